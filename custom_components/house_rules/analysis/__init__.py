@@ -1,0 +1,1 @@
+"""Finds the conflicts among rules and policies before they happen."""

@@ -1,0 +1,65 @@
+"""A home's configuration, the same whether it was read live or from a folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..logic.policy import Location
+from .inventory import Inventory
+
+type Yaml = Mapping[str, Any]
+"""A mapping as the user wrote it: not validated, and with its file and line."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Automation:
+    """An automation, with its blueprint filled in."""
+
+    #: What findings call it: its id, else its alias, else its entity id.
+    key: str
+    entity_id: str
+    config: Yaml
+    #: Where the user wrote it, which is not where its blueprint is.
+    location: Location | None
+    enabled: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Unloaded:
+    """A part of the configuration that could not be read."""
+
+    cause: str
+    location: Location | None = None
+    #: The key of the automation that this leaves out, if it does.
+    automation: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Site:
+    """Where the home is. None where the configuration does not say."""
+
+    time_zone: str = "UTC"
+    latitude: float | None = None
+    longitude: float | None = None
+    elevation: float = 0
+    temperature_unit: str = "°C"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Configuration:
+    """Everything that conflict analysis and replay need to know of a home."""
+
+    #: The configuration folder. Locations are shown relative to it.
+    folder: str
+    inventory: Inventory
+    site: Site = Site()
+    automations: tuple[Automation, ...] = ()
+    #: By entity id, with blueprints filled in.
+    scripts: Mapping[str, Yaml] = field(default_factory=dict)
+    #: By entity id: for each entity that it sets, `state` and any attributes.
+    scenes: Mapping[str, Mapping[str, Yaml]] = field(default_factory=dict)
+    #: By entity id, the direct members of `group.*` and of light and other groups.
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: The `house_rules:` blocks: the main one and one for each package.
+    house_rules: tuple[Yaml, ...] = ()
+    unloaded: tuple[Unloaded, ...] = ()

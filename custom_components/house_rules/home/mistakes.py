@@ -1,0 +1,50 @@
+"""Mistakes in the user's YAML, and where they are."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from ..logic.policy import Location
+
+
+class Mistake(Exception):
+    """Something that the user wrote and must correct.
+
+    `cause` is a plain sentence with no full stop. Whoever catches a mistake that has
+    no location gives it the nearest one that they know.
+    """
+
+    def __init__(
+        self, cause: str, *, at: object = None, suggestion: str | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.location = locate(at)
+        self.suggestion = suggestion
+
+    @property
+    def explanation(self) -> str:
+        """The cause and the suggestion, as sentences."""
+        hint = f" Did you mean '{self.suggestion}'?" if self.suggestion else ""
+        return f"{self.cause}.{hint}"
+
+    def __str__(self) -> str:
+        where = f"{self.location}: " if self.location else ""
+        return where + self.explanation
+
+
+def closest(word: object, choices: Iterable[str]) -> str | None:
+    """Return the choice that a word is probably a misspelling of."""
+    return next(iter(get_close_matches(str(word).lower(), list(choices), 1)), None)
+
+
+def locate(*nodes: object) -> Location | None:
+    """Return where the first of some YAML nodes that has a place was written.
+
+    Home Assistant's loader marks mappings, lists and strings, but not numbers.
+    """
+    for node in nodes:
+        if isinstance(node, Location):
+            return node
+        if file := getattr(node, "__config_file__", None):
+            return Location(str(file), int(getattr(node, "__line__", 1)))
+    return None

@@ -1,0 +1,1 @@
+"""Formulas, their meaning, and the policies made of them."""

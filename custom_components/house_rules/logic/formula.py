@@ -1,0 +1,212 @@
+"""The one formula type. Policies, conditions and templates all become it.
+
+Nodes are immutable and interned: equal formulas are the same object, so comparing
+and hashing them is free. Make them with the functions in `build`, which simplify.
+
+Every node has a value, and `None` is the unknown value. Logic is Kleene's: in a
+policy, unknown means that the home does not say; in an automation's condition, it
+means that Home Assistant raises an error. `meaning` is the definition.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, ClassVar, Literal, cast, dataclass_transform
+from weakref import WeakValueDictionary
+
+type Value = bool | int | float | str | tuple[Value, ...] | None
+type Relation = Literal["==", "<", "<=", "in"]
+type ClockUnit = Literal[
+    "timestamp",  # seconds since the epoch
+    "time",  # seconds on the wall clock since midnight
+    "minute",
+    "hour",
+    "weekday",  # Monday is 0
+    "day",
+    "month",
+    "year",
+    "sunrise",  # today's, as a `time`; unknown on a day without one
+    "sunset",
+]
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class _Interned(type):
+    """Makes each class a frozen dataclass that has one instance per value."""
+
+    _nodes: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
+    _lock = Lock()
+
+    def __init__(cls, *definition: Any) -> None:
+        super().__init__(*definition)
+        dataclass(frozen=True, eq=False)(cast("type[Any]", cls))
+
+    def __call__(cls, *parts: Any) -> Any:
+        # 1, 1.0 and True are equal in Python, but they are different constants.
+        key = (cls, repr(parts) if cls.__name__ == "Const" else parts)
+        if (node := cls._nodes.get(key)) is None:
+            with cls._lock:
+                node = cls._nodes.setdefault(key, super().__call__(*parts))
+        return node
+
+
+class Formula(metaclass=_Interned):
+    """A test or a value. Nodes take their parts by position."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(vars(self).values())
+
+    @property
+    def children(self) -> tuple[Formula, ...]:
+        """The formulas that this one is directly made of."""
+        return tuple(
+            child
+            for part in vars(self).values()
+            for child in (part if isinstance(part, tuple) else (part,))
+            if isinstance(child, Formula)
+        )
+
+
+class Const(Formula):
+    """A constant."""
+
+    value: Value
+
+
+class Var(Formula):
+    """A bound variable. Its value is the id of its element."""
+
+    name: str
+
+
+class Field(Formula):
+    """A field of an element, which is a `Var` or a `Const` id. See `fields`."""
+
+    element: Formula
+    name: str
+
+
+class Clock(Formula):
+    """A reading of the local clock or calendar."""
+
+    unit: ClockUnit
+
+
+class Apply(Formula):
+    """One of `functions.FUNCTIONS`. Unknown if an argument is, or if it fails."""
+
+    function: str
+    arguments: tuple[Formula, ...]
+
+
+class Compare(Formula):
+    """Python's comparison. Unknown if a side is, or if the two have no order."""
+
+    relation: Relation
+    left: Formula
+    right: Formula
+
+
+class Known(Formula):
+    """Whether the operand has a value. Never unknown itself."""
+
+    operand: Formula
+
+
+class IfElse(Formula):
+    """One of two values or tests. Unknown if the test is."""
+
+    test: Formula
+    then: Formula
+    otherwise: Formula
+
+
+class Not(Formula):
+    """Negation."""
+
+    operand: Formula
+
+
+class And(Formula):
+    """False if any operand is, else unknown if any is."""
+
+    operands: tuple[Formula, ...]
+
+
+class Or(Formula):
+    """True if any operand is, else unknown if any is."""
+
+    operands: tuple[Formula, ...]
+
+
+class AtLeast(Formula):
+    """Whether `body` holds for `count` members of a set: every quantifier is this.
+
+    `over` names the set. Only whoever supplies the elements knows what it means.
+    """
+
+    count: int
+    variable: str
+    over: Hashable
+    body: Formula
+
+
+class Sum(Formula):
+    """The total of `body` over a set. Unknown if it is for any member."""
+
+    variable: str
+    over: Hashable
+    body: Formula
+
+
+class Held(Formula):
+    """Whether `body` was true throughout the last `seconds`.
+
+    False if it was false at any moment of them. The time before monitoring began
+    is unknown.
+    """
+
+    body: Formula
+    seconds: float
+
+
+class Opaque(Formula):
+    """Something that only Home Assistant can evaluate. Equal ones are one unknown.
+
+    `source` is a whole Jinja template, or a condition as JSON. A `test` is a template
+    read as true or false. `inputs` are the values of the variables called `names`.
+    """
+
+    kind: Literal["test", "value", "condition"]
+    source: str
+    names: tuple[str, ...]
+    inputs: tuple[Formula, ...]
+
+
+TRUE = Const(True)
+FALSE = Const(False)
+UNKNOWN = Const(None)
+
+#: The clock readings that never stand still.
+RUNNING_CLOCKS = frozenset({Clock("timestamp"), Clock("time")})
+
+
+def walk(*formulas: Formula) -> Iterator[Formula]:
+    """Yield each distinct node once, from the top down and left to right."""
+    seen: set[Formula] = set()
+    stack = list(reversed(formulas))
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen.add(node)
+            yield node
+            stack.extend(reversed(node.children))
+
+
+def free_variables(formula: Formula) -> frozenset[str]:
+    """Return the variables that a formula uses without binding them."""
+    if isinstance(formula, Var):
+        return frozenset({formula.name})
+    names = frozenset[str]().union(*map(free_variables, formula.children))
+    return names - {formula.variable} if isinstance(formula, AtLeast | Sum) else names

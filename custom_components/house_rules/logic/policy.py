@@ -1,0 +1,82 @@
+"""A policy: what must always or never be so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, product
+from typing import Literal
+
+from .build import all_of, definitely, negate
+from .formula import TRUE, Formula
+
+type Severity = Literal["info", "warning", "critical"]
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Location:
+    """A place in the user's files."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}"
+
+    def relative_to(self, folder: str) -> Location:
+        """Return the same place as seen from the configuration folder."""
+        return Location(self.file.removeprefix(folder.rstrip("/") + "/"), self.line)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Policy:
+    """For every binding of `variables` for which `when` is true, `holds` must be.
+
+    Two policies are equal if they mean the same, however they are announced.
+    """
+
+    id: str
+    holds: Formula
+    when: Formula = TRUE
+    #: The top-level variables, each with its set.
+    variables: tuple[tuple[str, Hashable], ...] = ()
+    #: Variables over one set take different elements, in the order of their ids.
+    distinct: bool = False
+    #: The seconds for which a violation must last before its episode starts.
+    delay: float = 0.0
+    #: If given, an episode stays open until this is true.
+    clear_when: Formula | None = None
+    violate_if_unknown: bool = False
+    severity: Severity = "warning"
+
+    name: str = field(default="", compare=False)
+    message: str | None = field(default=None, compare=False)
+    notify: tuple[str, ...] = field(default=(), compare=False)
+    location: Location | None = field(default=None, compare=False)
+
+    @property
+    def broken(self) -> Formula:
+        """The test that is true for exactly the bindings that are violations."""
+        holds = definitely(self.holds) if self.violate_if_unknown else self.holds
+        return all_of([self.when, negate(holds)])
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        """Everything that the policy evaluates."""
+        return self.when, self.holds, self.clear_when or TRUE
+
+    @property
+    def ordered_pairs(self) -> list[tuple[int, int]]:
+        """The positions of the variables whose ids `distinct` keeps in order."""
+        sets = [over for _, over in self.variables] if self.distinct else []
+        pairs = combinations(range(len(sets)), 2)
+        return [(i, j) for i, j in pairs if sets[i] == sets[j]]
+
+    def bindings(
+        self, members: Callable[[Hashable], Collection[str]]
+    ) -> Iterator[tuple[str, ...]]:
+        """Yield every choice of elements for the top-level variables."""
+        pairs = self.ordered_pairs
+        for ids in product(*(members(over) for _, over in self.variables)):
+            if all(ids[i] < ids[j] for i, j in pairs):
+                yield ids

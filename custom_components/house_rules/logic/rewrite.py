@@ -1,0 +1,75 @@
+"""Passes that turn one formula into another."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from . import build
+from .formula import (
+    And,
+    Apply,
+    AtLeast,
+    Compare,
+    Field,
+    Formula,
+    Held,
+    IfElse,
+    Known,
+    Not,
+    Opaque,
+    Or,
+    Sum,
+    Var,
+)
+
+
+def rebuild(node: Formula, children: Sequence[Formula]) -> Formula:
+    """Return a node with other children, simplified."""
+    match node:
+        case Field(_, name):
+            return Field(children[0], name)
+        case Apply(function, _):
+            return build.apply(function, *children)
+        case Compare(relation, _, _):
+            return build.compare(relation, *children)
+        case Known():
+            return build.known(*children)
+        case IfElse():
+            return build.if_else(*children)
+        case Not():
+            return build.negate(*children)
+        case And():
+            return build.all_of(children)
+        case Or():
+            return build.any_of(children)
+        case AtLeast(count, variable, over, _):
+            return AtLeast(count, variable, over, children[0])
+        case Sum(variable, over, _):
+            return Sum(variable, over, children[0])
+        case Held(_, seconds):
+            return Held(children[0], seconds)
+        case Opaque(kind, source, names, _):
+            return Opaque(kind, source, names, tuple(children))
+    return node
+
+
+def rewriter(rule: Callable[[Formula], Formula]) -> Callable[[Formula], Formula]:
+    """Return a pass that applies `rule` to every node, from the leaves up.
+
+    The pass remembers its results, so keep it to rewrite many related formulas.
+    """
+    done: dict[Formula, Formula] = {}
+
+    def rewrite(node: Formula) -> Formula:
+        if (result := done.get(node)) is None:
+            old = node.children
+            new = tuple(map(rewrite, old))
+            result = done[node] = rule(node if new == old else rebuild(node, new))
+        return result
+
+    return rewrite
+
+
+def substitute(formula: Formula, values: Mapping[str, Formula]) -> Formula:
+    """Replace variables. A policy never binds one name inside another of the same."""
+    return rewriter(
+        lambda node: values.get(node.name, node) if isinstance(node, Var) else node
+    )(formula)

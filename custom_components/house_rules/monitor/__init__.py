@@ -1,0 +1,1 @@
+"""Watches elements change and reports the episodes in which policies are broken."""
