@@ -1,0 +1,150 @@
+"""What the analyser reports."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from hashlib import sha256
+from typing import Any, Literal
+
+from ..logic.formula import Value
+from ..logic.policy import Location, Severity
+from .rules import Gap
+
+type Kind = Literal[
+    "policy_contradiction",
+    "violation",
+    "joint_violation",
+    "loop",
+    "race",
+    "override",
+    "dead_rule",
+    "unguarded",
+    "stale_write",
+]
+type Certainty = Literal["certain", "possible", "confirmed"]
+
+type States = Mapping[str, Mapping[str, Value]]
+"""By entity id, some of its fields: `state`, or `attributes.` and a name."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Event:
+    """One thing that happens in a witness."""
+
+    #: `outside` is what a replay must bring about, and `run` is what then follows.
+    #: In a `wait`, time passes and `states` change by themselves.
+    type: Literal["outside", "run", "wait"]
+    text: str
+    #: What this sets.
+    states: States = field(default_factory=dict)
+    #: Of an outside event, its source as `rules.Trigger` names it, and its data.
+    source: str | None = None
+    data: Mapping[str, Value] = field(default_factory=dict)
+    #: The readings of the clock that matter, by `ClockUnit`.
+    clock: Mapping[str, Value] = field(default_factory=dict)
+    #: The seconds that must pass afterwards.
+    seconds: float | None = None
+    #: Of a run, the automation's key and the trigger's id.
+    automation: str | None = None
+    trigger: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Witness:
+    """A starting state and a few events that show a fault."""
+
+    start: States = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    #: The same story as sentences.
+    lines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Fix:
+    """An edit after which a new analysis has one finding fewer and none more."""
+
+    automation: str
+    description: str
+    #: What to paste.
+    yaml: str
+    location: Location | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Finding:
+    """One fault."""
+
+    kind: Kind
+    summary: str
+    certainty: Certainty = "certain"
+    #: Their keys, in the order in which they run.
+    automations: tuple[str, ...] = ()
+    policies: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    locations: tuple[Location, ...] = ()
+    witness: Witness = Witness()
+    fixes: tuple[Fix, ...] = ()
+    #: That of its most severe policy, if it has any.
+    severity: Severity | None = None
+
+    @property
+    def id(self) -> str:
+        """A name that only the fault's own automations and policies decide."""
+        # The list of an `unguarded` finding grows with any automation that is added.
+        automations = () if self.kind == "unguarded" else self.automations
+        identity = repr((sorted(automations), sorted(self.policies)))
+        return f"{self.kind}_{sha256(identity.encode()).hexdigest()[:12]}"
+
+    @property
+    def shown_by_default(self) -> bool:
+        """Whether the user sees this without asking for everything."""
+        return self.certainty != "possible" and self.kind != "stale_write"
+
+    @property
+    def deserves_repair(self) -> bool:
+        """Whether this belongs in Home Assistant's Repairs."""
+        minor = self.kind == "unguarded" and self.severity != "critical"
+        return self.shown_by_default and not minor
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return this in the public JSON format."""
+        return {"id": self.id, **_plain(asdict(self))}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Coverage:
+    """How much of the configuration the findings speak for."""
+
+    automations: int = 0
+    fully_modelled: int = 0
+    #: What was not modelled, and the questions that were left undecided.
+    gaps: tuple[Gap, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Report:
+    """The outcome of an analysis."""
+
+    #: Every finding, whether or not it is shown by default, the gravest first.
+    findings: tuple[Finding, ...] = ()
+    coverage: Coverage = Coverage()
+    solver: str = ""
+
+    def shown(self, *, everything: bool = False) -> tuple[Finding, ...]:
+        """Return the findings that the user sees."""
+        return tuple(f for f in self.findings if everything or f.shown_by_default)
+
+    def as_dict(self, *, everything: bool = False) -> dict[str, Any]:
+        """Return this in the public JSON format."""
+        return {
+            "version": 1,
+            "solver": self.solver,
+            "findings": [f.as_dict() for f in self.shown(everything=everything)],
+            "coverage": _plain(asdict(self.coverage)),
+        }
+
+
+def _plain(data: Any) -> Any:
+    """Return data with lists for its tuples, as JSON would give it back."""
+    if isinstance(data, Mapping):
+        return {key: _plain(value) for key, value in data.items()}
+    return [*map(_plain, data)] if isinstance(data, tuple | list) else data

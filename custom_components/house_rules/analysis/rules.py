@@ -1,0 +1,229 @@
+"""Automations as the analyser sees them: triggers, and a flat list of guarded steps.
+
+Formulas here read entities as `reading(entity_id)` or `reading(entity_id, attribute)`.
+The state is `fields.RAW_STATE`, a string, and an attribute may be unknown. A reading
+is of the moment when its formula is evaluated, unless it is pinned to another one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from ..logic import fields
+from ..logic.formula import TRUE, Clock, Const, Field, Formula, Held, Opaque
+from ..logic.policy import Location
+from ..logic.rewrite import rebuild
+
+#: The moment just before the event that fires a trigger.
+BEFORE = "before"
+#: The moment at which a trigger fires.
+FIRED = "fired"
+
+#: The source of every trigger that fires at fixed times of day.
+CLOCK = "clock:"
+#: The source of the trigger that fires when Home Assistant starts.
+START = "homeassistant:start"
+
+#: A field that takes a new value whenever the state or any attribute does.
+REVISION = fields.LAST_UPDATED
+
+
+class Pinned(Formula):
+    """A reading as it was at a named moment. To every pass, it is a leaf."""
+
+    moment: str
+    reading: Formula
+
+    @property
+    def children(self) -> tuple[Formula, ...]:
+        """None, so that a rewrite of the present leaves the past alone."""
+        return ()
+
+
+def reading(entity_id: str, name: str = fields.RAW_STATE) -> Field:
+    """Return a field of an entity: by default, its state."""
+    return Field(Const(entity_id), name)
+
+
+def payload(source: str, key: str) -> Field:
+    """Return a value that came with an event, such as a key of its data."""
+    return Field(Const(source), f"payload.{key}")
+
+
+def is_entity(source: str) -> bool:
+    """Return whether a trigger's source is an entity. All others have a colon."""
+    return ":" not in source
+
+
+def pin(moment: str, formula: Formula) -> Formula:
+    """Return a formula with the value that it had at a moment."""
+
+    @cache
+    def pinned(node: Formula) -> Formula:
+        if isinstance(node, Field | Clock | Held | Opaque):
+            return Pinned(moment, node)
+        children = node.children
+        return rebuild(node, [*map(pinned, children)]) if children else node
+
+    return pinned(formula)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Trigger:
+    """One way for an automation to start.
+
+    Every event has one source, and fires each trigger that lists that source and
+    whose `fires` is true. So two triggers fire together only if they share a source.
+
+    | Source | The event | `fires`, for example |
+    |---|---|---|
+    | an entity id | its state or attributes change | `pin(BEFORE, s) != s and s == x` |
+    | `CLOCK` | the clock reaches a second | `Clock("time") == 25200` |
+    | `sun:sunset-600` | ten minutes to sunset | `Clock("time") == sunset - 600` |
+    | `at:input_datetime.wake+0` | the time in an entity comes | `TRUE` |
+    | `event:TYPE` | an event is fired | `payload(source, key) == value` |
+    | `mqtt:TOPIC`, `START`, any other with a colon | what the name says | |
+
+    A bare state trigger's `fires` is that `reading(entity_id, REVISION)` differs from
+    what it was `BEFORE`. A template's is that it is true and was not. A time pattern
+    tests `Clock("hour")`, `Clock("minute")` and `Clock("time") % 60`.
+    """
+
+    #: What `trigger.id` is: the id that the user gave, else the trigger's index.
+    id: str
+    sources: tuple[str, ...]
+    fires: Formula = TRUE
+    #: The seconds for which `fires` must stay true first; None if that is computed.
+    hold: float | None = 0.0
+    #: A clause to follow "when", such as "Pantry door changes to on".
+    description: str = ""
+    #: False if its sources are a guess, so that what it fires with is not known.
+    modelled: bool = True
+    location: Location | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """An entity's state, or one of its attributes, takes a value.
+
+    A state is a string. One that stands for a number may be written as that number.
+    What is set to something unforeseeable is set to an `Opaque` value.
+    """
+
+    entity: str
+    #: `fields.RAW_STATE`, or `fields.ATTRIBUTE` and a name.
+    field: str
+    value: Formula
+    #: The write happens only if this is true: `turn_on` leaves a playing player be.
+    when: Formula = TRUE
+    #: A side effect and not what was asked for: `turn_off` also clears `brightness`.
+    incidental: bool = False
+
+    @property
+    def target(self) -> Field:
+        """The reading that this changes."""
+        return reading(self.entity, self.field)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Domain:
+    """The values that a state can have, besides `fields.NO_VALUE`.
+
+    The default is any text at all.
+    """
+
+    #: Every one of them, if they can be listed.
+    states: tuple[str, ...] | None = None
+    #: Whether they are all numbers.
+    numeric: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Step:
+    """Something that a run does if `guard` is true when it gets there."""
+
+    guard: Formula = TRUE
+    location: Location | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Command(Step):
+    """One action's writes. They all read the state from before the action."""
+
+    action: str
+    writes: tuple[Write, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Signal(Step):
+    """An event that the run fires, with the values of its `payload`."""
+
+    source: str
+    data: Mapping[str, Formula] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Wait(Step):
+    """A delay or wait. Afterwards, anything in the home may have changed."""
+
+    #: The longest that it takes; None if there is no telling.
+    seconds: float | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Moment(Step):
+    """Names the present, for the `Pinned` readings of later steps."""
+
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Branch(Step):
+    """Marks the start of something that the user expects to run sometimes."""
+
+    #: Tells it from the rule's other branches, whichever the trigger.
+    path: str
+    #: What the user would call it, such as "option 2 of the choose".
+    description: str
+    #: Its own test. `guard` is that, and the tests on the way to it.
+    test: Formula = TRUE
+    #: The path of the branch that it is inside, if any.
+    parent: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """A trigger, and what the automation does when that one fires."""
+
+    trigger: Trigger
+    #: The automation's conditions.
+    condition: Formula
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something that could not be modelled."""
+
+    cause: str
+    location: Location | None = None
+    automation: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
+class Rule:
+    """An automation."""
+
+    #: What findings call it: its id, else its alias.
+    key: str
+    entity_id: str
+    name: str
+    starts: tuple[Start, ...]
+    mode: str = "single"
+    labels: frozenset[str] = frozenset()
+    location: Location | None = None
+    gaps: tuple[Gap, ...] = ()
