@@ -63,3 +63,5 @@ class Configuration:
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[Unloaded, ...] = ()
+    #: The names of the secrets in all this, by their text. Never show the text.
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)

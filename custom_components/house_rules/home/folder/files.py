@@ -1,0 +1,182 @@
+"""Home Assistant's YAML dialect, read so that a missing part spoils only itself."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import yaml
+from annotatedyaml.loader import FastSafeLoader
+
+from ...logic.policy import Location
+from ..configuration import Unloaded
+from ..mistakes import Mistake
+from .nodes import as_mapping, marked
+
+SECRETS_FILE = "secrets.yaml"
+#: Where Home Assistant and its add-ons see the configuration folder.
+MOUNT_POINTS = ("/config", "/homeassistant")
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    """Stands for the value of a `!secret` or `!env_var` until that is needed."""
+
+    name: str
+    location: Location
+
+
+class Missing(str):
+    """Stands for what could not be found. It reads as a template of unknown value."""
+
+    __slots__ = ()
+
+
+class Files:
+    """The YAML files of one configuration folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        #: Everything that a file asked for and that is not there.
+        self.missing: list[Unloaded] = []
+        #: The value of each secret that a file asked for.
+        self.secrets: dict[Secret, Any] = {}
+        self._secret_files: dict[Path, dict[str, Any]] = {}
+        self._reading: list[Path] = []
+
+    def read(self, path: Path) -> Any:
+        """Return the contents of a file, or raise a `Mistake` if it is not YAML."""
+        self._reading.append(path.resolve())
+        try:
+            with path.open("rb") as stream:
+                return _Loader(stream, self).get_single_data()
+        except OSError as error:
+            cause = f"The file cannot be read: {error.strerror}"
+            raise Mistake(cause, at=Location(str(path), 1)) from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise _syntax_mistake(path, error) from None
+        finally:
+            self._reading.pop()
+
+    def include(self, tag: str, name: str, at: Location) -> Any:
+        """Return what an `!include`, or one of its forms for folders, stands for."""
+        path = self._resolve(name, at)
+        if tag == "!include":
+            if not path.is_file():
+                return self._miss(f"The included file '{name}' does not exist", at)
+            if path.resolve() in self._reading:
+                raise Mistake(f"'{name}' ends up including itself", at=at)
+            contents = self.read(path)
+            return marked({}, at) if contents is None else contents
+        if not path.is_dir():
+            self._miss(f"The included folder '{name}' does not exist", at)
+        files = list(_yaml_files(path))
+        if any(file.resolve() in self._reading for file in files):
+            raise Mistake(f"'{name}' ends up including itself", at=at)
+        return marked(_combine(tag, [(f.stem, self.read(f)) for f in files]), at)
+
+    def secret(self, name: str, at: Location) -> Secret | Missing:
+        """Look for a secret beside the file that uses it, then in each folder above."""
+        for folder in Path(at.file).parents:
+            if not folder.is_relative_to(self.folder):
+                break
+            if name in (secrets := self._secrets_in(folder)):
+                return self._keep(Secret(name, at), secrets[name])
+        return self._miss(f"The secret '{name}' is not defined", at)
+
+    def environment(self, argument: str, at: Location) -> Any:
+        """Return what `!env_var NAME DEFAULT` stands for."""
+        name, _, default = argument.partition(" ")
+        if name in os.environ:
+            return self._keep(Secret(name, at), os.environ[name])
+        if default:
+            return marked(default.strip(), at)
+        return self._miss(f"The environment variable '{name}' is not set", at)
+
+    def _secrets_in(self, folder: Path) -> dict[str, Any]:
+        if folder not in self._secret_files:
+            self._secret_files[folder] = {}  # A secret cannot use its neighbours.
+            if (path := folder / SECRETS_FILE).is_file():
+                self._secret_files[folder] = as_mapping(self.read(path))
+        return self._secret_files[folder]
+
+    def _keep(self, secret: Secret, value: Any) -> Secret:
+        self.secrets[secret] = value
+        return secret
+
+    def _miss(self, cause: str, at: Location) -> Missing:
+        self.missing.append(Unloaded(cause, at))
+        return Missing(f"{{{{ missing({len(self.missing)}) }}}}")
+
+    def _resolve(self, name: str, at: Location) -> Path:
+        path = Path(at.file).parent / name
+        for mount in MOUNT_POINTS:
+            if Path(name).is_relative_to(mount):
+                path = self.folder / Path(name).relative_to(mount)
+        return Path(os.path.normpath(path))
+
+
+class _Loader(FastSafeLoader):
+    """Home Assistant's loader, with the tags that reach outside a file replaced."""
+
+    def __init__(self, stream: BinaryIO, files: Files) -> None:
+        super().__init__(stream)
+        self.files = files
+
+    def follow(self, node: yaml.Node) -> Any:
+        at = Location(self.name, node.start_mark.line + 1)
+        if not isinstance(node.value, str) or not node.value:
+            raise Mistake(f"{node.tag} needs a name after it", at=at)
+        if node.tag == "!secret":
+            return self.files.secret(node.value, at)
+        if node.tag == "!env_var":
+            return self.files.environment(node.value, at)
+        return self.files.include(node.tag, node.value, at)
+
+
+for _tag in (
+    "!secret",
+    "!env_var",
+    "!include",
+    "!include_dir_list",
+    "!include_dir_named",
+    "!include_dir_merge_list",
+    "!include_dir_merge_named",
+):
+    _Loader.add_constructor(_tag, _Loader.follow)
+
+
+def _yaml_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in folder.walk():
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if name.endswith(".yaml") and name[0] != "." and name != SECRETS_FILE:
+                yield parent / name
+
+
+def _combine(tag: str, files: list[tuple[str, Any]]) -> dict[str, Any] | list[Any]:
+    contents = [content for _, content in files if content is not None]
+    match tag:
+        case "!include_dir_list":
+            return contents
+        case "!include_dir_named":
+            return {name: {} if content is None else content for name, content in files}
+        case "!include_dir_merge_list":
+            return [item for c in contents if isinstance(c, list) for item in c]
+        case _:
+            return {k: v for c in contents for k, v in as_mapping(c).items()}
+
+
+def _syntax_mistake(path: Path, error: Exception) -> Mistake:
+    line, problem = 1, str(error)
+    if isinstance(error, yaml.MarkedYAMLError):
+        mark = error.problem_mark or error.context_mark
+        line = mark.line + 1 if mark else 1
+        problem = error.problem or error.context or ""
+    elif isinstance(error, yaml.reader.ReaderError):
+        line = path.read_bytes().count(b"\n", 0, error.position) + 1
+        problem = "it is not UTF-8 text"
+    # The parser quotes what it stumbled over.
+    detail = "" if path.name == SECRETS_FILE else f": {problem}"
+    return Mistake(f"This is not valid YAML{detail}", at=Location(str(path), line))

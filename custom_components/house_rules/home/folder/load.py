@@ -1,0 +1,105 @@
+"""Puts the parts of a configuration folder together."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..configuration import Configuration, Site, Yaml
+from ..mistakes import Mistake
+from . import declarations
+from .catalogue import Catalogue
+from .files import Files, Missing
+from .mentions import mentions
+from .nodes import as_mapping
+from .routines import Routines
+from .sections import Sections
+from .storage import Storage
+
+#: Entities that every installation has and that no registry lists.
+BUILT_IN = ("sun.sun", "zone.home")
+
+
+def load_folder(
+    path: str | os.PathLike[str], also_known: Iterable[str] = ()
+) -> Configuration:
+    """Read a configuration folder. `also_known` are entities known to exist.
+
+    What is missing from the folder is listed in `unloaded`. A folder that Home
+    Assistant could not even parse raises a `Mistake`.
+    """
+    folder = _configuration_folder(Path(path))
+    files, storage = Files(folder), Storage(folder)
+    sections, catalogue = Sections(files), Catalogue(storage)
+    routines = Routines(files, sections, storage, catalogue)
+
+    declarations.declare_helpers(sections, storage, catalogue)
+    declarations.declare_places(sections, catalogue)
+    declarations.declare_platform_entities(sections, catalogue)
+    groups = declarations.read_groups(sections, storage, catalogue)
+    scenes = declarations.read_scenes(sections, catalogue)
+    scripts = routines.scripts()
+    automations = routines.automations()
+    house_rules = tuple(
+        block
+        for block in sections.blocks("house_rules")
+        if block is not None and not isinstance(block, Missing)
+    )
+    core = [as_mapping(b) for b in sections.blocks("homeassistant", shown=False)]
+
+    catalogue.mention(also_known)
+    if catalogue.has_registry:
+        catalogue.mention([*BUILT_IN, *storage.last_states])
+    else:
+        named = [
+            [automation.config for automation in automations],
+            [scripts, scenes, [list(members) for members in groups.values()]],
+            [list(house_rules), [block.get("customize") for block in core]],
+            sections.blocks("template", shown=False),
+        ]
+        catalogue.mention(set(mentions(named)))
+    for block in core:
+        catalogue.customize(block)
+
+    return Configuration(
+        folder=str(folder),
+        inventory=catalogue.inventory(),
+        site=_site(as_mapping(storage.data("core.config")), core[0] if core else {}),
+        automations=automations,
+        scripts=scripts,
+        scenes=scenes,
+        groups=groups,
+        house_rules=house_rules,
+        unloaded=(*files.missing, *storage.unreadable, *routines.left_out),
+        secrets=sections.revealed,
+    )
+
+
+def _configuration_folder(path: Path) -> Path:
+    if path.name == "configuration.yaml" and path.is_file():
+        path = path.parent
+    if not path.is_dir():
+        raise Mistake(f"'{path}' is not a folder")
+    if not (path / "configuration.yaml").is_file():
+        raise Mistake(f"There is no configuration.yaml in '{path}'")
+    return path.resolve()
+
+
+def _site(stored: Yaml, written: Yaml) -> Site:
+    settings = {**stored, "unit_system": stored.get("unit_system_v2")}
+    settings |= {k: v for k, v in written.items() if not isinstance(v, Missing)}
+    customary = settings["unit_system"] in ("us_customary", "imperial")
+    return Site(
+        time_zone=str(settings.get("time_zone") or "UTC"),
+        latitude=_number(settings.get("latitude")),
+        longitude=_number(settings.get("longitude")),
+        elevation=_number(settings.get("elevation")) or 0,
+        temperature_unit="°F" if customary else "°C",
+    )
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except TypeError, ValueError:
+        return None
