@@ -169,7 +169,15 @@ def forall(variable: str, over: Hashable, body: Formula) -> Formula:
 
 def held(body: Formula, seconds: float) -> Formula:
     """Return the test that `body` was true throughout the last `seconds`."""
-    return Held(body, float(seconds)) if seconds > 0 else body
+    if seconds <= 0:
+        return body
+    # Each conjunct keeps its own history, so that none is kept for pairs of elements.
+    match body:
+        case And(operands):
+            return all_of(held(operand, seconds) for operand in operands)
+        case Not(Or(operands)):
+            return all_of(held(negate(operand), seconds) for operand in operands)
+    return Held(body, float(seconds))
 
 
 def was(body: Formula, seconds: float) -> Formula:

@@ -21,10 +21,9 @@ def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     """Restrict a function to numbers: Python would join or repeat strings."""
 
     def checked(*arguments: Any) -> Any:
-        if not all(isinstance(argument, int | float) for argument in arguments):
-            return None
-        result = function(*arguments)
-        return result if math.isfinite(result) else None
+        if all(isinstance(argument, int | float) for argument in arguments):
+            return function(*arguments)
+        return None
 
     return checked
 

@@ -1,0 +1,99 @@
+"""Reads the local clock, and knows the instant at which a reading next changes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, tzinfo
+from math import floor, inf, nextafter
+
+from ..logic.formula import ClockUnit
+
+type Sun = Callable[[date], tuple[datetime | None, datetime | None]]
+"""Gives a day's sunrise and sunset."""
+
+_DAY = 86_400
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """A part of one day in which the clocks are not put forward or back."""
+
+    start: float
+    end: float
+    #: The timestamp at which a clock running as it does now would show 00:00.
+    midnight: int
+    readings: dict[str, int | None]
+
+
+class Calendar:
+    """The clock and the sun at one place."""
+
+    def __init__(
+        self, zone: tzinfo = UTC, sun: Sun = lambda _day: (None, None)
+    ) -> None:
+        self._zone = zone
+        self._sun = sun
+        self._stretch = _Stretch(inf, inf, 0, {})
+
+    def read(self, unit: ClockUnit, now: float) -> tuple[float | None, float]:
+        """Return a reading, and when to look again: each minute for a running clock."""
+        stretch = self._around(now)
+        time = now - stretch.midnight
+        if unit in stretch.readings:
+            return stretch.readings[unit], stretch.end
+        period = 3600 if unit == "hour" else 60
+        periods = floor(time / period)
+        until = min(stretch.end, stretch.midnight + (periods + 1) * period)
+        if unit in ("hour", "minute"):
+            return periods % 60, until
+        return time if unit == "time" else now, until
+
+    def has_reached(
+        self, unit: ClockUnit, mark: float, now: float
+    ) -> tuple[bool, float]:
+        """Return whether a running clock is at or past a mark, and until when."""
+        if unit == "timestamp":
+            return (True, inf) if now >= mark else (False, mark)
+        stretch = self._around(now)
+        if now - stretch.midnight >= mark:
+            return True, stretch.end
+        instant = stretch.midnight + mark
+        if instant - stretch.midnight < mark:
+            instant = nextafter(instant, inf)
+        return False, min(instant, stretch.end)
+
+    def _around(self, now: float) -> _Stretch:
+        if not self._stretch.start <= now < self._stretch.end:
+            self._stretch = self._stretch_from(floor(now))
+        return self._stretch
+
+    def _stretch_from(self, start: int) -> _Stretch:
+        today = self._local(start)
+        midnight = start - _seconds(today)
+        same, end = start, midnight + _DAY
+        if self._local(end).utcoffset() != today.utcoffset():
+            while end - same > 1:
+                middle = (same + end) // 2
+                if self._local(middle).utcoffset() == today.utcoffset():
+                    same = middle
+                else:
+                    end = middle
+        sunrise, sunset = (
+            None if moment is None else _seconds(moment.astimezone(self._zone))
+            for moment in self._sun(today.date())
+        )
+        readings = {
+            "weekday": today.weekday(),
+            "day": today.day,
+            "month": today.month,
+            "year": today.year,
+            "sunrise": sunrise,
+            "sunset": sunset,
+        }
+        return _Stretch(start, end, midnight, readings)
+
+    def _local(self, timestamp: int) -> datetime:
+        return datetime.fromtimestamp(timestamp, self._zone)
+
+
+def _seconds(moment: datetime) -> int:
+    return moment.hour * 3600 + moment.minute * 60 + moment.second

@@ -1,0 +1,215 @@
+"""Writes formulas as Python functions.
+
+The source is made only of this module's own text. Every constant, name and id that
+a user wrote is passed by reference.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+from itertools import count
+from typing import Any, Protocol
+
+from ..logic.build import known
+from ..logic.formula import (
+    FALSE,
+    And,
+    Apply,
+    AtLeast,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    Known,
+    Not,
+    Opaque,
+    Or,
+    Sum,
+    Value,
+    Var,
+    free_variables,
+)
+from ..logic.functions import FUNCTIONS, RELATIONS, call, number
+from ..logic.meaning import Binding, total
+from .lookups import Asker
+
+# Arithmetic that cannot fail on numbers, and so needs no `call` around it.
+_INLINE = {"+": "({} + {})", "-": "({} - {})", "*": "({} * {})", "abs": "abs({})"}
+_OPERATORS = {"==": "==", "<": "<", "<=": "<="}
+
+
+class Moment(Asker, Protocol):
+    """The elements as generated code sees them."""
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+
+    def members(self, over: Hashable) -> Iterable[str]:
+        """Return the ids of a set's elements."""
+
+
+def is_numeric(node: Formula) -> bool:
+    """Return whether a formula's value is always a number, if it is known."""
+    match node:
+        case Const(value):
+            return isinstance(value, int | float)
+        case Apply(function, _):
+            return function in _INLINE or function in ("number", "/")
+        case IfElse(_, then, otherwise):
+            return is_numeric(then) and is_numeric(otherwise)
+    return isinstance(node, Sum)
+
+
+class Module:
+    """Generated functions, in which `m` is a `Moment` and variables are element ids."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, Any] = {"call": call, "number": number, "total": total}
+        self._variables: dict[str, str] = {}
+        self._serial = count()
+
+    def refer(self, thing: object) -> str:
+        """Return a name for an object."""
+        name = f"k{next(self._serial)}"
+        self._names[name] = thing
+        return name
+
+    def define(self, parameters: Iterable[str], *lines: str) -> Callable[..., Any]:
+        """Return the function that has these lines."""
+        source = "\n ".join([f"def function({', '.join(parameters)}):", *lines])
+        exec(compile(source, "<policy>", "exec"), self._names)  # noqa: S102
+        function: Callable[..., Any] = self._names.pop("function")
+        return function
+
+    def variable(self, name: str) -> str:
+        """Return the identifier that holds a variable."""
+        return self._variables.setdefault(name, f"v{len(self._variables)}")
+
+    def field(self, node: Field) -> str:
+        """Return an expression for a field."""
+        return f"m.field({self.value(node.element)}, {self.refer(node.name)})"
+
+    def candidates(self, node: AtLeast | Sum) -> str:
+        """Return an expression for what a quantifier's variable must run through."""
+        return f"m.members({self.refer(node.over)})"
+
+    def is_numeric(self, node: Formula) -> bool:
+        """Return whether a formula's value is always a number, if it is known."""
+        return is_numeric(node)
+
+    def test(self, node: Formula, outcome: bool = True) -> str:
+        """Return an expression that is true if a test certainly has an outcome."""
+        match node:
+            case Not(operand):
+                return self.test(operand, not outcome)
+            case And(operands) | Or(operands):
+                joint = " and " if isinstance(node, And) == outcome else " or "
+                return f"({joint.join(self.test(part, outcome) for part in operands)})"
+            case Known(operand):
+                return f"({self.value(operand)} is {'not ' * outcome}None)"
+            case IfElse(choice, then, other) if (choice, other) == (known(then), FALSE):
+                return self.test(then) if outcome else f"(not {self.test(then)})"
+            case AtLeast(body=body) if outcome:
+                return self._count(node, self.test(body))
+            case AtLeast(body=body):
+                return f"(not {self._count(node, f'not {self.test(body, False)}')})"
+        guards, value = self._guarded(node)
+        return f"({' and '.join([*guards, value if outcome else f'not {value}'])})"
+
+    def value(self, node: Formula) -> str:
+        """Return an expression for a formula's value."""
+        match node:
+            case Const(value):
+                return self.refer(value)
+            case Var(name):
+                return self.variable(name)
+            case Field():
+                return self.field(node)
+            case Known():
+                return self.test(node)
+            case Not() | And() | Or() | AtLeast():
+                return self._choice(node, "True", "False")
+            case IfElse(choice, then, other) if choice is known(then):
+                guards, value = self._guarded(then)
+                return _guard(guards, value, self.value(other))
+            case IfElse(choice, then, other):
+                return self._choice(choice, self.value(then), self.value(other))
+            case Sum(body=body):
+                loop = (f" values.append({self.value(body)})", "return total(values)")
+                return self.quantifier(node, "values = []", *loop)
+            case Opaque(source=key, inputs=inputs):
+                return f"m.ask({self.refer(key)}, {self._values(inputs)})"
+            case Apply() | Compare() if self._template(node):
+                return _guard(*self._guarded(node), "None")
+            case Apply("number", arguments):
+                return f"number({self._values(arguments)})"
+            case Apply(name, arguments):
+                return f"call({self.refer(FUNCTIONS[name])}, {self._values(arguments)})"
+        assert isinstance(node, Compare)
+        relation = self.refer(RELATIONS[node.relation])
+        return f"call({relation}, {self._values(node.children)})"
+
+    def quantifier(self, node: AtLeast | Sum, first: str, *rest: str) -> str:
+        """Return a call of a function whose loop comes after its first line."""
+        parameters = ["m", *map(self.variable, sorted(free_variables(node)))]
+        loop = f"for {self.variable(node.variable)} in {self.candidates(node)}:"
+        function = self.define(parameters, first, loop, *rest)
+        return f"{self.share(function, node)}({', '.join(parameters)})"
+
+    def share(self, function: Callable[..., Value], _node: AtLeast | Sum) -> str:
+        """Return the name by which to call a quantifier's function."""
+        return self.refer(function)
+
+    def _count(self, node: AtLeast, test: str) -> str:
+        return self.quantifier(
+            node,
+            f"needed = {self.refer(node.count)}",
+            f" if {test} and not (needed := needed - 1): return True",
+            "return False",
+        )
+
+    def _choice(self, test: Formula, then: str, otherwise: str) -> str:
+        true, false = self.test(test), self.test(test, False)
+        return f"({then} if {true} else {otherwise} if {false} else None)"
+
+    def _values(self, nodes: Iterable[Formula]) -> str:
+        return ", ".join(map(self.value, nodes))
+
+    def _template(self, node: Formula) -> str | None:
+        """Return how to write an operation that cannot fail on known operands."""
+        numeric = all(map(self.is_numeric, node.children))
+        if isinstance(node, Apply) and numeric:
+            return _INLINE.get(node.function)
+        if isinstance(node, Compare) and (numeric or node.relation == "=="):
+            operator = _OPERATORS.get(node.relation)
+            return operator and f"({{}} {operator} {{}})"
+        return None
+
+    def _guarded(self, node: Formula) -> tuple[list[str], str]:
+        """Return tests that a value is known, and an expression that then gives it."""
+        if template := self._template(node):
+            parts = [self._guarded(child) for child in node.children]
+            guards = dict.fromkeys(guard for tests, _ in parts for guard in tests)
+            return list(guards), template.format(*(value for _, value in parts))
+        value = self.value(node)
+        if isinstance(node, Const) and node.value is not None:
+            return [], value
+        if "(" not in value:
+            return [f"{value} is not None"], value
+        name = f"t{next(self._serial)}"
+        return [f"({name} := {value}) is not None"], name
+
+
+def _guard(guards: list[str], value: str, fallback: str) -> str:
+    return f"({value} if {' and '.join(guards)} else {fallback})" if guards else value
+
+
+@lru_cache(maxsize=4096)
+def compiled(formula: Formula) -> Callable[[Moment, Binding], Value]:
+    """Return a fast equivalent of `meaning.evaluate` for a formula with lookups."""
+    module = Module()
+    lines = [
+        f"{module.variable(name)} = binding[{module.refer(name)}]"
+        for name in free_variables(formula)
+    ]
+    return module.define(["m", "binding"], *lines, f"return {module.value(formula)}")

@@ -1,0 +1,104 @@
+"""The elements and the sets, now and as they were a moment ago."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping
+from operator import itemgetter
+from typing import Protocol
+
+from ..logic.formula import Value
+
+
+class Record(Protocol):
+    """An element's fields. It never changes; a dictionary will do."""
+
+    def get(self, field: str, /) -> Value:
+        """Return a field's value, or None if it is unknown."""
+
+
+type Membership = tuple[Hashable, str]
+"""A set and one of its elements."""
+
+NO_RECORD: Record = dict[str, Value]()
+
+
+class Store:
+    """Holds the present, and on request the versions that led to it.
+
+    A batch is checked after its changes have happened, yet each episode must be
+    dated and explained by the moment that caused it.
+    """
+
+    def __init__(self) -> None:
+        self.version = 0
+        self.records: dict[str, Record] = {}
+        self.sets: defaultdict[Hashable, dict[str, None]] = defaultdict(dict)
+        #: Whether changes are being kept, so that they can be looked behind.
+        self.keeps_past = False
+        self._replaced: defaultdict[str, list[tuple[int, Record]]] = defaultdict(list)
+        self._moves: defaultdict[Hashable, list[tuple[int, str, bool]]] = defaultdict(
+            list
+        )
+
+    def change(
+        self,
+        records: Mapping[str, Record | None],
+        joins: Collection[Membership],
+        leaves: Collection[Membership],
+    ) -> None:
+        """Make the next version."""
+        self.version += 1
+        if self.keeps_past:
+            self._keep(records, joins, leaves)
+        for element, record in records.items():
+            if record is None:
+                self.records.pop(element, None)
+            else:
+                self.records[element] = record
+        for over, element in joins:
+            self.sets[over][element] = None
+        for over, element in leaves:
+            del self.sets[over][element]
+
+    def _keep(
+        self,
+        elements: Collection[str],
+        joins: Collection[Membership],
+        leaves: Collection[Membership],
+    ) -> None:
+        for element in elements:
+            old = self.records.get(element, NO_RECORD)
+            self._replaced[element].append((self.version, old))
+        for over, element in joins:
+            self._moves[over].append((self.version, element, True))
+        for over, element in leaves:
+            self._moves[over].append((self.version, element, False))
+
+    def forget_past(self) -> None:
+        """Drop every version but the present one, and keep no more."""
+        self.keeps_past = False
+        self._replaced.clear()
+        self._moves.clear()
+
+    def record_at(self, version: int, element: str) -> Record:
+        """Return an element's record in some version."""
+        if replaced := self._replaced.get(element):
+            index = bisect_right(replaced, version, key=itemgetter(0))
+            if index < len(replaced):
+                return replaced[index][1]
+        return self.records.get(element, NO_RECORD)
+
+    def members_at(self, version: int, over: Hashable) -> Collection[str]:
+        """Return a set's members in some version."""
+        moves = self._moves.get(over)
+        if not moves or moves[-1][0] <= version:
+            return self.sets[over]
+        members = dict(self.sets[over])
+        for moved, element, joined in reversed(moves):
+            if moved <= version:
+                break
+            if joined:
+                del members[element]
+            else:
+                members[element] = None
+        return members

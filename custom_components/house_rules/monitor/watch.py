@@ -1,0 +1,213 @@
+"""Watches one policy: from changed elements, through batches, to episodes."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..logic.build import all_of, compare
+from ..logic.formula import AtLeast, Const, Field, Formula, Opaque, Sum, Var, walk
+from ..logic.polarity import certainly, possibly
+from ..logic.policy import Policy
+from .agenda import Agenda
+from .blindness import Blindness
+from .calendar import Calendar
+from .checkers import Backend, Ids
+from .contexts import Change
+from .episodes import Episode
+from .ledger import Ledger
+from .lookups import HOME, Lookups, Outside, Variables
+from .moments import Past, Present
+from .query import Query
+from .schedulers import Scheduler
+from .store import Store
+from .windows import Window
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Settings:
+    """What every watch of one monitor shares."""
+
+    store: Store
+    calendar: Calendar
+    outside: Outside
+    backend: Backend
+    scheduler: Scheduler
+    #: Where episodes go as they start and end.
+    news: list[Episode]
+
+
+class _Step(NamedTuple):
+    """What one change of the store did to the contexts."""
+
+    version: int
+    time: float
+    removal: bool
+    changes: list[Change]
+
+
+class Watch:
+    """Everything that is kept for one policy."""
+
+    def __init__(self, policy: Policy, settings: Settings) -> None:
+        self._settings = settings
+        self._alarms = Agenda[str]()
+        self._windows: list[Window] = []
+        self._lookups = Lookups(settings.calendar, settings.outside, self._window)
+        self._present = Present(settings.store, self._lookups.questions, self._alarms)
+        self._batch: list[_Step] = []
+        self._effects = 0
+
+        def abstract(formula: Formula) -> Formula:
+            return self._lookups.abstract(formula, dict(policy.variables))
+
+        when, holds, cleared = map(abstract, policy.formulas)
+        fails = possibly if policy.violate_if_unknown else certainly
+        broken = [certainly(when), fails(holds, False), *_distinctness(policy)]
+        self._broken = self._query(policy.variables, all_of(broken))
+        self._uncleared = policy.clear_when and self._query(
+            policy.variables, certainly(cleared, False)
+        )
+        self.ledger = Ledger(
+            policy, abstract(policy.broken), cleared, self._lookups, settings.news
+        )
+        self.blindness = Blindness(policy, settings.store, self._present)
+
+        nodes = list(walk(*policy.formulas))
+        self.sets: set[Hashable] = {over for _, over in policy.variables} | {
+            node.over for node in nodes if isinstance(node, AtLeast | Sum)
+        }
+        self.named = {
+            str(node.element.value)
+            for node in nodes
+            if isinstance(node, Field) and isinstance(node.element, Const)
+        }
+        self.is_opaque = any(isinstance(node, Opaque) for node in nodes)
+        # Only the store can be seen as it was, so whatever else remembers cannot wait.
+        self._may_wait = (
+            settings.scheduler.batches
+            and policy.severity != "critical"
+            and not (self._uncleared or self._windows or self.is_opaque)
+            and not any(context.volatile for context in self._broken.plan.contexts)
+        )
+
+    def _query(self, variables: Variables, test: Formula) -> Query:
+        settings = self._settings
+        return Query(variables, test, settings.store, self._present, settings.backend)
+
+    def _window(self, variables: Variables, test: Formula, seconds: float) -> Window:
+        window = Window(variables, test, seconds, self._settings.store, self._query)
+        self._windows.append(window)
+        return window
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether there is a batch that has not been checked."""
+        return bool(self._batch)
+
+    @property
+    def deadline(self) -> float:
+        """When `tick` must be called, unless something changes first."""
+        return min(self._alarms.next, self.ledger.timers.next)
+
+    def elements(self) -> list[str]:
+        """Return everything that the policy reads."""
+        sets = self._settings.store.sets
+        members = (element for over in self.sets for element in sets[over])
+        return list(dict.fromkeys([HOME, *self.named, *members]))
+
+    def notice(self, elements: Collection[str], now: float, removal: bool) -> None:
+        """Take in one change of the store; a `removal` if something read is gone."""
+        self._present.time = now
+        for window in self._windows:
+            if owners := window.update(elements, now):
+                elements = dict.fromkeys([*elements, *owners])
+        changes, effect = self._broken.contexts.update(elements)
+        version = self._settings.store.version
+        if changes:
+            scheduler = self._settings.scheduler
+            if self._batch and scheduler.cuts(len(self._batch), self._effects, effect):
+                self.flush()
+            self._batch.append(_Step(version, now, removal, changes))
+            self._effects |= effect
+        if self._uncleared:
+            self._notice_clearing(self._uncleared, elements, now, removal)
+        elif not self._may_wait:
+            self.flush()
+
+    def _notice_clearing(
+        self, uncleared: Query, elements: Collection[str], now: float, removal: bool
+    ) -> None:
+        flipped = uncleared.check(elements)
+        self.flush()
+        for ids in sorted(flipped):
+            if ids not in uncleared.matches and ids not in self._broken.matches:
+                self.ledger.end(ids, self.past(now), removal)
+
+    def tick(self, now: float) -> None:
+        """Do what is due at the deadline."""
+        if elements := self._alarms.pop_due(now):
+            self.notice(elements, now, removal=False)
+        if self.ledger.timers.next <= now:
+            self.flush()
+            self.ledger.tick(self.past(now))
+
+    def flush(self) -> None:
+        """Check the batch."""
+        batch, self._batch, self._effects = self._batch, [], 0
+        changes = [change for step in batch for change in step.changes]
+        if not changes or not (flipped := self._broken.checker.check(changes)):
+            return
+        for step, ids in sorted(self._causes(batch, flipped), key=_in_order):
+            moment = self.past(step.time, step.version)
+            if ids in self._broken.matches:
+                self.ledger.begin(ids, moment)
+            elif not (self._uncleared and self.ledger.lingers(ids, self._uncleared)):
+                self.ledger.end(ids, moment, step.removal)
+
+    def _causes(
+        self, batch: list[_Step], flipped: Collection[Ids]
+    ) -> list[tuple[_Step, Ids]]:
+        """Pair each binding with the step that flipped it, which only one did."""
+        if len(batch) == 1:
+            return [(batch[0], ids) for ids in flipped]
+        arity = self._broken.plan.arity
+        steps_of: dict[str, set[int]] = {HOME: set()}
+        for index, step in enumerate(batch):
+            for context, element, _, _ in step.changes:
+                owner = element if context < arity else HOME
+                steps_of.setdefault(owner, set()).add(index)
+
+        def cause(ids: Ids) -> _Step:
+            suspects = sorted(steps_of[HOME].union(*(steps_of.get(e, ()) for e in ids)))
+            broken = ids in self._broken.matches
+
+            def has_flipped(index: int) -> bool:
+                moment = self.past(batch[index].time, batch[index].version)
+                return self.ledger.is_broken(ids, moment) == broken
+
+            first = bisect_left(suspects, True, hi=len(suspects) - 1, key=has_flipped)
+            return batch[suspects[first]]
+
+        return [(cause(ids), ids) for ids in flipped]
+
+    def past(self, time: float, version: int | None = None) -> Past:
+        """Return a view of a version of the store, by default the latest."""
+        store = self._settings.store
+        version = store.version if version is None else version
+        return Past(store, self._lookups.questions, version, time)
+
+
+def _in_order(cause: tuple[_Step, Ids]) -> tuple[int, float, Ids]:
+    step, ids = cause
+    return step.version, step.time, ids
+
+
+def _distinctness(policy: Policy) -> list[Formula]:
+    variables = [Var(name) for name, _ in policy.variables]
+    return [
+        certainly(compare("<", variables[i], variables[j]))
+        for i, j in policy.ordered_pairs
+    ]
