@@ -1,0 +1,93 @@
+"""The JSON report of `check`, written out for people."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from .terminal import counted, paragraph, styled
+
+type Json = dict[str, Any]
+
+TITLES = {
+    "policy_contradiction": "Policies contradict each other",
+    "violation": "An automation breaks a policy",
+    "joint_violation": "Automations break a policy together",
+    "unguarded": "A policy can be broken unnoticed",
+    "loop": "Endless loop",
+    "race": "Race",
+    "override": "A change is undone at once",
+    "dead_rule": "Never runs",
+    "stale_write": "A newer change is undone after a wait",
+}
+GAPS_SHOWN = 5
+
+
+def describe(report: Json, *, every_gap: bool) -> str:
+    """Return the findings, then what they do not cover, then the verdict."""
+    gaps = report["coverage"]["gaps"]
+    undecided = [gap for gap in gaps if gap.get("undecided")]
+    unmodelled = [gap for gap in gaps if not gap.get("undecided")]
+    sections = [
+        *map(_finding, report["findings"]),
+        _gaps("Undecided", undecided, limit=None),
+        _gaps("Not analysed", unmodelled, limit=None if every_gap else GAPS_SHOWN),
+        _verdict(report, undecided=len(undecided)),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _finding(finding: Json) -> Iterator[str]:
+    title = TITLES[finding["kind"]]
+    if finding["certainty"] == "possible":
+        title = styled(f"{title} (possibly)", "yellow")
+    else:
+        title = styled(title, "red")
+    yield f"{title}  {styled(finding['id'], 'dim')}"
+    yield paragraph(finding["summary"], "  ")
+    yield from (styled(f"    {_place(at)}", "dim") for at in finding["locations"])
+    if steps := finding["witness"]["lines"]:
+        yield styled("\n  How it happens", "bold")
+        yield from (paragraph(step, f"    {n}. ") for n, step in enumerate(steps, 1))
+    for number, fix in enumerate(finding["fixes"]):
+        where = f"  {_place(fix['location'])}" if fix["location"] else ""
+        yield styled("\n  Or" if number else "\n  Fix", "bold") + styled(where, "dim")
+        yield paragraph(fix["description"], "    ")
+        if snippet := fix["yaml"].rstrip():
+            yield styled(textwrap.indent(snippet, "      "), "green")
+
+
+def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
+    if not gaps:
+        return
+    yield styled(title, "bold")
+    # A missing file or secret can hide any amount, so none of those is held back.
+    general = [gap for gap in gaps if not gap["automation"]]
+    particular = [gap for gap in gaps if gap["automation"]]
+    shown = general + particular[:limit]
+    for gap in shown:
+        where = _place(gap["location"]) if gap["location"] else gap["automation"]
+        yield paragraph(f"{where}: {gap['cause']}" if where else gap["cause"], "  - ")
+    if more := len(gaps) - len(shown):
+        yield f"  and {more:,} more, which --all lists"
+
+
+def _verdict(report: Json, undecided: int) -> Iterator[str]:
+    coverage, hidden = report["coverage"], report["not_shown"]
+    scope = counted(coverage["automations"], "automation")
+    if found := len(report["findings"]):
+        yield styled(f"{counted(found, 'finding')} in {scope}.", "red")
+    elif undecided:
+        yield styled(f"Undecided: the solver gave up on part of {scope}.", "yellow")
+    else:
+        yield styled(f"Nothing found in {scope}.", "green")
+    notes = [f"Fully modelled: {coverage['fully_modelled']:,}."]
+    if hidden["on_request"]:
+        notes.append(f"Less certain findings, shown by --all: {hidden['on_request']}.")
+    if hidden["ignored"]:
+        notes.append(f"Ignored: {hidden['ignored']}.")
+    yield " ".join(notes)
+
+
+def _place(location: Json) -> str:
+    """Return `file:line`, which terminals and editors turn into a link."""
+    return f"{location['file']}:{location['line']}"

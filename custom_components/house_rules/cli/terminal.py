@@ -1,0 +1,34 @@
+"""Text that suits the terminal it is printed on."""
+
+import os
+import shutil
+import sys
+import textwrap
+from typing import Literal
+
+STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33"}
+WIDEST = 100
+
+
+def styled(text: str, style: Literal["bold", "dim", "red", "green", "yellow"]) -> str:
+    """Return text in a style, unless it is going to a file or `NO_COLOR` is set."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return text
+    return f"\x1b[{STYLES[style]}m{text}\x1b[0m"
+
+
+def paragraph(text: str, lead: str = "") -> str:
+    """Return text after a lead such as `"  1. "`, wrapped and hanging from it."""
+    return textwrap.fill(
+        text,
+        min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST),
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 finding" or "2 findings"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
