@@ -1,0 +1,70 @@
+"""Reads the configuration of a running Home Assistant."""
+
+from collections.abc import Iterable
+
+from homeassistant.const import STATE_ON
+from homeassistant.core import HomeAssistant, callback
+
+from ..logic.policy import Location
+from . import internals
+from .configuration import Automation, Configuration, Unloaded, Yaml
+from .inventory import Inventory
+from .mistakes import locate
+from .registries import read_site
+
+REJECTED = "Home Assistant found it invalid"
+
+
+@callback
+def async_read_configuration(
+    hass: HomeAssistant, inventory: Inventory, house_rules: Iterable[Yaml]
+) -> Configuration:
+    """Return what is loaded now, or raise `UnsupportedVersion`.
+
+    The YAML is shared, not copied. Home Assistant replaces it on a reload and never
+    edits it, so another thread may read the result.
+    """
+    automations, scripts, unloaded = [], {}, []
+    for loaded in internals.automations(hass):
+        config = loaded.config
+        key = str(config.get("id") or config.get("alias") or loaded.entity_id)
+        if not loaded.valid:
+            unloaded.append(Unloaded(REJECTED, _location(loaded), key))
+            continue
+        automation = Automation(
+            key=key,
+            entity_id=loaded.entity_id,
+            config=config,
+            location=_location(loaded),
+            enabled=hass.states.is_state(loaded.entity_id, STATE_ON),
+        )
+        automations.append(automation)
+    for loaded in internals.scripts(hass):
+        if loaded.valid:
+            scripts[loaded.entity_id] = loaded.config
+        else:
+            cause = f"{loaded.entity_id} is left out. {REJECTED}"
+            unloaded.append(Unloaded(cause, _location(loaded)))
+
+    return Configuration(
+        folder=hass.config.config_dir,
+        inventory=inventory,
+        site=read_site(hass),
+        automations=tuple(automations),
+        scripts=scripts,
+        scenes={
+            scene: {
+                entity_id: {**state.attributes, "state": state.state}
+                for entity_id, state in states.items()
+            }
+            for scene, states in internals.scenes(hass)
+        },
+        groups=dict(internals.groups(hass)),
+        house_rules=tuple(house_rules),
+        unloaded=tuple(unloaded),
+    )
+
+
+def _location(loaded: internals.Loaded) -> Location | None:
+    # Home Assistant's copy of the mapping has lost its place, but its keys have not.
+    return locate(*loaded.written, *loaded.written.values())
