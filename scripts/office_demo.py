@@ -1,0 +1,161 @@
+"""Plays a scene in real Home Assistant: two sensible automations, one broken policy."""
+
+import argparse
+import asyncio
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from pathlib import Path
+
+from homeassistant.const import __version__
+
+from .real_hass import Client, Instance, running
+
+OFFICE = Path(__file__).parents[1] / "examples" / "office"
+POLICY = "window_vs_cooling"
+PROBLEM = f"binary_sensor.house_rules_{POLICY}"
+VIOLATIONS = "sensor.house_rules_violations"
+WINDOW_DESK = "input_boolean.window_desk_occupied"
+DOOR_DESK = "input_boolean.door_desk_occupied"
+PATIENCE_SECONDS = 60
+
+
+class Unmet(Exception):
+    """Something that the scene should have brought about did not happen."""
+
+
+class Scene:
+    """What the two people do, and what Home Assistant must show each time."""
+
+    def __init__(self, client: Client, pause: float) -> None:
+        self._client = client
+        self._pause = pause
+
+    async def play(self) -> None:
+        """Play the scene, and leave the policy broken."""
+        print("\nThe office is empty.")
+        await self._expect("a repair warns of the conflict", self._conflict_reported)
+        await self._expect("no violation is reported", self._all_clear)
+
+        await self._act("Someone sits down by the window, which opens.", WINDOW_DESK)
+        await self._act("Someone sits down by the door. Cooling starts.", DOOR_DESK)
+        await self._expect_violation()
+
+        await self._act("The first person leaves. The window closes.", WINDOW_DESK)
+        await self._expect("the repair and the notification go", self._all_clear)
+
+        await self._act("They come back.", WINDOW_DESK)
+        await self._expect_violation()
+        await self._expect("the sensor's history shows both times", self._recorded)
+
+    async def _act(self, story: str, desk: str) -> None:
+        await asyncio.sleep(self._pause)
+        print(story)
+        await self._client.call("input_boolean.toggle", desk)
+
+    async def _expect_violation(self) -> None:
+        await self._expect(f"{PROBLEM} is on", self._sensor_on)
+        await self._expect("a repair names the violation", self._violation_reported)
+        await self._expect("so does a notification", self._notified)
+
+    async def _expect(self, claim: str, holds: Callable[[], Awaitable[bool]]) -> None:
+        for _ in range(PATIENCE_SECONDS * 4):
+            if await holds():
+                print(f"  ok: {claim}")
+                return
+            await asyncio.sleep(0.25)
+        raise Unmet(claim)
+
+    async def _repairs(self) -> list[str]:
+        issues = (await self._client.ask("repairs/list_issues"))["issues"]
+        return [i["issue_id"] for i in issues if i["domain"] == "house_rules"]
+
+    async def _conflict_reported(self) -> bool:
+        kind = "conflict_joint_violation_"
+        return any(repair.startswith(kind) for repair in await self._repairs())
+
+    async def _violation_reported(self) -> bool:
+        return f"violation_{POLICY}" in await self._repairs()
+
+    async def _notified(self) -> bool:
+        shown = await self._client.ask("persistent_notification/get")
+        return any(n["notification_id"] == f"house_rules_{POLICY}" for n in shown)
+
+    async def _sensor_on(self) -> bool:
+        return (await self._client.states()).get(PROBLEM) == "on"
+
+    async def _all_clear(self) -> bool:
+        sensor_off = (await self._client.states()).get(PROBLEM) == "off"
+        announced = await self._violation_reported() or await self._notified()
+        return sensor_off and not announced
+
+    async def _recorded(self) -> bool:
+        history = await self._client.ask(
+            "history/history_during_period",
+            start_time=(datetime.now(UTC) - timedelta(hours=1)).isoformat(),
+            entity_ids=[VIOLATIONS],
+        )
+        counts = [
+            n for n, _ in groupby(row["s"] for row in history.get(VIOLATIONS, ()))
+        ]
+        return counts[-4:] == ["0", "1", "0", "1"]
+
+
+def complaints(instance: Instance) -> list[str]:
+    """Return the errors in the log, and the warnings, that concern House Rules."""
+    return [
+        line
+        for line in instance.log.read_text().splitlines()
+        if (" ERROR " in line or "blocking call" in line) and "house_rules" in line
+    ]
+
+
+async def demo(*, check: bool) -> int:
+    """Run the demo and return the exit status."""
+    if task := asyncio.current_task():
+        for stop in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+    print(f"Starting Home Assistant {__version__}...")
+    async with running(OFFICE) as instance:
+        if not check:
+            print(f"\nOpen {instance.url}/config/repairs")
+            print(
+                f"and log in as {instance.user} with the password {instance.password}"
+            )
+        try:
+            await Scene(instance.client, pause=0.5 if check else 8).play()
+        except Unmet as unmet:
+            print(*instance.log.read_text().splitlines()[-40:], sep="\n")
+            print(f"FAILED: {unmet}")
+            return 1
+        if errors := complaints(instance):
+            print("FAILED: Home Assistant logged errors", *errors, sep="\n")
+            return 1
+        if not check:
+            print(f"\nThe history is at {instance.url}/history?entity_id={VIOLATIONS}")
+            print("The desks are yours to switch. Ctrl-C stops and removes everything.")
+            with suppress(asyncio.CancelledError):
+                await instance.process.wait()
+    return 0
+
+
+def main() -> int:
+    """Read the command line and run the demo."""
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument(
+        "--check", action="store_true", help="play it unattended, then exit 0 or 1"
+    )
+    parser.add_argument(
+        "--newest", action="store_true", help="use Home Assistant's newest release"
+    )
+    try:
+        return asyncio.run(demo(check=parser.parse_args().check))
+    except KeyboardInterrupt, asyncio.CancelledError:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,69 @@
+"""Talks to Home Assistant as its frontend does."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import count
+from typing import Any, Self
+
+from aiohttp import ClientSession, ClientWebSocketResponse
+
+
+class Client:
+    """A WebSocket connection that asks one question at a time."""
+
+    def __init__(self, connection: ClientWebSocketResponse) -> None:
+        self._connection = connection
+        self._ids = count(1)
+
+    @classmethod
+    @asynccontextmanager
+    async def logged_in(cls, url: str, user: str, password: str) -> AsyncIterator[Self]:
+        """Connect with a user's name and password."""
+        async with ClientSession(url, raise_for_status=True) as session:
+            token = await _access_token(session, f"{url}/", user, password)
+            async with session.ws_connect("/api/websocket", max_msg_size=0) as socket:
+                await socket.receive_json()
+                await socket.send_json({"type": "auth", "access_token": token})
+                if (reply := await socket.receive_json())["type"] != "auth_ok":
+                    raise RuntimeError(f"Could not log in: {reply}")
+                yield cls(socket)
+
+    async def ask(self, command: str, /, **fields: Any) -> Any:
+        """Return the result of a command of the WebSocket API."""
+        message_id = next(self._ids)
+        await self._connection.send_json({"id": message_id, "type": command, **fields})
+        while (reply := await self._connection.receive_json())["id"] != message_id:
+            pass
+        if not reply["success"]:
+            raise RuntimeError(f"{command} failed: {reply['error']['message']}")
+        return reply["result"]
+
+    async def call(
+        self, action: str, entity_id: str | None = None, **data: Any
+    ) -> None:
+        """Perform an action, such as `light.turn_on`, and wait for it."""
+        domain, service = action.split(".")
+        data |= {"entity_id": entity_id} if entity_id else {}
+        await self.ask(
+            "call_service", domain=domain, service=service, service_data=data
+        )
+
+    async def states(self) -> dict[str, str]:
+        """Return every entity's state."""
+        return {s["entity_id"]: s["state"] for s in await self.ask("get_states")}
+
+
+async def _access_token(
+    session: ClientSession, client_id: str, user: str, password: str
+) -> str:
+    async def post(path: str, **body: Any) -> Any:
+        async with session.post(path, **body) as response:
+            return await response.json()
+
+    client = {"client_id": client_id}
+    start = {"handler": ["homeassistant", None], "redirect_uri": client_id}
+    flow = await post("/auth/login_flow", json=client | start)
+    credentials = {"username": user, "password": password}
+    login = await post(f"/auth/login_flow/{flow['flow_id']}", json=client | credentials)
+    grant = {"grant_type": "authorization_code", "code": login["result"]}
+    return str((await post("/auth/token", data=client | grant))["access_token"])

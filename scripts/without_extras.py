@@ -1,0 +1,6 @@
+"""A pytest plugin that hides the packages which Home Assistant OS cannot install."""
+
+import sys
+
+# Importing a name that is None here raises ModuleNotFoundError.
+sys.modules.update(dict.fromkeys(("z3", "numba", "cupy")))  # type: ignore[arg-type]
