@@ -4,7 +4,7 @@ from typing import Any
 
 from ..configuration import Automation, Unloaded, Yaml
 from ..mistakes import Mistake, locate
-from .blueprints import Blueprints
+from .blueprints import SYNONYMS, Blueprints
 from .catalogue import Catalogue
 from .files import Files, Missing
 from .nodes import as_mapping, leaves
@@ -48,7 +48,7 @@ class Routines:
             )
             try:
                 if not self._catalogue.is_disabled(entity_id):
-                    scripts[entity_id] = self._complete(written, blueprints)
+                    scripts[entity_id] = self._complete(written, blueprints, "sequence")
             except Mistake as mistake:
                 cause = f"{entity_id} is left out. {mistake.cause}"
                 self.left_out.append(Unloaded(cause, locate(mistake.location, written)))
@@ -60,7 +60,7 @@ class Routines:
         config: Yaml = as_mapping(written)
         mistake = None
         try:
-            config = self._complete(written, blueprints)
+            config = self._complete(written, blueprints, "triggers", "actions")
         except Mistake as error:
             mistake = error
         entity_id = self._catalogue.declare(
@@ -82,10 +82,13 @@ class Routines:
             enabled=self._is_enabled(entity_id, config),
         )
 
-    def _complete(self, written: Any, blueprints: Blueprints) -> Yaml:
+    def _complete(self, written: Any, blueprints: Blueprints, *required: str) -> Yaml:
         if not isinstance(written, dict):
             raise Mistake("This should be a mapping")
         config = blueprints.fill_in(written)
+        for key in required:
+            if not any(SYNONYMS.get(present, present) == key for present in config):
+                raise Mistake(f"It has no '{key}'")
         if self._files.missing and any(
             _is_missing(leaf) and FREE_FORM.isdisjoint(path)
             for path, leaf in leaves(config)

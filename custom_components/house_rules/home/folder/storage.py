@@ -103,6 +103,7 @@ def _entity(
         id=entry["entity_id"],
         name=entry.get("name") or " ".join(filter(None, parts)) or entry["entity_id"],
         device_class=entry.get("device_class") or entry.get("original_device_class"),
+        unit=entry.get("unit_of_measurement"),
         integration=entry.get("platform"),
         area=area_id,
         floor=area.floor if area else None,
