@@ -1,0 +1,70 @@
+"""An event loop in which waiting takes no time."""
+
+import asyncio
+import selectors
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, tzinfo
+from typing import Any, override
+
+from homeassistant.util import dt as dt_util
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    """Skips ahead to its next timer. Jobs for other threads are done on the spot."""
+
+    def __init__(self) -> None:
+        self._elapsed = 0.0
+        self._epoch = datetime(2026, 6, 1, tzinfo=UTC).timestamp()
+        super().__init__(_Skipping(self._skip))
+
+    def take_over_the_clock(self) -> None:
+        """Call this before the rest of Home Assistant is imported and keeps a copy."""
+
+        def now(time_zone: tzinfo | None = None) -> datetime:
+            zone = time_zone or dt_util.get_default_time_zone()
+            return datetime.fromtimestamp(self.timestamp(), zone)
+
+        time.time = self.timestamp
+        vars(dt_util).update(now=now, utcnow=lambda: now(UTC))
+
+    def timestamp(self) -> float:
+        """Return the time of the virtual wall clock."""
+        return self._epoch + self._elapsed
+
+    def set_clock(self, moment: datetime) -> None:
+        """Set the wall clock, without running any timers."""
+        self._epoch = moment.timestamp() - self._elapsed
+
+    @override
+    def time(self) -> float:
+        return self._elapsed
+
+    @override
+    def run_in_executor[T, *Args](
+        self, executor: Any, func: Callable[[*Args], T], *args: *Args
+    ) -> asyncio.Future[T]:
+        done: asyncio.Future[T] = self.create_future()
+        try:
+            done.set_result(func(*args))
+        except Exception as error:  # noqa: BLE001 - the future raises it again
+            done.set_exception(error)
+        return done
+
+    def _skip(self, seconds: float) -> None:
+        # A little more, or rounding leaves the wall clock short of the deadline.
+        self._elapsed += seconds + 1e-6
+
+
+class _Skipping(selectors.SelectSelector):
+    def __init__(self, skip: Callable[[float], None]) -> None:
+        super().__init__()
+        self._skip = skip
+
+    @override
+    def select(self, timeout: float | None = None) -> list[Any]:
+        if timeout is None:
+            raise RuntimeError("Waiting for something that will never happen")
+        if timeout:
+            self._skip(timeout)
+        return []

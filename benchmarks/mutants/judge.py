@@ -1,0 +1,70 @@
+"""Plant faults in homes, and list the mutants that misbehave when they are run."""
+
+import argparse
+import asyncio
+import json
+import logging
+import sys
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from .clock import VirtualLoop
+
+LOOP = VirtualLoop()
+LOOP.take_over_the_clock()
+
+# Home Assistant's modules keep the clock that they find when they are imported.
+from .mutations import OPERATORS, load_homes, mutants  # noqa: E402
+from .stage import Stage  # noqa: E402
+from .trial import Trial  # noqa: E402
+
+
+async def judge(homes: Path, seed: int, sample: int) -> dict[str, Any]:
+    """Return how many mutants of each kind were tried, and the faulty ones."""
+    loaded = load_homes(homes)
+    candidates = [(name, m) for name, home in loaded.items() for m in mutants(home)]
+    Random(seed).shuffle(candidates)
+    chosen = []
+    for operator in OPERATORS:
+        # Few edits in place do any harm, so all of those are tried.
+        limit = sample if operator in ("flipped_copy", "overlapping_shifts") else None
+        chosen += [c for c in candidates if c[1].operator == operator][:limit]
+
+    faulty: list[dict[str, Any]] = []
+    for name, home in loaded.items():
+        with TemporaryDirectory() as folder:
+            stage = Stage(home, Path(folder), LOOP)
+            await stage.open()
+            trial = Trial(home, stage)
+            faulty += [
+                {"home": name, "mutant": mutant.name} | asdict(fault)
+                for its_home, mutant in chosen
+                if its_home == name and (fault := await trial.fault(mutant, seed))
+            ]
+            await stage.hass.async_stop(force=True)
+        print(f"{name}: {len(faulty)} faulty so far", file=sys.stderr)
+    tried = Counter(mutant.operator for _, mutant in chosen)
+    return {"seed": seed, "tried": tried, "faulty": faulty}
+
+
+def main() -> None:
+    """Write the verdicts to standard output, as JSON for `score`."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("homes", type=Path, help="a folder of configuration folders")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--sample", type=int, default=300, help="copies to try, of each of two sorts"
+    )
+    arguments = parser.parse_args()
+    logging.disable()  # These homes miss every integration that they were written for.
+    with asyncio.Runner(loop_factory=lambda: LOOP) as runner:
+        verdicts = runner.run(judge(arguments.homes, arguments.seed, arguments.sample))
+    json.dump(verdicts, sys.stdout, indent=1)
+
+
+if __name__ == "__main__":
+    main()
