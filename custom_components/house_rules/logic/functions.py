@@ -2,10 +2,20 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from .formula import Relation, Value
+
+_BOOLEANS = {
+    **dict.fromkeys(("1", "true", "yes", "on", "enable"), True),
+    **dict.fromkeys(("0", "false", "no", "off", "disable"), False),
+}
+_NUMERAL = re.compile(r"[+-]?(?!0\d)(\d{1,99}(\.\d*)?|\.\d+)")
+_TIME_OF_DAY = re.compile(r"(?:[\d-]+ )?([01]?\d|2[0-3]):([0-5]?\d)(?::([0-5]?\d))?")
+_LONGEST_TEXT = 1 << 18
 
 
 def number(value: Any) -> float | None:
@@ -15,6 +25,39 @@ def number(value: Any) -> float | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return result if math.isfinite(result) else None
+
+
+def boolean(value: Any) -> bool | None:
+    """Read a number, or a word such as "on" or "no", as true or false."""
+    if isinstance(value, str):
+        return _BOOLEANS.get(value.strip().lower())
+    return value != 0 if isinstance(value, int | float) else None
+
+
+def parsed(text: str) -> Value:
+    """Read text as the number or truth value that it spells, if it spells one."""
+    if _NUMERAL.fullmatch(text):
+        return float(text) if "." in text else int(text)
+    return {"True": True, "False": False}.get(text, text)
+
+
+def _timestamp(value: Any) -> float | None:
+    """Read a datetime that has a time zone. An attribute's is a number already."""
+    if not isinstance(value, str):
+        return number(value)
+    moment = datetime.fromisoformat(value)
+    return moment.timestamp() if moment.tzinfo else None
+
+
+def _time_of_day(text: str) -> int | None:
+    if not (match := _TIME_OF_DAY.fullmatch(text)):
+        return None
+    return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0)
+
+
+def _replace(text: str, old: str, new: str, count: int = -1) -> str | None:
+    fits = str.count(text, old) * len(new) < _LONGEST_TEXT
+    return text.replace(old, new, count) if fits else None
 
 
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,6 +89,21 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "text": str,
     "lower": str.lower,
     "upper": str.upper,
+    "title": str.title,
+    "capitalize": str.capitalize,
+    "strip": str.strip,
+    "startswith": str.startswith,
+    "endswith": str.endswith,
+    "replace": _replace,
+    "split": lambda *arguments: tuple(str.split(*arguments)),
+    "concat": lambda *texts: "".join(texts),
+    "length": len,
+    "item": lambda items, i: items[i] if -len(items) <= i < len(items) else None,
+    "slice": lambda items, start, stop: items[start:stop],
+    "boolean": boolean,
+    "parsed": parsed,
+    "timestamp": _timestamp,
+    "time_of_day": _time_of_day,
 }
 
 RELATIONS: dict[Relation, Callable[[Any, Any], bool]] = {

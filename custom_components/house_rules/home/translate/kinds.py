@@ -1,0 +1,127 @@
+"""What can be told about a formula's value without evaluating it."""
+
+from functools import lru_cache
+from typing import Literal
+
+from ...analysis.rules import Pinned
+from ...logic import fields
+from ...logic.formula import (
+    UNKNOWN,
+    Apply,
+    Clock,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    Known,
+    Not,
+    Opaque,
+    Sum,
+    Var,
+)
+
+type Kind = Literal["test", "number", "text", "list", "any"]
+
+_CONSTANTS: dict[type, Kind] = {
+    bool: "test",
+    int: "number",
+    float: "number",
+    str: "text",
+    tuple: "list",
+}
+_FIELDS: dict[str, Kind] = {
+    **dict.fromkeys((fields.STATE, fields.RAW_STATE, fields.UNIT), "text"),
+    **dict.fromkeys((fields.NAME, fields.AREA, fields.FLOOR, fields.DEVICE), "text"),
+    **dict.fromkeys((fields.LAST_CHANGED, fields.RAW_LAST_CHANGED), "number"),
+    **dict.fromkeys((fields.LAST_UPDATED, fields.LAST_REPORTED), "number"),
+    fields.VALUE: "number",
+    fields.LABELS: "list",
+}
+#: Every other function gives a number.
+_FUNCTIONS: dict[str, Kind] = {
+    **dict.fromkeys(("truthy", "boolean", "startswith", "endswith"), "test"),
+    **dict.fromkeys(("text", "lower", "upper", "strip", "concat"), "text"),
+    **dict.fromkeys(("replace", "title", "capitalize"), "text"),
+    **dict.fromkeys(("parsed", "item", "slice"), "any"),
+    "split": "list",
+}
+_NEVER_FAIL = {"truthy", "text", "concat", "parsed"}
+_NEVER_FAIL_ON: dict[Kind, set[str]] = {
+    "number": {"+", "-", "*", "abs", "min", "max", "round", "truncate", "number"},
+    "text": {"lower", "upper", "strip", "startswith", "endswith", "length", "replace"},
+}
+
+
+def unpinned(formula: Formula) -> Formula:
+    """Return a reading, whatever the moment that it is of."""
+    while isinstance(formula, Pinned):
+        formula = formula.reading
+    return formula
+
+
+def is_opaque(value: object) -> bool:
+    """Return whether nothing is known of a value, not even that it is defined."""
+    node = unpinned(value) if isinstance(value, Formula) else None
+    return isinstance(node, Opaque) and node.kind == "value"
+
+
+@lru_cache(maxsize=4096)
+def kind_of(formula: Formula) -> Kind:
+    """Return the kind of value that a formula has, when it has one."""
+    match unpinned(formula):
+        case Const(value):
+            return _CONSTANTS.get(type(value), "any")
+        case Var():
+            return "text"
+        case Field(_, name):
+            return _FIELDS.get(name, "any")
+        case Clock() | Sum():
+            return "number"
+        case Apply(function, _):
+            return _FUNCTIONS.get(function, "number")
+        case IfElse(_, then, otherwise):
+            kinds = {kind_of(side) for side in (then, otherwise) if side is not UNKNOWN}
+            return kinds.pop() if len(kinds) == 1 else "any"
+        case Opaque("value", _, _, _):
+            return "any"
+    return "test"
+
+
+@lru_cache(maxsize=4096)
+def can_fail(formula: Formula) -> bool:
+    """Return whether an automation's formula may raise an error.
+
+    A field does not: one that may be missing is only read behind a `Known`.
+    """
+    kinds = {kind_of(child) for child in formula.children}
+    match formula:
+        case Const():
+            return formula is UNKNOWN
+        case Known() | Opaque() | Field():
+            return False
+        case IfElse(Known(guarded), then, otherwise) if then is guarded:
+            return can_fail(otherwise)
+        case Compare("<" | "<=", _, _) if kinds not in ({"number"}, {"text"}):
+            return True
+        case Compare("in", _, right) if kind_of(right) != "list" and kinds != {"text"}:
+            return True
+        case Apply(function, _) if function not in _NEVER_FAIL and not all(
+            function in _NEVER_FAIL_ON.get(kind, ()) for kind in kinds
+        ):
+            return True
+    return any(map(can_fail, formula.children))
+
+
+@lru_cache(maxsize=4096)
+def needs(formula: Formula, part: Formula) -> bool:
+    """Return whether a formula is sure to be unknown when one of its parts is."""
+    match formula:
+        case _ if formula is part or formula is UNKNOWN:
+            return True
+        case Apply() | Compare() | Not():
+            return any(needs(child, part) for child in formula.children)
+        case IfElse(test, then, otherwise):
+            return needs(test, part) or (needs(then, part) and needs(otherwise, part))
+    connective = hasattr(formula, "operands")
+    return connective and all(needs(child, part) for child in formula.children)

@@ -1,0 +1,50 @@
+"""What a template or condition can see."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...logic import fields
+from ...logic.formula import Formula, Var
+from ..inventory import Inventory
+from .kinds import kind_of
+from .symbols import Element, StateOf, Symbol, lift, optional
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The home, the dialect and the variables."""
+
+    inventory: Inventory
+    policy: bool = False
+    #: Plain data, formulas, state objects, or what `translate_data` returns.
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    #: The direct members of each group, for `expand`.
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def bind(self, name: str, areas: bool = False) -> Scope:
+        """Return this scope with a policy's variable, over entities or over areas."""
+        return self.with_variables({name: Element(Var(name), areas)})
+
+    def with_variables(self, variables: Mapping[str, Any]) -> Scope:
+        """Return this scope with more variables, which hide those of their names."""
+        return replace(self, variables={**self.variables, **variables})
+
+    def lookup(self, name: str) -> Symbol | None:
+        """Return the value of a variable, if there is one."""
+        return lift(self.variables[name]) if name in self.variables else None
+
+    def state(self, of: StateOf) -> Formula:
+        """Return an entity's state, as this dialect reads it."""
+        return of.read(fields.STATE if self.policy else fields.RAW_STATE)
+
+    def last_changed(self, of: StateOf) -> Formula:
+        """Return when an entity's state last changed, as this dialect reads it."""
+        return of.read(fields.LAST_CHANGED if self.policy else fields.RAW_LAST_CHANGED)
+
+    def missable(self, value: Formula, absent: Symbol) -> Symbol:
+        """Return a field that may be missing: `absent` then, or in a policy unknown."""
+        always_there = kind_of(value) != "any"
+        return value if self.policy or always_there else optional(value, absent)

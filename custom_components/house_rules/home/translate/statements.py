@@ -1,0 +1,229 @@
+"""Interprets Jinja's statements: output, `set`, `if` and `for`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from jinja2 import nodes
+
+from ...logic import build
+from ...logic.formula import TRUE, UNKNOWN, Const, Formula
+from .expressions import Interpreter, Local
+from .kinds import can_fail, needs
+from .operators import concatenate, entries
+from .scope import Scope
+from .spelling import MAX_SOURCE
+from .symbols import (
+    UNDEFINED,
+    Choice,
+    Output,
+    Selection,
+    Symbol,
+    Untranslatable,
+    choose,
+    lower,
+)
+
+type Pieces = list[Symbol]
+
+
+class Renderer(Interpreter):
+    """Works out what one template writes."""
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self._path: Formula = TRUE
+        #: Each value that was set and may have failed, with the path that set it.
+        self._risks: list[tuple[Formula, Formula]] = []
+
+    def render(self, tree: nodes.Template, read: Callable[[Symbol], Symbol]) -> Symbol:
+        """Return what `read` makes of the output: one value, or else an `Output`."""
+        result = self._settle((), tuple(self._run(tree.body)), read)
+        for path, value in self._risks:
+            if not needs(lower(result), value):
+                result = choose(
+                    build.implies(path, build.known(value)), result, UNKNOWN
+                )
+        return result
+
+    def _settle(
+        self,
+        done: tuple[Symbol, ...],
+        rest: tuple[Symbol, ...],
+        read: Callable[[Symbol], Symbol],
+    ) -> Symbol:
+        self.step()
+        for index, piece in enumerate(rest):
+            before, after = (*done, *rest[:index]), rest[index + 1 :]
+            match piece:
+                case Choice(test, then, otherwise):
+                    return choose(
+                        test,
+                        self._settle(before, (then, *after), read),
+                        self._settle(before, (otherwise, *after), read),
+                    )
+                case Output(pieces):
+                    return self._settle(before, (*pieces, *after), read)
+        written = [*done, *rest]
+        if any(piece is UNKNOWN for piece in written):
+            return UNKNOWN
+        for end in (0, -1):
+            while written and _is_blank(written[end]):
+                del written[end]
+        if len(written) == 1:
+            return read(written[0])
+        return read(concatenate(*written))
+
+    def _run(self, body: Iterable[Any]) -> Pieces:
+        pieces: Pieces = []
+        for statement in body:
+            self.step()
+            match statement:
+                case nodes.Output(nodes=parts):
+                    pieces += map(self.checked, parts)
+                case nodes.Assign(target=target, node=value):
+                    self._assign(target, self._local(value))
+                case nodes.AssignBlock(target=target, body=block, filter=None):
+                    self._assign(target, Local(self._text_of(block), None))
+                case nodes.If():
+                    pieces += self._if([statement, *statement.elif_], statement.else_)
+                case nodes.For(recursive=False, else_=[]):
+                    pieces += self._for(statement)
+                case _:
+                    raise Untranslatable
+        return pieces
+
+    def _text_of(self, block: list[nodes.Node]) -> Symbol:
+        def joined(done: tuple[Symbol, ...], rest: tuple[Symbol, ...]) -> Symbol:
+            self.step()
+            match rest:
+                case (Choice(test, then, otherwise), *after):
+                    sides = (joined(done, (s, *after)) for s in (then, otherwise))
+                    return choose(test, *sides)
+                case (Output(pieces), *after):
+                    return joined(done, (*pieces, *after))
+                case (piece, *after):
+                    return joined((*done, piece), tuple(after))
+            return concatenate(*done)
+
+        return joined((), tuple(self._run(block)))
+
+    def _local(self, node: nodes.Node) -> Local:
+        match node:
+            case nodes.Call(node=nodes.Name(name="namespace"), args=[], kwargs=members):
+                keywords: list[Any] = members
+                return Local({k.key: self.value(k.value) for k in keywords}, None)
+        value = self.value(node)
+        if isinstance(value, Formula) and can_fail(value) and not self.scope.policy:
+            self._risks.append((self._path, value))
+        try:
+            return Local(value, f"({self.speller.spell(node)})")
+        except Untranslatable:
+            return Local(value, None)
+
+    def _assign(self, target: nodes.Node, local: Local) -> None:
+        match target, local.value:
+            case nodes.Name(name=name), _:
+                self.locals[name] = local
+            case nodes.NSRef(name=name, attr=key), value if name in self.locals:
+                members = self.locals[name].value
+                if not isinstance(members, Mapping):
+                    raise Untranslatable
+                self.locals[name] = Local({**members, key: value}, None)
+            case nodes.Tuple(items=names), tuple() as values if len(names) == len(
+                values
+            ):
+                for name_node, value in zip(names, values, strict=True):
+                    self._assign(name_node, Local(value, None))
+            case _:
+                raise Untranslatable
+
+    def _if(self, options: list[nodes.If], otherwise: list[nodes.Node]) -> Pieces:
+        if not options:
+            return self._run(otherwise)
+        first, *others = options
+        return self._fork(
+            self.test(first.test),
+            lambda: self._run(first.body),
+            lambda: self._if(others, otherwise),
+            first.test,
+        )
+
+    def _fork(
+        self,
+        test: Formula,
+        then: Callable[[], Pieces],
+        otherwise: Callable[[], Pieces],
+        written: nodes.Node | None = None,
+    ) -> Pieces:
+        """Run both sides of a test, and merge what they write and set."""
+        if isinstance(test, Const):
+            return (
+                [UNKNOWN] if test is UNKNOWN else then() if test.value else otherwise()
+            )
+        before, path = self.locals, self._path
+        outputs, results = [], []
+        for side, taken in ((then, test), (otherwise, build.negate(test))):
+            self.locals, self._path = dict(before), build.all_of([path, taken])
+            pieces = side()
+            blank = all(map(_is_blank, pieces))
+            outputs.append(Output((Const(" "),) if blank and pieces else tuple(pieces)))
+            results.append(self.locals)
+        self.locals, self._path = before, path
+        self.locals = {
+            name: self._merge(test, written, name, *results)
+            for name in results[0] | results[1]
+        }
+        return [choose(test, *outputs)]
+
+    def _merge(
+        self,
+        test: Formula,
+        written: nodes.Node | None,
+        name: str,
+        *sides: dict[str, Local],
+    ) -> Local:
+        outer = self.scope.lookup(name)
+        unset = Local(UNDEFINED if outer is None else outer, None)
+        then, otherwise = (side.get(name, unset) for side in sides)
+        if then is otherwise:
+            return then
+        source = None
+        if written and then.source and otherwise.source:
+            condition = self.speller.operand(written)
+            source = f"({then.source} if {condition} else {otherwise.source})"
+        value = _either(test, then.value, otherwise.value)
+        return Local(value, source if source and len(source) < MAX_SOURCE else None)
+
+    def _for(self, loop: nodes.For) -> Pieces:
+        if any(name.name == "loop" for name in loop.find_all(nodes.Name)):
+            raise Untranslatable
+        pieces: Pieces = []
+        for present, item in entries(self.value(loop.iter)):
+            outer = self.locals
+            self.locals = dict(outer)
+            self._assign(loop.target, Local(item, None))
+            test = build.all_of([present, self.test(loop.test) if loop.test else TRUE])
+            pieces += self._fork(test, lambda: self._run(loop.body), list)
+            # Only what is set in a namespace outlives a turn of the loop.
+            shared = {ref.name for ref in loop.find_all(nodes.NSRef)} & outer.keys()
+            self.locals = outer | {name: self.locals[name] for name in shared}
+        return pieces
+
+
+def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
+    """Return one of two values, merged so that a loop does not double its cases."""
+    if isinstance(then, Mapping) and isinstance(otherwise, Mapping):
+        if then.keys() == otherwise.keys():
+            return {key: _either(test, then[key], otherwise[key]) for key in then}
+    if isinstance(then, tuple | Selection) and isinstance(otherwise, tuple | Selection):
+        longer, shorter = entries(then), entries(otherwise)
+        if longer[: len(shorter)] == shorter and longer != shorter:
+            added = [(build.all_of([test, t]), i) for t, i in longer[len(shorter) :]]
+            return Selection((*shorter, *added))
+    return choose(test, then, otherwise)
+
+
+def _is_blank(piece: Symbol) -> bool:
+    if isinstance(piece, Const) and isinstance(piece.value, str):
+        return not piece.value.strip()
+    return piece is UNDEFINED
