@@ -163,8 +163,9 @@ def call_method(
             return mapping.get(key, fallback[0] if fallback else NONE)
         case Mapping() as mapping, "get", (Nothing(), *fallback):
             return fallback[0] if fallback else NONE
-        case Record(known, _), "get", (Const(str(key)), *_) if key in known:
-            return known[key]
+        case Record(known, _), "get", (Const(str(key)), *fallback) if key in known:
+            missing = known[key] is UNDEFINED
+            return (*fallback, NONE)[0] if missing else known[key]
         case Fields(state, prefix), "get", (Const(key), *fallback):
             value = state.read(f"{prefix}{key}")
             return (

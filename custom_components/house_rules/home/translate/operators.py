@@ -300,7 +300,7 @@ def _contains(scope: Scope, item: Symbol, collection: Symbol) -> Symbol:
         case Fields(owner, prefix):
             return build.known(owner.read(prefix + str(constant(item))))
         case Record(known, _) if isinstance(item, Const) and item.value in known:
-            return TRUE
+            return Const(known[str(item.value)] is not UNDEFINED)
         case Formula():
             if isinstance(item, Nothing):
                 if kind_of(collection) == "text":

@@ -18,12 +18,15 @@ from ...logic.formula import (
     FALSE,
     TRUE,
     UNKNOWN,
+    And,
+    Compare,
     Const,
     Field,
     Formula,
     IfElse,
     Known,
     Opaque,
+    Or,
     Value,
 )
 from .kinds import can_fail, kind_of, needs, unpinned
@@ -192,6 +195,21 @@ def branch(test: Formula, then: Formula, otherwise: Formula) -> Formula:
             chosen = (build.negate(test), otherwise) if then is FALSE else (test, then)
             return build.all_of(chosen)
     return build.if_else(test, then, otherwise)
+
+
+def passes(test: Formula) -> Formula:
+    """Return the test that a test is true, and does not raise an error."""
+    match test:
+        case _ if not can_fail(test):
+            return test
+        case And(operands):
+            return build.all_of(map(passes, operands))
+        case Or(operands):
+            return build.any_of(map(passes, operands))
+        case Compare(_, left, right) if kind_of(left) == kind_of(right) != "any":
+            risks = filter(can_fail, (left, right))
+            return build.all_of([*map(build.known, risks), test])
+    return build.definitely(test)
 
 
 def choose(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:

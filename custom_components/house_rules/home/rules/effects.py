@@ -1,0 +1,177 @@
+"""What actions, scenes and device actions do to entities."""
+
+from collections.abc import Mapping
+
+from ...analysis.rules import Write
+from ...logic import fields
+from ...logic.formula import Const, Formula
+from ..configuration import Yaml
+from ..inventory import Entity, Inventory
+from ..translate.raw import resolve_entity
+from ..translate.symbols import lift, lower
+from .effects_states import domain_of
+from .effects_table import EFFECTS
+from .effects_terms import Call
+
+__all__ = ["device_action", "domain_of", "is_inert", "scene_writes", "writes_of"]
+
+_GENERIC = {"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"}
+
+#: The integrations whose actions only tell someone, or something outside, or ask.
+#: What the outside then does comes back as an event like any other.
+_INERT_DOMAINS = {
+    *("ai_task", "assist_satellite", "backup", "browser_mod", "calendar", "cast"),
+    *("cloud", "conversation", "downloader", "ffmpeg", "file", "frontend"),
+    *("google_assistant", "google_generative_ai_conversation", "google_sheets"),
+    *("hassio", "html5", "ifttt", "image", "llmvision", "logbook", "logger", "matrix"),
+    *("mobile_app", "mqtt", "notify", "ntfy", "openai_conversation", "pushover"),
+    *("persistent_notification", "recorder", "repairs", "rest_command", "schedule"),
+    *("shell_command", "shopping_list", "system_log", "telegram_bot", "todo", "tts"),
+    *("wake_on_lan", "weather"),
+}
+_INERT_ACTIONS = {
+    *("camera.play_stream", "camera.record", "camera.snapshot"),
+    *("homeassistant.check_config", "homeassistant.restart", "homeassistant.stop"),
+    *("homeassistant.save_persistent_states", "homeassistant.update_entity"),
+    *("media_player.browse_media", "media_player.search_media"),
+    *("remote.send_command", "scene.create", "scene.delete"),
+}
+
+#: For each state that a scene can ask for, the action that brings it about.
+_REACHED_BY: dict[str, dict[str, str]] = {
+    "alarm_control_panel": {
+        **{
+            name.replace("alarm_arm", "armed"): name
+            for name in EFFECTS["alarm_control_panel"]
+            if name.startswith("alarm_arm")
+        },
+        "disarmed": "alarm_disarm",
+        "triggered": "alarm_trigger",
+    },
+    "cover": {
+        **dict.fromkeys(("open", "opening"), "open_cover"),
+        **dict.fromkeys(("closed", "closing"), "close_cover"),
+    },
+    "lock": {
+        **dict.fromkeys(("locked", "locking"), "lock"),
+        **dict.fromkeys(("unlocked", "unlocking"), "unlock"),
+        **dict.fromkeys(("open", "opening"), "open"),
+    },
+    "media_player": {
+        "playing": "media_play",
+        "paused": "media_pause",
+        "idle": "media_stop",
+    },
+    "timer": {"active": "start", "paused": "pause", "idle": "cancel"},
+    "vacuum": {
+        **dict.fromkeys(("docked", "returning"), "return_to_base"),
+        "cleaning": "start",
+        "idle": "stop",
+        "paused": "pause",
+    },
+}
+#: The domains whose state is a value: the action that sets it, and its key.
+_SET_BY = {
+    **dict.fromkeys(("input_select", "select"), ("select_option", "option")),
+    **dict.fromkeys(
+        ("counter", "input_number", "input_text", "number", "text"),
+        ("set_value", "value"),
+    ),
+    "climate": ("set_hvac_mode", "hvac_mode"),
+    "input_datetime": ("set_datetime", "datetime"),
+    "water_heater": ("set_operation_mode", "operation_mode"),
+}
+#: The actions that restore an entity's attributes from a scene, after its state.
+_RESTORED_BY = {
+    "climate": ("set_temperature", "set_preset_mode", "set_fan_mode", "set_swing_mode"),
+    "cover": ("set_cover_position", "set_cover_tilt_position"),
+    "fan": ("oscillate", "set_direction"),
+    "humidifier": ("set_mode", "set_humidity"),
+    "media_player": ("select_source", "select_sound_mode", "volume_set", "volume_mute"),
+    "water_heater": ("set_temperature",),
+}
+_SCENE_KEYS = {"current_position": "position", "current_tilt_position": "tilt_position"}
+
+#: The device actions that are not named as their action is, with any data.
+_DEVICE_ACTIONS: dict[tuple[str, str], tuple[str, Yaml]] = {
+    **{
+        ("alarm_control_panel", name.removeprefix("alarm_")): (name, {})
+        for name in EFFECTS["alarm_control_panel"]
+    },
+    **{("cover", verb): (f"{verb}_cover", {}) for verb in ("open", "close", "stop")},
+    ("cover", "open_tilt"): ("open_cover_tilt", {}),
+    ("cover", "close_tilt"): ("close_cover_tilt", {}),
+    ("cover", "set_position"): ("set_cover_position", {}),
+    ("cover", "set_tilt_position"): ("set_cover_tilt_position", {}),
+    ("light", "brightness_increase"): ("turn_on", {"brightness_step_pct": 10}),
+    ("light", "brightness_decrease"): ("turn_on", {"brightness_step_pct": -10}),
+    ("light", "flash"): ("turn_on", {}),
+    ("vacuum", "clean"): ("start", {}),
+    ("vacuum", "dock"): ("return_to_base", {}),
+}
+_NOT_DATA = {
+    *("device_id", "domain", "entity_id", "type", "metadata"),
+    *("alias", "note", "enabled", "continue_on_error"),
+}
+
+
+def writes_of(
+    action: str, entity: Entity, data: Mapping[str, Formula]
+) -> tuple[Write, ...] | None:
+    """Return what an action does to one entity; None if that is not known."""
+    domain, _, name = action.partition(".")
+    if action in _GENERIC:
+        effect = EFFECTS.get(entity.domain, {}).get(name)
+    elif (effect := EFFECTS.get(domain, {}).get(name)) is None:
+        return () if is_inert(action) else None
+    elif domain != entity.domain:
+        return ()
+    return tuple(effect(Call(entity, data))) if effect else ()
+
+
+def is_inert(action: str) -> bool:
+    """Return whether an action sets no entity, whatever its data."""
+    domain, _, name = action.partition(".")
+    asks = name.startswith(("reload", "get_"))
+    return asks or domain in _INERT_DOMAINS or action in _INERT_ACTIONS
+
+
+def scene_writes(entity: Entity, wanted: Yaml) -> tuple[Write, ...] | None:
+    """Return what a scene does to an entity; None if that is not known."""
+    if (actions := EFFECTS.get(entity.domain)) is None:
+        return ()
+    written = wanted.get("state")
+    state = ("off", "on")[written] if isinstance(written, bool) else str(written)
+    data = {
+        _SCENE_KEYS.get(key, key): lower(lift(value))
+        for key, value in wanted.items()
+        if value is not None and key != "state"
+    }
+    name = _REACHED_BY.get(entity.domain, {}).get(state, f"turn_{state}")
+    if entity.domain in _SET_BY:
+        name, key = _SET_BY[entity.domain]
+        data[key] = Const(state)
+    if name not in actions or written is None or state in fields.NO_VALUE:
+        return ()
+    steps = [name]
+    if state != "off" or entity.domain == "climate":
+        steps += _RESTORED_BY.get(entity.domain, ())
+    if "position" not in data and "set_cover_position" in steps:
+        steps.remove("set_cover_position")
+    call = Call(entity, data)
+    return tuple({w.field: w for step in steps for w in actions[step](call)}.values())
+
+
+def device_action(config: Yaml, inventory: Inventory) -> tuple[str, str, Yaml] | None:
+    """Return the action, entity id and data that a device action stands for."""
+    domain, kind = str(config.get("domain")), str(config.get("type"))
+    if domain == "mobile_app":
+        return "notify.mobile_app", "notify.mobile_app", {}
+    name, implied = _DEVICE_ACTIONS.get((domain, kind), (kind, {}))
+    entity_id = resolve_entity(config.get("entity_id"), inventory)
+    if entity_id is None or name not in EFFECTS.get(domain, {}):
+        return None
+    data = {key: value for key, value in config.items() if key not in _NOT_DATA}
+    if kind == "set_tilt_position":
+        data["tilt_position"] = data.pop("position", 0)
+    return f"{domain}.{name}", entity_id, {**implied, **data}

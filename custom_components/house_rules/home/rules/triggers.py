@@ -1,0 +1,123 @@
+"""Home Assistant's triggers, in every spelling. A new kind is a new row in `_KINDS`."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import sha256
+
+from ...analysis.rules import FIRED, Trigger, pin
+from ...logic.formula import Const, Opaque
+from ...logic.functions import number
+from ..configuration import Yaml
+from ..mistakes import Mistake, locate
+from ..translate import Scope
+from ..translate.entity_tests import duration
+from ..translate.symbols import (
+    NONE,
+    UNDEFINED,
+    Record,
+    Span,
+    Symbol,
+    Untranslatable,
+    constant,
+    lift,
+)
+from . import triggers_clock as clock
+from . import triggers_entities as entities
+from . import triggers_events as events
+from .triggers_devices import ENTITY_DOMAINS, plain_trigger
+from .triggers_firing import Firing, duration_text
+
+type Translation = Callable[[Yaml, Scope], Iterable[Firing]]
+
+#: The keys that every trigger may have, and that do not say when it fires.
+_COMMON_KEYS = {"trigger", "platform", "id", "alias", "note", "enabled", "variables"}
+#: The variables that templates look for to tell one kind of trigger from another.
+_TELLING = ("entity_id", "from_state", "to_state", "event", "payload", "payload_json")
+
+
+def _device(raw: Yaml, scope: Scope) -> Iterable[Firing]:
+    if raw.get("domain") not in ENTITY_DOMAINS:
+        return events.device(raw, scope)
+    kind, options = plain_trigger(raw)
+    return _KINDS[kind](options, scope)
+
+
+def _with(translation: Translation, **defaults: str) -> Translation:
+    return lambda raw, scope: translation({**defaults, **raw}, scope)
+
+
+_KINDS: dict[str, Translation] = {
+    "state": entities.state,
+    "numeric_state": entities.numeric_state,
+    "zone": entities.zone,
+    "template": entities.template,
+    "time": clock.time,
+    "time_pattern": clock.time_pattern,
+    "sun": clock.sun,
+    "sun.sunrise": _with(clock.sun, event="sunrise", offset_type="before"),
+    "sun.sunset": _with(clock.sun, event="sunset", offset_type="before"),
+    "event": events.event,
+    "mqtt": events.mqtt,
+    "homeassistant": events.homeassistant,
+    "webhook": events.webhook,
+    "tag": events.tag,
+    "conversation": events.conversation,
+    "calendar": events.calendar,
+    "device": _device,
+}
+
+
+def translate_trigger(
+    config: Yaml, index: int, scope: Scope
+) -> list[tuple[Trigger, Symbol]]:
+    """Return each way in which a trigger fires, with its `trigger` variable."""
+    kind = str(config.get("trigger", config.get("platform")))
+    options = {key: value for key, value in config.items() if key not in _COMMON_KEYS}
+    if isinstance(options.get("options"), Mapping):
+        options |= options.pop("options")
+    # Only equal triggers share this. It shows nothing, as options may hold secrets.
+    digest = sha256(json.dumps([kind, sorted(map(repr, options.items()))]).encode())
+    identity = f"{kind}:{digest.hexdigest()[:8]}"
+    try:
+        firings = [*_KINDS[kind](options, scope)]
+    except KeyError, Mistake, Untranslatable, TypeError, AttributeError:
+        # The last two are options of a shape that Home Assistant refuses.
+        firings = [Firing(f"its {kind} trigger fires", (identity,), modelled=False)]
+
+    trigger_id = str(config.get("id", index))
+    common = {
+        "id": Const(trigger_id),
+        "idx": Const(str(index)),
+        "platform": Const(kind),
+        "alias": lift(config.get("alias")),
+    }
+    results: list[tuple[Trigger, Symbol]] = []
+    for firing in firings:
+        closed = firing.modelled and kind not in ("template", "device")
+        absent = dict.fromkeys(_TELLING if closed else (), UNDEFINED)
+        known = {**absent, **common, **firing.variables}
+        rest = pin(
+            FIRED, Opaque("value", f"{{# {identity} {firing.sources} #}}", (), ())
+        )
+        hold = _hold(options, scope.with_variables({"trigger": Record(known, rest)}))
+        if hold is not None and "to_state" in firing.variables:
+            known = {**known, "for": Span(Const(hold)) if hold else NONE}
+        trigger = Trigger(
+            id=trigger_id,
+            sources=firing.sources,
+            fires=firing.fires,
+            hold=hold,
+            description=firing.description
+            + (f" for {duration_text(hold)}" if hold else ""),
+            modelled=firing.modelled,
+            location=locate(config),
+        )
+        results.append((trigger, Record(known, rest)))
+    return results
+
+
+def _hold(options: Yaml, scope: Scope) -> float | None:
+    try:
+        return number(constant(duration(options.get("for") or 0, scope)))
+    except Mistake, Untranslatable:
+        return None
