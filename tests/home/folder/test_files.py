@@ -132,11 +132,27 @@ def test_missing_parts_are_listed_and_the_rest_is_loaded(load, monkeypatch):
     assert configuration.unloaded[-1].automation == "unknown_guard"
 
 
+def test_a_policy_is_kept_unless_its_meaning_is_missing(load):
+    configuration = load(
+        """
+        house_rules:
+          sets: !include sets.yaml
+          policies:
+            - {id: kept, never: a, notify: !secret phone}
+            - {id: dropped, never: a, for: !secret patience}
+            - !include more.yaml
+        """
+    )
+    assert configuration.house_rules == ({"policies": [{"id": "kept", "never": "a"}]},)
+    assert len(configuration.unloaded) == 4
+
+
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
         ("a: 1\nb: [\n", 3, "not valid YAML"),
-        ("a:\n\t- b", 2, "not valid YAML"),
+        ("a:\n\t- b", 2, "a tab where YAML needs spaces"),
+        ("a:\xa0b\nc: d", 2, "a no-break space"),
         ("a: 1\nb: !inclde c.yaml", 2, "'!inclde'"),
         ("a: !!python/object/apply:os.getcwd []", 1, "not valid YAML"),
         ("a: 1\nb: !include", 2, "!include needs a name"),

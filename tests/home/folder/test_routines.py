@@ -57,6 +57,13 @@ def test_own_key_replaces_the_blueprints_in_either_spelling(load):
     assert "action" not in loaded.config
 
 
+def test_blueprints_that_ship_with_home_assistant_need_not_be_in_the_folder(load):
+    inputs = "{motion_entity: binary_sensor.hall, light_target: {area_id: hall}}"
+    use = f"{{path: homeassistant/motion_light.yaml, input: {inputs}}}"
+    (loaded,) = load(f"automation: {{use_blueprint: {use}}}").automations
+    assert loaded.config["mode"] == "restart"
+
+
 def test_script_blueprint(load):
     use = "use_blueprint: {path: flash.yaml, input: {light: light.porch}}"
     scripts = load(f"script: {{flash: {{{use}}}}}", BLUEPRINTS).scripts

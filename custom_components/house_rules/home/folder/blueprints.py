@@ -1,7 +1,9 @@
 """Blueprints, filled in with their inputs."""
 
+from pathlib import Path
 from typing import Any
 
+import homeassistant
 from homeassistant.util.yaml.objects import Input
 
 from ..configuration import Yaml
@@ -9,6 +11,7 @@ from ..mistakes import Mistake, locate
 from .files import Files
 from .nodes import as_mapping, marked, replace_leaves
 
+COMPONENTS = Path(homeassistant.__file__).parent / "components"
 #: A key written beside `use_blueprint` replaces the blueprint's, in either spelling.
 SYNONYMS = {"trigger": "triggers", "condition": "conditions", "action": "actions"}
 
@@ -19,6 +22,8 @@ class Blueprints:
     def __init__(self, files: Files, domain: str) -> None:
         self._files = files
         self._folder = files.folder / "blueprints" / domain
+        # Home Assistant copies these in at its first start, so repositories omit them.
+        self._shipped = COMPONENTS / domain / "blueprints"
         self._read: dict[str, Yaml] = {}
 
     def fill_in(self, config: Yaml) -> Yaml:
@@ -49,7 +54,10 @@ class Blueprints:
 
     def _blueprint(self, name: str) -> Yaml:
         if name not in self._read:
-            if not (path := self._folder / name).is_file():
+            path = self._folder / name
+            if not path.is_file() and name.startswith("homeassistant/"):
+                path = self._shipped / name.removeprefix("homeassistant/")
+            if not path.is_file():
                 raise Mistake(f"The blueprint '{name}' does not exist")
             contents = as_mapping(self._files.read(path))
             if "blueprint" not in contents:

@@ -40,10 +40,14 @@ class Catalogue:
         name: Any,
         unique_id: Any = None,
         object_id: str | None = None,
-        device_class: str | None = None,
+        written: Yaml | None = None,
         capabilities: Yaml | None = None,
     ) -> str:
-        """Add an entity that the configuration creates, and return its id."""
+        """Add an entity that the configuration creates, and return its id.
+
+        Its device class and unit are taken from `written`, unless it is registered.
+        """
+        written = written or {}
         entity_id = self._registered.get((domain, integration, str(unique_id)))
         if entity_id is None or entity_id in self._declared:
             entity_id = self._free_id(f"{domain}.{slugify(object_id or str(name))}")
@@ -54,7 +58,8 @@ class Catalogue:
             )
             self._entities[entity_id] = replace(
                 known,
-                device_class=known.device_class or device_class,
+                device_class=known.device_class or written.get("device_class"),
+                unit=known.unit or written.get("unit_of_measurement"),
                 capabilities={**known.capabilities, **(capabilities or {})},
             )
         return entity_id
@@ -64,6 +69,10 @@ class Catalogue:
         for entity_id in sorted(map(str, entity_ids)):
             if entity_id not in self._entities and not self.is_disabled(entity_id):
                 self._entities[entity_id] = Entity(id=entity_id, name=entity_id)
+
+    def is_registered(self, entity_id: str) -> bool:
+        """Return whether the registry has an entity."""
+        return entity_id in self._entries
 
     def is_disabled(self, entity_id: str) -> bool:
         """Return whether the registry keeps an entity from being created."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from homeassistant.const import Platform
+from homeassistant.util import slugify
 
 from ..configuration import Yaml
 from .catalogue import Catalogue
@@ -48,6 +49,7 @@ def declare_helpers(sections: Sections, storage: Storage, catalogue: Catalogue) 
                 name=helper.get("name") or key.replace("_", " "),
                 unique_id=key,
                 object_id=key if key in in_yaml else None,
+                written=helper,
                 capabilities=limits,
             )
 
@@ -65,14 +67,14 @@ def declare_platform_entities(sections: Sections, catalogue: Catalogue) -> None:
     for domain, integration, object_id, item in _platform_entities(sections):
         name = item.get("name") or item.get("friendly_name") or object_id
         default = str(item.get("default_entity_id", "")).partition(".")[2]
-        if isinstance(name, str) and "{" not in name:
+        if not isinstance(name, str) or "{" in name:
+            continue
+        slug = slugify(default or object_id or name)
+        # Platforms derive unique ids in their own ways, so those cannot be matched.
+        listed = "unique_id" in item or catalogue.is_registered(f"{domain}.{slug}")
+        if not (catalogue.has_registry and listed):
             catalogue.declare(
-                domain,
-                integration,
-                name=name,
-                unique_id=item.get("unique_id"),
-                object_id=default or object_id,
-                device_class=item.get("device_class"),
+                domain, integration, name=name, object_id=slug, written=item
             )
 
 
@@ -109,7 +111,7 @@ def read_groups(
             "group",
             name=group.get("name", f"{domain} group"),
             unique_id=unique_id,
-            device_class=group.get("device_class"),
+            written=group,
         )
         members[entity_id] = group.get("entities")
     return {

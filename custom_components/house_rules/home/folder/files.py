@@ -17,6 +17,12 @@ from .nodes import as_mapping, marked
 SECRETS_FILE = "secrets.yaml"
 #: Where Home Assistant and its add-ons see the configuration folder.
 MOUNT_POINTS = ("/config", "/homeassistant")
+#: What pasting leaves behind, and the parser's own message does not name.
+LOOKALIKES = {
+    "\t": "a tab where YAML needs spaces",
+    "\N{NO-BREAK SPACE}": "a no-break space where YAML needs an ordinary one",
+    "```": "a Markdown code fence",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,10 +179,18 @@ def _syntax_mistake(path: Path, error: Exception) -> Mistake:
     if isinstance(error, yaml.MarkedYAMLError):
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
-        problem = error.problem or error.context or ""
+        problem = _lookalike(path, line) or error.problem or error.context or ""
     elif isinstance(error, yaml.reader.ReaderError):
         line = path.read_bytes().count(b"\n", 0, error.position) + 1
         problem = "it is not UTF-8 text"
     # The parser quotes what it stumbled over.
     detail = "" if path.name == SECRETS_FILE else f": {problem}"
     return Mistake(f"This is not valid YAML{detail}", at=Location(str(path), line))
+
+
+def _lookalike(path: Path, line: int) -> str | None:
+    """Look at the line before as well: the parser often notices one line late."""
+    lines = path.read_text("utf-8", "replace").splitlines()
+    nearby = "".join(lines[max(line - 2, 0) : line])
+    found = (name for text, name in LOOKALIKES.items() if text in nearby)
+    return next((f"there is {name}" for name in found), None)

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from ..configuration import Configuration, Site, Yaml
-from ..mistakes import Mistake
+from ..mistakes import Mistake, locate
 from . import declarations
 from .catalogue import Catalogue
 from .files import Files, Missing
 from .mentions import mentions
-from .nodes import as_mapping
+from .nodes import as_list, as_mapping, leaves, marked
 from .routines import Routines
 from .sections import Sections
 from .storage import Storage
 
 #: Entities that every installation has and that no registry lists.
 BUILT_IN = ("sun.sun", "zone.home")
+#: The keys of a policy that have no bearing on what it means.
+ANNOUNCEMENT = frozenset({"name", "message", "notify"})
 
 
 def load_folder(
@@ -40,11 +42,7 @@ def load_folder(
     scenes = declarations.read_scenes(sections, catalogue)
     scripts = routines.scripts()
     automations = routines.automations()
-    house_rules = tuple(
-        block
-        for block in sections.blocks("house_rules")
-        if block is not None and not isinstance(block, Missing)
-    )
+    house_rules = tuple(map(_whole_parts, filter(None, sections.blocks("house_rules"))))
     core = [as_mapping(b) for b in sections.blocks("homeassistant", shown=False)]
 
     catalogue.mention(also_known)
@@ -83,6 +81,29 @@ def _configuration_folder(path: Path) -> Path:
     if not (path / "configuration.yaml").is_file():
         raise Mistake(f"There is no configuration.yaml in '{path}'")
     return path.resolve()
+
+
+def _whole_parts(block: Any) -> Any:
+    """Return a `house_rules:` block less the policies and keys that miss a piece."""
+
+    def is_whole(tree: Any) -> bool:
+        return not any(
+            isinstance(leaf, Missing) and ANNOUNCEMENT.isdisjoint(path)
+            for path, leaf in leaves(tree)
+        )
+
+    def present(tree: Any) -> Any:
+        if not isinstance(tree, dict):
+            return tree
+        kept = {k: v for k, v in tree.items() if not isinstance(v, Missing)}
+        return marked(kept, locate(tree))
+
+    if isinstance(block, Missing):
+        return {}
+    if "policies" in as_mapping(block := present(block)):
+        whole = filter(is_whole, as_list(block["policies"]))
+        block["policies"] = [present(policy) for policy in whole]
+    return block
 
 
 def _site(stored: Yaml, written: Yaml) -> Site:

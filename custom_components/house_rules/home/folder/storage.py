@@ -99,9 +99,10 @@ def _entity(
         _name(device) if entry.get("has_entity_name") else None,
         entry.get("original_name"),
     )
+    from_id = entry["entity_id"].partition(".")[2].replace("_", " ")
     return Entity(
         id=entry["entity_id"],
-        name=entry.get("name") or " ".join(filter(None, parts)) or entry["entity_id"],
+        name=entry.get("name") or " ".join(filter(None, parts)) or from_id,
         device_class=entry.get("device_class") or entry.get("original_device_class"),
         unit=entry.get("unit_of_measurement"),
         integration=entry.get("platform"),
