@@ -22,6 +22,8 @@ from .mutations import OPERATORS, load_homes, mutants  # noqa: E402
 from .stage import Stage  # noqa: E402
 from .trial import Trial  # noqa: E402
 
+COPYING = ("flipped_copy", "overlapping_shifts")
+
 
 async def judge(homes: Path, seed: int, sample: int) -> dict[str, Any]:
     """Return how many mutants of each kind were tried, and the faulty ones."""
@@ -30,8 +32,8 @@ async def judge(homes: Path, seed: int, sample: int) -> dict[str, Any]:
     Random(seed).shuffle(candidates)
     chosen = []
     for operator in OPERATORS:
-        # Few edits in place do any harm, so all of those are tried.
-        limit = sample if operator in ("flipped_copy", "overlapping_shifts") else None
+        # Few edits in place do any harm, so more of those are tried.
+        limit = sample * (1 if operator in COPYING else 4)
         chosen += [c for c in candidates if c[1].operator == operator][:limit]
 
     faulty: list[dict[str, Any]] = []
@@ -57,7 +59,7 @@ def main() -> None:
     parser.add_argument("homes", type=Path, help="a folder of configuration folders")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
-        "--sample", type=int, default=300, help="copies to try, of each of two sorts"
+        "--sample", type=int, default=200, help="mutants to try of each sort"
     )
     arguments = parser.parse_args()
     logging.disable()  # These homes miss every integration that they were written for.

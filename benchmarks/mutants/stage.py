@@ -42,7 +42,7 @@ CHOICES = {"select_option": "option", "set_hvac_mode": "hvac_mode"}
 REAL = ("automation", "script", "scene")
 GENERIC = {("homeassistant", d) for d in ("light", "switch", "fan", "input_boolean")}
 ACTIVE = ("on", "home", "open", "unlocked")
-MOST_CALLS = 500
+MOST_CALLS = 200
 
 
 @dataclass(slots=True)
@@ -65,6 +65,8 @@ class Stage:
         self.hass = HomeAssistant(str(folder))
         self._home, self._folder, self._loop = home, folder, loop
         self._runs: dict[str, Run] = {}
+        # Kept apart, since a run's first writes come before the event that tells of it.
+        self._writes: list[tuple[Context, float, str, str]] = []
         self._calls = 0
 
     async def open(self) -> None:
@@ -101,7 +103,7 @@ class Stage:
 
     async def play(self, scenario: Scenario, cast: list[str]) -> list[Run]:
         """Return what some of the automations do in a scenario."""
-        self._runs, self._calls = {}, 0
+        self._runs, self._writes, self._calls = {}, [], 0
         # Long enough ago for any `for` in a condition.
         self._loop.set_clock(scenario.moment - timedelta(days=2))
         for state in self.hass.states.async_all():
@@ -122,20 +124,26 @@ class Stage:
             self.hass.bus.async_fire(*scenario.event)
         await asyncio.sleep(scenario.wait)
 
+        for context, when, entity_id, state in self._writes:
+            if (run := self._runs.get(context.id)) and when - run.started < 1e-3:
+                run.writes[entity_id] = state
         runs = list(self._runs.values())
         await self._stop_everything()
         return runs
 
     async def _stop_everything(self) -> None:
         # Stopping one run can let another, which was queued or waiting for it, start.
-        while busy := [
-            state
-            for state in self.hass.states.async_all(("automation", "script"))
-            if state.state == "on" or state.attributes.get("current")
-        ]:
+        for _ in range(100):
+            routines = self.hass.states.async_all(("automation", "script"))
+            busy = [
+                s for s in routines if s.state == "on" or s.attributes.get("current")
+            ]
+            if not busy:
+                return
             for state in busy:
                 await self._call(f"{state.domain}.turn_off", entity_id=state.entity_id)
             await asyncio.sleep(0.01)
+        raise RuntimeError(f"These will not stop: {busy}")
 
     async def _call(self, name: str, **data: Any) -> None:
         domain, service = name.split(".")
@@ -157,7 +165,7 @@ class Stage:
         self._runs[event.context.id] = Run(
             automation=event.data["entity_id"].partition(".")[2],
             context=event.context,
-            started=self._loop.timestamp(),
+            started=event.time_fired_timestamp,
             source=event.data.get("source", ""),
         )
 
@@ -168,26 +176,27 @@ class Stage:
             raise HomeAssistantError("This would go on for ever")
         if (state := _result(call)) is None:
             return {}
-        run = self._runs.get(call.context.id)
-        targets = (m for e in entity_ids(call.data) for m in self._members(e))
+        targets = (m for e in entity_ids(call.data) for m in self.members(e))
         for entity_id in targets:
             domain = entity_id.partition(".")[0]
             if domain == call.domain or (call.domain, domain) in GENERIC:
-                if run and self._loop.timestamp() - run.started < 1e-3:
-                    run.writes[entity_id] = state
-                self._set((entity_id, None), state, call.context)
+                now = self._loop.timestamp()
+                self._writes.append((call.context, now, entity_id, state))
+                if not self.hass.states.is_state(entity_id, state):
+                    self._set((entity_id, None), state, call.context)
         return {}
 
-    def _members(self, entity_id: str) -> Iterator[str]:
+    def members(self, entity_id: str) -> Iterator[str]:
+        """Yield the devices in a group and its subgroups, or else the entity itself."""
         for member in self._home.groups.get(entity_id, ()):
-            yield from self._members(member) if member != entity_id else ()
+            yield from self.members(member) if member != entity_id else ()
         if entity_id not in self._home.groups:
             yield entity_id
 
     def _set(self, where: Field, value: Any, context: Context) -> None:
         entity_id, attribute = where
         states = self.hass.states
-        for member in [entity_id] if attribute else self._members(entity_id):
+        for member in [entity_id] if attribute else self.members(entity_id):
             if member.partition(".")[0] in REAL:
                 continue
             old = states.get(member)

@@ -13,12 +13,15 @@ from custom_components.house_rules.home.folder.mentions import mentions
 
 from .mutations import Mutant, edited, eligible
 from .scenarios import PLAYABLE, Author
-from .stage import Run, Stage
+from .stage import CHOICES, REAL, RESULTS, Run, Stage
 from .trees import Tree, action, mappings, part, plain, platform
 
 SCENARIOS = 40
-MOST_PARTNERS = 4
+MOST_PARTNERS = 3
 ENDLESS = 20
+
+type Effect = tuple[str, Any]
+"""An entity, and something that stands for the state that it is given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,19 +64,21 @@ class Trial:
         pair = [cast["suspect"], cast["partner"]]
         triggers = [t for a in pair for t in _playable_triggers(a)]
         author = Author(self._stage.hass, self._home, pair, random)
-        seen = None
-        for _ in range(SCENARIOS if triggers else 0):
-            scenario = author.scenario(random.choice(triggers))
-            order = random.choice((1, -1))
-            if "control" in cast:
-                runs = await self._stage.play(scenario, ["control", "partner"][::order])
-                if any(misbehaviour(runs)):
-                    return None
-            elif seen:
-                break
-            if not seen:
-                runs = await self._stage.play(scenario, ["suspect", "partner"][::order])
-                seen = next(((*f, repr(scenario)) for f in misbehaviour(runs)), None)
+        takes = [
+            (author.scenario(random.choice(triggers)), random.choice((1, -1)))
+            for _ in range(SCENARIOS if triggers else 0)
+        ]
+
+        async def first_fault(role: str) -> tuple[str, str | None, str] | None:
+            for scenario, order in takes:
+                runs = await self._stage.play(scenario, [role, "partner"][::order])
+                if fault := next(misbehaviour(runs), None):
+                    return *fault, repr(scenario)
+            return None
+
+        seen = await first_fault("suspect")
+        if seen and "control" in cast and await first_fault("control"):
+            return None
         return seen
 
     def _partners(self, mutant: Mutant, random: Random) -> list[Automation]:
@@ -88,29 +93,40 @@ class Trial:
             other
             for other, its_causes, its_effects in self._others
             if other.key != suspect.key
-            and (shared := effects & its_effects)
+            and (shared := _contested(effects, its_effects))
             and (causes & its_causes or shared & (causes | its_causes))
         ]
         return random.sample(partners, min(len(partners), MOST_PARTNERS))
 
-    def _reach(self, automation: Automation) -> tuple[set[str], set[str]]:
-        """Return roughly what triggers an automation, and what it may change."""
+    def _reach(self, automation: Automation) -> tuple[set[str], set[Effect]]:
+        """Return roughly what triggers an automation, and what it may do."""
         config = plain(automation.config)
         causes: set[str] = set()
         for trigger in _playable_triggers(config):
             keys = ("at", "event", "offset", "event_type", "event_data")
             timed = json.dumps([trigger.get(key) for key in keys], sort_keys=True)
             causes |= set(mentions(trigger)) or {timed}
-        effects = self._expand(_targets(part(config, "action")))
-        return self._expand(causes), effects
+        members = {m for cause in causes for m in self._stage.members(cause)}
+        return members, set(self._effects(part(config, "action"), frozenset()))
 
-    def _expand(self, named: set[str]) -> set[str]:
-        home, found = self._home, set[str]()
-        while named:
-            found.add(entity_id := named.pop())
-            named |= {*home.groups.get(entity_id, ()), *home.scenes.get(entity_id, ())}
-            named = (named | _targets(home.scripts.get(entity_id))) - found
-        return {name for name in found if not name.startswith(("script.", "scene."))}
+    def _effects(self, steps: Any, entered: frozenset[str]) -> Iterator[Effect]:
+        for step in mappings(steps):
+            if not (name := action(step) or step.get("scene")):
+                continue
+            result = RESULTS.get(verb := name.partition(".")[2])
+            for target in {name, *mentions(step)} - entered:
+                if script := self._home.scripts.get(target):
+                    yield from self._effects(script, entered | {target})
+                for entity_id, state in self._home.scenes.get(target, {}).items():
+                    yield entity_id, state.get("state")
+                if target.partition(".")[0] not in REAL and target != name:
+                    members = self._stage.members(target)
+                    if result or verb in CHOICES:
+                        yield from ((m, result or str(step)) for m in members)
+
+
+def _contested(ours: set[Effect], theirs: set[Effect]) -> set[str]:
+    return {a for a, one in ours for b, other in theirs if a == b and one != other}
 
 
 def misbehaviour(runs: list[Run]) -> Iterator[tuple[str, str | None]]:
@@ -143,9 +159,3 @@ def misbehaviour(runs: list[Run]) -> Iterator[tuple[str, str | None]]:
 
 def _playable_triggers(automation: Tree) -> list[Tree]:
     return [t for t in part(automation, "trigger") if platform(t) in PLAYABLE]
-
-
-def _targets(tree: Any) -> set[str]:
-    calls = [step for step in mappings(tree) if action(step) or "scene" in step]
-    scripts = {name for c in calls if (name := action(c) or "").startswith("script.")}
-    return scripts | set(mentions(calls))
