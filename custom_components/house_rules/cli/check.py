@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from dataclasses import replace
 
 from ..home.mistakes import Mistake
@@ -46,19 +45,12 @@ def run(arguments: argparse.Namespace) -> Status:
     """Analyse the folder and print the report."""
     from ..home.check import SolverMissing, check
     from ..home.folder import load_folder
-    from ..home.policies import parse_policies
     from .check_text import describe
+    from .rulebook import read_rulebook
 
     configuration = load_folder(arguments.folder)
-    redactor = Redactor(configuration.secrets)
-    rulebook = parse_policies(configuration.house_rules, configuration.inventory)
-    for mistake in rulebook.mistakes:
-        where = f"{mistake.location}: " if mistake.location else ""
-        explanation = redactor.text(mistake.explanation)
-        print(f"house-rules: {where}{explanation}", file=sys.stderr)
-    if rulebook.mistakes:
+    if (rulebook := read_rulebook(configuration)) is None:
         return Status.BAD_INPUT
-
     try:
         report = check(
             configuration,
@@ -71,6 +63,7 @@ def run(arguments: argparse.Namespace) -> Status:
     kept = (f for f in report.findings if not rulebook.ignores.covers(f, configuration))
     wanted = replace(report, findings=tuple(kept))
 
+    redactor = Redactor(configuration.secrets)
     result = redactor.report(wanted.as_dict(everything=arguments.all))
     result["not_shown"] = {
         "ignored": len(report.findings) - len(wanted.findings),

@@ -1,0 +1,36 @@
+"""Reads a folder's policies, and tells the user what is wrong with them."""
+
+import sys
+
+from ..home.configuration import Configuration
+from ..home.mistakes import Mistake
+from ..home.policies import Rulebook, parse_policies
+from .redaction import Redactor
+
+
+def read_rulebook(configuration: Configuration) -> Rulebook | None:
+    """Return the policies, or None if they have mistakes. Doubts are only printed."""
+    inventory, redactor = configuration.inventory, Redactor(configuration.secrets)
+
+    def report(label: str, mistake: Mistake) -> None:
+        place = mistake.location and mistake.location.relative_to(configuration.folder)
+        where = f"{place.file}:{place.line}: " if place else ""
+        print(f"{where}{label}: {redactor.text(mistake.explanation)}", file=sys.stderr)
+
+    rulebook = parse_policies(configuration.house_rules, inventory)
+    misnamed = rulebook.missing(inventory, entities=False) if inventory.complete else []
+    if mistakes := [*rulebook.mistakes, *misnamed]:
+        for mistake in mistakes:
+            report("error", mistake)
+        return None
+
+    # An entity need not be in the registry, so offline its absence proves nothing.
+    if inventory.complete:
+        for doubt in rulebook.missing(inventory, entities=True):
+            report("warning", doubt)
+    empty = rulebook.empty_sets(inventory)
+    for policy in rulebook.policies:
+        for name in empty.get(policy.id, ()):
+            cause = f"In the policy '{policy.id}', nothing known here matches {name}"
+            report("warning", Mistake(cause, at=policy.location))
+    return rulebook
