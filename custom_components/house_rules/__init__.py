@@ -1,1 +1,47 @@
 """House Rules: say what must always or never be so, and hear when it is not."""
+
+from homeassistant.config_entries import SOURCE_IMPORT
+from homeassistant.const import Platform
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.typing import ConfigType
+
+from .config import YAML_BLOCKS
+from .const import DOMAIN
+from .runtime.house import House, HouseEntry
+from .runtime.memory import Memory
+from .services import async_register_services
+
+PLATFORMS = [Platform.BINARY_SENSOR, Platform.SENSOR]
+
+
+async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
+    """Keep the YAML for the entry, and create the entry if only the YAML exists."""
+    hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())
+    async_register_services(hass)
+    if DOMAIN in config and not hass.config_entries.async_entries(DOMAIN):
+        hass.async_create_task(
+            hass.config_entries.flow.async_init(
+                DOMAIN, context={"source": SOURCE_IMPORT}, data={}
+            )
+        )
+    return True
+
+
+async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
+    """Read the policies. Watching and analysis wait for Home Assistant to start."""
+    house = entry.runtime_data = House(hass, entry, await Memory.async_load(hass))
+    await house.async_load(hass.data[YAML_BLOCKS])
+    await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
+    house.async_start_when_ready()
+    return True
+
+
+async def async_unload_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
+    """Stop, and take down every repair and notification."""
+    await entry.runtime_data.async_unload()
+    return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
+
+
+async def async_remove_entry(hass: HomeAssistant, _entry: HouseEntry) -> None:
+    """Leave nothing behind."""
+    await Memory(hass).async_erase()

@@ -10,14 +10,15 @@ import sys
 from collections.abc import Sequence
 
 from ..home.mistakes import Mistake
-from . import check
+from . import check, replay
 from .status import Status
 
-COMMANDS = (check,)
+COMMANDS = (check, replay)
 
 EPILOG = """\
 examples:
   house-rules check /config
+  house-rules replay /config history.csv
   house-rules check --help
 
 exit status: 0 nothing found, 1 something found, 2 bad input"""

@@ -15,6 +15,7 @@ class Entity:
     id: str
     name: str
     device_class: str | None = None
+    unit: str | None = None
     integration: str | None = None
     #: Its own area, or else its device's.
     area: str | None = None
@@ -68,8 +69,8 @@ class Area:
 
 
 @runtime_checkable
-class ElementSet(Protocol):
-    """What a quantifier ranges over. It must be hashable, and describe itself."""
+class ElementSet(Hashable, Protocol):
+    """What a quantifier ranges over. As a string, it describes itself to the user."""
 
     def contains(self, element: Entity | Area) -> bool:
         """Return whether an entity or area is a member."""

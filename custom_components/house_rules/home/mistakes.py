@@ -20,6 +20,8 @@ class Mistake(Exception):
         self.cause = cause
         self.location = locate(at)
         self.suggestion = suggestion
+        #: The id of the policy that it is in.
+        self.policy: str | None = None
 
     @property
     def explanation(self) -> str:

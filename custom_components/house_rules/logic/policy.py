@@ -8,7 +8,7 @@ from itertools import combinations, product
 from typing import Literal
 
 from .build import all_of, definitely, negate
-from .formula import TRUE, Formula
+from .formula import TRUE, AtLeast, Const, Field, Formula, Sum, walk
 
 type Severity = Literal["info", "warning", "critical"]
 
@@ -64,6 +64,21 @@ class Policy:
     def formulas(self) -> tuple[Formula, ...]:
         """Everything that the policy evaluates."""
         return self.when, self.holds, self.clear_when or TRUE
+
+    @property
+    def sets(self) -> list[Hashable]:
+        """The sets that the policy ranges over, at any depth."""
+        inner = (n.over for n in walk(*self.formulas) if isinstance(n, AtLeast | Sum))
+        return list(dict.fromkeys([*(over for _, over in self.variables), *inner]))
+
+    @property
+    def named_elements(self) -> set[str]:
+        """The elements that the policy reads by their ids."""
+        return {
+            str(node.element.value)
+            for node in walk(*self.formulas)
+            if isinstance(node, Field) and isinstance(node.element, Const)
+        }
 
     @property
     def ordered_pairs(self) -> list[tuple[int, int]]:

@@ -81,6 +81,8 @@ class Calendar:
             None if moment is None else _seconds(moment.astimezone(self._zone))
             for moment in self._sun(today.date())
         )
+        if sunrise is not None and sunset is not None and sunset < sunrise:
+            sunset += _DAY  # Far from the equator, the sun may set after midnight.
         readings = {
             "weekday": today.weekday(),
             "day": today.day,

@@ -1,5 +1,6 @@
 """The monitor: changes and the passing of time go in, and episodes come out."""
 
+from collections import deque
 from collections.abc import Collection, Hashable, Mapping
 from math import inf
 
@@ -29,7 +30,7 @@ class Monitor:
         now: float,
         *,
         calendar: Calendar | None = None,
-        outside: Outside = lambda _node, _inputs: None,
+        outside: Outside = lambda _node, _elements, _inputs: None,
         backend: Backend = BACKENDS["auto"],
         scheduler: Scheduler | None = None,
         max_delay: float = MAX_DELAY,
@@ -38,7 +39,7 @@ class Monitor:
         self.deadline = inf
         self.store = Store()
         self.watches: dict[str, Watch] = {}
-        self.news: list[Episode] = []
+        self.news = deque[Episode]()
         #: The ids of the policies whose blindness has changed, for the caller to take.
         self.blinked: set[str] = set()
         self._settings = Settings(

@@ -21,6 +21,8 @@ from ..logic.formula import (
 from ..logic.meaning import Binding
 from .codegen import Moment, compiled
 
+type _Part = tuple[Formula, Binding]
+
 _MOST_WITNESSES = 50
 
 
@@ -55,26 +57,27 @@ def explain(
                 for part, inner in reasons(node, binding):
                     yield from facts(part, inner)
 
-    def reasons(node: Formula, binding: Binding) -> list[tuple[Formula, Binding]]:
+    def reasons(node: Formula, binding: Binding) -> list[_Part]:
         match node:
             case And(operands) | Or(operands):
-                outcome = value(node, binding)
-                alike = [part for part in operands if value(part, binding) == outcome]
-                # One false conjunct is reason enough, and often the only one to read.
-                enough = isinstance(node, And) and outcome is False
-                return [(part, binding) for part in (alike[:1] if enough else alike)]
+                return deciding(node, binding, [(part, binding) for part in operands])
             case AtLeast(_, variable, over, body) | Sum(variable, over, body):
                 each = [{**binding, variable: m} for m in sorted(moment.members(over))]
-                test = compiled(body)
+                parts = [(body, inner) for inner in each]
                 if isinstance(node, Sum):
-                    return [(body, inner) for inner in each if test(moment, inner) != 0]
-                outcome = value(node, binding)
-                witnesses = [inner for inner in each if test(moment, inner) == outcome]
-                return [(body, inner) for inner in witnesses[:_MOST_WITNESSES]]
+                    return [part for part in parts if value(*part) != 0]
+                return deciding(node, binding, parts)[:_MOST_WITNESSES]
             case IfElse(test, then, otherwise) if not isinstance(test, Known):
                 branch = then if value(test, binding) else otherwise
                 return [(test, binding), (branch, binding)]
         return [(child, binding) for child in node.children]
+
+    def deciding(node: Formula, binding: Binding, parts: list[_Part]) -> list[_Part]:
+        outcome = value(node, binding)
+        if isinstance(node, And) and outcome is False:
+            # One false conjunct is reason enough.
+            return [part for part in parts if value(*part) is False][:1]
+        return [part for part in parts if bool(value(*part)) == bool(outcome)]
 
     return tuple(dict.fromkeys(facts(formula, binding)))
 

@@ -1,5 +1,6 @@
 """Turns one policy's violations into episodes, once they have lasted long enough."""
 
+from collections import deque
 from dataclasses import replace
 from math import inf
 
@@ -28,7 +29,7 @@ class Ledger:
         broken: Formula,
         cleared: Formula,
         lookups: Lookups,
-        news: list[Episode],
+        news: deque[Episode],
     ) -> None:
         self.policy = policy
         self.open: dict[Ids, Episode] = {}

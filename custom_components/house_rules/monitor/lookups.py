@@ -33,8 +33,8 @@ type Answer = tuple[Value, float]
 """A value, and the time until which it stands if no element changes."""
 type Question = Callable[[float, tuple[Value, ...]], Answer]
 """Takes the time and the inputs."""
-type Outside = Callable[[Opaque, tuple[Value, ...]], Value]
-"""Evaluates an opaque formula, given its inputs."""
+type Outside = Callable[[Opaque, tuple[str, ...], tuple[Value, ...]], Value]
+"""Evaluates an opaque formula, given its elements (the owner first) and its inputs."""
 
 #: Stands for the element of everything that has no variable.
 HOME = ""
@@ -77,11 +77,10 @@ class Lookups:
                 return self._lookup(node, (mark,), scope)
             case Clock():
                 return self._lookup(node, (), scope)
-            case Opaque(inputs=inputs):
-                return self._lookup(node, inputs, scope)
-            case Held():
-                names = sorted(free_variables(node))
-                return self._lookup(node, tuple(map(Var, names)), scope)
+            case Held() | Opaque():
+                elements = map(Var, sorted(free_variables(node)))
+                inputs = node.inputs if isinstance(node, Opaque) else ()
+                return self._lookup(node, (*elements, *inputs), scope)
             case AtLeast() | Sum():
                 scope = {**scope, node.variable: node.over}
         return rebuild(node, [self.abstract(child, scope) for child in node.children])
@@ -113,4 +112,8 @@ class Lookups:
                 body = self.abstract(body, dict(variables))
                 return self._remember(variables, body, seconds)
         assert isinstance(node, Opaque)
-        return lambda _, inputs: (outside(node, inputs), inf)
+        count = len(variables)
+        return lambda _, values: (
+            outside(node, tuple(map(str, values[:count])), values[count:]),
+            inf,
+        )

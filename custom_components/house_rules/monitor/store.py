@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Mapping
 from operator import itemgetter
 from typing import Protocol
 
+from ..logic.fields import RAW_STATE
 from ..logic.formula import Value
 
 
@@ -19,7 +20,7 @@ class Record(Protocol):
 type Membership = tuple[Hashable, str]
 """A set and one of its elements."""
 
-NO_RECORD: Record = dict[str, Value]()
+NO_RECORD: Record = dict[str, Value]({RAW_STATE: "unknown"})
 
 
 class Store:

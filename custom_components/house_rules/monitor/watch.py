@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Collection, Hashable
+from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..logic.build import all_of, compare
-from ..logic.formula import AtLeast, Const, Field, Formula, Opaque, Sum, Var, walk
+from ..logic.formula import Formula, Opaque, Var, walk
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
 from .agenda import Agenda
@@ -36,7 +37,7 @@ class Settings:
     backend: Backend
     scheduler: Scheduler
     #: Where episodes go as they start and end.
-    news: list[Episode]
+    news: deque[Episode]
 
 
 class _Step(NamedTuple):
@@ -75,16 +76,8 @@ class Watch:
         )
         self.blindness = Blindness(policy, settings.store, self._present)
 
-        nodes = list(walk(*policy.formulas))
-        self.sets: set[Hashable] = {over for _, over in policy.variables} | {
-            node.over for node in nodes if isinstance(node, AtLeast | Sum)
-        }
-        self.named = {
-            str(node.element.value)
-            for node in nodes
-            if isinstance(node, Field) and isinstance(node.element, Const)
-        }
-        self.is_opaque = any(isinstance(node, Opaque) for node in nodes)
+        self.sets, self.named = policy.sets, policy.named_elements
+        self.is_opaque = any(isinstance(n, Opaque) for n in walk(*policy.formulas))
         # Only the store can be seen as it was, so whatever else remembers cannot wait.
         self._may_wait = (
             settings.scheduler.batches

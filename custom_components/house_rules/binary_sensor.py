@@ -1,0 +1,96 @@
+"""One problem sensor for each policy."""
+
+from itertools import islice
+from typing import Any
+
+from homeassistant.components.binary_sensor import BinarySensorEntity
+from homeassistant.components.binary_sensor.const import BinarySensorDeviceClass
+from homeassistant.const import Platform
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
+
+from .const import DOMAIN
+from .entity import HouseRulesEntity
+from .runtime import signals
+from .runtime.house import House, HouseEntry
+from .runtime.violations import policy_unique_id
+
+PARALLEL_UPDATES = 0
+MOST_LISTED = 10
+
+
+async def async_setup_entry(
+    hass: HomeAssistant,
+    entry: HouseEntry,
+    async_add_entities: AddConfigEntryEntitiesCallback,
+) -> None:
+    """Keep one sensor for each policy, as policies come and go."""
+    house, registry = entry.runtime_data, er.async_get(hass)
+    added: set[str] = set()
+
+    @callback
+    def async_follow_policies() -> None:
+        # A mistake may hide a policy's id, and a typo must not cost a sensor its
+        # name, area and history. So sensors are removed only when there is none.
+        if not house.rulebook.mistakes:
+            added.intersection_update(house.policies)
+            wanted = {policy_unique_id(policy_id) for policy_id in house.policies}
+            for known in er.async_entries_for_config_entry(registry, entry.entry_id):
+                is_ours = known.domain == Platform.BINARY_SENSOR
+                if is_ours and known.unique_id not in wanted:
+                    registry.async_remove(known.entity_id)
+        new = [policy_id for policy_id in house.policies if policy_id not in added]
+        added.update(new)
+        async_add_entities(PolicySensor(house, policy_id) for policy_id in new)
+
+    async_follow_policies()
+    entry.async_on_unload(
+        async_dispatcher_connect(hass, signals.RULEBOOK, async_follow_policies)
+    )
+
+
+class PolicySensor(HouseRulesEntity, BinarySensorEntity):
+    """On while a policy is broken."""
+
+    _attr_device_class = BinarySensorDeviceClass.PROBLEM
+
+    def __init__(self, house: House, policy_id: str) -> None:
+        entity_id = f"binary_sensor.{DOMAIN}_{policy_id}"
+        super().__init__(house, entity_id, signals.policy(policy_id))
+        self._attr_unique_id = policy_unique_id(policy_id)
+        self._policy_id = policy_id
+
+    @property
+    def name(self) -> str:
+        """The policy's name."""
+        policy = self.house.policies.get(self._policy_id)
+        return policy.name if policy else self._policy_id
+
+    @property
+    def available(self) -> bool:
+        """False while the policy has a mistake that keeps it from running."""
+        return self._policy_id in self.house.policies
+
+    @property
+    def is_on(self) -> bool | None:
+        """Unknown until Home Assistant has started."""
+        if not self.house.is_running:
+            return None
+        return bool(self.house.violations.of(self._policy_id))
+
+    @property
+    def extra_state_attributes(self) -> dict[str, Any]:
+        """The first few violations, and what the policy cannot see."""
+        house, policy_id = self.house, self._policy_id
+        violations = house.violations.of(policy_id)
+        blind = house.watcher.blind_to(policy_id) if house.watcher else ()
+        return {
+            "severity": house.policies[policy_id].severity,
+            "count": len(violations),
+            "violations": [v.summary for v in islice(violations, MOST_LISTED)],
+            "blind_count": len(blind),
+            "blind_to": sorted(blind)[:MOST_LISTED],
+            "empty_sets": house.inspector.empty_sets.get(policy_id, [])[:MOST_LISTED],
+        }

@@ -1,0 +1,25 @@
+"""Names that several parts of the integration share."""
+
+from typing import Final
+
+DOMAIN: Final = "house_rules"
+NAME: Final = "House Rules"
+
+EVENT_VIOLATION: Final = "house_rules_violation"
+EVENT_CONFLICT: Final = "house_rules_conflict"
+
+#: The options that each switch one way of telling the user on or off.
+CONF_REPAIRS: Final = "repairs"
+CONF_PERSISTENT_NOTIFICATIONS: Final = "persistent_notifications"
+CONF_NOTIFY: Final = "notify"
+CONF_CONFLICT_REPAIRS: Final = "conflict_repairs"
+CHANNELS: Final = (
+    CONF_REPAIRS,
+    CONF_PERSISTENT_NOTIFICATIONS,
+    CONF_NOTIFY,
+    CONF_CONFLICT_REPAIRS,
+)
+
+CONF_IGNORED_KINDS: Final = "ignored_kinds"
+CONF_IGNORED_AUTOMATIONS: Final = "ignored_automations"
+CONF_IGNORED_LABELS: Final = "ignored_labels"

@@ -1,0 +1,49 @@
+"""Diagnostics: ids and counts, with no states, messages or other configured text."""
+
+from dataclasses import asdict
+from typing import Any
+
+from homeassistant.core import HomeAssistant
+
+from .logic.policy import Policy
+from .runtime.house import House, HouseEntry
+
+_SAFE_KEYS = ("id", "kind", "certainty", "automations", "policies", "locations")
+
+
+async def async_get_config_entry_diagnostics(
+    _hass: HomeAssistant, entry: HouseEntry
+) -> dict[str, Any]:
+    """Return what a bug report needs."""
+    house = entry.runtime_data
+    report = house.conflicts.report
+    analysis = report.as_dict(everything=True) if report else None
+    return {
+        "running": house.is_running,
+        "options": dict(entry.options),
+        "tuning": asdict(house.rulebook.tuning),
+        "policies": [_policy(house, policy) for policy in house.policies.values()],
+        "mistakes": [
+            {"policy": mistake.policy, "location": str(mistake.location)}
+            for mistake in house.inspector.mistakes
+        ],
+        "analysis": analysis
+        and {
+            "solver": analysis["solver"],
+            "findings": [{k: f[k] for k in _SAFE_KEYS} for f in analysis["findings"]],
+            "coverage": analysis["coverage"]
+            | {"gaps": len(analysis["coverage"]["gaps"])},
+        },
+    }
+
+
+def _policy(house: House, policy: Policy) -> dict[str, Any]:
+    watcher = house.watcher
+    return {
+        "id": policy.id,
+        "severity": policy.severity,
+        "location": str(policy.location),
+        "sets": {str(s): len(watcher.members(s)) for s in policy.sets if watcher},
+        "blind_to": sorted(watcher.blind_to(policy.id)) if watcher else [],
+        "violations": [dict(v.episode.binding) for v in house.violations.of(policy.id)],
+    }

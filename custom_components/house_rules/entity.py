@@ -1,0 +1,33 @@
+"""What the entities of House Rules have in common."""
+
+from homeassistant.const import MATCH_ALL
+from homeassistant.helpers.device_registry import DeviceEntryType, DeviceInfo
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+from homeassistant.helpers.entity import Entity
+
+from .const import DOMAIN, NAME
+from .runtime.house import House
+
+
+class HouseRulesEntity(Entity):
+    """An entity that is written whenever a signal says that it may have changed."""
+
+    _attr_has_entity_name = True
+    _attr_should_poll = False
+    _attr_device_info = DeviceInfo(
+        identifiers={(DOMAIN, DOMAIN)}, name=NAME, entry_type=DeviceEntryType.SERVICE
+    )
+    # The attributes are lists for dashboards. The logbook holds their history.
+    _unrecorded_attributes = frozenset({MATCH_ALL})
+
+    def __init__(self, house: House, entity_id: str, signal: str) -> None:
+        self.house = house
+        self.entity_id = entity_id
+        self._signal = signal
+
+    async def async_added_to_hass(self) -> None:
+        """Follow the signal."""
+        await super().async_added_to_hass()
+        self.async_on_remove(
+            async_dispatcher_connect(self.hass, self._signal, self.async_write_ha_state)
+        )

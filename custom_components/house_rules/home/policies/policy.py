@@ -1,0 +1,120 @@
+"""One policy, from its YAML."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from homeassistant.helpers import config_validation as cv
+from homeassistant.util import slugify
+from jinja2 import Environment, TemplateSyntaxError
+from probatio import Invalid
+
+from ...logic import build, fields
+from ...logic.formula import TRUE, Field, Formula, walk
+from ...logic.policy import Policy
+from ...logic.rewrite import rewriter
+from ..mistakes import Mistake, locate
+from .formulas import Formulas, duration
+from .schema import as_written, one_of, one_or_more, validated, word
+from .sets import Selection
+
+# The monitor writes formulas as Python expressions, which can nest only so far.
+_TALLEST = 60
+_JINJA = Environment(extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"])  # noqa: S701
+
+
+def parse_policy(raw: Any, formulas: Formulas) -> Policy:
+    """Return a policy, or raise its first `Mistake`."""
+    variables: list[tuple[str, Selection]] = []
+    if isinstance(raw, Mapping) and "forall" in raw:
+        formulas, variables = formulas.bind(raw["forall"])
+    keys = {
+        "id": _identifier,
+        "name": word,
+        "description": as_written,
+        "forall": as_written,
+        "distinct": cv.boolean,
+        "when": formulas.test,
+        "always": formulas.test,
+        "never": formulas.test,
+        "clear_when": formulas.test,
+        "for": duration,
+        "if_unknown": one_of("ignore", "violate"),
+        "severity": one_of("info", "warning", "critical"),
+        "message": _message,
+        "notify": one_or_more(_notifier),
+    }
+    parts = validated(raw, "a policy", keys)
+    if "id" not in parts:
+        raise Mistake("A policy needs an 'id'")
+    if ("always" in parts) == ("never" in parts):
+        raise Mistake("A policy needs exactly one of 'always' and 'never'")
+    holds = parts["always"] if "always" in parts else build.negate(parts["never"])
+    when, holds, cleared = _settle(
+        parts.get("when", TRUE), holds, parts.get("clear_when", TRUE)
+    )
+    return Policy(
+        id=parts["id"],
+        variables=tuple(variables),
+        distinct=parts.get("distinct", False),
+        when=when,
+        holds=holds,
+        clear_when=cleared if "clear_when" in parts else None,
+        delay=parts.get("for", 0.0),
+        violate_if_unknown=parts.get("if_unknown") == "violate",
+        severity=parts.get("severity", "warning"),
+        name=str(parts.get("name") or parts["id"].replace("_", " ").capitalize()),
+        message=parts.get("message"),
+        notify=tuple(parts.get("notify", ())),
+        location=locate(raw),
+    )
+
+
+def _settle(*formulas: Formula) -> list[Formula]:
+    """Refuse formulas that are too tall, and say which `last_changed` they mean.
+
+    A policy that looks for dropouts means the time of the dropout. For any other,
+    a dropout within its grace is no change.
+    """
+    level = set(formulas)
+    for _ in range(_TALLEST):
+        level = {child for node in level for child in node.children}
+    if level:
+        raise Mistake("This is too long for one expression. Use 'sum' or a list")
+    nodes = set(walk(*formulas))
+
+    def settle(node: Formula) -> Formula:
+        match node:
+            case Field(element, fields.LAST_CHANGED) if (
+                Field(element, fields.RAW_STATE) in nodes
+                and Field(element, fields.STATE) not in nodes
+            ):
+                return Field(element, fields.RAW_LAST_CHANGED)
+        return node
+
+    return list(map(rewriter(settle), formulas))
+
+
+def _identifier(value: Any) -> str:
+    if (text := str(word(value))) != slugify(text):
+        cause = "An 'id' has only lower-case letters, digits and underscores"
+        raise Mistake(cause, suggestion=slugify(text) or None)
+    return text
+
+
+def _message(value: Any) -> str:
+    if isinstance(value, Mapping):
+        raise Invalid("put quotes around a message that begins with {{")
+    try:
+        _JINJA.parse(text := str(word(value)))
+    except TemplateSyntaxError as error:
+        cause = f"The message is not a valid template: {error.message}"
+        raise Mistake(cause.rstrip(".")) from None
+    return text
+
+
+def _notifier(value: Any) -> str:
+    name = str(word(value))
+    target = cv.entity_id(name if "." in name else f"notify.{name}")
+    if not target.startswith("notify."):
+        raise Invalid("expected a notify entity or action, such as notify.phone")
+    return target

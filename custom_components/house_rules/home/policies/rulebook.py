@@ -1,0 +1,199 @@
+"""Everything that the `house_rules:` blocks of a configuration say."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from probatio import Coerce
+
+from ...analysis.findings import Kind
+from ...analysis.priorities import NO_PRIORITIES, Priorities
+from ...logic.policy import Policy
+from ...monitor.checkers import BACKENDS
+from ...monitor.engine import MAX_DELAY
+from ..inventory import Inventory
+from ..mistakes import Mistake
+from ..translate import Scope
+from .formulas import Formulas, duration
+from .ignores import Ignores
+from .policy import parse_policy
+from .references import Reference
+from .schema import Validator, as_written, one_of, one_or_more, validated, within, word
+from .sets import Sets
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Tuning:
+    """How policies are monitored."""
+
+    backend: str = "auto"
+    max_delay: float = MAX_DELAY
+    #: For how long an entity that drops out keeps its last value.
+    grace: float = 60.0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Rulebook:
+    """The policies that could be read, and the mistakes in the rest."""
+
+    policies: tuple[Policy, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
+    #: What each policy names, by its id.
+    references: Mapping[str, tuple[Reference, ...]] = field(default_factory=dict)
+    priorities: Priorities = NO_PRIORITIES
+    ignores: Ignores = field(default_factory=Ignores)
+    tuning: Tuning = Tuning()
+
+    def missing(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
+        """Return a mistake for each id that nothing has. Its policy can still run.
+
+        Entities are looked for only if the caller knows them all.
+        """
+        mistakes = []
+        for policy_id, references in self.references.items():
+            for reference in {(r.kind, r.id): r for r in references[::-1]}.values():
+                knowable = entities or reference.kind != "entity"
+                if knowable and (mistake := reference.mistake(inventory)):
+                    mistake.policy = policy_id
+                    mistakes.append(mistake)
+        return mistakes
+
+    def empty_sets(self, inventory: Inventory) -> dict[str, list[str]]:
+        """Return the names of each policy's empty sets, if it has any."""
+        sets = {over for policy in self.policies for over in policy.sets}
+        empty = {over for over in sets if not inventory.members(over)}
+        return {
+            policy.id: names
+            for policy in self.policies
+            if (names := [str(over) for over in policy.sets if over in empty])
+        }
+
+
+def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
+    """Read the blocks. A mistake costs only the policy or the setting that it is in."""
+    reader = _Reader()
+    for block in blocks:
+        reader.read(block)
+    sets, scope = Sets(reader.sets), Scope(inventory, policy=True)
+    policies: dict[str, Policy] = {}
+    references = {}
+    for raw in reader.policies:
+        formulas = Formulas(scope, sets, [])
+        written_id = raw.get("id") if isinstance(raw, Mapping) else None
+        with reader.noting(raw, policy=written_id):
+            policy = parse_policy(raw, formulas)
+            if first := policies.get(policy.id):
+                where = f", on line {first.location.line}" if first.location else ""
+                raise Mistake(f"Another policy has the id '{policy.id}'{where}")
+            policies[policy.id] = policy
+            references[policy.id] = tuple(formulas.references)
+    reported = {(mistake.location, mistake.cause) for mistake in reader.mistakes}
+    for name in reader.sets:
+        with reader.noting(name):
+            try:
+                sets.parse(name)
+            except Mistake as mistake:
+                if (mistake.location, mistake.cause) not in reported:
+                    raise
+    return Rulebook(
+        policies=tuple(policies.values()),
+        mistakes=tuple(reader.mistakes),
+        references=references,
+        priorities=Priorities(**reader.priorities),
+        ignores=reader.ignores,
+        tuning=Tuning(**reader.tuning),
+    )
+
+
+_TUNING: dict[str, Validator] = {
+    "backend": one_of(*BACKENDS),
+    "max_delay": duration,
+    "grace": duration,
+}
+_IGNORE: dict[str, Validator] = {
+    "findings": one_or_more(word),
+    "kinds": one_or_more(one_of(*get_args(Kind.__value__))),
+    "automations": one_or_more(word),
+    "labels": one_or_more(word),
+}
+
+
+class _Reader:
+    """Merges the main block and those of packages."""
+
+    def __init__(self) -> None:
+        self.mistakes: list[Mistake] = []
+        self.policies: list[Any] = []
+        self.sets: dict[str, Any] = {}
+        self.priorities: dict[str, dict[str, float]] = {}
+        self.ignores = Ignores()
+        self.tuning: dict[str, Any] = {}
+
+    @contextmanager
+    def noting(self, *nodes: object, policy: object = None) -> Iterator[None]:
+        """Note a mistake and carry on."""
+        try:
+            with within(*nodes):
+                yield
+        except Mistake as mistake:
+            mistake.policy = None if policy is None else str(policy)
+            self.mistakes.append(mistake)
+
+    def read(self, block: Any) -> None:
+        """Take in one block, key by key."""
+        keys: dict[str, Validator] = {
+            "sets": self._add_sets,
+            "policies": self._add_policies,
+            "priorities": self._add_priorities,
+            "ignore": self._add_ignores,
+            **_TUNING,
+        }
+        if isinstance(block, list):
+            for item in block:
+                self.read(item)
+            return
+        entries = (
+            [{k: v} for k, v in block.items()]
+            if isinstance(block, Mapping)
+            else [block]
+        )
+        for entry in entries if block else ():
+            with self.noting(block):
+                values = validated(entry, "house_rules", keys)
+                self.tuning |= {k: v for k, v in values.items() if k in _TUNING}
+
+    def _add_policies(self, raw: Any) -> None:
+        if isinstance(raw, list):
+            # `!include_dir_list` gives a list for each file.
+            for item in raw:
+                self._add_policies(item)
+        elif raw:
+            self.policies.append(raw)
+
+    def _add_sets(self, raw: Any) -> None:
+        written = validated(raw or {}, "'sets'", _any_key(raw, as_written))
+        for name in raw or ():
+            with self.noting(name, raw):
+                if self.sets.setdefault(name, written[str(name)]) != written[str(name)]:
+                    raise Mistake(f"Another set is called '{name}'")
+
+    def _add_priorities(self, raw: Any) -> None:
+        def numbers(value: Any) -> dict[str, Any]:
+            return validated(
+                value, "a list of priorities", _any_key(value, Coerce(float))
+            )
+
+        keys = dict.fromkeys(("automations", "labels"), numbers)
+        for key, values in validated(raw or {}, "'priorities'", keys).items():
+            self.priorities.setdefault(key, {}).update(values)
+
+    def _add_ignores(self, raw: Any) -> None:
+        values = validated(raw or {}, "'ignore'", _IGNORE)
+        self.ignores |= Ignores(
+            **{k: frozenset(map(str, v)) for k, v in values.items()}
+        )
+
+
+def _any_key(raw: Any, validator: Validator) -> dict[str, Validator]:
+    return dict.fromkeys(raw if isinstance(raw, Mapping) else (), validator)

@@ -1,0 +1,86 @@
+"""Validates YAML key by key, so that each mistake keeps its file and line."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from probatio import Invalid
+
+from ..mistakes import Mistake, closest, locate
+
+type Validator = Callable[[Any], Any]
+
+
+@contextmanager
+def within(*nodes: object) -> Iterator[None]:
+    """Give a mistake that has no place the place of the first node that has one."""
+    try:
+        yield
+    except Mistake as mistake:
+        mistake.location = mistake.location or locate(*nodes)
+        raise
+
+
+def validated(
+    raw: Any, what: str, validators: Mapping[str, Validator]
+) -> dict[str, Any]:
+    """Return a mapping with each value validated, or raise a `Mistake`."""
+    if not isinstance(raw, Mapping):
+        raise Mistake(
+            f"{what.capitalize()} must be a mapping, not {shown(raw)}", at=raw
+        )
+    result = {}
+    for key, value in raw.items():
+        with within(key, raw):
+            if key not in validators:
+                cause = f"'{key}' is not a key of {what}"
+                raise Mistake(cause, suggestion=closest(key, validators))
+            try:
+                result[str(key)] = validators[key](value)
+            except Invalid as error:
+                cause = f"'{key}' cannot be {shown(value)}: {error.msg}"
+                raise Mistake(cause) from None
+    return result
+
+
+def shown(value: Any) -> str:
+    """Return a short description of a value, for a message."""
+    match value:
+        case None:
+            return "empty"
+        case Mapping():
+            return "a mapping"
+        case list():
+            return "a list"
+    return f"'{str(value)[:60]}'"
+
+
+def as_written(value: Any) -> Any:
+    """Accept a value that is parsed later."""
+    return value
+
+
+def one_of(*choices: str) -> Validator:
+    """Return a validator of one word among some."""
+
+    def validate(value: Any) -> str:
+        if str(value) not in choices:
+            cause = f"{shown(value)} is not one of {', '.join(choices)}"
+            raise Mistake(cause, suggestion=closest(value, choices))
+        return str(value)
+
+    return validate
+
+
+def one_or_more(validator: Validator) -> Validator:
+    """Return a validator of an item or a list of items, which gives a list."""
+    return lambda value: [
+        *map(validator, value if isinstance(value, list) else [value])
+    ]
+
+
+def word(value: Any) -> Any:
+    """Accept a name or an id, and keep its place if it has one."""
+    if value is None or isinstance(value, Mapping | list | bool):
+        raise Invalid("expected a name")
+    return value if isinstance(value, str) else str(value)

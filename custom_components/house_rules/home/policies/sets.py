@@ -1,0 +1,140 @@
+"""Sets of entities and of areas."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from homeassistant.core import valid_entity_id
+
+from ...const import DOMAIN
+from ...logic.policy import Location
+from ..inventory import Area, Entity
+from ..mistakes import Mistake, closest, locate
+from .references import Kind, Reference
+from .schema import as_written, one_or_more, validated, within, word
+
+#: For each key of a set, the values by which an element can match it.
+_ENTITY_KEYS: dict[str, Callable[[Entity], Iterable[str | None]]] = {
+    "entity_id": lambda entity: (entity.id,),
+    "domain": lambda entity: (entity.domain,),
+    "device_class": lambda entity: (entity.device_class,),
+    "area": lambda entity: (entity.area,),
+    "floor": lambda entity: (entity.floor,),
+    "label": lambda entity: entity.labels | entity.inherited_labels,
+    "integration": lambda entity: (entity.integration,),
+}
+_AREA_KEYS: dict[str, Callable[[Area], Iterable[str | None]]] = {
+    "area": lambda area: (area.id,),
+    "floor": lambda area: (area.floor,),
+    "label": lambda area: area.labels,
+}
+_REFERENCES: dict[str, Kind] = {
+    "entity_id": "entity",
+    "area": "area",
+    "floor": "floor",
+    "label": "label",
+}
+_DEEPEST = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The entities, or the areas, that match every key and are not excluded."""
+
+    of_areas: bool = False
+    keys: tuple[tuple[str, frozenset[str]], ...] = ()
+    excluded: frozenset[Selection] = frozenset()
+
+    name: str | None = field(default=None, compare=False)
+    location: Location | None = field(default=None, compare=False)
+    references: tuple[Reference, ...] = field(default=(), compare=False)
+
+    def __str__(self) -> str:
+        keys = (f"{key}: {' or '.join(sorted(values))}" for key, values in self.keys)
+        return self.name or ", ".join(["areas"] * self.of_areas + [*keys]) or "entities"
+
+    def contains(self, element: Entity | Area) -> bool:
+        """Return whether an entity or area is a member."""
+        if isinstance(element, Area) != self.of_areas:
+            return False
+        read: Mapping[str, Any] = _AREA_KEYS if self.of_areas else _ENTITY_KEYS
+        for key, values in self.keys:
+            if values.isdisjoint(read[key](element)):
+                return False
+        if _is_ours(element) and not {"entity_id", "integration"} & {*dict(self.keys)}:
+            return False
+        return not any(other.contains(element) for other in self.excluded)
+
+
+def _is_ours(element: Entity | Area) -> bool:
+    if isinstance(element, Area):
+        return False
+    if element.integration is None:  # known only from a history
+        return element.id.partition(".")[2].startswith(f"{DOMAIN}_")
+    return element.integration == DOMAIN
+
+
+class Sets:
+    """The named sets of a configuration, as written."""
+
+    def __init__(self, named: Mapping[str, Any]) -> None:
+        self._named = named
+
+    def parse(self, raw: Any, *, of_areas: bool = False) -> Selection:
+        """Return the set for a name, a mapping, or one or more entity ids."""
+        return self._parse(raw, (), of_areas=of_areas)
+
+    def _parse(self, raw: Any, path: tuple[Any, ...], *, of_areas: bool) -> Selection:
+        if len(path) > _DEEPEST:
+            raise Mistake("This set excludes itself, or nests too deeply", at=raw)
+        if isinstance(raw, str) and raw in self._named:
+            with within(self._named[raw], raw):
+                found = self._parse(self._named[raw], (*path, raw), of_areas=False)
+            return replace(found, name=str(raw))
+        if isinstance(raw, str) and not of_areas and not valid_entity_id(raw):
+            cause = f"There is no set called '{raw}'"
+            raise Mistake(cause, at=raw, suggestion=closest(raw, self._named))
+        if isinstance(raw, str | list):
+            written = {"area" if of_areas else "entity_id": raw}
+            with within(raw):
+                return self._selection(written, path, of_areas=of_areas)
+        if isinstance(raw, Mapping) and "areas" in raw:
+            inner = validated(raw, "a set of areas", {"areas": as_written})["areas"]
+            with within(raw):
+                return self._parse(inner or {}, (*path, None), of_areas=True)
+        return self._selection(raw, path, of_areas=of_areas)
+
+    def _selection(
+        self, raw: Any, path: tuple[Any, ...], *, of_areas: bool
+    ) -> Selection:
+        def excluded(item: Any) -> Selection:
+            return self._parse(item, (*path, None), of_areas=of_areas)
+
+        keys = dict.fromkeys(
+            _AREA_KEYS if of_areas else _ENTITY_KEYS, one_or_more(word)
+        )
+        values = validated(
+            raw,
+            "a set of areas" if of_areas else "a set",
+            keys | {"exclude": one_or_more(excluded)},
+        )
+        exclusions = values.pop("exclude", [])
+        for entity_id in values.get("entity_id", ()):
+            if not valid_entity_id(entity_id):
+                raise Mistake(f"'{entity_id}' is not an entity id", at=entity_id)
+        inherited = (ref for other in exclusions for ref in other.references)
+        return Selection(
+            of_areas=of_areas,
+            keys=tuple(
+                (k, frozenset(map(str, values[k]))) for k in keys if k in values
+            ),
+            excluded=frozenset(exclusions),
+            location=locate(raw, *raw.values()),
+            references=(*_references(values, raw), *inherited),
+        )
+
+
+def _references(values: Mapping[str, list[str]], raw: Any) -> Iterator[Reference]:
+    for key, kind in _REFERENCES.items():
+        for item in values.get(key, ()):
+            yield Reference(kind, str(item), locate(item, raw))

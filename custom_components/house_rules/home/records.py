@@ -1,0 +1,167 @@
+"""An entity's states as the fields that formulas read."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from enum import Enum
+from typing import Any, NamedTuple, Protocol, Self, cast
+
+from homeassistant.const import (
+    ATTR_UNIT_OF_MEASUREMENT,
+    STATE_UNKNOWN,
+    UnitOfTemperature,
+)
+from homeassistant.util.unit_conversion import TemperatureConverter
+
+from ..logic import fields
+from ..logic.formula import Value
+from ..logic.functions import number
+from .inventory import Entity
+
+
+class Reading(Protocol):
+    """A state, live or from a history."""
+
+    @property
+    def state(self) -> str:
+        """The state itself."""
+
+    @property
+    def attributes(self) -> Mapping[str, Any]:
+        """Its attributes."""
+
+    @property
+    def last_changed_timestamp(self) -> float:
+        """When the state last changed."""
+
+    @property
+    def last_updated_timestamp(self) -> float:
+        """When the state or an attribute last changed."""
+
+    @property
+    def last_reported_timestamp(self) -> float:
+        """When the entity last spoke, even to say the same again."""
+
+
+class EntityRecord(NamedTuple):
+    """One entity at one moment. A field is worked out only if it is read."""
+
+    entity: Entity
+    #: Home Assistant's unit of temperature.
+    degrees: str
+    raw: Reading | None = None
+    #: The latest reading with a value, unless the entity's grace has run out since.
+    kept: Reading | None = None
+    #: The reading with which the kept state began.
+    since: Reading | None = None
+    reported: float | None = None
+
+    def get(self, field: str, /) -> Value:
+        """Return a field's value, or None if it is unknown."""
+        if read := _READERS.get(field):
+            return read(self)
+        if field.startswith(fields.ATTRIBUTE):
+            return as_value(self.attributes.get(field.removeprefix(fields.ATTRIBUTE)))
+        return self.entity.fields.get(field)
+
+    @property
+    def attributes(self) -> Mapping[str, Any]:
+        """The attributes. An entity in an unknown state still has real ones."""
+        if self.kept:
+            return self.kept.attributes
+        known = self.raw and self.raw.state == STATE_UNKNOWN
+        return self.raw.attributes if self.raw and known else {}
+
+    @property
+    def is_in_grace(self) -> bool:
+        """Whether the entity has dropped out, and its last value still counts."""
+        return self.kept is not None and self.kept is not self.raw
+
+    def after(self, reading: Reading | None, reported: float | None) -> EntityRecord:
+        """Return the record that follows this one."""
+        entity, degrees, raw, kept, since, _ = self
+        if reading is not None and reading.state not in fields.NO_VALUE:
+            goes_on = (
+                kept is not None
+                and kept.state == reading.state
+                and (
+                    kept is not raw
+                    or kept.last_changed_timestamp == reading.last_changed_timestamp
+                )
+            )
+            kept, since = reading, since if goes_on else reading
+        return EntityRecord(entity, degrees, reading, kept, since, reported)
+
+    def without_grace(self) -> Self:
+        """Return this record once the last value no longer counts."""
+        return self._replace(kept=None, since=None)
+
+
+def _own_unit(record: EntityRecord) -> str | None:
+    return record.attributes.get(ATTR_UNIT_OF_MEASUREMENT) or record.entity.unit
+
+
+def _unit(record: EntityRecord) -> str | None:
+    unit, device_class = _own_unit(record), record.entity.device_class
+    # Kelvin also measures colours, and a difference of temperatures has no offset.
+    is_temperature = (
+        device_class == "temperature"
+        if unit == UnitOfTemperature.KELVIN
+        else unit in _DEGREES and device_class != "temperature_delta"
+    )
+    return record.degrees if is_temperature else unit
+
+
+def _value(record: EntityRecord) -> float | None:
+    if record.kept is None or (value := number(record.kept.state)) is None:
+        return None
+    own = _own_unit(record)
+    if own in _TEMPERATURES and (unit := _unit(record)) != own:
+        # Unrounded, 68 °F could fall just short of 20 °C.
+        return round(TemperatureConverter.convert(value, own, unit), 9)
+    return value
+
+
+def _last_changed(record: EntityRecord) -> float | None:
+    reading = record.since or record.raw
+    return reading.last_changed_timestamp if reading else None
+
+
+_DEGREES = (UnitOfTemperature.CELSIUS, UnitOfTemperature.FAHRENHEIT)
+_TEMPERATURES = (*_DEGREES, UnitOfTemperature.KELVIN)
+_READERS: dict[str, Callable[[EntityRecord], Value]] = {
+    fields.STATE: lambda r: r.kept.state if r.kept else None,
+    fields.RAW_STATE: lambda r: r.raw.state if r.raw else STATE_UNKNOWN,
+    fields.VALUE: _value,
+    fields.UNIT: _unit,
+    fields.LAST_CHANGED: _last_changed,
+    fields.RAW_LAST_CHANGED: lambda r: r.raw.last_changed_timestamp if r.raw else None,
+    fields.LAST_UPDATED: lambda r: r.raw.last_updated_timestamp if r.raw else None,
+    fields.LAST_REPORTED: lambda r: r.reported,
+    fields.AREA: lambda r: r.entity.area,
+}
+
+
+class _FrozenDict(dict[Any, Value]):
+    """A mapping that can stand in a row or an index."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+def as_value(value: Any) -> Value:
+    """Return an attribute as a value that cannot change and can be hashed."""
+    match value:
+        case Enum():
+            return as_value(value.value)
+        case None | str() | int():
+            return value
+        case float():
+            return number(value)
+        case datetime():
+            return value.timestamp()
+        case Mapping():
+            items = {key: as_value(item) for key, item in value.items()}
+            return cast("Value", _FrozenDict(items))
+        case list() | tuple() | set() | frozenset():
+            return tuple(map(as_value, value))
+    return str(value)

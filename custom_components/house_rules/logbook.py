@@ -1,0 +1,51 @@
+"""Logbook lines for violations and conflicts."""
+
+from collections.abc import Callable
+
+from homeassistant.components.logbook.const import (
+    LOGBOOK_ENTRY_ENTITY_ID,
+    LOGBOOK_ENTRY_MESSAGE,
+    LOGBOOK_ENTRY_NAME,
+)
+from homeassistant.components.logbook.models import LazyEventPartialState
+from homeassistant.core import HomeAssistant, callback
+
+from .const import DOMAIN, EVENT_CONFLICT, EVENT_VIOLATION, NAME
+
+type Describer = Callable[[LazyEventPartialState], dict[str, str | None]]
+
+_VERBS = {
+    None: "was broken",
+    "restored": "was restored",
+    "unknown": "can no longer be checked",
+    "removed": "no longer applies",
+}
+
+
+@callback
+def async_describe_events(
+    _hass: HomeAssistant, async_describe_event: Callable[[str, str, Describer], None]
+) -> None:
+    """Describe both events."""
+    async_describe_event(DOMAIN, EVENT_VIOLATION, _violation)
+    async_describe_event(DOMAIN, EVENT_CONFLICT, _conflict)
+
+
+def _violation(event: LazyEventPartialState) -> dict[str, str | None]:
+    data = event.data
+    verb = _VERBS.get(data.get("reason"), "ended")
+    message = data.get("message")
+    return {
+        LOGBOOK_ENTRY_NAME: data.get("name"),
+        LOGBOOK_ENTRY_MESSAGE: (
+            f"{verb} (was: {message})" if "reason" in data else f"{verb}: {message}"
+        ),
+        LOGBOOK_ENTRY_ENTITY_ID: data.get("entity_id"),
+    }
+
+
+def _conflict(event: LazyEventPartialState) -> dict[str, str | None]:
+    return {
+        LOGBOOK_ENTRY_NAME: NAME,
+        LOGBOOK_ENTRY_MESSAGE: f"found a conflict: {event.data.get('summary')}",
+    }

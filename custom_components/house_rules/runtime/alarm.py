@@ -1,0 +1,40 @@
+"""A timer that keeps the earliest of the times it is set to."""
+
+from collections.abc import Callable
+from datetime import datetime
+from math import inf
+
+from homeassistant.core import CALLBACK_TYPE, HassJob, HomeAssistant, callback
+from homeassistant.helpers.event import async_call_later
+
+
+class Alarm:
+    """Calls an action with the time, once it is due."""
+
+    def __init__(self, hass: HomeAssistant, action: Callable[[float], object]) -> None:
+        self.due = inf
+        self._hass = hass
+        self._action = action
+        self._job = HassJob(self._async_ring, cancel_on_shutdown=True)
+        self._cancel: CALLBACK_TYPE | None = None
+
+    @callback
+    def async_set(self, due: float, now: float) -> None:
+        """Ring at `due` at the latest."""
+        if due < self.due:
+            self.async_cancel()
+            self.due = due
+            self._cancel = async_call_later(self._hass, due - now, self._job)
+
+    @callback
+    def async_cancel(self) -> None:
+        """Do not ring."""
+        if self._cancel:
+            self._cancel()
+        self.due, self._cancel = inf, None
+
+    @callback
+    def _async_ring(self, now: datetime) -> None:
+        due, self.due, self._cancel = self.due, inf, None
+        # The event loop's clock and the wall clock drift apart.
+        self._action(max(due, now.timestamp()))

@@ -1,0 +1,130 @@
+"""Tells the user of violations, through every channel that is switched on."""
+
+import asyncio
+import logging
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_send
+
+from ..const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
+from ..logic.policy import Policy
+from ..monitor.episodes import Episode
+from . import markdown, signals
+from .alerts import Alerts
+from .issues import Issue, Issues
+from .notifier import Notifier
+from .violations import Violations
+
+_LOGGER = logging.getLogger(__name__)
+_SEND_TIMEOUT = 60
+
+
+class Announcer:
+    """Fires each event at once, and shows the outcome of a burst of them once."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        violations: Violations,
+        issues: Issues,
+    ) -> None:
+        self._hass = hass
+        self._entry = entry
+        self._violations = violations
+        self._issues = issues
+        self._alerts = Alerts(hass, issues)
+        self._policies: dict[str, Policy] = {}
+        self._notifiers: dict[str, Notifier] = {}
+        self._stale: set[str] = set()
+        self._stopped = False
+        entry.async_on_unload(self._alerts.async_follow_dismissals())
+
+    @callback
+    def async_follow(self, policies: dict[str, Policy]) -> None:
+        """Speak for these policies from now on, under the present options."""
+        notified = {
+            policy.id: policy
+            for policy in policies.values()
+            if policy.notify and self._is_on(CONF_NOTIFY, policy)
+        }
+        for policy_id in self._notifiers.keys() - notified.keys():
+            self._notifiers.pop(policy_id).async_stop()
+        for policy_id, policy in notified.items():
+            if policy_id not in self._notifiers:
+                self._notifiers[policy_id] = Notifier(self._hass, policy, self._send)
+            self._notifiers[policy_id].policy = policy
+        targets = {target for policy in notified.values() for target in policy.notify}
+        self._issues.async_prune("notify_", {f"notify_{t}" for t in targets})
+        for policy_id in self._policies | policies:
+            self.async_refresh(policy_id)
+        self._policies = policies
+
+    @callback
+    def async_announce(self, episode: Episode) -> None:
+        """Tell of an episode's start or end."""
+        violation = self._violations.async_record(episode)
+        if notifier := self._notifiers.get(episode.policy.id):
+            notifier.async_record(episode, violation)
+        self.async_refresh(episode.policy.id)
+        self._violations.async_fire(episode, violation)
+
+    @callback
+    def async_refresh(self, policy_id: str) -> None:
+        """Bring all that shows a policy up to date, once the event loop is free."""
+        if not self._stale:
+            self._entry.async_create_task(
+                self._hass, self._async_show(), "announce", eager_start=False
+            )
+        self._stale.add(policy_id)
+
+    @callback
+    def async_stop(self) -> None:
+        """Say nothing more, and dismiss the notifications."""
+        self._stopped = True
+        for notifier in self._notifiers.values():
+            notifier.async_stop()
+        self._alerts.async_clear()
+
+    async def _async_show(self) -> None:
+        stale, self._stale = self._stale, set()
+        if self._stopped:
+            return
+        for policy_id in sorted(stale):
+            policy = self._policies.get(policy_id)
+            violations = self._violations.of(policy_id)
+            for channel, show in (
+                (CONF_REPAIRS, self._alerts.async_repair),
+                (CONF_PERSISTENT_NOTIFICATIONS, self._alerts.async_notification),
+            ):
+                is_on = policy and self._is_on(channel, policy)
+                show(policy_id, policy, violations if is_on else ())
+            if notifier := self._notifiers.get(policy_id):
+                notifier.async_flush()
+            async_dispatcher_send(self._hass, signals.policy(policy_id))
+        async_dispatcher_send(self._hass, signals.VIOLATIONS)
+
+    def _is_on(self, channel: str, policy: Policy) -> bool:
+        return policy.severity != "info" and self._entry.options.get(channel, True)
+
+    def _send(self, policy: Policy, message: str) -> None:
+        for target in policy.notify:
+            self._entry.async_create_background_task(
+                self._hass, self._async_send(target, policy.name, message), target
+            )
+
+    async def _async_send(self, target: str, title: str, message: str) -> None:
+        services, data = self._hass.services, {"title": title, "message": message}
+        action = target.removeprefix("notify.")
+        if self._hass.states.get(target):
+            action, data = "send_message", {"entity_id": target, **data}
+        issue = None
+        try:
+            async with asyncio.timeout(_SEND_TIMEOUT):
+                await services.async_call("notify", action, data, blocking=True)
+        except Exception as error:  # another integration's code can raise anything
+            _LOGGER.debug("Sending to %s failed", target, exc_info=True)
+            cause = markdown.text(str(error) or type(error).__name__)
+            issue = Issue("notify_failed", {"target": target, "error": cause})
+        self._issues.async_set(f"notify_{target}", issue)

@@ -1,0 +1,120 @@
+"""One repair for each conflict, or one for many that arrive together."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import quote
+
+from homeassistant.core import callback
+from homeassistant.helpers.issue_registry import IssueSeverity
+
+from ..analysis.findings import Finding
+from ..home.configuration import Automation, Configuration
+from . import markdown
+from .issues import Issue, Issues
+from .memory import Memory
+
+MOST_NEW_REPAIRS = 10
+SUMMARY = "conflict_summary"
+_LONGEST_TITLE = 80
+
+
+def issue_id(finding: Finding) -> str:
+    """Return the id of a finding's own repair."""
+    return f"conflict_{finding.id}"
+
+
+class ConflictRepairs:
+    """Decides which findings get a repair of their own, and writes each."""
+
+    def __init__(self, issues: Issues, memory: Memory) -> None:
+        self._issues = issues
+        self._memory = memory
+
+    @callback
+    def async_show(
+        self, findings: Iterable[Finding], configuration: Configuration
+    ) -> None:
+        """Make the conflict repairs those of these findings."""
+        memory = self._memory
+        worthy = {
+            finding.id: finding for finding in findings if finding.deserves_repair
+        }
+        summarised = memory.summarised & worthy.keys()
+        new = {
+            key
+            for key, finding in worthy.items()
+            if key not in summarised and not self._issues.is_known(issue_id(finding))
+        }
+        if len(new) > MOST_NEW_REPAIRS:
+            summarised |= new
+            self._issues.async_forget_ignore(SUMMARY)
+        elif (
+            SUMMARY not in memory.ignored and len(summarised | new) <= MOST_NEW_REPAIRS
+        ):
+            summarised = set()
+        memory.summarised = summarised
+        memory.async_changed()
+
+        automations = {each.key: each for each in configuration.automations}
+        issues = {
+            issue_id(finding): _issue(finding, automations)
+            for key, finding in worthy.items()
+            if key not in summarised
+        }
+        if listed := [finding for key, finding in worthy.items() if key in summarised]:
+            lines = (
+                f"{markdown.text(f.summary)} ({', '.join(_links(f, automations))})"
+                for f in listed
+            )
+            findings_text = markdown.bullets(lines, of=listed)
+            placeholders = {"count": str(len(listed)), "findings": findings_text}
+            issues[SUMMARY] = Issue("conflict_summary", placeholders)
+        self._issues.async_replace("conflict_", issues)
+
+
+def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
+    names = [_name(key, automations) for key in finding.automations] or finding.policies
+    title = ", ".join(names)
+    if len(title) > _LONGEST_TITLE:
+        title = f"{title[: _LONGEST_TITLE - 1]}…"
+    critical = finding.severity == "critical"
+    return Issue(
+        f"conflict_{finding.kind}",
+        {"names": title, "details": "\n\n".join(_details(finding, automations))},
+        IssueSeverity.ERROR if critical else IssueSeverity.WARNING,
+    )
+
+
+def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
+    yield markdown.text(finding.summary)
+    if lines := finding.witness.lines:
+        yield "**For example**"
+        yield "\n".join(
+            f"{n}. {markdown.text(line)}" for n, line in enumerate(lines, 1)
+        )
+    if finding.fixes:
+        yield (
+            "**A fix**" if len(finding.fixes) == 1 else "**Any one of these fixes it**"
+        )
+    for fix in finding.fixes:
+        yield markdown.text(fix.description)
+        yield markdown.code(fix.yaml, "yaml")
+    yield "**Where**"
+    places = [*_links(finding, automations), *map(markdown.text, finding.locations)]
+    yield markdown.bullets(places, of=places)
+
+
+def _name(key: str, automations: Mapping[str, Automation]) -> str:
+    automation = automations.get(key)
+    return str(automation.config.get("alias") or key) if automation else key
+
+
+def _links(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
+    for key in finding.automations:
+        name = markdown.text(_name(key, automations))
+        if (automation := automations.get(key)) is None:
+            yield name
+        elif (own_id := automation.config.get("id")) is None:
+            yield f"[{name}](/config/automation/show/{automation.entity_id})"
+        else:
+            yield f"[{name}](/config/automation/edit/{quote(str(own_id), safe='')})"
+    yield from () if finding.automations else map(markdown.text, finding.policies)

@@ -1,0 +1,186 @@
+"""Wires everything together for the one config entry."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.const import EVENT_CORE_CONFIG_UPDATE, EVENT_HOMEASSISTANT_STOP
+from homeassistant.core import CoreState, Event, HomeAssistant, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_send
+from homeassistant.helpers.start import async_at_started
+
+from ..home.feed import Element
+from ..home.inventory import Inventory
+from ..home.policies import Rulebook, parse_policies
+from ..home.registries import read_inventory, read_site
+from ..logic.policy import Policy
+from . import alerts, signals
+from .announcer import Announcer
+from .conflicts import Conflicts
+from .inspector import Inspector
+from .issues import Issues
+from .memory import Memory
+from .violations import Violations
+from .watcher import Watcher
+from .wording import Wording
+
+type HouseEntry = ConfigEntry[House]
+
+#: Seconds after Home Assistant has started in which devices are still connecting.
+STARTUP_PATIENCE = 60.0
+#: Seconds for which a change to the inventory waits for others.
+INVENTORY_DELAY = 5.0
+#: The share of the time that a chore may take if the inventory never stops changing.
+BUSIEST = 0.02
+
+
+class House:
+    """The rulebook, and the parts that watch it, analyse it and tell of it."""
+
+    def __init__(self, hass: HomeAssistant, entry: HouseEntry, memory: Memory) -> None:
+        self._hass = hass
+        self._entry = entry
+        self._memory = memory
+        self._issues = Issues(hass, memory)
+        self._lock = asyncio.Lock()
+        self._stopped = False
+        self._patient_until = -inf
+        self.rulebook = Rulebook()
+        self.policies: dict[str, Policy] = {}
+        self.watcher: Watcher | None = None
+        self.violations = Violations(hass, Wording(hass, self._element))
+        self._announcer = Announcer(hass, entry, self.violations, self._issues)
+        self.inspector = Inspector(
+            hass, entry, self._issues, self._subject, self._announcer.async_refresh
+        )
+        self.conflicts = Conflicts(hass, entry, self._issues, memory, self._subject)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the policies are being watched."""
+        return self.watcher is not None and not self._stopped
+
+    async def async_load(self, blocks: Sequence[Any]) -> None:
+        """Read the policies, and watch them in place of the old ones."""
+        async with self._lock:
+            rulebook = await self._hass.async_add_executor_job(
+                parse_policies, blocks, self._inventory()
+            )
+            if self.is_running:
+                await self._async_watch(rulebook)
+            else:
+                self._async_adopt(rulebook)
+
+    @callback
+    def async_start_when_ready(self) -> None:
+        """Start once Home Assistant has, so as not to delay it or mistake its state."""
+        hass, on_unload = self._hass, self._entry.async_on_unload
+        booting = hass.state is not CoreState.running
+
+        async def async_start(_hass: HomeAssistant) -> None:
+            if booting:
+                self._patient_until = time.time() + STARTUP_PATIENCE
+                self.inspector.patient_until = self._patient_until
+            self._issues.async_prune(alerts.PREFIX)
+            self.conflicts.async_start()
+            async with self._lock:
+                await self._async_watch(self.rulebook)
+
+        on_unload(async_at_started(hass, async_start))
+        on_unload(self._issues.async_follow_ignores(self._async_ignored))
+        on_unload(self._entry.add_update_listener(self._async_options_changed))
+        on_unload(hass.bus.async_listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
+        on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
+
+    async def async_unload(self) -> None:
+        """Stop, and take down every repair and notification."""
+        self._async_stop()
+        self._issues.async_prune("")
+        await self._memory.async_save()
+
+    @callback
+    def _async_stop(self, _event: Event | None = None) -> None:
+        """Stop before devices do, since their going would look like violations."""
+        if self.watcher and not self._stopped:
+            self.watcher.async_stop()
+        self._stopped = True
+        self._announcer.async_stop()
+        self.inspector.chore.async_stop()
+        self.conflicts.chore.async_stop()
+
+    async def _async_watch(self, rulebook: Rulebook) -> None:
+        if self._stopped:
+            return
+        watcher, setting = self.watcher, (rulebook.tuning, read_site(self._hass))
+        if watcher is None or (watcher.tuning, watcher.site) != setting:
+            watcher = self._async_replace_watcher(rulebook)
+        mistakes = await watcher.async_prepare(rulebook.policies)
+        if not self.is_running:
+            watcher.async_stop()
+            return
+        rejected = {mistake.policy for mistake in mistakes}
+        self._async_adopt(
+            replace(
+                rulebook,
+                policies=tuple(p for p in rulebook.policies if p.id not in rejected),
+                mistakes=(*rulebook.mistakes, *mistakes),
+            )
+        )
+        watcher.async_follow(self.rulebook.policies, self._patient_until)
+        self.inspector.chore.async_request(0)
+        self.conflicts.chore.async_request(0)
+
+    @callback
+    def _async_replace_watcher(self, rulebook: Rulebook) -> Watcher:
+        if self.watcher:
+            self.watcher.async_follow(())
+            self.watcher.async_stop()
+        self.watcher = Watcher(
+            self._hass,
+            rulebook.tuning,
+            on_episode=self._announcer.async_announce,
+            on_blindness=self._announcer.async_refresh,
+            on_inventory=self._async_inventory_changed,
+        )
+        return self.watcher
+
+    @callback
+    def _async_adopt(self, rulebook: Rulebook) -> None:
+        self.rulebook = rulebook
+        self.policies = {policy.id: policy for policy in rulebook.policies}
+        self._announcer.async_follow(self.policies)
+        async_dispatcher_send(self._hass, signals.VIOLATIONS)
+        async_dispatcher_send(self._hass, signals.RULEBOOK)
+
+    @callback
+    def _async_inventory_changed(self) -> None:
+        for chore in (self.inspector.chore, self.conflicts.chore):
+            chore.async_request(max(INVENTORY_DELAY, chore.seconds / BUSIEST))
+
+    @callback
+    def _async_ignored(self, _issue_id: str) -> None:
+        async_dispatcher_send(self._hass, signals.CONFLICTS)
+
+    async def _async_options_changed(self, _hass: HomeAssistant, _: HouseEntry) -> None:
+        self._announcer.async_follow(self.policies)
+        if self.is_running:
+            self.conflicts.chore.async_request(0)
+
+    async def _async_moved(self, _event: Event) -> None:
+        """Take up a new time zone, position or unit system."""
+        async with self._lock:
+            if self.watcher and self.watcher.site != read_site(self._hass):
+                await self._async_watch(self.rulebook)
+
+    def _inventory(self) -> Inventory:
+        return self.watcher.inventory() if self.watcher else read_inventory(self._hass)
+
+    def _subject(self) -> tuple[Rulebook, Inventory]:
+        return self.rulebook, self._inventory()
+
+    def _element(self, element_id: str) -> Element | None:
+        return self.watcher.element(element_id) if self.watcher else None

@@ -1,0 +1,99 @@
+"""Raises repairs for mistakes in policies, and for sets with nothing in them."""
+
+import time
+from collections.abc import Callable, Collection, Iterable
+from itertools import groupby
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.issue_registry import IssueSeverity
+from homeassistant.util import slugify
+
+from ..home.inventory import Inventory
+from ..home.mistakes import Mistake
+from ..home.policies import Rulebook
+from . import markdown
+from .chore import Chore
+from .issues import Issue, Issues
+
+
+class Inspector:
+    """Compares the rulebook with the home, whenever either changes."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        issues: Issues,
+        subject: Callable[[], tuple[Rulebook, Inventory]],
+        changed: Callable[[str], None],
+    ) -> None:
+        """`changed` is told of each policy whose empty sets have changed."""
+        self.chore = Chore(hass, entry, self._async_inspect)
+        self.mistakes: list[Mistake] = []
+        self.empty_sets: dict[str, list[str]] = {}
+        #: Until this time, entities that are not there may still be on their way.
+        self.patient_until = 0.0
+        self._hass = hass
+        self._issues = issues
+        self._subject = subject
+        self._changed = changed
+
+    async def _async_inspect(self) -> None:
+        rulebook, inventory = self._subject()
+        patience = self.patient_until - time.time()
+        missing, empty = await self._hass.async_add_executor_job(
+            lambda: (
+                rulebook.missing(inventory, entities=patience <= 0),
+                rulebook.empty_sets(inventory),
+            )
+        )
+        if self.chore.stopped:
+            return
+        before, self.empty_sets = self.empty_sets, empty
+        for policy_id in before | empty:
+            if before.get(policy_id) != empty.get(policy_id):
+                self._changed(policy_id)
+        self.mistakes = [*rulebook.mistakes, *missing]
+        self._issues.async_replace("mistake_", dict(self._mistakes(rulebook)))
+        if patience > 0:
+            self.chore.async_request(patience)
+            return
+        names = {policy.id: policy.name for policy in rulebook.policies}
+        explained = {mistake.policy for mistake in missing}
+        issues = {
+            f"empty_{policy_id}": Issue(
+                "empty_set", {"name": names[policy_id], "sets": _bullets(sets)}
+            )
+            for policy_id, sets in empty.items()
+            if policy_id not in explained
+        }
+        self._issues.async_replace("empty_", issues)
+
+    def _mistakes(self, rulebook: Rulebook) -> Iterable[tuple[str, Issue]]:
+        def issue_id(mistake: Mistake) -> str:
+            return "mistake_" + (
+                f"in_{slugify(p)}" if (p := mistake.policy) else "yaml"
+            )
+
+        for key, group in groupby(sorted(self.mistakes, key=issue_id), key=issue_id):
+            mistakes = list(group)
+            placeholders = {"mistakes": _bullets([*map(self._line, mistakes)])}
+            if (policy_id := mistakes[0].policy) is None:
+                yield key, Issue("mistake", placeholders, IssueSeverity.ERROR)
+                continue
+            placeholders["policy"] = policy_id
+            if mistakes[0] in rulebook.mistakes:
+                yield key, Issue("mistake_in_policy", placeholders, IssueSeverity.ERROR)
+            else:
+                yield key, Issue("missing_in_policy", placeholders)
+
+    def _line(self, mistake: Mistake) -> str:
+        if mistake.location is None:
+            return mistake.explanation
+        location = mistake.location.relative_to(self._hass.config.config_dir)
+        return f"{location}: {mistake.explanation}"
+
+
+def _bullets(lines: Collection[str]) -> str:
+    return markdown.bullets(map(markdown.text, lines), of=lines)

@@ -1,0 +1,28 @@
+"""Writes Markdown in which the user's own text stays text."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~#&]|^[-+=]|(?<=^\d)[.)]|(?<=:)/|(?<=www)\.")
+_MOST_LINES = 20
+
+
+def text(plain: object) -> str:
+    """Return text on one line, with nothing in it that Markdown would act on."""
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(str(plain).split()))
+
+
+def code(source: str, language: str) -> str:
+    """Return a block of code."""
+    longest = max(map(len, re.findall("`+", source)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{source.rstrip()}\n{fence}"
+
+
+def bullets(lines: Iterable[str], of: Collection[object]) -> str:
+    """Return a list with a line for each of some things, or for the first few."""
+    shown = [f"- {line}" for line in islice(lines, _MOST_LINES)]
+    if len(of) > len(shown):
+        shown.append(f"- and {len(of) - len(shown)} more")
+    return "\n".join(shown)

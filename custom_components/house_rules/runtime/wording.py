@@ -1,0 +1,109 @@
+"""Puts an episode into words."""
+
+import logging
+from collections.abc import Callable, Iterable
+
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import TemplateError
+from homeassistant.helpers.template import Template
+from homeassistant.helpers.translation import async_translate_state
+
+from ..home.feed import Element
+from ..home.inventory import Entity
+from ..logic import fields
+from ..logic.functions import number
+from ..monitor.episodes import Episode
+from ..monitor.explain import Fact
+from .variables import variables_of
+
+_LOGGER = logging.getLogger(__name__)
+_LONGEST = 500
+_MOST_FACTS = 6
+_STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
+
+
+class Wording:
+    """Names devices as the user does."""
+
+    def __init__(
+        self, hass: HomeAssistant, element: Callable[[str], Element | None]
+    ) -> None:
+        self._hass = hass
+        self._element = element
+        self._complained: set[str] = set()
+
+    def message(self, episode: Episode) -> str:
+        """Return the policy's own message, or else the facts that break it."""
+        return (self._render(episode) or self._facts(episode))[:_LONGEST]
+
+    def names(self, episode: Episode) -> list[str]:
+        """Return the names of the elements that an episode is about."""
+        ids = [*episode.binding.values(), *(fact.element for fact in episode.facts)]
+        return [self._name(element_id) for element_id in dict.fromkeys(ids)]
+
+    def _render(self, episode: Episode) -> str | None:
+        if (source := episode.policy.message) is None:
+            return None
+        variables = variables_of(episode.binding, episode.records)
+        try:
+            template = Template(source, self._hass)
+            return str(template.async_render(variables, parse_result=False))
+        except TemplateError as error:
+            if source not in self._complained:
+                self._complained.add(source)
+                policy = episode.policy
+                _LOGGER.warning(
+                    "The message of %s (%s) failed: %s",
+                    policy.id,
+                    policy.location,
+                    error,
+                )
+        return None
+
+    def _facts(self, episode: Episode) -> str:
+        clauses: dict[str, list[str]] = {}
+        for fact in episode.facts:
+            if clause := self._clause(fact):
+                clauses.setdefault(fact.element, []).append(clause)
+        told = list(dict.fromkeys(c for each in clauses.values() for c in each))
+        others = [self._name(e) for e in episode.binding.values() if e not in clauses]
+        if not told:
+            return _listed(others) or episode.policy.name
+        return f"{_listed(others)}: {_listed(told)}" if others else _listed(told)
+
+    def _clause(self, fact: Fact) -> str | None:
+        name, element = self._name(fact.element), self._element(fact.element)
+        if fact.field.startswith(fields.ATTRIBUTE):
+            attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
+            value = "unknown" if fact.value is None else fact.value
+            return f"the {attribute} of {name} is {value}"
+        if fact.field not in _STATES:
+            return None
+        if fact.value is None or not isinstance(element, Entity):
+            return f"{name} has no value"
+        if (amount := number(fact.value)) is not None:
+            converted = fact.field == fields.VALUE and element.unit in ("°C", "°F")
+            unit = (
+                self._hass.config.units.temperature_unit if converted else element.unit
+            )
+            return f"{name} is {round(amount, 2):.12g} {unit or ''}".rstrip()
+        state = async_translate_state(
+            self._hass,
+            str(fact.value),
+            element.domain,
+            None,
+            None,
+            element.device_class,
+        )
+        return f"{name} is {state if state == fact.value else state.lower()}"
+
+    def _name(self, element_id: str) -> str:
+        element = self._element(element_id)
+        return element.name if element else element_id
+
+
+def _listed(items: Iterable[str]) -> str:
+    *most, last = [*items] or [""]
+    if len(most) >= _MOST_FACTS:
+        most, last = most[: _MOST_FACTS - 1], f"{len(most) - _MOST_FACTS + 2} more"
+    return f"{', '.join(most)} and {last}" if most else last

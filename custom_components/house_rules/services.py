@@ -1,0 +1,68 @@
+"""The actions. They change things or reveal configuration, so they are for admins."""
+
+import probatio as vol
+from homeassistant.const import SERVICE_RELOAD
+from homeassistant.core import (
+    HomeAssistant,
+    ServiceCall,
+    ServiceResponse,
+    SupportsResponse,
+    callback,
+)
+from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.reload import async_integration_yaml_config
+from homeassistant.helpers.service import async_register_admin_service
+
+from .config import YAML_BLOCKS
+from .const import DOMAIN
+from .runtime.house import House, HouseEntry
+
+
+@callback
+def async_register_services(hass: HomeAssistant) -> None:
+    """Register the actions."""
+    async_register_admin_service(hass, DOMAIN, SERVICE_RELOAD, _async_reload)
+    async_register_admin_service(
+        hass,
+        DOMAIN,
+        "analyze",
+        _async_analyze,
+        vol.Schema({vol.Optional("all", default=False): cv.boolean}),
+        supports_response=SupportsResponse.OPTIONAL,
+    )
+
+
+def _house(hass: HomeAssistant) -> House | None:
+    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
+    return entries[0].runtime_data if entries else None
+
+
+async def _async_reload(call: ServiceCall) -> None:
+    hass = call.hass
+    try:
+        config = await async_integration_yaml_config(
+            hass, DOMAIN, raise_on_failure=True
+        )
+    except (HomeAssistantError, OSError) as error:
+        raise HomeAssistantError(
+            translation_domain=DOMAIN,
+            translation_key="unreadable_configuration",
+            translation_placeholders={"error": str(error)},
+        ) from error
+    hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())
+    if house := _house(hass):
+        await house.async_load(hass.data[YAML_BLOCKS])
+
+
+async def _async_analyze(call: ServiceCall) -> ServiceResponse:
+    house = _house(call.hass)
+    if house is None or not house.is_running:
+        raise ServiceValidationError(
+            translation_domain=DOMAIN, translation_key="not_running"
+        )
+    if (report := await house.conflicts.async_analyse()) is None:
+        raise HomeAssistantError(
+            translation_domain=DOMAIN, translation_key="analysis_failed"
+        )
+    return report.as_dict(everything=call.data["all"]) if call.return_response else None

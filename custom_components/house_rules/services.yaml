@@ -1,0 +1,8 @@
+reload:
+
+analyze:
+  fields:
+    all:
+      default: false
+      selector:
+        boolean:

@@ -1,0 +1,141 @@
+"""A home in real Home Assistant core, with which a test reads as a story."""
+
+from datetime import timedelta
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from homeassistant.components import persistent_notification
+from homeassistant.config import async_hass_config_yaml
+from homeassistant.helpers import area_registry as ar
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers import issue_registry as ir
+from homeassistant.setup import async_setup_component
+from pytest_homeassistant_custom_component.common import (
+    async_capture_events,
+    async_fire_time_changed_exact,
+)
+
+WINDOW_POLICY = """
+house_rules:
+  sets:
+    windows: {domain: binary_sensor, device_class: window}
+  policies:
+    - id: window_vs_cooling
+      name: No cooling with a window open
+      forall: {window: windows, ac: {domain: climate}}
+      when: window.area == ac.area
+      never: window.state == 'on' and ac.state == 'cool'
+"""
+
+
+class Home:
+    def __init__(self, hass, freezer):
+        self.hass, self.freezer = hass, freezer
+        self._events = async_capture_events(hass, "house_rules_violation")
+        self._conflicts = async_capture_events(hass, "house_rules_conflict")
+        self._attributes = {}
+
+    def add(self, entity_id, state, area=None, labels=(), **attributes):
+        """Register a device's entity, and give it a state."""
+        domain, object_id = entity_id.split(".")
+        registry = er.async_get(self.hass)
+        registry.async_get_or_create(
+            domain, "test", entity_id, suggested_object_id=object_id
+        )
+        area_id = area and ar.async_get(self.hass).async_get_or_create(area).id
+        registry.async_update_entity(entity_id, area_id=area_id, labels=set(labels))
+        name = object_id.replace("_", " ").capitalize()
+        self._attributes[entity_id] = {"friendly_name": name} | attributes
+        self.hass.states.async_set(entity_id, state, self._attributes[entity_id])
+
+    def add_room(self, room, window="off", ac="cool"):
+        self.add(f"binary_sensor.{room}_window", window, room, device_class="window")
+        self.add(f"climate.{room}_unit", ac, room)
+
+    def write(self, text, name="configuration.yaml"):
+        path = Path(self.hass.config.path(name))
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(dedent(text).lstrip("\n"))
+
+    async def start(self, yaml, *components):
+        self.write(yaml)
+        config = await async_hass_config_yaml(self.hass)
+        for component in (*components, "house_rules"):
+            assert await async_setup_component(self.hass, component, config)
+        await self.hass.async_block_till_done()
+
+    async def reload(self, yaml, domain="house_rules"):
+        self.write(yaml)
+        await self.hass.services.async_call(domain, "reload", blocking=True)
+        await self.hass.async_block_till_done()
+
+    async def restart_entry(self):
+        assert await self.hass.config_entries.async_reload(self.entry.entry_id)
+        await self.hass.async_block_till_done()
+
+    async def set_options(self, **options):
+        flows = self.hass.config_entries.options
+        form = await flows.async_init(self.entry.entry_id)
+        await flows.async_configure(form["flow_id"], options)
+        await self.hass.async_block_till_done()
+
+    async def set(self, entity_id, state, **attributes):
+        """Set a state, and wait for as long as the monitor may."""
+        attributes = self._attributes.get(entity_id, {}) | attributes
+        self.hass.states.async_set(entity_id, state, attributes)
+        await self.wait(0.125)
+
+    async def wait(self, seconds):
+        await self.hass.async_block_till_done()
+        self.freezer.tick(timedelta(seconds=seconds))
+        async_fire_time_changed_exact(self.hass)
+        await self.hass.async_block_till_done()
+
+    @property
+    def entry(self):
+        return self.hass.config_entries.async_entries("house_rules")[0]
+
+    @property
+    def events(self):
+        return [event.data for event in self._events]
+
+    @property
+    def story(self):
+        """Each event as "started", or the reason for which it ended."""
+        return [event.get("reason", event["type"]) for event in self.events]
+
+    @property
+    def conflicts(self):
+        return [event.data for event in self._conflicts]
+
+    @property
+    def repairs(self):
+        issues = ir.async_get(self.hass).issues.items()
+        return {
+            key: i for (owner, key), i in issues if owner == "house_rules" and i.active
+        }
+
+    def repair_text(self, issue_id):
+        return "\n".join(self.repairs[issue_id].translation_placeholders.values())
+
+    @property
+    def notifications(self):
+        return persistent_notification._async_get_or_create_notifications(self.hass)  # noqa: SLF001
+
+    def sensor(self, name):
+        get = self.hass.states.get
+        return get(f"binary_sensor.house_rules_{name}") or get(
+            f"sensor.house_rules_{name}"
+        )
+
+
+@pytest.fixture
+async def home(hass, freezer, tmp_path, enable_custom_integrations, caplog):  # noqa: ARG001
+    freezer.move_to("2026-03-04 12:00:00+00:00")
+    await hass.config.async_set_time_zone("UTC")
+    hass.config.config_dir = str(tmp_path)
+    home = Home(hass, freezer)
+    yield home
+    errors = [r for r in caplog.get_records("call") if r.levelname == "ERROR"]
+    assert not errors or getattr(home, "expects_errors", False)
