@@ -63,7 +63,7 @@ def explain(
                 return deciding(node, binding, [(part, binding) for part in operands])
             case AtLeast(_, variable, over, body) | Sum(variable, over, body):
                 each = [{**binding, variable: m} for m in sorted(moment.members(over))]
-                parts = [(body, inner) for inner in each]
+                parts: list[_Part] = [(body, inner) for inner in each]
                 if isinstance(node, Sum):
                     return [part for part in parts if value(*part) != 0]
                 return deciding(node, binding, parts)[:_MOST_WITNESSES]

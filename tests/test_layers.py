@@ -1,0 +1,49 @@
+"""Which package may import which."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SOURCE = ROOT / "custom_components" / "house_rules"
+
+
+def imports(path):
+    package = ".".join(["ours", *path.relative_to(SOURCE).parts[:-1]])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize(
+    ("package", "ours"),
+    [
+        ("logic", set()),
+        ("monitor", {"logic"}),
+        ("analysis", {"logic"}),
+        ("home", {"logic", "monitor", "analysis", "const"}),
+        ("runtime", {"logic", "monitor", "analysis", "home", "const"}),
+        ("cli", {"logic", "monitor", "analysis", "home", "const"}),
+    ],
+)
+def test_imports_go_one_way(package, ours):
+    names = {n for path in (SOURCE / package).rglob("*.py") for n in imports(path)}
+    assert {n.split(".")[1] for n in names if n.startswith("ours.")} <= {package, *ours}
+    if package in ("logic", "monitor", "analysis"):
+        assert not [name for name in names if name.startswith("homeassistant")]
+
+
+def test_the_monitor_needs_neither_home_assistant_nor_a_new_python():
+    for package in ("logic", "monitor"):
+        for path in (SOURCE / package).rglob("*.py"):
+            ast.parse(path.read_text(), feature_version=(3, 12))
+    # With -S, no installed package can be imported.
+    load = "import house_rules.monitor.engine"
+    subprocess.run([sys.executable, "-S", "-c", load], cwd=ROOT, check=True)
