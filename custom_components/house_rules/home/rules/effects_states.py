@@ -17,7 +17,7 @@ STATES: dict[str, tuple[str, ...]] = {
         *("armed_custom_bypass", "pending", "arming", "disarming", "triggered"),
     ),
     "climate": ("off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only"),
-    "lawn_mower": ("mowing", "docked", "paused", "returning", "error"),
+    "lawn_mower": ("mowing", "docked", "idle", "paused", "returning", "error"),
     "lock": ("locked", "unlocked", "locking", "unlocking", "open", "opening", "jammed"),
     "media_player": ("off", "on", "idle", "playing", "paused", "standby", "buffering"),
     "sun": ("above_horizon", "below_horizon"),

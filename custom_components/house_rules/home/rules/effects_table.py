@@ -79,6 +79,12 @@ def _level(name: str) -> Callable[[Call], Formula]:
     return lambda call: build.default(call.attribute(name), Const(0))
 
 
+def _percentage(call: Call) -> Formula:
+    return build.apply(
+        "round", build.apply("/", _level("brightness")(call), Const(2.55))
+    )
+
+
 def _counting(sign: str) -> Effect:
     def step(call: Call) -> Formula:
         return call.limit("step") or Const(1)
@@ -139,11 +145,10 @@ def _moment(call: Call) -> Formula:
 
 
 _BRIGHTNESS = first(amount("brightness"), percent_of(255, amount("brightness_pct")))
-_BRIGHTNESS_STEP = first(
-    amount("brightness_step"), percent_of(255, amount("brightness_step_pct"))
-)
 _NEW_BRIGHTNESS = first(
-    _BRIGHTNESS, _stepped(_level("brightness"), _BRIGHTNESS_STEP, "+", 0, 255)
+    _BRIGHTNESS,
+    _stepped(_level("brightness"), amount("brightness_step"), "+", 0, 255),
+    percent_of(255, _stepped(_percentage, amount("brightness_step_pct"), "+", 0, 100)),
 )
 _LIGHT_OFF = both(OFF, incidentally(attribute("brightness", None)))
 _LIGHT_ON = when(
@@ -193,6 +198,10 @@ def _opening(noun: str) -> Actions:
         f"stop_{noun}": when(is_in("opening", "closing"), incidentally(state("open"))),
         "toggle": when(is_in("closed", "closing"), opens, closes),
     }
+
+
+def _timer(status: str, transition: str) -> Effect:
+    return both(state(status), incidentally(attribute("last_transition", transition)))
 
 
 _TILT = "current_tilt_position"
@@ -316,10 +325,12 @@ EFFECTS: dict[str, Actions] = {
     "text": {"set_value": state(word("value"))},
     "time": {"set_value": state(_moment)},
     "timer": {
-        "start": state("active"),
-        "pause": when(is_in("active"), state("paused")),
-        "cancel": state("idle"),
-        "finish": state("idle"),
+        "start": when(
+            is_in("idle"), _timer("active", "started"), _timer("active", "restarted")
+        ),
+        "pause": when(is_in("active"), _timer("paused", "paused")),
+        "cancel": when(is_in("idle"), state("idle"), _timer("idle", "cancelled")),
+        "finish": when(is_in("idle"), state("idle"), _timer("idle", "finished")),
         "change": NOTHING,
     },
     "update": {"install": OFF, "skip": OFF, "clear_skipped": NOTHING},

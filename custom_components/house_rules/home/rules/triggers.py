@@ -1,7 +1,8 @@
 """Home Assistant's triggers, in every spelling. A new kind is a new row in `_KINDS`."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from functools import partial
 from hashlib import sha256
 
 from ...analysis.rules import FIRED, Trigger, pin
@@ -11,6 +12,8 @@ from ..configuration import Yaml
 from ..mistakes import Mistake, locate
 from ..translate import Scope
 from ..translate.entity_tests import duration
+from ..translate.purposes_table import TRIGGERS
+from ..translate.raw import lift_options
 from ..translate.symbols import (
     NONE,
     UNDEFINED,
@@ -26,6 +29,7 @@ from . import triggers_entities as entities
 from . import triggers_events as events
 from .triggers_devices import ENTITY_DOMAINS, plain_trigger
 from .triggers_firing import Firing, duration_text
+from .triggers_purposes import purpose_trigger
 
 type Translation = Callable[[Yaml, Scope], Iterable[Firing]]
 
@@ -63,7 +67,10 @@ _KINDS: dict[str, Translation] = {
     "tag": events.tag,
     "conversation": events.conversation,
     "calendar": events.calendar,
+    "calendar.event_started": _with(events.calendar, event="start"),
+    "calendar.event_ended": _with(events.calendar, event="end"),
     "device": _device,
+    **{name: partial(purpose_trigger, name) for name in TRIGGERS},
 }
 
 
@@ -72,17 +79,15 @@ def translate_trigger(
 ) -> list[tuple[Trigger, Symbol]]:
     """Return each way in which a trigger fires, with its `trigger` variable."""
     kind = str(config.get("trigger", config.get("platform")))
-    options = {key: value for key, value in config.items() if key not in _COMMON_KEYS}
-    if isinstance(options.get("options"), Mapping):
-        options |= options.pop("options")
+    options = lift_options({k: v for k, v in config.items() if k not in _COMMON_KEYS})
     # Only equal triggers share this. It shows nothing, as options may hold secrets.
     digest = sha256(json.dumps([kind, sorted(map(repr, options.items()))]).encode())
     identity = f"{kind}:{digest.hexdigest()[:8]}"
     try:
         firings = [*_KINDS[kind](options, scope)]
     except KeyError, Mistake, Untranslatable, TypeError, AttributeError:
-        # The last two are options of a shape that Home Assistant refuses.
-        firings = [Firing(f"its {kind} trigger fires", (identity,), modelled=False)]
+        firings = []  # The last two are options of a shape that Home Assistant refuses.
+    unknown = Firing(f"its {kind} trigger fires", (identity,), modelled=False)
 
     trigger_id = str(config.get("id", index))
     common = {
@@ -92,7 +97,7 @@ def translate_trigger(
         "alias": lift(config.get("alias")),
     }
     results: list[tuple[Trigger, Symbol]] = []
-    for firing in firings:
+    for firing in firings or [unknown]:
         closed = firing.modelled and kind not in ("template", "device")
         absent = dict.fromkeys(_TELLING if closed else (), UNDEFINED)
         known = {**absent, **common, **firing.variables}

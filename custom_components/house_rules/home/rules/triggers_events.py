@@ -12,7 +12,7 @@ from ...logic.functions import parsed
 from ..configuration import Yaml
 from ..translate import Scope, StateOf, lower, parse_duration, translate_data
 from ..translate.operators import compare
-from ..translate.raw import as_list
+from ..translate.raw import as_list, split_ids
 from ..translate.symbols import Fields, Record, Symbol, constant, lift, passes
 from .triggers_entities import changes_of, is_revised
 from .triggers_firing import Firing, either
@@ -148,13 +148,17 @@ def conversation(raw: Yaml, _: Scope) -> Iterator[Firing]:
 
 def calendar(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate `trigger: calendar`."""
-    entity_id, edge = str(raw.get("entity_id")), str(raw.get("event", "start"))
-    source = f"calendar:{entity_id}:{edge}{parse_duration(raw.get('offset', 0)):+g}"
-    yield Firing(
-        f"an event in {scope.inventory.name(entity_id)} {edge}s",
-        (source,),
-        variables={"event": Const(edge), "calendar_event": _data(source)},
-    )
+    edge = str(raw.get("event", "start"))
+    offset = parse_duration(raw.get("offset", 0))
+    if "target" in raw and raw.get("offset_type", "before") == "before" and offset:
+        offset = -offset
+    for entity_id in split_ids(raw.get("target", raw)["entity_id"]):
+        source = f"calendar:{entity_id}:{edge}{offset:+g}"
+        yield Firing(
+            f"an event in {scope.inventory.name(entity_id)} {edge}s",
+            (source,),
+            variables={"event": Const(edge), "calendar_event": _data(source)},
+        )
 
 
 def device(raw: Yaml, scope: Scope) -> Iterator[Firing]:

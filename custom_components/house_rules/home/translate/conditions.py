@@ -18,7 +18,9 @@ from .device_conditions import plain_condition
 from .entity_tests import duration, in_range, in_zone, lasted, watched
 from .members import member, state_of
 from .operators import compare
-from .raw import as_list, is_template, resolve_entity, split_ids
+from .purpose_conditions import purpose_condition
+from .purposes_table import CONDITIONS, PARTLY_KNOWN
+from .raw import as_list, is_template, lift_options, resolve_entity, split_ids
 from .scope import Scope
 from .symbols import (
     Element,
@@ -66,7 +68,7 @@ def _connect(connective: str, raw: Any, scope: Scope, depth: int) -> Formula:
 def _enabled(raw: Any, scope: Scope) -> Formula:
     written = raw.get("enabled", True) if isinstance(raw, Mapping) else True
     if is_template(written):
-        return translate_test(written, scope, lenient=True)
+        return translate_test(str(written), scope, lenient=True)
     return Const(boolean(written) is not False)
 
 
@@ -97,30 +99,36 @@ def _one(raw: Any, scope: Scope, depth: int) -> Formula:
 
 def _leaf(name: str, raw: Yaml, scope: Scope) -> Formula:
     if name == "device":
-        if (plain := plain_condition(raw)) is None:
+        plain = plain_condition(raw)
+        if not plain or not resolve_entity(raw.get("entity_id"), scope.inventory):
             raise Untranslatable
-        return (
-            translate_condition(plain, scope)
-            if _resolves(raw, scope)
-            else _opaque(raw, scope)
-        )
+        return translate_condition(plain, scope)
+    if name in CONDITIONS:
+        purpose, raw = CONDITIONS[name], lift_options(raw)
+        own = ["threshold"] if purpose.measured else [purpose.option or "zone"]
+        _check_keys(raw, scope, ("target", "behavior", "for", *own))
+        return purpose_condition(purpose, raw, scope)
     if (kind := _KINDS.get(name)) is None:
-        if scope.policy and "." not in name:
-            raise Mistake(
-                f"There is no '{name}' condition",
-                suggestion=closest(name, [*_KINDS, *_CONNECTIVES, "device"]),
-            )
+        _check_kind(name, scope)
         raise Untranslatable
-    if name in ("sun", "zone") and isinstance(raw.get("options"), Mapping):
-        raw = {**{k: v for k, v in raw.items() if k != "options"}, **raw["options"]}
+    raw = lift_options(raw) if name in ("sun", "zone") else raw
     _check_keys(raw, scope, kind.keys)
     for choices in kind.required:
         _require(raw, *choices)
     return kind.meaning(raw, scope)
 
 
-def _resolves(raw: Yaml, scope: Scope) -> bool:
-    return resolve_entity(raw.get("entity_id"), scope.inventory) is not None
+def _check_kind(name: str, scope: Scope) -> None:
+    """Refuse a policy's condition unless some integration may supply it."""
+    known = [*_KINDS, *_CONNECTIVES, "device", *CONDITIONS]
+    domain, dot, _ = name.partition(".")
+    wholly_known = domain not in PARTLY_KNOWN and any(
+        other.startswith(f"{domain}.") for other in CONDITIONS
+    )
+    if scope.policy and (not dot or wholly_known):
+        raise Mistake(
+            f"There is no '{name}' condition", suggestion=closest(name, known)
+        )
 
 
 def _check_keys(raw: Yaml, scope: Scope, keys: tuple[str, ...]) -> None:

@@ -9,6 +9,8 @@ from ...logic.formula import TRUE, UNKNOWN, Apply, Clock, Const, Field, Formula
 from .kinds import kind_of
 from .raw import DAY, SECONDS_IN, time_of_day
 from .symbols import (
+    EMPTY,
+    ZERO,
     ClockText,
     Instant,
     Nothing,
@@ -89,12 +91,12 @@ def seconds_in(value: Symbol) -> Formula:
     raise Untranslatable
 
 
-def today_at(time_str: Symbol = Const("")) -> Symbol:
+def today_at(time_str: Symbol = EMPTY) -> Symbol:
     """Return a time of today."""
     return Instant(build.apply("+", MIDNIGHT, seconds_in(time_str)), local=True)
 
 
-def span(days: Symbol = Const(0), seconds: Symbol = Const(0), **more: Symbol) -> Symbol:
+def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Symbol:
     """Return a `timedelta`."""
     total: Formula = Const(0)
     for unit, amount in {"days": days, "seconds": seconds, **more}.items():
@@ -132,7 +134,7 @@ def part_of(value: Instant | Span, name: str) -> Symbol:
         case Instant() as now, "hour" | "minute" | "day" | "month" | "year" if _is_now(
             now
         ):
-            return Clock(name)  # type: ignore[arg-type]
+            return Clock(name)
     raise Untranslatable
 
 
@@ -188,6 +190,9 @@ def clock_number(text: ClockText) -> Formula:
     """Return a formatted time that is all digits as a number."""
     if text.format == "%H":
         return Clock("hour")
+    if text.format == "%H%M":
+        hundreds = Apply("*", (Clock("hour"), Const(100)))
+        return Apply("+", (hundreds, Clock("minute")))
     raise Untranslatable
 
 

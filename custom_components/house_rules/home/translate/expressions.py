@@ -11,7 +11,7 @@ from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
 from . import library, sequences
 from .kinds import is_opaque, kind_of
-from .members import call_method, member, part
+from .members import call_method, look_up, member, part
 from .operators import arithmetic, compare, concatenate, truth
 from .scope import Scope
 from .spelling import COMPARISONS, Speller
@@ -80,7 +80,7 @@ class Interpreter:
             if size(result) <= MAX_SIZE:
                 return result
         except Untranslatable, TypeError, OverflowError:
-            # The last two are calls with the wrong arguments, which HA is left to refuse.
+            # The last two come of wrong arguments, which are left to HA to refuse.
             pass
         return self._opaque(node)
 
@@ -166,7 +166,9 @@ class Interpreter:
             case nodes.CondExpr(test=test, expr1=then, expr2=otherwise):
                 fallback = self.value(otherwise) if otherwise else UNDEFINED
                 return choose(self.test(test), self.value(then), fallback)
-            case nodes.Filter(node=value, name=name) if name in sequences.FILTERS:
+            case nodes.Filter(node=value, name=name) if (
+                value and name in sequences.FILTERS
+            ):
                 return self._call(partial(sequences.FILTERS[name], scope), node, value)
             case nodes.Test(node=value, name=name) if name in library.TESTS:
                 return self._call(partial(library.TESTS[name], scope), node, value)
@@ -190,10 +192,7 @@ class Interpreter:
     def _item(self, owner: Symbol, key: Symbol) -> Symbol:
         if is_constant(key) or not isinstance(owner, dict):
             return member(self.scope, owner, constant(key))
-        result: Symbol = UNDEFINED
-        for option, value in reversed(owner.items()):
-            result = choose(compare(self.scope, "==", key, lift(option)), value, result)
-        return result
+        return look_up(self.scope, owner, key, UNDEFINED)
 
     def _short_circuit(self, node: nodes.And | nodes.Or) -> Symbol:
         left, right = self._operand(node.left), self._operand(node.right)

@@ -27,8 +27,10 @@ from .operators import (
 )
 from .scope import Scope
 from .symbols import (
+    EMPTY,
     NONE,
     UNDEFINED,
+    ZERO,
     Instant,
     Nothing,
     Selection,
@@ -114,8 +116,8 @@ def _int(scope: Scope, value: Symbol, default: Symbol | None = None) -> Symbol:
 def _round(
     scope: Scope,
     value: Symbol,
-    precision: Symbol = Const(0),
-    method: Symbol = Const("common"),
+    precision: Symbol = ZERO,
+    method: Symbol = NONE,
     default: Symbol | None = None,
 ) -> Symbol:
     digits = constant(precision)
@@ -144,7 +146,7 @@ def _bool(scope: Scope, value: Symbol, default: Symbol | None = None) -> Symbol:
 def _default(
     scope: Scope,
     value: Symbol,
-    default_value: Symbol = Const(""),
+    default_value: Symbol = EMPTY,
     boolean: Symbol = FALSE,
 ) -> Symbol:
     if constant(boolean):
@@ -268,7 +270,7 @@ def _comparison(operator: str) -> Function:
 def _require_defined(_: Scope, value: Symbol) -> Symbol:
     if is_opaque(value):
         raise Untranslatable
-    return UNKNOWN if value is UNDEFINED else value
+    return UNKNOWN if value in (UNDEFINED, Nothing.ABSENT) else value
 
 
 def _slugify(_: Scope, value: Symbol) -> Symbol:
@@ -311,6 +313,7 @@ FILTERS: dict[str, Function] = {
     **_SHARED,
     **{name: _text(name) for name in ("lower", "upper", "capitalize", "replace")},
     "trim": _text("strip"),
+    "format": lambda _, value, *parts: arithmetic("%", value, parts),
     "string": _plain(as_text),
     "default": _default,
     "d": _default,

@@ -10,7 +10,7 @@ from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
 from ..mistakes import Mistake, closest
 from . import datetimes
 from .kinds import is_opaque, kind_of, unpinned
-from .operators import as_text, concatenate
+from .operators import as_text, compare, concatenate, fill
 from .scope import Scope
 from .symbols import (
     NONE,
@@ -25,6 +25,7 @@ from .symbols import (
     States,
     Symbol,
     Untranslatable,
+    choose,
     constant,
     lift,
     optional,
@@ -94,7 +95,7 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
         case StateOf():
             return _of_state(scope, owner, key)
         case Fields(state, prefix):
-            return scope.missable(state.read(f"{prefix}{key}"), UNDEFINED)
+            return scope.missable(state.read(f"{prefix}{key}"), Nothing.ABSENT)
         case Instant() | Span():
             return datetimes.part_of(owner, key)
         case Formula():
@@ -141,7 +142,8 @@ def part(owner: Symbol, *bounds: Symbol) -> Symbol:
     if not all(isinstance(bound, int | None) for bound in (start, stop, step)):
         return UNKNOWN
     if isinstance(owner, tuple) and step != 0:
-        return owner[start:stop:step]
+        items: tuple[Symbol, ...] = owner[start:stop:step]
+        return items
     if isinstance(owner, Formula) and not is_opaque(owner) and step is None:
         end = Const(2**31 if stop is None else stop)
         return lift(build.apply("slice", owner, Const(start or 0), end))
@@ -180,6 +182,10 @@ def call_method(
         case tuple() as items, "index", (item,):
             values = constant(items)
             return Const(values.index(constant(item)) if item in items else None)
+        case Mapping() as mapping, "get", (Formula() as key, *fallback):
+            return look_up(scope, mapping, key, (*fallback, NONE)[0])
+        case Const(str(layout)), "format", _:
+            return fill(layout, "{}", arguments)
         case Const(str()) as separator, "join", (tuple() as items,):
             return join(items, separator)
         case Formula() as stamp, "timestamp", () if kind_of(stamp) == "any":
@@ -187,6 +193,16 @@ def call_method(
         case Formula() as text, _, _ if name in _TEXT_METHODS:
             return text_function(name, text, *arguments)
     raise Untranslatable
+
+
+def look_up(
+    scope: Scope, mapping: Mapping[Any, Symbol], key: Symbol, missing: Symbol
+) -> Symbol:
+    """Return a mapping's value for a key that depends on the home."""
+    result = missing
+    for option, value in reversed([*mapping.items()]):
+        result = choose(compare(scope, "==", key, lift(option)), value, result)
+    return result
 
 
 def text_function(name: str, text: Symbol, *arguments: Symbol) -> Symbol:

@@ -1,7 +1,8 @@
 """Jinja's operators, on symbols."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula, Var
@@ -111,6 +112,15 @@ def concatenate(*values: Symbol) -> Formula:
     return parts[0] if len(parts) == 1 else build.apply("concat", *parts)
 
 
+def fill(layout: str, gap: str, values: Sequence[Symbol]) -> Formula:
+    """Return a format with values in its gaps, which must all be plain."""
+    first, *rest = layout.split(gap)
+    if len(rest) != len(values) or gap[0] in "".join([first, *rest]):
+        raise Untranslatable
+    pairs = zip(values, map(Const, rest), strict=True)
+    return scalar(across(concatenate, Const(first), *chain(*pairs)))
+
+
 def _is_state(value: Symbol) -> bool:
     return isinstance(value, Field) and value.name == fields.STATE
 
@@ -150,7 +160,9 @@ def _flatten(value: Symbol) -> Symbol:
 
 def _arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
     match left, right:
-        case (Nothing(), _) | (_, Nothing()) if operator != "%":
+        case Const(str(layout)), _ if operator == "%":
+            return fill(layout, "%s", right if isinstance(right, tuple) else (right,))
+        case (Nothing(), _) | (_, Nothing()):
             return UNKNOWN
         case (Instant() | Span(), _) | (_, Instant() | Span()):
             return _time_arithmetic(operator, left, right)
@@ -199,7 +211,7 @@ def entries(value: Symbol) -> tuple[tuple[Formula, Symbol], ...]:
             return tuple((TRUE, item) for item in value)
         case Mapping():
             return tuple((TRUE, Const(key)) for key in value)
-        case Nothing.UNDEFINED:
+        case Nothing.UNDEFINED | Nothing.ABSENT:
             return ()
         case Const(str(text)) if len(text) < MAX_SIZE:
             return tuple((TRUE, Const(character)) for character in text)
@@ -224,6 +236,8 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
             return datetimes.compare_clock_text(operator, left, right)
         case (Nothing(), _) | (_, Nothing()) if operator != "==":
             return UNKNOWN
+        case Nothing(), Nothing.ABSENT:
+            return TRUE
         case (other, Nothing() as nothing) | (Nothing() as nothing, other):
             return is_nothing(scope, other, nothing)
         case Span(a), Span(b):
@@ -249,7 +263,7 @@ def is_nothing(scope: Scope, value: Symbol, nothing: Nothing) -> Symbol:
         return build.negate(build.known(inner))
     if is_parsed(value) and nothing is NONE:
         return build.compare("==", as_text(value), Const("None"))
-    return unless_failed(scope, value, Const(value is nothing))
+    return unless_failed(scope, value, Const(value in (nothing, Nothing.ABSENT)))
 
 
 def _compare_formulas(

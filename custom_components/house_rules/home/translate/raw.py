@@ -8,6 +8,7 @@ from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ...logic.functions import boolean, number
+from ..configuration import Yaml
 from ..inventory import Inventory
 from ..mistakes import Mistake, closest
 
@@ -37,6 +38,14 @@ def is_template(raw: object) -> bool:
 def is_enabled(raw: object) -> bool:
     """Return whether a trigger, condition or step is not plainly switched off."""
     return not isinstance(raw, Mapping) or boolean(raw.get("enabled")) is not False
+
+
+def lift_options(raw: Yaml) -> dict[str, Any]:
+    """Return a trigger or condition with what is under `options` at its top."""
+    flat = dict(raw)
+    if isinstance(flat.get("options"), Mapping | None):
+        flat |= flat.pop("options", None) or {}
+    return flat
 
 
 def split_ids(raw: Any) -> list[str]:

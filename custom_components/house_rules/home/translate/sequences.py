@@ -13,6 +13,7 @@ from .members import join, member, state_of
 from .operators import arithmetic, entries, operand, truth
 from .scope import Scope
 from .symbols import (
+    EMPTY,
     MAX_SIZE,
     NONE,
     UNDEFINED,
@@ -250,5 +251,5 @@ FILTERS: dict[str, Function] = {
     "sum": _sum,
     "unique": _unique,
     "sort": _sort,
-    "join": lambda _, value, d=Const(""): join(_items(value), d),
+    "join": lambda _, value, d=EMPTY: join(_items(value), d),
 }

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import nodes
 
 from ...logic import build
-from ...logic.formula import TRUE, UNKNOWN, Const, Formula
+from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula
 from .expressions import Interpreter, Local
 from .kinds import can_fail, needs
 from .operators import concatenate, entries
@@ -212,14 +212,16 @@ class Renderer(Interpreter):
 
 def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
     """Return one of two values, merged so that a loop does not double its cases."""
-    if isinstance(then, Mapping) and isinstance(otherwise, Mapping):
-        if then.keys() == otherwise.keys():
-            return {key: _either(test, then[key], otherwise[key]) for key in then}
-    if isinstance(then, tuple | Selection) and isinstance(otherwise, tuple | Selection):
-        longer, shorter = entries(then), entries(otherwise)
-        if longer[: len(shorter)] == shorter and longer != shorter:
-            added = [(build.all_of([test, t]), i) for t, i in longer[len(shorter) :]]
-            return Selection((*shorter, *added))
+    match then, otherwise:
+        case Mapping() as one, Mapping() as other if one.keys() == other.keys():
+            return {key: _either(test, one[key], other[key]) for key in one}
+        case tuple() | Selection(), tuple() | Selection():
+            longer, shorter = entries(then), entries(otherwise)
+            if longer[: len(shorter)] == shorter and longer != shorter:
+                new = [(build.all_of([test, t]), i) for t, i in longer[len(shorter) :]]
+                return Selection((*shorter, *new))
+        case Apply("+", (base, step)), _ if base is otherwise:
+            return build.apply("+", base, build.if_else(test, step, Const(0)))
     return choose(test, then, otherwise)
 
 

@@ -42,12 +42,16 @@ class Untranslatable(Exception):
 
 
 class Nothing(Enum):
-    """Jinja's two values that are not errors, and yet are no value."""
+    """Jinja's values that are not errors, and yet are no value."""
 
     NONE = "none"
     UNDEFINED = "undefined"
+    #: One of those two, and taken for both: a field cannot tell null from missing.
+    ABSENT = "absent"
 
 
+ZERO = Const(0)
+EMPTY = Const("")
 NONE = Nothing.NONE
 UNDEFINED = Nothing.UNDEFINED
 

@@ -119,7 +119,7 @@ def _render(
 
 
 def _whole(source: str, scope: Scope, kind: Literal["test", "value"]) -> Formula:
-    """Return a template as one unknown, whose inputs are the variables that it names."""
+    """Return a template as one unknown. Its inputs are the variables it names."""
     words = set(re.findall(r"\w+", source))
     used = {
         name: lift(scope.variables[name])
@@ -158,7 +158,8 @@ def _leniently(output: Symbol) -> Formula:
         return test
     if kind_of(value) == "number":
         return truth(value)
-    return build.default(build.apply("boolean", build.apply("parsed", value)), FALSE)
+    spelled = build.apply("parsed", as_text(value))
+    return build.default(build.apply("boolean", spelled), FALSE)
 
 
 def _in_policy(output: Symbol) -> Formula:
@@ -185,10 +186,9 @@ def _as_result(output: Symbol) -> Symbol:
 
 def _as_variable(output: Symbol) -> Symbol:
     result = _as_result(output)
-    if isinstance(result, Formula) and not isinstance(result, Const):
-        if kind_of(result) == "text":
-            return build.apply("parsed", result)
-    return result
+    if isinstance(result, Const) or not isinstance(result, Formula):
+        return result
+    return build.apply("parsed", result) if kind_of(result) == "text" else result
 
 
 def _literal(text: str) -> Symbol:

@@ -79,8 +79,10 @@ def compare_numbers(
     """Return `left operator right`, for `==` or an ordering."""
     if isinstance(left, Const) and not isinstance(right, Const):
         operator, left, right = MIRRORED[operator], right, left
-    if isinstance(right, Const) and isinstance(right.value, int | float):
-        if (unwrapped := _unwrap(operator, left, right.value, policy)) is not None:
+    match right:
+        case Const(int(limit) | float(limit)) if unwrapped := _unwrap(
+            operator, left, limit, policy
+        ):
             return unwrapped
     parts = dict(terms(Apply("-", (left, right))))
     readings = [term for term in parts if term is not TRUE]
@@ -131,8 +133,8 @@ def _unwrap(operator: str, left: Formula, limit: float, policy: bool) -> Formula
     match left:
         case Clock("hour"):
             return _in_steps(operator, limit, lambda k: _time_reaches(k * 3600))
-        case Apply("//", (Clock("time"), Const(int(step)))) if step > 0:
-            return _in_steps(operator, limit, lambda k: _time_reaches(k * step))
+        case Apply("//", (Clock("time"), Const(int(unit)))) if unit > 0:
+            return _in_steps(operator, limit, lambda k: _time_reaches(k * unit))
         case Apply("//", (part, Const(int(step) | float(step)))) if step > 0:
             return _in_steps(operator, limit, lambda k: inner(">=", part, k * step))
         case Apply("truncate", (part,)):
@@ -189,7 +191,7 @@ def count(tests: list[Formula]) -> Formula:
 
 def _counted(formula: Formula) -> list[Formula]:
     """Return the tests that a `count` is of; none if it is not one, or may fail."""
-    tests = []
+    tests: list[Formula] = []
     for term, factor in terms(formula).items():
         match term:
             case Const() if 0 < factor <= 1000 and factor == int(factor):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from homeassistant.core import valid_entity_id
 from homeassistant.helpers.template import TemplateEnvironment
 from jinja2 import nodes
 
@@ -33,6 +34,14 @@ GLOBALS = frozenset(
 FILTERS = frozenset({*ENVIRONMENT.filters, *_LOOKUPS})
 TESTS = frozenset({*ENVIRONMENT.tests, *_PREDICATES, "has_value"})
 
+#: The functions that read an entity, with the arguments that each must be given.
+_READERS = {
+    "states": ("entity",),
+    "has_value": ("entity",),
+    "is_state": ("entity", "state"),
+    "state_attr": ("entity", "attribute"),
+    "is_state_attr": ("entity", "attribute", "value"),
+}
 _STATE_WORDS = {
     *("on", "off", "open", "closed", "locked", "unlocked", "home", "not_home"),
     *("heat", "cool", "idle", "playing", "unavailable", "unknown"),
@@ -56,6 +65,10 @@ def check_names(tree: nodes.Template, scope: Scope) -> None:
                 domain not in names and f"{domain}.{name}" in scope.inventory.entities
             ):
                 raise Mistake(f"To read an entity, write states('{domain}.{name}')")
+            case nodes.Call(node=nodes.Name(name=name)) if (
+                name in _READERS.keys() - own
+            ):
+                _check_reader(name, node)
             case nodes.Name(name=name):
                 _require("name", name, names)
             case nodes.Filter(name=name):
@@ -70,6 +83,17 @@ def check_names(tree: nodes.Template, scope: Scope) -> None:
             ) if variable not in own:
                 if isinstance(element := scope.variables.get(variable), Element):
                     check_field(variable, element, key)
+
+
+def _check_reader(name: str, call: nodes.Call) -> None:
+    needed = _READERS[name]
+    if len(call.args) + len(call.kwargs) < len(needed) and not call.dyn_args:
+        raise Mistake(f"This needs more arguments: {name}({', '.join(needed)})")
+    match call.args:
+        case [nodes.Const(value=entity), *_] if not valid_entity_id(
+            str(entity).lower()
+        ):
+            raise Mistake(f"'{entity}' is not an entity id")
 
 
 def _require(what: str, name: str, names: Collection[str]) -> None:
