@@ -126,6 +126,7 @@ async def test_actions_agree_with_real_entities(home):
 
 async def test_scenes_agree_with_real_entities(home):
     await async_setup_component(home, "scene", {})
+    await home.async_block_till_done()
     for entity_id, wanted in (
         ("light.it", {"state": "on", "brightness": 40}),
         ("light.it", {"state": False, "brightness": 40}),

@@ -85,6 +85,7 @@ MEANINGS = {
         level.area == room.id and room.floor == 'ground'
         area_id(level.entity_id) == 'hall'
         'main' in level.labels
+        level.attributes.step + level.attributes.step == 4
         level.entity_id != gone.entity_id and level != gone
         level.name.startswith('Le')
         states('light.hall')
@@ -113,9 +114,9 @@ async def test_conditions_are_unknown_for_an_entity_with_no_value(value):
         "{condition: numeric_state, entity_id: sensor.gone, above: 1}": None,
         "{condition: state, entity_id: sensor.gone, state: unavailable}": True,
         "{condition: state, entity_id: light.hall, state: on}": True,
-        "{condition: numeric_state, entity_id: '{{ level.entity_id }}', above: 1}": True,
+        "{condition: numeric_state, entity_id: '{{ level }}', above: 1}": True,
         "{condition: light.is_on, target: {area_id: hall}}": True,
-        "{condition: light.is_off, target: {area_id: hall}, options: {behavior: all}}": False,
+        "{condition: light.is_off, target: {area_id: hall}, behavior: all}": False,
     }.items():
         assert value(translate_condition(parse_yaml(written), SCOPE)) is expected, (
             written

@@ -38,6 +38,9 @@ state_attr('light.b', 'level') or 6
 ['light.a', 'light.b'] | select('is_state', 'on') | list | count
 expand('group.lights') | selectattr('state', 'eq', 'off') | list | length
 ['sensor.x', 'sensor.y'] | map('states') | map('float', 0) | sum
+states('sensor.x') | float(0) | round(1, 'half')
+states('sensor.x') | float(0) | round(0, 'ceil')
+states('sensor.y') | float(0) | round(1, 'floor')
 now().hour
 now().weekday()
 now().isoweekday()
@@ -79,6 +82,13 @@ states('sensor.words')[:1] == 'a'
 states.light.a.attributes.missing is defined
 states.light.a.attributes.get('missing', 3) == 3
 nothing is undefined
+nothing is sequence and 'a' is iterable and not 1 is sequence
+states('light.a') is string and {} is mapping
+state_attr('light.a', 'modes') | default([], true) | list | count > 0
+'light.a' in state_attr('group.lights', 'entity_id')
+['light.a', 'fan.b'] | select('match', 'l.*a') | list == ['light.a']
+'sensor.a_2' | regex_replace('_\\d+$', '') == 'sensor.a'
+[['a'], 'b', ['A']] | flatten | unique | list | length == 2
 nothing | default(false)
 now().hour >= 22 or now().hour < 6
 6 <= now().hour <= 18
@@ -108,14 +118,19 @@ states('sensor.stamp') | as_datetime > now()
 
 TEMPLATES = [
     "{% if is_state('light.a', 'on') %} True {% endif %}",
-    "{% if states('sensor.x') | float > 5 %} on {% elif now().hour > 7 %} 1 {% else %} no {% endif %}",
+    (
+        "{% if states('sensor.x') | float > 5 %} on "
+        "{% elif now().hour > 7 %} 1 {% else %} no {% endif %}"
+    ),
     "{% set x = states('sensor.x') | float %}{{ is_state('light.a', 'on') and x > 5 }}",
-    "{% set n = 1 %}{% if is_state('light.a', 'on') %}{% set n = n + 4 %}{% endif %}{{ n }}",
+    "{% set n = 1 %}{% if has_value('light.a') %}{% set n = 5 %}{% endif %}{{ n }}",
     "{% set a, b = 1, states('light.b') %}light.turn_{{ b }}{{ a }}",
     "{% set room %}x{{ states('light.b') }}{% endset %}{{ room | upper }}",
     "{{ {'on': 10, 'off': 20}[states('light.b')] }}",
     "{{ {'on': 10, 'Night': 20}.get(states('input_select.mode'), 0) }}",
     "{{ states('sensor.words') }}",
+    "{{ ['light.a', 'light.b'] | select('is_state', 'on') | join(', ') }}",
+    "{% for x in 'ab' %}{{ x }}{{ loop.index }}{{ '-' if not loop.last }}{% endfor %}",
     "{{ 'a b'.split() | join('_') }}",
     "{{ 'light.%s' % 'a' }}",
     "{{ '{}_{}'.format('a', states('light.b')) }}",
@@ -148,7 +163,7 @@ def random_test(random, depth=2):
         (
             random.choice(TESTS),
             f"{number()} {relation} {random.choice((0, 1, 5, 5.5, 6, -2, 20.2))}",
-            f"({random.choice(NUMBERS[:17])}) {relation} ({random.choice(NUMBERS[:17])})",
+            f"{number()} {relation} {number()}",
             f"({random.choice(TEXTS)}) {random.choice(('==', '!='))} 'on'",
             f"({random.choice(TEXTS)}) not in ['off', 'Sat', 'living room', 'unknown']",
         )

@@ -9,6 +9,7 @@ from ..configuration import Yaml
 from ..inventory import Entity, Inventory
 from ..translate.raw import resolve_entity
 from ..translate.symbols import lift, lower
+from .effects_integrations import BORROWED, INERT_ACTIONS, INERT_DOMAINS
 from .effects_states import domain_of
 from .effects_table import EFFECTS
 from .effects_terms import Call
@@ -16,26 +17,6 @@ from .effects_terms import Call
 __all__ = ["device_action", "domain_of", "is_inert", "scene_writes", "writes_of"]
 
 _GENERIC = {"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"}
-
-#: The integrations whose actions only tell someone, or something outside, or ask.
-#: What the outside then does comes back as an event like any other.
-_INERT_DOMAINS = {
-    *("ai_task", "assist_satellite", "backup", "browser_mod", "calendar", "cast"),
-    *("cloud", "conversation", "downloader", "ffmpeg", "file", "frontend"),
-    *("google_assistant", "google_generative_ai_conversation", "google_sheets"),
-    *("hassio", "html5", "ifttt", "image", "llmvision", "logbook", "logger", "matrix"),
-    *("mobile_app", "mqtt", "notify", "ntfy", "openai_conversation", "pushover"),
-    *("persistent_notification", "recorder", "repairs", "rest_command", "schedule"),
-    *("shell_command", "shopping_list", "system_log", "telegram_bot", "todo", "tts"),
-    *("wake_on_lan", "weather"),
-}
-_INERT_ACTIONS = {
-    *("camera.play_stream", "camera.record", "camera.snapshot"),
-    *("homeassistant.check_config", "homeassistant.restart", "homeassistant.stop"),
-    *("homeassistant.save_persistent_states", "homeassistant.update_entity"),
-    *("media_player.browse_media", "media_player.search_media"),
-    *("remote.send_command", "scene.create", "scene.delete"),
-}
 
 #: For each state that a scene can ask for, the action that brings it about.
 _REACHED_BY: dict[str, dict[str, str]] = {
@@ -120,20 +101,19 @@ def writes_of(
 ) -> tuple[Write, ...] | None:
     """Return what an action does to one entity; None if that is not known."""
     domain, _, name = action.partition(".")
-    if action in _GENERIC:
-        effect = EFFECTS.get(entity.domain, {}).get(name)
-    elif (effect := EFFECTS.get(domain, {}).get(name)) is None:
-        return () if is_inert(action) else None
-    elif domain != entity.domain:
-        return ()
-    return tuple(effect(Call(entity, data))) if effect else ()
+    generic = action in _GENERIC
+    domain = entity.domain if generic else domain
+    domain, effect = BORROWED.get(action) or (domain, EFFECTS.get(domain, {}).get(name))
+    if effect is None:
+        return () if generic or is_inert(action) else None
+    return tuple(effect(Call(entity, data))) if domain == entity.domain else ()
 
 
 def is_inert(action: str) -> bool:
     """Return whether an action sets no entity, whatever its data."""
     domain, _, name = action.partition(".")
     asks = name.startswith(("reload", "get_"))
-    return asks or domain in _INERT_DOMAINS or action in _INERT_ACTIONS
+    return asks or domain in INERT_DOMAINS or action in INERT_ACTIONS
 
 
 def scene_writes(entity: Entity, wanted: Yaml) -> tuple[Write, ...] | None:

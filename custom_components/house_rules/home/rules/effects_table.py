@@ -277,7 +277,7 @@ EFFECTS: dict[str, Actions] = {
     },
     "input_boolean": _switched(),
     "input_button": _PRESS,
-    "input_datetime": {"set_datetime": state(_moment)},
+    "input_datetime": {"set_datetime": both(state(_moment), _changes("timestamp"))},
     "input_number": {
         "set_value": state(amount("value")),
         "increment": _counting("+"),

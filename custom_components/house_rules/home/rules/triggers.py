@@ -70,6 +70,10 @@ _KINDS: dict[str, Translation] = {
     "calendar.event_started": _with(events.calendar, event="start"),
     "calendar.event_ended": _with(events.calendar, event="end"),
     "device": _device,
+    **{
+        f"{tv}.turn_on": events.turn_on_request
+        for tv in ("lg_netcast", "samsungtv", "webostv")
+    },
     **{name: partial(purpose_trigger, name) for name in TRIGGERS},
 }
 

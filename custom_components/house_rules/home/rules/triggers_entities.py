@@ -12,7 +12,6 @@ from ..mistakes import Mistake
 from ..translate import Scope, StateOf, translate_test
 from ..translate.conditions import numeric_value
 from ..translate.entity_tests import in_range, in_zone, watched
-from ..translate.library import has_value
 from ..translate.operators import compare
 from ..translate.raw import as_list, resolve_entity, split_ids
 from ..translate.symbols import Symbol, Untranslatable, lift, passes
@@ -114,10 +113,11 @@ def zone(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula]:
     """Translate `trigger: zone`."""
     inside = in_zone(scope, StateOf(Const(entity_id)), raw.get("zone"))
     name = scope.inventory.name(str(raw.get("zone")))
-    if raw.get("event", "enter") == "enter":
-        return f"enters {name}", becomes_true(inside)
-    located = has_value(Const(entity_id))
-    return f"leaves {name}", build.all_of([located, becomes_true(build.negate(inside))])
+    enters = raw.get("event", "enter") == "enter"
+    crosses = becomes_true(inside if enters else build.negate(inside))
+    located = build.compare("!=", reading(entity_id), Const("unavailable"))
+    fires = build.all_of([crosses, located, pin(BEFORE, located)])
+    return f"{'enters' if enters else 'leaves'} {name}", fires
 
 
 def template(raw: Yaml, scope: Scope) -> Iterator[Firing]:

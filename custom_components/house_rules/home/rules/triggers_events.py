@@ -49,9 +49,13 @@ def _rendered(raw: Yaml, key: str, scope: Scope) -> Any:
     return constant(translate_data(raw.get(key), scope))
 
 
+def _unknown_event(name: str) -> Formula:
+    return pin(FIRED, Opaque("value", f"{{# event {name} #}}", (), ()))
+
+
 def _event_object(event_type: str, data: Symbol) -> Record:
-    rest = pin(FIRED, Opaque("value", f"{{# event {event_type} #}}", (), ()))
-    return Record({"event_type": Const(event_type), "data": data}, rest)
+    known = {"event_type": Const(event_type), "data": data}
+    return Record(known, _unknown_event(event_type))
 
 
 def event(raw: Yaml, scope: Scope) -> Iterator[Firing]:
@@ -169,4 +173,20 @@ def device(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     name = scope.inventory.devices.get(device_id, "a device")
     press = " ".join(str(raw[key]) for key in ("type", "subtype") if key in raw)
     fires = _is_one_of(source, "kind", [json.dumps(what, sort_keys=True, default=str)])
-    yield Firing(f"{name} reports {press}", (source,), fires)
+    variables: dict[str, Symbol] = (
+        {
+            "payload": lift(pin(FIRED, payload(source, "text"))),
+            "payload_json": _data(source, "json."),
+        }
+        if raw.get("domain") == "mqtt"
+        else {"event": Record({"data": _data(source, "data.")}, _unknown_event(source))}
+    )
+    yield Firing(f"{name} reports {press}", (source,), fires, variables)
+
+
+def turn_on_request(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate the trigger by which a television asks to be turned on."""
+    for entity_id in split_ids(raw["entity_id"]):
+        description = f"{scope.inventory.name(entity_id)} is asked to turn on"
+        variables = {"entity_id": Const(entity_id)}
+        yield Firing(description, (f"turn_on:{entity_id}",), variables=variables)

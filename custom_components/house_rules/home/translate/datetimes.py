@@ -20,7 +20,7 @@ from .symbols import (
     choose,
     scalar,
 )
-from .thresholds import TIME, terms
+from .thresholds import HOUR_AND_MINUTE, TIME, terms
 
 NOW = Clock("timestamp")
 MIDNIGHT = Apply("-", (NOW, TIME))
@@ -191,8 +191,7 @@ def clock_number(text: ClockText) -> Formula:
     if text.format == "%H":
         return Clock("hour")
     if text.format == "%H%M":
-        hundreds = Apply("*", (Clock("hour"), Const(100)))
-        return Apply("+", (hundreds, Clock("minute")))
+        return HOUR_AND_MINUTE
     raise Untranslatable
 
 

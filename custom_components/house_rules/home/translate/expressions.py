@@ -9,7 +9,7 @@ from jinja2 import nodes
 
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
-from . import library, sequences
+from . import sequences
 from .kinds import is_opaque, kind_of
 from .members import call_method, look_up, member, part
 from .operators import arithmetic, compare, concatenate, truth
@@ -154,11 +154,11 @@ class Interpreter:
             case nodes.And() | nodes.Or():
                 return self._short_circuit(node)
             case nodes.Neg(node=value):
-                return arithmetic("-", Const(0), operand(value))
+                return arithmetic(scope, "-", Const(0), operand(value))
             case nodes.Pos(node=value):
                 return operand(value)
             case nodes.BinExpr(left=left, right=right):
-                return arithmetic(node.operator, operand(left), operand(right))
+                return arithmetic(scope, node.operator, operand(left), operand(right))
             case nodes.Concat(nodes=parts):
                 return across(concatenate, *map(operand, parts))
             case nodes.Compare():
@@ -170,8 +170,8 @@ class Interpreter:
                 value and name in sequences.FILTERS
             ):
                 return self._call(partial(sequences.FILTERS[name], scope), node, value)
-            case nodes.Test(node=value, name=name) if name in library.TESTS:
-                return self._call(partial(library.TESTS[name], scope), node, value)
+            case nodes.Test(node=value, name=name) if name in sequences.TESTS:
+                return self._call(partial(sequences.TESTS[name], scope), node, value)
             case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
                 return self._call(partial(call_method, scope, name), node, owner)
             case nodes.Call(node=nodes.Name(name=name)) if name in sequences.FUNCTIONS:

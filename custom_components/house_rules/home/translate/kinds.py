@@ -3,10 +3,11 @@
 from functools import lru_cache
 from typing import Literal
 
-from ...analysis.rules import Pinned
+from ...analysis.rules import unpinned
 from ...logic import fields
 from ...logic.formula import (
     UNKNOWN,
+    And,
     Apply,
     Clock,
     Compare,
@@ -17,6 +18,7 @@ from ...logic.formula import (
     Known,
     Not,
     Opaque,
+    Or,
     Sum,
     Var,
 )
@@ -53,13 +55,6 @@ _NEVER_FAIL_ON: dict[Kind, set[str]] = {
 }
 
 
-def unpinned(formula: Formula) -> Formula:
-    """Return a reading, whatever the moment that it is of."""
-    while isinstance(formula, Pinned):
-        formula = formula.reading
-    return formula
-
-
 def is_opaque(value: object) -> bool:
     """Return whether nothing is known of a value, not even that it is defined."""
     node = unpinned(value) if isinstance(value, Formula) else None
@@ -86,6 +81,16 @@ def kind_of(formula: Formula) -> Kind:
         case Opaque("value", _, _, _):
             return "any"
     return "test"
+
+
+def is_whole(formula: Formula) -> bool:
+    """Return whether a formula is plainly a whole number."""
+    match formula:
+        case Clock(unit):
+            return unit in ("minute", "hour", "weekday", "day", "month", "year")
+        case Apply(function, _):
+            return function in ("truncate", "length")
+    return False
 
 
 @lru_cache(maxsize=4096)
@@ -123,5 +128,5 @@ def needs(formula: Formula, part: Formula) -> bool:
             return any(needs(child, part) for child in formula.children)
         case IfElse(test, then, otherwise):
             return needs(test, part) or (needs(then, part) and needs(otherwise, part))
-    connective = hasattr(formula, "operands")
+    connective = isinstance(formula, And | Or)
     return connective and all(needs(child, part) for child in formula.children)

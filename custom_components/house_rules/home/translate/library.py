@@ -4,16 +4,16 @@ Each takes the scope and then its own arguments, named as Home Assistant names
 them. No argument is a `Choice`. A new function is a new row in a table at the end.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
 from homeassistant.util import dt as dt_util
 from homeassistant.util import slugify
 
 from ...logic import build, fields
-from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
 from . import datetimes
-from .kinds import Kind, is_opaque, kind_of
+from .kinds import is_opaque, is_whole, kind_of
 from .members import state_of, text_function
 from .operators import (
     arithmetic,
@@ -33,13 +33,13 @@ from .symbols import (
     ZERO,
     Instant,
     Nothing,
-    Selection,
     Span,
     Symbol,
     Untranslatable,
     choose,
     constant,
     is_constant,
+    lift,
     optional,
     scalar,
 )
@@ -63,8 +63,12 @@ def _is_state(scope: Scope, entity_id: Symbol, state: Symbol) -> Symbol:
 
 
 def _state_attr(scope: Scope, entity_id: Symbol, name: Symbol) -> Symbol:
-    field = fields.ATTRIBUTE + str(constant(name))
-    return scope.missable(state_of(entity_id).read(field), NONE)
+    state, attribute = state_of(entity_id), constant(name)
+    if attribute == "entity_id" and not scope.policy and state.moment is None:
+        members = scope.groups.get(constant(state.entity))
+        if members is not None:
+            return lift(members)
+    return scope.missable(state.read(f"{fields.ATTRIBUTE}{attribute}"), NONE)
 
 
 def _is_state_attr(
@@ -80,12 +84,6 @@ def _or_default(
     if default is None or (result is value and not scope.policy):
         return result
     return unless_failed(scope, value, optional(result, default))
-
-
-def _float(scope: Scope, value: Symbol, default: Symbol | None = None) -> Symbol:
-    if value is UNDEFINED:
-        return UNKNOWN
-    return _or_default(scope, value, as_number(value), default)
 
 
 def _via_float(
@@ -104,13 +102,19 @@ def _via_float(
     return unless_failed(scope, value, result)
 
 
+def _float(scope: Scope, value: Symbol, default: Symbol | None = None) -> Symbol:
+    return _via_float(lambda number: number, scope, value, default)
+
+
 def _int(scope: Scope, value: Symbol, default: Symbol | None = None) -> Symbol:
     def truncate(number: Formula) -> Formula:
-        whole = getattr(number, "function", "") in ("truncate", "length")
-        calendar = getattr(number, "unit", "time") not in ("time", "timestamp")
-        return number if whole or calendar else build.apply("truncate", number)
+        return number if is_whole(number) else build.apply("truncate", number)
 
     return _via_float(truncate, scope, value, default)
+
+
+def _times(number: Formula, factor: int) -> Formula:
+    return number if factor == 1 else build.apply("*", number, Const(factor))
 
 
 def _round(
@@ -125,12 +129,17 @@ def _round(
         raise Untranslatable
 
     def rounded(number: Formula) -> Formula:
-        match constant(method), digits:
-            case "floor", 0:
-                return build.apply("truncate", build.apply("//", number, Const(1)))
-            case "ceil" | "floor" | "half", _:
-                raise Untranslatable
-        return build.apply("round", number, *([Const(int(digits))] if digits else []))
+        match constant(method):
+            case "half":
+                steps, scale = build.apply("round", _times(number, 2)), 2
+            case "floor" | "ceil" as direction:
+                scale = 10 ** int(digits) * (1 if direction == "floor" else -1)
+                steps = build.apply("//", _times(number, scale), Const(1))
+            case _:
+                places = [Const(int(digits))] if digits else []
+                return build.apply("round", number, *places)
+        result = steps if scale == 1 else build.apply("/", steps, Const(scale))
+        return result if digits else build.apply("truncate", result)
 
     return _via_float(rounded, scope, value, default)
 
@@ -212,46 +221,8 @@ def _is_number(scope: Scope, value: Symbol) -> Symbol:
     return unless_failed(scope, value, build.known(as_number(value)))
 
 
-def _of_kind(*kinds: Kind | type) -> Function:
-    """Return the test that a value is of some kinds of formula or types of symbol."""
-
-    def test(scope: Scope, value: Symbol) -> Symbol:
-        if not isinstance(value, Formula):
-            if not isinstance(value, Nothing | tuple | Mapping | Selection | Instant):
-                raise Untranslatable
-            return Const(type(value) in kinds)
-        if kind_of(value) == "any":
-            raise Untranslatable
-        if scope.policy and kind_of(value) in kinds:
-            return build.known(value)
-        return unless_failed(scope, value, Const(kind_of(value) in kinds))
-
-    return test
-
-
-def _is_exactly(wanted: bool, scope: Scope, value: Symbol) -> Symbol:
-    if isinstance(value, Formula) and kind_of(value) in ("test", "any"):
-        return compare(scope, "==", value, Const(wanted))
-    return unless_failed(scope, value, FALSE)
-
-
 def _remainder_is(scope: Scope, value: Symbol, divisor: Symbol, rest: int) -> Symbol:
-    return compare(scope, "==", arithmetic("%", value, divisor), Const(rest))
-
-
-def _registry(field: str) -> Function:
-    """Return the function that looks up an entity's area, floor or device."""
-
-    def look_up(scope: Scope, lookup_value: Symbol) -> Symbol:
-        element = state_of(lookup_value).entity
-        if scope.policy:
-            return Field(element, field)
-        entity = scope.inventory.entities.get(constant(element))
-        if entity is None or not scope.inventory.complete:
-            raise Untranslatable
-        return Const(found) if (found := entity.fields[field]) else NONE
-
-    return look_up
+    return compare(scope, "==", arithmetic(scope, "%", value, divisor), Const(rest))
 
 
 def _plain(function: Function) -> Function:
@@ -283,9 +254,6 @@ _SHARED: dict[str, Function] = {
     "states": _states,
     "state_attr": _state_attr,
     "has_value": _plain(has_value),
-    "area_id": _registry(fields.AREA),
-    "floor_id": _registry(fields.FLOOR),
-    "device_id": _registry(fields.DEVICE),
     "float": _float,
     "int": _int,
     "bool": _bool,
@@ -313,15 +281,19 @@ FILTERS: dict[str, Function] = {
     **_SHARED,
     **{name: _text(name) for name in ("lower", "upper", "capitalize", "replace")},
     "trim": _text("strip"),
-    "format": lambda _, value, *parts: arithmetic("%", value, parts),
+    "format": lambda scope, value, *parts: arithmetic(scope, "%", value, parts),
     "string": _plain(as_text),
     "default": _default,
     "d": _default,
     "is_defined": _require_defined,
     "round": _round,
     "abs": lambda _, value: build.apply("abs", operand(value)),
-    "multiply": lambda _, value, amount: arithmetic("*", as_number(value), amount),
-    "add": lambda _, value, amount: arithmetic("+", as_number(value), amount),
+    "multiply": lambda scope, value, amount: arithmetic(
+        scope, "*", as_number(value), amount
+    ),
+    "add": lambda scope, value, amount: arithmetic(
+        scope, "+", as_number(value), amount
+    ),
     "contains": lambda scope, value, item: compare(scope, "in", item, value),
     "timestamp_custom": _timestamp_custom,
 }
@@ -342,19 +314,6 @@ TESTS: dict[str, Function] = {
     },
     **{name: FUNCTIONS[name] for name in ("is_state", "is_state_attr")},
     **{name: FILTERS[name] for name in ("has_value", "is_number", "contains")},
-    "none": lambda scope, value: is_nothing(scope, value, NONE),
-    "undefined": lambda scope, value: is_nothing(scope, value, UNDEFINED),
-    "defined": lambda scope, value: build.negate(
-        scalar(is_nothing(scope, value, UNDEFINED))
-    ),
-    "true": partial(_is_exactly, True),
-    "false": partial(_is_exactly, False),
-    "boolean": _of_kind("test"),
-    "number": _of_kind("number", "test"),
-    "string": _of_kind("text"),
-    "mapping": _of_kind(dict),
-    "list": _of_kind("list", tuple, Selection),
-    "datetime": _of_kind(Instant),
     "even": lambda scope, value: _remainder_is(scope, value, Const(2), 0),
     "odd": lambda scope, value: _remainder_is(scope, value, Const(2), 1),
     "divisibleby": lambda scope, value, num: _remainder_is(scope, value, num, 0),

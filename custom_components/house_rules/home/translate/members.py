@@ -5,11 +5,12 @@ from typing import Any
 
 from homeassistant.core import valid_entity_id
 
+from ...analysis.rules import Pinned, unpinned
 from ...logic import build, fields
 from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
 from ..mistakes import Mistake, closest
 from . import datetimes
-from .kinds import is_opaque, kind_of, unpinned
+from .kinds import is_opaque, kind_of
 from .operators import as_text, compare, concatenate, fill
 from .scope import Scope
 from .symbols import (
@@ -25,6 +26,7 @@ from .symbols import (
     States,
     Symbol,
     Untranslatable,
+    across,
     choose,
     constant,
     lift,
@@ -126,7 +128,8 @@ def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:
 def _of_formula(scope: Scope, owner: Formula, key: Any) -> Symbol:
     reading = unpinned(owner)
     if isinstance(reading, Field) and reading.name.startswith(_PAYLOAD):
-        state = StateOf(reading.element, getattr(owner, "moment", None))
+        moment = owner.moment if isinstance(owner, Pinned) else None
+        state = StateOf(reading.element, moment)
         return member(scope, Fields(state, f"{reading.name}."), key)
     if isinstance(key, int) and not is_opaque(owner):
         item = build.apply("item", owner, Const(key))
@@ -161,18 +164,8 @@ def call_method(
             return datetimes.call_method(moment, name, *arguments, **named)
         case _ if named or is_opaque(owner):
             raise Untranslatable
-        case Mapping() as mapping, "get", (Const(key), *fallback):
-            return mapping.get(key, fallback[0] if fallback else NONE)
-        case Mapping() as mapping, "get", (Nothing(), *fallback):
-            return fallback[0] if fallback else NONE
-        case Record(known, _), "get", (Const(str(key)), *fallback) if key in known:
-            missing = known[key] is UNDEFINED
-            return (*fallback, NONE)[0] if missing else known[key]
-        case Fields(state, prefix), "get", (Const(key), *fallback):
-            value = state.read(f"{prefix}{key}")
-            return (
-                optional(value, *fallback) if fallback else scope.missable(value, NONE)
-            )
+        case _, "get", (key, *fallback):
+            return _get(scope, owner, key, (*fallback, NONE)[0])
         case Mapping() as mapping, "keys", ():
             return tuple(map(lift, mapping))
         case Mapping() as mapping, "values", ():
@@ -182,8 +175,6 @@ def call_method(
         case tuple() as items, "index", (item,):
             values = constant(items)
             return Const(values.index(constant(item)) if item in items else None)
-        case Mapping() as mapping, "get", (Formula() as key, *fallback):
-            return look_up(scope, mapping, key, (*fallback, NONE)[0])
         case Const(str(layout)), "format", _:
             return fill(layout, "{}", arguments)
         case Const(str()) as separator, "join", (tuple() as items,):
@@ -193,6 +184,16 @@ def call_method(
         case Formula() as text, _, _ if name in _TEXT_METHODS:
             return text_function(name, text, *arguments)
     raise Untranslatable
+
+
+def _get(scope: Scope, owner: Symbol, key: Symbol, fallback: Symbol) -> Symbol:
+    if isinstance(owner, Mapping):
+        return look_up(scope, owner, key, fallback)
+    value = member(scope, owner, str(constant(key)))
+    if scope.policy and isinstance(value, Formula):
+        return value if fallback is NONE else optional(value, fallback)
+    missing = (UNDEFINED, Nothing.ABSENT)
+    return across(lambda found: fallback if found in missing else found, value)
 
 
 def look_up(

@@ -139,12 +139,12 @@ def operand(symbol: Symbol) -> Formula:
     )
 
 
-def arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
+def arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
     """Return `left operator right`."""
     if not (is_constant(left) or is_constant(right)):
         # A sum of sensors with defaults is one sum, not one for each that may fail.
         left, right = _flatten(left), _flatten(right)
-    return across(partial(_arithmetic, operator), left, right)
+    return across(partial(_arithmetic, scope, operator), left, right)
 
 
 def _flatten(value: Symbol) -> Symbol:
@@ -158,7 +158,7 @@ def _flatten(value: Symbol) -> Symbol:
     return value
 
 
-def _arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
+def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
     match left, right:
         case Const(str(layout)), _ if operator == "%":
             return fill(layout, "%s", right if isinstance(right, tuple) else (right,))
@@ -179,8 +179,8 @@ def _arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
             if any(texts) and operator in ("*", "%"):
                 raise Untranslatable
             a, b = operand(left), operand(right)
-            # Two values of unknown kind may as well be texts or lists.
-            if operator != "+" or "number" in (kind_of(a), kind_of(b)):
+            # Two values of unknown kind may be texts or lists, but a policy adds up.
+            if operator != "+" or scope.policy or "number" in (kind_of(a), kind_of(b)):
                 return build.apply(operator, a, b)
     raise Untranslatable
 

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...logic import fields
-from ...logic.formula import Formula, Var
+from ...logic.formula import Const, Formula, Var
 from ..inventory import Inventory
 from .kinds import kind_of
-from .symbols import Element, StateOf, Symbol, lift, optional
+from .symbols import Element, StateOf, States, Symbol, Untranslatable, lift, optional
+
+#: The most entities that a template may range over, as each adds to its formula.
+MAX_LISTED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,22 @@ class Scope:
     def lookup(self, name: str) -> Symbol | None:
         """Return the value of a variable, if there is one."""
         return lift(self.variables[name]) if name in self.variables else None
+
+    def settled_inventory(self) -> Inventory:
+        """Return the inventory, if what it says can stand in a formula."""
+        if self.policy or not self.inventory.complete:
+            raise Untranslatable
+        return self.inventory
+
+    def listed(self, value: Symbol) -> Symbol:
+        """Return a value to iterate over: `states.light` becomes every light."""
+        if not isinstance(value, States):
+            return value
+        entities = self.settled_inventory().entities.values()
+        found = [e.id for e in entities if value.domain in (None, e.domain)]
+        if len(found) > MAX_LISTED:
+            raise Untranslatable
+        return tuple(StateOf(Const(entity_id)) for entity_id in found)
 
     def state(self, of: StateOf) -> Formula:
         """Return an entity's state, as this dialect reads it."""

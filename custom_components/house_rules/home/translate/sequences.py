@@ -1,15 +1,13 @@
 """Template functions and filters on lists, whose items may depend on the home."""
 
-from collections.abc import Callable, Iterator
 from functools import partial, reduce
 
 from ...logic import build
-from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
-from ..inventory import Entity
-from . import library
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula
+from . import library, lookups, patterns, type_tests
 from .kinds import is_opaque, kind_of
 from .library import Function
-from .members import join, member, state_of
+from .members import join, member
 from .operators import arithmetic, entries, operand, truth
 from .scope import Scope
 from .symbols import (
@@ -18,7 +16,6 @@ from .symbols import (
     NONE,
     UNDEFINED,
     Selection,
-    StateOf,
     Symbol,
     Untranslatable,
     across,
@@ -68,13 +65,16 @@ def _filter(keep: bool, by_attribute: bool) -> Function:
             if by_attribute:
                 item, test = _path(scope, item, arguments[0]), arguments[1:]
             if test:
-                item = _call(library.TESTS, scope, test[0], item, *test[1:])
+                item = _call(TESTS, scope, test[0], item, *test[1:])
             return truth(item) if keep else build.negate(truth(item))
 
         if by_attribute and not arguments:
             return UNKNOWN
         return _selection(
-            [(build.all_of([test, passes(i)]), i) for test, i in entries(value)]
+            [
+                (build.all_of([test, passes(i)]), i)
+                for test, i in entries(scope.listed(value))
+            ]
         )
 
     return select
@@ -89,12 +89,33 @@ def _map(
 ) -> Symbol:
     def mapped(item: Symbol) -> Symbol:
         if attribute is None:
-            return _call(library.FILTERS, scope, arguments[0], item, *arguments[1:])
+            return _call(FILTERS, scope, arguments[0], item, *arguments[1:])
         return _path(scope, item, attribute)
 
     if named or not (attribute or arguments):
         raise Untranslatable
-    return _selection([(test, mapped(item)) for test, item in entries(value)])
+    return _selection(
+        [(test, mapped(item)) for test, item in entries(scope.listed(value))]
+    )
+
+
+def _list(scope: Scope, value: Symbol) -> Symbol:
+    if isinstance(value, Field | Apply) and kind_of(value) in ("list", "any"):
+        return value
+    return _selection([*entries(scope.listed(value))])
+
+
+def _flatten(scope: Scope, value: Symbol) -> Symbol:
+    flat: list[tuple[Formula, Symbol]] = []
+    for test, item in entries(value):
+        if isinstance(item, tuple | Selection):
+            inner = entries(_flatten(scope, item))
+            flat += ((build.all_of([test, t]), i) for t, i in inner)
+        elif isinstance(item, Formula) and kind_of(item) in ("text", "number"):
+            flat.append((test, item))
+        else:
+            raise Untranslatable
+    return _selection(flat)
 
 
 def _count(_: Scope, value: Symbol) -> Symbol:
@@ -114,12 +135,12 @@ def _sum(scope: Scope, value: Symbol, attribute: Symbol | None = None) -> Symbol
     if attribute is not None:
         value = _map(scope, value, attribute=attribute)
     parts = [choose(test, item, Const(0)) for test, item in entries(value)]
-    return reduce(partial(arithmetic, "+"), parts) if parts else Const(0)
+    return reduce(partial(arithmetic, scope, "+"), parts) if parts else Const(0)
 
 
 def _average(scope: Scope, *values: Symbol) -> Symbol:
     items = _items(values[0]) if len(values) == 1 else values
-    return arithmetic("/", _sum(scope, items), Const(len(items)))
+    return arithmetic(scope, "/", _sum(scope, items), Const(len(items)))
 
 
 def _extreme(name: str) -> Function:
@@ -135,6 +156,23 @@ def _extreme(name: str) -> Function:
     return extreme
 
 
+def _join(_: Scope, value: Symbol, d: Symbol = EMPTY) -> Symbol:
+    """Return some items as text. A few that may each be missing give a few texts."""
+    items = entries(value)
+    if sum(test is not TRUE for test, _ in items) > 6:
+        raise Untranslatable
+
+    def joined(index: int, kept: tuple[Symbol, ...]) -> Symbol:
+        for position, (test, item) in enumerate(items[index:], index + 1):
+            if test is not TRUE:
+                sides = (joined(position, part) for part in ((*kept, item), kept))
+                return choose(test, *sides)
+            kept = (*kept, item)
+        return across(lambda *parts: join(parts, d), *kept)
+
+    return joined(0, ())
+
+
 def _range(_: Scope, *bounds: Symbol) -> Symbol:
     limits = [constant(bound) for bound in bounds]
     if not all(isinstance(limit, int) for limit in limits) or 0 in limits[2:]:
@@ -146,10 +184,14 @@ def _range(_: Scope, *bounds: Symbol) -> Symbol:
 
 
 def _unique(_: Scope, value: Symbol) -> Symbol:
-    first: dict[str, Symbol] = {}
-    for item in _items(value):
-        first.setdefault(repr(constant(item)).lower(), item)
-    return tuple(first.values())
+    seen: dict[str, Formula] = {}
+    items = []
+    for test, item in entries(value):
+        key = repr(constant(item)).lower()
+        earlier = seen.get(key, FALSE)
+        items.append((build.all_of([test, build.negate(earlier)]), item))
+        seen[key] = build.any_of([earlier, test])
+    return _selection(items)
 
 
 def _sort(_: Scope, value: Symbol) -> Symbol:
@@ -157,93 +199,26 @@ def _sort(_: Scope, value: Symbol) -> Symbol:
     return lift(sorted(items, key=lambda i: i.lower() if isinstance(i, str) else i))
 
 
-def _expand(scope: Scope, *values: Symbol) -> Symbol:
-    """Return the state objects of entities, with each group's members in its place."""
-    if scope.policy:
-        raise Untranslatable
-    found: dict[StateOf, bool] = {}
-    waiting = list(values)
-    while waiting:
-        if isinstance(value := waiting.pop(), tuple):
-            waiting += value
-        elif (state := state_of(value)) not in found:
-            entity_id = constant(state.entity)
-            found[state] = entity_id not in scope.groups
-            if found[state] and _may_be_group(scope, entity_id):
-                raise Untranslatable
-            waiting += map(Const, scope.groups.get(entity_id, ()))
-    return tuple(state for state, is_member in found.items() if is_member)
-
-
-def _may_be_group(scope: Scope, entity_id: str) -> bool:
-    entity = scope.inventory.entities.get(entity_id)
-    integration = entity.integration if entity else None
-    return integration == "group" or entity_id.startswith(("group.", "zone."))
-
-
-def _entities_of(
-    names: Callable[[Scope], dict[str, str]], belongs: Callable[[Entity, str], bool]
-) -> Function:
-    """Return a function that lists the entities of an area, say, by its id or name."""
-
-    def listed(scope: Scope, name: Symbol) -> Symbol:
-        if scope.policy or not scope.inventory.complete:
-            raise Untranslatable
-        wanted = str(constant(name))
-        entities = scope.inventory.entities.values()
-        return tuple(
-            Const(entity.id)
-            for key in _matching(names(scope), wanted)
-            for entity in entities
-            if belongs(entity, key)
-        )
-
-    return listed
-
-
-def _matching(names: dict[str, str], wanted: str) -> Iterator[str]:
-    def plain(name: str) -> str:
-        return name.casefold().replace(" ", "")
-
-    if wanted in names:
-        return iter([wanted])
-    return (key for key, name in names.items() if plain(name) == plain(wanted))
-
-
 _SHARED: dict[str, Function] = {
-    "expand": _expand,
+    **lookups.LOOKUPS,
     "min": _extreme("min"),
     "max": _extreme("max"),
     "average": _average,
-    "area_entities": _entities_of(
-        lambda scope: {key: a.name for key, a in scope.inventory.areas.items()},
-        lambda entity, area: entity.area == area,
-    ),
-    "floor_entities": _entities_of(
-        lambda scope: dict(scope.inventory.floors),
-        lambda entity, floor: entity.floor == floor,
-    ),
-    "label_entities": _entities_of(
-        lambda scope: dict(scope.inventory.labels),
-        lambda entity, label: label in entity.labels,
-    ),
-    "device_entities": _entities_of(
-        lambda scope: {key: key for key in scope.inventory.devices},
-        lambda entity, device: entity.device == device,
-    ),
 }
 
 FUNCTIONS: dict[str, Function] = {**library.FUNCTIONS, **_SHARED, "range": _range}
 
 FILTERS: dict[str, Function] = {
     **library.FILTERS,
+    **patterns.FILTERS,
     **_SHARED,
     "select": _filter(keep=True, by_attribute=False),
     "reject": _filter(keep=False, by_attribute=False),
     "selectattr": _filter(keep=True, by_attribute=True),
     "rejectattr": _filter(keep=False, by_attribute=True),
     "map": _map,
-    "list": lambda _, value: _selection([*entries(value)]),
+    "list": _list,
+    "flatten": _flatten,
     "count": _count,
     "length": _count,
     "first": _first,
@@ -251,5 +226,12 @@ FILTERS: dict[str, Function] = {
     "sum": _sum,
     "unique": _unique,
     "sort": _sort,
-    "join": lambda _, value, d=EMPTY: join(_items(value), d),
+    "join": _join,
+}
+
+TESTS: dict[str, Function] = {
+    **library.TESTS,
+    **lookups.TESTS,
+    **patterns.TESTS,
+    **type_tests.TESTS,
 }

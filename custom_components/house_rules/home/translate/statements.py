@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import nodes
 
 from ...logic import build
-from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula
+from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula, Opaque
 from .expressions import Interpreter, Local
 from .kinds import can_fail, needs
 from .operators import concatenate, entries
@@ -16,6 +16,7 @@ from .symbols import (
     UNDEFINED,
     Choice,
     Output,
+    Record,
     Selection,
     Symbol,
     Untranslatable,
@@ -195,12 +196,14 @@ class Renderer(Interpreter):
         return Local(value, source if source and len(source) < MAX_SOURCE else None)
 
     def _for(self, loop: nodes.For) -> Pieces:
-        if any(name.name == "loop" for name in loop.find_all(nodes.Name)):
+        items = entries(self.scope.listed(self.value(loop.iter)))
+        counted = not loop.test and all(present is TRUE for present, _ in items)
+        if not counted and any(n.name == "loop" for n in loop.find_all(nodes.Name)):
             raise Untranslatable
         pieces: Pieces = []
-        for present, item in entries(self.value(loop.iter)):
+        for index, (present, item) in enumerate(items):
             outer = self.locals
-            self.locals = dict(outer)
+            self.locals = {**outer, "loop": Local(_loop(index, len(items)), None)}
             self._assign(loop.target, Local(item, None))
             test = build.all_of([present, self.test(loop.test) if loop.test else TRUE])
             pieces += self._fork(test, lambda: self._run(loop.body), list)
@@ -208,6 +211,18 @@ class Renderer(Interpreter):
             shared = {ref.name for ref in loop.find_all(nodes.NSRef)} & outer.keys()
             self.locals = outer | {name: self.locals[name] for name in shared}
         return pieces
+
+
+def _loop(index: int, length: int) -> Symbol:
+    """Return Jinja's `loop` variable."""
+    known = {
+        "index": Const(index + 1),
+        "index0": Const(index),
+        "first": Const(index == 0),
+        "last": Const(index == length - 1),
+        "length": Const(length),
+    }
+    return Record(known, Opaque("value", f"{{# turn {index} of {length} #}}", (), ()))
 
 
 def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:

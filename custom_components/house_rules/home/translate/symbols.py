@@ -12,7 +12,7 @@ from enum import Enum
 from math import prod
 from typing import Any
 
-from ...analysis.rules import pin
+from ...analysis.rules import REVISION, pin, unpinned
 from ...logic import build
 from ...logic.formula import (
     FALSE,
@@ -29,7 +29,7 @@ from ...logic.formula import (
     Or,
     Value,
 )
-from .kinds import can_fail, kind_of, needs, unpinned
+from .kinds import can_fail, kind_of, needs
 
 #: The most alternatives that one value may have.
 MAX_CASES = 128
@@ -364,6 +364,10 @@ def lower(symbol: Symbol) -> Formula:
             label, parts = "selection", tuple(part for pair in items for part in pair)
         case Instant(seconds) | Span(seconds):
             label, parts = type(symbol).__name__.lower(), (seconds,)
+        case StateOf():
+            label, parts = "state object", (symbol.read(REVISION),)
+        case Fields(owner, prefix):
+            label, parts = prefix, (owner.read(REVISION),)
         case _:
             label, parts = repr(symbol), ()
     names = tuple(f"v{index}" for index in range(len(parts)))

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from jinja2 import TemplateSyntaxError, nodes
 
 from ...logic import build, fields
-from ...logic.formula import FALSE, UNKNOWN, Apply, Const, Formula, Opaque
+from ...logic.formula import FALSE, UNKNOWN, Apply, Const, Field, Formula, Opaque
 from ...logic.functions import boolean, parsed
 from ..mistakes import Mistake, locate
 from .expressions import TooLarge
@@ -132,9 +132,8 @@ def _whole(source: str, scope: Scope, kind: Literal["test", "value"]) -> Formula
 
 def _as_test(value: Formula) -> Formula | None:
     """Return a value that is a test already, or that only Home Assistant can read."""
-    if isinstance(value, Opaque):
-        kind = "condition" if value.kind == "condition" else "test"
-        return Opaque(kind, value.source, value.names, value.inputs)  # type: ignore[arg-type]
+    if isinstance(value, Opaque) and value.kind == "value":
+        return Opaque("test", value.source, value.names, value.inputs)
     return value if kind_of(value) == "test" else None
 
 
@@ -169,7 +168,7 @@ def _in_policy(output: Symbol) -> Formula:
         return test
     if isinstance(output, Const) and isinstance(output.value, str):
         return Const(boolean(output.value) if output.value else False)
-    if getattr(output, "name", None) in (fields.STATE, fields.RAW_STATE):
+    if isinstance(output, Field) and output.name == fields.STATE:
         return build.apply("boolean", output)
     return truth(output)
 

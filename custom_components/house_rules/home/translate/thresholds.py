@@ -26,6 +26,10 @@ from .symbols import Untranslatable
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
 TIME = Clock("time")
 HOUR = Clock("hour")
+#: The time of day as a number such as 2230.
+HOUR_AND_MINUTE = Apply("+", (Apply("*", (HOUR, Const(100))), Clock("minute")))
+_EMPTY = {("==", 0), ("<=", 0), ("<", 1)}
+_NOT_EMPTY = {(">", 0), (">=", 1)}
 
 type Terms = Mapping[Formula, float]
 """A sum: each term with its factor. The constant is the factor of `TRUE`."""
@@ -151,6 +155,16 @@ def _unwrap(operator: str, left: Formula, limit: float, policy: bool) -> Formula
                 return _in_steps(
                     operator, steps, lambda k: rounded_reaches(part, places, k)
                 )
+        case _ if left is HOUR_AND_MINUTE:
+            return _in_steps(
+                operator,
+                limit,
+                lambda k: _time_reaches(k // 100 * 3600 + min(k % 100, 60) * 60),
+            )
+        case Apply("length", (part,)) if (operator, limit) in _EMPTY:
+            return build.negate(build.apply("truthy", part))
+        case Apply("length", (part,)) if (operator, limit) in _NOT_EMPTY:
+            return build.apply("truthy", part)
         case Apply("abs", (part,)) if operator != "==":
             sides = (
                 inner(operator, part, limit),
