@@ -20,6 +20,8 @@ from ..logic.rewrite import rebuild
 BEFORE = "before"
 #: The moment at which a trigger fires.
 FIRED = "fired"
+#: The moment at which a run tests its conditions.
+STARTED = "started"
 
 #: The source of every trigger that fires at fixed times of day.
 CLOCK = "clock:"
@@ -27,7 +29,14 @@ CLOCK = "clock:"
 START = "homeassistant:start"
 
 #: A field that takes a new value whenever the state or any attribute does.
-REVISION = fields.LAST_UPDATED
+REVISION = "revision"
+#: The field of a timer that holds the seconds that it was last started for.
+TIMER_LENGTH = "length"
+
+#: The domains that Home Assistant itself keeps: they always obey and never drop out.
+HELPERS = frozenset(
+    {"counter", "input_boolean", "input_number", "input_select", "input_text", "timer"}
+)
 
 
 class Pinned(Formula):
@@ -42,6 +51,17 @@ class Pinned(Formula):
         return ()
 
 
+class Age(Formula):
+    """The seconds for which a test has had its present outcome. A leaf."""
+
+    subject: Formula
+
+    @property
+    def children(self) -> tuple[Formula, ...]:
+        """None: how long it has been so does not follow from what is so."""
+        return ()
+
+
 def reading(entity_id: str, name: str = fields.RAW_STATE) -> Field:
     """Return a field of an entity: by default, its state."""
     return Field(Const(entity_id), name)
@@ -50,6 +70,21 @@ def reading(entity_id: str, name: str = fields.RAW_STATE) -> Field:
 def payload(source: str, key: str) -> Field:
     """Return a value that came with an event, such as a key of its data."""
     return Field(Const(source), f"payload.{key}")
+
+
+def element_of(field: Field) -> str:
+    """Return the entity, or other source, that a field belongs to."""
+    return str(field.element.value) if isinstance(field.element, Const) else ""
+
+
+def unpinned(formula: Formula) -> Formula:
+    """Return the reading inside any pins."""
+    return unpinned(formula.reading) if isinstance(formula, Pinned) else formula
+
+
+def is_helper(entity_id: str) -> bool:
+    """Return whether an entity is one of the `HELPERS`."""
+    return entity_id.partition(".")[0] in HELPERS
 
 
 def is_entity(source: str) -> bool:
@@ -142,23 +177,27 @@ class Domain:
     maximum: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Step:
-    """Something that a run does if `guard` is true when it gets there."""
+    """Something that a run does if `guard`, whose readings are all pinned, is true."""
 
     guard: Formula = TRUE
     location: Location | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Command(Step):
     """One action's writes. They all read the state from before the action."""
 
     action: str
-    writes: tuple[Write, ...]
+    writes: tuple[Write, ...] = ()
+    #: False if it may also set things that are not listed.
+    modelled: bool = True
+    #: The automation's own step that leads to it, for whoever edits the automation.
+    origin: object = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Signal(Step):
     """An event that the run fires, with the values of its `payload`."""
 
@@ -166,22 +205,26 @@ class Signal(Step):
     data: Mapping[str, Formula] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Wait(Step):
     """A delay or wait. Afterwards, anything in the home may have changed."""
 
     #: The longest that it takes; None if there is no telling.
     seconds: float | None
+    #: False if it waits for something to happen, and so may be over sooner.
+    is_delay: bool = True
+    #: What it takes to get past it. The guards of later steps include this.
+    until: Formula = TRUE
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Moment(Step):
     """Names the present, for the `Pinned` readings of later steps."""
 
     name: str
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Branch(Step):
     """Marks the start of something that the user expects to run sometimes."""
 
@@ -189,13 +232,19 @@ class Branch(Step):
     path: str
     #: What the user would call it, such as "option 2 of the choose".
     description: str
-    #: Its own test. `guard` is that, and the tests on the way to it.
+    #: What it takes to get to the test that leads to it.
+    approach: Formula = TRUE
+    #: Its own test, whatever the options before it say.
     test: Formula = TRUE
     #: The path of the branch that it is inside, if any.
     parent: str | None = None
+    #: Whether a constant switches it off, or a blueprint has no use for it here.
+    optional: bool = False
+    #: The trigger ids that its test asks for.
+    trigger_ids: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Start:
     """A trigger, and what the automation does when that one fires."""
 
@@ -223,7 +272,15 @@ class Rule:
     entity_id: str
     name: str
     starts: tuple[Start, ...]
+    #: Its disabled triggers and its being run by hand, which may explain a branch.
+    other_starts: tuple[Start, ...] = ()
     mode: str = "single"
     labels: frozenset[str] = frozenset()
     location: Location | None = None
     gaps: tuple[Gap, ...] = ()
+    #: The trigger ids that its conditions ask for.
+    trigger_ids: tuple[str, ...] = ()
+    #: Whether its conditions are switched off by a constant, on purpose.
+    parked: bool = False
+    #: The automations that Home Assistant drops because they have the same id.
+    duplicates: tuple[Location | None, ...] = ()

@@ -1,0 +1,29 @@
+"""What the analyser needs to know of a home, besides its rules and policies."""
+
+from collections.abc import Collection, Hashable
+from typing import Protocol
+
+from ..logic.formula import Formula, Value
+from .rules import Domain
+
+#: The entity whose state follows from the clock.
+SUN = "sun.sun"
+
+
+class Home(Protocol):
+    """The parts of a home that no automation changes."""
+
+    def name(self, element_id: str) -> str:
+        """Return what the user calls an entity or area."""
+
+    def domain(self, reading: Formula) -> Domain:
+        """Return the values of an entity's state, or of the sunrise or sunset."""
+
+    def derived(self, entity_id: str) -> Formula | None:
+        """Return an entity's state if it follows from others, as a group's does."""
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the ids of the members of a policy's set."""
+
+    def registered(self, element_id: str, name: str) -> Value:
+        """Return one of an element's `fields.REGISTRY_FIELDS`."""

@@ -1,0 +1,32 @@
+"""One module for each kind of finding. Each has `find(study)`, which yields faults.
+
+A kind leaves out what the kinds before it have reported, so their order matters.
+"""
+
+from collections.abc import Callable, Iterable
+
+from ..findings import Kind
+from ..study import Fault, Study
+from . import (
+    dead_rule,
+    joint_violation,
+    loop,
+    override,
+    policy_contradiction,
+    race,
+    stale_write,
+    unguarded,
+    violation,
+)
+
+KINDS: dict[Kind, Callable[[Study], Iterable[Fault]]] = {
+    "policy_contradiction": policy_contradiction.find,
+    "violation": violation.find,
+    "joint_violation": joint_violation.find,
+    "loop": loop.find,
+    "race": race.find,
+    "override": override.find,
+    "dead_rule": dead_rule.find,
+    "unguarded": unguarded.find,
+    "stale_write": stale_write.find,
+}

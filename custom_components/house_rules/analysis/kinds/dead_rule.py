@@ -1,0 +1,247 @@
+"""An automation, or a branch of one, that can never run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from ...logic import fields
+from ...logic.build import all_of
+from ...logic.formula import (
+    FALSE,
+    TRUE,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    Opaque,
+    walk,
+)
+from ...logic.policy import Location
+from ..events import outside
+from ..findings import Finding, Witness
+from ..rules import (
+    Branch,
+    Command,
+    Rule,
+    Start,
+    Wait,
+    element_of,
+    is_entity,
+    is_helper,
+    unpinned,
+)
+from ..runs import Manner, Run, Way
+from ..state import State, is_about
+from ..study import Fault, Study
+from ..witnesses import entities
+from ..wording import listed, named, sentence
+
+#: Nothing follows from anything else here: a group may lag behind its members.
+_ANYTHING = State(lambda _: None)
+
+#: Words that users write for the states of an on/off entity.
+_MEANT = {
+    **dict.fromkeys(("open", "opened", "detected", "true", "home", "unlocked"), "on"),
+    **dict.fromkeys(("closed", "clear", "false", "not_home", "locked"), "off"),
+    "away": "not_home",
+}
+
+
+class _Sceptical(Manner):
+    """Anything may change in a wait, and a device may not obey: runs check for that."""
+
+    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
+        del wait
+        return run.state.forget(f"{run.label} {index}", _is_open, guard)
+
+    def command(self, run: Run, command: Command, guard: Formula, label: str) -> State:
+        if not command.modelled:
+            return run.state.forget(label, _is_open, guard)
+        devices = {w.entity for w in command.writes if not is_helper(w.entity)}
+        return run.state.forget(
+            label,
+            lambda leaf: isinstance(leaf, Opaque) or is_about(leaf, devices),
+            guard,
+        )
+
+
+def _is_open(leaf: Formula) -> bool:
+    """Return whether a reading can change: an event's data cannot."""
+    return not isinstance(leaf, Field) or is_entity(element_of(leaf))
+
+
+@dataclass(frozen=True, slots=True)
+class _Death:
+    what: str
+    why: str
+    location: Location | None
+    tests: tuple[Formula, ...] = ()
+    typos: tuple[tuple[str, str], ...] = ()
+
+
+def find(study: Study) -> Iterator[Fault]:
+    """Yield one fault for each automation, whichever parts of it are dead."""
+    for rule in study.rules:
+        with study.attempt(f"whether all of {named(rule)} can run", rule):
+            deaths = [
+                _Death(
+                    f"a second automation with the id '{rule.key}'",
+                    f"Home Assistant keeps only the first, {named(rule)}",
+                    location,
+                )
+                for location in rule.duplicates
+            ]
+            if rule.starts and not rule.parked:
+                deaths += _Inquest(study, rule).deaths()
+            if deaths:
+                yield _fault(rule, deaths)
+
+
+def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:
+    lines = tuple(sentence(f"{d.what} can never run: {d.why}") for d in deaths)
+    more = f" {len(lines) - 1} more of its branches cannot either." if lines[1:] else ""
+    places = (rule.location, *(death.location for death in deaths))
+    finding = Finding(
+        kind="dead_rule",
+        summary=lines[0] + more,
+        automations=(rule.key,),
+        entities=entities(map(unpinned, walk(*(t for d in deaths for t in d.tests)))),
+        locations=tuple(dict.fromkeys(filter(None, places))),
+        witness=Witness(lines=lines),
+    )
+    return Fault(finding, typos=tuple(t for death in deaths for t in death.typos))
+
+
+class _Inquest:
+    """Looks for one run that reaches each part of a rule."""
+
+    def __init__(self, study: Study, rule: Rule) -> None:
+        self._study, self._rule = study, rule
+        self._starts = (*rule.starts, *rule.other_starts)
+
+    def deaths(self) -> Iterator[_Death]:
+        solver, rule = self._study.solver, self._rule
+        wanted = {
+            step.path
+            for start in self._starts
+            for step in start.steps
+            if isinstance(step, Branch) and not step.optional
+        }
+        runs, alive = [], set[str | None]()
+        for start in self._starts:
+            if None in alive and wanted <= alive:
+                return
+            run = self._run(start, whole=bool(wanted))
+            if not solver.satisfiable(run.starts):
+                continue
+            runs.append(run)
+            alive.add(None)
+            for effect in run.effects:
+                if (
+                    isinstance(step := effect.step, Branch)
+                    and step.path not in alive
+                    and step.parent in alive
+                    and solver.satisfiable(run.starts, effect.guard)
+                ):
+                    alive.add(step.path)
+        if not runs:
+            yield self._dead_automation()
+        tries: dict[str, list[tuple[Run, Branch]]] = {}
+        for run in runs:
+            for step in run.way.start.steps:
+                if isinstance(step, Branch) and step.path in wanted - alive:
+                    tries.setdefault(step.path, []).append((run, step))
+        for each in tries.values():
+            if any(b.optional for _, b in each) or each[0][1].parent not in alive:
+                continue
+            if death := self._dead_branch(each, rule):
+                yield death
+
+    def _run(self, start: Start, *, whole: bool) -> Run:
+        cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
+        if not whole:
+            return Run(
+                Way(self._rule, Start(start.trigger, start.condition, ())), cause
+            )
+        if self._rule.mode == "queued" and any(
+            isinstance(s, Wait) for s in start.steps
+        ):
+            # It may have to wait its turn, after its conditions have passed.
+            start = Start(
+                start.trigger, start.condition, (Wait(seconds=None), *start.steps)
+            )
+        return Run(Way(self._rule, start, len(start.steps)), cause, manner=_Sceptical())
+
+    def _dead_automation(self) -> _Death:
+        rule, solver = self._rule, self._study.solver
+        runs = [self._run(start, whole=False) for start in rule.starts]
+        when = listed((start.trigger.description for start in rule.starts), "or")
+        tests = tuple(start.trigger.fires for start in rule.starts)
+        why = f"it waits until {when}, which cannot happen"
+        if any(solver.satisfiable(run.fired) for run in runs):
+            tests = tuple(start.condition for start in rule.starts)
+            why = "its conditions contradict each other"
+            if any(solver.satisfiable(_ANYTHING.value(test)) for test in tests):
+                why = f"its conditions are always false when {when}"
+        slip = self._slip(tests, rule.trigger_ids)
+        return _Death(named(rule), slip[0] or why, rule.location, tests, slip[1])
+
+    def _dead_branch(
+        self, tries: list[tuple[Run, Branch]], rule: Rule
+    ) -> _Death | None:
+        solver, branch = self._study.solver, tries[0][1]
+
+        def ever(part: str) -> bool:
+            return any(
+                solver.satisfiable(run.starts, run.value(getattr(step, part)))
+                for run, step in tries
+            )
+
+        if not ever("approach"):
+            return None  # What keeps runs from getting here is reported where it is.
+        tests = tuple(step.test for _, step in tries)
+        why = "its conditions cannot be true at that point"
+        if all(test is TRUE for test in tests) or any(
+            solver.satisfiable(run.starts, all_of(map(run.value, (b.approach, b.test))))
+            for run, b in tries
+            if b.test is not FALSE
+        ):
+            why = "whenever it applies, a branch before it is taken instead"
+        slip = self._slip(tests, branch.trigger_ids)
+        what = f"in {named(rule)}, {branch.description}"
+        return _Death(what, slip[0] or why, branch.location, tests, slip[1])
+
+    def _slip(
+        self, tests: Sequence[Formula], trigger_ids: Sequence[str]
+    ) -> tuple[str, tuple[tuple[str, str], ...]]:
+        """Return the words for a name that does not exist, and what was meant."""
+        home = self._study.home
+        ids = [*dict.fromkeys(start.trigger.id for start in self._starts)]
+        for asked in trigger_ids:
+            if asked not in ids:
+                return f"no trigger has the id '{asked}'", _typo(asked, ids)
+        for field, asked in _compared(tests):
+            states = home.domain(field).states
+            if states is not None and asked not in (*states, *fields.NO_VALUE):
+                name, choices = home.name(element_of(field)), listed(states, "or")
+                return f"{name} is never '{asked}', only {choices}", _typo(
+                    asked, states
+                )
+        return "", ()
+
+
+def _compared(tests: Sequence[Formula]) -> Iterator[tuple[Field, str]]:
+    """Yield each state that some tests read, with a text that they expect of it."""
+    for node in walk(*tests):
+        if isinstance(node, Compare) and isinstance(node.right, Const):
+            field, value = unpinned(node.left), node.right.value
+            if isinstance(field, Field) and field.name == fields.RAW_STATE:
+                for text in value if isinstance(value, tuple) else (value,):
+                    yield field, str(text)
+
+
+def _typo(written: str, choices: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    by_lower = {choice.lower(): choice for choice in choices}
+    word = written.lower()
+    meant = [_MEANT.get(word, ""), *get_close_matches(word, by_lower, 1)]
+    return tuple((written, by_lower[m]) for m in meant if m in by_lower)[:1]

@@ -1,0 +1,237 @@
+"""Automations that trigger themselves or each other for ever, after one event.
+
+A cycle is run lap by lap. It never ends if a lap starts just as an earlier one did,
+or if, from any state at all, finishing some laps is enough to start the next.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...logic.build import all_of, any_of, negate
+from ...logic.formula import FALSE, TRUE, Field, Formula, walk
+from ..events import Cause
+from ..findings import Finding
+from ..rules import Command, Signal, Start, Step, Wait, element_of, unpinned
+from ..runs import Run, Way, touches
+from ..solver import Model, Undecided
+from ..state import State, same
+from ..study import Fault, Study, distances
+from ..witnesses import Story, entities
+from ..wording import listed, named
+
+#: The most runs in one lap.
+LONGEST_CYCLE = 6
+#: The laps after which a cycle that has neither ended nor repeated is let go.
+MOST_LAPS = 5
+#: The chains that are tried from one start.
+MOST_CHAINS = 300
+
+
+def find(study: Study) -> Iterator[Fault]:
+    """Yield a fault for each set of automations that has no smaller loop in it."""
+    faults: list[Fault] = []
+    done: set[Start] = set()
+    for way in study.ways:
+        if study.followers(way.start) and study.leaders.get(way.start):
+            with study.attempt(f"whether {named(way.rule)} is in a loop", way.rule):
+                _Search(study, way, done, faults).run()
+        done.add(way.start)
+    for fault in faults:
+        cast = {*fault.finding.automations}
+        if not any(smaller < cast for smaller in _certain(faults)):
+            yield fault
+
+
+def _certain(faults: Sequence[Fault]) -> Iterator[set[str]]:
+    return ({*f.finding.automations} for f in faults if f.finding.shown_by_default)
+
+
+class _Search:
+    """Finds the cycles through one start that pass none of those searched before."""
+
+    def __init__(
+        self, study: Study, way: Way, done: set[Start], faults: list[Fault]
+    ) -> None:
+        self._study, self._way, self._faults = study, way, faults
+        self._tried = 0
+        #: The ways that may lead back to the first, with how far off it is.
+        self._homeward = distances(
+            [way],
+            lambda start: [w for w in study.leaders[start] if w.start not in done],
+            LONGEST_CYCLE - 1,
+        )
+
+    def run(self) -> None:
+        self._extend([], self._way, self._study.event(self._way), TRUE)
+
+    def _extend(self, runs: list[Run], way: Way, cause: Cause, given: Formula) -> None:
+        study = self._study
+        onward = [
+            follower
+            for follower in study.followers(way.start)
+            if len(runs) + self._homeward.get(follower, LONGEST_CYCLE) < LONGEST_CYCLE
+            and not study.take_turns(follower.rule, way.rule)
+        ]
+        for hop in _hops(way, [s for f in onward for s in study.sources(f.start)]):
+            cast = {run.rule.key for run in runs} | {way.rule.key}
+            if any(known <= cast for known in _certain(self._faults)) or any(
+                (run.way.start, run.way.through) == (hop.start, hop.through)
+                for run in runs
+            ):
+                continue
+            run = Run(hop, cause, runs[-1].state if runs else None)
+            for follower in onward:
+                onset = run.causes(
+                    follower.start, study.sources(follower.start), hop.through
+                )
+                claim = all_of([given, run.starts, onset.fires(follower.start.trigger)])
+                self._tried += claim is not FALSE
+                if self._tried > MOST_CHAINS:
+                    raise Undecided
+                if study.solver.satisfiable(claim):
+                    if follower.start is self._way.start:
+                        self._close([*(earlier.way for earlier in runs), hop])
+                    self._extend([*runs, run], follower, onset, claim)
+
+    def _close(self, hops: Sequence[Way]) -> None:
+        if fault := _Cycle(self._study, hops).fault():
+            self._faults.append(fault)
+
+
+def _hops(way: Way, sources: Sequence[str]) -> Iterator[Way]:
+    """Yield a way for each stretch between delays in which it may fire a trigger."""
+    through, found = 0, -1
+    for index, step in enumerate(way.start.steps):
+        if isinstance(step, Wait):
+            through = index + 1
+        elif through > found and touches(step, sources):
+            found = through
+            yield replace(way, through=through)
+
+
+class _Cycle:
+    """Some runs, each of which triggers the next, lap after lap."""
+
+    def __init__(self, study: Study, hops: Sequence[Way]) -> None:
+        self._study, self._hops = study, hops
+        read = (f for h in hops for r in _readings(h.start) for f in study.fields(r))
+        cast = {hop.start for hop in hops}
+        #: The other ways that may put a stop to it.
+        self._meddlers = [
+            way
+            for way in study.writing(read)
+            if way.start not in cast
+            and way.start.trigger.hold == 0
+            and any(leader.start in cast for leader in study.leaders[way.start])
+        ]
+        everyone = (*hops, *self._meddlers)
+        self._written = [*{f: None for w in everyone for f in study.writes[w.start]}]
+        self._cause = study.event(hops[0])
+        self._state = self._cause.after
+        self._runs: list[Run] = []
+
+    def fault(self) -> Fault | None:
+        solver = self._study.solver
+        claim = self._lap()
+        earlier = [self._snapshot()]
+        for _ in range(1, MOST_LAPS):
+            previous, claim = claim, all_of([claim, self._lap()])
+            if not solver.satisfiable(claim):
+                return None
+            now = self._snapshot()
+            repeats = any_of(
+                all_of(map(same, then, now, strict=True)) for then in earlier
+            )
+            if model := solver.solve(claim, repeats):
+                return self._report(model, claim)
+            earlier.append(now)
+        if solver.satisfiable(previous, negate(claim)):
+            return None
+        model = solver.solve(claim)
+        return self._report(model, claim) if model else None
+
+    def _lap(self) -> Formula:
+        """Run every hop once more. Return whether each does start the next."""
+        study, hops = self._study, self._hops
+        needs = []
+        for index, hop in enumerate(hops):
+            follower = hops[(index + 1) % len(hops)].start
+            run = Run(
+                hop, self._cause, self._state, patience=follower.trigger.hold or 0
+            )
+            self._runs.append(run)
+            self._cause = run.causes(follower, study.sources(follower), hop.through)
+            self._state = self._meddled(run).later(follower.trigger.hold or 0)
+            needs += [run.starts, self._cause.fires(follower.trigger)]
+            needs += [
+                negate(effect.guard)  # It would take another event to get past.
+                for effect in run.effects
+                if isinstance(effect.step, Wait) and not effect.step.is_delay
+            ]
+            if hop.rule.mode == "single" and self._outlasts_lap(index):
+                needs.append(run.is_free)
+        return all_of(needs)
+
+    def _meddled(self, run: Run) -> State:
+        state, study = run.state, self._study
+        for way in self._meddlers:
+            cause = run.causes(way.start, study.sources(way.start), run.way.through)
+            state = Run(way, cause, state, optional=True).state
+        return state
+
+    def _outlasts_lap(self, index: int) -> bool:
+        """Return whether a run may still be waiting when its automation is next due."""
+        hop, elapsed = self._hops[index], 0.0
+        for other in [*self._hops[index + 1 :], *self._hops[: index + 1]]:
+            elapsed += other.start.trigger.hold or 0
+            if other.rule is hop.rule:
+                break
+            elapsed += _waiting(other.start.steps[: other.through])
+        return _waiting(hop.start.steps[hop.through :]) >= elapsed
+
+    def _snapshot(self) -> list[Formula]:
+        """Return all that decides how the next lap goes."""
+        sources = self._study.sources(self._hops[0].start)
+        watched = [field for field in self._written if element_of(field) in sources]
+        return [
+            *map(self._state.read, self._written),
+            *map(self._cause.before.read, watched),
+        ]
+
+    def _report(self, model: Model, claim: Formula) -> Fault:
+        study, hops = self._study, self._hops
+        sources = {source for hop in hops for source in study.sources(hop.start)}
+        fields: list[Field] = [f for f in self._written if element_of(f) in sources]
+        runs = self._runs[: max(len(hops), 2)]
+        rules = [*dict.fromkeys(hop.rule for hop in hops)]
+        who = listed(map(named, rules))
+        what = listed(map(study.home.name, entities(fields)))
+        verb = "triggers itself" if len(rules) == 1 else "trigger each other"
+        story = Story(study.home, model, runs, fields, [claim])
+        finding = Finding(
+            kind="loop",
+            summary=(
+                f"Once {hops[0].start.trigger.description}, {who} "
+                f"{verb} for ever"
+                f"{f', changing {what} each time' if what else ''}."
+            ),
+            certainty=story.certainty,
+            automations=tuple(rule.key for rule in rules),
+            entities=entities(fields),
+            locations=story.locations(),
+            witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
+        )
+        return Fault(finding, tuple(self._runs[: len(hops)]), story.commands)
+
+
+def _readings(start: Start) -> list[Field]:
+    """Return what decides whether a start goes on."""
+    guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
+    nodes = walk(start.trigger.fires, start.condition, *guards)
+    return [node for node in map(unpinned, nodes) if isinstance(node, Field)]
+
+
+def _waiting(steps: Sequence[Step]) -> float:
+    lengths = (step.seconds for step in steps if isinstance(step, Wait))
+    return sum(math.inf if seconds is None else seconds for seconds in lengths)

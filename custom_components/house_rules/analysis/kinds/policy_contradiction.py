@@ -1,0 +1,186 @@
+"""Policies that cannot all be kept: ever, or whenever they all apply."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+
+from ...logic import fields as field_names
+from ...logic.build import all_of, any_of, compare, known, negate
+from ...logic.formula import TRUE, Const, Field, Formula
+from ...logic.policy import Policy
+from ..findings import Finding, Witness
+from ..grounding import Instance
+from ..solver import Undecided
+from ..study import Fault, Study
+from ..witnesses import entities, states
+from ..wording import facts, listed, named, sentence, subject
+
+#: The subsets, or the situations, that are tried for one cluster of policies.
+MOST_TRIES = 400
+
+_SEVERITIES = ("info", "warning", "critical")
+
+type Group = Sequence[Instance]
+
+
+def find(study: Study) -> Iterator[Fault]:
+    """Yield each minimal set. Those that can never be kept leave the study."""
+    never: dict[frozenset[str], Group] = {}
+    for cluster in _clusters(study, study.instances, lambda i: i.broken):
+        with _attempt(study, cluster):
+            for group in _impossible(study, cluster):
+                never.setdefault(_ids(group), group)
+    impossible = frozenset[str]().union(*never)
+
+    clashes: dict[frozenset[str], Group] = {}
+    conditional = [i for i in study.instances if i.policy.when is not TRUE]
+    for cluster in _clusters(study, conditional, lambda i: i.fails):
+        with _attempt(study, cluster):
+            for group in _clashing(study, cluster):
+                clashes.setdefault(_ids(group), group)
+
+    for ids, group in (clashes | never).items():
+        if not any(
+            fewer < ids for fewer in (never if ids in never else never | clashes)
+        ):
+            yield Fault(_finding(study, group, always=ids in never))
+    study.instances = [i for i in study.instances if i.policy.id not in impossible]
+
+
+def _attempt(study: Study, cluster: Group) -> AbstractContextManager[None]:
+    policy = cluster[0].policy
+    return study.attempt(f"whether {named(policy)} contradicts other policies", policy)
+
+
+def _ids(group: Group) -> frozenset[str]:
+    return frozenset(instance.policy.id for instance in group)
+
+
+def _clusters(
+    study: Study, instances: Group, part: Callable[[Instance], Formula]
+) -> Iterator[Group]:
+    """Yield the groups of instances that share no field of some part with the rest."""
+    readers: dict[Field, list[Instance]] = {}
+    for instance in instances:
+        for field in study.fields(part(instance)):
+            readers.setdefault(field, []).append(instance)
+    placed: set[Instance] = set()
+    for first in instances:
+        if first in placed or not study.fields(part(first)):
+            continue
+        cluster = [first]
+        placed.add(first)
+        for instance in cluster:  # It grows as neighbours are found.
+            for field in study.fields(part(instance)):
+                new = [other for other in readers.pop(field, ()) if other not in placed]
+                placed.update(new)
+                cluster += new
+        yield cluster
+
+
+def _all_known(study: Study, group: Group) -> Formula:
+    return all_of(
+        compare("not in", field, Const(field_names.NO_VALUE))
+        if field.name == field_names.RAW_STATE
+        else known(field)
+        for instance in group
+        for field in study.fields(instance.broken)
+    )
+
+
+def _impossible(study: Study, cluster: Group) -> Iterator[Group]:
+    kept = {i: negate(study.root.value(i.broken)) for i in cluster}
+    return _minimal_sets(study, _all_known(study, cluster), kept)
+
+
+def _clashing(study: Study, cluster: Group) -> Iterator[Group]:
+    """Yield the sets that cannot be kept in some situation in which they all apply."""
+    value, solver = study.root.value, study.solver
+    context = _all_known(study, cluster)
+    when = {instance: value(instance.when) for instance in cluster}
+    kept = {instance: negate(value(instance.fails)) for instance in cluster}
+    for situation in _situations(study, context, when):
+        demands = {i: all_of([when[i], kept[i]]) for i in situation}
+        for group in _minimal_sets(study, context, demands):
+            # A policy that only rules out another's `when` agrees with that one.
+            applying = [context, *(when[instance] for instance in group)]
+            if all(
+                solver.satisfiable(
+                    *applying, *(kept[i] for i in group if i is not spared)
+                )
+                for spared in group
+            ):
+                yield group
+
+
+def _situations(
+    study: Study, context: Formula, when: dict[Instance, Formula]
+) -> Iterator[Group]:
+    """Yield the largest sets of instances that can apply at once."""
+    solver = study.solver
+    unseen: list[Formula] = [any_of(when.values())]
+    if solver.satisfiable(context, *when.values()):
+        yield [*when]
+        return
+    while model := solver.solve(context, *unseen):
+        if len(unseen) > MOST_TRIES:
+            raise Undecided
+        tests = {test for test in when.values() if model.value(test)}
+        for test in dict.fromkeys(when.values()):
+            if test not in tests and solver.satisfiable(
+                context, test, *(t for t in when.values() if t in tests)
+            ):
+                tests.add(test)
+        yield [instance for instance, test in when.items() if test in tests]
+        unseen.append(any_of(test for test in when.values() if test not in tests))
+
+
+def _minimal_sets(
+    study: Study, context: Formula, demands: dict[Instance, Formula]
+) -> Iterator[Group]:
+    """Yield unsat cores until, for each policy in one, those without it are known."""
+    if study.solver.satisfiable(context, *demands.values()):
+        return
+    cores: list[frozenset[str]] = []
+    pending, seen = [frozenset[str]()], set[frozenset[str]]()
+    for without in pending:  # It grows by one set for each member of each core.
+        if len(seen) > MOST_TRIES:
+            raise Undecided
+        core = next((core for core in cores if core.isdisjoint(without)), None)
+        if core is None:
+            rest = [i for i in demands if i.policy.id not in without]
+            found = study.solver.core(context, [demands[i] for i in rest])
+            if not found:
+                continue
+            group = [rest[index] for index in found]
+            cores.append(core := _ids(group))
+            yield group
+        new = [more for i in sorted(core) if (more := without | {i}) not in seen]
+        seen.update(new)
+        pending += new
+
+
+def _finding(study: Study, group: Group, *, always: bool) -> Finding:
+    home = study.home
+    policies: list[Policy] = [*dict.fromkeys(instance.policy for instance in group)]
+    fields = [*dict.fromkeys(f for i in group for f in study.fields(i.fails))]
+    whens = [] if always else [study.root.value(i.when) for i in group]
+    model = study.solver.solve(*whens)
+    start = {leaf: model.value(leaf) for leaf in model.reasons(whens)} if model else {}
+    situation = facts(home, start)
+    names = listed(map(named, policies))
+    noun, each = {1: ("policy", ""), 2: ("policies", " both")}.get(
+        len(policies), ("policies", " all")
+    )
+    clash = f"the {noun} {names} cannot{each} be kept"
+    reason = f"no value of {listed(subject(home, field) for field in fields)} will do"
+    summary = sentence(f"{f'when {situation}, ' if situation else ''}{clash}: {reason}")
+    return Finding(
+        kind="policy_contradiction",
+        summary=summary,
+        certainty="certain" if model and model.certain else "possible",
+        policies=tuple(policy.id for policy in policies),
+        entities=entities(fields),
+        locations=tuple(filter(None, (policy.location for policy in policies))),
+        witness=Witness(start=states(start), lines=(summary,)),
+        severity=max((policy.severity for policy in policies), key=_SEVERITIES.index),
+    )

@@ -1,0 +1,113 @@
+"""One event starts two automations that set one entity to different values."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from ...logic.build import any_of
+from ...logic.formula import FALSE, Const, Field, walk
+from ..clashes import disputed, replaces
+from ..events import due, outside
+from ..findings import Finding
+from ..rules import Trigger, element_of, is_entity, unpinned
+from ..runs import Run, Way
+from ..study import Fault, Study
+from ..witnesses import Story, entities
+from ..wording import named, spelt, subject
+
+
+def find(study: Study) -> Iterator[Fault]:
+    """Yield a fault for each pair of automations."""
+    loops = [finding for finding in study.found("loop") if finding.shown_by_default]
+    certain = set()
+    for one, other in _rivals(study):
+        pair = frozenset({one.rule.key, other.rule.key})
+        looping = {
+            e for loop in loops if pair <= {*loop.automations} for e in loop.entities
+        }
+        fields = disputed(study, one.start, other.start)
+        fields = [field for field in fields if element_of(field) not in looping]
+        if pair in certain or not fields or study.take_turns(one.rule, other.rule):
+            continue
+        question = f"whether {named(one.rule)} races {named(other.rule)}"
+        with study.attempt(question, one.rule):
+            for fault in _races(study, one, other, fields):
+                yield fault
+                if fault.finding.shown_by_default:
+                    certain.add(pair)
+                    break
+
+
+def _rivals(study: Study) -> Iterator[tuple[Way, Way]]:
+    """Yield the pairs that set the same field, and that one event may start."""
+    seen = set()
+    for writers in study.writers.values():
+        together = defaultdict(list)
+        for way in writers:
+            for source in study.sources(way.start):
+                together[source, way.start.trigger.hold].append(way)
+        for ways in together.values():
+            for one, other in combinations(ways, 2):
+                times = {due(one.start.trigger), due(other.start.trigger)}
+                apart = len(times) == 2 and all(isinstance(t, Const) for t in times)
+                if (
+                    one.rule is not other.rule
+                    and not apart
+                    and (one, other) not in seen
+                ):
+                    seen.add((one, other))
+                    yield one, other
+
+
+def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[Fault]:
+    triggers = one.start.trigger, other.start.trigger
+    shared = [s for s in study.sources(one.start) if s in study.sources(other.start)]
+    cause = outside(study.root, shared, triggers)
+    if not study.solver.satisfiable(*map(cause.fires, triggers)):
+        return
+    for first_way, second_way in ((one, other), (other, one)):
+        first = Run(first_way, cause)
+        second = Run(second_way, cause, first.state)
+        clashes = replaces(second, first, fields)
+        claim = [first.starts, second.starts, any_of(clashes.values())]
+        if FALSE in claim or not (model := study.solver.solve(*claim)):
+            continue
+        clashing = [field for field, clash in clashes.items() if model.value(clash)]
+        field = clashing[0] if clashing else fields[0]
+        mine, theirs = (
+            spelt(model.value(run.state.read(field))) for run in (first, second)
+        )
+        story = Story(study.home, model, [first, second], clashing, claim)
+        finding = Finding(
+            kind="race",
+            summary=(
+                f"When {first_way.start.trigger.description}, {named(first.rule)} sets "
+                f"{subject(study.home, field)} to {mine} and {named(second.rule)} "
+                f"sets it to {theirs}, so the outcome depends on which runs last."
+            ),
+            certainty=story.certainty if _surely_together(*triggers) else "possible",
+            automations=(first.rule.key, second.rule.key),
+            entities=entities(clashing),
+            locations=story.locations(),
+            witness=story.witness("nothing decides which of the two runs last"),
+        )
+        yield Fault(finding, (first, second), story.commands)
+
+
+def _surely_together(one: Trigger, other: Trigger) -> bool:
+    """Return whether it is known that one event can fire two triggers.
+
+    An event that has a `device_id` and one that has a `device_ieee` may be the same
+    press of a button, or may not. Nor need two computed `for` times be equal.
+    """
+    if one.hold is None:
+        return one.description == other.description
+    mine, theirs = (
+        {
+            leaf
+            for leaf in map(unpinned, walk(trigger.fires))
+            if isinstance(leaf, Field) and not is_entity(element_of(leaf))
+        }
+        for trigger in (one, other)
+    )
+    return mine <= theirs or theirs <= mine

@@ -1,0 +1,118 @@
+"""After a wait, an automation undoes another's newer write without looking again."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from ...logic.build import any_of
+from ...logic.formula import FALSE, Field, Formula, walk
+from ..clashes import disputed, replaces
+from ..findings import Finding
+from ..rules import Command, Moment, Pinned, Start, Wait, element_of
+from ..runs import Manner, Run, Way
+from ..state import State
+from ..study import Fault, Study, commands
+from ..witnesses import Story, entities
+from ..wording import named, spelt, subject
+
+#: The other automations that are tried against one wait. It is the same fault with all.
+MOST_RIVALS = 4
+
+
+class _Interrupted(Manner):
+    """During the last wait that a run sits through, another automation runs."""
+
+    def __init__(self, study: Study, way: Way) -> None:
+        self._study, self._way = study, way
+        self.run: Run | None = None
+        self.waits: Formula = FALSE
+
+    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
+        if index + 1 < run.way.through:
+            return super().wait(run, index, wait, guard)
+        self.run = Run(self._way, self._study.event(self._way, run.state))
+        self.waits = guard
+        state = self.run.state
+        if wait.is_delay:
+            return state
+        written = self._study.writes[self._way.start]
+        return state.forget(f"{run.label} {index}", lambda leaf: leaf not in written)
+
+
+def find(study: Study) -> Iterator[Fault]:
+    """Yield a fault for each automation that waits, and each that it can undo."""
+    seen = {frozenset(f.automations) for f in study.found("loop", "race", "override")}
+    for way in study.ways:
+        for through in dict.fromkeys(t for t, _ in commands(way.start) if t):
+            blind = _blind_writes(study, way.start, through)
+            rivals = (
+                (other, fields)
+                for other in study.writing(blind)
+                if other.rule is not way.rule
+                and (
+                    fields := [
+                        f for f in disputed(study, way.start, other.start) if f in blind
+                    ]
+                )
+            )
+            for other, fields in islice(rivals, MOST_RIVALS):
+                pair = frozenset({way.rule.key, other.rule.key})
+                question = f"whether {named(way.rule)} undoes {named(other.rule)}"
+                with study.attempt(question, way.rule):
+                    late = Way(way.rule, way.start, through)
+                    if pair not in seen and (
+                        fault := _fault(study, late, other, fields)
+                    ):
+                        seen.add(pair)
+                        yield fault
+
+
+def _blind_writes(study: Study, start: Start, through: int) -> list[Field]:
+    """Return what a start sets straight after a wait, without reading it first."""
+    moments = {s.name for s in start.steps[through:] if isinstance(s, Moment)}
+
+    def looks_at(command: Command) -> set[str]:
+        return {
+            element_of(field)
+            for node in walk(command.guard)
+            if isinstance(node, Pinned) and node.moment in moments
+            for field in study.fields(node.reading)
+        }
+
+    return [
+        write.target
+        for stage, command in commands(start)
+        if stage == through
+        for looked_at in [looks_at(command)]
+        for write in command.writes
+        if write.entity not in looked_at
+    ]
+
+
+def _fault(study: Study, way: Way, other: Way, fields: list[Field]) -> Fault | None:
+    manner = _Interrupted(study, other)
+    late = Run(way, study.event(way), manner=manner)
+    if (newer := manner.run) is None:
+        return None
+    clashes = replaces(late, newer, fields)
+    claim = [late.starts, manner.waits, newer.starts, any_of(clashes.values())]
+    if not (model := study.solver.solve(*claim)):
+        return None
+    lost = [field for field, clash in clashes.items() if model.value(clash)] or fields
+    theirs, mine = (
+        spelt(model.value(run.state.read(lost[0]))) for run in (newer, late)
+    )
+    story = Story(study.home, model, [late], lost, claim, meanwhile=newer)
+    finding = Finding(
+        kind="stale_write",
+        summary=(
+            f"While {named(late.rule)} waits, {named(newer.rule)} can set "
+            f"{subject(study.home, lost[0])} to {theirs}. {named(late.rule)} then "
+            f"sets it to {mine} without looking again."
+        ),
+        certainty=story.certainty,
+        automations=(late.rule.key, newer.rule.key),
+        entities=entities(lost),
+        locations=story.locations(),
+        witness=story.witness(f"what {named(newer.rule)} did is undone"),
+    )
+    return Fault(finding)

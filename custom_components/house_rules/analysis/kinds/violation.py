@@ -1,0 +1,40 @@
+"""One automation breaks a policy, with nothing left to chance."""
+
+from collections.abc import Iterator
+
+from ...logic.policy import Policy
+from ..breaches import Breach, Proof, culprits
+from ..grounding import Instance
+from ..study import Fault, Study
+from ..wording import facts, named
+
+
+def find(study: Study) -> Iterator[Fault]:
+    """Yield a fault for each automation and each policy that it breaks."""
+    for policy, instances in study.by_policy.items():
+        certain: set[str] = set()
+        for instance in instances:
+            with study.attempt(f"whether an automation breaks {named(policy)}", policy):
+                yield from _breaking(study, instance, certain)
+
+
+def _breaking(study: Study, instance: Instance, certain: set[str]) -> Iterator[Fault]:
+    for way in culprits(study, instance):
+        if way.rule.key not in certain:
+            breach = Breach(study, instance, [way])
+            if proof := breach.proof():
+                if proof.model.certain:
+                    certain.add(way.rule.key)
+                summary = _summary(study, instance.policy, breach, proof)
+                yield breach.fault("violation", proof.model, summary)
+
+
+def _summary(study: Study, policy: Policy, breach: Breach, proof: Proof) -> str:
+    (run,) = breach.runs
+    given = facts(study.home, breach.circumstances(proof.model))
+    return (
+        f"{named(run.rule)} breaks the policy {named(policy)}: "
+        f"when {run.way.start.trigger.description}, "
+        f"it {breach.deed(proof.model, run, proof.written)}"
+        f"{f' while {given}' if given else ''}."
+    )

@@ -1,0 +1,171 @@
+"""Answers one question: can these formulas all be true?
+
+Both solvers read the same clauses, so they agree. Z3 also reads arithmetic between
+unknowns, which to python-sat is opaque.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from ...logic.build import all_of
+from ...logic.formula import FALSE, TRUE, Formula, Value
+from ...logic.functions import number
+from .arithmetic import Arithmetic
+from .backend import Backend, Search, Undecided
+from .candidates import Candidates
+from .circuit import Circuit, Wire
+from .clauses import TRUST, Clauses
+from .model import Model
+from .sat import Sat
+from .unknowns import Domains
+
+__all__ = ["Cancelled", "Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
+
+type SolverName = Literal["auto", "z3", "sat"]
+
+#: The conflicts that a solver may meet in one search. Real homes need a handful.
+BUDGET = 20_000
+
+
+class Cancelled(Exception):
+    """The caller no longer wants the result."""
+
+
+class SolverMissing(Exception):
+    """The solver that was asked for is not installed."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Problem:
+    circuit: Circuit
+    clauses: Clauses
+    reals: dict[Formula, str]
+    search: Search
+    #: A variable for each formula that may or may not be assumed.
+    options: list[int]
+
+
+class Solver:
+    """Each method raises `Undecided` if its budget runs out, and never guesses."""
+
+    def __init__(
+        self,
+        name: SolverName,
+        domains: Domains,
+        *,
+        budget: int = BUDGET,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._backend = _backend(name)
+        self._domains = domains
+        self._budget = budget
+        self._cancelled = cancelled
+        self._satisfiable: dict[Formula, bool] = {TRUE: True, FALSE: False}
+        self._models: dict[Formula, Model] = {}
+        self.name = self._backend.name
+        #: How many have been asked, as a measure of work that no clock decides.
+        self.questions = 0
+
+    def satisfiable(self, *formulas: Formula) -> bool:
+        """Return whether some formulas can all be true, for all that is known."""
+        question = self._ask(formulas)
+        if question not in self._satisfiable:
+            with self._problem(question) as problem:
+                answer = problem is not None and problem.search.solve([])
+            self._satisfiable[question] = answer
+        return self._satisfiable[question]
+
+    def solve(self, *formulas: Formula) -> Model | None:
+        """Return a way for some formulas to be true: a certain one, if there is."""
+        question = self._ask(formulas)
+        if question not in self._models and self._satisfiable.get(question, True):
+            with self._problem(question) as problem:
+                if problem and (model := _model(problem)):
+                    self._models[question] = model
+            self._satisfiable[question] = question in self._models
+        return self._models.get(question)
+
+    def core(self, context: Formula, options: Sequence[Formula]) -> list[int] | None:
+        """Return the positions of a minimal set of options that cannot all be true.
+
+        It is None if they all can. Where there is a choice, the first ones are kept.
+        """
+        with self._problem(self._ask([context]), options) as problem:
+            if problem is None:
+                return []
+            search = problem.search
+            if search.solve(problem.options):
+                return None
+            needed = sorted({*search.core()}, key=problem.options.index)
+            for option in needed[::-1]:
+                rest = [other for other in needed if other != option]
+                if not search.solve(rest):
+                    needed = rest
+            return [problem.options.index(option) for option in needed]
+
+    def _ask(self, formulas: Sequence[Formula]) -> Formula:
+        if self._cancelled():
+            raise Cancelled
+        self.questions += 1
+        return all_of(formulas)
+
+    @contextmanager
+    def _problem(
+        self, question: Formula, options: Sequence[Formula] = ()
+    ) -> Iterator[_Problem | None]:
+        """Hand a question to the solver, unless it is plainly false."""
+        candidates = Candidates(
+            [question, *options], self._domains, arithmetic=self._backend.arithmetic
+        )
+        circuit = Circuit(candidates)
+        if (root := circuit.test(question)) is False:
+            yield None
+            return
+        arithmetic = Arithmetic(circuit)
+        wires: list[Wire] = [circuit.all([root, *arithmetic.laws])]
+        clauses = Clauses(circuit, [*wires, *map(circuit.test, options)])
+        clauses.clauses.append(clauses.outputs[:1])
+        reals = arithmetic.variables
+        with self._backend.read(clauses, reals.values(), self._budget) as search:
+            yield _Problem(circuit, clauses, reals, search, clauses.outputs[1:])
+
+
+def _model(problem: _Problem) -> Model | None:
+    search, clauses = problem.search, problem.clauses
+    sorts = problem.circuit.candidates.sorts
+    # A story in which nothing is unavailable is easier to believe.
+    wishes = [-TRUST] if clauses.rests_on_trust else []
+    wishes += [
+        -selector
+        for unknown, selectors in clauses.selectors.items()
+        for selector, value in selectors.items()
+        if value in sorts[unknown].absent
+    ]
+    certain = True
+    while not search.solve(wishes):
+        if not (core := search.core()):
+            return None
+        refused = {*core} - {-TRUST}
+        certain &= bool(refused)
+        wishes.remove(min(refused, default=-TRUST))
+    selectors = (s for each in clauses.selectors.values() for s in each)
+    values = clauses.values(search.true(selectors))
+    for unknown, name in problem.reals.items():
+        if number(values.get(unknown)) is not None:
+            real: Value = search.real(name)
+            values[unknown] = str(real) if isinstance(values[unknown], str) else real
+    return Model(values, certain=certain)
+
+
+def _backend(name: SolverName) -> Backend:
+    if name != "sat":
+        try:
+            from .smt import Z3  # noqa: PLC0415 - Z3 has no wheels for musl
+        except ImportError:
+            if name == "z3":
+                raise SolverMissing("z3-solver is not installed") from None
+        else:
+            return Z3()
+    return Sat()

@@ -1,0 +1,276 @@
+"""Cuts numbers, times and text into the few values that a question can tell apart.
+
+`temperature > 27` needs only 26, 27, 28, a word and no value. So each unknown gets
+the constants that it is compared with, its *marks*, and one value from each gap.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, combinations, pairwise, product
+
+from ...logic.formula import (
+    Apply,
+    Clock,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    Opaque,
+    Value,
+)
+from ...logic.functions import FUNCTIONS, call, number
+from ..rules import Age, Pinned, unpinned
+from .inverses import INVERSES, TURNS, is_linear
+from .unknowns import ANYTHING, SECOND, TEST, Domains, Sort, sort_of
+
+#: Two texts that no question mentions, so that they can differ from each other.
+OTHER_TEXT = ("something else", "another thing")
+
+#: A function of more combinations of values than this is not tabulated.
+MOST_COMBINATIONS = 20_000
+
+type Values = dict[Value, None]
+"""A set that keeps its order, so that the same question gets the same answer."""
+
+
+class Candidates:
+    """The unknowns of some formulas, each with the values that are worth trying.
+
+    An unknown is a reading, or a node that cannot be worked out from its parts.
+    """
+
+    def __init__(
+        self, formulas: Iterable[Formula], domains: Domains, *, arithmetic: bool
+    ) -> None:
+        self.sorts: dict[Formula, Sort] = {}
+        #: The unknowns that nothing certain may rest on.
+        self.opaque: set[Formula] = set()
+        #: The unknowns that are sums and the like, for a solver with `arithmetic`.
+        self.computed: set[Formula] = set()
+        self._domains = domains
+        self._arithmetic = arithmetic
+        self._finite: dict[Formula, Values | None] = {}
+        self._marks: defaultdict[Formula, Values] = defaultdict(dict)
+        self._links: list[tuple[Formula, Formula]] = []
+        self._sought: defaultdict[Formula, list[Value]] = defaultdict(list)
+        for formula in formulas:
+            self._survey(formula)
+        for container, items in self._sought.items():
+            self._aim(container, _containers(items))
+        self._measured = {unknown for unknown in self.sorts if self.cuts(unknown)}
+        # Unknowns that are compared with each other share their marks. Then they
+        # share the values between those too, so that either can be the greater.
+        for choices in (self._marks.__getitem__, self._marks.__getitem__, self.of):
+            shared = [
+                (target, self._image(source, choices))
+                for link in self._links
+                for source, target in (link, link[::-1])
+            ]
+            for target, values in shared:
+                self._aim(target, values)
+
+    def of(self, unknown: Formula) -> list[Value]:
+        """Return the candidates of an unknown, the most natural first."""
+        sort, marks = self.sorts[unknown], self._marks[unknown]
+        values: list[Value]
+        if sort.listed is not None:
+            values = [*sort.listed]
+        else:
+            numbers = _fill(self.cuts(unknown), sort)
+            values = [] if sort.only_numbers else [*OTHER_TEXT]
+            spelt: list[Value] = [
+                str(float(n)) if sort.only_text else n for n in numbers
+            ]
+            values = (
+                [*spelt, *values] if unknown in self._measured else [*values, *spelt]
+            )
+            values[:0] = [mark for mark in marks if _admits(sort, mark)]
+        values += [*sort.absent, *(value for value in sort.remote if value in marks)]
+        return list(dict.fromkeys(values))
+
+    def cuts(self, unknown: Formula) -> list[float]:
+        """Return the numbers among an unknown's marks and bounds, in order."""
+        sort = self.sorts[unknown]
+        numbers = {*map(number, [*self._marks[unknown], sort.minimum, sort.maximum])}
+        return sorted(n for n in numbers if n is not None and _within(sort, n))
+
+    def _survey(self, node: Formula) -> Values | None:
+        """Note the unknowns in a node. Return its values, if they are few."""
+        if node not in self._finite:
+            self._finite[node] = self._classify(node)
+        return self._finite[node]
+
+    def _classify(self, node: Formula) -> Values | None:
+        match node:
+            case Const(value):
+                return {value: None}
+            case IfElse(test, then, otherwise):
+                self._survey(test)
+                one, other = self._survey(then), self._survey(otherwise)
+                return None if one is None or other is None else one | other
+            case Apply("%", (clock, Const(60))) if unpinned(clock) is Clock("time"):
+                return self._unknown(node, SECOND)
+            case Apply():
+                return self._classify_call(node)
+            case Compare(relation, left, right):
+                self._classify_comparison(node, relation, left, right)
+            case _ if isinstance(unpinned(node), Opaque):
+                self.opaque.add(node)
+                return self._unknown(node, sort_of(node, self._domains))
+            case _ if is_reading(node):
+                return self._unknown(node, sort_of(node, self._domains))
+            case _:
+                for child in node.children:
+                    self._survey(child)
+        return dict.fromkeys((True, False, None))
+
+    def _classify_call(self, node: Apply) -> Values | None:
+        arguments = [self._survey(argument) for argument in node.arguments]
+        finite = [values for values in arguments if values is not None]
+        small = math.prod(map(len, finite)) <= MOST_COMBINATIONS
+        if len(finite) == len(arguments) and small:
+            return _outcomes(node.function, finite)
+        if len(finite) == len(arguments) - 1 and small and node.function in INVERSES:
+            position = arguments.index(None)
+            if turns := TURNS.get(node.function):
+                for others in product(*finite):
+                    self._aim(node.arguments[position], turns(*others))
+            return None
+        if self._arithmetic and is_linear(node):
+            self.computed.add(node)
+            return self._unknown(node, Sort(only_numbers=True))
+        self.opaque.add(node)
+        return self._unknown(node, ANYTHING)
+
+    def _classify_comparison(
+        self, node: Formula, relation: str, left: Formula, right: Formula
+    ) -> None:
+        lefts, rights = self._survey(left), self._survey(right)
+        if relation == "in":
+            collections = [c for c in rights or () if isinstance(c, tuple)]
+            if rights is None and isinstance(left, Const):
+                self._sought[right].append(left.value)
+            elif rights is None or (lefts is None and not collections):
+                self.opaque.add(node)
+                self._unknown(node, TEST)
+            for collection in collections:
+                self._aim(left, collection)
+        elif lefts is None and rights is None:
+            self._links.append((left, right))
+        else:
+            self._aim(left, rights or ())
+            self._aim(right, lefts or ())
+
+    def _unknown(self, node: Formula, sort: Sort) -> Values | None:
+        self.sorts[node] = sort
+        if sort.listed is None:
+            return None
+        return dict.fromkeys((*sort.listed, *sort.absent))
+
+    def _aim(self, term: Formula, targets: Iterable[Value]) -> None:
+        """Mark the values of unknowns at which a term reaches any of some targets."""
+        wanted: tuple[Value, ...] = tuple(t for t in targets if t is not None)
+        stack = [(term, wanted)]
+        seen = set()
+        while stack:
+            node, values = job = stack.pop()
+            if job in seen or not values:
+                continue
+            seen.add(job)
+            if node in self.sorts:
+                self._marks[node] |= dict.fromkeys(values)
+            elif isinstance(node, IfElse):
+                stack += [(node.then, values), (node.otherwise, values)]
+            elif isinstance(node, Apply) and self._finite[node] is None:
+                stack.append(self._invert(node, values))
+
+    def _invert(
+        self, node: Apply, targets: Sequence[Value]
+    ) -> tuple[Formula, tuple[Value, ...]]:
+        arguments = [self._finite[argument] for argument in node.arguments]
+        position = arguments.index(None)
+        sources = (
+            source
+            for others in product(*(values for values in arguments if values))
+            for target in targets
+            for source in INVERSES[node.function](target, position, others)
+        )
+        found = dict.fromkeys(source for source in sources if source is not None)
+        return node.arguments[position], tuple(found)
+
+    def _image(
+        self, term: Formula, choices: Callable[[Formula], Iterable[Value]]
+    ) -> Values:
+        """Return the values of a term when each unknown takes some choices."""
+        done: dict[Formula, Values] = {}
+
+        def image(node: Formula) -> Values:
+            if (values := self._finite[node] or done.get(node)) is None:
+                if node in self.sorts:
+                    values = dict.fromkeys([*choices(node), *self.cuts(node)])
+                elif isinstance(node, IfElse):
+                    values = image(node.then) | image(node.otherwise)
+                else:
+                    assert isinstance(node, Apply)
+                    values = _outcomes(node.function, [*map(image, node.arguments)])
+                done[node] = values
+            return values
+
+        return image(term)
+
+
+def is_reading(node: Formula) -> bool:
+    """Return whether a node's value comes from the home, and not from its parts."""
+    return isinstance(node, Field | Clock | Pinned | Age | Opaque)
+
+
+def _outcomes(function: str, arguments: Sequence[Values]) -> Values:
+    return {call(FUNCTIONS[function], *values): None for values in product(*arguments)}
+
+
+def _containers(items: Sequence[Value]) -> Iterator[Value]:
+    """Yield lists and texts that have few of some items, or all or nearly all."""
+    sizes = {0, 1, 2, len(items) - 1, len(items)}
+    for chosen in chain.from_iterable(combinations(items, n) for n in sorted(sizes)):
+        yield chosen
+        yield " ".join(map(str, chosen))
+
+
+def _within(sort: Sort, value: float) -> bool:
+    return (sort.minimum is None or value >= sort.minimum) and (
+        sort.maximum is None or value <= sort.maximum
+    )
+
+
+def _admits(sort: Sort, mark: Value) -> bool:
+    """Return whether an unknown can be a mark that is not simply a number."""
+    if not isinstance(mark, str):
+        return isinstance(mark, bool | tuple) and sort == ANYTHING
+    if not sort.only_numbers:
+        return mark not in sort.absent
+    value = number(mark)
+    return sort.only_text and value is not None and _within(sort, value)
+
+
+def _fill(cuts: Sequence[float], sort: Sort) -> list[float]:
+    """Return a number from each gap between some cuts, and then the cuts."""
+    if sort.whole:
+        cuts = sorted({near(cut) for cut in cuts for near in (math.floor, math.ceil)})
+    numbers = [*_between(cuts, sort.whole), *cuts]
+    return [int(n) if n == int(n) else n for n in numbers if _within(sort, n)]
+
+
+def _between(cuts: Sequence[float], whole: bool) -> Iterator[float]:
+    if not cuts:
+        yield 1
+        return
+    for low, high in pairwise(cuts):
+        middle = low / 2 + high / 2
+        if low < round(middle) < high:
+            yield round(middle)
+        elif not whole:
+            yield middle
+    yield math.floor(cuts[-1]) + 1
+    yield math.ceil(cuts[0]) - 1

@@ -1,0 +1,170 @@
+"""Formulas as gates over the choice of a candidate for each unknown.
+
+A wire that is on means that something is definitely so, and no gate negates. So with
+the wires of opaque unknowns held off, whatever can still be on is certain.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import product
+from typing import Literal, NamedTuple
+
+from ...logic.formula import (
+    And,
+    Apply,
+    Compare,
+    Const,
+    Formula,
+    IfElse,
+    Known,
+    Not,
+    Or,
+    Value,
+)
+from ...logic.functions import FUNCTIONS, RELATIONS, call
+from .candidates import Candidates
+
+
+class Choice(NamedTuple):
+    """On if an unknown takes one of the candidates whose bits are set."""
+
+    unknown: Formula
+    bits: int
+
+
+class Gate:
+    """On if all, or any, of its inputs are."""
+
+    __slots__ = ("inputs", "kind")
+
+    def __init__(self, kind: Literal["all", "any"], inputs: Sequence[Wire]) -> None:
+        self.kind = kind
+        self.inputs = inputs
+
+
+type Wire = bool | Choice | Gate | str
+"""A string is a constraint of linear arithmetic, in SMT-LIB."""
+
+type Table = dict[Value, Wire]
+"""Each value that a node can have, with the wire that is on if it has."""
+
+
+class Circuit:
+    """Builds the wires for formulas whose unknowns have been given candidates."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        self.candidates = candidates
+        self.values = {unknown: candidates.of(unknown) for unknown in candidates.sorts}
+        self._tables: dict[Formula, Table] = {}
+        self._tests: dict[tuple[Formula, bool, bool], Wire] = {}
+
+    def test(self, node: Formula, outcome: bool = True, has: bool = True) -> Wire:
+        """Return the wire that is on if a test has an outcome, or else has not."""
+        key = (node, outcome, has)
+        if (wire := self._tests.get(key)) is None:
+            wire = self._tests[key] = self._test(node, outcome, has)
+        return wire
+
+    def table(self, node: Formula) -> Table:
+        """Return the values that a node can have."""
+        if (table := self._tables.get(node)) is None:
+            wires = self._table(node).items()
+            table = self._tables[node] = {v: w for v, w in wires if w is not False}
+        return table
+
+    def where(self, node: Formula, wanted: Callable[[Value], bool]) -> Wire:
+        """Return the wire that is on if a node has a value that is wanted."""
+        return self.any(w for value, w in self.table(node).items() if wanted(value))
+
+    def all(self, wires: Iterable[Wire]) -> Wire:
+        """Return the wire that is on if all of some are."""
+        return self._gate("all", wires)
+
+    def any(self, wires: Iterable[Wire]) -> Wire:
+        """Return the wire that is on if any of some is."""
+        return self._gate("any", wires)
+
+    def _gate(self, kind: Literal["all", "any"], wires: Iterable[Wire]) -> Wire:
+        decisive = kind == "any"
+        bits: dict[Formula, int] = {}
+        others: dict[Wire, None] = {}
+        for wire in wires:
+            if isinstance(wire, Choice):
+                old = bits.get(wire.unknown, wire.bits)
+                bits[wire.unknown] = old | wire.bits if decisive else old & wire.bits
+            elif wire is decisive:
+                return decisive
+            elif not isinstance(wire, bool):
+                others[wire] = None
+        for unknown, chosen in bits.items():
+            if chosen == (decisive << len(self.values[unknown])) - decisive:
+                return decisive
+            others[Choice(unknown, chosen)] = None
+        if len(others) > 1:
+            return Gate(kind, tuple(others))
+        return next(iter(others), not decisive)
+
+    def _test(self, node: Formula, outcome: bool, has: bool) -> Wire:
+        match node:
+            case Not(operand):
+                return self.test(operand, not outcome, has)
+            case And(operands) | Or(operands):
+                every = (isinstance(node, And) == outcome) == has
+                wires = (self.test(operand, outcome, has) for operand in operands)
+                return self.all(wires) if every else self.any(wires)
+            case Known(operand):
+                wanted = outcome == has
+                if not isinstance(operand, And | Or | Not):
+                    return self.where(operand, lambda v: (v is not None) == wanted)
+                wires = (self.test(operand, side, wanted) for side in (True, False))
+                return self.any(wires) if wanted else self.all(wires)
+        return self.where(node, lambda v: (v is not None and bool(v) == outcome) == has)
+
+    def _table(self, node: Formula) -> Table:
+        if (values := self.values.get(node)) is not None:
+            if len(values) == 1:
+                return {values[0]: True}
+            return {value: Choice(node, 1 << i) for i, value in enumerate(values)}
+        match node:
+            case Const(value):
+                return {value: True}
+            case Apply(function, arguments):
+                return self._tabulate(partial(call, FUNCTIONS[function]), arguments)
+            case Compare(relation, left, right):
+                return self._tabulate(partial(call, RELATIONS[relation]), (left, right))
+            case IfElse(test, then, otherwise):
+                ways: defaultdict[Value, list[Wire]] = defaultdict(list)
+                for chosen, branch in ((True, then), (False, otherwise)):
+                    for value, wire in self.table(branch).items():
+                        ways[value].append(self.all([self.test(test, chosen), wire]))
+                ways[None].append(self._undecided(test))
+                return {value: self.any(wires) for value, wires in ways.items()}
+        return {
+            True: self.test(node, True),
+            False: self.test(node, False),
+            None: False if isinstance(node, Known) else self._undecided(node),
+        }
+
+    def _undecided(self, test: Formula) -> Wire:
+        return self.all(self.test(test, side, has=False) for side in (True, False))
+
+    def _tabulate(
+        self, function: Callable[..., Value], arguments: Sequence[Formula]
+    ) -> Table:
+        """Try every combination, keeping the values of the widest argument together."""
+        tables = [self.table(argument) for argument in arguments]
+        position = max(range(len(tables)), key=lambda i: len(tables[i]))
+        widest = tables.pop(position)
+        ways: defaultdict[Value, list[Wire]] = defaultdict(list)
+        for others in product(*(table.items() for table in tables)):
+            values = [value for value, _ in others]
+            before, after = values[:position], values[position:]
+            groups: defaultdict[Value, list[Wire]] = defaultdict(list)
+            for value, wire in widest.items():
+                groups[function(*before, value, *after)].append(wire)
+            for outcome, wires in groups.items():
+                ways[outcome].append(
+                    self.all([self.any(wires), *(w for _, w in others)])
+                )
+        return {outcome: self.any(wires) for outcome, wires in ways.items()}

@@ -1,0 +1,50 @@
+"""A solver's answer: a value for every unknown."""
+
+from collections.abc import Iterable, Mapping
+
+from ...logic.formula import And, Const, Formula, IfElse, Or, Value
+from ...logic.rewrite import rebuild
+from .candidates import is_reading
+
+
+class Model:
+    """One way for some formulas to be true."""
+
+    def __init__(self, values: Mapping[Formula, Value], *, certain: bool) -> None:
+        self._unknowns = values
+        self._values = dict(values)
+        #: Whether they are true whatever their opaque parts come to.
+        self.certain = certain
+
+    def value(self, formula: Formula) -> Value:
+        """Return a formula's value. A reading that had no part in it is unknown."""
+        if isinstance(formula, Const):
+            return formula.value
+        if formula not in self._values:
+            result: Formula = Const(None)
+            if not is_reading(formula):
+                parts = [Const(self.value(child)) for child in formula.children]
+                result = rebuild(formula, parts)
+            assert isinstance(result, Const)
+            self._values[formula] = result.value
+        return self._values[formula]
+
+    def reasons(self, formulas: Iterable[Formula]) -> list[Formula]:
+        """Return readings whose values are enough to give some formulas theirs."""
+        seen: dict[Formula, None] = {}
+        stack = [*formulas][::-1]
+        while stack:
+            if (node := stack.pop()) not in seen:
+                seen[node] = None
+                stack += reversed(self._grounds(node))
+        return [node for node in seen if is_reading(node) and node in self._unknowns]
+
+    def _grounds(self, node: Formula) -> tuple[Formula, ...]:
+        match node:
+            case And(operands) | Or(operands):
+                decisive = isinstance(node, Or)
+                found = [each for each in operands if self.value(each) is decisive]
+                return tuple(found[:1]) or operands
+            case IfElse(test, then, otherwise):
+                return test, then if self.value(test) else otherwise
+        return () if is_reading(node) else node.children

@@ -1,0 +1,48 @@
+"""python-sat, which installs everywhere."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from pysat.solvers import Minisat22
+
+from .backend import Search, Undecided
+from .clauses import Clauses
+
+
+class Sat:
+    """Solves with MiniSat."""
+
+    name = "sat"
+    arithmetic = False
+
+    @contextmanager
+    def read(
+        self, clauses: Clauses, reals: Collection[str], budget: int
+    ) -> Iterator[Search]:
+        """Start a search."""
+        assert not reals
+        with Minisat22(bootstrap_with=clauses.clauses) as solver:
+            yield _Search(solver, budget)
+
+
+class _Search:
+    def __init__(self, solver: Minisat22, budget: int) -> None:
+        self._solver = solver
+        self._budget = budget
+
+    def solve(self, assumptions: Sequence[int]) -> bool:
+        self._solver.conf_budget(self._budget)
+        # Only a search that expects to be interrupted lets go of the GIL.
+        answer = self._solver.solve_limited(assumptions, expect_interrupt=True)
+        if answer is None:
+            raise Undecided
+        return bool(answer)
+
+    def true(self, variables: Iterable[int]) -> Collection[int]:
+        return {*variables}.intersection(self._solver.get_model())
+
+    def real(self, name: str) -> float:
+        raise KeyError(name)
+
+    def core(self) -> Collection[int]:
+        return self._solver.get_core() or ()

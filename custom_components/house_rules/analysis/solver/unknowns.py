@@ -1,0 +1,80 @@
+"""What a question leaves open, and which values each unknown can take."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...logic import fields
+from ...logic.formula import Clock, Const, Field, Formula, Opaque, Value
+from ..rules import Age, Domain, element_of, is_helper, unpinned
+
+DAY = 86400
+
+type Domains = Callable[[Formula], Domain]
+"""Gives the domain of an entity's state, and of the times of sunrise and sunset."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Sort:
+    """The values of an unknown. The default is any text or number, or none."""
+
+    #: All of them, if they are few.
+    listed: tuple[Value, ...] | None = None
+    #: Those that stand for no value.
+    absent: tuple[Value, ...] = (None,)
+    #: Those that it takes only in a question that speaks of them.
+    remote: tuple[Value, ...] = ()
+    only_numbers: bool = False
+    #: Whether even its numbers are text, as a state's are.
+    only_text: bool = False
+    whole: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+ANYTHING = Sort()
+TEST = Sort(listed=(False, True))
+SECOND = Sort(listed=tuple(range(60)), absent=())
+_NUMBER = Sort(only_numbers=True, absent=())
+_CLOCKS = {
+    "time": Sort(only_numbers=True, absent=(), whole=True, minimum=0, maximum=DAY - 1),
+    "minute": SECOND,
+    "hour": Sort(listed=tuple(range(24)), absent=()),
+    "weekday": Sort(listed=tuple(range(7)), absent=()),
+    "day": Sort(listed=tuple(range(1, 32)), absent=()),
+    "month": Sort(listed=tuple(range(1, 13)), absent=()),
+    "year": Sort(only_numbers=True, absent=(), whole=True),
+    "timestamp": _NUMBER,
+}
+
+
+def sort_of(leaf: Formula, domains: Domains) -> Sort:
+    """Return the values that a reading can take."""
+    match reading := unpinned(leaf):
+        case Field(Const(), fields.RAW_STATE):
+            domain = domains(reading)
+            reliable = is_helper(element_of(reading))
+            return Sort(
+                listed=domain.states,
+                absent=() if reliable else fields.NO_VALUE,
+                remote=fields.NO_VALUE if reliable else (),
+                only_numbers=domain.numeric,
+                only_text=True,
+                minimum=domain.minimum,
+                maximum=domain.maximum,
+            )
+        case Clock("sunrise" | "sunset"):
+            domain = domains(reading)
+            return Sort(
+                only_numbers=True,
+                absent=(),
+                whole=True,
+                minimum=domain.minimum,
+                maximum=domain.maximum,
+            )
+        case Clock(unit):
+            return _CLOCKS[unit]
+        case Age():
+            return Sort(only_numbers=True, absent=(), minimum=0)
+        case Opaque("test" | "condition"):
+            return TEST
+    return ANYTHING

@@ -1,0 +1,187 @@
+"""Turns a model of some runs into a story that a person, or a sandbox, can follow."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from ..logic import fields
+from ..logic.formula import Clock, Field, Formula, Value
+from ..logic.policy import Location, Policy
+from . import wording
+from .events import is_timed
+from .findings import Certainty, Event, States, Witness
+from .home import Home
+from .rules import Command, Pinned, Wait, element_of, is_entity
+from .runs import Effect, Run
+from .solver import Model
+from .state import MOVING, TIME
+
+
+class Story:
+    """Some runs, one after another, in the world of one model.
+
+    `meanwhile` is a run that takes place during the last wait of the first.
+    """
+
+    def __init__(
+        self,
+        home: Home,
+        model: Model,
+        runs: Sequence[Run],
+        about: Collection[Field],
+        claims: Iterable[Formula],
+        meanwhile: Run | None = None,
+    ) -> None:
+        self._meanwhile = meanwhile
+        self._cast = [*runs, meanwhile] if meanwhile else runs
+        self._home, self._model, self._runs, self._about = home, model, runs, about
+        #: By the moment that they are pinned to, the unknowns that matter.
+        self._unknowns: defaultdict[str, dict[Formula, Value]] = defaultdict(dict)
+        for leaf in model.reasons(claims):
+            if isinstance(leaf, Pinned):
+                self._unknowns[leaf.moment][leaf.reading] = model.value(leaf)
+            else:
+                self._unknowns[""][leaf] = model.value(leaf)
+
+    @property
+    def certainty(self) -> Certainty:
+        """Whether it rests on anything opaque."""
+        return "certain" if self._model.certain else "possible"
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        """The commands that are carried out, and that set what the story is about."""
+        return tuple(
+            effect.step
+            for run in self._cast
+            for effect in self._taken(run)
+            if isinstance(effect.step, Command)
+            and any(field in self._about for field in self._written(effect))
+        )
+
+    def locations(self, *policies: Policy) -> tuple[Location, ...]:
+        """Return where its automations are, then its policies, then its commands."""
+        places = [run.rule.location for run in self._cast]
+        places += [policy.location for policy in policies]
+        places += [command.location for command in self.commands]
+        return tuple(dict.fromkeys(filter(None, places)))
+
+    def witness(self, ending: str) -> Witness:
+        """Return the story, with a last sentence that says what is wrong."""
+        start = self._unknowns[""]
+        if any(map(is_timed, self._runs[0].way.start.trigger.sources)):
+            start = {leaf: value for leaf, value in start.items() if leaf not in MOVING}
+        events = tuple(self._events())
+        opening = wording.facts(self._home, start)
+        lines = [wording.sentence(f"at first {opening}")] if opening else []
+        lines += [event.text for event in events]
+        return Witness(
+            start=states(start), events=events, lines=(*lines, wording.sentence(ending))
+        )
+
+    def _events(self) -> Iterator[Event]:
+        told = set()
+        for run in self._runs:
+            if run.cause.label and run.cause not in told:
+                told.add(run.cause)
+                yield from self._outside(run)
+            yield from self._run(run)
+
+    def _outside(self, run: Run) -> Iterator[Event]:
+        trigger, label = run.way.start.trigger, run.cause.label
+        if earlier := self._unknowns[f"before {label}"]:
+            text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
+            yield Event(type="outside", text=text, states=states(earlier))
+        brought = self._unknowns[label]
+        clock: dict[str, Value] = {
+            leaf.unit: value
+            for leaf, value in (self._unknowns[""] | brought).items()
+            if isinstance(leaf, Clock) and leaf.unit != "timestamp"
+        }
+        if (time := self._model.value(run.first.read(TIME))) is not None:
+            clock["time"] = time
+        news = {
+            leaf: value
+            for leaf, value in brought.items()
+            if not trigger.description.endswith(f" to {value}")
+        }
+        detail = wording.facts(self._home, news)
+        changed = states(brought)
+        yield Event(
+            type="outside",
+            text=wording.sentence(
+                trigger.description + (f" ({detail})" if detail else "")
+            ),
+            states=changed,
+            source=next(iter(changed or trigger.sources), None),
+            data={
+                leaf.name.partition(".")[2]: value
+                for leaf, value in brought.items()
+                if isinstance(leaf, Field) and not is_entity(element_of(leaf))
+            },
+            clock=clock,
+            seconds=trigger.hold or None,
+        )
+
+    def _run(self, run: Run) -> Iterator[Event]:
+        written: dict[Field, Value] = {}
+        for effect in self._taken(run):
+            written |= self._written(effect)
+            if isinstance(step := effect.step, Wait):
+                yield self._writes(run, written)
+                written = {}
+                other = self._meanwhile
+                if other and other is not run and effect.index + 1 == run.way.through:
+                    yield from self._outside(other)
+                    yield from self._run(other)
+                changes = self._unknowns[effect.label]
+                length = step.seconds if step.is_delay else None
+                text = f"it waits {wording.duration(length) if length else 'a while'}"
+                if meanwhile := wording.facts(self._home, changes):
+                    text += f", after which {meanwhile}"
+                yield Event(
+                    type="wait",
+                    text=wording.sentence(text),
+                    states=states(changes),
+                    seconds=step.seconds,
+                    automation=run.rule.key,
+                )
+        yield self._writes(run, written)
+
+    def _writes(self, run: Run, written: Mapping[Field, Value]) -> Event:
+        shown = {f: v for f, v in written.items() if f in self._about} or written
+        deed = f"sets {wording.settings(self._home, shown)}" if shown else "runs"
+        return Event(
+            type="run",
+            text=f"{wording.named(run.rule)} {deed}.",
+            states=states(written),
+            automation=run.rule.key,
+            trigger=run.way.start.trigger.id,
+        )
+
+    def _taken(self, run: Run) -> list[Effect]:
+        return [effect for effect in run.effects if self._model.value(effect.guard)]
+
+    def _written(self, effect: Effect) -> dict[Field, Value]:
+        writes = effect.step.writes if isinstance(effect.step, Command) else ()
+        values = (
+            (write.target, self._model.value(effect.after.read(write.target)))
+            for write in writes
+            if not write.incidental or write.target in self._about
+        )
+        return {field: value for field, value in values if value is not None}
+
+
+def states[R: Formula](values: Mapping[R, Value]) -> States:
+    """Return the states and attributes among some readings, by entity."""
+    found: dict[str, dict[str, Value]] = {}
+    for leaf, value in values.items():
+        if isinstance(leaf, Field) and wording.is_visible(leaf):
+            name = fields.STATE if leaf.name == fields.RAW_STATE else leaf.name
+            found.setdefault(element_of(leaf), {})[name] = value
+    return found
+
+
+def entities(readings: Iterable[Formula]) -> tuple[str, ...]:
+    """Return the entities that some readings are of, sorted."""
+    found = {element_of(leaf) for leaf in readings if isinstance(leaf, Field)}
+    return tuple(sorted(filter(is_entity, found)))

@@ -1,0 +1,205 @@
+"""Turns each automation into a rule."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...analysis.rules import (
+    STARTED,
+    Gap,
+    Rule,
+    Start,
+    Trigger,
+    reading,
+)
+from ...analysis.solver import Cancelled
+from ...analysis.study import commands
+from ...logic import build
+from ...logic.formula import FALSE, TRUE, Const, Formula
+from ...logic.policy import Location
+from ..configuration import Automation, Yaml
+from ..house import House
+from ..mistakes import Mistake
+from ..translate import Scope, StateOf, translate_condition, translate_data
+from ..translate.symbols import Untranslatable, passes
+from . import syntax
+from .actions import Place, Walker
+from .calls import BY_HAND
+from .gaps import gaps_in
+from .library import Library
+from .timeline import Frame
+from .triggers import translate_trigger
+from .variables import pinned
+
+_BY_HAND = Trigger(id="", sources=("automation:trigger",), description="it is run")
+
+#: What Home Assistant would refuse, and what a walk cannot survive.
+_MALFORMED = (Mistake, Untranslatable, TypeError, ValueError, RecursionError)
+
+
+class Rulebase:
+    """The rules of one home."""
+
+    def __init__(self, house: House, cancelled: Callable[[], bool]) -> None:
+        self._library = Library(house)
+        self._house, configuration = house, house.configuration
+        everything = [
+            *(automation.config for automation in configuration.automations),
+            *configuration.scripts.values(),
+        ]
+        self._run_by_hand = {
+            name.strip()
+            for step in syntax.nodes(everything)
+            if isinstance(step, Mapping)
+            and syntax.action_of(step) == "automation.trigger"
+            for text in syntax.nodes(step)
+            if isinstance(text, str)
+            for name in text.split(",")
+        }
+        #: One for each automation, whether or not it can run.
+        self.rules: dict[Rule, Automation] = {}
+        for automation in configuration.automations:
+            if cancelled():
+                raise Cancelled
+            self.rules[self._rule(automation)] = automation
+
+        first: dict[object, Rule] = {}
+        self._duplicates: dict[str, list[Location | None]] = {}
+        for rule, automation in self.rules.items():
+            identity = rule.key if automation.config.get("id") else rule
+            if first.setdefault(identity, rule) is not rule and automation.enabled:
+                self._duplicates.setdefault(rule.key, []).append(rule.location)
+        kept = {rule: self.rules[rule] for rule in first.values()}
+        self._switched = _switched([rule for rule in kept if kept[rule].enabled])
+        #: By key, those that Home Assistant does not drop.
+        self.automations = {rule.key: automation for rule, automation in kept.items()}
+        #: Those that are on, or that another can switch on.
+        self.running = [
+            self._in_context(rule)
+            for rule, automation in kept.items()
+            if automation.enabled or self._switched.get(rule.entity_id)
+        ]
+
+    def remake(self, automation: Automation) -> Rule:
+        """Return the rule for an edited copy of one of the automations."""
+        return self._in_context(self._rule(automation))
+
+    def _in_context(self, rule: Rule) -> Rule:
+        rule = replace(rule, duplicates=tuple(self._duplicates.get(rule.key, ())))
+        if rule.entity_id not in self._switched:
+            return rule
+        on = build.compare("==", reading(rule.entity_id), Const("on"))
+        starts = (
+            replace(s, condition=build.all_of([on, s.condition])) for s in rule.starts
+        )
+        return replace(rule, starts=tuple(starts))
+
+    def _rule(self, automation: Automation) -> Rule:
+        """Return a rule. One that cannot be read has a gap, and never starts."""
+        config, entity = automation.config, self._house.entity(automation.entity_id)
+        rule = Rule(
+            key=automation.key,
+            entity_id=automation.entity_id,
+            name=str(config.get("alias") or automation.key),
+            starts=(),
+            mode=str(config.get("mode", "single")),
+            labels=entity.labels,
+            location=automation.location,
+        )
+        try:
+            rule = _Reader(self._library, automation).fill_in(
+                rule, by_hand=automation.entity_id in self._run_by_hand
+            )
+        except _MALFORMED as error:
+            cause = error.cause if isinstance(error, Mistake) else "It is malformed"
+            rule = replace(rule, gaps=(Gap(cause, getattr(error, "location", None)),))
+        gaps = (Gap(g.cause, g.location or rule.location, rule.key) for g in rule.gaps)
+        return replace(rule, gaps=tuple(dict.fromkeys(gaps)))
+
+
+class _Reader:
+    def __init__(self, library: Library, automation: Automation) -> None:
+        self._library, self._config = library, automation.config
+        self._conditions = syntax.section(self._config, "condition")
+        self._actions = syntax.section(self._config, "action")
+        this = library.scope.with_variables(
+            {"this": StateOf(Const(automation.entity_id))}
+        )
+        self._scope = _with_variables(this, self._config.get("trigger_variables"))
+        self._per_trigger = syntax.reads_trigger(
+            [self._conditions, self._actions, self._config.get("variables")]
+        )
+        self._shared: Start | None = None
+        self._gaps: dict[Gap, None] = {}
+        self._parked = False
+
+    def fill_in(self, rule: Rule, *, by_hand: bool) -> Rule:
+        starts, others = [], []
+        for raw, trigger, variable in self._triggers():
+            if syntax.enabled(raw, self._scope) is FALSE:
+                others.append((trigger, variable, raw.get("variables")))
+            else:
+                starts.append(self._start(trigger, variable, raw.get("variables")))
+        gaps = (*self._gaps, *gaps_in(starts))
+        other_starts = [self._start(*other) for other in others]
+        if by_hand:
+            start = self._start(_BY_HAND, BY_HAND, None)
+            other_starts.append(replace(start, condition=TRUE))
+        return replace(
+            rule,
+            starts=tuple(starts),
+            other_starts=tuple(other_starts),
+            gaps=gaps,
+            trigger_ids=syntax.trigger_ids(self._conditions),
+            parked=self._parked,
+        )
+
+    def _triggers(self) -> Iterator[tuple[Yaml, Trigger, Any]]:
+        written = syntax.triggers_in(syntax.section(self._config, "trigger"))
+        for index, raw in enumerate(written):
+            for trigger, variable in translate_trigger(raw, index, self._scope):
+                yield raw, trigger, variable
+
+    def _start(self, trigger: Trigger, variable: Any, own: Any) -> Start:
+        alike = not self._per_trigger and not own
+        if alike and self._shared:
+            return replace(self._shared, trigger=trigger)
+        scope = _with_variables(self._scope.with_variables({"trigger": variable}), own)
+        defaults = dict(self._config.get("variables") or {})
+        given = {"this", "trigger", *(own or ())}
+        scope = _with_variables(
+            scope, {k: v for k, v in defaults.items() if k not in given}
+        )
+        condition: Formula = passes(translate_condition(self._conditions, scope))
+        walker = Walker(self._library, trigger.fires)
+        if condition is FALSE:
+            self._parked |= (
+                syntax.has_switch(self._conditions, scope, False)
+                and not self._per_trigger
+            )
+        else:
+            walker.walk(self._actions, Place(Frame(scope)))
+        self._gaps |= walker.timeline.gaps
+        start = Start(trigger, condition, walker.timeline.steps)
+        self._shared = start if alike else self._shared
+        return start
+
+
+def _with_variables(scope: Scope, written: Any) -> Scope:
+    for name, raw in dict(written or {}).items():
+        scope = scope.with_variables(
+            {name: pinned(STARTED, translate_data(raw, scope))}
+        )
+    return scope
+
+
+def _switched(rules: Sequence[Rule]) -> dict[str, bool]:
+    """Return the automations that some rules switch, and whether any switches it on."""
+    found: dict[str, bool] = {}
+    for start in (start for rule in rules for start in rule.starts):
+        for _, command in commands(start):
+            for write in command.writes:
+                if write.entity.startswith("automation."):
+                    on = write.value is not Const("off")
+                    found[write.entity] = found.get(write.entity, False) or on
+    return found

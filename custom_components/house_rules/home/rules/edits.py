@@ -1,0 +1,186 @@
+"""Makes the analyser's edits to a copy of an automation's YAML."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import yaml
+
+from ...analysis.edits import Edit, Guard, Precaution, Substitution
+from ...analysis.findings import Fix
+from ...analysis.rules import Command, Rule
+from ...analysis.wording import named, sentence, spelt
+from ...logic.functions import number
+from ...logic.policy import Location
+from ..configuration import Automation, Yaml
+from ..house import House
+from ..mistakes import locate
+from . import syntax
+from .conditions import as_conditions
+
+#: For an entity's domain and state, the action that takes it out of that state.
+_UNDONE_BY = {
+    ("cover", "open"): "close_cover",
+    ("cover", "closed"): "open_cover",
+    ("valve", "open"): "close_valve",
+    ("valve", "closed"): "open_valve",
+    ("lock", "unlocked"): "lock",
+}
+#: The keys whose values a misspelt state or trigger id can be among.
+_TESTED = ("id", "state", "from", "to", "not_from", "not_to")
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    """Some YAML that takes the place of some other, which is found by identity."""
+
+    old: object
+    new: Any
+    advice: str
+    #: What the user pastes, if that is not all of `new`.
+    shown: Any = None
+
+
+class Editor:
+    """See `analysis.edits.Editor`."""
+
+    def __init__(
+        self,
+        house: House,
+        automations: Mapping[str, Automation],
+        remake: Callable[[Automation], Rule],
+    ) -> None:
+        self._house, self._automations, self._remake = house, automations, remake
+
+    def apply(self, edits: Sequence[Edit]) -> tuple[Fix, list[Rule]] | None:
+        """Return some edits as the user would make them, and the rules that result."""
+        configs: dict[str, Yaml] = {}
+        made: list[tuple[Rule, _Change]] = []
+        for edit in edits:
+            key = edit.rule.key
+            config = configs.get(key, self._automations[key].config)
+            if _is_blueprint(config) or not (changes := self._changes(edit, config)):
+                return None
+            configs[key] = _copy(config, {id(c.old): c.new for c in changes})
+            made += [(edit.rule, change) for change in changes]
+        if not made:
+            return None
+        pieces = [
+            (f"# {rule.name}, {self._place(rule, change)}\n" if made[1:] else "")
+            + _dump(change.new if change.shown is None else change.shown)
+            for rule, change in made
+        ]
+        rule, change = made[0]
+        advice = (sentence(f"in {named(r)}, {c.advice}") for r, c in made)
+        fix = Fix(
+            automation=rule.key,
+            description=" ".join(dict.fromkeys(advice)),
+            yaml="\n".join(pieces),
+            location=locate(change.old, rule.location),
+        )
+        edited = (replace(self._automations[k], config=c) for k, c in configs.items())
+        return fix, [*map(self._remake, edited)]
+
+    def _place(self, rule: Rule, change: _Change) -> Location | str:
+        place = locate(change.old, rule.location)
+        return (
+            place.relative_to(self._house.configuration.folder) if place else rule.key
+        )
+
+    def _changes(self, edit: Edit, config: Yaml) -> list[_Change]:
+        match edit:
+            case Guard():
+                return _guarded(edit, config)
+            case Precaution(_, steps, entity, state):
+                domain = entity.partition(".")[0]
+                name = _UNDONE_BY.get((domain, str(state)), "turn_off")
+                undo = {"action": f"{domain}.{name}", "target": {"entity_id": entity}}
+                advice = (
+                    f"replace the step with this, so that {self._house.name(entity)} "
+                    f"is no longer {spelt(state)} first"
+                )
+                return [
+                    _Change(step, new, advice, [new])
+                    for step in steps
+                    for new in [{"sequence": [undo, step]}]
+                ]
+        return _substituted(edit, config)
+
+
+def _guarded(edit: Guard, config: Yaml) -> list[_Change]:
+    """Add conditions to the automation if it does nothing else, or else to steps."""
+    if not (conditions := as_conditions(edit.test)):
+        return []
+    guarded = {*map(id, edit.steps)}
+    if all(
+        id(getattr(step, "origin", None)) in guarded
+        for start in edit.rule.starts
+        for step in start.steps
+        if not isinstance(step, Command) or step.writes or not step.modelled
+    ):
+        key = "condition" if "condition" in config else "conditions"
+        whole = {**config, key: [*syntax.section(config, "condition"), *conditions]}
+        return [_Change(config, whole, "add this to the conditions", conditions)]
+    return [
+        _Change(step, new, "replace the step with this, which checks first", [new])
+        for step in edit.steps
+        for new in [{"if": conditions, "then": [step]}]
+    ]
+
+
+def _substituted(edit: Substitution, config: Yaml) -> list[_Change]:
+    new = (
+        int(edit.new) if isinstance(edit.new, float) and edit.new % 1 == 0 else edit.new
+    )
+
+    def swapped(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [swapped(key, item) for item in value]
+        if edit.steps:
+            return (
+                new
+                if not isinstance(value, bool) and number(value) == edit.old
+                else value
+            )
+        return new if key in _TESTED and value == edit.old else value
+
+    advice = f"change {spelt(edit.old)} to {spelt(new)}"
+    return [
+        _Change(node, {**node, **changed}, advice, changed)
+        for node in syntax.nodes(edit.steps or [*config.values()])
+        if isinstance(node, Mapping)
+        and (changed := {k: s for k, v in node.items() if (s := swapped(k, v)) != v})
+    ]
+
+
+def _is_blueprint(config: Yaml) -> bool:
+    """Return whether an automation's steps are a blueprint's, and not the user's."""
+    places = map(locate, syntax.nodes(config))
+    return any(place and "blueprints/" in place.file for place in places)
+
+
+def _copy(node: Any, replacements: Mapping[int, Any]) -> Any:
+    """Return a tree with some nodes replaced. What is not touched is not copied."""
+    if id(node) in replacements:
+        return replacements[id(node)]
+    if isinstance(node, Mapping):
+        mapping = {key: _copy(value, replacements) for key, value in node.items()}
+        return node if all(mapping[key] is node[key] for key in node) else mapping
+    if isinstance(node, list):
+        items = [_copy(item, replacements) for item in node]
+        return node if all(map(operator.is_, items, node, strict=True)) else items
+    return node
+
+
+def _dump(node: Any) -> str:
+    return yaml.safe_dump(_plain(node), sort_keys=False, allow_unicode=True)
+
+
+def _plain(node: Any) -> Any:
+    """Return YAML without the classes that remember where it was written."""
+    if isinstance(node, Mapping):
+        return {_plain(key): _plain(value) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [*map(_plain, node)]
+    return node if type(node) in (bool, int, float, type(None)) else "".join(str(node))

@@ -1,0 +1,36 @@
+"""Finds what is opaque in a rule, for the report of coverage."""
+
+from collections.abc import Iterable, Iterator
+
+from ...analysis.rules import Branch, Command, Gap, Signal, Start, unpinned
+from ...logic.formula import Formula, Opaque, walk
+
+
+def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
+    """Yield the triggers, conditions and written values that are not understood.
+
+    A script's conditions count only if something is set or fired under them.
+    """
+    seen: set[Formula] = set()
+
+    def is_new_and_opaque(*formulas: Formula) -> bool:
+        found = {n for n in map(unpinned, walk(*formulas)) if isinstance(n, Opaque)}
+        new = found - seen
+        seen.update(found)
+        return bool(new)
+
+    for start in starts:
+        trigger = start.trigger
+        if is_new_and_opaque(trigger.fires) or not trigger.modelled:
+            yield Gap("A trigger is not understood", trigger.location)
+        if is_new_and_opaque(start.condition):
+            yield Gap("A condition is not understood")
+        for step in start.steps:
+            writes = step.writes if isinstance(step, Command) else ()
+            matters = writes or isinstance(step, Branch | Signal)
+            if matters and is_new_and_opaque(step.guard):
+                yield Gap("A condition is not understood", step.location)
+            for write in writes:
+                if not write.incidental and is_new_and_opaque(write.value):
+                    cause = f"What {write.entity} is set to is not understood"
+                    yield Gap(cause, step.location)

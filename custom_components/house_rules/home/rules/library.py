@@ -1,0 +1,90 @@
+"""What all the automations of a home have in common: scenes, groups and targets."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+from ...analysis.rules import TIMER_LENGTH, Write, reading
+from ...logic import build, fields
+from ...logic.formula import Const, Formula
+from ..configuration import Yaml
+from ..house import House
+from ..inventory import Entity
+from ..mistakes import Mistake
+from ..translate import Scope, parse_duration
+from ..translate.symbols import Untranslatable, constant, lift
+from . import effects
+from .targets import Targets
+
+
+class Library:
+    """Gives the writes of scenes and actions, through any groups."""
+
+    def __init__(self, house: House) -> None:
+        self.house = house
+        self.configuration = configuration = house.configuration
+        self.targets = Targets(house)
+        self.scope = Scope(configuration.inventory, groups=configuration.groups)
+        self.automations = {a.entity_id: a.config for a in configuration.automations}
+        self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
+
+    def set_states(self, states: Mapping[str, Yaml]) -> tuple[Write, ...]:
+        """Return the writes of a scene."""
+        return tuple(
+            self._as_stored(write)
+            for entity_id, wanted in states.items()
+            for member in self.house.expand(entity_id)
+            for write in effects.scene_writes(self.house.entity(member), wanted) or ()
+        )
+
+    def writes(
+        self, action: str, entity_id: str, data: Mapping[str, Formula]
+    ) -> list[Write] | None:
+        """Return what an action does to an entity and to its members, if known."""
+        house, (domain, _, name) = self.house, action.partition(".")
+        if (
+            name == "toggle"
+            and not entity_id.startswith("group.")
+            and house.derived(entity_id)
+        ):
+            # A light group decides once for all its members, by its own state.
+            on = build.compare("==", reading(entity_id), Const("on"))
+            if entity_id.startswith(("light.", "switch.", "fan.")):
+                return [
+                    replace(write, when=build.all_of([test, write.when]))
+                    for test, verb in ((on, "turn_off"), (build.negate(on), "turn_on"))
+                    for write in self.writes(f"{domain}.{verb}", entity_id, data) or ()
+                ]
+        found: list[Write] = []
+        for member in house.expand(entity_id):
+            if not member.startswith("group."):
+                if (
+                    writes := effects.writes_of(action, house.entity(member), data)
+                ) is None:
+                    return None
+                found += map(self._as_stored, writes)
+        return found
+
+    def _as_stored(self, write: Write) -> Write:
+        """Return a write with a state that is a number spelt as Home Assistant does."""
+        if (
+            write.field != fields.RAW_STATE
+            or not self.house.domain(write.target).numeric
+        ):
+            return write
+        value = build.apply("number", write.value)
+        if write.entity.startswith("counter."):
+            value = build.apply("truncate", value)
+        return replace(write, value=build.apply("text", value))
+
+
+def timer_length(action: str, entity: Entity, data: Yaml) -> list[Write]:
+    """Return a write of the seconds that a timer is started for, if they are known."""
+    if action != "timer.start":
+        return []
+    try:
+        written = data.get("duration", lift(entity.capabilities.get("duration")))
+        seconds = parse_duration(constant(written))
+    except Mistake, Untranslatable:
+        return []
+    return [Write(entity.id, TIMER_LENGTH, Const(seconds), incidental=True)]

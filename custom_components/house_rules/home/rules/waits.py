@@ -1,0 +1,121 @@
+"""Delays and waits."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...analysis.rules import Wait, payload, pin
+from ...logic import build
+from ...logic.formula import FALSE, TRUE, Const, Formula, Opaque
+from ...logic.functions import boolean, number
+from ..configuration import Yaml
+from ..mistakes import locate
+from ..translate import Scope, translate_test
+from ..translate.entity_tests import duration
+from ..translate.symbols import NONE, Untranslatable, choose, passes
+from . import syntax
+from .timeline import Frame, Timeline, reached
+from .triggers import translate_trigger
+from .variables import retimed
+
+KINDS = ("delay", "wait_template", "wait_for_trigger")
+
+
+def add_wait(timeline: Timeline, step: Yaml, frame: Frame, guard: Formula) -> None:
+    """Add a step of one of `KINDS`, and set the `wait` variable."""
+    if "delay" in step:
+        if (seconds := _seconds(step["delay"], frame.scope)) != 0:
+            wait = Wait(
+                guard=reached(frame, guard), seconds=seconds, location=locate(step)
+            )
+            timeline.add(wait)
+        return
+    if "wait_template" in step:
+        test = translate_test(str(step["wait_template"]), frame.scope, lenient=True)
+        completed, trigger = wait_until(timeline, step, frame, guard, test), NONE
+    else:
+        completed, trigger = _wait_for_trigger(timeline, step, frame, guard)
+    remaining = timeline.value(Opaque("value", "{{ wait.remaining }}", (), ()))
+    left = build.if_else(completed, remaining, Const(0))
+    variable = {"completed": completed, "remaining": left, "trigger": trigger}
+    frame.assign("wait", variable, guard)
+
+
+def wait_until(
+    timeline: Timeline, step: Yaml, frame: Frame, guard: Formula, test: Formula
+) -> Formula:
+    """Add a wait until a test is true. Return whether it was over in time."""
+    return _add(timeline, step, frame, guard, lambda moment: pin(moment, passes(test)))
+
+
+def _wait_for_trigger(
+    timeline: Timeline, step: Yaml, frame: Frame, guard: Formula
+) -> tuple[Formula, Any]:
+    written = syntax.triggers_in(step["wait_for_trigger"])
+    triggers = [
+        translated
+        for index, raw in enumerate(written)
+        if syntax.enabled(raw, frame.scope) is not FALSE
+        for translated in translate_trigger(raw, index, frame.scope)
+    ]
+    fired: list[Formula] = []
+
+    def fires(moment: str) -> Formula:
+        which = pin(moment, payload(f"wait:{moment}", "trigger"))
+        fired.extend(
+            build.all_of(
+                [
+                    build.definitely(build.compare("==", which, Const(index))),
+                    passes(pin(moment, retimed(trigger.fires, moment))),
+                ]
+            )
+            for index, (trigger, _) in enumerate(triggers)
+        )
+        return build.any_of(fired)
+
+    completed = _add(timeline, step, frame, guard, fires)
+    moment = timeline.moment
+    variable: Any = NONE
+    try:
+        for test, (_, symbol) in zip(fired, triggers, strict=True):
+            variable = choose(test, retimed(symbol, moment), variable)
+    except Untranslatable:
+        variable = pin(moment, Opaque("value", "{{ wait.trigger }}", (), ()))
+    return completed, variable
+
+
+def _add(
+    timeline: Timeline,
+    step: Yaml,
+    frame: Frame,
+    guard: Formula,
+    completes: Callable[[str], Formula],
+) -> Formula:
+    timeout = _seconds(step["timeout"], frame.scope) if "timeout" in step else None
+    goes_on = (
+        "timeout" in step and boolean(step.get("continue_on_timeout")) is not False
+    )
+    over = f"wait {len(timeline)}"
+    completed = completes(over)
+    timeline.add(
+        Wait(
+            guard=reached(frame, guard),
+            seconds=timeout,
+            is_delay=False,
+            until=TRUE if goes_on else completed,
+            location=locate(step),
+        )
+    )
+    timeline.name_moment(over)
+    if "timeout" not in step:
+        frame.waited = build.all_of([frame.waited, build.implies(guard, completed)])
+    elif not goes_on:
+        frame.alive = build.all_of([frame.alive, build.implies(guard, completed)])
+    return completed
+
+
+def _seconds(raw: Any, scope: Scope) -> float | None:
+    try:
+        seconds = duration(raw, scope)
+    except Untranslatable:
+        return None
+    return number(seconds.value) if isinstance(seconds, Const) else None
