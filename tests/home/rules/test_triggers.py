@@ -73,6 +73,8 @@ async def test_changes_of_state(hass, freezer):
     await async_setup_component(hass, "zone", {})
     hass.states.async_set("zone.work", "0", {"friendly_name": "Work"})
     shuffle(hass, freezer, random)
+    for entity_id in STATES:
+        change(hass, entity_id, random, but="junk")
     written = [
         *(
             {"trigger": "state", "entity_id": "light.a, light.b", **options}
@@ -125,9 +127,8 @@ async def test_changes_of_state(hass, freezer):
     async with attached(hass, written) as fired:
         for _ in range(150):
             before, entity_id = Snapshot(hass), random.choice([*STATES])
-            change(hass, entity_id, random)
-            if hass.states.get(entity_id).state == "junk":
-                hass.states.async_set(entity_id, before.states[entity_id].state)
+            # After an error, a threshold remembers its side, which the model cannot.
+            change(hass, entity_id, random, but="junk")
             await hass.async_block_till_done()
             world = Snapshot(hass)
             expected = firing(translations, entity_id, world, before)

@@ -44,14 +44,14 @@ def shuffle(hass, freezer, random):
     freezer.move_to(moment)
 
 
-def change(hass, entity_id, random):
+def change(hass, entity_id, random, but=None):
     """Give one entity a random state and random attributes."""
     if entity_id == "input_datetime.wake":
         hour = random.choice((0, 7, 22))
         attributes = {"hour": hour, "minute": 30, "second": 0}
         hass.states.async_set(entity_id, f"{hour:02}:30:00", attributes)
         return
-    state = random.choice(STATES[entity_id])
+    state = random.choice([state for state in STATES[entity_id] if state != but])
     options = {
         "level": (None, 0, 5, 5.5, 200),
         "effect": (None, "rainbow", ""),

@@ -69,6 +69,7 @@ class Cast:
         attributes = {
             "device_class": entity.device_class,
             "unit_of_measurement": entity.unit,
+            "supported_features": 0xFFFF,
         }
         if state != "unavailable":
             attributes |= {
@@ -76,7 +77,6 @@ class Cast:
                 "is_closed": state == "closed",
                 "in_zones": ["zone.work"] * (state == "one"),
                 "next_event": state,
-                "supported_features": 0xFFFF,
                 "temperature_unit": "°C",
             }
         self.hass.states.async_set(entity_id, state, attributes)

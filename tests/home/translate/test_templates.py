@@ -87,7 +87,7 @@ states('light.a') is string and {} is mapping
 state_attr('light.a', 'modes') | default([], true) | list | count > 0
 'light.a' in state_attr('group.lights', 'entity_id')
 ['light.a', 'fan.b'] | select('match', 'l.*a') | list == ['light.a']
-'sensor.a_2' | regex_replace('_\\d+$', '') == 'sensor.a'
+'sensor.a_2' | regex_replace('_[0-9]+$', '') == 'sensor.a'
 [['a'], 'b', ['A']] | flatten | unique | list | length == 2
 nothing | default(false)
 now().hour >= 22 or now().hour < 6
