@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from .formula import Relation, Value
@@ -53,6 +53,12 @@ def _time_of_day(text: str) -> int | None:
     if not (match := _TIME_OF_DAY.fullmatch(text)):
         return None
     return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0)
+
+
+def _strftime(layout: str, year: int, month: int, day: int, seconds: float) -> str:
+    """Format the wall clock as it is some seconds after the start of a day."""
+    start = datetime(year, month, day, tzinfo=UTC)
+    return (start + timedelta(seconds=seconds)).strftime(layout)
 
 
 def _replace(text: str, old: str, new: str, count: int = -1) -> str | None:
@@ -104,6 +110,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "parsed": parsed,
     "timestamp": _timestamp,
     "time_of_day": _time_of_day,
+    "strftime": _strftime,
+    "list": lambda *items: items,
 }
 
 RELATIONS: dict[Relation, Callable[[Any, Any], bool]] = {

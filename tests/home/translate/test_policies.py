@@ -146,6 +146,8 @@ def test_a_running_clock_stands_alone(source):
     "source",
     [
         "now().timestamp() % 60 < 30",
+        "now().strftime('%H:%M') < level.state",
+        "now().strftime('%d %H') in ['01 07', '02 08']",
         "now().timestamp() * level.value > 5",
         "level.last_changed > today_at('06:00')",
         "area_entities('hall') | select('is_state', 'on') | list | count > 0",

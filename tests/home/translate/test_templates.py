@@ -82,6 +82,8 @@ states('sensor.words')[:1] == 'a'
 states.light.a.attributes.missing is defined
 states.light.a.attributes.get('missing', 3) == 3
 nothing is undefined
+now().strftime('%H:%M:%S') > states('input_datetime.wake')
+(states | selectattr('entity_id', 'in', ['light.b']) | first).state == 'on'
 nothing is sequence and 'a' is iterable and not 1 is sequence
 states('light.a') is string and {} is mapping
 state_attr('light.a', 'modes') | default([], true) | list | count > 0
@@ -129,6 +131,16 @@ TEMPLATES = [
     "{{ {'on': 10, 'off': 20}[states('light.b')] }}",
     "{{ {'on': 10, 'Night': 20}.get(states('input_select.mode'), 0) }}",
     "{{ states('sensor.words') }}",
+    " At {{ states('sensor.x') | float(0) }}, {{ state_attr('light.a', 'level') }} ",
+    "{{ (now() + timedelta(days=1, hours=2)).strftime('%Y-%m-%d %H:%M:%S') }}",
+    "{{ (today_at('07:30') - timedelta(days=1)).strftime('%a %d, %H:%M') }}",
+    "{{ now().strftime('%Y/%m/%d') }} {{ now().strftime('%H:%M') }}",
+    "{% set a, b = states('sensor.words').split(',') %}{{ b ~ a }}",
+    "{{ [1, states('sensor.x') | int(0)] }}",
+    (
+        "{% macro lit(name, state='on') %} {{ is_state('light.' ~ name, state) }} "
+        "{% endmacro %}{{ lit('a') | trim == lit('b', state='off') | trim }}"
+    ),
     "{{ ['light.a', 'light.b'] | select('is_state', 'on') | join(', ') }}",
     "{% for x in 'ab' %}{{ x }}{{ loop.index }}{{ '-' if not loop.last }}{% endfor %}",
     "{{ 'a b'.split() | join('_') }}",

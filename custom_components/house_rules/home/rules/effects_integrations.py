@@ -8,7 +8,15 @@ from .effects_terms import Call, Effect, amount, per_case, state, word
 #: The integrations whose actions only tell someone, or something outside, or ask.
 #: What the outside then does comes back as an event like any other.
 INERT_DOMAINS = {
-    *("ai_task", "assist_satellite", "backup", "browser_mod", "calendar", "cast"),
+    *(
+        "ai_task",
+        "assist_satellite",
+        "awtrix",
+        "backup",
+        "browser_mod",
+        "calendar",
+        "cast",
+    ),
     *("cloud", "conversation", "downloader", "ffmpeg", "file", "frontend"),
     *("google_assistant", "google_generative_ai_conversation", "google_sheets"),
     *("google_assistant_sdk", "hassio", "html5", "ifttt", "image", "llmvision"),
@@ -16,7 +24,7 @@ INERT_DOMAINS = {
     *("open_epaper_link", "openai_conversation", "persistent_notification"),
     *("pushover", "recorder", "repairs", "rest_command", "schedule", "shell_command"),
     *("shopping_list", "system_log", "telegram_bot", "todo", "tts", "wake_on_lan"),
-    *("watchman", "weather", "webrtc"),
+    *("noonlight", "watchman", "weather", "webrtc"),
 }
 
 INERT_ACTIONS = {

@@ -9,14 +9,13 @@ from ...logic.formula import TRUE, Apply, Clock, Const, Formula
 from ..configuration import Yaml
 from ..mistakes import Mistake
 from ..translate import Scope, parse_duration, translate_data
-from ..translate.datetimes import NOW
+from ..translate.datetimes import PRESENT
 from ..translate.raw import as_list, resolve_entity, time_of_day
-from ..translate.symbols import NONE, Instant, Symbol, constant
+from ..translate.symbols import NONE, Symbol, constant
 from ..translate.thresholds import TIME
 from ..translate.time_conditions import on_weekdays, sun_time
 from .triggers_firing import Firing, clock_text, duration_text
 
-_PRESENT = Instant(NOW, local=True)
 #: The parts of a time pattern, from the largest, each with how many values it has.
 _PATTERN: dict[str, tuple[Formula, int]] = {
     "hours": (Clock("hour"), 24),
@@ -39,7 +38,7 @@ def time(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     for at in as_list(constant(translate_data(raw.get("at"), scope))):
         if (seconds := time_of_day(at)) is not None:
             fires = build.all_of([build.compare("==", TIME, Const(seconds)), days])
-            variables: dict[str, Symbol] = {"now": _PRESENT, "entity_id": NONE}
+            variables: dict[str, Symbol] = {"now": PRESENT, "entity_id": NONE}
             yield Firing(f"it is {clock_text(seconds)}", (CLOCK,), fires, variables)
             continue
         options = at if isinstance(at, Mapping) else {"entity_id": at}
@@ -52,7 +51,7 @@ def time(raw: Yaml, scope: Scope) -> Iterator[Firing]:
             f"it is {_shifted(offset, f'the time in {name}')}",
             (f"at:{entity_id}{offset:+g}",),
             days,
-            {"now": _PRESENT, "entity_id": Const(entity_id)},
+            {"now": PRESENT, "entity_id": Const(entity_id)},
         )
 
 
@@ -80,7 +79,7 @@ def time_pattern(raw: Yaml, _: Scope) -> Iterator[Firing]:
         )
         written.append(str(pattern))
     description = f"the time matches {':'.join(written)}"
-    yield Firing(description, (CLOCK,), build.all_of(tests), {"now": _PRESENT})
+    yield Firing(description, (CLOCK,), build.all_of(tests), {"now": PRESENT})
 
 
 def sun(raw: Yaml, _: Scope) -> Iterator[Firing]:

@@ -1,5 +1,6 @@
 """Datetimes, timedeltas and the clock in templates."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
@@ -20,10 +21,11 @@ from .symbols import (
     choose,
     scalar,
 )
-from .thresholds import HOUR_AND_MINUTE, TIME, terms
+from .thresholds import HOUR_AND_MINUTE, TIME, terms, total
 
 NOW = Clock("timestamp")
 MIDNIGHT = Apply("-", (NOW, TIME))
+PRESENT = Instant(NOW, local=True)
 WEEKDAY = Clock("weekday")
 MONTH = Clock("month")
 
@@ -50,6 +52,9 @@ _LISTED: dict[str, tuple[Formula, int, Sequence[str]]] = {
 }
 _TIME_FORMATS = {"%H", "%H:%M", "%H%M", "%H.%M", "%H:%M:%S", "%H%M%S", "%R", "%T"}
 _DATE_FORMATS = {"%m-%d", "%m%d", "%m/%d"}
+#: The directives that need a time zone, and widths.
+_BEYOND_WALL_CLOCK = re.compile(r"%[-_^#:]*[zZs\d]")
+_DATE_ONLY = re.compile(r"([^%]|%-?[AaBbDdeFjmUuVWwYy])*")
 _LEAP_YEAR = datetime.fromisoformat("2024-01-01")
 
 
@@ -98,13 +103,13 @@ def today_at(time_str: Symbol = EMPTY) -> Symbol:
 
 def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Symbol:
     """Return a `timedelta`."""
-    total: Formula = Const(0)
+    length: Formula = ZERO
     for unit, amount in {"days": days, "seconds": seconds, **more}.items():
         if unit not in _UNITS:
             raise Untranslatable
         part = build.apply("*", scalar(amount), Const(_UNITS[unit]))
-        total = part if total is Const(0) else build.apply("+", total, part)
-    return Span(total)
+        length = part if length is ZERO else build.apply("+", length, part)
+    return Span(length)
 
 
 def _is_now(value: Instant) -> bool:
@@ -153,8 +158,9 @@ def call_method(
             return WEEKDAY
         case Instant() as now, "isoweekday", () if _is_now(now):
             return _listed(WEEKDAY, 0, range(1, 8))
-        case Instant() as now, "strftime", (Const(str(layout)),) if _is_now(now):
-            return format_now(layout)
+        case Instant() as moment, "strftime", (Const(str(layout)),):
+            is_now = _is_now(moment)
+            return format_now(layout) if is_now else format_instant(moment, layout)
         case Instant() as now, "replace", () if _is_now(now) and _sets_time(named):
             units = {f"{unit}s": amount for unit, amount in named.items()}
             since = span(**units)
@@ -175,7 +181,21 @@ def format_now(layout: str) -> Symbol:
         return ClockText(layout)
     if layout in ("%Y", "%-H"):
         return build.apply("text", Clock("year" if layout == "%Y" else "hour"))
-    raise Untranslatable
+    return format_instant(PRESENT, layout)
+
+
+def format_instant(moment: Instant, layout: str) -> Formula:
+    """Return `strftime` of a local datetime that is reckoned from now or from today."""
+    since_midnight = Apply("-", (moment.seconds, MIDNIGHT))
+    parts = terms(since_midnight)
+    if not moment.local or NOW in parts or _BEYOND_WALL_CLOCK.search(layout):
+        raise Untranslatable
+    seconds = total(parts)
+    if parts.keys() <= {TIME, TRUE} and not parts.get(TRUE, 0) % DAY:
+        only_date = _DATE_ONLY.fullmatch(layout)
+        seconds = Const(parts.get(TRUE, 0)) if only_date else seconds
+    today = Clock("year"), MONTH, Clock("day")
+    return build.apply("strftime", Const(layout), *today, seconds)
 
 
 def _listed(reading: Formula, first: int, values: Sequence[str | int]) -> Symbol:
@@ -195,10 +215,8 @@ def clock_number(text: ClockText) -> Formula:
     raise Untranslatable
 
 
-def compare_clock_text(operator: str, text: ClockText, other: Symbol) -> Formula:
+def compare_clock_text(operator: str, text: ClockText, other: str) -> Formula:
     """Compare the formatted present with some text, as a test of the clock."""
-    if not isinstance(other, Const) or not isinstance(other.value, str):
-        raise Untranslatable
     reaches: Callable[[int], Formula]
     if text.format in _TIME_FORMATS:
         moments, reaches = range(DAY), _second_reached
@@ -211,8 +229,8 @@ def compare_clock_text(operator: str, text: ClockText, other: Symbol) -> Formula
     def from_index(index: int) -> Formula:
         return reaches(moments[index]) if 0 < index < len(moments) else Const(not index)
 
-    at_least = from_index(bisect_left(moments, other.value, key=shown))
-    above = from_index(bisect_right(moments, other.value, key=shown))
+    at_least = from_index(bisect_left(moments, other, key=shown))
+    above = from_index(bisect_right(moments, other, key=shown))
     return {
         ">=": at_least,
         ">": above,

@@ -12,7 +12,7 @@ from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
 from . import sequences
 from .kinds import is_opaque, kind_of
 from .members import call_method, look_up, member, part
-from .operators import arithmetic, compare, concatenate, truth
+from .operators import arithmetic, as_piece, compare, concatenate, truth
 from .scope import Scope
 from .spelling import COMPARISONS, Speller
 from .symbols import (
@@ -33,7 +33,7 @@ from .symbols import (
     scalar,
     size,
 )
-from .thresholds import is_running
+from .thresholds import is_running, stands_alone
 from .vocabulary import GLOBALS
 
 MAX_STEPS = 20_000
@@ -77,12 +77,18 @@ class Interpreter:
         self.step()
         try:
             result = self._value(node)
-            if size(result) <= MAX_SIZE:
+            if size(result) <= MAX_SIZE and not self._is_beyond_monitor(result):
                 return result
         except Untranslatable, TypeError, OverflowError:
             # The last two come of wrong arguments, which are left to HA to refuse.
             pass
         return self._opaque(node)
+
+    def _is_beyond_monitor(self, value: Symbol) -> bool:
+        """Return whether a policy's test has a running clock that is not on its own."""
+        if not (self.scope.policy and isinstance(value, Formula) and _is_test(value)):
+            return False
+        return not stands_alone(value)
 
     def test(self, node: nodes.Node) -> Formula:
         """Return whether Python takes an expression for true."""
@@ -92,10 +98,16 @@ class Interpreter:
             return build.negate(self.test(node.node))
         value = self.value(node)
         try:
-            return truth(self._transparent(value))
+            test = truth(self._transparent(value))
+            if not self._is_beyond_monitor(test):
+                return test
         except Untranslatable:
-            source = f"true if {self.speller.operand(node)} else false"
-            return self.speller.opaque("test", source)
+            pass
+        return self._opaque_test(node)
+
+    def _opaque_test(self, node: nodes.Node) -> Formula:
+        source = f"true if {self.speller.operand(node)} else false"
+        return self.speller.opaque("test", source)
 
     def _connect(self, node: nodes.Node, left: Formula, right: Formula) -> Formula:
         if isinstance(node, nodes.And):
@@ -160,7 +172,7 @@ class Interpreter:
             case nodes.BinExpr(left=left, right=right):
                 return arithmetic(scope, node.operator, operand(left), operand(right))
             case nodes.Concat(nodes=parts):
-                return across(concatenate, *map(operand, parts))
+                return across(concatenate, *(as_piece(operand(p)) for p in parts))
             case nodes.Compare():
                 return self._chain(node)
             case nodes.CondExpr(test=test, expr1=then, expr2=otherwise):

@@ -44,11 +44,11 @@ _FIELDS: dict[str, Kind] = {
 _FUNCTIONS: dict[str, Kind] = {
     **dict.fromkeys(("truthy", "boolean", "startswith", "endswith"), "test"),
     **dict.fromkeys(("text", "lower", "upper", "strip", "concat"), "text"),
-    **dict.fromkeys(("replace", "title", "capitalize"), "text"),
+    **dict.fromkeys(("replace", "title", "capitalize", "strftime"), "text"),
     **dict.fromkeys(("parsed", "item", "slice"), "any"),
-    "split": "list",
+    **dict.fromkeys(("split", "list"), "list"),
 }
-_NEVER_FAIL = {"truthy", "text", "concat", "parsed"}
+_NEVER_FAIL = {"truthy", "text", "concat", "parsed", "strftime", "list"}
 _NEVER_FAIL_ON: dict[Kind, set[str]] = {
     "number": {"+", "-", "*", "abs", "min", "max", "round", "truncate", "number"},
     "text": {"lower", "upper", "strip", "startswith", "endswith", "length", "replace"},

@@ -1,6 +1,7 @@
 """Attributes, items and methods: what follows a dot or stands in brackets."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from homeassistant.core import valid_entity_id
@@ -125,9 +126,19 @@ def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:
     raise Untranslatable
 
 
+def _has_keys(scope: Scope, reading: Field, key: Any) -> bool:
+    """Return whether a key of a field can be read as a field of its own.
+
+    The solver takes any field for an unknown, but the monitor knows only whole ones.
+    """
+    if scope.policy or not reading.name.startswith(fields.ATTRIBUTE):
+        return reading.name.startswith(_PAYLOAD)
+    return isinstance(key, str) and not hasattr(datetime, key)
+
+
 def _of_formula(scope: Scope, owner: Formula, key: Any) -> Symbol:
     reading = unpinned(owner)
-    if isinstance(reading, Field) and reading.name.startswith(_PAYLOAD):
+    if isinstance(reading, Field) and _has_keys(scope, reading, key):
         moment = owner.moment if isinstance(owner, Pinned) else None
         state = StateOf(reading.element, moment)
         return member(scope, Fields(state, f"{reading.name}."), key)

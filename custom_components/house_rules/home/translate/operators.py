@@ -32,6 +32,7 @@ from .symbols import (
     choose,
     constant,
     is_constant,
+    leaves,
     scalar,
 )
 from .thresholds import MIRRORED, compare_numbers
@@ -103,7 +104,22 @@ def as_text(value: Symbol) -> Formula:
             return value if kind_of(value) == "text" else build.apply("text", value)
         case Element(element, _):
             return element
+        case ClockText(layout):
+            return datetimes.format_instant(datetimes.PRESENT, layout)
     return Const(str(constant(value)))
+
+
+def as_piece(value: Symbol) -> Symbol:
+    """Return a value that is to be a part of some text, with as few cases as is useful.
+
+    Constants are kept apart, since they may make up a name.
+    """
+    try:
+        if isinstance(value, Choice) and not all(map(is_constant, leaves(value))):
+            return scalar(across(as_text, value))
+    except Untranslatable:
+        pass
+    return value
 
 
 def concatenate(*values: Symbol) -> Formula:
@@ -232,8 +248,10 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
     if is_constant(left) or left is UNDEFINED or isinstance(right, ClockText):
         operator, left, right = MIRRORED[operator], right, left
     match left, right:
+        case ClockText() as shown, Const(str(text)):
+            return datetimes.compare_clock_text(operator, shown, text)
         case ClockText(), _:
-            return datetimes.compare_clock_text(operator, left, right)
+            return _compare(scope, operator, as_text(left), right)
         case (Nothing(), _) | (_, Nothing()) if operator != "==":
             return UNKNOWN
         case Nothing(), Nothing.ABSENT:

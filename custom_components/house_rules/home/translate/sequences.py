@@ -7,7 +7,7 @@ from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula
 from . import library, lookups, patterns, type_tests
 from .kinds import is_opaque, kind_of
 from .library import Function
-from .members import join, member
+from .members import join, member, state_of
 from .operators import arithmetic, entries, operand, truth
 from .scope import Scope
 from .symbols import (
@@ -16,6 +16,7 @@ from .symbols import (
     NONE,
     UNDEFINED,
     Selection,
+    States,
     Symbol,
     Untranslatable,
     across,
@@ -68,8 +69,15 @@ def _filter(keep: bool, by_attribute: bool) -> Function:
                 item = _call(TESTS, scope, test[0], item, *test[1:])
             return truth(item) if keep else build.negate(truth(item))
 
-        if by_attribute and not arguments:
-            return UNKNOWN
+        match value, arguments:
+            case _, () if by_attribute:
+                return UNKNOWN
+            case States(domain), (Const("entity_id"), Const("in"), tuple() as ids) if (
+                keep and by_attribute
+            ):
+                named = sorted({*map(str, constant(ids))})
+                ours = [i for i in named if domain in (None, i.partition(".")[0])]
+                return tuple(state_of(Const(entity_id)) for entity_id in ours)
         return _selection(
             [
                 (build.all_of([test, passes(i)]), i)

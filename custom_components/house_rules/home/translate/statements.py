@@ -9,12 +9,12 @@ from ...logic import build
 from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula, Opaque
 from .expressions import Interpreter, Local
 from .kinds import can_fail, needs
-from .operators import concatenate, entries
+from .operators import as_text, concatenate, entries
+from .output import assemble, is_blank, trimmed
 from .scope import Scope
 from .spelling import MAX_SOURCE
 from .symbols import (
     UNDEFINED,
-    Choice,
     Output,
     Record,
     Selection,
@@ -32,47 +32,20 @@ class Renderer(Interpreter):
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
+        self._macros: dict[str, nodes.Macro] = {}
         self._path: Formula = TRUE
         #: Each value that was set and may have failed, with the path that set it.
         self._risks: list[tuple[Formula, Formula]] = []
 
     def render(self, tree: nodes.Template, read: Callable[[Symbol], Symbol]) -> Symbol:
-        """Return what `read` makes of the output: one value, or else an `Output`."""
-        result = self._settle((), tuple(self._run(tree.body)), read)
+        """Return what `read` makes of each output that the template can have."""
+        result = assemble(self._run(tree.body), lambda p: read(trimmed(p)), self.step)
         for path, value in self._risks:
             if not needs(lower(result), value):
                 result = choose(
                     build.implies(path, build.known(value)), result, UNKNOWN
                 )
         return result
-
-    def _settle(
-        self,
-        done: tuple[Symbol, ...],
-        rest: tuple[Symbol, ...],
-        read: Callable[[Symbol], Symbol],
-    ) -> Symbol:
-        self.step()
-        for index, piece in enumerate(rest):
-            before, after = (*done, *rest[:index]), rest[index + 1 :]
-            match piece:
-                case Choice(test, then, otherwise):
-                    return choose(
-                        test,
-                        self._settle(before, (then, *after), read),
-                        self._settle(before, (otherwise, *after), read),
-                    )
-                case Output(pieces):
-                    return self._settle(before, (*pieces, *after), read)
-        written = [*done, *rest]
-        if any(piece is UNKNOWN for piece in written):
-            return UNKNOWN
-        for end in (0, -1):
-            while written and _is_blank(written[end]):
-                del written[end]
-        if len(written) == 1:
-            return read(written[0])
-        return read(concatenate(*written))
 
     def _run(self, body: Iterable[Any]) -> Pieces:
         pieces: Pieces = []
@@ -85,6 +58,8 @@ class Renderer(Interpreter):
                     self._assign(target, self._local(value))
                 case nodes.AssignBlock(target=target, body=block, filter=None):
                     self._assign(target, Local(self._text_of(block), None))
+                case nodes.Macro(name=name) if self._path is TRUE:
+                    self._macros[name] = statement
                 case nodes.If():
                     pieces += self._if([statement, *statement.elif_], statement.else_)
                 case nodes.For(recursive=False, else_=[]):
@@ -94,19 +69,36 @@ class Renderer(Interpreter):
         return pieces
 
     def _text_of(self, block: list[nodes.Node]) -> Symbol:
-        def joined(done: tuple[Symbol, ...], rest: tuple[Symbol, ...]) -> Symbol:
-            self.step()
-            match rest:
-                case (Choice(test, then, otherwise), *after):
-                    sides = (joined(done, (s, *after)) for s in (then, otherwise))
-                    return choose(test, *sides)
-                case (Output(pieces), *after):
-                    return joined(done, (*pieces, *after))
-                case (piece, *after):
-                    return joined((*done, piece), tuple(after))
-            return concatenate(*done)
+        return assemble(self._run(block), lambda p: concatenate(*p), self.step)
 
-        return joined((), tuple(self._run(block)))
+    def _value(self, node: Any) -> Symbol:
+        match node:
+            case nodes.Call(node=nodes.Name(name=name)) if name in self._macros:
+                return self._expand(self._macros[name], node)
+        return super()._value(node)
+
+    def _opaque(self, node: nodes.Node) -> Formula:
+        if any(name.name in self._macros for name in node.find_all(nodes.Name)):
+            raise Untranslatable  # It would mean nothing outside this template.
+        return super()._opaque(node)
+
+    def _expand(self, macro: nodes.Macro, call: nodes.Call) -> Symbol:
+        """Return the text that a call of a macro writes."""
+        names = [parameter.name for parameter in macro.args]
+        keywords: list[Any] = call.kwargs
+        given = {
+            **dict(zip(reversed(names), reversed(macro.defaults), strict=False)),
+            **dict(zip(names, call.args, strict=False)),
+            **{keyword.key: keyword.value for keyword in keywords},
+        }
+        if call.dyn_args or call.dyn_kwargs or given.keys() != {*names}:
+            raise Untranslatable
+        outer, path = self.locals, self._path
+        self.locals = outer | {name: self._local(node) for name, node in given.items()}
+        try:
+            return self._text_of(macro.body)
+        finally:
+            self.locals, self._path = outer, path
 
     def _local(self, node: nodes.Node) -> Local:
         match node:
@@ -117,7 +109,7 @@ class Renderer(Interpreter):
         if isinstance(value, Formula) and can_fail(value) and not self.scope.policy:
             self._risks.append((self._path, value))
         try:
-            return Local(value, f"({self.speller.spell(node)})")
+            return Local(value, self.speller.operand(node))
         except Untranslatable:
             return Local(value, None)
 
@@ -135,6 +127,14 @@ class Renderer(Interpreter):
             ):
                 for name_node, value in zip(names, values, strict=True):
                     self._assign(name_node, Local(value, None))
+            case nodes.Tuple(items=names), Apply("split", _) as parts:
+                fits = build.compare(
+                    "==", build.apply("length", parts), Const(len(names))
+                )
+                self._risks.append((self._path, build.if_else(fits, parts, UNKNOWN)))
+                for index, name_node in enumerate(names):
+                    item = as_text(build.apply("item", parts, Const(index)))
+                    self._assign(name_node, Local(item, None))
             case _:
                 raise Untranslatable
 
@@ -166,7 +166,7 @@ class Renderer(Interpreter):
         for side, taken in ((then, test), (otherwise, build.negate(test))):
             self.locals, self._path = dict(before), build.all_of([path, taken])
             pieces = side()
-            blank = all(map(_is_blank, pieces))
+            blank = all(map(is_blank, pieces))
             outputs.append(Output((Const(" "),) if blank and pieces else tuple(pieces)))
             results.append(self.locals)
         self.locals, self._path = before, path
@@ -238,9 +238,3 @@ def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
         case Apply("+", (base, step)), _ if base is otherwise:
             return build.apply("+", base, build.if_else(test, step, Const(0)))
     return choose(test, then, otherwise)
-
-
-def _is_blank(piece: Symbol) -> bool:
-    if isinstance(piece, Const) and isinstance(piece.value, str):
-        return not piece.value.strip()
-    return piece is UNDEFINED

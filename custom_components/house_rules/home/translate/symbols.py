@@ -171,6 +171,13 @@ def cases(symbol: Symbol) -> int:
     return symbol.cases if isinstance(symbol, Choice) else 1
 
 
+def leaves(symbol: Symbol) -> list[Symbol]:
+    """Return the alternatives that a symbol has."""
+    if isinstance(symbol, Choice):
+        return [*leaves(symbol.then), *leaves(symbol.otherwise)]
+    return [symbol]
+
+
 def size(symbol: Symbol) -> int:
     """Return roughly how much there is of a symbol."""
     match symbol:
@@ -341,6 +348,7 @@ def scalar(symbol: Symbol) -> Formula:
             values: list[Value] = [i.value for i in items if isinstance(i, Const)]
             if len(values) == len(items):
                 return Const(tuple(values))
+            return build.apply("list", *items)
     raise Untranslatable
 
 
@@ -363,7 +371,7 @@ def lower(symbol: Symbol) -> Formula:
         case Selection(items):
             label, parts = "selection", tuple(part for pair in items for part in pair)
         case Instant(seconds) | Span(seconds):
-            label, parts = type(symbol).__name__.lower(), (seconds,)
+            return seconds
         case StateOf():
             label, parts = "state object", (symbol.read(REVISION),)
         case Fields(owner, prefix):

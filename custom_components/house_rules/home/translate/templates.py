@@ -22,6 +22,7 @@ from .spelling import MAX_SOURCE
 from .statements import Renderer
 from .symbols import (
     UNDEFINED,
+    ClockText,
     Element,
     Nothing,
     Symbol,
@@ -180,10 +181,14 @@ def _as_result(output: Symbol) -> Symbol:
             return _literal(text.strip())
         case Apply("parsed", (text,)):
             return text
+        case ClockText():
+            return as_text(output)
     return Const("") if output is UNDEFINED else output
 
 
 def _as_variable(output: Symbol) -> Symbol:
+    if isinstance(output, ClockText) and ":" in output.format:
+        return output
     result = _as_result(output)
     if isinstance(result, Const) or not isinstance(result, Formula):
         return result

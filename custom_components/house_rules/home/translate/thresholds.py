@@ -14,6 +14,7 @@ from ...logic.formula import (
     TRUE,
     Apply,
     Clock,
+    Compare,
     Const,
     Formula,
     IfElse,
@@ -45,6 +46,15 @@ def is_running(formula: Formula) -> bool:
     return not RUNNING_CLOCKS.isdisjoint(walk(formula))
 
 
+def stands_alone(test: Formula) -> bool:
+    """Return whether each running clock is one whole side of an ordering."""
+    return all(
+        isinstance(node, Compare) and node.relation in ("<", "<=")
+        for node in walk(test)
+        if not RUNNING_CLOCKS.isdisjoint(node.children)
+    )
+
+
 @lru_cache(maxsize=1024)
 def terms(formula: Formula) -> Terms:
     """Return a formula as a sum."""
@@ -52,10 +62,10 @@ def terms(formula: Formula) -> Terms:
         case Const(int(value) | float(value)):
             return {TRUE: value}
         case Apply("+" | "-" as sign, (left, right)):
-            total = dict(terms(left))
+            both = dict(terms(left))
             for term, factor in terms(right).items():
-                total[term] = total.get(term, 0) + (factor if sign == "+" else -factor)
-            return {term: factor for term, factor in total.items() if factor}
+                both[term] = both.get(term, 0) + (factor if sign == "+" else -factor)
+            return {term: factor for term, factor in both.items() if factor}
         case Apply("*", (Const(int(k) | float(k)), part)) if k:
             return {term: factor * k for term, factor in terms(part).items()}
         case Apply("*", (part, Const(int(k) | float(k)))) if k:
@@ -65,7 +75,8 @@ def terms(formula: Formula) -> Terms:
     return {formula: 1}
 
 
-def _total(parts: Terms) -> Formula:
+def total(parts: Terms) -> Formula:
+    """Return a sum as a formula."""
     result: Formula | None = None
     for term, factor in sorted(parts.items(), key=lambda p: (p[0] is TRUE, p[1] < 0)):
         # Dividing by 60 and multiplying again must not leave 299.99999999999994.
@@ -119,7 +130,7 @@ def _isolate(
     """Solve `sum of parts  operator  0` for one term."""
     factor = parts[term]
     rest = {other: -f / factor for other, f in parts.items() if other is not term}
-    return operator if factor > 0 else MIRRORED[operator], term, _total(rest)
+    return operator if factor > 0 else MIRRORED[operator], term, total(rest)
 
 
 def _unwrap(operator: str, left: Formula, limit: float, policy: bool) -> Formula | None:
