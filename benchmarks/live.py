@@ -38,9 +38,7 @@ OTHERS_IN_A_ROOM = 8
 PAUSE = 0.11
 ROUNDS = 3
 
-type Watching = Callable[
-    [core.HomeAssistant, int], AbstractAsyncContextManager[None, None]
-]
+type Watching = Callable[[core.HomeAssistant, int], AbstractAsyncContextManager[None]]
 
 
 class Cost(NamedTuple):

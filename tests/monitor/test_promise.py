@@ -1,79 +1,30 @@
 """Every scheduler and checker gives the episodes that checking from scratch does."""
 
-from functools import cache
+from functools import partial
 
 import pytest
 
 from custom_components.house_rules.monitor.checkers import BACKENDS
-from custom_components.house_rules.monitor.engine import Monitor
 from custom_components.house_rules.monitor.schedulers import (
     FixedSize,
     Geas,
     Immediate,
+    KeyedGeas,
     PaperGeas,
 )
 
-from .generate import START, random_case
-from .oracle import Oracle
+from .drive import MAX_DELAY, episodes, expected, monitored
+from .generate import random_case
 
 SEEDS = range(250)
-# Long enough for a batch to hold changes that happened at different times.
-MAX_DELAY = 5
+PYTHON, REFERENCE = BACKENDS["python"], BACKENDS["reference"]
 
 
-@cache
-def expected(seed):
-    policy, stream = random_case(seed)
-    oracle = Oracle(policy, START, stream.records, stream.sets)
-    for change in stream.changes:
-        oracle.change(*change)
-    oracle.advance(stream.end)
-    return oracle.result()
-
-
-def monitored(seed, backend, scheduler):
-    """Return the news, each with the time by which it was out."""
-    policy, stream = random_case(seed)
-    monitor = Monitor(
-        START, backend=BACKENDS[backend], scheduler=scheduler, max_delay=MAX_DELAY
-    )
-    joins = [(over, e) for over, members in stream.sets.items() for e in members]
-    monitor.change(START, stream.records, joins)
-    monitor.watch(policy)
-    heard = []
-
-    def listen():
-        heard.extend((episode, monitor.now) for episode in monitor.news)
-        monitor.news.clear()
-
-    for now, *change in [*stream.changes, (stream.end, {})]:
-        while listen() or monitor.deadline <= now:
-            monitor.advance(monitor.deadline)
-        monitor.change(now, *change)
-    monitor.flush()
-    listen()
-    return heard
-
-
-def episodes(heard):
-    ended, still_open = [], {}
-    for episode, _ in heard:
-        ids = tuple(episode.binding.values())
-        entry = (ids, episode.start, episode.end, episode.reason)
-        if episode.end is None:
-            assert ids not in still_open
-            still_open[ids] = entry
-        else:
-            del still_open[ids]
-            ended.append(entry)
-    return sorted([*ended, *still_open.values()], key=repr)
-
-
-@pytest.mark.parametrize("backend", ["python", "reference"])
-@pytest.mark.parametrize("scheduler", [Geas, Immediate])
+@pytest.mark.parametrize("backend", [PYTHON, REFERENCE], ids=["python", "reference"])
+@pytest.mark.parametrize("scheduler", [KeyedGeas, Geas, Immediate])
 def test_episodes_are_exact_and_on_time(backend, scheduler):
     for seed in SEEDS:
-        heard = monitored(seed, backend, scheduler())
+        heard = monitored(seed, backend, scheduler)
         assert episodes(heard) == expected(seed), f"seed {seed}"
         for episode, time in heard:
             assert time - (episode.end or episode.start) <= MAX_DELAY
@@ -81,8 +32,8 @@ def test_episodes_are_exact_and_on_time(backend, scheduler):
 
 def test_batching_does_not_change_explanations():
     for seed in SEEDS:
-        batched = [episode for episode, _ in monitored(seed, "python", Geas())]
-        alone = [episode for episode, _ in monitored(seed, "reference", Immediate())]
+        batched = [episode for episode, _ in monitored(seed, PYTHON, KeyedGeas)]
+        alone = [episode for episode, _ in monitored(seed, REFERENCE, Immediate)]
         assert sorted(batched, key=repr) == sorted(alone, key=repr), f"seed {seed}"
 
 
@@ -98,7 +49,7 @@ def violations(result):
 
 def test_fixed_size_batching_misses_violations():
     assert any(
-        violations(episodes(monitored(seed, "python", FixedSize(4))))
+        violations(episodes(monitored(seed, PYTHON, partial(FixedSize, 4))))
         < violations(expected(seed))
         for seed in SEEDS
     )
@@ -107,7 +58,7 @@ def test_fixed_size_batching_misses_violations():
 def test_the_papers_rule_finds_every_violation_but_merges_episodes():
     merged = 0
     for seed in (seed for seed in SEEDS if not random_case(seed)[0].delay):
-        found = episodes(monitored(seed, "python", PaperGeas()))
+        found = episodes(monitored(seed, PYTHON, PaperGeas))
         assert violations(found) == violations(expected(seed)), f"seed {seed}"
         merged += len(found) < len(expected(seed))
     assert merged

@@ -6,8 +6,8 @@ from ..logic.build import all_of, known
 from ..logic.formula import Apply, AtLeast, Const, Field, Formula, Sum, Var
 from ..logic.policy import Policy
 from ..logic.rewrite import rewriter
-from .codegen import Module, Moment
-from .store import Store
+from .codegen import RecordModule
+from .store import NO_RECORD, Store
 
 _ELEMENT = Var("element")
 _generalise = rewriter(
@@ -18,32 +18,32 @@ _generalise = rewriter(
 class Blindness:
     """The elements for which something that a policy reads of them is unknown."""
 
-    def __init__(self, policy: Policy, store: Store, present: Moment) -> None:
+    def __init__(self, policy: Policy, store: Store, blinked: set[str]) -> None:
+        """The policy's id is added to `blinked` whenever `elements` changes."""
         self.elements: set[str] = set()
-        self._present = present
+        self._policy_id = policy.id
+        self._blinked = blinked
         readings: dict[Hashable, list[Formula]] = {}
         for formula in policy.formulas:
             for source, reading in _readings(formula, dict(policy.variables)):
                 readings.setdefault(source, []).append(known(_generalise(reading)))
-        module = Module()
+        module = RecordModule(records=store.records, NO_RECORD=NO_RECORD)
         element = module.variable(_ELEMENT.name)
-        lines = []
+        lines = [f"record = records.get({element}, NO_RECORD)"]
         for source, tests in readings.items():
             members = module.refer(
                 {source.value} if isinstance(source, Const) else store.sets[source]
             )
             sees = module.test(all_of(tests))
             lines.append(f"if {element} in {members} and not {sees}: return True")
-        self._is_blind = module.define(["m", element], *lines, "return False")
+        self._is_blind = module.define([element], *lines, "return False")
 
-    def update(self, elements: Collection[str]) -> bool:
-        """Look at elements again, and return whether anything has changed."""
-        changed = False
+    def update(self, elements: Collection[str]) -> None:
+        """Look at elements again."""
         for element in elements:
-            if self._is_blind(self._present, element) != (element in self.elements):
+            if self._is_blind(element) != (element in self.elements):
                 self.elements ^= {element}
-                changed = True
-        return changed
+                self._blinked.add(self._policy_id)
 
 
 def _readings(

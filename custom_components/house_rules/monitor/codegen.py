@@ -30,8 +30,10 @@ from ..logic.formula import (
     free_variables,
 )
 from ..logic.functions import FUNCTIONS, RELATIONS, call, number
+from ..logic.kinds import kind_of
 from ..logic.meaning import Binding, total
 from .lookups import Asker
+from .plan import Plan
 
 # Arithmetic that cannot fail on numbers, and so needs no `call` around it.
 _INLINE = {"+": "({} + {})", "-": "({} - {})", "*": "({} * {})", "abs": "abs({})"}
@@ -48,23 +50,12 @@ class Moment(Asker, Protocol):
         """Return the ids of a set's elements."""
 
 
-def is_numeric(node: Formula) -> bool:
-    """Return whether a formula's value is always a number, if it is known."""
-    match node:
-        case Const(value):
-            return isinstance(value, int | float)
-        case Apply(function, _):
-            return function in _INLINE or function in ("number", "/")
-        case IfElse(_, then, otherwise):
-            return is_numeric(then) and is_numeric(otherwise)
-    return isinstance(node, Sum)
-
-
 class Module:
     """Generated functions, in which `m` is a `Moment` and variables are element ids."""
 
-    def __init__(self) -> None:
+    def __init__(self, **names: object) -> None:
         self._names: dict[str, Any] = {"call": call, "number": number, "total": total}
+        self._names.update(names)
         self._variables: dict[str, str] = {}
         self._serial = count()
 
@@ -81,6 +72,14 @@ class Module:
         function: Callable[..., Any] = self._names.pop("function")
         return function
 
+    def over_binding(self, node: Formula, expression: str) -> Callable[..., Any]:
+        """Return an expression as a function of a moment and a node's binding."""
+        lines = [
+            f"{self.variable(name)} = binding[{self.refer(name)}]"
+            for name in free_variables(node)
+        ]
+        return self.define(["m", "binding"], *lines, f"return {expression}")
+
     def variable(self, name: str) -> str:
         """Return the identifier that holds a variable."""
         return self._variables.setdefault(name, f"v{len(self._variables)}")
@@ -95,7 +94,7 @@ class Module:
 
     def is_numeric(self, node: Formula) -> bool:
         """Return whether a formula's value is always a number, if it is known."""
-        return is_numeric(node)
+        return kind_of(node) == "number"
 
     def test(self, node: Formula, outcome: bool = True) -> str:
         """Return an expression that is true if a test certainly has an outcome."""
@@ -200,6 +199,32 @@ class Module:
         return [f"({name} := {value}) is not None"], name
 
 
+class RecordModule(Module):
+    """Generated functions of one variable, whose element's record is `record`."""
+
+    def field(self, node: Field) -> str:
+        """Return an expression for a field."""
+        if isinstance(node.element, Var):
+            return f"record.get({self.refer(node.name)})"
+        return super().field(node)
+
+
+class RowModule(Module):
+    """Generated functions in which variables are a plan's rows."""
+
+    def __init__(self, plan: Plan, **names: object) -> None:
+        super().__init__(**names)
+        self.plan = plan
+
+    def field(self, node: Field) -> str:
+        """Return an expression for a column."""
+        return f"{self.value(node.element)}[{int(node.name)}]"
+
+    def is_numeric(self, node: Formula) -> bool:
+        """Return whether a formula's value is always a number, if it is known."""
+        return self.plan.is_numeric(node)
+
+
 def _guard(guards: list[str], value: str, fallback: str) -> str:
     return f"({value} if {' and '.join(guards)} else {fallback})" if guards else value
 
@@ -208,8 +233,4 @@ def _guard(guards: list[str], value: str, fallback: str) -> str:
 def compiled(formula: Formula) -> Callable[[Moment, Binding], Value]:
     """Return a fast equivalent of `meaning.evaluate` for a formula with lookups."""
     module = Module()
-    lines = [
-        f"{module.variable(name)} = binding[{module.refer(name)}]"
-        for name in free_variables(formula)
-    ]
-    return module.define(["m", "binding"], *lines, f"return {module.value(formula)}")
+    return module.over_binding(formula, module.value(formula))

@@ -10,7 +10,7 @@ from .calendar import Calendar
 from .checkers import BACKENDS, Backend
 from .episodes import Episode
 from .lookups import Outside
-from .schedulers import Geas, Scheduler
+from .schedulers import KeyedGeas, Schedule
 from .store import Membership, Record, Store
 from .watch import Settings, Watch
 
@@ -32,8 +32,9 @@ class Monitor:
         calendar: Calendar | None = None,
         outside: Outside = lambda _node, _elements, _inputs: None,
         backend: Backend = BACKENDS["auto"],
-        scheduler: Scheduler | None = None,
+        scheduler: Schedule = KeyedGeas,
         max_delay: float = MAX_DELAY,
+        tracks_blindness: bool = False,
     ) -> None:
         self.now = now
         self.deadline = inf
@@ -47,10 +48,11 @@ class Monitor:
             calendar=calendar or Calendar(),
             outside=outside,
             backend=backend,
-            scheduler=scheduler or Geas(),
+            scheduler=scheduler,
+            max_delay=max_delay,
             news=self.news,
+            blinked=self.blinked if tracks_blindness else None,
         )
-        self._max_delay = max_delay
         self._agenda = Agenda[Watch]()
         self._waiting: dict[Watch, None] = {}
         self._flush_at = inf
@@ -88,7 +90,11 @@ class Monitor:
     ) -> None:
         """Make one change, all at once: replace or drop records, and fill sets."""
         self.advance(now)
-        self.store.change(records, joins, leaves)
+        for element, record in records.items():
+            self.store.put(element, record)
+        for moves, joined in ((joins, True), (leaves, False)):
+            for over, element in moves:
+                self.store.move(over, element, joined)
         told: dict[Watch, dict[str, None]] = {}
         bereft: set[Watch] = set()
         for over, element in (*joins, *leaves):
@@ -106,6 +112,29 @@ class Monitor:
                 del self._readers[element]
         for watch, elements in told.items():
             self._tell(watch, elements, watch in bereft)
+
+    def update(self, now: float, element: str, record: Record) -> None:
+        """Replace one record: the commonest `change`, by a shorter way."""
+        if now >= self.deadline:
+            self.advance(now)
+        elif now > self.now:
+            self.now = now
+        self.store.put(element, record)
+        for watch in self._readers.get(element) or self._readers_of(element):
+            if watch.notice((element,), self.now, False):
+                self._schedule(watch)
+
+    def move(self, now: float, over: Hashable, element: str, joins: bool) -> None:
+        """Have one element join or leave one set: a `change`, by a shorter way."""
+        if now >= self.deadline:
+            self.advance(now)
+        elif now > self.now:
+            self.now = now
+        self.store.move(over, element, joins)
+        self._readers.pop(element, None)
+        for watch in self._readers_of_set.get(over, ()):
+            if watch.notice((element,), self.now, not joins):
+                self._schedule(watch)
 
     def reconsider(self, now: float, owners: Collection[str]) -> None:
         """Note that opaque formulas may have new values for some elements."""
@@ -136,18 +165,14 @@ class Monitor:
         self.deadline = self._agenda.next
 
     def _tell(self, watch: Watch, elements: Collection[str], removal: bool) -> None:
-        watch.notice(elements, self.now, removal)
-        if watch.blindness.update(elements):
-            self.blinked.add(watch.ledger.policy.id)
-        self._schedule(watch)
+        if watch.notice(elements, self.now, removal):
+            self._schedule(watch)
 
     def _schedule(self, watch: Watch) -> None:
         if watch.is_waiting and watch not in self._waiting:
             self._waiting[watch] = None
             self.store.keeps_past = True
-            # A `for` timer must be running by the time that it runs out.
-            patience = min(self._max_delay, watch.ledger.policy.delay or inf)
-            self._flush_at = min(self._flush_at, self.now + patience)
+            self._flush_at = min(self._flush_at, self.now + watch.patience)
         self._agenda.wake(watch, watch.deadline)
         self.deadline = min(self._flush_at, self._agenda.next)
 

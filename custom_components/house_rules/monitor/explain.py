@@ -1,11 +1,14 @@
 """Says which facts give a formula its value: the paper's link."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from ..logic.build import all_of
 from ..logic.formula import (
     And,
     AtLeast,
+    Compare,
     Const,
     Field,
     Formula,
@@ -16,10 +19,12 @@ from ..logic.formula import (
     Sum,
     Value,
     Var,
+    free_variables,
     walk,
 )
 from ..logic.meaning import Binding
-from .codegen import Moment, compiled
+from ..logic.polarity import conjuncts
+from .codegen import Module, Moment, compiled
 
 type _Part = tuple[Formula, Binding]
 
@@ -41,45 +46,71 @@ def explain(
 
     `origins` holds the formula behind each lookup.
     """
+    facts: dict[Fact, None] = {}
+    stack: list[_Part] = [(formula, binding)]
+    while stack:
+        node, binding = stack.pop()
+        if (fields := _plain_fields(node)) is not None:
+            for field in fields:
+                owner = str(compiled(field.element)(moment, binding))
+                facts[Fact(owner, field.name, moment.field(owner, field.name))] = None
+        elif isinstance(node, Opaque):
+            at_hand = [*_fields_at_hand(origins[node.source], binding)]
+            stack += ((field, binding) for field in reversed(at_hand))
+        else:
+            stack += reversed(_reasons(node, moment, binding))
+    return tuple(facts)
 
-    def value(node: Formula, binding: Binding) -> Value:
-        return compiled(node)(moment, binding)
 
-    def facts(node: Formula, binding: Binding) -> Iterator[Fact]:
-        match node:
-            case Field(element, name):
-                owner = str(value(element, binding))
-                yield Fact(owner, name, moment.field(owner, name))
-            case Opaque(source=key):
-                for field in _fields_at_hand(origins[key], binding):
-                    yield from facts(field, binding)
-            case _:
-                for part, inner in reasons(node, binding):
-                    yield from facts(part, inner)
+def _reasons(node: Formula, moment: Moment, binding: Binding) -> list[_Part]:
+    """Return the parts of a node that decide its value."""
 
-    def reasons(node: Formula, binding: Binding) -> list[_Part]:
-        match node:
-            case And(operands) | Or(operands):
-                return deciding(node, binding, [(part, binding) for part in operands])
-            case AtLeast(_, variable, over, body) | Sum(variable, over, body):
-                each = [{**binding, variable: m} for m in sorted(moment.members(over))]
-                parts: list[_Part] = [(body, inner) for inner in each]
-                if isinstance(node, Sum):
-                    return [part for part in parts if value(*part) != 0]
-                return deciding(node, binding, parts)[:_MOST_WITNESSES]
-            case IfElse(test, then, otherwise) if not isinstance(test, Known):
-                branch = then if value(test, binding) else otherwise
-                return [(test, binding), (branch, binding)]
-        return [(child, binding) for child in node.children]
+    def value(part: Formula, binding: Binding) -> Value:
+        return compiled(part)(moment, binding)
 
-    def deciding(node: Formula, binding: Binding, parts: list[_Part]) -> list[_Part]:
-        outcome = value(node, binding)
-        if isinstance(node, And) and outcome is False:
-            # One false conjunct is reason enough.
-            return [part for part in parts if value(*part) is False][:1]
-        return [part for part in parts if bool(value(*part)) == bool(outcome)]
+    parts = [(child, binding) for child in node.children]
+    match node:
+        case IfElse(test, _, _) if not isinstance(test, Known):
+            return [parts[0], parts[1 if value(test, binding) else 2]]
+        case AtLeast(_, variable, _, body) | Sum(variable, _, body):
+            members = sorted(_concerned(node)(moment, binding))
+            parts = [(body, {**binding, variable: member}) for member in members]
+    if isinstance(node, Sum):
+        return [part for part in parts if value(*part) != 0]
+    if not parts or not isinstance(node, And | Or | AtLeast):
+        return parts
+    outcomes = [value(*part) for part in parts]
+    if isinstance(node, And) and False in outcomes:
+        return [parts[outcomes.index(False)]]  # One is reason enough.
+    needed = len(parts) if isinstance(node, And) else getattr(node, "count", 1)
+    holds = sum(map(bool, outcomes)) >= needed
+    alike = (p for p, each in zip(parts, outcomes, strict=True) if bool(each) == holds)
+    return [*alike][:_MOST_WITNESSES]
 
-    return tuple(dict.fromkeys(facts(formula, binding)))
+
+@lru_cache(maxsize=4096)
+def _concerned(node: AtLeast | Sum) -> Callable[[Moment, Binding], list[str]]:
+    """Return how to list a quantifier's members, less those of other rooms, say."""
+    ties = [
+        test
+        for test in conjuncts(node.body)
+        if isinstance(test, Compare)
+        and test.relation == "=="
+        and len(free_variables(test)) > 1
+    ]
+    module = Module()
+    member, elsewhere = module.variable(node.variable), module.test(all_of(ties), False)
+    members = f"[{member} for {member} in {module.candidates(node)} if not {elsewhere}]"
+    return module.over_binding(node, members)
+
+
+@lru_cache(maxsize=4096)
+def _plain_fields(node: Formula) -> list[Field] | None:
+    """Return the fields that a formula reads, if every one of them always counts."""
+    nodes = list(walk(node))
+    if any(isinstance(n, And | Or | AtLeast | Sum | IfElse | Opaque) for n in nodes):
+        return None
+    return [part for part in nodes if isinstance(part, Field)]
 
 
 def _fields_at_hand(formula: Formula, binding: Binding) -> Iterator[Field]:

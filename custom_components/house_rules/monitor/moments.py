@@ -51,7 +51,9 @@ class Past:
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
-        return self.store.record_at(self.version, element).get(name)
+        if element in self.store.replaced:
+            return self.record(element).get(name)
+        return self.store.records.get(element, NO_RECORD).get(name)
 
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of a set's elements."""

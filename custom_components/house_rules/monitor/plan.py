@@ -27,8 +27,9 @@ from ..logic.formula import (
     free_variables,
     walk,
 )
+from ..logic.kinds import kind_of
 from ..logic.polarity import conjuncts, possibly
-from ..logic.rewrite import rebuild
+from ..logic.rewrite import rebuild, rewriter
 from .lookups import HOME, Variables
 
 type Row = tuple[Value, ...]
@@ -81,6 +82,10 @@ class Plan:
 
     def __init__(self, variables: Variables, test: Formula) -> None:
         self.arity = len(variables)
+        #: Puts back, in a part of `test`, what each column holds.
+        self.unfold = rewriter(
+            lambda node: self.formula_of(node) if isinstance(node, Field) else node
+        )
         self.contexts: list[Context] = []
         scope = {
             name: self._context(name, over, FOR, {})
@@ -100,6 +105,10 @@ class Plan:
     def formula_of(self, column: Field) -> Formula:
         """Return what a field of `test` holds."""
         return list(self.context_of(column).columns)[int(column.name) - 1]
+
+    def is_numeric(self, node: Formula) -> bool:
+        """Return whether a part of `test` is always a number, if it is known."""
+        return kind_of(self.unfold(node)) == "number"
 
     def _context(
         self, variable: str, over: Hashable, polarity: int, scope: _Scope

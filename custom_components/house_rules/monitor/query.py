@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ..logic.formula import Formula
 from .checkers import Backend, Ids
 from .codegen import Moment
-from .contexts import Contexts
+from .contexts import Change, projection
 from .lookups import Variables
 from .plan import Plan
 from .store import Store
@@ -23,7 +23,7 @@ class Query:
         backend: Backend,
     ) -> None:
         self.plan = Plan(variables, test)
-        self.contexts = Contexts(self.plan, store, present)
+        self.projections = [projection(c, store, present) for c in self.plan.contexts]
         self.checker = backend(self.plan, present)
 
     @property
@@ -33,5 +33,8 @@ class Query:
 
     def check(self, elements: Collection[str]) -> Collection[Ids]:
         """Look at elements again now, and return the bindings that have flipped."""
-        changes, _ = self.contexts.update(elements)
-        return self.checker.check(changes) if changes else ()
+        changes: list[Change] = []
+        for element in elements:
+            for project in self.projections:
+                project(element, changes)
+        return self.checker.check() if changes and self.checker.offer(changes) else ()

@@ -1,66 +1,111 @@
 """Decide how many changes may be checked together."""
 
-from typing import Protocol
+from collections.abc import Callable, Hashable
 
-from .contexts import ENDS, STARTS
+from .contexts import ENDS, STARTS, Change
+from .links import partition
+from .plan import Plan
 
-
-class Scheduler(Protocol):
-    """Says where one policy's stream of changes is cut into batches."""
-
-    def cuts(self, size: int, effects: int, effect: int) -> bool:
-        """Return whether a batch must be checked before another change joins it.
-
-        The batch has `size` changes, which together have `effects`.
-        """
-
-    @property
-    def batches(self) -> bool:
-        """Whether any change ever waits."""
+_BOTH = STARTS | ENDS
 
 
-class Immediate:
+class Scheduler:
+    """Says where one plan's stream of changes is cut into batches."""
+
+    #: Whether a change may ever wait.
+    batches = True
+
+    def __init__(self, _plan: Plan) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Begin a new batch."""
+        self.size = self.effects = 0
+
+    def add(self, _changes: list[Change], effect: int) -> None:
+        """Note that a step has joined the batch."""
+        self.size += 1
+        self.effects |= effect
+
+    def cuts(self, _changes: list[Change], _effect: int, /) -> bool:
+        """Return whether the batch, which is not empty, must be checked first."""
+        return True
+
+
+class Immediate(Scheduler):
     """Checks after every change."""
 
     batches = False
 
-    def cuts(self, size: int, effects: int, effect: int) -> bool:  # noqa: ARG002
-        """Always."""
-        return True
+
+class PaperGeas(Scheduler):
+    """The paper's own rule. It finds every violation, but merges some episodes."""
+
+    def cuts(self, _changes: list[Change], effect: int, /) -> bool:
+        """Cut before a change that could end what the batch has started."""
+        return bool(self.effects & STARTS and effect & ENDS)
 
 
-class Geas:
+class Geas(Scheduler):
     """Cuts before a change that could undo what the batch has done.
 
     A batch can then only start violations or only end them, so none comes and goes
     unseen, and none ends and restarts unseen.
     """
 
-    batches = True
-
-    def cuts(self, size: int, effects: int, effect: int) -> bool:  # noqa: ARG002
-        """Before a suspicious pair, in either order."""
-        return effects | effect == STARTS | ENDS
+    def cuts(self, _changes: list[Change], effect: int, /) -> bool:
+        """Cut before a suspicious pair, in either order."""
+        return self.effects | effect == _BOTH
 
 
-class PaperGeas:
-    """The paper's own rule. It finds every violation, but merges some episodes."""
+class KeyedGeas(Geas):
+    """The default: changes in different rooms are not a suspicious pair."""
 
-    batches = True
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._columns = partition(plan)
 
-    def cuts(self, size: int, effects: int, effect: int) -> bool:  # noqa: ARG002
-        """Before a change that could end what the batch has started."""
-        return bool(effects & STARTS and effect & ENDS)
+    def clear(self) -> None:
+        """Begin a new batch."""
+        super().clear()
+        #: The effects under each key. Those under None may be felt everywhere.
+        self._effects_at: dict[Hashable, int] = {}
+
+    def add(self, changes: list[Change], effect: int) -> None:
+        """Note that a step has joined the batch."""
+        super().add(changes, effect)
+        for key in self._keys(changes):
+            self._effects_at[key] = self._effects_at.get(key, 0) | effect
+
+    def cuts(self, changes: list[Change], effect: int, /) -> bool:
+        """Cut before a suspicious pair that has a key in common."""
+        if not super().cuts(changes, effect):
+            return False
+        if None in (keys := self._keys(changes)):
+            return True
+        earlier = map(self._effects_at.get, (None, *keys))
+        return any(other and other | effect == _BOTH for other in earlier)
+
+    def _keys(self, changes: list[Change]) -> list[Hashable]:
+        keys: list[Hashable] = []
+        for context, element, old, new in changes:
+            if (column := self._columns.get(context)) is None:
+                return [None]
+            # The element is a key too: it may leave one room and turn up in another.
+            keys += (element, *(row[column] for row in (old, new) if row))
+        return keys
 
 
-class FixedSize:
+class FixedSize(Scheduler):
     """The baseline that GEAS is measured against. It misses violations."""
 
-    batches = True
+    def __init__(self, size: int, plan: Plan) -> None:
+        super().__init__(plan)
+        self._full = size
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def cuts(self, _changes: list[Change], _effect: int, /) -> bool:
+        """Cut when the batch is full."""
+        return self.size >= self._full
 
-    def cuts(self, size: int, effects: int, effect: int) -> bool:  # noqa: ARG002
-        """When the batch is full."""
-        return size >= self._size
+
+type Schedule = Callable[[Plan], Scheduler]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable
 from operator import itemgetter
 from typing import Protocol
 
@@ -36,54 +36,42 @@ class Store:
         self.sets: defaultdict[Hashable, dict[str, None]] = defaultdict(dict)
         #: Whether changes are being kept, so that they can be looked behind.
         self.keeps_past = False
-        self._replaced: defaultdict[str, list[tuple[int, Record]]] = defaultdict(list)
+        #: By element, the records that it had before some versions.
+        self.replaced: defaultdict[str, list[tuple[int, Record]]] = defaultdict(list)
         self._moves: defaultdict[Hashable, list[tuple[int, str, bool]]] = defaultdict(
             list
         )
 
-    def change(
-        self,
-        records: Mapping[str, Record | None],
-        joins: Collection[Membership],
-        leaves: Collection[Membership],
-    ) -> None:
-        """Make the next version."""
+    def put(self, element: str, record: Record | None) -> None:
+        """Make the next version, in which an element has another record or none."""
         self.version += 1
         if self.keeps_past:
-            self._keep(records, joins, leaves)
-        for element, record in records.items():
-            if record is None:
-                self.records.pop(element, None)
-            else:
-                self.records[element] = record
-        for over, element in joins:
-            self.sets[over][element] = None
-        for over, element in leaves:
-            del self.sets[over][element]
-
-    def _keep(
-        self,
-        elements: Collection[str],
-        joins: Collection[Membership],
-        leaves: Collection[Membership],
-    ) -> None:
-        for element in elements:
             old = self.records.get(element, NO_RECORD)
-            self._replaced[element].append((self.version, old))
-        for over, element in joins:
-            self._moves[over].append((self.version, element, True))
-        for over, element in leaves:
-            self._moves[over].append((self.version, element, False))
+            self.replaced[element].append((self.version, old))
+        if record is None:
+            self.records.pop(element, None)
+        else:
+            self.records[element] = record
+
+    def move(self, over: Hashable, element: str, joins: bool) -> None:
+        """Make the next version, in which an element has joined or left a set."""
+        self.version += 1
+        if self.keeps_past:
+            self._moves[over].append((self.version, element, joins))
+        if joins:
+            self.sets[over][element] = None
+        else:
+            del self.sets[over][element]
 
     def forget_past(self) -> None:
         """Drop every version but the present one, and keep no more."""
         self.keeps_past = False
-        self._replaced.clear()
+        self.replaced.clear()
         self._moves.clear()
 
     def record_at(self, version: int, element: str) -> Record:
         """Return an element's record in some version."""
-        if replaced := self._replaced.get(element):
+        if replaced := self.replaced.get(element):
             index = bisect_right(replaced, version, key=itemgetter(0))
             if index < len(replaced):
                 return replaced[index][1]

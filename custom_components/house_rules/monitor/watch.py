@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from ..logic.build import all_of, compare
@@ -22,7 +23,7 @@ from .ledger import Ledger
 from .lookups import HOME, Lookups, Outside, Variables
 from .moments import Past, Present
 from .query import Query
-from .schedulers import Scheduler
+from .schedulers import Schedule
 from .store import Store
 from .windows import Window
 
@@ -35,9 +36,12 @@ class Settings:
     calendar: Calendar
     outside: Outside
     backend: Backend
-    scheduler: Scheduler
+    scheduler: Schedule
+    max_delay: float
     #: Where episodes go as they start and end.
     news: deque[Episode]
+    #: Where a policy's id goes when its blindness changes, if that is to be tracked.
+    blinked: set[str] | None
 
 
 class _Step(NamedTuple):
@@ -54,12 +58,13 @@ class Watch:
 
     def __init__(self, policy: Policy, settings: Settings) -> None:
         self._settings = settings
+        self._store = settings.store
         self._alarms = Agenda[str]()
         self._windows: list[Window] = []
         self._lookups = Lookups(settings.calendar, settings.outside, self._window)
         self._present = Present(settings.store, self._lookups.questions, self._alarms)
         self._batch: list[_Step] = []
-        self._effects = 0
+        self._last_step = -inf
 
         def abstract(formula: Formula) -> Formula:
             return self._lookups.abstract(formula, dict(policy.variables))
@@ -74,13 +79,21 @@ class Watch:
         self.ledger = Ledger(
             policy, abstract(policy.broken), cleared, self._lookups, settings.news
         )
-        self.blindness = Blindness(policy, settings.store, self._present)
+        self._checker = self._broken.checker
+        self._projections = self._broken.projections
+        self._scheduler = settings.scheduler(self._broken.plan)
+        self._asks = bool(self._lookups.questions)
+        self.blindness = None
+        if settings.blinked is not None:
+            self.blindness = Blindness(policy, self._store, settings.blinked)
+        #: The longest that a batch waits. A `for` timer must be set before it runs out.
+        self.patience = min(settings.max_delay, policy.delay or inf)
 
         self.sets, self.named = policy.sets, policy.named_elements
         self.is_opaque = any(isinstance(n, Opaque) for n in walk(*policy.formulas))
         # Only the store can be seen as it was, so whatever else remembers cannot wait.
         self._may_wait = (
-            settings.scheduler.batches
+            self._scheduler.batches
             and policy.severity != "critical"
             and not (self._uncleared or self._windows or self.is_opaque)
             and not any(context.volatile for context in self._broken.plan.contexts)
@@ -91,7 +104,7 @@ class Watch:
         return Query(variables, test, settings.store, self._present, settings.backend)
 
     def _window(self, variables: Variables, test: Formula, seconds: float) -> Window:
-        window = Window(variables, test, seconds, self._settings.store, self._query)
+        window = Window(variables, test, seconds, self._store, self._query)
         self._windows.append(window)
         return window
 
@@ -107,27 +120,46 @@ class Watch:
 
     def elements(self) -> list[str]:
         """Return everything that the policy reads."""
-        sets = self._settings.store.sets
+        sets = self._store.sets
         members = (element for over in self.sets for element in sets[over])
         return list(dict.fromkeys([HOME, *self.named, *members]))
 
-    def notice(self, elements: Collection[str], now: float, removal: bool) -> None:
-        """Take in one change of the store; a `removal` if something read is gone."""
-        self._present.time = now
-        for window in self._windows:
-            if owners := window.update(elements, now):
-                elements = dict.fromkeys([*elements, *owners])
-        changes, effect = self._broken.contexts.update(elements)
-        version = self._settings.store.version
+    def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
+        """Take in one change of the store; a `removal` if something read is gone.
+
+        Return False if that has left `is_waiting` and `deadline` as they were.
+        """
+        if self._asks:
+            self._present.time = now
+            for window in self._windows:
+                if owners := window.update(elements, now):
+                    elements = dict.fromkeys([*elements, *owners])
+        changes: list[Change] = []
+        effect, busy = 0, self._asks
+        for element in elements:
+            for project in self._projections:
+                effect |= project(element, changes)
+        if self.blindness:
+            self.blindness.update(elements)
         if changes:
-            scheduler = self._settings.scheduler
-            if self._batch and scheduler.cuts(len(self._batch), self._effects, effect):
+            if self._batch and self._scheduler.cuts(changes, effect):
                 self.flush()
-            self._batch.append(_Step(version, now, removal, changes))
-            self._effects |= effect
+                busy = True
+            if self._checker.offer(changes):
+                self._add(_Step(self._store.version, now, removal, changes), effect)
+                busy = True
         if self._uncleared:
             self._notice_clearing(self._uncleared, elements, now, removal)
-        elif not self._may_wait:
+        return busy
+
+    def _add(self, step: _Step, effect: int) -> None:
+        # A change that comes alone costs less to check than to set a timer for.
+        alone = not self._batch and step.time >= self._last_step + self.patience
+        self._last_step = step.time
+        self._batch.append(step)
+        if self._may_wait and not alone:
+            self._scheduler.add(step.changes, effect)
+        elif not self._uncleared:
             self.flush()
 
     def _notice_clearing(
@@ -149,9 +181,12 @@ class Watch:
 
     def flush(self) -> None:
         """Check the batch."""
-        batch, self._batch, self._effects = self._batch, [], 0
-        changes = [change for step in batch for change in step.changes]
-        if not changes or not (flipped := self._broken.checker.check(changes)):
+        if not self._batch:
+            return
+        batch, self._batch = self._batch, []
+        if self._scheduler.size:
+            self._scheduler.clear()
+        if not (flipped := self._checker.check()):
             return
         for step, ids in sorted(self._causes(batch, flipped), key=_in_order):
             moment = self.past(step.time, step.version)
@@ -188,9 +223,8 @@ class Watch:
 
     def past(self, time: float, version: int | None = None) -> Past:
         """Return a view of a version of the store, by default the latest."""
-        store = self._settings.store
-        version = store.version if version is None else version
-        return Past(store, self._lookups.questions, version, time)
+        version = self._store.version if version is None else version
+        return Past(self._store, self._lookups.questions, version, time)
 
 
 def _in_order(cause: tuple[_Step, Ids]) -> tuple[int, float, Ids]:

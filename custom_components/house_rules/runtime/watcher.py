@@ -64,6 +64,7 @@ class Watcher:
             outside=self._opaques,
             backend=BACKENDS[tuning.backend],
             max_delay=tuning.max_delay,
+            tracks_blindness=True,
         )
         inventory = read_inventory(hass)
         self._feed = Feed(
@@ -99,7 +100,7 @@ class Watcher:
     def blind_to(self, policy_id: str) -> Collection[str]:
         """Return the elements of which a policy cannot read what it needs."""
         watch = self._monitor.watches.get(policy_id)
-        return watch.blindness.elements if watch else ()
+        return watch.blindness.elements if watch and watch.blindness else ()
 
     async def async_prepare(self, policies: Iterable[Policy]) -> list[Mistake]:
         """Get ready to follow policies, and return why some cannot be."""

@@ -1,33 +1,48 @@
 """Checkers: each finds the bindings for which a plan's test is true."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Protocol
+from dataclasses import dataclass, field
 
-from ..contexts import Change
+from ..links import is_dense
 from ..lookups import Asker
 from ..plan import Plan
+from .adaptive import AdaptiveChecker
+from .base import Backend, Checker, Ids
 from .incremental import IncrementalChecker
 from .reference import ReferenceChecker
+from .workshop import Workshop, obstacle
 
-type Ids = tuple[str, ...]
-"""A binding, as the ids of its elements in the order of their variables."""
-
-
-class Checker(Protocol):
-    """Follows the contexts of one plan, which start empty."""
-
-    def check(self, changes: Iterable[Change]) -> Collection[Ids]:
-        """Make some changes, and return the bindings for which the test has flipped."""
-
-    @property
-    def matches(self) -> Collection[Ids]:
-        """The bindings for which the test is true."""
+__all__ = ["BACKENDS", "Backend", "Checker", "Choice", "Ids", "Workshop"]
 
 
-type Backend = Callable[[Plan, Asker], Checker]
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A `Backend` that the user can name."""
 
-BACKENDS: dict[str, Backend] = {
-    "auto": IncrementalChecker,
-    "python": IncrementalChecker,
-    "reference": ReferenceChecker,
+    #: What may take over from the Python checker.
+    engines: tuple[str, ...] = ()
+    #: Whether they take over even where they are slower.
+    insisted: bool = False
+    plain: Backend = IncrementalChecker
+    workshop: Workshop = field(default_factory=Workshop)
+
+    def __call__(self, plan: Plan, asker: Asker) -> Checker:
+        """Return a checker for a plan."""
+        # Where every join has an index, a change costs less than calling a kernel.
+        if not (self.insisted or (self.engines and is_dense(plan))):
+            return self.plain(plan, asker)
+        return AdaptiveChecker(
+            plan, asker, self.workshop, self.engines, insisted=self.insisted
+        )
+
+    def obstacle(self) -> str | None:
+        """Return why Python will be used instead, if it will. This blocks."""
+        return obstacle(self.engines[0]) if self.insisted else None
+
+
+BACKENDS = {
+    "auto": Choice(("numpy", "numba", "cuda")),
+    "python": Choice(("numpy",)),
+    "numba": Choice(("numba",), insisted=True),
+    "cuda": Choice(("cuda",), insisted=True),
+    "reference": Choice(plain=ReferenceChecker),
 }

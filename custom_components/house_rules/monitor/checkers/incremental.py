@@ -8,82 +8,71 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import Any
 
-from ...logic.formula import AtLeast, Field, Formula, Sum, Value, free_variables
-from ..codegen import Module, is_numeric
+from ...logic.formula import AtLeast, Sum, Value, free_variables
+from ..codegen import RowModule
 from ..contexts import Change
+from ..links import Link, best_link, reach
 from ..lookups import HOME, Asker
 from ..plan import Context, Plan, Row
-from .tables import Link, Table, links
-
-type _Ids = tuple[str, ...]
+from .base import Ids, Matches
+from .tables import Table
 
 
 class IncrementalChecker:
     """The default checker, in pure Python."""
 
+    name = "python"
+
     def __init__(self, plan: Plan, asker: Asker) -> None:
-        self.matches: set[_Ids] = set()
-        self._matches_of: dict[str, set[_Ids]] = {HOME: self.matches}
-        self._asker = asker
-        self._top = len(plan.top)
-        self._tables = [Table() for _ in plan.contexts]
-        module = _RowModule(plan, self._tables)
+        self.tables = [Table() for _ in plan.contexts]
+        self._matches = Matches(plan.arity)
+        self.matches = self._matches.all
+        self._marked: set[Ids] = set()
+        self._arity = plan.arity
+        module = _TableModule(plan, self.tables, m=asker, marked=self._marked)
         self._markers = [module.marker(context) for context in plan.contexts]
         self._test = module.binding_test()
         self._caches = module.caches
 
-    def check(self, changes: Iterable[Change]) -> Collection[_Ids]:
-        """Make some changes, and return the bindings for which the test has flipped."""
-        marked: set[_Ids] = set()
+    def offer(self, changes: Iterable[Change], /) -> bool:
+        """Take some changes. Return False if there is certainly nothing to check."""
         for context, element, old, new in changes:
             if old is not None:
-                self._tables[context].remove(element)
-                if context >= self._top:
-                    self._markers[context](old, marked)
-                elif element in self._matches_of:
-                    marked |= self._matches_of[element]
+                self.tables[context].remove(element)
+                if context > self._arity:
+                    self._markers[context](old)
+                elif context == self._arity:
+                    self._marked.update(self.matches)
+                elif element in (matches_of := self._matches.of[context]):
+                    self._marked.update(matches_of[element])
             if new is not None:
-                self._tables[context].add(element, new)
-                self._markers[context](new, marked)
-        if not marked:
-            return ()
+                self.tables[context].add(element, new)
+                self._markers[context](new)
+        return bool(self._marked)
+
+    def check(self) -> Collection[Ids]:
+        """Return the bindings for which the test has flipped since the last check."""
         for function in self._caches:
             function.cache_clear()
-        test, asker, matches = self._test, self._asker, self.matches
-        flipped = [ids for ids in marked if test(asker, *ids) != (ids in matches)]
-        for ids in flipped:
-            self._flip(ids)
+        test, matches = self._test, self.matches
+        flipped = [ids for ids in self._marked if test(*ids) != (ids in matches)]
+        self._marked.clear()
+        self._matches.flip(flipped)
         return flipped
 
-    def _flip(self, ids: _Ids) -> None:
-        self.matches ^= {ids}
-        for element in set(ids):
-            matches = self._matches_of.setdefault(element, set())
-            matches ^= {ids}
-            if not matches:
-                del self._matches_of[element]
 
+class _TableModule(RowModule):
+    """Generated functions that search the tables."""
 
-class _RowModule(Module):
-    """Generated functions in which variables are rows."""
-
-    def __init__(self, plan: Plan, tables: list[Table]) -> None:
-        super().__init__()
+    def __init__(self, plan: Plan, tables: list[Table], **names: object) -> None:
+        super().__init__(plan, **names)
         self.caches: list[Any] = []
-        self._plan = plan
         self._tables = tables
 
-    def field(self, node: Field) -> str:
-        return f"{self.value(node.element)}[{int(node.name)}]"
-
-    def is_numeric(self, node: Formula) -> bool:
-        return is_numeric(
-            self._plan.formula_of(node) if isinstance(node, Field) else node
-        )
-
     def candidates(self, node: AtLeast | Sum) -> str:
-        context = self._plan.contexts[int(node.variable)]
-        return self._rows(context, _link(context, context.joins, free_variables(node)))
+        context = self.plan.contexts[int(node.variable)]
+        link = best_link(context.joins, context, free_variables(node))
+        return self._rows(context, link)
 
     def share(self, function: Callable[..., Value], node: AtLeast | Sum) -> str:
         if free_variables(node):
@@ -93,43 +82,31 @@ class _RowModule(Module):
 
     def binding_test(self) -> Callable[..., bool]:
         """Return the plan's test, as a function of a binding's ids."""
-        ids = [f"id{position}" for position in range(self._plan.arity)]
+        ids = [f"id{position}" for position in range(self.plan.arity)]
         lines = [
             f"if ({self.variable(context.name)} := "
             f"{self.refer(self._tables[context.number].rows)}.get({element})) is None: "
             "return False"
             for context, element in zip(
-                self._plan.top, [*ids, self.refer(HOME)], strict=True
+                self.plan.top, [*ids, self.refer(HOME)], strict=True
             )
         ]
-        test = self.test(self._plan.test)
-        return self.define(["m", *ids], *lines, f"return bool({test})")
+        return self.define(ids, *lines, f"return bool({self.test(self.plan.test)})")
 
-    def marker(self, context: Context) -> Callable[[Row, set[_Ids]], None]:
+    def marker(self, context: Context) -> Callable[[Row], None]:
         """Return a function that marks the bindings which a row joins with."""
-        plan = self._plan
-        path = dict.fromkeys([*reversed(plan.top), *context.outer, context])
-        joins = [*plan.joins, *(join for step in path for join in step.joins)]
-        unbound = [step for step in path if step is not context]
-        bound = {context.name}
-        lines: list[str] = []
-        while True:
-            for join in [join for join in joins if free_variables(join) <= bound]:
-                joins.remove(join)
-                lines.append(f"if {self.test(join)}:")
-            if not unbound:
-                break
-            step = min(unbound, key=lambda step: _cost(step, joins, bound))
-            rows = self._rows(step, _link(step, joins, bound))
-            lines.append(f"for {self.variable(step.name)} in {rows}:")
-            unbound.remove(step)
-            bound.add(step.name)
+        plan, lines = self.plan, []
+        # With no variables there is one binding, and testing it is the quicker way.
+        for loop in reach(plan, context) if plan.arity else ():
+            if loop.context is not context:
+                rows = self._rows(loop.context, loop.link)
+                lines.append(f"for {self.variable(loop.context.name)} in {rows}:")
+            if loop.tests:
+                lines.append(f"if {' and '.join(map(self.test, loop.tests))}:")
         ids = "".join(f"{self.variable(c.name)}[0], " for c in plan.top[: plan.arity])
         lines.append(f"marked.add(({ids}))")
-        if not plan.arity:
-            lines = lines[-1:]
         nested = [" " * depth + line for depth, line in enumerate(lines)]
-        return self.define([self.variable(context.name), "marked"], *nested)
+        return self.define([self.variable(context.name)], *nested)
 
     def _rows(self, context: Context, link: Link | None) -> str:
         table = self._tables[context.number]
@@ -138,22 +115,3 @@ class _RowModule(Module):
         index = table.index(int(link.column.name))
         find = index.possibly_equal if link.loose else index.equal
         return f"{self.refer(find)}({self.field(link.key)})"
-
-
-def _link(
-    context: Context, joins: list[Formula], bound: Collection[str]
-) -> Link | None:
-    """Return an index that leads from the rows at hand to a context's."""
-    usable = (
-        link
-        for link in links(joins, context.name)
-        if all(name in bound for name in free_variables(link.key))
-    )
-    return min(usable, key=lambda link: link.loose, default=None)
-
-
-def _cost(context: Context, joins: list[Formula], bound: Collection[str]) -> int:
-    """Rank a context by how many rows it will offer: one, some or all."""
-    if context.variable == HOME:
-        return 0
-    return 1 if _link(context, joins, bound) else 2

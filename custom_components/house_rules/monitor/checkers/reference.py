@@ -8,26 +8,33 @@ from ...logic.meaning import Binding, evaluate
 from ..contexts import Change
 from ..lookups import Asker
 from ..plan import Plan, Row
+from .base import Ids
 
 
 class ReferenceChecker:
     """Evaluates a plan's test in a world whose elements are rows."""
 
+    name = "reference"
+
     def __init__(self, plan: Plan, asker: Asker) -> None:
-        self.matches: set[tuple[str, ...]] = set()
+        self.matches: set[Ids] = set()
         self._plan = plan
         self._asker = asker
         self._rows: dict[Hashable, dict[str, Row]] = {
             context.number: {} for context in plan.contexts
         }
 
-    def check(self, changes: Iterable[Change]) -> Collection[tuple[str, ...]]:
-        """Make some changes, and return the bindings for which the test has flipped."""
+    def offer(self, changes: Iterable[Change], /) -> bool:
+        """Take some changes."""
         for context, element, _, row in changes:
             if row is None:
                 del self._rows[context][f"{context}:{element}"]
             else:
                 self._rows[context][f"{context}:{element}"] = row
+        return True
+
+    def check(self) -> Collection[Ids]:
+        """Return the bindings for which the test has flipped since the last check."""
         plan, before = self._plan, self.matches
         names = [context.name for context in plan.top]
         self.matches = {

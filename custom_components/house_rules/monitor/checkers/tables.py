@@ -1,36 +1,11 @@
 """A context's rows, with an index on each column that is compared for equality."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 
-from ...logic.formula import Compare, Field, Formula, Value, Var, walk
-from ...logic.polarity import certainly, possibly
+from ...logic.formula import Value
 from ..plan import Row
 
 _NO_ROWS: dict[str, Row] = {}
-
-
-@dataclass(frozen=True, slots=True)
-class Link:
-    """A join that an index on `column` can answer, given the value of `key`."""
-
-    column: Field
-    key: Field
-    #: Whether rows also join if either side is unknown.
-    loose: bool
-
-
-def links(joins: Iterable[Formula], variable: str) -> Iterator[Link]:
-    """Yield the ways in which joins tie a variable's rows to other rows."""
-    for join in joins:
-        for node in walk(join):
-            match node:
-                case Compare("==", Field() as left, Field() as right):
-                    loose = join is possibly(node)
-                    if loose or join is certainly(node):
-                        for column, key in ((left, right), (right, left)):
-                            if column.element is Var(variable) is not key.element:
-                                yield Link(column, key, loose)
 
 
 class Index:

@@ -1,0 +1,53 @@
+"""What every checker does."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Protocol
+
+from ..contexts import Change
+from ..lookups import Asker
+from ..plan import Plan
+
+type Ids = tuple[str, ...]
+"""A binding, as the ids of its elements in the order of their variables."""
+
+
+class Checker(Protocol):
+    """Follows the contexts of one plan, which start empty."""
+
+    @property
+    def name(self) -> str:
+        """What is doing the work."""
+
+    def offer(self, changes: Iterable[Change], /) -> bool:
+        """Take some changes. Return False if there is certainly nothing to check."""
+
+    def check(self) -> Collection[Ids]:
+        """Return the bindings for which the test has flipped since the last check."""
+
+    @property
+    def matches(self) -> Collection[Ids]:
+        """The bindings for which the test was true at the last check."""
+
+
+type Backend = Callable[[Plan, Asker], Checker]
+type Takeover = Callable[[Iterable[Change], Iterable[Ids]], Checker]
+"""Makes a checker that carries on from another's rows and matches."""
+
+
+class Matches:
+    """A set of bindings, in which those of one element are quick to find."""
+
+    def __init__(self, arity: int) -> None:
+        self.all: set[Ids] = set()
+        #: For each variable, by element.
+        self.of: list[dict[str, set[Ids]]] = [{} for _ in range(arity)]
+
+    def flip(self, flipped: Iterable[Ids]) -> None:
+        """Add the bindings that are absent, and remove those that are present."""
+        for ids in flipped:
+            self.all ^= {ids}
+            for element, by_element in zip(ids, self.of, strict=True):
+                group = by_element.setdefault(element, set())
+                group ^= {ids}
+                if not group:
+                    del by_element[element]

@@ -1,0 +1,75 @@
+"""Builds kernels, away from whoever cannot wait for an import or a compiler."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ..kernels.layout import Unsupported
+from ..plan import Plan
+from .base import Takeover
+
+_LOGGER = logging.getLogger(__name__)
+
+
+def _user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "house-rules")
+
+
+def _at_once(job: Callable[[], None]) -> None:
+    job()
+
+
+@dataclass(frozen=True, slots=True)
+class Workshop:
+    """Where compiled kernels are kept, and how to get slow work done."""
+
+    cache: Path = field(default_factory=_user_cache)
+    run: Callable[[Callable[[], None]], object] = _at_once
+
+    def order(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
+        """Start to build a plan's kernels, for each engine that is able to run it."""
+        built = Future[list[Takeover]]()
+
+        def build() -> None:
+            attempts = (self._build(plan, name) for name in engines)
+            built.set_result([takeover for takeover in attempts if takeover])
+
+        self.run(build)
+        return built
+
+    def _build(self, plan: Plan, name: str) -> Takeover | None:
+        if obstacle(name):
+            return None
+        from ..kernels.checker import KernelChecker  # noqa: PLC0415
+
+        try:
+            engine = _engine(name)(plan, self.cache.expanduser())
+        except Unsupported:
+            return None
+        except Exception:
+            _LOGGER.exception("A policy stays in Python, because %s failed on it", name)
+            return None
+        return lambda rows, matches: KernelChecker(name, engine, rows, matches)
+
+
+def obstacle(name: str) -> str | None:
+    """Return why an engine cannot run on this machine, if it cannot. This blocks."""
+    try:
+        _engine(name).probe()
+    except ModuleNotFoundError as error:
+        return f"the Python package '{error.name}' is not installed"
+    except Exception as error:  # noqa: BLE001  # drivers raise what they like
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None
+
+
+def _engine(name: str) -> Any:
+    module = import_module(f"..kernels.{name}_engine", __package__)
+    return getattr(module, f"{name.capitalize()}Engine")

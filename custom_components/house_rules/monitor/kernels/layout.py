@@ -1,0 +1,110 @@
+"""Where a plan's numbers are kept, and the searches that are made in them.
+
+Everything is one two-dimensional array of floats. Each of its lines is a cell, such
+as "the temperature, in context 1", with a place for each slot. A row occupies one
+slot in every cell of its context. Unknown is NaN.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ...logic.formula import Field, Formula, free_variables
+from ...logic.polarity import conjuncts
+from ..links import Loop, loops
+from ..plan import Context, Plan
+
+type Role = Literal[
+    "live",  # 1 for a slot that has a row
+    "number",  # a column, as a number
+    "truth",  # a column, as 1 or 0
+    "code",  # a column, as a number that equal values share; never 0
+    "head",  # by code, with 0 for unknown: the first slot that has it, or -1
+    "next",  # the next slot with the same code, or -1
+]
+
+#: The line that has, for each context, how many slots it has ever used.
+SIZES = 0
+#: The line that has the constants.
+CONSTANTS = 1
+
+
+class Unsupported(Exception):
+    """Numbers alone cannot decide a test exactly as Python would."""
+
+
+class Cell(NamedTuple):
+    """One line of the array."""
+
+    role: Role
+    context: int
+    column: int = 0
+
+
+class Layout:
+    """Gives out lines, and places for constants, as kernels ask for them."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.lines: dict[Cell, int] = {}
+        self.constants: dict[float, int] = {}
+        for context in plan.contexts:
+            self.line(Cell("live", context.number))
+
+    def line(self, cell: Cell) -> int:
+        """Return a cell's line."""
+        return self.lines.setdefault(cell, CONSTANTS + 1 + len(self.lines))
+
+    def cell(self, role: Role, column: Field) -> Cell:
+        """Return a cell of a column."""
+        return Cell(role, self.plan.context_of(column).number, int(column.name))
+
+    def constant(self, value: float) -> int:
+        """Return a constant's place in `CONSTANTS`."""
+        return self.constants.setdefault(value, len(self.constants))
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """Starts from some slots of one context, and reports the slots that it reaches."""
+
+    loops: list[Loop]
+    #: The contexts whose slots make up a result.
+    reports: tuple[Context, ...]
+    #: Whether it finds matches. If not, it finds where to look for them.
+    matches: bool
+
+    @property
+    def widest(self) -> Context | None:
+        """The first context of which every row is tried: threads share that loop."""
+        unlinked = (loop.context for loop in self.loops[1:] if loop.link is None)
+        return next((context for context in unlinked if context.over is not None), None)
+
+
+def searches(
+    plan: Plan, supports: Callable[[Formula], bool]
+) -> tuple[list[Search], list[Formula]]:
+    """Return a search from each context, and the tests that are left to Python.
+
+    From a top-level context, a search finds matches. From any other, it finds the
+    rows of the first context whose matches may have changed.
+    """
+    tests = sorted(conjuncts(plan.test), key=lambda test: test not in plan.joins)
+    leftovers = [test for test in tests if not supports(test)]
+    if any(test not in plan.joins for test in leftovers):
+        raise Unsupported
+    tests = [test for test in tests if test not in leftovers]
+    first = plan.top[0]
+
+    def search(start: Context) -> Search:
+        if start.number < max(plan.arity, 1):
+            return Search(loops(start, plan.top, tests), plan.top, matches=True)
+        pair = {start.name, first.name}
+        direct = [
+            join
+            for join in (start.joins if start.outer else plan.joins)
+            if free_variables(join) <= pair and supports(join)
+        ]
+        return Search(loops(start, [first], direct), (first,), matches=False)
+
+    return [search(context) for context in plan.contexts], leftovers

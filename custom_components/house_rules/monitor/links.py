@@ -1,0 +1,127 @@
+"""The equalities in a plan: what indexes are built on, and batches are divided by."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from ..logic.formula import Compare, Field, Formula, Var, free_variables, walk
+from ..logic.polarity import certainly, possibly
+from .lookups import HOME
+from .plan import Context, Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A join that an index on `column` can answer, given the value of `key`."""
+
+    column: Field
+    key: Field
+    #: Whether rows also join if either side is unknown.
+    loose: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """One level of a search: the rows to try, and the tests that they then face."""
+
+    context: Context
+    link: Link | None
+    tests: tuple[Formula, ...]
+
+
+def links(joins: Iterable[Formula], context: Context) -> Iterator[Link]:
+    """Yield the ways in which joins tie a context's rows to other rows."""
+    for join in joins:
+        for node in walk(join):
+            match node:
+                case Compare("==", Field() as left, Field() as right):
+                    loose = join is possibly(node)
+                    if loose or join is certainly(node):
+                        for column, key in ((left, right), (right, left)):
+                            if column.element is Var(context.name) is not key.element:
+                                yield Link(column, key, loose)
+
+
+def best_link(
+    joins: Iterable[Formula], context: Context, bound: Collection[str]
+) -> Link | None:
+    """Return an index that leads from the rows at hand to a context's."""
+    usable = (
+        link
+        for link in links(joins, context)
+        if all(name in bound for name in free_variables(link.key))
+    )
+    return min(usable, key=lambda link: link.loose, default=None)
+
+
+def loops(
+    start: Context, others: Iterable[Context], joins: Collection[Formula]
+) -> list[Loop]:
+    """Return a good order in which to join one row with rows of other contexts.
+
+    The first loop is `start`'s own. Each test is made as early as it can be.
+    """
+    unbound = [context for context in dict.fromkeys(others) if context is not start]
+    bound: set[str] = set()
+    waiting = list(joins)
+
+    def cost(context: Context) -> int:
+        """Rank a context by how many rows it will offer: one, some or all."""
+        if context.variable == HOME:
+            return 0
+        return 1 if best_link(joins, context, bound) else 2
+
+    def enter(context: Context) -> Loop:
+        link = best_link(joins, context, bound)
+        bound.add(context.name)
+        tests = tuple(join for join in waiting if free_variables(join) <= bound)
+        waiting[:] = (join for join in waiting if join not in tests)
+        return Loop(context, link, tests)
+
+    order = [enter(start)]
+    while unbound:
+        unbound.remove(context := min(unbound, key=cost))
+        order.append(enter(context))
+    return order
+
+
+def reach(plan: Plan, context: Context) -> list[Loop]:
+    """Return the loops that lead from a row to every binding that it can affect."""
+    path = dict.fromkeys([*plan.top, *context.outer, context])
+    return loops(context, path, [*plan.joins, *(j for c in path for j in c.joins)])
+
+
+def is_dense(plan: Plan) -> bool:
+    """Return whether a change of one element can mean trying every row of a context."""
+    return any(
+        loop.link is None and loop.context.variable != HOME
+        for context in plan.contexts
+        if context.variable != HOME
+        for loop in reach(plan, context)[1:]
+    ) or any(
+        not best_link(context.joins, context, {outer.name for outer in context.outer})
+        for context in plan.contexts[len(plan.top) :]
+    )
+
+
+def partition(plan: Plan) -> dict[int, int]:
+    """Return a column of as many contexts as possible, which all must agree on.
+
+    Rows that differ there, such as those of different rooms, never meet in a binding.
+    """
+    if not plan.arity:
+        return {}
+    anchors = range(len(plan.top[0].columns) + 1)
+    return max((_spread(plan, anchor) for anchor in anchors), key=len)
+
+
+def _spread(plan: Plan, anchor: int) -> dict[int, int]:
+    columns = {0: anchor}
+    for _ in plan.contexts:
+        for context in plan.contexts:
+            for link in links([*plan.joins, *context.joins], context):
+                key = link.key
+                # An unknown key would join with every room at once.
+                sharp = not link.loose or isinstance(plan.formula_of(key), Var)
+                if sharp and columns.get(plan.context_of(key).number) == int(key.name):
+                    columns.setdefault(context.number, int(link.column.name))
+    return columns
