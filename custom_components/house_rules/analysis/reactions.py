@@ -53,7 +53,7 @@ class Aftermath:
         study = self._study
         for way in [*self._waiting]:
             sources = study.sources(way.start)
-            cause = run.causes(way.start, sources)
+            cause = run.causes(way.start, sources, run.effects)
             if self._react(way, cause, way.start.trigger.hold):
                 continue
             for timer, seconds, finish in self._timers(run):

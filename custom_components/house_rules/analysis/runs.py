@@ -1,7 +1,7 @@
 """Runs a rule on a symbolic state. All its paths are followed at once."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -150,6 +150,11 @@ class Run:
         )
 
     @property
+    def latest(self) -> list[Effect]:
+        """What it does once it has sat through its waits."""
+        return [effect for effect in self.effects if effect.index >= self.way.through]
+
+    @property
     def is_free(self) -> Formula:
         """Whether its automation can start again at once."""
         return negate(self.paused) if self.rule.mode in ("single", "queued") else TRUE
@@ -170,11 +175,13 @@ class Run:
         labels = tuple(effect.label for effect, _ in self.writers(field))
         return compare("in", author, Const(labels)) if labels else FALSE
 
-    def causes(self, start: Start, sources: Collection[str], since: int = 0) -> Cause:
-        """Return the last of its steps, from one on, to fire a trigger."""
+    def causes(
+        self, start: Start, sources: Collection[str], among: Iterable[Effect]
+    ) -> Cause:
+        """Return the last of some of its effects to fire a trigger."""
         trigger, merged = start.trigger, Cause(self.state, self.state, FALSE)
-        for effect in self.effects:
-            if effect.index < since or not touches(effect.step, sources):
+        for effect in among:
+            if not touches(effect.step, sources):
                 continue
             cause = Cause(effect.before, effect.after, effect.guard)
             if (fired := cause.fires(trigger)) is FALSE:
@@ -186,7 +193,7 @@ class Run:
                     any_of([fired, merged.fires(trigger)]),
                 )
             merged = cause
-        if trigger.hold == 0:
+        if trigger.hold == 0 or merged.happens is FALSE:
             return merged
         # It fires only if what it waits for is still so when this run has done.
         still = held(self.state, sources, trigger.hold, self.label)

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from ..logic import fields
-from ..logic.formula import Clock, Field, Formula, Value
+from ..logic.formula import Clock, Field, Formula, Value, walk
 from ..logic.policy import Location, Policy
 from . import wording
 from .events import is_timed
 from .findings import Certainty, Event, States, Witness
-from .home import Home
-from .rules import Command, Pinned, Wait, element_of, is_entity
+from .home import SUN, Home
+from .rules import Command, Pinned, Wait, element_of, is_entity, unpinned
 from .runs import Effect, Run
 from .solver import Model
 from .state import MOVING, TIME
@@ -47,7 +48,7 @@ class Story:
         """Whether it rests on anything opaque."""
         return "certain" if self._model.certain else "possible"
 
-    @property
+    @cached_property
     def commands(self) -> tuple[Command, ...]:
         """The commands that are carried out, and that set what the story is about."""
         return tuple(
@@ -57,6 +58,18 @@ class Story:
             if isinstance(effect.step, Command)
             and any(field in self._about for field in self._written(effect))
         )
+
+    def assumptions(self, run: Run) -> set[str]:
+        """Return the entities whose states a run needs, in order to play its part."""
+        start = run.way.start
+        guards = (step.guard for step in start.steps if step in self.commands)
+        tests = walk(start.condition, *guards)
+        needed = {*entities(leaf for each in self._unknowns.values() for leaf in each)}
+        return {
+            entity
+            for entity in entities(map(unpinned, tests))
+            if entity in needed or self._home.derived(entity)
+        } - {*start.trigger.sources, *entities(self._about), run.rule.entity_id, SUN}
 
     def locations(self, *policies: Policy) -> tuple[Location, ...]:
         """Return where its automations are, then its policies, then its commands."""

@@ -12,7 +12,7 @@ from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula, walk
 from ..events import Cause
 from ..findings import Finding
-from ..rules import Command, Signal, Start, Step, Wait, element_of, unpinned
+from ..rules import Command, Signal, Start, Step, Wait, element_of, is_entity, unpinned
 from ..runs import Run, Way, touches
 from ..solver import Model, Undecided
 from ..state import State, same
@@ -83,7 +83,7 @@ class _Search:
             run = Run(hop, cause, runs[-1].state if runs else None)
             for follower in onward:
                 onset = run.causes(
-                    follower.start, study.sources(follower.start), hop.through
+                    follower.start, study.sources(follower.start), run.latest
                 )
                 claim = all_of([given, run.starts, onset.fires(follower.start.trigger)])
                 self._tried += claim is not FALSE
@@ -95,8 +95,19 @@ class _Search:
                     self._extend([*runs, run], follower, onset, claim)
 
     def _close(self, hops: Sequence[Way]) -> None:
-        if fault := _Cycle(self._study, hops).fault():
+        if not _is_reminder(self._study, hops) and (
+            fault := _Cycle(self._study, hops).fault()
+        ):
             self._faults.append(fault)
+
+
+def _is_reminder(study: Study, hops: Sequence[Way]) -> bool:
+    """Return whether an automation fires its own event, slowly, so as to repeat."""
+    first, *others = hops
+    by_event = not any(map(is_entity, study.sources(first.start)))
+    return (
+        by_event and not others and _waiting(first.start.steps[: first.through]) >= 60
+    )
 
 
 def _hops(way: Way, sources: Sequence[str]) -> Iterator[Way]:
@@ -161,7 +172,7 @@ class _Cycle:
                 hop, self._cause, self._state, patience=follower.trigger.hold or 0
             )
             self._runs.append(run)
-            self._cause = run.causes(follower, study.sources(follower), hop.through)
+            self._cause = run.causes(follower, study.sources(follower), run.latest)
             self._state = self._meddled(run).later(follower.trigger.hold or 0)
             needs += [run.starts, self._cause.fires(follower.trigger)]
             needs += [
@@ -176,7 +187,7 @@ class _Cycle:
     def _meddled(self, run: Run) -> State:
         state, study = run.state, self._study
         for way in self._meddlers:
-            cause = run.causes(way.start, study.sources(way.start), run.way.through)
+            cause = run.causes(way.start, study.sources(way.start), run.latest)
             state = Run(way, cause, state, optional=True).state
         return state
 

@@ -1,12 +1,13 @@
 """An automation's write sets off a chain that at once replaces it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
 from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
-from ..rules import Branch, Start, element_of, is_helper
+from ..rules import Branch, Command, element_of, is_helper
 from ..runs import Run, Way, touches
 from ..solver import Undecided
 from ..study import Fault, Study, commands, distances
@@ -17,17 +18,21 @@ from ..wording import listed, named, spelt, subject
 LONGEST_CHAIN = 5
 #: The chains that are tried from one start.
 MOST_CHAINS = 300
+#: The facts that a certain override may need, of which the first run knows nothing.
+#: How different things in a home go together is never modelled.
+MOST_COINCIDENCES = 3
 
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield a fault for each chain that has no shorter one inside it."""
     faults: list[Fault] = []
     for way in study.ways:
-        if not study.followers(way.start):
-            continue
         question = f"whether anything overrides {named(way.rule)}"
         with study.attempt(question, way.rule):
-            faults += _Search(study, way).faults()
+            for through, command in commands(way.start):
+                if any(study.listeners.get(write.entity) for write in command.writes):
+                    late = replace(way, through=through)
+                    faults += _Search(study, late, command).faults()
     shown = [fault.finding for fault in faults if fault.finding.shown_by_default]
     for fault in faults:
         finding = fault.finding
@@ -41,18 +46,29 @@ def find(study: Study) -> Iterator[Fault]:
 
 
 class _Search:
-    """Follows what one start sets off, towards the rules that set what it sets."""
+    """Follows what one command sets off, towards the rules that set what it sets."""
 
-    def __init__(self, study: Study, way: Way) -> None:
-        self._study, self._way = study, way
+    def __init__(self, study: Study, way: Way, command: Command) -> None:
+        self._study, self._way, self._command = study, way, command
         self._tried = 0
 
-        def at_once(start: Start) -> list[Way]:
-            return [w for w in study.followers(start) if w.start.trigger.hold == 0]
+        def at_once(ways: Iterable[Way]) -> list[Way]:
+            return [way for way in ways if way.start.trigger.hold == 0]
 
-        downstream = distances(at_once(way.start), at_once, LONGEST_CHAIN - 1)
+        written = dict.fromkeys(write.entity for write in command.writes)
+        self._first = at_once(
+            dict.fromkeys(w for e in written for w in study.listeners.get(e, ()))
+        )
+        downstream = distances(
+            self._first,
+            lambda start: at_once(study.followers(start)),
+            LONGEST_CHAIN - 1,
+        )
+        rivals = study.writing(write.target for write in command.writes)
         self._rivals = {
-            other: fields for other in downstream if (fields := self._at_stake(other))
+            other: fields
+            for other in rivals
+            if other in downstream and (fields := self._at_stake(other))
         }
         #: The ways that may lead to a rival, with how far off it is.
         self._useful = distances(
@@ -62,17 +78,17 @@ class _Search:
         )
 
     def faults(self) -> Iterator[Fault]:
-        study, way = self._study, self._way
-        if not self._rivals:
-            return
-        for through in dict.fromkeys(through for through, _ in commands(way.start)):
-            first = Run(Way(way.rule, way.start, through), study.event(way))
+        if self._rivals:
+            first = Run(self._way, self._study.event(self._way))
             yield from self._extend([first], first.starts)
 
     def _at_stake(self, other: Way) -> list[Field]:
         """Return the fields that a way may replace, less those reported already."""
         study, keys = self._study, {self._way.rule.key, other.rule.key}
-        fields = disputed(study, self._way.start, other.start)
+        targets = {write.target for write in self._command.writes}
+        fields = [
+            f for f in disputed(study, self._way.start, other.start) if f in targets
+        ]
         reported = fields and {
             entity
             for finding in study.found("loop", "race")
@@ -90,14 +106,17 @@ class _Search:
 
     def _extend(self, runs: list[Run], given: Formula) -> Iterator[Fault]:
         study, last = self._study, runs[-1]
-        for way in study.followers(last.way.start):
+        for way in study.followers(last.way.start) if runs[1:] else self._first:
             if (
                 len(runs) + self._useful.get(way, LONGEST_CHAIN) > LONGEST_CHAIN
                 or any(way.start is run.way.start for run in runs[1:])
                 or any(study.take_turns(way.rule, run.rule) for run in runs)
             ):
                 continue
-            cause = last.causes(way.start, study.sources(way.start), last.way.through)
+            among = [e for e in last.effects if runs[1:] or e.step is self._command]
+            cause = last.causes(way.start, study.sources(way.start), among)
+            if cause.happens is FALSE:
+                continue
             run = Run(way, cause, last.state)
             free = [earlier.is_free for earlier in runs if earlier.rule is way.rule]
             if (claim := all_of([given, run.starts, *free])) is FALSE:
@@ -115,8 +134,7 @@ class _Search:
         fields = [
             field
             for field in self._rivals.get(last.way, ())
-            if any(e.index >= first.way.through for e, _ in first.writers(field))
-            and not self._is_button(field, last)
+            if not self._is_button(field, last)
         ]
         clashes = replaces(last, first, fields)
         claim = [given, any_of(clashes.values())]
@@ -131,6 +149,7 @@ class _Search:
         what = subject(study.home, lost[0])
         via = listed(named(run.rule) for run in runs[1:-1])
         story = Story(study.home, model, runs, lost, claim)
+        chance = set().union(*map(story.assumptions, runs)) - story.assumptions(first)
         finding = Finding(
             kind="override",
             summary=(
@@ -139,7 +158,9 @@ class _Search:
                 f"{'itself again' if last.rule is first.rule else named(last.rule)}, "
                 f"which at once sets it to {theirs}."
             ),
-            certainty=story.certainty,
+            certainty="possible"
+            if len(chance) > MOST_COINCIDENCES
+            else story.certainty,
             automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
             entities=entities(lost),
             locations=story.locations(),

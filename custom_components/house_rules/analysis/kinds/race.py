@@ -9,11 +9,14 @@ from ...logic.formula import FALSE, Const, Field, walk
 from ..clashes import disputed, replaces
 from ..events import due, outside
 from ..findings import Finding
-from ..rules import Trigger, element_of, is_entity, unpinned
+from ..rules import Start, element_of, is_entity, unpinned
 from ..runs import Run, Way
 from ..study import Fault, Study
 from ..witnesses import Story, entities
-from ..wording import named, spelt, subject
+from ..wording import is_visible, named, spelt, subject
+
+#: The facts that a certain race may need, of which each automation checks its own.
+MOST_COINCIDENCES = 2
 
 
 def find(study: Study) -> Iterator[Fault]:
@@ -85,7 +88,9 @@ def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[
                 f"{subject(study.home, field)} to {mine} and {named(second.rule)} "
                 f"sets it to {theirs}, so the outcome depends on which runs last."
             ),
-            certainty=story.certainty if _surely_together(*triggers) else "possible",
+            certainty="possible"
+            if _is_doubtful(story, first, second)
+            else story.certainty,
             automations=(first.rule.key, second.rule.key),
             entities=entities(clashing),
             locations=story.locations(),
@@ -94,20 +99,44 @@ def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[
         yield Fault(finding, (first, second), story.commands)
 
 
-def _surely_together(one: Trigger, other: Trigger) -> bool:
-    """Return whether it is known that one event can fire two triggers.
+def _is_doubtful(story: Story, first: Run, second: Run) -> bool:
+    """Return whether a race rests on how different things in the home go together.
+
+    That is never modelled. If one automation needs an empty house and the other needs
+    bedtime and someone in the hall, the user may well know that they never meet.
+    """
+    mine, theirs = story.assumptions(first), story.assumptions(second)
+    apart = not (mine <= theirs or theirs <= mine)
+    return (apart and len(mine ^ theirs) > MOST_COINCIDENCES) or not _surely_together(
+        first.way.start, second.way.start
+    )
+
+
+def _surely_together(one: Start, other: Start) -> bool:
+    """Return whether it is known that one event can be what two starts ask for.
 
     An event that has a `device_id` and one that has a `device_ieee` may be the same
-    press of a button, or may not. Nor need two computed `for` times be equal.
+    press of a button, or may not. So it is with a sensor's state and its attributes.
+    Nor need two computed `for` times be equal.
     """
-    if one.hold is None:
-        return one.description == other.description
-    mine, theirs = (
-        {
-            leaf
-            for leaf in map(unpinned, walk(trigger.fires))
-            if isinstance(leaf, Field) and not is_entity(element_of(leaf))
-        }
-        for trigger in (one, other)
-    )
+    if (
+        one.trigger.hold is None
+        and one.trigger.description != other.trigger.description
+    ):
+        return False
+    mine, theirs = _details(one), _details(other)
     return mine <= theirs or theirs <= mine
+
+
+def _details(start: Start) -> set[Field]:
+    """Return what a start asks of an event, or of a sensor's reading."""
+    sensors = [s for s in start.trigger.sources if s.startswith("sensor.")]
+    return {
+        leaf
+        for leaf in map(unpinned, walk(start.trigger.fires))
+        if isinstance(leaf, Field) and not is_entity(element_of(leaf))
+    } | {
+        leaf
+        for leaf in map(unpinned, walk(start.trigger.fires, start.condition))
+        if isinstance(leaf, Field) and is_visible(leaf) and element_of(leaf) in sensors
+    }

@@ -134,22 +134,23 @@ class Solver:
 
 def _model(problem: _Problem) -> Model | None:
     search, clauses = problem.search, problem.clauses
-    sorts = problem.circuit.candidates.sorts
-    # A story in which nothing is unavailable is easier to believe.
-    wishes = [-TRUST] if clauses.rests_on_trust else []
-    wishes += [
-        -selector
-        for unknown, selectors in clauses.selectors.items()
-        for selector, value in selectors.items()
-        if value in sorts[unknown].absent
-    ]
+    candidates = problem.circuit.candidates
+    doubts = {-TRUST} if clauses.rests_on_trust else set()
+    wishes = [*doubts]
+    for unknown, choices in clauses.selectors.items():
+        for selector, value in choices.items():
+            if value in candidates.contrived:
+                doubts.add(-selector)
+            # A story in which nothing is unavailable is easier to believe.
+            if -selector in doubts or value in candidates.sorts[unknown].absent:
+                wishes.append(-selector)
     certain = True
     while not search.solve(wishes):
         if not (core := search.core()):
             return None
-        refused = {*core} - {-TRUST}
-        certain &= bool(refused)
-        wishes.remove(min(refused, default=-TRUST))
+        refused = min({*core} - doubts or core)
+        certain &= refused not in doubts
+        wishes.remove(refused)
     selectors = (s for each in clauses.selectors.values() for s in each)
     values = clauses.values(search.true(selectors))
     for unknown, name in problem.reals.items():

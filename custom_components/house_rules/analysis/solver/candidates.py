@@ -6,7 +6,7 @@ the constants that it is compared with, its *marks*, and one value from each gap
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, combinations, pairwise, product
 
 from ...logic.formula import (
@@ -19,6 +19,7 @@ from ...logic.formula import (
     IfElse,
     Opaque,
     Value,
+    walk,
 )
 from ...logic.functions import FUNCTIONS, call, number
 from ..rules import Age, Pinned, unpinned
@@ -30,6 +31,9 @@ OTHER_TEXT = ("something else", "another thing")
 
 #: A function of more combinations of values than this is not tabulated.
 MOST_COMBINATIONS = 20_000
+
+#: The difference of these is the start of today, which is an unknown of its own.
+_SINCE_MIDNIGHT = [Clock("timestamp"), Clock("time")]
 
 type Values = dict[Value, None]
 """A set that keeps its order, so that the same question gets the same answer."""
@@ -49,6 +53,8 @@ class Candidates:
         self.opaque: set[Formula] = set()
         #: The unknowns that are sums and the like, for a solver with `arithmetic`.
         self.computed: set[Formula] = set()
+        #: Texts and lists that were made up to hold several of the items sought.
+        self.contrived: set[Value] = set()
         self._domains = domains
         self._arithmetic = arithmetic
         self._finite: dict[Formula, Values | None] = {}
@@ -58,18 +64,19 @@ class Candidates:
         for formula in formulas:
             self._survey(formula)
         for container, items in self._sought.items():
-            self._aim(container, _containers(items))
+            for chosen in _selections(items):
+                values = (chosen, " ".join(map(str, chosen)))
+                self._aim(container, values)
+                self.contrived.update(values if chosen[1:] else ())
         self._measured = {unknown for unknown in self.sorts if self.cuts(unknown)}
         # Unknowns that are compared with each other share their marks. Then they
         # share the values between those too, so that either can be the greater.
-        for choices in (self._marks.__getitem__, self._marks.__getitem__, self.of):
-            shared = [
-                (target, self._image(source, choices))
-                for link in self._links
-                for source, target in (link, link[::-1])
-            ]
-            for target, values in shared:
-                self._aim(target, values)
+        for _ in range(min(len(self._links), 2)):
+            self._share()
+        for unknown in self.sorts.keys() & walk(*chain.from_iterable(self._links)):
+            if self._finite[unknown] is None:
+                self._aim(unknown, self.of(unknown))
+        self._share()
 
     def of(self, unknown: Formula) -> list[Value]:
         """Return the candidates of an unknown, the most natural first."""
@@ -112,6 +119,8 @@ class Candidates:
                 return None if one is None or other is None else one | other
             case Apply("%", (clock, Const(60))) if unpinned(clock) is Clock("time"):
                 return self._unknown(node, SECOND)
+            case Apply("-", parts) if [*map(unpinned, parts)] == _SINCE_MIDNIGHT:
+                return self._unknown(node, Sort(only_numbers=True, absent=()))
             case Apply():
                 return self._classify_call(node)
             case Compare(relation, left, right):
@@ -200,16 +209,24 @@ class Candidates:
         found = dict.fromkeys(source for source in sources if source is not None)
         return node.arguments[position], tuple(found)
 
-    def _image(
-        self, term: Formula, choices: Callable[[Formula], Iterable[Value]]
-    ) -> Values:
-        """Return the values of a term when each unknown takes some choices."""
+    def _share(self) -> None:
+        """Give each side of each link the marks of the other."""
+        shared = [
+            (target, self._image(source))
+            for link in self._links
+            for source, target in (link, link[::-1])
+        ]
+        for target, values in shared:
+            self._aim(target, values)
+
+    def _image(self, term: Formula) -> Values:
+        """Return the values of a term when its unknowns are at their marks."""
         done: dict[Formula, Values] = {}
 
         def image(node: Formula) -> Values:
             if (values := self._finite[node] or done.get(node)) is None:
                 if node in self.sorts:
-                    values = dict.fromkeys([*choices(node), *self.cuts(node)])
+                    values = dict.fromkeys([*self._marks[node], *self.cuts(node)])
                 elif isinstance(node, IfElse):
                     values = image(node.then) | image(node.otherwise)
                 else:
@@ -230,12 +247,10 @@ def _outcomes(function: str, arguments: Sequence[Values]) -> Values:
     return {call(FUNCTIONS[function], *values): None for values in product(*arguments)}
 
 
-def _containers(items: Sequence[Value]) -> Iterator[Value]:
-    """Yield lists and texts that have few of some items, or all or nearly all."""
+def _selections(items: Sequence[Value]) -> Iterator[tuple[Value, ...]]:
+    """Yield few of some items, or all or nearly all, the fewest first."""
     sizes = {0, 1, 2, len(items) - 1, len(items)}
-    for chosen in chain.from_iterable(combinations(items, n) for n in sorted(sizes)):
-        yield chosen
-        yield " ".join(map(str, chosen))
+    return chain.from_iterable(combinations(items, n) for n in sorted(sizes))
 
 
 def _within(sort: Sort, value: float) -> bool:

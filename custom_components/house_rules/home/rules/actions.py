@@ -158,11 +158,18 @@ class Walker:
             if isinstance(option, Mapping)
             for alias in [option.get("alias")]
         ]
+        # After several real options, a default is a safety net that may go unused.
+        net = len(options) > 1 and all(
+            any(map(is_enabled, as_list(conditions))) for conditions, *_ in options
+        )
         options += [([], step.get("default"), "the default of a 'choose'", step)]
-        self._first_of(options, place)
+        self._first_of(options, place, spare=len(options) - 1 if net else None)
 
     def _first_of(
-        self, options: Sequence[tuple[Any, Any, str, object]], place: Place
+        self,
+        options: Sequence[tuple[Any, Any, str, object]],
+        place: Place,
+        spare: int | None = None,
     ) -> None:
         """Add the first option whose conditions pass. They are all tested at once."""
         scope, approach = place.frame.scope, place.reached
@@ -178,7 +185,7 @@ class Walker:
                 description=what,
                 test=test,
                 approach=approach,
-                optional=settled or (switch and test is FALSE),
+                optional=settled or index == spare or (switch and test is FALSE),
                 trigger_ids=syntax.trigger_ids(conditions),
                 location=locate(at),
             )

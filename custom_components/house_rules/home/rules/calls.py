@@ -228,10 +228,9 @@ class Caller:
                     *found,
                     *timer_length(action, self._house.entity(entity_id), data),
                 ]
-        if entities or effects.is_inert(action) or domain in EFFECTS:
-            self._add(action, dict.fromkeys(writes), site)
-        else:
-            self._unknown(action, f"What {action} does is not known", site)
+        # An integration's own action that names no entity is like a shell command.
+        known = bool(entities) or domain in EFFECTS
+        self._add(action, dict.fromkeys(writes), site, modelled=known)
 
     def _scene(self, entity_id: str, site: _Site) -> None:
         if entity_id in self._library.configuration.scenes:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...analysis.rules import Branch, Command, Gap, Signal, Start, unpinned
+from ...analysis.rules import Command, Gap, Signal, Start, unpinned
 from ...logic.formula import Formula, Opaque, walk
+
+#: Helpers that hold a message or a date. All there is to know is that they are set.
+_NOTES = ("input_text.", "input_datetime.")
 
 
 def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
     """Yield the triggers, conditions and written values that are not understood.
 
-    A script's conditions count only if something is set or fired under them.
+    A condition among the actions counts if something is set or fired under it.
     """
     seen: set[Formula] = set()
 
@@ -27,10 +30,11 @@ def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
             yield Gap("A condition is not understood")
         for step in start.steps:
             writes = step.writes if isinstance(step, Command) else ()
-            matters = writes or isinstance(step, Branch | Signal)
+            matters = writes or isinstance(step, Signal)
             if matters and is_new_and_opaque(step.guard):
                 yield Gap("A condition is not understood", step.location)
             for write in writes:
-                if not write.incidental and is_new_and_opaque(write.value):
+                is_note = write.incidental or write.entity.startswith(_NOTES)
+                if not is_note and is_new_and_opaque(write.value):
                     cause = f"What {write.entity} is set to is not understood"
                     yield Gap(cause, step.location)
