@@ -8,6 +8,9 @@ NAME: Final = "House Rules"
 EVENT_VIOLATION: Final = "house_rules_violation"
 EVENT_CONFLICT: Final = "house_rules_conflict"
 
+#: Seconds after Home Assistant has started in which devices are still connecting.
+STARTUP_PATIENCE: Final = 60.0
+
 #: The options that each switch one way of telling the user on or off.
 CONF_REPAIRS: Final = "repairs"
 CONF_PERSISTENT_NOTIFICATIONS: Final = "persistent_notifications"

@@ -17,6 +17,7 @@ from homeassistant.helpers.service import async_register_admin_service
 from .config import YAML_BLOCKS
 from .const import DOMAIN
 from .runtime.house import House, HouseEntry
+from .runtime.replay import REPLAY_SCHEMA, async_replay
 
 
 @callback
@@ -30,6 +31,14 @@ def async_register_services(hass: HomeAssistant) -> None:
         _async_analyze,
         vol.Schema({vol.Optional("all", default=False): cv.boolean}),
         supports_response=SupportsResponse.OPTIONAL,
+    )
+    async_register_admin_service(
+        hass,
+        DOMAIN,
+        "replay",
+        _async_replay,
+        REPLAY_SCHEMA,
+        supports_response=SupportsResponse.ONLY,
     )
 
 
@@ -66,3 +75,12 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
             translation_domain=DOMAIN, translation_key="analysis_failed"
         )
     return report.as_dict(everything=call.data["all"]) if call.return_response else None
+
+
+async def _async_replay(call: ServiceCall) -> ServiceResponse:
+    entries: list[HouseEntry] = call.hass.config_entries.async_loaded_entries(DOMAIN)
+    if not entries or not entries[0].runtime_data.is_running:
+        raise ServiceValidationError(
+            translation_domain=DOMAIN, translation_key="not_running"
+        )
+    return await async_replay(call.hass, entries[0], call.data)

@@ -5,12 +5,19 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
+from random import Random
 
 import pytest
 
-from custom_components.house_rules.cli import main
+from custom_components.house_rules.cli import main, replay_progress
+from custom_components.house_rules.home.history import Wanted, csv_file
+from custom_components.house_rules.home.history.files import open_history
+from custom_components.house_rules.home.history.times import Times
+from custom_components.house_rules.home.mistakes import Mistake
 from tests.folders import write_folder
 
 FRESH_AIR = """
@@ -162,3 +169,105 @@ def test_a_real_week_matches_a_direct_scan_of_its_readings(replay):
     history = subprocess.check_output([sys.executable, data / "history"])
     assert len(expected) == 10
     assert spans(replay(history, "--format", "json")[1]) == expected
+
+
+@pytest.mark.parametrize(("day", "order"), [("05/01/2026", "dmy"), ("1/5/26", "mdy")])
+def test_day_and_month_are_never_guessed(replay, day, order):
+    history = HISTORY.replace("2026-01-05T", f"{day} ")
+    assert "--dates dmy" in replay(history)[2]
+    assert spans(replay(history, "--format", "json", "--dates", order)[1]) == EXPECTED
+    telling = history + f"sun.sun,up,{day.replace('05', '5').replace('5', '25')}"
+    assert spans(replay(telling, "--format", "json")[1]) == EXPECTED
+
+
+def test_more_rows_than_are_sorted_at_once(replay, monkeypatch):
+    monkeypatch.setattr(csv_file, "LOT", 2)
+    assert spans(replay(HISTORY, "--format", "json")[1]) == EXPECTED
+
+
+def test_a_period_begins_with_the_state_at_its_start(replay):
+    period = "--start", "2026-01-05 10:30", "--end", "2026-01-05 12:30"
+    _, output, _ = replay(HISTORY, "--format", "json", *period)
+    assert spans(output) == [("2026-01-05T10:30:00+00:00", EXPECTED[0][1])]
+
+
+@pytest.mark.parametrize(
+    ("history", "options", "message"),
+    [
+        (HISTORY, ["--start", "2027-01-01"], "history is from 2026-01-05 09:00:00 to"),
+        (HISTORY, ["--start", "2026-01-06", "--end", "2026-01-05"], "must be before"),
+        (HISTORY, ["--end", "soon"], "'soon' is not a time"),
+        (b"PK\x03\x04", [], "Save it as CSV"),
+    ],
+)
+def test_what_cannot_be_replayed(replay, history, options, message):
+    status, _, errors = replay(history, *options)
+    assert status == 2
+    assert message in errors
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_accents_in_a_state(replay, encoding):
+    policy = "house_rules: {policies: [{id: a, never: \"is_state('a.b', 'Café')\"}]}"
+    state = "Café" if encoding == "cp1252" else "Cafe\u0301"
+    history = f"{HEADER}\na.b,{state},2026-01-05".encode(encoding)
+    assert replay(history, configuration=policy)[0] == 1
+
+
+def test_totals_count_overlaps_once_and_rank_the_offenders(replay):
+    history = f"""{HEADER}
+        lock.a,unlocked,2026-01-05 09:00
+        lock.a,locked,2026-01-05 10:00
+        lock.b,unlocked,2026-01-05 09:30
+        lock.b,locked,2026-01-05 11:00
+        lock.b,unlocked,2026-01-05 12:00
+        lock.b,locked,2026-01-05 13:00"""
+    configuration = """
+        house_rules:
+          policies:
+            - {id: shut, forall: {x: {domain: lock}}, always: x.state == 'locked'}
+    """
+    _, output, _ = replay(history, configuration=configuration)
+    assert output.splitlines()[2:5] == [
+        "Shut: 3 episodes, 3 h in violation (75.0% of the time)",
+        "  1. lock.b: 2 h 30 min in 2 episodes",
+        "  2. lock.a: 1 h in 1 episode",
+    ]
+
+
+def test_statistics_are_pointed_out(replay):
+    means = [f"sensor.office_co2,812.3456,2026-01-04T0{h}:00:00Z" for h in range(9)]
+    assert "statistics" not in replay(HISTORY)[1]
+    _, output, _ = replay("\n".join([HEADER, *means, *ROWS]))
+    assert "sensor.office_co2 look like hourly statistics" in output
+
+
+def test_a_backend_that_cannot_run_gives_way_to_python(replay, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    _, output, errors = replay(HISTORY, "--format", "json", "--backend", "cuda")
+    assert spans(output) == EXPECTED
+    assert "'cuda' cannot run here" in errors
+
+
+def test_only_a_terminal_sees_progress(replay, monkeypatch):
+    monkeypatch.setattr(replay_progress, "SECONDS_BETWEEN_DRAWINGS", 0)
+    assert replay(HISTORY)[2] == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    errors = replay(HISTORY)[2]
+    assert "#] 100%" in errors
+    assert errors.endswith("\r\x1b[K")
+
+
+def test_mangled_histories_are_read_or_refused(tmp_path):
+    random, path = Random(1), tmp_path / "history.csv"
+    for _ in range(300):
+        data = bytearray(HISTORY.encode())
+        for _ in range(3):
+            at = random.randrange(len(data))
+            data[at : at + random.randrange(3)] = [random.choice(b',"\n\0\xff/9 :T')]
+        path.write_bytes(data)
+        with suppress(Mistake), open_history(path, Times(UTC)) as history:
+            for run in history.runs:
+                rows = history.rows(run, Wanted(history.entities, ()))
+                times = [row.last_updated_timestamp for row in chain(*rows)]
+                assert times == sorted(times)

@@ -9,7 +9,7 @@ import pytest
 from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.home.configuration import Configuration, Site
-from custom_components.house_rules.home.history import Row
+from custom_components.house_rules.home.history import Row, Run
 from custom_components.house_rules.home.inventory import Area, Entity, Inventory
 from custom_components.house_rules.home.policies import parse_policies
 from custom_components.house_rules.home.replay import replay
@@ -51,16 +51,19 @@ def episodes(policy, *changes, until=1000, zone="UTC", start=NOON):
     """Return (start, end, *elements) for changes given as (second, entity, state)."""
     book = rulebook(policy)
     assert not book.mistakes, book.mistakes[0]
+    rows, latest = [], {}
     initial = [(0, entity, state) for entity, state in INITIAL.items()]
-    rows = [
-        Row(start + second, entity, state, attributes[0] if attributes else {})
-        for second, entity, state, *attributes in [
-            *initial,
-            *changes,
-            (until, "sun.sun", ""),
-        ]
-    ]
-    history = SimpleNamespace(entities=INITIAL, rows=lambda *_: iter(rows))
+    for second, entity, state, *attributes in [*initial, *changes]:
+        now, last = start + second, latest.get(entity)
+        changed = last.last_changed_timestamp if last and last.state == state else now
+        latest[entity] = Row(entity, state, dict(*attributes), now, changed, now)
+        rows.append(latest[entity])
+    history = SimpleNamespace(
+        entities=INITIAL,
+        runs=[Run(start, start + until)],
+        caveats={},
+        rows=lambda _, wanted: [[r for r in rows if r.entity_id in wanted.entities]],
+    )
     site = Site(latitude=52.4, longitude=4.9)
     configuration = Configuration(folder="", inventory=INVENTORY, site=site)
     return [

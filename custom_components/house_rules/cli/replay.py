@@ -4,17 +4,16 @@ import argparse
 import json
 from dataclasses import replace
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..home.mistakes import Mistake
 from .redaction import Redactor
 from .status import Status
 
 EXAMPLES = """\
 examples:
-  house-rules replay /config history.csv                  a summary for each policy
-  house-rules replay /config history.csv --all            and every episode
-  house-rules replay /config history.csv --format json    for scripts
+  house-rules replay /config /config/home-assistant_v2.db    all that is recorded
+  house-rules replay /config history.csv --all               and list every episode
+  house-rules replay /config history.csv --start 2026-01-05 --end "2026-01-06 08:00"
+  house-rules replay /config history.csv --format json       for scripts
 
 exit status: 0 never broken, 1 broken, 2 bad input"""
 
@@ -30,12 +29,27 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
     )
     parser.add_argument("folder", metavar="DIR", help="holds configuration.yaml")
     parser.add_argument(
-        "history", metavar="HISTORY", type=Path, help="a CSV from the history panel"
+        "history",
+        metavar="HISTORY",
+        type=Path,
+        help="the recorder's SQLite database, or a CSV from the history panel",
+    )
+    for edge in ("start", "end"):
+        parser.add_argument(
+            f"--{edge}",
+            metavar="TIME",
+            help=f"in the home's time zone unless it names one; default: the {edge} "
+            "of the history",
+        )
+    parser.add_argument(
+        "--dates",
+        choices=("dmy", "mdy"),
+        help="how to read 01/02/2026, if no other date in the file settles it",
     )
     parser.add_argument("--all", action="store_true", help="list every episode")
     parser.add_argument(
         "--backend",
-        choices=("auto", "python", "reference"),
+        choices=("auto", "reference", "python", "numba", "cuda"),
         help="default: the configuration's, else auto",
     )
     parser.add_argument(
@@ -47,31 +61,16 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
 def run(arguments: argparse.Namespace) -> Status:
     """Replay the history and print the episodes."""
     from ..home.folder import load_folder
-    from ..home.history import CsvHistory
-    from ..home.replay import replay
+    from .replay_files import replay_files, zone_of
     from .replay_text import describe
-    from .rulebook import read_rulebook
 
-    history = CsvHistory(arguments.history)
-    configuration = load_folder(arguments.folder, also_known=history.entities)
-    if (rulebook := read_rulebook(configuration)) is None:
+    configuration = load_folder(arguments.folder)
+    zone = zone_of(configuration)
+    if (replay := replay_files(configuration, zone, arguments)) is None:
         return Status.BAD_INPUT
-    if not rulebook.policies:
-        raise Mistake(f"There are no policies to replay in '{arguments.folder}'")
-    if arguments.backend:
-        tuning = replace(rulebook.tuning, backend=arguments.backend)
-        rulebook = replace(rulebook, tuning=tuning)
-    redactor = Redactor(configuration.secrets)
-    try:
-        zone = ZoneInfo(name := configuration.site.time_zone)
-    except ZoneInfoNotFoundError, ValueError:
-        raise Mistake(redactor.text(f"'{name}' is not a time zone")) from None
-
-    result = replay(configuration, rulebook, history, zone)
-    result.gaps = redactor.report(result.gaps)
+    replay = replace(replay, gaps=Redactor(configuration.secrets).report(replay.gaps))
     if arguments.format == "json":
-        print(json.dumps(result.as_dict(), indent=2))
+        print(json.dumps(replay.as_dict(), indent=2))
     else:
-        names = configuration.inventory.name
-        print(describe(result, rulebook.policies, names, zone, every=arguments.all))
-    return Status.FOUND if result.episodes else Status.NOTHING_FOUND
+        print(describe(replay, zone, every=arguments.all))
+    return Status.FOUND if replay.episodes else Status.NOTHING_FOUND

@@ -1,46 +1,48 @@
 """A replay, for people."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from ..home.replay import Replay
-from ..logic.policy import Policy
-from ..monitor.episodes import Episode
+from ..home.replay import Episode, Replay, Summary
+from ..logic.meaning import Binding
 from .terminal import counted, paragraph, styled
 
 _LATEST = 5
+_WORST = 3
 _ENDINGS = {"unknown": " (then unknown)", "removed": " (then removed)"}
 
 
-def describe(
-    replay: Replay,
-    policies: Iterable[Policy],
-    name: Callable[[str], str],
-    zone: tzinfo,
-    *,
-    every: bool,
-) -> str:
-    """Return each policy's episodes: the latest few, or `every` one."""
-    if replay.start is None or replay.end is None:
+def describe(replay: Replay, zone: tzinfo, *, every: bool) -> str:
+    """Return how each policy fared, with its latest few episodes or `every` one."""
+    if not replay.watched:
         return "The history is empty."
-    end = replay.end
 
-    def moment(timestamp: float) -> str:
-        return f"{datetime.fromtimestamp(timestamp, zone):%Y-%m-%d %H:%M:%S}"
+    def names(binding: Binding) -> str:
+        return ", ".join(map(replay.inventory.name, binding.values()))
 
     def line(episode: Episode) -> str:
         ending = " (still open)" if episode.end is None else ""
-        length = _span((episode.end or end) - episode.start)
+        length = _span((episode.end or replay.end) - episode.start)
         length += _ENDINGS.get(episode.reason or "", ending)
-        who = ", ".join(map(name, episode.binding.values()))
-        return f"  {moment(episode.start)}  for {length}  {who}".rstrip()
+        start = moment(episode.start, zone)
+        return f"  {start}  for {length}  {names(episode.binding)}".rstrip()
 
-    def section(policy: Policy) -> Iterator[str]:
-        episodes = [each for each in replay.episodes if each.policy.id == policy.id]
+    def section(summary: Summary) -> Iterator[str]:
+        policy, episodes, seconds, offenders = summary
         verdict = styled("never broken", "green")
         if episodes:
-            verdict = styled(counted(len(episodes), "episode"), "red")
+            total = (
+                f"{counted(len(episodes), 'episode')}, {_span(seconds)} in violation"
+            )
+            share = seconds / ((replay.end - replay.start) or 1)
+            verdict = f"{styled(total, 'red')} ({share:.1%} of the time)"
         yield f"{styled(policy.name, 'bold')}: {verdict}"
+        if len(offenders) > 1:
+            for rank, worst in enumerate(offenders[: None if every else _WORST], 1):
+                total = (
+                    f"{_span(worst.seconds)} in {counted(worst.episodes, 'episode')}"
+                )
+                yield f"  {rank}. {names(worst.binding)}: {total}"
         shown = episodes if every else episodes[-_LATEST:]
         if earlier := len(episodes) - len(shown):
             yield styled(f"  {earlier:,} earlier; --all lists them", "dim")
@@ -48,8 +50,18 @@ def describe(
         for gap in replay.gaps.get(policy.id, ()):
             yield styled(paragraph(f"{gap}.", "  ! "), "yellow")
 
-    heading = f"From {moment(replay.start)} to {moment(end)}, {zone} time"
-    return "\n\n".join([heading, *("\n".join(section(policy)) for policy in policies)])
+    start, end = moment(replay.start, zone), moment(replay.end, zone)
+    heading = f"From {start} to {end}, {zone} time"
+    if outages := replay.outages:
+        down = _span(sum(back - gone for gone, back in outages))
+        heading += f"\nNot watched for {down}, over {counted(len(outages), 'restart')}"
+    sections = ("\n".join(section(summary)) for summary in replay.summaries())
+    return "\n\n".join([heading, *sections])
+
+
+def moment(timestamp: float, zone: tzinfo) -> str:
+    """Return a time on the home's clock."""
+    return f"{datetime.fromtimestamp(timestamp, zone):%Y-%m-%d %H:%M:%S}"
 
 
 def _span(seconds: float) -> str:

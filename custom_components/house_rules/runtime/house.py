@@ -13,6 +13,7 @@ from homeassistant.core import CoreState, Event, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
+from ..const import STARTUP_PATIENCE
 from ..home.feed import Element
 from ..home.inventory import Inventory
 from ..home.policies import Rulebook, parse_policies
@@ -30,8 +31,6 @@ from .wording import Wording
 
 type HouseEntry = ConfigEntry[House]
 
-#: Seconds after Home Assistant has started in which devices are still connecting.
-STARTUP_PATIENCE = 60.0
 #: Seconds for which a change to the inventory waits for others.
 INVENTORY_DELAY = 5.0
 #: The share of the time that a chore may take if the inventory never stops changing.

@@ -1,6 +1,5 @@
-"""Recorded states, read back in order of time."""
+"""Recorded states, read back in order of time and in bounded memory."""
 
-from .csv_file import CsvHistory
-from .rows import History, Row
+from .rows import History, Row, Run, Wanted
 
-__all__ = ["CsvHistory", "History", "Row"]
+__all__ = ["History", "Row", "Run", "Wanted"]

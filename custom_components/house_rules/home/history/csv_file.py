@@ -1,126 +1,136 @@
 """The CSV file that Home Assistant's history panel exports, also once resaved."""
 
-import codecs
 import csv
-import re
-from collections.abc import Iterator
-from datetime import datetime, tzinfo
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
+from io import BufferedReader
 from itertools import islice
-from operator import itemgetter
+from math import inf
 from pathlib import Path
-from typing import Any
 
-from homeassistant.core import valid_entity_id
+from homeassistant.const import STATE_UNKNOWN
 
-from ...logic.functions import number
-from ...logic.policy import Location
 from ..mistakes import Mistake
-from .rows import Row
+from .csv_table import Table
+from .rows import NO_ATTRIBUTES, Attributes, Row, Run, Wanted
+from .spool import LOT, Spool, Timed
+from .times import EARLIEST, LATEST, AmbiguousDate, Times
 
-_COLUMNS = ("entity_id", "state", "last_changed")
-_DELIMITERS = ",;\t|"
-_LINES_ABOVE_HEADER = 20
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
+_HOUR = 3600
+#: A sensor that begins with this many rows on the hour begins with its statistics.
+_HOURS_OF_STATISTICS = 6
+_MOST_REMEMBERED = 50_000
+_STATISTICS = (
+    "The first rows of {} look like hourly statistics, which hide whatever was briefer"
+)
 
 
 class CsvHistory:
-    """Has `entity_id`, `state` and `last_changed`. Other columns are attributes."""
+    """Reads the whole file once, since its rows may be in any order."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    @cached_property
-    def entities(self) -> set[str]:
-        """The ids of the entities in it."""
-        return {entity_id for _, entity_id, *_ in self._table}
-
-    def rows(self, zone: tzinfo) -> Iterator[Row]:
-        """Yield the rows, earliest first. A time that names no zone is in `zone`."""
-        rows = [
-            Row(self._timestamp(time, zone, line), entity_id, state, attributes)
-            for line, entity_id, state, time, attributes in self._table
-        ]
-        return iter(sorted(rows, key=itemgetter(0)))
-
-    @cached_property
-    def _table(self) -> list[tuple[int, str, str, str, dict[str, Any]]]:
-        lines = self._lines()
-        above, delimiter, header = self._header(lines)
-        required = [header.index(column) for column in _COLUMNS]
-        others = [(i, name) for i, name in enumerate(header) if name not in _COLUMNS]
-        reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
-        table = []
+    def __init__(
+        self,
+        file: BufferedReader,
+        times: Times,
+        spool: Spool,
+        progress: Callable[[float], None],
+    ) -> None:
+        self._file = file
+        self._times = times
+        self._spool = spool
+        #: Each id, as the one string that all its rows share.
+        self.entities: dict[str, str] = {}
+        #: Complete once the rows have been read.
+        self.caveats: dict[str, str] = {}
+        self._latest: dict[str, tuple[float, Attributes]] = {}
+        table = Table(file)
+        rows = self._parsed(table)
         try:
-            for written in reader:
-                cells, line = (
-                    [cell.strip() for cell in written],
-                    above + reader.line_num,
-                )
-                if not any(cells) or _names(cells) == header:
-                    continue
-                if len(cells) <= max(required) or any(cells[len(header) :]):
-                    cause = f"This row has {len(cells)} cells, not {len(header)}"
-                    raise self._mistake(cause, line)
-                entity_id, state, time = (cells[index] for index in required)
-                if not valid_entity_id(entity_id):
-                    raise self._mistake(f"'{entity_id}' is not an entity id", line)
-                attributes = {
-                    name: _attribute(_point(cells[index], delimiter))
-                    for index, name in others
-                    if index < len(cells) and cells[index]
-                }
-                state = _point(state, delimiter) or "unknown"
-                table.append((line, entity_id, state, time, attributes))
+            while lot := list(islice(rows, LOT)):
+                spool.add(lot)
+                lot.clear()
+                progress(table.share_read)
+        except Mistake as mistake:
+            raise Mistake(mistake.cause, at=table.place) from None
         except csv.Error as error:
-            cause = f"This is not valid CSV: {error}"
-            raise self._mistake(cause, above + reader.line_num) from None
-        return table
+            raise Mistake(f"This is not valid CSV: {error}", at=table.place) from None
+        self.runs = [Run(min(spool.bounds), max(spool.bounds))] if spool.bounds else []
 
-    def _lines(self) -> list[str]:
+    def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
+        """Return what some entities last said of themselves."""
+        return {e: self._latest[e][1] for e in entity_ids if e in self._latest}
+
+    def rows(self, run: Run, wanted: Wanted) -> Iterator[list[Row]]:
+        """Yield the rows up to a run's end."""
+        before = Row("", "", NO_ATTRIBUTES, 0, 0, 0)
+        latest = dict.fromkeys(wanted.entities, before)
+        hours = {e: 0 for e in wanted.entities if e.startswith("sensor.")}
+        for timed in self._spool:
+            batch = []
+            for time, entity_id, state, attributes in timed:
+                if (last := latest.get(entity_id)) and time <= run.end:
+                    changed = (
+                        last.last_changed_timestamp if last.state == state else time
+                    )
+                    latest[entity_id] = row = Row(
+                        entity_id,
+                        state,
+                        attributes or NO_ATTRIBUTES,
+                        time,
+                        changed,
+                        time,
+                    )
+                    batch.append(row)
+            self._look_for_statistics(batch, hours)
+            yield batch
+            if timed[-1][0] > run.end:
+                return
+
+    def _look_for_statistics(self, batch: list[Row], hours: dict[str, int]) -> None:
+        """Count each sensor's rows in `hours` until one is not on the hour."""
+        for row in [row for row in batch if row.entity_id in hours] if hours else ():
+            if row.last_updated_timestamp % _HOUR:
+                hours.pop(row.entity_id, None)
+            elif row.entity_id in hours:
+                hours[row.entity_id] += 1
+                if hours[row.entity_id] == _HOURS_OF_STATISTICS:
+                    self.caveats[row.entity_id] = _STATISTICS
+
+    def _parsed(self, table: Table) -> Iterator[Timed]:
+        """Yield each row's time, entity id, state and attributes, if it has any."""
+        who, what, when = table.required
+        fewest, most = max(table.required) + 1, table.width
+        first_other = table.others[0][0] if table.others else inf
+        entities, states, iso = self.entities, dict[str, str](), datetime.fromisoformat
+        for row in table.rows:
+            entity_id = entities.get(row[who]) if fewest <= len(row) <= most else None
+            if not entity_id:
+                if not (entity_id := table.entity_id(row)):
+                    continue
+                entity_id = entities.setdefault(entity_id, entity_id)
+            if not (state := states.get(row[what])):
+                if len(states) > _MOST_REMEMBERED:
+                    states.clear()
+                state = states[row[what]] = table.value(row[what]) or STATE_UNKNOWN
+            try:
+                time = moment.timestamp() if (moment := iso(row[when])).tzinfo else inf
+            except ValueError:
+                time = inf
+            if not EARLIEST <= time <= LATEST:
+                time = self._timestamp(row[when])
+            attributes = table.attributes(row) if len(row) > first_other else None
+            if attributes and time >= self._latest.get(entity_id, (-inf,))[0]:
+                self._latest[entity_id] = time, attributes
+            yield time, entity_id, state, attributes or None
+
+    def _timestamp(self, text: str) -> float:
         try:
-            data = self._path.read_bytes()
-        except OSError as error:
-            raise Mistake(f"'{self._path}' cannot be read: {error.strerror}") from None
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        try:
-            text = data.decode("utf-16" if wide else "utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-        return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
-
-    def _header(self, lines: list[str]) -> tuple[int, str, list[str]]:
-        """Return the header's line number, its delimiter and its names."""
-        for number_, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
-            for delimiter in _DELIMITERS:
-                names = _names(line.replace('"', "").split(delimiter))
-                if set(_COLUMNS) <= set(names):
-                    return number_, delimiter, names
-        raise self._mistake(f"There is no header with {', '.join(_COLUMNS)}", 1)
-
-    def _timestamp(self, text: str, zone: tzinfo, line: int) -> float:
-        try:
-            moment = datetime.fromisoformat(_YEAR_FIRST.sub(r"\1-\2-\3", text))
-            return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
-        except ValueError, OverflowError:
-            cause = f"'{text}' is not a time such as 2026-01-31T17:30:00Z"
-            raise self._mistake(cause, line) from None
-
-    def _mistake(self, cause: str, line: int) -> Mistake:
-        return Mistake(cause, at=Location(str(self._path), line))
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lower().replace(" ", "_") for cell in cells]
-
-
-def _point(cell: str, delimiter: str) -> str:
-    """Read a decimal comma, in a file that has had to give up commas for it."""
-    if delimiter != "," and _DECIMAL_COMMA.fullmatch(cell):
-        return cell.replace(",", ".")
-    return cell
-
-
-def _attribute(cell: str) -> Any:
-    return cell if (value := number(cell)) is None else value
+            return self._times.timestamp(text)
+        except AmbiguousDate:
+            if not self._file.seekable():
+                raise
+        with Path(self._file.name).open("rb") as file:
+            again = Table(file)
+            when = again.required[2]
+            self._times.learn_order(row[when] for row in again.rows if len(row) > when)
+        return self._times.timestamp(text)

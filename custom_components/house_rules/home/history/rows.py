@@ -1,17 +1,47 @@
 """What every history gives."""
 
-from collections.abc import Collection, Iterator, Mapping
-from datetime import tzinfo
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from types import MappingProxyType
+from typing import Any, Final, NamedTuple, Protocol
+
+type Attributes = Mapping[str, Any]
+
+NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
+#: The state of a row that says that its entity was removed. No real one has a NUL.
+REMOVED: Final = "\0removed"
 
 
-class Row(NamedTuple):
-    """One recorded state."""
+@dataclass(slots=True)
+class Row:
+    """One recorded state. Its times have the names that a live state's do."""
 
-    time: float
     entity_id: str
     state: str
-    attributes: Mapping[str, Any]
+    attributes: Attributes
+    last_updated_timestamp: float
+    last_changed_timestamp: float
+    last_reported_timestamp: float
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A stretch of time for which Home Assistant was up, as far as is known."""
+
+    start: float
+    end: float
+    #: No state from before this was still there at `start`.
+    since: float = -inf
+    #: Whether its start-up is on record, so that whatever has no row did not exist.
+    whole: bool = False
+
+
+class Wanted(NamedTuple):
+    """What the policies read. A history need not give more of its attributes."""
+
+    entities: Collection[str]
+    attributes: Collection[str]
 
 
 class History(Protocol):
@@ -21,5 +51,21 @@ class History(Protocol):
     def entities(self) -> Collection[str]:
         """The ids of the entities in it."""
 
-    def rows(self, zone: tzinfo) -> Iterator[Row]:
-        """Yield the rows, earliest first. A time that names no zone is in `zone`."""
+    @property
+    def runs(self) -> Sequence[Run]:
+        """The time that it covers, in order."""
+
+    @property
+    def caveats(self) -> Mapping[str, str]:
+        """By entity id, what to know of its rows. `{}` stands for the entities."""
+
+    def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
+        """Return what some entities last said of themselves."""
+
+    def rows(self, run: Run, wanted: Wanted) -> Iterator[list[Row]]:
+        """Yield a run's rows in batches, each of which takes little work.
+
+        First come at least the last row of each entity up to the run's start, then
+        the later ones, earliest first. A batch may be empty, and never ends within
+        an instant.
+        """

@@ -1,0 +1,83 @@
+"""Brings a folder and a history file together, as the command line asks."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import tzinfo
+from math import inf
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from ..home.configuration import Configuration
+from ..home.folder import load_folder
+from ..home.history import History
+from ..home.history.files import open_history
+from ..home.history.times import Times
+from ..home.mistakes import Mistake
+from ..home.policies import Rulebook
+from ..home.replay import Player, Replay, as_recorded
+from ..monitor.checkers import BACKENDS
+from .redaction import Redactor
+from .replay_progress import progress_bar
+from .replay_text import moment
+from .rulebook import read_rulebook
+
+
+def zone_of(configuration: Configuration) -> tzinfo:
+    """Return a home's time zone."""
+    try:
+        return ZoneInfo(name := configuration.site.time_zone)
+    except ZoneInfoNotFoundError, ValueError:
+        cause = f"'{name}' is not a time zone"
+        raise Mistake(Redactor(configuration.secrets).text(cause)) from None
+
+
+def replay_files(
+    configuration: Configuration, zone: tzinfo, arguments: argparse.Namespace
+) -> Replay | None:
+    """Return the replay, or None if the policies have mistakes, which are printed."""
+    start, end = _period(arguments, Times(zone, arguments.dates))
+    with ExitStack() as stack:
+        with progress_bar("Reading") as show:
+            times = Times(zone, arguments.dates)
+            history = stack.enter_context(open_history(arguments.history, times, show))
+        configuration = _with_entities_of(history, configuration)
+        if (rulebook := read_rulebook(configuration)) is None:
+            return None
+        if not rulebook.policies:
+            raise Mistake(f"There are no policies to replay in '{arguments.folder}'")
+        rulebook = _with_backend(arguments.backend, rulebook)
+        player = Player(configuration, rulebook, history, zone, start, end)
+        with progress_bar("Replaying") as show:
+            for share in player.steps():
+                show(share)
+    replay = player.result()
+    if (runs := history.runs) and not replay.watched:
+        whole = f"from {moment(runs[0].start, zone)} to {moment(runs[-1].end, zone)}"
+        raise Mistake(f"Nothing was recorded in that time. The history is {whole}")
+    return replay
+
+
+def _period(arguments: argparse.Namespace, times: Times) -> tuple[float, float]:
+    start = times.timestamp(arguments.start) if arguments.start else -inf
+    end = times.timestamp(arguments.end) if arguments.end else inf
+    if start >= end:
+        raise Mistake("--start must be before --end")
+    return start, end
+
+
+def _with_entities_of(history: History, configuration: Configuration) -> Configuration:
+    if not configuration.inventory.entities.keys() >= {*history.entities}:
+        # So that `customize` applies to the entities that only the history names.
+        configuration = load_folder(configuration.folder, also_known=history.entities)
+    inventory = as_recorded(configuration.inventory, history, history.entities)
+    return replace(configuration, inventory=inventory)
+
+
+def _with_backend(name: str | None, rulebook: Rulebook) -> Rulebook:
+    name = name or rulebook.tuning.backend
+    if obstacle := BACKENDS[name].obstacle():
+        warning = f"The backend '{name}' cannot run here, so Python is used"
+        print(f"warning: {warning}: {obstacle}", file=sys.stderr)
+        name = "python"
+    return replace(rulebook, tuning=replace(rulebook.tuning, backend=name))

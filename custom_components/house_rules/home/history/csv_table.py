@@ -1,0 +1,103 @@
+"""The cells of a history's CSV file, however it was saved."""
+
+import codecs
+import csv
+import os
+import re
+from collections.abc import Iterator
+from io import BufferedReader, TextIOWrapper
+from itertools import islice
+from typing import Any
+from unicodedata import normalize
+
+from homeassistant.core import valid_entity_id
+
+from ...logic.functions import number
+from ...logic.policy import Location
+from ..mistakes import Mistake
+
+_COLUMNS = ("entity_id", "state", "last_changed")
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 20
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_WINDOWS = "house_rules.windows"
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_WINDOWS, _as_windows_text)
+
+
+class Table:
+    """Has `entity_id`, `state` and `last_changed`. Other columns are attributes."""
+
+    def __init__(self, file: BufferedReader) -> None:
+        self._file = file
+        wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        encoding = "utf-16" if wide else "utf-8-sig"
+        lines = TextIOWrapper(file, encoding, _WINDOWS, newline="")
+        self._above, self._delimiter, self._header = self._find_header(lines)
+        self.rows = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+        self.width = len(self._header)
+        #: Where the entity id, the state and the time are in a row.
+        self.required = [self._header.index(name) for name in _COLUMNS]
+        #: Where the attributes are. The history panel repeats `temperature`.
+        self.others = [
+            (index, name)
+            for index, name in enumerate(self._header)
+            if name and name not in _COLUMNS
+        ]
+
+    @property
+    def share_read(self) -> float:
+        """How far the reading has come, from 0 to 1. A pipe does not say."""
+        size = self._file.seekable() and os.fstat(self._file.fileno()).st_size
+        return self._file.tell() / size if size else 0
+
+    @property
+    def place(self) -> Location:
+        """Where the latest row is."""
+        return Location(self._file.name, self._above + self.rows.line_num)
+
+    def entity_id(self, row: list[str]) -> str | None:
+        """Return whom a row is of. None if it is blank, or the header again."""
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or _names(cells) == self._header:
+            return None
+        if len(cells) <= max(self.required) or any(cells[self.width :]):
+            raise Mistake(f"This row has {len(cells)} cells, not {self.width}")
+        if not valid_entity_id(entity_id := cells[self.required[0]]):
+            raise Mistake(f"'{entity_id}' is not an entity id")
+        return entity_id
+
+    def value(self, cell: str) -> str:
+        """Return a state or an attribute as Home Assistant would have written it."""
+        cell = normalize("NFC", cell.strip())
+        if self._delimiter != "," and _DECIMAL_COMMA.fullmatch(cell):
+            return cell.replace(",", ".")
+        return cell
+
+    def attributes(self, row: list[str]) -> dict[str, Any]:
+        """Return the attributes that a row has."""
+        return {
+            name: text if (value := number(text)) is None else value
+            for index, name in self.others
+            if index < len(row) and row[index] and (text := self.value(row[index]))
+        }
+
+    def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
+        """Return the header's line number, its delimiter and its names."""
+        for count, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
+            for delimiter in _DELIMITERS:
+                names = _names(line.replace('"', "").split(delimiter))
+                if set(_COLUMNS) <= set(names):
+                    return count, delimiter, names
+        cause = f"There is no header with {', '.join(_COLUMNS)}"
+        raise Mistake(cause, at=Location(self._file.name, 1))
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().lower().replace(" ", "_") for cell in cells]

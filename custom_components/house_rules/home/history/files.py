@@ -1,0 +1,46 @@
+"""Opens a history file, whichever kind its content shows it to be."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from ..mistakes import Mistake
+from .csv_file import CsvHistory
+from .rows import History
+from .spool import Spool
+from .times import Times
+
+_SQLITE = b"SQLite format 3\0"
+#: How the files that are most often given by mistake begin.
+_OTHER_KINDS = {
+    b"PK\x03\x04": "is a spreadsheet or a zip archive. Save it as CSV, or unpack it",
+    b"\xd0\xcf\x11\xe0": "is a spreadsheet. Save it as CSV",
+    b"\x1f\x8b": "is compressed. Unpack it",
+    b"\x37\x7f\x06": "is a database's log. Give the database, whose name has no '-wal'",
+}
+
+
+@contextmanager
+def open_history(
+    path: Path, times: Times, progress: Callable[[float], None] = lambda _share: None
+) -> Iterator[History]:
+    """Open a recorder database or a CSV. `progress` hears how much of a CSV is read."""
+    with ExitStack() as stack:
+        history: History
+        try:
+            with path.open("rb") as file:
+                header = file.peek()
+                for start, advice in _OTHER_KINDS.items():
+                    if header.startswith(start):
+                        raise Mistake(f"'{path}' {advice}")
+                if not header.startswith(_SQLITE):
+                    spool = Spool(stack.enter_context(TemporaryFile()))
+                    history = CsvHistory(file, times, spool, progress)
+        except OSError as error:
+            raise Mistake(f"'{path}' cannot be read: {error.strerror}") from None
+        if header.startswith(_SQLITE):
+            from .sqlite_file import read_database  # noqa: PLC0415 (slow to import)
+
+            history = read_database(path, header)
+        yield history

@@ -1,0 +1,156 @@
+"""Takes policies through a history, a little at a time."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import tzinfo
+from math import inf
+from operator import attrgetter
+
+from ...const import STARTUP_PATIENCE
+from ...logic.formula import Held, Opaque, walk
+from ...logic.policy import Policy
+from ...monitor.checkers import BACKENDS
+from ...monitor.engine import Monitor
+from ..configuration import Configuration
+from ..feed import Feed
+from ..history import History, Row, Run
+from ..history.rows import REMOVED
+from ..inventory import Entity
+from ..policies import Rulebook
+from ..sky import calendar_at
+from .coverage import Coverage
+from .journal import Journal
+from .result import Replay
+from .shift import Shift, as_left_by
+
+_time = attrgetter("last_updated_timestamp")
+
+
+def replay(
+    configuration: Configuration, rulebook: Rulebook, history: History, zone: tzinfo
+) -> Replay:
+    """Return the episodes in a whole history."""
+    player = Player(configuration, rulebook, history, zone)
+    for _ in player.steps():
+        pass
+    return player.result()
+
+
+class Player:
+    """One replay. Whoever takes its steps may pause between them, or give up."""
+
+    def __init__(
+        self,
+        configuration: Configuration,
+        rulebook: Rulebook,
+        history: History,
+        zone: tzinfo,
+        start: float = -inf,
+        end: float = inf,
+    ) -> None:
+        self._configuration = configuration
+        self._policies = [_without_guesses(policy) for policy in rulebook.policies]
+        self._tuning = rulebook.tuning
+        self._history = history
+        self._calendar = calendar_at(configuration.site, zone)
+        self._start, self._end = start, end
+        self._coverage = Coverage(configuration, self._policies)
+        self._journal = Journal(start)
+        self._runs = [r for r in history.runs if r.start <= end and r.end >= start]
+        self._watched = [(max(r.start, start), min(r.end, end)) for r in self._runs]
+
+    @property
+    def episodes(self) -> int:
+        """How many have ended so far."""
+        return len(self._journal)
+
+    def steps(self) -> Iterator[float]:
+        """Do the work, and yield the share of it that is done after each step."""
+        # What was so before the start decides whether a timer had run out by then.
+        lead = max(map(_memory, self._policies), default=0) + self._tuning.grace
+        for index, run in enumerate(self._runs):
+            first, last = self._watched[0][0], self._watched[-1][1]
+            if index:
+                self._journal.restart(self._runs[index - 1].end, run.start)
+            start, end = max(run.start, self._start - lead), min(run.end, self._end)
+            restarted = run.whole or run.since > -inf
+            patient_until = run.start + STARTUP_PATIENCE if restarted else -inf
+            for now in self._watch(replace(run, start=start, end=end), patient_until):
+                yield (now - first) / (last - first) if first < now else 0
+
+    def result(self) -> Replay:
+        """Return what was found, once every step is taken."""
+        coverage, caveats = self._coverage, self._history.caveats
+        policies = self._policies if self._runs else ()
+        missing = {policy.id: coverage.missing_fields(policy) for policy in policies}
+        gaps = {policy.id: list(coverage.gaps(policy, caveats)) for policy in policies}
+        return Replay(
+            inventory=self._configuration.inventory,
+            policies=self._policies,
+            watched=self._watched,
+            episodes=self._journal.episodes(missing),
+            gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
+        )
+
+    def _watch(self, run: Run, patient_until: float) -> Iterator[float]:
+        """Play one run, and yield the time that each step has reached."""
+        initial: dict[str, Row] = {}
+        shift, now = None, run.start
+        for rows in self._history.rows(run, self._coverage.wanted):
+            self._coverage.note(rows)
+            if shift is None:
+                early = bisect_right(rows, run.start, key=_time)
+                initial.update((row.entity_id, row) for row in rows[:early])
+                if rows := rows[early:]:
+                    shift = self._begin(run, initial, patient_until)
+            if shift and rows:
+                shift.play(rows)
+                self._journal.add(shift.ended(), shift.known)
+                now = _time(rows[-1])
+            yield now
+        shift = shift or self._begin(run, initial, patient_until)
+        self._journal.add(shift.finish(run.end), shift.known)
+        yield run.end
+
+    def _begin(self, run: Run, rows: Mapping[str, Row], patient_until: float) -> Shift:
+        inventory, tuning = self._configuration.inventory, self._tuning
+        entities = {
+            entity_id: inventory.entities.get(entity_id)
+            or Entity(id=entity_id, name=entity_id)
+            for entity_id in sorted(self._coverage.wanted.entities)
+        }
+        unborn = self._history.entities if run.whole else ()
+        unrecorded = [e for e in entities if e not in rows and e not in unborn]
+        present = [
+            *filter(None, (as_left_by(row, entities[e]) for e, row in rows.items())),
+            *(entities[entity_id] for entity_id in unrecorded),
+        ]
+        monitor = Monitor(
+            run.start,
+            calendar=self._calendar,
+            backend=BACKENDS[tuning.backend],
+            max_delay=tuning.max_delay,
+        )
+        feed = Feed(
+            monitor,
+            [*present, *inventory.areas.values()],
+            current={e: r for e, r in rows.items() if r.state is not REMOVED}.get,
+            temperature_unit=self._configuration.site.temperature_unit,
+            grace=tuning.grace,
+        )
+        feed.follow(run.start, self._policies, patient_until)
+        return Shift(feed, entities, unrecorded)
+
+
+def _without_guesses(policy: Policy) -> Policy:
+    """Return a policy that is not broken just because replay cannot evaluate it."""
+    if any(isinstance(node, Opaque) for node in walk(policy.holds)):
+        return replace(policy, violate_if_unknown=False)
+    return policy
+
+
+def _memory(policy: Policy) -> float:
+    """Return how far back a policy can look, at most."""
+    windows = (node for node in walk(*policy.formulas) if isinstance(node, Held))
+    return policy.delay + sum(window.seconds for window in windows)

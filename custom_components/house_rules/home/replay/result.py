@@ -1,0 +1,153 @@
+"""What a replay found."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import pairwise
+from math import inf
+from typing import Any, NamedTuple
+
+from ...logic.meaning import Binding
+from ...logic.policy import Policy
+from ...monitor.episodes import Reason
+from ..inventory import Inventory
+
+_MOST_OFFENDERS = 10
+
+
+@dataclass(slots=True)
+class Episode:
+    """An episode without its explanation, since there may be very many."""
+
+    policy: Policy
+    binding: Binding
+    start: float
+    #: None if it was still open when the history ended.
+    end: float | None
+    reason: Reason | None
+
+
+class Offender(NamedTuple):
+    """One binding, and all its episodes of one policy."""
+
+    binding: Binding
+    episodes: int
+    seconds: float
+
+
+class Summary(NamedTuple):
+    """How one policy fared."""
+
+    policy: Policy
+    episodes: Sequence[Episode]
+    #: For how long at least one episode was open.
+    seconds: float
+    #: The bindings that were in violation for longest, the worst first.
+    offenders: Sequence[Offender]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Replay:
+    """What would have happened."""
+
+    inventory: Inventory
+    policies: Sequence[Policy]
+    #: The stretches in which Home Assistant was up. There are none in an empty history.
+    watched: Sequence[tuple[float, float]] = ()
+    #: In order of their starts.
+    episodes: Sequence[Episode] = ()
+    #: By policy id, what the history cannot tell.
+    gaps: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def start(self) -> float:
+        """When it began."""
+        return self.watched[0][0]
+
+    @property
+    def end(self) -> float:
+        """When it ended."""
+        return self.watched[-1][1]
+
+    @property
+    def outages(self) -> list[tuple[float, float]]:
+        """The stretches in which Home Assistant was down, or starting."""
+        return [(a[1], b[0]) for a, b in pairwise(self.watched)]
+
+    def summaries(self) -> list[Summary]:
+        """Return how each policy fared."""
+        episodes: dict[str, list[Episode]] = {p.id: [] for p in self.policies}
+        for episode in self.episodes:
+            episodes[episode.policy.id].append(episode)
+        return [
+            Summary(p, own, self._seconds(own), self._offenders(own))
+            for p, own in zip(self.policies, episodes.values(), strict=True)
+        ]
+
+    def _seconds(self, episodes: Iterable[Episode]) -> float:
+        seconds, reached = 0.0, -inf
+        for episode in episodes:
+            if (end := episode.end or self.end) > reached:
+                seconds += end - max(episode.start, reached)
+                reached = end
+        return seconds
+
+    def _offenders(self, episodes: Iterable[Episode]) -> list[Offender]:
+        by_binding: dict[tuple[str, ...], list[Episode]] = {}
+        for episode in episodes:
+            if episode.binding:
+                by_binding.setdefault((*episode.binding.values(),), []).append(episode)
+        offenders = [
+            Offender(own[0].binding, len(own), self._seconds(own))
+            for own in by_binding.values()
+        ]
+        offenders.sort(key=lambda each: (-each.seconds, -each.episodes))
+        return offenders[:_MOST_OFFENDERS]
+
+    def as_dict(self, most: int | None = None) -> dict[str, Any]:
+        """Return this in the public JSON format, with the latest `most` episodes."""
+        omitted = 0 if most is None else max(len(self.episodes) - most, 0)
+        return {
+            "version": 1,
+            "start": _iso(self.start) if self.watched else None,
+            "end": _iso(self.end) if self.watched else None,
+            "outages": [{"start": _iso(a), "end": _iso(b)} for a, b in self.outages],
+            "policies": list(map(self._summary_as_dict, self.summaries())),
+            "episodes": [
+                {
+                    "policy": episode.policy.id,
+                    "binding": dict(episode.binding),
+                    "start": _iso(episode.start),
+                    "end": None if episode.end is None else _iso(episode.end),
+                    "reason": episode.reason,
+                }
+                for episode in self.episodes[omitted:]
+            ],
+            "episodes_omitted": omitted,
+            "gaps": [
+                {"policy": policy_id, "cause": cause}
+                for policy_id, causes in self.gaps.items()
+                for cause in causes
+            ],
+        }
+
+    def _summary_as_dict(self, summary: Summary) -> dict[str, Any]:
+        return {
+            "policy": summary.policy.id,
+            "name": summary.policy.name,
+            "episodes": len(summary.episodes),
+            "seconds_in_violation": round(summary.seconds, 3),
+            "worst_offenders": [
+                {
+                    "binding": dict(offender.binding),
+                    "names": list(map(self.inventory.name, offender.binding.values())),
+                    "episodes": offender.episodes,
+                    "seconds_in_violation": round(offender.seconds, 3),
+                }
+                for offender in summary.offenders
+            ],
+        }
+
+
+def _iso(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp, UTC).isoformat()

@@ -1,0 +1,69 @@
+"""Watches policies through one run of Home Assistant, as House Rules would have."""
+
+from collections.abc import Callable, Collection, Mapping
+from math import inf
+
+from ...monitor.episodes import Episode
+from ..feed import Feed
+from ..history.rows import REMOVED, Row
+from ..inventory import Entity
+
+
+class Shift:
+    """Turns rows into changes. Those of one instant have no order, so they are one."""
+
+    def __init__(
+        self, feed: Feed, entities: Mapping[str, Entity], unrecorded: Collection[str]
+    ) -> None:
+        """Take a feed at the run's start, and what has had no row by then."""
+        self._feed = feed
+        self._entities = entities
+        #: When each entity that began without a row had its first.
+        self.known = dict.fromkeys(unrecorded, inf)
+        #: The entities whose next row is more than a new state.
+        self._awaited = {*unrecorded, *(entities.keys() - feed.elements.keys())}
+
+    def play(self, rows: list[Row]) -> None:
+        """Take whole instants, in order."""
+        awaited, report = self._awaited, self._feed.report
+        take: Callable[[float, dict[str, Row]], None] = report
+        now, instant = -inf, dict[str, Row]()
+        for row in rows:
+            if row.last_updated_timestamp != now:
+                if instant:
+                    take(now, instant)
+                now, instant, take = row.last_updated_timestamp, {}, report
+            instant[row.entity_id] = row
+            if row.state is REMOVED or row.entity_id in awaited:
+                take = self._come_and_go
+        if instant:
+            take(now, instant)
+
+    def _come_and_go(self, now: float, rows: Mapping[str, Row]) -> None:
+        elements = {e: as_left_by(row, self._entities[e]) for e, row in rows.items()}
+        for entity_id, element in elements.items():
+            if self.known.get(entity_id) == inf:
+                self.known[entity_id] = now
+            (self._awaited.discard if element else self._awaited.add)(entity_id)
+        states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
+        self._feed.describe(now, elements, states)
+
+    def ended(self) -> list[Episode]:
+        """Return the episodes that have ended since the last call."""
+        news = self._feed.monitor.news
+        ended = [episode for episode in news if episode.end is not None]
+        news.clear()
+        return ended
+
+    def finish(self, end: float) -> list[Episode]:
+        """Return the last episodes to end, and then those that are still open."""
+        self._feed.advance(end)
+        monitor = self._feed.monitor
+        monitor.flush()
+        ledgers = (watch.ledger for watch in monitor.watches.values())
+        return [*self.ended(), *(e for ledger in ledgers for e in ledger.open.values())]
+
+
+def as_left_by(row: Row, entity: Entity) -> Entity | None:
+    """Return an entity unless a row removes it and it is not in the registry."""
+    return entity if row.state is not REMOVED or entity.registry_id else None
