@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from homeassistant.const import STATE_ON
 from homeassistant.core import HomeAssistant, callback
 
-from ..logic.policy import Location
 from . import internals
 from .configuration import Automation, Configuration, Unloaded, Yaml
 from .inventory import Inventory
@@ -29,13 +28,13 @@ def async_read_configuration(
         config = loaded.config
         key = str(config.get("id") or config.get("alias") or loaded.entity_id)
         if not loaded.valid:
-            unloaded.append(Unloaded(REJECTED, _location(loaded), key))
+            unloaded.append(Unloaded(REJECTED, locate(loaded.written), key))
             continue
         automation = Automation(
             key=key,
             entity_id=loaded.entity_id,
             config=config,
-            location=_location(loaded),
+            location=locate(loaded.written),
             enabled=hass.states.is_state(loaded.entity_id, STATE_ON),
         )
         automations.append(automation)
@@ -44,7 +43,7 @@ def async_read_configuration(
             scripts[loaded.entity_id] = loaded.config
         else:
             cause = f"{loaded.entity_id} is left out. {REJECTED}"
-            unloaded.append(Unloaded(cause, _location(loaded)))
+            unloaded.append(Unloaded(cause, locate(loaded.written)))
 
     return Configuration(
         folder=hass.config.config_dir,
@@ -63,8 +62,3 @@ def async_read_configuration(
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
     )
-
-
-def _location(loaded: internals.Loaded) -> Location | None:
-    # Home Assistant's copy of the mapping has lost its place, but its keys have not.
-    return locate(*loaded.written, *loaded.written.values())

@@ -49,4 +49,7 @@ def locate(*nodes: object) -> Location | None:
             return node
         if file := getattr(node, "__config_file__", None):
             return Location(str(file), int(getattr(node, "__line__", 1)))
+        # Home Assistant's copies of a mapping lose its place, but keep its keys'.
+        if isinstance(node, dict) and (place := locate(*node)):
+            return place
     return None
