@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from .terminal import counted, paragraph, styled
@@ -20,13 +21,14 @@ TITLES = {
     "stale_write": "A newer change is undone after a wait",
 }
 GAPS_SHOWN = 5
+UNDECIDED = "Undecided: "
 
 
 def describe(report: Json, *, every_gap: bool) -> str:
     """Return the findings, then what they do not cover, then the verdict."""
     gaps = report["coverage"]["gaps"]
-    undecided = [gap for gap in gaps if gap.get("undecided")]
-    unmodelled = [gap for gap in gaps if not gap.get("undecided")]
+    undecided = [gap for gap in gaps if gap["cause"].startswith(UNDECIDED)]
+    unmodelled = [gap for gap in gaps if not gap["cause"].startswith(UNDECIDED)]
     sections = [
         *map(_finding, report["findings"]),
         _gaps("Undecided", undecided, limit=None),
@@ -44,7 +46,8 @@ def _finding(finding: Json) -> Iterator[str]:
         title = styled(title, "red")
     yield f"{title}  {styled(finding['id'], 'dim')}"
     yield paragraph(finding["summary"], "  ")
-    yield from (styled(f"    {_place(at)}", "dim") for at in finding["locations"])
+    if places := sorted(finding["locations"], key=itemgetter("file", "line")):
+        yield styled(paragraph(", ".join(map(_place, places)), "  "), "dim")
     if steps := finding["witness"]["lines"]:
         yield styled("\n  How it happens", "bold")
         yield from (paragraph(step, f"    {n}. ") for n, step in enumerate(steps, 1))
@@ -66,7 +69,8 @@ def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
     shown = general + particular[:limit]
     for gap in shown:
         where = _place(gap["location"]) if gap["location"] else gap["automation"]
-        yield paragraph(f"{where}: {gap['cause']}" if where else gap["cause"], "  - ")
+        cause = gap["cause"].removeprefix(UNDECIDED)
+        yield paragraph(f"{where}: {cause}" if where else cause, "  - ")
     if more := len(gaps) - len(shown):
         yield f"  and {more:,} more, which --all lists"
 

@@ -1,0 +1,125 @@
+"""`house-rules check`, as a user runs it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from custom_components.house_rules.cli import main
+from tests.folders import automation, write_folder
+
+ROOT = Path(__file__).parents[2]
+OFFICE = ROOT / "examples" / "office"
+RACE = """
+automation:
+  - id: one
+    triggers: {trigger: state, entity_id: binary_sensor.door, to: "on"}
+    actions: {action: input_text.set_value, entity_id: input_text.pin, data: {value: a}}
+  - id: two
+    triggers: {trigger: state, entity_id: binary_sensor.door, to: "on"}
+    actions:
+      action: input_text.set_value
+      entity_id: input_text.pin
+      data: {value: !secret door_code}
+"""
+SECRETS = {"secrets.yaml": "door_code: hunter2"}
+
+
+@pytest.fixture
+def check(capsys):
+    def run(folder, *options):
+        status = main(["check", str(folder), *options])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("solver", ["z3", "sat"])
+def test_the_office_example_has_one_joint_violation(check, solver):
+    status, out, err = check(OFFICE, "--format", "json", "--solver", solver)
+    report = json.loads(out)
+    (finding,) = report["findings"]
+    assert (status, err, report["version"]) == (1, "", 1)
+    assert finding["kind"] == "joint_violation"
+    assert sorted(finding["automations"]) == ["cooling", "fresh_air"]
+    assert {"file": "automations.yaml", "line": 1} in finding["locations"]
+    assert report["coverage"] == {"automations": 4, "fully_modelled": 4, "gaps": []}
+
+
+def test_text_says_what_where_how_and_what_to_do(check):
+    _, out, _ = check(OFFICE)
+    assert out.startswith("Automations break a policy together  joint_violation_")
+    for part in ("automations.yaml:1", "How it happens", "Fix", "1 finding in 4"):
+        assert part in out
+    assert "\x1b" not in out
+
+
+def test_nothing_found_still_says_what_is_missing(check, tmp_path):
+    text = f"automation: {automation('a')}\nscript: !include scripts.yaml"
+    status, out, _ = check(write_folder(tmp_path, text))
+    assert status == 0
+    assert "configuration.yaml:2: The included file 'scripts.yaml' does not" in out
+    assert "Nothing found in 1 automation." in out
+
+
+def test_ignored_findings_are_counted_and_do_not_fail(check, tmp_path):
+    text = RACE + "house_rules: {ignore: {kinds: race}}"
+    status, out, _ = check(write_folder(tmp_path, text, SECRETS))
+    assert status == 0
+    assert "Ignored: 1." in out
+
+
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_a_secret_is_analysed_but_not_printed(check, tmp_path, output):
+    status, out, _ = check(write_folder(tmp_path, RACE, SECRETS), "--format", output)
+    assert status == 1
+    assert "door_code" in out
+    assert "hunter2" not in out
+
+
+def test_a_mistake_in_a_policy_is_bad_input(check, tmp_path):
+    text = """
+        house_rules:
+          policies:
+            - id: p
+              never: is_state('light.a', 'on')
+              severity: !secret door_code
+        """
+    status, out, err = check(write_folder(tmp_path, text, SECRETS), "--format", "json")
+    assert (status, out) == (2, "")
+    assert err.startswith("configuration.yaml:5: error: ")
+    assert "hunter2" not in err
+
+
+@pytest.mark.parametrize(
+    ("stores", "status", "message"),
+    [
+        ({}, 0, "warning: In the policy 'p', nothing known here matches"),
+        ({"core_entity_registry": {"entities": []}}, 2, "error: There is no area"),
+    ],
+)
+def test_only_registries_can_prove_an_area_wrong(
+    check, tmp_path, stores, status, message
+):
+    policy = "{id: p, forall: {x: {area: attic}}, never: x.state == 'on'}"
+    write_folder(tmp_path, f"house_rules: {{policies: [{policy}]}}", **stores)
+    result, _, err = check(tmp_path)
+    assert result == status
+    assert message in err
+
+
+def test_a_missing_folder_is_bad_input(check, tmp_path):
+    status, out, err = check(tmp_path / "nowhere")
+    assert (status, out) == (2, "")
+    assert "is not a folder" in err
+
+
+def test_help_does_not_import_home_assistant():
+    command = ["-X", "importtime", "-m", "house_rules.cli", "check", "--help"]
+    result = subprocess.run(
+        [sys.executable, *command], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    assert "examples:" in result.stdout
+    assert "homeassistant" not in result.stderr
