@@ -88,7 +88,7 @@ def main() -> int:
     print("Findings:", dict(Counter(finding.kind for finding in report.shown())))
     app, expected = TABLE_3
     found = comparison.partners(app, ours)
-    baseline = comparison.partners(app, comparison.theirs)
+    baseline = comparison.partners(app, joint_conflicts(campus, app))
     print(f"App {app} conflicts with {sorted(found)}. Algorithm 1: {sorted(baseline)}")
     return found != expected or any(UNEXPLAINED in verdict for verdict in by_verdict)
 

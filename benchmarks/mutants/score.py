@@ -15,7 +15,7 @@ from .mutations import edited, load_homes, mutants
 
 CLASHES = ("race", "override", "loop")
 TARGET = 0.95
-COLUMNS = ("tried", "faulty", "found", "possible", "missed", "false alarms")
+COLUMNS = ("tried", "faulty", "found", "possible", "missed", "control too")
 
 
 def verdict(
@@ -63,7 +63,7 @@ def main() -> int:
         if mutant.operator != "flipped_copy":
             control = edited(home, mutant.control)
             if verdict(control, pair, solver, quick=True) == "found":
-                table[mutant.operator]["false alarms"] += 1
+                table[mutant.operator]["control too"] += 1
                 print(f"reported without the fault as well: {where}")
 
     total = sum(table.values(), Counter[str]())

@@ -124,9 +124,9 @@ class Stage:
             self.hass.bus.async_fire(*scenario.event)
         await asyncio.sleep(scenario.wait)
 
-        for context, when, entity_id, state in self._writes:
+        for context, when, entity_id, value in self._writes:
             if (run := self._runs.get(context.id)) and when - run.started < 1e-3:
-                run.writes[entity_id] = state
+                run.writes[entity_id] = value
         runs = list(self._runs.values())
         await self._stop_everything()
         return runs

@@ -6,20 +6,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations
 from random import Random
+from random import seed as seed_templates
 from typing import Any
 
 from custom_components.house_rules.home.configuration import Automation, Configuration
 from custom_components.house_rules.home.folder.mentions import mentions
 
 from .mutations import Mutant, edited, eligible
-from .scenarios import PLAYABLE, Author
+from .scenarios import PLAYABLE, Author, Scenario
 from .stage import CHOICES, REAL, RESULTS, Run, Stage
 from .trees import Tree, action, mappings, part, plain, platform
 
 SCENARIOS = 40
+CONTROL_SCENARIOS = 400
 MOST_PARTNERS = 3
 ENDLESS = 20
 
+type Take = tuple[Scenario, int]
+"""A scenario, and whether the partner is attached second (1) or first (-1)."""
+type Sighting = tuple[str, str | None, str]
+"""The kind of a fault, its entity and its scenario."""
 type Effect = tuple[str, Any]
 """An entity, and something that stands for the state that it is given."""
 
@@ -45,6 +51,7 @@ class Trial:
     async def fault(self, mutant: Mutant, seed: int) -> Fault | None:
         """Return a fault that the mutant shows, and that its control never does."""
         random = Random(f"{seed}/{mutant.name}")
+        seed_templates(random.random())  # Their `random` filter uses the global one.
         suspect = mutant.automations[0]
         before = {a.key: a for a in edited(self._home, mutant.control).automations}
         for partner in self._partners(mutant, random):
@@ -58,28 +65,31 @@ class Trial:
                 return Fault(kind, (suspect.key, partner.key), entity, scenario)
         return None
 
-    async def _rehearse(
-        self, cast: dict[str, Tree], random: Random
-    ) -> tuple[str, str | None, str] | None:
+    async def _rehearse(self, cast: dict[str, Tree], random: Random) -> Sighting | None:
         pair = [cast["suspect"], cast["partner"]]
         triggers = [t for a in pair for t in _playable_triggers(a)]
         author = Author(self._stage.hass, self._home, pair, random)
-        takes = [
-            (author.scenario(random.choice(triggers)), random.choice((1, -1)))
-            for _ in range(SCENARIOS if triggers else 0)
-        ]
 
-        async def first_fault(role: str) -> tuple[str, str | None, str] | None:
-            for scenario, order in takes:
-                runs = await self._stage.play(scenario, [role, "partner"][::order])
-                if fault := next(misbehaviour(runs), None):
-                    return *fault, repr(scenario)
-            return None
+        def takes(count: int) -> list[Take]:
+            return [
+                (author.scenario(random.choice(triggers)), random.choice((1, -1)))
+                for _ in range(count if triggers else 0)
+            ]
 
-        seen = await first_fault("suspect")
-        if seen and "control" in cast and await first_fault("control"):
-            return None
-        return seen
+        tried = takes(SCENARIOS)
+        seen = await self._first_fault("suspect", tried)
+        if not seen or "control" not in cast:
+            return seen
+        # The pair may have clashed all along, only more rarely.
+        more = tried + takes(CONTROL_SCENARIOS)
+        return None if await self._first_fault("control", more) else seen
+
+    async def _first_fault(self, role: str, takes: list[Take]) -> Sighting | None:
+        for scenario, order in takes:
+            runs = await self._stage.play(scenario, [role, "partner"][::order])
+            if fault := next(misbehaviour(runs), None):
+                return *fault, repr(scenario)
+        return None
 
     def _partners(self, mutant: Mutant, random: Random) -> list[Automation]:
         """Return automations that could clash with the mutant, by what they name."""
