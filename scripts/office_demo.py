@@ -128,7 +128,8 @@ async def demo(*, check: bool) -> int:
         try:
             await Scene(instance.client, pause=0.5 if check else 8).play()
         except Unmet as unmet:
-            print(*instance.log.read_text().splitlines()[-40:], sep="\n")
+            log = instance.log.read_text().splitlines()
+            print(*(line for line in log if " INFO " not in line), sep="\n")
             print(f"FAILED: {unmet}")
             return 1
         if errors := complaints(instance):
