@@ -38,9 +38,9 @@ _FIELDS: dict[str, Kind] = {
 _FUNCTIONS: dict[str, Kind] = {
     **dict.fromkeys(("truthy", "boolean", "startswith", "endswith"), "test"),
     **dict.fromkeys(("text", "lower", "upper", "strip", "concat"), "text"),
-    **dict.fromkeys(("replace", "title", "capitalize"), "text"),
+    **dict.fromkeys(("replace", "title", "capitalize", "strftime"), "text"),
     **dict.fromkeys(("parsed", "item", "slice"), "any"),
-    "split": "list",
+    **dict.fromkeys(("split", "list"), "list"),
 }
 
 

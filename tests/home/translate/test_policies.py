@@ -86,6 +86,11 @@ MEANINGS = {
         area_id(level.entity_id) == 'hall'
         'main' in level.labels
         level.attributes.step + level.attributes.step == 4
+        level.attributes.step < level.state
+        level.attributes.step * 10.5 == states('sensor.level')
+        level.attributes.step != level.state
+        level.attributes.unit_of_measurement != level.state
+        states[level.entity_id].state > '0'
         level.entity_id != gone.entity_id and level != gone
         level.name.startswith('Le')
         states('light.hall')
@@ -132,6 +137,8 @@ async def test_a_value_is_an_expression(value):
     [
         "now() - level.last_changed > timedelta(minutes=5)",
         "level.last_changed < now() - timedelta(seconds=300)",
+        "now().timestamp() - level.last_changed > 300",
+        "now() - level.last_changed > 300",
         "(utcnow() - level.last_changed).total_seconds() / 60 >= 5",
         "as_timestamp(now()) - as_timestamp(level.last_changed) > 300",
         "((now().timestamp() - level.last_changed.timestamp()) / 60) | int > 4",
@@ -175,6 +182,7 @@ def test_an_opaque_part_takes_its_bound_variables_as_inputs():
         ("levle.state == 'on'", "Did you mean 'level'"),
         ("is_stat('light.hall', 'on')", "Did you mean 'is_state'"),
         ("level.state | flaot > 1", "Did you mean 'float'"),
+        ("abs(level.value) > 1", "is a filter"),
         ("level.state is nmber", "Did you mean 'number'"),
         ("level.stat == 'on'", "Did you mean 'state'"),
         ("level.brightness > 1", "Did you mean 'attributes.brightness'"),

@@ -10,9 +10,9 @@ from ...logic.formula import TRUE, Clock, Const, Field, Formula, Opaque, walk
 from ..configuration import Yaml
 from ..mistakes import Mistake
 from ..translate import Scope, StateOf, translate_test
+from ..translate.comparisons import compare
 from ..translate.conditions import numeric_value
 from ..translate.entity_tests import in_range, in_zone, watched
-from ..translate.operators import compare
 from ..translate.raw import as_list, resolve_entity, split_ids
 from ..translate.symbols import Symbol, Untranslatable, lift, passes
 from .triggers_firing import Firing, either

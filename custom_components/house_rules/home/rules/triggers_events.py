@@ -11,7 +11,7 @@ from ...logic.formula import Const, Formula, Opaque
 from ...logic.functions import parsed
 from ..configuration import Yaml
 from ..translate import Scope, StateOf, lower, parse_duration, translate_data
-from ..translate.operators import compare
+from ..translate.comparisons import compare
 from ..translate.raw import as_list, split_ids
 from ..translate.symbols import Fields, Record, Symbol, constant, lift, passes
 from .triggers_entities import changes_of, is_revised

@@ -7,9 +7,9 @@ from ...logic import build, fields
 from ...logic.formula import Const, Formula
 from ..configuration import Yaml
 from ..translate import Scope, StateOf
+from ..translate.comparisons import compare
 from ..translate.entity_tests import watched
 from ..translate.library import has_value
-from ..translate.operators import compare
 from ..translate.purpose_conditions import has_one_of, takes_part, will_do
 from ..translate.purposes import Purpose, Subject, targets
 from ..translate.purposes_table import TRIGGERS

@@ -14,10 +14,10 @@ from ...logic.formula import FALSE, Const, Formula, Opaque, walk
 from ...logic.functions import boolean
 from ..configuration import Yaml
 from ..mistakes import Mistake, closest, locate
+from .comparisons import compare
 from .device_conditions import plain_condition
 from .entity_tests import duration, in_range, in_zone, lasted, watched
 from .members import member, state_of
-from .operators import compare
 from .purpose_conditions import purpose_condition
 from .purposes_table import CONDITIONS, PARTLY_KNOWN
 from .raw import as_list, is_template, lift_options, resolve_entity, split_ids
@@ -31,7 +31,7 @@ from .symbols import (
     lift,
     lower,
 )
-from .templates import translate_data, translate_test, translate_value
+from .templates import translate_data, translate_test, translate_value, variables_in
 from .time_conditions import sun_condition, time_condition
 
 MAX_DEPTH = 60
@@ -150,10 +150,8 @@ def _require(raw: Yaml, *choices: str) -> None:
 def _opaque(raw: Yaml, scope: Scope) -> Formula:
     meant = {key: value for key, value in raw.items() if key not in _COMMON_KEYS[1:]}
     source = json.dumps(meant, sort_keys=True, default=str)
-    words = set(re.findall(r"\w+", source)) if is_template(source) else set()
-    names = tuple(sorted(words & scope.variables.keys()))
-    inputs = tuple(lower(lift(scope.variables[name])) for name in names)
-    return Opaque("condition", source, names, inputs)
+    used = variables_in(source, scope) if is_template(source) else {}
+    return Opaque("condition", source, tuple(used), tuple(map(lower, used.values())))
 
 
 def _entities(raw: Yaml, scope: Scope) -> list[StateOf]:

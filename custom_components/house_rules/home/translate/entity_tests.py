@@ -7,9 +7,10 @@ from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula
 from ...logic.functions import number
 from ..mistakes import Mistake
+from .comparisons import compare
 from .datetimes import NOW
 from .kinds import kind_of
-from .operators import as_number, as_text, compare, is_parsed
+from .operators import as_number, as_text, is_parsed
 from .raw import SECONDS_IN, is_template, parse_duration, resolve_entity
 from .scope import Scope
 from .symbols import (

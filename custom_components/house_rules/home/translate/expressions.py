@@ -10,9 +10,10 @@ from jinja2 import nodes
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
 from . import sequences
+from .comparisons import compare
 from .kinds import is_opaque, kind_of
-from .members import call_method, look_up, member, part
-from .operators import arithmetic, as_piece, compare, concatenate, truth
+from .members import call_method, look_up, member, part, state_of
+from .operators import arithmetic, as_piece, concatenate, truth
 from .scope import Scope
 from .spelling import COMPARISONS, Speller
 from .symbols import (
@@ -202,6 +203,8 @@ class Interpreter:
         return UNDEFINED
 
     def _item(self, owner: Symbol, key: Symbol) -> Symbol:
+        if owner == States() and not is_constant(key):
+            return state_of(key)
         if is_constant(key) or not isinstance(owner, dict):
             return member(self.scope, owner, constant(key))
         return look_up(self.scope, owner, key, UNDEFINED)

@@ -1,10 +1,9 @@
 """What can be told about a formula's value without evaluating it."""
 
 from functools import lru_cache
-from typing import Literal
 
 from ...analysis.rules import unpinned
-from ...logic import fields
+from ...logic import kinds
 from ...logic.formula import (
     UNKNOWN,
     And,
@@ -19,35 +18,9 @@ from ...logic.formula import (
     Not,
     Opaque,
     Or,
-    Sum,
-    Var,
 )
+from ...logic.kinds import Kind
 
-type Kind = Literal["test", "number", "text", "list", "any"]
-
-_CONSTANTS: dict[type, Kind] = {
-    bool: "test",
-    int: "number",
-    float: "number",
-    str: "text",
-    tuple: "list",
-}
-_FIELDS: dict[str, Kind] = {
-    **dict.fromkeys((fields.STATE, fields.RAW_STATE, fields.UNIT), "text"),
-    **dict.fromkeys((fields.NAME, fields.AREA, fields.FLOOR, fields.DEVICE), "text"),
-    **dict.fromkeys((fields.LAST_CHANGED, fields.RAW_LAST_CHANGED), "number"),
-    **dict.fromkeys((fields.LAST_UPDATED, fields.LAST_REPORTED), "number"),
-    fields.VALUE: "number",
-    fields.LABELS: "list",
-}
-#: Every other function gives a number.
-_FUNCTIONS: dict[str, Kind] = {
-    **dict.fromkeys(("truthy", "boolean", "startswith", "endswith"), "test"),
-    **dict.fromkeys(("text", "lower", "upper", "strip", "concat"), "text"),
-    **dict.fromkeys(("replace", "title", "capitalize", "strftime"), "text"),
-    **dict.fromkeys(("parsed", "item", "slice"), "any"),
-    **dict.fromkeys(("split", "list"), "list"),
-}
 _NEVER_FAIL = {"truthy", "text", "concat", "parsed", "strftime", "list"}
 _NEVER_FAIL_ON: dict[Kind, set[str]] = {
     "number": {"+", "-", "*", "abs", "min", "max", "round", "truncate", "number"},
@@ -63,24 +36,12 @@ def is_opaque(value: object) -> bool:
 
 @lru_cache(maxsize=4096)
 def kind_of(formula: Formula) -> Kind:
-    """Return the kind of value that a formula has, when it has one."""
-    match unpinned(formula):
-        case Const(value):
-            return _CONSTANTS.get(type(value), "any")
-        case Var():
-            return "text"
-        case Field(_, name):
-            return _FIELDS.get(name, "any")
-        case Clock() | Sum():
-            return "number"
-        case Apply(function, _):
-            return _FUNCTIONS.get(function, "number")
-        case IfElse(_, then, otherwise):
-            kinds = {kind_of(side) for side in (then, otherwise) if side is not UNKNOWN}
-            return kinds.pop() if len(kinds) == 1 else "any"
-        case Opaque("value", _, _, _):
-            return "any"
-    return "test"
+    """Return the kind of value that a formula has, seeing through pins."""
+    node = unpinned(formula)
+    if not isinstance(node, IfElse):
+        return kinds.kind_of(node)
+    sides = {kind_of(s) for s in (node.then, node.otherwise) if s is not UNKNOWN}
+    return sides.pop() if len(sides) == 1 else "any"
 
 
 def is_whole(formula: Formula) -> bool:
@@ -99,7 +60,7 @@ def can_fail(formula: Formula) -> bool:
 
     A field does not: one that may be missing is only read behind a `Known`.
     """
-    kinds = {kind_of(child) for child in formula.children}
+    given = {kind_of(child) for child in formula.children}
     match formula:
         case Const():
             return formula is UNKNOWN
@@ -107,12 +68,12 @@ def can_fail(formula: Formula) -> bool:
             return False
         case IfElse(Known(guarded), then, otherwise) if then is guarded:
             return can_fail(otherwise)
-        case Compare("<" | "<=", _, _) if kinds not in ({"number"}, {"text"}):
+        case Compare("<" | "<=", _, _) if given not in ({"number"}, {"text"}):
             return True
-        case Compare("in", _, right) if kind_of(right) != "list" and kinds != {"text"}:
+        case Compare("in", _, right) if kind_of(right) != "list" and given != {"text"}:
             return True
         case Apply(function, _) if function not in _NEVER_FAIL and not all(
-            function in _NEVER_FAIL_ON.get(kind, ()) for kind in kinds
+            function in _NEVER_FAIL_ON.get(kind, ()) for kind in given
         ):
             return True
     return any(map(can_fail, formula.children))

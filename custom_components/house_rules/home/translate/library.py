@@ -13,18 +13,10 @@ from homeassistant.util import slugify
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
 from . import datetimes
+from .comparisons import compare, is_nothing
 from .kinds import is_opaque, is_whole, kind_of
 from .members import state_of, text_function
-from .operators import (
-    arithmetic,
-    as_number,
-    as_text,
-    compare,
-    is_nothing,
-    operand,
-    truth,
-    unless_failed,
-)
+from .operators import arithmetic, as_number, as_text, operand, truth, unless_failed
 from .scope import Scope
 from .symbols import (
     EMPTY,
@@ -274,7 +266,6 @@ FUNCTIONS: dict[str, Function] = {
     "now": lambda _: Instant(datetimes.NOW, local=True),
     "utcnow": lambda _: Instant(datetimes.NOW),
     "timedelta": _plain(datetimes.span),
-    "dict": lambda _, **items: items,
 }
 
 FILTERS: dict[str, Function] = {

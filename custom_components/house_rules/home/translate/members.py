@@ -11,17 +11,20 @@ from ...logic import build, fields
 from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
 from ..mistakes import Mistake, closest
 from . import datetimes
+from .comparisons import compare
 from .kinds import is_opaque, kind_of
-from .operators import as_text, compare, concatenate, fill
+from .operators import as_text, concatenate, fill
 from .scope import Scope
 from .symbols import (
     NONE,
     UNDEFINED,
     Element,
     Fields,
+    Groups,
     Instant,
     Nothing,
     Record,
+    Selection,
     Span,
     StateOf,
     States,
@@ -99,6 +102,10 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
             return _of_state(scope, owner, key)
         case Fields(state, prefix):
             return scope.missable(state.read(f"{prefix}{key}"), Nothing.ABSENT)
+        case Groups(Selection(items), keys) if isinstance(key, str):
+            matches = (compare(scope, "==", k, Const(key)) for k in keys)
+            pairs = zip(items, matches, strict=True)
+            return Selection(tuple((build.all_of([t, m]), i) for (t, i), m in pairs))
         case Instant() | Span():
             return datetimes.part_of(owner, key)
         case Formula():

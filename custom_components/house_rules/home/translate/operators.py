@@ -1,4 +1,4 @@
-"""Jinja's operators, on symbols."""
+"""Jinja's conversions and arithmetic, on symbols."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -6,19 +6,15 @@ from itertools import chain
 
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula, Var
-from ...logic.functions import number, parsed
-from ..mistakes import Mistake
 from . import datetimes
-from .kinds import can_fail, is_opaque, kind_of, needs
+from .kinds import can_fail, kind_of, needs
 from .scope import Scope
 from .symbols import (
     MAX_SIZE,
     NONE,
-    UNDEFINED,
     Choice,
     ClockText,
     Element,
-    Fields,
     Instant,
     Nothing,
     Record,
@@ -28,14 +24,13 @@ from .symbols import (
     Symbol,
     Untranslatable,
     across,
-    branch,
     choose,
     constant,
     is_constant,
     leaves,
     scalar,
 )
-from .thresholds import MIRRORED, compare_numbers
+from .thresholds import compare_numbers
 
 
 def unless_failed(scope: Scope, value: Symbol, result: Symbol) -> Symbol:
@@ -137,8 +132,21 @@ def fill(layout: str, gap: str, values: Sequence[Symbol]) -> Formula:
     return scalar(across(concatenate, Const(first), *chain(*pairs)))
 
 
-def _is_state(value: Symbol) -> bool:
+def is_state(value: Symbol) -> bool:
+    """Return whether a value is a state as a policy reads it."""
     return isinstance(value, Field) and value.name == fields.STATE
+
+
+def in_seconds(scope: Scope, left: Symbol, right: Symbol) -> tuple[Symbol, Symbol]:
+    """Let a policy use a datetime or timedelta as seconds, next to a number."""
+    match left, right:
+        case Instant(seconds) | Span(seconds), Formula() as n if (
+            scope.policy and kind_of(n) == "number"
+        ):
+            return seconds, n
+        case Formula(), Instant() | Span():
+            return in_seconds(scope, right, left)[::-1]
+    return left, right
 
 
 def is_parsed(value: Symbol) -> bool:
@@ -150,9 +158,7 @@ def operand(symbol: Symbol) -> Formula:
     """Return a value that is used as a number. A policy reads a state as one."""
     value = scalar(symbol)
     counted = kind_of(value) == "test"
-    return (
-        as_number(value) if _is_state(value) or is_parsed(value) or counted else value
-    )
+    return as_number(value) if is_state(value) or is_parsed(value) or counted else value
 
 
 def arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
@@ -175,6 +181,8 @@ def _flatten(value: Symbol) -> Symbol:
 
 
 def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
+    if operator in ("+", "-"):
+        left, right = in_seconds(scope, left, right)
     match left, right:
         case Const(str(layout)), _ if operator == "%":
             return fill(layout, "%s", right if isinstance(right, tuple) else (right,))
@@ -187,7 +195,7 @@ def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Sym
         case (tuple() | Selection(), tuple() | Selection()) if operator == "+":
             return Selection((*entries(left), *entries(right)))
         case Formula(), Formula():
-            texts = [kind_of(v) == "text" and not _is_state(v) for v in (left, right)]
+            texts = [kind_of(v) == "text" and not is_state(v) for v in (left, right)]
             if operator == "+" and any(texts):
                 if "number" in (kind_of(left), kind_of(right)):
                     return UNKNOWN
@@ -232,130 +240,3 @@ def entries(value: Symbol) -> tuple[tuple[Formula, Symbol], ...]:
         case Const(str(text)) if len(text) < MAX_SIZE:
             return tuple((TRUE, Const(character)) for character in text)
     raise Untranslatable
-
-
-def compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Formula:
-    """Return `left operator right`, for any of Python's comparisons."""
-    if operator in ("!=", "not in"):
-        positive = "==" if operator == "!=" else "in"
-        return build.negate(compare(scope, positive, left, right))
-    if operator == "in":
-        return scalar(across(partial(_contains, scope), left, right))
-    return scalar(across(partial(_compare, scope, operator), left, right))
-
-
-def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
-    if is_constant(left) or left is UNDEFINED or isinstance(right, ClockText):
-        operator, left, right = MIRRORED[operator], right, left
-    match left, right:
-        case ClockText() as shown, Const(str(text)):
-            return datetimes.compare_clock_text(operator, shown, text)
-        case ClockText(), _:
-            return _compare(scope, operator, as_text(left), right)
-        case (Nothing(), _) | (_, Nothing()) if operator != "==":
-            return UNKNOWN
-        case Nothing(), Nothing.ABSENT:
-            return TRUE
-        case (other, Nothing() as nothing) | (Nothing() as nothing, other):
-            return is_nothing(scope, other, nothing)
-        case Span(a), Span(b):
-            return compare_numbers(operator, a, b, policy=scope.policy)
-        case (Instant(), _) | (_, Instant()):
-            a, b = datetimes.instant(left).seconds, datetimes.instant(right).seconds
-            return compare_numbers(operator, a, b, policy=scope.policy)
-        case Selection(), () if operator == "==":
-            return build.negate(truth(left))
-        case (Mapping() | tuple(), _) if operator == "==" and is_constant(left):
-            return Const(constant(left) == constant(right))
-    return _compare_formulas(scope, operator, scalar(left), scalar(right))
-
-
-def is_nothing(scope: Scope, value: Symbol, nothing: Nothing) -> Symbol:
-    """Return whether a value is `none`, or whether it is undefined."""
-    if is_opaque(value):
-        raise Untranslatable
-    if scope.policy and isinstance(value, StateOf):
-        raise Untranslatable
-    if scope.policy and isinstance(value, Formula | Instant | Span):
-        inner = value if isinstance(value, Formula) else value.seconds
-        return build.negate(build.known(inner))
-    if is_parsed(value) and nothing is NONE:
-        return build.compare("==", as_text(value), Const("None"))
-    return unless_failed(scope, value, Const(value in (nothing, Nothing.ABSENT)))
-
-
-def _compare_formulas(
-    scope: Scope, operator: str, left: Formula, right: Formula
-) -> Symbol:
-    wanted = right.value if isinstance(right, Const) else None
-    if is_parsed(left) and isinstance(wanted, str) and parsed(wanted) == wanted:
-        left = as_text(left)
-    if _is_state(left) and isinstance(wanted, bool):
-        word = "on" if wanted else "off"
-        raise Mistake(f"A state is text, never {str(wanted).lower()}: write '{word}'")
-    if operator == "==" and wanted in fields.NO_VALUE:
-        left = explicit(left)
-    if operator == "==" and isinstance(wanted, bool) and kind_of(left) == "test":
-        return left if wanted else build.negate(left)
-    ordered_states = operator != "==" and _is_state(left) and _is_state(right)
-    if scope.policy and operator != "==" and _is_state(left) and number(wanted):
-        right = as_number(right)
-    if "number" in (kind_of(left), kind_of(right)) or ordered_states:
-        if operator == "==" and is_parsed(left):
-            equal = _compare_formulas(scope, operator, as_number(left), right)
-            return branch(build.known(as_number(left)), scalar(equal), FALSE)
-        left, right = operand(left), operand(right)
-    kinds = {kind_of(left), kind_of(right)}
-    if "text" in kinds and kinds & {"number", "test", "list"}:
-        if operator != "==":
-            return UNKNOWN
-        return unless_failed(scope, left, unless_failed(scope, right, FALSE))
-    if "number" in kinds and kinds <= {"number", "any"}:
-        return compare_numbers(operator, left, right, policy=scope.policy)
-    return build.compare(operator, left, right)
-
-
-def explicit(value: Formula) -> Formula:
-    """Return what a test for `unavailable` reads, which no grace hides."""
-    match value:
-        case Field(element, fields.STATE):
-            return Field(element, fields.RAW_STATE)
-        case Apply("lower" | "strip" as function, (inner,)):
-            return build.apply(function, explicit(inner))
-    return value
-
-
-def _contains(scope: Scope, item: Symbol, collection: Symbol) -> Symbol:
-    match collection:
-        case Nothing.NONE:
-            return UNKNOWN
-        case Fields(owner, prefix):
-            return build.known(owner.read(prefix + str(constant(item))))
-        case Record(known, _) if isinstance(item, Const) and item.value in known:
-            return Const(known[str(item.value)] is not UNDEFINED)
-        case Formula():
-            if isinstance(item, Nothing):
-                if kind_of(collection) == "text":
-                    return UNKNOWN
-                raise Untranslatable
-            whole = as_text(collection) if is_parsed(collection) else collection
-            return build.compare("in", scalar(item), whole)
-    options = entries(collection)
-    words = [o.value for _, o in options if isinstance(o, Const)]
-    if isinstance(item, Formula) and any(word in fields.NO_VALUE for word in words):
-        item = explicit(item)
-        if scope.policy and kind_of(item) == "text":
-            options = tuple(option for option in options if option[1] is not NONE)
-    if (
-        isinstance(item, Formula)
-        and kind_of(item) == "text"
-        and len(words) == len(options) > 1
-        and all(isinstance(word, str) for word in words)
-        and not isinstance(collection, Selection)
-    ):
-        return build.compare("in", item, Const(tuple(words)))
-    found = build.any_of(
-        build.all_of([test, compare(scope, "==", item, option)])
-        for test, option in options
-    )
-    return unless_failed(scope, item, found)

@@ -8,9 +8,10 @@ from ...logic.formula import TRUE, UNKNOWN, Const, Formula, Var
 from ...logic.functions import number
 from ..configuration import Yaml
 from ..mistakes import Mistake
+from .comparisons import compare
 from .entity_tests import duration, in_zone, lasted, watched
 from .library import has_value
-from .operators import as_number, compare
+from .operators import as_number
 from .purposes import Purpose, Subject, Target, targets
 from .raw import as_list
 from .scope import Scope

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,6 +26,10 @@ class Scope:
     variables: Mapping[str, Any] = field(default_factory=dict)
     #: The direct members of each group, for `expand`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: What templates have come to, shared with every scope that is made from this.
+    translated: dict[Hashable, Symbol] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     def bind(self, name: str, areas: bool = False) -> Scope:
         """Return this scope with a policy's variable, over entities or over areas."""

@@ -15,6 +15,7 @@ from .symbols import (
     MAX_SIZE,
     NONE,
     UNDEFINED,
+    Groups,
     Selection,
     States,
     Symbol,
@@ -202,6 +203,20 @@ def _unique(_: Scope, value: Symbol) -> Symbol:
     return _selection(items)
 
 
+def _groupby(scope: Scope, value: Symbol, attribute: Symbol) -> Symbol:
+    items = entries(scope.listed(value))
+    return Groups(Selection(items), tuple(_path(scope, i, attribute) for _, i in items))
+
+
+def _dict(_: Scope, *groups: Symbol, **items: Symbol) -> Symbol:
+    match groups:
+        case ():
+            return items
+        case (Groups() as grouped,) if not items:
+            return grouped
+    raise Untranslatable
+
+
 def _sort(_: Scope, value: Symbol) -> Symbol:
     items = constant(_items(value))
     return lift(sorted(items, key=lambda i: i.lower() if isinstance(i, str) else i))
@@ -214,7 +229,12 @@ _SHARED: dict[str, Function] = {
     "average": _average,
 }
 
-FUNCTIONS: dict[str, Function] = {**library.FUNCTIONS, **_SHARED, "range": _range}
+FUNCTIONS: dict[str, Function] = {
+    **library.FUNCTIONS,
+    **_SHARED,
+    "dict": _dict,
+    "range": _range,
+}
 
 FILTERS: dict[str, Function] = {
     **library.FILTERS,
@@ -234,6 +254,7 @@ FILTERS: dict[str, Function] = {
     "sum": _sum,
     "unique": _unique,
     "sort": _sort,
+    "groupby": _groupby,
     "join": _join,
 }
 

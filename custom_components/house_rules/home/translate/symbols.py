@@ -141,6 +141,14 @@ class Selection:
 
 
 @dataclass(frozen=True, slots=True)
+class Groups:
+    """A list that `groupby` has split: as a mapping, from a key to its items."""
+
+    items: Selection
+    keys: tuple[Symbol, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """What a template has written so far."""
 
@@ -160,6 +168,7 @@ type Symbol = (
     | Span
     | ClockText
     | Selection
+    | Groups
     | Output
     | tuple[Symbol, ...]
     | Mapping[Any, Symbol]

@@ -23,7 +23,6 @@ from .statements import Renderer
 from .symbols import (
     UNDEFINED,
     ClockText,
-    Element,
     Nothing,
     Symbol,
     Untranslatable,
@@ -79,7 +78,35 @@ def _parse(source: str) -> nodes.Template | None:
     return None
 
 
+@lru_cache(maxsize=512)
+def _words(source: str) -> tuple[str, ...]:
+    return tuple(sorted({*re.findall(r"\w+", source)}))
+
+
+def variables_in(source: str, scope: Scope) -> dict[str, Symbol]:
+    """Return every variable that some source may use."""
+    known = scope.variables
+    return {word: lift(known[word]) for word in _words(source) if word in known}
+
+
 def _translate(
+    written: str,
+    scope: Scope,
+    kind: Literal["test", "value"],
+    read: Callable[[Symbol], Symbol],
+) -> Symbol:
+    """Translate a template once for all the calls of the script that it is in."""
+    key = (str(written), read, *variables_in(str(written), scope).items())
+    try:
+        result = scope.translated.get(key)
+    except TypeError:  # A mapping has no hash.
+        return _interpret(written, scope, kind, read)
+    if result is None:
+        result = scope.translated[key] = _interpret(written, scope, kind, read)
+    return result
+
+
+def _interpret(
     written: str,
     scope: Scope,
     kind: Literal["test", "value"],
@@ -121,14 +148,8 @@ def _render(
 
 def _whole(source: str, scope: Scope, kind: Literal["test", "value"]) -> Formula:
     """Return a template as one unknown. Its inputs are the variables it names."""
-    words = set(re.findall(r"\w+", source))
-    used = {
-        name: lift(scope.variables[name])
-        for name in sorted(words)
-        if name in scope.variables
-    }
-    inputs = (v.id if isinstance(v, Element) else lower(v) for v in used.values())
-    return Opaque(kind, source, tuple(used), tuple(inputs))
+    used = variables_in(source, scope)
+    return Opaque(kind, source, tuple(used), tuple(map(lower, used.values())))
 
 
 def _as_test(value: Formula) -> Formula | None:

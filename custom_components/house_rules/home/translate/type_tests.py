@@ -2,9 +2,11 @@
 
 from ...logic import build
 from ...logic.formula import FALSE, Const, Formula
-from .kinds import Kind, kind_of
+from ...logic.kinds import Kind
+from .comparisons import compare, is_nothing
+from .kinds import kind_of
 from .library import Function
-from .operators import compare, is_nothing, unless_failed
+from .operators import unless_failed
 from .scope import Scope
 from .symbols import (
     NONE,

@@ -69,6 +69,8 @@ def check_names(tree: nodes.Template, scope: Scope) -> None:
                 name in _READERS.keys() - own
             ):
                 _check_reader(name, node)
+            case nodes.Call(node=nodes.Name(name=name)) if name in FILTERS - names:
+                raise Mistake(f"'{name}' is a filter: write (value) | {name}")
             case nodes.Name(name=name):
                 _require("name", name, names)
             case nodes.Filter(name=name):
