@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from custom_components.house_rules.analysis.solver import Solver, Undecided
 from custom_components.house_rules.cli import main
 from tests.folders import automation, write_folder
 
@@ -77,6 +78,28 @@ def test_a_secret_is_analysed_but_not_printed(check, tmp_path, output):
     assert status == 1
     assert "door_code" in out
     assert "hunter2" not in out
+
+
+def test_a_crash_is_not_a_finding_and_shows_no_secret(tmp_path, monkeypatch, capsys):
+    def crash(configuration, *_args, **_kwargs):
+        raise KeyError(configuration.automations)
+
+    monkeypatch.setattr("custom_components.house_rules.home.check.check", crash)
+    with pytest.raises(SystemExit, match="70"):
+        main(["check", str(write_folder(tmp_path, RACE, SECRETS))])
+    error = capsys.readouterr().err
+    assert "KeyError" in error
+    assert "hunter2" not in error
+
+
+def test_undecided_is_never_nothing_found(check, monkeypatch):
+    def give_up(*_args):
+        raise Undecided
+
+    monkeypatch.setattr(Solver, "solve", give_up)
+    _, out, _ = check(OFFICE)
+    assert "Undecided: the solver gave up" in out
+    assert "Nothing found" not in out
 
 
 def test_a_mistake_in_a_policy_is_bad_input(check, tmp_path):

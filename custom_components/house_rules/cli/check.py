@@ -4,7 +4,9 @@ import argparse
 import json
 from dataclasses import replace
 
+from ..home.configuration import Configuration
 from ..home.mistakes import Mistake
+from .check_text import describe
 from .redaction import Redactor
 from .status import Status
 
@@ -43,12 +45,20 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
 
 def run(arguments: argparse.Namespace) -> Status:
     """Analyse the folder and print the report."""
-    from ..home.check import SolverMissing, check
     from ..home.folder import load_folder
-    from .check_text import describe
-    from .rulebook import read_rulebook
 
     configuration = load_folder(arguments.folder)
+    redactor = Redactor(configuration.secrets)
+    with redactor.guarding():
+        return _report(configuration, redactor, arguments)
+
+
+def _report(
+    configuration: Configuration, redactor: Redactor, arguments: argparse.Namespace
+) -> Status:
+    from ..home.check import SolverMissing, check
+    from .rulebook import read_rulebook
+
     if (rulebook := read_rulebook(configuration)) is None:
         return Status.BAD_INPUT
     try:
@@ -63,7 +73,6 @@ def run(arguments: argparse.Namespace) -> Status:
     kept = (f for f in report.findings if not rulebook.ignores.covers(f, configuration))
     wanted = replace(report, findings=tuple(kept))
 
-    redactor = Redactor(configuration.secrets)
     result = redactor.report(wanted.as_dict(everything=arguments.all))
     result["not_shown"] = {
         "ignored": len(report.findings) - len(wanted.findings),

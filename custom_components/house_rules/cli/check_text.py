@@ -48,7 +48,7 @@ def _finding(finding: Json) -> Iterator[str]:
     yield paragraph(finding["summary"], "  ")
     if places := sorted(finding["locations"], key=itemgetter("file", "line")):
         yield styled(paragraph(", ".join(map(_place, places)), "  "), "dim")
-    if steps := finding["witness"]["lines"]:
+    if steps := [s for s in finding["witness"]["lines"] if s != finding["summary"]]:
         yield styled("\n  How it happens", "bold")
         yield from (paragraph(step, f"    {n}. ") for n, step in enumerate(steps, 1))
     for number, fix in enumerate(finding["fixes"]):

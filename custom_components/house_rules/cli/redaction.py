@@ -1,8 +1,14 @@
 """Keeps the values of a configuration's secrets out of what is printed."""
 
 import re
-from collections.abc import Mapping
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
+
+from ..home.mistakes import Mistake
+from .status import Status
 
 #: Keys of a report whose values the configuration has no say in.
 OUR_OWN = frozenset(
@@ -32,6 +38,18 @@ class Redactor:
         return self._pattern.sub(
             lambda found: f"!secret {self._names[(found.lastindex or 1) - 1]}", text
         )
+
+    @contextmanager
+    def guarding(self) -> Iterator[None]:
+        """Keep secrets out of a traceback, and its status apart from "found"."""
+        try:
+            yield
+        except Mistake:
+            raise
+        except Exception:  # noqa: BLE001 - whatever it is, it may quote a secret
+            print(self.text(traceback.format_exc()), file=sys.stderr)
+            print("house-rules: this is a bug. Please report it.", file=sys.stderr)
+            raise SystemExit(Status.CRASHED) from None
 
     def report(self, data: Any) -> Any:
         """Return a JSON report without secrets. Its counts are left as they are."""

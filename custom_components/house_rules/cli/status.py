@@ -9,5 +9,6 @@ class Status(IntEnum):
     NOTHING_FOUND = 0
     FOUND = 1
     BAD_INPUT = 2
+    CRASHED = 70
     INTERRUPTED = 130
     BROKEN_PIPE = 141

@@ -22,8 +22,8 @@ class Catalogue:
         self._declared: set[str] = set()
         self._entries = storage.entities
         self._registered = {
-            (key.partition(".")[0], entry.get("platform"), entry.get("unique_id")): key
-            for key, entry in storage.entities.items()
+            (key.partition(".")[0], e.get("platform"), str(e.get("unique_id"))): key
+            for key, e in storage.entities.items()
         }
         self._by_registry_id = {e.get("id"): key for key, e in self._entries.items()}
 
