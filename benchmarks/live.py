@@ -14,6 +14,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -44,7 +45,10 @@ type Watching = Callable[[core.HomeAssistant, int], AbstractAsyncContextManager[
 class Cost(NamedTuple):
     """Microseconds for one change."""
 
-    relevant: float
+    #: A relevant change after a pause, when the processor's caches have gone cold.
+    alone: float
+    #: A relevant change in a stream of them, one in each turn of the event loop.
+    streamed: float
     irrelevant: float
 
 
@@ -127,25 +131,32 @@ async def expect_alarm(hass: core.HomeAssistant, sensor: str) -> None:
 
 
 async def measure(hass: core.HomeAssistant, rooms: int, changes: int) -> Cost:
-    """Open and close windows in rooms that are not cooled, then flip other sensors."""
+    """Open and close windows in rooms that are not cooled, and flip other sensors."""
     await hass.async_block_till_done()
     await asyncio.sleep(1)
-    relevant = []
-    for number in range(changes):
-        window = f"binary_sensor.window_{number // 2 * 2 % rooms}"
-        began = time.thread_time()
-        hass.states.async_set(window, "off" if number % 2 else "on", WINDOW)
-        await asyncio.sleep(PAUSE)
-        relevant.append(time.thread_time() - began)
-    irrelevant = []
-    others = [f"binary_sensor.other_{room}_0" for room in range(200)]
-    for flip in range(200):
-        began = time.thread_time()
-        for other in others:
-            hass.states.async_set(other, "off" if flip % 2 else "on")
-        await asyncio.sleep(0)
-        irrelevant.append((time.thread_time() - began) / len(others))
-    return Cost(*(statistics.median(each) * 1e6 for each in (relevant, irrelevant)))
+    windows = [f"binary_sensor.window_{room}" for room in range(0, rooms, 2)]
+    others = [f"binary_sensor.other_{room}_0" for room in range(rooms)]
+
+    async def cost(entity_ids: list[str], together: int, times: int) -> float:
+        """Return the median cost of a change, if each few are followed by a pause."""
+        attributes = WINDOW if entity_ids is windows else {}
+        flips = ((e, state) for e in cycle(entity_ids) for state in ("on", "off"))
+        costs = []
+        for _ in range(times):
+            began = time.thread_time()
+            for entity_id, state in islice(flips, together):
+                hass.states.async_set(entity_id, state, attributes)
+                if together > 1:
+                    await asyncio.sleep(0)
+            await asyncio.sleep(PAUSE)
+            costs.append((time.thread_time() - began) / together)
+        return statistics.median(costs) * 1e6
+
+    return Cost(
+        alone=await cost(windows, 1, changes),
+        streamed=await cost(windows, 1000, 7),
+        irrelevant=await cost(others, 5000, 7),
+    )
 
 
 async def compare(
@@ -182,15 +193,19 @@ def main() -> None:
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         ours, theirs = pool.submit(run, 200, changes, [house_rules, templates]).result()
         (large,) = pool.submit(run, 2000, changes, [house_rules]).result()
-    print(f"{'µs added to one change':32}{'relevant':>10}{'irrelevant':>12}")
+    print(f"{'µs added to one change':26}", *(f"{name:>10}" for name in Cost._fields))
     for name, cost in [
         ("200 template sensors", theirs),
         ("House Rules, 200 rooms", ours),
         ("House Rules, 2,000 rooms", large),
     ]:
-        print(f"{name:32}{cost.relevant:10.1f}{cost.irrelevant:12.2f}")
-    print(f"House Rules / templates: {ours.relevant / theirs.relevant:.2f}")
-    print(f"2,000 rooms / 200 rooms: {large.relevant / ours.relevant:.2f}")
+        print(f"{name:26}", *(f"{figure:10.2f}" for figure in cost))
+    for name, cost, other in [
+        ("House Rules / templates", ours, theirs),
+        ("2,000 rooms / 200 rooms", large, ours),
+    ]:
+        ratios = cost.alone / other.alone, cost.streamed / other.streamed
+        print(f"{name:26}", *(f"{ratio:10.2f}" for ratio in ratios))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """House Rules: say what must always or never be so, and hear when it is not."""
 
+from functools import partial
+from shutil import rmtree
+
 from homeassistant.config_entries import SOURCE_IMPORT
 from homeassistant.const import Platform
 from homeassistant.core import HomeAssistant
@@ -45,3 +48,5 @@ async def async_unload_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
 async def async_remove_entry(hass: HomeAssistant, _entry: HouseEntry) -> None:
     """Leave nothing behind."""
     await Memory(hass).async_erase()
+    kernels = hass.config.cache_path(DOMAIN)
+    await hass.async_add_executor_job(partial(rmtree, kernels, ignore_errors=True))

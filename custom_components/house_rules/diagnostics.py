@@ -43,6 +43,7 @@ def _policy(house: House, policy: Policy) -> dict[str, Any]:
         "id": policy.id,
         "severity": policy.severity,
         "location": str(policy.location),
+        "checker": watcher.checker(policy.id) if watcher else None,
         "sets": {str(s): len(watcher.members(s)) for s in policy.sets if watcher},
         "blind_to": sorted(watcher.blind_to(policy.id)) if watcher else [],
         "violations": [dict(v.episode.binding) for v in house.violations.of(policy.id)],

@@ -89,6 +89,15 @@ class Feed:
             },
         )
 
+    def report_one(self, now: float, entity_id: str, reading: Reading | None) -> None:
+        """Take one new state: the commonest `report`, by a shorter way."""
+        if self._graces.next <= now:
+            self.advance(now)
+        record = self.records[entity_id] = self.records[entity_id].after(reading, now)
+        if record.kept is not reading or entity_id in self._grace_ends:
+            record = self._keep(record, now)
+        self.monitor.update(now, entity_id, record)
+
     def describe(
         self,
         now: float,
@@ -145,7 +154,7 @@ class Feed:
         if readings and element.id in readings:
             record = record.after(readings[element.id], now)
         elif old is None and (reading := self._current(element.id)):
-            record = record.after(reading, reading.last_reported_timestamp)
+            record = record.after(reading, now)
         return self._keep(record, now)
 
     def _keep(self, record: EntityRecord, now: float) -> EntityRecord:

@@ -57,6 +57,10 @@ class EntityRecord(NamedTuple):
 
     def get(self, field: str, /) -> Value:
         """Return a field's value, or None if it is unknown."""
+        if field == fields.STATE:
+            return self.kept.state if self.kept else None
+        if field == fields.AREA:
+            return self.entity.area
         if read := _READERS.get(field):
             return read(self)
         if field.startswith(fields.ATTRIBUTE):
@@ -76,9 +80,11 @@ class EntityRecord(NamedTuple):
         """Whether the entity has dropped out, and its last value still counts."""
         return self.kept is not None and self.kept is not self.raw
 
-    def after(self, reading: Reading | None, reported: float | None) -> EntityRecord:
+    def after(self, reading: Reading | None, now: float) -> EntityRecord:
         """Return the record that follows this one."""
         entity, degrees, raw, kept, since, _ = self
+        # A live state's `last_reported` moves on, so the record keeps a copy.
+        reported = now if reading is None else reading.last_reported_timestamp
         if reading is not None and reading.state not in fields.NO_VALUE:
             goes_on = (
                 kept is not None
@@ -129,7 +135,6 @@ def _last_changed(record: EntityRecord) -> float | None:
 _DEGREES = (UnitOfTemperature.CELSIUS, UnitOfTemperature.FAHRENHEIT)
 _TEMPERATURES = (*_DEGREES, UnitOfTemperature.KELVIN)
 _READERS: dict[str, Callable[[EntityRecord], Value]] = {
-    fields.STATE: lambda r: r.kept.state if r.kept else None,
     fields.RAW_STATE: lambda r: r.raw.state if r.raw else STATE_UNKNOWN,
     fields.VALUE: _value,
     fields.UNIT: _unit,
@@ -137,7 +142,6 @@ _READERS: dict[str, Callable[[EntityRecord], Value]] = {
     fields.RAW_LAST_CHANGED: lambda r: r.raw.last_changed_timestamp if r.raw else None,
     fields.LAST_UPDATED: lambda r: r.raw.last_updated_timestamp if r.raw else None,
     fields.LAST_REPORTED: lambda r: r.reported,
-    fields.AREA: lambda r: r.entity.area,
 }
 
 

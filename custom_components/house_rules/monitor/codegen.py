@@ -96,6 +96,10 @@ class Module:
         """Return whether a formula's value is always a number, if it is known."""
         return kind_of(node) == "number"
 
+    def is_known(self, node: Formula) -> bool:
+        """Return whether a formula plainly always has a value."""
+        return isinstance(node, Const) and node.value is not None
+
     def test(self, node: Formula, outcome: bool = True) -> str:
         """Return an expression that is true if a test certainly has an outcome."""
         match node:
@@ -187,11 +191,14 @@ class Module:
     def _guarded(self, node: Formula) -> tuple[list[str], str]:
         """Return tests that a value is known, and an expression that then gives it."""
         if template := self._template(node):
-            parts = [self._guarded(child) for child in node.children]
+            parts = [self._guarded(child) for child in dict.fromkeys(node.children)]
+            if len(parts) < len(node.children):  # a square, say
+                (once, value), name = parts[0], f"t{next(self._serial)}"
+                parts = [(once, f"({name} := {value})"), ([], name)]
             guards = dict.fromkeys(guard for tests, _ in parts for guard in tests)
             return list(guards), template.format(*(value for _, value in parts))
         value = self.value(node)
-        if isinstance(node, Const) and node.value is not None:
+        if self.is_known(node):
             return [], value
         if "(" not in value:
             return [f"{value} is not None"], value
@@ -223,6 +230,12 @@ class RowModule(Module):
     def is_numeric(self, node: Formula) -> bool:
         """Return whether a formula's value is always a number, if it is known."""
         return self.plan.is_numeric(node)
+
+    def is_known(self, node: Formula) -> bool:
+        """Return whether a formula plainly always has a value."""
+        if isinstance(node, Field):
+            return self.plan.formula_of(node) in self.plan.context_of(node).known
+        return super().is_known(node)
 
 
 def _guard(guards: list[str], value: str, fallback: str) -> str:

@@ -6,14 +6,16 @@ a row in a context. Checkers then see only rows, and only when one differs.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..logic.build import all_of, any_of, negate
+from ..logic.build import all_of, any_of, known, negate
 from ..logic.formula import (
     TRUE,
     And,
+    Apply,
     AtLeast,
+    Compare,
     Const,
     Field,
     Formula,
@@ -53,6 +55,8 @@ class Context:
     guard: Formula = TRUE
     #: Each column's formula and polarity.
     columns: dict[Formula, int] = field(default_factory=dict)
+    #: The formulas that `guard` makes sure are known.
+    known: set[Formula] = field(default_factory=set)
     #: Tests on rows, without which a row of this context makes no difference.
     joins: list[Formula] = field(default_factory=list)
     #: Whether a lookup makes it possible to matter differently with the same row.
@@ -128,6 +132,10 @@ class Plan:
                 owners[name].guard = all_of([owners[name].guard, part])
             else:
                 rest.append(part)
+        for name, term in (pair for part in rest for pair in _must_be_known(part)):
+            if name in owners:
+                owners[name].guard = all_of([owners[name].guard, known(term)])
+                owners[name].known.add(term)
         return rest
 
     def _split(self, node: Formula, polarity: int, scope: _Scope) -> Formula:
@@ -172,6 +180,21 @@ def _contributes(node: AtLeast | Sum) -> Formula:
         case AtLeast(body=test) | Sum(body=IfElse(test, _, Const(0))):
             return possibly(test)
     return TRUE
+
+
+def _must_be_known(test: Formula) -> Iterator[tuple[str, Formula]]:
+    """Yield the columns, with their variables, without which a test cannot be true."""
+
+    def operands(node: Formula) -> Iterator[tuple[str, Formula]]:
+        if (name := _sole_variable(node)) is not None:
+            yield name, node
+        elif isinstance(node, Apply | Compare | Not):
+            for child in node.children:
+                yield from operands(child)
+
+    match test:
+        case IfElse(choice, then, Const(False)) if choice is known(then):
+            yield from operands(then)
 
 
 def _quantifies(node: Formula) -> bool:

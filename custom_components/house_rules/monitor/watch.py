@@ -79,7 +79,7 @@ class Watch:
         self.ledger = Ledger(
             policy, abstract(policy.broken), cleared, self._lookups, settings.news
         )
-        self._checker = self._broken.checker
+        self.checker = self._broken.checker
         self._projections = self._broken.projections
         self._scheduler = settings.scheduler(self._broken.plan)
         self._asks = bool(self._lookups.questions)
@@ -145,7 +145,7 @@ class Watch:
             if self._batch and self._scheduler.cuts(changes, effect):
                 self.flush()
                 busy = True
-            if self._checker.offer(changes):
+            if self.checker.offer(changes):
                 self._add(_Step(self._store.version, now, removal, changes), effect)
                 busy = True
         if self._uncleared:
@@ -186,7 +186,7 @@ class Watch:
         batch, self._batch = self._batch, []
         if self._scheduler.size:
             self._scheduler.clear()
-        if not (flipped := self._checker.check()):
+        if not (flipped := self.checker.check()):
             return
         for step, ids in sorted(self._causes(batch, flipped), key=_in_order):
             moment = self.past(step.time, step.version)

@@ -1,4 +1,4 @@
-"""Raises repairs for mistakes in policies, and for sets with nothing in them."""
+"""Raises repairs for mistakes in policies, empty sets and a backend that cannot run."""
 
 import time
 from collections.abc import Callable, Collection, Iterable
@@ -12,6 +12,7 @@ from homeassistant.util import slugify
 from ..home.inventory import Inventory
 from ..home.mistakes import Mistake
 from ..home.policies import Rulebook
+from ..monitor.checkers import BACKENDS
 from . import markdown
 from .chore import Chore
 from .issues import Issue, Issues
@@ -42,14 +43,19 @@ class Inspector:
     async def _async_inspect(self) -> None:
         rulebook, inventory = self._subject()
         patience = self.patient_until - time.time()
-        missing, empty = await self._hass.async_add_executor_job(
+        backend = rulebook.tuning.backend
+        missing, empty, obstacle = await self._hass.async_add_executor_job(
             lambda: (
                 rulebook.missing(inventory, entities=patience <= 0),
                 rulebook.empty_sets(inventory),
+                BACKENDS[backend].obstacle(),
             )
         )
         if self.chore.stopped:
             return
+        placeholders = {"backend": backend, "cause": markdown.text(obstacle)}
+        fallback = Issue("backend_unavailable", placeholders) if obstacle else None
+        self._issues.async_set("backend", fallback)
         before, self.empty_sets = self.empty_sets, empty
         for policy_id in before | empty:
             if before.get(policy_id) != empty.get(policy_id):

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import replace
 from math import inf
+from pathlib import Path
 
 from homeassistant.const import (
     ATTR_DEVICE_CLASS,
@@ -21,6 +23,7 @@ from homeassistant.core import (
 )
 from homeassistant.util import dt as dt_util
 
+from ..const import DOMAIN
 from ..home.feed import Element, Feed
 from ..home.inventory import Entity, Inventory
 from ..home.mistakes import Mistake
@@ -30,7 +33,7 @@ from ..home.sky import calendar_at
 from ..logic import fields
 from ..logic.formula import Field, walk
 from ..logic.policy import Policy
-from ..monitor.checkers import BACKENDS
+from ..monitor.checkers import BACKENDS, Workshop
 from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
 from ..monitor.store import Record
@@ -58,11 +61,13 @@ class Watcher:
         self.tuning, self.site = tuning, read_site(hass)
         self._policies: list[Policy] = []
         self._opaques = Opaques(hass, self._record_of, self._async_reconsider)
+        cache = Path(hass.config.cache_path(DOMAIN))
+        workshop = Workshop(cache, run=hass.async_add_executor_job)
         self._monitor: Monitor = Monitor(
             time.time(),
             calendar=calendar_at(self.site, dt_util.get_default_time_zone()),
             outside=self._opaques,
-            backend=BACKENDS[tuning.backend],
+            backend=replace(BACKENDS[tuning.backend], workshop=workshop),
             max_delay=tuning.max_delay,
             tracks_blindness=True,
         )
@@ -96,6 +101,11 @@ class Watcher:
     def members(self, over: Hashable) -> Collection[str]:
         """Return the members of a policy's set."""
         return self._monitor.store.sets.get(over, ())
+
+    def checker(self, policy_id: str) -> str | None:
+        """Return the name of what is checking a policy now."""
+        watch = self._monitor.watches.get(policy_id)
+        return watch.checker.name if watch else None
 
     def blind_to(self, policy_id: str) -> Collection[str]:
         """Return the elements of which a policy cannot read what it needs."""
@@ -158,9 +168,9 @@ class Watcher:
 
     @callback
     def _async_state_changed(self, event: Event[EventStateChangedData]) -> None:
-        entity_id, state = event.data["entity_id"], event.data["new_state"]
-        now, feed = event.time_fired_timestamp, self._feed
-        if _redescribes(event.data["old_state"], state):
+        data, now, feed = event.data, event.time_fired_timestamp, self._feed
+        entity_id, state = data["entity_id"], data["new_state"]
+        if _redescribes(data["old_state"], state):
             known = feed.elements.get(entity_id)
             entity: Element | None = read_entity(self._hass, entity_id, state)
             if known and entity and (state is None or state.state in fields.NO_VALUE):
@@ -170,7 +180,7 @@ class Watcher:
                 self._async_described(gone=entity is None)
                 return
         if entity_id in feed.records:
-            feed.report(now, {entity_id: state})
+            feed.report_one(now, entity_id, state)
             self._async_settle()
 
     @callback
@@ -181,8 +191,8 @@ class Watcher:
 
         @callback
         def async_reported(event: Event[EventStateReportedData]) -> None:
-            reading = {event.data["entity_id"]: event.data["new_state"]}
-            self._feed.report(event.time_fired_timestamp, reading)
+            entity_id, state = event.data["entity_id"], event.data["new_state"]
+            self._feed.report_one(event.time_fired_timestamp, entity_id, state)
             self._async_settle()
 
         if self._stop_reports:

@@ -19,7 +19,8 @@ _LOGGER = logging.getLogger(__name__)
 
 
 def _user_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "house-rules")
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(folder, "house-rules")
 
 
 def _at_once(job: Callable[[], None]) -> None:
@@ -31,6 +32,8 @@ class Workshop:
     """Where compiled kernels are kept, and how to get slow work done."""
 
     cache: Path = field(default_factory=_user_cache)
+    #: How many threads one check may use.
+    threads: int = os.cpu_count() or 1
     run: Callable[[Callable[[], None]], object] = _at_once
 
     def order(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
@@ -50,7 +53,7 @@ class Workshop:
         from ..kernels.checker import KernelChecker  # noqa: PLC0415
 
         try:
-            engine = _engine(name)(plan, self.cache.expanduser())
+            engine = _engine(name)(plan, self)
         except Unsupported:
             return None
         except Exception:

@@ -6,12 +6,12 @@ results themselves come back.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import cupy
 import numpy as np
 
+from ..checkers.workshop import Workshop
 from ..plan import Plan
 from .columns import Array, Columns
 from .cuda_source import OPTIONS, CudaKernels
@@ -24,7 +24,7 @@ _THREADS = 1 << 20
 class CudaEngine:
     """One plan's kernels, and its copy of the columns."""
 
-    def __init__(self, plan: Plan, _cache: Path) -> None:
+    def __init__(self, plan: Plan, _workshop: Workshop) -> None:
         self.kernels = CudaKernels(plan)
         self._kernel = cupy.RawKernel(self.kernels.source, "run", options=OPTIONS)
         self._kernel.compile()  # CuPy keeps its own cache on disk.

@@ -4,16 +4,17 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from itertools import chain, pairwise, repeat
 from pathlib import Path
 from threading import Lock
 from typing import cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ..checkers.workshop import Workshop
 from ..plan import Plan
 from .columns import Columns
 from .loops import LoopKernels
@@ -102,17 +103,18 @@ class _Python(LoopKernels):
 class NumbaEngine:
     """Policies of one shape share their kernels, which a machine compiles once."""
 
-    def __init__(self, plan: Plan, cache: Path) -> None:
+    def __init__(self, plan: Plan, workshop: Workshop) -> None:
         self.kernels = _Python(plan)
-        self._threads: int = vars(numba.config)["NUMBA_NUM_THREADS"]
+        self._threads = workshop.threads
         dispatch = "".join(map(_DISPATCH.format, range(len(self.kernels.searches))))
         source = _MODULE.format(functions=self.kernels.functions, dispatch=dispatch)
-        self._run = _load(source, cache)
+        self._run = _load(source, workshop.cache)
         self._run(0, np.empty((0, 0)), _slots(()), 0, 0, 1, _slots([0]))  # compiles
 
     @staticmethod
     def probe() -> None:
-        """Raise nothing: that this module could be imported is enough."""
+        """Raise an error if Numba cannot be used."""
+        import_module("numba")
 
     def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
         """Run a search, and return the slots of its results, one after another."""

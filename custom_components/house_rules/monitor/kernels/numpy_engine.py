@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...logic.formula import AtLeast, Sum
+from ..checkers.workshop import Workshop
 from ..codegen import Module
 from ..plan import Plan
 from .columns import Columns
@@ -71,7 +71,7 @@ def _total(terms: Any, axis: int) -> Any:
 class NumpyEngine:
     """Uses no index, so it only ever wins where there is none to use."""
 
-    def __init__(self, plan: Plan, _cache: Path) -> None:
+    def __init__(self, plan: Plan, _workshop: Workshop) -> None:
         depths = (len(context.outer) or plan.arity for context in plan.contexts)
         if max(depths) > 2 or len(plan.contexts) > 32:
             raise Unsupported  # Arrays with a third long axis would not fit in memory.

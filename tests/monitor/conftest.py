@@ -1,0 +1,40 @@
+import shutil
+import sys
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.monitoring.engine import BACKENDS
+from custom_components.house_rules.monitor.checkers import Workshop
+
+from . import emulated_cupy
+
+ENGINE = "custom_components.house_rules.monitor.kernels.cuda_engine"
+
+
+@pytest.fixture
+def emulated_gpu(monkeypatch):
+    """Run the CUDA kernels on the processor."""
+    if not shutil.which("c++"):
+        pytest.skip("running CUDA kernels without a GPU needs a C++ compiler")
+    monkeypatch.setitem(sys.modules, "cupy", emulated_cupy)
+    monkeypatch.delitem(sys.modules, ENGINE, raising=False)
+    yield
+    sys.modules.pop(ENGINE, None)
+
+
+@pytest.fixture
+def backend(request, tmp_path, monkeypatch):
+    """The backend that a test's parameter names, such as "cuda emulated"."""
+    name, _, manner = request.param.partition(" ")
+    if manner == "emulated":
+        request.getfixturevalue("emulated_gpu")
+    if obstacle := BACKENDS[name].obstacle():
+        pytest.skip(f"{name} cannot run here: {obstacle}")
+    loaded = set(sys.modules)
+    if manner == "interpreted":  # the same source, less a second of compiling
+        monkeypatch.setattr("numba.config.DISABLE_JIT", True)
+    yield replace(BACKENDS[name], workshop=Workshop(tmp_path, threads=3))
+    for module in set(sys.modules) - loaded:
+        if module.startswith("house_rules_kernels_"):
+            del sys.modules[module]
