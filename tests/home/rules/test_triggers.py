@@ -5,6 +5,7 @@ from datetime import timedelta
 from random import Random
 
 import pytest
+from homeassistant.components.binary_sensor import device_trigger as binary
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers import trigger as ha_trigger
 from homeassistant.helpers.template import Template
@@ -303,6 +304,33 @@ def test_two_spellings_of_one_event_fire_together(one, other):
         only(other).sources,
         only(other).fires,
     )
+
+
+def test_every_binary_sensor_trigger_waits_for_the_right_state():
+    for wanted, kinds in (("on", binary.TURNED_ON), ("off", binary.TURNED_OFF)):
+        plain = only({"trigger": "state", "entity_id": "a.b", "to": wanted})
+        for kind in kinds:
+            raw = {"trigger": "device", "domain": "binary_sensor", "type": kind}
+            assert only({**raw, "entity_id": "a.b"}) == plain, kind
+
+
+@pytest.mark.parametrize(
+    ("options", "fires"),
+    [
+        ({}, True),
+        ({"payload": "on"}, False),
+        ({"payload": "on", "value_template": "{{ value_json.action }}"}, True),
+        ({"payload": "off", "value_template": "{{ value_json.action }}"}, False),
+    ],
+)
+async def test_a_message_is_tested_as_text_or_through_a_template(hass, options, fires):
+    world = Snapshot(hass)
+    world.extra = {
+        ("mqtt:remote", "payload.text"): '{"action": "on"}',
+        ("mqtt:remote", "payload.json.action"): "on",
+    }
+    trigger = only({"trigger": "mqtt", "topic": "remote", **options})
+    assert world.value(trigger.fires) is fires
 
 
 def test_a_trigger_is_described_without_its_secrets():

@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from homeassistant.components.binary_sensor import device_condition as binary
 from homeassistant.exceptions import ConditionError
 from homeassistant.helpers import condition
 from homeassistant.helpers import config_validation as cv
@@ -186,6 +187,14 @@ def test_a_device_condition_is_a_plain_one(device, plain):
     raw = {"condition": "device", "device_id": "d", "entity_id": "f" * 32, **device}
     assert translate_condition(raw, scope) is translate_condition(plain, scope)
     assert isinstance(translate_condition(raw, SCOPE), Opaque)
+
+
+def test_every_binary_sensor_condition_has_the_right_state():
+    for wanted, kinds in (("on", binary.IS_ON), ("off", binary.IS_OFF)):
+        for kind in kinds:
+            raw = {"condition": "device", "domain": "binary_sensor", "type": kind}
+            formula = translate_condition({**raw, "entity_id": "a.b"}, SCOPE)
+            assert formula is translate_condition(state("a.b", wanted), SCOPE), kind
 
 
 def test_equal_conditions_that_are_not_understood_are_one_unknown():

@@ -5,14 +5,14 @@ from random import Random
 import pytest
 from homeassistant.helpers.template import Template, TemplateEnvironment
 
-from custom_components.house_rules.home.inventory import Entity, Inventory
+from custom_components.house_rules.home.inventory import Inventory
 from custom_components.house_rules.home.translate import (
     Scope,
     translate_test,
     translate_value,
     vocabulary,
 )
-from custom_components.house_rules.logic.formula import Const, Formula, Opaque, walk
+from custom_components.house_rules.logic.formula import Formula, Opaque, walk
 
 from .home import shuffle
 from .test_templates import random_test, rendered
@@ -58,16 +58,6 @@ async def test_an_opaque_source_means_what_was_written(hass, freezer):
         source = f"{{{{ [{random_test(random)}, -1, {{'a': (1,)}}] | to_json }}}}"
         written, respelled = source, translate_value(source, SCOPE).source
         assert rendered(Template(respelled, hass)) == rendered(Template(written, hass))
-
-
-@pytest.mark.parametrize("complete", [True, False])
-def test_an_area_is_listed_only_if_the_inventory_is_complete(complete):
-    light = Entity(id="light.a", name="A", device="d")
-    inventory = Inventory(
-        entities={light.id: light}, devices={"d": "D"}, complete=complete
-    )
-    listed = translate_value("{{ device_entities('d') }}", Scope(inventory))
-    assert (listed is Const(("light.a",))) == complete
 
 
 @pytest.mark.parametrize(

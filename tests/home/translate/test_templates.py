@@ -82,6 +82,8 @@ states('sensor.words')[:1] == 'a'
 states.light.a.attributes.missing is defined
 states.light.a.attributes.get('missing', 3) == 3
 nothing is undefined
+now() > now().replace(hour=7, minute=30)
+now().replace(hour=12) <= now()
 dict(expand('group.lights') | groupby('state'))['on'] | count > 1
 now().strftime('%H:%M:%S') > states('input_datetime.wake')
 (states | selectattr('entity_id', 'in', ['light.b']) | first).state == 'on'

@@ -60,6 +60,10 @@ BORROWED: dict[str, tuple[str, Effect]] = {
     "alarmo.disarm": ("alarm_control_panel", state("disarmed")),
     "media_extractor.play_media": _PLAYS,
     "music_assistant.play_media": _PLAYS,
+    **dict.fromkeys(
+        ("tado.set_climate_timer", "tado_ce.set_climate_timer"),
+        ("climate", EFFECTS["climate"]["set_temperature"]),
+    ),
     "utility_meter.calibrate": ("sensor", state(amount("value"))),
     **{
         f"{integration}.vacuum_clean_{part}": _CLEANS

@@ -82,9 +82,7 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
 
 def is_nothing(scope: Scope, value: Symbol, nothing: Nothing) -> Symbol:
     """Return whether a value is `none`, or whether it is undefined."""
-    if is_opaque(value):
-        raise Untranslatable
-    if scope.policy and isinstance(value, StateOf):
+    if is_opaque(value) or (scope.policy and isinstance(value, StateOf)):
         raise Untranslatable
     if scope.policy and isinstance(value, Formula | Instant | Span):
         inner = value if isinstance(value, Formula) else value.seconds

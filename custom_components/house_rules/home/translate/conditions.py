@@ -149,7 +149,9 @@ def _require(raw: Yaml, *choices: str) -> None:
 
 def _opaque(raw: Yaml, scope: Scope) -> Formula:
     meant = {key: value for key, value in raw.items() if key not in _COMMON_KEYS[1:]}
-    source = json.dumps(meant, sort_keys=True, default=str)
+    # Keys can be sorted only once JSON has made them all text.
+    plain = json.loads(json.dumps(meant, default=str, skipkeys=True))
+    source = json.dumps(plain, sort_keys=True)
     used = variables_in(source, scope) if is_template(source) else {}
     return Opaque("condition", source, tuple(used), tuple(map(lower, used.values())))
 

@@ -101,7 +101,7 @@ def today_at(time_str: Symbol = EMPTY) -> Symbol:
     return Instant(build.apply("+", MIDNIGHT, seconds_in(time_str)), local=True)
 
 
-def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Symbol:
+def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Span:
     """Return a `timedelta`."""
     length: Formula = ZERO
     for unit, amount in {"days": days, "seconds": seconds, **more}.items():
@@ -161,16 +161,23 @@ def call_method(
         case Instant() as moment, "strftime", (Const(str(layout)),):
             is_now = _is_now(moment)
             return format_now(layout) if is_now else format_instant(moment, layout)
-        case Instant() as now, "replace", () if _is_now(now) and _sets_time(named):
-            units = {f"{unit}s": amount for unit, amount in named.items()}
-            since = span(**units)
-            assert isinstance(since, Span)
-            return Instant(build.apply("+", MIDNIGHT, since.seconds), local=True)
+        case Instant() as now, "replace", () if _is_now(now):
+            return _replaced(named)
     raise Untranslatable
 
 
-def _sets_time(named: dict[str, Symbol]) -> bool:
-    return named.keys() - {"microsecond"} == {"hour", "minute", "second"}
+def _replaced(parts: dict[str, Symbol]) -> Instant:
+    """Return `now().replace(...)` of the hour, and perhaps of smaller units."""
+    order = ("hour", "minute", "second")
+    given = order[: len(parts.keys() - {"microsecond"})]
+    if not given or not parts.keys() >= {*given}:
+        raise Untranslatable
+    since = span(**{f"{unit}s": amount for unit, amount in parts.items()})
+    start: Formula = MIDNIGHT
+    if "second" not in given:  # The units that are not given run on.
+        unit = Const(SECONDS_IN[f"{given[-1]}s"])
+        start = Apply("-", (NOW, Apply("*", (Apply("//", (TIME, unit)), unit))))
+    return Instant(build.apply("+", start, since.seconds), local=True)
 
 
 def format_now(layout: str) -> Symbol:

@@ -94,7 +94,11 @@ class Interpreter:
     def test(self, node: nodes.Node) -> Formula:
         """Return whether Python takes an expression for true."""
         if isinstance(node, nodes.And | nodes.Or):
-            return self._connect(node, self.test(node.left), self.test(node.right))
+            return self._connect(
+                self.test(node.left),
+                self.test(node.right),
+                conjunction=isinstance(node, nodes.And),
+            )
         if isinstance(node, nodes.Not):
             return build.negate(self.test(node.node))
         value = self.value(node)
@@ -110,19 +114,15 @@ class Interpreter:
         source = f"true if {self.speller.operand(node)} else false"
         return self.speller.opaque("test", source)
 
-    def _connect(self, node: nodes.Node, left: Formula, right: Formula) -> Formula:
-        if isinstance(node, nodes.And):
-            plain = self.scope.policy
-            return build.all_of([left, right]) if plain else branch(left, right, FALSE)
+    def _connect(self, left: Formula, right: Formula, *, conjunction: bool) -> Formula:
+        """Return `and` or `or`. An automation's stops at an error on its left."""
         if self.scope.policy:
-            return build.any_of([left, right])
-        return branch(left, TRUE, right)
+            return (build.all_of if conjunction else build.any_of)([left, right])
+        return branch(left, right, FALSE) if conjunction else branch(left, TRUE, right)
 
     def _opaque(self, node: nodes.Node) -> Formula:
         source = self.speller.spell(node)
-        called = node.node if isinstance(node, nodes.Call) else node
-        name = getattr(called, "name", None) if called is not node else None
-        name = node.name if isinstance(node, nodes.Filter) else name
+        name = _called(node)
         if isinstance(node, nodes.Compare | nodes.Test) or name in _PREDICATES:
             return self.speller.opaque("test", source)
         value = self.speller.opaque("value", source)
@@ -211,10 +211,11 @@ class Interpreter:
 
     def _short_circuit(self, node: nodes.And | nodes.Or) -> Symbol:
         left, right = self._operand(node.left), self._operand(node.right)
+        conjunction = isinstance(node, nodes.And)
         if _is_test(left) and _is_test(right):
-            return self._connect(node, scalar(left), scalar(right))
+            return self._connect(scalar(left), scalar(right), conjunction=conjunction)
         test = truth(left)
-        if isinstance(node, nodes.And):
+        if conjunction:
             return choose(test, right, left)
         # In a policy, what follows `or` is a written default.
         return choose(
@@ -226,10 +227,7 @@ class Interpreter:
         result: Formula = TRUE
         for index, link in enumerate(node.ops):
             test = compare(self.scope, COMPARISONS[link.op], *sides[index : index + 2])
-            plain = self.scope.policy
-            result = (
-                build.all_of([result, test]) if plain else branch(result, test, FALSE)
-            )
+            result = self._connect(result, test, conjunction=True)
         return result
 
     def _call(
@@ -298,6 +296,14 @@ class Interpreter:
         if self.scope.policy and not _is_test(value) and is_running(lower(value)):
             return self._opaque(node)
         return value
+
+
+def _called(node: nodes.Node) -> str | None:
+    """Return the name of the function or filter that an expression ends with."""
+    match node:
+        case nodes.Filter(name=name) | nodes.Call(node=nodes.Name(name=name)):
+            return name
+    return None
 
 
 def _is_test(value: Symbol) -> bool:

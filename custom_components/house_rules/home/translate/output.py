@@ -4,7 +4,15 @@ from collections.abc import Callable, Sequence
 
 from ...logic.formula import UNKNOWN, Const
 from .operators import as_piece, concatenate
-from .symbols import UNDEFINED, Choice, Output, Symbol, choose
+from .symbols import (
+    MAX_CASES,
+    UNDEFINED,
+    Choice,
+    Output,
+    Symbol,
+    Untranslatable,
+    choose,
+)
 
 type Pieces = Sequence[Symbol]
 
@@ -21,14 +29,15 @@ def assemble(
 ) -> Symbol:
     """Apply `finish` to each way that the choices among some pieces can go."""
     step()
-    in_company = sum(not is_blank(piece) for piece in pieces) > 1
+    if sum(not is_blank(piece) for piece in pieces) > 1:
+        pieces = [*map(as_piece, pieces)]
+    if 2 ** len({p.test for p in pieces if isinstance(p, Choice)}) > MAX_CASES:
+        raise Untranslatable
     for index, piece in enumerate(pieces):
         before, after = pieces[:index], pieces[index + 1 :]
         match piece:
             case Output(inner):
                 return assemble([*before, *inner, *after], finish, step)
-            case Choice() if in_company and (text := as_piece(piece)) is not piece:
-                return assemble([*before, text, *after], finish, step)
             case Choice(test, then, otherwise):
                 sides = ([*before, side, *after] for side in (then, otherwise))
                 return choose(test, *(assemble(s, finish, step) for s in sides))

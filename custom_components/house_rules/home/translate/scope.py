@@ -26,6 +26,8 @@ class Scope:
     variables: Mapping[str, Any] = field(default_factory=dict)
     #: The direct members of each group, for `expand`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Where the template is written, if that matters: it tells dice apart.
+    place: str = ""
     #: What templates have come to, shared with every scope that is made from this.
     translated: dict[Hashable, Symbol] = field(
         default_factory=dict, compare=False, repr=False

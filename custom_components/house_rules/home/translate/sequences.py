@@ -1,7 +1,9 @@
 """Template functions and filters on lists, whose items may depend on the home."""
 
 from functools import partial, reduce
+from hashlib import sha256
 
+from ...analysis.rules import payload
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula
 from . import library, lookups, patterns, type_tests
@@ -15,6 +17,7 @@ from .symbols import (
     MAX_SIZE,
     NONE,
     UNDEFINED,
+    ZERO,
     Groups,
     Selection,
     States,
@@ -208,6 +211,24 @@ def _groupby(scope: Scope, value: Symbol, attribute: Symbol) -> Symbol:
     return Groups(Selection(items), tuple(_path(scope, i, attribute) for _, i in items))
 
 
+def _random(scope: Scope, value: Symbol) -> Symbol:
+    """Return any item. Which one is a reading that nothing else decides."""
+    items = _items(value)
+    if scope.policy or not items:
+        raise Untranslatable
+    digest = sha256(f"{scope.place} {items}".encode()).hexdigest()[:8]
+    roll = build.default(payload(f"random:{digest}", "roll"), ZERO)
+    first, *others = items
+    if len(others) > 8 and isinstance(low := constant(first), int):
+        high = low + len(others)
+        if constant(items) == [*range(low, high + 1)]:
+            at_least = build.apply("max", build.apply("truncate", roll), Const(low))
+            return build.apply("min", at_least, Const(high))
+    for index, item in enumerate(others, 1):
+        first = choose(build.compare("==", roll, Const(index)), item, first)
+    return first
+
+
 def _dict(_: Scope, *groups: Symbol, **items: Symbol) -> Symbol:
     match groups:
         case ():
@@ -254,6 +275,7 @@ FILTERS: dict[str, Function] = {
     "sum": _sum,
     "unique": _unique,
     "sort": _sort,
+    "random": _random,
     "groupby": _groupby,
     "join": _join,
 }

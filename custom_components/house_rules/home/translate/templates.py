@@ -4,6 +4,7 @@ import re
 from ast import literal_eval
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -96,7 +97,9 @@ def _translate(
     read: Callable[[Symbol], Symbol],
 ) -> Symbol:
     """Translate a template once for all the calls of the script that it is in."""
-    key = (str(written), read, *variables_in(str(written), scope).items())
+    if "random" in _words(str(written)):
+        scope = replace(scope, place=f"{locate(written)} {written}")
+    key = (str(written), scope.place, read, *variables_in(str(written), scope).items())
     try:
         result = scope.translated.get(key)
     except TypeError:  # A mapping has no hash.
