@@ -37,10 +37,10 @@ HOME = {
         ("integration_entities('hue')", ("light.a",)),
         ("area_name('light.a')", "Front Hall"),
         (
-            "states.light | map(attribute='entity_id') "
-            "| select('is_hidden_entity') | list",
-            ("light.b",),
+            "states.light | map(attribute='entity_id') | list",
+            ("light.a", "light.b"),
         ),
+        ("'light.b' is is_hidden_entity", True),
     ],
 )
 def test_only_a_complete_inventory_answers_and_never_for_a_policy(expression, expected):
