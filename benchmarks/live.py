@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.setup import async_setup_component
@@ -74,6 +75,8 @@ async def furnish(folder: str, rooms: int) -> core.HomeAssistant:
             entities.async_get_or_create(domain, "lab", name, suggested_object_id=name)
             entities.async_update_entity(entity_id, area_id=area.id)
             hass.states.async_set(entity_id, state, attributes)
+    # Any real instance has a listener, such as the recorder, for whom events are made.
+    hass.bus.async_listen(EVENT_STATE_CHANGED, core.callback(lambda _event: None))
     await hass.async_start()
     return hass
 

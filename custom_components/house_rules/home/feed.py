@@ -1,6 +1,7 @@
 """Gives the monitor a home: entities as records, and who is in which set."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from math import inf
 
 from ..logic.policy import Policy
@@ -150,7 +151,7 @@ class Feed:
         if isinstance(element, Area):
             return element.fields
         now, old = self.monitor.now, self.records.get(element.id)
-        record = (old or EntityRecord(element, self._degrees))._replace(entity=element)
+        record = replace(old or EntityRecord(element, self._degrees), entity=element)
         if readings and element.id in readings:
             record = record.after(readings[element.id], now)
         elif old is None and (reading := self._current(element.id)):

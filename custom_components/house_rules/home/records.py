@@ -1,9 +1,10 @@
 """An entity's states as the fields that formulas read."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
-from typing import Any, NamedTuple, Protocol, Self, cast
+from typing import Any, Protocol, Self, cast
 
 from homeassistant.const import (
     ATTR_UNIT_OF_MEASUREMENT,
@@ -42,8 +43,12 @@ class Reading(Protocol):
         """When the entity last spoke, even to say the same again."""
 
 
-class EntityRecord(NamedTuple):
-    """One entity at one moment. A field is worked out only if it is read."""
+@dataclass(slots=True)
+class EntityRecord:
+    """One entity at one moment. A field is worked out only if it is read.
+
+    It is never changed. Freezing it would slow every state change down.
+    """
 
     entity: Entity
     #: Home Assistant's unit of temperature.
@@ -82,7 +87,7 @@ class EntityRecord(NamedTuple):
 
     def after(self, reading: Reading | None, now: float) -> EntityRecord:
         """Return the record that follows this one."""
-        entity, degrees, raw, kept, since, _ = self
+        kept, since = self.kept, self.since
         # A live state's `last_reported` moves on, so the record keeps a copy.
         reported = now if reading is None else reading.last_reported_timestamp
         if reading is not None and reading.state not in fields.NO_VALUE:
@@ -90,16 +95,16 @@ class EntityRecord(NamedTuple):
                 kept is not None
                 and kept.state == reading.state
                 and (
-                    kept is not raw
+                    kept is not self.raw
                     or kept.last_changed_timestamp == reading.last_changed_timestamp
                 )
             )
             kept, since = reading, since if goes_on else reading
-        return EntityRecord(entity, degrees, reading, kept, since, reported)
+        return EntityRecord(self.entity, self.degrees, reading, kept, since, reported)
 
     def without_grace(self) -> Self:
         """Return this record once the last value no longer counts."""
-        return self._replace(kept=None, since=None)
+        return replace(self, kept=None, since=None)
 
 
 def _own_unit(record: EntityRecord) -> str | None:

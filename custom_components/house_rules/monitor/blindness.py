@@ -1,13 +1,13 @@
 """Keeps track of the elements that a policy cannot read."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from ..logic.build import all_of, known
 from ..logic.formula import Apply, AtLeast, Const, Field, Formula, Sum, Var
 from ..logic.policy import Policy
 from ..logic.rewrite import rewriter
 from .codegen import RecordModule
-from .store import NO_RECORD, Store
+from .store import Store
 
 _ELEMENT = Var("element")
 _generalise = rewriter(
@@ -21,29 +21,34 @@ class Blindness:
     def __init__(self, policy: Policy, store: Store, blinked: set[str]) -> None:
         """The policy's id is added to `blinked` whenever `elements` changes."""
         self.elements: set[str] = set()
-        self._policy_id = policy.id
+        self._policy = policy
+        self._store = store
         self._blinked = blinked
-        readings: dict[Hashable, list[Formula]] = {}
-        for formula in policy.formulas:
-            for source, reading in _readings(formula, dict(policy.variables)):
-                readings.setdefault(source, []).append(known(_generalise(reading)))
-        module = RecordModule(records=store.records, NO_RECORD=NO_RECORD)
-        element = module.variable(_ELEMENT.name)
-        lines = [f"record = records.get({element}, NO_RECORD)"]
-        for source, tests in readings.items():
-            members = module.refer(
-                {source.value} if isinstance(source, Const) else store.sets[source]
-            )
-            sees = module.test(all_of(tests))
-            lines.append(f"if {element} in {members} and not {sees}: return True")
-        self._is_blind = module.define([element], *lines, "return False")
 
-    def update(self, elements: Collection[str]) -> None:
-        """Look at elements again."""
-        for element in elements:
-            if self._is_blind(element) != (element in self.elements):
-                self.elements ^= {element}
-                self._blinked.add(self._policy_id)
+    def lines(self, module: RecordModule) -> list[str]:
+        """Return the lines with which a projection keeps this up to date."""
+        readings: dict[Hashable, list[Formula]] = {}
+        for formula in self._policy.formulas:
+            for source, reading in _readings(formula, dict(self._policy.variables)):
+                readings.setdefault(source, []).append(known(_generalise(reading)))
+        ways = []
+        for source, tests in readings.items():
+            members = (
+                {source.value}
+                if isinstance(source, Const)
+                else self._store.sets[source]
+            )
+            unseen = module.test(all_of(tests), False)
+            ways.append(f"element in {module.refer(members)} and {unseen}")
+        was_blind = f"element in {module.refer(self.elements)}"
+        is_blind = " or ".join(ways) or "False"
+        return [
+            f"if ({is_blind}) != ({was_blind}): {module.refer(self._flip)}(element)"
+        ]
+
+    def _flip(self, element: str) -> None:
+        self.elements ^= {element}
+        self._blinked.add(self._policy.id)
 
 
 def _readings(

@@ -207,7 +207,11 @@ class Module:
 
 
 class RecordModule(Module):
-    """Generated functions of one variable, whose element's record is `record`."""
+    """Generated functions of one `element`, whose record is `record`."""
+
+    def variable(self, name: str) -> str:  # noqa: ARG002
+        """Return the identifier that holds any variable."""
+        return "element"
 
     def field(self, node: Field) -> str:
         """Return an expression for a field."""

@@ -1,7 +1,8 @@
 """Turns changes of elements into changes of contexts, or more often into nothing."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
+from itertools import chain
 
 from ..logic.formula import Const, Field, Opaque, walk
 from .codegen import Moment, RecordModule
@@ -20,57 +21,65 @@ STARTS, ENDS = 1, 2
 _EFFECTS = {FOR: STARTS, AGAINST: ENDS, EITHER: STARTS | ENDS}
 
 
-def projection(context: Context, store: Store, present: Moment) -> Projection:
-    """Return the function that keeps a context up to date. It starts empty."""
-    members = (HOME,) if context.variable == HOME else store.sets[context.over]
-    module = RecordModule(
-        m=present,
-        members=members,
-        rows={},
-        records=store.records,
-        NO_RECORD=NO_RECORD,
-        replacement=partial(_effect_of_replacing, context),
-    )
-    element = module.variable(context.variable)
-    row = ", ".join([element, *map(module.value, context.columns)])
-    unchanged = "new is old" if context.volatile else "new == old"
+def projection(
+    contexts: Iterable[Context],
+    store: Store,
+    present: Moment,
+    also: Callable[[RecordModule], Iterable[str]] = lambda _module: (),
+) -> Projection:
+    """Return the function that keeps contexts up to date. They start empty.
+
+    It runs for every change that a policy reads, so it is one function with no calls
+    to spare, and `also` may add lines to it.
+    """
+    module = RecordModule(m=present, records=store.records, NO_RECORD=NO_RECORD)
+    lines = ["effect, record = 0, records.get(element, NO_RECORD)"]
+    dependents: dict[str, list[Collection[str]]] = {}
+    for context in contexts:
+        members = (HOME,) if context.variable == HOME else store.sets[context.over]
+        lines += _lines(module, context, module.refer(members))
+        for element in _named(context):
+            dependents.setdefault(element, []).append(members)
     project: Projection = module.define(
-        [element, "changes"],
-        f"old, new = rows.get({element}), None",
-        f"if {element} in members:",
-        f" record = records.get({element}, NO_RECORD)",
-        f" if {module.test(context.guard)}: new = ({row},)",
-        f"if {unchanged}: return 0",
-        f"changes.append(({context.number}, {element}, old, new))",
-        "if new is None:",
-        f" del rows[{element}]",
-        f" return {_EFFECTS[-context.polarity]}",
-        f"rows[{element}] = new",
-        f"if old is None: return {_EFFECTS[context.polarity]}",
-        "return replacement(old, new)",
+        ["element", "changes"], *lines, *also(module), "return effect"
     )
-    named = {
+
+    def project_dependents(element: str, changes: list[Change]) -> int:
+        effect = project(element, changes)
+        if element in dependents:
+            for member in dict.fromkeys(chain(*dependents[element])):
+                effect |= project(member, changes) if member != element else 0
+        return effect
+
+    return project_dependents if dependents else project
+
+
+def _lines(module: RecordModule, context: Context, members: str) -> list[str]:
+    rows = module.refer({})
+    row = ", ".join(["element", *map(module.value, context.columns)])
+    passes = f"element in {members} and {module.test(context.guard)}"
+    replacement = module.refer(partial(_effect_of_replacing, context))
+    return [
+        f"if {passes}:",
+        f" old, new = {rows}.get(element), ({row},)",
+        f" if {'True' if context.volatile else 'new != old'}:",
+        f"  {rows}[element] = new",
+        f"  changes.append(({context.number}, element, old, new))",
+        f"  effect |= {replacement}(old, new) if old else {_EFFECTS[context.polarity]}",
+        f"elif element in {rows}:",
+        f" changes.append(({context.number}, element, {rows}.pop(element), None))",
+        f" effect |= {_EFFECTS[-context.polarity]}",
+    ]
+
+
+def _named(context: Context) -> set[str]:
+    """Return the elements on which every row of a context depends."""
+    return {
         str(subject.value)
         for node in walk(context.guard, *context.columns)
         if isinstance(node, Field | Opaque)
         and isinstance(subject := node.children[0], Const)
     }
-    return _with_named(project, named, members) if named else project
-
-
-def _with_named(
-    project: Projection, named: set[str], members: Collection[str]
-) -> Projection:
-    """Widen a projection to the elements on which every row depends."""
-
-    def project_all(element: str, changes: list[Change]) -> int:
-        effect = project(element, changes)
-        if element in named:
-            for member in members:
-                effect |= project(member, changes)
-        return effect
-
-    return project_all
 
 
 def _effect_of_replacing(context: Context, old: Row, new: Row) -> int:

@@ -51,7 +51,8 @@ class Monitor:
             scheduler=scheduler,
             max_delay=max_delay,
             news=self.news,
-            blinked=self.blinked if tracks_blindness else None,
+            tracks_blindness=tracks_blindness,
+            blinked=self.blinked,
         )
         self._agenda = Agenda[Watch]()
         self._waiting: dict[Watch, None] = {}

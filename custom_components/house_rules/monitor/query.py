@@ -12,7 +12,7 @@ from .store import Store
 
 
 class Query:
-    """A two-valued test's plan, with its contexts and its checker."""
+    """A two-valued test, checked after every change."""
 
     def __init__(
         self,
@@ -22,19 +22,18 @@ class Query:
         present: Moment,
         backend: Backend,
     ) -> None:
-        self.plan = Plan(variables, test)
-        self.projections = [projection(c, store, present) for c in self.plan.contexts]
-        self.checker = backend(self.plan, present)
+        plan = Plan(variables, test)
+        self._project = projection(plan.contexts, store, present)
+        self._checker = backend(plan, present)
 
     @property
     def matches(self) -> Collection[Ids]:
-        """The bindings for which the test was true when it was last checked."""
-        return self.checker.matches
+        """The bindings for which the test is true."""
+        return self._checker.matches
 
     def check(self, elements: Collection[str]) -> Collection[Ids]:
-        """Look at elements again now, and return the bindings that have flipped."""
+        """Look at elements again, and return the bindings that have flipped."""
         changes: list[Change] = []
         for element in elements:
-            for project in self.projections:
-                project(element, changes)
-        return self.checker.check() if changes and self.checker.offer(changes) else ()
+            self._project(element, changes)
+        return self._checker.check() if changes and self._checker.offer(changes) else ()

@@ -17,11 +17,12 @@ from .agenda import Agenda
 from .blindness import Blindness
 from .calendar import Calendar
 from .checkers import Backend, Ids
-from .contexts import Change
+from .contexts import Change, projection
 from .episodes import Episode
 from .ledger import Ledger
 from .lookups import HOME, Lookups, Outside, Variables
 from .moments import Past, Present
+from .plan import Plan
 from .query import Query
 from .schedulers import Schedule
 from .store import Store
@@ -40,8 +41,9 @@ class Settings:
     max_delay: float
     #: Where episodes go as they start and end.
     news: deque[Episode]
-    #: Where a policy's id goes when its blindness changes, if that is to be tracked.
-    blinked: set[str] | None
+    tracks_blindness: bool
+    #: Where a policy's id goes when its blindness changes.
+    blinked: set[str]
 
 
 class _Step(NamedTuple):
@@ -72,20 +74,21 @@ class Watch:
         when, holds, cleared = map(abstract, policy.formulas)
         fails = possibly if policy.violate_if_unknown else certainly
         broken = [certainly(when), fails(holds, False), *_distinctness(policy)]
-        self._broken = self._query(policy.variables, all_of(broken))
+        self._plan = Plan(policy.variables, all_of(broken))
+        self.checker = settings.backend(self._plan, self._present)
         self._uncleared = policy.clear_when and self._query(
             policy.variables, certainly(cleared, False)
         )
         self.ledger = Ledger(
             policy, abstract(policy.broken), cleared, self._lookups, settings.news
         )
-        self.checker = self._broken.checker
-        self._projections = self._broken.projections
-        self._scheduler = settings.scheduler(self._broken.plan)
+        self._scheduler = settings.scheduler(self._plan)
         self._asks = bool(self._lookups.questions)
-        self.blindness = None
-        if settings.blinked is not None:
-            self.blindness = Blindness(policy, self._store, settings.blinked)
+        self.blindness = Blindness(policy, self._store, settings.blinked)
+        also = [self.blindness.lines] if settings.tracks_blindness else []
+        self._project = projection(
+            self._plan.contexts, self._store, self._present, *also
+        )
         #: The longest that a batch waits. A `for` timer must be set before it runs out.
         self.patience = min(settings.max_delay, policy.delay or inf)
 
@@ -96,7 +99,7 @@ class Watch:
             self._scheduler.batches
             and policy.severity != "critical"
             and not (self._uncleared or self._windows or self.is_opaque)
-            and not any(context.volatile for context in self._broken.plan.contexts)
+            and not any(context.volatile for context in self._plan.contexts)
         )
 
     def _query(self, variables: Variables, test: Formula) -> Query:
@@ -137,10 +140,7 @@ class Watch:
         changes: list[Change] = []
         effect, busy = 0, self._asks
         for element in elements:
-            for project in self._projections:
-                effect |= project(element, changes)
-        if self.blindness:
-            self.blindness.update(elements)
+            effect |= self._project(element, changes)
         if changes:
             if self._batch and self._scheduler.cuts(changes, effect):
                 self.flush()
@@ -168,7 +168,7 @@ class Watch:
         flipped = uncleared.check(elements)
         self.flush()
         for ids in sorted(flipped):
-            if ids not in uncleared.matches and ids not in self._broken.matches:
+            if ids not in uncleared.matches and ids not in self.checker.matches:
                 self.ledger.end(ids, self.past(now), removal)
 
     def tick(self, now: float) -> None:
@@ -190,7 +190,7 @@ class Watch:
             return
         for step, ids in sorted(self._causes(batch, flipped), key=_in_order):
             moment = self.past(step.time, step.version)
-            if ids in self._broken.matches:
+            if ids in self.checker.matches:
                 self.ledger.begin(ids, moment)
             elif not (self._uncleared and self.ledger.lingers(ids, self._uncleared)):
                 self.ledger.end(ids, moment, step.removal)
@@ -201,7 +201,7 @@ class Watch:
         """Pair each binding with the step that flipped it, which only one did."""
         if len(batch) == 1:
             return [(batch[0], ids) for ids in flipped]
-        arity = self._broken.plan.arity
+        arity = self._plan.arity
         steps_of: dict[str, set[int]] = {HOME: set()}
         for index, step in enumerate(batch):
             for context, element, _, _ in step.changes:
@@ -210,7 +210,7 @@ class Watch:
 
         def cause(ids: Ids) -> _Step:
             suspects = sorted(steps_of[HOME].union(*(steps_of.get(e, ()) for e in ids)))
-            broken = ids in self._broken.matches
+            broken = ids in self.checker.matches
 
             def has_flipped(index: int) -> bool:
                 moment = self.past(batch[index].time, batch[index].version)

@@ -110,7 +110,7 @@ class Watcher:
     def blind_to(self, policy_id: str) -> Collection[str]:
         """Return the elements of which a policy cannot read what it needs."""
         watch = self._monitor.watches.get(policy_id)
-        return watch.blindness.elements if watch and watch.blindness else ()
+        return watch.blindness.elements if watch else ()
 
     async def async_prepare(self, policies: Iterable[Policy]) -> list[Mistake]:
         """Get ready to follow policies, and return why some cannot be."""

@@ -13,7 +13,7 @@ from ..codegen import RowModule
 from ..contexts import Change
 from ..links import Link, best_link, reach
 from ..lookups import HOME, Asker
-from ..plan import Context, Plan, Row
+from ..plan import Context, Plan
 from .base import Ids, Matches
 from .tables import Table
 
@@ -28,26 +28,15 @@ class IncrementalChecker:
         self._matches = Matches(plan.arity)
         self.matches = self._matches.all
         self._marked: set[Ids] = set()
-        self._arity = plan.arity
         module = _TableModule(plan, self.tables, m=asker, marked=self._marked)
-        self._markers = [module.marker(context) for context in plan.contexts]
         self._test = module.binding_test()
+        self._appliers = [module.applier(each, self._matches) for each in plan.contexts]
         self._caches = module.caches
 
     def offer(self, changes: Iterable[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
         for context, element, old, new in changes:
-            if old is not None:
-                self.tables[context].remove(element)
-                if context > self._arity:
-                    self._markers[context](old)
-                elif context == self._arity:
-                    self._marked.update(self.matches)
-                elif element in (matches_of := self._matches.of[context]):
-                    self._marked.update(matches_of[element])
-            if new is not None:
-                self.tables[context].add(element, new)
-                self._markers[context](new)
+            self._appliers[context](element, old, new)
         return bool(self._marked)
 
     def check(self) -> Collection[Ids]:
@@ -68,6 +57,8 @@ class _TableModule(RowModule):
         super().__init__(plan, **names)
         self.caches: list[Any] = []
         self._tables = tables
+        # Written before any applier, which must know every index that is asked for.
+        self._marking = {context: self._marks(context) for context in plan.contexts}
 
     def candidates(self, node: AtLeast | Sum) -> str:
         context = self.plan.contexts[int(node.variable)]
@@ -93,8 +84,27 @@ class _TableModule(RowModule):
         ]
         return self.define(ids, *lines, f"return bool({self.test(self.plan.test)})")
 
-    def marker(self, context: Context) -> Callable[[Row], None]:
-        """Return a function that marks the bindings which a row joins with."""
+    def applier(self, context: Context, matches: Matches) -> Callable[..., None]:
+        """Return a function that changes a row, and marks the bindings it reaches."""
+        row, table = self.variable(context.name), self._tables[context.number]
+        marks = self._marking[context]
+        if context.number < self.plan.arity:
+            of = self.refer(matches.of[context.number])
+            unmarks = [f"if element in {of}: marked.update({of}[element])"]
+        elif context.variable == HOME:
+            unmarks = [f"marked.update({self.refer(matches.all)})"]
+        else:
+            unmarks = [f"{row} = old", *marks]
+        return self.define(
+            ["element", "old", "new"],
+            "if old:",
+            *(f" {line}" for line in [*table.removal(self.refer), *unmarks]),
+            f"if {row} := new:",
+            *(f" {line}" for line in [*table.addition(self.refer), *marks]),
+        )
+
+    def _marks(self, context: Context) -> list[str]:
+        """Return lines that mark the bindings which a context's row joins with."""
         plan, lines = self.plan, []
         # With no variables there is one binding, and testing it is the quicker way.
         for loop in reach(plan, context) if plan.arity else ():
@@ -105,13 +115,10 @@ class _TableModule(RowModule):
                 lines.append(f"if {' and '.join(map(self.test, loop.tests))}:")
         ids = "".join(f"{self.variable(c.name)}[0], " for c in plan.top[: plan.arity])
         lines.append(f"marked.add(({ids}))")
-        nested = [" " * depth + line for depth, line in enumerate(lines)]
-        return self.define([self.variable(context.name)], *nested)
+        return [" " * depth + line for depth, line in enumerate(lines)]
 
     def _rows(self, context: Context, link: Link | None) -> str:
         table = self._tables[context.number]
         if link is None:
             return self.refer(table.rows.values())
-        index = table.index(int(link.column.name))
-        find = index.possibly_equal if link.loose else index.equal
-        return f"{self.refer(find)}({self.field(link.key)})"
+        return table.lookup(self.refer, link, self.field(link.key))

@@ -1,55 +1,56 @@
-"""A context's rows, with an index on each column that is compared for equality."""
+"""A context's rows, with an index on each column that is compared for equality.
 
-from collections.abc import Iterable
+A table gives the lines that use it in place of methods, which saves every change
+several calls.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from ...logic.formula import Value
+from ..links import Link
 from ..plan import Row
 
-_NO_ROWS: dict[str, Row] = {}
+type _Rows = dict[str, Row]
+type _Refer = Callable[[object], str]
 
-
-class Index:
-    """Rows by their value in one column."""
-
-    def __init__(self, rows: dict[str, Row]) -> None:
-        self.buckets: dict[Value, dict[str, Row]] = {}
-        self._rows = rows
-
-    def equal(self, key: Value) -> Iterable[Row]:
-        """Return the rows whose value is certainly `key`."""
-        return () if key is None else self.buckets.get(key, _NO_ROWS).values()
-
-    def possibly_equal(self, key: Value) -> Iterable[Row]:
-        """Return the rows whose value is not certainly other than `key`."""
-        if key is None:
-            return self._rows.values()
-        equal = self.buckets.get(key, _NO_ROWS).values()
-        unknown = self.buckets.get(None)
-        return [*equal, *unknown.values()] if unknown else equal
+_NO_ROWS: _Rows = {}
 
 
 class Table:
-    """The rows of one context."""
+    """The rows of one context. Ask for every `lookup` before any other lines."""
 
     def __init__(self) -> None:
-        self.rows: dict[str, Row] = {}
-        self._indexes: dict[int, Index] = {}
+        self.rows: _Rows = {}
+        self._indexes: dict[int, dict[Value, _Rows]] = {}
 
-    def index(self, position: int) -> Index:
-        """Return the index on a column. Ask before there are any rows."""
-        return self._indexes.setdefault(position, Index(self.rows))
+    def lookup(self, refer: _Refer, link: Link, key: str) -> str:
+        """Return an expression for the rows that may join with a key."""
+        index = self._indexes.setdefault(int(link.column.name), {})
+        if link.loose:
+            return f"{refer(partial(self._possibly_equal, index))}({key})"
+        return f"{refer(index)}.get({key}, {refer(_NO_ROWS)}).values()"
 
-    def add(self, element: str, row: Row) -> None:
-        """Add the row of an element that has none."""
-        self.rows[element] = row
-        for position, index in self._indexes.items():
-            index.buckets.setdefault(row[position], {})[element] = row
+    def addition(self, refer: _Refer) -> list[str]:
+        """Return the lines that add the row `new` of an `element` that has none."""
+        return [
+            f"{refer(self.rows)}[element] = new",
+            *(
+                f"{refer(index)}.setdefault(new[{column}], {{}})[element] = new"
+                for column, index in self._indexes.items()
+            ),
+        ]
 
-    def remove(self, element: str) -> None:
-        """Remove an element's row."""
-        row = self.rows.pop(element)
-        for position, index in self._indexes.items():
-            bucket = index.buckets[row[position]]
-            del bucket[element]
-            if not bucket:
-                del index.buckets[row[position]]
+    def removal(self, refer: _Refer) -> list[str]:
+        """Return the lines that remove the row `old` of an `element`."""
+        lines = [f"del {refer(self.rows)}[element]"]
+        for column, index in self._indexes.items():
+            bucket = f"{refer(index)}[old[{column}]]"
+            lines += [f"del {bucket}[element]", f"if not {bucket}: del {bucket}"]
+        return lines
+
+    def _possibly_equal(self, index: dict[Value, _Rows], key: Value) -> Iterable[Row]:
+        if key is None:
+            return self.rows.values()
+        equal, unknown = index.get(key, _NO_ROWS).values(), index.get(None)
+        return [*equal, *unknown.values()] if unknown else equal
