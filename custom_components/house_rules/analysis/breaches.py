@@ -7,7 +7,6 @@ from itertools import islice
 from ..logic.build import all_of, any_of, definitely, negate
 from ..logic.formula import FALSE, Const, Field, Formula, Value, walk
 from . import wording
-from .events import Cause
 from .findings import Finding, Kind
 from .grounding import Instance
 from .reactions import Aftermath, bystanders
@@ -116,8 +115,7 @@ class Breach:
         before = cause.before.forget(
             f"before {cause.label}", lambda leaf: is_about(leaf, sources)
         )
-        cause = Cause(before, cause.after, label=cause.label)
-        return Run(way, cause, state, manner=self._manner)
+        return Run(way, replace(cause, before=before), state, manner=self._manner)
 
     def _matters(self, run: Run) -> Formula:
         """Return whether the policy could hold, but for what a run has written."""

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ..logic.formula import Formula, Value
 from .findings import Fix
-from .rules import Rule
+from .rules import Command, Rule, Signal
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,15 @@ class Guard:
     #: The `Command.origin` of each step.
     steps: Sequence[object]
     test: Formula
+
+    @property
+    def covers_rule(self) -> bool:
+        """Whether the rule does nothing else, so that the test can be a condition."""
+        guarded = {*map(id, self.steps)}
+        steps = [step for start in self.rule.starts for step in start.steps]
+        return all(
+            id(step.origin) in guarded for step in steps if isinstance(step, Command)
+        ) and not any(isinstance(step, Signal) for step in steps)
 
 
 @dataclass(frozen=True, slots=True)

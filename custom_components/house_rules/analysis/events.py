@@ -1,8 +1,8 @@
 """What fires a trigger: an event from outside, or something that a run did."""
 
 import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ..logic import fields
@@ -37,6 +37,8 @@ class Cause:
     happens: Formula = TRUE
     #: Of an outside event, the moment that the values it brings are pinned to.
     label: str = ""
+    #: The values that it brings for sure, because its triggers say so.
+    brings: Mapping[Formula, Formula] = field(default_factory=dict)
 
     def recall(self, moment: str, reading: Formula) -> Formula:
         """Return a reading of the trigger's own moments, `BEFORE` and `FIRED`."""
@@ -83,6 +85,16 @@ def outside(
         minute = apply("%", apply("//", fixed, Const(60)), Const(60))
         clock |= {TIME: fixed, Clock("minute"): minute}
 
+    brings = {
+        test.left: test.right
+        for trigger in triggers
+        for test in conjuncts(trigger.fires)
+        if isinstance(test, Compare)
+        and test.relation == "=="
+        and isinstance(test.right, Const)
+        and is_about(test.left, sources)
+        and state.value(test.left) is state.read(test.left)  # It is not a group's.
+    }
     watched = {
         node.source
         for node in walk(*(trigger.fires for trigger in triggers))
@@ -100,10 +112,12 @@ def outside(
             return Const(label)
         if leaf.name in _STAMPS:
             return state.read(NOW) if leaf.name == fields.LAST_UPDATED else old
-        return Pinned(label, leaf)
+        return brings.get(leaf) or Pinned(label, leaf)
 
     after = state.changed(change, [*filter(is_entity, sources)], label)
-    return Cause(state, held(after, sources, first.hold, label), label=label)
+    return Cause(
+        state, held(after, sources, first.hold, label), label=label, brings=brings
+    )
 
 
 def held(
@@ -113,7 +127,7 @@ def held(
 
     def is_history(leaf: Formula) -> bool:
         if isinstance(leaf, Age):
-            return any(is_about(field, sources) for field in fields_in(leaf.subject))
+            return any(is_about(read, sources) for read in fields_in(leaf.subject))
         return is_about(leaf, sources) and getattr(leaf, "name", "") in _STAMPS
 
     def age(leaf: Formula, old: Formula) -> Formula:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from .analyse import reanalyse
-from .edits import Editor
-from .findings import Finding, Fix
+from .analyse import look_for
+from .edits import Editor, Guard
+from .findings import Finding, Fix, Kind
 from .grounding import Instance
 from .priorities import Priorities
 from .proposals import proposals
@@ -52,19 +52,40 @@ def _advice(study: Study, finding: Finding, priorities: Priorities) -> str:
 def _fixes(
     study: Study, fault: Fault, editor: Editor, priorities: Priorities
 ) -> Iterator[Fix]:
-    before: Study | None = None
     for edits in proposals(study, fault, priorities):
-        if (result := editor.apply(edits)) is None:
-            continue
-        fix, edited = result
-        if before is None:
-            before = reanalyse(study, *_surroundings(study, fault.finding.automations))
-        by_key = {rule.key: rule for rule in edited}
-        rules = [by_key.get(rule.key, rule) for rule in before.rules]
-        after = reanalyse(study, rules, before.instances)
-        old, new = (_identities(f.finding for f in s.faults) for s in (before, after))
-        if not after.gaps and new <= old - _identities([fault.finding]):
-            yield fix
+        if result := editor.apply(edits):
+            fix, edited = result
+            narrows = all(isinstance(e, Guard) and e.covers_rule for e in edits)
+            if _cures(study, fault, edited, narrows):
+                yield fix
+
+
+def _cures(study: Study, fault: Fault, edited: Sequence[Rule], narrows: bool) -> bool:
+    """Return whether, with some rules edited, a fault is gone and nothing is new.
+
+    An edit that only `narrows` when a rule runs cannot make it clash with a new rival.
+    """
+    finding = fault.finding
+    allowed = _identities(other.finding for other in study.faults)
+    allowed -= _identities([finding])
+    by_key = {rule.key: rule for rule in edited}
+
+    def passes(rules: Iterable[Rule], about: Sequence[Instance], *kinds: Kind) -> bool:
+        rules = [by_key.get(rule.key, rule) for rule in rules]
+        trial = Study(study.home, rules, about, study.solver, focus=edited)
+        found = (_identities(f.finding for f in look_for(k, trial)) for k in kinds)
+        return all(new <= allowed for new in found) and not trial.gaps
+
+    # Most bad edits fail among the fault's own rules, which is quick to find out.
+    cast = [study.by_key[key] for key in finding.automations]
+    own = [] if finding.policies or finding.kind == "dead_rule" else [finding.kind]
+    clashes: list[Kind] = (
+        [] if narrows and finding.kind != "loop" else ["race", "override"]
+    )
+    return passes(cast, (), "dead_rule", *own) and passes(
+        *_surroundings(study, finding.automations),
+        *("violation", "joint_violation", "loop", *clashes, "unguarded"),
+    )
 
 
 def _identities(findings: Iterable[Finding]) -> set[Identity]:

@@ -153,7 +153,8 @@ class Write:
     value: Formula
     #: The write happens only if this is true: `turn_on` leaves a playing player be.
     when: Formula = TRUE
-    #: A side effect and not what was asked for: `turn_off` also clears `brightness`.
+    #: Not asked for as such: `turn_off` also clears `brightness`, and a target of
+    #: `all` also reaches the light that something else keeps on.
     incidental: bool = False
 
     @property

@@ -6,13 +6,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from ..logic.formula import Const, Field, Formula
+from ..logic.formula import FALSE, Const, Field, Formula
 from ..logic.policy import Policy
+from ..logic.rewrite import rewriter
 from .events import Cause, outside
 from .findings import Finding
 from .grounding import Instance
 from .home import SUN, Home
-from .rules import Command, Gap, Rule, Signal, Start, Wait, Write, element_of, reading
+from .rules import (
+    Command,
+    Gap,
+    Rule,
+    Signal,
+    Start,
+    Step,
+    Wait,
+    Write,
+    element_of,
+    reading,
+)
 from .runs import Run, Way
 from .solver import Solver, Undecided
 from .state import State, fields_in
@@ -40,7 +52,10 @@ class Study:
         rules: Sequence[Rule],
         instances: Sequence[Instance],
         solver: Solver,
+        focus: Iterable[Rule] | None = None,
     ) -> None:
+        #: Races, overrides and dead rules that involve none of these may be skipped.
+        self.focus = dict.fromkeys(rules if focus is None else focus)
         self.home, self.rules, self.solver = home, rules, solver
         self.by_key = {rule.key: rule for rule in rules}
         #: The state from which every story starts.
@@ -52,6 +67,7 @@ class Study:
         self.sources = cache(self._sources)
         self.fields = cache(self._fields)
         self.followers = cache(self._followers)
+        self.set_off = cache(self._set_off)
         self.listeners: defaultdict[str, list[Way]] = defaultdict(list)
         self.writers: defaultdict[Field, list[Way]] = defaultdict(list)
         #: For each start, the fields that it may set, and how.
@@ -79,13 +95,21 @@ class Study:
         return fields_in(self.root.value(formula))
 
     def _followers(self, start: Start) -> list[Way]:
-        """Return the ways whose triggers listen to what a start may do."""
-        sources = [element_of(field) for field in self.writes[start]]
-        sources += [step.source for step in start.steps if isinstance(step, Signal)]
-        found = (
-            way for s in dict.fromkeys(sources) for way in self.listeners.get(s, ())
-        )
-        return list(dict.fromkeys(found))
+        """Return the ways that a start may trigger."""
+        return [*{way: None for step in start.steps for way in self.set_off(step)}]
+
+    def _set_off(self, step: Step) -> list[Way]:
+        """Return the ways that a step may trigger, going by what it sets alone."""
+        if isinstance(step, Signal):
+            return self.listeners.get(step.source, [])
+        writes = step.writes if isinstance(step, Command) else ()
+        sure: dict[Formula, Formula] = {
+            w.target: w.value for w in writes if isinstance(w.value, Const)
+        }
+        after = rewriter(lambda node: sure.get(node, node))
+        entities = dict.fromkeys(write.entity for write in writes)
+        ways = {way: None for e in entities for way in self.listeners.get(e, ())}
+        return [way for way in ways if after(way.start.trigger.fires) is not FALSE]
 
     @cached_property
     def leaders(self) -> defaultdict[Start, list[Way]]:

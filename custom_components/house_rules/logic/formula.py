@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from threading import Lock
 from typing import Any, ClassVar, Literal, cast, dataclass_transform
 from weakref import WeakValueDictionary
@@ -45,7 +46,8 @@ class _Interned(type):
 
     def __call__(cls, *parts: Any) -> Any:
         # 1, 1.0 and True are equal in Python, but they are different constants.
-        key = (cls, repr(parts) if cls.__name__ == "Const" else parts)
+        exact = cls.__name__ == "Const" and type(parts[0]) is not str
+        key = (cls, repr(parts) if exact else parts)
         if (node := cls._nodes.get(key)) is None:
             with cls._lock:
                 node = cls._nodes.setdefault(key, super().__call__(*parts))
@@ -56,14 +58,18 @@ class Formula(metaclass=_Interned):
     """A test or a value. Nodes take their parts by position."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(vars(self).values())
+        return type(self), self._parts
 
     @property
+    def _parts(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in self.__match_args__)
+
+    @cached_property
     def children(self) -> tuple[Formula, ...]:
         """The formulas that this one is directly made of."""
         return tuple(
             child
-            for part in vars(self).values()
+            for part in self._parts
             for child in (part if isinstance(part, tuple) else (part,))
             if isinstance(child, Formula)
         )

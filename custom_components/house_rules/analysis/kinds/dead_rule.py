@@ -81,7 +81,7 @@ class _Death:
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield one fault for each automation, whichever parts of it are dead."""
-    for rule in study.rules:
+    for rule in study.focus:
         with study.attempt(f"whether all of {named(rule)} can run", rule):
             deaths = [
                 _Death(

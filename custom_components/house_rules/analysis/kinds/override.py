@@ -1,7 +1,7 @@
 """An automation's write sets off a chain that at once replaces it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
@@ -16,7 +16,7 @@ from ..wording import listed, named, spelt, subject
 
 #: The most automations that may follow the first.
 LONGEST_CHAIN = 5
-#: The chains that are tried from one start.
+#: The chains that are tried from one command.
 MOST_CHAINS = 300
 #: The facts that a certain override may need, of which the first run knows nothing.
 #: How different things in a home go together is never modelled.
@@ -25,148 +25,142 @@ MOST_COINCIDENCES = 3
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield a fault for each chain that has no shorter one inside it."""
-    faults: list[Fault] = []
+    approaches: dict[Command, list[Way]] = {}
     for way in study.ways:
-        question = f"whether anything overrides {named(way.rule)}"
-        with study.attempt(question, way.rule):
-            for through, command in commands(way.start):
-                if any(study.listeners.get(write.entity) for write in command.writes):
-                    late = replace(way, through=through)
-                    faults += _Search(study, late, command).faults()
-    shown = [fault.finding for fault in faults if fault.finding.shown_by_default]
-    for fault in faults:
-        finding = fault.finding
-        if not any(
-            {*other.automations} < {*finding.automations}
-            and other.automations[0] == finding.automations[0]
-            and {*other.entities} >= {*finding.entities}
-            for other in shown
-        ):
+        for through, command in commands(way.start):
+            if study.set_off(command):
+                approaches.setdefault(command, []).append(replace(way, through=through))
+    faults: list[Fault] = []
+    for command, ways in approaches.items():
+        rule = ways[0].rule
+        with study.attempt(f"whether anything overrides {named(rule)}", rule):
+            faults += _Search(study, command, ways).faults()
+    shown: list[Finding] = []
+    for fault in sorted(faults, key=lambda f: (len(f.runs), f.finding.automations)):
+        if not any(_covers(other, fault.finding) for other in shown):
             yield fault
+            shown += [fault.finding] if fault.finding.shown_by_default else []
+
+
+def _covers(one: Finding, other: Finding) -> bool:
+    """Return whether one chain is inside another, or is a long one with its ending."""
+    mine, theirs = one.automations, other.automations
+    inside = mine[0] == theirs[0] and {*mine} < {*theirs}
+    same_ending = len(mine) > 2 and mine[-1] == theirs[-1]
+    return (inside or same_ending) and {*one.entities} >= {*other.entities}
+
+
+@dataclass(frozen=True, slots=True)
+class _Chain:
+    runs: tuple[Run, ...]
+    #: Whether they all take place.
+    happens: Formula
 
 
 class _Search:
     """Follows what one command sets off, towards the rules that set what it sets."""
 
-    def __init__(self, study: Study, way: Way, command: Command) -> None:
-        self._study, self._way, self._command = study, way, command
+    def __init__(self, study: Study, command: Command, ways: Sequence[Way]) -> None:
+        self._study, self._command, self._ways = study, command, ways
         self._tried = 0
-
-        def at_once(ways: Iterable[Way]) -> list[Way]:
-            return [way for way in ways if way.start.trigger.hold == 0]
-
-        written = dict.fromkeys(write.entity for write in command.writes)
-        self._first = at_once(
-            dict.fromkeys(w for e in written for w in study.listeners.get(e, ()))
-        )
+        self._targets = [w.target for w in command.writes if not w.incidental]
         downstream = distances(
-            self._first,
-            lambda start: at_once(study.followers(start)),
+            _at_once(study.set_off(command)),
+            lambda start: _at_once(study.followers(start)),
             LONGEST_CHAIN - 1,
         )
-        rivals = study.writing(write.target for write in command.writes)
         self._rivals = {
             other: fields
-            for other in rivals
+            for other in study.writing(self._targets)
             if other in downstream and (fields := self._at_stake(other))
         }
         #: The ways that may lead to a rival, with how far off it is.
         self._useful = distances(
             self._rivals,
-            lambda start: [w for w in study.leaders[start] if w in downstream],
+            lambda start: [way for way in study.leaders[start] if way in downstream],
             LONGEST_CHAIN - 1,
         )
 
     def faults(self) -> Iterator[Fault]:
-        if self._rivals:
-            first = Run(self._way, self._study.event(self._way))
-            yield from self._extend([first], first.starts)
+        way = self._ways[0]
+        cast = (each.rule for each in (way, *self._useful))
+        if not self._rivals or self._study.focus.keys().isdisjoint(cast):
+            return
+        if len(self._ways) > 1:
+            # With no trigger in particular, so that a chain is ruled out once for all.
+            trigger = replace(way.start.trigger, fires=TRUE)
+            way = replace(way, start=replace(way.start, trigger=trigger))
+        for lead in self._leads(self._begin(way)):
+            for each in self._ways:
+                chain = self._begin(each)
+                for run in lead.runs[1:]:
+                    chain = self._extend(chain, run.way)
+                if fault := self._fault(chain):
+                    yield fault
+                    if fault.finding.shown_by_default:
+                        break
 
     def _at_stake(self, other: Way) -> list[Field]:
         """Return the fields that a way may replace, less those reported already."""
-        study, keys = self._study, {self._way.rule.key, other.rule.key}
-        targets = {write.target for write in self._command.writes}
-        fields = [
-            f for f in disputed(study, self._way.start, other.start) if f in targets
-        ]
-        reported = fields and {
+        study, way = self._study, self._ways[0]
+        reported = {
             entity
             for finding in study.found("loop", "race")
             if finding.shown_by_default
             and other.rule.key in finding.automations
-            and (finding.kind == "loop" or keys == {*finding.automations})
+            and (finding.kind == "loop" or way.rule.key in finding.automations)
+            and (finding.kind == "loop" or way.rule is not other.rule)
             for entity in finding.entities
         }
         return [
             field
-            for field in fields
-            if element_of(field) not in reported
+            for field in disputed(study, way.start, other.start)
+            if field in self._targets
+            and element_of(field) not in reported
             and not all(map(is_step, study.writes[other.start][field]))
         ]
 
-    def _extend(self, runs: list[Run], given: Formula) -> Iterator[Fault]:
-        study, last = self._study, runs[-1]
-        for way in study.followers(last.way.start) if runs[1:] else self._first:
+    def _begin(self, way: Way) -> _Chain:
+        run = Run(way, self._study.event(way))
+        return _Chain((run,), run.starts)
+
+    def _extend(self, chain: _Chain, way: Way) -> _Chain:
+        runs, last = chain.runs, chain.runs[-1]
+        among = [e for e in last.effects if runs[1:] or e.step is self._command]
+        cause = last.causes(way.start, self._study.sources(way.start), among)
+        run = Run(way, cause, last.state)
+        free = [earlier.is_free for earlier in runs if earlier.rule is way.rule]
+        return _Chain((*runs, run), all_of([chain.happens, run.starts, *free]))
+
+    def _leads(self, chain: _Chain) -> Iterator[_Chain]:
+        """Yield the shortest continuations of a chain that can end in an override."""
+        study, runs = self._study, chain.runs
+        start = runs[-1].way.start
+        for way in study.followers(start) if runs[1:] else study.set_off(self._command):
             if (
                 len(runs) + self._useful.get(way, LONGEST_CHAIN) > LONGEST_CHAIN
-                or any(way.start is run.way.start for run in runs[1:])
+                or any(way is run.way for run in runs[1:])
                 or any(study.take_turns(way.rule, run.rule) for run in runs)
+                or (longer := self._extend(chain, way)).happens is FALSE
             ):
-                continue
-            among = [e for e in last.effects if runs[1:] or e.step is self._command]
-            cause = last.causes(way.start, study.sources(way.start), among)
-            if cause.happens is FALSE:
-                continue
-            run = Run(way, cause, last.state)
-            free = [earlier.is_free for earlier in runs if earlier.rule is way.rule]
-            if (claim := all_of([given, run.starts, *free])) is FALSE:
                 continue
             self._tried += 1
             if self._tried > MOST_CHAINS:
                 raise Undecided
-            if fault := self._fault([*runs, run], claim):
-                yield fault
-            elif study.followers(way.start) and study.solver.satisfiable(claim):
-                yield from self._extend([*runs, run], claim)
+            clash = any_of(self._clashes(longer).values())
+            if study.solver.satisfiable(longer.happens, clash):
+                yield longer
+            elif study.followers(way.start) and study.solver.satisfiable(
+                longer.happens
+            ):
+                yield from self._leads(longer)
 
-    def _fault(self, runs: Sequence[Run], given: Formula) -> Fault | None:
-        study, first, last = self._study, runs[0], runs[-1]
-        fields = [
-            field
-            for field in self._rivals.get(last.way, ())
-            if not self._is_button(field, last)
-        ]
-        clashes = replaces(last, first, fields)
-        claim = [given, any_of(clashes.values())]
-        if not fields or not (model := study.solver.solve(*claim)):
-            return None
-        lost = [
-            field for field, clash in clashes.items() if model.value(clash)
-        ] or fields
-        mine, theirs = (
-            spelt(model.value(r.state.read(lost[0]))) for r in (first, last)
+    def _clashes(self, chain: _Chain) -> dict[Field, Formula]:
+        first, last = chain.runs[0], chain.runs[-1]
+        fields = self._rivals.get(last.way, ())
+        return replaces(
+            last, first, [f for f in fields if not self._is_button(f, last)]
         )
-        what = subject(study.home, lost[0])
-        via = listed(named(run.rule) for run in runs[1:-1])
-        story = Story(study.home, model, runs, lost, claim)
-        chance = set().union(*map(story.assumptions, runs)) - story.assumptions(first)
-        finding = Finding(
-            kind="override",
-            summary=(
-                f"{named(first.rule)} sets {what} to {mine}, but that run "
-                f"{f'sets off {via} and then' if via else 'sets off'} "
-                f"{'itself again' if last.rule is first.rule else named(last.rule)}, "
-                f"which at once sets it to {theirs}."
-            ),
-            certainty="possible"
-            if len(chance) > MOST_COINCIDENCES
-            else story.certainty,
-            automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
-            entities=entities(lost),
-            locations=story.locations(),
-            witness=story.witness(f"{what} ends up as {theirs}, and not {mine}"),
-        )
-        return Fault(finding, tuple(runs), story.commands)
 
     def _is_button(self, field: Field, run: Run) -> bool:
         """Return whether a run resets the helper that started it, as a push button.
@@ -179,10 +173,43 @@ class _Search:
             return False
         if self._study.home.domain(field).numeric:
             return run.state.read(field) in (Const("0.0"), Const("0"))
-        others = [
-            effect
+        does_more = any(
+            not isinstance(effect.step, Branch) and not touches(effect.step, [entity])
             for effect in run.effects
-            if not isinstance(effect.step, Branch)
-            and not touches(effect.step, [entity])
-        ]
-        return bool(others) or (start.condition is TRUE and run.wrote(field) is TRUE)
+        )
+        return does_more or (start.condition is TRUE and run.wrote(field) is TRUE)
+
+    def _fault(self, chain: _Chain) -> Fault | None:
+        study, runs, clashes = self._study, chain.runs, self._clashes(chain)
+        first, *between, last = runs
+        claim = [chain.happens, any_of(clashes.values())]
+        if not (model := study.solver.solve(*claim)):
+            return None
+        lost = [f for f, clash in clashes.items() if model.value(clash)] or [*clashes]
+        mine, theirs = (
+            spelt(model.value(r.state.read(lost[0]))) for r in (first, last)
+        )
+        what = subject(study.home, lost[0])
+        names = [named(run.rule) for run in between]
+        names += ["itself again" if last.rule is first.rule else named(last.rule)]
+        story = Story(study.home, model, runs, lost, claim)
+        chance = set().union(*map(story.assumptions, runs)) - story.assumptions(first)
+        finding = Finding(
+            kind="override",
+            summary=(
+                f"{named(first.rule)} sets {what} to {mine}, but that sets off "
+                f"{listed(names, 'and then')}, which at once sets it to {theirs}."
+            ),
+            certainty="possible"
+            if len(chance) > MOST_COINCIDENCES
+            else story.certainty,
+            automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
+            entities=entities(lost),
+            locations=story.locations(),
+            witness=story.witness(f"{what} ends up as {theirs}, and not {mine}"),
+        )
+        return Fault(finding, runs, story.commands)
+
+
+def _at_once(ways: Iterable[Way]) -> list[Way]:
+    return [way for way in ways if way.start.trigger.hold == 0]

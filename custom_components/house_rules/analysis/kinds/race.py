@@ -1,13 +1,13 @@
 """One event starts two automations that set one entity to different values."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import combinations
 
 from ...logic.build import any_of
-from ...logic.formula import FALSE, Const, Field, walk
+from ...logic.formula import FALSE, TRUE, Const, Field, walk
 from ..clashes import disputed, replaces
-from ..events import due, outside
+from ..events import due, is_timed, outside
 from ..findings import Finding
 from ..rules import Start, element_of, is_entity, unpinned
 from ..runs import Run, Way
@@ -51,15 +51,23 @@ def _rivals(study: Study) -> Iterator[tuple[Way, Way]]:
                 together[source, way.start.trigger.hold].append(way)
         for ways in together.values():
             for one, other in combinations(ways, 2):
+                if one.rule not in study.focus and other.rule not in study.focus:
+                    continue
                 times = {due(one.start.trigger), due(other.start.trigger)}
                 apart = len(times) == 2 and all(isinstance(t, Const) for t in times)
-                if (
-                    one.rule is not other.rule
-                    and not apart
-                    and (one, other) not in seen
-                ):
-                    seen.add((one, other))
+                pair = _essence(one), _essence(other)
+                if one.rule is not other.rule and not apart and pair not in seen:
+                    seen.add(pair)
                     yield one, other
+
+
+def _essence(way: Way) -> Hashable:
+    """Return what is equal for a rule's triggers that say nothing about the home."""
+    start = way.start
+    blank = start.trigger.fires is TRUE and not any(
+        map(is_timed, start.trigger.sources)
+    )
+    return (way.rule, start.condition, start.steps) if blank else way
 
 
 def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[Fault]:
@@ -70,6 +78,8 @@ def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[
         return
     for first_way, second_way in ((one, other), (other, one)):
         first = Run(first_way, cause)
+        if not study.solver.satisfiable(first.starts):
+            continue
         second = Run(second_way, cause, first.state)
         clashes = replaces(second, first, fields)
         claim = [first.starts, second.starts, any_of(clashes.values())]

@@ -5,7 +5,7 @@ from itertools import islice
 
 from ...logic.build import any_of
 from ...logic.formula import FALSE, Field, Formula, walk
-from ..clashes import disputed, replaces
+from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
 from ..rules import Command, Moment, Pinned, Start, Wait, element_of
 from ..runs import Manner, Run, Way
@@ -50,7 +50,10 @@ def find(study: Study) -> Iterator[Fault]:
                 if other.rule is not way.rule
                 and (
                     fields := [
-                        f for f in disputed(study, way.start, other.start) if f in blind
+                        f
+                        for f in disputed(study, way.start, other.start)
+                        if f in blind
+                        and not any(map(is_step, study.writes[other.start][f]))
                     ]
                 )
             )
@@ -84,7 +87,7 @@ def _blind_writes(study: Study, start: Start, through: int) -> list[Field]:
         if stage == through
         for looked_at in [looks_at(command)]
         for write in command.writes
-        if write.entity not in looked_at
+        if write.entity not in looked_at and not is_step(write)
     ]
 
 

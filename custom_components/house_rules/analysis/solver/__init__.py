@@ -15,10 +15,11 @@ from ...logic.functions import number
 from .arithmetic import Arithmetic
 from .backend import Backend, Search, Undecided
 from .candidates import Candidates
-from .circuit import Circuit, Wire
+from .circuit import Choice, Circuit, Wire
 from .clauses import TRUST, Clauses
 from .model import Model
 from .sat import Sat
+from .slicing import Slicer
 from .unknowns import Domains
 
 __all__ = ["Cancelled", "Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
@@ -63,6 +64,7 @@ class Solver:
         self._budget = budget
         self._cancelled = cancelled
         self._satisfiable: dict[Formula, bool] = {TRUE: True, FALSE: False}
+        self._slicer = Slicer()
         self._models: dict[Formula, Model] = {}
         self.name = self._backend.name
         #: How many have been asked, as a measure of work that no clock decides.
@@ -72,32 +74,52 @@ class Solver:
         """Return whether some formulas can all be true, for all that is known."""
         question = self._ask(formulas)
         if question not in self._satisfiable:
-            with self._problem(question) as problem:
-                answer = problem is not None and problem.search.solve([])
+            slices = self._slicer.slices(question)
+            refuted = any(self._satisfiable.get(part) is False for part in slices)
+            self._satisfiable[question] = not refuted and all(map(self._decide, slices))
+        return self._satisfiable[question]
+
+    def _decide(self, question: Formula) -> bool:
+        if question not in self._satisfiable:
+            circuit = self._circuit([question])
+            root = circuit.test(question)
+            if isinstance(root, bool | Choice) and not circuit.candidates.computed:
+                answer = root is not False
+            else:
+                with self._problem(circuit, [root]) as problem:
+                    answer = problem.search.solve([])
+            if not answer and circuit.candidates.abridged:
+                raise Undecided
             self._satisfiable[question] = answer
         return self._satisfiable[question]
 
     def solve(self, *formulas: Formula) -> Model | None:
         """Return a way for some formulas to be true: a certain one, if there is."""
-        question = self._ask(formulas)
-        if question not in self._models and self._satisfiable.get(question, True):
-            with self._problem(question) as problem:
-                if problem and (model := _model(problem)):
-                    self._models[question] = model
-            self._satisfiable[question] = question in self._models
-        return self._models.get(question)
+        if not self.satisfiable(*formulas):
+            return None
+        return Model.joining(map(self._example, self._slicer.slices(all_of(formulas))))
+
+    def _example(self, question: Formula) -> Model:
+        if question not in self._models:
+            circuit = self._circuit([question])
+            with self._problem(circuit, [circuit.test(question)]) as problem:
+                self._models[question] = _model(problem)
+        return self._models[question]
 
     def core(self, context: Formula, options: Sequence[Formula]) -> list[int] | None:
         """Return the positions of a minimal set of options that cannot all be true.
 
         It is None if they all can. Where there is a choice, the first ones are kept.
         """
-        with self._problem(self._ask([context]), options) as problem:
-            if problem is None:
-                return []
+        circuit = self._circuit([self._ask([context]), *options])
+        with self._problem(
+            circuit, [*map(circuit.test, (context, *options))]
+        ) as problem:
             search = problem.search
             if search.solve(problem.options):
                 return None
+            if circuit.candidates.abridged:
+                raise Undecided
             needed = sorted({*search.core()}, key=problem.options.index)
             for option in needed[::-1]:
                 rest = [other for other in needed if other != option]
@@ -111,28 +133,23 @@ class Solver:
         self.questions += 1
         return all_of(formulas)
 
+    def _circuit(self, formulas: Sequence[Formula]) -> Circuit:
+        arithmetic = self._backend.arithmetic
+        return Circuit(Candidates(formulas, self._domains, arithmetic=arithmetic))
+
     @contextmanager
-    def _problem(
-        self, question: Formula, options: Sequence[Formula] = ()
-    ) -> Iterator[_Problem | None]:
-        """Hand a question to the solver, unless it is plainly false."""
-        candidates = Candidates(
-            [question, *options], self._domains, arithmetic=self._backend.arithmetic
-        )
-        circuit = Circuit(candidates)
-        if (root := circuit.test(question)) is False:
-            yield None
-            return
+    def _problem(self, circuit: Circuit, wires: Sequence[Wire]) -> Iterator[_Problem]:
+        """Hand the solver a wire that must be on, and any that may be assumed."""
+        root, *options = wires
         arithmetic = Arithmetic(circuit)
-        wires: list[Wire] = [circuit.all([root, *arithmetic.laws])]
-        clauses = Clauses(circuit, [*wires, *map(circuit.test, options)])
+        clauses = Clauses(circuit, [circuit.all([root, *arithmetic.laws]), *options])
         clauses.clauses.append(clauses.outputs[:1])
         reals = arithmetic.variables
         with self._backend.read(clauses, reals.values(), self._budget) as search:
             yield _Problem(circuit, clauses, reals, search, clauses.outputs[1:])
 
 
-def _model(problem: _Problem) -> Model | None:
+def _model(problem: _Problem) -> Model:
     search, clauses = problem.search, problem.clauses
     candidates = problem.circuit.candidates
     doubts = {-TRUST} if clauses.rests_on_trust else set()
@@ -146,8 +163,7 @@ def _model(problem: _Problem) -> Model | None:
                 wishes.append(-selector)
     certain = True
     while not search.solve(wishes):
-        if not (core := search.core()):
-            return None
+        core = search.core()
         refused = min({*core} - doubts or core)
         certain &= refused not in doubts
         wishes.remove(refused)

@@ -7,7 +7,7 @@ the constants that it is compared with, its *marks*, and one value from each gap
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, combinations, pairwise, product
+from itertools import chain, combinations, islice, pairwise, product
 
 from ...logic.formula import (
     Apply,
@@ -31,6 +31,8 @@ OTHER_TEXT = ("something else", "another thing")
 
 #: A function of more combinations of values than this is not tabulated.
 MOST_COMBINATIONS = 20_000
+#: The most marks that an unknown takes over from one that it is compared with.
+MOST_SHARED = 60
 
 #: The difference of these is the start of today, which is an unknown of its own.
 _SINCE_MIDNIGHT = [Clock("timestamp"), Clock("time")]
@@ -55,6 +57,8 @@ class Candidates:
         self.computed: set[Formula] = set()
         #: Texts and lists that were made up to hold several of the items sought.
         self.contrived: set[Value] = set()
+        #: Whether some candidates were left out, so that a "no" proves nothing.
+        self.abridged = False
         self._domains = domains
         self._arithmetic = arithmetic
         self._finite: dict[Formula, Values | None] = {}
@@ -217,7 +221,8 @@ class Candidates:
             for source, target in (link, link[::-1])
         ]
         for target, values in shared:
-            self._aim(target, values)
+            self.abridged |= len(values) > MOST_SHARED
+            self._aim(target, islice(values, MOST_SHARED))
 
     def _image(self, term: Formula) -> Values:
         """Return the values of a term when its unknowns are at their marks."""

@@ -11,10 +11,20 @@ class Model:
     """One way for some formulas to be true."""
 
     def __init__(self, values: Mapping[Formula, Value], *, certain: bool) -> None:
-        self._unknowns = values
+        self.unknowns = values
         self._values = dict(values)
         #: Whether they are true whatever their opaque parts come to.
         self.certain = certain
+
+    @classmethod
+    def joining(cls, models: Iterable[Model]) -> Model:
+        """Return one model for several that share no unknown."""
+        values: dict[Formula, Value] = {}
+        certain = True
+        for model in models:
+            values |= model.unknowns
+            certain &= model.certain
+        return cls(values, certain=certain)
 
     def value(self, formula: Formula) -> Value:
         """Return a formula's value. A reading that had no part in it is unknown."""
@@ -37,7 +47,7 @@ class Model:
             if (node := stack.pop()) not in seen:
                 seen[node] = None
                 stack += reversed(self._grounds(node))
-        return [node for node in seen if is_reading(node) and node in self._unknowns]
+        return [node for node in seen if is_reading(node) and node in self.unknowns]
 
     def _grounds(self, node: Formula) -> tuple[Formula, ...]:
         match node:

@@ -228,6 +228,8 @@ class Caller:
                     *found,
                     *timer_length(action, self._house.entity(entity_id), data),
                 ]
+        if selected.everything:
+            writes = [replace(write, incidental=True) for write in writes]
         # An integration's own action that names no entity is like a shell command.
         known = bool(entities) or domain in EFFECTS
         self._add(action, dict.fromkeys(writes), site, modelled=known)

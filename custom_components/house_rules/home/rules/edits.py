@@ -9,7 +9,7 @@ import yaml
 
 from ...analysis.edits import Edit, Guard, Precaution, Substitution
 from ...analysis.findings import Fix
-from ...analysis.rules import Command, Rule
+from ...analysis.rules import Rule
 from ...analysis.wording import named, sentence, spelt
 from ...logic.functions import number
 from ...logic.policy import Location
@@ -112,13 +112,7 @@ def _guarded(edit: Guard, config: Yaml) -> list[_Change]:
     """Add conditions to the automation if it does nothing else, or else to steps."""
     if not (conditions := as_conditions(edit.test)):
         return []
-    guarded = {*map(id, edit.steps)}
-    if all(
-        id(getattr(step, "origin", None)) in guarded
-        for start in edit.rule.starts
-        for step in start.steps
-        if not isinstance(step, Command) or step.writes or not step.modelled
-    ):
+    if edit.covers_rule:
         key = "condition" if "condition" in config else "conditions"
         whole = {**config, key: [*syntax.section(config, "condition"), *conditions]}
         return [_Change(config, whole, "add this to the conditions", conditions)]

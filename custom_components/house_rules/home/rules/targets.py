@@ -21,6 +21,8 @@ class Selected:
     entities: list[str] = field(default_factory=list)
     #: What selects entities that are not known, such as "area kitchen".
     unknown: list[str] = field(default_factory=list)
+    #: Whether it is `all`, and so means no entity in particular.
+    everything: bool = False
 
 
 class Targets:
@@ -63,6 +65,7 @@ class Targets:
 
     def _by_name(self, domain: str, name: str, selected: Selected) -> None:
         if name == "all":
+            selected.everything = True
             selected.entities += self._index.get(("domain", domain), ())
         elif name.startswith("group.") and name not in self._house.configuration.groups:
             selected.unknown.append(name.replace(".", " "))
