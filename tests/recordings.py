@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from homeassistant.components.recorder import db_schema as schema
-from sqlalchemy import URL, NullPool, create_engine, select, text
+from sqlalchemy import URL, NullPool, create_engine, text
 from sqlalchemy.orm import Session
 
 ORIGIN = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
@@ -35,10 +35,11 @@ class Recording:
         schema.Base.metadata.create_all(self._connection)
         self._connection.commit()
         self._session = Session(self._connection)
+        self._shared = {}
 
     def set(self, second, entity_id, state, changed=None, reported=None, **attributes):
         """Record a state, or with None a removal."""
-        self._add(
+        self._session.add(
             schema.States(
                 states_meta_rel=self._one(schema.StatesMeta, entity_id=entity_id),
                 state=state,
@@ -53,25 +54,26 @@ class Recording:
 
     def boot(self, second, started=None):
         start = datetime.fromtimestamp(ORIGIN + second, UTC)
-        self._add(schema.RecorderRuns(start=start))
+        self._session.add(schema.RecorderRuns(start=start))
         if started is not None:
             self._fire(started, "homeassistant_started")
 
     def stop(self, second):
         self._fire(second, "homeassistant_stop")
 
+    def commit(self):
+        self._session.commit()
+
     def close(self):
+        self.commit()
         self._session.close()
         self._connection.close()
 
     def _fire(self, second, event_type):
         kind = self._one(schema.EventTypes, event_type=event_type)
-        self._add(schema.Events(event_type_rel=kind, time_fired_ts=ORIGIN + second))
+        self._session.add(
+            schema.Events(event_type_rel=kind, time_fired_ts=ORIGIN + second)
+        )
 
     def _one(self, table, **values):
-        found = self._session.scalar(select(table).filter_by(**values))
-        return found or table(**values)
-
-    def _add(self, row):
-        self._session.add(row)
-        self._session.commit()
+        return self._shared.setdefault((table, *values.values()), table(**values))

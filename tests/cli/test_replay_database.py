@@ -32,6 +32,7 @@ def run(tmp_path, capsys, recording):
     def run(policy, *options, **stores):
         yaml = f"house_rules: {{policies: [{{id: rule, {policy}}}]}}"
         folder = write_folder(tmp_path / "config", yaml, **stores)
+        recording.commit()
         status = main(["replay", str(folder), str(recording.path), *options])
         return status, *capsys.readouterr()
 
@@ -193,6 +194,7 @@ def test_the_database_is_left_as_it_was(recording, run, running):
         return {p.name: p.name.endswith("-shm") or p.read_bytes() for p in kept}
 
     recording.set(0, DOOR, "on")
+    recording.commit()
     if not running:
         recording.close()
     before = files()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 from .formula import (
     And,
@@ -102,6 +102,9 @@ def reaches(count: int, outcomes: Iterable[Value]) -> bool | None:
     return None if true + unknown >= count else False
 
 
-def total(values: Iterable[Value]) -> Value:
+def total(values: Collection[Any]) -> Value:
     """Return the exact sum, whatever the order; None if any is not a number."""
-    return call(lambda *numbers: math.fsum(numbers), *map(number, values))
+    try:
+        return number(math.fsum(values))
+    except (TypeError, ValueError, OverflowError):  # text may still spell a number
+        return call(lambda *numbers: math.fsum(numbers), *map(number, values))

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Collection, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from io import BufferedReader
 from itertools import islice
 from math import inf
@@ -12,10 +12,11 @@ from homeassistant.const import STATE_UNKNOWN
 
 from ..mistakes import Mistake
 from .csv_table import Table
-from .rows import NO_ATTRIBUTES, Attributes, Row, Run, Wanted
-from .spool import LOT, Spool, Timed
+from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Run, Wanted
+from .spool import LOT, Spool
 from .times import EARLIEST, LATEST, AmbiguousDate, Times
 
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _HOUR = 3600
 #: A sensor that begins with this many rows on the hour begins with its statistics.
 _HOURS_OF_STATISTICS = 6
@@ -64,10 +65,10 @@ class CsvHistory:
         """Yield the rows up to a run's end."""
         before = Row("", "", NO_ATTRIBUTES, 0, 0, 0)
         latest = dict.fromkeys(wanted.entities, before)
-        hours = {e: 0 for e in wanted.entities if e.startswith("sensor.")}
+        hours = {e: 0 for e in self.entities if e.startswith("sensor.")}
         for timed in self._spool:
             batch = []
-            for time, entity_id, state, attributes in timed:
+            for time, entity_id, state, attributes in wanted.sift(timed):
                 if (last := latest.get(entity_id)) and time <= run.end:
                     changed = (
                         last.last_changed_timestamp if last.state == state else time
@@ -81,22 +82,22 @@ class CsvHistory:
                         time,
                     )
                     batch.append(row)
-            self._look_for_statistics(batch, hours)
+            self._look_for_statistics(timed, hours)
             yield batch
             if timed[-1][0] > run.end:
                 return
 
-    def _look_for_statistics(self, batch: list[Row], hours: dict[str, int]) -> None:
+    def _look_for_statistics(self, rows: list[Raw], hours: dict[str, int]) -> None:
         """Count each sensor's rows in `hours` until one is not on the hour."""
-        for row in [row for row in batch if row.entity_id in hours] if hours else ():
-            if row.last_updated_timestamp % _HOUR:
-                hours.pop(row.entity_id, None)
-            elif row.entity_id in hours:
-                hours[row.entity_id] += 1
-                if hours[row.entity_id] == _HOURS_OF_STATISTICS:
-                    self.caveats[row.entity_id] = _STATISTICS
+        for time, entity_id, _, _ in rows if hours else ():
+            if entity_id in hours and time % _HOUR:
+                del hours[entity_id]
+            elif entity_id in hours:
+                hours[entity_id] += 1
+                if hours[entity_id] == _HOURS_OF_STATISTICS:
+                    self.caveats[entity_id] = _STATISTICS
 
-    def _parsed(self, table: Table) -> Iterator[Timed]:
+    def _parsed(self, table: Table) -> Iterator[Raw]:
         """Yield each row's time, entity id, state and attributes, if it has any."""
         who, what, when = table.required
         fewest, most = max(table.required) + 1, table.width
@@ -113,7 +114,9 @@ class CsvHistory:
                     states.clear()
                 state = states[row[what]] = table.value(row[what]) or STATE_UNKNOWN
             try:
-                time = moment.timestamp() if (moment := iso(row[when])).tzinfo else inf
+                if not (moment := iso(row[when])).tzinfo:
+                    moment = moment.replace(tzinfo=self._times.zone)
+                time = (moment - _EPOCH).total_seconds()  # faster than timestamp()
             except ValueError:
                 time = inf
             if not EARLIEST <= time <= LATEST:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from itertools import batched, filterfalse
 from math import inf
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
@@ -26,7 +27,7 @@ from sqlalchemy import (
 )
 
 from ..records import Reading
-from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Row, Run, Wanted
+from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Run, Wanted
 from .runs import Marks, runs_of
 
 type Connect = Callable[[], AbstractContextManager[Connection]]
@@ -107,7 +108,7 @@ class RecorderHistory:
         for some in batched(keys, _LOOKUPS, strict=False):
             with self._connect() as db:
                 found = [row for k in some for row in db.execute(last, {"entity": k})]
-                batch = self._made(found, attributes.covering(db, found))
+                batch = self._made(found, attributes.covering(db, found), wanted)
             yield batch
 
         later = _time > bindparam("after")
@@ -121,25 +122,30 @@ class RecorderHistory:
         while after < run.end:
             with self._connect() as db:
                 until = min(db.scalar(next_cut, {"after": after}) or inf, run.end)
-                rows = db.execute(query, {"after": after, "until": until}).all()
-                batch = self._made(rows, attributes.covering(db, rows))
+                with db.execute(query, {"after": after, "until": until}) as result:
+                    rows = result.cursor.fetchall()  # plain tuples, which cost less
+                batch = self._made(rows, attributes.covering(db, rows), wanted)
             yield batch
             after = until
 
     def _made(
-        self, found: Sequence[Any], attributes: Mapping[int, Attributes]
+        self, found: Sequence[Any], attributes: Mapping[int, Attributes], wanted: Wanted
     ) -> list[Row]:
         names = self._names
+        raw: list[Raw] = [
+            (time, names[entity], state, attributes.get(key), changed, reported)
+            for entity, state, key, time, changed, reported in found
+        ]
         rows = [
             Row(
-                names[entity],
+                entity_id,
                 REMOVED if state is None else state,
-                attributes.get(attributes_id, NO_ATTRIBUTES),
+                said or NO_ATTRIBUTES,
                 time,
                 changed or time,
                 reported or time,
             )
-            for entity, state, attributes_id, time, changed, reported in found
+            for time, entity_id, state, said, changed, reported in wanted.sift(raw)
         ]
         for row in rows if self._current else ():
             state = self._current.get(row.entity_id)
@@ -159,7 +165,7 @@ class _AttributeCache:
         """Return attributes by their id, with those of some rows among them."""
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        if missing := {row[2] for row in rows}.difference(self._known, [None]):
+        if missing := {*map(itemgetter(2), rows)}.difference(self._known, [None]):
             query = select(_shared).where(_in(_shared.c.attributes_id, missing))
             for key, text in db.execute(query):
                 whole = _decoded(text)

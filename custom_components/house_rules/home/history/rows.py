@@ -1,12 +1,15 @@
 """What every history gives."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
+from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, Final, NamedTuple, Protocol
 
 type Attributes = Mapping[str, Any]
+type Raw = tuple[Any, ...]
+"""A row before it is worth an object: time, entity id, state, attributes and so on."""
 
 NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
 #: The state of a row that says that its entity was removed. No real one has a NUL.
@@ -25,6 +28,9 @@ class Row:
     last_reported_timestamp: float
 
 
+time_of: Callable[[Row], float] = attrgetter("last_updated_timestamp")
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     """A stretch of time for which Home Assistant was up, as far as is known."""
@@ -38,10 +44,12 @@ class Run:
 
 
 class Wanted(NamedTuple):
-    """What the policies read. A history need not give more of its attributes."""
+    """What the policies read. A history need not give other attributes."""
 
     entities: Collection[str]
     attributes: Collection[str]
+    #: Returns those of a run's next rows that matter. A history need not ask.
+    sift: Callable[[list[Raw]], list[Raw]] = lambda rows: rows
 
 
 class History(Protocol):

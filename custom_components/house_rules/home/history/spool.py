@@ -5,10 +5,9 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import IO, Any
+from typing import IO
 
-type Timed = tuple[Any, ...]
-"""Plain data that begins with a time."""
+from .rows import Raw
 
 #: How many rows to sort at once.
 LOT = 200_000
@@ -26,7 +25,7 @@ class Spool:
         #: The earliest and the latest time of each lot.
         self.bounds: list[float] = []
 
-    def add(self, lot: list[Timed]) -> None:
+    def add(self, lot: list[Raw]) -> None:
         """Take some rows, in any order."""
         if not lot:
             return
@@ -42,7 +41,7 @@ class Spool:
             first = stop
         self._lots.append(places)
 
-    def __iter__(self) -> Iterator[list[Timed]]:
+    def __iter__(self) -> Iterator[list[Raw]]:
         """Yield every row in order, in batches that never end within an instant."""
         heads = {blocks: next(blocks) for blocks in map(self._blocks, self._lots)}
         while heads:
@@ -59,7 +58,7 @@ class Spool:
             batch.sort(key=_time)
             yield batch
 
-    def _blocks(self, places: list[tuple[int, int]]) -> Iterator[list[Timed]]:
+    def _blocks(self, places: list[tuple[int, int]]) -> Iterator[list[Raw]]:
         for offset, size in places:
             self._scratch.seek(offset)
             yield marshal.loads(self._scratch.read(size))  # noqa: S302

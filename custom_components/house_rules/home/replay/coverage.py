@@ -23,7 +23,7 @@ class Coverage:
         self, configuration: Configuration, policies: Collection[Policy]
     ) -> None:
         self._configuration = configuration
-        self._members = cache(configuration.inventory.members)
+        self.members = cache(configuration.inventory.members)
         self._entities = {policy.id: self._entities_of(policy) for policy in policies}
         self._attributes = {name for p in policies for name in _attributes_of(p)}
         self.wanted = Wanted(
@@ -35,7 +35,7 @@ class Coverage:
         self._owners = {name: set[str]() for name in self._attributes}
 
     def _entities_of(self, policy: Policy) -> set[str]:
-        read = policy.named_elements.union(*map(self._members, policy.sets))
+        read = policy.named_elements.union(*map(self.members, policy.sets))
         return read.difference(self._configuration.inventory.areas)
 
     def note(self, rows: list[Row]) -> None:
@@ -63,7 +63,7 @@ class Coverage:
     def gaps(self, policy: Policy, caveats: Mapping[str, str]) -> Iterator[str]:
         """Yield what the history could not tell of a policy."""
         for over in policy.sets:
-            if not self._members(over):
+            if not self.members(over):
                 yield f"Nothing matches the set '{over}'"
         troubled: dict[str, list[str]] = {}
         for entity_id in sorted(self._entities[policy.id]):

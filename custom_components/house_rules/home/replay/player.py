@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import tzinfo
 from math import inf
-from operator import attrgetter
 
 from ...const import STARTUP_PATIENCE
 from ...logic.formula import Held, Opaque, walk
@@ -15,7 +14,7 @@ from ...monitor.engine import Monitor
 from ..configuration import Configuration
 from ..feed import Feed
 from ..history import History, Row, Run
-from ..history.rows import REMOVED
+from ..history.rows import REMOVED, time_of
 from ..inventory import Entity
 from ..policies import Rulebook
 from ..sky import calendar_at
@@ -23,8 +22,7 @@ from .coverage import Coverage
 from .journal import Journal
 from .result import Replay
 from .shift import Shift, as_left_by
-
-_time = attrgetter("last_updated_timestamp")
+from .sieve import Sieve, marks_of
 
 
 def replay(
@@ -56,6 +54,9 @@ class Player:
         self._calendar = calendar_at(configuration.site, zone)
         self._start, self._end = start, end
         self._coverage = Coverage(configuration, self._policies)
+        # The reference sees every row, so that it can check the sieve too.
+        sifted = () if self._tuning.backend == "reference" else self._policies
+        self._marks = marks_of(sifted, self._coverage.members)
         self._journal = Journal(start)
         self._runs = [r for r in history.runs if r.start <= end and r.end >= start]
         self._watched = [(max(r.start, start), min(r.end, end)) for r in self._runs]
@@ -97,17 +98,20 @@ class Player:
         """Play one run, and yield the time that each step has reached."""
         initial: dict[str, Row] = {}
         shift, now = None, run.start
-        for rows in self._history.rows(run, self._coverage.wanted):
+        sieve = Sieve(self._configuration, self._marks)
+        wanted = self._coverage.wanted._replace(sift=sieve.sift)
+        for rows in self._history.rows(run, wanted):
+            now = time_of(rows[-1]) if rows else now
             self._coverage.note(rows)
             if shift is None:
-                early = bisect_right(rows, run.start, key=_time)
+                early = bisect_right(rows, run.start, key=time_of)
                 initial.update((row.entity_id, row) for row in rows[:early])
-                if rows := rows[early:]:
+                del rows[:early]
+                if rows:
                     shift = self._begin(run, initial, patient_until)
-            if shift and rows:
+            if shift:
                 shift.play(rows)
                 self._journal.add(shift.ended(), shift.known)
-                now = _time(rows[-1])
             yield now
         shift = shift or self._begin(run, initial, patient_until)
         self._journal.add(shift.finish(run.end), shift.known)

@@ -1,11 +1,12 @@
 """Watches policies through one run of Home Assistant, as House Rules would have."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
+from itertools import groupby
 from math import inf
 
 from ...monitor.episodes import Episode
 from ..feed import Feed
-from ..history.rows import REMOVED, Row
+from ..history.rows import REMOVED, Row, time_of
 from ..inventory import Entity
 
 
@@ -25,27 +26,23 @@ class Shift:
 
     def play(self, rows: list[Row]) -> None:
         """Take whole instants, in order."""
-        awaited, report = self._awaited, self._feed.report
-        take: Callable[[float, dict[str, Row]], None] = report
-        now, instant = -inf, dict[str, Row]()
-        for row in rows:
-            if row.last_updated_timestamp != now:
-                if instant:
-                    take(now, instant)
-                now, instant, take = row.last_updated_timestamp, {}, report
-            instant[row.entity_id] = row
-            if row.state is REMOVED or row.entity_id in awaited:
-                take = self._come_and_go
-        if instant:
-            take(now, instant)
+        awaited, feed = self._awaited, self._feed
+        for now, (row, *others) in groupby(rows, time_of):
+            if others or row.state is REMOVED or row.entity_id in awaited:
+                self._change(now, {each.entity_id: each for each in (row, *others)})
+            else:
+                feed.report_one(now, row.entity_id, row)
 
-    def _come_and_go(self, now: float, rows: Mapping[str, Row]) -> None:
+    def _change(self, now: float, rows: Mapping[str, Row]) -> None:
+        states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
+        if all(states.values()) and self._awaited.isdisjoint(rows):
+            self._feed.report(now, states)
+            return
         elements = {e: as_left_by(row, self._entities[e]) for e, row in rows.items()}
         for entity_id, element in elements.items():
             if self.known.get(entity_id) == inf:
                 self.known[entity_id] = now
             (self._awaited.discard if element else self._awaited.add)(entity_id)
-        states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
         self._feed.describe(now, elements, states)
 
     def ended(self) -> list[Episode]:

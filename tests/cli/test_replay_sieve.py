@@ -1,0 +1,93 @@
+"""Dropping the rows that flip no test changes no episode."""
+
+import json
+from contextlib import closing
+from datetime import UTC, datetime
+from random import Random
+
+import pytest
+
+from custom_components.house_rules.cli import main
+from custom_components.house_rules.home.inventory import Inventory
+from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.home.replay.sieve import marks_of
+from tests.folders import write_folder
+from tests.recordings import ORIGIN, Recording
+
+#: Each test, and the constants between which it lets rows be dropped.
+TESTS = {
+    "x.value > 5": [5],
+    "3 <= x.value < 7": [3, 7],
+    "x.value in (2, 4.5)": [2, 4.5],
+    "x.state | float(0) < 4": [4],
+    "x.state == 'unavailable' or x.value >= 6": [6],
+    "not has_value(x.entity_id)": [],
+    "x.value > 5 and x.attributes.mode == 1": [5],
+    "x.state == '4'": None,
+    "x.value * x.value > 20": None,
+    "x.value | round(0) == 4": [3.5, 4.5],
+    "x.value > x.attributes.mode": None,
+    "x.value > 5 and now() - x.last_changed > timedelta(seconds=25)": None,
+}
+STATES = [*map(str, range(10)), "4.5", "4.0", "unavailable", "nan", "low"]
+
+
+def policy(key, test, **more):
+    return {"id": key, "forall": {"x": f"sensor.{key}"}, "never": test} | more
+
+
+@pytest.mark.parametrize(("test", "expected"), TESTS.items())
+def test_which_rows_can_go(test, expected):
+    rulebook = parse_policies([{"policies": [policy("a", test)]}], Inventory())
+    marks = marks_of(rulebook.policies, lambda _: ["sensor.a"]).get("sensor.a")
+    assert (marks and marks[1:-1]) == expected
+
+
+@pytest.mark.parametrize("kind", ["csv", "db"])
+def test_the_episodes_are_those_of_the_reference(tmp_path, capsys, kind):
+    policies = [
+        policy(f"p{n}_{delay}", test, **{"for": delay})
+        for n, test in enumerate(TESTS)
+        for delay in (0, 45)
+    ]
+    write_folder(tmp_path, json.dumps({"house_rules": {"policies": policies}}))
+    random, rows = Random(1), []
+    for second in range(0, 1500, 20):
+        for each in policies:
+            unit = "°F" if second > 1000 else "W"
+            state = random.choice(STATES)
+            state = (
+                str(32 + 2 * int(state)) if unit == "°F" and state.isdigit() else state
+            )
+            rows.append(
+                (second, f"sensor.{each['id']}", state, second // 200 % 2, unit)
+            )
+    path = tmp_path / kind
+    if kind == "db":
+        with closing(Recording(path)) as recording:
+            for second, entity_id, state, mode, unit in rows:
+                recording.set(
+                    second, entity_id, state, mode=mode, unit_of_measurement=unit
+                )
+    else:
+        lines = ["last_changed,entity_id,state,mode,unit_of_measurement"]
+        for second, *cells in rows:
+            time = datetime.fromtimestamp(ORIGIN + second, UTC)
+            lines.append(",".join(map(str, (time, *cells))))
+        path.write_text("\n".join(lines))
+
+    def replay(backend):
+        main(
+            [
+                "replay",
+                str(tmp_path),
+                str(path),
+                "--format=json",
+                f"--backend={backend}",
+            ]
+        )
+        return json.loads(capsys.readouterr().out)
+
+    sifted = replay("python")
+    assert sifted == replay("reference")
+    assert len(sifted["episodes"]) > 100
