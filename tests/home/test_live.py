@@ -174,10 +174,8 @@ async def test_nothing_is_loaded(hass):
 @pytest.mark.usefixtures("both")
 async def test_a_missing_attribute_is_named(hass, monkeypatch):
     entity = hass.data["automation"].get_entity("automation.bright")
-    monkeypatch.delattr(entity, "_blueprint_inputs")
-    with pytest.raises(
-        UnsupportedVersion, match=r"AutomationEntity\._blueprint_inputs"
-    ):
+    monkeypatch.delattr(entity, "raw_config")
+    with pytest.raises(UnsupportedVersion, match=r"AutomationEntity\.raw_config"):
         async_read_configuration(hass, read_inventory(hass), ())
 
 

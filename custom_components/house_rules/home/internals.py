@@ -11,6 +11,9 @@ from homeassistant.helpers.entity_platform import async_get_platforms
 
 from .configuration import Yaml
 
+#: The attribute's name in 2026.12, and in 2026.10.
+BLUEPRINT_INPUTS = ("raw_blueprint_inputs", "_blueprint_inputs")
+
 
 class UnsupportedVersion(Exception):
     """This version of Home Assistant keeps its configuration in some other way."""
@@ -74,10 +77,10 @@ def _entities(hass: HomeAssistant, component: str, key: str) -> list[Any]:
 
 def _loaded(entity: Any) -> Loaded:
     config = _read(entity, "raw_config") or {}
-    if not entity.available:
-        return Loaded(entity.entity_id, config, config, valid=False)
-    written = _read(entity, "_blueprint_inputs") or config
-    return Loaded(entity.entity_id, config, written, valid=True)
+    # These only improve a line number, so analysis goes on without them.
+    inputs = (getattr(entity, name, None) for name in BLUEPRINT_INPUTS)
+    written = next(filter(None, inputs), config)
+    return Loaded(entity.entity_id, config, written, valid=entity.available)
 
 
 def _read(owner: object, path: str) -> Any:
