@@ -1,12 +1,12 @@
 """What fires a trigger: an event from outside, or something that a run did."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 
 from ..logic import fields
-from ..logic.build import all_of, apply, definitely
+from ..logic.build import all_of, apply, compare, definitely
 from ..logic.formula import TRUE, Clock, Compare, Const, Field, Formula, Opaque, walk
 from ..logic.polarity import conjuncts
 from .home import SUN
@@ -37,8 +37,6 @@ class Cause:
     happens: Formula = TRUE
     #: Of an outside event, the moment that the values it brings are pinned to.
     label: str = ""
-    #: The values that it brings for sure, because its triggers say so.
-    brings: Mapping[Formula, Formula] = field(default_factory=dict)
 
     def recall(self, moment: str, reading: Formula) -> Formula:
         """Return a reading of the trigger's own moments, `BEFORE` and `FIRED`."""
@@ -85,6 +83,7 @@ def outside(
         minute = apply("%", apply("//", fixed, Const(60)), Const(60))
         clock |= {TIME: fixed, Clock("minute"): minute}
 
+    # Values that the triggers name go in as constants, which decides much at once.
     brings = {
         test.left: test.right
         for trigger in triggers
@@ -115,9 +114,8 @@ def outside(
         return brings.get(leaf) or Pinned(label, leaf)
 
     after = state.changed(change, [*filter(is_entity, sources)], label)
-    return Cause(
-        state, held(after, sources, first.hold, label), label=label, brings=brings
-    )
+    possible = all_of(compare("==", Pinned(label, f), v) for f, v in brings.items())
+    return Cause(state, held(after, sources, first.hold, label), possible, label)
 
 
 def held(

@@ -104,8 +104,7 @@ class Story:
         if earlier := self._unknowns[f"before {label}"]:
             text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
             yield Event(type="outside", text=text, states=states(earlier))
-        sure = {leaf: self._model.value(v) for leaf, v in run.cause.brings.items()}
-        brought = sure | self._unknowns[label]
+        brought = self._unknowns[label]
         clock: dict[str, Value] = {
             leaf.unit: value
             for leaf, value in (self._unknowns[""] | brought).items()

@@ -16,7 +16,7 @@ from ..rules import Command, Signal, Start, Step, Wait, element_of, is_entity, u
 from ..runs import Run, Way, touches
 from ..solver import Model, Undecided
 from ..state import State, same
-from ..study import Fault, Study, distances
+from ..study import Fault, Study, commands, distances
 from ..witnesses import Story, entities
 from ..wording import listed, named
 
@@ -137,7 +137,13 @@ class _Cycle:
             and any(leader.start in cast for leader in study.leaders[way.start])
         ]
         everyone = (*hops, *self._meddlers)
-        self._written = [*{f: None for w in everyone for f in study.writes[w.start]}]
+        written = {f: None for way in everyone for f in study.writes[way.start]}
+        wanted = {
+            f for w in everyone for r in _readings(w.start) for f in study.fields(r)
+        }
+        self._written = [*written]
+        #: What the cycle both sets and reads. Nothing else can make laps differ.
+        self._memory = [field for field in written if field in wanted]
         self._cause = study.event(hops[0])
         self._state = self._cause.after
         self._runs: list[Run] = []
@@ -204,9 +210,9 @@ class _Cycle:
     def _snapshot(self) -> list[Formula]:
         """Return all that decides how the next lap goes."""
         sources = self._study.sources(self._hops[0].start)
-        watched = [field for field in self._written if element_of(field) in sources]
+        watched = [field for field in self._memory if element_of(field) in sources]
         return [
-            *map(self._state.read, self._written),
+            *map(self._state.read, self._memory),
             *map(self._cause.before.read, watched),
         ]
 
@@ -237,9 +243,11 @@ class _Cycle:
 
 
 def _readings(start: Start) -> list[Field]:
-    """Return what decides whether a start goes on."""
+    """Return what decides whether a start goes on, and what it sets."""
     guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
-    nodes = walk(start.trigger.fires, start.condition, *guards)
+    writes = [write for _, command in commands(start) for write in command.writes]
+    values = (part for write in writes for part in (write.value, write.when))
+    nodes = walk(start.trigger.fires, start.condition, *guards, *values)
     return [node for node in map(unpinned, nodes) if isinstance(node, Field)]
 
 

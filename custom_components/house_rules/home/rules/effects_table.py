@@ -125,7 +125,7 @@ def _mode_when_on(call: Call) -> Formula:
     result: Formula = modes.pop()
     for mode in modes:
         chosen = build.compare("==", call.unforeseeable("last mode"), mode)
-        result = build.if_else(chosen, mode, result)
+        result = build.if_else(build.definitely(chosen), mode, result)
     return result
 
 

@@ -1,0 +1,25 @@
+automation:
+  - id: first
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    conditions:
+      - condition: sun
+        after: sunset
+    actions:
+      - action: light.turn_on
+        target:
+          entity_id: light.porch
+  - id: second
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    conditions:
+      - condition: time
+        before: 02:00:00
+    actions:
+      - action: light.turn_off
+        target:
+          entity_id: light.porch

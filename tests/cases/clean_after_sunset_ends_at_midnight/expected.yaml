@@ -1,0 +1,2 @@
+why: "After sunset alone is false in the small hours."
+findings: []

@@ -1,0 +1,2 @@
+why: "The hall light is not upstairs."
+findings: []

@@ -1,0 +1,2 @@
+why: "One is switched off whenever the other is switched on."
+findings: []

@@ -1,0 +1,2 @@
+why: "The order of two increments does not matter."
+findings: []

@@ -1,0 +1,2 @@
+why: "The user switched that trigger off."
+findings: []

@@ -1,0 +1,2 @@
+why: "The heater is off again before the run ends or waits."
+findings: []

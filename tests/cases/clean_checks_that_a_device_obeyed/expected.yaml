@@ -1,0 +1,2 @@
+why: "A real lock may jam."
+findings: []

@@ -1,0 +1,2 @@
+why: "The timer ends the overlap in time."
+findings: []

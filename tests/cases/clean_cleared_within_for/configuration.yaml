@@ -1,0 +1,22 @@
+house_rules:
+  policies:
+    - id: not_both
+      never: is_state('switch.heater', 'on') and is_state('switch.chiller', 'on')
+      for: 00:02:00
+automation:
+  - id: swap
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    actions:
+      - action: switch.turn_on
+        target:
+          entity_id: switch.heater
+      - action: switch.turn_on
+        target:
+          entity_id: switch.chiller
+      - delay: 00:01:00
+      - action: switch.turn_off
+        target:
+          entity_id: switch.heater

@@ -1,0 +1,2 @@
+why: "The automation itself clears it in time."
+findings: []

@@ -1,0 +1,2 @@
+why: "The two triggers fire minutes apart."
+findings: []

@@ -1,0 +1,2 @@
+why: "Neither of the commands to switch off can run."
+findings: []

@@ -1,0 +1,2 @@
+why: "The group is off only if the window is."
+findings: []

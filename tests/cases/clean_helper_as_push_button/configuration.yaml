@@ -1,0 +1,22 @@
+automation:
+  - id: press
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    actions:
+      - action: input_boolean.turn_on
+        target:
+          entity_id: input_boolean.go
+  - id: act
+    triggers:
+      - trigger: state
+        entity_id: input_boolean.go
+        to: 'on'
+    actions:
+      - action: light.turn_on
+        target:
+          entity_id: light.porch
+      - action: input_boolean.turn_off
+        target:
+          entity_id: input_boolean.go

@@ -1,0 +1,2 @@
+why: "The helper resets itself."
+findings: []

@@ -1,0 +1,2 @@
+why: "Whether the two conditions can hold together is not known."
+findings: []

@@ -1,0 +1,2 @@
+why: "Each policy only rules out the other applying."
+findings: []

@@ -1,0 +1,2 @@
+why: "The tracker may have changed a moment ago."
+findings: []

@@ -1,0 +1,2 @@
+why: "The run is still waiting when its own change arrives."
+findings: []

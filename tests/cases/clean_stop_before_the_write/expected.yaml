@@ -1,0 +1,2 @@
+why: "The stop ends the whole run."
+findings: []

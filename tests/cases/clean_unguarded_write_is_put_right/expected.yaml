@@ -1,0 +1,2 @@
+why: "The second automation stops the cooling a minute later."
+findings: []

@@ -1,0 +1,2 @@
+why: "The wait ends only when the window is shut."
+findings: []

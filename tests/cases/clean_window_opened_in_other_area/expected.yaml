@@ -1,0 +1,2 @@
+why: "The hall has no window."
+findings: []

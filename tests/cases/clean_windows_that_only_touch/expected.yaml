@@ -1,0 +1,2 @@
+why: "After is inclusive and before is exclusive."
+findings: []

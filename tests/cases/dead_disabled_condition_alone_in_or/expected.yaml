@@ -1,0 +1,3 @@
+why: "An or with nothing in it fails."
+findings:
+  - {kind: dead_rule, automations: [porch]}

@@ -1,0 +1,3 @@
+why: "Home Assistant drops the second, so they do not race."
+findings:
+  - {kind: dead_rule, automations: [porch]}

@@ -1,0 +1,3 @@
+why: "A binary sensor is on or off."
+findings:
+  - {kind: dead_rule, automations: [porch]}

@@ -1,0 +1,3 @@
+why: "Whatever is above 30 is above 20."
+findings:
+  - {kind: dead_rule, automations: [fan]}

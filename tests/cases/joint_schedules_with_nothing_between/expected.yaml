@@ -1,0 +1,3 @@
+why: "The heater is still on at noon."
+findings:
+  - {kind: joint_violation, automations: [heat, chill], policies: [not_both]}

@@ -1,0 +1,3 @@
+why: "No state comes twice, and nothing stops it."
+findings:
+  - {kind: loop, automations: [count]}

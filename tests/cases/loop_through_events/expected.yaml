@@ -1,0 +1,3 @@
+why: "Each fires the event that the other waits for."
+findings:
+  - {kind: loop, automations: [ping, pong]}

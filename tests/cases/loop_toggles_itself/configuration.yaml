@@ -1,0 +1,12 @@
+automation:
+  - id: blink
+    triggers:
+      - trigger: state
+        entity_id: light.porch
+        to:
+          - 'on'
+          - 'off'
+    actions:
+      - action: light.toggle
+        target:
+          entity_id: light.porch

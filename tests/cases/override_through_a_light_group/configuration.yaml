@@ -1,0 +1,25 @@
+light:
+  - platform: group
+    name: Outside
+    entities:
+      - light.porch
+      - light.drive
+automation:
+  - id: first
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    actions:
+      - action: light.turn_on
+        target:
+          entity_id: light.porch
+  - id: second
+    triggers:
+      - trigger: state
+        entity_id: light.outside
+        to: 'on'
+    actions:
+      - action: light.turn_off
+        target:
+          entity_id: light.outside

@@ -1,0 +1,3 @@
+why: "The lamp is in the study through its device."
+findings:
+  - {kind: race, automations: [first, second]}

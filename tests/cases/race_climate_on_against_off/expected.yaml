@@ -1,0 +1,3 @@
+why: "Whichever mode it comes on in, that is not off."
+findings:
+  - {kind: race, automations: [first, second]}

@@ -1,0 +1,3 @@
+why: "Equal bounds are always true."
+findings:
+  - {kind: race, automations: [first, second]}

@@ -1,0 +1,3 @@
+why: "The loop reaches the porch light through a variable."
+findings:
+  - {kind: race, automations: [first, second]}

@@ -1,0 +1,3 @@
+why: "The hall light has the label."
+findings:
+  - {kind: race, automations: [first, second]}

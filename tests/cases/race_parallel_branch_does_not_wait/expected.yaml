@@ -1,0 +1,3 @@
+why: "The delay is in the other branch."
+findings:
+  - {kind: race, automations: [first, second]}

@@ -1,0 +1,48 @@
+script:
+  slow:
+    sequence:
+      - delay: 00:01:00
+      - action: fan.turn_on
+        target:
+          entity_id: fan.porch
+automation:
+  - id: first
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    actions:
+      - action: script.turn_on
+        target:
+          entity_id: script.slow
+      - action: light.turn_on
+        target:
+          entity_id: light.porch
+  - id: second
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    actions:
+      - action: light.turn_off
+        target:
+          entity_id: light.porch
+  - id: third
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.button
+        to: 'on'
+    actions:
+      - action: script.slow
+      - action: light.turn_on
+        target:
+          entity_id: light.porch
+  - id: fourth
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.button
+        to: 'on'
+    actions:
+      - action: light.turn_off
+        target:
+          entity_id: light.porch

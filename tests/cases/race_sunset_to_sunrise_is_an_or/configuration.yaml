@@ -1,0 +1,26 @@
+automation:
+  - id: first
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    conditions:
+      - condition: sun
+        after: sunset
+        before: sunrise
+    actions:
+      - action: light.turn_on
+        target:
+          entity_id: light.porch
+  - id: second
+    triggers:
+      - trigger: state
+        entity_id: binary_sensor.motion
+        to: 'on'
+    conditions:
+      - condition: time
+        before: 02:00:00
+    actions:
+      - action: light.turn_off
+        target:
+          entity_id: light.porch

@@ -1,0 +1,3 @@
+why: "The pattern includes 07:30."
+findings:
+  - {kind: race, automations: [first, second]}

@@ -1,0 +1,3 @@
+why: "A person may have opened the window."
+findings:
+  - {kind: unguarded, automations: [hot, noon], policies: [airing]}

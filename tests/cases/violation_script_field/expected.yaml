@@ -1,0 +1,3 @@
+why: "The script passes its field on to the thermostat."
+findings:
+  - {kind: violation, automations: [boost], policies: [ceiling]}
