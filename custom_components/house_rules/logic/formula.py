@@ -62,7 +62,8 @@ class Formula(metaclass=_Interned):
 
     @property
     def _parts(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in self.__match_args__)
+        names: tuple[str, ...] = self.__match_args__
+        return tuple(getattr(self, name) for name in names)
 
     @cached_property
     def children(self) -> tuple[Formula, ...]:
