@@ -40,6 +40,7 @@ def main() -> int:
     parser.add_argument("verdicts", type=Path, help="the output of judge")
     parser.add_argument("--solver", choices=("z3", "sat"), default="sat")
     parser.add_argument("--only", default="", help="part of the names of the mutants")
+    parser.add_argument("--every", type=int, default=1, help="take every nth mutant")
     parser.add_argument(
         "--quick", action="store_true", help="analyse the two automations on their own"
     )
@@ -52,7 +53,8 @@ def main() -> int:
     table: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for operator, tried in verdicts["tried"].items():
         table[operator]["tried"] = tried
-    for fault in (f for f in verdicts["faulty"] if arguments.only in f["mutant"]):
+    chosen = [f for f in verdicts["faulty"] if arguments.only in f["mutant"]]
+    for fault in chosen[:: arguments.every]:
         home, mutant = homes[fault["home"]], by_name[fault["home"], fault["mutant"]]
         pair = set(fault["automations"])
         result = verdict(edited(home, mutant.automations), pair, solver, quick=quick)
