@@ -49,7 +49,7 @@ class Cause:
     def fires(self, trigger: Trigger) -> Formula:
         """Return whether this fires a trigger, given that they share a source."""
         fires = self.after.value(trigger.fires, self.recall)
-        return all_of([self.happens, definitely(fires)])
+        return all_of([self.happens, *map(definitely, conjuncts(fires))])
 
 
 def is_timed(source: str) -> bool:

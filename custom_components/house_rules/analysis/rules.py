@@ -250,7 +250,7 @@ class Start:
     """A trigger, and what the automation does when that one fires."""
 
     trigger: Trigger
-    #: The automation's conditions.
+    #: Whether the automation's conditions pass. Like a guard, it is never unknown.
     condition: Formula
     steps: tuple[Step, ...]
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from ..logic import fields
 from ..logic.build import (
@@ -126,12 +125,12 @@ class Run:
         self._elapsed: Formula = Const(0)
         self._pauses: list[frozenset[Formula]] = []
         self._moments = {STARTED: self.state}
-        self._recall = cache(self._recalled)
+        self._recalled: dict[tuple[str, Formula], Formula] = {}
         #: Gives the value of a formula whose readings are all pinned, as guards' are.
         self.value = self.state.evaluator(self._recall)
 
         self.fired = cause.fires(way.start.trigger)
-        self.starts = all_of([self.fired, definitely(self.value(way.start.condition))])
+        self.starts = all_of([self.fired, self.value(way.start.condition)])
         self._given = self.starts if optional else TRUE
         if self.starts is not FALSE:
             ran = reading(self.rule.entity_id, fields.ATTRIBUTE + "last_triggered")
@@ -199,14 +198,17 @@ class Run:
         still = held(self.state, sources, trigger.hold, self.label)
         return Cause(merged.before, still, merged.fires(trigger))
 
-    def _recalled(self, moment: str, leaf: Formula) -> Formula:
+    def _recall(self, moment: str, leaf: Formula) -> Formula:
+        if (value := self._recalled.get((moment, leaf))) is not None:
+            return value
         if moment in (BEFORE, FIRED):
             state = self.cause.before if moment == BEFORE else self.cause.after
         elif moment in self._moments:
             state = self._moments[moment]
         else:
             return Pinned(f"{self.label} {moment}", leaf)
-        return state.value(leaf, self._recall)
+        value = self._recalled[moment, leaf] = state.value(leaf, self._recall)
+        return value
 
     def _take(self, index: int, step: Step) -> None:
         if isinstance(step, Moment):

@@ -42,7 +42,7 @@ def find(study: Study) -> Iterator[Fault]:
 
 def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
     breach = Breach(study, instance, [way])
-    if not breach.model() or not (model := breach.model(breach.still_broken(math.inf))):
+    if not (model := breach.model(breach.still_broken(math.inf))):
         return None
     (run,) = breach.runs
     given = facts(study.home, breach.circumstances(model))

@@ -4,7 +4,7 @@ Both solvers read the same clauses, so they agree. Z3 also reads arithmetic betw
 unknowns, which to python-sat is opaque.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -19,6 +19,7 @@ from .circuit import Choice, Circuit, Wire
 from .clauses import TRUST, Clauses
 from .model import Model
 from .sat import Sat
+from .shapes import Shapes
 from .slicing import Slicer
 from .unknowns import Domains
 
@@ -63,69 +64,82 @@ class Solver:
         self._domains = domains
         self._budget = budget
         self._cancelled = cancelled
+        self._slicer, self._shapes = Slicer(), Shapes(domains)
         self._satisfiable: dict[Formula, bool] = {TRUE: True, FALSE: False}
-        self._slicer = Slicer()
-        self._models: dict[Formula, Model] = {}
+        # By shape. A model's values are by the position of each unknown in it.
+        self._answers: dict[Hashable, bool] = {}
+        self._models: dict[Hashable, tuple[dict[int, Value], bool]] = {}
+        self._cores: dict[Hashable, list[int] | None] = {}
         self.name = self._backend.name
         #: How many have been asked, as a measure of work that no clock decides.
         self.questions = 0
 
     def satisfiable(self, *formulas: Formula) -> bool:
         """Return whether some formulas can all be true, for all that is known."""
-        question = self._ask(formulas)
-        if question not in self._satisfiable:
-            slices = self._slicer.slices(question)
-            refuted = any(self._satisfiable.get(part) is False for part in slices)
-            self._satisfiable[question] = not refuted and all(map(self._decide, slices))
-        return self._satisfiable[question]
-
-    def _decide(self, question: Formula) -> bool:
-        if question not in self._satisfiable:
-            circuit = self._circuit([question])
-            root = circuit.test(question)
-            if isinstance(root, bool | Choice) and not circuit.candidates.computed:
-                answer = root is not False
-            else:
-                with self._problem(circuit, [root]) as problem:
-                    answer = problem.search.solve([])
-            if not answer and circuit.candidates.abridged:
-                raise Undecided
-            self._satisfiable[question] = answer
-        return self._satisfiable[question]
+        return self._decide_all(self._slicer.slices(self._ask(formulas)))
 
     def solve(self, *formulas: Formula) -> Model | None:
         """Return a way for some formulas to be true: a certain one, if there is."""
-        if not self.satisfiable(*formulas):
+        slices = self._slicer.slices(self._ask(formulas))
+        if not self._decide_all(slices):
             return None
-        return Model.joining(map(self._example, self._slicer.slices(all_of(formulas))))
-
-    def _example(self, question: Formula) -> Model:
-        if question not in self._models:
-            circuit = self._circuit([question])
-            with self._problem(circuit, [circuit.test(question)]) as problem:
-                self._models[question] = _model(problem)
-        return self._models[question]
+        values: dict[Formula, Value] = {}
+        certain = True
+        for part in slices:
+            key, nodes = self._shapes.of([part])
+            if key not in self._models:
+                circuit = self._circuit([part])
+                with self._problem(circuit, [circuit.test(part)]) as problem:
+                    model = _model(problem)
+                found = {
+                    i: model.value(n)
+                    for i, n in enumerate(nodes)
+                    if n in model.unknowns
+                }
+                self._models[key] = found, model.certain
+            found, sure = self._models[key]
+            values |= {nodes[position]: value for position, value in found.items()}
+            certain &= sure
+        return Model(values, certain=certain)
 
     def core(self, context: Formula, options: Sequence[Formula]) -> list[int] | None:
         """Return the positions of a minimal set of options that cannot all be true.
 
         It is None if they all can. Where there is a choice, the first ones are kept.
         """
-        circuit = self._circuit([self._ask([context]), *options])
-        with self._problem(
-            circuit, [*map(circuit.test, (context, *options))]
-        ) as problem:
-            search = problem.search
-            if search.solve(problem.options):
-                return None
-            if circuit.candidates.abridged:
-                raise Undecided
-            needed = sorted({*search.core()}, key=problem.options.index)
-            for option in needed[::-1]:
-                rest = [other for other in needed if other != option]
-                if not search.solve(rest):
-                    needed = rest
-            return [problem.options.index(option) for option in needed]
+        if self.satisfiable(context, *options):
+            return None
+        key, _ = self._shapes.of([context, *options])
+        if key not in self._cores:
+            circuit = self._circuit([context, *options])
+            wires = [*map(circuit.test, (context, *options))]
+            with self._problem(circuit, wires) as problem:
+                self._cores[key] = _core(problem)
+        return self._cores[key]
+
+    def _decide_all(self, slices: Sequence[Formula]) -> bool:
+        refuted = any(self._satisfiable.get(part) is False for part in slices)
+        return not refuted and all(map(self._decide, slices))
+
+    def _decide(self, question: Formula) -> bool:
+        if question not in self._satisfiable:
+            key, _ = self._shapes.of([question])
+            if key not in self._answers:
+                self._answers[key] = self._search(question)
+            self._satisfiable[question] = self._answers[key]
+        return self._satisfiable[question]
+
+    def _search(self, question: Formula) -> bool:
+        circuit = self._circuit([question])
+        root = circuit.test(question)
+        if isinstance(root, bool | Choice) and not circuit.candidates.computed:
+            answer = root is not False
+        else:
+            with self._problem(circuit, [root]) as problem:
+                answer = problem.search.solve([])
+        if not answer and circuit.candidates.abridged:
+            raise Undecided
+        return answer
 
     def _ask(self, formulas: Sequence[Formula]) -> Formula:
         if self._cancelled():
@@ -147,6 +161,18 @@ class Solver:
         reals = arithmetic.variables
         with self._backend.read(clauses, reals.values(), self._budget) as search:
             yield _Problem(circuit, clauses, reals, search, clauses.outputs[1:])
+
+
+def _core(problem: _Problem) -> list[int] | None:
+    search, options = problem.search, problem.options
+    if search.solve(options):
+        return None
+    needed = sorted({*search.core()}, key=options.index)
+    for option in needed[::-1]:
+        rest = [other for other in needed if other != option]
+        if not search.solve(rest):
+            needed = rest
+    return [options.index(option) for option in needed]
 
 
 def _model(problem: _Problem) -> Model:

@@ -37,6 +37,8 @@ MOST_SHARED = 60
 #: The difference of these is the start of today, which is an unknown of its own.
 _SINCE_MIDNIGHT = [Clock("timestamp"), Clock("time")]
 
+_READINGS = {Field, Clock, Pinned, Age, Opaque}
+
 type Values = dict[Value, None]
 """A set that keeps its order, so that the same question gets the same answer."""
 
@@ -245,7 +247,7 @@ class Candidates:
 
 def is_reading(node: Formula) -> bool:
     """Return whether a node's value comes from the home, and not from its parts."""
-    return isinstance(node, Field | Clock | Pinned | Age | Opaque)
+    return type(node) in _READINGS
 
 
 def _outcomes(function: str, arguments: Sequence[Values]) -> Values:

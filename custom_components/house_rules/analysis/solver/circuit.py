@@ -86,16 +86,17 @@ class Circuit:
         return self._gate("any", wires)
 
     def _gate(self, kind: Literal["all", "any"], wires: Iterable[Wire]) -> Wire:
-        decisive = kind == "any"
+        decisive, neutral = kind == "any", kind == "all"
         bits: dict[Formula, int] = {}
         others: dict[Wire, None] = {}
         for wire in wires:
-            if isinstance(wire, Choice):
-                old = bits.get(wire.unknown, wire.bits)
-                bits[wire.unknown] = old | wire.bits if decisive else old & wire.bits
+            if type(wire) is Choice:
+                unknown, new = wire
+                old = bits.get(unknown, new)
+                bits[unknown] = old | new if decisive else old & new
             elif wire is decisive:
                 return decisive
-            elif not isinstance(wire, bool):
+            elif wire is not neutral:
                 others[wire] = None
         for unknown, chosen in bits.items():
             if chosen == (decisive << len(self.values[unknown])) - decisive:
@@ -103,7 +104,7 @@ class Circuit:
             others[Choice(unknown, chosen)] = None
         if len(others) > 1:
             return Gate(kind, tuple(others))
-        return next(iter(others), not decisive)
+        return next(iter(others), neutral)
 
     def _test(self, node: Formula, outcome: bool, has: bool) -> Wire:
         match node:
@@ -159,12 +160,15 @@ class Circuit:
         ways: defaultdict[Value, list[Wire]] = defaultdict(list)
         for others in product(*(table.items() for table in tables)):
             values = [value for value, _ in others]
+            given = [wire for _, wire in others if wire is not True]
             before, after = values[:position], values[position:]
             groups: defaultdict[Value, list[Wire]] = defaultdict(list)
             for value, wire in widest.items():
                 groups[function(*before, value, *after)].append(wire)
             for outcome, wires in groups.items():
-                ways[outcome].append(
-                    self.all([self.any(wires), *(w for _, w in others)])
-                )
-        return {outcome: self.any(wires) for outcome, wires in ways.items()}
+                wire = wires[0] if len(wires) == 1 else self.any(wires)
+                ways[outcome].append(self.all([wire, *given]) if given else wire)
+        return {
+            outcome: wires[0] if len(wires) == 1 else self.any(wires)
+            for outcome, wires in ways.items()
+        }

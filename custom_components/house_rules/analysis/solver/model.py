@@ -16,16 +16,6 @@ class Model:
         #: Whether they are true whatever their opaque parts come to.
         self.certain = certain
 
-    @classmethod
-    def joining(cls, models: Iterable[Model]) -> Model:
-        """Return one model for several that share no unknown."""
-        values: dict[Formula, Value] = {}
-        certain = True
-        for model in models:
-            values |= model.unknowns
-            certain &= model.certain
-        return cls(values, certain=certain)
-
     def value(self, formula: Formula) -> Value:
         """Return a formula's value. A reading that had no part in it is unknown."""
         if isinstance(formula, Const):

@@ -3,8 +3,8 @@
 Most questions are long conjunctions, and most of their parts have been asked before.
 """
 
-from ...logic.build import all_of
-from ...logic.formula import Formula
+from ...logic.build import all_of, negate
+from ...logic.formula import Formula, Known
 from ...logic.polarity import conjuncts
 from .candidates import is_reading
 
@@ -17,7 +17,14 @@ class Slicer:
 
     def slices(self, question: Formula) -> list[Formula]:
         """Return formulas that can each be true just if the question can."""
-        parts = conjuncts(question)
+        whole = dict.fromkeys(conjuncts(question))
+        # What is true is also known.
+        parts = [
+            part
+            for part in whole
+            if not isinstance(part, Known)
+            or not any(sign in whole for sign in (part.operand, negate(part.operand)))
+        ]
         leaders = [*range(len(parts))]
 
         def leader(index: int) -> int:

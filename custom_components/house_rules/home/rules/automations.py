@@ -15,19 +15,19 @@ from ...analysis.rules import (
 from ...analysis.solver import Cancelled
 from ...analysis.study import commands
 from ...logic import build
-from ...logic.formula import FALSE, TRUE, Const, Formula
+from ...logic.formula import FALSE, TRUE, Const
 from ...logic.policy import Location
 from ..configuration import Automation, Yaml
 from ..house import House
 from ..mistakes import Mistake
 from ..translate import Scope, StateOf, translate_condition, translate_data
-from ..translate.symbols import Untranslatable, passes
+from ..translate.symbols import Untranslatable
 from . import syntax
 from .actions import Place, Walker
 from .calls import BY_HAND
 from .gaps import gaps_in
 from .library import Library
-from .timeline import Frame
+from .timeline import Frame, surely
 from .triggers import translate_trigger
 from .variables import pinned
 
@@ -170,7 +170,7 @@ class _Reader:
         scope = _with_variables(
             scope, {k: v for k, v in defaults.items() if k not in given}
         )
-        condition: Formula = passes(translate_condition(self._conditions, scope))
+        condition = surely(translate_condition(self._conditions, scope))
         walker = Walker(self._library, trigger.fires)
         if condition is FALSE:
             self._parked |= (

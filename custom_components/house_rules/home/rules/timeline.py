@@ -8,6 +8,7 @@ from typing import Any
 from ...analysis.rules import STARTED, Branch, Gap, Moment, Step, Wait, pin
 from ...logic import build
 from ...logic.formula import TRUE, Const, Formula
+from ...logic.polarity import conjuncts
 from ..mistakes import locate
 from ..translate import Scope
 from ..translate.symbols import passes
@@ -77,7 +78,7 @@ class Timeline:
 
     def test(self, formula: Formula) -> Formula:
         """Return whether a condition passes at present. An error is a failure."""
-        test = passes(formula)
+        test = surely(formula)
         return test if isinstance(test, Const) else pin(self.moment, test)
 
     def value(self, symbol: Any) -> Any:
@@ -94,6 +95,11 @@ class Timeline:
         start, self._moment = self.time, None
         yield
         self.time, self._moment = start, None
+
+
+def surely(test: Formula) -> Formula:
+    """Return whether a condition passes, with its conjuncts kept apart."""
+    return build.all_of(map(passes, conjuncts(test)))
 
 
 def reached(frame: Frame, guard: Formula) -> Formula:
