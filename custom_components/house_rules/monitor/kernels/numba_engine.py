@@ -27,6 +27,7 @@ _ROOM = 1 << 20
 _MODULE = """\
 import math
 from numba import njit
+from numpy import uint64
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 
@@ -82,7 +83,7 @@ class _Python(LoopKernels):
         "root": "root({})",
         "finite": "finite({})",
         "whole": "int({})",
-        "at": "d[{}, {}]",
+        "at": "d[{}, uint64({})]",  # unsigned, so that Numba tests for no negative index
         "float": "{} = {}",
         "int": "{} = {}",
         "set": "{} = {}",
