@@ -2,7 +2,6 @@
 
 import heapq
 import json
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -12,6 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+POLICIES = Path(__file__).with_name("replay_policies.yaml")
 ROOMS = 50
 START = datetime(2026, 1, 5, tzinfo=UTC).timestamp()
 #: A measurement changes once a minute, and anything else ten times less often.
@@ -91,8 +91,7 @@ class Row(NamedTuple):
 def write_configuration(folder: Path) -> Path:
     """Write the policies and the registries."""
     (folder / ".storage").mkdir(parents=True, exist_ok=True)
-    policies = Path(__file__).with_name("replay_policies.yaml")
-    shutil.copy(policies, folder / "configuration.yaml")
+    POLICIES.copy(folder / "configuration.yaml")
     entities = [
         {"entity_id": key, "area_id": f"room_{room}", "device_class": kind.device_class}
         for key, (kind, room) in ENTITIES.items()
@@ -142,10 +141,11 @@ def _write_csv(path: Path, streams: list[Iterator[Row]]) -> None:
 
 def _write_database(path: Path, streams: list[Iterator[Row]]) -> None:
     """Write the rows in the recorder's own schema, in order of time."""
-    from homeassistant.components.recorder.db_schema import Base  # noqa: PLC0415
+    from homeassistant.components.recorder import db_schema  # noqa: PLC0415
     from sqlalchemy import NullPool, create_engine  # noqa: PLC0415
 
-    Base.metadata.create_all(create_engine(f"sqlite:///{path}", poolclass=NullPool))
+    engine = create_engine(f"sqlite:///{path}", poolclass=NullPool)
+    db_schema.Base.metadata.create_all(engine)
     keys = {entity_id: key for key, entity_id in enumerate(ENTITIES, 1)}
     shared: dict[tuple[str, str], int] = {}
 
@@ -174,5 +174,11 @@ def _write_database(path: Path, streams: list[Iterator[Row]]) -> None:
                 " VALUES (?, ?)",
                 (key, json.dumps(attributes)),
             )
+        db.execute(
+            "INSERT INTO schema_changes (schema_version, changed) VALUES (?, ?)",
+            (db_schema.SCHEMA_VERSION, "2026-01-01 00:00:00"),
+        )
+        # Or the recorder would spend its first minute catching up on statistics.
+        db.execute("INSERT INTO statistics_runs (start) VALUES (datetime())")
         db.commit()
         db.execute("PRAGMA journal_mode = WAL")

@@ -227,3 +227,16 @@ def test_a_database_that_cannot_be_used(recording, run, spoil, message):
     status, output, errors = run(SHUT)
     assert (status, output) == (2, "")
     assert message in errors
+
+
+def test_damage_among_the_rows(recording, run):
+    for second in range(300):
+        recording.set(second, DOOR, f"state {second} ".ljust(200, "."))
+    recording.close()
+    data = bytearray(recording.path.read_bytes())
+    page = data.index(b"state 150 ") // 4096 * 4096
+    data[page : page + 4096] = bytes(4096)
+    recording.path.write_bytes(data)
+    status, output, errors = run(SHUT)
+    assert (status, output) == (2, "")
+    assert "is damaged" in errors

@@ -68,7 +68,12 @@ def run(arguments: argparse.Namespace) -> Status:
     zone = zone_of(configuration)
     if (replay := replay_files(configuration, zone, arguments)) is None:
         return Status.BAD_INPUT
-    replay = replace(replay, gaps=Redactor(configuration.secrets).report(replay.gaps))
+    redactor, name = Redactor(configuration.secrets), replay.name
+    replay = replace(
+        replay,
+        name=lambda element_id: redactor.text(name(element_id)),
+        gaps=redactor.report(replay.gaps),
+    )
     if arguments.format == "json":
         print(json.dumps(replay.as_dict(), indent=2))
     else:

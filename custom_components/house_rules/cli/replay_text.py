@@ -18,7 +18,7 @@ def describe(replay: Replay, zone: tzinfo, *, every: bool) -> str:
         return "The history is empty."
 
     def names(binding: Binding) -> str:
-        return ", ".join(map(replay.inventory.name, binding.values()))
+        return ", ".join(map(replay.name, binding.values()))
 
     def line(episode: Episode) -> str:
         ending = " (still open)" if episode.end is None else ""

@@ -71,7 +71,12 @@ def _chosen(rulebook: Rulebook, data: Mapping[str, Any]) -> Rulebook:
     for policy_id in chosen:
         if policy_id not in policies:
             raise _refusal("no_such_policy", policy=policy_id)
-    return replace(rulebook, policies=tuple(policies[key] for key in chosen))
+    return replace(
+        rulebook,
+        policies=tuple(policies[key] for key in chosen),
+        # Compiling kernels would hold one of the recorder's threads for seconds.
+        tuning=replace(rulebook.tuning, backend="python"),
+    )
 
 
 def _period(data: Mapping[str, Any]) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
-from io import BufferedReader
+from io import TextIOWrapper
 from itertools import islice
 from math import inf
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from homeassistant.const import STATE_UNKNOWN
 
 from ..mistakes import Mistake
-from .csv_table import Table
+from .csv_table import Table, as_text
 from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Run, Wanted
 from .spool import LOT, Spool
 from .times import EARLIEST, LATEST, AmbiguousDate, Times
@@ -31,7 +31,7 @@ class CsvHistory:
 
     def __init__(
         self,
-        file: BufferedReader,
+        file: TextIOWrapper,
         times: Times,
         spool: Spool,
         progress: Callable[[float], None],
@@ -68,19 +68,13 @@ class CsvHistory:
         hours = {e: 0 for e in self.entities if e.startswith("sensor.")}
         for timed in self._spool:
             batch = []
-            for time, entity_id, state, attributes in wanted.sift(timed):
+            for time, entity_id, state, said in wanted.sift(timed):
                 if (last := latest.get(entity_id)) and time <= run.end:
-                    changed = (
-                        last.last_changed_timestamp if last.state == state else time
+                    since = last.last_changed_timestamp if last.state == state else time
+                    row = Row(
+                        entity_id, state, said or NO_ATTRIBUTES, time, since, time
                     )
-                    latest[entity_id] = row = Row(
-                        entity_id,
-                        state,
-                        attributes or NO_ATTRIBUTES,
-                        time,
-                        changed,
-                        time,
-                    )
+                    latest[entity_id] = row
                     batch.append(row)
             self._look_for_statistics(timed, hours)
             yield batch
@@ -132,7 +126,7 @@ class CsvHistory:
         except AmbiguousDate:
             if not self._file.seekable():
                 raise
-        with Path(self._file.name).open("rb") as file:
+        with as_text(Path(self._file.name).open("rb")) as file:
             again = Table(file)
             when = again.required[2]
             self._times.learn_order(row[when] for row in again.rows if len(row) > when)

@@ -31,14 +31,17 @@ def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_WINDOWS, _as_windows_text)
 
 
+def as_text(file: BufferedReader) -> TextIOWrapper:
+    """Return a file's lines, from UTF-8, UTF-16 or what Windows saves."""
+    wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", _WINDOWS, newline="")
+
+
 class Table:
     """Has `entity_id`, `state` and `last_changed`. Other columns are attributes."""
 
-    def __init__(self, file: BufferedReader) -> None:
-        self._file = file
-        wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        encoding = "utf-16" if wide else "utf-8-sig"
-        lines = TextIOWrapper(file, encoding, _WINDOWS, newline="")
+    def __init__(self, lines: TextIOWrapper) -> None:
+        self._lines = lines
         self._above, self._delimiter, self._header = self._find_header(lines)
         self.rows = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
         self.width = len(self._header)
@@ -54,13 +57,14 @@ class Table:
     @property
     def share_read(self) -> float:
         """How far the reading has come, from 0 to 1. A pipe does not say."""
-        size = self._file.seekable() and os.fstat(self._file.fileno()).st_size
-        return self._file.tell() / size if size else 0
+        file = self._lines.fileno()
+        size = self._lines.seekable() and os.fstat(file).st_size
+        return os.lseek(file, 0, os.SEEK_CUR) / size if size else 0
 
     @property
     def place(self) -> Location:
         """Where the latest row is."""
-        return Location(self._file.name, self._above + self.rows.line_num)
+        return Location(self._lines.name, self._above + self.rows.line_num)
 
     def entity_id(self, row: list[str]) -> str | None:
         """Return whom a row is of. None if it is blank, or the header again."""
@@ -96,7 +100,7 @@ class Table:
                 if set(_COLUMNS) <= set(names):
                     return count, delimiter, names
         cause = f"There is no header with {', '.join(_COLUMNS)}"
-        raise Mistake(cause, at=Location(self._file.name, 1))
+        raise Mistake(cause, at=Location(self._lines.name, 1))
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from errno import ENOSPC
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 
 from ..mistakes import Mistake
 from .csv_file import CsvHistory
+from .csv_table import as_text
 from .rows import History
 from .spool import Spool
 from .times import Times
@@ -36,8 +38,12 @@ def open_history(
                         raise Mistake(f"'{path}' {advice}")
                 if not header.startswith(_SQLITE):
                     spool = Spool(stack.enter_context(TemporaryFile()))
-                    history = CsvHistory(file, times, spool, progress)
+                    with as_text(file) as lines:
+                        history = CsvHistory(lines, times, spool, progress)
         except OSError as error:
+            if error.errno == ENOSPC:
+                cause = f"There is no room in '{gettempdir()}' to sort '{path}'"
+                raise Mistake(f"{cause}. Set TMPDIR to another folder") from None
             raise Mistake(f"'{path}' cannot be read: {error.strerror}") from None
         if header.startswith(_SQLITE):
             from .sqlite_file import read_database  # noqa: PLC0415 (slow to import)

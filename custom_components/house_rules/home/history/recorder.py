@@ -13,6 +13,7 @@ from homeassistant.util.json import JSON_DECODE_EXCEPTIONS, json_loads
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    CursorResult,
     DateTime,
     Double,
     Integer,
@@ -25,6 +26,7 @@ from sqlalchemy import (
     select,
     table,
 )
+from sqlalchemy.exc import DBAPIError
 
 from ..records import Reading
 from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Run, Wanted
@@ -122,8 +124,7 @@ class RecorderHistory:
         while after < run.end:
             with self._connect() as db:
                 until = min(db.scalar(next_cut, {"after": after}) or inf, run.end)
-                with db.execute(query, {"after": after, "until": until}) as result:
-                    rows = result.cursor.fetchall()  # plain tuples, which cost less
+                rows = _tuples(db.execute(query, {"after": after, "until": until}))
                 batch = self._made(rows, attributes.covering(db, rows), wanted)
             yield batch
             after = until
@@ -192,6 +193,15 @@ def _read_runs(db: Connection, now: float | None) -> list[Run]:
     )
     last = now or db.scalars(select(func.max(_time))).one()
     return list(runs_of(marks, first, last, last_before))
+
+
+def _tuples(result: CursorResult[Any]) -> Sequence[Any]:
+    """Return rows as the driver gives them, to save making an object of each."""
+    with result:
+        try:
+            return result.cursor.fetchall()
+        except result.dialect.loaded_dbapi.Error as error:
+            raise DBAPIError(None, None, error) from error
 
 
 def _timestamp(moment: datetime) -> float:

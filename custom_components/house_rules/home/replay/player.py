@@ -87,7 +87,7 @@ class Player:
         missing = {policy.id: coverage.missing_fields(policy) for policy in policies}
         gaps = {policy.id: list(coverage.gaps(policy, caveats)) for policy in policies}
         return Replay(
-            inventory=self._configuration.inventory,
+            name=self._configuration.inventory.name,
             policies=self._policies,
             watched=self._watched,
             episodes=self._journal.episodes(missing),

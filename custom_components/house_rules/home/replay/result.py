@@ -1,6 +1,6 @@
 """What a replay found."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from ...logic.meaning import Binding
 from ...logic.policy import Policy
 from ...monitor.episodes import Reason
-from ..inventory import Inventory
 
 _MOST_OFFENDERS = 10
 
@@ -50,7 +49,8 @@ class Summary(NamedTuple):
 class Replay:
     """What would have happened."""
 
-    inventory: Inventory
+    #: Gives what the user calls an entity or area.
+    name: Callable[[str], str]
     policies: Sequence[Policy]
     #: The stretches in which Home Assistant was up. There are none in an empty history.
     watched: Sequence[tuple[float, float]] = ()
@@ -140,7 +140,7 @@ class Replay:
             "worst_offenders": [
                 {
                     "binding": dict(offender.binding),
-                    "names": list(map(self.inventory.name, offender.binding.values())),
+                    "names": list(map(self.name, offender.binding.values())),
                     "episodes": offender.episodes,
                     "seconds_in_violation": round(offender.seconds, 3),
                 }
