@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ..logic.build import all_of, any_of, definitely, negate
-from ..logic.formula import FALSE, Const, Field, Formula, Value, walk
+from ..logic.formula import FALSE, Clock, Const, Field, Formula, Value, walk
 from . import wording
 from .findings import Finding, Kind
 from .grounding import Instance
@@ -205,22 +205,24 @@ class Breach:
 
     def circumstances(self, model: Model) -> dict[Formula, Value]:
         """Return the facts that break the policy, and that no run has written."""
-        reasons = model.reasons([self._broken])
-        return {leaf: model.value(leaf) for leaf in reasons}
+        broken = self._study.root.value(self._instance.broken)
+        leaves = (node for node in walk(broken) if isinstance(node, Field | Clock))
+        end = Model({x: model.value(self.end.read(x)) for x in leaves}, certain=True)
+        written = {field for run in self.runs for field in self.written(model, run)}
+        return {x: end.value(x) for x in end.reasons([broken]) if x not in written}
 
     def fault(self, kind: Kind, model: Model, summary: str) -> Fault:
         """Return this as a finding."""
         home, policy = self._study.home, self._instance.policy
         story = Story(home, model, self.runs, self._fields, [self._claim])
         written = [field for run in self.runs for field in self.written(model, run)]
-        given = (getattr(leaf, "reading", leaf) for leaf in self.circumstances(model))
         finding = Finding(
             kind=kind,
             summary=summary,
             certainty=story.certainty,
             automations=tuple(run.rule.key for run in self.runs),
             policies=(policy.id,),
-            entities=entities([*written, *given]),
+            entities=entities([*written, *self.circumstances(model)]),
             locations=story.locations(policy),
             witness=story.witness(f"the policy {wording.named(policy)} is now broken"),
             severity=policy.severity,

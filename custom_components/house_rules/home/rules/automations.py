@@ -9,6 +9,7 @@ from ...analysis.rules import (
     Gap,
     Rule,
     Start,
+    Step,
     Trigger,
     reading,
 )
@@ -126,10 +127,12 @@ class _Reader:
             {"this": StateOf(Const(automation.entity_id))}
         )
         self._scope = _with_variables(this, self._config.get("trigger_variables"))
-        self._per_trigger = syntax.reads_trigger(
-            [self._conditions, self._actions, self._config.get("variables")]
-        )
-        self._shared: Start | None = None
+        variables = self._config.get("variables")
+        self._conditions_vary = syntax.reads_trigger([self._conditions, variables])
+        self._actions_vary = syntax.reads_trigger([self._actions, variables])
+        # Those of the last trigger, which do for the next unless they vary.
+        self._condition: Formula | None = None
+        self._steps: tuple[Step, ...] | None = None
         self._gaps: dict[Gap, None] = {}
         self._parked = False
 
@@ -161,28 +164,27 @@ class _Reader:
                 yield raw, trigger, variable
 
     def _start(self, trigger: Trigger, variable: Any, own: Any) -> Start:
-        alike = not self._per_trigger and not own
-        if alike and self._shared:
-            return replace(self._shared, trigger=trigger)
         scope = _with_variables(self._scope.with_variables({"trigger": variable}), own)
-        defaults = dict(self._config.get("variables") or {})
         given = {"this", "trigger", *(own or ())}
+        defaults = dict(self._config.get("variables") or {})
         scope = _with_variables(
-            scope, {k: v for k, v in defaults.items() if k not in given}
+            scope, {k: defaults[k] for k in defaults if k not in given}
         )
-        condition = surely(translate_condition(self._conditions, scope))
-        walker = Walker(self._library, trigger.fires)
+        condition = None if own or self._conditions_vary else self._condition
+        if condition is None:
+            condition = surely(translate_condition(self._conditions, scope))
         if condition is FALSE:
-            self._parked |= (
-                syntax.has_switch(self._conditions, scope, False)
-                and not self._per_trigger
-            )
-        else:
+            self._parked |= syntax.has_switch(self._conditions, scope, False)
+            return Start(trigger, condition, ())
+        steps = None if own or self._actions_vary else self._steps
+        if steps is None:
+            walker = Walker(self._library, trigger.fires)
             walker.walk(self._actions, Place(Frame(scope)))
-        self._gaps |= walker.timeline.gaps
-        start = Start(trigger, condition, walker.timeline.steps)
-        self._shared = start if alike else self._shared
-        return start
+            self._gaps |= walker.timeline.gaps
+            steps = walker.timeline.steps
+        if not own:
+            self._condition, self._steps = condition, steps
+        return Start(trigger, condition, steps)
 
 
 def _with_variables(scope: Scope, written: Any) -> Scope:

@@ -31,7 +31,6 @@ type Walk = Callable[[Any, Frame, Formula], None]
 #: The `trigger` variable of an automation that `automation.trigger` runs.
 BY_HAND = {"platform": None}
 
-_PUBLISH = "mqtt.publish"
 _SCRIPT_ACTIONS = ("turn_on", "turn_off", "toggle", "reload")
 _STARTS = ("homeassistant.turn_on", "script.turn_on", "script.toggle", "scene.turn_on")
 
@@ -117,7 +116,7 @@ class Caller:
             action, here = str(name).strip().lower(), site.given(test)
             if "." not in action:
                 continue  # Home Assistant refuses it.
-            if effects.is_inert(action) and action != _PUBLISH:
+            if effects.is_inert(action) and action != syntax.PUBLISH:
                 self._add(action, (), here)
                 continue
             try:
@@ -183,7 +182,7 @@ class Caller:
         domain, _, name = action.partition(".")
         if domain == "script" and name not in _SCRIPT_ACTIONS:
             self._script(action, data, site, wait=True)
-        elif action == _PUBLISH:
+        elif action == syntax.PUBLISH:
             text = as_text(lower(data.get("payload", Const(""))))
             self._signal(
                 f"mqtt:{constant(data.get('topic', Const('')))}", {"text": text}, site

@@ -17,10 +17,9 @@ def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
     seen: set[Formula] = set()
 
     def is_new_and_opaque(*formulas: Formula) -> bool:
-        found = {n for n in map(unpinned, walk(*formulas)) if isinstance(n, Opaque)}
-        new = found - seen
-        seen.update(found)
-        return bool(new)
+        new = {*walk(*(f for f in formulas if f not in seen))} - seen
+        seen.update(new)
+        return any(isinstance(unpinned(node), Opaque) for node in new)
 
     for start in starts:
         trigger = start.trigger

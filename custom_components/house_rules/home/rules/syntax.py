@@ -1,6 +1,6 @@
 """How automations and their steps are spelt, old and new."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...logic import build
@@ -9,6 +9,10 @@ from ...logic.functions import boolean
 from ..configuration import Yaml
 from ..translate import Scope, is_enabled, is_template, translate_test
 from ..translate.raw import as_list
+from .effects import is_inert
+
+#: The one action that sets no entity, and yet can trigger an automation.
+PUBLISH = "mqtt.publish"
 
 #: The keys that tell what a step is, in the order in which Home Assistant tries them.
 _KINDS = {
@@ -58,14 +62,14 @@ def enabled(raw: Yaml, scope: Scope) -> Formula:
     return Const(boolean(written) is not False)
 
 
-def nodes(tree: Any) -> Iterator[Any]:
-    """Yield everything in some YAML that is not disabled, each mapping or list once."""
+def nodes(tree: Any, wanted: Callable[[Any], bool] = is_enabled) -> Iterator[Any]:
+    """Yield what is in some YAML and is not disabled, each mapping or list once."""
     seen, stack = set(), [tree]
     while stack:
         node = stack.pop()
-        if not isinstance(node, Mapping | list | tuple):
+        if isinstance(node, str) or not isinstance(node, (Mapping, list, tuple)):
             yield node
-        elif id(node) not in seen and is_enabled(node):
+        elif id(node) not in seen and wanted(node):
             seen.add(id(node))
             yield node
             stack.extend(
@@ -77,9 +81,16 @@ def reads_trigger(tree: Any) -> bool:
     """Return whether some YAML may do different things for different triggers."""
     return any(
         node == "trigger" or (is_template(node) and "trigger" in node)
-        for node in nodes(tree)
+        for node in nodes(tree, _matters)
         if isinstance(node, str)
     )
+
+
+def _matters(node: Any) -> bool:
+    """Return whether some YAML is anything but a notification or the like."""
+    action = action_of(node) if isinstance(node, Mapping) else None
+    inert = isinstance(action, str) and action != PUBLISH and is_inert(action)
+    return not inert or is_template(action)
 
 
 def trigger_ids(conditions: Any) -> tuple[str, ...]:

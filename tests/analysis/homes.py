@@ -1,0 +1,27 @@
+"""Analyses the cases, and homes that a test writes out."""
+
+from pathlib import Path
+
+from custom_components.house_rules.analysis.findings import Report
+from custom_components.house_rules.home.check import check
+from custom_components.house_rules.home.folder import load_folder
+from custom_components.house_rules.home.policies import parse_policies
+from tests.folders import write_folder
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+def analyse(folder: Path, solver: str = "sat", **options) -> Report:
+    configuration = load_folder(folder)
+    rulebook = parse_policies(configuration.house_rules, configuration.inventory)
+    assert not rulebook.mistakes
+    options.setdefault("priorities", rulebook.priorities)
+    return check(configuration, rulebook.policies, solver=solver, **options)
+
+
+def analyse_text(folder: Path, text: str, solver: str = "sat", **options) -> Report:
+    return analyse(write_folder(folder, text), solver, **options)
+
+
+def text_of(case: str) -> str:
+    return (CASES / case / "configuration.yaml").read_text()

@@ -1,0 +1,137 @@
+"""Both solvers, against trying every value with `logic.meaning`."""
+
+from itertools import combinations, product
+from random import Random
+
+import pytest
+
+from custom_components.house_rules.analysis.grounding import at_least
+from custom_components.house_rules.analysis.rules import Domain, reading
+from custom_components.house_rules.analysis.solver import Solver, Undecided
+from custom_components.house_rules.logic import build
+from custom_components.house_rules.logic.formula import TRUE, Const, Opaque
+from custom_components.house_rules.logic.meaning import evaluate, reaches
+
+LAMP = reading("light.lamp")
+X, Y = (reading(f"sensor.{name}", "attributes.level") for name in "xy")
+LEVELS = [None, "word", *(n / 2 for n in range(-6, 13))]
+OPAQUE = Opaque("test", "{{ unknowable }}", (), ())
+
+
+def domains(field):
+    return Domain(states=("on", "off") if field is LAMP else None)
+
+
+class World:
+    def __init__(self, values):
+        self._values = values
+
+    def field(self, element, name):
+        return self._values.get(reading(element, name))
+
+
+def is_true(formula, values) -> bool:
+    return evaluate(formula, World(values), {}) is True
+
+
+def term(random: Random):
+    value = random.choice([X, Y])
+    match random.randrange(7):
+        case 0:
+            return build.apply(random.choice("+-"), value, Const(1))
+        case 1:
+            return build.default(build.apply("number", value), Const(0))
+        case 2:
+            return build.apply(random.choice(["abs", "truncate"]), value)
+        case 3:
+            return build.if_else(is_on(), value, Const(2))
+    return value
+
+
+def is_on():
+    return build.compare("==", LAMP, Const("on"))
+
+
+def formula(random: Random, depth: int):
+    if not depth:
+        if random.random() < 0.2:
+            state = random.choice(["on", "off", "unavailable", "open"])
+            return build.compare("==", LAMP, Const(state))
+        other = term(random) if random.random() < 0.3 else Const(random.randrange(4))
+        return build.compare(random.choice(["<", "<=", "==", ">"]), term(random), other)
+    parts = [formula(random, depth - 1) for _ in range(2)]
+    joined = random.choice([build.all_of, build.all_of, build.any_of])(parts)
+    wrap = random.choice([build.negate, build.definitely, build.known, *[None] * 5])
+    return wrap(joined) if wrap else joined
+
+
+def test_a_yes_has_a_true_model_and_a_no_has_no_counterexample(solver):
+    random, chosen, answers = Random(1), Solver(solver, domains), []
+    for _ in range(80):
+        question = build.all_of(formula(random, 1) for _ in range(3))
+        model = chosen.solve(question)
+        answers.append(model is not None)
+        if model:
+            assert model.certain
+            assert is_true(question, model.unknowns), question
+        else:
+            worlds = product(["on", "off", "unavailable"], LEVELS, LEVELS)
+            each = (dict(zip((LAMP, X, Y), world, strict=True)) for world in worlds)
+            assert not any(is_true(question, values) for values in each), question
+    assert 10 < sum(answers) < 70
+
+
+def test_a_core_is_minimal(solver):
+    options = [
+        build.compare(">=", X, Const(7)),
+        build.compare(">=", X, Const(21)),
+        is_on(),
+        build.compare("<=", X, Const(19)),
+    ]
+
+    assert Solver(solver, domains).core(TRUE, options) == [1, 3]
+    assert Solver(solver, domains).core(TRUE, options[:3]) is None
+
+
+def test_an_answer_is_certain_only_if_nothing_opaque_decides_it(solver):
+    chosen = Solver(solver, domains)
+
+    assert chosen.solve(build.any_of([OPAQUE, is_on()])).certain
+    assert not chosen.solve(OPAQUE, is_on()).certain
+    assert chosen.solve(OPAQUE, build.negate(OPAQUE)) is None
+
+
+def test_arithmetic_between_entities_takes_z3(solver):
+    chosen = Solver(solver, domains)
+    heavy = build.compare(">", build.apply("+", X, Y), Const(10))
+    bounds = {
+        limit: [build.compare("<", value, Const(limit)) for value in (X, Y)]
+        for limit in (5, 6)
+    }
+
+    impossible, possible = (chosen.solve(heavy, *bounds[limit]) for limit in (5, 6))
+
+    if solver == "z3":
+        assert impossible is None
+        assert possible.certain
+        assert is_true(heavy, possible.unknowns)
+    else:
+        assert not impossible.certain
+        assert not possible.certain
+
+
+def test_a_spent_budget_is_undecided(solver):
+    holes = Domain(states=tuple("abcdefg"))
+    pigeons = [reading(f"input_select.pigeon_{n}") for n in range(8)]
+    apart = [build.compare("!=", *pair) for pair in combinations(pigeons, 2)]
+
+    with pytest.raises(Undecided):
+        Solver(solver, lambda _: holes, budget=5).satisfiable(*apart)
+
+
+@pytest.mark.parametrize("count", range(1, 7))
+def test_counting_keeps_its_three_valued_meaning(count):
+    for outcomes in product([True, False, None], repeat=5):
+        tally = at_least(count, [*map(Const, outcomes)])
+
+        assert tally is Const(reaches(count, outcomes))

@@ -1,0 +1,140 @@
+"""Rules against Home Assistant: random scripts end in the same states in both."""
+
+from random import Random
+
+import pytest
+from homeassistant.core import Context
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.script import Script
+from homeassistant.setup import async_setup_component
+
+from custom_components.house_rules.analysis.events import Cause
+from custom_components.house_rules.analysis.rules import reading
+from custom_components.house_rules.analysis.runs import Run, Way
+from custom_components.house_rules.analysis.state import State
+from custom_components.house_rules.home.configuration import Automation, Configuration
+from custom_components.house_rules.home.house import House
+from custom_components.house_rules.home.inventory import Inventory
+from custom_components.house_rules.home.rules.automations import Rulebase
+from custom_components.house_rules.logic.formula import Const
+
+FLAGS = [f"input_boolean.{name}" for name in "abc"]
+START = {"trigger": "homeassistant", "event": "start"}
+
+
+def rule_for(actions, **scripts):
+    config = {"triggers": START, "actions": actions}
+    automation = Automation(
+        key="a", entity_id="automation.a", config=config, location=None
+    )
+    configuration = Configuration(
+        folder="/",
+        inventory=Inventory(),
+        automations=(automation,),
+        scripts={
+            f"script.{name}": {"sequence": steps} for name, steps in scripts.items()
+        },
+    )
+    (rule,) = Rulebase(House(configuration), lambda: False).running
+    return rule
+
+
+def condition(random: Random):
+    if random.random() < 0.3:
+        return {"condition": "template", "value_template": "{{ kept == 'on' }}"}
+    return {
+        "condition": "state",
+        "entity_id": random.choice(FLAGS),
+        "state": random.choice(["on", "off"]),
+        "enabled": random.random() < 0.9,
+    }
+
+
+def steps(random: Random, depth: int):
+    return [step(random, depth) for _ in range(random.randint(1, 3))]
+
+
+def step(random: Random, depth: int):
+    flag = random.choice(FLAGS)
+    verb = random.choice(["turn_on", "turn_off", "toggle", "turn_{{ kept }}"])
+    call = {"action": f"input_boolean.{verb}", "target": {"entity_id": flag}}
+    simple = [
+        *[call] * 4,
+        {**call, "enabled": False},
+        condition(random),
+        {"variables": {"kept": f"{{{{ states('{flag}') }}}}"}},
+    ]
+    if not depth or random.random() < 0.4:
+        return random.choice(simple)
+    one, other = steps(random, depth - 1), steps(random, depth - 1)
+    options = [{"conditions": condition(random), "sequence": s} for s in (one, other)]
+    return random.choice(
+        [
+            {"if": condition(random), "then": one, "else": other},
+            {"if": condition(random), "then": [*one, {"stop": "done"}]},
+            {"choose": options, "default": call},
+            {"repeat": {"count": 2, "sequence": one}},
+            {"sequence": one},
+        ]
+    )
+
+
+async def test_building_blocks_mean_what_they_do_in_home_assistant(hass):
+    await async_setup_component(
+        hass, "input_boolean", {"input_boolean": dict.fromkeys("abc")}
+    )
+    random = Random(1)
+    for _ in range(150):
+        actions = [{"variables": {"kept": "off"}}, *steps(random, 2), *steps(random, 2)]
+        before = {reading(flag): Const(hass.states.get(flag).state) for flag in FLAGS}
+        state = State(lambda _: None).set(before)
+        rule = rule_for(actions)
+
+        run = Run(Way(rule, *rule.starts), Cause(state, state))
+        script = Script(hass, cv.SCRIPT_SCHEMA(actions), "test", "test")
+        await script.async_run(context=Context())
+
+        assert not rule.gaps
+        for flag in FLAGS:
+            assert run.state.read(reading(flag)).value == hass.states.get(flag).state
+
+
+def test_a_script_that_calls_itself_is_a_gap():
+    rule = rule_for({"action": "script.again"}, again=[{"action": "script.again"}])
+
+    assert [gap.cause for gap in rule.gaps] == ["script.again calls itself"]
+
+
+def test_scripts_that_multiply_are_cut_short():
+    scripts = {f"s{n}": [{"action": f"script.s{n + 1}"}] * 4 for n in range(30)}
+
+    rule = rule_for({"action": "script.s0"}, **scripts, s30=[{"delay": 1}])
+
+    assert [gap.cause for gap in rule.gaps] == [
+        "It has too many steps to follow them all"
+    ]
+
+
+def test_paths_do_not_multiply():
+    random = Random(1)
+    toggle = {"action": "input_boolean.toggle", "entity_id": FLAGS[0]}
+
+    rule = rule_for([{"if": condition(random), "then": toggle} for _ in range(60)])
+
+    assert not rule.gaps
+    assert len(rule.starts[0].steps) < 300
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "light.turn_on",
+        {"repeat": 3},
+        {"variables": 3},
+        {"action": "light.turn_on", "data": {"brightness": "{{ 1 +"}},
+        {"event": "ping", "event_data": 3},
+        {"choose": [{"conditions": 3, "sequence": []}]},
+    ],
+)
+def test_a_malformed_step_is_a_gap_and_not_a_crash(action):
+    assert rule_for([action]).gaps
