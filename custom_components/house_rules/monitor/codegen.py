@@ -4,7 +4,7 @@ The source is made only of this module's own text. Every constant, name and id t
 a user wrote is passed by reference.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import Any, Protocol
@@ -33,7 +33,7 @@ from ..logic.functions import FUNCTIONS, RELATIONS, call, number
 from ..logic.kinds import kind_of
 from ..logic.meaning import Binding, total
 from .lookups import Asker
-from .plan import Plan
+from .plan import Plan, Row
 
 # Arithmetic that cannot fail on numbers, and so needs no `call` around it.
 _INLINE = {"+": "({} + {})", "-": "({} - {})", "*": "({} * {})", "abs": "abs({})"}
@@ -223,9 +223,17 @@ class RecordModule(Module):
 class RowModule(Module):
     """Generated functions in which variables are a plan's rows."""
 
-    def __init__(self, plan: Plan, **names: object) -> None:
+    def __init__(
+        self, plan: Plan, rows: Sequence[Mapping[str, Row]] = (), **names: object
+    ) -> None:
+        """`rows` are those of each context, for quantifiers to run through."""
         super().__init__(**names)
         self.plan = plan
+        self._rows = rows
+
+    def candidates(self, node: AtLeast | Sum) -> str:
+        """Return an expression for every row of a quantifier's context."""
+        return self.refer(self._rows[int(node.variable)].values())
 
     def field(self, node: Field) -> str:
         """Return an expression for a column."""

@@ -63,7 +63,7 @@ class _TableModule(RowModule):
     def candidates(self, node: AtLeast | Sum) -> str:
         context = self.plan.contexts[int(node.variable)]
         link = best_link(context.joins, context, free_variables(node))
-        return self._rows(context, link)
+        return self._joining(context, link)
 
     def share(self, function: Callable[..., Value], node: AtLeast | Sum) -> str:
         if free_variables(node):
@@ -109,7 +109,7 @@ class _TableModule(RowModule):
         # With no variables there is one binding, and testing it is the quicker way.
         for loop in reach(plan, context) if plan.arity else ():
             if loop.context is not context:
-                rows = self._rows(loop.context, loop.link)
+                rows = self._joining(loop.context, loop.link)
                 lines.append(f"for {self.variable(loop.context.name)} in {rows}:")
             if loop.tests:
                 lines.append(f"if {' and '.join(map(self.test, loop.tests))}:")
@@ -117,7 +117,7 @@ class _TableModule(RowModule):
         lines.append(f"marked.add(({ids}))")
         return [" " * depth + line for depth, line in enumerate(lines)]
 
-    def _rows(self, context: Context, link: Link | None) -> str:
+    def _joining(self, context: Context, link: Link | None) -> str:
         table = self._tables[context.number]
         if link is None:
             return self.refer(table.rows.values())
