@@ -54,7 +54,7 @@ class _TableModule(RowModule):
     """Generated functions that search the tables."""
 
     def __init__(self, plan: Plan, tables: list[Table], **names: object) -> None:
-        super().__init__(plan, **names)
+        super().__init__(plan, [table.rows for table in tables], **names)
         self.caches: list[Any] = []
         self._tables = tables
         # Written before any applier, which must know every index that is asked for.

@@ -83,7 +83,7 @@ class _Python(LoopKernels):
         "root": "root({})",
         "finite": "finite({})",
         "whole": "int({})",
-        "at": "d[{}, uint64({})]",  # unsigned, so that Numba tests for no negative index
+        "at": "d[{}, uint64({})]",  # spares a test for a negative index
         "float": "{} = {}",
         "int": "{} = {}",
         "set": "{} = {}",
