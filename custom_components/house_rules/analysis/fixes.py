@@ -18,7 +18,7 @@ from .wording import listed, named
 MOST_FIXES = 2
 #: The questions that may be put to the solver for all fixes together. Findings are
 #: taken the gravest first, and those that come after this get none.
-MOST_QUESTIONS = 1500
+MOST_QUESTIONS = 1000
 #: How far along chains of triggers an edit can matter.
 REACH = 5
 
@@ -30,13 +30,20 @@ def with_fixes(
 ) -> Iterator[Finding]:
     """Yield a study's findings, each with its fixes and with who should yield."""
     limit = study.solver.questions + MOST_QUESTIONS
-    for fault in study.faults:
-        finding = fault.finding
-        if finding.shown_by_default and study.solver.questions < limit:
-            fixes = islice(_fixes(study, fault, editor, priorities), MOST_FIXES)
-            finding = replace(finding, fixes=tuple(fixes))
+    searches = {
+        fault.finding.id: _fixes(study, fault, editor, priorities)
+        for fault in study.faults
+        if fault.finding.shown_by_default
+    }
+    found: dict[str, list[Fix]] = {name: [] for name in searches}
+    for name in [*searches] * MOST_FIXES:  # One each, before any has a second.
+        if study.solver.questions < limit:
+            found[name] += islice(searches[name], 1)
+    for finding in (fault.finding for fault in study.faults):
         yield replace(
-            finding, summary=finding.summary + _advice(study, finding, priorities)
+            finding,
+            summary=finding.summary + _advice(study, finding, priorities),
+            fixes=tuple(found.get(finding.id, ())),
         )
 
 

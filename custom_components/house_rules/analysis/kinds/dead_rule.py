@@ -91,7 +91,7 @@ def find(study: Study) -> Iterator[Fault]:
                 )
                 for location in rule.duplicates
             ]
-            if rule.starts and not rule.parked:
+            if rule.starts:
                 deaths += _Inquest(study, rule).deaths()
             if deaths:
                 yield _fault(rule, deaths)
@@ -144,7 +144,7 @@ class _Inquest:
                     and solver.satisfiable(run.starts, effect.guard)
                 ):
                     alive.add(step.path)
-        if not runs:
+        if not runs and not rule.parked:
             yield self._dead_automation()
         tries: dict[str, list[tuple[Run, Branch]]] = {}
         for run in runs:

@@ -67,6 +67,9 @@ class Candidates:
         self._marks: defaultdict[Formula, Values] = defaultdict(dict)
         self._links: list[tuple[Formula, Formula]] = []
         self._sought: defaultdict[Formula, list[Value]] = defaultdict(list)
+        self._ends: defaultdict[Formula, dict[str, list[Value]]] = defaultdict(
+            lambda: {"startswith": [], "endswith": []}
+        )
         for formula in formulas:
             self._survey(formula)
         for container, items in self._sought.items():
@@ -74,6 +77,8 @@ class Candidates:
                 values = (chosen, " ".join(map(str, chosen)))
                 self._aim(container, values)
                 self.contrived.update(values if chosen[1:] else ())
+        for text, ends in self._ends.items():
+            self._aim(text, (f"{a}...{b}" for a, b in product(*ends.values())))
         self._measured = {unknown for unknown in self.sorts if self.cuts(unknown)}
         # Unknowns that are compared with each other share their marks. Then they
         # share the values between those too, so that either can be the greater.
@@ -149,6 +154,8 @@ class Candidates:
             return _outcomes(node.function, finite)
         if len(finite) == len(arguments) - 1 and small and node.function in INVERSES:
             position = arguments.index(None)
+            if node.function in ("startswith", "endswith"):
+                self._ends[node.arguments[position]][node.function] += finite[0]
             if turns := TURNS.get(node.function):
                 for others in product(*finite):
                     self._aim(node.arguments[position], turns(*others))

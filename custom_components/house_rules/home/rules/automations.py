@@ -16,7 +16,7 @@ from ...analysis.rules import (
 from ...analysis.solver import Cancelled
 from ...analysis.study import commands
 from ...logic import build
-from ...logic.formula import FALSE, TRUE, Const
+from ...logic.formula import FALSE, TRUE, Const, Formula
 from ...logic.policy import Location
 from ..configuration import Automation, Yaml
 from ..house import House
