@@ -67,12 +67,19 @@ async def test_names_that_do_not_exist_are_repairs_until_they_do(home):
         WINDOW_POLICY.replace("window.area == ac.area", "window.area == 'ofice'")
         + LAMP_POLICY
     )
-    assert "line 8" in home.repair_text("mistake_in_window_vs_cooling")
-    assert "Did you mean 'office'?" in home.repair_text("mistake_in_window_vs_cooling")
-    assert "Did you mean 'light.lamps'?" in home.repair_text("mistake_in_lamp_off")
+    assert "line 8" in home.repair_text("mistake_missing_in_window_vs_cooling")
+    assert "Did you mean 'office'?" in home.repair_text(
+        "mistake_missing_in_window_vs_cooling"
+    )
+    assert "Did you mean 'light.lamps'?" in home.repair_text(
+        "mistake_missing_in_lamp_off"
+    )
     await home.set("light.lamp", "on")
     await home.wait(60)
-    assert set(home.repairs) == {"mistake_in_window_vs_cooling", "violation_lamp_off"}
+    assert set(home.repairs) == {
+        "mistake_missing_in_window_vs_cooling",
+        "violation_lamp_off",
+    }
 
 
 async def test_an_empty_set_is_shown(home):
@@ -187,7 +194,9 @@ async def test_removal_leaves_nothing_behind(home, hass_storage):
     hass = home.hass
     home.add_room("office", window="on")
     await home.start(WINDOW_POLICY + LAMP_POLICY)
-    ir.async_ignore_issue(hass, "house_rules", "mistake_in_lamp_off", ignore=True)
+    ir.async_ignore_issue(
+        hass, "house_rules", "mistake_missing_in_lamp_off", ignore=True
+    )
     listeners = hass.bus.async_listeners()
     await home.restart_entry()
     after = hass.bus.async_listeners()

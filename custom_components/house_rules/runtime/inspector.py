@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable
-from itertools import groupby
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
@@ -61,7 +60,7 @@ class Inspector:
             if before.get(policy_id) != empty.get(policy_id):
                 self._changed(policy_id)
         self.mistakes = [*rulebook.mistakes, *missing]
-        self._issues.async_replace("mistake_", dict(self._mistakes(rulebook)))
+        self._issues.async_replace("mistake_", self._repairs(rulebook, missing))
         if patience > 0:
             self.chore.async_request(patience)
             return
@@ -76,23 +75,32 @@ class Inspector:
         }
         self._issues.async_replace("empty_", issues)
 
-    def _mistakes(self, rulebook: Rulebook) -> Iterable[tuple[str, Issue]]:
-        def issue_id(mistake: Mistake) -> str:
-            return "mistake_" + (
-                f"in_{slugify(p)}" if (p := mistake.policy) else "yaml"
-            )
+    def _repairs(self, rulebook: Rulebook, missing: list[Mistake]) -> dict[str, Issue]:
+        """Return the repairs for mistakes, by their ids.
 
-        for key, group in groupby(sorted(self.mistakes, key=issue_id), key=issue_id):
-            mistakes = list(group)
-            placeholders = {"mistakes": _bullets([*map(self._line, mistakes)])}
-            if (policy_id := mistakes[0].policy) is None:
-                yield key, Issue("mistake", placeholders, IssueSeverity.ERROR)
-                continue
-            placeholders["policy"] = policy_id
-            if mistakes[0] in rulebook.mistakes:
-                yield key, Issue("mistake_in_policy", placeholders, IssueSeverity.ERROR)
+        Ignoring an entity that is away must not hide that its policy has stopped.
+        """
+        repairs = {}
+        for policy_id, lines in self._by_policy(rulebook.mistakes).items():
+            if policy_id:
+                placeholders = {"policy": policy_id, "mistakes": _bullets(lines)}
+                issue = Issue("mistake_in_policy", placeholders, IssueSeverity.ERROR)
+                repairs[f"mistake_in_{slugify(policy_id)}"] = issue
             else:
-                yield key, Issue("missing_in_policy", placeholders)
+                placeholders = {"mistakes": _bullets(lines)}
+                issue = Issue("mistake", placeholders, IssueSeverity.ERROR)
+                repairs["mistake_yaml"] = issue
+        for policy_id, lines in self._by_policy(missing).items():
+            placeholders = {"policy": policy_id, "mistakes": _bullets(lines)}
+            issue = Issue("missing_in_policy", placeholders)
+            repairs[f"mistake_missing_in_{policy_id}"] = issue
+        return repairs
+
+    def _by_policy(self, mistakes: Iterable[Mistake]) -> dict[str, list[str]]:
+        lines: dict[str, list[str]] = {}
+        for mistake in mistakes:
+            lines.setdefault(mistake.policy or "", []).append(self._line(mistake))
+        return lines
 
     def _line(self, mistake: Mistake) -> str:
         if mistake.location is None:

@@ -18,7 +18,7 @@ from ..translate import (
     translate_test,
     translate_value,
 )
-from .references import Kind, Reference, references_in
+from .references import Kind, Reference, impossible_states, references_in
 from .schema import Validator, as_written, shown, validated, within
 from .sets import Selection, Sets
 
@@ -72,7 +72,7 @@ class Formulas:
                 case str():
                     return self._leaf(translate_test, raw)
                 case [_, *_]:
-                    return build.all_of(map(inner.test, raw))
+                    return build.all_of(map(inner.test, enabled(raw)))
                 case {"condition": _}:
                     return self._leaf(translate_condition, raw)
                 case Mapping() if raw:
@@ -90,12 +90,25 @@ class Formulas:
 
     def _leaf(self, translate: Callable[[Any, Scope], Formula], raw: Any) -> Formula:
         formula = translate(raw, self.scope)
+        place = locate(raw)
         kinds: dict[str, Kind] = {
             name: "area" if over.of_areas else "entity"
             for name, over in self.variables.items()
         }
-        self.references.extend(references_in(formula, kinds, locate(raw)))
+        domains = {name: over.domains for name, over in self.variables.items()}
+        self.references.extend(references_in(formula, kinds, place))
+        self.references.extend(impossible_states(formula, domains, place))
         return formula
+
+
+def enabled(raw: Any) -> list[Any]:
+    """Return one or more formulas as a list. A disabled condition is removed."""
+    return [
+        item
+        for item in (raw if isinstance(raw, list) and raw else [raw])
+        if not (isinstance(item, Mapping) and "condition" in item)
+        or item.get("enabled") is not False
+    ]
 
 
 type _Form = Callable[[Formulas, Mapping[str, Any]], Formula]
@@ -116,8 +129,7 @@ def _parts(
 def _connective(form: str, connect: Callable[[list[Formula]], Formula]) -> _Form:
     def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
         operands = _parts(raw, form, {form: as_written})[form]
-        listed = operands if isinstance(operands, list) and operands else [operands]
-        return connect([formulas.test(operand) for operand in listed])
+        return connect([formulas.test(operand) for operand in enabled(operands)])
 
     return parse
 
@@ -130,9 +142,8 @@ def _implication(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
 def _quantifier(form: str, quantify: Callable[..., Formula]) -> _Form:
     def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
         inner, bound = formulas.bind(raw[form])
-        body: Formula = _parts(raw, form, {form: as_written, "holds": inner.test})[
-            "holds"
-        ]
+        parts = _parts(raw, form, {form: as_written, "holds": inner.test})
+        body: Formula = parts["holds"]
         for name, over in reversed(bound):
             body = quantify(name, over, body)
         return body

@@ -13,7 +13,7 @@ from ...logic.formula import TRUE, Field, Formula, walk
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
 from ..mistakes import Mistake, locate
-from .formulas import Formulas, duration
+from .formulas import Formulas, duration, enabled
 from .schema import as_written, one_of, one_or_more, validated, word
 from .sets import Selection
 
@@ -48,7 +48,9 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
         raise Mistake("A policy needs an 'id'")
     if ("always" in parts) == ("never" in parts):
         raise Mistake("A policy needs exactly one of 'always' and 'never'")
-    holds = parts["always"] if "always" in parts else build.negate(parts["never"])
+    holds = parts.get("always", TRUE)
+    if "never" in parts and enabled(raw["never"]):
+        holds = build.negate(parts["never"])
     when, holds, cleared = _settle(
         parts.get("when", TRUE), holds, parts.get("clear_when", TRUE)
     )

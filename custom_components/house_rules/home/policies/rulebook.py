@@ -48,12 +48,12 @@ class Rulebook:
     def missing(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
         """Return a mistake for each id that nothing has. Its policy can still run.
 
-        Entities are looked for only if the caller knows them all.
+        Entities and their states are looked for only if the caller knows them all.
         """
         mistakes = []
         for policy_id, references in self.references.items():
             for reference in {(r.kind, r.id): r for r in references[::-1]}.values():
-                knowable = entities or reference.kind != "entity"
+                knowable = entities or reference.kind not in ("entity", "state")
                 if knowable and (mistake := reference.mistake(inventory)):
                     mistake.policy = policy_id
                     mistakes.append(mistake)

@@ -10,6 +10,9 @@ from ..mistakes import Mistake, closest, locate
 
 type Validator = Callable[[Any], Any]
 
+#: Keys of automations, with what a policy calls the same thing.
+_HABITS = {"alias": "name", "condition": "when", "conditions": "when"}
+
 
 @contextmanager
 def within(*nodes: object) -> Iterator[None]:
@@ -34,7 +37,9 @@ def validated(
         with within(key, raw):
             if key not in validators:
                 cause = f"'{key}' is not a key of {what}"
-                raise Mistake(cause, suggestion=closest(key, validators))
+                raise Mistake(
+                    cause, suggestion=closest(_HABITS.get(key, key), validators)
+                )
             try:
                 result[str(key)] = validators[key](value)
             except Invalid as error:

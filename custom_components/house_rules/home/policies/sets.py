@@ -53,6 +53,13 @@ class Selection:
         keys = (f"{key}: {' or '.join(sorted(values))}" for key, values in self.keys)
         return self.name or ", ".join(["areas"] * self.of_areas + [*keys]) or "entities"
 
+    @property
+    def domains(self) -> frozenset[str]:
+        """The domains that its members can have; none if they can have any."""
+        keys = dict(self.keys)
+        named = (entity_id.partition(".")[0] for entity_id in keys.get("entity_id", ()))
+        return keys.get("domain") or frozenset(named)
+
     def contains(self, element: Entity | Area) -> bool:
         """Return whether an entity or area is a member."""
         if isinstance(element, Area) != self.of_areas:
