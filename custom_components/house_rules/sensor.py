@@ -113,7 +113,8 @@ class Total(Count, RestoreSensor):
         await super().async_added_to_hass()
         last = await self.async_get_last_sensor_data()
         if last and isinstance(last.native_value, int):
-            self._earlier = last.native_value
+            # An entity that is given a new id is added again, and has counted already.
+            self._earlier = last.native_value - self.house.violations.started
 
     @property
     def native_value(self) -> int:

@@ -1,6 +1,7 @@
 """The actions. They change things or reveal configuration, so they are for admins."""
 
 import probatio as vol
+from homeassistant.config_entries import ConfigEntryState
 from homeassistant.const import SERVICE_RELOAD
 from homeassistant.core import (
     HomeAssistant,
@@ -16,7 +17,7 @@ from homeassistant.helpers.service import async_register_admin_service
 
 from .config import YAML_BLOCKS
 from .const import DOMAIN
-from .runtime.house import House, HouseEntry
+from .runtime.house import HouseEntry
 from .runtime.replay import REPLAY_SCHEMA, async_replay
 
 
@@ -42,9 +43,13 @@ def async_register_services(hass: HomeAssistant) -> None:
     )
 
 
-def _house(hass: HomeAssistant) -> House | None:
+def _running_entry(hass: HomeAssistant) -> HouseEntry:
     entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
-    return entries[0].runtime_data if entries else None
+    if not (entries and entries[0].runtime_data.is_running):
+        raise ServiceValidationError(
+            translation_domain=DOMAIN, translation_key="not_running"
+        )
+    return entries[0]
 
 
 async def _async_reload(call: ServiceCall) -> None:
@@ -60,16 +65,15 @@ async def _async_reload(call: ServiceCall) -> None:
             translation_placeholders={"error": str(error)},
         ) from error
     hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())
-    if house := _house(hass):
-        await house.async_load(hass.data[YAML_BLOCKS])
+    for entry in hass.config_entries.async_entries(DOMAIN):
+        # An entry that is being set up has read the old blocks.
+        async with entry.setup_lock:
+            if entry.state is ConfigEntryState.LOADED:
+                await entry.runtime_data.async_load(hass.data[YAML_BLOCKS])
 
 
 async def _async_analyze(call: ServiceCall) -> ServiceResponse:
-    house = _house(call.hass)
-    if house is None or not house.is_running:
-        raise ServiceValidationError(
-            translation_domain=DOMAIN, translation_key="not_running"
-        )
+    house = _running_entry(call.hass).runtime_data
     if (report := await house.conflicts.async_analyse()) is None:
         raise HomeAssistantError(
             translation_domain=DOMAIN, translation_key="analysis_failed"
@@ -78,9 +82,4 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
-    entries: list[HouseEntry] = call.hass.config_entries.async_loaded_entries(DOMAIN)
-    if not entries or not entries[0].runtime_data.is_running:
-        raise ServiceValidationError(
-            translation_domain=DOMAIN, translation_key="not_running"
-        )
-    return await async_replay(call.hass, entries[0], call.data)
+    return await async_replay(call.hass, _running_entry(call.hass), call.data)

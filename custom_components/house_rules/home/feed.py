@@ -1,6 +1,6 @@
 """Gives the monitor a home: entities as records, and who is in which set."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from math import inf
 
@@ -55,11 +55,15 @@ class Feed:
                 watch.ledger.policy = wanted[policy_id]
             else:
                 monitor.unwatch(policy_id)
-        self._named = {name for p in wanted.values() for name in p.named_elements}
-        self._use_sets({over for policy in wanted.values() for over in policy.sets})
+        self.read_for(wanted.values())
         for policy in wanted.values():
             if policy.id not in monitor.watches:
                 monitor.watch(policy, patient_until)
+
+    def read_for(self, policies: Collection[Policy]) -> None:
+        """Keep the sets and records of these policies, which include all watched."""
+        self._named = {name for policy in policies for name in policy.named_elements}
+        self._use_sets({over for policy in policies for over in policy.sets})
 
     def _use_sets(self, sets: set[Hashable]) -> None:
         store = self.monitor.store

@@ -1,6 +1,8 @@
 """Reads the inventory of a running Home Assistant."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from itertools import batched
 from typing import Any
 
 from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT
@@ -17,6 +19,7 @@ from .inventory import Area, Entity, Inventory
 
 # The attributes that stand in for capabilities where an entity has no registry entry.
 _CAPABILITIES = ("options", "hvac_modes", "operation_list", "min", "max")
+_READ_AT_ONCE = 500
 
 
 @callback
@@ -36,6 +39,15 @@ def read_site(hass: HomeAssistant) -> Site:
 def entity_ids(hass: HomeAssistant) -> list[str]:
     """Return the ids that have a state or a registry entry."""
     return list({*hass.states.async_entity_ids(), *er.async_get(hass).entities})
+
+
+async def async_read_entities(hass: HomeAssistant) -> AsyncIterator[dict[str, Entity]]:
+    """Yield every entity, a few at a time, and let the event loop run in between."""
+    for turn, some in enumerate(batched(entity_ids(hass), _READ_AT_ONCE, strict=False)):
+        if turn:
+            await asyncio.sleep(0)
+        found = (read_entity(hass, e, hass.states.get(e)) for e in some)
+        yield {entity.id: entity for entity in found if entity}
 
 
 @callback

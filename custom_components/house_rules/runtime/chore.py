@@ -9,6 +9,9 @@ from homeassistant.core import HomeAssistant, callback
 
 from .alarm import Alarm
 
+#: The share of the time that a chore may take if it is never left in peace.
+BUSIEST = 0.02
+
 
 class Chore:
     """Runs one at a time. Every request is followed by a run that began after it."""
@@ -38,6 +41,11 @@ class Chore:
             self._alarm.async_set((now := time.time()) + delay, now)
         else:
             self._entry.async_create_task(self._hass, self.async_run(), "chore")
+
+    @callback
+    def async_request_at_leisure(self, delay: float) -> None:
+        """Run after `delay` seconds, or later if the work is slow."""
+        self.async_request(max(delay, self.seconds / BUSIEST))
 
     async def async_run(self) -> None:
         """Run now, and wait for the outcome."""

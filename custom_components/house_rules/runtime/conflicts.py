@@ -86,7 +86,11 @@ class Conflicts:
                 or old.attributes.get("restored") != new.attributes.get("restored")
                 or (new.domain == "automation" and old.state != new.state)
             ):
-                self.chore.async_request(RELOAD_DELAY)
+                # Automations may switch each other, and take snapshots, all day long.
+                if event.data["entity_id"].startswith(("automation.", "scene.")):
+                    self.chore.async_request_at_leisure(RELOAD_DELAY)
+                else:
+                    self.chore.async_request(RELOAD_DELAY)
 
         hass, on_unload = self._hass, self._entry.async_on_unload
         for event_type in _RELOAD_EVENTS:

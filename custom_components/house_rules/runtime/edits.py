@@ -1,9 +1,11 @@
 """Works out which entities and areas each registry edit touches."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
+from homeassistant.const import ATTR_FRIENDLY_NAME
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, State, callback
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import device_registry as dr
 from homeassistant.helpers import entity_registry as er
@@ -13,29 +15,60 @@ from homeassistant.helpers import label_registry as lr
 from ..home.feed import Element
 from ..home.inventory import Entity
 from ..home.registries import read_area, read_entity
+from ..logic import fields
 
 type Edits = dict[str, Element | None]
 """Elements by id, as they now are. None is for one that is gone."""
 
 
 @callback
+def reread_entity(
+    hass: HomeAssistant, entity_id: str, state: State | None, known: Element | None
+) -> Entity | None:
+    """Return an entity. One that drops out is still a window, though it is silent."""
+    entity = read_entity(hass, entity_id, state)
+    has_value = state is not None and state.state not in fields.NO_VALUE
+    if entity is None or has_value or not isinstance(known, Entity):
+        return entity
+    is_named = state is not None and ATTR_FRIENDLY_NAME in state.attributes
+    return replace(
+        entity,
+        name=entity.name if is_named else known.name,
+        device_class=entity.device_class or known.device_class,
+        unit=entity.unit or known.unit,
+        capabilities=entity.capabilities or known.capabilities,
+    )
+
+
+@callback
 def async_follow_registries(
     hass: HomeAssistant,
     known: Mapping[str, Element],
-    edited: Callable[[float, Edits], None],
+    edited: Callable[[float, Edits, Mapping[str, str]], None],
 ) -> list[CALLBACK_TYPE]:
-    """Call `edited` with the time of each edit, and what now differs from `known`."""
+    """Call `edited` with the time of each edit, and what now differs from `known`.
+
+    Its last argument has the former id of an entity that has been given a new one.
+    """
     entities, devices = er.async_get(hass), dr.async_get(hass)
 
     def read(entity_ids: Iterable[str]) -> Edits:
-        return {e: read_entity(hass, e, hass.states.get(e)) for e in entity_ids}
+        # A new entry precedes its state, and until then would seem to have no value.
+        return {
+            e: reread_entity(hass, e, state, known.get(e))
+            for e in entity_ids
+            if (state := hass.states.get(e)) or e in known
+        }
 
     def of_entity(data: Mapping[str, Any]) -> Edits:
         # The state outlives the entry by an instant, in which it would have no area.
         if data["action"] == "remove":
             return {data["entity_id"]: None}
-        renamed = [data["old_entity_id"]] if "old_entity_id" in data else []
-        return dict.fromkeys(renamed) | read([data["entity_id"]])
+        if (old := data.get("old_entity_id", "")) in known:
+            new = data["entity_id"]
+            entity = reread_entity(hass, new, hass.states.get(new), known[old])
+            return {old: None, new: entity}
+        return read([data["entity_id"]])
 
     def of_device(data: Mapping[str, Any]) -> Edits:
         if data["action"] != "update":
@@ -64,10 +97,13 @@ def async_follow_registries(
     def follow(event_type: Any, touched: Callable[[Any], Edits]) -> CALLBACK_TYPE:
         @callback
         def async_edited(event: Event[Any]) -> None:
-            edits = touched(event.data).items()
+            data = event.data
+            edits = touched(data).items()
             differences = {key: new for key, new in edits if new != known.get(key)}
             if differences or touched is of_floor_or_label:
-                edited(event.time_fired_timestamp, differences)
+                old = data.get("old_entity_id")
+                former_ids = {data["entity_id"]: old} if old else {}
+                edited(event.time_fired_timestamp, differences, former_ids)
 
         return hass.bus.async_listen(event_type, async_edited)
 

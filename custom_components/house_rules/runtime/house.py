@@ -17,7 +17,7 @@ from ..const import STARTUP_PATIENCE
 from ..home.feed import Element
 from ..home.inventory import Inventory
 from ..home.policies import Rulebook, parse_policies
-from ..home.registries import read_inventory, read_site
+from ..home.registries import async_read_entities, read_inventory
 from ..logic.policy import Policy
 from . import alerts, signals
 from .announcer import Announcer
@@ -33,8 +33,6 @@ type HouseEntry = ConfigEntry[House]
 
 #: Seconds for which a change to the inventory waits for others.
 INVENTORY_DELAY = 5.0
-#: The share of the time that a chore may take if the inventory never stops changing.
-BUSIEST = 0.02
 
 
 class House:
@@ -67,7 +65,7 @@ class House:
         """Read the policies, and watch them in place of the old ones."""
         async with self._lock:
             rulebook = await self._hass.async_add_executor_job(
-                parse_policies, blocks, self._inventory()
+                parse_policies, blocks, await self._async_inventory()
             )
             if self.is_running:
                 await self._async_watch(rulebook)
@@ -85,9 +83,10 @@ class House:
                 self._patient_until = time.time() + STARTUP_PATIENCE
                 self.inspector.patient_until = self._patient_until
             self._issues.async_prune(alerts.PREFIX)
-            self.conflicts.async_start()
             async with self._lock:
                 await self._async_watch(self.rulebook)
+            if self.is_running:
+                self.conflicts.async_start()
 
         on_unload(async_at_started(hass, async_start))
         on_unload(self._issues.async_follow_ignores(self._async_ignored))
@@ -112,15 +111,24 @@ class House:
         self.conflicts.chore.async_stop()
 
     async def _async_watch(self, rulebook: Rulebook) -> None:
-        if self._stopped:
-            return
-        watcher, setting = self.watcher, (rulebook.tuning, read_site(self._hass))
-        if watcher is None or (watcher.tuning, watcher.site) != setting:
-            watcher = self._async_replace_watcher(rulebook)
+        watcher = self.watcher
+        if not (watcher and watcher.suits(rulebook.tuning, rulebook.policies)):
+            watcher = Watcher(
+                self._hass,
+                rulebook.tuning,
+                on_episode=self._announcer.async_announce,
+                on_blindness=self._announcer.async_refresh,
+                on_inventory=self._async_inventory_changed,
+            )
+            await watcher.async_read_home(rulebook.policies)
         mistakes = await watcher.async_prepare(rulebook.policies)
-        if not self.is_running:
+        if self._stopped:
             watcher.async_stop()
             return
+        if self.watcher and self.watcher is not watcher:
+            self.watcher.async_follow(())
+            self.watcher.async_stop()
+        self.watcher = watcher
         rejected = {mistake.policy for mistake in mistakes}
         self._async_adopt(
             replace(
@@ -134,20 +142,6 @@ class House:
         self.conflicts.chore.async_request(0)
 
     @callback
-    def _async_replace_watcher(self, rulebook: Rulebook) -> Watcher:
-        if self.watcher:
-            self.watcher.async_follow(())
-            self.watcher.async_stop()
-        self.watcher = Watcher(
-            self._hass,
-            rulebook.tuning,
-            on_episode=self._announcer.async_announce,
-            on_blindness=self._announcer.async_refresh,
-            on_inventory=self._async_inventory_changed,
-        )
-        return self.watcher
-
-    @callback
     def _async_adopt(self, rulebook: Rulebook) -> None:
         self.rulebook = rulebook
         self.policies = {policy.id: policy for policy in rulebook.policies}
@@ -157,8 +151,9 @@ class House:
 
     @callback
     def _async_inventory_changed(self) -> None:
-        for chore in (self.inspector.chore, self.conflicts.chore):
-            chore.async_request(max(INVENTORY_DELAY, chore.seconds / BUSIEST))
+        if self.is_running:
+            self.inspector.chore.async_request_at_leisure(INVENTORY_DELAY)
+            self.conflicts.chore.async_request_at_leisure(INVENTORY_DELAY)
 
     @callback
     def _async_ignored(self, _issue_id: str) -> None:
@@ -172,14 +167,20 @@ class House:
     async def _async_moved(self, _event: Event) -> None:
         """Take up a new time zone, position or unit system."""
         async with self._lock:
-            if self.watcher and self.watcher.site != read_site(self._hass):
-                await self._async_watch(self.rulebook)
+            rulebook, watcher = self.rulebook, self.watcher
+            if watcher and not watcher.suits(rulebook.tuning, rulebook.policies):
+                await self._async_watch(rulebook)
 
-    def _inventory(self) -> Inventory:
-        return self.watcher.inventory() if self.watcher else read_inventory(self._hass)
+    async def _async_inventory(self) -> Inventory:
+        if self.watcher:
+            return self.watcher.inventory()
+        parts = async_read_entities(self._hass)
+        entities = {key: e async for part in parts for key, e in part.items()}
+        return read_inventory(self._hass, entities)
 
     def _subject(self) -> tuple[Rulebook, Inventory]:
-        return self.rulebook, self._inventory()
+        assert self.watcher, "Chores run only once the policies are being watched"
+        return self.rulebook, self.watcher.inventory()
 
     def _element(self, element_id: str) -> Element | None:
         return self.watcher.element(element_id) if self.watcher else None

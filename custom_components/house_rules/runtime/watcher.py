@@ -1,7 +1,7 @@
 """Connects the monitor to Home Assistant's states, registries and timers."""
 
 import time
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -28,18 +28,23 @@ from ..home.feed import Element, Feed
 from ..home.inventory import Entity, Inventory
 from ..home.mistakes import Mistake
 from ..home.policies.rulebook import Tuning
-from ..home.registries import read_entity, read_inventory, read_site
+from ..home.registries import async_read_entities, read_inventory, read_site
 from ..home.sky import calendar_at
 from ..logic import fields
-from ..logic.formula import Field, walk
+from ..logic.formula import Clock, Field, Formula, walk
 from ..logic.policy import Policy
+from ..monitor.agenda import Agenda
 from ..monitor.checkers import BACKENDS, Workshop
 from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
 from ..monitor.store import Record
 from .alarm import Alarm
-from .edits import async_follow_registries
+from .edits import Edits, async_follow_registries, reread_entity
 from .opaque import Opaques
+
+#: Seconds for which an entity with no registry entry may vanish in a reload.
+LONGEST_RELOAD = 10.0
+_SUN_TIMES = {Clock("sunrise"), Clock("sunset")}
 
 
 class Watcher:
@@ -59,7 +64,6 @@ class Watcher:
         self._on_blindness = on_blindness
         self._on_inventory = on_inventory
         self.tuning, self.site = tuning, read_site(hass)
-        self._policies: list[Policy] = []
         self._opaques = Opaques(hass, self._record_of, self._async_reconsider)
         cache = Path(hass.config.cache_path(DOMAIN))
         workshop = Workshop(cache, run=hass.async_add_executor_job)
@@ -71,15 +75,16 @@ class Watcher:
             max_delay=tuning.max_delay,
             tracks_blindness=True,
         )
-        inventory = read_inventory(hass)
         self._feed = Feed(
             self._monitor,
-            [*inventory.entities.values(), *inventory.areas.values()],
+            read_inventory(hass, {}).areas.values(),
             current=hass.states.get,
             temperature_unit=self.site.temperature_unit,
             grace=tuning.grace,
         )
         self._alarm = Alarm(hass, self._async_advance)
+        self._vanished = Agenda[str]()
+        self._farewell = Alarm(hass, self._async_drop_vanished)
         self._stop_reports: CALLBACK_TYPE | None = None
         self._stops = [
             hass.bus.async_listen(
@@ -87,6 +92,24 @@ class Watcher:
             ),
             *async_follow_registries(hass, self._feed.elements, self._async_edited),
         ]
+
+    async def async_read_home(self, policies: Collection[Policy]) -> None:
+        """Fill the policies' sets bit by bit. What changes meanwhile is heard of."""
+        self._feed.read_for(policies)
+        async for entities in async_read_entities(self._hass):
+            self._feed.describe(time.time(), entities)
+
+    def suits(self, tuning: Tuning, policies: Iterable[Policy]) -> bool:
+        """Return whether this can watch some policies in the home as it now is."""
+        site, old = read_site(self._hass), self.site
+        if _SUN_TIMES.isdisjoint(_nodes(policies)):  # A boat's position is no news.
+            old = replace(
+                old,
+                latitude=site.latitude,
+                longitude=site.longitude,
+                elevation=site.elevation,
+            )
+        return (tuning, site) == (self.tuning, old)
 
     def inventory(self) -> Inventory:
         """Return a snapshot of the home, which another thread may read."""
@@ -125,17 +148,16 @@ class Watcher:
 
     @callback
     def async_follow(
-        self, policies: Iterable[Policy], patient_until: float = -inf
+        self, policies: Collection[Policy], patient_until: float = -inf
     ) -> None:
         """Watch just these policies. One that means the same as before carries on."""
-        self._policies = list(policies)
-        self._feed.follow(time.time(), self._policies, patient_until)
-        self._opaques.async_keep(self._policies)
+        self._opaques.patient_until = patient_until
+        self._feed.follow(time.time(), policies, patient_until)
+        self._opaques.async_keep(policies)
         self._async_follow_reports(
             any(
                 isinstance(node, Field) and node.name == fields.LAST_REPORTED
-                for policy in self._policies
-                for node in walk(*policy.formulas)
+                for node in _nodes(policies)
             )
         )
         self._async_settle()
@@ -146,8 +168,9 @@ class Watcher:
         self._monitor.flush()
         self._async_settle()
         self._alarm.async_cancel()
+        self._farewell.async_cancel()
         self._async_follow_reports(wanted=False)
-        self._opaques.async_keep(())
+        self._opaques.async_stop()
         while self._stops:
             self._stops.pop()()
 
@@ -172,9 +195,11 @@ class Watcher:
         entity_id, state = data["entity_id"], data["new_state"]
         if _redescribes(data["old_state"], state):
             known = feed.elements.get(entity_id)
-            entity: Element | None = read_entity(self._hass, entity_id, state)
-            if known and entity and (state is None or state.state in fields.NO_VALUE):
-                entity = known  # It is still a window, though it no longer says so.
+            entity = reread_entity(self._hass, entity_id, state, known)
+            if entity is None and _may_be_reloading(known):
+                self._vanished.wake(entity_id, now + LONGEST_RELOAD)
+                self._farewell.async_set(self._vanished.next, now)
+                return
             if entity != known:
                 feed.describe(now, {entity_id: entity}, {entity_id: state})
                 self._async_described(gone=entity is None)
@@ -203,14 +228,30 @@ class Watcher:
             self._stop_reports = listen(EVENT_STATE_REPORTED, async_reported, is_read)
 
     @callback
-    def _async_edited(self, now: float, elements: dict[str, Element | None]) -> None:
-        self._feed.describe(now, elements)
+    def _async_drop_vanished(self, now: float) -> None:
+        due = self._vanished.pop_due(now)
+        self._farewell.async_set(self._vanished.next, now)
+        if gone := [e for e in due if self._hass.states.get(e) is None]:
+            self._async_edited(now, dict.fromkeys(gone), {})
+
+    @callback
+    def _async_edited(
+        self, now: float, elements: Edits, former_ids: Mapping[str, str]
+    ) -> None:
+        records = self._feed.records
+        inherited = {
+            new: records[old].raw
+            for new, old in former_ids.items()
+            if old in records and self._hass.states.get(new) is None
+        }
+        self._feed.describe(now, elements, inherited)
         self._async_described(gone=None in elements.values())
 
     @callback
     def _async_described(self, gone: bool) -> None:
         if gone:
-            self._opaques.async_keep(self._policies)
+            self._opaques.async_drop_unread()
+        self._opaques.async_registries_changed()
         self._async_settle()
         self._on_inventory()
 
@@ -235,6 +276,17 @@ class Watcher:
             self._on_episode(monitor.news.popleft())
         while monitor.blinked:
             self._on_blindness(monitor.blinked.pop())
+
+
+def _nodes(policies: Iterable[Policy]) -> Iterable[Formula]:
+    return walk(*(formula for policy in policies for formula in policy.formulas))
+
+
+def _may_be_reloading(known: Element | None) -> bool:
+    """Return whether an integration provides an entity that the registry lacks."""
+    return isinstance(known, Entity) and bool(
+        known.integration and not known.registry_id
+    )
 
 
 def _redescribes(old: State | None, new: State | None) -> bool:
