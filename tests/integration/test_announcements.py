@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
 from homeassistant.components import persistent_notification
 from homeassistant.helpers import issue_registry as ir
 from pytest_homeassistant_custom_component.common import async_mock_service
+
+from custom_components.house_rules.runtime import markdown
 
 from .conftest import WINDOW_POLICY
 
@@ -163,3 +166,54 @@ async def test_hundreds_of_violations_are_one_short_message_and_small_attributes
     assert len(json.dumps(dict(sensor.attributes))) < 4096
     assert "and 280 more" in home.repair_text(REPAIR)
     assert len(calls) == 1
+
+
+async def test_a_notify_entity_that_is_unavailable_is_a_repair(home):
+    async_mock_service(home.hass, "notify", "send_message")
+    home.add("notify.phone", "unavailable")
+    home.add_room("office", window="on")
+    await home.start(NOTIFYING)
+    assert "Phone is unavailable" in home.repair_text("notify_notify.phone")
+
+
+@pytest.mark.parametrize(
+    ("features", "heading"), [(0, ["No cooling with a window open"]), (1, [])]
+)
+async def test_a_target_that_shows_no_title_still_names_the_rule(
+    home, features, heading
+):
+    calls = async_mock_service(home.hass, "notify", "send_message")
+    home.add("notify.phone", "unknown", supported_features=features)
+    home.add_room("office", window="on")
+    await home.start(NOTIFYING)
+    assert messages(calls)[0].splitlines()[:-1] == heading
+
+
+async def test_a_new_target_hears_no_good_news_while_an_old_violation_lasts(home):
+    calls = async_mock_service(home.hass, "notify", "phone")
+    home.add_room("office", window="on")
+    home.add_room("hall")
+    await home.start(WINDOW_POLICY)
+    await home.reload(NOTIFYING)
+    await home.set(HALL, "on")
+    await home.set(HALL, "off")
+    assert messages(calls) == ["Hall window is open and Hall unit is cool"]
+    await home.set(OFFICE, "off")
+    assert messages(calls)[1].startswith("Restored")
+
+
+@pytest.mark.parametrize("slip", ["{{ door.name }}", "{{ window.nmae }}"])
+async def test_a_slip_in_a_message_is_logged_once(home, caplog, slip):
+    home.add_room("office", window="on")
+    home.add_room("hall", window="on")
+    await home.start(WINDOW_POLICY + f'      message: "{slip} is open"')
+    assert caplog.text.count("The message of window_vs_cooling") == 1
+    assert "Template variable" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("plain", "escaped"),
+    [("1. floor", r"1\. floor"), ("12) hall", r"12\) hall"), ("2.5 kW", "2.5 kW")],
+)
+def test_a_name_that_begins_with_a_number_is_no_list(plain, escaped):
+    assert markdown.text(plain) == escaped

@@ -162,6 +162,19 @@ async def test_contradicting_policies(home):
     assert list(home.repairs) == [f"conflict_{finding['id']}"]
 
 
+async def test_a_summary_is_not_repeated_as_its_own_example(home):
+    home.add("sensor.level", "5")
+    await home.start("""
+        house_rules:
+          policies:
+            - id: both
+              severity: info
+              always: states('sensor.level') > 9 and states('sensor.level') < 7
+    """)
+    (finding,) = home.conflicts
+    assert home.repair_text(f"conflict_{finding['id']}").count(finding["summary"]) == 1
+
+
 async def test_analysis_waits_for_home_assistant_to_start(home):
     home.hass.set_state(CoreState.starting)
     await home.start(races(1), "automation")

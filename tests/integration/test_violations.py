@@ -208,6 +208,7 @@ async def test_a_sensor_that_goes_silent(home):
     assert not home.events
     await home.wait(101)
     assert home.story == ["started"]
+    assert home.events[0]["message"] == "Boiler last reported at 12:08 on 2026-03-04"
 
 
 async def test_opaque_templates_follow_what_they_read(home):

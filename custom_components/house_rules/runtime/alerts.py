@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from homeassistant.components import persistent_notification
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers.issue_registry import IssueSeverity
-from homeassistant.util import dt as dt_util
 
 from ..const import DOMAIN
 from ..logic.policy import Policy
 from . import markdown
 from .issues import Issue, Issues
 from .violations import Violation
+from .wording import moment
 
 PREFIX = "violation_"
 
@@ -86,7 +86,7 @@ class Alerts:
 
 def _listing(violations: Collection[Violation]) -> str:
     def line(violation: Violation) -> str:
-        start = dt_util.as_local(dt_util.utc_from_timestamp(violation.episode.start))
-        return f"{markdown.text(violation.line)}, since {start:%H:%M on %Y-%m-%d}"
+        said = markdown.text(violation.line.removesuffix("."))
+        return f"{said}, since {moment(violation.episode.start)}"
 
     return markdown.bullets(map(line, violations), of=violations)

@@ -3,8 +3,11 @@
 import asyncio
 import logging
 
+from homeassistant.components.notify.const import NotifyEntityFeature
 from homeassistant.config_entries import ConfigEntry
+from homeassistant.const import ATTR_SUPPORTED_FEATURES, STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant, callback
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from ..const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
@@ -53,7 +56,9 @@ class Announcer:
             self._notifiers.pop(policy_id).async_stop()
         for policy_id, policy in notified.items():
             if policy_id not in self._notifiers:
-                self._notifiers[policy_id] = Notifier(self._hass, policy, self._send)
+                self._notifiers[policy_id] = Notifier(
+                    self._hass, policy, self._send, self._violations.of(policy_id)
+                )
             self._notifiers[policy_id].policy = policy
         targets = {target for policy in notified.values() for target in policy.notify}
         self._issues.async_prune("notify_", {f"notify_{t}" for t in targets})
@@ -115,16 +120,29 @@ class Announcer:
             )
 
     async def _async_send(self, target: str, title: str, message: str) -> None:
-        services, data = self._hass.services, {"title": title, "message": message}
-        action = target.removeprefix("notify.")
-        if self._hass.states.get(target):
-            action, data = "send_message", {"entity_id": target, **data}
         issue = None
         try:
+            action, data = self._call(target, title, message)
             async with asyncio.timeout(_SEND_TIMEOUT):
-                await services.async_call("notify", action, data, blocking=True)
+                await self._hass.services.async_call(
+                    "notify", action, data, blocking=True
+                )
         except Exception as error:  # another integration's code can raise anything
             _LOGGER.debug("Sending to %s failed", target, exc_info=True)
             cause = markdown.text(str(error) or type(error).__name__)
             issue = Issue("notify_failed", {"target": target, "error": cause})
         self._issues.async_set(f"notify_{target}", issue)
+
+    def _call(
+        self, target: str, title: str, message: str
+    ) -> tuple[str, dict[str, str]]:
+        """Return the action that sends a message to an entity or a legacy service."""
+        data = {"title": title, "message": message}
+        if (state := self._hass.states.get(target)) is None:
+            return target.removeprefix("notify."), data
+        if state.state == STATE_UNAVAILABLE:  # The action would skip it, and succeed.
+            raise HomeAssistantError(f"{state.name} is unavailable")
+        features = state.attributes.get(ATTR_SUPPORTED_FEATURES, 0)
+        if not features & NotifyEntityFeature.TITLE and message != title:
+            data["message"] = f"{title}\n{message}"
+        return "send_message", {"entity_id": target, **data}

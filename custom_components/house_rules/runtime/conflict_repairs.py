@@ -86,7 +86,7 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
 
 def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
     yield markdown.text(finding.summary)
-    if lines := finding.witness.lines:
+    if lines := [line for line in finding.witness.lines if line != finding.summary]:
         yield "**For example**"
         yield "\n".join(
             f"{n}. {markdown.text(line)}" for n, line in enumerate(lines, 1)

@@ -4,13 +4,15 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|~#&]|^[-+=]|(?<=^\d)[.)]|(?<=:)/|(?<=www)\.")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~#&]|^[-+=]|(?<=:)/|(?<=www)\.")
+_NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 _MOST_LINES = 20
 
 
 def text(plain: object) -> str:
     """Return text on one line, with nothing in it that Markdown would act on."""
-    return _SPECIAL.sub(r"\\\g<0>", " ".join(str(plain).split()))
+    escaped = _SPECIAL.sub(r"\\\g<0>", " ".join(str(plain).split()))
+    return _NUMBERING.sub(r"\1\\\2", escaped)
 
 
 def code(source: str, language: str) -> str:

@@ -24,6 +24,7 @@ class Notifier:
         hass: HomeAssistant,
         policy: Policy,
         send: Callable[[Policy, str], None],
+        already_open: Collection[Violation],
     ) -> None:
         self.policy = policy
         self._send = send
@@ -31,7 +32,7 @@ class Notifier:
         #: The latest violation of each binding that has not been told.
         self._untold: dict[tuple[str, ...], Violation] = {}
         self._repeats = 0
-        self._open: set[Violation] = set()
+        self._open = set(already_open)
         self._all_restored = True
         self._owes_good_news = False
         #: When the allowance will be whole again.

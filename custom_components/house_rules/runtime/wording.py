@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import TemplateError
 from homeassistant.helpers.template import Template
 from homeassistant.helpers.translation import async_translate_state
+from homeassistant.util import dt as dt_util
 
 from ..home.feed import Element
 from ..home.inventory import Entity
 from ..logic import fields
 from ..logic.functions import number
+from ..logic.policy import Policy
 from ..monitor.episodes import Episode
 from ..monitor.explain import Fact
 from .variables import variables_of
@@ -20,6 +23,12 @@ _LOGGER = logging.getLogger(__name__)
 _LONGEST = 500
 _MOST_FACTS = 6
 _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
+_MOMENTS = {
+    fields.LAST_CHANGED: "last changed",
+    fields.RAW_LAST_CHANGED: "last changed",
+    fields.LAST_UPDATED: "was last updated",
+    fields.LAST_REPORTED: "last reported",
+}
 
 
 class Wording:
@@ -30,7 +39,9 @@ class Wording:
     ) -> None:
         self._hass = hass
         self._element = element
-        self._complained: set[str] = set()
+        self._complained: set[tuple[str, str | None]] = set()
+        # A template's compiled code lasts only as long as the template.
+        self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
 
     def message(self, episode: Episode) -> str:
         """Return the policy's own message, or else the facts that break it."""
@@ -42,23 +53,26 @@ class Wording:
         return [self._name(element_id) for element_id in dict.fromkeys(ids)]
 
     def _render(self, episode: Episode) -> str | None:
-        if (source := episode.policy.message) is None:
+        policy = episode.policy
+        if policy.message is None:
             return None
         variables = variables_of(episode.binding, episode.records)
+        template, log = self._template(policy.message), partial(self._complain, policy)
         try:
-            template = Template(source, self._hass)
-            return str(template.async_render(variables, parse_result=False))
+            return str(template.async_render(variables, parse_result=False, log_fn=log))
         except TemplateError as error:
-            if source not in self._complained:
-                self._complained.add(source)
-                policy = episode.policy
-                _LOGGER.warning(
-                    "The message of %s (%s) failed: %s",
-                    policy.id,
-                    policy.location,
-                    error,
-                )
+            log(logging.ERROR, str(error))
         return None
+
+    def _complain(self, policy: Policy, _level: int, error: str) -> None:
+        if (key := (policy.id, policy.message)) not in self._complained:
+            self._complained.add(key)
+            _LOGGER.warning(
+                "The message of %s (%s) has a fault: %s",
+                policy.id,
+                policy.location,
+                error,
+            )
 
     def _facts(self, episode: Episode) -> str:
         clauses: dict[str, list[str]] = {}
@@ -77,6 +91,8 @@ class Wording:
             attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
             value = "unknown" if fact.value is None else fact.value
             return f"the {attribute} of {name} is {value}"
+        if (verb := _MOMENTS.get(fact.field)) and isinstance(fact.value, int | float):
+            return f"{name} {verb} at {moment(fact.value)}"
         if fact.field not in _STATES:
             return None
         if fact.value is None or not isinstance(element, Entity):
@@ -100,6 +116,12 @@ class Wording:
     def _name(self, element_id: str) -> str:
         element = self._element(element_id)
         return element.name if element else element_id
+
+
+def moment(timestamp: float) -> str:
+    """Return a local time and date."""
+    local = dt_util.as_local(dt_util.utc_from_timestamp(timestamp))
+    return f"{local:%H:%M on %Y-%m-%d}"
 
 
 def _listed(items: Iterable[str]) -> str:
