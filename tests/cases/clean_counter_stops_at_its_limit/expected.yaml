@@ -1,0 +1,2 @@
+why: "The condition ends the cycle."
+findings: []

@@ -1,0 +1,2 @@
+why: "The heater has only just come on."
+findings: []

@@ -1,0 +1,2 @@
+why: "One name can have both."
+findings: []

@@ -1,0 +1,3 @@
+why: "Each load fits on the circuit, and the two do not."
+findings:
+  - {kind: joint_violation, automations: [heat, chill], policies: [circuit]}

@@ -1,0 +1,3 @@
+why: "A bare state trigger also fires when only the brightness changes."
+findings:
+  - {kind: loop, automations: [first, second]}

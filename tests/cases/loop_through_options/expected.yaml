@@ -1,0 +1,3 @@
+why: "The options come round again."
+findings:
+  - {kind: loop, automations: [next]}

@@ -1,0 +1,3 @@
+why: "Switching the light on sets off the default level."
+findings:
+  - {kind: override, automations: [film, level]}
