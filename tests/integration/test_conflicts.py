@@ -208,3 +208,14 @@ async def test_a_changed_private_api_stops_analysis_but_not_monitoring(office):
     assert office.story == ["started"]
     await analyze(office)
     assert "analysis" not in office.repairs
+
+
+async def test_a_slow_analysis_is_not_run_for_every_switch_of_an_automation(office):
+    office.entry.runtime_data.conflicts.chore.seconds = 2
+    await office.hass.services.async_call(
+        "automation", "turn_off", {"entity_id": "automation.fresh_air"}, blocking=True
+    )
+    await office.wait(90)
+    assert office.sensor("conflicts").state == "1"
+    await office.wait(20)
+    assert office.sensor("conflicts").state == "0"

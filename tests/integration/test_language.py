@@ -74,3 +74,24 @@ async def test_ignoring_a_missing_entity_does_not_hide_a_later_mistake(home):
     await home.reload(policy(f"never: {LIT}, alias: Dark"))
     assert not home.repairs["mistake_in_rule"].dismissed_version
     assert "Did you mean 'name'?" in home.repair_text("mistake_in_rule")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("always: s.area == 'hall', if_unknown: violate", "Cell has no area"),
+        ("never: s.attributes.volts < 3", "the volts of Cell is 2.35"),
+        ("never: s.value < 20, message: 'At {{ s.value }}%'", "At 15%"),
+    ],
+)
+async def test_messages_read_well(home, keys, message):
+    home.add("sensor.cell", "15", volts=2.345678)
+    await home.start(policy(f"forall: {{s: sensor.cell}}, {keys}"))
+    assert home.events[0]["message"] == message
+
+
+async def test_a_second_policy_with_an_id_is_told_where_the_first_is(home):
+    home.write(policy("never: false"), "packages/more.yaml")
+    packages = "homeassistant:\n  packages: !include_dir_named packages\n"
+    await home.start(packages + policy("never: false"))
+    assert "on line 5 of configuration.yaml" in home.repair_text("mistake_in_rule")

@@ -159,3 +159,44 @@ async def test_opaque_templates_wait_for_devices_after_a_start(home):
     assert [event["policy"] for event in home.events] == ["wrong"]
     await home.wait(45)
     assert [event["policy"] for event in home.events] == ["wrong", "dead"]
+
+
+async def test_a_device_condition_follows_its_entity_to_a_new_id(home):
+    registry = er.async_get(home.hass)
+    home.add("light.old", "off")
+    await home.start(f"""
+        house_rules:
+          policies:
+            - id: dark
+              never:
+                condition: device
+                device_id: lamp
+                domain: light
+                entity_id: {registry.async_get("light.old").id}
+                type: is_on
+    """)
+    registry.async_update_entity("light.old", new_entity_id="light.new")
+    await home.set("light.new", "on")
+    await home.wait(60)
+    assert list(home.repairs) == ["violation_dark"]
+
+
+async def test_unloading_leaves_no_listener(home):
+    entries, bus = home.hass.config_entries, home.hass.bus
+    home.add("sensor.alarm", "2026-03-04T12:10:00+00:00", device_class="timestamp")
+    await home.start("house_rules:")
+    await entries.async_unload(home.entry.entry_id)
+    before = bus.async_listeners()
+    await home.reload("""
+        house_rules:
+          policies:
+            - {id: condition, never: {condition: time, after: sensor.alarm}}
+            - {id: template, never: states.sensor | count | md5 == 'a'}
+            - {id: silence, forall: {s: sensor.alarm}, never: s.last_reported > now()}
+    """)
+    await entries.async_setup(home.entry.entry_id)
+    await home.wait(1)
+    assert home.sensor("template").state == "off"
+    await entries.async_unload(home.entry.entry_id)
+    after = bus.async_listeners()
+    assert not [kind for kind in after if after[kind] > before.get(kind, 0)]

@@ -10,6 +10,7 @@ from typing import Any
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE, EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import CoreState, Event, HomeAssistant, callback
+from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
@@ -44,6 +45,7 @@ class House:
         self._memory = memory
         self._issues = Issues(hass, memory)
         self._lock = asyncio.Lock()
+        self._blocks: Sequence[Any] = ()
         self._stopped = False
         self._patient_until = -inf
         self.rulebook = Rulebook()
@@ -63,13 +65,17 @@ class House:
 
     async def async_load(self, blocks: Sequence[Any]) -> None:
         """Read the policies, and watch them in place of the old ones."""
+        self._blocks = blocks
+        await self._async_parse()
+
+    async def _async_parse(self) -> None:
         async with self._lock:
             rulebook = await self._hass.async_add_executor_job(
-                parse_policies, blocks, await self._async_inventory()
+                parse_policies, self._blocks, await self._async_inventory()
             )
             if self.is_running:
                 await self._async_watch(rulebook)
-            else:
+            elif not self._stopped:
                 self._async_adopt(rulebook)
 
     @callback
@@ -91,8 +97,10 @@ class House:
         on_unload(async_at_started(hass, async_start))
         on_unload(self._issues.async_follow_ignores(self._async_ignored))
         on_unload(self._entry.add_update_listener(self._async_options_changed))
-        on_unload(hass.bus.async_listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
-        on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
+        listen = hass.bus.async_listen
+        on_unload(listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._async_renamed))
+        on_unload(listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
+        on_unload(listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
 
     async def async_unload(self) -> None:
         """Stop, and take down every repair and notification."""
@@ -163,6 +171,14 @@ class House:
         self._announcer.async_follow(self.policies)
         if self.is_running:
             self.conflicts.chore.async_request(0)
+
+    @callback
+    def _async_renamed(self, event: Event[Any]) -> None:
+        """Look device conditions up again: they follow an entity to its new id."""
+        if (old := event.data.get("old_entity_id")) and self.rulebook.names(old):
+            # Not eagerly: the watcher has yet to hear of the new id.
+            parse = self._async_parse()
+            self._entry.async_create_task(self._hass, parse, "parse", eager_start=False)
 
     async def _async_moved(self, _event: Event) -> None:
         """Take up a new time zone, position or unit system."""

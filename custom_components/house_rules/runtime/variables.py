@@ -23,6 +23,8 @@ class Bound(str):  # noqa: SLOT000
         is_entity = isinstance(record, EntityRecord)
         values: dict[str, Any] = {name: record.get(name) for name in _PLAIN}
         values |= {name: _moment(record.get(name)) for name in _MOMENTS}
+        if isinstance(value := values[fields.VALUE], float) and value.is_integer():
+            values[fields.VALUE] = int(value)  # A message should say 15%, not 15.0%.
         values["entity_id" if is_entity else "id"] = element_id
         if isinstance(record, EntityRecord):
             values["attributes"] = record.attributes

@@ -23,6 +23,7 @@ _LOGGER = logging.getLogger(__name__)
 _LONGEST = 500
 _MOST_FACTS = 6
 _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
+_PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
 _MOMENTS = {
     fields.LAST_CHANGED: "last changed",
     fields.RAW_LAST_CHANGED: "last changed",
@@ -89,8 +90,14 @@ class Wording:
         name, element = self._name(fact.element), self._element(fact.element)
         if fact.field.startswith(fields.ATTRIBUTE):
             attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
-            value = "unknown" if fact.value is None else fact.value
-            return f"the {attribute} of {name} is {value}"
+            value = (
+                _rounded(fact.value) if isinstance(fact.value, float) else fact.value
+            )
+            return (
+                f"the {attribute} of {name} is {'unknown' if value is None else value}"
+            )
+        if fact.field in _PLACES and fact.value is None:
+            return f"{name} has no {fact.field}"
         if (verb := _MOMENTS.get(fact.field)) and isinstance(fact.value, int | float):
             return f"{name} {verb} at {moment(fact.value)}"
         if fact.field not in _STATES:
@@ -102,7 +109,7 @@ class Wording:
             unit = (
                 self._hass.config.units.temperature_unit if converted else element.unit
             )
-            return f"{name} is {round(amount, 2):.12g} {unit or ''}".rstrip()
+            return f"{name} is {_rounded(amount)} {unit or ''}".rstrip()
         state = async_translate_state(
             self._hass,
             str(fact.value),
@@ -122,6 +129,10 @@ def moment(timestamp: float) -> str:
     """Return a local time and date."""
     local = dt_util.as_local(dt_util.utc_from_timestamp(timestamp))
     return f"{local:%H:%M on %Y-%m-%d}"
+
+
+def _rounded(amount: float) -> str:
+    return f"{round(amount, 2):.12g}"
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, get_args
 
 from probatio import Coerce
 
 from ...analysis.findings import Kind
 from ...analysis.priorities import NO_PRIORITIES, Priorities
-from ...logic.policy import Policy
+from ...logic.policy import Location, Policy
 from ...monitor.checkers import BACKENDS
 from ...monitor.engine import MAX_DELAY
 from ..inventory import Inventory
@@ -59,6 +60,10 @@ class Rulebook:
                     mistakes.append(mistake)
         return mistakes
 
+    def names(self, entity_id: str) -> bool:
+        """Return whether any policy names an entity."""
+        return any(r.id == entity_id for each in self.references.values() for r in each)
+
     def empty_sets(self, inventory: Inventory) -> dict[str, list[str]]:
         """Return the names of each policy's empty sets, if it has any."""
         sets = {over for policy in self.policies for over in policy.sets}
@@ -84,7 +89,7 @@ def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
         with reader.noting(raw, policy=written_id):
             policy = parse_policy(raw, formulas)
             if first := policies.get(policy.id):
-                where = f", on line {first.location.line}" if first.location else ""
+                where = _seen_from(policy.location, first.location)
                 raise Mistake(f"Another policy has the id '{policy.id}'{where}")
             policies[policy.id] = policy
             references[policy.id] = tuple(formulas.references)
@@ -104,6 +109,13 @@ def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
         ignores=reader.ignores,
         tuning=Tuning(**reader.tuning),
     )
+
+
+def _seen_from(here: Location | None, there: Location | None) -> str:
+    if here is None or there is None:
+        return ""
+    file = "" if here.file == there.file else f" of {PurePath(there.file).name}"
+    return f", on line {there.line}{file}"
 
 
 _TUNING: dict[str, Validator] = {
