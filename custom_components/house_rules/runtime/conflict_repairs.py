@@ -1,6 +1,8 @@
 """One repair for each conflict, or one for many that arrive together."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import attrgetter
 from urllib.parse import quote
 
 from homeassistant.core import callback
@@ -99,8 +101,14 @@ def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterato
         yield markdown.text(fix.description)
         yield markdown.code(fix.yaml, "yaml")
     yield "**Where**"
-    places = [*_links(finding, automations), *map(markdown.text, finding.locations)]
+    places = [*_links(finding, automations), *map(markdown.text, _files(finding))]
     yield markdown.bullets(places, of=places)
+
+
+def _files(finding: Finding) -> Iterator[str]:
+    for file, places in groupby(sorted({*finding.locations}), key=attrgetter("file")):
+        lines = [str(place.line) for place in places]
+        yield f"{file}, line{'s' * (len(lines) > 1)} {', '.join(lines)}"
 
 
 def _name(key: str, automations: Mapping[str, Automation]) -> str:
