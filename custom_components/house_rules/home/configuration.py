@@ -60,6 +60,8 @@ class Configuration:
     scenes: Mapping[str, Mapping[str, Yaml]] = field(default_factory=dict)
     #: By entity id, the direct members of `group.*` and of light and other groups.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: The groups with `all: true`, which are on only if every member is.
+    unanimous_groups: frozenset[str] = frozenset()
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[Unloaded, ...] = ()

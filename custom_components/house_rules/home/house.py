@@ -103,7 +103,7 @@ class House:
             or (states := kinds.pop()) is None
         ):
             return None
-        needs_all = self.entity(entity_id).capabilities.get("all")
+        needs_all = entity_id in self.configuration.unanimous_groups
         tests = (build.compare("==", reading(m), Const(states[0])) for m in members)
         test = build.all_of(tests) if needs_all else build.any_of(tests)
         return build.if_else(test, *map(Const, states))

@@ -66,6 +66,14 @@ def groups(hass: HomeAssistant) -> Iterator[tuple[str, tuple[str, ...]]]:
                 yield entity_id, tuple(listed)
 
 
+def unanimous_groups(hass: HomeAssistant) -> Iterator[str]:
+    """Yield the groups that are on only if every member is."""
+    for platform in async_get_platforms(hass, "group"):
+        for entity_id, group in platform.entities.items():
+            if getattr(group, "mode", None) is all:
+                yield entity_id
+
+
 def _entities(hass: HomeAssistant, component: str, key: str) -> list[Any]:
     if key in hass.data:
         entities = _read(hass.data[key], "entities")

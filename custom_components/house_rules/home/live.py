@@ -59,6 +59,7 @@ def async_read_configuration(
             for scene, states in internals.scenes(hass)
         },
         groups=dict(internals.groups(hass)),
+        unanimous_groups=frozenset(internals.unanimous_groups(hass)),
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
     )

@@ -154,7 +154,7 @@ class _Inquest:
         for each in tries.values():
             if any(b.optional for _, b in each) or each[0][1].parent not in alive:
                 continue
-            if death := self._dead_branch(each, rule):
+            if death := self._dead_branch(each):
                 yield death
 
     def _run(self, start: Start, *, whole: bool) -> Run:
@@ -186,18 +186,10 @@ class _Inquest:
         slip = self._slip(tests, rule.trigger_ids)
         return _Death(named(rule), slip[0] or why, rule.location, tests, slip[1])
 
-    def _dead_branch(
-        self, tries: list[tuple[Run, Branch]], rule: Rule
-    ) -> _Death | None:
+    def _dead_branch(self, tries: list[tuple[Run, Branch]]) -> _Death | None:
         solver, branch = self._study.solver, tries[0][1]
 
-        def ever(part: str) -> bool:
-            return any(
-                solver.satisfiable(run.starts, run.value(getattr(step, part)))
-                for run, step in tries
-            )
-
-        if not ever("approach"):
+        if not any(solver.satisfiable(r.starts, r.value(b.approach)) for r, b in tries):
             return None  # What keeps runs from getting here is reported where it is.
         tests = tuple(step.test for _, step in tries)
         why = "its conditions cannot be true at that point"
@@ -208,7 +200,7 @@ class _Inquest:
         ):
             why = "whenever it applies, a branch before it is taken instead"
         slip = self._slip(tests, branch.trigger_ids)
-        what = f"in {named(rule)}, {branch.description}"
+        what = f"in {named(self._rule)}, {branch.description}"
         return _Death(what, slip[0] or why, branch.location, tests, slip[1])
 
     def _slip(

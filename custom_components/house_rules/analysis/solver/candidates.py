@@ -80,14 +80,7 @@ class Candidates:
         for text, ends in self._ends.items():
             self._aim(text, (f"{a}...{b}" for a, b in product(*ends.values())))
         self._measured = {unknown for unknown in self.sorts if self.cuts(unknown)}
-        # Unknowns that are compared with each other share their marks. Then they
-        # share the values between those too, so that either can be the greater.
-        for _ in range(min(len(self._links), 2)):
-            self._share()
-        for unknown in self.sorts.keys() & walk(*chain.from_iterable(self._links)):
-            if self._finite[unknown] is None:
-                self._aim(unknown, self.of(unknown))
-        self._share()
+        self._settle_links()
 
     def of(self, unknown: Formula) -> list[Value]:
         """Return the candidates of an unknown, the most natural first."""
@@ -222,11 +215,28 @@ class Candidates:
         found = dict.fromkeys(source for source in sources if source is not None)
         return node.arguments[position], tuple(found)
 
-    def _share(self) -> None:
+    def _settle_links(self) -> None:
+        """Let unknowns that are compared with each other share their marks.
+
+        Then they share the values between those too, so that either can be the greater.
+        """
+        self._share(self._links)
+        ends = {
+            link: [n for n in walk(*link) if n in self.sorts and not self._finite[n]]
+            for link in self._links
+        }
+        links = [link for link, unknowns in ends.items() if len(unknowns) > 1]
+        if len(links) > 1:
+            self._share(links)
+        for unknown in dict.fromkeys(chain.from_iterable(map(ends.__getitem__, links))):
+            self._aim(unknown, self.of(unknown))
+        self._share(links)
+
+    def _share(self, links: Iterable[tuple[Formula, Formula]]) -> None:
         """Give each side of each link the marks of the other."""
         shared = [
             (target, self._image(source))
-            for link in self._links
+            for link in links
             for source, target in (link, link[::-1])
         ]
         for target, values in shared:

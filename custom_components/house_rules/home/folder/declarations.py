@@ -6,6 +6,7 @@ from typing import Any
 from homeassistant.const import Platform
 from homeassistant.util import slugify
 
+from ...logic.functions import boolean
 from ..configuration import Yaml
 from .catalogue import Catalogue
 from .nodes import as_list, as_mapping
@@ -97,14 +98,14 @@ def _platform_entities(
 
 def read_groups(
     sections: Sections, storage: Storage, catalogue: Catalogue
-) -> dict[str, tuple[str, ...]]:
-    """Return the members of `group.*` and of light, switch and other groups."""
-    members: dict[str, Any] = {}
+) -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
+    """Return the members of every kind of group, and the groups with `all: true`."""
+    groups: dict[str, Yaml] = {}
     for key, group in sections.named("group").items():
         written = group if isinstance(group, dict) else {"entities": group}
         name = written.get("name", key)
         entity_id = catalogue.declare("group", "group", name=name, object_id=key)
-        members[entity_id] = written.get("entities")
+        groups[entity_id] = written
     for domain, unique_id, group in _platform_groups(sections, storage):
         entity_id = catalogue.declare(
             domain,
@@ -113,12 +114,13 @@ def read_groups(
             unique_id=unique_id,
             written=group,
         )
-        members[entity_id] = group.get("entities")
-    return {
-        entity_id: tuple(map(catalogue.resolve, _entity_ids(written)))
-        for entity_id, written in members.items()
+        groups[entity_id] = group
+    members = {
+        entity_id: tuple(map(catalogue.resolve, _entity_ids(group.get("entities"))))
+        for entity_id, group in groups.items()
         if not catalogue.is_disabled(entity_id)
     }
+    return members, frozenset(e for e in members if boolean(groups[e].get("all")))
 
 
 def _platform_groups(

@@ -38,7 +38,7 @@ def load_folder(
     declarations.declare_helpers(sections, storage, catalogue)
     declarations.declare_places(sections, catalogue)
     declarations.declare_platform_entities(sections, catalogue)
-    groups = declarations.read_groups(sections, storage, catalogue)
+    groups, unanimous = declarations.read_groups(sections, storage, catalogue)
     scenes = declarations.read_scenes(sections, catalogue)
     scripts = routines.scripts()
     automations = routines.automations()
@@ -67,6 +67,7 @@ def load_folder(
         scripts=scripts,
         scenes=scenes,
         groups=groups,
+        unanimous_groups=unanimous,
         house_rules=house_rules,
         unloaded=(*files.missing, *storage.unreadable, *routines.left_out),
         secrets=sections.revealed,

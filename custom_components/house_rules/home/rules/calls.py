@@ -109,7 +109,9 @@ class Caller:
             names = self._cases(translate_data(written, site.frame.scope))
         except Untranslatable:
             prefix = str(written).strip().partition("{")[0]
-            if "." not in prefix or not effects.is_inert(prefix):
+            data = site.step.get("data")
+            notifies = isinstance(data, Mapping) and "message" in data and not prefix
+            if not notifies and ("." not in prefix or not effects.is_inert(prefix)):
                 self._unknown(prefix, "The name of an action is computed", site)
             return
         for test, name in names:
@@ -225,7 +227,7 @@ class Caller:
             else:
                 writes += [
                     *found,
-                    *timer_length(action, self._house.entity(entity_id), data),
+                    *timer_length(action, entity_id, data),
                 ]
         if selected.everything:
             writes = [replace(write, incidental=True) for write in writes]

@@ -9,10 +9,9 @@ from ...logic import build, fields
 from ...logic.formula import Const, Formula
 from ..configuration import Yaml
 from ..house import House
-from ..inventory import Entity
 from ..mistakes import Mistake
 from ..translate import Scope, parse_duration
-from ..translate.symbols import Untranslatable, constant, lift
+from ..translate.symbols import Untranslatable, constant
 from . import effects
 from .targets import Targets
 
@@ -78,13 +77,12 @@ class Library:
         return replace(write, value=build.apply("text", value))
 
 
-def timer_length(action: str, entity: Entity, data: Yaml) -> list[Write]:
+def timer_length(action: str, entity_id: str, data: Yaml) -> list[Write]:
     """Return a write of the seconds that a timer is started for, if they are known."""
-    if action != "timer.start":
+    if action != "timer.start" or "duration" not in data:
         return []
     try:
-        written = data.get("duration", lift(entity.capabilities.get("duration")))
-        seconds = parse_duration(constant(written))
+        seconds = parse_duration(constant(data["duration"]))
     except Mistake, Untranslatable:
         return []
-    return [Write(entity.id, TIMER_LENGTH, Const(seconds), incidental=True)]
+    return [Write(entity_id, TIMER_LENGTH, Const(seconds), incidental=True)]
