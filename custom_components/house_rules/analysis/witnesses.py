@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from ..logic import fields
+from ..logic.build import all_of
 from ..logic.formula import Clock, Field, Formula, Value, walk
+from ..logic.polarity import conjuncts
 from ..logic.policy import Location, Policy
 from . import wording
 from .events import is_timed
@@ -59,17 +61,27 @@ class Story:
             and any(field in self._about for field in self._written(effect))
         )
 
-    def assumptions(self, run: Run) -> set[str]:
-        """Return the entities whose states a run needs, in order to play its part."""
+    def coincidences(self, runs: Iterable[Run], unknown_to: Run) -> int:
+        """Count the things that some runs need to be so, and another never looks at."""
+        seen = frozenset[str]().union(*self._needs(unknown_to))
+        needs = {need for run in runs for need in self._needs(run)}
+        return sum(need.isdisjoint(seen) for need in needs)
+
+    def _needs(self, run: Run) -> set[frozenset[str]]:
+        """Return the other entities that each test on a run's way is about."""
         start = run.way.start
         guards = (step.guard for step in start.steps if step in self.commands)
-        tests = walk(start.condition, *guards)
-        needed = {*entities(leaf for each in self._unknowns.values() for leaf in each)}
-        return {
-            entity
-            for entity in entities(map(unpinned, tests))
-            if entity in needed or self._home.derived(entity)
-        } - {*start.trigger.sources, *entities(self._about), run.rule.entity_id, SUN}
+        given = {
+            *start.trigger.sources,
+            *entities(self._about),
+            run.rule.entity_id,
+            SUN,
+        }
+        tests = conjuncts(all_of([start.condition, *guards]))
+        needs = (
+            frozenset(entities(map(unpinned, walk(test)))) - given for test in tests
+        )
+        return {need for need in needs if need}
 
     def locations(self, *policies: Policy) -> tuple[Location, ...]:
         """Return where its automations are, then its policies, then its commands."""

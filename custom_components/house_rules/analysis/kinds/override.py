@@ -193,16 +193,14 @@ class _Search:
         names = [named(run.rule) for run in between]
         names += ["itself again" if last.rule is first.rule else named(last.rule)]
         story = Story(study.home, model, runs, lost, claim)
-        chance = set().union(*map(story.assumptions, runs)) - story.assumptions(first)
+        chance = story.coincidences(runs, first)
         finding = Finding(
             kind="override",
             summary=(
                 f"{named(first.rule)} sets {what} to {mine}, but that sets off "
                 f"{listed(names, 'and then')}, which at once sets it to {theirs}."
             ),
-            certainty="possible"
-            if len(chance) > MOST_COINCIDENCES
-            else story.certainty,
+            certainty="possible" if chance > MOST_COINCIDENCES else story.certainty,
             automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
             entities=entities(lost),
             locations=story.locations(),

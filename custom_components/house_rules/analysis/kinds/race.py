@@ -115,9 +115,8 @@ def _is_doubtful(story: Story, first: Run, second: Run) -> bool:
     That is never modelled. If one automation needs an empty house and the other needs
     bedtime and someone in the hall, the user may well know that they never meet.
     """
-    mine, theirs = story.assumptions(first), story.assumptions(second)
-    apart = not (mine <= theirs or theirs <= mine)
-    return (apart and len(mine ^ theirs) > MOST_COINCIDENCES) or not _surely_together(
+    own = story.coincidences([first], second), story.coincidences([second], first)
+    return (all(own) and sum(own) > MOST_COINCIDENCES) or not _surely_together(
         first.way.start, second.way.start
     )
 

@@ -9,6 +9,11 @@ from ...logic.formula import Formula, Opaque, walk
 _NOTES = ("input_text.", "input_datetime.")
 
 
+def _is_untranslated(node: Formula) -> bool:
+    """Tell what is not understood from what only a device knows, such as its mode."""
+    return isinstance(node, Opaque) and not node.source.startswith("{# the last mode ")
+
+
 def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
     """Yield the triggers, conditions and written values that are not understood.
 
@@ -19,7 +24,7 @@ def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
     def is_new_and_opaque(*formulas: Formula) -> bool:
         new = {*walk(*(f for f in formulas if f not in seen))} - seen
         seen.update(new)
-        return any(isinstance(unpinned(node), Opaque) for node in new)
+        return any(map(_is_untranslated, map(unpinned, new)))
 
     for start in starts:
         trigger = start.trigger
