@@ -18,7 +18,7 @@ from .wording import listed, named
 MOST_FIXES = 2
 #: The questions that may be put to the solver for all fixes together. Findings are
 #: taken the gravest first, and those that come after this get none.
-MOST_QUESTIONS = 1000
+MOST_QUESTIONS = 700
 #: How far along chains of triggers an edit can matter.
 REACH = 5
 

@@ -15,7 +15,7 @@ from ..witnesses import Story, entities
 from ..wording import listed, named, spelt, subject
 
 #: The most automations that may follow the first.
-LONGEST_CHAIN = 5
+LONGEST_CHAIN = 4
 #: The chains that are tried from one command.
 MOST_CHAINS = 300
 #: The facts that a certain override may need, of which the first run knows nothing.

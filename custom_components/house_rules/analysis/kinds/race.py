@@ -9,7 +9,7 @@ from ...logic.formula import FALSE, TRUE, Const, Field, walk
 from ..clashes import disputed, replaces
 from ..events import due, is_timed, outside
 from ..findings import Finding
-from ..rules import Start, element_of, is_entity, unpinned
+from ..rules import START, Start, element_of, is_entity, unpinned
 from ..runs import Run, Way
 from ..study import Fault, Study
 from ..witnesses import Story, entities
@@ -116,9 +116,21 @@ def _is_doubtful(story: Story, first: Run, second: Run) -> bool:
     bedtime and someone in the hall, the user may well know that they never meet.
     """
     own = story.coincidences([first], second), story.coincidences([second], first)
+    if any(own) and _catches_up(first) and _catches_up(second):
+        return True
     return (all(own) and sum(own) > MOST_COINCIDENCES) or not _surely_together(
         first.way.start, second.way.start
     )
+
+
+def _catches_up(run: Run) -> bool:
+    """Return whether a run only makes up for a change that a restart made it miss."""
+    restarts = run.way.start.trigger.sources in (
+        (START,),
+        ("event:automation_reloaded",),
+    )
+    others = (source for start in run.rule.starts for source in start.trigger.sources)
+    return restarts and any(map(is_entity, others))
 
 
 def _surely_together(one: Start, other: Start) -> bool:
