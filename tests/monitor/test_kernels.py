@@ -150,6 +150,6 @@ def test_the_measured_cost_decides(python, numpy, winner, monkeypatch):
         return work(timed.checker)
 
     monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
-    story = stir(crowd := Crowd(200, BACKENDS["python"]), 60, 20)
+    story = stir(crowd := Crowd(200, BACKENDS["python"]), 90, 20)
     assert checker_of(crowd) == winner
-    assert story == stir(Crowd(200, BACKENDS["plain"]), 60, 20)
+    assert story == stir(Crowd(200, BACKENDS["plain"]), 90, 20)

@@ -5,6 +5,7 @@ once it runs, so that `--help` answers at once.
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -36,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in COMMANDS:
         command.add_to(commands)
     arguments = parser.parse_args(argv)
+    # A command makes millions of objects, and few cycles for the collector to find.
+    gc.set_threshold(200_000)
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()

@@ -65,10 +65,12 @@ def run(arguments: argparse.Namespace) -> Status:
     from .replay_text import describe
 
     configuration = load_folder(arguments.folder)
-    zone = zone_of(configuration)
-    if (replay := replay_files(configuration, zone, arguments)) is None:
+    zone, redactor = zone_of(configuration), Redactor(configuration.secrets)
+    with redactor.guarding():
+        replay = replay_files(configuration, zone, arguments)
+    if replay is None:
         return Status.BAD_INPUT
-    redactor, name = Redactor(configuration.secrets), replay.name
+    name = replay.name
     replay = replace(
         replay,
         name=lambda element_id: redactor.text(name(element_id)),

@@ -76,7 +76,7 @@ class Notifier:
         if self._owes_good_news and not self._open:
             self._owes_good_news = False
             if self._all_restored:
-                self._send(self.policy, "Restored: this rule is no longer broken.")
+                self._send(self.policy, "Restored: this policy is no longer broken.")
 
     def _warning(self, violations: Collection[Violation]) -> str:
         ongoing_first = sorted(violations, key=lambda each: each not in self._open)

@@ -16,6 +16,8 @@ from .workshop import Workshop
 SAMPLE = 16
 #: Seconds for a step. Below this, calling a kernel costs about as much as it saves.
 COSTLY = 100e-6
+#: The steps that go unmeasured after a sample which was not costly.
+REST = 256
 
 
 class _Timed:
@@ -56,7 +58,7 @@ class AdaptiveChecker:
         if insisted:
             self._ordered = self._order()
         self._settled: Checker | None = None
-        self._steps = 0
+        self._steps = self._rest = self._costly_samples = 0
         self._pending = False
 
     @property
@@ -71,6 +73,10 @@ class AdaptiveChecker:
 
     def offer(self, changes: Iterable[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
+        if self._rest > 0:
+            self._rest -= 1
+            self._pending = self._python.offer(changes)
+            return self._pending
         if not (self._settled or self._pending):
             self._review()
         if self._settled:
@@ -85,6 +91,8 @@ class AdaptiveChecker:
         if self._settled:
             return self._settled.check()
         self._pending = False
+        if self._rest > 0:
+            return self._python.check()
         flipped, *_ = [runner.run(lambda c: c.check()) for runner in self._runners]
         return flipped
 
@@ -99,7 +107,11 @@ class AdaptiveChecker:
             return
         elif len(self._runners) > 1:
             self._settle(min(self._runners, key=lambda runner: runner.seconds))
-        elif self._runners[0].seconds > COSTLY * self._steps:
+        elif self._runners[0].seconds <= COSTLY * self._steps:
+            self._rest, self._costly_samples = REST, 0
+        elif self._costly_samples < 2:  # A busy machine makes any one sample look so.
+            self._costly_samples += 1
+        else:
             self._ordered = self._order()
         self._steps, self._runners[0].seconds = 0, 0.0
 

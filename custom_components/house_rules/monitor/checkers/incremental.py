@@ -6,9 +6,10 @@ through the indexes, and when the batch is over each marked binding is tested on
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
-from ...logic.formula import AtLeast, Sum, Value, free_variables
+from ...logic.formula import AtLeast, Field, Formula, Sum, Value, Var, free_variables
 from ..codegen import RowModule
 from ..contexts import Change
 from ..links import Link, best_link, reach
@@ -64,6 +65,14 @@ class _TableModule(RowModule):
         context = self.plan.contexts[int(node.variable)]
         link = best_link(context.joins, context, free_variables(node))
         return self._joining(context, link)
+
+    def value(self, node: Formula) -> str:
+        match node:
+            case Sum(variable, _, Field(Var(name), column)) if name == variable:
+                # With no loop in Python, a plain total is several times faster.
+                read = self.refer(itemgetter(int(column)))
+                return f"total([*map({read}, {self.candidates(node)})])"
+        return super().value(node)
 
     def share(self, function: Callable[..., Value], node: AtLeast | Sum) -> str:
         if free_variables(node):
