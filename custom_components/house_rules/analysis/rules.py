@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 
 from ..logic import fields
 from ..logic.formula import TRUE, Clock, Const, Field, Formula, Held, Opaque
@@ -62,6 +62,7 @@ class Age(Formula):
         return ()
 
 
+@lru_cache(maxsize=1 << 16)
 def reading(entity_id: str, name: str = fields.RAW_STATE) -> Field:
     """Return a field of an entity: by default, its state."""
     return Field(Const(entity_id), name)
@@ -94,13 +95,14 @@ def is_entity(source: str) -> bool:
 
 def pin(moment: str, formula: Formula) -> Formula:
     """Return a formula with the value that it had at a moment."""
+    done: dict[Formula, Formula] = {}
 
-    @cache
     def pinned(node: Formula) -> Formula:
-        if isinstance(node, Field | Clock | Held | Opaque):
+        if isinstance(node, (Field, Clock, Held, Opaque)):
             return Pinned(moment, node)
-        children = node.children
-        return rebuild(node, [*map(pinned, children)]) if children else node
+        if node.children and node not in done:
+            done[node] = rebuild(node, [*map(pinned, node.children)])
+        return done.get(node, node)
 
     return pinned(formula)
 

@@ -215,6 +215,7 @@ def either(test: Formula, then: Formula, otherwise: Formula) -> Formula:
     return then if then is otherwise else if_else(test, then, otherwise)
 
 
+@lru_cache(maxsize=4096)
 def same(one: Formula, other: Formula) -> Formula:
     """Return the two-valued test that two values are equal, or both unknown."""
     if one is other:

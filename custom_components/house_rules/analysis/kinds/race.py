@@ -107,6 +107,8 @@ def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[
             witness=story.witness("nothing decides which of the two runs last"),
         )
         yield Fault(finding, (first, second), story.commands)
+        if model.certain:
+            return  # The other order would leave the same doubts.
 
 
 def _is_doubtful(story: Story, first: Run, second: Run) -> bool:

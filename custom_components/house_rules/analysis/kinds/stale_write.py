@@ -15,7 +15,7 @@ from ..witnesses import Story, entities
 from ..wording import named, spelt, subject
 
 #: The other automations that are tried against one wait. It is the same fault with all.
-MOST_RIVALS = 4
+MOST_RIVALS = 3
 
 
 class _Interrupted(Manner):
