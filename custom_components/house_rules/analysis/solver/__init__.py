@@ -7,6 +7,7 @@ unknowns, which to python-sat is opaque.
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import get_ident
 from typing import Literal
 
 from ...logic.build import all_of
@@ -17,6 +18,7 @@ from .backend import Backend, Search, Undecided
 from .candidates import Candidates
 from .circuit import Choice, Circuit, Wire
 from .clauses import TRUST, Clauses
+from .guess import guess
 from .model import Model
 from .sat import Sat
 from .shapes import Shapes
@@ -90,13 +92,7 @@ class Solver:
             if key not in self._models:
                 circuit = self._circuit([part])
                 with self._problem(circuit, [circuit.test(part)]) as problem:
-                    model = _model(problem)
-                found = {
-                    i: model.value(n)
-                    for i, n in enumerate(nodes)
-                    if n in model.unknowns
-                }
-                self._models[key] = found, model.certain
+                    self._keep(key, nodes, _model(problem))
             found, sure = self._models[key]
             values |= {nodes[position]: value for position, value in found.items()}
             certain &= sure
@@ -109,6 +105,14 @@ class Solver:
         """
         if self.satisfiable(context, *options):
             return None
+        if not self.satisfiable(context):
+            return []
+        at_issue = frozenset[Formula]().union(*map(self._slicer.readings, options))
+        context = all_of(
+            part
+            for part in self._slicer.slices(context)
+            if not at_issue.isdisjoint(self._slicer.readings(part))
+        )
         key, _ = self._shapes.of([context, *options])
         if key not in self._cores:
             circuit = self._circuit([context, *options])
@@ -123,15 +127,21 @@ class Solver:
 
     def _decide(self, question: Formula) -> bool:
         if question not in self._satisfiable:
-            key, _ = self._shapes.of([question])
+            key, nodes = self._shapes.of([question])
             if key not in self._answers:
-                self._answers[key] = self._search(question)
+                circuit = self._circuit([question])
+                root = circuit.test(question)
+                if (values := guess(circuit, root)) is not None:
+                    self._keep(key, nodes, Model(values, certain=True))
+                self._answers[key] = values is not None or self._search(circuit, root)
             self._satisfiable[question] = self._answers[key]
         return self._satisfiable[question]
 
-    def _search(self, question: Formula) -> bool:
-        circuit = self._circuit([question])
-        root = circuit.test(question)
+    def _keep(self, key: Hashable, nodes: Sequence[Formula], model: Model) -> None:
+        found = {i: model.value(n) for i, n in enumerate(nodes) if n in model.unknowns}
+        self._models[key] = found, model.certain
+
+    def _search(self, circuit: Circuit, root: Wire) -> bool:
         if isinstance(root, bool | Choice) and not circuit.candidates.computed:
             answer = root is not False
         else:
@@ -205,10 +215,10 @@ def _model(problem: _Problem) -> Model:
 def _backend(name: SolverName) -> Backend:
     if name != "sat":
         try:
-            from .smt import Z3  # noqa: PLC0415 - Z3 has no wheels for musl
+            from .smt import for_thread  # noqa: PLC0415 - Z3 has no wheels for musl
         except ImportError:
             if name == "z3":
                 raise SolverMissing("z3-solver is not installed") from None
         else:
-            return Z3()
+            return for_thread(get_ident())
     return Sat()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 import z3
 
@@ -86,3 +87,9 @@ class Z3:
         """Return the assumptions that were to blame."""
         blamed = {literal.get_id() for literal in self._solver.unsat_core()}
         return [x for x in self._assumed if self._literals[x].get_id() in blamed]
+
+
+@lru_cache(maxsize=1)
+def for_thread(_identity: int) -> Z3:
+    """Return a thread's Z3. One is slow to make, and threads cannot share it."""
+    return Z3()
