@@ -33,13 +33,13 @@ POLICY = Policy(
 
 
 class Crowd:
-    """As many robots as people, on a floor that grows with their number."""
+    """`size` robots and as many people, on a floor that grows with their number."""
 
     def __init__(self, size: int, backend: Backend) -> None:
         self.monitor = Monitor(-inf, backend=backend)
-        self._random, self._side = Random(size), sqrt(size)
-        self.robots = [f"robot{number}" for number in range(size // 2)]
-        people = [f"person{number}" for number in range(size // 2)]
+        self._random, self._side = Random(size), sqrt(2 * size)
+        self.robots = [f"robot{number}" for number in range(size)]
+        people = [f"person{number}" for number in range(size)]
         self.monitor.watch(POLICY)
         joins = [("people", person) for person in people]
         self.monitor.change(0, self.places(people), joins)

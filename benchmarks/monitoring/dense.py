@@ -2,7 +2,7 @@
 
     python -m benchmarks.monitoring.dense
 
-In one step, a number of robots move, and each is compared with every person. Times
+In one step, every robot moves, and each is compared with every person. Times
 are of the whole step, from the records to the episodes: the best of a few.
 """
 
@@ -16,7 +16,7 @@ from custom_components.house_rules.monitor.checkers import Backend, Workshop
 from .crowd import Crowd
 from .engine import BACKENDS
 
-SIZES = (100, 300, 1_000, 3_000, 10_000, 30_000)
+SIZES = (100, 300, 1_000, 3_000, 10_000, 15_000, 30_000)
 #: Python is slow enough, and steady enough, to be timed once.
 TURNS = {"plain": 1}
 
@@ -35,7 +35,7 @@ def measure(size: int, backend: Backend, turns: int) -> tuple[float, object]:
 
 def compare(sizes: Sequence[int], contenders: Sequence[tuple[str, int]]) -> None:
     """Print a table for some backends, each with its number of threads."""
-    print(f"{'elements':>8}", *(f"{f'{n} x{t}':>18}" for n, t in contenders))
+    print(f"{'each set':>8}", *(f"{f'{n} x{t}':>18}" for n, t in contenders))
     for size in sizes:
         results = []
         for name, threads in contenders:

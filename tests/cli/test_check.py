@@ -39,6 +39,8 @@ def check(capsys):
 
 @pytest.mark.parametrize("solver", ["z3", "sat"])
 def test_the_office_example_has_one_joint_violation(check, solver):
+    if solver == "z3":
+        pytest.importorskip("z3", reason="z3-solver is absent", exc_type=ImportError)
     status, out, err = check(OFFICE, "--format", "json", "--solver", solver)
     report = json.loads(out)
     (finding,) = report["findings"]

@@ -91,8 +91,8 @@ def test_a_crowd_that_outgrows_its_columns_on_several_threads(
     backend, together, monkeypatch
 ):
     monkeypatch.setattr(numba_engine, "WORTH_THREADS", 0)
-    story = stir(crowd := Crowd(600, backend), 900 // together, together)
-    assert story == stir(Crowd(600, BACKENDS["plain"]), 900 // together, together)
+    story = stir(crowd := Crowd(300, backend), 900 // together, together)
+    assert story == stir(Crowd(300, BACKENDS["plain"]), 900 // together, together)
     assert len(story) > 5
     assert checker_of(crowd) == backend.engines[0]
 
@@ -129,8 +129,8 @@ def test_python_stands_in_until_the_kernels_are_compiled(backend):
     jobs = []
     workshop = Workshop(backend.workshop.cache, run=jobs.append)
     crowd, plain = (
-        Crowd(400, replace(backend, workshop=workshop)),
-        Crowd(400, BACKENDS["plain"]),
+        Crowd(200, replace(backend, workshop=workshop)),
+        Crowd(200, BACKENDS["plain"]),
     )
     assert stir(crowd, 3, 100) == stir(plain, 3, 100)
     assert checker_of(crowd) == "python"
@@ -150,6 +150,6 @@ def test_the_measured_cost_decides(python, numpy, winner, monkeypatch):
         return work(timed.checker)
 
     monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
-    story = stir(crowd := Crowd(200, BACKENDS["python"]), 90, 20)
+    story = stir(crowd := Crowd(100, BACKENDS["python"]), 90, 20)
     assert checker_of(crowd) == winner
-    assert story == stir(Crowd(200, BACKENDS["plain"]), 90, 20)
+    assert story == stir(Crowd(100, BACKENDS["plain"]), 90, 20)
