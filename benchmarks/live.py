@@ -2,21 +2,24 @@
 
     python -m benchmarks.live
 
-Each figure comes from a real Home Assistant core with its default settings, running
-in real time. It is the event loop thread's CPU time, less that of the same changes
-in the same instance with nothing set up.
+Each contender is a real Home Assistant core with its default settings, in a process
+of its own. They take short turns, so that a machine whose speed drifts slows them all
+alike. A figure is the event loop thread's CPU time, less that of a core with nothing
+set up: the median of the turns, or for the small irrelevant cost, the best.
 """
 
 import argparse
 import asyncio
-import statistics
+import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import ExitStack
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from statistics import median
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from homeassistant import bootstrap, config_entries, core, loader
@@ -38,9 +41,9 @@ WINDOW = {"device_class": "window"}
 OTHERS_IN_A_ROOM = 8
 #: Longer than `max_delay`, so that every change pays for a flush of its own.
 PAUSE = 0.11
-ROUNDS = 3
 
-type Watching = Callable[[core.HomeAssistant, int], AbstractAsyncContextManager[None]]
+type SetUp = Callable[[core.HomeAssistant, int], Awaitable[str | None]]
+"""Starts to watch some rooms, and returns a sensor that room 1's window turns on."""
 
 
 class Cost(NamedTuple):
@@ -81,28 +84,18 @@ async def furnish(folder: str, rooms: int) -> core.HomeAssistant:
     return hass
 
 
-@asynccontextmanager
-async def nothing(_hass: core.HomeAssistant, _rooms: int) -> AsyncIterator[None]:
+async def nothing(_hass: core.HomeAssistant, _rooms: int) -> None:
     """Watch nothing."""
-    yield
 
 
-@asynccontextmanager
-async def house_rules(hass: core.HomeAssistant, _rooms: int) -> AsyncIterator[None]:
+async def house_rules(hass: core.HomeAssistant, _rooms: int) -> str:
     """Watch the window policy."""
     config = {"house_rules": {"policies": [POLICY]}}
     await async_setup_component(hass, "house_rules", config)
-    await hass.async_block_till_done()
-    (entry,) = hass.config_entries.async_entries("house_rules")
-    if entry.state is not config_entries.ConfigEntryState.LOADED:
-        await hass.config_entries.async_setup(entry.entry_id)
-    yield
-    await expect_alarm(hass, "binary_sensor.house_rules_window_vs_cooling")
-    await hass.config_entries.async_unload(entry.entry_id)
+    return "binary_sensor.house_rules_window_vs_cooling"
 
 
-@asynccontextmanager
-async def templates(hass: core.HomeAssistant, rooms: int) -> AsyncIterator[None]:
+async def templates(hass: core.HomeAssistant, rooms: int) -> str:
     """Watch each room with a template sensor that names its two entities."""
     sensors = [
         {
@@ -112,90 +105,98 @@ async def templates(hass: core.HomeAssistant, rooms: int) -> AsyncIterator[None]
         }
         for room in range(rooms)
     ]
-    config = Path(hass.config.path("configuration.yaml"))
-    await async_setup_component(hass, "template", {})
-    await hass.async_add_executor_job(
-        config.write_text, repr({"template": [{"binary_sensor": sensors}]})
-    )
-    await hass.services.async_call("template", "reload", blocking=True)
-    yield
-    await expect_alarm(hass, "binary_sensor.broken_1")
-    await hass.async_add_executor_job(config.write_text, "")
-    await hass.services.async_call("template", "reload", blocking=True)
+    config = {"template": [{"binary_sensor": sensors}]}
+    await async_setup_component(hass, "template", config)
+    return "binary_sensor.broken_1"
 
 
-async def expect_alarm(hass: core.HomeAssistant, sensor: str) -> None:
-    """Make sure that what was measured was really watching."""
-    for state in ("on", "off"):
-        hass.states.async_set("binary_sensor.window_1", state, WINDOW)
-        await asyncio.sleep(3 * PAUSE)
-        if not hass.states.is_state(sensor, state):
-            raise SystemExit(f"{sensor} did not turn {state}")
+class Contender:
+    """One core, which runs only during its turns."""
 
-
-async def measure(hass: core.HomeAssistant, rooms: int, changes: int) -> Cost:
-    """Open and close windows in rooms that are not cooled, and flip other sensors."""
-    await hass.async_block_till_done()
-    await asyncio.sleep(1)
-    windows = [f"binary_sensor.window_{room}" for room in range(0, rooms, 2)]
-    others = [f"binary_sensor.other_{room}_0" for room in range(rooms)]
-
-    async def cost(entity_ids: list[str], together: int, times: int) -> float:
-        """Return the median cost of a change, if each few are followed by a pause."""
-        attributes = WINDOW if entity_ids is windows else {}
-        flips = ((e, state) for e in cycle(entity_ids) for state in ("on", "off"))
-        costs = []
-        for _ in range(times):
-            began = time.thread_time()
-            for entity_id, state in islice(flips, together):
-                hass.states.async_set(entity_id, state, attributes)
-                if together > 1:
-                    await asyncio.sleep(0)
-            await asyncio.sleep(PAUSE)
-            costs.append((time.thread_time() - began) / together)
-        return statistics.median(costs) * 1e6
-
-    return Cost(
-        alone=await cost(windows, 1, changes),
-        streamed=await cost(windows, 1000, 7),
-        irrelevant=await cost(others, 5000, 7),
-    )
-
-
-async def compare(
-    folder: str, rooms: int, changes: int, rivals: list[Watching]
-) -> list[Cost]:
-    """Return what each way of watching adds: the median of a few turns each."""
-    added: list[list[Cost]] = [[] for _ in rivals]
-    hass = await furnish(folder, rooms)
-    for _ in range(ROUNDS):
-        costs = []
-        for watching in (nothing, *rivals):
-            async with watching(hass, rooms):
-                costs.append(await measure(hass, rooms, changes))
-        for turns, cost in zip(added, costs[1:], strict=True):
-            turns.append(Cost(*map(float.__sub__, cost, costs[0], strict=True)))
-    await hass.async_stop()
-    return [Cost(*map(statistics.median, zip(*each, strict=True))) for each in added]
-
-
-def run(rooms: int, changes: int, rivals: list[Watching]) -> list[Cost]:
-    """Compare in this process, which can hold one core only."""
-    with TemporaryDirectory() as folder:
+    def __init__(self, scratch: str, rooms: int, set_up: SetUp) -> None:
+        logging.disable(logging.WARNING)
+        folder = mkdtemp(dir=scratch)
         components = Path(__file__).parents[1] / "custom_components"
         Path(folder, "custom_components").symlink_to(components)
-        Path(folder, "configuration.yaml").touch()
-        return asyncio.run(compare(folder, rooms, changes, rivals))
+        self._run = asyncio.new_event_loop().run_until_complete
+        self._hass = self._run(furnish(folder, rooms))
+        self._run(self._start(rooms, set_up))
+        self._windows = _flips("window_{}", range(0, rooms, 2))
+        self._others = _flips("other_{}_0", range(rooms))
+
+    def turn(self) -> Cost:
+        """Open and close windows of rooms that are not cooled; flip other sensors."""
+        self._run(asyncio.sleep(PAUSE))
+        alone = [self._run(self._cost(self._windows, 1)) for _ in range(2)]
+        return Cost(
+            alone=sum(alone) / len(alone),
+            streamed=self._run(self._cost(self._windows, 1000)),
+            irrelevant=self._run(self._cost(self._others, 2000)),
+        )
+
+    async def _start(self, rooms: int, set_up: SetUp) -> None:
+        sensor = await set_up(self._hass, rooms)
+        await self._hass.async_block_till_done()
+        for state in ("on", "off"):
+            self._hass.states.async_set("binary_sensor.window_1", state, WINDOW)
+            await asyncio.sleep(3 * PAUSE)
+            if sensor and not self._hass.states.is_state(sensor, state):
+                raise SystemExit(f"{sensor} is not watching")
+
+    async def _cost(self, flips: Iterator[tuple[str, str]], together: int) -> float:
+        attributes = WINDOW if flips is self._windows else {}
+        began = time.thread_time()
+        for entity_id, state in islice(flips, together):
+            self._hass.states.async_set(entity_id, state, attributes)
+            if together > 1:
+                await asyncio.sleep(0)
+        await asyncio.sleep(PAUSE)
+        return (time.thread_time() - began) / together * 1e6
+
+
+def _flips(name: str, rooms: range) -> Iterator[tuple[str, str]]:
+    ids = [f"binary_sensor.{name.format(room)}" for room in rooms]
+    return ((entity_id, state) for entity_id in cycle(ids) for state in ("on", "off"))
+
+
+_contender = cache(Contender)
+
+
+def take_turn(scratch: str, rooms: int, set_up: SetUp) -> Cost:
+    """Give this process's contender a turn."""
+    return _contender(scratch, rooms, set_up).turn()
 
 
 def main() -> None:
     """Print the costs and their ratios."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--changes", type=int, default=60, help="in each turn")
-    changes = parser.parse_args().changes // 2 * 2
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        ours, theirs = pool.submit(run, 200, changes, [house_rules, templates]).result()
-        (large,) = pool.submit(run, 2000, changes, [house_rules]).result()
+    parser.add_argument("--turns", type=int, default=40)
+    turns = parser.parse_args().turns
+    field: list[tuple[int, SetUp]] = [
+        (200, nothing),
+        (200, house_rules),
+        (200, templates),
+    ]
+    field += [(2000, nothing), (2000, house_rules)]
+    with TemporaryDirectory() as scratch, ExitStack() as stack:
+        processes = {key: stack.enter_context(ProcessPoolExecutor(1)) for key in field}
+        rounds = [
+            {k: p.submit(take_turn, scratch, *k).result() for k, p in processes.items()}
+            for _ in range(turns)
+        ]
+
+    def added(rooms: int, set_up: SetUp) -> Cost:
+        pairs = [(each[rooms, set_up], each[rooms, nothing]) for each in rounds]
+        theirs, bare = zip(*pairs, strict=True)
+        return Cost(
+            alone=median(a.alone - b.alone for a, b in pairs),
+            streamed=median(a.streamed - b.streamed for a, b in pairs),
+            irrelevant=min(a.irrelevant for a in theirs)
+            - min(b.irrelevant for b in bare),
+        )
+
+    theirs = added(200, templates)
+    ours, large = added(200, house_rules), added(2000, house_rules)
     print(f"{'µs added to one change':26}", *(f"{name:>10}" for name in Cost._fields))
     for name, cost in [
         ("200 template sensors", theirs),

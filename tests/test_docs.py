@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-
 from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.home.inventory import Inventory

@@ -94,14 +94,17 @@ class Feed:
             },
         )
 
-    def report_one(self, now: float, entity_id: str, reading: Reading | None) -> None:
-        """Take one new state: the commonest `report`, by a shorter way."""
-        if self._graces.next <= now:
+    def report_one(self, now: float, entity_id: str, reading: Reading | None) -> bool:
+        """Take one new state: the commonest `report`, by a shorter way.
+
+        Return False if there is certainly no news, and no new deadline.
+        """
+        if busy := self._graces.next <= now:
             self.advance(now)
         record = self.records[entity_id] = self.records[entity_id].after(reading, now)
         if record.kept is not reading or entity_id in self._grace_ends:
-            record = self._keep(record, now)
-        self.monitor.update(now, entity_id, record)
+            record, busy = self._keep(record, now), True
+        return self.monitor.update(now, entity_id, record) or busy
 
     def describe(
         self,

@@ -207,16 +207,27 @@ class Module:
 
 
 class RecordModule(Module):
-    """Generated functions of one `element`, whose record is `record`."""
+    """A generated function of one `element`, whose record is `record`."""
+
+    def __init__(self, **names: object) -> None:
+        super().__init__(UNREAD=object(), **names)
+        self._locals: dict[str, str] = {}
+
+    def define(self, parameters: Iterable[str], *lines: str) -> Callable[..., Any]:
+        """Return the function that has these lines."""
+        unread = " = ".join([*self._locals.values(), "UNREAD"])
+        return super().define(parameters, unread, *lines)
 
     def variable(self, name: str) -> str:  # noqa: ARG002
         """Return the identifier that holds any variable."""
         return "element"
 
     def field(self, node: Field) -> str:
-        """Return an expression for a field."""
+        """Return an expression for a field. One of the record's is read only once."""
         if isinstance(node.element, Var):
-            return f"record.get({self.refer(node.name)})"
+            name = self._locals.setdefault(node.name, f"f{len(self._locals)}")
+            read = f"{name} := record.get({self.refer(node.name)})"
+            return f"(({read}) if {name} is UNREAD else {name})"
         return super().field(node)
 
 

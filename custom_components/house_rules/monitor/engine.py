@@ -114,9 +114,12 @@ class Monitor:
         for watch, elements in told.items():
             self._tell(watch, elements, watch in bereft)
 
-    def update(self, now: float, element: str, record: Record) -> None:
-        """Replace one record: the commonest `change`, by a shorter way."""
-        if now >= self.deadline:
+    def update(self, now: float, element: str, record: Record) -> bool:
+        """Replace one record: the commonest `change`, by a shorter way.
+
+        Return False if there is certainly no news, and no new deadline.
+        """
+        if busy := now >= self.deadline:
             self.advance(now)
         elif now > self.now:
             self.now = now
@@ -124,6 +127,8 @@ class Monitor:
         for watch in self._readers.get(element) or self._readers_of(element):
             if watch.notice((element,), self.now, False):
                 self._schedule(watch)
+                busy = True
+        return busy or bool(self.blinked)
 
     def move(self, now: float, over: Hashable, element: str, joins: bool) -> None:
         """Have one element join or leave one set: a `change`, by a shorter way."""

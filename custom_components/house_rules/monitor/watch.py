@@ -130,7 +130,7 @@ class Watch:
     def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
         """Take in one change of the store; a `removal` if something read is gone.
 
-        Return False if that has left `is_waiting` and `deadline` as they were.
+        Return False if that has made no news, and left `is_waiting` and `deadline` be.
         """
         if self._asks:
             self._present.time = now
@@ -150,6 +150,7 @@ class Watch:
                 busy = True
         if self._uncleared:
             self._notice_clearing(self._uncleared, elements, now, removal)
+            return True
         return busy
 
     def _add(self, step: _Step, effect: int) -> None:

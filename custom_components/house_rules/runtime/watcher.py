@@ -192,8 +192,9 @@ class Watcher:
     @callback
     def _async_state_changed(self, event: Event[EventStateChangedData]) -> None:
         data, now, feed = event.data, event.time_fired_timestamp, self._feed
-        entity_id, state = data["entity_id"], data["new_state"]
-        if _redescribes(data["old_state"], state):
+        entity_id, old, state = data["entity_id"], data["old_state"], data["new_state"]
+        is_plain = old and state and old.attributes is state.attributes
+        if not is_plain and _redescribes(old, state):
             known = feed.elements.get(entity_id)
             entity = reread_entity(self._hass, entity_id, state, known)
             if entity is None and _may_be_reloading(known):
@@ -204,8 +205,7 @@ class Watcher:
                 feed.describe(now, {entity_id: entity}, {entity_id: state})
                 self._async_described(gone=entity is None)
                 return
-        if entity_id in feed.records:
-            feed.report_one(now, entity_id, state)
+        if entity_id in feed.records and feed.report_one(now, entity_id, state):
             self._async_settle()
 
     @callback
