@@ -11,6 +11,8 @@ set up: the median of the turns, or for the small irrelevant cost, the best.
 import argparse
 import asyncio
 import logging
+import os
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -127,11 +129,11 @@ class Contender:
     def turn(self) -> Cost:
         """Open and close windows of rooms that are not cooled; flip other sensors."""
         self._run(asyncio.sleep(PAUSE))
-        alone = [self._run(self._cost(self._windows, 1)) for _ in range(2)]
+        alone = [self._run(self._cost(1)) for _ in range(2)]
         return Cost(
             alone=sum(alone) / len(alone),
-            streamed=self._run(self._cost(self._windows, 1000)),
-            irrelevant=self._run(self._cost(self._others, 2000)),
+            streamed=self._run(self._cost(1000)),
+            irrelevant=min(self._run(self._irrelevant_cost()) for _ in range(20)),
         )
 
     async def _start(self, rooms: int, set_up: SetUp) -> None:
@@ -143,11 +145,17 @@ class Contender:
             if sensor and not self._hass.states.is_state(sensor, state):
                 raise SystemExit(f"{sensor} is not watching")
 
-    async def _cost(self, flips: Iterator[tuple[str, str]], together: int) -> float:
-        attributes = WINDOW if flips is self._windows else {}
+    async def _irrelevant_cost(self) -> float:
         began = time.thread_time()
-        for entity_id, state in islice(flips, together):
-            self._hass.states.async_set(entity_id, state, attributes)
+        for entity_id, state in islice(self._others, 200):
+            self._hass.states.async_set(entity_id, state)
+        await asyncio.sleep(0)
+        return (time.thread_time() - began) / 200 * 1e6
+
+    async def _cost(self, together: int) -> float:
+        began = time.thread_time()
+        for entity_id, state in islice(self._windows, together):
+            self._hass.states.async_set(entity_id, state, WINDOW)
             if together > 1:
                 await asyncio.sleep(0)
         await asyncio.sleep(PAUSE)
@@ -172,6 +180,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=40)
     turns = parser.parse_args().turns
+    if sys.platform == "linux":  # Two virtual cores need not be equally fast.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     field: list[tuple[int, SetUp]] = [
         (200, nothing),
         (200, house_rules),
