@@ -24,11 +24,13 @@ from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
-from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant import core
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.setup import async_setup_component
+
+from .bare_core import bare_core
 
 POLICY = {
     "id": "window_vs_cooling",
@@ -60,11 +62,7 @@ class Cost(NamedTuple):
 
 async def furnish(folder: str, rooms: int) -> core.HomeAssistant:
     """Start a core with ten entities in each room. Odd rooms are being cooled."""
-    hass = core.HomeAssistant(folder)
-    loader.async_setup(hass)
-    hass.config.skip_pip = True
-    hass.config_entries = config_entries.ConfigEntries(hass, {})
-    await bootstrap.async_load_base_functionality(hass)
+    hass = await bare_core(folder)
     entities = er.async_get(hass)
     for room in range(rooms):
         area = ar.async_get(hass).async_create(f"Room {room}")

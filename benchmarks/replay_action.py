@@ -14,13 +14,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant import core
 from homeassistant.config import async_hass_config_yaml
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import recorder
 from homeassistant.setup import async_setup_component
 
+from .bare_core import bare_core
 from .replay_building import ENTITIES, POLICIES, write_history
 
 TICK = 0.01
@@ -28,11 +29,7 @@ TICK = 0.01
 
 async def start(folder: str) -> core.HomeAssistant:
     """Start a core whose registries have the building."""
-    hass = core.HomeAssistant(folder)
-    loader.async_setup(hass)
-    hass.config.skip_pip = True
-    hass.config_entries = config_entries.ConfigEntries(hass, {})
-    await bootstrap.async_load_base_functionality(hass)
+    hass = await bare_core(folder)
     entities = er.async_get(hass)
     for entity_id, (kind, room) in ENTITIES.items():
         name = entity_id.partition(".")[2]

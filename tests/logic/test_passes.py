@@ -14,11 +14,9 @@ from custom_components.house_rules.logic.formula import (
     Clock,
     Const,
     Var,
-    free_variables,
 )
 from custom_components.house_rules.logic.meaning import evaluate
 from custom_components.house_rules.logic.polarity import certainly, possibly
-from custom_components.house_rules.logic.rewrite import substitute
 from custom_components.house_rules.monitor.codegen import compiled
 from tests.monitor.generate import Formulas, random_stream
 
@@ -52,14 +50,6 @@ def test_two_valued_forms(outcome):
         )
         possible = evaluate(possibly(formula, outcome), world, BINDING)
         assert possible is (value in (outcome, None))
-
-
-def test_substitution():
-    constants = {name: Const(element) for name, element in BINDING.items()}
-    for formula, world, value in CORPUS:
-        closed = substitute(formula, constants)
-        assert not free_variables(closed)
-        assert evaluate(closed, world, {}) is value
 
 
 def test_generated_code():

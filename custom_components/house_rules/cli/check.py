@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from dataclasses import replace
 
 from ..home.configuration import Configuration
 from ..home.mistakes import Mistake
@@ -70,8 +69,7 @@ def _report(
         )
     except SolverMissing:
         raise Mistake(f"The solver '{arguments.solver}' is not installed") from None
-    kept = (f for f in report.findings if not rulebook.ignores.covers(f, configuration))
-    wanted = replace(report, findings=tuple(kept))
+    wanted = rulebook.ignores.filter(report, configuration)
 
     result = redactor.report(wanted.as_dict(everything=arguments.all))
     result["not_shown"] = {

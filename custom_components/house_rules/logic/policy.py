@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import Literal
@@ -95,3 +95,8 @@ class Policy:
         for ids in product(*(members(over) for _, over in self.variables)):
             if all(ids[i] < ids[j] for i, j in pairs):
                 yield ids
+
+
+def nodes_of(policies: Iterable[Policy]) -> Iterator[Formula]:
+    """Yield each distinct node of some policies' formulas."""
+    return walk(*(formula for policy in policies for formula in policy.formulas))

@@ -1,6 +1,6 @@
 """Passes that turn one formula into another."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from . import build
 from .formula import (
@@ -17,7 +17,6 @@ from .formula import (
     Opaque,
     Or,
     Sum,
-    Var,
 )
 
 
@@ -66,10 +65,3 @@ def rewriter(rule: Callable[[Formula], Formula]) -> Callable[[Formula], Formula]
         return result
 
     return rewrite
-
-
-def substitute(formula: Formula, values: Mapping[str, Formula]) -> Formula:
-    """Replace variables. A policy never binds one name inside another of the same."""
-    return rewriter(
-        lambda node: values.get(node.name, node) if isinstance(node, Var) else node
-    )(formula)

@@ -27,8 +27,8 @@ from homeassistant.helpers.template import Template, result_as_boolean
 from ..home.mistakes import Mistake
 from ..home.records import as_value
 from ..logic.fields import NO_VALUE
-from ..logic.formula import Opaque, Value, Var, walk
-from ..logic.policy import Policy
+from ..logic.formula import Opaque, Value, Var
+from ..logic.policy import Policy, nodes_of
 from ..monitor.lookups import HOME
 from ..monitor.store import NO_RECORD, Record
 from .alarm import Alarm
@@ -249,5 +249,4 @@ class Opaques:
 
 
 def _opaques(policies: Iterable[Policy]) -> set[Opaque]:
-    nodes = walk(*(formula for policy in policies for formula in policy.formulas))
-    return {node for node in nodes if isinstance(node, Opaque)}
+    return {node for node in nodes_of(policies) if isinstance(node, Opaque)}

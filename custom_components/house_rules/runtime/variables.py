@@ -20,16 +20,17 @@ class Bound(str):  # noqa: SLOT000
     def __new__(cls, element_id: str, record: Record) -> Self:
         """Read every field now: the record is of one moment."""
         self = super().__new__(cls, element_id)
-        is_entity = isinstance(record, EntityRecord)
         values: dict[str, Any] = {name: record.get(name) for name in _PLAIN}
         values |= {name: _moment(record.get(name)) for name in _MOMENTS}
         if isinstance(value := values[fields.VALUE], float) and value.is_integer():
             values[fields.VALUE] = int(value)  # A message should say 15%, not 15.0%.
-        values["entity_id" if is_entity else "id"] = element_id
         if isinstance(record, EntityRecord):
+            values["entity_id"] = element_id
             values["attributes"] = record.attributes
             values["domain"] = record.entity.domain
             values[fields.STATE] = values[fields.STATE] or record.get(fields.RAW_STATE)
+        else:
+            values["id"] = element_id
         vars(self).update(values)
         return self
 

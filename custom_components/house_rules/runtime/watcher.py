@@ -31,8 +31,8 @@ from ..home.policies.rulebook import Tuning
 from ..home.registries import async_read_entities, read_inventory, read_site
 from ..home.sky import calendar_at
 from ..logic import fields
-from ..logic.formula import Clock, Field, Formula, walk
-from ..logic.policy import Policy
+from ..logic.formula import Clock, Field
+from ..logic.policy import Policy, nodes_of
 from ..monitor.agenda import Agenda
 from ..monitor.checkers import BACKENDS, Workshop
 from ..monitor.engine import Monitor
@@ -102,7 +102,7 @@ class Watcher:
     def suits(self, tuning: Tuning, policies: Iterable[Policy]) -> bool:
         """Return whether this can watch some policies in the home as it now is."""
         site, old = read_site(self._hass), self.site
-        if _SUN_TIMES.isdisjoint(_nodes(policies)):  # A boat's position is no news.
+        if _SUN_TIMES.isdisjoint(nodes_of(policies)):  # A boat's position is no news.
             old = replace(
                 old,
                 latitude=site.latitude,
@@ -157,7 +157,7 @@ class Watcher:
         self._async_follow_reports(
             any(
                 isinstance(node, Field) and node.name == fields.LAST_REPORTED
-                for node in _nodes(policies)
+                for node in nodes_of(policies)
             )
         )
         self._async_settle()
@@ -276,10 +276,6 @@ class Watcher:
             self._on_episode(monitor.news.popleft())
         while monitor.blinked:
             self._on_blindness(monitor.blinked.pop())
-
-
-def _nodes(policies: Iterable[Policy]) -> Iterable[Formula]:
-    return walk(*(formula for policy in policies for formula in policy.formulas))
 
 
 def _may_be_reloading(known: Element | None) -> bool:
