@@ -99,6 +99,15 @@ class Conflicts:
         tracker = async_track_state_change_filtered(hass, states, async_state_changed)
         on_unload(tracker.async_remove)
 
+    @callback
+    def async_stop(self) -> None:
+        """Analyse no more, and give up an analysis that is under way."""
+        self.chore.async_stop()
+
+    async def async_close(self) -> None:
+        """Stop, and wait until nothing of the analysis is left running."""
+        self.async_stop()
+
     async def async_analyse(self) -> Report | None:
         """Analyse now. Return the report, or None if that is not possible."""
         await self.chore.async_run()
