@@ -130,7 +130,9 @@ async def both(hass, hass_storage, tmp_path):
         await flush_store(registry.async_get(hass)._store)  # noqa: SLF001
     stores = {key: store["data"] for key, store in hass_storage.items()}
     offline = load_folder(write_folder(tmp_path, CONFIGURATION, **stores))
-    live = async_read_configuration(hass, read_inventory(hass), offline.house_rules)
+    live = await async_read_configuration(
+        hass, read_inventory(hass), offline.house_rules
+    )
     return live, offline
 
 
@@ -167,7 +169,7 @@ async def test_the_same_findings(both):
 
 
 async def test_nothing_is_loaded(hass):
-    configuration = async_read_configuration(hass, read_inventory(hass), ())
+    configuration = await async_read_configuration(hass, read_inventory(hass), ())
     assert (configuration.automations, configuration.scenes) == ((), {})
 
 
@@ -176,11 +178,11 @@ async def test_a_missing_attribute_is_named(hass, monkeypatch):
     entity = hass.data["automation"].get_entity("automation.bright")
     monkeypatch.delattr(entity, "raw_config")
     with pytest.raises(UnsupportedVersion, match=r"AutomationEntity\.raw_config"):
-        async_read_configuration(hass, read_inventory(hass), ())
+        await async_read_configuration(hass, read_inventory(hass), ())
 
 
 @pytest.mark.usefixtures("both")
 async def test_a_moved_component_is_named(hass, monkeypatch):
     monkeypatch.delitem(hass.data, "homeassistant_scene")
     with pytest.raises(UnsupportedVersion, match="homeassistant_scene"):
-        async_read_configuration(hass, read_inventory(hass), ())
+        await async_read_configuration(hass, read_inventory(hass), ())

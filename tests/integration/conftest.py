@@ -1,5 +1,6 @@
 """A home in real Home Assistant core, with which a test reads as a story."""
 
+import asyncio
 from datetime import timedelta
 from pathlib import Path
 from textwrap import dedent
@@ -15,6 +16,8 @@ from pytest_homeassistant_custom_component.common import (
     async_capture_events,
     async_fire_time_changed_exact,
 )
+
+from custom_components.house_rules.runtime import child, conflicts, parcels
 
 WINDOW_POLICY = """
 house_rules:
@@ -128,6 +131,30 @@ class Home:
         return get(f"binary_sensor.house_rules_{name}") or get(
             f"sensor.house_rules_{name}"
         )
+
+
+class InProcess(child.Child):
+    """The same worker and the same parcels, without the seconds that a start takes."""
+
+    def __init__(self, worker):
+        super().__init__(worker)
+        self.worker = worker()
+        self.there = parcels.Packer(), parcels.Unpacker()
+        self.back = parcels.Packer(), parcels.Unpacker()
+
+    async def async_ask(self, question):
+        def send(parcel, packer, unpacker):
+            return [*map(unpacker.take, packer.pieces(parcel))][-1].value
+
+        def work():
+            return send(self.worker(send(question, *self.there)), *self.back)
+
+        return await asyncio.get_running_loop().run_in_executor(None, work)
+
+
+@pytest.fixture(autouse=True)
+def analysis_in_process(monkeypatch):
+    monkeypatch.setattr(conflicts, "Child", InProcess)
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers import label_registry as lr
 
+from custom_components.house_rules.runtime import conflict_news
+
 OFFICE = """
 house_rules:
   policies:
@@ -219,3 +221,122 @@ async def test_a_slow_analysis_is_not_run_for_every_switch_of_an_automation(offi
     assert office.sensor("conflicts").state == "1"
     await office.wait(20)
     assert office.sensor("conflicts").state == "0"
+
+
+def news(home):
+    """Return the notification of new conflicts, and dismiss it as a user would."""
+    notification = home.notifications.pop(conflict_news.NOTIFICATION, None)
+    return notification and f"{notification['title']}\n{notification['message']}"
+
+
+async def test_an_edit_gives_one_notification_of_what_is_new(home):
+    await home.start(races(1), "automation")
+    assert not home.notifications
+    await reload(home, races(3))
+    assert len(home.notifications) == 1
+    text = news(home)
+    assert text.startswith("2 new conflicts")
+    assert [f"edit/on_{n}" in text for n in range(3)] == [False, True, True]
+    await reload(home, races(3).replace("bell_1", "knock"))
+    assert not news(home)
+
+
+async def test_the_notification_goes_with_its_conflicts(home):
+    await home.start(races(1), "automation")
+    await reload(home, races(3))
+    await reload(home, races(2))
+    assert home.notifications
+    await reload(home, races(1))
+    assert not home.notifications
+
+
+async def test_neither_a_first_install_nor_a_restart_notifies(home):
+    await home.start(races(12), "automation")
+    assert not home.notifications
+    await home.hass.config_entries.async_unload(home.entry.entry_id)
+    await reload(home, races(13))
+    await home.restart_entry()
+    await reload(home, races(13))
+    assert not home.notifications
+    assert len(home.conflicts) == 13
+
+
+async def test_a_conflict_that_comes_back_is_news_only_after_a_long_time(home):
+    await home.start(races(2), "automation")
+    await reload(home, races(1))
+    await home.restart_entry()
+    await home.wait(conflict_news.REMEMBERED - 60)
+    await reload(home, races(2))
+    assert (news(home), len(home.conflicts)) == (None, 2)
+    await reload(home, races(1))
+    await home.wait(conflict_news.REMEMBERED)
+    await reload(home, races(2))
+    assert news(home).startswith("A new conflict")
+
+
+async def test_an_ignored_conflict_is_never_news(home):
+    await home.start(races(1), "automation")
+    (issue_id,) = home.repairs
+    ir.async_ignore_issue(home.hass, "house_rules", issue_id, ignore=True)
+    await reload(home, races(0))
+    await home.wait(conflict_news.REMEMBERED)
+    await reload(home, races(1))
+    assert not home.notifications
+
+
+@pytest.mark.parametrize(
+    "options", [{"ignored_kinds": ["race"]}, {"persistent_notifications": False}]
+)
+async def test_options_silence_the_notification(home, options):
+    await home.start(races(0), "automation")
+    await home.set_options(**options)
+    await reload(home, races(1))
+    assert not home.notifications
+
+
+@pytest.mark.parametrize("severity", ["critical", "warning"])
+async def test_another_unguarded_automation_is_news_if_that_is_grave(home, severity):
+    def heating(*keys):
+        return (
+            f"house_rules:\n  policies:\n    - id: p\n      severity: {severity}\n"
+            "      never: is_state('switch.heat', 'on') and is_state('cover.a', 'open')"
+            "\nautomation:\n"
+        ) + "".join(
+            f"  - id: {key}\n    triggers: {{trigger: event, event_type: {key}}}\n"
+            "    actions: {action: switch.turn_on, entity_id: switch.heat}\n"
+            for key in keys
+        )
+
+    await home.start(heating("early"), "automation")
+    await reload(home, heating("early", "late"))
+    text = news(home) or ""
+    assert ("edit/late" in text, "early" in text) == (severity == "critical", False)
+
+
+@pytest.mark.parametrize("rewritten", [None, "code: other\nlevel: 4321", "a: ["])
+async def test_secrets_are_analysed_but_not_shown(home, rewritten):
+    def setting(key, value):
+        return f"""
+          - id: {key}
+            triggers:
+              trigger: numeric_state
+              entity_id: sensor.t
+              above: !secret level
+            actions:
+              action: input_text.set_value
+              entity_id: input_text.pin
+              data: {{value: {value} }}"""
+
+    first = f"\n        house_rules:\n        automation:{setting('a', 'plain')}"
+    home.write("code: hunter2\nlevel: 4321\nunused: plain", "secrets.yaml")
+    await home.start(first, "automation")
+    await home.reload(first + setting("b", "!secret code"), "automation")
+    if rewritten:
+        home.write(rewritten, "secrets.yaml")
+    await home.wait(2)
+    (issue_id,) = home.repairs
+    for shown in (home.repair_text(issue_id), news(home), repr(home.conflicts)):
+        assert "!secret level" in shown
+        assert "plain" in shown
+        assert "hunter2" not in shown
+        assert "4321" not in shown

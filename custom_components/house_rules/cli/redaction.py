@@ -1,43 +1,17 @@
 """Keeps the values of a configuration's secrets out of what is printed."""
 
-import re
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
+from ..home import redaction
 from ..home.mistakes import Mistake
 from .status import Status
 
-#: Keys of a report whose values the configuration has no say in.
-OUR_OWN = frozenset(
-    {"version", "solver", "id", "kind", "certainty", "severity", "type"}
-    | {"location", "locations"}
-)
-#: Keys under which even the numbers and the keys come from the configuration.
-THEIR_OWN = frozenset({"start", "states", "data"})
-#: Too common to be told apart from the words around them, or to be worth hiding.
-COMMONPLACE = frozenset({"", "on", "off", "true", "false", "none"})
 
-
-class Redactor:
-    """Writes `!secret NAME` wherever the value of that secret would appear."""
-
-    def __init__(self, secrets: Mapping[str, str]) -> None:
-        texts = [text for text in secrets if text.strip().lower() not in COMMONPLACE]
-        texts.sort(key=len, reverse=True)
-        self._names = [secrets[text] for text in texts]
-        choices = "|".join(f"({_spellings(text)})" for text in texts) or "(?!)"
-        self._pattern = re.compile(
-            rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE
-        )
-
-    def text(self, text: str) -> str:
-        """Return text without secrets."""
-        return self._pattern.sub(
-            lambda found: f"!secret {self._names[(found.lastindex or 1) - 1]}", text
-        )
+class Redactor(redaction.Redactor):
+    """Also stands between a crash and the terminal."""
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
@@ -50,38 +24,3 @@ class Redactor:
             print(self.text(traceback.format_exc()), file=sys.stderr)
             print("house-rules: this is a bug. Please report it.", file=sys.stderr)
             raise SystemExit(Status.CRASHED) from None
-
-    def report(self, data: Any) -> Any:
-        """Return a JSON report without secrets. Its counts are left as they are."""
-        match data:
-            case dict():
-                return {key: self._field(key, item) for key, item in data.items()}
-            case list():
-                return [self.report(item) for item in data]
-            case str():
-                return self.text(data)
-        return data
-
-    def _field(self, key: str, item: Any) -> Any:
-        if key in OUR_OWN:
-            return item
-        return self._everything(item) if key in THEIR_OWN else self.report(item)
-
-    def _everything(self, data: Any) -> Any:
-        match data:
-            case dict():
-                return {self.text(k): self._everything(v) for k, v in data.items()}
-            case list():
-                return [self._everything(item) for item in data]
-            case int() | float() if self._pattern.fullmatch(str(data)):
-                return self.text(str(data))
-        return self.report(data)
-
-
-def _spellings(text: str) -> str:
-    """Return a pattern for a value, also as an id, a number or quoted YAML."""
-    if re.fullmatch(r"-?\d+(\.0)?", text):
-        return re.escape(text.removesuffix(".0")) + r"(?:\.0)?"
-    words = re.findall(r"[^\W_]+", text)
-    loosely = r"[\W_]+".join(map(re.escape, words))
-    return re.escape(text.strip()) + (f"|{loosely}" if words else "")

@@ -3,28 +3,28 @@
 from collections.abc import Iterable
 
 from homeassistant.const import STATE_ON
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import HomeAssistant
 
 from . import internals
 from .configuration import Automation, Configuration, Unloaded, Yaml
 from .inventory import Inventory
 from .mistakes import locate
+from .pacing import paced
 from .registries import read_site
 
 REJECTED = "Home Assistant found it invalid"
 
 
-@callback
-def async_read_configuration(
+async def async_read_configuration(
     hass: HomeAssistant, inventory: Inventory, house_rules: Iterable[Yaml]
 ) -> Configuration:
     """Return what is loaded now, or raise `UnsupportedVersion`.
 
-    The YAML is shared, not copied. Home Assistant replaces it on a reload and never
-    edits it, so another thread may read the result.
+    The YAML is shared, not copied: Home Assistant replaces it on a reload and never
+    edits it. The event loop runs meanwhile, so a reload may be caught half-way.
     """
     automations, scripts, unloaded = [], {}, []
-    for loaded in internals.automations(hass):
+    async for loaded in paced(internals.automations(hass)):
         config = loaded.config
         key = str(config.get("id") or config.get("alias") or loaded.entity_id)
         if not loaded.valid:
@@ -38,7 +38,7 @@ def async_read_configuration(
             enabled=hass.states.is_state(loaded.entity_id, STATE_ON),
         )
         automations.append(automation)
-    for loaded in internals.scripts(hass):
+    async for loaded in paced(internals.scripts(hass)):
         if loaded.valid:
             scripts[loaded.entity_id] = loaded.config
         else:
@@ -56,7 +56,7 @@ def async_read_configuration(
                 entity_id: {**state.attributes, "state": state.state}
                 for entity_id, state in states.items()
             }
-            for scene, states in internals.scenes(hass)
+            async for scene, states in paced(internals.scenes(hass))
         },
         groups=dict(internals.groups(hass)),
         unanimous_groups=frozenset(internals.unanimous_groups(hass)),

@@ -58,6 +58,11 @@ class Chore:
                 await self._work()
                 self.seconds = time.monotonic() - began
 
+    async def async_wait(self) -> None:
+        """Wait for the end of any run that is in progress."""
+        async with self._lock:
+            pass
+
     @callback
     def async_stop(self) -> None:
         """Run no more. Work in progress should look at `stopped`."""

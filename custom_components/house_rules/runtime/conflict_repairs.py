@@ -1,15 +1,15 @@
 """One repair for each conflict, or one for many that arrive together."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from urllib.parse import quote
 
-from homeassistant.core import callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 
 from ..analysis.findings import Finding
-from ..home.configuration import Automation, Configuration
+from ..home.configuration import Automation
+from ..home.pacing import paced
 from . import markdown
 from .issues import Issue, Issues
 from .memory import Memory
@@ -31,9 +31,8 @@ class ConflictRepairs:
         self._issues = issues
         self._memory = memory
 
-    @callback
-    def async_show(
-        self, findings: Iterable[Finding], configuration: Configuration
+    async def async_show(
+        self, findings: Iterable[Finding], automations: Mapping[str, Automation]
     ) -> None:
         """Make the conflict repairs those of these findings."""
         memory = self._memory
@@ -56,21 +55,25 @@ class ConflictRepairs:
         memory.summarised = summarised
         memory.async_changed()
 
-        automations = {each.key: each for each in configuration.automations}
         issues = {
             issue_id(finding): _issue(finding, automations)
-            for key, finding in worthy.items()
+            async for key, finding in paced(worthy.items())
             if key not in summarised
         }
         if listed := [finding for key, finding in worthy.items() if key in summarised]:
-            lines = (
-                f"{markdown.text(f.summary)} ({', '.join(_links(f, automations))})"
-                for f in listed
-            )
-            findings_text = markdown.bullets(lines, of=listed)
+            findings_text = listing(listed, automations)
             placeholders = {"count": str(len(listed)), "findings": findings_text}
             issues[SUMMARY] = Issue("conflict_summary", placeholders)
         self._issues.async_replace("conflict_", issues)
+
+
+def listing(findings: Sequence[Finding], automations: Mapping[str, Automation]) -> str:
+    """Return Markdown with a line for each finding, and links to its automations."""
+    lines = (
+        f"{markdown.text(finding.summary)} ({', '.join(_links(finding, automations))})"
+        for finding in findings
+    )
+    return markdown.bullets(lines, of=findings)
 
 
 def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:

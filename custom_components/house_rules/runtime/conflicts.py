@@ -1,9 +1,9 @@
-"""Analyses the loaded automations, off the event loop, whenever they may differ."""
+"""Has the loaded automations analysed, in a child process, whenever they may differ."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
@@ -11,15 +11,14 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.event import TrackStates, async_track_state_change_filtered
 from homeassistant.helpers.issue_registry import IssueSeverity
 
-from ..analysis.findings import Finding, Report, Witness
+from ..analysis.findings import Finding, Report
 from ..const import (
     CONF_CONFLICT_REPAIRS,
     CONF_IGNORED_AUTOMATIONS,
     CONF_IGNORED_KINDS,
     CONF_IGNORED_LABELS,
-    EVENT_CONFLICT,
+    CONF_PERSISTENT_NOTIFICATIONS,
 )
-from ..home.check import Cancelled, check
 from ..home.configuration import Configuration
 from ..home.internals import UnsupportedVersion
 from ..home.inventory import Inventory
@@ -27,7 +26,11 @@ from ..home.live import async_read_configuration
 from ..home.policies import Rulebook
 from ..home.policies.ignores import Ignores
 from . import markdown, signals
+from .alarm import Alarm
+from .analyst import Analyst, Job
+from .child import Child, ChildEnded, WorkerFailed
 from .chore import Chore
+from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .issues import Issue, Issues
 from .memory import Memory
@@ -36,9 +39,12 @@ _LOGGER = logging.getLogger(__name__)
 
 #: Seconds in which a reload has done all that it is going to.
 RELOAD_DELAY = 1.0
+#: Seconds after which an analysis is given up.
+TIME_LIMIT = 15 * 60
+#: Seconds for which the process waits for another edit, before it frees its memory.
+LINGER = 30 * 60
 _RELOAD_EVENTS = ("automation_reloaded", "scene_reloaded")
 _DOMAINS = {"automation", "script", "scene", "group"}
-_MOST_IN_EVENT = 50
 
 
 class Conflicts:
@@ -53,7 +59,8 @@ class Conflicts:
         subject: Callable[[], tuple[Rulebook, Inventory]],
     ) -> None:
         self.chore = Chore(hass, entry, self._async_analyse)
-        #: The latest report, without the findings that YAML or the options ignore.
+        self.child: Child[Job, Report] = Child(Analyst)
+        #: The last that was completed, without what YAML or the options ignore.
         self.report: Report | None = None
         self._hass = hass
         self._entry = entry
@@ -61,6 +68,10 @@ class Conflicts:
         self._memory = memory
         self._subject = subject
         self._repairs = ConflictRepairs(issues, memory)
+        self._news = ConflictNews(hass, memory)
+        self._idle = Alarm(hass, self._async_rest)
+        self._failure: Issue | None = None
+        entry.async_on_unload(self.async_close)
 
     @property
     def open(self) -> list[Finding]:
@@ -103,77 +114,78 @@ class Conflicts:
     def async_stop(self) -> None:
         """Analyse no more, and give up an analysis that is under way."""
         self.chore.async_stop()
+        self._idle.async_cancel()
+        self.child.stop()
 
     async def async_close(self) -> None:
         """Stop, and wait until nothing of the analysis is left running."""
         self.async_stop()
+        await self.chore.async_wait()
+        await self.child.async_end()
+        self._news.async_dismiss()
 
     async def async_analyse(self) -> Report | None:
         """Analyse now. Return the report, or None if that is not possible."""
         await self.chore.async_run()
-        return self.report
+        return None if self._failure else self.report
 
     async def _async_analyse(self) -> None:
-        rulebook, inventory = self._subject()
-        failure = None
+        self._idle.async_cancel()
         try:
-            configuration = async_read_configuration(self._hass, inventory, ())
-            report = await self._hass.async_add_executor_job(
-                self._check, configuration, rulebook, rulebook.ignores | self._ignores()
-            )
-        except Cancelled:
+            job = await self._async_job()
+            async with asyncio.timeout(TIME_LIMIT):
+                report = await self.child.async_ask(job.parcel())
+        except Exception as error:  # noqa: BLE001 - monitoring goes on, whatever it is
+            if not self.chore.stopped:
+                self._failure = _failure(error)
+                self._issues.async_set("analysis", self._failure)
             return
-        except UnsupportedVersion as error:
-            failure = Issue("unsupported_version", {"error": markdown.text(error)})
-        except Exception as error:
-            _LOGGER.exception("Conflict analysis failed")
-            placeholders = {"error": markdown.text(repr(error))}
-            failure = Issue("analysis_failed", placeholders, IssueSeverity.ERROR)
-        if self.chore.stopped:
-            return
-        self._issues.async_set("analysis", failure)
-        self.report = None if failure else report
-        if self.report:
-            repairs = self._entry.options.get(CONF_CONFLICT_REPAIRS, True)
-            shown = self.report.shown()
-            self._repairs.async_show(shown if repairs else (), configuration)
-            self._async_fire_new(shown)
-        async_dispatcher_send(self._hass, signals.CONFLICTS)
+        if not self.chore.stopped:
+            self._idle.async_set((now := time.time()) + LINGER, now)
+            self._failure = None
+            self._issues.async_set("analysis", None)
+            await self._async_publish(report, job.configuration)
 
-    def _check(
-        self, configuration: Configuration, rulebook: Rulebook, ignores: Ignores
-    ) -> Report:
-        report = check(
-            configuration,
-            rulebook.policies,
-            priorities=rulebook.priorities,
-            cancelled=lambda: self.chore.stopped,
-        )
-        return ignores.filter(report, configuration)
-
-    def _ignores(self) -> Ignores:
+    async def _async_job(self) -> Job:
+        rulebook, inventory = self._subject()
         options = self._entry.options
-        return Ignores(
+        ignores = Ignores(
             kinds=frozenset(options.get(CONF_IGNORED_KINDS, ())),
             automations=frozenset(options.get(CONF_IGNORED_AUTOMATIONS, ())),
             labels=frozenset(options.get(CONF_IGNORED_LABELS, ())),
         )
+        return Job(
+            await async_read_configuration(self._hass, inventory, ()),
+            rulebook.policies,
+            rulebook.priorities,
+            rulebook.ignores | ignores,
+        )
+
+    async def _async_publish(self, report: Report, home: Configuration) -> None:
+        options, shown = self._entry.options, report.shown()
+        automations = {each.key: each for each in home.automations}
+        # What the first analysis finds comes of no edit, and Repairs has it.
+        edited, self.report = self.report is not None, report
+        notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
+        repairs = shown if options.get(CONF_CONFLICT_REPAIRS, True) else ()
+        await self._repairs.async_show(repairs, automations)
+        await self._news.async_tell(shown, automations, notify=notify)
+        async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback
-    def _async_fire_new(self, findings: tuple[Finding, ...]) -> None:
-        memory = self._memory
-        known, memory.announced = memory.announced, {f.id for f in findings}
-        memory.async_changed()
-        for finding in self.open:
-            if finding.id not in known:
-                self._hass.bus.async_fire(EVENT_CONFLICT, _event_data(finding))
+    def _async_rest(self, _now: float) -> None:
+        self._entry.async_create_task(self._hass, self.child.async_end(), "rest")
 
 
-def _event_data(finding: Finding) -> dict[str, Any]:
-    """Return a finding's keys, cut to a size that the recorder will keep."""
-    data = finding.as_dict()
-    if len(repr(data)) > 30_000:
-        data = replace(finding, witness=Witness(), fixes=()).as_dict()
-        for key in ("automations", "entities", "locations"):
-            data[key] = data[key][:_MOST_IN_EVENT]
-    return data
+def _failure(error: Exception) -> Issue:
+    """Return the repair for an analysis that has no outcome."""
+    match error:
+        case UnsupportedVersion():
+            return Issue("unsupported_version", {"error": markdown.text(error)})
+        case TimeoutError():
+            return Issue("analysis_timed_out", {"minutes": f"{TIME_LIMIT / 60:g}"})
+        case ChildEnded():
+            return Issue("analysis_ended", {"cause": markdown.text(error)})
+    _LOGGER.error("Conflict analysis failed", exc_info=error)
+    cause = markdown.text(error if isinstance(error, WorkerFailed) else repr(error))
+    return Issue("analysis_failed", {"error": cause}, IssueSeverity.ERROR)
