@@ -2,18 +2,25 @@
 
 import argparse
 import json
+import sys
+from pathlib import Path
 
 from ..home.configuration import Configuration
 from ..home.mistakes import Mistake
+from .baseline import Baseline, check_replaceable, write_baseline
+from .check_sarif import sarif
 from .check_text import describe
 from .redaction import Redactor
 from .status import Status
+from .terminal import counted
 
 EXAMPLES = """\
 examples:
   house-rules check /config                  what is certainly wrong
   house-rules check /config --all            and what may be
   house-rules check /config --format json    for scripts
+  house-rules check . --write-baseline known.json
+  house-rules check . --baseline known.json  only what is new since then
 
 exit status: 0 nothing found, 1 something found, 2 bad input"""
 
@@ -37,7 +44,22 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
         "--solver", choices=("z3", "sat"), help="default: z3 if installed, else sat"
     )
     parser.add_argument(
-        "--format", choices=("text", "json"), default="text", help="default: text"
+        "--format",
+        choices=("text", "json", "sarif"),
+        default="text",
+        help="default: text",
+    )
+    parser.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="FILE",
+        help="leave out the findings that are in this file",
+    )
+    parser.add_argument(
+        "--write-baseline",
+        type=Path,
+        metavar="FILE",
+        help="accept the present findings, and write them to this file",
     )
     parser.set_defaults(run=run)
 
@@ -46,14 +68,20 @@ def run(arguments: argparse.Namespace) -> Status:
     """Analyse the folder and print the report."""
     from ..home.folder import load_folder
 
+    baseline = arguments.baseline and Baseline.read(arguments.baseline)
+    if arguments.write_baseline:
+        check_replaceable(arguments.write_baseline)
     configuration = load_folder(arguments.folder)
     redactor = Redactor(configuration.secrets)
     with redactor.guarding():
-        return _report(configuration, redactor, arguments)
+        return _report(configuration, redactor, baseline, arguments)
 
 
 def _report(
-    configuration: Configuration, redactor: Redactor, arguments: argparse.Namespace
+    configuration: Configuration,
+    redactor: Redactor,
+    baseline: Baseline | None,
+    arguments: argparse.Namespace,
 ) -> Status:
     from ..home.check import SolverMissing, check
     from .rulebook import read_rulebook
@@ -76,8 +104,23 @@ def _report(
         "ignored": len(report.findings) - len(wanted.findings),
         "on_request": len(wanted.findings) - len(result["findings"]),
     }
-    if arguments.format == "json":
-        print(json.dumps(result, indent=2, default=str))
-    else:
+    found = result["findings"]
+    if baseline:
+        compared = (each | {"baseline_state": baseline.state(each)} for each in found)
+        result["findings"] = [f for f in compared if f["baseline_state"] != "unchanged"]
+        result["baseline"] = {
+            "known": len(found) - len(result["findings"]),
+            "gone": len(baseline.ids - {finding.id for finding in report.findings}),
+        }
+    if path := arguments.write_baseline:
+        write_baseline(path, found)
+
+    if arguments.format == "text":
         print(describe(result, every_gap=arguments.all))
-    return Status.FOUND if result["findings"] else Status.NOTHING_FOUND
+    else:
+        folder = Path(configuration.folder)
+        data = sarif(result, folder) if arguments.format == "sarif" else result
+        print(json.dumps(data, indent=2, default=str))
+    if path:
+        print(f"Wrote {counted(len(found), 'finding')} to {path}.", file=sys.stderr)
+    return Status.FOUND if result["findings"] and not path else Status.NOTHING_FOUND

@@ -44,6 +44,8 @@ def _finding(finding: Json) -> Iterator[str]:
         title = styled(f"{title} (possibly)", "yellow")
     else:
         title = styled(title, "red")
+    if finding.get("baseline_state") == "updated":
+        title += " (worse than in the baseline)"
     yield f"{title}  {styled(finding['id'], 'dim')}"
     yield paragraph(finding["summary"], "  ")
     if places := sorted(finding["locations"], key=itemgetter("file", "line")):
@@ -78,17 +80,21 @@ def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
 def _verdict(report: Json, undecided: int) -> Iterator[str]:
     coverage, hidden = report["coverage"], report["not_shown"]
     scope = counted(coverage["automations"], "automation")
+    baseline = report.get("baseline")
     if found := len(report["findings"]):
-        yield styled(f"{counted(found, 'finding')} in {scope}.", "red")
+        noun = "new finding" if baseline else "finding"
+        yield styled(f"{counted(found, noun)} in {scope}.", "red")
     elif undecided:
         yield styled(f"Undecided: the solver gave up on part of {scope}.", "yellow")
     else:
-        yield styled(f"Nothing found in {scope}.", "green")
+        yield styled(f"Nothing {'new' if baseline else 'found'} in {scope}.", "green")
     notes = [f"Fully modelled: {coverage['fully_modelled']:,}."]
     if hidden["on_request"]:
         notes.append(f"Less certain findings, shown by --all: {hidden['on_request']}.")
     if hidden["ignored"]:
         notes.append(f"Ignored: {hidden['ignored']}.")
+    if baseline:
+        notes.append("In the baseline: {known} hidden, {gone} gone.".format(**baseline))
     yield " ".join(notes)
 
 
