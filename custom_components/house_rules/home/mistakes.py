@@ -22,6 +22,8 @@ class Mistake(Exception):
         self.suggestion = suggestion
         #: The id of the policy that it is in.
         self.policy: str | None = None
+        #: Whether it may have cost policies whose ids could not be read.
+        self.hides_policies = False
 
     @property
     def explanation(self) -> str:
@@ -34,9 +36,11 @@ class Mistake(Exception):
         return where + self.explanation
 
 
-def closest(word: object, choices: Iterable[str]) -> str | None:
+def closest(word: object, choices: Iterable[object]) -> str | None:
     """Return the choice that a word is probably a misspelling of."""
-    return next(iter(get_close_matches(str(word).lower(), list(choices), 1)), None)
+    return next(
+        iter(get_close_matches(str(word).lower(), [*map(str, choices)], 1)), None
+    )
 
 
 def locate(*nodes: object) -> Location | None:

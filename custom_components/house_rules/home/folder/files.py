@@ -11,10 +11,15 @@ from annotatedyaml.loader import FastSafeLoader
 
 from ...logic.policy import Location
 from ..configuration import Unloaded
+from ..extent import DEEPEST, TOO_DEEP, check_extent, too_many
 from ..mistakes import Mistake
 from .nodes import as_mapping, marked
 
 SECRETS_FILE = "secrets.yaml"
+MOST_MEGABYTES = 50
+MOST_FILES = 20_000
+MOST_VALUES = 2_000_000
+DEEPEST_INCLUDE = 20
 #: Where Home Assistant and its add-ons see the configuration folder.
 MOUNT_POINTS = ("/config", "/homeassistant")
 #: What pasting leaves behind, and the parser's own message does not name.
@@ -22,7 +27,11 @@ LOOKALIKES = {
     "\t": "a tab where YAML needs spaces",
     "\N{NO-BREAK SPACE}": "a no-break space where YAML needs an ordinary one",
     "```": "a Markdown code fence",
+    "\u201c": "a curly quote where YAML needs a straight one",
+    ": {{": "a template that needs quotes around it",
 }
+#: What PyYAML lets through for `2026-13-45`, `!!bool maybe` and the like.
+_BAD_SCALAR = (ValueError, LookupError, AttributeError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,20 +59,40 @@ class Files:
         self.secrets: dict[Secret, Any] = {}
         self._secret_files: dict[Path, dict[str, Any]] = {}
         self._reading: list[Path] = []
+        self._files_read = self._bytes_read = 0
 
     def read(self, path: Path) -> Any:
         """Return the contents of a file, or raise a `Mistake` if it is not YAML."""
         self._reading.append(path.resolve())
+        top = Location(str(path), 1)
         try:
+            self._count(path, top)
             with path.open("rb") as stream:
-                return _Loader(stream, self).get_single_data()
+                contents = _Loader(stream, self).get_single_data()
         except OSError as error:
-            cause = f"The file cannot be read: {error.strerror}"
-            raise Mistake(cause, at=Location(str(path), 1)) from None
+            raise Mistake(
+                f"The file cannot be read: {error.strerror}", at=top
+            ) from None
         except (yaml.YAMLError, ValueError) as error:
             raise _syntax_mistake(path, error) from None
+        except RecursionError:
+            raise Mistake(TOO_DEEP, at=top) from None
         finally:
             self._reading.pop()
+        if not self._reading or path.name == SECRETS_FILE:
+            check_extent(contents, MOST_VALUES)
+        return contents
+
+    def _count(self, path: Path, at: Location) -> None:
+        """Count a file against the limits, each time that it is included."""
+        self._files_read += 1
+        self._bytes_read += path.stat().st_size
+        if len(self._reading) > DEEPEST_INCLUDE:
+            raise Mistake(f"Includes nest more than {DEEPEST_INCLUDE} deep here", at=at)
+        if self._files_read > MOST_FILES:
+            raise Mistake(f"More than {MOST_FILES:,} files are included", at=at)
+        if self._bytes_read > MOST_MEGABYTES * 1_000_000:
+            raise Mistake(f"This takes the YAML past {MOST_MEGABYTES} MB", at=at)
 
     def include(self, tag: str, name: str, at: Location) -> Any:
         """Return what an `!include`, or one of its forms for folders, stands for."""
@@ -129,9 +158,40 @@ class _Loader(FastSafeLoader):
     def __init__(self, stream: BinaryIO, files: Files) -> None:
         super().__init__(stream)
         self.files = files
+        self._depth = self._merged = 0
+
+    def _place(self, node: yaml.Node) -> Location:
+        return Location(self.name, node.start_mark.line + 1)
+
+    def descend_resolver(self, current_node: Any, current_index: Any) -> None:  # noqa: ARG002
+        """Stop in time, as the parser would overflow the C stack."""
+        if self._depth > DEEPEST:
+            raise Mistake(TOO_DEEP, at=self._place(current_node))
+        self._depth += 1
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Merge each pair once, and count them: `<<` copies, unlike other aliases."""
+        super().flatten_mapping(node)
+        node.value = [*dict.fromkeys(reversed(node.value))][::-1]
+        self._merged += len(node.value)
+        if self._merged > MOST_VALUES:
+            raise Mistake(too_many(MOST_VALUES), at=self._place(node))
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """Give a value that cannot be read its line."""
+        if node in self.recursive_objects:
+            raise Mistake("This contains an alias of itself", at=self._place(node))
+        try:
+            return super().construct_object(node, deep)
+        except _BAD_SCALAR as error:
+            mark = node.start_mark
+            raise yaml.MarkedYAMLError(problem=str(error), problem_mark=mark) from None
 
     def follow(self, node: yaml.Node) -> Any:
-        at = Location(self.name, node.start_mark.line + 1)
+        at = self._place(node)
         if not isinstance(node.value, str) or not node.value:
             raise Mistake(f"{node.tag} needs a name after it", at=at)
         if node.tag == "!secret":

@@ -5,25 +5,22 @@ from dataclasses import dataclass, field, replace
 from keyword import iskeyword
 from typing import Any
 
-from probatio import All, Coerce, Invalid, Range
+from probatio import Invalid
 
 from ...logic import build
 from ...logic.formula import Const, Formula, Sum
 from ...logic.functions import number
 from ..mistakes import Mistake, closest, locate
-from ..translate import (
-    Scope,
-    parse_duration,
-    translate_condition,
-    translate_test,
-    translate_value,
-)
+from ..translate import Scope, translate_condition, translate_test, translate_value
+from .jinja import check_expression
 from .references import Kind, Reference, impossible_states, references_in
 from .schema import Validator, as_written, shown, validated, within
 from .sets import Selection, Sets
+from .spellings import condition_as_meant, duration, is_disabled
 
 MOST_VARIABLES = 8
 DEEPEST = 20
+_LARGEST_COUNT = 1_000_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +67,12 @@ class Formulas:
                 case bool():
                     return Const(raw)
                 case str():
+                    check_expression(raw)
                     return self._leaf(translate_test, raw)
                 case [_, *_]:
                     return build.all_of(map(inner.test, enabled(raw)))
                 case {"condition": _}:
-                    return self._leaf(translate_condition, raw)
+                    return self._leaf(translate_condition, condition_as_meant(raw))
                 case Mapping() if raw:
                     return _form_of(raw)(inner, raw)
             raise Mistake(f"A formula cannot be {shown(raw or None)}")
@@ -86,6 +84,7 @@ class Formulas:
         if not isinstance(raw, str):
             raise Invalid("expected a number or an expression")
         with within(raw):
+            check_expression(raw)
             return build.apply("number", self._leaf(translate_value, raw))
 
     def _leaf(self, translate: Callable[[Any, Scope], Formula], raw: Any) -> Formula:
@@ -103,12 +102,8 @@ class Formulas:
 
 def enabled(raw: Any) -> list[Any]:
     """Return one or more formulas as a list. A disabled condition is removed."""
-    return [
-        item
-        for item in (raw if isinstance(raw, list) and raw else [raw])
-        if not (isinstance(item, Mapping) and "condition" in item)
-        or item.get("enabled") is not False
-    ]
+    items = raw if isinstance(raw, list) and raw else [raw]
+    return [item for item in items if not is_disabled(item)]
 
 
 type _Form = Callable[[Formulas, Mapping[str, Any]], Formula]
@@ -171,11 +166,10 @@ def _bounded(
 
 def _count(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
     inner, name, over = _bind_one(formulas, raw, "count")
-    whole = All(Coerce(float), Range(min=0), _whole)
     optional: dict[str, Validator] = {
         "holds": inner.test,
-        "at_least": whole,
-        "at_most": whole,
+        "at_least": _whole,
+        "at_most": _whole,
     }
     parts = _parts(raw, "count", {"count": as_written}, optional)
     body = parts.get("holds", Const(True))
@@ -183,9 +177,10 @@ def _count(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
     return _bounded(parts, "count", lambda key, n: counters[key](n, name, over, body))
 
 
-def _whole(value: float) -> int:
-    if not value.is_integer():
-        raise Invalid("expected a whole number")
+def _whole(raw: Any) -> int:
+    value = None if isinstance(raw, bool) else number(raw)
+    if value is None or not value.is_integer() or not 0 <= value <= _LARGEST_COUNT:
+        raise Invalid(f"expected a whole number from 0 to {_LARGEST_COUNT:,}")
     return int(value)
 
 
@@ -207,13 +202,6 @@ def _window(form: str, span: str, over: Callable[[Formula, float], Formula]) -> 
         return over(parts[form], parts[span])
 
     return parse
-
-
-def duration(raw: Any) -> float:
-    """Return a length of time, in seconds."""
-    if (seconds := parse_duration(raw)) < 0:
-        raise Invalid("a duration cannot be negative")
-    return seconds
 
 
 #: Each form, by the key that introduces it.

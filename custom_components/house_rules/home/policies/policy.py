@@ -5,7 +5,6 @@ from typing import Any
 
 from homeassistant.helpers import config_validation as cv
 from homeassistant.util import slugify
-from jinja2 import Environment, TemplateSyntaxError
 from probatio import Invalid
 
 from ...logic import build, fields
@@ -13,13 +12,14 @@ from ...logic.formula import TRUE, Field, Formula, walk
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
 from ..mistakes import Mistake, locate
-from .formulas import Formulas, duration, enabled
-from .schema import as_written, one_of, one_or_more, validated, word
+from .formulas import Formulas, enabled
+from .jinja import check_template
+from .schema import as_written, ids, one_of, validated, word
 from .sets import Selection
+from .spellings import duration
 
 # The monitor writes formulas as Python expressions, which can nest only so far.
 _TALLEST = 60
-_JINJA = Environment(extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"])  # noqa: S701
 
 
 def parse_policy(raw: Any, formulas: Formulas) -> Policy:
@@ -41,7 +41,7 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
         "if_unknown": one_of("ignore", "violate"),
         "severity": one_of("info", "warning", "critical"),
         "message": _message,
-        "notify": one_or_more(_notifier),
+        "notify": lambda value: [*map(_notifier, ids(value))],
     }
     parts = validated(raw, "a policy", keys)
     if "id" not in parts:
@@ -96,8 +96,15 @@ def _settle(*formulas: Formula) -> list[Formula]:
     return list(map(rewriter(settle), formulas))
 
 
+def written_id(raw: Any) -> str | None:
+    """Return the id that a policy has or was meant to have, if it gives one."""
+    value = raw.get("id") if isinstance(raw, Mapping) else None
+    is_word = isinstance(value, str | int) and not isinstance(value, bool)
+    return slugify(str(value)) or None if is_word else None
+
+
 def _identifier(value: Any) -> str:
-    if (text := str(word(value))) != slugify(text):
+    if not (text := str(word(value))) or text != slugify(text):
         cause = "An 'id' has only lower-case letters, digits and underscores"
         raise Mistake(cause, suggestion=slugify(text) or None)
     return text
@@ -106,16 +113,11 @@ def _identifier(value: Any) -> str:
 def _message(value: Any) -> str:
     if isinstance(value, Mapping):
         raise Invalid("put quotes around a message that begins with {{")
-    try:
-        _JINJA.parse(text := str(word(value)))
-    except TemplateSyntaxError as error:
-        cause = f"The message is not a valid template: {error.message}"
-        raise Mistake(cause.rstrip(".")) from None
+    check_template(text := str(word(value)))
     return text
 
 
-def _notifier(value: Any) -> str:
-    name = str(word(value))
+def _notifier(name: str) -> str:
     target = cv.entity_id(name if "." in name else f"notify.{name}")
     if not target.startswith("notify."):
         raise Invalid("expected a notify entity or action, such as notify.phone")

@@ -13,15 +13,20 @@ from ...analysis.priorities import NO_PRIORITIES, Priorities
 from ...logic.policy import Location, Policy
 from ...monitor.checkers import BACKENDS
 from ...monitor.engine import MAX_DELAY
+from ..extent import check_extent
 from ..inventory import Inventory
 from ..mistakes import Mistake
 from ..translate import Scope
-from .formulas import Formulas, duration
+from .fit import check_fit
+from .formulas import Formulas
 from .ignores import Ignores
-from .policy import parse_policy
+from .policy import parse_policy, written_id
 from .references import Reference
 from .schema import Validator, as_written, one_of, one_or_more, validated, within, word
 from .sets import Sets
+from .spellings import duration
+
+MOST_VALUES = 200_000
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -60,6 +65,14 @@ class Rulebook:
                     mistakes.append(mistake)
         return mistakes
 
+    def misfits(self, inventory: Inventory) -> list[Mistake]:
+        """Return a mistake for each policy that would now be rejected for its sets."""
+        reader = _Reader()
+        for policy in self.policies:
+            with reader.noting(policy.location, policy=policy.id):
+                check_fit(policy, inventory)
+        return reader.mistakes
+
     def names(self, entity_id: str) -> bool:
         """Return whether any policy names an entity."""
         return any(r.id == entity_id for each in self.references.values() for r in each)
@@ -79,15 +92,18 @@ def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
     """Read the blocks. A mistake costs only the policy or the setting that it is in."""
     reader = _Reader()
     for block in blocks:
-        reader.read(block)
+        with reader.noting(block, hides_policies=True):
+            check_extent(block, MOST_VALUES)
+            reader.read(block)
     sets, scope = Sets(reader.sets), Scope(inventory, policy=True)
     policies: dict[str, Policy] = {}
     references = {}
     for raw in reader.policies:
         formulas = Formulas(scope, sets, [])
-        written_id = raw.get("id") if isinstance(raw, Mapping) else None
-        with reader.noting(raw, policy=written_id):
+        policy_id = written_id(raw)
+        with reader.noting(raw, policy=policy_id, hides_policies=not policy_id):
             policy = parse_policy(raw, formulas)
+            check_fit(policy, inventory)
             if first := policies.get(policy.id):
                 where = _seen_from(policy.location, first.location)
                 raise Mistake(f"Another policy has the id '{policy.id}'{where}")
@@ -143,13 +159,15 @@ class _Reader:
         self.tuning: dict[str, Any] = {}
 
     @contextmanager
-    def noting(self, *nodes: object, policy: object = None) -> Iterator[None]:
+    def noting(
+        self, *nodes: object, policy: str | None = None, hides_policies: bool = False
+    ) -> Iterator[None]:
         """Note a mistake and carry on."""
         try:
             with within(*nodes):
                 yield
         except Mistake as mistake:
-            mistake.policy = None if policy is None else str(policy)
+            mistake.policy, mistake.hides_policies = policy, hides_policies
             self.mistakes.append(mistake)
 
     def read(self, block: Any) -> None:
@@ -171,7 +189,8 @@ class _Reader:
             else [block]
         )
         for entry in entries if block else ():
-            with self.noting(block):
+            is_known = isinstance(entry, Mapping) and entry.keys() <= keys.keys()
+            with self.noting(block, hides_policies=not is_known):
                 values = validated(entry, "house_rules", keys)
                 self.tuning |= {k: v for k, v in values.items() if k in _TUNING}
 

@@ -69,10 +69,10 @@ def one_of(*choices: str) -> Validator:
     """Return a validator of one word among some."""
 
     def validate(value: Any) -> str:
-        if str(value) not in choices:
+        if (choice := str(value).lower()) not in choices:
             cause = f"{shown(value)} is not one of {', '.join(choices)}"
             raise Mistake(cause, suggestion=closest(value, choices))
-        return str(value)
+        return choice
 
     return validate
 
@@ -86,6 +86,16 @@ def one_or_more(validator: Validator) -> Validator:
 
 def word(value: Any) -> Any:
     """Accept a name or an id, and keep its place if it has one."""
-    if value is None or isinstance(value, Mapping | list | bool):
+    if isinstance(value, bool):
+        raise Invalid("YAML reads on, off, yes and no as true and false. Use quotes")
+    if value is None or isinstance(value, Mapping | list):
         raise Invalid("expected a name")
     return value if isinstance(value, str) else str(value)
+
+
+def ids(value: Any) -> list[str]:
+    """Accept an id, a list of ids, or ids with commas between them."""
+    if isinstance(value, str) and "," in value:
+        return [item.strip() for item in value.split(",") if item.strip()]
+    items: list[str] = one_or_more(word)(value)
+    return items

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from homeassistant.core import valid_entity_id
@@ -11,7 +12,8 @@ from ...logic.policy import Location
 from ..inventory import Area, Entity
 from ..mistakes import Mistake, closest, locate
 from .references import Kind, Reference
-from .schema import as_written, one_or_more, validated, within, word
+from .schema import as_written, ids, one_or_more, validated, within
+from .spellings import refuse_curly_quotes
 
 #: For each key of a set, the values by which an element can match it.
 _ENTITY_KEYS: dict[str, Callable[[Entity], Iterable[str | None]]] = {
@@ -34,7 +36,10 @@ _REFERENCES: dict[str, Kind] = {
     "floor": "floor",
     "label": "label",
 }
+#: The keys whose values are never in capitals, and are not the user's own names.
+_LOWER_CASE = ("entity_id", "domain", "device_class", "integration")
 _DEEPEST = 10
+_MOST_PARTS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,19 +91,27 @@ class Sets:
 
     def __init__(self, named: Mapping[str, Any]) -> None:
         self._named = named
+        self._places = {name: locate(name) for name in named}
+        self._parts = 0
 
     def parse(self, raw: Any, *, of_areas: bool = False) -> Selection:
         """Return the set for a name, a mapping, or one or more entity ids."""
+        self._parts = 0
         return self._parse(raw, (), of_areas=of_areas)
 
     def _parse(self, raw: Any, path: tuple[Any, ...], *, of_areas: bool) -> Selection:
         if len(path) > _DEEPEST:
             raise Mistake("This set excludes itself, or nests too deeply", at=raw)
+        self._parts += 1
+        if self._parts > _MOST_PARTS:
+            raise Mistake(
+                f"This set is made of more than {_MOST_PARTS:,} others", at=raw
+            )
         if isinstance(raw, str) and raw in self._named:
-            with within(self._named[raw], raw):
+            with within(self._named[raw], self._places[raw], raw):
                 found = self._parse(self._named[raw], (*path, raw), of_areas=False)
             return replace(found, name=str(raw))
-        if isinstance(raw, str) and not of_areas and not valid_entity_id(raw):
+        if isinstance(raw, str) and not of_areas and "." not in raw:
             cause = f"There is no set called '{raw}'"
             raise Mistake(cause, at=raw, suggestion=closest(raw, self._named))
         if isinstance(raw, str | list):
@@ -117,18 +130,16 @@ class Sets:
         def excluded(item: Any) -> Selection:
             return self._parse(item, (*path, None), of_areas=of_areas)
 
-        keys = dict.fromkeys(
-            _AREA_KEYS if of_areas else _ENTITY_KEYS, one_or_more(word)
-        )
+        keys = {
+            key: partial(_values, key)
+            for key in (_AREA_KEYS if of_areas else _ENTITY_KEYS)
+        }
         values = validated(
             raw,
             "a set of areas" if of_areas else "a set",
             keys | {"exclude": one_or_more(excluded)},
         )
         exclusions = values.pop("exclude", [])
-        for entity_id in values.get("entity_id", ()):
-            if not valid_entity_id(entity_id):
-                raise Mistake(f"'{entity_id}' is not an entity id", at=entity_id)
         inherited = (ref for other in exclusions for ref in other.references)
         return Selection(
             of_areas=of_areas,
@@ -139,6 +150,17 @@ class Sets:
             location=locate(raw, *raw.values()),
             references=(*_references(values, raw), *inherited),
         )
+
+
+def _values(key: str, raw: Any) -> list[str]:
+    values = []
+    for written in ids(raw):
+        refuse_curly_quotes(written)
+        value = written.lower() if key in _LOWER_CASE else written
+        if key == "entity_id" and not valid_entity_id(value):
+            raise Mistake(f"'{written}' is not an entity id", at=written)
+        values.append(written if value == written else value)  # with its place
+    return values
 
 
 def _references(values: Mapping[str, list[str]], raw: Any) -> Iterator[Reference]:
