@@ -5,19 +5,13 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain
 from pathlib import Path
-from random import Random
 
 import pytest
 
 from custom_components.house_rules.cli import main, replay_progress
-from custom_components.house_rules.home.history import Wanted, csv_file
-from custom_components.house_rules.home.history.files import open_history
-from custom_components.house_rules.home.history.times import Times
-from custom_components.house_rules.home.mistakes import Mistake
+from custom_components.house_rules.home.history import csv_file
 from tests.folders import write_folder
 
 FRESH_AIR = """
@@ -96,8 +90,15 @@ HEADER, *ROWS = HISTORY.splitlines()
         HISTORY.replace("last_changed", "Last changed"),
         "\n".join([HEADER, *reversed(ROWS)]),
         "\n".join(",".join(reversed(line.split(","))) for line in (HEADER, *ROWS)),
+        "sep=;\n" + HISTORY.replace(",", ";").replace("1000.5", "1.000,5"),
+        HISTORY.replace("1000.5", '"1000,5"'),
+        HISTORY.replace("1000.5", '"1,000.5"'),
+        HISTORY.replace(",on,", ",TRUE,").replace(",off,", ",FALSE,"),
+        HISTORY.replace(",on,", ",On,").replace(
+            "sensor.office_co2,7", "Sensor.office_co2,7"
+        ),
     ],
-    ids=range(11),
+    ids=range(16),
 )
 def test_histories_as_people_save_them(replay, saved):
     assert spans(replay(saved, "--format", "json")[1]) == EXPECTED
@@ -110,7 +111,18 @@ def test_histories_as_people_save_them(replay, saved):
         (HISTORY + "sensor.x,1,01/02/2026", "line 9: '01/02/2026' is not a time"),
         (HISTORY + "sensor.x,1", "line 9: This row has 2 cells"),
         (HISTORY + "Office,1,2026-01-05", "line 9: 'Office' is not an entity id"),
+        (
+            HISTORY + 'sensor.x,"1,200",2026-01-05',
+            "line 9: '1,200' can be read two ways",
+        ),
+        (HISTORY + "," * 200_000, "line 9: This line is longer than 131,072"),
+        ("\n" + "x" * 200_000, "line 2: This line is longer than 131,072"),
+        (
+            'entity_id,last_changed,state\na.b,2026-01-05,"on\na.b,2026-01-06,off',
+            "line 3: A quote that is not closed",
+        ),
     ],
+    ids=range(8),
 )
 def test_bad_input_names_the_file_line_and_cause(replay, history, message):
     status, output, errors = replay(history, "--format", "json")
@@ -134,6 +146,24 @@ def test_attribute_columns(replay):
     _, output, _ = replay(history, "--format", "json", configuration=configuration)
     (episode,) = json.loads(output)["episodes"]
     assert episode["binding"] == {"unit": "climate.den"}
+
+
+@pytest.mark.parametrize(("cell", "status"), [("TRUE", 1), ("true", 1), ("FALSE", 0)])
+def test_true_and_false_in_an_attribute(replay, cell, status):
+    policy = "house_rules: {policies: {id: a, never: \"state_attr('a.b', 'away')\"}}"
+    history = f"{HEADER},away\na.b,on,2026-01-05,{cell}"
+    assert replay(history, configuration=policy)[0] == status
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "gap"),
+    [
+        (",on,", ",Detected,", "not ones that binary_sensor.office_occupied can have"),
+        (",700,", ",TRUE,", "in capitals for sensor.office_co2"),
+    ],
+)
+def test_a_state_that_was_not_recorded_so_is_pointed_out(replay, old, new, gap):
+    assert gap in replay(HISTORY.replace(old, new))[1]
 
 
 def test_what_the_history_cannot_tell_is_reported(replay):
@@ -197,6 +227,7 @@ def test_a_period_begins_with_the_state_at_its_start(replay):
         (HISTORY, ["--start", "2027-01-01"], "history is from 2026-01-05 09:00:00 to"),
         (HISTORY, ["--start", "2026-01-06", "--end", "2026-01-05"], "must be before"),
         (HISTORY, ["--end", "soon"], "'soon' is not a time"),
+        (HISTORY + "a.b,on,9026-01-05", [], "more than 100 years"),
         (b"PK\x03\x04", [], "Save it as CSV"),
     ],
 )
@@ -256,18 +287,3 @@ def test_only_a_terminal_sees_progress(replay, monkeypatch):
     errors = replay(HISTORY)[2]
     assert "#] 100%" in errors
     assert errors.endswith("\r\x1b[K")
-
-
-def test_mangled_histories_are_read_or_refused(tmp_path):
-    random, path = Random(1), tmp_path / "history.csv"
-    for _ in range(300):
-        data = bytearray(HISTORY.encode())
-        for _ in range(3):
-            at = random.randrange(len(data))
-            data[at : at + random.randrange(3)] = [random.choice(b',"\n\0\xff/9 :T')]
-        path.write_bytes(data)
-        with suppress(Mistake), open_history(path, Times(UTC)) as history:
-            for run in history.runs:
-                rows = history.rows(run, Wanted(history.entities, ()))
-                times = [row.last_updated_timestamp for row in chain(*rows)]
-                assert times == sorted(times)

@@ -22,6 +22,9 @@ from .replay_progress import progress_bar
 from .replay_text import moment
 from .rulebook import read_rulebook
 
+MOST_YEARS = 100
+_YEAR = 366 * 86_400
+
 
 def zone_of(configuration: Configuration) -> tzinfo:
     """Return a home's time zone."""
@@ -41,6 +44,7 @@ def replay_files(
         with progress_bar("Reading") as show:
             times = Times(zone, arguments.dates)
             history = stack.enter_context(open_history(arguments.history, times, show))
+        _check_span(history, start, end, zone)
         configuration = _with_entities_of(history, configuration)
         if (rulebook := read_rulebook(configuration)) is None:
             return None
@@ -64,6 +68,17 @@ def _period(arguments: argparse.Namespace, times: Times) -> tuple[float, float]:
     if start >= end:
         raise Mistake("--start must be before --end")
     return start, end
+
+
+def _check_span(history: History, start: float, end: float, zone: tzinfo) -> None:
+    """Refuse to tick through the centuries up to a mistyped year."""
+    if runs := history.runs:
+        first, last = max(runs[0].start, start), min(runs[-1].end, end)
+        if last - first > MOST_YEARS * _YEAR:
+            raise Mistake(
+                f"From {moment(first, zone)} to {moment(last, zone)} is more than "
+                f"{MOST_YEARS} years. Correct the date, or give --start and --end"
+            )
 
 
 def _with_entities_of(history: History, configuration: Configuration) -> Configuration:

@@ -1,6 +1,7 @@
 """The CSV file that Home Assistant's history panel exports, also once resaved."""
 
 import csv
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
 from io import TextIOWrapper
@@ -8,9 +9,8 @@ from itertools import islice
 from math import inf
 from pathlib import Path
 
-from homeassistant.const import STATE_UNKNOWN
-
 from ..mistakes import Mistake
+from . import csv_cells
 from .csv_table import Table, as_text
 from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Run, Wanted
 from .spool import LOT, Spool
@@ -54,7 +54,8 @@ class CsvHistory:
         except Mistake as mistake:
             raise Mistake(mistake.cause, at=table.place) from None
         except csv.Error as error:
-            raise Mistake(f"This is not valid CSV: {error}", at=table.place) from None
+            cause = f"This is not valid CSV ({error}). A quote above may be open"
+            raise Mistake(cause, at=table.place) from None
         self.runs = [Run(min(spool.bounds), max(spool.bounds))] if spool.bounds else []
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
@@ -96,17 +97,20 @@ class CsvHistory:
         who, what, when = table.required
         fewest, most = max(table.required) + 1, table.width
         first_other = table.others[0][0] if table.others else inf
-        entities, states, iso = self.entities, dict[str, str](), datetime.fromisoformat
+        iso = datetime.fromisoformat
+        # By a cell's text: an entity's id, and the states that its domain has had.
+        known: dict[str, tuple[str, dict[str, str]]] = {}
+        domains = defaultdict[str, dict[str, str]](dict)
         for row in table.rows:
-            entity_id = entities.get(row[who]) if fewest <= len(row) <= most else None
-            if not entity_id:
-                if not (entity_id := table.entity_id(row)):
+            entity = known.get(row[who]) if fewest <= len(row) <= most else None
+            if not entity:
+                if not (name := table.entity_id(row)):
                     continue
-                entity_id = entities.setdefault(entity_id, entity_id)
+                name = self.entities.setdefault(name, name)
+                entity = known[row[who]] = name, domains[name.partition(".")[0]]
+            entity_id, states = entity
             if not (state := states.get(row[what])):
-                if len(states) > _MOST_REMEMBERED:
-                    states.clear()
-                state = states[row[what]] = table.value(row[what]) or STATE_UNKNOWN
+                state = self._state(entity_id, row[what], table.delimiter, states)
             try:
                 if not (moment := iso(row[when])).tzinfo:
                     moment = moment.replace(tzinfo=self._times.zone)
@@ -119,6 +123,20 @@ class CsvHistory:
             if attributes and time >= self._latest.get(entity_id, (-inf,))[0]:
                 self._latest[entity_id] = time, attributes
             yield time, entity_id, state, attributes or None
+
+    def _state(
+        self, entity_id: str, cell: str, delimiter: str, seen: dict[str, str]
+    ) -> str:
+        """Return a state, and remember it unless each entity needs a caveat for it."""
+        domain = entity_id.partition(".")[0]
+        state = csv_cells.state(cell, domain, delimiter)
+        if caveat := csv_cells.doubt(state, domain):
+            self.caveats[entity_id] = caveat
+        else:
+            if len(seen) > _MOST_REMEMBERED:
+                seen.clear()
+            seen[cell] = state
+        return state
 
     def _timestamp(self, text: str) -> float:
         try:

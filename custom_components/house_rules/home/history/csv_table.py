@@ -3,23 +3,23 @@
 import codecs
 import csv
 import os
-import re
 from collections.abc import Iterator
+from functools import partial
 from io import BufferedReader, TextIOWrapper
 from itertools import islice
 from typing import Any
-from unicodedata import normalize
 
 from homeassistant.core import valid_entity_id
 
-from ...logic.functions import number
 from ...logic.policy import Location
 from ..mistakes import Mistake
+from .csv_cells import attribute
 
+#: In characters. It is what the `csv` module allows a cell.
+LONGEST_LINE = 131_072
 _COLUMNS = ("entity_id", "state", "last_changed")
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _WINDOWS = "house_rules.windows"
 
 
@@ -42,8 +42,10 @@ class Table:
 
     def __init__(self, lines: TextIOWrapper) -> None:
         self._lines = lines
-        self._above, self._delimiter, self._header = self._find_header(lines)
-        self.rows = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+        self._above, self.rows = 0, csv.reader(())
+        short = self._short_lines()
+        self.delimiter, self._header = self._find_header(short)
+        self.rows = csv.reader(short, delimiter=self.delimiter, skipinitialspace=True)
         self.width = len(self._header)
         #: Where the entity id, the state and the time are in a row.
         self.required = [self._header.index(name) for name in _COLUMNS]
@@ -73,32 +75,37 @@ class Table:
             return None
         if len(cells) <= max(self.required) or any(cells[self.width :]):
             raise Mistake(f"This row has {len(cells)} cells, not {self.width}")
-        if not valid_entity_id(entity_id := cells[self.required[0]]):
-            raise Mistake(f"'{entity_id}' is not an entity id")
+        if not valid_entity_id(entity_id := cells[self.required[0]].lower()):
+            raise Mistake(f"'{cells[self.required[0]][:100]}' is not an entity id")
         return entity_id
-
-    def value(self, cell: str) -> str:
-        """Return a state or an attribute as Home Assistant would have written it."""
-        cell = normalize("NFC", cell.strip())
-        if self._delimiter != "," and _DECIMAL_COMMA.fullmatch(cell):
-            return cell.replace(",", ".")
-        return cell
 
     def attributes(self, row: list[str]) -> dict[str, Any]:
         """Return the attributes that a row has."""
         return {
-            name: text if (value := number(text)) is None else value
+            name: value
             for index, name in self.others
-            if index < len(row) and row[index] and (text := self.value(row[index]))
+            if index < len(row)
+            and row[index]
+            and (value := attribute(row[index], self.delimiter)) is not None
         }
 
-    def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
-        """Return the header's line number, its delimiter and its names."""
-        for count, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
+    def _short_lines(self) -> Iterator[str]:
+        """Yield the lines, without ever holding all of one that is too long."""
+        for line in iter(partial(self._lines.readline, LONGEST_LINE + 1), ""):
+            if len(line) > LONGEST_LINE:
+                self._above += 1
+                cause = f"This line is longer than {LONGEST_LINE:,} characters"
+                raise Mistake(cause, at=self.place)
+            yield line
+
+    def _find_header(self, lines: Iterator[str]) -> tuple[str, list[str]]:
+        """Read up to the header, and return its delimiter and its names."""
+        for line in islice(lines, _LINES_ABOVE_HEADER):
+            self._above += 1
             for delimiter in _DELIMITERS:
                 names = _names(line.replace('"', "").split(delimiter))
                 if set(_COLUMNS) <= set(names):
-                    return count, delimiter, names
+                    return delimiter, names
         cause = f"There is no header with {', '.join(_COLUMNS)}"
         raise Mistake(cause, at=Location(self._lines.name, 1))
 

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
+from homeassistant.core import valid_entity_id
 from homeassistant.util.json import JSON_DECODE_EXCEPTIONS, json_loads
 from sqlalchemy import (
     ColumnElement,
@@ -78,7 +79,9 @@ class RecorderHistory:
         self._current = present.states if present else {}
         with connect() as db:
             names = db.execute(select(_meta.c.entity_id, _meta.c.metadata_id))
-            self.entities: dict[str, int] = {name: key for name, key in names if name}
+            self.entities: dict[str, int] = {
+                name: key for name, key in names if name and valid_entity_id(name)
+            }
             self.runs = _read_runs(db, present.time if present else None)
         self.caveats: dict[str, str] = {}
         if present:
@@ -143,8 +146,8 @@ class RecorderHistory:
                 REMOVED if state is None else state,
                 said or NO_ATTRIBUTES,
                 time,
-                changed or time,
-                reported or time,
+                float(changed or time),
+                float(reported or time),
             )
             for time, entity_id, state, said, changed, reported in wanted.sift(raw)
         ]

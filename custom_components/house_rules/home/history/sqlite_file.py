@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ..mistakes import Mistake
 from .recorder import RecorderHistory
+from .times import LATEST
 
 _SLICE_ROWS = 10_000
 _SECONDS_TO_WAIT_FOR_A_LOCK = 30
@@ -39,6 +40,11 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
                 yield db
         except DBAPIError as error:
             raise Mistake(f"'{path}' {_trouble(error.orig)}") from None
+        except (TypeError, ValueError, LookupError) as error:
+            # SQLite lets any column hold any value.
+            raise Mistake(
+                f"'{path}' {_damaged(f'a value is amiss ({error})')}"
+            ) from None
 
     with connect() as db:
         schema = inspect(db)
@@ -51,14 +57,21 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
                 f"'{path}' is from before Home Assistant {_OLDEST_RELEASE}. "
                 "Start a newer one on a copy of it, which upgrades it"
             )
-    return RecorderHistory(connect, slice_rows=_SLICE_ROWS)
+    history = RecorderHistory(connect, slice_rows=_SLICE_ROWS)
+    if not all(0 <= run.start <= run.end <= LATEST for run in history.runs):
+        raise Mistake(f"'{path}' {_damaged('a time is out of range')}")
+    return history
 
 
 def _trouble(error: BaseException | None) -> str:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-        return (
-            f"is damaged: {error}. If it is a copy, make it with Home Assistant "
-            "stopped, or replay the original"
-        )
+        return _damaged(error)
     return f"cannot be read: {error}"
+
+
+def _damaged(how: object) -> str:
+    return (
+        f"is damaged: {how}. If it is a copy, make it with Home Assistant "
+        "stopped, or replay the original"
+    )
