@@ -1,7 +1,9 @@
 """Whether some automations, run one after another, leave a policy broken."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import islice
 
 from ..logic.build import all_of, any_of, definitely, negate
@@ -93,6 +95,9 @@ class Breach:
         for way in ways:
             self.runs.append(self._next(way, ways))
         self.end = self.runs[-1].state
+        self._aftermath = cache(
+            partial(Aftermath, study, self.runs[-1], self._fields, manner=self._manner)
+        )
         self._starts = all_of(run.starts for run in self.runs)
         self._broken = self.end.value(instance.broken)
         self._claim = all_of(
@@ -133,10 +138,14 @@ class Breach:
 
     def still_broken(self, seconds: float) -> Formula:
         """Return whether no automation puts things right within some time."""
-        after = Aftermath(
-            self._study, self.runs[-1], self._fields, seconds, self._manner
-        )
+        after = self._aftermath(seconds)
         return all_of([after.completes, after.state.value(self._instance.broken)])
+
+    def mended(self) -> Formula:
+        """Return whether another automation puts things right, in the end."""
+        after = self._aftermath(math.inf)
+        kept = negate(after.state.value(self._instance.broken))
+        return all_of([kept, any_of(map(after.wrote, self._fields))])
 
     def model(self, *more: Formula) -> Model | None:
         """Return a way for this to happen, from a state in which all policies hold."""
@@ -211,10 +220,13 @@ class Breach:
         written = {field for run in self.runs for field in self.written(model, run)}
         return {x: end.value(x) for x in end.reasons([broken]) if x not in written}
 
+    def story(self, model: Model) -> Story:
+        """Return how this comes about."""
+        return Story(self._study.home, model, self.runs, self._fields, [self._claim])
+
     def fault(self, kind: Kind, model: Model, summary: str) -> Fault:
         """Return this as a finding."""
-        home, policy = self._study.home, self._instance.policy
-        story = Story(home, model, self.runs, self._fields, [self._claim])
+        story, policy = self.story(model), self._instance.policy
         written = [field for run in self.runs for field in self.written(model, run)]
         finding = Finding(
             kind=kind,

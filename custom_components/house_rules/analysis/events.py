@@ -7,7 +7,17 @@ from itertools import pairwise
 
 from ..logic import fields
 from ..logic.build import all_of, apply, compare, definitely
-from ..logic.formula import TRUE, Clock, Compare, Const, Field, Formula, Opaque, walk
+from ..logic.formula import (
+    FALSE,
+    TRUE,
+    Clock,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    Opaque,
+    walk,
+)
 from ..logic.polarity import conjuncts
 from .home import SUN
 from .rules import (
@@ -48,6 +58,8 @@ class Cause:
 
     def fires(self, trigger: Trigger) -> Formula:
         """Return whether this fires a trigger, given that they share a source."""
+        if self.happens is FALSE:
+            return FALSE
         fires = self.after.value(trigger.fires, self.recall)
         return all_of([self.happens, *map(definitely, conjuncts(fires))])
 

@@ -1,7 +1,7 @@
 """What the analyser reports."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -85,6 +85,10 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     #: That of its most severe policy, if it has any.
     severity: Severity | None = None
+    #: Why its owner may see no fault in it, though it fits its kind's definition.
+    doubt: str | None = None
+    #: The id of a finding with the same cause, which is shown in its place.
+    same_cause_as: str | None = None
 
     @property
     def id(self) -> str:
@@ -97,13 +101,21 @@ class Finding:
     @property
     def shown_by_default(self) -> bool:
         """Whether the user sees this without asking for everything."""
-        return self.certainty != "possible" and self.kind != "stale_write"
+        minor = self.certainty == "possible" or self.kind == "stale_write"
+        return not minor and not self.same_cause_as
 
     @property
     def deserves_repair(self) -> bool:
         """Whether this belongs in Home Assistant's Repairs."""
         minor = self.kind == "unguarded" and self.severity != "critical"
         return self.shown_by_default and not minor
+
+    def doubted(self, doubt: str | None) -> Finding:
+        """Return this as only `possible`, if there is a reason."""
+        if doubt is None:
+            return self
+        summary = f"{self.summary} That may be no fault: {doubt}."
+        return replace(self, summary=summary, certainty="possible", doubt=doubt)
 
     def as_dict(self) -> dict[str, Any]:
         """Return this in the public JSON format."""

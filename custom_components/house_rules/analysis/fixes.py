@@ -16,8 +16,8 @@ from .wording import listed, named
 
 #: The fixes that are offered for one finding.
 MOST_FIXES = 2
-#: The questions that may be put to the solver for all fixes together. Findings are
-#: taken the gravest first, and those that come after this get none.
+#: The questions that may be put to the solver before the search for second fixes
+#: is given up. Every finding has a search for its first, however many there are.
 MOST_QUESTIONS = 700
 #: How far along chains of triggers an edit can matter.
 REACH = 5
@@ -35,10 +35,10 @@ def with_fixes(
         for fault in study.faults
         if fault.finding.shown_by_default
     }
-    found: dict[str, list[Fix]] = {name: [] for name in searches}
-    for name in [*searches] * MOST_FIXES:  # One each, before any has a second.
+    found = {name: [*islice(search, 1)] for name, search in searches.items()}
+    for name, search in searches.items():
         if study.solver.questions < limit:
-            found[name] += islice(searches[name], 1)
+            found[name] += islice(search, MOST_FIXES - 1)
     for finding in (fault.finding for fault in study.faults):
         yield replace(
             finding,

@@ -49,6 +49,10 @@ class Aftermath:
         #: That whatever these runs wait for does come about.
         self.completes = all_of(each.completes for each in self._runs)
 
+    def wrote(self, field: Field) -> Formula:
+        """Return whether one of the other automations has the last word on a field."""
+        return any_of(run.wrote(field, self.state) for run in self._runs[1:])
+
     def _follow(self, run: Run) -> None:
         study = self._study
         for way in [*self._waiting]:

@@ -218,6 +218,8 @@ class Wait(Step):
     is_delay: bool = True
     #: What it takes to get past it. The guards of later steps include this.
     until: Formula = TRUE
+    #: Of a `wait_template`, the template, which reads the present.
+    test: Formula | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)

@@ -10,7 +10,7 @@ from ..logic.formula import Clock, Field, Formula, Value, walk
 from ..logic.polarity import conjuncts
 from ..logic.policy import Location, Policy
 from . import wording
-from .events import is_timed
+from .events import Cause, is_timed
 from .findings import Certainty, Event, States, Witness
 from .home import SUN, Home
 from .rules import Command, Pinned, Wait, element_of, is_entity, unpinned
@@ -44,6 +44,20 @@ class Story:
                 self._unknowns[leaf.moment][leaf.reading] = model.value(leaf)
             else:
                 self._unknowns[""][leaf] = model.value(leaf)
+        for run in runs[1:]:
+            self._backdate(run.cause)
+
+    def _backdate(self, cause: Cause) -> None:
+        """Keep to the changes before an event that the story cannot do without."""
+        changes = self._unknowns[f"before {cause.label}"]
+        for leaf, value in [*changes.items()]:
+            old = (cause.before.parent or cause.before).read(leaf)
+            if old is leaf:
+                known = self._unknowns[""].setdefault(leaf, value)
+            else:
+                known = self._model.value(old)
+            if known == value:
+                del changes[leaf]
 
     @property
     def certainty(self) -> Certainty:
@@ -61,11 +75,13 @@ class Story:
             and any(field in self._about for field in self._written(effect))
         )
 
-    def coincidences(self, runs: Iterable[Run], unknown_to: Run) -> int:
-        """Count the things that some runs need to be so, and another never looks at."""
-        seen = frozenset[str]().union(*self._needs(unknown_to))
+    def coincidences(self, runs: Iterable[Run], others: Iterable[Run]) -> int:
+        """Count the tests of some runs that read what the others never look at."""
+        seen = {
+            entity for run in others for need in self._needs(run) for entity in need
+        }
         needs = {need for run in runs for need in self._needs(run)}
-        return sum(need.isdisjoint(seen) for need in needs)
+        return sum(not need <= seen for need in needs)
 
     def _needs(self, run: Run) -> set[frozenset[str]]:
         """Return the other entities that each test on a run's way is about."""

@@ -5,11 +5,16 @@ rests on a fact that nobody wrote, it puts a run in front that can write one. A
 sequence in which some run plays no part is never extended.
 """
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from ...logic.formula import TRUE
+from .. import doubts
 from ..breaches import Breach, Proof, culprits
 from ..grounding import Instance
+from ..rules import element_of, is_helper
 from ..runs import Way
 from ..solver import Undecided
 from ..study import Fault, Study
@@ -17,6 +22,8 @@ from ..wording import facts, listed, named
 
 #: The sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500
+#: The most automations whose findings are all shown, if they have the same cause.
+MOST_APART = 4
 
 
 def find(study: Study) -> Iterator[Fault]:
@@ -28,30 +35,58 @@ def find(study: Study) -> Iterator[Fault]:
                 frozenset(finding.automations)
             )
     for policy, instances in study.by_policy.items():
-        known = alone.get(policy.id, set())
-        faults: list[Fault] = []
+        found = _Found(alone.get(policy.id, set()))
         for instance in instances:
             question = f"which automations break {named(policy)} together"
             with study.attempt(question, policy):
-                _Search(study, instance, known, faults).run()
-        for fault in faults:
-            cast = frozenset(fault.finding.automations)
-            if not any(fewer < cast for fewer in known):
-                yield fault
+                _Search(study, instance, found).run()
+        for cause, faults in found.by_cause.items():
+            minimal = [f for f in faults if found.is_minimal(f.finding.automations)]
+            yield from _folded(minimal) if cause else minimal
+
+
+@dataclass(slots=True)
+class _Found:
+    """What is known of one policy so far."""
+
+    #: The sets of automations that certainly break it.
+    certain: set[frozenset[str]]
+    #: Those that break it in one order, though their owner may not mind.
+    doubted: set[tuple[str, ...]] = dataclasses.field(default_factory=set)
+    #: The faults, by the values that break it. Those that are not certain have none.
+    by_cause: dict[frozenset[object], list[Fault]] = dataclasses.field(
+        default_factory=dict
+    )
+
+    def is_minimal(self, automations: Iterable[str]) -> bool:
+        cast = frozenset(automations)
+        known = chain(self.certain, map(frozenset, self.doubted))
+        return not any(fewer < cast for fewer in known)
+
+    def is_open(self, automations: tuple[str, ...]) -> bool:
+        """Return whether there is anything to learn of some automations, in order."""
+        settled = automations in self.doubted or frozenset(automations) in self.certain
+        return not settled and self.is_minimal(automations)
+
+
+def _folded(faults: list[Fault]) -> Iterator[Fault]:
+    """Yield faults with one cause. If there are many, the first speaks for all."""
+    rules = {run.rule: None for fault in faults for run in fault.runs}
+    if len(faults) == 1 or len(rules) <= MOST_APART:
+        yield from faults
+        return
+    first, *others = sorted(faults, key=lambda f: sorted(f.finding.automations))
+    names = listed(named(r) for r in rules if r.key not in first.finding.automations)
+    summary = f"{first.finding.summary} The same goes for {names}."
+    yield replace(first, finding=replace(first.finding, summary=summary))
+    for fault in others:
+        repeat = replace(fault.finding, same_cause_as=first.finding.id)
+        yield replace(fault, finding=repeat)
 
 
 class _Search:
-    def __init__(
-        self,
-        study: Study,
-        instance: Instance,
-        known: set[frozenset[str]],
-        faults: list[Fault],
-    ) -> None:
-        self._study, self._instance = study, instance
-        #: The sets of automations that certainly break the policy.
-        self._known = known
-        self._faults = faults
+    def __init__(self, study: Study, instance: Instance, found: _Found) -> None:
+        self._study, self._instance, self._found = study, instance, found
         self._culprits = culprits(study, instance)
         self._extended: set[frozenset[Way]] = set()
         self._tried = 0
@@ -63,18 +98,15 @@ class _Search:
                 self._try((way,))
 
     def _try(self, ways: tuple[Way, ...]) -> None:
-        cast = frozenset(way.rule.key for way in ways)
-        if frozenset(ways) in self._extended or any(k <= cast for k in self._known):
+        cast = tuple(way.rule.key for way in ways)
+        if frozenset(ways) in self._extended or not self._found.is_open(cast):
             return
         self._tried += 1
         if self._tried > MOST_SEQUENCES:
             raise Undecided
         breach = Breach(self._study, self._instance, ways)
         if len(ways) > 1 and (proof := breach.proof()):
-            summary = self._summary(breach, proof)
-            self._faults.append(breach.fault("joint_violation", proof.model, summary))
-            if proof.model.certain:
-                self._known.add(cast)
+            self._report(breach, proof)
         elif breach.model():
             self._extended.add(frozenset(ways))
             settled = {
@@ -87,6 +119,20 @@ class _Search:
                 if way.rule.key not in cast and not fields <= settled:
                     self._try((way, *ways))
 
+    def _report(self, breach: Breach, proof: Proof) -> None:
+        found, model = self._found, proof.model
+        fault = breach.fault("joint_violation", model, self._summary(breach, proof))
+        finding = fault.finding.doubted(_doubt(breach, proof))
+        cause: frozenset[object] = frozenset()
+        if finding.shown_by_default:
+            cause = frozenset(
+                (f, model.value(breach.end.read(f))) for f in proof.written
+            )
+            found.certain.add(frozenset(finding.automations))
+        elif finding.doubt:
+            found.doubted.add(finding.automations)
+        found.by_cause.setdefault(cause, []).append(replace(fault, finding=finding))
+
     def _summary(self, breach: Breach, proof: Proof) -> str:
         model = proof.model
         deeds = (
@@ -95,7 +141,19 @@ class _Search:
         )
         given = facts(self._study.home, breach.circumstances(model))
         return (
-            f"{listed(named(run.rule) for run in breach.runs)} together break "
-            f"the policy {named(self._instance.policy)}: {', then '.join(deeds)}"
-            f"{f' while {given}' if given else ''}."
+            f"{', then '.join(deeds)}{f' while {given}' if given else ''}. "
+            f"Together they break the policy {named(self._instance.policy)}."
         )
+
+
+def _doubt(breach: Breach, proof: Proof) -> str | None:
+    """Return why a breach may be no fault.
+
+    A mode has to change before the automations that follow it can act.
+    """
+    last = breach.written(proof.model, breach.runs[-1])
+    if all(is_helper(element_of(field)) for field in last) and not breach.model(
+        breach.still_broken(0)
+    ):
+        return "other automations put it right at once"
+    return doubts.of_sequence(breach.story(proof.model), breach.runs)

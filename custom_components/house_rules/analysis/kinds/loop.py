@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula, walk
+from .. import doubts
 from ..events import Cause
 from ..findings import Finding
 from ..rules import Command, Signal, Start, Step, Wait, element_of, is_entity, unpinned
@@ -239,6 +240,7 @@ class _Cycle:
             locations=story.locations(),
             witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
         )
+        finding = finding.doubted(doubts.of_loop(hops))
         return Fault(finding, tuple(self._runs[: len(hops)]), story.commands)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
+from .. import doubts
 from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
 from ..rules import Branch, Command, element_of, is_helper
@@ -18,9 +19,6 @@ from ..wording import listed, named, spelt, subject
 LONGEST_CHAIN = 4
 #: The chains that are tried from one command.
 MOST_CHAINS = 300
-#: The facts that a certain override may need, of which the first run knows nothing.
-#: How different things in a home go together is never modelled.
-MOST_COINCIDENCES = 3
 
 
 def find(study: Study) -> Iterator[Fault]:
@@ -193,20 +191,23 @@ class _Search:
         names = [named(run.rule) for run in between]
         names += ["itself again" if last.rule is first.rule else named(last.rule)]
         story = Story(study.home, model, runs, lost, claim)
-        chance = story.coincidences(runs, first)
         finding = Finding(
             kind="override",
             summary=(
                 f"{named(first.rule)} sets {what} to {mine}, but that sets off "
                 f"{listed(names, 'and then')}, which at once sets it to {theirs}."
             ),
-            certainty="possible" if chance > MOST_COINCIDENCES else story.certainty,
+            certainty=story.certainty,
             automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
             entities=entities(lost),
             locations=story.locations(),
             witness=story.witness(f"{what} ends up as {theirs}, and not {mine}"),
         )
-        return Fault(finding, runs, story.commands)
+        harmless = [
+            doubts.of_clash(study, f, first.way.start, last.way.start) for f in lost
+        ]
+        doubt = harmless[0] if all(harmless) else doubts.of_override(story, runs)
+        return Fault(finding.doubted(doubt), runs, story.commands)
 
 
 def _at_once(ways: Iterable[Way]) -> list[Way]:

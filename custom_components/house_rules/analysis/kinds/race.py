@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from ...logic.build import any_of
-from ...logic.formula import FALSE, TRUE, Const, Field, walk
+from ...logic.formula import FALSE, TRUE, Const, Field
+from .. import doubts
 from ..clashes import disputed, replaces
-from ..events import due, is_timed, outside
+from ..events import Cause, due, is_timed, outside
 from ..findings import Finding
-from ..rules import START, Start, element_of, is_entity, unpinned
+from ..rules import Wait, element_of
 from ..runs import Run, Way
 from ..study import Fault, Study
 from ..witnesses import Story, entities
-from ..wording import is_visible, named, spelt, subject
-
-#: The facts that a certain race may need, of which each automation checks its own.
-MOST_COINCIDENCES = 2
+from ..wording import named, spelt, subject
 
 
 def find(study: Study) -> Iterator[Fault]:
@@ -76,7 +75,38 @@ def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[
     cause = outside(study.root, shared, triggers)
     if not study.solver.satisfiable(*map(cause.fires, triggers)):
         return
-    for first_way, second_way in ((one, other), (other, one)):
+    by_doubt = defaultdict(list)
+    for field in fields:
+        by_doubt[doubts.of_clash(study, field, one.start, other.start)].append(field)
+    for ways in _abreast(one, other):
+        for doubt, some in by_doubt.items():
+            yield from _orders(study, ways, cause, some, doubt)
+
+
+def _abreast(one: Way, other: Way) -> Iterator[tuple[Way, Way]]:
+    """Yield two ways, and then the same past each `wait_template` that they share.
+
+    If it is true already, neither pauses. If it is not, one change wakes both.
+    """
+    yield one, other
+    for (i, mine), (j, theirs) in zip(_waits(one), _waits(other), strict=False):
+        if mine.test is None or mine.test is not theirs.test:
+            return
+        yield replace(one, through=i + 1), replace(other, through=j + 1)
+
+
+def _waits(way: Way) -> Iterator[tuple[int, Wait]]:
+    return ((i, s) for i, s in enumerate(way.start.steps) if isinstance(s, Wait))
+
+
+def _orders(
+    study: Study,
+    ways: tuple[Way, Way],
+    cause: Cause,
+    fields: list[Field],
+    harmless: str | None,
+) -> Iterator[Fault]:
+    for first_way, second_way in (ways, ways[::-1]):
         first = Run(first_way, cause)
         if not study.solver.satisfiable(first.starts):
             continue
@@ -98,68 +128,13 @@ def _races(study: Study, one: Way, other: Way, fields: list[Field]) -> Iterator[
                 f"{subject(study.home, field)} to {mine} and {named(second.rule)} "
                 f"sets it to {theirs}, so the outcome depends on which runs last."
             ),
-            certainty="possible"
-            if _is_doubtful(story, first, second)
-            else story.certainty,
+            certainty=story.certainty,
             automations=(first.rule.key, second.rule.key),
             entities=entities(clashing),
             locations=story.locations(),
             witness=story.witness("nothing decides which of the two runs last"),
         )
-        yield Fault(finding, (first, second), story.commands)
+        doubt = harmless or doubts.of_race(story, first, second)
+        yield Fault(finding.doubted(doubt), (first, second), story.commands)
         if model.certain:
             return  # The other order would leave the same doubts.
-
-
-def _is_doubtful(story: Story, first: Run, second: Run) -> bool:
-    """Return whether a race rests on how different things in the home go together.
-
-    That is never modelled. If one automation needs an empty house and the other needs
-    bedtime and someone in the hall, the user may well know that they never meet.
-    """
-    own = story.coincidences([first], second), story.coincidences([second], first)
-    if any(own) and _catches_up(first) and _catches_up(second):
-        return True
-    return (all(own) and sum(own) > MOST_COINCIDENCES) or not _surely_together(
-        first.way.start, second.way.start
-    )
-
-
-def _catches_up(run: Run) -> bool:
-    """Return whether a run only makes up for a change that a restart made it miss."""
-    restarts = run.way.start.trigger.sources in (
-        (START,),
-        ("event:automation_reloaded",),
-    )
-    others = (source for start in run.rule.starts for source in start.trigger.sources)
-    return restarts and any(map(is_entity, others))
-
-
-def _surely_together(one: Start, other: Start) -> bool:
-    """Return whether it is known that one event can be what two starts ask for.
-
-    An event that has a `device_id` and one that has a `device_ieee` may be the same
-    press of a button, or may not. So it is with a sensor's state and its attributes.
-    Nor need two computed `for` times be equal.
-    """
-    if (
-        one.trigger.hold is None
-        and one.trigger.description != other.trigger.description
-    ):
-        return False
-    mine, theirs = _details(one), _details(other)
-    return mine <= theirs or theirs <= mine
-
-
-def _details(start: Start) -> set[Field]:
-    """Return what a start asks of an event, or of a sensor's reading."""
-    sensors = [s for s in start.trigger.sources if s.startswith("sensor.")]
-    return {
-        leaf
-        for leaf in map(unpinned, walk(start.trigger.fires))
-        if isinstance(leaf, Field) and not is_entity(element_of(leaf))
-    } | {
-        leaf
-        for leaf in map(unpinned, walk(start.trigger.fires, start.condition))
-        if isinstance(leaf, Field) and is_visible(leaf) and element_of(leaf) in sensors
-    }

@@ -1,43 +1,56 @@
 """An automation breaks a policy if something that it never checks is so."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ..breaches import Breach, culprits
+from ..findings import Finding
 from ..grounding import Instance
 from ..runs import Way
 from ..study import Fault, Study
 from ..wording import facts, listed, named
 
+_MENDED = "one does, if its own conditions are met"
+
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield one fault for each policy, which lists its automations."""
-    reported = {
-        (key, *finding.policies): finding.shown_by_default
-        for finding in sorted(
-            study.found("violation", "joint_violation"),
-            key=lambda f: f.shown_by_default,
-        )
-        for key in finding.automations
-    }
+    earlier: defaultdict[str, list[Finding]] = defaultdict(list)
+    for finding in study.found("violation", "joint_violation"):
+        earlier[finding.policies[0]].append(finding)
     for policy, instances in study.by_policy.items():
+        reported = {key for f in earlier[policy.id] for key in f.automations}
+        proved = {
+            key
+            for finding in earlier[policy.id]
+            if finding.certainty != "possible"
+            for key in finding.automations
+        }
         certain: dict[str, Fault] = {}
         possible: dict[str, Fault] = {}
         for instance in instances:
             with study.attempt(f"whether {named(policy)} is guarded", policy):
-                for way in culprits(study, instance):
-                    key = way.rule.key
-                    if key in certain or reported.get((key, policy.id)):
-                        continue
-                    if (fault := _fault(study, instance, way)) is None:
-                        continue
+                for key, fault in _faults(study, instance, {*proved, *certain}):
                     if fault.finding.shown_by_default:
                         certain[key] = fault
-                    elif (key, policy.id) not in reported:
+                    elif key not in reported:
                         possible.setdefault(key, fault)
         if faults := [*(certain or possible).values()]:
             yield _merged(faults)
+
+
+def _faults(
+    study: Study, instance: Instance, skip: set[str]
+) -> Iterator[tuple[str, Fault]]:
+    """Yield an automation's faults, until one does not rest on anything opaque."""
+    for way in culprits(study, instance):
+        key = way.rule.key
+        if key not in skip and (fault := _fault(study, instance, way)):
+            yield key, fault
+            if fault.finding.shown_by_default or fault.finding.doubt == _MENDED:
+                skip.add(key)
 
 
 def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
@@ -52,10 +65,12 @@ def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
         f"{named(instance.policy)}, and no automation puts that right."
     )
     fault = breach.fault("unguarded", model, summary)
-    if way.start.trigger.modelled:
-        return fault
-    # The trigger may well imply what the automation does not check.
-    return replace(fault, finding=replace(fault.finding, certainty="possible"))
+    doubt = None
+    if not way.start.trigger.modelled:
+        doubt = "its trigger may imply what it does not check"
+    elif breach.model(breach.mended()):
+        doubt = _MENDED
+    return replace(fault, finding=fault.finding.doubted(doubt))
 
 
 def _merged(faults: list[Fault]) -> Fault:

@@ -10,7 +10,7 @@ import yaml
 from ...analysis.edits import Edit, Guard, Precaution, Substitution
 from ...analysis.findings import Fix
 from ...analysis.rules import Rule
-from ...analysis.wording import named, sentence, spelt
+from ...analysis.wording import listed, named, sentence, spelt
 from ...logic.functions import number
 from ...logic.policy import Location
 from ..configuration import Automation, Yaml
@@ -72,10 +72,13 @@ class Editor:
             for rule, change in made
         ]
         rule, change = made[0]
-        advice = (sentence(f"in {named(r)}, {c.advice}") for r, c in made)
+        who: dict[str, list[str]] = {}
+        for each, its in made:
+            who.setdefault(its.advice, []).append(named(each))
+        advice = (sentence(f"in {listed(names)}, {do}") for do, names in who.items())
         fix = Fix(
             automation=rule.key,
-            description=" ".join(dict.fromkeys(advice)),
+            description=" ".join(advice),
             yaml="\n".join(pieces),
             location=locate(change.old, rule.location),
         )

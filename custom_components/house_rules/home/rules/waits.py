@@ -1,6 +1,7 @@
 """Delays and waits."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ...analysis.rules import Wait, payload, pin
@@ -44,7 +45,8 @@ def wait_until(
     timeline: Timeline, step: Yaml, frame: Frame, guard: Formula, test: Formula
 ) -> Formula:
     """Add a wait until a test is true. Return whether it was over in time."""
-    return _add(timeline, step, frame, guard, lambda moment: pin(moment, passes(test)))
+    over = passes(test)
+    return _add(timeline, step, frame, guard, partial(pin, formula=over), test=over)
 
 
 def _wait_for_trigger(
@@ -89,6 +91,8 @@ def _add(
     frame: Frame,
     guard: Formula,
     completes: Callable[[str], Formula],
+    *,
+    test: Formula | None = None,
 ) -> Formula:
     timeout = _seconds(step["timeout"], frame.scope) if "timeout" in step else None
     goes_on = (
@@ -102,6 +106,7 @@ def _add(
             seconds=timeout,
             is_delay=False,
             until=TRUE if goes_on else completed,
+            test=test,
             location=locate(step),
         )
     )

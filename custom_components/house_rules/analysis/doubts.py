@@ -1,0 +1,170 @@
+"""Why its owner may see no fault in something that fits a kind's definition.
+
+Each function returns a reason, as a clause, or None. A finding with one is `possible`.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+
+from ..logic import fields
+from ..logic.formula import Clock, Const, Field, Formula, IfElse, walk
+from ..logic.functions import number
+from .events import is_timed, period
+from .rules import START, Command, Start, element_of, is_entity, unpinned
+from .runs import Run, Way
+from .study import Study
+from .witnesses import Story, entities
+from .wording import is_visible, named
+
+#: The facts that two runs may need between them, if each checks only its own.
+MOST_COINCIDENCES = 2
+#: The facts that a run may need, of which those before or after it know nothing.
+MOST_SURPRISES = 3
+#: The shortest `for`, in seconds, that is a phase of a duty cycle.
+SHORTEST_PHASE = 60
+
+_VOLUME = fields.ATTRIBUTE + "volume_level"
+#: For some attributes, the largest difference that nobody would notice.
+_IMPERCEPTIBLE = {
+    fields.ATTRIBUTE + "brightness": 8,
+    fields.ATTRIBUTE + "color_temp_kelvin": 100,
+    _VOLUME: 0.03,
+}
+_SOUNDS = ("tts.", "media_player.play_media", "assist_satellite.announce")
+_RESTARTS = ((START,), ("event:automation_reloaded",))
+
+_COINCIDENCE = "it takes several things at once that may never go together"
+
+
+def of_clash(study: Study, field: Field, *starts: Start) -> str | None:
+    """Doubt that it matters which of some starts has the last word on a field."""
+    if field.name == _VOLUME and all(_sounds_after(field, s) for s in starts):
+        return "each only sets the volume for its own announcement"
+    if tolerance := _IMPERCEPTIBLE.get(field.name):
+        writes = (write for start in starts for write in study.writes[start][field])
+        found = [amount for write in writes for amount in _amounts(write.value)]
+        amounts = [amount for amount in found if amount is not None]
+        if amounts == found and round(max(amounts) - min(amounts), 6) <= tolerance:
+            return "the difference is too small to notice"
+    return None
+
+
+def _sounds_after(field: Field, start: Start) -> bool:
+    """Return whether a start plays something after it has set a field."""
+    steps = (step for step in start.steps if isinstance(step, Command))
+    rest = dropwhile(lambda c: all(w.target is not field for w in c.writes), steps)
+    return any(command.action.startswith(_SOUNDS) for command in rest)
+
+
+def _amounts(value: Formula) -> Iterator[float | None]:
+    """Yield each number that a value can be, or None for what is computed."""
+    if isinstance(value, IfElse):
+        yield from (*_amounts(value.then), *_amounts(value.otherwise))
+    else:
+        yield number(value.value) if isinstance(value, Const) else None
+
+
+def of_race(story: Story, first: Run, second: Run) -> str | None:
+    """Doubt a race that rests on how different things in the home go together.
+
+    That is never modelled. If one automation needs an empty house and the other needs
+    bedtime and someone in the hall, the user may well know that they never meet.
+    """
+    one, other = first.way.start, second.way.start
+    own = story.coincidences([first], [second]), story.coincidences([second], [first])
+    if not _surely_together(one, other):
+        return "it is not known that one event can start both"
+    if any(own) and _catches_up(first) and _catches_up(second):
+        return "it takes a restart at just the wrong moment"
+    polls = {period(start.trigger) for start in (one, other)}
+    if len(polls) > 1 and math.inf in polls and sum(own) >= MOST_COINCIDENCES:
+        return "one only checks at intervals, and they must meet by chance"
+    return _COINCIDENCE if _is_long(*own) else None
+
+
+def _is_long(mine: int, theirs: int) -> bool:
+    return min(mine, theirs) > 0 and mine + theirs > MOST_COINCIDENCES
+
+
+def _catches_up(run: Run) -> bool:
+    """Return whether a run only makes up for a change that a restart made it miss."""
+    others = (source for start in run.rule.starts for source in start.trigger.sources)
+    return run.way.start.trigger.sources in _RESTARTS and any(map(is_entity, others))
+
+
+def _surely_together(one: Start, other: Start) -> bool:
+    """Return whether it is known that one event can be what two starts ask for.
+
+    An event that has a `device_id` and one that has a `device_ieee` may be the same
+    press of a button, or may not. So it is with a sensor's state and its attributes.
+    Nor need two computed `for` times be equal.
+    """
+    if (
+        one.trigger.hold is None
+        and one.trigger.description != other.trigger.description
+    ):
+        return False
+    mine, theirs = _details(one), _details(other)
+    return mine <= theirs or theirs <= mine
+
+
+def _details(start: Start) -> set[Field]:
+    """Return what a start asks of an event, or of a sensor's reading."""
+    sensors = [s for s in start.trigger.sources if s.startswith("sensor.")]
+    return {
+        leaf
+        for leaf in map(unpinned, walk(start.trigger.fires))
+        if isinstance(leaf, Field) and not is_entity(element_of(leaf))
+    } | {
+        leaf
+        for leaf in map(unpinned, walk(start.trigger.fires, start.condition))
+        if isinstance(leaf, Field) and is_visible(leaf) and element_of(leaf) in sensors
+    }
+
+
+def of_override(story: Story, runs: Sequence[Run]) -> str | None:
+    """Doubt an override that is meant, or that takes a long coincidence."""
+    first, *later = runs
+    if first.rule is not later[-1].rule and _stands_guard(later[-1].way):
+        return f"{named(later[-1].rule)} looks written to do just that"
+    mine = story.coincidences([first], later)
+    theirs = story.coincidences(later, [first])
+    return _COINCIDENCE if theirs > MOST_SURPRISES or _is_long(mine, theirs) else None
+
+
+def _stands_guard(way: Way) -> bool:
+    """Return whether a rule that reacts to a change also acts as its condition begins.
+
+    "Off at 23:00, and whenever it comes on after 23:00" keeps a standing rule. Its
+    author has thought of both orders, and so of whoever switches it on.
+    """
+    own = {*way.start.trigger.sources}
+    leaves = [*map(unpinned, walk(way.start.condition))]
+    watched = {*entities(leaves)} - own
+    by_clock = any(isinstance(leaf, Clock) for leaf in leaves)
+    return any(
+        source in watched or (by_clock and is_timed(source))
+        for start in way.rule.starts
+        for source in start.trigger.sources
+    )
+
+
+def of_loop(hops: Sequence[Way]) -> str | None:
+    """Doubt a cycle in which each run waits for the last one's work to have lasted."""
+    if len(hops) > 1 and all(
+        hold is None or hold >= SHORTEST_PHASE
+        for hold in (hop.start.trigger.hold for hop in hops)
+    ):
+        return "each waits its turn, as in a duty cycle"
+    return None
+
+
+def of_sequence(story: Story, runs: Sequence[Run]) -> str | None:
+    """Doubt that a run follows others, if it needs much that they know nothing of.
+
+    A vacuum that starts only in an empty house does not meet whoever goes to bed.
+    """
+    others = {run: [other for other in runs if other is not run] for run in runs}
+    most = max(story.coincidences([run], others[run]) for run in runs)
+    return _COINCIDENCE if most > MOST_SURPRISES else None
