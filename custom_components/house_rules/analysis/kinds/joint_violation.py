@@ -6,6 +6,7 @@ sequence in which some run plays no part is never extended.
 """
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -22,8 +23,8 @@ from ..wording import facts, listed, named
 
 #: The sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500
-#: The most automations whose findings are all shown, if they have the same cause.
-MOST_APART = 4
+#: The findings with one cause that an automation may be in, before they show as one.
+MOST_REPEATS = 3
 
 
 def find(study: Study) -> Iterator[Fault]:
@@ -71,8 +72,8 @@ class _Found:
 
 def _folded(faults: list[Fault]) -> Iterator[Fault]:
     """Yield faults with one cause. If there are many, the first speaks for all."""
-    rules = {run.rule: None for fault in faults for run in fault.runs}
-    if len(faults) == 1 or len(rules) <= MOST_APART:
+    rules = Counter(run.rule for fault in faults for run in fault.runs)
+    if max(rules.values(), default=0) <= MOST_REPEATS:
         yield from faults
         return
     first, *others = sorted(faults, key=lambda f: sorted(f.finding.automations))
