@@ -16,8 +16,9 @@ from .wording import listed, named
 
 #: The fixes that are offered for one finding.
 MOST_FIXES = 2
-#: The questions that may be put to the solver before the search for second fixes
-#: is given up. Every finding has a search for its first, however many there are.
+#: The findings, the gravest first, that each get a search for a fix.
+MOST_FINDINGS = 100
+#: The questions that may be put to the solver before second fixes are given up.
 MOST_QUESTIONS = 700
 #: How far along chains of triggers an edit can matter.
 REACH = 5
@@ -30,10 +31,10 @@ def with_fixes(
 ) -> Iterator[Finding]:
     """Yield a study's findings, each with its fixes and with who should yield."""
     limit = study.solver.questions + MOST_QUESTIONS
+    shown = [fault for fault in study.faults if fault.finding.shown_by_default]
     searches = {
         fault.finding.id: _fixes(study, fault, editor, priorities)
-        for fault in study.faults
-        if fault.finding.shown_by_default
+        for fault in shown[:MOST_FINDINGS]
     }
     found = {name: [*islice(search, 1)] for name, search in searches.items()}
     for name, search in searches.items():
