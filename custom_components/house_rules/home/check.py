@@ -1,4 +1,4 @@
-"""Conflict analysis of a whole configuration."""
+"""Conflict analysis of a whole configuration: once, or again after each edit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,16 +6,18 @@ from dataclasses import replace
 from ..analysis.analyse import analyse
 from ..analysis.findings import Coverage, Finding, Report
 from ..analysis.fixes import with_fixes
+from ..analysis.memo import NO_MEMO, LastingMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.rules import Gap
 from ..analysis.solver import Cancelled, Solver, SolverMissing, SolverName
 from ..logic.policy import Location, Policy
+from .anchors import Anchors
 from .configuration import Configuration
-from .house import House
 from .rules.automations import Rulebase
 from .rules.edits import Editor
+from .watched import WatchedHouse, WatchedLibrary
 
-__all__ = ["Cancelled", "SolverMissing", "check"]
+__all__ = ["Cancelled", "Checker", "SolverMissing", "check"]
 
 
 def check(
@@ -28,45 +30,91 @@ def check(
 ) -> Report:
     """Return every finding, with locations relative to the configuration folder.
 
-    It blocks, so Home Assistant runs it in an executor. It asks `cancelled` often,
-    and raises `Cancelled` once that is true.
+    It asks `cancelled` often, and raises `Cancelled` once that is true.
     """
-    house = House(configuration)
+    report = _report(configuration, policies, solver, priorities, NO_MEMO, cancelled)
+    return _published(report, lambda place: place.relative_to(configuration.folder))
+
+
+class Checker:
+    """Gives the reports that `check` would, but redoes only what an edit can affect."""
+
+    def __init__(self, solver: SolverName = "auto") -> None:
+        self.memo = LastingMemo()
+        self._solver: SolverName = solver
+        self._anchors = Anchors()
+        self._complete = False
+
+    def check(
+        self,
+        configuration: Configuration,
+        policies: Sequence[Policy],
+        priorities: Priorities = NO_PRIORITIES,
+    ) -> Report:
+        """Return the report for the home as it is now."""
+        anchors, folder = self._anchors, configuration.folder
+        if self._complete != configuration.inventory.complete:  # Nothing watches that.
+            self._complete, self.memo = not self._complete, LastingMemo()
+        self.memo.next_round()
+        anchored = anchors.attach(configuration, policies)
+        return _published(
+            _report(*anchored, self._solver, priorities, self.memo),
+            lambda anchor: anchors.place(anchor).relative_to(folder),
+            lambda yaml: anchors.placed_in(yaml, folder),
+        )
+
+
+def _report(
+    configuration: Configuration,
+    policies: Sequence[Policy],
+    solver: SolverName,
+    priorities: Priorities,
+    memo: Memo,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Report:
+    house = WatchedHouse(configuration, memo)
     chosen = Solver(solver, house.domain, cancelled=cancelled)
-    base = Rulebase(house, cancelled)
+    base = Rulebase(house, cancelled, WatchedLibrary(house, memo), memo)
     study = analyse(house, base.running, policies, chosen)
     editor = Editor(house, base.automations, base.remake)
-    findings = with_fixes(study, editor, priorities)
+    findings = tuple(with_fixes(study, editor, priorities))
 
     unloaded = [Gap(u.cause, u.location, u.automation) for u in configuration.unloaded]
-    gaps = [*unloaded, *(gap for rule in base.rules for gap in rule.gaps), *study.gaps]
-    folder = configuration.folder
-    return Report(
-        findings=tuple(_published(finding, folder) for finding in findings),
-        coverage=Coverage(
-            automations=len(base.rules) + sum(bool(gap.automation) for gap in unloaded),
-            fully_modelled=sum(not rule.gaps for rule in base.rules),
-            gaps=tuple(
-                replace(gap, location=_relative(gap.location, folder))
-                for gap in dict.fromkeys(gaps)
-            ),
-        ),
-        solver=chosen.name,
+    coverage = Coverage(
+        automations=len(base.rules) + sum(bool(gap.automation) for gap in unloaded),
+        fully_modelled=sum(not rule.gaps for rule in base.rules),
+        gaps=(*unloaded, *(g for rule in base.rules for g in rule.gaps), *study.gaps),
     )
+    return Report(findings=findings, coverage=coverage, solver=chosen.name)
 
 
-def _relative(location: Location | None, folder: str) -> Location | None:
-    return location and location.relative_to(folder)
+def _published(
+    report: Report,
+    place: Callable[[Location], Location],
+    placed_in: Callable[[str], str] = str,
+) -> Report:
+    """Return a report with the user's locations, and without stand-ins for entities."""
 
+    def published(finding: Finding) -> Finding:
+        fixes = (
+            replace(
+                f, location=f.location and place(f.location), yaml=placed_in(f.yaml)
+            )
+            for f in finding.fixes
+        )
+        return replace(
+            finding,
+            entities=tuple(entity for entity in finding.entities if "(" not in entity),
+            locations=tuple(dict.fromkeys(map(place, finding.locations))),
+            fixes=tuple(fixes),
+        )
 
-def _published(finding: Finding, folder: str) -> Finding:
-    """Return a finding with short paths, and without stand-ins for entities."""
+    gaps = (
+        replace(gap, location=gap.location and place(gap.location))
+        for gap in report.coverage.gaps
+    )
     return replace(
-        finding,
-        entities=tuple(entity for entity in finding.entities if "(" not in entity),
-        locations=tuple(place.relative_to(folder) for place in finding.locations),
-        fixes=tuple(
-            replace(fix, location=_relative(fix.location, folder))
-            for fix in finding.fixes
-        ),
+        report,
+        findings=tuple(map(published, report.findings)),
+        coverage=replace(report.coverage, gaps=tuple(dict.fromkeys(gaps))),
     )

@@ -1,9 +1,11 @@
 """Turns each automation into a rule."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from ...analysis.memo import NO_MEMO, Memo
 from ...analysis.rules import (
     STARTED,
     Gap,
@@ -39,46 +41,51 @@ _MALFORMED = (Mistake, Untranslatable, TypeError, ValueError, RecursionError)
 
 
 class Rulebase:
-    """The rules of one home."""
+    """The rules of one home. With a memo, those that no edit affects stay the same."""
 
-    def __init__(self, house: House, cancelled: Callable[[], bool]) -> None:
-        self._library = Library(house)
+    def __init__(
+        self,
+        house: House,
+        cancelled: Callable[[], bool],
+        library: Library | None = None,
+        memo: Memo = NO_MEMO,
+    ) -> None:
+        self._library = library or Library(house)
         self._house, configuration = house, house.configuration
+
+        def once[S, T](work: Callable[[S], T], subject: S) -> T:
+            return memo.once((work.__name__, subject), partial(work, subject))
+
         everything = [
             *(automation.config for automation in configuration.automations),
             *configuration.scripts.values(),
         ]
-        self._run_by_hand = {
-            name.strip()
-            for step in syntax.nodes(everything)
-            if isinstance(step, Mapping)
-            and syntax.action_of(step) == "automation.trigger"
-            for text in syntax.nodes(step)
-            if isinstance(text, str)
-            for name in text.split(",")
-        }
+        by_hand = {name for tree in everything for name in once(_runs_by_hand, tree)}
+        self._is_run_by_hand = memo.watch("run by hand", by_hand.__contains__)
         #: One for each automation, whether or not it can run.
         self.rules: dict[Rule, Automation] = {}
         for automation in configuration.automations:
             if cancelled():
                 raise Cancelled
-            self.rules[self._rule(automation)] = automation
+            self.rules[once(self._rule, automation)] = automation
 
         first: dict[object, Rule] = {}
-        self._duplicates: dict[str, list[Location | None]] = {}
+        duplicates: dict[str, tuple[Location | None, ...]] = {}
         for rule, automation in self.rules.items():
             identity = rule.key if automation.config.get("id") else rule
             if first.setdefault(identity, rule) is not rule and automation.enabled:
-                self._duplicates.setdefault(rule.key, []).append(rule.location)
+                duplicates[rule.key] = (*duplicates.get(rule.key, ()), rule.location)
         kept = {rule: self.rules[rule] for rule in first.values()}
-        self._switched = _switched([rule for rule in kept if kept[rule].enabled])
+        switches = {s for r in kept if kept[r].enabled for s in once(_switches, r)}
+        self._duplicates = memo.watch("duplicates", duplicates.get)
+        self._is_switched = memo.watch("switched", dict(switches).__contains__)
         #: By key, those that Home Assistant does not drop.
-        self.automations = {rule.key: automation for rule, automation in kept.items()}
+        self.automations = memo.view("by key", {r.key: a for r, a in kept.items()})
         #: Those that are on, or that another can switch on.
         self.running = [
-            self._in_context(rule)
+            once(self._in_context, rule)
             for rule, automation in kept.items()
-            if automation.enabled or self._switched.get(rule.entity_id)
+            if automation.enabled or (rule.entity_id, True) in switches
         ]
 
     def remake(self, automation: Automation) -> Rule:
@@ -86,8 +93,8 @@ class Rulebase:
         return self._in_context(self._rule(automation))
 
     def _in_context(self, rule: Rule) -> Rule:
-        rule = replace(rule, duplicates=tuple(self._duplicates.get(rule.key, ())))
-        if rule.entity_id not in self._switched:
+        rule = replace(rule, duplicates=self._duplicates(rule.key) or ())
+        if not self._is_switched(rule.entity_id):
             return rule
         on = build.compare("==", reading(rule.entity_id), Const("on"))
         starts = (
@@ -109,7 +116,7 @@ class Rulebase:
         )
         try:
             rule = _Reader(self._library, automation).fill_in(
-                rule, by_hand=automation.entity_id in self._run_by_hand
+                rule, by_hand=self._is_run_by_hand(automation.entity_id)
             )
         except _MALFORMED as error:
             cause = error.cause if isinstance(error, Mistake) else "It is malformed"
@@ -195,13 +202,24 @@ def _with_variables(scope: Scope, written: Any) -> Scope:
     return scope
 
 
-def _switched(rules: Sequence[Rule]) -> dict[str, bool]:
-    """Return the automations that some rules switch, and whether any switches it on."""
-    found: dict[str, bool] = {}
-    for start in (start for rule in rules for start in rule.starts):
-        for _, command in commands(start):
-            for write in command.writes:
-                if write.entity.startswith("automation."):
-                    on = write.value is not Const("off")
-                    found[write.entity] = found.get(write.entity, False) or on
-    return found
+def _runs_by_hand(tree: Yaml) -> set[str]:
+    """Return at least the automations that an automation or script triggers."""
+    return {
+        name.strip()
+        for step in syntax.nodes(tree)
+        if isinstance(step, Mapping) and syntax.action_of(step) == "automation.trigger"
+        for text in syntax.nodes(step)
+        if isinstance(text, str)
+        for name in text.split(",")
+    }
+
+
+def _switches(rule: Rule) -> set[tuple[str, bool]]:
+    """Return the automations that a rule switches, each with whether that may be on."""
+    return {
+        (write.entity, write.value is not Const("off"))
+        for start in rule.starts
+        for _, command in commands(start)
+        for write in command.writes
+        if write.entity.startswith("automation.")
+    }

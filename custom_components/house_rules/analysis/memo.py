@@ -1,0 +1,164 @@
+"""Keeps the results of one analysis for the next, as long as they are sure to hold.
+
+Work looks at the world through *watched* functions, and the memo notes each
+question that it asks. The same work need not be done again while all of those
+questions have the same answers. So nobody has to say what an edit can affect.
+
+The one rule: a piece of work depends on nothing but its key and watched answers.
+Any other cache that it shares with other work would hide a question, so such a
+cache is `watch` itself, or `scratch`.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+type Question = tuple[str, Hashable]
+
+
+class Memo:
+    """This one keeps nothing, and costs nothing, for an analysis that has no next."""
+
+    def watch[K: Hashable, V](
+        self, topic: str, ask: Callable[[K], V]
+    ) -> Callable[[K], V]:
+        """Return a function that caches its answers, which are compared with `==`."""
+        del topic
+        return cache(ask)
+
+    def view[K, V](self, topic: str, mapping: Mapping[K, V]) -> Mapping[K, V]:
+        """Return a mapping in which each look-up is a watched question."""
+        del topic
+        return mapping
+
+    def scratch(self) -> dict[Any, Any]:
+        """Return a cache that is emptied whenever it could hide a question."""
+        return {}
+
+    def once[T](self, key: Hashable, work: Callable[[], T]) -> T:
+        """Return the result of some work: the very same object, if it still holds."""
+        del key
+        return work()
+
+
+NO_MEMO = Memo()
+
+
+class LastingMemo(Memo):
+    """Lasts from one round to the next. What a round has no use for is dropped."""
+
+    def __init__(self) -> None:
+        #: How many pieces of work this round has done, and how many it has spared.
+        self.done = self.spared = 0
+        self._topics: dict[str, Callable[[Any], Any]] = {}
+        self._scratches: list[dict[Any, Any]] = []
+        self._answers: dict[Question, Any] = {}
+        self._results: dict[Hashable, tuple[Any, set[Question]]] = {}
+        self._old_answers, self._old_results = self._answers, self._results
+        #: The questions whose answers are known to be those of the last round.
+        self._unchanged: set[Question] = set()
+        #: Those of the work in progress.
+        self._asked: set[Question] = set()
+
+    def next_round(self) -> None:
+        """Begin on a world that may have changed. Each topic is watched anew."""
+        self._old_answers, self._old_results = self._answers, self._results
+        self._answers, self._results = {}, {}
+        self._topics, self._scratches = {}, []
+        self._unchanged, self._asked = set(), set()
+        self.done = self.spared = 0
+
+    def watch[K: Hashable, V](
+        self, topic: str, ask: Callable[[K], V]
+    ) -> Callable[[K], V]:
+        """See `Memo`."""
+        self._topics[topic] = ask
+
+        def watched(argument: K) -> V:
+            self._asked.add(question := (topic, argument))
+            answer: V = self._answer(question)
+            return answer
+
+        return watched
+
+    def view[K, V](self, topic: str, mapping: Mapping[K, V]) -> Mapping[K, V]:
+        """See `Memo`."""
+        return _View(
+            self.watch(topic, lambda key: (mapping[key],) if key in mapping else ()),
+            self.watch(f"all {topic}", lambda _: [*mapping.items()]),
+        )
+
+    def scratch(self) -> dict[Any, Any]:
+        """See `Memo`."""
+        self._scratches.append({})
+        return self._scratches[-1]
+
+    def once[T](self, key: Hashable, work: Callable[[], T]) -> T:
+        """See `Memo`."""
+        if (kept := self._results.get(key)) is None:
+            kept = self._old_results.get(key)
+            if kept and all(map(self._is_unchanged, kept[1] - self._unchanged)):
+                self.spared += 1
+            else:
+                for scratch in self._scratches:
+                    scratch.clear()
+                kept = self._noting(work)
+                self.done += 1
+            self._results[key] = kept
+        self._asked |= kept[1]
+        result: T = kept[0]
+        return result
+
+    def _noting[T](self, work: Callable[[], T]) -> tuple[T, set[Question]]:
+        outer, self._asked = self._asked, set()
+        try:
+            return work(), self._asked
+        except Exception:
+            outer |= self._asked  # Whoever catches it has learnt something.
+            raise
+        finally:
+            self._asked = outer
+
+    def _answer(self, question: Question) -> Any:
+        """Return an answer. How it was found does not matter to whoever asks."""
+        if (answer := self._answers.get(question, _NONE)) is _NONE:
+            ask, argument = self._topics[question[0]], question[1]
+            answer = self._answers[question] = self._noting(lambda: ask(argument))[0]
+        return answer
+
+    def _is_unchanged(self, question: Question) -> bool:
+        try:
+            if self._answer(question) != self._old_answers[question]:
+                return False
+        except Exception:  # noqa: BLE001 - the work meets it again, if it still asks
+            return False
+        self._unchanged.add(question)
+        return True
+
+
+_NONE = object()
+
+
+class _View[K, V](Mapping[K, V]):
+    """Whoever goes through it depends on all of it."""
+
+    def __init__(
+        self,
+        one: Callable[[K], tuple[V, ...]],
+        everything: Callable[[None], list[tuple[K, V]]],
+    ) -> None:
+        self._one, self._everything = one, everything
+
+    def __getitem__(self, key: K) -> V:
+        for value in self._one(key):
+            return value
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[K]:
+        return (key for key, _ in self._everything(None))
+
+    def __len__(self) -> int:
+        return len(self._everything(None))
+
+    def values(self) -> Any:
+        return [value for _, value in self._everything(None)]

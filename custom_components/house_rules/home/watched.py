@@ -1,0 +1,78 @@
+"""A home as translation and analysis see it, with each look at it noted by a memo."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+from ..analysis.memo import Memo
+from ..analysis.rules import Domain
+from ..logic.formula import Formula
+from .configuration import Configuration
+from .house import House
+from .inventory import Inventory
+from .rules.library import Library
+from .rules.targets import Targets
+
+
+class WatchedHouse(House):
+    """Its caches are the memo's, in front of a plain house."""
+
+    def __init__(self, configuration: Configuration, memo: Memo) -> None:
+        self.plain, known = House(configuration), configuration.inventory
+        inventory = _WatchedInventory(
+            entities=memo.view("entities", known.entities),
+            areas=memo.view("areas", known.areas),
+            floors=memo.view("floors", known.floors),
+            labels=memo.view("labels", known.labels),
+            devices=memo.view("devices", known.devices),
+            complete=known.complete,
+            select=memo.watch("members", known.members),
+        )
+        super().__init__(
+            replace(
+                configuration,
+                inventory=inventory,
+                scripts=memo.view("scripts", configuration.scripts),
+                scenes=memo.view("scenes", configuration.scenes),
+                groups=memo.view("groups", configuration.groups),
+            )
+        )
+        self._state_of = memo.watch("derived", self.plain.derived)
+        self._values_of = memo.watch("domain", self.plain.domain)
+
+    def domain(self, reading: Formula) -> Domain:
+        """See `House`."""
+        return self._values_of(reading)
+
+    def derived(self, entity_id: str) -> Formula | None:
+        """See `House`."""
+        return self._state_of(entity_id)
+
+    def members(self, over: Hashable) -> list[str]:
+        """See `House`."""
+        return self.configuration.inventory.members(over)
+
+
+class WatchedLibrary(Library):
+    """The same for what automations have in common."""
+
+    def __init__(self, house: WatchedHouse, memo: Memo) -> None:
+        super().__init__(house)
+        plain = Library(house.plain)
+        self.targets = _WatchedTargets(house, plain.targets, memo)
+        self.scope = replace(self.scope, translated=memo.scratch())
+        self.automations = memo.view("automations", self.automations)  # type: ignore[assignment]
+        self.scene = memo.watch("scene", plain.scene)  # type: ignore[assignment]
+
+
+class _WatchedTargets(Targets):
+    def __init__(self, house: House, plain: Targets, memo: Memo) -> None:
+        super().__init__(house)
+        self._index = memo.view("targets", plain._index)  # type: ignore[assignment]  # noqa: SLF001
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class _WatchedInventory(Inventory):
+    select: Callable[[Hashable], list[str]]
+
+    def members(self, over: Hashable) -> list[str]:
+        return self.select(over)
