@@ -17,12 +17,19 @@ from ..logic.build import (
 from ..logic.formula import (
     FALSE,
     TRUE,
+    And,
+    Apply,
     Clock,
+    Compare,
     Const,
     Field,
     Formula,
     Held,
+    IfElse,
+    Known,
+    Not,
     Opaque,
+    Or,
     walk,
 )
 from ..logic.rewrite import rebuild
@@ -38,6 +45,9 @@ MOVING = frozenset(
     {TIME, NOW, Clock("minute"), Clock("weekday"), Clock("day"), Clock("month")}
 )
 _STAMPS = (fields.LAST_CHANGED, fields.RAW_LAST_CHANGED)
+#: The nodes that read nothing themselves. Most are these, so they are told first.
+_PLAIN = frozenset({And, Apply, Compare, IfElse, Known, Not, Or})
+_SETTLES: dict[type, Formula] = {And: FALSE, Or: TRUE}
 
 type Update = Callable[[Formula, Formula], Formula]
 """From a reading and its old value, its new one."""
@@ -107,6 +117,8 @@ class State:
     def _value(
         self, node: Formula, value: Callable[[Formula], Formula], moments: Moments
     ) -> Formula:
+        if type(node) in _PLAIN:
+            return _rebuilt(node, value)
         match node:
             case Const():
                 return node
@@ -122,13 +134,11 @@ class State:
             case Held(body, seconds):
                 long_enough = compare(">=", self.read(Age(body)), Const(seconds))
                 return all_of([value(body), long_enough])
-        old = node.children
-        new = tuple(map(value, old))
-        if isinstance(node, Field):
-            return _field_of(new[0], node.name, value)
-        if isinstance(node, Opaque):
-            return self.read(rebuild(node, new))
-        return node if new == old else rebuild(node, new)
+            case Field(element, name):
+                return _field_of(value(element), name, value)
+            case Opaque():
+                return self.read(_rebuilt(node, value))
+        return _rebuilt(node, value)
 
     def then(self, update: Update) -> State:
         """Return the state after any change."""
@@ -193,6 +203,16 @@ class State:
     def or_else(self, test: Formula, other: State) -> State:
         """Return the state that is this one if a test is true, and else another."""
         return other.then(lambda leaf, old: either(test, self.read(leaf), old))
+
+
+def _rebuilt(node: Formula, value: Callable[[Formula], Formula]) -> Formula:
+    """Return a node with its parts' values, stopping at one that settles it."""
+    settles, parts = _SETTLES.get(type(node)), []
+    for child in node.children:
+        if (part := value(child)) is settles:
+            return part
+        parts.append(part)
+    return node if tuple(parts) == node.children else rebuild(node, parts)
 
 
 def _at_first(leaf: Formula) -> Formula:

@@ -4,6 +4,7 @@ Every simplification here keeps the three-valued meaning, so `x or not x` stays.
 """
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 
 from .formula import (
     FALSE,
@@ -40,12 +41,9 @@ _COMPARISONS: dict[str, tuple[Relation, bool, bool]] = {
 
 def negate(formula: Formula) -> Formula:
     """Return the opposite of a test."""
-    match formula:
-        case Const(value):
-            return UNKNOWN if value is None else Const(not value)
-        case Not(operand):
-            return operand
-    return Not(formula)
+    if type(formula) is Const:
+        return UNKNOWN if formula.value is None else FALSE if formula.value else TRUE
+    return formula.operand if type(formula) is Not else Not(formula)
 
 
 def all_of(formulas: Iterable[Formula]) -> Formula:
@@ -66,8 +64,11 @@ def _connect(
 ) -> Formula:
     operands: dict[Formula, None] = {}
     for formula in formulas:
-        parts = formula.operands if isinstance(formula, connective) else (formula,)
-        operands.update(dict.fromkeys(parts))
+        if type(formula) is connective:
+            for operand in formula.operands:
+                operands[operand] = None
+        else:
+            operands[formula] = None
     if decisive in operands:
         return decisive
     operands.pop(neutral, None)
@@ -81,6 +82,7 @@ def implies(premise: Formula, conclusion: Formula) -> Formula:
     return any_of([negate(premise), conclusion])
 
 
+@lru_cache(maxsize=1 << 12)
 def compare(operator: str, left: Formula, right: Formula) -> Formula:
     """Return `left operator right`, for any of Python's comparison operators.
 
@@ -116,14 +118,11 @@ def apply(function: str, *arguments: Formula) -> Formula:
 
 def known(formula: Formula) -> Formula:
     """Return the test that a formula has a value."""
-    match formula:
-        case Const(value):
-            return Const(value is not None)
-        case Known():
-            return TRUE
-        case Not(operand):
-            return known(operand)
-    return Known(formula)
+    if type(formula) is Const:
+        return FALSE if formula.value is None else TRUE
+    if type(formula) is Not:
+        return known(formula.operand)
+    return TRUE if type(formula) is Known else Known(formula)
 
 
 def definitely(formula: Formula) -> Formula:

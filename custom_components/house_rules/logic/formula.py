@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import Any, ClassVar, Literal, cast, dataclass_transform
 from weakref import WeakValueDictionary
@@ -44,7 +44,7 @@ class _Interned(type):
         super().__init__(*definition)
         dataclass(frozen=True, eq=False)(cast("type[Any]", cls))
 
-    def __call__(cls, *parts: Any) -> Any:
+    def _intern(cls, *parts: Any) -> Any:
         # 1, 1.0 and True are equal in Python, but they are different constants.
         exact = cls.__name__ == "Const" and type(parts[0]) is not str
         key = (cls, repr(parts) if exact else parts)
@@ -52,6 +52,18 @@ class _Interned(type):
             with cls._lock:
                 node = cls._nodes.setdefault(key, super().__call__(*parts))
         return node
+
+    # Most nodes were made a moment ago, and this finds them without running Python.
+    __call__ = lru_cache(maxsize=1 << 14, typed=True)(_intern)
+
+
+class _InternedValue(_Interned):
+    """Keeps from the cache what it cannot tell apart: `(1,)` and `(True,)`, or ±0.0."""
+
+    def __call__(cls, value: Value) -> Any:
+        if type(value) is tuple or (type(value) is float and not value):
+            return cls._intern(value)
+        return super().__call__(value)
 
 
 class Formula(metaclass=_Interned):
@@ -68,15 +80,16 @@ class Formula(metaclass=_Interned):
     @cached_property
     def children(self) -> tuple[Formula, ...]:
         """The formulas that this one is directly made of."""
-        return tuple(
-            child
-            for part in self._parts
-            for child in (part if isinstance(part, tuple) else (part,))
-            if isinstance(child, Formula)
-        )
+        found: list[Formula] = []
+        for name in self.__match_args__:
+            if isinstance(part := getattr(self, name), Formula):
+                found.append(part)
+            elif type(part) is tuple and part and isinstance(part[0], Formula):
+                found += part
+        return tuple(found)
 
 
-class Const(Formula):
+class Const(Formula, metaclass=_InternedValue):
     """A constant."""
 
     value: Value
