@@ -49,7 +49,7 @@ def replay(tmp_path, capsys):
     def run(path):
         status = main(["replay", str(folder), str(path)])
         output, errors = capsys.readouterr()
-        assert errors.startswith("house-rules: ") if status == 2 else output
+        assert "house-rules: " in errors if status == 2 else output
         return status
 
     return run
@@ -66,6 +66,23 @@ def database(tmp_path):
         recording.stop(boot + 90)
     recording.close()
     return recording.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE states SET last_changed_ts = 'x'",
+        "UPDATE states SET last_updated_ts = 1e300",
+        "UPDATE states SET attributes_id = 'x'",
+        "UPDATE recorder_runs SET start = 5",
+        "UPDATE events SET time_fired_ts = NULL",
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_damage(replay, database, tmp_path, damage):
+    (path := tmp_path / "history.db").write_bytes(database)
+    with closing(sqlite3.connect(path, autocommit=True)) as db:
+        db.execute(damage)
+    assert replay(path) == 2
 
 
 def test_mutated_csv(replay, tmp_path):

@@ -32,6 +32,7 @@ from sqlalchemy.exc import DBAPIError
 from ..records import Reading
 from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Run, Wanted
 from .runs import Marks, runs_of
+from .times import LATEST
 
 type Connect = Callable[[], AbstractContextManager[Connection]]
 
@@ -80,7 +81,7 @@ class RecorderHistory:
         with connect() as db:
             names = db.execute(select(_meta.c.entity_id, _meta.c.metadata_id))
             self.entities: dict[str, int] = {
-                name: key for name, key in names if name and valid_entity_id(name)
+                name: int(key) for name, key in names if name and valid_entity_id(name)
             }
             self.runs = _read_runs(db, present.time if present else None)
         self.caveats: dict[str, str] = {}
@@ -195,6 +196,8 @@ def _read_runs(db: Connection, now: float | None) -> list[Run]:
         stopping=times_of(str(EVENT_HOMEASSISTANT_STOP)),
     )
     last = now or db.scalars(select(func.max(_time))).one()
+    if first < 0 or last > LATEST:
+        raise ValueError("a time is out of range")
     return list(runs_of(marks, first, last, last_before))
 
 

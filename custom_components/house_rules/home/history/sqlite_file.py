@@ -10,7 +10,6 @@ from sqlalchemy.exc import DBAPIError
 
 from ..mistakes import Mistake
 from .recorder import RecorderHistory
-from .times import LATEST
 
 _SLICE_ROWS = 10_000
 _SECONDS_TO_WAIT_FOR_A_LOCK = 30
@@ -57,10 +56,7 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
                 f"'{path}' is from before Home Assistant {_OLDEST_RELEASE}. "
                 "Start a newer one on a copy of it, which upgrades it"
             )
-    history = RecorderHistory(connect, slice_rows=_SLICE_ROWS)
-    if not all(0 <= run.start <= run.end <= LATEST for run in history.runs):
-        raise Mistake(f"'{path}' {_damaged('a time is out of range')}")
-    return history
+    return RecorderHistory(connect, slice_rows=_SLICE_ROWS)
 
 
 def _trouble(error: BaseException | None) -> str:
