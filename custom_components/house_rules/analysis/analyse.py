@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from ..logic.policy import Policy
 from .findings import Kind
-from .grounding import instances
+from .grounding import Instance, instances
 from .home import Home
 from .kinds import KINDS
+from .memo import NO_MEMO, Memo
 from .rules import Rule
 from .solver import Solver
 from .study import Fault, Study
@@ -14,16 +15,27 @@ from .wording import named
 
 
 def analyse(
-    home: Home, rules: Sequence[Rule], policies: Sequence[Policy], solver: Solver
+    home: Home,
+    rules: Sequence[Rule],
+    policies: Sequence[Policy],
+    solver: Solver,
+    memo: Memo = NO_MEMO,
 ) -> Study:
     """Return a finished study: its faults, and the questions left undecided."""
-    study = Study(home, rules, (), solver)
-    for policy in policies:
-        with study.attempt(f"the policy {named(policy)} has too many bindings", policy):
-            study.instances += instances(policy, home)
+    study = Study(home, rules, (), solver, memo=memo)
+    study.consider(
+        [i for p in policies for i in study.once(_instances, p, (p.name, p.location))]
+    )
     for kind in KINDS:
         look_for(kind, study)
     return study
+
+
+def _instances(study: Study, policy: Policy, _wording: object) -> list[Instance]:
+    """Ground a policy. Equal ones may differ in their wording, which findings use."""
+    with study.attempt(f"the policy {named(policy)} has too many bindings", policy):
+        return instances(policy, study.home)
+    return []
 
 
 def look_for(kind: Kind, study: Study) -> list[Fault]:

@@ -1,7 +1,8 @@
 """Tries proposed edits, and keeps those that a new analysis bears out."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from .analyse import look_for
@@ -30,15 +31,12 @@ def with_fixes(
     study: Study, editor: Editor, priorities: Priorities
 ) -> Iterator[Finding]:
     """Yield a study's findings, each with its fixes and with who should yield."""
-    limit = study.solver.questions + MOST_QUESTIONS
     shown = [fault for fault in study.faults if fault.finding.shown_by_default]
-    searches = {
-        fault.finding.id: _fixes(study, fault, editor, priorities)
-        for fault in shown[:MOST_FINDINGS]
-    }
+    fixer = _Fixer(study, editor, priorities)
+    searches = {f.finding.id: fixer.fixes(f) for f in shown[:MOST_FINDINGS]}
     found = {name: [*islice(search, 1)] for name, search in searches.items()}
     for name, search in searches.items():
-        if study.solver.questions < limit:
+        if fixer.questions < MOST_QUESTIONS:
             found[name] += islice(search, MOST_FIXES - 1)
     for finding in (fault.finding for fault in study.faults):
         yield replace(
@@ -57,43 +55,91 @@ def _advice(study: Study, finding: Finding, priorities: Priorities) -> str:
     return f" By your priorities, {listed(lowest)} should yield."
 
 
-def _fixes(
-    study: Study, fault: Fault, editor: Editor, priorities: Priorities
-) -> Iterator[Fix]:
-    for edits in proposals(study, fault, priorities):
-        if result := editor.apply(edits):
-            fix, edited = result
-            narrows = all(isinstance(e, Guard) and e.covers_rule for e in edits)
-            if _cures(study, fault, edited, narrows):
-                yield fix
+class _Fixer:
+    """Looks for each fix as one piece of work, which the study's memo may spare."""
 
+    def __init__(self, study: Study, editor: Editor, priorities: Priorities) -> None:
+        #: Those that it has taken so far, whether they were asked now or earlier.
+        self.questions = 0
+        self._study, self._editor, self._priorities = study, editor, priorities
+        reported = _identities(fault.finding for fault in study.faults)
+        self._is_reported = study.memo.watch("reported", reported.__contains__)
+        self._in_order = study.memo.watch("in order", self._rules)
+        self._positions = {rule.key: n for n, rule in enumerate(study.rules)}
 
-def _cures(study: Study, fault: Fault, edited: Sequence[Rule], narrows: bool) -> bool:
-    """Return whether, with some rules edited, a fault is gone and nothing is new.
+    def fixes(self, fault: Fault) -> Iterator[Fix]:
+        study, tried = self._study, 0
+        rules = [study.by_key[key] for key in fault.finding.automations]
+        ranks = tuple(map(self._priorities.of, rules))
+        while True:
+            fix, tried, questions = study.memo.once(
+                ("fix", fault, ranks, tried), partial(self._next, fault, tried)
+            )
+            self.questions += questions
+            if fix is None:
+                return
+            yield fix
 
-    An edit that only `narrows` when a rule runs cannot make it clash with a new rival.
-    """
-    finding = fault.finding
-    allowed = _identities(other.finding for other in study.faults)
-    allowed -= _identities([finding])
-    by_key = {rule.key: rule for rule in edited}
+    def _next(self, fault: Fault, tried: int) -> tuple[Fix | None, int, int]:
+        """Return a fix, how many proposals have been tried, and what it has cost."""
+        study, asked = self._study, self._study.solver.questions
+        for edits in islice(proposals(study, fault, self._priorities), tried, None):
+            tried += 1
+            if result := self._editor.apply(edits):
+                fix, edited = result
+                narrows = all(isinstance(e, Guard) and e.covers_rule for e in edits)
+                if self._cures(fault.finding, edited, narrows):
+                    return fix, tried, study.solver.questions - asked
+        return None, tried, study.solver.questions - asked
 
-    def passes(rules: Iterable[Rule], about: Sequence[Instance], *kinds: Kind) -> bool:
-        rules = [by_key.get(rule.key, rule) for rule in rules]
-        trial = Study(study.home, rules, about, study.solver, focus=edited)
-        found = (_identities(f.finding for f in look_for(k, trial)) for k in kinds)
-        return all(new <= allowed for new in found) and not trial.gaps
+    def _cures(self, finding: Finding, edited: Sequence[Rule], narrows: bool) -> bool:
+        """Return whether, with some rules edited, a fault is gone and nothing is new.
 
-    # Most bad edits fail among the fault's own rules, which is quick to find out.
-    cast = [study.by_key[key] for key in finding.automations]
-    own = [] if finding.policies or finding.kind == "dead_rule" else [finding.kind]
-    clashes: list[Kind] = (
-        [] if narrows and finding.kind != "loop" else ["race", "override"]
-    )
-    return passes(cast, (), "dead_rule", *own) and passes(
-        *_surroundings(study, finding.automations),
-        *("violation", "joint_violation", "loop", *clashes, "unguarded"),
-    )
+        An edit that only `narrows` when a rule runs cannot bring it a new rival.
+        """
+        study, at_fault = self._study, _identities([finding])
+        by_key = {rule.key: rule for rule in edited}
+
+        def passes(
+            rules: Iterable[Rule], about: Sequence[Instance], *kinds: Kind
+        ) -> bool:
+            rules = [by_key.get(rule.key, rule) for rule in rules]
+            trial = Study(study.home, rules, about, study.solver, focus=edited)
+            found = (_identities(f.finding for f in look_for(k, trial)) for k in kinds)
+            allowed = (
+                at_fault.isdisjoint(new) and all(map(self._is_reported, new))
+                for new in found
+            )
+            return all(allowed) and not trial.gaps
+
+        # Most bad edits fail among the fault's own rules, which is quick to find out.
+        cast = [study.by_key[key] for key in finding.automations]
+        own = [] if finding.policies or finding.kind == "dead_rule" else [finding.kind]
+        clashes: list[Kind] = (
+            [] if narrows and finding.kind != "loop" else ["race", "override"]
+        )
+        return passes(cast, (), "dead_rule", *own) and passes(
+            *self._surroundings(frozenset(finding.automations)),
+            *("violation", "joint_violation", "loop", *clashes, "unguarded"),
+        )
+
+    def _surroundings(self, keys: frozenset[str]) -> tuple[list[Rule], list[Instance]]:
+        """Return the rules and policies whose findings an edit of some can change."""
+        study = self._study
+        own = [way for rule in self._in_order(keys) for way in study.ways_of[rule]]
+        sources = {source for way in own for source in study.sources(way.start)}
+        written = [field for way in own for field in study.writes[way.start]]
+        instances = [*{i: None for f in written for i in study.concerns.get(f, ())}]
+        partners = study.writing(f for i in instances for f in study.fields(i.broken))
+        near = [
+            *distances(own, study.followers, REACH),
+            *distances([*own, *partners], study.leaders.__getitem__, REACH),
+            *(w for w in study.writing(written) if sources & {*study.sources(w.start)}),
+        ]
+        return self._in_order(keys | {way.rule.key for way in near}), instances
+
+    def _rules(self, keys: frozenset[str]) -> list[Rule]:
+        return [self._study.rules[n] for n in sorted(self._positions[k] for k in keys)]
 
 
 def _identities(findings: Iterable[Finding]) -> set[Identity]:
@@ -107,22 +153,3 @@ def _identities(findings: Iterable[Finding]) -> set[Identity]:
             else [finding.automations]
         )
     }
-
-
-def _surroundings(
-    study: Study, keys: Collection[str]
-) -> tuple[Sequence[Rule], Sequence[Instance]]:
-    """Return the rules and policies whose findings an edit of some rules can change."""
-    starts = {start for key in keys for start in study.by_key[key].starts}
-    own = [way for way in study.ways if way.start in starts]
-    sources = {source for start in starts for source in study.sources(start)}
-    written = [field for way in own for field in study.writes[way.start]]
-    instances = [*{i: None for f in written for i in study.concerns.get(f, ())}]
-    partners = study.writing(f for i in instances for f in study.fields(i.broken))
-    near = [
-        *distances(own, study.followers, REACH),
-        *distances([*own, *partners], study.leaders.__getitem__, REACH),
-        *(w for w in study.writing(written) if sources & {*study.sources(w.start)}),
-    ]
-    wanted = {*keys, *(way.rule.key for way in near)}
-    return [rule for rule in study.rules if rule.key in wanted], instances

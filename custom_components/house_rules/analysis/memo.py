@@ -31,10 +31,6 @@ class Memo:
         del topic
         return mapping
 
-    def scratch(self) -> dict[Any, Any]:
-        """Return a cache that is emptied whenever it could hide a question."""
-        return {}
-
     def once[T](self, key: Hashable, work: Callable[[], T]) -> T:
         """Return the result of some work: the very same object, if it still holds."""
         del key
@@ -89,7 +85,7 @@ class LastingMemo(Memo):
         )
 
     def scratch(self) -> dict[Any, Any]:
-        """See `Memo`."""
+        """Return a cache that is emptied whenever it could hide a question."""
         self._scratches.append({})
         return self._scratches[-1]
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import partial
 
 from ..logic.formula import FALSE, Const, Field, Formula
 from ..logic.policy import Policy
@@ -13,6 +13,7 @@ from .events import Cause, outside
 from .findings import Finding
 from .grounding import Instance
 from .home import SUN, Home
+from .memo import NO_MEMO, Memo
 from .rules import (
     Command,
     Gap,
@@ -42,9 +43,16 @@ class Fault:
     #: Text that the user may have meant to write otherwise, each with a better one.
     typos: tuple[tuple[str, str], ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.finding.summary, self.runs))
+
 
 class Study:
-    """Answers "who writes this?" and "who listens to that?" without a search."""
+    """Answers "who writes this?" and "who listens to that?" without a search.
+
+    Its memo watches every answer. So work that is done through `once`, and that asks
+    the study for all that is not among its arguments, is redone only when it must be.
+    """
 
     def __init__(
         self,
@@ -53,34 +61,65 @@ class Study:
         instances: Sequence[Instance],
         solver: Solver,
         focus: Iterable[Rule] | None = None,
+        memo: Memo = NO_MEMO,
     ) -> None:
-        #: Races, overrides and dead rules that involve none of these may be skipped.
-        self.focus = dict.fromkeys(rules if focus is None else focus)
-        self.home, self.rules, self.solver = home, rules, solver
-        self.by_key = {rule.key: rule for rule in rules}
+        self.home, self.solver, self.memo = home, solver, memo
         #: The state from which every story starts.
         self.root = State(home.derived)
-        self.instances = list(instances)
+        #: Races, overrides and dead rules that involve none of these may be skipped.
+        self.focus = dict.fromkeys(rules if focus is None else focus)
+
+        # Nothing watches these, so they are for choosing work, and not for doing it.
+        self.rules = rules
         self.faults: list[Fault] = []
         self.gaps: list[Gap] = []
-        self.ways = [Way(rule, start) for rule in rules for start in rule.starts]
-        self.sources = cache(self._sources)
-        self.fields = cache(self._fields)
-        self.followers = cache(self._followers)
-        self.set_off = cache(self._set_off)
-        self.listeners: defaultdict[str, list[Way]] = defaultdict(list)
-        self.writers: defaultdict[Field, list[Way]] = defaultdict(list)
+        self.ways: list[Way] = []
+
+        self.ways_of: dict[Rule, list[Way]] = {}
         #: For each start, the fields that it may set, and how.
         self.writes: dict[Start, dict[Field, list[Write]]] = {}
-        for way in self.ways:
-            for source in self.sources(way.start):
-                self.listeners[source].append(way)
-            writes = self.writes[way.start] = {}
-            for _, command in commands(way.start):
-                for write in command.writes:
-                    writes.setdefault(write.target, []).append(write)
-            for field in writes:
-                self.writers[field].append(way)
+        for rule in rules:
+            self.ways_of[rule], writes = memo.once((_ways, rule), partial(_ways, rule))
+            self.ways += self.ways_of[rule]
+            self.writes |= writes
+
+        self.by_key = memo.view("rules", {rule.key: rule for rule in rules})
+        self.sources = memo.watch("sources", self._sources)
+        self.fields = memo.watch("fields", self._fields)
+        self.followers = memo.watch("followers", self._followers)
+        self.set_off = memo.watch("set off", self._set_off)
+        self.found_with = memo.watch("found with", self._found_with)
+        listeners = _index(self.ways, lambda way: self.sources(way.start))
+        self.listeners = memo.view("listeners", listeners)
+        writers = _index(self.ways, lambda way: self.writes[way.start])
+        self.writers = memo.view("writers", writers)
+        led = _index(self.ways, lambda way: self.followers(way.start))
+        #: The opposite of `followers`.
+        self.leaders = memo.view(
+            "leaders", {w.start: led.get(w, []) for w in self.ways}
+        )
+        self.consider(instances)
+
+    def consider(self, instances: Sequence[Instance]) -> None:
+        """Take these as the instances of the policies, before any run is tried."""
+        self.instances = instances
+        concerns = _index(instances, lambda instance: self.fields(instance.broken))
+        #: The instances of policies that each field has a say in.
+        self.concerns = self.memo.view("concerns", concerns)
+
+    def once[*A, T](self, work: Callable[[Study, *A], T], *arguments: *A) -> T:
+        """Return `work(self, *arguments)`, from the last analysis if it still holds."""
+
+        def with_gaps() -> tuple[T, list[Gap]]:
+            earlier, self.gaps = self.gaps, []
+            try:
+                return work(self, *arguments), self.gaps
+            finally:
+                self.gaps = earlier
+
+        result, gaps = self.memo.once((work, *arguments), with_gaps)
+        self.gaps += gaps
+        return result
 
     def _sources(self, start: Start) -> tuple[str, ...]:
         """Return a trigger's sources, and the members of the groups among them."""
@@ -110,24 +149,6 @@ class Study:
         entities = dict.fromkeys(write.entity for write in writes)
         ways = {way: None for e in entities for way in self.listeners.get(e, ())}
         return [way for way in ways if after(way.start.trigger.fires) is not FALSE]
-
-    @cached_property
-    def leaders(self) -> defaultdict[Start, list[Way]]:
-        """The opposite of `followers`."""
-        leaders = defaultdict(list)
-        for way in self.ways:
-            for follower in self.followers(way.start):
-                leaders[follower.start].append(way)
-        return leaders
-
-    @cached_property
-    def concerns(self) -> defaultdict[Field, list[Instance]]:
-        """The instances of policies that each field has a say in."""
-        concerns = defaultdict(list)
-        for instance in self.instances:
-            for field in self.fields(instance.broken):
-                concerns[field].append(instance)
-        return concerns
 
     @property
     def by_policy(self) -> dict[Policy, list[Instance]]:
@@ -160,6 +181,11 @@ class Study:
         """Return the findings of some kinds, so far."""
         return [fault.finding for fault in self.faults if fault.finding.kind in kinds]
 
+    def _found_with(self, question: tuple[str, tuple[str, ...]]) -> list[Finding]:
+        """Return an automation's findings of some kinds, whose search is over."""
+        key, kinds = question
+        return [finding for finding in self.found(*kinds) if key in finding.automations]
+
     @contextmanager
     def attempt(self, question: str, subject: Rule | Policy) -> Iterator[None]:
         """Note a question that turns out to be too hard, and go on to the next."""
@@ -168,6 +194,27 @@ class Study:
         except Undecided, RecursionError:
             key = subject.key if isinstance(subject, Rule) else None
             self.gaps.append(Gap(f"Undecided: {question}", subject.location, key))
+
+
+def _index[K, V](
+    items: Iterable[V], keys: Callable[[V], Iterable[K]]
+) -> dict[K, list[V]]:
+    """Return some items under each of their keys."""
+    index: dict[K, list[V]] = {}
+    for item in items:
+        for key in keys(item):
+            index.setdefault(key, []).append(item)
+    return index
+
+
+def _ways(rule: Rule) -> tuple[list[Way], dict[Start, dict[Field, list[Write]]]]:
+    """Return a rule's part of `Study.ways` and of `Study.writes`."""
+    writes: dict[Start, dict[Field, list[Write]]] = {start: {} for start in rule.starts}
+    for start in rule.starts:
+        for _, command in commands(start):
+            for write in command.writes:
+                writes[start].setdefault(write.target, []).append(write)
+    return [Way(rule, start) for start in rule.starts], writes
 
 
 def commands(start: Start) -> Iterator[tuple[int, Command]]:

@@ -13,9 +13,10 @@ from ..analysis.solver import Cancelled, Solver, SolverMissing, SolverName
 from ..logic.policy import Location, Policy
 from .anchors import Anchors
 from .configuration import Configuration
+from .house import House
 from .rules.automations import Rulebase
 from .rules.edits import Editor
-from .watched import WatchedHouse, WatchedLibrary
+from .watched import WatchedHouse, WatchedLibrary, WatchedSolver
 
 __all__ = ["Cancelled", "Checker", "SolverMissing", "check"]
 
@@ -32,7 +33,10 @@ def check(
 
     It asks `cancelled` often, and raises `Cancelled` once that is true.
     """
-    report = _report(configuration, policies, solver, priorities, NO_MEMO, cancelled)
+    house = House(configuration)
+    base = Rulebase(house, cancelled)
+    chosen = Solver(solver, house.domain, cancelled=cancelled)
+    report = _report(house, base, policies, chosen, priorities, NO_MEMO)
     return _published(report, lambda place: place.relative_to(configuration.folder))
 
 
@@ -55,37 +59,38 @@ class Checker:
         anchors, folder = self._anchors, configuration.folder
         if self._complete != configuration.inventory.complete:  # Nothing watches that.
             self._complete, self.memo = not self._complete, LastingMemo()
-        self.memo.next_round()
-        anchored = anchors.attach(configuration, policies)
+        (memo := self.memo).next_round()
+        configuration, policies = anchors.attach(configuration, policies)
+        house = WatchedHouse(configuration, memo)
+        base = Rulebase(house, lambda: False, WatchedLibrary(house, memo), memo)
+        solver = WatchedSolver(self._solver, house.domain)
         return _published(
-            _report(*anchored, self._solver, priorities, self.memo),
+            _report(house, base, policies, solver, priorities, memo),
             lambda anchor: anchors.place(anchor).relative_to(folder),
             lambda yaml: anchors.placed_in(yaml, folder),
         )
 
 
 def _report(
-    configuration: Configuration,
+    house: House,
+    base: Rulebase,
     policies: Sequence[Policy],
-    solver: SolverName,
+    solver: Solver,
     priorities: Priorities,
     memo: Memo,
-    cancelled: Callable[[], bool] = lambda: False,
 ) -> Report:
-    house = WatchedHouse(configuration, memo)
-    chosen = Solver(solver, house.domain, cancelled=cancelled)
-    base = Rulebase(house, cancelled, WatchedLibrary(house, memo), memo)
-    study = analyse(house, base.running, policies, chosen)
+    study = analyse(house, base.running, policies, solver, memo)
     editor = Editor(house, base.automations, base.remake)
     findings = tuple(with_fixes(study, editor, priorities))
 
-    unloaded = [Gap(u.cause, u.location, u.automation) for u in configuration.unloaded]
+    left_out = house.configuration.unloaded
+    unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
     coverage = Coverage(
         automations=len(base.rules) + sum(bool(gap.automation) for gap in unloaded),
         fully_modelled=sum(not rule.gaps for rule in base.rules),
         gaps=(*unloaded, *(g for rule in base.rules for g in rule.gaps), *study.gaps),
     )
-    return Report(findings=findings, coverage=coverage, solver=chosen.name)
+    return Report(findings=findings, coverage=coverage, solver=solver.name)
 
 
 def _published(

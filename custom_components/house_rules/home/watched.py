@@ -1,11 +1,14 @@
 """A home as translation and analysis see it, with each look at it noted by a memo."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from ..analysis.memo import Memo
+from ..analysis.memo import LastingMemo
 from ..analysis.rules import Domain
+from ..analysis.solver import Solver
+from ..analysis.solver.unknowns import sort_of
 from ..logic.formula import Formula
+from ..logic.polarity import conjuncts
 from .configuration import Configuration
 from .house import House
 from .inventory import Inventory
@@ -16,7 +19,7 @@ from .rules.targets import Targets
 class WatchedHouse(House):
     """Its caches are the memo's, in front of a plain house."""
 
-    def __init__(self, configuration: Configuration, memo: Memo) -> None:
+    def __init__(self, configuration: Configuration, memo: LastingMemo) -> None:
         self.plain, known = House(configuration), configuration.inventory
         inventory = _WatchedInventory(
             entities=memo.view("entities", known.entities),
@@ -55,7 +58,7 @@ class WatchedHouse(House):
 class WatchedLibrary(Library):
     """The same for what automations have in common."""
 
-    def __init__(self, house: WatchedHouse, memo: Memo) -> None:
+    def __init__(self, house: WatchedHouse, memo: LastingMemo) -> None:
         super().__init__(house)
         plain = Library(house.plain)
         self.targets = _WatchedTargets(house, plain.targets, memo)
@@ -64,8 +67,18 @@ class WatchedLibrary(Library):
         self.scene = memo.watch("scene", plain.scene)  # type: ignore[assignment]
 
 
+class WatchedSolver(Solver):
+    """Asks for the domains of a question even if it has the answer at hand."""
+
+    def _ask(self, formulas: Sequence[Formula]) -> Formula:
+        question = super()._ask(formulas)
+        for leaf in {x for p in conjuncts(question) for x in self._slicer.readings(p)}:
+            sort_of(leaf, self._domains)
+        return question
+
+
 class _WatchedTargets(Targets):
-    def __init__(self, house: House, plain: Targets, memo: Memo) -> None:
+    def __init__(self, house: House, plain: Targets, memo: LastingMemo) -> None:
         super().__init__(house)
         self._index = memo.view("targets", plain._index)  # type: ignore[assignment]  # noqa: SLF001
 

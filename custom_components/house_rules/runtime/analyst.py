@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..analysis.findings import Finding, Report
 from ..analysis.priorities import Priorities
-from ..home.check import check
+from ..home.check import Checker
 from ..home.configuration import Configuration
 from ..home.live_secrets import LiveSecrets
 from ..home.policies.ignores import Ignores
@@ -41,13 +41,16 @@ class Analyst:
     """A `child.Worker`. Its reports are without ignored findings and secrets."""
 
     def __init__(self) -> None:
+        self._checker = Checker()
         self._secrets = LiveSecrets()
 
     def __call__(self, job: Job) -> Parcel[Report]:
         """Analyse a home."""
         redactor = Redactor(self._secrets.of(job.configuration, job.policies))
         try:
-            report = check(job.configuration, job.policies, priorities=job.priorities)
+            report = self._checker.check(
+                job.configuration, job.policies, job.priorities
+            )
         except Exception as error:  # noqa: BLE001 - it may quote a secret
             raise failure_for(error, redactor.text) from None
         report = job.ignores.filter(report, job.configuration)

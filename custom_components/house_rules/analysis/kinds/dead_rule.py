@@ -81,20 +81,24 @@ class _Death:
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield one fault for each automation, whichever parts of it are dead."""
-    for rule in study.focus:
-        with study.attempt(f"whether all of {named(rule)} can run", rule):
-            deaths = [
-                _Death(
-                    f"a second automation with the id '{rule.key}'",
-                    f"Home Assistant keeps only the first, {named(rule)}",
-                    location,
-                )
-                for location in rule.duplicates
-            ]
-            if rule.starts:
-                deaths += _Inquest(study, rule).deaths()
-            if deaths:
-                yield _fault(rule, deaths)
+    return filter(None, (study.once(_of_rule, rule) for rule in study.focus))
+
+
+def _of_rule(study: Study, rule: Rule) -> Fault | None:
+    with study.attempt(f"whether all of {named(rule)} can run", rule):
+        deaths = [
+            _Death(
+                f"a second automation with the id '{rule.key}'",
+                f"Home Assistant keeps only the first, {named(rule)}",
+                location,
+            )
+            for location in rule.duplicates
+        ]
+        if rule.starts:
+            deaths += _Inquest(study, rule).deaths()
+        if deaths:
+            return _fault(rule, deaths)
+    return None
 
 
 def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:

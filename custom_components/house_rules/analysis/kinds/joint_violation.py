@@ -8,6 +8,7 @@ sequence in which some run plays no part is never extended.
 import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -26,6 +27,9 @@ MOST_SEQUENCES = 1500
 #: The findings with one cause that an automation may be in, before they show as one.
 MOST_REPEATS = 3
 
+type Casts = frozenset[frozenset[str]]
+type Orders = frozenset[tuple[str, ...]]
+
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield a fault for each minimal set of automations and each policy."""
@@ -38,9 +42,9 @@ def find(study: Study) -> Iterator[Fault]:
     for policy, instances in study.by_policy.items():
         found = _Found(alone.get(policy.id, set()))
         for instance in instances:
-            question = f"which automations break {named(policy)} together"
-            with study.attempt(question, policy):
-                _Search(study, instance, found).run()
+            with _attempt(study, instance):
+                keys = {way.rule.key for way in study.once(culprits, instance)}
+                found.add(study.once(_search, instance, *found.among(keys)))
         for cause, faults in found.by_cause.items():
             minimal = [f for f in faults if found.is_minimal(f.finding.automations)]
             yield from _folded(minimal) if cause else minimal
@@ -58,6 +62,19 @@ class _Found:
     by_cause: dict[frozenset[object], list[Fault]] = dataclasses.field(
         default_factory=dict
     )
+
+    def among(self, keys: set[str]) -> tuple[Casts, Orders]:
+        """Return what is certain and what is doubted of some automations."""
+        return (
+            frozenset(cast for cast in self.certain if keys >= cast),
+            frozenset(cast for cast in self.doubted if keys.issuperset(cast)),
+        )
+
+    def add(self, more: _Found) -> None:
+        self.certain |= more.certain
+        self.doubted |= more.doubted
+        for cause, faults in more.by_cause.items():
+            self.by_cause.setdefault(cause, []).extend(faults)
 
     def is_minimal(self, automations: Iterable[str]) -> bool:
         cast = frozenset(automations)
@@ -85,10 +102,24 @@ def _folded(faults: list[Fault]) -> Iterator[Fault]:
         yield replace(fault, finding=repeat)
 
 
+def _search(
+    study: Study, instance: Instance, certain: Casts, doubted: Orders
+) -> _Found:
+    found = _Found({*certain}, {*doubted})
+    with _attempt(study, instance):  # What it has found by then is kept.
+        _Search(study, instance, found).run()
+    return found
+
+
+def _attempt(study: Study, instance: Instance) -> AbstractContextManager[None]:
+    policy = instance.policy
+    return study.attempt(f"which automations break {named(policy)} together", policy)
+
+
 class _Search:
     def __init__(self, study: Study, instance: Instance, found: _Found) -> None:
         self._study, self._instance, self._found = study, instance, found
-        self._culprits = culprits(study, instance)
+        self._culprits = study.once(culprits, instance)
         self._extended: set[frozenset[Way]] = set()
         self._tried = 0
 

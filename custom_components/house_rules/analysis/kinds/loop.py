@@ -5,7 +5,7 @@ or if, from any state at all, finishing some laps is enough to start the next.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...logic.build import all_of, any_of, negate
@@ -28,15 +28,23 @@ MOST_LAPS = 5
 #: The chains that are tried from one start.
 MOST_CHAINS = 300
 
+type Casts = frozenset[frozenset[str]]
+
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield a fault for each set of automations that has no smaller loop in it."""
     faults: list[Fault] = []
     done: set[Start] = set()
     for way in study.ways:
-        if study.followers(way.start) and study.leaders.get(way.start):
-            with study.attempt(f"whether {named(way.rule)} is in a loop", way.rule):
-                _Search(study, way, done, faults).run()
+        if study.followers(way.start) and study.leaders[way.start]:
+            homeward = distances(
+                [way],
+                lambda start: [w for w in study.leaders[start] if w.start not in done],
+                LONGEST_CYCLE - 1,
+            )
+            keys = {near.rule.key for near in homeward}
+            known = frozenset(cast for cast in _certain(faults) if cast <= keys)
+            faults += study.once(_search, way, frozenset(homeward.items()), known)
         done.add(way.start)
     for fault in faults:
         cast = {*fault.finding.automations}
@@ -44,24 +52,33 @@ def find(study: Study) -> Iterator[Fault]:
             yield fault
 
 
-def _certain(faults: Sequence[Fault]) -> Iterator[set[str]]:
-    return ({*f.finding.automations} for f in faults if f.finding.shown_by_default)
+def _certain(faults: Sequence[Fault]) -> Iterator[frozenset[str]]:
+    findings = (fault.finding for fault in faults)
+    return (frozenset(f.automations) for f in findings if f.shown_by_default)
+
+
+def _search(
+    study: Study, way: Way, homeward: Iterable[tuple[Way, int]], known: Casts
+) -> list[Fault]:
+    search = _Search(study, way, dict(homeward), known)
+    with study.attempt(f"whether {named(way.rule)} is in a loop", way.rule):
+        search.run()
+    return search.faults
 
 
 class _Search:
     """Finds the cycles through one start that pass none of those searched before."""
 
     def __init__(
-        self, study: Study, way: Way, done: set[Start], faults: list[Fault]
+        self, study: Study, way: Way, homeward: dict[Way, int], known: Casts
     ) -> None:
-        self._study, self._way, self._faults = study, way, faults
-        self._tried = 0
+        self.faults: list[Fault] = []
+        self._study, self._way = study, way
         #: The ways that may lead back to the first, with how far off it is.
-        self._homeward = distances(
-            [way],
-            lambda start: [w for w in study.leaders[start] if w.start not in done],
-            LONGEST_CYCLE - 1,
-        )
+        self._homeward = homeward
+        #: The sets of automations that earlier searches found to be loops.
+        self._known = known
+        self._tried = 0
 
     def run(self) -> None:
         self._extend([], self._way, self._study.event(self._way), TRUE)
@@ -76,7 +93,8 @@ class _Search:
         ]
         for hop in _hops(way, [s for f in onward for s in study.sources(f.start)]):
             cast = {run.rule.key for run in runs} | {way.rule.key}
-            if any(known <= cast for known in _certain(self._faults)) or any(
+            loops = (*self._known, *_certain(self.faults))
+            if any(known <= cast for known in loops) or any(
                 (run.way.start, run.way.through) == (hop.start, hop.through)
                 for run in runs
             ):
@@ -99,7 +117,7 @@ class _Search:
         if not _is_reminder(self._study, hops) and (
             fault := _Cycle(self._study, hops).fault()
         ):
-            self._faults.append(fault)
+            self.faults.append(fault)
 
 
 def _is_reminder(study: Study, hops: Sequence[Way]) -> bool:

@@ -8,7 +8,7 @@ from ...logic.formula import FALSE, TRUE, Const, Field, Formula
 from .. import doubts
 from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
-from ..rules import Branch, Command, element_of, is_helper
+from ..rules import Branch, Command, Rule, element_of, is_helper
 from ..runs import Run, Way, touches
 from ..solver import Undecided
 from ..study import Fault, Study, commands, distances
@@ -23,21 +23,25 @@ MOST_CHAINS = 300
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield a fault for each chain that has no shorter one inside it."""
-    approaches: dict[Command, list[Way]] = {}
-    for way in study.ways:
-        for through, command in commands(way.start):
-            if study.set_off(command):
-                approaches.setdefault(command, []).append(replace(way, through=through))
-    faults: list[Fault] = []
-    for command, ways in approaches.items():
-        rule = ways[0].rule
-        with study.attempt(f"whether anything overrides {named(rule)}", rule):
-            faults += _Search(study, command, ways).faults()
+    faults = [fault for rule in study.rules for fault in study.once(_of_rule, rule)]
     shown: list[Finding] = []
     for fault in sorted(faults, key=lambda f: (len(f.runs), f.finding.automations)):
         if not any(_covers(other, fault.finding) for other in shown):
             yield fault
             shown += [fault.finding] if fault.finding.shown_by_default else []
+
+
+def _of_rule(study: Study, rule: Rule) -> list[Fault]:
+    approaches: dict[Command, list[Way]] = {}
+    for way in study.ways_of[rule]:
+        for through, command in commands(way.start):
+            if study.set_off(command):
+                approaches.setdefault(command, []).append(replace(way, through=through))
+    faults: list[Fault] = []
+    for command, ways in approaches.items():
+        with study.attempt(f"whether anything overrides {named(rule)}", rule):
+            faults += _Search(study, command, ways).faults()
+    return faults
 
 
 def _covers(one: Finding, other: Finding) -> bool:
@@ -103,9 +107,8 @@ class _Search:
         study, way = self._study, self._ways[0]
         reported = {
             entity
-            for finding in study.found("loop", "race")
+            for finding in study.found_with((other.rule.key, ("loop", "race")))
             if finding.shown_by_default
-            and other.rule.key in finding.automations
             and (finding.kind == "loop" or way.rule.key in finding.automations)
             and (finding.kind == "loop" or way.rule is not other.rule)
             for entity in finding.entities

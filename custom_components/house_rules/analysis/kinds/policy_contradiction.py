@@ -1,7 +1,6 @@
 """Policies that cannot all be kept: ever, or whenever they all apply."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 
 from ...logic import fields as field_names
 from ...logic.build import all_of, any_of, compare, known, negate
@@ -26,29 +25,34 @@ def find(study: Study) -> Iterator[Fault]:
     """Yield each minimal set. Those that can never be kept leave the study."""
     never: dict[frozenset[str], Group] = {}
     for cluster in _clusters(study, study.instances, lambda i: i.broken):
-        with _attempt(study, cluster):
-            for group in _impossible(study, cluster):
-                never.setdefault(_ids(group), group)
+        for group in study.once(_attempt, _impossible, cluster):
+            never.setdefault(_ids(group), group)
     impossible = frozenset[str]().union(*never)
 
     clashes: dict[frozenset[str], Group] = {}
     conditional = [i for i in study.instances if i.policy.when is not TRUE]
     for cluster in _clusters(study, conditional, lambda i: i.fails):
-        with _attempt(study, cluster):
-            for group in _clashing(study, cluster):
-                clashes.setdefault(_ids(group), group)
+        for group in study.once(_attempt, _clashing, cluster):
+            clashes.setdefault(_ids(group), group)
 
     for ids, group in (clashes | never).items():
         if not any(
             fewer < ids for fewer in (never if ids in never else never | clashes)
         ):
-            yield Fault(_finding(study, group, always=ids in never))
-    study.instances = [i for i in study.instances if i.policy.id not in impossible]
+            yield Fault(study.once(_finding, tuple(group), ids in never))
+    if impossible:
+        study.consider([i for i in study.instances if i.policy.id not in impossible])
 
 
-def _attempt(study: Study, cluster: Group) -> AbstractContextManager[None]:
+def _attempt(
+    study: Study, search: Callable[[Study, Group], Iterator[Group]], cluster: Group
+) -> list[Group]:
+    """Return what a search finds, or has found by the time that it gives up."""
+    groups: list[Group] = []
     policy = cluster[0].policy
-    return study.attempt(f"whether {named(policy)} contradicts other policies", policy)
+    with study.attempt(f"whether {named(policy)} contradicts other policies", policy):
+        groups += search(study, cluster)
+    return groups
 
 
 def _ids(group: Group) -> frozenset[str]:
@@ -74,7 +78,7 @@ def _clusters(
                 new = [other for other in readers.pop(field, ()) if other not in placed]
                 placed.update(new)
                 cluster += new
-        yield cluster
+        yield tuple(cluster)
 
 
 def _all_known(study: Study, group: Group) -> Formula:
@@ -159,7 +163,7 @@ def _minimal_sets(
         pending += new
 
 
-def _finding(study: Study, group: Group, *, always: bool) -> Finding:
+def _finding(study: Study, group: Group, always: bool) -> Finding:
     home = study.home
     policies: list[Policy] = [*dict.fromkeys(instance.policy for instance in group)]
     fields = [*dict.fromkeys(f for i in group for f in study.fields(i.fails))]

@@ -1,7 +1,7 @@
 """One event starts two automations that set one entity to different values."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -31,13 +31,24 @@ def find(study: Study) -> Iterator[Fault]:
         fields = [field for field in fields if element_of(field) not in looping]
         if pair in certain or not fields or study.take_turns(one.rule, other.rule):
             continue
-        question = f"whether {named(one.rule)} races {named(other.rule)}"
-        with study.attempt(question, one.rule):
-            for fault in _races(study, one, other, fields):
-                yield fault
-                if fault.finding.shown_by_default:
-                    certain.add(pair)
-                    break
+        faults = study.once(_until_certain, one, other, tuple(fields))
+        if any(fault.finding.shown_by_default for fault in faults):
+            certain.add(pair)
+        yield from faults
+
+
+def _until_certain(
+    study: Study, one: Way, other: Way, fields: Sequence[Field]
+) -> list[Fault]:
+    faults = []
+    with study.attempt(
+        f"whether {named(one.rule)} races {named(other.rule)}", one.rule
+    ):
+        for fault in _races(study, one, other, [*fields]):
+            faults.append(fault)
+            if fault.finding.shown_by_default:
+                break
+    return faults
 
 
 def _rivals(study: Study) -> Iterator[tuple[Way, Way]]:

@@ -1,13 +1,13 @@
 """After a wait, an automation undoes another's newer write without looking again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ...logic.build import any_of
 from ...logic.formula import FALSE, Field, Formula, walk
 from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
-from ..rules import Command, Moment, Pinned, Start, Wait, element_of
+from ..rules import Command, Moment, Pinned, Rule, Start, Wait, element_of
 from ..runs import Manner, Run, Way
 from ..state import State
 from ..study import Fault, Study, commands
@@ -41,32 +41,40 @@ class _Interrupted(Manner):
 def find(study: Study) -> Iterator[Fault]:
     """Yield a fault for each automation that waits, and each that it can undo."""
     seen = {frozenset(f.automations) for f in study.found("loop", "race", "override")}
-    for way in study.ways:
+    for rule in study.rules:
+        for late, other, fields in study.once(_rivals, rule):
+            pair = frozenset({rule.key, other.rule.key})
+            with study.attempt(
+                f"whether {named(rule)} undoes {named(other.rule)}", rule
+            ):
+                if pair not in seen and (
+                    fault := study.once(_fault, late, other, fields)
+                ):
+                    seen.add(pair)
+                    yield fault
+
+
+def _rivals(study: Study, rule: Rule) -> list[tuple[Way, Way, tuple[Field, ...]]]:
+    """Return a rule's waits, each with who may meanwhile set what it then sets."""
+    found: list[tuple[Way, Way, tuple[Field, ...]]] = []
+    for way in study.ways_of[rule]:
         for through in dict.fromkeys(t for t, _ in commands(way.start) if t):
             blind = _blind_writes(study, way.start, through)
             rivals = (
-                (other, fields)
+                (Way(rule, way.start, through), other, fields)
                 for other in study.writing(blind)
-                if other.rule is not way.rule
+                if other.rule is not rule
                 and (
-                    fields := [
+                    fields := tuple(
                         f
                         for f in disputed(study, way.start, other.start)
                         if f in blind
                         and not any(map(is_step, study.writes[other.start][f]))
-                    ]
+                    )
                 )
             )
-            for other, fields in islice(rivals, MOST_RIVALS):
-                pair = frozenset({way.rule.key, other.rule.key})
-                question = f"whether {named(way.rule)} undoes {named(other.rule)}"
-                with study.attempt(question, way.rule):
-                    late = Way(way.rule, way.start, through)
-                    if pair not in seen and (
-                        fault := _fault(study, late, other, fields)
-                    ):
-                        seen.add(pair)
-                        yield fault
+            found += islice(rivals, MOST_RIVALS)
+    return found
 
 
 def _blind_writes(study: Study, start: Start, through: int) -> list[Field]:
@@ -91,7 +99,7 @@ def _blind_writes(study: Study, start: Start, through: int) -> list[Field]:
     ]
 
 
-def _fault(study: Study, way: Way, other: Way, fields: list[Field]) -> Fault | None:
+def _fault(study: Study, way: Way, other: Way, fields: Sequence[Field]) -> Fault | None:
     manner = _Interrupted(study, other)
     late = Run(way, study.event(way), manner=manner)
     if (newer := manner.run) is None:

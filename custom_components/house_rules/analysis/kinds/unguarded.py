@@ -45,9 +45,9 @@ def _faults(
     study: Study, instance: Instance, skip: set[str]
 ) -> Iterator[tuple[str, Fault]]:
     """Yield an automation's faults, until one does not rest on anything opaque."""
-    for way in culprits(study, instance):
+    for way in study.once(culprits, instance):
         key = way.rule.key
-        if key not in skip and (fault := _fault(study, instance, way)):
+        if key not in skip and (fault := study.once(_fault, instance, way)):
             yield key, fault
             if fault.finding.shown_by_default or fault.finding.doubt == _MENDED:
                 skip.add(key)

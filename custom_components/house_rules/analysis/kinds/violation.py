@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...logic.policy import Policy
 from ..breaches import Breach, Proof, culprits
 from ..grounding import Instance
+from ..runs import Way
 from ..study import Fault, Study
 from ..wording import facts, named
 
@@ -19,14 +20,19 @@ def find(study: Study) -> Iterator[Fault]:
 
 
 def _breaking(study: Study, instance: Instance, certain: set[str]) -> Iterator[Fault]:
-    for way in culprits(study, instance):
-        if way.rule.key not in certain:
-            breach = Breach(study, instance, [way])
-            if proof := breach.proof():
-                if proof.model.certain:
-                    certain.add(way.rule.key)
-                summary = _summary(study, instance.policy, breach, proof)
-                yield breach.fault("violation", proof.model, summary)
+    for way in study.once(culprits, instance):
+        if way.rule.key not in certain and (fault := study.once(_fault, instance, way)):
+            if fault.finding.certainty == "certain":
+                certain.add(way.rule.key)
+            yield fault
+
+
+def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
+    breach = Breach(study, instance, [way])
+    if not (proof := breach.proof()):
+        return None
+    summary = _summary(study, instance.policy, breach, proof)
+    return breach.fault("violation", proof.model, summary)
 
 
 def _summary(study: Study, policy: Policy, breach: Breach, proof: Proof) -> str:
