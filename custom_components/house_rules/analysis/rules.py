@@ -30,6 +30,9 @@ START = "homeassistant:start"
 
 #: A field that takes a new value whenever the state or any attribute does.
 REVISION = "revision"
+#: The fields for who made an entity's last change, and for what led to it.
+USER = "context.user_id"
+PARENT = "context.parent_id"
 #: The field of a timer that holds the seconds that it was last started for.
 TIMER_LENGTH = "length"
 
@@ -93,6 +96,7 @@ def is_entity(source: str) -> bool:
     return ":" not in source
 
 
+@lru_cache(maxsize=1 << 12)
 def pin(moment: str, formula: Formula) -> Formula:
     """Return a formula with the value that it had at a moment."""
     done: dict[Formula, Formula] = {}
@@ -121,7 +125,8 @@ class Trigger:
     | `sun:sunset-600` | ten minutes to sunset | `Clock("time") == sunset - 600` |
     | `at:input_datetime.wake+0` | the time in an entity comes | `TRUE` |
     | `event:TYPE` | an event is fired | `payload(source, key) == value` |
-    | `mqtt:TOPIC`, `START`, any other with a colon | what the name says | |
+    | `mqtt:TOPIC` and `mqtt:FIRST/#` | a message comes | the same, of its levels |
+    | `START`, any other with a colon | what the name says | |
 
     A bare state trigger's `fires` is that `reading(entity_id, REVISION)` differs from
     what it was `BEFORE`. A template's is that it is true and was not. A time pattern

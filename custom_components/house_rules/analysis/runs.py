@@ -21,8 +21,10 @@ from .events import Cause, held
 from .rules import (
     BEFORE,
     FIRED,
+    PARENT,
     REVISION,
     STARTED,
+    USER,
     Command,
     Moment,
     Pinned,
@@ -41,6 +43,11 @@ from .state import NOW, Author, State, differs, either, is_about
 
 #: Actions of these domains may set an entity of any other.
 _GENERAL = ("homeassistant", "scene", "script", "automation", "python_script", "")
+#: The context of what a run sets, by whether its trigger came with one.
+_CONTEXTS: dict[bool, dict[str, Formula]] = {
+    False: {USER: UNKNOWN, PARENT: UNKNOWN},
+    True: {USER: UNKNOWN, PARENT: Const("(its trigger)")},
+}
 _SENSED = ("sensor", "binary_sensor", "person", "device_tracker", "sun", "weather")
 
 
@@ -276,7 +283,9 @@ class Run:
                     old = either(when, value if leaf is field else Const(label), old)
             return old
 
-        return before.changed(update, by_entity, label)
+        sources = self.way.start.trigger.sources
+        led = any(is_entity(s) or s.startswith("event:") for s in sources)
+        return before.changed(update, by_entity, label, _CONTEXTS[led])
 
 
 def touches(step: Step, sources: Collection[str]) -> bool:

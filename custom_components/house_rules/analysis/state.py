@@ -144,18 +144,32 @@ class State:
         """Return the state after any change."""
         return State(self._derived, self, update)
 
-    def changed(self, values: Update, entities: Collection[str], label: str) -> State:
+    def changed(
+        self,
+        values: Update,
+        entities: Collection[str],
+        label: str,
+        context: Mapping[str, Formula] | None = None,
+    ) -> State:
         """Return the state after a change to the fields of some entities.
 
         What depends on those fields follows suit: timestamps, ages and opaque values.
+        An entity that does change also takes the fields of a `context`.
         """
         raw = self.then(values)
+
+        def moved(subject: Formula) -> Formula:
+            return differs(self.value(subject), raw.value(subject))
 
         def update(leaf: Formula, old: Formula) -> Formula:
             match leaf:
                 case Field(Const(str(entity)), name) if name in _STAMPS:
                     subject: Formula = reading(entity)
                     new = self.read(NOW)
+                case Field(Const(str(entity)), name) if context and name in context:
+                    # A group is revised by a change of its members, too.
+                    subjects = reading(entity), reading(entity, REVISION)
+                    return if_else(any_of(map(moved, subjects)), context[name], old)
                 case Age(subject):
                     new = Const(0)
                 case Opaque(_, source) if any(e in source for e in entities):
@@ -166,7 +180,7 @@ class State:
                     subject, new = reading(entity), Const(label)
                 case _:
                     return old
-            return if_else(differs(self.value(subject), raw.value(subject)), new, old)
+            return if_else(moved(subject), new, old)
 
         return raw.then(update)
 

@@ -54,9 +54,10 @@ class _Interned(type):
         return node
 
     # Most nodes were made a moment ago, and this finds them without running Python.
-    __call__ = lru_cache(maxsize=1 << 14, typed=True)(_intern)
+    __call__: Any = lru_cache(maxsize=1 << 14, typed=True)(_intern)
 
 
+@dataclass_transform(frozen_default=True, eq_default=False)
 class _InternedValue(_Interned):
     """Keeps from the cache what it cannot tell apart: `(1,)` and `(True,)`, or ±0.0."""
 
@@ -81,7 +82,8 @@ class Formula(metaclass=_Interned):
     def children(self) -> tuple[Formula, ...]:
         """The formulas that this one is directly made of."""
         found: list[Formula] = []
-        for name in self.__match_args__:
+        names: tuple[str, ...] = self.__match_args__
+        for name in names:
             if isinstance(part := getattr(self, name), Formula):
                 found.append(part)
             elif type(part) is tuple and part and isinstance(part[0], Formula):

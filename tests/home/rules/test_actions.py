@@ -1,5 +1,6 @@
 """Rules against Home Assistant: random scripts end in the same states in both."""
 
+from datetime import timedelta
 from random import Random
 
 import pytest
@@ -7,23 +8,27 @@ from homeassistant.core import Context
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.script import Script
 from homeassistant.setup import async_setup_component
+from homeassistant.util import dt as dt_util
+from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
 from custom_components.house_rules.analysis.events import Cause
-from custom_components.house_rules.analysis.rules import reading
+from custom_components.house_rules.analysis.rules import PARENT, USER, reading
 from custom_components.house_rules.analysis.runs import Run, Way
 from custom_components.house_rules.analysis.state import State
 from custom_components.house_rules.home.configuration import Automation, Configuration
 from custom_components.house_rules.home.house import House
-from custom_components.house_rules.home.inventory import Inventory
+from custom_components.house_rules.home.inventory import Entity, Inventory
 from custom_components.house_rules.home.rules.automations import Rulebase
+from custom_components.house_rules.home.rules.library import Library
+from custom_components.house_rules.home.translate.symbols import lift
 from custom_components.house_rules.logic.formula import Const
 
 FLAGS = [f"input_boolean.{name}" for name in "abc"]
 START = {"trigger": "homeassistant", "event": "start"}
 
 
-def rule_for(actions, **scripts):
-    config = {"triggers": START, "actions": actions}
+def rule_for(actions, trigger=START, **scripts):
+    config = {"triggers": trigger, "actions": actions}
     automation = Automation(
         key="a", entity_id="automation.a", config=config, location=None
     )
@@ -138,3 +143,68 @@ def test_paths_do_not_multiply():
 )
 def test_a_malformed_step_is_a_gap_and_not_a_crash(action):
     assert rule_for([action]).gaps
+
+
+@pytest.mark.parametrize(("data", "seconds"), [({}, 300), ({"duration": 20}, 20)])
+def test_a_timer_runs_for_its_configured_time_unless_given_another(data, seconds):
+    timer = Entity(id="timer.t", name="T", capabilities={"duration": "00:05:00"})
+    home = Configuration(folder="/", inventory=Inventory(entities={timer.id: timer}))
+
+    (write,) = Library(House(home)).timer_length("timer.start", timer.id, lift(data))
+
+    assert write.value.value == seconds
+
+
+@pytest.mark.parametrize(("command_class", "gaps"), [(112, 0), ("135", 0), (37, 1)])
+def test_a_z_wave_setting_sets_no_entity(command_class, gaps):
+    data = {"entity_id": "switch.a", "command_class": command_class, "value": 1}
+
+    assert len(rule_for([{"action": "zwave_js.set_value", "data": data}]).gaps) == gaps
+
+
+def test_a_run_can_wait_for_the_answer_to_its_own_notification():
+    answer = {
+        "trigger": "event",
+        "event_type": "tap",
+        "event_data": {"id": "{{ yes }}"},
+    }
+    actions = [
+        {"variables": {"yes": "{{ 'YES_' ~ context.id }}"}},
+        {"wait_for_trigger": answer},
+        {"condition": "{{ wait.trigger.event.data.id == yes }}"},
+        {"action": "light.turn_on", "entity_id": "light.a"},
+    ]
+
+    assert not rule_for(actions).gaps
+
+
+@pytest.mark.parametrize(
+    "trigger",
+    [
+        {"trigger": "event", "event_type": "go"},
+        {"trigger": "time_pattern", "seconds": "*"},
+    ],
+)
+async def test_what_a_run_sets_has_the_context_that_it_really_has(hass, trigger):
+    actions = {"action": "input_boolean.turn_on", "entity_id": FLAGS[0]}
+    config = {"automation": {"triggers": trigger, "actions": actions}}
+    await async_setup_component(hass, "input_boolean", {"input_boolean": {"a": None}})
+    await async_setup_component(hass, "automation", config)
+    hass.bus.async_fire("go", context=Context(user_id="ann"))
+    async_fire_time_changed(hass, dt_util.utcnow() + timedelta(seconds=2))
+    await hass.async_block_till_done()
+    await hass.services.async_call(
+        "automation", "turn_off", {"entity_id": "all"}, blocking=True
+    )
+    real = hass.states.get(FLAGS[0])
+
+    rule = rule_for([actions], trigger)
+    off = State(lambda _: None).set({reading(FLAGS[0]): Const("off")})
+    after = Run(Way(rule, rule.starts[0]), Cause(off, off)).state
+
+    assert real.state == "on"
+    for field, value in (
+        (USER, real.context.user_id),
+        (PARENT, real.context.parent_id),
+    ):
+        assert (after.read(reading(FLAGS[0], field)).value is None) is (value is None)

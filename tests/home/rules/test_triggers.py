@@ -6,15 +6,18 @@ from random import Random
 
 import pytest
 from homeassistant.components.binary_sensor import device_trigger as binary
+from homeassistant.core import Context
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers import trigger as ha_trigger
 from homeassistant.helpers.template import Template
 from homeassistant.setup import async_setup_component
 from homeassistant.util import dt as dt_util
+from paho.mqtt.client import topic_matches_sub
 from pytest_homeassistant_custom_component.common import async_fire_time_changed_exact
 
 from custom_components.house_rules.analysis.rules import CLOCK, START
 from custom_components.house_rules.home.inventory import Entity, Inventory
+from custom_components.house_rules.home.rules import topics
 from custom_components.house_rules.home.rules.triggers import translate_trigger
 from custom_components.house_rules.home.translate import Scope, translate_value
 from custom_components.house_rules.home.translate.purposes_table import TRIGGERS
@@ -326,11 +329,43 @@ def test_every_binary_sensor_trigger_waits_for_the_right_state():
 async def test_a_message_is_tested_as_text_or_through_a_template(hass, options, fires):
     world = Snapshot(hass)
     world.extra = {
+        ("mqtt:remote", "payload.topic"): "remote",
         ("mqtt:remote", "payload.text"): '{"action": "on"}',
         ("mqtt:remote", "payload.json.action"): "on",
     }
     trigger = only({"trigger": "mqtt", "topic": "remote", **options})
     assert world.value(trigger.fires) is fires
+
+
+async def test_a_wildcard_meets_the_topics_that_it_matches(hass):
+    random, world = Random(2), Snapshot(hass)
+    for _ in range(300):
+        sent = "/".join(random.choices("ab", k=random.randint(2, 4)))
+        levels = ["a", *random.choices("ab+", k=random.randint(1, 2))]
+        wanted = "/".join(levels + ["#"] * random.randint(0, "+" not in levels))
+        source, data = topics.source_of(sent), topics.address(sent)
+        world.extra = {(source, f"payload.{k}"): v.value for k, v in data.items()}
+        world.extra[source, "payload.text"] = ""
+
+        fired = firing(
+            translated([{"trigger": "mqtt", "topic": wanted}]), source, world
+        )
+
+        assert bool(fired) is topic_matches_sub(wanted, sent), (wanted, sent)
+
+
+async def test_the_context_of_a_change_is_read(hass):
+    written = [{"trigger": "state", "entity_id": "light.a"}]
+    context = "trigger.to_state.context"
+    for index, (user, parent) in enumerate([("ann", None), (None, "p"), (None, None)]):
+        async with attached(hass, written) as fired:
+            made = Context(user_id=user, parent_id=parent)
+            hass.states.async_set("light.a", str(index), context=made)
+            await hass.async_block_till_done()
+        world = Snapshot(hass)
+        expected = {0: translated(written)[0][0][1]}
+        tests = [f"{context}.user_id == 'ann'", f"{context}.parent_id is none"]
+        assert_same_variables(hass, expected, fired, world, world, tests)
 
 
 def test_a_trigger_is_described_without_its_secrets():

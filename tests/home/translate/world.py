@@ -5,7 +5,13 @@ from datetime import datetime
 from homeassistant.helpers.sun import get_astral_event_date
 from homeassistant.util import dt as dt_util
 
-from custom_components.house_rules.analysis.rules import BEFORE, REVISION, Pinned
+from custom_components.house_rules.analysis.rules import (
+    BEFORE,
+    PARENT,
+    REVISION,
+    USER,
+    Pinned,
+)
 from custom_components.house_rules.home.inventory import Inventory
 from custom_components.house_rules.logic import fields
 from custom_components.house_rules.logic.formula import Const, Opaque, walk
@@ -71,6 +77,8 @@ class Snapshot:
             fields.LAST_CHANGED: state.last_changed_timestamp,
             fields.RAW_LAST_CHANGED: state.last_changed_timestamp,
             fields.LAST_UPDATED: state.last_updated_timestamp,
+            USER: state.context.user_id,
+            PARENT: state.context.parent_id,
             REVISION: repr((state.state, state.attributes)),
         }[name]
 

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...analysis.rules import FIRED, Command, Signal, Write, unpinned
+from ...analysis.rules import FIRED, Command, Signal, Write, payload, unpinned
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, Compare, Const, Field, Formula, Opaque
 from ...logic.polarity import conjuncts
@@ -13,14 +13,25 @@ from ..configuration import Yaml
 from ..mistakes import locate
 from ..translate import (
     StateOf,
+    is_template,
     translate_condition,
     translate_data,
 )
 from ..translate.operators import as_text
-from ..translate.symbols import Choice, Untranslatable, constant, lift, lower
-from . import effects, syntax
+from ..translate.symbols import (
+    UNDEFINED,
+    Choice,
+    Fields,
+    Untranslatable,
+    choose,
+    constant,
+    lift,
+    lower,
+)
+from . import effects, syntax, topics
+from .effects_integrations import TARGET_IN
 from .effects_table import EFFECTS
-from .library import Library, timer_length
+from .library import Library
 from .targets import TARGET_KEYS, Selected, stand_in
 from .timeline import Frame, Timeline
 from .variables import cases
@@ -84,8 +95,19 @@ class Caller:
         else:
             self._action(site)
         if name := step.get("response_variable"):
-            response = Opaque("value", f"{{{{ {name} }}}}", (), ())
-            frame.assign(str(name), self._timeline.value(response), guard)
+            frame.assign(str(name), self._response(str(name), step), guard)
+
+    def _response(self, name: str, step: Yaml) -> Any:
+        """Return what an action answers: data from outside, like that of an event."""
+        action = syntax.action_of(step)
+        if is_template(action) or str(action).startswith("script."):
+            return self._timeline.value(Opaque("value", f"{{{{ {name} }}}}", (), ()))
+        source = f"response:{action} {name} {len(self._timeline)}"
+        owner = StateOf(Const(source), self._timeline.moment)
+        answer = Fields(owner, payload(source, "").name)
+        if not step.get("continue_on_error"):
+            return answer
+        return choose(build.known(owner.read(answer.prefix)), answer, UNDEFINED)
 
     def _device(self, site: _Site) -> None:
         step, inventory = site.step, self._library.configuration.inventory
@@ -118,7 +140,8 @@ class Caller:
             action, here = str(name).strip().lower(), site.given(test)
             if "." not in action:
                 continue  # Home Assistant refuses it.
-            if effects.is_inert(action) and action != syntax.PUBLISH:
+            inert = effects.is_inert(action) and action != syntax.PUBLISH
+            if inert or effects.is_setting(action, site.step.get("data")):
                 self._add(action, (), here)
                 continue
             try:
@@ -142,6 +165,10 @@ class Caller:
             target = {key: merged[key] for key in TARGET_KEYS if key in merged}
             if action in self._library.configuration.scripts:
                 target = {}  # A script's fields may have any name.
+            elif key := TARGET_IN.get(action):
+                if key not in merged:
+                    raise Untranslatable
+                target = {"entity_id": merged[key]}
             found += [
                 (build.all_of([test, inner]), plain, merged)
                 for inner, plain in self._cases(target)
@@ -186,9 +213,9 @@ class Caller:
             self._script(action, data, site, wait=True)
         elif action == syntax.PUBLISH:
             text = as_text(lower(data.get("payload", Const(""))))
-            self._signal(
-                f"mqtt:{constant(data.get('topic', Const('')))}", {"text": text}, site
-            )
+            topic = str(constant(data.get("topic", Const(""))))
+            sent = {**topics.address(topic), "text": text}
+            self._signal(topics.source_of(topic), sent, site)
         elif action == "scene.apply":
             states = dict(constant(data.get("entities", {})))
             wanted = {
@@ -219,16 +246,13 @@ class Caller:
                 self._script(entity_id, data.get("variables", {}), site, wait=False)
             elif action == "automation.trigger":
                 self._automation(entity_id, data, site)
-            elif own == "script":
+            elif "script" in (own, domain):
                 continue  # Stopping a script sets nothing that automations fight over.
             elif (found := self._library.writes(action, entity_id, values)) is None:
                 self._unknown(action, f"What {action} does is not known", site)
                 return
             else:
-                writes += [
-                    *found,
-                    *timer_length(action, entity_id, data),
-                ]
+                writes += [*found, *self._library.timer_length(action, entity_id, data)]
         if selected.everything:
             writes = [replace(write, incidental=True) for write in writes]
         # An integration's own action that names no entity is like a shell command.

@@ -9,12 +9,19 @@ from ..configuration import Yaml
 from ..inventory import Entity, Inventory
 from ..translate.raw import resolve_entity
 from ..translate.symbols import lift, lower
-from .effects_integrations import BORROWED, INERT_ACTIONS, INERT_DOMAINS
+from .effects_integrations import BORROWED, INERT_ACTIONS, INERT_DOMAINS, SETTINGS
 from .effects_states import domain_of
 from .effects_table import EFFECTS
 from .effects_terms import Call
 
-__all__ = ["device_action", "domain_of", "is_inert", "scene_writes", "writes_of"]
+__all__ = [
+    "device_action",
+    "domain_of",
+    "is_inert",
+    "is_setting",
+    "scene_writes",
+    "writes_of",
+]
 
 _GENERIC = {"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"}
 
@@ -114,6 +121,12 @@ def is_inert(action: str) -> bool:
     domain, _, name = action.partition(".")
     asks = name.startswith(("reload", "get_"))
     return asks or domain in INERT_DOMAINS or action in INERT_ACTIONS
+
+
+def is_setting(action: str, data: object) -> bool:
+    """Return whether an action's data shows that it only configures a device."""
+    key, values = SETTINGS.get(action, ("", ()))
+    return isinstance(data, Mapping) and str(data.get(key)) in values
 
 
 def scene_writes(entity: Entity, wanted: Yaml) -> tuple[Write, ...] | None:

@@ -3,7 +3,21 @@
 from ...logic import build
 from ...logic.formula import Const, Formula
 from .effects_table import EFFECTS
-from .effects_terms import Call, Effect, amount, per_case, state, word
+from .effects_terms import (
+    Call,
+    Effect,
+    amount,
+    attribute,
+    both,
+    flag,
+    incidentally,
+    is_in,
+    per_case,
+    state,
+    unforeseeable,
+    when,
+    word,
+)
 
 #: The integrations whose actions only tell someone, or something outside, or ask.
 #: What the outside then does comes back as an event like any other.
@@ -45,17 +59,36 @@ INERT_ACTIONS = {
     *("zwave_js.bulk_set_partial_config_parameters", "zwave_js.set_config_parameter"),
 }
 
+#: The actions whose entities are under a key of the data. Without it, only the
+#: integration knows them.
+TARGET_IN = {"adaptive_lighting.apply": "lights"}
+
+#: The actions that set no entity if a key of their data has one of some values.
+SETTINGS = dict.fromkeys(
+    ("zwave_js.set_value", "zwave_js.multicast_set_value"),
+    ("command_class", ("112", "135")),  # Configuration, and indicators.
+)
+
 
 def _armed(call: Call) -> Formula:
     mode = word("mode")(call) or Const("away")
     return per_case(lambda name: build.apply("concat", Const("armed_"), name), mode)
 
 
+_ADAPTS = incidentally(attribute("brightness", unforeseeable("brightness")))
 _CLEANS = ("vacuum", EFFECTS["vacuum"]["start"])
 _PLAYS = ("media_player", EFFECTS["media_player"]["play_media"])
 
 #: The actions that set another integration's entities: the domain, and the effect.
 BORROWED: dict[str, tuple[str, Effect]] = {
+    "adaptive_lighting.apply": (
+        "light",
+        when(
+            flag("turn_on_lights"),
+            both(state("on"), _ADAPTS),
+            when(is_in("on"), _ADAPTS),
+        ),
+    ),
     "alarmo.arm": ("alarm_control_panel", state(_armed)),
     "alarmo.disarm": ("alarm_control_panel", state("disarmed")),
     "media_extractor.play_media": _PLAYS,
@@ -64,6 +97,7 @@ BORROWED: dict[str, tuple[str, Effect]] = {
         ("tado.set_climate_timer", "tado_ce.set_climate_timer"),
         ("climate", EFFECTS["climate"]["set_temperature"]),
     ),
+    "utility_meter.reset": ("sensor", state("0")),
     "utility_meter.calibrate": ("sensor", state(amount("value"))),
     **{
         f"{integration}.vacuum_clean_{part}": _CLEANS

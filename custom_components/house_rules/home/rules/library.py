@@ -6,14 +6,17 @@ from functools import cache
 
 from ...analysis.rules import TIMER_LENGTH, Write, reading
 from ...logic import build, fields
-from ...logic.formula import Const, Formula
+from ...logic.formula import Const, Formula, Opaque
 from ..configuration import Yaml
 from ..house import House
 from ..mistakes import Mistake
 from ..translate import Scope, parse_duration
-from ..translate.symbols import Untranslatable, constant
+from ..translate.symbols import Record, Untranslatable, constant, lift
 from . import effects
 from .targets import Targets
+
+#: A run's own context. Its id serves to tell the answer to its own notification.
+_CONTEXT = Record({"id": Const("(this run)")}, Opaque("value", "{# context #}", (), ()))
 
 
 class Library:
@@ -23,7 +26,11 @@ class Library:
         self.house = house
         self.configuration = configuration = house.configuration
         self.targets = Targets(house)
-        self.scope = Scope(configuration.inventory, groups=configuration.groups)
+        self.scope = Scope(
+            configuration.inventory,
+            variables={"context": _CONTEXT},
+            groups=configuration.groups,
+        )
         self.automations = {a.entity_id: a.config for a in configuration.automations}
         self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
 
@@ -64,6 +71,17 @@ class Library:
                 found += map(self._as_stored, writes)
         return found
 
+    def timer_length(self, action: str, entity_id: str, data: Yaml) -> list[Write]:
+        """Return a write of the seconds that a timer is started for, if known."""
+        if action != "timer.start":
+            return []
+        configured = lift(self.house.entity(entity_id).capabilities.get("duration"))
+        try:
+            seconds = parse_duration(constant(data.get("duration", configured)))
+        except Mistake, Untranslatable:
+            return []
+        return [Write(entity_id, TIMER_LENGTH, Const(seconds), incidental=True)]
+
     def _as_stored(self, write: Write) -> Write:
         """Return a write with a state that is a number spelt as Home Assistant does."""
         if (
@@ -75,14 +93,3 @@ class Library:
         if write.entity.startswith("counter."):
             value = build.apply("truncate", value)
         return replace(write, value=build.apply("text", value))
-
-
-def timer_length(action: str, entity_id: str, data: Yaml) -> list[Write]:
-    """Return a write of the seconds that a timer is started for, if they are known."""
-    if action != "timer.start" or "duration" not in data:
-        return []
-    try:
-        seconds = parse_duration(constant(data["duration"]))
-    except Mistake, Untranslatable:
-        return []
-    return [Write(entity_id, TIMER_LENGTH, Const(seconds), incidental=True)]

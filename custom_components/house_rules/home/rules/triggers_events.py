@@ -13,7 +13,8 @@ from ..configuration import Yaml
 from ..translate import Scope, StateOf, lower, parse_duration, translate_data
 from ..translate.comparisons import compare
 from ..translate.raw import as_list, split_ids
-from ..translate.symbols import Fields, Record, Symbol, constant, lift, passes
+from ..translate.symbols import Fields, Record, Symbol, constant, lift, optional, passes
+from . import topics
 from .triggers_entities import changes_of, is_revised
 from .triggers_firing import Firing, either
 
@@ -55,6 +56,9 @@ def _unknown_event(name: str) -> Formula:
 
 def _event_object(event_type: str, data: Symbol) -> Record:
     known = {"event_type": Const(event_type), "data": data}
+    if isinstance(data, Fields):
+        user = optional(data.owner.read(payload("", "@user_id").name))
+        known["context"] = Record({"user_id": user}, _unknown_event(event_type))
     return Record(known, _unknown_event(event_type))
 
 
@@ -90,9 +94,9 @@ def _state_changed(entity_id: str, scope: Scope) -> Firing:
 def mqtt(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate `trigger: mqtt`."""
     topic = str(_rendered(raw, "topic", scope))
-    source = f"mqtt:{topic}"
+    source = topics.source_of(topic)
     text = payload(source, "text")
-    tests = [build.known(text)]
+    tests = [*topics.tests(topic), build.known(text)]
     if "payload" in raw:
         wanted = Const(str(_rendered(raw, "payload", scope)))
         received: Symbol = text
@@ -102,15 +106,14 @@ def mqtt(raw: Yaml, scope: Scope) -> Iterator[Firing]:
             received = translate_data(raw["value_template"], inner)
             wanted = Const(parsed(str(wanted.value)))
         tests.append(passes(compare(scope, "==", received, wanted)))
-    exact = not {"+", "#"} & set(topic.split("/"))
+    exact = topics.is_exact(topic)
     variables: dict[str, Symbol] = {
         "topic": Const(topic) if exact else pin(FIRED, payload(source, "topic")),
         "payload": pin(FIRED, text),
         "payload_json": _data(source, "json."),
     }
-    yield Firing(
-        f"a message comes on {topic}", (source,), build.all_of(tests), variables
-    )
+    sources = tuple(dict.fromkeys((f"mqtt:{topic}", source)))
+    yield Firing(f"a message comes on {topic}", sources, build.all_of(tests), variables)
 
 
 def homeassistant(raw: Yaml, _: Scope) -> Iterator[Firing]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from homeassistant.core import valid_entity_id
 
-from ...analysis.rules import Pinned, unpinned
+from ...analysis.rules import PARENT, USER, Pinned, unpinned
 from ...logic import build, fields
 from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
 from ..mistakes import Mistake, closest
@@ -34,6 +34,7 @@ from .symbols import (
     choose,
     constant,
     lift,
+    lower,
     optional,
     scalar,
 )
@@ -126,6 +127,9 @@ def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:
             return Field(state.entity, fields.NAME)
         case "last_changed":
             return Instant(scope.last_changed(state))
+        case "context" if not scope.policy:
+            known = {"user_id": state.read(USER), "parent_id": state.read(PARENT)}
+            return Record({k: optional(v) for k, v in known.items()}, lower(state))
         case "last_updated" | "last_reported":
             return Instant(state.read(key))
         case "domain" | "object_id" if isinstance(entity_id, str):

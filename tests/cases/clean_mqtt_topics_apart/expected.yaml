@@ -1,0 +1,2 @@
+why: "No message is on two of these topics."
+findings: []

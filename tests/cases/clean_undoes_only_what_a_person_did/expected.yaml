@@ -1,0 +1,2 @@
+why: "What an automation sets has no user."
+findings: []
