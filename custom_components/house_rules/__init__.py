@@ -1,20 +1,23 @@
 """House Rules: say what must always or never be so, and hear when it is not."""
 
+from contextlib import suppress
 from functools import partial
 from shutil import rmtree
 
 from homeassistant.config_entries import SOURCE_IMPORT
 from homeassistant.const import Platform
 from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.typing import ConfigType
+from homeassistant.util.hass_dict import HassKey
 
-from .config import YAML_BLOCKS
+from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
 from .runtime.house import House, HouseEntry
-from .runtime.memory import Memory
 from .services import async_register_services
 
 PLATFORMS = [Platform.BINARY_SENSOR, Platform.SENSOR]
+_WAS_UNLOADED: HassKey[bool] = HassKey(f"{DOMAIN}_was_unloaded")
 
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
@@ -32,7 +35,11 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
 
 async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
     """Read the policies. Watching and analysis wait for Home Assistant to start."""
-    house = entry.runtime_data = House(hass, entry, await Memory.async_load(hass))
+    if hass.data.pop(_WAS_UNLOADED, False):  # Its Reload button reloads policies too.
+        with suppress(HomeAssistantError):
+            await async_read_blocks(hass)
+    house = entry.runtime_data = House(hass, entry)
+    await house.async_remember()
     await house.async_load(hass.data[YAML_BLOCKS])
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     house.async_start_when_ready()
@@ -42,11 +49,12 @@ async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
 async def async_unload_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
     """Stop, and take down every repair and notification."""
     await entry.runtime_data.async_unload()
+    hass.data[_WAS_UNLOADED] = True
     return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
 
 
-async def async_remove_entry(hass: HomeAssistant, _entry: HouseEntry) -> None:
+async def async_remove_entry(hass: HomeAssistant, entry: HouseEntry) -> None:
     """Leave nothing behind."""
-    await Memory(hass).async_erase()
+    await House(hass, entry).async_erase()
     kernels = hass.config.cache_path(DOMAIN)
     await hass.async_add_executor_job(partial(rmtree, kernels, ignore_errors=True))

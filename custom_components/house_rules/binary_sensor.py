@@ -16,6 +16,7 @@ from .entity import HouseRulesEntity
 from .runtime import signals
 from .runtime.house import House, HouseEntry
 from .runtime.violations import policy_unique_id
+from .runtime.wording import iso
 
 PARALLEL_UPDATES = 0
 MOST_LISTED = 10
@@ -85,11 +86,21 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
         """The first few violations, and what the policy cannot see."""
         house, policy_id = self.house, self._policy_id
         violations = house.violations.of(policy_id)
+        silences = house.announcer.silences.of(policy_id)
         blind = house.watcher.blind_to(policy_id) if house.watcher else ()
         return {
             "severity": house.policies[policy_id].severity,
             "count": len(violations),
+            "unanswered": sum(not violation.is_silenced for violation in violations),
             "violations": [v.summary for v in islice(violations, MOST_LISTED)],
+            "silences": [
+                {
+                    "type": kind,
+                    "entities": sorted(subject.elements),
+                    "until": iso(until),
+                }
+                for kind, subject, until in silences[:MOST_LISTED]
+            ],
             "blind_count": len(blind),
             "blind_to": sorted(blind)[:MOST_LISTED],
             "empty_sets": house.inspector.empty_sets.get(policy_id, [])[:MOST_LISTED],

@@ -8,6 +8,8 @@ from typing import Any
 
 from homeassistant.config import extract_domain_configs
 from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.reload import async_integration_yaml_config
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.hass_dict import HassKey
 
@@ -23,3 +25,18 @@ async def async_validate_config(_hass: HomeAssistant, config: ConfigType) -> Con
     # Home Assistant strips the places from strings, unless they are inside a tuple.
     blocks = tuple(config[key] for key in extract_domain_configs(config, DOMAIN))
     return {**config, DOMAIN: blocks} if blocks else config
+
+
+async def async_read_blocks(hass: HomeAssistant) -> None:
+    """Read the blocks again, or raise an error and keep the old ones."""
+    try:
+        config = await async_integration_yaml_config(
+            hass, DOMAIN, raise_on_failure=True
+        )
+    except (HomeAssistantError, OSError) as error:
+        raise HomeAssistantError(
+            translation_domain=DOMAIN,
+            translation_key="unreadable_configuration",
+            translation_placeholders={"error": str(error)},
+        ) from error
+    hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())

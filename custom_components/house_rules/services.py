@@ -12,35 +12,39 @@ from homeassistant.core import (
 )
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers import config_validation as cv
-from homeassistant.helpers.reload import async_integration_yaml_config
 from homeassistant.helpers.service import async_register_admin_service
 
-from .config import YAML_BLOCKS
+from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
+from .runtime import answers
+from .runtime.episode_log import MOST_EPISODES
 from .runtime.house import HouseEntry
 from .runtime.replay import REPLAY_SCHEMA, async_replay
+
+_ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
+_EPISODES_SCHEMA = vol.Schema(
+    {
+        vol.Optional("policy"): cv.string,
+        vol.Optional("limit", default=100): vol.All(
+            vol.Coerce(int), vol.Range(0, MOST_EPISODES)
+        ),
+    }
+)
 
 
 @callback
 def async_register_services(hass: HomeAssistant) -> None:
     """Register the actions."""
+    optional, only = SupportsResponse.OPTIONAL, SupportsResponse.ONLY
     async_register_admin_service(hass, DOMAIN, SERVICE_RELOAD, _async_reload)
-    async_register_admin_service(
-        hass,
-        DOMAIN,
-        "analyze",
-        _async_analyze,
-        vol.Schema({vol.Optional("all", default=False): cv.boolean}),
-        supports_response=SupportsResponse.OPTIONAL,
-    )
-    async_register_admin_service(
-        hass,
-        DOMAIN,
-        "replay",
-        _async_replay,
-        REPLAY_SCHEMA,
-        supports_response=SupportsResponse.ONLY,
-    )
+    for name, action, schema, response in (
+        ("analyze", _async_analyze, _ANALYZE_SCHEMA, optional),
+        ("replay", _async_replay, REPLAY_SCHEMA, only),
+        ("acknowledge", _async_acknowledge, answers.ACKNOWLEDGE_SCHEMA, optional),
+        ("snooze", _async_snooze, answers.SNOOZE_SCHEMA, optional),
+        ("episodes", _async_episodes, _EPISODES_SCHEMA, only),
+    ):
+        async_register_admin_service(hass, DOMAIN, name, action, schema, response)
 
 
 def _running_entry(hass: HomeAssistant) -> HouseEntry:
@@ -54,17 +58,7 @@ def _running_entry(hass: HomeAssistant) -> HouseEntry:
 
 async def _async_reload(call: ServiceCall) -> None:
     hass = call.hass
-    try:
-        config = await async_integration_yaml_config(
-            hass, DOMAIN, raise_on_failure=True
-        )
-    except (HomeAssistantError, OSError) as error:
-        raise HomeAssistantError(
-            translation_domain=DOMAIN,
-            translation_key="unreadable_configuration",
-            translation_placeholders={"error": str(error)},
-        ) from error
-    hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())
+    await async_read_blocks(hass)
     for entry in hass.config_entries.async_entries(DOMAIN):
         # An entry that is being set up has read the old blocks.
         async with entry.setup_lock:
@@ -83,3 +77,21 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
     return await async_replay(call.hass, _running_entry(call.hass), call.data)
+
+
+async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
+    count = answers.async_acknowledge(_running_entry(call.hass).runtime_data, call.data)
+    return {"violations": count} if call.return_response else None
+
+
+async def _async_snooze(call: ServiceCall) -> ServiceResponse:
+    count = answers.async_snooze(_running_entry(call.hass).runtime_data, call.data)
+    return {"violations": count} if call.return_response else None
+
+
+async def _async_episodes(call: ServiceCall) -> ServiceResponse:
+    house = _running_entry(call.hass).runtime_data
+    episodes = house.announcer.log.latest(
+        call.data.get("policy"), call.data["limit"], house.violations.everything()
+    )
+    return {"episodes": [*episodes]}

@@ -33,3 +33,48 @@ replay:
           min: 0
           max: 1000
           mode: box
+
+acknowledge:
+  fields:
+    policy: &policy
+      required: true
+      example: window_vs_cooling
+      selector:
+        text:
+    entity_id: &entity_id
+      selector:
+        entity:
+          multiple: true
+    binding: &binding
+      example: "{window: binary_sensor.office_window}"
+      selector:
+        object:
+    duration: &duration
+      selector:
+        duration:
+          enable_day: true
+
+snooze:
+  fields:
+    policy: *policy
+    entity_id: *entity_id
+    binding: *binding
+    duration: *duration
+    until:
+      example: "2026-02-07 17:30:00"
+      selector:
+        datetime:
+
+episodes:
+  fields:
+    policy:
+      example: window_vs_cooling
+      selector:
+        text:
+    limit:
+      default: 100
+      selector:
+        number:
+          min: 0
+          max: 10000
+          mode: box

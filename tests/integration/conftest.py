@@ -8,6 +8,8 @@ from textwrap import dedent
 import pytest
 from homeassistant.components import persistent_notification
 from homeassistant.config import async_hass_config_yaml
+from homeassistant.const import EVENT_HOMEASSISTANT_STARTED
+from homeassistant.core import CoreState
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import issue_registry as ir
@@ -15,8 +17,10 @@ from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import (
     async_capture_events,
     async_fire_time_changed_exact,
+    async_mock_service,
 )
 
+from custom_components.house_rules.diagnostics import async_get_config_entry_diagnostics
 from custom_components.house_rules.runtime import child, conflicts, parcels
 
 WINDOW_POLICY = """
@@ -56,6 +60,10 @@ class Home:
         self.add(f"binary_sensor.{room}_window", window, room, device_class="window")
         self.add(f"climate.{room}_unit", ac, room)
 
+    def add_phone(self):
+        """Provide `notify.phone`, and return the calls that it will get."""
+        return async_mock_service(self.hass, "notify", "phone")
+
     def write(self, text, name="configuration.yaml"):
         path = Path(self.hass.config.path(name))
         path.parent.mkdir(exist_ok=True)
@@ -77,6 +85,32 @@ class Home:
         assert await self.hass.config_entries.async_reload(self.entry.entry_id)
         await self.hass.async_block_till_done()
 
+    async def reboot(self, meanwhile=lambda: None):
+        """Stop, and start as Home Assistant does: with devices yet to connect."""
+        assert await self.hass.config_entries.async_unload(self.entry.entry_id)
+        self.hass.set_state(CoreState.starting)
+        meanwhile()
+        assert await self.hass.config_entries.async_setup(self.entry.entry_id)
+        self.hass.set_state(CoreState.running)
+        self.hass.bus.async_fire(EVENT_HOMEASSISTANT_STARTED)
+        await self.hass.async_block_till_done()
+
+    async def act(self, action, **data):
+        """Perform an action of House Rules, and return its response."""
+        response = await self.hass.services.async_call(
+            "house_rules", action, data, blocking=True, return_response=True
+        )
+        await self.hass.async_block_till_done()
+        return response
+
+    async def diagnostics(self):
+        return await async_get_config_entry_diagnostics(self.hass, self.entry)
+
+    def put(self, entity_id, state, **attributes):
+        """Set a state."""
+        attributes = self._attributes.get(entity_id, {}) | attributes
+        self.hass.states.async_set(entity_id, state, attributes)
+
     async def set_options(self, **options):
         flows = self.hass.config_entries.options
         form = await flows.async_init(self.entry.entry_id)
@@ -85,8 +119,7 @@ class Home:
 
     async def set(self, entity_id, state, **attributes):
         """Set a state, and wait for as long as the monitor may."""
-        attributes = self._attributes.get(entity_id, {}) | attributes
-        self.hass.states.async_set(entity_id, state, attributes)
+        self.put(entity_id, state, **attributes)
         await self.wait(0.125)
 
     async def wait(self, seconds):

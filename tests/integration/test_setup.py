@@ -125,6 +125,7 @@ async def test_a_typo_does_not_cost_a_sensor_its_registry_entry(home):
     home.add_room("office")
     await home.start(WINDOW_POLICY)
     await home.reload(WINDOW_POLICY.replace("never:", "nver:"))
+    await home.restart_entry()
     assert home.sensor("window_vs_cooling").state == "unavailable"
     await home.reload(WINDOW_POLICY)
     assert home.sensor("window_vs_cooling").state == "off"
@@ -160,13 +161,17 @@ async def test_tuning_and_the_unit_system_take_effect(home):
     assert home.story == ["started", "unknown"]
 
 
-@pytest.mark.parametrize("action", ["reload", "analyze"])
+@pytest.mark.parametrize(
+    "action", ["reload", "analyze", "replay", "acknowledge", "snooze", "episodes"]
+)
 async def test_actions_are_for_admins(home, hass_read_only_user, action):
     await home.start("house_rules:")
     context = Context(user_id=hass_read_only_user.id)
+    data = {"policy": "any"} if action in ("acknowledge", "snooze") else {}
+    responds = action in ("replay", "episodes")
     with pytest.raises(Unauthorized):
         await home.hass.services.async_call(
-            "house_rules", action, blocking=True, context=context
+            "house_rules", action, data, True, context, return_response=responds
         )
 
 
@@ -204,6 +209,19 @@ async def test_removal_leaves_nothing_behind(home, hass_storage):
     await hass.config_entries.async_remove(home.entry.entry_id)
     await home.set("binary_sensor.office_window", "off")
     assert (home.repairs, home.notifications) == ({}, {})
-    assert "house_rules" not in hass_storage
+    assert not [key for key in hass_storage if key.startswith("house_rules")]
     assert not [e for e in er.async_get(hass).entities if "house_rules" in e]
-    assert home.story == ["started", "started"]
+    assert home.story == ["started"]
+
+
+async def test_a_total_that_comes_to_mix_units_is_a_repair(home):
+    home.add("sensor.oven", "900", device_class="power", unit_of_measurement="W")
+    await home.start("""
+        house_rules:
+          policies:
+            - id: load
+              always: {sum: {s: {device_class: power}}, of: s.value, at_most: 5000}
+    """)
+    home.add("sensor.car", "7", device_class="power", unit_of_measurement="kW")
+    await home.wait(60)
+    assert "kW" in home.repair_text("misfit_load")

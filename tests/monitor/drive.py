@@ -21,8 +21,11 @@ def expected(seed):
     return oracle.result()
 
 
-def monitored(seed, backend, scheduler):
-    """Return the news, each with the time by which it was out."""
+def monitored(seed, backend, scheduler, meddle=lambda _monitor, change: change):
+    """Return the news, each with the time by which it was out.
+
+    `meddle` may use the monitor before each change, and returns the change to make.
+    """
     policy, stream = random_case(seed)
     monitor = Monitor(START, backend=backend, scheduler=scheduler, max_delay=MAX_DELAY)
     joins = [(over, e) for over, members in stream.sets.items() for e in members]
@@ -34,7 +37,8 @@ def monitored(seed, backend, scheduler):
         heard.extend((episode, monitor.now) for episode in monitor.news)
         monitor.news.clear()
 
-    for now, *change in [*stream.changes, (stream.end, {})]:
+    for planned in [*stream.changes, (stream.end, {}, [], [])]:
+        now, *change = meddle(monitor, planned)
         while listen() or monitor.deadline <= now:
             monitor.advance(monitor.deadline)
         match change:
@@ -55,9 +59,9 @@ def episodes(heard):
         ids = tuple(episode.binding.values())
         entry = (ids, episode.start, episode.end, episode.reason)
         if episode.end is None:
-            assert ids not in still_open
-            still_open[ids] = entry
+            assert episode.carried == (episode.serial in still_open)
+            still_open[episode.serial] = entry
         else:
-            del still_open[ids]
+            del still_open[episode.serial]
             ended.append(entry)
     return sorted([*ended, *still_open.values()], key=repr)

@@ -1,17 +1,23 @@
 """Gives the monitor a home: entities as records, and who is in which set."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import batched
 from math import inf
 
 from ..logic.policy import Policy
 from ..monitor.agenda import Agenda
 from ..monitor.engine import Monitor
+from ..monitor.estate import Estate
+from ..monitor.reconfiguration import Outcome, Steps, at_once, reconfigure
 from ..monitor.store import Membership, Record
+from ..monitor.watch import Settings
 from .inventory import Area, ElementSet, Entity
 from .records import EntityRecord, Reading
 
 type Element = Entity | Area
+
+_SIFTED_AT_ONCE = 100
 
 
 class Feed:
@@ -45,42 +51,71 @@ class Feed:
         return min(self.monitor.deadline, self._graces.next)
 
     def follow(
-        self, now: float, policies: Iterable[Policy], patient_until: float = -inf
+        self, now: float, policies: Collection[Policy], patient_until: float = -inf
     ) -> None:
-        """Watch just these policies. One that means the same as before carries on."""
+        """Watch just these policies: a `reconfigure` with no pause."""
         self.advance(now)
-        monitor, wanted = self.monitor, {policy.id: policy for policy in policies}
-        for policy_id, watch in list(monitor.watches.items()):
-            if wanted.get(policy_id) == watch.ledger.policy:
-                watch.ledger.policy = wanted[policy_id]
-            else:
-                monitor.unwatch(policy_id)
-        self.read_for(wanted.values())
-        for policy in wanted.values():
-            if policy.id not in monitor.watches:
-                monitor.watch(policy, patient_until)
+        estate = Estate(patient_until=patient_until)
+        at_once(self.reconfigure(policies, self.monitor.settings, lambda _id: estate))
 
-    def read_for(self, policies: Collection[Policy]) -> None:
-        """Keep the sets and records of these policies, which include all watched."""
-        self._named = {name for policy in policies for name in policy.named_elements}
-        self._use_sets({over for policy in policies for over in policy.sets})
+    def reconfigure(
+        self,
+        policies: Collection[Policy],
+        settings: Settings,
+        legacy: Callable[[str], Estate],
+    ) -> Steps[Outcome]:
+        """Fill the policies' sets, and have the monitor watch just these policies."""
+        try:
+            yield from self._read_for(policies)
+            return (yield from reconfigure(self.monitor, policies, settings, legacy))
+        finally:
+            self._drop_unread()
 
-    def _use_sets(self, sets: set[Hashable]) -> None:
-        store = self.monitor.store
-        for unused in self._sets.keys() - sets:
-            del store.sets[unused]
-        joins: list[Membership] = []
-        for over in sets - self._sets.keys():
+    def retune(self, *, temperature_unit: str, grace: float) -> None:
+        """Use another unit from now on, and another grace from the next dropout on."""
+        self._grace = grace
+        if temperature_unit != self._degrees:
+            self._degrees = temperature_unit
+            for key, record in self.records.items():
+                self.records[key] = replace(record, degrees=temperature_unit)
+            self.monitor.change(self.monitor.now, self.records)
+
+    def jump(self, seconds: float) -> None:
+        """Put the clock forward or back, though no time passes."""
+        self._graces = Agenda[str]()
+        for entity_id in self._grace_ends:
+            self._grace_ends[entity_id] += seconds
+            self._graces.wake(entity_id, self._grace_ends[entity_id])
+        for entity_id, record in self.records.items():
+            self.records[entity_id] = record.shifted(seconds)
+        self.monitor.jump(seconds, self.records)
+
+    def _read_for(self, policies: Collection[Policy]) -> Steps[None]:
+        """Keep these policies' sets and records too."""
+        named = {name for p in policies for name in p.named_elements} - self._named
+        self._named |= named
+        unread = {i: self.elements[i] for i in named if i in self.elements}
+        self.describe(self.monitor.now, unread)
+        for over in {over for p in policies for over in p.sets} - self._sets.keys():
             assert isinstance(over, ElementSet)
-            joins += [(over, e.id) for e in self.elements.values() if over.contains(e)]
-        self._sets = {s: store.sets[s] for s in sets if isinstance(s, ElementSet)}
-        read = self._named.union(*self._sets.values(), (e for _, e in joins))
-        records: dict[str, Record | None] = dict.fromkeys(store.records.keys() - read)
-        for element_id in records:
+            self._sets[over] = self.monitor.store.sets[over]
+            for some in batched(list(self.elements), _SIFTED_AT_ONCE, strict=False):
+                yield
+                found = filter(
+                    over.contains, filter(None, map(self.elements.get, some))
+                )
+                self.describe(self.monitor.now, {each.id: each for each in found})
+
+    def _drop_unread(self) -> None:
+        """Keep only the sets and records of the policies that are being watched."""
+        store, watches = self.monitor.store, self.monitor.watches.values()
+        self._named = {name for watch in watches for name in watch.named}
+        for unused in self._sets.keys() - {over for w in watches for over in w.sets}:
+            del store.sets[unused], self._sets[unused]
+        unread = store.records.keys() - self._named.union(*self._sets.values())
+        for element_id in unread:
             self.records.pop(element_id, None)
-        for element_id in (read & self.elements.keys()) - store.records.keys():
-            records[element_id] = self._record(self.elements[element_id])
-        self.monitor.change(self.monitor.now, records, joins)
+        self.monitor.change(self.monitor.now, dict.fromkeys(unread))
 
     def report(self, now: float, readings: Mapping[str, Reading | None]) -> None:
         """Take new states, all at once, of entities that are in `records`."""
@@ -111,12 +146,19 @@ class Feed:
         now: float,
         elements: Mapping[str, Element | None],
         readings: Mapping[str, Reading | None] | None = None,
+        new_ids: Mapping[str, str] | None = None,
     ) -> None:
         """Take entities and areas that are new, edited or gone, all at once.
 
-        `readings` are their states, where these have changed too.
+        `readings` are their states, where these have changed too. `new_ids` are of
+        the entities that are gone only in that they have been renamed.
         """
         self.advance(now)
+        for old, new in (new_ids or {}).items():
+            if old in self.records:
+                self.records[new] = self.records[old]
+            if old in self._grace_ends:
+                self._grace_ends[new] = self._grace_ends.pop(old)
         joins: list[Membership] = []
         leaves: list[Membership] = []
         records: dict[str, Record | None] = {}
@@ -133,10 +175,11 @@ class Feed:
                 self.elements[element_id] = element
             if element is not None and is_read:
                 records[element_id] = self._record(element, readings)
-            elif element_id in self.monitor.store.records:
+                continue
+            self.records.pop(element_id, None)
+            if element_id in self.monitor.store.records:
                 records[element_id] = None
-                self.records.pop(element_id, None)
-        self.monitor.change(now, records, joins, leaves)
+        self.monitor.change(now, records, joins, leaves, new_ids)
 
     def advance(self, now: float) -> None:
         """Let time pass."""

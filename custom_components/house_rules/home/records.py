@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
-from typing import Any, Protocol, Self, cast
+from typing import Any, NamedTuple, Protocol, Self, cast
 
 from homeassistant.const import (
     ATTR_UNIT_OF_MEASUREMENT,
@@ -43,6 +43,10 @@ class Reading(Protocol):
         """When the entity last spoke, even to say the same again."""
 
 
+class _Beginning(NamedTuple):
+    last_changed_timestamp: float
+
+
 @dataclass(slots=True)
 class EntityRecord:
     """One entity at one moment. A field is worked out only if it is read.
@@ -57,7 +61,7 @@ class EntityRecord:
     #: The latest reading with a value, unless the entity's grace has run out since.
     kept: Reading | None = None
     #: The reading with which the kept state began.
-    since: Reading | None = None
+    since: Reading | _Beginning | None = None
     reported: float | None = None
 
     def get(self, field: str, /) -> Value:
@@ -105,6 +109,12 @@ class EntityRecord:
     def without_grace(self) -> Self:
         """Return this record once the last value no longer counts."""
         return replace(self, kept=None, since=None)
+
+    def shifted(self, seconds: float) -> Self:
+        """Return this record as old as it is, once the clock has been put forward."""
+        since = self.since and _Beginning(self.since.last_changed_timestamp + seconds)
+        reported = self.reported and self.reported + seconds
+        return replace(self, since=since, reported=reported)
 
 
 def _own_unit(record: EntityRecord) -> str | None:

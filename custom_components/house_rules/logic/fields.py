@@ -22,6 +22,7 @@ LAST_CHANGED = "last_changed"
 RAW_LAST_CHANGED = "raw_last_changed"
 LAST_UPDATED = "last_updated"
 LAST_REPORTED = "last_reported"
+STAMPS = frozenset({LAST_CHANGED, RAW_LAST_CHANGED, LAST_UPDATED, LAST_REPORTED})
 
 NAME = "name"
 AREA = "area"

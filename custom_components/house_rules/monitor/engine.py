@@ -1,20 +1,25 @@
 """The monitor: changes and the passing of time go in, and episodes come out."""
 
 from collections import deque
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from math import inf
 
 from ..logic.policy import Policy
 from .agenda import Agenda
 from .calendar import Calendar
 from .checkers import BACKENDS, Backend
-from .episodes import Episode
-from .lookups import Outside
+from .episodes import Episode, Reason
+from .estate import Estate
+from .lookups import HOME, Outside
 from .schedulers import KeyedGeas, Schedule
 from .store import Membership, Record, Store
 from .watch import Settings, Watch
 
 MAX_DELAY = 0.1
+
+
+def _reraise(_policy: Policy, error: Exception) -> None:
+    raise error
 
 
 class Monitor:
@@ -25,7 +30,7 @@ class Monitor:
     re-enter it: they collect in `news`, for the caller to take.
     """
 
-    def __init__(
+    def __init__(  # noqa: PLR0913
         self,
         now: float,
         *,
@@ -34,6 +39,7 @@ class Monitor:
         backend: Backend = BACKENDS["auto"],
         scheduler: Schedule = KeyedGeas,
         max_delay: float = MAX_DELAY,
+        most_violations: float = inf,
         tracks_blindness: bool = False,
     ) -> None:
         self.now = now
@@ -43,13 +49,17 @@ class Monitor:
         self.news = deque[Episode]()
         #: The ids of the policies whose blindness has changed, for the caller to take.
         self.blinked: set[str] = set()
-        self._settings = Settings(
+        #: What to do with a policy that raises an error. Unless this raises one too,
+        #: the policy is dropped and the others go on.
+        self.on_failure: Callable[[Policy, Exception], None] = _reraise
+        self.settings = Settings(
             store=self.store,
             calendar=calendar or Calendar(),
             outside=outside,
             backend=backend,
             scheduler=scheduler,
             max_delay=max_delay,
+            most_violations=most_violations,
             news=self.news,
             tracks_blindness=tracks_blindness,
             blinked=self.blinked,
@@ -61,26 +71,37 @@ class Monitor:
         self._readers_of_set: dict[Hashable, list[Watch]] = {}
 
     def watch(self, policy: Policy, patient_until: float = -inf) -> None:
-        """Start to watch a policy, whose sets are filled already.
+        """Start to watch a policy, whose sets are filled already, in one step.
 
         Until `patient_until`, a violation that rests on a missing value waits for it.
         """
-        watch = self.watches[policy.id] = Watch(policy, self._settings)
-        watch.ledger.patient_until = patient_until
-        self._reroute()
-        self._tell(watch, watch.elements(), removal=False)
         self.flush()
+        watch, estate = (
+            Watch(policy, self.settings),
+            Estate(patient_until=patient_until),
+        )
+        watch.take_over(estate, watch.elements(), self.now, edited=False)
+        self.swap(self.watches | {policy.id: watch})
 
-    def unwatch(self, policy_id: str) -> None:
-        """Stop watching a policy, and end its episodes as removed."""
-        self.flush()
-        watch = self.watches.pop(policy_id)
-        for ids in list(watch.ledger.open):
-            watch.ledger.end(ids, watch.past(self.now), removal=True)
-        self._agenda = Agenda[Watch]()
-        for other in self.watches.values():
-            self._schedule(other)
-        self._reroute()
+    def swap(self, watches: dict[str, Watch], reason: Reason = "removed") -> None:
+        """Go on with these watches. The episodes of a policy that has none end."""
+        for policy_id, watch in self.watches.items():
+            if policy_id not in watches:
+                still_open = watch.ledger.open.values()
+                self.news += (episode.ended(self.now, reason) for episode in still_open)
+        self.watches = watches
+        self._waiting = {w: None for w in self._waiting if w in watches.values()}
+        self._agenda, self._readers, self._readers_of_set = Agenda[Watch](), {}, {}
+        for watch in watches.values():
+            self._agenda.wake(watch, watch.deadline)
+            for over in watch.sets:
+                self._readers_of_set.setdefault(over, []).append(watch)
+        self.deadline = min(self._flush_at, self._agenda.next)
+
+    def drop(self, policy_id: str) -> None:
+        """Stop watching a policy. Nothing is known of its episodes any more."""
+        others = {i: watch for i, watch in self.watches.items() if i != policy_id}
+        self.swap(others, "unknown")
 
     def change(
         self,
@@ -88,9 +109,18 @@ class Monitor:
         records: Mapping[str, Record | None],
         joins: Collection[Membership] = (),
         leaves: Collection[Membership] = (),
+        new_ids: Mapping[str, str] | None = None,
     ) -> None:
-        """Make one change, all at once: replace or drop records, and fill sets."""
+        """Make one change, all at once: replace or drop records, and fill sets.
+
+        An element that it drops passes its past on to its id in `new_ids`, if any.
+        """
         self.advance(now)
+        estates: dict[Watch, Estate] = {}
+        if new_ids:
+            self.flush()
+            readers = {watch for old in new_ids for watch in self._readers_of(old)}
+            estates = {w: w.estate(self.now).renamed(new_ids) for w in readers}
         for element, record in records.items():
             self.store.put(element, record)
         for moves, joined in ((joins, True), (leaves, False)):
@@ -112,7 +142,10 @@ class Monitor:
             if record is None:
                 del self._readers[element]
         for watch, elements in told.items():
-            self._tell(watch, elements, watch in bereft)
+            if watch in estates:
+                self._hand(watch, estates[watch], elements)
+            else:
+                self._tell(watch, elements, watch in bereft)
 
     def update(self, now: float, element: str, record: Record) -> bool:
         """Replace one record: the commonest `change`, by a shorter way.
@@ -125,8 +158,12 @@ class Monitor:
             self.now = now
         self.store.put(element, record)
         for watch in self._readers.get(element) or self._readers_of(element):
-            if watch.notice((element,), self.now, False):
-                self._schedule(watch)
+            try:
+                if watch.notice((element,), self.now, False):
+                    self._schedule(watch)
+                    busy = True
+            except Exception as error:  # noqa: BLE001
+                self._fail(watch, error)
                 busy = True
         return busy or bool(self.blinked)
 
@@ -139,15 +176,33 @@ class Monitor:
         self.store.move(over, element, joins)
         self._readers.pop(element, None)
         for watch in self._readers_of_set.get(over, ()):
-            if watch.notice((element,), self.now, not joins):
-                self._schedule(watch)
+            self._tell(watch, (element,), not joins)
 
     def reconsider(self, now: float, owners: Collection[str]) -> None:
         """Note that opaque formulas may have new values for some elements."""
         self.advance(now)
+        if self.store.buffer is not None:
+            self.store.buffer |= dict.fromkeys(owners)
         for watch in self.watches.values():
             if watch.is_opaque:
                 self._tell(watch, owners, removal=False)
+
+    def jump(self, seconds: float, records: Mapping[str, Record]) -> None:
+        """Put the clock forward or back. No time passes, so every duration runs on.
+
+        `records` take the place of those whose timestamps are by the old clock.
+        """
+        self.flush()
+        estates = {
+            w: w.estate(self.now).shifted(seconds) for w in self.watches.values()
+        }
+        self.now += seconds
+        for element, record in (self.store.records | dict(records)).items():
+            self.store.put(element, record)
+        if self.store.buffer is not None:
+            self.store.buffer[HOME] = None
+        for watch, estate in estates.items():
+            self._hand(watch, estate, watch.elements())
 
     def advance(self, now: float) -> None:
         """Let time pass. It never runs backwards."""
@@ -156,8 +211,7 @@ class Monitor:
             if self._flush_at <= self.now:
                 self.flush()
             for watch in self._agenda.pop_due(self.now):
-                watch.tick(self.now)
-                self._schedule(watch)
+                self._run(watch, watch.tick, self.now)
             self.deadline = min(self._flush_at, self._agenda.next)
         self.now = max(self.now, now)
 
@@ -165,14 +219,32 @@ class Monitor:
         """Check every batch now."""
         waiting, self._waiting, self._flush_at = self._waiting, {}, inf
         for watch in waiting:
-            watch.flush()
-            self._schedule(watch)
+            self._run(watch, watch.flush)
         self.store.forget_past()
         self.deadline = self._agenda.next
 
     def _tell(self, watch: Watch, elements: Collection[str], removal: bool) -> None:
-        if watch.notice(elements, self.now, removal):
+        try:
+            if watch.notice(elements, self.now, removal):
+                self._schedule(watch)
+        except Exception as error:  # noqa: BLE001
+            self._fail(watch, error)
+
+    def _hand(self, watch: Watch, estate: Estate, changed: Collection[str]) -> None:
+        self._run(watch, watch.take_over, estate, changed, self.now, edited=True)
+
+    def _run[**P](
+        self, watch: Watch, work: Callable[P, None], *args: P.args, **kwargs: P.kwargs
+    ) -> None:
+        try:
+            work(*args, **kwargs)
             self._schedule(watch)
+        except Exception as error:  # noqa: BLE001
+            self._fail(watch, error)
+
+    def _fail(self, watch: Watch, error: Exception) -> None:
+        self.on_failure(watch.policy, error)
+        self.drop(watch.policy.id)
 
     def _schedule(self, watch: Watch) -> None:
         if watch.is_waiting and watch not in self._waiting:
@@ -191,10 +263,3 @@ class Monitor:
                 if element in watch.named or any(element in sets[s] for s in watch.sets)
             ]
         return readers
-
-    def _reroute(self) -> None:
-        self._readers.clear()
-        self._readers_of_set.clear()
-        for watch in self.watches.values():
-            for over in watch.sets:
-                self._readers_of_set.setdefault(over, []).append(watch)

@@ -1,8 +1,9 @@
 """An episode: one violation, from its start to its end."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Literal, Self
 
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
@@ -14,7 +15,7 @@ type Reason = Literal["restored", "unknown", "removed"]
 
 @dataclass(frozen=True, slots=True)
 class Episode:
-    """An episode that has just started, or with an `end`, one that has just ended."""
+    """An episode that has just started, been carried over or, with an `end`, ended."""
 
     policy: Policy
     binding: Binding
@@ -25,3 +26,11 @@ class Episode:
     records: Mapping[str, Record] = field(default_factory=dict, compare=False)
     end: float | None = None
     reason: Reason | None = None
+    #: It started under another version of its policy, or with another binding.
+    carried: bool = field(default=False, compare=False, repr=False)
+    #: What stays the same through all of that.
+    serial: int = field(default_factory=count().__next__, compare=False, repr=False)
+
+    def ended(self, time: float, reason: Reason) -> Self:
+        """Return the news of this episode's end."""
+        return replace(self, end=max(time, self.start), reason=reason)

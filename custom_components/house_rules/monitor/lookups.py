@@ -54,7 +54,7 @@ class Lookups:
         self,
         calendar: Calendar,
         outside: Outside,
-        remember: Callable[[Variables, Formula, float], Question],
+        remember: Callable[[Held, Variables, Formula], Question],
     ) -> None:
         self.questions: dict[str, Question] = {}
         #: The formula that each question stands for.
@@ -108,9 +108,9 @@ class Lookups:
                     if isinstance(marks[0], int | float)
                     else (None, inf)
                 )
-            case Held(body, seconds):
+            case Held(body):
                 body = self.abstract(body, dict(variables))
-                return self._remember(variables, body, seconds)
+                return self._remember(node, variables, body)
         assert isinstance(node, Opaque)
         count = len(variables)
         return lambda _, values: (

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 
+from ..logic.fields import STAMPS
 from ..logic.formula import Value
 from .agenda import Agenda
 from .lookups import Question
@@ -62,3 +63,33 @@ class Past:
     def ask(self, key: str, _owner: str, /, *inputs: Value) -> Value:
         """Answer a question."""
         return self.questions[key](self.time, inputs)[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    """A moment after a restart, with the timestamps that the restart has reset."""
+
+    moment: Past
+    #: Some fields as they were before it, by element and name.
+    earlier: Mapping[tuple[str, str], Value]
+    #: A timestamp up to this time may be of the restart's making.
+    settled_at: float
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+        value = self.moment.field(element, name)
+        if (
+            name in STAMPS
+            and isinstance(value, int | float)
+            and value <= self.settled_at
+        ):
+            return self.earlier.get((element, name), value)
+        return value
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the ids of a set's elements."""
+        return self.moment.members(over)
+
+    def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
+        """Answer a question."""
+        return self.moment.ask(key, owner, *inputs)

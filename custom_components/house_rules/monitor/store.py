@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
 from operator import itemgetter
 from typing import Protocol
 
@@ -41,10 +42,24 @@ class Store:
         self._moves: defaultdict[Hashable, list[tuple[int, str, bool]]] = defaultdict(
             list
         )
+        #: While it is wanted, the elements that have changed, in order.
+        self.buffer: dict[str, None] | None = None
+
+    @contextmanager
+    def buffering(self) -> Iterator[Collection[str]]:
+        """Note which elements change, for whoever will look at them later."""
+        assert self.buffer is None, "One reconfiguration at a time"
+        self.buffer = {}
+        try:
+            yield self.buffer
+        finally:
+            self.buffer = None
 
     def put(self, element: str, record: Record | None) -> None:
         """Make the next version, in which an element has another record or none."""
         self.version += 1
+        if self.buffer is not None:
+            self.buffer[element] = None
         if self.keeps_past:
             old = self.records.get(element, NO_RECORD)
             self.replaced[element].append((self.version, old))
@@ -56,6 +71,8 @@ class Store:
     def move(self, over: Hashable, element: str, joins: bool) -> None:
         """Make the next version, in which an element has joined or left a set."""
         self.version += 1
+        if self.buffer is not None:
+            self.buffer[element] = None
         if self.keeps_past:
             self._moves[over].append((self.version, element, joins))
         if joins:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
 from ..logic.build import all_of, compare
-from ..logic.formula import Formula, Opaque, Var, walk
+from ..logic.formula import Clock, Formula, Held, Opaque, Var, walk
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
 from .agenda import Agenda
@@ -19,6 +19,7 @@ from .calendar import Calendar
 from .checkers import Backend, Ids
 from .contexts import Change, projection
 from .episodes import Episode
+from .estate import Estate
 from .ledger import Ledger
 from .lookups import HOME, Lookups, Outside, Variables
 from .moments import Past, Present
@@ -31,7 +32,7 @@ from .windows import Window
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Settings:
-    """What every watch of one monitor shares."""
+    """What the watches of one monitor are made with."""
 
     store: Store
     calendar: Calendar
@@ -39,11 +40,17 @@ class Settings:
     backend: Backend
     scheduler: Schedule
     max_delay: float
+    #: A policy with more violations at once than this is `Swamped`.
+    most_violations: float
     #: Where episodes go as they start and end.
     news: deque[Episode]
     tracks_blindness: bool
     #: Where a policy's id goes when its blindness changes.
     blinked: set[str]
+
+
+class Swamped(Exception):
+    """A policy has too many violations to keep track of."""
 
 
 class _Step(NamedTuple):
@@ -56,7 +63,10 @@ class _Step(NamedTuple):
 
 
 class Watch:
-    """Everything that is kept for one policy."""
+    """Everything that is kept for one policy.
+
+    It is a draft, which reports nothing, until it has been filled and has taken over.
+    """
 
     def __init__(self, policy: Policy, settings: Settings) -> None:
         self._settings = settings
@@ -67,6 +77,7 @@ class Watch:
         self._present = Present(settings.store, self._lookups.questions, self._alarms)
         self._batch: list[_Step] = []
         self._last_step = -inf
+        self._is_draft = True
 
         def abstract(formula: Formula) -> Formula:
             return self._lookups.abstract(formula, dict(policy.variables))
@@ -80,7 +91,12 @@ class Watch:
             policy.variables, certainly(cleared, False)
         )
         self.ledger = Ledger(
-            policy, abstract(policy.broken), cleared, self._lookups, settings.news
+            policy,
+            abstract(policy.broken),
+            cleared,
+            self._lookups,
+            lambda ids: bool(self._uncleared and ids in self._uncleared.matches),
+            settings.news,
         )
         self._scheduler = settings.scheduler(self._plan)
         self._asks = bool(self._lookups.questions)
@@ -106,10 +122,15 @@ class Watch:
         settings = self._settings
         return Query(variables, test, settings.store, self._present, settings.backend)
 
-    def _window(self, variables: Variables, test: Formula, seconds: float) -> Window:
-        window = Window(variables, test, seconds, self._store, self._query)
+    def _window(self, node: Held, variables: Variables, test: Formula) -> Window:
+        window = Window(node, variables, test, self._store, self._query)
         self._windows.append(window)
         return window
+
+    @property
+    def policy(self) -> Policy:
+        """What is watched."""
+        return self.ledger.policy
 
     @property
     def is_waiting(self) -> bool:
@@ -122,10 +143,45 @@ class Watch:
         return min(self._alarms.next, self.ledger.timers.next)
 
     def elements(self) -> list[str]:
-        """Return everything that the policy reads."""
+        """Return everything that the policy reads, witnesses before bindings."""
         sets = self._store.sets
-        members = (element for over in self.sets for element in sets[over])
+        members = (element for over in self.sets[::-1] for element in sets[over])
         return list(dict.fromkeys([HOME, *self.named, *members]))
+
+    def suits(self, policy: Policy, settings: Settings) -> bool:
+        """Return whether a watch made with these would do the same as this one."""
+        if not any(isinstance(node, Clock) for node in walk(*policy.formulas)):
+            settings = replace(settings, calendar=self._settings.calendar)
+        return (policy, settings) == (self.policy, self._settings)
+
+    def fill(self, elements: Collection[str], now: float) -> None:
+        """Look at elements, and report nothing."""
+        self._is_draft = True
+        self.notice(elements, now, removal=False)
+        self.flush()
+
+    def estate(self, now: float) -> Estate:
+        """Return all that is remembered. No batch may be waiting."""
+        windows = tuple(window.recollection(now) for window in self._windows)
+        return replace(self.ledger.estate(), windows=windows)
+
+    def take_over(
+        self, estate: Estate, changed: Collection[str], now: float, *, edited: bool
+    ) -> None:
+        """Catch up with what has changed since `fill`, and carry on from an estate."""
+        expired = self._alarms.pop_due(now)
+        self.fill(dict.fromkeys([*changed, *expired]), now)
+        if self._windows:
+            everything = self.elements()
+            for window in self._windows:  # The inner ones come first.
+                window.update(everything, now)
+                window.take_over(estate, now)
+            self.fill(everything, now)
+        self._is_draft = False
+        memory = sum(window.seconds for window in self._windows)
+        self.ledger.take_over(
+            estate, self.checker.matches, self.past(now), memory=memory, edited=edited
+        )
 
     def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
         """Take in one change of the store; a `removal` if something read is gone.
@@ -168,7 +224,7 @@ class Watch:
     ) -> None:
         flipped = uncleared.check(elements)
         self.flush()
-        for ids in sorted(flipped):
+        for ids in () if self._is_draft else sorted(flipped):
             if ids not in uncleared.matches and ids not in self.checker.matches:
                 self.ledger.end(ids, self.past(now), removal)
 
@@ -189,11 +245,15 @@ class Watch:
             self._scheduler.clear()
         if not (flipped := self.checker.check()):
             return
+        if len(self.checker.matches) > self._settings.most_violations:
+            raise Swamped
+        if self._is_draft:
+            return
         for step, ids in sorted(self._causes(batch, flipped), key=_in_order):
             moment = self.past(step.time, step.version)
             if ids in self.checker.matches:
                 self.ledger.begin(ids, moment)
-            elif not (self._uncleared and self.ledger.lingers(ids, self._uncleared)):
+            elif not self.ledger.lingers(ids):
                 self.ledger.end(ids, moment, step.removal)
 
     def _causes(

@@ -1,4 +1,4 @@
-"""A timer that keeps the earliest of the times it is set to."""
+"""Timers that keep the earliest of the times they are set to."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,6 +6,9 @@ from math import inf
 
 from homeassistant.core import CALLBACK_TYPE, HassJob, HomeAssistant, callback
 from homeassistant.helpers.event import async_call_later
+
+#: Seconds. Timers take no notice when the clock is set, so they must look this often.
+LONGEST_SLEEP = 60.0
 
 
 class Alarm:
@@ -33,8 +36,18 @@ class Alarm:
             self._cancel()
         self.due, self._cancel = inf, None
 
+    def _time(self, rung: datetime) -> float:
+        return rung.timestamp()
+
     @callback
-    def _async_ring(self, now: datetime) -> None:
+    def _async_ring(self, rung: datetime) -> None:
         due, self.due, self._cancel = self.due, inf, None
         # The event loop's clock and the wall clock drift apart.
-        self._action(max(due, now.timestamp()))
+        self._action(max(due, self._time(rung)))
+
+
+class SteadyAlarm(Alarm):
+    """An alarm in the event loop's time, which does not jump."""
+
+    def _time(self, rung: datetime) -> float:  # noqa: ARG002
+        return self._hass.loop.time()

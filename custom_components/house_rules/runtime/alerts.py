@@ -1,6 +1,6 @@
 """The repair and the persistent notification of each broken policy."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from homeassistant.components import persistent_notification
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
@@ -19,28 +19,16 @@ PREFIX = "violation_"
 class Alerts:
     """Shows a policy's violations in one place each, for as long as they last."""
 
-    def __init__(self, hass: HomeAssistant, issues: Issues) -> None:
+    def __init__(
+        self, hass: HomeAssistant, issues: Issues, dismissed: Callable[[], None]
+    ) -> None:
+        """`dismissed` is called once violations have been marked so."""
         self._hass = hass
         self._issues = issues
-        #: By notification id: the violations that it has listed, and its text.
-        self._listed: dict[str, set[Violation]] = {}
-        self._showing: dict[str, tuple[str, str]] = {}
-
-    @callback
-    def async_follow_dismissals(self) -> CALLBACK_TYPE:
-        """Notice when the user dismisses a notification."""
-
-        @callback
-        def async_updated(
-            update: persistent_notification.UpdateType, ids: Mapping[str, object]
-        ) -> None:
-            if update is persistent_notification.UpdateType.REMOVED:
-                for notification_id in ids:
-                    self._showing.pop(notification_id, None)
-
-        return persistent_notification.async_register_callback(
-            self._hass, async_updated
-        )
+        self._dismissed = dismissed
+        #: By notification id: its text and title, and the violations that it lists.
+        self._showing: dict[str, tuple[tuple[str, str], Collection[Violation]]] = {}
+        self._stop: CALLBACK_TYPE | None = None
 
     @callback
     def async_repair(
@@ -66,22 +54,38 @@ class Alerts:
         One that the user has dismissed comes back only for a new violation.
         """
         notification_id = f"{DOMAIN}_{policy_id}"
-        listed = self._listed.pop(notification_id, set())
+        shown, _ = self._showing.pop(notification_id, (None, ()))
         if not (policy and violations):
             persistent_notification.async_dismiss(self._hass, notification_id)
-            return
-        self._listed[notification_id] = set(violations)
-        showing = self._showing.get(notification_id)
-        wanted = (_listing(violations), policy.name)
-        if wanted != showing and (showing or not listed.issuperset(violations)):
-            self._showing[notification_id] = wanted
-            persistent_notification.async_create(self._hass, *wanted, notification_id)
+        elif shown or not all(violation.dismissed for violation in violations):
+            wanted = (_listing(violations), policy.name)
+            self._showing[notification_id] = wanted, violations
+            self._stop = self._stop or persistent_notification.async_register_callback(
+                self._hass, self._async_updated
+            )
+            if wanted != shown:
+                persistent_notification.async_create(
+                    self._hass, *wanted, notification_id
+                )
 
     @callback
-    def async_clear(self) -> None:
-        """Dismiss every notification."""
-        for notification_id in list(self._showing):
+    def async_stop(self) -> None:
+        """Take every notification down."""
+        showing, self._showing = self._showing, {}
+        for notification_id in showing:
             persistent_notification.async_dismiss(self._hass, notification_id)
+        if self._stop:
+            self._stop()
+
+    @callback
+    def _async_updated(
+        self, update: persistent_notification.UpdateType, ids: Mapping[str, object]
+    ) -> None:
+        if update is persistent_notification.UpdateType.REMOVED:
+            for notification_id in self._showing.keys() & ids:
+                for violation in self._showing.pop(notification_id)[1]:
+                    violation.dismissed = True
+                self._dismissed()
 
 
 def _listing(violations: Collection[Violation]) -> str:

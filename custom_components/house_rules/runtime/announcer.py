@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import time
+from collections.abc import Callable, Collection, Mapping
 
 from homeassistant.components.notify.const import NotifyEntityFeature
 from homeassistant.config_entries import ConfigEntry
@@ -15,9 +17,12 @@ from ..logic.policy import Policy
 from ..monitor.episodes import Episode
 from . import markdown, signals
 from .alerts import Alerts
+from .episode_log import EpisodeLog
 from .issues import Issue, Issues
+from .keeper import Keeper
 from .notifier import Notifier
-from .violations import Violations
+from .silences import Silences
+from .violations import Violation, Violations
 
 _LOGGER = logging.getLogger(__name__)
 _SEND_TIMEOUT = 60
@@ -32,17 +37,30 @@ class Announcer:
         entry: ConfigEntry,
         violations: Violations,
         issues: Issues,
+        more_to_come: Callable[[], bool],
     ) -> None:
+        self._more_to_come = more_to_come
         self._hass = hass
         self._entry = entry
         self._violations = violations
         self._issues = issues
-        self._alerts = Alerts(hass, issues)
+        self.silences = Silences(hass, violations, self._async_silenced)
+        self.keeper = Keeper(hass, violations, self.silences)
+        self.log = EpisodeLog(hass)
+        self._alerts = Alerts(hass, issues, self.keeper.async_answered)
         self._policies: dict[str, Policy] = {}
         self._notifiers: dict[str, Notifier] = {}
-        self._stale: set[str] = set()
+        #: While they are about to be shown again, the policies that have changed.
+        self._stale: set[str] | None = None
         self._stopped = False
-        entry.async_on_unload(self._alerts.async_follow_dismissals())
+
+    @callback
+    def async_resume(self, *, give_up: bool) -> None:
+        """Go on from what was stored, and maybe give up on policies that are gone."""
+        self.silences.async_expire(now := time.time())
+        for violation in list(self._violations.dormant.values()):
+            if give_up and violation.episode.policy.id not in self._policies:
+                self.async_announce(violation.episode.ended(now, "removed"))
 
     @callback
     def async_follow(self, policies: dict[str, Policy]) -> None:
@@ -62,58 +80,85 @@ class Announcer:
             self._notifiers[policy_id].policy = policy
         targets = {target for policy in notified.values() for target in policy.notify}
         self._issues.async_prune("notify_", {f"notify_{t}" for t in targets})
-        for policy_id in self._policies | policies:
-            self.async_refresh(policy_id)
+        self.async_refresh(*self._policies | policies)
         self._policies = policies
 
     @callback
     def async_announce(self, episode: Episode) -> None:
-        """Tell of an episode's start or end."""
+        """Tell of an episode's start or end. One that is carried over is no news."""
         violation = self._violations.async_record(episode)
+        if episode.end is None:
+            self.silences.async_apply(violation)
+        else:
+            self.log.async_add(violation)
         if notifier := self._notifiers.get(episode.policy.id):
-            notifier.async_record(episode, violation)
+            notifier.async_record(violation)
+        self.keeper.async_changed()
         self.async_refresh(episode.policy.id)
-        self._violations.async_fire(episode, violation)
+        if episode.end is not None or not episode.carried:
+            self._violations.async_fire(violation)
 
     @callback
-    def async_refresh(self, policy_id: str) -> None:
-        """Bring all that shows a policy up to date, once the event loop is free."""
-        if not self._stale:
+    def async_rename(self, new_ids: Mapping[str, str]) -> None:
+        """Keep entities' silences and history under their new ids."""
+        self.silences.async_rename(new_ids)
+        self.log.async_rename(new_ids)
+        self.keeper.async_answered()
+        self.async_refresh(*(subject.policy for _, subject in self.silences.until))
+
+    @callback
+    def async_refresh(self, *policy_ids: str) -> None:
+        """Bring all that shows some policies up to date, once the loop is free."""
+        if self._stale is None:
+            self._stale = set()
             self._entry.async_create_task(
                 self._hass, self._async_show(), "announce", eager_start=False
             )
-        self._stale.add(policy_id)
+        self._stale.update(policy_ids)
 
     @callback
     def async_stop(self) -> None:
         """Say nothing more, and dismiss the notifications."""
         self._stopped = True
+        self.silences.async_stop()
         for notifier in self._notifiers.values():
             notifier.async_stop()
-        self._alerts.async_clear()
+        self._alerts.async_stop()
 
     async def _async_show(self) -> None:
-        stale, self._stale = self._stale, set()
+        while self._more_to_come():  # noqa: ASYNC110  # It comes with each turn.
+            await asyncio.sleep(0)
+        stale, self._stale = self._stale or (), None
         if self._stopped:
             return
         for policy_id in sorted(stale):
             policy = self._policies.get(policy_id)
-            violations = self._violations.of(policy_id)
+            heeded = [v for v in self._violations.of(policy_id) if not v.is_silenced]
             for channel, show in (
                 (CONF_REPAIRS, self._alerts.async_repair),
                 (CONF_PERSISTENT_NOTIFICATIONS, self._alerts.async_notification),
             ):
                 is_on = policy and self._is_on(channel, policy)
-                show(policy_id, policy, violations if is_on else ())
+                show(policy_id, policy, heeded if is_on else ())
             if notifier := self._notifiers.get(policy_id):
                 notifier.async_flush()
             async_dispatcher_send(self._hass, signals.policy(policy_id))
         async_dispatcher_send(self._hass, signals.VIOLATIONS)
 
+    @callback
+    def _async_silenced(self, policy_id: str, woken: Collection[Violation]) -> None:
+        for violation in woken:
+            violation.dismissed = False
+            if notifier := self._notifiers.get(policy_id):
+                notifier.async_remind(violation)
+        self.async_refresh(policy_id)
+        self.keeper.async_answered()
+
     def _is_on(self, channel: str, policy: Policy) -> bool:
         return policy.severity != "info" and self._entry.options.get(channel, True)
 
     def _send(self, policy: Policy, message: str) -> None:
+        self.keeper.async_changed()
         for target in policy.notify:
             self._entry.async_create_background_task(
                 self._hass, self._async_send(target, policy.name, message), target

@@ -48,7 +48,7 @@ def async_follow_registries(
 ) -> list[CALLBACK_TYPE]:
     """Call `edited` with the time of each edit, and what now differs from `known`.
 
-    Its last argument has the former id of an entity that has been given a new one.
+    Its last argument has the new id of an entity that has been renamed, by the old one.
     """
     entities, devices = er.async_get(hass), dr.async_get(hass)
 
@@ -100,10 +100,10 @@ def async_follow_registries(
             data = event.data
             edits = touched(data).items()
             differences = {key: new for key, new in edits if new != known.get(key)}
-            if differences or touched is of_floor_or_label:
-                old = data.get("old_entity_id")
-                former_ids = {data["entity_id"]: old} if old else {}
-                edited(event.time_fired_timestamp, differences, former_ids)
+            old = data.get("old_entity_id")
+            if differences or old or touched is of_floor_or_label:
+                new_ids = {old: data["entity_id"]} if old else {}
+                edited(event.time_fired_timestamp, differences, new_ids)
 
         return hass.bus.async_listen(event_type, async_edited)
 

@@ -2,15 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from math import inf
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE, EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import CoreState, Event, HomeAssistant, callback
-from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
@@ -20,14 +20,16 @@ from ..home.inventory import Inventory
 from ..home.policies import Rulebook, parse_policies
 from ..home.registries import async_read_entities, read_inventory
 from ..logic.policy import Policy
-from . import alerts, signals
+from ..monitor.checkers import BACKENDS, Switch
+from . import alerts, markdown, signals
 from .announcer import Announcer
 from .conflicts import Conflicts
 from .inspector import Inspector
-from .issues import Issues
+from .issues import Issue, Issues
 from .memory import Memory
+from .reconfigurer import Reconfigurer, as_mistake, without
 from .violations import Violations
-from .watcher import Watcher
+from .watcher import Listeners, Stopped, Watcher
 from .wording import Wording
 
 type HouseEntry = ConfigEntry[House]
@@ -39,44 +41,56 @@ INVENTORY_DELAY = 5.0
 class House:
     """The rulebook, and the parts that watch it, analyse it and tell of it."""
 
-    def __init__(self, hass: HomeAssistant, entry: HouseEntry, memory: Memory) -> None:
+    def __init__(self, hass: HomeAssistant, entry: HouseEntry) -> None:
         self._hass = hass
         self._entry = entry
-        self._memory = memory
-        self._issues = Issues(hass, memory)
+        self._memory = memory = Memory(hass)
+        self._issues = issues = Issues(hass, memory)
         self._lock = asyncio.Lock()
         self._blocks: Sequence[Any] = ()
-        self._stopped = False
+        self._started = self._stopped = False
         self._patient_until = -inf
         self.rulebook = Rulebook()
         self.policies: dict[str, Policy] = {}
         self.watcher: Watcher | None = None
+        self.reconfigurer = Reconfigurer()
         self.violations = Violations(hass, Wording(hass, self._element))
-        self._announcer = Announcer(hass, entry, self.violations, self._issues)
-        self.inspector = Inspector(
-            hass, entry, self._issues, self._subject, self._announcer.async_refresh
+        self.announcer = announcer = Announcer(
+            hass, entry, self.violations, issues, self._has_news
         )
-        self.conflicts = Conflicts(hass, entry, self._issues, memory, self._subject)
+        self.inspector = Inspector(
+            hass, entry, issues, self._subject, announcer.async_refresh
+        )
+        self.conflicts = Conflicts(hass, entry, issues, memory, self._subject)
+        self._shelves = memory.shelf, announcer.keeper.shelf, announcer.log.shelf
 
     @property
     def is_running(self) -> bool:
         """Whether the policies are being watched."""
-        return self.watcher is not None and not self._stopped
+        return self._started and not self._stopped
 
-    async def async_load(self, blocks: Sequence[Any]) -> None:
+    async def async_remember(self) -> None:
+        """Take up what was stored."""
+        await self._memory.async_load()
+        await self.announcer.log.async_load()
+        await self.announcer.keeper.async_load(self.announcer.log)
+
+    async def async_erase(self) -> None:
+        """Delete what was stored."""
+        for shelf in self._shelves:
+            await shelf.async_erase()
+
+    async def async_load(self, blocks: Sequence[Any], cause: str = "reload") -> None:
         """Read the policies, and watch them in place of the old ones."""
-        self._blocks = blocks
-        await self._async_parse()
-
-    async def _async_parse(self) -> None:
         async with self._lock:
             rulebook = await self._hass.async_add_executor_job(
-                parse_policies, self._blocks, await self._async_inventory()
+                parse_policies, blocks, await self._async_inventory()
             )
             if self.is_running:
-                await self._async_watch(rulebook)
+                await self._async_watch(rulebook, cause)
             elif not self._stopped:
                 self._async_adopt(rulebook)
+            self._blocks = blocks
 
     @callback
     def async_start_when_ready(self) -> None:
@@ -90,72 +104,90 @@ class House:
                 self.inspector.patient_until = self._patient_until
             self._issues.async_prune(alerts.PREFIX)
             async with self._lock:
-                await self._async_watch(self.rulebook)
+                if not self._stopped:
+                    self.watcher = Watcher(hass, self._listeners(), self._patient_until)
+                    await self.watcher.async_read_home()
+                    await self._async_watch(self.rulebook, "start")
             if self.is_running:
                 self.conflicts.async_start()
 
         on_unload(async_at_started(hass, async_start))
         on_unload(self._issues.async_follow_ignores(self._async_ignored))
         on_unload(self._entry.add_update_listener(self._async_options_changed))
-        listen = hass.bus.async_listen
-        on_unload(listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._async_renamed))
-        on_unload(listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
-        on_unload(listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
+        on_unload(hass.bus.async_listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
+        on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
 
     async def async_unload(self) -> None:
         """Stop, and take down every repair and notification."""
-        self._async_stop()
+        await self._async_stop()
         self._issues.async_prune("")
-        await self._memory.async_save()
 
-    @callback
-    def _async_stop(self, _event: Event | None = None) -> None:
+    async def _async_stop(self, _event: Event | None = None) -> None:
         """Stop before devices do, since their going would look like violations."""
-        if self.watcher and not self._stopped:
-            self.watcher.async_stop()
-        self._stopped = True
-        self._announcer.async_stop()
-        self.inspector.chore.async_stop()
-        self.conflicts.chore.async_stop()
-
-    async def _async_watch(self, rulebook: Rulebook) -> None:
-        watcher = self.watcher
-        if not (watcher and watcher.suits(rulebook.tuning, rulebook.policies)):
-            watcher = Watcher(
-                self._hass,
-                rulebook.tuning,
-                on_episode=self._announcer.async_announce,
-                on_blindness=self._announcer.async_refresh,
-                on_inventory=self._async_inventory_changed,
-            )
-            await watcher.async_read_home(rulebook.policies)
-        mistakes = await watcher.async_prepare(rulebook.policies)
         if self._stopped:
-            watcher.async_stop()
             return
-        if self.watcher and self.watcher is not watcher:
-            self.watcher.async_follow(())
+        self._stopped = True
+        if self.watcher:
             self.watcher.async_stop()
-        self.watcher = watcher
-        rejected = {mistake.policy for mistake in mistakes}
-        self._async_adopt(
-            replace(
-                rulebook,
-                policies=tuple(p for p in rulebook.policies if p.id not in rejected),
-                mistakes=(*rulebook.mistakes, *mistakes),
+            if self._started:
+                self.announcer.keeper.async_keep_timers(self.watcher.timers())
+        self.announcer.async_stop()
+        self.inspector.chore.async_stop()
+        self.conflicts.async_stop()
+        for shelf in self._shelves:
+            await shelf.async_close()
+        await self.conflicts.async_close()
+
+    async def _async_watch(self, wanted: Rulebook, cause: str) -> None:
+        assert self.watcher
+        running = self.rulebook if self._started else None
+        keeper = self.announcer.keeper
+        legacy = partial(keeper.legacy, patient_until=self._patient_until)
+        with suppress(Stopped):
+            rulebook = await self.reconfigurer.async_reconfigure(
+                self.watcher, wanted, running, legacy, cause
             )
+            self._started = True
+            keeper.async_keep_timers({})
+            self._async_adopt(rulebook)
+            self.announcer.async_resume(give_up=not rulebook.mistakes)
+            self._issues.async_set("backend_failed", None)
+            self.inspector.chore.async_request(0)
+            self.conflicts.chore.async_request(0)
+
+    def _listeners(self) -> Listeners:
+        return Listeners(
+            episode=self.announcer.async_announce,
+            blindness=self.announcer.async_refresh,
+            inventory=self._async_inventory_changed,
+            renaming=self._async_renamed,
+            failure=self._async_policy_failed,
+            switch=self._async_switched,
         )
-        watcher.async_follow(self.rulebook.policies, self._patient_until)
-        self.inspector.chore.async_request(0)
-        self.conflicts.chore.async_request(0)
 
     @callback
     def _async_adopt(self, rulebook: Rulebook) -> None:
         self.rulebook = rulebook
         self.policies = {policy.id: policy for policy in rulebook.policies}
-        self._announcer.async_follow(self.policies)
-        async_dispatcher_send(self._hass, signals.VIOLATIONS)
+        self.announcer.async_follow(self.policies)
         async_dispatcher_send(self._hass, signals.RULEBOOK)
+
+    @callback
+    def _async_policy_failed(self, policy: Policy, error: Exception) -> None:
+        self.reconfigurer.note(
+            "failure", removed=[policy.id], error=type(error).__name__
+        )
+        self._async_adopt(without(self.rulebook, {policy: as_mistake(policy, error)}))
+        self.inspector.chore.async_request(0)
+
+    @callback
+    def _async_switched(self, switch: Switch) -> None:
+        error = switch.error and type(switch.error).__name__
+        self.reconfigurer.note("checker", old=switch.old, new=switch.new, error=error)
+        backend = self.rulebook.tuning.backend
+        if switch.error and BACKENDS[backend].insisted:
+            said = {"backend": backend, "error": markdown.text(repr(switch.error))}
+            self._issues.async_set("backend_failed", Issue("backend_failed", said))
 
     @callback
     def _async_inventory_changed(self) -> None:
@@ -168,24 +200,24 @@ class House:
         async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     async def _async_options_changed(self, _hass: HomeAssistant, _: HouseEntry) -> None:
-        self._announcer.async_follow(self.policies)
+        self.reconfigurer.note("options")
+        self.announcer.async_follow(self.policies)
         if self.is_running:
             self.conflicts.chore.async_request(0)
 
     @callback
-    def _async_renamed(self, event: Event[Any]) -> None:
-        """Look device conditions up again: they follow an entity to its new id."""
-        if (old := event.data.get("old_entity_id")) and self.rulebook.names(old):
-            # Not eagerly: the watcher has yet to hear of the new id.
-            parse = self._async_parse()
-            self._entry.async_create_task(self._hass, parse, "parse", eager_start=False)
+    def _async_renamed(self, new_ids: Mapping[str, str]) -> None:
+        self.announcer.async_rename(new_ids)
+        # A device condition follows its entity, once it has been looked up again.
+        if any(map(self.rulebook.names, new_ids)):
+            load = self.async_load(self._blocks, "renaming")
+            self._entry.async_create_task(self._hass, load, "load", eager_start=False)
 
     async def _async_moved(self, _event: Event) -> None:
         """Take up a new time zone, position or unit system."""
         async with self._lock:
-            rulebook, watcher = self.rulebook, self.watcher
-            if watcher and not watcher.suits(rulebook.tuning, rulebook.policies):
-                await self._async_watch(rulebook)
+            if self.watcher and self.watcher.has_moved():
+                await self._async_watch(self.rulebook, "location")
 
     async def _async_inventory(self) -> Inventory:
         if self.watcher:
@@ -197,6 +229,9 @@ class House:
     def _subject(self) -> tuple[Rulebook, Inventory]:
         assert self.watcher, "Chores run only once the policies are being watched"
         return self.rulebook, self.watcher.inventory()
+
+    def _has_news(self) -> bool:
+        return not self._stopped and self.watcher is not None and self.watcher.has_news
 
     def _element(self, element_id: str) -> Element | None:
         return self.watcher.element(element_id) if self.watcher else None

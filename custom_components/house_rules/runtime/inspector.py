@@ -43,9 +43,10 @@ class Inspector:
         rulebook, inventory = self._subject()
         patience = self.patient_until - time.time()
         backend = rulebook.tuning.backend
-        missing, empty, obstacle = await self._hass.async_add_executor_job(
+        missing, misfits, empty, obstacle = await self._hass.async_add_executor_job(
             lambda: (
                 rulebook.missing(inventory, entities=patience <= 0),
+                rulebook.misfits(inventory),
                 rulebook.empty_sets(inventory),
                 BACKENDS[backend].obstacle(),
             )
@@ -59,7 +60,14 @@ class Inspector:
         for policy_id in before | empty:
             if before.get(policy_id) != empty.get(policy_id):
                 self._changed(policy_id)
-        self.mistakes = [*rulebook.mistakes, *missing]
+        self.mistakes = [*rulebook.mistakes, *missing, *misfits]
+        self._issues.async_replace(
+            "misfit_",
+            {
+                f"misfit_{i}": Issue("misfit", {"policy": i, "mistakes": _bullets(lines)})
+                for i, lines in self._by_policy(misfits).items()
+            },
+        )
         self._issues.async_replace("mistake_", self._repairs(rulebook, missing))
         if patience > 0:
             self.chore.async_request(patience)
@@ -84,7 +92,9 @@ class Inspector:
         for policy_id, lines in self._by_policy(rulebook.mistakes).items():
             if policy_id:
                 placeholders = {"policy": policy_id, "mistakes": _bullets(lines)}
-                issue = Issue("mistake_in_policy", placeholders, IssueSeverity.ERROR)
+                runs = any(policy.id == policy_id for policy in rulebook.policies)
+                key = "mistake_in_running_policy" if runs else "mistake_in_policy"
+                issue = Issue(key, placeholders, IssueSeverity.ERROR)
                 repairs[f"mistake_in_{slugify(policy_id)}"] = issue
             else:
                 placeholders = {"mistakes": _bullets(lines)}

@@ -1,14 +1,17 @@
-"""What House Rules remembers across restarts."""
+"""What House Rules remembers of its repairs across restarts."""
 
-from typing import Self
-
+import probatio as vol
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.helpers.storage import Store
 
 from ..const import DOMAIN
+from .allowance import Allowance
+from .shelf import Data, Shelf
 
 STORAGE_VERSION = 1
-_SAVE_DELAY = 10
+_SCHEMA = vol.Schema(
+    {vol.Optional(key): [str] for key in ("ignored", "announced", "summarised")},
+    extra=vol.ALLOW_EXTRA,
+)
 
 
 class Memory:
@@ -21,40 +24,22 @@ class Memory:
         self.announced: set[str] = set()
         #: Findings that share the summary repair.
         self.summarised: set[str] = set()
-        self._store = Store[dict[str, list[str]]](
-            hass, STORAGE_VERSION, DOMAIN, atomic_writes=True
-        )
-        self._latest = self._data()
-        self._unsaved = False
+        self.shelf = Shelf(hass, DOMAIN, STORAGE_VERSION, self._data)
+        self._writes = Allowance(burst=10, seconds=60)
 
-    @classmethod
-    async def async_load(cls, hass: HomeAssistant) -> Self:
-        """Return what was stored."""
-        memory = cls(hass)
-        data = await memory._store.async_load() or {}
-        memory.ignored.update(data.get("ignored", ()))
-        memory.announced.update(data.get("announced", ()))
-        memory.summarised.update(data.get("summarised", ()))
-        memory._latest = memory._data()
-        return memory
+    async def async_load(self) -> None:
+        """Take up what was stored."""
+        data = await self.shelf.async_load(_SCHEMA) or {}
+        self.ignored.update(data.get("ignored", ()))
+        self.announced.update(data.get("announced", ()))
+        self.summarised.update(data.get("summarised", ()))
 
     @callback
     def async_changed(self) -> None:
         """Save soon, if anything differs."""
-        if (data := self._data()) != self._latest:
-            self._latest, self._unsaved = data, True
-            self._store.async_delay_save(lambda: data, _SAVE_DELAY)
+        self.shelf.async_changed(self._writes, delay=1)
 
-    async def async_save(self) -> None:
-        """Save now, if anything has changed since loading."""
-        if self._unsaved:
-            await self._store.async_save(self._latest)
-
-    async def async_erase(self) -> None:
-        """Delete the file."""
-        await self._store.async_remove()
-
-    def _data(self) -> dict[str, list[str]]:
+    def _data(self) -> Data:
         return {
             "ignored": sorted(self.ignored),
             "announced": sorted(self.announced),

@@ -1,13 +1,12 @@
 """Sends a policy's news to its `notify` targets, without flooding them."""
 
-import time
 from collections.abc import Callable, Collection
 
 from homeassistant.core import HomeAssistant, callback
 
 from ..logic.policy import Policy
-from ..monitor.episodes import Episode
-from .alarm import Alarm
+from .alarm import SteadyAlarm
+from .allowance import Allowance
 from .violations import Violation
 
 #: This many warnings can go out at once. After that, one can every few seconds.
@@ -27,35 +26,42 @@ class Notifier:
         already_open: Collection[Violation],
     ) -> None:
         self.policy = policy
+        self._hass = hass
         self._send = send
-        self._alarm = Alarm(hass, self._async_send_due)
+        self._alarm = SteadyAlarm(hass, self._async_send_due)
+        self._allowance = Allowance(BURST, SECONDS_BETWEEN[policy.severity])
         #: The latest violation of each binding that has not been told.
         self._untold: dict[tuple[str, ...], Violation] = {}
         self._repeats = 0
         self._open = set(already_open)
         self._all_restored = True
         self._owes_good_news = False
-        #: When the allowance will be whole again.
-        self._rested_at = 0.0
 
     @callback
-    def async_record(self, episode: Episode, violation: Violation) -> None:
-        """Note that an episode has started or ended."""
-        if episode.end is not None:
+    def async_record(self, violation: Violation) -> None:
+        """Note that an episode has started, been carried over or ended."""
+        if violation.episode.end is not None:
             self._open.discard(violation)
-            self._all_restored &= episode.reason == "restored"
-            return
-        if not self._open:
-            self._all_restored = True
-        self._open.add(violation)
-        key = tuple(episode.binding.values())
-        self._repeats += key in self._untold
-        self._untold[key] = violation
+            self._all_restored &= violation.episode.reason == "restored"
+        elif violation not in self._open:
+            self._all_restored |= not self._open
+            self._open.add(violation)
+            self._owes_good_news |= violation.told
+            if not violation.told:
+                self.async_remind(violation)
+
+    @callback
+    def async_remind(self, violation: Violation) -> None:
+        """Tell of a violation with the next message, unless it is silenced."""
+        if not violation.is_silenced:
+            key = tuple(violation.elements)
+            self._repeats += key in self._untold
+            self._untold[key] = violation
 
     @callback
     def async_flush(self) -> None:
         """Send what has been noted, now or as soon as the allowance permits."""
-        self._async_send_due(time.time())
+        self._async_send_due(self._hass.loop.time())
 
     @callback
     def async_stop(self) -> None:
@@ -64,21 +70,24 @@ class Notifier:
 
     @callback
     def _async_send_due(self, now: float) -> None:
-        interval = SECONDS_BETWEEN[self.policy.severity]
-        allowed_at = self._rested_at - (BURST - 1) * interval
-        if self._untold and now < allowed_at:
-            self._alarm.async_set(allowed_at, now)
-        elif self._untold:
-            self._rested_at = max(self._rested_at, now) + interval
-            self._owes_good_news |= not self._open.isdisjoint(self._untold.values())
-            self._send(self.policy, self._warning(self._untold.values()))
+        self._allowance.seconds = SECONDS_BETWEEN[self.policy.severity]
+        untold = [each for each in self._untold.values() if not each.is_silenced]
+        if untold and now < self._allowance.next:
+            self._alarm.async_set(self._allowance.next, now)
+        else:
+            if untold:
+                self._warn(untold, now)
             self._untold, self._repeats = {}, 0
         if self._owes_good_news and not self._open:
             self._owes_good_news = False
             if self._all_restored:
                 self._send(self.policy, "Restored: this policy is no longer broken.")
 
-    def _warning(self, violations: Collection[Violation]) -> str:
+    def _warn(self, violations: Collection[Violation], now: float) -> None:
+        self._allowance.spend(now)
+        self._owes_good_news |= not self._open.isdisjoint(violations)
+        for violation in violations:
+            violation.told = True
         ongoing_first = sorted(violations, key=lambda each: each not in self._open)
         lines = [
             violation.line + ("" if violation in self._open else " (now over)")
@@ -86,4 +95,4 @@ class Notifier:
         ]
         if more := len(violations) - len(lines) + self._repeats:
             lines.append(f"and {more} more since the last message")
-        return "\n".join(lines)
+        self._send(self.policy, "\n".join(lines))

@@ -1,17 +1,16 @@
 """The violations that are open now, and the event that each start and end fires."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from homeassistant.const import Platform
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import entity_registry as er
-from homeassistant.util import dt as dt_util
 
 from ..const import DOMAIN, EVENT_VIOLATION
 from ..monitor.episodes import Episode
-from .wording import Wording
+from .wording import Wording, iso
 
 _MOST_FACTS = 20
 
@@ -21,13 +20,29 @@ def policy_unique_id(policy_id: str) -> str:
     return f"policy_{policy_id}"
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Violation:
-    """An episode, in the words that it was given when it started."""
+    """An episode, in the words that it was given at its start, and who knows of it."""
 
     episode: Episode
     message: str
     names: list[str]
+    #: A message has gone to the policy's `notify` targets.
+    told: bool = False
+    #: The user has dismissed a notification that listed it.
+    dismissed: bool = False
+    acknowledged: bool = False
+    snoozed_until: float | None = None
+
+    @property
+    def elements(self) -> Collection[str]:
+        """The ids of the bound entities and areas."""
+        return self.episode.binding.values()
+
+    @property
+    def is_silenced(self) -> bool:
+        """Whether the user has asked not to be told."""
+        return self.acknowledged or self.snoozed_until is not None
 
     @property
     def line(self) -> str:
@@ -43,7 +58,9 @@ class Violation:
         return {
             "binding": dict(self.episode.binding),
             "message": self.message[:255],
-            "start": _iso(self.episode.start),
+            "start": iso(self.episode.start),
+            "acknowledged": self.acknowledged,
+            "snoozed_until": self.snoozed_until and iso(self.snoozed_until),
         }
 
 
@@ -53,54 +70,59 @@ class Violations:
     def __init__(self, hass: HomeAssistant, wording: Wording) -> None:
         #: How many episodes have started since set-up.
         self.started = 0
+        #: By serial, those from before a restart that no watch has taken over yet.
+        self.dormant: dict[int, Violation] = {}
         self._hass = hass
         self._wording = wording
-        self._open: dict[str, dict[tuple[str, ...], Violation]] = {}
+        self._open: dict[str, dict[int, Violation]] = {}
 
     @property
     def counts(self) -> dict[str, int]:
         """The number of violations of each policy that has any."""
-        return {
-            policy_id: len(open_) for policy_id, open_ in self._open.items() if open_
-        }
+        return {policy_id: len(open_) for policy_id, open_ in self._open.items()}
 
     def of(self, policy_id: str) -> Collection[Violation]:
         """Return a policy's open violations, oldest first."""
         return self._open.get(policy_id, {}).values()
 
-    @callback
-    def async_record(self, episode: Episode) -> Violation:
-        """Note that an episode has started or ended."""
-        open_ = self._open.setdefault(episode.policy.id, {})
-        key = tuple(episode.binding.values())
-        if episode.end is not None:
-            return open_.pop(key)
-        wording = self._wording
-        open_[key] = Violation(
-            episode, wording.message(episode), wording.names(episode)
-        )
-        self.started += 1
-        return open_[key]
+    def everything(self) -> Iterator[Violation]:
+        """Yield every violation, dormant or open."""
+        for violations in (self.dormant, *self._open.values()):
+            yield from violations.values()
 
     @callback
-    def async_fire(self, episode: Episode, violation: Violation) -> None:
+    def async_record(self, episode: Episode) -> Violation:
+        """Note that an episode has started, been carried over or ended."""
+        open_ = self._open.setdefault(episode.policy.id, {})
+        serial, wording = episode.serial, self._wording
+        violation = open_.get(serial) or self.dormant.pop(serial, None)
+        if violation is None:
+            violation = Violation(
+                episode, wording.message(episode), wording.names(episode)
+            )
+            self.started += 1
+        open_[serial], violation.episode = violation, episode
+        if episode.end is not None:
+            del open_[serial]
+        if not open_:
+            del self._open[episode.policy.id]
+        return violation
+
+    @callback
+    def async_fire(self, violation: Violation) -> None:
         """Fire the event for an episode's start or end."""
-        policy = episode.policy
+        episode, policy = violation.episode, violation.episode.policy
         data: dict[str, Any] = {
             "type": "started" if episode.end is None else "ended",
             "policy": policy.id,
             "name": policy.name,
             "severity": policy.severity,
-            "binding": dict(episode.binding),
+            **violation.summary,
             "message": violation.message,
-            "facts": [
-                {"id": element, "field": field, "value": _small(value)}
-                for element, field, value in episode.facts[:_MOST_FACTS]
-            ],
-            "start": _iso(episode.start),
+            "facts": facts_of(episode),
         }
         if episode.end is not None:
-            data |= {"end": _iso(episode.end), "reason": episode.reason}
+            data |= {"end": iso(episode.end), "reason": episode.reason}
         if sensor := er.async_get(self._hass).async_get_entity_id(
             Platform.BINARY_SENSOR, DOMAIN, policy_unique_id(policy.id)
         ):
@@ -108,8 +130,12 @@ class Violations:
         self._hass.bus.async_fire(EVENT_VIOLATION, data)
 
 
-def _iso(timestamp: float) -> str:
-    return dt_util.utc_from_timestamp(timestamp).isoformat()
+def facts_of(episode: Episode) -> list[dict[str, object]]:
+    """Return an episode's first facts, small enough for an event."""
+    return [
+        {"id": element, "field": field, "value": _small(value)}
+        for element, field, value in episode.facts[:_MOST_FACTS]
+    ]
 
 
 def _small(value: object) -> object:

@@ -1,9 +1,10 @@
 """Connects the monitor to Home Assistant's states, registries and timers."""
 
+import asyncio
 import time
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from dataclasses import replace
-from math import inf
+from collections import deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from homeassistant.const import (
@@ -26,7 +27,6 @@ from homeassistant.util import dt as dt_util
 from ..const import DOMAIN
 from ..home.feed import Element, Feed
 from ..home.inventory import Entity, Inventory
-from ..home.mistakes import Mistake
 from ..home.policies.rulebook import Tuning
 from ..home.registries import async_read_entities, read_inventory, read_site
 from ..home.sky import calendar_at
@@ -34,57 +34,88 @@ from ..logic import fields
 from ..logic.formula import Clock, Field
 from ..logic.policy import Policy, nodes_of
 from ..monitor.agenda import Agenda
-from ..monitor.checkers import BACKENDS, Workshop
+from ..monitor.checkers import BACKENDS, Switch, Workshop
 from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
+from ..monitor.estate import Estate, Timer
+from ..monitor.reconfiguration import Outcome, blaming
 from ..monitor.store import Record
-from .alarm import Alarm
+from .alarm import LONGEST_SLEEP, Alarm
+from .echoes import Echo, Echoes
 from .edits import Edits, async_follow_registries, reread_entity
 from .opaque import Opaques
+from .slices import async_in_slices
 
 #: Seconds for which an entity with no registry entry may vanish in a reload.
 LONGEST_RELOAD = 10.0
+#: A policy with more violations than this at once is stopped.
+MOST_VIOLATIONS = 10_000
+#: Seconds. If the wall clock gains or loses more at a stroke, it has been set.
+LEAST_JUMP = 1.0
+#: The episodes to announce before the event loop gets its turn.
+NEWS_AT_ONCE = 25
 _SUN_TIMES = {Clock("sunrise"), Clock("sunset")}
+
+
+class Stopped(Exception):
+    """The watcher was stopped while it was being reconfigured."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Listeners:
+    """Who hears of what."""
+
+    episode: Callable[[Episode], None]
+    #: Given a policy's id.
+    blindness: Callable[[str], None]
+    inventory: Callable[[], None]
+    #: Given each new entity id, by the old one.
+    renaming: Callable[[Mapping[str, str]], None]
+    #: A policy that is no longer being watched, and why.
+    failure: Callable[[Policy, Exception], None]
+    switch: Callable[[Switch], None]
 
 
 class Watcher:
     """Watches policies in a running Home Assistant."""
 
     def __init__(
-        self,
-        hass: HomeAssistant,
-        tuning: Tuning,
-        *,
-        on_episode: Callable[[Episode], None],
-        on_blindness: Callable[[str], None],
-        on_inventory: Callable[[], None],
+        self, hass: HomeAssistant, listeners: Listeners, patient_until: float
     ) -> None:
         self._hass = hass
-        self._on_episode = on_episode
-        self._on_blindness = on_blindness
-        self._on_inventory = on_inventory
-        self.tuning, self.site = tuning, read_site(hass)
+        self._listeners = listeners
+        self.site = read_site(hass)
         self._opaques = Opaques(hass, self._record_of, self._async_reconsider)
-        cache = Path(hass.config.cache_path(DOMAIN))
-        workshop = Workshop(cache, run=hass.async_add_executor_job)
+        self._opaques.patient_until = patient_until
+        self._workshop = Workshop(
+            Path(hass.config.cache_path(DOMAIN)),
+            run=hass.async_add_executor_job,
+            # Later, because a checker is at work, and the monitor cannot be re-entered.
+            on_switch=lambda each: hass.loop.call_soon(listeners.switch, each),
+        )
         self._monitor: Monitor = Monitor(
             time.time(),
             calendar=calendar_at(self.site, dt_util.get_default_time_zone()),
             outside=self._opaques,
-            backend=replace(BACKENDS[tuning.backend], workshop=workshop),
-            max_delay=tuning.max_delay,
+            most_violations=MOST_VIOLATIONS,
             tracks_blindness=True,
         )
+        self._failures = deque[tuple[Policy, Exception]]()
+        self._monitor.on_failure = lambda *failure: self._failures.append(failure)
+        self._echoes = Echoes()
         self._feed = Feed(
             self._monitor,
             read_inventory(hass, {}).areas.values(),
             current=hass.states.get,
             temperature_unit=self.site.temperature_unit,
-            grace=tuning.grace,
+            grace=Tuning().grace,
         )
+        #: How far the wall clock is ahead of the event loop's, which is never set.
+        self._lead = time.time() - hass.loop.time()
         self._alarm = Alarm(hass, self._async_advance)
         self._vanished = Agenda[str]()
         self._farewell = Alarm(hass, self._async_drop_vanished)
+        self._settling: asyncio.Task[None] | None = None
         self._stop_reports: CALLBACK_TYPE | None = None
         self._stops = [
             hass.bus.async_listen(
@@ -93,23 +124,27 @@ class Watcher:
             *async_follow_registries(hass, self._feed.elements, self._async_edited),
         ]
 
-    async def async_read_home(self, policies: Collection[Policy]) -> None:
-        """Fill the policies' sets bit by bit. What changes meanwhile is heard of."""
-        self._feed.read_for(policies)
+    async def async_read_home(self) -> None:
+        """Get to know the entities, bit by bit. What changes meanwhile is heard of."""
         async for entities in async_read_entities(self._hass):
-            self._feed.describe(time.time(), entities)
+            self._feed.describe(self._async_time(time.time()), entities)
 
-    def suits(self, tuning: Tuning, policies: Iterable[Policy]) -> bool:
-        """Return whether this can watch some policies in the home as it now is."""
+    def has_moved(self) -> bool:
+        """Return whether the time zone, the units or a position that counts differ."""
         site, old = read_site(self._hass), self.site
-        if _SUN_TIMES.isdisjoint(nodes_of(policies)):  # A boat's position is no news.
+        if _SUN_TIMES.isdisjoint(nodes_of(self._policies)):  # A boat's is no news.
             old = replace(
                 old,
                 latitude=site.latitude,
                 longitude=site.longitude,
                 elevation=site.elevation,
             )
-        return (tuning, site) == (self.tuning, old)
+        return site != old
+
+    @property
+    def has_news(self) -> bool:
+        """Whether episodes are waiting to be passed on, as they soon will be."""
+        return bool(self._monitor.news)
 
     def inventory(self) -> Inventory:
         """Return a snapshot of the home, which another thread may read."""
@@ -135,44 +170,70 @@ class Watcher:
         watch = self._monitor.watches.get(policy_id)
         return watch.blindness.elements if watch else ()
 
-    async def async_prepare(self, policies: Iterable[Policy]) -> list[Mistake]:
-        """Get ready to follow policies, and return why some cannot be."""
-        mistakes = []
-        for policy in policies:
-            try:
-                await self._opaques.async_prepare(policy)
-            except Mistake as mistake:
-                mistake.policy = policy.id
-                mistakes.append(mistake)
-        return mistakes
+    def timers(self) -> dict[str, Sequence[Timer]]:
+        """Return each policy's running `for` timers."""
+        return {i: w.ledger.estate().timers for i, w in self._monitor.watches.items()}
 
-    @callback
-    def async_follow(
-        self, policies: Collection[Policy], patient_until: float = -inf
-    ) -> None:
-        """Watch just these policies. One that means the same as before carries on."""
-        self._opaques.patient_until = patient_until
-        self._feed.follow(time.time(), policies, patient_until)
-        self._opaques.async_keep(policies)
-        self._async_follow_reports(
-            any(
-                isinstance(node, Field) and node.name == fields.LAST_REPORTED
-                for node in nodes_of(policies)
-            )
+    async def async_follow(
+        self,
+        policies: Collection[Policy],
+        tuning: Tuning,
+        legacy: Callable[[str], Estate],
+    ) -> Outcome:
+        """Watch just these policies, or raise `Unwatchable` and change nothing.
+
+        The caller can take up the outcome before any news of it is passed on.
+        """
+        site = read_site(self._hass)
+        settings = replace(
+            self._monitor.settings,
+            backend=replace(BACKENDS[tuning.backend], workshop=self._workshop),
+            max_delay=tuning.max_delay,
         )
-        self._async_settle()
+        if site != self.site:
+            calendar = calendar_at(site, dt_util.get_default_time_zone())
+            settings = replace(settings, calendar=calendar)
+        self._async_follow_reports([*self._policies, *policies])
+        try:
+            for policy in policies:
+                with blaming(policy):
+                    await self._opaques.async_prepare(policy)
+            steps = self._feed.reconfigure(policies, settings, legacy)
+            outcome = await async_in_slices(steps, self._async_resume)
+            self.site = site
+            self._feed.retune(
+                temperature_unit=site.temperature_unit, grace=tuning.grace
+            )
+            return outcome
+        finally:
+            watched = self._policies if self._stops else []
+            self._opaques.async_keep(watched)
+            self._async_follow_reports(watched)
+            self._echoes.follow(watched, self._reads_our_entities)
+            self._async_settle_soon()
 
     @callback
     def async_stop(self) -> None:
         """Stop, without ending any episode."""
         self._monitor.flush()
-        self._async_settle()
-        self._alarm.async_cancel()
-        self._farewell.async_cancel()
-        self._async_follow_reports(wanted=False)
-        self._opaques.async_stop()
+        while self._monitor.news:
+            self._async_settle()
         while self._stops:
             self._stops.pop()()
+        self._alarm.async_cancel()
+        self._farewell.async_cancel()
+        self._async_follow_reports(())
+        self._opaques.async_stop()
+
+    @property
+    def _policies(self) -> list[Policy]:
+        return [watch.policy for watch in self._monitor.watches.values()]
+
+    def _reads_our_entities(self, policy: Policy) -> bool:
+        """Return whether a policy has one in a set. It must have named it to do so."""
+        members = (e for over in policy.sets for e in self.members(over))
+        elements = map(self.element, (*policy.named_elements, *members))
+        return any(isinstance(e, Entity) and e.integration == DOMAIN for e in elements)
 
     def _record_of(self, element_id: str) -> Record | None:
         return self._monitor.store.records.get(element_id)
@@ -192,6 +253,8 @@ class Watcher:
     @callback
     def _async_state_changed(self, event: Event[EventStateChangedData]) -> None:
         data, now, feed = event.data, event.time_fired_timestamp, self._feed
+        if not 0 <= now - self._monitor.now < LEAST_JUMP:
+            now = self._async_time(now)
         entity_id, old, state = data["entity_id"], data["old_state"], data["new_state"]
         is_plain = old and state and old.attributes is state.attributes
         if not is_plain and _redescribes(old, state):
@@ -209,7 +272,7 @@ class Watcher:
             self._async_settle()
 
     @callback
-    def _async_follow_reports(self, wanted: bool) -> None:
+    def _async_follow_reports(self, policies: Iterable[Policy]) -> None:
         @callback
         def is_read(data: EventStateReportedData) -> bool:
             return data["entity_id"] in self._feed.records
@@ -217,13 +280,17 @@ class Watcher:
         @callback
         def async_reported(event: Event[EventStateReportedData]) -> None:
             entity_id, state = event.data["entity_id"], event.data["new_state"]
-            self._feed.report_one(event.time_fired_timestamp, entity_id, state)
+            now = self._async_time(event.time_fired_timestamp)
+            self._feed.report_one(now, entity_id, state)
             self._async_settle()
 
         if self._stop_reports:
             self._stop_reports()
         self._stop_reports = None
-        if wanted:
+        if self._stops and any(
+            isinstance(node, Field) and node.name == fields.LAST_REPORTED
+            for node in nodes_of(policies)
+        ):
             listen = self._hass.bus.async_listen
             self._stop_reports = listen(EVENT_STATE_REPORTED, async_reported, is_read)
 
@@ -232,19 +299,15 @@ class Watcher:
         due = self._vanished.pop_due(now)
         self._farewell.async_set(self._vanished.next, now)
         if gone := [e for e in due if self._hass.states.get(e) is None]:
-            self._async_edited(now, dict.fromkeys(gone), {})
+            self._async_edited(time.time(), dict.fromkeys(gone), {})
 
     @callback
     def _async_edited(
-        self, now: float, elements: Edits, former_ids: Mapping[str, str]
+        self, now: float, elements: Edits, new_ids: Mapping[str, str]
     ) -> None:
-        records = self._feed.records
-        inherited = {
-            new: records[old].raw
-            for new, old in former_ids.items()
-            if old in records and self._hass.states.get(new) is None
-        }
-        self._feed.describe(now, elements, inherited)
+        if new_ids:
+            self._listeners.renaming(new_ids)
+        self._feed.describe(self._async_time(now), elements, new_ids=new_ids)
         self._async_described(gone=None in elements.values())
 
     @callback
@@ -253,29 +316,71 @@ class Watcher:
             self._opaques.async_drop_unread()
         self._opaques.async_registries_changed()
         self._async_settle()
-        self._on_inventory()
+        self._listeners.inventory()
 
     @callback
     def _async_reconsider(self, owners: Collection[str]) -> None:
-        self._feed.advance(now := time.time())
+        self._feed.advance(now := self._async_time(time.time()))
         self._monitor.reconsider(now, owners)
         self._async_settle()
 
     @callback
+    def _async_resume(self) -> None:
+        if not self._stops:
+            raise Stopped
+        self._async_advance(time.time())
+
+    @callback
     def _async_advance(self, now: float) -> None:
-        self._feed.advance(now)
+        self._feed.advance(self._async_time(now))
         self._async_settle()
+
+    @callback
+    def _async_time(self, claimed: float) -> float:
+        """Return the time of a change, once any setting of the clock is allowed for."""
+        now = time.time()
+        jump = now - self._hass.loop.time() - self._lead
+        self._lead += jump
+        if abs(jump) < LEAST_JUMP:
+            return claimed
+        self._feed.advance(now - jump)
+        self._feed.jump(jump)
+        self._opaques.patient_until += jump
+        self._alarm.async_cancel()
+        self._async_settle_soon()
+        return now
 
     @callback
     def _async_settle(self) -> None:
         """Set the timer, and pass on the news. Whoever hears it may change a state."""
-        monitor = self._monitor
+        monitor, listeners = self._monitor, self._listeners
         if (deadline := self._feed.deadline) < self._alarm.due:
-            self._alarm.async_set(deadline, max(monitor.now, time.time()))
-        while monitor.news:
-            self._on_episode(monitor.news.popleft())
+            now = max(monitor.now, time.time())
+            self._alarm.async_set(min(deadline, now + LONGEST_SLEEP), now)
+        allowed = NEWS_AT_ONCE
+        while monitor.news and (allowed := allowed - 1):
+            episode = monitor.news.popleft()
+            if self._echoes.is_endless(episode):
+                self._failures.append((episode.policy, Echo()))
+                monitor.drop(episode.policy.id)
+            listeners.episode(episode)
+        if monitor.news:
+            self._async_settle_soon()
         while monitor.blinked:
-            self._on_blindness(monitor.blinked.pop())
+            listeners.blindness(monitor.blinked.pop())
+        while self._failures:
+            listeners.failure(*self._failures.popleft())
+
+    @callback
+    def _async_settle_soon(self) -> None:
+        async def async_settle() -> None:
+            self._settling = None
+            if self._stops:
+                self._async_settle()
+
+        self._settling = self._settling or self._hass.async_create_task(
+            async_settle(), "house_rules news", eager_start=False
+        )
 
 
 def _may_be_reloading(known: Element | None) -> bool:

@@ -131,6 +131,11 @@ def moment(timestamp: float) -> str:
     return f"{local:%H:%M on %Y-%m-%d}"
 
 
+def iso(timestamp: float) -> str:
+    """Return a time as events and attributes give it."""
+    return dt_util.utc_from_timestamp(timestamp).isoformat()
+
+
 def _rounded(amount: float) -> str:
     return f"{round(amount, 2):.12g}"
 

@@ -9,9 +9,9 @@ from .adaptive import AdaptiveChecker
 from .base import Backend, Checker, Ids
 from .incremental import IncrementalChecker
 from .reference import ReferenceChecker
-from .workshop import Workshop, obstacle
+from .workshop import Switch, Workshop, obstacle
 
-__all__ = ["BACKENDS", "Backend", "Checker", "Choice", "Ids", "Workshop"]
+__all__ = ["BACKENDS", "Backend", "Checker", "Choice", "Ids", "Switch", "Workshop"]
 
 
 @dataclass(frozen=True, slots=True)

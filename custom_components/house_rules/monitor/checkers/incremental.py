@@ -7,7 +7,7 @@ through the indexes, and when the batch is over each marked binding is tested on
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, Self
 
 from ...logic.formula import AtLeast, Field, Formula, Sum, Value, Var, free_variables
 from ..codegen import RowModule
@@ -25,14 +25,34 @@ class IncrementalChecker:
     name = "python"
 
     def __init__(self, plan: Plan, asker: Asker) -> None:
-        self.tables = [Table() for _ in plan.contexts]
+        self._tables = [Table() for _ in plan.contexts]
         self._matches = Matches(plan.arity)
         self.matches = self._matches.all
         self._marked: set[Ids] = set()
-        module = _TableModule(plan, self.tables, m=asker, marked=self._marked)
+        module = _TableModule(plan, self._tables, m=asker, marked=self._marked)
         self._test = module.binding_test()
         self._appliers = [module.applier(each, self._matches) for each in plan.contexts]
         self._caches = module.caches
+        self._filer = module.filer
+
+    def carry_on(self, rows: Iterable[Change], matches: Iterable[Ids]) -> Self:
+        """Take over some rows, and the matches that they give, with no search."""
+        filers = list(map(self._filer, self._tables))
+        for context, element, _, row in rows:
+            filers[context](element, row)
+        self._matches.flip(matches)
+        return self
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return sum(len(table.rows) for table in self._tables)
+
+    def rows(self) -> Iterable[Change]:
+        """Yield every row, as the change that adds it."""
+        for context, table in enumerate(self._tables):
+            for element, row in table.rows.items():
+                yield context, element, None, row
 
     def offer(self, changes: Iterable[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
@@ -111,6 +131,10 @@ class _TableModule(RowModule):
             f"if {row} := new:",
             *(f" {line}" for line in [*table.addition(self.refer), *marks]),
         )
+
+    def filer(self, table: Table) -> Callable[..., None]:
+        """Return a function that only adds a row."""
+        return self.define(["element", "new"], *table.addition(self.refer))
 
     def _marks(self, context: Context) -> list[str]:
         """Return lines that mark the bindings which a context's row joins with."""

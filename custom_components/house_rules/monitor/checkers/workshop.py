@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..kernels.layout import Unsupported
 from ..plan import Plan
@@ -27,6 +27,14 @@ def _at_once(job: Callable[[], None]) -> None:
     job()
 
 
+class Switch(NamedTuple):
+    """One checker has taken over from another, or from one that raised an error."""
+
+    old: str
+    new: str
+    error: Exception | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Workshop:
     """Where compiled kernels are kept, and how to get slow work done."""
@@ -35,6 +43,7 @@ class Workshop:
     #: How many threads one check may use.
     threads: int = os.cpu_count() or 1
     run: Callable[[Callable[[], None]], object] = _at_once
+    on_switch: Callable[[Switch], object] = lambda _switch: None
 
     def order(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
         """Start to build a plan's kernels, for each engine that is able to run it."""

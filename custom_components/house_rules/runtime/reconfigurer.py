@@ -1,0 +1,121 @@
+"""Moves the watcher from one rulebook to the next, and keeps a record of doing so."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from homeassistant.exceptions import HomeAssistantError
+
+from ..const import DOMAIN
+from ..home.mistakes import Mistake
+from ..home.policies import Rulebook
+from ..logic.policy import Policy
+from ..monitor.estate import Estate
+from ..monitor.reconfiguration import Unwatchable
+from ..monitor.watch import Swamped
+from .echoes import Echo
+from .watcher import MOST_VIOLATIONS, Watcher
+from .wording import iso
+
+_LOGGER = logging.getLogger(__name__)
+_MOST_RECORDED = 20
+_CAUSES: dict[type, str] = {
+    Swamped: f"It has more than {MOST_VIOLATIONS:,} violations at once, which is the "
+    "limit. Narrow its sets, or tie its variables together in 'when'",
+    Echo: "It reads a sensor of House Rules that it changes itself, so it is broken "
+    "and restored without end",
+}
+
+
+class Reconfigurer:
+    """A policy with a mistake keeps its last good version. A failure keeps all."""
+
+    def __init__(self) -> None:
+        #: The latest reconfigurations, for diagnostics.
+        self.record = deque[dict[str, Any]](maxlen=_MOST_RECORDED)
+
+    def note(self, cause: str, **details: object) -> None:
+        """Record a reconfiguration."""
+        self.record.append({"time": iso(time.time()), "cause": cause, **details})
+
+    async def async_reconfigure(
+        self,
+        watcher: Watcher,
+        wanted: Rulebook,
+        running: Rulebook | None,
+        legacy: Callable[[str], Estate],
+        cause: str,
+    ) -> Rulebook:
+        """Return the rulebook that is now watched, or raise and change nothing."""
+        began, refused = time.monotonic(), dict[Policy, Mistake]()
+        while True:
+            rulebook = _workable(wanted, running or Rulebook(), refused)
+            try:
+                outcome = await watcher.async_follow(
+                    rulebook.policies, rulebook.tuning, legacy
+                )
+            except Unwatchable as failure:
+                policy, error = failure.policy, failure.__cause__
+                refused[policy] = mistake = as_mistake(policy, error)
+                if running and not isinstance(error, Mistake | Swamped):
+                    self.note(cause, failed=policy.id, error=type(error).__name__)
+                    raise HomeAssistantError(
+                        translation_domain=DOMAIN,
+                        translation_key="reconfiguration_failed",
+                        translation_placeholders={
+                            "policy": policy.id,
+                            "error": mistake.explanation,
+                        },
+                    ) from error
+            else:
+                seconds = round(time.monotonic() - began, 3)
+                self.note(cause, seconds=seconds, **asdict(outcome))
+                return rulebook
+
+
+def as_mistake(policy: Policy, error: BaseException | None) -> Mistake:
+    """Return why a policy cannot be watched."""
+    if isinstance(error, Mistake):
+        mistake = error
+    elif cause := _CAUSES.get(type(error)):
+        mistake = Mistake(cause, at=policy.location)
+    else:
+        _LOGGER.error("The policy %s has failed", policy.id, exc_info=error)
+        cause = f"House Rules has failed on it, which is worth reporting: {error!r}"
+        mistake = Mistake(cause, at=policy.location)
+    mistake.policy = policy.id
+    return mistake
+
+
+def without(rulebook: Rulebook, refused: Mapping[Policy, Mistake]) -> Rulebook:
+    """Return a rulebook that has mistakes in place of some policies."""
+    return replace(
+        rulebook,
+        policies=tuple(policy for policy in rulebook.policies if policy not in refused),
+        mistakes=(*rulebook.mistakes, *refused.values()),
+    )
+
+
+def _workable(
+    wanted: Rulebook, running: Rulebook, refused: Mapping[Policy, Mistake]
+) -> Rulebook:
+    """Return a rulebook with the last good version of each faulty policy."""
+    wanted = without(wanted, refused)
+    present = {policy.id for policy in wanted.policies}
+    blamed = {mistake.policy for mistake in wanted.mistakes}
+    some_are_hidden = any(mistake.hides_policies for mistake in wanted.mistakes)
+    kept = [
+        policy
+        for policy in running.policies
+        if policy.id not in present and policy not in refused
+        if policy.id in blamed or some_are_hidden
+    ]
+    references = {policy.id: running.references[policy.id] for policy in kept}
+    return replace(
+        wanted,
+        policies=(*wanted.policies, *kept),
+        references={**wanted.references, **references},
+    )

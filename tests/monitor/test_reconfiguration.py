@@ -1,0 +1,147 @@
+"""Whatever is changed under a running monitor, its episodes stay exact."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from benchmarks.monitoring.engine import BACKENDS
+from custom_components.house_rules.logic.formula import Clock, Held, walk
+from custom_components.house_rules.monitor import reconfiguration
+from custom_components.house_rules.monitor.engine import Monitor
+from custom_components.house_rules.monitor.kernels.checker import KernelChecker
+from custom_components.house_rules.monitor.reconfiguration import at_once, reconfigure
+from custom_components.house_rules.monitor.schedulers import KeyedGeas
+
+from .drive import episodes, expected, monitored
+from .generate import ELEMENTS, START, random_case, random_policy
+
+SEEDS = range(100)
+PYTHON, REFERENCE = BACKENDS["python"], BACKENDS["reference"]
+
+
+def test_switching_backend_step_by_step_among_the_changes(monkeypatch):
+    monkeypatch.setattr(reconfiguration, "STEP", 1)
+    switches = 0
+
+    def switching(monitor):
+        nonlocal switches
+        while True:
+            other = PYTHON if monitor.settings.backend is REFERENCE else REFERENCE
+            settings = replace(monitor.settings, backend=other)
+            outcome = yield from reconfigure(monitor, [policy], settings)
+            switches += len(outcome.replaced)
+
+    def meddle(monitor, change):
+        steps = work.setdefault(monitor, switching(monitor))
+        for _ in range(random.randrange(4)):
+            next(steps)
+        return change
+
+    for seed in SEEDS:
+        policy, random, work = random_case(seed)[0], Random(seed), {}
+        heard = monitored(seed, PYTHON, KeyedGeas, meddle)
+        assert episodes(heard) == expected(seed), f"seed {seed}"
+    assert switches > 5 * len(SEEDS)
+
+
+def test_a_reconfiguration_that_is_given_up_leaves_no_trace():
+    def meddle(monitor, change):
+        steps = reconfigure(monitor, [random_policy(random)], monitor.settings)
+        next(steps), next(steps)
+        steps.close()
+        return change
+
+    for seed in SEEDS[:5]:
+        random = Random(-seed - 1)
+        assert episodes(monitored(seed, PYTHON, KeyedGeas, meddle)) == expected(seed)
+
+
+def test_renamed_elements_keep_their_past():
+    def meddle(monitor, change):
+        old = random.choice(ELEMENTS)
+        if old in monitor.store.records and old not in policy.named_elements:
+            # A longer id sorts as the old one does, which `distinct` depends on.
+            rename(monitor, old, f"{old}'")
+            rename(monitor, f"{old}'", old)
+        return change
+
+    def rename(monitor, old, new):
+        sets = [over for over, members in monitor.store.sets.items() if old in members]
+        records = {old: None, new: monitor.store.records[old]}
+        joins, leaves = ([(over, e) for over in sets] for e in (new, old))
+        monitor.change(monitor.now, records, joins, leaves, {old: new})
+
+    for seed in SEEDS:
+        policy, random = random_case(seed)[0], Random(seed)
+        heard = monitored(seed, PYTHON, KeyedGeas, meddle)
+        assert episodes(heard) == expected(seed), f"seed {seed}"
+
+
+def test_durations_run_on_when_the_clock_jumps():
+    def meddle(monitor, change):
+        seconds = random.choice([-86_400, -7, 3, 10**6])
+        monitor.jump(seconds, {})
+        monitor.jump(-seconds, {})
+        return change
+
+    for seed in SEEDS:
+        nodes, random = list(walk(*random_case(seed)[0].formulas)), Random(seed)
+        if not any(isinstance(node, Clock) for node in nodes):
+            heard = monitored(seed, PYTHON, KeyedGeas, meddle)
+            assert episodes(heard) == expected(seed), f"seed {seed}"
+
+
+def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
+    def forgetful(random, policy_id):
+        policy = random_policy(random)
+        if any(isinstance(node, Held) for node in walk(*policy.formulas)):
+            return forgetful(random, policy_id)
+        return replace(policy, id=policy_id, delay=0, clear_when=None)
+
+    def violations(monitor):
+        monitor.flush()
+        return {i: set(watch.ledger.open) for i, watch in monitor.watches.items()}
+
+    for seed in SEEDS[:30]:
+        random, stream = Random(seed), random_case(seed)[1]
+        monitor, policies = Monitor(START), {}
+        joins = [(over, e) for over, members in stream.sets.items() for e in members]
+        monitor.change(START, stream.records, joins)
+        for change in stream.changes[:15]:
+            monitor.change(*change)
+            before, edited = monitor.watches, random.choice("abc")
+            policies[edited] = forgetful(random, edited)
+            if random.random() < 0.2:
+                del policies[edited]
+            at_once(reconfigure(monitor, policies.values(), monitor.settings))
+            assert all(monitor.watches[i] is before[i] for i in policies if i != edited)
+
+            fresh, store = Monitor(monitor.now), monitor.store
+            members = [(over, e) for over in store.sets for e in store.sets[over]]
+            fresh.change(monitor.now, store.records, members)
+            for policy in policies.values():
+                fresh.watch(policy)
+            assert violations(monitor) == violations(fresh), f"seed {seed}"
+        still_open = [e for e in episodes((e, 0) for e in monitor.news) if e[2] is None]
+        assert len(still_open) == sum(map(len, violations(monitor).values()))
+
+
+@pytest.mark.parametrize("backend", ["numpy"], indirect=True)
+@pytest.mark.parametrize("method", ["__init__", "offer", "_found"])
+def test_a_kernel_that_fails_loses_no_change(backend, method, monkeypatch):
+    working, switches = getattr(KernelChecker, method), []
+    workshop = replace(backend.workshop, on_switch=switches.append)
+
+    def failing(*arguments):
+        result = working(*arguments)
+        if random.random() < 0.1:
+            raise MemoryError
+        return result
+
+    monkeypatch.setattr(KernelChecker, method, failing)
+    for seed in SEEDS[:60]:
+        random = Random(seed)
+        heard = monitored(seed, replace(backend, workshop=workshop), KeyedGeas)
+        assert episodes(heard) == expected(seed), f"seed {seed}"
+    assert {switch.new for switch in switches if switch.error} == {"python"}
