@@ -32,7 +32,7 @@ OTHER_TEXT = ("something else", "another thing")
 #: A function of more combinations of values than this is not tabulated.
 MOST_COMBINATIONS = 20_000
 #: The most marks that an unknown takes over from one that it is compared with.
-MOST_SHARED = 60
+MOST_SHARED = 120
 
 #: The difference of these is the start of today, which is an unknown of its own.
 _SINCE_MIDNIGHT = [Clock("timestamp"), Clock("time")]
