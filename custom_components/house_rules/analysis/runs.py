@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..logic import fields
 from ..logic.build import (
@@ -15,7 +16,7 @@ from ..logic.build import (
     known,
     negate,
 )
-from ..logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula, Opaque
+from ..logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula, IfElse, Opaque
 from ..logic.polarity import conjuncts
 from .events import Cause, held
 from .rules import (
@@ -177,9 +178,10 @@ class Run:
 
     def wrote(self, field: Field, state: State | None = None) -> Formula:
         """Return whether a field has the value that this gave it, now or in a state."""
-        author = (state or self.state).read(Author(field))
         labels = tuple(effect.label for effect, _ in self.writers(field))
-        return compare("in", author, Const(labels)) if labels else FALSE
+        if not labels:
+            return FALSE
+        return _is_among((state or self.state).read(Author(field)), Const(labels))
 
     def causes(
         self, start: Start, sources: Collection[str], among: Iterable[Effect]
@@ -286,6 +288,15 @@ class Run:
         sources = self.way.start.trigger.sources
         led = any(is_entity(s) or s.startswith("event:") for s in sources)
         return before.changed(update, by_entity, label, _CONTEXTS[led])
+
+
+@lru_cache(maxsize=4096)
+def _is_among(author: Formula, labels: Formula) -> Formula:
+    """Return a test that names no label, so that like rules ask the same question."""
+    if not isinstance(author, IfElse):
+        return compare("in", author, labels)
+    sides = (_is_among(side, labels) for side in (author.then, author.otherwise))
+    return either(author.test, *sides)
 
 
 def touches(step: Step, sources: Collection[str]) -> bool:
