@@ -3,7 +3,11 @@
 import argparse
 import asyncio
 import logging
+import os
 import time
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -44,42 +48,56 @@ async def start_campus(folder: Path) -> tuple[HomeAssistant, dict[str, Any]]:
 
 
 async def measure(folder: Path, holds: Holds) -> None:
-    """Time the first analysis, and one after an edit that brings a conflict."""
+    """Time the first analysis, some after edits, and one in a new process."""
     hass, config = await start_campus(folder)
     await async_setup_component(hass, "house_rules", config)
-    while not (entries := hass.config_entries.async_loaded_entries("house_rules")):  # noqa: ASYNC110
-        await asyncio.sleep(0)
-    conflicts = entries[0].runtime_data.conflicts
+    entries = partial(hass.config_entries.async_loaded_entries, "house_rules")
+    await _until(lambda: entries() and entries()[0].runtime_data.conflicts.child.pid)
+    conflicts = entries()[0].runtime_data.conflicts
 
-    async def report(what: str) -> None:
-        await holds.longest()
+    async def follow(what: str, *, fresh: bool = False) -> None:
+        await holds.longest()  # Set-up and Home Assistant's own reloading end here.
         began, known = time.perf_counter(), conflicts.report
-        while conflicts.report is known:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+        spent = 0.0 if fresh else _usage(conflicts.child.pid)[0]
+        await _until(lambda: conflicts.report is not known)
         await conflicts.chore.async_wait()
         wall, cpu = await holds.longest()
-        status = await hass.async_add_executor_job(
-            Path(f"/proc/{conflicts.child.pid}/status").read_text
-        )
+        seconds, megabytes = _usage(conflicts.child.pid)
+        kinds = Counter(finding.kind for finding in conflicts.open)
         print(
-            f"{what}: {time.perf_counter() - began:.1f} s, {len(conflicts.open)} "
-            f"findings; longest hold {wall * 1e3:.0f} ms ({cpu * 1e3:.0f} ms of CPU); "
-            f"child {int(status.split('VmRSS:')[1].split()[0]) / 1024:.0f} MB"
+            f"{what}: {time.perf_counter() - began:.1f} s, {dict(kinds)}; "
+            f"longest hold {wall * 1e3:.0f} ms ({cpu * 1e3:.0f} ms of CPU); "
+            f"child {seconds - spent:.2f} s of CPU, {megabytes:.0f} MB"
         )
 
-    await report("First analysis")
+    await follow("At start-up", fresh=True)
     for room in (1, 2, 3):
-        key = await hass.async_add_executor_job(_open_the_window, folder, room)
+        key = await hass.async_add_executor_job(_spoil, folder, room)
         await hass.services.async_call("automation", "reload", {"id": key}, True)
-        await report("After saving an automation")
+        await follow("After saving an automation")
+    await conflicts.child.async_end()
+    conflicts.chore.async_request(0.01)
+    await follow("In a new process", fresh=True)
     await hass.async_stop()
 
 
-def _open_the_window(folder: Path, room: int) -> str:
-    """Have a room's airing open its window instead. Return that automation's id."""
+def _usage(pid: int) -> tuple[float, float]:
+    """Return a process's CPU seconds and its resident megabytes."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
+    return ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+async def _until(test: Callable[[], object]) -> None:
+    while not test():  # noqa: ASYNC110 - nothing announces these
+        await asyncio.sleep(0.01)
+
+
+def _spoil(folder: Path, room: int) -> str:
+    """Have a room's airing run its heater instead. Return that automation's id."""
     path = folder / "configuration.yaml"
     before, _, after = path.read_text().partition(f"switch.room{room}_fan")
-    path.write_text(f"{before}switch.room{room}_window{after}")
+    path.write_text(f"{before}switch.room{room}_heater{after}")
     return before.rpartition("\n- id: ")[2].partition("\n")[0].strip("'")
 
 

@@ -1,5 +1,6 @@
 """After any edits, a `Checker` says what starting afresh would, and does less."""
 
+import gc
 import os
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from custom_components.house_rules.home.check import Checker, check
 from custom_components.house_rules.home.folder import load_folder
 from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.home.watched import WatchedHouse
 from tests.folders import write_folder
 
 from .editing import Home
@@ -34,6 +36,48 @@ def test_random_edits(seed, tmp_path):
         print(home.edit())  # noqa: T201
         reports.append(compare(checker, home.write(tmp_path)))
     assert any(report != reports[0] for report in reports)
+
+
+def twice(condition, action="{event: done}"):
+    """Return two automations, of which the second finds every cache warm."""
+    return "automation:\n" + "".join(
+        f"  - id: {key}\n    triggers: {{trigger: event, event_type: bell}}\n"
+        f"    conditions: {condition}\n    actions: {action}\n"
+        for key in "ab"
+    )
+
+
+RIVAL = """\
+  - id: rival
+    triggers: {trigger: event, event_type: bell}
+    actions: {action: light.turn_off, entity_id: light.old}
+"""
+MEMBERS = "{{ expand('group.g') | map(attribute='entity_id') | list }}"
+SHARED = {
+    "domain": twice("{condition: state, entity_id: input_select.mode, state: old}")
+    + "input_select: {mode: {options: [day, OLD]}}",
+    "template": twice(
+        "[]", f'{{action: light.turn_on, target: {{entity_id: "{MEMBERS}"}}}}'
+    )
+    + f"{RIVAL}group: {{g: [light.OLD]}}",
+    "scene": twice("[]", "{scene: scene.s}")
+    + f"{RIVAL}scene: [{{name: s, entities: {{group.g: 'on'}}}}]\n"
+    + "group: {g: [light.OLD]}",
+    "run by hand": twice("{condition: trigger, id: none}").replace(
+        "id: a", "alias: old"
+    )
+    + "script:\n s: {sequence: {action: automation.trigger, entity_id: automation.OLD}}",
+}
+
+
+@pytest.mark.parametrize("text", SHARED.values(), ids=SHARED)
+def test_no_cache_hides_what_a_second_automation_depends_on(tmp_path, text):
+    checker = Checker("sat")
+    before, after = (
+        compare(checker, write_folder(tmp_path, text.replace("OLD", word)))
+        for word in ("old", "new")
+    )
+    assert len(before.findings) != len(after.findings)
 
 
 def rooms(count, edit=("", "")):
@@ -82,3 +126,31 @@ def test_the_work_for_an_edit_does_not_grow_with_the_home(tmp_path, edit):
         return checker.memo.done
 
     assert 0 < work(2) == work(5)
+
+
+def test_the_homes_of_earlier_rounds_are_let_go(tmp_path):
+    def houses():
+        gc.collect()
+        return sum(type(each) is WatchedHouse for each in gc.get_objects())
+
+    checker, text, before = Checker("sat"), rooms(3), houses()
+    for n in range(3):
+        text = text.replace(f"id: on_{n}\n", f"id: on_{n}\n    alias: Edited\n")
+        compare(checker, write_folder(tmp_path, text))
+    assert houses() - before <= 1
+
+
+def test_a_new_entity_does_not_disturb_device_automations(tmp_path):
+    def home(count):
+        step = "{device_id: d, domain: light, type: turn_on, entity_id: r0}"
+        entities = [
+            {"entity_id": f"light.l{n:03}", "id": f"r{n}", "platform": "test"}
+            for n in range(count)
+        ]
+        text = f"automation: {{triggers: {{trigger: tag}}, actions: {step}}}"
+        return write_folder(tmp_path, text, core_entity_registry={"entities": entities})
+
+    checker = Checker("sat")
+    compare(checker, home(100))
+    compare(checker, home(101))
+    assert checker.memo.done == 0

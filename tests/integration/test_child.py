@@ -162,6 +162,7 @@ async def test_a_fault_is_a_repair_until_the_next_edit(office):  # noqa: F811
 
 async def test_the_process_serves_edits_and_ends_when_they_do(home, monkeypatch):
     monkeypatch.setattr(conflicts, "Analyst", Idle)
+    monkeypatch.setattr(conflicts, "LINGER", 1800)
     await home.start("house_rules:")
     child = home.entry.runtime_data.conflicts.child
     pid = child.pid

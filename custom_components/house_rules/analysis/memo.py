@@ -9,8 +9,9 @@ Any other cache that it shares with other work would hide a question, so such a
 cache is `watch` itself, or `scratch`.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, ValuesView
 from functools import cache
+from itertools import batched, chain, count, takewhile
 from typing import Any
 
 type Question = tuple[str, Hashable]
@@ -79,10 +80,7 @@ class LastingMemo(Memo):
 
     def view[K, V](self, topic: str, mapping: Mapping[K, V]) -> Mapping[K, V]:
         """See `Memo`."""
-        return _View(
-            self.watch(topic, lambda key: (mapping[key],) if key in mapping else ()),
-            self.watch(f"all {topic}", lambda _: [*mapping.items()]),
-        )
+        return _View(self, topic, mapping)
 
     def scratch(self) -> dict[Any, Any]:
         """Return a cache that is emptied whenever it could hide a question."""
@@ -136,14 +134,18 @@ _NONE = object()
 
 
 class _View[K, V](Mapping[K, V]):
-    """Whoever goes through it depends on all of it."""
+    """A search through it depends on the pages that it gets to."""
 
-    def __init__(
-        self,
-        one: Callable[[K], tuple[V, ...]],
-        everything: Callable[[None], list[tuple[K, V]]],
-    ) -> None:
-        self._one, self._everything = one, everything
+    def __init__(self, memo: Memo, topic: str, mapping: Mapping[K, V]) -> None:
+        pages = cache(
+            lambda: dict(enumerate(batched(mapping.items(), 64, strict=False)))
+        )
+        self._page: Callable[[int], tuple[tuple[K, V], ...]] = memo.watch(
+            f"page of {topic}", lambda number: pages().get(number, ())
+        )
+        self._one: Callable[[K], tuple[V, ...]] = memo.watch(
+            topic, lambda k: (mapping[k],) if k in mapping else ()
+        )
 
     def __getitem__(self, key: K) -> V:
         for value in self._one(key):
@@ -151,10 +153,22 @@ class _View[K, V](Mapping[K, V]):
         raise KeyError(key)
 
     def __iter__(self) -> Iterator[K]:
-        return (key for key, _ in self._everything(None))
+        return (key for key, _ in self.pairs())
 
     def __len__(self) -> int:
-        return len(self._everything(None))
+        return sum(1 for _ in self.pairs())
 
-    def values(self) -> Any:
-        return [value for _, value in self._everything(None)]
+    def values(self) -> ValuesView[V]:
+        return _Values(self)
+
+    def pairs(self) -> Iterator[tuple[K, V]]:
+        return chain.from_iterable(takewhile(bool, map(self._page, count())))
+
+
+class _Values[V](ValuesView[V]):
+    """Spares a question for each key."""
+
+    _mapping: _View[Any, V]
+
+    def __iter__(self) -> Iterator[V]:
+        return (value for _, value in self._mapping.pairs())

@@ -121,6 +121,10 @@ class Study:
         self.gaps += gaps
         return result
 
+    def close(self) -> None:
+        """Let go of everything: a fault in a memo would keep it all, through a run."""
+        vars(self).clear()
+
     def _sources(self, start: Start) -> tuple[str, ...]:
         """Return a trigger's sources, and the members of the groups among them."""
         own = start.trigger.sources

@@ -90,6 +90,7 @@ def _report(
         fully_modelled=sum(not rule.gaps for rule in base.rules),
         gaps=(*unloaded, *(g for rule in base.rules for g in rule.gaps), *study.gaps),
     )
+    study.close()
     return Report(findings=findings, coverage=coverage, solver=solver.name)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from ..analysis.memo import LastingMemo
-from ..analysis.rules import Domain
 from ..analysis.solver import Solver
 from ..analysis.solver.unknowns import sort_of
 from ..logic.formula import Formula
@@ -39,16 +38,9 @@ class WatchedHouse(House):
                 groups=memo.view("groups", configuration.groups),
             )
         )
-        self._state_of = memo.watch("derived", self.plain.derived)
-        self._values_of = memo.watch("domain", self.plain.domain)
-
-    def domain(self, reading: Formula) -> Domain:
-        """See `House`."""
-        return self._values_of(reading)
-
-    def derived(self, entity_id: str) -> Formula | None:
-        """See `House`."""
-        return self._state_of(entity_id)
+        # Not methods: what the memo keeps refers to these, and must not keep a house.
+        self.derived = memo.watch("derived", self.plain.derived)  # type: ignore[assignment,method-assign]
+        self.domain = memo.watch("domain", self.plain.domain)  # type: ignore[assignment,method-assign]
 
     def members(self, over: Hashable) -> list[str]:
         """See `House`."""

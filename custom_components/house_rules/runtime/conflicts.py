@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Callable
+from math import inf
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
@@ -41,8 +43,10 @@ _LOGGER = logging.getLogger(__name__)
 RELOAD_DELAY = 1.0
 #: Seconds after which an analysis is given up.
 TIME_LIMIT = 15 * 60
+_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 #: Seconds for which the process waits for another edit, before it frees its memory.
-LINGER = 30 * 60
+#: The first analysis after that is a full one, so it stays if there is room.
+LINGER = inf if _MEMORY > 3 << 30 else 30 * 60
 _RELOAD_EVENTS = ("automation_reloaded", "scene_reloaded")
 _DOMAINS = {"automation", "script", "scene", "group"}
 
@@ -71,7 +75,6 @@ class Conflicts:
         self._news = ConflictNews(hass, memory)
         self._idle = Alarm(hass, self._async_rest)
         self._failure: Issue | None = None
-        entry.async_on_unload(self.async_close)
 
     @property
     def open(self) -> list[Finding]:
