@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "custom_components" / "house_rules"
+CHILD_PROCESSES = ("ours.runtime.child.", "ours.runtime.parcels.")
 
 
 def imports(path):
@@ -29,12 +30,15 @@ def imports(path):
         ("monitor", {"logic"}),
         ("analysis", {"logic"}),
         ("home", {"logic", "monitor", "analysis", "const"}),
-        ("runtime", {"logic", "monitor", "analysis", "home", "const"}),
-        ("cli", {"logic", "monitor", "analysis", "home", "const"}),
+        ("sandbox", {"logic", "monitor", "analysis", "home", "const"}),
+        ("runtime", {"logic", "monitor", "analysis", "home", "sandbox", "const"}),
+        ("cli", {"logic", "monitor", "analysis", "home", "sandbox", "const"}),
     ],
 )
 def test_imports_go_one_way(package, ours):
     names = {n for path in (SOURCE / package).rglob("*.py") for n in imports(path)}
+    if package == "sandbox":
+        names = {name for name in names if not name.startswith(CHILD_PROCESSES)}
     assert {n.split(".")[1] for n in names if n.startswith("ours.")} <= {package, *ours}
     if package in ("logic", "monitor", "analysis"):
         assert not [name for name in names if name.startswith("homeassistant")]

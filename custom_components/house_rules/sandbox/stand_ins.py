@@ -1,0 +1,133 @@
+"""Keeps an automation from loading integrations that are not on the allow-list.
+
+Their triggers become stand-ins that only a job can fire, their conditions never
+pass, and their device actions are only recorded.
+"""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
+
+from homeassistant import loader
+from homeassistant.core import CALLBACK_TYPE, Context, HassJob, HomeAssistant
+from homeassistant.helpers.trigger import TriggerActionType, TriggerInfo
+
+from ..home.configuration import Yaml
+from ..home.translate.raw import as_list
+from .device_kinds import KINDS
+
+STAND_IN = "stand_in"
+
+#: The triggers and conditions, or their integrations, that only read states and time.
+ALLOWED = frozenset(
+    {"and", "event", "homeassistant", "not", "numeric_state", "or", "state", "sun"}
+    | {"template", "time", "time_pattern", "trigger", "zone"}
+    | {"air_quality", "battery", "counter", "door", "doorbell", "garage_door", "gate"}
+    | {"humidity", "illuminance", "moisture", "moon", "motion", "occupancy", "power"}
+    | {"scene", "schedule", "temperature", "timer", "update", "vibration", "window"}
+    | KINDS.keys()
+)
+#: The domains whose device triggers, conditions and actions are just an entity's.
+ENTITY_DOMAINS = frozenset(
+    {"binary_sensor", "device_tracker", "sensor", "update", *KINDS}
+)
+
+_TRIGGER_LISTS = frozenset({"trigger", "triggers", "wait_for_trigger"})
+#: Keys under which there is only data, whatever it looks like.
+_DATA = frozenset(
+    {"data", "data_template", "event_data", "event_data_template", "fields"}
+    | {"for_each", "trigger_variables", "variables"}
+)
+_OF_ANY_TRIGGER = ("id", "alias", "enabled", "variables")
+
+
+def disarmed(tree: Any, note: Callable[[str], None]) -> Any:
+    """Return an automation or script that is safe to load. Note what is replaced."""
+    if isinstance(tree, list):
+        return [disarmed(item, note) for item in tree]
+    if not isinstance(tree, Mapping):
+        return tree
+    if isinstance(kind := tree.get("condition"), str) and "{" not in kind:
+        is_test = not _TRIGGER_LISTS & tree.keys()
+        if is_test and (name := _foreign(kind, tree)):
+            note(f"Its {name} condition never passes here")
+            never = {"condition": "template", "value_template": "{{ false }}"}
+            return never | {"enabled": tree.get("enabled", True)}
+    elif {"device_id", "domain"} <= tree.keys() and _foreign("device", tree):
+        data = {key: tree[key] for key in ("device_id", "type") if key in tree}
+        action = {"action": f"{tree['domain']}.device_action", "data": data}
+        return action | {"enabled": tree.get("enabled", True)}
+    return {
+        key: value
+        if key in _DATA
+        else [_trigger(each, note) for each in as_list(value)]
+        if key in _TRIGGER_LISTS
+        else disarmed(value, note)
+        for key, value in tree.items()
+    }
+
+
+def _trigger(config: Any, note: Callable[[str], None]) -> Any:
+    if not isinstance(config, Mapping):
+        return config
+    if "triggers" in config:
+        return disarmed(config, note)
+    kind = str(config.get("trigger", config.get("platform")))
+    stops = kind == "homeassistant" and config.get("event") == "shutdown"
+    if not (name := "shutdown" if stops else _foreign(kind, config)):
+        return config
+    note(f"Its {name} trigger is a stand-in")
+    common = {key: config[key] for key in _OF_ANY_TRIGGER if key in config}
+    return {"trigger": STAND_IN, "for": {**config, "trigger": kind}, **common}
+
+
+def _foreign(kind: str, config: Yaml) -> str | None:
+    """Return the name of a trigger or condition, unless it is allowed."""
+    if kind == "device":
+        domain = config.get("domain")
+        return None if domain in ENTITY_DOMAINS else f"{domain} device"
+    return None if kind.partition(".")[0] in ALLOWED else kind
+
+
+type Match = Callable[[Yaml], Yaml | None]
+"""Given a trigger as it is written: its `trigger` variable, if it is to fire."""
+
+
+class StandIns:
+    """The trigger platform of one stage's stand-ins."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        self._hass = hass
+        self._attached: list[tuple[Yaml, HassJob[..., Any], TriggerInfo]] = []
+        manifest = cast("loader.Manifest", {"domain": STAND_IN, "name": "Stand-in"})
+        hass.data[loader.DATA_INTEGRATIONS][STAND_IN] = loader.Integration(
+            hass, __name__, Path(__file__).parent, manifest
+        )
+        platform: Any = SimpleNamespace(
+            TRIGGER_SCHEMA=dict, async_attach_trigger=self._attach
+        )
+        hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.trigger"] = platform
+
+    def fire(self, match: Match, context: Context) -> int:
+        """Fire the stand-ins that match, in the order attached. Return how many."""
+        fired = 0
+        for written, job, info in self._attached:
+            if (found := match(written)) is not None:
+                kind = written["trigger"]
+                about = {"platform": kind, "description": f"{kind} trigger"}
+                variables = {"trigger": {**info["trigger_data"], **about, **found}}
+                run = self._hass.async_run_hass_job
+                self._hass.loop.call_soon(run, job, variables, context)
+                fired += 1
+        return fired
+
+    async def _attach(
+        self,
+        _hass: HomeAssistant,
+        config: Yaml,
+        action: TriggerActionType,
+        info: TriggerInfo,
+    ) -> CALLBACK_TYPE:
+        self._attached.append(entry := (config["for"], HassJob(action), info))
+        return lambda: self._attached.remove(entry)

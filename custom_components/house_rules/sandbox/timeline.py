@@ -1,0 +1,65 @@
+"""What happened on a stage, as plain data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """One thing that happened.
+
+    | `kind`    | `subject`            | `data`                                      |
+    |-----------|----------------------|---------------------------------------------|
+    | `outside` | An entity, an event… | What the job set or sent                    |
+    | `run`     | An automation's key  | `trigger`, in Home Assistant's words        |
+    | `action`  | `light.turn_on`      | Its target and data                         |
+    | `state`   | An entity            | `state` and all attributes, changed or not  |
+    | `error`   | Who logged it        | `message`                                   |
+    """
+
+    #: Since the stage opened.
+    seconds: float
+    kind: Literal["outside", "run", "action", "state", "error"]
+    subject: str
+    data: Mapping[str, Any] = field(default_factory=dict)
+    #: The index of the `run` or `outside` moment that this comes of, if any.
+    cause: int | None = None
+    #: Of a `state`, the keys of `data` that differ from before.
+    changed: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Timeline:
+    """Everything that happened, in order."""
+
+    #: When the stage opened, in the home's time zone.
+    start: datetime
+    moments: list[Moment] = field(default_factory=list)
+    #: Whether the home was stopped, because it reached one of the `Limits`.
+    halted: bool = False
+    #: If it was, or did not settle: the automations that go round, in their order.
+    cycle: tuple[str, ...] = ()
+    #: What could not be staged as it is written, by automation key or script.
+    gaps: dict[str, list[str]] = field(default_factory=dict)
+
+    def of_kind(self, kind: str) -> list[Moment]:
+        """Return the moments of one kind."""
+        return [moment for moment in self.moments if moment.kind == kind]
+
+    def causes(self, moment: Moment) -> Iterator[Moment]:
+        """Yield what a moment comes of, then what that comes of, and so on."""
+        while moment.cause is not None:
+            yield (moment := self.moments[moment.cause])
+
+    def author(self, moment: Moment) -> str | None:
+        """Return the automation whose run a moment comes of directly."""
+        cause = next(self.causes(moment), None)
+        return cause.subject if cause and cause.kind == "run" else None
+
+    def cycle_behind(self, run: Moment) -> tuple[str, ...]:
+        """Return the automations that have been setting each other off, up to a run."""
+        chain = [m.subject for m in (run, *self.causes(run)) if m.kind == "run"]
+        # The latest runs may only hang off the cycle, and the earliest lead into it.
+        return tuple(dict.fromkeys(k for k in reversed(chain) if chain.count(k) > 1))

@@ -1,0 +1,69 @@
+"""What the tests run inside the sandbox."""
+
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from custom_components.house_rules.sandbox.stage import Stage
+from custom_components.house_rules.sandbox.timeline import Timeline
+
+
+@dataclass
+class Played:
+    timeline: Timeline
+    settled: bool
+    final: dict
+    components: set
+
+    def state(self, entity_id, field="state"):
+        return self.final[entity_id].get(field)
+
+    @property
+    def runs(self):
+        return [(m.seconds, m.subject) for m in self.timeline.of_kind("run")]
+
+    @property
+    def errors(self):
+        return [m.data["message"] for m in self.timeline.of_kind("error")]
+
+
+async def play(home, *steps, **setting):
+    """Call the stage's methods, each given as its name and arguments, and settle."""
+    async with Stage(home, **setting) as stage:
+        for name, *arguments in steps:
+            if hasattr(pending := getattr(stage, name)(*arguments), "__await__"):
+                await pending
+        settled = await stage.settle()
+        final = {e: stage.get(e) for e in stage.hass.states.async_entity_ids()}
+        loaded = {m.split(".")[2] for m in sys.modules if ".components." in m}
+        return Played(stage.timeline, settled, final, loaded)
+
+
+async def try_to_get_out(_home, port, file):
+    """Return the attempts that were refused."""
+    attempts = {
+        "connect": lambda: socket.socket().connect(("127.0.0.1", port)),
+        "program": lambda: subprocess.run([sys.executable, "-c", ""], check=False),
+        "write": lambda: Path(file).write_text("changed"),
+        "remove": Path(file).unlink,
+        "memory": lambda: bytearray(2 << 30),
+        "own folder": lambda: Path("note").write_text("fine"),
+    }
+    refused = []
+    for name, attempt in attempts.items():
+        try:
+            attempt()
+        except PermissionError, MemoryError:
+            refused.append(name)
+    return refused
+
+
+async def where(_home):
+    return Path.cwd()
+
+
+async def spin(_home):
+    while True:
+        pass
