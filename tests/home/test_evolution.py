@@ -66,7 +66,8 @@ SHARED = {
     "run by hand": twice("{condition: trigger, id: none}").replace(
         "id: a", "alias: old"
     )
-    + "script:\n s: {sequence: {action: automation.trigger, entity_id: automation.OLD}}",
+    + "script:\n s:\n  sequence:"
+    + " {action: automation.trigger, entity_id: automation.OLD}",
 }
 
 

@@ -313,6 +313,29 @@ async def test_another_unguarded_automation_is_news_if_that_is_grave(home, sever
     assert ("edit/late" in text, "early" in text) == (severity == "critical", False)
 
 
+async def test_conflicts_with_one_cause_are_each_news_once(home):
+    def heating(*keys):
+        targets = {"cool": "switch.cool"} | dict.fromkeys(keys, "switch.heat")
+        return (
+            "house_rules:\n  policies:\n    - id: p\n"
+            "      never:\n"
+            "        - is_state('switch.heat', 'on')\n"
+            "        - is_state('switch.cool', 'on')\n"
+            "automation:\n"
+        ) + "".join(
+            f"  - id: {key}\n    triggers: {{trigger: event, event_type: {key}}}\n"
+            f"    actions: {{action: switch.turn_on, entity_id: {target}}}\n"
+            for key, target in targets.items()
+        )
+
+    await home.start(heating(*"abcde"), "automation")
+    assert home.sensor("conflicts").state == "1"
+    await reload(home, heating(*"bcde"))
+    assert not news(home)
+    await reload(home, heating(*"bcdef"))
+    assert news(home).startswith("A new conflict")
+
+
 @pytest.mark.parametrize("rewritten", [None, "code: other\nlevel: 4321", "a: ["])
 async def test_secrets_are_analysed_but_not_shown(home, rewritten):
     def setting(key, value):

@@ -89,7 +89,8 @@ def _result(finding: Json, places: _Places) -> Json:
 
 
 def _level(finding: Json) -> str:
-    if finding["certainty"] == "possible" or finding["kind"] == "stale_write":
+    minor = finding["certainty"] == "possible" or finding["kind"] == "stale_write"
+    if minor or finding["same_cause_as"]:
         return "note"
     return {"critical": "error", "info": "note"}.get(finding["severity"], "warning")
 

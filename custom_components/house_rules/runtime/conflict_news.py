@@ -8,7 +8,7 @@ from typing import Any
 from homeassistant.components import persistent_notification
 from homeassistant.core import HomeAssistant, callback
 
-from ..analysis.findings import Finding, Witness
+from ..analysis.findings import Finding, Report, Witness
 from ..const import DOMAIN, EVENT_CONFLICT
 from ..home.configuration import Automation
 from ..home.news import marks
@@ -36,25 +36,29 @@ class ConflictNews:
 
     async def async_tell(
         self,
-        findings: Sequence[Finding],
+        report: Report,
         automations: Mapping[str, Automation],
         *,
         notify: bool,
     ) -> None:
-        """Take these as the present findings, and tell of those that are new."""
+        """Tell of what is new, even if another finding with its cause stands for it."""
+        findings = [f for f in report.findings if f.shown_by_default or f.same_cause_as]
         known = self._remember({mark for each in findings for mark in _marks(each)})
-        heeded = [f for f in findings if issue_id(f) not in self._memory.ignored]
+        heeded = {f.id: f for f in findings if issue_id(f) not in self._memory.ignored}
         news = [
             _only_new(finding, known)
-            for finding in heeded
-            if finding.deserves_repair and not _marks(finding) <= known
+            for finding in heeded.values()
+            if (shown := heeded.get(finding.same_cause_as or finding.id))
+            and shown.deserves_repair
+            and not _marks(finding) <= known
         ]
         if news and notify:
             self._async_notify(news, automations)
-        elif self._named.isdisjoint(finding.id for finding in heeded):
+        elif self._named.isdisjoint(heeded):
             self.async_dismiss()
-        async for finding in paced(f for f in heeded if f.id not in known):
-            self._hass.bus.async_fire(EVENT_CONFLICT, _event_data(finding))
+        async for finding in paced(heeded.values()):
+            if finding.id not in known and finding.shown_by_default:
+                self._hass.bus.async_fire(EVENT_CONFLICT, _event_data(finding))
 
     @callback
     def async_dismiss(self) -> None:

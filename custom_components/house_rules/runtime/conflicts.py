@@ -172,7 +172,7 @@ class Conflicts:
         notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
         repairs = shown if options.get(CONF_CONFLICT_REPAIRS, True) else ()
         await self._repairs.async_show(repairs, automations)
-        await self._news.async_tell(shown, automations, notify=notify)
+        await self._news.async_tell(report, automations, notify=notify)
         async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback
