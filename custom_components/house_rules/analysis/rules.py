@@ -96,19 +96,12 @@ def is_entity(source: str) -> bool:
     return ":" not in source
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def pin(moment: str, formula: Formula) -> Formula:
     """Return a formula with the value that it had at a moment."""
-    done: dict[Formula, Formula] = {}
-
-    def pinned(node: Formula) -> Formula:
-        if isinstance(node, (Field, Clock, Held, Opaque)):
-            return Pinned(moment, node)
-        if node.children and node not in done:
-            done[node] = rebuild(node, [*map(pinned, node.children)])
-        return done.get(node, node)
-
-    return pinned(formula)
+    if isinstance(formula, (Field, Clock, Held, Opaque)):
+        return Pinned(moment, formula)
+    return rebuild(formula, [pin(moment, child) for child in formula.children])
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

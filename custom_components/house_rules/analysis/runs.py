@@ -106,6 +106,23 @@ class Manner:
 OBEDIENT = Manner()
 
 
+class _Past:
+    """The states that a run has named. It is apart, so that a run is not a cycle."""
+
+    def __init__(self, cause: Cause, started: State, label: str) -> None:
+        self.moments = {BEFORE: cause.before, FIRED: cause.after, STARTED: started}
+        self._label = label
+        self._recalled: dict[tuple[str, Formula], Formula] = {}
+
+    def recall(self, moment: str, leaf: Formula) -> Formula:
+        if (value := self._recalled.get((moment, leaf))) is not None:
+            return value
+        if (state := self.moments.get(moment)) is None:
+            return Pinned(f"{self._label} {moment}", leaf)
+        value = self._recalled[moment, leaf] = state.value(leaf, self.recall)
+        return value
+
+
 class Run:
     """What a rule does after a cause.
 
@@ -132,8 +149,8 @@ class Run:
         self._manner, self._patience = manner, patience
         self._elapsed: Formula = Const(0)
         self._pauses: list[frozenset[Formula]] = []
-        self._moments = {STARTED: self.state}
-        self._recalled: dict[tuple[str, Formula], Formula] = {}
+        past = _Past(cause, self.state, self.label)
+        self._moments, self._recall = past.moments, past.recall
         #: Gives the value of a formula whose readings are all pinned, as guards' are.
         self.value = self.state.evaluator(self._recall)
 
@@ -206,18 +223,6 @@ class Run:
         # It fires only if what it waits for is still so when this run has done.
         still = held(self.state, sources, trigger.hold, self.label)
         return Cause(merged.before, still, merged.fires(trigger))
-
-    def _recall(self, moment: str, leaf: Formula) -> Formula:
-        if (value := self._recalled.get((moment, leaf))) is not None:
-            return value
-        if moment in (BEFORE, FIRED):
-            state = self.cause.before if moment == BEFORE else self.cause.after
-        elif moment in self._moments:
-            state = self._moments[moment]
-        else:
-            return Pinned(f"{self.label} {moment}", leaf)
-        value = self._recalled[moment, leaf] = state.value(leaf, self._recall)
-        return value
 
     def _take(self, index: int, step: Step) -> None:
         if isinstance(step, Moment):

@@ -105,18 +105,12 @@ class State:
 
     def evaluator(self, moments: Moments = Pinned) -> Callable[[Formula], Formula]:
         """Return `value` as a function that remembers its results."""
-        done: dict[Formula, Formula] = {}
+        return _Evaluator(self, moments).value
 
-        def value(node: Formula) -> Formula:
-            if (result := done.get(node)) is None:
-                result = done[node] = self._value(node, value, moments)
-            return result
-
-        return value
-
-    def _value(
+    def worked_out(
         self, node: Formula, value: Callable[[Formula], Formula], moments: Moments
     ) -> Formula:
+        """Return the value of one node, given a way to get those of its parts."""
         if type(node) in _PLAIN:
             return _rebuilt(node, value)
         match node:
@@ -217,6 +211,22 @@ class State:
     def or_else(self, test: Formula, other: State) -> State:
         """Return the state that is this one if a test is true, and else another."""
         return other.then(lambda leaf, old: either(test, self.read(leaf), old))
+
+
+class _Evaluator:
+    """Not a closure: one that calls itself is a cycle, for the garbage collector."""
+
+    __slots__ = ("_done", "_moments", "_state")
+
+    def __init__(self, state: State, moments: Moments) -> None:
+        self._state, self._moments = state, moments
+        self._done: dict[Formula, Formula] = {}
+
+    def value(self, node: Formula) -> Formula:
+        if (result := self._done.get(node)) is None:
+            result = self._state.worked_out(node, self.value, self._moments)
+            self._done[node] = result
+        return result
 
 
 def _rebuilt(node: Formula, value: Callable[[Formula], Formula]) -> Formula:

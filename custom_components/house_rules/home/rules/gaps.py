@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ...analysis.rules import Command, Gap, Signal, Start, unpinned
-from ...logic.formula import Formula, Opaque, walk
+from ...logic.formula import Formula, Opaque
 
 #: Helpers that hold a message or a date. All there is to know is that they are set.
 _NOTES = ("input_text.", "input_datetime.")
@@ -22,17 +22,24 @@ def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
     seen: set[Formula] = set()
 
     def is_new_and_opaque(*formulas: Formula) -> bool:
-        new = {*walk(*(f for f in formulas if f not in seen))} - seen
-        seen.update(new)
-        return any(map(_is_untranslated, map(unpinned, new)))
+        found, waiting = False, [*formulas]
+        while waiting:
+            if (node := waiting.pop()) not in seen:
+                seen.add(node)
+                found = found or _is_untranslated(unpinned(node))
+                waiting += node.children
+        return found
 
+    followed: set[object] = set()
     for start in starts:
         trigger = start.trigger
         if is_new_and_opaque(trigger.fires) or not trigger.modelled:
             yield Gap("A trigger is not understood", trigger.location)
         if is_new_and_opaque(start.condition):
             yield Gap("A condition is not understood")
-        for step in start.steps:
+        steps = () if start.steps in followed else start.steps
+        followed.add(steps)
+        for step in steps:
             writes = step.writes if isinstance(step, Command) else ()
             matters = writes or isinstance(step, Signal)
             if matters and is_new_and_opaque(step.guard):

@@ -108,7 +108,7 @@ def translate_trigger(
         rest = pin(
             FIRED, Opaque("value", f"{{# {identity} {firing.sources} #}}", (), ())
         )
-        hold = _hold(options, scope.with_variables({"trigger": Record(known, rest)}))
+        hold = _hold(options, scope, Record(known, rest))
         if hold is not None and "to_state" in firing.variables:
             known = {**known, "for": Span(Const(hold)) if hold else NONE}
         trigger = Trigger(
@@ -125,8 +125,11 @@ def translate_trigger(
     return results
 
 
-def _hold(options: Yaml, scope: Scope) -> float | None:
+def _hold(options: Yaml, scope: Scope, trigger: Symbol) -> float | None:
+    if not (written := options.get("for")):
+        return 0.0
     try:
-        return number(constant(duration(options.get("for") or 0, scope)))
+        inner = scope.with_variables({"trigger": trigger})
+        return number(constant(duration(written, inner)))
     except Mistake, Untranslatable:
         return None

@@ -256,12 +256,12 @@ def choose(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
 
 def across(operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
     """Apply an operation to every combination of its operands' alternatives."""
-    if prod(map(cases, operands)) > MAX_CASES * 4:
+    choices = [operand for operand in operands if type(operand) is Choice]
+    if not choices:
+        return UNKNOWN if UNKNOWN in operands else operation(*operands)
+    if prod(choice.cases for choice in choices) > MAX_CASES * 4:
         raise Untranslatable
-    test = next((o.test for o in operands if isinstance(o, Choice)), None)
-    if test is None:
-        failed = any(operand is UNKNOWN for operand in operands)
-        return UNKNOWN if failed else operation(*operands)
+    test = choices[0].test
 
     def given(outcome: bool) -> Symbol:
         decided = (
@@ -285,19 +285,20 @@ def lift(value: Any) -> Symbol:
     match value:
         case None:
             return NONE
-        case bool():
-            return Const(value)
-        case str() | int() | float():
-            plain = next(t for t in (str, int, float) if isinstance(value, t))
-            return Const(plain(value))  # Not the subclasses that YAML is loaded as.
-        case list() | tuple():
-            return tuple(map(lift, value))
-        case Mapping():
-            return {key: lift(item) for key, item in value.items()}
+        case str():
+            return Const(str(value))  # Not the subclasses that YAML is loaded as.
         case Const(constant):
             return lift(constant)
+        case bool():
+            return Const(value)
+        case int() | float():
+            return Const(int(value) if isinstance(value, int) else float(value))
+        case list() | tuple():
+            return tuple(map(lift, value))
         case Formula():
             return _lift_formula(value)
+        case Mapping():
+            return {key: lift(item) for key, item in value.items()}
     if type(value).__module__ == __name__:
         symbol: Symbol = value
         return symbol
