@@ -64,7 +64,9 @@ class Inspector:
         self._issues.async_replace(
             "misfit_",
             {
-                f"misfit_{i}": Issue("misfit", {"policy": i, "mistakes": _bullets(lines)})
+                f"misfit_{i}": Issue(
+                    "misfit", {"policy": i, "mistakes": _bullets(lines)}
+                )
                 for i, lines in self._by_policy(misfits).items()
             },
         )
