@@ -8,9 +8,10 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 
+from custom_components.house_rules.home import pacing
 from custom_components.house_rules.monitor.kernels.checker import KernelChecker
 from custom_components.house_rules.monitor.watch import Watch
-from custom_components.house_rules.runtime import slices, watcher
+from custom_components.house_rules.runtime import watcher
 
 from .conftest import WINDOW_POLICY
 
@@ -52,7 +53,7 @@ async def last_reconfiguration(home):
 @pytest.fixture
 def stepwise(monkeypatch):
     """Let the event loop run after every step of a reconfiguration."""
-    monkeypatch.setattr(slices, "SLICE", 0)
+    monkeypatch.setattr(pacing, "SLICE", -1)
 
 
 class TestOverview:

@@ -10,7 +10,7 @@ from custom_components.house_rules.logic.formula import Clock, Held, walk
 from custom_components.house_rules.monitor import reconfiguration
 from custom_components.house_rules.monitor.engine import Monitor
 from custom_components.house_rules.monitor.kernels.checker import KernelChecker
-from custom_components.house_rules.monitor.reconfiguration import at_once, reconfigure
+from custom_components.house_rules.monitor.reconfiguration import reconfigure
 from custom_components.house_rules.monitor.schedulers import KeyedGeas
 
 from .drive import episodes, expected, monitored
@@ -29,8 +29,8 @@ def test_switching_backend_step_by_step_among_the_changes(monkeypatch):
         while True:
             other = PYTHON if monitor.settings.backend is REFERENCE else REFERENCE
             settings = replace(monitor.settings, backend=other)
-            outcome = yield from reconfigure(monitor, [policy], settings)
-            switches += len(outcome.replaced)
+            yield from reconfigure(monitor, [policy], settings)
+            switches += 1
 
     def meddle(monitor, change):
         steps = work.setdefault(monitor, switching(monitor))
@@ -114,7 +114,7 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
             policies[edited] = forgetful(random, edited)
             if random.random() < 0.2:
                 del policies[edited]
-            at_once(reconfigure(monitor, policies.values(), monitor.settings))
+            list(reconfigure(monitor, policies.values(), monitor.settings))
             assert all(monitor.watches[i] is before[i] for i in policies if i != edited)
 
             fresh, store = Monitor(monitor.now), monitor.store

@@ -9,7 +9,7 @@ from ..logic.policy import Policy
 from ..monitor.agenda import Agenda
 from ..monitor.engine import Monitor
 from ..monitor.estate import Estate
-from ..monitor.reconfiguration import Outcome, Steps, at_once, reconfigure
+from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
 from ..monitor.watch import Settings
 from .inventory import Area, ElementSet, Entity
@@ -56,18 +56,19 @@ class Feed:
         """Watch just these policies: a `reconfigure` with no pause."""
         self.advance(now)
         estate = Estate(patient_until=patient_until)
-        at_once(self.reconfigure(policies, self.monitor.settings, lambda _id: estate))
+        for _ in self.reconfigure(policies, self.monitor.settings, lambda _id: estate):
+            pass
 
     def reconfigure(
         self,
         policies: Collection[Policy],
         settings: Settings,
         legacy: Callable[[str], Estate],
-    ) -> Steps[Outcome]:
+    ) -> Steps:
         """Fill the policies' sets, and have the monitor watch just these policies."""
         try:
             yield from self._read_for(policies)
-            return (yield from reconfigure(self.monitor, policies, settings, legacy))
+            yield from reconfigure(self.monitor, policies, settings, legacy)
         finally:
             self._drop_unread()
 
@@ -90,7 +91,7 @@ class Feed:
             self.records[entity_id] = record.shifted(seconds)
         self.monitor.jump(seconds, self.records)
 
-    def _read_for(self, policies: Collection[Policy]) -> Steps[None]:
+    def _read_for(self, policies: Collection[Policy]) -> Steps:
         """Keep these policies' sets and records too."""
         named = {name for p in policies for name in p.named_elements} - self._named
         self._named |= named

@@ -5,11 +5,11 @@ reporting. What changes meanwhile waits in the store's buffer. Then, all at once
 new watch catches up, takes over its forerunner's estate, and replaces it.
 """
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import batched
-from typing import cast
+from typing import Self
 
 from ..logic.policy import Policy
 from .engine import Monitor
@@ -19,7 +19,7 @@ from .watch import Settings, Watch
 #: The elements in one step. For a dense policy, each may take milliseconds.
 STEP = 8
 
-type Steps[Result] = Generator[None, None, Result]
+type Steps = Generator[None, None, None]
 """Work between whose steps the monitor may be used. Closing it undoes it."""
 
 
@@ -40,13 +40,23 @@ class Outcome:
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
 
+    @classmethod
+    def between(cls, old: Mapping[str, Watch], new: Mapping[str, Watch]) -> Self:
+        """Compare a monitor's watches before and after."""
+        return cls(
+            kept=tuple(i for i in new if new[i] is old.get(i)),
+            replaced=tuple(i for i in new if i in old and new[i] is not old[i]),
+            added=tuple(i for i in new if i not in old),
+            removed=tuple(i for i in old if i not in new),
+        )
+
 
 def reconfigure(
     monitor: Monitor,
     policies: Collection[Policy],
     settings: Settings,
     legacy: Callable[[str], Estate] = lambda _policy_id: Estate(),
-) -> Steps[Outcome]:
+) -> Steps:
     """Watch just these policies, whose sets are filled.
 
     `legacy` gives the estate of a policy that has no watch to take over from.
@@ -55,8 +65,14 @@ def reconfigure(
     with monitor.store.buffering() as changed:
         for policy in policies:
             watch = monitor.watches.get(policy.id)
-            if not (watch and watch.suits(policy, settings)):
-                drafts[policy.id] = yield from _draft(monitor, policy, settings)
+            if watch and watch.suits(policy, settings):
+                continue
+            with blaming(policy):
+                yield
+                draft = drafts[policy.id] = Watch(policy, settings)
+                for elements in batched(draft.elements(), STEP):
+                    yield
+                    draft.fill(elements, monitor.now)
     monitor.flush()
     _transfer(monitor, drafts.values(), changed, legacy)
 
@@ -67,31 +83,6 @@ def reconfigure(
             new[policy.id].ledger.policy = policy
     monitor.settings = settings
     monitor.swap(new)
-    return Outcome(
-        kept=tuple(i for i in new if i not in drafts),
-        replaced=tuple(i for i in drafts if i in old),
-        added=tuple(i for i in drafts if i not in old),
-        removed=tuple(i for i in old if i not in new),
-    )
-
-
-def at_once[Result](steps: Steps[Result]) -> Result:
-    """Take every step, with no pause."""
-    try:
-        while True:
-            next(steps)
-    except StopIteration as done:
-        return cast("Result", done.value)
-
-
-def _draft(monitor: Monitor, policy: Policy, settings: Settings) -> Steps[Watch]:
-    with blaming(policy):
-        yield
-        draft = Watch(policy, settings)
-        for elements in batched(draft.elements(), STEP):
-            yield
-            draft.fill(elements, monitor.now)
-    return draft
 
 
 def _transfer(

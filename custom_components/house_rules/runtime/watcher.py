@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from homeassistant.util import dt as dt_util
 from ..const import DOMAIN
 from ..home.feed import Element, Feed
 from ..home.inventory import Entity, Inventory
+from ..home.pacing import paced
 from ..home.policies.rulebook import Tuning
 from ..home.registries import async_read_entities, read_inventory, read_site
 from ..home.sky import calendar_at
@@ -44,7 +46,6 @@ from .alarm import LONGEST_SLEEP, Alarm
 from .echoes import Echo, Echoes
 from .edits import Edits, async_follow_registries, reread_entity
 from .opaque import Opaques
-from .slices import async_in_slices
 
 #: Seconds for which an entity with no registry entry may vanish in a reload.
 LONGEST_RELOAD = 10.0
@@ -184,7 +185,7 @@ class Watcher:
 
         The caller can take up the outcome before any news of it is passed on.
         """
-        site = read_site(self._hass)
+        site, before = read_site(self._hass), self._monitor.watches
         settings = replace(
             self._monitor.settings,
             backend=replace(BACKENDS[tuning.backend], workshop=self._workshop),
@@ -198,13 +199,17 @@ class Watcher:
             for policy in policies:
                 with blaming(policy):
                     await self._opaques.async_prepare(policy)
-            steps = self._feed.reconfigure(policies, settings, legacy)
-            outcome = await async_in_slices(steps, self._async_resume)
+            self._async_resume()
+            with closing(self._feed.reconfigure(policies, settings, legacy)) as steps:
+                async for _ in paced(steps):
+                    self._async_resume()
+            if not self._stops:
+                raise Stopped
             self.site = site
             self._feed.retune(
                 temperature_unit=site.temperature_unit, grace=tuning.grace
             )
-            return outcome
+            return Outcome.between(before, self._monitor.watches)
         finally:
             watched = self._policies if self._stops else []
             self._opaques.async_keep(watched)

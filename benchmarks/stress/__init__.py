@@ -1,0 +1,4 @@
+"""A million changes in Home Assistant core, while policies keep being reloaded.
+
+python -m benchmarks.stress
+"""
