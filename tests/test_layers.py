@@ -10,7 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "custom_components" / "house_rules"
-CHILD_PROCESSES = ("ours.runtime.child.", "ours.runtime.parcels.")
+#: What the sandbox borrows from the layer above it.
+BORROWED = ("ours.runtime.child.", "ours.runtime.parcels.", "ours.runtime.opaque.")
 
 
 def imports(path):
@@ -38,7 +39,7 @@ def imports(path):
 def test_imports_go_one_way(package, ours):
     names = {n for path in (SOURCE / package).rglob("*.py") for n in imports(path)}
     if package == "sandbox":
-        names = {name for name in names if not name.startswith(CHILD_PROCESSES)}
+        names = {name for name in names if not name.startswith(BORROWED)}
     assert {n.split(".")[1] for n in names if n.startswith("ours.")} <= {package, *ours}
     if package in ("logic", "monitor", "analysis"):
         assert not [name for name in names if name.startswith("homeassistant")]

@@ -228,6 +228,15 @@ def test_a_home_that_never_settles_has_its_cycle(sandbox, home_of, pause):
     assert played.timeline.halted == ("3000" not in pause)
 
 
+def test_a_loop_of_events_ends_with_its_stage(sandbox, home_of):
+    home = home_of("""
+        automation:
+          - {id: a, triggers: {trigger: event, event_type: go}, actions: {event: go}}
+    """)
+    assert sandbox.run(play, home, ("fire", "go")).timeline.cycle == ("a",)
+    assert sandbox.run(play, home_of(HALL), MOTION).settled
+
+
 def test_a_run_that_never_yields_is_halted(sandbox, home_of):
     toggle = "{action: switch.toggle, entity_id: switch.x}"
     home = home_of(

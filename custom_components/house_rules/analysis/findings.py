@@ -54,8 +54,31 @@ class Witness:
 
     start: States = field(default_factory=dict)
     events: tuple[Event, ...] = ()
+    #: By action, what it has to answer. A key with dots is nested.
+    answers: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
     #: The same story as sentences.
     lines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    """One line of a trial's timeline."""
+
+    #: On the sandbox's clock, in ISO 8601.
+    time: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Trial:
+    """What came of replaying a witness in the sandbox."""
+
+    outcome: Literal["shown", "not_shown", "not_tried"]
+    #: The outcome as a sentence or two, with its reason.
+    verdict: str
+    #: The devices with which the fault showed: `instant`, `slow` or `late`.
+    devices: tuple[str, ...] = ()
+    timeline: tuple[Entry, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -89,6 +112,7 @@ class Finding:
     doubt: str | None = None
     #: The id of a finding with the same cause, which is shown in its place.
     same_cause_as: str | None = None
+    trial: Trial | None = None
 
     @property
     def id(self) -> str:
@@ -102,7 +126,7 @@ class Finding:
     def shown_by_default(self) -> bool:
         """Whether the user sees this without asking for everything."""
         minor = self.certainty == "possible" or self.kind == "stale_write"
-        return not minor and not self.same_cause_as
+        return not (minor or self.doubt or self.same_cause_as)
 
     @property
     def deserves_repair(self) -> bool:
@@ -116,6 +140,18 @@ class Finding:
             return self
         summary = f"{self.summary} That may be no fault: {doubt}."
         return replace(self, summary=summary, certainty="possible", doubt=doubt)
+
+    def after(self, trial: Trial) -> Finding:
+        """Return this as confirmed or demoted by a trial.
+
+        A `doubt` stays: that something can happen does not make it a fault.
+        """
+        certainty = self.certainty
+        if trial.outcome == "shown":
+            certainty = "confirmed"
+        elif trial.outcome == "not_shown" and certainty == "certain":
+            certainty = "possible"
+        return replace(self, certainty=certainty, trial=trial)
 
     def as_dict(self) -> dict[str, Any]:
         """Return this in the public JSON format."""

@@ -11,8 +11,10 @@ from homeassistant.const import (
     EVENT_CALL_SERVICE,
     EVENT_STATE_CHANGED,
     EVENT_STATE_REPORTED,
+    MATCH_ALL,
 )
 from homeassistant.core import Context, Event, HomeAssistant, State, callback
+from homeassistant.helpers.script import DATA_NEW_SCRIPT_RUNS_NOT_ALLOWED
 from homeassistant.util import dt as dt_util
 
 from .setting import Limits
@@ -20,6 +22,9 @@ from .timeline import Moment, Timeline
 
 #: Their attributes only count runs, so just their being switched is of interest.
 _ROUTINES = ("automation", "script")
+_BOOKKEEPING = frozenset(
+    {"automation_triggered", "call_service", "script_started", "state_changed"}
+)
 
 
 class Recorder(logging.Handler):
@@ -51,10 +56,12 @@ class Recorder(logging.Handler):
         listen(EVENT_CALL_SERVICE, self._on_action)
         listen(EVENT_STATE_CHANGED, self._on_state)
         listen(EVENT_STATE_REPORTED, self._on_state, callback(lambda _data: True))
+        listen(MATCH_ALL, self._on_event)
         logging.getLogger("homeassistant").addHandler(self)
 
     def stop(self) -> None:
-        """Record nothing more."""
+        """Record nothing more, and let no new run begin."""
+        self._hass.data[DATA_NEW_SCRIPT_RUNS_NOT_ALLOWED] = None
         logging.getLogger("homeassistant").removeHandler(self)
         if not self.halted.done():
             self.halted.set_result(None)
@@ -65,14 +72,18 @@ class Recorder(logging.Handler):
         """Note what the job is about to do, and return the context to do it in."""
         context = Context(user_id=user)
         self._causes[context.id] = len(self.timeline.moments)
-        self._note(Moment(self.seconds, "outside", subject, plain(data)))
+        self.note(Moment(self.seconds, "outside", subject, plain(data)))
         return context
+
+    def cause_of(self, context: Context) -> int | None:
+        """Return the index of the `run` or `outside` moment that has a context."""
+        return self._causes.get(context.id)
 
     @override
     def emit(self, record: logging.LogRecord) -> None:
         source = record.name.removeprefix("homeassistant.components.")
         message = {"message": record.getMessage()}
-        self._note(
+        self.note(
             Moment(self.seconds, "error", self._keys.get(source, source), message)
         )
 
@@ -83,7 +94,7 @@ class Recorder(logging.Handler):
         self._depths[index] = self._depths.get(cause, 0) + 1
         key = self._keys.get(entity_id := event.data["entity_id"], entity_id)
         trigger = {"trigger": event.data.get("source")}
-        self._note(Moment(self.seconds, "run", key, trigger, cause))
+        self.note(Moment(self.seconds, "run", key, trigger, cause))
         if self._depths[index] >= self._limits.chain:
             self._halt()
 
@@ -101,7 +112,13 @@ class Recorder(logging.Handler):
         name = "{domain}.{service}".format_map(event.data)
         cause = self._causes.get(event.context.id)
         data = plain(event.data["service_data"])
-        self._note(Moment(self.seconds, "action", name, data, cause))
+        self.note(Moment(self.seconds, "action", name, data, cause))
+
+    @callback
+    def _on_event(self, event: Event) -> None:
+        name, cause = str(event.event_type), self._causes.get(event.context.id)
+        if name not in _BOOKKEEPING and cause in self._depths:
+            self.note(Moment(self.seconds, "event", name, plain(event.data), cause))
 
     @callback
     def _on_state(self, event: Event[Any]) -> None:
@@ -114,9 +131,10 @@ class Recorder(logging.Handler):
         after, before = fields_of(new), fields_of(old) if old else {}
         changed = tuple(k for k in after | before if after.get(k) != before.get(k))
         cause = self._causes.get(event.context.id)
-        self._note(Moment(self.seconds, "state", new.entity_id, after, cause, changed))
+        self.note(Moment(self.seconds, "state", new.entity_id, after, cause, changed))
 
-    def _note(self, moment: Moment) -> None:
+    def note(self, moment: Moment) -> None:
+        """Add to the timeline, unless it has ended."""
         if not self.halted.done():
             self.timeline.moments.append(moment)
             if len(self.timeline.moments) >= self._limits.moments:

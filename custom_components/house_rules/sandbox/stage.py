@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import compress
 from typing import Any, Self
 
 from homeassistant.const import (
@@ -23,6 +24,7 @@ from .clock import VirtualLoop
 from .core import Core
 from .devices import Wiring
 from .helpers import HELPERS
+from .imitations import IMITATIONS
 from .places import TRACKED, Places, placed
 from .props import furnished
 from .recorder import Recorder, fields_of
@@ -86,7 +88,7 @@ class Stage:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._recorder.stop()
+        self.recorder.stop()
         await self._loop.sweep(self._spared)
 
     async def _open(self) -> None:
@@ -120,18 +122,21 @@ class Stage:
         for entity_id, key in (keys | {s: s for s in self.home.scripts}).items():
             if hass.states.is_state(entity_id, STATE_UNAVAILABLE):
                 gaps.setdefault(key, []).append(REJECTED)
-        self._recorder = Recorder(hass, keys, self._limits)
+        self.recorder = Recorder(hass, keys, self._limits)
         #: What has happened so far.
-        self.timeline = self._recorder.timeline
+        self.timeline = self.recorder.timeline
         self.timeline.gaps = gaps
-        core.switchboard.is_dead = self._recorder.halted.done
-        core.switchboard.imitate("mqtt", "publish", self._on_publish)
-        self._recorder.start()
+        core.switchboard.is_dead = self.recorder.halted.done
+        self._switchboard = core.switchboard
+        self._switchboard.imitate("mqtt.publish", self._on_publish)
+        for action, imitation in IMITATIONS.items():
+            self._switchboard.imitate(action, imitation)
+        self.recorder.start()
 
     @property
     def seconds(self) -> float:
         """The virtual time since the stage opened."""
-        return self._recorder.seconds
+        return self.recorder.seconds
 
     def get(self, entity_id: str) -> dict[str, Any]:
         """Return an entity's `state` and attributes, as plain data."""
@@ -143,7 +148,7 @@ class Stage:
     ) -> None:
         """Have an entity report a state, or some of `state` and its attributes."""
         fields = _fields(value)
-        context = self._recorder.outside(entity_id, fields, user)
+        context = self.recorder.outside(entity_id, fields, user)
         await self._set(entity_id, fields, context)
 
     async def call(
@@ -151,7 +156,7 @@ class Stage:
     ) -> None:
         """Start an action, as someone at a dashboard would."""
         domain, _, service = action.partition(".")
-        context = self._recorder.outside(action, data, user)
+        context = self.recorder.outside(action, data, user)
         if not self.timeline.halted:
             await self.hass.services.async_call(
                 domain, service, {**data}, False, context
@@ -164,7 +169,7 @@ class Stage:
         user: str | None = None,
     ) -> None:
         """Fire an event."""
-        context = self._recorder.outside(event_type, data or {}, user)
+        context = self.recorder.outside(event_type, data or {}, user)
         self.hass.bus.async_fire(event_type, data, context=context)
 
     def restart(self) -> None:
@@ -180,13 +185,17 @@ class Stage:
         self, name: str, match: Match, data: Mapping[str, Any] | None = None
     ) -> int:
         """Fire the stand-in triggers that match, and return how many did."""
-        return self._stand_ins.fire(match, self._recorder.outside(name, data or {}))
+        return self._stand_ins.fire(match, self.recorder.outside(name, data or {}))
+
+    def answer(self, action: str, response: Mapping[str, Any]) -> None:
+        """Have an action do nothing from now on but give a response."""
+        self._switchboard.imitate(action, callback(lambda _call: {**response}))
 
     async def wait(self, seconds: float) -> None:
         """Let time pass. Once the home has been halted, none does."""
         if self.seconds + seconds > self._limits.seconds:
             raise ValueError(f"A stage lasts {self._limits.seconds:g} seconds at most")
-        await asyncio.wait([self._recorder.halted], timeout=seconds)
+        await asyncio.wait([self.recorder.halted], timeout=seconds)
         if self.timeline.halted:
             await self._loop.sweep(self._spared)
 
@@ -204,7 +213,7 @@ class Stage:
             if not (any(news) or self.timeline.halted or self.is_busy):
                 return True
             if (left := end - self.seconds) <= 0:
-                self._recorder.name_the_cycle()
+                self.recorder.name_the_cycle()
                 break
             step = max(quiet, min(step * 1.2, left))
         return False
@@ -214,7 +223,12 @@ class Stage:
         """Whether an automation, a script, a timer or a command is under way."""
         states = self.hass.states.async_all(("automation", "script", "timer"))
         running = (s.attributes.get("current") or s.state == "active" for s in states)
-        return bool(self._wiring.pending) or any(running)
+        return self.devices_are_busy or any(running)
+
+    @property
+    def devices_are_busy(self) -> bool:
+        """Whether a device has yet to report on a command."""
+        return bool(self._wiring.pending)
 
     async def _set(
         self, entity_id: str, fields: Mapping[str, Any], context: Context
@@ -232,7 +246,11 @@ class Stage:
 
     async def _keep(self, wanted: State, context: Context) -> None:
         """Set a helper by its own actions, so that it knows."""
-        if wanted.domain == "input_select":
+        if wanted.domain == "input_datetime" and " " in wanted.state:
+            has, parts = self.get(wanted.entity_id), wanted.state.split()
+            kept = compress(parts, (has["has_date"], has["has_time"]))
+            wanted = State(wanted.entity_id, " ".join(kept))
+        elif wanted.domain == "input_select":
             options = self.get(wanted.entity_id).get("options", [])
             if wanted.state not in options:
                 wider = {"options": [*options, wanted.state]}

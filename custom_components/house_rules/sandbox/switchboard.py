@@ -38,10 +38,9 @@ class Switchboard(ServiceRegistry):
         if is_real and service != "reload":
             super().async_register(domain, service, *args, **kwargs)
 
-    def imitate(
-        self, domain: str, service: str, answer: Callable[[ServiceCall], Any]
-    ) -> None:
+    def imitate(self, action: str, answer: Callable[[ServiceCall], Any]) -> None:
         """Have a function of our own do an action, with any data."""
+        domain, _, service = action.partition(".")
         optional = SupportsResponse.OPTIONAL
         super().async_register(domain, service, answer, supports_response=optional)
 
@@ -52,7 +51,7 @@ class Switchboard(ServiceRegistry):
         if self.is_dead():
             await asyncio.Future()
         if not self.has_service(domain, service):
-            self.imitate(domain, service, _say_nothing)
+            self.imitate(f"{domain}.{service}", _say_nothing)
         return await super().async_call(domain, service, *args, **kwargs)
 
 

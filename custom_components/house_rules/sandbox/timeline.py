@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+type Kind = Literal[
+    "outside", "run", "action", "event", "state", "error", "broken", "mended"
+]
+
 
 @dataclass(frozen=True, slots=True)
 class Moment:
@@ -15,13 +19,16 @@ class Moment:
     | `outside` | An entity, an event… | What the job set or sent                    |
     | `run`     | An automation's key  | `trigger`, in Home Assistant's words        |
     | `action`  | `light.turn_on`      | Its target and data                         |
+    | `event`   | Its type             | Its data. Only those that a run fires       |
     | `state`   | An entity            | `state` and all attributes, changed or not  |
     | `error`   | Who logged it        | `message`                                   |
+    | `broken`  | A policy's id        | `binding`. Only with an `Inspector`         |
+    | `mended`  | The same             | `binding`, and the episode's `reason`       |
     """
 
     #: Since the stage opened.
     seconds: float
-    kind: Literal["outside", "run", "action", "state", "error"]
+    kind: Kind
     subject: str
     data: Mapping[str, Any] = field(default_factory=dict)
     #: The index of the `run` or `outside` moment that this comes of, if any.

@@ -1,0 +1,43 @@
+"""Replays a finding's witness in the sandbox, to see whether the fault shows.
+
+This module is for the caller's process. The others here are for the sandbox's.
+"""
+
+from collections.abc import Sequence
+
+from ...analysis.findings import Finding, Trial
+from ...home.configuration import Configuration
+from ...logic.policy import Policy
+from ..process import ChildEnded, Sandbox, WorkerFailed
+
+#: Why a witness is nothing that could happen, for the kinds of which that is so.
+NOTHING_TO_REPLAY = {
+    "dead_rule": "it is about something that never happens",
+    "policy_contradiction": "it is about policies alone",
+}
+
+
+async def confirm(
+    sandbox: Sandbox, home: Configuration, finding: Finding, policies: Sequence[Policy]
+) -> Trial:
+    """Return what comes of a finding's witness. Its text may quote secrets."""
+    if reason := NOTHING_TO_REPLAY.get(finding.kind):
+        return not_tried(reason)
+    its_own = [policy for policy in policies if policy.id in finding.policies]
+    try:
+        return await sandbox.run(_job, home, finding, its_own)
+    except (ChildEnded, WorkerFailed) as error:
+        return not_tried(f"the sandbox failed. {error}")
+
+
+def not_tried(reason: str) -> Trial:
+    """Return the trial of a witness that could not be staged."""
+    return Trial(outcome="not_tried", verdict=f"It could not be tried: {reason}.")
+
+
+async def _job(
+    home: Configuration, finding: Finding, policies: Sequence[Policy]
+) -> Trial:
+    from .hearing import hear  # noqa: PLC0415 - it imports much of Home Assistant
+
+    return await hear(home, finding, policies)

@@ -1,0 +1,185 @@
+"""Plays a witness on a stage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from homeassistant.util import dt as dt_util
+
+from ...analysis.events import is_timed
+from ...analysis.findings import Event, Finding
+from ...analysis.home import SUN
+from ...analysis.rules import is_entity
+from ...home.configuration import Configuration
+from ...logic.policy import Policy
+from ..inspector import Inspector
+from ..setting import Limits, Pace
+from ..stage import Stage
+from ..timeline import Timeline
+from . import cues
+from .almanac import Almanac
+from .scenery import opening, staged
+
+#: The seconds by which the stage opens before a time, and a time trigger may be late.
+_EARLY, _LATE = 0.25, 1
+#: The seconds after which a wait of unknown length is given up.
+_LONGEST_WAIT = 86400
+#: For some kinds, the seconds of quiet after which the home has said its last word.
+_AFTERMATH = {"loop": 6 * 3600, "unguarded": 3600}
+
+
+@dataclass(frozen=True, slots=True)
+class Take:
+    """One replay."""
+
+    pace: Pace
+    timeline: Timeline
+    #: The automations that had not finished by its end.
+    waiting: frozenset[str]
+
+
+class Replay:
+    """A finding's witness, ready to be played any number of times."""
+
+    def __init__(
+        self, home: Configuration, finding: Finding, policies: Sequence[Policy]
+    ) -> None:
+        self._finding, self._policies = finding, policies
+        self._events = [e for e in finding.witness.events if e.type != "run"]
+        first = self._events[0]
+        zone = dt_util.get_time_zone(home.site.time_zone) or dt_util.UTC
+        self.almanac = Almanac(home.site, zone, first.clock)
+        self._opening = self._due(first, None) - timedelta(seconds=_lead(first))
+
+    async def take(
+        self, home: Configuration, pace: Pace, order: Sequence[str], chain: int
+    ) -> Take:
+        """Play it in a home that has at least its automations."""
+        home = replace(home, site=self.almanac.site)
+        witness = self._finding.witness
+        start = opening(witness, home.inventory.entities)
+        for event in self._events:
+            start |= self._appointment(event)
+        limits = Limits(chain=chain, moments=20 * chain + 2000, seconds=1e9)
+        async with Stage(
+            home, start=start, at=self._opening, pace=pace, order=order, limits=limits
+        ) as stage:
+            for action, response in witness.answers.items():
+                stage.answer(action, cues.nested(response))
+            if self._policies:
+                await Inspector.watch(stage, self._policies)
+            await self._play(stage)
+            busy = (
+                a for a in home.automations if stage.get(a.entity_id).get("current")
+            )
+            return Take(pace, stage.timeline, frozenset(each.key for each in busy))
+
+    async def _play(self, stage: Stage) -> None:
+        clock = None
+        for event in self._events:
+            if event.type == "wait":
+                await _sit_out(stage, event)
+                continue
+            timed = is_timed(event.source or "")
+            if clock is None:
+                ahead = _EARLY if timed else 0
+            elif timed or event.clock not in ({}, clock):
+                now = dt_util.now()
+                due = self._due(event, now).timestamp() - (event.seconds or 0)
+                ahead = max(due - now.timestamp(), 0)
+            else:
+                ahead = 0
+            clock = event.clock or clock or {}
+            await stage.wait(ahead + _LATE * timed)
+            await _bring_about(stage, event)
+            await stage.wait(event.seconds or 0)
+            await _let_devices_report(stage)
+        await stage.wait(max((policy.delay for policy in self._policies), default=0))
+        quiet = _AFTERMATH.get(self._finding.kind, 1)
+        loops = self._finding.kind == "loop"
+        await stage.settle(within=60 * 86400 if loops else quiet, quiet=quiet)
+
+    def _due(self, event: Event, not_before: datetime | None) -> datetime:
+        """Return when an event is complete. The sun keeps its own times."""
+        readings, source = dict(event.clock), event.source or ""
+        day = not_before.date() if not_before else self.almanac.day
+        name, offset = _shifted(source) if source.startswith("sun:") else ("", 0)
+        if source == SUN and not event.states:
+            now: Any = readings.get("time", 0)
+            rise: Any = readings.get("sunrise", 0)
+            fall: Any = readings.get("sunset", 86400)
+            name = "sunrise" if rise <= now < fall else "sunset"
+            offset = event.seconds or 0
+        if name and (seconds := self.almanac.sun(name, day)) is not None:
+            readings["time"] = seconds + offset
+        return self.almanac.moment(readings, not_before)
+
+    def _appointment(self, event: Event) -> dict[str, dict[str, Any]]:
+        """Return the state of an entity that a time trigger takes its time from."""
+        if not (event.source or "").startswith("at:"):
+            return {}
+        entity_id, offset = _shifted(event.source or "")
+        first = event is self._events[0]
+        at = self._due(event, None if first else self._opening + timedelta(seconds=2))
+        at -= timedelta(seconds=offset)
+        if entity_id.startswith("sensor."):
+            return {entity_id: {"state": at.isoformat(), "device_class": "timestamp"}}
+        return {entity_id: {"state": at.strftime("%Y-%m-%d %H:%M:%S")}}
+
+
+def _lead(event: Event) -> float:
+    """Return how long before an event is complete the stage has to open."""
+    return (event.seconds or 0) + _EARLY * is_timed(event.source or "")
+
+
+def _shifted(source: str) -> tuple[str, float]:
+    """Return the name and the offset in a source such as `sun:sunset-900`."""
+    text = source.partition(":")[2]
+    cut = max(text.rfind("+"), text.rfind("-"))
+    return text[:cut], float(text[cut:])
+
+
+async def _bring_about(stage: Stage, event: Event) -> None:
+    changes, source = staged(event.states), event.source
+    if source and is_entity(source) and source != SUN:
+        fields = changes.setdefault(source, {})
+        if fields.items() <= stage.get(source).items():
+            # What the trigger is waiting for is any change at all.
+            changes[source] = {"revision": len(stage.timeline.moments)}
+    user: Any = event.data.get("@user_id")
+    for entity_id, fields in changes.items():
+        await stage.set(entity_id, fields, user)
+    cues.give(stage, event)
+
+
+async def _let_devices_report(stage: Stage) -> None:
+    await stage.wait(0.01)
+    for _ in range(200):
+        if stage.timeline.halted or not stage.devices_are_busy:
+            return
+        await stage.wait(0.1)
+
+
+async def _sit_out(stage: Stage, event: Event) -> None:
+    """Let a run's wait come to its end."""
+    timeline, before = stage.timeline, len(stage.timeline.moments)
+    runner = next(a for a in stage.home.automations if a.key == event.automation)
+
+    def goes_on() -> bool:
+        acts = (m for m in timeline.moments[before:] if m.kind in ("action", "event"))
+        return (
+            timeline.halted
+            or not stage.get(runner.entity_id).get("current")
+            or any(timeline.author(moment) == runner.key for moment in acts)
+        )
+
+    for entity_id, fields in staged(event.states).items():
+        await stage.set(entity_id, fields)
+    await stage.wait(0.01)
+    # Part of it may have passed already, and what follows may be another wait.
+    left, step = event.seconds or _LONGEST_WAIT, 0.1
+    while left > 0 and not goes_on():
+        await stage.wait(step := min(step * 1.2, left))
+        left -= step
+    await _let_devices_report(stage)
