@@ -153,3 +153,31 @@ def test_the_measured_cost_decides(python, numpy, winner, monkeypatch):
     story = stir(crowd := Crowd(100, BACKENDS["python"]), 90, 20)
     assert checker_of(crowd) == winner
     assert story == stir(Crowd(100, BACKENDS["plain"]), 90, 20)
+
+
+def test_auto_follows_a_lasting_change_of_load_but_not_a_near_tie(monkeypatch):
+    def run(timed, work):
+        timed.seconds += costs[timed.checker.name]
+        return work(timed.checker)
+
+    def checker_after(steps, together, **new_costs):
+        costs.update(new_costs)
+        for each in (crowd, plain):
+            for step in range(steps):
+                robots = each.robots[step * together % 32 :][:together]
+                each.monitor.change(each.monitor.now + 1, each.places(robots))
+        assert crowd.story() == plain.story()
+        return checker_of(crowd)
+
+    monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
+    monkeypatch.setattr(adaptive, "REST", 4)
+    costs, switches = {"python": 0}, []
+    workshop = Workshop(on_switch=switches.append)
+    crowd = Crowd(64, replace(BACKENDS["python"], workshop=workshop))
+    plain = Crowd(64, BACKENDS["plain"])
+    assert checker_after(100, 32, python=1e-2, numpy=1e-3) == "numpy"
+    assert checker_after(100, 32, python=1e-4) == "numpy"
+    assert checker_after(20, 1) == "numpy"
+    assert checker_after(100, 1, python=0.9e-3) == "numpy"
+    assert checker_after(100, 32, python=1e-4) == "python"
+    assert [switch.new for switch in switches] == ["numpy", "python"]
