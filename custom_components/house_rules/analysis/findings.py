@@ -19,6 +19,11 @@ type Kind = Literal[
     "dead_rule",
     "unguarded",
     "stale_write",
+    # These are only ever seen live.
+    "fight",
+    "runaway",
+    "manual_override",
+    "no_effect",
 ]
 type Certainty = Literal["certain", "possible", "confirmed"]
 
@@ -113,6 +118,9 @@ class Finding:
     #: The id of a finding with the same cause, which is shown in its place.
     same_cause_as: str | None = None
     trial: Trial | None = None
+    #: How often it has been seen to happen in the home, and when last, in ISO 8601.
+    seen: int = 0
+    last_seen: str | None = None
 
     @property
     def id(self) -> str:
@@ -120,6 +128,8 @@ class Finding:
         # The list of an `unguarded` finding grows with any automation that is added.
         automations = () if self.kind == "unguarded" else self.automations
         identity = repr((sorted(automations), sorted(self.policies)))
+        if self.kind == "no_effect":  # That is the device's fault, whoever asks.
+            identity = repr(self.entities)
         return f"{self.kind}_{sha256(identity.encode()).hexdigest()[:12]}"
 
     @property

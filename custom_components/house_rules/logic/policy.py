@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, product
-from typing import Literal
+from typing import Any, Literal
 
 from .build import all_of, definitely, negate
 from .formula import TRUE, AtLeast, Const, Field, Formula, Sum, walk
@@ -26,6 +26,17 @@ class Location:
     def relative_to(self, folder: str) -> Location:
         """Return the same place as seen from the configuration folder."""
         return Location(self.file.removeprefix(folder.rstrip("/") + "/"), self.line)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Responses:
+    """What is done about a policy's episodes. The actions are YAML, as written."""
+
+    on_violation: tuple[Any, ...] = ()
+    on_restore: tuple[Any, ...] = ()
+    #: Whether the write of the automation with the lowest priority is undone.
+    by_priority: bool = False
+    overrule_people: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -53,6 +64,7 @@ class Policy:
     message: str | None = field(default=None, compare=False)
     notify: tuple[str, ...] = field(default=(), compare=False)
     location: Location | None = field(default=None, compare=False)
+    responses: Responses = field(default=Responses(), compare=False)
 
     @property
     def broken(self) -> Formula:

@@ -9,12 +9,12 @@ from probatio import Invalid
 
 from ...logic import build, fields
 from ...logic.formula import TRUE, Field, Formula, walk
-from ...logic.policy import Policy
+from ...logic.policy import Policy, Responses
 from ...logic.rewrite import rewriter
 from ..mistakes import Mistake, locate
 from .formulas import Formulas, enabled
 from .jinja import check_template
-from .schema import as_written, ids, one_of, validated, word
+from .schema import as_written, ids, one_of, one_or_more, validated, word
 from .sets import Selection
 from .spellings import duration
 
@@ -42,6 +42,10 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
         "severity": one_of("info", "warning", "critical"),
         "message": _message,
         "notify": lambda value: [*map(_notifier, ids(value))],
+        "on_violation": one_or_more(_step),
+        "on_restore": one_or_more(_step),
+        "resolve": one_of("priority"),
+        "overrule_people": cv.boolean,
     }
     parts = validated(raw, "a policy", keys)
     if "id" not in parts:
@@ -68,6 +72,12 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
         message=parts.get("message"),
         notify=tuple(parts.get("notify", ())),
         location=locate(raw),
+        responses=Responses(
+            on_violation=tuple(parts.get("on_violation", ())),
+            on_restore=tuple(parts.get("on_restore", ())),
+            by_priority="resolve" in parts,
+            overrule_people=parts.get("overrule_people", False),
+        ),
     )
 
 
@@ -115,6 +125,17 @@ def _message(value: Any) -> str:
         raise Invalid("put quotes around a message that begins with {{")
     check_template(text := str(word(value)))
     return text
+
+
+def _step(value: Any) -> Any:
+    """Return an action as written. Home Assistant checks the rest of it."""
+    if not isinstance(value, Mapping):
+        raise Invalid("expected an action, such as 'action: climate.turn_off'")
+    try:
+        cv.determine_script_action(dict(value))
+    except ValueError as error:
+        raise Invalid("expected a key such as 'action', 'delay' or 'if'") from error
+    return value
 
 
 def _notifier(name: str) -> str:
