@@ -14,6 +14,7 @@ from custom_components.house_rules.home.check import Checker, check
 from custom_components.house_rules.home.configuration import Automation
 from custom_components.house_rules.home.folder import load_folder
 from custom_components.house_rules.home.folder.nodes import replace_leaves
+from custom_components.house_rules.home.garbage import collect_seldom
 from custom_components.house_rules.home.policies import parse_policies
 
 from .campus.convert import Converter
@@ -80,7 +81,7 @@ def main() -> None:
     what.add_argument("--campus", type=int, metavar="AUTOMATIONS")
     what.add_argument("--home", type=Path, help="a configuration folder")
     arguments = parser.parse_args()
-    gc.set_threshold(200_000)  # As in the command and in the child process.
+    collect_seldom()  # As in the command and in the child process.
     with TemporaryDirectory() as folder:
         if arguments.campus:
             campus = large_campus(arguments.campus // RULES_PER_ROOM)

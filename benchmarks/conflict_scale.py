@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from custom_components.house_rules.home.folder import load_folder
+from custom_components.house_rules.home.garbage import collect_seldom
 
 from .campus.algorithm_1 import joint_conflicts
 from .campus.analyse import Solver, analyse, configuration_of
@@ -89,6 +90,7 @@ def main() -> None:
     what.add_argument("--campus", type=int, metavar="AUTOMATIONS")
     what.add_argument("--overlapping", type=int, metavar="RULES")
     arguments = parser.parse_args()
+    collect_seldom()  # As in the command and in the child process.
     if arguments.homes:
         homes(arguments.homes, arguments.solver)
     elif arguments.campus:

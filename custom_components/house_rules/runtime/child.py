@@ -6,7 +6,6 @@ Home Assistant. Nothing here imports Home Assistant, so its worker decides how t
 
 import asyncio
 import ctypes
-import gc
 import os
 import pkgutil
 import signal
@@ -20,6 +19,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from ..home.garbage import collect_seldom
 from ..home.pacing import paced
 from .parcels import Packer, Parcel, Unpacker
 
@@ -148,7 +148,7 @@ def _obituary(status: int) -> str:
 def serve(worker_name: str) -> None:
     """Be the process: answer each question on standard input, until that closes."""
     _step_back()
-    gc.set_threshold(200_000)  # Such work makes millions of objects, and few cycles.
+    collect_seldom()
     questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints is no answer.
     worker: Worker[Any, Any] = pkgutil.resolve_name(worker_name)()
