@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,11 @@ def test_help_does_not_import_home_assistant():
     )
     assert "examples:" in result.stdout
     assert "homeassistant" not in result.stderr
+
+
+def test_a_name_that_the_locale_cannot_spell_is_still_shown(tmp_path, monkeypatch):
+    text = RACE.replace("id: one", "alias: Entrée")
+    monkeypatch.setattr(sys, "stdout", TextIOWrapper(out := BytesIO(), "ascii"))
+
+    assert main(["check", str(write_folder(tmp_path, text, SECRETS))]) == 1
+    assert b"Entr?e" in out.getvalue()

@@ -5,11 +5,12 @@ once it runs, so that `--help` answers at once.
 """
 
 import argparse
-import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
 
+from ..home.garbage import collect_seldom
 from ..home.mistakes import Mistake
 from . import check, replay
 from .status import Status
@@ -37,8 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in COMMANDS:
         command.add_to(commands)
     arguments = parser.parse_args(argv)
-    # A command makes millions of objects, and few cycles for the collector to find.
-    gc.set_threshold(200_000)
+    collect_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()
