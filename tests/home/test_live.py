@@ -186,3 +186,14 @@ async def test_a_moved_component_is_named(hass, monkeypatch):
     monkeypatch.delitem(hass.data, "homeassistant_scene")
     with pytest.raises(UnsupportedVersion, match="homeassistant_scene"):
         await async_read_configuration(hass, read_inventory(hass), ())
+
+
+async def test_a_timer_has_its_configured_length_whatever_it_is_started_for(hass):
+    assert await async_setup_component(
+        hass, "timer", {"timer": {"t": {"duration": 90}}}
+    )
+    data = {"entity_id": "timer.t", "duration": 5}
+    await hass.services.async_call("timer", "start", data, blocking=True)
+
+    assert read_inventory(hass).entities["timer.t"].capabilities == {"duration": 90}
+    await hass.services.async_call("timer", "cancel", {"entity_id": "timer.t"}, True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from homeassistant.const import ATTR_ENTITY_ID, __version__
 from homeassistant.core import HomeAssistant, State
+from homeassistant.helpers.entity_component import DATA_INSTANCES
 from homeassistant.helpers.entity_platform import async_get_platforms
 
 from .configuration import Yaml
@@ -72,6 +73,17 @@ def unanimous_groups(hass: HomeAssistant) -> Iterator[str]:
         for entity_id, group in platform.entities.items():
             if getattr(group, "mode", None) is all:
                 yield entity_id
+
+
+def timer_seconds(hass: HomeAssistant, entity_id: str) -> float | None:
+    """Return how long a timer is configured to run. Analysis can do without it.
+
+    Its state would not do: that has the length of the present run.
+    """
+    timers = hass.data.get(DATA_INSTANCES, {}).get("timer")
+    timer = timers.get_entity(entity_id) if timers else None
+    duration = getattr(timer, "_configured_duration", None)
+    return duration.total_seconds() if duration else None
 
 
 def _entities(hass: HomeAssistant, component: str, key: str) -> list[Any]:

@@ -15,6 +15,7 @@ from homeassistant.helpers import label_registry as lr
 from homeassistant.helpers.entity import entity_sources
 
 from .configuration import Site
+from .internals import timer_seconds
 from .inventory import Area, Entity, Inventory
 
 # The attributes that stand in for capabilities where an entity has no registry entry.
@@ -124,8 +125,13 @@ def read_entity(
         registry_id=entry.id,
         category=entry.entity_category,
         hidden=entry.hidden,
-        capabilities=entry.capabilities or {},
+        capabilities=entry.capabilities or _of_timer(hass, entity_id),
     )
+
+
+def _of_timer(hass: HomeAssistant, entity_id: str) -> dict[str, float]:
+    seconds = entity_id.startswith("timer.") and timer_seconds(hass, entity_id)
+    return {"duration": seconds} if seconds else {}
 
 
 def _platform_of(hass: HomeAssistant, entity_id: str) -> str | None:

@@ -25,7 +25,7 @@ HELPERS: dict[str, tuple[str, ...]] = {
     "input_select": ("options",),
     "input_text": (),
     "schedule": (),
-    "timer": (),
+    "timer": ("duration",),
 }
 
 #: Integrations that are configured as `integration: {domain: [entity, ...]}`.
