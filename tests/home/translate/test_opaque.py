@@ -77,6 +77,7 @@ async def test_an_opaque_source_means_what_was_written(hass, freezer):
         + "{% set a = a * a + a %}" * 200
         + "{{ a > 1 }}",
         "{% for i in range(999) %}" * 4 + "{{ i }}" + "{% endfor %}" * 4,
+        "{% for i in range(999) %}" * 3 + "{% endfor %}" * 3,
         "".join(
             f"{{% if is_state('light.l{i}', 'on') %}}{i}{{% endif %}}"
             for i in range(200)

@@ -202,6 +202,7 @@ class Renderer(Interpreter):
             raise Untranslatable
         pieces: Pieces = []
         for index, (present, item) in enumerate(items):
+            self.step()
             outer = self.locals
             self.locals = {**outer, "loop": Local(_loop(index, len(items)), None)}
             self._assign(loop.target, Local(item, None))
