@@ -7,7 +7,6 @@ import yaml
 
 from custom_components.house_rules.analysis.kinds import joint_violation
 from custom_components.house_rules.analysis.priorities import Priorities
-from custom_components.house_rules.home.check import Cancelled
 
 from .homes import CASES, analyse, analyse_text, text_of
 
@@ -154,8 +153,3 @@ def test_a_search_that_is_cut_short_is_reported(monkeypatch):
     assert [gap.cause.partition(":")[0] for gap in report.coverage.gaps] == [
         "Undecided"
     ]
-
-
-def test_an_analysis_can_be_cancelled():
-    with pytest.raises(Cancelled):
-        analyse(CASES / WINDOW, cancelled=lambda: True)

@@ -9,7 +9,7 @@ from ..analysis.fixes import with_fixes
 from ..analysis.memo import NO_MEMO, LastingMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.rules import Gap
-from ..analysis.solver import Cancelled, Solver, SolverMissing, SolverName
+from ..analysis.solver import Solver, SolverMissing, SolverName
 from ..logic.policy import Location, Policy
 from .anchors import Anchors
 from .configuration import Configuration
@@ -18,7 +18,7 @@ from .rules.automations import Rulebase
 from .rules.edits import Editor
 from .watched import WatchedHouse, WatchedLibrary, WatchedSolver
 
-__all__ = ["Cancelled", "Checker", "SolverMissing", "check"]
+__all__ = ["Checker", "SolverMissing", "check"]
 
 
 def check(
@@ -27,15 +27,11 @@ def check(
     *,
     solver: SolverName = "auto",
     priorities: Priorities = NO_PRIORITIES,
-    cancelled: Callable[[], bool] = lambda: False,
 ) -> Report:
-    """Return every finding, with locations relative to the configuration folder.
-
-    It asks `cancelled` often, and raises `Cancelled` once that is true.
-    """
+    """Return every finding, with locations relative to the configuration folder."""
     house = House(configuration)
-    base = Rulebase(house, cancelled)
-    chosen = Solver(solver, house.domain, cancelled=cancelled)
+    base = Rulebase(house)
+    chosen = Solver(solver, house.domain)
     report = _report(house, base, policies, chosen, priorities, NO_MEMO)
     return _published(report, lambda place: place.relative_to(configuration.folder))
 
@@ -62,7 +58,7 @@ class Checker:
         (memo := self.memo).next_round()
         configuration, policies = anchors.attach(configuration, policies)
         house = WatchedHouse(configuration, memo)
-        base = Rulebase(house, lambda: False, WatchedLibrary(house, memo), memo)
+        base = Rulebase(house, WatchedLibrary(house, memo), memo)
         solver = WatchedSolver(self._solver, house.domain)
         return _published(
             _report(house, base, policies, solver, priorities, memo),

@@ -40,7 +40,7 @@ def rule_for(actions, trigger=START, **scripts):
             f"script.{name}": {"sequence": steps} for name, steps in scripts.items()
         },
     )
-    (rule,) = Rulebase(House(configuration), lambda: False).running
+    (rule,) = Rulebase(House(configuration)).running
     return rule
 
 

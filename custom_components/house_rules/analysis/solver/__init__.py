@@ -4,7 +4,7 @@ Both solvers read the same clauses, so they agree. Z3 also reads arithmetic betw
 unknowns, which to python-sat is opaque.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import get_ident
@@ -25,16 +25,12 @@ from .shapes import Shapes
 from .slicing import Slicer
 from .unknowns import Domains
 
-__all__ = ["Cancelled", "Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
+__all__ = ["Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
 
 type SolverName = Literal["auto", "z3", "sat"]
 
 #: The conflicts that a solver may meet in one search. Real homes need a handful.
 BUDGET = 20_000
-
-
-class Cancelled(Exception):
-    """The caller no longer wants the result."""
 
 
 class SolverMissing(Exception):
@@ -60,12 +56,10 @@ class Solver:
         domains: Domains,
         *,
         budget: int = BUDGET,
-        cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         self._backend = _backend(name)
         self._domains = domains
         self._budget = budget
-        self._cancelled = cancelled
         self._slicer, self._shapes = Slicer(), Shapes(domains)
         self._satisfiable: dict[Formula, bool] = {TRUE: True, FALSE: False}
         # By shape. A model's values are by the position of each unknown in it.
@@ -152,8 +146,6 @@ class Solver:
         return answer
 
     def _ask(self, formulas: Sequence[Formula]) -> Formula:
-        if self._cancelled():
-            raise Cancelled
         self.questions += 1
         return all_of(formulas)
 

@@ -15,7 +15,6 @@ from ...analysis.rules import (
     Trigger,
     reading,
 )
-from ...analysis.solver import Cancelled
 from ...analysis.study import commands
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, Const, Formula
@@ -46,7 +45,6 @@ class Rulebase:
     def __init__(
         self,
         house: House,
-        cancelled: Callable[[], bool],
         library: Library | None = None,
         memo: Memo = NO_MEMO,
     ) -> None:
@@ -63,11 +61,7 @@ class Rulebase:
         by_hand = {name for tree in everything for name in once(_runs_by_hand, tree)}
         self._is_run_by_hand = memo.watch("run by hand", by_hand.__contains__)
         #: One for each automation, whether or not it can run.
-        self.rules: dict[Rule, Automation] = {}
-        for automation in configuration.automations:
-            if cancelled():
-                raise Cancelled
-            self.rules[once(self._rule, automation)] = automation
+        self.rules = {once(self._rule, a): a for a in configuration.automations}
 
         first: dict[object, Rule] = {}
         duplicates: dict[str, tuple[Location | None, ...]] = {}
