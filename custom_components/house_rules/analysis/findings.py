@@ -48,6 +48,8 @@ class Event:
     clock: Mapping[str, Value] = field(default_factory=dict)
     #: The seconds that must pass afterwards.
     seconds: float | None = None
+    #: Of a wait, whether those seconds are all that it takes to end it.
+    is_delay: bool = False
     #: Of a run, the automation's key and the trigger's id.
     automation: str | None = None
     trigger: str | None = None
@@ -82,7 +84,7 @@ class Trial:
     #: The outcome as a sentence or two, with its reason.
     verdict: str
     #: The devices with which the fault showed: `instant`, `slow` or `late`.
-    devices: tuple[str, ...] = ()
+    devices: str | None = None
     timeline: tuple[Entry, ...] = ()
 
 

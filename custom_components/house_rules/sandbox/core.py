@@ -1,7 +1,6 @@
 """Builds a real Home Assistant core that has a home's entities and automations."""
 
 import logging
-import mimetypes
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -15,7 +14,6 @@ from homeassistant.config_entries import ConfigEntries
 from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.helpers.entity_component import EntityComponent
 from homeassistant.helpers.entity_platform import DATA_DOMAIN_ENTITIES
-from homeassistant.helpers.storage import Store
 from homeassistant.setup import async_setup_component
 from homeassistant.util.unit_system import US_CUSTOMARY_SYSTEM
 
@@ -30,6 +28,7 @@ from .recorder import plain
 from .registries import Owner, write_registries
 from .stand_ins import disarmed
 from .switchboard import Switchboard
+from .thrift import new_core
 
 #: The domains in which a group is Home Assistant's own. Others are plain states.
 _GROUPS = frozenset(
@@ -39,20 +38,8 @@ _GROUPS = frozenset(
 _RESTING = {"binary_sensor": "off", "person": "not_home", "device_tracker": "not_home"}
 
 
-async def _nothing(*_: Any, **__: Any) -> None:
-    pass
-
-
 async def _anyone(_user_id: str) -> Any:
     return SimpleNamespace(is_admin=True)
-
-
-@cache
-def _economise() -> None:
-    """Spare this process's cores what is of no use to them."""
-    Store.async_save = _nothing  # type: ignore[method-assign]
-    Store.async_delay_save = lambda *_, **__: None  # type: ignore[method-assign]
-    mimetypes.init = lambda *_, **__: None
 
 
 class _Sun(Sun):
@@ -63,8 +50,7 @@ class Core:
     """One core, set up in steps so that a stage can give it states in between."""
 
     def __init__(self, home: Configuration) -> None:
-        _economise()
-        self.hass = hass = HomeAssistant(str(Path.cwd()))
+        self.hass = hass = new_core(str(Path.cwd()))
         self.switchboard = hass.services = Switchboard(hass)
         self._home = home
         self._groups = {g for g in home.groups if g.partition(".")[0] in _GROUPS}

@@ -1,7 +1,8 @@
 """Tells a timeline in sentences."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, timedelta
+from typing import Any
 
 from ..analysis.findings import Entry
 from ..analysis.wording import listed, sentence, spelt
@@ -49,7 +50,7 @@ class Narrator:
         author = timeline.author(moment)
         match moment.kind:
             case "outside" if subject not in self.home.inventory.entities:
-                return _EVENTS.get(subject, f"{subject} comes in from outside")
+                return _EVENTS.get(subject, _outside(subject, data))
             case "run":
                 cause = f", set off by {self.name(author)}" if author else ""
                 return f"{self.name(subject)} runs{cause}"
@@ -76,9 +77,15 @@ class Narrator:
             if key != "state" and key not in _UNTOLD and data.get(key) is not None
         )
         value = spelt(data["state"]) + (f", with {details}" if details else "")
-        if author:
+        if author and (moment.changed or moment.subject not in self.home.groups):
             verb = "sets {} to {}" if moment.changed else "leaves {} at {}"
             return f"{self.name(author)} {verb.format(name, value)}"
         if "state" in moment.changed:
             return f"{name} becomes {value}"
         return f"{name} changes, and is {value}" if moment.changed else None
+
+
+def _outside(subject: str, data: Mapping[str, Any]) -> str:
+    if "payload" in data:
+        return f"a message comes on {subject}"
+    return f"from outside comes “{subject}”"

@@ -143,14 +143,8 @@ class Recorder(logging.Handler):
     def _halt(self) -> None:
         if not self.halted.done():
             self.timeline.halted = True
-            self.name_the_cycle()
+            self.timeline.cycle = self.timeline.find_cycle()
             self.stop()
-
-    def name_the_cycle(self) -> None:
-        """Put the automations of the longest chain of runs down as the cycle."""
-        if deepest := max(self._depths, key=self._depths.__getitem__, default=None):
-            run = self.timeline.moments[deepest]
-            self.timeline.cycle = self.timeline.cycle_behind(run)
 
 
 def fields_of(state: State) -> dict[str, Any]:

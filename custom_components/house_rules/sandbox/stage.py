@@ -213,7 +213,7 @@ class Stage:
             if not (any(news) or self.timeline.halted or self.is_busy):
                 return True
             if (left := end - self.seconds) <= 0:
-                self.recorder.name_the_cycle()
+                self.timeline.cycle = self.timeline.find_cycle()
                 break
             step = max(quiet, min(step * 1.2, left))
         return False

@@ -65,8 +65,12 @@ class Timeline:
         cause = next(self.causes(moment), None)
         return cause.subject if cause and cause.kind == "run" else None
 
-    def cycle_behind(self, run: Moment) -> tuple[str, ...]:
-        """Return the automations that have been setting each other off, up to a run."""
-        chain = [m.subject for m in (run, *self.causes(run)) if m.kind == "run"]
-        # The latest runs may only hang off the cycle, and the earliest lead into it.
-        return tuple(dict.fromkeys(k for k in reversed(chain) if chain.count(k) > 1))
+    def find_cycle(self) -> tuple[str, ...]:
+        """Return the automations that have lately been setting each other off."""
+        runs = self.of_kind("run")
+        links = {(self.author(run), run.subject) for run in runs[len(runs) // 2 - 1 :]}
+        before = None
+        while links != before:  # Strip what only leads into the cycle, or hangs off it.
+            inside = {cause for cause, _ in links} & {effect for _, effect in links}
+            before, links = links, {link for link in links if inside.issuperset(link)}
+        return tuple(dict.fromkeys(r.subject for r in runs if r.subject in inside))

@@ -10,19 +10,18 @@ from ...home.configuration import Configuration
 from ...logic.policy import Policy
 from ..process import ChildEnded, Sandbox, WorkerFailed
 
-#: Why a witness is nothing that could happen, for the kinds of which that is so.
-NOTHING_TO_REPLAY = {
-    "dead_rule": "it is about something that never happens",
-    "policy_contradiction": "it is about policies alone",
-}
+
+def can_replay(finding: Finding) -> bool:
+    """Return whether a finding's witness is something that happens."""
+    return any(event.type == "outside" for event in finding.witness.events)
 
 
 async def confirm(
     sandbox: Sandbox, home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
     """Return what comes of a finding's witness. Its text may quote secrets."""
-    if reason := NOTHING_TO_REPLAY.get(finding.kind):
-        return not_tried(reason)
+    if not can_replay(finding):
+        return not_tried("a finding of this kind has no events to replay")
     its_own = [policy for policy in policies if policy.id in finding.policies]
     try:
         return await sandbox.run(_job, home, finding, its_own)

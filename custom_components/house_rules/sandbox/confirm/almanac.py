@@ -43,7 +43,9 @@ class Almanac:
         self, readings: Readings, not_before: datetime | None = None
     ) -> datetime:
         """Return the first moment that has some readings."""
-        seconds = readings.get("time", 12 * 3600)
+        seconds = readings.get("time")
+        if seconds is None:
+            seconds = readings.get("hour", 12) * 3600 + readings.get("minute", 0) * 60
         if not_before is None:
             return self._at(self.day, seconds)
         moments = (self._at(day, seconds) for day in _days(not_before.date(), readings))

@@ -1,71 +1,71 @@
 """Gives one finding its trial: chooses who takes part, replays, and decides."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from ...analysis.events import is_timed
 from ...analysis.findings import Entry, Finding, Trial
 from ...analysis.rules import is_entity
-from ...analysis.wording import listed
 from ...home.configuration import Configuration
 from ...home.rules.effects_integrations import BORROWED
 from ...logic.policy import Policy
 from ..excerpt import Index
 from ..imitations import IMITATIONS
 from ..narration import Narrator
-from ..setting import INSTANT, PACES, Limits
+from ..setting import INSTANT, PACES
 from ..timeline import Moment, Timeline
 from . import not_tried
 from .cues import CUES
 from .judges import JUDGES
 from .replay import Replay, Take
-from .scenery import entities_in, staged_id, with_stand_ins
+from .scenery import staged_id, with_stand_ins
 
 #: How often the cast grows by the automations that the last take would have set off.
 MOST_RECASTS = 4
-#: The runs that show a loop again, once it has gone on for a full `Limits.chain`.
-SHORT_CHAIN = 24
 MOST_ENTRIES = 40
 
 _BUG = "That is a bug in House Rules, so it now counts as only possible."
+_CROWDED = (
+    "it happens with its own automations alone, but others get in its way, "
+    "and its witness leaves open what they check"
+)
+_NEWS = ("event", "outside")
+_ONLY_RECORDED = BORROWED.keys() - IMITATIONS.keys()
+_DEVICES = {
+    "instant": "devices that obey at once",
+    "slow": "devices that take a moment to obey",
+    "late": "devices that take a moment to report",
+}
 _indexes: list[Index] = []
 
 
 async def hear(
     home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
-    """Return what comes of a witness with each pace of devices, in either order."""
+    """Replay a witness at each pace and in either order, until its fault shows."""
     if reason := next(_obstacles(finding), None):
         return not_tried(reason)
-    replay, judge = Replay(home, finding, policies), JUDGES[finding.kind]
-    small, first = await _cast(_index(home), finding, policies, replay)
-
-    keys = [automation.key for automation in small.automations]
-    orders = (keys, keys[::-1]) if len(keys) > 1 else (keys,)
-    proofs = [(first, judge(finding, first))]
-    for pace, order in [*product(PACES, orders)][1:]:
-        shown = [take.pace for take, proof in proofs if proof]
-        if pace not in shown:
-            chain = SHORT_CHAIN if shown and finding.kind == "loop" else Limits().chain
-            take = await replay.take(small, pace, order, chain)
-            proofs.append((take, judge(finding, take)))
-
-    narrator = Narrator(small, policies)
-    if found := [(take, proof) for take, proof in proofs if proof]:
-        devices = tuple(take.pace.name for take, _ in found)
-        return Trial(
-            outcome="shown",
-            verdict=f"It happened in the sandbox, with {listed(devices)} devices.",
-            devices=devices,
-            timeline=_entries(narrator, finding, found[0][0].timeline, found[0][1]),
-        )
-    if reason := next(_excuses(narrator, finding, replay, first), None):
+    hearing, judge = _Hearing(_index(home), finding, policies), JUDGES[finding.kind]
+    takes = []
+    async for take in hearing.takes():
+        takes.append(take)
+        if proof := judge(finding, take):
+            return Trial(
+                outcome="shown",
+                verdict=f"It happened in the sandbox, with {_DEVICES[take.pace.name]}.",
+                devices=take.pace.name,
+                timeline=hearing.entries(take.timeline, proof),
+            )
+    if reason := next(hearing.excuses(takes[0]), None):
         return not_tried(reason)
+    if judge(finding, await hearing.take_alone()):
+        return not_tried(_CROWDED)
     verdict = "It did not happen in the sandbox."
     return Trial(
         outcome="not_shown",
         verdict=f"{verdict} {_BUG}" if finding.certainty == "certain" else verdict,
-        timeline=_entries(narrator, finding, first.timeline),
+        timeline=hearing.entries(takes[0].timeline),
     )
 
 
@@ -76,110 +76,114 @@ def _index(home: Configuration) -> Index:
     return _indexes[0]
 
 
-async def _cast(
-    index: Index, finding: Finding, policies: Sequence[Policy], replay: Replay
-) -> tuple[Configuration, Take]:
-    """Return the part of the home that a witness stirs, and a first take in it."""
-    named = entities_in(finding.witness)
-    watched = {
-        *(element for policy in policies for element in policy.named_elements),
-        *(
-            e
-            for p in policies
-            for over in p.sets
-            for e in index.home.inventory.members(over)
-        ),
-    }
-    keys = _leads(finding) | index.listeners(_stirred(finding))
-    keys |= index.schedules(finding.entities) if policies else set()
-    for _ in range(MOST_RECASTS):
-        small = with_stand_ins(index.excerpt(keys, named | watched), named)
-        take = await replay.take(small, INSTANT, (), Limits().chain)
-        news = {
-            moment.subject
-            for moment in take.timeline.moments
-            if moment.changed or moment.kind in ("event", "outside")
-        }
-        if not (more := index.listeners(news) - {a.key for a in small.automations}):
-            break
-        keys |= more
-    return small, take
-
-
-def _leads(finding: Finding) -> set[str]:
-    return {event.automation for event in finding.witness.events if event.automation}
-
-
-def _stirred(finding: Finding) -> set[str]:
-    """Return the entities that change in a witness."""
-    return {entity_id for event in finding.witness.events for entity_id in event.states}
-
-
 def _obstacles(finding: Finding) -> Iterator[str]:
     """Yield why a witness cannot be staged at all."""
-    outside = [event for event in finding.witness.events if event.type == "outside"]
-    if not outside:
-        yield "its witness has no event to begin with"
-    for source in filter(None, (event.source for event in outside)):
+    for source in filter(None, (event.source for event in finding.witness.events)):
         kind = source.partition(":")[0]
         if not (is_entity(source) or is_timed(source) or kind in CUES):
             yield f"the sandbox cannot make a {kind} trigger fire"
 
 
-def _excuses(
-    narrator: Narrator, finding: Finding, replay: Replay, take: Take
-) -> Iterator[str]:
-    """Yield why it proves nothing that the fault did not show."""
-    timeline, leads = take.timeline, _leads(finding)
-    scripts = {
-        m.subject for m in timeline.of_kind("state")
-    } & narrator.home.scripts.keys()
-    for key in sorted(leads | scripts):
-        for gap in timeline.gaps.get(key, ()):
-            if not gap.endswith("stand-in"):
-                yield f"{narrator.name(key)} is not the same there. {gap}"
-    for error in timeline.of_kind("error"):
-        if error.subject in leads:
-            name, cause = narrator.name(error.subject), error.data["message"]
-            yield f"{name} stops on an error there. {cause.rstrip('.')}"
-    for action in timeline.of_kind("action"):
-        if action.subject in BORROWED.keys() - IMITATIONS.keys():
-            yield f"only its own integration can carry out {action.subject}"
-    if event := replay.almanac.unmet():
-        yield f"its witness has a {event} at a time when this home has none"
-    for key in sorted(take.waiting & leads):
-        yield f"{narrator.name(key)} waits for what the witness does not bring"
-    if "!secret " in repr(finding.witness):
-        yield "its witness rests on a secret"
+class _Hearing:
+    """Stages only the part of the home that a witness stirs."""
 
+    def __init__(
+        self, index: Index, finding: Finding, policies: Sequence[Policy]
+    ) -> None:
+        self._index, self._finding, self._policies = index, finding, policies
+        self._replay = Replay(index.home, finding, policies)
+        events = finding.witness.events
+        #: The witness's own automations, in its order.
+        self._leads = [*dict.fromkeys(e.automation for e in events if e.automation)]
+        self._stirred = {entity_id for event in events for entity_id in event.states}
+        self._props = {*finding.witness.start, *self._stirred}
+        for policy in policies:
+            members = map(index.home.inventory.members, policy.sets)
+            self._props.update(policy.named_elements, *members)
+        self._home = index.home
 
-def _entries(
-    narrator: Narrator, finding: Finding, timeline: Timeline, end: Moment | None = None
-) -> tuple[Entry, ...]:
-    """Return the part of a timeline that is about a finding."""
-    leads, moments = _leads(finding), timeline.moments
-    entities = {*map(staged_id, _stirred(finding)), *finding.entities}
-    if end:
-        moments = moments[: next(i for i, m in enumerate(moments) if m is end) + 1]
-    ending = []
-    if timeline.halted:
-        runs = [index for index, m in enumerate(moments) if m.kind == "run"]
-        moments = moments[: runs[min(2 * len(timeline.cycle), len(runs) - 1)]]
-        text = f"And so on, until the sandbox stops it after {len(runs)} runs."
-        ending.append(
-            Entry(time=narrator.time(timeline, timeline.moments[-1]), text=text)
-        )
+    def _excerpt(self, keys: Collection[str]) -> Configuration:
+        return with_stand_ins(self._index.excerpt(keys, self._props), self._props)
 
-    def matters(moment: Moment) -> bool:
-        if moment.kind in ("run", "error"):
-            return moment.subject in leads
-        if moment.kind == "state":
-            return moment.subject in entities
-        return moment.kind != "event" or timeline.author(moment) in leads
+    async def takes(self) -> AsyncIterator[Take]:
+        """Yield a take for each pace and order, with all whom the witness sets off."""
+        index, replay = self._index, self._replay
+        keys = {*self._leads, *index.listeners(self._stirred)}
+        if self._policies:
+            keys |= index.schedules(self._finding.entities)
+        for _ in range(MOST_RECASTS):
+            self._home = home = self._excerpt(keys)
+            take = await replay.take(home, INSTANT, self._leads)
+            moments = take.timeline.moments
+            news = {m.subject for m in moments if m.changed or m.kind in _NEWS}
+            cast = [*dict.fromkeys([*self._leads, *(a.key for a in home.automations)])]
+            if not (more := index.listeners(news).difference(cast)):
+                break
+            keys |= more
+        yield take
+        for pace, order in [*product(PACES, [cast, cast[::-1]][: len(cast)])][1:]:
+            yield await replay.take(home, pace, order)
 
-    entries = narrator.entries(timeline, filter(matters, moments))
-    if len(entries) > MOST_ENTRIES:
-        half = MOST_ENTRIES // 2
-        gap = Entry(time=entries[half].time, text=f"({len(entries) - 2 * half} more)")
-        entries[half:-half] = [gap]
-    return (*entries, *ending)
+    async def take_alone(self) -> Take:
+        """Return a take with none but the witness's own automations."""
+        return await self._replay.take(self._excerpt(self._leads), INSTANT, self._leads)
+
+    def excuses(self, take: Take) -> Iterator[str]:
+        """Yield why it proves nothing that the fault did not show."""
+        timeline, leads, witness = take.timeline, self._leads, self._finding.witness
+        name = Narrator(self._home).name
+        stirred = {moment.subject for moment in timeline.moments}
+        for key in (*leads, *sorted(stirred & self._home.scripts.keys())):
+            for gap in timeline.gaps.get(key, ()):
+                if not gap.endswith("stand-in"):
+                    yield f"{name(key)} is not the same there. {gap}"
+        for error in timeline.of_kind("error"):
+            if error.subject in leads:
+                cause = error.data["message"].rpartition("Error: ")[2].rstrip(".")
+                yield f"{name(error.subject)} stops on an error there ({cause})"
+        for action in timeline.of_kind("action"):
+            if action.subject in _ONLY_RECORDED and timeline.author(action) in leads:
+                yield f"only its own integration can carry out {action.subject}"
+        if event := self._replay.almanac.unmet():
+            yield f"its witness has a {event} at a time when this home has none"
+        for wait in witness.events:
+            if wait.type == "wait" and wait.automation and not wait.is_delay:
+                yield f"{name(wait.automation)} waits for what its witness leaves open"
+        if "!secret " in repr(witness):
+            yield "its witness rests on a secret"
+
+    def entries(
+        self, timeline: Timeline, proof: Moment | None = None
+    ) -> tuple[Entry, ...]:
+        """Return the part of a timeline that is about the finding, up to its proof."""
+        narrator, moments = Narrator(self._home, self._policies), timeline.moments
+        ending = []
+        if timeline.halted:
+            runs = [index for index, m in enumerate(moments) if m.kind == "run"]
+            text = f"And so on, until the sandbox stops it after {len(runs)} runs."
+            ending = [Entry(time=narrator.time(timeline, moments[-1]), text=text)]
+            two_laps = runs[2 * len(timeline.cycle) :]
+            moments = moments[: two_laps[0] if two_laps else None]
+        elif proof:
+            moments = moments[: 1 + [m is proof for m in moments].index(True)]
+        told = (moment for moment in moments if self._matters(timeline, moment))
+        entries = narrator.entries(timeline, told)
+        if (extra := len(entries) - MOST_ENTRIES) > 0:
+            half = MOST_ENTRIES // 2
+            entries[half:-half] = [replace(entries[half], text=f"({extra} more)")]
+        return (*entries, *ending)
+
+    def _matters(self, timeline: Timeline, moment: Moment) -> bool:
+        subject, author = moment.subject, timeline.author(moment)
+        match moment.kind:
+            case "run" | "error":
+                return subject in self._leads
+            case "action" | "event":
+                return author in self._leads
+            case "state" if author is None:
+                return subject in self._props and moment.cause is not None
+            case "state":
+                at_stake = self._finding.entities or map(staged_id, self._stirred)
+                heard = not self._index.listeners([subject]).isdisjoint(self._leads)
+                return subject in at_stake or (heard and bool(moment.changed))
+        return True

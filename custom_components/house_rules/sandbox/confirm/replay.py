@@ -27,6 +27,7 @@ _EARLY, _LATE = 0.25, 1
 _LONGEST_WAIT = 86400
 #: For some kinds, the seconds of quiet after which the home has said its last word.
 _AFTERMATH = {"loop": 6 * 3600, "unguarded": 3600}
+_LIMITS = Limits(moments=5000, seconds=1e9)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +36,6 @@ class Take:
 
     pace: Pace
     timeline: Timeline
-    #: The automations that had not finished by its end.
-    waiting: frozenset[str]
 
 
 class Replay:
@@ -53,7 +52,7 @@ class Replay:
         self._opening = self._due(first, None) - timedelta(seconds=_lead(first))
 
     async def take(
-        self, home: Configuration, pace: Pace, order: Sequence[str], chain: int
+        self, home: Configuration, pace: Pace, order: Sequence[str] = ()
     ) -> Take:
         """Play it in a home that has at least its automations."""
         home = replace(home, site=self.almanac.site)
@@ -61,37 +60,34 @@ class Replay:
         start = opening(witness, home.inventory.entities)
         for event in self._events:
             start |= self._appointment(event)
-        limits = Limits(chain=chain, moments=20 * chain + 2000, seconds=1e9)
         async with Stage(
-            home, start=start, at=self._opening, pace=pace, order=order, limits=limits
+            home, start=start, at=self._opening, pace=pace, order=order, limits=_LIMITS
         ) as stage:
             for action, response in witness.answers.items():
                 stage.answer(action, cues.nested(response))
             if self._policies:
                 await Inspector.watch(stage, self._policies)
             await self._play(stage)
-            busy = (
-                a for a in home.automations if stage.get(a.entity_id).get("current")
-            )
-            return Take(pace, stage.timeline, frozenset(each.key for each in busy))
+            return Take(pace, stage.timeline)
 
     async def _play(self, stage: Stage) -> None:
-        clock = None
+        last_time = self._events[0].clock.get("time")
         for event in self._events:
             if event.type == "wait":
                 await _sit_out(stage, event)
                 continue
-            timed = is_timed(event.source or "")
-            if clock is None:
-                ahead = _EARLY if timed else 0
-            elif timed or event.clock not in ({}, clock):
+            timed, time = (
+                is_timed(event.source or ""),
+                event.clock.get("time", last_time),
+            )
+            if event is self._events[0]:
+                await stage.wait(_EARLY * timed)
+            elif timed or time != last_time:
                 now = dt_util.now()
                 due = self._due(event, now).timestamp() - (event.seconds or 0)
-                ahead = max(due - now.timestamp(), 0)
-            else:
-                ahead = 0
-            clock = event.clock or clock or {}
-            await stage.wait(ahead + _LATE * timed)
+                await stage.wait(max(due - now.timestamp(), 0))
+            last_time = time
+            await stage.wait(_LATE * timed)
             await _bring_about(stage, event)
             await stage.wait(event.seconds or 0)
             await _let_devices_report(stage)

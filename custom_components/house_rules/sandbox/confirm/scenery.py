@@ -63,11 +63,6 @@ def opening(witness: Witness, entity_ids: Iterable[str]) -> dict[str, dict[str, 
     return start
 
 
-def entities_in(witness: Witness) -> set[str]:
-    """Return the entities that a witness gives a state, as it names them."""
-    return {*witness.start, *(e for event in witness.events for e in event.states)}
-
-
 def with_stand_ins(home: Configuration, entity_ids: Iterable[str]) -> Configuration:
     """Return a home with one entity for each target whose entities are not known."""
     inventory, groups = home.inventory, dict(home.groups)
