@@ -193,6 +193,17 @@ class Report:
         """Return the findings that the user sees."""
         return tuple(f for f in self.findings if everything or f.shown_by_default)
 
+    def after(self, trials: Mapping[str, Trial]) -> Report:
+        """Return this with the outcomes of some trials, which are by finding id."""
+        tried = [f.after(trials[f.id]) if f.id in trials else f for f in self.findings]
+        # A finding that is demoted no longer stands for those with the same cause.
+        demoted = {f.id for f in tried if f.trial and f.certainty == "possible"}
+        findings = (
+            replace(f, same_cause_as=None) if f.same_cause_as in demoted else f
+            for f in tried
+        )
+        return replace(self, findings=tuple(findings))
+
     def as_dict(self, *, everything: bool = False) -> dict[str, Any]:
         """Return this in the public JSON format."""
         return {

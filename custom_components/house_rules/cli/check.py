@@ -18,6 +18,7 @@ EXAMPLES = """\
 examples:
   house-rules check /config                  what is certainly wrong
   house-rules check /config --all            and what may be
+  house-rules check /config --confirm        and see each fault happen
   house-rules check /config --format json    for scripts
   house-rules check . --write-baseline known.json
   house-rules check . --baseline known.json  only what is new since then
@@ -39,6 +40,11 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
         "--all",
         action="store_true",
         help="also show possible findings, stale writes and every gap in coverage",
+    )
+    parser.add_argument(
+        "--confirm",
+        action="store_true",
+        help="replay each finding on a throwaway Home Assistant, to see it happen",
     )
     parser.add_argument(
         "--solver", choices=("z3", "sat"), help="default: z3 if installed, else sat"
@@ -84,6 +90,7 @@ def _report(
     arguments: argparse.Namespace,
 ) -> Status:
     from ..home.check import SolverMissing, check
+    from .check_confirm import confirmed
     from .rulebook import read_rulebook
 
     if (rulebook := read_rulebook(configuration)) is None:
@@ -98,8 +105,13 @@ def _report(
     except SolverMissing:
         raise Mistake(f"The solver '{arguments.solver}' is not installed") from None
     wanted = rulebook.ignores.filter(report, configuration)
+    extra = {}
+    if arguments.confirm:
+        wanted, extra["sandbox"] = confirmed(
+            wanted, configuration, rulebook.policies, everything=arguments.all
+        )
 
-    result = redactor.report(wanted.as_dict(everything=arguments.all))
+    result = redactor.report(wanted.as_dict(everything=arguments.all) | extra)
     result["not_shown"] = {
         "ignored": len(report.findings) - len(wanted.findings),
         "on_request": len(wanted.findings) - len(result["findings"]),

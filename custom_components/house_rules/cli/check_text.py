@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
+from ..sandbox.stamps import clocked
 from .terminal import counted, paragraph, styled
 
 type Json = dict[str, Any]
@@ -31,6 +32,7 @@ def describe(report: Json, *, every_gap: bool) -> str:
     unmodelled = [gap for gap in gaps if not gap["cause"].startswith(UNDECIDED)]
     sections = [
         *map(_finding, report["findings"]),
+        _demoted(report),
         _gaps("Undecided", undecided, limit=None),
         _gaps("Not analysed", unmodelled, limit=None if every_gap else GAPS_SHOWN),
         _verdict(report, undecided=len(undecided)),
@@ -42,6 +44,8 @@ def _finding(finding: Json) -> Iterator[str]:
     title = TITLES[finding["kind"]]
     if finding["certainty"] == "possible":
         title = styled(f"{title} (possibly)", "yellow")
+    elif finding["certainty"] == "confirmed":
+        title = styled(f"{title} (confirmed)", "red")
     else:
         title = styled(title, "red")
     if finding.get("baseline_state") == "updated":
@@ -53,12 +57,30 @@ def _finding(finding: Json) -> Iterator[str]:
     if steps := [s for s in finding["witness"]["lines"] if s != finding["summary"]]:
         yield styled("\n  How it happens", "bold")
         yield from (paragraph(step, f"    {n}. ") for n, step in enumerate(steps, 1))
+    if trial := finding["trial"]:
+        yield styled("\n  In the sandbox", "bold")
+        yield paragraph(trial["verdict"], "    ")
+        for time, text in clocked([(e["time"], e["text"]) for e in trial["timeline"]]):
+            yield paragraph(text, f"    {time}  ")
     for number, fix in enumerate(finding["fixes"]):
         where = f"  {_place(fix['location'])}" if fix["location"] else ""
         yield styled("\n  Or" if number else "\n  Fix", "bold") + styled(where, "dim")
         yield paragraph(fix["description"], "    ")
         if snippet := fix["yaml"].rstrip():
             yield styled(textwrap.indent(snippet, "      "), "green")
+
+
+def _demoted(report: Json) -> Iterator[str]:
+    shown = {finding["id"] for finding in report["findings"]}
+    demoted = report.get("sandbox", {}).get("demoted", ())
+    if hidden := [finding for finding in demoted if finding["id"] not in shown]:
+        yield styled("Did not happen in the sandbox", "bold")
+        yield paragraph(
+            "House Rules was certain of these, so its model has a bug. They now count "
+            "as only possible, and --all shows what happened instead.",
+            "  ",
+        )
+        yield from (paragraph(f"{f['id']}: {f['summary']}", "  - ") for f in hidden)
 
 
 def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
@@ -89,6 +111,11 @@ def _verdict(report: Json, undecided: int) -> Iterator[str]:
     else:
         yield styled(f"Nothing {'new' if baseline else 'found'} in {scope}.", "green")
     notes = [f"Fully modelled: {coverage['fully_modelled']:,}."]
+    if tally := report.get("sandbox"):
+        notes.append(
+            "In the sandbox: {shown} happened, {not_shown} did not, "
+            "{not_tried} could not be tried.".format(**tally)
+        )
     if hidden["on_request"]:
         notes.append(f"Less certain findings, shown by --all: {hidden['on_request']}.")
     if hidden["ignored"]:

@@ -8,6 +8,7 @@ from typing import Any
 #: Keys of a report whose values the configuration has no say in.
 OUR_OWN = frozenset(
     {"version", "solver", "id", "kind", "certainty", "severity", "type"}
+    | {"outcome", "devices", "time"}
     | {"location", "locations"}
 )
 #: Keys under which even the numbers and the keys come from the configuration.

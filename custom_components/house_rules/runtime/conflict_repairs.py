@@ -7,9 +7,11 @@ from urllib.parse import quote
 
 from homeassistant.helpers.issue_registry import IssueSeverity
 
-from ..analysis.findings import Finding
+from ..analysis.findings import Finding, Trial
 from ..home.configuration import Automation
 from ..home.pacing import paced
+from ..sandbox.confirm import can_replay
+from ..sandbox.stamps import clocked
 from . import markdown
 from .issues import Issue, Issues
 from .memory import Memory
@@ -22,6 +24,11 @@ _LONGEST_TITLE = 80
 def issue_id(finding: Finding) -> str:
     """Return the id of a finding's own repair."""
     return f"conflict_{finding.id}"
+
+
+def finding_id(own_repair: str) -> str:
+    """Return the id of the finding that has a repair."""
+    return own_repair.removeprefix("conflict_")
 
 
 class ConflictRepairs:
@@ -76,6 +83,13 @@ def listing(findings: Sequence[Finding], automations: Mapping[str, Automation]) 
     return markdown.bullets(lines, of=findings)
 
 
+def told(trial: Trial) -> str:
+    """Return Markdown with a trial's verdict and its timeline."""
+    entries = clocked([(entry.time, entry.text) for entry in trial.timeline])
+    lines = "\n".join(f"- `{time}` {markdown.text(text)}" for time, text in entries)
+    return f"{markdown.text(trial.verdict)}\n\n{lines}".rstrip()
+
+
 def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
     names = [_name(key, automations) for key in finding.automations] or finding.policies
     title = ", ".join(names)
@@ -86,12 +100,16 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
         f"conflict_{finding.kind}",
         {"names": title, "details": "\n\n".join(_details(finding, automations))},
         IssueSeverity.ERROR if critical else IssueSeverity.WARNING,
+        fixable=can_replay(finding),
     )
 
 
 def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
     yield markdown.text(finding.summary)
-    if lines := [line for line in finding.witness.lines if line != finding.summary]:
+    if finding.trial:
+        yield "**In the sandbox**"
+        yield told(finding.trial)
+    elif lines := [line for line in finding.witness.lines if line != finding.summary]:
         yield "**For example**"
         yield "\n".join(
             f"{n}. {markdown.text(line)}" for n, line in enumerate(lines, 1)

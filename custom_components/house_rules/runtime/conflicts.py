@@ -36,6 +36,7 @@ from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .issues import Issue, Issues
 from .memory import Memory
+from .trials import Trials
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -66,6 +67,7 @@ class Conflicts:
         self.child: Child[Job, Report] = Child(Analyst)
         #: The last that was completed, without what YAML or the options ignore.
         self.report: Report | None = None
+        self.trials = Trials(hass, entry, self.chore.async_run)
         self._hass = hass
         self._entry = entry
         self._issues = issues
@@ -125,6 +127,7 @@ class Conflicts:
         self.async_stop()
         await self.chore.async_wait()
         await self.child.async_end()
+        await self.trials.shelf.async_close()
         self._news.async_dismiss()
 
     async def async_analyse(self) -> Report | None:
@@ -147,6 +150,7 @@ class Conflicts:
             self._idle.async_set((now := time.time()) + LINGER, now)
             self._failure = None
             self._issues.async_set("analysis", None)
+            report = await self.trials.async_apply(report, job)
             await self._async_publish(report, job.configuration)
 
     async def _async_job(self) -> Job:

@@ -16,6 +16,8 @@ class Issue(NamedTuple):
     translation_key: str
     placeholders: dict[str, str]
     severity: ir.IssueSeverity = ir.IssueSeverity.WARNING
+    #: Whether it opens a dialog of ours, which then has to offer Ignore.
+    fixable: bool = False
 
 
 class Issues:
@@ -59,7 +61,7 @@ class Issues:
             self._hass,
             DOMAIN,
             issue_id,
-            is_fixable=False,
+            is_fixable=issue.fixable,
             severity=issue.severity,
             translation_key=issue.translation_key,
             translation_placeholders=issue.placeholders,

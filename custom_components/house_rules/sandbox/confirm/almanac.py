@@ -59,7 +59,7 @@ class Almanac:
 
     def unmet(self) -> str | None:
         """Return the event of the sun that is never when the witness has it, if any."""
-        off = (u for u, at in self._sun.items() if self._gap(u, at, self.day) > 1)
+        off = (u for u, at in self._sun.items() if self._gap(u, at, self.day) > 2)
         return next(off, None)
 
     def _at(self, day: date, seconds: float) -> datetime:
@@ -76,8 +76,9 @@ class Almanac:
         return sum(wrong), sum(self._gap(unit, at, day) for unit, at in wanted)
 
     def _fitted(self, day: date) -> Site:
-        rise = self._sun.get("sunrise", 6 * 3600)
-        fall = self._sun.get("sunset", 18 * 3600)
+        # A second early, since what a witness has at sunset has to come after it.
+        rise = self._sun.get("sunrise", 6 * 3600) - 1
+        fall = self._sun.get("sunset", 18 * 3600) - 1
         # Days lengthen northwards from March to September, and otherwise southwards.
         short, long = (
             (-66, 66) if (3, 21) <= (day.month, day.day) < (9, 23) else (66, -66)

@@ -44,7 +44,7 @@ async def hear(
     home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
     """Replay a witness at each pace and in either order, until its fault shows."""
-    if reason := next(_obstacles(finding), None):
+    if reason := next(_obstacles(home, finding), None):
         return not_tried(reason)
     hearing, judge = _Hearing(_index(home), finding, policies), JUDGES[finding.kind]
     takes = []
@@ -76,8 +76,11 @@ def _index(home: Configuration) -> Index:
     return _indexes[0]
 
 
-def _obstacles(finding: Finding) -> Iterator[str]:
+def _obstacles(home: Configuration, finding: Finding) -> Iterator[str]:
     """Yield why a witness cannot be staged at all."""
+    automations = {automation.key for automation in home.automations}
+    for key in sorted({*finding.automations} - automations):
+        yield f"the sandbox runs only automations, and “{key}” is none"
     for source in filter(None, (event.source for event in finding.witness.events)):
         kind = source.partition(":")[0]
         if not (is_entity(source) or is_timed(source) or kind in CUES):
@@ -135,7 +138,8 @@ class _Hearing:
         stirred = {moment.subject for moment in timeline.moments}
         for key in (*leads, *sorted(stirred & self._home.scripts.keys())):
             for gap in timeline.gaps.get(key, ()):
-                if not gap.endswith("stand-in"):
+                # A stand-in for a trigger does no harm if the automation has run.
+                if not (gap.endswith("stand-in") and key in stirred):
                     yield f"{name(key)} is not the same there. {gap}"
         for error in timeline.of_kind("error"):
             if error.subject in leads:

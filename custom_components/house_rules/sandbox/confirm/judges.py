@@ -52,7 +52,7 @@ def _race(finding: Finding, take: Take) -> Moment | None:
         one, other = _run_of(timeline, old), _run_of(timeline, new)
         if (
             one.subject != other.subject
-            and abs(one.seconds - other.seconds) < 1
+            and abs(one.seconds - other.seconds) < 2
             and _origin(timeline, one) == _origin(timeline, other)
             and new.seconds - old.seconds < AT_ONCE
         ):

@@ -23,6 +23,8 @@ from .scenery import opening, staged
 
 #: The seconds by which the stage opens before a time, and a time trigger may be late.
 _EARLY, _LATE = 0.25, 1
+#: The seconds by which `sun.sun` may be out, since it goes by the sun's elevation.
+_TWILIGHT = 600
 #: The seconds after which a wait of unknown length is given up.
 _LONGEST_WAIT = 86400
 #: For some kinds, the seconds of quiet after which the home has said its last word.
@@ -88,6 +90,8 @@ class Replay:
                 await stage.wait(max(due - now.timestamp(), 0))
             last_time = time
             await stage.wait(_LATE * timed)
+            if event.source == SUN and not event.states:
+                await _let_the_sun_cross(stage)
             await _bring_about(stage, event)
             await stage.wait(event.seconds or 0)
             await _let_devices_report(stage)
@@ -106,7 +110,7 @@ class Replay:
             rise: Any = readings.get("sunrise", 0)
             fall: Any = readings.get("sunset", 86400)
             name = "sunrise" if rise <= now < fall else "sunset"
-            offset = event.seconds or 0
+            offset = (event.seconds or 0) - _TWILIGHT
         if name and (seconds := self.almanac.sun(name, day)) is not None:
             readings["time"] = seconds + offset
         return self.almanac.moment(readings, not_before)
@@ -147,6 +151,13 @@ async def _bring_about(stage: Stage, event: Event) -> None:
     for entity_id, fields in changes.items():
         await stage.set(entity_id, fields, user)
     cues.give(stage, event)
+
+
+async def _let_the_sun_cross(stage: Stage) -> None:
+    before = stage.get(SUN)["state"]
+    for _ in range(2 * _TWILIGHT // 5):
+        if stage.get(SUN)["state"] == before:
+            await stage.wait(5)
 
 
 async def _let_devices_report(stage: Stage) -> None:
