@@ -12,7 +12,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .clock import VirtualLoop
+# By this name, it comes without the integration and so without Home Assistant.
+from house_rules.sandbox.clock import VirtualLoop  # type: ignore[import-not-found]
 
 LOOP = VirtualLoop()
 LOOP.take_over_the_clock()

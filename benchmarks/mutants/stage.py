@@ -1,4 +1,7 @@
-"""A throwaway Home Assistant core with obedient devices, which notes who does what."""
+"""A throwaway Home Assistant core with obedient devices, which notes who does what.
+
+The sandbox takes a fresh core for each scenario, which is too slow for so many.
+"""
 
 import asyncio
 import json
@@ -22,8 +25,8 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.setup import async_setup_component
 
 from custom_components.house_rules.home.configuration import Configuration
+from custom_components.house_rules.sandbox.clock import VirtualLoop
 
-from .clock import VirtualLoop
 from .mutations import DEVICES
 from .scenarios import PLAYABLE, Field, Scenario
 from .trees import Tree, action, entity_ids, mappings, part, plain, platform
@@ -105,7 +108,7 @@ class Stage:
         """Return what some of the automations do in a scenario."""
         self._runs, self._writes, self._calls = {}, [], 0
         # Long enough ago for any `for` in a condition.
-        self._loop.set_clock(scenario.moment - timedelta(days=2))
+        self._loop.set_clock((scenario.moment - timedelta(days=2)).timestamp())
         for state in self.hass.states.async_all():
             if state.domain not in REAL:
                 self.hass.states.async_remove(state.entity_id)
@@ -114,7 +117,7 @@ class Stage:
         )
         for where in groups_first:
             self._set(where, scenario.start[where], Context())
-        self._loop.set_clock(scenario.moment)
+        self._loop.set_clock(scenario.moment.timestamp())
         for name in cast:
             await self._call("automation.turn_on", entity_id=f"automation.{name}")
 
