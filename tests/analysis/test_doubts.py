@@ -203,4 +203,4 @@ def test_a_joint_violation_is_told_without_repeats(tmp_path):
     assert finding.summary.count("“rule0”") == 1
     assert not [line for line in finding.witness.lines if line.startswith("Later")]
     assert finding.witness.start["person.ann"]["state"] != "not_home"
-    assert both.fixes[0].description.count("add this to the conditions") == 1
+    assert both.fixes[1].description.count("add this to the conditions") == 1

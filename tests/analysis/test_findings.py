@@ -141,8 +141,8 @@ def test_the_higher_priority_undoes_the_other_first():
 
     (finding,) = analyse(CASES / WINDOW, priorities=priorities).findings
 
-    assert "cover.close_cover" not in finding.fixes[-1].yaml
-    assert "cover.close_cover" in finding.fixes[0].yaml
+    assert ["cover.close_cover" in fix.yaml for fix in finding.fixes] == [True, True]
+    assert {fix.automation for fix in finding.fixes}.isdisjoint({"cool_office"})
 
 
 def test_a_search_that_is_cut_short_is_reported(monkeypatch):

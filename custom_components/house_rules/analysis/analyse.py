@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..logic.formula import TRUE
 from ..logic.policy import Policy
 from .findings import Kind
 from .grounding import Instance, instances
@@ -24,17 +25,22 @@ def analyse(
     """Return a finished study: its faults, and the questions left undecided."""
     study = Study(home, rules, (), solver, memo=memo)
     study.consider(
-        [i for p in policies for i in study.once(_instances, p, (p.name, p.location))]
+        [
+            instance
+            for p in policies
+            for rest in [(p.name, p.location, p.responses.by_priority)]
+            for instance in study.once(_instances, p, rest)
+        ]
     )
     for kind in KINDS:
         look_for(kind, study)
     return study
 
 
-def _instances(study: Study, policy: Policy, _wording: object) -> list[Instance]:
-    """Ground a policy. Equal ones may differ in their wording, which findings use."""
+def _instances(study: Study, policy: Policy, _rest: object) -> list[Instance]:
+    """Ground a policy. Equal ones may differ in the rest of what findings use."""
     with study.attempt(f"the policy {named(policy)} has too many bindings", policy):
-        return instances(policy, study.home)
+        return [i for i in instances(policy, study.home) if i.broken is not TRUE]
     return []
 
 

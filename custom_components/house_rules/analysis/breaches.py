@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import islice
 
 from ..logic.build import all_of, any_of, definitely, negate
-from ..logic.formula import FALSE, Clock, Const, Field, Formula, Value, walk
+from ..logic.formula import FALSE, TRUE, Clock, Const, Field, Formula, Value, walk
 from . import wording
 from .findings import Finding, Kind
 from .grounding import Instance
@@ -96,7 +96,14 @@ class Breach:
             self.runs.append(self._next(way, ways))
         self.end = self.runs[-1].state
         self._aftermath = cache(
-            partial(Aftermath, study, self.runs[-1], self._fields, manner=self._manner)
+            partial(
+                Aftermath,
+                study,
+                self.runs[-1],
+                self._fields,
+                manner=self._manner,
+                policy=instance.policy.id,
+            )
         )
         self._starts = all_of(run.starts for run in self.runs)
         self._broken = self.end.value(instance.broken)
@@ -106,6 +113,7 @@ class Breach:
                 _holds(study, instance),
                 self._broken,
                 *map(self._matters, self.runs),
+                self._is_its_doing(self.runs[-1]),
             ]
         )
 
@@ -135,6 +143,12 @@ class Breach:
         )
         kept = negate(otherwise.value(self._instance.broken))
         return all_of([any_of(wrote.values()), kept])
+
+    def _is_its_doing(self, run: Run) -> Formula:
+        """Return whether a run that minds the policies finds this one still kept."""
+        if not (run.rule.is_mindful and run.latest):
+            return TRUE
+        return negate(definitely(run.latest[0].before.value(self._instance.broken)))
 
     def still_broken(self, seconds: float) -> Formula:
         """Return whether no automation puts things right within some time."""

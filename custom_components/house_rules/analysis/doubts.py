@@ -4,12 +4,13 @@ Each function returns a reason, as a clause, or None. A finding with one is `pos
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import dropwhile
 
 from ..logic import fields
-from ..logic.formula import Clock, Const, Field, Formula, IfElse, walk
+from ..logic.formula import Clock, Const, Field, Formula, IfElse, Value, walk
 from ..logic.functions import number
+from ..logic.policy import Policy
 from .events import is_timed, period
 from .rules import START, Command, Start, element_of, is_entity, unpinned
 from .runs import Run, Way
@@ -33,6 +34,13 @@ _IMPERCEPTIBLE = {
 }
 _SOUNDS = ("tts.", "media_player.play_media", "assist_satellite.announce")
 _RESTARTS = ((START,), ("event:automation_reloaded",))
+#: `resolve: priority` never opens or disarms, so in these domains it undoes only these.
+_UNSECURED = {
+    "alarm_control_panel": ("disarmed",),
+    "cover": ("open",),
+    "lock": ("unlocked", "open"),
+    "valve": ("open",),
+}
 
 _COINCIDENCE = "it takes several things at once that may never go together"
 
@@ -157,6 +165,20 @@ def of_loop(hops: Sequence[Way]) -> str | None:
         for hold in (hop.start.trigger.hold for hop in hops)
     ):
         return "each waits its turn, as in a duty cycle"
+    return None
+
+
+def of_answer(
+    study: Study, policy: Policy, written: Mapping[Field, Value]
+) -> str | None:
+    """Doubt that a policy stays broken, if it answers in a way that is no rule."""
+    if policy.responses.by_priority and any(
+        value in _UNSECURED.get(element_of(field).partition(".")[0], (value,))
+        for field, value in written.items()
+    ):
+        return "the policy undoes it, by priority"
+    if (rule := study.by_key.get(f"{policy.id}.on_violation")) and rule.gaps:
+        return "the policy's on_violation may, in a way that is not followed"
     return None
 
 

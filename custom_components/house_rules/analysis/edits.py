@@ -16,7 +16,8 @@ class Guard:
     rule: Rule
     #: The `Command.origin` of each step.
     steps: Sequence[object]
-    test: Formula
+    #: By default, that `house_rules.allows` each step.
+    test: Formula | None = None
 
     @property
     def covers_rule(self) -> bool:

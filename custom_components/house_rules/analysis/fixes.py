@@ -99,6 +99,8 @@ class _Fixer:
         """
         study, at_fault = self._study, _identities([finding])
         by_key = {rule.key: rule for rule in edited}
+        if any(rule.gaps and not study.by_key[rule.key].gaps for rule in edited):
+            return False  # What is not understood cannot be borne out.
 
         def passes(
             rules: Iterable[Rule], about: Sequence[Instance], *kinds: Kind

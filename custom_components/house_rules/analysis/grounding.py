@@ -47,6 +47,8 @@ class Instance:
     broken: Formula
     #: The negation of what it asks for.
     fails: Formula
+    #: The element of each top-level variable.
+    binding: tuple[tuple[str, str], ...]
 
 
 def instances(policy: Policy, home: Home) -> list[Instance]:
@@ -60,8 +62,8 @@ def instances(policy: Policy, home: Home) -> list[Instance]:
                 _settled(grounder.ground(formula, binding))
                 for formula in (policy.when, policy.broken, negate(policy.holds))
             )
-            if not isinstance(broken, Const):
-                found.append(Instance(policy, when, broken, fails))
+            if broken is not FALSE:
+                found.append(Instance(policy, when, broken, fails, (*binding.items(),)))
     return found
 
 

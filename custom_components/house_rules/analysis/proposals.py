@@ -29,17 +29,12 @@ def proposals(
     for old, new in fault.typos:
         yield [Substitution(study.by_key[finding.automations[0]], (), old, new)]
     if finding.kind == "joint_violation" and len(yielding) < len(runs):
-        yield [
-            *(_keep_policy(study, fault, run) for run in yielding),
-            *(
-                edit
-                for run in runs
-                if run not in yielding
-                for edit in _make_way(fault, run, yielding)
-            ),
-        ]
+        winners = (run for run in runs if run not in yielding)
+        first = [edit for run in winners for edit in _make_way(fault, run, yielding)]
+        for guards in _guards(study, fault, yielding):
+            yield [*guards, *first]
     if finding.policies and runs:
-        yield [_keep_policy(study, fault, run) for run in runs]
+        yield from _guards(study, fault, runs)
     elif len({run.rule for run in runs}) > 1:
         yield from ([_stand_aside(study, fault, run)] for run in yielding)
     if finding.kind in ("violation", "joint_violation", "loop"):
@@ -66,6 +61,16 @@ def _steps(fault: Fault, run: Run) -> list[object]:
         if isinstance(effect.step, Command) and effect.step in fault.commands
     ]
     return [*{id(command.origin): command.origin for command in commands}.values()]
+
+
+def _guards(study: Study, fault: Fault, runs: Sequence[Run]) -> Iterator[list[Guard]]:
+    """Yield the ways to hold some runs back from breaking a policy.
+
+    Asking `house_rules.allows` is no cure for a run that it would always refuse.
+    """
+    if fault.finding.kind != "violation":
+        yield [Guard(run.rule, _steps(fault, run)) for run in runs]
+    yield [_keep_policy(study, fault, run) for run in runs]
 
 
 def _keep_policy(study: Study, fault: Fault, run: Run) -> Guard:

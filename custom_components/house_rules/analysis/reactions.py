@@ -18,7 +18,10 @@ TIMER_FINISHED = "event:timer.finished"
 
 
 class Aftermath:
-    """The state some seconds after a run, as far as some fields go."""
+    """The state some seconds after a run, as far as some fields of a policy go.
+
+    What the policy's own episode sets off counts only in the end: it prevents nothing.
+    """
 
     def __init__(
         self,
@@ -26,13 +29,18 @@ class Aftermath:
         run: Run,
         fields: Collection[Field],
         seconds: float,
+        *,
         manner: Manner,
+        policy: str,
     ) -> None:
         self._study, self._seconds, self._manner = study, seconds, manner
         writers = study.writing(fields)
         self._waiting = distances(writers, study.leaders.__getitem__, LONGEST_CHAIN - 1)
         self._waiting = {
-            w: d for w, d in self._waiting.items() if w.start is not run.way.start
+            way: distance
+            for way, distance in self._waiting.items()
+            if way.start is not run.way.start
+            and (seconds == math.inf or way.start.trigger.breach_of != policy)
         }
         whole = Run(run.way, run.cause, run.first, manner=manner, patience=seconds)
         self.state = whole.state

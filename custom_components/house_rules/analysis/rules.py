@@ -99,7 +99,7 @@ def is_entity(source: str) -> bool:
 @lru_cache(maxsize=1 << 14)
 def pin(moment: str, formula: Formula) -> Formula:
     """Return a formula with the value that it had at a moment."""
-    if isinstance(formula, (Field, Clock, Held, Opaque)):
+    if isinstance(formula, (Field, Clock, Held, Opaque, Age)):
         return Pinned(moment, formula)
     return rebuild(formula, [pin(moment, child) for child in formula.children])
 
@@ -136,6 +136,8 @@ class Trigger:
     description: str = ""
     #: False if its sources are a guess, so that what it fires with is not known.
     modelled: bool = True
+    #: The id of a policy, if it fires when one of that policy's episodes starts.
+    breach_of: str | None = None
     location: Location | None = None
 
 
@@ -285,5 +287,9 @@ class Rule:
     trigger_ids: tuple[str, ...] = ()
     #: Whether its conditions are switched off by a constant, on purpose.
     parked: bool = False
+    #: Whether it is a policy's `on_violation` or `on_restore`.
+    is_response: bool = False
+    #: Whether it minds the policies, so that one broken already is not its fault.
+    is_mindful: bool = False
     #: The automations that Home Assistant drops because they have the same id.
     duplicates: tuple[Location | None, ...] = ()

@@ -123,7 +123,7 @@ class State:
                 return moments(moment, pinned)
             case Clock("hour"):
                 return apply("//", self.read(TIME), Const(3600))
-            case Clock():
+            case Clock() | Age():
                 return self.read(node)
             case Held(body, seconds):
                 long_enough = compare(">=", self.read(Age(body)), Const(seconds))

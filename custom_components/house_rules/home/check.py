@@ -16,6 +16,7 @@ from .configuration import Configuration
 from .house import House
 from .rules.automations import Rulebase
 from .rules.edits import Editor
+from .rules.responses import with_responses
 from .watched import WatchedHouse, WatchedLibrary, WatchedSolver
 
 __all__ = ["Checker", "SolverMissing", "check"]
@@ -29,8 +30,8 @@ def check(
     priorities: Priorities = NO_PRIORITIES,
 ) -> Report:
     """Return every finding, with locations relative to the configuration folder."""
-    house = House(configuration)
-    base = Rulebase(house)
+    house = House(with_responses(configuration, policies))
+    base = Rulebase(house, policies)
     chosen = Solver(solver, house.domain)
     report = _report(house, base, policies, chosen, priorities, NO_MEMO)
     return _published(report, lambda place: place.relative_to(configuration.folder))
@@ -56,9 +57,10 @@ class Checker:
         if self._complete != configuration.inventory.complete:  # Nothing watches that.
             self._complete, self.memo = not self._complete, LastingMemo()
         (memo := self.memo).next_round()
+        configuration = with_responses(configuration, policies)
         configuration, policies = anchors.attach(configuration, policies)
         house = WatchedHouse(configuration, memo)
-        base = Rulebase(house, WatchedLibrary(house, memo), memo)
+        base = Rulebase(house, policies, WatchedLibrary(house, memo), memo)
         solver = WatchedSolver(self._solver, house.domain)
         return _published(
             _report(house, base, policies, solver, priorities, memo),
@@ -81,9 +83,10 @@ def _report(
 
     left_out = house.configuration.unloaded
     unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
+    automations = [rule for rule in base.rules if not rule.is_response]
     coverage = Coverage(
-        automations=len(base.rules) + sum(bool(gap.automation) for gap in unloaded),
-        fully_modelled=sum(not rule.gaps for rule in base.rules),
+        automations=len(automations) + sum(bool(gap.automation) for gap in unloaded),
+        fully_modelled=sum(not rule.gaps for rule in automations),
         gaps=(*unloaded, *(g for rule in base.rules for g in rule.gaps), *study.gaps),
     )
     study.close()

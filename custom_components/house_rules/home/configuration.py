@@ -22,6 +22,8 @@ class Automation:
     #: Where the user wrote it, which is not where its blueprint is.
     location: Location | None
     enabled: bool = True
+    #: Whether it only stands for a policy's `on_violation` or `on_restore`.
+    is_response: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ Home Assistant keeps no list of them. But text from a secrets file says that it 
 written there, and a value that cannot say so is taken for a secret if it equals one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,9 +35,11 @@ class LiveSecrets:
         self._seen: dict[int, tuple[Yaml, _Clues]] = {}
         self._names: dict[str, str] = {}
 
-    def of(self, home: Configuration, policies: Iterable[Policy]) -> dict[str, str]:
+    def of(self, home: Configuration, policies: Sequence[Policy]) -> dict[str, str]:
         """Return what `Configuration.secrets` would hold."""
+        responses = [policy.responses for policy in policies]
         trees = [
+            *(s for each in responses for s in (*each.on_violation, *each.on_restore)),
             *(automation.config for automation in home.automations),
             *home.scripts.values(),
             *home.scenes.values(),

@@ -214,4 +214,6 @@ class _Search:
 
 
 def _at_once(ways: Iterable[Way]) -> list[Way]:
-    return [way for way in ways if way.start.trigger.hold == 0]
+    """Leave out what answers a broken policy, too: undoing a write is its purpose."""
+    triggers = ((way, way.start.trigger) for way in ways)
+    return [way for way, t in triggers if t.hold == 0 and not t.breach_of]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from .. import doubts
 from ..breaches import Breach, culprits
 from ..findings import Finding
 from ..grounding import Instance
@@ -70,6 +71,8 @@ def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
         doubt = "its trigger may imply what it does not check"
     elif breach.model(breach.mended()):
         doubt = _MENDED
+    else:
+        doubt = doubts.of_answer(study, instance.policy, breach.written(model, run))
     return replace(fault, finding=fault.finding.doubted(doubt))
 
 

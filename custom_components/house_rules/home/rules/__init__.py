@@ -8,5 +8,7 @@
 | `actions`, `waits`, `timeline` | the building blocks, as one list of guarded steps |
 | `calls`, `targets`, `library` | calls of actions, scripts and scenes |
 | `effects*` | what each action does to an entity |
+| `policies`, `policy_conditions` | what our own conditions and triggers ask |
+| `responses` | `on_violation` and `on_restore`, as automations |
 | `edits`, `conditions` | how a fix is written in YAML |
 """

@@ -58,6 +58,8 @@ class Walker:
     def __init__(self, library: Library, trigger: Formula = TRUE) -> None:
         self.timeline = Timeline()
         self._caller = Caller(library, self.timeline, self._script, trigger)
+        #: Whether the run asks `house_rules.allows`.
+        self.is_guarded = False
         self._steps = self._depth = 0
         self._handlers: dict[str, Callable[[Yaml, Place], None]] = {
             "choose": self._choose,
@@ -111,6 +113,7 @@ class Walker:
         self.walk(sequence, Place(frame, guard))
 
     def _test(self, conditions: Any, place: Place) -> Formula:
+        self.is_guarded |= any(syntax.conditions_of([syntax.ALLOWS], conditions))
         return self.timeline.test(translate_condition(conditions, place.frame.scope))
 
     def _branch(

@@ -1,6 +1,6 @@
 """Turns each automation into a rule."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from ...analysis.rules import (
 from ...analysis.study import commands
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, Const, Formula
-from ...logic.policy import Location
+from ...logic.policy import Location, Policy
 from ..configuration import Automation, Yaml
 from ..house import House
 from ..mistakes import Mistake
@@ -29,8 +29,12 @@ from .actions import Place, Walker
 from .calls import BY_HAND
 from .gaps import gaps_in
 from .library import Library
+from .policies import Policies
+from .policy_conditions import policy_conditions
+from .responses import thinned, with_binding
 from .timeline import Frame, surely
 from .triggers import translate_trigger
+from .triggers_policies import policy_triggers
 from .variables import pinned
 
 _BY_HAND = Trigger(id="", sources=("automation:trigger",), description="it is run")
@@ -45,10 +49,17 @@ class Rulebase:
     def __init__(
         self,
         house: House,
+        policies: Sequence[Policy] = (),
         library: Library | None = None,
         memo: Memo = NO_MEMO,
     ) -> None:
-        self._library = library or Library(house)
+        self._library = library = library or Library(house)
+        grounded = Policies(house, policies, memo)
+        library.scope = replace(
+            library.scope,
+            conditions=policy_conditions(library, grounded),
+            triggers=policy_triggers(grounded),
+        )
         self._house, configuration = house, house.configuration
 
         def once[S, T](work: Callable[[S], T], subject: S) -> T:
@@ -107,6 +118,7 @@ class Rulebase:
             mode=str(config.get("mode", "single")),
             labels=entity.labels,
             location=automation.location,
+            is_response=automation.is_response,
         )
         try:
             rule = _Reader(self._library, automation).fill_in(
@@ -131,6 +143,9 @@ class _Reader:
         variables = self._config.get("variables")
         self._conditions_vary = syntax.reads_trigger([self._conditions, variables])
         self._actions_vary = syntax.reads_trigger([self._actions, variables])
+        self._is_response = automation.is_response
+        self._actions_vary |= self._is_response and syntax.has_templates(self._actions)
+        self._is_guarded = any(syntax.conditions_of([syntax.ALLOWS], self._conditions))
         # Those of the last trigger, which do for the next unless they vary.
         self._condition: Formula | None = None
         self._steps: tuple[Step, ...] | None = None
@@ -138,25 +153,29 @@ class _Reader:
         self._parked = False
 
     def fill_in(self, rule: Rule, *, by_hand: bool) -> Rule:
-        starts, others = [], []
+        starts, others, by_binding = [], [], []
         for raw, trigger, variable in self._triggers():
             if syntax.enabled(raw, self._scope) is FALSE:
                 others.append((trigger, variable, raw.get("variables")))
             else:
                 starts.append(self._start(trigger, variable, raw.get("variables")))
+                if "binding" in variable.known:
+                    by_binding.append(starts[-1])
         gaps = (*self._gaps, *gaps_in(starts))
         other_starts = [self._start(*other) for other in others]
         if by_hand:
             start = self._start(_BY_HAND, BY_HAND, None)
             other_starts.append(replace(start, condition=TRUE))
-        return replace(
+        rule = replace(
             rule,
             starts=tuple(starts),
             other_starts=tuple(other_starts),
             gaps=gaps,
             trigger_ids=syntax.trigger_ids(self._conditions),
             parked=self._parked,
+            is_mindful=self._is_guarded or bool(by_binding),
         )
+        return thinned(rule, by_binding) if by_binding else rule
 
     def _triggers(self) -> Iterator[tuple[Yaml, Trigger, Any]]:
         written = syntax.triggers_in(syntax.section(self._config, "trigger"))
@@ -166,6 +185,8 @@ class _Reader:
 
     def _start(self, trigger: Trigger, variable: Any, own: Any) -> Start:
         scope = _with_variables(self._scope.with_variables({"trigger": variable}), own)
+        if self._is_response:
+            scope = with_binding(scope, variable)
         given = {"this", "trigger", *(own or ())}
         defaults = dict(self._config.get("variables") or {})
         scope = _with_variables(
@@ -182,6 +203,7 @@ class _Reader:
             walker = Walker(self._library, trigger.fires)
             walker.walk(self._actions, Place(Frame(scope)))
             self._gaps |= walker.timeline.gaps
+            self._is_guarded |= walker.is_guarded
             steps = walker.timeline.steps
         if not own:
             self._condition, self._steps = condition, steps

@@ -1,5 +1,6 @@
-"""Writes a formula back as Home Assistant's conditions, where those can say it."""
+"""Writes conditions: for a formula, where plain ones can say it, and for a step."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ...analysis.rules import element_of, is_entity
@@ -22,7 +23,10 @@ from ...logic.formula import (
     Or,
 )
 from ...logic.rewrite import rewriter
+from ..configuration import Yaml
+from ..inventory import Inventory
 from ..translate.raw import WEEKDAYS
+from . import effects, syntax
 
 type Condition = dict[str, Any]
 
@@ -40,6 +44,25 @@ def as_conditions(test: Formula) -> list[Condition]:
     return (
         [*condition["conditions"]] if condition["condition"] == "and" else [condition]
     )
+
+
+def guard_for(step: Yaml, inventory: Inventory) -> Condition | None:
+    """Return the condition that the policies allow a step, if it can be asked."""
+    target, data = (step.get(key) or {} for key in ("target", "data"))
+    match syntax.kind_of(step):
+        case "scene":
+            action, target = "scene.turn_on", {"entity_id": step["scene"]}
+        case "device_id" if plain := effects.device_action(step, inventory):
+            action, target, data = plain[0], {"entity_id": plain[1]}, plain[2]
+        case "action" if not str(syntax.action_of(step)).startswith("script."):
+            action, data = syntax.action_of(step), data or step.get("data_template")
+            if "entity_id" in step and isinstance(target, Mapping):
+                target = {**target, "entity_id": step["entity_id"]}
+        case _:
+            return None
+    options = {"action": action, "target": target, "data": data}
+    given = {key: value for key, value in options.items() if value}
+    return {"condition": syntax.ALLOWS, "options": given}
 
 
 def _assuming_values(node: Formula) -> Formula:

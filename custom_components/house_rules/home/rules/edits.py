@@ -11,13 +11,15 @@ from ...analysis.edits import Edit, Guard, Precaution, Substitution
 from ...analysis.findings import Fix
 from ...analysis.rules import Rule
 from ...analysis.wording import listed, named, sentence, spelt
+from ...logic.formula import Formula
 from ...logic.functions import number
 from ...logic.policy import Location
 from ..configuration import Automation, Yaml
 from ..house import House
+from ..inventory import Inventory
 from ..mistakes import locate
 from . import syntax
-from .conditions import as_conditions
+from .conditions import Condition, as_conditions, guard_for
 
 #: For an entity's domain and state, the action that takes it out of that state.
 _UNDONE_BY = {
@@ -93,8 +95,12 @@ class Editor:
 
     def _changes(self, edit: Edit, config: Yaml) -> list[_Change]:
         match edit:
-            case Guard():
-                return _guarded(edit, config)
+            case Guard(_, steps, None):
+                inventory = self._house.configuration.inventory
+                asked = [_asking(step, config, inventory) for step in steps]
+                return [*filter(None, asked)] if all(asked) else []
+            case Guard(_, _, Formula() as test):
+                return _guarded(edit, test, config)
             case Precaution(_, steps, entity, state):
                 domain = entity.partition(".")[0]
                 name = _UNDONE_BY.get((domain, str(state)), "turn_off")
@@ -108,22 +114,37 @@ class Editor:
                     for step in steps
                     for new in [{"sequence": [undo, step]}]
                 ]
+        assert isinstance(edit, Substitution)
         return _substituted(edit, config)
 
 
-def _guarded(edit: Guard, config: Yaml) -> list[_Change]:
+def _asking(step: Any, config: Yaml, inventory: Inventory) -> _Change | None:
+    """Ask before a step. A bare condition would also stop any steps after it."""
+    if not (guard := guard_for(step, inventory)):
+        return None
+    if any(
+        isinstance(node, list) and node and node[-1] is step
+        for node in syntax.nodes(config)
+    ):
+        new = {"sequence": [guard, step]}
+        return _Change(step, new, "put this before the step", [guard])
+    return _wrapped(step, [guard])
+
+
+def _wrapped(step: object, conditions: list[Condition]) -> _Change:
+    new = {"if": conditions, "then": [step]}
+    return _Change(step, new, "replace the step with this, which checks first", [new])
+
+
+def _guarded(edit: Guard, test: Formula, config: Yaml) -> list[_Change]:
     """Add conditions to the automation if it does nothing else, or else to steps."""
-    if not (conditions := as_conditions(edit.test)):
+    if not (conditions := as_conditions(test)):
         return []
-    if edit.covers_rule:
+    if edit.covers_rule and not edit.rule.is_response:
         key = "condition" if "condition" in config else "conditions"
         whole = {**config, key: [*syntax.section(config, "condition"), *conditions]}
         return [_Change(config, whole, "add this to the conditions", conditions)]
-    return [
-        _Change(step, new, "replace the step with this, which checks first", [new])
-        for step in edit.steps
-        for new in [{"if": conditions, "then": [step]}]
-    ]
+    return [_wrapped(step, conditions) for step in edit.steps]
 
 
 def _substituted(edit: Substitution, config: Yaml) -> list[_Change]:

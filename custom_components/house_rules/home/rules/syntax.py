@@ -1,18 +1,28 @@
 """How automations and their steps are spelt, old and new."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any
 
 from ...logic import build
 from ...logic.formula import Const, Formula
 from ...logic.functions import boolean
 from ..configuration import Yaml
-from ..translate import Scope, is_enabled, is_template, translate_test
+from ..translate import (
+    Scope,
+    is_enabled,
+    is_template,
+    translate_condition,
+    translate_test,
+)
 from ..translate.raw import as_list
 from .effects import is_inert
 
 #: The one action that sets no entity, and yet can trigger an automation.
 PUBLISH = "mqtt.publish"
+#: Our own conditions and triggers that are about policies.
+ALLOWS, POLICY_HOLDS = "house_rules.allows", "house_rules.policy_holds"
+POLICY_BROKEN = "house_rules.policy_broken"
+POLICY_RESTORED = "house_rules.policy_restored"
 
 #: The keys that tell what a step is, in the order in which Home Assistant tries them.
 _KINDS = {
@@ -86,6 +96,18 @@ def reads_trigger(tree: Any) -> bool:
     )
 
 
+def has_templates(tree: Any) -> bool:
+    """Return whether some YAML may do different things for different variables."""
+    return any(map(is_template, nodes(tree, _matters)))
+
+
+def conditions_of(kinds: Container[str], tree: Any) -> Iterator[Yaml]:
+    """Yield the conditions of some kinds, at any depth."""
+    for node in nodes(tree):
+        if isinstance(node, Mapping) and str(node.get("condition")) in kinds:
+            yield node
+
+
 def _matters(node: Any) -> bool:
     """Return whether some YAML is anything but a notification or the like."""
     action = action_of(node) if isinstance(node, Mapping) else None
@@ -107,8 +129,10 @@ def has_switch(conditions: Any, scope: Scope, position: bool) -> bool:
     """Return whether a template among some conditions is a constant: `{{ false }}`.
 
     That is how a variable or a blueprint's input chooses what an automation does.
+    A question that no policy bears on, as yet, is a switch in either position.
     """
-    return any(
+    asked = conditions_of((ALLOWS, POLICY_HOLDS), conditions)
+    return any(isinstance(translate_condition(c, scope), Const) for c in asked) or any(
         translate_test(node, scope) is Const(position)
         for node in nodes(conditions)
         if is_template(node) and "trigger" not in node

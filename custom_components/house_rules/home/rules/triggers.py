@@ -88,7 +88,7 @@ def translate_trigger(
     digest = sha256(json.dumps([kind, sorted(map(repr, options.items()))]).encode())
     identity = f"{kind}:{digest.hexdigest()[:8]}"
     try:
-        firings = [*_KINDS[kind](options, scope)]
+        firings = [*(scope.triggers.get(kind) or _KINDS[kind])(options, scope)]
     except KeyError, Mistake, Untranslatable, TypeError, AttributeError:
         firings = []  # The last two are options of a shape that Home Assistant refuses.
     unknown = Firing(f"its {kind} trigger fires", (identity,), modelled=False)
@@ -108,7 +108,7 @@ def translate_trigger(
         rest = pin(
             FIRED, Opaque("value", f"{{# {identity} {firing.sources} #}}", (), ())
         )
-        hold = _hold(options, scope, Record(known, rest))
+        hold = firing.hold or _hold(options, scope, Record(known, rest))
         if hold is not None and "to_state" in firing.variables:
             known = {**known, "for": Span(Const(hold)) if hold else NONE}
         trigger = Trigger(
@@ -119,6 +119,7 @@ def translate_trigger(
             description=firing.description
             + (f" for {duration_text(hold)}" if hold else ""),
             modelled=firing.modelled,
+            breach_of=firing.breach_of,
             location=locate(config),
         )
         results.append((trigger, Record(known, rest)))

@@ -19,6 +19,9 @@ class Firing:
     #: The keys of the `trigger` variable that are particular to its kind.
     variables: Mapping[str, Symbol] = field(default_factory=dict)
     modelled: bool = True
+    #: A `for` that is not among the trigger's options.
+    hold: float = 0.0
+    breach_of: str | None = None
 
 
 def either(raw: Any) -> str:

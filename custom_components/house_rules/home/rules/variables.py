@@ -21,6 +21,7 @@ from ...logic.formula import (
 from ...logic.rewrite import rewriter
 from ..translate.symbols import (
     Choice,
+    Element,
     Nothing,
     Selection,
     StateOf,
@@ -100,6 +101,8 @@ def _cases(symbol: Symbol, states: States) -> Iterator[Case]:
         case Const(value):
             if symbol is not UNKNOWN:  # An error, so the action does not happen.
                 yield TRUE, value
+        case Element(element, _):
+            yield from _cases(element, states)
         case Nothing():
             yield TRUE, None
         case Choice(test, then, otherwise) | IfElse(test, then, otherwise):

@@ -103,6 +103,8 @@ def _leaf(name: str, raw: Yaml, scope: Scope) -> Formula:
         if not plain or not resolve_entity(raw.get("entity_id"), scope.inventory):
             raise Untranslatable
         return translate_condition(plain, scope)
+    if name in scope.conditions:
+        return scope.conditions[name](lift_options(raw), scope)
     if name in CONDITIONS:
         purpose, raw = CONDITIONS[name], lift_options(raw)
         own = ["threshold"] if purpose.measured else [purpose.option or "zone"]

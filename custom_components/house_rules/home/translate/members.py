@@ -93,12 +93,8 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
             return States(str(key))
         case States(domain):
             return state_of(Const(f"{domain}.{key}" if domain else key))
-        case Element(element, _) if key in ("id", "entity_id"):
-            return element
-        case Element(element, _) if key in (*fields.REGISTRY_FIELDS, "value", "unit"):
-            return Field(element, key)
         case Element(element, _):
-            return _of_state(scope, StateOf(element), key)
+            return _of_element(scope, element, key)
         case StateOf():
             return _of_state(scope, owner, key)
         case Fields(state, prefix):
@@ -112,6 +108,22 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
         case Formula():
             return _of_formula(scope, owner, key)
     raise Untranslatable
+
+
+def _of_element(scope: Scope, element: Formula, key: Any) -> Symbol:
+    """Return a field of a policy's variable, which in a response is a constant."""
+    if key in ("id", "entity_id"):
+        return element
+    if key not in (*fields.REGISTRY_FIELDS, fields.VALUE, fields.UNIT):
+        return _of_state(scope, StateOf(element), key)
+    if not isinstance(element, Const):
+        return Field(element, key)
+    if key == fields.VALUE:
+        return optional(build.apply("number", scope.state(StateOf(element))))
+    listed = scope.settled_inventory().element(str(element.value))
+    if listed is None or key not in listed.fields:
+        raise Untranslatable
+    return lift(listed.fields[key])
 
 
 def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:

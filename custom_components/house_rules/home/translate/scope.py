@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...logic import fields
 from ...logic.formula import Const, Formula, Var
+from ..configuration import Yaml
 from ..inventory import Inventory
 from .kinds import kind_of
 from .symbols import Element, StateOf, States, Symbol, Untranslatable, lift, optional
@@ -28,6 +29,13 @@ class Scope:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: Where the template is written, if that matters: it tells dice apart.
     place: str = ""
+    #: By name, the meanings of the conditions and triggers that ask about policies.
+    conditions: Mapping[str, Callable[[Yaml, Scope], Formula]] = field(
+        default_factory=dict
+    )
+    triggers: Mapping[str, Callable[[Yaml, Scope], Iterable[Any]]] = field(
+        default_factory=dict
+    )
     #: What templates have come to, shared with every scope that is made from this.
     translated: dict[Hashable, Symbol] = field(
         default_factory=dict, compare=False, repr=False

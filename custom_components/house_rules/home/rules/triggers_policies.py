@@ -1,0 +1,79 @@
+"""Our own triggers: a policy is broken or restored, or a conflict is found."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ...analysis.rules import BEFORE, element_of, payload, pin
+from ...analysis.state import fields_in
+from ...logic import build
+from ...logic.formula import TRUE, Clock, Const, Formula, Held, Opaque, walk
+from ..configuration import Yaml
+from ..translate import Scope
+from ..translate.raw import as_list
+from ..translate.symbols import Symbol
+from . import syntax
+from .policies import Case, Policies
+from .triggers_firing import Firing
+
+_CONFLICT = "event:house_rules_conflict"
+
+
+def policy_triggers(
+    policies: Policies,
+) -> dict[str, Callable[[Yaml, Scope], Iterable[Firing]]]:
+    """Return them for `Scope.triggers`."""
+    return {
+        syntax.POLICY_BROKEN: partial(_for_each_case, policies, _broken),
+        syntax.POLICY_RESTORED: partial(_for_each_case, policies, _restored),
+        "house_rules.conflict_found": _conflict_found,
+    }
+
+
+def _for_each_case(
+    policies: Policies,
+    firings: Callable[[Case], Iterable[Firing]],
+    options: Yaml,
+    _: Scope,
+) -> Iterator[Firing]:
+    for case in policies.cases(options.get("policy")):
+        binding = {name: Const(element) for name, element in case.binding}
+        variables: dict[str, Symbol] = {
+            "policy": Const(case.policy),
+            "binding": binding,
+        }
+        yield from (replace(firing, variables=variables) for firing in firings(case))
+
+
+def _broken(case: Case) -> Iterator[Firing]:
+    broken = build.definitely(case.broken)
+    for firing in _firings(case, "broken", build.negate(broken), broken):
+        yield replace(firing, hold=case.delay, breach_of=case.policy)
+
+
+def _restored(case: Case) -> Iterator[Firing]:
+    kept = build.definitely(build.negate(case.broken))
+    return _firings(case, "restored", case.is_open, kept)
+
+
+def _firings(case: Case, word: str, was: Formula, now: Formula) -> Iterator[Firing]:
+    """Yield a change of its entities, and any other cause if there can be one.
+
+    Which instant the clock brings that about at is not worked out, so it is an event
+    of its own.
+    """
+    description = f"the policy {case.name} is {word}"
+    now = build.all_of([now, case.cleared])
+    entities = tuple(dict.fromkeys(filter(None, map(element_of, fields_in(now)))))
+    if entities:
+        yield Firing(description, entities, build.all_of([pin(BEFORE, was), now]))
+    if not entities or any(isinstance(n, Clock | Held | Opaque) for n in walk(now)):
+        elements = (element for _, element in case.binding)
+        source = " ".join([f"policy:{case.policy}", word, *elements])
+        yield Firing(description, (source,), now)
+
+
+def _conflict_found(options: Yaml, _: Scope) -> Iterator[Firing]:
+    kinds = tuple(map(str, as_list(options.get("kind"))))
+    wanted = build.compare("in", payload(_CONFLICT, "kind"), Const(kinds))
+    yield Firing("a conflict is found", (_CONFLICT,), wanted if kinds else TRUE)
