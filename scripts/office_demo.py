@@ -7,12 +7,14 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import yaml
 from homeassistant.const import __version__
 
-from .real_hass import Client, Instance, running
+from .real_hass import Instance, running
 
 OFFICE = Path(__file__).parents[1] / "examples" / "office"
 POLICY = "window_vs_cooling"
@@ -20,6 +22,7 @@ PROBLEM = f"binary_sensor.house_rules_{POLICY}"
 VIOLATIONS = "sensor.house_rules_violations"
 WINDOW_DESK = "input_boolean.window_desk_occupied"
 DOOR_DESK = "input_boolean.door_desk_occupied"
+SUNSHINE = "input_boolean.sunshine"
 PATIENCE_SECONDS = 60
 
 
@@ -30,14 +33,16 @@ class Unmet(Exception):
 class Scene:
     """What the two people do, and what Home Assistant must show each time."""
 
-    def __init__(self, client: Client, pause: float) -> None:
-        self._client = client
+    def __init__(self, instance: Instance, pause: float) -> None:
+        self._client = instance.client
+        self._automations = instance.folder / "automations.yaml"
         self._pause = pause
 
     async def play(self) -> None:
-        """Play the scene, and leave the policy broken."""
+        """Play the scene."""
+        joint = partial(self._conflict_reported, "joint_violation")
         print("\nThe office is empty.")
-        await self._expect("a repair warns of the conflict", self._conflict_reported)
+        await self._expect("a repair warns of the conflict", joint)
         await self._expect("no violation is reported", self._all_clear)
 
         await self._act("Someone sits down by the window, which opens.", WINDOW_DESK)
@@ -51,6 +56,28 @@ class Scene:
         await self._expect_violation()
         await self._expect("the sensor's history shows both times", self._recorded)
 
+        await self._act("The sun comes out. The blind goes down, up, down...", SUNSHINE)
+        fight = partial(self._conflict_reported, "fight")
+        await self._expect("a repair names the two that fight", fight)
+        await self._act("The sun goes in.", SUNSHINE)
+
+        await self._act("The person by the door leaves. Cooling stops.", DOOR_DESK)
+        await self._add_guards()
+        await self._expect("the conflict's repair goes", self._conflict_gone)
+        await self._act("They come back, but the window is open.", DOOR_DESK)
+        await self._expect("the guard holds the cooling back", self._held_back)
+        await self._expect("no violation is reported", self._all_clear)
+
+    async def _add_guards(self) -> None:
+        print("Both automations get the guard house_rules.allows.")
+        automations = yaml.safe_load(self._automations.read_text())
+        for each in automations:
+            if each["id"] in ("fresh_air", "cooling"):
+                guard = {"condition": "house_rules.allows", "options": each["actions"][0]}
+                each["actions"].insert(0, guard)
+        self._automations.write_text(yaml.safe_dump(automations, sort_keys=False))
+        await self._client.call("automation.reload")
+
     async def _act(self, story: str, desk: str) -> None:
         await asyncio.sleep(self._pause)
         print(story)
@@ -60,6 +87,7 @@ class Scene:
         await self._expect(f"{PROBLEM} is on", self._sensor_on)
         await self._expect("a repair names the violation", self._violation_reported)
         await self._expect("so does a notification", self._notified)
+        await self._expect("it blames both automations", self._blamed)
 
     async def _expect(self, claim: str, holds: Callable[[], Awaitable[bool]]) -> None:
         for _ in range(PATIENCE_SECONDS * 4):
@@ -73,9 +101,21 @@ class Scene:
         issues = (await self._client.ask("repairs/list_issues"))["issues"]
         return [i["issue_id"] for i in issues if i["domain"] == "house_rules"]
 
-    async def _conflict_reported(self) -> bool:
-        kind = "conflict_joint_violation_"
-        return any(repair.startswith(kind) for repair in await self._repairs())
+    async def _conflict_reported(self, kind: str) -> bool:
+        return any(r.startswith(f"conflict_{kind}_") for r in await self._repairs())
+
+    async def _conflict_gone(self) -> bool:
+        return not await self._conflict_reported("joint_violation")
+
+    async def _blamed(self) -> bool:
+        shown = str(await self._client.ask("persistent_notification/get"))
+        return "Fresh air for the window" in shown and "Cooling for the door" in shown
+
+    async def _held_back(self) -> bool:
+        runs = await self._client.ask("trace/list", domain="automation", item_id="cooling")
+        states = await self._client.states()
+        stopped = runs[-1]["script_execution"] == "aborted"
+        return stopped and states["climate.air_conditioner"] == "off"
 
     async def _violation_reported(self) -> bool:
         return f"violation_{POLICY}" in await self._repairs()
@@ -126,7 +166,7 @@ async def demo(*, check: bool) -> int:
                 f"and log in as {instance.user} with the password {instance.password}"
             )
         try:
-            await Scene(instance.client, pause=0.5 if check else 8).play()
+            await Scene(instance, pause=0.5 if check else 8).play()
         except Unmet as unmet:
             log = instance.log.read_text().splitlines()
             print(*(line for line in log if " INFO " not in line), sep="\n")

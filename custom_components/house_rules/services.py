@@ -16,12 +16,21 @@ from homeassistant.helpers.service import async_register_admin_service
 
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
+from .home.settings import is_understood
 from .runtime import answers
 from .runtime.episode_log import MOST_EPISODES
 from .runtime.house import HouseEntry
 from .runtime.replay import REPLAY_SCHEMA, async_replay
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
+_ALLOWS_SCHEMA = vol.Schema(
+    {
+        vol.Required("action"): cv.service,
+        vol.Optional("target", default=dict): cv.TARGET_SERVICE_FIELDS,
+        vol.Optional("data", default=dict): dict,
+        vol.Optional("policy", default=list): vol.All(cv.ensure_list, [cv.string]),
+    }
+)
 _EPISODES_SCHEMA = vol.Schema(
     {
         vol.Optional("policy"): cv.string,
@@ -42,6 +51,7 @@ def async_register_services(hass: HomeAssistant) -> None:
         ("replay", _async_replay, REPLAY_SCHEMA, only),
         ("acknowledge", _async_acknowledge, answers.ACKNOWLEDGE_SCHEMA, optional),
         ("snooze", _async_snooze, answers.SNOOZE_SCHEMA, optional),
+        ("allows", _async_allows, _ALLOWS_SCHEMA, only),
         ("episodes", _async_episodes, _EPISODES_SCHEMA, only),
     ):
         async_register_admin_service(hass, DOMAIN, name, action, schema, response)
@@ -87,6 +97,16 @@ async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
 async def _async_snooze(call: ServiceCall) -> ServiceResponse:
     count = answers.async_snooze(_running_entry(call.hass).runtime_data, call.data)
     return {"violations": count} if call.return_response else None
+
+
+async def _async_allows(call: ServiceCall) -> ServiceResponse:
+    house, data = _running_entry(call.hass).runtime_data, call.data
+    policies = [answers.policy_of(house, each).id for each in data["policy"]]
+    reasons = house.async_objections(
+        data["action"], data["data"] | data["target"], policies
+    )
+    understood = is_understood(data["action"])
+    return {"allowed": not reasons, "reasons": [*reasons], "understood": understood}
 
 
 async def _async_episodes(call: ServiceCall) -> ServiceResponse:

@@ -78,3 +78,23 @@ episodes:
           min: 0
           max: 10000
           mode: box
+
+allows:
+  fields:
+    action:
+      required: true
+      example: climate.set_hvac_mode
+      selector:
+        text:
+    target:
+      selector:
+        target:
+    data:
+      example: "{hvac_mode: cool}"
+      selector:
+        object:
+    policy:
+      example: window_vs_cooling
+      selector:
+        text:
+          multiple: true

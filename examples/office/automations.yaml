@@ -43,3 +43,28 @@
     - action: climate.turn_off
       target:
         entity_id: climate.air_conditioner
+
+# Each sets the other off through the light in the room, which no analysis can see.
+- id: shade
+  alias: Blind down against glare
+  triggers:
+    - trigger: state
+      entity_id: binary_sensor.glare
+      to: "on"
+      for: 1
+  actions:
+    - action: input_boolean.turn_on
+      target:
+        entity_id: input_boolean.blind
+
+- id: daylight
+  alias: Blind up for daylight
+  triggers:
+    - trigger: state
+      entity_id: binary_sensor.gloom
+      to: "on"
+      for: 1
+  actions:
+    - action: input_boolean.turn_off
+      target:
+        entity_id: input_boolean.blind

@@ -11,6 +11,12 @@ input_boolean:
     name: Window motor
   compressor:
     name: Compressor
+  sunshine:
+    name: Sunshine
+    icon: mdi:weather-sunny
+  blind:
+    name: Blind
+    icon: mdi:roller-shade
 
 template:
   - cover:
@@ -26,6 +32,13 @@ template:
           - action: input_boolean.turn_off
             target:
               entity_id: input_boolean.window_motor
+  - binary_sensor:
+      - name: Glare
+        unique_id: glare
+        state: "{{ is_state('input_boolean.sunshine', 'on') and is_state('input_boolean.blind', 'off') }}"
+      - name: Gloom
+        unique_id: gloom
+        state: "{{ is_state('input_boolean.blind', 'on') }}"
   - sensor:
       - name: Office temperature
         unique_id: office_temperature

@@ -1,6 +1,7 @@
 """A home in real Home Assistant core, with which a test reads as a story."""
 
 import asyncio
+import json
 from datetime import timedelta
 from pathlib import Path
 from textwrap import dedent
@@ -22,6 +23,8 @@ from pytest_homeassistant_custom_component.common import (
 
 from custom_components.house_rules.diagnostics import async_get_config_entry_diagnostics
 from custom_components.house_rules.runtime import child, conflicts, parcels
+
+from .devices import devices  # noqa: F401
 
 WINDOW_POLICY = """
 house_rules:
@@ -76,6 +79,12 @@ class Home:
             assert await async_setup_component(self.hass, component, config)
         await self.hass.async_block_till_done()
 
+    async def start_with(self, *automations, script=None, scene=None, **house_rules):
+        """Start with some automations, and the keys of a `house_rules:` block."""
+        config = {"automation": automations, "script": script, "scene": scene}
+        config = {key: value for key, value in config.items() if value}
+        await self.start(json.dumps(config | {"house_rules": house_rules}), *config)
+
     async def reload(self, yaml, domain="house_rules"):
         self.write(yaml)
         await self.hass.services.async_call(domain, "reload", blocking=True)
@@ -95,7 +104,7 @@ class Home:
         self.hass.bus.async_fire(EVENT_HOMEASSISTANT_STARTED)
         await self.hass.async_block_till_done()
 
-    async def act(self, action, **data):
+    async def act(self, action, /, **data):
         """Perform an action of House Rules, and return its response."""
         response = await self.hass.services.async_call(
             "house_rules", action, data, blocking=True, return_response=True

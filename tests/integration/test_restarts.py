@@ -32,6 +32,8 @@ VERSION_1 = {
                 "start": 1772620000.0,
                 "facts": [{"id": WINDOW, "field": "state", "value": "on"}],
                 "message": "Office window is open",
+                "blame_text": "",
+                "blame": [],
                 "names": ["Office window", "Office unit"],
                 "acknowledged": True,
                 "told": True,
@@ -52,6 +54,7 @@ VERSION_1 = {
                 "end": 1772610060.0,
                 "reason": "restored",
                 "message": "Office window is open",
+                "blame_text": "",
             }
         ]
     },

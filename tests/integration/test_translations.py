@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import get_args
 
+import pytest
 import yaml
 
 from custom_components.house_rules.analysis.findings import Kind
@@ -28,12 +29,12 @@ def test_every_kind_can_be_ignored_by_name():
     assert set(TEXTS["selector"]["kind"]["options"]) == KINDS
 
 
-def test_every_action_has_its_icon_and_descriptions():
-    actions = yaml.safe_load((SOURCE / "services.yaml").read_text())
+@pytest.mark.parametrize("sort", ["services", "triggers", "conditions"])
+def test_every_building_block_has_its_icon_and_descriptions(sort):
+    actions = yaml.safe_load((SOURCE / f"{sort}.yaml").read_text())
     assert (
-        json.loads((SOURCE / "icons.json").read_text())["services"].keys()
-        == actions.keys()
+        json.loads((SOURCE / "icons.json").read_text())[sort].keys() == actions.keys()
     )
     for name, action in actions.items():
-        described = TEXTS["services"][name].get("fields", {})
+        described = TEXTS[sort][name].get("fields", {})
         assert described.keys() == (action or {}).get("fields", {}).keys()

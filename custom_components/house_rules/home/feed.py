@@ -8,6 +8,7 @@ from math import inf
 from ..logic.policy import Policy
 from ..monitor.agenda import Agenda
 from ..monitor.engine import Monitor
+from ..monitor.episodes import Episode
 from ..monitor.estate import Estate
 from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
@@ -80,6 +81,31 @@ class Feed:
             for key, record in self.records.items():
                 self.records[key] = replace(record, degrees=temperature_unit)
             self.monitor.change(self.monitor.now, self.records)
+
+    def suppose(
+        self, meanwhile: Mapping[str, Reading], readings: Mapping[str, Reading]
+    ) -> list[Episode]:
+        """Return the violations that some states would begin, after some others.
+
+        Those that are current, but have yet to be reported, come before both.
+        """
+        now, records, current = self.monitor.now, self.records, self._current
+        unreported = {
+            entity_id: reading
+            for entity_id, record in records.items()
+            if (reading := current(entity_id)) is not record.raw and reading
+        }
+        before = {
+            e: records[e].after(reading, now)
+            for e, reading in {**unreported, **meanwhile}.items()
+            if e in records
+        }
+        after = {
+            e: before.get(e, records[e]).after(reading, now)
+            for e, reading in readings.items()
+            if e in records
+        }
+        return self.monitor.suppose(before, after)
 
     def jump(self, seconds: float) -> None:
         """Put the clock forward or back, though no time passes."""

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from homeassistant.const import ATTR_ENTITY_ID, __version__
-from homeassistant.core import HomeAssistant, State
+from homeassistant.core import Context, HomeAssistant, State
 from homeassistant.helpers.entity_component import DATA_INSTANCES
 from homeassistant.helpers.entity_platform import async_get_platforms
 
@@ -40,6 +40,17 @@ class Loaded:
 def automations(hass: HomeAssistant) -> Iterator[Loaded]:
     """Yield the automations."""
     return map(_loaded, _entities(hass, "automation", key="automation"))
+
+
+def queued_events(
+    hass: HomeAssistant, event_type: str
+) -> list[tuple[Mapping[str, Any], Context | None]]:
+    """Return the events that a listener has fired, and that no other has heard yet.
+
+    A version that keeps them in some other way has none, as far as we know.
+    """
+    queue = getattr(hass.bus, "_event_queue", ())
+    return [(each[1], each[3]) for each in queue if each[0] == event_type and each[4:]]
 
 
 def scripts(hass: HomeAssistant) -> Iterator[Loaded]:

@@ -187,6 +187,14 @@ class Monitor:
             if watch.is_opaque:
                 self._tell(watch, owners, removal=False)
 
+    def suppose(
+        self, before: Mapping[str, Record], after: Mapping[str, Record]
+    ) -> list[Episode]:
+        """Return the violations that a pretended change would begin, after another."""
+        self.flush()
+        readers = {w: None for element in after for w in self._readers_of(element)}
+        return [e for watch in readers for e in watch.suppose(before, after, self.now)]
+
     def jump(self, seconds: float, records: Mapping[str, Record]) -> None:
         """Put the clock forward or back. No time passes, so every duration runs on.
 

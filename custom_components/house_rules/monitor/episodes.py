@@ -12,6 +12,9 @@ from .store import Record
 
 type Reason = Literal["restored", "unknown", "removed"]
 
+#: The facts of one episode that are worth telling of.
+MOST_FACTS = 20
+
 
 @dataclass(frozen=True, slots=True)
 class Episode:
@@ -22,7 +25,7 @@ class Episode:
     start: float
     #: What made it a violation when it started.
     facts: tuple[Fact, ...] = ()
-    #: The records of the bound elements when it started.
+    #: The records of the bound elements, and those of the first facts, when it started.
     records: Mapping[str, Record] = field(default_factory=dict, compare=False)
     end: float | None = None
     reason: Reason | None = None
@@ -30,6 +33,11 @@ class Episode:
     carried: bool = field(default=False, compare=False, repr=False)
     #: What stays the same through all of that.
     serial: int = field(default_factory=count().__next__, compare=False, repr=False)
+
+    @property
+    def is_news(self) -> bool:
+        """Whether it has just started or ended."""
+        return self.end is not None or not self.carried
 
     def ended(self, time: float, reason: Reason) -> Self:
         """Return the news of this episode's end."""

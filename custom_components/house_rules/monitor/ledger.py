@@ -12,7 +12,7 @@ from ..logic.policy import Policy
 from .agenda import Agenda
 from .checkers import Ids
 from .codegen import compiled
-from .episodes import Episode, Reason
+from .episodes import MOST_FACTS, Episode, Reason
 from .estate import Estate, Timer
 from .explain import explain
 from .lookups import Lookups
@@ -91,6 +91,14 @@ class Ledger:
             reason = "removed" if removal else self._reason(episode.binding, moment)
             self._news.append(episode.ended(moment.time, reason))
 
+    def episode(self, ids: Ids, moment: Past) -> Episode:
+        """Return the episode that a violation would begin."""
+        binding = self._binding(ids)
+        facts = explain(self._broken, moment, binding, self._origins)
+        elements = (*ids, *(fact.element for fact in facts[:MOST_FACTS]))
+        records = {element: moment.record(element) for element in elements}
+        return Episode(self.policy, binding, moment.time, facts, records)
+
     def estate(self) -> Estate:
         """Return the open episodes and the running timers."""
         delay = self.policy.delay
@@ -168,16 +176,13 @@ class Ledger:
         self.timers.wake(ids, due)
 
     def _start(self, ids: Ids, moment: Past) -> None:
-        binding = self._binding(ids)
-        facts = explain(self._broken, moment, binding, self._origins)
+        episode = self.episode(ids, moment)
         if moment.time < self._patient_until and any(
-            fact.value is None or fact.value in NO_VALUE for fact in facts
+            fact.value is None or fact.value in NO_VALUE for fact in episode.facts
         ):
             again = moment.time + _SECONDS_BETWEEN_LOOKS
             self._wait(ids, min(again, self._patient_until))
             return
-        records = {element: moment.record(element) for element in ids}
-        episode = Episode(self.policy, binding, moment.time, facts, records)
         self.open[ids] = episode
         self._news.append(episode)
 

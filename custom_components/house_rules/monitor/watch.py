@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from .blindness import Blindness
 from .calendar import Calendar
 from .checkers import Backend, Ids
 from .contexts import Change, projection
-from .episodes import Episode
+from .episodes import MOST_FACTS, Episode
 from .estate import Estate
 from .ledger import Ledger
 from .lookups import HOME, Lookups, Outside, Variables
@@ -26,7 +26,7 @@ from .moments import Past, Present
 from .plan import Plan
 from .query import Query
 from .schedulers import Schedule
-from .store import Store
+from .store import Record, Store
 from .windows import Window
 
 
@@ -227,6 +227,29 @@ class Watch:
         for ids in () if self._is_draft else sorted(flipped):
             if ids not in uncleared.matches and ids not in self.checker.matches:
                 self.ledger.end(ids, self.past(now), removal)
+
+    def suppose(
+        self, before: Mapping[str, Record], after: Mapping[str, Record], now: float
+    ) -> list[Episode]:
+        """Return a few violations that one pretended change would begin after another.
+
+        No batch may be waiting. No time passes, so `held` and `was` stay as they are.
+        """
+        self._present.time = now
+        real = {element: self._store.records[element] for element in (*before, *after)}
+        try:
+            self._pretend(before)
+            begun = sorted(i for i in self._pretend(after) if i in self.checker.matches)
+            return [self.ledger.episode(i, self.past(now)) for i in begun[:MOST_FACTS]]
+        finally:
+            self._pretend(real)
+
+    def _pretend(self, records: Mapping[str, Record]) -> Collection[Ids]:
+        self._store.records.update(records)
+        changes: list[Change] = []
+        for element in records:
+            self._project(element, changes)
+        return self.checker.check() if changes and self.checker.offer(changes) else ()
 
     def tick(self, now: float) -> None:
         """Do what is due at the deadline."""

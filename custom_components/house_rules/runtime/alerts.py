@@ -91,6 +91,8 @@ class Alerts:
 def _listing(violations: Collection[Violation]) -> str:
     def line(violation: Violation) -> str:
         said = markdown.text(violation.line.removesuffix("."))
-        return f"{said}, since {moment(violation.episode.start)}"
+        since = f"{said}, since {moment(violation.episode.start)}"
+        blame = violation.blame_text
+        return f"{since}. {markdown.text(blame)}" if blame else since
 
     return markdown.bullets(map(line, violations), of=violations)

@@ -20,6 +20,10 @@ class Allowance:
         """The time from which it may be done again."""
         return self._whole_at - (self.burst - 1) * self.seconds
 
+    def is_whole(self, now: float) -> bool:
+        """Return whether this is as good as new."""
+        return self._whole_at <= now
+
     def spend(self, now: float) -> None:
         """Note that it has been done."""
         self._whole_at = max(self._whole_at, now) + self.seconds

@@ -84,7 +84,7 @@ class Announcer:
         self._policies = policies
 
     @callback
-    def async_announce(self, episode: Episode) -> None:
+    def async_announce(self, episode: Episode) -> Violation:
         """Tell of an episode's start or end. One that is carried over is no news."""
         violation = self._violations.async_record(episode)
         if episode.end is None:
@@ -95,8 +95,9 @@ class Announcer:
             notifier.async_record(violation)
         self.keeper.async_changed()
         self.async_refresh(episode.policy.id)
-        if episode.end is not None or not episode.carried:
+        if episode.is_news:
             self._violations.async_fire(violation)
+        return violation
 
     @callback
     def async_rename(self, new_ids: Mapping[str, str]) -> None:

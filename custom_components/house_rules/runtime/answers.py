@@ -13,6 +13,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
 from ..const import DOMAIN
+from ..logic.policy import Policy
 from .house import House
 from .silences import Subject
 
@@ -55,10 +56,16 @@ def async_snooze(house: House, data: Mapping[str, Any]) -> int:
     return house.announcer.silences.async_snooze(subject, until)
 
 
+def policy_of(house: House, policy_id: str) -> Policy:
+    """Return the policy that an action names, or raise an error."""
+    if (policy := house.policies.get(policy_id)) is None:
+        raise _invalid("no_such_policy", policy=policy_id)
+    return policy
+
+
 def _subject(house: House, data: Mapping[str, Any]) -> Subject:
     assert house.watcher
-    if (policy := house.policies.get(data["policy"])) is None:
-        raise _invalid("no_such_policy", policy=data["policy"])
+    policy = policy_of(house, data["policy"])
     sets = dict(policy.variables)
     for variable in data["binding"].keys() - sets.keys():
         raise _invalid("no_such_variable", policy=policy.id, variable=variable)

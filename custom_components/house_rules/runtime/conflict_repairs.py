@@ -1,6 +1,7 @@
 """One repair for each conflict, or one for many that arrive together."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from ..sandbox.stamps import clocked
 from . import markdown
 from .issues import Issue, Issues
 from .memory import Memory
+from .wording import moment
 
 MOST_NEW_REPAIRS = 10
 SUMMARY = "conflict_summary"
@@ -92,7 +94,7 @@ def told(trial: Trial) -> str:
 
 def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
     names = [_name(key, automations) for key in finding.automations] or finding.policies
-    title = ", ".join(names)
+    title = ", ".join(finding.entities if finding.kind == "no_effect" else names)
     if len(title) > _LONGEST_TITLE:
         title = f"{title[: _LONGEST_TITLE - 1]}…"
     critical = finding.severity == "critical"
@@ -106,6 +108,10 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
 
 def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
     yield markdown.text(finding.summary)
+    if finding.last_seen:
+        times = "once" if finding.seen == 1 else f"{finding.seen} times"
+        last = moment(datetime.fromisoformat(finding.last_seen).timestamp())
+        yield f"This has been seen to happen {times}, last at {last}."
     if finding.trial:
         yield "**In the sandbox**"
         yield told(finding.trial)

@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from math import inf
 
 from homeassistant.config_entries import ConfigEntry
@@ -32,6 +33,7 @@ from .alarm import Alarm
 from .analyst import Analyst, Job
 from .child import Child, ChildEnded, WorkerFailed
 from .chore import Chore
+from .conduct.sightings import Sightings
 from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .issues import Issue, Issues
@@ -42,6 +44,8 @@ _LOGGER = logging.getLogger(__name__)
 
 #: Seconds in which a reload has done all that it is going to.
 RELOAD_DELAY = 1.0
+#: Seconds for which something that has been seen waits for what comes of it.
+SIGHTING_DELAY = 1.0
 #: Seconds after which an analysis is given up.
 TIME_LIMIT = 15 * 60
 _MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -65,7 +69,7 @@ class Conflicts:
     ) -> None:
         self.chore = Chore(hass, entry, self._async_analyse)
         self.child: Child[Job, Report] = Child(Analyst)
-        #: The last that was completed, without what YAML or the options ignore.
+        #: The last analysis and what has been seen live, less what is ignored.
         self.report: Report | None = None
         self.trials = Trials(hass, entry, self.chore.async_run)
         self._hass = hass
@@ -77,6 +81,12 @@ class Conflicts:
         self._news = ConflictNews(hass, memory)
         self._idle = Alarm(hass, self._async_rest)
         self._failure: Issue | None = None
+        self._analysed: Report | None = None
+        self._home = Configuration(folder=hass.config.config_dir, inventory=Inventory())
+        self._written_ignores = Ignores()
+        self._sightings = Sightings()
+        self._live = Chore(hass, entry, self._async_publish)
+        self._publishing = asyncio.Lock()
 
     @property
     def open(self) -> list[Finding]:
@@ -116,9 +126,16 @@ class Conflicts:
         on_unload(tracker.async_remove)
 
     @callback
+    def async_sighted(self, finding: Finding) -> None:
+        """Take something that has been seen to happen."""
+        self._sightings.add(finding)
+        self._live.async_request_at_leisure(SIGHTING_DELAY)
+
+    @callback
     def async_stop(self) -> None:
         """Analyse no more, and give up an analysis that is under way."""
         self.chore.async_stop()
+        self._live.async_stop()
         self._idle.async_cancel()
         self.child.stop()
 
@@ -126,6 +143,7 @@ class Conflicts:
         """Stop, and wait until nothing of the analysis is left running."""
         self.async_stop()
         await self.chore.async_wait()
+        await self._live.async_wait()
         await self.child.async_end()
         await self.trials.shelf.async_close()
         self._news.async_dismiss()
@@ -151,33 +169,47 @@ class Conflicts:
             self._failure = None
             self._issues.async_set("analysis", None)
             report = await self.trials.async_apply(report, job)
-            await self._async_publish(report, job.configuration)
+            # What the first analysis finds comes of no edit, and Repairs has it.
+            edited, self._analysed = self._analysed is not None, report
+            await self._async_publish(edited=edited)
 
-    async def _async_job(self) -> Job:
-        rulebook, inventory = self._subject()
+    @property
+    def _ignores(self) -> Ignores:
         options = self._entry.options
-        ignores = Ignores(
+        return self._written_ignores | Ignores(
             kinds=frozenset(options.get(CONF_IGNORED_KINDS, ())),
             automations=frozenset(options.get(CONF_IGNORED_AUTOMATIONS, ())),
             labels=frozenset(options.get(CONF_IGNORED_LABELS, ())),
         )
-        return Job(
-            await async_read_configuration(self._hass, inventory, ()),
-            rulebook.policies,
-            rulebook.priorities,
-            rulebook.ignores | ignores,
-        )
 
-    async def _async_publish(self, report: Report, home: Configuration) -> None:
-        options, shown = self._entry.options, report.shown()
-        automations = {each.key: each for each in home.automations}
-        # What the first analysis finds comes of no edit, and Repairs has it.
-        edited, self.report = self.report is not None, report
-        notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
-        repairs = shown if options.get(CONF_CONFLICT_REPAIRS, True) else ()
-        await self._repairs.async_show(repairs, automations)
-        await self._news.async_tell(report, automations, notify=notify)
-        async_dispatcher_send(self._hass, signals.CONFLICTS)
+    async def _async_job(self) -> Job:
+        rulebook, inventory = self._subject()
+        self._written_ignores = rulebook.ignores
+        self._home = await async_read_configuration(self._hass, inventory, ())
+        return Job(self._home, rulebook.policies, rulebook.priorities, self._ignores)
+
+    async def _async_publish(self, *, edited: bool = False) -> None:
+        """Show the analysis and the sightings. Only an edit is worth a notification."""
+        if not (self._analysed or self._failure):
+            return
+        async with self._publishing:
+            home, options, now = self._home, self._entry.options, time.time()
+            automations = {each.key: each for each in home.automations}
+            report = self._sightings.merged(
+                self._analysed or Report(), automations, home.folder, now
+            )
+            ignores = self._ignores  # The analysis has left out its own.
+            kept = (
+                f for f in report.findings if not (f.seen and ignores.covers(f, home))
+            )
+            self.report = report = replace(report, findings=tuple(kept))
+            if expiry := self._sightings.next_expiry:
+                self._live.async_request(expiry - now)
+            notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
+            repairs = report.shown() if options.get(CONF_CONFLICT_REPAIRS, True) else ()
+            await self._repairs.async_show(repairs, automations)
+            await self._news.async_tell(report, automations, notify=notify)
+            async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback
     def _async_rest(self, _now: float) -> None:

@@ -26,6 +26,7 @@ _ENTRY = {
     "end": TIME,
     "reason": str,
     "message": str,
+    "blame_text": str,
 }
 _SCHEMA = vol.Schema({"episodes": [_ENTRY]}, required=True, extra=vol.ALLOW_EXTRA)
 
@@ -101,4 +102,5 @@ def _entry(violation: Violation) -> Data:
         "end": episode.end,
         "reason": episode.reason,
         "message": violation.message[:255],
+        "blame_text": violation.blame_text[:255],
     }

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -10,24 +10,31 @@ from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE, EVENT_HOMEASSISTANT_STOP
-from homeassistant.core import CoreState, Event, HomeAssistant, callback
+from homeassistant.core import CoreState, Event, HomeAssistant, State, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
-from ..const import STARTUP_PATIENCE
+from ..analysis.findings import Finding
+from ..const import DOMAIN, STARTUP_PATIENCE
 from ..home.feed import Element
 from ..home.inventory import Inventory
 from ..home.policies import Rulebook, parse_policies
 from ..home.registries import async_read_entities, read_inventory
 from ..logic.policy import Policy
 from ..monitor.checkers import BACKENDS, Switch
+from ..monitor.episodes import Episode
+from ..monitor.store import NO_RECORD
 from . import alerts, markdown, signals
+from .acting.guard import Guard
+from .acting.responder import Responder
 from .announcer import Announcer
+from .conduct.observer import Observer
 from .conflicts import Conflicts
 from .inspector import Inspector
 from .issues import Issue, Issues
 from .memory import Memory
 from .reconfigurer import Reconfigurer, as_mistake, without
+from .variables import variables_of
 from .violations import Violations
 from .watcher import Listeners, Stopped, Watcher
 from .wording import Wording
@@ -53,8 +60,14 @@ class House:
         self.rulebook = Rulebook()
         self.policies: dict[str, Policy] = {}
         self.watcher: Watcher | None = None
-        self.reconfigurer = Reconfigurer()
-        self.violations = Violations(hass, Wording(hass, self._element))
+        self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
+        self._guard = guard = Guard(hass, self._async_suppose, observer.commands)
+        self._responder = Responder(
+            hass, issues, observer.actors, guard, self._variables
+        )
+        self.reconfigurer = Reconfigurer(self._responder.async_prepare)
+        wording = Wording(hass, self._element)
+        self.violations = Violations(hass, wording, observer.async_blame)
         self.announcer = announcer = Announcer(
             hass, entry, self.violations, issues, self._has_news
         )
@@ -117,6 +130,21 @@ class House:
         on_unload(hass.bus.async_listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
         on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
 
+    @callback
+    def async_objections(
+        self, action: str, data: Mapping[str, Any], policies: Collection[str]
+    ) -> list[dict[str, Any]]:
+        """Return the violations that an action would begin, in words."""
+        return [
+            {
+                "policy": episode.policy.id,
+                "name": episode.policy.name,
+                "binding": dict(episode.binding),
+                "message": self.violations.wording.message(episode),
+            }
+            for episode in self._guard.async_objections(action, data, policies)
+        ]
+
     async def async_unload(self) -> None:
         """Stop, and take down every repair and notification."""
         await self._async_stop()
@@ -131,6 +159,8 @@ class House:
             self.watcher.async_stop()
             if self._started:
                 self.announcer.keeper.async_keep_timers(self.watcher.timers())
+        self._responder.async_stop()
+        self._observer.async_stop()
         self.announcer.async_stop()
         self.inspector.chore.async_stop()
         self.conflicts.async_stop()
@@ -149,6 +179,8 @@ class House:
             )
             self._started = True
             keeper.async_keep_timers({})
+            self._observer.async_follow(rulebook.thresholds)
+            self._responder.async_follow(rulebook)
             self._async_adopt(rulebook)
             self.announcer.async_resume(give_up=not rulebook.mistakes)
             self._issues.async_set("backend_failed", None)
@@ -157,12 +189,14 @@ class House:
 
     def _listeners(self) -> Listeners:
         return Listeners(
-            episode=self.announcer.async_announce,
+            episode=self._async_heard,
             blindness=self.announcer.async_refresh,
             inventory=self._async_inventory_changed,
             renaming=self._async_renamed,
             failure=self._async_policy_failed,
             switch=self._async_switched,
+            change=self._observer.commands.async_changed,
+            awaited=self._observer.commands.awaited,
         )
 
     @callback
@@ -173,11 +207,22 @@ class House:
         async_dispatcher_send(self._hass, signals.RULEBOOK)
 
     @callback
+    def _async_heard(self, episode: Episode) -> None:
+        violation = self.announcer.async_announce(episode)
+        if episode.is_news:
+            self._responder.async_respond(violation)
+
+    @callback
+    def _async_sighted(self, finding: Finding) -> None:
+        self._responder.async_sighted(finding)
+        self.conflicts.async_sighted(finding)
+
+    @callback
     def _async_policy_failed(self, policy: Policy, error: Exception) -> None:
         self.reconfigurer.note(
             "failure", removed=[policy.id], error=type(error).__name__
         )
-        self._async_adopt(without(self.rulebook, {policy: as_mistake(policy, error)}))
+        self._async_adopt(without(self.rulebook, [(policy, as_mistake(policy, error))]))
         self.inspector.chore.async_request(0)
 
     @callback
@@ -230,8 +275,31 @@ class House:
         assert self.watcher, "Chores run only once the policies are being watched"
         return self.rulebook, self.watcher.inventory()
 
+    @callback
+    def _async_suppose(
+        self, meanwhile: Mapping[str, State], states: Mapping[str, State]
+    ) -> list[Episode]:
+        return self.watcher.async_suppose(meanwhile, states) if self.watcher else []
+
+    def _variables(self, episode: Episode) -> Mapping[str, Any]:
+        """Return an episode's bound variables, as they are now."""
+        assert self.watcher
+        elements = episode.binding.values()
+        records = {e: self.watcher.record(e) or NO_RECORD for e in elements}
+        return variables_of(episode.binding, records)
+
+    def _contexts(self) -> set[str]:
+        return self.watcher.contexts() if self.watcher else set()
+
     def _has_news(self) -> bool:
         return not self._stopped and self.watcher is not None and self.watcher.has_news
 
     def _element(self, element_id: str) -> Element | None:
         return self.watcher.element(element_id) if self.watcher else None
+
+
+def running_house(hass: HomeAssistant) -> House | None:
+    """Return the house, if its policies are being watched."""
+    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
+    houses = (entry.runtime_data for entry in entries)
+    return next((house for house in houses if house.is_running), None)

@@ -23,7 +23,14 @@ STORAGE_VERSION = 1
 #: Seconds. After a longer stop, a violation may well have ended and begun again.
 LONGEST_RESTART = 900.0
 
-_FLAGS = ("acknowledged", "told", "dismissed")
+#: The fields of a `Violation` that are stored as they are.
+_KEPT = {
+    "message": str,
+    "names": [str],
+    "blame": [dict],
+    "blame_text": str,
+    **dict.fromkeys(("acknowledged", "told", "dismissed"), bool),
+}
 _OPEN = {
     "policy": str,
     "name": str,
@@ -31,9 +38,7 @@ _OPEN = {
     "binding": BINDING,
     "start": TIME,
     "facts": [{"id": str, "field": str, "value": vol.Any(None, int, float, str)}],
-    "message": str,
-    "names": [str],
-    **dict.fromkeys(_FLAGS, bool),
+    **_KEPT,
 }
 _SILENCE = {
     "kind": vol.In(get_args(Kind.__value__)),
@@ -143,9 +148,7 @@ def _entry(violation: Violation) -> dict[str, Any]:
         "binding": dict(episode.binding),
         "start": episode.start,
         "facts": facts_of(episode),
-        "message": violation.message,
-        "names": violation.names,
-        **{flag: getattr(violation, flag) for flag in _FLAGS},
+        **{key: getattr(violation, key) for key in _KEPT},
     }
 
 
@@ -156,5 +159,4 @@ def _violation(entry: dict[str, Any]) -> Violation:
     )
     facts = tuple(Fact(f["id"], f["field"], f["value"]) for f in entry["facts"])
     episode = Episode(policy, entry["binding"], entry["start"], facts)
-    flags = {flag: entry[flag] for flag in _FLAGS}
-    return Violation(episode, entry["message"], entry["names"], **flags)
+    return Violation(episode, **{key: entry[key] for key in _KEPT})

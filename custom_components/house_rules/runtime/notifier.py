@@ -90,7 +90,7 @@ class Notifier:
             violation.told = True
         ongoing_first = sorted(violations, key=lambda each: each not in self._open)
         lines = [
-            violation.line + ("" if violation in self._open else " (now over)")
+            violation.story + ("" if violation in self._open else " (now over)")
             for violation in ongoing_first[:_MOST_LINES]
         ]
         if more := len(violations) - len(lines) + self._repeats:

@@ -24,6 +24,7 @@ from homeassistant.helpers.event import (
 )
 from homeassistant.helpers.template import Template, result_as_boolean
 
+from ..const import DOMAIN
 from ..home.mistakes import Mistake
 from ..home.records import as_value
 from ..logic.fields import NO_VALUE
@@ -201,6 +202,8 @@ class Opaques:
 
     async def _async_prepare(self, node: Opaque) -> None:
         hass = self._hass
+        if f'"{DOMAIN}.allows"' in node.source:
+            raise ValueError(f"{DOMAIN}.allows is for automations, not for policies")
         config = await condition.async_validate_condition_config(
             hass, cv.CONDITION_SCHEMA(json.loads(node.source))
         )

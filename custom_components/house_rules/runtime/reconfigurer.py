@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,10 +11,11 @@ from homeassistant.exceptions import HomeAssistantError
 
 from ..const import DOMAIN
 from ..home.mistakes import Mistake
+from ..home.pacing import paced
 from ..home.policies import Rulebook
 from ..logic.policy import Policy
 from ..monitor.estate import Estate
-from ..monitor.reconfiguration import Unwatchable
+from ..monitor.reconfiguration import Unwatchable, blaming
 from ..monitor.watch import Swamped
 from .echoes import Echo
 from .watcher import MOST_VIOLATIONS, Watcher
@@ -30,10 +31,15 @@ _CAUSES: dict[type, str] = {
 }
 
 
+type Refusal = tuple[Policy, Mistake]
+
+
 class Reconfigurer:
     """A policy with a mistake keeps its last good version. A failure keeps all."""
 
-    def __init__(self) -> None:
+    def __init__(self, prepare: Callable[[Policy], Awaitable[None]]) -> None:
+        """`prepare` is given each policy first, and may raise a `Mistake`."""
+        self._prepare = prepare
         #: The latest reconfigurations, for diagnostics.
         self.record = deque[dict[str, Any]](maxlen=_MOST_RECORDED)
 
@@ -50,16 +56,19 @@ class Reconfigurer:
         cause: str,
     ) -> Rulebook:
         """Return the rulebook that is now watched, or raise and change nothing."""
-        began, refused = time.monotonic(), dict[Policy, Mistake]()
+        began, refused = time.monotonic(), list[Refusal]()
         while True:
             rulebook = _workable(wanted, running or Rulebook(), refused)
             try:
+                async for policy in paced(rulebook.policies):
+                    with blaming(policy):
+                        await self._prepare(policy)
                 outcome = await watcher.async_follow(
                     rulebook.policies, rulebook.tuning, legacy
                 )
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__
-                refused[policy] = mistake = as_mistake(policy, error)
+                refused.append((policy, mistake := as_mistake(policy, error)))
                 if running and not isinstance(error, Mistake | Swamped):
                     self.note(cause, failed=policy.id, error=type(error).__name__)
                     raise HomeAssistantError(
@@ -90,17 +99,24 @@ def as_mistake(policy: Policy, error: BaseException | None) -> Mistake:
     return mistake
 
 
-def without(rulebook: Rulebook, refused: Mapping[Policy, Mistake]) -> Rulebook:
+def without(rulebook: Rulebook, refused: Collection[Refusal]) -> Rulebook:
     """Return a rulebook that has mistakes in place of some policies."""
     return replace(
         rulebook,
-        policies=tuple(policy for policy in rulebook.policies if policy not in refused),
-        mistakes=(*rulebook.mistakes, *refused.values()),
+        policies=tuple(
+            policy for policy in rulebook.policies if _is_spared(policy, refused)
+        ),
+        mistakes=(*rulebook.mistakes, *(mistake for _, mistake in refused)),
     )
 
 
+def _is_spared(policy: Policy, refused: Collection[Refusal]) -> bool:
+    # Another version is equal to it if they differ only in their actions.
+    return all(policy is not each for each, _ in refused)
+
+
 def _workable(
-    wanted: Rulebook, running: Rulebook, refused: Mapping[Policy, Mistake]
+    wanted: Rulebook, running: Rulebook, refused: Collection[Refusal]
 ) -> Rulebook:
     """Return a rulebook with the last good version of each faulty policy."""
     wanted = without(wanted, refused)
@@ -110,7 +126,7 @@ def _workable(
     kept = [
         policy
         for policy in running.policies
-        if policy.id not in present and policy not in refused
+        if policy.id not in present and _is_spared(policy, refused)
         if policy.id in blamed or some_are_hidden
     ]
     references = {policy.id: running.references[policy.id] for policy in kept}

@@ -1,7 +1,7 @@
 """The violations that are open now, and the event that each start and end fires."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from homeassistant.const import Platform
@@ -9,10 +9,13 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import entity_registry as er
 
 from ..const import DOMAIN, EVENT_VIOLATION
-from ..monitor.episodes import Episode
-from .wording import Wording, iso
+from ..logic import fields
+from ..monitor.episodes import MOST_FACTS, Episode
+from .conduct.actors import Actor
+from .conduct.blame import Blame
+from .wording import Wording, iso, time_of_day
 
-_MOST_FACTS = 20
+_MOST_CLAUSES = 4
 
 
 def policy_unique_id(policy_id: str) -> str:
@@ -27,6 +30,11 @@ class Violation:
     episode: Episode
     message: str
     names: list[str]
+    #: Who set each fact, as an event gives it, and as a sentence if anyone is known.
+    blame: list[dict[str, Any]] = field(default_factory=list)
+    blame_text: str = ""
+    #: The same in full, unless it is from before a restart.
+    blames: list[Blame] = field(default_factory=list)
     #: A message has gone to the policy's `notify` targets.
     told: bool = False
     #: The user has dismissed a notification that listed it.
@@ -53,6 +61,15 @@ class Violation:
         return f"{self.message} ({', '.join(unnamed[:5])})"
 
     @property
+    def story(self) -> str:
+        """The line, and who is to blame."""
+        return (
+            f"{self.line.removesuffix('.')}. {self.blame_text}"
+            if self.blame_text
+            else self.line
+        )
+
+    @property
     def summary(self) -> dict[str, Any]:
         """A few attributes for a sensor."""
         return {
@@ -67,13 +84,19 @@ class Violation:
 class Violations:
     """Each policy's open violations."""
 
-    def __init__(self, hass: HomeAssistant, wording: Wording) -> None:
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        wording: Wording,
+        blame: Callable[[Episode], list[Blame]],
+    ) -> None:
         #: How many episodes have started since set-up.
         self.started = 0
         #: By serial, those from before a restart that no watch has taken over yet.
         self.dormant: dict[int, Violation] = {}
         self._hass = hass
-        self._wording = wording
+        self.wording = wording
+        self._blame = blame
         self._open: dict[str, dict[int, Violation]] = {}
 
     @property
@@ -94,12 +117,10 @@ class Violations:
     def async_record(self, episode: Episode) -> Violation:
         """Note that an episode has started, been carried over or ended."""
         open_ = self._open.setdefault(episode.policy.id, {})
-        serial, wording = episode.serial, self._wording
+        serial = episode.serial
         violation = open_.get(serial) or self.dormant.pop(serial, None)
         if violation is None:
-            violation = Violation(
-                episode, wording.message(episode), wording.names(episode)
-            )
+            violation = self._worded(episode)
             self.started += 1
         open_[serial], violation.episode = violation, episode
         if episode.end is not None:
@@ -120,6 +141,8 @@ class Violations:
             **violation.summary,
             "message": violation.message,
             "facts": facts_of(episode),
+            "blame": violation.blame,
+            "blame_text": violation.blame_text,
         }
         if episode.end is not None:
             data |= {"end": iso(episode.end), "reason": episode.reason}
@@ -129,12 +152,51 @@ class Violations:
             data["entity_id"] = sensor
         self._hass.bus.async_fire(EVENT_VIOLATION, data)
 
+    def _worded(self, episode: Episode) -> Violation:
+        wording, blames = self.wording, self._blame(episode)
+        return Violation(
+            episode,
+            wording.message(episode),
+            wording.names(episode),
+            blame=[*map(_plain, blames)],
+            blame_text=_sentence(blames, episode.start),
+            blames=blames,
+        )
+
+
+def _plain(blame: Blame) -> dict[str, Any]:
+    actor = blame.actor
+    return {
+        "entity_id": blame.entity,
+        "field": fields.STATE if blame.field == fields.RAW_STATE else blame.field,
+        "time": iso(blame.time),
+        "by": actor.kind if actor else "unknown",
+        "id": actor and actor.id,
+        "name": actor and actor.name[:255],
+    }
+
+
+def _sentence(blames: list[Blame], now: float) -> str:
+    """Return who set what. A sensor that nobody set is not worth a mention."""
+    clauses = {
+        f"{blame.name} set by {_who(actor)} at {time_of_day(blame.time, now)}": None
+        for blame in blames
+        if (actor := blame.actor)
+    }
+    return f"{'; '.join([*clauses][-_MOST_CLAUSES:])}." if clauses else ""
+
+
+def _who(actor: Actor) -> str:
+    if actor.kind == "person":
+        return actor.name
+    return f"{actor.person} with '{actor.name}'" if actor.person else f"'{actor.name}'"
+
 
 def facts_of(episode: Episode) -> list[dict[str, object]]:
     """Return an episode's first facts, small enough for an event."""
     return [
         {"id": element, "field": field, "value": _small(value)}
-        for element, field, value in episode.facts[:_MOST_FACTS]
+        for element, field, value in episode.facts[:MOST_FACTS]
     ]
 
 

@@ -3,7 +3,15 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Container,
+    Hashable,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -75,6 +83,9 @@ class Listeners:
     #: A policy that is no longer being watched, and why.
     failure: Callable[[Policy, Exception], None]
     switch: Callable[[Switch], None]
+    #: Hears of the changes of the `awaited` entities before any policy does.
+    change: Callable[[Event[EventStateChangedData]], None]
+    awaited: Container[str]
 
 
 class Watcher:
@@ -86,7 +97,7 @@ class Watcher:
         self._hass = hass
         self._listeners = listeners
         self.site = read_site(hass)
-        self._opaques = Opaques(hass, self._record_of, self._async_reconsider)
+        self._opaques = Opaques(hass, self.record, self._async_reconsider)
         self._opaques.patient_until = patient_until
         self._workshop = Workshop(
             Path(hass.config.cache_path(DOMAIN)),
@@ -171,6 +182,24 @@ class Watcher:
         watch = self._monitor.watches.get(policy_id)
         return watch.blindness.elements if watch else ()
 
+    def record(self, element_id: str) -> Record | None:
+        """Return what the policies know of an element now."""
+        return self._monitor.store.records.get(element_id)
+
+    def contexts(self) -> set[str]:
+        """Return the ids of the contexts of the states that the policies read."""
+        states = (record.since for record in self._feed.records.values())
+        return {state.context.id for state in states if isinstance(state, State)}
+
+    @callback
+    def async_suppose(
+        self, meanwhile: Mapping[str, State], states: Mapping[str, State]
+    ) -> list[Episode]:
+        """Return the violations that some states would begin, after some others."""
+        self._feed.advance(self._async_time(time.time()))
+        self._async_settle_soon()
+        return self._feed.suppose(meanwhile, states)
+
     def timers(self) -> dict[str, Sequence[Timer]]:
         """Return each policy's running `for` timers."""
         return {i: w.ledger.estate().timers for i, w in self._monitor.watches.items()}
@@ -240,17 +269,16 @@ class Watcher:
         elements = map(self.element, (*policy.named_elements, *members))
         return any(isinstance(e, Entity) and e.integration == DOMAIN for e in elements)
 
-    def _record_of(self, element_id: str) -> Record | None:
-        return self._monitor.store.records.get(element_id)
-
     def _state_filter(self) -> Callable[[EventStateChangedData], bool]:
         """Return the only code of ours that runs for every state change."""
-        read = self._feed.records
+        read, awaited = self._feed.records, self._listeners.awaited
 
         @callback
         def matters(data: EventStateChangedData) -> bool:
-            return data["entity_id"] in read or _redescribes(
-                data["old_state"], data["new_state"]
+            return (
+                (entity_id := data["entity_id"]) in read
+                or entity_id in awaited
+                or _redescribes(data["old_state"], data["new_state"])
             )
 
         return matters
@@ -261,6 +289,8 @@ class Watcher:
         if not 0 <= now - self._monitor.now < LEAST_JUMP:
             now = self._async_time(now)
         entity_id, old, state = data["entity_id"], data["old_state"], data["new_state"]
+        if entity_id in self._listeners.awaited:
+            self._listeners.change(event)
         is_plain = old and state and old.attributes is state.attributes
         if not is_plain and _redescribes(old, state):
             known = feed.elements.get(entity_id)

@@ -131,6 +131,12 @@ def moment(timestamp: float) -> str:
     return f"{local:%H:%M on %Y-%m-%d}"
 
 
+def time_of_day(timestamp: float, now: float) -> str:
+    """Return a local time, with its date unless that is the same as `now`'s."""
+    time, _, date = moment(timestamp).partition(" on ")
+    return time if moment(now).endswith(date) else f"{time} on {date}"
+
+
 def iso(timestamp: float) -> str:
     """Return a time as events and attributes give it."""
     return dt_util.utc_from_timestamp(timestamp).isoformat()

@@ -25,6 +25,7 @@ from .references import Reference
 from .schema import Validator, as_written, one_of, one_or_more, validated, within, word
 from .sets import Sets
 from .spellings import duration
+from .thresholds import Thresholds, adjusted
 
 MOST_VALUES = 200_000
 
@@ -50,6 +51,7 @@ class Rulebook:
     priorities: Priorities = NO_PRIORITIES
     ignores: Ignores = field(default_factory=Ignores)
     tuning: Tuning = Tuning()
+    thresholds: Thresholds = field(default_factory=Thresholds)
 
     def missing(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
         """Return a mistake for each id that nothing has. Its policy can still run.
@@ -124,6 +126,7 @@ def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
         priorities=Priorities(**reader.priorities),
         ignores=reader.ignores,
         tuning=Tuning(**reader.tuning),
+        thresholds=reader.thresholds,
     )
 
 
@@ -157,6 +160,7 @@ class _Reader:
         self.priorities: dict[str, dict[str, float]] = {}
         self.ignores = Ignores()
         self.tuning: dict[str, Any] = {}
+        self.thresholds = Thresholds()
 
     @contextmanager
     def noting(
@@ -177,6 +181,7 @@ class _Reader:
             "policies": self._add_policies,
             "priorities": self._add_priorities,
             "ignore": self._add_ignores,
+            "live_conflicts": self._add_thresholds,
             **_TUNING,
         }
         if isinstance(block, list):
@@ -218,6 +223,9 @@ class _Reader:
         keys = dict.fromkeys(("automations", "labels"), numbers)
         for key, values in validated(raw or {}, "'priorities'", keys).items():
             self.priorities.setdefault(key, {}).update(values)
+
+    def _add_thresholds(self, raw: Any) -> None:
+        self.thresholds = adjusted(self.thresholds, raw)
 
     def _add_ignores(self, raw: Any) -> None:
         values = validated(raw or {}, "'ignore'", _IGNORE)

@@ -1,0 +1,173 @@
+"""What an action would set in a running home, going by the table of effects."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from math import isclose
+from typing import Any, NamedTuple
+
+from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
+from homeassistant.core import HomeAssistant, State, callback
+from homeassistant.helpers import target
+
+from ..analysis.rules import Write
+from ..logic import fields
+from ..logic.formula import ClockUnit, Held, Opaque, Value
+from ..logic.functions import number
+from ..logic.meaning import Binding, evaluate
+from . import internals
+from .records import as_value
+from .registries import read_entity
+from .rules import effects
+from .rules.effects_table import EFFECTS
+from .rules.targets import TARGET_KEYS
+from .translate.raw import as_list, split_ids
+from .translate.symbols import lift, lower
+
+_SCENE = "scene.turn_on"
+
+
+class Setting(NamedTuple):
+    """An entity's state or attribute takes a value."""
+
+    entity: str
+    #: `fields.RAW_STATE`, or `fields.ATTRIBUTE` and a name.
+    field: str
+    value: Value
+    #: Not asked for as such: see `Write.incidental`.
+    incidental: bool = False
+
+    def is_met_by(self, state: State) -> bool:
+        """Return whether a state has the value."""
+        return is_same(self.value, value_in(state, self.field))
+
+    def applied_to(self, state: State) -> State:
+        """Return the state that an obedient device would then have."""
+        if self.is_met_by(state):
+            return state
+        if self.field == fields.RAW_STATE:
+            return State(self.entity, str(self.value)[:255], state.attributes)
+        changed = {self.field.removeprefix(fields.ATTRIBUTE): self.value}
+        attributes = {**state.attributes, **changed}
+        return State(self.entity, state.state, attributes, state.last_changed)
+
+
+def value_in(state: State, field: str) -> Value:
+    """Return a state, or one of its attributes."""
+    if field == fields.RAW_STATE:
+        return state.state
+    return as_value(state.attributes.get(field.removeprefix(fields.ATTRIBUTE)))
+
+
+def is_same(one: Value, other: Value) -> bool:
+    """Return whether two values are equal, but for a device's rounding."""
+    if (a := number(one)) is None or (b := number(other)) is None:
+        return one == other
+    return isclose(a, b, rel_tol=0.005)
+
+
+def has_known_effect(action: str) -> bool:
+    """Return whether the table has an action of an entity's own domain."""
+    domain, _, name = action.partition(".")
+    return name in EFFECTS.get(domain, ())
+
+
+@callback
+def async_targets(
+    hass: HomeAssistant, action: str, data: Mapping[str, Any]
+) -> list[str]:
+    """Return the entities that Home Assistant would perform an action on."""
+    domain = action.partition(".")[0]
+    named = [
+        e.lower() for raw in as_list(data.get(ATTR_ENTITY_ID)) for e in split_ids(raw)
+    ]
+    if ENTITY_MATCH_ALL in named:
+        return hass.states.async_entity_ids(domain)
+    selection = target.TargetSelection({**data, ATTR_ENTITY_ID: named})
+    found = target.async_extract_referenced_entity_ids(hass, selection)
+    return sorted(
+        entity_id
+        for entity_id in found.referenced | found.indirectly_referenced
+        if domain in ("homeassistant", entity_id.partition(".")[0])
+    )
+
+
+@callback
+def async_settings(
+    hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
+) -> list[Setting]:
+    """Return what an action would set on one entity that is in some state."""
+    if (entity := read_entity(hass, state.entity_id, state)) is None:
+        return []
+    values = {
+        key: lower(lift(value))
+        for key, value in data.items()
+        if key not in TARGET_KEYS and isinstance(value, str | int | float)
+    }
+    return [*_evaluated(effects.writes_of(action, entity, values) or (), state)]
+
+
+@callback
+def async_all_settings(
+    hass: HomeAssistant, action: str, data: Mapping[str, Any]
+) -> Iterator[Setting]:
+    """Yield all that an action would set now, through scenes and groups too."""
+    for state in _with_members(hass, async_targets(hass, action, data)):
+        if state.domain == "scene" and action in (_SCENE, "homeassistant.turn_on"):
+            yield from _of_scene(hass, state.entity_id)
+        else:
+            yield from async_settings(hass, action, data, state)
+
+
+def is_understood(action: str) -> bool:
+    """Return whether `async_all_settings` knows what an action does."""
+    switches = (
+        action.startswith("homeassistant.turn_") or action == "homeassistant.toggle"
+    )
+    return switches or action == _SCENE or has_known_effect(action)
+
+
+def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[Setting]:
+    for entity_id, wanted in dict(internals.scenes(hass)).get(scene, {}).items():
+        written = {**wanted.attributes, "state": wanted.state}
+        for state in _with_members(hass, [entity_id]):
+            if entity := read_entity(hass, state.entity_id, state):
+                yield from _evaluated(
+                    effects.scene_writes(entity, written) or (), state
+                )
+
+
+def _with_members(hass: HomeAssistant, entity_ids: Iterable[str]) -> Iterator[State]:
+    found = list(entity_ids)
+    for entity_id in found:  # It grows as members are found.
+        if state := hass.states.get(entity_id):
+            yield state
+            if state.domain != "scene":
+                members = as_list(state.attributes.get(ATTR_ENTITY_ID))
+                found += (str(member) for member in members if member not in found)
+
+
+def _evaluated(writes: Iterable[Write], state: State) -> Iterator[Setting]:
+    world = _Alone(state)
+    for write in writes:
+        value = evaluate(write.value, world, {})
+        if value is not None and evaluate(write.when, world, {}):
+            yield Setting(write.entity, write.field, value, write.incidental)
+
+
+@dataclass(frozen=True, slots=True)
+class _Alone:
+    """A `World` of one entity, which is all that an effect reads."""
+
+    state: State
+
+    def field(self, _element: str, name: str, /) -> Value:
+        return value_in(self.state, name)
+
+    def members(self, _over: Hashable, /) -> Collection[str]:
+        return ()
+
+    def clock(self, _unit: ClockUnit, /) -> Value:
+        return None
+
+    def recall(self, _node: Held | Opaque, _binding: Binding, /) -> Value:
+        return None

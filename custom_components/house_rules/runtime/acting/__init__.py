@@ -1,0 +1,1 @@
+"""Doing something about policies, where the user has asked for that."""

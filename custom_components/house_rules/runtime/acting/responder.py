@@ -1,0 +1,217 @@
+"""Runs a policy's `on_violation`, `on_restore` and `resolve`, within limits."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
+from typing import Any
+
+import probatio as vol
+from homeassistant.core import Context, HomeAssistant, callback
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.script import Script, async_validate_actions_config
+from homeassistant.helpers.state import async_reproduce_state
+
+from ...analysis.findings import Finding
+from ...const import DOMAIN
+from ...home.mistakes import Mistake, locate
+from ...home.policies import Rulebook
+from ...logic.policy import Policy, Responses
+from ...monitor.episodes import Episode
+from .. import markdown
+from ..alarm import SteadyAlarm
+from ..allowance import Allowance
+from ..conduct.actors import Actor, Actors
+from ..issues import Issue, Issues
+from ..violations import Violation
+from .deference import deferring
+from .guard import Guard
+from .undoing import undoing
+
+_LOGGER = logging.getLogger(__name__)
+
+#: The responses for one binding: so many at once, and then one every so many seconds.
+BURST, SECONDS_BETWEEN = 10, 60.0
+MOST_AT_ONCE = 50
+_KEYS = ("on_violation", "on_restore")
+
+type _Binding = tuple[str, ...]
+"""A policy's id, and its bound elements."""
+
+
+class Responder:
+    """A response that must wait is made later, unless newer news takes its place."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        issues: Issues,
+        actors: Actors,
+        guard: Guard,
+        variables: Callable[[Episode], Mapping[str, Any]],
+    ) -> None:
+        self._hass, self._issues = hass, issues
+        self._actors, self._guard, self._variables = actors, guard, variables
+        self._rulebook = Rulebook()
+        self._policies: dict[str, Policy] = {}
+        #: Each policy's validated steps, by the identity of its `responses`.
+        self._steps: dict[int, tuple[Responses, dict[str, Any]]] = {}
+        self._waiting: dict[_Binding, Violation] = {}
+        self._allowances: dict[_Binding, Allowance] = {}
+        self._running: set[asyncio.Task[None]] = set()
+        self._alarm = SteadyAlarm(hass, self._async_start_due)
+
+    async def async_prepare(self, policy: Policy) -> None:
+        """Have Home Assistant check a policy's actions, or raise a `Mistake`."""
+        steps = {}
+        for key in _KEYS:
+            if written := getattr(policy.responses, key):
+                try:
+                    checked = cv.SCRIPT_SCHEMA(deepcopy(list(written)))
+                    steps[key] = await async_validate_actions_config(
+                        self._hass, checked
+                    )
+                except (vol.Invalid, HomeAssistantError) as error:
+                    cause = f"Home Assistant rejects '{key}': {error}"
+                    raise Mistake(
+                        cause, at=locate(*written, policy.location)
+                    ) from error
+        self._steps[id(policy.responses)] = policy.responses, steps
+
+    @callback
+    def async_follow(self, rulebook: Rulebook) -> None:
+        """Respond for these prepared policies, also for any that was stopped."""
+        self._rulebook = rulebook
+        self._steps = {
+            (k := id(p.responses)): self._steps[k] for p in rulebook.policies
+        }
+        self._policies = {
+            p.id: p for p in rulebook.policies if p.responses != Responses()
+        }
+        self._issues.async_prune("response_")
+
+    @callback
+    def async_respond(self, violation: Violation) -> None:
+        """Take an episode's start or end."""
+        episode = violation.episode
+        if episode.policy.id in self._policies:
+            binding = (episode.policy.id, *violation.elements)
+            self._waiting.pop(binding, None)
+            if _is_due_a_response(
+                violation, self._policies[episode.policy.id].responses
+            ):
+                self._waiting[binding] = violation
+                self._async_start_due(self._hass.loop.time())
+
+    @callback
+    def async_sighted(self, finding: Finding) -> None:
+        """Stop the responses of each policy that has got into a fight."""
+        if finding.kind != "fight":
+            return
+        for key in finding.automations:
+            policy_id, _, part = key.partition(".")
+            if part in _KEYS and (policy := self._policies.pop(policy_id, None)):
+                said = {"name": policy.name, "fight": markdown.text(finding.summary)}
+                issue = Issue("response_stopped", said)
+                self._issues.async_set(f"response_stopped_{policy_id}", issue)
+
+    @callback
+    def async_stop(self) -> None:
+        """Respond no more, and cut short what is running."""
+        self._policies = {}
+        self._alarm.async_cancel()
+        for task in self._running:
+            task.cancel()
+
+    @callback
+    def _async_start_due(self, now: float) -> None:
+        started = []
+        for binding, violation in self._waiting.items():
+            if len(self._running) >= MOST_AT_ONCE:
+                break
+            allowance = self._allowance(binding, now)
+            if (policy := self._policies.get(binding[0])) and now < allowance.next:
+                self._alarm.async_set(allowance.next, now)
+                continue
+            started.append(binding)
+            if policy:
+                allowance.spend(now)
+                has_ended = violation.episode.end is not None
+                work = self._async_respond(policy, violation, _KEYS[has_ended])
+                task = self._hass.async_create_task(work, "response", eager_start=False)
+                self._running.add(task)
+                task.add_done_callback(self._async_done)
+        for binding in started:
+            del self._waiting[binding]
+
+    def _allowance(self, binding: _Binding, now: float) -> Allowance:
+        if binding not in self._allowances:
+            oldest = next(iter(self._allowances), None)
+            if oldest and self._allowances[oldest].is_whole(now):
+                del self._allowances[oldest]
+        allowance = self._allowances.pop(binding, None) or Allowance(
+            BURST, SECONDS_BETWEEN
+        )
+        return self._allowances.setdefault(binding, allowance)
+
+    @callback
+    def _async_done(self, task: asyncio.Task[None]) -> None:
+        self._running.discard(task)
+        self._async_start_due(self._hass.loop.time())
+
+    async def _async_respond(
+        self, policy: Policy, violation: Violation, key: str
+    ) -> None:
+        blames = violation.blames if key == "on_violation" else []
+        cause = blames[-1].context if blames else None
+        context = Context(parent_id=cause)
+        actor = Actor(
+            kind="policy",
+            id=policy.id,
+            name=policy.name,
+            key=f"{policy.id}.{key}",
+            cause=cause or "",
+        )
+        self._actors.async_note(context, actor)
+        theirs = {b.entity for b in blames if b.actor and b.actor.person}
+        steps = self._steps.get(id(policy.responses), (None, {}))[1].get(key)
+        issue = None
+        try:
+            if policy.responses.by_priority and blames:
+                await self._async_undo(violation, context)
+            if steps:
+                spared = () if policy.responses.overrule_people else theirs
+                await self._async_run(actor, steps, violation, spared, context)
+        except Exception as error:  # another integration's code can raise anything
+            _LOGGER.debug("%s failed", actor.key, exc_info=True)
+            cause = markdown.text(str(error) or type(error).__name__)
+            issue = Issue("response_failed", {"name": policy.name, "error": cause})
+        self._issues.async_set(f"response_failed_{actor.key}", issue)
+
+    async def _async_undo(self, violation: Violation, context: Context) -> None:
+        way_back = undoing(self._hass, violation.blames, self._rulebook.priorities)
+        if way_back and not self._guard.async_would_begin([way_back[0]]):
+            await async_reproduce_state(self._hass, way_back[1], context=context)
+
+    async def _async_run(
+        self,
+        actor: Actor,
+        steps: Any,
+        violation: Violation,
+        spared: Collection[str],
+        context: Context,
+    ) -> None:
+        variables = self._variables(violation.episode)
+        steps = deferring(self._hass, steps, variables, spared)
+        script = Script(self._hass, steps, actor.key, DOMAIN, log_exceptions=False)
+        try:
+            await script.async_run(dict(variables), context)
+        finally:
+            await script.async_unload()
+
+
+def _is_due_a_response(violation: Violation, responses: Responses) -> bool:
+    if violation.episode.end is None:
+        return bool(responses.on_violation or responses.by_priority)
+    return violation.episode.reason == "restored" and bool(responses.on_restore)

@@ -1,0 +1,157 @@
+"""Who is behind each context. Home Assistant keeps no record of that."""
+
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Literal
+
+from homeassistant.const import ATTR_ENTITY_ID, ATTR_ID, ATTR_NAME
+from homeassistant.core import CALLBACK_TYPE, Context, Event, HomeAssistant, callback
+
+#: The latest contexts that are remembered, besides those that a watched state has.
+RECENT = 2000
+#: Seconds. A run that takes longer to act has been made to wait.
+PROMPT = 0.1
+_LONGEST_CHAIN = 12
+_ENTITY = re.compile(r"\b[a-z_]+\.\w+")
+
+type Kind = Literal["automation", "script", "scene", "person", "policy"]
+
+
+@dataclass(kw_only=True, slots=True)
+class Actor:
+    """One run of an automation, script, scene or response, or one act of a person."""
+
+    kind: Kind
+    #: An entity id, a user's id or a policy's id.
+    id: str
+    name: str
+    #: What findings call an automation or a response.
+    key: str = ""
+    #: The name of the person who did it, or who ran the script or scene.
+    person: str = ""
+    started: float = 0.0
+    #: The id of the context that set it off, and how its trigger describes that.
+    cause: str = ""
+    source: str = ""
+    #: Whether a person's act set it off.
+    wished: bool = False
+    #: The keys of the runs that led to this one, the earliest first.
+    chain: tuple[str, ...] = ()
+    #: Whether it has called an action with no delay, and whether its cause had.
+    is_prompt: bool = False
+    was_prompted: bool = False
+
+    @property
+    def source_entity(self) -> str:
+        """The entity whose change set it off. `timer.finished` passes for one."""
+        return found[0] if (found := _ENTITY.search(self.source)) else ""
+
+
+class Actors:
+    """Follows runs and calls, in bounded memory."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        in_use: Callable[[], Container[str]],
+        on_run: Callable[[Actor], None],
+    ) -> None:
+        """`in_use` gives the ids of the contexts that may yet be asked about."""
+        self._hass = hass
+        self._in_use = in_use
+        self._on_run = on_run
+        self._actors: dict[str, Actor] = {}
+        self._room = 2 * RECENT
+        #: By user id. It is empty for a user that is a program.
+        self._people: dict[str, str] = {}
+
+    @callback
+    def async_listen(self) -> list[CALLBACK_TYPE]:
+        """Start, and return how to stop."""
+        listen = self._hass.bus.async_listen
+        return [
+            listen("automation_triggered", self._async_triggered),
+            listen("script_started", self._async_script_started),
+        ]
+
+    def of(self, context: Context) -> Actor | None:
+        """Return who is behind a context, or behind the call that it passes on."""
+        if actor := self._actors.get(context.id):
+            return actor
+        if context.user_id and (name := self._person(context.user_id)):
+            return Actor(kind="person", id=context.user_id, name=name, person=name)
+        return self._actors.get(context.parent_id or "")
+
+    @callback
+    def async_called(self, event: Event[Any], scene: str | None) -> Actor | None:
+        """Return who has called an action, which may be one that sets a scene."""
+        context = event.context
+        if actor := self.of(context):
+            actor.is_prompt |= event.time_fired_timestamp - actor.started < PROMPT
+            self.async_note(context, actor)
+        if scene and (state := self._hass.states.get(scene)):
+            self._async_through(context, "scene", scene, state.name)
+        return actor
+
+    @callback
+    def async_note(self, context: Context, actor: Actor) -> None:
+        """Remember who is behind a context."""
+        self._actors[context.id] = actor
+        if len(self._actors) > self._room:
+            in_use, old = self._in_use(), len(self._actors) - RECENT
+            for key in [key for key in islice(self._actors, old) if key not in in_use]:
+                del self._actors[key]
+            self._room = len(self._actors) + RECENT
+
+    @callback
+    def _async_triggered(self, event: Event[Any]) -> None:
+        data, cause = event.data, event.context.parent_id or ""
+        if (state := self._hass.states.get(str(data.get(ATTR_ENTITY_ID)))) is None:
+            return
+        name = str(data.get(ATTR_NAME) or state.name)
+        actor = Actor(
+            kind="automation",
+            id=state.entity_id,
+            name=name,
+            key=str(state.attributes.get(ATTR_ID) or name),
+            started=event.time_fired_timestamp,
+            cause=cause,
+            source=str(data.get("source", "")),
+        )
+        if parent := self._actors.get(cause):
+            chain = (*parent.chain, parent.key) if parent.key else ()
+            actor.chain, actor.wished = chain[-_LONGEST_CHAIN:], bool(parent.person)
+            actor.was_prompted = parent.is_prompt
+        self.async_note(event.context, actor)
+        self._on_run(actor)
+
+    @callback
+    def _async_script_started(self, event: Event[Any]) -> None:
+        entity_id, name = (str(event.data.get(k)) for k in (ATTR_ENTITY_ID, ATTR_NAME))
+        self._async_through(event.context, "script", entity_id, name)
+
+    @callback
+    def _async_through(
+        self, context: Context, kind: Kind, entity: str, name: str
+    ) -> None:
+        """Name a script or scene, unless it is only a step of something else."""
+        if (actor := self.of(context)) is None:
+            self.async_note(context, Actor(kind=kind, id=entity, name=name))
+        elif actor.kind == "person":
+            self.async_note(context, replace(actor, kind=kind, id=entity, name=name))
+
+    def _person(self, user_id: str) -> str:
+        async def async_look_up() -> None:
+            if user := await self._hass.auth.async_get_user(user_id):
+                self._people[user_id] = "" if user.system_generated else user.name or ""
+
+        for person in self._hass.states.async_all("person"):
+            if person.attributes.get("user_id") == user_id:
+                return person.name
+        if (
+            user_id not in self._people
+        ):  # The users are in memory, so this ends at once.
+            self._hass.async_create_task(async_look_up(), "user", eager_start=True)
+        return self._people.get(user_id, "")

@@ -1,0 +1,64 @@
+"""Joins the parts of this package."""
+
+from collections.abc import Callable, Container, Sequence
+
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+
+from ...analysis.findings import Finding
+from ...home.policies.thresholds import Thresholds
+from ...monitor.episodes import Episode
+from .actors import Actors
+from .blame import Blame, blames
+from .commands import TRUSTED, Commands, Hooks
+from .lookout import Deed, Lookout
+from .reports import REPORTS, of_breach
+
+
+class Observer:
+    """Watches who does what."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        contexts_in_use: Callable[[], Container[str]],
+        on_finding: Callable[[Finding], None],
+    ) -> None:
+        self._on_finding = on_finding
+        self._lookout = lookout = Lookout(hass, self._async_sighted)
+        self._stops: list[CALLBACK_TYPE] = []
+        self.actors = Actors(hass, contexts_in_use, lookout.async_run)
+        hooks = Hooks(
+            undoing=lookout.async_undoing,
+            awaited=lookout.async_awaited,
+            answered=lookout.async_answered,
+        )
+        self.commands = Commands(hass, self.actors, hooks)
+
+    @callback
+    def async_follow(self, thresholds: Thresholds) -> None:
+        """Start, or go on, with some thresholds."""
+        self._lookout.async_follow(thresholds)
+        self.commands.patience = max(thresholds.no_effect.within, TRUSTED) + 1
+        self._stops = self._stops or [
+            *self.actors.async_listen(),
+            *self.commands.async_listen(),
+            self._lookout.async_stop,
+        ]
+
+    @callback
+    def async_stop(self) -> None:
+        """Stop."""
+        while self._stops:
+            self._stops.pop()()
+
+    @callback
+    def async_blame(self, episode: Episode) -> list[Blame]:
+        """Return who is to blame for an episode that has just started."""
+        found = blames(episode, self.actors, self.commands)
+        if breach := of_breach(episode, found):
+            self._on_finding(breach)
+        return found
+
+    @callback
+    def _async_sighted(self, pattern: str, deeds: Sequence[Deed]) -> None:
+        self._on_finding(REPORTS[pattern](deeds))

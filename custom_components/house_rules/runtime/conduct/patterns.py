@@ -1,0 +1,201 @@
+"""The live kinds of conflict, each as a policy over recent commands or runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from homeassistant.const import ATTR_DEVICE_CLASS
+from homeassistant.core import HomeAssistant
+
+from ...home.policies.thresholds import Threshold, Thresholds
+from ...logic import fields
+from ...logic.build import all_of, any_of, at_least, compare, negate
+from ...logic.formula import Const, Field, Formula, Value, Var
+from ...logic.policy import Policy
+from .actors import Actor
+from .commands import Command
+
+#: Seconds. An automation that lets a change stand for this long has waited on purpose.
+DELIBERATE = 0.5
+#: How many times longer a cycle is given than a burst, since devices slow it down.
+CYCLE_PERIODS = 60
+#: The set of what deeds are counted for: entities' fields, and automations.
+SUBJECTS = "subjects"
+DEED = Var("deed")
+
+_SENSES_PEOPLE = ("door", "motion", "occupancy", "opening", "presence")
+_OBEDIENT = (
+    *("climate", "cover", "fan", "humidifier", "light", "lock", "switch", "valve"),
+    "water_heater",
+)
+
+type Fields = Mapping[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """Deeds that pass a test, and how many it takes. Its name is that of their set."""
+
+    name: str
+    test: Formula
+    threshold: Threshold
+
+    @property
+    def policy(self) -> Policy:
+        """The policy that is broken when the pattern is seen."""
+        if not self.threshold.times:
+            variables = ((DEED.name, self.name),)
+            lasting = self.threshold.within
+            return Policy(
+                id=self.name,
+                variables=variables,
+                holds=negate(self.test),
+                delay=lasting,
+            )
+        same = compare("==", _of("subject"), Field(Var("subject"), "subject"))
+        counted = all_of([same, self.test])
+        enough = at_least(self.threshold.times, DEED.name, self.name, counted)
+        return Policy(
+            id=self.name, variables=(("subject", SUBJECTS),), holds=negate(enough)
+        )
+
+
+def _of(name: str) -> Formula:
+    return Field(DEED, name)
+
+
+def _is(name: str, *values: Value) -> Formula:
+    return any_of(compare("==", _of(name), Const(v)) for v in values or (True,))
+
+
+def _as_before(name: str) -> Formula:
+    return compare("==", _of(name), _of(f"undone.{name}"))
+
+
+def _reversal(within: float) -> Formula:
+    """Return the test that a command soon undoes another, and in no ordinary way."""
+    time_out = all_of(
+        [
+            _is("about_itself"),
+            _is("value", "off", "closed", "locked"),
+            any_of(
+                [
+                    compare(">=", _of("stood"), Const(DELIBERATE)),
+                    _is("domain", "input_boolean"),  # a push button
+                ]
+            ),
+        ]
+    )
+    news = all_of([_FRESH, any_of([_is("wished"), _as_before("source")])])
+    ordinary = any_of([time_out, _is("timed"), news])
+    return all_of([compare("<=", _of("gap"), Const(within)), negate(ordinary)])
+
+
+_PROVOKED = compare("==", _of("cause"), _of("undone.context"))
+#: Something has happened since the undone command, and not because of it.
+_FRESH = negate(
+    any_of([_is("cause", ""), _as_before("cause"), _PROVOKED, _is("about_itself")])
+)
+_RIVALS = any_of(
+    [
+        all_of(
+            [
+                _is("kind", "automation"),
+                _is("undone.kind", "automation", "policy"),
+                negate(_as_before("actor")),
+            ]
+        ),
+        # A policy's response is meant to undo an automation.
+        all_of(
+            [
+                _is("kind", "policy"),
+                _is("undone.kind", "policy"),
+                any_of([_PROVOKED, negate(_as_before("actor"))]),
+            ]
+        ),
+    ]
+)
+
+
+def patterns(limits: Thresholds) -> list[Pattern]:
+    """Return the patterns. A lone `reversal` is no conflict, but can confirm one."""
+    someone_came = all_of([_FRESH, _is("senses_people")])
+    fight = all_of([_RIVALS, _reversal(limits.fight.within), negate(someone_came)])
+    override = all_of(
+        [
+            _is("kind", "automation"),
+            _is("undone.by_person"),
+            _reversal(limits.manual_override.within),
+        ]
+    )
+    no_effect = all_of(
+        [
+            _is("domain", *_OBEDIENT),
+            _is("field", fields.RAW_STATE),
+            negate(_is("replaced", *fields.NO_VALUE)),
+            negate(_is("gradual")),
+            negate(_is("action", "lock.open")),  # Many never say that they have.
+        ]
+    )
+    burst, cycle = negate(_is("timed")), all_of([_is("cyclic"), _is("prompted")])
+    times, period = limits.runaway.times, limits.runaway.period
+    return [
+        Pattern("reversal", fight, Threshold(times=1, period=limits.fight.within)),
+        Pattern("fight", fight, limits.fight),
+        Pattern("manual_override", override, limits.manual_override),
+        Pattern("no_effect", no_effect, limits.no_effect),
+        Pattern("runaway", burst, limits.runaway),
+        Pattern("cycle", cycle, Threshold(times=times, period=period * CYCLE_PERIODS)),
+    ]
+
+
+def of_run(actor: Actor) -> Fields:
+    """Return what the patterns can read of an automation's run."""
+    return {
+        "subject": actor.key,
+        "timed": _is_timed(actor) or actor.source == "time pattern",
+        "cyclic": actor.key in actor.chain,
+        "prompted": actor.was_prompted,
+    }
+
+
+def of_command(hass: HomeAssistant, command: Command) -> Fields:
+    """Return what the patterns can read of a command."""
+    entity_id, field, value, _ = command.setting
+    found = {
+        "subject": f"{entity_id} {field}",
+        "domain": command.before.domain,
+        "field": field,
+        "value": value,
+        "replaced": command.replaced,
+        "action": command.action,
+        "gradual": command.is_gradual,
+    }
+    if not ((undone := command.undone) and (actor := command.actor) and undone.actor):
+        return found
+    source = hass.states.get(actor.source_entity)
+    sensed = source.attributes.get(ATTR_DEVICE_CLASS) if source else None
+    return found | {
+        **_of_actor("", command.context, actor),
+        **_of_actor("undone.", undone.context, undone.actor),
+        "gap": command.time - undone.time,
+        "stood": command.time - command.before.last_changed_timestamp,
+        "about_itself": actor.source_entity == entity_id,
+        "senses_people": sensed in _SENSES_PEOPLE,
+        "timed": _is_timed(actor),
+        "wished": actor.wished,
+    }
+
+
+def _of_actor(prefix: str, context: str, actor: Actor) -> Fields:
+    return {
+        f"{prefix}context": context,
+        f"{prefix}actor": actor.id,
+        f"{prefix}kind": actor.kind,
+        f"{prefix}by_person": bool(actor.person),
+        f"{prefix}cause": actor.cause,
+        f"{prefix}source": actor.source_entity or actor.source,
+    }
+
+
+def _is_timed(actor: Actor) -> bool:
+    return actor.source_entity.startswith("timer.")

@@ -1,0 +1,36 @@
+policy_broken: &policy
+  fields:
+    policy:
+      example: window_vs_cooling
+      selector:
+        text:
+          multiple: true
+    severity:
+      selector:
+        select:
+          multiple: true
+          translation_key: severity
+          options: [info, warning, critical]
+
+policy_restored: *policy
+
+conflict_found:
+  fields:
+    kind:
+      selector:
+        select:
+          multiple: true
+          translation_key: kind
+          options:
+            - policy_contradiction
+            - violation
+            - joint_violation
+            - loop
+            - race
+            - override
+            - dead_rule
+            - unguarded
+            - fight
+            - runaway
+            - manual_override
+            - no_effect

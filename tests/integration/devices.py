@@ -1,0 +1,102 @@
+"""Devices that obey at once, take their time, or report only long afterwards."""
+
+import asyncio
+from functools import partial
+
+import pytest
+from homeassistant.core import Context
+from homeassistant.helpers import target
+from pytest_homeassistant_custom_component.common import async_fire_time_changed_exact
+
+#: The seconds for which an action blocks, and after which the state follows. A device
+#: that takes more than five has lost the call's context.
+PACES = {"instant": (0, 0), "slow": (1, 0), "late": (0, 6)}
+STATES = {
+    **{
+        f"{domain}.turn_{s}": s for domain in ("light", "switch") for s in ("on", "off")
+    },
+    "cover.open_cover": "open",
+    "cover.close_cover": "closed",
+    "lock.lock": "locked",
+    "lock.unlock": "unlocked",
+    "climate.turn_off": "off",
+    "climate.set_hvac_mode": None,
+}
+
+
+class Devices:
+    def __init__(self, home, pace):
+        self.home, self.hass, self.pace = home, home.hass, pace
+        self.deaf, self.calls = set(), []
+        for action in STATES:
+            self.hass.services.async_register(*action.split("."), self._obey)
+
+    async def _obey(self, call):
+        action, (busy, lag) = f"{call.domain}.{call.service}", PACES[self.pace]
+        state = STATES[action] or call.data["hvac_mode"]
+        attributes = {k: call.data[k] for k in ("brightness",) if k in call.data}
+        found = target.async_extract_referenced_entity_ids(
+            self.hass, target.TargetSelection(call.data)
+        )
+        entities = found.referenced | found.indirectly_referenced
+        entities = {e for e in entities if e.startswith(f"{call.domain}.")}
+        self.calls += [(action, entity_id) for entity_id in entities]
+        if busy:
+            await asyncio.sleep(busy)
+        for entity_id in entities - self.deaf:
+            merged = {**self.hass.states.get(entity_id).attributes, **attributes}
+            report = partial(self.hass.states.async_set, entity_id, state, merged)
+            if lag:
+                self.hass.loop.call_later(lag, report)
+            else:
+                report(context=call.context)
+
+    async def run(self, seconds, step=0.25):
+        """Let time pass, though something may be waiting for it to."""
+        for _ in range(round(seconds / step)):
+            await self._turn()
+            self.home.freezer.tick(step)
+            async_fire_time_changed_exact(self.hass)
+        await self._turn()
+
+    async def _turn(self):
+        for _ in range(8):
+            await asyncio.sleep(0)
+
+    async def set(self, entity_id, state, then=8):
+        self.home.put(entity_id, state)
+        await self.run(then)
+
+    async def by_hand(self, user, action, entity_id, then=8, **data):
+        data |= {"entity_id": entity_id} if entity_id else {}
+        context = Context(user_id=user.id)
+        await self.hass.services.async_call(*action.split("."), data, context=context)
+        await self.run(then)
+
+    def state(self, entity_id):
+        return self.hass.states.get(entity_id).state
+
+
+@pytest.fixture(params=PACES)
+async def devices(home, request):
+    return Devices(home, request.param)
+
+
+def automation(name, trigger, *steps, **more):
+    """Return an automation. A trigger is "entity state", and a step "action entity"."""
+    if isinstance(trigger, str):
+        entity_id, state = trigger.split()
+        trigger = {"trigger": "state", "entity_id": entity_id, "to": state}
+    steps = [step(each) if isinstance(each, str) else each for each in steps]
+    return {
+        "id": name.lower().replace(" ", "_"),
+        "alias": name,
+        "triggers": trigger,
+        "actions": steps,
+        **more,
+    }
+
+
+def step(text, **data):
+    action, entity_id = text.split()
+    return {"action": action, "target": {"entity_id": entity_id}, "data": data}
