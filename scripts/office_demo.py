@@ -73,7 +73,10 @@ class Scene:
         automations = yaml.safe_load(self._automations.read_text())
         for each in automations:
             if each["id"] in ("fresh_air", "cooling"):
-                guard = {"condition": "house_rules.allows", "options": each["actions"][0]}
+                guard = {
+                    "condition": "house_rules.allows",
+                    "options": each["actions"][0],
+                }
                 each["actions"].insert(0, guard)
         self._automations.write_text(yaml.safe_dump(automations, sort_keys=False))
         await self._client.call("automation.reload")
@@ -112,7 +115,9 @@ class Scene:
         return "Fresh air for the window" in shown and "Cooling for the door" in shown
 
     async def _held_back(self) -> bool:
-        runs = await self._client.ask("trace/list", domain="automation", item_id="cooling")
+        runs = await self._client.ask(
+            "trace/list", domain="automation", item_id="cooling"
+        )
         states = await self._client.states()
         stopped = runs[-1]["script_execution"] == "aborted"
         return stopped and states["climate.air_conditioner"] == "off"

@@ -145,7 +145,6 @@ class Conflicts:
         await self.chore.async_wait()
         await self._live.async_wait()
         await self.child.async_end()
-        await self.trials.shelf.async_close()
         self._news.async_dismiss()
 
     async def async_analyse(self) -> Report | None:

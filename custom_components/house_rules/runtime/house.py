@@ -75,7 +75,8 @@ class House:
             hass, entry, issues, self._subject, announcer.async_refresh
         )
         self.conflicts = Conflicts(hass, entry, issues, memory, self._subject)
-        self._shelves = memory.shelf, announcer.keeper.shelf, announcer.log.shelf
+        storers = memory, announcer.keeper, announcer.log, self.conflicts.trials
+        self._shelves = [each.shelf for each in storers]
 
     @property
     def is_running(self) -> bool:
