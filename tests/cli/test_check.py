@@ -49,13 +49,13 @@ def test_the_office_example_has_one_joint_violation(check, solver):
     assert finding["kind"] == "joint_violation"
     assert sorted(finding["automations"]) == ["cooling", "fresh_air"]
     assert {"file": "automations.yaml", "line": 1} in finding["locations"]
-    assert report["coverage"] == {"automations": 4, "fully_modelled": 4, "gaps": []}
+    assert report["coverage"] == {"automations": 6, "fully_modelled": 6, "gaps": []}
 
 
 def test_text_says_what_where_how_and_what_to_do(check):
     _, out, _ = check(OFFICE)
     assert out.startswith("Automations break a policy together  joint_violation_")
-    for part in ("automations.yaml:1", "How it happens", "Fix", "1 finding in 4"):
+    for part in ("automations.yaml:1", "How it happens", "Fix", "1 finding in 6"):
         assert part in out
     assert "\x1b" not in out
 
