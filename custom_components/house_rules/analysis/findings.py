@@ -41,7 +41,8 @@ class Event:
     text: str
     #: What this sets.
     states: States = field(default_factory=dict)
-    #: Of an outside event, its source as `rules.Trigger` names it, and its data.
+    #: Of an outside event, or one that ends a wait: its source as `rules.Trigger`
+    #: names it, and its data.
     source: str | None = None
     data: Mapping[str, Value] = field(default_factory=dict)
     #: The readings of the clock that matter, by `ClockUnit`.
@@ -63,6 +64,8 @@ class Witness:
     events: tuple[Event, ...] = ()
     #: By action, what it has to answer. A key with dots is nested.
     answers: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    #: Whether it also rests on the past, such as how long a state has lasted.
+    needs_history: bool = False
     #: The same story as sentences.
     lines: tuple[str, ...] = ()
 

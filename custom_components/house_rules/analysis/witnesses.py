@@ -13,10 +13,28 @@ from . import wording
 from .events import Cause, is_timed
 from .findings import Certainty, Event, States, Witness
 from .home import SUN, Home
-from .rules import Command, Pinned, Wait, element_of, is_entity, unpinned
+from .rules import (
+    PARENT,
+    USER,
+    Age,
+    Command,
+    Pinned,
+    Wait,
+    element_of,
+    is_entity,
+    unpinned,
+)
 from .runs import Effect, Run
 from .solver import Model
-from .state import MOVING, TIME
+from .state import MOVING, NOW, TIME
+
+RESPONSE = "response:"
+#: The sources that are no event which could end a wait.
+_UNHEARD = (RESPONSE, "wait:")
+_PAST = {
+    *(fields.LAST_CHANGED, fields.RAW_LAST_CHANGED, fields.LAST_UPDATED, PARENT),
+    fields.ATTRIBUTE + "last_triggered",
+}
 
 
 class Story:
@@ -115,8 +133,17 @@ class Story:
         opening = wording.facts(self._home, start)
         lines = [wording.sentence(f"at first {opening}")] if opening else []
         lines += [event.text for event in events]
+        every = {k: v for some in self._unknowns.values() for k, v in some.items()}
         return Witness(
-            start=states(start), events=events, lines=(*lines, wording.sentence(ending))
+            start=states(start),
+            events=events,
+            answers={
+                source.removeprefix(RESPONSE).partition(" ")[0]: data
+                for source, data in _payloads(every).items()
+                if source.startswith(RESPONSE)
+            },
+            needs_history=any(map(_is_history, every)),
+            lines=(*lines, wording.sentence(ending)),
         )
 
     def _events(self) -> Iterator[Event]:
@@ -133,11 +160,7 @@ class Story:
             text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
             yield Event(type="outside", text=text, states=states(earlier))
         brought = self._unknowns[label]
-        clock: dict[str, Value] = {
-            leaf.unit: value
-            for leaf, value in (self._unknowns[""] | brought).items()
-            if isinstance(leaf, Clock) and leaf.unit != "timestamp"
-        }
+        clock = _clock(self._unknowns[""] | brought)
         if (time := self._model.value(run.first.read(TIME))) is not None:
             clock["time"] = time
         news = {
@@ -155,9 +178,7 @@ class Story:
             states=changed,
             source=next(iter(changed or trigger.sources), None),
             data={
-                leaf.name.partition(".")[2]: value
-                for leaf, value in brought.items()
-                if isinstance(leaf, Field) and not is_entity(element_of(leaf))
+                k: v for data in _payloads(brought).values() for k, v in data.items()
             },
             clock=clock,
             seconds=trigger.hold or None,
@@ -179,11 +200,17 @@ class Story:
                 text = f"it waits {wording.duration(length) if length else 'a while'}"
                 if meanwhile := wording.facts(self._home, changes):
                     text += f", after which {meanwhile}"
+                events = _payloads(changes)
+                source = next((s for s in events if not s.startswith(_UNHEARD)), None)
                 yield Event(
                     type="wait",
                     text=wording.sentence(text),
                     states=states(changes),
+                    source=source,
+                    data=events[source] if source else {},
+                    clock=_clock(changes),
                     seconds=step.seconds,
+                    is_delay=step.is_delay,
                     automation=run.rule.key,
                 )
         yield self._writes(run, written)
@@ -210,6 +237,31 @@ class Story:
             if not write.incidental or write.target in self._about
         )
         return {field: value for field, value in values if value is not None}
+
+
+def _clock(values: Mapping[Formula, Value]) -> dict[str, Value]:
+    return {
+        leaf.unit: value
+        for leaf, value in values.items()
+        if isinstance(leaf, Clock) and leaf.unit != "timestamp"
+    }
+
+
+def _payloads(values: Mapping[Formula, Value]) -> dict[str, dict[str, Value]]:
+    """Return what comes with events and answers, and who changed an entity."""
+    found: dict[str, dict[str, Value]] = {}
+    for leaf, value in values.items():
+        if isinstance(leaf, Field) and not is_entity(source := element_of(leaf)):
+            found.setdefault(source, {})[leaf.name.partition(".")[2]] = value
+        elif isinstance(leaf, Field) and leaf.name == USER and value is not None:
+            found.setdefault(source, {})["@user_id"] = value
+    return found
+
+
+def _is_history(leaf: Formula) -> bool:
+    if isinstance(leaf, Field):
+        return leaf.name in _PAST
+    return isinstance(leaf, Age) or leaf is NOW
 
 
 def states[R: Formula](values: Mapping[R, Value]) -> States:

@@ -31,8 +31,7 @@ from .recorder import Recorder, fields_of
 from .setting import INSTANT, NOON, Limits, Pace, States
 from .stand_ins import Match, StandIns
 
-#: For how long the starting states have been so, which is enough for any `for`.
-AGE = 7 * 86400
+WEEK = 7 * 86400
 #: The domains whose entities are set by Home Assistant's own actions.
 _KEPT_BY_CORE = frozenset({*HELPERS, "automation"}) - {"input_button"}
 #: These have to wait until the clock is right and the automations are there.
@@ -56,9 +55,11 @@ class Stage:
         pace: Pace = INSTANT,
         order: Sequence[str] = (),
         limits: Limits | None = None,
+        age: float = WEEK,
     ) -> None:
-        """`start` fires no triggers. A time without a zone is in the home's.
+        """`start` fires no triggers, and has been so for `age` seconds.
 
+        A time without a zone is in the home's.
         The automations whose keys are in `order` are attached first, in that order.
         The sun follows the clock, unless `start` gives it a state.
         """
@@ -72,7 +73,7 @@ class Stage:
         home = replace(home, automations=tuple(attached), site=site)
         #: As it is staged: with a position, and every entity that it names.
         self.home = furnished(home, self._start)
-        self._pace, self._limits = pace, limits or Limits()
+        self._pace, self._limits, self._age = pace, limits or Limits(), age
         self._places = Places(site, self.home.inventory.entities.values())
 
     async def __aenter__(self) -> Self:
@@ -92,7 +93,7 @@ class Stage:
         await self._loop.sweep(self._spared)
 
     async def _open(self) -> None:
-        self._loop.set_clock(self._at.timestamp() - AGE)
+        self._loop.set_clock(self._at.timestamp() - self._age)
         core = Core(self.home)
         #: The real thing, for whatever this class has no method for.
         self.hass = hass = core.hass

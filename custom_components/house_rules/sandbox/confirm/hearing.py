@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from textwrap import shorten
 
 from ...analysis.events import is_timed
 from ...analysis.findings import Entry, Finding, Trial
@@ -81,7 +82,8 @@ def _obstacles(home: Configuration, finding: Finding) -> Iterator[str]:
     automations = {automation.key for automation in home.automations}
     for key in sorted({*finding.automations} - automations):
         yield f"the sandbox runs only automations, and “{key}” is none"
-    for source in filter(None, (event.source for event in finding.witness.events)):
+    outside = (event for event in finding.witness.events if event.type == "outside")
+    for source in filter(None, (event.source for event in outside)):
         kind = source.partition(":")[0]
         if not (is_entity(source) or is_timed(source) or kind in CUES):
             yield f"the sandbox cannot make a {kind} trigger fire"
@@ -126,6 +128,8 @@ class _Hearing:
         yield take
         for pace, order in [*product(PACES, [cast, cast[::-1]][: len(cast)])][1:]:
             yield await replay.take(home, pace, order)
+        if self._finding.witness.needs_history:
+            yield await replay.take(home, INSTANT, cast, age=1)
 
     async def take_alone(self) -> Take:
         """Return a take with none but the witness's own automations."""
@@ -143,7 +147,7 @@ class _Hearing:
                     yield f"{name(key)} is not the same there. {gap}"
         for error in timeline.of_kind("error"):
             if error.subject in leads:
-                cause = error.data["message"].rpartition("Error: ")[2].rstrip(".")
+                cause = shorten(error.data["message"].rpartition("Error: ")[2], 80)
                 yield f"{name(error.subject)} stops on an error there ({cause})"
         for action in timeline.of_kind("action"):
             if action.subject in _ONLY_RECORDED and timeline.author(action) in leads:
@@ -153,6 +157,8 @@ class _Hearing:
         for wait in witness.events:
             if wait.type == "wait" and wait.automation and not wait.is_delay:
                 yield f"{name(wait.automation)} waits for what its witness leaves open"
+        if witness.needs_history:
+            yield "it depends on what went before, which its witness leaves open"
         if "!secret " in repr(witness):
             yield "its witness rests on a secret"
 

@@ -15,7 +15,7 @@ from ...home.configuration import Configuration
 from ...logic.policy import Policy
 from ..inspector import Inspector
 from ..setting import Limits, Pace
-from ..stage import Stage
+from ..stage import WEEK, Stage
 from ..timeline import Timeline
 from . import cues
 from .almanac import Almanac
@@ -54,7 +54,11 @@ class Replay:
         self._opening = self._due(first, None) - timedelta(seconds=_lead(first))
 
     async def take(
-        self, home: Configuration, pace: Pace, order: Sequence[str] = ()
+        self,
+        home: Configuration,
+        pace: Pace,
+        order: Sequence[str] = (),
+        age: float = WEEK,
     ) -> Take:
         """Play it in a home that has at least its automations."""
         home = replace(home, site=self.almanac.site)
@@ -63,7 +67,13 @@ class Replay:
         for event in self._events:
             start |= self._appointment(event)
         async with Stage(
-            home, start=start, at=self._opening, pace=pace, order=order, limits=_LIMITS
+            home,
+            start=start,
+            at=self._opening,
+            pace=pace,
+            order=order,
+            limits=_LIMITS,
+            age=age,
         ) as stage:
             for action, response in witness.answers.items():
                 stage.answer(action, cues.nested(response))
@@ -76,6 +86,8 @@ class Replay:
         last_time = self._events[0].clock.get("time")
         for event in self._events:
             if event.type == "wait":
+                if not event.is_delay and "time" in event.clock:
+                    await self._wait_until(stage, event, 0)
                 await _sit_out(stage, event)
                 continue
             timed, time = (
@@ -85,9 +97,7 @@ class Replay:
             if event is self._events[0]:
                 await stage.wait(_EARLY * timed)
             elif timed or time != last_time:
-                now = dt_util.now()
-                due = self._due(event, now).timestamp() - (event.seconds or 0)
-                await stage.wait(max(due - now.timestamp(), 0))
+                await self._wait_until(stage, event, event.seconds or 0)
             last_time = time
             await stage.wait(_LATE * timed)
             if event.source == SUN and not event.states:
@@ -100,9 +110,16 @@ class Replay:
         loops = self._finding.kind == "loop"
         await stage.settle(within=60 * 86400 if loops else quiet, quiet=quiet)
 
+    async def _wait_until(self, stage: Stage, event: Event, lead: float) -> None:
+        now = dt_util.now()
+        due = self._due(event, now).timestamp() - lead
+        await stage.wait(max(due - now.timestamp(), 0))
+
     def _due(self, event: Event, not_before: datetime | None) -> datetime:
         """Return when an event is complete. The sun keeps its own times."""
         readings, source = dict(event.clock), event.source or ""
+        if not_before and source.startswith("at:") and "time" not in readings:
+            return self._opening + timedelta(seconds=_lead(self._events[0]) + 3)
         day = not_before.date() if not_before else self.almanac.day
         name, offset = _shifted(source) if source.startswith("sun:") else ("", 0)
         if source == SUN and not event.states:
@@ -181,8 +198,7 @@ async def _sit_out(stage: Stage, event: Event) -> None:
             or any(timeline.author(moment) == runner.key for moment in acts)
         )
 
-    for entity_id, fields in staged(event.states).items():
-        await stage.set(entity_id, fields)
+    await _bring_about(stage, event)
     await stage.wait(0.01)
     # Part of it may have passed already, and what follows may be another wait.
     left, step = event.seconds or _LONGEST_WAIT, 0.1

@@ -15,6 +15,8 @@ from ...logic.functions import number
 
 #: What a sensor reads if the witness does not care. Many templates need a number.
 _SOME_READING = "1"
+#: For each state in which entities rest, another.
+_OPPOSITES = {"off": "on", "closed": "open", "locked": "unlocked", "not_home": "home"}
 
 
 def staged_id(entity_id: str) -> str:
@@ -54,6 +56,9 @@ def opening(witness: Witness, entity_ids: Iterable[str]) -> dict[str, dict[str, 
     for event in witness.events:
         for key, found in staged(event.states).items():
             first = start.setdefault(key, {})
+            if event.type == "wait" and found.get("state") in _OPPOSITES:
+                # If it were so already, there would be nothing to wait for.
+                first.setdefault("state", _OPPOSITES[found["state"]])
             # What has a number for a state, when it has none, has dropped out.
             if (
                 first.get("state") in OTHER_TEXT
