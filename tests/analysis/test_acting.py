@@ -244,6 +244,7 @@ def test_a_policy_holds_until_its_episode_starts(check, delay, races):
         (own("policy_broken"), changes("cover.r1", "open"), True),
         (own("policy_broken"), changes("cover.r1", "closed"), False),
         (own("policy_broken"), own("policy_restored"), False),
+        (own("policy_broken"), own("policy_broken", severity="warning"), True),
         (own("policy_restored"), changes("cover.r1", "closed"), True),
         (own("conflict_found"), own("conflict_found", kind="loop"), True),
         (own("conflict_found", kind="race"), own("conflict_found", kind="loop"), False),
@@ -257,6 +258,19 @@ def test_when_our_own_triggers_fire_together(check, one, other, races):
 
     assert found(report) == ([("race", "off", "on")] if races else [])
     assert not report.coverage.gaps
+
+
+def test_a_trigger_for_another_severity_does_not_fire(check):
+    report = check(
+        rule("on", own("policy_broken"), call("light.turn_on", "light.r0")),
+        rule(
+            "off",
+            own("policy_broken", severity="info"),
+            call("light.turn_off", "light.r0"),
+        ),
+    )
+
+    assert not report.findings
 
 
 @pytest.mark.parametrize(

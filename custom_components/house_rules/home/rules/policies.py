@@ -12,13 +12,13 @@ from ...analysis.state import State, fields_in
 from ...analysis.wording import named
 from ...logic import build
 from ...logic.formula import TRUE, Field, Formula, Opaque
-from ...logic.policy import Policy
+from ...logic.policy import Policy, Severity
 from ..house import House
 from ..translate.raw import as_list
 from ..translate.symbols import Untranslatable
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Case:
     """A policy, for one binding that can be a violation."""
 
@@ -28,6 +28,7 @@ class Case:
     binding: tuple[tuple[str, str], ...]
     broken: Formula
     delay: float
+    severity: Severity
     #: That `clear_when` does not keep an earlier episode open, which nothing tells.
     cleared: Formula
 
@@ -93,8 +94,16 @@ def _cases(policy: Policy, house: House) -> tuple[Case, ...] | None:
         cleared = Opaque("test", f"{{# {policy.id} has cleared #}}", (), ())
     try:
         return tuple(
-            Case(policy.id, named(policy), i.binding, i.broken, policy.delay, cleared)
-            for i in instances(policy, house)
+            Case(
+                policy=policy.id,
+                name=named(policy),
+                binding=instance.binding,
+                broken=instance.broken,
+                delay=policy.delay,
+                severity=policy.severity,
+                cleared=cleared,
+            )
+            for instance in instances(policy, house)
         )
     except Undecided:
         return None

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...analysis.rules import BEFORE, element_of, payload, pin
+from ...analysis.rules import BEFORE, FIRED, element_of, payload, pin
 from ...analysis.state import fields_in
+from ...const import EVENT_CONFLICT
 from ...logic import build
 from ...logic.formula import TRUE, Clock, Const, Formula, Held, Opaque, walk
 from ..configuration import Yaml
@@ -16,7 +17,8 @@ from . import syntax
 from .policies import Case, Policies
 from .triggers_firing import Firing
 
-_CONFLICT = "event:house_rules_conflict"
+_CONFLICT = f"event:{EVENT_CONFLICT}"
+_EVENT = pin(FIRED, Opaque("value", "{{ trigger.event }}", (), ()))
 
 
 def policy_triggers(
@@ -36,11 +38,15 @@ def _for_each_case(
     options: Yaml,
     _: Scope,
 ) -> Iterator[Firing]:
+    severities = as_list(options.get("severity"))
     for case in policies.cases(options.get("policy")):
-        binding = {name: Const(element) for name, element in case.binding}
+        if severities and case.severity not in severities:
+            continue
         variables: dict[str, Symbol] = {
             "policy": Const(case.policy),
-            "binding": binding,
+            "severity": Const(case.severity),
+            "binding": {name: Const(element) for name, element in case.binding},
+            "event": _EVENT,
         }
         yield from (replace(firing, variables=variables) for firing in firings(case))
 
@@ -75,5 +81,7 @@ def _firings(case: Case, word: str, was: Formula, now: Formula) -> Iterator[Firi
 
 def _conflict_found(options: Yaml, _: Scope) -> Iterator[Firing]:
     kinds = tuple(map(str, as_list(options.get("kind"))))
-    wanted = build.compare("in", payload(_CONFLICT, "kind"), Const(kinds))
-    yield Firing("a conflict is found", (_CONFLICT,), wanted if kinds else TRUE)
+    kind = payload(_CONFLICT, "kind")
+    wanted = build.compare("in", kind, Const(kinds)) if kinds else TRUE
+    variables = {"kind": pin(FIRED, kind), "event": _EVENT}
+    yield Firing("a conflict is found", (_CONFLICT,), wanted, variables)
