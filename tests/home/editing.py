@@ -45,22 +45,33 @@ class Home:
             {"trigger": "event", "event_type": "bell"},
             {"trigger": "time", "at": "07:00:00"},
             {"trigger": "light.turned_on", "target": {"area_id": self.pick(AREAS)}},
+            {"trigger": "house_rules.policy_broken", "options": self.some_policy()},
+            {"trigger": "house_rules.policy_restored", "options": self.some_policy()},
         ]
-        return self.pick([usual] * 8 + rare)
+        return self.pick([usual] * 10 + rare)
 
     def condition(self):
         subject, state = self.test()
         usual = {"condition": "state", **subject, "state": state}
         lit = "{{ expand('group.all') | selectattr('state', 'eq', 'on') | list != [] }}"
         placed = f"{{{{ area_id('light.a') == '{self.pick(AREAS)}' }}}}"
-        return self.pick([usual] * 4 + [lit, placed])
+        holds = {"condition": "house_rules.policy_holds", "options": self.some_policy()}
+        return self.pick([usual] * 4 + [lit, placed, holds])
+
+    def some_policy(self):
+        return self.pick([{}, {"policy": self.pick("pqr")}])
 
     def step(self):
         turn = f"homeassistant.turn_{self.state()}"
         other = f"automation.{self.pick(KEYS)}"
         usual = {"action": turn, "target": {"entity_id": self.pick(SWITCHES)}}
         device = {"device_id": "d", "domain": "light", "entity_id": "lighta"}
+        allows = {
+            "condition": "house_rules.allows",
+            "options": usual | self.some_policy(),
+        }
         rare = [
+            *[{"if": [allows], "then": [usual]}] * 2,
             {"action": turn, "target": {"area_id": self.pick(AREAS)}},
             {"action": turn, "target": {"entity_id": "group.all"}},
             {"action": f"script.{self.pick(SCRIPTS)}"},
@@ -111,7 +122,20 @@ class Home:
             "never": f"x.state == 'on' and y.state == '{self.state()}'",
         }
         forms = [{"never": [one, other]}, {"when": one, "always": other}, rooms]
-        return {"id": name, **self.pick(forms), **self.pick([{}, {}, {"for": 60}])}
+        delay = self.pick([{}, {}, {"for": 60}])
+        return {"id": name, **self.pick(forms), **delay, **self.response()}
+
+    def response(self):
+        bound = {"action": "light.turn_off", "target": {"entity_id": "{{ x }}"}}
+        return self.pick(
+            [
+                {},
+                {"on_violation": self.steps()},
+                {"on_violation": [bound]},
+                {"on_restore": self.steps()},
+                {"resolve": "priority"},
+            ]
+        )
 
     def entry(self, entity_id):
         return {
@@ -152,9 +176,11 @@ class Home:
                 name = pick("pqr")
                 self.policies[name] = self.policy(name)
                 self.policies.pop(pick("pqrstuvw"), None)
-            case "wording" if self.policies:
+            case "wording" | "response" if self.policies:
                 policy = pick([*self.policies.values()])
-                policy |= pick([{"name": pick("XYZ")}, {"severity": "critical"}])
+                wording = pick([{"name": pick("XYZ")}, {"severity": "critical"}])
+                policy.pop(pick(["on_violation", "on_restore", "resolve"]), None)
+                policy |= wording if kind == "wording" else self.response()
             case "registry":
                 name = pick(SWITCHES + SENSORS)
                 self.entities[name] = self.entry(name)
@@ -209,5 +235,5 @@ class Home:
 EDITS = [
     *["add", "remove", "alter", "alter", "rename", "reorder", "disable", "script"],
     *["scene", "policy", "wording", "registry", "registry", "group", "options"],
-    *["blueprint", "priority", "layout"],
+    *["blueprint", "priority", "layout", "response", "response"],
 ]

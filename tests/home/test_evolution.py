@@ -81,6 +81,50 @@ def test_no_cache_hides_what_a_second_automation_depends_on(tmp_path, text):
     assert len(before.findings) != len(after.findings)
 
 
+POLICY = """\
+house_rules:
+  policies:
+    - id: p
+      forall: {x: {entity_id: [light.a, light.b]}}
+      never: x.state == 'on' and is_state('binary_sensor.door', 'on')
+"""
+LIGHTS = """\
+automation:
+  - id: lights
+    triggers: {trigger: state, entity_id: light.a, to: 'off'}
+    actions:
+      - {action: light.turn_on, entity_id: light.a}
+"""
+GUARD = """\
+      - condition: house_rules.allows
+        options: {action: light.turn_on, target: {entity_id: light.a}}
+"""
+GUARDED = LIGHTS.replace("      - {action", GUARD + "      - {action")
+RESPONSE = "{action: light.turn_off, entity_id: '{{ x }}'}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (POLICY + LIGHTS, f"{POLICY}      on_violation: {RESPONSE}\n{LIGHTS}"),
+        (POLICY + LIGHTS, f"{POLICY}      resolve: priority\n{LIGHTS}"),
+        (
+            POLICY + LIGHTS,
+            f"{POLICY}      on_violation: {{action: a.b, entity_id: a.c}}\n{LIGHTS}",
+        ),
+        (POLICY + GUARDED, POLICY.replace(" and ", " # ") + GUARDED),
+    ],
+    ids=["response", "resolve", "unknown response", "guard"],
+)
+def test_a_policy_is_edited_and_put_back(tmp_path, before, after):
+    checker = Checker("sat")
+    first, edited, last = (
+        compare(checker, write_folder(tmp_path, text))
+        for text in (before, after, before)
+    )
+    assert first == last != edited
+
+
 def rooms(count, edit=("", "")):
     """Return rooms that have a policy, a trigger and a script in common."""
     return (
@@ -155,3 +199,49 @@ def test_a_new_entity_does_not_disturb_device_automations(tmp_path):
     compare(checker, home(100))
     compare(checker, home(101))
     assert checker.memo.done == 0
+
+
+def automations(*rules):
+    """Return automations, each from its id, its trigger and its steps."""
+    return "automation:\n" + "".join(
+        f"  - {{id: {key}, triggers: {trigger}, actions: [{steps}]}}\n"
+        for key, trigger, steps in rules
+    )
+
+
+ON, OFF = (f"{{action: light.turn_{x}, entity_id: light.a}}" for x in ("on", "off"))
+LIT = "{trigger: state, entity_id: light.a, to: 'on', id: light}"
+#: A loop, and an automation that puts a stop to it.
+LOOP = [
+    ("undo", LIT, OFF),
+    (
+        "redo",
+        "{trigger: state, entity_id: light.a, to: 'off', for: 5}",
+        f"{{condition: state, entity_id: switch.go, state: 'on'}}, {ON}, {{event: go}}",
+    ),
+]
+STOP = (
+    "stop",
+    "{trigger: event, event_type: go}",
+    "{action: switch.turn_off, entity_id: switch.go}",
+)
+
+
+@pytest.mark.parametrize(
+    ("bystander", "kind"),
+    [
+        (("start", "{trigger: event, event_type: bell}", ON), "override"),
+        (("typo", LIT, "{condition: trigger, id: lihgt}, {event: lit}"), "dead_rule"),
+    ],
+    ids=["an override that it hid", "a fix beside it"],
+)
+def test_what_depends_on_a_loop_is_redone_when_that_is_stopped(
+    tmp_path, bystander, kind
+):
+    checker = Checker("sat")
+    looping, stopped = (
+        {f.kind for f in compare(checker, write_folder(tmp_path, text)).shown()}
+        for text in (automations(bystander, *LOOP), automations(bystander, *LOOP, STOP))
+    )
+    assert "loop" in looping - stopped
+    assert kind in stopped
