@@ -12,15 +12,16 @@ from collections.abc import Sequence
 
 from ..home.garbage import collect_seldom
 from ..home.mistakes import Mistake
-from . import check, replay
+from . import check, replay, test
 from .status import Status
 
-COMMANDS = (check, replay)
+COMMANDS = (check, replay, test)
 
 EPILOG = """\
 examples:
   house-rules check /config
   house-rules replay /config history.csv
+  house-rules test /config scenarios.yaml
   house-rules check --help
 
 exit status: 0 nothing found, 1 something found, 2 bad input"""

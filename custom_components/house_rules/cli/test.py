@@ -1,0 +1,81 @@
+"""`house-rules test`: does the home do what its scenarios say?"""
+
+import argparse
+import json
+from pathlib import Path
+
+from .redaction import Redactor
+from .status import Status
+
+EXAMPLES = """\
+examples:
+  house-rules test /config /config/scenarios                 every scenario in a folder
+  house-rules test /config hall.yaml --only night            those with this in the name
+  house-rules test /config /config/scenarios --changed       those an edit can affect
+  house-rules test /config /config/scenarios --format junit  for a CI server
+
+exit status: 0 all passed, 1 something failed, 2 bad input"""
+
+
+def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    """Add this command and its arguments."""
+    parser = commands.add_parser(
+        "test",
+        help="play scenarios on the automations, in a sandbox",
+        description="Play scenarios on the automations, in a sandbox.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("folder", metavar="DIR", help="holds configuration.yaml")
+    parser.add_argument(
+        "scenarios", metavar="SCENARIOS", type=Path, help="a YAML file, or a folder"
+    )
+    parser.add_argument(
+        "--changed",
+        action="store_true",
+        help="skip the scenarios that passed, and that no edit since can affect",
+    )
+    parser.add_argument(
+        "--only", metavar="TEXT", help="run the scenarios with this in their names"
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="decides which follow-up cases are generated; default: 0",
+    )
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="where to remember what passed; default: ~/.cache/house-rules",
+    )
+    parser.add_argument(
+        "--format",
+        choices=("text", "json", "junit"),
+        default="text",
+        help="default: text",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    """Run the scenarios and print their results."""
+    from ..home.folder import load_folder
+    from .test_junit import junit
+    from .test_session import session
+    from .test_text import describe
+
+    configuration = load_folder(arguments.folder)
+    with Redactor(configuration.secrets).guarding():
+        report = session(configuration, arguments)
+    if report is None:
+        return Status.BAD_INPUT
+    writers = {"text": describe, "junit": junit}
+    write = writers.get(arguments.format, lambda data: json.dumps(data, indent=2))
+    print(write(report))
+    failures = [f for scenario in report["scenarios"] for f in scenario["failures"]]
+    if any(failure["kind"] == "mistake" for failure in failures):
+        return Status.BAD_INPUT
+    return Status.FOUND if failures else Status.NOTHING_FOUND

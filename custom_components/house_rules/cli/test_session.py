@@ -1,0 +1,127 @@
+"""Reads the scenarios, runs them, and gives the JSON report of `test`."""
+
+import argparse
+import asyncio
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..home.configuration import Configuration
+from ..home.mistakes import Mistake
+from ..home.policies import Rulebook
+from ..logic.policy import Location
+from ..sandbox.process import Sandbox
+from ..sandbox.scenarios.reading import Scenario, Suite
+from ..sandbox.scenarios.runner import Result, Runner
+from ..sandbox.scenarios.scenario import Failure
+from .redaction import Redactor
+from .replay_files import zone_of
+from .replay_progress import progress_bar
+from .rulebook import read_rulebook
+from .test_record import Record
+
+type Json = dict[str, Any]
+
+
+def session(home: Configuration, arguments: argparse.Namespace) -> Json | None:
+    """Return the report, or None if there are mistakes, which are printed."""
+    record = Record(Path(home.folder), arguments.cache)
+    if (rulebook := read_rulebook(home)) is None:
+        return None
+    policies = [policy.id for policy in rulebook.policies]
+    suite = Suite(arguments.scenarios, home, zone_of(home), policies)
+    redactor = Redactor({**home.secrets, **suite.secrets})
+
+    def tell(label: str, mistakes: Iterable[Mistake]) -> None:
+        for mistake in mistakes:
+            place = _place(mistake.location)
+            where = "{file}:{line}: ".format_map(place) if place else ""
+            text = redactor.text(mistake.explanation)
+            print(f"{where}{label}: {text}", file=sys.stderr)
+
+    if suite.mistakes:
+        tell("error", suite.mistakes)
+        return None
+    left_out = (gap for gap in home.unloaded if gap.automation)
+    tell(
+        "warning", (Mistake(gap.cause.rstrip("."), at=gap.location) for gap in left_out)
+    )
+    tell("warning", suite.doubts())
+    only = (arguments.only or "").casefold()
+    if not (chosen := [s for s in suite.scenarios if only in s.name.casefold()]):
+        raise Mistake(f"No scenario has '{arguments.only}' in its name")
+
+    with redactor.guarding():
+        try:
+            results = asyncio.run(_run(home, rulebook, chosen, record, arguments))
+        finally:
+            tell("warning", filter(None, [record.save()]))
+    scenarios = [_scenario(result, redactor) for result in results]
+    counts = Counter(scenario["status"] for scenario in scenarios)
+    return {
+        "version": 1,
+        "seed": arguments.seed,
+        "scenarios": scenarios,
+        "summary": {key: counts[key] for key in ("passed", "failed", "skipped")},
+    }
+
+
+async def _run(
+    home: Configuration,
+    rulebook: Rulebook,
+    scenarios: Sequence[Scenario],
+    record: Record,
+    arguments: argparse.Namespace,
+) -> list[Result]:
+    results: list[Result] = []
+    sizes = [1 + sum(r.cases for r in scenario.relations) for scenario in scenarios]
+    async with Sandbox() as sandbox:
+        runner = Runner(sandbox, home, rulebook, arguments.seed)
+        with progress_bar("Testing") as show:
+
+            def played(cases: int) -> None:
+                done = sum(sizes[: len(results)]) + min(cases, sizes[len(results)])
+                show(done / sum(sizes))
+
+            for scenario in scenarios:
+                earlier = record.get(scenario) if arguments.changed else None
+                results.append(await runner.run(scenario, earlier, played))
+                record.put(scenario, results[-1].passed)
+    return results
+
+
+def _scenario(result: Result, redactor: Redactor) -> Json:
+    status = "failed" if result.failures else "passed" if result.cases else "skipped"
+    return {
+        "name": redactor.text(result.scenario.name),
+        "location": _place(result.scenario.location),
+        "status": status,
+        "cases": result.cases,
+        "seconds": round(result.seconds, 3),
+        "failures": [_failure(failure, redactor) for failure in result.failures],
+        "notes": [*map(redactor.text, result.notes)],
+    }
+
+
+def _failure(failure: Failure, redactor: Redactor) -> Json:
+    details = redactor.report({**failure.details})
+    for case in details.get("pair", ()):
+        case["values"] = redactor.report({"data": case["values"]})["data"]
+    return {
+        "kind": failure.kind,
+        "message": redactor.text(failure.message),
+        "location": _place(failure.location),
+        **details,
+        "timeline": [
+            asdict(entry) | {"text": redactor.text(entry.text)}
+            for entry in failure.story
+        ],
+    }
+
+
+def _place(location: Location | None) -> Json | None:
+    """Return a place as an editor finds it from the working directory."""
+    return asdict(location.relative_to(str(Path.cwd()))) if location else None
