@@ -1,6 +1,7 @@
 """Devices that obey at once, take their time, or report only long afterwards."""
 
 import asyncio
+import time
 from functools import partial
 
 import pytest
@@ -45,11 +46,17 @@ class Devices:
             await asyncio.sleep(busy)
         for entity_id in entities - self.deaf:
             merged = {**self.hass.states.get(entity_id).attributes, **attributes}
-            report = partial(self.hass.states.async_set, entity_id, state, merged)
+            report = partial(self._report, entity_id, state, merged)
             if lag:
                 self.hass.loop.call_later(lag, report)
             else:
                 report(context=call.context)
+
+    def _report(self, *state, context=None):
+        # A real clock is finer than the microseconds that a state's dates keep.
+        self.hass.states.async_set(
+            *state, context=context, timestamp=time.time() + 3e-7
+        )
 
     async def run(self, seconds, step=0.25):
         """Let time pass, though something may be waiting for it to."""

@@ -55,19 +55,20 @@ def _blame(
     changed = state.last_changed_timestamp if is_state else state.last_updated_timestamp
     about = fact.element, field, record.entity.name
     setter = commands.setter(fact.element, field)
-    if setter and (
-        setter.reached == changed
-        if is_state
-        else is_same(setter.setting.value, fact.value)
-    ):
-        yield Blame(
-            *about, setter.reached or changed, setter.actor, setter.context, setter
+    if (
+        setter
+        and (reached := setter.reached)
+        and (
+            reached is state if is_state else is_same(setter.setting.value, fact.value)
         )
+    ):
+        time = reached.last_updated_timestamp
+        yield Blame(*about, time, setter.actor, setter.context, setter)
     elif (
         # Any attribute may be what a state's context is of, and for some seconds after
         # a command, a device gives its context to whatever else happens to it.
         is_state
-        and changed == state.last_updated_timestamp
+        and state.last_changed == state.last_updated
         and fact.value not in (None, *fields.NO_VALUE)
         and not commands.has_commanded(state.context.id, fact.element)
     ):

@@ -64,8 +64,8 @@ class Command:
     is_gradual: bool
     #: The command just before this one, if this takes back what that one did.
     undone: Command | None = None
-    #: When the device reported the value.
-    reached: float | None = None
+    #: The state in which the device reported the value.
+    reached: State | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -144,7 +144,7 @@ class Commands:
             if new is None:
                 self._async_drop(command)
             elif command.setting.is_met_by(new):
-                command.reached = new.last_updated_timestamp
+                command.reached = new
                 self._setters[command.setting[:2]] = command
                 self._async_drop(command)
             elif new.state != command.before.state and new.state not in _STUCK:
