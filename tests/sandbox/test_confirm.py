@@ -151,6 +151,12 @@ def test_the_clock_is_set_as_a_witness_needs(tried, home_of, condition, site):
     assert finding.certainty == "confirmed", finding.trial
 
 
+def test_a_time_pattern_is_met_inside_a_window(tried, home_of):
+    window = "{condition: time, after: '08:59:00', before: '23:00:00'},"
+    (finding,) = tried(home_of(rivals("{trigger: time_pattern, minutes: /30}", window)))
+    assert finding.certainty == "confirmed", finding.trial
+
+
 @pytest.mark.parametrize(
     "test",
     [

@@ -22,9 +22,8 @@ async def confirm(
     """Return what comes of a finding's witness. Its text may quote secrets."""
     if not can_replay(finding):
         return not_tried("a finding of this kind has no events to replay")
-    its_own = [policy for policy in policies if policy.id in finding.policies]
     try:
-        return await sandbox.run(_job, home, finding, its_own)
+        return await sandbox.run(_job, home, finding, policies)
     except (ChildEnded, WorkerFailed) as error:
         return not_tried(f"the sandbox failed. {error}")
 

@@ -10,10 +10,12 @@ from ...analysis.findings import Entry, Finding, Trial
 from ...analysis.rules import is_entity
 from ...home.configuration import Configuration
 from ...home.rules.effects_integrations import BORROWED
+from ...home.rules.responses import with_responses
 from ...logic.policy import Policy
 from ..excerpt import Index
 from ..imitations import IMITATIONS
 from ..narration import Narrator
+from ..questions import asks_about_policies
 from ..setting import INSTANT, PACES
 from ..timeline import Moment, Timeline
 from . import not_tried
@@ -31,7 +33,7 @@ _CROWDED = (
     "it happens with its own automations alone, but others get in its way, "
     "and its witness leaves open what they check"
 )
-_NEWS = ("event", "outside")
+_NEWS = ("event", "outside", "broken", "mended")
 _ONLY_RECORDED = BORROWED.keys() - IMITATIONS.keys()
 _DEVICES = {
     "instant": "devices that obey at once",
@@ -45,6 +47,9 @@ async def hear(
     home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
     """Replay a witness at each pace and in either order, until its fault shows."""
+    home = with_responses(home, policies)
+    if not asks_about_policies(home):
+        policies = [policy for policy in policies if policy.id in finding.policies]
     if reason := next(_obstacles(home, finding), None):
         return not_tried(reason)
     hearing, judge = _Hearing(_index(home), finding, policies), JUDGES[finding.kind]

@@ -95,16 +95,16 @@ def _loop(finding: Finding, take: Take) -> Moment | None:
     return None
 
 
-def _episodes(timeline: Timeline) -> Iterator[tuple[int, int | None]]:
+def _episodes(timeline: Timeline, policy: str) -> Iterator[tuple[int, int | None]]:
     """Yield where each episode starts and ends, bar those open from the first."""
     moments, begun = timeline.moments, False
     for index, moment in enumerate(moments):
         begun |= moment.kind != "broken"
-        if moment.kind == "broken" and begun:
+        if moment.kind == "broken" and moment.subject == policy and begun:
             ends = (
                 later
                 for later, end in enumerate(moments[index:], index)
-                if end.kind == "mended"
+                if (end.kind, end.subject) == ("mended", policy)
                 and end.data["binding"] == moment.data["binding"]
             )
             yield index, next(ends, None)
@@ -114,7 +114,7 @@ def _breach(finding: Finding, take: Take, *, for_good: bool = False) -> Moment |
     timeline, moments = take.timeline, take.timeline.moments
     culprits = [e.automation for e in finding.witness.events if e.type == "run"]
     between_two_steps = 0.05 + 3 * (take.pace.takes + take.pace.lag)
-    for start, end in _episodes(timeline):
+    for start, end in _episodes(timeline, finding.policies[0]):
         writers = {timeline.author(m) for m in moments[:end] if m.kind == "state"}
         if not writers.issuperset(culprits):
             continue

@@ -1,6 +1,6 @@
 """Plays a witness on a stage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,7 +10,7 @@ from homeassistant.util import dt as dt_util
 from ...analysis.events import is_timed
 from ...analysis.findings import Event, Finding
 from ...analysis.home import SUN
-from ...analysis.rules import is_entity
+from ...analysis.rules import CLOCK, is_entity
 from ...home.configuration import Configuration
 from ...logic.policy import Policy
 from ..inspector import Inspector
@@ -27,6 +27,8 @@ _EARLY, _LATE = 0.25, 1
 _TWILIGHT = 600
 #: The seconds after which a wait of unknown length is given up.
 _LONGEST_WAIT = 86400
+#: And those after which devices that are still being commanded are not waited for.
+_LONGEST_COMMANDS = 20
 #: For some kinds, the seconds of quiet after which the home has said its last word.
 _AFTERMATH = {"loop": 6 * 3600, "unguarded": 3600}
 _LIMITS = Limits(moments=5000, seconds=1e9)
@@ -94,14 +96,11 @@ class Replay:
                 is_timed(event.source or ""),
                 event.clock.get("time", last_time),
             )
-            if event is self._events[0]:
-                await stage.wait(_EARLY * timed)
-            elif timed or time != last_time:
-                await self._wait_until(stage, event, event.seconds or 0)
+            if event is not self._events[0] and (timed or time != last_time):
+                await self._wait_until(stage, event, _lead(event))
             last_time = time
-            await stage.wait(_LATE * timed)
-            if event.source == SUN and not event.states:
-                await _let_the_sun_cross(stage)
+            if timed:
+                await self._let_it_strike(stage, event)
             await _bring_about(stage, event)
             await stage.wait(event.seconds or 0)
             await _let_devices_report(stage)
@@ -109,6 +108,22 @@ class Replay:
         quiet = _AFTERMATH.get(self._finding.kind, 1)
         loops = self._finding.kind == "loop"
         await stage.settle(within=60 * 86400 if loops else quiet, quiet=quiet)
+
+    async def _let_it_strike(self, stage: Stage, event: Event) -> None:
+        """Wait for a trigger by the clock, which may be later than a witness says."""
+        moments, cast = stage.timeline.moments, self._finding.automations
+        before, sun = len(moments), stage.get(SUN)["state"]
+        await stage.wait(_EARLY + _LATE)
+        if event.source == SUN and not event.states:
+            await _until(stage, lambda: stage.get(SUN)["state"] != sun, 2 * _TWILIGHT)
+        elif event.source == CLOCK:  # A witness's time need not fit a time pattern.
+            await _until(
+                stage,
+                lambda: any(
+                    m.kind == "run" and m.subject in cast for m in moments[before:]
+                ),
+                3600,
+            )
 
     async def _wait_until(self, stage: Stage, event: Event, lead: float) -> None:
         now = dt_util.now()
@@ -146,7 +161,7 @@ class Replay:
 
 
 def _lead(event: Event) -> float:
-    """Return how long before an event is complete the stage has to open."""
+    """Return how long before an event is complete it has to begin."""
     return (event.seconds or 0) + _EARLY * is_timed(event.source or "")
 
 
@@ -170,19 +185,17 @@ async def _bring_about(stage: Stage, event: Event) -> None:
     cues.give(stage, event)
 
 
-async def _let_the_sun_cross(stage: Stage) -> None:
-    before = stage.get(SUN)["state"]
-    for _ in range(2 * _TWILIGHT // 5):
-        if stage.get(SUN)["state"] == before:
-            await stage.wait(5)
+async def _until(stage: Stage, done: Callable[[], bool], seconds: float) -> None:
+    """Let time pass, in ever longer steps, until something is so or time is up."""
+    step = 0.1
+    while seconds > 0 and not (stage.timeline.halted or done()):
+        await stage.wait(step := min(step * 1.1, seconds))
+        seconds -= step
 
 
 async def _let_devices_report(stage: Stage) -> None:
     await stage.wait(0.01)
-    for _ in range(200):
-        if stage.timeline.halted or not stage.devices_are_busy:
-            return
-        await stage.wait(0.1)
+    await _until(stage, lambda: not stage.devices_are_busy, _LONGEST_COMMANDS)
 
 
 async def _sit_out(stage: Stage, event: Event) -> None:
@@ -192,17 +205,11 @@ async def _sit_out(stage: Stage, event: Event) -> None:
 
     def goes_on() -> bool:
         acts = (m for m in timeline.moments[before:] if m.kind in ("action", "event"))
-        return (
-            timeline.halted
-            or not stage.get(runner.entity_id).get("current")
-            or any(timeline.author(moment) == runner.key for moment in acts)
-        )
+        acted = any(timeline.author(moment) == runner.key for moment in acts)
+        return acted or not stage.get(runner.entity_id).get("current")
 
     await _bring_about(stage, event)
     await stage.wait(0.01)
     # Part of it may have passed already, and what follows may be another wait.
-    left, step = event.seconds or _LONGEST_WAIT, 0.1
-    while left > 0 and not goes_on():
-        await stage.wait(step := min(step * 1.2, left))
-        left -= step
+    await _until(stage, goes_on, event.seconds or _LONGEST_WAIT)
     await _let_devices_report(stage)

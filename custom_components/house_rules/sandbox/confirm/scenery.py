@@ -52,7 +52,8 @@ def opening(witness: Witness, entity_ids: Iterable[str]) -> dict[str, dict[str, 
         key: {"state": _SOME_READING} for key in entity_ids if key.startswith("sensor.")
     }
     for key, found in staged(witness.start).items():
-        start[key] = start.get(key, {}) | found
+        lit = key.startswith("light.") and found.get("brightness") is not None
+        start[key] = start.get(key, {"state": "on"} if lit else {}) | found
     for event in witness.events:
         for key, found in staged(event.states).items():
             first = start.setdefault(key, {})
