@@ -11,7 +11,14 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "custom_components" / "house_rules"
 #: What the sandbox borrows from the layer above it.
-BORROWED = ("ours.runtime.child.", "ours.runtime.parcels.", "ours.runtime.opaque.")
+BORROWED = (
+    "ours.runtime.child.",
+    "ours.runtime.parcels.",
+    "ours.runtime.opaque.",
+    "ours.runtime.variables.",
+    "ours.runtime.acting.guard.",
+    "ours.runtime.conduct.observer.",
+)
 
 
 def imports(path):

@@ -100,7 +100,7 @@ GUARD = """\
         options: {action: light.turn_on, target: {entity_id: light.a}}
 """
 GUARDED = LIGHTS.replace("      - {action", GUARD + "      - {action")
-RESPONSE = "{action: light.turn_off, entity_id: '{{ x }}'}"
+RESPONSE = "{action: light.turn_off, target: {entity_id: '{{ x }}'}}"
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ class Stage:
         self.hass = hass = core.hass
         self._wiring = Wiring(hass, self._pace)
         await core.start()
-        self._stand_ins = StandIns(hass)
+        self.stand_ins = StandIns(hass)
         await core.add_devices(self._wiring)
         # A group's state goes to its members, which may then have their own.
         start = sorted(self._start.items(), key=lambda s: s[0] not in self.home.groups)
@@ -186,7 +186,7 @@ class Stage:
         self, name: str, match: Match, data: Mapping[str, Any] | None = None
     ) -> int:
         """Fire the stand-in triggers that match, and return how many did."""
-        return self._stand_ins.fire(match, self.recorder.outside(name, data or {}))
+        return self.stand_ins.fire(match, self.recorder.outside(name, data or {}))
 
     def answer(self, action: str, response: Mapping[str, Any]) -> None:
         """Have an action do nothing from now on but give a response."""
@@ -270,7 +270,7 @@ class Stage:
     @callback
     def _on_publish(self, call: ServiceCall) -> None:
         topic, payload = str(call.data.get("topic")), call.data.get("payload", "")
-        self._stand_ins.fire(partial(delivery, self.hass, topic, payload), call.context)
+        self.stand_ins.fire(partial(delivery, self.hass, topic, payload), call.context)
 
 
 def _fields(value: str | Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Keeps an automation from loading integrations that are not on the allow-list.
 
 Their triggers become stand-ins that only a job can fire, their conditions never
-pass, and their device actions are only recorded.
+pass, and their device actions are only recorded. Our own conditions do work.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,8 +13,10 @@ from homeassistant import loader
 from homeassistant.core import CALLBACK_TYPE, Context, HassJob, HomeAssistant
 from homeassistant.helpers.trigger import TriggerActionType, TriggerInfo
 
+from ..const import DOMAIN
 from ..home.configuration import Yaml
 from ..home.translate.raw import as_list
+from . import questions
 from .device_kinds import KINDS
 
 STAND_IN = "stand_in"
@@ -50,6 +52,8 @@ def disarmed(tree: Any, note: Callable[[str], None]) -> Any:
         return tree
     if isinstance(kind := tree.get("condition"), str) and "{" not in kind:
         is_test = not _TRIGGER_LISTS & tree.keys()
+        if (own := kind.removeprefix(f"{DOMAIN}.")) in questions.CONDITIONS:
+            return {**tree, "condition": f"{STAND_IN}.{own}"}
         if is_test and (name := _foreign(kind, tree)):
             note(f"Its {name} condition never passes here")
             never = {"condition": "template", "value_template": "{{ false }}"}
@@ -108,9 +112,13 @@ class StandIns:
             TRIGGER_SCHEMA=dict, async_attach_trigger=self._attach
         )
         hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.trigger"] = platform
+        hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.condition"] = questions.PLATFORM
 
-    def fire(self, match: Match, context: Context) -> int:
-        """Fire the stand-ins that match, in the order attached. Return how many."""
+    def fire(self, match: Match, context: Context, more: Yaml | None = None) -> int:
+        """Fire the stand-ins that match, in the order attached. Return how many.
+
+        Their runs get `more` variables besides `trigger`.
+        """
         fired = 0
         for written, job, info in self._attached:
             if (found := match(written)) is not None:
@@ -118,7 +126,9 @@ class StandIns:
                 about = {"platform": kind, "description": f"{kind} trigger"}
                 variables = {"trigger": {**info["trigger_data"], **about, **found}}
                 run = self._hass.async_run_hass_job
-                self._hass.loop.call_soon(run, job, variables, context)
+                self._hass.loop.call_soon(
+                    run, job, {**(more or {}), **variables}, context
+                )
                 fired += 1
         return fired
 

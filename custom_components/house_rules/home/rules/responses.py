@@ -16,6 +16,8 @@ from . import syntax
 
 #: The bindings that are followed, of those for which a rule sets the same entity.
 MOST_ALIKE = 8
+#: The id of a response's trigger.
+RESPONSE = "(response)"
 
 
 def with_responses(home: Configuration, policies: Iterable[Policy]) -> Configuration:
@@ -32,11 +34,15 @@ def _automations(policy: Policy) -> Iterator[Automation]:
         if steps:
             yield Automation(
                 key=f"{policy.id}.{name}",
-                entity_id=f"house_rules.{policy.id}_{name}",
+                entity_id=f"automation.house_rules_{policy.id}_{name}",
                 config={
                     "alias": f"{policy.name or policy.id} ({name})",
                     "mode": "parallel",
-                    "triggers": {"trigger": trigger, "policy": policy.id},
+                    "triggers": {
+                        "trigger": trigger,
+                        "id": RESPONSE,
+                        "policy": policy.id,
+                    },
                     "actions": [*steps],
                 },
                 location=locate(*steps) or policy.location,

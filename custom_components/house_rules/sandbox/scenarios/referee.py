@@ -156,6 +156,10 @@ class Referee:
         for episode in self._inspector.episodes:
             if episode.end is None:
                 policy_id = episode.policy.id
+                if episode.policy.responses.by_priority:
+                    self.notes.append(
+                        f"“{episode.policy.name}” is not resolved by priority here."
+                    )
                 if policy_id not in (*case.violations, *case.ignore, *broken):
                     self._violation(episode)
                 if not self._is_inherited(episode) or policy_id in case.violations:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ...home.configuration import Configuration
 from ...home.policies import Rulebook
+from ...home.rules.responses import with_responses
 from ...logic.policy import Policy
 from ..process import ChildEnded, Sandbox
 from .casting import Casting, foreseen
@@ -42,7 +43,9 @@ class Runner:
         self, sandbox: Sandbox, home: Configuration, rulebook: Rulebook, seed: int = 0
     ) -> None:
         self._sandbox, self._rulebook, self._seed = sandbox, rulebook, seed
-        self._casting = Casting(home, rulebook.policies)
+        self._casting = Casting(
+            with_responses(home, rulebook.policies), rulebook.policies
+        )
 
     async def run(
         self,
