@@ -137,3 +137,11 @@ async def test_memory_is_bounded_but_keeps_what_is_still_so(home, monkeypatch):
     await devices.set(UNIT, "cool", then=1)
     assert culprits(home)["sensor.contact"] == ("automation", "Fresh air")
     assert len(home.entry.runtime_data._observer.actors._actors) < 15  # noqa: SLF001
+
+
+async def test_blame_outlasts_changes_of_attributes(home, devices):
+    await home.start_with(COOLING, policies=POLICY)
+    await devices.set("sensor.desk_2", "on")
+    home.put(UNIT, "cool", hvac_action="cooling")
+    await devices.set(WINDOW, "open")
+    assert culprits(home)[UNIT] == ("automation", "Cool the office")

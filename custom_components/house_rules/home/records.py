@@ -100,7 +100,9 @@ class EntityRecord:
                 and kept.state == reading.state
                 and (
                     kept is not self.raw
-                    or kept.last_changed_timestamp == reading.last_changed_timestamp
+                    # A later state has the time of the change rounded to microseconds.
+                    or abs(kept.last_changed_timestamp - reading.last_changed_timestamp)
+                    < 1e-6
                 )
             )
             kept, since = reading, since if goes_on else reading
