@@ -1,6 +1,7 @@
 """Diagnostics: ids and counts, with no states, messages or other configured text."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from homeassistant.core import HomeAssistant
@@ -12,12 +13,14 @@ _SAFE_KEYS = ("id", "kind", "certainty", "automations", "policies", "locations")
 
 
 async def async_get_config_entry_diagnostics(
-    _hass: HomeAssistant, entry: HouseEntry
+    hass: HomeAssistant, entry: HouseEntry
 ) -> dict[str, Any]:
     """Return what a bug report needs."""
     house = entry.runtime_data
     report = house.conflicts.report
-    analysis = report.as_dict(everything=True) if report else None
+    analysis = report and await hass.async_add_executor_job(
+        partial(report.as_dict, everything=True)
+    )
     return {
         "running": house.is_running,
         "options": dict(entry.options),

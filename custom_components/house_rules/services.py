@@ -1,5 +1,7 @@
 """The actions. They change things or reveal configuration, so they are for admins."""
 
+from functools import partial
+
 import probatio as vol
 from homeassistant.config_entries import ConfigEntryState
 from homeassistant.const import SERVICE_RELOAD
@@ -82,7 +84,10 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
         raise HomeAssistantError(
             translation_domain=DOMAIN, translation_key="analysis_failed"
         )
-    return report.as_dict(everything=call.data["all"]) if call.return_response else None
+    if not call.return_response:
+        return None
+    as_dict = partial(report.as_dict, everything=call.data["all"])
+    return await call.hass.async_add_executor_job(as_dict)
 
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
