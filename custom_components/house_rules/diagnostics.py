@@ -17,10 +17,10 @@ async def async_get_config_entry_diagnostics(
 ) -> dict[str, Any]:
     """Return what a bug report needs."""
     house = entry.runtime_data
-    report = house.conflicts.report
-    analysis = report and await hass.async_add_executor_job(
-        partial(report.as_dict, everything=True)
-    )
+    analysis = None
+    if report := house.conflicts.report:
+        as_dict = partial(report.as_dict, everything=True)
+        analysis = await hass.async_add_executor_job(as_dict)
     return {
         "running": house.is_running,
         "options": dict(entry.options),
