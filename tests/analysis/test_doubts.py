@@ -1,5 +1,7 @@
 """What fits a kind's definition and yet is no fault, next to its twin that is one."""
 
+import json
+
 import pytest
 import yaml
 
@@ -125,6 +127,37 @@ def partly_guarded(meant):
     )
 
 
+def blink_after_a_delay(meant):
+    steps = [do("turn_on", LAMP), {"delay": 5}, do("turn_off", LAMP)]
+    mode = "single" if meant else "queued"
+    return home({**rule(turns(LAMP, "off"), steps), "mode": mode})
+
+
+def scene_in_pieces(meant):
+    states = [("switch.fan", "on"), (LAMP, "on")]
+    entities = dict(states if meant else states[::-1])
+    scene = {"action": "scene.apply", "data": {"entities": entities}}
+    text = home(
+        rule(turns(DOOR), "SCENE"), rule(turns("switch.fan"), do("turn_off", LAMP))
+    )
+    return text.replace("SCENE", json.dumps(scene))
+
+
+def changed_back(meant):
+    is_off = {"condition": "state", "entity_id": LAMP, "state": "off"}
+    return home(
+        rule(turns(LAMP if meant else DOOR), do("turn_off", LAMP)),
+        rule(turns(LAMP), do("turn_on", "switch.fan"), [is_off]),
+    )
+
+
+def two_that_switch_on(meant):
+    return home(
+        rule([turns(LAMP, "off")] * (1 + meant), do("turn_on", LAMP)),
+        rule(turns(LAMP), do("turn_off", LAMP)),
+    )
+
+
 @pytest.mark.parametrize(
     ("write", "kind", "doubt"),
     [
@@ -135,6 +168,10 @@ def partly_guarded(meant):
         (standing_rule, "override", "to do just that"),
         (unrelated_override, "override", "may never go together"),
         (duty_cycle, "loop", "duty cycle"),
+        (blink_after_a_delay, "loop", "is still running"),
+        (two_that_switch_on, "loop", "depends on the order"),
+        (scene_in_pieces, "override", "depends on the order"),
+        (changed_back, "dead_rule", "changes what triggered it"),
         (mode_is_followed, "joint_violation", "put it right at once"),
         (unrelated_sequence, "joint_violation", "may never go together"),
         (partly_guarded, "unguarded", "its own conditions"),

@@ -153,3 +153,18 @@ def test_a_search_that_is_cut_short_is_reported(monkeypatch):
     assert [gap.cause.partition(":")[0] for gap in report.coverage.gaps] == [
         "Undecided"
     ]
+
+
+def test_like_entities_are_first_tried_in_one_state(tmp_path, solver):
+    """Asked as it stands, this keeps Z3 busy for minutes."""
+    sensors = {"entity_id": [f"sensor.room_{n}" for n in range(40)]}
+    policy = {
+        "id": "even",
+        "forall": {"a": sensors, "b": {**sensors}},
+        "never": "a.value - b.value > 25",
+    }
+    text = json.dumps({"house_rules": {"policies": [policy]}})
+
+    report = analyse_text(tmp_path, text, solver)
+
+    assert (report.findings, report.coverage.gaps) == ((), ())

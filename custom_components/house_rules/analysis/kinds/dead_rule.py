@@ -1,7 +1,7 @@
 """An automation, or a branch of one, that can never run."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from ...logic import fields
@@ -17,17 +17,20 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.policy import Location
+from .. import timing
 from ..events import outside
 from ..findings import Finding, Witness
 from ..rules import (
     Branch,
     Command,
+    Pinned,
     Rule,
     Start,
     Wait,
     element_of,
     is_entity,
     is_helper,
+    reading,
     unpinned,
 )
 from ..runs import Manner, Run, Way
@@ -38,6 +41,8 @@ from ..wording import listed, named, sentence
 
 #: Nothing follows from anything else here: a group may lag behind its members.
 _ANYTHING = State(lambda _: None)
+
+_SECOND_WRITE = "it may, if another automation at once changes what triggered it"
 
 #: Words that users write for the states of an on/off entity.
 _MEANT = {
@@ -78,6 +83,9 @@ class _Death:
     tests: tuple[Formula, ...] = ()
     typos: tuple[tuple[str, str], ...] = ()
 
+    def is_at(self, other: _Death) -> bool:
+        return (self.what, self.location) == (other.what, other.location)
+
 
 def find(study: Study) -> Iterator[Fault]:
     """Yield one fault for each automation, whichever parts of it are dead."""
@@ -94,11 +102,30 @@ def _of_rule(study: Study, rule: Rule) -> Fault | None:
             )
             for location in rule.duplicates
         ]
-        if rule.starts:
-            deaths += _Inquest(study, rule).deaths()
+        apparent = [*_Inquest(study, rule).deaths()] if rule.starts else []
+        deaths += _beyond_help(study, rule, apparent)
         if deaths:
             return _fault(rule, deaths)
+        if apparent:
+            fault = _fault(rule, apparent)
+            return replace(fault, finding=fault.finding.doubted(_SECOND_WRITE))
     return None
+
+
+def _beyond_help(study: Study, rule: Rule, deaths: list[_Death]) -> list[_Death]:
+    """Return what is dead even if a trigger's entity is at once set again."""
+    sources = [source for start in rule.starts for source in start.trigger.sources]
+    for field in map(reading, dict.fromkeys(filter(is_entity, sources))):
+        writes = timing.second_writes(study, field, rule) if deaths else ()
+        for value in dict.fromkeys(write.value for write in writes):
+            anew = value if isinstance(value, Const) else Pinned("set again", field)
+            still = [*_Inquest(study, rule, {field: anew}).deaths()]
+            deaths = [
+                death
+                for death in deaths
+                if any(s.what == named(rule) or s.is_at(death) for s in still)
+            ]
+    return deaths
 
 
 def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:
@@ -119,8 +146,11 @@ def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:
 class _Inquest:
     """Looks for one run that reaches each part of a rule."""
 
-    def __init__(self, study: Study, rule: Rule) -> None:
-        self._study, self._rule = study, rule
+    def __init__(
+        self, study: Study, rule: Rule, since: Mapping[Field, Formula] | None = None
+    ) -> None:
+        """`since` is what has been set between a trigger and the start of a run."""
+        self._study, self._rule, self._since = study, rule, since or {}
         self._starts = (*rule.starts, *rule.other_starts)
 
     def deaths(self) -> Iterator[_Death]:
@@ -163,10 +193,10 @@ class _Inquest:
 
     def _run(self, start: Start, *, whole: bool) -> Run:
         cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
+        state = cause.after.set(self._since) if self._since else None
         if not whole:
-            return Run(
-                Way(self._rule, Start(start.trigger, start.condition, ())), cause
-            )
+            way = Way(self._rule, Start(start.trigger, start.condition, ()))
+            return Run(way, cause, state)
         if self._rule.mode == "queued" and any(
             isinstance(s, Wait) for s in start.steps
         ):
@@ -174,7 +204,8 @@ class _Inquest:
             start = Start(
                 start.trigger, start.condition, (Wait(seconds=None), *start.steps)
             )
-        return Run(Way(self._rule, start, len(start.steps)), cause, manner=_Sceptical())
+        way = Way(self._rule, start, len(start.steps))
+        return Run(way, cause, state, manner=_Sceptical())
 
     def _dead_automation(self) -> _Death:
         rule, solver = self._rule, self._study.solver

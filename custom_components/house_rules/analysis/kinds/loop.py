@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula, walk
-from .. import doubts
+from .. import doubts, timing
 from ..events import Cause
 from ..findings import Finding
 from ..rules import Command, Signal, Start, Step, Wait, element_of, is_entity, unpinned
@@ -99,7 +99,13 @@ class _Search:
                 for run in runs
             ):
                 continue
-            run = Run(hop, cause, runs[-1].state if runs else None)
+            # A rival may have changed the trigger's entity again by then.
+            rivals = timing.rivals(study, hop.start).values()
+            contested = {field for fields in rivals for field in fields}
+            state = runs[-1].state if runs else cause.after
+            if contested:
+                state = state.forget(f"rivals {len(runs)}", contested.__contains__)
+            run = Run(hop, cause, state)
             for follower in onward:
                 onset = run.causes(
                     follower.start, study.sources(follower.start), run.latest
@@ -114,10 +120,27 @@ class _Search:
                     self._extend([*runs, run], follower, onset, claim)
 
     def _close(self, hops: Sequence[Way]) -> None:
-        if not _is_reminder(self._study, hops) and (
-            fault := _Cycle(self._study, hops).fault()
-        ):
-            self.faults.append(fault)
+        if _is_reminder(self._study, hops):
+            return
+        meddlers = _meddlers(self._study, hops)
+        # Each is taken to be quicker than the cycle. Failing that, one is, or none.
+        for quick in dict.fromkeys([meddlers, *((way,) for way in meddlers), ()]):
+            if fault := _Cycle(self._study, hops, meddlers, quick).fault():
+                self.faults.append(fault)
+                return
+
+
+def _meddlers(study: Study, hops: Sequence[Way]) -> tuple[Way, ...]:
+    """Return the other ways that may put a stop to a cycle, or keep it going."""
+    read = (f for h in hops for r in _readings(h.start) for f in study.fields(r))
+    cast = {hop.start for hop in hops}
+    return tuple(
+        way
+        for way in study.writing(read)
+        if way.start not in cast
+        and way.start.trigger.hold == 0
+        and any(leader.start in cast for leader in study.leaders[way.start])
+    )
 
 
 def _is_reminder(study: Study, hops: Sequence[Way]) -> bool:
@@ -143,19 +166,17 @@ def _hops(way: Way, sources: Sequence[str]) -> Iterator[Way]:
 class _Cycle:
     """Some runs, each of which triggers the next, lap after lap."""
 
-    def __init__(self, study: Study, hops: Sequence[Way]) -> None:
-        self._study, self._hops = study, hops
-        read = (f for h in hops for r in _readings(h.start) for f in study.fields(r))
-        cast = {hop.start for hop in hops}
-        #: The other ways that may put a stop to it.
-        self._meddlers = [
-            way
-            for way in study.writing(read)
-            if way.start not in cast
-            and way.start.trigger.hold == 0
-            and any(leader.start in cast for leader in study.leaders[way.start])
-        ]
-        everyone = (*hops, *self._meddlers)
+    def __init__(
+        self,
+        study: Study,
+        hops: Sequence[Way],
+        meddlers: Sequence[Way],
+        quick: Sequence[Way],
+    ) -> None:
+        """The `quick` meddlers act before the next run, and the others after it."""
+        self._study, self._hops, self._quick = study, hops, quick
+        self._slow = [way for way in meddlers if way not in quick]
+        everyone = (*hops, *meddlers)
         written = {f: None for way in everyone for f in study.writes[way.start]}
         wanted = {
             f for w in everyone for r in _readings(w.start) for f in study.fields(r)
@@ -164,8 +185,8 @@ class _Cycle:
         #: What the cycle both sets and reads. Nothing else can make laps differ.
         self._memory = [field for field in written if field in wanted]
         self._cause = study.event(hops[0])
-        self._state = self._cause.after
         self._runs: list[Run] = []
+        self._state = self._meddled(self._cause.after, quick)
 
     def fault(self) -> Fault | None:
         solver = self._study.solver
@@ -196,9 +217,11 @@ class _Cycle:
             run = Run(
                 hop, self._cause, self._state, patience=follower.trigger.hold or 0
             )
+            state = self._meddled(run.state, self._slow)
             self._runs.append(run)
             self._cause = run.causes(follower, study.sources(follower), run.latest)
-            self._state = self._meddled(run).later(follower.trigger.hold or 0)
+            state = self._meddled(state, self._quick)
+            self._state = state.later(follower.trigger.hold or 0)
             needs += [run.starts, self._cause.fires(follower.trigger)]
             needs += [
                 negate(effect.guard)  # It would take another event to get past.
@@ -209,10 +232,15 @@ class _Cycle:
                 needs.append(run.is_free)
         return all_of(needs)
 
-    def _meddled(self, run: Run) -> State:
-        state, study = run.state, self._study
-        for way in self._meddlers:
-            cause = run.causes(way.start, study.sources(way.start), run.latest)
+    def _meddled(self, state: State, meddlers: Sequence[Way]) -> State:
+        """Return the state once some ways have answered the last run, or the event."""
+        study = self._study
+        for way in meddlers:
+            sources, cause = study.sources(way.start), self._cause
+            if self._runs:
+                cause = self._runs[-1].causes(way.start, sources, self._runs[-1].latest)
+            elif {*sources}.isdisjoint(study.sources(self._hops[0].start)):
+                continue
             state = Run(way, cause, state, optional=True).state
         return state
 
@@ -258,7 +286,8 @@ class _Cycle:
             locations=story.locations(),
             witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
         )
-        finding = finding.doubted(doubts.of_loop(hops))
+        doubt = doubts.of_loop(hops) or doubts.of_chain(self._runs, model)
+        finding = finding.doubted(doubt or (doubts.ORDER if self._slow else None))
         return Fault(finding, tuple(self._runs[: len(hops)]), story.commands)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
-from .. import doubts
+from .. import doubts, timing
 from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
 from ..rules import Branch, Command, Rule, element_of, is_helper
@@ -210,6 +210,11 @@ class _Search:
             doubts.of_clash(study, f, first.way.start, last.way.start) for f in lost
         ]
         doubt = harmless[0] if all(harmless) else doubts.of_override(story, runs)
+        doubt = doubt or doubts.of_chain(runs, model)
+        if not doubt and timing.is_overtaken(first, model):
+            sources = study.sources(runs[1].way.start)
+            if {*lost} <= {*timing.afterthoughts(first, self._command, sources)}:
+                doubt = doubts.ORDER
         return Fault(finding.doubted(doubt), runs, story.commands)
 
 

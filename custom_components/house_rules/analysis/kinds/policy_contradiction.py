@@ -1,20 +1,24 @@
 """Policies that cannot all be kept: ever, or whenever they all apply."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from ...logic import fields as field_names
 from ...logic.build import all_of, any_of, compare, known, negate
 from ...logic.formula import TRUE, Const, Field, Formula
 from ...logic.policy import Policy
+from ...logic.rewrite import rewriter
 from ..findings import Finding, Witness
 from ..grounding import Instance
 from ..solver import Undecided
+from ..state import fields_in
 from ..study import Fault, Study
 from ..witnesses import entities, states
 from ..wording import facts, listed, named, sentence, subject
 
 #: The subsets, or the situations, that are tried for one cluster of policies.
 MOST_TRIES = 400
+#: More fields than this in one question may keep a solver busy.
+MANY_FIELDS = 6
 
 _SEVERITIES = ("info", "warning", "critical")
 
@@ -122,7 +126,7 @@ def _situations(
     """Yield the largest sets of instances that can apply at once."""
     solver = study.solver
     unseen: list[Formula] = [any_of(when.values())]
-    if solver.satisfiable(context, *when.values()):
+    if _all_possible(study, context, *when.values()):
         yield [*when]
         return
     while model := solver.solve(context, *unseen):
@@ -138,11 +142,28 @@ def _situations(
         unseen.append(any_of(test for test in when.values() if test not in tests))
 
 
+def _all_possible(study: Study, *formulas: Formula) -> bool:
+    """Return whether some formulas can all be true.
+
+    Most can if all like entities are in one state, and that is far less to ask.
+    """
+    whole = all_of(formulas)
+    first: dict[Hashable, Field] = {}
+    alike: dict[Formula, Formula] = {
+        field: first.setdefault((field.name, study.home.domain(field)), field)
+        for field in fields_in(whole)
+    }
+    tries = [whole]
+    if len(alike) > MANY_FIELDS:
+        tries.insert(0, rewriter(lambda node: alike.get(node, node))(whole))
+    return any(map(study.solver.satisfiable, tries))
+
+
 def _minimal_sets(
     study: Study, context: Formula, demands: dict[Instance, Formula]
 ) -> Iterator[Group]:
     """Yield unsat cores until, for each policy in one, those without it are known."""
-    if study.solver.satisfiable(context, *demands.values()):
+    if _all_possible(study, context, *demands.values()):
         return
     cores: list[frozenset[str]] = []
     pending, seen = [frozenset[str]()], set[frozenset[str]]()
