@@ -48,7 +48,8 @@ class ConflictRepairs:
         worthy = {
             finding.id: finding for finding in findings if finding.deserves_repair
         }
-        summarised = memory.summarised & worthy.keys()
+        heeded = (k for k, f in worthy.items() if issue_id(f) not in memory.ignored)
+        summarised = memory.summarised.intersection(heeded)
         new = {
             key
             for key, finding in worthy.items()
@@ -93,7 +94,7 @@ def told(trial: Trial) -> str:
 
 
 def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
-    names = [_name(key, automations) for key in finding.automations] or finding.policies
+    names = [name_of(k, automations) for k in finding.automations] or finding.policies
     title = ", ".join(finding.entities if finding.kind == "no_effect" else names)
     if len(title) > _LONGEST_TITLE:
         title = f"{title[: _LONGEST_TITLE - 1]}…"
@@ -138,18 +139,21 @@ def _files(finding: Finding) -> Iterator[str]:
         yield f"{file}, line{'s' * (len(lines) > 1)} {', '.join(lines)}"
 
 
-def _name(key: str, automations: Mapping[str, Automation]) -> str:
+def editor_of(automation: Automation) -> str:
+    """Return where an automation is edited, or without an id, shown."""
+    if (own_id := automation.config.get("id")) is None:
+        return f"/config/automation/show/{automation.entity_id}"
+    return f"/config/automation/edit/{quote(str(own_id), safe='')}"
+
+
+def name_of(key: str, automations: Mapping[str, Automation]) -> str:
+    """Return what the user calls an automation."""
     automation = automations.get(key)
     return str(automation.config.get("alias") or key) if automation else key
 
 
 def _links(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
     for key in finding.automations:
-        name = markdown.text(_name(key, automations))
-        if (automation := automations.get(key)) is None:
-            yield name
-        elif (own_id := automation.config.get("id")) is None:
-            yield f"[{name}](/config/automation/show/{automation.entity_id})"
-        else:
-            yield f"[{name}](/config/automation/edit/{quote(str(own_id), safe='')})"
+        name = markdown.text(name_of(key, automations))
+        yield f"[{name}]({editor_of(automations[key])})" if key in automations else name
     yield from () if finding.automations else map(markdown.text, finding.policies)

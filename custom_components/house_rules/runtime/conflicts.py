@@ -22,7 +22,7 @@ from ..const import (
     CONF_IGNORED_LABELS,
     CONF_PERSISTENT_NOTIFICATIONS,
 )
-from ..home.configuration import Configuration
+from ..home.configuration import Automation, Configuration
 from ..home.internals import UnsupportedVersion
 from ..home.inventory import Inventory
 from ..home.live import async_read_configuration
@@ -92,7 +92,26 @@ class Conflicts:
     def open(self) -> list[Finding]:
         """The findings that are shown by default, and whose repair is not ignored."""
         shown = self.report.shown() if self.report else ()
-        return [f for f in shown if issue_id(f) not in self._memory.ignored]
+        return [finding for finding in shown if not self.is_ignored(finding)]
+
+    @property
+    def automations(self) -> dict[str, Automation]:
+        """The automations that were last analysed, by their keys."""
+        return {each.key: each for each in self._home.automations}
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the last analysis had no outcome."""
+        return self._failure is not None
+
+    def is_ignored(self, finding: Finding) -> bool:
+        """Return whether a finding's repair is ignored, or would be if it had one."""
+        return issue_id(finding) in self._memory.ignored
+
+    async def async_ignore(self, finding: Finding, ignore: bool) -> None:
+        """Ignore a finding as its repair would, or undo that."""
+        self._issues.async_ignore(issue_id(finding), ignore)
+        await self._live.async_run()
 
     @callback
     def async_start(self) -> None:
@@ -162,6 +181,7 @@ class Conflicts:
             if not self.chore.stopped:
                 self._failure = _failure(error)
                 self._issues.async_set("analysis", self._failure)
+                async_dispatcher_send(self._hass, signals.CONFLICTS)
             return
         if not self.chore.stopped:
             self._idle.async_set((now := time.time()) + LINGER, now)
@@ -193,7 +213,7 @@ class Conflicts:
             return
         async with self._publishing:
             home, options, now = self._home, self._entry.options, time.time()
-            automations = {each.key: each for each in home.automations}
+            automations = self.automations
             report = self._sightings.merged(
                 self._analysed or Report(), automations, home.folder, now
             )

@@ -52,11 +52,15 @@ class EpisodeLog:
             for entry in data["episodes"]:
                 self._add(entry)
 
+    def everything(self, still_open: Iterable[Violation]) -> Iterator[Data]:
+        """Yield some open episodes, then those that had ended when this was called."""
+        return chain(map(_entry, still_open), list(self))
+
     def latest(
         self, policy_id: str | None, limit: int, still_open: Iterable[Violation]
     ) -> list[Data]:
         """Return the episodes of one policy or of all, the latest to start first."""
-        entries = chain(map(_entry, still_open), self)
+        entries = self.everything(still_open)
         wanted = (entry for entry in entries if policy_id in (None, entry["policy"]))
         return [
             entry | {key: entry[key] and iso(entry[key]) for key in ("start", "end")}

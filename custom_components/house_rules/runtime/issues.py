@@ -86,6 +86,15 @@ class Issues:
                 self.async_set(issue_id, None)
 
     @callback
+    def async_ignore(self, issue_id: str, ignore: bool) -> None:
+        """Ignore a repair or undo that, whether or not it is up."""
+        ignored = self._memory.ignored
+        (ignored.add if ignore else ignored.discard)(issue_id)
+        self._memory.async_changed()
+        if self._registry.async_get_issue(DOMAIN, issue_id):
+            ir.async_ignore_issue(self._hass, DOMAIN, issue_id, ignore)
+
+    @callback
     def async_forget_ignore(self, issue_id: str) -> None:
         """Clear a repair, so that it is shown when it is next raised."""
         self._registry.async_delete(DOMAIN, issue_id)

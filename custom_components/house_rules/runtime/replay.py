@@ -35,12 +35,15 @@ REPLAY_SCHEMA = vol.Schema(
 
 
 async def async_replay(
-    hass: HomeAssistant, entry: HouseEntry, data: Mapping[str, Any]
+    hass: HomeAssistant,
+    entry: HouseEntry,
+    data: Mapping[str, Any],
+    draft: Rulebook | None = None,
 ) -> dict[str, Any]:
     """Return the response to a call. Unloading the entry or stopping cancels it."""
     house = entry.runtime_data
     assert house.watcher
-    rulebook, period = _chosen(house.rulebook, data), _period(data)
+    rulebook, period = _chosen(draft or house.rulebook, data), _period(data)
     if (
         "recorder" not in hass.config.components
         or not hass.data[DATA_INSTANCE].recording
