@@ -11,8 +11,10 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.hass_dict import HassKey
 
+from .api import async_register_commands
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
+from .panel import async_show_panel
 from .runtime.house import House, HouseEntry
 from .services import async_register_services
 
@@ -24,6 +26,7 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Keep the YAML for the entry, and create the entry if only the YAML exists."""
     hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())
     async_register_services(hass)
+    async_register_commands(hass)
     if DOMAIN in config and not hass.config_entries.async_entries(DOMAIN):
         hass.async_create_task(
             hass.config_entries.flow.async_init(
@@ -42,6 +45,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
     await house.async_remember()
     await house.async_load(hass.data[YAML_BLOCKS])
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
+    await async_show_panel(hass, entry)
     house.async_start_when_ready()
     return True
 

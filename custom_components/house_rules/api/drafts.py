@@ -1,0 +1,209 @@
+"""Tries policies that were only typed. Nothing is stored, announced or acted on."""
+
+import asyncio
+from collections.abc import Hashable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from math import inf
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.singleton import singleton
+
+from ..analysis.findings import Finding, Report
+from ..config import YAML_BLOCKS
+from ..const import DOMAIN
+from ..home.internals import UnsupportedVersion
+from ..home.inventory import Inventory
+from ..home.live import async_read_configuration
+from ..home.mistakes import Mistake
+from ..home.policies import Rulebook
+from ..home.policies.ignores import Ignores
+from ..monitor.episodes import Episode
+from ..monitor.estate import Estate
+from ..monitor.reconfiguration import Unwatchable
+from ..runtime.analyst import Analyst, Job
+from ..runtime.child import Child, ChildEnded, WorkerFailed
+from ..runtime.conflicts import TIME_LIMIT
+from ..runtime.house import HouseEntry
+from ..runtime.reconfigurer import as_mistake
+from ..runtime.replay import async_replay
+from ..runtime.watcher import Listeners, Watcher
+from ..runtime.wording import Wording
+from .command import Json, command, page
+from .conflicts import FINDINGS_A_PAGE, async_describer
+from .history import DAYS, spans
+from .names import sample
+from .typed import is_typed, line_of, parse_typed
+
+#: Seconds after which checking a draft against the present is given up.
+CHECK_LIMIT = 30
+_MOST_VIOLATIONS = 10
+_MOST_DRAWN = 1_000
+_DRAFT = {vol.Required("yaml"): str}
+
+
+@command("draft/read", _DRAFT)
+async def read(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+    """Return a draft's mistakes, the ids that nothing has, and its sets' members."""
+    rulebook, inventory = await _async_parse(hass, entry, message)
+    watcher = entry.runtime_data.watcher
+    assert watcher
+
+    def look_up() -> tuple[list[Mistake], dict[Hashable, list[str]]]:
+        sets = dict.fromkeys(s for policy in rulebook.policies for s in policy.sets)
+        members = {over: inventory.members(over) for over in sets}
+        return rulebook.missing(inventory, entities=True), members
+
+    missing, members = await hass.async_add_executor_job(look_up)
+    return {
+        "policies": [policy.id for policy in rulebook.policies],
+        "mistakes": [*map(_mistake, rulebook.mistakes)],
+        "warnings": [*map(_mistake, missing)],
+        "sets": [{"name": str(s)} | sample(watcher, ids) for s, ids in members.items()],
+    }
+
+
+@command("draft/check", _DRAFT)
+async def check(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+    """Return what breaks each policy now, without waiting for its `for`."""
+    rulebook, _ = await _async_parse(hass, entry, message, whole=True)
+    heard: dict[int, Episode] = {}
+    failures: list[Mistake] = []
+    watcher = Watcher(hass, _listeners(heard, failures), -inf)
+    at_once = [replace(policy, delay=0.0) for policy in rulebook.policies]
+    try:
+        async with asyncio.timeout(CHECK_LIMIT):
+            await watcher.async_read_home()
+            await watcher.async_follow(at_once, rulebook.tuning, lambda _id: Estate())
+            while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
+                await asyncio.sleep(0)
+    except Unwatchable as failure:
+        failures.append(as_mistake(failure.policy, failure.__cause__))
+    except TimeoutError:
+        raise HomeAssistantError(f"This took more than {CHECK_LIMIT} s") from None
+    finally:
+        watcher.async_stop()
+    if failures:
+        raise HomeAssistantError(failures[0].explanation)
+    wording = Wording(hass, watcher.element)
+    still_open = [episode for episode in heard.values() if episode.end is None]
+    return {
+        "policies": [
+            {
+                "name": policy.name,
+                "for": policy.delay,
+                "violations": page(
+                    [each for each in still_open if each.policy.id == policy.id],
+                    0,
+                    _MOST_VIOLATIONS,
+                    wording.message,
+                ),
+                "blind_to": sample(watcher, watcher.blind_to(policy.id)),
+            }
+            for policy in rulebook.policies
+        ]
+    }
+
+
+@command("draft/replay", _DRAFT | {vol.Required("days"): DAYS})
+async def replay(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+    """Return a replay of the last days, with each policy's timeline."""
+    rulebook, _ = await _async_parse(hass, entry, message, whole=True)
+    asked = {"duration": timedelta(days=message["days"]), "limit": _MOST_DRAWN}
+    result = await async_replay(hass, entry, asked, rulebook)
+    episodes, end = result.pop("episodes"), result["end"]
+    if result["episodes_omitted"]:
+        result["start"] = episodes[0]["start"]
+    for policy in result["policies"] if end else ():
+        stretches = (
+            (_timestamp(each["start"]), _timestamp(each["end"] or end))
+            for each in episodes
+            if each["policy"] == policy["policy"]
+        )
+        policy["spans"] = spans(stretches, _timestamp(result["start"]), _timestamp(end))
+    return result
+
+
+@command("draft/analyse", _DRAFT)
+async def analyse(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+    """Return the findings that a draft would bring, beside the policies that run."""
+    rulebook, inventory = await _async_parse(hass, entry, message, whole=True)
+    house = entry.runtime_data
+    typed = {policy.id: policy for policy in rulebook.policies}
+    policies, priorities = house.policies | typed, house.rulebook.priorities
+    # A process of its own leaves the running analysis all that it remembers.
+    child: Child[Job, Report] = Child(Analyst)
+    try:
+        async with _one_at_a_time(hass), asyncio.timeout(TIME_LIMIT):
+            home = await async_read_configuration(hass, inventory, ())
+            job = Job(home, (*policies.values(),), priorities, Ignores())
+            report = await child.async_ask(job.parcel())
+    except (ChildEnded, WorkerFailed, UnsupportedVersion, TimeoutError) as error:
+        cause = str(error) or "It took too long"
+        raise HomeAssistantError(f"The analysis did not finish. {cause}") from error
+    finally:
+        await child.async_end()
+    its_own = [_placed(f) for f in report.findings if typed.keys() & {*f.policies}]
+    its_own.sort(key=lambda finding: finding.certainty == "possible")
+    describe = await async_describer(hass, house, policies)
+    return {
+        "findings": page(its_own, 0, FINDINGS_A_PAGE, describe),
+        "automations": report.coverage.automations,
+        "fully_modelled": report.coverage.fully_modelled,
+        "gaps": [
+            gap.cause
+            for gap in report.coverage.gaps
+            if gap.location and is_typed(gap.location.file)
+        ],
+    }
+
+
+@singleton(f"{DOMAIN}_draft")
+def _one_at_a_time(_hass: HomeAssistant) -> asyncio.Lock:
+    return asyncio.Lock()
+
+
+async def _async_parse(
+    hass: HomeAssistant, entry: HouseEntry, message: Json, *, whole: bool = False
+) -> tuple[Rulebook, Inventory]:
+    """Read a draft. If it has to be `whole`, refuse one that has a mistake."""
+    assert entry.runtime_data.watcher
+    inventory = entry.runtime_data.watcher.inventory()
+    rulebook = await hass.async_add_executor_job(
+        parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory
+    )
+    if whole and (rulebook.mistakes or not rulebook.policies):
+        causes = (mistake.explanation for mistake in rulebook.mistakes)
+        raise HomeAssistantError(next(causes, "There is no policy to try"))
+    return rulebook, inventory
+
+
+def _listeners(heard: dict[int, Episode], failures: list[Mistake]) -> Listeners:
+    def overlook(*_news: object) -> None:
+        pass
+
+    return Listeners(
+        episode=lambda episode: heard.update({episode.serial: episode}),
+        blindness=overlook,
+        inventory=overlook,
+        renaming=overlook,
+        failure=lambda policy, error: failures.append(as_mistake(policy, error)),
+        switch=overlook,
+        change=overlook,
+        awaited=(),
+    )
+
+
+def _mistake(mistake: Mistake) -> Json:
+    return {"line": line_of(mistake), "text": mistake.explanation}
+
+
+def _placed(finding: Finding) -> Finding:
+    in_files = (place for place in finding.locations if not is_typed(place.file))
+    return replace(finding, locations=tuple(in_files))
+
+
+def _timestamp(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()

@@ -1,0 +1,85 @@
+"""How each policy stands."""
+
+from functools import partial
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+
+from ..home.mistakes import Mistake
+from ..home.pacing import paced
+from ..logic.policy import Policy
+from ..runtime.house import House, HouseEntry
+from ..runtime.violations import Violation
+from ..runtime.watcher import Watcher
+from ..runtime.wording import iso
+from .command import OFFSET, PAGED, Json, command, page
+from .names import named, sample
+
+POLICIES_A_PAGE = 50
+VIOLATIONS_A_PAGE = 5
+_MOST_ELEMENTS = 8
+_MOST_SILENCES = 20
+_GRAVITY = {"critical": 0, "warning": 1, "info": 2}
+
+
+@command("now", PAGED | {vol.Optional("offsets", default=dict): {str: OFFSET}})
+async def policies(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+    """Return the policies, the broken ones first. `offsets` page their violations."""
+    house = entry.runtime_data
+    broken = house.violations.counts
+    ordered = sorted(
+        house.policies.values(),
+        key=lambda p: _GRAVITY[p.severity] if p.id in broken else len(_GRAVITY),
+    )
+    shown = page(ordered, message["offset"], POLICIES_A_PAGE, lambda policy: policy)
+    shown["items"] = [
+        _policy(house, policy, message["offsets"].get(policy.id, 0))
+        async for policy in paced(shown["items"])
+    ]
+    mistakes = [_mistake(hass, mistake) for mistake in house.rulebook.mistakes]
+    return {"policies": shown, "broken": len(broken), "mistakes": mistakes}
+
+
+def _policy(house: House, policy: Policy, offset: int) -> Json:
+    assert house.watcher
+    watcher, violations = house.watcher, [*house.violations.of(policy.id)]
+    variables = [name for name, _ in policy.variables]
+    silences = house.announcer.silences.of(policy.id)[:_MOST_SILENCES]
+    return {
+        "id": policy.id,
+        "name": policy.name,
+        "severity": policy.severity,
+        "violations": page(
+            violations, offset, VIOLATIONS_A_PAGE, partial(_violation, watcher)
+        ),
+        "silences": [
+            {
+                "type": kind,
+                "until": iso(until),
+                "elements": [named(watcher, e) for e in sorted(subject.elements)],
+                # The actions go by a binding's elements, whichever variable has each.
+                "binding": dict(zip(variables, sorted(subject.elements), strict=False)),
+            }
+            for kind, subject, until in silences
+        ],
+        "blind_to": sample(watcher, watcher.blind_to(policy.id)),
+        "empty_sets": house.inspector.empty_sets.get(policy.id, []),
+    }
+
+
+def _violation(watcher: Watcher, violation: Violation) -> Json:
+    facts = violation.episode.facts[:_MOST_ELEMENTS]
+    elements = dict.fromkeys((*violation.elements, *(fact.element for fact in facts)))
+    blame = {each["entity_id"]: each for each in violation.blame if each["name"]}
+    return violation.summary | {
+        "message": violation.message,
+        "elements": [
+            named(watcher, element) | {"blame": blame.get(element)}
+            for element in [*elements][:_MOST_ELEMENTS]
+        ],
+    }
+
+
+def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
+    place = mistake.location and mistake.location.relative_to(hass.config.config_dir)
+    return {"where": place and str(place), "text": mistake.explanation}

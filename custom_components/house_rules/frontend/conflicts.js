@@ -1,0 +1,134 @@
+// The findings, and what the analysis did not understand.
+
+import { h } from "./dom.js";
+import { automationLink, findingCard } from "./finding.js";
+import { count } from "./format.js";
+import { alert, busy, button, choice, empty, fold, pager, toast } from "./parts.js";
+import { View } from "./view.js";
+
+const SHELVES = {
+  open: { title: "Open", none: "No conflicts" },
+  possible: {
+    title: "Possible",
+    none: "No possible conflicts",
+    note: "These may be meant, rest on something that was not understood, or repeat another's cause.",
+  },
+  ignored: {
+    title: "Ignored",
+    none: "Nothing is ignored",
+    note: "What the integration's options or your YAML ignore is not listed.",
+  },
+};
+
+export class ConflictsView extends View {
+  topic = "conflicts";
+  shelf = "open";
+  search = "";
+  offset = 0;
+  gapsOffset = 0;
+  /** By finding, that it is in the sandbox, or why it could not go there. */
+  #waiting = new Set();
+  #untried = new Map();
+  /** The first finding that was shown. Only that one unfolds by itself. */
+  #first;
+
+  async load() {
+    const { shelf, search, offset } = this;
+    const [conflicts, coverage] = await Promise.all([
+      this.ask("conflicts", { shelf, search, offset }),
+      this.ask("coverage", { offset: this.gapsOffset }),
+    ]);
+    return { ...conflicts, coverage, shelf };
+  }
+
+  content({ analysed, failed, counts, findings, coverage, shelf }) {
+    const repairs = h("a", { href: "/config/repairs" }, "Repairs says why.");
+    const failure = failed && alert("critical", "The last analysis did not finish. ", repairs);
+    if (!analysed) return failure || busy("Analysing your automations…");
+    const { none, note } = SHELVES[shelf];
+    const card = (finding) =>
+      findingCard(this.hass, { ...finding, trial: this.#untried.get(finding.id) ?? finding.trial }, {
+        open: finding.id === (this.#first ??= finding.id),
+        actions: this.#actions(finding, shelf === "ignored"),
+      });
+    return [
+      failure,
+      this.#filters(counts),
+      note && h("p.quiet", note),
+      findings.items.map(card),
+      !findings.total &&
+        (this.search ? empty("magnify", "Nothing matches") : empty("check-circle-outline", none)),
+      pager("Pages of conflicts", findings, this.turn),
+      this.#coverage(coverage),
+    ];
+  }
+
+  #filters(counts) {
+    const shelves = Object.entries(SHELVES).map(([shelf, { title }]) => [
+      shelf,
+      `${title} (${counts[shelf].toLocaleString()})`,
+    ]);
+    return h(
+      "div.filters",
+      { key: "filters" },
+      choice("Conflicts to show", shelves, this.shelf, (shelf) => this.refresh({ shelf, offset: 0 })),
+      h("input", {
+        type: "search",
+        placeholder: "Search",
+        "aria-label": "Search conflicts",
+        oninput: ({ target }) => this.refresh({ search: target.value, offset: 0 }),
+      }),
+    );
+  }
+
+  #actions({ id, can_confirm }, isIgnored) {
+    const isWaiting = this.#waiting.has(id);
+    return [
+      can_confirm &&
+        button("Confirm in sandbox", () => isWaiting || this.#confirm(id), {
+          class: "filled",
+          "aria-disabled": isWaiting,
+        }),
+      button(isIgnored ? "Stop ignoring" : "Ignore", () => this.#ignore(id, !isIgnored)),
+      isWaiting && busy("Playing it on a copy of your home. No real device moves."),
+    ];
+  }
+
+  async #confirm(finding) {
+    this.#waiting.add(finding);
+    this.#untried.delete(finding);
+    this.draw();
+    const trial = await this.attempt(this.ask("confirm", { finding }));
+    this.#waiting.delete(finding);
+    if (trial?.outcome === "not_tried") this.#untried.set(finding, trial);
+    if (trial?.outcome === "not_shown") toast(this, "The sandbox did not show it. See Possible.");
+    this.refresh();
+  }
+
+  async #ignore(finding, ignore) {
+    await this.attempt(this.ask("ignore", { finding, ignore }));
+    await this.refresh();
+    this.querySelector("[aria-pressed=true]")?.focus({ preventScroll: true });
+  }
+
+  #coverage({ automations, fully_modelled, gaps }) {
+    const gap = ({ automation, cause, where }) =>
+      h("li", automation && h("p", automationLink(automation)), h("p", cause), h("p.quiet", where));
+    return h(
+      "section.card",
+      { key: "coverage", "aria-label": "Coverage" },
+      h("h2", "Coverage"),
+      h("p", understood({ automations, fully_modelled })),
+      gaps.total &&
+        fold(
+          "gaps",
+          `${count(gaps.total, "thing was", "things were")} not understood`,
+          h("ul.rows", gaps.items.map(gap)),
+          pager("Pages of gaps", gaps, (gapsOffset) => this.refresh({ gapsOffset })),
+        ),
+    );
+  }
+}
+
+export const understood = ({ automations, fully_modelled }) =>
+  `Fully understood: ${fully_modelled.toLocaleString()} of ${count(automations, "automation")}.`;

@@ -1,0 +1,99 @@
+// When each policy was broken, and by what the most.
+
+import { h } from "./dom.js";
+import { count, duration, moment, secondsOf } from "./format.js";
+import { choice, empty, fold, pager } from "./parts.js";
+import { View } from "./view.js";
+
+export const PERIODS = [
+  [1 / 24, "Hour"],
+  [1, "Day"],
+  [7, "Week"],
+  [30, "Month"],
+];
+const ENDINGS = { restored: "", unknown: ", until it could not be told", removed: ", until an edit" };
+const MOST_OFFENDERS = 5;
+
+export class HistoryView extends View {
+  topic = "violations";
+  rest = 2000;
+  days = 1;
+  offset = 0;
+
+  load() {
+    return this.ask("history", { days: this.days, offset: this.offset });
+  }
+
+  content(history) {
+    const { policies } = history;
+    const periods = [...PERIODS, [365, "Year"]];
+    const card = (policy) =>
+      h(
+        "section.card",
+        { key: policy.policy, "aria-label": policy.name },
+        h("h2", policy.name),
+        record(this.hass, history, policy),
+        policy.episodes &&
+          fold("latest", "Latest episodes", h("ul.rows", policy.latest.map((e) => this.#episode(e)))),
+      );
+    return [
+      h("div.filters", choice("Period", periods, this.days, (days) => this.refresh({ days, offset: 0 }))),
+      policies.items.map(card),
+      !policies.total && empty("history", "No history yet", "It begins with your first policy."),
+      pager("Pages of policies", policies, this.turn),
+    ];
+  }
+
+  #episode({ message, blame_text, start, end, reason }) {
+    const length = end
+      ? `for ${duration(secondsOf(end) - secondsOf(start))}${ENDINGS[reason] ?? ""}`
+      : "still open";
+    return h(
+      "li",
+      h("p", message),
+      h("p.quiet", `${moment(this.hass, start)}, ${length}. ${blame_text}`),
+    );
+  }
+}
+
+/** How a policy fared in a period, whether it was watched or replayed. */
+export function record(hass, period, policy) {
+  const { episodes, seconds_in_violation, worst_offenders } = policy;
+  if (!episodes) return h("p.quiet", "Not broken in this period.");
+  const total = `${count(episodes, "episode")}, broken for ${duration(seconds_in_violation)} in all`;
+  return [
+    h("p.quiet", total),
+    timeline(hass, period, policy, total),
+    worst_offenders.length && offenders(worst_offenders.slice(0, MOST_OFFENDERS)),
+  ];
+}
+
+function timeline(hass, { start, end }, { spans, severity = "warning" }, total) {
+  const [first, length] = [secondsOf(start), secondsOf(end) - secondsOf(start)];
+  const percent = (time) => (100 * (secondsOf(time) - first)) / length;
+  const bar = (span) => {
+    const [left, right] = [percent(span.start), percent(span.end)];
+    const during = `${moment(hass, span.start)} to ${moment(hass, span.end)}`;
+    return h("span", {
+      style: `left: min(${left}%, 100% - 3px); width: ${right - left}%`,
+      title: `${count(span.episodes, "episode")}, ${during}`,
+    });
+  };
+  const ticks = [0, 0.5, 1].map((share) => moment(hass, 1000 * (first + share * length)));
+  return [
+    h(`div.timeline.${severity}`, { role: "img", "aria-label": `Timeline: ${total}` }, spans.map(bar)),
+    h("div.axis.quiet", { "aria-hidden": "true" }, ticks.map((text) => h("span", text))),
+  ];
+}
+
+function offenders(worst) {
+  const row = ({ names, episodes, seconds_in_violation }) =>
+    h(
+      "tr",
+      h("td", names.join(", ")),
+      h("td", episodes.toLocaleString()),
+      h("td", duration(seconds_in_violation)),
+    );
+  const heads = ["Worst offenders", "Episodes", "Time"].map((text) => h("th", { scope: "col" }, text));
+  return h("table", h("thead", h("tr", heads)), h("tbody", worst.map(row)));
+}

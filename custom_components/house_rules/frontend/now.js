@@ -1,0 +1,167 @@
+// What is broken, where, since when and by whom, and what each policy cannot see.
+
+import { h } from "./dom.js";
+import { count, moment } from "./format.js";
+import { alert, button, chip, element, elements, empty, fold, icon, pager } from "./parts.js";
+import { View } from "./view.js";
+
+const SNOOZES = { 1: "1 hour", 8: "8 hours", 24: "1 day", 168: "1 week" };
+const ICONS = { info: "information-outline", warning: "alert-outline", critical: "alert-octagon" };
+
+export class NowView extends View {
+  topic = "violations";
+  offset = 0;
+  /** By policy, where its page of violations begins. */
+  offsets = {};
+
+  load() {
+    return this.ask("now", { offset: this.offset, offsets: this.offsets });
+  }
+
+  content({ policies, broken, mistakes }) {
+    const calm = policies.items.filter((policy) => !policy.violations.total);
+    return [
+      mistakes.length &&
+        alert(
+          "critical",
+          h("strong", `${count(mistakes.length, "mistake")} in the configuration`),
+          mistakes.map(({ where, text }) => h("p", where && `${where}: `, text)),
+        ),
+      !broken && this.#allClear(policies.total),
+      policies.items.filter((policy) => policy.violations.total).map((p) => this.#broken(p)),
+      calm.length &&
+        h("section.card", h("h2", "Not broken"), h("ul.rows", calm.map((p) => this.#calm(p)))),
+      pager("Pages of policies", policies, this.turn),
+    ];
+  }
+
+  #allClear(total) {
+    if (total) {
+      const text = `${count(total, "policy is", "policies are")} being watched.`;
+      return empty("check-circle-outline", "Nothing is broken", text);
+    }
+    const link = h("a", { href: "/house-rules/try" }, "Try one on your home.");
+    const text = "A policy says what must always or never be so. ";
+    return empty("script-text-outline", "No policies yet", text, link);
+  }
+
+  #broken(policy) {
+    const { id, name, severity, violations } = policy;
+    const turn = (offset) => this.refresh({ offsets: { ...this.offsets, [id]: offset } });
+    return h(
+      "section.card",
+      { key: id, "aria-label": name },
+      h(
+        "header",
+        h(`span.sign.${severity}`, icon(ICONS[severity])),
+        h("h2", name),
+        chip(severity, severity),
+      ),
+      h("ul.rows", violations.items.map((violation) => this.#violation(id, violation))),
+      violations.total > 1 &&
+        h(
+          "footer",
+          button("Acknowledge all", () => this.#act("acknowledge", id, {})),
+          this.#snooze("Snooze all…", id, {}),
+          pager(`Pages of violations of ${name}`, violations, turn),
+        ),
+      this.#notes(policy),
+    );
+  }
+
+  #violation(policy, { binding, message, start, acknowledged, snoozed_until, elements }) {
+    const areas = [...new Set(elements.map(({ area }) => area).filter(Boolean))];
+    return h(
+      "li.split",
+      { key: JSON.stringify(binding) },
+      h(
+        "div",
+        h("p.lead", message),
+        h(
+          "p.quiet",
+          [...areas, `Since ${moment(this.hass, start)}`].join(" · "),
+          acknowledged && chip("plain", "Acknowledged"),
+          snoozed_until && chip("plain", `Snoozed until ${moment(this.hass, snoozed_until)}`),
+        ),
+        h("ul.facts", elements.map((each) => h("li", element(each), this.#blame(each)))),
+      ),
+      h(
+        "div.actions",
+        acknowledged
+          ? button("Undo", () => this.#undo(policy, binding))
+          : button("Acknowledge", () => this.#act("acknowledge", policy, binding)),
+        this.#snooze("Snooze…", policy, binding),
+      ),
+    );
+  }
+
+  #blame({ blame }) {
+    if (!blame) return null;
+    const who = blame.by === "person" ? blame.name : `the ${blame.by} “${blame.name}”`;
+    return h("span.quiet", ` set by ${who} at ${moment(this.hass, blame.time)}`);
+  }
+
+  #snooze(label, policy, binding) {
+    const snooze = (hours) => (event) => {
+      const menu = event.target.closest("details");
+      menu.open = false;
+      menu.firstChild.focus();
+      this.#act("snooze", policy, binding, { duration: { hours } });
+    };
+    const options = Object.entries(SNOOZES).map(([hours, text]) => button(text, snooze(+hours)));
+    return h("details.menu", h("summary", label), h("div.actions", options));
+  }
+
+  #calm(policy) {
+    const isBlind = policy.blind_to.total || policy.empty_sets.length;
+    return h(
+      "li",
+      { key: policy.id },
+      h(
+        "header",
+        isBlind ? h("span.sign.plain", icon("eye-off-outline")) : h("span.sign.good", icon("check")),
+        h("h3", policy.name),
+      ),
+      this.#notes(policy),
+    );
+  }
+
+  #notes({ id, silences, blind_to, empty_sets }) {
+    const notes = [
+      ...silences.map((silence) => this.#silence(id, silence)),
+      ...empty_sets.map((name) => h("p.quiet", `Nothing matches its set “${name}”.`)),
+      blind_to.total && blindness(blind_to),
+    ];
+    return notes.some(Boolean) && h("div.notes", notes);
+  }
+
+  #silence(policy, { type, until, elements, binding }) {
+    const what = type === "snooze" ? "Snoozed" : "Acknowledged in advance";
+    const whom = elements.length ? ` for ${elements.map(({ name }) => name).join(", ")}` : "";
+    return h(
+      "p.quiet",
+      `${what}${whom} until ${moment(this.hass, until)}. `,
+      button(`End the ${type === "snooze" ? "snooze" : "wait"}`, () => this.#undo(policy, binding), {
+        class: "link",
+      }),
+    );
+  }
+
+  #undo(policy, binding) {
+    this.#act("snooze", policy, binding, { duration: 0 });
+  }
+
+  async #act(service, policy, binding, data) {
+    const call = { domain: "house_rules", service, service_data: { policy, binding, ...data } };
+    await this.attempt(this.hass.callWS({ type: "call_service", ...call }));
+    this.refresh();
+  }
+}
+
+export const blindness = (unseen) =>
+  fold(
+    "blind",
+    `Blind to ${count(unseen.total, "entity", "entities")}`,
+    h("p.quiet", "These are unavailable, or lack an area, an attribute or a number that it reads."),
+    elements(unseen),
+  );

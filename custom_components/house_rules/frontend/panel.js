@@ -1,0 +1,137 @@
+// The panel: a toolbar, tabs, and the subscription that keeps the open view up to date.
+
+import { ConflictsView } from "./conflicts.js";
+import { fire, h, render } from "./dom.js";
+import { DraftView } from "./draft.js";
+import { HistoryView } from "./history.js";
+import { NowView } from "./now.js";
+import { button, empty, icon } from "./parts.js";
+
+const STYLES = new URL("panel.css", import.meta.url).href;
+const SETTINGS = "/config/integrations/integration/house_rules";
+const RETRY_MS = 2000;
+const TABS = {
+  now: { title: "Now", View: NowView, counted: "violations" },
+  conflicts: { title: "Conflicts", View: ConflictsView, counted: "conflicts" },
+  history: { title: "History", View: HistoryView },
+  try: { title: "Try a policy", View: DraftView },
+};
+
+class HouseRulesPanel extends HTMLElement {
+  #frame = document.createElement("div");
+  #stage = document.createElement("main");
+  /** Each view is kept while another is shown, with whatever was typed into it. */
+  #views = {};
+  #tab = "now";
+  /** Null while House Rules is not running, and undefined until that is known. */
+  #counts;
+  #hass;
+  #narrow;
+  #prefix;
+  #subscription;
+
+  constructor() {
+    super();
+    const styles = Object.assign(document.createElement("link"), { rel: "stylesheet", href: STYLES });
+    this.#frame.className = "toolbar";
+    this.#frame.hidden = this.#stage.hidden = true;
+    styles.onload = () => (this.#frame.hidden = this.#stage.hidden = false);
+    this.attachShadow({ mode: "open" }).append(styles, this.#frame, this.#stage);
+  }
+
+  set hass(hass) {
+    const old = this.#hass;
+    this.#hass = hass;
+    for (const view of Object.values(this.#views)) view.hass = hass;
+    if (hass.dockedSidebar !== old?.dockedSidebar) this.#draw();
+    if (!hass.connected) this.#subscription = null;
+    this.#subscribe();
+  }
+
+  set narrow(narrow) {
+    this.#narrow = narrow;
+    this.#draw();
+  }
+
+  set route({ prefix, path }) {
+    const name = path.split("/")[1];
+    [this.#prefix, this.#tab] = [prefix, Object.hasOwn(TABS, name) ? name : "now"];
+    this.#draw();
+  }
+
+  connectedCallback() {
+    this.#subscribe();
+  }
+
+  disconnectedCallback() {
+    this.#subscription?.then((unsubscribe) => unsubscribe?.()).catch(() => {});
+    this.#subscription = null;
+  }
+
+  /** Subscribes, unless that is done. After a restart, the command comes late. */
+  #subscribe() {
+    const hass = this.#hass;
+    if (!this.isConnected || !hass?.connected || this.#subscription) return;
+    const message = { type: "house_rules/subscribe" };
+    this.#subscription = hass.connection
+      .subscribeMessage((news) => this.#hear(news), message, { resubscribe: false })
+      .catch(() => void setTimeout(() => this.#subscribeAgain(), RETRY_MS));
+  }
+
+  #subscribeAgain() {
+    this.#subscription = null;
+    this.#subscribe();
+  }
+
+  #hear({ changed, counts }) {
+    this.#counts = counts;
+    const view = this.#views[this.#tab];
+    if (counts && view?.isConnected && changed.includes(view.topic)) view.changed();
+    this.#draw();
+  }
+
+  #draw() {
+    if (!this.#hass) return;
+    render(this.#frame, this.#toolbar());
+    if (this.#counts === null) {
+      const text = "It begins to watch once Home Assistant has started.";
+      render(this.#stage, [empty("timer-sand", "House Rules is not running yet", text)]);
+    } else if (this.#counts) {
+      const view = (this.#views[this.#tab] ??= new TABS[this.#tab].View());
+      if (view.parentNode === this.#stage) return;
+      this.#stage.replaceChildren(view);
+      view.refresh({ hass: this.#hass });
+    }
+  }
+
+  #toolbar() {
+    const hasMenu = this.#narrow || this.#hass.dockedSidebar === "always_hidden";
+    const menu = { class: "round", "aria-label": "Sidebar toggle" };
+    const settings = { href: SETTINGS, "aria-label": "Settings", title: "Settings" };
+    return [
+      hasMenu && button(icon("menu"), () => fire(this, "hass-toggle-menu"), menu),
+      h("h1", "House Rules"),
+      h("nav.tabs", { "aria-label": "Views" }, Object.keys(TABS).map((name) => this.#link(name))),
+      h("a.round", settings, icon("cog-outline")),
+    ];
+  }
+
+  #link(name) {
+    const { title, counted } = TABS[name];
+    const open = this.#counts?.[counted];
+    return h(
+      "a",
+      { href: `${this.#prefix}/${name}`, "aria-current": name === this.#tab ? "page" : null },
+      title,
+      open && h(`span.badge.${name}`, { "aria-label": `(${open} open)` }, open > 999 ? "999+" : open),
+    );
+  }
+}
+
+// A page that stays open through an upgrade loads this again, from a new address.
+if (!customElements.get("house-rules-panel")) {
+  for (const [name, { View }] of Object.entries(TABS)) {
+    customElements.define(`house-rules-${name}`, View);
+  }
+  customElements.define("house-rules-panel", HouseRulesPanel);
+}
