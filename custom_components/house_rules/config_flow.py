@@ -1,5 +1,6 @@
 """Adding House Rules, and its options."""
 
+from collections.abc import Collection, Mapping
 from typing import Any, get_args
 
 import probatio as vol
@@ -9,7 +10,7 @@ from homeassistant.config_entries import (
     ConfigFlowResult,
     OptionsFlow,
 )
-from homeassistant.core import callback
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import selector
 
 from .analysis.findings import Kind
@@ -18,9 +19,16 @@ from .const import (
     CONF_IGNORED_AUTOMATIONS,
     CONF_IGNORED_KINDS,
     CONF_IGNORED_LABELS,
+    CONF_STARTERS,
     DOMAIN,
     NAME,
 )
+from .home.policies.starters import Starter, catalogue
+from .home.policies.suggestions import suggest
+from .home.registries import async_read_entities, read_inventory
+from .runtime.blueprints import async_install_blueprints
+
+CONF_BLUEPRINTS = "blueprints"
 
 OPTIONS_SCHEMA = vol.Schema(
     {
@@ -46,16 +54,57 @@ OPTIONS_SCHEMA = vol.Schema(
 )
 
 
+async def _async_suggestions(hass: HomeAssistant) -> list[Starter]:
+    """Return the starters that fit the devices. After this, their files are read."""
+    parts = async_read_entities(hass)
+    entities = {key: entity async for part in parts for key, entity in part.items()}
+    names = await hass.async_add_executor_job(
+        suggest, read_inventory(hass, entities), hass.config.units.temperature_unit
+    )
+    return [catalogue()[name] for name in names]
+
+
+def _starters_field(suggested: Collection[Starter]) -> dict[Any, Any]:
+    """Return a choice of all the starters, with the suggested ones first."""
+    labels = {starter.id: f"{starter.name} (suggested)" for starter in suggested}
+    for starter in catalogue().values():
+        labels.setdefault(starter.id, starter.name)
+    config = selector.SelectSelectorConfig(
+        options=[
+            selector.SelectOptionDict(value=name, label=label)
+            for name, label in labels.items()
+        ],
+        multiple=True,
+        mode=selector.SelectSelectorMode.DROPDOWN,
+    )
+    return {vol.Optional(CONF_STARTERS): selector.SelectSelector(config)}
+
+
+def _described(suggested: Collection[Starter]) -> Mapping[str, str]:
+    lines = [f"- **{starter.name}.** {starter.description}" for starter in suggested]
+    heading = "Starter policies that fit your devices, and what each reports:\n"
+    return {"suggestions": "\n".join([heading, *lines]) if lines else ""}
+
+
 class HouseRulesConfigFlow(ConfigFlow, domain=DOMAIN):
-    """There is nothing to ask: policies are in YAML, and analysis needs none."""
+    """Nothing must be answered: policies can be in YAML, and analysis needs none."""
 
     async def async_step_user(
         self, user_input: dict[str, Any] | None = None
     ) -> ConfigFlowResult:
-        """Say what will happen, and add the integration."""
-        if user_input is None:
-            return self.async_show_form(step_id="user")
-        return self.async_create_entry(title=NAME, data={})
+        """Say what will happen, offer starters, and add the integration."""
+        if user_input is not None:
+            if user_input.pop(CONF_BLUEPRINTS, False):
+                await async_install_blueprints(self.hass)
+            return self.async_create_entry(title=NAME, data={}, options=user_input)
+        suggested = await _async_suggestions(self.hass)
+        fields = _starters_field(suggested)
+        fields[vol.Required(CONF_BLUEPRINTS, default=False)] = bool
+        return self.async_show_form(
+            step_id="user",
+            data_schema=vol.Schema(fields),
+            description_placeholders=_described(suggested),
+        )
 
     async def async_step_import(self, _data: dict[str, Any]) -> ConfigFlowResult:
         """Add the integration for a `house_rules:` block."""
@@ -69,7 +118,7 @@ class HouseRulesConfigFlow(ConfigFlow, domain=DOMAIN):
 
 
 class HouseRulesOptionsFlow(OptionsFlow):
-    """How to be told, and what not to be told."""
+    """Which starters to watch, how to be told, and what not to be told."""
 
     async def async_step_init(
         self, user_input: dict[str, Any] | None = None
@@ -77,7 +126,12 @@ class HouseRulesOptionsFlow(OptionsFlow):
         """Show the options, or save them."""
         if user_input is not None:
             return self.async_create_entry(data=user_input)
-        schema = self.add_suggested_values_to_schema(
-            OPTIONS_SCHEMA, self.config_entry.options
+        options = self.config_entry.options
+        suggested = await _async_suggestions(self.hass)
+        schema = vol.Schema(_starters_field(suggested) | OPTIONS_SCHEMA.schema)
+        unused = [s for s in suggested if s.id not in options.get(CONF_STARTERS, ())]
+        return self.async_show_form(
+            step_id="init",
+            data_schema=self.add_suggested_values_to_schema(schema, options),
+            description_placeholders=_described(unused),
         )
-        return self.async_show_form(step_id="init", data_schema=schema)

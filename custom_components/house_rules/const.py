@@ -23,6 +23,7 @@ CHANNELS: Final = (
     CONF_CONFLICT_REPAIRS,
 )
 
+CONF_STARTERS: Final = "starters"
 CONF_IGNORED_KINDS: Final = "ignored_kinds"
 CONF_IGNORED_AUTOMATIONS: Final = "ignored_automations"
 CONF_IGNORED_LABELS: Final = "ignored_labels"

@@ -20,6 +20,7 @@ from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
 from .home.settings import is_understood
 from .runtime import answers
+from .runtime.blueprints import async_install_blueprints
 from .runtime.episode_log import MOST_EPISODES
 from .runtime.house import HouseEntry
 from .runtime.replay import REPLAY_SCHEMA, async_replay
@@ -55,6 +56,7 @@ def async_register_services(hass: HomeAssistant) -> None:
         ("snooze", _async_snooze, answers.SNOOZE_SCHEMA, optional),
         ("allows", _async_allows, _ALLOWS_SCHEMA, only),
         ("episodes", _async_episodes, _EPISODES_SCHEMA, only),
+        ("install_blueprints", _async_install_blueprints, vol.Schema({}), optional),
     ):
         async_register_admin_service(hass, DOMAIN, name, action, schema, response)
 
@@ -112,6 +114,11 @@ async def _async_allows(call: ServiceCall) -> ServiceResponse:
     )
     understood = is_understood(data["action"])
     return {"allowed": not reasons, "reasons": [*reasons], "understood": understood}
+
+
+async def _async_install_blueprints(call: ServiceCall) -> ServiceResponse:
+    paths = await async_install_blueprints(call.hass)
+    return paths if call.return_response else None
 
 
 async def _async_episodes(call: ServiceCall) -> ServiceResponse:

@@ -1,5 +1,7 @@
 reload:
 
+install_blueprints:
+
 analyze:
   fields:
     all:

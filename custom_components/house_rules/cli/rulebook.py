@@ -23,7 +23,8 @@ def read_rulebook(configuration: Configuration) -> Rulebook | None:
         where = f"{place.file}:{place.line}: " if place else ""
         print(f"{where}{label}: {redactor.text(mistake.explanation)}", file=sys.stderr)
 
-    rulebook = parse_policies(configuration.house_rules, inventory)
+    degrees = configuration.site.temperature_unit
+    rulebook = parse_policies(configuration.house_rules, inventory, degrees)
     misnamed = rulebook.missing(inventory, entities=False) if inventory.complete else []
     if mistakes := [*rulebook.mistakes, *misnamed]:
         for mistake in mistakes:

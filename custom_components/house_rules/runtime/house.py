@@ -15,10 +15,11 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
 from ..analysis.findings import Finding
-from ..const import DOMAIN, STARTUP_PATIENCE
+from ..const import CONF_STARTERS, DOMAIN, STARTUP_PATIENCE
 from ..home.feed import Element
 from ..home.inventory import Inventory
 from ..home.policies import Rulebook, parse_policies
+from ..home.policies.starters import blocks_for
 from ..home.registries import async_read_entities, read_inventory
 from ..logic.policy import Policy
 from ..monitor.checkers import BACKENDS, Switch
@@ -94,11 +95,21 @@ class House:
         for shelf in self._shelves:
             await shelf.async_erase()
 
-    async def async_load(self, blocks: Sequence[Any], cause: str = "reload") -> None:
-        """Read the policies, and watch them in place of the old ones."""
+    async def async_load(
+        self, blocks: Sequence[Any] | None, cause: str = "reload"
+    ) -> None:
+        """Read the policies, and watch them in place of the old ones.
+
+        With None for the blocks, the latest are read again.
+        """
         async with self._lock:
+            blocks = self._blocks if blocks is None else blocks
+            starters = blocks_for(self._entry.options.get(CONF_STARTERS, ()))
             rulebook = await self._hass.async_add_executor_job(
-                parse_policies, blocks, await self._async_inventory()
+                parse_policies,
+                [*blocks, *starters],
+                await self._async_inventory(),
+                self._hass.config.units.temperature_unit,
             )
             if self.is_running:
                 await self._async_watch(rulebook, cause)
@@ -246,21 +257,21 @@ class House:
         async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     async def _async_options_changed(self, _hass: HomeAssistant, _: HouseEntry) -> None:
-        self.reconfigurer.note("options")
-        self.announcer.async_follow(self.policies)
-        if self.is_running:
-            self.conflicts.chore.async_request(0)
+        await self.async_load(None, "options")
 
     @callback
     def _async_renamed(self, new_ids: Mapping[str, str]) -> None:
         self.announcer.async_rename(new_ids)
         # A device condition follows its entity, once it has been looked up again.
         if any(map(self.rulebook.names, new_ids)):
-            load = self.async_load(self._blocks, "renaming")
+            load = self.async_load(None, "renaming")
             self._entry.async_create_task(self._hass, load, "load", eager_start=False)
 
     async def _async_moved(self, _event: Event) -> None:
         """Take up a new time zone, position or unit system."""
+        degrees = self._hass.config.units.temperature_unit
+        if self.watcher and self.watcher.site.temperature_unit != degrees:
+            await self.async_load(None, "location")  # Starters' defaults depend on it.
         async with self._lock:
             if self.watcher and self.watcher.has_moved():
                 await self._async_watch(self.rulebook, "location")

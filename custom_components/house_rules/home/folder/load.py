@@ -1,12 +1,14 @@
 """Puts the parts of a configuration folder together."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...const import CONF_STARTERS, DOMAIN
 from ..configuration import Configuration, Site, Yaml
 from ..mistakes import Mistake, locate
+from ..policies.starters import blocks_for
 from . import declarations
 from .catalogue import Catalogue
 from .files import Files, Missing
@@ -68,7 +70,7 @@ def load_folder(
         scenes=scenes,
         groups=groups,
         unanimous_groups=unanimous,
-        house_rules=house_rules,
+        house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
         unloaded=(*files.missing, *storage.unreadable, *routines.left_out),
         secrets=sections.revealed,
     )
@@ -82,6 +84,12 @@ def _configuration_folder(path: Path) -> Path:
     if not (path / "configuration.yaml").is_file():
         raise Mistake(f"There is no configuration.yaml in '{path}'")
     return path.resolve()
+
+
+def _starters_in_options(storage: Storage) -> Iterator[str]:
+    for entry in storage.records("core.config_entries", "entries", "entry_id").values():
+        if entry.get("domain") == DOMAIN:
+            yield from as_list(as_mapping(entry.get("options")).get(CONF_STARTERS))
 
 
 def _whole_parts(block: Any) -> Any:
@@ -104,6 +112,8 @@ def _whole_parts(block: Any) -> Any:
     if "policies" in as_mapping(block := present(block)):
         whole = filter(is_whole, as_list(block["policies"]))
         block["policies"] = [present(policy) for policy in whole]
+    if starters := as_mapping(as_mapping(block).get("starters")):
+        block["starters"] = {k: present(v) for k, v in starters.items() if is_whole(v)}
     return block
 
 

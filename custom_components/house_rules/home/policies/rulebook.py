@@ -1,11 +1,13 @@
 """Everything that the `house_rules:` blocks of a configuration say."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePath
 from typing import Any, get_args
 
+from homeassistant.const import UnitOfTemperature
 from probatio import Coerce
 
 from ...analysis.findings import Kind
@@ -22,9 +24,19 @@ from .formulas import Formulas
 from .ignores import Ignores
 from .policy import parse_policy, written_id
 from .references import Reference
-from .schema import Validator, as_written, one_of, one_or_more, validated, within, word
-from .sets import Sets
+from .schema import (
+    Validator,
+    as_written,
+    one_of,
+    one_or_more,
+    shown,
+    validated,
+    within,
+    word,
+)
+from .sets import Selection, Sets
 from .spellings import duration
+from .starters import catalogue, parse_starter
 from .thresholds import Thresholds, adjusted
 
 MOST_VALUES = 200_000
@@ -83,15 +95,26 @@ class Rulebook:
         """Return the names of each policy's empty sets, if it has any."""
         sets = {over for policy in self.policies for over in policy.sets}
         empty = {over for over in sets if not inventory.members(over)}
+
+        def is_lacking(over: object) -> bool:
+            return over in empty and not (isinstance(over, Selection) and over.optional)
+
         return {
             policy.id: names
             for policy in self.policies
-            if (names := [str(over) for over in policy.sets if over in empty])
+            if (names := [*map(str, filter(is_lacking, policy.sets))])
         }
 
 
-def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
-    """Read the blocks. A mistake costs only the policy or the setting that it is in."""
+def parse_policies(
+    blocks: Iterable[Any],
+    inventory: Inventory,
+    degrees: str = UnitOfTemperature.CELSIUS,
+) -> Rulebook:
+    """Read the blocks. A mistake costs only the policy or the setting that it is in.
+
+    `degrees` is the home's unit of temperature. Starters are read from their files.
+    """
     reader = _Reader()
     for block in blocks:
         with reader.noting(block, hides_policies=True):
@@ -100,11 +123,10 @@ def parse_policies(blocks: Iterable[Any], inventory: Inventory) -> Rulebook:
     sets, scope = Sets(reader.sets), Scope(inventory, policy=True)
     policies: dict[str, Policy] = {}
     references = {}
-    for raw in reader.policies:
+    for raw, policy_id, parse in reader.everything(degrees):
         formulas = Formulas(scope, sets, [])
-        policy_id = written_id(raw)
         with reader.noting(raw, policy=policy_id, hides_policies=not policy_id):
-            policy = parse_policy(raw, formulas)
+            policy = parse(formulas)
             check_fit(policy, inventory)
             if first := policies.get(policy.id):
                 where = _seen_from(policy.location, first.location)
@@ -156,6 +178,8 @@ class _Reader:
     def __init__(self) -> None:
         self.mistakes: list[Mistake] = []
         self.policies: list[Any] = []
+        #: Each mention of a starter, with its settings if it has any.
+        self.starters: list[tuple[str, Any]] = []
         self.sets: dict[str, Any] = {}
         self.priorities: dict[str, dict[str, float]] = {}
         self.ignores = Ignores()
@@ -179,6 +203,7 @@ class _Reader:
         keys: dict[str, Validator] = {
             "sets": self._add_sets,
             "policies": self._add_policies,
+            "starters": self._add_starters,
             "priorities": self._add_priorities,
             "ignore": self._add_ignores,
             "live_conflicts": self._add_thresholds,
@@ -198,6 +223,39 @@ class _Reader:
             with self.noting(block, hides_policies=not is_known):
                 values = validated(entry, "house_rules", keys)
                 self.tuning |= {k: v for k, v in values.items() if k in _TUNING}
+
+    def everything(
+        self, degrees: str
+    ) -> Iterator[tuple[Any, str | None, Callable[[Formulas], Policy]]]:
+        """Yield each policy and starter: as written, its id, and what parses it.
+
+        A starter that is only named gives way to anything else with its id.
+        """
+        for raw in self.policies:
+            yield raw, written_id(raw), partial(parse_policy, raw)
+        taken = {*map(written_id, self.policies)}
+        taken |= {name for name, settings in self.starters if settings is not None}
+        for name, settings in self.starters:
+            if settings is not None or name not in taken:
+                taken.add(name)
+                parse = partial(parse_starter, name, settings, degrees=degrees)
+                # A misspelt name has no id, so the starter that was meant runs on.
+                yield name, str(name) if name in catalogue() else None, parse
+
+    def _add_starters(self, raw: Any) -> None:
+        if isinstance(raw, list):
+            for item in raw:
+                self._add_starters(item)
+        elif isinstance(raw, Mapping):
+            for name, settings in raw.items():
+                self._add_starter(name, settings)
+        elif raw is not None:
+            self._add_starter(raw, None)
+
+    def _add_starter(self, name: Any, settings: Any) -> None:
+        if not isinstance(name, str):
+            raise Mistake(f"A starter is given by its name, not as {shown(name)}")
+        self.starters.append((name, settings))
 
     def _add_policies(self, raw: Any) -> None:
         if isinstance(raw, list):

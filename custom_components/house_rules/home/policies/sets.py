@@ -1,11 +1,12 @@
 """Sets of entities and of areas."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from homeassistant.core import valid_entity_id
+from homeassistant.helpers import config_validation as cv
 
 from ...const import DOMAIN
 from ...logic.policy import Location
@@ -24,6 +25,7 @@ _ENTITY_KEYS: dict[str, Callable[[Entity], Iterable[str | None]]] = {
     "floor": lambda entity: (entity.floor,),
     "label": lambda entity: entity.labels | entity.inherited_labels,
     "integration": lambda entity: (entity.integration,),
+    "category": lambda entity: (entity.category,),
 }
 _AREA_KEYS: dict[str, Callable[[Area], Iterable[str | None]]] = {
     "area": lambda area: (area.id,),
@@ -37,7 +39,7 @@ _REFERENCES: dict[str, Kind] = {
     "label": "label",
 }
 #: The keys whose values are never in capitals, and are not the user's own names.
-_LOWER_CASE = ("entity_id", "domain", "device_class", "integration")
+_LOWER_CASE = ("entity_id", "domain", "device_class", "integration", "category")
 _DEEPEST = 10
 _MOST_PARTS = 2000
 
@@ -51,6 +53,8 @@ class Selection:
     excluded: frozenset[Selection] = frozenset()
 
     name: str | None = field(default=None, compare=False)
+    #: Whether it is fine for it to be empty.
+    optional: bool = field(default=False, compare=False)
     location: Location | None = field(default=None, compare=False)
     references: tuple[Reference, ...] = field(default=(), compare=False)
 
@@ -64,6 +68,15 @@ class Selection:
         keys = dict(self.keys)
         named = (entity_id.partition(".")[0] for entity_id in keys.get("entity_id", ()))
         return keys.get("domain") or frozenset(named)
+
+    def without(self, others: Collection[Selection]) -> Selection:
+        """Return this set less the members of some others."""
+        named = (reference for other in others for reference in other.references)
+        return replace(
+            self,
+            excluded=self.excluded.union(others),
+            references=(*self.references, *named),
+        )
 
     def contains(self, element: Entity | Area) -> bool:
         """Return whether an entity or area is a member."""
@@ -94,12 +107,18 @@ class Sets:
         self._places = {name: locate(name) for name in named}
         self._parts = 0
 
+    def beside(self, more: Mapping[str, Selection]) -> Sets:
+        """Return these sets and some more, which hide those of their names."""
+        return Sets({**self._named, **more})
+
     def parse(self, raw: Any, *, of_areas: bool = False) -> Selection:
         """Return the set for a name, a mapping, or one or more entity ids."""
         self._parts = 0
         return self._parse(raw, (), of_areas=of_areas)
 
     def _parse(self, raw: Any, path: tuple[Any, ...], *, of_areas: bool) -> Selection:
+        if isinstance(raw, Selection):
+            return raw
         if len(path) > _DEEPEST:
             raise Mistake("This set excludes itself, or nests too deeply", at=raw)
         self._parts += 1
@@ -137,19 +156,17 @@ class Sets:
         values = validated(
             raw,
             "a set of areas" if of_areas else "a set",
-            keys | {"exclude": one_or_more(excluded)},
+            keys | {"exclude": one_or_more(excluded), "optional": cv.boolean},
         )
-        exclusions = values.pop("exclude", [])
-        inherited = (ref for other in exclusions for ref in other.references)
         return Selection(
             of_areas=of_areas,
             keys=tuple(
                 (k, frozenset(map(str, values[k]))) for k in keys if k in values
             ),
-            excluded=frozenset(exclusions),
+            optional=values.get("optional", False),
             location=locate(raw, *raw.values()),
-            references=(*_references(values, raw), *inherited),
-        )
+            references=tuple(_references(values, raw)),
+        ).without(values.get("exclude", ()))
 
 
 def _values(key: str, raw: Any) -> list[str]:

@@ -1,0 +1,109 @@
+"""Ready-made policies: each is a file in `starters/`, which a user's settings adjust.
+
+A parameter is a variable of the starter's formulas, so no value becomes source.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from homeassistant.helpers import config_validation as cv
+from homeassistant.util.yaml import load_yaml_dict
+from probatio import Invalid
+
+from ...logic.functions import number
+from ...logic.policy import Policy
+from ..mistakes import Mistake, closest, locate
+from .formulas import Formulas
+from .policy import parse_policy
+from .schema import Validator, as_written, one_or_more, validated
+from .sets import Selection, Sets
+
+FOLDER = Path(__file__).parents[2] / "starters"
+#: The keys of a policy that mean the same in a starter's settings.
+_ORDINARY = (
+    *("name", "description", "when", "for", "severity", "message", "notify"),
+    *("on_violation", "on_restore", "resolve", "overrule_people"),
+)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Starter:
+    """One file."""
+
+    id: str
+    name: str
+    description: str
+    #: Each default: true or false, a number, or a number for each unit of temperature.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    sets: Mapping[str, Any]
+    policy: Mapping[str, Any]
+
+    def parse(self, settings: Any, formulas: Formulas, degrees: str) -> Policy:
+        """Return the policy as some settings adjust it, or raise a `Mistake`."""
+        defaults = {
+            name: default[degrees] if isinstance(default, Mapping) else default
+            for name, default in self.parameters.items()
+        }
+        entities = partial(_entities, formulas.sets)
+        keys: dict[str, Validator] = {
+            **dict.fromkeys(_ORDINARY, as_written),
+            **dict.fromkeys(self.sets, entities),
+            **{
+                name: cv.boolean if isinstance(default, bool) else _number
+                for name, default in defaults.items()
+            },
+            "exclude": one_or_more(entities),
+        }
+        given = validated(settings, f"the starter {self.id}", keys)
+        values = {name: given.get(name, default) for name, default in defaults.items()}
+        sets = {
+            name: (given.get(name) or Sets({}).parse(raw)).without(
+                given.get("exclude", ())
+            )
+            for name, raw in self.sets.items()
+        }
+        # The user's keys come first, since a key is what knows its line.
+        raw = {key: value for key, value in settings.items() if key in _ORDINARY}
+        if "when" in raw and "when" in self.policy:
+            raw["when"] = [self.policy["when"], raw["when"]]
+        for key, value in {"id": self.id, "name": self.name, **self.policy}.items():
+            raw.setdefault(key, value)
+        scope = formulas.scope.with_variables({**values, "degrees": degrees})
+        formulas = replace(formulas, scope=scope, sets=formulas.sets.beside(sets))
+        return parse_policy(raw, formulas)
+
+
+@cache
+def catalogue() -> Mapping[str, Starter]:
+    """Return every starter by its id. The first call reads the files."""
+    paths = sorted(FOLDER.glob("*.yaml"))
+    return {path.stem: Starter(id=path.stem, **load_yaml_dict(path)) for path in paths}
+
+
+def parse_starter(name: str, settings: Any, formulas: Formulas, degrees: str) -> Policy:
+    """Return the policy for a name under `starters:`, placed where that is written."""
+    if (starter := catalogue().get(name)) is None:
+        cause = f"There is no starter called '{name}'"
+        raise Mistake(cause, at=name, suggestion=closest(name, catalogue()))
+    policy = starter.parse({} if settings is None else settings, formulas, degrees)
+    return replace(policy, location=locate(name, starter.policy))
+
+
+def blocks_for(names: Iterable[str]) -> tuple[Mapping[str, Any], ...]:
+    """Return the `house_rules:` blocks that stand for starters in the options."""
+    return ({"starters": chosen},) if (chosen := list(names)) else ()
+
+
+def _entities(sets: Sets, raw: Any) -> Selection:
+    if (selection := sets.parse(raw)).of_areas:
+        raise Invalid("expected entities. For those of an area, write `area: garage`")
+    return selection
+
+
+def _number(raw: Any) -> float:
+    if isinstance(raw, bool) or (value := number(raw)) is None:
+        raise Invalid("expected a number, with no unit")
+    return value

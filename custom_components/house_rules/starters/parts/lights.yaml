@@ -1,0 +1,2 @@
+domain: light
+exclude: !include not_fixtures.yaml

@@ -1,0 +1,2 @@
+domain: lock
+exclude: !include not_fixtures.yaml

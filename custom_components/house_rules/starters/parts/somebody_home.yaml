@@ -1,0 +1,3 @@
+exists:
+  person: people
+holds: person.state == 'home'

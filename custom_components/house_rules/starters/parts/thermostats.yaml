@@ -1,0 +1,2 @@
+domain: climate
+exclude: !include not_fixtures.yaml

@@ -1,0 +1,3 @@
+domain: binary_sensor
+device_class: window
+exclude: !include not_fixtures.yaml
