@@ -18,6 +18,7 @@ from custom_components.house_rules.home.check import check
 from custom_components.house_rules.home.folder import load_folder
 from custom_components.house_rules.home.internals import UnsupportedVersion
 from custom_components.house_rules.home.live import async_read_configuration
+from custom_components.house_rules.home.live_secrets import LiveSecrets
 from custom_components.house_rules.home.policies import parse_policies
 from custom_components.house_rules.home.registries import read_inventory
 from tests.folders import write_folder
@@ -197,3 +198,19 @@ async def test_a_timer_has_its_configured_length_whatever_it_is_started_for(hass
 
     assert read_inventory(hass).entities["timer.t"].capabilities == {"duration": 90}
     await hass.services.async_call("timer", "cancel", {"entity_id": "timer.t"}, True)
+
+
+async def test_a_secret_in_a_response_is_known_as_one(hass, tmp_path):
+    text = """
+        house_rules:
+          policies:
+            - id: armed
+              always: is_state('alarm_control_panel.house', 'armed_away')
+              on_violation: {action: alarmo.arm, data: {code: !secret code}}
+        """
+    home = load_folder(write_folder(tmp_path, text, {"secrets.yaml": "code: hunter2"}))
+    hass.config.config_dir = home.folder
+    config = await hass_config.async_hass_config_yaml(hass)
+    policies = parse_policies([config["house_rules"]], home.inventory).policies
+
+    assert LiveSecrets().of(home, policies) == {"hunter2": "code"}
