@@ -7,10 +7,15 @@ from pathlib import Path
 
 import yaml
 
-from custom_components.house_rules.analysis.solver import SolverName
-from custom_components.house_rules.home.check import check
+from custom_components.house_rules.analysis.analyse import analyse
+from custom_components.house_rules.analysis.findings import Finding
+from custom_components.house_rules.analysis.solver import Solver, SolverName
+from custom_components.house_rules.home.configuration import Configuration
 from custom_components.house_rules.home.folder import load_folder
+from custom_components.house_rules.home.house import House
 from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.home.rules.automations import Rulebase
+from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.sandbox.process import Sandbox
 
 from .homes import generate
@@ -26,6 +31,16 @@ def text_of(seed: int) -> str:
     return yaml.safe_dump(unshared, sort_keys=False, default_flow_style=None, width=200)
 
 
+def _findings(
+    home: Configuration, policies: Sequence[Policy], solver: SolverName
+) -> list[Finding]:
+    """Return what `check` does, without the time that it spends on fixes."""
+    house = House(home)
+    rules = Rulebase(house, policies).running
+    study = analyse(house, rules, policies, Solver(solver, house.domain))
+    return [fault.finding for fault in study.faults]
+
+
 async def compare(
     seed: int,
     sandbox: Sandbox,
@@ -39,7 +54,7 @@ async def compare(
     home = load_folder(folder)
     rulebook = parse_policies(home.house_rules, home.inventory)
     assert not rulebook.mistakes, rulebook.mistakes
-    findings = check(home, rulebook.policies, solver=solver).findings
+    findings = _findings(home, rulebook.policies, solver)
     outline, policies = Outline(home), generate(seed).policies
 
     async def seen(look: Look, kinds: Sequence[str]) -> Verdict:

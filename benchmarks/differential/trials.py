@@ -133,12 +133,13 @@ class Explorer:
     async def _all(
         self, values: Mapping[str, Sequence[str]], keys: Sequence[str]
     ) -> AsyncIterator[Trial]:
-        random, last = Random(0), self.count + self._look.most_trials
+        random, trials, runs = Random(0), self._look.most_trials, self._look.most_runs
         pending = [(stimulus, values) for stimulus in self._stimuli(keys)]
-        while pending and (len(keys) == 1 or self.count < last):
+        while pending and (len(keys) == 1 or min(trials, runs) > 0):
             stimulus, choices = pending.pop(random.randrange(len(pending)))
             start = {name: random.choice(options) for name, options in choices.items()}
             yield (trial := await self.trial(start, stimulus))
+            trials, runs = trials - 1, runs - len(trial.runs)
             for name, state in trial.given.items():
                 alike = [state]
                 if name == ORDER:

@@ -1,5 +1,6 @@
 """How closely the oracle looks at a home, and what it says."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,8 @@ class Look:
     name: str
     #: The trials of the whole home. If it has more, these are a random sample.
     most_trials: int
+    #: The same, in runs of automations.
+    most_runs: float = math.inf
     #: Whether unusual states are tried, and changes during a delay.
     unusual: bool = False
     #: The runs after which a home is taken never to settle.
@@ -27,8 +30,8 @@ class Look:
 #: Each is taken only if the one before leaves a disagreement.
 LOOKS = (
     Look("first", 150, endless=60, endless_again=10),
-    Look("second", 600),
-    Look("third", 600, unusual=True),
+    Look("second", 600, 1500),
+    Look("third", 600, 1500, unusual=True),
 )
 
 

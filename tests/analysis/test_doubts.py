@@ -151,10 +151,10 @@ def changed_back(meant):
     )
 
 
-def two_that_switch_on(meant):
+def kept_going(meant):
     return home(
-        rule([turns(LAMP, "off")] * (1 + meant), do("turn_on", LAMP)),
         rule(turns(LAMP), do("turn_off", LAMP)),
+        rule(turns(LAMP, "on" if meant else "off"), do("turn_on", LAMP)),
     )
 
 
@@ -169,7 +169,7 @@ def two_that_switch_on(meant):
         (unrelated_override, "override", "may never go together"),
         (duty_cycle, "loop", "duty cycle"),
         (blink_after_a_delay, "loop", "is still running"),
-        (two_that_switch_on, "loop", "depends on the order"),
+        (kept_going, "loop", "depends on the order"),
         (scene_in_pieces, "override", "depends on the order"),
         (changed_back, "dead_rule", "changes what triggered it"),
         (mode_is_followed, "joint_violation", "put it right at once"),

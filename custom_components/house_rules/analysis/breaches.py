@@ -161,6 +161,10 @@ class Breach:
         kept = negate(after.state.value(self._instance.broken))
         return all_of([kept, any_of(map(after.wrote, self._fields))])
 
+    def is_conceivable(self) -> bool:
+        """Return whether this can follow other runs, which may break other policies."""
+        return self._study.solver.satisfiable(self._claim)
+
     def model(self, *more: Formula) -> Model | None:
         """Return a way for this to happen, from a state in which all policies hold."""
         study, formulas = self._study, [self._claim, *more]

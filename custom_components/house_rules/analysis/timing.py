@@ -6,13 +6,14 @@ it queues what happens meanwhile. But every listener to that change has its turn
 And at any other time, a device that reports at once starts the others there and then.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import dropwhile
 
 from ..logic.formula import TRUE, Field
 from .rules import Command, Rule, Start, Write, element_of, is_entity
-from .runs import Run, Way
+from .runs import Effect, Run, Way
 from .solver import Model
+from .state import State
 from .study import Study, commands, distances
 
 #: A run gives way to others in these, if only for an instant.
@@ -21,16 +22,29 @@ _YIELDING = ("scene.turn_on", "scene.apply")
 _REACH = 2
 
 
-def rivals(study: Study, start: Start) -> dict[Way, list[Field]]:
-    """Return the other ways that hear a start's event, and may change its entity."""
+def contested(study: Study, way: Way) -> set[Field]:
+    """Return the fields of a trigger's entity that its event may lead others to set."""
+    sources = study.sources(way.start)
+    woken = [w for source in sources for w in study.listeners.get(source, ())]
+    return {
+        field
+        for other in distances(woken, study.followers, 1)
+        if other.start is not way.start
+        for field in study.writes[other.start]
+        if element_of(field) in sources
+    }
+
+
+def has_rival(study: Study, start: Start) -> bool:
+    """Return whether another way hears a start's event, and may set its entity."""
     sources = study.sources(start)
-    found = {
-        way: [f for f in study.writes[way.start] if element_of(f) in sources]
+    return any(
+        element_of(field) in sources
         for source in sources
         for way in study.listeners.get(source, ())
-        if way.start is not start and way.start.trigger.hold == 0
-    }
-    return {way: fields for way, fields in found.items() if fields}
+        if way.start is not start
+        for field in study.writes[way.start]
+    )
 
 
 def second_writes(study: Study, field: Field, listener: Rule) -> Iterator[Write]:
@@ -63,28 +77,48 @@ def _sets_twice(start: Start, field: Field) -> bool:
     return len(stretches) > len({*stretches})
 
 
+def first_break(run: Run) -> State:
+    """Return the state in which a run lets the next listener have its turn."""
+    state = run.state
+    for effect in reversed(run.latest):
+        if _gives_way(effect):
+            state = effect.before.or_else(effect.guard, state)
+    return state
+
+
+def _gives_way(effect: Effect) -> bool:
+    return isinstance(effect.step, Command) and effect.step.action in _YIELDING
+
+
 def is_overtaken(run: Run, model: Model) -> bool:
     """Return whether what a run sets off may start before the run has ended."""
-    trigger = run.way.start.trigger
     return (
         run.way.through > 0
-        or trigger.hold != 0
-        or not all(map(is_entity, trigger.sources))
-        or any(
-            isinstance(effect.step, Command)
-            and effect.step.action in _YIELDING
-            and model.value(effect.guard)
-            for effect in run.effects
-        )
+        or not _is_prompt(run)
+        or any(model.value(effect.guard) for effect in filter(_gives_way, run.effects))
     )
 
 
-def afterthoughts(run: Run, command: Command, sources: Sequence[str]) -> list[Field]:
-    """Return what a run goes on to set, after a command has changed some source."""
-    effects = dropwhile(lambda effect: effect.step is not command, run.latest)
-    writes = (w for e in effects if isinstance(e.step, Command) for w in e.step.writes)
-    rest = dropwhile(lambda write: write.entity not in sources, writes)
-    return [write.target for write in rest if write.entity not in sources]
+def _is_prompt(run: Run) -> bool:
+    """Return whether a run starts while a change of state is being passed on."""
+    trigger = run.way.start.trigger
+    return trigger.hold == 0 and all(map(is_entity, trigger.sources))
+
+
+def afterthoughts(
+    run: Run, command: Command, sources: Collection[str], model: Model
+) -> set[Field]:
+    """Return what a run goes on to change, after a command has set some source."""
+    effect, *later = dropwhile(lambda effect: effect.step is not command, run.effects)
+    # A scene sets one entity after another.
+    rest = dropwhile(lambda write: write.entity not in sources, command.writes)
+    found = {w.target for w in rest if w.entity not in sources and _gives_way(effect)}
+    return found | {
+        write.target
+        for each in later
+        if isinstance(each.step, Command) and model.value(each.guard)
+        for write in each.step.writes
+    }
 
 
 def dropped(runs: Sequence[Run], model: Model) -> Run | None:
@@ -93,8 +127,7 @@ def dropped(runs: Sequence[Run], model: Model) -> Run | None:
         if run.rule.mode != "single" or not is_overtaken(run, model):
             continue
         for later in runs[index + 1 :]:
-            trigger = later.way.start.trigger
-            if trigger.hold != 0 or not all(map(is_entity, trigger.sources)):
+            if not _is_prompt(later):
                 break
             if later.rule is run.rule:
                 return later

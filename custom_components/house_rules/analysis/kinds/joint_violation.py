@@ -139,7 +139,7 @@ class _Search:
         breach = Breach(self._study, self._instance, ways)
         if len(ways) > 1 and (proof := breach.proof()):
             self._report(breach, proof)
-        elif breach.model():
+        elif breach.is_conceivable():
             self._extended.add(frozenset(ways))
             settled = {
                 field

@@ -5,8 +5,9 @@ or if, from any state at all, finishing some laps is enough to start the next.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula, walk
@@ -14,7 +15,7 @@ from .. import doubts, timing
 from ..events import Cause
 from ..findings import Finding
 from ..rules import Command, Signal, Start, Step, Wait, element_of, is_entity, unpinned
-from ..runs import Run, Way, touches
+from ..runs import Manner, Run, Way, touches
 from ..solver import Model, Undecided
 from ..state import State, same
 from ..study import Fault, Study, commands, distances
@@ -25,7 +26,7 @@ from ..wording import listed, named
 LONGEST_CYCLE = 6
 #: The laps after which a cycle that has neither ended nor repeated is let go.
 MOST_LAPS = 5
-#: The chains that are tried from one start.
+#: The chains that are tried from one start. A cycle counts as more, the longer it is.
 MOST_CHAINS = 300
 
 type Casts = frozenset[frozenset[str]]
@@ -99,35 +100,59 @@ class _Search:
                 for run in runs
             ):
                 continue
-            # A rival may have changed the trigger's entity again by then.
-            rivals = timing.rivals(study, hop.start).values()
-            contested = {field for fields in rivals for field in fields}
-            state = runs[-1].state if runs else cause.after
-            if contested:
-                state = state.forget(f"rivals {len(runs)}", contested.__contains__)
-            run = Run(hop, cause, state)
+            run = _loose_run(study, hop, cause, runs[-1].state if runs else cause.after)
             for follower in onward:
                 onset = run.causes(
                     follower.start, study.sources(follower.start), run.latest
                 )
                 claim = all_of([given, run.starts, onset.fires(follower.start.trigger)])
-                self._tried += claim is not FALSE
-                if self._tried > MOST_CHAINS:
-                    raise Undecided
+                self._count(claim is not FALSE)
                 if study.solver.satisfiable(claim):
                     if follower.start is self._way.start:
                         self._close([*(earlier.way for earlier in runs), hop])
                     self._extend([*runs, run], follower, onset, claim)
 
+    def _count(self, chains: int) -> None:
+        self._tried += chains
+        if self._tried > MOST_CHAINS:
+            raise Undecided
+
     def _close(self, hops: Sequence[Way]) -> None:
-        if _is_reminder(self._study, hops):
+        study = self._study
+        if _is_reminder(study, hops):
             return
-        meddlers = _meddlers(self._study, hops)
-        # Each is taken to be quicker than the cycle. Failing that, one is, or none.
-        for quick in dict.fromkeys([meddlers, *((way,) for way in meddlers), ()]):
-            if fault := _Cycle(self._study, hops, meddlers, quick).fault():
-                self.faults.append(fault)
-                return
+        meddlers = _meddlers(study, hops)
+        self._count(len(hops) * (len(hops) + len(meddlers)))
+        fault = _Cycle(study, hops, meddlers).fault()
+        if meddlers and not (fault and _Cycle(study, hops, ()).fault()):
+            # They may keep it going, or come too late to stop it.
+            fault = fault or _Cycle(study, hops, (), loose=True).fault()
+            if fault and not fault.finding.doubt:
+                fault = replace(fault, finding=fault.finding.doubted(doubts.ORDER))
+        self.faults += [fault] if fault else []
+
+
+class _Loose(Manner):
+    """Some fields may be set by others, just before a run and while it waits."""
+
+    def __init__(self, fields: Collection[Field]) -> None:
+        self.is_open = fields.__contains__
+
+    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
+        state = super().wait(run, index, wait, guard)
+        return state.forget(f"{run.label} {index}", self.is_open, guard)
+
+
+def _loose_run(
+    study: Study, way: Way, cause: Cause, state: State, patience: float = 0
+) -> Run:
+    """Return a run whose trigger's entity others may have set again."""
+    if not (fields := timing.contested(study, way)):
+        return Run(way, cause, state, patience=patience)
+    manner = _Loose(fields)
+    if way.start.trigger.hold == 0 and timing.has_rival(study, way.start):
+        state = state.forget(f"rivals {state.depth}", manner.is_open)
+    return Run(way, cause, state, manner=manner, patience=patience)
 
 
 def _meddlers(study: Study, hops: Sequence[Way]) -> tuple[Way, ...]:
@@ -171,11 +196,12 @@ class _Cycle:
         study: Study,
         hops: Sequence[Way],
         meddlers: Sequence[Way],
-        quick: Sequence[Way],
+        *,
+        loose: bool = False,
     ) -> None:
-        """The `quick` meddlers act before the next run, and the others after it."""
-        self._study, self._hops, self._quick = study, hops, quick
-        self._slow = [way for way in meddlers if way not in quick]
+        """The `meddlers` act before each run. With `loose`, they may at any time."""
+        self._study, self._hops, self._meddlers = study, hops, meddlers
+        self._run = partial(_loose_run, study) if loose else Run
         everyone = (*hops, *meddlers)
         written = {f: None for way in everyone for f in study.writes[way.start]}
         wanted = {
@@ -186,7 +212,7 @@ class _Cycle:
         self._memory = [field for field in written if field in wanted]
         self._cause = study.event(hops[0])
         self._runs: list[Run] = []
-        self._state = self._meddled(self._cause.after, quick)
+        self._state = self._meddled(self._cause.after)
 
     def fault(self) -> Fault | None:
         solver = self._study.solver
@@ -214,14 +240,12 @@ class _Cycle:
         needs = []
         for index, hop in enumerate(hops):
             follower = hops[(index + 1) % len(hops)].start
-            run = Run(
-                hop, self._cause, self._state, patience=follower.trigger.hold or 0
+            hold = follower.trigger.hold or 0
+            self._runs.append(
+                run := self._run(hop, self._cause, self._state, patience=hold)
             )
-            state = self._meddled(run.state, self._slow)
-            self._runs.append(run)
             self._cause = run.causes(follower, study.sources(follower), run.latest)
-            state = self._meddled(state, self._quick)
-            self._state = state.later(follower.trigger.hold or 0)
+            self._state = self._meddled(run.state).later(hold)
             needs += [run.starts, self._cause.fires(follower.trigger)]
             needs += [
                 negate(effect.guard)  # It would take another event to get past.
@@ -232,10 +256,10 @@ class _Cycle:
                 needs.append(run.is_free)
         return all_of(needs)
 
-    def _meddled(self, state: State, meddlers: Sequence[Way]) -> State:
-        """Return the state once some ways have answered the last run, or the event."""
+    def _meddled(self, state: State) -> State:
+        """Return the state once the meddlers have answered the last run, or the event."""
         study = self._study
-        for way in meddlers:
+        for way in self._meddlers:
             sources, cause = study.sources(way.start), self._cause
             if self._runs:
                 cause = self._runs[-1].causes(way.start, sources, self._runs[-1].latest)
@@ -287,7 +311,7 @@ class _Cycle:
             witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
         )
         doubt = doubts.of_loop(hops) or doubts.of_chain(self._runs, model)
-        finding = finding.doubted(doubt or (doubts.ORDER if self._slow else None))
+        finding = finding.doubted(doubt)
         return Fault(finding, tuple(self._runs[: len(hops)]), story.commands)
 
 

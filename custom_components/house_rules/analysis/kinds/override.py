@@ -213,7 +213,7 @@ class _Search:
         doubt = doubt or doubts.of_chain(runs, model)
         if not doubt and timing.is_overtaken(first, model):
             sources = study.sources(runs[1].way.start)
-            if {*lost} <= {*timing.afterthoughts(first, self._command, sources)}:
+            if {*lost} <= timing.afterthoughts(first, self._command, sources, model):
                 doubt = doubts.ORDER
         return Fault(finding.doubted(doubt), runs, story.commands)
 

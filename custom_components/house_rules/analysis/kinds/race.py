@@ -7,7 +7,7 @@ from itertools import combinations
 
 from ...logic.build import any_of
 from ...logic.formula import FALSE, TRUE, Const, Field
-from .. import doubts
+from .. import doubts, timing
 from ..clashes import disputed, replaces
 from ..events import Cause, due, is_timed, outside
 from ..findings import Finding
@@ -121,7 +121,7 @@ def _orders(
         first = Run(first_way, cause)
         if not study.solver.satisfiable(first.starts):
             continue
-        second = Run(second_way, cause, first.state)
+        second = Run(second_way, cause, timing.first_break(first))
         clashes = replaces(second, first, fields)
         claim = [first.starts, second.starts, any_of(clashes.values())]
         if FALSE in claim or not (model := study.solver.solve(*claim)):

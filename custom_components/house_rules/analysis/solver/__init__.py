@@ -184,7 +184,7 @@ def _model(problem: _Problem) -> Model:
     wishes = [*doubts]
     for unknown, choices in clauses.selectors.items():
         for selector, value in choices.items():
-            if value in candidates.contrived:
+            if value in (*candidates.contrived, *candidates.sorts[unknown].remote):
                 doubts.add(-selector)
             # A story in which nothing is unavailable is easier to believe.
             if -selector in doubts or value in candidates.sorts[unknown].absent:

@@ -17,6 +17,7 @@ def guess(circuit: Circuit, root: Wire) -> dict[Formula, Value] | None:
             1 << index
             for index, value in enumerate(values)
             if value not in candidates.sorts[unknown].absent
+            and value not in candidates.sorts[unknown].remote
             and value not in candidates.contrived
         )
         for unknown, values in circuit.values.items()
