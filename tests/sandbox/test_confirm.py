@@ -201,6 +201,32 @@ def test_an_opaque_condition_is_put_to_the_test(tried, home_of, word, certainty)
     assert "bug" not in finding.trial.verdict
 
 
+def test_a_fault_that_others_prevent_is_not_confirmed(tried, home_of):
+    home = home_of("""
+        automation:
+          - id: blink
+            triggers: {trigger: state, entity_id: light.hall}
+            actions: [{delay: 5}, {action: light.toggle, entity_id: light.hall}]
+            mode: queued
+          - id: brake
+            triggers: {trigger: state, entity_id: light.hall}
+            actions: {action: automation.turn_off, entity_id: automation.automation_0}
+    """)
+    (finding,) = tried(replace(home, automations=home.automations[:1]), home)
+    assert finding.trial.outcome == "not_tried"
+    assert "others get in its way" in finding.trial.verdict
+
+
+def test_a_fault_may_take_slow_devices(tried, home_of):
+    # Each holds back if the other has been first, unless the switch is slow to say so.
+    claim = (
+        "{condition: state, entity_id: switch.taken, state: 'off'},"
+        "{action: switch.turn_on, entity_id: switch.taken},"
+    )
+    (finding,) = tried(home_of(rivals()), home_of(rivals(first=claim, second=claim)))
+    assert (finding.certainty, finding.trial.devices) == ("confirmed", "slow")
+
+
 def test_a_doubt_outlives_a_confirmation(tried, home_of):
     def needs(*names):
         test = "{{condition: state, entity_id: switch.{}, state: 'on'}},"

@@ -50,6 +50,7 @@ def _given(data: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _degrees() -> Any:
+    """Return a unit of temperature, which has another name from 2026.12 on."""
     return property(lambda device: device.hass.config.units.temperature_unit)
 
 
@@ -215,7 +216,7 @@ class Climate(_Moded, climate.ClimateEntity, domain="climate"):
 
     _attr_supported_features = ~climate.ClimateEntityFeature(0)
     _mode = "heat"
-    temperature_unit = _degrees()
+    temperature_unit = native_temperature_unit = _degrees()
     hvac_mode = state()
     hvac_modes = options("hvac_modes")
     fan_modes = options("fan_modes")
@@ -244,7 +245,7 @@ class WaterHeater(_Moded, water_heater.WaterHeaterEntity, domain="water_heater")
 
     _attr_supported_features = ~water_heater.WaterHeaterEntityFeature(0)
     _mode = "on"
-    temperature_unit = _degrees()
+    temperature_unit = native_temperature_unit = _degrees()
     operation_list = options("operation_list")
     min_temp = attribute("min_temp", -_HUGE)
     max_temp = attribute("max_temp", _HUGE)

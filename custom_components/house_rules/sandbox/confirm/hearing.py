@@ -17,6 +17,7 @@ from ..imitations import IMITATIONS
 from ..narration import Narrator
 from ..questions import asks_about_policies
 from ..setting import INSTANT, PACES
+from ..stage import WEEK
 from ..timeline import Moment, Timeline
 from . import not_tried
 from .cues import CUES
@@ -52,26 +53,22 @@ async def hear(
         policies = [policy for policy in policies if policy.id in finding.policies]
     if reason := next(_obstacles(home, finding), None):
         return not_tried(reason)
-    hearing, judge = _Hearing(_index(home), finding, policies), JUDGES[finding.kind]
-    takes = []
-    async for take in hearing.takes():
-        takes.append(take)
-        if proof := judge(finding, take):
-            return Trial(
-                outcome="shown",
-                verdict=f"It happened in the sandbox, with {_DEVICES[take.pace.name]}.",
-                devices=take.pace.name,
-                timeline=hearing.entries(take.timeline, proof),
-            )
-    if reason := next(hearing.excuses(takes[0]), None):
+    hearing = _Hearing(_index(home), finding, policies)
+    first = await hearing.first_take()
+    if proof := JUDGES[finding.kind](finding, first):
+        return hearing.shown(first, proof)
+    crowded = False
+    async for take in hearing.promising_takes():
+        if proof := JUDGES[finding.kind](finding, take):
+            return hearing.shown(take, proof)
+        crowded = True
+    if reason := _CROWDED if crowded else next(hearing.excuses(first), None):
         return not_tried(reason)
-    if judge(finding, await hearing.take_alone()):
-        return not_tried(_CROWDED)
     verdict = "It did not happen in the sandbox."
     return Trial(
         outcome="not_shown",
         verdict=f"{verdict} {_BUG}" if finding.certainty == "certain" else verdict,
-        timeline=hearing.entries(takes[0].timeline),
+        timeline=hearing.entries(first.timeline),
     )
 
 
@@ -115,30 +112,46 @@ class _Hearing:
     def _excerpt(self, keys: Collection[str]) -> Configuration:
         return with_stand_ins(self._index.excerpt(keys, self._props), self._props)
 
-    async def takes(self) -> AsyncIterator[Take]:
-        """Yield a take for each pace and order, with all whom the witness sets off."""
-        index, replay = self._index, self._replay
+    async def first_take(self) -> Take:
+        """Return a take with instant devices, and all whom the witness sets off."""
+        index = self._index
         keys = {*self._leads, *index.listeners(self._stirred)}
         if self._policies:
             keys |= index.schedules(self._finding.entities)
         for _ in range(MOST_RECASTS):
-            self._home = home = self._excerpt(keys)
-            take = await replay.take(home, INSTANT, self._leads)
+            self._home = self._excerpt(keys)
+            take = await self._replay.take(self._home, INSTANT, self._leads)
             moments = take.timeline.moments
             news = {m.subject for m in moments if m.changed or m.kind in _NEWS}
-            cast = [*dict.fromkeys([*self._leads, *(a.key for a in home.automations)])]
+            cast = (automation.key for automation in self._home.automations)
             if not (more := index.listeners(news).difference(cast)):
                 break
             keys |= more
-        yield take
-        for pace, order in [*product(PACES, [cast, cast[::-1]][: len(cast)])][1:]:
-            yield await replay.take(home, pace, order)
-        if self._finding.witness.needs_history:
-            yield await replay.take(home, INSTANT, cast, age=1)
+        return take
 
-    async def take_alone(self) -> Take:
-        """Return a take with none but the witness's own automations."""
-        return await self._replay.take(self._excerpt(self._leads), INSTANT, self._leads)
+    async def promising_takes(self) -> AsyncIterator[Take]:
+        """Yield a take for each pace and order in which the leads alone are at fault.
+
+        They are far quicker to stage than everyone is.
+        """
+        finding, alone = self._finding, self._excerpt(self._leads)
+        everyone = (automation.key for automation in self._home.automations)
+        cast = [*dict.fromkeys([*self._leads, *everyone])]
+        ways = [(*way, WEEK) for way in product(PACES, [cast, cast[::-1]][: len(cast)])]
+        if finding.witness.needs_history:
+            ways.append((INSTANT, cast, 1))
+        for way in ways:
+            if JUDGES[finding.kind](finding, await self._replay.take(alone, *way)):
+                yield await self._replay.take(self._home, *way)
+
+    def shown(self, take: Take, proof: Moment) -> Trial:
+        """Return the trial in which a take shows the fault."""
+        return Trial(
+            outcome="shown",
+            verdict=f"It happened in the sandbox, with {_DEVICES[take.pace.name]}.",
+            devices=take.pace.name,
+            timeline=self.entries(take.timeline, proof),
+        )
 
     def excuses(self, take: Take) -> Iterator[str]:
         """Yield why it proves nothing that the fault did not show."""
