@@ -23,17 +23,19 @@ type Answer = Callable[[HomeAssistant, HouseEntry, Json], Coroutine[Any, Any, Js
 
 OFFSET = vol.All(int, vol.Range(min=0))
 PAGED: dict[Any, Any] = {vol.Optional("offset", default=0): OFFSET}
-_NOT_RUNNING = "not_running", "House Rules is not running"
+_GIVEN_UP = "This was given up, as House Rules stopped or was asked again"
 
 
 def command(
-    name: str, schema: Mapping[Any, Any]
+    name: str, schema: Mapping[Any, Any], *, only_latest: bool = False
 ) -> Callable[[Answer], WebSocketCommandHandler]:
     """Make a command of a function that is given the running entry and the message.
 
-    It is given up when the entry is unloaded, or the connection closes. What it
-    refuses with a `HomeAssistantError` is for the panel to show, and is not logged.
+    It is given up when the entry is unloaded, when the connection closes, and with
+    `only_latest`, when it is asked again. What it refuses with a `HomeAssistantError`
+    is for the panel to show, and is not logged.
     """
+    under_way: set[asyncio.Task[Json]] = set()
 
     def decorate(answer: Answer) -> WebSocketCommandHandler:
         @websocket_command({vol.Required("type"): f"{DOMAIN}/{name}", **schema})
@@ -44,16 +46,22 @@ def command(
         ) -> None:
             asker = message["id"]
             if running_house(hass) is None:
-                connection.send_error(asker, *_NOT_RUNNING)
+                connection.send_error(
+                    asker, "not_running", "House Rules is not running"
+                )
                 return
+            for earlier in under_way if only_latest else ():
+                earlier.cancel()
             [entry] = hass.config_entries.async_loaded_entries(DOMAIN)
             work = answer(hass, entry, message)
             task = entry.async_create_background_task(hass, work, name)
             connection.subscriptions[asker] = task.cancel
+            under_way.add(task)
+            task.add_done_callback(under_way.discard)
             await asyncio.wait([task])
             connection.subscriptions.pop(asker, None)
             if task.cancelled():
-                connection.send_error(asker, *_NOT_RUNNING)
+                connection.send_error(asker, "given_up", _GIVEN_UP)
             elif isinstance(error := task.exception(), HomeAssistantError):
                 connection.send_error(asker, "refused", str(error))
             else:

@@ -9,11 +9,9 @@ from math import inf
 import probatio as vol
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers.singleton import singleton
 
 from ..analysis.findings import Finding, Report
 from ..config import YAML_BLOCKS
-from ..const import DOMAIN
 from ..home.internals import UnsupportedVersion
 from ..home.inventory import Inventory
 from ..home.live import async_read_configuration
@@ -65,7 +63,7 @@ async def read(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
     }
 
 
-@command("draft/check", _DRAFT)
+@command("draft/check", _DRAFT, only_latest=True)
 async def check(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
     rulebook, _ = await _async_parse(hass, entry, message, whole=True)
@@ -107,7 +105,7 @@ async def check(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
     }
 
 
-@command("draft/replay", _DRAFT | {vol.Required("days"): DAYS})
+@command("draft/replay", _DRAFT | {vol.Required("days"): DAYS}, only_latest=True)
 async def replay(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
     """Return a replay of the last days, with each policy's timeline."""
     rulebook, _ = await _async_parse(hass, entry, message, whole=True)
@@ -126,7 +124,7 @@ async def replay(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
     return result
 
 
-@command("draft/analyse", _DRAFT)
+@command("draft/analyse", _DRAFT, only_latest=True)
 async def analyse(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
     """Return the findings that a draft would bring, beside the policies that run."""
     rulebook, inventory = await _async_parse(hass, entry, message, whole=True)
@@ -136,7 +134,7 @@ async def analyse(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json
     # A process of its own leaves the running analysis all that it remembers.
     child: Child[Job, Report] = Child(Analyst)
     try:
-        async with _one_at_a_time(hass), asyncio.timeout(TIME_LIMIT):
+        async with asyncio.timeout(TIME_LIMIT):
             home = await async_read_configuration(hass, inventory, ())
             job = Job(home, (*policies.values(),), priorities, Ignores())
             report = await child.async_ask(job.parcel())
@@ -160,19 +158,15 @@ async def analyse(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json
     }
 
 
-@singleton(f"{DOMAIN}_draft")
-def _one_at_a_time(_hass: HomeAssistant) -> asyncio.Lock:
-    return asyncio.Lock()
-
-
 async def _async_parse(
     hass: HomeAssistant, entry: HouseEntry, message: Json, *, whole: bool = False
 ) -> tuple[Rulebook, Inventory]:
     """Read a draft. If it has to be `whole`, refuse one that has a mistake."""
     assert entry.runtime_data.watcher
     inventory = entry.runtime_data.watcher.inventory()
+    degrees = hass.config.units.temperature_unit
     rulebook = await hass.async_add_executor_job(
-        parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory
+        parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory, degrees
     )
     if whole and (rulebook.mistakes or not rulebook.policies):
         causes = (mistake.explanation for mistake in rulebook.mistakes)

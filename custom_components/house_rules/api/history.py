@@ -18,7 +18,7 @@ from .command import PAGED, Json, command, page
 from .names import named
 
 DAY = 86_400
-DAYS = vol.All(vol.Coerce(float), vol.Range(0.01, 3660))
+DAYS = vol.All(vol.Coerce(float), vol.Range(0, 3660, min_included=False))
 POLICIES_A_PAGE = 10
 #: Episodes that are closer than one part in this many of a timeline are drawn as one.
 RESOLUTION = 300

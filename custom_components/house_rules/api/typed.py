@@ -20,7 +20,9 @@ _NAME = "typed policy"
 _KEYS_OF_A_POLICY = {"id", "name", "forall", "when", "always", "never"}
 
 
-def parse_typed(text: str, loaded: Iterable[Any], inventory: Inventory) -> Rulebook:
+def parse_typed(
+    text: str, loaded: Iterable[Any], inventory: Inventory, degrees: str
+) -> Rulebook:
     """Read a policy, a list of them or a block, with the `loaded` blocks' sets."""
     try:
         block = _as_block(_load(text))
@@ -28,7 +30,7 @@ def parse_typed(text: str, loaded: Iterable[Any], inventory: Inventory) -> Ruleb
         return Rulebook(mistakes=(mistake,))
     own = dict(_sets_in([block]))
     others = {name: each for name, each in _sets_in(loaded) if name not in own}
-    rulebook = parse_policies([{"sets": others}, block], inventory)
+    rulebook = parse_policies([{"sets": others}, block], inventory, degrees)
     if len(rulebook.policies) > MOST_POLICIES:
         cause = f"At most {MOST_POLICIES} policies can be tried at once"
         extra = rulebook.policies[MOST_POLICIES]

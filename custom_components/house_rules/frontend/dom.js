@@ -9,7 +9,7 @@ export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const hasProps = children[0]?.constructor === Object && !children[0].tag;
   const { key, ...props } = hasProps ? children.shift() : {};
-  return { tag, key, props: { class: classes.join(" ") || null, ...props }, children };
+  return { selector, tag, key, props: { class: classes.join(" ") || null, ...props }, children };
 }
 
 /** Updates the nodes that are there, so that focus, selection and what is unfolded stay. */
@@ -31,7 +31,7 @@ export function render(parent, children) {
 
 function fits(node, child) {
   const old = descriptions.get(node);
-  return old?.tag === child.tag && old?.key === child.key;
+  return old?.selector === child.selector && old?.key === child.key;
 }
 
 function create(parent, { tag }) {
@@ -48,15 +48,21 @@ function update(node, child) {
   const old = descriptions.get(node)?.props ?? {};
   for (const name in { ...old, ...child.props }) {
     const value = child.props[name] ?? null;
-    if (value === old[name]) continue;
-    if (name.startsWith("on") || name === "value") node[name] = value;
-    else if (name === "style") node.style.cssText = value;
-    else if (value === null) node.removeAttribute(name);
-    else node.setAttribute(name, value);
+    if (value !== old[name]) assign(node, name, value);
   }
   descriptions.set(node, child);
   render(node, child.children);
   return node;
+}
+
+function assign(node, name, value) {
+  if (name.startsWith("on") || name === "value") {
+    if (node[name] !== value) node[name] = value; // Safari would move the cursor.
+  } else if (value === null) {
+    node.removeAttribute(name);
+  } else {
+    node.setAttribute(name, value);
+  }
 }
 
 /** Sends an event up to Home Assistant's frontend. */

@@ -10,33 +10,34 @@ import { blindness } from "./now.js";
 import { alert, busy, button, choice, copyButton, elements, icon } from "./parts.js";
 import { messageOf, View } from "./view.js";
 
-const EXAMPLE = `id: window_vs_cooling_draft
-name: No cooling with a window open
-forall:
-  window:
-    device_class: window
-  ac:
-    domain: climate
-never: >
-  window.state in ['on', 'open']
-  and ac.state == 'cool'
+const EXAMPLE = `- id: my_policy
+  name: No cooling with a window open
+  forall:
+    window:
+      device_class: window
+    ac:
+      domain: climate
+  never: >
+    window.state in ['on', 'open']
+    and ac.state == 'cool'
 `;
+const TYPING_PAUSE_MS = 400;
 const STORAGE_KEY = "house-rules-draft";
 
 export class DraftView extends View {
-  rest = 400;
   text = sessionStorage.getItem(STORAGE_KEY) ?? EXAMPLE;
   days = 7;
   /** The text that was last tried, and by command, the `answer` or `error` once there is one. */
   #tried = null;
   #outcomes = {};
+  #pause;
 
   async load() {
     const yaml = this.text;
     return { yaml, ...(await this.ask("draft/read", { yaml })) };
   }
 
-  content({ mistakes, warnings, sets }) {
+  content({ policies, mistakes, warnings, sets }) {
     const notes = [
       ...warnings.map((each) => ({ ...each, tone: "warning" })),
       ...mistakes.map((each) => ({ ...each, tone: "critical" })),
@@ -59,9 +60,9 @@ export class DraftView extends View {
             button("Try it", () => this.#try(), { class: "filled", title: "Ctrl+Enter" }),
             copyButton(this.text),
           ),
-          h("p.quiet", "Nothing is saved. To keep it, put it under house_rules: policies: in your YAML."),
+          h("p.quiet", "Nothing is saved. To keep a policy, copy it into your configuration."),
         ),
-        h("section.card", { "aria-label": "Sets" }, h("h2", "What it is about"), members(sets, mistakes)),
+        h("section.card", { "aria-label": "Sets" }, h("h2", "What it is about"), members(sets, policies)),
       ),
       this.#tried !== null && this.#results(),
     ];
@@ -76,17 +77,17 @@ export class DraftView extends View {
     this.text = text;
     sessionStorage.setItem(STORAGE_KEY, text);
     this.draw();
-    this.changed();
+    clearTimeout(this.#pause);
+    this.#pause = setTimeout(() => this.refresh(), TYPING_PAUSE_MS);
   }
 
   async #try() {
     const reading = await this.attempt(this.load());
     if (!reading) return;
-    const isBusy = Object.values(this.#outcomes).some((each) => !each.isDone);
     this.data = reading;
     if (reading.mistakes.length || !reading.policies.length) {
       this.querySelector("textarea").focus();
-    } else if (!isBusy || reading.yaml !== this.#tried) {
+    } else {
       this.#tried = reading.yaml;
       this.#run("check");
       this.#run("replay", { days: this.days });
@@ -102,7 +103,6 @@ export class DraftView extends View {
     } catch (error) {
       outcome.error = messageOf(error);
     }
-    outcome.isDone = true;
     this.draw();
   }
 
@@ -132,9 +132,9 @@ export class DraftView extends View {
   }
 }
 
-function members(sets, mistakes) {
+function members(sets, policies) {
   if (!sets.length) {
-    return h("p.quiet", mistakes.length ? "That shows once it has no mistakes." : "It has no sets.");
+    return h("p.quiet", policies.length ? "It has no sets." : "That shows once there is a policy with no mistakes.");
   }
   return sets.map((set) => [
     h("h3", set.name, h("span.quiet", ` · ${count(set.total, "match", "matches")}`)),

@@ -26,7 +26,7 @@ export function findingCard(hass, finding, { open, actions }) {
           chip(CERTAINTY[certainty], certainty),
         ),
         h("p", summary),
-        seen && h("p.quiet", `Seen ${count(seen, "time")}, last at ${moment(hass, last_seen)}`),
+        seen && h("p.quiet", `Seen ${seen > 1 ? `${count(seen, "time")}, last` : "once,"} at ${moment(hass, last_seen)}`),
         finding.same_cause_as && h("p.quiet", "Another conflict has the same cause."),
       ),
     ),
@@ -62,7 +62,12 @@ function sandbox({ outcome, verdict, timeline }) {
 
 function fix({ description, yaml }, index) {
   const code = h("pre", { tabindex: 0, role: "group", "aria-label": "YAML of the fix" }, yaml);
-  return fold(`fix ${index}`, description, h("div.code", code, copyButton(yaml)));
+  return h(
+    "details",
+    { key: `fix ${index}`, open: index ? null : "" },
+    h("summary", description),
+    h("div.code", code, copyButton(yaml)),
+  );
 }
 
 function places({ automations, entities, locations }) {

@@ -102,14 +102,18 @@ export class NowView extends View {
   }
 
   #snooze(label, policy, binding) {
-    const snooze = (hours) => (event) => {
-      const menu = event.target.closest("details");
+    const close = ({ target }) => {
+      const menu = target.closest("details");
       menu.open = false;
       menu.firstChild.focus();
+    };
+    const onkeydown = (event) => void (event.key === "Escape" && close(event));
+    const snooze = (hours) => (event) => {
+      close(event);
       this.#act("snooze", policy, binding, { duration: { hours } });
     };
     const options = Object.entries(SNOOZES).map(([hours, text]) => button(text, snooze(+hours)));
-    return h("details.menu", h("summary", label), h("div.actions", options));
+    return h("details.menu", { onkeydown }, h("summary", label), h("div", options));
   }
 
   #calm(policy) {
@@ -141,9 +145,7 @@ export class NowView extends View {
     return h(
       "p.quiet",
       `${what}${whom} until ${moment(this.hass, until)}. `,
-      button(`End the ${type === "snooze" ? "snooze" : "wait"}`, () => this.#undo(policy, binding), {
-        class: "link",
-      }),
+      button("Undo", () => this.#undo(policy, binding), { class: "link" }),
     );
   }
 

@@ -123,7 +123,7 @@ class HouseRulesPanel extends HTMLElement {
       "a",
       { href: `${this.#prefix}/${name}`, "aria-current": name === this.#tab ? "page" : null },
       title,
-      open && h(`span.badge.${name}`, { "aria-label": `(${open} open)` }, open > 999 ? "999+" : open),
+      open && h("span.badge", { "aria-label": `(${open} open)` }, open > 999 ? "999+" : open),
     );
   }
 }
