@@ -44,7 +44,16 @@ class Persistent(Manner):
         if wait.seconds is None or not wait.is_delay:
             changing |= MOVING
         state = super().wait(run, index, wait, guard)
-        return state.forget(f"{run.label} {index}", changing.__contains__, guard)
+        after = state.forget(f"{run.label} {index}", changing.__contains__, guard)
+
+        def author(leaf: Formula, old: Formula) -> Formula:
+            """What has not changed after all is still the work of whoever set it."""
+            if not (isinstance(leaf, Author) and leaf.field in changing):
+                return old
+            stays = same(state.read(leaf.field), after.read(leaf.field))
+            return either(stays, state.read(leaf), old)
+
+        return after.then(author)
 
 
 def culprits(study: Study, instance: Instance) -> dict[Way, frozenset[Field]]:

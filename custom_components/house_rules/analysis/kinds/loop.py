@@ -257,7 +257,7 @@ class _Cycle:
         return all_of(needs)
 
     def _meddled(self, state: State) -> State:
-        """Return the state once the meddlers have answered the last run, or the event."""
+        """Return the state once the meddlers have answered the last run or event."""
         study = self._study
         for way in self._meddlers:
             sources, cause = study.sources(way.start), self._cause
