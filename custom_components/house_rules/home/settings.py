@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Any, NamedTuple
 
-from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
+from homeassistant.const import (
+    ATTR_ENTITY_ID,
+    ATTR_SUPPORTED_FEATURES,
+    ENTITY_MATCH_ALL,
+    STATE_UNAVAILABLE,
+)
 from homeassistant.core import HomeAssistant, State, callback
 from homeassistant.helpers import target
 
 from ..analysis.rules import Write
 from ..logic import fields
-from ..logic.formula import ClockUnit, Held, Opaque, Value
+from ..logic.formula import ClockUnit, Held, Opaque, Value, walk
 from ..logic.functions import number
 from ..logic.meaning import Binding, evaluate
 from . import internals
@@ -24,6 +29,37 @@ from .translate.raw import as_list, split_ids
 from .translate.symbols import lift, lower
 
 _SCENE = "scene.turn_on"
+#: When switched `on`, these take whichever state they like, but for being off.
+_CHOOSE_A_MODE = ("climate", "media_player", "water_heater")
+#: For each state that takes time to reach, the state meanwhile.
+_ON_THE_WAY = {
+    "open": "opening",
+    "closed": "closing",
+    "locked": "locking",
+    "unlocked": "unlocking",
+    **{
+        name.replace("alarm_arm", "armed"): "arming"
+        for name in EFFECTS["alarm_control_panel"]
+        if name.startswith("alarm_arm")
+    },
+}
+#: The `supported_features` without which an entity in a targeted area is passed over.
+_FEATURES = {
+    **{
+        f"{domain}.{action.format(domain)}": feature
+        for domain in ("cover", "valve")
+        for action, feature in {
+            "open_{}": 1,
+            "close_{}": 2,
+            "set_{}_position": 4,
+        }.items()
+    },
+    "climate.set_temperature": 1 | 2,
+    "climate.turn_off": 128,
+    "climate.turn_on": 256,
+    "fan.set_percentage": 1,
+    "lock.open": 1,
+}
 
 
 class Setting(NamedTuple):
@@ -38,11 +74,24 @@ class Setting(NamedTuple):
 
     def is_met_by(self, state: State) -> bool:
         """Return whether a state has the value."""
-        return is_same(self.value, value_in(state, self.field))
+        return self.accepts(value_in(state, self.field))
+
+    def accepts(self, value: Value) -> bool:
+        """Return whether a value is the one that was asked for."""
+        if (self.field, self.value) == (fields.RAW_STATE, "on") and (
+            self.entity.startswith(_CHOOSE_A_MODE)
+        ):
+            return value not in ("off", "standby", *fields.NO_VALUE)
+        return is_same(self.value, value)
+
+    def is_begun_by(self, state: State) -> bool:
+        """Return whether a state is the one on the way, as `opening` is to `open`."""
+        on_the_way = _ON_THE_WAY.get(str(self.value))
+        return self.field == fields.RAW_STATE and state.state == on_the_way
 
     def applied_to(self, state: State) -> State:
         """Return the state that an obedient device would then have."""
-        if self.is_met_by(state):
+        if number(self.value) is None and self.is_met_by(state):
             return state
         if self.field == fields.RAW_STATE:
             return State(self.entity, str(self.value)[:255], state.attributes)
@@ -96,6 +145,8 @@ def async_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
 ) -> list[Setting]:
     """Return what an action would set on one entity that is in some state."""
+    if _is_passed_over(action, state):
+        return []
     if (entity := read_entity(hass, state.entity_id, state)) is None:
         return []
     values = {
@@ -126,6 +177,12 @@ def is_understood(action: str) -> bool:
     return switches or action == _SCENE or has_known_effect(action)
 
 
+def _is_passed_over(action: str, state: State) -> bool:
+    needed, has = _FEATURES.get(action), state.attributes.get(ATTR_SUPPORTED_FEATURES)
+    is_unable = needed is not None and isinstance(has, int) and not has & needed
+    return is_unable or state.state == STATE_UNAVAILABLE
+
+
 def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[Setting]:
     for entity_id, wanted in dict(internals.scenes(hass)).get(scene, {}).items():
         written = {**wanted.attributes, "state": wanted.state}
@@ -137,19 +194,25 @@ def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[Setting]:
 
 
 def _with_members(hass: HomeAssistant, entity_ids: Iterable[str]) -> Iterator[State]:
-    found = list(entity_ids)
+    found, seen = list(entity_ids), set[str]()
     for entity_id in found:  # It grows as members are found.
-        if state := hass.states.get(entity_id):
+        if entity_id not in seen and (state := hass.states.get(entity_id)):
+            seen.add(entity_id)
             yield state
             if state.domain != "scene":
-                members = as_list(state.attributes.get(ATTR_ENTITY_ID))
-                found += (str(member) for member in members if member not in found)
+                found += map(str, as_list(state.attributes.get(ATTR_ENTITY_ID)))
 
 
 def _evaluated(writes: Iterable[Write], state: State) -> Iterator[Setting]:
     world = _Alone(state)
     for write in writes:
         value = evaluate(write.value, world, {})
+        if (
+            state.domain in _CHOOSE_A_MODE
+            and (write.field, state.state) == (fields.RAW_STATE, "off")
+            and any(isinstance(node, Opaque) for node in walk(write.value))
+        ):
+            value = "on"
         if value is not None and evaluate(write.when, world, {}):
             yield Setting(write.entity, write.field, value, write.incidental)
 

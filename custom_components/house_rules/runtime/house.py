@@ -63,9 +63,7 @@ class House:
         self.watcher: Watcher | None = None
         self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
         self._guard = guard = Guard(hass, self._async_suppose, observer.commands)
-        self._responder = Responder(
-            hass, issues, observer.actors, guard, self._variables
-        )
+        self._responder = Responder(hass, issues, observer, guard, self._variables)
         self.reconfigurer = Reconfigurer(self._responder.async_prepare)
         wording = Wording(hass, self._element)
         self.violations = Violations(hass, wording, observer.async_blame)

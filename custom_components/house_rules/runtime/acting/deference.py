@@ -1,6 +1,7 @@
-"""Leaves out the steps of a response that would overrule a person."""
+"""Skips the steps of a response that would overrule a person."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from homeassistant.const import ATTR_ENTITY_ID, CONF_ENABLED
@@ -8,43 +9,76 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.service import async_prepare_call_from_config
+from homeassistant.helpers.template import Template
 
 from ...home.inventory import Inventory
 from ...home.rules.effects import device_action
 from ...home.settings import async_all_settings, is_understood
+from ..conduct.blame import Blame
+from ..conduct.commands import Commands
 
 _BLOCKS = ("sequence", "then", "else", "choose", "default", "parallel", "repeat")
+_CALLS = {"action", "device_id", "scene", "service_template"}
 
 
-def deferring(
-    hass: HomeAssistant,
-    steps: Any,
-    variables: Mapping[str, Any],
-    theirs: Collection[str],
-) -> Any:
-    """Return validated steps, with those disabled that would change some entities."""
+@dataclass(frozen=True, slots=True)
+class _Later:
+    """A step's `enabled`, which is decided only when the script gets that far."""
 
-    def overrules(step: dict[str, Any]) -> bool:
+    decide: Callable[[], bool]
+
+    def __bool__(self) -> bool:
+        return self.decide()
+
+
+class Deference:
+    """Spares the entities that are blamed on a person, and what one has asked since."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        commands: Commands,
+        blames: Collection[Blame],
+        start: float,
+    ) -> None:
+        """`start` is when the episode did."""
+        self._hass, self._commands, self._start = hass, commands, start
+        self._theirs = {b.entity for b in blames if b.actor and b.actor.person}
+        self._set_at = {(b.entity, b.field): b.time for b in blames}
+
+    def applied_to(self, node: Any, variables: Mapping[str, Any]) -> Any:
+        """Return a copy of validated steps in which each gives way, if it must."""
+        if isinstance(node, list):
+            return [self.applied_to(each, variables) for each in node]
+        if _CALLS.isdisjoint(node):
+            blocks = (key for key in _BLOCKS if key in node)
+            return node | {key: self.applied_to(node[key], variables) for key in blocks}
+
+        def may_run() -> bool:
+            if isinstance(enabled := node.get(CONF_ENABLED, True), Template):
+                enabled = enabled.async_render(limited=True)
+            return bool(enabled) and not self._overrules(node, variables)
+
+        return node | {CONF_ENABLED: _Later(may_run)}
+
+    def _overrules(self, step: dict[str, Any], variables: Mapping[str, Any]) -> bool:
         if isinstance(action := step.get("action"), str) and not is_understood(action):
             return False
+        asked = {
+            command.setting[:2]
+            for command in self._commands.by_people()
+            if command.time >= self._set_at.get(command.setting[:2], self._start)
+        }
+        if not (asked or self._theirs):
+            return False
         try:
-            call = _call(hass, step, variables)
+            call = _call(self._hass, step, variables)
         except HomeAssistantError:  # Its target is worked out later, so it may.
-            return True
+            return bool(self._theirs)
         return call is not None and any(
-            setting.entity in theirs and not (state and setting.is_met_by(state))
-            for setting in async_all_settings(hass, *call)
-            for state in [hass.states.get(setting.entity)]
+            setting.entity in self._theirs or setting[:2] in asked
+            for setting in async_all_settings(self._hass, *call)
         )
-
-    def copy(node: Any) -> Any:
-        if isinstance(node, list):
-            return [*map(copy, node)]
-        if overrules(node):
-            return node | {CONF_ENABLED: False}
-        return node | {key: copy(node[key]) for key in _BLOCKS if key in node}
-
-    return copy(steps) if theirs else steps
 
 
 def _call(

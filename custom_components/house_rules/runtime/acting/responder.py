@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -11,7 +11,6 @@ from homeassistant.core import Context, HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.script import Script, async_validate_actions_config
-from homeassistant.helpers.state import async_reproduce_state
 
 from ...analysis.findings import Finding
 from ...const import DOMAIN
@@ -22,12 +21,13 @@ from ...monitor.episodes import Episode
 from .. import markdown
 from ..alarm import SteadyAlarm
 from ..allowance import Allowance
-from ..conduct.actors import Actor, Actors
+from ..conduct.actors import Actor
+from ..conduct.observer import Observer
 from ..issues import Issue, Issues
 from ..violations import Violation
-from .deference import deferring
+from .deference import Deference
 from .guard import Guard
-from .undoing import undoing
+from .undoing import async_set, undoing
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -47,12 +47,13 @@ class Responder:
         self,
         hass: HomeAssistant,
         issues: Issues,
-        actors: Actors,
+        observer: Observer,
         guard: Guard,
         variables: Callable[[Episode], Mapping[str, Any]],
     ) -> None:
         self._hass, self._issues = hass, issues
-        self._actors, self._guard, self._variables = actors, guard, variables
+        self._actors, self._commands = observer.actors, observer.commands
+        self._guard, self._variables = guard, variables
         self._rulebook = Rulebook()
         self._policies: dict[str, Policy] = {}
         #: Each policy's validated steps, by the identity of its `responses`.
@@ -174,15 +175,19 @@ class Responder:
             cause=cause or "",
         )
         self._actors.async_note(context, actor)
-        theirs = {b.entity for b in blames if b.actor and b.actor.person}
         steps = self._steps.get(id(policy.responses), (None, {}))[1].get(key)
         issue = None
         try:
-            if policy.responses.by_priority and blames:
+            if policy.responses.by_priority and violation.episode.end is None:
                 await self._async_undo(violation, context)
             if steps:
-                spared = () if policy.responses.overrule_people else theirs
-                await self._async_run(actor, steps, violation, spared, context)
+                variables = self._variables(episode := violation.episode)
+                if not policy.responses.overrule_people:
+                    deference = Deference(
+                        self._hass, self._commands, blames, episode.start
+                    )
+                    steps = deference.applied_to(steps, variables)
+                await self._async_run(actor, steps, variables, context)
         except Exception as error:  # another integration's code can raise anything
             _LOGGER.debug("%s failed", actor.key, exc_info=True)
             cause = markdown.text(str(error) or type(error).__name__)
@@ -190,20 +195,14 @@ class Responder:
         self._issues.async_set(f"response_failed_{actor.key}", issue)
 
     async def _async_undo(self, violation: Violation, context: Context) -> None:
-        way_back = undoing(self._hass, violation.blames, self._rulebook.priorities)
-        if way_back and not self._guard.async_would_begin([way_back[0]]):
-            await async_reproduce_state(self._hass, way_back[1], context=context)
+        hass, priorities = self._hass, self._rulebook.priorities
+        back = undoing(hass, violation.blames, self._commands, priorities)
+        if back and not self._guard.async_would_begin([back]):
+            await async_set(hass, back, context)
 
     async def _async_run(
-        self,
-        actor: Actor,
-        steps: Any,
-        violation: Violation,
-        spared: Collection[str],
-        context: Context,
+        self, actor: Actor, steps: Any, variables: Mapping[str, Any], context: Context
     ) -> None:
-        variables = self._variables(violation.episode)
-        steps = deferring(self._hass, steps, variables, spared)
         script = Script(self._hass, steps, actor.key, DOMAIN, log_exceptions=False)
         try:
             await script.async_run(dict(variables), context)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-from homeassistant.core import HomeAssistant, State
+from homeassistant.const import ATTR_ENTITY_ID
+from homeassistant.core import Context, HomeAssistant, State
 from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.state import async_reproduce_state
 
 from ...analysis.priorities import Priorities
 from ...analysis.rules import Rule
@@ -12,13 +14,20 @@ from ...logic import fields
 from ...logic.functions import number
 from ..conduct.actors import Actor
 from ..conduct.blame import Blame
+from ..conduct.commands import Commands
 
-_POSITIONS = {f"{fields.ATTRIBUTE}current_{p}" for p in ("position", "tilt_position")}
+_TILT = f"{fields.ATTRIBUTE}current_tilt_position"
+_POSITIONS = (f"{fields.ATTRIBUTE}current_position", _TILT)
+#: Reproducing a fan's state fails without these.
+_FAN_NEEDS = ("direction", "oscillating")
 
 
 def undoing(
-    hass: HomeAssistant, blames: Iterable[Blame], priorities: Priorities
-) -> tuple[Setting, State] | None:
+    hass: HomeAssistant,
+    blames: Iterable[Blame],
+    commands: Commands,
+    priorities: Priorities,
+) -> Setting | None:
     """Return how to undo the write of the lowest automation, the latest among equals.
 
     If that cannot be done safely, nothing is: the others have the right of way.
@@ -44,20 +53,42 @@ def undoing(
     ]
     if not ranked or (command := min(ranked)[-1]) is None:
         return None
-    before, (entity_id, field, *_) = command.before, command.setting
-    state, back = (
-        hass.states.get(entity_id),
-        Setting(entity_id, field, value_in(before, field)),
+    before, present = command.before, command.setting
+    back = present._replace(value=value_in(before, present.field))
+    if back.value is None:  # A light that was off had no brightness.
+        back = Setting(present.entity, fields.RAW_STATE, before.state)
+    state = hass.states.get(present.entity)
+    latest = (commands.latest(present.entity, each.field) for each in (present, back))
+    speakers = {each.actor and each.actor.id for each in (command, *latest) if each}
+    is_safe = (
+        state is not None
+        and (present.is_met_by(state) or present.is_begun_by(state))
+        and len(speakers) == 1
+        and before.state not in fields.NO_VALUE
+        and not _exposes(back, present)
     )
-    is_still_so = state is not None and command.setting.is_met_by(state)
-    if (
-        not is_still_so
-        or before.state in fields.NO_VALUE
-        or _exposes(back, command.setting)
-    ):
-        return None
-    bare = State(entity_id, before.state)
-    return back, bare if back.value is None else back.applied_to(bare)
+    return back if is_safe else None
+
+
+async def async_set(hass: HomeAssistant, back: Setting, context: Context) -> None:
+    """Make the one setting that `undoing` has returned, and leave the rest be."""
+    if (state := hass.states.get(back.entity)) is None:
+        return
+    if (domain := state.domain) in ("cover", "valve"):
+        # To reproduce a state would open the slats to set the position, and vice versa.
+        tilt = "tilt_" if back.field == _TILT else ""
+        action, data = f"close_{domain}_{tilt}".rstrip("_"), {}
+        if number(back.value):
+            action, data = (
+                f"set_{domain}_{tilt}position",
+                {f"{tilt}position": back.value},
+            )
+        data[ATTR_ENTITY_ID] = back.entity
+        await hass.services.async_call(domain, action, data, True, context)
+    else:
+        kept = {k: v for k, v in state.attributes.items() if k in _FAN_NEEDS}
+        wanted = back.applied_to(State(back.entity, state.state, kept))
+        await async_reproduce_state(hass, wanted, context=context)
 
 
 def _exposes(back: Setting, present: Setting) -> bool:

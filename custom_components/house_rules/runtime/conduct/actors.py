@@ -15,6 +15,13 @@ RECENT = 2000
 PROMPT = 0.1
 _LONGEST_CHAIN = 12
 _ENTITY = re.compile(r"\b[a-z_]+\.\w+")
+#: How a trigger describes the press of a button.
+_PRESS = re.compile(
+    r"state of ((event|button|input_button)\.\w+|sensor\.\w+_action)"
+    r"|mqtt topic .+/action"
+    r"|event '((zha|deconz|hue|lutron_caseta_button)_event|shelly\.click|tag_scanned"
+    r"|zwave_js_value_notification|mobile_app_notification_action)'"
+)
 
 type Kind = Literal["automation", "script", "scene", "person", "policy"]
 
@@ -35,13 +42,12 @@ class Actor:
     #: The id of the context that set it off, and how its trigger describes that.
     cause: str = ""
     source: str = ""
-    #: Whether a person's act set it off.
-    wished: bool = False
-    #: The keys of the runs that led to this one, the earliest first.
+    #: The id of the context of the person's act that it is, or that led to it.
+    wish: str = ""
+    #: The keys of the runs that led to this one with no delay, the earliest first.
     chain: tuple[str, ...] = ()
-    #: Whether it has called an action with no delay, and whether its cause had.
+    #: Whether it called its latest action with no delay.
     is_prompt: bool = False
-    was_prompted: bool = False
 
     @property
     def source_entity(self) -> str:
@@ -81,7 +87,13 @@ class Actors:
         if actor := self._actors.get(context.id):
             return actor
         if context.user_id and (name := self._person(context.user_id)):
-            return Actor(kind="person", id=context.user_id, name=name, person=name)
+            return Actor(
+                kind="person",
+                id=context.user_id,
+                name=name,
+                person=name,
+                wish=context.id,
+            )
         return self._actors.get(context.parent_id or "")
 
     @callback
@@ -89,7 +101,7 @@ class Actors:
         """Return who has called an action, which may be one that sets a scene."""
         context = event.context
         if actor := self.of(context):
-            actor.is_prompt |= event.time_fired_timestamp - actor.started < PROMPT
+            actor.is_prompt = event.time_fired_timestamp - actor.started < PROMPT
             self.async_note(context, actor)
         if scene and (state := self._hass.states.get(scene)):
             self._async_through(context, "scene", scene, state.name)
@@ -121,11 +133,20 @@ class Actors:
             source=str(data.get("source", "")),
         )
         if parent := self._actors.get(cause):
-            chain = (*parent.chain, parent.key) if parent.key else ()
-            actor.chain, actor.wished = chain[-_LONGEST_CHAIN:], bool(parent.person)
-            actor.was_prompted = parent.is_prompt
+            actor.wish = parent.wish
+            if parent.key and self._follows_at_once(actor, parent):
+                actor.chain = (*parent.chain, parent.key)[-_LONGEST_CHAIN:]
+        if _PRESS.fullmatch(actor.source):
+            actor.wish = actor.wish or cause or event.context.id
         self.async_note(event.context, actor)
         self._on_run(actor)
+
+    def _follows_at_once(self, run: Actor, parent: Actor) -> bool:
+        """Return whether nothing was waited for between two runs, but a device."""
+        if state := self._hass.states.get(run.source_entity):
+            waited = run.started - state.last_updated_timestamp
+            return parent.is_prompt and waited < PROMPT
+        return run.started - parent.started < PROMPT
 
     @callback
     def _async_script_started(self, event: Event[Any]) -> None:
@@ -150,8 +171,7 @@ class Actors:
         for person in self._hass.states.async_all("person"):
             if person.attributes.get("user_id") == user_id:
                 return person.name
-        if (
-            user_id not in self._people
-        ):  # The users are in memory, so this ends at once.
+        if user_id not in self._people:
+            # The users are in memory, so this ends at once.
             self._hass.async_create_task(async_look_up(), "user", eager_start=True)
         return self._people.get(user_id, "")

@@ -1,30 +1,38 @@
 """Has a monitor watch recent commands and runs for the patterns of conflict."""
 
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import count
+from typing import NamedTuple
 
 from homeassistant.core import HomeAssistant, callback
 
 from ...home.policies.thresholds import MOST_TIMES, Thresholds
 from ...monitor.checkers import Choice
-from ...monitor.codegen import compiled
 from ...monitor.engine import Monitor
-from ...monitor.moments import Past
 from ...monitor.reconfiguration import reconfigure
 from ..alarm import SteadyAlarm
 from .actors import Actor
 from .commands import Command
-from .patterns import DEED, SUBJECTS, Fields, Pattern, of_command, of_run, patterns
+from .patterns import SUBJECTS, Fields, Pattern, of_command, of_run, patterns
 
 #: The most deeds in one pattern's window.
 MOST_DEEDS = 2 * MOST_TIMES
+#: One call that undoes 500 lights is shown as well by this many of them.
+MOST_ENTITIES = 10
+_MOST_CALLS = 100
 
 type Deed = Command | Actor
 
 
+class _Entry(NamedTuple):
+    time: float
+    subject: str
+    deed: Deed
+
+
 class Lookout:
-    """Each pattern has a set that deeds join, and leave once old or told of."""
+    """Each pattern has a set that its deeds join, and leave once old or told of."""
 
     def __init__(
         self, hass: HomeAssistant, sighted: Callable[[str, Sequence[Deed]], None]
@@ -34,11 +42,13 @@ class Lookout:
         self._sighted = sighted
         self._monitor = Monitor(hass.loop.time(), backend=Choice())
         self._patterns: dict[str, Pattern] = {}
-        #: For each pattern, by element: when the deed was done, and what it was.
-        self._windows = defaultdict[str, OrderedDict[str, tuple[float, Deed]]](
-            OrderedDict
-        )
+        #: For each pattern, its deeds by element, the oldest first.
+        self._windows = defaultdict[str, OrderedDict[str, _Entry]](OrderedDict)
+        #: For each subject that has any, its elements with their patterns.
+        self._subjects: dict[str, dict[str, str]] = {}
         self._awaited: dict[Command, str] = {}
+        #: How many undoings of each recent call have been counted.
+        self._counted = Counter[tuple[str, float]]()
         self._serial = count()
         self._alarm = SteadyAlarm(hass, self._async_settle)
 
@@ -59,22 +69,27 @@ class Lookout:
     @callback
     def async_undoing(self, command: Command) -> None:
         """Take a command that undoes another."""
-        fields = of_command(self._hass, command)
-        self._async_count(command, fields, "reversal", "fight", "manual_override")
+        fields, call = of_command(self._hass, command), (command.context, command.time)
+        if len(self._counted) > _MOST_CALLS:
+            self._counted.clear()
+        if self._counted[call] < MOST_ENTITIES or fields["subject"] in self._subjects:
+            names = "reversal", "fight", "manual_override"
+            self._counted[call] += self._async_count(command, fields, *names)
 
     @callback
     def async_awaited(self, command: Command) -> None:
         """Take a command that its device has yet to follow."""
         fields, now = of_command(self._hass, command), self._hass.loop.time()
-        self._awaited[command] = self._add("no_effect", command, fields, now)
-        self._async_settle(now)
+        if self._patterns["no_effect"].admits(fields):
+            self._awaited[command] = self._add("no_effect", command, fields, now)
+            self._async_settle(now)
 
     @callback
     def async_answered(self, command: Command) -> None:
         """Stop waiting for a device."""
-        self._async_settle(now := self._hass.loop.time())
-        if (element := self._awaited.pop(command, None)) in self._windows["no_effect"]:
-            self._remove("no_effect", [str(element)], now)
+        if element := self._awaited.pop(command, None):
+            self._async_settle(now := self._hass.loop.time())
+            self._remove("no_effect", self._witnesses("no_effect", element), now)
 
     @callback
     def async_stop(self) -> None:
@@ -82,34 +97,45 @@ class Lookout:
         self._alarm.async_cancel()
 
     @callback
-    def _async_count(self, deed: Deed, fields: Fields, *names: str) -> None:
-        now, subject = self._hass.loop.time(), f"subject {fields['subject']}"
-        if subject not in self._monitor.store.records:
-            record = {"subject": fields["subject"]}
-            self._monitor.change(now, {subject: record}, [(SUBJECTS, subject)])
-        self._async_settle(now)
-        for name in names:
-            window, oldest = (
-                self._windows[name],
-                now - self._patterns[name].threshold.period,
-            )
+    def _async_count(self, deed: Deed, fields: Fields, *names: str) -> bool:
+        """Give a deed to some patterns, and return whether any admits it."""
+        if not (admitting := [n for n in names if self._patterns[n].admits(fields)]):
+            return False
+        self._async_settle(now := self._hass.loop.time())
+        for name in admitting:
+            window = self._windows[name]
+            oldest = now - self._patterns[name].threshold.period
             while window and (
-                len(window) >= MOST_DEEDS or next(iter(window.values()))[0] < oldest
+                len(window) >= MOST_DEEDS or next(iter(window.values())).time < oldest
             ):
                 self._remove(name, [next(iter(window))], now)
             self._add(name, deed, fields, now)
         self._async_settle(now)
+        return True
 
     def _add(self, name: str, deed: Deed, fields: Fields, now: float) -> str:
-        element = str(next(self._serial))
-        self._windows[name][element] = now, deed
-        self._monitor.change(now, {element: fields}, [(name, element)])
+        element, subject = str(next(self._serial)), str(fields["subject"])
+        records, joins = {element: fields}, [(name, element)]
+        if self._patterns[name].threshold.times:
+            if subject not in self._subjects:
+                records[subject] = {"subject": subject}
+                joins.append((SUBJECTS, subject))
+            self._subjects.setdefault(subject, {})[element] = name
+        self._windows[name][element] = _Entry(now, subject, deed)
+        self._monitor.change(now, records, joins)
         return element
 
     def _remove(self, name: str, elements: Sequence[str], now: float) -> list[Deed]:
+        entries = {element: self._windows[name].pop(element) for element in elements}
         leaves = [(name, element) for element in elements]
-        self._monitor.change(now, dict.fromkeys(elements), leaves=leaves)
-        return [self._windows[name].pop(element)[1] for element in elements]
+        for element, (_, subject, _) in entries.items():
+            others = self._subjects.get(subject, {})
+            if others.pop(element, None) and not others:
+                del self._subjects[subject]
+                leaves.append((SUBJECTS, subject))
+        gone = dict.fromkeys(element for _, element in leaves)
+        self._monitor.change(now, gone, leaves=leaves)
+        return [entry.deed for entry in entries.values()]
 
     @callback
     def _async_settle(self, now: float) -> None:
@@ -124,17 +150,6 @@ class Lookout:
 
     def _witnesses(self, name: str, bound: str) -> list[str]:
         """Return the deeds that a violation is made of: all, not just enough."""
-        store, window = self._monitor.store, self._windows[name]
         if not self._patterns[name].threshold.times:
-            return [bound] if bound in window else []
-        moment = Past(store, {}, store.version, self._monitor.now)
-        subject, passes = (
-            moment.field(bound, "subject"),
-            compiled(self._patterns[name].test),
-        )
-        return [
-            element
-            for element in window
-            if moment.field(element, "subject") == subject
-            and passes(moment, {DEED.name: element})
-        ]
+            return [bound] if bound in self._windows[name] else []
+        return [e for e, of in self._subjects.get(bound, {}).items() if of == name]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from homeassistant.const import ATTR_DEVICE_CLASS
+from homeassistant.const import ATTR_ASSUMED_STATE, ATTR_DEVICE_CLASS, ATTR_ENTITY_ID
 from homeassistant.core import HomeAssistant
 
 from ...home.policies.thresholds import Threshold, Thresholds
@@ -11,11 +11,14 @@ from ...logic import fields
 from ...logic.build import all_of, any_of, at_least, compare, negate
 from ...logic.formula import Const, Field, Formula, Value, Var
 from ...logic.policy import Policy
-from .actors import Actor
+from ...monitor.codegen import compiled
+from ...monitor.moments import Past
+from ...monitor.store import Store
+from .actors import PROMPT, Actor
 from .commands import Command
 
-#: Seconds. An automation that lets a change stand for this long has waited on purpose.
-DELIBERATE = 0.5
+#: The runs in a row that make a cycle. A controller settles after fewer.
+SHORTEST_CYCLE = 4
 #: How many times longer a cycle is given than a burst, since devices slow it down.
 CYCLE_PERIODS = 60
 #: The set of what deeds are counted for: entities' fields, and automations.
@@ -23,6 +26,10 @@ SUBJECTS = "subjects"
 DEED = Var("deed")
 
 _SENSES_PEOPLE = ("door", "motion", "occupancy", "opening", "presence")
+#: These triggers give no context, yet each run answers a message of its own.
+_MESSAGES = ("mqtt topic ", "webhook")
+#: Whoever listens to these has asked to run for everything that happens.
+_EVERYTHING = ("event 'state_changed'", "event 'call_service'")
 _OBEDIENT = (
     *("climate", "cover", "fan", "humidifier", "light", "lock", "switch", "valve"),
     "water_heater",
@@ -38,6 +45,12 @@ class Pattern:
     name: str
     test: Formula
     threshold: Threshold
+
+    def admits(self, deed: Fields) -> bool:
+        """Return whether a deed can count, so that ordinary ones take up no room."""
+        (store := Store()).put(DEED.name, deed)
+        moment = Past(store, {}, store.version, 0)
+        return bool(compiled(self.test)(moment, {DEED.name: DEED.name}))
 
     @property
     def policy(self) -> Policy:
@@ -75,26 +88,24 @@ def _reversal(within: float) -> Formula:
     """Return the test that a command soon undoes another, and in no ordinary way."""
     time_out = all_of(
         [
-            _is("about_itself"),
+            _is("answers_source"),
             _is("value", "off", "closed", "locked"),
-            any_of(
-                [
-                    compare(">=", _of("stood"), Const(DELIBERATE)),
-                    _is("domain", "input_boolean"),  # a push button
-                ]
-            ),
+            compare(">=", _of("stood"), Const(PROMPT)),
         ]
     )
-    news = all_of([_FRESH, any_of([_is("wished"), _as_before("source")])])
-    ordinary = any_of([time_out, _is("timed"), news])
+    button = all_of([_is("domain", "input_boolean"), _is("value", "off")])
+    menu = _is("domain", "input_select")
+    springs_back = all_of([_is("about_itself"), any_of([button, menu])])
+    wished = negate(any_of([_is("wish", ""), _as_before("wish")]))
+    auto_lock = all_of([_is("senses_people"), _is("value", "locked")])
+    news = all_of([_FRESH, any_of([wished, auto_lock, _as_before("source")])])
+    ordinary = any_of([time_out, springs_back, _is("timed"), news])
     return all_of([compare("<=", _of("gap"), Const(within)), negate(ordinary)])
 
 
 _PROVOKED = compare("==", _of("cause"), _of("undone.context"))
 #: Something has happened since the undone command, and not because of it.
-_FRESH = negate(
-    any_of([_is("cause", ""), _as_before("cause"), _PROVOKED, _is("about_itself")])
-)
+_FRESH = all_of([_is("new_event"), negate(any_of([_PROVOKED, _is("about_itself")]))])
 _RIVALS = any_of(
     [
         all_of(
@@ -124,6 +135,7 @@ def patterns(limits: Thresholds) -> list[Pattern]:
         [
             _is("kind", "automation"),
             _is("undone.by_person"),
+            negate(_is("undone.needless")),
             _reversal(limits.manual_override.within),
         ]
     )
@@ -132,11 +144,12 @@ def patterns(limits: Thresholds) -> list[Pattern]:
             _is("domain", *_OBEDIENT),
             _is("field", fields.RAW_STATE),
             negate(_is("replaced", *fields.NO_VALUE)),
-            negate(_is("gradual")),
+            negate(_is("vague")),
+            _is("reports"),
             negate(_is("action", "lock.open")),  # Many never say that they have.
         ]
     )
-    burst, cycle = negate(_is("timed")), all_of([_is("cyclic"), _is("prompted")])
+    burst, cycle = negate(_is("asked_for")), _is("cyclic")
     times, period = limits.runaway.times, limits.runaway.period
     return [
         Pattern("reversal", fight, Threshold(times=1, period=limits.fight.within)),
@@ -151,16 +164,17 @@ def patterns(limits: Thresholds) -> list[Pattern]:
 def of_run(actor: Actor) -> Fields:
     """Return what the patterns can read of an automation's run."""
     return {
-        "subject": actor.key,
-        "timed": _is_timed(actor) or actor.source == "time pattern",
-        "cyclic": actor.key in actor.chain,
-        "prompted": actor.was_prompted,
+        # One run for each of 200 lights is no runaway.
+        "subject": f"{actor.key} {actor.source}",
+        "asked_for": _is_timed(actor) or actor.source in ("time pattern", *_EVERYTHING),
+        "cyclic": actor.key in actor.chain and len(actor.chain) >= SHORTEST_CYCLE,
     }
 
 
 def of_command(hass: HomeAssistant, command: Command) -> Fields:
     """Return what the patterns can read of a command."""
     entity_id, field, value, _ = command.setting
+    has = command.before.attributes.get
     found = {
         "subject": f"{entity_id} {field}",
         "domain": command.before.domain,
@@ -168,7 +182,9 @@ def of_command(hass: HomeAssistant, command: Command) -> Fields:
         "value": value,
         "replaced": command.replaced,
         "action": command.action,
-        "gradual": command.is_gradual,
+        "vague": command.is_vague,
+        # A group's members speak for themselves.
+        "reports": not (has(ATTR_ASSUMED_STATE) or has(ATTR_ENTITY_ID)),
     }
     if not ((undone := command.undone) and (actor := command.actor) and undone.actor):
         return found
@@ -182,7 +198,9 @@ def of_command(hass: HomeAssistant, command: Command) -> Fields:
         "about_itself": actor.source_entity == entity_id,
         "senses_people": sensed in _SENSES_PEOPLE,
         "timed": _is_timed(actor),
-        "wished": actor.wished,
+        "answers_source": command.answers_source,
+        "new_event": _is_new_event(actor, undone.actor),
+        "undone.needless": undone.setting.accepts(undone.replaced),
     }
 
 
@@ -193,8 +211,15 @@ def _of_actor(prefix: str, context: str, actor: Actor) -> Fields:
         f"{prefix}kind": actor.kind,
         f"{prefix}by_person": bool(actor.person),
         f"{prefix}cause": actor.cause,
+        f"{prefix}wish": actor.wish,
         f"{prefix}source": actor.source_entity or actor.source,
     }
+
+
+def _is_new_event(run: Actor, earlier: Actor) -> bool:
+    if run.source.startswith(_MESSAGES):
+        return run.started - earlier.started >= PROMPT
+    return run.cause not in ("", earlier.cause)
 
 
 def _is_timed(actor: Actor) -> bool:
