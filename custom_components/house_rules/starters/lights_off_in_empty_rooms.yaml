@@ -3,16 +3,19 @@ description: A light is on in an area whose presence sensors see nobody.
 sets:
   lights: !include parts/lights.yaml
   presence_sensors: !include parts/presence_sensors.yaml
+  occupancy_sensors:
+    domain: binary_sensor
+    device_class: [occupancy, presence]
+    exclude:
+      integration: mobile_app
 policy:
   forall:
     light: lights
   when:
     # A motion sensor alone misses somebody who sits still.
     - exists:
-        sensor: presence_sensors
-      holds: >-
-        sensor.area == light.area
-        and sensor.attributes.device_class in ('occupancy', 'presence')
+        sensor: occupancy_sensors
+      holds: sensor.area == light.area
     - forall:
         sensor: presence_sensors
       holds:

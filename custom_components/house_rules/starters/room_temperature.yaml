@@ -4,14 +4,13 @@ parameters:
   below: { °C: 16, °F: 61 }
   above: { °C: 28, °F: 82 }
 sets:
-  # A temperature sensor could as well be in a fridge, in a computer or outdoors.
-  thermometers: !include parts/thermostats.yaml
+  thermometers: !include parts/room_thermostats.yaml
   presence_sensors: !include parts/presence_sensors.yaml
 policy:
   forall:
     thermometer: thermometers
   when:
-    - !include parts/measures_a_room.yaml
+    - !include parts/has_a_reading.yaml
     - was:
         exists:
           sensor: presence_sensors
@@ -26,5 +25,5 @@ policy:
     <= above - 0.5
   message: >-
     {{ thermometer.name }} reads
-    {{ thermometer.attributes.current_temperature | default(thermometer.value) }}°
+    {{ thermometer.attributes.current_temperature | default(thermometer.value) | round(1) }}°
     while somebody is there

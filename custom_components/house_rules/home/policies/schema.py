@@ -6,6 +6,7 @@ from typing import Any
 
 from probatio import Invalid
 
+from ...logic.functions import number
 from ..mistakes import Mistake, closest, locate
 
 type Validator = Callable[[Any], Any]
@@ -91,6 +92,13 @@ def word(value: Any) -> Any:
     if value is None or isinstance(value, Mapping | list):
         raise Invalid("expected a name")
     return value if isinstance(value, str) else str(value)
+
+
+def amount(value: Any) -> float:
+    """Accept a finite number."""
+    if isinstance(value, bool) or (result := number(value)) is None:
+        raise Invalid("expected a number, with no unit")
+    return result
 
 
 def ids(value: Any) -> list[str]:

@@ -9,11 +9,12 @@ from homeassistant.core import valid_entity_id
 from homeassistant.helpers import config_validation as cv
 
 from ...const import DOMAIN
+from ...logic.functions import number
 from ...logic.policy import Location
 from ..inventory import Area, Entity
 from ..mistakes import Mistake, closest, locate
 from .references import Kind, Reference
-from .schema import as_written, ids, one_or_more, validated, within
+from .schema import Validator, amount, as_written, ids, one_or_more, validated, within
 from .spellings import refuse_curly_quotes
 
 #: For each key of a set, the values by which an element can match it.
@@ -50,6 +51,8 @@ class Selection:
 
     of_areas: bool = False
     keys: tuple[tuple[str, frozenset[str]], ...] = ()
+    #: A temperature that a member's range must have, if it tells its range.
+    settable_to: float | None = None
     excluded: frozenset[Selection] = frozenset()
 
     name: str | None = field(default=None, compare=False)
@@ -86,9 +89,17 @@ class Selection:
         for key, values in self.keys:
             if values.isdisjoint(read[key](element)):
                 return False
+        if self.settable_to is not None and not _can_be_set(element, self.settable_to):
+            return False
         if _is_ours(element) and not {"entity_id", "integration"} & {*dict(self.keys)}:
             return False
         return not any(other.contains(element) for other in self.excluded)
+
+
+def _can_be_set(element: Entity | Area, degrees: float) -> bool:
+    limits = element.capabilities if isinstance(element, Entity) else {}
+    least, most = (number(limits.get(key)) for key in ("min_temp", "max_temp"))
+    return least is None or most is None or least <= degrees <= most
 
 
 def _is_ours(element: Entity | Area) -> bool:
@@ -149,6 +160,11 @@ class Sets:
         def excluded(item: Any) -> Selection:
             return self._parse(item, (*path, None), of_areas=of_areas)
 
+        others: dict[str, Validator] = {
+            "exclude": one_or_more(excluded),
+            "optional": cv.boolean,
+            **({} if of_areas else {"settable_to": amount}),
+        }
         keys = {
             key: partial(_values, key)
             for key in (_AREA_KEYS if of_areas else _ENTITY_KEYS)
@@ -156,13 +172,14 @@ class Sets:
         values = validated(
             raw,
             "a set of areas" if of_areas else "a set",
-            keys | {"exclude": one_or_more(excluded), "optional": cv.boolean},
+            keys | others,
         )
         return Selection(
             of_areas=of_areas,
             keys=tuple(
                 (k, frozenset(map(str, values[k]))) for k in keys if k in values
             ),
+            settable_to=values.get("settable_to"),
             optional=values.get("optional", False),
             location=locate(raw, *raw.values()),
             references=tuple(_references(values, raw)),

@@ -13,12 +13,11 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.util.yaml import load_yaml_dict
 from probatio import Invalid
 
-from ...logic.functions import number
 from ...logic.policy import Policy
 from ..mistakes import Mistake, closest, locate
 from .formulas import Formulas
 from .policy import parse_policy
-from .schema import Validator, as_written, one_or_more, validated
+from .schema import Validator, amount, as_written, one_or_more, validated
 from .sets import Selection, Sets
 
 FOLDER = Path(__file__).parents[2] / "starters"
@@ -43,16 +42,13 @@ class Starter:
 
     def parse(self, settings: Any, formulas: Formulas, degrees: str) -> Policy:
         """Return the policy as some settings adjust it, or raise a `Mistake`."""
-        defaults = {
-            name: default[degrees] if isinstance(default, Mapping) else default
-            for name, default in self.parameters.items()
-        }
+        defaults = _in_unit(self.parameters, degrees)
         entities = partial(_entities, formulas.sets)
         keys: dict[str, Validator] = {
             **dict.fromkeys(_ORDINARY, as_written),
             **dict.fromkeys(self.sets, entities),
             **{
-                name: cv.boolean if isinstance(default, bool) else _number
+                name: cv.boolean if isinstance(default, bool) else amount
                 for name, default in defaults.items()
             },
             "exclude": one_or_more(entities),
@@ -60,18 +56,17 @@ class Starter:
         given = validated(settings, f"the starter {self.id}", keys)
         values = {name: given.get(name, default) for name, default in defaults.items()}
         sets = {
-            name: (given.get(name) or Sets({}).parse(raw)).without(
-                given.get("exclude", ())
-            )
+            name: given.get(name) or Sets({}).parse(_in_unit(raw, degrees))
             for name, raw in self.sets.items()
         }
+        sets = {name: s.without(given.get("exclude", ())) for name, s in sets.items()}
         # The user's keys come first, since a key is what knows its line.
         raw = {key: value for key, value in settings.items() if key in _ORDINARY}
         if "when" in raw and "when" in self.policy:
             raw["when"] = [self.policy["when"], raw["when"]]
         for key, value in {"id": self.id, "name": self.name, **self.policy}.items():
             raw.setdefault(key, value)
-        scope = formulas.scope.with_variables({**values, "degrees": degrees})
+        scope = formulas.scope.with_variables(values)
         formulas = replace(formulas, scope=scope, sets=formulas.sets.beside(sets))
         return parse_policy(raw, formulas)
 
@@ -103,7 +98,9 @@ def _entities(sets: Sets, raw: Any) -> Selection:
     return selection
 
 
-def _number(raw: Any) -> float:
-    if isinstance(raw, bool) or (value := number(raw)) is None:
-        raise Invalid("expected a number, with no unit")
-    return value
+def _in_unit(written: Mapping[str, Any], degrees: str) -> dict[str, Any]:
+    """Return a mapping with each value like `{°C: 4, °F: 39}` in one of the units."""
+    return {
+        key: value.get(degrees, value) if isinstance(value, Mapping) else value
+        for key, value in written.items()
+    }

@@ -20,11 +20,13 @@ _MOST_BINDINGS = 2000
 def suggest(inventory: Inventory, degrees: str) -> list[str]:
     """Return the starters that have their devices, and that those could break."""
     rulebook = parse_policies(blocks_for(catalogue()), inventory, degrees)
-    lacking, world = rulebook.empty_sets(inventory), _AnyStates(inventory)
+    lacking = rulebook.empty_sets(inventory)
+    # A default, as in `| float(0)`, would hide that an unknown number may be large.
+    worlds = _AnyStates(inventory, None), _AnyStates(inventory, 1e9)
     return [
         policy.id
         for policy in rulebook.policies
-        if policy.id not in lacking and _can_break(policy, world)
+        if policy.id not in lacking and any(_can_break(policy, w) for w in worlds)
     ]
 
 
@@ -39,17 +41,22 @@ def _can_break(policy: Policy, world: _AnyStates) -> bool:
 class _AnyStates:
     """A `World` in which only what the registries say is known."""
 
-    def __init__(self, inventory: Inventory) -> None:
+    def __init__(self, inventory: Inventory, number: float | None) -> None:
+        """`number` is the value of every state as a number."""
+        self._number = number
         self._entities = inventory.entities
         self._members = cache(inventory.members)
 
     def field(self, element: str, name: str, /) -> Value:
         entity = self._entities[element]
+        if name == fields.VALUE:
+            return self._number
         if name == fields.AREA:
             return entity.area or element  # With no area, it shares one with nothing.
-        attributes = {"device_class": entity.device_class, **entity.capabilities}
         if name.startswith(fields.ATTRIBUTE):
-            return as_value(attributes.get(name.removeprefix(fields.ATTRIBUTE)))
+            return as_value(
+                entity.capabilities.get(name.removeprefix(fields.ATTRIBUTE))
+            )
         return entity.fields.get(name)
 
     def members(self, over: Hashable, /) -> Collection[str]:

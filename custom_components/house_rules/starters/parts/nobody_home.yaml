@@ -4,7 +4,9 @@
   holds: person.state != 'home'
 - forall:
     person: people
-  holds: person.state != 'home' or person.attributes.device_trackers == []
+  holds: >-
+    person.state != 'home'
+    or (person.state is not defined and not person.attributes.device_trackers)
 # Guests carry no tracker, but they move.
 - forall:
     sensor: presence_sensors

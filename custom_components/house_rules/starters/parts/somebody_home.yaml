@@ -1,3 +1,3 @@
 exists:
   person: people
-holds: person.state == 'home'
+holds: person.state | default('unknown') == 'home'

@@ -1,0 +1,69 @@
+# A dashboard of Home Assistant's own cards, which needs no editing for your policies.
+# Add a dashboard, open its raw configuration editor, and paste this in.
+title: House Rules
+views:
+  - title: House Rules
+    path: house-rules
+    icon: mdi:home-heart
+    type: sections
+    sections:
+      - type: grid
+        cards:
+          - type: heading
+            heading: Now
+          - type: tile
+            entity: sensor.house_rules_violations
+            name: Violations
+          - type: tile
+            entity: sensor.house_rules_conflicts
+            name: Conflicts
+            tap_action:
+              action: navigate
+              navigation_path: /config/repairs
+          - type: markdown
+            content: |-
+              {% macro text(value) -%}
+                {{ value | regex_replace('\\s+', ' ') | regex_replace('([!-/:-@[-`{-~])', '\\\\\\1') }}
+              {%- endmacro %}
+              {% for policy in expand(integration_entities('house_rules'))
+                   if policy.domain == 'binary_sensor' and policy.state == 'on' %}
+              **{{ text(policy.name.removeprefix('House Rules ')) }}**
+              {% for each in policy.attributes.violations %}
+              - {{ text(each.message) }}, since {{ each.start | as_timestamp | timestamp_custom('%a %H:%M') }}
+                {{- ' (acknowledged)' if each.acknowledged else ' (snoozed)' if each.snoozed_until else '' }}
+              {%- endfor %}
+              {%- set more = policy.attributes['count'] - policy.attributes.violations | count %}
+              {{ '- and %d more' % more if more else '' }}
+              {% else %}
+              {{ 'No policy is broken.' if has_value('sensor.house_rules_violations') else 'House Rules is not running.' }}
+              {% endfor %}
+          - type: markdown
+            title: Blind spots
+            content: |-
+              {% macro text(value) -%}
+                {{ value | regex_replace('\\s+', ' ') | regex_replace('([!-/:-@[-`{-~])', '\\\\\\1') }}
+              {%- endmacro %}
+              {% for entity in expand(integration_entities('house_rules'))
+                   | map(attribute='attributes.blind_to', default=[]) | flatten | unique | sort %}
+              - {{ text(state_attr(entity, 'friendly_name') or entity) }}
+              {%- else %}
+              None.
+              {% endfor %}
+      - type: grid
+        cards:
+          - type: heading
+            heading: Lately
+          - type: history-graph
+            title: Open violations
+            hours_to_show: 48
+            entities:
+              - sensor.house_rules_violations
+          - type: statistics-graph
+            title: New violations each day
+            chart_type: bar
+            period: day
+            days_to_show: 30
+            stat_types: [change]
+            hide_legend: true
+            entities:
+              - sensor.house_rules_violations_total
