@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..analysis.wording import spelt
 from ..home.configuration import Configuration
 from ..home.mistakes import Mistake
 from ..home.policies import Rulebook
@@ -33,7 +34,9 @@ def session(home: Configuration, arguments: argparse.Namespace) -> Json | None:
         return None
     policies = [policy.id for policy in rulebook.policies]
     suite = Suite(arguments.scenarios, home, zone_of(home), policies)
-    redactor = Redactor({**home.secrets, **suite.secrets})
+    secrets = {**home.secrets, **suite.secrets}
+    # A state such as 0042 is told as the number that it is.
+    redactor = Redactor({spelt(text): name for text, name in secrets.items()} | secrets)
 
     def tell(label: str, mistakes: Iterable[Mistake]) -> None:
         for mistake in mistakes:

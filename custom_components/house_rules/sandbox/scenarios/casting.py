@@ -6,27 +6,35 @@ and Roşu, *Evolution-Aware Monitoring-Oriented Programming*: a scenario need no
 again while all that its news brings on stage is as it was.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from hashlib import sha256
 from typing import Any
 
 from ...home.configuration import Configuration
-from ...home.inventory import Entity
+from ...home.folder.mentions import mentions
+from ...home.folder.nodes import leaves
+from ...home.inventory import Entity, Inventory
 from ...logic.policy import Policy
-from ..excerpt import Index
 from ..props import furnished
 from .hearing import (
     EVERYTHING,
     OPENING,
     ROUTINES,
+    likely_news,
     minutes,
     news_of_call,
+    policed,
     roams,
     triggers_of,
     waits_for,
+    with_members,
 )
 from .scenario import Case
+
+_NEVER_RAN = {"last_triggered": None, "current": 0}
 
 
 def foreseen(case: Case) -> set[str]:
@@ -45,36 +53,49 @@ class Casting:
 
     def __init__(self, home: Configuration, policies: Sequence[Policy]) -> None:
         self._home = home = furnished(home)
-        self._index = Index(home)
-        self._ears = [
-            (
-                each.key,
-                {n for t in triggers_of(each.config) for n in waits_for(*t, home)},
-            )
-            for each in home.automations
-        ]
-        sets = {over for policy in policies for over in policy.sets}
-        self._policed = {e for over in sets for e in home.inventory.members(over)}
-        self._policed.update(*(policy.named_elements for policy in policies))
+        self._policed = {e for policy in policies for e in policed(policy, home)}
+
+        #: What is likely to follow some news. A routine's id is the news of its run.
+        self._sequels: dict[str, set[str]] = defaultdict(set)
+        for each in home.automations:
+            self._sequels[each.entity_id] |= {*likely_news(each.config, home)}
+            for trigger in triggers_of(each.config):
+                for news in waits_for(*trigger, home):
+                    self._sequels[news].add(each.entity_id)
+        for key, config in home.scripts.items():
+            self._sequels[key] |= {*likely_news(config, home)}
+        for key, states in home.scenes.items():
+            self._sequels[key] |= with_members(states, home)
+        for key, members in home.groups.items():
+            for member in members:
+                self._sequels[member].add(key)
+            inside = with_members(members, home)
+            self._sequels[key] |= {e for e in inside if e.startswith(ROUTINES)}
+
         # One that is left out keeps an entity, with the state that it would have.
-        idle = dict.fromkeys(home.scripts, False)
-        idle |= {each.entity_id: each.enabled for each in home.automations}
+        idle = dict.fromkeys(home.scripts, "off")
+        idle |= {a.entity_id: "on" if a.enabled else "off" for a in home.automations}
         self._understudies = {
-            key: replace(entity, capabilities={"state": ("off", "on")[idle[key]]})
+            key: replace(entity, capabilities={"state": idle[key], **_NEVER_RAN})
             for key, entity in home.inventory.entities.items()
             if key in idle
         }
 
     def cast(self, news: Collection[str]) -> frozenset[str]:
-        """Return the automations that hear some news, and the routines they name."""
-        if EVERYTHING in news:
-            return frozenset(self._understudies)
-        part = self._excerpt(news)
-        return frozenset({*part.scripts, *(a.entity_id for a in part.automations)})
+        """Return the automations and scripts that some news is likely to lead to.
 
-    def _excerpt(self, news: Collection[str]) -> Configuration:
-        keys = {key for key, ears in self._ears if not ears.isdisjoint(news)}
-        return self._index.excerpt(keys, news)
+        Looking ahead only saves playing a case again with each one that turns up.
+        """
+        if EVERYTHING in (reached := self._reach(news)):
+            return frozenset(self._understudies)
+        return frozenset(reached & self._understudies.keys())
+
+    def _reach(self, news: Collection[str]) -> set[str]:
+        reached, pending = {*news}, [*news]
+        while pending:
+            pending += (new := self._sequels.get(pending.pop(), set()) - reached)
+            reached |= new
+        return reached
 
     def part(self, cast: Collection[str]) -> Configuration:
         """Return the home with all its entities, and only some routines."""
@@ -92,29 +113,39 @@ class Casting:
         """Return a digest of all that can decide how cases with some news go."""
         part = self.part(cast := self.cast(news))
         routines = [[a.config for a in part.automations], [*part.scripts.values()]]
-        sees_all = roams([*routines, [*part.house_rules], _templates_in(case)]) or any(
-            "{{" not in str(leaf) and roams(f"{{{{ {leaf} }}}}")
-            for leaf in _flat(part.house_rules)
-        )
+        # A policy's templates need no braces.
+        formulas = [f"{{{{ {leaf} }}}}" for _, leaf in leaves([*part.house_rules])]
+        texts = [routines, formulas, _templates_in(case)]
+        near = {*cast, *self._reach(news), *mentions(texts), *self._policed}
+        sees_all = roams(texts)
 
-        def matters(entity: Entity) -> bool:
-            # What is only named elsewhere is in no area, so no target can select it.
-            is_inert = entity.id.startswith(ROUTINES) or entity == Entity(
-                id=entity.id, name=entity.id
+        def some[T](
+            items: Mapping[str, T], inert: Callable[[str], bool]
+        ) -> dict[str, T]:
+            kept = (k for k in sorted(items) if sees_all or k in near or not inert(k))
+            return {key: items[key] for key in kept}
+
+        def is_inert(key: str) -> bool:
+            """Return whether only its id can select an entity."""
+            return key in self._understudies or entities[key] == Entity(
+                id=key, name=key
             )
-            is_near = any(entity.id in ids for ids in (cast, news, self._policed))
-            return sees_all or is_near or not is_inert
 
-        entities = {k: v for k, v in part.inventory.entities.items() if matters(v)}
-        seen = replace(
+        entities = part.inventory.entities
+        inventory = replace(part.inventory, entities=some(entities, is_inert))
+        rest = replace(
             part,
             folder="",
-            inventory=replace(part.inventory, entities=dict(sorted(entities.items()))),
+            inventory=Inventory(),
+            unanimous_groups=frozenset(),
             automations=tuple(replace(a, location=None) for a in part.automations),
-            scenes=part.scenes if sees_all else self._excerpt(news).scenes,
+            scenes=some(part.scenes, lambda _: True),
             unloaded=(),
         )
-        return sha256(repr([*_flat((seen, case, *more))]).encode()).hexdigest()
+        # The `repr` of a set differs from one process to the next.
+        with_sets = json.dumps([inventory, part.unanimous_groups], default=_as_json)
+        text = repr((with_sets, rest, case, more))
+        return sha256(text.encode()).hexdigest()
 
 
 def _templates_in(case: Case) -> list[Any]:
@@ -122,17 +153,7 @@ def _templates_in(case: Case) -> list[Any]:
     return [*parts, *(model.options for model in case.models), *case.observed]
 
 
-def _flat(data: Any) -> list[Any]:
-    """Return data as a list that is the same in every process, and has no lines."""
-    parts: Any
+def _as_json(data: object) -> object:
     if is_dataclass(data):
-        parts = [getattr(data, each.name) for each in fields(data) if each.repr]
-    elif isinstance(data, Mapping):
-        parts = [part for pair in data.items() for part in pair]
-    elif isinstance(data, set | frozenset):
-        parts = sorted(data)
-    elif isinstance(data, list | tuple):
-        parts = data
-    else:
-        return [data]
-    return [type(data).__name__, len(parts), *(x for p in parts for x in _flat(p))]
+        return [getattr(data, each.name) for each in fields(data)]
+    return sorted(data) if isinstance(data, set | frozenset) else repr(data)

@@ -5,7 +5,7 @@ the clock (`22:30`), or a kind of trigger that a scenario fires (`trigger webhoo
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -14,15 +14,17 @@ from homeassistant.util import dt as dt_util
 from ...home.configuration import Configuration, Yaml
 from ...home.folder.nodes import leaves
 from ...home.translate.raw import as_list, is_template, resolve_entity, split_ids
+from ...logic.policy import Policy
+from ..props import mappings
 
 #: Every case has this news, so a trigger that waits for it is never left out.
 ALWAYS = "always"
 #: The news that automations or scripts were chosen by area, label or the like.
 EVERYTHING = "everything"
-#: What is fired while a stage opens, before anyone can take note.
+#: The news of any case. Most of it comes as the stage opens, before it can be noted.
 OPENING = frozenset(
     {ALWAYS, "*", "call_service", "component_loaded", "service_registered"}
-    | {"entity_registry_updated", "state_changed", "scene_reloaded"}
+    | {"entity_registry_updated", "state_changed", "scene_reloaded", "sun.sun"}
 )
 ROUTINES = ("automation.", "script.")
 
@@ -39,6 +41,9 @@ _NAMED_READ = re.compile(
 _ANY_READ = re.compile(
     r"(?<![.\w])(states|is_state\w*|state_\w+|has_value|expand|closest|distance"
     r"|import|\w+_entities|entity_name)\b"
+)
+_STARTS_ROUTINES = re.compile(
+    r"(automation|script|homeassistant)\.(turn_on|turn_off|toggle|trigger)"
 )
 _CLOCK = re.compile(r"\b(now|utcnow|today_at|relative_time|time_since|time_until)\b")
 
@@ -84,6 +89,11 @@ def _entities(names: Any, home: Configuration) -> set[str]:
     return {e if e and not e.startswith(ROUTINES) else ALWAYS for e in found}
 
 
+def policed(policy: Policy, home: Configuration) -> set[str]:
+    """Return the entities that a policy names or ranges over."""
+    return policy.named_elements.union(*map(home.inventory.members, policy.sets))
+
+
 def roams(tree: Any) -> bool:
     """Return whether YAML may read or set entities that it does not name."""
     for path, leaf in leaves(tree):
@@ -101,14 +111,30 @@ def minutes(start: datetime, seconds: float) -> set[str]:
     return {f"{time.astimezone(start.tzinfo):%H:%M}" for time in times}
 
 
+def likely_news(config: Yaml, home: Configuration) -> Iterator[str]:
+    """Yield the news that a routine's steps plainly make, in any of its branches."""
+    for step in mappings(
+        [config.get(key) for key in ("actions", "action", "sequence")]
+    ):
+        if "condition" not in step and "trigger" not in step and "platform" not in step:
+            for key in ("action", "service", "event", "scene", "entity_id"):
+                yield from with_members(split_ids(step.get(key)), home)
+
+
+def with_members(names: Iterable[str], home: Configuration) -> set[str]:
+    """Return some names, and all that is inside the groups among them."""
+    found = new = {*names}
+    while new := {m for name in new for m in home.groups.get(name, ())} - found:
+        found = found | new
+    return found
+
+
 def news_of_call(action: str, data: Yaml) -> set[str]:
     """Return an action and the entities that it is aimed at."""
     targets = {name.lower() for name in split_ids(data.get("entity_id"))}
-    is_vague = any("." not in name for name in targets) or any(
+    is_vague = "all" in targets or any(
         f"{key}_id" in data for key in ("area", "device", "floor", "label")
     )
-    if action.startswith((*ROUTINES, "homeassistant.")) and (
-        is_vague or any(name.startswith("group.") for name in targets)
-    ):
+    if _STARTS_ROUTINES.fullmatch(action) and is_vague:
         targets.add(EVERYTHING)
     return {action, *targets}

@@ -9,7 +9,7 @@ from ...home.mistakes import Mistake
 from ...home.translate.raw import as_list, parse_duration
 from ...logic.functions import number
 from ..timeline import Moment
-from .hearing import ALWAYS, triggers_of, waits_for
+from .hearing import ALWAYS, ROUTINES, policed, triggers_of, waits_for
 from .scenario import Failure
 from .studio import Studio
 
@@ -44,7 +44,7 @@ async def settle(studio: Studio, within: float) -> Failure | None:
                 if is_automatic and moment.seconds >= began:
                     unrest.append(moment)
         seen, now = len(studio.moments), stage.seconds
-        if now >= due and not stage.is_busy:
+        if now >= due and not _is_busy(studio):
             return None
         if now >= deadline + 1 or len(unrest) > MOST_CHANGES:
             lately = [m for m in unrest if m.seconds >= (began + now) / 2]
@@ -52,6 +52,16 @@ async def settle(studio: Studio, within: float) -> Failure | None:
         until = min(due if now < due else deadline + 1, deadline + 1)
         await stage.wait(min(until - now + 0.001, _LOOK_EVERY))
     return None
+
+
+def _is_busy(studio: Studio) -> bool:
+    """Return whether anything that concerns the case is still under way."""
+    stage = studio.stage
+    entity_ids = {each.key: each.entity_id for each in stage.home.automations}
+    subjects = {entity_ids.get(m.subject, m.subject) for m in studio.moments}
+    states = (stage.get(s) for s in subjects if s.startswith((*ROUTINES, "timer.")))
+    running = (state.get("current") or state["state"] == "active" for state in states)
+    return stage.devices_are_busy or any(running)
 
 
 def ran_away(studio: Studio) -> Failure:
@@ -70,7 +80,8 @@ def _never_settles(
     if not (again := [moment for moment in lately if counts[moment.subject] > 2]):
         return None
     cycle = dict.fromkeys(filter(None, map(timeline.author, again)))
-    entities = dict.fromkeys(m.subject for m in again if m.kind == "state")
+    changed = (m.subject for m in again if m.kind == "state")
+    entities = dict.fromkeys(e for e in changed if not e.startswith(ROUTINES))
     after = f" after {duration(round(seconds / 60) * 60 or round(seconds))}"
     return _failure(studio, tuple(cycle), tuple(entities), after)
 
@@ -88,7 +99,9 @@ def _failure(
 def _periods(studio: Studio) -> Iterator[float]:
     """Yield the times for which something may seem at rest and not be."""
     yield from (2 * model.every + 1 for model in studio.case.models)
-    yield from (policy.delay + 1 for policy in studio.policies)
+    for policy in studio.policies:
+        if not policed(policy, studio.stage.home).isdisjoint(studio.case.start):
+            yield policy.delay + 1
     for automation in studio.stage.home.automations:
         for kind, trigger in triggers_of(automation.config):
             every = str(trigger.get("minutes")) if kind == "time_pattern" else ""
@@ -97,11 +110,12 @@ def _periods(studio: Studio) -> Iterator[float]:
 
 
 type _Hold = tuple[set[str], list[str]]
-"""The news that starts a trigger's `for`, and the states that do, if only some do."""
+"""The news that starts a `for`, and the states that do, if only some do."""
 
 
 def _holds(studio: Studio, within: float) -> Iterator[tuple[_Hold, float]]:
     home = studio.stage.home
+    yield from (((policed(each, home), []), each.delay) for each in studio.policies)
     for automation in home.automations:
         for kind, trigger in triggers_of(automation.config):
             options = trigger.get("options")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
+from math import inf
 from typing import Any
 
 from homeassistant.exceptions import TemplateError
@@ -70,13 +71,13 @@ class Studio:
         self._seen = len(everything)
         return self._concerning
 
-    def story(self, until: float | None = None) -> tuple[Entry, ...]:
+    def story(self, until: float = inf) -> tuple[Entry, ...]:
         """Return the last things that happened, up to some time or to now."""
         timeline = self.stage.timeline
         latest = (
             entry
             for moment in reversed(self.moments)
-            if until is None or moment.seconds <= until
+            if moment.seconds <= until and not moment.subject.startswith("script.")
             for entry in self.narrator.entries(timeline, [moment])
         )
         return tuple(reversed([*islice(latest, STORY_LINES)]))

@@ -75,6 +75,8 @@ def fields(entity_id: str, raw: Any, inventory: Inventory) -> Fields:
     found = mapping(raw if isinstance(raw, Mapping) else {"state": raw})
     if isinstance(found.get("attributes"), dict):
         found |= found.pop("attributes")
+    if odd := [key for key in found if not isinstance(key, str)]:
+        raise Mistake(f"{shown(odd[0])} cannot be the name of an attribute")
     if not found:
         raise Mistake(f"{entity_id} needs a state or an attribute")
     if "state" in found:

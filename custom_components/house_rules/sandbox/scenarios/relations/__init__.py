@@ -5,7 +5,7 @@ Software Applications*. A new kind is a `Change` in a file here, and a row below
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from homeassistant.core import valid_entity_id
@@ -77,11 +77,11 @@ def parse_relation(raw: Any, case: Case, inventory: Inventory) -> Relation:
         parts = validated(raw, f"a '{kind}' relation", keys)
         if not parts.get("same"):
             raise Mistake("A relation needs 'same': the entities that it compares")
+        case = replace(case, observed=(same := tuple(parts["same"])))
         options = [parts[key] for key in own if key in parts]
         reader = {kind: lambda value: parse(value, case, inventory, *options)}
         change = validated({kind: raw[kind]}, "a relation", reader)[kind]
     tolerance, cases = parts.get("tolerance", 0), parts.get("cases", CASES)
-    same = tuple(parts["same"])
     return Relation(str(kind), change, same, tolerance, cases, locate(raw))
 
 
