@@ -1,0 +1,52 @@
+# A package for the demo's office: what its one policy does not show, and names with markup.
+
+input_boolean:
+  hatch:
+    name: <img src=x onerror=alert(1)> hatch
+  bell:
+    name: Bell
+  lamp:
+    name: Lamp
+
+automation:
+  - id: lamp_on
+    alias: <img src=x onerror=alert(2)> lamp on
+    triggers: &bell
+      - trigger: state
+        entity_id: input_boolean.bell
+        to: "on"
+    actions:
+      - action: input_boolean.turn_on
+        target:
+          entity_id: input_boolean.lamp
+  - id: lamp_off
+    alias: Lamp off
+    triggers: *bell
+    actions:
+      - action: input_boolean.turn_off
+        target:
+          entity_id: input_boolean.lamp
+  - id: lottery
+    alias: Lottery
+    triggers: *bell
+    actions:
+      - action: "{{ states('input_text.next_action') }}"
+
+house_rules:
+  policies:
+    - id: hatch
+      name: <img src=x onerror=alert(3)> stays shut
+      severity: critical
+      forall:
+        hatch: input_boolean.hatch
+      never: hatch.state == 'on'
+      message: "<img src=x onerror=alert(4)> {{ hatch.name }} is open"
+    - id: thermometers_have_rooms
+      name: Comfortable in every room
+      forall:
+        thermometer:
+          device_class: temperature
+        ac:
+          domain: climate
+      when: thermometer.area == ac.area
+      always: thermometer.value < 28

@@ -1,0 +1,194 @@
+"""Each view, as an admin uses it. Every test also checks the console: see `page`."""
+
+import re
+
+import pytest
+from playwright.async_api import expect
+
+POLICY = "No cooling with a window open"
+PHONE = {"width": 360, "height": 740}
+DESKS = "window_desk_occupied", "door_desk_occupied"
+
+
+def tab_of(page, view):
+    return page.get_by_role("navigation", name="Views").get_by_role("link", name=view)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def finding(page, title):
+    return page.locator(".finding", has=page.get_by_role("heading", name=title))
+
+
+async def unfolded(page, title):
+    await tab_of(page, "Conflicts").click()
+    card = finding(page, title)
+    if await card.get_attribute("open") is None:
+        await card.get_by_role("heading", name=title).click()
+    return card
+
+
+async def switch(office, state, *helpers):
+    for helper in helpers:
+        await office.client.call(
+            f"input_boolean.turn_{state}", f"input_boolean.{helper}"
+        )
+
+
+@pytest.fixture
+async def broken(office):
+    """The window is open and the air conditioner cools, by two automations' doing."""
+    await switch(office, "on", *DESKS)
+    yield
+    await switch(office, "off", *DESKS)
+
+
+async def test_now_follows_the_home_and_says_who_did_it(page, office):
+    await tab_of(page, "Now").click()
+    await expect(page.get_by_text("Nothing is broken")).to_be_visible()
+    await page.get_by_text("Blind to 2 entities").click()
+
+    await switch(office, "on", *DESKS)
+    card = page.get_by_role("region", name=POLICY)
+    await expect(card).to_contain_text("Office window is open while Air conditioner is")
+    await expect(card).to_contain_text(
+        "set by the automation “Fresh air for the window"
+    )
+    await expect(tab_of(page, "Now")).to_have_text("Now1")
+    await expect(button(page, "Office temperature")).to_be_visible()  # Still unfolded.
+
+    await switch(office, "off", *DESKS)
+    await expect(page.get_by_text("Nothing is broken")).to_be_visible()
+
+
+@pytest.mark.usefixtures("broken")
+async def test_acknowledging_and_snoozing_by_keyboard(page, office):
+    async def is_announced():
+        return POLICY in str(await office.client.ask("persistent_notification/get"))
+
+    await tab_of(page, "Now").press("Enter")
+    card = page.get_by_role("region", name=POLICY)
+    await button(card, "Acknowledge").press("Enter")
+    await expect(card).to_contain_text("Acknowledged")
+    assert not await is_announced()
+    await expect(button(card, "Undo")).to_be_focused()
+    await page.keyboard.press("Enter")
+    await expect(button(card, "Acknowledge")).to_be_focused()
+    assert await is_announced()
+
+    for key in ("Tab", "Enter", "Tab", "Enter"):
+        await page.keyboard.press(key)
+    await expect(card).to_contain_text("Snoozed until")
+    assert not await is_announced()
+    await button(card, "Undo").press("Enter")
+    await expect(card).not_to_contain_text("Snoozed")
+    assert await is_announced()
+
+
+async def test_a_conflict_is_drawn_told_copied_and_confirmed(page):
+    card = await unfolded(page, "Automations together break a policy")
+    diagram = card.get_by_role("img", name=re.compile(f"Office window.*{POLICY}"))
+    assert sorted(await diagram.locator(".value").all_text_contents()) == [
+        "cool",
+        "open",
+    ]
+    await expect(card.locator(".steps li").last).to_contain_text("is now broken")
+
+    await page.context.grant_permissions(["clipboard-read"])
+    await button(card, "Copy").first.click()
+    copied = await page.evaluate("navigator.clipboard.readText()")
+    assert copied == await card.locator("pre").first.text_content()
+
+    await button(card, "Confirm in sandbox").click()
+    await card.get_by_text("What happened in the sandbox").click()
+    await expect(card.locator(".log")).to_contain_text("Office window")
+
+    await card.get_by_role("link", name="Cooling for the door desk").click()
+    await expect(page.locator("ha-automation-editor")).to_contain_text(
+        "Cooling for the"
+    )
+    await page.go_back()
+    await expect(card).to_be_visible()
+
+
+async def test_ignoring_searching_and_coverage(page, office):
+    race = await unfolded(page, "Automations race for one device")
+    await button(race, "Ignore").click()
+    await expect(race).to_be_hidden()
+    assert (await office.client.states())["sensor.house_rules_conflicts"] == "1"
+    await button(page, "Ignored (1)").click()
+    await button(await unfolded(page, "Automations race"), "Stop ignoring").click()
+    await button(page, "Open (2)").click()
+
+    search = page.get_by_role("searchbox", name="Search conflicts")
+    await search.press_sequentially("lamp")
+    await expect(page.locator(".finding")).to_have_count(1)
+    await expect(search).to_have_value("lamp")
+    await search.clear()
+
+    coverage = page.get_by_role("region", name="Coverage")
+    await coverage.get_by_text("not understood").click()
+    await expect(coverage.get_by_role("link", name="Lottery")).to_be_visible()
+
+
+@pytest.mark.usefixtures("broken")
+async def test_history_has_a_timeline_and_the_worst_offenders(page):
+    await tab_of(page, "History").click()
+    await button(page, "Hour").click()
+    card = page.get_by_role("region", name=POLICY)
+    timeline = card.get_by_role("img", name="Timeline")
+    await expect(timeline.locator("span").last).to_be_visible()
+    await expect(card.get_by_role("table")).to_contain_text("Office window, Air cond")
+    await card.get_by_text("Latest episodes").click()
+    await expect(card.get_by_role("listitem").first).to_contain_text("still open")
+
+
+@pytest.mark.usefixtures("broken")
+async def test_trying_a_policy(page):
+    await tab_of(page, "Try a policy").click()
+    field = page.get_by_role("textbox", name="Policy in YAML")
+    await field.fill("id: shut\nnevr: w.state == 'open'\nforall:")
+    await field.press_sequentially("\nw:\ndomain: cover")  # Each line indents itself.
+    await expect(page.locator("#mistakes")).to_contain_text("Did you mean 'never'?")
+    await expect(page.locator(".lines .critical")).to_have_text("2")
+
+    await button(page, "Line 2").click()
+    await page.keyboard.type("never: w.state == 'open'")
+    sets = page.get_by_role("region", name="Sets")
+    await expect(button(sets, "Office window")).to_be_visible()
+    await page.keyboard.press("Control+Enter")
+    for question, answer in {
+        "Does it hold now?": "Office window is open",
+        "Would it have fired?": re.compile(r"\d+ episodes?, broken for"),
+        "Can automations break it?": "“Fresh air for the window desk” sets Office",
+    }.items():
+        await expect(page.get_by_role("region", name=question)).to_contain_text(answer)
+
+
+async def test_names_and_messages_stay_text(page, office):
+    await switch(office, "on", "hatch")
+    for view, numbers in {"Now": "134", "History": "134", "Conflicts": "2"}.items():
+        await tab_of(page, view).click()
+        for number in numbers:
+            markup = f"<img src=x onerror=alert({number})>"
+            await expect(page.locator("house-rules-panel main")).to_contain_text(markup)
+        await expect(page.locator("house-rules-panel img")).to_have_count(0)
+    await switch(office, "off", "hatch")
+
+
+@pytest.mark.usefixtures("broken")
+async def test_a_phone_fits_every_view_and_reaches_the_sidebar(page):
+    await page.set_viewport_size(PHONE)
+    panel = page.locator("house-rules-panel")
+    for view in ("Now", "Conflicts", "History", "Try a policy"):
+        await tab_of(page, view).click()
+        await expect(tab_of(page, view)).to_have_attribute("aria-current", "page")
+        await expect(panel.locator(".card").first).to_be_visible()
+        assert await panel.evaluate("panel => panel.scrollWidth") <= PHONE["width"]
+    await button(panel, "Sidebar toggle").click()
+    await expect(
+        page.locator("ha-sidebar").get_by_text("House Rules").first
+    ).to_be_in_viewport()
+    await page.keyboard.press("Escape")
