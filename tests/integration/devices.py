@@ -18,6 +18,8 @@ STATES = {
     },
     "cover.open_cover": "open",
     "cover.close_cover": "closed",
+    "cover.stop_cover": "open",
+    "cover.set_cover_position": "open",
     "lock.lock": "locked",
     "lock.unlock": "unlocked",
     "climate.turn_off": "off",

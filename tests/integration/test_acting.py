@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from homeassistant.helpers import condition, trigger
 from homeassistant.helpers import entity_registry as er
+from homeassistant.setup import async_setup_component
 
 from .devices import Devices, automation, step
 from .test_blame import COOL, COOLING, FRESH_AIR, POLICY, UNIT, WINDOW, office  # noqa: F401
@@ -81,8 +83,34 @@ class TestTriggersAndConditions:
             await devices.set("sensor.desk_1", "on")
         assert messages(phone) == ["holds"]
 
+    async def test_they_load_before_house_rules_does(self, home):
+        phone, devices = home.add_phone(), Devices(home, "instant")
+        broken = automation(
+            "A", {"trigger": "house_rules.policy_broken"}, tell("broken")
+        )
+        config = {"automation": [broken, guarded("Cooling", "sensor.desk_2 on", COOL)]}
+        assert await async_setup_component(home.hass, "automation", config)
+        await devices.set("sensor.desk_2", "on", then=1)
+        await home.start_with(policies=POLICY)
+        await devices.set(WINDOW, "open", then=1)
+        assert messages(phone) == ["broken"]
+
+    @pytest.mark.parametrize(("helper", "count"), [(trigger, 3), (condition, 2)])
+    async def test_the_editor_has_their_descriptions(self, home, helper, count):
+        await home.start_with()
+        described = await helper.async_get_all_descriptions(home.hass)
+        ours = [d for key, d in described.items() if key.startswith("house_rules.")]
+        assert [bool(each["fields"]) for each in ours] == [True] * count
+
 
 class TestGuard:
+    async def test_a_small_step_over_a_limit(self, home):
+        home.put(UNIT, "cool", temperature=25)
+        hot = {"id": "hot", "never": f"state_attr('{UNIT}', 'temperature') > 25"}
+        await home.start_with(policies=hot)
+        warmer = step(f"climate.set_temperature {UNIT}", temperature=25.1)
+        assert not (await home.act("allows", **warmer))["allowed"]
+
     @pytest.mark.parametrize("second", ["sensor.desk_1 on", "sensor.desk_2 on"])
     @pytest.mark.parametrize("pause", [0, 8])
     async def test_it_prevents_the_office_conflict(self, home, devices, second, pause):
@@ -198,6 +226,15 @@ class TestResponses:
         await devices.by_hand(hass_admin_user, "cover.open_cover", WINDOW, then=16)
         assert (devices.state(WINDOW), messages(phone)) == (state, ["all the same"])
 
+    @pytest.mark.parametrize("key", ["on_violation", "on_restore"])
+    async def test_nor_is_one_who_has_acted_since(self, home, hass_admin_user, key):
+        phone, devices = home.add_phone(), Devices(home, "instant")
+        steps = [{"delay": 20}, COOL, tell("all the same")]
+        await home.start_with(FRESH_AIR, COOLING, policies=POLICY | {key: steps})
+        await break_it(devices)
+        await devices.by_hand(hass_admin_user, "climate.turn_off", UNIT, then=25)
+        assert (devices.state(UNIT), messages(phone)) == ("off", ["all the same"])
+
     async def test_they_are_limited_and_what_waits_is_made_later(self, home):
         phone, devices = home.add_phone(), Devices(home, "instant")
         home.put(UNIT, "cool")
@@ -272,6 +309,16 @@ class TestResolve:
         )
         await break_it(devices)
         assert (devices.state(WINDOW), devices.state(UNIT)) == states
+
+    async def test_what_a_person_has_asked_for_too_stays(self, home, hass_admin_user):
+        devices = Devices(home, "instant")
+        await home.start_with(COOLING, policies=self.RESOLVING)
+        await devices.set("sensor.desk_2", "on")
+        await devices.by_hand(
+            hass_admin_user, "climate.set_hvac_mode", UNIT, hvac_mode="cool"
+        )
+        await devices.set(WINDOW, "open")
+        assert (home.story, devices.state(UNIT)) == (["started"], "cool")
 
     async def test_a_person_has_the_right_of_way(self, home, devices, hass_admin_user):
         await home.start_with(COOLING, policies=self.RESOLVING)

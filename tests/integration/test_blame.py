@@ -2,6 +2,7 @@
 
 import pytest
 
+from custom_components.house_rules.logic.fields import RAW_STATE
 from custom_components.house_rules.runtime.conduct import actors
 
 from .devices import Devices, automation, step
@@ -120,6 +121,29 @@ async def test_an_attribute_is_put_down_to_whoever_set_it(home, devices):
     await devices.set("sensor.desk_1", "on")
     await devices.set("sensor.desk_2", "on")
     assert culprits(home) == {"light.lamp": ("automation", "Up")}
+    for brightness in (50, 200):
+        await home.set("light.lamp", "on", brightness=brightness)
+    assert culprits(home) == {"light.lamp": ("unknown", None)}
+
+
+async def test_a_command_that_met_an_unavailable_device_takes_no_blame(home):
+    devices = Devices(home, "instant")
+    devices.deaf.add(WINDOW)
+    home.put(WINDOW, "unavailable")
+    home.put(UNIT, "cool")
+    await home.start_with(FRESH_AIR, policies=POLICY)
+    await devices.set("sensor.desk_1", "on")
+    await devices.set(WINDOW, "open")
+    assert culprits(home)[WINDOW] == ("unknown", None)
+
+
+async def test_the_commands_to_an_entity_go_with_it(home):
+    await home.start_with(FRESH_AIR)
+    await Devices(home, "instant").set("sensor.desk_1", "on", then=1)
+    commands = home.entry.runtime_data._observer.commands  # noqa: SLF001
+    assert commands.setter(WINDOW, RAW_STATE)
+    home.hass.states.async_remove(WINDOW)
+    assert commands.setter(WINDOW, RAW_STATE) is None
 
 
 async def test_memory_is_bounded_but_keeps_what_is_still_so(home, monkeypatch):

@@ -3,6 +3,9 @@
 import json
 
 import pytest
+from homeassistant.core import Context, EventOrigin
+
+from custom_components.house_rules.runtime.conduct import lookout
 
 from .devices import Devices, automation, step
 
@@ -113,8 +116,60 @@ class TestFight:
         )
         await devices.run(8)
 
+    async def test_over_many_lights_only_some_are_counted(self, home):
+        for number in range(60):
+            home.add(f"light.spot_{number}", "off")
+        await home.start_with(
+            automation("Up", "sensor.a on", "light.turn_on all"),
+            automation("Down", "sensor.b on", "light.turn_off all"),
+        )
+        await tussle(Devices(home, "instant"), 3)
+        (fight,) = home.conflicts
+        assert (
+            lookout.MOST_ENTITIES <= len(fight["entities"]) <= 3 * lookout.MOST_ENTITIES
+        )
+
+    async def test_ordinary_reversals_do_not_crowd_it_out(self, home, monkeypatch):
+        monkeypatch.setattr(lookout, "MOST_DEEDS", 4)
+        home.add("light.porch", "off")
+        blink = ["light.turn_on light.porch", "light.turn_off light.porch"] * 3
+        await home.start_with(UP, DOWN, automation("Blink", "sensor.b on", *blink))
+        await tussle(Devices(home, "instant"), 3)
+        assert await kinds(home) == ["fight"]
+
 
 class TestOrdinary:
+    @pytest.mark.parametrize(
+        "sources",
+        [
+            ("mqtt topic remote", "mqtt topic remote"),
+            ("webhook", "webhook"),
+            ("mqtt topic z2m/by the door/action", "mqtt topic z2m/by the bed/action"),
+            ("state of event.remote", "event 'zha_event'"),
+        ],
+    )
+    async def test_the_buttons_of_remotes(self, home, sources):
+        devices = Devices(home, "instant")
+        await home.start_with(UP, DOWN)
+        automations = home.hass.data["automation"]
+        for name, source in [*zip(("up", "down"), sources, strict=True)] * 4:
+            context = None if source.startswith(("mqtt", "webhook")) else Context()
+            await automations.get_entity(f"automation.{name}").async_trigger(
+                {"trigger": {"description": source}}, context
+            )
+            await devices.run(2)
+        assert (len(devices.calls), await kinds(home)) == (8, [])
+
+    async def test_a_door_that_locks_itself_once_shut(self, home, hass_admin_user):
+        devices, door = Devices(home, "instant"), "binary_sensor.door"
+        home.add("lock.door", "locked")
+        home.add(door, "off", device_class="door")
+        await home.start_with(automation("Shut", f"{door} off", "lock.lock lock.door"))
+        await devices.by_hand(hass_admin_user, "lock.unlock", "lock.door", then=2)
+        for state in ("on", "off"):
+            await devices.set(door, state, then=2)
+        assert (devices.state("lock.door"), await kinds(home)) == ("locked", [])
+
     async def test_a_motion_light(self, home, devices):
         await home.start_with(
             automation("Motion", f"{MOTION} on", ON),
@@ -184,6 +239,36 @@ class TestRunaway:
         assert await kinds(home) == ["runaway"]
         assert "100 times" in home.conflicts[0]["summary"]
 
+    async def test_one_run_for_each_of_many_entities_is_none(self, home):
+        sensors = [f"sensor.battery_{number}" for number in range(6)]
+        each = {"trigger": "state", "entity_id": sensors}
+        await home.start_with(
+            automation("Log", each, {"event": "x"}, mode="parallel"),
+            live_conflicts={"runaway": {"times": 5}},
+        )
+        for sensor in sensors:
+            await home.set(sensor, "low")
+        assert await kinds(home) == []
+
+    @pytest.mark.parametrize(
+        ("lasting", "steps"), [(0, [{"delay": 1}, hidden("off")]), (1, [hidden("off")])]
+    )
+    async def test_a_cycle_with_one_delay_is_none(self, home, lasting, steps):
+        devices = Devices(home, "instant")
+        lit = {"trigger": "state", "entity_id": LAMP, "to": "on", "for": lasting}
+        await home.start_with(
+            automation("Down", lit, *steps, mode="parallel"),
+            automation("Up", f"{LAMP} off", hidden("on"), mode="parallel"),
+            live_conflicts={"runaway": {"times": 10, "period": 2}},
+        )
+        await devices.set(LAMP, "on", then=25)
+        await home.hass.services.async_call(
+            "automation", "turn_off", {"entity_id": "all"}
+        )
+        await devices.run(2)
+        assert len(devices.calls) > 30
+        assert "runaway" not in await kinds(home)
+
     async def test_a_cycle_is_one_finding(self, home):
         devices = Devices(home, "slow")
         await home.start_with(
@@ -212,6 +297,13 @@ class TestManualOverride:
         await devices.by_hand(hass_admin_user, "light.turn_on", LAMP, then=pause)
         await pulse(devices, "sensor.b", 8)
         assert await kinds(home) == found
+
+    async def test_a_needless_command_is_no_change(self, home, hass_admin_user):
+        devices = Devices(home, "instant")
+        await home.start_with(automation("Motion", f"{MOTION} on", ON))
+        await devices.by_hand(hass_admin_user, "light.turn_off", "all", then=3)
+        await devices.set(MOTION, "on")
+        assert (devices.state(LAMP), await kinds(home)) == ("on", [])
 
     async def test_a_person_may_undo_an_automation(
         self, home, devices, hass_admin_user
@@ -251,6 +343,47 @@ class TestNoEffect:
         await devices.set(LAMP, "unavailable")
         await pulse(devices, "sensor.a", 15)
         await home.wait(200)
+        assert await kinds(home) == []
+
+    @pytest.mark.parametrize(
+        ("attributes", "steps", "then"),
+        [
+            ({}, ["cover.close_cover cover.a", "cover.stop_cover cover.a"], {}),
+            (
+                {"current_position": 100},
+                ["cover.close_cover cover.a"],
+                {"current_position": 2},
+            ),
+            ({"assumed_state": True}, ["cover.close_cover cover.a"], {}),
+            ({"entity_id": ["cover.b"]}, ["cover.close_cover cover.a"], {}),
+            (
+                {"supported_features": 3},
+                [step("cover.set_cover_position cover.a", position=0)],
+                {},
+            ),
+            ({}, [step(ON, brightness_step_pct=-10)], {}),
+        ],
+    )
+    async def test_what_need_not_get_there(self, home, attributes, steps, then):
+        home.hass.states.async_set("cover.a", "open", attributes)
+        devices = Devices(home, "instant")
+        devices.deaf |= {"cover.a", LAMP}
+        await home.start_with(automation("Night", "sensor.a on", *steps))
+        await pulse(devices, "sensor.a", 1)
+        home.hass.states.async_set("cover.a", "open", attributes | then)
+        await home.wait(120)
+        assert (len(devices.calls), await kinds(home)) == (len(steps), [])
+
+    async def test_events_that_only_look_like_calls(self, home):
+        await home.start_with()
+        call = {
+            "domain": "light",
+            "service": "turn_on",
+            "service_data": {"entity_id": LAMP},
+        }
+        home.hass.bus.async_fire("call_service", call, EventOrigin.remote)
+        home.hass.bus.async_fire("call_service", {})
+        await home.wait(120)
         assert await kinds(home) == []
 
     @pytest.mark.parametrize(

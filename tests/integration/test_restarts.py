@@ -61,6 +61,19 @@ VERSION_1 = {
 }
 
 
+async def test_after_a_crash_what_the_log_has_ended_stays_so(home, hass_storage):
+    (stale,) = VERSION_1["house_rules.episodes"]["open"]
+    (logged,) = VERSION_1["house_rules.log"]["episodes"]
+    ended = logged | {"start": stale["start"]}
+    twin = ended | {"binding": {"window": WINDOW, "ac": "climate.other_unit"}}
+    stored = VERSION_1 | {"house_rules.log": {"episodes": [ended, twin]}}
+    for key, data in stored.items():
+        hass_storage[key] = {"key": key, "version": 1, "data": data}
+    home.add_room("office")
+    await home.start(WINDOW_POLICY)
+    assert home.story == []
+
+
 async def test_the_first_formats_open_whole(home, hass_storage):
     for key, data in VERSION_1.items():
         hass_storage[key] = {"key": key, "version": 1, "data": data}

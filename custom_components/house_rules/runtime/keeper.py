@@ -78,9 +78,9 @@ class Keeper:
         """Take up what was stored. After a crash, the log may know better."""
         if (data := await self.shelf.async_load(_SCHEMA)) is None:
             return
-        ended = {(entry["policy"], entry["start"]): entry["binding"] for entry in log}
+        ended = {*map(_identity, log)}
         for entry in data["open"]:
-            if ended.get((entry["policy"], entry["start"])) != entry["binding"]:
+            if _identity(entry) not in ended:
                 violation = _violation(entry)
                 self._violations.dormant[violation.episode.serial] = violation
         for entry in data["silences"]:
@@ -137,6 +137,10 @@ class Keeper:
             ],
             "timers": self._timers,
         }
+
+
+def _identity(entry: Data) -> tuple[object, ...]:
+    return entry["policy"], entry["start"], frozenset(entry["binding"].items())
 
 
 def _entry(violation: Violation) -> dict[str, Any]:

@@ -44,7 +44,11 @@ class Deference:
         """`start` is when the episode did."""
         self._hass, self._commands, self._start = hass, commands, start
         self._theirs = {b.entity for b in blames if b.actor and b.actor.person}
-        self._set_at = {(b.entity, b.field): b.time for b in blames}
+        # What is blamed on nobody may be a device on its way, as a person has asked.
+        self._set_at = {
+            (b.entity, b.field): b.time - (0 if b.actor else commands.patience)
+            for b in blames
+        }
 
     def applied_to(self, node: Any, variables: Mapping[str, Any]) -> Any:
         """Return a copy of validated steps in which each gives way, if it must."""
