@@ -1,6 +1,8 @@
 """Starters offline: their settings, their mistakes, and what analysis makes of them."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 from homeassistant.util.yaml import parse_yaml
@@ -204,3 +206,11 @@ def test_a_bare_name_gives_way_to_settings_and_to_the_users_own_policy():
 def test_a_secret_that_is_not_at_hand_is_no_mistake(tmp_path):
     write_home(tmp_path, "house_rules: {starters: {frost: {notify: !secret phone}}}")
     assert main(["check", str(tmp_path)]) == 0
+
+
+def test_the_manual_has_every_starter_with_its_settings():
+    page = (Path(__file__).parents[2] / "docs" / "starters.md").read_text()
+    for name, starter in catalogue().items():
+        (row,) = re.findall(rf"^\| `{name}` (.*)", page, re.MULTILINE)
+        assert re.findall(r"`(\w+)`", row) == [*starter.parameters, *starter.sets]
+        assert f"| {starter.policy.get('severity', 'warning')} |" in row
