@@ -52,7 +52,8 @@ async def play(
         start = states(filled({**case.start}, case.variables), home.inventory)
     except Mistake as mistake:
         return Outcome(failures=(_mistaken(mistake, case),))
-    home = furnished(home, case.entities - {"sun.sun"})
+    if unknown := case.entities - home.inventory.entities.keys() - {"sun.sun"}:
+        home = furnished(home, unknown)
     stage = Stage(home, start=start, at=case.time, pace=case.pace, limits=_LIMITS)
     async with stage:
         return await _Player(Studio(stage, case, policies)).play(grace)
