@@ -328,6 +328,8 @@ class TestTransactions:
         await home.start(WINDOW_POLICY.replace("when:", "when: now().hour > 3 and"))
         store = monitor(home).store
         await home.hass.config.async_update(time_zone="Asia/Tokyo")
+        for _ in range(10):
+            await asyncio.sleep(0)
         assert store.buffer is not None
         await home.hass.config_entries.async_unload(home.entry.entry_id)
         await home.set("binary_sensor.room_0_window", "on")
