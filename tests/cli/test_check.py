@@ -157,3 +157,19 @@ def test_a_name_that_the_locale_cannot_spell_is_still_shown(tmp_path, monkeypatc
 
     assert main(["check", str(write_folder(tmp_path, text, SECRETS))]) == 1
     assert b"Entr?e" in out.getvalue()
+
+
+def test_an_attribute_that_is_compared_with_a_list_is_no_trouble(tmp_path, capsys):
+    (tmp_path / "configuration.yaml").write_text("""
+        automation:
+          - id: play
+            triggers: {trigger: event, event_type: go}
+            actions: {action: light.turn_on, entity_id: light.lamp}
+        house_rules:
+          policies:
+            - id: alone
+              forall: {x: media_player.box}
+              never: is_state('light.lamp', 'on') and x.attributes.members == []
+    """)
+    assert main(["check", str(tmp_path), "--all"]) == 1
+    assert "alone" in capsys.readouterr().out.lower()

@@ -314,3 +314,17 @@ async def test_no_false_alarms_while_home_assistant_stops(home):
     home.hass.bus.async_fire(EVENT_HOMEASSISTANT_STOP)
     await home.set("binary_sensor.smoke", "on")
     assert not home.events
+
+
+async def test_a_policy_is_not_blind_to_what_it_has_a_fallback_for(home):
+    home.add("climate.unit", "heat", current_temperature=20)
+    home.add("sensor.den", "19")
+    home.add("sensor.shed", "unavailable")
+    await home.start("""
+        house_rules:
+          policies:
+            - id: frost
+              forall: {t: [climate.unit, sensor.den, sensor.shed]}
+              never: t.value | float(t.attributes.current_temperature) < 4
+    """)
+    assert home.sensor("frost").attributes["blind_to"] == ["sensor.shed"]

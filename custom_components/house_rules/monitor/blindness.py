@@ -1,15 +1,28 @@
 """Keeps track of the elements that a policy cannot read."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
-from ..logic.build import all_of, known
-from ..logic.formula import Apply, AtLeast, Const, Field, Formula, Sum, Var
+from ..logic import fields
+from ..logic.build import all_of, apply, known
+from ..logic.formula import (
+    Apply,
+    AtLeast,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    Known,
+    Sum,
+    Var,
+    walk,
+)
 from ..logic.policy import Policy
 from ..logic.rewrite import rewriter
 from .codegen import RecordModule
 from .store import Store
 
 _ELEMENT = Var("element")
+_STATE = Field(_ELEMENT, fields.STATE)
 _generalise = rewriter(
     lambda node: Field(_ELEMENT, node.name) if isinstance(node, Field) else node
 )
@@ -28,9 +41,11 @@ class Blindness:
     def lines(self, module: RecordModule) -> list[str]:
         """Return the lines with which a projection keeps this up to date."""
         readings: dict[Hashable, list[Formula]] = {}
+        optional = _optional(self._policy.formulas)
         for formula in self._policy.formulas:
             for source, reading in _readings(formula, dict(self._policy.variables)):
-                readings.setdefault(source, []).append(known(_generalise(reading)))
+                needed = _STATE if reading in optional else _generalise(reading)
+                readings.setdefault(source, []).append(known(needed))
         ways = []
         for source, tests in readings.items():
             members = (
@@ -49,6 +64,24 @@ class Blindness:
     def _flip(self, element: str) -> None:
         self.elements ^= {element}
         self._blinked.add(self._policy.id)
+
+
+def _optional(formulas: Iterable[Formula]) -> set[Formula]:
+    """Return the numbers and attributes that are provided for if they are missing."""
+    provided: list[Formula] = []
+    for node in walk(*formulas):
+        match node:
+            case IfElse(Known(), _, fallback):
+                provided += walk(fallback)
+            case Known(tested):
+                provided += tested.children if isinstance(tested, Apply) else [tested]
+    return {
+        reading
+        for node in provided
+        if isinstance(node, Field)
+        and (node.name == fields.VALUE or node.name.startswith(fields.ATTRIBUTE))
+        for reading in (node, apply("number", node))
+    }
 
 
 def _readings(

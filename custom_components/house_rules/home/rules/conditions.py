@@ -97,7 +97,9 @@ def _condition(test: Formula, wanted: bool) -> Condition:
 
 def _of_entity(test: Formula) -> Condition:
     match test:
-        case Compare("==" | "in", Field() as field, Const(value)):
+        case Compare("==" | "in" as relation, Field() as field, Const(value)) if (
+            isinstance(value, tuple) == (relation == "in") and value != ()
+        ):
             states = [*value] if isinstance(value, tuple) else [value]
             kind, option = "state", {"state": states if states[1:] else states[0]}
         case Compare("<", Field() as field, Const(int(limit) | float(limit))):
