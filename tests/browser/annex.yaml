@@ -3,6 +3,8 @@
 input_boolean:
   hatch:
     name: <img src=x onerror=alert(1)> hatch
+  drill:
+    name: Drill
   bell:
     name: Bell
   lamp:
@@ -41,6 +43,12 @@ house_rules:
         hatch: input_boolean.hatch
       never: hatch.state == 'on'
       message: "<img src=x onerror=alert(4)> {{ hatch.name }} is open"
+    - id: drill
+      name: Many at once
+      forall:
+        helper:
+          domain: input_boolean
+      never: is_state('input_boolean.drill', 'on')
     - id: thermometers_have_rooms
       name: Comfortable in every room
       forall:

@@ -87,6 +87,30 @@ async def test_acknowledging_and_snoozing_by_keyboard(page, office):
     assert await is_announced()
 
 
+async def test_many_violations_have_pages_and_one_answer(page, office):
+    await switch(office, "on", "drill")
+    await tab_of(page, "Now").click()
+    card = page.get_by_role("region", name="Many at once")
+    await button(card, "Next page").click()
+    await expect(card).to_contain_text(re.compile(r"6.\d+ of \d+"))
+    await button(card, "Acknowledge all").click()
+    await expect(button(card, "Acknowledge")).to_have_count(0)
+    await switch(office, "off", "drill")
+    await expect(card).to_be_hidden()
+
+
+async def test_it_stays_live_through_a_lost_connection(page, office):
+    await tab_of(page, "Now").click()
+    async with page.expect_websocket():
+        await page.locator("home-assistant").evaluate(
+            "root => root.hass.connection.reconnect(true)"
+        )
+    await switch(office, "on", "drill")
+    await expect(page.get_by_role("region", name="Many at once")).to_be_visible()
+    await switch(office, "off", "drill")
+    await expect(page.get_by_text("Nothing is broken")).to_be_visible()
+
+
 async def test_a_conflict_is_drawn_told_copied_and_confirmed(page):
     card = await unfolded(page, "Automations together break a policy")
     diagram = card.get_by_role("img", name=re.compile(f"Office window.*{POLICY}"))

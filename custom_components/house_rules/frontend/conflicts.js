@@ -47,10 +47,14 @@ export class ConflictsView extends View {
     if (!analysed) return failure || busy("Analysing your automations…");
     const { none, note } = SHELVES[shelf];
     const card = (finding) =>
-      findingCard(this.hass, { ...finding, trial: this.#untried.get(finding.id) ?? finding.trial }, {
-        open: finding.id === (this.#first ??= finding.id),
-        actions: this.#actions(finding, shelf === "ignored"),
-      });
+      findingCard(
+        this.hass,
+        { ...finding, trial: this.#untried.get(finding.id) ?? finding.trial },
+        {
+          open: finding.id === (this.#first ??= finding.id),
+          actions: this.#actions(finding, shelf === "ignored"),
+        },
+      );
     return [
       failure,
       this.#filters(counts),
@@ -71,7 +75,9 @@ export class ConflictsView extends View {
     return h(
       "div.filters",
       { key: "filters" },
-      choice("Conflicts to show", shelves, this.shelf, (shelf) => this.refresh({ shelf, offset: 0 })),
+      choice("Conflicts to show", shelves, this.shelf, (shelf) =>
+        this.refresh({ shelf, offset: 0 }),
+      ),
       h("input", {
         type: "search",
         placeholder: "Search",
@@ -81,12 +87,12 @@ export class ConflictsView extends View {
     );
   }
 
-  #actions({ id, can_confirm }, isIgnored) {
+  #actions({ id, can_confirm, trial }, isIgnored) {
     const isWaiting = this.#waiting.has(id);
     return [
       can_confirm &&
         button("Confirm in sandbox", () => isWaiting || this.#confirm(id), {
-          class: "filled",
+          class: trial ? null : "filled",
           "aria-disabled": isWaiting,
         }),
       button(isIgnored ? "Stop ignoring" : "Ignore", () => this.#ignore(id, !isIgnored)),

@@ -25,6 +25,8 @@ const TYPING_PAUSE_MS = 400;
 const STORAGE_KEY = "house-rules-draft";
 
 export class DraftView extends View {
+  /** Whatever changes a set's members is followed by an analysis. */
+  topic = "conflicts";
   text = sessionStorage.getItem(STORAGE_KEY) ?? EXAMPLE;
   days = 7;
   /** The text that was last tried, and by command, the `answer` or `error` once there is one. */
@@ -54,7 +56,11 @@ export class DraftView extends View {
             oninput: (text) => this.#type(text),
             onsubmit: () => this.#try(),
           }),
-          h("div", { id: "mistakes", "aria-live": "polite" }, notes.map((n) => this.#note(n))),
+          h(
+            "div",
+            { id: "mistakes", "aria-live": "polite" },
+            notes.map((n) => this.#note(n)),
+          ),
           h(
             "footer",
             button("Try it", () => this.#try(), { class: "filled", title: "Ctrl+Enter" }),
@@ -62,7 +68,12 @@ export class DraftView extends View {
           ),
           h("p.quiet", "Nothing is saved. To keep a policy, copy it into your configuration."),
         ),
-        h("section.card", { "aria-label": "Sets" }, h("h2", "What it is about"), members(sets, policies)),
+        h(
+          "section.card",
+          { "aria-label": "Sets" },
+          h("h2", "What it is about"),
+          members(sets, policies),
+        ),
       ),
       this.#tried !== null && this.#results(),
     ];
@@ -70,7 +81,11 @@ export class DraftView extends View {
 
   #note({ line, text, tone }) {
     const show = () => selectLine(this.querySelector("textarea"), line);
-    return h(`div.alert.${tone}`, line && [button(`Line ${line}`, show, { class: "link" }), ": "], text);
+    return h(
+      `div.alert.${tone}`,
+      line && [button(`Line ${line}`, show, { class: "link" }), ": "],
+      text,
+    );
   }
 
   #type(text) {
@@ -114,7 +129,8 @@ export class DraftView extends View {
     const section = (title, ...content) =>
       h("section.card", { key: title, "aria-label": title }, h("h2", title), content);
     return [
-      this.#tried !== this.text && alert("info", "What follows is for an earlier version of the text."),
+      this.#tried !== this.text &&
+        alert("info", "What follows is for an earlier version of the text."),
       section("Does it hold now?", this.#outcome("check", "Checking…", present)),
       section(
         "Would it have fired?",
@@ -134,7 +150,10 @@ export class DraftView extends View {
 
 function members(sets, policies) {
   if (!sets.length) {
-    return h("p.quiet", policies.length ? "It has no sets." : "That shows once there is a policy with no mistakes.");
+    return h(
+      "p.quiet",
+      policies.length ? "It has no sets." : "That shows once there is a policy with no mistakes.",
+    );
   }
   return sets.map((set) => [
     h("h3", set.name, h("span.quiet", ` · ${count(set.total, "match", "matches")}`)),
@@ -149,7 +168,10 @@ function present({ policies }) {
     return [
       policies.length > 1 && h("h3", name),
       sign(total, verdict),
-      h("ul.facts", items.map((message) => h("li", message))),
+      h(
+        "ul.facts",
+        items.map((message) => h("li", message)),
+      ),
       total && delay && h("p.quiet", `An episode starts once one has lasted ${duration(delay)}.`),
       blind_to.total && blindness(blind_to),
     ];
@@ -161,7 +183,10 @@ function past(replay, hass) {
   if (!start) return h("p.quiet", "Nothing was recorded in this period.");
   const what = episodes_omitted ? "The timeline has the latest episodes" : "From what was recorded";
   return [
-    policies.map((policy) => [policies.length > 1 && h("h3", policy.name), record(hass, replay, policy)]),
+    policies.map((policy) => [
+      policies.length > 1 && h("h3", policy.name),
+      record(hass, replay, policy),
+    ]),
     h("p.quiet", `${what}, since ${moment(hass, start)}.`),
     gaps.map(({ cause }) => alert("info", cause)),
   ];

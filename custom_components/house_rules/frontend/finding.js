@@ -26,7 +26,11 @@ export function findingCard(hass, finding, { open, actions }) {
           chip(CERTAINTY[certainty], certainty),
         ),
         h("p", summary),
-        seen && h("p.quiet", `Seen ${seen > 1 ? `${count(seen, "time")}, last` : "once,"} at ${moment(hass, last_seen)}`),
+        seen &&
+          h(
+            "p.quiet",
+            `Seen ${seen > 1 ? `${count(seen, "time")}, last` : "once,"} at ${moment(hass, last_seen)}`,
+          ),
         finding.same_cause_as && h("p.quiet", "Another conflict has the same cause."),
       ),
     ),
@@ -45,7 +49,7 @@ export const automationLink = ({ name, url }) => h(url ? "a" : "span", { href: u
 function witness({ witness: { lines, events }, summary, seen }) {
   const types = new Map(events.map(({ text, type }) => [text, type]));
   const step = (text) =>
-    h("li", h("span.dot", icon(STEP_ICONS[types.get(text)] ?? "circle-small")), h("span", text));
+    h("li", h("span.dot", icon(STEP_ICONS[types.get(text)] ?? "circle-medium")), h("span", text));
   const steps = lines.filter((text) => text !== summary).map(step);
   const title = seen && !events.length ? "What was seen" : "For example";
   return steps.length && h("div", h("h3", title), h("ol.steps", steps));
@@ -74,7 +78,8 @@ function places({ automations, entities, locations }) {
   const lines = new Map();
   for (const { file, line } of locations) lines.set(file, [...(lines.get(file) ?? []), line]);
   const files = [...lines].map(
-    ([file, its]) => `${file}, line${its.length > 1 ? "s" : ""} ${its.sort((a, b) => a - b).join(", ")}`,
+    ([file, its]) =>
+      `${file}, line${its.length > 1 ? "s" : ""} ${its.sort((a, b) => a - b).join(", ")}`,
   );
   return [
     h(

@@ -11,7 +11,11 @@ export const PERIODS = [
   [7, "Week"],
   [30, "Month"],
 ];
-const ENDINGS = { restored: "", unknown: ", until it could not be told", removed: ", until an edit" };
+const ENDINGS = {
+  restored: "",
+  unknown: ", until it could not be told",
+  removed: ", until an edit",
+};
 const MOST_OFFENDERS = 5;
 
 export class HistoryView extends View {
@@ -34,10 +38,20 @@ export class HistoryView extends View {
         h("h2", policy.name),
         record(this.hass, history, policy),
         policy.episodes &&
-          fold("latest", "Latest episodes", h("ul.rows", policy.latest.map((e) => this.#episode(e)))),
+          fold(
+            "latest",
+            "Latest episodes",
+            h(
+              "ul.rows",
+              policy.latest.map((e) => this.#episode(e)),
+            ),
+          ),
       );
     return [
-      h("div.filters", choice("Period", periods, this.days, (days) => this.refresh({ days, offset: 0 }))),
+      h(
+        "div.filters",
+        choice("Period", periods, this.days, (days) => this.refresh({ days, offset: 0 })),
+      ),
       policies.items.map(card),
       !policies.total && empty("history", "No history yet", "It begins with your first policy."),
       pager("Pages of policies", policies, this.turn),
@@ -81,8 +95,16 @@ function timeline(hass, { start, end }, { spans, severity = "warning" }, total) 
   };
   const ticks = [0, 0.5, 1].map((share) => moment(hass, 1000 * (first + share * length)));
   return [
-    h(`div.timeline.${severity}`, { role: "img", "aria-label": `Timeline: ${total}` }, spans.map(bar)),
-    h("div.axis.quiet", { "aria-hidden": "true" }, ticks.map((text) => h("span", text))),
+    h(
+      `div.timeline.${severity}`,
+      { role: "img", "aria-label": `Timeline: ${total}` },
+      spans.map(bar),
+    ),
+    h(
+      "div.axis.quiet",
+      { "aria-hidden": "true" },
+      ticks.map((text) => h("span", text)),
+    ),
   ];
 }
 
@@ -94,6 +116,8 @@ function offenders(worst) {
       h("td", episodes.toLocaleString()),
       h("td", duration(seconds_in_violation)),
     );
-  const heads = ["Worst offenders", "Episodes", "Time"].map((text) => h("th", { scope: "col" }, text));
+  const heads = ["Worst offenders", "Episodes", "Time"].map((text) =>
+    h("th", { scope: "col" }, text),
+  );
   return h("table", h("thead", h("tr", heads)), h("tbody", worst.map(row)));
 }

@@ -30,7 +30,14 @@ export class NowView extends View {
       !broken && this.#allClear(policies.total),
       policies.items.filter((policy) => policy.violations.total).map((p) => this.#broken(p)),
       calm.length &&
-        h("section.card", h("h2", "Not broken"), h("ul.rows", calm.map((p) => this.#calm(p)))),
+        h(
+          "section.card",
+          h("h2", "Not broken"),
+          h(
+            "ul.rows",
+            calm.map((p) => this.#calm(p)),
+          ),
+        ),
       pager("Pages of policies", policies, this.turn),
     ];
   }
@@ -57,7 +64,10 @@ export class NowView extends View {
         h("h2", name),
         chip(severity, severity),
       ),
-      h("ul.rows", violations.items.map((violation) => this.#violation(id, violation))),
+      h(
+        "ul.rows",
+        violations.items.map((violation) => this.#violation(id, violation)),
+      ),
       violations.total > 1 &&
         h(
           "footer",
@@ -83,7 +93,10 @@ export class NowView extends View {
           acknowledged && chip("plain", "Acknowledged"),
           snoozed_until && chip("plain", `Snoozed until ${moment(this.hass, snoozed_until)}`),
         ),
-        h("ul.facts", elements.map((each) => h("li", element(each), this.#blame(each)))),
+        h(
+          "ul.facts",
+          elements.map((each) => h("li", element(each), this.#blame(each))),
+        ),
       ),
       h(
         "div.actions",
@@ -123,7 +136,9 @@ export class NowView extends View {
       { key: policy.id },
       h(
         "header",
-        isBlind ? h("span.sign.plain", icon("eye-off-outline")) : h("span.sign.good", icon("check")),
+        isBlind
+          ? h("span.sign.plain", icon("eye-off-outline"))
+          : h("span.sign.good", icon("check")),
         h("h3", policy.name),
       ),
       this.#notes(policy),

@@ -32,7 +32,10 @@ class HouseRulesPanel extends HTMLElement {
 
   constructor() {
     super();
-    const styles = Object.assign(document.createElement("link"), { rel: "stylesheet", href: STYLES });
+    const styles = Object.assign(document.createElement("link"), {
+      rel: "stylesheet",
+      href: STYLES,
+    });
     this.#frame.className = "toolbar";
     this.#frame.hidden = this.#stage.hidden = true;
     styles.onload = () => (this.#frame.hidden = this.#stage.hidden = false);
@@ -111,7 +114,11 @@ class HouseRulesPanel extends HTMLElement {
     return [
       hasMenu && button(icon("menu"), () => fire(this, "hass-toggle-menu"), menu),
       h("h1", "House Rules"),
-      h("nav.tabs", { "aria-label": "Views" }, Object.keys(TABS).map((name) => this.#link(name))),
+      h(
+        "nav.tabs",
+        { "aria-label": "Views" },
+        Object.keys(TABS).map((name) => this.#link(name)),
+      ),
       h("a.round", settings, icon("cog-outline")),
     ];
   }

@@ -74,7 +74,10 @@ export function toast(node, message) {
 /** A button that copies a text. Browsers have no clipboard API on plain http. */
 export function copyButton(text) {
   return button("Copy", ({ currentTarget: source }) => {
-    const field = Object.assign(document.createElement("textarea"), { value: text, readOnly: true });
+    const field = Object.assign(document.createElement("textarea"), {
+      value: text,
+      readOnly: true,
+    });
     source.after(field);
     field.select();
     const copied = document.execCommand("copy");
