@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from ..logic.formula import FALSE, Const, Field, Formula
+from ..logic.formula import FALSE, Const, Field, Formula, walk
 from ..logic.policy import Policy
 from ..logic.rewrite import rewriter
 from .events import Cause, outside
@@ -25,6 +25,7 @@ from .rules import (
     Write,
     element_of,
     reading,
+    unpinned,
 )
 from .runs import Run, Way
 from .solver import Solver, Undecided
@@ -229,6 +230,15 @@ def commands(start: Start) -> Iterator[tuple[int, Command]]:
             through = index + 1
         elif isinstance(step, Command):
             yield through, step
+
+
+def readings(start: Start) -> list[Field]:
+    """Return what decides whether a start goes on, and what it sets."""
+    guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
+    writes = [write for _, command in commands(start) for write in command.writes]
+    values = (part for write in writes for part in (write.value, write.when))
+    nodes = walk(start.trigger.fires, start.condition, *guards, *values)
+    return [node for node in map(unpinned, nodes) if isinstance(node, Field)]
 
 
 def distances(

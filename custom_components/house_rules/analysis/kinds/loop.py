@@ -10,15 +10,15 @@ from dataclasses import replace
 from functools import partial
 
 from ...logic.build import all_of, any_of, negate
-from ...logic.formula import FALSE, TRUE, Field, Formula, walk
+from ...logic.formula import FALSE, TRUE, Field, Formula
 from .. import doubts, timing
 from ..events import Cause
 from ..findings import Finding
-from ..rules import Command, Signal, Start, Step, Wait, element_of, is_entity, unpinned
+from ..rules import Start, Step, Wait, element_of, is_entity
 from ..runs import Manner, Run, Way, touches
 from ..solver import Model, Undecided
 from ..state import State, same
-from ..study import Fault, Study, commands, distances
+from ..study import Fault, Study, distances, readings
 from ..witnesses import Story, entities
 from ..wording import listed, named
 
@@ -157,7 +157,7 @@ def _loose_run(
 
 def _meddlers(study: Study, hops: Sequence[Way]) -> tuple[Way, ...]:
     """Return the other ways that may put a stop to a cycle, or keep it going."""
-    read = (f for h in hops for r in _readings(h.start) for f in study.fields(r))
+    read = (f for h in hops for r in readings(h.start) for f in study.fields(r))
     cast = {hop.start for hop in hops}
     return tuple(
         way
@@ -205,7 +205,7 @@ class _Cycle:
         everyone = (*hops, *meddlers)
         written = {f: None for way in everyone for f in study.writes[way.start]}
         wanted = {
-            f for w in everyone for r in _readings(w.start) for f in study.fields(r)
+            f for w in everyone for r in readings(w.start) for f in study.fields(r)
         }
         self._written = [*written]
         #: What the cycle both sets and reads. Nothing else can make laps differ.
@@ -313,15 +313,6 @@ class _Cycle:
         doubt = doubts.of_loop(hops) or doubts.of_chain(self._runs, model)
         finding = finding.doubted(doubt)
         return Fault(finding, tuple(self._runs[: len(hops)]), story.commands)
-
-
-def _readings(start: Start) -> list[Field]:
-    """Return what decides whether a start goes on, and what it sets."""
-    guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
-    writes = [write for _, command in commands(start) for write in command.writes]
-    values = (part for write in writes for part in (write.value, write.when))
-    nodes = walk(start.trigger.fires, start.condition, *guards, *values)
-    return [node for node in map(unpinned, nodes) if isinstance(node, Field)]
 
 
 def _waiting(steps: Sequence[Step]) -> float:

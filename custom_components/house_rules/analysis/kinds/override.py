@@ -11,7 +11,7 @@ from ..findings import Finding
 from ..rules import Branch, Command, Rule, element_of, is_helper
 from ..runs import Run, Way, touches
 from ..solver import Undecided
-from ..study import Fault, Study, commands, distances
+from ..study import Fault, Study, commands, distances, readings
 from ..witnesses import Story, entities
 from ..wording import listed, named, spelt, subject
 
@@ -40,7 +40,8 @@ def _of_rule(study: Study, rule: Rule) -> list[Fault]:
     faults: list[Fault] = []
     for command, ways in approaches.items():
         with study.attempt(f"whether anything overrides {named(rule)}", rule):
-            faults += _Search(study, command, ways).faults()
+            found = [*_Search(study, command, ways).faults()]
+            faults += found or _Search(study, command, ways, helped=True).faults()
     return faults
 
 
@@ -62,8 +63,17 @@ class _Chain:
 class _Search:
     """Follows what one command sets off, towards the rules that set what it sets."""
 
-    def __init__(self, study: Study, command: Command, ways: Sequence[Way]) -> None:
+    def __init__(
+        self,
+        study: Study,
+        command: Command,
+        ways: Sequence[Way],
+        *,
+        helped: bool = False,
+    ) -> None:
+        """With `helped`, others that the command sets off first clear the way."""
         self._study, self._command, self._ways = study, command, ways
+        self._helped = helped
         self._tried = 0
         self._targets = [w.target for w in command.writes if not w.incidental]
         downstream = distances(
@@ -87,6 +97,8 @@ class _Search:
         way = self._ways[0]
         cast = (each.rule for each in (way, *self._useful))
         if not self._rivals or self._study.focus.keys().isdisjoint(cast):
+            return
+        if self._helped and not any(map(self._helpers, self._rivals)):
             return
         if len(self._ways) > 1:
             # With no trigger in particular, so that a chain is ruled out once for all.
@@ -121,6 +133,14 @@ class _Search:
             and not all(map(is_step, study.writes[other.start][field]))
         ]
 
+    def _helpers(self, way: Way) -> list[Way]:
+        """Return the others that are set off, and may undo what holds a way back."""
+        study = self._study
+        needs = {field for each in readings(way.start) for field in study.fields(each)}
+        needs &= study.writes[self._ways[0].start].keys() - self._targets
+        others = (o for o in _at_once(study.set_off(self._command)) if o is not way)
+        return [other for other in others if needs & study.writes[other.start].keys()]
+
     def _begin(self, way: Way) -> _Chain:
         run = Run(way, self._study.event(way))
         return _Chain((run,), run.starts)
@@ -129,7 +149,11 @@ class _Search:
         runs, last = chain.runs, chain.runs[-1]
         among = [e for e in last.effects if runs[1:] or e.step is self._command]
         cause = last.causes(way.start, self._study.sources(way.start), among)
-        run = Run(way, cause, last.state)
+        state = last.state
+        for other in self._helpers(way) if self._helped and not runs[1:] else ():
+            onset = last.causes(other.start, self._study.sources(other.start), among)
+            state = Run(other, onset, state, optional=True).state
+        run = Run(way, cause, state)
         free = [earlier.is_free for earlier in runs if earlier.rule is way.rule]
         return _Chain((*runs, run), all_of([chain.happens, run.starts, *free]))
 
@@ -211,6 +235,7 @@ class _Search:
         ]
         doubt = harmless[0] if all(harmless) else doubts.of_override(story, runs)
         doubt = doubt or doubts.of_chain(runs, model)
+        doubt = doubt or (doubts.ORDER if self._helped else None)
         if not doubt and timing.is_overtaken(first, model):
             sources = study.sources(runs[1].way.start)
             if {*lost} <= timing.afterthoughts(first, self._command, sources, model):
