@@ -28,8 +28,9 @@ MOST_NEIGHBOURS = 60
 class Persistent(Manner):
     """During a wait, only what the run looks at afterwards may change."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, study: Study, *, steady: bool = False) -> None:
+        """With `steady`, not even that changes if the run has set it."""
+        self._study, self._steady = study, steady
 
     def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
         """Return the state after a wait."""
@@ -44,16 +45,13 @@ class Persistent(Manner):
         if wait.seconds is None or not wait.is_delay:
             changing |= MOVING
         state = super().wait(run, index, wait, guard)
-        after = state.forget(f"{run.label} {index}", changing.__contains__, guard)
-
-        def author(leaf: Formula, old: Formula) -> Formula:
-            """What has not changed after all is still the work of whoever set it."""
-            if not (isinstance(leaf, Author) and leaf.field in changing):
-                return old
-            stays = same(state.read(leaf.field), after.read(leaf.field))
-            return either(stays, state.read(leaf), old)
-
-        return after.then(author)
+        if self._steady:
+            changing -= {
+                field
+                for field in self._study.writes[run.way.start]
+                if run.writers(field)
+            }
+        return state.forget(f"{run.label} {index}", changing.__contains__, guard)
 
 
 def culprits(study: Study, instance: Instance) -> dict[Way, frozenset[Field]]:
@@ -96,10 +94,17 @@ class Proof:
 class Breach:
     """The claim that some runs break an instance of a policy, each playing a part."""
 
-    def __init__(self, study: Study, instance: Instance, ways: Sequence[Way]) -> None:
+    def __init__(
+        self,
+        study: Study,
+        instance: Instance,
+        ways: Sequence[Way],
+        *,
+        steady: bool = False,
+    ) -> None:
         self._study, self._instance = study, instance
         self._fields = study.fields(instance.broken)
-        self._manner = Persistent(study)
+        self._manner = Persistent(study, steady=steady)
         self.runs: list[Run] = []
         for way in ways:
             self.runs.append(self._next(way, ways))

@@ -28,11 +28,13 @@ def _breaking(study: Study, instance: Instance, certain: set[str]) -> Iterator[F
 
 
 def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
-    breach = Breach(study, instance, [way])
-    if not (proof := breach.proof()):
-        return None
-    summary = _summary(study, instance.policy, breach, proof)
-    return breach.fault("violation", proof.model, summary)
+    # What it has set and then looks at again may have changed, but need not have.
+    for steady in (False, True) if way.through else (False,):
+        breach = Breach(study, instance, [way], steady=steady)
+        if proof := breach.proof():
+            summary = _summary(study, instance.policy, breach, proof)
+            return breach.fault("violation", proof.model, summary)
+    return None
 
 
 def _summary(study: Study, policy: Policy, breach: Breach, proof: Proof) -> str:
