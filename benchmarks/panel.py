@@ -88,8 +88,11 @@ async def main(holds: Holds) -> None:
             for _ in range(TRIES):
                 await holds.longest()
                 began = time.process_time()
-                asked = {"id": connection.last_id + 1, "type": f"house_rules/{name}"}
-                connection.async_handle(asked | fields)
+                asked: dict[str, Any] = {
+                    "id": connection.last_id + 1,
+                    "type": f"house_rules/{name}",
+                }
+                connection.async_handle(fields | asked)
                 reply = await replies.get()
                 spent.append(time.process_time() - began)
                 held.append((await holds.longest())[1])
