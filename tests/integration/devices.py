@@ -22,6 +22,7 @@ STATES = {
     "cover.set_cover_position": "open",
     "lock.lock": "locked",
     "lock.unlock": "unlocked",
+    "climate.turn_on": "cool",
     "climate.turn_off": "off",
     "climate.set_hvac_mode": None,
 }
@@ -50,7 +51,8 @@ class Devices:
             merged = {**self.hass.states.get(entity_id).attributes, **attributes}
             report = partial(self._report, entity_id, state, merged)
             if lag:
-                self.hass.loop.call_later(lag, report)
+                # Timers that are due together ring in any order.
+                self.hass.loop.call_later(lag - 0.1 + len(self.calls) / 1e4, report)
             else:
                 report(context=call.context)
 

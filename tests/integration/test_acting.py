@@ -6,6 +6,7 @@ import pytest
 from homeassistant.helpers import condition, trigger
 from homeassistant.helpers import entity_registry as er
 from homeassistant.setup import async_setup_component
+from pytest_homeassistant_custom_component.common import async_mock_service
 
 from .devices import Devices, automation, step
 from .test_blame import COOL, COOLING, FRESH_AIR, POLICY, UNIT, WINDOW, office  # noqa: F401
@@ -343,6 +344,30 @@ class TestResolve:
         await home.start_with(night, policies=policy | {"resolve": "priority"})
         await devices.set("sensor.desk_1", "on")
         assert (home.story, len(devices.calls)) == (["started"], 1)
+
+    @pytest.mark.parametrize(
+        ("entity_id", "before", "action", "after", "back"),
+        [
+            ("valve.tap", "closed", "open_valve", "open", "close_valve"),
+            ("fan.tower", "on", "turn_off", "off", "turn_on"),
+        ],
+    )
+    async def test_the_way_back_is_one_call(
+        self, home, entity_id, before, action, after, back
+    ):
+        domain = entity_id.partition(".")[0]
+        assert await async_setup_component(home.hass, domain, {})
+        home.add(entity_id, before, oscillating=False)
+        _, undone = (async_mock_service(home.hass, domain, a) for a in (action, back))
+        policy = {"id": "no", "never": f"is_state('{entity_id}', '{after}')"}
+        night = automation(
+            "Night", "sensor.desk_1 on", f"{domain}.{action} {entity_id}"
+        )
+        await home.start_with(night, policies=policy | {"resolve": "priority"})
+        await home.set("sensor.desk_1", "on")
+        await home.set(entity_id, after)
+        assert len(undone) == 1
+        assert not [repair for repair in home.repairs if "response" in repair]
 
     async def test_an_undoing_that_would_break_another_policy_is_not_made(self, home):
         devices = Devices(home, "instant")

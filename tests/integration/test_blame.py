@@ -101,6 +101,14 @@ async def test_what_follows_a_command_is_not_put_down_to_it(home, devices):
     assert home.events[0]["blame_text"] == ""
 
 
+async def test_a_thermostat_may_choose_its_mode(home, devices):
+    home.put(WINDOW, "open")
+    on = automation("On", "sensor.desk_1 on", f"climate.turn_on {UNIT}")
+    await home.start_with(on, policies=POLICY)
+    await devices.set("sensor.desk_1", "on")
+    assert culprits(home)[UNIT] == ("automation", "On")
+
+
 async def test_a_needless_command_takes_no_blame(home, devices):
     again = automation("Again", "sensor.desk_2 on", f"cover.open_cover {WINDOW}")
     await home.start_with(FRESH_AIR, again, policies=POLICY)

@@ -239,11 +239,16 @@ class TestRunaway:
         assert await kinds(home) == ["runaway"]
         assert "100 times" in home.conflicts[0]["summary"]
 
-    async def test_one_run_for_each_of_many_entities_is_none(self, home):
+    @pytest.mark.parametrize("kind", ["state", "event"])
+    async def test_one_run_for_each_of_many_entities_is_none(self, home, kind):
         sensors = [f"sensor.battery_{number}" for number in range(6)]
-        each = {"trigger": "state", "entity_id": sensors}
+        each = {
+            "state": {"trigger": "state", "entity_id": sensors},
+            "event": {"trigger": "event", "event_type": "state_changed"},
+        }[kind]
+        ours = "{{ 'entity_id' in trigger or 'batt' in trigger.event.data.entity_id }}"
         await home.start_with(
-            automation("Log", each, {"event": "x"}, mode="parallel"),
+            automation("Log", each, {"event": "x"}, conditions=ours),
             live_conflicts={"runaway": {"times": 5}},
         )
         for sensor in sensors:

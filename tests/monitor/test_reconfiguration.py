@@ -57,6 +57,26 @@ def test_a_reconfiguration_that_is_given_up_leaves_no_trace():
         assert episodes(monitored(seed, PYTHON, KeyedGeas, meddle)) == expected(seed)
 
 
+def test_a_pretended_change_leaves_no_trace():
+    objections = []
+
+    def meddle(monitor, change):
+        records = monitor.store.records
+        before, after = (
+            {e: random.choice(others) for e in records if random.random() < 0.4}
+            for _ in range(2)
+        )
+        objections.extend(monitor.suppose(before, after))
+        return change
+
+    for seed in SEEDS:
+        random, changes = Random(seed), random_case(seed)[1].changes
+        others = [record for c in changes for record in c[1].values() if record]
+        heard = monitored(seed, PYTHON, KeyedGeas, meddle)
+        assert episodes(heard) == expected(seed), f"seed {seed}"
+    assert len(objections) > len(SEEDS)
+
+
 def test_renamed_elements_keep_their_past():
     def meddle(monitor, change):
         old = random.choice(ELEMENTS)
