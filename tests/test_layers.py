@@ -59,3 +59,12 @@ def test_the_monitor_needs_neither_home_assistant_nor_a_new_python():
     # With -S, no installed package can be imported.
     load = "import house_rules.monitor.engine"
     subprocess.run([sys.executable, "-S", "-c", load], cwd=ROOT, check=True)
+
+
+def test_automations_can_load_our_triggers_before_the_requirements_are_installed():
+    load = (
+        "import sys; sys.modules['pysat'] = sys.modules['z3'] = None; "
+        "import homeassistant; "
+        "from custom_components.house_rules import condition, trigger"
+    )
+    subprocess.run([sys.executable, "-c", load], cwd=ROOT, check=True)

@@ -20,7 +20,6 @@ from .circuit import Choice, Circuit, Wire
 from .clauses import TRUST, Clauses
 from .guess import guess
 from .model import Model
-from .sat import Sat
 from .shapes import Shapes
 from .slicing import Slicer
 from .unknowns import Domains
@@ -213,4 +212,7 @@ def _backend(name: SolverName) -> Backend:
                 raise SolverMissing("z3-solver is not installed") from None
         else:
             return for_thread(get_ident())
+    # Home Assistant loads our triggers for an automation before it installs this.
+    from .sat import Sat  # noqa: PLC0415
+
     return Sat()
