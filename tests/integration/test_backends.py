@@ -28,6 +28,7 @@ async def break_and_restore(home, backend):
     return diagnostics["policies"][0]["checker"]
 
 
+@pytest.mark.usefixtures("own_kernels")
 async def test_numba_compiles_off_the_event_loop_and_leaves_nothing(home, monkeypatch):
     pytest.importorskip("numba", reason="Numba is not installed")
     logging.getLogger("numba").setLevel(logging.INFO)

@@ -335,6 +335,7 @@ class TestTransactions:
         await home.set("binary_sensor.room_0_window", "on")
         assert (home.events, home.repairs, store.buffer) == ([], {}, None)
 
+    @pytest.mark.usefixtures("own_kernels")
     async def test_a_backend_that_fails_gives_way_to_python(self, home, monkeypatch):
         pytest.importorskip("numba", reason="Numba is not installed")
         monkeypatch.setattr("numba.config.DISABLE_JIT", True)

@@ -31,10 +31,7 @@ def backend(request, tmp_path, monkeypatch):
         request.getfixturevalue("emulated_gpu")
     if obstacle := BACKENDS[name].obstacle():
         pytest.skip(f"{name} cannot run here: {obstacle}")
-    loaded = set(sys.modules)
+    request.getfixturevalue("own_kernels")
     if manner == "interpreted":  # the same source, less a second of compiling
         monkeypatch.setattr("numba.config.DISABLE_JIT", True)
-    yield replace(BACKENDS[name], workshop=Workshop(tmp_path, threads=3))
-    for module in set(sys.modules) - loaded:
-        if module.startswith("house_rules_kernels_"):
-            del sys.modules[module]
+    return replace(BACKENDS[name], workshop=Workshop(tmp_path, threads=3))

@@ -17,7 +17,6 @@ def command(sandbox, monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(test_session, "Sandbox", lambda: nullcontext(sandbox.sandbox))
     monkeypatch.setattr(test_session, "asyncio", SimpleNamespace(run=sandbox.wait_for))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("COLUMNS", "100")
 
     def run(*arguments):
         return main(["test", *map(str, arguments)]), *capsys.readouterr()

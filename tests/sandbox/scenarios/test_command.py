@@ -28,7 +28,7 @@ def test_the_office_example_in_a_process_of_its_own(tmp_path):
             *("examples/office", "examples/office/scenarios.yaml"),
         ],
         cwd=ROOT,
-        env=os.environ | {"XDG_CACHE_HOME": str(tmp_path), "COLUMNS": "100"},
+        env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)},
         capture_output=True,
         text=True,
         check=False,
