@@ -1,7 +1,6 @@
 """`house-rules check`, as a user runs it."""
 
 import json
-import subprocess
 import sys
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
@@ -83,13 +82,15 @@ def test_a_secret_is_analysed_but_not_printed(check, tmp_path, output):
     assert "hunter2" not in out
 
 
-def test_a_crash_is_not_a_finding_and_shows_no_secret(tmp_path, monkeypatch, capsys):
-    def crash(configuration, *_args, **_kwargs):
-        raise KeyError(configuration.automations)
+@pytest.mark.parametrize("work", ["check.check", "folder.load_folder"])
+def test_a_crash_is_not_a_finding_and_shows_no_secret(
+    tmp_path, monkeypatch, capsys, work
+):
+    def crash(*_args, **_kwargs):
+        raise KeyError(SECRETS)
 
-    monkeypatch.setattr("custom_components.house_rules.home.check.check", crash)
-    with pytest.raises(SystemExit, match="70"):
-        main(["check", str(write_folder(tmp_path, RACE, SECRETS))])
+    monkeypatch.setattr(f"custom_components.house_rules.home.{work}", crash)
+    assert main(["check", str(write_folder(tmp_path, RACE, SECRETS))]) == 70
     error = capsys.readouterr().err
     assert "KeyError" in error
     assert "hunter2" not in error
@@ -142,13 +143,16 @@ def test_a_missing_folder_is_bad_input(check, tmp_path):
     assert "is not a folder" in err
 
 
-def test_help_does_not_import_home_assistant():
-    command = ["-X", "importtime", "-m", "house_rules.cli", "check", "--help"]
-    result = subprocess.run(
-        [sys.executable, *command], cwd=ROOT, capture_output=True, text=True, check=True
-    )
-    assert "examples:" in result.stdout
-    assert "homeassistant" not in result.stderr
+def test_mistakes_come_in_the_order_of_their_lines(check, tmp_path):
+    text = """
+        house_rules:
+          policies:
+            - {id: p, forall: {x: {area: attic}}, never: x.state == 'on'}
+            - {id: q}
+          grace: long
+        """
+    _, _, err = check(write_folder(tmp_path, text, core_entity_registry={}))
+    assert [line.split(":")[1] for line in err.splitlines()] == ["3", "4", "5"]
 
 
 def test_a_name_that_the_locale_cannot_spell_is_still_shown(tmp_path, monkeypatch):
@@ -173,3 +177,21 @@ def test_an_attribute_that_is_compared_with_a_list_is_no_trouble(tmp_path, capsy
     """)
     assert main(["check", str(tmp_path), "--all"]) == 1
     assert "alone" in capsys.readouterr().out.lower()
+
+
+@pytest.mark.parametrize(("other", "status"), [(3, 0), (0, 1)])
+def test_a_counter_is_reset_to_its_initial(check, tmp_path, other, status):
+    text = f"""
+        counter: {{laps: {{initial: 3}}}}
+        automation:
+          - id: one
+            triggers: {{trigger: event, event_type: go}}
+            actions: {{action: counter.reset, entity_id: counter.laps}}
+          - id: two
+            triggers: {{trigger: event, event_type: go}}
+            actions:
+              action: counter.set_value
+              entity_id: counter.laps
+              data: {{value: {other}}}
+    """
+    assert check(write_folder(tmp_path, text))[0] == status

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from custom_components.house_rules.cli import main, replay_progress
+from custom_components.house_rules.cli import main
 from custom_components.house_rules.home.history import csv_file
 from tests.folders import write_folder
 
@@ -281,9 +281,8 @@ def test_a_backend_that_cannot_run_gives_way_to_python(replay, monkeypatch):
 
 
 def test_only_a_terminal_sees_progress(replay, monkeypatch):
-    monkeypatch.setattr(replay_progress, "SECONDS_BETWEEN_DRAWINGS", 0)
     assert replay(HISTORY)[2] == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     errors = replay(HISTORY)[2]
-    assert "#] 100%" in errors
-    assert errors.endswith("\r\x1b[K")
+    assert "Reading the history" in errors
+    assert "Replaying" in errors

@@ -1,7 +1,7 @@
 """The `house-rules` command.
 
-Each command is a module with `add_to(commands)`. It imports Home Assistant only
-once it runs, so that `--help` answers at once.
+Each command is a module with `add_to(commands)` and `run(configuration, arguments)`.
+Home Assistant is imported only once one runs, so that `--help` answers at once.
 """
 
 import argparse
@@ -11,8 +11,11 @@ import sys
 from collections.abc import Sequence
 
 from ..home.garbage import collect_seldom
-from ..home.mistakes import Mistake
+from ..home.redaction import Redactor
 from . import check, replay, test
+from .command import manifest
+from .mistakes import Stopped, guarding
+from .progress import in_progress
 from .status import Status
 
 COMMANDS = (check, replay, test)
@@ -29,25 +32,23 @@ exit status: 0 nothing found, 1 something found, 2 bad input"""
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
-    parser = argparse.ArgumentParser(
-        prog="house-rules",
-        description="Check a Home Assistant configuration folder, without changing it.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.add_to(commands)
-    arguments = parser.parse_args(argv)
+    parser = _parser()
+    if "run" not in (arguments := parser.parse_args(argv)):
+        parser.print_help(sys.stderr)
+        return Status.BAD_INPUT
     collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:
-        status: int = arguments.run(arguments)
+        with guarding(None), in_progress("Reading the configuration"):
+            from ..home.folder import load_folder
+
+            configuration = load_folder(arguments.folder)
+        with guarding(Redactor(configuration.secrets)):
+            status: int = arguments.run(configuration, arguments)
         sys.stdout.flush()
-    except Mistake as mistake:
-        print(f"house-rules: {mistake}", file=sys.stderr)
-        return Status.BAD_INPUT
+    except Stopped as stopped:
+        return stopped.status
     except BrokenPipeError:
         # Python would otherwise flush again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -55,3 +56,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="house-rules",
+        description="Check a Home Assistant configuration folder, without changing it.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    version = f"%(prog)s {manifest()['version']}"
+    parser.add_argument("--version", action="version", version=version)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_to(commands)
+    return parser

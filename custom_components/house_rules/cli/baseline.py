@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from ..home.mistakes import Mistake
 from ..home.news import marks
 from ..logic.policy import Location
-
-type Json = dict[str, Any]
+from .command import Json
 
 VERSION = 1
 

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from ..home.configuration import Configuration
 from ..home.mistakes import Mistake
+from ..home.redaction import Redactor
 from .baseline import Baseline, check_replaceable, write_baseline
 from .check_sarif import sarif
 from .check_text import describe
-from .redaction import Redactor
+from .command import Commands, add_command
+from .progress import in_progress
 from .status import Status
 from .terminal import counted
 
@@ -26,16 +28,10 @@ examples:
 exit status: 0 nothing found, 1 something found, 2 bad input"""
 
 
-def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def add_to(commands: Commands) -> None:
     """Add this command and its arguments."""
-    parser = commands.add_parser(
-        "check",
-        help="find automations that break a policy or fight each other",
-        description="Find automations that break a policy or fight each other.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("folder", metavar="DIR", help="holds configuration.yaml")
+    summary = "find automations that break a policy or fight each other"
+    parser = add_command(commands, "check", summary, EXAMPLES, "sarif")
     parser.add_argument(
         "--all",
         action="store_true",
@@ -48,12 +44,6 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
     )
     parser.add_argument(
         "--solver", choices=("z3", "sat"), help="default: z3 if installed, else sat"
-    )
-    parser.add_argument(
-        "--format",
-        choices=("text", "json", "sarif"),
-        default="text",
-        help="default: text",
     )
     parser.add_argument(
         "--baseline",
@@ -70,47 +60,36 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
     parser.set_defaults(run=run)
 
 
-def run(arguments: argparse.Namespace) -> Status:
+def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
     """Analyse the folder and print the report."""
-    from ..home.folder import load_folder
+    from ..home.check import SolverMissing, check
+    from .rulebook import read_rulebook
 
     baseline = arguments.baseline and Baseline.read(arguments.baseline)
     if arguments.write_baseline:
         check_replaceable(arguments.write_baseline)
-    configuration = load_folder(arguments.folder)
-    redactor = Redactor(configuration.secrets)
-    with redactor.guarding():
-        return _report(configuration, redactor, baseline, arguments)
-
-
-def _report(
-    configuration: Configuration,
-    redactor: Redactor,
-    baseline: Baseline | None,
-    arguments: argparse.Namespace,
-) -> Status:
-    from ..home.check import SolverMissing, check
-    from .check_confirm import confirmed
-    from .rulebook import read_rulebook
-
-    if (rulebook := read_rulebook(configuration)) is None:
-        return Status.BAD_INPUT
+    rulebook = read_rulebook(configuration)
+    scope = counted(len(configuration.automations), "automation")
     try:
-        report = check(
-            configuration,
-            rulebook.policies,
-            solver=arguments.solver or "auto",
-            priorities=rulebook.priorities,
-        )
+        with in_progress(f"Analysing {scope}"):
+            report = check(
+                configuration,
+                rulebook.policies,
+                solver=arguments.solver or "auto",
+                priorities=rulebook.priorities,
+            )
     except SolverMissing:
         raise Mistake(f"The solver '{arguments.solver}' is not installed") from None
     wanted = rulebook.ignores.filter(report, configuration)
     extra = {}
     if arguments.confirm:
+        from .check_confirm import confirmed
+
         wanted, extra["sandbox"] = confirmed(
             wanted, configuration, rulebook.policies, everything=arguments.all
         )
 
+    redactor = Redactor(configuration.secrets)
     result = redactor.report(wanted.as_dict(everything=arguments.all) | extra)
     result["not_shown"] = {
         "ignored": len(report.findings) - len(wanted.findings),

@@ -4,13 +4,15 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..analysis.findings import Report, Trial
 from ..home.configuration import Configuration
 from ..logic.policy import Policy
 from ..sandbox.confirm import can_replay, confirm
 from ..sandbox.process import Sandbox
+from .command import Json
+from .progress import in_progress
+from .terminal import counted
 
 
 def confirmed(
@@ -19,7 +21,7 @@ def confirmed(
     policies: Sequence[Policy],
     *,
     everything: bool,
-) -> tuple[Report, dict[str, Any]]:
+) -> tuple[Report, Json]:
     """Try each finding that is shown, or would be if confirmed. Return a tally too."""
     wanted = [
         finding
@@ -27,11 +29,16 @@ def confirmed(
         if everything or replace(finding, certainty="confirmed").shown_by_default
     ]
 
-    async def try_all() -> dict[str, Trial]:
-        async with Sandbox() as sandbox:
-            return {f.id: await confirm(sandbox, home, f, policies) for f in wanted}
+    trials: dict[str, Trial] = {}
 
-    trials = asyncio.run(try_all())
+    async def try_all() -> None:
+        with in_progress(f"Trying {counted(len(wanted), 'finding')}") as show:
+            async with Sandbox() as sandbox:
+                for finding in wanted:
+                    trials[finding.id] = await confirm(sandbox, home, finding, policies)
+                    show(len(trials) / len(wanted))
+
+    asyncio.run(try_all())
     outcomes = Counter(trial.outcome for trial in trials.values())
     tally = {
         **{

@@ -1,32 +1,28 @@
 """The JSON report of `check` as SARIF 2.1.0, which code review tools read."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from ..const import NAME
 from .check_text import TITLES
-
-type Json = dict[str, Any]
+from .command import Json, manifest
 
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
     "sarif-schema-2.1.0.json"
 )
-MANIFEST = Path(__file__).parents[1] / "manifest.json"
 ROOT = "SRCROOT"
 
 
 def sarif(report: Json, folder: Path) -> Json:
     """Return a log with one run. Paths start at the working directory, if they can."""
     root = Path.cwd() if folder.is_relative_to(Path.cwd()) else folder
-    places, manifest = _Places(folder, root), json.loads(MANIFEST.read_bytes())
+    places, about = _Places(folder, root), manifest()
     driver = {
         "name": NAME,
-        "version": manifest["version"],
-        "informationUri": manifest["documentation"],
+        "version": about["version"],
+        "informationUri": about["documentation"],
         "rules": [
             {"id": kind, "shortDescription": {"text": title}}
             for kind, title in TITLES.items()

@@ -3,12 +3,10 @@
 import textwrap
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import Any
 
 from ..sandbox.stamps import clocked
+from .command import Json
 from .terminal import counted, paragraph, styled
-
-type Json = dict[str, Any]
 
 TITLES = {
     "policy_contradiction": "Policies contradict each other",

@@ -5,7 +5,9 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from .redaction import Redactor
+from ..home.configuration import Configuration
+from ..home.redaction import Redactor
+from .command import Commands, add_command
 from .status import Status
 
 EXAMPLES = """\
@@ -18,16 +20,10 @@ examples:
 exit status: 0 never broken, 1 broken, 2 bad input"""
 
 
-def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def add_to(commands: Commands) -> None:
     """Add this command and its arguments."""
-    parser = commands.add_parser(
-        "replay",
-        help="find when the policies would have been broken in a history",
-        description="Find when the policies would have been broken in a history.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("folder", metavar="DIR", help="holds configuration.yaml")
+    summary = "find when the policies would have been broken in a history"
+    parser = add_command(commands, "replay", summary, EXAMPLES)
     parser.add_argument(
         "history",
         metavar="HISTORY",
@@ -52,24 +48,17 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
         choices=("auto", "reference", "python", "numba", "cuda"),
         help="default: the configuration's, else auto",
     )
-    parser.add_argument(
-        "--format", choices=("text", "json"), default="text", help="default: text"
-    )
     parser.set_defaults(run=run)
 
 
-def run(arguments: argparse.Namespace) -> Status:
+def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
     """Replay the history and print the episodes."""
-    from ..home.folder import load_folder
-    from .replay_files import replay_files, zone_of
+    from .replay_files import replay_files
     from .replay_text import describe
+    from .rulebook import zone_of
 
-    configuration = load_folder(arguments.folder)
     zone, redactor = zone_of(configuration), Redactor(configuration.secrets)
-    with redactor.guarding():
-        replay = replay_files(configuration, zone, arguments)
-    if replay is None:
-        return Status.BAD_INPUT
+    replay = replay_files(configuration, zone, arguments)
     name = replay.name
     replay = replace(
         replay,

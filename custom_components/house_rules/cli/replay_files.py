@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from datetime import tzinfo
 from math import inf
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ..home.configuration import Configuration
 from ..home.folder import load_folder
@@ -17,8 +16,7 @@ from ..home.mistakes import Mistake
 from ..home.policies import Rulebook
 from ..home.replay import Player, Replay, as_recorded
 from ..monitor.checkers import BACKENDS
-from .redaction import Redactor
-from .replay_progress import progress_bar
+from .progress import in_progress
 from .replay_text import moment
 from .rulebook import read_rulebook
 
@@ -26,33 +24,23 @@ MOST_YEARS = 100
 _YEAR = 366 * 86_400
 
 
-def zone_of(configuration: Configuration) -> tzinfo:
-    """Return a home's time zone."""
-    try:
-        return ZoneInfo(name := configuration.site.time_zone)
-    except ZoneInfoNotFoundError, ValueError:
-        cause = f"'{name}' is not a time zone"
-        raise Mistake(Redactor(configuration.secrets).text(cause)) from None
-
-
 def replay_files(
     configuration: Configuration, zone: tzinfo, arguments: argparse.Namespace
-) -> Replay | None:
-    """Return the replay, or None if the policies have mistakes, which are printed."""
+) -> Replay:
+    """Return when the folder's policies were broken in the history."""
     start, end = _period(arguments, Times(zone, arguments.dates))
     with ExitStack() as stack:
-        with progress_bar("Reading") as show:
+        with in_progress("Reading the history") as show:
             times = Times(zone, arguments.dates)
             history = stack.enter_context(open_history(arguments.history, times, show))
         _check_span(history, start, end, zone)
         configuration = _with_entities_of(history, configuration)
-        if (rulebook := read_rulebook(configuration)) is None:
-            return None
+        rulebook = read_rulebook(configuration)
         if not rulebook.policies:
             raise Mistake(f"There are no policies to replay in '{arguments.folder}'")
         rulebook = _with_backend(arguments.backend, rulebook)
         player = Player(configuration, rulebook, history, zone, start, end)
-        with progress_bar("Replaying") as show:
+        with in_progress("Replaying") as show:
             for share in player.steps():
                 show(share)
     replay = player.result()

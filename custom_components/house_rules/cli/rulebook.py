@@ -1,48 +1,52 @@
-"""Reads a folder's policies, and tells the user what is wrong with them."""
+"""Reads a folder's policies and time zone, and tells the user what is wrong."""
 
 import linecache
 import re
-import sys
 from collections.abc import Iterator
+from datetime import tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ..home.configuration import Configuration
 from ..home.folder.nodes import leaves
 from ..home.mistakes import Mistake, locate
 from ..home.policies import Rulebook, parse_policies
-from .redaction import Redactor
+from ..home.redaction import Redactor
+from .mistakes import Stopped, tell
 
 _DURATIONS = ("for", "within", "grace", "after_offset", "before_offset")
 
 
-def read_rulebook(configuration: Configuration) -> Rulebook | None:
-    """Return the policies, or None if they have mistakes. Doubts are only printed."""
+def read_rulebook(configuration: Configuration) -> Rulebook:
+    """Return the policies and print any doubts, or print mistakes and stop."""
     inventory, redactor = configuration.inventory, Redactor(configuration.secrets)
-
-    def report(label: str, mistake: Mistake) -> None:
-        place = mistake.location and mistake.location.relative_to(configuration.folder)
-        where = f"{place.file}:{place.line}: " if place else ""
-        print(f"{where}{label}: {redactor.text(mistake.explanation)}", file=sys.stderr)
-
     degrees = configuration.site.temperature_unit
     rulebook = parse_policies(configuration.house_rules, inventory, degrees)
     misnamed = rulebook.missing(inventory, entities=False) if inventory.complete else []
     if mistakes := [*rulebook.mistakes, *misnamed]:
-        for mistake in mistakes:
-            report("error", mistake)
-        return None
+        tell("error", mistakes, redactor, configuration.folder)
+        raise Stopped
+    tell("warning", _doubts(configuration, rulebook), redactor, configuration.folder)
+    return rulebook
 
+
+def zone_of(configuration: Configuration) -> tzinfo:
+    """Return a home's time zone."""
+    try:
+        return ZoneInfo(name := configuration.site.time_zone)
+    except ZoneInfoNotFoundError, ValueError, OSError:
+        raise Mistake(f"'{name}' is not a time zone") from None
+
+
+def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[Mistake]:
     # An entity need not be in the registry, so offline its absence proves nothing.
-    if inventory.complete:
-        for doubt in rulebook.missing(inventory, entities=True):
-            report("warning", doubt)
-    for doubt in _read_as_minutes(configuration):
-        report("warning", doubt)
+    if (inventory := configuration.inventory).complete:
+        yield from rulebook.missing(inventory, entities=True)
+    yield from _read_as_minutes(configuration)
     empty = rulebook.empty_sets(inventory)
     for policy in rulebook.policies:
         for name in empty.get(policy.id, ()):
             cause = f"In the policy '{policy.id}', nothing known here matches {name}"
-            report("warning", Mistake(cause, at=policy.location))
-    return rulebook
+            yield Mistake(cause, at=policy.location)
 
 
 def _read_as_minutes(configuration: Configuration) -> Iterator[Mistake]:

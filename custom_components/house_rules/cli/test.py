@@ -4,7 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from .redaction import Redactor
+from ..home.configuration import Configuration
+from .command import Commands, add_command
 from .status import Status
 
 EXAMPLES = """\
@@ -17,16 +18,10 @@ examples:
 exit status: 0 all passed, 1 something failed, 2 bad input"""
 
 
-def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def add_to(commands: Commands) -> None:
     """Add this command and its arguments."""
-    parser = commands.add_parser(
-        "test",
-        help="play scenarios on the automations, in a sandbox",
-        description="Play scenarios on the automations, in a sandbox.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("folder", metavar="DIR", help="holds configuration.yaml")
+    summary = "play scenarios on the automations, in a sandbox"
+    parser = add_command(commands, "test", summary, EXAMPLES, "junit")
     parser.add_argument(
         "scenarios", metavar="SCENARIOS", type=Path, help="a YAML file, or a folder"
     )
@@ -51,27 +46,16 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
         metavar="FOLDER",
         help="where to remember what passed; default: ~/.cache/house-rules",
     )
-    parser.add_argument(
-        "--format",
-        choices=("text", "json", "junit"),
-        default="text",
-        help="default: text",
-    )
     parser.set_defaults(run=run)
 
 
-def run(arguments: argparse.Namespace) -> Status:
+def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
     """Run the scenarios and print their results."""
-    from ..home.folder import load_folder
     from .test_junit import junit
     from .test_session import session
     from .test_text import describe
 
-    configuration = load_folder(arguments.folder)
-    with Redactor(configuration.secrets).guarding():
-        report = session(configuration, arguments)
-    if report is None:
-        return Status.BAD_INPUT
+    report = session(configuration, arguments)
     writers = {"text": describe, "junit": junit}
     write = writers.get(arguments.format, lambda data: json.dumps(data, indent=2))
     print(write(report))

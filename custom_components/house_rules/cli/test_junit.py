@@ -3,12 +3,10 @@
 import re
 from collections import Counter
 from itertools import groupby
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from .command import Json
 from .test_text import explanation
-
-type Json = dict[str, Any]
 
 #: What XML cannot hold, even escaped.
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -1,7 +1,6 @@
 """Remembers which scenarios passed, outside the configuration folder."""
 
 import json
-import os
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from homeassistant.const import __version__ as ha_version
 from homeassistant.util.file import WriteError, write_utf8_file
 
 from ..home.mistakes import Mistake
+from ..monitor.checkers.workshop import user_cache
 from ..sandbox.scenarios.reading import Scenario
 from ..sandbox.scenarios.runner import Pass
 
@@ -19,8 +19,7 @@ class Record:
     """One file for each home. If it is lost or outdated, everything runs again."""
 
     def __init__(self, home: Path, cache: Path | None) -> None:
-        usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "house-rules"
-        folder = (cache or usual).expanduser().resolve()
+        folder = (cache or user_cache()).expanduser().resolve()
         self._path = folder / f"{sha256(bytes(home)).hexdigest()[:16]}.json"
         self._is_inside = folder.is_relative_to(home)
         if cache and self._is_inside:

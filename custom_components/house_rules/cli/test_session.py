@@ -2,66 +2,56 @@
 
 import argparse
 import asyncio
-import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from ..analysis.wording import spelt
 from ..home.configuration import Configuration
 from ..home.mistakes import Mistake
 from ..home.policies import Rulebook
+from ..home.redaction import Redactor
 from ..logic.policy import Location
 from ..sandbox.process import Sandbox
 from ..sandbox.scenarios.reading import Scenario, Suite
 from ..sandbox.scenarios.runner import Result, Runner
 from ..sandbox.scenarios.scenario import Failure
-from .redaction import Redactor
-from .replay_files import zone_of
-from .replay_progress import progress_bar
-from .rulebook import read_rulebook
+from .command import Json
+from .mistakes import Stopped, guarding, tell
+from .progress import in_progress
+from .rulebook import read_rulebook, zone_of
 from .test_record import Record
 
-type Json = dict[str, Any]
 
-
-def session(home: Configuration, arguments: argparse.Namespace) -> Json | None:
-    """Return the report, or None if there are mistakes, which are printed."""
+def session(home: Configuration, arguments: argparse.Namespace) -> Json:
+    """Return the report, or print the mistakes in the scenarios and stop."""
     record = Record(Path(home.folder), arguments.cache)
-    if (rulebook := read_rulebook(home)) is None:
-        return None
+    rulebook = read_rulebook(home)
     policies = [policy.id for policy in rulebook.policies]
     suite = Suite(arguments.scenarios, home, zone_of(home), policies)
     secrets = {**home.secrets, **suite.secrets}
     # A state such as 0042 is told as the number that it is.
     redactor = Redactor({spelt(text): name for text, name in secrets.items()} | secrets)
-
-    def tell(label: str, mistakes: Iterable[Mistake]) -> None:
-        for mistake in mistakes:
-            place = _place(mistake.location)
-            where = "{file}:{line}: ".format_map(place) if place else ""
-            text = redactor.text(mistake.explanation)
-            print(f"{where}{label}: {text}", file=sys.stderr)
-
+    here = str(Path.cwd())
     if suite.mistakes:
-        tell("error", suite.mistakes)
-        return None
-    left_out = (gap for gap in home.unloaded if gap.automation)
-    tell(
-        "warning", (Mistake(gap.cause.rstrip("."), at=gap.location) for gap in left_out)
-    )
-    tell("warning", suite.doubts())
+        tell("error", suite.mistakes, redactor, here)
+        raise Stopped
+    left_out = [
+        Mistake(gap.cause.rstrip("."), at=gap.location)
+        for gap in home.unloaded
+        if gap.automation
+    ]
+    tell("warning", [*left_out, *suite.doubts()], redactor, here)
     only = (arguments.only or "").casefold()
     if not (chosen := [s for s in suite.scenarios if only in s.name.casefold()]):
         raise Mistake(f"No scenario has '{arguments.only}' in its name")
 
-    with redactor.guarding():
-        try:
+    try:
+        with guarding(redactor):
             results = asyncio.run(_run(home, rulebook, chosen, record, arguments))
-        finally:
-            tell("warning", filter(None, [record.save()]))
+    finally:
+        tell("warning", filter(None, [record.save()]), redactor, here)
     scenarios = [_scenario(result, redactor) for result in results]
     counts = Counter(scenario["status"] for scenario in scenarios)
     return {
@@ -83,7 +73,7 @@ async def _run(
     sizes = [1 + sum(r.cases for r in scenario.relations) for scenario in scenarios]
     async with Sandbox() as sandbox:
         runner = Runner(sandbox, home, rulebook, arguments.seed)
-        with progress_bar("Testing") as show:
+        with in_progress("Testing") as show:
 
             def played(cases: int) -> None:
                 done = sum(sizes[: len(results)]) + min(cases, sizes[len(results)])

@@ -1,11 +1,9 @@
 """The JSON report of `test`, written out for people."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from .command import Json
 from .terminal import counted, paragraph, styled
-
-type Json = dict[str, Any]
 
 
 def describe(report: Json) -> str:

@@ -18,7 +18,8 @@ from .base import Takeover
 _LOGGER = logging.getLogger(__name__)
 
 
-def _user_cache() -> Path:
+def user_cache() -> Path:
+    """Return the folder for what is kept between runs outside Home Assistant."""
     folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     return Path(folder, "house-rules")
 
@@ -39,7 +40,7 @@ class Switch(NamedTuple):
 class Workshop:
     """Where compiled kernels are kept, and how to get slow work done."""
 
-    cache: Path = field(default_factory=_user_cache)
+    cache: Path = field(default_factory=user_cache)
     #: How many threads one check may use.
     threads: int = os.cpu_count() or 1
     run: Callable[[Callable[[], None]], object] = _at_once

@@ -1,6 +1,6 @@
 import pytest
 
-from custom_components.house_rules.cli.redaction import Redactor
+from custom_components.house_rules.home.redaction import Redactor
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,37 @@
+"""What the commands have in common."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]  # noqa: SLF001
+type Json = dict[str, Any]
+
+
+def add_command(
+    commands: Commands, name: str, summary: str, examples: str, *formats: str
+) -> argparse.ArgumentParser:
+    """Add a command that reads a folder, and writes text, JSON or other `formats`."""
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary.capitalize()}.",
+        epilog=examples,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # A new option would break whoever has abbreviated.
+    )
+    parser.add_argument("folder", metavar="DIR", help="holds configuration.yaml")
+    parser.add_argument(
+        "--format",
+        choices=("text", "json", *formats),
+        default="text",
+        help="default: text",
+    )
+    return parser
+
+
+def manifest() -> Json:
+    """Return the integration's manifest, which has the version."""
+    found: Json = json.loads((Path(__file__).parents[1] / "manifest.json").read_bytes())
+    return found
