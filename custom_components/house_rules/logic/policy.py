@@ -99,6 +99,10 @@ class Policy:
         pairs = combinations(range(len(sets)), 2)
         return [(i, j) for i, j in pairs if sets[i] == sets[j]]
 
+    def elements(self, members: Callable[[Hashable], Collection[str]]) -> set[str]:
+        """Return the elements that the policy names or ranges over."""
+        return self.named_elements.union(*map(members, self.sets))
+
     def bindings(
         self, members: Callable[[Hashable], Collection[str]]
     ) -> Iterator[tuple[str, ...]]:

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,13 +23,16 @@ from ..home.inventory import Entity
 from ..home.translate.raw import as_list
 from .device_kinds import KINDS
 from .devices import Wiring
-from .helpers import HELPERS, helper_config
+from .helpers import HELPERS, helper_config, is_accepted
 from .props import mappings
 from .recorder import plain
 from .registries import Owner, write_registries
 from .stand_ins import disarmed
 from .switchboard import Switchboard
 from .thrift import new_core
+
+type Note = Callable[[str, str], None]
+"""Hears the key of what is not staged as it is written, and why."""
 
 #: The domains in which a group is Home Assistant's own. Others are plain states.
 _GROUPS = frozenset(
@@ -88,7 +92,7 @@ class Core:
         hass.set_state(CoreState.running)
         await self._set_up("homeassistant")
 
-    async def add_devices(self, wiring: Wiring) -> None:
+    async def add_devices(self, wiring: Wiring, note: Note) -> None:
         """Add the virtual devices, the helpers, and the entities that only report."""
         hass = self.hass
         devices = hass.data.setdefault(DATA_DOMAIN_ENTITIES, {})
@@ -106,8 +110,13 @@ class Core:
                     devices.setdefault(domain, {})[entity.id] = device
         texts = cache(self._texts)
         for domain in HELPERS:
-            if found := self._entities[domain]:
-                helpers = {_name(e.id): helper_config(e, texts) for e in found}
+            helpers = {}
+            for entity in self._entities[domain]:
+                if not is_accepted(domain, config := helper_config(entity, texts)):
+                    note(entity.id, "Its settings are invalid, so it has none here")
+                    config = helper_config(replace(entity, capabilities={}), texts)
+                helpers[_name(entity.id)] = config
+            if helpers:
                 await self._set_up(domain, helpers)
 
     async def add_groups(self) -> None:
@@ -131,7 +140,7 @@ class Core:
             ]
             await self._set_up(domain, platforms)
 
-    async def add_routines(self, note: Callable[[str, str], None]) -> None:
+    async def add_routines(self, note: Note) -> None:
         """Add the sun, scenes, scripts and automations. Note what is not as written."""
         hass, home = self.hass, self._home
         if hass.states.get("sun.sun") is None:

@@ -1,7 +1,10 @@
 """The YAML for Home Assistant's own helpers, from what is known of each."""
 
 from collections.abc import Callable, Collection
+from importlib import import_module
 from typing import Any
+
+from probatio import Invalid
 
 from ..home.inventory import Entity
 
@@ -32,4 +35,16 @@ def helper_config(entity: Entity, texts: Callable[[], Collection[str]]) -> Any:
             config["initial"] = 0
         case "input_datetime" if known.keys() & defaults:
             config = {key: known.get(key, False) for key in defaults}
+    if "initial" in known:
+        config["initial"] = known["initial"]
     return {"name": entity.name, **config}
+
+
+def is_accepted(domain: str, config: Any) -> bool:
+    """Return whether Home Assistant accepts a helper's YAML."""
+    component = import_module(f"homeassistant.components.{domain}")
+    try:
+        component.CONFIG_SCHEMA({domain: {"helper": config}})
+    except Invalid:
+        return False
+    return True

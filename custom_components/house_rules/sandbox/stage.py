@@ -93,6 +93,11 @@ class Stage:
         await self._loop.sweep(self._spared)
 
     async def _open(self) -> None:
+        gaps: dict[str, list[str]] = {}
+
+        def note(key: str, gap: str) -> None:
+            gaps.setdefault(key, []).append(gap)
+
         self._loop.set_clock(self._at.timestamp() - self._age)
         core = Core(self.home)
         #: The real thing, for whatever this class has no method for.
@@ -100,7 +105,7 @@ class Stage:
         self._wiring = Wiring(hass, self._pace)
         await core.start()
         self.stand_ins = StandIns(hass)
-        await core.add_devices(self._wiring)
+        await core.add_devices(self._wiring, note)
         # A group's state goes to its members, which may then have their own.
         start = sorted(self._start.items(), key=lambda s: s[0] not in self.home.groups)
         for entity_id, fields in (*self._places.zones().items(), *start):
@@ -113,8 +118,7 @@ class Stage:
         for entity_id, fields in start:
             if entity_id.startswith("timer."):
                 await self._set(entity_id, fields, Context())
-        gaps: dict[str, list[str]] = {}
-        await core.add_routines(lambda key, gap: gaps.setdefault(key, []).append(gap))
+        await core.add_routines(note)
         for entity_id, fields in start:
             if entity_id.startswith("automation."):
                 await self._set(entity_id, fields, Context())
@@ -122,7 +126,7 @@ class Stage:
         keys = {each.entity_id: each.key for each in self.home.automations}
         for entity_id, key in (keys | {s: s for s in self.home.scripts}).items():
             if hass.states.is_state(entity_id, STATE_UNAVAILABLE):
-                gaps.setdefault(key, []).append(REJECTED)
+                note(key, REJECTED)
         self.recorder = Recorder(hass, keys, self._limits)
         #: What has happened so far.
         self.timeline = self.recorder.timeline

@@ -48,7 +48,7 @@ class Timeline:
     halted: bool = False
     #: If it was, or did not settle: the automations that go round, in their order.
     cycle: tuple[str, ...] = ()
-    #: What could not be staged as it is written, by automation key or script.
+    #: What could not be staged as it is written, by automation key, script or helper.
     gaps: dict[str, list[str]] = field(default_factory=dict)
 
     def of_kind(self, kind: str) -> list[Moment]:

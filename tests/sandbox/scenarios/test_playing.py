@@ -290,3 +290,47 @@ def test_an_automation_that_fails_or_is_invalid_is_noted(write, report):
     scenario = "{name: a, steps: [{set: {binary_sensor.motion: on}}]}"
     (result,) = report(*write(broken, scenario))
     assert [note.split()[0] for note in result["notes"]] == ["“invalid”:", "“crash”"]
+
+
+def test_helpers_start_as_their_initial_says(failures):
+    helpers = """
+        counter: {c: {initial: 3}}
+        input_boolean: {b: {initial: true}}
+        input_datetime: {d: {has_time: true, initial: "07:30:00"}}
+        input_number: {n: {min: 0, max: 9, initial: 5}}
+        input_select: {s: {options: [x, y], initial: y}}
+        input_text: {t: {initial: hello}, u: {initial: !secret absent}}
+    """
+    scenario = """
+        name: Start
+        steps:
+          - {action: counter.increment, entity_id: counter.c}
+          - {action: counter.reset, entity_id: counter.c}
+        expect:
+          counter.c: 3
+          input_boolean.b: on
+          input_datetime.d: "07:30:00"
+          input_number.n: 5
+          input_select.s: y
+          input_text.t: hello
+          input_text.u: unknown
+    """
+    assert failures(helpers, scenario) == []
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "input_number: {a: {min: 9, max: 1}}",
+        "input_number: {a: {min: 0, max: 1, initial: 5}}",
+        "input_select: {a: {options: [x], initial: z}}",
+        "input_datetime: {a: {has_time: true, initial: 7:30:00}}",
+        "timer: {a: {duration: long}}",
+        "counter: {a: {step: [1]}}",
+    ],
+)
+def test_an_invalid_helper_is_a_note(write, report, helper):
+    scenario = f"{{name: Start, never: {{{helper.split(':')[0]}.a: unavailable}}}}"
+    (result,) = report(*write(helper, scenario))
+    assert result["status"] == "passed"
+    assert result["notes"] == ["“a”: Its settings are invalid, so it has none here."]

@@ -8,26 +8,27 @@ from homeassistant.util import slugify
 
 from ...logic.functions import boolean
 from ..configuration import Yaml
+from ..translate.raw import split_ids
 from .catalogue import Catalogue
+from .files import Missing
 from .nodes import as_list, as_mapping
 from .sections import Sections
 from .storage import Storage
 
 PLATFORMS = frozenset(platform.value for platform in Platform)
 
-#: The domains of helpers, each with the keys that limit what it can be set to.
+#: The domains of helpers, each with the keys that say what it can be and starts as.
 HELPERS: dict[str, tuple[str, ...]] = {
-    "counter": ("minimum", "maximum", "step"),
-    "input_boolean": (),
+    "counter": ("minimum", "maximum", "step", "initial"),
+    "input_boolean": ("initial",),
     "input_button": (),
-    "input_datetime": ("has_date", "has_time"),
-    "input_number": ("min", "max", "step"),
-    "input_select": ("options",),
-    "input_text": (),
+    "input_datetime": ("has_date", "has_time", "initial"),
+    "input_number": ("min", "max", "step", "initial"),
+    "input_select": ("options", "initial"),
+    "input_text": ("initial",),
     "schedule": (),
     "timer": ("duration",),
 }
-
 #: Integrations that are configured as `integration: {domain: [entity, ...]}`.
 MULTI_DOMAIN = ("template", "mqtt", "command_line", "rest", "knx")
 
@@ -41,7 +42,7 @@ def declare_helpers(sections: Sections, storage: Storage, catalogue: Catalogue) 
         in_yaml = sections.named(domain)
         for key, written in (storage.records(domain, "items") | in_yaml).items():
             helper = as_mapping(written)
-            limits = {k: helper[k] for k in keys if helper.get(k) is not None}
+            limits = {k: helper[k] for k in keys if _is_given(helper.get(k))}
             if "options" in limits:
                 limits["options"] = [str(o) for o in as_list(limits["options"])]
             catalogue.declare(
@@ -53,6 +54,10 @@ def declare_helpers(sections: Sections, storage: Storage, catalogue: Catalogue) 
                 written=helper,
                 capabilities=limits,
             )
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and not isinstance(value, Missing)
 
 
 def declare_places(sections: Sections, catalogue: Catalogue) -> None:
@@ -116,7 +121,9 @@ def read_groups(
         )
         groups[entity_id] = group
     members = {
-        entity_id: tuple(map(catalogue.resolve, _entity_ids(group.get("entities"))))
+        entity_id: tuple(
+            catalogue.resolve(m.lower()) for m in split_ids(group.get("entities"))
+        )
         for entity_id, group in groups.items()
         if not catalogue.is_disabled(entity_id)
     }
@@ -136,11 +143,6 @@ def _platform_groups(
         options = as_mapping(entry.get("options"))
         if entry.get("domain") == "group" and not entry.get("disabled_by"):
             yield options.get("group_type", "group"), entry_id, options
-
-
-def _entity_ids(written: Any) -> list[str]:
-    items = written.split(",") if isinstance(written, str) else as_list(written)
-    return [str(item).strip().lower() for item in items]
 
 
 def read_scenes(sections: Sections, catalogue: Catalogue) -> dict[str, dict[str, Yaml]]:

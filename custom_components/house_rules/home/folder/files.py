@@ -13,7 +13,7 @@ from ...logic.policy import Location
 from ..configuration import Unloaded
 from ..extent import DEEPEST, TOO_DEEP, check_extent, too_many
 from ..mistakes import Mistake
-from .nodes import as_mapping, marked
+from .nodes import as_mapping, leaves, marked, replace_leaves
 
 SECRETS_FILE = "secrets.yaml"
 MOST_MEGABYTES = 50
@@ -55,8 +55,9 @@ class Files:
         self.folder = folder
         #: Everything that a file asked for and that is not there.
         self.missing: list[Unloaded] = []
-        #: The value of each secret that a file asked for.
-        self.secrets: dict[Secret, Any] = {}
+        #: The names of the secrets that were revealed to be shown, by their text.
+        self.revealed: dict[str, str] = {}
+        self._secrets: dict[Secret, Any] = {}
         self._secret_files: dict[Path, dict[str, Any]] = {}
         self._reading: list[Path] = []
         self._files_read = self._bytes_read = 0
@@ -129,6 +130,22 @@ class Files:
             return marked(default.strip(), at)
         return self._miss(f"The environment variable '{name}' is not set", at)
 
+    def reveal(self, tree: Any, *, shown: bool = True) -> Any:
+        """Return a tree with the value of each secret in its place.
+
+        `shown` says that a report may quote it, so that it must be redacted.
+        """
+
+        def value_of(leaf: Any) -> Any:
+            if not isinstance(leaf, Secret):
+                return leaf
+            value = self._secrets[leaf]
+            if shown:
+                self.revealed |= {str(part): leaf.name for _, part in leaves(value)}
+            return marked(value, leaf.location)
+
+        return replace_leaves(tree, value_of) if self._secrets else tree
+
     def _secrets_in(self, folder: Path) -> dict[str, Any]:
         if folder not in self._secret_files:
             self._secret_files[folder] = {}  # A secret cannot use its neighbours.
@@ -137,7 +154,7 @@ class Files:
         return self._secret_files[folder]
 
     def _keep(self, secret: Secret, value: Any) -> Secret:
-        self.secrets[secret] = value
+        self._secrets[secret] = value
         return secret
 
     def _miss(self, cause: str, at: Location) -> Missing:

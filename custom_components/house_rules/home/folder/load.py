@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...const import CONF_STARTERS, DOMAIN
+from ...logic.functions import number
 from ..configuration import Configuration, Site, Yaml
 from ..mistakes import Mistake, locate
 from ..policies.starters import blocks_for
@@ -72,7 +73,7 @@ def load_folder(
         unanimous_groups=unanimous,
         house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
         unloaded=(*files.missing, *storage.unreadable, *routines.left_out),
-        secrets=sections.revealed,
+        secrets=files.revealed,
     )
 
 
@@ -123,15 +124,8 @@ def _site(stored: Yaml, written: Yaml) -> Site:
     customary = settings["unit_system"] in ("us_customary", "imperial")
     return Site(
         time_zone=str(settings.get("time_zone") or "UTC"),
-        latitude=_number(settings.get("latitude")),
-        longitude=_number(settings.get("longitude")),
-        elevation=_number(settings.get("elevation")) or 0,
+        latitude=number(settings.get("latitude")),
+        longitude=number(settings.get("longitude")),
+        elevation=number(settings.get("elevation")) or 0,
         temperature_unit="°F" if customary else "°C",
     )
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return float(value)
-    except TypeError, ValueError:
-        return None

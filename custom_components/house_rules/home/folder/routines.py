@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...logic.functions import boolean
 from ..configuration import Automation, Unloaded, Yaml
 from ..mistakes import Mistake, locate
 from .blueprints import SYNONYMS, Blueprints
@@ -15,7 +16,6 @@ from .storage import Storage
 FREE_FORM = frozenset(
     {"data", "data_template", "event_data", "variables", "webhook_id", "topic"}
 )
-FALSE = frozenset({"0", "false", "no", "off", "disable"})
 
 
 class Routines:
@@ -100,7 +100,7 @@ class Routines:
         if self._catalogue.is_disabled(entity_id):
             return False
         if "initial_state" in config:
-            return str(config["initial_state"]).lower().strip() not in FALSE
+            return boolean(config["initial_state"]) is not False
         return self._storage.last_states.get(entity_id, {}).get("state") != "off"
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...logic.policy import Location
 from ..mistakes import Mistake
-from .files import Files, Secret
-from .nodes import as_list, as_mapping, leaves, marked, replace_leaves
+from .files import Files
+from .nodes import as_list, as_mapping
 
 
 class Sections:
@@ -16,8 +16,6 @@ class Sections:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._blocks: defaultdict[str, list[Any]] = defaultdict(list)
-        #: The names of the secrets that were handed out, by their text.
-        self.revealed: dict[str, str] = {}
 
         path = files.folder / "configuration.yaml"
         main = files.read(path)
@@ -31,17 +29,10 @@ class Sections:
                 # `automation old:` is `automation:` with a label.
                 self._blocks[str(key).partition(" ")[0]].append(block)
 
-    @property
-    def domains(self) -> list[str]:
-        """The integrations that are configured."""
-        return list(self._blocks)
-
     def blocks(self, domain: str, *, shown: bool = True) -> list[Any]:
-        """Return the values of a domain's keys, with their secrets filled in.
-
-        `shown` says that a report may quote them, so that it must be redacted.
-        """
-        return [self.reveal(b, shown=shown) for b in self._blocks.get(domain, ())]
+        """Return the values of a domain's keys, as `Files.reveal` gives them."""
+        blocks = self._blocks.get(domain, ())
+        return [self._files.reveal(block, shown=shown) for block in blocks]
 
     def items(self, domain: str, *, shown: bool = True) -> Iterator[Any]:
         """Yield the items of a domain that is configured as a list."""
@@ -55,16 +46,3 @@ class Sections:
             for name, item in as_mapping(block).items():
                 items.setdefault(str(name), item)
         return items
-
-    def reveal(self, tree: Any, *, shown: bool = True) -> Any:
-        """Return a tree with the value of each secret in its place."""
-
-        def value_of(leaf: Any) -> Any:
-            if not isinstance(leaf, Secret):
-                return leaf
-            value = self._files.secrets[leaf]
-            if shown:
-                self.revealed |= {str(part): leaf.name for _, part in leaves(value)}
-            return marked(value, leaf.location)
-
-        return replace_leaves(tree, value_of) if self._files.secrets else tree

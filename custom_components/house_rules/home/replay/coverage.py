@@ -35,7 +35,7 @@ class Coverage:
         self._owners = {name: set[str]() for name in self._attributes}
 
     def _entities_of(self, policy: Policy) -> set[str]:
-        read = policy.named_elements.union(*map(self.members, policy.sets))
+        read = policy.elements(self.members)
         return read.difference(self._configuration.inventory.areas)
 
     def note(self, rows: list[Row]) -> None:

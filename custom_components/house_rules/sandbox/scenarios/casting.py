@@ -26,7 +26,6 @@ from .hearing import (
     likely_news,
     minutes,
     news_of_call,
-    policed,
     roams,
     triggers_of,
     waits_for,
@@ -53,7 +52,9 @@ class Casting:
 
     def __init__(self, home: Configuration, policies: Sequence[Policy]) -> None:
         self._home = home = furnished(home)
-        self._policed = {e for policy in policies for e in policed(policy, home)}
+        self._policed = {
+            e for p in policies for e in p.elements(home.inventory.members)
+        }
 
         #: What is likely to follow some news. A routine's id is the news of its run.
         self._sequels: dict[str, set[str]] = defaultdict(set)

@@ -7,8 +7,7 @@ from typing import Any
 import yaml
 from annotatedyaml.loader import FastSafeLoader
 
-from ...home.folder.files import SECRETS_FILE, Files, Secret
-from ...home.folder.nodes import leaves, marked, replace_leaves
+from ...home.folder.files import SECRETS_FILE, Files
 from ...home.mistakes import Mistake
 from ...logic.policy import Location
 
@@ -35,13 +34,6 @@ def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
     """Return a file's YAML or raise a `Mistake`. Add the `secrets` that it uses."""
     files, level = Files(home), _LOADER_LOG.level
 
-    def reveal(leaf: Any) -> Any:
-        if not isinstance(leaf, Secret):
-            return leaf
-        value = files.secrets[leaf]
-        secrets.update({str(part): leaf.name for _, part in leaves(value)})
-        return marked(value, leaf.location)
-
     _LOADER_LOG.setLevel(logging.ERROR)
     try:
         contents = files.read(file)
@@ -50,7 +42,9 @@ def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
     for missing in files.missing:
         raise Mistake(missing.cause, at=missing.location)
     _refuse_repeats(file)
-    return replace_leaves(contents, reveal)
+    contents = files.reveal(contents)
+    secrets |= files.revealed
+    return contents
 
 
 def _refuse_repeats(file: Path) -> None:

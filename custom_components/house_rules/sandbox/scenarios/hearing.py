@@ -14,7 +14,6 @@ from homeassistant.util import dt as dt_util
 from ...home.configuration import Configuration, Yaml
 from ...home.folder.nodes import leaves
 from ...home.translate.raw import as_list, is_template, resolve_entity, split_ids
-from ...logic.policy import Policy
 from ..props import mappings
 
 #: Every case has this news, so a trigger that waits for it is never left out.
@@ -87,11 +86,6 @@ def _entities(names: Any, home: Configuration) -> set[str]:
     found = (resolve_entity(name, home.inventory) for name in split_ids(names))
     # Automations and scripts get their first states while others are listening.
     return {e if e and not e.startswith(ROUTINES) else ALWAYS for e in found}
-
-
-def policed(policy: Policy, home: Configuration) -> set[str]:
-    """Return the entities that a policy names or ranges over."""
-    return policy.named_elements.union(*map(home.inventory.members, policy.sets))
 
 
 def roams(tree: Any) -> bool:

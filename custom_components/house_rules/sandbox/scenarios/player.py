@@ -188,7 +188,8 @@ class _Player:
             is_rejected = REJECTED in timeline.gaps.get(automation.key, ())
             if is_rejected and studio.named & {*mentions(automation.config)}:
                 yield f"{studio.narrator.name(automation.key)}: {REJECTED}."
-        for key in sorted(ran & timeline.gaps.keys()):
+        helpers = {e for e in studio.named if e.partition(".")[0] in HELPERS}
+        for key in sorted((ran | helpers) & timeline.gaps.keys()):
             for gap in timeline.gaps[key]:
                 if not gap.endswith("stand-in"):
                     yield f"{studio.narrator.name(key)}: {gap}."

@@ -9,7 +9,7 @@ from ...home.mistakes import Mistake
 from ...home.translate.raw import as_list, parse_duration
 from ...logic.functions import number
 from ..timeline import Moment
-from .hearing import ALWAYS, ROUTINES, policed, triggers_of, waits_for
+from .hearing import ALWAYS, ROUTINES, triggers_of, waits_for
 from .scenario import Failure
 from .studio import Studio
 
@@ -100,7 +100,8 @@ def _periods(studio: Studio) -> Iterator[float]:
     """Yield the times for which something may seem at rest and not be."""
     yield from (2 * model.every + 1 for model in studio.case.models)
     for policy in studio.policies:
-        if not policed(policy, studio.stage.home).isdisjoint(studio.case.start):
+        read = policy.elements(studio.stage.home.inventory.members)
+        if not read.isdisjoint(studio.case.start):
             yield policy.delay + 1
     for automation in studio.stage.home.automations:
         for kind, trigger in triggers_of(automation.config):
@@ -115,7 +116,8 @@ type _Hold = tuple[set[str], list[str]]
 
 def _holds(studio: Studio, within: float) -> Iterator[tuple[_Hold, float]]:
     home = studio.stage.home
-    yield from (((policed(each, home), []), each.delay) for each in studio.policies)
+    for policy in studio.policies:
+        yield (policy.elements(home.inventory.members), []), policy.delay
     for automation in home.automations:
         for kind, trigger in triggers_of(automation.config):
             options = trigger.get("options")
