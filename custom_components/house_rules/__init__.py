@@ -43,7 +43,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
             await async_read_blocks(hass)
     house = entry.runtime_data = House(hass, entry)
     await house.async_remember()
-    await house.async_load(hass.data[YAML_BLOCKS])
+    await house.loader.async_load(hass.data[YAML_BLOCKS])
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     await async_show_panel(hass, entry)
     house.async_start_when_ready()

@@ -87,7 +87,7 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
         house, policy_id = self.house, self._policy_id
         violations = house.violations.of(policy_id)
         silences = house.announcer.silences.of(policy_id)
-        blind = house.watcher.blind_to(policy_id) if house.watcher else ()
+        blind = house.watcher.blind_to(policy_id)
         return {
             "severity": house.policies[policy_id].severity,
             "count": len(violations),

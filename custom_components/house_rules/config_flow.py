@@ -25,7 +25,7 @@ from .const import (
 )
 from .home.policies.starters import Starter, catalogue
 from .home.policies.suggestions import suggest
-from .home.registries import async_read_entities, read_inventory
+from .home.registries import async_read_inventory
 from .runtime.blueprints import async_install_blueprints
 
 CONF_BLUEPRINTS = "blueprints"
@@ -56,10 +56,8 @@ OPTIONS_SCHEMA = vol.Schema(
 
 async def _async_suggestions(hass: HomeAssistant) -> list[Starter]:
     """Return the starters that fit the devices. After this, their files are read."""
-    parts = async_read_entities(hass)
-    entities = {key: entity async for part in parts for key, entity in part.items()}
     names = await hass.async_add_executor_job(
-        suggest, read_inventory(hass, entities), hass.config.units.temperature_unit
+        suggest, await async_read_inventory(hass), hass.config.units.temperature_unit
     )
     return [catalogue()[name] for name in names]
 

@@ -26,7 +26,7 @@ async def async_get_config_entry_diagnostics(
         "options": dict(entry.options),
         "tuning": asdict(house.rulebook.tuning),
         "policies": [_policy(house, policy) for policy in house.policies.values()],
-        "reconfigurations": list(house.reconfigurer.record),
+        "reconfigurations": list(house.loader.reconfigurer.record),
         "mistakes": [
             {"policy": mistake.policy, "location": str(mistake.location)}
             for mistake in house.inspector.mistakes
@@ -47,10 +47,10 @@ def _policy(house: House, policy: Policy) -> dict[str, Any]:
         "id": policy.id,
         "severity": policy.severity,
         "location": str(policy.location),
-        "checker": watcher.checker(policy.id) if watcher else None,
-        "sets": {str(s): len(watcher.members(s)) for s in policy.sets if watcher},
-        "blind_to": sorted(watcher.blind_to(policy.id)) if watcher else [],
-        "timers": len(watcher.timers().get(policy.id, ())) if watcher else 0,
+        "checker": watcher.checker(policy.id),
+        "sets": {str(s): len(watcher.members(s)) for s in policy.sets},
+        "blind_to": sorted(watcher.blind_to(policy.id)),
+        "timers": len(watcher.timers().get(policy.id, ())),
         "silences": len(house.announcer.silences.of(policy.id)),
         "violations": [dict(v.episode.binding) for v in house.violations.of(policy.id)],
     }

@@ -10,7 +10,7 @@ from homeassistant.helpers import issue_registry as ir
 from .analysis.findings import Finding
 from .const import DOMAIN
 from .runtime.conflict_repairs import finding_id, told
-from .runtime.house import HouseEntry
+from .runtime.house import running_house
 
 
 async def async_create_fix_flow(
@@ -45,12 +45,9 @@ class ConflictFlow(RepairsFlow):
     async def async_step_sandbox(self, _input: Any = None) -> RepairsFlowResult:
         """Wait for the sandbox."""
         if self._trial is None:
-            entries: list[HouseEntry] = self.hass.config_entries.async_loaded_entries(
-                DOMAIN
-            )
-            if not entries:
+            if (house := running_house(self.hass)) is None:
                 return self.async_abort(reason="gone")
-            trials = entries[0].runtime_data.conflicts.trials
+            trials = house.conflicts.trials
             self._trial = self.hass.async_create_background_task(
                 trials.async_confirm(finding_id(self.issue_id)), "house_rules trial"
             )

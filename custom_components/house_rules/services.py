@@ -22,7 +22,7 @@ from .home.settings import is_understood
 from .runtime import answers
 from .runtime.blueprints import async_install_blueprints
 from .runtime.episode_log import MOST_EPISODES
-from .runtime.house import HouseEntry
+from .runtime.house import House, running_house
 from .runtime.replay import REPLAY_SCHEMA, async_replay
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
@@ -61,13 +61,12 @@ def async_register_services(hass: HomeAssistant) -> None:
         async_register_admin_service(hass, DOMAIN, name, action, schema, response)
 
 
-def _running_entry(hass: HomeAssistant) -> HouseEntry:
-    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
-    if not (entries and entries[0].runtime_data.is_running):
+def _running(hass: HomeAssistant) -> House:
+    if (house := running_house(hass)) is None:
         raise ServiceValidationError(
             translation_domain=DOMAIN, translation_key="not_running"
         )
-    return entries[0]
+    return house
 
 
 async def _async_reload(call: ServiceCall) -> None:
@@ -77,11 +76,11 @@ async def _async_reload(call: ServiceCall) -> None:
         # An entry that is being set up has read the old blocks.
         async with entry.setup_lock:
             if entry.state is ConfigEntryState.LOADED:
-                await entry.runtime_data.async_load(hass.data[YAML_BLOCKS])
+                await entry.runtime_data.loader.async_load(hass.data[YAML_BLOCKS])
 
 
 async def _async_analyze(call: ServiceCall) -> ServiceResponse:
-    house = _running_entry(call.hass).runtime_data
+    house = _running(call.hass)
     if (report := await house.conflicts.async_analyse()) is None:
         raise HomeAssistantError(
             translation_domain=DOMAIN, translation_key="analysis_failed"
@@ -93,21 +92,21 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
-    return await async_replay(call.hass, _running_entry(call.hass), call.data)
+    return await async_replay(call.hass, _running(call.hass), call.data)
 
 
 async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
-    count = answers.async_acknowledge(_running_entry(call.hass).runtime_data, call.data)
+    count = answers.async_acknowledge(_running(call.hass), call.data)
     return {"violations": count} if call.return_response else None
 
 
 async def _async_snooze(call: ServiceCall) -> ServiceResponse:
-    count = answers.async_snooze(_running_entry(call.hass).runtime_data, call.data)
+    count = answers.async_snooze(_running(call.hass), call.data)
     return {"violations": count} if call.return_response else None
 
 
 async def _async_allows(call: ServiceCall) -> ServiceResponse:
-    house, data = _running_entry(call.hass).runtime_data, call.data
+    house, data = _running(call.hass), call.data
     policies = [answers.policy_of(house, each).id for each in data["policy"]]
     reasons = house.async_objections(
         data["action"], data["data"] | data["target"], policies
@@ -122,7 +121,7 @@ async def _async_install_blueprints(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_episodes(call: ServiceCall) -> ServiceResponse:
-    house = _running_entry(call.hass).runtime_data
+    house = _running(call.hass)
     episodes = house.announcer.log.latest(
         call.data.get("policy"), call.data["limit"], house.violations.everything()
     )

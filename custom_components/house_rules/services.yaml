@@ -11,7 +11,7 @@ analyze:
 
 replay:
   fields:
-    policies:
+    policy:
       example: window_vs_cooling
       selector:
         text:

@@ -257,6 +257,30 @@ class TestResponses:
         assert 3 <= devices.calls.count(("climate.turn_off", UNIT)) <= 10
         assert devices.state(UNIT) == "cool"
 
+    async def test_only_a_reload_lets_them_fight_again(self, home):
+        devices = Devices(home, "instant")
+        stubborn = automation("Stubborn", f"{UNIT} off", COOL, mode="queued")
+        home.put(WINDOW, "open")
+        await home.start_with(
+            stubborn, policies=POLICY | {"on_violation": STOP_COOLING}
+        )
+        await devices.set(UNIT, "cool", then=60)
+
+        async def responds():
+            devices.calls.clear()
+            for state in ("closed", "open"):
+                await devices.set(WINDOW, state, then=60)
+            return ("climate.turn_off", UNIT) in devices.calls
+
+        await home.set_options(notify=False)
+        await home.hass.config.async_update(time_zone="Europe/Kyiv")
+        assert not await responds()
+        assert "response_stopped_draught" in home.repairs
+
+        await home.hass.services.async_call("house_rules", "reload", blocking=True)
+        assert "response_stopped_draught" not in home.repairs
+        assert await responds()
+
     async def test_setting_things_right_often_is_no_fight(self, home, devices):
         home.put(WINDOW, "open")
         await home.start_with(COOLING, policies=POLICY | {"on_violation": STOP_COOLING})

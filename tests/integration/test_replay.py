@@ -73,7 +73,7 @@ def minutes(response):
 
 async def test_replay_finds_what_live_watching_did(recorded, monkeypatch):
     monkeypatch.setattr(replay_recorder, "SLICE_ROWS", 2)
-    response = await replay(recorded, policies="window_vs_cooling")
+    response = await replay(recorded, policy="window_vs_cooling")
     assert recorded.story == ["started", "restored", "started"]
     assert minutes(response) == [("12:01", "12:02"), ("12:03", None)]
     (summary,) = response["policies"]
@@ -103,7 +103,7 @@ async def test_an_entity_that_is_gone_and_the_command(
     await recorded.wait(60)
     hass.states.async_remove("binary_sensor.shed")
     await recorded.wait(60)
-    (episode,) = (await replay(recorded, policies=["doors_close"]))["episodes"]
+    (episode,) = (await replay(recorded, policy=["doors_close"]))["episodes"]
     assert episode["reason"] == "removed"
 
     await async_wait_recording_done(hass)
@@ -117,12 +117,12 @@ async def test_reports_that_the_recorder_has_not_stored_count(recorded):
     for state in "1111222222":
         recorded.hass.states.async_set("sensor.steady", state)
         await recorded.wait(300)
-    assert minutes(await replay(recorded, policies="sensors_answer")) == []
+    assert minutes(await replay(recorded, policy="sensors_answer")) == []
 
 
 async def test_an_excluded_entity_is_named(recorded):
     recorded.add_room("attic", window="on")
-    response = await replay(recorded, policies="window_vs_cooling")
+    response = await replay(recorded, policy="window_vs_cooling")
     assert [gap["cause"] for gap in response["gaps"]] == [
         "The recorder is set to exclude binary_sensor.attic_window"
     ]
@@ -134,7 +134,7 @@ async def test_refusals(recorded, hass_read_only_user, monkeypatch):
     monkeypatch.setattr(replay_recorder, "MOST_EPISODES", 1)
     noon = "2026-03-04 12:00:00"
     for data, message in [
-        ({"policies": "typo"}, "No policy with the id typo"),
+        ({"policy": "typo"}, "No policy with the id typo"),
         ({"start": noon, "end": noon}, "before the end"),
         ({"start": noon, "end": noon, "duration": 5}, "at most two"),
         ({}, "more than 1 episodes"),

@@ -16,10 +16,10 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
 from ..const import DOMAIN
-from ..runtime.house import HouseEntry, running_house
+from ..runtime.house import House, running_house
 
 type Json = dict[str, Any]
-type Answer = Callable[[HomeAssistant, HouseEntry, Json], Coroutine[Any, Any, Json]]
+type Answer = Callable[[HomeAssistant, House, Json], Coroutine[Any, Any, Json]]
 
 OFFSET = vol.All(int, vol.Range(min=0))
 PAGED: dict[Any, Any] = {vol.Optional("offset", default=0): OFFSET}
@@ -29,7 +29,7 @@ _GIVEN_UP = "This was given up, as House Rules stopped or was asked again"
 def command(
     name: str, schema: Mapping[Any, Any], *, only_latest: bool = False
 ) -> Callable[[Answer], WebSocketCommandHandler]:
-    """Make a command of a function that is given the running entry and the message.
+    """Make a command of a function that is given the running house and the message.
 
     It is given up when the entry is unloaded, when the connection closes, and with
     `only_latest`, when it is asked again. What it refuses with a `HomeAssistantError`
@@ -45,16 +45,15 @@ def command(
             hass: HomeAssistant, connection: ActiveConnection, message: Json
         ) -> None:
             asker = message["id"]
-            if running_house(hass) is None:
+            if (house := running_house(hass)) is None:
                 connection.send_error(
                     asker, "not_running", "House Rules is not running"
                 )
                 return
             for earlier in under_way if only_latest else ():
                 earlier.cancel()
-            [entry] = hass.config_entries.async_loaded_entries(DOMAIN)
-            work = answer(hass, entry, message)
-            task = entry.async_create_background_task(hass, work, name)
+            work = answer(hass, house, message)
+            task = house.entry.async_create_background_task(hass, work, name)
             connection.subscriptions[asker] = task.cancel
             under_way.add(task)
             task.add_done_callback(under_way.discard)

@@ -16,7 +16,7 @@ from ..home.configuration import Automation
 from ..home.pacing import paced
 from ..logic.policy import Policy
 from ..runtime.conflict_repairs import editor_of, name_of
-from ..runtime.house import House, HouseEntry
+from ..runtime.house import House
 from ..sandbox.confirm import can_replay
 from ..sandbox.stamps import clocked
 from .command import PAGED, Json, command, page
@@ -36,9 +36,8 @@ _GONE = "That conflict is no longer there"
         vol.Optional("search", default=""): str,
     },
 )
-async def findings(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def findings(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return a page of the findings on one shelf, and how many each shelf has."""
-    house = entry.runtime_data
     conflicts, words = house.conflicts, message["search"].casefold().split()
     describe = await async_describer(hass, house, house.policies)
     report = conflicts.report
@@ -61,9 +60,9 @@ async def findings(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Jso
 
 
 @command("coverage", PAGED)
-async def coverage(_hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def coverage(_hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return how many automations were understood, and a page of the gaps."""
-    conflicts = entry.runtime_data.conflicts
+    conflicts = house.conflicts
     covered, automations = (
         (conflicts.report or Report()).coverage,
         conflicts.automations,
@@ -84,9 +83,9 @@ async def coverage(_hass: HomeAssistant, entry: HouseEntry, message: Json) -> Js
 
 
 @command("ignore", {vol.Required("finding"): str, vol.Required("ignore"): bool})
-async def ignore(_hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def ignore(_hass: HomeAssistant, house: House, message: Json) -> Json:
     """Ignore a finding as its repair would, or undo that."""
-    conflicts = entry.runtime_data.conflicts
+    conflicts = house.conflicts
     for finding in (conflicts.report or Report()).findings:
         if finding.id == message["finding"]:
             await asyncio.shield(conflicts.async_ignore(finding, message["ignore"]))
@@ -95,9 +94,9 @@ async def ignore(_hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json
 
 
 @command("confirm", {vol.Required("finding"): str})
-async def confirm(_hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def confirm(_hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return what comes of a finding in the sandbox, where it outlasts the panel."""
-    trials = entry.runtime_data.conflicts.trials
+    trials = house.conflicts.trials
     finding = await asyncio.shield(trials.async_confirm(message["finding"]))
     if finding is None or finding.trial is None:
         raise HomeAssistantError(_GONE)
@@ -108,7 +107,6 @@ async def async_describer(
     hass: HomeAssistant, house: House, policies: Mapping[str, Policy]
 ) -> Callable[[Finding], Json]:
     """Return a function that gives a finding's JSON, with names in place of ids."""
-    assert house.watcher
     watcher, automations = house.watcher, house.conflicts.automations
     texts = await async_get_translations(hass, "en", "selector", [DOMAIN])
 

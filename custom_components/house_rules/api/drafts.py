@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Hashable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from math import inf
 
 import probatio as vol
 from homeassistant.core import HomeAssistant
@@ -24,10 +23,11 @@ from ..monitor.reconfiguration import Unwatchable
 from ..runtime.analyst import Analyst, Job
 from ..runtime.child import Child, ChildEnded, WorkerFailed
 from ..runtime.conflicts import TIME_LIMIT
-from ..runtime.house import HouseEntry
+from ..runtime.driver import Listeners
+from ..runtime.house import House
 from ..runtime.reconfigurer import as_mistake
 from ..runtime.replay import async_replay
-from ..runtime.watcher import Listeners, Watcher
+from ..runtime.watcher import Watcher
 from ..runtime.wording import Wording
 from .command import Json, command, page
 from .conflicts import FINDINGS_A_PAGE, async_describer
@@ -43,11 +43,10 @@ _DRAFT = {vol.Required("yaml"): str}
 
 
 @command("draft/read", _DRAFT)
-async def read(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return a draft's mistakes, the ids that nothing has, and its sets' members."""
-    rulebook, inventory = await _async_parse(hass, entry, message)
-    watcher = entry.runtime_data.watcher
-    assert watcher
+    rulebook, inventory = await _async_parse(hass, house, message)
+    watcher = house.watcher
 
     def look_up() -> tuple[list[Mistake], dict[Hashable, list[str]]]:
         sets = dict.fromkeys(s for policy in rulebook.policies for s in policy.sets)
@@ -64,16 +63,16 @@ async def read(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
 
 
 @command("draft/check", _DRAFT, only_latest=True)
-async def check(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
-    rulebook, _ = await _async_parse(hass, entry, message, whole=True)
+    rulebook, _ = await _async_parse(hass, house, message, whole=True)
     heard: dict[int, Episode] = {}
     failures: list[Mistake] = []
-    watcher = Watcher(hass, _listeners(heard, failures), -inf)
+    watcher = Watcher(hass, _listeners(heard, failures))
     at_once = [replace(policy, delay=0.0) for policy in rulebook.policies]
     try:
         async with asyncio.timeout(CHECK_LIMIT):
-            await watcher.async_read_home()
+            await watcher.async_start()
             await watcher.async_follow(at_once, rulebook.tuning, lambda _id: Estate())
             while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
                 await asyncio.sleep(0)
@@ -106,11 +105,11 @@ async def check(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
 
 
 @command("draft/replay", _DRAFT | {vol.Required("days"): DAYS}, only_latest=True)
-async def replay(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return a replay of the last days, with each policy's timeline."""
-    rulebook, _ = await _async_parse(hass, entry, message, whole=True)
+    rulebook, _ = await _async_parse(hass, house, message, whole=True)
     asked = {"duration": timedelta(days=message["days"]), "limit": _MOST_DRAWN}
-    result = await async_replay(hass, entry, asked, rulebook)
+    result = await async_replay(hass, house, asked, rulebook)
     episodes, end = result.pop("episodes"), result["end"]
     if result["episodes_omitted"]:
         result["start"] = episodes[0]["start"]
@@ -125,10 +124,9 @@ async def replay(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
 
 
 @command("draft/analyse", _DRAFT, only_latest=True)
-async def analyse(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return the findings that a draft would bring, beside the policies that run."""
-    rulebook, inventory = await _async_parse(hass, entry, message, whole=True)
-    house = entry.runtime_data
+    rulebook, inventory = await _async_parse(hass, house, message, whole=True)
     typed = {policy.id: policy for policy in rulebook.policies}
     policies, priorities = house.policies | typed, house.rulebook.priorities
     # A process of its own leaves the running analysis all that it remembers.
@@ -159,11 +157,10 @@ async def analyse(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json
 
 
 async def _async_parse(
-    hass: HomeAssistant, entry: HouseEntry, message: Json, *, whole: bool = False
+    hass: HomeAssistant, house: House, message: Json, *, whole: bool = False
 ) -> tuple[Rulebook, Inventory]:
     """Read a draft. If it has to be `whole`, refuse one that has a mistake."""
-    assert entry.runtime_data.watcher
-    inventory = entry.runtime_data.watcher.inventory()
+    inventory = house.watcher.inventory()
     degrees = hass.config.units.temperature_unit
     rulebook = await hass.async_add_executor_job(
         parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory, degrees

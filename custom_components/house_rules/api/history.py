@@ -12,7 +12,7 @@ from ..home.pacing import paced
 from ..home.replay import Episode, Replay, Summary
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
-from ..runtime.house import HouseEntry
+from ..runtime.house import House
 from ..runtime.wording import iso
 from .command import PAGED, Json, command, page
 from .names import named
@@ -26,10 +26,9 @@ _MOST_LATEST = 20
 
 
 @command("history", PAGED | {vol.Required("days"): DAYS})
-async def episodes(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def episodes(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return a page of policies, those that were broken for longest first."""
-    house, end = entry.runtime_data, time.time()
-    assert house.watcher
+    end = time.time()
     watcher, start = house.watcher, end - message["days"] * DAY
     log = house.announcer.log.everything([*house.violations.everything()])
     entries = [e async for e in paced(log) if (e["end"] or end) >= start]

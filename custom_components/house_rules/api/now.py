@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant
 from ..home.mistakes import Mistake
 from ..home.pacing import paced
 from ..logic.policy import Policy
-from ..runtime.house import House, HouseEntry
+from ..runtime.house import House
 from ..runtime.violations import Violation
 from ..runtime.watcher import Watcher
 from ..runtime.wording import iso
@@ -23,9 +23,8 @@ _GRAVITY = {"critical": 0, "warning": 1, "info": 2}
 
 
 @command("now", PAGED | {vol.Optional("offsets", default=dict): {str: OFFSET}})
-async def policies(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Json:
+async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return the policies, the broken ones first. `offsets` page their violations."""
-    house = entry.runtime_data
     broken = house.violations.counts
     ordered = sorted(
         house.policies.values(),
@@ -41,7 +40,6 @@ async def policies(hass: HomeAssistant, entry: HouseEntry, message: Json) -> Jso
 
 
 def _policy(house: House, policy: Policy, offset: int) -> Json:
-    assert house.watcher
     watcher, violations = house.watcher, [*house.violations.of(policy.id)]
     variables = [name for name, _ in policy.variables]
     silences = house.announcer.silences.of(policy.id)[:_MOST_SILENCES]

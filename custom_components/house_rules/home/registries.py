@@ -137,3 +137,10 @@ def _of_timer(hass: HomeAssistant, entity_id: str) -> dict[str, float]:
 def _platform_of(hass: HomeAssistant, entity_id: str) -> str | None:
     source = entity_sources(hass).get(entity_id)
     return source["domain"] if source else None
+
+
+async def async_read_inventory(hass: HomeAssistant) -> Inventory:
+    """Return a snapshot of the whole home, read bit by bit."""
+    parts = async_read_entities(hass)
+    entities = {key: entity async for part in parts for key, entity in part.items()}
+    return read_inventory(hass, entities)

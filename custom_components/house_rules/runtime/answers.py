@@ -64,7 +64,6 @@ def policy_of(house: House, policy_id: str) -> Policy:
 
 
 def _subject(house: House, data: Mapping[str, Any]) -> Subject:
-    assert house.watcher
     policy = policy_of(house, data["policy"])
     sets = dict(policy.variables)
     for variable in data["binding"].keys() - sets.keys():

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable
+from math import inf
 
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.core import HomeAssistant
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 from homeassistant.util import slugify
 
@@ -33,11 +34,20 @@ class Inspector:
         self.mistakes: list[Mistake] = []
         self.empty_sets: dict[str, list[str]] = {}
         #: Until this time, entities that are not there may still be on their way.
-        self.patient_until = 0.0
+        self.patient_until = -inf
         self._hass = hass
         self._issues = issues
         self._subject = subject
         self._changed = changed
+
+    @callback
+    def async_backend_failed(self, error: BaseException | None) -> None:
+        """Raise the repair for a backend that was asked for by name, or clear it."""
+        issue = None
+        if error and BACKENDS[backend := self._subject()[0].tuning.backend].insisted:
+            said = {"backend": backend, "error": markdown.text(repr(error))}
+            issue = Issue("backend_failed", said)
+        self._issues.async_set("backend_failed", issue)
 
     async def _async_inspect(self) -> None:
         rulebook, inventory = self._subject()

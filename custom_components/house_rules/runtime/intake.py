@@ -39,7 +39,7 @@ LONGEST_RELOAD = 10.0
 
 
 class Intake:
-    """Listens from its creation until it is stopped."""
+    """Listens from its start until it is stopped."""
 
     def __init__(
         self,
@@ -54,11 +54,17 @@ class Intake:
         self._vanished = Agenda[str]()
         self._farewell = Alarm(hass, self._async_drop_vanished)
         self._stop_reports: CALLBACK_TYPE | None = None
+        self._stops: list[CALLBACK_TYPE] = []
+
+    @callback
+    def async_start(self) -> None:
+        """Listen."""
+        hass = self._hass
         self._stops = [
             hass.bus.async_listen(
                 EVENT_STATE_CHANGED, self._async_state_changed, self._state_filter()
             ),
-            *async_follow_registries(hass, feed.elements, self._async_edited),
+            *async_follow_registries(hass, self._feed.elements, self._async_edited),
         ]
 
     @callback

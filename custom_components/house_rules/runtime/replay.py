@@ -18,12 +18,12 @@ from homeassistant.util import dt as dt_util
 from ..const import DOMAIN
 from ..home.configuration import Configuration
 from ..home.policies import Rulebook
-from .house import HouseEntry
+from .house import House
 from .replay_recorder import async_replay_recorder
 
 REPLAY_SCHEMA = vol.Schema(
     {
-        vol.Optional("policies"): vol.All(cv.ensure_list, [cv.string]),
+        vol.Optional("policy"): vol.All(cv.ensure_list, [cv.string]),
         vol.Optional("start"): cv.datetime,
         vol.Optional("end"): cv.datetime,
         vol.Optional("duration"): cv.positive_time_period,
@@ -36,13 +36,11 @@ REPLAY_SCHEMA = vol.Schema(
 
 async def async_replay(
     hass: HomeAssistant,
-    entry: HouseEntry,
+    house: House,
     data: Mapping[str, Any],
     draft: Rulebook | None = None,
 ) -> dict[str, Any]:
     """Return the response to a call. Unloading the entry or stopping cancels it."""
-    house = entry.runtime_data
-    assert house.watcher
     rulebook, period = _chosen(draft or house.rulebook, data), _period(data)
     if (
         "recorder" not in hass.config.components
@@ -58,7 +56,7 @@ async def async_replay(
     )
     work = async_replay_recorder(hass, configuration, rulebook, period, data["limit"])
     try:
-        return await entry.async_create_background_task(hass, work, "replay")
+        return await house.entry.async_create_background_task(hass, work, "replay")
     except asyncio.CancelledError:
         if (caller := asyncio.current_task()) and caller.cancelling():
             raise
@@ -69,7 +67,7 @@ async def async_replay(
 
 def _chosen(rulebook: Rulebook, data: Mapping[str, Any]) -> Rulebook:
     policies = {policy.id: policy for policy in rulebook.policies}
-    if not (chosen := dict.fromkeys(data.get("policies") or policies)):
+    if not (chosen := dict.fromkeys(data.get("policy") or policies)):
         raise _refusal("no_policies")
     for policy_id in chosen:
         if policy_id not in policies:

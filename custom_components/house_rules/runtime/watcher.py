@@ -10,7 +10,9 @@ from collections.abc import (
 )
 from contextlib import closing
 from dataclasses import replace
+from math import inf
 from pathlib import Path
+from typing import Any
 
 from homeassistant.core import (
     HomeAssistant,
@@ -33,12 +35,11 @@ from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
 from ..monitor.estate import Estate, Timer
 from ..monitor.reconfiguration import Outcome, blaming
-from ..monitor.store import Record
+from ..monitor.store import NO_RECORD, Record
 from .driver import Driver, Listeners
 from .intake import Intake
 from .opaque import Opaques
-
-__all__ = ["MOST_VIOLATIONS", "Listeners", "Stopped", "Watcher"]
+from .variables import variables_of
 
 #: A policy with more violations than this at once is stopped.
 MOST_VIOLATIONS = 10_000
@@ -50,15 +51,12 @@ class Stopped(Exception):
 
 
 class Watcher:
-    """Watches policies in a running Home Assistant."""
+    """Watches policies in a running Home Assistant. It is idle until it starts."""
 
-    def __init__(
-        self, hass: HomeAssistant, listeners: Listeners, patient_until: float
-    ) -> None:
+    def __init__(self, hass: HomeAssistant, listeners: Listeners) -> None:
         self._hass = hass
         self.site = read_site(hass)
         self._opaques = Opaques(hass, self.record, self._async_reconsider)
-        self._opaques.patient_until = patient_until
         self._workshop = Workshop(
             Path(hass.config.cache_path(DOMAIN)),
             run=hass.async_add_executor_job,
@@ -74,7 +72,7 @@ class Watcher:
         )
         self._feed = Feed(
             self._monitor,
-            read_inventory(hass, {}).areas.values(),
+            (),
             current=hass.states.get,
             temperature_unit=self.site.temperature_unit,
             grace=Tuning().grace,
@@ -83,10 +81,17 @@ class Watcher:
         self._driver = Driver(*parts)
         self._intake = Intake(*parts, self._driver)
 
-    async def async_read_home(self) -> None:
-        """Get to know the entities, bit by bit. What changes meanwhile is heard of."""
-        async for entities in async_read_entities(self._hass):
-            self._feed.describe(self._driver.async_time(time.time()), entities)
+    async def async_start(self, patient_until: float = -inf) -> None:
+        """Get to know the home, bit by bit. What changes meanwhile is heard of."""
+        hass, feed = self._hass, self._feed
+        now = self._driver.async_time(time.time())
+        self._opaques.patient_until = patient_until
+        degrees = hass.config.units.temperature_unit
+        feed.retune(temperature_unit=degrees, grace=Tuning().grace)
+        feed.describe(now, read_inventory(hass, {}).areas)
+        self._intake.async_start()
+        async for entities in async_read_entities(hass):
+            feed.describe(self._driver.async_time(time.time()), entities)
 
     def has_moved(self) -> bool:
         """Return whether the time zone, the units or a position that counts differ."""
@@ -103,7 +108,7 @@ class Watcher:
     @property
     def has_news(self) -> bool:
         """Whether episodes are waiting to be passed on, as they soon will be."""
-        return bool(self._monitor.news)
+        return bool(self._monitor.news) and not self._driver.is_stopped
 
     def inventory(self) -> Inventory:
         """Return a snapshot of the home, which another thread may read."""
@@ -132,6 +137,11 @@ class Watcher:
     def record(self, element_id: str) -> Record | None:
         """Return what the policies know of an element now."""
         return self._monitor.store.records.get(element_id)
+
+    def variables(self, episode: Episode) -> Mapping[str, Any]:
+        """Return an episode's bound variables, as they are now."""
+        records = {e: self.record(e) or NO_RECORD for e in episode.binding.values()}
+        return variables_of(episode.binding, records)
 
     def contexts(self) -> set[str]:
         """Return the ids of the contexts of the states that the policies read."""

@@ -56,6 +56,8 @@ class Responder:
         self._guard, self._variables = guard, variables
         self._rulebook = Rulebook()
         self._policies: dict[str, Policy] = {}
+        #: The ids of the policies whose responses were stopped for fighting.
+        self._fighters: set[str] = set()
         #: Each policy's validated steps, by the identity of its `responses`.
         self._steps: dict[int, tuple[Responses, dict[str, Any]]] = {}
         self._waiting: dict[_Binding, Violation] = {}
@@ -81,16 +83,21 @@ class Responder:
         self._steps[id(policy.responses)] = policy.responses, steps
 
     @callback
-    def async_follow(self, rulebook: Rulebook) -> None:
-        """Respond for these prepared policies, also for any that was stopped."""
+    def async_follow(self, rulebook: Rulebook, *, afresh: bool) -> None:
+        """Respond for these prepared policies: `afresh`, also for any that fought."""
         self._rulebook = rulebook
         self._steps = {
             (k := id(p.responses)): self._steps[k] for p in rulebook.policies
         }
+        responding = {p.id: p for p in rulebook.policies if p.responses != Responses()}
+        carried = set() if afresh else set(responding)
+        self._fighters &= carried
         self._policies = {
-            p.id: p for p in rulebook.policies if p.responses != Responses()
+            i: p for i, p in responding.items() if i not in self._fighters
         }
-        self._issues.async_prune("response_")
+        repairs = {f"response_stopped_{i}" for i in carried}
+        repairs |= {f"response_failed_{i}.{key}" for i in carried for key in _KEYS}
+        self._issues.async_prune("response_", repairs)
 
     @callback
     def async_respond(self, violation: Violation) -> None:
@@ -113,6 +120,7 @@ class Responder:
         for key in finding.automations:
             policy_id, _, part = key.partition(".")
             if part in _KEYS and (policy := self._policies.pop(policy_id, None)):
+                self._fighters.add(policy_id)
                 said = {"name": policy.name, "fight": markdown.text(finding.summary)}
                 issue = Issue("response_stopped", said)
                 self._issues.async_set(f"response_stopped_{policy_id}", issue)

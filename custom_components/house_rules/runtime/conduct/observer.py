@@ -2,7 +2,13 @@
 
 from collections.abc import Callable, Container, Sequence
 
-from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.core import (
+    CALLBACK_TYPE,
+    Event,
+    EventStateChangedData,
+    HomeAssistant,
+    callback,
+)
 
 from ...analysis.findings import Finding
 from ...home.policies.thresholds import Thresholds
@@ -50,6 +56,11 @@ class Observer:
         """Stop."""
         while self._stops:
             self._stops.pop()()
+
+    @callback
+    def async_changed(self, event: Event[EventStateChangedData]) -> None:
+        """Take a change of an entity that `commands` awaits."""
+        self.commands.async_changed(event)
 
     @callback
     def async_blame(self, episode: Episode) -> list[Blame]:
