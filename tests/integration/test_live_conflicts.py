@@ -338,6 +338,21 @@ class TestNoEffect:
         assert await kinds(home) == ["no_effect"]
         assert home.conflicts[0]["entities"] == [LAMP]
 
+    @pytest.mark.parametrize(("asked_again", "left"), [(False, "0"), (True, "1")])
+    async def test_one_that_follows_in_the_end(self, home, asked_again, left):
+        devices = Devices(home, "instant")
+        await home.start_with(UP)
+        devices.deaf.add(LAMP)
+        await pulse(devices, "sensor.a", 1)
+        await home.wait(120)
+        assert await kinds(home) == ["no_effect"]
+        if asked_again:
+            devices.deaf.clear()
+            await pulse(devices, "sensor.a", 1)
+        await devices.set(LAMP, "on", then=1)
+        await home.wait(10)
+        assert (home.sensor("conflicts").state, len(home.repairs)) == (left, int(left))
+
     async def test_one_that_does_or_need_not(self, home, devices):
         await home.start_with(UP, DOWN)
         await pulse(devices, "sensor.a", 15)

@@ -3,6 +3,14 @@
 import json
 
 import pytest
+from homeassistant.exceptions import ServiceValidationError
+from homeassistant.setup import async_setup_component
+from pytest_homeassistant_custom_component.common import (
+    MockConfigEntry,
+    async_mock_service,
+)
+
+from custom_components.house_rules.home.refusals import FEATURES
 
 from .devices import Devices, automation, step
 from .test_live_conflicts import kinds, pulse
@@ -76,11 +84,12 @@ class Real(Devices):
     def __init__(self, home):
         self.home, self.hass = home, home.hass
 
-    async def start(self, *automations, position=50, **house_rules):
+    async def start(self, *automations, position=50, lock=None, **house_rules):
         self.home.add("sensor.a", "off")
         numbers = {"position": NUMBER | {"initial": position}, "tilt": NUMBER}
         config = HOME | {
             "input_number": numbers,
+            "template": HOME["template"] + ([{"lock": lock}] if lock else []),
             "automation": automations,
             "house_rules": house_rules,
         }
@@ -187,3 +196,79 @@ async def test_a_thermostat_that_is_turned_on_has_its_blame(
     assert not (await home.act("allows", **step(f"climate.turn_on {UNIT}")))["allowed"]
     await real.by_hand(hass_admin_user, "climate.turn_on", UNIT, 2)
     assert (real.state(UNIT), home.events[0]["blame"][0]["by"]) == ("heat", "person")
+
+
+SAFE = {
+    "name": "Safe",
+    "state": "locked",
+    "code_format": "{{ '[0-9]{4}$' }}",
+    "lock": [],
+    "unlock": [],
+}
+
+
+@pytest.mark.parametrize(
+    ("action", "data"),
+    [
+        (f"climate.set_hvac_mode {UNIT}", {"hvac_mode": "cool"}),
+        (f"climate.set_temperature {UNIT}", {"hvac_mode": "heat", "temperature": 99}),
+        ("lock.unlock lock.safe", {}),
+        ("lock.unlock lock.safe", {"code": "12"}),
+    ],
+)
+async def test_a_call_that_is_refused_is_not_the_devices_fault(
+    home, real, action, data
+):
+    await real.start(lock=SAFE)
+    action, entity_id = action.split()
+    with pytest.raises(ServiceValidationError):
+        await home.hass.services.async_call(
+            *action.split("."), data | {"entity_id": entity_id}, blocking=True
+        )
+    await home.wait(120)
+    assert await kinds(home) == []
+
+
+async def test_a_lock_that_is_given_its_code_has_to_follow(home, real, hass_admin_user):
+    await real.start(lock=SAFE)
+    await real.by_hand(hass_admin_user, "lock.unlock", "lock.safe", 1, code="1234")
+    await home.wait(120)
+    assert await kinds(home) == ["no_effect"]
+
+
+async def test_the_features_that_actions_need_are_home_assistants(hass):
+    for action, needs in FEATURES.items():
+        domain, name = action.split(".")
+        assert await async_setup_component(hass, domain, {})
+        handler = hass.services.async_services()[domain][name].job.target
+        assert {*handler.keywords["required_features"]} == {*needs}, action
+
+
+async def test_a_deaf_switch_shown_as_a_light_is_one_fault(home, hass_admin_user):
+    home.add("switch.plug", "off")
+    options = {"entity_id": "switch.plug", "target_domain": "light", "invert": False}
+    entry = MockConfigEntry(
+        domain="switch_as_x", title="Plug", options=options, minor_version=3
+    )
+    entry.add_to_hass(home.hass)
+    await home.start("house_rules:", "homeassistant", "switch_as_x")
+    calls = async_mock_service(home.hass, "switch", "turn_on")
+    [light] = home.hass.states.async_entity_ids("light")
+    await Real(home).by_hand(hass_admin_user, "light.turn_on", light, 1)
+    await home.wait(120)
+    assert (len(calls), await kinds(home)) == (1, ["no_effect"])
+
+
+async def test_a_counter_is_reset_to_its_own_initial_value(home):
+    config = {
+        "counter": {"lives": {"initial": 3}},
+        "house_rules": {
+            "policies": {"id": "few", "never": "states('counter.lives') > 2"}
+        },
+    }
+    await home.start(json.dumps(config), "counter")
+    await home.hass.services.async_call(
+        "counter", "decrement", {"entity_id": "counter.lives"}, blocking=True
+    )
+    answer = await home.act("allows", **step("counter.reset counter.lives"))
+    assert not answer["allowed"]

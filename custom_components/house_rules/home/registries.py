@@ -1,7 +1,7 @@
 """Reads the inventory of a running Home Assistant."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from itertools import batched
 from typing import Any
 
@@ -99,7 +99,7 @@ def read_entity(
             device_class=device_class and str(device_class),
             unit=unit,
             integration=_platform_of(hass, entity_id),
-            capabilities={k: attributes[k] for k in _CAPABILITIES if k in attributes},
+            capabilities=_picked(attributes, _CAPABILITIES),
         )
     if entry.disabled:
         return None
@@ -125,11 +125,20 @@ def read_entity(
         registry_id=entry.id,
         category=entry.entity_category,
         hidden=entry.hidden,
-        capabilities=entry.capabilities or _of_timer(hass, entity_id),
+        capabilities=entry.capabilities or _of_helper(hass, entity_id, attributes),
     )
 
 
-def _of_timer(hass: HomeAssistant, entity_id: str) -> dict[str, float]:
+def _picked(attributes: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    return {key: attributes[key] for key in keys if key in attributes}
+
+
+def _of_helper(
+    hass: HomeAssistant, entity_id: str, attributes: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the settings of a counter or a timer, which have no capabilities."""
+    if entity_id.startswith("counter."):
+        return _picked(attributes, ("initial", "step", "minimum", "maximum"))
     seconds = entity_id.startswith("timer.") and timer_seconds(hass, entity_id)
     return {"duration": seconds} if seconds else {}
 

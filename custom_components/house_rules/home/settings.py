@@ -5,12 +5,7 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Any, NamedTuple
 
-from homeassistant.const import (
-    ATTR_ENTITY_ID,
-    ATTR_SUPPORTED_FEATURES,
-    ENTITY_MATCH_ALL,
-    STATE_UNAVAILABLE,
-)
+from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
 from homeassistant.core import HomeAssistant, State, callback
 from homeassistant.helpers import target
 
@@ -21,6 +16,7 @@ from ..logic.functions import number
 from ..logic.meaning import Binding, evaluate
 from . import internals
 from .records import as_value
+from .refusals import async_is_refused
 from .registries import read_entity
 from .rules import effects
 from .rules.effects_table import EFFECTS
@@ -42,23 +38,6 @@ _ON_THE_WAY = {
         for name in EFFECTS["alarm_control_panel"]
         if name.startswith("alarm_arm")
     },
-}
-#: The `supported_features` without which an entity in a targeted area is passed over.
-_FEATURES = {
-    **{
-        f"{domain}.{action.format(domain)}": feature
-        for domain in ("cover", "valve")
-        for action, feature in {
-            "open_{}": 1,
-            "close_{}": 2,
-            "set_{}_position": 4,
-        }.items()
-    },
-    "climate.set_temperature": 1 | 2,
-    "climate.turn_off": 128,
-    "climate.turn_on": 256,
-    "fan.set_percentage": 1,
-    "lock.open": 1,
 }
 
 
@@ -145,7 +124,7 @@ def async_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
 ) -> list[Setting]:
     """Return what an action would set on one entity that is in some state."""
-    if _is_passed_over(action, state):
+    if async_is_refused(hass, action, data, state):
         return []
     if (entity := read_entity(hass, state.entity_id, state)) is None:
         return []
@@ -175,12 +154,6 @@ def is_understood(action: str) -> bool:
         action.startswith("homeassistant.turn_") or action == "homeassistant.toggle"
     )
     return switches or action == _SCENE or has_known_effect(action)
-
-
-def _is_passed_over(action: str, state: State) -> bool:
-    needed, has = _FEATURES.get(action), state.attributes.get(ATTR_SUPPORTED_FEATURES)
-    is_unable = needed is not None and isinstance(has, int) and not has & needed
-    return is_unable or state.state == STATE_UNAVAILABLE
 
 
 def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[Setting]:

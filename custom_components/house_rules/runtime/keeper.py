@@ -8,6 +8,7 @@ import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
 from ..const import DOMAIN
+from ..home.replay.journal import LONGEST_RESTART
 from ..logic.formula import TRUE
 from ..logic.policy import Policy, Severity
 from ..monitor.episodes import Episode
@@ -20,8 +21,6 @@ from .silences import Kind, Silences, Subject
 from .violations import Violation, Violations, facts_of
 
 STORAGE_VERSION = 1
-#: Seconds. After a longer stop, a violation may well have ended and begun again.
-LONGEST_RESTART = 900.0
 
 #: The fields of a `Violation` that are stored as they are.
 _KEPT = {

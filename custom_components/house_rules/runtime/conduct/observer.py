@@ -1,6 +1,7 @@
 """Joins the parts of this package."""
 
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 
 from homeassistant.core import (
     CALLBACK_TYPE,
@@ -12,10 +13,11 @@ from homeassistant.core import (
 
 from ...analysis.findings import Finding
 from ...home.policies.thresholds import Thresholds
+from ...logic import fields
 from ...monitor.episodes import Episode
 from .actors import Actors
 from .blame import Blame, blames
-from .commands import TRUSTED, Commands, Hooks
+from .commands import TRUSTED, Command, Commands, Hooks
 from .lookout import Deed, Lookout
 from .reports import REPORTS, of_breach
 
@@ -29,7 +31,10 @@ class Observer:
         contexts_in_use: Callable[[], Container[str]],
         on_finding: Callable[[Finding], None],
     ) -> None:
+        """A finding whose `seen` is negative takes back what was reported before."""
         self._on_finding = on_finding
+        #: For each device that has not followed, its latest command and the finding.
+        self._unfollowed: dict[str, tuple[Command, Finding]] = {}
         self._lookout = lookout = Lookout(hass, self._async_sighted)
         self._stops: list[CALLBACK_TYPE] = []
         self.actors = Actors(hass, contexts_in_use, lookout.async_run)
@@ -61,6 +66,14 @@ class Observer:
     def async_changed(self, event: Event[EventStateChangedData]) -> None:
         """Take a change of an entity that `commands` awaits."""
         self.commands.async_changed(event)
+        entity_id, state = event.data["entity_id"], event.data["new_state"]
+        if entity_id in self._unfollowed:
+            command, finding = self._unfollowed[entity_id]
+            if self.commands.latest(entity_id, command.setting.field) is not command:
+                del self._unfollowed[entity_id]
+            elif state and command.setting.is_met_by(state):
+                del self._unfollowed[entity_id]
+                self._on_finding(replace(finding, seen=-finding.seen))
 
     @callback
     def async_blame(self, episode: Episode) -> list[Blame]:
@@ -72,4 +85,9 @@ class Observer:
 
     @callback
     def _async_sighted(self, pattern: str, deeds: Sequence[Deed]) -> None:
-        self._on_finding(REPORTS[pattern](deeds))
+        finding = REPORTS[pattern](deeds)
+        if finding.kind == "no_effect":
+            (entity_id,) = finding.entities
+            if command := self.commands.latest(entity_id, fields.RAW_STATE):
+                self._unfollowed[entity_id] = command, finding
+        self._on_finding(finding)

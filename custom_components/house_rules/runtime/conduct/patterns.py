@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from homeassistant.const import ATTR_ASSUMED_STATE, ATTR_DEVICE_CLASS, ATTR_ENTITY_ID
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers import entity_registry as er
 
 from ...home.policies.thresholds import Threshold, Thresholds
 from ...logic import fields
@@ -175,6 +176,11 @@ def of_command(hass: HomeAssistant, command: Command) -> Fields:
     """Return what the patterns can read of a command."""
     entity_id, field, value, _ = command.setting
     has = command.before.attributes.get
+    # A group's members speak for themselves, and so does a switch shown as a light.
+    entry = er.async_get(hass).async_get(entity_id)
+    stands_for_others = has(ATTR_ENTITY_ID) or (
+        entry and entry.platform == "switch_as_x"
+    )
     found = {
         "subject": f"{entity_id} {field}",
         "domain": command.before.domain,
@@ -183,8 +189,7 @@ def of_command(hass: HomeAssistant, command: Command) -> Fields:
         "replaced": command.replaced,
         "action": command.action,
         "vague": command.is_vague,
-        # A group's members speak for themselves.
-        "reports": not (has(ATTR_ASSUMED_STATE) or has(ATTR_ENTITY_ID)),
+        "reports": not (has(ATTR_ASSUMED_STATE) or stands_for_others),
     }
     if not ((undone := command.undone) and (actor := command.actor) and undone.actor):
         return found

@@ -36,7 +36,10 @@ class Sightings:
         return next((each.last + KEPT for each in self._seen.values()), None)
 
     def add(self, finding: Finding) -> None:
-        """Note that something has happened `finding.seen` more times."""
+        """Note that something has happened `finding.seen` more times, or fewer."""
+        if finding.seen < 0:
+            self._take_back(finding)
+            return
         now, configs = time.time(), None
         if earlier := self._seen.pop(finding.id, None):
             entities = dict.fromkeys((*earlier.finding.entities, *finding.entities))
@@ -77,6 +80,13 @@ class Sightings:
             if not _is_part_of_a_runaway(seen, sightings)
         )
         return replace(report, findings=tuple(findings))
+
+    def _take_back(self, finding: Finding) -> None:
+        if sighting := self._seen.get(finding.id):
+            seen = sighting.finding.seen + finding.seen
+            sighting.finding = replace(sighting.finding, seen=seen)
+            if seen <= 0:
+                del self._seen[finding.id]
 
     def _current(
         self, automations: Mapping[str, Automation], now: float
