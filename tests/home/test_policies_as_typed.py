@@ -70,6 +70,12 @@ def test_an_attribute_matches_with_or_without_quotes(typed, value):
     ("policy", "message"),
     [
         (STATE + "state: “on”}", "curly quotes"),
+        ("always: true\nif: true", "Did you mean 'when'"),
+        ("when: true\nthen: true", "Did you mean 'always'"),
+        ("never: true\nunless: true", "Put `not:` and the exception under 'when'"),
+        ("never: true\ntriggers: []", "watched all the time"),
+        ("never: true\nforall: {x: cover}", "write `domain: cover`"),
+        ("never: true\nforall: {x: 'light.a?'}", "is not an entity id"),
         ("never: true\nforall: {x: {domain: “light”}}", "curly quotes"),
         (OF_X + "x.state == “on”", "Use straight quotes"),
         (OF_X + "x.state == on", "write 'on'"),
@@ -213,3 +219,23 @@ def test_a_sum_does_not_mix_units(units, term, refused):
     assert [m.cause[:45] for m in book.mistakes] == refused * [
         "'sum' would add W (sensor.a) to kW (sensor.b)"
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "members"),
+    [
+        ("climate.*_heater", ["climate.den_heater", "climate.hall_heater"]),
+        ("'*.den_*'", ["climate.den_heater", "light.den_lights"]),
+        ("[light.lamp, climate.h*]", ["climate.hall_heater", "light.lamp"]),
+        ("{domain: light, exclude: light.*_lights}", ["light.lamp"]),
+        ("sensor.*", []),
+    ],
+)
+def test_an_entity_id_with_a_wildcard(written, members):
+    ids = "climate.den_heater climate.hall_heater light.den_lights light.lamp"
+    ids += " sensor.house_rules_violations"
+    home = Inventory(entities={i: Entity(id=i, name=i) for i in ids.split()})
+    policy = f"id: a\nforall:\n  x: {written}\nnever: x.state in ('on', 'heat')"
+    book = parse_policies([{"policies": parse_yaml(policy)}], home)
+    assert home.members(*book.policies[0].sets) == members
+    assert book.missing(home, entities=True) == []

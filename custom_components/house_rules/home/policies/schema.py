@@ -11,8 +11,20 @@ from ..mistakes import Mistake, closest, locate
 
 type Validator = Callable[[Any], Any]
 
-#: Keys of automations, with what a policy calls the same thing.
-_HABITS = {"alias": "name", "condition": "when", "conditions": "when"}
+#: Keys that people bring from automations, with what a policy calls the same thing.
+_HABITS = {
+    "alias": "name",
+    **dict.fromkeys(("condition", "conditions", "if"), "when"),
+    "then": "always",
+    **dict.fromkeys(("action", "actions"), "on_violation"),
+    **dict.fromkeys(("delay", "duration"), "for"),
+    **dict.fromkeys(("except", "without"), "exclude"),
+}
+#: Keys that a policy has no twin for, with how it says the same thing.
+_DETOURS = {
+    "unless": "Put `not:` and the exception under 'when'",
+    **dict.fromkeys(("trigger", "triggers"), "A policy is watched all the time"),
+}
 
 
 @contextmanager
@@ -38,6 +50,8 @@ def validated(
         with within(key, raw):
             if key not in validators:
                 cause = f"'{key}' is not a key of {what}"
+                if key in _DETOURS and "when" in validators:
+                    raise Mistake(f"{cause}. {_DETOURS[key]}")
                 raise Mistake(
                     cause, suggestion=closest(_HABITS.get(key, key), validators)
                 )

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from fnmatch import fnmatchcase
+from functools import lru_cache, partial
 from typing import Any
 
+from homeassistant.const import Platform
 from homeassistant.core import valid_entity_id
 from homeassistant.helpers import config_validation as cv
 
@@ -41,6 +43,8 @@ _REFERENCES: dict[str, Kind] = {
 }
 #: The keys whose values are never in capitals, and are not the user's own names.
 _LOWER_CASE = ("entity_id", "domain", "device_class", "integration", "category")
+#: In an entity id, it stands for any characters.
+WILDCARD = "*"
 _DEEPEST = 10
 _MOST_PARTS = 2000
 
@@ -70,7 +74,8 @@ class Selection:
         """The domains that its members can have; none if they can have any."""
         keys = dict(self.keys)
         named = (entity_id.partition(".")[0] for entity_id in keys.get("entity_id", ()))
-        return keys.get("domain") or frozenset(named)
+        domains = keys.get("domain") or frozenset(named)
+        return frozenset() if any(WILDCARD in each for each in domains) else domains
 
     def without(self, others: Collection[Selection]) -> Selection:
         """Return this set less the members of some others."""
@@ -87,13 +92,28 @@ class Selection:
             return False
         read: Mapping[str, Any] = _AREA_KEYS if self.of_areas else _ENTITY_KEYS
         for key, values in self.keys:
-            if values.isdisjoint(read[key](element)):
+            if values.isdisjoint(read[key](element)) and not (
+                key == "entity_id" and _fits_a_pattern(element.id, values)
+            ):
                 return False
         if self.settable_to is not None and not _can_be_set(element, self.settable_to):
             return False
-        if _is_ours(element) and not {"entity_id", "integration"} & {*dict(self.keys)}:
+        if _is_ours(element) and not self._names(element.id):
             return False
         return not any(other.contains(element) for other in self.excluded)
+
+    def _names(self, entity_id: str) -> bool:
+        keys = dict(self.keys)
+        return "integration" in keys or entity_id in keys.get("entity_id", ())
+
+
+def _fits_a_pattern(entity_id: str, written: frozenset[str]) -> bool:
+    return any(fnmatchcase(entity_id, pattern) for pattern in _patterns(written))
+
+
+@lru_cache(maxsize=1024)
+def _patterns(written: frozenset[str]) -> tuple[str, ...]:
+    return tuple(each for each in written if WILDCARD in each)
 
 
 def _can_be_set(element: Entity | Area, degrees: float) -> bool:
@@ -143,7 +163,9 @@ class Sets:
             return replace(found, name=str(raw))
         if isinstance(raw, str) and not of_areas and "." not in raw:
             cause = f"There is no set called '{raw}'"
-            raise Mistake(cause, at=raw, suggestion=closest(raw, self._named))
+            if not (similar := closest(raw, self._named)) and raw in Platform:
+                cause += f". For every {raw}, write `domain: {raw}` beneath the name"
+            raise Mistake(cause, at=raw, suggestion=similar)
         if isinstance(raw, str | list):
             written = {"area" if of_areas else "entity_id": raw}
             with within(raw):
@@ -191,7 +213,7 @@ def _values(key: str, raw: Any) -> list[str]:
     for written in ids(raw):
         refuse_curly_quotes(written)
         value = written.lower() if key in _LOWER_CASE else written
-        if key == "entity_id" and not valid_entity_id(value):
+        if key == "entity_id" and not valid_entity_id(value.replace(WILDCARD, "x")):
             raise Mistake(f"'{written}' is not an entity id", at=written)
         values.append(written if value == written else value)  # with its place
     return values
@@ -200,4 +222,5 @@ def _values(key: str, raw: Any) -> list[str]:
 def _references(values: Mapping[str, list[str]], raw: Any) -> Iterator[Reference]:
     for key, kind in _REFERENCES.items():
         for item in values.get(key, ()):
-            yield Reference(kind, str(item), locate(item, raw))
+            if kind != "entity" or WILDCARD not in item:
+                yield Reference(kind, str(item), locate(item, raw))
