@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import signal
 import sys
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -14,7 +13,7 @@ from pathlib import Path
 import yaml
 from homeassistant.const import __version__
 
-from .real_hass import Instance, running
+from .real_hass import Instance, Unmet, expect, running
 
 OFFICE = Path(__file__).parents[1] / "examples" / "office"
 POLICY = "window_vs_cooling"
@@ -23,11 +22,6 @@ VIOLATIONS = "sensor.house_rules_violations"
 WINDOW_DESK = "input_boolean.window_desk_occupied"
 DOOR_DESK = "input_boolean.door_desk_occupied"
 SUNSHINE = "input_boolean.sunshine"
-PATIENCE_SECONDS = 60
-
-
-class Unmet(Exception):
-    """Something that the scene should have brought about did not happen."""
 
 
 class Scene:
@@ -42,31 +36,31 @@ class Scene:
         """Play the scene."""
         joint = partial(self._conflict_reported, "joint_violation")
         print("\nThe office is empty.")
-        await self._expect("a repair warns of the conflict", joint)
-        await self._expect("no violation is reported", self._all_clear)
+        await expect("a repair warns of the conflict", joint)
+        await expect("no violation is reported", self._all_clear)
 
         await self._act("Someone sits down by the window, which opens.", WINDOW_DESK)
         await self._act("Someone sits down by the door. Cooling starts.", DOOR_DESK)
         await self._expect_violation()
 
         await self._act("The first person leaves. The window closes.", WINDOW_DESK)
-        await self._expect("the repair and the notification go", self._all_clear)
+        await expect("the repair and the notification go", self._all_clear)
 
         await self._act("They come back.", WINDOW_DESK)
         await self._expect_violation()
-        await self._expect("the sensor's history shows both times", self._recorded)
+        await expect("the sensor's history shows both times", self._recorded)
 
         await self._act("The sun comes out. The blind goes down, up, down...", SUNSHINE)
         fight = partial(self._conflict_reported, "fight")
-        await self._expect("a repair names the two that fight", fight)
+        await expect("a repair names the two that fight", fight)
         await self._act("The sun goes in.", SUNSHINE)
 
         await self._act("The person by the door leaves. Cooling stops.", DOOR_DESK)
         await self._add_guards()
-        await self._expect("the conflict's repair goes", self._conflict_gone)
+        await expect("the conflict's repair goes", self._conflict_gone)
         await self._act("They come back, but the window is open.", DOOR_DESK)
-        await self._expect("the guard holds the cooling back", self._held_back)
-        await self._expect("no violation is reported", self._all_clear)
+        await expect("the guard holds the cooling back", self._held_back)
+        await expect("no violation is reported", self._all_clear)
 
     async def _add_guards(self) -> None:
         print("Both automations get the guard house_rules.allows.")
@@ -87,31 +81,20 @@ class Scene:
         await self._client.call("input_boolean.toggle", desk)
 
     async def _expect_violation(self) -> None:
-        await self._expect(f"{PROBLEM} is on", self._sensor_on)
-        await self._expect("a repair names the violation", self._violation_reported)
-        await self._expect("so does a notification", self._notified)
-        await self._expect("it blames both automations", self._blamed)
-
-    async def _expect(self, claim: str, holds: Callable[[], Awaitable[bool]]) -> None:
-        for _ in range(PATIENCE_SECONDS * 4):
-            if await holds():
-                print(f"  ok: {claim}")
-                return
-            await asyncio.sleep(0.25)
-        raise Unmet(claim)
-
-    async def _repairs(self) -> list[str]:
-        issues = (await self._client.ask("repairs/list_issues"))["issues"]
-        return [i["issue_id"] for i in issues if i["domain"] == "house_rules"]
+        await expect(f"{PROBLEM} is on", self._sensor_on)
+        await expect("a repair names the violation", self._violation_reported)
+        await expect("so does a notification", self._notified)
+        await expect("it blames both automations", self._blamed)
 
     async def _conflict_reported(self, kind: str) -> bool:
-        return any(r.startswith(f"conflict_{kind}_") for r in await self._repairs())
+        repairs = await self._client.repairs()
+        return any(each.startswith(f"conflict_{kind}_") for each in repairs)
 
     async def _conflict_gone(self) -> bool:
         return not await self._conflict_reported("joint_violation")
 
     async def _blamed(self) -> bool:
-        shown = str(await self._client.ask("persistent_notification/get"))
+        shown = str(await self._client.notifications())
         return "Fresh air for the window" in shown and "Cooling for the door" in shown
 
     async def _held_back(self) -> bool:
@@ -123,11 +106,10 @@ class Scene:
         return stopped and states["climate.air_conditioner"] == "off"
 
     async def _violation_reported(self) -> bool:
-        return f"violation_{POLICY}" in await self._repairs()
+        return f"violation_{POLICY}" in await self._client.repairs()
 
     async def _notified(self) -> bool:
-        shown = await self._client.ask("persistent_notification/get")
-        return any(n["notification_id"] == f"house_rules_{POLICY}" for n in shown)
+        return f"house_rules_{POLICY}" in await self._client.notifications()
 
     async def _sensor_on(self) -> bool:
         return (await self._client.states()).get(PROBLEM) == "on"
@@ -149,15 +131,6 @@ class Scene:
         return counts[-4:] == ["0", "1", "0", "1"]
 
 
-def complaints(instance: Instance) -> list[str]:
-    """Return the errors in the log, and the warnings, that concern House Rules."""
-    return [
-        line
-        for line in instance.log.read_text().splitlines()
-        if (" ERROR " in line or "blocking call" in line) and "house_rules" in line
-    ]
-
-
 async def demo(*, check: bool) -> int:
     """Run the demo and return the exit status."""
     if task := asyncio.current_task():
@@ -177,8 +150,8 @@ async def demo(*, check: bool) -> int:
             print(*(line for line in log if " INFO " not in line), sep="\n")
             print(f"FAILED: {unmet}")
             return 1
-        if errors := complaints(instance):
-            print("FAILED: Home Assistant logged errors", *errors, sep="\n")
+        if errors := instance.complaints():
+            print("FAILED: Home Assistant complained", *errors, sep="\n")
             return 1
         if not check:
             print(f"\nThe history is at {instance.url}/history?entity_id={VIOLATIONS}")

@@ -1,4 +1,4 @@
-"""A real Home Assistant process with House Rules installed, for demos and benchmarks.
+"""A real Home Assistant process with House Rules installed, for demos and tests.
 
     async with running(Path("examples/office")) as instance:
         await instance.client.call("input_boolean.turn_on", "input_boolean.x")
@@ -9,6 +9,7 @@ packages that it needs.
 """
 
 from .client import Client
-from .instance import Instance, running
+from .expectations import Unmet, expect
+from .instance import Instance, installed, running
 
-__all__ = ["Client", "Instance", "running"]
+__all__ = ["Client", "Instance", "Unmet", "expect", "installed", "running"]

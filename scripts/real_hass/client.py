@@ -9,9 +9,12 @@ from aiohttp import ClientSession, ClientWebSocketResponse
 
 
 class Client:
-    """A WebSocket connection that asks one question at a time."""
+    """Asks one question at a time, over the WebSocket or the REST API."""
 
-    def __init__(self, connection: ClientWebSocketResponse) -> None:
+    def __init__(
+        self, session: ClientSession, connection: ClientWebSocketResponse
+    ) -> None:
+        self._session = session
         self._connection = connection
         self._ids = count(1)
 
@@ -26,7 +29,14 @@ class Client:
                 await socket.send_json({"type": "auth", "access_token": token})
                 if (reply := await socket.receive_json())["type"] != "auth_ok":
                     raise RuntimeError(f"Could not log in: {reply}")
-                yield cls(socket)
+                session.headers["Authorization"] = f"Bearer {token}"
+                yield cls(session, socket)
+
+    async def request(self, method: str, path: str, /, **body: Any) -> Any:
+        """Return the answer of the REST API, which dialogs use."""
+        request = self._session.request(method, f"/api/{path}", json=body)
+        async with request as response:
+            return await response.json()
 
     async def ask(self, command: str, /, **fields: Any) -> Any:
         """Return the result of a command of the WebSocket API."""
@@ -51,6 +61,16 @@ class Client:
     async def states(self) -> dict[str, str]:
         """Return every entity's state."""
         return {s["entity_id"]: s["state"] for s in await self.ask("get_states")}
+
+    async def repairs(self) -> dict[str, Any]:
+        """Return the repairs of House Rules, by their ids."""
+        issues = (await self.ask("repairs/list_issues"))["issues"]
+        return {i["issue_id"]: i for i in issues if i["domain"] == "house_rules"}
+
+    async def notifications(self) -> dict[str, str]:
+        """Return the text of each persistent notification, by its id."""
+        shown = await self.ask("persistent_notification/get")
+        return {each["notification_id"]: each["message"] for each in shown}
 
 
 async def _access_token(

@@ -3,15 +3,17 @@
 import asyncio
 import base64
 import json
+import re
 import secrets
 import shutil
 import socket
 import sys
 from asyncio.subprocess import DEVNULL, STDOUT, Process
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,6 +28,13 @@ HOST = "127.0.0.1"
 USER = "demo"
 START_SECONDS = 240
 STOP_SECONDS = 30
+#: The warnings and errors that any instance of ours logs, whatever is installed.
+_INEVITABLE = re.compile(
+    "We found a custom integration|Skipping pip installation|ffmpeg|turbojpeg"
+    "|aiohasupervisor|aiohttp_fast_zlib|No previously saved temperature",
+    re.IGNORECASE,
+)
+_COMPLAINT = re.compile(r" (WARNING|ERROR|CRITICAL) \(|Warning: ")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -41,33 +50,63 @@ class Instance:
     log: Path
     process: Process
 
+    def complaints(self) -> list[str]:
+        """Return the log's warnings and errors. A blocking call is one of them."""
+        lines = filter(_COMPLAINT.search, _read(self.log).splitlines())
+        return [line for line in lines if not _INEVITABLE.search(line)]
 
-@asynccontextmanager
-async def running(
-    configuration: Path, *, integrations: Iterable[Path] = ()
-) -> AsyncIterator[Instance]:
-    """Run Home Assistant on a copy of a folder, with any more custom integrations."""
-    with TemporaryDirectory(prefix="house-rules-") as temporary:
-        folder, log = Path(temporary, "config"), Path(temporary, "hass.log")
-        port, password = _free_port(), secrets.token_urlsafe(9)
-        _install(folder, configuration, [INTEGRATION, *integrations])
-        _skip_onboarding(folder, port, password)
-        process = await _spawn(folder, log)
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Installation:
+    """A configuration folder, on which Home Assistant can be run again and again."""
+
+    folder: Path
+    port: int
+    password: str
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Instance]:
+        """Run Home Assistant, with a new log."""
+        log = self.folder.with_name("hass.log")
+        process = await _spawn(self.folder, log)
         try:
             await _started(process, log)
-            url = f"http://{HOST}:{port}"
-            async with Client.logged_in(url, USER, password) as client:
+            url = f"http://{HOST}:{self.port}"
+            async with Client.logged_in(url, USER, self.password) as client:
                 yield Instance(
                     url=url,
                     user=USER,
-                    password=password,
+                    password=self.password,
                     client=client,
-                    folder=folder,
+                    folder=self.folder,
                     log=log,
                     process=process,
                 )
         finally:
             await _stop(process)
+
+
+@contextmanager
+def installed(
+    configuration: Path, *, integrations: Iterable[Path] = ()
+) -> Iterator[Installation]:
+    """Copy a folder, and add House Rules and any more custom integrations."""
+    with TemporaryDirectory(prefix="house-rules-") as temporary:
+        folder = Path(temporary, "config")
+        port, password = _free_port(), secrets.token_urlsafe(9)
+        _install(folder, configuration, [INTEGRATION, *integrations])
+        _skip_onboarding(folder, port, password)
+        yield Installation(folder=folder, port=port, password=password)
+
+
+@asynccontextmanager
+async def running(
+    configuration: Path, *, integrations: Iterable[Path] = ()
+) -> AsyncIterator[Instance]:
+    """Run Home Assistant once, on a folder that is `installed`."""
+    with installed(configuration, integrations=integrations) as installation:
+        async with installation.running() as instance:
+            yield instance
 
 
 def _free_port() -> int:
@@ -85,8 +124,9 @@ def _install(folder: Path, configuration: Path, integrations: list[Path]) -> Non
                 copy = target / path.relative_to(source)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, copy)
-    # A namespace package would give way to the checkout's, which is on the path.
-    (folder / "custom_components" / "__init__.py").touch()
+    # A namespace package would give way to the checkout's, where that is installed.
+    if any(distributions(name="ha-house-rules")):
+        (folder / "custom_components" / "__init__.py").touch()
 
 
 def _skip_onboarding(folder: Path, port: int, password: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from scripts.office_demo import OFFICE, complaints
+from scripts.office_demo import OFFICE
 from scripts.real_hass import running
 
 PATIENCE_MS = 45_000
@@ -32,7 +32,7 @@ async def office(tmp_path_factory):
     )
     async with running(folder) as instance:
         yield instance
-        assert complaints(instance) == []
+        assert instance.complaints() == []
 
 
 @pytest.fixture(scope="session")
