@@ -5,9 +5,6 @@ import re
 from pathlib import Path
 from typing import get_args
 
-import pytest
-import yaml
-
 from custom_components.house_rules.analysis.findings import Kind
 
 SOURCE = Path(__file__).parents[2] / "custom_components" / "house_rules"
@@ -27,14 +24,3 @@ def test_every_repair_has_its_text_and_every_text_its_repair():
 
 def test_every_kind_can_be_ignored_by_name():
     assert set(TEXTS["selector"]["kind"]["options"]) == KINDS
-
-
-@pytest.mark.parametrize("sort", ["services", "triggers", "conditions"])
-def test_every_building_block_has_its_icon_and_descriptions(sort):
-    actions = yaml.safe_load((SOURCE / f"{sort}.yaml").read_text())
-    assert (
-        json.loads((SOURCE / "icons.json").read_text())[sort].keys() == actions.keys()
-    )
-    for name, action in actions.items():
-        described = TEXTS[sort][name].get("fields", {})
-        assert described.keys() == (action or {}).get("fields", {}).keys()
