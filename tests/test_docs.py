@@ -1,33 +1,162 @@
 """The manual's examples are real, and its links lead somewhere."""
 
 import re
+from datetime import UTC
 from pathlib import Path
+from textwrap import dedent
+from urllib.parse import unquote
 
 import pytest
-from homeassistant.util.yaml import parse_yaml
+from homeassistant import loader
+from homeassistant.components.automation.config import async_validate_config_item
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.script import async_validate_actions_config
+from homeassistant.util.yaml import load_yaml, parse_yaml
 
+from custom_components.house_rules import cli
 from custom_components.house_rules.home.inventory import Inventory
 from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.home.translate import is_template
+from custom_components.house_rules.sandbox.props import mappings
+from custom_components.house_rules.sandbox.scenarios.reading import Suite
+from custom_components.house_rules.services import async_register_services
+from tests.sandbox.scenarios.homes import OF_THE_MANUAL
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FENCE = re.compile(r"^ *(```+|~~~+) *(\w*)\n(.*?)^ *\1$", re.DOTALL | re.MULTILINE)
+BLOCKS = [
+    (page, text.count("\n", 0, found.start()) + 1, found[2], dedent(found[3]))
+    for page in PAGES
+    for text in [page.read_text()]
+    for found in FENCE.finditer(text)
+]
+EXAMPLES = [
+    pytest.param(text, id=f"{page.name}:{line}")
+    for page, line, language, text in BLOCKS
+    if language == "yaml"
+]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_have_no_mistakes(page):
-    for example in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL):
-        if "house_rules" in (parsed := parse_yaml(example)):
-            assert not parse_policies([parsed["house_rules"]], Inventory()).mistakes
+@pytest.fixture
+def load(hass, tmp_path, enable_custom_integrations):  # noqa: ARG001
+    """Give YAML to whatever would read it, and fail if nothing would."""
+    async_register_services(hass)
+
+    async def load(text):
+        match example := parse_yaml(text):
+            case {"repos": [{"hooks": hooks}]}:
+                load_hooks(hooks)
+            case {"id": _} | [{"id": _}, *_]:
+                load_policies({"policies": cv.ensure_list(example)})
+            case [{"name": _}, *_]:
+                (path := tmp_path / "scenarios.yaml").write_text(text)
+                suite = Suite(path, OF_THE_MANUAL, UTC, ["window_vs_cooling"])
+                assert [*map(str, suite.mistakes)] == []
+            case {"action": _} | {"condition": _} | [_, *_]:
+                await async_validate_actions_config(hass, cv.SCRIPT_SCHEMA(example))
+            case _:
+                for domain, block in example.items():
+                    await load_block(hass, domain, block)
+        for step in mappings(parse_yaml(text)):
+            load_own_action(hass, step)
+
+    return load
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+async def load_block(hass, domain, block):
+    if domain == "house_rules":
+        load_policies(block)
+    elif domain == "automation":
+        for automation in block:
+            assert await async_validate_config_item(hass, domain, automation)
+    else:
+        integration = await loader.async_get_integration(hass, domain)
+        (await integration.async_get_component()).CONFIG_SCHEMA({domain: block})
+
+
+def load_policies(block):
+    assert [*map(str, parse_policies([block], Inventory()).mistakes)] == []
+
+
+def load_hooks(hooks):
+    ours = {hook["id"]: hook for hook in load_yaml(ROOT / ".pre-commit-hooks.yaml")}
+    for hook in hooks:
+        whole = ours[hook["id"]] | hook
+        cli._parser().parse_args([*whole["entry"].split()[1:], *whole["args"]])  # noqa: SLF001
+
+
+def load_own_action(hass, step):
+    domain, _, name = str(step.get("action")).partition(".")
+    if domain == "house_rules":
+        schema = hass.services.async_services_for_domain(domain)[name].schema
+        if not is_template(str(data := step.get("data", {}))):
+            schema(data)
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+async def test_every_example_loads(load, example):
+    await load(example)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "when: is_state('light.a', 'on')",
+        "- one",
+        "house_rules: {polices: []}",
+        "id: p\nnever: x.state == 'on'",
+        "- name: Nothing\n  expects: {light.a: on}",
+        "action: house_rules.snooze\ndata: {polcy: p}",
+        "action: house_rules.sleep",
+        "- condition: house_rules.allows\n  options: {}",
+        "automation: [{triggers: [{trigger: house_rules.broken}], actions: []}]",
+    ],
+)
+async def test_an_example_that_is_wrong_or_that_nothing_reads_would_fail(load, example):
+    with pytest.raises(Exception):  # noqa: B017, PT011 - each reader has its own
+        await load(example)
+
+
+def test_no_yaml_hides_in_another_kind_of_block():
+    assert [
+        f"{page.name}:{line}"
+        for page, line, language, text in BLOCKS
+        if language != "yaml" and re.match(r"(#.*\n)*(- )?[a-z_]+:\s", text)
+    ] == []
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text())
+
+
+@each_page
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
-        target = page.parent / name if name else page
-        assert target.exists()
+    for link in re.findall(r"\]\(([^)\s]+)", prose(page)):
+        name, _, anchor = unquote(link).partition("#")
+        if ours := name.partition("/ha-house-rules/blob/main/")[2]:
+            target = ROOT / ours
+        elif "://" in name:
+            continue
+        else:
+            target = page.parent / name if name else page
+        assert target.exists(), link
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            slugs = [
-                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
-            ]
-            assert anchor in slugs
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+            words = (re.sub(r"[^\w -]", "", heading).lower() for heading in headings)
+            assert anchor in [each.replace(" ", "-") for each in words], link
+
+
+def test_the_readme_lists_every_page():
+    readme, *manual = PAGES
+    listed = set(re.findall(r"^\| \[.*?\]\((.*?)\)", prose(readme), re.MULTILINE))
+    assert listed == {str(page.relative_to(ROOT)) for page in manual}
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+def test_the_files_that_maintainers_are_sent_to_exist(page):
+    source = ROOT / "custom_components" / "house_rules"
+    paths = re.findall(r"`(\.?\w[\w-]*/[\w./-]*)`", prose(ROOT / "docs" / page))
+    assert paths
+    assert [p for p in paths if not ((ROOT / p).exists() or any(source.rglob(p)))] == []

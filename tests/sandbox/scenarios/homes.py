@@ -1,5 +1,14 @@
 """Homes for the scenarios' tests."""
 
+from custom_components.house_rules.sandbox.props import furnished
+from tests.sandbox.conftest import EMPTY
+
+#: It has the room that the manual's `swap` needs.
+OF_THE_MANUAL = furnished(
+    EMPTY,
+    ["light.utility", "binary_sensor.utility_door", "binary_sensor.utility_motion"],
+)
+
 
 def rule(key, trigger, *actions, more=""):
     """Return an automation as an item of a list, on one line."""

@@ -1,4 +1,4 @@
-"""The manual's examples can be read, and no mutation of them is a crash."""
+"""No mutation of the manual's examples is a crash."""
 
 import re
 from dataclasses import replace
@@ -10,18 +10,14 @@ import yaml
 
 from custom_components.house_rules.home.mistakes import Mistake
 from custom_components.house_rules.home.policies import Rulebook
-from custom_components.house_rules.sandbox.props import furnished
 from custom_components.house_rules.sandbox.scenarios.reading import Suite
 from custom_components.house_rules.sandbox.scenarios.runner import Runner
 from tests.fuzzing import mutate_tree, seeds
-from tests.sandbox.conftest import EMPTY
+
+from .homes import OF_THE_MANUAL as HOME
 
 PAGE = Path(__file__).parents[3] / "docs" / "testing.md"
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", PAGE.read_text(), re.DOTALL)
-HOME = furnished(
-    EMPTY,
-    ["light.utility", "binary_sensor.utility_door", "binary_sensor.utility_motion"],
-)
 VALUES = [None, True, 0, -1, 1.5, 1e300, float("nan"), "", "all", [], {}, [[]], "a.b"]
 VALUES += ["{{ 1 / 0 }}", "{{ [1] }}", {"min": 0, "max": 1e12}, "25:00", {1: 2}]
 PIECES = ["{{", "}}", "'", " ", ".", ":", "-", "9999999999", "é"]
@@ -29,14 +25,6 @@ PIECES = ["{{", "}}", "'", " ", ".", ":", "-", "9999999999", "é"]
 
 def read(path):
     return Suite(path, HOME, UTC, ["window_vs_cooling"])
-
-
-def test_the_manuals_examples_have_no_mistakes(tmp_path):
-    for number, example in enumerate(EXAMPLES):
-        (tmp_path / f"{number}.yaml").write_text(example)
-    suite = read(tmp_path)
-    assert [*map(str, suite.mistakes)] == []
-    assert len(suite.scenarios) == len(EXAMPLES) > 3
 
 
 def mutant(random: Random, file):
