@@ -7,6 +7,8 @@ from homeassistant.components.recorder import db_schema as schema
 from sqlalchemy import URL, NullPool, create_engine, text
 from sqlalchemy.orm import Session
 
+from custom_components.house_rules.home.replay import Player
+
 ORIGIN = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
 
 
@@ -20,6 +22,14 @@ def spans(response):
         (second(episode["start"]), second(episode["end"]), episode["reason"])
         for episode in response["episodes"]
     ]
+
+
+def replay(configuration, rulebook, history, zone):
+    """Return the episodes in a whole history."""
+    player = Player(configuration, rulebook, history, zone)
+    for _ in player.steps():
+        pass
+    return player.result()
 
 
 class Recording:

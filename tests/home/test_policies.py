@@ -12,7 +12,7 @@ from custom_components.house_rules.home.configuration import Configuration, Site
 from custom_components.house_rules.home.history import Row, Run
 from custom_components.house_rules.home.inventory import Area, Entity, Inventory
 from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.replay import replay
+from tests.recordings import replay
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC).timestamp()
 ENTITIES = [

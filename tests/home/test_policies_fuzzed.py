@@ -11,9 +11,9 @@ from custom_components.house_rules.home.folder import load_folder
 from custom_components.house_rules.home.history import Row, Run
 from custom_components.house_rules.home.mistakes import Mistake
 from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.replay import replay
 from tests.fuzzing import mutate_text, mutate_tree, seeds
 from tests.home.test_policies import INITIAL, INVENTORY, NOON
+from tests.recordings import replay
 
 ORIGINALS = """\
 sets:

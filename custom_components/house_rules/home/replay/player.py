@@ -25,16 +25,6 @@ from .shift import Shift, as_left_by
 from .sieve import Sieve, marks_of
 
 
-def replay(
-    configuration: Configuration, rulebook: Rulebook, history: History, zone: tzinfo
-) -> Replay:
-    """Return the episodes in a whole history."""
-    player = Player(configuration, rulebook, history, zone)
-    for _ in player.steps():
-        pass
-    return player.result()
-
-
 class Player:
     """One replay. Whoever takes its steps may pause between them, or give up."""
 
