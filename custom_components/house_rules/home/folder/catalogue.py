@@ -50,7 +50,8 @@ class Catalogue:
         written = written or {}
         entity_id = self._registered.get((domain, integration, str(unique_id)))
         if entity_id is None or entity_id in self._declared:
-            entity_id = self._free_id(f"{domain}.{slugify(object_id or str(name))}")
+            slug = slugify(object_id or str(name)) or "unnamed_device"
+            entity_id = self._free_id(f"{domain}.{slug}")
         self._declared.add(entity_id)
         if not self.is_disabled(entity_id):
             known = self._entities.get(entity_id) or Entity(

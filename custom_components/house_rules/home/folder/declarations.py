@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from homeassistant.const import Platform
+from homeassistant.core import valid_entity_id
 from homeassistant.util import slugify
 
 from ...logic.functions import boolean
@@ -121,13 +122,16 @@ def read_groups(
         )
         groups[entity_id] = group
     members = {
-        entity_id: tuple(
-            catalogue.resolve(m.lower()) for m in split_ids(group.get("entities"))
-        )
+        entity_id: _members(group, catalogue)
         for entity_id, group in groups.items()
         if not catalogue.is_disabled(entity_id)
     }
     return members, frozenset(e for e in members if boolean(groups[e].get("all")))
+
+
+def _members(group: Yaml, catalogue: Catalogue) -> tuple[str, ...]:
+    named = (catalogue.resolve(m.lower()) for m in split_ids(group.get("entities")))
+    return tuple(filter(valid_entity_id, named))
 
 
 def _platform_groups(
