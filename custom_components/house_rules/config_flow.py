@@ -1,6 +1,7 @@
 """Adding House Rules, and its options."""
 
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 from typing import Any, get_args
 
 import probatio as vol
@@ -65,7 +66,7 @@ async def _async_suggestions(hass: HomeAssistant) -> list[Starter]:
 def _starters_field(suggested: Collection[Starter]) -> dict[Any, Any]:
     """Return a choice of all the starters, with the suggested ones first."""
     labels = {starter.id: f"{starter.name} (suggested)" for starter in suggested}
-    for starter in catalogue().values():
+    for starter in sorted(catalogue().values(), key=attrgetter("name")):
         labels.setdefault(starter.id, starter.name)
     config = selector.SelectSelectorConfig(
         options=[

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from homeassistant.components import frontend, panel_custom
 from homeassistant.components.http import StaticPathConfig
-from homeassistant.core import HomeAssistant
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 from homeassistant.loader import async_get_loaded_integration
 
-from .const import DOMAIN
+from .const import DOMAIN, NAME
 from .runtime.house import HouseEntry
 
 URL_PATH = "house-rules"
@@ -19,16 +19,30 @@ async def async_show_panel(hass: HomeAssistant, entry: HouseEntry) -> None:
     """Put the panel in the sidebars of admins, until the entry is unloaded."""
     if frontend.DOMAIN not in hass.config.components:
         return
+    entry.async_on_unload(partial(_async_unloaded, hass, entry))
+    if frontend.async_panel_exists(hass, URL_PATH):
+        return
     await panel_custom.async_register_panel(
         hass,
         frontend_url_path=URL_PATH,
         webcomponent_name="house-rules-panel",
-        sidebar_title="House Rules",
+        sidebar_title=NAME,
         sidebar_icon="mdi:home-alert-outline",
         module_url=f"{await _async_serve_files(hass)}/panel.js",
         require_admin=True,
     )
-    entry.async_on_unload(partial(frontend.async_remove_panel, hass, URL_PATH))
+
+
+@callback
+def _async_unloaded(hass: HomeAssistant, entry: HouseEntry) -> None:
+    """Take the panel away, unless this is a reload: that would evict its users."""
+
+    async def async_hide() -> None:
+        async with entry.setup_lock:  # A reload holds it until it is done.
+            if not hass.config_entries.async_loaded_entries(DOMAIN):
+                frontend.async_remove_panel(hass, URL_PATH, warn_if_unknown=False)
+
+    hass.async_create_task(async_hide(), "house_rules panel")
 
 
 @singleton(f"{DOMAIN}_frontend")

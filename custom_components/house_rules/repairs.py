@@ -1,4 +1,4 @@
-"""The dialog of a conflict's repair: try the conflict in the sandbox, or ignore it."""
+"""The dialog of a conflict's repair: its fixes, a trial in the sandbox, and Ignore."""
 
 import asyncio
 from typing import Any
@@ -31,16 +31,11 @@ class ConflictFlow(RepairsFlow):
 
     async def async_step_init(self, _input: Any = None) -> RepairsFlowResult:
         """Show the conflict, and what can be done with it."""
-        if (issue := self._issue) is None:
-            return self.async_abort(reason="gone")
-        return self.async_show_menu(
-            step_id="init",
-            menu_options=[
-                "sandbox",
-                "unignore" if issue.dismissed_version else "ignore",
-            ],
-            description_placeholders=issue.translation_placeholders,
-        )
+        return self._menu("init")
+
+    async def async_step_fixes(self, _input: Any = None) -> RepairsFlowResult:
+        """Show the fixes, whose YAML would push the first menu out of sight."""
+        return self._menu("fixes")
 
     async def async_step_sandbox(self, _input: Any = None) -> RepairsFlowResult:
         """Wait for the sandbox."""
@@ -73,6 +68,17 @@ class ConflictFlow(RepairsFlow):
     async def async_step_unignore(self, _input: Any = None) -> RepairsFlowResult:
         """Undo that."""
         return self._set_ignored("unignored", ignore=False)
+
+    def _menu(self, step_id: str) -> RepairsFlowResult:
+        if (issue := self._issue) is None:
+            return self.async_abort(reason="gone")
+        said = issue.translation_placeholders or {}
+        options = ["sandbox", "unignore" if issue.dismissed_version else "ignore"]
+        if step_id == "init" and said.get("fixes"):
+            options.insert(0, "fixes")
+        return self.async_show_menu(
+            step_id=step_id, menu_options=options, description_placeholders=said
+        )
 
     def _set_ignored(self, reason: str, *, ignore: bool) -> RepairsFlowResult:
         if self._issue is None:

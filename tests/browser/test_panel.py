@@ -216,3 +216,23 @@ async def test_a_phone_fits_every_view_and_reaches_the_sidebar(page):
         page.locator("ha-sidebar").get_by_text("House Rules").first
     ).to_be_in_viewport()
     await page.keyboard.press("Escape")
+
+
+async def test_it_stays_open_while_the_integration_reloads(page, office):
+    await tab_of(page, "Now").click()
+    [entry] = await office.client.ask("config_entries/get", domain="house_rules")
+    path = f"config/config_entries/entry/{entry['entry_id']}/reload"
+    await office.client.request("POST", path)
+    await switch(office, "on", *DESKS)
+    await expect(page.get_by_role("region", name=POLICY)).to_contain_text("is cooling")
+    await switch(office, "off", *DESKS)
+
+
+async def test_a_conflicts_repair_has_its_choices_in_sight(page, office):
+    await page.goto(f"{office.url}/config/repairs")
+    await page.get_by_role("listitem").filter(has_text="Together they").first.click()
+    choices = page.locator("step-flow-menu").get_by_role("listitem")
+    await expect(choices.filter(has_text="Ignore")).to_be_in_viewport()
+    await choices.filter(has_text="Show how to fix it").click()
+    await expect(page.get_by_text("condition: house_rules.allows")).to_be_visible()
+    await page.goto(f"{office.url}/house-rules")

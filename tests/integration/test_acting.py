@@ -253,7 +253,7 @@ class TestResponses:
             stubborn, policies=POLICY | {"on_violation": STOP_COOLING}
         )
         await devices.set(UNIT, "cool", then=60)
-        assert "'Stubborn'" in home.repair_text("response_stopped_draught")
+        assert "“Stubborn”" in home.repair_text("response_stopped_draught")
         assert 3 <= devices.calls.count(("climate.turn_off", UNIT)) <= 10
         assert devices.state(UNIT) == "cool"
 

@@ -37,7 +37,7 @@ async def test_every_channel_names_the_automations(home, devices):
     await devices.set("sensor.desk_1", "on")
     await home.wait(172)
     await devices.set("sensor.desk_2", "on")
-    said = "Window set by 'Fresh air' at 12:00; Unit set by 'Cool the office' at 12:03."
+    said = "Window set by “Fresh air” at 12:00; Unit set by “Cool the office” at 12:03."
     assert home.events[0]["blame_text"] == said
     assert home.events[0]["blame"][0]["id"] == "automation.fresh_air"
     assert said in phone[0].data["message"]
@@ -71,7 +71,7 @@ async def test_a_person_and_their_script(home, devices, hass_admin_user):
         WINDOW: ("person", "Mock User"),
         UNIT: ("script", "Chill"),
     }
-    assert "Mock User with 'Chill'" in home.events[0]["blame_text"]
+    assert "Mock User with “Chill”" in home.events[0]["blame_text"]
 
 
 async def test_a_scene_by_itself_and_as_an_automations_step(home, devices):

@@ -58,7 +58,7 @@ class TestFight:
         (fight,) = home.conflicts
         assert (fight["kind"], fight["certainty"]) == ("fight", "confirmed")
         assert (fight["automations"], fight["entities"]) == (["up", "down"], [LAMP])
-        assert "'Down' set Lamp to off at 12:00:03." in fight["witness"]["lines"]
+        assert "“Down” set Lamp to off at 12:00:03." in fight["witness"]["lines"]
         assert home.sensor("conflicts").attributes["kinds"] == {"fight": 1}
         assert "/config/automation/edit/up" in home.repair_text(
             f"conflict_{fight['id']}"

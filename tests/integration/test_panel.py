@@ -114,7 +114,10 @@ class TestAccess:
         assert (
             "house-rules-panel" in await (await (await hass_client()).get(url)).text()
         )
+        await home.restart_entry()
+        assert hass.data[frontend.DATA_PANELS]["house-rules"] is registered
         await hass.config_entries.async_unload(home.entry.entry_id)
+        await hass.async_block_till_done()
         assert not frontend.async_panel_exists(hass, "house-rules")
 
     def test_the_frontend_parses_no_markup_and_fetches_nothing_foreign(self):

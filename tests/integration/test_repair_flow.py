@@ -9,6 +9,8 @@ from homeassistant.components.repairs import repairs_flow_manager
 from custom_components.house_rules.analysis.findings import Trial
 from custom_components.house_rules.runtime import trials
 
+from .test_conflicts import OFFICE, SCRIPT
+
 RACE = """
 house_rules:
 input_text: {note: }
@@ -82,6 +84,19 @@ async def test_a_conflict_is_seen_to_happen_and_the_home_is_untouched(home, repa
     assert text in home.repair_text(repair)
     assert await certainties(home) == ["confirmed"]
     assert home.hass.states.get("input_text.note").state == "unknown"
+
+
+async def test_the_fixes_have_a_page_of_their_own(home):
+    for entity_id in ("cover.window", "climate.unit", "sensor.heat", "sensor.co2"):
+        home.add(entity_id, "unknown", "office")
+    await home.start(OFFICE + SCRIPT, "repairs", "script", "automation")
+    flows, (issue_id,) = repairs_flow_manager(home.hass), home.repairs
+    first = await flows.async_init("house_rules", context={"issue_id": issue_id})
+    assert first["menu_options"] == ["fixes", "sandbox", "ignore"]
+    assert "```yaml" not in first["description_placeholders"]["details"]
+    second = await flows.async_configure(first["flow_id"], {"next_step_id": "fixes"})
+    assert second["menu_options"] == ["sandbox", "ignore"]
+    assert "```yaml" in second["description_placeholders"]["fixes"]
 
 
 async def test_an_outcome_lasts_until_its_automations_change(home, repair, outcome):

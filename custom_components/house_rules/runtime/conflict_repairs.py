@@ -99,9 +99,14 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
     if len(title) > _LONGEST_TITLE:
         title = f"{title[: _LONGEST_TITLE - 1]}…"
     critical = finding.severity == "critical"
+    said = {
+        "names": title,
+        "details": "\n\n".join(_details(finding, automations)),
+        "fixes": "\n\n".join(_fixes(finding)),
+    }
     return Issue(
         f"conflict_{finding.kind}",
-        {"names": title, "details": "\n\n".join(_details(finding, automations))},
+        said,
         IssueSeverity.ERROR if critical else IssueSeverity.WARNING,
         fixable=can_replay(finding),
     )
@@ -121,6 +126,12 @@ def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterato
         yield "\n".join(
             f"{n}. {markdown.text(line)}" for n, line in enumerate(lines, 1)
         )
+    yield "**Where**"
+    places = [*_links(finding, automations), *map(markdown.text, _files(finding))]
+    yield markdown.bullets(places, of=places)
+
+
+def _fixes(finding: Finding) -> Iterator[str]:
     if finding.fixes:
         yield (
             "**A fix**" if len(finding.fixes) == 1 else "**Any one of these fixes it**"
@@ -128,9 +139,6 @@ def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterato
     for fix in finding.fixes:
         yield markdown.text(fix.description)
         yield markdown.code(fix.yaml, "yaml")
-    yield "**Where**"
-    places = [*_links(finding, automations), *map(markdown.text, _files(finding))]
-    yield markdown.bullets(places, of=places)
 
 
 def _files(finding: Finding) -> Iterator[str]:

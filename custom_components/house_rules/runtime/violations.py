@@ -13,7 +13,7 @@ from ..logic import fields
 from ..monitor.episodes import MOST_FACTS, Episode
 from .conduct.actors import Actor
 from .conduct.blame import Blame
-from .wording import Wording, iso, time_of_day
+from .wording import Wording, iso, quoted, time_of_day
 
 _MOST_CLAUSES = 4
 
@@ -189,7 +189,8 @@ def _sentence(blames: list[Blame], now: float) -> str:
 def _who(actor: Actor) -> str:
     if actor.kind == "person":
         return actor.name
-    return f"{actor.person} with '{actor.name}'" if actor.person else f"'{actor.name}'"
+    name = quoted(actor.name)
+    return f"{actor.person} with {name}" if actor.person else name
 
 
 def facts_of(episode: Episode) -> list[dict[str, object]]:

@@ -125,6 +125,11 @@ class Wording:
         return element.name if element else element_id
 
 
+def quoted(name: str) -> str:
+    """Return the name of an automation or a policy, in quotes as findings have it."""
+    return f"“{name}”"
+
+
 def moment(timestamp: float) -> str:
     """Return a local time and date."""
     local = dt_util.as_local(dt_util.utc_from_timestamp(timestamp))

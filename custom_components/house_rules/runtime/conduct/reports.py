@@ -9,6 +9,7 @@ from ...analysis.findings import Finding, Kind, Witness
 from ...analysis.wording import listed
 from ...logic import fields
 from ...monitor.episodes import Episode
+from ..wording import quoted
 from .actors import Actor
 from .blame import Blame
 from .commands import Command
@@ -39,7 +40,7 @@ def _of_undoings(kind: Kind, commands: Sequence[Command], summary: str) -> Findi
 
 def _fight(commands: Sequence[Command]) -> Finding:
     actors = (each.actor for c in commands for each in (c.undone, c) if each)
-    names = listed(dict.fromkeys(f"'{actor.name}'" for actor in actors if actor))
+    names = listed(dict.fromkeys(quoted(actor.name) for actor in actors if actor))
     summary = f"{names} keep undoing each other's changes to {commands[0].before.name}."
     return _of_undoings("fight", commands, summary)
 
@@ -73,7 +74,7 @@ def _runaway(runs: Sequence[Actor]) -> Finding:
     return Finding(
         kind="runaway",
         certainty="confirmed",
-        summary=f"'{last.name}' ran {len(runs)} times in {seconds:.0f} s, {why}.",
+        summary=f"{quoted(last.name)} ran {len(runs)} times in {seconds:.0f} s, {why}.",
         automations=tuple(dict.fromkeys((last.key, *others))),
         seen=len(runs),
     )
@@ -118,4 +119,4 @@ def _line(command: Command) -> str:
 def _who(actor: Actor | None) -> str:
     if actor is None:
         return "Something"
-    return actor.name if actor.kind == "person" else f"'{actor.name}'"
+    return actor.name if actor.kind == "person" else quoted(actor.name)
