@@ -6,7 +6,7 @@ from shutil import rmtree
 
 from homeassistant.config_entries import SOURCE_IMPORT
 from homeassistant.const import Platform
-from homeassistant.core import HomeAssistant
+from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.hass_dict import HassKey
@@ -38,7 +38,9 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
 
 async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
     """Read the policies. Watching and analysis wait for Home Assistant to start."""
-    if hass.data.pop(_WAS_UNLOADED, False):  # Its Reload button reloads policies too.
+    # Its Reload button reloads policies too, and the first may be newer than the start.
+    is_bare = hass.state is CoreState.running and not hass.data[YAML_BLOCKS]
+    if hass.data.pop(_WAS_UNLOADED, False) or is_bare:
         with suppress(HomeAssistantError):
             await async_read_blocks(hass)
     house = entry.runtime_data = House(hass, entry)

@@ -217,3 +217,30 @@ async def test_a_slip_in_a_message_is_logged_once(home, caplog, slip):
 )
 def test_a_name_that_begins_with_a_number_is_no_list(plain, escaped):
     assert markdown.text(plain) == escaped
+
+
+async def test_a_misspelt_target_is_reported_before_it_is_needed(home):
+    home.add_room("office")
+    home.add_phone()
+    await home.start(WINDOW_POLICY + "      notify: [phone, phoen]\n")
+    assert not home.repairs
+    await home.wait(60)
+    assert [*home.repairs] == ["notify_notify.phoen"]
+    assert "Did you mean `notify.phone`?" in home.repair_text("notify_notify.phoen")
+    home.put("notify.phoen", "unknown")
+    await home.wait(60)
+    assert not home.repairs
+
+
+async def test_a_thermostats_setting_is_told_with_its_unit(home):
+    home.add("climate.den", "heat", temperature=27.5)
+    never = "state_attr('climate.den', 'temperature') > 25"
+    await home.start_with(policies={"id": "hot", "never": never})
+    assert home.events[0]["message"] == "The temperature of Den is 27.5 °C"
+
+
+async def test_an_events_facts_have_the_fields_that_a_variable_has(home):
+    home.add("lock.door", "unavailable")
+    await home.start_with(policies={"id": "gone", "always": "has_value('lock.door')"})
+    fact = {"id": "lock.door", "field": "state", "value": "unavailable"}
+    assert home.events[0]["facts"] == [fact]

@@ -80,7 +80,7 @@ async def test_ignoring_a_missing_entity_does_not_hide_a_later_mistake(home):
     ("keys", "message"),
     [
         ("always: s.area == 'hall', if_unknown: violate", "Cell has no area"),
-        ("never: s.attributes.volts < 3", "the volts of Cell is 2.35"),
+        ("never: s.attributes.volts < 3", "The volts of Cell is 2.35"),
         ("never: s.value < 20, message: 'At {{ s.value }}%'", "At 15%"),
     ],
 )

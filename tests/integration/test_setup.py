@@ -29,6 +29,15 @@ async def test_adding_the_integration_needs_no_yaml(home):
     assert again["reason"] == "single_instance_allowed"
 
 
+async def test_policies_that_were_written_since_the_start_are_read_on_adding(home):
+    home.write(WINDOW_POLICY)
+    flows = home.hass.config_entries.flow
+    form = await flows.async_init("house_rules", context={"source": SOURCE_USER})
+    await flows.async_configure(form["flow_id"], {})
+    await home.hass.async_block_till_done()
+    assert home.sensor("window_vs_cooling").state == "off"
+
+
 async def test_an_empty_block_creates_the_entry(home):
     await home.start("house_rules:")
     assert home.sensor("violations").state == "0"
@@ -197,8 +206,9 @@ async def test_diagnostics_hold_no_configured_text(home):
     assert "4711" not in repr(diagnostics)
 
 
-async def test_removal_leaves_nothing_behind(home, hass_storage):
+async def test_removal_leaves_nothing_behind(home, hass_storage, tmp_path):
     hass = home.hass
+    home.write("[]", ".storage/house_rules.log.damaged.1")
     home.add_room("office", window="on")
     await home.start(WINDOW_POLICY + LAMP_POLICY)
     ir.async_ignore_issue(
@@ -212,6 +222,7 @@ async def test_removal_leaves_nothing_behind(home, hass_storage):
     await home.set("binary_sensor.office_window", "off")
     assert (home.repairs, home.notifications) == ({}, {})
     assert not [key for key in hass_storage if key.startswith("house_rules")]
+    assert not (tmp_path / ".storage/house_rules.log.damaged.1").exists()
     assert not [e for e in er.async_get(hass).entities if "house_rules" in e]
     assert home.story == ["started"]
 

@@ -108,8 +108,8 @@ def async_targets(
     named = [
         e.lower() for raw in as_list(data.get(ATTR_ENTITY_ID)) for e in split_ids(raw)
     ]
-    if ENTITY_MATCH_ALL in named:
-        return hass.states.async_entity_ids(domain)
+    if ENTITY_MATCH_ALL in named:  # The target may still exclude some.
+        named = hass.states.async_entity_ids(domain)
     selection = target.TargetSelection({**data, ATTR_ENTITY_ID: named})
     found = target.async_extract_referenced_entity_ids(hass, selection)
     return sorted(

@@ -1,31 +1,25 @@
 """Tells the user of violations, through every channel that is switched on."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Collection, Mapping
 
-from homeassistant.components.notify.const import NotifyEntityFeature
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.const import ATTR_SUPPORTED_FEATURES, STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from ..const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
 from ..logic.policy import Policy
 from ..monitor.episodes import Episode
-from . import markdown, signals
+from . import signals
 from .alerts import Alerts
+from .courier import Courier
 from .episode_log import EpisodeLog
-from .issues import Issue, Issues
+from .issues import Issues
 from .keeper import Keeper
 from .notifier import Notifier
 from .silences import Silences
 from .violations import Violation, Violations
-
-_LOGGER = logging.getLogger(__name__)
-_SEND_TIMEOUT = 60
 
 
 class Announcer:
@@ -43,7 +37,7 @@ class Announcer:
         self._hass = hass
         self._entry = entry
         self._violations = violations
-        self._issues = issues
+        self._courier = Courier(hass, entry, issues)
         self.silences = Silences(hass, violations, self._async_silenced)
         self.keeper = Keeper(hass, violations, self.silences)
         self.log = EpisodeLog(hass)
@@ -79,7 +73,7 @@ class Announcer:
                 )
             self._notifiers[policy_id].policy = policy
         targets = {target for policy in notified.values() for target in policy.notify}
-        self._issues.async_prune("notify_", {f"notify_{t}" for t in targets})
+        self._courier.async_follow(targets)
         self.async_refresh(*self._policies | policies)
         self._policies = policies
 
@@ -125,6 +119,7 @@ class Announcer:
         for notifier in self._notifiers.values():
             notifier.async_stop()
         self._alerts.async_stop()
+        self._courier.async_stop()
 
     async def _async_show(self) -> None:
         while self._more_to_come():  # noqa: ASYNC110  # It comes with each turn.
@@ -161,34 +156,4 @@ class Announcer:
     def _send(self, policy: Policy, message: str) -> None:
         self.keeper.async_changed()
         for target in policy.notify:
-            self._entry.async_create_background_task(
-                self._hass, self._async_send(target, policy.name, message), target
-            )
-
-    async def _async_send(self, target: str, title: str, message: str) -> None:
-        issue = None
-        try:
-            action, data = self._call(target, title, message)
-            async with asyncio.timeout(_SEND_TIMEOUT):
-                await self._hass.services.async_call(
-                    "notify", action, data, blocking=True
-                )
-        except Exception as error:  # another integration's code can raise anything
-            _LOGGER.debug("Sending to %s failed", target, exc_info=True)
-            cause = markdown.text(str(error) or type(error).__name__)
-            issue = Issue("notify_failed", {"target": target, "error": cause})
-        self._issues.async_set(f"notify_{target}", issue)
-
-    def _call(
-        self, target: str, title: str, message: str
-    ) -> tuple[str, dict[str, str]]:
-        """Return the action that sends a message to an entity or a legacy service."""
-        data = {"title": title, "message": message}
-        if (state := self._hass.states.get(target)) is None:
-            return target.removeprefix("notify."), data
-        if state.state == STATE_UNAVAILABLE:  # The action would skip it, and succeed.
-            raise HomeAssistantError(f"{state.name} is unavailable")
-        features = state.attributes.get(ATTR_SUPPORTED_FEATURES, 0)
-        if not features & NotifyEntityFeature.TITLE and message != title:
-            data["message"] = f"{title}\n{message}"
-        return "send_message", {"entity_id": target, **data}
+            self._courier.async_send(target, policy.name, message)

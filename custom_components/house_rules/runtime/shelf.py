@@ -74,8 +74,9 @@ class Shelf:
             await self._store.async_save(self._saved)
 
     async def async_erase(self) -> None:
-        """Delete the file."""
+        """Delete the file, and any that was set aside."""
         await self._store.async_remove()
+        await self._hass.async_add_executor_job(self._erase_damaged)
 
     @callback
     def _async_due(self, now: float) -> None:
@@ -96,6 +97,11 @@ class Shelf:
 
     def _damaged(self) -> list[Path]:
         return sorted(self._path.parent.glob(f"{self._path.name}.damaged.*"))
+
+    def _erase_damaged(self) -> None:
+        for path in self._damaged():
+            with suppress(OSError):
+                path.unlink()
 
     @callback
     def _async_repair(self, files: list[Path]) -> None:

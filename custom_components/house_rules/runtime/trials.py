@@ -34,7 +34,7 @@ _TRIAL = {
     vol.Required("devices"): vol.Any(None, str),
     vol.Required("timeline"): [{vol.Required("time"): str, vol.Required("text"): str}],
 }
-_SCHEMA = vol.Schema({vol.Required("trials"): {str: _TRIAL}})
+_SCHEMA = vol.Schema({vol.Required("trials"): {str: _TRIAL}}, extra=vol.ALLOW_EXTRA)
 
 
 class Trials:
@@ -121,7 +121,9 @@ def _trial(kept: Data) -> Trial:
         outcome=kept["outcome"],
         verdict=kept["verdict"],
         devices=kept["devices"],
-        timeline=tuple(Entry(**entry) for entry in kept["timeline"]),
+        timeline=tuple(
+            Entry(time=entry["time"], text=entry["text"]) for entry in kept["timeline"]
+        ),
     )
 
 

@@ -16,6 +16,10 @@ from .conduct.blame import Blame
 from .wording import Wording, iso, quoted, time_of_day
 
 _MOST_CLAUSES = 4
+_RAW_FIELDS = {
+    fields.RAW_STATE: fields.STATE,
+    fields.RAW_LAST_CHANGED: fields.LAST_CHANGED,
+}
 
 
 def policy_unique_id(policy_id: str) -> str:
@@ -140,7 +144,10 @@ class Violations:
             "severity": policy.severity,
             **violation.summary,
             "message": violation.message,
-            "facts": facts_of(episode),
+            "facts": [
+                fact | {"field": _public(str(fact["field"]))}
+                for fact in facts_of(episode)
+            ],
             "blame": violation.blame,
             "blame_text": violation.blame_text,
         }
@@ -164,11 +171,16 @@ class Violations:
         )
 
 
+def _public(field: str) -> str:
+    """Return a field by the name that a policy's variables have for it."""
+    return _RAW_FIELDS.get(field, field)
+
+
 def _plain(blame: Blame) -> dict[str, Any]:
     actor = blame.actor
     return {
         "entity_id": blame.entity,
-        "field": fields.STATE if blame.field == fields.RAW_STATE else blame.field,
+        "field": _public(blame.field),
         "time": iso(blame.time),
         "by": actor.kind if actor else "unknown",
         "id": actor and actor.id,

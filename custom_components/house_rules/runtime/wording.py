@@ -1,6 +1,7 @@
 """Puts an episode into words."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
@@ -24,6 +25,14 @@ _LONGEST = 500
 _MOST_FACTS = 6
 _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
 _PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
+#: Home Assistant gives these attributes of theirs in its own unit.
+_THERMOSTATS = ("climate.", "water_heater.")
+_TEMPERATURES = (
+    "temperature",
+    "current temperature",
+    "target temp low",
+    "target temp high",
+)
 _MOMENTS = {
     fields.LAST_CHANGED: "last changed",
     fields.RAW_LAST_CHANGED: "last changed",
@@ -46,7 +55,8 @@ class Wording:
 
     def message(self, episode: Episode) -> str:
         """Return the policy's own message, or else the facts that break it."""
-        return (self._render(episode) or self._facts(episode))[:_LONGEST]
+        said = self._render(episode) or re.sub("^the ", "The ", self._facts(episode))
+        return said[:_LONGEST]
 
     def names(self, episode: Episode) -> list[str]:
         """Return the names of the elements that an episode is about."""
@@ -93,6 +103,12 @@ class Wording:
             value = (
                 _rounded(fact.value) if isinstance(fact.value, float) else fact.value
             )
+            if (
+                fact.element.startswith(_THERMOSTATS)
+                and attribute in _TEMPERATURES
+                and value is not None
+            ):
+                value = f"{value} {self._hass.config.units.temperature_unit}"
             return (
                 f"the {attribute} of {name} is {'unknown' if value is None else value}"
             )
