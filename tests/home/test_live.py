@@ -20,7 +20,7 @@ from custom_components.house_rules.home.internals import UnsupportedVersion
 from custom_components.house_rules.home.live import async_read_configuration
 from custom_components.house_rules.home.live_secrets import LiveSecrets
 from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.registries import read_inventory
+from custom_components.house_rules.home.registries import async_read_inventory
 from tests.folders import write_folder
 
 CONFIGURATION = """
@@ -132,7 +132,7 @@ async def both(hass, hass_storage, tmp_path):
     stores = {key: store["data"] for key, store in hass_storage.items()}
     offline = load_folder(write_folder(tmp_path, CONFIGURATION, **stores))
     live = await async_read_configuration(
-        hass, read_inventory(hass), offline.house_rules
+        hass, await async_read_inventory(hass), offline.house_rules
     )
     return live, offline
 
@@ -170,7 +170,9 @@ async def test_the_same_findings(both):
 
 
 async def test_nothing_is_loaded(hass):
-    configuration = await async_read_configuration(hass, read_inventory(hass), ())
+    configuration = await async_read_configuration(
+        hass, await async_read_inventory(hass), ()
+    )
     assert (configuration.automations, configuration.scenes) == ((), {})
 
 
@@ -179,14 +181,14 @@ async def test_a_missing_attribute_is_named(hass, monkeypatch):
     entity = hass.data["automation"].get_entity("automation.bright")
     monkeypatch.delattr(entity, "raw_config")
     with pytest.raises(UnsupportedVersion, match=r"AutomationEntity\.raw_config"):
-        await async_read_configuration(hass, read_inventory(hass), ())
+        await async_read_configuration(hass, await async_read_inventory(hass), ())
 
 
 @pytest.mark.usefixtures("both")
 async def test_a_moved_component_is_named(hass, monkeypatch):
     monkeypatch.delitem(hass.data, "homeassistant_scene")
     with pytest.raises(UnsupportedVersion, match="homeassistant_scene"):
-        await async_read_configuration(hass, read_inventory(hass), ())
+        await async_read_configuration(hass, await async_read_inventory(hass), ())
 
 
 async def test_a_timer_has_its_configured_length_whatever_it_is_started_for(hass):
@@ -196,7 +198,9 @@ async def test_a_timer_has_its_configured_length_whatever_it_is_started_for(hass
     data = {"entity_id": "timer.t", "duration": 5}
     await hass.services.async_call("timer", "start", data, blocking=True)
 
-    assert read_inventory(hass).entities["timer.t"].capabilities == {"duration": 90}
+    assert (await async_read_inventory(hass)).entities["timer.t"].capabilities == {
+        "duration": 90
+    }
     await hass.services.async_call("timer", "cancel", {"entity_id": "timer.t"}, True)
 
 

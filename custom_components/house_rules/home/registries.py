@@ -36,15 +36,10 @@ def read_site(hass: HomeAssistant) -> Site:
     )
 
 
-@callback
-def entity_ids(hass: HomeAssistant) -> list[str]:
-    """Return the ids that have a state or a registry entry."""
-    return list({*hass.states.async_entity_ids(), *er.async_get(hass).entities})
-
-
 async def async_read_entities(hass: HomeAssistant) -> AsyncIterator[dict[str, Entity]]:
     """Yield every entity, a few at a time, and let the event loop run in between."""
-    for turn, some in enumerate(batched(entity_ids(hass), _READ_AT_ONCE, strict=False)):
+    ids = {*hass.states.async_entity_ids(), *er.async_get(hass).entities}
+    for turn, some in enumerate(batched(ids, _READ_AT_ONCE, strict=False)):
         if turn:
             await asyncio.sleep(0)
         found = (read_entity(hass, e, hass.states.get(e)) for e in some)
@@ -52,13 +47,8 @@ async def async_read_entities(hass: HomeAssistant) -> AsyncIterator[dict[str, En
 
 
 @callback
-def read_inventory(
-    hass: HomeAssistant, entities: Mapping[str, Entity] | None = None
-) -> Inventory:
-    """Return everything that the home has. Entities are read unless they are given."""
-    if entities is None:
-        found = (read_entity(hass, e, hass.states.get(e)) for e in entity_ids(hass))
-        entities = {entity.id: entity for entity in found if entity}
+def read_inventory(hass: HomeAssistant, entities: Mapping[str, Entity]) -> Inventory:
+    """Return everything that the home has, given its entities."""
     devices = dr.async_get(hass)
     used = {entity.device for entity in entities.values() if entity.device}
     return Inventory(
