@@ -27,6 +27,8 @@ class _Story:
     lawful: bool
     #: The states from which the last run changed something, in its last instant.
     changes: tuple[tuple[str, str], ...] = ()
+    #: Why it need not be reported, though it does happen.
+    excuse: str | None = None
 
 
 def breaches(
@@ -65,8 +67,12 @@ def _is_broken(facts: Sequence[Fact], states: States) -> bool:
     return all(fact.holds(states) for fact in facts)
 
 
+def _roots(trial: Trial) -> list[Run]:
+    return [run for run in trial.runs if run.parent is None]
+
+
 def _may_harm(trials: Sequence[Trial], facts: Sequence[Fact]) -> bool:
-    writes = (write for trial in trials for write in trial.runs[0].writes)
+    writes = (write for trial in trials for r in _roots(trial) for write in r.writes)
     return any(
         fact.entity == write.entity and fact.holds({write.entity: write.state})
         for write in writes
@@ -88,8 +94,8 @@ def _proofs(
     for story in stories:
         authors = tuple(story.authors.get(fact.entity) for fact in facts)
         if {author[0] for author in authors if author} == {*cast}:
-            alike[story.ways, authors].append(story)
-    for (ways, authors), group in alike.items():
+            alike[story.ways, authors, story.excuse].append(story)
+    for (ways, authors, excuse), group in alike.items():
         if not any(s.lawful and _is_broken(facts, s.states) for s in group):
             continue
         rest = [fact for fact, by in zip(facts, authors, strict=True) if not by]
@@ -98,7 +104,7 @@ def _proofs(
         }
         if not others:
             meddled = _has_bystander(outline, [way[0] for way in ways], cast, facts)
-            yield "a bystander runs first" if meddled else None
+            yield "a bystander runs first" if meddled else excuse
         elif others <= {"unavailable", "unknown"}:
             yield "implied, unless a state is lost"
 
@@ -133,15 +139,19 @@ def _continued(
             n for n in trial.given if n not in (free, ORDER) and LATER not in n
         )
         for story in by_states(names)[tuple(trial.given[name] for name in names)]:
-            for new in _stages(story, trial, trial.runs[0]):
+            for new in _stages(story, trial):
                 if any(fact.entity in new.authors for fact in facts):
                     states, authors = new.states.values(), new.authors.items()
-                    longer[*states, *authors, new.ways, new.lawful, new.changes] = new
+                    rest = new.ways, new.lawful, new.changes, new.excuse
+                    longer[*states, *authors, rest] = new
     return [*longer.values()]
 
 
-def _stages(story: _Story, trial: Trial, run: Run) -> Iterator[_Story]:
-    """Yield a story with one more run, as it is at each wait and at the end."""
+def _stages(story: _Story, trial: Trial) -> Iterator[_Story]:
+    """Yield a story with one more run, as it is at each wait and at the end.
+
+    One event may fire two triggers. Then each run counts for both.
+    """
     (source, state), given = trial.stimulus, trial.given
     states, authors = {**story.states}, {**story.authors}
     follows = (source, given.get(source)) in story.changes and states[source] == state
@@ -151,17 +161,25 @@ def _stages(story: _Story, trial: Trial, run: Run) -> Iterator[_Story]:
     elif source in STRETCH_FROM:
         states[CLOCK] = STRETCH_FROM[source]
     later = {n.removeprefix(LATER): s for n, s in given.items() if LATER in n and s}
-    for second in dict.fromkeys(write.second for write in run.writes):
+    roots = _roots(trial)
+    turns = sorted((s, n) for n, run in enumerate(roots) for s in run.seconds)
+    for second, position in turns:
+        run = roots[position]
         if second > run.second:
             states |= later
             authors = {name: by for name, by in authors.items() if name not in later}
             later = {}
-        changes = []
-        for write in (write for write in run.writes if write.second == second):
+        changes, writes = [], [w for w in run.writes if w.second == second]
+        for write in writes:
             if states[write.entity] != write.state:
                 changes.append((write.entity, states[write.entity]))
             states[write.entity] = write.state
             authors[write.entity] = run.key, write.line
-        way = source, (run.trigger, second - run.second, follows)
-        ways = (*story.ways, way)
-        yield _Story({**states}, {**authors}, ways, story.lawful, (*changes,))
+        for trigger in trial.fired | {run.trigger}:
+            excuse = story.excuse if writes else "a later test implies the rest"
+            if position or trigger != run.trigger:
+                excuse = "another trigger fires too"
+            ways = (*story.ways, (source, (trigger, second - run.second, follows)))
+            yield _Story(
+                {**states}, {**authors}, ways, story.lawful, (*changes,), excuse
+            )

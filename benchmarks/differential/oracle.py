@@ -43,6 +43,8 @@ async def judge(
                         _dead(outline, key, reached := reached | _lines(key, [trial]))
                     ):
                         break
+            if look.unusual:
+                reached |= _lines(key, [t async for t in explorer.far_fetched(key)])
             faults.update(_dead(outline, key, reached))
         errors = {m.data["message"] for m in s.timeline.of_kind("error")}
         return Verdict(
@@ -92,7 +94,7 @@ def _overrides(trial: Trial) -> Iterator[Fault]:
         chain, theirs = [last], _last_words(last, last.second)
         while (first := chain[0].parent) and chain[0].second == last.second:
             mine = _last_words(first, last.second)
-            steps = {w.line for w in first.writes if w.entity in chain[0].source}
+            steps = {w.line for w in first.writes if _is_spark(w, chain[0])}
             set_off = {w.entity for w in first.writes if w.line in steps}
             chain.insert(0, first)
             if len(chain) > _LONGEST_CHAIN:
@@ -102,6 +104,12 @@ def _overrides(trial: Trial) -> Iterator[Fault]:
                 if old.state != new.state and old.index < new.index:
                     keys = tuple(run.key for run in chain)
                     yield Fault("override", keys, entity, _excuse(trial, last, entity))
+
+
+def _is_spark(write: Write, run: Run) -> bool:
+    """Return whether a write of its parent may be what triggered a run."""
+    matches = write.entity in run.source and run.saw in (None, write.state)
+    return matches and write.second == run.second
 
 
 def _excuse(trial: Trial, last: Run, entity: str) -> str | None:

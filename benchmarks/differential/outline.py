@@ -16,6 +16,7 @@ from .homes import STATES
 CLOCK, ORDER = "clock", "order"
 #: The event that is put before each step, so that a timeline shows which were taken.
 MARK = "step"
+_TO_STATE = "{{ trigger.to_state.state if 'to_state' in trigger }}"
 _BLOCKS = ("then", "else", "sequence", "default")
 _NAME = re.compile(r"\w+\.\w+")
 
@@ -52,12 +53,15 @@ class Outline:
         self.parts: dict[str, list[Part]] = {key: [] for key in self.keys}
         #: By automation, what it tests after a delay.
         self.rechecks: dict[str, set[str]] = {key: set() for key in self.keys}
+        self.triggers = {a.key: len(a.config["triggers"]) for a in home.automations}
         self.sets = {
             a.key: self._mentions(a.config["actions"]) for a in home.automations
         }
         for automation in home.automations:
             self._listen(automation.key, automation.config)
             self._survey(automation.key, automation.config["actions"], [])
+            if automation.config["mode"] == "queued":
+                self._queue(automation.key, automation.config["actions"])
         self.marked = replace(
             home,
             automations=tuple(
@@ -89,11 +93,19 @@ class Outline:
             # A step may check that a device obeyed, which these always do.
             devices = {e for e in tested if not e.startswith("input_")}
             checks = bool(devices & self._mentions([*self._commands(before)]))
+            if _is_halt(step, key) and (rest := steps[index + 1 :]):
+                line = _line(step)
+                self.parts[key].append(Part(line, _line(rest[0]), line, spare=False))
             for at, block, spare in _branches(step, steps[index + 1 :]):
                 part = Part(_line(at), _line(block[0]), _line(step), spare or checks)
                 self.parts[key].append(part)
                 if "condition" not in step:
                     self._survey(key, block, before)
+
+    def _queue(self, key: str, steps: Sequence[Yaml]) -> None:
+        """Excuse what a run tests after waiting its turn, which takes more events."""
+        if self._has_delay(steps):
+            self.parts[key] = [replace(part, spare=True) for part in self.parts[key]]
 
     def _script(self, step: Yaml) -> Yaml | None:
         """Return the first step of the script that a step calls."""
@@ -114,6 +126,8 @@ class Outline:
         first, *rest = self._mark_steps(config["actions"])
         if config["triggers"][1:]:
             first["event_data"]["trigger"] = "{{ trigger.idx }}"
+        if self._scenes:
+            first["event_data"]["saw"] = _TO_STATE
         return [first, *rest]
 
     def _mark_steps(self, steps: Sequence[Yaml]) -> list[Any]:
@@ -137,6 +151,11 @@ def _line(node: Yaml) -> int:
     location = locate(node)
     assert location
     return location.line
+
+
+def _is_halt(step: Yaml, key: str) -> bool:
+    own = {"entity_id": f"automation.{key}"}
+    return step.get("action") == "automation.turn_off" and step["target"] == own
 
 
 def _sources(trigger: Yaml) -> list[str]:

@@ -31,7 +31,7 @@ type Stimulus = tuple[str, str | None]
 #: One time in each stretch that conditions can tell apart.
 _TIMES = ("03:00:00", "12:00:00", "23:00:00")
 STRETCH_FROM = {MORNING: _TIMES[1], EVENING: _TIMES[2]}
-_LOST = "unavailable"
+_LOST, _UNSET = "unavailable", "unknown"
 _USUAL = STATES | {e: (*STATES[e], _LOST) for e in (LUX, MOTION)} | {CLOCK: _TIMES}
 #: Every other kind of value. A device is never unavailable, since it has to obey.
 _UNUSUAL = {
@@ -67,8 +67,12 @@ class Run:
     parent: Run | None
     #: As Home Assistant describes it, and its position if there are several.
     source: str
-    trigger: object = None
+    trigger: int = 0
+    #: The state that triggered it, if the home has scenes.
+    saw: str | None = None
     lines: list[int] = field(default_factory=list)
+    #: The seconds in which it took steps.
+    seconds: dict[int, None] = field(default_factory=dict)
     writes: list[Write] = field(default_factory=list)
 
 
@@ -83,6 +87,8 @@ class Trial:
     settled: bool
     #: The automations that were triggered, whether or not their conditions passed.
     woken: frozenset[str]
+    #: The positions of the triggers that the outside event itself fired.
+    fired: frozenset[int]
 
 
 def lasting_stage(home: Configuration) -> Stage:
@@ -111,6 +117,9 @@ class Explorer:
                 self._wake, key, automation.async_trigger
             )
         self._woken: set[str] = set()
+        self._fired: set[int] = set()
+        #: The position of the one trigger that counts, if not all do.
+        self._only: int | None = None
         self._started: list[str] = []
         self._endless: set[frozenset[str]] = set()
         self._halted, self._order = False, ""
@@ -129,6 +138,19 @@ class Explorer:
             if self._look.unusual
         }
         return self._all(self.values | later | {ORDER: (key,)}, [key])
+
+    async def far_fetched(self, key: str) -> AsyncIterator[Trial]:
+        """Yield trials in which a helper may have no number, with each trigger alone.
+
+        Otherwise the run that one trigger starts may always keep out another's.
+        """
+        usual = self.values
+        self.values = usual | {n: (*usual[n], _UNSET) for n in usual if n == LEVEL}
+        for position in range(self._outline.triggers[key]):
+            self._only = position
+            async for trial in self.alone(key):
+                yield trial
+        self.values, self._only = usual, None
 
     async def _all(
         self, values: Mapping[str, Sequence[str]], keys: Sequence[str]
@@ -194,7 +216,9 @@ class Explorer:
             for key in {*outline.listeners.get(stirred, ())} & {*start[ORDER]}:
                 touched |= {stirred, f"automation.{key}"}
         given = {name: start[name] for name in start if name in touched}
-        return Trial(stimulus, given, runs, not self._halted, woken)
+        return Trial(
+            stimulus, given, runs, not self._halted, woken, frozenset(self._fired)
+        )
 
     async def _reset(self, start: States, source: str) -> None:
         for automation in self._automations.values():
@@ -212,19 +236,21 @@ class Explorer:
         for key in start[ORDER]:
             if start.get(f"automation.{key}") != "off":
                 await self._automations[key].async_turn_on()
-        self._woken, self._started = set(), []
+        self._woken, self._fired, self._started = set(), set(), []
         self._halted, self._order = False, start[ORDER]
 
     async def _put(self, name: str, state: str) -> None:
         if name == CLOCK:
             self._set_clock(state)
+        elif (name, state) == (LEVEL, _UNSET):
+            self._stage.hass.states.async_set(name, state)
         elif not self._stage.hass.states.is_state(name, state):
             await self._stage.set(name, state)
 
     async def _report(self, entity: str, state: str) -> None:
         stage = self._stage
         if not stage.hass.states.is_state(entity, state):
-            await stage.set(entity, state)
+            await self._put(entity, state)
         elif not entity.startswith("input_"):
             await stage.set(entity, {"signal": self.count})
 
@@ -235,8 +261,12 @@ class Explorer:
         loop.set_clock((now - timedelta(seconds=early)).timestamp())
 
     async def _wake(self, key: str, trigger: Callable[..., Any], *args: Any) -> None:
-        if key in self._order and not self._halted:
+        fired = args[0]["trigger"]
+        position, cause = int(fired["idx"]), fired.get("to_state")
+        if key in self._order and not self._halted and self._only in (None, position):
             self._woken.add(key)
+            if cause is None or not cause.context.parent_id:
+                self._fired.add(position)
             await trigger(*args)
 
     @callback
@@ -260,7 +290,9 @@ class Explorer:
                 yield runs[index]
             elif run and moment.subject == MARK:
                 run.lines.append(moment.data["line"])
+                run.seconds[second] = None
                 run.trigger = moment.data.get("trigger", run.trigger)
+                run.saw = str(moment.data["saw"]) if "saw" in moment.data else run.saw
             elif run:
                 run.writes += (
                     Write(index, second, run.lines[-1], entity, state)

@@ -7,8 +7,9 @@ from ..logic.policy import Policy
 from .findings import Kind
 from .grounding import Instance, instances
 from .home import Home
-from .kinds import KINDS
+from .kinds import KINDS, SIGHTED
 from .memo import NO_MEMO, Memo
+from .rehearsal import tangles
 from .rules import Rule
 from .solver import Solver
 from .study import Fault, Study
@@ -34,6 +35,12 @@ def analyse(
     )
     for kind in KINDS:
         look_for(kind, study)
+    known = {fault.finding.id for fault in study.faults}
+    news = (study.once(SIGHTED[seen.kind], seen) for seen in tangles(study))
+    for fault in [*filter(None, news)]:
+        if fault.finding.id not in known:
+            known.add(fault.finding.id)
+            study.faults.append(fault)
     return study
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from ..logic.build import all_of, any_of, definitely, negate
 from ..logic.formula import FALSE, TRUE, Clock, Const, Field, Formula, Value, walk
 from . import wording
+from .events import Cause
 from .findings import Finding, Kind
 from .grounding import Instance
 from .reactions import Aftermath, bystanders
@@ -74,6 +75,15 @@ def culprits(study: Study, instance: Instance) -> dict[Way, frozenset[Field]]:
     return found
 
 
+def hands_on(study: Study, instance: Instance, one: Way, other: Way) -> bool:
+    """Return whether a way may start another by setting one of a policy's facts."""
+    facts = study.writes[one.start].keys() & study.fields(instance.broken)
+    sources = study.sources(other.start)
+    return any(is_about(field, sources) for field in facts) and any(
+        way.start is other.start for way in study.followers(one.start)
+    )
+
+
 def _is_harmful(study: Study, instance: Instance, write: Write) -> bool:
     """Return whether a write's value can break a policy that another would keep."""
     if not isinstance(write.value, Const):
@@ -101,8 +111,10 @@ class Breach:
         ways: Sequence[Way],
         *,
         steady: bool = False,
+        chained: bool = False,
     ) -> None:
-        self._study, self._instance = study, instance
+        """With `chained`, a run that `hands_on` to the next is what starts it."""
+        self._study, self._instance, self._chained = study, instance, chained
         self._fields = study.fields(instance.broken)
         self._manner = Persistent(study, steady=steady)
         self.runs: list[Run] = []
@@ -135,10 +147,17 @@ class Breach:
         study = self._study
         if not self.runs:
             return Run(way, study.event(way), manner=self._manner)
-        cause = study.event(way, self.runs[-1].state)
-        state = bystanders(study, way, cause, self._fields, [w.rule for w in ways])
+        last, sources = self.runs[-1], study.sources(way.start)
+        cast, trigger = [each.rule for each in ways], way.start.trigger
+        if self._chained and hands_on(study, self._instance, last.way, way):
+            onset = last.causes(way.start, sources, last.latest)
+            after = onset.after if trigger.hold else last.state
+            cause = Cause(onset.before, after, onset.fires(trigger))
+            state = bystanders(study, way, cause, self._fields, cast)
+            return Run(way, cause, state, manner=self._manner)
+        cause = study.event(way, last.state)
+        state = bystanders(study, way, cause, self._fields, cast)
         # Its entity may have come and gone: the same event may start several runs.
-        sources = study.sources(way.start)
         before = cause.before.forget(
             f"before {cause.label}", lambda leaf: is_about(leaf, sources)
         )

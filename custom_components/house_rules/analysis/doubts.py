@@ -11,11 +11,9 @@ from ..logic import fields
 from ..logic.formula import Clock, Const, Field, Formula, IfElse, Value, walk
 from ..logic.functions import number
 from ..logic.policy import Policy
-from . import timing
 from .events import is_timed, period
 from .rules import START, Command, Start, element_of, is_entity, unpinned
 from .runs import Run, Way
-from .solver import Model
 from .study import Study
 from .witnesses import Story, entities
 from .wording import is_visible, named
@@ -44,7 +42,6 @@ _UNSECURED = {
     "valve": ("open",),
 }
 
-ORDER = "it depends on the order in which Home Assistant starts automations"
 _COINCIDENCE = "it takes several things at once that may never go together"
 
 
@@ -168,13 +165,6 @@ def of_loop(hops: Sequence[Way]) -> str | None:
         for hold in (hop.start.trigger.hold for hop in hops)
     ):
         return "each waits its turn, as in a duty cycle"
-    return None
-
-
-def of_chain(runs: Sequence[Run], model: Model) -> str | None:
-    """Doubt runs that set each other off, if that takes a device that is slow."""
-    if run := timing.dropped(runs, model):
-        return f"if the change is reported at once, {named(run.rule)} is still running"
     return None
 
 

@@ -135,6 +135,8 @@ class Finding:
         identity = repr((sorted(automations), sorted(self.policies)))
         if self.kind == "no_effect":  # That is the device's fault, whoever asks.
             identity = repr(self.entities)
+        if self.kind == "dead_rule" and self.doubt:  # Other parts may surely be dead.
+            identity += "doubted"
         return f"{self.kind}_{sha256(identity.encode()).hexdigest()[:12]}"
 
     @property

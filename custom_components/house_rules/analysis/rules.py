@@ -198,6 +198,8 @@ class Command(Step):
     modelled: bool = True
     #: The automation's own step that leads to it, for whoever edits the automation.
     origin: object = None
+    #: The automations whose runs it ends, by entity id.
+    halts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
@@ -247,6 +249,8 @@ class Branch(Step):
     optional: bool = False
     #: The trigger ids that its test asks for.
     trigger_ids: tuple[str, ...] = ()
+    #: Why it cannot run, if no test has a say in that.
+    obstacle: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,6 +6,7 @@ A kind leaves out what the kinds before it have reported, so their order matters
 from collections.abc import Callable, Iterable
 
 from ..findings import Kind
+from ..rehearsal import Sighting
 from ..study import Fault, Study
 from . import (
     dead_rule,
@@ -29,4 +30,11 @@ KINDS: dict[Kind, Callable[[Study], Iterable[Fault]]] = {
     "dead_rule": dead_rule.find,
     "unguarded": unguarded.find,
     "stale_write": stale_write.find,
+}
+
+#: For the kinds that a rehearsal can show, how one that it comes upon is reported.
+SIGHTED: dict[Kind, Callable[[Study, Sighting], Fault | None]] = {
+    "loop": loop.sighted,
+    "race": race.sighted,
+    "override": override.sighted,
 }

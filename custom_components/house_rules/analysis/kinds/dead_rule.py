@@ -88,11 +88,12 @@ class _Death:
 
 
 def find(study: Study) -> Iterator[Fault]:
-    """Yield one fault for each automation, whichever parts of it are dead."""
-    return filter(None, (study.once(_of_rule, rule) for rule in study.focus))
+    """Yield a fault for all of an automation's dead parts, and one for the doubtful."""
+    return (fault for rule in study.focus for fault in study.once(_of_rule, rule))
 
 
-def _of_rule(study: Study, rule: Rule) -> Fault | None:
+def _of_rule(study: Study, rule: Rule) -> list[Fault]:
+    faults = []
     with study.attempt(f"whether all of {named(rule)} can run", rule):
         deaths = [
             _Death(
@@ -105,11 +106,11 @@ def _of_rule(study: Study, rule: Rule) -> Fault | None:
         apparent = [*_Inquest(study, rule).deaths()] if rule.starts else []
         deaths += _beyond_help(study, rule, apparent)
         if deaths:
-            return _fault(rule, deaths)
-        if apparent:
-            fault = _fault(rule, apparent)
-            return replace(fault, finding=fault.finding.doubted(_SECOND_WRITE))
-    return None
+            faults.append(_fault(rule, deaths))
+        if doubtful := [death for death in apparent if death not in deaths]:
+            fault = _fault(rule, doubtful)
+            faults.append(replace(fault, finding=fault.finding.doubted(_SECOND_WRITE)))
+    return faults
 
 
 def _beyond_help(study: Study, rule: Rule, deaths: list[_Death]) -> list[_Death]:
@@ -236,7 +237,9 @@ class _Inquest:
             why = "whenever it applies, a branch before it is taken instead"
         slip = self._slip(tests, branch.trigger_ids)
         what = f"in {named(self._rule)}, {branch.description}"
-        return _Death(what, slip[0] or why, branch.location, tests, slip[1])
+        return _Death(
+            what, branch.obstacle or slip[0] or why, branch.location, tests, slip[1]
+        )
 
     def _slip(
         self, tests: Sequence[Formula], trigger_ids: Sequence[str]

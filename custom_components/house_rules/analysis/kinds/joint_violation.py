@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 from ...logic.formula import TRUE
 from .. import doubts
-from ..breaches import Breach, Proof, culprits
+from ..breaches import Breach, Proof, culprits, hands_on
 from ..grounding import Instance
 from ..rules import element_of, is_helper
 from ..runs import Way
@@ -136,10 +136,15 @@ class _Search:
         self._tried += 1
         if self._tried > MOST_SEQUENCES:
             raise Undecided
-        breach = Breach(self._study, self._instance, ways)
-        if len(ways) > 1 and (proof := breach.proof()):
-            self._report(breach, proof)
-        elif breach.is_conceivable():
+        study, instance = self._study, self._instance
+        breaches = [Breach(study, instance, ways)]
+        if any(hands_on(study, instance, *pair) for pair in pairwise(ways)):
+            breaches.append(Breach(study, instance, ways, chained=True))
+        for each in breaches if ways[1:] else ():
+            if proof := each.proof():
+                self._report(each, proof)
+                return
+        if breach := next(filter(Breach.is_conceivable, breaches), None):
             self._extended.add(frozenset(ways))
             settled = {
                 field

@@ -5,25 +5,24 @@ or if, from any state at all, finishing some laps is enough to start the next.
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import pairwise
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
-from .. import doubts, timing
+from .. import doubts
 from ..events import Cause
 from ..findings import Finding
+from ..rehearsal import LONGEST_CYCLE, Outcome, Sighting, bear_out
 from ..rules import Start, Step, Wait, element_of, is_entity
-from ..runs import Manner, Run, Way, touches
+from ..runs import Run, Way, touches
 from ..solver import Model, Undecided
-from ..state import State, same
+from ..state import same
 from ..study import Fault, Study, distances, readings
 from ..witnesses import Story, entities
 from ..wording import listed, named
 
-#: The most runs in one lap.
-LONGEST_CYCLE = 6
 #: The laps after which a cycle that has neither ended nor repeated is let go.
 MOST_LAPS = 5
 #: The chains that are tried from one start. A cycle counts as more, the longer it is.
@@ -100,7 +99,7 @@ class _Search:
                 for run in runs
             ):
                 continue
-            run = _loose_run(study, hop, cause, runs[-1].state if runs else cause.after)
+            run = Run(hop, cause, runs[-1].state if runs else cause.after)
             for follower in onward:
                 onset = run.causes(
                     follower.start, study.sources(follower.start), run.latest
@@ -121,51 +120,20 @@ class _Search:
         study = self._study
         if _is_reminder(study, hops):
             return
-        meddlers = _meddlers(study, hops)
-        self._count(len(hops) * (len(hops) + len(meddlers)))
-        fault = _Cycle(study, hops, meddlers).fault()
-        if meddlers and not (fault and _Cycle(study, hops, ()).fault()):
-            # They may keep it going, or come too late to stop it.
-            fault = fault or _Cycle(study, hops, (), loose=True).fault()
-            if fault and not fault.finding.doubt:
-                fault = replace(fault, finding=fault.finding.doubted(doubts.ORDER))
-        self.faults += [fault] if fault else []
+        self._count(len(hops) ** 2)
+        if fault := _Cycle(study, hops).fault():
+            self.faults.append(fault)
 
 
-class _Loose(Manner):
-    """Some fields may be set by others, just before a run and while it waits."""
-
-    def __init__(self, fields: Collection[Field]) -> None:
-        self.is_open = fields.__contains__
-
-    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
-        state = super().wait(run, index, wait, guard)
-        return state.forget(f"{run.label} {index}", self.is_open, guard)
-
-
-def _loose_run(
-    study: Study, way: Way, cause: Cause, state: State, patience: float = 0
-) -> Run:
-    """Return a run whose trigger's entity others may have set again."""
-    if not (fields := timing.contested(study, way)):
-        return Run(way, cause, state, patience=patience)
-    manner = _Loose(fields)
-    if way.start.trigger.hold == 0 and timing.has_rival(study, way.start):
-        state = state.forget(f"rivals {state.depth}", manner.is_open)
-    return Run(way, cause, state, manner=manner, patience=patience)
-
-
-def _meddlers(study: Study, hops: Sequence[Way]) -> tuple[Way, ...]:
-    """Return the other ways that may put a stop to a cycle, or keep it going."""
-    read = (f for h in hops for r in readings(h.start) for f in study.fields(r))
-    cast = {hop.start for hop in hops}
-    return tuple(
-        way
-        for way in study.writing(read)
-        if way.start not in cast
-        and way.start.trigger.hold == 0
-        and any(leader.start in cast for leader in study.leaders[way.start])
-    )
+def sighted(study: Study, seen: Sighting) -> Fault | None:
+    """Return a loop that a rehearsal has come upon, unless it is meant or known."""
+    hops = [replace(a.way, through=b.cue.index) for a, b in pairwise(seen.runs)]
+    cast = {hop.rule.key for hop in hops}
+    known = (f for key in sorted(cast) for f in study.found_with((key, ("loop",))))
+    if _is_reminder(study, hops) or any({*f.automations} <= cast for f in known):
+        return None
+    told = [*seen.lineage, *seen.runs][: 2 * LONGEST_CYCLE]
+    return _fault(study, hops, told, seen.outcome(study.solver), seen.runs[:-1])
 
 
 def _is_reminder(study: Study, hops: Sequence[Way]) -> bool:
@@ -191,28 +159,14 @@ def _hops(way: Way, sources: Sequence[str]) -> Iterator[Way]:
 class _Cycle:
     """Some runs, each of which triggers the next, lap after lap."""
 
-    def __init__(
-        self,
-        study: Study,
-        hops: Sequence[Way],
-        meddlers: Sequence[Way],
-        *,
-        loose: bool = False,
-    ) -> None:
-        """The `meddlers` act before each run. With `loose`, they may at any time."""
-        self._study, self._hops, self._meddlers = study, hops, meddlers
-        self._run = partial(_loose_run, study) if loose else Run
-        everyone = (*hops, *meddlers)
-        written = {f: None for way in everyone for f in study.writes[way.start]}
-        wanted = {
-            f for w in everyone for r in readings(w.start) for f in study.fields(r)
-        }
-        self._written = [*written]
+    def __init__(self, study: Study, hops: Sequence[Way]) -> None:
+        self._study, self._hops = study, hops
+        wanted = {f for h in hops for r in readings(h.start) for f in study.fields(r)}
         #: What the cycle both sets and reads. Nothing else can make laps differ.
-        self._memory = [field for field in written if field in wanted]
+        self._memory = [field for field in _written(study, hops) if field in wanted]
         self._cause = study.event(hops[0])
         self._runs: list[Run] = []
-        self._state = self._meddled(self._cause.after)
+        self._state = self._cause.after
 
     def fault(self) -> Fault | None:
         solver = self._study.solver
@@ -241,11 +195,9 @@ class _Cycle:
         for index, hop in enumerate(hops):
             follower = hops[(index + 1) % len(hops)].start
             hold = follower.trigger.hold or 0
-            self._runs.append(
-                run := self._run(hop, self._cause, self._state, patience=hold)
-            )
+            self._runs.append(run := Run(hop, self._cause, self._state, patience=hold))
             self._cause = run.causes(follower, study.sources(follower), run.latest)
-            self._state = self._meddled(run.state).later(hold)
+            self._state = run.state.later(hold)
             needs += [run.starts, self._cause.fires(follower.trigger)]
             needs += [
                 negate(effect.guard)  # It would take another event to get past.
@@ -255,18 +207,6 @@ class _Cycle:
             if hop.rule.mode == "single" and self._outlasts_lap(index):
                 needs.append(run.is_free)
         return all_of(needs)
-
-    def _meddled(self, state: State) -> State:
-        """Return the state once the meddlers have answered the last run or event."""
-        study = self._study
-        for way in self._meddlers:
-            sources, cause = study.sources(way.start), self._cause
-            if self._runs:
-                cause = self._runs[-1].causes(way.start, sources, self._runs[-1].latest)
-            elif {*sources}.isdisjoint(study.sources(self._hops[0].start)):
-                continue
-            state = Run(way, cause, state, optional=True).state
-        return state
 
     def _outlasts_lap(self, index: int) -> bool:
         """Return whether a run may still be waiting when its automation is next due."""
@@ -289,30 +229,44 @@ class _Cycle:
 
     def _report(self, model: Model, claim: Formula) -> Fault:
         study, hops = self._study, self._hops
-        sources = {source for hop in hops for source in study.sources(hop.start)}
-        fields: list[Field] = [f for f in self._written if element_of(f) in sources]
-        runs = self._runs[: max(len(hops), 2)]
-        rules = [*dict.fromkeys(hop.rule for hop in hops)]
-        who = listed(map(named, rules))
-        what = listed(map(study.home.name, entities(fields)))
-        verb = "triggers itself" if len(rules) == 1 else "trigger each other"
-        story = Story(study.home, model, runs, fields, [claim])
-        finding = Finding(
-            kind="loop",
-            summary=(
-                f"Once {hops[0].start.trigger.description}, {who} "
-                f"{verb} for ever"
-                f"{f', changing {what} each time' if what else ''}."
-            ),
-            certainty=story.certainty,
-            automations=tuple(rule.key for rule in rules),
-            entities=entities(fields),
-            locations=story.locations(),
-            witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
-        )
-        doubt = doubts.of_loop(hops) or doubts.of_chain(self._runs, model)
-        finding = finding.doubted(doubt)
-        return Fault(finding, tuple(self._runs[: len(hops)]), story.commands)
+        lap = self._runs[: len(hops)]
+        shown = Outcome(claim, model, doubts.of_loop(hops))
+        if not shown.doubt:
+            shown = bear_out(study, "loop", lap, shown)
+        return _fault(study, hops, self._runs[: max(len(hops), 2)], shown, lap)
+
+
+def _written(study: Study, hops: Sequence[Way]) -> list[Field]:
+    return [*{field: None for hop in hops for field in study.writes[hop.start]}]
+
+
+def _fault(
+    study: Study,
+    hops: Sequence[Way],
+    told: Sequence[Run],
+    shown: Outcome,
+    lap: Sequence[Run],
+) -> Fault:
+    sources = {source for hop in hops for source in study.sources(hop.start)}
+    fields = [field for field in _written(study, hops) if element_of(field) in sources]
+    rules = [*dict.fromkeys(hop.rule for hop in hops)]
+    who = listed(map(named, rules))
+    what = listed(map(study.home.name, entities(fields)))
+    verb = "triggers itself" if len(rules) == 1 else "trigger each other"
+    story = Story(study.home, shown.model, told, fields, [shown.claim])
+    finding = Finding(
+        kind="loop",
+        summary=(
+            f"Once {told[0].way.start.trigger.description}, {who} {verb} for ever"
+            f"{f', changing {what} each time' if what else ''}."
+        ),
+        certainty=story.certainty,
+        automations=tuple(rule.key for rule in rules),
+        entities=entities(fields),
+        locations=story.locations(),
+        witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
+    )
+    return Fault(finding.doubted(shown.doubt), tuple(lap), story.commands)
 
 
 def _waiting(steps: Sequence[Step]) -> float:

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
-from .. import doubts, timing
+from .. import doubts
 from ..clashes import disputed, is_step, replaces
 from ..findings import Finding
+from ..rehearsal import LONGEST_CHAIN, Outcome, Sighting, bear_out
 from ..rules import Branch, Command, Rule, element_of, is_helper
 from ..runs import Run, Way, touches
-from ..solver import Undecided
-from ..study import Fault, Study, commands, distances, readings
+from ..solver import Model, Undecided
+from ..study import Fault, Study, commands, distances
 from ..witnesses import Story, entities
 from ..wording import listed, named, spelt, subject
 
-#: The most automations that may follow the first.
-LONGEST_CHAIN = 4
 #: The chains that are tried from one command.
 MOST_CHAINS = 300
 
@@ -40,8 +40,7 @@ def _of_rule(study: Study, rule: Rule) -> list[Fault]:
     faults: list[Fault] = []
     for command, ways in approaches.items():
         with study.attempt(f"whether anything overrides {named(rule)}", rule):
-            found = [*_Search(study, command, ways).faults()]
-            faults += found or _Search(study, command, ways, helped=True).faults()
+            faults += _Search(study, command, ways).faults()
     return faults
 
 
@@ -63,19 +62,9 @@ class _Chain:
 class _Search:
     """Follows what one command sets off, towards the rules that set what it sets."""
 
-    def __init__(
-        self,
-        study: Study,
-        command: Command,
-        ways: Sequence[Way],
-        *,
-        helped: bool = False,
-    ) -> None:
-        """With `helped`, others that the command sets off first clear the way."""
+    def __init__(self, study: Study, command: Command, ways: Sequence[Way]) -> None:
         self._study, self._command, self._ways = study, command, ways
-        self._helped = helped
         self._tried = 0
-        self._targets = [w.target for w in command.writes if not w.incidental]
         downstream = distances(
             _at_once(study.set_off(command)),
             lambda start: _at_once(study.followers(start)),
@@ -83,8 +72,9 @@ class _Search:
         )
         self._rivals = {
             other: fields
-            for other in study.writing(self._targets)
-            if other in downstream and (fields := self._at_stake(other))
+            for other in study.writing(w.target for w in command.writes)
+            if other in downstream
+            and (fields := _at_stake(study, ways[0], command, other))
         }
         #: The ways that may lead to a rival, with how far off it is.
         self._useful = distances(
@@ -97,8 +87,6 @@ class _Search:
         way = self._ways[0]
         cast = (each.rule for each in (way, *self._useful))
         if not self._rivals or self._study.focus.keys().isdisjoint(cast):
-            return
-        if self._helped and not any(map(self._helpers, self._rivals)):
             return
         if len(self._ways) > 1:
             # With no trigger in particular, so that a chain is ruled out once for all.
@@ -114,33 +102,6 @@ class _Search:
                     if fault.finding.shown_by_default:
                         break
 
-    def _at_stake(self, other: Way) -> list[Field]:
-        """Return the fields that a way may replace, less those reported already."""
-        study, way = self._study, self._ways[0]
-        reported = {
-            entity
-            for finding in study.found_with((other.rule.key, ("loop", "race")))
-            if finding.shown_by_default
-            and (finding.kind == "loop" or way.rule.key in finding.automations)
-            and (finding.kind == "loop" or way.rule is not other.rule)
-            for entity in finding.entities
-        }
-        return [
-            field
-            for field in disputed(study, way.start, other.start)
-            if field in self._targets
-            and element_of(field) not in reported
-            and not all(map(is_step, study.writes[other.start][field]))
-        ]
-
-    def _helpers(self, way: Way) -> list[Way]:
-        """Return the others that are set off, and may undo what holds a way back."""
-        study = self._study
-        needs = {field for each in readings(way.start) for field in study.fields(each)}
-        needs &= study.writes[self._ways[0].start].keys() - self._targets
-        others = (o for o in _at_once(study.set_off(self._command)) if o is not way)
-        return [other for other in others if needs & study.writes[other.start].keys()]
-
     def _begin(self, way: Way) -> _Chain:
         run = Run(way, self._study.event(way))
         return _Chain((run,), run.starts)
@@ -149,11 +110,7 @@ class _Search:
         runs, last = chain.runs, chain.runs[-1]
         among = [e for e in last.effects if runs[1:] or e.step is self._command]
         cause = last.causes(way.start, self._study.sources(way.start), among)
-        state = last.state
-        for other in self._helpers(way) if self._helped and not runs[1:] else ():
-            onset = last.causes(other.start, self._study.sources(other.start), among)
-            state = Run(other, onset, state, optional=True).state
-        run = Run(way, cause, state)
+        run = Run(way, cause, last.state)
         free = [earlier.is_free for earlier in runs if earlier.rule is way.rule]
         return _Chain((*runs, run), all_of([chain.happens, run.starts, *free]))
 
@@ -184,63 +141,118 @@ class _Search:
         first, last = chain.runs[0], chain.runs[-1]
         fields = self._rivals.get(last.way, ())
         return replaces(
-            last, first, [f for f in fields if not self._is_button(f, last)]
+            last, first, [f for f in fields if not _is_button(self._study, f, last)]
         )
-
-    def _is_button(self, field: Field, run: Run) -> bool:
-        """Return whether a run resets the helper that started it, as a push button.
-
-        One that does nothing else, and only under some condition, is a veto. One that
-        brings a number back into range is a limit.
-        """
-        entity, start = element_of(field), run.way.start
-        if not is_helper(entity) or entity not in self._study.sources(start):
-            return False
-        if self._study.home.domain(field).numeric:
-            return run.state.read(field) in (Const("0.0"), Const("0"))
-        does_more = any(
-            not isinstance(effect.step, Branch) and not touches(effect.step, [entity])
-            for effect in run.effects
-        )
-        return does_more or (start.condition is TRUE and run.wrote(field) is TRUE)
 
     def _fault(self, chain: _Chain) -> Fault | None:
         study, runs, clashes = self._study, chain.runs, self._clashes(chain)
-        first, *between, last = runs
-        claim = [chain.happens, any_of(clashes.values())]
-        if not (model := study.solver.solve(*claim)):
+        first, *_, last = runs
+        claim = all_of([chain.happens, any_of(clashes.values())])
+        if not (model := study.solver.solve(claim)):
             return None
-        lost = [f for f, clash in clashes.items() if model.value(clash)] or [*clashes]
-        mine, theirs = (
-            spelt(model.value(r.state.read(lost[0]))) for r in (first, last)
-        )
-        what = subject(study.home, lost[0])
-        names = [named(run.rule) for run in between]
-        names += ["itself again" if last.rule is first.rule else named(last.rule)]
-        story = Story(study.home, model, runs, lost, claim)
-        finding = Finding(
-            kind="override",
-            summary=(
-                f"{named(first.rule)} sets {what} to {mine}, but that sets off "
-                f"{listed(names, 'and then')}, which at once sets it to {theirs}."
-            ),
-            certainty=story.certainty,
-            automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
-            entities=entities(lost),
-            locations=story.locations(),
-            witness=story.witness(f"{what} ends up as {theirs}, and not {mine}"),
-        )
+
+        def lost_in(model: Model) -> list[Field]:
+            return [f for f, clash in clashes.items() if model.value(clash)] or [
+                *clashes
+            ]
+
+        lost = lost_in(model)
+        story = Story(study.home, model, runs, lost, [claim])
         harmless = [
             doubts.of_clash(study, f, first.way.start, last.way.start) for f in lost
         ]
         doubt = harmless[0] if all(harmless) else doubts.of_override(story, runs)
-        doubt = doubt or doubts.of_chain(runs, model)
-        doubt = doubt or (doubts.ORDER if self._helped else None)
-        if not doubt and timing.is_overtaken(first, model):
-            sources = study.sources(runs[1].way.start)
-            if {*lost} <= timing.afterthoughts(first, self._command, sources, model):
-                doubt = doubts.ORDER
-        return Fault(finding.doubted(doubt), runs, story.commands)
+        shown = Outcome(claim, model, doubt)
+        if not doubt:
+            shown = bear_out(study, "override", runs, shown, clashes)
+            lost = lost_in(shown.model)
+        values = [run.state.read(lost[0]) for run in (first, last)]
+        return _fault(study, runs, shown, lost, values)
+
+
+def sighted(study: Study, seen: Sighting) -> Fault | None:
+    """Return an override that a rehearsal has come upon, unless meant or known."""
+    first, second, *_ = runs = seen.runs
+    command, last = second.cue.step, runs[-1]
+    assert isinstance(command, Command)
+    if (
+        seen.field not in _at_stake(study, first.way, command, last.way)
+        or _is_button(study, seen.field, last)
+        or any(run.way.start.trigger.breach_of for run in runs[1:])
+        or any(study.take_turns(a.rule, b.rule) for a, b in combinations(runs, 2))
+    ):
+        return None
+    shown = seen.outcome(study.solver)
+    fault = _fault(study, runs, shown, [seen.field], seen.values, seen.lineage)
+    known = study.found_with((last.rule.key, ("override",)))
+    return None if any(_covers(other, fault.finding) for other in known) else fault
+
+
+def _at_stake(study: Study, way: Way, command: Command, other: Way) -> list[Field]:
+    """Return what a command sets and another way may replace, less what is reported."""
+    reported = {
+        entity
+        for finding in study.found_with((other.rule.key, ("loop", "race")))
+        if finding.shown_by_default
+        and (finding.kind == "loop" or way.rule.key in finding.automations)
+        and (finding.kind == "loop" or way.rule is not other.rule)
+        for entity in finding.entities
+    }
+    targets = {write.target for write in command.writes if not write.incidental}
+    return [
+        field
+        for field in disputed(study, way.start, other.start)
+        if field in targets
+        and element_of(field) not in reported
+        and not all(map(is_step, study.writes[other.start][field]))
+    ]
+
+
+def _is_button(study: Study, field: Field, run: Run) -> bool:
+    """Return whether a run resets the helper that started it, as a push button.
+
+    One that does nothing else, and only under some condition, is a veto. One that
+    brings a number back into range is a limit.
+    """
+    entity, start = element_of(field), run.way.start
+    if not is_helper(entity) or entity not in study.sources(start):
+        return False
+    if study.home.domain(field).numeric:
+        return run.state.read(field) in (Const("0.0"), Const("0"))
+    does_more = any(
+        not isinstance(effect.step, Branch) and not touches(effect.step, [entity])
+        for effect in run.effects
+    )
+    return does_more or (start.condition is TRUE and run.wrote(field) is TRUE)
+
+
+def _fault(
+    study: Study,
+    runs: Sequence[Run],
+    shown: Outcome,
+    lost: Sequence[Field],
+    values: Sequence[Formula],
+    prelude: Sequence[Run] = (),
+) -> Fault:
+    first, *between, last = runs
+    mine, theirs = (spelt(shown.model.value(value)) for value in values)
+    what = subject(study.home, lost[0])
+    names = [named(run.rule) for run in between]
+    names += ["itself again" if last.rule is first.rule else named(last.rule)]
+    story = Story(study.home, shown.model, [*prelude, *runs], lost, [shown.claim])
+    finding = Finding(
+        kind="override",
+        summary=(
+            f"{named(first.rule)} sets {what} to {mine}, but that sets off "
+            f"{listed(names, 'and then')}, which at once sets it to {theirs}."
+        ),
+        certainty=story.certainty,
+        automations=tuple(dict.fromkeys(run.rule.key for run in runs)),
+        entities=entities(lost),
+        locations=story.locations(),
+        witness=story.witness(f"{what} ends up as {theirs}, and not {mine}"),
+    )
+    return Fault(finding.doubted(shown.doubt), tuple(runs), story.commands)
 
 
 def _at_once(ways: Iterable[Way]) -> list[Way]:

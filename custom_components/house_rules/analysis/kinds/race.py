@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from ...logic.build import any_of
-from ...logic.formula import FALSE, TRUE, Const, Field
+from ...logic.build import all_of, any_of
+from ...logic.formula import FALSE, TRUE, Const, Field, Formula
 from .. import doubts, timing
 from ..clashes import disputed, replaces
 from ..events import Cause, due, is_timed, outside
 from ..findings import Finding
+from ..rehearsal import Outcome, Sighting, bear_out
 from ..rules import Wait, element_of
 from ..runs import Run, Way
 from ..study import Fault, Study
@@ -127,25 +128,61 @@ def _orders(
         if FALSE in claim or not (model := study.solver.solve(*claim)):
             continue
         clashing = [field for field, clash in clashes.items() if model.value(clash)]
+        runs = first, second
+        doubt = harmless or doubts.of_race(
+            Story(study.home, model, runs, clashing, claim), first, second
+        )
+        shown = Outcome(all_of(claim), model, doubt)
+        if not doubt:
+            shown = bear_out(study, "race", runs, shown, clashes)
+            clashing = [f for f, clash in clashes.items() if shown.model.value(clash)]
         field = clashing[0] if clashing else fields[0]
-        mine, theirs = (
-            spelt(model.value(run.state.read(field))) for run in (first, second)
-        )
-        story = Story(study.home, model, [first, second], clashing, claim)
-        finding = Finding(
-            kind="race",
-            summary=(
-                f"When {first_way.start.trigger.description}, {named(first.rule)} sets "
-                f"{subject(study.home, field)} to {mine} and {named(second.rule)} "
-                f"sets it to {theirs}, so the outcome depends on which runs last."
-            ),
-            certainty=story.certainty,
-            automations=(first.rule.key, second.rule.key),
-            entities=entities(clashing),
-            locations=story.locations(),
-            witness=story.witness("nothing decides which of the two runs last"),
-        )
-        doubt = harmless or doubts.of_race(story, first, second)
-        yield Fault(finding.doubted(doubt), (first, second), story.commands)
-        if model.certain:
+        values = [run.state.read(field) for run in runs]
+        yield _fault(study, runs, shown, clashing, field, values)
+        if model.certain and shown.doubt == doubt:
             return  # The other order would leave the same doubts.
+
+
+def sighted(study: Study, seen: Sighting) -> Fault | None:
+    """Return a race that a rehearsal has come upon, unless it is meant or known."""
+    one, other = seen.runs
+    assert seen.field
+    pair, entity = {one.rule.key, other.rule.key}, element_of(seen.field)
+    if (
+        seen.field not in disputed(study, one.way.start, other.way.start)
+        or study.take_turns(one.rule, other.rule)
+        or any(
+            pair <= {*loop.automations} and entity in loop.entities
+            for loop in study.found_with((one.rule.key, ("loop",)))
+        )
+    ):
+        return None
+    shown = seen.outcome(study.solver)
+    return _fault(study, seen.runs, shown, [seen.field], seen.field, seen.values)
+
+
+def _fault(
+    study: Study,
+    runs: Sequence[Run],
+    shown: Outcome,
+    clashing: Sequence[Field],
+    field: Field,
+    values: Sequence[Formula],
+) -> Fault:
+    first, second = runs
+    mine, theirs = (spelt(shown.model.value(value)) for value in values)
+    story = Story(study.home, shown.model, runs, clashing, [shown.claim])
+    finding = Finding(
+        kind="race",
+        summary=(
+            f"When {first.way.start.trigger.description}, {named(first.rule)} sets "
+            f"{subject(study.home, field)} to {mine} and {named(second.rule)} "
+            f"sets it to {theirs}, so the outcome depends on which runs last."
+        ),
+        certainty=story.certainty,
+        automations=(first.rule.key, second.rule.key),
+        entities=entities(clashing),
+        locations=story.locations(),
+        witness=story.witness("nothing decides which of the two runs last"),
+    )
+    return Fault(finding.doubted(shown.doubt), (first, second), story.commands)

@@ -98,7 +98,12 @@ class Walker:
                 )
                 place = replace(passed, path=place.path)
             else:
+                alive, approach = place.frame.alive, place.reached
                 self._step(kind, step, here.given(enabled))
+                ended = build.all_of([alive, build.negate(approach)])
+                if kind == "action" and place.frame.alive is ended:
+                    self._cut_off(steps[index + 1 :], here, approach, step)
+                    break
         self._depth -= 1
 
     def _step(self, kind: str, step: Yaml, place: Place) -> None:
@@ -108,6 +113,18 @@ class Walker:
             waits.add_wait(self.timeline, step, place.frame, place.guard)
         else:
             self._caller.call(kind, step, place.frame, place.reached)
+
+    def _cut_off(self, rest: Any, place: Place, approach: Formula, at: object) -> None:
+        """Mark the steps that follow an automation's switching itself off."""
+        mark = Branch(
+            path=place.path,
+            description="what follows the step that switches it off",
+            test=FALSE,
+            approach=approach,
+            obstacle="that also ends its run, unless `stop_actions` is false",
+            location=locate(at),
+        )
+        self._marked(mark, rest, place.given(FALSE))
 
     def _script(self, sequence: Any, frame: Frame, guard: Formula) -> None:
         self.walk(sequence, Place(frame, guard))
@@ -296,8 +313,7 @@ class Walker:
         waits.wait_until(self.timeline, repeat, frame, place.guard, over)
 
     def _stop(self, _: Yaml, place: Place) -> None:
-        frame = place.frame
-        frame.alive = build.all_of([frame.alive, build.negate(place.guard)])
+        place.frame.end(place.guard)
 
     def _variables(self, step: Yaml, place: Place) -> None:
         frame = place.frame

@@ -134,6 +134,7 @@ class Rulebase:
 class _Reader:
     def __init__(self, library: Library, automation: Automation) -> None:
         self._library, self._config = library, automation.config
+        self._entity_id = automation.entity_id
         self._conditions = syntax.section(self._config, "condition")
         self._actions = syntax.section(self._config, "action")
         this = library.scope.with_variables(
@@ -201,7 +202,7 @@ class _Reader:
         steps = None if own or self._actions_vary else self._steps
         if steps is None:
             walker = Walker(self._library, trigger.fires)
-            walker.walk(self._actions, Place(Frame(scope)))
+            walker.walk(self._actions, Place(Frame(scope, automation=self._entity_id)))
             self._gaps |= walker.timeline.gaps
             self._is_guarded |= walker.is_guarded
             steps = walker.timeline.steps

@@ -43,6 +43,7 @@ type Walk = Callable[[Any, Frame, Formula], None]
 BY_HAND = {"platform": None}
 
 _SCRIPT_ACTIONS = ("turn_on", "turn_off", "toggle", "reload")
+_HALTS = ("automation.turn_off", "homeassistant.turn_off")
 _STARTS = ("homeassistant.turn_on", "script.turn_on", "script.toggle", "scene.turn_on")
 
 
@@ -257,7 +258,11 @@ class Caller:
             writes = [replace(write, incidental=True) for write in writes]
         # An integration's own action that names no entity is like a shell command.
         known = bool(entities) or domain in EFFECTS
-        self._add(action, dict.fromkeys(writes), site, modelled=known)
+        stops = action in _HALTS and data.get("stop_actions") is not FALSE
+        halts = [e for e in entities if stops and e.startswith("automation.")]
+        self._add(action, dict.fromkeys(writes), site, modelled=known, halts=halts)
+        if site.frame.automation in halts:
+            site.frame.end(site.guard)
 
     def _scene(self, entity_id: str, site: _Site) -> None:
         if entity_id in self._library.configuration.scenes:
@@ -316,6 +321,7 @@ class Caller:
         site: _Site,
         *,
         modelled: bool = True,
+        halts: Iterable[str] = (),
     ) -> None:
         command = Command(
             guard=site.guard,
@@ -323,6 +329,7 @@ class Caller:
             writes=tuple(writes),
             modelled=modelled,
             origin=site.origin,
+            halts=tuple(halts),
             location=locate(site.step),
         )
         self._timeline.add(command)

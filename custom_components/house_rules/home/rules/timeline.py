@@ -27,12 +27,18 @@ class Frame:
     scripts: tuple[str, ...] = ()
     #: The automation's own step that led here.
     origin: object = None
+    #: Of the automation's own run, its entity id.
+    automation: str | None = None
     #: That no `stop`, or timeout, has ended it.
     alive: Formula = TRUE
     #: That everything it has waited for has come about.
     waited: Formula = TRUE
     #: Each assignment to a variable so far, with the guard that it was under.
     assignments: list[tuple[str, Any, Formula]] = field(default_factory=list)
+
+    def end(self, guard: Formula) -> None:
+        """Have nothing more done, if a guard is true."""
+        self.alive = build.all_of([self.alive, build.negate(guard)])
 
     def assign(self, name: str, value: Any, guard: Formula) -> None:
         """Set a variable."""

@@ -1,0 +1,147 @@
+"""Plays an event through, with every automation that has a say, in the real order.
+
+The kinds reason about the runs of a fault alone, one after another. That covers every
+state at once, but not what comes between the runs. So a rehearsal has to bear out what
+they find, and where few automations are tangled, it also looks by itself.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ...logic.build import all_of
+from ...logic.formula import FALSE, TRUE, Field, Formula
+from ..events import due, outside
+from ..findings import Kind
+from ..rules import Rule, Wait
+from ..runs import Run, Way
+from ..solver import Model
+from ..study import Study
+from ..wording import named
+from .choices import paths
+from .parts import Cue
+from .sightings import KINDS, LONGEST_CHAIN, LONGEST_CYCLE, Outcome, Sighting, sightings
+from .take import Take
+from .troupe import Troupe, at_odds, bearing_on, cascade, troupe
+
+__all__ = [
+    "LONGEST_CHAIN",
+    "LONGEST_CYCLE",
+    "Outcome",
+    "Sighting",
+    "bear_out",
+    "tangles",
+]
+
+#: The runs that are played to bear out a finding, and to look into a tangle.
+FINDING_BUDGET, TANGLE_BUDGET = 400, 1000
+#: The most automations in a tangle that is looked into.
+LARGEST_TANGLE = 5
+
+
+def bear_out(
+    study: Study,
+    kind: Kind,
+    runs: Sequence[Run],
+    found: Outcome,
+    fields: Collection[Field] = (),
+) -> Outcome:
+    """Look for a path on which some runs show a fault, as a claim has it.
+
+    What else that takes is added to the claim. If there is none, it has a doubt.
+    """
+    claim, model = found.claim, found.model
+    if not model.certain or not all(_is_playable(run, model) for run in runs):
+        return found
+    first, leads = runs[0], {run.rule for run in runs}
+    cue = Cue(first.cause, _sources(study, runs))
+    heard = (way for source in cue.sources for way in study.listeners.get(source, ()))
+    woken = (way for way in heard if cue.cause.fires(way.start.trigger) is not FALSE)
+    cast = troupe(study, bearing_on(study, leads, cascade(study, woken)), leads)
+    dropped: set[Rule] = set()
+    for take in _takes(study, cast, cue, claim, FINDING_BUDGET):
+        dropped |= take.dropped
+        for seen in sightings(take, kind):
+            if (
+                {run.rule for run in seen.runs} == leads
+                and (seen.field is None or seen.field in fields)
+                and (better := study.solver.solve(claim, seen.facts))
+            ):
+                fuller = Outcome(all_of([claim, seen.facts]), better)
+                return fuller if better.certain else found
+    doubt = "it depends on the order in which automations start, or on what others do"
+    if busy := next((run.rule for run in runs if run.rule in dropped), None):
+        doubt = f"if the change is reported at once, {named(busy)} is still running"
+    return replace(found, doubt=doubt)
+
+
+def _takes(
+    study: Study, cast: Troupe, cue: Cue, given: Formula, budget: int
+) -> Iterator[Take]:
+    for take in paths(study.solver, given, partial(Take, cast, cue)):
+        yield take
+        if (budget := budget - len(take.parts) - 1) < 0:
+            return
+
+
+def _sources(study: Study, runs: Sequence[Run]) -> tuple[str, ...]:
+    """Return those of the outside event, which the runs that it starts all share."""
+    first, *others = (
+        study.sources(run.way.start) for run in runs if run.cause is runs[0].cause
+    )
+    return tuple(s for s in first if all(s in sources for sources in others))
+
+
+def _is_playable(run: Run, model: Model) -> bool:
+    """Return whether time alone gets a run as far as it goes, and is known."""
+    return run.way.start.trigger.hold is not None and all(
+        effect.step.is_delay and effect.step.seconds is not None
+        for effect in run.effects
+        if isinstance(effect.step, Wait) and model.value(effect.guard)
+    )
+
+
+def tangles(study: Study) -> Iterator[Sighting]:
+    """Yield what shows in the events that lead to a few automations at odds."""
+    events: dict[tuple[str, Formula | None], list[Way]] = {}
+    for way in study.ways:
+        time = due(way.start.trigger)
+        for source in study.sources(way.start):
+            events.setdefault((source, time), []).append(way)
+    for (source, time), ways in events.items():
+        if any(study.followers(way.start) for way in ways) or len(ways) > 1:
+            yield from study.once(_tangle, source, time, tuple(ways))
+
+
+def _tangle(
+    study: Study, source: str, time: Formula | None, woken: Sequence[Way]
+) -> list[Sighting]:
+    ways = cascade(study, woken)
+    if len({way.rule for way in ways}) > 2 * LARGEST_TANGLE:
+        return []
+    ways = bearing_on(study, at_odds(study, ways), ways)
+    if not 0 < len(rules := {way.rule for way in ways}) <= LARGEST_TANGLE:
+        return []
+    trigger = woken[0].start.trigger
+    cause = outside(
+        study.root,
+        [source],
+        [replace(trigger, fires=trigger.fires if time else TRUE, hold=0)],
+    )
+    cast, cue = troupe(study, ways, rules), Cue(cause, (source,))
+    found: dict[object, Sighting] = {}
+    with study.attempt(f"what follows when {trigger.description}", woken[0].rule):
+        for take in _takes(study, cast, cue, cause.happens, TANGLE_BUDGET):
+            for kind in KINDS if take.settles or not take.counts else ():
+                for seen in sightings(take, kind):
+                    key = kind, seen.field, *(run.way for run in seen.runs)
+                    if key in found or (kind == "loop" and _has_detour(seen)):
+                        continue
+                    if study.solver.satisfiable(seen.facts):
+                        found[key] = seen
+    return [*found.values()]
+
+
+def _has_detour(loop: Sighting) -> bool:
+    """Return whether a lap has a shorter one inside it."""
+    return len({run.rule for run in loop.runs}) < len(loop.runs) - 1
