@@ -19,4 +19,4 @@ def test_exactly_the_expected_findings(case, solver):
         for f in expected
     )
     assert all(f.locations and f.witness.lines for f in report.findings)
-    assert not [gap for gap in report.coverage.gaps if "Undecided" in gap.cause]
+    assert not [gap for gap in report.coverage.gaps if gap.undecided]

@@ -150,9 +150,7 @@ def test_a_search_that_is_cut_short_is_reported(monkeypatch):
 
     report = analyse(CASES / "joint_three_loads_on_one_circuit")
 
-    assert [gap.cause.partition(":")[0] for gap in report.coverage.gaps] == [
-        "Undecided"
-    ]
+    assert [gap.undecided for gap in report.coverage.gaps] == [True]
 
 
 def test_like_entities_are_first_tried_in_one_state(tmp_path, solver):

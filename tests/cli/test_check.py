@@ -104,6 +104,8 @@ def test_undecided_is_never_nothing_found(check, monkeypatch):
     _, out, _ = check(OFFICE)
     assert "Undecided: the solver gave up" in out
     assert "Nothing found" not in out
+    _, out, _ = check(OFFICE, "--format", "json")
+    assert {gap["undecided"] for gap in json.loads(out)["coverage"]["gaps"]} == {True}
 
 
 def test_a_mistake_in_a_policy_is_bad_input(check, tmp_path):

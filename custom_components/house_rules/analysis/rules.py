@@ -265,11 +265,13 @@ class Start:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Something that could not be modelled."""
+    """Something that could not be modelled, or decided."""
 
     cause: str
     location: Location | None = None
     automation: str | None = None
+    #: Whether it is a question on which a search reached its limit.
+    undecided: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)

@@ -198,7 +198,8 @@ class Study:
             yield
         except Undecided, RecursionError:
             key = subject.key if isinstance(subject, Rule) else None
-            self.gaps.append(Gap(f"Undecided: {question}", subject.location, key))
+            cause = f"A limit was reached: {question}"
+            self.gaps.append(Gap(cause, subject.location, key, undecided=True))
 
 
 def _index[K, V](

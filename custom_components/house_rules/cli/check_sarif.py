@@ -30,7 +30,7 @@ def sarif(report: Json, folder: Path) -> Json:
     }
     gaps = [
         {
-            "level": "note",
+            "level": "warning" if gap["undecided"] else "note",
             "message": _message(gap["cause"]),
             "locations": [places.of(gap["location"])] if gap["location"] else [],
         }

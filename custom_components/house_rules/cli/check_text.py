@@ -20,14 +20,13 @@ TITLES = {
     "stale_write": "A newer change is undone after a wait",
 }
 GAPS_SHOWN = 5
-UNDECIDED = "Undecided: "
 
 
 def describe(report: Json, *, every_gap: bool) -> str:
     """Return the findings, then what they do not cover, then the verdict."""
     gaps = report["coverage"]["gaps"]
-    undecided = [gap for gap in gaps if gap["cause"].startswith(UNDECIDED)]
-    unmodelled = [gap for gap in gaps if not gap["cause"].startswith(UNDECIDED)]
+    undecided = [gap for gap in gaps if gap["undecided"]]
+    unmodelled = [gap for gap in gaps if not gap["undecided"]]
     sections = [
         *map(_finding, report["findings"]),
         _demoted(report),
@@ -91,7 +90,7 @@ def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
     shown = general + particular[:limit]
     for gap in shown:
         where = _place(gap["location"]) if gap["location"] else gap["automation"]
-        cause = gap["cause"].removeprefix(UNDECIDED)
+        cause = gap["cause"]
         yield paragraph(f"{where}: {cause}" if where else cause, "  - ")
     if more := len(gaps) - len(shown):
         yield f"  and {more:,} more, which --all lists"
