@@ -9,10 +9,10 @@ from homeassistant.util import slugify
 
 from ...logic.functions import boolean
 from ..configuration import Yaml
-from ..translate.raw import split_ids
+from ..translate.raw import as_list, split_ids
 from .catalogue import Catalogue
 from .files import Missing
-from .nodes import as_list, as_mapping
+from .nodes import as_mapping
 from .sections import Sections
 from .storage import Storage
 

@@ -10,11 +10,12 @@ from ...logic.functions import number
 from ..configuration import Configuration, Site, Yaml
 from ..mistakes import Mistake, locate
 from ..policies.starters import blocks_for
+from ..translate.raw import as_list
 from . import declarations
 from .catalogue import Catalogue
 from .files import Files, Missing
 from .mentions import mentions
-from .nodes import as_list, as_mapping, leaves, marked
+from .nodes import as_mapping, leaves, marked
 from .routines import Routines
 from .sections import Sections
 from .storage import Storage

@@ -63,13 +63,6 @@ def leaves(root: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
                 stack.append(((*path, key), value))
 
 
-def as_list(value: Any) -> list[Any]:
-    """Return a list, where YAML allows one item or nothing in its place."""
-    if isinstance(value, list):
-        return value
-    return [] if value is None else [value]
-
-
 def as_mapping(value: Any) -> dict[Any, Any]:
     """Return a mapping, or an empty one for anything else."""
     return value if isinstance(value, dict) else {}

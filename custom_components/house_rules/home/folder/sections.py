@@ -6,8 +6,9 @@ from typing import Any
 
 from ...logic.policy import Location
 from ..mistakes import Mistake
+from ..translate.raw import as_list
 from .files import Files
-from .nodes import as_list, as_mapping
+from .nodes import as_mapping
 
 
 class Sections:

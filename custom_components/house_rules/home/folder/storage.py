@@ -8,7 +8,8 @@ from typing import Any
 from ...logic.policy import Location
 from ..configuration import Unloaded
 from ..inventory import Area, Entity, Inventory
-from .nodes import as_list, as_mapping
+from ..translate.raw import as_list
+from .nodes import as_mapping
 
 type Record = dict[str, Any]
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ...home.configuration import Configuration
-from ...home.folder.nodes import as_list
 from ...home.mistakes import Mistake, closest, locate
 from ...home.policies.schema import (
     Validator,
@@ -22,6 +21,7 @@ from ...home.policies.schema import (
     word,
 )
 from ...home.policies.spellings import duration
+from ...home.translate.raw import as_list
 from ...logic.policy import Location
 from ..setting import NOON, PACES
 from .files import contents_of, scenario_files
