@@ -20,8 +20,7 @@ from .refusals import async_is_refused
 from .registries import read_entity
 from .rules import effects
 from .rules.effects_table import EFFECTS
-from .rules.targets import TARGET_KEYS
-from .translate.raw import as_list, split_ids
+from .translate.raw import TARGET_KEYS, as_list, split_ids
 from .translate.symbols import lift, lower
 
 _SCENE = "scene.turn_on"

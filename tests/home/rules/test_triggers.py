@@ -271,7 +271,10 @@ def test_a_device_trigger_of_an_entity_is_a_plain_one(device, plain):
     [
         (
             {"platform": "sun", "event": "sunset", "offset": "-00:10"},
-            {"trigger": "sun.sunset", "options": {"offset": {"minutes": 10}}},
+            {
+                "trigger": "sun.sunset",
+                "options": {"offset": {"minutes": 10}, "offset_type": "before"},
+            },
         ),
         (
             {"trigger": "tag", "tag_id": "t"},

@@ -18,6 +18,7 @@ from ..translate import (
     translate_data,
 )
 from ..translate.operators import as_text
+from ..translate.raw import EXCLUDE, TARGET_KEYS
 from ..translate.symbols import (
     UNDEFINED,
     Choice,
@@ -32,7 +33,7 @@ from . import effects, syntax, topics
 from .effects_integrations import TARGET_IN
 from .effects_table import EFFECTS
 from .library import Library
-from .targets import TARGET_KEYS, Selected, stand_in
+from .targets import Selected, stand_in
 from .timeline import Frame, Timeline
 from .variables import cases
 
@@ -164,6 +165,8 @@ class Caller:
             [translate_data(p, site.frame.scope) for p in parts]
         ):
             target = {key: merged[key] for key in TARGET_KEYS if key in merged}
+            if target and EXCLUDE in merged:
+                target[EXCLUDE] = merged[EXCLUDE]
             if action in self._library.configuration.scripts:
                 target = {}  # A script's fields may have any name.
             elif key := TARGET_IN.get(action):
@@ -224,15 +227,36 @@ class Caller:
                 for e, s in states.items()
             }
             self._add(action, self._library.set_states(wanted), site)
+        elif selected.unknown_excluded:
+            self._unless_excluded(action, selected, data, site)
         else:
             self._on_entities(action, selected, data, site)
+
+    def _unless_excluded(
+        self, action: str, selected: Selected, data: Any, site: _Site
+    ) -> None:
+        """Add an action for each entity, which rests on its not being excluded."""
+        for unknown in selected.unknown_excluded:
+            self._timeline.gap(f"What is in the {unknown} is not known", site.step)
+        for entity_id in dict.fromkeys(selected.entities):
+            spared = build.any_of(
+                Opaque("test", f"{{# {entity_id} is in the {unknown} #}}", (), ())
+                for unknown in selected.unknown_excluded
+            )
+            one = Selected([entity_id], everything=selected.everything)
+            here = site.given(self._timeline.test(build.negate(spared)))
+            self._on_entities(action, one, data, here)
+        if selected.unknown:
+            self._on_entities(action, Selected(unknown=selected.unknown), data, site)
 
     def _on_entities(
         self, action: str, selected: Selected, data: Any, site: _Site
     ) -> None:
         domain = action.partition(".")[0]
         values = {
-            key: lower(value) for key, value in data.items() if key not in TARGET_KEYS
+            key: lower(value)
+            for key, value in data.items()
+            if key not in (*TARGET_KEYS, EXCLUDE)
         }
         entities = [*selected.entities]
         for unknown in selected.unknown:

@@ -13,7 +13,7 @@ from ..mistakes import Mistake, locate
 from ..translate import Scope
 from ..translate.entity_tests import duration
 from ..translate.purposes_table import TRIGGERS
-from ..translate.raw import lift_options
+from ..translate.raw import RELEASE, lift_options
 from ..translate.symbols import (
     NONE,
     UNDEFINED,
@@ -37,6 +37,8 @@ type Translation = Callable[[Yaml, Scope], Iterable[Firing]]
 _COMMON_KEYS = {"trigger", "platform", "id", "alias", "note", "enabled", "variables"}
 #: The variables that templates look for to tell one kind of trigger from another.
 _TELLING = ("entity_id", "from_state", "to_state", "event", "payload", "payload_json")
+#: Which way a positive offset goes, unless the trigger says.
+_OFFSET_TYPE = "after" if RELEASE >= (2026, 11) else "before"
 
 
 def _device(raw: Yaml, scope: Scope) -> Iterable[Firing]:
@@ -58,8 +60,8 @@ _KINDS: dict[str, Translation] = {
     "time": clock.time,
     "time_pattern": clock.time_pattern,
     "sun": clock.sun,
-    "sun.sunrise": _with(clock.sun, event="sunrise", offset_type="before"),
-    "sun.sunset": _with(clock.sun, event="sunset", offset_type="before"),
+    "sun.sunrise": _with(clock.sun, event="sunrise", offset_type=_OFFSET_TYPE),
+    "sun.sunset": _with(clock.sun, event="sunset", offset_type=_OFFSET_TYPE),
     "event": events.event,
     "mqtt": events.mqtt,
     "homeassistant": events.homeassistant,
@@ -67,8 +69,12 @@ _KINDS: dict[str, Translation] = {
     "tag": events.tag,
     "conversation": events.conversation,
     "calendar": events.calendar,
-    "calendar.event_started": _with(events.calendar, event="start"),
-    "calendar.event_ended": _with(events.calendar, event="end"),
+    "calendar.event_started": _with(
+        events.calendar, event="start", offset_type=_OFFSET_TYPE
+    ),
+    "calendar.event_ended": _with(
+        events.calendar, event="end", offset_type=_OFFSET_TYPE
+    ),
     "device": _device,
     **{
         f"{tv}.turn_on": events.turn_on_request

@@ -12,6 +12,7 @@ from ...logic.functions import parsed
 from ..configuration import Yaml
 from ..translate import Scope, StateOf, lower, parse_duration, translate_data
 from ..translate.comparisons import compare
+from ..translate.purposes import Purpose, Subject, targets
 from ..translate.raw import as_list, split_ids
 from ..translate.symbols import Fields, Record, Symbol, constant, lift, optional, passes
 from . import topics
@@ -19,6 +20,7 @@ from .triggers_entities import changes_of, is_revised
 from .triggers_firing import Firing, either
 
 _NOT_OF_THE_PRESS = {"device_id", "discovery_id", "unique_id", "metadata"}
+_CALENDARS = Purpose((Subject("calendar"),))
 
 
 def _data(source: str, path: str = "", moment: str | None = FIRED) -> Fields:
@@ -157,9 +159,11 @@ def calendar(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate `trigger: calendar`."""
     edge = str(raw.get("event", "start"))
     offset = parse_duration(raw.get("offset", 0))
-    if "target" in raw and raw.get("offset_type", "before") == "before" and offset:
+    if raw.get("offset_type") == "before" and offset:
         offset = -offset
-    for entity_id in split_ids(raw.get("target", raw)["entity_id"]):
+    written = raw.get("target") or {"entity_id": raw["entity_id"]}
+    (target,) = targets(_CALENDARS, {"target": written}, scope.inventory)
+    for entity_id in target.members(scope.inventory):
         source = f"calendar:{entity_id}:{edge}{offset:+g}"
         yield Firing(
             f"an event in {scope.inventory.name(entity_id)} {edge}s",

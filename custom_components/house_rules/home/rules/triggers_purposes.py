@@ -13,16 +13,23 @@ from ..translate.library import has_value
 from ..translate.purpose_conditions import has_one_of, takes_part, will_do
 from ..translate.purposes import Purpose, Subject, targets
 from ..translate.purposes_table import TRIGGERS
+from ..translate.symbols import Untranslatable
 from .triggers_entities import changes_of
 from .triggers_firing import Firing
 
 #: The domains whose state is the time of the last event, and `unknown` until then.
 _STATELESS = {"button", "event", "input_button", "scene"}
+#: The options that are understood, and those that are if they have their defaults.
+_OPTIONS = {"target", "behavior", "for", "threshold", "zone"}
+_DEFAULTS = {"press_count": 1}
 
 
 def purpose_trigger(name: str, raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate the trigger of `TRIGGERS` that has a name."""
     purpose = TRIGGERS[name]
+    options = {key for key, value in raw.items() if _DEFAULTS.get(key, ...) != value}
+    if options - {*_OPTIONS, purpose.option}:
+        raise Untranslatable  # A later release's option may narrow it in any way.
     members = {
         StateOf(Const(entity_id)): (entity_id, target.subject)
         for target in targets(purpose, raw, scope.inventory)

@@ -166,7 +166,7 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
         if fixed or not scope.policy:
             tests += [holds(target, Const(m)) for m in target.members(scope.inventory)]
         elif not target.is_direct or any(
-            e.startswith(target.subject.domain) for e in target.entities
+            e.startswith(target.subject.domain) for e in target.included.entities
         ):
             quantify = build.exists if behavior == "any" else build.forall
             tests.append(quantify(_MEMBER, target, holds(target, Var(_MEMBER))))

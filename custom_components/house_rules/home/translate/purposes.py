@@ -8,10 +8,8 @@ from homeassistant.util import unit_conversion as units
 from ..configuration import Yaml
 from ..inventory import Area, Entity, Inventory
 from ..mistakes import Mistake
-from .raw import resolve_entity, split_ids
+from .raw import EXCLUDE, TARGET_KEYS, resolve_entity, split_ids
 from .symbols import Untranslatable
-
-_TARGET_KEYS = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +45,41 @@ class Purpose:
     repeats: bool = False
     #: An area, say, also stands for its configuration and diagnostic entities.
     any_category: bool = False
+    #: Entities that it is also for, in a way that is not modelled.
+    unmodelled: tuple[Subject, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Ids:
+    """What is written under each of `TARGET_KEYS`. No group is looked into."""
+
+    entities: tuple[str, ...]
+    devices: frozenset[str]
+    areas: frozenset[str]
+    floors: frozenset[str]
+    labels: frozenset[str]
+
+    def __str__(self) -> str:
+        return ", ".join([*self.entities, *sorted(self.places)])
+
+    @property
+    def places(self) -> frozenset[str]:
+        """The ids that it takes the registries to resolve."""
+        return self.devices | self.areas | self.floors | self.labels
+
+    def select(self, entity: Entity, *, any_category: bool, hidden: bool) -> bool:
+        """Return whether they stand for an entity."""
+        if entity.id in self.entities:
+            return True
+        reached = (
+            entity.device in self.devices
+            or entity.area in self.areas
+            or entity.floor in self.floors
+            or bool(entity.inherited_labels & self.labels)
+        )
+        primary = any_category or entity.category is None
+        labelled = bool(entity.labels & self.labels)
+        return (hidden or not entity.hidden) and (labelled or (reached and primary))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,40 +88,33 @@ class Target:
 
     subject: Subject
     any_category: bool
-    #: The ids under each of `_TARGET_KEYS`.
-    entities: tuple[str, ...]
-    devices: frozenset[str]
-    areas: frozenset[str]
-    floors: frozenset[str]
-    labels: frozenset[str]
+    included: Ids
+    excluded: Ids
 
     def __str__(self) -> str:
-        places = sorted(self.devices | self.areas | self.floors | self.labels)
         kind = self.subject.device_class or self.subject.domain
-        return f"the {kind} entities of {', '.join([*self.entities, *places])}"
+        but = f" except {text}" if (text := str(self.excluded)) else ""
+        return f"the {kind} entities of {self.included}{but}"
 
     @property
     def is_direct(self) -> bool:
-        """Whether it names its entities, and nothing else."""
-        return not (self.devices or self.areas or self.floors or self.labels)
+        """Whether it names entities, and nothing else."""
+        return not (self.included.places or self.excluded.places)
 
     def contains(self, element: Entity | Area) -> bool:
         """Return whether an entity or area is a member."""
-        if not isinstance(element, Entity) or element.domain != self.subject.domain:
-            return False
-        if self.subject.device_class not in (None, element.device_class):
-            return False
-        if element.id in self.entities:
-            return True
-        reached = (
-            element.device in self.devices
-            or element.area in self.areas
-            or element.floor in self.floors
-            or bool(element.inherited_labels & self.labels)
+        return (
+            isinstance(element, Entity)
+            and element.domain == self.subject.domain
+            and self.subject.device_class in (None, element.device_class)
+            and self.included.select(
+                element, any_category=self.any_category, hidden=False
+            )
+            and not self._excludes(element)
         )
-        primary = self.any_category or element.category is None
-        labelled = bool(element.labels & self.labels)
-        return not element.hidden and (labelled or (reached and primary))
+
+    def _excludes(self, entity: Entity) -> bool:
+        return self.excluded.select(entity, any_category=True, hidden=True)
 
     def members(self, inventory: Inventory) -> list[str]:
         """Return the members now. A named entity of no known class is taken for one."""
@@ -96,15 +122,16 @@ class Target:
             raise Untranslatable
         named = [
             entity_id
-            for entity_id in self.entities
+            for entity_id in self.included.entities
             if entity_id.startswith(f"{self.subject.domain}.")
-            if (entity := inventory.entities.get(entity_id)) is None
-            or entity.device_class is None
-            or self.contains(entity)
+            for entity in [
+                inventory.entities.get(entity_id) or Entity(id=entity_id, name="")
+            ]
+            if self.contains(entity)
+            or (entity.device_class is None and not self._excludes(entity))
         ]
-        return [
-            *dict.fromkeys(named + ([] if self.is_direct else inventory.members(self)))
-        ]
+        reached = inventory.members(self) if self.included.places else []
+        return [*dict.fromkeys(named + reached)]
 
 
 def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
@@ -113,13 +140,21 @@ def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
         purpose.subjects[0].domain
     )
     written = {"entity_id": implied} if implied else raw.get("target")
-    if not isinstance(written, Mapping) or not written.keys() <= {*_TARGET_KEYS}:
+    if not isinstance(written, Mapping) or written.keys() - {*TARGET_KEYS, EXCLUDE}:
         raise Mistake(
             "This needs a 'target' with entity_id, area_id or the like", at=raw
         )
-    named, *places = (split_ids(written.get(key)) for key in _TARGET_KEYS)
+    exclude = written.get(EXCLUDE) or {}
+    if not isinstance(exclude, Mapping) or exclude.keys() - {*TARGET_KEYS}:
+        raise Mistake("'exclude' needs entity_id, area_id or the like", at=written)
+    ids = _ids(written, inventory), _ids(exclude, inventory)
+    others = (Target(s, purpose.any_category, *ids) for s in purpose.unmodelled)
+    if any(other.members(inventory) for other in others):
+        raise Untranslatable
+    return [Target(s, purpose.any_category, *ids) for s in purpose.subjects]
+
+
+def _ids(written: Yaml, inventory: Inventory) -> Ids:
+    named, *places = (split_ids(written.get(key)) for key in TARGET_KEYS)
     entities = tuple(resolve_entity(name, inventory) or name for name in named)
-    return [
-        Target(subject, purpose.any_category, entities, *map(frozenset, places))
-        for subject in purpose.subjects
-    ]
+    return Ids(entities, *map(frozenset, places))

@@ -11,6 +11,7 @@ from typing import Any
 from homeassistant.util import unit_conversion as units
 
 from .purposes import Purpose, Subject
+from .raw import RELEASE
 
 
 def _of(*written: str) -> tuple[Subject, ...]:
@@ -26,6 +27,12 @@ def _of(*written: str) -> tuple[Subject, ...]:
 _ARMED = "armed_away armed_home armed_night armed_vacation armed_custom_bypass"
 _CLIMATE_ON = "auto cool dry fan_only heat heat_cool"
 _PLAYER_ON = "on idle paused playing buffering"
+_PRESSED = Purpose(
+    _of("button", "input_button"),
+    repeats=True,
+    # Which of its events is a press depends on the others that a remote declares.
+    unmodelled=_of("event:button") if RELEASE >= (2026, 12) else (),
+)
 
 #: Domain, subjects, and rows of: values, trigger, condition, and the values before.
 _STATES: list[tuple[str, tuple[Subject, ...], Sequence[tuple[str, ...]]]] = [
@@ -286,7 +293,7 @@ _MEASURES: list[tuple[str, str, str, Purpose]] = [
 
 #: Domain, trigger, condition and purpose.
 _OTHERS: list[tuple[str, str, str, Purpose]] = [
-    ("button", "pressed", "", Purpose(_of("button", "input_button"), repeats=True)),
+    ("button", "pressed", "", _PRESSED),
     (
         "climate",
         "hvac_mode_changed",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import time, timedelta
 from typing import Any
 
+from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
 from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
@@ -13,6 +14,11 @@ from ..inventory import Inventory
 from ..mistakes import Mistake, closest
 
 DAY = 86400
+#: What a target selects by. Its `exclude` has the same keys.
+TARGET_KEYS = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
+EXCLUDE = "exclude"
+#: Where releases differ, what is written means what it does to the installed one.
+RELEASE = (MAJOR_VERSION, MINOR_VERSION)
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 SECONDS_IN = {
     "days": DAY,

@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping
 from hashlib import sha256
 from typing import Any
 
+from homeassistant.helpers import target
+
 from ...analysis.findings import Event
 from ...home.configuration import Yaml
-from ...home.translate.raw import as_list, lift_options, parse_duration, split_ids
+from ...home.translate.raw import as_list, lift_options, parse_duration
 from ..stage import Stage
 
 type Cue = Callable[[Stage, str, dict[str, Any]], object]
@@ -95,7 +97,9 @@ def _calendar(stage: Stage, name: str, data: dict[str, Any]) -> None:
     def is_due(trigger: Yaml) -> bool:
         ends = trigger["trigger"].endswith("ended") or trigger.get("event") == "end"
         offset = bool(parse_duration(trigger.get("offset", 0)))
-        watched = split_ids(trigger.get("target", trigger).get("entity_id"))
+        selection = target.TargetSelection(dict(trigger.get("target", trigger)))
+        found = target.async_extract_referenced_entity_ids(stage.hass, selection)
+        watched = found.referenced | found.indirectly_referenced
         return entity_id in watched and (ends, offset) == (edge == "end", shifted)
 
     _stand_in(stage, "calendar", is_due, {"event": edge, "calendar_event": data})

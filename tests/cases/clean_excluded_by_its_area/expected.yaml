@@ -1,0 +1,2 @@
+why: "The lamp is in the study, which is excluded."
+findings: []

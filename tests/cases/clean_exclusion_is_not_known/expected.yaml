@@ -1,0 +1,2 @@
+why: "Without registries, the lamp may be in the excluded area."
+findings: []
