@@ -13,7 +13,8 @@ from homeassistant.helpers.sun import get_astral_event_date
 
 from custom_components.house_rules.home.configuration import Configuration
 from custom_components.house_rules.home.folder.mentions import mentions
-from custom_components.house_rules.home.folder.nodes import as_list, as_mapping
+from custom_components.house_rules.home.folder.nodes import as_mapping
+from custom_components.house_rules.home.translate.raw import as_list
 
 from .trees import Tree, entity_ids, mappings, part, platform, seconds
 
