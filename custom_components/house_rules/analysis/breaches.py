@@ -65,7 +65,7 @@ def culprits(study: Study, instance: Instance) -> dict[Way, frozenset[Field]]:
             write
             for field in fields
             for write in writes.get(field, ())
-            if _is_harmful(study, instance, write)
+            if is_harmful(study, instance, write)
         }
         targets = frozenset(write.target for write in harmful)
         stages = (t for t, step in commands(way.start) if harmful & {*step.writes})
@@ -84,7 +84,7 @@ def hands_on(study: Study, instance: Instance, one: Way, other: Way) -> bool:
     )
 
 
-def _is_harmful(study: Study, instance: Instance, write: Write) -> bool:
+def is_harmful(study: Study, instance: Instance, write: Write) -> bool:
     """Return whether a write's value can break a policy that another would keep."""
     if not isinstance(write.value, Const):
         return True

@@ -8,6 +8,7 @@ from ..logic.formula import Const, Field, Formula, walk
 from ..logic.functions import number
 from ..logic.polarity import conjuncts
 from ..logic.rewrite import rewriter
+from .breaches import is_harmful
 from .edits import Edit, Guard, Precaution, Substitution
 from .priorities import Priorities
 from .rules import BEFORE, Command, Pinned, Write, element_of, unpinned
@@ -30,7 +31,9 @@ def proposals(
         yield [Substitution(study.by_key[finding.automations[0]], (), old, new)]
     if finding.kind == "joint_violation" and len(yielding) < len(runs):
         winners = (run for run in runs if run not in yielding)
-        first = [edit for run in winners for edit in _make_way(fault, run, yielding)]
+        first = [
+            edit for run in winners for edit in _make_way(study, fault, run, yielding)
+        ]
         for guards in _guards(study, fault, yielding):
             yield [*guards, *first]
     if finding.policies and runs:
@@ -53,14 +56,25 @@ def _writes(fault: Fault, run: Run) -> Mapping[Write, Command]:
     }
 
 
-def _steps(fault: Fault, run: Run) -> list[object]:
+def _steps(study: Study, fault: Fault, run: Run) -> list[object]:
     """Return the steps with which a run plays its part in a fault."""
     commands = [
         effect.step
         for effect in run.effects
         if isinstance(effect.step, Command) and effect.step in fault.commands
     ]
-    return [*{id(command.origin): command.origin for command in commands}.values()]
+    harmful = [command for command in commands if _does_harm(study, fault, command)]
+    return [*{id(each.origin): each.origin for each in harmful or commands}.values()]
+
+
+def _does_harm(study: Study, fault: Fault, command: Command) -> bool:
+    """Return whether a command can break a fault's policy, and not just keep it."""
+    return any(
+        is_harmful(study, instance, write)
+        for write in command.writes
+        for instance in study.concerns.get(write.target, ())
+        if instance.policy.id in fault.finding.policies
+    )
 
 
 def _guards(study: Study, fault: Fault, runs: Sequence[Run]) -> Iterator[list[Guard]]:
@@ -69,7 +83,7 @@ def _guards(study: Study, fault: Fault, runs: Sequence[Run]) -> Iterator[list[Gu
     Asking `house_rules.allows` is no cure for a run that it would always refuse.
     """
     if fault.finding.kind != "violation":
-        yield [Guard(run.rule, _steps(fault, run)) for run in runs]
+        yield [Guard(run.rule, _steps(study, fault, run)) for run in runs]
     yield [_keep_policy(study, fault, run) for run in runs]
 
 
@@ -95,10 +109,12 @@ def _keep_policy(study: Study, fault: Fault, run: Run) -> Guard:
         else study.root.set(written).value(each.broken)
         for each in [*instances][:MOST_INSTANCES]
     )
-    return Guard(run.rule, _steps(fault, run), negate(any_of(broken)))
+    return Guard(run.rule, _steps(study, fault, run), negate(any_of(broken)))
 
 
-def _make_way(fault: Fault, run: Run, yielding: Sequence[Run]) -> Iterator[Precaution]:
+def _make_way(
+    study: Study, fault: Fault, run: Run, yielding: Sequence[Run]
+) -> Iterator[Precaution]:
     """Yield what a run must undo first, if it is to win over some others."""
     for other in yielding:
         for write, command in _writes(fault, other).items():
@@ -107,7 +123,7 @@ def _make_way(fault: Fault, run: Run, yielding: Sequence[Run]) -> Iterator[Preca
                 and write.field == fields.RAW_STATE
                 and isinstance(write.value, Const)
             ):
-                steps = _steps(fault, run)
+                steps = _steps(study, fault, run)
                 yield Precaution(run.rule, steps, write.entity, write.value.value)
 
 
@@ -122,7 +138,7 @@ def _stand_aside(study: Study, fault: Fault, run: Run) -> Guard:
         for test in _circumstances(fault, other)
         if test not in own and written.isdisjoint(study.fields(test))
     )
-    return Guard(run.rule, _steps(fault, run), negate(all_of(theirs)))
+    return Guard(run.rule, _steps(study, fault, run), negate(all_of(theirs)))
 
 
 def _circumstances(fault: Fault, run: Run) -> Iterator[Formula]:

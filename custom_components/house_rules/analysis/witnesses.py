@@ -163,18 +163,13 @@ class Story:
         clock = _clock(self._unknowns[""] | brought)
         if (time := self._model.value(run.first.read(TIME))) is not None:
             clock["time"] = time
-        news = {
-            leaf: value
-            for leaf, value in brought.items()
-            if not trigger.description.endswith(f" to {value}")
+        before = {
+            leaf: self._model.value(run.cause.before.read(leaf)) for leaf in brought
         }
-        detail = wording.facts(self._home, news)
         changed = states(brought)
         yield Event(
             type="outside",
-            text=wording.sentence(
-                trigger.description + (f" ({detail})" if detail else "")
-            ),
+            text=wording.sentence(wording.event(self._home, trigger, before, brought)),
             states=changed,
             source=next(iter(changed or trigger.sources), None),
             data={

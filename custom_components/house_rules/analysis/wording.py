@@ -7,7 +7,7 @@ from ..logic.formula import Clock, Field, Formula, Value
 from ..logic.functions import number
 from ..logic.policy import Policy
 from .home import Home
-from .rules import Rule, element_of, is_entity, unpinned
+from .rules import Rule, Trigger, element_of, is_entity, unpinned
 
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MOST_LISTED = 5
@@ -83,6 +83,35 @@ def settings(home: Home, values: Mapping[Field, Value]) -> str:
 def facts(home: Home, values: Mapping[Formula, Value]) -> str:
     """Return "Window is open and it is 23:30". It leaves out what has no words."""
     return listed(filter(None, (_fact(home, *item) for item in values.items())))
+
+
+def event(
+    home: Home,
+    trigger: Trigger,
+    before: Mapping[Formula, Value],
+    after: Mapping[Formula, Value],
+) -> str:
+    """Return how a trigger fires. Brackets hold only what that has not said."""
+    text, rest = trigger.description, dict(after)
+    for leaf, value in after.items():
+        if not (isinstance(leaf, Field) and is_visible(leaf)) or value is None:
+            continue
+        opening = f"{subject(home, leaf)} changes"
+        if not text.replace("_", " ").startswith(opening.replace("_", " ")):
+            continue
+        how = text[len(opening) :]
+        how, *hold = how.rpartition(" for ") if trigger.hold else (how,)
+        if before[leaf] == value and not how:
+            text = f"{subject(home, leaf)} is updated but stays {spelt(value)}"
+        else:
+            text = f"{opening}{how.partition(' to ')[0]} to {spelt(value)}"
+        text += "".join(hold)
+        del rest[leaf]
+        break
+    detail = facts(
+        home, {k: v for k, v in rest.items() if not text.endswith(f" to {v}")}
+    )
+    return f"{text} ({detail})" if detail else text
 
 
 def _fact(home: Home, leaf: Formula, value: Value) -> str:

@@ -14,7 +14,7 @@ from ...logic.build import all_of
 from ...logic.formula import FALSE, TRUE, Formula, Value
 from ...logic.functions import number
 from .arithmetic import Arithmetic
-from .backend import Backend, Search, Undecided
+from .backend import Backend, Search
 from .candidates import Candidates
 from .circuit import Choice, Circuit, Wire
 from .clauses import TRUST, Clauses
@@ -22,6 +22,7 @@ from .guess import guess
 from .model import Model
 from .shapes import Shapes
 from .slicing import Slicer
+from .undecided import Undecided
 from .unknowns import Domains
 
 __all__ = ["Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
@@ -181,6 +182,7 @@ def _model(problem: _Problem) -> Model:
     candidates = problem.circuit.candidates
     doubts = {-TRUST} if clauses.rests_on_trust else set()
     wishes = [*doubts]
+    niceties = set()
     for unknown, choices in clauses.selectors.items():
         for selector, value in choices.items():
             if value in (*candidates.contrived, *candidates.sorts[unknown].remote):
@@ -188,10 +190,13 @@ def _model(problem: _Problem) -> Model:
             # A story in which nothing is unavailable is easier to believe.
             if -selector in doubts or value in candidates.sorts[unknown].absent:
                 wishes.append(-selector)
+            elif candidates.is_made_up(unknown, value):
+                wishes.append(-selector)
+                niceties.add(-selector)
     certain = True
     while not search.solve(wishes):
         core = search.core()
-        refused = min({*core} - doubts or core)
+        refused = min({*core} & niceties or {*core} - doubts or core)
         certain &= refused not in doubts
         wishes.remove(refused)
     selectors = (s for each in clauses.selectors.values() for s in each)

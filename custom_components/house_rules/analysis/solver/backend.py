@@ -7,10 +7,6 @@ from typing import Protocol
 from .clauses import Clauses
 
 
-class Undecided(Exception):
-    """A budget ran out before the answer was known."""
-
-
 class Search(Protocol):
     """A solver that has read some clauses."""
 

@@ -65,6 +65,10 @@ class Candidates:
         self._arithmetic = arithmetic
         self._finite: dict[Formula, Values | None] = {}
         self._marks: defaultdict[Formula, Values] = defaultdict(dict)
+        #: The unknowns that are read as numbers.
+        self._measured: set[Formula] = set()
+        #: By node, the targets that have been traced back from it already.
+        self._aimed: defaultdict[Formula, set[tuple[type, Value]]] = defaultdict(set)
         self._links: list[tuple[Formula, Formula]] = []
         self._sought: defaultdict[Formula, list[Value]] = defaultdict(list)
         self._ends: defaultdict[Formula, dict[str, list[Value]]] = defaultdict(
@@ -79,7 +83,7 @@ class Candidates:
                 self.contrived.update(values if chosen[1:] else ())
         for text, ends in self._ends.items():
             self._aim(text, (f"{a}...{b}" for a, b in product(*ends.values())))
-        self._measured = {unknown for unknown in self.sorts if self.cuts(unknown)}
+        self._measured |= {unknown for unknown in self.sorts if self.cuts(unknown)}
         self._settle_links()
 
     def of(self, unknown: Formula) -> list[Value]:
@@ -90,7 +94,7 @@ class Candidates:
             values = [*sort.listed]
         else:
             numbers = _fill(self.cuts(unknown), sort)
-            values = [] if sort.only_numbers else [*OTHER_TEXT]
+            values = [] if sort.only_numbers else [*sort.usual, *OTHER_TEXT]
             spelt: list[Value] = [
                 str(float(n)) if sort.only_text else n for n in numbers
             ]
@@ -100,6 +104,11 @@ class Candidates:
             values[:0] = [mark for mark in marks if _admits(sort, mark)]
         values += [*sort.absent, *(value for value in sort.remote if value in marks)]
         return list(dict.fromkeys(values))
+
+    def is_made_up(self, unknown: Formula, value: Value) -> bool:
+        """Return whether a candidate is mere text, where a better one may do."""
+        has_better = unknown in self._measured or bool(self.sorts[unknown].usual)
+        return has_better and value in OTHER_TEXT
 
     def cuts(self, unknown: Formula) -> list[float]:
         """Return the numbers among an unknown's marks and bounds, in order."""
@@ -141,6 +150,8 @@ class Candidates:
 
     def _classify_call(self, node: Apply) -> Values | None:
         arguments = [self._survey(argument) for argument in node.arguments]
+        if node.function == "number":
+            self._measured.update(_alternatives(node.arguments[0]))
         finite = [values for values in arguments if values is not None]
         small = math.prod(map(len, finite)) <= MOST_COMBINATIONS
         if len(finite) == len(arguments) and small:
@@ -188,12 +199,12 @@ class Candidates:
         """Mark the values of unknowns at which a term reaches any of some targets."""
         wanted: tuple[Value, ...] = tuple(t for t in targets if t is not None)
         stack = [(term, wanted)]
-        seen = set()
         while stack:
-            node, values = job = stack.pop()
-            if job in seen or not values:
+            node, values = stack.pop()
+            aimed = self._aimed[node]
+            if not (values := tuple(v for v in values if (type(v), v) not in aimed)):
                 continue
-            seen.add(job)
+            aimed.update((type(value), value) for value in values)
             if node in self.sorts:
                 self._marks[node] |= dict.fromkeys(values)
             elif isinstance(node, IfElse):
@@ -265,6 +276,16 @@ class Candidates:
 def is_reading(node: Formula) -> bool:
     """Return whether a node's value comes from the home, and not from its parts."""
     return type(node) in _READINGS
+
+
+def _alternatives(node: Formula) -> set[Formula]:
+    """Return the nodes whose value a node may pass on as it is."""
+    found, waiting = set(), [node]
+    while waiting:
+        if (each := waiting.pop()) not in found:
+            found.add(each)
+            waiting += (each.then, each.otherwise) if isinstance(each, IfElse) else ()
+    return found
 
 
 def _outcomes(function: str, arguments: Sequence[Values]) -> Values:

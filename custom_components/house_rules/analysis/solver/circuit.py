@@ -4,6 +4,7 @@ A wire that is on means that something is definitely so, and no gate negates. So
 the wires of opaque unknowns held off, whatever can still be on is certain.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -24,6 +25,10 @@ from ...logic.formula import (
 )
 from ...logic.functions import FUNCTIONS, RELATIONS, call
 from .candidates import Candidates
+from .undecided import Undecided
+
+#: The most pairs of values that one comparison or function may be tried on.
+MOST_PAIRS = 100_000
 
 
 class Choice(NamedTuple):
@@ -155,6 +160,8 @@ class Circuit:
     ) -> Table:
         """Try every combination, keeping the values of the widest argument together."""
         tables = [self.table(argument) for argument in arguments]
+        if math.prod(map(len, tables)) > MOST_PAIRS:
+            raise Undecided
         position = max(range(len(tables)), key=lambda i: len(tables[i]))
         widest = tables.pop(position)
         ways: defaultdict[Value, list[Wire]] = defaultdict(list)

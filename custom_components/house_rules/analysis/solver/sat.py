@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from pysat.solvers import Minisat22
 
-from .backend import Search, Undecided
+from .backend import Search
 from .clauses import Clauses
+from .undecided import Undecided
 
 
 class Sat:

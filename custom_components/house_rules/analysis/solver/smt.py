@@ -7,8 +7,9 @@ from functools import lru_cache
 
 import z3
 
-from .backend import Search, Undecided
+from .backend import Search
 from .clauses import Clauses
+from .undecided import Undecided
 
 _TRUE = re.compile(r"b(\d+) \(\) Bool\s+true")
 

@@ -1,7 +1,7 @@
 """What a question leaves open, and which values each unknown can take."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...logic import fields
 from ...logic.formula import Clock, Const, Field, Formula, Opaque, Value
@@ -23,6 +23,8 @@ class Sort:
     absent: tuple[Value, ...] = (None,)
     #: Those that it takes only in a question that speaks of them.
     remote: tuple[Value, ...] = ()
+    #: Those that a witness should sooner have than some text that is made up.
+    usual: tuple[Value, ...] = ()
     only_numbers: bool = False
     #: Whether even its numbers are text, as a state's are.
     only_text: bool = False
@@ -45,6 +47,27 @@ _CLOCKS = {
     "year": Sort(only_numbers=True, absent=(), whole=True),
     "timestamp": _NUMBER,
 }
+_PERCENT = Sort(only_numbers=True, whole=True, minimum=0, maximum=100)
+_HUMIDITY = Sort(only_numbers=True, minimum=0, maximum=100)
+#: By domain and name, the attributes that Home Assistant gives a range.
+_ATTRIBUTES = {
+    (domain, fields.ATTRIBUTE + name): sort
+    for domain, name, sort in (
+        ("light", "brightness", replace(_PERCENT, maximum=255)),
+        ("light", "color_temp_kelvin", replace(_PERCENT, minimum=1, maximum=None)),
+        ("cover", "current_position", _PERCENT),
+        ("cover", "current_tilt_position", _PERCENT),
+        ("valve", "current_position", _PERCENT),
+        ("fan", "percentage", _PERCENT),
+        ("media_player", "volume_level", replace(_HUMIDITY, maximum=1)),
+        ("climate", "humidity", _HUMIDITY),
+        ("climate", "current_humidity", _HUMIDITY),
+        ("humidifier", "humidity", _HUMIDITY),
+        ("humidifier", "current_humidity", _HUMIDITY),
+        ("weather", "humidity", _HUMIDITY),
+    )
+}
+_TRACKED = ("person.", "device_tracker.")
 
 
 def sort_of(leaf: Formula, domains: Domains) -> Sort:
@@ -57,11 +80,15 @@ def sort_of(leaf: Formula, domains: Domains) -> Sort:
                 listed=domain.states,
                 absent=() if reliable else fields.NO_VALUE,
                 remote=fields.NO_VALUE if reliable else (),
+                usual=("not_home",) if element_of(reading).startswith(_TRACKED) else (),
                 only_numbers=domain.numeric,
                 only_text=True,
                 minimum=domain.minimum,
                 maximum=domain.maximum,
             )
+        case Field(Const(), name):
+            kind = element_of(reading).partition(".")[0]
+            return _ATTRIBUTES.get((kind, name), ANYTHING)
         case Clock("sunrise" | "sunset"):
             domain = domains(reading)
             return Sort(
