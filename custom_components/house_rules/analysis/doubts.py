@@ -4,15 +4,26 @@ Each function returns a reason, as a clause, or None. A finding with one is `pos
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import dropwhile
 
 from ..logic import fields
+from ..logic.build import compare
 from ..logic.formula import Clock, Const, Field, Formula, IfElse, Value, walk
 from ..logic.functions import number
+from ..logic.polarity import conjuncts
 from ..logic.policy import Policy
 from .events import is_timed, period
-from .rules import START, Command, Start, element_of, is_entity, unpinned
+from .rules import (
+    START,
+    Command,
+    Start,
+    element_of,
+    is_entity,
+    is_helper,
+    reading,
+    unpinned,
+)
 from .runs import Run, Way
 from .study import Study
 from .witnesses import Story, entities
@@ -41,6 +52,17 @@ _UNSECURED = {
     "lock": ("unlocked", "open"),
     "valve": ("open",),
 }
+
+#: The sources by which a person asks for something: buttons, tags, voice, the app.
+_REQUESTS = (
+    *("button.", "input_button.", "sentence:", "event:tag_scanned"),
+    *("event:mobile_app_notification_action", "event:ios."),
+    *("event:zha_event", "event:deconz_event", "event:hue_event", "event:shelly.click"),
+    *("event:lutron_caseta_button_event", "event:zwave_js_value_notification"),
+)
+_SUN_TIMES = frozenset({Clock("sunrise"), Clock("sunset")})
+#: What Home Assistant calls the sensors and attributes that tell how light it is.
+_DAYLIGHT = ("illuminance", "_lux", "elevation")
 
 _COINCIDENCE = "it takes several things at once that may never go together"
 
@@ -179,6 +201,98 @@ def of_answer(
         return "the policy undoes it, by priority"
     if (rule := study.by_key.get(f"{policy.id}.on_violation")) and rule.gaps:
         return "the policy's on_violation may, in a way that is not followed"
+    return None
+
+
+def of_request(
+    story: Story, run: Run, policy: Policy, written: Iterable[Field]
+) -> str | None:
+    """Doubt that an automation should refuse a person who asks for just that.
+
+    Whoever sets a mode has not asked for the rest of the home to stay as it is.
+    """
+    if policy.severity == "critical" or any(map(_is_mode, written)):
+        return None
+    start = run.way.start
+    awaited = (
+        element_of(leaf)
+        for leaf in map(unpinned, walk(*(step.guard for step in story.commands)))
+        if isinstance(leaf, Field)
+    )
+    asked = any(s.startswith(_REQUESTS) for s in (*start.trigger.sources, *awaited))
+    return "a person asks for just that" if asked or _is_push_button(start) else None
+
+
+def _is_push_button(start: Start) -> bool:
+    """Return whether a start switches off the helper that triggers it."""
+    helpers = [
+        reading(s) for s in start.trigger.sources if s.startswith("input_boolean.")
+    ]
+    return any(
+        write.target in helpers and write.value is Const("off")
+        for step in start.steps
+        if isinstance(step, Command)
+        for write in step.writes
+    )
+
+
+def _is_mode(field: Field) -> bool:
+    entity = element_of(field)
+    return is_helper(entity) or entity.startswith("alarm_control_panel.")
+
+
+def of_mode[R: Formula](
+    study: Study, written: Iterable[Field], given: Mapping[R, Value]
+) -> str | None:
+    """Doubt that a mode begins while something is so that ends by itself.
+
+    A light that follows its room's sensor is off before the house is empty.
+    """
+    if not all(map(_is_mode, written)):
+        return None
+    for field, value in given.items():
+        if isinstance(field, Field) and not _is_mode(field):
+            for way in study.writing([field]):
+                if _follows_sensor(way.start) and any(
+                    isinstance(write.value, Const)
+                    and write.value.value != value
+                    and not write.incidental
+                    for write in study.writes[way.start].get(field, ())
+                ):
+                    return f"{named(way.rule)} may well have seen to that by then"
+    return None
+
+
+def _follows_sensor(start: Start) -> bool:
+    """Return whether a start takes a binary sensor to have been off for a while."""
+    trigger = start.trigger
+    return trigger.hold != 0 and any(
+        compare("in", reading(source), Const(("off",))) in conjuncts(trigger.fires)
+        or compare("==", reading(source), Const("off")) in conjuncts(trigger.fires)
+        for source in trigger.sources
+        if source.startswith("binary_sensor.")
+    )
+
+
+def of_daylight(run: Run, given: Iterable[Formula]) -> str | None:
+    """Doubt that a run is blind to the sun, if it goes by how light it is."""
+    start = run.way.start
+    tests = (start.trigger.fires, start.condition, *(s.guard for s in start.steps))
+    read = map(unpinned, walk(*tests))
+    if not _SUN_TIMES.isdisjoint(given) and any(
+        word in element_of(leaf) or word in leaf.name
+        for leaf in read
+        if isinstance(leaf, Field)
+        for word in _DAYLIGHT
+    ):
+        return "it goes by how light it is, which goes with the sun"
+    return None
+
+
+def of_checks(story: Story, run: Run) -> str | None:
+    """Doubt that a run is careless, if it checks much that may imply the rest."""
+    if story.coincidences([run], []) > MOST_SURPRISES:
+        return "all that it does check may rule that out"
     return None
 
 

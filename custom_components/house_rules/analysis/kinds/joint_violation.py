@@ -6,7 +6,7 @@ sequence in which some run plays no part is never extended.
 """
 
 import dataclasses
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -159,7 +159,9 @@ class _Search:
     def _report(self, breach: Breach, proof: Proof) -> None:
         found, model = self._found, proof.model
         fault = breach.fault("joint_violation", model, self._summary(breach, proof))
-        finding = fault.finding.doubted(_doubt(breach, proof))
+        *earlier, last = (breach.written(model, run) for run in breach.runs)
+        ended = doubts.of_mode(self._study, last, dict(ChainMap(*earlier)))
+        finding = fault.finding.doubted(_doubt(breach, proof) or ended)
         cause: frozenset[object] = frozenset()
         if finding.shown_by_default:
             cause = frozenset(
@@ -189,8 +191,9 @@ def _doubt(breach: Breach, proof: Proof) -> str | None:
     A mode has to change before the automations that follow it can act.
     """
     last = breach.written(proof.model, breach.runs[-1])
-    if all(is_helper(element_of(field)) for field in last) and not breach.model(
-        breach.still_broken(0)
-    ):
-        return "other automations put it right at once"
+    if all(is_helper(element_of(field)) for field in last):
+        if not breach.model(breach.still_broken(0)):
+            return "other automations put it right at once"
+        if breach.model(breach.mended()):
+            return "another automation puts it right, if its own conditions are met"
     return doubts.of_sequence(breach.story(proof.model), breach.runs)

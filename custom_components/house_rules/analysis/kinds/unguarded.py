@@ -72,7 +72,14 @@ def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
     elif breach.model(breach.mended()):
         doubt = _MENDED
     else:
-        doubt = doubts.of_answer(study, instance.policy, breach.written(model, run))
+        story, written = breach.story(model), breach.written(model, run)
+        doubt = (
+            doubts.of_answer(study, instance.policy, written)
+            or doubts.of_request(story, run, instance.policy, written)
+            or doubts.of_mode(study, written, breach.circumstances(model))
+            or doubts.of_daylight(run, breach.circumstances(model))
+            or doubts.of_checks(story, run)
+        )
     return replace(fault, finding=fault.finding.doubted(doubt))
 
 
