@@ -36,6 +36,14 @@ def test_a_person_may_have_what_they_ask_for(tmp_path, automation, doubt):
     assert doubts(tmp_path, "unguarded", automation) == [doubt]
 
 
+@pytest.mark.parametrize(("trigger", "doubt"), [(TAP, ASKED), (turns(ROOM), None)])
+def test_so_may_they_after_another_automation(tmp_path, trigger, doubt):
+    dark = f"{{{{ is_state('{LAMP}', 'off') }}}}"
+    rules = rule(turns(DOOR), [LEAVE], [dark]), rule(trigger, [LIGHT])
+
+    assert doubts(tmp_path, "joint_violation", *rules) == [doubt]
+
+
 def test_a_critical_policy_holds_against_a_request(tmp_path):
     policy = {**DARK_WHEN_AWAY, "severity": "critical"}
 

@@ -216,7 +216,10 @@ def of_request(
     start = run.way.start
     awaited = (
         element_of(leaf)
-        for leaf in map(unpinned, walk(*(step.guard for step in story.commands)))
+        for leaf in map(
+            unpinned,
+            walk(*(step.guard for step in start.steps if step in story.commands)),
+        )
         if isinstance(leaf, Field)
     )
     asked = any(s.startswith(_REQUESTS) for s in (*start.trigger.sources, *awaited))

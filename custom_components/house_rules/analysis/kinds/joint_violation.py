@@ -160,8 +160,12 @@ class _Search:
         found, model = self._found, proof.model
         fault = breach.fault("joint_violation", model, self._summary(breach, proof))
         *earlier, last = (breach.written(model, run) for run in breach.runs)
-        ended = doubts.of_mode(self._study, last, dict(ChainMap(*earlier)))
-        finding = fault.finding.doubted(_doubt(breach, proof) or ended)
+        story, policy = breach.story(model), self._instance.policy
+        finding = fault.finding.doubted(
+            _doubt(breach, proof)
+            or doubts.of_mode(self._study, last, dict(ChainMap(*earlier)))
+            or doubts.of_request(story, breach.runs[-1], policy, last)
+        )
         cause: frozenset[object] = frozenset()
         if finding.shown_by_default:
             cause = frozenset(

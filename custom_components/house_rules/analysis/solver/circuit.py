@@ -28,7 +28,7 @@ from .candidates import Candidates
 from .undecided import Undecided
 
 #: The most pairs of values that one comparison or function may be tried on.
-MOST_PAIRS = 100_000
+MOST_PAIRS = 1_000_000
 
 
 class Choice(NamedTuple):
