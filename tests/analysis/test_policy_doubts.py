@@ -105,3 +105,15 @@ def test_a_mode_may_be_followed_up_under_conditions(tmp_path, mended, doubted):
     )
 
     assert bool(doubt) == doubted
+
+
+def test_so_is_one_that_is_switched_off_in_a_branch(tmp_path):
+    follow = {
+        "if": [{"condition": "state", "entity_id": ROOM, "state": "off"}],
+        "then": [{"delay": 120}, do("turn_off", LAMP)],
+    }
+    rules = rule(turns(DOOR), [LEAVE]), rule(turns(ROOM, None), [follow])
+
+    assert doubts(tmp_path, "unguarded", *rules) == [
+        "“rule1” may well have seen to that by then"
+    ]

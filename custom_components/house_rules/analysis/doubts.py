@@ -8,15 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import dropwhile
 
 from ..logic import fields
-from ..logic.build import compare
+from ..logic.build import all_of, compare
 from ..logic.formula import Clock, Const, Field, Formula, IfElse, Value, walk
 from ..logic.functions import number
 from ..logic.polarity import conjuncts
 from ..logic.policy import Policy
+from ..logic.rewrite import rewriter
 from .events import is_timed, period
 from .rules import (
+    BEFORE,
     START,
     Command,
+    Pinned,
     Start,
     element_of,
     is_entity,
@@ -247,32 +250,49 @@ def _is_mode(field: Field) -> bool:
 def of_mode[R: Formula](
     study: Study, written: Iterable[Field], given: Mapping[R, Value]
 ) -> str | None:
-    """Doubt that a mode begins while something is so that ends by itself.
+    """Doubt that a mode begins while a light is on that goes off by itself.
 
-    A light that follows its room's sensor is off before the house is empty.
+    One that follows its room's sensor is off before the house is empty.
     """
     if not all(map(_is_mode, written)):
         return None
     for field, value in given.items():
-        if isinstance(field, Field) and not _is_mode(field):
+        if isinstance(field, Field) and element_of(field).startswith("light."):
             for way in study.writing([field]):
-                if _follows_sensor(way.start) and any(
-                    isinstance(write.value, Const)
-                    and write.value.value != value
-                    and not write.incidental
-                    for write in study.writes[way.start].get(field, ())
-                ):
+                steps = _changing(way.start, field, value)
+                if any(_follows_sensor(study, way.start, step) for step in steps):
                     return f"{named(way.rule)} may well have seen to that by then"
     return None
 
 
-def _follows_sensor(start: Start) -> bool:
-    """Return whether a start takes a binary sensor to have been off for a while."""
-    trigger = start.trigger
-    return trigger.hold != 0 and any(
-        compare("in", reading(source), Const(("off",))) in conjuncts(trigger.fires)
-        or compare("==", reading(source), Const("off")) in conjuncts(trigger.fires)
-        for source in trigger.sources
+def _changing(start: Start, field: Field, value: Value) -> Iterator[Command]:
+    """Yield the commands that single out a field, and give it some other value."""
+    for step in start.steps:
+        if isinstance(step, Command) and any(
+            write.target is field
+            and isinstance(write.value, Const)
+            and write.value.value != value
+            and not write.incidental
+            for write in step.writes
+        ):
+            yield step
+
+
+def _follows_sensor(study: Study, start: Start, step: Command) -> bool:
+    """Return whether a step is taken only as a binary sensor goes off."""
+    tests = [
+        rewriter(unpinned)(test)
+        for test in conjuncts(
+            all_of([start.trigger.fires, start.condition, step.guard])
+        )
+        if not any(isinstance(n, Pinned) and n.moment == BEFORE for n in walk(test))
+    ]
+    return any(
+        not study.solver.satisfiable(
+            compare("==", reading(source), Const("on")),
+            *(test for test in tests if entities(walk(test)) == (source,)),
+        )
+        for source in start.trigger.sources
         if source.startswith("binary_sensor.")
     )
 
