@@ -21,7 +21,7 @@ class _Story:
     states: States
     #: The automation and line that last set each entity.
     authors: dict[str, tuple[str, int]]
-    #: How each run was started, and how far it has got.
+    #: How each run was started, and whether the home has changed in a wait.
     ways: tuple[tuple[str, Hashable], ...]
     #: Whether every policy held at first.
     lawful: bool
@@ -161,14 +161,14 @@ def _stages(story: _Story, trial: Trial) -> Iterator[_Story]:
     elif source in STRETCH_FROM:
         states[CLOCK] = STRETCH_FROM[source]
     later = {n.removeprefix(LATER): s for n, s in given.items() if LATER in n and s}
-    roots = _roots(trial)
+    roots, changed = _roots(trial), False
     turns = sorted((s, n) for n, run in enumerate(roots) for s in run.seconds)
     for second, position in turns:
         run = roots[position]
         if second > run.second:
             states |= later
             authors = {name: by for name, by in authors.items() if name not in later}
-            later = {}
+            later, changed = {}, changed or bool(later)
         changes, writes = [], [w for w in run.writes if w.second == second]
         for write in writes:
             if states[write.entity] != write.state:
@@ -179,7 +179,7 @@ def _stages(story: _Story, trial: Trial) -> Iterator[_Story]:
             excuse = story.excuse if writes else "a later test implies the rest"
             if position or trigger != run.trigger:
                 excuse = "another trigger fires too"
-            ways = (*story.ways, (source, (trigger, second - run.second, follows)))
+            ways = (*story.ways, (source, (trigger, changed, follows)))
             yield _Story(
                 {**states}, {**authors}, ways, story.lawful, (*changes,), excuse
             )

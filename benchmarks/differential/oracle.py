@@ -1,6 +1,7 @@
 """Decides from timelines, by the definitions of the kinds, which faults a home has."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from custom_components.house_rules.home.configuration import Configuration
@@ -43,9 +44,14 @@ async def judge(
                         _dead(outline, key, reached := reached | _lines(key, [trial]))
                     ):
                         break
+            doubtful = set()
             if look.unusual:
-                reached |= _lines(key, [t async for t in explorer.far_fetched(key)])
-            faults.update(_dead(outline, key, reached))
+                doubtful = _lines(key, [t async for t in explorer.far_fetched(key)])
+            sure = {*_dead(outline, key, reached | doubtful)}
+            faults.update(
+                fault if fault in sure else replace(fault, excuse="far-fetched")
+                for fault in _dead(outline, key, reached)
+            )
         errors = {m.data["message"] for m in s.timeline.of_kind("error")}
         return Verdict(
             frozenset(faults),

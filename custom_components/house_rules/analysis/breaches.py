@@ -133,15 +133,15 @@ class Breach:
         )
         self._starts = all_of(run.starts for run in self.runs)
         self._broken = self.end.value(instance.broken)
-        self._claim = all_of(
+        self._ending = all_of(
             [
                 self._starts,
-                _holds(study, instance),
                 self._broken,
                 *map(self._matters, self.runs),
                 self._is_its_doing(self.runs[-1]),
             ]
         )
+        self._claim = all_of([self._starts, _holds(study, instance), self._ending])
 
     def _next(self, way: Way, ways: Sequence[Way]) -> Run:
         study = self._study
@@ -195,8 +195,8 @@ class Breach:
         return all_of([kept, any_of(map(after.wrote, self._fields))])
 
     def is_conceivable(self) -> bool:
-        """Return whether this can follow other runs, which may break other policies."""
-        return self._study.solver.satisfiable(self._claim)
+        """Return whether this can follow other runs, whatever they leave behind."""
+        return self._study.solver.satisfiable(self._ending)
 
     def model(self, *more: Formula) -> Model | None:
         """Return a way for this to happen, from a state in which all policies hold."""

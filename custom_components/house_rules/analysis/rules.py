@@ -28,6 +28,9 @@ CLOCK = "clock:"
 #: The source of the trigger that fires when Home Assistant starts.
 START = "homeassistant:start"
 
+#: A run gives way to others in these actions, if only for an instant.
+SCENES = ("scene.turn_on", "scene.apply")
+
 #: A field that takes a new value whenever the state or any attribute does.
 REVISION = "revision"
 #: The fields for who made an entity's last change, and for what led to it.

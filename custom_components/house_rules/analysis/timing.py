@@ -9,13 +9,11 @@ And at any other time, a device that reports at once starts the others there and
 from collections.abc import Iterator
 
 from ..logic.formula import TRUE, Field
-from .rules import Command, Rule, Start, Write, element_of
+from .rules import SCENES, Command, Rule, Start, Write, element_of
 from .runs import Effect, Run, Way
 from .state import State
 from .study import Study, commands, distances
 
-#: A run gives way to others in these, if only for an instant.
-_YIELDING = ("scene.turn_on", "scene.apply")
 #: How far apart two automations may be, for one event to lead to both.
 _REACH = 2
 
@@ -31,14 +29,25 @@ def second_writes(study: Study, field: Field, listener: Rule) -> Iterator[Write]
     for way in writers:
         writes, mine = study.writes[way.start][field], origins(way)
         hears_it = element_of(field) in study.sources(way.start)
-        if way.rule is listener and hears_it and way.start.condition is not TRUE:
+        is_own = way.rule is listener and not (hears_it and _has_twin(study, way))
+        if is_own and hears_it and way.start.condition is not TRUE:
             continue  # It would have to run first.
         if (
-            (element_of(field) in mine and way.rule is not listener)
+            (element_of(field) in mine and not is_own)
             or _sets_twice(way.start, field)
             or any(o.rule is not way.rule and mine & origins(o) for o in writers)
         ):
             yield from writes
+
+
+def _has_twin(study: Study, way: Way) -> bool:
+    """Return whether a way's event may fire another trigger of the same rule."""
+    cause, trigger = study.event(way), way.start.trigger
+    return any(
+        study.solver.satisfiable(cause.fires(trigger), cause.fires(other.trigger))
+        for other in way.rule.starts
+        if other is not way.start and {*other.trigger.sources} & {*trigger.sources}
+    )
 
 
 def _sets_twice(start: Start, field: Field) -> bool:
@@ -61,4 +70,4 @@ def first_break(run: Run) -> State:
 
 
 def _gives_way(effect: Effect) -> bool:
-    return isinstance(effect.step, Command) and effect.step.action in _YIELDING
+    return isinstance(effect.step, Command) and effect.step.action in SCENES

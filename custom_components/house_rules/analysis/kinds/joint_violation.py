@@ -131,7 +131,7 @@ class _Search:
 
     def _try(self, ways: tuple[Way, ...]) -> None:
         cast = tuple(way.rule.key for way in ways)
-        if frozenset(ways) in self._extended or not self._found.is_open(cast):
+        if not self._found.is_open(cast):
             return
         self._tried += 1
         if self._tried > MOST_SEQUENCES:
@@ -144,6 +144,8 @@ class _Search:
             if proof := each.proof():
                 self._report(each, proof)
                 return
+        if frozenset(ways) in self._extended:
+            return
         if breach := next(filter(Breach.is_conceivable, breaches), None):
             self._extended.add(frozenset(ways))
             settled = {

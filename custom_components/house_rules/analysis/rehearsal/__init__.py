@@ -13,15 +13,15 @@ from ...logic.build import all_of
 from ...logic.formula import FALSE, TRUE, Field, Formula
 from ..events import due, outside
 from ..findings import Kind
-from ..rules import Rule, Wait
+from ..rules import Rule, Wait, element_of
 from ..runs import Run, Way
 from ..solver import Model
-from ..study import Study
+from ..study import Study, readings
 from ..wording import named
 from .choices import paths
 from .parts import Cue
 from .sightings import KINDS, LONGEST_CHAIN, LONGEST_CYCLE, Outcome, Sighting, sightings
-from .take import Take
+from .take import Effort, Take
 from .troupe import Troupe, at_odds, bearing_on, cascade, troupe
 
 __all__ = [
@@ -33,9 +33,10 @@ __all__ = [
     "tangles",
 ]
 
-#: The runs that are played to bear out a finding, and to look into a tangle.
-FINDING_BUDGET, TANGLE_BUDGET = 400, 1000
-#: The most automations in a tangle that is looked into.
+
+_FOR_A_FINDING = Effort(steps=2000, runs=60)
+_FOR_A_TANGLE = Effort(steps=4000, runs=24, patience=10)
+#: The most automations in a tangle that is looked into, and the most entities.
 LARGEST_TANGLE = 5
 
 
@@ -48,7 +49,8 @@ def bear_out(
 ) -> Outcome:
     """Look for a path on which some runs show a fault, as a claim has it.
 
-    What else that takes is added to the claim. If there is none, it has a doubt.
+    If that is not the first, the claim comes to say which. If there is none, it has
+    a doubt.
     """
     claim, model = found.claim, found.model
     if not model.certain or not all(_is_playable(run, model) for run in runs):
@@ -59,7 +61,7 @@ def bear_out(
     woken = (way for way in heard if cue.cause.fires(way.start.trigger) is not FALSE)
     cast = troupe(study, bearing_on(study, leads, cascade(study, woken)), leads)
     dropped: set[Rule] = set()
-    for take in _takes(study, cast, cue, claim, FINDING_BUDGET):
+    for tried, take in enumerate(_takes(study, cast, cue, claim, _FOR_A_FINDING)):
         dropped |= take.dropped
         for seen in sightings(take, kind):
             if (
@@ -68,7 +70,7 @@ def bear_out(
                 and (better := study.solver.solve(claim, seen.facts))
             ):
                 fuller = Outcome(all_of([claim, seen.facts]), better)
-                return fuller if better.certain else found
+                return fuller if tried and better.certain else found
     doubt = "it depends on the order in which automations start, or on what others do"
     if busy := next((run.rule for run in runs if run.rule in dropped), None):
         doubt = f"if the change is reported at once, {named(busy)} is still running"
@@ -76,11 +78,12 @@ def bear_out(
 
 
 def _takes(
-    study: Study, cast: Troupe, cue: Cue, given: Formula, budget: int
+    study: Study, cast: Troupe, cue: Cue, given: Formula, effort: Effort
 ) -> Iterator[Take]:
-    for take in paths(study.solver, given, partial(Take, cast, cue)):
+    left = effort.steps
+    for take in paths(study.solver, given, partial(Take, cast, cue, effort)):
         yield take
-        if (budget := budget - len(take.parts) - 1) < 0:
+        if (left := left - take.steps - take.choices.forks - 1) < 0:
             return
 
 
@@ -116,12 +119,9 @@ def tangles(study: Study) -> Iterator[Sighting]:
 def _tangle(
     study: Study, source: str, time: Formula | None, woken: Sequence[Way]
 ) -> list[Sighting]:
-    ways = cascade(study, woken)
-    if len({way.rule for way in ways}) > 2 * LARGEST_TANGLE:
+    if not (ways := _tangled(study, woken)):
         return []
-    ways = bearing_on(study, at_odds(study, ways), ways)
-    if not 0 < len(rules := {way.rule for way in ways}) <= LARGEST_TANGLE:
-        return []
+    rules = {way.rule for way in ways}
     trigger = woken[0].start.trigger
     cause = outside(
         study.root,
@@ -131,7 +131,7 @@ def _tangle(
     cast, cue = troupe(study, ways, rules), Cue(cause, (source,))
     found: dict[object, Sighting] = {}
     with study.attempt(f"what follows when {trigger.description}", woken[0].rule):
-        for take in _takes(study, cast, cue, cause.happens, TANGLE_BUDGET):
+        for take in _takes(study, cast, cue, cause.happens, _FOR_A_TANGLE):
             for kind in KINDS if take.settles or not take.counts else ():
                 for seen in sightings(take, kind):
                     key = kind, seen.field, *(run.way for run in seen.runs)
@@ -140,6 +140,21 @@ def _tangle(
                     if study.solver.satisfiable(seen.facts):
                         found[key] = seen
     return [*found.values()]
+
+
+def _tangled(study: Study, woken: Sequence[Way]) -> list[Way]:
+    """Return the ways at odds after an event, if they are few, small and understood."""
+    ways = cascade(study, woken, _FOR_A_TANGLE.patience)
+    if len({way.rule for way in ways}) > 2 * LARGEST_TANGLE:
+        return []
+    ways = bearing_on(study, at_odds(study, ways), ways)
+    rules = {way.rule for way in ways}
+    linked = any(f in ways for way in ways for f in study.followers(way.start))
+    fields = (f for w in ways for f in (*readings(w.start), *study.writes[w.start]))
+    entities = {*map(element_of, fields)} - {rule.entity_id for rule in rules}
+    small = max(len(rules), len(entities)) <= LARGEST_TANGLE
+    understood = not any(rule.gaps for rule in rules)
+    return ways if small and understood and (linked or len(ways) > 2) else []
 
 
 def _has_detour(loop: Sighting) -> bool:

@@ -17,25 +17,36 @@ from itertools import count
 from ...logic.build import compare, definitely
 from ...logic.formula import Const, Field, Formula
 from ..events import Cause
-from ..rules import Command, Moment, Rule, Signal, Wait, is_entity, reading
+from ..rules import SCENES, Command, Moment, Rule, Signal, Wait, is_entity, reading
 from ..runs import Way
 from ..state import TIME
 from .choices import Choices
 from .parts import Cue, Part, Word, by_entity
 from .troupe import Troupe
 
-#: The runs after which a home is taken never to settle.
-MOST_RUNS = 60
 #: By mode, with Home Assistant's default `max`.
 _MOST_AT_ONCE = {"single": 1, "queued": 10, "parallel": 10}
 
 type Pause = tuple[float, int]
 """Some seconds, and then some turns of the event loop."""
+type Instant = tuple[float, int, int]
+"""The seconds, which of the timers that end then it follows, and the turns since."""
 
 _NEXT_TURN, _STOPPING, _FOR_EVER = (0, 1), (0, 7), (math.inf, 0)
 _BEFORE_SCENE, _AFTER_SCENE = (0, 2), (0, 5)
 _ON = Const("on")
-_SCENES = ("scene.turn_on", "scene.apply")
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """How far an event is followed."""
+
+    #: The steps that are played, on all paths together.
+    steps: int
+    #: The runs after which a home is taken never to settle.
+    runs: int
+    #: The seconds from which a delay or a `for` is taken never to end.
+    patience: float = math.inf
 
 
 @dataclass(slots=True, eq=False)
@@ -48,17 +59,21 @@ class _Task:
 class Take:
     """Plays an outside event to its end, along one path."""
 
-    def __init__(self, troupe: Troupe, cue: Cue, choices: Choices) -> None:
+    def __init__(
+        self, troupe: Troupe, cue: Cue, effort: Effort, choices: Choices
+    ) -> None:
         self.choices = choices
         #: The runs, in the order in which they start.
         self.parts: list[Part] = []
         #: The automations that were triggered in vain, since they were still running.
         self.dropped: set[Rule] = set()
-        self._troupe = troupe
+        #: How many have been looked at, as a measure of work.
+        self.steps = 0
+        self._troupe, self._effort = troupe, effort
         self._said: list[tuple[Field, Formula]] = []
         self._state = self._first = cue.cause.after
-        self._now: Pause = 0, 0
-        self._agenda: list[tuple[Pause, int, Callable[[], None]]] = []
+        self._now: Instant = 0, 0, 0
+        self._agenda: list[tuple[Instant, int, Callable[[], None]]] = []
         self._counter = count()
         self._queue: deque[Cue] = deque()
         self._tasks: list[_Task] = []
@@ -67,14 +82,13 @@ class Take:
         self._announce(cue)
         while self._agenda and self.settles:
             when, _, work = heapq.heappop(self._agenda)
-            if when[0] < math.inf:
-                self._advance(when)
-                work()
+            self._advance(when)
+            work()
 
     @property
     def settles(self) -> bool:
         """Whether the automations have come to rest, or may yet."""
-        return len(self.parts) < MOST_RUNS
+        return len(self.parts) < self._effort.runs
 
     @property
     def counts(self) -> bool:
@@ -83,11 +97,15 @@ class Take:
         return not {*self._said[half:]} <= {*self._said[:half]}
 
     def _after(self, pause: Pause, work: Callable[[], None]) -> None:
-        (time, turn), (seconds, turns) = self._now, pause
-        when = (time + seconds, turns) if seconds else (time, turn + turns)
-        heapq.heappush(self._agenda, (when, next(self._counter), work))
+        (time, timer, turn), (seconds, turns) = self._now, pause
+        number = next(self._counter)
+        when = (
+            (time + seconds, number, turns) if seconds else (time, timer, turn + turns)
+        )
+        if seconds < self._effort.patience:
+            heapq.heappush(self._agenda, (when, number, work))
 
-    def _advance(self, when: Pause) -> None:
+    def _advance(self, when: Instant) -> None:
         if seconds := when[0] - self._now[0]:
             # By whole minutes, or each lap of a loop could be the one to end a window.
             time = self._first.later(when[0] // 60 * 60).read(TIME)
@@ -121,8 +139,6 @@ class Take:
             if hold := way.start.trigger.hold:
                 self._holding[way] = cue
                 self._after((hold, 0), partial(self._run_out, way, cue))
-            elif hold is None:
-                continue  # There is no telling when.
             elif any(map(is_entity, cue.sources)):
                 self._trigger(way, cue)
             else:
@@ -189,7 +205,8 @@ class Take:
     def _perform(self, task: _Task, way: Way, cue: Cue, time: float) -> Iterator[Pause]:
         self.parts.append(part := Part(way, cue, self._state, time))
         self._state = part.state
-        for index, step in enumerate(way.start.steps):
+        for index, step in self._troupe.lines[way.start]:
+            self.steps += 1
             if task.is_stopped:
                 return
             if isinstance(step, Moment):
@@ -213,7 +230,7 @@ class Take:
             yield _FOR_EVER  # It takes another outside event.
 
     def _command(self, part: Part, index: int, command: Command) -> Iterator[Pause]:
-        if is_scene := command.action in _SCENES:
+        if is_scene := command.action in SCENES:
             yield _BEFORE_SCENE
         if not command.writes:
             self._state = part.take(index, command, self._state)

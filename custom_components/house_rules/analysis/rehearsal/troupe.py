@@ -1,12 +1,23 @@
 """Chooses the automations that have a say in what follows an event."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from ..clashes import disputed
-from ..rules import Rule, element_of, reading
-from ..runs import Way
+from ..rules import (
+    SCENES,
+    Command,
+    Moment,
+    Rule,
+    Start,
+    Step,
+    Wait,
+    element_of,
+    reading,
+)
+from ..runs import Way, touches
 from ..study import Study, distances, readings
 
 #: How many automations may pass an event on to one that has a say.
@@ -22,6 +33,8 @@ class Troupe:
     leads: frozenset[Rule]
     #: Those that an automation switches on or off.
     switched: frozenset[Rule]
+    #: The steps that matter to another, with their positions.
+    lines: Mapping[Start, Sequence[tuple[int, Step]]]
 
 
 def troupe(study: Study, ways: Collection[Way], leads: Iterable[Rule]) -> Troupe:
@@ -31,12 +44,33 @@ def troupe(study: Study, ways: Collection[Way], leads: Iterable[Rule]) -> Troupe
         for source in study.sources(way.start):
             listeners.setdefault(source, []).append(way)
     switched = (w.rule for w in ways if reading(w.rule.entity_id) in study.writers)
-    return Troupe(listeners, frozenset(leads), frozenset(switched))
+    read = {f for w in ways for each in readings(w.start) for f in study.fields(each)}
+    shared = (
+        f for a, b in combinations(ways, 2) for f in disputed(study, a.start, b.start)
+    )
+    watched = {*listeners, *map(element_of, (*read, *shared))}
+    lines = {way.start: [*_lines(way.start, watched)] for way in ways}
+    return Troupe(listeners, frozenset(leads), frozenset(switched), lines)
 
 
-def cascade(study: Study, ways: Iterable[Way]) -> list[Way]:
-    """Return some ways, and all that they may lead to."""
-    return [*distances(ways, study.followers, _REACH)]
+def _lines(start: Start, watched: Collection[str]) -> Iterator[tuple[int, Step]]:
+    for index, step in enumerate(start.steps):
+        if isinstance(step, Command):
+            writes = tuple(write for write in step.writes if write.entity in watched)
+            if writes or step.halts or step.action in SCENES or not step.modelled:
+                yield index, replace(step, writes=writes)
+        elif isinstance(step, Moment | Wait) or touches(step, watched):
+            yield index, step
+
+
+def cascade(study: Study, ways: Iterable[Way], patience: float = math.inf) -> list[Way]:
+    """Return some ways and all that they may lead to, bar those with a long `for`."""
+
+    def prompt(some: Iterable[Way]) -> list[Way]:
+        holds = ((way, way.start.trigger.hold) for way in some)
+        return [way for way, hold in holds if hold is not None and hold < patience]
+
+    return [*distances(prompt(ways), lambda s: prompt(study.followers(s)), _REACH)]
 
 
 def bearing_on(study: Study, leads: Collection[Rule], ways: Sequence[Way]) -> list[Way]:
