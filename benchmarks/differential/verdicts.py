@@ -30,8 +30,8 @@ class Look:
 #: Each is taken only if the one before leaves a disagreement.
 LOOKS = (
     Look("first", 150, endless=60, endless_again=10),
-    Look("second", 600, 1500),
-    Look("third", 600, 1500, unusual=True),
+    Look("second", 1000, 5000),
+    Look("third", 1000, 5000, unusual=True),
 )
 
 

@@ -10,19 +10,19 @@ from dataclasses import replace
 from functools import partial
 
 from ...logic.build import all_of
-from ...logic.formula import FALSE, TRUE, Field, Formula
+from ...logic.formula import TRUE, Field, Formula
 from ..events import due, outside
 from ..findings import Kind
-from ..rules import Rule, Wait, element_of
+from ..rules import Rule, Wait
 from ..runs import Run, Way
 from ..solver import Model
-from ..study import Study, readings
+from ..study import Study
 from ..wording import named
 from .choices import paths
 from .parts import Cue
 from .sightings import KINDS, LONGEST_CHAIN, LONGEST_CYCLE, Outcome, Sighting, sightings
 from .take import Effort, Take
-from .troupe import Troupe, at_odds, bearing_on, cascade, troupe
+from .troupe import Troupe, around, tangle, troupe
 
 __all__ = [
     "LONGEST_CHAIN",
@@ -36,8 +36,6 @@ __all__ = [
 
 _FOR_A_FINDING = Effort(steps=2000, runs=60)
 _FOR_A_TANGLE = Effort(steps=4000, runs=24, patience=10)
-#: The most automations in a tangle that is looked into, and the most entities.
-LARGEST_TANGLE = 5
 
 
 def bear_out(
@@ -55,17 +53,16 @@ def bear_out(
     claim, model = found.claim, found.model
     if not model.certain or not all(_is_playable(run, model) for run in runs):
         return found
-    first, leads = runs[0], {run.rule for run in runs}
+    first, leads = runs[0], dict.fromkeys(run.rule for run in runs).keys()
     cue = Cue(first.cause, _sources(study, runs))
-    heard = (way for source in cue.sources for way in study.listeners.get(source, ()))
-    woken = (way for way in heard if cue.cause.fires(way.start.trigger) is not FALSE)
-    cast = troupe(study, bearing_on(study, leads, cascade(study, woken)), leads)
+    cast = troupe(study, around(study, cue, leads), leads)
     dropped: set[Rule] = set()
     for tried, take in enumerate(_takes(study, cast, cue, claim, _FOR_A_FINDING)):
         dropped |= take.dropped
         for seen in sightings(take, kind):
             if (
                 {run.rule for run in seen.runs} == leads
+                and all(run.rule in leads for run in seen.lineage)
                 and (seen.field is None or seen.field in fields)
                 and (better := study.solver.solve(claim, seen.facts))
             ):
@@ -113,13 +110,13 @@ def tangles(study: Study) -> Iterator[Sighting]:
             events.setdefault((source, time), []).append(way)
     for (source, time), ways in events.items():
         if any(study.followers(way.start) for way in ways) or len(ways) > 1:
-            yield from study.once(_tangle, source, time, tuple(ways))
+            yield from study.once(_look_into, source, time, tuple(ways))
 
 
-def _tangle(
+def _look_into(
     study: Study, source: str, time: Formula | None, woken: Sequence[Way]
 ) -> list[Sighting]:
-    if not (ways := _tangled(study, woken)):
+    if not (ways := tangle(study, woken, _FOR_A_TANGLE.patience)):
         return []
     rules = {way.rule for way in ways}
     trigger = woken[0].start.trigger
@@ -140,21 +137,6 @@ def _tangle(
                     if study.solver.satisfiable(seen.facts):
                         found[key] = seen
     return [*found.values()]
-
-
-def _tangled(study: Study, woken: Sequence[Way]) -> list[Way]:
-    """Return the ways at odds after an event, if they are few, small and understood."""
-    ways = cascade(study, woken, _FOR_A_TANGLE.patience)
-    if len({way.rule for way in ways}) > 2 * LARGEST_TANGLE:
-        return []
-    ways = bearing_on(study, at_odds(study, ways), ways)
-    rules = {way.rule for way in ways}
-    linked = any(f in ways for way in ways for f in study.followers(way.start))
-    fields = (f for w in ways for f in (*readings(w.start), *study.writes[w.start]))
-    entities = {*map(element_of, fields)} - {rule.entity_id for rule in rules}
-    small = max(len(rules), len(entities)) <= LARGEST_TANGLE
-    understood = not any(rule.gaps for rule in rules)
-    return ways if small and understood and (linked or len(ways) > 2) else []
 
 
 def _has_detour(loop: Sighting) -> bool:

@@ -1,10 +1,11 @@
 """Chooses the automations that have a say in what follows an event."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 
+from ...logic.formula import FALSE, TRUE
 from ..clashes import disputed
 from ..rules import (
     SCENES,
@@ -19,9 +20,14 @@ from ..rules import (
 )
 from ..runs import Way, touches
 from ..study import Study, distances, readings
+from .parts import Cue
 
 #: How many automations may pass an event on to one that has a say.
 _REACH = 6
+#: The most automations in a tangle that is looked into, and the most entities.
+LARGEST_TANGLE = 5
+
+type Wanted = Callable[[Way], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,42 +69,78 @@ def _lines(start: Start, watched: Collection[str]) -> Iterator[tuple[int, Step]]
             yield index, step
 
 
-def cascade(study: Study, ways: Iterable[Way], patience: float = math.inf) -> list[Way]:
-    """Return some ways and all that they may lead to, bar those with a long `for`."""
-
-    def prompt(some: Iterable[Way]) -> list[Way]:
-        holds = ((way, way.start.trigger.hold) for way in some)
-        return [way for way, hold in holds if hold is not None and hold < patience]
-
-    return [*distances(prompt(ways), lambda s: prompt(study.followers(s)), _REACH)]
-
-
-def bearing_on(study: Study, leads: Collection[Rule], ways: Sequence[Way]) -> list[Way]:
-    """Return those of some ways that may change what some rules do, at any remove."""
-    chosen = [way for way in ways if way.rule in leads]
-    for way in chosen:  # It grows.
-        chosen += [w for w in ways if w not in chosen and _affects(study, w, way)]
-    return chosen
+def around(study: Study, cue: Cue, leads: Collection[Rule]) -> list[Way]:
+    """Return the ways that an event may start, and that may affect some rules."""
+    near = _bearing_on(study, leads, lambda _: True)
+    woken = (
+        way
+        for way in near
+        if not {*cue.sources}.isdisjoint(study.sources(way.start))
+        and cue.cause.fires(way.start.trigger) is not FALSE
+    )
+    started = _cascade(study, woken, near.__contains__)
+    return [*_bearing_on(study, leads, started.__contains__)]
 
 
-def _affects(study: Study, one: Way, other: Way) -> bool:
-    """Return whether a way may start another, hold it up or set what it looks at."""
-    if one.rule is other.rule or any(
-        way.start is other.start for way in study.followers(one.start)
-    ):
-        return True
-    reads = {field for each in readings(other.start) for field in study.fields(each)}
-    sources = study.sources(other.start)
-    return any(
-        field in reads or element_of(field) in sources
-        for field in study.writes[one.start]
+def tangle(study: Study, woken: Iterable[Way], patience: float) -> list[Way]:
+    """Return the ways at odds after an event, if they are few, small and understood."""
+    started = _cascade(study, woken, lambda way: _hold(way) < patience)
+    if len({way.rule for way in started}) > 2 * LARGEST_TANGLE:
+        return []
+    ways = [*_bearing_on(study, _at_odds(study, started), started.__contains__)]
+    rules = {way.rule for way in ways}
+    fields = (f for w in ways for f in (*readings(w.start), *study.writes[w.start]))
+    entities = {*map(element_of, fields)} - {rule.entity_id for rule in rules}
+    if max(len(rules), len(entities)) > LARGEST_TANGLE or any(r.gaps for r in rules):
+        return []
+    linked = any(other in ways for way in ways for other in study.leaders[way.start])
+    return ways if linked or (len(ways) > 2 and any(map(_is_choosy, ways))) else []
+
+
+def _is_choosy(way: Way) -> bool:
+    tests = (way.start.condition, *(step.guard for step in way.start.steps))
+    return any(test is not TRUE for test in tests)
+
+
+def _hold(way: Way) -> float:
+    return math.inf if way.start.trigger.hold is None else way.start.trigger.hold
+
+
+def _cascade(study: Study, ways: Iterable[Way], wanted: Wanted) -> Mapping[Way, int]:
+    """Return some ways, and all that they may lead to."""
+    return distances(
+        filter(wanted, ways), lambda s: filter(wanted, study.followers(s)), _REACH
     )
 
 
-def at_odds(study: Study, ways: Sequence[Way]) -> set[Rule]:
+def _bearing_on(
+    study: Study, rules: Iterable[Rule], wanted: Wanted
+) -> Mapping[Way, int]:
+    """Return the ways of some rules, and those that may affect them at any remove."""
+
+    def others(start: Start) -> Iterator[Way]:
+        rules = (way.rule for way in filter(wanted, _influences(study, start)))
+        return filter(wanted, (way for rule in rules for way in study.ways_of[rule]))
+
+    own = (way for rule in rules for way in study.ways_of[rule])
+    return distances(filter(wanted, own), others, _REACH)
+
+
+def _influences(study: Study, start: Start) -> list[Way]:
+    """Return the ways that may set another off, or set what it looks at."""
+    read = (field for each in readings(start) for field in study.fields(each))
+    watched = map(reading, study.sources(start))
+    return [*study.leaders[start], *study.writing([*read, *watched])]
+
+
+def _at_odds(study: Study, ways: Collection[Way]) -> list[Rule]:
     """Return the rules of those ways that may start themselves, or undo another."""
     pairs = (
         p for p in combinations(ways, 2) if disputed(study, p[0].start, p[1].start)
     )
-    cyclic = (w for w in ways if w in cascade(study, study.followers(w.start)))
-    return {way.rule for pair in pairs for way in pair} | {way.rule for way in cyclic}
+    cyclic = (
+        way
+        for way in ways
+        if way in _cascade(study, study.followers(way.start), ways.__contains__)
+    )
+    return [*dict.fromkeys(way.rule for way in chain(*pairs, cyclic))]
