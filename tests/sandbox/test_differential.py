@@ -12,7 +12,12 @@ from benchmarks.differential.trials import Explorer, lasting_stage
 from benchmarks.differential.verdicts import KINDS, LOOKS, Fault, Verdict
 from custom_components.house_rules.analysis.findings import Finding
 
-SEEDS = range(87, 120)
+#: Some at random, and some in which the order of things in core decides.
+SEEDS = (
+    *range(87, 110),
+    *(101_044, 101_089, 101_179, 101_238, 101_290, 101_382, 101_473, 101_486),
+    *(101_580, 101_700, 101_786, 101_830, 102_409, 102_412, 102_415, 200_442),
+)
 
 
 def test_no_fault_is_missed_and_no_finding_is_false(sandbox, tmp_path):

@@ -132,7 +132,7 @@ def sighted(study: Study, seen: Sighting) -> Fault | None:
     known = (f for key in sorted(cast) for f in study.found_with((key, ("loop",))))
     if _is_reminder(study, hops) or any({*f.automations} <= cast for f in known):
         return None
-    told = [*seen.lineage, *seen.runs][: 2 * LONGEST_CYCLE]
+    told = [*seen.lineage, *seen.runs][:LONGEST_CYCLE]
     return _fault(study, hops, told, seen.outcome(study.solver), seen.runs[:-1])
 
 

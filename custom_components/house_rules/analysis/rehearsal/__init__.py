@@ -6,8 +6,10 @@ they find, and where few automations are tangled, it also looks by itself.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from ...logic.build import all_of
 from ...logic.formula import TRUE, Field, Formula
@@ -15,7 +17,7 @@ from ..events import due, outside
 from ..findings import Kind
 from ..rules import Rule, Wait
 from ..runs import Run, Way
-from ..solver import Model
+from ..solver import Model, Undecided
 from ..study import Study
 from ..wording import named
 from .choices import paths
@@ -33,7 +35,6 @@ __all__ = [
     "tangles",
 ]
 
-
 _FOR_A_FINDING = Effort(steps=2000, runs=60)
 _FOR_A_TANGLE = Effort(steps=4000, runs=24, patience=10)
 
@@ -47,27 +48,43 @@ def bear_out(
 ) -> Outcome:
     """Look for a path on which some runs show a fault, as a claim has it.
 
-    If that is not the first, the claim comes to say which. If there is none, it has
-    a doubt.
+    What else that takes is added to the claim. If there is none, it has a doubt.
     """
-    claim, model = found.claim, found.model
-    if not model.certain or not all(_is_playable(run, model) for run in runs):
-        return found
-    first, leads = runs[0], dict.fromkeys(run.rule for run in runs).keys()
-    cue = Cue(first.cause, _sources(study, runs))
-    cast = troupe(study, around(study, cue, leads), leads)
+    if found.model.certain and all(_is_playable(run, found.model) for run in runs):
+        with suppress(Undecided):
+            return _borne_out(study, kind, runs, found, fields)
+    return found
+
+
+def _borne_out(
+    study: Study,
+    kind: Kind,
+    runs: Sequence[Run],
+    found: Outcome,
+    fields: Collection[Field],
+) -> Outcome:
+    claim, leads = found.claim, dict.fromkeys(run.rule for run in runs).keys()
+    cue = Cue(runs[0].cause, _sources(study, runs))
+    ways = around(study, cue, leads)
+    cast = troupe(study, ways, leads)
+    # If it shows with all the others running, the witness need say nothing of them.
+    crowd = replace(cast, leads=frozenset(way.rule for way in ways))
+    takes = chain(
+        _takes(study, crowd, cue, claim, replace(_FOR_A_FINDING, steps=0)),
+        _takes(study, cast, cue, claim, _FOR_A_FINDING),
+    )
     dropped: set[Rule] = set()
-    for tried, take in enumerate(_takes(study, cast, cue, claim, _FOR_A_FINDING)):
+    for tried, take in enumerate(takes):
         dropped |= take.dropped
         for seen in sightings(take, kind):
             if (
                 {run.rule for run in seen.runs} == leads
                 and all(run.rule in leads for run in seen.lineage)
                 and (seen.field is None or seen.field in fields)
-                and (better := study.solver.solve(claim, seen.facts))
+                and (model := study.solver.solve(claim, seen.facts))
             ):
-                fuller = Outcome(all_of([claim, seen.facts]), better)
-                return fuller if tried and better.certain else found
+                fuller = Outcome(all_of([claim, seen.facts]), model)
+                return fuller if tried and model.certain else found
     doubt = "it depends on the order in which automations start, or on what others do"
     if busy := next((run.rule for run in runs if run.rule in dropped), None):
         doubt = f"if the change is reported at once, {named(busy)} is still running"
@@ -120,11 +137,8 @@ def _look_into(
         return []
     rules = {way.rule for way in ways}
     trigger = woken[0].start.trigger
-    cause = outside(
-        study.root,
-        [source],
-        [replace(trigger, fires=trigger.fires if time else TRUE, hold=0)],
-    )
+    any_event = replace(trigger, fires=trigger.fires if time else TRUE, hold=0)
+    cause = outside(study.root, [source], [any_event])
     cast, cue = troupe(study, ways, rules), Cue(cause, (source,))
     found: dict[object, Sighting] = {}
     with study.attempt(f"what follows when {trigger.description}", woken[0].rule):

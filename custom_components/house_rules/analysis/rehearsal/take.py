@@ -19,13 +19,15 @@ from ...logic.formula import Const, Field, Formula
 from ..events import Cause
 from ..rules import SCENES, Command, Moment, Rule, Signal, Wait, is_entity, reading
 from ..runs import Way
-from ..state import TIME
+from ..state import NOW, TIME
 from .choices import Choices
 from .parts import Cue, Part, Word, by_entity
 from .troupe import Troupe
 
 #: By mode, with Home Assistant's default `max`.
 _MOST_AT_ONCE = {"single": 1, "queued": 10, "parallel": 10}
+#: After these, timestamps stand still: comparing them for each lap is too much work.
+_RUNS_WITH_DATES = 5
 
 type Pause = tuple[float, int]
 """Some seconds, and then some turns of the event loop."""
@@ -108,8 +110,10 @@ class Take:
     def _advance(self, when: Instant) -> None:
         if seconds := when[0] - self._now[0]:
             # By whole minutes, or each lap of a loop could be the one to end a window.
-            time = self._first.later(when[0] // 60 * 60).read(TIME)
-            self._state = self._state.later(seconds).set({TIME: time})
+            clocks = {TIME: self._first.later(when[0] // 60 * 60).read(TIME)}
+            if len(self.parts) > _RUNS_WITH_DATES:
+                clocks[NOW] = self._state.read(NOW)
+            self._state = self._state.later(seconds).set(clocks)
         self._now = when
 
     def _holds(self, rule: Rule, test: Formula) -> bool:
@@ -125,7 +129,7 @@ class Take:
     def _pass_on(self, cue: Cue) -> None:
         listeners = self._troupe.listeners
         ways = {way: None for s in cue.sources for way in listeners.get(s, ())}
-        for way in ways.keys() & self._holding.keys():
+        for way in filter(self._holding.__contains__, ways):
             since = Cause(self._holding[way].cause.before, cue.cause.after)
             if not self._holds(way.rule, since.fires(way.start.trigger)):
                 del self._holding[way]

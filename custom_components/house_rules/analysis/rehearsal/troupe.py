@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations
+from itertools import chain, combinations, combinations_with_replacement
 
 from ...logic.formula import FALSE, TRUE
 from ..clashes import disputed
@@ -51,9 +51,8 @@ def troupe(study: Study, ways: Collection[Way], leads: Iterable[Rule]) -> Troupe
             listeners.setdefault(source, []).append(way)
     switched = (w.rule for w in ways if reading(w.rule.entity_id) in study.writers)
     read = {f for w in ways for each in readings(w.start) for f in study.fields(each)}
-    shared = (
-        f for a, b in combinations(ways, 2) for f in disputed(study, a.start, b.start)
-    )
+    pairs = combinations_with_replacement(ways, 2)
+    shared = (field for a, b in pairs for field in disputed(study, a.start, b.start))
     watched = {*listeners, *map(element_of, (*read, *shared))}
     lines = {way.start: [*_lines(way.start, watched)] for way in ways}
     return Troupe(listeners, frozenset(leads), frozenset(switched), lines)
@@ -71,7 +70,7 @@ def _lines(start: Start, watched: Collection[str]) -> Iterator[tuple[int, Step]]
 
 def around(study: Study, cue: Cue, leads: Collection[Rule]) -> list[Way]:
     """Return the ways that an event may start, and that may affect some rules."""
-    near = _bearing_on(study, leads, lambda _: True)
+    near = _bearing_on(study, leads, lambda way: _hold(way) < math.inf)
     woken = (
         way
         for way in near
