@@ -13,6 +13,8 @@ from .verdicts import Fault
 
 type Policies = Mapping[str, Sequence[Fact]]
 
+_SOON = "implied only by how soon the run gets there"
+
 
 @dataclass(frozen=True, slots=True)
 class _Story:
@@ -29,6 +31,8 @@ class _Story:
     changes: tuple[tuple[str, str], ...] = ()
     #: Why it need not be reported, though it does happen.
     excuse: str | None = None
+    #: How long each run has taken.
+    seconds: tuple[int, ...] = ()
 
 
 def breaches(
@@ -94,8 +98,9 @@ def _proofs(
     for story in stories:
         authors = tuple(story.authors.get(fact.entity) for fact in facts)
         if {author[0] for author in authors if author} == {*cast}:
-            alike[story.ways, authors, story.excuse].append(story)
-    for (ways, authors, excuse), group in alike.items():
+            alike[story.ways, authors, story.excuse, None].append(story)
+            alike[story.ways, authors, _SOON, story.seconds].append(story)
+    for (ways, authors, excuse, _), group in alike.items():
         if not any(s.lawful and _is_broken(facts, s.states) for s in group):
             continue
         rest = [fact for fact, by in zip(facts, authors, strict=True) if not by]
@@ -142,7 +147,7 @@ def _continued(
             for new in _stages(story, trial):
                 if any(fact.entity in new.authors for fact in facts):
                     states, authors = new.states.values(), new.authors.items()
-                    rest = new.ways, new.lawful, new.changes, new.excuse
+                    rest = new.ways, new.lawful, new.changes, new.excuse, new.seconds
                     longer[*states, *authors, rest] = new
     return [*longer.values()]
 
@@ -180,6 +185,6 @@ def _stages(story: _Story, trial: Trial) -> Iterator[_Story]:
             if position or trigger != run.trigger:
                 excuse = "another trigger fires too"
             ways = (*story.ways, (source, (trigger, changed, follows)))
-            yield _Story(
-                {**states}, {**authors}, ways, story.lawful, (*changes,), excuse
-            )
+            seconds = (*story.seconds, second - run.second)
+            rest = story.lawful, (*changes,), excuse, seconds
+            yield _Story({**states}, {**authors}, ways, *rest)

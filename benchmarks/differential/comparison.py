@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import MutableMapping, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from custom_components.house_rules.home.house import House
 from custom_components.house_rules.home.policies import parse_policies
 from custom_components.house_rules.home.rules.automations import Rulebase
 from custom_components.house_rules.logic.policy import Policy
+from custom_components.house_rules.runtime.child import ChildEnded
 from custom_components.house_rules.sandbox.process import Sandbox
 
 from .homes import generate
@@ -73,5 +75,6 @@ async def compare(
             score.kind in kinds and score.outcome in open_to_it
             for score in scores(findings, verdict)
         ):
-            verdict = verdict.amended(await seen(look, kinds), kinds)
+            with suppress(ChildEnded):  # If it takes too long, the disagreement stands.
+                verdict = verdict.amended(await seen(look, kinds), kinds)
     return [*scores(findings, verdict)], verdict

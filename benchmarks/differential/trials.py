@@ -41,6 +41,8 @@ _UNUSUAL = {
     "light.lamp": ("unknown",),
     "switch.fan": ("unknown",),
 }
+#: How many of its values an entity may take during a delay, the usual ones first.
+_MOST_LATER = 5
 #: Before an entity's id, the name of the state that it takes during a delay.
 LATER = "later "
 
@@ -133,7 +135,7 @@ class Explorer:
     def alone(self, key: str) -> AsyncIterator[Trial]:
         """Yield the trials of one automation. What it looks at again may change."""
         later = {
-            LATER + name: ("", *self.values[name])
+            LATER + name: ("", *self.values[name][:_MOST_LATER])
             for name in sorted(self._outline.rechecks[key])
             if self._look.unusual
         }

@@ -195,15 +195,16 @@ class _Inquest:
     def _run(self, start: Start, *, whole: bool) -> Run:
         cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
         state = cause.after.set(self._since) if self._since else None
+        bare = Run(Way(self._rule, replace(start, steps=())), cause, state)
         if not whole:
-            way = Way(self._rule, Start(start.trigger, start.condition, ()))
-            return Run(way, cause, state)
-        if self._rule.mode == "queued" and any(
-            isinstance(s, Wait) for s in start.steps
-        ):
+            return bare
+        waits = any(isinstance(step, Wait) for step in start.steps)
+        if self._rule.mode == "queued" and waits:
             # It may have to wait its turn, after its conditions have passed.
-            start = Start(
-                start.trigger, start.condition, (Wait(seconds=None), *start.steps)
+            cause = replace(cause, happens=bare.starts)
+            start, state = (
+                replace(start, condition=TRUE),
+                bare.first.forget("turn", _is_open),
             )
         way = Way(self._rule, start, len(start.steps))
         return Run(way, cause, state, manner=_Sceptical())

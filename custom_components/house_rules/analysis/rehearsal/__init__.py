@@ -143,13 +143,12 @@ def _look_into(
     found: dict[object, Sighting] = {}
     with study.attempt(f"what follows when {trigger.description}", woken[0].rule):
         for take in _takes(study, cast, cue, cause.happens, _FOR_A_TANGLE):
-            for kind in KINDS if take.settles or not take.counts else ():
-                for seen in sightings(take, kind):
-                    key = kind, seen.field, *(run.way for run in seen.runs)
-                    if key in found or (kind == "loop" and _has_detour(seen)):
-                        continue
-                    if study.solver.satisfiable(seen.facts):
-                        found[key] = seen
+            for seen in chain.from_iterable(sightings(take, kind) for kind in KINDS):
+                key = seen.kind, seen.field, *(run.way for run in seen.runs)
+                if seen.kind == "loop" and (_has_detour(seen) or take.counts):
+                    continue
+                if key not in found and study.solver.satisfiable(seen.facts):
+                    found[key] = seen
     return [*found.values()]
 
 

@@ -11,7 +11,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cmp_to_key, partial
+from functools import cached_property, cmp_to_key, partial
 from itertools import count
 
 from ...logic.build import compare, definitely
@@ -82,7 +82,7 @@ class Take:
         #: The triggers whose `for` is running out.
         self._holding: dict[Way, Cue] = {}
         self._announce(cue)
-        while self._agenda and self.settles:
+        while self._agenda and (self.settles or self._agenda[0][0][0] == self._now[0]):
             when, _, work = heapq.heappop(self._agenda)
             self._advance(when)
             work()
@@ -92,7 +92,7 @@ class Take:
         """Whether the automations have come to rest, or may yet."""
         return len(self.parts) < self._effort.runs
 
-    @property
+    @cached_property
     def counts(self) -> bool:
         """Whether the last runs still set new values, and so may come to a limit."""
         half = len(self._said) // 2
@@ -260,6 +260,7 @@ class Take:
             if self._holds(part.rule, definitely(part.evaluate(write.when, before)))
         }
         self._state = part.state = after.set(values)
-        self._said += (item for item in values.items() if isinstance(item[1], Const))
+        if self.settles:
+            self._said += ((f, v) for f, v in values.items() if isinstance(v, Const))
         words = part.words.setdefault(self._now[0], {})
         words |= {f: Word(value, next(self._counter)) for f, value in values.items()}
