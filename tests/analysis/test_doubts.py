@@ -182,7 +182,7 @@ def kept_going(meant):
         (kept_going, "loop", "depends on the order"),
         (way_cleared, "override", "depends on the order"),
         (scene_in_pieces, "override", "depends on the order"),
-        (changed_back, "dead_rule", "changes what triggered it"),
+        (changed_back, "dead_rule", "changes what it looks at"),
         (mode_is_followed, "joint_violation", "put it right at once"),
         (unrelated_sequence, "joint_violation", "may never go together"),
         (partly_guarded, "unguarded", "its own conditions"),

@@ -30,9 +30,21 @@ from .rules import (
     Trigger,
     element_of,
     is_entity,
+    is_helper,
+    reading,
 )
 from .solver import Model
-from .state import MOVING, NOBODY, NOW, TIME, Author, State, fields_in, is_about
+from .state import (
+    MOVING,
+    NOBODY,
+    NOW,
+    TIME,
+    Author,
+    State,
+    differs,
+    fields_in,
+    is_about,
+)
 
 _STAMPS = (fields.LAST_CHANGED, fields.RAW_LAST_CHANGED, fields.LAST_UPDATED)
 
@@ -126,8 +138,22 @@ def outside(
         return brings.get(leaf) or Pinned(label, leaf)
 
     after = state.changed(change, [*filter(is_entity, sources)], label)
-    possible = all_of(compare("==", Pinned(label, f), v) for f, v in brings.items())
-    return Cause(state, held(after, sources, first.hold, label), possible, label)
+    needs = [compare("==", Pinned(label, f), v) for f, v in brings.items()]
+    source, *others = sources
+    if not others and _is_only_a_state(source, triggers):
+        subject = reading(source)
+        needs.append(differs(state.read(subject), after.read(subject)))
+    return Cause(state, held(after, sources, first.hold, label), all_of(needs), label)
+
+
+def _is_only_a_state(source: str, triggers: Iterable[Trigger]) -> bool:
+    """Return whether bare triggers watch a helper, whose attributes never change."""
+    revision = reading(source, REVISION)
+    return (
+        is_helper(source)
+        and not source.startswith("timer.")
+        and any(revision in fields_in(trigger.fires) for trigger in triggers)
+    )
 
 
 def held(

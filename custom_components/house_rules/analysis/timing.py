@@ -9,7 +9,7 @@ And at any other time, a device that reports at once starts the others there and
 from collections.abc import Iterator
 
 from ..logic.formula import TRUE, Field
-from .rules import SCENES, Command, Rule, Start, Write, element_of
+from .rules import SCENES, Command, Rule, Start, Wait, Write, element_of, is_entity
 from .runs import Effect, Run, Way
 from .state import State
 from .study import Study, commands, distances
@@ -71,3 +71,19 @@ def first_break(run: Run) -> State:
 
 def _gives_way(effect: Effect) -> bool:
     return isinstance(effect.step, Command) and effect.step.action in SCENES
+
+
+def interruptions(study: Study, run: Run, command: Command) -> set[Field]:
+    """Return what others may set between a run's command and its next step."""
+    start, is_scene = run.way.start, command.action in SCENES
+    is_sheltered = (
+        start.trigger.hold == 0
+        and all(map(is_entity, start.trigger.sources))
+        and not any(isinstance(e.step, Wait) or _gives_way(e) for e in run.effects)
+    )
+    others = [] if is_sheltered else study.set_off(command)
+    if is_scene:
+        heard = (w for s in study.sources(start) for w in study.listeners.get(s, ()))
+        others = [*heard, *study.followers(start)]
+    reached = distances(others, study.followers, _REACH)
+    return {f for w in reached if w.rule is not run.rule for f in study.writes[w.start]}

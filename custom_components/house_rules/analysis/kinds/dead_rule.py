@@ -42,7 +42,7 @@ from ..wording import listed, named, sentence
 #: Nothing follows from anything else here: a group may lag behind its members.
 _ANYTHING = State(lambda _: None)
 
-_SECOND_WRITE = "it may, if another automation at once changes what triggered it"
+_SECOND_WRITE = "it may, if another automation at once changes what it looks at"
 
 #: Words that users write for the states of an on/off entity.
 _MEANT = {
@@ -68,6 +68,18 @@ class _Sceptical(Manner):
             lambda leaf: isinstance(leaf, Opaque) or is_about(leaf, devices),
             guard,
         )
+
+
+class _Interrupted(_Sceptical):
+    """What a command sets off may also change things before the next step."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    def command(self, run: Run, command: Command, guard: Formula, label: str) -> State:
+        open_to_it = timing.interruptions(self._study, run, command).__contains__
+        state = super().command(run, command, guard, label)
+        return state.forget(label, open_to_it, guard)
 
 
 def _is_open(leaf: Formula) -> bool:
@@ -114,19 +126,27 @@ def _of_rule(study: Study, rule: Rule) -> list[Fault]:
 
 
 def _beyond_help(study: Study, rule: Rule, deaths: list[_Death]) -> list[_Death]:
-    """Return what is dead even if a trigger's entity is at once set again."""
+    """Return what is dead even if other automations at once set what it looks at."""
+    for inquest in _second_opinions(study, rule) if deaths else ():
+        still = [*inquest.deaths()]
+        deaths = [
+            death
+            for death in deaths
+            if any(s.what == named(rule) or s.is_at(death) for s in still)
+        ]
+        if not deaths:
+            break
+    return deaths
+
+
+def _second_opinions(study: Study, rule: Rule) -> Iterator[_Inquest]:
+    yield _Inquest(study, rule, manner=_Interrupted(study))
     sources = [source for start in rule.starts for source in start.trigger.sources]
     for field in map(reading, dict.fromkeys(filter(is_entity, sources))):
-        writes = timing.second_writes(study, field, rule) if deaths else ()
+        writes = timing.second_writes(study, field, rule)
         for value in dict.fromkeys(write.value for write in writes):
             anew = value if isinstance(value, Const) else Pinned("set again", field)
-            still = [*_Inquest(study, rule, {field: anew}).deaths()]
-            deaths = [
-                death
-                for death in deaths
-                if any(s.what == named(rule) or s.is_at(death) for s in still)
-            ]
-    return deaths
+            yield _Inquest(study, rule, {field: anew})
 
 
 def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:
@@ -148,11 +168,17 @@ class _Inquest:
     """Looks for one run that reaches each part of a rule."""
 
     def __init__(
-        self, study: Study, rule: Rule, since: Mapping[Field, Formula] | None = None
+        self,
+        study: Study,
+        rule: Rule,
+        since: Mapping[Field, Formula] | None = None,
+        *,
+        manner: Manner | None = None,
     ) -> None:
         """`since` is what has been set between a trigger and the start of a run."""
         self._study, self._rule, self._since = study, rule, since or {}
         self._starts = (*rule.starts, *rule.other_starts)
+        self._manner = manner or _Sceptical()
 
     def deaths(self) -> Iterator[_Death]:
         solver, rule = self._study.solver, self._rule
@@ -207,7 +233,7 @@ class _Inquest:
                 bare.first.forget("turn", _is_open),
             )
         way = Way(self._rule, start, len(start.steps))
-        return Run(way, cause, state, manner=_Sceptical())
+        return Run(way, cause, state, manner=self._manner)
 
     def _dead_automation(self) -> _Death:
         rule, solver = self._rule, self._study.solver
