@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import permutations, product
+from typing import Any
 
 from .homes import Fact
 from .outline import CLOCK, ORDER, Outline
@@ -13,7 +14,7 @@ from .verdicts import Fault
 
 type Policies = Mapping[str, Sequence[Fact]]
 
-_SOON = "implied only by how soon the run gets there"
+_WAITS = "implied only by what happens in a wait"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class _Story:
     states: States
     #: The automation and line that last set each entity.
     authors: dict[str, tuple[str, int]]
-    #: How each run was started, and whether the home has changed in a wait.
+    #: How each run was started.
     ways: tuple[tuple[str, Hashable], ...]
     #: Whether every policy held at first.
     lawful: bool
@@ -31,8 +32,8 @@ class _Story:
     changes: tuple[tuple[str, str], ...] = ()
     #: Why it need not be reported, though it does happen.
     excuse: str | None = None
-    #: How long each run has taken.
-    seconds: tuple[int, ...] = ()
+    #: How long each run has taken, and whether the home has changed meanwhile.
+    seconds: tuple[tuple[int, bool], ...] = ()
 
 
 def breaches(
@@ -94,12 +95,12 @@ def _proofs(
 
     Each has to write a fact, and their triggers and conditions to imply the rest.
     """
-    alike = defaultdict(list)
+    alike: dict[tuple[Any, ...], list[_Story]] = defaultdict(list)
     for story in stories:
         authors = tuple(story.authors.get(fact.entity) for fact in facts)
         if {author[0] for author in authors if author} == {*cast}:
             alike[story.ways, authors, story.excuse, None].append(story)
-            alike[story.ways, authors, _SOON, story.seconds].append(story)
+            alike[story.ways, authors, _WAITS, story.seconds].append(story)
     for (ways, authors, excuse, _), group in alike.items():
         if not any(s.lawful and _is_broken(facts, s.states) for s in group):
             continue
@@ -184,7 +185,7 @@ def _stages(story: _Story, trial: Trial) -> Iterator[_Story]:
             excuse = story.excuse if writes else "a later test implies the rest"
             if position or trigger != run.trigger:
                 excuse = "another trigger fires too"
-            ways = (*story.ways, (source, (trigger, changed, follows)))
-            seconds = (*story.seconds, second - run.second)
+            ways = (*story.ways, (source, (trigger, follows)))
+            seconds = (*story.seconds, (second - run.second, changed))
             rest = story.lawful, (*changes,), excuse, seconds
             yield _Story({**states}, {**authors}, ways, *rest)

@@ -29,6 +29,9 @@ async def judge(
         if {*kinds} & {*CLASHES}:
             trials = [trial async for trial in explorer.together()]
             faults = {f for trial in trials for find in _FINDERS for f in find(trial)}
+        if look.unusual and (spinning := _spinning(trials)):
+            async for trial in explorer.together(muted=spinning):
+                faults.update(replace(f, excuse="behind a loop") for f in _loops(trial))
         alone: dict[str, list[Trial]] = {}
         if {*kinds} & {*BREACHES}:
             at_stake = {fact.entity for facts in policies.values() for fact in facts}
@@ -86,6 +89,14 @@ def _loops(trial: Trial) -> Iterator[Fault]:
     for cast in cycles:
         inside = any({*cast} < {*other} for other in cycles)
         yield Fault("loop", cast, "".join(keys), "part of a loop" if inside else None)
+
+
+def _spinning(trials: Iterable[Trial]) -> set[str]:
+    """Return the automations that loop so fast that no delay of another ever ends."""
+    stuck = (
+        t for t in trials if not t.settled and t.runs[-1].second == t.runs[0].second
+    )
+    return {key for trial in stuck for f in _loops(trial) for key in f.automations}
 
 
 def _is_cycle(cast: Sequence[str], links: set[tuple[str, str]]) -> bool:

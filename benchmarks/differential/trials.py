@@ -4,7 +4,14 @@ A trial also stands for each starting state that differs only in what it never t
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Callable,
+    Collection,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import partial
@@ -120,6 +127,7 @@ class Explorer:
             )
         self._woken: set[str] = set()
         self._fired: set[int] = set()
+        self._muted: Collection[str] = ()
         #: The position of the one trigger that counts, if not all do.
         self._only: int | None = None
         self._started: list[str] = []
@@ -127,13 +135,15 @@ class Explorer:
         self._halted, self._order = False, ""
         stage.hass.bus.async_listen("automation_triggered", self._on_run)
 
-    def together(self) -> AsyncIterator[Trial]:
+    def together(self, muted: Collection[str] = ()) -> AsyncIterator[Trial]:
         """Yield the trials of the whole home, in each order that can matter."""
+        self._muted = muted
         orders = [*map("".join, permutations(self._outline.keys))]
         return self._all(self.values | {ORDER: orders}, self._outline.keys)
 
     def alone(self, key: str) -> AsyncIterator[Trial]:
         """Yield the trials of one automation. What it looks at again may change."""
+        self._muted = ()
         later = {
             LATER + name: ("", *self.values[name][:_MOST_LATER])
             for name in sorted(self._outline.rechecks[key])
@@ -265,7 +275,8 @@ class Explorer:
     async def _wake(self, key: str, trigger: Callable[..., Any], *args: Any) -> None:
         fired = args[0]["trigger"]
         position, cause = int(fired["idx"]), fired.get("to_state")
-        if key in self._order and not self._halted and self._only in (None, position):
+        is_on = key in self._order and key not in self._muted
+        if is_on and not self._halted and self._only in (None, position):
             self._woken.add(key)
             if cause is None or not cause.context.parent_id:
                 self._fired.add(position)

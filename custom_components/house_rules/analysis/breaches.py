@@ -13,7 +13,7 @@ from .events import Cause
 from .findings import Finding, Kind
 from .grounding import Instance
 from .reactions import Aftermath, bystanders
-from .rules import Moment, Pinned, Wait, Write
+from .rules import Moment, Pinned, Wait, Write, is_entity
 from .runs import Manner, Run, Way
 from .solver import Model, Undecided
 from .state import MOVING, Author, State, either, fields_in, is_about, same
@@ -131,7 +131,7 @@ class Breach:
                 policy=instance.policy.id,
             )
         )
-        self._starts = all_of(run.starts for run in self.runs)
+        self._starts = all_of(all_of([r.starts, _goes_on(r)]) for r in self.runs)
         self._broken = self.end.value(instance.broken)
         self._ending = all_of(
             [
@@ -291,6 +291,20 @@ class Breach:
             severity=policy.severity,
         )
         return Fault(finding, tuple(self.runs), story.commands)
+
+
+def _goes_on(run: Run) -> Formula:
+    """Return whether nothing that changes during a run's waits restarts it."""
+    if run.rule.mode != "restart":
+        return TRUE
+    waits = (effect for effect in run.effects if isinstance(effect.step, Wait))
+    restarts = (
+        Run(Way(run.rule, replace(start, steps=())), Cause(e.before, e.after, e.guard))
+        for e in waits
+        for start in run.rule.starts
+        if start.trigger.hold == 0 and all(map(is_entity, start.trigger.sources))
+    )
+    return negate(any_of(each.starts for each in restarts))
 
 
 def _holds(study: Study, instance: Instance) -> Formula:
