@@ -26,7 +26,7 @@ from custom_components.house_rules.home.translate.purposes import (
     targets,
 )
 from custom_components.house_rules.home.translate.raw import RELEASE
-from tests.analysis.homes import analyse_text
+from tests.analysis.homes import analyse_text, text_of
 
 ENTITIES = [
     Entity(id="lock.a", name="", area="den"),
@@ -136,6 +136,13 @@ def test_an_exclusion_that_is_not_known_is_a_gap(exclude, cause, tmp_path):
     report = analyse_text(tmp_path, json.dumps({"automation": [config]}))
 
     assert cause in [gap.cause for gap in report.coverage.gaps]
+
+
+def test_a_light_group_still_switches_a_member_that_is_excluded(tmp_path):
+    text = text_of("clean_excluded_from_a_group").replace("group.lamps", "light.lamps")
+    text += "light: {platform: group, name: Lamps, entities: [light.desk, light.hall]}"
+
+    assert [each.kind for each in analyse_text(tmp_path, text).shown()] == ["race"]
 
 
 def test_an_offset_goes_the_way_that_this_release_takes_it():
