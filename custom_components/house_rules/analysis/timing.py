@@ -9,8 +9,18 @@ And at any other time, a device that reports at once starts the others there and
 from collections.abc import Iterator
 
 from ..logic.formula import TRUE, Field
-from .rules import SCENES, Command, Rule, Start, Wait, Write, element_of, is_entity
-from .runs import Effect, Run, Way
+from .rules import (
+    SCENES,
+    Command,
+    Rule,
+    Start,
+    Step,
+    Wait,
+    Write,
+    element_of,
+    is_entity,
+)
+from .runs import Run, Way
 from .state import State
 from .study import Study, commands, distances
 
@@ -64,22 +74,25 @@ def first_break(run: Run) -> State:
     """Return the state in which a run lets the next listener have its turn."""
     state = run.state
     for effect in reversed(run.latest):
-        if _gives_way(effect):
+        if _gives_way(effect.step):
             state = effect.before.or_else(effect.guard, state)
     return state
 
 
-def _gives_way(effect: Effect) -> bool:
-    return isinstance(effect.step, Command) and effect.step.action in SCENES
+def _gives_way(step: Step) -> bool:
+    return isinstance(step, Command) and step.action in SCENES
 
 
 def interruptions(study: Study, run: Run, command: Command) -> set[Field]:
     """Return what others may set between a run's command and its next step."""
     start, is_scene = run.way.start, command.action in SCENES
+    # Where a run may find another still going, it may start later than its trigger.
+    waits_turn = run.rule.mode in ("queued", "restart")
+    earlier = start.steps if waits_turn else [effect.step for effect in run.effects]
     is_sheltered = (
         start.trigger.hold == 0
         and all(map(is_entity, start.trigger.sources))
-        and not any(isinstance(e.step, Wait) or _gives_way(e) for e in run.effects)
+        and not any(isinstance(step, Wait) or _gives_way(step) for step in earlier)
     )
     others = [] if is_sheltered else study.set_off(command)
     if is_scene:
