@@ -189,6 +189,8 @@ class Step:
 
     guard: Formula = TRUE
     location: Location | None = None
+    #: How many sequences it is inside, its automation's own included.
+    depth: int = 1
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)

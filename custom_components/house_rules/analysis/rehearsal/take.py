@@ -17,7 +17,17 @@ from itertools import count
 from ...logic.build import compare, definitely
 from ...logic.formula import Const, Field, Formula
 from ..events import Cause
-from ..rules import SCENES, Command, Moment, Rule, Signal, Wait, is_entity, reading
+from ..rules import (
+    SCENES,
+    Command,
+    Moment,
+    Rule,
+    Signal,
+    Step,
+    Wait,
+    is_entity,
+    reading,
+)
 from ..runs import Way
 from ..state import NOW, TIME
 from .choices import Choices
@@ -36,6 +46,8 @@ type Instant = tuple[float, int, int]
 
 _NEXT_TURN, _STOPPING, _FOR_EVER = (0, 1), (0, 7), (math.inf, 0)
 _BEFORE_SCENE, _AFTER_SCENE = (0, 2), (0, 5)
+#: The turns that it takes, once a run has paused inside it.
+_LEAVING_A_BLOCK = 3
 _ON = Const("on")
 
 
@@ -209,21 +221,30 @@ class Take:
     def _perform(self, task: _Task, way: Way, cue: Cue, time: float) -> Iterator[Pause]:
         self.parts.append(part := Part(way, cue, self._state, time))
         self._state = part.state
+        paused_at = 1
         for index, step in self._troupe.lines[way.start]:
             self.steps += 1
+            if step.depth < paused_at:
+                yield 0, _LEAVING_A_BLOCK * (paused_at - step.depth)
+                paused_at = step.depth
             if task.is_stopped:
                 return
-            if isinstance(step, Moment):
-                part.take(index, step, self._state)
-            elif not self._holds(way.rule, part.value(step.guard)):
-                continue
-            elif isinstance(step, Command):
-                yield from self._command(part, index, step)
-            elif isinstance(step, Wait):
-                yield from self._wait(part, step)
-            elif isinstance(step, Signal):
-                sent = Cause(self._state, part.take(index, step, self._state))
-                self._announce(Cue(sent, (step.source,), part, index))
+            for pause in self._step(part, index, step):
+                paused_at = step.depth
+                yield pause
+
+    def _step(self, part: Part, index: int, step: Step) -> Iterator[Pause]:
+        if isinstance(step, Moment):
+            part.take(index, step, self._state)
+        elif not self._holds(part.rule, part.value(step.guard)):
+            return
+        elif isinstance(step, Command):
+            yield from self._command(part, index, step)
+        elif isinstance(step, Wait):
+            yield from self._wait(part, step)
+        elif isinstance(step, Signal):
+            sent = Cause(self._state, part.take(index, step, self._state))
+            self._announce(Cue(sent, (step.source,), part, index))
 
     def _wait(self, part: Part, wait: Wait) -> Iterator[Pause]:
         if wait.is_delay and wait.seconds is not None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, combinations_with_replacement
+from itertools import chain, combinations, combinations_with_replacement, pairwise
 
 from ...logic.formula import FALSE, TRUE
 from ..clashes import disputed
@@ -59,13 +59,15 @@ def troupe(study: Study, ways: Collection[Way], leads: Iterable[Rule]) -> Troupe
 
 
 def _lines(start: Start, watched: Collection[str]) -> Iterator[tuple[int, Step]]:
-    for index, step in enumerate(start.steps):
+    for index, (step, ahead) in enumerate(pairwise((*start.steps, Step()))):
         if isinstance(step, Command):
             writes = tuple(write for write in step.writes if write.entity in watched)
             if writes or step.halts or step.action in SCENES or not step.modelled:
                 yield index, replace(step, writes=writes)
         elif isinstance(step, Moment | Wait) or touches(step, watched):
             yield index, step
+        if ahead.depth < step.depth:
+            yield index, Moment(name="end of a block", depth=ahead.depth)
 
 
 def around(study: Study, cue: Cue, leads: Collection[Rule]) -> list[Way]:

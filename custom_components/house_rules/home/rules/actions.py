@@ -60,7 +60,7 @@ class Walker:
         self._caller = Caller(library, self.timeline, self._script, trigger)
         #: Whether the run asks `house_rules.allows`.
         self.is_guarded = False
-        self._steps = self._depth = 0
+        self._steps = 0
         self._handlers: dict[str, Callable[[Yaml, Place], None]] = {
             "choose": self._choose,
             "if": self._if,
@@ -75,12 +75,12 @@ class Walker:
     def walk(self, raw: Any, place: Place) -> None:
         """Add the steps of a sequence."""
         steps = as_list(raw)
-        self._depth += 1
+        self.timeline.depth += 1
         for index, step in enumerate(steps):
             self._steps += 1
             if place.reached is FALSE:
                 break
-            if self._steps > MOST_STEPS or self._depth > DEEPEST:
+            if self._steps > MOST_STEPS or self.timeline.depth > DEEPEST:
                 self.timeline.gap("It has too many steps to follow them all")
                 self.timeline.add(
                     Command(guard=place.reached, action="", modelled=False)
@@ -104,7 +104,7 @@ class Walker:
                 if kind == "action" and place.frame.alive is ended:
                     self._cut_off(steps[index + 1 :], here, approach, step)
                     break
-        self._depth -= 1
+        self.timeline.depth -= 1
 
     def _step(self, kind: str, step: Yaml, place: Place) -> None:
         if handler := self._handlers.get(kind):

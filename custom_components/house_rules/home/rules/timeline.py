@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...analysis.rules import STARTED, Branch, Gap, Moment, Step, Wait, pin
@@ -53,6 +53,7 @@ class Timeline:
         self._entries: list[tuple[float, Step]] = []
         self._moment: str | None = STARTED
         self.time = 0.0
+        self.depth = 0
         self.gaps: dict[Gap, None] = {}
 
     def __len__(self) -> int:
@@ -70,7 +71,7 @@ class Timeline:
 
     def name_moment(self, name: str) -> str:
         """Give the present a name, and return it."""
-        self._entries.append((self.time, Moment(name=name)))
+        self._entries.append((self.time, Moment(name=name, depth=self.depth)))
         self._moment = name
         return name
 
@@ -80,7 +81,8 @@ class Timeline:
             self.time += step.seconds or _UNKNOWN_WAIT
         if not isinstance(step, Branch):
             self._moment = None
-        self._entries.append((self.time, step))
+        nested = step if self.depth == step.depth else replace(step, depth=self.depth)
+        self._entries.append((self.time, nested))
 
     def test(self, formula: Formula) -> Formula:
         """Return whether a condition passes at present. An error is a failure."""
