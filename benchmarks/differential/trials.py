@@ -48,6 +48,7 @@ _UNUSUAL = {
     "light.lamp": ("unknown",),
     "switch.fan": ("unknown",),
 }
+_ODD = {LEVEL: _UNSET, LUX: "fault"}
 #: How many of its values an entity may take during a delay, the usual ones first.
 _MOST_LATER = 5
 #: Before an entity's id, the name of the state that it takes during a delay.
@@ -152,12 +153,12 @@ class Explorer:
         return self._all(self.values | later | {ORDER: (key,)}, [key])
 
     async def far_fetched(self, key: str) -> AsyncIterator[Trial]:
-        """Yield trials in which a helper may have no number, with each trigger alone.
+        """Yield trials in which a state may be no number, with each trigger alone.
 
         Otherwise the run that one trigger starts may always keep out another's.
         """
         usual = self.values
-        self.values = usual | {n: (*usual[n], _UNSET) for n in usual if n == LEVEL}
+        self.values = usual | {n: (*usual[n], _ODD[n]) for n in usual if n in _ODD}
         for position in range(self._outline.triggers[key]):
             self._only = position
             async for trial in self.alone(key):

@@ -13,7 +13,7 @@ from .events import Cause
 from .findings import Finding, Kind
 from .grounding import Instance
 from .reactions import Aftermath, bystanders
-from .rules import Moment, Pinned, Wait, Write, is_entity
+from .rules import Command, Moment, Pinned, Wait, Write, is_entity
 from .runs import Manner, Run, Way
 from .solver import Model, Undecided
 from .state import MOVING, Author, State, either, fields_in, is_about, same
@@ -175,7 +175,8 @@ class Breach:
             }
         )
         kept = negate(otherwise.value(self._instance.broken))
-        return all_of([any_of(wrote.values()), kept])
+        lately = (run.wrote(field, self.end, lately=True) for field in self._fields)
+        return all_of([any_of(lately), kept])
 
     def _is_its_doing(self, run: Run) -> Formula:
         """Return whether a run that minds the policies finds this one still kept."""
@@ -294,13 +295,19 @@ class Breach:
 
 
 def _goes_on(run: Run) -> Formula:
-    """Return whether nothing that changes during a run's waits restarts it."""
+    """Return whether nothing that changes before its last wait ends restarts a run."""
     if run.rule.mode != "restart":
         return TRUE
-    waits = (effect for effect in run.effects if isinstance(effect.step, Wait))
+    taken = [effect for effect in run.effects if isinstance(effect.step, Wait)]
+    changes = (
+        Cause(e.before, e.after, all_of([e.guard, any_of(guards)]))
+        for e in run.effects
+        if isinstance(e.step, Command | Wait)
+        and (guards := [wait.guard for wait in taken if wait.index >= e.index])
+    )
     restarts = (
-        Run(Way(run.rule, replace(start, steps=())), Cause(e.before, e.after, e.guard))
-        for e in waits
+        Run(Way(run.rule, replace(start, steps=())), change)
+        for change in changes
         for start in run.rule.starts
         if start.trigger.hold == 0 and all(map(is_entity, start.trigger.sources))
     )

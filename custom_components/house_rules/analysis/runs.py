@@ -193,9 +193,15 @@ class Run:
             if write.target is field
         ]
 
-    def wrote(self, field: Field, state: State | None = None) -> Formula:
-        """Return whether a field has the value that this gave it, now or in a state."""
-        labels = tuple(effect.label for effect, _ in self.writers(field))
+    def wrote(
+        self, field: Field, state: State | None = None, *, lately: bool = False
+    ) -> Formula:
+        """Return whether a field has the value that this gave it, now or in a state.
+
+        With `lately`, only its `latest` effects count.
+        """
+        first = self.way.through if lately else 0
+        labels = tuple(e.label for e, _ in self.writers(field) if e.index >= first)
         if not labels:
             return FALSE
         return _is_among((state or self.state).read(Author(field)), Const(labels))
