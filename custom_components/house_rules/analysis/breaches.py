@@ -240,7 +240,9 @@ class Breach:
         They are an unsat core. There are none if it takes some other fact as well.
         """
         written = [field for run in self.runs for field in self.written(model, run)]
-        blank = self.end.forget("blank", written.__contains__)
+        # What a bystander has written is no more implied than what the runs have.
+        touched = [f for f in self._fields if model.value(self.end.read(Author(f)))]
+        blank = self.end.forget("blank", touched.__contains__)
         facts = [
             all_of(same(state.read(field), value) for state in (blank, self.end))
             for field in written
