@@ -52,7 +52,7 @@ def main() -> int:
     """Print each disagreement and a table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", type=int, nargs="*", help="only these homes")
-    parser.add_argument("--first", type=int, default=101_000, help="the first seed")
+    parser.add_argument("--first", type=int, default=600_000, help="the first seed")
     parser.add_argument("--homes", type=int, default=2000)
     parser.add_argument("--solver", choices=("z3", "sat"), default="sat")
     parser.add_argument("--cache", help="a file for verdicts, to resume or score again")
