@@ -9,7 +9,7 @@ from .grounding import Instance, instances
 from .home import Home
 from .kinds import KINDS, SIGHTED
 from .memo import NO_MEMO, Memo
-from .rehearsal import tangles
+from .rehearsal import Sighting, tangles
 from .rules import Rule
 from .solver import Solver
 from .study import Fault, Study
@@ -36,12 +36,19 @@ def analyse(
     for kind in KINDS:
         look_for(kind, study)
     known = {fault.finding.id for fault in study.faults}
-    news = (study.once(SIGHTED[seen.kind], seen) for seen in tangles(study))
+    news = (study.once(_sighted, seen) for seen in tangles(study))
     for fault in [*filter(None, news)]:
         if fault.finding.id not in known:
             known.add(fault.finding.id)
             study.faults.append(fault)
     return study
+
+
+def _sighted(study: Study, seen: Sighting) -> Fault | None:
+    rule = seen.runs[0].rule
+    with study.attempt(f"what follows when {named(rule)} runs", rule):
+        return SIGHTED[seen.kind](study, seen)
+    return None
 
 
 def _instances(study: Study, policy: Policy, _rest: object) -> list[Instance]:
