@@ -37,6 +37,7 @@ def analyse(
         look_for(kind, study)
     known = {fault.finding.id for fault in study.faults}
     news = (study.once(_sighted, seen) for seen in tangles(study))
+    # All are worked out before any is added, since that work asks what has been found.
     for fault in [*filter(None, news)]:
         if fault.finding.id not in known:
             known.add(fault.finding.id)

@@ -13,7 +13,7 @@ from .events import Cause
 from .findings import Finding, Kind
 from .grounding import Instance
 from .reactions import Aftermath, bystanders
-from .rules import Command, Moment, Pinned, Wait, Write, is_entity
+from .rules import Command, Moment, Pinned, Wait, Write
 from .runs import Manner, Run, Way
 from .solver import Model, Undecided
 from .state import MOVING, Author, State, either, fields_in, is_about, same
@@ -311,7 +311,7 @@ def _goes_on(run: Run) -> Formula:
         Run(Way(run.rule, replace(start, steps=())), change)
         for change in changes
         for start in run.rule.starts
-        if start.trigger.hold == 0 and all(map(is_entity, start.trigger.sources))
+        if start.trigger.is_prompt
     )
     return negate(any_of(each.starts for each in restarts))
 

@@ -143,6 +143,11 @@ class Trigger:
     breach_of: str | None = None
     location: Location | None = None
 
+    @property
+    def is_prompt(self) -> bool:
+        """Whether it fires while Home Assistant passes on a change of state."""
+        return self.hold == 0 and all(map(is_entity, self.sources))
+
 
 @dataclass(frozen=True, slots=True)
 class Write:

@@ -9,17 +9,7 @@ And at any other time, a device that reports at once starts the others there and
 from collections.abc import Iterator
 
 from ..logic.formula import TRUE, Field
-from .rules import (
-    SCENES,
-    Command,
-    Rule,
-    Start,
-    Step,
-    Wait,
-    Write,
-    element_of,
-    is_entity,
-)
+from .rules import SCENES, Command, Rule, Start, Step, Wait, Write, element_of
 from .runs import Run, Way
 from .state import State
 from .study import Study, commands, distances
@@ -89,12 +79,8 @@ def interruptions(study: Study, run: Run, command: Command) -> set[Field]:
     # Where a run may find another still going, it may start later than its trigger.
     waits_turn = run.rule.mode in ("queued", "restart")
     earlier = start.steps if waits_turn else [effect.step for effect in run.effects]
-    is_sheltered = (
-        start.trigger.hold == 0
-        and all(map(is_entity, start.trigger.sources))
-        and not any(isinstance(step, Wait) or _gives_way(step) for step in earlier)
-    )
-    others = [] if is_sheltered else study.set_off(command)
+    pauses = any(isinstance(step, Wait) or _gives_way(step) for step in earlier)
+    others = [] if start.trigger.is_prompt and not pauses else study.set_off(command)
     if is_scene:
         heard = (w for s in study.sources(start) for w in study.listeners.get(s, ()))
         others = [*heard, *study.followers(start)]

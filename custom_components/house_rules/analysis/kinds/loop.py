@@ -230,9 +230,8 @@ class _Cycle:
     def _report(self, model: Model, claim: Formula) -> Fault:
         study, hops = self._study, self._hops
         lap = self._runs[: len(hops)]
-        shown = Outcome(claim, model, doubts.of_loop(hops))
-        if not shown.doubt:
-            shown = bear_out(study, "loop", lap, shown)
+        found = Outcome(claim, model, doubts.of_loop(hops))
+        shown = bear_out(study, "loop", lap, found)
         return _fault(study, hops, self._runs[: max(len(hops), 2)], shown, lap)
 
 

@@ -162,10 +162,8 @@ class _Search:
             doubts.of_clash(study, f, first.way.start, last.way.start) for f in lost
         ]
         doubt = harmless[0] if all(harmless) else doubts.of_override(story, runs)
-        shown = Outcome(claim, model, doubt)
-        if not doubt:
-            shown = bear_out(study, "override", runs, shown, clashes)
-            lost = lost_in(shown.model)
+        shown = bear_out(study, "override", runs, Outcome(claim, model, doubt), clashes)
+        lost = lost_in(shown.model)
         values = [run.state.read(lost[0]) for run in (first, last)]
         return _fault(study, runs, shown, lost, values)
 

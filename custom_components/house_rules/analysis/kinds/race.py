@@ -132,10 +132,9 @@ def _orders(
         doubt = harmless or doubts.of_race(
             Story(study.home, model, runs, clashing, claim), first, second
         )
-        shown = Outcome(all_of(claim), model, doubt)
-        if not doubt:
-            shown = bear_out(study, "race", runs, shown, clashes)
-            clashing = [f for f, clash in clashes.items() if shown.model.value(clash)]
+        found = Outcome(all_of(claim), model, doubt)
+        shown = bear_out(study, "race", runs, found, clashes)
+        clashing = [f for f, clash in clashes.items() if shown.model.value(clash)]
         field = clashing[0] if clashing else fields[0]
         values = [run.state.read(field) for run in runs]
         yield _fault(study, runs, shown, clashing, field, values)

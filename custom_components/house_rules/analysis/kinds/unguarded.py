@@ -59,7 +59,8 @@ def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
     if not (model := breach.model(breach.still_broken(math.inf))):
         return None
     (run,) = breach.runs
-    given = facts(study.home, breach.circumstances(model))
+    circumstances = breach.circumstances(model)
+    given = facts(study.home, circumstances)
     summary = (
         f"{named(way.rule)} {breach.deed(model, run)}"
         f"{f' even if {given}' if given else ''}, which breaks the policy "
@@ -76,8 +77,8 @@ def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
         doubt = (
             doubts.of_answer(study, instance.policy, written)
             or doubts.of_request(story, run, instance.policy, written)
-            or doubts.of_mode(study, written, breach.circumstances(model))
-            or doubts.of_daylight(run, breach.circumstances(model))
+            or doubts.of_mode(study, written, circumstances)
+            or doubts.of_daylight(run, circumstances)
             or doubts.of_checks(story, run)
         )
     return replace(fault, finding=fault.finding.doubted(doubt))

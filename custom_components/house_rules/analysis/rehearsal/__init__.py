@@ -50,7 +50,8 @@ def bear_out(
 
     What else that takes is added to the claim. If there is none, it has a doubt.
     """
-    if found.model.certain and all(_is_playable(run, found.model) for run in runs):
+    is_sure = found.model.certain and not found.doubt
+    if is_sure and all(_is_playable(run, found.model) for run in runs):
         with suppress(Undecided):
             return _borne_out(study, kind, runs, found, fields)
     return found
