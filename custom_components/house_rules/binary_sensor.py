@@ -76,10 +76,9 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
 
     @property
     def is_on(self) -> bool | None:
-        """Unknown until Home Assistant has started."""
-        if not self.house.is_running:
-            return None
-        return bool(self.house.violations.of(self._policy_id))
+        """Unknown while the policy cannot be checked."""
+        status = self.house.status(self._policy_id)
+        return None if status == "unchecked" else status == "broken"
 
     @property
     def extra_state_attributes(self) -> dict[str, Any]:
@@ -101,6 +100,7 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
                 }
                 for kind, subject, until in silences[:MOST_LISTED]
             ],
+            "unchecked_because": house.reasons_unchecked(policy_id)[:MOST_LISTED],
             "blind_count": len(blind),
             "blind_to": sorted(blind)[:MOST_LISTED],
             "empty_sets": house.inspector.empty_sets.get(policy_id, [])[:MOST_LISTED],

@@ -50,7 +50,7 @@ def _policy(house: House, policy: Policy) -> dict[str, Any]:
         "checker": watcher.checker(policy.id),
         "sets": {str(s): len(watcher.members(s)) for s in policy.sets},
         "blind_to": sorted(watcher.blind_to(policy.id)),
-        "timers": len(watcher.timers().get(policy.id, ())),
+        "timers": watcher.timers(policy.id),
         "silences": len(house.announcer.silences.of(policy.id)),
         "violations": [dict(v.episode.binding) for v in house.violations.of(policy.id)],
     }

@@ -35,6 +35,8 @@ def _violation(event: LazyEventPartialState) -> dict[str, str | None]:
     data = event.data
     verb = _VERBS.get(data.get("reason"), "ended")
     message = data.get("message")
+    if data.get("lapsed"):
+        verb = "no longer applies, but was not put right"
     if (blame := data.get("blame_text")) and "reason" not in data:
         message = f"{str(message).removesuffix('.')}. {blame}"
     return {

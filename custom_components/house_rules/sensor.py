@@ -1,10 +1,12 @@
 """The counts of violations and conflicts."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from homeassistant.components.recorder.history import get_last_state_changes
 from homeassistant.components.sensor import (
     RestoreSensor,
     SensorEntity,
@@ -13,14 +15,19 @@ from homeassistant.components.sensor import (
 )
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
+from homeassistant.helpers.recorder import get_instance
+from sqlalchemy.exc import SQLAlchemyError
 
 from .const import DOMAIN
 from .entity import HouseRulesEntity
 from .runtime import signals
 from .runtime.house import House, HouseEntry
 
+_LOGGER = logging.getLogger(__name__)
 PARALLEL_UPDATES = 0
 MOST_LISTED = 25
+#: Enough of the total's latest states to get past those of a few starts and stops.
+_STATES_ASKED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +40,12 @@ class CountDescription(SensorEntityDescription):
 
 
 def _violation_attributes(house: House) -> dict[str, Any]:
-    return {"policies": dict(Counter(house.violations.counts).most_common(MOST_LISTED))}
+    unchecked = house.unchecked()
+    return {
+        "policies": dict(Counter(house.violations.counts).most_common(MOST_LISTED)),
+        "unchecked": unchecked[:MOST_LISTED],
+        "unchecked_count": len(unchecked),
+    }
 
 
 def _conflict_attributes(house: House) -> dict[str, Any] | None:
@@ -64,7 +76,7 @@ TOTAL = CountDescription(
     key="violations_total",
     state_class=SensorStateClass.TOTAL_INCREASING,
     signal=signals.VIOLATIONS,
-    count=lambda house: house.violations.started,
+    count=lambda house: house.violations.total,
 )
 
 
@@ -104,19 +116,46 @@ class Count(HouseRulesEntity, SensorEntity):
 
 
 class Total(Count, RestoreSensor):
-    """How many there have ever been."""
+    """How many there have ever been.
 
-    _earlier = 0
+    Statistics take a total that falls for one that has started again from zero. A crash
+    may have cost the latest count, so the recorder is asked for it too.
+    """
+
+    _is_sure = False
 
     async def async_added_to_hass(self) -> None:
         """Carry on from before the restart."""
         await super().async_added_to_hass()
         last = await self.async_get_last_sensor_data()
         if last and isinstance(last.native_value, int):
-            # An entity that is given a new id is added again, and has counted already.
-            self._earlier = last.native_value - self.house.violations.started
+            self._count_at_least(last.native_value)
+        if self._is_sure or "recorder" not in self.hass.config.components:
+            self._is_sure = True
+        else:
+            self.house.entry.async_create_task(self.hass, self._async_ask_recorder())
+
+    async def _async_ask_recorder(self) -> None:
+        recorder = get_instance(self.hass)
+        try:
+            if await recorder.async_db_ready:
+                states = await recorder.async_add_executor_job(
+                    get_last_state_changes, self.hass, _STATES_ASKED, self.entity_id
+                )
+                for state in states.get(self.entity_id, ()):
+                    self._count_at_least(
+                        int(state.state) if state.state.isdigit() else 0
+                    )
+        except SQLAlchemyError as error:
+            _LOGGER.warning("The recorder cannot tell the last total: %s", error)
+        self._is_sure = True
+        self.async_write_ha_state()
+
+    def _count_at_least(self, count: int) -> None:
+        violations = self.house.violations
+        violations.total = max(violations.total, count)
 
     @property
-    def native_value(self) -> int:
+    def native_value(self) -> int | None:
         """The count."""
-        return self._earlier + (super().native_value or 0)
+        return super().native_value if self._is_sure else None

@@ -27,6 +27,7 @@ from ..runtime.driver import Listeners
 from ..runtime.house import House
 from ..runtime.reconfigurer import as_mistake
 from ..runtime.replay import async_replay
+from ..runtime.status import faults_of, reasons_unchecked
 from ..runtime.watcher import Watcher
 from ..runtime.wording import Wording
 from .command import Json, command, page
@@ -65,10 +66,18 @@ async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
 @command("draft/check", _DRAFT, only_latest=True)
 async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
-    rulebook, _ = await _async_parse(hass, house, message, whole=True)
+    rulebook, inventory = await _async_parse(hass, house, message, whole=True)
+    missing, empty = await hass.async_add_executor_job(
+        lambda: (
+            rulebook.missing(inventory, entities=True),
+            rulebook.empty_sets(inventory),
+        )
+    )
+    faults = faults_of(rulebook, missing, empty)
     heard: dict[int, Episode] = {}
     failures: list[Mistake] = []
     watcher = Watcher(hass, _listeners(heard, failures))
+    wording = Wording(hass, watcher.element)
     at_once = [replace(policy, delay=0.0) for policy in rulebook.policies]
     try:
         async with asyncio.timeout(CHECK_LIMIT):
@@ -76,6 +85,9 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
             await watcher.async_follow(at_once, rulebook.tuning, lambda _id: Estate())
             while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
                 await asyncio.sleep(0)
+            unread = {
+                p.id: reasons_unchecked(watcher, p.id, wording.name) for p in at_once
+            }
     except Unwatchable as failure:
         failures.append(as_mistake(failure.policy, failure.__cause__))
     except TimeoutError:
@@ -84,7 +96,6 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
         watcher.async_stop()
     if failures:
         raise HomeAssistantError(failures[0].explanation)
-    wording = Wording(hass, watcher.element)
     still_open = [episode for episode in heard.values() if episode.end is None]
     return {
         "policies": [
@@ -97,6 +108,7 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
                     _MOST_VIOLATIONS,
                     wording.message,
                 ),
+                "unchecked_because": faults[policy.id] or unread[policy.id],
                 "blind_to": sample(watcher, watcher.blind_to(policy.id)),
             }
             for policy in rulebook.policies
@@ -118,6 +130,9 @@ async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
             (_timestamp(each["start"]), _timestamp(each["end"] or end))
             for each in episodes
             if each["policy"] == policy["policy"]
+        )
+        policy["unchecked"] = any(
+            g["policy"] == policy["policy"] for g in result["gaps"]
         )
         policy["spans"] = spans(stretches, _timestamp(result["start"]), _timestamp(end))
     return result
@@ -184,6 +199,9 @@ def _listeners(heard: dict[int, Episode], failures: list[Mistake]) -> Listeners:
         switch=overlook,
         change=overlook,
         awaited=(),
+        requote=overlook,
+        quoted=(),
+        past=overlook,
     )
 
 

@@ -36,6 +36,10 @@ async def episodes(hass: HomeAssistant, house: House, message: Json) -> Json:
         _summed_up, entries, house.policies, (start, end), message["offset"]
     )
     for policy in history["policies"]["items"]:
+        is_watched = policy["policy"] in house.policies
+        policy["unchecked"] = (
+            is_watched and house.status(policy["policy"]) == "unchecked"
+        )
         for offender in policy["worst_offenders"]:
             elements = offender["binding"].values()
             offender["names"] = [named(watcher, each)["name"] for each in elements]

@@ -19,16 +19,23 @@ POLICIES_A_PAGE = 50
 VIOLATIONS_A_PAGE = 5
 _MOST_ELEMENTS = 8
 _MOST_SILENCES = 20
+_ORDER = ("broken", "unchecked", "holds")
 _GRAVITY = {"critical": 0, "warning": 1, "info": 2}
 
 
 @command("now", PAGED | {vol.Optional("offsets", default=dict): {str: OFFSET}})
 async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
-    """Return the policies, the broken ones first. `offsets` page their violations."""
-    broken = house.violations.counts
+    """Return the policies, the broken ones first and then the unchecked ones.
+
+    `offsets` page their violations.
+    """
+    status = {key: house.status(key) async for key in paced([*house.policies])}
     ordered = sorted(
-        house.policies.values(),
-        key=lambda p: _GRAVITY[p.severity] if p.id in broken else len(_GRAVITY),
+        (policy for policy in house.policies.values() if policy.id in status),
+        key=lambda p: (
+            _ORDER.index(status[p.id]),
+            status[p.id] != "holds" and _GRAVITY[p.severity],
+        ),
     )
     shown = page(ordered, message["offset"], POLICIES_A_PAGE, lambda policy: policy)
     shown["items"] = [
@@ -36,7 +43,12 @@ async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
         async for policy in paced(shown["items"])
     ]
     mistakes = [_mistake(hass, mistake) for mistake in house.rulebook.mistakes]
-    return {"policies": shown, "broken": len(broken), "mistakes": mistakes}
+    return {
+        "policies": shown,
+        "broken": len(house.violations.counts),
+        "unchecked": len(house.unchecked()),
+        "mistakes": mistakes,
+    }
 
 
 def _policy(house: House, policy: Policy, offset: int) -> Json:
@@ -47,6 +59,8 @@ def _policy(house: House, policy: Policy, offset: int) -> Json:
         "id": policy.id,
         "name": policy.name,
         "severity": policy.severity,
+        "status": house.status(policy.id),
+        "unchecked_because": house.reasons_unchecked(policy.id),
         "violations": page(
             violations, offset, VIOLATIONS_A_PAGE, partial(_violation, watcher)
         ),
@@ -70,7 +84,7 @@ def _violation(watcher: Watcher, violation: Violation) -> Json:
     elements = dict.fromkeys((*violation.elements, *(fact.element for fact in facts)))
     blame = {each["entity_id"]: each for each in violation.blame if each["name"]}
     return violation.summary | {
-        "message": violation.message,
+        "message": violation.current,
         "elements": [
             named(watcher, element) | {"blame": blame.get(element)}
             for element in [*elements][:_MOST_ELEMENTS]

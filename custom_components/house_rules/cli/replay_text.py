@@ -30,6 +30,8 @@ def describe(replay: Replay, zone: tzinfo, *, every: bool) -> str:
     def section(summary: Summary) -> Iterator[str]:
         policy, episodes, seconds, offenders = summary
         verdict = styled("never broken", "green")
+        if policy.id in replay.gaps:
+            verdict = styled("no episode, but it could not be fully checked", "yellow")
         if episodes:
             total = (
                 f"{counted(len(episodes), 'episode')}, {_span(seconds)} in violation"

@@ -162,12 +162,14 @@ function members(sets, policies) {
 }
 
 function present({ policies }) {
-  return policies.map(({ name, violations, blind_to, for: delay }) => {
+  return policies.map(({ name, violations, blind_to, unchecked_because, for: delay }) => {
     const { total, items } = violations;
-    const verdict = total ? `No: ${count(total, "violation")}` : "Nothing breaks it";
+    const isUnsure = unchecked_because.length > 0;
+    const calm = isUnsure ? "It cannot be checked" : "Nothing breaks it";
     return [
       policies.length > 1 && h("h3", name),
-      sign(total, verdict),
+      sign(total, isUnsure, total ? `No: ${count(total, "violation")}` : calm),
+      unchecked_because.map((reason) => h("p.quiet", reason)),
       h(
         "ul.facts",
         items.map((message) => h("li", message)),
@@ -194,17 +196,17 @@ function past(replay, hass) {
 
 function future({ findings: { total, items }, gaps, ...coverage }, hass) {
   const verdict = total ? `${count(total, "conflict")} found` : "No conflict found";
+  const first = `These are the first ${items.length}`;
   return [
-    sign(total, total > items.length ? `${verdict}. These are the first ${items.length}` : verdict),
+    sign(total, gaps.length > 0, total > items.length ? `${verdict}. ${first}` : verdict),
     items.map((finding) => findingCard(hass, finding, {})),
     gaps.map((cause) => alert("info", cause)),
     h("p.quiet", understood(coverage)),
   ];
 }
 
-const sign = (isBad, text) =>
-  h(
-    "header",
-    isBad ? h("span.sign.warning", icon("alert-outline")) : h("span.sign.good", icon("check")),
-    h("p.lead", text),
-  );
+function sign(isBad, isUnsure, text) {
+  const calm = isUnsure ? ["plain", "eye-off-outline"] : ["good", "check"];
+  const [style, symbol] = isBad ? ["warning", "alert-outline"] : calm;
+  return h("header", h(`span.sign.${style}`, icon(symbol)), h("p.lead", text));
+}

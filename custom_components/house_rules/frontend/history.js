@@ -73,7 +73,10 @@ export class HistoryView extends View {
 /** How a policy fared in a period, whether it was watched or replayed. */
 export function record(hass, period, policy) {
   const { episodes, seconds_in_violation, worst_offenders } = policy;
-  if (!episodes) return h("p.quiet", "Not broken in this period.");
+  if (!episodes) {
+    const caveat = policy.unchecked ? ", but it could not be fully checked" : "";
+    return h("p.quiet", `No episode in this period${caveat}.`);
+  }
   const total = `${count(episodes, "episode")}, broken for ${duration(seconds_in_violation)} in all`;
   return [
     h("p.quiet", total),

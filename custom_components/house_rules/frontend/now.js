@@ -18,8 +18,19 @@ export class NowView extends View {
     return this.ask("now", { offset: this.offset, offsets: this.offsets });
   }
 
-  content({ policies, broken, mistakes }) {
-    const calm = policies.items.filter((policy) => !policy.violations.total);
+  content({ policies, broken, unchecked, mistakes }) {
+    const having = (status) => policies.items.filter((policy) => policy.status === status);
+    const list = (title, items) =>
+      items.length &&
+      h(
+        "section.card",
+        { key: title, "aria-label": title },
+        h("h2", title),
+        h(
+          "ul.rows",
+          items.map((p) => this.#calm(p)),
+        ),
+      );
     return [
       mistakes.length &&
         alert(
@@ -27,22 +38,21 @@ export class NowView extends View {
           h("strong", `${count(mistakes.length, "mistake")} in the configuration`),
           mistakes.map(({ where, text }) => h("p", where && `${where}: `, text)),
         ),
-      !broken && this.#allClear(policies.total),
-      policies.items.filter((policy) => policy.violations.total).map((p) => this.#broken(p)),
-      calm.length &&
-        h(
-          "section.card",
-          h("h2", "Not broken"),
-          h(
-            "ul.rows",
-            calm.map((p) => this.#calm(p)),
-          ),
-        ),
+      !broken && this.#summary(policies.total, unchecked, mistakes.length),
+      having("broken").map((p) => this.#broken(p)),
+      list("Cannot be checked", having("unchecked")),
+      list("Not broken", having("holds")),
       pager("Pages of policies", policies, this.turn),
     ];
   }
 
-  #allClear(total) {
+  #summary(total, unchecked, mistakes) {
+    if (unchecked || mistakes) {
+      const title = unchecked
+        ? `${count(unchecked, "policy", "policies")} cannot be checked`
+        : "Not everything is being checked";
+      return empty("eye-off-outline", title, "Nothing that can be checked is broken.");
+    }
     if (total) {
       const text = `${count(total, "policy is", "policies are")} being watched.`;
       return empty("check-circle-outline", "Nothing is broken", text);
@@ -79,17 +89,20 @@ export class NowView extends View {
     );
   }
 
-  #violation(policy, { binding, message, start, acknowledged, snoozed_until, elements }) {
+  #violation(policy, violation) {
+    const { binding, message, start, acknowledged, snoozed_until, elements } = violation;
+    const unchecked = violation.unchecked_since;
     const areas = [...new Set(elements.map(({ area }) => area).filter(Boolean))];
     return h(
       "li.split",
       { key: JSON.stringify(binding) },
       h(
         "div",
-        h("p.lead", message),
+        h("p.lead", unchecked ? `When last seen: ${message}` : message),
         h(
           "p.quiet",
           [...areas, `Since ${moment(this.hass, start)}`].join(" · "),
+          unchecked && chip("warning", `Unchecked since ${moment(this.hass, unchecked)}`),
           acknowledged && chip("plain", "Acknowledged"),
           snoozed_until && chip("plain", `Snoozed until ${moment(this.hass, snoozed_until)}`),
         ),
@@ -130,13 +143,12 @@ export class NowView extends View {
   }
 
   #calm(policy) {
-    const isBlind = policy.blind_to.total || policy.empty_sets.length;
     return h(
       "li",
       { key: policy.id },
       h(
         "header",
-        isBlind
+        policy.status === "unchecked"
           ? h("span.sign.plain", icon("eye-off-outline"))
           : h("span.sign.good", icon("check")),
         h("h3", policy.name),
@@ -145,10 +157,10 @@ export class NowView extends View {
     );
   }
 
-  #notes({ id, silences, blind_to, empty_sets }) {
+  #notes({ id, silences, blind_to, unchecked_because }) {
     const notes = [
       ...silences.map((silence) => this.#silence(id, silence)),
-      ...empty_sets.map((name) => h("p.quiet", `Nothing matches its set “${name}”.`)),
+      ...unchecked_because.map((reason) => h("p.quiet", reason)),
       blind_to.total && blindness(blind_to),
     ];
     return notes.some(Boolean) && h("div.notes", notes);

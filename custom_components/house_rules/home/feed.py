@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import batched
 from math import inf
 
+from ..logic.fields import NO_VALUE
 from ..logic.policy import Policy
 from ..monitor.agenda import Agenda
 from ..monitor.engine import Monitor
@@ -14,7 +15,7 @@ from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
 from ..monitor.watch import Settings
 from .inventory import Area, ElementSet, Entity
-from .records import EntityRecord, Reading
+from .records import EntityRecord, Reading, Stamps
 
 type Element = Entity | Area
 
@@ -45,6 +46,9 @@ class Feed:
         self._grace_ends: dict[str, float] = {}
         self._sets: dict[ElementSet, Mapping[str, None]] = {}
         self._named: set[str] = set()
+        #: Timestamps from before this feed, of entities that no policy has read yet.
+        self._remembered: dict[str, Stamps] = {}
+        self._remembered_at = self._patient_until = -inf
 
     @property
     def deadline(self) -> float:
@@ -52,13 +56,68 @@ class Feed:
         return min(self.monitor.deadline, self._graces.next)
 
     def follow(
-        self, now: float, policies: Collection[Policy], patient_until: float = -inf
+        self,
+        now: float,
+        policies: Collection[Policy],
+        legacy: Callable[[str], Estate] = lambda _policy_id: Estate(),
     ) -> None:
         """Watch just these policies: a `reconfigure` with no pause."""
         self.advance(now)
-        estate = Estate(patient_until=patient_until)
-        for _ in self.reconfigure(policies, self.monitor.settings, lambda _id: estate):
+        for _ in self.reconfigure(policies, self.monitor.settings, legacy):
             pass
+
+    def resume(
+        self, stamps: Mapping[str, Stamps], taken_at: float, patient_until: float
+    ) -> None:
+        """Go on from another feed's `stamps`, before any policy is watched.
+
+        `patient_until` is finite if Home Assistant has restarted since.
+        """
+        self._remembered_at, self._patient_until = taken_at, patient_until
+        # Nobody was listening meanwhile, so that time is no entity's silence.
+        unheard = self.monitor.now - taken_at if patient_until > -inf else 0
+        self._remembered = {
+            entity_id: each._replace(
+                reported=each.reported + max(unheard, 0),
+                starting_until=max(patient_until, taken_at),
+            )
+            for entity_id, each in stamps.items()
+        }
+
+    def stamps(self) -> dict[str, Stamps]:
+        """Return the true timestamps of the entities whose times a policy may read."""
+        watches = self.monitor.watches.values()
+        read = (
+            e
+            for watch in watches
+            if watch.policy.reads_stamps
+            for e in watch.elements()
+        )
+        records = ((e, self.records[e]) for e in read if e in self.records)
+        return {
+            entity_id: stamps
+            for entity_id, record in records
+            if (stamps := record.stamps) and stamps.changed < inf
+        }
+
+    def backdate(self, recorded: Mapping[str, Stamps], until: float) -> None:
+        """Take what a history up to some time knows of when values really changed."""
+        dated: dict[str, EntityRecord] = {}
+        for entity_id, known in recorded.items():
+            record = self.records.get(entity_id)
+            if (
+                record
+                and (own := record.stamps)
+                and own.state == known.state
+                and known.changed < own.changed <= until
+            ):
+                updated = known.updated if own.updated <= until else own.updated
+                own = own._replace(
+                    changed=known.changed, updated=updated, undated=known.undated
+                )
+                dated[entity_id] = record.dated(own)
+        self.records |= dated
+        self.monitor.change(self.monitor.now, dated)
 
     def reconfigure(
         self,
@@ -110,6 +169,7 @@ class Feed:
     def jump(self, seconds: float) -> None:
         """Put the clock forward or back, though no time passes."""
         self._graces = Agenda[str]()
+        self._patient_until += seconds
         for entity_id in self._grace_ends:
             self._grace_ends[entity_id] += seconds
             self._graces.wake(entity_id, self._grace_ends[entity_id])
@@ -228,12 +288,31 @@ class Feed:
         if isinstance(element, Area):
             return element.fields
         now, old = self.monitor.now, self.records.get(element.id)
-        record = replace(old or EntityRecord(element, self._degrees), entity=element)
+        record = replace(old, entity=element) if old else self._first_record(element)
         if readings and element.id in readings:
             record = record.after(readings[element.id], now)
         elif old is None and (reading := self._current(element.id)):
             record = record.after(reading, now)
         return self._keep(record, now)
+
+    def _first_record(self, entity: Entity) -> EntityRecord:
+        """Return a record that has no reading yet, but what is remembered."""
+        earlier, reading = (
+            self._remembered.pop(entity.id, None),
+            self._current(entity.id),
+        )
+        changed = reading.last_changed_timestamp if reading else self.monitor.now
+        if self._patient_until == -inf:
+            # Home Assistant has been up all along, so it knows of any change since.
+            is_newer = (
+                reading
+                and reading.state not in NO_VALUE
+                and changed > self._remembered_at
+            )
+            earlier = None if is_newer else earlier
+        elif earlier is None and changed <= self._patient_until:
+            earlier = Stamps.unseen(self._patient_until)
+        return EntityRecord(entity, self._degrees, earlier=earlier)
 
     def _keep(self, record: EntityRecord, now: float) -> EntityRecord:
         entity_id = record.entity.id

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
+from math import inf
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 from homeassistant.const import (
@@ -16,6 +17,7 @@ from homeassistant.util.unit_conversion import TemperatureConverter
 from ..logic import fields
 from ..logic.formula import Value
 from ..logic.functions import number
+from ..monitor.ledger import LONGEST_ABSENCE
 from .inventory import Entity
 
 
@@ -47,6 +49,32 @@ class _Beginning(NamedTuple):
     last_changed_timestamp: float
 
 
+class Stamps(NamedTuple):
+    """An entity's last value and timestamps, which outlast a dropout or restart."""
+
+    #: None if it has never been seen with a value.
+    state: str | None
+    changed: float
+    updated: float
+    reported: float
+    #: When it dropped out, unless it has a value.
+    silent_since: float | None = None
+    #: See `fields.UNDATED`.
+    undated: float | None = None
+    #: Until this time, what it writes is part of Home Assistant's start, and no news.
+    starting_until: float = -inf
+
+    @classmethod
+    def unseen(cls, starting_until: float) -> Stamps:
+        """Return those of an entity with no known past, as Home Assistant starts."""
+        return cls(None, inf, inf, inf, starting_until=starting_until)
+
+    def shifted(self, seconds: float) -> Stamps:
+        """Return these as a clock that has been put forward would have them."""
+        later: list[Any] = [time and time + seconds for time in self[1:]]
+        return Stamps(self.state, *later)
+
+
 @dataclass(slots=True)
 class EntityRecord:
     """One entity at one moment. A field is worked out only if it is read.
@@ -63,6 +91,9 @@ class EntityRecord:
     #: The reading with which the kept state began.
     since: Reading | _Beginning | None = None
     reported: float | None = None
+    #: The true timestamps, while those of `raw` date from a dropout or a restart.
+    earlier: Stamps | None = None
+    undated: float | None = None
 
     def get(self, field: str, /) -> Value:
         """Return a field's value, or None if it is unknown."""
@@ -89,34 +120,103 @@ class EntityRecord:
         """Whether the entity has dropped out, and its last value still counts."""
         return self.kept is not None and self.kept is not self.raw
 
+    @property
+    def stamps(self) -> Stamps | None:
+        """The last value and the true timestamps, if it has ever had a state."""
+        if self.earlier or self.raw is None:
+            return self.earlier
+        changed = (self.since or self.raw).last_changed_timestamp
+        return Stamps(
+            self.kept.state if self.kept else None,
+            changed,
+            self.raw.last_updated_timestamp,
+            self.reported or changed,
+            undated=self.undated,
+        )
+
     def after(self, reading: Reading | None, now: float) -> EntityRecord:
         """Return the record that follows this one."""
-        kept, since = self.kept, self.since
-        # A live state's `last_reported` moves on, so the record keeps a copy.
-        reported = now if reading is None else reading.last_reported_timestamp
-        if reading is not None and reading.state not in fields.NO_VALUE:
-            goes_on = (
-                kept is not None
-                and kept.state == reading.state
-                and (
-                    kept is not self.raw
-                    # A later state has the time of the change rounded to microseconds.
-                    or abs(kept.last_changed_timestamp - reading.last_changed_timestamp)
-                    < 1e-6
-                )
+        if reading is None or reading.state in fields.NO_VALUE:
+            return self._dropped_out(reading, now)
+        if self.earlier:
+            return self._resumed(reading, self.earlier)
+        goes_on = self.kept is not None and _is_same_stretch(self.kept, reading)
+        return EntityRecord(
+            self.entity,
+            self.degrees,
+            reading,
+            reading,
+            self.since if goes_on else reading,
+            # A live state's `last_reported` moves on, so the record keeps a copy.
+            reading.last_reported_timestamp,
+            None,
+            self.undated if goes_on else None,
+        )
+
+    def _dropped_out(self, reading: Reading | None, now: float) -> EntityRecord:
+        """Return the record without a value. That is no change, and no report."""
+        time = now if reading is None else reading.last_changed_timestamp
+        stamps = self.stamps or Stamps(None, time, time, time)
+        if stamps.changed == inf:
+            stamps = stamps._replace(
+                changed=time, updated=time, reported=time, undated=time
             )
-            kept, since = reading, since if goes_on else reading
-        return EntityRecord(self.entity, self.degrees, reading, kept, since, reported)
+        earlier = stamps._replace(silent_since=stamps.silent_since or time)
+        return replace(self, raw=reading, earlier=earlier)
+
+    def _resumed(self, reading: Reading, earlier: Stamps) -> EntityRecord:
+        """Return the record with a value. If that is the same, its timestamps go on."""
+        reported = reading.last_reported_timestamp
+        fresh = EntityRecord(
+            self.entity, self.degrees, reading, reading, reading, reported
+        )
+        was_back = self.kept is not None and self.kept is self.raw
+        if earlier.state is None:
+            # Some entities are `unknown` until something really happens to them.
+            is_news = (
+                self.raw is not None
+                and self.raw.state == STATE_UNKNOWN
+                and reading.last_changed_timestamp > earlier.starting_until
+            )
+            return fresh if is_news else replace(fresh, undated=reported)
+        if earlier.state != reading.state or (
+            self.kept and was_back and not _is_same_stretch(self.kept, reading)
+        ):
+            return fresh
+        since = self.since or _Beginning(earlier.changed)
+        fresh = replace(fresh, since=since, undated=earlier.undated)
+        if reported <= earlier.starting_until + (0 if was_back else LONGEST_ABSENCE):
+            reported = earlier.reported
+        elif self.raw and was_back and not _is_same_update(self.raw, reading):
+            return fresh
+        earlier = earlier._replace(reported=reported, silent_since=None)
+        return replace(fresh, reported=reported, earlier=earlier)
 
     def without_grace(self) -> Self:
         """Return this record once the last value no longer counts."""
         return replace(self, kept=None, since=None)
 
+    def dated(self, stamps: Stamps) -> Self:
+        """Return this record with other timestamps for the same value."""
+        since = self.since and _Beginning(stamps.changed)
+        return replace(self, since=since, earlier=stamps, undated=stamps.undated)
+
     def shifted(self, seconds: float) -> Self:
         """Return this record as old as it is, once the clock has been put forward."""
-        since = self.since and _Beginning(self.since.last_changed_timestamp + seconds)
-        reported = self.reported and self.reported + seconds
-        return replace(self, since=since, reported=reported)
+        stamps = self.stamps
+        return self.dated(stamps.shifted(seconds)) if stamps else self
+
+
+def _is_same_stretch(earlier: Reading, later: Reading) -> bool:
+    # A later state has the time of the change rounded to microseconds.
+    return (
+        earlier.state == later.state
+        and abs(earlier.last_changed_timestamp - later.last_changed_timestamp) < 1e-6
+    )
+
+
+def _is_same_update(earlier: Reading, later: Reading) -> bool:
+    return earlier.last_updated_timestamp == later.last_updated_timestamp
 
 
 def _own_unit(record: EntityRecord) -> str | None:
@@ -144,11 +244,15 @@ def _value(record: EntityRecord) -> float | None:
     return value
 
 
-def _last_changed(record: EntityRecord) -> float | None:
-    reading = record.since or record.raw
-    return reading.last_changed_timestamp if reading else None
+def _stamp(name: str) -> Callable[[EntityRecord], float | None]:
+    def read(record: EntityRecord) -> float | None:
+        time = getattr(record.stamps, name, inf)
+        return None if time == inf else time
+
+    return read
 
 
+_last_changed, _silent_since = _stamp("changed"), _stamp("silent_since")
 _DEGREES = (UnitOfTemperature.CELSIUS, UnitOfTemperature.FAHRENHEIT)
 _TEMPERATURES = (*_DEGREES, UnitOfTemperature.KELVIN)
 _READERS: dict[str, Callable[[EntityRecord], Value]] = {
@@ -156,9 +260,10 @@ _READERS: dict[str, Callable[[EntityRecord], Value]] = {
     fields.VALUE: _value,
     fields.UNIT: _unit,
     fields.LAST_CHANGED: _last_changed,
-    fields.RAW_LAST_CHANGED: lambda r: r.raw.last_changed_timestamp if r.raw else None,
-    fields.LAST_UPDATED: lambda r: r.raw.last_updated_timestamp if r.raw else None,
-    fields.LAST_REPORTED: lambda r: r.reported,
+    fields.RAW_LAST_CHANGED: lambda r: _silent_since(r) or _last_changed(r),
+    fields.LAST_UPDATED: _stamp("updated"),
+    fields.LAST_REPORTED: _stamp("reported"),
+    fields.UNDATED: _stamp("undated"),
 }
 
 

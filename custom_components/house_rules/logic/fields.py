@@ -17,12 +17,21 @@ UNIT = "unit"
 #: With an attribute's name appended. Lists are tuples and datetimes are timestamps.
 ATTRIBUTE = "attributes."
 
-#: Timestamps. A dropout that ends within its grace does not move `LAST_CHANGED`.
+#: The attributes that are measurements. One that goes missing has dropped out, whereas
+#: any other may simply not apply for a while, as the brightness of a light that is off.
+MEASUREMENT = f"{ATTRIBUTE}current_"
+#: The states in which an entity is expected to lack some attributes.
+INACTIVE = ("off", "idle", "standby")
+
+#: Timestamps. Neither a dropout nor a restart moves them, if the same value comes back.
 LAST_CHANGED = "last_changed"
+#: `LAST_CHANGED`, but during a dropout the time at which that began.
 RAW_LAST_CHANGED = "raw_last_changed"
 LAST_UPDATED = "last_updated"
 LAST_REPORTED = "last_reported"
 STAMPS = frozenset({LAST_CHANGED, RAW_LAST_CHANGED, LAST_UPDATED, LAST_REPORTED})
+#: A timestamp up to this time dates from Home Assistant's start: the truth is earlier.
+UNDATED = "undated"
 
 NAME = "name"
 AREA = "area"

@@ -8,7 +8,8 @@ from itertools import combinations, product
 from typing import Any, Literal
 
 from .build import all_of, definitely, negate
-from .formula import TRUE, AtLeast, Const, Field, Formula, Sum, walk
+from .fields import STAMPS
+from .formula import TRUE, AtLeast, Const, Field, Formula, Held, Sum, walk
 
 type Severity = Literal["info", "warning", "critical"]
 
@@ -91,6 +92,18 @@ class Policy:
             for node in walk(*self.formulas)
             if isinstance(node, Field) and isinstance(node.element, Const)
         }
+
+    @property
+    def reads_stamps(self) -> bool:
+        """Whether the policy reads when an entity last changed, updated or reported."""
+        nodes = walk(*self.formulas)
+        return any(isinstance(node, Field) and node.name in STAMPS for node in nodes)
+
+    @property
+    def memory(self) -> float:
+        """The seconds that its `for` and its windows look back, at most."""
+        windows = (node for node in walk(*self.formulas) if isinstance(node, Held))
+        return self.delay + sum(window.seconds for window in windows)
 
     @property
     def ordered_pairs(self) -> list[tuple[int, int]]:

@@ -4,7 +4,7 @@ The source is made only of this module's own text. Every constant, name and id t
 a user wrote is passed by reference.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import Any, Protocol
@@ -46,7 +46,7 @@ class Moment(Asker, Protocol):
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
 
-    def members(self, over: Hashable) -> Iterable[str]:
+    def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of a set's elements."""
 
 

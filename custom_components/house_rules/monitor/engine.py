@@ -10,6 +10,7 @@ from .calendar import Calendar
 from .checkers import BACKENDS, Backend
 from .episodes import Episode, Reason
 from .estate import Estate
+from .history import with_history
 from .lookups import HOME, Outside
 from .schedulers import KeyedGeas, Schedule
 from .store import Membership, Record, Store
@@ -30,24 +31,23 @@ class Monitor:
     re-enter it: they collect in `news`, for the caller to take.
     """
 
-    def __init__(  # noqa: PLR0913
+    def __init__(
         self,
         now: float,
         *,
         calendar: Calendar | None = None,
-        outside: Outside = lambda _node, _elements, _inputs: None,
+        outside: Outside | None = None,
         backend: Backend = BACKENDS["auto"],
         scheduler: Schedule = KeyedGeas,
         max_delay: float = MAX_DELAY,
         most_violations: float = inf,
-        tracks_blindness: bool = False,
     ) -> None:
         self.now = now
         self.deadline = inf
         self.store = Store()
         self.watches: dict[str, Watch] = {}
         self.news = deque[Episode]()
-        #: The ids of the policies whose blindness has changed, for the caller to take.
+        #: The policies whose `unreadable` may differ, by id, for the caller to take.
         self.blinked: set[str] = set()
         #: What to do with a policy that raises an error. Unless this raises one too,
         #: the policy is dropped and the others go on.
@@ -55,13 +55,12 @@ class Monitor:
         self.settings = Settings(
             store=self.store,
             calendar=calendar or Calendar(),
-            outside=outside,
+            outside=outside or Outside(),
             backend=backend,
             scheduler=scheduler,
             max_delay=max_delay,
             most_violations=most_violations,
             news=self.news,
-            tracks_blindness=tracks_blindness,
             blinked=self.blinked,
         )
         self._agenda = Agenda[Watch]()
@@ -211,6 +210,17 @@ class Monitor:
             self.store.buffer[HOME] = None
         for watch, estate in estates.items():
             self._hand(watch, estate, watch.elements())
+
+    def estates(self) -> dict[str, Estate]:
+        """Return all that is remembered of each policy."""
+        self.flush()
+        return {key: watch.estate(self.now) for key, watch in self.watches.items()}
+
+    def recall(self, policy_id: str, recorded: Estate) -> None:
+        """Give a policy the past that a replay of its history has found."""
+        self.flush()
+        if watch := self.watches.get(policy_id):
+            self._hand(watch, with_history(watch.estate(self.now), recorded), ())
 
     def advance(self, now: float) -> None:
         """Let time pass. It never runs backwards."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from math import inf
 from typing import Literal, Self
 
 from ..logic.meaning import Binding
@@ -29,7 +30,13 @@ class Episode:
     records: Mapping[str, Record] = field(default_factory=dict, compare=False)
     end: float | None = None
     reason: Reason | None = None
-    #: It started under another version of its policy, or with another binding.
+    #: It is `restored` only in that the policy's `when` no longer applies.
+    lapsed: bool = False
+    #: Since when it has been open only because readings that it rests on are missing.
+    unchecked_since: float | None = None
+    #: Readings that are lost after this mark keep it open. See `Blindness.mark`.
+    mark: float = field(default=-inf, compare=False, repr=False)
+    #: It has been reported before, with another policy, binding or `unchecked_since`.
     carried: bool = field(default=False, compare=False, repr=False)
     #: What stays the same through all of that.
     serial: int = field(default_factory=count().__next__, compare=False, repr=False)
@@ -39,6 +46,6 @@ class Episode:
         """Whether it has just started or ended."""
         return self.end is not None or not self.carried
 
-    def ended(self, time: float, reason: Reason) -> Self:
+    def ended(self, time: float, reason: Reason, *, lapsed: bool = False) -> Self:
         """Return the news of this episode's end."""
-        return replace(self, end=max(time, self.start), reason=reason)
+        return replace(self, end=max(time, self.start), reason=reason, lapsed=lapsed)

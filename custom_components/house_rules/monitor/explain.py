@@ -89,17 +89,22 @@ def _reasons(node: Formula, moment: Moment, binding: Binding) -> list[_Part]:
 
 
 @lru_cache(maxsize=4096)
-def _concerned(node: AtLeast | Sum) -> Callable[[Moment, Binding], list[str]]:
-    """Return how to list a quantifier's members, less those of other rooms, say."""
-    ties = [
+def ties(node: AtLeast | Sum) -> Formula:
+    """Return the equalities between variables that a quantifier's body requires."""
+    return all_of(
         test
         for test in conjuncts(node.body)
         if isinstance(test, Compare)
         and test.relation == "=="
         and len(free_variables(test)) > 1
-    ]
+    )
+
+
+@lru_cache(maxsize=4096)
+def _concerned(node: AtLeast | Sum) -> Callable[[Moment, Binding], list[str]]:
+    """Return how to list a quantifier's members, less those of other rooms, say."""
     module = Module()
-    member, elsewhere = module.variable(node.variable), module.test(all_of(ties), False)
+    member, elsewhere = module.variable(node.variable), module.test(ties(node), False)
     members = f"[{member} for {member} in {module.candidates(node)} if not {elsewhere}]"
     return module.over_binding(node, members)
 

@@ -1,11 +1,17 @@
-"""Turns one policy's violations into episodes, once they have lasted long enough."""
+"""Turns one policy's violations into episodes, once they have lasted long enough.
+
+A violation is over only when the readings say so. If it can no longer be seen because
+a reading was lost while it lasted, it is suspended: its episode stays open, or its
+`for` timer runs on, until that reading is back.
+"""
 
 from collections import deque
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import inf
 
-from ..logic.fields import NO_VALUE, RAW_STATE
+from ..logic import fields
+from ..logic.build import any_of, negate
 from ..logic.formula import Formula
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
@@ -15,10 +21,30 @@ from .codegen import compiled
 from .episodes import MOST_FACTS, Episode, Reason
 from .estate import Estate, Timer
 from .explain import explain
-from .lookups import Lookups
-from .moments import Past, Resumed
+from .lookups import HOME
+from .moments import Backdated, Past
+from .suspended import Suspended
+from .unknowns import Evaluation, Outcome, Sources, Unknown, awaits_a_reading
 
-_SECONDS_BETWEEN_LOOKS = 1.0
+#: Seconds, beyond a start's patience, that the slowest integrations take to connect.
+#: Until then, an entity of theirs that has no unique id does not even exist.
+LONGEST_ABSENCE = 540.0
+
+
+class Swamped(Exception):
+    """A policy has too many violations to keep track of."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Tests:
+    """A policy's formulas, with lookups."""
+
+    when: Formula
+    holds: Formula
+    cleared: Formula
+    broken: Formula
+    #: Says whether `clear_when` is false for a binding.
+    is_uncleared: Callable[[Ids], bool]
 
 
 class Ledger:
@@ -27,29 +53,28 @@ class Ledger:
     def __init__(
         self,
         policy: Policy,
-        broken: Formula,
-        cleared: Formula,
-        lookups: Lookups,
-        uncleared: Callable[[Ids], bool],
+        tests: Tests,
+        sources: Sources,
         news: deque[Episode],
+        most_episodes: float,
     ) -> None:
-        """`uncleared` says whether `clear_when` is false for a binding."""
         self.policy = policy
         self.open: dict[Ids, Episode] = {}
         self.timers = Agenda[Ids]()
-        #: Until this time, a violation that rests on a missing value waits for it.
-        self._patient_until = -inf
-        self._due: dict[Ids, float] = {}
-        #: Episodes and timers that were taken over, but are no violations here so far.
-        self._doubtful: set[Ids] = set()
-        self._unsure_until = -inf
+        self.suspended = Suspended()
+        #: For each violation that has no episode yet, when that is due, and its mark.
+        self._pending: dict[Ids, tuple[float, float]] = {}
+        #: The violations that were taken over, while their elements may yet appear.
+        self._inherited: set[Ids] = set()
         self._names = [name for name, _ in policy.variables]
-        self._broken = broken
-        self._is_broken = compiled(broken)
-        self._is_cleared = compiled(cleared)
-        self._origins = lookups.origins
-        self._uncleared = uncleared
-        self._news = news
+        self._tests, self._sources, self._news = tests, sources, news
+        self._most_episodes = most_episodes
+        self._is_broken = compiled(tests.broken)
+        self._goes_on = any_of([tests.broken, negate(tests.cleared)])
+        self._reads_stamps = policy.reads_stamps
+
+    def __len__(self) -> int:
+        return len(self.open) + len(self._pending)
 
     def is_broken(self, ids: Ids, moment: Past) -> bool:
         """Return whether a binding is a violation."""
@@ -57,74 +82,120 @@ class Ledger:
             self._is_broken(moment, self._binding(ids))
         )
 
-    def lingers(self, ids: Ids) -> bool:
-        """Return whether `clear_when` keeps a binding's episode open."""
-        return ids in self.open and self._uncleared(ids)
-
     def begin(self, ids: Ids, moment: Past) -> None:
-        """Note that a binding has become a violation."""
-        self._doubtful.discard(ids)
+        """Note that a binding has become a violation, or is seen to be one again."""
+        self.suspended.discard(ids)
+        self._inherited.discard(ids)
         if ids in self.open:
+            self._set_unchecked(ids, None)
             return
-        due = self._due.pop(ids, moment.time + self.policy.delay)
-        if due > moment.time:
-            self._wait(ids, due)
+        if (pending := self._pending.get(ids)) is None:
+            mark = max(moment.time, self._sources.blindness.mark)
+            pending = self._pending[ids] = moment.time + self.policy.delay, mark
+        if pending[0] > moment.time:
+            self.timers.wake(ids, pending[0])
         else:
             self._start(ids, moment)
 
-    def tick(self, moment: Past) -> None:
+    def tick(self, moment: Past, violations: Collection[Ids]) -> None:
         """Start the episodes of the violations that have lasted long enough."""
-        for ids in sorted(self.timers.pop_due(moment.time)):
-            if ids in self._doubtful:
-                self._review(ids, moment, edited=False)
-            elif (due := self._due.get(ids, inf)) <= moment.time:
-                del self._due[ids]
-                self._start(ids, moment)
-            else:
-                self.timers.wake(ids, due)
+        due = [i for i in self.timers.pop_due(moment.time) if i in violations]
+        ripe = (self._pending.get(ids, (inf,))[0] <= moment.time for ids in due)
+        if len(self.open) + sum(ripe) > self._most_episodes:
+            raise Swamped
+        for ids in sorted(due):
+            self.begin(ids, moment)
 
     def end(self, ids: Ids, moment: Past, removal: bool) -> None:
-        """Note that a binding is no longer a violation."""
-        self._due.pop(ids, None)
-        self._doubtful.discard(ids)
-        if episode := self.open.pop(ids, None):
-            reason = "removed" if removal else self._reason(episode.binding, moment)
-            self._news.append(episode.ended(moment.time, reason))
+        """Note that a binding is not seen to be a violation. It may still be one."""
+        episode = self.open.get(ids)
+        if episode and self._tests.is_uncleared(ids):
+            self.begin(ids, moment)
+            return
+        if not (episode or ids in self._pending):
+            return
+        mark = episode.mark if episode else self._pending[ids][1]
+        evaluation = Evaluation(self._sources, moment, mark)
+        outcome = self._outcome(ids, evaluation, moment, mark)
+        if awaits_a_reading(outcome):
+            self.suspended.add(ids, evaluation.reads)
+            if episode:
+                self._set_unchecked(ids, episode.unchecked_since or moment.time)
+            return
+        self.suspended.discard(ids)
+        self._pending.pop(ids, None)
+        if episode:
+            del self.open[ids]
+            removal = removal or not self._applies(ids, moment)
+            reason = "removed" if removal else _reason(outcome)
+            lapsed = reason == "restored" and self._has_lapsed(episode.binding, moment)
+            self._news.append(episode.ended(moment.time, reason, lapsed=lapsed))
+
+    def _outcome(
+        self, ids: Ids, evaluation: Evaluation, moment: Past, mark: float
+    ) -> Outcome:
+        """Return whether a violation goes on, though it is not seen to."""
+        sources, binding = self._sources, self._binding(ids)
+        test = self._goes_on if ids in self.open else self._tests.broken
+        if absent := self._awaited_elements(ids, moment):
+            evaluation.reads.elements.update([HOME, *absent])
+            sources.alarms.wake(HOME, sources.patient_until + LONGEST_ABSENCE)
+            return Unknown.of("lost", absent[0])
+        if not self._applies(ids, moment):
+            return False
+        if self._reads_stamps and self._is_broken(Backdated(moment), binding):
+            evaluation.value(test, binding)
+            evaluation.note_facts(self.episode(ids, moment).facts)
+            return Unknown.of("early")
+        if sources.is_complete(mark, moment.time) and (
+            compiled(test)(moment, binding) is False
+        ):
+            return False
+        return evaluation.value(test, binding)
+
+    def _awaited_elements(self, ids: Ids, moment: Past) -> list[str]:
+        """Return what an inherited violation rests on that has yet to appear."""
+        patient_until = self._sources.patient_until
+        if moment.time >= patient_until + LONGEST_ABSENCE or ids not in self._inherited:
+            return []
+        facts = self.open[ids].facts if ids in self.open else ()
+        elements = (*ids, *(fact.element for fact in facts))
+        absent = [e for e in elements if e not in moment.store.records]
+        if not absent:
+            self._inherited.remove(ids)
+        return absent
+
+    def _has_lapsed(self, binding: Binding, moment: Past) -> bool:
+        return (
+            compiled(self._tests.when)(moment, binding) is not True
+            and compiled(self._tests.holds)(moment, binding) is not True
+        )
 
     def episode(self, ids: Ids, moment: Past) -> Episode:
         """Return the episode that a violation would begin."""
-        binding = self._binding(ids)
-        facts = explain(self._broken, moment, binding, self._origins)
+        binding, origins = self._binding(ids), self._sources.lookups.origins
+        facts = explain(self._tests.broken, moment, binding, origins)
         elements = (*ids, *(fact.element for fact in facts[:MOST_FACTS]))
         records = {element: moment.record(element) for element in elements}
-        return Episode(self.policy, binding, moment.time, facts, records)
+        mark = self._pending[ids][1] if ids in self._pending else moment.time
+        return Episode(self.policy, binding, moment.time, facts, records, mark=mark)
 
     def estate(self) -> Estate:
         """Return the open episodes and the running timers."""
-        delay = self.policy.delay
-        timers = (Timer(self._binding(i), due, delay) for i, due in self._due.items())
-        return Estate(
-            episodes=tuple(self.open.values()),
-            timers=tuple(timers),
-            patient_until=self._patient_until,
+        timers = (
+            Timer(self._binding(ids), due, self.policy.delay, mark)
+            for ids, (due, mark) in self._pending.items()
         )
+        return Estate(episodes=tuple(self.open.values()), timers=tuple(timers))
 
     def take_over(
-        self,
-        estate: Estate,
-        violations: Collection[Ids],
-        moment: Past,
-        *,
-        memory: float,
-        edited: bool,
+        self, estate: Estate, violations: Collection[Ids], moment: Past, *, edited: bool
     ) -> None:
-        """Carry on from an estate alone. The policy looks back `memory` seconds.
+        """Carry on from an estate alone.
 
         What is no violation any more ends, as removed if an edit has done that.
         """
-        self._patient_until = estate.patient_until
-        self._unsure_until = max(moment.time, estate.patient_until) + memory
-        self.open, self._due, self._doubtful = {}, {}, set()
+        self.open, self._pending, self.suspended = {}, {}, Suspended()
         for episode in estate.episodes:
             if (ids := self._ids(episode.binding)) is None:
                 self._news.append(episode.ended(moment.time, "removed"))
@@ -133,58 +204,49 @@ class Ledger:
                 episode, policy=self.policy, binding=self._binding(ids), carried=True
             )
             self._news.append(self.open[ids])
-        for binding, due, delay in estate.timers:
-            if (ids := self._ids(binding)) is not None and ids not in self.open:
-                self._due[ids] = due + (self.policy.delay - delay)
-        for ids in sorted({*self.open, *self._due}.difference(violations)):
-            self._review(ids, moment, edited=edited)
+        for binding, due, delay, mark in estate.timers:
+            if (ids := self._ids(binding)) is not None:
+                self._pending[ids] = due + (self.policy.delay - delay), mark
+        unseen = {*self.open, *self._pending}.difference(violations)
+        self._inherited = set() if edited else set(unseen)
+        for ids in sorted(unseen):
+            self.end(ids, moment, edited)
         for ids in sorted(violations):
             self.begin(ids, moment)
-
-    def _review(self, ids: Ids, moment: Past, *, edited: bool) -> None:
-        """End what was taken over, unless nothing shows yet that it is over."""
-        if self.lingers(ids):
-            self._doubtful.discard(ids)
-        elif self._may_go_on(ids, moment):
-            self._doubtful.add(ids)
-            self.timers.wake(ids, moment.time + _SECONDS_BETWEEN_LOOKS)
-        else:
-            self.end(ids, moment, edited or not self._applies(ids, moment))
-
-    def _may_go_on(self, ids: Ids, moment: Past) -> bool:
-        facts = self.open[ids].facts if ids in self.open else ()
-        is_early = moment.time < self._patient_until
-        if not self._applies(ids, moment):
-            return is_early
-        elements = (*ids, *(fact.element for fact in facts))
-        if is_early and any(moment.field(e, RAW_STATE) in NO_VALUE for e in elements):
-            return True
-        resumed = Resumed(moment, {f[:2]: f.value for f in facts}, self._patient_until)
-        broken = self._is_broken(resumed, self._binding(ids))
-        return moment.time < self._unsure_until if broken is None else bool(broken)
 
     def _applies(self, ids: Ids, moment: Past) -> bool:
         variables = zip(self.policy.variables, ids, strict=True)
         return all(e in moment.members(over) for (_, over), e in variables)
 
-    def _reason(self, binding: Binding, moment: Past) -> Reason:
-        outcomes = self._is_broken(moment, binding), self._is_cleared(moment, binding)
-        return "unknown" if None in outcomes else "restored"
-
-    def _wait(self, ids: Ids, due: float) -> None:
-        self._due[ids] = due
-        self.timers.wake(ids, due)
-
     def _start(self, ids: Ids, moment: Past) -> None:
         episode = self.episode(ids, moment)
-        if moment.time < self._patient_until and any(
-            fact.value is None or fact.value in NO_VALUE for fact in episode.facts
-        ):
-            again = moment.time + _SECONDS_BETWEEN_LOOKS
-            self._wait(ids, min(again, self._patient_until))
+        if self._rests_on_a_start(episode, moment):
+            evaluation = Evaluation(self._sources, moment, episode.mark)
+            evaluation.value(self._tests.broken, episode.binding)
+            evaluation.note_facts(episode.facts)
+            self.suspended.add(ids, evaluation.reads)
             return
+        if len(self.open) >= self._most_episodes:
+            raise Swamped
+        del self._pending[ids]
         self.open[ids] = episode
         self._news.append(episode)
+
+    def _rests_on_a_start(self, episode: Episode, moment: Past) -> bool:
+        """Return whether a violation may be due only to Home Assistant's start."""
+        if moment.time < self._sources.patient_until and any(
+            fact.value is None or fact.value in fields.NO_VALUE
+            for fact in episode.facts
+        ):
+            return True
+        return self._reads_stamps and not self._is_broken(
+            Backdated(moment), episode.binding
+        )
+
+    def _set_unchecked(self, ids: Ids, since: float | None) -> None:
+        if (episode := self.open[ids]).unchecked_since != since:
+            self.open[ids] = replace(episode, unchecked_since=since, carried=True)
+            self._news.append(self.open[ids])
 
     def _binding(self, ids: Ids) -> Binding:
         return dict(zip(self._names, ids, strict=True))
@@ -200,3 +262,9 @@ class Ledger:
                 return None
             ids[i], ids[j] = sorted((ids[i], ids[j]))
         return None if (found := tuple(ids)) in self.open else found
+
+
+def _reason(outcome: Outcome) -> Reason:
+    """Return why an episode ends. What was dead before it began has no say."""
+    is_unknown = isinstance(outcome, Unknown) and outcome.has("absent", "error")
+    return "unknown" if is_unknown else "restored"

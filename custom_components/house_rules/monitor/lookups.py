@@ -7,7 +7,7 @@ thing, whose answers say for how long they stand.
 
 from collections.abc import Callable, Hashable, Mapping
 from math import inf
-from typing import Protocol
+from typing import Protocol, cast
 
 from ..logic.build import negate
 from ..logic.formula import (
@@ -33,11 +33,30 @@ type Answer = tuple[Value, float]
 """A value, and the time until which it stands if no element changes."""
 type Question = Callable[[float, tuple[Value, ...]], Answer]
 """Takes the time and the inputs."""
-type Outside = Callable[[Opaque, tuple[str, ...], tuple[Value, ...]], Value]
-"""Evaluates an opaque formula, given its elements (the owner first) and its inputs."""
 
 #: Stands for the element of everything that has no variable.
 HOME = ""
+
+
+class Outside:
+    """Evaluates opaque formulas. This one cannot, so they are all unknown.
+
+    The `elements` of a formula are those of its variables, the owner first.
+    """
+
+    def value(
+        self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...], /
+    ) -> Value:
+        """Return a formula's value."""
+        del node, elements, inputs
+        return None
+
+    def dropouts(
+        self, node: Opaque, elements: tuple[str, ...], /
+    ) -> Mapping[str, float]:
+        """Return the entities that its last value lacked, and when each dropped out."""
+        del node, elements
+        return {}
 
 
 class Asker(Protocol):
@@ -54,14 +73,17 @@ class Lookups:
         self,
         calendar: Calendar,
         outside: Outside,
-        remember: Callable[[Held, Variables, Formula], Question],
+        remember: Callable[[str, Held, Variables, Formula], Question],
     ) -> None:
         self.questions: dict[str, Question] = {}
         #: The formula that each question stands for.
         self.origins: dict[str, Formula] = {}
+        #: By key and elements, the windows and opaque formulas that were last found
+        #: unknown, or lacking an entity.
+        self.unsure: set[tuple[str, tuple[str, ...]]] = set()
+        self.outside = outside
         self._keys: dict[tuple[Formula, Variables], str] = {}
         self._calendar = calendar
-        self._outside = outside
         self._remember = remember
 
     def abstract(self, node: Formula, scope: Mapping[str, Hashable]) -> Formula:
@@ -90,15 +112,33 @@ class Lookups:
     ) -> Formula:
         variables = tuple((name, scope[name]) for name in sorted(free_variables(node)))
         if (node, variables) not in self._keys:
-            question = self._question(node, variables)
             key = self._keys[node, variables] = str(len(self._keys))
+            question = self._question(key, node, variables)
             self.questions[key], self.origins[key] = question, node
+            if isinstance(node, Held | Opaque):
+                self.questions[key] = self._noting(key, len(variables), question)
         owner = Var(variables[0][0]) if variables else Const(HOME)
         inputs = (owner, *(self.abstract(part, scope) for part in inputs))
         return Opaque("value", self._keys[node, variables], (), inputs)
 
-    def _question(self, node: Formula, variables: Variables) -> Question:
-        calendar, outside = self._calendar, self._outside
+    def _noting(self, key: str, arity: int, question: Question) -> Question:
+        """Return a question that keeps `unsure` up to date."""
+        node = self.origins[key]
+
+        def ask(now: float, values: tuple[Value, ...]) -> Answer:
+            answer, ids = question(now, values), cast("tuple[str, ...]", values[:arity])
+            if answer[0] is None or (
+                isinstance(node, Opaque) and self.outside.dropouts(node, ids)
+            ):
+                self.unsure.add((key, ids))
+            elif self.unsure:
+                self.unsure.discard((key, ids))
+            return answer
+
+        return ask
+
+    def _question(self, key: str, node: Formula, variables: Variables) -> Question:
+        calendar, outside = self._calendar, self.outside
         match node:
             case Clock(unit):
                 return lambda now, _: calendar.read(unit, now)
@@ -110,10 +150,10 @@ class Lookups:
                 )
             case Held(body):
                 body = self.abstract(body, dict(variables))
-                return self._remember(node, variables, body)
+                return self._remember(key, node, variables, body)
         assert isinstance(node, Opaque)
         count = len(variables)
         return lambda _, values: (
-            outside(node, tuple(map(str, values[:count])), values[count:]),
+            outside.value(node, tuple(map(str, values[:count])), values[count:]),
             inf,
         )

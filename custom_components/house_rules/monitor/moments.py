@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 
-from ..logic.fields import STAMPS
+from ..logic.fields import STAMPS, UNDATED
 from ..logic.formula import Value
 from .agenda import Agenda
 from .lookups import Question
@@ -66,24 +66,17 @@ class Past:
 
 
 @dataclass(frozen=True, slots=True)
-class Resumed:
-    """A moment after a restart, with the timestamps that the restart has reset."""
+class Backdated:
+    """A moment in which every timestamp that is `UNDATED` is as early as can be."""
 
     moment: Past
-    #: Some fields as they were before it, by element and name.
-    earlier: Mapping[tuple[str, str], Value]
-    #: A timestamp up to this time may be of the restart's making.
-    settled_at: float
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
         value = self.moment.field(element, name)
-        if (
-            name in STAMPS
-            and isinstance(value, int | float)
-            and value <= self.settled_at
-        ):
-            return self.earlier.get((element, name), value)
+        if name in STAMPS and isinstance(value, float):
+            undated = self.moment.field(element, UNDATED)
+            return 0.0 if isinstance(undated, float) and value <= undated else value
         return value
 
     def members(self, over: Hashable) -> Collection[str]:

@@ -11,23 +11,29 @@ from typing import NamedTuple
 
 from ..logic.build import all_of, compare
 from ..logic.formula import Clock, Formula, Held, Opaque, Var, walk
+from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
 from .agenda import Agenda
 from .blindness import Blindness
 from .calendar import Calendar
 from .checkers import Backend, Ids
-from .contexts import Change, projection
+from .contexts import Change, Projection, projection
 from .episodes import MOST_FACTS, Episode
 from .estate import Estate
-from .ledger import Ledger
+from .ledger import Ledger, Swamped, Tests
 from .lookups import HOME, Lookups, Outside, Variables
 from .moments import Past, Present
 from .plan import Plan
 from .query import Query
 from .schedulers import Schedule
 from .store import Record, Store
+from .unknowns import Cause, Sources
+from .unreadable import unreadable
 from .windows import Window
+
+#: For each episode that a policy may have, so many violations may wait for its `for`.
+PENDING_PER_EPISODE = 10
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -40,17 +46,12 @@ class Settings:
     backend: Backend
     scheduler: Schedule
     max_delay: float
-    #: A policy with more violations at once than this is `Swamped`.
+    #: A policy with more episodes at once than this is `Swamped`.
     most_violations: float
     #: Where episodes go as they start and end.
     news: deque[Episode]
-    tracks_blindness: bool
-    #: Where a policy's id goes when its blindness changes.
+    #: Where a policy's id goes when what it cannot read may have changed.
     blinked: set[str]
-
-
-class Swamped(Exception):
-    """A policy has too many violations to keep track of."""
 
 
 class _Step(NamedTuple):
@@ -75,9 +76,17 @@ class Watch:
         self._windows: list[Window] = []
         self._lookups = Lookups(settings.calendar, settings.outside, self._window)
         self._present = Present(settings.store, self._lookups.questions, self._alarms)
+        self.blindness = Blindness(policy, self._store)
+        self._sources = Sources(self.blindness, self._lookups, self._alarms)
+        self._unreadable: frozenset[Cause] | None = None
+        #: Whether a reading may have been lost since one of the violations began.
+        self._is_exposed = False
         self._batch: list[_Step] = []
         self._last_step = -inf
         self._is_draft = True
+        self._most_matches = settings.most_violations * (
+            PENDING_PER_EPISODE if policy.delay else 1
+        )
 
         def abstract(formula: Formula) -> Formula:
             return self._lookups.abstract(formula, dict(policy.variables))
@@ -90,26 +99,31 @@ class Watch:
         self._uncleared = policy.clear_when and self._query(
             policy.variables, certainly(cleared, False)
         )
+        self._broken = abstract(policy.broken)
+        tests = Tests(
+            when=when,
+            holds=holds,
+            cleared=cleared,
+            broken=self._broken,
+            is_uncleared=lambda i: bool(
+                self._uncleared and i in self._uncleared.matches
+            ),
+        )
         self.ledger = Ledger(
-            policy,
-            abstract(policy.broken),
-            cleared,
-            self._lookups,
-            lambda ids: bool(self._uncleared and ids in self._uncleared.matches),
-            settings.news,
+            policy, tests, self._sources, settings.news, settings.most_violations
         )
         self._scheduler = settings.scheduler(self._plan)
         self._asks = bool(self._lookups.questions)
-        self.blindness = Blindness(policy, self._store, settings.blinked)
-        also = [self.blindness.lines] if settings.tracks_blindness else []
-        self._project = projection(
-            self._plan.contexts, self._store, self._present, *also
-        )
+        parts = self._store, self._present, self.blindness.lines
+        self._project = projection(self._plan.contexts, *parts)
+        #: Windows must know of a loss before the contexts are projected.
+        self._find_losses = projection((), *parts) if self._windows else None
         #: The longest that a batch waits. A `for` timer must be set before it runs out.
         self.patience = min(settings.max_delay, policy.delay or inf)
 
         self.sets, self.named = policy.sets, policy.named_elements
         self.is_opaque = any(isinstance(n, Opaque) for n in walk(*policy.formulas))
+        self._sources.has_hidden_readings = self.is_opaque or bool(self._windows)
         # Only the store can be seen as it was, so whatever else remembers cannot wait.
         self._may_wait = (
             self._scheduler.batches
@@ -122,9 +136,13 @@ class Watch:
         settings = self._settings
         return Query(variables, test, settings.store, self._present, settings.backend)
 
-    def _window(self, node: Held, variables: Variables, test: Formula) -> Window:
-        window = Window(node, variables, test, self._store, self._query)
+    def _window(
+        self, key: str, node: Held, variables: Variables, test: Formula
+    ) -> Window:
+        sets: list[Collection[str]] = [self._store.sets[s] for _, s in variables]
+        window = Window(node, variables, test, self._sources, sets, self._query)
         self._windows.append(window)
+        self._sources.windows[key] = window
         return window
 
     @property
@@ -160,43 +178,75 @@ class Watch:
         self.notice(elements, now, removal=False)
         self.flush()
 
+    def unreadable(self, now: float) -> frozenset[Cause]:
+        """Return what keeps the policy from being checked for some binding."""
+        if self._unreadable is None:
+            moment = self.past(now)
+            self._unreadable = unreadable(
+                self.policy, self._broken, self._sources, moment
+            )
+        return self._unreadable
+
+    def explained(self, binding: Binding, now: float) -> Episode | None:
+        """Return an open episode with its facts as they are now, if they are seen."""
+        ids, moment = tuple(binding.values()), self.past(now)
+        if (episode := self.ledger.open.get(ids)) is None or episode.unchecked_since:
+            return None
+        is_seen = self.ledger.is_broken(ids, moment) or (
+            self._uncleared and ids in self._uncleared.matches
+        )
+        return self.ledger.episode(ids, moment) if is_seen else None
+
     def estate(self, now: float) -> Estate:
         """Return all that is remembered. No batch may be waiting."""
-        windows = tuple(window.recollection(now) for window in self._windows)
-        return replace(self.ledger.estate(), windows=windows)
+        return replace(
+            self.ledger.estate(),
+            windows=tuple(window.recollection() for window in self._windows),
+            missing=self.blindness.missing() if self.ledger or self._windows else {},
+            mark=self.blindness.mark,
+            time=now,
+            patient_until=self._sources.patient_until,
+        )
 
     def take_over(
         self, estate: Estate, changed: Collection[str], now: float, *, edited: bool
     ) -> None:
         """Catch up with what has changed since `fill`, and carry on from an estate."""
+        self._sources.patient_until = estate.patient_until
         expired = self._alarms.pop_due(now)
         self.fill(dict.fromkeys([*changed, *expired]), now)
+        self.blindness.take_over(estate.missing, max(now, estate.mark))
+        moment = self.past(now)
         if self._windows:
             everything = self.elements()
             for window in self._windows:  # The inner ones come first.
-                window.update(everything, now)
-                window.take_over(estate, now)
+                window.update(everything, moment, inf, removal=False)
+                window.take_over(estate, moment)
             self.fill(everything, now)
-        self._is_draft = False
-        memory = sum(window.seconds for window in self._windows)
-        self.ledger.take_over(
-            estate, self.checker.matches, self.past(now), memory=memory, edited=edited
-        )
+        self._is_draft, self._is_exposed = False, True
+        self._note_blindness()
+        self.ledger.take_over(estate, self.checker.matches, moment, edited=edited)
 
     def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
         """Take in one change of the store; a `removal` if something read is gone.
 
         Return False if that has made no news, and left `is_waiting` and `deadline` be.
         """
-        if self._asks:
+        blindness, busy = self.blindness, self._asks
+        if busy:
             self._present.time = now
-            for window in self._windows:
-                if owners := window.update(elements, now):
-                    elements = dict.fromkeys([*elements, *owners])
+            if self._find_losses:
+                elements = self._update_windows(
+                    self._find_losses, elements, now, removal
+                )
+            if self._lookups.unsure:
+                self._note_blindness()
         changes: list[Change] = []
-        effect, busy = 0, self._asks
+        effect = 0
         for element in elements:
             effect |= self._project(element, changes)
+        if blindness.pending:
+            busy |= self._take_losses(now)
         if changes:
             if self._batch and self._scheduler.cuts(changes, effect):
                 self.flush()
@@ -206,15 +256,71 @@ class Watch:
                 busy = True
         if self._uncleared:
             self._notice_clearing(self._uncleared, elements, now, removal)
-            return True
+            busy = True
+        if self._is_exposed or self.ledger.suspended.reads:
+            busy |= self._review_suspended(elements, now, removal)
+        if blindness.elements or (self._asks and self._lookups.unsure):
+            self._note_blindness()
         return busy
+
+    def _update_windows(
+        self, look: Projection, elements: Collection[str], now: float, removal: bool
+    ) -> Collection[str]:
+        """Return the elements that have changed, and those whose windows have."""
+        mark, moment = self.blindness.mark, self.past(now)
+        for element in elements:
+            look(element, [])
+        if self.blindness.pending:
+            self._take_losses(now)
+        for window in self._windows:
+            if owners := window.update(elements, moment, mark, removal=removal):
+                elements = dict.fromkeys([*elements, *owners])
+        return elements
+
+    def _take_losses(self, now: float) -> bool:
+        """Take what was lost or found, and return whether a batch was checked first."""
+        is_losing = self.blindness.is_losing
+        if flushes := is_losing and bool(self._batch):
+            self.flush()
+        self._is_exposed |= is_losing and bool(self.ledger)
+        was_blind = bool(self.blindness.elements)
+        self.blindness.update(now)
+        if was_blind:
+            self._note_blindness()
+        return flushes
+
+    def _note_blindness(self) -> None:
+        self._unreadable = None
+        if not self._is_draft:
+            self._settings.blinked.add(self.policy.id)
+
+    def _review_suspended(
+        self, elements: Collection[str], now: float, removal: bool
+    ) -> bool:
+        """Review the violations that a change may decide. Return whether any wait."""
+        ledger = self.ledger
+        if not ledger.suspended:
+            self._is_exposed = bool(ledger) and bool(self.blindness.losses)
+            return False
+        if self._is_draft:
+            return False
+        self.flush()
+        moment = self.past(now)
+        for ids in ledger.suspended.affected(elements, moment, removal=removal):
+            if ids in self.checker.matches:
+                ledger.begin(ids, moment)
+            else:
+                ledger.end(ids, moment, removal)
+        return True
 
     def _add(self, step: _Step, effect: int) -> None:
         # A change that comes alone costs less to check than to set a timer for.
         alone = not self._batch and step.time >= self._last_step + self.patience
         self._last_step = step.time
         self._batch.append(step)
-        if self._may_wait and not alone:
+        # Whether a lost reading suspends a violation cannot be told of a past moment.
+        is_plain = not self._is_exposed and step.time >= self._sources.patient_until
+        if self._may_wait and is_plain and not alone:
             self._scheduler.add(step.changes, effect)
         elif not self._uncleared:
             self.flush()
@@ -243,6 +349,7 @@ class Watch:
             return [self.ledger.episode(i, self.past(now)) for i in begun[:MOST_FACTS]]
         finally:
             self._pretend(real)
+            self.blindness.pending.clear()
 
     def _pretend(self, records: Mapping[str, Record]) -> Collection[Ids]:
         self._store.records.update(records)
@@ -257,7 +364,7 @@ class Watch:
             self.notice(elements, now, removal=False)
         if self.ledger.timers.next <= now:
             self.flush()
-            self.ledger.tick(self.past(now))
+            self.ledger.tick(self.past(now), self.checker.matches)
 
     def flush(self) -> None:
         """Check the batch."""
@@ -268,7 +375,7 @@ class Watch:
             self._scheduler.clear()
         if not (flipped := self.checker.check()):
             return
-        if len(self.checker.matches) > self._settings.most_violations:
+        if len(self.checker.matches) > self._most_matches:
             raise Swamped
         if self._is_draft:
             return
@@ -276,7 +383,7 @@ class Watch:
             moment = self.past(step.time, step.version)
             if ids in self.checker.matches:
                 self.ledger.begin(ids, moment)
-            elif not self.ledger.lingers(ids):
+            else:
                 self.ledger.end(ids, moment, step.removal)
 
     def _causes(

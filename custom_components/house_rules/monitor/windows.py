@@ -1,7 +1,11 @@
-"""Remembers enough of the past to answer `held` and `was`."""
+"""Remembers enough of the past to answer `held` and `was`.
+
+A test that is true on both sides of a dropout or a restart counts as true throughout,
+provided that the time in between is at most `LONGEST_GAP` of the window.
+"""
 
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from math import inf
 from operator import itemgetter
 from typing import cast
@@ -9,41 +13,47 @@ from typing import cast
 from ..logic.formula import Formula, Held, Value
 from ..logic.polarity import certainly, possibly
 from .checkers import Ids
-from .estate import Estate, Recollection
+from .estate import Estate, Interruption, Recollection, fingerprint
 from .lookups import HOME, Answer, Variables
+from .moments import Past
 from .query import Query
-from .store import Store
+from .suspended import Suspended
+from .unknowns import Evaluation, Sources, awaits_a_reading
+
+#: The share of a window that may go unseen at a stretch.
+LONGEST_GAP = 0.5
 
 
 class _Trace:
     """The bindings that a query matches now, or did within the window."""
 
     def __init__(self, query: Query, seconds: float) -> None:
-        #: The time of the latest flip that is no longer remembered.
+        self.query = query
+        #: When each binding last stopped matching.
+        self.last: OrderedDict[Ids, float] = OrderedDict()
+        #: The latest such time that is no longer remembered.
         self.forgotten = -inf
-        self._query = query
         self._seconds = seconds
-        self._flips: OrderedDict[Ids, float] = OrderedDict()
 
-    def update(self, elements: Collection[str], now: float) -> list[str]:
-        while self._flips and next(iter(self._flips.values())) + self._seconds <= now:
-            _, self.forgotten = self._flips.popitem(last=False)
-        flipped = self._query.check(elements)
-        for ids in flipped:
-            self._flips[ids] = now
-            self._flips.move_to_end(ids)
-        return [ids[0] if ids else HOME for ids in flipped]
+    def forget(self, now: float) -> None:
+        """Drop what is too old to matter."""
+        while self.last and next(iter(self.last.values())) + self._seconds <= now:
+            self.forgotten = max(self.forgotten, self.last.popitem(last=False)[1])
+
+    def note(self, ids: Ids, now: float) -> None:
+        """Note that a binding has matched until now."""
+        self.last[ids] = now
+        self.last.move_to_end(ids)
 
     def expiry(self, ids: Ids) -> float:
-        if ids in self._query.matches:
+        """Return when a binding will not have matched within the window."""
+        if ids in self.query.matches:
             return inf
-        return self._flips.get(ids, -inf) + self._seconds
+        return self.last.get(ids, -inf) + self._seconds
 
-    def last_matches(self, now: float) -> dict[Ids, float]:
-        return {**self._flips, **dict.fromkeys(self._query.matches, now)}
-
-    def recall(self, last_matches: Mapping[Ids, float]) -> None:
-        self._flips = OrderedDict(sorted(last_matches.items(), key=itemgetter(1)))
+    def recall(self, last: Mapping[Ids, float]) -> None:
+        """Have no past but this."""
+        self.last = OrderedDict(sorted(last.items(), key=itemgetter(1)))
         self.forgotten = -inf
 
 
@@ -55,28 +65,24 @@ class Window:
         node: Held,
         variables: Variables,
         test: Formula,
-        store: Store,
+        sources: Sources,
+        sets: list[Collection[str]],
         query: Callable[[Variables, Formula], Query],
     ) -> None:
-        """`test` is the node's body, with lookups."""
-        self.seconds = node.seconds
-        self._body, self._variables = node.body, variables
+        """`test` is the node's body, with lookups. `sets` are its variables' sets."""
+        self.seconds, self.test = node.seconds, test
+        self._names = [name for name, _ in variables]
+        self._identity = fingerprint(node.body), fingerprint(variables)
+        self._sources = sources
         self._false = _Trace(query(variables, certainly(test, False)), self.seconds)
         self._not_true = _Trace(query(variables, possibly(test, False)), self.seconds)
-        self._sets: list[Collection[str]] = [store.sets[s] for _, s in variables]
-        self._sets = self._sets or [(HOME,)]
+        self._sets = sets or [(HOME,)]
         #: For each variable, since when each element has been watched.
         self._watched: list[dict[str, float]] = [{} for _ in self._sets]
-
-    def update(self, elements: Collection[str], now: float) -> list[str]:
-        """Look at elements again, and return the owners of the answers that change."""
-        for members, watched in zip(self._sets, self._watched, strict=True):
-            for element in elements:
-                if element in members:
-                    watched.setdefault(element, now)
-                else:
-                    watched.pop(element, None)
-        return self._false.update(elements, now) + self._not_true.update(elements, now)
+        self._interruptions: dict[Ids, Interruption] = {}
+        self._suspended = Suspended()
+        #: What was taken over, while elements that it knows of may still join.
+        self._awaited: tuple[Recollection, Estate] | None = None
 
     def __call__(self, now: float, values: tuple[Value, ...]) -> Answer:
         """Answer for one binding."""
@@ -92,7 +98,94 @@ class Window:
         )
         return (None, until) if until > now else (True, inf)
 
-    def recollection(self, now: float) -> Recollection:
+    def is_interrupted(self, ids: Ids) -> bool:
+        """Return whether a binding's test was true until a reading was lost."""
+        return ids in self._interruptions
+
+    def update(
+        self, elements: Collection[str], moment: Past, mark: float, *, removal: bool
+    ) -> list[str]:
+        """Look at elements again, and return the owners of the answers that may change.
+
+        `mark` is that of the latest loss before this change.
+        """
+        now, false, not_true = moment.time, self._false, self._not_true
+        joined = self._follow_members(elements, now)
+        false.forget(now)
+        not_true.forget(now)
+        flipped = false.query.check(elements), not_true.query.check(elements)
+        for trace, bindings in zip((false, not_true), flipped, strict=True):
+            for ids in bindings:
+                if ids not in trace.query.matches and ids not in self._interruptions:
+                    trace.note(ids, now)
+        reviewed = set(self._suspended.affected(elements, moment, removal=removal))
+        for ids in flipped[1]:
+            if ids in self._interruptions:
+                reviewed.add(ids)
+            elif ids in not_true.query.matches:
+                if joined.isdisjoint(ids):
+                    self._interrupt(ids, Interruption(now, max(now, mark)), moment)
+                elif self._awaited:
+                    self._resume([ids], *self._awaited, moment)
+        for ids in reviewed:
+            self._review(ids, moment)
+        changed = (*flipped[0], *flipped[1], *reviewed)
+        return [ids[0] if ids else HOME for ids in changed]
+
+    def _follow_members(self, elements: Collection[str], now: float) -> set[str]:
+        """Note who has joined or left the sets, and return who has joined."""
+        if self._awaited and now >= self._sources.patient_until:
+            self._awaited = None
+        joined = set()
+        for n, (members, watched) in enumerate(
+            zip(self._sets, self._watched, strict=True)
+        ):
+            for element in elements:
+                if element not in members:
+                    watched.pop(element, None)
+                elif element not in watched:
+                    joined.add(element)
+                    watched[element] = self._watched_since(n, element, now)
+        return joined
+
+    def _watched_since(self, variable: int, element: str, now: float) -> float:
+        if self._awaited is None:
+            return now
+        past, estate = self._awaited
+        if now - estate.time > self.seconds * LONGEST_GAP:
+            return now
+        return past.watched[variable].get(element, now)
+
+    def _interrupt(self, ids: Ids, interruption: Interruption, moment: Past) -> bool:
+        """Note an interruption, if a binding is not true only for want of a reading."""
+        sources = self._sources
+        if sources.is_complete(interruption.mark, moment.time) or not self._applies(
+            ids
+        ):
+            return False
+        evaluation = Evaluation(sources, moment, interruption.mark)
+        outcome = evaluation.value(self.test, dict(zip(self._names, ids, strict=True)))
+        if awaits := awaits_a_reading(outcome):
+            self._interruptions[ids] = interruption
+            self._suspended.add(ids, evaluation.reads)
+        return awaits
+
+    def _review(self, ids: Ids, moment: Past) -> None:
+        """See whether an interruption goes on, is bridged, or has spoilt the window."""
+        interruption = self._interruptions.pop(ids)
+        self._suspended.discard(ids)
+        if ids in self._not_true.query.matches:
+            self._interrupt(ids, interruption, moment)
+        elif (
+            moment.time - interruption.since > self.seconds * LONGEST_GAP
+            or not self._applies(ids)
+        ):
+            self._not_true.note(ids, moment.time)
+
+    def _applies(self, ids: Ids) -> bool:
+        return all(e in members for e, members in zip(ids, self._sets, strict=False))
+
+    def recollection(self) -> Recollection:
         """Return what is remembered, which a window of any length can use."""
         traces = self._false, self._not_true
         forgotten = max(trace.forgotten for trace in traces)
@@ -100,15 +193,47 @@ class Window:
             {element: max(time, forgotten) for element, time in since.items()}
             for since in self._watched
         )
-        spoilt = tuple(trace.last_matches(now) for trace in traces)
-        return Recollection(self._body, self._variables, self.seconds, watched, spoilt)
+        spoilt = tuple(
+            trace.last
+            | {
+                ids: inf
+                for ids in trace.query.matches
+                if ids not in self._interruptions
+            }
+            for trace in traces
+        )
+        interruptions = dict(self._interruptions)
+        return Recollection(
+            *self._identity, self.seconds, watched, spoilt, interruptions
+        )
 
-    def take_over(self, estate: Estate, now: float) -> None:
+    def take_over(self, estate: Estate, moment: Past) -> None:
         """Have no past but what an estate remembers of the same test."""
-        past = estate.window(self._body, self._variables)
+        now, past = moment.time, estate.window(*self._identity)
+        self._interruptions, self._suspended = {}, Suspended()
+        self._awaited = (past, estate) if past else None
         self._watched = [
-            {e: past.watched[n].get(e, now) if past else now for e in members}
+            {element: self._watched_since(n, element, now) for element in members}
             for n, members in enumerate(self._sets)
         ]
-        for n, trace in enumerate((self._false, self._not_true)):
-            trace.recall(past.spoilt[n] if past else {})
+        # What was so at a stop may have changed at any time until now.
+        for n, unseen in enumerate((estate.time, now)):
+            spoilt = past.spoilt[n].items() if past else ()
+            trace = (self._false, self._not_true)[n]
+            trace.recall({ids: unseen if t == inf else t for ids, t in spoilt})
+        if past:
+            interrupted = {*past.interruptions, *self._not_true.query.matches}
+            self._resume(interrupted, past, estate, moment)
+
+    def _resume(
+        self, bindings: Iterable[Ids], past: Recollection, estate: Estate, moment: Past
+    ) -> None:
+        """Treat the time since an estate as an interruption of what was true in it."""
+        unseen = Interruption(estate.time, max(estate.time, estate.mark))
+        for ids in bindings:
+            was_watched = all(
+                e in since for e, since in zip(ids, past.watched, strict=False)
+            )
+            if was_watched and past.spoilt[1].get(ids) != inf:
+                self._interruptions[ids] = past.interruptions.get(ids, unseen)
+                self._review(ids, moment)

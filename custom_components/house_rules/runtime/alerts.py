@@ -39,11 +39,17 @@ class Alerts:
         if policy and violations:
             critical = policy.severity == "critical"
             issue = Issue(
-                "violation",
+                "critical_violation" if critical else "violation",
                 {"name": policy.name, "violations": _listing(violations)},
                 IssueSeverity.CRITICAL if critical else IssueSeverity.WARNING,
             )
         self._issues.async_set(PREFIX + policy_id, issue)
+
+    @callback
+    def async_started(self, policy: Policy) -> None:
+        """Note a new episode. An Ignore of a critical policy was for earlier ones."""
+        if policy.severity == "critical":
+            self._issues.async_ignore(PREFIX + policy.id, False)
 
     @callback
     def async_notification(
@@ -92,6 +98,8 @@ def _listing(violations: Collection[Violation]) -> str:
     def line(violation: Violation) -> str:
         said = markdown.text(violation.line.removesuffix("."))
         since = f"{said}, since {moment(violation.episode.start)}"
+        if unchecked := violation.episode.unchecked_since:
+            since += f". It could not be checked since {moment(unchecked)}"
         blame = violation.blame_text
         return f"{since}. {markdown.text(blame)}" if blame else since
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant, callback
@@ -12,14 +13,19 @@ from ..const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
 from ..logic.policy import Policy
 from ..monitor.episodes import Episode
 from . import signals
+from .alarm import SteadyAlarm
 from .alerts import Alerts
+from .allowance import Allowance
+from .blind_notices import BlindNotices, Outlets
 from .courier import Courier
 from .episode_log import EpisodeLog
 from .issues import Issues
 from .keeper import Keeper
 from .notifier import Notifier
 from .silences import Silences
+from .status import worth_a_notice
 from .violations import Violation, Violations
+from .watcher import Watcher
 
 
 class Announcer:
@@ -31,9 +37,9 @@ class Announcer:
         entry: ConfigEntry,
         violations: Violations,
         issues: Issues,
-        more_to_come: Callable[[], bool],
+        watcher: Watcher,
     ) -> None:
-        self._more_to_come = more_to_come
+        self._watcher = watcher
         self._hass = hass
         self._entry = entry
         self._violations = violations
@@ -42,10 +48,21 @@ class Announcer:
         self.keeper = Keeper(hass, violations, self.silences)
         self.log = EpisodeLog(hass)
         self._alerts = Alerts(hass, issues, self.keeper.async_answered)
+        outlets = Outlets(
+            name=violations.wording.name,
+            has_repairs=partial(self._is_on, CONF_REPAIRS),
+            targets=self._targets,
+            send=self._send_notice,
+        )
+        self.notices = BlindNotices(hass, issues, outlets)
         self._policies: dict[str, Policy] = {}
         self._notifiers: dict[str, Notifier] = {}
         #: While they are about to be shown again, the policies that have changed.
         self._stale: set[str] | None = None
+        #: The policies whose readings have changed, which need not be shown at once.
+        self._drifted: set[str] = set()
+        self._for_readings = Allowance(burst=10, seconds=5)
+        self._alarm = SteadyAlarm(hass, self._async_show_readings)
         self._stopped = False
 
     @callback
@@ -83,11 +100,13 @@ class Announcer:
         violation = self._violations.async_record(episode)
         if episode.end is None:
             self.silences.async_apply(violation)
+            if episode.is_news:
+                self._alerts.async_started(episode.policy)
         else:
             self.log.async_add(violation)
         if notifier := self._notifiers.get(episode.policy.id):
             notifier.async_record(violation)
-        self.keeper.async_changed()
+        self.keeper.async_changed(violation)
         self.async_refresh(episode.policy.id)
         if episode.is_news:
             self._violations.async_fire(violation)
@@ -112,9 +131,37 @@ class Announcer:
         self._stale.update(policy_ids)
 
     @callback
+    def async_refresh_readings(self, *policy_ids: str) -> None:
+        """Do as `async_refresh`, but not for every report of a busy sensor."""
+        if not self._drifted.issuperset(policy_ids):
+            self._drifted.update(policy_ids)
+            now = self._hass.loop.time()
+            if self._for_readings.next <= now:
+                self._async_show_readings(now)
+            else:
+                self._alarm.async_set(self._for_readings.next, now)
+
+    @callback
+    def async_tell_of_stop(self, policy: Policy, cause: str) -> None:
+        """Tell a policy's targets that it is no longer being watched."""
+        for target in self._targets(policy):
+            message = f"This policy is no longer being watched. {cause}"
+            self._send_notice(
+                target, policy.name, message, policy.severity == "critical"
+            )
+
+    @callback
+    def _async_show_readings(self, now: float) -> None:
+        self._for_readings.spend(now)
+        self.async_refresh(*self._drifted)
+        self._drifted.clear()
+
+    @callback
     def async_stop(self) -> None:
         """Say nothing more, and dismiss the notifications."""
         self._stopped = True
+        self._alarm.async_cancel()
+        self.notices.async_stop()
         self.silences.async_stop()
         for notifier in self._notifiers.values():
             notifier.async_stop()
@@ -122,7 +169,7 @@ class Announcer:
         self._courier.async_stop()
 
     async def _async_show(self) -> None:
-        while self._more_to_come():  # noqa: ASYNC110  # It comes with each turn.
+        while self._watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
             await asyncio.sleep(0)
         stale, self._stale = self._stale or (), None
         if self._stopped:
@@ -138,6 +185,9 @@ class Announcer:
                 show(policy_id, policy, heeded if is_on else ())
             if notifier := self._notifiers.get(policy_id):
                 notifier.async_flush()
+            if self._watcher.checker(policy_id) or not policy:
+                unread = worth_a_notice(self._watcher, policy_id)
+                self.notices.async_update(policy_id, policy, unread)
             async_dispatcher_send(self._hass, signals.policy(policy_id))
         async_dispatcher_send(self._hass, signals.VIOLATIONS)
 
@@ -153,7 +203,16 @@ class Announcer:
     def _is_on(self, channel: str, policy: Policy) -> bool:
         return policy.severity != "info" and self._entry.options.get(channel, True)
 
-    def _send(self, policy: Policy, message: str) -> None:
-        self.keeper.async_changed()
+    def _targets(self, policy: Policy) -> Collection[str]:
+        return policy.notify if self._is_on(CONF_NOTIFY, policy) else ()
+
+    def _send(self, policy: Policy, message: str, told: Collection[Violation]) -> None:
+        for violation in told:
+            self.keeper.async_changed(violation)
         for target in policy.notify:
             self._courier.async_send(target, policy.name, message)
+
+    def _send_notice(
+        self, target: str, title: str, message: str, critical: bool
+    ) -> None:
+        self._courier.async_send(target, title, message)

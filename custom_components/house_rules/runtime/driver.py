@@ -47,6 +47,11 @@ class Listeners:
     #: Hears of the changes of the `awaited` entities before any policy does.
     change: Callable[[Event[EventStateChangedData]], None]
     awaited: Container[str]
+    #: Hears of the changes of the `quoted` entities, after the policies.
+    requote: Callable[[str], None]
+    quoted: Container[str]
+    #: A timer, a window or a timestamp may have changed.
+    past: Callable[[], None]
 
 
 class Driver:
@@ -82,7 +87,7 @@ class Driver:
             return claimed
         self._feed.advance(now - jump)
         self._feed.jump(jump)
-        self._opaques.patient_until += jump
+        self._opaques.silent.patient_until += jump
         self._alarm.async_cancel()
         self.async_settle_soon()
         return now
@@ -103,6 +108,7 @@ class Driver:
             listeners.episode(episode)
         if monitor.news:
             self.async_settle_soon()
+        listeners.past()
         while monitor.blinked:
             listeners.blindness(monitor.blinked.pop())
         while self._failures:

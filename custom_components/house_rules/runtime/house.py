@@ -1,6 +1,7 @@
 """Wires everything together for the one config entry."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Mapping
 from math import inf
 from typing import Any
@@ -18,10 +19,13 @@ from ..home.policies import Rulebook
 from ..logic.policy import Policy
 from ..monitor.checkers import Switch
 from ..monitor.episodes import Episode
-from . import alerts, signals
+from ..monitor.estate import Estate
+from ..monitor.ledger import LONGEST_ABSENCE
+from . import alerts, blind_notices, signals
 from .acting.guard import Guard
 from .acting.responder import Responder
 from .announcer import Announcer
+from .backfill import Backfill
 from .conduct.observer import Observer
 from .conflicts import Conflicts
 from .driver import Listeners
@@ -29,6 +33,9 @@ from .inspector import Inspector
 from .issues import Issues
 from .loader import Cause, Hooks, Loader
 from .memory import Memory
+from .past import PastStore, Snapshot
+from .rewording import Rewording
+from .status import Status, reasons_unchecked
 from .violations import Violations
 from .watcher import Watcher
 from .wording import Wording
@@ -50,26 +57,33 @@ class House:
         self._memory = memory = Memory(hass)
         self._issues = issues = Issues(hass, memory)
         self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
+        self._past = PastStore(hass, self._snapshot)
+        self._quoted: dict[str, Counter[str]] = {}
         self.watcher = watcher = Watcher(hass, self._listeners())
         self._guard = guard = Guard(hass, watcher.async_suppose, observer.commands)
         self._responder = Responder(hass, issues, observer, guard, watcher.variables)
         wording = Wording(hass, watcher.element)
-        self.violations = Violations(hass, wording, observer.async_blame)
+        rewording = Rewording(wording, watcher, self._quoted)
+        self.violations = Violations(hass, wording, observer.async_blame, rewording)
         self.announcer = announcer = Announcer(
-            hass, entry, self.violations, issues, lambda: watcher.has_news
+            hass, entry, self.violations, issues, watcher
         )
+        self._backfill = Backfill(hass, entry, watcher)
         self.inspector = Inspector(
             hass, entry, issues, self._subject, announcer.async_refresh
         )
         self.conflicts = Conflicts(hass, entry, issues, memory, self._subject)
         hooks = Hooks(
             prepare=self._responder.async_prepare,
-            legacy=announcer.keeper.legacy,
+            legacy=self._legacy,
             watched=self._async_watched,
             changed=self._async_adopt,
         )
         self.loader = Loader(hass, entry, watcher, hooks)
-        storers = memory, announcer.keeper, announcer.log, self.conflicts.trials
+        storers = (
+            *(memory, announcer.keeper, announcer.log, announcer.notices),
+            *(self._past, self.conflicts.trials),
+        )
         self._shelves = [each.shelf for each in storers]
 
     @property
@@ -82,11 +96,38 @@ class House:
         """Whether the policies are being watched."""
         return self.loader.is_running
 
+    def status(self, policy_id: str) -> Status:
+        """Return how a policy stands. It holds only if it can be checked in full."""
+        if self.violations.of(policy_id):
+            return "broken"
+        is_checked = (
+            self.is_running
+            and policy_id in self.policies
+            and self.inspector.faults.get(policy_id) == []
+            and not self.watcher.unreadable(policy_id)
+        )
+        return "holds" if is_checked else "unchecked"
+
+    def reasons_unchecked(self, policy_id: str) -> list[str]:
+        """Return, as sentences, what keeps a policy from being checked in full."""
+        name = self.violations.wording.name
+        faults = self.inspector.faults.get(policy_id)
+        return faults or reasons_unchecked(self.watcher, policy_id, name)
+
+    def unchecked(self) -> list[str]:
+        """Return the ids of the policies that are unchecked, or that cannot run."""
+        named = (mistake.policy for mistake in self.rulebook.mistakes if mistake.policy)
+        policy_ids = dict.fromkeys([*self.policies, *named])
+        return [each for each in policy_ids if self.status(each) == "unchecked"]
+
     async def async_remember(self) -> None:
         """Take up what was stored."""
         await self._memory.async_load()
         await self.announcer.log.async_load()
         await self.announcer.keeper.async_load(self.announcer.log)
+        await self.announcer.notices.async_load()
+        await self._past.async_load()
+        self._backfill.known = dict(self._past.stored.meanings)
 
     async def async_erase(self) -> None:
         """Delete what was stored."""
@@ -103,7 +144,8 @@ class House:
             patient_until = time.time() + STARTUP_PATIENCE if booting else -inf
             self.inspector.patient_until = patient_until
             self._issues.async_prune(alerts.PREFIX)
-            await self.loader.async_start(patient_until)
+            self.announcer.notices.async_wait_until(patient_until + LONGEST_ABSENCE)
+            await self.loader.async_start(patient_until, self._past.stored)
             if self.is_running:
                 self.conflicts.async_start()
 
@@ -136,9 +178,9 @@ class House:
         """Stop before devices do, since their going would look like violations."""
         if self.loader.has_stopped:
             return
+        self._past.async_finish()
         self.loader.async_stop()
-        if self.loader.has_started:
-            self.announcer.keeper.async_keep_timers(self.watcher.timers())
+        self._backfill.async_stop()
         self._responder.async_stop()
         self._observer.async_stop()
         self.announcer.async_stop()
@@ -158,15 +200,30 @@ class House:
             switch=self._async_switched,
             change=self._observer.async_changed,
             awaited=self._observer.commands.awaited,
+            requote=self._async_requote,
+            quoted=self._quoted,
+            past=self._past.async_changed,
         )
+
+    def _snapshot(self) -> Snapshot | None:
+        return self.watcher.snapshot() if self.is_running else None
+
+    def _legacy(self, policy_id: str) -> Estate:
+        return self.announcer.keeper.legacy(policy_id, self._past.estate(policy_id))
 
     @callback
     def _async_watched(self, cause: Cause) -> None:
         rulebook = self.rulebook
-        self.announcer.keeper.async_keep_timers({})
         self._observer.async_follow(rulebook.thresholds)
         self._responder.async_follow(rulebook, afresh=cause in ("start", "reload"))
         self._async_adopt()
+
+        def is_over(policy_id: str) -> bool:
+            return policy_id in self.policies or not rulebook.mistakes
+
+        self._past.async_forget(is_over)
+        self.announcer.keeper.async_forget(is_over)
+        self._backfill.async_follow(rulebook, self.inspector.patient_until)
         self.announcer.async_resume(give_up=not rulebook.mistakes)
         self.inspector.async_backend_failed(None)
         self.inspector.chore.async_request(0)
@@ -186,7 +243,11 @@ class House:
 
     @callback
     def _async_blinked(self, policy_id: str) -> None:
-        self.announcer.async_refresh(policy_id)
+        self.announcer.async_refresh_readings(policy_id)
+
+    @callback
+    def _async_requote(self, entity_id: str) -> None:
+        self.announcer.async_refresh_readings(*self.violations.async_changed(entity_id))
 
     @callback
     def _async_sighted(self, finding: Finding) -> None:
@@ -196,6 +257,9 @@ class House:
     @callback
     def _async_policy_failed(self, policy: Policy, error: Exception) -> None:
         self.loader.async_drop(policy, error)
+        self.announcer.async_tell_of_stop(
+            policy, self.rulebook.mistakes[-1].explanation
+        )
         self.inspector.chore.async_request(0)
 
     @callback
@@ -213,7 +277,9 @@ class House:
             self.conflicts.chore.async_request_at_leisure(INVENTORY_DELAY)
 
     @callback
-    def _async_ignored(self, _issue_id: str) -> None:
+    def _async_ignored(self, issue_id: str) -> None:
+        if issue_id == blind_notices.ISSUE_ID:
+            self.announcer.notices.async_ignored(issue_id in self._memory.ignored)
         async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback

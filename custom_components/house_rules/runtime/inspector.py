@@ -16,6 +16,7 @@ from ..monitor.checkers import BACKENDS
 from . import markdown
 from .chore import Chore
 from .issues import Issue, Issues
+from .status import faults_of
 
 
 class Inspector:
@@ -29,10 +30,12 @@ class Inspector:
         subject: Callable[[], tuple[Rulebook, Inventory]],
         changed: Callable[[str], None],
     ) -> None:
-        """`changed` is told of each policy whose empty sets have changed."""
+        """`changed` is told of each policy whose `faults` have changed."""
         self.chore = Chore(hass, entry, self._async_inspect)
         self.mistakes: list[Mistake] = []
         self.empty_sets: dict[str, list[str]] = {}
+        #: For each policy that has been inspected, what may keep it from being broken.
+        self.faults: dict[str, list[str]] = {}
         #: Until this time, entities that are not there may still be on their way.
         self.patient_until = -inf
         self._hass = hass
@@ -66,11 +69,12 @@ class Inspector:
         placeholders = {"backend": backend, "cause": markdown.text(obstacle)}
         fallback = Issue("backend_unavailable", placeholders) if obstacle else None
         self._issues.async_set("backend", fallback)
-        before, self.empty_sets = self.empty_sets, empty
-        for policy_id in before | empty:
-            if before.get(policy_id) != empty.get(policy_id):
-                self._changed(policy_id)
+        self.empty_sets = empty
         self.mistakes = [*rulebook.mistakes, *missing, *misfits]
+        before, self.faults = self.faults, faults_of(rulebook, missing + misfits, empty)
+        for policy_id, faults in self.faults.items():
+            if before.get(policy_id) != faults:
+                self._changed(policy_id)
         self._issues.async_replace(
             "misfit_",
             {
@@ -80,7 +84,12 @@ class Inspector:
                 for i, lines in self._by_policy(misfits).items()
             },
         )
-        self._issues.async_replace("mistake_", self._repairs(rulebook, missing))
+        repairs = self._repairs(rulebook, missing)
+        for policy in rulebook.policies:
+            # An Ignore of one typo must not hide that another has stopped the policy.
+            if (issue_id := f"mistake_in_{policy.id}") not in repairs:
+                self._issues.async_forget_ignore(issue_id)
+        self._issues.async_replace("mistake_", repairs)
         if patience > 0:
             self.chore.async_request(patience)
             return

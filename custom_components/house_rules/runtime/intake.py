@@ -108,9 +108,13 @@ class Intake:
             if entity != known:
                 feed.describe(now, {entity_id: entity}, {entity_id: state})
                 self._async_described(gone=entity is None)
+                if entity_id in self._listeners.quoted:
+                    self._listeners.requote(entity_id)
                 return
         if entity_id in feed.records and feed.report_one(now, entity_id, state):
             self._driver.async_settle()
+        if entity_id in self._listeners.quoted:
+            self._listeners.requote(entity_id)
 
     @callback
     def async_follow_reports(self, policies: Iterable[Policy]) -> None:

@@ -1,14 +1,13 @@
-"""Carries open episodes, running `for` timers and silences across a restart."""
+"""Carries open episodes and silences across a restart or a crash."""
 
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, get_args
 
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
 from ..const import DOMAIN
-from ..home.replay.journal import LONGEST_RESTART
 from ..logic.formula import TRUE
 from ..logic.policy import Policy, Severity
 from ..monitor.episodes import Episode
@@ -21,22 +20,26 @@ from .silences import Kind, Silences, Subject
 from .violations import Violation, Violations, facts_of
 
 STORAGE_VERSION = 1
+#: The bindings whose rate of episodes is remembered.
+_MOST_ALLOWANCES = 1_000
 
 #: The fields of a `Violation` that are stored as they are.
-_KEPT = {
+_KEPT: dict[Any, object] = {
     "message": str,
     "names": [str],
     "blame": [dict],
     "blame_text": str,
     **dict.fromkeys(("acknowledged", "told", "dismissed"), bool),
 }
-_OPEN = {
+_OPEN: dict[object, object] = {
     "policy": str,
     "name": str,
     "severity": vol.In(get_args(Severity.__value__)),
     "binding": BINDING,
     "start": TIME,
     "facts": [{"id": str, "field": str, "value": vol.Any(None, int, float, str)}],
+    vol.Optional("mark"): TIME,
+    vol.Optional("unchecked_since"): vol.Any(None, TIME),
     **_KEPT,
 }
 _SILENCE = {
@@ -45,15 +48,14 @@ _SILENCE = {
     "elements": [str],
     "until": TIME,
 }
-_TIMER = {
-    "policy": str,
-    "binding": BINDING,
-    "due": TIME,
-    "delay": TIME,
-    "stopped": TIME,
-}
+_TIMER = {"policy": str, "binding": BINDING, "due": TIME, "delay": TIME}
 _SCHEMA = vol.Schema(
-    {"open": [_OPEN], "silences": [_SILENCE], "timers": [_TIMER]},
+    {
+        "open": [_OPEN],
+        "silences": [_SILENCE],
+        vol.Optional("total"): int,
+        vol.Optional("timers"): [_TIMER],
+    },
     required=True,
     extra=vol.ALLOW_EXTRA,
 )
@@ -67,10 +69,13 @@ class Keeper:
     ) -> None:
         self._violations = violations
         self._silences = silences
-        #: Only from a stop to the next start: nothing is saved when a timer ends.
+        #: Timers that a release stored here and not in `PastStore`, until taken over.
         self._timers: list[Data] = []
         self.shelf = Shelf(hass, f"{DOMAIN}.episodes", STORAGE_VERSION, self._data)
-        self._for_episodes = Allowance(burst=6, seconds=300)
+        self._loop = hass.loop
+        self._for_bindings: dict[tuple[str, ...], Allowance] = {}
+        self._for_episodes = Allowance(burst=30, seconds=10)
+        self._for_the_rest = Allowance(burst=1, seconds=600)
         self._for_answers = Allowance(burst=10, seconds=60)
 
     async def async_load(self, log: EpisodeLog) -> None:
@@ -85,37 +90,45 @@ class Keeper:
         for entry in data["silences"]:
             subject = Subject(entry["policy"], frozenset(entry["elements"]))
             self._silences.until[entry["kind"], subject] = entry["until"]
-        self._timers = data["timers"]
+        self._violations.total = data.get("total", 0)
+        self._timers = data.get("timers", [])
 
-    def legacy(self, policy_id: str, patient_until: float) -> Estate:
-        """Return what was stored for a policy that has not been watched since."""
+    def legacy(self, policy_id: str, past: Estate | None) -> Estate:
+        """Return a policy's stored past, with the episodes that no watch has yet."""
         dormant = (violation.episode for violation in self._violations.dormant.values())
         timers = (
-            Timer(entry["binding"], entry["due"], entry["delay"])
-            for entry in self._timers
-            if entry["policy"] == policy_id
-            and 0 <= time.time() - entry["stopped"] <= LONGEST_RESTART
+            Timer(
+                each["binding"], due := each["due"], each["delay"], due - each["delay"]
+            )
+            for each in self._timers
+            if each["policy"] == policy_id
         )
-        return Estate(
+        return replace(
+            past or Estate(timers=tuple(timers)),
             episodes=tuple(each for each in dormant if each.policy.id == policy_id),
-            timers=tuple(timers),
-            patient_until=patient_until,
         )
 
     @callback
-    def async_keep_timers(self, timers: Mapping[str, Sequence[Timer]]) -> None:
-        """Store these timers of each policy, and no others."""
-        self._timers = [
-            {"policy": policy_id, **timer._asdict(), "stopped": time.time()}
-            for policy_id, running in timers.items()
-            for timer in running
-        ]
-        self.async_changed()
+    def async_forget(self, is_over: Callable[[str], bool]) -> None:
+        """Drop the stored timers of the policies that are watched again, or gone."""
+        self._timers = [each for each in self._timers if not is_over(each["policy"])]
 
     @callback
-    def async_changed(self) -> None:
-        """Save in a while: an episode has started, ended or been told of."""
-        self.shelf.async_changed(self._for_episodes, delay=2)
+    def async_changed(self, violation: Violation) -> None:
+        """Save soon: an episode has started, ended or been told of.
+
+        One that comes and goes all the time is saved less often, and delays no other.
+        """
+        key, now = (violation.episode.policy.id, *violation.elements), self._loop.time()
+        own = self._for_bindings.pop(key, None) or Allowance(burst=6, seconds=600)
+        self._for_bindings[key] = own
+        if len(self._for_bindings) > _MOST_ALLOWANCES:
+            del self._for_bindings[next(iter(self._for_bindings))]
+        if own.next <= now:
+            own.spend(now)
+            self.shelf.async_changed(self._for_episodes, delay=2)
+        else:
+            self.shelf.async_changed(self._for_the_rest, delay=2)
 
     @callback
     def async_answered(self) -> None:
@@ -134,6 +147,7 @@ class Keeper:
                 }
                 for (kind, (policy, ids)), until in self._silences.until.items()
             ],
+            "total": self._violations.total,
             "timers": self._timers,
         }
 
@@ -151,6 +165,8 @@ def _entry(violation: Violation) -> dict[str, Any]:
         "binding": dict(episode.binding),
         "start": episode.start,
         "facts": facts_of(episode),
+        "mark": episode.mark,
+        "unchecked_since": episode.unchecked_since,
         **{key: getattr(violation, key) for key in _KEPT},
     }
 
@@ -161,5 +177,12 @@ def _violation(entry: dict[str, Any]) -> Violation:
         id=entry["policy"], holds=TRUE, name=entry["name"], severity=entry["severity"]
     )
     facts = tuple(Fact(f["id"], f["field"], f["value"]) for f in entry["facts"])
-    episode = Episode(policy, entry["binding"], entry["start"], facts)
+    episode = Episode(
+        policy,
+        entry["binding"],
+        entry["start"],
+        facts,
+        unchecked_since=entry.get("unchecked_since"),
+        mark=entry.get("mark", entry["start"]),
+    )
     return Violation(episode, **{key: entry[key] for key in _KEPT})

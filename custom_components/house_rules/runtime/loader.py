@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal
 
@@ -18,6 +17,7 @@ from ..home.policies.starters import blocks_for
 from ..home.registries import async_read_inventory
 from ..logic.policy import Policy
 from ..monitor.estate import Estate
+from .past import Snapshot
 from .reconfigurer import Reconfigurer, as_mistake, without
 from .watcher import Stopped, Watcher
 
@@ -30,8 +30,8 @@ class Hooks:
 
     #: Is given each policy before it is watched, and may raise a `Mistake`.
     prepare: Callable[[Policy], Awaitable[None]]
-    #: Given a policy's id and the end of patience, what it had before a restart.
-    legacy: Callable[..., Estate]
+    #: Given a policy's id, what it had before a restart.
+    legacy: Callable[[str], Estate]
     #: The watcher has taken up the rulebook.
     watched: Callable[[Cause], None]
     #: The rulebook has changed otherwise: before the start, or as a policy has failed.
@@ -91,12 +91,12 @@ class Loader:
         entry.async_on_unload(entry.add_update_listener(self._async_options_changed))
         entry.async_on_unload(listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
 
-    async def async_start(self, patient_until: float) -> None:
+    async def async_start(self, patient_until: float, past: Snapshot) -> None:
         """Watch what has been read. Until some time, devices may be connecting."""
         self._patient_until = patient_until
         async with self._lock:
             if not self.has_stopped:
-                await self._watcher.async_start(patient_until)
+                await self._watcher.async_start(patient_until, past)
                 await self._async_watch(self.rulebook, "start")
 
     @callback
@@ -123,7 +123,11 @@ class Loader:
 
     async def _async_watch(self, wanted: Rulebook, cause: Cause) -> None:
         running = self.rulebook if self.has_started else None
-        legacy = partial(self._hooks.legacy, patient_until=self._patient_until)
+
+        def legacy(policy_id: str) -> Estate:
+            stored = self._hooks.legacy(policy_id)
+            return replace(stored, patient_until=self._patient_until)
+
         with suppress(Stopped):
             self.rulebook = await self.reconfigurer.async_reconfigure(
                 self._watcher, wanted, running, legacy, cause

@@ -22,9 +22,10 @@ class Notifier:
         self,
         hass: HomeAssistant,
         policy: Policy,
-        send: Callable[[Policy, str], None],
+        send: Callable[[Policy, str, Collection[Violation]], None],
         already_open: Collection[Violation],
     ) -> None:
+        """`send` is also given the violations that a message tells of."""
         self.policy = policy
         self._hass = hass
         self._send = send
@@ -34,7 +35,8 @@ class Notifier:
         self._untold: dict[tuple[str, ...], Violation] = {}
         self._repeats = 0
         self._open = set(already_open)
-        self._all_restored = True
+        #: Of those that have ended since none was open, the one that ended worst.
+        self._worst_end: Violation | None = None
         self._owes_good_news = False
 
     @callback
@@ -42,9 +44,12 @@ class Notifier:
         """Note that an episode has started, been carried over or ended."""
         if violation.episode.end is not None:
             self._open.discard(violation)
-            self._all_restored &= violation.episode.reason == "restored"
+            self._worst_end = min(
+                violation, self._worst_end or violation, key=_goodness
+            )
         elif violation not in self._open:
-            self._all_restored |= not self._open
+            if not self._open:
+                self._worst_end = None
             self._open.add(violation)
             self._owes_good_news |= violation.told
             if not violation.told:
@@ -80,8 +85,8 @@ class Notifier:
             self._untold, self._repeats = {}, 0
         if self._owes_good_news and not self._open:
             self._owes_good_news = False
-            if self._all_restored:
-                self._send(self.policy, "Restored: this policy is no longer broken.")
+            if (last := self._worst_end) and last.episode.reason == "restored":
+                self._send(self.policy, last.ending, ())
 
     def _warn(self, violations: Collection[Violation], now: float) -> None:
         self._allowance.spend(now)
@@ -95,4 +100,8 @@ class Notifier:
         ]
         if more := len(violations) - len(lines) + self._repeats:
             lines.append(f"and {more} more since the last message")
-        self._send(self.policy, "\n".join(lines))
+        self._send(self.policy, "\n".join(lines), violations)
+
+
+def _goodness(violation: Violation) -> tuple[bool, bool]:
+    return violation.episode.reason == "restored", not violation.episode.lapsed

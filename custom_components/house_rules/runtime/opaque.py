@@ -4,13 +4,20 @@ import json
 import logging
 import re
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import timedelta
 from functools import lru_cache, partial
-from math import inf
 from typing import Any
 
-from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.const import EVENT_STATE_CHANGED
+from homeassistant.core import (
+    CALLBACK_TYPE,
+    Event,
+    EventStateChangedData,
+    HomeAssistant,
+    State,
+    callback,
+)
 from homeassistant.exceptions import TemplateError
 from homeassistant.helpers import condition
 from homeassistant.helpers import config_validation as cv
@@ -26,20 +33,26 @@ from homeassistant.helpers.template import Template, result_as_boolean
 
 from ..const import DOMAIN
 from ..home.mistakes import Mistake
-from ..home.records import as_value
-from ..logic.fields import NO_VALUE
+from ..home.records import EntityRecord, as_value
+from ..logic.fields import NO_VALUE, STATE
 from ..logic.formula import Opaque, Value, Var
 from ..logic.policy import Policy, nodes_of
-from ..monitor.lookups import HOME
+from ..monitor.agenda import Agenda
+from ..monitor.lookups import HOME, Outside
 from ..monitor.store import NO_RECORD, Record
 from .alarm import Alarm
+from .dropouts import DropoutFilter, Dropouts, Read
 from .variables import Bound
 
 _LOGGER = logging.getLogger(__name__)
 _POLL = timedelta(seconds=30)
 _SECONDS_BETWEEN_LOOKS = 0.5
+_RENDERING = 0.05
 # Home Assistant renders a template again when a state changes, but not a registry.
 _READS_REGISTRIES = re.compile(r"\b(is_)?(area|floor|label|device|integration|hidden)")
+
+type _Key = tuple[Opaque, tuple[str, ...]]
+"""A formula, and the elements of its variables."""
 
 
 class _Tracked:
@@ -88,16 +101,11 @@ class _Tracked:
         if not self._refreshing:
             self._changed()
 
-    def misses_a_value(self) -> bool:
-        """Return whether an entity that the template has read has no value."""
+    def read(self) -> Read:
+        """Return what the template read when it was last rendered."""
         assert self._tracker
         read: dict[str, Any] = self._tracker.listeners
-        states = self._hass.states
-        ranged_over = states.async_all(None if read["all"] else read["domains"])
-        return any(
-            state is None or state.state in NO_VALUE
-            for state in (*map(states.get, read["entities"]), *ranged_over)
-        )
+        return Read(read["entities"], None if read["all"] else read["domains"])
 
     def refresh(self) -> None:
         if self._tracker:
@@ -109,7 +117,7 @@ class _Tracked:
         self._tracker = None
 
 
-class Opaques:
+class Opaques(Outside):
     """The opaque templates and conditions of the policies that are being watched."""
 
     def __init__(
@@ -119,27 +127,65 @@ class Opaques:
         changed: Callable[[Collection[str]], None],
     ) -> None:
         """`changed` is given the elements whose formulas may have new values."""
-        #: Until this time, a template that reads an entity with no value is unknown.
-        self.patient_until = -inf
+        self.silent = Dropouts(hass)
         self._hass = hass
         self._record_of = record_of
         self._changed = changed
-        self._templates: dict[tuple[Opaque, tuple[str, ...]], _Tracked] = {}
+        self._templates: dict[_Key, _Tracked] = {}
+        self._filters: dict[_Key, DropoutFilter] = {}
+        self._condition_entities: dict[Opaque, set[str]] = {}
         self._conditions: dict[Opaque, condition.ConditionChecker] = {}
         self._askers: dict[Opaque, set[str]] = {}
         self._stops: dict[Opaque, list[CALLBACK_TYPE]] = {}
         # Elements share a template, as each gets a Jinja environment of its own.
         self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
-        self._waiting: set[str] = set()
-        self._patience = Alarm(hass, self._async_ask_again)
+        self._due = Agenda[str]()
+        self._alarm = Alarm(hass, self._async_ask_again)
         self._after_edits = Alarm(hass, self._async_render_again)
+        self._stop_listening: CALLBACK_TYPE | None = None
 
-    def __call__(
-        self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...]
+    def value(
+        self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...], /
     ) -> Value:
         """Return a formula's value; unknown if Home Assistant raises an error."""
-        owner = elements[0] if elements else HOME
+        value, read = self._evaluate(node, elements, inputs)
+        records = zip(elements, map(self._record_of, elements), strict=True)
+        bound = {e: record for e, record in records if isinstance(record, EntityRecord)}
+        lost = [e for e, record in bound.items() if record.get(STATE) is None]
+        if (filter_ := self._filters.get((node, elements))) is None:
+            filter_ = self._filters[node, elements] = DropoutFilter(
+                self.silent, node.source
+            )
+        self._stop_listening = self._stop_listening or self._hass.bus.async_listen(
+            EVENT_STATE_CHANGED, self._async_came_or_went, _comes_or_goes
+        )
+        now = time.time()
+        value = filter_.take(
+            value, Read({*read.entities, *bound}, read.domains, lost), now
+        )
+        self._due.wake(_owner(elements), filter_.due)
+        self._alarm.async_set(self._due.next, now)
+        return value
 
+    def dropouts(
+        self, node: Opaque, elements: tuple[str, ...], /
+    ) -> Mapping[str, float]:
+        """Return the entities that its last value lacked, and when each dropped out."""
+        filter_ = self._filters.get((node, elements))
+        return filter_.missing if filter_ else {}
+
+    def silent_entities(self) -> dict[str, float]:
+        """Return all that has no value and that a formula reads or runs through."""
+        reads = (tracked.read() for tracked in self._templates.values())
+        ranges = {None if r.domains is None else frozenset(r.domains) for r in reads}
+        states = (s for each in ranges for s in self.silent.in_domains(Read((), each)))
+        named = (e for filter_ in self._filters.values() for e in filter_.relevant)
+        entity_ids = {*named, *(s.entity_id for s in states if s.state in NO_VALUE)}
+        return self.silent.among(entity_ids, time.time())
+
+    def _evaluate(
+        self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...]
+    ) -> tuple[Value, Read]:
         def variables() -> dict[str, Any]:
             return {
                 name: self._bound(str(value)) if isinstance(source, Var) else value
@@ -149,30 +195,42 @@ class Opaques:
             }
 
         if node.kind == "condition":
-            self._askers[node].add(owner)
+            self._askers[node].add(_owner(elements))
+            read = Read(self._condition_entities[node])
             try:
-                return self._conditions[node].async_check(variables=variables())
+                return self._conditions[node].async_check(variables=variables()), read
             except Exception:  # another integration's code can raise anything
                 _LOGGER.debug("%s failed", node.source, exc_info=True)
-                return None
+                return None, read
         if (tracked := self._templates.get((node, elements))) is None:
-            template, changed = (
-                self._template(node.source),
-                partial(self._changed, [owner]),
+            changed = partial(self._changed, [_owner(elements)])
+            tracked = _Tracked(
+                self._hass, self._template(node.source), node.kind, changed
             )
-            tracked = _Tracked(self._hass, template, node.kind, changed)
             self._templates[node, elements] = tracked
-        value = tracked.value((inputs, *map(self._record_of, elements)), variables)
-        if (now := time.time()) < self.patient_until and tracked.misses_a_value():
-            self._waiting.add(owner)
-            self._patience.async_set(now + _SECONDS_BETWEEN_LOOKS, now)
-            return None
-        return value
+        given = (inputs, *map(self._record_of, elements))
+        return tracked.value(given, variables), tracked.read()
 
     @callback
-    def _async_ask_again(self, _now: float) -> None:
-        waiting, self._waiting = self._waiting, set()
-        self._changed(waiting)
+    def _async_came_or_went(self, event: Event[EventStateChangedData]) -> None:
+        """Ask again what reads an entity, though its value may be the same."""
+        entity_id, now = event.data["entity_id"], time.time()
+        if _has_value(event.data["new_state"]):
+            self.silent.since.pop(entity_id, None)
+        for key, filter_ in self._filters.items():
+            tracked = self._templates.get(key)
+            if entity_id in filter_.relevant or (
+                tracked and entity_id in tracked.read().entities
+            ):
+                # Not at once: Home Assistant has yet to render the template.
+                self._due.wake(_owner(key[1]), now + _RENDERING)
+        self._alarm.async_set(self._due.next, now)
+
+    @callback
+    def _async_ask_again(self, now: float) -> None:
+        owners = self._due.pop_due(now)
+        self._alarm.async_set(self._due.next, now)
+        self._changed(owners)
 
     @callback
     def async_registries_changed(self) -> None:
@@ -196,7 +254,7 @@ class Opaques:
             if node.kind == "condition" and node not in self._conditions:
                 try:
                     await self._async_prepare(node)
-                except Exception as error:  # as in `__call__`
+                except Exception as error:  # as in `_evaluate`
                     cause = f"Home Assistant rejects a condition: {error}"
                     raise Mistake(cause, at=policy.location) from error
 
@@ -215,7 +273,9 @@ class Opaques:
             askers, self._askers[node] = self._askers[node], set()
             self._changed(askers)
 
-        entities = condition.async_extract_entities(config)
+        entities = self._condition_entities[node] = condition.async_extract_entities(
+            config
+        )
         self._stops[node] = [
             checker.async_unload,
             await checker.async_track_changes(async_changed),
@@ -227,19 +287,31 @@ class Opaques:
     @callback
     def async_drop_unread(self) -> None:
         """Let go of the templates of elements that no policy reads any more."""
-        for node, elements in list(self._templates):
-            if None in map(self._record_of, elements):
-                self._templates.pop((node, elements)).stop()
+        self._forget(
+            key for key in self._filters if None in map(self._record_of, key[1])
+        )
+
+    def _forget(self, keys: Iterable[_Key]) -> None:
+        for key in list(keys):
+            del self._filters[key]
+            if tracked := self._templates.pop(key, None):
+                tracked.stop()
+        if self._stop_listening and not self._filters:
+            self._stop_listening()
+            self._stop_listening = None
 
     @callback
     def async_keep(self, policies: Iterable[Policy]) -> None:
         """Let go of all but these policies' formulas."""
         kept = _opaques(policies)
         self.async_drop_unread()
-        for key in [key for key in self._templates if key[0] not in kept]:
-            self._templates.pop(key).stop()
+        self._forget(key for key in self._filters if key[0] not in kept)
         for node in self._conditions.keys() - kept:
-            del self._conditions[node], self._askers[node]
+            del (
+                self._conditions[node],
+                self._askers[node],
+                self._condition_entities[node],
+            )
             for stop in reversed(self._stops.pop(node)):
                 stop()
 
@@ -247,8 +319,21 @@ class Opaques:
     def async_stop(self) -> None:
         """Let go of everything."""
         self.async_keep(())
-        self._patience.async_cancel()
+        self._alarm.async_cancel()
         self._after_edits.async_cancel()
+
+
+def _owner(elements: tuple[str, ...]) -> str:
+    return elements[0] if elements else HOME
+
+
+def _has_value(state: State | None) -> bool:
+    return state is not None and state.state not in NO_VALUE
+
+
+@callback
+def _comes_or_goes(data: EventStateChangedData) -> bool:
+    return _has_value(data["old_state"]) != _has_value(data["new_state"])
 
 
 def _opaques(policies: Iterable[Policy]) -> set[Opaque]:

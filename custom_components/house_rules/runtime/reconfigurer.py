@@ -15,8 +15,8 @@ from ..home.pacing import paced
 from ..home.policies import Rulebook
 from ..logic.policy import Policy
 from ..monitor.estate import Estate
+from ..monitor.ledger import Swamped
 from ..monitor.reconfiguration import Unwatchable, blaming
-from ..monitor.watch import Swamped
 from .echoes import Echo
 from .watcher import MOST_VIOLATIONS, Watcher
 from .wording import iso

@@ -12,14 +12,14 @@ import probatio as vol
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers import config_validation as cv
-from homeassistant.helpers.recorder import DATA_INSTANCE, async_migration_in_progress
+from homeassistant.helpers.recorder import async_migration_in_progress
 from homeassistant.util import dt as dt_util
 
 from ..const import DOMAIN
 from ..home.configuration import Configuration
 from ..home.policies import Rulebook
 from .house import House
-from .replay_recorder import async_replay_recorder
+from .replay_recorder import async_replay_recorder, is_recording
 
 REPLAY_SCHEMA = vol.Schema(
     {
@@ -42,13 +42,9 @@ async def async_replay(
 ) -> dict[str, Any]:
     """Return the response to a call. Unloading the entry or stopping cancels it."""
     rulebook, period = _chosen(draft or house.rulebook, data), _period(data)
-    if (
-        "recorder" not in hass.config.components
-        or not hass.data[DATA_INSTANCE].recording
-    ):
-        raise _refusal("no_recorder")
-    if async_migration_in_progress(hass):
-        raise _refusal("recorder_upgrading")
+    if not is_recording(hass):
+        is_upgrading = async_migration_in_progress(hass)
+        raise _refusal("recorder_upgrading" if is_upgrading else "no_recorder")
     configuration = Configuration(
         folder=hass.config.config_dir,
         inventory=house.watcher.inventory(),
@@ -72,12 +68,7 @@ def _chosen(rulebook: Rulebook, data: Mapping[str, Any]) -> Rulebook:
     for policy_id in chosen:
         if policy_id not in policies:
             raise _refusal("no_such_policy", policy=policy_id)
-    return replace(
-        rulebook,
-        policies=tuple(policies[key] for key in chosen),
-        # Compiling kernels would hold one of the recorder's threads for seconds.
-        tuning=replace(rulebook.tuning, backend="python"),
-    )
+    return replace(rulebook, policies=tuple(policies[key] for key in chosen))
 
 
 def _period(data: Mapping[str, Any]) -> tuple[float, float]:

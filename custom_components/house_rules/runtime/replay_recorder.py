@@ -11,7 +11,7 @@ from typing import Any
 
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers.recorder import DATA_INSTANCE
+from homeassistant.helpers.recorder import DATA_INSTANCE, async_migration_in_progress
 from homeassistant.helpers.singleton import singleton
 from homeassistant.util import dt as dt_util
 from sqlalchemy import Connection
@@ -38,6 +38,15 @@ def _one_at_a_time(_hass: HomeAssistant) -> asyncio.Lock:
     return asyncio.Lock()
 
 
+def is_recording(hass: HomeAssistant) -> bool:
+    """Return whether there is a recorder whose database can be read."""
+    return (
+        "recorder" in hass.config.components
+        and hass.data[DATA_INSTANCE].recording
+        and not async_migration_in_progress(hass)
+    )
+
+
 async def async_replay_recorder(
     hass: HomeAssistant,
     configuration: Configuration,
@@ -46,6 +55,19 @@ async def async_replay_recorder(
     limit: int,
 ) -> dict[str, Any]:
     """Return a replay in the public format, with its latest `limit` episodes."""
+    player = await async_play_recorder(hass, configuration, rulebook, period)
+    return await _async_step(hass, lambda: player.result().as_dict(limit))
+
+
+async def async_play_recorder(
+    hass: HomeAssistant,
+    configuration: Configuration,
+    rulebook: Rulebook,
+    period: tuple[float, float],
+) -> Player:
+    """Return a player that has taken all its steps."""
+    # Compiling kernels would hold one of the recorder's threads for seconds.
+    rulebook = replace(rulebook, tuning=replace(rulebook.tuning, backend="python"))
     recorder, step = hass.data[DATA_INSTANCE], partial(_async_step, hass)
     inventory, zone = configuration.inventory, dt_util.get_default_time_zone()
     is_recorded = recorder.entity_filter or (lambda _entity_id: True)
@@ -78,7 +100,7 @@ async def async_replay_recorder(
         while await step(partial(next, steps, None)) is not None:
             if player.episodes > MOST_EPISODES:
                 raise _failure("too_many_episodes", count=f"{MOST_EPISODES:,}")
-        return await step(lambda: player.result().as_dict(limit))
+        return player
 
 
 async def _async_step[T](hass: HomeAssistant, work: Callable[[], T]) -> T:

@@ -13,6 +13,7 @@ from ..logic import fields
 from ..monitor.episodes import MOST_FACTS, Episode
 from .conduct.actors import Actor
 from .conduct.blame import Blame
+from .rewording import Quote, Rewording
 from .wording import Wording, iso, quoted, time_of_day
 
 _MOST_CLAUSES = 4
@@ -29,9 +30,10 @@ def policy_unique_id(policy_id: str) -> str:
 
 @dataclass(eq=False, slots=True)
 class Violation:
-    """An episode, in the words that it was given at its start, and who knows of it."""
+    """An episode in words, and who knows of it."""
 
     episode: Episode
+    #: What was so at its start.
     message: str
     names: list[str]
     #: Who set each fact, as an event gives it, and as a sentence if anyone is known.
@@ -45,6 +47,14 @@ class Violation:
     dismissed: bool = False
     acknowledged: bool = False
     snoozed_until: float | None = None
+    #: Once it has ended, a sentence on how.
+    ending: str = ""
+    quote: Quote | None = None
+
+    @property
+    def current(self) -> str:
+        """The message with the present readings, or the last that were seen."""
+        return self.quote.text() if self.quote else self.message
 
     @property
     def elements(self) -> Collection[str]:
@@ -58,11 +68,13 @@ class Violation:
 
     @property
     def line(self) -> str:
-        """The message, with the devices that it does not name itself."""
-        unnamed = [name for name in self.names if name not in self.message]
-        if not unnamed or self.episode.policy.message is None:
-            return self.message
-        return f"{self.message} ({', '.join(unnamed[:5])})"
+        """The current message, with the devices that it does not name itself."""
+        said = self.current
+        unnamed = [name for name in self.names if name not in said]
+        if unnamed and self.episode.policy.message is not None:
+            said = f"{said} ({', '.join(unnamed[:5])})"
+        is_unchecked = self.episode.unchecked_since and self.episode.end is None
+        return f"When last seen: {said}" if is_unchecked else said
 
     @property
     def story(self) -> str:
@@ -76,9 +88,18 @@ class Violation:
     @property
     def summary(self) -> dict[str, Any]:
         """A few attributes for a sensor."""
+        since = self.episode.unchecked_since
+        current = {
+            "message": self.current[:255],
+            "unchecked_since": since and iso(since),
+        }
+        return self.standing | current
+
+    @property
+    def standing(self) -> dict[str, Any]:
+        """What it is about, since when, and whether it is silenced."""
         return {
             "binding": dict(self.episode.binding),
-            "message": self.message[:255],
             "start": iso(self.episode.start),
             "acknowledged": self.acknowledged,
             "snoozed_until": self.snoozed_until and iso(self.snoozed_until),
@@ -93,14 +114,16 @@ class Violations:
         hass: HomeAssistant,
         wording: Wording,
         blame: Callable[[Episode], list[Blame]],
+        rewording: Rewording,
     ) -> None:
-        #: How many episodes have started since set-up.
-        self.started = 0
+        #: How many episodes have ever started.
+        self.total = 0
         #: By serial, those from before a restart that no watch has taken over yet.
         self.dormant: dict[int, Violation] = {}
         self._hass = hass
         self.wording = wording
         self._blame = blame
+        self._rewording = rewording
         self._open: dict[str, dict[int, Violation]] = {}
 
     @property
@@ -125,13 +148,23 @@ class Violations:
         violation = open_.get(serial) or self.dormant.pop(serial, None)
         if violation is None:
             violation = self._worded(episode)
-            self.started += 1
+            self.total += 1
         open_[serial], violation.episode = violation, episode
-        if episode.end is not None:
+        if episode.end is None:
+            violation.quote = self._rewording.follow(
+                episode, violation.quote, violation.message
+            )
+        else:
             del open_[serial]
+            violation.ending = self._rewording.finish(episode, violation.quote)
         if not open_:
             del self._open[episode.policy.id]
         return violation
+
+    @callback
+    def async_changed(self, entity_id: str) -> Collection[str]:
+        """Take a change of a `quoted` entity, and return the policies that quote it."""
+        return self._rewording.changed(entity_id)
 
     @callback
     def async_fire(self, violation: Violation) -> None:
@@ -142,7 +175,7 @@ class Violations:
             "policy": policy.id,
             "name": policy.name,
             "severity": policy.severity,
-            **violation.summary,
+            **violation.standing,
             "message": violation.message,
             "facts": [
                 fact | {"field": _public(str(fact["field"]))}
@@ -153,6 +186,7 @@ class Violations:
         }
         if episode.end is not None:
             data |= {"end": iso(episode.end), "reason": episode.reason}
+            data |= {"lapsed": episode.lapsed, "ending": violation.ending}
         if sensor := er.async_get(self._hass).async_get_entity_id(
             Platform.BINARY_SENSOR, DOMAIN, policy_unique_id(policy.id)
         ):

@@ -6,7 +6,6 @@ from collections.abc import (
     Collection,
     Hashable,
     Mapping,
-    Sequence,
 )
 from contextlib import closing
 from dataclasses import replace
@@ -26,28 +25,36 @@ from ..home.feed import Element, Feed
 from ..home.inventory import Entity, Inventory
 from ..home.pacing import paced
 from ..home.policies.rulebook import Tuning
+from ..home.records import Stamps
 from ..home.registries import async_read_entities, read_inventory, read_site
 from ..home.sky import calendar_at
 from ..logic.formula import Clock
 from ..logic.policy import Policy, nodes_of
 from ..monitor.checkers import BACKENDS, Workshop
 from ..monitor.engine import Monitor
-from ..monitor.episodes import Episode
-from ..monitor.estate import Estate, Timer
+from ..monitor.episodes import MOST_FACTS, Episode
+from ..monitor.estate import Estate, fingerprint
 from ..monitor.reconfiguration import Outcome, blaming
 from ..monitor.store import NO_RECORD, Record
+from ..monitor.unknowns import Cause
 from .driver import Driver, Listeners
 from .intake import Intake
 from .opaque import Opaques
+from .past import Snapshot
 from .variables import variables_of
 
-#: A policy with more violations than this at once is stopped.
+#: A policy with more open episodes than this is stopped.
 MOST_VIOLATIONS = 10_000
 _SUN_TIMES = {Clock("sunrise"), Clock("sunset")}
 
 
 class Stopped(Exception):
     """The watcher was stopped while it was being reconfigured."""
+
+
+def meaning_of(policy: Policy) -> str:
+    """Return a name for what a policy's timers, windows and timestamps are of."""
+    return fingerprint((policy.variables, policy.formulas, bool(policy.delay)))
 
 
 class Watcher:
@@ -68,7 +75,6 @@ class Watcher:
             calendar=calendar_at(self.site, dt_util.get_default_time_zone()),
             outside=self._opaques,
             most_violations=MOST_VIOLATIONS,
-            tracks_blindness=True,
         )
         self._feed = Feed(
             self._monitor,
@@ -81,11 +87,18 @@ class Watcher:
         self._driver = Driver(*parts)
         self._intake = Intake(*parts, self._driver)
 
-    async def async_start(self, patient_until: float = -inf) -> None:
+    async def async_start(
+        self, patient_until: float = -inf, past: Snapshot | None = None
+    ) -> None:
         """Get to know the home, bit by bit. What changes meanwhile is heard of."""
         hass, feed = self._hass, self._feed
         now = self._driver.async_time(time.time())
-        self._opaques.patient_until = patient_until
+        past, silent = past or Snapshot(), self._opaques.silent
+        silent.patient_until, silent.grace = patient_until, Tuning().grace
+        silent.since = dict(past.silent)
+        silent.silent_at_stop = past.silent if past.estates else None
+        feed.advance(now)
+        feed.resume(past.stamps, past.time, patient_until)
         degrees = hass.config.units.temperature_unit
         feed.retune(temperature_unit=degrees, grace=Tuning().grace)
         feed.describe(now, read_inventory(hass, {}).areas)
@@ -134,6 +147,26 @@ class Watcher:
         watch = self._monitor.watches.get(policy_id)
         return watch.blindness.elements if watch else ()
 
+    def unreadable(self, policy_id: str) -> Collection[Cause]:
+        """Return what keeps a policy from being checked now."""
+        watch = self._monitor.watches.get(policy_id)
+        return watch.unreadable(self._monitor.now) if watch else ()
+
+    def explained(self, episode: Episode) -> Episode | None:
+        """Return an open episode with its facts as they are now, if they are seen."""
+        watch = self._monitor.watches.get(episode.policy.id)
+        return watch.explained(episode.binding, self._monitor.now) if watch else None
+
+    def reread(self, episode: Episode) -> Episode:
+        """Return an episode with the present values of the facts that it began with."""
+        facts = tuple(
+            fact._replace(
+                value=(self.record(fact.element) or NO_RECORD).get(fact.field)
+            )
+            for fact in episode.facts[:MOST_FACTS]
+        )
+        return replace(episode, facts=facts)
+
     def record(self, element_id: str) -> Record | None:
         """Return what the policies know of an element now."""
         return self._monitor.store.records.get(element_id)
@@ -157,9 +190,34 @@ class Watcher:
         self._driver.async_settle_soon()
         return self._feed.suppose(meanwhile, states)
 
-    def timers(self) -> dict[str, Sequence[Timer]]:
-        """Return each policy's running `for` timers."""
-        return {i: w.ledger.estate().timers for i, w in self._monitor.watches.items()}
+    def timers(self, policy_id: str) -> int:
+        """Return how many of a policy's `for` timers are running."""
+        watch = self._monitor.watches.get(policy_id)
+        return len(watch.ledger) - len(watch.ledger.open) if watch else 0
+
+    def snapshot(self) -> Snapshot:
+        """Return what must be stored for the policies to go on after a restart."""
+        estates = self._monitor.estates()
+        if self._monitor.news:
+            self._driver.async_settle_soon()
+        return Snapshot(
+            time=max(self._monitor.now, time.time()),
+            estates=estates,
+            meanings={policy.id: meaning_of(policy) for policy in self._policies},
+            stamps=self._feed.stamps(),
+            silent=self._opaques.silent_entities(),
+        )
+
+    @callback
+    def async_recall(
+        self, policy: Policy, recorded: Estate, stamps: Mapping[str, Stamps]
+    ) -> None:
+        """Give a policy the past that a replay has found, unless it is edited since."""
+        if not self._driver.is_stopped and policy in self._policies:
+            self._feed.advance(self._driver.async_time(time.time()))
+            self._feed.backdate(stamps, recorded.time)
+            self._monitor.recall(policy.id, recorded)
+            self._driver.async_settle()
 
     async def async_follow(
         self,
@@ -195,6 +253,7 @@ class Watcher:
             self._feed.retune(
                 temperature_unit=site.temperature_unit, grace=tuning.grace
             )
+            self._opaques.silent.grace = tuning.grace
             return Outcome.between(before, self._monitor.watches)
         finally:
             watched = [] if self._driver.is_stopped else self._policies

@@ -55,13 +55,16 @@ class Wording:
 
     def message(self, episode: Episode) -> str:
         """Return the policy's own message, or else the facts that break it."""
-        said = self._render(episode) or re.sub("^the ", "The ", self._facts(episode))
-        return said[:_LONGEST]
+        return (self._render(episode) or self.facts(episode))[:_LONGEST]
+
+    def facts(self, episode: Episode) -> str:
+        """Return an episode's facts, whatever the policy's own message."""
+        return re.sub("^the ", "The ", self._facts(episode))[:_LONGEST]
 
     def names(self, episode: Episode) -> list[str]:
         """Return the names of the elements that an episode is about."""
         ids = [*episode.binding.values(), *(fact.element for fact in episode.facts)]
-        return [self._name(element_id) for element_id in dict.fromkeys(ids)]
+        return [self.name(element_id) for element_id in dict.fromkeys(ids)]
 
     def _render(self, episode: Episode) -> str | None:
         policy = episode.policy
@@ -91,13 +94,13 @@ class Wording:
             if clause := self._clause(fact):
                 clauses.setdefault(fact.element, []).append(clause)
         told = list(dict.fromkeys(c for each in clauses.values() for c in each))
-        others = [self._name(e) for e in episode.binding.values() if e not in clauses]
+        others = [self.name(e) for e in episode.binding.values() if e not in clauses]
         if not told:
-            return _listed(others) or episode.policy.name
-        return f"{_listed(others)}: {_listed(told)}" if others else _listed(told)
+            return listed(others) or episode.policy.name
+        return f"{listed(others)}: {listed(told)}" if others else listed(told)
 
     def _clause(self, fact: Fact) -> str | None:
-        name, element = self._name(fact.element), self._element(fact.element)
+        name, element = self.name(fact.element), self._element(fact.element)
         if fact.field.startswith(fields.ATTRIBUTE):
             attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
             value = (
@@ -136,7 +139,8 @@ class Wording:
         )
         return f"{name} is {state if state == fact.value else state.lower()}"
 
-    def _name(self, element_id: str) -> str:
+    def name(self, element_id: str) -> str:
+        """Return what the user calls an entity or area."""
         element = self._element(element_id)
         return element.name if element else element_id
 
@@ -167,7 +171,8 @@ def _rounded(amount: float) -> str:
     return f"{round(amount, 2):.12g}"
 
 
-def _listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str]) -> str:
+    """Return "a, b and c", with only a count of those past the first few."""
     *most, last = [*items] or [""]
     if len(most) >= _MOST_FACTS:
         most, last = most[: _MOST_FACTS - 1], f"{len(most) - _MOST_FACTS + 2} more"

@@ -3,69 +3,58 @@
 from collections.abc import Collection, Iterable, Mapping
 from math import inf
 
-from ...const import STARTUP_PATIENCE
 from ...logic.fields import REGISTRY_FIELDS
 from ...logic.meaning import Binding
 from ...monitor import episodes as live
 from .result import Episode
 
-#: Seconds for which Home Assistant can be down within one episode.
-LONGEST_RESTART = 900.0
-
-type _Violation = tuple[str, ...]
-"""A policy's id and the ids of its elements."""
+type _Entry = tuple[Episode, tuple[str, ...]]
+"""An episode, with the fields that it found unknown."""
 
 
 class Journal:
-    """Hears of each episode once it has ended, or its run has."""
+    """Hears of each episode once it has ended, or is open at the end of a run."""
 
     def __init__(self, start: float) -> None:
         self._start = start
-        #: Each episode, with the fields that it found unknown.
-        self._entries: list[tuple[Episode, tuple[str, ...]]] = []
-        self._bindings: dict[_Violation, Binding] = {}
-        self._open: dict[_Violation, Episode] = {}
-        #: What was open when the last run ended, and may go on if it starts in time.
-        self._interrupted: dict[_Violation, Episode] = {}
-        self._resumes_by = -inf
+        self._ended: list[_Entry] = []
+        self._open: list[_Entry] = []
+        #: By serial, the provable start of each episode that an earlier run left open.
+        self._starts: dict[int, float] = {}
+        self._bindings: dict[tuple[str, ...], Binding] = {}
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._ended) + len(self._open)
 
-    def restart(self, stopped: float, started: float) -> None:
-        """Note that Home Assistant was down for a while."""
-        for episode in self._open.values():
-            episode.end, episode.reason = stopped, "unknown"
-        self._interrupted = self._open if started - stopped <= LONGEST_RESTART else {}
-        self._open, self._resumes_by = {}, started + STARTUP_PATIENCE
-
-    def add(self, episodes: Iterable[live.Episode], known: Mapping[str, float]) -> None:
+    def add(self, ended: Iterable[live.Episode], known: Mapping[str, float]) -> None:
         """Take episodes. `known` has when each entity that lacked a row got one."""
-        for episode in episodes:
-            start = max(_provable_from(episode, known), self._start)
-            end = inf if episode.end is None else episode.end
-            if start < end or start == episode.start:
-                self._enter(episode, start)
+        self._ended += filter(None, (self._entry(each, known) for each in ended))
 
-    def _enter(self, found: live.Episode, start: float) -> None:
-        policy = found.policy
-        violation = (policy.id, *found.binding.values())
-        episode = self._interrupted.pop(violation, None)
-        if episode and start - policy.delay <= self._resumes_by:
-            episode.end, episode.reason = found.end, found.reason
-        else:
-            binding = self._bindings.setdefault(violation, found.binding)
-            episode = Episode(policy, binding, start, found.end, found.reason)
-            unknown = tuple(fact.field for fact in found.facts if fact.value is None)
-            self._entries.append((episode, unknown))
-        if episode.end is None:
-            self._open[violation] = episode
+    def leave_open(
+        self, episodes: Iterable[live.Episode], known: Mapping[str, float]
+    ) -> None:
+        """Take those that are open at the end of a run. The next goes on with them."""
+        entries = {
+            e.serial: entry for e in episodes if (entry := self._entry(e, known))
+        }
+        self._starts = {serial: entry[0].start for serial, entry in entries.items()}
+        self._open = [*entries.values()]
+
+    def _entry(self, found: live.Episode, known: Mapping[str, float]) -> _Entry | None:
+        start = self._starts.get(found.serial) or _provable_from(found, known)
+        start = max(start, self._start)
+        if start >= (inf if found.end is None else found.end) and start != found.start:
+            return None
+        key = (found.policy.id, *found.binding.values())
+        binding = self._bindings.setdefault(key, found.binding)
+        unknown = tuple(fact.field for fact in found.facts if fact.value is None)
+        return Episode(found.policy, binding, start, found.end, found.reason), unknown
 
     def episodes(self, missing: Mapping[str, Collection[str]]) -> list[Episode]:
         """Return the episodes in order. `missing` has each policy's missing fields."""
         kept = [
             episode
-            for episode, unknown in self._entries
+            for episode, unknown in (*self._ended, *self._open)
             if not any(field in missing[episode.policy.id] for field in unknown)
         ]
         kept.sort(key=lambda e: (e.start, e.policy.id, *e.binding.values()))

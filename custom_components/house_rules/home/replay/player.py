@@ -7,22 +7,25 @@ from datetime import tzinfo
 from math import inf
 
 from ...const import STARTUP_PATIENCE
-from ...logic.formula import Held, Opaque, walk
+from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
 from ...monitor.checkers import BACKENDS
 from ...monitor.engine import Monitor
+from ...monitor.estate import Estate
 from ..configuration import Configuration
 from ..feed import Feed
 from ..history import History, Row, Run
 from ..history.rows import REMOVED, time_of
 from ..inventory import Entity
 from ..policies import Rulebook
+from ..records import Stamps
 from ..sky import calendar_at
 from .coverage import Coverage
 from .journal import Journal
 from .result import Replay
 from .shift import Shift, as_left_by
 from .sieve import Sieve, marks_of
+from .unchecked import Unchecked
 
 
 class Player:
@@ -42,14 +45,27 @@ class Player:
         self._tuning = rulebook.tuning
         self._history = history
         self._calendar = calendar_at(configuration.site, zone)
-        self._start, self._end = start, end
         self._coverage = Coverage(configuration, self._policies)
         # The reference sees every row, so that it can check the sieve too.
         sifted = () if self._tuning.backend == "reference" else self._policies
         self._marks = marks_of(sifted, self._coverage.members)
         self._journal = Journal(start)
-        self._runs = [r for r in history.runs if r.start <= end and r.end >= start]
-        self._watched = [(max(r.start, start), min(r.end, end)) for r in self._runs]
+        self._unchecked = Unchecked(configuration.inventory, rulebook, start)
+        # What was so before the start decides whether a timer had run out by then.
+        lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
+        self._runs = [
+            replace(run, start=max(run.start, start - lead), end=min(run.end, end))
+            for run in history.runs
+            if run.start <= end and run.end >= start - lead
+        ]
+        self._boots = {run.since: run.start for run in history.runs}
+        self._watched = [
+            (max(r.start, start), r.end) for r in self._runs if r.end >= start
+        ]
+        #: What each policy remembers, and the timestamps, at the end of the last run.
+        self.estates: dict[str, Estate] = {}
+        self.stamps: dict[str, Stamps] = {}
+        self._stopped = -inf
 
     @property
     def episodes(self) -> int:
@@ -58,24 +74,32 @@ class Player:
 
     def steps(self) -> Iterator[float]:
         """Do the work, and yield the share of it that is done after each step."""
-        # What was so before the start decides whether a timer had run out by then.
-        lead = max(map(_memory, self._policies), default=0) + self._tuning.grace
-        for index, run in enumerate(self._runs):
+        for run in self._runs if self._watched else ():
             first, last = self._watched[0][0], self._watched[-1][1]
-            if index:
-                self._journal.restart(self._runs[index - 1].end, run.start)
-            start, end = max(run.start, self._start - lead), min(run.end, self._end)
             restarted = run.whole or run.since > -inf
-            patient_until = run.start + STARTUP_PATIENCE if restarted else -inf
-            for now in self._watch(replace(run, start=start, end=end), patient_until):
+            patient_until = (
+                self._boots[run.since] + STARTUP_PATIENCE if restarted else -inf
+            )
+            for now in self._watch(run, patient_until):
                 yield (now - first) / (last - first) if first < now else 0
+
+    def unrecorded(self) -> dict[str, list[str]]:
+        """Return what the history lacks, for each policy that reads any of that."""
+        gaps = {
+            policy.id: list(self._coverage.gaps(policy, self._history.caveats))
+            for policy in (self._policies if self._watched else ())
+        }
+        return {policy_id: causes for policy_id, causes in gaps.items() if causes}
 
     def result(self) -> Replay:
         """Return what was found, once every step is taken."""
-        coverage, caveats = self._coverage, self._history.caveats
-        policies = self._policies if self._runs else ()
+        coverage, unrecorded = self._coverage, self.unrecorded()
+        policies = self._policies if self._watched else ()
         missing = {policy.id: coverage.missing_fields(policy) for policy in policies}
-        gaps = {policy.id: list(coverage.gaps(policy, caveats)) for policy in policies}
+        gaps = {
+            policy.id: unrecorded.get(policy.id) or list(self._unchecked.gaps(policy))
+            for policy in policies
+        }
         return Replay(
             name=self._configuration.inventory.name,
             policies=self._policies,
@@ -104,7 +128,11 @@ class Player:
                 self._journal.add(shift.ended(), shift.known)
             yield now
         shift = shift or self._begin(run, initial, patient_until)
-        self._journal.add(shift.finish(run.end), shift.known)
+        self.estates, self.stamps = shift.finish(run.end)
+        self._stopped = run.end
+        self._journal.add(shift.ended(), shift.known)
+        still_open = (e for estate in self.estates.values() for e in estate.episodes)
+        self._journal.leave_open(still_open, shift.known)
         yield run.end
 
     def _begin(self, run: Run, rows: Mapping[str, Row], patient_until: float) -> Shift:
@@ -133,8 +161,15 @@ class Player:
             temperature_unit=self._configuration.site.temperature_unit,
             grace=tuning.grace,
         )
-        feed.follow(run.start, self._policies, patient_until)
-        return Shift(feed, entities, unrecorded)
+        feed.resume(self.stamps, self._stopped, patient_until)
+        feed.follow(
+            run.start,
+            self._policies,
+            lambda key: replace(
+                self.estates.get(key, Estate()), patient_until=patient_until
+            ),
+        )
+        return Shift(feed, entities, unrecorded, self._unchecked)
 
 
 def _without_guesses(policy: Policy) -> Policy:
@@ -144,7 +179,6 @@ def _without_guesses(policy: Policy) -> Policy:
     return policy
 
 
-def _memory(policy: Policy) -> float:
-    """Return how far back a policy can look, at most."""
-    windows = (node for node in walk(*policy.formulas) if isinstance(node, Held))
-    return policy.delay + sum(window.seconds for window in windows)
+def _lookback(policy: Policy) -> float:
+    """Return how much history a policy needs. A timestamp can be of any age."""
+    return inf if policy.reads_stamps else policy.memory

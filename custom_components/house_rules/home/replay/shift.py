@@ -2,23 +2,32 @@
 
 from collections.abc import Collection, Mapping
 from itertools import groupby
-from math import inf
+from math import inf, nextafter
 
 from ...monitor.episodes import Episode
+from ...monitor.estate import Estate
 from ..feed import Feed
 from ..history.rows import REMOVED, Row, time_of
 from ..inventory import Entity
+from ..records import Stamps
+from .unchecked import SECONDS_BETWEEN_LOOKS, Unchecked
 
 
 class Shift:
     """Turns rows into changes. Those of one instant have no order, so they are one."""
 
     def __init__(
-        self, feed: Feed, entities: Mapping[str, Entity], unrecorded: Collection[str]
+        self,
+        feed: Feed,
+        entities: Mapping[str, Entity],
+        unrecorded: Collection[str],
+        unchecked: Unchecked,
     ) -> None:
         """Take a feed at the run's start, and what has had no row by then."""
         self._feed = feed
         self._entities = entities
+        self._unchecked = unchecked
+        self._next_look = feed.monitor.now + SECONDS_BETWEEN_LOOKS
         #: When each entity that began without a row had its first.
         self.known = dict.fromkeys(unrecorded, inf)
         #: The entities whose next row is more than a new state.
@@ -28,10 +37,18 @@ class Shift:
         """Take whole instants, in order."""
         awaited, feed = self._awaited, self._feed
         for now, (row, *others) in groupby(rows, time_of):
+            if now >= self._next_look:
+                self._look(now)
             if others or row.state is REMOVED or row.entity_id in awaited:
                 self._change(now, {each.entity_id: each for each in (row, *others)})
             else:
                 feed.report_one(now, row.entity_id, row)
+
+    def _look(self, now: float) -> None:
+        """Note what cannot be checked just before the rows of some time."""
+        self._feed.advance(nextafter(now, -inf))
+        self._unchecked.look(self._feed.monitor)
+        self._next_look = now + SECONDS_BETWEEN_LOOKS
 
     def _change(self, now: float, rows: Mapping[str, Row]) -> None:
         states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
@@ -52,13 +69,11 @@ class Shift:
         news.clear()
         return ended
 
-    def finish(self, end: float) -> list[Episode]:
-        """Return the last episodes to end, and then those that are still open."""
+    def finish(self, end: float) -> tuple[dict[str, Estate], dict[str, Stamps]]:
+        """Go on to the run's end, and return what House Rules would have stored."""
         self._feed.advance(end)
-        monitor = self._feed.monitor
-        monitor.flush()
-        ledgers = (watch.ledger for watch in monitor.watches.values())
-        return [*self.ended(), *(e for ledger in ledgers for e in ledger.open.values())]
+        self._unchecked.look(self._feed.monitor, is_last=True)
+        return self._feed.monitor.estates(), self._feed.stamps()
 
 
 def as_left_by(row: Row, entity: Entity) -> Entity | None:
