@@ -1,11 +1,13 @@
 """Diagnostics: ids and counts, with no states, messages or other configured text."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from homeassistant.core import HomeAssistant
 
+from .home.known_secrets import known_secrets
 from .logic.policy import Policy
 from .runtime.house import House, HouseEntry
 
@@ -21,7 +23,7 @@ async def async_get_config_entry_diagnostics(
     if report := house.conflicts.report:
         as_dict = partial(report.as_dict, everything=True)
         analysis = await hass.async_add_executor_job(as_dict)
-    return {
+    data = {
         "running": house.is_running,
         "options": dict(entry.options),
         "tuning": asdict(house.rulebook.tuning),
@@ -39,6 +41,18 @@ async def async_get_config_entry_diagnostics(
             | {"gaps": len(analysis["coverage"]["gaps"])},
         },
     }
+    redacted: dict[str, Any] = _redacted(data, known_secrets(hass).text)
+    return redacted
+
+
+def _redacted(data: Any, hide: Callable[[str], str]) -> Any:
+    """Return JSON without secrets: even the id of an entity may be one."""
+    match data:
+        case dict():
+            return {hide(key): _redacted(item, hide) for key, item in data.items()}
+        case list() | tuple():
+            return [_redacted(item, hide) for item in data]
+    return hide(data) if isinstance(data, str) else data
 
 
 def _policy(house: House, policy: Policy) -> dict[str, Any]:

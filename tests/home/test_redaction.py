@@ -12,6 +12,11 @@ from custom_components.house_rules.home.redaction import Redactor
         ("p$ss(1)!", "is p$ss(1)!", "is !secret s"),
         ("1234", "above 1234.0, not 12345", "above !secret s, not 12345"),
         ("home", "homeassistant", "homeassistant"),
+        ("0451", "sets it to 451", "sets it to !secret s"),
+        ("12", "line 12, at 12:30: not 12", "line 12, at 12:30: not !secret s"),
+        ("secret", "secret or !secret s", "!secret s or !secret s"),
+        ("a.b, c.d", "is c.d", "is !secret s"),
+        ("a.bb", "No 'a.bb'. Did you mean 'a.b'?", "No '!secret s'."),
         ("on", "it is on", "it is on"),
     ],
 )

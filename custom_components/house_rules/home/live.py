@@ -8,6 +8,7 @@ from homeassistant.core import HomeAssistant
 from . import internals
 from .configuration import Automation, Configuration, Unloaded, Yaml
 from .inventory import Inventory
+from .known_secrets import known_secrets
 from .mistakes import locate
 from .pacing import paced
 from .registries import read_site
@@ -45,7 +46,8 @@ async def async_read_configuration(
             cause = f"{loaded.entity_id} is left out. {REJECTED}"
             unloaded.append(Unloaded(cause, locate(loaded.written)))
 
-    return Configuration(
+    secrets = known_secrets(hass)
+    home = Configuration(
         folder=hass.config.config_dir,
         inventory=inventory,
         site=read_site(hass),
@@ -62,4 +64,7 @@ async def async_read_configuration(
         unanimous_groups=frozenset(internals.unanimous_groups(hass)),
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
+        secrets=secrets.of_policies,
     )
+    await secrets.async_learn_automations(home)
+    return home

@@ -4,7 +4,8 @@ Home Assistant keeps no list of them. But text from a secrets file says that it 
 written there, and a value that cannot say so is taken for a secret if it equals one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +13,11 @@ from pathlib import Path
 from ..logic.formula import Const
 from ..logic.policy import Policy, nodes_of
 from .configuration import Configuration, Yaml
+from .credentials import SHORTEST, credentials_in, password_helpers
 from .folder.files import SECRETS_FILE, Files
 from .folder.nodes import as_mapping, leaves
 from .mistakes import Mistake, locate
+from .redaction import REDACTED
 
 #: The name of a secret whose file has changed since Home Assistant read it.
 NAMELESS = "…"
@@ -25,15 +28,21 @@ class _Clues:
     #: The values from a secrets file, and those from no known place.
     secret: set[str] = field(default_factory=set)
     unplaced: set[str] = field(default_factory=set)
+    #: The codes and passwords, and the values of environment variables.
+    credentials: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
 
 
 class LiveSecrets:
-    """Looks through each automation, script and scene once."""
+    """Looks through each automation, script, scene and `house_rules:` block once."""
 
     def __init__(self) -> None:
+        #: The name of each secret in the secrets files by its text, used or not.
+        self.defined: dict[str, str] = {}
+        #: Of what `of` last returned, the texts that are codes or passwords.
+        self.credentials: set[str] = set()
         self._seen: dict[int, tuple[Yaml, _Clues]] = {}
-        self._names: dict[str, str] = {}
+        self._helpers = frozenset[str]()
 
     def of(self, home: Configuration, policies: Sequence[Policy]) -> dict[str, str]:
         """Return what `Configuration.secrets` would hold."""
@@ -43,27 +52,39 @@ class LiveSecrets:
             *(automation.config for automation in home.automations),
             *home.scripts.values(),
             *home.scenes.values(),
+            *home.house_rules,
         ]
-        self._seen = {id(t): self._seen.get(id(t)) or (t, _clues(t)) for t in trees}
+        if (helpers := password_helpers(home.inventory)) != self._helpers:
+            self._helpers, self._seen = helpers, {}
+        self._seen = {
+            id(t): self._seen.get(id(t)) or (t, _clues(t, helpers)) for t in trees
+        }
         clues = [*(each for _, each in self._seen.values()), _in_policies([*policies])]
         files = {file for each in clues for file in each.files}
-        self._names |= _defined(Path(home.folder), files)
-        return {
-            text: self._names.get(text, NAMELESS)
+        self.defined |= _defined(Path(home.folder), files)
+        self.credentials = {text for each in clues for text in each.credentials}
+        named = {
+            text: self.defined.get(text, NAMELESS)
             for each in clues
-            for text in (*each.secret, *(self._names.keys() & each.unplaced))
+            for text in (*each.secret, *(self.defined.keys() & each.unplaced))
         }
+        return {**dict.fromkeys(self.credentials, REDACTED), **home.secrets, **named}
 
 
-def _clues(tree: Yaml) -> _Clues:
-    clues = _Clues()
+def _clues(tree: Yaml, helpers: Collection[str]) -> _Clues:
+    clues = _Clues(credentials=credentials_in(tree, helpers))
+    unplaced_text = set()
     for _, leaf in leaves(tree):
         if (place := locate(leaf)) is None:
             clues.unplaced.add(_spelt(leaf))
+            if isinstance(leaf, str) and len(leaf) >= SHORTEST:
+                unplaced_text.add(leaf)
             continue
         clues.files.add(place.file)
         if place.file.endswith(f"/{SECRETS_FILE}"):
             clues.secret.add(_spelt(leaf))
+    if unplaced_text and clues.files:  # That is how `!env_var` leaves its value.
+        clues.credentials.update(unplaced_text.intersection(os.environ.values()))
     return clues
 
 

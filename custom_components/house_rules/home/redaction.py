@@ -1,10 +1,14 @@
 """Keeps the values of a configuration's secrets out of what is shown."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import cached_property
 from typing import Any
 
+#: What is shown for a code or password that is no `!secret`, and so has no name.
+REDACTED = "REDACTED"
 #: Keys of a report whose values the configuration has no say in.
 OUR_OWN = frozenset(
     {"version", "solver", "id", "kind", "certainty", "severity", "type"}
@@ -16,30 +20,56 @@ THEIR_OWN = frozenset({"start", "states", "data"})
 #: Too common to be told apart from the words around them, or to be worth hiding.
 COMMONPLACE = frozenset({"", "on", "off", "true", "false", "none"})
 
+_NUMBER = re.compile(r"-?\d+(\.0)?")
+#: Text with digits in it that are ours: hiding them would give the secret away.
+_OUR_NUMBERS = (
+    r"!secret \S+|^\d+\. |lines? \d+(?:, \d+)*|\d{4}-\d\d-\d\d|\d\d(?::\d\d)+"
+)
+#: A message may cut a value short, but not to fewer characters than this.
+_UNCUT = 40
+_SUGGESTION = re.compile(r"(!secret .*?) Did you mean '[^']*'\?")
+_QUOTED_TAG = re.compile(r"(['\"])(!secret [^\s'\"]+)\1$", re.MULTILINE)
+_PUT_BACK = f" Where this says {REDACTED}, put your own value back."
+
 
 class Redactor:
-    """Writes `!secret NAME` wherever the value of that secret would appear."""
+    """Writes `!secret NAME`, or `REDACTED`, wherever a secret's value would appear."""
 
-    def __init__(self, secrets: Mapping[str, str]) -> None:
-        texts = [text for text in secrets if text.strip().lower() not in COMMONPLACE]
-        texts.sort(key=len, reverse=True)
-        self._names = [secrets[text] for text in texts]
-        choices = "|".join(f"({_spellings(text)})" for text in texts) or "(?!)"
+    def __init__(self, secrets: Mapping[str, str], *, nearby: bool = False) -> None:
+        """`secrets` has the name of each by its text, or `REDACTED` for a name.
+
+        With `nearby`, the whole numbers on either side of a secret one are hidden too.
+        """
+        self._secrets = secrets
+        labels = {
+            part: name if name == REDACTED else f"!secret {name}"
+            for text, name in secrets.items()
+            for part in (text, *_listed_entities(text))
+            if part.strip().lower() not in COMMONPLACE
+        }
+        labels = dict(_neighbours(labels) if nearby else ()) | labels
+        texts = sorted(labels, key=len, reverse=True)
+        choices = [
+            *((_spellings(t), labels[t]) for t in texts if not _NUMBER.fullmatch(t)),
+            (_OUR_NUMBERS, None),
+            *((_as_number(t), labels[t]) for t in texts if _NUMBER.fullmatch(t)),
+        ]
+        self._labels = [label for _, label in choices]
+        pattern = "|".join(f"({choice})" for choice, _ in choices) if texts else "(?!)"
         self._pattern = re.compile(
-            rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE
+            rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE | re.MULTILINE
         )
 
     def text(self, text: str) -> str:
-        """Return text without secrets."""
-        return self._pattern.sub(
-            lambda found: f"!secret {self._names[(found.lastindex or 1) - 1]}", text
-        )
+        """Return text without secrets, and without a guess at a misspelt one."""
+        return _SUGGESTION.sub(r"\1", self._pattern.sub(self._replacement, text))
 
     def report(self, data: Any) -> Any:
         """Return a report, or its JSON, without secrets. Counts stay as they are."""
         match data:
             case dict():
-                return {key: self._field(key, item) for key, item in data.items()}
+                shown = {key: self._field(key, item) for key, item in data.items()}
+                return _ready_to_paste(shown)
             case list() | tuple():
                 return type(data)(map(self.report, data))
             case str():
@@ -49,9 +79,18 @@ class Redactor:
                 return replace(data, **self.report(parts))
         return data
 
+    @cached_property
+    def _of_stories(self) -> Redactor:
+        return Redactor(self._secrets, nearby=True)
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        return self._labels[(found.lastindex or 1) - 1] or found[0]
+
     def _field(self, key: str, item: Any) -> Any:
         if key in OUR_OWN:
             return item
+        if key in ("witness", "trial"):  # Their readings are just past each threshold.
+            return self._of_stories.report(item)
         return self._everything(item) if key in THEIR_OWN else self.report(item)
 
     def _everything(self, data: Any) -> Any:
@@ -65,10 +104,50 @@ class Redactor:
         return self.report(data)
 
 
+def _ready_to_paste(shown: dict[str, Any]) -> dict[str, Any]:
+    """Return a fix in which `!secret` is a tag, and that says what is left to fill in.
+
+    Any other mapping is returned as it is.
+    """
+    match shown:
+        case {"yaml": str(yaml), "description": str(description)}:
+            return shown | {
+                "yaml": _QUOTED_TAG.sub(r"\2", yaml),
+                "description": description + _PUT_BACK * (REDACTED in yaml),
+            }
+    return shown
+
+
+def _neighbours(labels: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield the whole numbers beside each secret number of two or more digits."""
+    for text, label in labels.items():
+        if label != REDACTED and re.fullmatch(r"-?\d{2,15}(\.\d+)?", text):
+            for near in (math.ceil(float(text)) - 1, math.floor(float(text)) + 1):
+                yield str(near), f"about {label}"
+
+
+def _listed_entities(text: str) -> list[str]:
+    """Return the entity ids in text that has only those, with commas between them."""
+    parts = [part.strip() for part in text.split(",")]
+    return parts if all(re.fullmatch(r"[a-z_]+\.\w+", part) for part in parts) else []
+
+
+def _as_number(text: str) -> str:
+    """Return a pattern for a whole number, also as a sentence rounds or shortens it."""
+    digits = text.removesuffix(".0")
+    spelt = f"{float(digits):.10g}"
+    # Without its zeros, a code such as 0001 would be any other number.
+    forms = [digits, spelt] if len(spelt) > 2 else [digits]
+    return rf"(?:{'|'.join(map(re.escape, forms))})(?:\.0)?"
+
+
 def _spellings(text: str) -> str:
-    """Return a pattern for a value, also as an id, a number or quoted YAML."""
-    if re.fullmatch(r"-?\d+(\.0)?", text):
-        return re.escape(text.removesuffix(".0")) + r"(?:\.0)?"
-    words = re.findall(r"[^\W_]+", text)
-    loosely = r"[\W_]+".join(map(re.escape, words))
-    return re.escape(text.strip()) + (f"|{loosely}" if words else "")
+    """Return a pattern for text, also as an id, as quoted YAML, or cut short."""
+    text = text.strip()
+    spellings = [re.escape(text)]
+    if words := re.findall(r"[^\W_]+", text):
+        spellings.append(r"[\W_]+".join(map(re.escape, words)))
+    if len(text) > _UNCUT:
+        beginning = r"\\?".join(map(re.escape, text[:_UNCUT]))
+        spellings.append(rf"{beginning}[^'\"\n]*")
+    return "|".join(spellings)

@@ -24,6 +24,7 @@ from ...logic.formula import (
 )
 from ...logic.rewrite import rewriter
 from ..configuration import Yaml
+from ..credentials import is_credential
 from ..inventory import Inventory
 from ..translate.raw import WEEKDAYS
 from . import effects, syntax
@@ -60,6 +61,9 @@ def guard_for(step: Yaml, inventory: Inventory) -> Condition | None:
                 target = {**target, "entity_id": step["entity_id"]}
         case _:
             return None
+    # Only a lock's code bears on what an action does: one that does not fit is refused.
+    if isinstance(data, Mapping) and not str(action).startswith("lock."):
+        data = {k: v for k, v in data.items() if not is_credential(str(k))}
     options = {"action": action, "target": target, "data": data}
     given = {key: value for key, value in options.items() if value}
     return {"condition": syntax.ALLOWS, "options": given}

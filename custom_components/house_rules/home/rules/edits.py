@@ -15,6 +15,7 @@ from ...logic.formula import Formula
 from ...logic.functions import number
 from ...logic.policy import Location
 from ..configuration import Automation, Yaml
+from ..credentials import without_short_credentials
 from ..house import House
 from ..inventory import Inventory
 from ..mistakes import locate
@@ -192,7 +193,8 @@ def _copy(node: Any, replacements: Mapping[int, Any]) -> Any:
 
 
 def _dump(node: Any) -> str:
-    return yaml.safe_dump(_plain(node), sort_keys=False, allow_unicode=True)
+    shown = without_short_credentials(_plain(node))
+    return yaml.safe_dump(shown, sort_keys=False, allow_unicode=True)
 
 
 def _plain(node: Any) -> Any:
