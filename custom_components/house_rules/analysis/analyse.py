@@ -1,6 +1,7 @@
 """From rules and policies to findings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
@@ -14,6 +15,9 @@ from .rules import Rule
 from .solver import Solver
 from .study import Fault, Study
 from .wording import named
+
+#: The summaries that are joined in one finding.
+MOST_SENTENCES = 3
 
 
 def analyse(
@@ -60,11 +64,29 @@ def _instances(study: Study, policy: Policy, _rest: object) -> list[Instance]:
 
 
 def look_for(kind: Kind, study: Study) -> list[Fault]:
-    """Add the faults of a kind. Of those with one id, keep the first certain one."""
-    best: dict[str, Fault] = {}
+    """Add the faults of a kind, one for each id."""
+    alike: dict[str, list[Fault]] = {}
     for fault in KINDS[kind](study):
-        known = best.setdefault(fault.finding.id, fault).finding
-        if known.certainty == "possible" and fault.finding.certainty == "certain":
-            best[known.id] = fault
-    study.faults += best.values()
-    return [*best.values()]
+        alike.setdefault(fault.finding.id, []).append(fault)
+    merged = [*map(_merged, alike.values())]
+    study.faults += merged
+    return merged
+
+
+def _merged(faults: Sequence[Fault]) -> Fault:
+    """Return the first certain fault, which also tells of the others' entities."""
+    first, *others = [f for f in faults if f.finding.certainty == "certain"] or faults[
+        :1
+    ]
+    finding, sentences = first.finding, 1
+    for other in (fault.finding for fault in others):
+        if other.shown_by_default and not {*other.subjects} <= {*finding.subjects}:
+            sentences += 1
+            more = f" {other.summary}" if sentences <= MOST_SENTENCES else ""
+            finding = replace(
+                finding,
+                summary=finding.summary + more,
+                entities=tuple(dict.fromkeys((*finding.entities, *other.entities))),
+                locations=tuple(dict.fromkeys((*finding.locations, *other.locations))),
+            )
+    return replace(first, finding=finding)

@@ -27,6 +27,11 @@ type Kind = Literal[
 ]
 type Certainty = Literal["certain", "possible", "confirmed"]
 
+#: The kinds in which the same automations can be at fault over one entity or another.
+_BY_ENTITY = frozenset(
+    {"loop", "race", "override", "dead_rule", "stale_write", "fight", "manual_override"}
+)
+
 type States = Mapping[str, Mapping[str, Value]]
 """By entity id, some of its fields: `state`, or `attributes.` and a name."""
 
@@ -140,6 +145,13 @@ class Finding:
         return f"{self.kind}_{sha256(identity.encode()).hexdigest()[:12]}"
 
     @property
+    def subjects(self) -> tuple[str, ...]:
+        """What it can gain under the same id, where each gain is a new fault."""
+        if self.kind == "unguarded":
+            return tuple(sorted(self.automations))
+        return tuple(sorted(self.entities)) if self.kind in _BY_ENTITY else ()
+
+    @property
     def shown_by_default(self) -> bool:
         """Whether the user sees this without asking for everything."""
         minor = self.certainty == "possible" or self.kind == "stale_write"
@@ -172,7 +184,7 @@ class Finding:
 
     def as_dict(self) -> dict[str, Any]:
         """Return this in the public JSON format."""
-        return {"id": self.id, **_plain(asdict(self))}
+        return {"id": self.id, **_plain(asdict(self)), "subjects": [*self.subjects]}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ..home.mistakes import Mistake
-from ..home.news import marks
+from ..home.news import Heard, marks
 from ..logic.policy import Location
 from .command import Json
 
@@ -17,11 +17,10 @@ class Baseline:
     """Its format is a part of the JSON report's, so a report will do for one."""
 
     def __init__(self, findings: Iterable[Json]) -> None:
-        self.ids: set[str] = set()
-        self._marks: set[str] = set()
-        for finding in findings:
-            self.ids.add(finding["id"])
-            self._marks |= _marks(finding)
+        known = [*findings]
+        self.ids: set[str] = {finding["id"] for finding in known}
+        self._all = _heard(known)
+        self._sure = _heard(filter(_is_sure, known))
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -54,14 +53,17 @@ class Baseline:
         """Return how a finding compares, in the words of SARIF."""
         if finding["id"] not in self.ids:
             return "new"
-        return "unchanged" if _marks(finding) <= self._marks else "updated"
+        # It is also news that a possible one is now certain.
+        heard = self._sure if _is_sure(finding) else self._all
+        is_known = heard.covers(finding["id"], finding["subjects"])
+        return "unchanged" if is_known else "updated"
 
 
 def write_baseline(path: Path, findings: Iterable[Json]) -> None:
     """Write only what makes each finding the one it is, so that a diff says much."""
     entries = [
         {key: finding[key] for key in ("id", "kind", "certainty")}
-        | {key: sorted(finding[key]) for key in ("automations", "policies")}
+        | {key: sorted(finding[key]) for key in ("automations", "policies", "subjects")}
         for finding in sorted(findings, key=lambda finding: finding["id"])
     ]
     data = {"version": VERSION, "findings": entries}
@@ -85,13 +87,20 @@ def check_replaceable(path: Path) -> None:
 
 def _is_whole(finding: object) -> bool:
     match finding:
-        case {"id": str(), "kind": str(), "automations": list()}:
-            return True
+        case {"id": str(), "kind": str(), "automations": list(), **rest}:
+            return isinstance(rest.get("subjects", []), list)
     return False
 
 
-def _marks(finding: Json) -> set[str]:
-    """Return a finding's marks. It is also news that a possible one is now certain."""
-    found = marks(finding["id"], finding["kind"], finding["automations"])
-    sure = finding.get("certainty") != "possible"
-    return found | {f"certainly {mark}" for mark in found if sure}
+def _is_sure(finding: Json) -> bool:
+    return finding.get("certainty") != "possible"
+
+
+def _heard(findings: Iterable[Json]) -> Heard:
+    return Heard(m for each in findings for m in marks(each["id"], _subjects(each)))
+
+
+def _subjects(finding: Json) -> list[str]:
+    """Return a finding's subjects. A baseline need not list them."""
+    implied = finding["automations"] if finding["kind"] == "unguarded" else []
+    return [*finding.get("subjects", implied)]

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from operator import itemgetter
 
+from ..home.news import narrow_id
 from ..sandbox.stamps import clocked
 from .command import Json
 from .terminal import counted, paragraph, styled
@@ -47,7 +48,7 @@ def _finding(finding: Json) -> Iterator[str]:
         title = styled(title, "red")
     if finding.get("baseline_state") == "updated":
         title += " (worse than in the baseline)"
-    yield f"{title}  {styled(finding['id'], 'dim')}"
+    yield f"{title}  {styled(narrow_id(finding['id'], finding['subjects']), 'dim')}"
     yield paragraph(finding["summary"], "  ")
     if places := sorted(finding["locations"], key=itemgetter("file", "line")):
         yield styled(paragraph(", ".join(map(_place, places)), "  "), "dim")

@@ -1,12 +1,43 @@
 """Tells the findings that someone has heard of from those that are news to them."""
 
+import re
 from collections.abc import Iterable
 
 
-def marks(finding_id: str, kind: str, automations: Iterable[str]) -> set[str]:
-    """Return what a finding says. It is news unless all of that has been heard.
+def marks(finding_id: str, subjects: Iterable[str]) -> set[str]:
+    """Return what a finding says: its id, and that with each of its subjects."""
+    return {finding_id, *(f"{finding_id} {subject}" for subject in subjects)}
 
-    An `unguarded` finding keeps its id as it gains automations, each a fault itself.
-    """
-    culprits = automations if kind == "unguarded" else ()
-    return {finding_id, *(f"{finding_id} {key}" for key in culprits)}
+
+def narrow_id(finding_id: str, subjects: Iterable[str]) -> str:
+    """Return the id with which `ignore:` covers only a finding's present subjects."""
+    return "+".join([finding_id, *map(_as_word, subjects)])
+
+
+def is_named(finding_id: str, subjects: Iterable[str], ids: Iterable[str]) -> bool:
+    """Return whether some ids, plain or narrow, cover all of a finding."""
+    own = [parts for each in ids if (parts := each.split("+"))[0] == finding_id]
+    named = {subject for parts in own for subject in parts[1:]}
+    is_whole = [finding_id] in own
+    return is_whole or (bool(own) and named.issuperset(map(_as_word, subjects)))
+
+
+def _as_word(subject: str) -> str:
+    """Return an entity's id or an automation's key in a form that needs no quotes."""
+    return re.sub(r"[^\w.-]", "_", subject)
+
+
+class Heard:
+    """Some marks. An id that comes with no subjects stands for all of them."""
+
+    def __init__(self, heard: Iterable[str]) -> None:
+        self._marks = set(heard)
+        self._detailed = {mark.partition(" ")[0] for mark in self._marks if " " in mark}
+
+    def __contains__(self, finding_id: str) -> bool:
+        return finding_id in self._marks
+
+    def covers(self, finding_id: str, subjects: Iterable[str]) -> bool:
+        """Return whether nothing in a finding is news."""
+        wanted = subjects if finding_id in self._detailed else ()
+        return marks(finding_id, wanted) <= self._marks

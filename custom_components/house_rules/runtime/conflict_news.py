@@ -11,7 +11,7 @@ from homeassistant.core import HomeAssistant, callback
 from ..analysis.findings import Finding, Report, Witness
 from ..const import DOMAIN, EVENT_CONFLICT
 from ..home.configuration import Automation
-from ..home.news import marks
+from ..home.news import Heard, marks
 from ..home.pacing import paced
 from .conflict_repairs import issue_id, listing
 from .memory import Memory
@@ -50,14 +50,14 @@ class ConflictNews:
             for finding in heeded.values()
             if (shown := heeded.get(finding.same_cause_as or finding.id))
             and shown.deserves_repair
-            and not _marks(finding) <= known
+            and not known.covers(finding.id, finding.subjects)
         ]
         if news and notify:
             self._async_notify(news, automations)
         elif self._named.isdisjoint(heeded):
             self.async_dismiss()
         async for finding in paced(heeded.values()):
-            if finding.id not in known and finding.shown_by_default:
+            if finding.shown_by_default and _is_new_conflict(finding, known):
                 self._hass.bus.async_fire(EVENT_CONFLICT, _event_data(finding))
 
     @callback
@@ -66,7 +66,7 @@ class ConflictNews:
         self._named = set()
         persistent_notification.async_dismiss(self._hass, NOTIFICATION)
 
-    def _remember(self, present: set[str]) -> set[str]:
+    def _remember(self, present: set[str]) -> Heard:
         """Note what there is now, and return what was known before."""
         memory, now = self._memory, time.time()
         known = {
@@ -77,7 +77,7 @@ class ConflictNews:
         self._missed = {mark: self._missed.get(mark, now) for mark in known - present}
         memory.announced = known | present
         memory.async_changed()
-        return known
+        return Heard(known)
 
     @callback
     def _async_notify(
@@ -94,18 +94,20 @@ class ConflictNews:
 
 
 def _marks(finding: Finding) -> set[str]:
-    return marks(finding.id, finding.kind, finding.automations)
+    return marks(finding.id, finding.subjects)
 
 
-def _only_new(finding: Finding, known: set[str]) -> Finding:
+def _is_new_conflict(finding: Finding, known: Heard) -> bool:
+    """Return whether a finding is new, or is now about another entity as well."""
+    entities = () if finding.kind == "unguarded" else finding.subjects
+    return not known.covers(finding.id, entities)
+
+
+def _only_new(finding: Finding, known: Heard) -> Finding:
     """Return a finding as news. Of one that has grown, that is what it has gained."""
-    if finding.id not in known:
+    if finding.id not in known or finding.kind != "unguarded":
         return finding
-    gained = (
-        key
-        for key in finding.automations
-        if not marks(finding.id, finding.kind, [key]) <= known
-    )
+    gained = (key for key in finding.automations if not known.covers(finding.id, [key]))
     summary = f"The policy {finding.policies[0]} can now be broken in another way."
     return replace(finding, automations=tuple(gained), summary=summary)
 
@@ -115,6 +117,6 @@ def _event_data(finding: Finding) -> dict[str, Any]:
     data = finding.as_dict()
     if len(repr(data)) > 30_000:
         data = replace(finding, witness=Witness(), fixes=()).as_dict()
-        for key in ("automations", "entities", "locations"):
+        for key in ("automations", "entities", "subjects", "locations"):
             data[key] = data[key][:_MOST_IN_EVENT]
     return data

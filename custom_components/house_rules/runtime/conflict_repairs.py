@@ -6,10 +6,12 @@ from itertools import groupby
 from operator import attrgetter
 from urllib.parse import quote
 
+from homeassistant.core import callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 
 from ..analysis.findings import Finding, Trial
 from ..home.configuration import Automation
+from ..home.news import Heard
 from ..home.pacing import paced
 from ..sandbox.confirm import can_replay
 from ..sandbox.stamps import clocked
@@ -21,6 +23,8 @@ from .wording import moment
 MOST_NEW_REPAIRS = 10
 SUMMARY = "conflict_summary"
 _LONGEST_TITLE = 80
+#: These gain their entities one sighting at a time, and lose them at a restart.
+_SEEN_LIVE = ("fight", "manual_override")
 
 
 def issue_id(finding: Finding) -> str:
@@ -40,6 +44,18 @@ class ConflictRepairs:
         self._issues = issues
         self._memory = memory
 
+    @callback
+    def async_review_ignores(self, findings: Sequence[Finding]) -> None:
+        """Show each ignored finding for as long as it has a subject that is new."""
+        memory = self._memory
+        subjects = {issue_id(finding): finding.subjects for finding in findings}
+        for finding in findings:
+            # An Ignore that was stored without its subjects is for the present ones.
+            key = issue_id(finding)
+            if key in memory.ignored and finding.kind not in _SEEN_LIVE:
+                memory.accepted.setdefault(key, set(finding.subjects))
+        self._issues.async_limit_ignores(subjects)
+
     async def async_show(
         self, findings: Iterable[Finding], automations: Mapping[str, Automation]
     ) -> None:
@@ -50,6 +66,9 @@ class ConflictRepairs:
         }
         heeded = (k for k, f in worthy.items() if issue_id(f) not in memory.ignored)
         summarised = memory.summarised.intersection(heeded)
+        if SUMMARY in memory.ignored:  # That Ignore, too, covers only what it saw.
+            heard = Heard(memory.announced)
+            summarised = {k for k in summarised if heard.covers(k, worthy[k].subjects)}
         new = {
             key
             for key, finding in worthy.items()

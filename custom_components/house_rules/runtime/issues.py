@@ -1,13 +1,17 @@
 """Keeps Home Assistant's Repairs in step with what is wrong, and keeps each Ignore."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from typing import NamedTuple
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 
 from ..const import DOMAIN
+from ..home.known_secrets import known_secrets
 from .memory import Memory
+
+#: The placeholders that quote the configuration, or another integration's words.
+_QUOTING = frozenset({"error", "cause", "mistakes", "sets"})
 
 
 class Issue(NamedTuple):
@@ -21,7 +25,7 @@ class Issue(NamedTuple):
 
 
 class Issues:
-    """The repairs of House Rules."""
+    """The repairs of House Rules. Any user can list them, so they show no secret."""
 
     def __init__(self, hass: HomeAssistant, memory: Memory) -> None:
         self._hass = hass
@@ -29,6 +33,8 @@ class Issues:
         self._memory = memory
         #: A repair that has been raised again, and is about to be ignored again.
         self._raising: str | None = None
+        #: By repair, what an Ignore would now accept.
+        self._subjects: Mapping[str, Collection[str]] = {}
 
     @callback
     def async_follow_ignores(self, changed: Callable[[str], None]) -> CALLBACK_TYPE:
@@ -64,7 +70,7 @@ class Issues:
             is_fixable=issue.fixable,
             severity=issue.severity,
             translation_key=issue.translation_key,
-            translation_placeholders=issue.placeholders,
+            translation_placeholders=self._redacted(issue.placeholders),
         )
         if ignored:
             ir.async_ignore_issue(self._hass, DOMAIN, issue_id, ignore=True)
@@ -88,18 +94,49 @@ class Issues:
     @callback
     def async_ignore(self, issue_id: str, ignore: bool) -> None:
         """Ignore a repair or undo that, whether or not it is up."""
-        ignored = self._memory.ignored
-        (ignored.add if ignore else ignored.discard)(issue_id)
-        self._memory.async_changed()
-        if self._registry.async_get_issue(DOMAIN, issue_id):
-            ir.async_ignore_issue(self._hass, DOMAIN, issue_id, ignore)
+        self._accept(issue_id, ignore)
+        self._async_mark(issue_id, ignore)
+
+    @callback
+    def async_limit_ignores(self, subjects: Mapping[str, Collection[str]]) -> None:
+        """Take what some repairs are now about. An Ignore covers only what it saw."""
+        self._subjects = subjects
+        for issue_id, present in subjects.items():
+            accepted = self._memory.accepted.get(issue_id)
+            if accepted is not None:
+                self._async_mark(issue_id, accepted.issuperset(present))
 
     @callback
     def async_forget_ignore(self, issue_id: str) -> None:
         """Clear a repair, so that it is shown when it is next raised."""
         self._registry.async_delete(DOMAIN, issue_id)
         self._memory.ignored.discard(issue_id)
+        self._memory.accepted.pop(issue_id, None)
         self._memory.async_changed()
+
+    @callback
+    def _async_mark(self, issue_id: str, ignore: bool) -> None:
+        ignored = self._memory.ignored
+        (ignored.add if ignore else ignored.discard)(issue_id)
+        self._memory.async_changed()
+        entry = self._registry.async_get_issue(DOMAIN, issue_id)
+        if entry and (entry.dismissed_version is not None) != ignore:
+            ir.async_ignore_issue(self._hass, DOMAIN, issue_id, ignore)
+
+    def _accept(self, issue_id: str, ignore: bool) -> None:
+        """Note what the user has seen and ignored, or forget all of that."""
+        accepted = self._memory.accepted
+        if not ignore:
+            accepted.pop(issue_id, None)
+        elif issue_id in self._subjects:
+            accepted.setdefault(issue_id, set()).update(self._subjects[issue_id])
+
+    def _redacted(self, placeholders: Mapping[str, str]) -> dict[str, str]:
+        secrets = known_secrets(self._hass)
+        return {
+            key: secrets.error(text) if key in _QUOTING else secrets.text(text)
+            for key, text in placeholders.items()
+        }
 
     @callback
     def _async_note(self, issue_id: str) -> bool:
@@ -111,5 +148,6 @@ class Issues:
         if (entry.dismissed_version is not None) == (issue_id in ignored):
             return False
         ignored ^= {issue_id}
+        self._accept(issue_id, issue_id in ignored)
         self._memory.async_changed()
         return True

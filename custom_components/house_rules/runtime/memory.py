@@ -9,7 +9,10 @@ from .shelf import Data, Shelf
 
 STORAGE_VERSION = 1
 _SCHEMA = vol.Schema(
-    {vol.Optional(key): [str] for key in ("ignored", "announced", "summarised")},
+    {
+        **{vol.Optional(key): [str] for key in ("ignored", "announced", "summarised")},
+        vol.Optional("accepted"): {str: [str]},
+    },
     extra=vol.ALLOW_EXTRA,
 )
 
@@ -20,6 +23,8 @@ class Memory:
     def __init__(self, hass: HomeAssistant) -> None:
         #: Repairs that the user has ignored. Home Assistant forgets once one clears.
         self.ignored: set[str] = set()
+        #: By a finding's repair, the subjects that it had whenever it was ignored.
+        self.accepted: dict[str, set[str]] = {}
         #: Findings that have been announced, and are still there.
         self.announced: set[str] = set()
         #: Findings that share the summary repair.
@@ -31,6 +36,7 @@ class Memory:
         """Take up what was stored."""
         data = await self.shelf.async_load(_SCHEMA) or {}
         self.ignored.update(data.get("ignored", ()))
+        self.accepted |= {k: set(v) for k, v in data.get("accepted", {}).items()}
         self.announced.update(data.get("announced", ()))
         self.summarised.update(data.get("summarised", ()))
 
@@ -42,6 +48,7 @@ class Memory:
     def _data(self) -> Data:
         return {
             "ignored": sorted(self.ignored),
+            "accepted": {key: sorted(each) for key, each in self.accepted.items()},
             "announced": sorted(self.announced),
             "summarised": sorted(self.summarised),
         }

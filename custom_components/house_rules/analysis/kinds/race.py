@@ -20,22 +20,28 @@ from ..wording import named, spelt, subject
 
 
 def find(study: Study) -> Iterator[Fault]:
-    """Yield a fault for each pair of automations."""
+    """Yield faults for each pair of automations, which name all that it races over."""
     loops = [finding for finding in study.found("loop") if finding.shown_by_default]
-    certain = set()
+    certain: dict[frozenset[str], set[str]] = defaultdict(set)
     for one, other in _rivals(study):
         pair = frozenset({one.rule.key, other.rule.key})
         looping = {
             e for loop in loops if pair <= {*loop.automations} for e in loop.entities
         }
         fields = disputed(study, one.start, other.start)
-        fields = [field for field in fields if element_of(field) not in looping]
-        if pair in certain or not fields or study.take_turns(one.rule, other.rule):
-            continue
-        faults = study.once(_until_certain, one, other, tuple(fields))
-        if any(fault.finding.shown_by_default for fault in faults):
-            certain.add(pair)
-        yield from faults
+        while fields := [
+            field
+            for field in fields
+            if element_of(field) not in looping | certain[pair]
+        ]:
+            if study.take_turns(one.rule, other.rule):
+                break
+            faults = study.once(_until_certain, one, other, tuple(fields))
+            yield from faults
+            shown = (f.finding for f in faults if f.finding.shown_by_default)
+            if not (found := {e for finding in shown for e in finding.entities}):
+                break
+            certain[pair] |= found
 
 
 def _until_certain(
