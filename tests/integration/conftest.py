@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from copy import deepcopy
 from datetime import timedelta
 from pathlib import Path
 from textwrap import dedent
@@ -14,6 +15,7 @@ from homeassistant.core import CoreState
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import issue_registry as ir
+from homeassistant.helpers import restore_state
 from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import (
     async_capture_events,
@@ -40,8 +42,8 @@ house_rules:
 
 
 class Home:
-    def __init__(self, hass, freezer):
-        self.hass, self.freezer = hass, freezer
+    def __init__(self, hass, freezer, storage=None):
+        self.hass, self.freezer, self.storage = hass, freezer, storage
         self._events = async_capture_events(hass, "house_rules_violation")
         self._conflicts = async_capture_events(hass, "house_rules_conflict")
         self._attributes = {}
@@ -103,6 +105,46 @@ class Home:
         self.hass.set_state(CoreState.running)
         self.hass.bus.async_fire(EVENT_HOMEASSISTANT_STARTED)
         await self.hass.async_block_till_done()
+
+    async def restart(self, *, down=120, crash=False, connect=20, changed=None):
+        """Stop or be killed, and start again. Every device then comes back anew.
+
+        It does so `connect` seconds after the start, as it was or as `changed` has it.
+        """
+        saved = deepcopy(self.storage)
+        states = {e: self.hass.states.get(e) for e in self._attributes}
+
+        def stay_down():
+            if crash:
+                self.storage.clear()
+                self.storage.update(saved)
+                restore_state.async_get(self.hass).last_states.clear()
+            self.freezer.tick(down)
+            for entity_id in states:
+                self.hass.states.async_remove(entity_id)
+                self.put(entity_id, "unavailable")
+
+        await self.reboot(stay_down)
+        await self.wait(connect)
+        for entity_id, state in states.items():
+            value = (changed or {}).get(entity_id, state.state)
+            self.put(entity_id, value, **state.attributes)
+        await self.wait(0)
+
+    async def drop_out(self, *entity_ids, seconds):
+        """Have some entities be unavailable for a while, and come back as they were."""
+        states = [*map(self.hass.states.get, entity_ids)]
+        for entity_id in entity_ids:
+            self.put(entity_id, "unavailable")
+        await self.pass_time(seconds)
+        for state in states:
+            self.put(state.entity_id, state.state, **state.attributes)
+        await self.wait(0)
+
+    async def pass_time(self, seconds, steps=4):
+        """Wait in steps, so that a timer which another sets has its turn too."""
+        for _ in range(steps):
+            await self.wait(seconds / steps)
 
     async def act(self, action, /, **data):
         """Perform an action of House Rules, and return its response."""
@@ -200,11 +242,13 @@ def analysis_in_process(monkeypatch):
 
 
 @pytest.fixture
-async def home(hass, freezer, tmp_path, enable_custom_integrations, caplog):  # noqa: ARG001
+async def home(
+    hass, freezer, tmp_path, hass_storage, enable_custom_integrations, caplog
+):
     freezer.move_to("2026-03-04 12:00:00+00:00")
     await hass.config.async_set_time_zone("UTC")
     hass.config.config_dir = str(tmp_path)
-    home = Home(hass, freezer)
+    home = Home(hass, freezer, hass_storage)
     yield home
     errors = [r for r in caplog.get_records("call") if r.levelname == "ERROR"]
     assert not errors or getattr(home, "expects_errors", False)

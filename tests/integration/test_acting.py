@@ -68,7 +68,7 @@ class TestTriggersAndConditions:
         await break_it(devices)
         for state in ("unavailable", "cool", "off"):
             await devices.set(UNIT, state)
-        assert messages(phone) == ["joint_violation", UNIT, UNIT, "Draught"]
+        assert messages(phone) == ["joint_violation", UNIT, "Draught"]
 
     async def test_a_policy_holds(self, home):
         holds = {

@@ -103,7 +103,7 @@ class TestPolicies:
     @pytest.mark.parametrize(
         "formula",
         [
-            "is_state('binary_sensor.house_rules_liar', 'off')",
+            "states('binary_sensor.house_rules_liar') in ('off', 'unknown')",
             "states('sensor.house_rules_violations') == '0'",
             "states('binary_sensor.house_rules_liar') | md5 == 'off' | md5",
         ],

@@ -47,7 +47,7 @@ async def test_a_policy_that_could_never_be_broken_says_so(home, keys, told):
     home.add("light.lamp", "off")
     await home.start(policy(keys))
     assert told in home.repair_text("mistake_missing_in_rule")
-    assert home.sensor("rule").state == "off"
+    assert home.sensor("rule").state == "unknown"
 
 
 @pytest.mark.parametrize(

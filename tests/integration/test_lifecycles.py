@@ -191,7 +191,7 @@ async def test_unloading_leaves_no_listener(home):
         house_rules:
           policies:
             - {id: condition, never: {condition: time, after: sensor.alarm}}
-            - {id: template, never: states.sensor | count | md5 == 'a'}
+            - {id: template, never: states.sensor | count | string | md5 == 'a'}
             - {id: silence, forall: {s: sensor.alarm}, never: s.last_reported > now()}
     """)
     await entries.async_setup(home.entry.entry_id)

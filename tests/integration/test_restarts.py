@@ -110,15 +110,11 @@ async def test_an_episode_goes_on_while_its_devices_connect(home):
     assert home.sensor("violations_total").state == "1"
 
 
-@pytest.mark.parametrize(
-    ("state", "reason"), [("off", "restored"), ("unavailable", "unknown")]
-)
-async def test_an_episode_that_is_over_afterwards_ends(home, state, reason):
+async def test_an_episode_that_is_over_afterwards_ends(home):
     home.add_room("office", window="on")
     await home.start(WINDOW_POLICY)
-    await home.reboot(partial(home.put, WINDOW, state))
-    await home.wait(61)
-    assert home.story == ["started", reason]
+    await home.reboot(partial(home.put, WINDOW, "off"))
+    assert home.story == ["started", "restored"]
     assert not home.repairs
 
 
@@ -156,18 +152,18 @@ async def test_a_restart_is_no_cure_for_what_has_lasted_long(home, formula, wait
     assert home.story == ["started", "restored"]
 
 
-@pytest.mark.parametrize(("away", "left"), [(100, 500), (2000, 1000)])
-async def test_a_timer_outlasts_a_short_stop(home, away, left):
+@pytest.mark.parametrize("away", [100, 1020, 50_000])
+async def test_a_timer_outlasts_a_stop(home, away):
     def stay_away():
         home.put(WINDOW, "unavailable")
         home.freezer.tick(away)
 
     home.add_room("office", window="on")
-    await home.start(WINDOW_POLICY + "      for: 1000")
+    await home.start(WINDOW_POLICY + "      for: 86400")
     await home.wait(400)
     await home.reboot(stay_away)
     await home.set(WINDOW, "on")
-    await home.wait(left - 1)
+    await home.wait(86_000 - away - 1)
     assert not home.story
     await home.wait(1)
     assert home.story == ["started"]
@@ -229,4 +225,5 @@ async def test_a_restless_policy_does_not_wear_out_the_disk(home):
         await home.wait(10)
     written = [call.args[0].key for call in Store._async_write_data.call_args_list]  # noqa: SLF001
     assert 10 < written.count("house_rules.episodes") <= 6 + 12
+    assert written.count("house_rules.past") <= 10 + 60
     assert 1 < written.count("house_rules.log") <= 3 + 1

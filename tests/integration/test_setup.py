@@ -30,6 +30,7 @@ async def test_adding_the_integration_needs_no_yaml(home):
 
 
 async def test_policies_that_were_written_since_the_start_are_read_on_adding(home):
+    home.add_room("office")
     home.write(WINDOW_POLICY)
     flows = home.hass.config_entries.flow
     form = await flows.async_init("house_rules", context={"source": SOURCE_USER})
@@ -167,7 +168,7 @@ async def test_tuning_and_the_unit_system_take_effect(home):
     await home.wait(1)
     assert home.events[0]["message"] == "Den is 69.8 °F"
     await home.set("sensor.den", "unavailable")
-    assert home.story == ["started", "unknown"]
+    assert home.sensor("warm").attributes["violations"][0]["unchecked_since"]
 
 
 @pytest.mark.parametrize(

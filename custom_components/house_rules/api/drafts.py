@@ -13,6 +13,7 @@ from ..analysis.findings import Finding, Report
 from ..config import YAML_BLOCKS
 from ..home.internals import UnsupportedVersion
 from ..home.inventory import Inventory
+from ..home.known_secrets import known_secrets
 from ..home.live import async_read_configuration
 from ..home.mistakes import Mistake
 from ..home.policies import Rulebook
@@ -57,8 +58,8 @@ async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
     missing, members = await hass.async_add_executor_job(look_up)
     return {
         "policies": [policy.id for policy in rulebook.policies],
-        "mistakes": [*map(_mistake, rulebook.mistakes)],
-        "warnings": [*map(_mistake, missing)],
+        "mistakes": [_mistake(hass, each) for each in rulebook.mistakes],
+        "warnings": [_mistake(hass, each) for each in missing],
         "sets": [{"name": str(s)} | sample(watcher, ids) for s, ids in members.items()],
     }
 
@@ -108,7 +109,12 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
                     _MOST_VIOLATIONS,
                     wording.message,
                 ),
-                "unchecked_because": faults[policy.id] or unread[policy.id],
+                "unchecked_because": [
+                    *map(
+                        known_secrets(hass).error,
+                        faults[policy.id] or unread[policy.id],
+                    )
+                ],
                 "blind_to": sample(watcher, watcher.blind_to(policy.id)),
             }
             for policy in rulebook.policies
@@ -205,8 +211,9 @@ def _listeners(heard: dict[int, Episode], failures: list[Mistake]) -> Listeners:
     )
 
 
-def _mistake(mistake: Mistake) -> Json:
-    return {"line": line_of(mistake), "text": mistake.explanation}
+def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
+    text = known_secrets(hass).error(mistake.explanation)
+    return {"line": line_of(mistake), "text": text}
 
 
 def _placed(finding: Finding) -> Finding:

@@ -5,6 +5,7 @@ from functools import partial
 import probatio as vol
 from homeassistant.core import HomeAssistant
 
+from ..home.known_secrets import known_secrets
 from ..home.mistakes import Mistake
 from ..home.pacing import paced
 from ..logic.policy import Policy
@@ -94,4 +95,5 @@ def _violation(watcher: Watcher, violation: Violation) -> Json:
 
 def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
     place = mistake.location and mistake.location.relative_to(hass.config.config_dir)
-    return {"where": place and str(place), "text": mistake.explanation}
+    text = known_secrets(hass).error(mistake.explanation)
+    return {"where": place and str(place), "text": text}

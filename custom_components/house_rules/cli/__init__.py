@@ -41,9 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:
         with guarding(None), in_progress("Reading the configuration"):
+            from ..home.credentials import with_credentials
             from ..home.folder import load_folder
 
-            configuration = load_folder(arguments.folder)
+            configuration = with_credentials(load_folder(arguments.folder))
         with guarding(Redactor(configuration.secrets)):
             status: int = arguments.run(configuration, arguments)
         sys.stdout.flush()

@@ -10,13 +10,14 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from ..const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
+from ..home.known_secrets import known_secrets
 from ..logic.policy import Policy
 from ..monitor.episodes import Episode
 from . import signals
 from .alarm import SteadyAlarm
 from .alerts import Alerts
 from .allowance import Allowance
-from .blind_notices import BlindNotices, Outlets
+from .blind_notices import ISSUE_ID, BlindNotices, Outlets
 from .courier import Courier
 from .episode_log import EpisodeLog
 from .issues import Issues
@@ -43,7 +44,7 @@ class Announcer:
         self._hass = hass
         self._entry = entry
         self._violations = violations
-        self._courier = Courier(hass, entry, issues)
+        self.courier = Courier(hass, entry, issues)
         self.silences = Silences(hass, violations, self._async_silenced)
         self.keeper = Keeper(hass, violations, self.silences)
         self.log = EpisodeLog(hass)
@@ -90,7 +91,7 @@ class Announcer:
                 )
             self._notifiers[policy_id].policy = policy
         targets = {target for policy in notified.values() for target in policy.notify}
-        self._courier.async_follow(targets)
+        self.courier.async_follow(targets)
         self.async_refresh(*self._policies | policies)
         self._policies = policies
 
@@ -133,7 +134,9 @@ class Announcer:
     @callback
     def async_refresh_readings(self, *policy_ids: str) -> None:
         """Do as `async_refresh`, but not for every report of a busy sensor."""
-        if not self._drifted.issuperset(policy_ids):
+        if self._stale is not None:
+            self._stale.update(policy_ids)
+        elif not self._drifted.issuperset(policy_ids):
             self._drifted.update(policy_ids)
             now = self._hass.loop.time()
             if self._for_readings.next <= now:
@@ -144,6 +147,7 @@ class Announcer:
     @callback
     def async_tell_of_stop(self, policy: Policy, cause: str) -> None:
         """Tell a policy's targets that it is no longer being watched."""
+        cause = known_secrets(self._hass).error(cause)
         for target in self._targets(policy):
             message = f"This policy is no longer being watched. {cause}"
             self._send_notice(
@@ -166,7 +170,7 @@ class Announcer:
         for notifier in self._notifiers.values():
             notifier.async_stop()
         self._alerts.async_stop()
-        self._courier.async_stop()
+        self.courier.async_stop()
 
     async def _async_show(self) -> None:
         while self._watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
@@ -209,10 +213,17 @@ class Announcer:
     def _send(self, policy: Policy, message: str, told: Collection[Violation]) -> None:
         for violation in told:
             self.keeper.async_changed(violation)
+        critical = policy.severity == "critical" and bool(
+            told
+        )  # Good news wakes nobody.
         for target in policy.notify:
-            self._courier.async_send(target, policy.name, message)
+            self.courier.async_send(
+                target, policy.name, message, critical=critical, about=policy.id
+            )
 
     def _send_notice(
         self, target: str, title: str, message: str, critical: bool
     ) -> None:
-        self._courier.async_send(target, title, message)
+        self.courier.async_send(
+            target, title, message, critical=critical, about=ISSUE_ID
+        )

@@ -38,6 +38,7 @@ from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .issues import Issue, Issues
 from .memory import Memory
+from .passwords import redacted_sighting
 from .trials import Trials
 
 _LOGGER = logging.getLogger(__name__)
@@ -147,7 +148,7 @@ class Conflicts:
     @callback
     def async_sighted(self, finding: Finding) -> None:
         """Take something that has been seen to happen."""
-        self._sightings.add(finding)
+        self._sightings.add(redacted_sighting(self._hass, finding))
         self._live.async_request_at_leisure(SIGHTING_DELAY)
 
     @callback
@@ -226,6 +227,7 @@ class Conflicts:
                 self._live.async_request(expiry - now)
             notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
             repairs = report.shown() if options.get(CONF_CONFLICT_REPAIRS, True) else ()
+            self._repairs.async_review_ignores(report.findings)
             await self._repairs.async_show(repairs, automations)
             await self._news.async_tell(report, automations, notify=notify)
             async_dispatcher_send(self._hass, signals.CONFLICTS)

@@ -31,6 +31,8 @@ class Read(NamedTuple):
     domains: Collection[str] | None = ()
     #: Those of `entities` that it reads as variables, and whose grace has run out.
     lost: Collection[str] = ()
+    #: When the change was made that led to this reading, if that was not just now.
+    prompted: float = inf
 
 
 @dataclass(slots=True)
@@ -43,7 +45,7 @@ class Dropouts:
     patient_until: float = -inf
     #: Home Assistant's own `last_changed` says the same, but not after a restart.
     since: dict[str, float] = field(default_factory=dict)
-    #: The entities that had no value at the last stop, if that is known.
+    #: The entities that had no value at the last stop and hid nothing, if known.
     silent_at_stop: Collection[str] | None = None
 
     def among(self, entity_ids: Iterable[str], now: float) -> dict[str, float]:
@@ -120,7 +122,7 @@ class DropoutFilter:
         """Note which dropouts came with a new value, and whether they caused it."""
         dropouts, is_first = self._dropouts, self._latest is _NOT_YET
         lag = _LAG_OF_ALL if read.domains is None else _LAG
-        after = max(self._latest_at, now - lag)
+        after = max(self._latest_at, min(now, read.prompted) - lag)
         self._latest, self._latest_at = value, now
         if is_first:
             return

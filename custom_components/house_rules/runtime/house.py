@@ -15,6 +15,7 @@ from homeassistant.helpers.start import async_at_started
 from ..analysis.findings import Finding
 from ..const import DOMAIN, STARTUP_PATIENCE
 from ..home.inventory import Inventory
+from ..home.known_secrets import known_secrets
 from ..home.policies import Rulebook
 from ..logic.policy import Policy
 from ..monitor.checkers import Switch
@@ -82,7 +83,7 @@ class House:
         self.loader = Loader(hass, entry, watcher, hooks)
         storers = (
             *(memory, announcer.keeper, announcer.log, announcer.notices),
-            *(self._past, self.conflicts.trials),
+            *(announcer.courier, self._past, self.conflicts.trials),
         )
         self._shelves = [each.shelf for each in storers]
 
@@ -112,7 +113,8 @@ class House:
         """Return, as sentences, what keeps a policy from being checked in full."""
         name = self.violations.wording.name
         faults = self.inspector.faults.get(policy_id)
-        return faults or reasons_unchecked(self.watcher, policy_id, name)
+        reasons = faults or reasons_unchecked(self.watcher, policy_id, name)
+        return [*map(known_secrets(self._hass).error, reasons)]
 
     def unchecked(self) -> list[str]:
         """Return the ids of the policies that are unchecked, or that cannot run."""
@@ -123,6 +125,7 @@ class House:
     async def async_remember(self) -> None:
         """Take up what was stored."""
         await self._memory.async_load()
+        await self.announcer.courier.async_load()
         await self.announcer.log.async_load()
         await self.announcer.keeper.async_load(self.announcer.log)
         await self.announcer.notices.async_load()

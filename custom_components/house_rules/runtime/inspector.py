@@ -10,6 +10,7 @@ from homeassistant.helpers.issue_registry import IssueSeverity
 from homeassistant.util import slugify
 
 from ..home.inventory import Inventory
+from ..home.known_secrets import known_secrets
 from ..home.mistakes import Mistake
 from ..home.policies import Rulebook
 from ..monitor.checkers import BACKENDS
@@ -69,7 +70,8 @@ class Inspector:
         placeholders = {"backend": backend, "cause": markdown.text(obstacle)}
         fallback = Issue("backend_unavailable", placeholders) if obstacle else None
         self._issues.async_set("backend", fallback)
-        self.empty_sets = empty
+        hide = known_secrets(self._hass).text
+        self.empty_sets = empty = {k: [*map(hide, names)] for k, names in empty.items()}
         self.mistakes = [*rulebook.mistakes, *missing, *misfits]
         before, self.faults = self.faults, faults_of(rulebook, missing + misfits, empty)
         for policy_id, faults in self.faults.items():

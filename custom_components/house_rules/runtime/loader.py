@@ -12,6 +12,7 @@ from homeassistant.const import EVENT_CORE_CONFIG_UPDATE
 from homeassistant.core import Event, HomeAssistant, callback
 
 from ..const import CONF_STARTERS
+from ..home.known_secrets import known_secrets
 from ..home.policies import Rulebook, parse_policies
 from ..home.policies.starters import blocks_for
 from ..home.registries import async_read_inventory
@@ -69,12 +70,16 @@ class Loader:
         async with self._lock:
             blocks = self._blocks if blocks is None else blocks
             starters = blocks_for(self._entry.options.get(CONF_STARTERS, ()))
+            inventory = (
+                self._watcher.inventory()
+                if self.has_started
+                else await async_read_inventory(hass)
+            )
+            await known_secrets(hass).async_learn_policies(blocks, inventory)
             rulebook = await hass.async_add_executor_job(
                 parse_policies,
                 [*blocks, *starters],
-                self._watcher.inventory()
-                if self.has_started
-                else await async_read_inventory(hass),
+                inventory,
                 hass.config.units.temperature_unit,
             )
             if self.is_running:

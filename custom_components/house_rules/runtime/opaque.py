@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import timedelta
 from functools import lru_cache, partial
+from math import inf
 from typing import Any
 
 from homeassistant.const import EVENT_STATE_CHANGED
@@ -72,6 +73,7 @@ class _Tracked:
         self._given: object = None
         self._variables: dict[str, Any] = {}
         self._result: Any = None
+        self._prompted = inf
         self._refreshing = False
         self._tracker: TrackTemplateResultInfo | None = None
 
@@ -96,7 +98,8 @@ class _Tracked:
         return as_value(self._result)
 
     @callback
-    def _async_rendered(self, _event: Any, results: list[TrackTemplateResult]) -> None:
+    def _async_rendered(self, event: Any, results: list[TrackTemplateResult]) -> None:
+        self._prompted = event.time_fired_timestamp if event else inf
         self._result = results[-1].result
         if not self._refreshing:
             self._changed()
@@ -105,7 +108,8 @@ class _Tracked:
         """Return what the template read when it was last rendered."""
         assert self._tracker
         read: dict[str, Any] = self._tracker.listeners
-        return Read(read["entities"], None if read["all"] else read["domains"])
+        domains = None if read["all"] else read["domains"]
+        return Read(read["entities"], domains, prompted=self._prompted)
 
     def refresh(self) -> None:
         if self._tracker:
@@ -160,9 +164,8 @@ class Opaques(Outside):
             EVENT_STATE_CHANGED, self._async_came_or_went, _comes_or_goes
         )
         now = time.time()
-        value = filter_.take(
-            value, Read({*read.entities, *bound}, read.domains, lost), now
-        )
+        read = read._replace(entities={*read.entities, *bound}, lost=lost)
+        value = filter_.take(value, read, now)
         self._due.wake(_owner(elements), filter_.due)
         self._alarm.async_set(self._due.next, now)
         return value
@@ -175,13 +178,16 @@ class Opaques(Outside):
         return filter_.missing if filter_ else {}
 
     def silent_entities(self) -> dict[str, float]:
-        """Return all that has no value and that a formula reads or runs through."""
+        """Return when each entity that a formula misses dropped out.
+
+        That is 0 for one that a template only runs through, and that hides nothing.
+        """
         reads = (tracked.read() for tracked in self._templates.values())
         ranges = {None if r.domains is None else frozenset(r.domains) for r in reads}
         states = (s for each in ranges for s in self.silent.in_domains(Read((), each)))
         named = (e for filter_ in self._filters.values() for e in filter_.relevant)
-        entity_ids = {*named, *(s.entity_id for s in states if s.state in NO_VALUE)}
-        return self.silent.among(entity_ids, time.time())
+        bystanders = {s.entity_id: 0.0 for s in states if s.state in NO_VALUE}
+        return bystanders | self.silent.among(named, time.time())
 
     def _evaluate(
         self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...]

@@ -59,7 +59,7 @@ class Snapshot:
     #: By policy id, the `fingerprint` of the formulas that each estate is of.
     meanings: Mapping[str, str] = field(default_factory=dict)
     stamps: Mapping[str, Stamps] = field(default_factory=dict)
-    #: Since when each entity that an untranslated template reads has had no value.
+    #: See `Opaques.silent_entities`.
     silent: Mapping[str, float] = field(default_factory=dict)
 
 

@@ -13,6 +13,7 @@ from ..logic import fields
 from ..monitor.episodes import MOST_FACTS, Episode
 from .conduct.actors import Actor
 from .conduct.blame import Blame
+from .passwords import redacted, without_passwords
 from .rewording import Quote, Rewording
 from .wording import Wording, iso, quoted, time_of_day
 
@@ -149,6 +150,11 @@ class Violations:
         if violation is None:
             violation = self._worded(episode)
             self.total += 1
+        elif serial not in open_:  # What was stored may have a password in it.
+            violation.message = redacted(
+                self._hass, violation.episode, violation.message
+            )
+        episode = without_passwords(self._hass, episode)
         open_[serial], violation.episode = violation, episode
         if episode.end is None:
             violation.quote = self._rewording.follow(

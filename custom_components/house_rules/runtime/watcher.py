@@ -95,8 +95,9 @@ class Watcher:
         now = self._driver.async_time(time.time())
         past, silent = past or Snapshot(), self._opaques.silent
         silent.patient_until, silent.grace = patient_until, Tuning().grace
-        silent.since = dict(past.silent)
-        silent.silent_at_stop = past.silent if past.estates else None
+        silent.since = {e: since for e, since in past.silent.items() if since}
+        if past.estates:
+            silent.silent_at_stop = past.silent.keys() - silent.since.keys()
         feed.advance(now)
         feed.resume(past.stamps, past.time, patient_until)
         degrees = hass.config.units.temperature_unit

@@ -15,9 +15,9 @@ from ..home.feed import Element
 from ..home.inventory import Entity
 from ..logic import fields
 from ..logic.functions import number
-from ..logic.policy import Policy
 from ..monitor.episodes import Episode
 from ..monitor.explain import Fact
+from .passwords import redacted, without_passwords
 from .variables import variables_of
 
 _LOGGER = logging.getLogger(__name__)
@@ -59,7 +59,8 @@ class Wording:
 
     def facts(self, episode: Episode) -> str:
         """Return an episode's facts, whatever the policy's own message."""
-        return re.sub("^the ", "The ", self._facts(episode))[:_LONGEST]
+        said = self._facts(without_passwords(self._hass, episode))
+        return re.sub("^the ", "The ", said)[:_LONGEST]
 
     def names(self, episode: Episode) -> list[str]:
         """Return the names of the elements that an episode is about."""
@@ -71,14 +72,16 @@ class Wording:
         if policy.message is None:
             return None
         variables = variables_of(episode.binding, episode.records)
-        template, log = self._template(policy.message), partial(self._complain, policy)
+        template, log = self._template(policy.message), partial(self._complain, episode)
         try:
-            return str(template.async_render(variables, parse_result=False, log_fn=log))
+            said = template.async_render(variables, parse_result=False, log_fn=log)
+            return redacted(self._hass, episode, str(said))
         except TemplateError as error:
             log(logging.ERROR, str(error))
         return None
 
-    def _complain(self, policy: Policy, _level: int, error: str) -> None:
+    def _complain(self, episode: Episode, _level: int, error: str) -> None:
+        policy, error = episode.policy, redacted(self._hass, episode, error)
         if (key := (policy.id, policy.message)) not in self._complained:
             self._complained.add(key)
             _LOGGER.warning(

@@ -26,7 +26,7 @@ HELPERS: dict[str, tuple[str, ...]] = {
     "input_datetime": ("has_date", "has_time", "initial"),
     "input_number": ("min", "max", "step", "initial"),
     "input_select": ("options", "initial"),
-    "input_text": ("initial",),
+    "input_text": ("initial", "mode"),
     "schedule": (),
     "timer": ("duration",),
 }

@@ -5,6 +5,7 @@ from typing import Self
 
 from ...analysis.findings import Finding, Report
 from ..configuration import Configuration
+from ..news import is_named
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -29,7 +30,8 @@ class Ignores:
 
     def covers(self, finding: Finding, configuration: Configuration) -> bool:
         """Return whether a finding is ignored."""
-        if finding.id in self.findings or finding.kind in self.kinds:
+        named = is_named(finding.id, finding.subjects, self.findings)
+        if named or finding.kind in self.kinds:
             return True
         if not (self.automations or self.labels):
             return False

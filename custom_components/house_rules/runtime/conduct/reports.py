@@ -7,6 +7,8 @@ from homeassistant.util import dt as dt_util
 
 from ...analysis.findings import Finding, Kind, Witness
 from ...analysis.wording import listed
+from ...home.known_secrets import is_password
+from ...home.redaction import REDACTED
 from ...logic import fields
 from ...monitor.episodes import Episode
 from ..wording import quoted
@@ -56,7 +58,7 @@ def _manual_override(commands: Sequence[Command]) -> Finding:
 
 
 def _no_effect(commands: Sequence[Command]) -> Finding:
-    name, value = commands[0].before.name, commands[0].setting.value
+    name, value = commands[0].before.name, _value(commands[0])
     summary = f"{name} was set to {value}, but never reported that it had followed."
     return _finding("no_effect", summary, commands, 1)
 
@@ -108,12 +110,16 @@ def _keys(actors: Iterable[Actor | None]) -> tuple[str, ...]:
 
 
 def _line(command: Command) -> str:
-    _, field, value, _ = command.setting
+    field, value = command.setting.field, _value(command)
     what = command.before.name
     if field != fields.RAW_STATE:
         what = f"the {field.removeprefix(fields.ATTRIBUTE).replace('_', ' ')} of {what}"
     when = dt_util.as_local(dt_util.utc_from_timestamp(command.time))
     return f"{_who(command.actor)} set {what} to {value} at {when:%H:%M:%S}."
+
+
+def _value(command: Command) -> object:
+    return REDACTED if is_password(command.before.attributes) else command.setting.value
 
 
 def _who(actor: Actor | None) -> str:

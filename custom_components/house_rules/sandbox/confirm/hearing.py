@@ -177,7 +177,7 @@ class _Hearing:
                 yield f"{name(wait.automation)} waits for what its witness leaves open"
         if witness.needs_history:
             yield "it depends on what went before, which its witness leaves open"
-        if "!secret " in repr(witness):
+        if "!secret " in repr(witness) or "REDACTED" in repr(witness):
             yield "its witness rests on a secret"
 
     def entries(
