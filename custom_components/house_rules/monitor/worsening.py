@@ -1,0 +1,221 @@
+"""Decides whether a change makes a violation worse, better or neither."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice
+from math import fsum
+
+from ..logic.formula import (
+    And,
+    Apply,
+    AtLeast,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    Not,
+    Opaque,
+    Or,
+    Sum,
+    Value,
+    free_variables,
+    walk,
+)
+from ..logic.meaning import Binding
+from ..logic.policy import Policy
+from .checkers import Ids
+from .codegen import Moment, compiled
+from .episodes import MOST_FACTS
+from .moments import Past
+from .store import Record
+
+#: A number that moves by less than this has only been rounded.
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """A moment in which some elements have other records."""
+
+    moment: Past
+    records: Mapping[str, Record]
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+        if element in self.records:
+            return self.records[element].get(name)
+        return self.moment.field(element, name)
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the ids of a set's elements."""
+        return self.moment.members(over)
+
+    def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
+        """Answer a question."""
+        return self.moment.ask(key, owner, *inputs)
+
+
+class Difference:
+    """Compares formulas with lookups in two moments, whose sets are the same.
+
+    Of a quantifier's members, it looks only at those that the change concerns.
+    """
+
+    def __init__(
+        self,
+        before: Moment,
+        after: Moment,
+        changed: Collection[str],
+        changed_lookups: Collection[str] = (),
+    ) -> None:
+        """Only the `changed` elements differ, and the lookups with some keys may."""
+        self.before, self.after = before, after
+        self._changed = frozenset(changed)
+        self._changed_lookups = frozenset(changed_lookups)
+        self._members: dict[Hashable, list[str]] = {}
+        self._always_concerned: dict[Formula, bool] = {}
+
+    def harmed(
+        self,
+        policy: Policy,
+        holds: Formula,
+        violations: Collection[Ids],
+        flipped: Collection[Ids],
+    ) -> list[Ids]:
+        """Return the first few violations that have begun or have got worse."""
+        names = [name for name, _ in policy.variables]
+        begun = {ids for ids in flipped if ids in violations}
+        all_concerned = self.concerns(holds, {})
+        worse = (
+            ids
+            for ids in sorted(
+                ids
+                for ids in violations
+                if all_concerned or not self._changed.isdisjoint(ids)
+            )
+            if ids not in begun
+            and self.worsens(holds, dict(zip(names, ids, strict=True)))
+        )
+        return [*islice(chain(sorted(begun), worse), MOST_FACTS)]
+
+    def worsens(self, holds: Formula, binding: Binding) -> bool:
+        """Return whether a test that should be true goes further from that."""
+        return self._trend(holds, False, binding) > 0
+
+    def concerns(self, node: Formula, binding: Binding) -> bool:
+        """Return whether a formula reads what has changed. Variables may be unbound."""
+        if (always := self._always_concerned.get(node)) is None:
+            always = self._always_concerned[node] = any(
+                map(self._is_changed, walk(node))
+            )
+        return always or any(binding.get(v) in self._changed for v in _variables(node))
+
+    def changed_members(self, over: Hashable) -> list[str]:
+        """Return the members of a set that have changed."""
+        if over not in self._members:
+            members = self.after.members(over)
+            self._members[over] = sorted(e for e in self._changed if e in members)
+        return self._members[over]
+
+    def cases(self, node: AtLeast | Sum, binding: Binding) -> Iterator[Binding]:
+        """Yield the bindings of a quantifier's body that the change concerns."""
+        members: Iterable[str] = self.changed_members(node.over)
+        if self.concerns(node.body, binding):
+            members = self.after.members(node.over)
+        return ({**binding, node.variable: member} for member in members)
+
+    def values(self, node: Formula, binding: Binding) -> tuple[Value, Value]:
+        """Return a formula's value before and after."""
+        value = compiled(node)
+        return value(self.before, binding), value(self.after, binding)
+
+    def push(self, node: Compare, outcome: bool, binding: Binding) -> int | None:
+        """Return 1 if an order's sides move towards an outcome, -1 if away, else 0.
+
+        It is None if a side that moves is not a number.
+        """
+        left, right = (self._shift(side, binding) for side in node.children)
+        if left is None or right is None:
+            return None
+        gain = right - left if outcome else left - right
+        return (gain > TOLERANCE) - (gain < -TOLERANCE)
+
+    def _is_changed(self, node: Formula) -> bool:
+        match node:
+            case Field(Const(element)):
+                return element in self._changed
+            case AtLeast() | Sum():
+                return bool(self.changed_members(node.over))
+        return isinstance(node, Opaque) and node.source in self._changed_lookups
+
+    def _shift(self, node: Formula, binding: Binding) -> float | None:
+        """Return by how much a number grows. Terms that stay may be unknown."""
+        if not self.concerns(node, binding):
+            return 0
+        match node:
+            case Sum(body=body):
+                terms = [self._shift(body, each) for each in self.cases(node, binding)]
+                return None if None in terms else fsum(filter(None, terms))
+            case Apply("+" | "-" as sign, (first, second)):
+                left, right = self._shift(first, binding), self._shift(second, binding)
+                if left is None or right is None:
+                    return None
+                return left + right if sign == "+" else left - right
+        old, new = self.values(node, binding)
+        if old is not None and old == new:
+            return 0
+        if isinstance(old, int | float) and isinstance(new, int | float):
+            return new - old
+        return None
+
+    def _trend(self, test: Formula, outcome: bool, binding: Binding) -> int:
+        """Return 1 if a test gains or deepens an outcome, -1 for the reverse, or 0."""
+        if not self.concerns(test, binding):
+            return 0
+        trend = 0
+        match test:
+            case Not(operand):
+                return self._trend(operand, not outcome, binding)
+            case And(operands) | Or(operands):
+                parts = {self._trend(part, outcome, binding) for part in operands}
+                if not any(parts):
+                    return 0
+                trend = _joined(parts, needs_all=isinstance(test, And) == outcome)
+            case AtLeast(count, body=body):
+                cases = [*self.cases(test, binding)]
+                parts = {self._trend(body, outcome, each) for each in cases}
+                if not any(parts):
+                    return 0
+                trend = _joined(parts, needs_all=not outcome)
+                if count > 1:
+                    net = sum(self._flip(body, outcome, each) for each in cases)
+                    trend = (net > 0) - (net < 0)
+            case IfElse(choice, then, otherwise):
+                chosen, chosen_after = self.values(choice, binding)
+                if chosen == chosen_after:
+                    trend = self._trend(then if chosen else otherwise, outcome, binding)
+            case Compare("<" | "<="):
+                trend = self.push(test, outcome, binding) or 0
+        had, has = (_is(value, outcome) for value in self.values(test, binding))
+        return trend if had and has else has - had
+
+    def _flip(self, test: Formula, outcome: bool, binding: Binding) -> int:
+        old, new = self.values(test, binding)
+        return _is(new, outcome) - _is(old, outcome)
+
+
+def _is(value: Value, outcome: bool) -> bool:
+    return value is not None and bool(value) == outcome
+
+
+def _joined(trends: set[int], *, needs_all: bool) -> int:
+    """Return the trend of a whole that needs all of its parts, or any.
+
+    Where all are needed, opposite trends cancel, as within a forbidden range.
+    """
+    return sum(trends) if needs_all else 1 if 1 in trends else min(trends)
+
+
+_variables = lru_cache(maxsize=4096)(free_variables)
