@@ -1,10 +1,11 @@
 """Conditions: a policy holds, and the policies allow an action."""
 
+from abc import abstractmethod
 from typing import Any, ClassVar, Unpack, cast, override
 
 import probatio as vol
 from homeassistant.const import CONF_OPTIONS
-from homeassistant.core import HomeAssistant
+from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.exceptions import ConditionErrorMessage, HomeAssistantError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.condition import (
@@ -14,10 +15,15 @@ from homeassistant.helpers.condition import (
     condition_trace_update_result,
 )
 from homeassistant.helpers.service import async_prepare_call_from_config
-from homeassistant.helpers.typing import ConfigType
+from homeassistant.helpers.typing import ConfigType, TemplateVarsType
 
 from .const import DOMAIN
-from .runtime.house import House, running_house
+from .home.mistakes import Mistake
+from .home.rules.effects_table import EFFECTS
+from .home.settings import async_is_missing, lacks_target, likely_action
+from .runtime.acting.verdicts import async_check_action
+from .runtime.answers import policy_of
+from .runtime.house import House, loaded_house, running_house
 
 _POLICIES = vol.All(cv.ensure_list, [cv.string])
 
@@ -40,29 +46,42 @@ class _PolicyCondition(Condition):
         self._options = dict(config.options or {})
         self._policies: list[str] = self._options.pop("policy", [])
 
-    def _insist_on_policies(self, house: House | None) -> House:
-        if house is None:
-            raise ConditionErrorMessage(DOMAIN, "House Rules is not running")
-        for policy_id in self._policies:
-            if policy_id not in house.policies:
-                cause = f"No policy with the id {policy_id} is being watched"
-                raise ConditionErrorMessage(DOMAIN, cause)
-        return house
+    @override
+    def _async_check(self, **kwargs: Unpack[ConditionCheckParams]) -> bool:
+        try:
+            return self._async_answer(kwargs.get("variables"))
+        except HomeAssistantError as error:
+            # The trace of a step that is a condition would not show the error.
+            condition_trace_update_result(error=str(error))
+            raise ConditionErrorMessage(DOMAIN, str(error)) from error
+
+    @abstractmethod
+    def _async_answer(self, variables: TemplateVarsType) -> bool:
+        """Return the answer, or raise an error that says why there is none."""
+
+    def _ids(self, house: House) -> list[str]:
+        return [policy_of(house, written).id for written in self._policies]
 
 
 class PolicyHolds(_PolicyCondition):
-    """None of some policies has an open episode."""
+    """Some policies can be checked, and none has an open episode."""
 
     options: ClassVar[dict[Any, Any]] = {vol.Required("policy"): _POLICIES}
 
     @override
-    def _async_check(self, **kwargs: Unpack[ConditionCheckParams]) -> bool:
-        house = self._insist_on_policies(running_house(self._hass))
-        return not any(map(house.violations.of, self._policies))
+    def _async_answer(self, variables: TemplateVarsType) -> bool:
+        if (house := running_house(self._hass)) is None:
+            raise HomeAssistantError("House Rules is not running")
+        statuses = {house.status(each): each for each in self._ids(house)}
+        if "broken" in statuses:
+            return False
+        if "unchecked" in statuses:  # False would make a `not` around this pass.
+            raise HomeAssistantError(f"{statuses['unchecked']} cannot be checked now")
+        return True
 
 
 class Allows(_PolicyCondition):
-    """An action would begin no violation. Until policies are watched, none would."""
+    """An action would neither begin a violation nor make one worse."""
 
     options: ClassVar[dict[Any, Any]] = {
         vol.Required("action"): vol.Any(cv.service, cv.dynamic_template),
@@ -71,22 +90,46 @@ class Allows(_PolicyCondition):
         vol.Optional("policy"): _POLICIES,
     }
 
+    @classmethod
     @override
-    def _async_check(self, **kwargs: Unpack[ConditionCheckParams]) -> bool:
-        if (house := running_house(self._hass)) is None:
-            return True
-        self._insist_on_policies(house)
-        try:
-            call = async_prepare_call_from_config(
-                self._hass, self._options, kwargs.get("variables")
+    async def async_validate_config(
+        cls, hass: HomeAssistant, config: ConfigType
+    ) -> ConfigType:
+        config = await super().async_validate_config(hass, config)
+        options = config[CONF_OPTIONS]
+        action = options["action"]
+        if not isinstance(action, str):
+            return config
+        if lacks_target(action, options):
+            raise vol.Invalid(f"The action {action} needs a target")
+        # Any other integration may add its actions later.
+        domain = action.partition(".")[0]
+        is_complete = domain in EFFECTS and domain in hass.config.components
+        is_sure = is_complete and hass.state is CoreState.running
+        if is_sure and async_is_missing(hass, action):
+            cause = f"There is no action {action}"
+            raise vol.Invalid(
+                Mistake(cause, suggestion=likely_action(action)).explanation
             )
-        except HomeAssistantError as error:
-            raise ConditionErrorMessage(DOMAIN, str(error)) from error
+        return config
+
+    @override
+    def _async_answer(self, variables: TemplateVarsType) -> bool:
+        hass = self._hass
+        if (house := loaded_house(hass)) is None:
+            if hass.config_entries.async_entries(DOMAIN, include_disabled=False):
+                raise HomeAssistantError("House Rules has not read its policies yet")
+            return True
+        call = async_prepare_call_from_config(hass, self._options, variables)
         action = f"{call['domain']}.{call['service']}"
-        data = {**call["service_data"], **(call["target"] or {})}
-        if reasons := house.async_objections(action, data, self._policies):
-            condition_trace_update_result(reasons=reasons)
-        return not reasons
+        target = call["target"] or {}
+        async_check_action(
+            hass, action, {"target": target, "data": call["service_data"]}
+        )
+        data = {**call["service_data"], **target}
+        verdict = house.verdicts.async_judge(action, data, self._ids(house))
+        condition_trace_update_result(**verdict)
+        return bool(verdict["allowed"])
 
 
 async def async_get_conditions(_hass: HomeAssistant) -> dict[str, type[Condition]]:

@@ -18,11 +18,11 @@ from homeassistant.helpers.service import async_register_admin_service
 
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
-from .home.settings import is_understood
 from .runtime import answers
+from .runtime.acting.verdicts import async_check_action
 from .runtime.blueprints import async_install_blueprints
 from .runtime.episode_log import MOST_EPISODES
-from .runtime.house import House, running_house
+from .runtime.house import House, loaded_house, running_house
 from .runtime.replay import REPLAY_SCHEMA, async_replay
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
@@ -62,7 +62,11 @@ def async_register_services(hass: HomeAssistant) -> None:
 
 
 def _running(hass: HomeAssistant) -> House:
-    if (house := running_house(hass)) is None:
+    return _required(running_house(hass))
+
+
+def _required(house: House | None) -> House:
+    if house is None:
         raise ServiceValidationError(
             translation_domain=DOMAIN, translation_key="not_running"
         )
@@ -92,7 +96,9 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
-    return await async_replay(call.hass, _running(call.hass), call.data)
+    house = _running(call.hass)
+    ids = [answers.policy_of(house, each).id for each in call.data.get("policy", ())]
+    return await async_replay(call.hass, house, {**call.data, "policy": ids})
 
 
 async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
@@ -106,13 +112,12 @@ async def _async_snooze(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_allows(call: ServiceCall) -> ServiceResponse:
-    house, data = _running(call.hass), call.data
+    house, data = _required(loaded_house(call.hass)), call.data
+    async_check_action(call.hass, data["action"], data)
     policies = [answers.policy_of(house, each).id for each in data["policy"]]
-    reasons = house.async_objections(
+    return house.verdicts.async_judge(
         data["action"], data["data"] | data["target"], policies
     )
-    understood = is_understood(data["action"])
-    return {"allowed": not reasons, "reasons": [*reasons], "understood": understood}
 
 
 async def _async_install_blueprints(call: ServiceCall) -> ServiceResponse:
@@ -122,7 +127,9 @@ async def _async_install_blueprints(call: ServiceCall) -> ServiceResponse:
 
 async def _async_episodes(call: ServiceCall) -> ServiceResponse:
     house = _running(call.hass)
-    episodes = house.announcer.log.latest(
-        call.data.get("policy"), call.data["limit"], house.violations.everything()
-    )
+    log, policy = house.announcer.log, call.data.get("policy")
+    # A policy that has been removed still has its episodes.
+    if policy is not None and all(entry["policy"] != policy for entry in log):
+        policy = answers.policy_of(house, policy).id
+    episodes = log.latest(policy, call.data["limit"], house.violations.everything())
     return {"episodes": [*episodes]}

@@ -12,7 +12,9 @@ from homeassistant.helpers.typing import ConfigType
 
 from .analysis.findings import Kind
 from .const import EVENT_CONFLICT, EVENT_VIOLATION
+from .home.policies.names import id_of
 from .logic.policy import Severity
+from .runtime.house import loaded_house
 
 
 def _any_of(choices: Any) -> Any:
@@ -48,17 +50,21 @@ class _EventTrigger(Trigger):
         self, run_action: TriggerActionRunner, did_not_trigger: Any = None
     ) -> CALLBACK_TYPE:
         @callback
-        def is_wanted(data: Mapping[str, Any]) -> bool:
-            return all(data.get(key) in values for key, values in self._wanted.items())
-
-        @callback
         def async_fired(event: Event[Any]) -> None:
             # `id` and `entity_id` mean something else in a trigger.
             data = {k: v for k, v in event.data.items() if k not in ("id", "entity_id")}
             about = event.data.get("policy") or event.data.get("kind")
             run_action(data | {"event": event}, f"{self.event} {about}", event.context)
 
-        return self._hass.bus.async_listen(self.event, async_fired, is_wanted)
+        return self._hass.bus.async_listen(self.event, async_fired, self._is_wanted)
+
+    @callback
+    def _is_wanted(self, data: Mapping[str, Any]) -> bool:
+        wanted = self._wanted
+        if "policy" in wanted and (house := loaded_house(self._hass)):
+            policies = house.policies.values()
+            wanted = wanted | {"policy": [id_of(p, policies) for p in wanted["policy"]]}
+        return all(data.get(key) in values for key, values in wanted.items())
 
 
 class PolicyBroken(_EventTrigger):
@@ -73,7 +79,7 @@ class PolicyBroken(_EventTrigger):
 
 
 class PolicyRestored(PolicyBroken):
-    """An episode has ended, and that is good news."""
+    """An episode has ended because its policy holds again, or no longer applies."""
 
     required: ClassVar[Mapping[str, str]] = {"reason": "restored"}
 

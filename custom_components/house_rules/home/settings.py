@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from math import isclose
 from typing import Any, NamedTuple
 
 from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
 from homeassistant.core import HomeAssistant, State, callback
 from homeassistant.helpers import target
+from probatio import Invalid
 
 from ..analysis.rules import Write
 from ..logic import fields
@@ -24,6 +26,7 @@ from .translate.raw import TARGET_KEYS, as_list, split_ids
 from .translate.symbols import lift, lower
 
 _SCENE = "scene.turn_on"
+_SCRIPT_SWITCHES = ("script.turn_on", "script.turn_off", "script.toggle")
 #: When switched `on`, these take whichever state they like, but for being off.
 _CHOOSE_A_MODE = ("climate", "media_player", "water_heater")
 #: For each state that takes time to reach, the state meanwhile.
@@ -123,16 +126,22 @@ def async_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
 ) -> list[Setting]:
     """Return what an action would set on one entity that is in some state."""
+    return [*_evaluated(_writes(hass, action, data, state), state)]
+
+
+def _writes(
+    hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
+) -> tuple[Write, ...]:
     if async_is_refused(hass, action, data, state):
-        return []
+        return ()
     if (entity := read_entity(hass, state.entity_id, state)) is None:
-        return []
+        return ()
     values = {
         key: lower(lift(value))
         for key, value in data.items()
         if key not in TARGET_KEYS and isinstance(value, str | int | float)
     }
-    return [*_evaluated(effects.writes_of(action, entity, values) or (), state)]
+    return effects.writes_of(action, entity, values) or ()
 
 
 @callback
@@ -153,6 +162,65 @@ def is_understood(action: str) -> bool:
         action.startswith("homeassistant.turn_") or action == "homeassistant.toggle"
     )
     return switches or action == _SCENE or has_known_effect(action)
+
+
+def lacks_target(action: str, step: Mapping[str, Any]) -> bool:
+    """Return whether a step's action needs a target, and surely has none."""
+    parts = step.get("target") or {}, step.get("data") or {}
+    return is_understood(action) and all(
+        isinstance(part, Mapping) and part.keys().isdisjoint(TARGET_KEYS)
+        for part in parts
+    )
+
+
+@callback
+def async_is_missing(hass: HomeAssistant, action: str) -> bool:
+    """Return whether neither Home Assistant nor the table has an action."""
+    domain, _, name = action.partition(".")
+    is_known = is_understood(action) or action in _SCRIPT_SWITCHES
+    return not is_known and not hass.services.has_service(domain, name)
+
+
+@callback
+def async_fault_in_data(
+    hass: HomeAssistant, action: str, step: Mapping[str, Any]
+) -> str | None:
+    """Return why Home Assistant would reject the data of a step with no templates."""
+    domain, _, name = action.partition(".")
+    service = hass.services.async_services_for_domain(domain).get(name)
+    if service and service.schema and is_understood(action):
+        try:
+            service.schema({**(step.get("data") or {}), **(step.get("target") or {})})
+        except Invalid as error:
+            return str(error)
+    return None
+
+
+def likely_action(action: str) -> str | None:
+    """Return the action of the table that another is probably a misspelling of."""
+    known = [f"{domain}.{name}" for domain, names in EFFECTS.items() for name in names]
+    return next(iter(get_close_matches(action, [*known, _SCENE], 1, 0.8)), None)
+
+
+@callback
+def async_unpredictable(
+    hass: HomeAssistant, action: str, data: Mapping[str, Any]
+) -> Iterator[tuple[State, str | None]]:
+    """Yield each target with a field that an action sets to we know not what.
+
+    The field is None for a scene whose contents cannot be read.
+    """
+    for state in _with_members(hass, async_targets(hass, action, data)):
+        if state.domain == "scene":
+            if state.entity_id not in dict(internals.scenes(hass)):
+                yield state, None
+            continue
+        writes = _writes(hass, action, data, state)
+        known = {setting.field for setting in _evaluated(writes, state)}
+        for write in writes:
+            happens = evaluate(write.when, _Alone(state), {}) is not False
+            if happens and write.field not in known:
+                yield state, write.field
 
 
 def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[Setting]:

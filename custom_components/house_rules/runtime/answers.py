@@ -13,6 +13,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
 from ..const import DOMAIN
+from ..home.policies.names import id_of, likely_id
 from ..logic.policy import Policy
 from .house import House
 from .silences import Subject
@@ -56,11 +57,15 @@ def async_snooze(house: House, data: Mapping[str, Any]) -> int:
     return house.announcer.silences.async_snooze(subject, until)
 
 
-def policy_of(house: House, policy_id: str) -> Policy:
-    """Return the policy that an action names, or raise an error."""
-    if (policy := house.policies.get(policy_id)) is None:
-        raise _invalid("no_such_policy", policy=policy_id)
-    return policy
+def policy_of(house: House, written: str) -> Policy:
+    """Return the policy that has an id or a name, or raise an error."""
+    policies = house.policies.values()
+    if policy := house.policies.get(id_of(written, policies)):
+        return policy
+    is_stopped = any(each.policy == written for each in house.rulebook.mistakes)
+    if not is_stopped and (suggestion := likely_id(written, policies)):
+        raise _invalid("misspelt_policy", policy=written, suggestion=suggestion)
+    raise _invalid("no_such_policy", policy=written)
 
 
 def _subject(house: House, data: Mapping[str, Any]) -> Subject:
