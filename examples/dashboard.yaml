@@ -25,18 +25,40 @@ views:
               {% macro text(value) -%}
                 {{ value | regex_replace('\\s+', ' ') | regex_replace('([!-/:-@[-`{-~])', '\\\\\\1') }}
               {%- endmacro %}
-              {% for policy in expand(integration_entities('house_rules'))
-                   if policy.domain == 'binary_sensor' and policy.state == 'on' %}
+              {% set device = device_id('sensor.house_rules_violations') -%}
+              {% set sensors = (device_entities(device) if device else []) | select('match', 'binary_sensor[.]') | list -%}
+              {% set listed = state_attr('sensor.house_rules_violations', 'unchecked') or [] -%}
+              {% set unchecked = (expand(sensors) | map(attribute='entity_id') | reject('has_value') | list
+                   + listed | map('regex_replace', '^', 'binary_sensor.house_rules_') | list)
+                   | unique | reject('is_state', 'on') | sort -%}
+              {% for policy in expand(sensors) if policy.state == 'on' %}
               **{{ text(policy.name.removeprefix('House Rules ')) }}**
               {% for each in policy.attributes.violations %}
               - {{ text(each.message) }}, since {{ each.start | as_timestamp | timestamp_custom('%a %H:%M') }}
                 {{- ' (acknowledged)' if each.acknowledged else ' (snoozed)' if each.snoozed_until else '' }}
+                {%- if each.get('unchecked_since') -%}
+                , unchecked since {{ each.unchecked_since | as_timestamp | timestamp_custom('%a %H:%M') }}
+                {%- endif %}
               {%- endfor %}
               {%- set more = policy.attributes['count'] - policy.attributes.violations | count %}
               {{ '- and %d more' % more if more else '' }}
               {% else %}
-              {{ 'No policy is broken.' if has_value('sensor.house_rules_violations') else 'House Rules is not running.' }}
+              {% if not has_value('sensor.house_rules_violations') -%}
+              House Rules is not running.
+              {%- elif not is_state('sensor.house_rules_violations', '0') -%}
+              A policy whose sensor is disabled is broken.
+              {%- elif not unchecked -%}
+              No policy is broken.
+              {%- endif %}
               {% endfor %}
+              {%- if unchecked and has_value('sensor.house_rules_violations') %}
+              **Not checked**
+              {% for sensor in unchecked %}
+              - {{ text((state_attr(sensor, 'friendly_name') or sensor.removeprefix('binary_sensor.house_rules_'))
+                   .removeprefix('House Rules ')) }}
+                {{- ' (it has a mistake)' if is_state(sensor, 'unavailable') else '' }}
+              {%- endfor %}
+              {% endif %}
           - type: markdown
             title: Blind spots
             content: |-

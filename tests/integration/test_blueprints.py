@@ -10,6 +10,7 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.template import Template
 from pytest_homeassistant_custom_component.common import async_mock_service
 
+from custom_components.house_rules.home.mistakes import Mistake
 from custom_components.house_rules.runtime.blueprints import FOLDER
 
 from .conftest import WINDOW_POLICY
@@ -69,6 +70,26 @@ def unanswered(home):
     return home.sensor("window_vs_cooling").attributes["unanswered"]
 
 
+def show(home, name, state, **attributes):
+    """Have one of our sensors say something, until it is next written."""
+    sensor = home.sensor(name)
+    home.hass.states.async_set(sensor.entity_id, state, sensor.attributes | attributes)
+
+
+def show_a_dropout(home):
+    violations = home.sensor("window_vs_cooling").attributes["violations"]
+    since = {"unchecked_since": "2026-03-04T12:05:00+00:00"}
+    show(home, "window_vs_cooling", "on", violations=[v | since for v in violations])
+
+
+def stop_the_policy(home):
+    house = home.entry.runtime_data
+    policy = house.policies["window_vs_cooling"]
+    house.watcher._monitor.drop(policy.id)  # noqa: SLF001
+    house.watcher._driver.async_settle()  # noqa: SLF001
+    house.loader.async_drop(policy, Mistake("It has failed"))
+
+
 class TestInstalling:
     def test_the_repository_has_the_same_as_the_integration(self):
         def contents(folder):
@@ -111,6 +132,31 @@ class TestPhone:
         first, second, cleared = (call.data["data"]["tag"] for call in phone)
         assert first == cleared != second
         assert phone[0].data["title"] == NAME
+
+    async def test_a_lapse_is_told_and_not_cleared(self, home, phone):
+        ending = {"type": "ended", "reason": "restored", "lapsed": True, "ending": "So"}
+        home.hass.bus.async_fire("house_rules_violation", home.events[0] | ending)
+        await home.wait(1)
+        assert said(phone) == [MESSAGE, "So"]
+        assert phone[0].data["data"]["tag"] == phone[1].data["data"]["tag"]
+
+    @pytest.mark.parametrize(
+        ("level", "interruption"), [("warning", "active"), ("critical", "critical")]
+    )
+    async def test_it_follows_a_name_and_wakes_a_phone_if_critical(
+        self, home, use, level, interruption
+    ):
+        calls = home.add_phone()
+        await use("phone", level, notify="notify.phone", policy=[NAME])
+        await home.set(WINDOW, "on")
+        assert calls[0].data["data"]["push"] == {"interruption-level": interruption}
+
+    async def test_a_reminder_does_not_claim_what_is_not_known(self, home, phone):
+        await tap(home, phone[0], "Snooze")
+        await home.wait(HOUR)
+        show_a_dropout(home)
+        await home.wait(1)
+        assert phone[-1].data["title"] == "Broken when last checked"
 
     async def test_a_tap_acknowledges_one_episode_even_after_a_restart(
         self, home, phone
@@ -196,6 +242,13 @@ class TestEscalation:
             await home.wait(15 * MINUTE)
         assert said(neighbour) == [f"{NAME}: {MESSAGE}"]
 
+    @pytest.mark.parametrize("mishap", [show_a_dropout, stop_the_policy])
+    async def test_not_knowing_does_not_call_it_off(self, home, neighbour, mishap):
+        mishap(home)
+        for _ in range(3):
+            await home.wait(15 * MINUTE)
+        assert said(neighbour) == [f"{NAME}: {MESSAGE} (it cannot be checked now)"]
+
     async def test_it_is_quiet_once_acknowledged(self, home, neighbour):
         await home.act("acknowledge", policy="window_vs_cooling")
         await home.wait(HOUR)
@@ -262,6 +315,28 @@ class TestDigest:
             f"{NAME}: broken once",
         ]
 
+    @pytest.mark.parametrize(
+        ("state", "words"),
+        [("unknown", "cannot be checked"), ("unavailable", "is not being watched")],
+    )
+    async def test_it_names_what_is_not_checked(self, home, use, state, words):
+        calls = home.add_phone()
+        await use("digest", notify="notify.phone", good_news=True)
+        await home.wait(HOUR)
+        show(home, "window_vs_cooling", state)
+        show(home, "violations", "0", unchecked=["window_vs_cooling", "hidden"])
+        await home.wait(6 * HOUR + 1)
+        assert said(calls) == [f"hidden: cannot be checked\n{NAME}: {words}"]
+
+    async def test_it_does_not_claim_that_an_unchecked_episode_lasts(self, home, use):
+        calls = home.add_phone()
+        await use("digest", notify="notify.phone")
+        await home.set(WINDOW, "on")
+        await home.wait(HOUR)
+        show_a_dropout(home)
+        await home.wait(6 * HOUR + 1)
+        assert "still was when it could last be checked." in said(calls)[0]
+
     @pytest.mark.parametrize("good_news", [False, True])
     async def test_it_is_quiet_on_a_good_day_unless_asked(self, home, use, good_news):
         calls = home.add_phone()
@@ -293,3 +368,9 @@ async def test_the_dashboard_shows_names_as_text(home):
         f"**{NAME}**\n\n" + r"- \<b\>\[a\]\(b\) is open, since Wed 12:00",
         "- Den window",
     ]
+    show_a_dropout(home)
+    assert rendered()[0].endswith("since Wed 12:00, unchecked since Wed 12:05")
+    await home.set(WINDOW, "off")
+    for state, why in [("unknown", ""), ("unavailable", " (it has a mistake)")]:
+        show(home, "window_vs_cooling", state)
+        assert rendered()[0] == f"**Not checked**\n\n- {NAME}{why}"

@@ -2,7 +2,7 @@ blueprint:
   name: "House Rules: phone notification"
   description: >-
     Tells a phone when a policy is broken, with Acknowledge and Snooze buttons, and
-    takes the notification away when the policy is restored.
+    takes the notification away when the policy holds again.
   domain: automation
   source_url: https://github.com/OWNER/ha-house-rules/blob/main/blueprints/automation/house_rules/phone.yaml
   homeassistant:
@@ -21,7 +21,7 @@ blueprint:
         duration:
     policy:
       name: Policies
-      description: The ids of the policies to follow. With none, all of them.
+      description: The ids or names of the policies to follow. With none, all of them.
       default: []
       selector:
         text:
@@ -89,6 +89,18 @@ actions:
       tag: "house_rules_{{ (episode.policy ~ episode.binding | dictsort) | md5 }}"
       is_news: "{{ trigger.id == 'broken' and not episode.acknowledged and not episode.snoozed_until }}"
   - choose:
+      - alias: The policy has only stopped applying, which is no all-clear
+        conditions: >-
+          {{ trigger.id == 'restored' and episode.lapsed | default(false)
+             and not episode.acknowledged and not episode.snoozed_until }}
+        sequence:
+          - action: !input notify
+            data:
+              title: "{{ episode.name }}"
+              message: "{{ episode.ending }}"
+              data:
+                tag: "{{ tag }}"
+                group: house_rules
       - conditions: "{{ trigger.id == 'restored' }}"
         sequence:
           - &clear
@@ -127,9 +139,13 @@ actions:
       about: >-
         {{ this.entity_id }} {{ episode.policy }}
         {{ (episode.start ~ episode.binding | dictsort) | md5 }}
+      sensor: "binary_sensor.house_rules_{{ episode.policy }}"
+      is_unchecked: >-
+        {{ (state_attr(sensor, 'violations') or []) | selectattr('binding', 'eq', episode.binding)
+           | map(attribute='unchecked_since', default=none) | select | list != [] }}
   - action: !input notify
     data:
-      title: "{{ episode.name | default('Still broken') }}"
+      title: "{{ episode.name | default('Broken when last checked' if is_unchecked else 'Still broken') }}"
       message: "{{ episode.message }}"
       data:
         tag: "{{ tag }}"
@@ -137,6 +153,11 @@ actions:
         # Android would otherwise hold it back while the phone sleeps.
         priority: high
         ttl: 0
+        # On an iPhone, only a critical one sounds through a Focus or the mute switch.
+        push:
+          interruption-level: >-
+            {{ 'critical' if episode.severity | default(state_attr(sensor, 'severity')) == 'critical'
+               else 'active' }}
         actions:
           - action: "HOUSE_RULES ACKNOWLEDGE {{ about }}"
             title: Acknowledge

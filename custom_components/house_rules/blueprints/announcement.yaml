@@ -32,7 +32,7 @@ blueprint:
         time:
     policy:
       name: Policies
-      description: The ids of the policies to follow. With none, all of them.
+      description: The ids or names of the policies to follow. With none, all of them.
       default: []
       selector:
         text:

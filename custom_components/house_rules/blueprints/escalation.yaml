@@ -21,7 +21,7 @@ blueprint:
         action:
     policy:
       name: Policies
-      description: The ids of the policies to follow. With none, all of them.
+      description: The ids or names of the policies to follow. With none, all of them.
       default: []
       selector:
         text:
@@ -63,20 +63,29 @@ actions:
           timeout: !input patience
         - variables:
             # The sensor lists the first ten episodes, and only counts the rest.
+            # A policy that has stopped, or cannot be checked, has not been put right.
             answer: >-
               {% set listed = (state_attr(sensor, 'violations') or [])
                    | selectattr('binding', 'eq', trigger.binding) | first | default(none) %}
-              {% if wait.completed %} over
+              {% set ended = wait.trigger.event.data if wait.completed else none %}
+              {% if ended %} {{ 'later' if ended.reason == 'unknown' and not ended.acknowledged else 'over' }}
+              {% elif not has_value(sensor) %} nobody
               {% elif listed is none %} {{ 'nobody' if state_attr(sensor, 'unanswered') else 'over' }}
               {% elif listed.acknowledged or listed.start != trigger.start %} over
-              {% elif listed.snoozed_until %} snoozed
+              {% elif listed.snoozed_until %} later
               {% else %} nobody
               {% endif %}
-        - if: "{{ answer == 'snoozed' }}"
+        - if: "{{ answer == 'later' }}"
           then:
             - alias: Do not spin, however short the wait
               delay: 1
-      until: "{{ answer != 'snoozed' }}"
+      until: "{{ answer != 'later' }}"
   - condition: template
     value_template: "{{ answer == 'nobody' }}"
+  - variables:
+      message: >-
+        {% set is_unchecked = not has_value(sensor) or (state_attr(sensor, 'violations') or [])
+             | selectattr('binding', 'eq', trigger.binding)
+             | map(attribute='unchecked_since', default=none) | select | list %}
+        {{ trigger.message }}{{ ' (it cannot be checked now)' if is_unchecked else '' }}
   - sequence: !input escalate
