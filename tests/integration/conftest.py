@@ -243,7 +243,12 @@ def analysis_in_process(monkeypatch):
 
 @pytest.fixture
 async def home(
-    hass, freezer, tmp_path, hass_storage, enable_custom_integrations, caplog
+    hass,
+    freezer,
+    tmp_path,
+    hass_storage,
+    enable_custom_integrations,  # noqa: ARG001
+    caplog,
 ):
     freezer.move_to("2026-03-04 12:00:00+00:00")
     await hass.config.async_set_time_zone("UTC")

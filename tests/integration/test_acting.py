@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from homeassistant.config_entries import ConfigEntryDisabler
 from homeassistant.helpers import condition, trigger
 from homeassistant.helpers import entity_registry as er
 from homeassistant.setup import async_setup_component
@@ -176,13 +177,15 @@ class TestGuard:
         await home.start_with(policies=POLICY)
         assert (await home.act("allows", **COOL))["allowed"]
 
-    async def test_automations_go_on_while_house_rules_is_not_running(self, home):
+    async def test_automations_go_on_while_house_rules_is_disabled(self, home):
         devices = Devices(home, "instant")
         home.put(WINDOW, "open")
         await home.start_with(
             guarded("Cooling", "sensor.desk_2 on", COOL), policies=POLICY
         )
-        await home.hass.config_entries.async_unload(home.entry.entry_id)
+        await home.hass.config_entries.async_set_disabled_by(
+            home.entry.entry_id, ConfigEntryDisabler.USER
+        )
         await devices.set("sensor.desk_2", "on")
         assert devices.state(UNIT) == "cool"
 

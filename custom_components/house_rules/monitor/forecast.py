@@ -34,7 +34,7 @@ from .calendar import Calendar
 from .codegen import compiled
 from .episodes import MOST_FACTS, Episode
 from .explain import explain
-from .lookups import Lookups
+from .lookups import Lookups, Outside
 from .store import Record
 from .worsening import Difference
 
@@ -118,7 +118,7 @@ class Forecast:
     def __init__(self, policy: Policy, proposal: Proposal) -> None:
         self._policy, self._proposal = policy, proposal
         self._lookups = Lookups(
-            proposal.calendar, lambda *_: None, lambda *_: lambda *_: (None, inf)
+            proposal.calendar, Outside(), lambda *_: lambda *_: (None, inf)
         )
         self._budget = _Budget()
 

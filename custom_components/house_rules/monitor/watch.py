@@ -19,7 +19,7 @@ from .blindness import Blindness
 from .calendar import Calendar
 from .checkers import Backend, Ids
 from .contexts import Change, Projection, projection
-from .episodes import MOST_FACTS, Episode
+from .episodes import Episode
 from .estate import Estate
 from .ledger import Ledger, Swamped, Tests
 from .lookups import HOME, Lookups, Outside, Variables
@@ -31,6 +31,7 @@ from .store import Record, Store
 from .unknowns import Cause, Sources
 from .unreadable import unreadable
 from .windows import Window
+from .worsening import Difference, Overlay
 
 #: For each episode that a policy may have, so many violations may wait for its `for`.
 PENDING_PER_EPISODE = 10
@@ -92,6 +93,7 @@ class Watch:
             return self._lookups.abstract(formula, dict(policy.variables))
 
         when, holds, cleared = map(abstract, policy.formulas)
+        self._holds = holds
         fails = possibly if policy.violate_if_unknown else certainly
         broken = [certainly(when), fails(holds, False), *_distinctness(policy)]
         self._plan = Plan(policy.variables, all_of(broken))
@@ -337,7 +339,7 @@ class Watch:
     def suppose(
         self, before: Mapping[str, Record], after: Mapping[str, Record], now: float
     ) -> list[Episode]:
-        """Return a few violations that one pretended change would begin after another.
+        """Return a few violations that one pretended change begins or worsens.
 
         No batch may be waiting. No time passes, so `held` and `was` stay as they are.
         """
@@ -345,8 +347,12 @@ class Watch:
         real = {element: self._store.records[element] for element in (*before, *after)}
         try:
             self._pretend(before)
-            begun = sorted(i for i in self._pretend(after) if i in self.checker.matches)
-            return [self.ledger.episode(i, self.past(now)) for i in begun[:MOST_FACTS]]
+            flipped, moment = self._pretend(after), self.past(now)
+            difference = Difference(Overlay(moment, {**real, **before}), moment, after)
+            found = difference.harmed(
+                self.policy, self._holds, self.checker.matches, flipped
+            )
+            return [self.ledger.episode(ids, moment) for ids in found]
         finally:
             self._pretend(real)
             self.blindness.pending.clear()

@@ -2,9 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from math import inf
-from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
@@ -23,8 +22,11 @@ from ..monitor.episodes import Episode
 from ..monitor.estate import Estate
 from ..monitor.ledger import LONGEST_ABSENCE
 from . import alerts, blind_notices, signals
+from .acting.early_calls import EarlyCalls
 from .acting.guard import Guard
+from .acting.mentions import Mentions
 from .acting.responder import Responder
+from .acting.verdicts import Verdicts
 from .announcer import Announcer
 from .backfill import Backfill
 from .conduct.observer import Observer
@@ -61,7 +63,8 @@ class House:
         self._past = PastStore(hass, self._snapshot)
         self._quoted: dict[str, Counter[str]] = {}
         self.watcher = watcher = Watcher(hass, self._listeners())
-        self._guard = guard = Guard(hass, watcher.async_suppose, observer.commands)
+        self._early_calls = early = EarlyCalls(hass)
+        guard = Guard(hass, watcher.async_suppose, observer.commands, early.under_way)
         self._responder = Responder(hass, issues, observer, guard, watcher.variables)
         wording = Wording(hass, watcher.element)
         rewording = Rewording(wording, watcher, self._quoted)
@@ -81,6 +84,8 @@ class House:
             changed=self._async_adopt,
         )
         self.loader = Loader(hass, entry, watcher, hooks)
+        self.verdicts = Verdicts(hass, guard, self.loader, watcher)
+        self._mentions = Mentions(hass, entry, issues, lambda: self.rulebook)
         storers = (
             *(memory, announcer.keeper, announcer.log, announcer.notices),
             *(announcer.courier, self._past, self.conflicts.trials),
@@ -145,32 +150,19 @@ class House:
 
         async def async_start(_hass: HomeAssistant) -> None:
             patient_until = time.time() + STARTUP_PATIENCE if booting else -inf
-            self.inspector.patient_until = patient_until
+            self.inspector.patient_until = self.verdicts.patient_until = patient_until
             self._issues.async_prune(alerts.PREFIX)
             self.announcer.notices.async_wait_until(patient_until + LONGEST_ABSENCE)
             await self.loader.async_start(patient_until, self._past.stored)
             if self.is_running:
                 self.conflicts.async_start()
+                self._mentions.async_start(patient_until)
 
+        on_unload(self._early_calls.async_listen())
         self.loader.async_listen()
         on_unload(async_at_started(hass, async_start))
         on_unload(self._issues.async_follow_ignores(self._async_ignored))
         on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
-
-    @callback
-    def async_objections(
-        self, action: str, data: Mapping[str, Any], policies: Collection[str]
-    ) -> list[dict[str, Any]]:
-        """Return the violations that an action would begin, in words."""
-        return [
-            {
-                "policy": episode.policy.id,
-                "name": episode.policy.name,
-                "binding": dict(episode.binding),
-                "message": self.violations.wording.message(episode),
-            }
-            for episode in self._guard.async_objections(action, data, policies)
-        ]
 
     async def async_unload(self) -> None:
         """Stop, and take down every repair and notification."""
@@ -188,6 +180,7 @@ class House:
         self._observer.async_stop()
         self.announcer.async_stop()
         self.inspector.chore.async_stop()
+        self._mentions.chore.async_stop()
         self.conflicts.async_stop()
         for shelf in self._shelves:
             await shelf.async_close()
@@ -218,6 +211,7 @@ class House:
     def _async_watched(self, cause: Cause) -> None:
         rulebook = self.rulebook
         self._observer.async_follow(rulebook.thresholds)
+        self._early_calls.async_stop()
         self._responder.async_follow(rulebook, afresh=cause in ("start", "reload"))
         self._async_adopt()
 
@@ -297,8 +291,13 @@ class House:
         return self.watcher.contexts()
 
 
+def loaded_house(hass: HomeAssistant) -> House | None:
+    """Return the house, if its policies have been read."""
+    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
+    return next((entry.runtime_data for entry in entries), None)
+
+
 def running_house(hass: HomeAssistant) -> House | None:
     """Return the house, if its policies are being watched."""
-    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
-    houses = (entry.runtime_data for entry in entries)
-    return next((house for house in houses if house.is_running), None)
+    house = loaded_house(hass)
+    return house if house and house.is_running else None

@@ -13,6 +13,7 @@ from homeassistant.util import dt as dt_util
 
 from ..home.configuration import Yaml
 from ..home.feed import Feed
+from ..home.policies.names import id_of
 from ..home.policies.rulebook import Tuning
 from ..home.policies.thresholds import Thresholds
 from ..home.rules import syntax
@@ -81,13 +82,18 @@ class Inspector:
 
     def holds(self, policies: Collection[str]) -> bool:
         """See `questions.Judge`."""
-        return not any(not policies or key[0] in policies for key in self._open)
+        ids = self._ids(policies)
+        return not any(not ids or key[0] in ids for key in self._open)
 
     def allows(
         self, action: str, data: Mapping[str, Any], policies: Collection[str]
     ) -> bool:
         """See `questions.Judge`."""
-        return not self._guard.async_objections(action, data, policies)
+        return not self._guard.async_objections(action, data, self._ids(policies))
+
+    def _ids(self, written: Collection[str]) -> list[str]:
+        watched = [watch.policy for watch in self._monitor.watches.values()]
+        return [id_of(str(each), watched) for each in written]
 
     def _suppose(
         self, meanwhile: Mapping[str, State], states: Mapping[str, State]
@@ -146,6 +152,8 @@ def _match(episode: Episode, written: Yaml, *, is_response: bool) -> Yaml | None
     kind = syntax.POLICY_BROKEN if episode.end is None else syntax.POLICY_RESTORED
     about = {"policy": episode.policy.id, "severity": episode.policy.severity}
     options = lift_options(written)
+    named = as_list(options.get("policy"))
+    options["policy"] = [id_of(str(each), [episode.policy]) for each in named]
     fires = (
         options["trigger"] == kind
         and (options.get("id") == RESPONSE) == is_response
