@@ -10,6 +10,8 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from homeassistant.components.climate import HVACMode
@@ -21,7 +23,7 @@ from pytest_homeassistant_custom_component.common import (
     async_fire_time_changed,
 )
 
-from custom_components.house_rules.runtime import conflicts
+from custom_components.house_rules.runtime import conflicts, memory_limit
 from custom_components.house_rules.runtime.child import Child, ChildEnded
 from custom_components.house_rules.runtime.parcels import Parcel
 
@@ -160,19 +162,47 @@ async def test_a_fault_is_a_repair_until_the_next_edit(office):  # noqa: F811
     assert not office.repairs.keys() & {"analysis", conflict}
 
 
-async def test_the_process_serves_edits_and_ends_when_they_do(home, monkeypatch):
+@pytest.mark.parametrize(
+    ("file", "limit", "minutes"),
+    [
+        ("memory.max", "max", 30),
+        ("memory.max", 8 << 30, 30),
+        ("memory.max", 1 << 30, 10),
+        ("memory/memory.limit_in_bytes", 1 << 30, 10),
+    ],
+)
+async def test_the_process_serves_edits_and_ends_when_they_do(
+    home, monkeypatch, file, limit, minutes
+):
+    host = {"SC_PHYS_PAGES": 64 << 18, "SC_PAGE_SIZE": 4096}
+    monkeypatch.setattr(memory_limit, "os", SimpleNamespace(sysconf=host.get))
+    monkeypatch.setattr(memory_limit, "CGROUP", Path(home.hass.config.config_dir))
     monkeypatch.setattr(conflicts, "Analyst", Idle)
-    monkeypatch.setattr(conflicts, "LINGER", 1800)
+    home.write(f"{limit}\n", file)
     await home.start("house_rules:")
     child = home.entry.runtime_data.conflicts.child
     pid = child.pid
-    await home.wait(conflicts.LINGER - 1)
+    await home.wait(minutes * 60 - 1)
     await analyze(home)
-    await home.wait(conflicts.LINGER - 1)
+    await home.wait(minutes * 60 - 1)
     assert child.pid == pid
     await home.wait(2)
     assert not exists(pid)
     assert not home.repairs
+
+
+async def test_the_process_ends_though_the_last_analysis_never_reached_it(
+    home, monkeypatch
+):
+    monkeypatch.setattr(conflicts, "Analyst", Idle)
+    await home.start("house_rules:")
+    analysis = home.entry.runtime_data.conflicts
+    pid = analysis.child.pid
+    unreadable = Mock(side_effect=conflicts.UnsupportedVersion("a private attribute"))
+    monkeypatch.setattr(conflicts, "async_read_configuration", unreadable)
+    assert await analysis.async_analyse() is None
+    await home.wait(conflicts.LINGER + 1)
+    assert not exists(pid)
 
 
 async def test_unloading_in_mid_analysis_leaves_no_process(home, monkeypatch):

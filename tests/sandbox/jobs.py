@@ -60,6 +60,13 @@ async def try_to_get_out(_home, port, file):
     return refused
 
 
+async def can_allocate(_home, size):
+    try:
+        return len(bytes(size)) == size
+    except MemoryError:
+        return False
+
+
 async def where(_home):
     return Path.cwd()
 

@@ -1,13 +1,15 @@
 """Nothing in the sandbox reaches out of it."""
 
+import json
 import socket
 
 import pytest
 
+from custom_components.house_rules.sandbox.confinement import MEMORY
 from custom_components.house_rules.sandbox.process import ChildEnded, Sandbox
 
 from .conftest import EMPTY
-from .jobs import play, spin, try_to_get_out, where
+from .jobs import can_allocate, play, spin, try_to_get_out, where
 
 
 def test_actions_that_reach_out_are_only_recorded(sandbox, home_of, tmp_path):
@@ -70,6 +72,23 @@ def test_sockets_programs_files_and_memory_are_refused(sandbox, tmp_path):
         refused = sandbox.run(try_to_get_out, EMPTY, server.getsockname()[1], file)
     assert refused == ["connect", "program", "write", "remove", "memory"]
     assert file.read_text() == "kept"
+
+
+async def test_the_allocator_of_home_assistant_os_leaves_room_and_has_a_limit(
+    home_of, monkeypatch
+):
+    monkeypatch.setenv("PYTHONMALLOC", "mimalloc")
+    step = {"action": "switch.turn_on", "entity_id": "switch.x"}
+    for _ in range(10):
+        step = {"choose": [{"conditions": "{{ true }}", "sequence": [step]}]}
+    trigger = {"trigger": "event", "event_type": "go"}
+    automation = {"id": "a", "triggers": trigger, "actions": step}
+    home = home_of(json.dumps({"automation": [automation]}))
+    async with Sandbox() as sandbox:
+        played = await sandbox.run(play, home, ("fire", "go"))
+        assert (played.errors, played.state("switch.x")) == ([], "on")
+        assert await sandbox.run(can_allocate, EMPTY, MEMORY // 2)
+        assert not await sandbox.run(can_allocate, EMPTY, MEMORY)
 
 
 async def test_a_job_that_computes_for_ever_is_ended_and_nothing_is_left():

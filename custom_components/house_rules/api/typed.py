@@ -12,6 +12,7 @@ from ..home.folder.nodes import as_mapping
 from ..home.inventory import Inventory
 from ..home.mistakes import Mistake
 from ..home.policies import Rulebook, parse_policies
+from ..home.repeats import refuse_repeats
 from ..logic.policy import Location
 
 LONGEST = 50_000
@@ -79,6 +80,7 @@ def _load(text: str) -> Any:
 def _as_block(typed: Any) -> Any:
     keys = as_mapping(typed).keys()
     if keys == {DOMAIN}:
+        refuse_repeats(*keys)
         return typed[DOMAIN]
     is_block = keys and keys.isdisjoint(_KEYS_OF_A_POLICY)
     return typed if is_block else {"policies": typed}

@@ -13,7 +13,7 @@ import struct
 import sys
 import traceback
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -53,8 +53,14 @@ class ChildEnded(Exception):
 class Child[Q, A]:
     """Starts with the first question, and again with the first after it has ended."""
 
-    def __init__(self, worker: type[Any]) -> None:
-        """`worker` is a class, of which the process makes one `Worker`."""
+    def __init__(
+        self, worker: type[Any], environment: Mapping[str, str] | None = None
+    ) -> None:
+        """`worker` is a class, of which the process makes one `Worker`.
+
+        The process has the variables in `environment` besides ours.
+        """
+        self._environment = environment or {}
         self._worker = f"{worker.__module__}:{worker.__qualname__}"
         self._process: Process | None = None
         self._packer, self._unpacker = Packer(), Unpacker()
@@ -116,6 +122,7 @@ class Child[Q, A]:
                 *sys.path,
                 stdin=PIPE,
                 stdout=PIPE,
+                env={**os.environ, **self._environment},
                 start_new_session=True,  # Ctrl-C is for Home Assistant.
             )
         except OSError as error:

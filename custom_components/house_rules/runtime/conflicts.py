@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
@@ -38,6 +36,7 @@ from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .issues import Issue, Issues
 from .memory import Memory
+from .memory_limit import memory_limit
 from .passwords import redacted_sighting
 from .trials import Trials
 
@@ -49,10 +48,12 @@ RELOAD_DELAY = 1.0
 SIGHTING_DELAY = 1.0
 #: Seconds after which an analysis is given up.
 TIME_LIMIT = 15 * 60
-_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 #: Seconds for which the process waits for another edit, before it frees its memory.
-#: The first analysis after that is a full one, so it stays if there is room.
-LINGER = inf if _MEMORY > 3 << 30 else 30 * 60
+#: The first analysis after that is a full one.
+LINGER = 30 * 60
+#: The same, where Home Assistant has no more than `LITTLE_MEMORY` bytes.
+SHORT_LINGER = 10 * 60
+LITTLE_MEMORY = 3 << 30
 _RELOAD_EVENTS = ("automation_reloaded", "scene_reloaded")
 _DOMAINS = {"automation", "script", "scene", "group"}
 
@@ -174,6 +175,8 @@ class Conflicts:
 
     async def _async_analyse(self) -> None:
         self._idle.async_cancel()
+        memory = await self._hass.async_add_executor_job(memory_limit)
+        linger = LINGER if memory > LITTLE_MEMORY else SHORT_LINGER
         try:
             job = await self._async_job()
             async with asyncio.timeout(TIME_LIMIT):
@@ -184,8 +187,10 @@ class Conflicts:
                 self._issues.async_set("analysis", self._failure)
                 async_dispatcher_send(self._hass, signals.CONFLICTS)
             return
+        finally:
+            if self.child.pid and not self.chore.stopped:
+                self._idle.async_set((now := time.time()) + linger, now)
         if not self.chore.stopped:
-            self._idle.async_set((now := time.time()) + LINGER, now)
             self._failure = None
             self._issues.async_set("analysis", None)
             report = await self.trials.async_apply(report, job)

@@ -181,4 +181,5 @@ def _redescribes(old: State | None, new: State | None) -> bool:
     return before is not after and (
         before.get(ATTR_DEVICE_CLASS) != after.get(ATTR_DEVICE_CLASS)
         or before.get(ATTR_FRIENDLY_NAME) != after.get(ATTR_FRIENDLY_NAME)
+        or before.get("options") != after.get("options")
     )

@@ -13,6 +13,9 @@ from pathlib import Path
 from typing import Any
 
 MEMORY = 1 << 30
+#: What the process must start with. The limit counts memory that is only reserved:
+#: a buffer for each of OpenBLAS's threads, and 1 GiB by Home Assistant OS's allocator.
+ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MIMALLOC_ARENA_RESERVE": "0"}
 
 _FORBIDDEN = frozenset(
     {"os.exec", "os.fork", "os.forkpty", "os.kill", "os.killpg", "os.posix_spawn"}

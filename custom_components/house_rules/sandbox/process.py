@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import logging
-import os
 import pickle
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from ..home.configuration import Configuration
 from ..runtime.child import Child, ChildEnded, WorkerFailed
 from ..runtime.parcels import Parcel
 from .clock import VirtualLoop
-from .confinement import allow_cpu, confine
+from .confinement import ENVIRONMENT, allow_cpu, confine
 
 __all__ = ["ChildEnded", "Sandbox", "WorkerFailed"]
 
@@ -31,7 +30,7 @@ class Sandbox:
 
     def __init__(self, cpu_seconds: float = CPU_SECONDS) -> None:
         """`cpu_seconds` is what each job may use."""
-        self._child: Child[_Order, bytes] = Child(_Worker)
+        self._child: Child[_Order, bytes] = Child(_Worker, ENVIRONMENT)
         self._cpu_seconds = cpu_seconds
         self._folder: str | None = None
         self._lock = asyncio.Lock()
@@ -83,7 +82,6 @@ class _Worker:
     """A `child.Worker`. Nothing of Home Assistant is imported before it is made."""
 
     def __init__(self) -> None:
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each would count as memory.
         logging.getLogger().addHandler(logging.NullHandler())
         self._loop = VirtualLoop()
         self._loop.take_over_the_clock()
