@@ -14,17 +14,21 @@ from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.hass_dict import HassKey
 
 from .const import DOMAIN
+from .home.live_repeats import with_repeats_marked
 
 PACKAGE_MERGE_HINT = "list"
 
 YAML_BLOCKS: HassKey[tuple[Any, ...]] = HassKey(DOMAIN)
 
 
-async def async_validate_config(_hass: HomeAssistant, config: ConfigType) -> ConfigType:
+async def async_validate_config(hass: HomeAssistant, config: ConfigType) -> ConfigType:
     """Gather the blocks, those under a labelled key too."""
     # Home Assistant strips the places from strings, unless they are inside a tuple.
     blocks = tuple(config[key] for key in extract_domain_configs(config, DOMAIN))
-    return {**config, DOMAIN: blocks} if blocks else config
+    if not blocks:
+        return config
+    blocks = await hass.async_add_executor_job(with_repeats_marked, blocks)
+    return {**config, DOMAIN: blocks}
 
 
 async def async_read_blocks(hass: HomeAssistant) -> None:

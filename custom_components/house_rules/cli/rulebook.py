@@ -21,8 +21,10 @@ def read_rulebook(configuration: Configuration) -> Rulebook:
     inventory, redactor = configuration.inventory, Redactor(configuration.secrets)
     degrees = configuration.site.temperature_unit
     rulebook = parse_policies(configuration.house_rules, inventory, degrees)
-    misnamed = rulebook.missing(inventory, entities=False) if inventory.complete else []
-    if mistakes := [*rulebook.mistakes, *misnamed]:
+    mistakes = [*rulebook.mistakes]
+    if inventory.complete:
+        mistakes += rulebook.unknown_ids(inventory, entities=False)
+    if mistakes:
         tell("error", mistakes, redactor, configuration.folder)
         raise Stopped
     tell("warning", _doubts(configuration, rulebook), redactor, configuration.folder)
@@ -40,7 +42,8 @@ def zone_of(configuration: Configuration) -> tzinfo:
 def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[Mistake]:
     # An entity need not be in the registry, so offline its absence proves nothing.
     if (inventory := configuration.inventory).complete:
-        yield from rulebook.missing(inventory, entities=True)
+        yield from rulebook.unknown_ids(inventory, entities=True)
+    yield from rulebook.flaws(inventory)
     yield from _read_as_minutes(configuration)
     empty = rulebook.empty_sets(inventory)
     for policy in rulebook.policies:

@@ -21,9 +21,13 @@ class Entity:
     area: str | None = None
     floor: str | None = None
     device: str | None = None
+    #: The device of which its device is a child.
+    parent_device: str | None = None
+    #: The id that its device, or that parent, had before Home Assistant split it.
+    former_device: str | None = None
     #: Its own labels.
     labels: frozenset[str] = frozenset()
-    #: The labels of its device and its area.
+    #: The labels of its device, its parent device and its area.
     inherited_labels: frozenset[str] = frozenset()
     #: The id by which device triggers, conditions and actions name it.
     registry_id: str | None = None
@@ -36,6 +40,11 @@ class Entity:
     def domain(self) -> str:
         """The part of the id before the dot."""
         return self.id.partition(".")[0]
+
+    @property
+    def devices(self) -> set[str]:
+        """The ids by which a target's `device_id` reaches it."""
+        return {*filter(None, (self.device, self.parent_device, self.former_device))}
 
     @property
     def fields(self) -> dict[str, Value]:

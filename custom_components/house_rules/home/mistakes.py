@@ -24,6 +24,8 @@ class Mistake(Exception):
         self.policy: str | None = None
         #: Whether it may have cost policies whose ids could not be read.
         self.hides_policies = False
+        #: Whether it can keep its policy from firing. One in a `message` cannot.
+        self.blinds = True
 
     @property
     def explanation(self) -> str:

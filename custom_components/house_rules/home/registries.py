@@ -50,7 +50,6 @@ async def async_read_entities(hass: HomeAssistant) -> AsyncIterator[dict[str, En
 def read_inventory(hass: HomeAssistant, entities: Mapping[str, Entity]) -> Inventory:
     """Return everything that the home has, given its entities."""
     devices = dr.async_get(hass)
-    used = {entity.device for entity in entities.values() if entity.device}
     return Inventory(
         entities=dict(entities),
         areas={area.id: read_area(area) for area in ar.async_get(hass).areas.values()},
@@ -58,8 +57,7 @@ def read_inventory(hass: HomeAssistant, entities: Mapping[str, Entity]) -> Inven
         labels={key: label.name for key, label in lr.async_get(hass).labels.items()},
         devices={
             device.id: device.name_by_user or device.name or device.id
-            for device in (*devices.devices, *map(devices.async_get, used))
-            if device
+            for device in (*devices.devices, *devices.child_devices)
         },
         complete=True,
     )
@@ -96,7 +94,12 @@ def read_entity(
     area = ar.async_get(hass).async_get_area(
         er.async_get_effective_area_id(hass, entry) or ""
     )
-    device = dr.async_get(hass).async_get(entry.device_id or "")
+    devices = dr.async_get(hass)
+    device = devices.async_get(entry.device_id or "")
+    parent = None
+    if isinstance(device, dr.ChildDeviceEntry):
+        parent = devices.async_get(device.parent_device_id)
+    main = parent or device
     device_class = entry.device_class or device_class or entry.original_device_class
     name = state.name if state else er.async_get_full_entity_name(hass, entry)
     return Entity(
@@ -108,9 +111,13 @@ def read_entity(
         area=area.id if area else None,
         floor=area.floor_id if area else None,
         device=entry.device_id,
+        parent_device=parent.id if parent else None,
+        former_device=(
+            main.composite_device_id if isinstance(main, dr.DeviceEntry) else None
+        ),
         labels=frozenset(entry.labels),
         inherited_labels=frozenset(
-            label for owner in (device, area) if owner for label in owner.labels
+            label for owner in (device, parent, area) if owner for label in owner.labels
         ),
         registry_id=entry.id,
         category=entry.entity_category,

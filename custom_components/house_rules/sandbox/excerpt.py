@@ -47,7 +47,7 @@ class Index:
             return {key: item for key, item in everything if key in kept}
 
         entities = some(home.inventory.entities.items())
-        used = {entity.device for entity in entities.values()}
+        used = {device for entity in entities.values() for device in entity.devices}
         devices = {k: v for k, v in home.inventory.devices.items() if k in used}
         return replace(
             home,
@@ -106,7 +106,7 @@ class Index:
         inventory = self.home.inventory
         labels = entity.labels | entity.inherited_labels
         names = (
-            *(entity.id, entity.registry_id, entity.device, *labels),
+            *(entity.id, entity.registry_id, *entity.devices, *labels),
             *(entity.area, entity.area and inventory.name(entity.area)),
             *(entity.floor, inventory.floors.get(entity.floor or "")),
             *map(inventory.labels.get, labels),

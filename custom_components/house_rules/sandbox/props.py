@@ -48,8 +48,8 @@ def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
                 )
     areas = dict(inventory.areas)
     for entity in entities.values():
-        if entity.device:
-            devices.setdefault(entity.device, entity.device)
+        for device in filter(None, (entity.device, entity.parent_device)):
+            devices.setdefault(device, device)
         if entity.area and entity.area not in areas:
             areas[entity.area] = Area(
                 id=entity.area, name=entity.area, floor=entity.floor

@@ -86,6 +86,10 @@ def write_registries(
             area = inventory.areas.get(entity.area or "")
             own = entity.inherited_labels - (area.labels if area else set())
             devices[entity.device] |= {"area_id": entity.area, "labels": [*own]}
+            if entity.parent_device in devices:
+                devices[entity.device]["parent_device_id"] = entity.parent_device
+        if (main := entity.parent_device or entity.device) in devices:
+            devices[main]["composite_device_id"] = entity.former_device
     write("config_entries", (1, 1), entries=[_CONFIG_ENTRY])
     write("label_registry", (1, 2), labels=labels)
     write("floor_registry", (1, 3), floors=floors)
@@ -93,8 +97,8 @@ def write_registries(
     write(
         "device_registry",
         (3, 4),
-        devices=[*devices.values()],
-        child_devices=[],
+        devices=[each for each in devices.values() if "parent_device_id" not in each],
+        child_devices=[each for each in devices.values() if "parent_device_id" in each],
         deleted_devices=[],
     )
     write(

@@ -13,6 +13,7 @@ from ...logic.policy import Location
 from ..configuration import Unloaded
 from ..extent import DEEPEST, TOO_DEEP, check_extent, too_many
 from ..mistakes import Mistake
+from ..repeats import RepeatedKey, repeats_in
 from .nodes import as_mapping, leaves, marked, replace_leaves
 
 SECRETS_FILE = "secrets.yaml"
@@ -176,6 +177,8 @@ class _Loader(FastSafeLoader):
         super().__init__(stream)
         self.files = files
         self._depth = self._merged = 0
+        self._flattened: set[yaml.Node] = set()
+        self._repeats: dict[yaml.Node, int] = {}
 
     def _place(self, node: yaml.Node) -> Location:
         return Location(self.name, node.start_mark.line + 1)
@@ -191,6 +194,9 @@ class _Loader(FastSafeLoader):
 
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
         """Merge each pair once, and count them: `<<` copies, unlike other aliases."""
+        if node not in self._flattened:  # To override a merged key is no repeat.
+            self._flattened.add(node)
+            self._repeats |= repeats_in(node)
         super().flatten_mapping(node)
         node.value = [*dict.fromkeys(reversed(node.value))][::-1]
         self._merged += len(node.value)
@@ -201,6 +207,8 @@ class _Loader(FastSafeLoader):
         """Give a value that cannot be read its line."""
         if node in self.recursive_objects:
             raise Mistake("This contains an alias of itself", at=self._place(node))
+        if again := self._repeats.get(node):
+            return RepeatedKey.at(node.value, self._place(node), again)
         try:
             return super().construct_object(node, deep)
         except _BAD_SCALAR as error:

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ...const import DOMAIN
 from ...logic.policy import Location
 from ..mistakes import Mistake
+from ..repeats import RepeatedKey
 from ..translate.raw import as_list
 from .files import Files
 from .nodes import as_mapping
@@ -28,7 +30,9 @@ class Sections:
         for source in (main, *packages.values()):
             for key, block in as_mapping(source).items():
                 # `automation old:` is `automation:` with a label.
-                self._blocks[str(key).partition(" ")[0]].append(block)
+                self._blocks[domain := str(key).partition(" ")[0]].append(block)
+                if domain == DOMAIN and isinstance(key, RepeatedKey):
+                    self._blocks[domain].append(key)  # It stands for the lost block.
 
     def blocks(self, domain: str, *, shown: bool = True) -> list[Any]:
         """Return the values of a domain's keys, as `Files.reveal` gives them."""

@@ -94,6 +94,7 @@ def _entity(
     entry: Record, devices: dict[str, Record], areas: dict[str, Area]
 ) -> Entity:
     device = devices.get(entry.get("device_id", ""), {})
+    parent = devices.get(device.get("parent_device_id") or "", {})
     area_id = entry.get("area_id") or device.get("area_id")
     area = areas.get(area_id or "")
     parts = (
@@ -110,8 +111,12 @@ def _entity(
         area=area_id,
         floor=area.floor if area else None,
         device=entry.get("device_id"),
+        parent_device=parent.get("id"),
+        former_device=(parent or device).get("composite_device_id"),
         labels=_labels(entry),
-        inherited_labels=_labels(device) | (area.labels if area else frozenset()),
+        inherited_labels=_labels(device).union(
+            _labels(parent), area.labels if area else ()
+        ),
         registry_id=entry.get("id"),
         category=entry.get("entity_category"),
         hidden=bool(entry.get("hidden_by")),

@@ -12,11 +12,17 @@ from ...logic.formula import Const, Formula, Sum
 from ...logic.functions import number
 from ..mistakes import Mistake, closest, locate
 from ..translate import Scope, translate_condition, translate_test, translate_value
+from ..translate.unlike_types import check_opaque
+from .flaws import Flaw
 from .jinja import check_expression
-from .references import Kind, Reference, impossible_states, references_in
+from .references import Kind, Reference, references_in
 from .schema import Validator, as_written, shown, validated, within
 from .sets import Selection, Sets
 from .spellings import condition_as_meant, duration, is_disabled
+from .states import StateTest, state_tests_in
+
+type Mention = Reference | StateTest | Flaw
+"""Something in a policy that may be wrong without stopping it."""
 
 MOST_VARIABLES = 8
 DEEPEST = 20
@@ -30,7 +36,7 @@ class Formulas:
     scope: Scope
     sets: Sets
     #: Gathers what the policy names.
-    references: list[Reference]
+    references: list[Mention]
     variables: Mapping[str, Selection] = field(default_factory=dict)
     depth: int = 0
 
@@ -94,9 +100,9 @@ class Formulas:
             name: "area" if over.of_areas else "entity"
             for name, over in self.variables.items()
         }
-        domains = {name: over.domains for name, over in self.variables.items()}
+        check_opaque(formula, self.scope)
         self.references.extend(references_in(formula, kinds, place))
-        self.references.extend(impossible_states(formula, domains, place))
+        self.references.extend(state_tests_in(formula, self.variables, place))
         return formula
 
 

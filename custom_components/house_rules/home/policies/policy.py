@@ -1,6 +1,7 @@
 """One policy, from its YAML."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from homeassistant.helpers import config_validation as cv
@@ -12,6 +13,8 @@ from ...logic.formula import TRUE, Field, Formula, walk
 from ...logic.policy import Policy, Responses
 from ...logic.rewrite import rewriter
 from ..mistakes import Mistake, locate
+from ..repeats import repeated_keys
+from .flaws import Flaw, unknown_names
 from .formulas import Formulas, enabled
 from .jinja import check_template
 from .schema import as_written, ids, one_of, one_or_more, validated, word
@@ -20,10 +23,16 @@ from .spellings import duration
 
 # The monitor writes formulas as Python expressions, which can nest only so far.
 _TALLEST = 60
+#: The keys that decide when a policy fires.
+_DECISIVE = (
+    *("id", "forall", "distinct", "when", "always", "never"),
+    *("clear_when", "for", "if_unknown"),
+)
 
 
 def parse_policy(raw: Any, formulas: Formulas) -> Policy:
     """Return a policy, or raise its first `Mistake`."""
+    formulas.references.extend(_repeats(raw))
     variables: list[tuple[str, Selection]] = []
     if isinstance(raw, Mapping) and "forall" in raw:
         formulas, variables = formulas.bind(raw["forall"])
@@ -52,6 +61,10 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
         raise Mistake("A policy needs an 'id'")
     if ("always" in parts) == ("never" in parts):
         raise Mistake("A policy needs exactly one of 'always' and 'never'")
+    bound = {name: formulas.scope.variables[name] for name, _ in variables}
+    formulas.references.extend(
+        unknown_names(raw, replace(formulas.scope, variables=bound))
+    )
     holds = parts.get("always", TRUE)
     if "never" in parts and enabled(raw["never"]):
         holds = build.negate(parts["never"])
@@ -79,6 +92,18 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
             overrule_people=parts.get("overrule_people", False),
         ),
     )
+
+
+def _repeats(raw: Any) -> Iterator[Flaw]:
+    """Yield each repeated key, or raise a mistake if one bears on when it fires."""
+    for key, value in raw.items() if isinstance(raw, Mapping) else ():
+        for repeated in repeated_keys({key: value}):
+            mistake = repeated.mistake()
+            if key in _DECISIVE:
+                # With two ids, it is two policies that lack a dash between them.
+                mistake.hides_policies = key == "id"
+                raise mistake
+            yield Flaw(mistake.cause, mistake.location)
 
 
 def _settle(*formulas: Formula) -> list[Formula]:

@@ -5,14 +5,26 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ...logic import fields
-from ...logic.formula import Compare, Const, Field, Formula, Opaque, Value, Var, walk
-from ...logic.policy import Location
-from ..inventory import Inventory
-from ..mistakes import Mistake, closest
-from ..rules.effects_states import STATES
+from homeassistant.const import ENTITY_MATCH_NONE
 
-type Kind = Literal["entity", "area", "floor", "label", "device", "state"]
+from ...logic import fields
+from ...logic.formula import (
+    AtLeast,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    Opaque,
+    Value,
+    Var,
+    walk,
+)
+from ...logic.policy import Location
+from ..inventory import Entity, Inventory
+from ..mistakes import Mistake, closest
+from ..translate.purposes import Target
+
+type Kind = Literal["entity", "area", "floor", "label", "device"]
 
 _KINDS: dict[str, Kind] = {
     fields.AREA: "area",
@@ -26,6 +38,7 @@ _READ_BY_TEMPLATE = re.compile(
     rf"|\b(?:states|is_state|state_attr|is_state_attr|has_value|expand)"
     rf"\(\s*['\"]({_ID})['\"]\s*[,)]"
 )
+_REGISTRY_ID = re.compile(r'"entity_id": "([0-9a-f]{32})"')
 # An opaque condition's source is its JSON.
 _READ_BY_CONDITION = re.compile(
     r'"(?:entity_id|zone|after|before|above|below)":\s*(\[.*?\]|".*?")'
@@ -39,16 +52,20 @@ class Reference:
     kind: Kind
     id: str
     location: Location | None
-    #: For a state that is none of them, the states that there are.
-    choices: tuple[str, ...] = ()
+    #: Whether it is in a condition, which also knows a device by its id from before
+    #: it was split, and an entity by its id in the registry.
+    in_condition: bool = False
+    #: The target that names it, and that passes over an entity of another kind.
+    target: Target | None = None
 
     def mistake(self, inventory: Inventory) -> Mistake | None:
         """Return the mistake that this is, if nothing has the id."""
-        if self.kind == "state":
+        if self.target and _passes_over(self.target, inventory.entities.get(self.id)):
+            kinds = (s.device_class or s.domain for s in self.target.subjects)
             return Mistake(
-                f"The state is never '{self.id}', only {', '.join(self.choices)}",
+                f"This condition passes over {self.id}, which is not a "
+                f"{' or '.join(dict.fromkeys(kinds))} entity",
                 at=self.location,
-                suggestion=closest(self.id, self.choices),
             )
         known: Mapping[str, object] = {
             "entity": inventory.entities,
@@ -57,7 +74,13 @@ class Reference:
             "label": inventory.labels,
             "device": inventory.devices,
         }[self.kind]
-        if self.id in known:
+        if self.id in known or (
+            self.in_condition
+            and any(
+                self.id in (entity.former_device, entity.registry_id)
+                for entity in inventory.entities.values()
+            )
+        ):
             return None
         names = {str(getattr(v, "name", v)).lower(): key for key, v in known.items()}
         return Mistake(
@@ -65,6 +88,12 @@ class Reference:
             at=self.location,
             suggestion=names.get(self.id.lower()) or closest(self.id, known),
         )
+
+
+def _passes_over(target: Target, entity: Entity | None) -> bool:
+    if entity is None or entity.integration is None:  # Its class may not be known.
+        return False
+    return not any(subject.covers(entity) for subject in target.subjects)
 
 
 def references_in(
@@ -94,6 +123,25 @@ def references_in(
                 yield from named("label", value)
             case Opaque():
                 yield from named("entity", _entities_in(node))
+                for each in _REGISTRY_ID.findall(node.source):
+                    yield Reference("entity", each, location, in_condition=True)
+            case AtLeast(over=Target() as target):
+                yield from _in_target(target, location)
+
+
+def _in_target(target: Target, location: Location | None) -> Iterator[Reference]:
+    for ids in (target.included, target.excluded):
+        kinds: dict[Kind, Collection[str]] = {
+            "entity": ids.entities,
+            "device": ids.devices,
+            "area": ids.areas,
+            "floor": ids.floors,
+            "label": ids.labels,
+        }
+        for kind, named in kinds.items():
+            selects = target if kind == "entity" and ids is target.included else None
+            for each in sorted({*named} - {ENTITY_MATCH_NONE}):
+                yield Reference(kind, each, location, in_condition=True, target=selects)
 
 
 def _entities_in(node: Opaque) -> tuple[str, ...]:
@@ -102,32 +150,3 @@ def _entities_in(node: Opaque) -> tuple[str, ...]:
         values = " ".join(_READ_BY_CONDITION.findall(node.source))
         found += re.findall(f'"({_ID})"', values)
     return tuple(found)
-
-
-def impossible_states(
-    formula: Formula, domains: Mapping[str, Collection[str]], location: Location | None
-) -> Iterator[Reference]:
-    """Yield the states sought in an entity, if it can have none of them.
-
-    `domains` are those of each variable's set.
-    """
-    sought: dict[Formula, list[Value]] = {}
-    for node in walk(formula):
-        match node:
-            case Compare("==", Field(owner, fields.STATE), Const(str(state))):
-                sought.setdefault(owner, []).append(state)
-            case Compare("in", Field(owner, fields.STATE), Const(tuple() as states)):
-                sought.setdefault(owner, []).extend(states)
-    for owner, wanted in sought.items():
-        own: Collection[str] = ()
-        match owner:
-            case Var(name):
-                own = domains.get(name, ())
-            case Const(str(entity_id)):
-                own = [entity_id.partition(".")[0]]
-        if own and all(domain in STATES for domain in own):
-            choices = tuple(dict.fromkeys(s for d in sorted(own) for s in STATES[d]))
-            if set(wanted).isdisjoint(choices):
-                yield from (
-                    Reference("state", str(s), location, choices) for s in wanted
-                )

@@ -1,6 +1,6 @@
 """Everything that the `house_rules:` blocks of a configuration say."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,9 +18,12 @@ from ...monitor.engine import MAX_DELAY
 from ..extent import check_extent
 from ..inventory import Inventory
 from ..mistakes import Mistake
+from ..repeats import RepeatedKey, refuse_repeats
 from ..translate import Scope
+from ..translate.purposes import Target
 from .fit import check_fit
-from .formulas import Formulas
+from .flaws import Flaw
+from .formulas import Formulas, Mention
 from .ignores import Ignores
 from .policy import parse_policy, written_id
 from .references import Reference
@@ -37,6 +40,7 @@ from .schema import (
 from .sets import Selection, Sets
 from .spellings import duration
 from .starters import catalogue, parse_starter
+from .states import StateTest, impossible_states
 from .thresholds import Thresholds, adjusted
 
 MOST_VALUES = 200_000
@@ -59,24 +63,43 @@ class Rulebook:
     policies: tuple[Policy, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
     #: What each policy names, by its id.
-    references: Mapping[str, tuple[Reference, ...]] = field(default_factory=dict)
+    references: Mapping[str, tuple[Mention, ...]] = field(default_factory=dict)
     priorities: Priorities = NO_PRIORITIES
     ignores: Ignores = field(default_factory=Ignores)
     tuning: Tuning = Tuning()
     thresholds: Thresholds = field(default_factory=Thresholds)
 
     def missing(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
-        """Return a mistake for each id that nothing has. Its policy can still run.
+        """Return the mistakes that leave a policy running.
 
-        Entities and their states are looked for only if the caller knows them all.
+        They are the ids that nothing has, the states that cannot be, and each `Flaw`.
+        Entities and their options are looked at only if the caller knows them all.
         """
+        mistakes = self.unknown_ids(inventory, entities=entities)
+        return mistakes + self.flaws(inventory if entities else None)
+
+    def unknown_ids(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
+        """Return the part of `missing` that is about ids."""
         mistakes = []
-        for policy_id, references in self.references.items():
-            for reference in {(r.kind, r.id): r for r in references[::-1]}.values():
-                knowable = entities or reference.kind not in ("entity", "state")
+        for policy_id, mentions in self.references.items():
+            named = (each for each in mentions[::-1] if isinstance(each, Reference))
+            for reference in {(r.kind, r.id): r for r in named}.values():
+                knowable = entities or reference.kind != "entity"
                 if knowable and (mistake := reference.mistake(inventory)):
                     mistake.policy = policy_id
                     mistakes.append(mistake)
+        return mistakes
+
+    def flaws(self, inventory: Inventory | None) -> list[Mistake]:
+        """Return the rest of `missing`. An inventory adds what only entities tell."""
+        mistakes = []
+        for policy_id, mentions in self.references.items():
+            tests = [each for each in mentions if isinstance(each, StateTest)]
+            found = [*impossible_states(tests, inventory)]
+            found += [each.mistake() for each in mentions if isinstance(each, Flaw)]
+            for mistake in {str(each): each for each in found}.values():
+                mistake.policy = policy_id
+                mistakes.append(mistake)
         return mistakes
 
     def misfits(self, inventory: Inventory) -> list[Mistake]:
@@ -89,21 +112,27 @@ class Rulebook:
 
     def names(self, entity_id: str) -> bool:
         """Return whether any policy names an entity."""
-        return any(r.id == entity_id for each in self.references.values() for r in each)
+        mentions = (each for some in self.references.values() for each in some)
+        return any(isinstance(m, Reference) and m.id == entity_id for m in mentions)
 
     def empty_sets(self, inventory: Inventory) -> dict[str, list[str]]:
         """Return the names of each policy's empty sets, if it has any."""
         sets = {over for policy in self.policies for over in policy.sets}
-        empty = {over for over in sets if not inventory.members(over)}
+        empty = {over for over in sets if _is_empty(over, inventory)}
 
         def is_lacking(over: object) -> bool:
             return over in empty and not (isinstance(over, Selection) and over.optional)
 
         return {
-            policy.id: names
+            policy.id: [*dict.fromkeys(names)]
             for policy in self.policies
             if (names := [*map(str, filter(is_lacking, policy.sets))])
         }
+
+
+def _is_empty(over: Hashable, inventory: Inventory) -> bool:
+    kinds = over.kinds if isinstance(over, Target) else [over]
+    return not any(map(inventory.members, kinds))
 
 
 def parse_policies(
@@ -195,7 +224,8 @@ class _Reader:
             with within(*nodes):
                 yield
         except Mistake as mistake:
-            mistake.policy, mistake.hides_policies = policy, hides_policies
+            mistake.policy = policy
+            mistake.hides_policies |= hides_policies
             self.mistakes.append(mistake)
 
     def read(self, block: Any) -> None:
@@ -213,6 +243,13 @@ class _Reader:
             for item in block:
                 self.read(item)
             return
+        if isinstance(block, RepeatedKey):
+            raise block.mistake()
+        for key, value in block.items() if isinstance(block, Mapping) else ():
+            is_of_policies = key in ("sets", "policies", "starters")
+            with self.noting(hides_policies=is_of_policies):
+                # What is inside those is looked at with the policy that it bears on.
+                refuse_repeats(key, None if is_of_policies else value)
         entries = (
             [{k: v} for k, v in block.items()]
             if isinstance(block, Mapping)

@@ -15,6 +15,7 @@ from ...logic.functions import number
 from ...logic.policy import Location
 from ..inventory import Area, Entity
 from ..mistakes import Mistake, closest, locate
+from ..repeats import refuse_repeats
 from .references import Kind, Reference
 from .schema import Validator, amount, as_written, ids, one_or_more, validated, within
 from .spellings import refuse_curly_quotes
@@ -135,7 +136,8 @@ class Sets:
 
     def __init__(self, named: Mapping[str, Any]) -> None:
         self._named = named
-        self._places = {name: locate(name) for name in named}
+        #: Each name as it is written where its set is defined.
+        self._keys = {name: name for name in named}
         self._parts = 0
 
     def beside(self, more: Mapping[str, Selection]) -> Sets:
@@ -158,7 +160,8 @@ class Sets:
                 f"This set is made of more than {_MOST_PARTS:,} others", at=raw
             )
         if isinstance(raw, str) and raw in self._named:
-            with within(self._named[raw], self._places[raw], raw):
+            with within(self._named[raw], self._keys[raw], raw):
+                refuse_repeats(self._keys[raw], self._named[raw])
                 found = self._parse(self._named[raw], (*path, raw), of_areas=False)
             return replace(found, name=str(raw))
         if isinstance(raw, str) and not of_areas and "." not in raw:

@@ -8,7 +8,7 @@ from typing import Any
 from homeassistant.util import dt as dt_util
 from probatio import Invalid
 
-from ...logic.functions import boolean, parsed
+from ...logic.functions import boolean, number, parsed
 from ..mistakes import Mistake
 from ..translate import is_template, parse_duration
 from .jinja import CURLY_QUOTES, check_expression, check_template
@@ -83,6 +83,10 @@ def condition_as_meant(raw: Any) -> Any:
             except Invalid as error:
                 cause = f"'{key}' cannot be {shown(value)}: {error.msg}"
                 raise Mistake(cause) from None
+    above, below = (number(raw.get(key)) for key in _NUMBERS)
+    if above is not None and below is not None and above >= below:
+        cause = f"No number is both above {above:g} and below {below:g}"
+        raise Mistake(f"{cause}. For either, write two conditions under 'or'", at=raw)
     return meant
 
 
@@ -123,8 +127,8 @@ def _other_readings(value: Any) -> list[Any]:
     """Return what an attribute's value may have been with quotes, or without them."""
     if isinstance(value, bool):
         return ["on" if value else "off"]
-    if isinstance(value, str) and (number := parsed(value)) != value:
-        return [number]
+    if isinstance(value, str) and (spelt := parsed(value)) != value:
+        return [spelt]
     return []
 
 

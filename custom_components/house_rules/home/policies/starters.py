@@ -15,10 +15,12 @@ from probatio import Invalid
 
 from ...logic.policy import Policy
 from ..mistakes import Mistake, closest, locate
+from ..repeats import refuse_repeats
 from .formulas import Formulas
 from .policy import parse_policy
 from .schema import Validator, amount, as_written, one_or_more, validated
 from .sets import Selection, Sets
+from .states import StateTest
 
 FOLDER = Path(__file__).parents[2] / "starters"
 #: The keys of a policy that mean the same in a starter's settings.
@@ -53,6 +55,8 @@ class Starter:
             },
             "exclude": one_or_more(entities),
         }
+        own = settings.items() if isinstance(settings, Mapping) else ()
+        refuse_repeats({key: value for key, value in own if key not in _ORDINARY})
         given = validated(settings, f"the starter {self.id}", keys)
         values = {name: given.get(name, default) for name, default in defaults.items()}
         sets = {
@@ -68,7 +72,19 @@ class Starter:
             raw.setdefault(key, value)
         scope = formulas.scope.with_variables(values)
         formulas = replace(formulas, scope=scope, sets=formulas.sets.beside(sets))
-        return parse_policy(raw, formulas)
+        policy = parse_policy(raw, formulas)
+        # A starter's own formulas suit its own sets, whatever their members are now.
+        formulas.references[:] = [
+            each
+            for each in formulas.references
+            if not (isinstance(each, StateTest) and _is_built_in(each))
+        ]
+        return policy
+
+
+def _is_built_in(test: StateTest) -> bool:
+    places = test.location, getattr(test.owner, "location", None)
+    return all(each and Path(each.file).is_relative_to(FOLDER) for each in places)
 
 
 @cache
@@ -83,6 +99,7 @@ def parse_starter(name: str, settings: Any, formulas: Formulas, degrees: str) ->
     if (starter := catalogue().get(name)) is None:
         cause = f"There is no starter called '{name}'"
         raise Mistake(cause, at=name, suggestion=closest(name, catalogue()))
+    refuse_repeats(name)
     policy = starter.parse({} if settings is None else settings, formulas, degrees)
     return replace(policy, location=locate(name, starter.policy))
 

@@ -45,13 +45,13 @@ class Targets:
                 keys |= {("label_id", label) for label in entity.labels}
             if not entity.hidden and entity.category is None:
                 keys |= {("label_id", label) for label in entity.inherited_labels}
-                keys |= {("device_id", entity.device), ("area_id", entity.area)}
-                keys |= {("floor_id", entity.floor)}
+                keys |= {("device_id", device) for device in entity.devices}
+                keys |= {("area_id", entity.area), ("floor_id", entity.floor)}
             # An `exclude` also reaches what is hidden, or only for configuration.
             labels = entity.labels | entity.inherited_labels
             keys |= {("any label_id", label) for label in labels}
-            keys |= {("any device_id", entity.device), ("any area_id", entity.area)}
-            keys |= {("any floor_id", entity.floor)}
+            keys |= {("any device_id", device) for device in entity.devices}
+            keys |= {("any area_id", entity.area), ("any floor_id", entity.floor)}
             for key in keys:
                 index[key].append(entity.id)
         return index

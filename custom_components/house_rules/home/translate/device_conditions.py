@@ -4,8 +4,22 @@ from typing import Any
 
 from ..configuration import Yaml
 
-#: The binary sensor conditions that mean `off`, besides `is_no_*` and `is_not_*`.
-_BINARY_EXCEPTIONS = {"is_off": "off", "is_locked": "off", "is_not_locked": "on"}
+#: What follows `is_` in binary sensors' conditions, by what stands before its opposite.
+_BINARY_WORDS = {
+    "no": "co gas glass_break light motion problem smoke sound update vibration",
+    "not": "bat_low charging cold connected hot moist moving occupied open plugged_in "
+    "powered present running tampered unsafe",
+}
+#: The state that each condition of a binary sensor means.
+BINARY_STATES = {
+    **{"is_on": "on", "is_off": "off", "is_locked": "off", "is_not_locked": "on"},  # noqa: PIE800
+    **{
+        kind: state
+        for negation, words in _BINARY_WORDS.items()
+        for word in words.split()
+        for kind, state in ((f"is_{word}", "on"), (f"is_{negation}_{word}", "off"))
+    },
+}
 
 #: The domains in which `is_X` means that the state is X.
 _NAMED_STATES = {
@@ -39,9 +53,8 @@ def plain_condition(raw: Yaml) -> Yaml | None:
         limits = {name: raw[name] for name in ("above", "below") if name in raw}
         position = {"attribute": _POSITIONS[kind]} if domain == "cover" else {}
         return {"condition": "numeric_state", **shared, **limits, **position}
-    if domain == "binary_sensor":
-        usual = "off" if kind.startswith(("is_no_", "is_not_")) else "on"
-        return {**state, "state": _BINARY_EXCEPTIONS.get(kind, usual)}
+    if domain == "binary_sensor" and kind in BINARY_STATES:
+        return {**state, "state": BINARY_STATES[kind]}
     if key in _WITH_VALUE:
         attribute, option = _WITH_VALUE[key]
         tested = {"attribute": attribute} if attribute else {}

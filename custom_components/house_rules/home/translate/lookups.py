@@ -36,11 +36,17 @@ def _entities_in(names: Names, belongs: Callable[[Entity, str], bool]) -> Functi
 
     def listed(scope: Scope, name: Symbol) -> Symbol:
         inventory = scope.settled_inventory()
-        key = _find(names(inventory), str(constant(name)))
+        wanted = str(constant(name))
+        key = _find(names(inventory), wanted) or wanted
         entities = inventory.entities.values()
-        return tuple(Const(e.id) for e in entities if key and belongs(e, key))
+        return tuple(Const(e.id) for e in entities if belongs(e, key))
 
     return listed
+
+
+def _is_of_device(entity: Entity, device: str) -> bool:
+    """Unlike a target, `device_entities` leaves out child devices."""
+    return entity.device == device if entity.parent_device else device in entity.devices
 
 
 def _entity(scope: Scope, value: Symbol) -> Entity:
@@ -104,7 +110,7 @@ LOOKUPS: dict[str, Function] = {
     "area_entities": _entities_in(_area_names, lambda e, area: e.area == area),
     "floor_entities": _entities_in(lambda i: i.floors, lambda e, f: e.floor == f),
     "label_entities": _entities_in(lambda i: i.labels, lambda e, x: x in e.labels),
-    "device_entities": _entities_in(lambda i: i.devices, lambda e, d: e.device == d),
+    "device_entities": _entities_in(lambda i: i.devices, _is_of_device),
     "integration_entities": _integration_entities,
     "area_id": _id_of(fields.AREA),
     "floor_id": _id_of(fields.FLOOR),

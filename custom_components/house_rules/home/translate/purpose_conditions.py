@@ -166,8 +166,11 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
         if fixed or not scope.policy:
             tests += [holds(target, Const(m)) for m in target.members(scope.inventory)]
         elif not target.is_direct or any(
-            e.startswith(target.subject.domain) for e in target.included.entities
+            e.startswith(f"{target.subject.domain}.") for e in target.included.entities
         ):
             quantify = build.exists if behavior == "any" else build.forall
             tests.append(quantify(_MEMBER, target, holds(target, Var(_MEMBER))))
+    if scope.policy and not tests:
+        domains = " or ".join(dict.fromkeys(s.domain for s in purpose.subjects))
+        raise Mistake(f"This condition's target has no {domains} entity", at=raw)
     return combine(tests)

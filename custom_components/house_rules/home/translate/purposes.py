@@ -1,7 +1,7 @@
 """What a purpose-specific trigger or condition is, and the entities that it is for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from homeassistant.util import unit_conversion as units
 
@@ -19,6 +19,11 @@ class Subject:
     domain: str
     device_class: str | None = None
     attribute: str | None = None
+
+    def covers(self, entity: Entity) -> bool:
+        """Return whether an entity is of this kind."""
+        has_class = self.device_class in (None, entity.device_class)
+        return has_class and entity.domain == self.domain
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +77,7 @@ class Ids:
         if entity.id in self.entities:
             return True
         reached = (
-            entity.device in self.devices
+            not self.devices.isdisjoint(entity.devices)
             or entity.area in self.areas
             or entity.floor in self.floors
             or bool(entity.inherited_labels & self.labels)
@@ -90,11 +95,19 @@ class Target:
     any_category: bool
     included: Ids
     excluded: Ids
+    #: Every kind that its trigger or condition is for, its own included.
+    subjects: tuple[Subject, ...] = ()
 
     def __str__(self) -> str:
-        kind = self.subject.device_class or self.subject.domain
+        first, *_ = *self.subjects, self.subject
+        kind = first.device_class or first.domain
         but = f" except {text}" if (text := str(self.excluded)) else ""
         return f"the {kind} entities of {self.included}{but}"
+
+    @property
+    def kinds(self) -> list[Target]:
+        """The same target for each of `subjects`. A home may well have only one."""
+        return [replace(self, subject=subject) for subject in self.subjects]
 
     @property
     def is_direct(self) -> bool:
@@ -105,8 +118,7 @@ class Target:
         """Return whether an entity or area is a member."""
         return (
             isinstance(element, Entity)
-            and element.domain == self.subject.domain
-            and self.subject.device_class in (None, element.device_class)
+            and self.subject.covers(element)
             and self.included.select(
                 element, any_category=self.any_category, hidden=False
             )
@@ -151,7 +163,8 @@ def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
     others = (Target(s, purpose.any_category, *ids) for s in purpose.unmodelled)
     if any(other.members(inventory) for other in others):
         raise Untranslatable
-    return [Target(s, purpose.any_category, *ids) for s in purpose.subjects]
+    subjects = purpose.subjects
+    return [Target(s, purpose.any_category, *ids, subjects) for s in subjects]
 
 
 def _ids(written: Yaml, inventory: Inventory) -> Ids:

@@ -31,6 +31,7 @@ from .symbols import (
     lower,
     scalar,
 )
+from .unlike_types import check_types
 from .vocabulary import ENVIRONMENT, check_names
 
 
@@ -124,6 +125,7 @@ def _interpret(
             if tree is not None:
                 if scope.policy:
                     check_names(tree, scope)
+                    check_types(tree, scope)
                 return _render(tree, scope, kind, read)
     except TemplateSyntaxError as error:
         cause = f"This is not valid Jinja: {str(error.message).rstrip('.')}"

@@ -48,7 +48,26 @@ _STATE_WORDS = {
 }
 
 
-def check_names(tree: nodes.Template, scope: Scope) -> None:
+def check_rendered_names(source: str, scope: Scope) -> None:
+    """Do as `check_names`, for a template that Home Assistant renders as it is.
+
+    There a variable is also text, and a name may be tested for being defined.
+    """
+    tree = ENVIRONMENT.parse(source)
+    tested = {
+        node.node.name: None
+        for node in tree.find_all((nodes.Test, nodes.Filter))
+        if isinstance(node, nodes.Test | nodes.Filter)
+        and node.name in ("defined", "undefined", "default", "d")
+        and isinstance(node.node, nodes.Name)
+        and node.node.name not in scope.variables
+    }
+    check_names(tree, scope.with_variables(tested), more_fields={"domain", *dir(str)})
+
+
+def check_names(
+    tree: nodes.Template, scope: Scope, more_fields: Collection[str] = ()
+) -> None:
     """Raise a mistake for any name, filter, test or field that does not exist."""
     own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
     own |= {macro.name for macro in tree.find_all(nodes.Macro)}
@@ -82,7 +101,9 @@ def check_names(tree: nodes.Template, scope: Scope) -> None:
                 | nodes.Getitem(
                     node=nodes.Name(name=variable), arg=nodes.Const(value=key)
                 )
-            ) if variable not in own:
+            ) if variable not in own and not (
+                more_fields and (key in more_fields or isinstance(key, int))
+            ):
                 if isinstance(element := scope.variables.get(variable), Element):
                     check_field(variable, element, key)
 
