@@ -96,12 +96,12 @@ def test_entities_come_and_go(recording, replay):
     ]
 
 
-def test_a_registered_entity_that_loses_its_state_has_its_grace(recording, replay):
+def test_a_registered_entity_that_loses_its_state_ends_nothing(recording, replay):
     recording.set(0, DOOR, "on")
     recording.set(500, DOOR, None)
     registry = {"entities": [{"entity_id": DOOR, "id": "abc"}]}
     result = replay(SHUT, core_entity_registry=registry)
-    assert spans(result) == [(0, 560, "unknown")]
+    assert spans(result) == [(0, None, None)]
 
 
 @pytest.mark.parametrize("strictness", ["ignore", "violate"])
@@ -146,14 +146,58 @@ def test_a_device_that_does_not_come_back_is_one(recording, replay):
     ("after", "down", "expected"),
     [
         ("on", 30, [(120, None, None)]),
-        ("off", 30, [(120, 1000, "unknown")]),
-        ("on", 5000, [(120, 1000, "unknown"), (6150, None, None)]),
+        ("off", 30, [(120, 1060, "restored")]),
+        ("on", 5000, [(120, None, None)]),
     ],
 )
-def test_an_episode_outlasts_a_short_restart(recording, replay, after, down, expected):
+def test_an_episode_outlasts_a_restart(recording, replay, after, down, expected):
     recording.set(0, DOOR, "on")
     restart(recording, after, down=down)
     assert spans(replay(f"{SHUT}, for: 120")) == expected
+
+
+OPEN = f"is_state('{DOOR}', 'on')"
+AGE = f"now() - states.{DOOR}.last_changed"
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        f'never: "{OPEN}", for: 3000',
+        f'never: {{held: "{OPEN}", for: 3000}}',
+        f'never: "{OPEN} and {AGE} > timedelta(seconds=3000)"',
+    ],
+)
+@pytest.mark.parametrize("period", [(), ("--start", "2026-01-05 09:45")])
+def test_the_past_outlasts_a_restart(recording, replay, policy, period):
+    recording.set(0, DOOR, "on")
+    restart(recording, "on", down=1020)
+    assert spans(replay(policy, *period)) == [(3000, None, None)]
+
+
+def test_a_restart_is_no_change(recording, replay):
+    recording.set(0, DOOR, "on")
+    restart(recording, "on")
+    just_moved = f'never: "{AGE} < timedelta(minutes=2)"'
+    assert spans(replay(just_moved)) == [(0, 120, "restored")]
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        (f'never: "{OPEN}"', f"no reading from {DOOR}"),
+        (f"never: \"is_state('{SIREN}', 'loud')\"", "never 'loud'"),
+        (f"never: {{was: \"is_state('{SIREN}', 'on')\", within: 9 days}}", "shorter"),
+    ],
+)
+def test_what_could_not_be_checked_is_not_never_broken(recording, run, policy, cause):
+    recording.set(0, SIREN, "off")
+    for second, state in [(0, "off"), (100, "unavailable"), (2000, "off")]:
+        recording.set(second, DOOR, state)
+    text = " ".join(run(policy)[1].split())
+    assert cause in text
+    assert "could not be fully checked" in text
+    assert "never broken" not in text
 
 
 def test_no_timer_runs_after_a_crash(recording, replay, run):

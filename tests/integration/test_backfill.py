@@ -65,7 +65,7 @@ async def test_the_total_never_falls_below_what_statistics_have_seen(recorded):
     totals = []
     recorded.hass.bus.async_listen(
         "state_changed",
-        lambda event: totals.append(recorded.sensor("violations_total").state),
+        lambda _event: totals.append(recorded.sensor("violations_total").state),
     )
     await recorded.restart(crash=True)
     assert {total for total in totals if total.isdigit()} == {"16"}

@@ -86,7 +86,8 @@ async def test_a_dropout_changes_nothing_until_its_grace_is_over(home):
     assert home.story == ["started"]
 
     await home.wait(2)
-    assert home.story == ["started", "unknown"]
+    (violation,) = home.sensor("window_vs_cooling").attributes["violations"]
+    assert violation["unchecked_since"].startswith("2026-03-04T12:02:04")
     assert home.sensor("window_vs_cooling").attributes["blind_to"] == [WINDOW]
     await home.set(WINDOW, "off")
     assert home.sensor("window_vs_cooling").attributes["blind_to"] == []

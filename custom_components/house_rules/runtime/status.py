@@ -28,7 +28,7 @@ def faults_of(
     """Return, as sentences, what may keep each policy from ever being broken."""
     faults: dict[str, list[str]] = {policy.id: [] for policy in rulebook.policies}
     for mistake in mistakes:
-        if mistake.policy in faults and getattr(mistake, "blinds", True):
+        if mistake.policy in faults and mistake.blinds:
             faults[mistake.policy].append(mistake.explanation)
     for policy_id, names in empty_sets.items():
         faults[policy_id] += (f"Nothing matches its set “{name}”." for name in names)

@@ -126,7 +126,9 @@ class Inspector:
         stage, news = self._stage, self._monitor.news
         cause = stage.recorder.cause_of(context) if context else None
         while news:
-            self.episodes.append(episode := news.popleft())
+            if not (episode := news.popleft()).is_news:
+                continue
+            self.episodes.append(episode)
             data = {"binding": dict(episode.binding), "reason": episode.reason}
             kind: Kind = "broken" if episode.end is None else "mended"
             moment = Moment(stage.seconds, kind, episode.policy.id, data, cause)

@@ -19,7 +19,7 @@ class Unchecked:
 
     def __init__(self, inventory: Inventory, rulebook: Rulebook, start: float) -> None:
         """Nothing before `start` counts."""
-        self._inventory, self._rulebook, self._start = inventory, rulebook, start
+        self._flaws, self._start = rulebook.flaws(inventory), start
         self._causes = defaultdict[str, set[Cause]](set)
         #: The policies that had too little past for a window when the last run ended.
         self._too_early: set[str] = set()
@@ -40,10 +40,9 @@ class Unchecked:
 
     def gaps(self, policy: Policy) -> Iterator[str]:
         """Yield why a policy could not be checked, or could not have been broken."""
-        inventory, causes = self._inventory, self._causes[policy.id]
-        for reference in self._rulebook.references.get(policy.id, ()):
-            is_knowable = reference.kind == "state" or inventory.complete
-            if is_knowable and (mistake := reference.mistake(inventory)):
+        causes = self._causes[policy.id]
+        for mistake in self._flaws:
+            if mistake.policy == policy.id and mistake.blinds:
                 yield mistake.cause
         if silent := {e for kind, e in causes if kind in ("lost", "dead")}:
             yield f"For a while there was no reading from {listed(sorted(silent))}"
