@@ -338,7 +338,9 @@ class TestResolve:
         await break_it(devices)
         assert (devices.state(WINDOW), devices.state(UNIT)) == states
 
-    async def test_what_a_person_has_asked_for_too_stays(self, home, hass_admin_user):
+    async def test_what_a_person_asked_for_earlier_is_no_obstacle(
+        self, home, hass_admin_user
+    ):
         devices = Devices(home, "instant")
         await home.start_with(COOLING, policies=self.RESOLVING)
         await devices.set("sensor.desk_2", "on")
@@ -346,7 +348,7 @@ class TestResolve:
             hass_admin_user, "climate.set_hvac_mode", UNIT, hvac_mode="cool"
         )
         await devices.set(WINDOW, "open")
-        assert (home.story, devices.state(UNIT)) == (["started"], "cool")
+        assert devices.state(UNIT) == "off"
 
     async def test_a_person_has_the_right_of_way(self, home, devices, hass_admin_user):
         await home.start_with(COOLING, policies=self.RESOLVING)

@@ -1,47 +1,66 @@
-"""Runs a policy's `on_violation`, `on_restore` and `resolve`, within limits."""
+"""Gives each start and end of an episode its response, in order for each binding."""
 
-import asyncio
-import logging
-from collections.abc import Callable, Mapping
-from copy import deepcopy
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
-import probatio as vol
-from homeassistant.core import Context, HomeAssistant, callback
-from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import config_validation as cv
-from homeassistant.helpers.script import Script, async_validate_actions_config
+from homeassistant.const import EVENT_CALL_SERVICE
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 
 from ...analysis.findings import Finding
-from ...const import DOMAIN
-from ...home.mistakes import Mistake, locate
+from ...analysis.wording import listed
+from ...const import STARTUP_PATIENCE
 from ...home.policies import Rulebook
 from ...logic.policy import Policy, Responses
 from ...monitor.episodes import Episode
-from .. import markdown
 from ..alarm import SteadyAlarm
 from ..allowance import Allowance
 from ..conduct.actors import Actor
+from ..conduct.causes import causes, onset, restorers
 from ..conduct.observer import Observer
-from ..issues import Issue, Issues
+from ..issues import Issues
 from ..violations import Violation
-from .deference import Deference
+from ..wording import quoted
+from . import fights
+from .calls import Call
+from .deference import set_by_people
+from .execution import Execution, Services
 from .guard import Guard
-from .undoing import async_set, undoing
-
-_LOGGER = logging.getLogger(__name__)
+from .plans import Plan, async_plan
+from .reporter import Reporter
+from .response import Key, Response, Subject
+from .response_store import ResponseStore
+from .start_queue import StartQueue
 
 #: The responses for one binding: so many at once, and then one every so many seconds.
 BURST, SECONDS_BETWEEN = 10, 60.0
-MOST_AT_ONCE = 50
-_KEYS = ("on_violation", "on_restore")
+#: Seconds for which a finished response is remembered. After a crash, the stored
+#: episodes can be some minutes old, and bring the same news again.
+REMEMBERED = 900.0
+#: Seconds for which a stored response waits for newer news before it goes on.
+RESUME_DELAY = 1.0
 
-type _Binding = tuple[str, ...]
-"""A policy's id, and its bound elements."""
+
+@dataclass(slots=True)
+class _Lane:
+    """One binding's responses, the oldest first."""
+
+    executions: list[Execution] = field(default_factory=list)
+    allowance: Allowance = field(
+        default_factory=lambda: Allowance(BURST, SECONDS_BETWEEN)
+    )
+    #: The entities that its responses have commanded.
+    entities: set[str] = field(default_factory=set)
+    #: The event loop's time of its latest news.
+    heard: float = 0.0
+    #: Whether its last `on_violation` is from the store, and no episode has claimed it.
+    is_unclaimed: bool = False
 
 
 class Responder:
-    """A response that must wait is made later, unless newer news takes its place."""
+    """Give it every episode, carried ones too."""
 
     def __init__(
         self,
@@ -51,174 +70,309 @@ class Responder:
         guard: Guard,
         variables: Callable[[Episode], Mapping[str, Any]],
     ) -> None:
-        self._hass, self._issues = hass, issues
-        self._actors, self._commands = observer.actors, observer.commands
-        self._guard, self._variables = guard, variables
+        self._hass, self._commands = hass, observer.commands
         self._rulebook = Rulebook()
-        self._policies: dict[str, Policy] = {}
-        #: The ids of the policies whose responses were stopped for fighting.
-        self._fighters: set[str] = set()
-        #: Each policy's validated steps, by the identity of its `responses`.
-        self._steps: dict[int, tuple[Responses, dict[str, Any]]] = {}
-        self._waiting: dict[_Binding, Violation] = {}
-        self._allowances: dict[_Binding, Allowance] = {}
-        self._running: set[asyncio.Task[None]] = set()
-        self._alarm = SteadyAlarm(hass, self._async_start_due)
+        #: Each policy's plan, by the identity of its `responses`, and by its id.
+        self._prepared: dict[int, Plan] = {}
+        self._plans: dict[str, Plan] = {}
+        self._lanes: dict[Subject, _Lane] = {}
+        #: The subject of each open episode by its serial, since a binding can change.
+        self._subjects: dict[int, Subject] = {}
+        self._by_context: dict[str, Execution] = {}
+        #: What was stored for policies that have not been watched since.
+        self._dormant: list[Response] = []
+        #: The responses that are off, since they have fought.
+        self._fighters: set[tuple[Subject, str]] = set()
+        #: Episodes that started between these times were not stored with a response.
+        self._unheard = inf, -inf
+        #: By serial, the carried episodes that had been seen to end before a crash.
+        self._doubtful: dict[int, Violation] = {}
+        self._doubt_alarm = SteadyAlarm(hass, self._async_answer_doubtful)
+        self._stop_listening: CALLBACK_TYPE | None = None
+        self._alarm = SteadyAlarm(hass, self._async_forget_old)
+        self._reporter = Reporter(hass, issues)
+        self.store = ResponseStore(hass, self._responses)
+        self._services = Services(
+            hass=hass,
+            observer=observer,
+            guard=guard,
+            queue=StartQueue(hass),
+            reporter=self._reporter,
+            store=self.store,
+            variables=variables,
+            priorities=lambda: self._rulebook.priorities,
+        )
+
+    async def async_load(self) -> None:
+        """Take up what was stored."""
+        self._dormant = await self.store.async_load()
+        if self.store.heard_until is not None:
+            self._unheard = self.store.heard_until, time.time()
 
     async def async_prepare(self, policy: Policy) -> None:
         """Have Home Assistant check a policy's actions, or raise a `Mistake`."""
-        steps = {}
-        for key in _KEYS:
-            if written := getattr(policy.responses, key):
-                try:
-                    checked = cv.SCRIPT_SCHEMA(deepcopy(list(written)))
-                    steps[key] = await async_validate_actions_config(
-                        self._hass, checked
-                    )
-                except (vol.Invalid, HomeAssistantError) as error:
-                    cause = f"Home Assistant rejects '{key}': {error}"
-                    raise Mistake(
-                        cause, at=locate(*written, policy.location)
-                    ) from error
-        self._steps[id(policy.responses)] = policy.responses, steps
+        self._prepared[id(policy.responses)] = await async_plan(self._hass, policy)
 
     @callback
     def async_follow(self, rulebook: Rulebook, *, afresh: bool) -> None:
         """Respond for these prepared policies: `afresh`, also for any that fought."""
         self._rulebook = rulebook
-        self._steps = {
-            (k := id(p.responses)): self._steps[k] for p in rulebook.policies
+        self._prepared = {
+            (k := id(p.responses)): self._prepared[k] for p in rulebook.policies
         }
-        responding = {p.id: p for p in rulebook.policies if p.responses != Responses()}
-        carried = set() if afresh else set(responding)
-        self._fighters &= carried
-        self._policies = {
-            i: p for i, p in responding.items() if i not in self._fighters
+        self._plans = {
+            p.id: Plan(p, self._prepared[id(p.responses)].steps)
+            for p in rulebook.policies
+            if p.responses != Responses()
         }
-        repairs = {f"response_stopped_{i}" for i in carried}
-        repairs |= {f"response_failed_{i}.{key}" for i in carried for key in _KEYS}
-        self._issues.async_prune("response_", repairs)
+        carried = set() if afresh else set(self._plans)
+        self._fighters = {each for each in self._fighters if each[0][0] in carried}
+        self._reporter.async_keep(carried)
+        for lane in self._lanes.values():
+            for execution in lane.executions:
+                if plan := self._plans.get(execution.response.policy):
+                    execution.async_follow(plan)
+                else:
+                    execution.async_outdate()
+        self._async_wake_dormant()
+        if self._plans:
+            self._stop_listening = self._stop_listening or self._hass.bus.async_listen(
+                EVENT_CALL_SERVICE, self._async_called
+            )
+        self.store.heard_until = time.time() if self._plans else None
+        self.store.async_changed()
 
     @callback
     def async_respond(self, violation: Violation) -> None:
-        """Take an episode's start or end."""
+        """Take an episode that has started, been carried over or ended."""
         episode = violation.episode
-        if episode.policy.id in self._policies:
-            binding = (episode.policy.id, *violation.elements)
-            self._waiting.pop(binding, None)
-            if _is_due_a_response(
-                violation, self._policies[episode.policy.id].responses
-            ):
-                self._waiting[binding] = violation
-                self._async_start_due(self._hass.loop.time())
+        subject = (episode.policy.id, *violation.elements)
+        plan = self._plans.get(episode.policy.id)
+        is_known = episode.serial in self._subjects
+        self._async_rebind(self._subjects.pop(episode.serial, subject), episode)
+        if episode.end is not None:
+            self._doubtful.pop(episode.serial, None)
+        if plan is None:
+            return
+        lane = self._lane(subject)
+        if episode.end is None:
+            self._subjects[episode.serial] = subject
+            if is_known or self._async_claim(lane, episode):
+                return
+            self.store.heard_until = max(self.store.heard_until or 0, episode.start)
+        if self._async_is_news(lane, violation):
+            self._async_answer(lane, plan, violation)
 
     @callback
     def async_sighted(self, finding: Finding) -> None:
-        """Stop the responses of each policy that has got into a fight."""
-        if finding.kind != "fight":
-            return
-        for key in finding.automations:
-            policy_id, _, part = key.partition(".")
-            if part in _KEYS and (policy := self._policies.pop(policy_id, None)):
-                self._fighters.add(policy_id)
-                said = {"name": policy.name, "fight": markdown.text(finding.summary)}
-                issue = Issue("response_stopped", said)
-                self._issues.async_set(f"response_stopped_{policy_id}", issue)
+        """Stop a response that fights an automation, unless its policy is critical."""
+        if finding.kind == "fight" and (
+            turn := fights.provoker(finding, self._commands)
+        ):
+            plan = self._plans.get(turn.subject[0])
+            if plan and not plan.is_critical:
+                self._fighters.add((turn.subject, turn.key))
+                self._reporter.async_stopped(plan.policy, finding.summary)
 
     @callback
     def async_stop(self) -> None:
-        """Respond no more, and cut short what is running."""
-        self._policies = {}
+        """Respond no more. What is running stops, to go on after the next start."""
+        if self._plans:
+            self.store.heard_until = time.time()
+        self._plans = {}
         self._alarm.async_cancel()
-        for task in self._running:
-            task.cancel()
+        self._doubt_alarm.async_cancel()
+        self._services.queue.async_stop()
+        if self._stop_listening:
+            self._stop_listening()
+        for execution in self._by_context.values():
+            execution.async_stop()
+
+    def _responses(self) -> Iterator[Response]:
+        yield from self._dormant
+        for lane in self._lanes.values():
+            for execution in lane.executions:
+                response = execution.response
+                if not (response.is_finished and response.is_outdated):
+                    yield response
+
+    def _lane(self, subject: Subject) -> _Lane:
+        if (lane := self._lanes.get(subject)) is None:
+            lane = self._lanes[subject] = _Lane()
+        lane.heard = now = self._hass.loop.time()
+        self._alarm.async_set(now + REMEMBERED, now)
+        return lane
 
     @callback
-    def _async_start_due(self, now: float) -> None:
-        started = []
-        for binding, violation in self._waiting.items():
-            if len(self._running) >= MOST_AT_ONCE:
-                break
-            allowance = self._allowance(binding, now)
-            if (policy := self._policies.get(binding[0])) and now < allowance.next:
-                self._alarm.async_set(allowance.next, now)
-                continue
-            started.append(binding)
-            if policy:
-                allowance.spend(now)
-                has_ended = violation.episode.end is not None
-                work = self._async_respond(policy, violation, _KEYS[has_ended])
-                task = self._hass.async_create_task(work, "response", eager_start=False)
-                self._running.add(task)
-                task.add_done_callback(self._async_done)
-        for binding in started:
-            del self._waiting[binding]
-
-    def _allowance(self, binding: _Binding, now: float) -> Allowance:
-        if binding not in self._allowances:
-            oldest = next(iter(self._allowances), None)
-            if oldest and self._allowances[oldest].is_whole(now):
-                del self._allowances[oldest]
-        allowance = self._allowances.pop(binding, None) or Allowance(
-            BURST, SECONDS_BETWEEN
-        )
-        return self._allowances.setdefault(binding, allowance)
-
-    @callback
-    def _async_done(self, task: asyncio.Task[None]) -> None:
-        self._running.discard(task)
-        self._async_start_due(self._hass.loop.time())
-
-    async def _async_respond(
-        self, policy: Policy, violation: Violation, key: str
-    ) -> None:
-        blames = violation.blames if key == "on_violation" else []
-        cause = blames[-1].context if blames else None
-        context = Context(parent_id=cause)
-        actor = Actor(
-            kind="policy",
-            id=policy.id,
-            name=policy.name,
-            key=f"{policy.id}.{key}",
-            cause=cause or "",
-        )
-        self._actors.async_note(context, actor)
-        steps = self._steps.get(id(policy.responses), (None, {}))[1].get(key)
-        issue = None
-        try:
-            if policy.responses.by_priority and violation.episode.end is None:
-                await self._async_undo(violation, context)
-            if steps:
-                variables = self._variables(episode := violation.episode)
-                if not policy.responses.overrule_people:
-                    deference = Deference(
-                        self._hass, self._commands, blames, episode.start
+    def _async_is_news(self, lane: _Lane, violation: Violation) -> bool:
+        """Return whether a start or an end has yet to be answered, crash or not."""
+        episode = violation.episode
+        last = lane.executions[-1].response if lane.executions else None
+        if last and last.key == "on_restore" and not last.is_outdated:
+            if last.start < episode.start and episode.carried:
+                self._async_outdate(lane)
+            elif episode.carried:
+                if episode.end is None:
+                    self._doubtful[episode.serial] = violation
+                    self._doubt_alarm.async_set(
+                        lane.heard + STARTUP_PATIENCE, lane.heard
                     )
-                    steps = deference.applied_to(steps, variables)
-                await self._async_run(actor, steps, variables, context)
-        except Exception as error:  # another integration's code can raise anything
-            _LOGGER.debug("%s failed", actor.key, exc_info=True)
-            cause = markdown.text(str(error) or type(error).__name__)
-            issue = Issue("response_failed", {"name": policy.name, "error": cause})
-        self._issues.async_set(f"response_failed_{actor.key}", issue)
+                return False
+        return episode.is_news or self._unheard[0] < episode.start < self._unheard[1]
 
-    async def _async_undo(self, violation: Violation, context: Context) -> None:
-        hass, priorities = self._hass, self._rulebook.priorities
-        back = undoing(hass, violation.blames, self._commands, priorities)
-        if back and not self._guard.async_would_begin([back]):
-            await async_set(hass, back, context)
+    @callback
+    def _async_answer_doubtful(self, _now: float) -> None:
+        """Take an episode that has not ended again for one that has started anew."""
+        while self._doubtful:
+            _, violation = self._doubtful.popitem()
+            if plan := self._plans.get(violation.episode.policy.id):
+                lane = self._lane((plan.policy.id, *violation.elements))
+                self._async_answer(lane, plan, violation)
 
-    async def _async_run(
-        self, actor: Actor, steps: Any, variables: Mapping[str, Any], context: Context
+    @callback
+    def _async_answer(self, lane: _Lane, plan: Plan, violation: Violation) -> None:
+        episode = violation.episode
+        key: Key = "on_violation" if episode.end is None else "on_restore"
+        self._async_outdate(lane)
+        self._reporter.async_outdated((plan.policy.id, *violation.elements))
+        if plan.answers(key) and episode.reason in (None, "restored"):
+            self._async_begin(lane, plan, violation, key)
+        self.store.async_changed(critical=plan.is_critical)
+
+    @callback
+    def _async_begin(
+        self, lane: _Lane, plan: Plan, violation: Violation, key: Key
     ) -> None:
-        script = Script(self._hass, steps, actor.key, DOMAIN, log_exceptions=False)
-        try:
-            await script.async_run(dict(variables), context)
-        finally:
-            await script.async_unload()
+        episode, blames, policy = violation.episode, violation.blames, plan.policy
+        response = Response(
+            policy=policy.id,
+            binding=dict(episode.binding),
+            start=episode.start,
+            key=key,
+        )
+        if episode.end is None:
+            response.set_by_people = [*set_by_people(episode, blames, self._commands)]
+            actors = [blame.actor for blame in causes(episode, blames) if blame.actor]
+            if not (actors or plan.is_critical):
+                unread = lane.entities - {blame.entity for blame in blames}
+                actors = fights.suspects(policy, onset(episode), unread, self._commands)
+            cause = blames[-1].context if blames else None
+        else:
+            actors, cause = restorers(episode.end, blames, self._commands), None
+        actor = _actor(policy, response, actors, cause)
+        older = [*lane.executions]
+        execution = self._add(
+            lane, Execution(self._services, plan, response, actor, blames)
+        )
+        if winners := fights.winners(actor.turns):
+            names = listed(dict.fromkeys(quoted(turn.name) for turn in winners))
+            fight = f"The response of {names} keeps undoing it."
+            self._reporter.async_gave_way(policy, response, fight)
+        if winners or (response.subject, key) in self._fighters:
+            execution.async_tell("fight", f"skipped {key}: it keeps being undone")
+            execution.async_abandon()
+        else:
+            execution.async_start(older, lane.allowance)
+
+    def _add(self, lane: _Lane, execution: Execution) -> Execution:
+        lane.executions.append(execution)
+        self._by_context[execution.context.id] = execution
+        return execution
+
+    @callback
+    def _async_outdate(self, lane: _Lane) -> None:
+        """Tell a binding's responses of newer news, and forget those that are over."""
+        for execution in lane.executions:
+            execution.async_outdate()
+        if lane.is_unclaimed:
+            lane.executions[-1].async_resume(0)
+        lane.is_unclaimed = False
+        for execution in [each for each in lane.executions if each.is_idle]:
+            lane.executions.remove(execution)
+            del self._by_context[execution.context.id]
+
+    @callback
+    def _async_wake_dormant(self) -> None:
+        """Go on with stored responses. An `on_violation` waits for its episode."""
+        dormant, self._dormant = self._dormant, []
+        for response in dormant:
+            if (plan := self._plans.get(response.policy)) is None:
+                if self._rulebook.mistakes:  # Its policy may be the one with a typo.
+                    self._dormant.append(response)
+                continue
+            lane, actor = self._lane(response.subject), _actor(plan.policy, response)
+            execution = self._add(
+                lane, Execution(self._services, plan, response, actor)
+            )
+            if response.key == "on_violation" and not response.is_outdated:
+                lane.is_unclaimed = True
+            else:
+                execution.async_resume(RESUME_DELAY)
+
+    @callback
+    def _async_claim(self, lane: _Lane, episode: Episode) -> bool:
+        """Go on with a stored `on_violation`, and return True, if it is this episode's.
+
+        A crash can lose the episode, which then starts anew as devices connect.
+        """
+        if not lane.is_unclaimed:
+            return False
+        response = lane.executions[-1].response
+        if episode.carried:
+            is_same = episode.start <= response.start
+        else:
+            is_same = onset(episode) <= self._unheard[1] + STARTUP_PATIENCE
+        if is_same:
+            lane.is_unclaimed, response.start = False, episode.start
+            lane.executions[-1].async_resume(RESUME_DELAY)
+            self.store.async_changed()
+        return is_same
+
+    @callback
+    def _async_rebind(self, old: Subject, episode: Episode) -> None:
+        """Follow an episode whose entities or variables have been renamed."""
+        if episode.carried and (lane := self._lanes.pop(old, None)):
+            for execution in lane.executions:
+                execution.response.binding = dict(episode.binding)
+            self._lanes[episode.policy.id, *episode.binding.values()] = lane
+
+    @callback
+    def _async_called(self, event: Event[Any]) -> None:
+        if execution := self._by_context.get(event.context.id):
+            action = f"{event.data['domain']}.{event.data['service']}"
+            commanded = execution.async_called(Call(action, event.data["service_data"]))
+            lane = self._lanes.get(execution.response.subject, _Lane())
+            lane.entities.update(commanded)
+            for older in lane.executions:
+                if older is execution:
+                    break
+                older.async_release(commanded)
+
+    @callback
+    def _async_forget_old(self, now: float) -> None:
+        for subject, lane in list(self._lanes.items()):
+            if now < lane.heard + REMEMBERED:
+                continue
+            if lane.is_unclaimed:
+                self._async_outdate(lane)
+            if all(execution.is_idle for execution in lane.executions):
+                for execution in self._lanes.pop(subject).executions:
+                    del self._by_context[execution.context.id]
+        if self._lanes:
+            self._alarm.async_set(now + REMEMBERED, now)
 
 
-def _is_due_a_response(violation: Violation, responses: Responses) -> bool:
-    if violation.episode.end is None:
-        return bool(responses.on_violation or responses.by_priority)
-    return violation.episode.reason == "restored" and bool(responses.on_restore)
+def _actor(
+    policy: Policy,
+    response: Response,
+    causes: Sequence[Actor] = (),
+    context: str | None = None,
+) -> Actor:
+    return Actor(
+        kind="policy",
+        id=policy.id,
+        name=policy.name,
+        key=f"{policy.id}.{response.key}",
+        cause=context or "",
+        turns=fights.turns(policy, response, causes),
+    )

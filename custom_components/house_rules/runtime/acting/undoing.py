@@ -15,6 +15,7 @@ from ...logic.functions import number
 from ..conduct.actors import Actor
 from ..conduct.blame import Blame
 from ..conduct.commands import Commands
+from .calls import is_away
 
 _TILT = f"{fields.ATTRIBUTE}current_tilt_position"
 _POSITIONS = (f"{fields.ATTRIBUTE}current_position", _TILT)
@@ -22,15 +23,21 @@ _POSITIONS = (f"{fields.ATTRIBUTE}current_position", _TILT)
 _FAN_NEEDS = ("direction", "oscillating")
 
 
+class Unresolved(Exception):
+    """Nothing can be undone. Its text says why."""
+
+
 def undoing(
     hass: HomeAssistant,
     blames: Iterable[Blame],
     commands: Commands,
     priorities: Priorities,
-) -> Setting | None:
+    people_since: float,
+) -> Setting:
     """Return how to undo the write of the lowest automation, the latest among equals.
 
     If that cannot be done safely, nothing is: the others have the right of way.
+    What a person asked for before `people_since` is no obstacle.
     """
 
     def priority(actor: Actor) -> float:
@@ -52,22 +59,28 @@ def undoing(
         if blame.actor and blame.actor.kind == "automation"
     ]
     if not ranked or (command := min(ranked)[-1]) is None:
-        return None
+        raise Unresolved("no automation's command is to blame")
     before, present = command.before, command.setting
     back = present._replace(value=value_in(before, present.field))
     if back.value is None:  # A light that was off had no brightness.
         back = Setting(present.entity, fields.RAW_STATE, before.state)
     state = hass.states.get(present.entity)
     latest = (commands.latest(present.entity, each.field) for each in (present, back))
-    speakers = {each.actor and each.actor.id for each in (command, *latest) if each}
-    is_safe = (
-        state is not None
-        and (present.is_met_by(state) or present.is_begun_by(state))
-        and len(speakers) == 1
-        and before.state not in fields.NO_VALUE
-        and not _exposes(back, present)
+    speakers = {
+        each.actor and each.actor.id
+        for each in (command, *latest)
+        if each and not (each.actor and each.actor.person and each.time < people_since)
+    }
+    stands = is_away(hass, present.entity) or (
+        state is not None and (present.is_met_by(state) or present.is_begun_by(state))
     )
-    return back if is_safe else None
+    if not stands or len(speakers) > 1:
+        raise Unresolved(f"someone else has set {before.name} since")
+    if before.state in fields.NO_VALUE:
+        raise Unresolved(f"{before.name} had no value before")
+    if _exposes(back, present):
+        raise Unresolved(f"that would unlock, open or disarm {before.name}")
+    return back
 
 
 async def async_set(hass: HomeAssistant, back: Setting, context: Context) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from homeassistant.const import ATTR_ENTITY_ID, ATTR_ID, ATTR_NAME
 from homeassistant.core import CALLBACK_TYPE, Context, Event, HomeAssistant, callback
@@ -24,6 +24,18 @@ _PRESS = re.compile(
 )
 
 type Kind = Literal["automation", "script", "scene", "person", "policy"]
+
+
+class Turn(NamedTuple):
+    """One binding's response, in a series of responses that lead to each other."""
+
+    #: The policy's id, and its bound elements.
+    subject: tuple[str, ...]
+    #: `on_violation` or `on_restore`.
+    key: str
+    #: The policy's name.
+    name: str
+    strength: tuple[int, bool]
 
 
 @dataclass(kw_only=True, slots=True)
@@ -48,6 +60,8 @@ class Actor:
     chain: tuple[str, ...] = ()
     #: Whether it called its latest action with no delay.
     is_prompt: bool = False
+    #: Of a response: those that led to it with nobody else's help, and then itself.
+    turns: tuple[Turn, ...] = ()
 
     @property
     def source_entity(self) -> str:

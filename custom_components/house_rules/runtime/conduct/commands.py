@@ -132,10 +132,9 @@ class Commands:
         """Return the last command for a field, needless or not."""
         return self._tracks.get(entity_id, _Track()).latest.get(field)
 
-    def by_people(self) -> Iterator[Command]:
-        """Yield the commands in which a person has had the last word."""
-        for track in self._tracks.values():
-            yield from (c for c in track.latest.values() if c.actor and c.actor.person)
+    def latest_of(self, entity_id: str) -> Collection[Command]:
+        """Return the last command for each field of an entity."""
+        return self._tracks.get(entity_id, _Track()).latest.values()
 
     def has_commanded(self, context_id: str, entity_id: str) -> bool:
         """Return whether an entity's latest command was given in some context."""
