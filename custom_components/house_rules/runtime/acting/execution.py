@@ -68,7 +68,8 @@ class Execution:
         self.plan, self.response = plan, response
         self.context = Context(parent_id=actor.cause or None)
         self._services, self._hass = services, services.hass
-        self._actor, self._blames = actor, blames
+        self._actor = actor
+        self._blames = blames if plan.resolves(response.key) else ()
         self._missed = MissedCalls(self._hass, response, asyncio.Event())
         self._running: asyncio.Task[None] | None = None
         self._catching_up: asyncio.Task[None] | None = None
@@ -405,7 +406,7 @@ class Execution:
     @callback
     def _async_finish(self) -> None:
         response = self.response
-        response.is_finished = True
+        response.is_finished, self._is_held = True, False
         response.progress, response.variables = {}, {}
         self._out_of_the_way.set()
         self._async_changed()
