@@ -1,4 +1,4 @@
-"""Logbook lines for violations and conflicts."""
+"""Logbook lines for violations, responses and conflicts."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from homeassistant.components.logbook.models import LazyEventPartialState
 from homeassistant.core import HomeAssistant, callback
 
 from .const import DOMAIN, EVENT_CONFLICT, EVENT_VIOLATION, NAME
+from .runtime.acting.reporter import EVENT_RESPONSE
 
 type Describer = Callable[[LazyEventPartialState], dict[str, str | None]]
 
@@ -26,9 +27,10 @@ _VERBS = {
 def async_describe_events(
     _hass: HomeAssistant, async_describe_event: Callable[[str, str, Describer], None]
 ) -> None:
-    """Describe both events."""
+    """Describe the events."""
     async_describe_event(DOMAIN, EVENT_VIOLATION, _violation)
     async_describe_event(DOMAIN, EVENT_CONFLICT, _conflict)
+    async_describe_event(DOMAIN, EVENT_RESPONSE, _response)
 
 
 def _violation(event: LazyEventPartialState) -> dict[str, str | None]:
@@ -45,6 +47,14 @@ def _violation(event: LazyEventPartialState) -> dict[str, str | None]:
             f"{verb} (was: {message})" if "reason" in data else f"{verb}: {message}"
         ),
         LOGBOOK_ENTRY_ENTITY_ID: data.get("entity_id"),
+    }
+
+
+def _response(event: LazyEventPartialState) -> dict[str, str | None]:
+    return {
+        LOGBOOK_ENTRY_NAME: event.data.get("name"),
+        LOGBOOK_ENTRY_MESSAGE: event.data.get("message"),
+        LOGBOOK_ENTRY_ENTITY_ID: event.data.get("entity_id"),
     }
 
 

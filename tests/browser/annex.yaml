@@ -10,6 +10,11 @@ input_boolean:
   lamp:
     name: Lamp
 
+input_text:
+  probe:
+    name: Probe
+    initial: "1"
+
 automation:
   - id: lamp_on
     alias: <img src=x onerror=alert(2)> lamp on
@@ -58,3 +63,6 @@ house_rules:
           domain: climate
       when: thermometer.area == ac.area
       always: thermometer.value < 28
+    - id: probe
+      name: The probe reads low
+      never: states('input_text.probe') > 5

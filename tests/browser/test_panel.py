@@ -63,6 +63,29 @@ async def test_now_follows_the_home_and_says_who_did_it(page, office):
     await expect(page.get_by_text("Nothing is broken")).to_be_visible()
 
 
+async def test_what_cannot_be_checked_is_never_green(page, office):
+    async def probe(value):
+        await office.client.call(
+            "input_text.set_value", "input_text.probe", value=value
+        )
+
+    await tab_of(page, "Now").click()
+    await probe("error")
+    await expect(page.get_by_text("1 policy cannot be checked")).to_be_visible()
+    unchecked = page.get_by_role("region", name="Cannot be checked")
+    await expect(unchecked).to_contain_text("There is no reading from Probe.")
+    await expect(unchecked.locator(".good")).to_have_count(0)
+
+    card = page.get_by_role("region", name="The probe reads low")
+    await probe("9")
+    await expect(card).to_contain_text("Probe is 9")
+    await probe("error")
+    await expect(card).to_contain_text("When last seen: Probe is 9")
+    await expect(card).to_contain_text("Unchecked since")
+    await probe("1")
+    await expect(page.get_by_text("Nothing is broken")).to_be_visible()
+
+
 @pytest.mark.usefixtures("broken")
 async def test_acknowledging_and_snoozing_by_keyboard(page, office):
     async def is_announced():

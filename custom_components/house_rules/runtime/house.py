@@ -90,7 +90,7 @@ class House:
             *(memory, announcer.keeper, announcer.log, announcer.notices),
             *(announcer.courier, self._past, self.conflicts.trials),
         )
-        self._shelves = [each.shelf for each in storers]
+        self._shelves = [each.shelf for each in (*storers, self._responder.store)]
 
     @property
     def rulebook(self) -> Rulebook:
@@ -136,6 +136,7 @@ class House:
         await self.announcer.notices.async_load()
         await self._past.async_load()
         self._backfill.known = dict(self._past.stored.meanings)
+        await self._responder.async_load()
 
     async def async_erase(self) -> None:
         """Delete what was stored."""
@@ -234,9 +235,7 @@ class House:
 
     @callback
     def _async_heard(self, episode: Episode) -> None:
-        violation = self.announcer.async_announce(episode)
-        if episode.is_news:
-            self._responder.async_respond(violation)
+        self._responder.async_respond(self.announcer.async_announce(episode))
 
     @callback
     def _async_blinked(self, policy_id: str) -> None:

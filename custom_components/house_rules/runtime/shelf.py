@@ -29,7 +29,7 @@ class Shelf:
         self, hass: HomeAssistant, key: str, version: int, contents: Callable[[], Data]
     ) -> None:
         self._hass = hass
-        self._store = Store[Data](hass, version, key, atomic_writes=True)
+        self._store = Store[Data](hass, version, key, private=True, atomic_writes=True)
         self._contents = contents
         self._saved = contents()
         self._alarm = SteadyAlarm(hass, self._async_due)
