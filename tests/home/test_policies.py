@@ -128,11 +128,11 @@ def test_a_sum_for_each_area():
 
 
 @pytest.mark.parametrize(
-    ("term", "expected"), [("x.value", [(1, 70)]), ("x.state | float(0)", [(1, None)])]
+    ("term", "expected"), [("x.value", []), ("x.state | float(0)", [(100, None)])]
 )
 def test_a_sum_with_an_unknown_term_is_unknown_unless_it_has_a_default(term, expected):
     policy = f"always: {{sum: {{x: {{device_class: power}}}}, of: {term}, at_most: 5}}"
-    changes = [(1, "sensor.a", "9"), (10, "sensor.b", "unavailable")]
+    changes = [(10, "sensor.b", "unavailable"), (100, "sensor.a", "9")]
     assert episodes(policy, *changes) == expected
 
 

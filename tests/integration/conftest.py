@@ -256,4 +256,5 @@ async def home(
     home = Home(hass, freezer, hass_storage)
     yield home
     errors = [r for r in caplog.get_records("call") if r.levelname == "ERROR"]
+    errors += [key for key in home.repairs if key.startswith("damaged")]
     assert not errors or getattr(home, "expects_errors", False)

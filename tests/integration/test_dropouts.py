@@ -88,6 +88,21 @@ async def test_a_device_that_a_restart_leaves_behind_keeps_it_open(wet):
     assert (wet.story, len(wet.restored)) == (["started", "restored"], 1)
 
 
+@pytest.mark.parametrize("meanwhile", ["reload", "clock"])
+async def test_nothing_else_ends_it_meanwhile(wet, meanwhile, monkeypatch):
+    await wet.set(LEAK, "unavailable")
+    await wet.pass_time(100, steps=8)
+    if meanwhile == "reload":
+        await wet.restart_entry()
+    else:
+        steady = wet.hass.loop.time
+        wet.freezer.tick(3600)
+        monkeypatch.setattr(wet.hass.loop, "time", lambda: steady() - 3600)
+        await wet.set(OTHER, "off", rssi=1)
+    await wet.pass_time(200)
+    assert wet.story == ["started"]
+
+
 @pytest.mark.parametrize("form", ["exists", "expand"])
 @pytest.mark.parametrize("restarts", [False, True])
 async def test_a_sensor_that_was_dead_already_keeps_nothing_open(home, form, restarts):
@@ -146,26 +161,77 @@ async def test_a_measurement_that_goes_missing_is_one(home):
     assert home.story == ["started", "restored"]
 
 
-async def test_a_dropout_does_not_break_an_untranslated_policy(home):
+@pytest.fixture(
+    params=[
+        "expand('lock.front', 'lock.back')",
+        "expand('lock.front', 'lock.back') | rejectattr('state', 'eq', 'unknown')",
+        "states.lock",
+    ],
+    ids=["expand", "handling", "domain"],
+)
+async def locked(home, request):
+    """A home whose two locks must be locked, by a template that is not translated."""
     home.add("lock.front", "locked")
     home.add("lock.back", "locked")
     always = (
-        "expand('lock.front', 'lock.back')"
-        " | selectattr('state', 'eq', 'locked') | list | count == 2"
+        f"{request.param} | selectattr('state', 'eq', 'locked') | list | count == 2"
     )
     await home.start_with(policies=[{"id": "locked", "always": always}])
+    await home.pass_time(100)
+    return home
+
+
+async def test_a_brief_dropout_beside_an_update_breaks_no_template(locked):
+    await locked.set("lock.back", "locked", rssi=3)
+    await locked.drop_out("lock.front", seconds=5)
+    await locked.drop_out("lock.front", "lock.back", seconds=20)
+    await locked.pass_time(5, steps=20)
+    assert locked.story == []
+
+
+@pytest.mark.parametrize("connect", [20, 50])
+async def test_nor_does_a_restart(locked, connect):
+    await locked.restart(connect=connect)
+    await locked.pass_time(100, steps=20)
+    assert (locked.story, locked.sensor("locked").state) == ([], "off")
+
+
+async def test_nor_does_one_that_resets_the_timestamps_that_it_reads(home):
+    home.add(LEAK, "off")
+    await home.wait(3600)
+    recent = "selectattr('last_changed', 'gt', now() - timedelta(minutes=2))"
+    never = f"expand('{LEAK}') | {recent} | list | count > 0"
+    await home.start_with(policies=[{"id": "moved", "never": never}])
+    await home.restart()
+    await home.pass_time(300, steps=20)
+    assert home.story == []
+    await home.set(LEAK, "on")
+    assert home.story == ["started"]
+
+
+@pytest.mark.parametrize("locks", ["expand('lock.front', 'lock.back')", "states.lock"])
+async def test_a_long_dropout_leaves_a_template_unknown(home, locks):
+    home.add("lock.front", "locked")
+    home.add("lock.back", "locked")
+    always = f"{locks} | selectattr('state', 'eq', 'locked') | list | count == 2"
+    await home.start_with(policies=[{"id": "locked", "always": always}])
+    await home.restart(connect=90)
+    await home.pass_time(700)
     await home.wait(5)
     await home.set("lock.front", "unavailable")
     await home.pass_time(40)
     assert home.sensor("locked").state == "off"
     await home.set("lock.back", "unavailable")
     await home.pass_time(40)
+    await home.restart()
+    await home.pass_time(700)
     assert home.sensor("locked").state == "unknown"
     for lock in ("lock.front", "lock.back"):
         await home.set(lock, "locked")
         await home.wait(5)
     assert (home.story, home.sensor("locked").state) == ([], "off")
     await home.set("lock.back", "unlocked")
+    await home.wait(2)
     assert home.story == ["started"]
 
 
@@ -218,6 +284,16 @@ async def test_a_message_follows_its_reading(home):
     assert "Freezer is 20 °C" in home.notifications["house_rules_warm"]["message"]
     assert home.sensor("warm").attributes["violations"][0]["message"].endswith("20 °C")
     assert [event["message"] for event in home.events] == ["Freezer is -9.5 °C"]
+
+
+async def test_and_any_other_entity_that_it_names(home):
+    home.add("sensor.freezer", "-9.5")
+    home.add(LEAK, "on")
+    message = "Freezer is {{ states('sensor.freezer') }}"
+    policy = {"id": "warm", "never": f"is_state('{LEAK}', 'on')", "message": message}
+    await home.start_with(policies=[policy])
+    await home.set("sensor.freezer", "20")
+    assert "Freezer is 20" in home.repair_text("violation_warm")
 
 
 async def test_brief_violations_of_many_pairs_do_not_stop_a_policy(home):

@@ -114,6 +114,41 @@ async def test_an_entity_with_no_unique_id_is_waited_for(home):
     assert home.story == ["started"] * 5
 
 
+async def test_a_bridge_that_blinks_makes_no_report(home):
+    await start(home, silent=for_long(DAY)["last_reported"])
+    await home.pass_time(20 * HOUR)
+    await home.drop_out(DOOR, seconds=5)
+    await home.pass_time(5 * HOUR)
+    assert home.story == ["started"]
+
+
+async def test_what_was_stored_gives_way_to_a_later_change(home):
+    policy = {"id": "long", "forall": DOORS} | for_long(HOUR)["last_changed"]
+    await start(home, long=policy)
+    home.write(str({"house_rules": {"policies": policy | {"sevrity": "info"}}}))
+    await home.restart()
+    await home.set(DOOR, "off")
+    await home.wait(DAY)
+    await home.set(DOOR, "on")
+    await home.reload(str({"house_rules": {"policies": policy}}))
+    assert (home.story, home.sensor("long").state) == ([], "off")
+
+
+@pytest.mark.parametrize("form", ["for", "held", "last_changed"])
+async def test_a_start_with_the_clock_behind_loses_no_time(home, form, monkeypatch):
+    await start(home, long=for_long(DAY)[form])
+    await home.pass_time(23 * HOUR)
+    await home.restart(down=-30 * DAY)
+    steady = home.hass.loop.time
+    home.freezer.tick(30 * DAY)
+    monkeypatch.setattr(home.hass.loop, "time", lambda: steady() - 30 * DAY)
+    await home.set(DOOR, "on", rssi=1)
+    await home.pass_time(HOUR - 100)
+    assert home.story == []
+    await home.pass_time(200)
+    assert home.story == ["started"]
+
+
 async def test_the_total_survives_a_crash(home):
     await start(home, "off", open={"never": "d.state == 'on'"})
     for state in ("on", "off") * 3:
@@ -146,7 +181,9 @@ async def test_random_restarts_crashes_and_dropouts_change_no_episode(home, seed
         home.add(door, "off", device_class="door")
     await home.wait(HOUR)
     forms = for_long(LONG) | {"moved": JUST_MOVED, "open": {"never": "d.state == 'on'"}}
-    del forms["last_reported"]  # A device that is back from a dropout has reported.
+    del forms[
+        "last_reported"
+    ]  # A device that is back from a long dropout has reported.
     await home.start_with(
         policies=[{"id": k, "forall": DOORS} | forms[k] for k in forms]
     )

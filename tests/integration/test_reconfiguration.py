@@ -75,7 +75,7 @@ class TestStructuralChanges:
         await home.start(WINDOW_POLICY + LAMP)
         await home.reload(EDITED + NIGHT)
         done = await last_reconfiguration(home)
-        assert (done["added"], done["removed"]) == (("night",), ("lamp",))
+        assert (done["added"], done["removed"]) == (["night"], ["lamp"])
         assert done["replaced"] == ("window_vs_cooling",)
 
     @pytest.mark.usefixtures("stepwise")

@@ -80,7 +80,7 @@ async def test_a_silent_sensor_counts_only_while_it_matters(home):
     assert home.sensor("window_vs_cooling").state == "off"
 
 
-@pytest.mark.parametrize("form", ["forall", "exists", "default", "expand", "bound"])
+@pytest.mark.parametrize("form", [form for form in WET if form != "held"])
 @pytest.mark.parametrize(("severity", "minutes"), [("critical", 5), ("warning", 15)])
 async def test_one_that_stays_blind_is_told_of_once(
     home, phone, form, severity, minutes
@@ -166,3 +166,56 @@ async def test_a_policy_that_is_stopped_tells_its_targets(home, phone, monkeypat
     assert (
         phone[-1].data["message"].startswith("This policy is no longer being watched")
     )
+
+
+@pytest.mark.usefixtures("phone")
+async def test_has_value_leaves_out_some_sensors_but_not_all(home):
+    await home.start_with(policies=[leak(when="has_value(s.entity_id)")])
+    for entity_id, state in ((LEAK, "off"), (OTHER, "unknown")):
+        await home.set(entity_id, "unavailable")
+        await home.pass_time(100)
+        assert home.sensor("leak").state == state
+
+
+async def test_a_measurement_that_a_restart_leaves_unknown_is_told_of(home):
+    home.add("sensor.freezer", "-20")
+    await home.start_with(
+        policies=[{"id": "p", "never": "states('sensor.freezer') > -9"}]
+    )
+    await home.restart(changed={"sensor.freezer": "unknown"})
+    await home.pass_time(3600)
+    assert "Freezer" in home.repair_text("unchecked")
+
+
+async def test_an_ignore_ends_once_the_reading_has_long_been_back(home, phone):
+    await home.start_with(policies=[leak()])
+    await home.set(LEAK, "unavailable")
+    await home.pass_time(3600)
+    ignore(home, "unchecked")
+    for days, is_ignored in ((2, True), (90, False)):
+        await home.set(LEAK, "off")
+        await home.pass_time(days * 86_400)
+        await home.set(LEAK, "unavailable")
+        await home.pass_time(3600)
+        assert bool(home.repairs["unchecked"].dismissed_version) == is_ignored
+    assert len(phone) == 2
+
+
+async def test_a_second_outage_is_told_of_a_day_after_the_first(home, phone):
+    await home.start_with(policies=[leak(severity="critical")])
+    await home.drop_out(LEAK, seconds=900)
+    await home.pass_time(3600)
+    await home.set(LEAK, "unavailable")
+    await home.pass_time(3600)
+    assert ("unchecked" in home.repairs, len(phone)) == (True, 1)
+    await home.pass_time(30 * 86_400)
+    assert len(phone) == 2
+
+
+@pytest.mark.parametrize(("away", "back", "messages"), [(840, 1, 1), (90, 600, 0)])
+async def test_a_sensor_that_comes_and_goes(home, phone, away, back, messages):
+    await home.start_with(policies=[leak()])
+    for _ in range(10):
+        await home.drop_out(LEAK, seconds=away)
+        await home.wait(back)
+    assert len(phone) == messages

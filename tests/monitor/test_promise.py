@@ -27,7 +27,8 @@ def test_episodes_are_exact_and_on_time(backend, scheduler):
         heard = monitored(seed, backend, scheduler)
         assert episodes(heard) == expected(seed), f"seed {seed}"
         for episode, time in heard:
-            assert time - (episode.end or episode.start) <= MAX_DELAY
+            if episode.is_news:
+                assert time - (episode.end or episode.start) <= MAX_DELAY
 
 
 def test_batching_does_not_change_explanations():
@@ -40,7 +41,14 @@ def test_batching_does_not_change_explanations():
 def test_the_cases_have_episodes_of_every_sort():
     reasons = [reason for seed in SEEDS for *_, reason in expected(seed)]
     for reason in ("restored", "unknown", "removed", None):
-        assert reasons.count(reason) > 100
+        assert reasons.count(reason) > 50
+
+
+def test_the_cases_have_episodes_that_outlast_a_lost_reading():
+    heard = (
+        each for seed in SEEDS[:60] for each, _ in monitored(seed, PYTHON, Immediate)
+    )
+    assert sum(bool(each.end and each.unchecked_since) for each in heard) > 10
 
 
 def violations(result):

@@ -121,7 +121,10 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
 
     def violations(monitor):
         monitor.flush()
-        return {i: set(watch.ledger.open) for i, watch in monitor.watches.items()}
+        return {
+            key: {i for i, e in watch.ledger.open.items() if not e.unchecked_since}
+            for key, watch in monitor.watches.items()
+        }
 
     for seed in SEEDS[:30]:
         random, stream = Random(seed), random_case(seed)[1]
@@ -144,7 +147,9 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
                 fresh.watch(policy)
             assert violations(monitor) == violations(fresh), f"seed {seed}"
         still_open = [e for e in episodes((e, 0) for e in monitor.news) if e[2] is None]
-        assert len(still_open) == sum(map(len, violations(monitor).values()))
+        assert len(still_open) == sum(
+            len(w.ledger.open) for w in monitor.watches.values()
+        )
 
 
 @pytest.mark.parametrize("backend", ["numpy"], indirect=True)

@@ -11,6 +11,7 @@ from ..monitor.agenda import Agenda
 from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
 from ..monitor.estate import Estate
+from ..monitor.ledger import LONGEST_ABSENCE
 from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
 from ..monitor.watch import Settings
@@ -74,13 +75,13 @@ class Feed:
         `patient_until` is finite if Home Assistant has restarted since.
         """
         self._remembered_at, self._patient_until = taken_at, patient_until
+        away = self.monitor.now - taken_at
         # Nobody was listening meanwhile, so that time is no entity's silence.
-        unheard = self.monitor.now - taken_at if patient_until > -inf else 0
+        unheard = max(away, 0) if patient_until > -inf else 0
         self._remembered = {
-            entity_id: each._replace(
-                reported=each.reported + max(unheard, 0),
-                starting_until=max(patient_until, taken_at),
-            )
+            entity_id: each._replace(reported=each.reported + unheard)
+            .shifted(min(away, 0))  # A clock that is behind has yet to be set.
+            ._replace(starting_until=max(patient_until, taken_at + min(away, 0)))
             for entity_id, each in stamps.items()
         }
 
@@ -302,14 +303,10 @@ class Feed:
             self._current(entity.id),
         )
         changed = reading.last_changed_timestamp if reading else self.monitor.now
-        if self._patient_until == -inf:
-            # Home Assistant has been up all along, so it knows of any change since.
-            is_newer = (
-                reading
-                and reading.state not in NO_VALUE
-                and changed > self._remembered_at
-            )
-            earlier = None if is_newer else earlier
+        # Home Assistant knows best of a change while it was up, and not still starting.
+        settled = max(self._remembered_at, self._patient_until + LONGEST_ABSENCE)
+        if reading and reading.state not in NO_VALUE and changed > settled:
+            earlier = None
         elif earlier is None and changed <= self._patient_until:
             earlier = Stamps.unseen(self._patient_until)
         return EntityRecord(entity, self._degrees, earlier=earlier)

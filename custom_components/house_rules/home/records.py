@@ -185,7 +185,8 @@ class EntityRecord:
             return fresh
         since = self.since or _Beginning(earlier.changed)
         fresh = replace(fresh, since=since, undated=earlier.undated)
-        if reported <= earlier.starting_until + (0 if was_back else LONGEST_ABSENCE):
+        starting_until = earlier.starting_until + (0 if was_back else LONGEST_ABSENCE)
+        if reported <= starting_until or self.is_in_grace:
             reported = earlier.reported
         elif self.raw and was_back and not _is_same_update(self.raw, reading):
             return fresh

@@ -107,6 +107,11 @@ class Blindness:
         ]
 
     @property
+    def is_total(self) -> bool:
+        """Whether every element that the policy reads lacks something that it needs."""
+        return len(self.elements) == len(self._had)
+
+    @property
     def is_losing(self) -> bool:
         """Whether a reading is lost among the pending differences."""
         return any(

@@ -7,9 +7,10 @@ Here an unknown value carries its causes, and no default replaces a reading that
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import inf
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -91,6 +92,10 @@ class Reads:
     ranges: list[tuple[AtLeast | Sum, Binding]] = field(default_factory=list)
 
 
+type _Quantified = dict[tuple[object, ...], tuple[Outcome, Reads]]
+"""By a quantifier, its free variables' elements and the mark, what came of it."""
+
+
 class Remembers(Protocol):
     """A window, as far as an evaluation asks it more than its answer."""
 
@@ -115,6 +120,17 @@ class Sources:
     patient_until: float = -inf
     #: Whether the policy has a window or an opaque part.
     has_hidden_readings: bool = False
+    #: While many bindings are evaluated at one moment, the quantifiers that are done.
+    shared: _Quantified | None = None
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        """Have evaluations share their work. Nothing may change meanwhile."""
+        self.shared = {}
+        try:
+            yield
+        finally:
+            self.shared = None
 
     def is_complete(self, mark: float, now: float) -> bool:
         """Return whether it is plain that no reading has been lost since a mark."""
@@ -143,7 +159,7 @@ class Evaluation:
         self._sources, self._blindness = sources, sources.blindness
         self._moment, self._mark, self._steps = moment, mark, steps
         self._is_early = mark is not None and moment.time < sources.patient_until
-        self._quantified: dict[tuple[object, ...], Outcome] = {}
+        self._quantified = {} if sources.shared is None else sources.shared
 
     def value(self, node: Formula, binding: Binding) -> Outcome:
         """Return a formula's value. A variable may be left unbound."""
@@ -236,7 +252,9 @@ class Evaluation:
         if not self._exists(element):
             return False
         if self._mark is None:
-            return reading != fields.RAW_STATE and element in self._blindness.elements
+            # `has_value` may leave some entities out of a policy, but not all of them.
+            counts = reading != fields.RAW_STATE or self._blindness.is_total
+            return counts and element in self._blindness.elements
         return self._blindness.losses.get((element, reading), -inf) > self._mark
 
     def _await_patience(self) -> None:
@@ -244,33 +262,45 @@ class Evaluation:
         self._sources.alarms.wake(HOME, self._sources.patient_until)
 
     def _quantifier(self, node: AtLeast | Sum, binding: Binding) -> Outcome:
-        key = (node, *map(binding.get, _free(node)))
-        if None in key:
+        elements = [*map(binding.get, _free(node))]
+        if None in elements:
             return Unknown()
+        key, reads = (node, *elements, self._mark_class), self.reads
         if key not in self._quantified:
-            self.reads.ranges.append((node, binding))
-            members = self._moment.members(node.over)
-            outcomes = (self._member(node, binding, member) for member in members)
-            if isinstance(node, AtLeast):
-                found = _reaches(node.count, len(members), outcomes)
-            else:
-                terms = list(outcomes)
-                found = _merged(terms) or _known_or_error(total(terms))
-            self._quantified[key] = found
-        return self._quantified[key]
+            own = {name: binding[name] for name in _free(node)}
+            self.reads = Reads({*own.values()}, [(node, own)])
+            self._quantified[key] = self._run_through(node, own), self.reads
+            self.reads = reads
+        outcome, inner = self._quantified[key]
+        reads.elements |= inner.elements
+        reads.ranges += inner.ranges
+        return outcome
+
+    @cached_property
+    def _mark_class(self) -> float | None:
+        """The same for any two marks after which the same readings were lost."""
+        if (mark := self._mark) is None or self._sources.has_hidden_readings:
+            return mark
+        return sum(lost > mark for lost in self._blindness.losses.values())
+
+    def _run_through(self, node: AtLeast | Sum, binding: Binding) -> Outcome:
+        members = self._moment.members(node.over)
+        outcomes = (self._member(node, binding, member) for member in members)
+        if isinstance(node, AtLeast):
+            return _reaches(node.count, len(members), outcomes)
+        terms = list(outcomes)
+        return _merged(terms) or _known_or_error(total(terms))
 
     def _member(self, node: AtLeast | Sum, outer: Binding, member: str) -> Outcome:
         """Return the body's value, by its compiled form where that is the same."""
         self._step(0.2)
         binding, moment = {**outer, node.variable: member}, self._moment
         if compiled(ties(node))(moment, binding) is False and isinstance(node, AtLeast):
-            self.reads.elements.update(outer.values())
             return False
-        if _is_plain(node.body) and self._blindness.incomplete.isdisjoint(
-            binding.values()
-        ):
-            self.reads.elements.update(outer.values())
-            if (value := compiled(node.body)(moment, binding)) is not None:
+        is_complete = self._blindness.incomplete.isdisjoint(binding.values())
+        if is_complete and _is_plain(node.body):
+            value = compiled(node.body)(moment, binding)
+            if value is not None:
                 return value
         return self.value(node.body, binding)
 

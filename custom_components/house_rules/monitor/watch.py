@@ -6,11 +6,14 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..logic.build import all_of, compare
-from ..logic.formula import Clock, Formula, Held, Opaque, Var, walk
+from ..logic.fields import RAW_STATE, STATE, UNDATED
+from ..logic.formula import Clock, Field, Formula, Held, Opaque, Var, walk
 from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
@@ -82,6 +85,10 @@ class Watch:
         self._unreadable: frozenset[Cause] | None = None
         #: Whether a reading may have been lost since one of the violations began.
         self._is_exposed = False
+        #: While violations are suspended, each element's last record and its fields.
+        self._seen: dict[str, tuple[Record | None, tuple[object, ...]]] = {}
+        names = {n.name for n in walk(*policy.formulas) if isinstance(n, Field)}
+        self._fields = [*names, STATE, RAW_STATE, UNDATED]
         self._batch: list[_Step] = []
         self._last_step = -inf
         self._is_draft = True
@@ -225,9 +232,11 @@ class Watch:
                 window.update(everything, moment, inf, removal=False)
                 window.take_over(estate, moment)
             self.fill(everything, now)
-        self._is_draft, self._is_exposed = False, True
+        self._is_draft, self._is_exposed = False, bool(self.blindness.losses)
+        self._seen.clear()
         self._note_blindness()
-        self.ledger.take_over(estate, self.checker.matches, moment, edited=edited)
+        with self._sources.sharing():
+            self.ledger.take_over(estate, self.checker.matches, moment, edited=edited)
 
     def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
         """Take in one change of the store; a `removal` if something read is gone.
@@ -303,17 +312,35 @@ class Watch:
         ledger = self.ledger
         if not ledger.suspended:
             self._is_exposed = bool(ledger) and bool(self.blindness.losses)
+            self._seen.clear()
             return False
         if self._is_draft:
             return False
         self.flush()
         moment = self.past(now)
-        for ids in ledger.suspended.affected(elements, moment, removal=removal):
-            if ids in self.checker.matches:
-                ledger.begin(ids, moment)
-            else:
-                ledger.end(ids, moment, removal)
+        changed = [element for element in elements if self._may_differ(element)]
+        with self._sources.sharing():
+            for ids in ledger.suspended.affected(changed, moment, removal=removal):
+                if ids in self.checker.matches:
+                    ledger.begin(ids, moment)
+                else:
+                    ledger.end(ids, moment, removal)
         return True
+
+    def _may_differ(self, element: str) -> bool:
+        """Return False for a new record in which all that is read is as it was."""
+        store = self._store
+        record, (earlier, before) = (
+            store.records.get(element),
+            self._seen.get(element, (None, ())),
+        )
+        read = (
+            *(record and record.get(name) for name in self._fields),
+            *(element in store.sets[over] for over in self.sets),
+        )
+        self._seen[element] = record, read
+        # Without a new record, it is here because the answer to a lookup has expired.
+        return self._sources.has_hidden_readings or record is earlier or read != before
 
     def _add(self, step: _Step, effect: int) -> None:
         # A change that comes alone costs less to check than to set a timer for.
@@ -385,12 +412,15 @@ class Watch:
             raise Swamped
         if self._is_draft:
             return
-        for step, ids in sorted(self._causes(batch, flipped), key=_in_order):
+        causes = sorted(self._causes(batch, flipped), key=_in_order)
+        for step, own in groupby(causes, key=itemgetter(0)):
             moment = self.past(step.time, step.version)
-            if ids in self.checker.matches:
-                self.ledger.begin(ids, moment)
-            else:
-                self.ledger.end(ids, moment, step.removal)
+            with self._sources.sharing():
+                for _, ids in own:
+                    if ids in self.checker.matches:
+                        self.ledger.begin(ids, moment)
+                    else:
+                        self.ledger.end(ids, moment, step.removal)
 
     def _causes(
         self, batch: list[_Step], flipped: Collection[Ids]

@@ -5,8 +5,8 @@ that stays away is one piece of news. One that only restarts is none.
 """
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass, fields
 from math import inf
 
 import probatio as vol
@@ -29,23 +29,53 @@ ISSUE_ID = "unchecked"
 TITLE = "House Rules cannot check everything"
 #: Seconds for which a policy may go unchecked before the user is told.
 PATIENCE = {"warning": 900.0, "critical": 300.0}
-#: Seconds for which an entity that comes and goes is not worth another message.
+#: The least seconds between two messages about one entity and policy.
 _QUIET = 86_400.0
+#: An Ignore ends once the reading has been back for this many seconds.
+_IGNORED_FOR = 7 * 86_400.0
 #: Seconds. What is due within this of something else goes out with it.
 _TOGETHER = 120.0
 _MOST_LINES = 5
-_SCHEMA = vol.Schema(
-    {
-        "since": [vol.ExactSequence([str, str, TIME])],
-        "told": [vol.ExactSequence([str, str, TIME])],
-        "ignored": [vol.ExactSequence([str, str])],
-    },
-    required=True,
-    extra=vol.ALLOW_EXTRA,
-)
+_TIME_OR_NONE = vol.Any(None, TIME)
+_OUTAGE = {
+    "policy": str,
+    "entity": str,
+    "since": TIME,
+    "ignored": bool,
+    "until": _TIME_OR_NONE,
+    "told": _TIME_OR_NONE,
+}
+_SCHEMA = vol.Schema({"outages": [_OUTAGE]}, required=True, extra=vol.ALLOW_EXTRA)
 
 type _Gap = tuple[str, str]
 """A policy's id, and an entity that it cannot read, or `HOME` if it fails."""
+
+
+@dataclass(slots=True)
+class _Outage:
+    """The latest time for which a policy has lacked one entity."""
+
+    since: float
+    until: float | None = None
+    #: When a message last told of this entity, in this outage or an earlier one.
+    told: float | None = None
+    ignored: bool = False
+
+    def resume(self, now: float, patience: float) -> None:
+        """Begin again. A return that was shorter than the outage only sets it back."""
+        if self.until is not None:
+            back = now - self.until
+            if back > min(self.until - self.since, patience):
+                self.since = now
+            elif not self.is_told:
+                self.since = min(self.since + 2 * back, now)
+            self.ignored &= back < _IGNORED_FOR
+            self.until = None
+
+    @property
+    def is_told(self) -> bool:
+        """Whether this outage needs no message."""
+        return self.ignored or (self.told is not None and self.told >= self.since)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -67,10 +97,7 @@ class BlindNotices:
     def __init__(self, hass: HomeAssistant, issues: Issues, outlets: Outlets) -> None:
         self._issues, self._outlets = issues, outlets
         self._policies: dict[str, Policy] = {}
-        self._since: dict[_Gap, float] = {}
-        #: When each gap that a message has told of was last there.
-        self._told: dict[_Gap, float] = {}
-        self._ignored: set[_Gap] = set()
+        self._outages: dict[str, dict[str, _Outage]] = {}
         self._shown: set[_Gap] = set()
         self._not_before = -inf
         self._alarm = Alarm(hass, self._async_review)
@@ -79,10 +106,10 @@ class BlindNotices:
 
     async def async_load(self) -> None:
         """Take up what was stored."""
-        if data := await self.shelf.async_load(_SCHEMA):
-            self._since = {(p, e): since for p, e, since in data["since"]}
-            self._told = {(p, e): last for p, e, last in data["told"]}
-            self._ignored = {(p, e) for p, e in data["ignored"]}
+        data = await self.shelf.async_load(_SCHEMA) or {}
+        for each in data.get("outages", ()):
+            outage = _Outage(*(each[field.name] for field in fields(_Outage)))
+            self._outages.setdefault(each["policy"], {})[each["entity"]] = outage
 
     @callback
     def async_wait_until(self, not_before: float) -> None:
@@ -95,25 +122,25 @@ class BlindNotices:
     ) -> None:
         """Take the entities for want of which a policy cannot be checked now."""
         now, was_blind = time.time(), self._policies.pop(policy_id, None)
+        outages = self._outages.setdefault(policy_id, {})
+        before = {entity for entity, each in outages.items() if each.until is None}
         if policy and unread and policy.severity in PATIENCE:
             self._policies[policy_id] = policy
+            for entity in unread:
+                outage = outages.setdefault(entity, _Outage(now))
+                outage.resume(now, PATIENCE[policy.severity])
         else:
             unread = ()
-        before = {gap for gap in self._since if gap[0] == policy_id}
-        gaps = {(policy_id, element) for element in unread}
-        if gaps == before and bool(was_blind) == bool(gaps):
-            return
-        for gap in before - gaps:
-            del self._since[gap]
-            if gap in self._told:
-                self._told[gap] = now
-        self._since |= dict.fromkeys(gaps - before, now)
-        self._async_review(now)
+        for entity in before.difference(unread):
+            outages[entity].until = now
+        if before != {*unread} or bool(was_blind) != bool(unread):
+            self._async_review(now)
 
     @callback
     def async_ignored(self, is_ignored: bool) -> None:
         """Note that the user has ignored the repair, or undone that."""
-        self._ignored = self._ignored | self._shown if is_ignored else set()
+        for gap, outage in self._all():
+            outage.ignored = is_ignored and (outage.ignored or gap in self._shown)
         self.shelf.async_changed(self._writes)
 
     @callback
@@ -123,26 +150,37 @@ class BlindNotices:
 
     @callback
     def _async_review(self, now: float) -> None:
-        dues = {
-            gap: max(since + PATIENCE[policy.severity], self._not_before)
-            for gap, since in self._since.items()
+        for (policy_id, entity), outage in list(self._all()):
+            if outage.until is not None and outage.until + _IGNORED_FOR < now:
+                del self._outages[policy_id][entity]
+        current = {gap: each for gap, each in self._all() if each.until is None}
+        to_show = {
+            gap: max(outage.since + PATIENCE[policy.severity], self._not_before)
+            for gap, outage in current.items()
             if (policy := self._policies.get(gap[0]))
         }
-        self._told = {
-            gap: last
-            for gap, last in self._told.items()
-            if now < last + _QUIET or self._since.get(gap, inf) <= last + _QUIET
+        to_tell = {
+            gap: max(at, (current[gap].told or -inf) + _QUIET)
+            for gap, at in to_show.items()
+            if not current[gap].is_told
         }
-        due = {gap for gap, at in dues.items() if at <= now or gap in self._shown}
-        if due - self._shown:
-            due |= {gap for gap, at in dues.items() if at <= now + _TOGETHER}
-        later = (at for gap, at in dues.items() if gap not in due)
-        self._alarm.async_set(min(later, default=inf), now)
-        if due != self._shown:
-            self._shown = due
+        due = {gap for gap, at in to_show.items() if at <= now or gap in self._shown}
+        news = {gap for gap, at in to_tell.items() if at <= now}
+        if news:
+            news = {gap for gap, at in to_tell.items() if at <= now + _TOGETHER}
+        if due | news != self._shown:
+            self._shown = due | news
             self._async_show()
-            self._async_tell(due - self._told.keys() - self._ignored, now)
+        for gap in news:
+            current[gap].told = now
+        self._async_tell(news)
+        later = (at for at in (*to_show.values(), *to_tell.values()) if at > now)
+        self._alarm.async_set(min(later, default=inf), now)
         self.shelf.async_changed(self._writes, delay=60)
+
+    def _all(self) -> Iterator[tuple[_Gap, _Outage]]:
+        for policy_id, outages in self._outages.items():
+            yield from (((policy_id, e), outage) for e, outage in outages.items())
 
     @callback
     def _async_show(self) -> None:
@@ -157,12 +195,13 @@ class BlindNotices:
                 else IssueSeverity.WARNING
             )
             issue = Issue("unchecked", {"policies": listing}, severity)
-            self._issues.async_ignore(ISSUE_ID, gaps <= self._ignored)
+            self._issues.async_ignore(
+                ISSUE_ID, all(self._outages[p][e].ignored for p, e in gaps)
+            )
         self._issues.async_set(ISSUE_ID, issue)
 
     @callback
-    def _async_tell(self, gaps: Collection[_Gap], now: float) -> None:
-        self._told |= dict.fromkeys(gaps, now)
+    def _async_tell(self, gaps: Collection[_Gap]) -> None:
         by_target: dict[str, list[_Gap]] = {}
         for gap in gaps:
             for target in self._outlets.targets(self._policies[gap[0]]):
@@ -191,11 +230,7 @@ class BlindNotices:
         return "one of its templates or calculations fails"
 
     def _data(self) -> Data:
-        def rows(times: Mapping[_Gap, float]) -> list[list[object]]:
-            return [[*gap, at] for gap, at in sorted(times.items())]
-
-        return {
-            "since": rows(self._since),
-            "told": rows(self._told),
-            "ignored": [*map(list, sorted(self._ignored))],
-        }
+        rows = (
+            {"policy": p, "entity": e} | asdict(each) for (p, e), each in self._all()
+        )
+        return {"outages": list(rows)}

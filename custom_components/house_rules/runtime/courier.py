@@ -39,8 +39,14 @@ _MESSAGE = vol.Schema(
     },
     required=True,
 )
-_ROUTE = {"target": str, "messages": [_MESSAGE], "whole_at": {str: _NUMBER}}
-_SCHEMA = vol.Schema({"routes": {str: _ROUTE}}, required=True, extra=vol.ALLOW_EXTRA)
+_ROUTE = {
+    "target": str,
+    "messages": [_MESSAGE],
+    "whole_at": {vol.Optional(str): _NUMBER},
+}
+_SCHEMA = vol.Schema(
+    {"routes": {vol.Optional(str): _ROUTE}}, required=True, extra=vol.ALLOW_EXTRA
+)
 
 
 @dataclass(slots=True)

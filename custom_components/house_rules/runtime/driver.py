@@ -86,8 +86,8 @@ class Driver:
         if abs(jump) < LEAST_JUMP:
             return claimed
         self._feed.advance(now - jump)
+        self._opaques.silent.shift(jump)
         self._feed.jump(jump)
-        self._opaques.silent.patient_until += jump
         self._alarm.async_cancel()
         self.async_settle_soon()
         return now

@@ -6,17 +6,23 @@ else has changed meanwhile.
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
+from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import HomeAssistant, State
 
 from ..logic.fields import NO_VALUE
 from ..logic.formula import Value
+from ..monitor.ledger import LONGEST_ABSENCE
 
-_TESTS_FOR_DROPOUTS = re.compile(r"has_value|unavailable|unknown")
+_HANDLES_DROPOUTS = re.compile(r"has_value|unavailable|unknown")
+_READS_ATTRIBUTES = re.compile(r"state_attr|attributes(?!\.device_class)|last_updated")
+_READS_STAMPS = re.compile(r"last_(changed|updated|reported)")
+#: A template that runs through one of these is about only some of its entities.
+_MIXED_DOMAINS = ("binary_sensor", "sensor", "switch")
 #: Seconds by which a value can lag behind its cause, if it ranges over some domains or
 #: over all states. These are Home Assistant's rate limits, with a little to spare.
 _LAG, _LAG_OF_ALL = 1.5, 61.0
@@ -35,9 +41,20 @@ class Read(NamedTuple):
     prompted: float = inf
 
 
+class Silent(NamedTuple):
+    """The entities that untranslated formulas have found without a value."""
+
+    #: Those that may hide something, and when each dropped out.
+    since: Mapping[str, float]
+    #: Those of them whose dropout has changed a formula's value.
+    causes: Collection[str]
+    #: Those that a template only runs through.
+    others: Collection[str]
+
+
 @dataclass(slots=True)
 class Dropouts:
-    """Since when each entity that a formula has missed has had no value."""
+    """What all the filters share."""
 
     hass: HomeAssistant
     grace: float = 0.0
@@ -45,8 +62,8 @@ class Dropouts:
     patient_until: float = -inf
     #: Home Assistant's own `last_changed` says the same, but not after a restart.
     since: dict[str, float] = field(default_factory=dict)
-    #: The entities that had no value at the last stop and hid nothing, if known.
-    silent_at_stop: Collection[str] | None = None
+    #: How things were at the last stop, if that is known.
+    at_stop: Silent | None = None
 
     def among(self, entity_ids: Iterable[str], now: float) -> dict[str, float]:
         """Return those of some entities that have no value, with their times."""
@@ -60,88 +77,139 @@ class Dropouts:
                 self.since.pop(entity_id, None)
         return found
 
-    def in_domains(self, read: Read) -> list[State]:
-        """Return the states that a formula has run through."""
-        if read.domains is None:
-            return self.hass.states.async_all()
-        return self.hass.states.async_all(read.domains) if read.domains else []
+    def in_domains(self, domains: Collection[str] | None) -> list[State]:
+        """Return the states of some domains, or for None of all."""
+        return self.hass.states.async_all(domains) if domains or domains is None else []
+
+    def rename(self, new_ids: Mapping[str, str]) -> None:
+        """Follow entities to their new ids."""
+        self.since = {new_ids.get(e, e): time for e, time in self.since.items()}
+
+    def shift(self, seconds: float) -> None:
+        """Follow a clock that has been put forward."""
+        self.patient_until += seconds
+        self.since = {entity: time + seconds for entity, time in self.since.items()}
 
 
 class DropoutFilter:
     """The value of one formula for one choice of elements.
 
-    A value that a dropout has caused is not believed: the one before it stands for the
-    grace, and then it is unknown. A formula that looks for dropouts is always believed.
+    A value that a dropout has caused is not believed. The one before it stands for the
+    grace. After that it is unknown, unless the formula says what a dropout means.
     """
 
     def __init__(self, dropouts: Dropouts, source: str) -> None:
-        #: The entities whose absence may hide something, and when each dropped out.
+        #: The entities that it is about, and those of them that have no value.
+        self.relevant: set[str] = set()
+        self.silent: dict[str, float] = {}
+        #: Those whose absence counts by now, and those that have changed its value.
         self.missing: dict[str, float] = {}
-        #: The entities whose dropout or return calls for another look, and when else.
-        self.relevant: Collection[str] = ()
+        self.causes: set[str] = set()
+        #: When its outcome changes, if nothing else does.
         self.due = inf
-        self._dropouts = dropouts
-        self._is_believed = bool(_TESTS_FOR_DROPOUTS.search(source))
+        self._dropouts, self._source = dropouts, source
+        self._handles_dropouts = bool(_HANDLES_DROPOUTS.search(source))
         self._latest: object = _NOT_YET
         self._latest_at = -inf
         self._believed: Value = None
         self._lost: Collection[str] = ()
-        #: The entities that dropped out as the value changed, and those that caused it.
+        #: The entities that dropped out as the value changed.
         self._suspects: set[str] = set()
-        self._causes: set[str] = set()
+        #: Those that had a value at the last stop, and have yet to come back.
+        self._late: set[str] = set()
+        #: Whether its value may rest on timestamps that a restart has reset.
+        self._is_undated = False
 
     def take(self, value: Value, read: Read, now: float) -> Value:
         """Return what to make of the value that Home Assistant gives now."""
         dropouts = self._dropouts
+        ranged = dropouts.in_domains(read.domains)
+        self.relevant = {*read.entities, *self._concerned(ranged, read)}
+        if self._latest is _NOT_YET:
+            self._take_first(ranged, now)
+        elif value != self._latest:
+            self._take_change(read, ranged, now)
         if value != self._latest:
-            self._take_change(value, read, now)
+            self._latest, self._latest_at = value, now
         self._lost = read.lost
-        is_early = now < dropouts.patient_until
-        if is_early and dropouts.silent_at_stop is not None:
-            ranged = (state.entity_id for state in dropouts.in_domains(read))
-            self._suspects.update(e for e in ranged if e not in dropouts.silent_at_stop)
-        self.relevant = {*read.entities, *self._suspects}
-        silent = dropouts.among(self.relevant, now)
-        self._suspects &= silent.keys()
-        self._causes &= silent.keys()
-        if not self._causes:
-            self._believed = value
+        if now >= (settled := dropouts.patient_until + LONGEST_ABSENCE):
+            self._is_undated = False
+            self.causes -= self._late
+        self._suspects = {e for e in self._suspects if dropouts.hass.states.get(e)}
+        self.relevant |= self._suspects | self._late
+        self.silent = silent = dropouts.among(self.relevant, now)
+        for entity_ids in (self._suspects, self.causes, self._late):
+            entity_ids.intersection_update(silent)
 
         ends = {e: time + dropouts.grace for e, time in silent.items()}
-        doubted = silent if is_early else self._suspects - self._causes
+        is_early = now < dropouts.patient_until and bool(silent)
+        at_once = silent if is_early else {*read.lost, *self._suspects - self.causes}
         self.missing = {
-            e: t for e, t in silent.items() if ends[e] <= now or e in doubted
+            e: t for e, t in silent.items() if ends[e] <= now or e in at_once
         }
-        self.due = min((end for end in ends.values() if end > now), default=inf)
-        if is_early and silent:
-            self.due = min(self.due, dropouts.patient_until)
+        times = [*ends.values(), dropouts.patient_until, settled]
+        self.due = min((time for time in times if time > now), default=inf)
+        if self._is_undated:
+            self.missing = dict.fromkeys(self.relevant, now) | self.missing
+        is_overdue = not self.causes.isdisjoint(self.missing)
+        if not self.causes or (is_overdue and self._handles_dropouts and not is_early):
+            self._believed = value
+        if is_early or self._is_undated or (is_overdue and not self._handles_dropouts):
             return None
-        return None if self._causes & self.missing.keys() else self._believed
+        return self._believed
 
-    def _take_change(self, value: Value, read: Read, now: float) -> None:
+    def _concerned(self, ranged: list[State], read: Read) -> Iterable[str]:
+        """Yield the entities that it runs through and seems to be about."""
+        for state in ranged:
+            device_class = state.attributes.get(ATTR_DEVICE_CLASS)
+            if (read.domains and state.domain not in _MIXED_DOMAINS) or (
+                device_class
+                and re.search(
+                    rf"['\"]{re.escape(str(device_class))}['\"]", self._source
+                )
+            ):
+                yield state.entity_id
+
+    def _take_first(self, ranged: list[State], now: float) -> None:
+        """Go on from how things were at the last stop."""
+        dropouts = self._dropouts
+        is_starting = now < dropouts.patient_until
+        self._is_undated = is_starting and bool(_READS_STAMPS.search(self._source))
+        if (before := dropouts.at_stop) is None:
+            return
+        everything = self.relevant | {state.entity_id for state in ranged}
+        self._suspects = everything & before.since.keys()
+        self.causes = everything.intersection(before.causes)
+        if is_starting:
+            # Where nothing tells which entities it is about, it may be any of them.
+            candidates = self.relevant or everything
+            self._late = candidates.difference(before.since, before.others)
+            self.causes |= self._late
+
+    def _take_change(self, read: Read, ranged: list[State], now: float) -> None:
         """Note which dropouts came with a new value, and whether they caused it."""
-        dropouts, is_first = self._dropouts, self._latest is _NOT_YET
         lag = _LAG_OF_ALL if read.domains is None else _LAG
         after = max(self._latest_at, min(now, read.prompted) - lag)
-        self._latest, self._latest_at = value, now
-        if is_first:
-            return
-        named = filter(None, map(dropouts.hass.states.get, read.entities))
-        recent = [
-            state
-            for state in (*named, *dropouts.in_domains(read))
-            if state.last_updated_timestamp >= after
-        ]
-        dropped = {state.entity_id for state in recent if state.state in NO_VALUE}
+        get = self._dropouts.hass.states.get
+        states = [*filter(None, map(get, self.relevant))]
+        if not self.relevant > {*read.entities}:
+            states += ranged
+        dropped = {
+            state.entity_id
+            for state in states
+            if state.state in NO_VALUE and state.last_changed_timestamp >= after
+        }
         dropped |= {*read.lost}.difference(self._lost)
-        has_another_cause = any(
-            state.state not in NO_VALUE
-            and state.last_updated_timestamp > after
-            and state.entity_id not in self._suspects
-            for state in recent
+        self._suspects |= dropped - self._late
+        stamp = (
+            "last_updated" if _READS_ATTRIBUTES.search(self._source) else "last_changed"
         )
-        self._suspects |= dropped
-        if has_another_cause or self._is_believed:
-            self._causes.clear()
+        if any(
+            state.state not in NO_VALUE
+            and getattr(state, f"{stamp}_timestamp") > after
+            and state.entity_id not in self.silent
+            for state in states
+        ):
+            self.causes, self._late, self._is_undated = set(), set(), False
         else:
-            self._causes |= dropped
+            self.causes |= dropped

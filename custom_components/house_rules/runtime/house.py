@@ -206,7 +206,9 @@ class House:
         return self.watcher.snapshot() if self.is_running else None
 
     def _legacy(self, policy_id: str) -> Estate:
-        return self.announcer.keeper.legacy(policy_id, self._past.estate(policy_id))
+        stored = self.announcer.keeper.legacy(policy_id, self._past.estate(policy_id))
+        # A clock that is behind what was stored has yet to be set.
+        return stored.shifted(min(time.time() - stored.time, 0))
 
     @callback
     def _async_watched(self, cause: Cause) -> None:

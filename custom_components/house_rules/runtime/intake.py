@@ -78,12 +78,14 @@ class Intake:
     def _state_filter(self) -> Callable[[EventStateChangedData], bool]:
         """Return the only code of ours that runs for every state change."""
         read, awaited = self._feed.records, self._listeners.awaited
+        quoted = self._listeners.quoted
 
         @callback
         def matters(data: EventStateChangedData) -> bool:
             return (
                 (entity_id := data["entity_id"]) in read
                 or entity_id in awaited
+                or entity_id in quoted
                 or _redescribes(data["old_state"], data["new_state"])
             )
 
@@ -154,6 +156,7 @@ class Intake:
     ) -> None:
         if new_ids:
             self._listeners.renaming(new_ids)
+            self._opaques.silent.rename(new_ids)
         self._feed.describe(self._driver.async_time(now), elements, new_ids=new_ids)
         self._async_described(gone=None in elements.values())
 

@@ -42,7 +42,7 @@ from ..monitor.agenda import Agenda
 from ..monitor.lookups import HOME, Outside
 from ..monitor.store import NO_RECORD, Record
 from .alarm import Alarm
-from .dropouts import DropoutFilter, Dropouts, Read
+from .dropouts import DropoutFilter, Dropouts, Read, Silent
 from .variables import Bound
 
 _LOGGER = logging.getLogger(__name__)
@@ -74,6 +74,7 @@ class _Tracked:
         self._variables: dict[str, Any] = {}
         self._result: Any = None
         self._prompted = inf
+        self._domains: Collection[str] | None = ()
         self._refreshing = False
         self._tracker: TrackTemplateResultInfo | None = None
 
@@ -104,12 +105,18 @@ class _Tracked:
         if not self._refreshing:
             self._changed()
 
+    def expire(self) -> None:
+        """Have the next `value` rendered anew."""
+        self._given = None
+
     def read(self) -> Read:
         """Return what the template read when it was last rendered."""
         assert self._tracker
         read: dict[str, Any] = self._tracker.listeners
-        domains = None if read["all"] else read["domains"]
-        return Read(read["entities"], domains, prompted=self._prompted)
+        # While a rate limit holds it back, Home Assistant lists no domains.
+        if read["all"] or read["domains"]:
+            self._domains = None if read["all"] else read["domains"]
+        return Read(read["entities"], self._domains, prompted=self._prompted)
 
     def refresh(self) -> None:
         if self._tracker:
@@ -137,6 +144,8 @@ class Opaques(Outside):
         self._changed = changed
         self._templates: dict[_Key, _Tracked] = {}
         self._filters: dict[_Key, DropoutFilter] = {}
+        #: By entity, the formulas that have read it.
+        self._readers: dict[str, set[_Key]] = {}
         self._condition_entities: dict[Opaque, set[str]] = {}
         self._conditions: dict[Opaque, condition.ConditionChecker] = {}
         self._askers: dict[Opaque, set[str]] = {}
@@ -166,6 +175,8 @@ class Opaques(Outside):
         now = time.time()
         read = read._replace(entities={*read.entities, *bound}, lost=lost)
         value = filter_.take(value, read, now)
+        for entity_id in filter_.relevant:
+            self._readers.setdefault(entity_id, set()).add((node, elements))
         self._due.wake(_owner(elements), filter_.due)
         self._alarm.async_set(self._due.next, now)
         return value
@@ -177,17 +188,18 @@ class Opaques(Outside):
         filter_ = self._filters.get((node, elements))
         return filter_.missing if filter_ else {}
 
-    def silent_entities(self) -> dict[str, float]:
-        """Return when each entity that a formula misses dropped out.
-
-        That is 0 for one that a template only runs through, and that hides nothing.
-        """
+    def silent_entities(self) -> Silent:
+        """Return what must be stored of the entities that have no value."""
+        filters = self._filters.values()
+        since = {e: time for each in filters for e, time in each.silent.items()}
         reads = (tracked.read() for tracked in self._templates.values())
         ranges = {None if r.domains is None else frozenset(r.domains) for r in reads}
-        states = (s for each in ranges for s in self.silent.in_domains(Read((), each)))
-        named = (e for filter_ in self._filters.values() for e in filter_.relevant)
-        bystanders = {s.entity_id: 0.0 for s in states if s.state in NO_VALUE}
-        return bystanders | self.silent.among(named, time.time())
+        states = (state for each in ranges for state in self.silent.in_domains(each))
+        return Silent(
+            since,
+            sorted({e for each in filters for e in each.causes}),
+            sorted({s.entity_id for s in states if not _has_value(s)} - since.keys()),
+        )
 
     def _evaluate(
         self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...]
@@ -215,6 +227,10 @@ class Opaques(Outside):
             )
             self._templates[node, elements] = tracked
         given = (inputs, *map(self._record_of, elements))
+        filter_ = self._filters.get((node, elements))
+        # A rate limit must not leave it with the value of a dropout that is over.
+        if filter_ and any(map(_has_value, map(self._hass.states.get, filter_.silent))):
+            tracked.expire()
         return tracked.value(given, variables), tracked.read()
 
     @callback
@@ -223,13 +239,9 @@ class Opaques(Outside):
         entity_id, now = event.data["entity_id"], time.time()
         if _has_value(event.data["new_state"]):
             self.silent.since.pop(entity_id, None)
-        for key, filter_ in self._filters.items():
-            tracked = self._templates.get(key)
-            if entity_id in filter_.relevant or (
-                tracked and entity_id in tracked.read().entities
-            ):
-                # Not at once: Home Assistant has yet to render the template.
-                self._due.wake(_owner(key[1]), now + _RENDERING)
+        for _, elements in self._readers.get(entity_id, ()):
+            # Not at once: Home Assistant has yet to render the template.
+            self._due.wake(_owner(elements), now + _RENDERING)
         self._alarm.async_set(self._due.next, now)
 
     @callback
@@ -298,7 +310,11 @@ class Opaques(Outside):
         )
 
     def _forget(self, keys: Iterable[_Key]) -> None:
-        for key in list(keys):
+        gone = set(keys)
+        if gone:
+            kept = ((e, readers - gone) for e, readers in self._readers.items())
+            self._readers = {entity: readers for entity, readers in kept if readers}
+        for key in gone:
             del self._filters[key]
             if tracked := self._templates.pop(key, None):
                 tracked.stop()

@@ -13,6 +13,7 @@ from ..const import DOMAIN
 from ..home.records import Stamps
 from ..monitor.estate import Estate, Interruption, Recollection, Timer
 from .allowance import Allowance
+from .dropouts import Silent
 from .episode_log import BINDING, TIME
 from .shelf import Data, Shelf
 
@@ -42,7 +43,9 @@ _SCHEMA = vol.Schema(
         "time": TIME,
         "policies": {vol.Optional(str): _POLICY},
         "stamps": {vol.Optional(str): _STAMPS},
-        "silent": {vol.Optional(str): TIME},
+        "silent": vol.Any(
+            None, vol.ExactSequence([{vol.Optional(str): TIME}, [str], [str]])
+        ),
     },
     required=True,
     extra=vol.ALLOW_EXTRA,
@@ -59,8 +62,7 @@ class Snapshot:
     #: By policy id, the `fingerprint` of the formulas that each estate is of.
     meanings: Mapping[str, str] = field(default_factory=dict)
     stamps: Mapping[str, Stamps] = field(default_factory=dict)
-    #: See `Opaques.silent_entities`.
-    silent: Mapping[str, float] = field(default_factory=dict)
+    silent: Silent | None = None
 
 
 class PastStore:
@@ -73,7 +75,7 @@ class PastStore:
         #: What was loaded.
         self.stored = Snapshot()
         self._hass, self._snapshot = hass, snapshot
-        self._latest: Data = {"time": 0, "policies": {}, "stamps": {}, "silent": {}}
+        self._latest: Data = {"time": 0, "policies": {}, "stamps": {}, "silent": None}
         #: The stored policies that have not been watched since, as after a typo.
         self._unwatched: Data = {}
         #: Whether `_latest` stays as it is: before the load, and after the stop.
@@ -136,7 +138,7 @@ class PastStore:
             "time": now,
             "policies": self._unwatched | policies,
             "stamps": {e: list(stamps[:6]) for e, stamps in snapshot.stamps.items()},
-            "silent": dict(snapshot.silent),
+            "silent": snapshot.silent and list(snapshot.silent),
         }
 
 
@@ -172,7 +174,7 @@ def _snapshot(data: Data) -> Snapshot:
         estates={key: _estate(entry) for key, entry in policies},
         meanings={key: entry["meaning"] for key, entry in policies},
         stamps={e: Stamps(*stamps) for e, stamps in data["stamps"].items()},
-        silent=data["silent"],
+        silent=data["silent"] and Silent(*data["silent"]),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Protocol
 from ..monitor.episodes import MOST_FACTS, Episode
 from .wording import Wording
 
+_ENTITY_ID = re.compile(r"(?:['\"]|\bstates\.)([a-z_]+\.[a-z0-9_]+)")
 _ENDINGS = {
     "restored": "Restored: this policy is no longer broken.",
     "unknown": "It can no longer be told whether this policy is broken.",
@@ -93,7 +95,8 @@ class Rewording:
         policy_id, before, quote.elements = quote.episode.policy.id, quote.elements, ()
         if episode:
             facts = (fact.element for fact in episode.facts[:MOST_FACTS])
-            quote.elements = {*episode.binding.values(), *facts}
+            named = _ENTITY_ID.findall(episode.policy.message or "")
+            quote.elements = {*episode.binding.values(), *facts, *named}
         for element in quote.elements:
             self.quoted.setdefault(element, Counter())[policy_id] += 1
         for element in before:

@@ -14,6 +14,15 @@ from .wording import listed
 
 type Status = Literal["holds", "broken", "unchecked"]
 
+#: The domains whose entities can be `unknown` until something happens to them.
+_MAY_BE_UNKNOWN = (
+    "binary_sensor",
+    "button",
+    "event",
+    "input_button",
+    "person",
+    "scene",
+)
 _CLAUSES = {
     "lost": "There is no reading from {}.",
     "absent": "An area or an attribute that it reads is missing for {}.",
@@ -66,7 +75,8 @@ def _has_dropped_out(watcher: Watcher, cause: Cause) -> bool:
         return False
     record = watcher.record(cause.element)
     return not (
-        isinstance(record, EntityRecord)
+        cause.element.partition(".")[0] in _MAY_BE_UNKNOWN
+        and isinstance(record, EntityRecord)
         and record.raw
         and record.get(fields.RAW_STATE) == "unknown"
         and record.stamps

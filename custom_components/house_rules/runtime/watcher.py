@@ -95,9 +95,8 @@ class Watcher:
         now = self._driver.async_time(time.time())
         past, silent = past or Snapshot(), self._opaques.silent
         silent.patient_until, silent.grace = patient_until, Tuning().grace
-        silent.since = {e: since for e, since in past.silent.items() if since}
-        if past.estates:
-            silent.silent_at_stop = past.silent.keys() - silent.since.keys()
+        silent.at_stop = past.silent
+        silent.since = dict(past.silent.since) if past.silent else {}
         feed.advance(now)
         feed.resume(past.stamps, past.time, patient_until)
         degrees = hass.config.units.temperature_unit
