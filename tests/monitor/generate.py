@@ -131,7 +131,7 @@ class Stream:
 def random_stream(random, length=50):
     def fields(now):
         return {
-            "state": random.choice(["on", "off"] * 4 + [None]),
+            "state": random.choice(["on", "off"] * 2 + [None]),
             "level": random.choice([0, 1, 2, 3, 1, 2.5, None, "high"]),
             "area": random.choice(["hall", "den"] * 3 + [None]),
             "since": now,

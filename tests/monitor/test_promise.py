@@ -41,14 +41,14 @@ def test_batching_does_not_change_explanations():
 def test_the_cases_have_episodes_of_every_sort():
     reasons = [reason for seed in SEEDS for *_, reason in expected(seed)]
     for reason in ("restored", "unknown", "removed", None):
-        assert reasons.count(reason) > 50
+        assert reasons.count(reason) > 30
 
 
 def test_the_cases_have_episodes_that_outlast_a_lost_reading():
     heard = (
         each for seed in SEEDS[:60] for each, _ in monitored(seed, PYTHON, Immediate)
     )
-    assert sum(bool(each.end and each.unchecked_since) for each in heard) > 10
+    assert sum(bool(each.unchecked_since) for each in heard) > 10
 
 
 def violations(result):

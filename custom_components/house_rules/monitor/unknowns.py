@@ -42,6 +42,7 @@ from .codegen import compiled
 from .explain import Fact, ties
 from .lookups import HOME, Lookups
 from .moments import Past
+from .store import NO_RECORD
 
 type Kind = Literal[
     "lost",  # a reading that has dropped out since the mark, and may still matter
@@ -243,7 +244,7 @@ class Evaluation:
         )
 
     def _exists(self, element: str) -> bool:
-        return element in self._moment.store.records
+        return self._moment.record(element) is not NO_RECORD
 
     def _is_lost(self, element: str, reading: str) -> bool:
         if self._is_early:

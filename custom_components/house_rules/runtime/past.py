@@ -121,7 +121,7 @@ class PastStore:
         if (snapshot := self._snapshot()) is None:
             return
         needs_time = snapshot.stamps or any(
-            e.windows for e in snapshot.estates.values()
+            e.windows or e.timers for e in snapshot.estates.values()
         )
         is_old = needs_time and time.time() >= self._latest["time"] + heartbeat
         if is_old or self._written(snapshot, self._latest["time"]) != self._latest:
