@@ -318,7 +318,7 @@ class Watch:
             return False
         self.flush()
         moment = self.past(now)
-        changed = [element for element in elements if self._may_differ(element)]
+        changed = [e for e in elements if self._may_differ(e) or removal]
         with self._sources.sharing():
             for ids in ledger.suspended.affected(changed, moment, removal=removal):
                 if ids in self.checker.matches:
