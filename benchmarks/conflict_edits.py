@@ -10,12 +10,12 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from custom_components.house_rules.home.check import Checker, check
-from custom_components.house_rules.home.configuration import Automation
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.folder.nodes import replace_leaves
-from custom_components.house_rules.home.garbage import collect_seldom
-from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.check.configuration_checker import Checker, check
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.model.configuration import Automation
+from custom_components.house_rules.model.yaml_nodes import replace_leaves
+from custom_components.house_rules.worker.garbage_collection import collect_seldom
 
 from .campus.convert import Converter
 from .campus.generate import RULES_PER_ROOM, large_campus

@@ -16,7 +16,7 @@ from homeassistant.config import async_hass_config_yaml
 from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
-from custom_components.house_rules.home.folder import load_folder
+from custom_components.house_rules.loaders.folder import load_folder
 
 from .bare_core import bare_core
 from .campus.convert import Converter

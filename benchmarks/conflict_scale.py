@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.garbage import collect_seldom
+from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.worker.garbage_collection import collect_seldom
 
 from .campus.algorithm_1 import joint_conflicts
 from .campus.analyse import Solver, analyse, configuration_of

@@ -11,16 +11,16 @@ from pathlib import Path
 from pkgutil import resolve_name
 from random import Random
 
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.translate.raw import split_ids
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.logic.policy import Location
-from custom_components.house_rules.sandbox.process import Sandbox
-from custom_components.house_rules.sandbox.scenarios.hearing import triggers_of
-from custom_components.house_rules.sandbox.scenarios.reading import Scenario
-from custom_components.house_rules.sandbox.scenarios.runner import Runner, job
-from custom_components.house_rules.sandbox.scenarios.scenario import Act, Case, Step
+from custom_components.house_rules.model.configuration import Configuration
+from custom_components.house_rules.model.yaml_values import split_ids
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
+from custom_components.house_rules.scenarios.runner import Runner, job
+from custom_components.house_rules.scenarios.scenario import Act, Case, Step
+from custom_components.house_rules.scenarios.suite import Scenario
+from custom_components.house_rules.scenarios.trigger_dependencies import triggers_of
 
 
 async def cpu_seconds(_home: Configuration) -> float:

@@ -14,13 +14,13 @@ from homeassistant.helpers.script import async_validate_actions_config
 from homeassistant.util.yaml import load_yaml, parse_yaml
 
 from custom_components.house_rules import cli
-from custom_components.house_rules.home.inventory import Inventory
-from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.translate import is_template
-from custom_components.house_rules.sandbox.props import mappings
-from custom_components.house_rules.sandbox.scenarios.reading import Suite
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.model.inventory import Inventory
+from custom_components.house_rules.model.yaml_values import is_template
+from custom_components.house_rules.sandbox.missing_entities import mappings
+from custom_components.house_rules.scenarios.suite import Suite
 from custom_components.house_rules.services import async_register_services
-from tests.sandbox.scenarios.homes import OF_THE_MANUAL
+from tests.scenarios.homes import OF_THE_MANUAL
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -3,22 +3,27 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "custom_components" / "house_rules"
-#: What the sandbox borrows from the layer above it.
-BORROWED = (
-    "ours.runtime.child.",
-    "ours.runtime.parcels.",
-    "ours.runtime.opaque.",
-    "ours.runtime.variables.",
-    "ours.runtime.acting.guard.",
-    "ours.runtime.conduct.observer.",
-)
+#: Each package may import only those before it.
+LAYERS = [
+    *("const", "logic", "monitor", "analysis", "model", "compiler", "loaders", "check"),
+    *("bridge", "history", "worker", "sandbox", "scenarios", "runtime", "config"),
+    *("api", "cli"),
+]
+MODULES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts): path
+    for path in SOURCE.rglob("*.py")
+}
 
 
 def imports(path):
@@ -31,25 +36,42 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize(
-    ("package", "ours"),
-    [
-        ("logic", set()),
-        ("monitor", {"logic"}),
-        ("analysis", {"logic"}),
-        ("home", {"logic", "monitor", "analysis", "const"}),
-        ("sandbox", {"logic", "monitor", "analysis", "home", "const"}),
-        ("runtime", {"logic", "monitor", "analysis", "home", "sandbox", "const"}),
-        ("cli", {"logic", "monitor", "analysis", "home", "sandbox", "const"}),
-    ],
-)
-def test_imports_go_one_way(package, ours):
-    names = {n for path in (SOURCE / package).rglob("*.py") for n in imports(path)}
-    if package == "sandbox":
-        names = {name for name in names if not name.startswith(BORROWED)}
-    assert {n.split(".")[1] for n in names if n.startswith("ours.")} <= {package, *ours}
-    if package in ("logic", "monitor", "analysis"):
+def imported_by(package):
+    return {name for path in (SOURCE / package).rglob("*.py") for name in imports(path)}
+
+
+def ours(names):
+    return {name.split(".")[1] for name in names if name.startswith("ours.")}
+
+
+def test_every_package_has_a_layer():
+    assert {name.split(".")[0] for name in MODULES if "." in name} < {*LAYERS}
+
+
+@pytest.mark.parametrize("package", [p for p in LAYERS if (SOURCE / p).is_dir()])
+def test_imports_go_one_way(package):
+    assert ours(imported_by(package)) <= {*LAYERS[: LAYERS.index(package) + 1]}
+
+
+def test_they_do_so_inside_each_package_too():
+    """The files and folders of one folder form no cycle."""
+    graph = defaultdict(set)
+    for module, path in MODULES.items():
+        own = module.split(".")
+        for name in imports(path):
+            root, *other = name.split(".")
+            shared = len([*takewhile(bool, map(eq, own, other))])
+            if root == "ours" and shared < min(len(own), len(other)):
+                graph[tuple(own[: shared + 1])].add(tuple(other[: shared + 1]))
+    assert len([*TopologicalSorter(graph).static_order()]) > len(LAYERS)
+
+
+def test_the_cores_and_the_command_stand_alone():
+    for package in ("logic", "monitor", "analysis"):
+        names = imported_by(package)
+        assert ours(names) <= {"logic", package}
         assert not [name for name in names if name.startswith("homeassistant")]
+    assert ours(imported_by("cli")).isdisjoint({"runtime", "config", "api"})
 
 
 def test_the_monitor_needs_neither_home_assistant_nor_a_new_python():

@@ -4,11 +4,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from custom_components.house_rules.analysis.findings import Report
-from custom_components.house_rules.home.check import check
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.analysis.report.findings import Report
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.model.configuration import Configuration
 
 from .convert import Converter
 from .dataset import Campus

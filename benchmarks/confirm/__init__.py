@@ -8,14 +8,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from custom_components.house_rules.analysis.findings import Finding, Trial
-from custom_components.house_rules.home.check import check
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.analysis.report.findings import Finding, Trial
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.sandbox.confirm import can_replay, confirm
-from custom_components.house_rules.sandbox.process import Sandbox
-from custom_components.house_rules.sandbox.stage import Stage
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
+from custom_components.house_rules.sandbox.simulated_home import Stage
 
 TARGET = 0.3
 OUTCOMES = ("shown", "not_shown", "not_tried")

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from custom_components.house_rules.sandbox.process import Sandbox
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 
 from .comparison import compare, text_of
 from .scoring import DISAGREEMENTS, OF_FAULTS, OF_FINDINGS

@@ -9,16 +9,16 @@ from pathlib import Path
 import yaml
 
 from custom_components.house_rules.analysis.analyse import analyse
-from custom_components.house_rules.analysis.findings import Finding
+from custom_components.house_rules.analysis.report.findings import Finding
 from custom_components.house_rules.analysis.solver import Solver, SolverName
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.house import House
-from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.rules.automations import Rulebase
+from custom_components.house_rules.compiler.automations import Rulebase
+from custom_components.house_rules.compiler.effects.analysis_home import House
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.logic.policy import Policy
-from custom_components.house_rules.runtime.child import ChildEnded
-from custom_components.house_rules.sandbox.process import Sandbox
+from custom_components.house_rules.model.configuration import Configuration
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
+from custom_components.house_rules.worker.worker_process import ChildEnded
 
 from .homes import generate
 from .oracle import judge

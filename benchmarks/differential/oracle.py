@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from custom_components.house_rules.home.configuration import Configuration
+from custom_components.house_rules.model.configuration import Configuration
 
 from .breaches import breaches
 from .homes import Fact

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from custom_components.house_rules.home.configuration import Configuration, Yaml
-from custom_components.house_rules.home.mistakes import locate
+from custom_components.house_rules.model.configuration import Configuration, Yaml
+from custom_components.house_rules.model.errors import locate
 
 from .homes import STATES
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from custom_components.house_rules.analysis.findings import Finding
+from custom_components.house_rules.analysis.report.findings import Finding
 
 from .verdicts import KINDS, Fault, Verdict
 

@@ -21,11 +21,11 @@ from typing import Any
 
 from homeassistant.core import Event, callback
 
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.sandbox.clock import VirtualLoop
-from custom_components.house_rules.sandbox.setting import Limits
-from custom_components.house_rules.sandbox.stage import Stage
+from custom_components.house_rules.model.configuration import Configuration
+from custom_components.house_rules.sandbox.options import Limits
+from custom_components.house_rules.sandbox.simulated_home import Stage
 from custom_components.house_rules.sandbox.timeline import Moment
+from custom_components.house_rules.sandbox.virtual_clock import VirtualLoop
 
 from .homes import EVENING, HOLD, LEVEL, LOCK, LUX, MORNING, MOTION, STATES
 from .outline import CLOCK, MARK, ORDER, Outline

@@ -13,7 +13,7 @@ from custom_components.house_rules.logic.formula import (
     Var,
 )
 from custom_components.house_rules.logic.policy import Policy
-from custom_components.house_rules.monitor.checkers import Backend
+from custom_components.house_rules.monitor.backends import Backend
 from custom_components.house_rules.monitor.engine import Monitor
 
 

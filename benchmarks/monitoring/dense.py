@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from custom_components.house_rules.monitor.checkers import Backend, Workshop
+from custom_components.house_rules.monitor.backends import Backend, Workshop
 
 from .crowd import Crowd
 from .engine import BACKENDS

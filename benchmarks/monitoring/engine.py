@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from custom_components.house_rules.monitor import checkers, schedulers
-from custom_components.house_rules.monitor.checkers import Backend, Choice, Ids
+from custom_components.house_rules.monitor import backends, schedulers
+from custom_components.house_rules.monitor.backends import Backend, Choice, Ids
 from custom_components.house_rules.monitor.contexts import Change
 from custom_components.house_rules.monitor.lookups import Asker
 from custom_components.house_rules.monitor.plan import Plan
 
-BACKENDS: dict[str, Choice] = checkers.BACKENDS | {
+BACKENDS: dict[str, Choice] = backends.BACKENDS | {
     "plain": Choice(),
     "numpy": Choice(("numpy",), insisted=True),
 }
@@ -38,13 +38,13 @@ class Tally:
         self.steps = self.checks = 0
         self._backend = backend
 
-    def __call__(self, plan: Plan, asker: Asker) -> checkers.Checker:
+    def __call__(self, plan: Plan, asker: Asker) -> backends.Checker:
         """Return a checker for a plan."""
         return _Counted(self, self._backend(plan, asker))
 
 
 class _Counted:
-    def __init__(self, tally: Tally, checker: checkers.Checker) -> None:
+    def __init__(self, tally: Tally, checker: backends.Checker) -> None:
         self.name = checker.name
         self._tally = tally
         self._checker = checker

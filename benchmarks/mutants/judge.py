@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 # By this name, it comes without the integration and so without Home Assistant.
-from house_rules.sandbox.clock import VirtualLoop  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from house_rules.sandbox.virtual_clock import VirtualLoop  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 LOOP = VirtualLoop()
 LOOP.take_over_the_clock()

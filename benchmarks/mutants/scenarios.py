@@ -11,10 +11,10 @@ from typing import Any
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.sun import get_astral_event_date
 
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.home.folder.mentions import mentions
-from custom_components.house_rules.home.folder.nodes import as_mapping
-from custom_components.house_rules.home.translate.raw import as_list
+from custom_components.house_rules.loaders.folder.entity_mentions import mentions
+from custom_components.house_rules.model.configuration import Configuration
+from custom_components.house_rules.model.yaml_nodes import as_mapping
+from custom_components.house_rules.model.yaml_values import as_list
 
 from .trees import Tree, entity_ids, mappings, part, platform, seconds
 

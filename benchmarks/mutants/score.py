@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from custom_components.house_rules.home.check import check
-from custom_components.house_rules.home.configuration import Configuration
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.model.configuration import Configuration
 
 from .mutations import edited, load_homes, mutants
 

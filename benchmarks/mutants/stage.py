@@ -24,8 +24,8 @@ from homeassistant.core import (
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.setup import async_setup_component
 
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.sandbox.clock import VirtualLoop
+from custom_components.house_rules.model.configuration import Configuration
+from custom_components.house_rules.sandbox.virtual_clock import VirtualLoop
 
 from .mutations import DEVICES
 from .scenarios import PLAYABLE, Field, Scenario

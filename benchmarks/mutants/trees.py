@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from custom_components.house_rules.home.translate.raw import as_list
+from custom_components.house_rules.model.yaml_values import as_list
 
 type Tree = dict[str, Any]
 

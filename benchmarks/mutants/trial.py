@@ -9,8 +9,8 @@ from random import Random
 from random import seed as seed_templates
 from typing import Any
 
-from custom_components.house_rules.home.configuration import Automation, Configuration
-from custom_components.house_rules.home.folder.mentions import mentions
+from custom_components.house_rules.loaders.folder.entity_mentions import mentions
+from custom_components.house_rules.model.configuration import Automation, Configuration
 
 from .mutations import Mutant, edited, eligible
 from .scenarios import PLAYABLE, Author, Scenario

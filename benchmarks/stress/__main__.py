@@ -24,7 +24,7 @@ from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.setup import async_setup_component
 
 from benchmarks.live import furnish
-from custom_components.house_rules.monitor.checkers import BACKENDS
+from custom_components.house_rules.monitor.backends import BACKENDS
 
 from . import building
 

@@ -15,7 +15,7 @@ from .api import async_register_commands
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
 from .panel import async_show_panel
-from .runtime.house import House, HouseEntry
+from .runtime.runtime_data import House, HouseEntry
 from .services import async_register_services
 
 PLATFORMS = [Platform.BINARY_SENSOR, Platform.SENSOR]

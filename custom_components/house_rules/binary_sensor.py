@@ -13,10 +13,10 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .const import DOMAIN
 from .entity import HouseRulesEntity
+from .model.formatting import iso
 from .runtime import signals
-from .runtime.house import House, HouseEntry
-from .runtime.violations import policy_unique_id
-from .runtime.wording import iso
+from .runtime.runtime_data import House, HouseEntry
+from .runtime.violations.open_violations import policy_unique_id
 
 PARALLEL_UPDATES = 0
 MOST_LISTED = 10

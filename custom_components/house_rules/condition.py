@@ -17,13 +17,13 @@ from homeassistant.helpers.condition import (
 from homeassistant.helpers.service import async_prepare_call_from_config
 from homeassistant.helpers.typing import ConfigType, TemplateVarsType
 
+from .bridge.predicted_writes import async_is_missing, lacks_target, likely_action
+from .compiler.effects.entity_actions import EFFECTS
 from .const import DOMAIN
-from .home.mistakes import Mistake
-from .home.rules.effects_table import EFFECTS
-from .home.settings import async_is_missing, lacks_target, likely_action
-from .runtime.acting.verdicts import async_check_action
-from .runtime.answers import policy_of
-from .runtime.house import House, loaded_house, running_house
+from .model.errors import Mistake
+from .runtime.guarding.verdicts import async_check_action
+from .runtime.runtime_data import House, loaded_house, running_house
+from .runtime.silence_actions import policy_of
 
 _POLICIES = vol.All(cv.ensure_list, [cv.string])
 

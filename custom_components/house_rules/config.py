@@ -14,7 +14,7 @@ from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.hass_dict import HassKey
 
 from .const import DOMAIN
-from .home.live_repeats import with_repeats_marked
+from .loaders.live.repeated_key_search import with_repeats_marked
 
 PACKAGE_MERGE_HINT = "list"
 

@@ -14,7 +14,9 @@ from homeassistant.config_entries import (
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import selector
 
-from .analysis.findings import Kind
+from .analysis.report.findings import Kind
+from .compiler.policies.starter_suggestions import suggest
+from .compiler.policies.starters import Starter, catalogue
 from .const import (
     CHANNELS,
     CONF_IGNORED_AUTOMATIONS,
@@ -24,10 +26,8 @@ from .const import (
     DOMAIN,
     NAME,
 )
-from .home.policies.starters import Starter, catalogue
-from .home.policies.suggestions import suggest
-from .home.registries import async_read_inventory
-from .runtime.blueprints import async_install_blueprints
+from .loaders.live.registries import async_read_inventory
+from .runtime.blueprint_installer import async_install_blueprints
 
 CONF_BLUEPRINTS = "blueprints"
 

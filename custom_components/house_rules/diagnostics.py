@@ -7,9 +7,9 @@ from typing import Any
 
 from homeassistant.core import HomeAssistant
 
-from .home.known_secrets import known_secrets
+from .loaders.secrets.known_secrets import known_secrets
 from .logic.policy import Policy
-from .runtime.house import House, HouseEntry
+from .runtime.runtime_data import House, HouseEntry
 
 _SAFE_KEYS = ("id", "kind", "certainty", "automations", "policies", "locations")
 

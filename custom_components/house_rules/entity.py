@@ -6,7 +6,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.entity import Entity
 
 from .const import DOMAIN, NAME
-from .runtime.house import House
+from .runtime.runtime_data import House
 
 
 class HouseRulesEntity(Entity):

@@ -11,7 +11,7 @@ from homeassistant.components.logbook.models import LazyEventPartialState
 from homeassistant.core import HomeAssistant, callback
 
 from .const import DOMAIN, EVENT_CONFLICT, EVENT_VIOLATION, NAME
-from .runtime.acting.reporter import EVENT_RESPONSE
+from .runtime.responses.reporter import EVENT_RESPONSE
 
 type Describer = Callable[[LazyEventPartialState], dict[str, str | None]]
 

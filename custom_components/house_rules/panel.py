@@ -10,7 +10,7 @@ from homeassistant.helpers.singleton import singleton
 from homeassistant.loader import async_get_loaded_integration
 
 from .const import DOMAIN, NAME
-from .runtime.house import HouseEntry
+from .runtime.runtime_data import HouseEntry
 
 URL_PATH = "house-rules"
 

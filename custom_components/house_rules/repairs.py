@@ -7,10 +7,10 @@ from homeassistant.components.repairs import RepairsFlow, RepairsFlowResult
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import issue_registry as ir
 
-from .analysis.findings import Finding
+from .analysis.report.findings import Finding
 from .const import DOMAIN
-from .runtime.conflict_repairs import finding_id, told
-from .runtime.house import running_house
+from .runtime.conflicts.conflict_repairs import finding_id, told
+from .runtime.runtime_data import running_house
 
 
 async def async_create_fix_flow(

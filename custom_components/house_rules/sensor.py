@@ -21,7 +21,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from .const import DOMAIN
 from .entity import HouseRulesEntity
 from .runtime import signals
-from .runtime.house import House, HouseEntry
+from .runtime.runtime_data import House, HouseEntry
 
 _LOGGER = logging.getLogger(__name__)
 PARALLEL_UPDATES = 0

@@ -18,12 +18,12 @@ from homeassistant.helpers.service import async_register_admin_service
 
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
-from .runtime import answers
-from .runtime.acting.verdicts import async_check_action
-from .runtime.blueprints import async_install_blueprints
-from .runtime.episode_log import MOST_EPISODES
-from .runtime.house import House, loaded_house, running_house
-from .runtime.replay import REPLAY_SCHEMA, async_replay
+from .runtime import silence_actions
+from .runtime.blueprint_installer import async_install_blueprints
+from .runtime.guarding.verdicts import async_check_action
+from .runtime.replay_action import REPLAY_SCHEMA, async_replay
+from .runtime.runtime_data import House, loaded_house, running_house
+from .runtime.violations.episode_log import MOST_EPISODES
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
 _ALLOWS_SCHEMA = vol.Schema(
@@ -52,8 +52,13 @@ def async_register_services(hass: HomeAssistant) -> None:
     for name, action, schema, response in (
         ("analyze", _async_analyze, _ANALYZE_SCHEMA, optional),
         ("replay", _async_replay, REPLAY_SCHEMA, only),
-        ("acknowledge", _async_acknowledge, answers.ACKNOWLEDGE_SCHEMA, optional),
-        ("snooze", _async_snooze, answers.SNOOZE_SCHEMA, optional),
+        (
+            "acknowledge",
+            _async_acknowledge,
+            silence_actions.ACKNOWLEDGE_SCHEMA,
+            optional,
+        ),
+        ("snooze", _async_snooze, silence_actions.SNOOZE_SCHEMA, optional),
         ("allows", _async_allows, _ALLOWS_SCHEMA, only),
         ("episodes", _async_episodes, _EPISODES_SCHEMA, only),
         ("install_blueprints", _async_install_blueprints, vol.Schema({}), optional),
@@ -97,24 +102,27 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
     house = _running(call.hass)
-    ids = [answers.policy_of(house, each).id for each in call.data.get("policy", ())]
+    ids = [
+        silence_actions.policy_of(house, each).id
+        for each in call.data.get("policy", ())
+    ]
     return await async_replay(call.hass, house, {**call.data, "policy": ids})
 
 
 async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
-    count = answers.async_acknowledge(_running(call.hass), call.data)
+    count = silence_actions.async_acknowledge(_running(call.hass), call.data)
     return {"violations": count} if call.return_response else None
 
 
 async def _async_snooze(call: ServiceCall) -> ServiceResponse:
-    count = answers.async_snooze(_running(call.hass), call.data)
+    count = silence_actions.async_snooze(_running(call.hass), call.data)
     return {"violations": count} if call.return_response else None
 
 
 async def _async_allows(call: ServiceCall) -> ServiceResponse:
     house, data = _required(loaded_house(call.hass)), call.data
     async_check_action(call.hass, data["action"], data)
-    policies = [answers.policy_of(house, each).id for each in data["policy"]]
+    policies = [silence_actions.policy_of(house, each).id for each in data["policy"]]
     return house.verdicts.async_judge(
         data["action"], data["data"] | data["target"], policies
     )
@@ -130,6 +138,6 @@ async def _async_episodes(call: ServiceCall) -> ServiceResponse:
     log, policy = house.announcer.log, call.data.get("policy")
     # A policy that has been removed still has its episodes.
     if policy is not None and all(entry["policy"] != policy for entry in log):
-        policy = answers.policy_of(house, policy).id
+        policy = silence_actions.policy_of(house, policy).id
     episodes = log.latest(policy, call.data["limit"], house.violations.everything())
     return {"episodes": [*episodes]}

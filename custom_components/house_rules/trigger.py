@@ -10,11 +10,11 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.trigger import Trigger, TriggerActionRunner, TriggerConfig
 from homeassistant.helpers.typing import ConfigType
 
-from .analysis.findings import Kind
+from .analysis.report.findings import Kind
+from .compiler.policies.policy_names import id_of
 from .const import EVENT_CONFLICT, EVENT_VIOLATION
-from .home.policies.names import id_of
 from .logic.policy import Severity
-from .runtime.house import loaded_house
+from .runtime.runtime_data import loaded_house
 
 
 def _any_of(choices: Any) -> Any:

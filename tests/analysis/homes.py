@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from custom_components.house_rules.analysis.findings import Report
-from custom_components.house_rules.home.check import check
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.analysis.report.findings import Report
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
 from tests.folders import write_folder
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from custom_components.house_rules.home.rules import policy_conditions, responses
+from custom_components.house_rules.compiler import response_automations
+from custom_components.house_rules.compiler.actions import policy_conditions
 from tests.folders import write_folder
 
 from .homes import CASES, analyse, text_of
@@ -394,7 +395,7 @@ def test_a_response_may_break_another_policy_and_gets_a_fix(check):
 
 @pytest.mark.parametrize("shared", [False, True])
 def test_bindings_are_left_out_only_if_they_set_the_same_entity(check, shared):
-    rooms = responses.MOST_ALIKE + 2
+    rooms = response_automations.MOST_ALIKE + 2
     last = f"climate.r{rooms - 1}"
     insists = rule(
         "insist", changes(last, "off"), COOL | {"target": {"entity_id": last}}

@@ -231,7 +231,7 @@ def test_two_runs_race_after_the_same_wait(tmp_path, other, races):
 
 def test_every_finding_gets_a_fix(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "custom_components.house_rules.analysis.fixes.MOST_QUESTIONS", 0
+        "custom_components.house_rules.analysis.fixes.verify.MOST_QUESTIONS", 0
     )
     text = home(
         *(

@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from custom_components.house_rules.analysis.grounding import at_least
 from custom_components.house_rules.analysis.rules import Domain, reading
 from custom_components.house_rules.analysis.solver import Solver, Undecided
+from custom_components.house_rules.analysis.symbolic.grounding import at_least
 from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import TRUE, Const, Opaque
 from custom_components.house_rules.logic.meaning import evaluate, reaches

@@ -82,14 +82,16 @@ def test_a_secret_is_analysed_but_not_printed(check, tmp_path, output):
     assert "hunter2" not in out
 
 
-@pytest.mark.parametrize("work", ["check.check", "folder.load_folder"])
+@pytest.mark.parametrize(
+    "work", ["check.configuration_checker.check", "loaders.folder.load_folder"]
+)
 def test_a_crash_is_not_a_finding_and_shows_no_secret(
     tmp_path, monkeypatch, capsys, work
 ):
     def crash(*_args, **_kwargs):
         raise KeyError(SECRETS)
 
-    monkeypatch.setattr(f"custom_components.house_rules.home.{work}", crash)
+    monkeypatch.setattr(f"custom_components.house_rules.{work}", crash)
     assert main(["check", str(write_folder(tmp_path, RACE, SECRETS))]) == 70
     error = capsys.readouterr().err
     assert "KeyError" in error

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from tests.folders import write_folder
-from tests.integration.test_ignores import LOCK, PORCH, RACE, racing
-from tests.integration.test_secrets import DISARMING
+from tests.runtime.test_ignores import LOCK, PORCH, RACE, racing
+from tests.runtime.test_secrets import DISARMING
 
 from .test_check import check  # noqa: F401
 

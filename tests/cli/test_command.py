@@ -11,7 +11,7 @@ import pytest
 
 from custom_components.house_rules import cli
 from custom_components.house_rules.cli import main, progress
-from custom_components.house_rules.cli.command import manifest
+from custom_components.house_rules.cli.arguments import manifest
 
 ROOT = Path(__file__).parents[2]
 

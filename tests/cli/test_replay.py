@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.home.history import csv_file
+from custom_components.house_rules.history.sources import csv_file
 from tests.folders import write_folder
 
 FRESH_AIR = """

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.home.history import sqlite_file
+from custom_components.house_rules.history.sources import sqlite_file
 from tests.folders import write_folder
 from tests.recordings import Recording, spans
 

@@ -8,9 +8,9 @@ from random import Random
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.home.inventory import Inventory
-from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.replay.sieve import marks_of
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.history.replay.row_filter import marks_of
+from custom_components.house_rules.model.inventory import Inventory
 from tests.folders import write_folder
 from tests.recordings import ORIGIN, Recording
 

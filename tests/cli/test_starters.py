@@ -8,11 +8,11 @@ import pytest
 from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.home.inventory import Inventory
-from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.policies.starters import catalogue
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.starters import catalogue
 from custom_components.house_rules.logic.formula import Opaque
 from custom_components.house_rules.logic.policy import nodes_of
+from custom_components.house_rules.model.inventory import Inventory
 from tests.folders import write_folder
 
 #: Each entity's device class and area.

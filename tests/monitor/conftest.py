@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.monitoring.engine import BACKENDS
-from custom_components.house_rules.monitor.checkers import Workshop
+from custom_components.house_rules.monitor.backends import Workshop
 
 from . import emulated_cupy
 
-ENGINE = "custom_components.house_rules.monitor.kernels.cuda_engine"
+ENGINE = "custom_components.house_rules.monitor.backends.cuda_engine"
 
 
 @pytest.fixture

@@ -12,10 +12,14 @@ from benchmarks.monitoring.engine import BACKENDS
 from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import Const, Field, Sum, Var
 from custom_components.house_rules.logic.policy import Policy
-from custom_components.house_rules.monitor.checkers import Workshop, adaptive
+from custom_components.house_rules.monitor.backends import (
+    Workshop,
+    adaptive,
+    cuda_source,
+    numba_engine,
+)
+from custom_components.house_rules.monitor.backends.kernel_layout import Unsupported
 from custom_components.house_rules.monitor.engine import Monitor
-from custom_components.house_rules.monitor.kernels import cuda_source, numba_engine
-from custom_components.house_rules.monitor.kernels.layout import Unsupported
 from custom_components.house_rules.monitor.schedulers import Geas, Immediate, KeyedGeas
 
 from .drive import episodes, expected, monitored

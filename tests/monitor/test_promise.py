@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from custom_components.house_rules.monitor.checkers import BACKENDS
+from custom_components.house_rules.monitor.backends import BACKENDS
 from custom_components.house_rules.monitor.schedulers import (
     FixedSize,
     Geas,

@@ -8,8 +8,8 @@ import pytest
 from benchmarks.monitoring.engine import BACKENDS
 from custom_components.house_rules.logic.formula import Clock, Held, walk
 from custom_components.house_rules.monitor import reconfiguration
+from custom_components.house_rules.monitor.backends.kernel_checker import KernelChecker
 from custom_components.house_rules.monitor.engine import Monitor
-from custom_components.house_rules.monitor.kernels.checker import KernelChecker
 from custom_components.house_rules.monitor.reconfiguration import reconfigure
 from custom_components.house_rules.monitor.schedulers import KeyedGeas
 

@@ -5,10 +5,10 @@ from itertools import count
 
 import pytest
 
-from custom_components.house_rules.home.configuration import Configuration
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.inventory import Inventory
-from custom_components.house_rules.sandbox.process import Sandbox
+from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.model.configuration import Configuration
+from custom_components.house_rules.model.inventory import Inventory
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 from tests.folders import write_folder
 
 from .jobs import play

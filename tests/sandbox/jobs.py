@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from custom_components.house_rules.sandbox.stage import Stage
+from custom_components.house_rules.sandbox.simulated_home import Stage
 from custom_components.house_rules.sandbox.timeline import Timeline
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from custom_components.house_rules.home.check import check
-from custom_components.house_rules.home.policies import parse_policies
-from custom_components.house_rules.home.rules.responses import with_responses
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.response_automations import with_responses
 from custom_components.house_rules.sandbox.confirm import confirm
-from custom_components.house_rules.sandbox.inspector import Inspector
-from custom_components.house_rules.sandbox.setting import PACES
-from custom_components.house_rules.sandbox.stage import Stage
+from custom_components.house_rules.sandbox.options import PACES
+from custom_components.house_rules.sandbox.policy_monitor import Inspector
+from custom_components.house_rules.sandbox.simulated_home import Stage
 
 POLICY = """
 house_rules:

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from custom_components.house_rules.sandbox.confinement import MEMORY
-from custom_components.house_rules.sandbox.process import ChildEnded, Sandbox
+from custom_components.house_rules.sandbox.sandbox_process import ChildEnded, Sandbox
 
 from .conftest import EMPTY
 from .jobs import can_allocate, play, spin, try_to_get_out, where

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from custom_components.house_rules.cli import check_confirm, main
-from custom_components.house_rules.cli.check_text import describe
-from custom_components.house_rules.home.check import check
-from custom_components.house_rules.home.folder import load_folder
-from custom_components.house_rules.home.policies import parse_policies
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.cli import main
+from custom_components.house_rules.cli.check import confirmation
+from custom_components.house_rules.cli.check.findings_text import describe
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.sandbox.confirm import can_replay, confirm
 from tests.folders import write_folder
 
@@ -270,7 +271,7 @@ def test_the_command_line_confirms_and_owns_up(tmp_path, capsys, monkeypatch):
         home = replace(home, automations=(*others, replace(last, enabled=False)))
         return await confirm(sandbox, home, finding, policies)
 
-    monkeypatch.setattr(check_confirm, "confirm", without_the_bell)
+    monkeypatch.setattr(confirmation, "confirm", without_the_bell)
     assert main(["check", str(folder), "--confirm", "--format", "json"]) == 1
     report = json.loads(capsys.readouterr().out)
     (finding,), (demoted,) = report["findings"], report["sandbox"]["demoted"]

@@ -10,7 +10,7 @@ from benchmarks.differential.outline import Outline
 from benchmarks.differential.scoring import DISAGREEMENTS, scores
 from benchmarks.differential.trials import Explorer, lasting_stage
 from benchmarks.differential.verdicts import KINDS, LOOKS, Fault, Verdict
-from custom_components.house_rules.analysis.findings import Finding
+from custom_components.house_rules.analysis.report.findings import Finding
 
 #: Some at random, and some in which the order of things in core decides.
 SEEDS = (

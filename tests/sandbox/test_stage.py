@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from custom_components.house_rules.sandbox.setting import INSTANT, LATE, SLOW, Limits
+from custom_components.house_rules.sandbox.options import INSTANT, LATE, SLOW, Limits
 
 from .jobs import play
 

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
-from .findings import Kind
-from .grounding import Instance, instances
-from .home import Home
+from .home_protocol import Home
+from .interleaving import Sighting, tangles
 from .kinds import KINDS, SIGHTED
 from .memo import NO_MEMO, Memo
-from .rehearsal import Sighting, tangles
+from .report.findings import Kind
+from .report.wording import named
 from .rules import Rule
 from .solver import Solver
-from .study import Fault, Study
-from .wording import named
+from .symbolic.context import Fault, Study
+from .symbolic.grounding import Instance, instances
 
 #: The summaries that are joined in one finding.
 MOST_SENTENCES = 3

@@ -3,20 +3,20 @@
 from homeassistant.components.websocket_api import async_register_command
 from homeassistant.core import HomeAssistant, callback
 
-from . import changes, conflicts, drafts, history, now
+from . import conflicts_view, draft_view, history_view, now_view, subscription
 
 COMMANDS = (
-    changes.subscribe,
-    now.policies,
-    conflicts.findings,
-    conflicts.coverage,
-    conflicts.ignore,
-    conflicts.confirm,
-    history.episodes,
-    drafts.read,
-    drafts.check,
-    drafts.replay,
-    drafts.analyse,
+    subscription.subscribe,
+    now_view.policies,
+    conflicts_view.findings,
+    conflicts_view.coverage,
+    conflicts_view.ignore,
+    conflicts_view.confirm,
+    history_view.episodes,
+    draft_view.read,
+    draft_view.check,
+    draft_view.replay,
+    draft_view.analyse,
 )
 
 

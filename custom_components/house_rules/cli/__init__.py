@@ -10,15 +10,17 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..home.garbage import collect_seldom
-from ..home.redaction import Redactor
-from . import check, replay, test
-from .command import manifest
-from .mistakes import Stopped, guarding
+from ..model.redaction import Redactor
+from ..worker.garbage_collection import collect_seldom
+from .arguments import manifest
+from .check import check_command
+from .error_output import Stopped, guarding
+from .exit_status import Status
 from .progress import in_progress
-from .status import Status
+from .replay import replay_command
+from .test import scenario_command
 
-COMMANDS = (check, replay, test)
+COMMANDS = (check_command, replay_command, scenario_command)
 
 EPILOG = """\
 examples:
@@ -41,8 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:
         with guarding(None), in_progress("Reading the configuration"):
-            from ..home.credentials import with_credentials
-            from ..home.folder import load_folder
+            from ..loaders.folder import load_folder
+            from ..model.credentials import with_credentials
 
             configuration = with_credentials(load_folder(arguments.folder))
         with guarding(Redactor(configuration.secrets)):

@@ -29,8 +29,8 @@ from ..logic.formula import (
     Var,
     free_variables,
 )
+from ..logic.formula_kinds import kind_of
 from ..logic.functions import FUNCTIONS, RELATIONS, call, number
-from ..logic.kinds import kind_of
 from ..logic.meaning import Binding, total
 from .lookups import Asker
 from .plan import Plan, Row

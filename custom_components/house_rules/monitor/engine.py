@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from math import inf
 
 from ..logic.policy import Policy
-from .agenda import Agenda
+from .backends import BACKENDS, Backend
 from .calendar import Calendar
-from .checkers import BACKENDS, Backend
 from .episodes import Episode, Reason
-from .estate import Estate
-from .history import with_history
 from .lookups import HOME, Outside
+from .recorded_past import with_history
 from .schedulers import KeyedGeas, Schedule
 from .store import Membership, Record, Store
+from .timer_queue import Agenda
 from .watch import Settings, Watch
+from .watch_state import Estate
 
 MAX_DELAY = 0.1
 

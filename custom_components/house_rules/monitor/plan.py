@@ -29,7 +29,7 @@ from ..logic.formula import (
     free_variables,
     walk,
 )
-from ..logic.kinds import kind_of
+from ..logic.formula_kinds import kind_of
 from ..logic.polarity import conjuncts, possibly
 from ..logic.rewrite import rebuild, rewriter
 from .lookups import HOME, Variables

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ..logic.formula import Formula
-from .checkers import Backend, Ids
+from .backends import Backend, Ids
 from .codegen import Moment
 from .contexts import Change, projection
 from .lookups import Variables

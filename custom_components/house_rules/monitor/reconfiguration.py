@@ -13,8 +13,8 @@ from typing import Self
 
 from ..logic.policy import Policy
 from .engine import Monitor
-from .estate import Estate
 from .watch import Settings, Watch
+from .watch_state import Estate
 
 #: The elements in one step. For a dense policy, each may take milliseconds.
 STEP = 8

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from .checkers import Ids
+from .backends import Ids
 from .codegen import Moment, compiled
 from .explain import ties
 from .unknowns import Reads

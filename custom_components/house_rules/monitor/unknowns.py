@@ -36,13 +36,13 @@ from ..logic.formula import (
 )
 from ..logic.functions import FUNCTIONS, RELATIONS, call, number
 from ..logic.meaning import Binding, total
-from .agenda import Agenda
 from .blindness import Blindness, can_drop_out, reading_name
 from .codegen import compiled
 from .explain import Fact, ties
 from .lookups import HOME, Lookups
-from .moments import Past
 from .store import NO_RECORD
+from .timer_queue import Agenda
+from .views import Past
 
 type Kind = Literal[
     "lost",  # a reading that has dropped out since the mark, and may still matter

@@ -11,8 +11,8 @@ from ..logic.formula import AtLeast, Formula, Sum, walk
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
 from .lookups import HOME
-from .moments import Past
 from .unknowns import Cause, Evaluation, OutOfSteps, Sources, Unknown
+from .views import Past
 
 #: The work allowed, some milliseconds' worth. Past it, all that is missing may matter.
 MOST_STEPS = 10_000

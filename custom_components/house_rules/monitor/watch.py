@@ -17,22 +17,22 @@ from ..logic.formula import Clock, Field, Formula, Held, Opaque, Var, walk
 from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
-from .agenda import Agenda
+from .backends import Backend, Ids
 from .blindness import Blindness
 from .calendar import Calendar
-from .checkers import Backend, Ids
 from .contexts import Change, Projection, projection
+from .episode_tracker import Ledger, Swamped, Tests
 from .episodes import Episode
-from .estate import Estate
-from .ledger import Ledger, Swamped, Tests
 from .lookups import HOME, Lookups, Outside, Variables
-from .moments import Past, Present
 from .plan import Plan
 from .query import Query
 from .schedulers import Schedule
 from .store import Record, Store
+from .timer_queue import Agenda
 from .unknowns import Cause, Sources
 from .unreadable import unreadable
+from .views import Past, Present
+from .watch_state import Estate
 from .windows import Window
 from .worsening import Difference, Overlay
 

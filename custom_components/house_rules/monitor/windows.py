@@ -12,13 +12,13 @@ from typing import cast
 
 from ..logic.formula import Formula, Held, Value
 from ..logic.polarity import certainly, possibly
-from .checkers import Ids
-from .estate import Estate, Interruption, Recollection, fingerprint
+from .backends import Ids
 from .lookups import HOME, Answer, Variables
-from .moments import Past
 from .query import Query
 from .suspended import Suspended
 from .unknowns import Evaluation, Sources, awaits_a_reading
+from .views import Past
+from .watch_state import Estate, Interruption, Recollection, fingerprint
 
 #: The share of a window that may go unseen at a stretch.
 LONGEST_GAP = 0.5

@@ -25,11 +25,11 @@ from ..logic.formula import (
 )
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
-from .checkers import Ids
+from .backends import Ids
 from .codegen import Moment, compiled
 from .episodes import MOST_FACTS
-from .moments import Past
 from .store import Record
+from .views import Past
 
 #: A number that moves by less than this has only been rounded.
 TOLERANCE = 1e-9

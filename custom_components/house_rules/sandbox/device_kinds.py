@@ -27,7 +27,7 @@ from homeassistant.components import (
 from homeassistant.util import dt as dt_util
 
 from ..logic.functions import number as as_number
-from .devices import (
+from .virtual_device import (
     KINDS,
     Device,
     attribute,

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ..home.configuration import Automation, Configuration
-from ..home.folder.nodes import leaves
-from ..home.inventory import Entity
+from ..model.configuration import Automation, Configuration
+from ..model.inventory import Entity
+from ..model.yaml_nodes import leaves
 
 #: In a template, `states.light` reads every light, and `states.light.hall` just one.
 _WORD = re.compile(r"(?:\bstates\.)?([\w-]+(?:\.\w*)?)|(?<=['\"])([\w ]+)(?=['\"])")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, timedelta
 from typing import Any
 
-from ..analysis.findings import Entry
-from ..analysis.wording import listed, sentence, spelt
-from ..home.configuration import Configuration
+from ..analysis.report.findings import Entry
+from ..analysis.report.wording import listed, sentence, spelt
 from ..logic.policy import Policy
+from ..model.configuration import Configuration
 from .timeline import Moment, Timeline
 
 #: Attributes that only follow from others, or that the stage has made up.

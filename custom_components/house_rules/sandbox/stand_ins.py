@@ -14,9 +14,9 @@ from homeassistant.core import CALLBACK_TYPE, Context, HassJob, HomeAssistant
 from homeassistant.helpers.trigger import TriggerActionType, TriggerInfo
 
 from ..const import DOMAIN
-from ..home.configuration import Yaml
-from ..home.translate.raw import as_list
-from . import questions
+from ..model.configuration import Yaml
+from ..model.yaml_values import as_list
+from . import own_conditions
 from .device_kinds import KINDS
 
 STAND_IN = "stand_in"
@@ -52,7 +52,7 @@ def disarmed(tree: Any, note: Callable[[str], None]) -> Any:
         return tree
     if isinstance(kind := tree.get("condition"), str) and "{" not in kind:
         is_test = not _TRIGGER_LISTS & tree.keys()
-        if (own := kind.removeprefix(f"{DOMAIN}.")) in questions.CONDITIONS:
+        if (own := kind.removeprefix(f"{DOMAIN}.")) in own_conditions.CONDITIONS:
             return {**tree, "condition": f"{STAND_IN}.{own}"}
         if is_test and (name := _foreign(kind, tree)):
             note(f"Its {name} condition never passes here")
@@ -112,7 +112,9 @@ class StandIns:
             TRIGGER_SCHEMA=dict, async_attach_trigger=self._attach
         )
         hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.trigger"] = platform
-        hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.condition"] = questions.PLATFORM
+        hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.condition"] = (
+            own_conditions.PLATFORM
+        )
 
     def fire(self, match: Match, context: Context, more: Yaml | None = None) -> int:
         """Fire the stand-ins that match, in the order attached. Return how many.

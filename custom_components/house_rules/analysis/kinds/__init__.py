@@ -5,9 +5,9 @@ A kind leaves out what the kinds before it have reported, so their order matters
 
 from collections.abc import Callable, Iterable
 
-from ..findings import Kind
-from ..rehearsal import Sighting
-from ..study import Fault, Study
+from ..interleaving import Sighting
+from ..report.findings import Kind
+from ..symbolic.context import Fault, Study
 from . import (
     dead_rule,
     joint_violation,

@@ -17,9 +17,8 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.policy import Location
-from .. import timing
-from ..events import outside
-from ..findings import Finding, Witness
+from ..report.findings import Finding, Witness
+from ..report.wording import listed, named, sentence
 from ..rules import (
     Branch,
     Command,
@@ -33,11 +32,12 @@ from ..rules import (
     reading,
     unpinned,
 )
-from ..runs import Manner, Run, Way
-from ..state import State, is_about
-from ..study import Fault, Study
-from ..witnesses import entities
-from ..wording import listed, named, sentence
+from ..symbolic import timing
+from ..symbolic.context import Fault, Study
+from ..symbolic.events import outside
+from ..symbolic.runs import Manner, Run, Way
+from ..symbolic.state import State, is_about
+from ..symbolic.witnesses import entities
 
 #: Nothing follows from anything else here: a group may lag behind its members.
 _ANYTHING = State(lambda _: None)

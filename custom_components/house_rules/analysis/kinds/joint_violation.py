@@ -13,14 +13,14 @@ from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
 from ...logic.formula import TRUE
-from .. import doubts
-from ..breaches import Breach, Proof, culprits, hands_on
-from ..grounding import Instance
+from ..report.wording import facts, listed, named
 from ..rules import element_of, is_helper
-from ..runs import Way
 from ..solver import Undecided
-from ..study import Fault, Study
-from ..wording import facts, listed, named
+from ..symbolic import doubts
+from ..symbolic.breaches import Breach, Proof, culprits, hands_on
+from ..symbolic.context import Fault, Study
+from ..symbolic.grounding import Instance
+from ..symbolic.runs import Way
 
 #: The sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500

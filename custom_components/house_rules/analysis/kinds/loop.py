@@ -11,17 +11,17 @@ from itertools import pairwise
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
-from .. import doubts
-from ..events import Cause
-from ..findings import Finding
-from ..rehearsal import LONGEST_CYCLE, Outcome, Sighting, bear_out
+from ..interleaving import LONGEST_CYCLE, Outcome, Sighting, bear_out
+from ..report.findings import Finding
+from ..report.wording import listed, named
 from ..rules import Start, Step, Wait, element_of, is_entity
-from ..runs import Run, Way, touches
 from ..solver import Model, Undecided
-from ..state import same
-from ..study import Fault, Study, distances, readings
-from ..witnesses import Story, entities
-from ..wording import listed, named
+from ..symbolic import doubts
+from ..symbolic.context import Fault, Study, distances, readings
+from ..symbolic.events import Cause
+from ..symbolic.runs import Run, Way, touches
+from ..symbolic.state import same
+from ..symbolic.witnesses import Story, entities
 
 #: The laps after which a cycle that has neither ended nor repeated is let go.
 MOST_LAPS = 5

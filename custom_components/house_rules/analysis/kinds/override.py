@@ -6,16 +6,16 @@ from itertools import combinations
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
-from .. import doubts
-from ..clashes import disputed, is_step, replaces
-from ..findings import Finding
-from ..rehearsal import LONGEST_CHAIN, Outcome, Sighting, bear_out
+from ..interleaving import LONGEST_CHAIN, Outcome, Sighting, bear_out
+from ..report.findings import Finding
+from ..report.wording import listed, named, spelt, subject
 from ..rules import Branch, Command, Rule, element_of, is_helper
-from ..runs import Run, Way, touches
 from ..solver import Model, Undecided
-from ..study import Fault, Study, commands, distances
-from ..witnesses import Story, entities
-from ..wording import listed, named, spelt, subject
+from ..symbolic import doubts
+from ..symbolic.clashes import disputed, is_step, replaces
+from ..symbolic.context import Fault, Study, commands, distances
+from ..symbolic.runs import Run, Way, touches
+from ..symbolic.witnesses import Story, entities
 
 #: The chains that are tried from one command.
 MOST_CHAINS = 300

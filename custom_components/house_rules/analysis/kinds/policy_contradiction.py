@@ -7,13 +7,13 @@ from ...logic.build import all_of, any_of, compare, known, negate
 from ...logic.formula import TRUE, Const, Field, Formula
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
-from ..findings import Finding, Witness
-from ..grounding import Instance
+from ..report.findings import Finding, Witness
+from ..report.wording import facts, listed, named, sentence, subject
 from ..solver import Undecided
-from ..state import fields_in
-from ..study import Fault, Study
-from ..witnesses import entities, states
-from ..wording import facts, listed, named, sentence, subject
+from ..symbolic.context import Fault, Study
+from ..symbolic.grounding import Instance
+from ..symbolic.state import fields_in
+from ..symbolic.witnesses import entities, states
 
 #: The subsets, or the situations, that are tried for one cluster of policies.
 MOST_TRIES = 400

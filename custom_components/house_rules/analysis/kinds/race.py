@@ -7,16 +7,16 @@ from itertools import combinations
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
-from .. import doubts, timing
-from ..clashes import disputed, replaces
-from ..events import Cause, due, is_timed, outside
-from ..findings import Finding
-from ..rehearsal import Outcome, Sighting, bear_out
+from ..interleaving import Outcome, Sighting, bear_out
+from ..report.findings import Finding
+from ..report.wording import named, spelt, subject
 from ..rules import Wait, element_of
-from ..runs import Run, Way
-from ..study import Fault, Study
-from ..witnesses import Story, entities
-from ..wording import named, spelt, subject
+from ..symbolic import doubts, timing
+from ..symbolic.clashes import disputed, replaces
+from ..symbolic.context import Fault, Study
+from ..symbolic.events import Cause, due, is_timed, outside
+from ..symbolic.runs import Run, Way
+from ..symbolic.witnesses import Story, entities
 
 
 def find(study: Study) -> Iterator[Fault]:

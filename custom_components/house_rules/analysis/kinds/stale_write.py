@@ -5,14 +5,14 @@ from itertools import islice
 
 from ...logic.build import any_of
 from ...logic.formula import FALSE, Field, Formula, walk
-from ..clashes import disputed, is_step, replaces
-from ..findings import Finding
+from ..report.findings import Finding
+from ..report.wording import named, spelt, subject
 from ..rules import Command, Moment, Pinned, Rule, Start, Wait, element_of
-from ..runs import Manner, Run, Way
-from ..state import State
-from ..study import Fault, Study, commands
-from ..witnesses import Story, entities
-from ..wording import named, spelt, subject
+from ..symbolic.clashes import disputed, is_step, replaces
+from ..symbolic.context import Fault, Study, commands
+from ..symbolic.runs import Manner, Run, Way
+from ..symbolic.state import State
+from ..symbolic.witnesses import Story, entities
 
 #: The other automations that are tried against one wait. It is the same fault with all.
 MOST_RIVALS = 3

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import doubts
-from ..breaches import Breach, culprits
-from ..findings import Finding
-from ..grounding import Instance
-from ..runs import Way
-from ..study import Fault, Study
-from ..wording import facts, listed, named
+from ..report.findings import Finding
+from ..report.wording import facts, listed, named
+from ..symbolic import doubts
+from ..symbolic.breaches import Breach, culprits
+from ..symbolic.context import Fault, Study
+from ..symbolic.grounding import Instance
+from ..symbolic.runs import Way
 
 _MENDED = "one does, if its own conditions are met"
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ...logic.policy import Policy
-from ..breaches import Breach, Proof, culprits
-from ..grounding import Instance
-from ..runs import Way
-from ..study import Fault, Study
-from ..wording import facts, named
+from ..report.wording import facts, named
+from ..symbolic.breaches import Breach, Proof, culprits
+from ..symbolic.context import Fault, Study
+from ..symbolic.grounding import Instance
+from ..symbolic.runs import Way
 
 
 def find(study: Study) -> Iterator[Fault]:

@@ -14,16 +14,16 @@ from ...logic.build import all_of
 from ...logic.formula import FALSE, TRUE, Formula, Value
 from ...logic.functions import number
 from .arithmetic import Arithmetic
+from .assignment import Model
 from .backend import Backend, Search
 from .candidates import Candidates
 from .circuit import Choice, Circuit, Wire
 from .clauses import TRUST, Clauses
 from .guess import guess
-from .model import Model
 from .shapes import Shapes
 from .slicing import Slicer
+from .sorts import Domains
 from .undecided import Undecided
-from .unknowns import Domains
 
 __all__ = ["Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
 

@@ -24,7 +24,7 @@ from ...logic.formula import (
 from ...logic.functions import FUNCTIONS, call, number
 from ..rules import Age, Pinned, unpinned
 from .inverses import INVERSES, TURNS, is_linear
-from .unknowns import ANYTHING, SECOND, TEST, Domains, Sort, sort_of
+from .sorts import ANYTHING, SECOND, TEST, Domains, Sort, sort_of
 
 #: Two texts that no question mentions, so that they can differ from each other.
 OTHER_TEXT = ("something else", "another thing")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...logic.formula import Apply, Clock, Compare, Const, Formula, Opaque
 from ..rules import unpinned
 from .candidates import is_reading
-from .unknowns import Domains, sort_of
+from .sorts import Domains, sort_of
 
 
 class Shape(NamedTuple):

@@ -5,10 +5,10 @@ This module is for the caller's process. The others here are for the sandbox's.
 
 from collections.abc import Sequence
 
-from ...analysis.findings import Finding, Trial
-from ...home.configuration import Configuration
+from ...analysis.report.findings import Finding, Trial
 from ...logic.policy import Policy
-from ..process import ChildEnded, Sandbox, WorkerFailed
+from ...model.configuration import Configuration
+from ..sandbox_process import ChildEnded, Sandbox, WorkerFailed
 
 
 def can_replay(finding: Finding) -> bool:
@@ -36,6 +36,6 @@ def not_tried(reason: str) -> Trial:
 async def _job(
     home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
-    from .hearing import hear  # noqa: PLC0415 - it imports much of Home Assistant
+    from .trial import hear  # noqa: PLC0415 - it imports much of Home Assistant
 
     return await hear(home, finding, policies)

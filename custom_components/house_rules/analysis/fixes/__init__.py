@@ -1,0 +1,1 @@
+"""Proposes edits to automations, and keeps those that remove a finding."""

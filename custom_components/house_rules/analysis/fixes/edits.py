@@ -1,0 +1,62 @@
+"""The changes to an automation that may fix a finding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ...logic.formula import Formula, Value
+from ..report.findings import Fix
+from ..rules import Command, Rule, Signal
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """Do some steps only if a test is true."""
+
+    rule: Rule
+    #: The `Command.origin` of each step.
+    steps: Sequence[object]
+    #: By default, that `house_rules.allows` each step.
+    test: Formula | None = None
+
+    @property
+    def covers_rule(self) -> bool:
+        """Whether the rule does nothing else, so that the test can be a condition."""
+        guarded = {*map(id, self.steps)}
+        steps = [step for start in self.rule.starts for step in start.steps]
+        return all(
+            id(step.origin) in guarded for step in steps if isinstance(step, Command)
+        ) and not any(isinstance(step, Signal) for step in steps)
+
+
+@dataclass(frozen=True, slots=True)
+class Precaution:
+    """Before some steps, take an entity out of a state."""
+
+    rule: Rule
+    steps: Sequence[object]
+    entity: str
+    state: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Substitution:
+    """Write one value for another: in some steps, or else wherever it is tested."""
+
+    rule: Rule
+    steps: Sequence[object]
+    old: Value
+    new: Value
+
+
+type Edit = Guard | Precaution | Substitution
+
+
+class Editor(Protocol):
+    """Whoever knows how automations are written."""
+
+    def apply(self, edits: Sequence[Edit]) -> tuple[Fix, Sequence[Rule]] | None:
+        """Return some edits as the user would make them, and the rules that result.
+
+        It is None if they cannot be written down. No file is changed.
+        """

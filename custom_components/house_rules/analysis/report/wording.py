@@ -1,0 +1,130 @@
+"""Plain words for entities, values and times."""
+
+from collections.abc import Iterable, Mapping
+
+from ...logic import fields
+from ...logic.formula import Clock, Field, Formula, Value
+from ...logic.functions import number
+from ...logic.policy import Policy
+from ..home_protocol import Home
+from ..rules import Rule, Trigger, element_of, is_entity, unpinned
+
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_MOST_LISTED = 5
+
+
+def named(subject: Rule | Policy) -> str:
+    """Return an automation's or a policy's name, in quotes."""
+    name = subject.name or (subject.key if isinstance(subject, Rule) else subject.id)
+    return f"“{name}”"
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """Return "a, b and c", without repeats, and cut short if it is long."""
+    distinct = list(dict.fromkeys(items))
+    if len(distinct) > _MOST_LISTED + 1:
+        distinct[_MOST_LISTED:] = [f"{len(distinct) - _MOST_LISTED} more"]
+    *most, last = distinct or [""]
+    return f"{', '.join(most)} {conjunction} {last}" if most else last
+
+
+def sentence(text: str) -> str:
+    """Return a clause with a capital and a full stop."""
+    is_entity_id = "." in text.partition(" ")[0]
+    return f"{text}." if is_entity_id else f"{text[:1].upper()}{text[1:]}."
+
+
+def spelt(value: Value) -> str:
+    """Return a state or an attribute's value as the user would say it."""
+    if value is None:
+        return "no value"
+    if not isinstance(value, bool) and (amount := number(value)) is not None:
+        return f"{amount:.10g}"
+    return str(value)
+
+
+def clock_time(seconds: float) -> str:
+    """Return a time of day."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{second:02}" if second else "")
+
+
+def duration(seconds: float) -> str:
+    """Return a length of time, in its largest whole unit."""
+    units = ((3600, "hour"), (60, "minute"))
+    size, unit = next((u for u in units if seconds % u[0] == 0), (1, "second"))
+    return f"{seconds / size:g} {unit}{'' if seconds == size else 's'}"
+
+
+def is_visible(leaf: Formula) -> bool:
+    """Return whether a reading is an entity's state or one of its attributes."""
+    return (
+        isinstance(leaf, Field)
+        and is_entity(element_of(leaf))
+        and leaf.name.startswith((fields.RAW_STATE, fields.ATTRIBUTE))
+    )
+
+
+def subject(home: Home, field: Field) -> str:
+    """Return "Annex", or "the temperature of Annex"."""
+    name = home.name(element_of(field))
+    if field.name == fields.RAW_STATE:
+        return name
+    return (
+        f"the {field.name.removeprefix(fields.ATTRIBUTE).replace('_', ' ')} of {name}"
+    )
+
+
+def settings(home: Home, values: Mapping[Field, Value]) -> str:
+    """Return what follows "sets": "Pump to on and Valve to open"."""
+    return listed(f"{subject(home, f)} to {spelt(v)}" for f, v in values.items())
+
+
+def facts(home: Home, values: Mapping[Formula, Value]) -> str:
+    """Return "Window is open and it is 23:30". It leaves out what has no words."""
+    return listed(filter(None, (_fact(home, *item) for item in values.items())))
+
+
+def event(
+    home: Home,
+    trigger: Trigger,
+    before: Mapping[Formula, Value],
+    after: Mapping[Formula, Value],
+) -> str:
+    """Return how a trigger fires. Brackets hold only what that has not said."""
+    text, rest = trigger.description, dict(after)
+    for leaf, value in after.items():
+        if not (isinstance(leaf, Field) and is_visible(leaf)) or value is None:
+            continue
+        opening = f"{subject(home, leaf)} changes"
+        if not text.replace("_", " ").startswith(opening.replace("_", " ")):
+            continue
+        how = text[len(opening) :]
+        how, *hold = how.rpartition(" for ") if trigger.hold else (how,)
+        if before[leaf] == value and not how:
+            text = f"{subject(home, leaf)} is updated but stays {spelt(value)}"
+        else:
+            text = f"{opening}{how.partition(' to ')[0]} to {spelt(value)}"
+        text += "".join(hold)
+        del rest[leaf]
+        break
+    detail = facts(
+        home, {k: v for k, v in rest.items() if not text.endswith(f" to {v}")}
+    )
+    return f"{text} ({detail})" if detail else text
+
+
+def _fact(home: Home, leaf: Formula, value: Value) -> str:
+    match unpinned(leaf), value:
+        case Field() as field, _ if is_visible(field):
+            verb = "has" if value is None else "is"
+            return f"{subject(home, field)} {verb} {spelt(value)}"
+        case Clock("time"), int(seconds) | float(seconds):
+            return f"it is {clock_time(seconds)}"
+        case Clock("sunrise" | "sunset" as unit), int(seconds) | float(seconds):
+            return f"{unit} is at {clock_time(seconds)}"
+        case Clock("weekday"), int(day):
+            return f"it is {_WEEKDAYS.split()[day]}"
+        case Clock("day" | "month" | "year" as unit), _:
+            return f"the {unit} is {value}"
+    return ""

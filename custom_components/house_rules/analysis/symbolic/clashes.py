@@ -1,0 +1,55 @@
+"""Whether one run replaces what another has set."""
+
+from collections.abc import Iterable, Sequence
+
+from ...logic.build import all_of
+from ...logic.formula import Apply, Const, Field, Formula, Opaque, walk
+from ..rules import Start, Write, unpinned
+from .context import Study
+from .runs import Run
+from .state import differs
+
+
+def disputed(study: Study, one: Start, other: Start) -> list[Field]:
+    """Return the fields to which two starts may give different values on purpose."""
+    theirs = study.writes[other]
+    return [
+        field
+        for field, writes in study.writes[one].items()
+        if field in theirs and _may_differ(writes, theirs[field])
+    ]
+
+
+def _may_differ(mine: Sequence[Write], theirs: Sequence[Write]) -> bool:
+    return any(
+        not (one.incidental and other.incidental)
+        and not any(w.incidental and isinstance(w.value, Opaque) for w in (one, other))
+        and not (is_step(one) and is_step(other))
+        and not (one.value is other.value and isinstance(one.value, Const))
+        for one in mine
+        for other in theirs
+    )
+
+
+def is_step(write: Write) -> bool:
+    """Return whether a write adds to what is there, as counting does."""
+    return any(
+        isinstance(node, Apply)
+        and node.function in ("+", "-", "concat")
+        and write.target in map(unpinned, walk(node))
+        for node in walk(write.value)
+    )
+
+
+def replaces(later: Run, earlier: Run, fields: Iterable[Field]) -> dict[Field, Formula]:
+    """Return, for each field, whether two runs leave it with different values."""
+    return {
+        field: all_of(
+            [
+                earlier.wrote(field),
+                later.wrote(field),
+                differs(earlier.state.read(field), later.state.read(field)),
+            ]
+        )
+        for field in fields
+    }

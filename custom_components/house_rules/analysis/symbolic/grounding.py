@@ -1,0 +1,199 @@
+"""Policies without their variables: one instance for each binding."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from ...logic import fields
+from ...logic.build import all_of, any_of, apply, compare, if_else, negate
+from ...logic.formula import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    And,
+    AtLeast,
+    Compare,
+    Const,
+    Field,
+    Formula,
+    Not,
+    Or,
+    Sum,
+    Value,
+    Var,
+    free_variables,
+)
+from ...logic.polarity import conjuncts
+from ...logic.policy import Policy
+from ...logic.rewrite import rebuild
+from ..home_protocol import Home
+from ..rules import is_helper, reading
+from ..solver import Undecided
+
+#: The bindings of one policy, those of its inner quantifiers included.
+MOST_BINDINGS = 100_000
+
+type Binding = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Instance:
+    """A policy, for one binding of its top-level variables."""
+
+    policy: Policy
+    when: Formula
+    #: Whether it is violated.
+    broken: Formula
+    #: The negation of what it asks for.
+    fails: Formula
+    #: The element of each top-level variable.
+    binding: tuple[tuple[str, str], ...]
+
+
+def instances(policy: Policy, home: Home) -> list[Instance]:
+    """Return the instances that can be broken, or raise `Undecided` if too many."""
+    grounder = _Grounder(home)
+    found = []
+    for binding in grounder.bindings(policy.variables, policy.broken, {}):
+        ids = [binding[name] for name, _ in policy.variables]
+        if all(ids[i] < ids[j] for i, j in policy.ordered_pairs):
+            when, broken, fails = (
+                _settled(grounder.ground(formula, binding))
+                for formula in (policy.when, policy.broken, negate(policy.holds))
+            )
+            if broken is not FALSE:
+                found.append(Instance(policy, when, broken, fails, (*binding.items(),)))
+    return found
+
+
+def _settled(test: Formula) -> Formula:
+    """Drop the parts of a test that the registries leave unknown for good."""
+
+    @cache
+    def settle(node: Formula, positive: bool) -> Formula:
+        if isinstance(node, And | Or | Not):
+            inner = positive != isinstance(node, Not)
+            return rebuild(node, [settle(child, inner) for child in node.children])
+        return Const(not positive) if node is UNKNOWN else node
+
+    return settle(test, True)
+
+
+class _Grounder:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._free = cache(lambda node: sorted(free_variables(node)))
+        self._index = cache(self._indexed)
+        self._done: dict[tuple[Formula, tuple[str, ...]], Formula] = {}
+        self._count = 0
+
+    def bindings(
+        self, variables: Sequence[tuple[str, Hashable]], test: Formula, bound: Binding
+    ) -> Iterator[Binding]:
+        """Yield at least the bindings for which a test is not plainly false."""
+        if not variables:
+            yield bound
+            return
+        (name, over), *rest = variables
+        for member in self._members(name, over, test, bound):
+            self._count += 1
+            if self._count > MOST_BINDINGS:
+                raise Undecided
+            yield from self.bindings(rest, test, {**bound, name: member})
+
+    def ground(self, node: Formula, binding: Binding) -> Formula:
+        """Return a formula over the readings that rules read and write."""
+        key = (node, tuple(binding[name] for name in self._free(node)))
+        if key not in self._done:
+            self._done[key] = self._ground(node, binding)
+        return self._done[key]
+
+    def _ground(self, node: Formula, binding: Binding) -> Formula:
+        match node:
+            case Var(name):
+                return Const(binding[name])
+            case Field(element, name):
+                return self._field(self.ground(element, binding), name)
+            case AtLeast(count, variable, over, body):
+                each = self.bindings([(variable, over)], body, binding)
+                tests = [self.ground(body, inner) for inner in each]
+                return at_least(count, [test for test in tests if test is not FALSE])
+            case Sum(variable, over, body):
+                each = self.bindings([(variable, over)], TRUE, binding)
+                terms = [apply("number", self.ground(body, inner)) for inner in each]
+                return _balanced(lambda a, b: apply("+", a, b), terms or [Const(0)])
+        return rebuild(node, [self.ground(child, binding) for child in node.children])
+
+    def _field(self, element: Formula, name: str) -> Formula:
+        if not isinstance(element, Const):
+            return Field(element, name)
+        if element is UNKNOWN:
+            return UNKNOWN
+        entity = str(element.value)
+        state = reading(entity)
+        match name:
+            case fields.STATE if is_helper(entity):
+                return state
+            case fields.STATE:
+                absent = compare("in", state, Const(fields.NO_VALUE))
+                return if_else(absent, UNKNOWN, state)
+            case fields.VALUE:
+                return apply("number", state)
+            case _ if name in fields.REGISTRY_FIELDS:
+                return Const(self._home.registered(entity, name))
+        return reading(entity, name)
+
+    def _members(
+        self, name: str, over: Hashable, test: Formula, bound: Binding
+    ) -> Iterable[str]:
+        """Use an index if the test says `v.area == ...` or the like."""
+        for part in conjuncts(test):
+            if not isinstance(part, Compare) or part.relation != "==":
+                continue
+            for own, other in ((part.left, part.right), (part.right, part.left)):
+                if (
+                    isinstance(own, Field)
+                    and own.element is Var(name)
+                    and own.name in fields.REGISTRY_FIELDS
+                    and bound.keys() >= {*self._free(other)}
+                    and isinstance(wanted := self.ground(other, bound), Const)
+                    and wanted is not UNKNOWN
+                ):
+                    index = self._index(over, own.name)
+                    return sorted([*index.get(wanted.value, ()), *index.get(None, ())])
+        return self._home.members(over)
+
+    def _indexed(self, over: Hashable, name: str) -> dict[Value, list[str]]:
+        index = defaultdict(list)
+        for member in self._home.members(over):
+            index[self._home.registered(member, name)].append(member)
+        return index
+
+
+def at_least(count: int, tests: Sequence[Formula]) -> Formula:
+    """Return the three-valued test that `count` of some tests are true."""
+    if count > len(tests):
+        return FALSE
+    if count in (1, len(tests)):
+        return any_of(tests) if count == 1 else all_of(tests)
+
+    def add(left: list[Formula], right: list[Formula]) -> list[Formula]:
+        """Add two tallies, whose item `n` says that `n` tests or more are true."""
+        return [
+            any_of(
+                all_of([some, right[total - n]])
+                for n, some in enumerate(left)
+                if 0 <= total - n < len(right)
+            )
+            for total in range(min(len(left) + len(right) - 1, count + 1))
+        ]
+
+    return _balanced(add, [[TRUE, test] for test in tests])[count]
+
+
+def _balanced[T](join: Callable[[T, T], T], items: Sequence[T]) -> T:
+    if len(items) == 1:
+        return items[0]
+    half = len(items) // 2
+    return join(_balanced(join, items[:half]), _balanced(join, items[half:]))

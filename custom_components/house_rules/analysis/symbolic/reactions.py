@@ -1,0 +1,163 @@
+"""What the other automations do about a run. They may put right what it did."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from ...logic.build import all_of, any_of, compare, definitely, negate
+from ...logic.formula import FALSE, TRUE, Clock, Const, Field, Formula
+from ..rules import TIMER_LENGTH, Rule, element_of, payload, reading
+from .context import Study, distances
+from .events import Cause, due, period
+from .runs import Manner, Run, Way
+from .state import TIME, State, same
+
+#: How many automations may pass a change on before one of them puts it right.
+LONGEST_CHAIN = 3
+TIMER_FINISHED = "event:timer.finished"
+
+
+class Aftermath:
+    """The state some seconds after a run, as far as some fields of a policy go.
+
+    What the policy's own episode sets off counts only in the end: it prevents nothing.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        run: Run,
+        fields: Collection[Field],
+        seconds: float,
+        *,
+        manner: Manner,
+        policy: str,
+    ) -> None:
+        self._study, self._seconds, self._manner = study, seconds, manner
+        writers = study.writing(fields)
+        self._waiting = distances(writers, study.leaders.__getitem__, LONGEST_CHAIN - 1)
+        self._waiting = {
+            way: distance
+            for way, distance in self._waiting.items()
+            if way.start is not run.way.start
+            and (seconds == math.inf or way.start.trigger.breach_of != policy)
+        }
+        whole = Run(run.way, run.cause, run.first, manner=manner, patience=seconds)
+        self.state = whole.state
+        self._runs = [whole]
+        sources = {*study.sources(run.way.start)}
+        for way in [*self._waiting]:
+            if not sources.isdisjoint(study.sources(way.start)):
+                self._react(way, run.cause, way.start.trigger.hold)
+        for earlier in self._runs:  # It grows as reactions are added.
+            self._follow(earlier)
+        for way in [*self._waiting]:
+            if (gap := period(way.start.trigger)) < math.inf:
+                self._react(_on_demand(way), Cause(self.state, self.state), gap)
+        #: That whatever these runs wait for does come about.
+        self.completes = all_of(each.completes for each in self._runs)
+
+    def wrote(self, field: Field) -> Formula:
+        """Return whether one of the other automations has the last word on a field."""
+        return any_of(run.wrote(field, self.state) for run in self._runs[1:])
+
+    def _follow(self, run: Run) -> None:
+        study = self._study
+        for way in [*self._waiting]:
+            sources = study.sources(way.start)
+            cause = run.causes(way.start, sources, run.effects)
+            if self._react(way, cause, way.start.trigger.hold):
+                continue
+            for timer, seconds, finish in self._timers(run):
+                if timer in sources or TIMER_FINISHED in sources:
+                    self._react(way, finish, seconds)
+
+    def _timers(self, run: Run) -> Iterator[tuple[str, float, Cause]]:
+        """Yield the timers that a run may start, with their lengths and their ends."""
+        for field in self._study.writes.get(run.way.start, ()):
+            timer = element_of(field)
+            if timer.startswith("timer.") and field is reading(timer):
+                running = same(self.state.read(field), Const("active"))
+                named = payload(TIMER_FINISHED, "entity_id")
+                over = self.state.set({field: Const("idle"), named: Const(timer)})
+                length = run.state.read(reading(timer, TIMER_LENGTH))
+                seconds = length.value if isinstance(length, Const) else None
+                yield (
+                    timer,
+                    seconds if isinstance(seconds, int | float) else 0,
+                    Cause(self.state, over, all_of([run.wrote(field), running])),
+                )
+
+    def _react(self, way: Way, cause: Cause, after: float | None) -> bool:
+        """Run a rule if a cause fires it in time. Return whether it may."""
+        left = self._seconds - (after or 0)
+        if left < 0 or cause.fires(way.start.trigger) is FALSE:
+            return False
+        state = self.state.later(after or 0)
+        run = Run(way, cause, state, manner=self._manner, patience=left, optional=True)
+        self._waiting.pop(way, None)
+        self._runs.append(run)
+        self.state = run.state.set({TIME: self.state.read(TIME)})
+        return True
+
+
+def bystanders(
+    study: Study,
+    way: Way,
+    cause: Cause,
+    fields: Collection[Field],
+    cast: Collection[Rule],
+) -> State:
+    """Return the state after an event, and after the rules that it cannot but start.
+
+    A schedule that has passed since the last event counts too. Only rules that set
+    one of some fields matter, and those of the `cast` have their own turn.
+    """
+    sources, hold = {*study.sources(way.start)}, way.start.trigger.hold or 0
+    time_passes = cause.after.read(TIME) is not cause.before.read(TIME)
+    state = cause.after
+    for other in study.writing(fields):
+        trigger = other.start.trigger
+        if other.start is way.start or (trigger.hold or 0) > hold:
+            continue
+        if time_passes and (at := due(trigger)):
+            then = {TIME: cause.before.value(at), _WEEKDAY: cause.before.read(_WEEKDAY)}
+            passed = Cause(state, state, _passed(cause, then[TIME]))
+            run = Run(_on_demand(other), passed, state.set(then), optional=True)
+            state = run.state.set({leaf: cause.after.read(leaf) for leaf in then})
+        elif other.rule not in cast and sources.intersection(
+            study.sources(other.start)
+        ):
+            state = Run(other, cause, state, optional=True).state
+    return state
+
+
+_WEEKDAY = Clock("weekday")
+
+
+def _passed(cause: Cause, time: Formula) -> Formula:
+    """Return whether the clock passes a time of day on its way to an event."""
+    start, end = cause.before.read(TIME), cause.after.read(TIME)
+    after_start = negate(compare("<=", time, start))
+    before_end = negate(compare("<=", end, time))
+    same_day = same(cause.before.read(_WEEKDAY), cause.after.read(_WEEKDAY))
+    forward = negate(compare("<", end, start))
+    return definitely(
+        any_of(
+            [
+                all_of(
+                    [
+                        forward,
+                        any_of([negate(same_day), all_of([after_start, before_end])]),
+                    ]
+                ),
+                all_of([negate(forward), any_of([after_start, before_end])]),
+            ]
+        )
+    )
+
+
+def _on_demand(way: Way) -> Way:
+    """Return a way that any cause starts, for when its time is known to come."""
+    trigger = replace(way.start.trigger, fires=TRUE)
+    return replace(way, start=replace(way.start, trigger=trigger))

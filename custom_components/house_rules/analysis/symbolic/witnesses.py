@@ -1,0 +1,275 @@
+"""Turns a model of some runs into a story that a person, or a sandbox, can follow."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from ...logic import fields
+from ...logic.build import all_of
+from ...logic.formula import Clock, Field, Formula, Value, walk
+from ...logic.polarity import conjuncts
+from ...logic.policy import Location, Policy
+from ..home_protocol import SUN, Home
+from ..report import wording
+from ..report.findings import Certainty, Event, States, Witness
+from ..rules import (
+    PARENT,
+    USER,
+    Age,
+    Command,
+    Pinned,
+    Wait,
+    element_of,
+    is_entity,
+    unpinned,
+)
+from ..solver import Model
+from .events import Cause, is_timed
+from .runs import Effect, Run
+from .state import MOVING, NOW, TIME
+
+RESPONSE = "response:"
+#: The sources that are no event which could end a wait.
+_UNHEARD = (RESPONSE, "wait:")
+_PAST = {
+    *(fields.LAST_CHANGED, fields.RAW_LAST_CHANGED, fields.LAST_UPDATED, PARENT),
+    fields.ATTRIBUTE + "last_triggered",
+}
+
+
+class Story:
+    """Some runs, one after another, in the world of one model.
+
+    `meanwhile` is a run that takes place during the last wait of the first.
+    """
+
+    def __init__(
+        self,
+        home: Home,
+        model: Model,
+        runs: Sequence[Run],
+        about: Collection[Field],
+        claims: Iterable[Formula],
+        meanwhile: Run | None = None,
+    ) -> None:
+        self._meanwhile = meanwhile
+        self._cast = [*runs, meanwhile] if meanwhile else runs
+        self._home, self._model, self._runs, self._about = home, model, runs, about
+        #: By the moment that they are pinned to, the unknowns that matter.
+        self._unknowns: defaultdict[str, dict[Formula, Value]] = defaultdict(dict)
+        for leaf in model.reasons(claims):
+            if isinstance(leaf, Pinned):
+                self._unknowns[leaf.moment][leaf.reading] = model.value(leaf)
+            else:
+                self._unknowns[""][leaf] = model.value(leaf)
+        for run in runs[1:]:
+            self._backdate(run.cause)
+
+    def _backdate(self, cause: Cause) -> None:
+        """Keep to the changes before an event that the story cannot do without."""
+        changes = self._unknowns[f"before {cause.label}"]
+        for leaf, value in [*changes.items()]:
+            old = (cause.before.parent or cause.before).read(leaf)
+            if old is leaf:
+                known = self._unknowns[""].setdefault(leaf, value)
+            else:
+                known = self._model.value(old)
+            if known == value:
+                del changes[leaf]
+
+    @property
+    def certainty(self) -> Certainty:
+        """Whether it rests on anything opaque."""
+        return "certain" if self._model.certain else "possible"
+
+    @cached_property
+    def commands(self) -> tuple[Command, ...]:
+        """The commands that are carried out, and that set what the story is about."""
+        return tuple(
+            effect.step
+            for run in self._cast
+            for effect in self._taken(run)
+            if isinstance(effect.step, Command)
+            and any(field in self._about for field in self._written(effect))
+        )
+
+    def coincidences(self, runs: Iterable[Run], others: Iterable[Run]) -> int:
+        """Count the tests of some runs that read what the others never look at."""
+        seen = {
+            entity for run in others for need in self._needs(run) for entity in need
+        }
+        needs = {need for run in runs for need in self._needs(run)}
+        return sum(not need <= seen for need in needs)
+
+    def _needs(self, run: Run) -> set[frozenset[str]]:
+        """Return the other entities that each test on a run's way is about."""
+        start = run.way.start
+        guards = (step.guard for step in start.steps if step in self.commands)
+        given = {
+            *start.trigger.sources,
+            *entities(self._about),
+            run.rule.entity_id,
+            SUN,
+        }
+        tests = conjuncts(all_of([start.condition, *guards]))
+        needs = (
+            frozenset(entities(map(unpinned, walk(test)))) - given for test in tests
+        )
+        return {need for need in needs if need}
+
+    def locations(self, *policies: Policy) -> tuple[Location, ...]:
+        """Return where its automations are, then its policies, then its commands."""
+        places = [run.rule.location for run in self._cast]
+        places += [policy.location for policy in policies]
+        places += [command.location for command in self.commands]
+        return tuple(dict.fromkeys(filter(None, places)))
+
+    def witness(self, ending: str) -> Witness:
+        """Return the story, with a last sentence that says what is wrong."""
+        start = self._unknowns[""]
+        if any(map(is_timed, self._runs[0].way.start.trigger.sources)):
+            start = {leaf: value for leaf, value in start.items() if leaf not in MOVING}
+        events = tuple(self._events())
+        opening = wording.facts(self._home, start)
+        lines = [wording.sentence(f"at first {opening}")] if opening else []
+        lines += [event.text for event in events]
+        every = {k: v for some in self._unknowns.values() for k, v in some.items()}
+        return Witness(
+            start=states(start),
+            events=events,
+            answers={
+                source.removeprefix(RESPONSE).partition(" ")[0]: data
+                for source, data in _payloads(every).items()
+                if source.startswith(RESPONSE)
+            },
+            needs_history=any(map(_is_history, every)),
+            lines=(*lines, wording.sentence(ending)),
+        )
+
+    def _events(self) -> Iterator[Event]:
+        told = set()
+        for run in self._runs:
+            if run.cause.label and run.cause not in told:
+                told.add(run.cause)
+                yield from self._outside(run)
+            yield from self._run(run)
+
+    def _outside(self, run: Run) -> Iterator[Event]:
+        trigger, label = run.way.start.trigger, run.cause.label
+        if earlier := self._unknowns[f"before {label}"]:
+            text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
+            yield Event(type="outside", text=text, states=states(earlier))
+        brought = self._unknowns[label]
+        clock = _clock(self._unknowns[""] | brought)
+        if (time := self._model.value(run.first.read(TIME))) is not None:
+            clock["time"] = time
+        before = {
+            leaf: self._model.value(run.cause.before.read(leaf)) for leaf in brought
+        }
+        changed = states(brought)
+        yield Event(
+            type="outside",
+            text=wording.sentence(wording.event(self._home, trigger, before, brought)),
+            states=changed,
+            source=next(iter(changed or trigger.sources), None),
+            data={
+                k: v for data in _payloads(brought).values() for k, v in data.items()
+            },
+            clock=clock,
+            seconds=trigger.hold or None,
+        )
+
+    def _run(self, run: Run) -> Iterator[Event]:
+        written: dict[Field, Value] = {}
+        for effect in self._taken(run):
+            written |= self._written(effect)
+            if isinstance(step := effect.step, Wait):
+                yield self._writes(run, written)
+                written = {}
+                other = self._meanwhile
+                if other and other is not run and effect.index + 1 == run.way.through:
+                    yield from self._outside(other)
+                    yield from self._run(other)
+                changes = self._unknowns[effect.label]
+                length = step.seconds if step.is_delay else None
+                text = f"it waits {wording.duration(length) if length else 'a while'}"
+                if meanwhile := wording.facts(self._home, changes):
+                    text += f", after which {meanwhile}"
+                events = _payloads(changes)
+                source = next((s for s in events if not s.startswith(_UNHEARD)), None)
+                yield Event(
+                    type="wait",
+                    text=wording.sentence(text),
+                    states=states(changes),
+                    source=source,
+                    data=events[source] if source else {},
+                    clock=_clock(changes),
+                    seconds=step.seconds,
+                    is_delay=step.is_delay,
+                    automation=run.rule.key,
+                )
+        yield self._writes(run, written)
+
+    def _writes(self, run: Run, written: Mapping[Field, Value]) -> Event:
+        shown = {f: v for f, v in written.items() if f in self._about} or written
+        deed = f"sets {wording.settings(self._home, shown)}" if shown else "runs"
+        return Event(
+            type="run",
+            text=f"{wording.named(run.rule)} {deed}.",
+            states=states(written),
+            automation=run.rule.key,
+            trigger=run.way.start.trigger.id,
+        )
+
+    def _taken(self, run: Run) -> list[Effect]:
+        return [effect for effect in run.effects if self._model.value(effect.guard)]
+
+    def _written(self, effect: Effect) -> dict[Field, Value]:
+        writes = effect.step.writes if isinstance(effect.step, Command) else ()
+        values = (
+            (write.target, self._model.value(effect.after.read(write.target)))
+            for write in writes
+            if not write.incidental or write.target in self._about
+        )
+        return {field: value for field, value in values if value is not None}
+
+
+def _clock(values: Mapping[Formula, Value]) -> dict[str, Value]:
+    return {
+        leaf.unit: value
+        for leaf, value in values.items()
+        if isinstance(leaf, Clock) and leaf.unit != "timestamp"
+    }
+
+
+def _payloads(values: Mapping[Formula, Value]) -> dict[str, dict[str, Value]]:
+    """Return what comes with events and answers, and who changed an entity."""
+    found: dict[str, dict[str, Value]] = {}
+    for leaf, value in values.items():
+        if isinstance(leaf, Field) and not is_entity(source := element_of(leaf)):
+            found.setdefault(source, {})[leaf.name.partition(".")[2]] = value
+        elif isinstance(leaf, Field) and leaf.name == USER and value is not None:
+            found.setdefault(source, {})["@user_id"] = value
+    return found
+
+
+def _is_history(leaf: Formula) -> bool:
+    if isinstance(leaf, Field):
+        return leaf.name in _PAST
+    return isinstance(leaf, Age) or leaf is NOW
+
+
+def states[R: Formula](values: Mapping[R, Value]) -> States:
+    """Return the states and attributes among some readings, by entity."""
+    found: dict[str, dict[str, Value]] = {}
+    for leaf, value in values.items():
+        if isinstance(leaf, Field) and wording.is_visible(leaf):
+            name = fields.STATE if leaf.name == fields.RAW_STATE else leaf.name
+            found.setdefault(element_of(leaf), {})[name] = value
+    return found
+
+
+def entities(readings: Iterable[Formula]) -> tuple[str, ...]:
+    """Return the entities that some readings are of, sorted."""
+    found = {element_of(leaf) for leaf in readings if isinstance(leaf, Field)}
+    return tuple(sorted(filter(is_entity, found)))

@@ -1,0 +1,137 @@
+"""Findings, what can be done with them, and what the analysis did not understand."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.translation import async_get_translations
+
+from ..analysis.report.findings import Finding, Report, Trial
+from ..analysis.rules import Gap
+from ..const import DOMAIN
+from ..logic.policy import Policy
+from ..model.configuration import Automation
+from ..model.pacing import paced
+from ..runtime.conflicts.conflict_repairs import editor_of, name_of
+from ..runtime.runtime_data import House
+from ..sandbox.confirm import can_replay
+from ..sandbox.time_labels import clocked
+from .element_names import named
+from .ws_command import PAGED, Json, command, page
+
+FINDINGS_A_PAGE = 20
+GAPS_A_PAGE = 20
+_SHELVES = ("open", "possible", "ignored")
+_GONE = "That conflict is no longer there"
+
+
+@command(
+    "conflicts",
+    PAGED
+    | {
+        vol.Optional("shelf", default="open"): vol.In(_SHELVES),
+        vol.Optional("search", default=""): str,
+    },
+)
+async def findings(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return a page of the findings on one shelf, and how many each shelf has."""
+    conflicts, words = house.conflicts, message["search"].casefold().split()
+    describe = await async_describer(hass, house, house.policies)
+    report = conflicts.report
+    shelves: dict[str, list[Finding]] = {shelf: [] for shelf in _SHELVES}
+    async for finding in paced(report.findings if report else ()):
+        ids = (*finding.automations, *finding.policies, *finding.entities)
+        text = " ".join((finding.summary, finding.kind, *ids)).casefold()
+        if all(word in text for word in words):
+            shelf = "open" if finding.shown_by_default else "possible"
+            shelves["ignored" if conflicts.is_ignored(finding) else shelf].append(
+                finding
+            )
+    shown = shelves[message["shelf"]]
+    return {
+        "analysed": report is not None,
+        "failed": conflicts.has_failed,
+        "counts": {shelf: len(its) for shelf, its in shelves.items()},
+        "findings": page(shown, message["offset"], FINDINGS_A_PAGE, describe),
+    }
+
+
+@command("coverage", PAGED)
+async def coverage(_hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return how many automations were understood, and a page of the gaps."""
+    conflicts = house.conflicts
+    covered, automations = (
+        (conflicts.report or Report()).coverage,
+        conflicts.automations,
+    )
+
+    def describe(gap: Gap) -> Json:
+        return {
+            "cause": gap.cause,
+            "where": gap.location and str(gap.location),
+            "automation": gap.automation and _automation(gap.automation, automations),
+        }
+
+    return {
+        "automations": covered.automations,
+        "fully_modelled": covered.fully_modelled,
+        "gaps": page(covered.gaps, message["offset"], GAPS_A_PAGE, describe),
+    }
+
+
+@command("ignore", {vol.Required("finding"): str, vol.Required("ignore"): bool})
+async def ignore(_hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Ignore a finding as its repair would, or undo that."""
+    conflicts = house.conflicts
+    for finding in (conflicts.report or Report()).findings:
+        if finding.id == message["finding"]:
+            await asyncio.shield(conflicts.async_ignore(finding, message["ignore"]))
+            return {}
+    raise HomeAssistantError(_GONE)
+
+
+@command("confirm", {vol.Required("finding"): str})
+async def confirm(_hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return what comes of a finding in the sandbox, where it outlasts the panel."""
+    trials = house.conflicts.trials
+    finding = await asyncio.shield(trials.async_confirm(message["finding"]))
+    if finding is None or finding.trial is None:
+        raise HomeAssistantError(_GONE)
+    return _trial(finding.trial)
+
+
+async def async_describer(
+    hass: HomeAssistant, house: House, policies: Mapping[str, Policy]
+) -> Callable[[Finding], Json]:
+    """Return a function that gives a finding's JSON, with names in place of ids."""
+    watcher, automations = house.watcher, house.conflicts.automations
+    texts = await async_get_translations(hass, "en", "selector", [DOMAIN])
+
+    def describe(finding: Finding) -> Json:
+        return finding.as_dict() | {
+            "title": texts[f"component.{DOMAIN}.selector.kind.options.{finding.kind}"],
+            "automations": [_automation(k, automations) for k in finding.automations],
+            "entities": [named(watcher, entity) for entity in finding.entities],
+            "policies": [
+                {"id": key, "name": policies[key].name if key in policies else key}
+                for key in finding.policies
+            ],
+            "can_confirm": can_replay(finding),
+            "trial": finding.trial and _trial(finding.trial),
+        }
+
+    return describe
+
+
+def _automation(key: str, automations: Mapping[str, Automation]) -> Json:
+    url = editor_of(automations[key]) if key in automations else None
+    return {"id": key, "name": name_of(key, automations), "url": url}
+
+
+def _trial(trial: Trial) -> Json:
+    entries = clocked([(entry.time, entry.text) for entry in trial.timeline])
+    timeline = [{"time": time, "text": text} for time, text in entries]
+    return asdict(trial) | {"timeline": timeline}

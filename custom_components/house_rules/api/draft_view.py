@@ -1,0 +1,225 @@
+"""Tries policies that were only typed. Nothing is stored, announced or acted on."""
+
+import asyncio
+from collections.abc import Hashable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+
+from ..analysis.report.findings import Finding, Report
+from ..compiler.policies import Rulebook
+from ..compiler.policies.ignores import Ignores
+from ..config import YAML_BLOCKS
+from ..loaders.live.internals import UnsupportedVersion
+from ..loaders.live.live_configuration import async_read_configuration
+from ..loaders.secrets.known_secrets import known_secrets
+from ..model.errors import Mistake
+from ..model.inventory import Inventory
+from ..monitor.episodes import Episode
+from ..monitor.reconfiguration import Unwatchable
+from ..monitor.watch_state import Estate
+from ..runtime.conflicts.analysis_worker import Analyst, Job
+from ..runtime.conflicts.conflict_manager import TIME_LIMIT
+from ..runtime.monitoring.driver import Listeners
+from ..runtime.monitoring.policy_status import faults_of, reasons_unchecked
+from ..runtime.monitoring.reconfigurer import as_mistake
+from ..runtime.monitoring.watcher import Watcher
+from ..runtime.replay_action import async_replay
+from ..runtime.runtime_data import House
+from ..runtime.violations.episode_wording import Wording
+from ..worker.worker_process import Child, ChildEnded, WorkerFailed
+from .conflicts_view import FINDINGS_A_PAGE, async_describer
+from .element_names import sample
+from .history_view import DAYS, spans
+from .typed_yaml import is_typed, line_of, parse_typed
+from .ws_command import Json, command, page
+
+#: Seconds after which checking a draft against the present is given up.
+CHECK_LIMIT = 30
+_MOST_VIOLATIONS = 10
+_MOST_DRAWN = 1_000
+_DRAFT = {vol.Required("yaml"): str}
+
+
+@command("draft/read", _DRAFT)
+async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return a draft's mistakes, the ids that nothing has, and its sets' members."""
+    rulebook, inventory = await _async_parse(hass, house, message)
+    watcher = house.watcher
+
+    def look_up() -> tuple[list[Mistake], dict[Hashable, list[str]]]:
+        sets = dict.fromkeys(s for policy in rulebook.policies for s in policy.sets)
+        members = {over: inventory.members(over) for over in sets}
+        return rulebook.missing(inventory, entities=True), members
+
+    missing, members = await hass.async_add_executor_job(look_up)
+    return {
+        "policies": [policy.id for policy in rulebook.policies],
+        "mistakes": [_mistake(hass, each) for each in rulebook.mistakes],
+        "warnings": [_mistake(hass, each) for each in missing],
+        "sets": [{"name": str(s)} | sample(watcher, ids) for s, ids in members.items()],
+    }
+
+
+@command("draft/check", _DRAFT, only_latest=True)
+async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return what breaks each policy now, without waiting for its `for`."""
+    rulebook, inventory = await _async_parse(hass, house, message, whole=True)
+    missing, empty = await hass.async_add_executor_job(
+        lambda: (
+            rulebook.missing(inventory, entities=True),
+            rulebook.empty_sets(inventory),
+        )
+    )
+    faults = faults_of(rulebook, missing, empty)
+    heard: dict[int, Episode] = {}
+    failures: list[Mistake] = []
+    watcher = Watcher(hass, _listeners(heard, failures))
+    wording = Wording(hass, watcher.element)
+    at_once = [replace(policy, delay=0.0) for policy in rulebook.policies]
+    try:
+        async with asyncio.timeout(CHECK_LIMIT):
+            await watcher.async_start()
+            await watcher.async_follow(at_once, rulebook.tuning, lambda _id: Estate())
+            while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
+                await asyncio.sleep(0)
+            unread = {
+                p.id: reasons_unchecked(watcher, p.id, wording.name) for p in at_once
+            }
+    except Unwatchable as failure:
+        failures.append(as_mistake(failure.policy, failure.__cause__))
+    except TimeoutError:
+        raise HomeAssistantError(f"This took more than {CHECK_LIMIT} s") from None
+    finally:
+        watcher.async_stop()
+    if failures:
+        raise HomeAssistantError(failures[0].explanation)
+    still_open = [episode for episode in heard.values() if episode.end is None]
+    return {
+        "policies": [
+            {
+                "name": policy.name,
+                "for": policy.delay,
+                "violations": page(
+                    [each for each in still_open if each.policy.id == policy.id],
+                    0,
+                    _MOST_VIOLATIONS,
+                    wording.message,
+                ),
+                "unchecked_because": [
+                    *map(
+                        known_secrets(hass).error,
+                        faults[policy.id] or unread[policy.id],
+                    )
+                ],
+                "blind_to": sample(watcher, watcher.blind_to(policy.id)),
+            }
+            for policy in rulebook.policies
+        ]
+    }
+
+
+@command("draft/replay", _DRAFT | {vol.Required("days"): DAYS}, only_latest=True)
+async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return a replay of the last days, with each policy's timeline."""
+    rulebook, _ = await _async_parse(hass, house, message, whole=True)
+    asked = {"duration": timedelta(days=message["days"]), "limit": _MOST_DRAWN}
+    result = await async_replay(hass, house, asked, rulebook)
+    episodes, end = result.pop("episodes"), result["end"]
+    if result["episodes_omitted"]:
+        result["start"] = episodes[0]["start"]
+    for policy in result["policies"] if end else ():
+        stretches = (
+            (_timestamp(each["start"]), _timestamp(each["end"] or end))
+            for each in episodes
+            if each["policy"] == policy["policy"]
+        )
+        policy["unchecked"] = any(
+            g["policy"] == policy["policy"] for g in result["gaps"]
+        )
+        policy["spans"] = spans(stretches, _timestamp(result["start"]), _timestamp(end))
+    return result
+
+
+@command("draft/analyse", _DRAFT, only_latest=True)
+async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return the findings that a draft would bring, beside the policies that run."""
+    rulebook, inventory = await _async_parse(hass, house, message, whole=True)
+    typed = {policy.id: policy for policy in rulebook.policies}
+    policies, priorities = house.policies | typed, house.rulebook.priorities
+    # A process of its own leaves the running analysis all that it remembers.
+    child: Child[Job, Report] = Child(Analyst)
+    try:
+        async with asyncio.timeout(TIME_LIMIT):
+            home = await async_read_configuration(hass, inventory, ())
+            job = Job(home, (*policies.values(),), priorities, Ignores())
+            report = await child.async_ask(job.parcel())
+    except (ChildEnded, WorkerFailed, UnsupportedVersion, TimeoutError) as error:
+        cause = str(error) or "It took too long"
+        raise HomeAssistantError(f"The analysis did not finish. {cause}") from error
+    finally:
+        await child.async_end()
+    its_own = [_placed(f) for f in report.findings if typed.keys() & {*f.policies}]
+    its_own.sort(key=lambda finding: finding.certainty == "possible")
+    describe = await async_describer(hass, house, policies)
+    return {
+        "findings": page(its_own, 0, FINDINGS_A_PAGE, describe),
+        "automations": report.coverage.automations,
+        "fully_modelled": report.coverage.fully_modelled,
+        "gaps": [
+            gap.cause
+            for gap in report.coverage.gaps
+            if gap.location and is_typed(gap.location.file)
+        ],
+    }
+
+
+async def _async_parse(
+    hass: HomeAssistant, house: House, message: Json, *, whole: bool = False
+) -> tuple[Rulebook, Inventory]:
+    """Read a draft. If it has to be `whole`, refuse one that has a mistake."""
+    inventory = house.watcher.inventory()
+    degrees = hass.config.units.temperature_unit
+    rulebook = await hass.async_add_executor_job(
+        parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory, degrees
+    )
+    if whole and (rulebook.mistakes or not rulebook.policies):
+        causes = (mistake.explanation for mistake in rulebook.mistakes)
+        raise HomeAssistantError(next(causes, "There is no policy to try"))
+    return rulebook, inventory
+
+
+def _listeners(heard: dict[int, Episode], failures: list[Mistake]) -> Listeners:
+    def overlook(*_news: object) -> None:
+        pass
+
+    return Listeners(
+        episode=lambda episode: heard.update({episode.serial: episode}),
+        blindness=overlook,
+        inventory=overlook,
+        renaming=overlook,
+        failure=lambda policy, error: failures.append(as_mistake(policy, error)),
+        switch=overlook,
+        change=overlook,
+        awaited=(),
+        requote=overlook,
+        quoted=(),
+        past=overlook,
+    )
+
+
+def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
+    text = known_secrets(hass).error(mistake.explanation)
+    return {"line": line_of(mistake), "text": text}
+
+
+def _placed(finding: Finding) -> Finding:
+    in_files = (place for place in finding.locations if not is_typed(place.file))
+    return replace(finding, locations=tuple(in_files))
+
+
+def _timestamp(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()

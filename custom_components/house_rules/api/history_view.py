@@ -1,0 +1,111 @@
+"""The episodes of a period, summed up for each policy."""
+
+import time
+from collections.abc import Iterable, Mapping
+from functools import partial
+from operator import attrgetter
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+
+from ..history.replay import Episode, Replay, Summary
+from ..logic.formula import TRUE
+from ..logic.policy import Policy
+from ..model.formatting import iso
+from ..model.pacing import paced
+from ..runtime.runtime_data import House
+from .element_names import named
+from .ws_command import PAGED, Json, command, page
+
+DAY = 86_400
+DAYS = vol.All(vol.Coerce(float), vol.Range(0, 3660, min_included=False))
+POLICIES_A_PAGE = 10
+#: Episodes that are closer than one part in this many of a timeline are drawn as one.
+RESOLUTION = 300
+_MOST_LATEST = 20
+
+
+@command("history", PAGED | {vol.Required("days"): DAYS})
+async def episodes(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return a page of policies, those that were broken for longest first."""
+    end = time.time()
+    watcher, start = house.watcher, end - message["days"] * DAY
+    log = house.announcer.log.everything([*house.violations.everything()])
+    entries = [e async for e in paced(log) if (e["end"] or end) >= start]
+    history = await hass.async_add_executor_job(
+        _summed_up, entries, house.policies, (start, end), message["offset"]
+    )
+    for policy in history["policies"]["items"]:
+        is_watched = policy["policy"] in house.policies
+        policy["unchecked"] = (
+            is_watched and house.status(policy["policy"]) == "unchecked"
+        )
+        for offender in policy["worst_offenders"]:
+            elements = offender["binding"].values()
+            offender["names"] = [named(watcher, each)["name"] for each in elements]
+    return history
+
+
+def spans(
+    stretches: Iterable[tuple[float, float]], start: float, end: float
+) -> list[Json]:
+    """Return what to draw for some episodes, which are in order of their starts."""
+    gap = (end - start) / RESOLUTION
+    merged: list[tuple[float, float, int]] = []
+    for began, ended in stretches:
+        if merged and began <= merged[-1][1] + gap:
+            first, last, count = merged[-1]
+            merged[-1] = first, max(last, ended), count + 1
+        else:
+            merged.append((began, ended, 1))
+    return [{"start": iso(a), "end": iso(b), "episodes": n} for a, b, n in merged]
+
+
+def _summed_up(
+    entries: list[Json],
+    policies: Mapping[str, Policy],
+    period: tuple[float, float],
+    offset: int,
+) -> Json:
+    """Sum up as a replay would. A policy that has gone still has its history."""
+    start, end = period
+    by_policy: dict[str, list[Json]] = {key: [] for key in policies}
+    for entry in sorted(entries, key=lambda entry: entry["start"]):
+        by_policy.setdefault(entry["policy"], []).append(entry)
+    known = [policies.get(k) or Policy(id=k, name=k, holds=TRUE) for k in by_policy]
+    cut = [
+        Episode(policy, e["binding"], max(e["start"], start), e["end"], e["reason"])
+        for policy in known
+        for e in by_policy[policy.id]
+    ]
+    replay = Replay(name=str, policies=known, watched=[period], episodes=cut)
+    summaries = sorted(replay.summaries(), key=attrgetter("seconds"), reverse=True)
+    describe = partial(_policy, by_policy, period)
+    return {
+        "start": iso(start),
+        "end": iso(end),
+        "policies": page(summaries, offset, POLICIES_A_PAGE, describe),
+    }
+
+
+def _policy(
+    entries: Mapping[str, list[Json]], period: tuple[float, float], summary: Summary
+) -> Json:
+    policy = summary.policy
+    stretches = ((each.start, each.end or period[1]) for each in summary.episodes)
+    return {
+        "policy": policy.id,
+        "name": policy.name,
+        "severity": policy.severity,
+        "episodes": len(summary.episodes),
+        "seconds_in_violation": summary.seconds,
+        "spans": spans(stretches, *period),
+        "worst_offenders": [
+            {"binding": binding, "episodes": count, "seconds_in_violation": seconds}
+            for binding, count, seconds in summary.offenders
+        ],
+        "latest": [
+            each | {key: each[key] and iso(each[key]) for key in ("start", "end")}
+            for each in entries[policy.id][-_MOST_LATEST:][::-1]
+        ],
+    }

@@ -1,0 +1,99 @@
+"""How each policy stands."""
+
+from functools import partial
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+
+from ..loaders.secrets.known_secrets import known_secrets
+from ..logic.policy import Policy
+from ..model.errors import Mistake
+from ..model.formatting import iso
+from ..model.pacing import paced
+from ..runtime.monitoring.watcher import Watcher
+from ..runtime.runtime_data import House
+from ..runtime.violations.open_violations import Violation
+from .element_names import named, sample
+from .ws_command import OFFSET, PAGED, Json, command, page
+
+POLICIES_A_PAGE = 50
+VIOLATIONS_A_PAGE = 5
+_MOST_ELEMENTS = 8
+_MOST_SILENCES = 20
+_ORDER = ("broken", "unchecked", "holds")
+_GRAVITY = {"critical": 0, "warning": 1, "info": 2}
+
+
+@command("now", PAGED | {vol.Optional("offsets", default=dict): {str: OFFSET}})
+async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
+    """Return the policies, the broken ones first and then the unchecked ones.
+
+    `offsets` page their violations.
+    """
+    status = {key: house.status(key) async for key in paced([*house.policies])}
+    ordered = sorted(
+        (policy for policy in house.policies.values() if policy.id in status),
+        key=lambda p: (
+            _ORDER.index(status[p.id]),
+            status[p.id] != "holds" and _GRAVITY[p.severity],
+        ),
+    )
+    shown = page(ordered, message["offset"], POLICIES_A_PAGE, lambda policy: policy)
+    shown["items"] = [
+        _policy(house, policy, message["offsets"].get(policy.id, 0))
+        async for policy in paced(shown["items"])
+    ]
+    mistakes = [_mistake(hass, mistake) for mistake in house.rulebook.mistakes]
+    return {
+        "policies": shown,
+        "broken": len(house.violations.counts),
+        "unchecked": len(house.unchecked()),
+        "mistakes": mistakes,
+    }
+
+
+def _policy(house: House, policy: Policy, offset: int) -> Json:
+    watcher, violations = house.watcher, [*house.violations.of(policy.id)]
+    variables = [name for name, _ in policy.variables]
+    silences = house.announcer.silences.of(policy.id)[:_MOST_SILENCES]
+    return {
+        "id": policy.id,
+        "name": policy.name,
+        "severity": policy.severity,
+        "status": house.status(policy.id),
+        "unchecked_because": house.reasons_unchecked(policy.id),
+        "violations": page(
+            violations, offset, VIOLATIONS_A_PAGE, partial(_violation, watcher)
+        ),
+        "silences": [
+            {
+                "type": kind,
+                "until": iso(until),
+                "elements": [named(watcher, e) for e in sorted(subject.elements)],
+                # The actions go by a binding's elements, whichever variable has each.
+                "binding": dict(zip(variables, sorted(subject.elements), strict=False)),
+            }
+            for kind, subject, until in silences
+        ],
+        "blind_to": sample(watcher, watcher.blind_to(policy.id)),
+        "empty_sets": house.inspector.empty_sets.get(policy.id, []),
+    }
+
+
+def _violation(watcher: Watcher, violation: Violation) -> Json:
+    facts = violation.episode.facts[:_MOST_ELEMENTS]
+    elements = dict.fromkeys((*violation.elements, *(fact.element for fact in facts)))
+    blame = {each["entity_id"]: each for each in violation.blame if each["name"]}
+    return violation.summary | {
+        "message": violation.current,
+        "elements": [
+            named(watcher, element) | {"blame": blame.get(element)}
+            for element in [*elements][:_MOST_ELEMENTS]
+        ],
+    }
+
+
+def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
+    place = mistake.location and mistake.location.relative_to(hass.config.config_dir)
+    text = known_secrets(hass).error(mistake.explanation)
+    return {"where": place and str(place), "text": text}

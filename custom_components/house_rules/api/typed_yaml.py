@@ -1,0 +1,94 @@
+"""Reads YAML that was typed into the panel. It can reach nothing outside itself."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NoReturn
+
+from ..compiler.policies import Rulebook, parse_policies
+from ..const import DOMAIN
+from ..loaders.folder.yaml_files import Files
+from ..logic.policy import Location
+from ..model.errors import Mistake
+from ..model.inventory import Inventory
+from ..model.repeated_keys import refuse_repeats
+from ..model.yaml_nodes import as_mapping
+
+LONGEST = 50_000
+MOST_POLICIES = 10
+_NAME = "typed policy"
+_KEYS_OF_A_POLICY = {"id", "name", "forall", "when", "always", "never"}
+
+
+def parse_typed(
+    text: str, loaded: Iterable[Any], inventory: Inventory, degrees: str
+) -> Rulebook:
+    """Read a policy, a list of them or a block, with the `loaded` blocks' sets."""
+    try:
+        block = _as_block(_load(text))
+    except Mistake as mistake:
+        return Rulebook(mistakes=(mistake,))
+    own = dict(_sets_in([block]))
+    others = {name: each for name, each in _sets_in(loaded) if name not in own}
+    rulebook = parse_policies([{"sets": others}, block], inventory, degrees)
+    if len(rulebook.policies) > MOST_POLICIES:
+        cause = f"At most {MOST_POLICIES} policies can be tried at once"
+        extra = rulebook.policies[MOST_POLICIES]
+        return Rulebook(mistakes=(Mistake(cause, at=extra.location),))
+    mistakes = (
+        m for m in rulebook.mistakes if m.policy or not m.location or line_of(m)
+    )
+    # Compiling kernels would take longer than all that is asked of a typed policy.
+    tuning = replace(rulebook.tuning, backend="python")
+    return replace(rulebook, mistakes=tuple(mistakes), tuning=tuning)
+
+
+def line_of(mistake: Mistake) -> int | None:
+    """Return the line of a mistake, if it is in what was typed."""
+    place = mistake.location
+    return place.line if place and is_typed(place.file) else None
+
+
+def is_typed(file: str) -> bool:
+    """Return whether a location's file stands for what was typed."""
+    return Path(file).name == _NAME
+
+
+class _Alone(Files):
+    """A folder in which no tag leads anywhere."""
+
+    def include(self, tag: str, _name: str, at: Location) -> NoReturn:
+        raise Mistake(f"{tag} works only in the configuration's files", at=at)
+
+    def secret(self, name: str, at: Location) -> NoReturn:
+        self.include("!secret", name, at)
+
+    def environment(self, argument: str, at: Location) -> NoReturn:
+        self.include("!env_var", argument, at)
+
+
+def _load(text: str) -> Any:
+    if len(text) > LONGEST:
+        raise Mistake(f"At most {LONGEST:,} characters can be tried at once")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, _NAME)
+        path.write_text(text, "utf-8")
+        return _Alone(Path(folder)).read(path)
+
+
+def _as_block(typed: Any) -> Any:
+    keys = as_mapping(typed).keys()
+    if keys == {DOMAIN}:
+        refuse_repeats(*keys)
+        return typed[DOMAIN]
+    is_block = keys and keys.isdisjoint(_KEYS_OF_A_POLICY)
+    return typed if is_block else {"policies": typed}
+
+
+def _sets_in(blocks: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+    for block in blocks:
+        if isinstance(block, list):
+            yield from _sets_in(block)
+        elif isinstance(block, Mapping):
+            yield from as_mapping(block.get("sets")).items()

@@ -1,0 +1,80 @@
+"""What the commands have in common: who may ask, how long they live, and pages."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from typing import Any
+
+import probatio as vol
+from homeassistant.components.websocket_api import (
+    ActiveConnection,
+    async_response,
+    require_admin,
+    websocket_command,
+)
+from homeassistant.components.websocket_api.const import WebSocketCommandHandler
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+
+from ..const import DOMAIN
+from ..runtime.runtime_data import House, running_house
+
+type Json = dict[str, Any]
+type Answer = Callable[[HomeAssistant, House, Json], Coroutine[Any, Any, Json]]
+
+OFFSET = vol.All(int, vol.Range(min=0))
+PAGED: dict[Any, Any] = {vol.Optional("offset", default=0): OFFSET}
+_GIVEN_UP = "This was given up, as House Rules stopped or was asked again"
+
+
+def command(
+    name: str, schema: Mapping[Any, Any], *, only_latest: bool = False
+) -> Callable[[Answer], WebSocketCommandHandler]:
+    """Make a command of a function that is given the running house and the message.
+
+    It is given up when the entry is unloaded, when the connection closes, and with
+    `only_latest`, when it is asked again. What it refuses with a `HomeAssistantError`
+    is for the panel to show, and is not logged.
+    """
+    under_way: set[asyncio.Task[Json]] = set()
+
+    def decorate(answer: Answer) -> WebSocketCommandHandler:
+        @websocket_command({vol.Required("type"): f"{DOMAIN}/{name}", **schema})
+        @require_admin
+        @async_response
+        async def handle(
+            hass: HomeAssistant, connection: ActiveConnection, message: Json
+        ) -> None:
+            asker = message["id"]
+            if (house := running_house(hass)) is None:
+                connection.send_error(
+                    asker, "not_running", "House Rules is not running"
+                )
+                return
+            for earlier in under_way if only_latest else ():
+                earlier.cancel()
+            work = answer(hass, house, message)
+            task = house.entry.async_create_background_task(hass, work, name)
+            connection.subscriptions[asker] = task.cancel
+            under_way.add(task)
+            task.add_done_callback(under_way.discard)
+            await asyncio.wait([task])
+            connection.subscriptions.pop(asker, None)
+            if task.cancelled():
+                connection.send_error(asker, "given_up", _GIVEN_UP)
+            elif isinstance(error := task.exception(), HomeAssistantError):
+                connection.send_error(asker, "refused", str(error))
+            else:
+                connection.send_result(asker, task.result())
+
+        return handle
+
+    return decorate
+
+
+def page[T](
+    items: Sequence[T], offset: int, size: int, describe: Callable[[T], object]
+) -> Json:
+    """Return some of the items: the last page, if the list has shrunk past `offset`."""
+    offset = min(offset, max(len(items) - 1, 0) // size * size)
+    shown = [describe(item) for item in items[offset : offset + size]]
+    return {"items": shown, "offset": offset, "size": size, "total": len(items)}

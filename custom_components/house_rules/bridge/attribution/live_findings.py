@@ -1,0 +1,128 @@
+"""Puts what has been seen into words, as a finding."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from homeassistant.util import dt as dt_util
+
+from ...analysis.report.findings import Finding, Kind, Witness
+from ...analysis.report.wording import listed
+from ...loaders.secrets.known_secrets import is_password
+from ...logic import fields
+from ...model.formatting import quoted
+from ...model.redaction import REDACTED
+from ...monitor.episodes import Episode
+from .actors import Actor
+from .blame import Blame
+from .commands import Command
+from .sightings import BREACH, REVERSAL
+
+_MOST_LINES = 6
+
+
+def of_breach(episode: Episode, blames: Iterable[Blame]) -> Finding | None:
+    """Return that automations have broken a policy, if any are to blame."""
+    keys = _keys(blame.actor for blame in blames)
+    policies = (episode.policy.id,)
+    found = Finding(
+        kind=BREACH, summary="", automations=keys, policies=policies, seen=1
+    )
+    return found if keys else None
+
+
+def _of_undoings(kind: Kind, commands: Sequence[Command], summary: str) -> Finding:
+    story = {
+        (each.context, each.time, each.setting): each
+        for command in commands
+        for each in (command.undone, command)
+        if each
+    }
+    return _finding(kind, summary, [*story.values()], len(commands))
+
+
+def _fight(commands: Sequence[Command]) -> Finding:
+    actors = (each.actor for c in commands for each in (c.undone, c) if each)
+    names = listed(dict.fromkeys(quoted(actor.name) for actor in actors if actor))
+    summary = f"{names} keep undoing each other's changes to {commands[0].before.name}."
+    return _of_undoings("fight", commands, summary)
+
+
+def _manual_override(commands: Sequence[Command]) -> Finding:
+    last = commands[-1]
+    assert last.undone
+    summary = (
+        f"{_who(last.actor)} undid a person's change to {last.before.name} "
+        f"after {last.time - last.undone.time:.0f} s."
+    )
+    return _of_undoings("manual_override", commands, summary)
+
+
+def _no_effect(commands: Sequence[Command]) -> Finding:
+    name, value = commands[0].before.name, _value(commands[0])
+    summary = f"{name} was set to {value}, but never reported that it had followed."
+    return _finding("no_effect", summary, commands, 1)
+
+
+def _runaway(runs: Sequence[Actor]) -> Finding:
+    last = runs[-1]
+    lap = last.chain[::-1].index(last.key) + 1 if last.key in last.chain else 0
+    others = last.chain[len(last.chain) - lap + 1 :] if lap else ()
+    why = (
+        "each time set off by its own doing"
+        if lap
+        else f"on {last.source or 'request'}"
+    )
+    seconds = max(last.started - runs[0].started, 1)
+    return Finding(
+        kind="runaway",
+        certainty="confirmed",
+        summary=f"{quoted(last.name)} ran {len(runs)} times in {seconds:.0f} s, {why}.",
+        automations=tuple(dict.fromkeys((last.key, *others))),
+        seen=len(runs),
+    )
+
+
+#: By the name of a pattern, what its deeds come to.
+REPORTS: dict[str, Callable[[Any], Finding]] = {
+    "reversal": lambda commands: _of_undoings(REVERSAL, commands, ""),
+    "fight": _fight,
+    "manual_override": _manual_override,
+    "no_effect": _no_effect,
+    "runaway": _runaway,
+    "cycle": _runaway,
+}
+
+
+def _finding(kind: Kind, summary: str, story: Sequence[Command], seen: int) -> Finding:
+    return Finding(
+        kind=kind,
+        certainty="confirmed",
+        summary=summary,
+        automations=_keys(command.actor for command in story),
+        entities=(story[0].setting.entity,),
+        witness=Witness(lines=tuple(map(_line, story[-_MOST_LINES:]))),
+        seen=seen,
+    )
+
+
+def _keys(actors: Iterable[Actor | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(actor.key for actor in actors if actor and actor.key))
+
+
+def _line(command: Command) -> str:
+    field, value = command.setting.field, _value(command)
+    what = command.before.name
+    if field != fields.RAW_STATE:
+        what = f"the {field.removeprefix(fields.ATTRIBUTE).replace('_', ' ')} of {what}"
+    when = dt_util.as_local(dt_util.utc_from_timestamp(command.time))
+    return f"{_who(command.actor)} set {what} to {value} at {when:%H:%M:%S}."
+
+
+def _value(command: Command) -> object:
+    return REDACTED if is_password(command.before.attributes) else command.setting.value
+
+
+def _who(actor: Actor | None) -> str:
+    if actor is None:
+        return "Something"
+    return actor.name if actor.kind == "person" else quoted(actor.name)

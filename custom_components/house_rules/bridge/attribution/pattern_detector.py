@@ -1,0 +1,155 @@
+"""Has a monitor watch recent commands and runs for the patterns of conflict."""
+
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from homeassistant.core import HomeAssistant, callback
+
+from ...compiler.policies.live_thresholds import MOST_TIMES, Thresholds
+from ...monitor.backends import Choice
+from ...monitor.engine import Monitor
+from ...monitor.reconfiguration import reconfigure
+from ..timers import SteadyAlarm
+from .actors import Actor
+from .commands import Command
+from .patterns import SUBJECTS, Fields, Pattern, of_command, of_run, patterns
+
+#: The most deeds in one pattern's window.
+MOST_DEEDS = 2 * MOST_TIMES
+#: One call that undoes 500 lights is shown as well by this many of them.
+MOST_ENTITIES = 10
+_MOST_CALLS = 100
+
+type Deed = Command | Actor
+
+
+class _Entry(NamedTuple):
+    time: float
+    subject: str
+    deed: Deed
+
+
+class Lookout:
+    """Each pattern has a set that its deeds join, and leave once old or told of."""
+
+    def __init__(
+        self, hass: HomeAssistant, sighted: Callable[[str, Sequence[Deed]], None]
+    ) -> None:
+        """`sighted` is given a pattern's name, and the deeds that make it up."""
+        self._hass = hass
+        self._sighted = sighted
+        self._monitor = Monitor(hass.loop.time(), backend=Choice())
+        self._patterns: dict[str, Pattern] = {}
+        #: For each pattern, its deeds by element, the oldest first.
+        self._windows = defaultdict[str, OrderedDict[str, _Entry]](OrderedDict)
+        #: For each subject that has any, its elements with their patterns.
+        self._subjects: dict[str, dict[str, str]] = {}
+        self._awaited: dict[Command, str] = {}
+        #: How many undoings of each recent call have been counted.
+        self._counted = Counter[tuple[str, float]]()
+        self._serial = count()
+        self._alarm = SteadyAlarm(hass, self._async_settle)
+
+    @callback
+    def async_follow(self, thresholds: Thresholds) -> None:
+        """Look out for the patterns with these thresholds. Recent deeds still count."""
+        self._patterns = {pattern.name: pattern for pattern in patterns(thresholds)}
+        policies = [pattern.policy for pattern in self._patterns.values()]
+        for _ in reconfigure(self._monitor, policies, self._monitor.settings):
+            pass
+        self._async_settle(self._hass.loop.time())
+
+    @callback
+    def async_run(self, actor: Actor) -> None:
+        """Take an automation's run."""
+        self._async_count(actor, of_run(actor), "runaway", "cycle")
+
+    @callback
+    def async_undoing(self, command: Command) -> None:
+        """Take a command that undoes another."""
+        fields, call = of_command(self._hass, command), (command.context, command.time)
+        if len(self._counted) > _MOST_CALLS:
+            self._counted.clear()
+        if self._counted[call] < MOST_ENTITIES or fields["subject"] in self._subjects:
+            names = "reversal", "fight", "manual_override"
+            self._counted[call] += self._async_count(command, fields, *names)
+
+    @callback
+    def async_awaited(self, command: Command) -> None:
+        """Take a command that its device has yet to follow."""
+        fields, now = of_command(self._hass, command), self._hass.loop.time()
+        if self._patterns["no_effect"].admits(fields):
+            self._awaited[command] = self._add("no_effect", command, fields, now)
+            self._async_settle(now)
+
+    @callback
+    def async_answered(self, command: Command) -> None:
+        """Stop waiting for a device."""
+        if element := self._awaited.pop(command, None):
+            self._async_settle(now := self._hass.loop.time())
+            self._remove("no_effect", self._witnesses("no_effect", element), now)
+
+    @callback
+    def async_stop(self) -> None:
+        """Look out no more."""
+        self._alarm.async_cancel()
+
+    @callback
+    def _async_count(self, deed: Deed, fields: Fields, *names: str) -> bool:
+        """Give a deed to some patterns, and return whether any admits it."""
+        if not (admitting := [n for n in names if self._patterns[n].admits(fields)]):
+            return False
+        self._async_settle(now := self._hass.loop.time())
+        for name in admitting:
+            window = self._windows[name]
+            oldest = now - self._patterns[name].threshold.period
+            while window and (
+                len(window) >= MOST_DEEDS or next(iter(window.values())).time < oldest
+            ):
+                self._remove(name, [next(iter(window))], now)
+            self._add(name, deed, fields, now)
+        self._async_settle(now)
+        return True
+
+    def _add(self, name: str, deed: Deed, fields: Fields, now: float) -> str:
+        element, subject = str(next(self._serial)), str(fields["subject"])
+        records, joins = {element: fields}, [(name, element)]
+        if self._patterns[name].threshold.times:
+            if subject not in self._subjects:
+                records[subject] = {"subject": subject}
+                joins.append((SUBJECTS, subject))
+            self._subjects.setdefault(subject, {})[element] = name
+        self._windows[name][element] = _Entry(now, subject, deed)
+        self._monitor.change(now, records, joins)
+        return element
+
+    def _remove(self, name: str, elements: Sequence[str], now: float) -> list[Deed]:
+        entries = {element: self._windows[name].pop(element) for element in elements}
+        leaves = [(name, element) for element in elements]
+        for element, (_, subject, _) in entries.items():
+            others = self._subjects.get(subject, {})
+            if others.pop(element, None) and not others:
+                del self._subjects[subject]
+                leaves.append((SUBJECTS, subject))
+        gone = dict.fromkeys(element for _, element in leaves)
+        self._monitor.change(now, gone, leaves=leaves)
+        return [entry.deed for entry in entries.values()]
+
+    @callback
+    def _async_settle(self, now: float) -> None:
+        monitor = self._monitor
+        monitor.advance(now)
+        while monitor.news:
+            if (episode := monitor.news.popleft()).end is None:
+                name, (bound,) = episode.policy.id, episode.binding.values()
+                if deeds := self._remove(name, self._witnesses(name, bound), now):
+                    self._sighted(name, deeds)
+        self._alarm.async_set(monitor.deadline, now)
+
+    def _witnesses(self, name: str, bound: str) -> list[str]:
+        """Return the deeds that a violation is made of: all, not just enough."""
+        if not self._patterns[name].threshold.times:
+            return [bound] if bound in self._windows[name] else []
+        return [e for e, of in self._subjects.get(bound, {}).items() if of == name]

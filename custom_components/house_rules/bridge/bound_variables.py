@@ -1,0 +1,48 @@
+"""Bound variables as templates see them."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Self
+
+from homeassistant.util import dt as dt_util
+
+from ..logic import fields
+from ..model.entity_record import EntityRecord
+from ..monitor.store import Record
+
+_PLAIN = (fields.STATE, fields.VALUE, fields.UNIT, *fields.REGISTRY_FIELDS)
+_MOMENTS = (fields.LAST_CHANGED, fields.LAST_UPDATED, fields.LAST_REPORTED)
+
+
+class Bound(str):  # noqa: SLOT000
+    """An element's id, with its fields as attributes."""
+
+    def __new__(cls, element_id: str, record: Record) -> Self:
+        """Read every field now: the record is of one moment."""
+        self = super().__new__(cls, element_id)
+        values: dict[str, Any] = {name: record.get(name) for name in _PLAIN}
+        values |= {name: _moment(record.get(name)) for name in _MOMENTS}
+        if isinstance(value := values[fields.VALUE], float) and value.is_integer():
+            values[fields.VALUE] = int(value)  # A message should say 15%, not 15.0%.
+        if isinstance(record, EntityRecord):
+            values["entity_id"] = element_id
+            values["attributes"] = record.attributes
+            values["domain"] = record.entity.domain
+            values[fields.STATE] = values[fields.STATE] or record.get(fields.RAW_STATE)
+        else:
+            values["id"] = element_id
+        vars(self).update(values)
+        return self
+
+
+def _moment(timestamp: object) -> datetime | None:
+    if isinstance(timestamp, int | float):
+        return dt_util.as_local(dt_util.utc_from_timestamp(timestamp))
+    return None
+
+
+def variables_of(
+    binding: Mapping[str, str], records: Mapping[str, Record]
+) -> dict[str, Bound]:
+    """Return a binding's variables."""
+    return {name: Bound(element, records[element]) for name, element in binding.items()}

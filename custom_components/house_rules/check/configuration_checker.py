@@ -1,0 +1,125 @@
+"""Conflict analysis of a whole configuration: once, or again after each edit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..analysis.analyse import analyse
+from ..analysis.fixes.verify import with_fixes
+from ..analysis.memo import NO_MEMO, LastingMemo, Memo
+from ..analysis.priorities import NO_PRIORITIES, Priorities
+from ..analysis.report.findings import Coverage, Finding, Report
+from ..analysis.rules import Gap
+from ..analysis.solver import Solver, SolverMissing, SolverName
+from ..compiler.automations import Rulebase
+from ..compiler.effects.analysis_home import House
+from ..compiler.response_automations import with_responses
+from ..logic.policy import Location, Policy
+from ..model.configuration import Configuration
+from .stable_locations import Anchors
+from .tracked_inputs import WatchedHouse, WatchedLibrary, WatchedSolver
+from .yaml_editor import Editor
+
+__all__ = ["Checker", "SolverMissing", "check"]
+
+
+def check(
+    configuration: Configuration,
+    policies: Sequence[Policy],
+    *,
+    solver: SolverName = "auto",
+    priorities: Priorities = NO_PRIORITIES,
+) -> Report:
+    """Return every finding, with locations relative to the configuration folder."""
+    house = House(with_responses(configuration, policies))
+    base = Rulebase(house, policies)
+    chosen = Solver(solver, house.domain)
+    report = _report(house, base, policies, chosen, priorities, NO_MEMO)
+    return _published(report, lambda place: place.relative_to(configuration.folder))
+
+
+class Checker:
+    """Gives the reports that `check` would, but redoes only what an edit can affect."""
+
+    def __init__(self, solver: SolverName = "auto") -> None:
+        self.memo = LastingMemo()
+        self._solver: SolverName = solver
+        self._anchors = Anchors()
+        self._complete = False
+
+    def check(
+        self,
+        configuration: Configuration,
+        policies: Sequence[Policy],
+        priorities: Priorities = NO_PRIORITIES,
+    ) -> Report:
+        """Return the report for the home as it is now."""
+        anchors, folder = self._anchors, configuration.folder
+        if self._complete != configuration.inventory.complete:  # Nothing watches that.
+            self._complete, self.memo = not self._complete, LastingMemo()
+        (memo := self.memo).next_round()
+        configuration = with_responses(configuration, policies)
+        configuration, policies = anchors.attach(configuration, policies)
+        house = WatchedHouse(configuration, memo)
+        base = Rulebase(house, policies, WatchedLibrary(house, memo), memo)
+        solver = WatchedSolver(self._solver, house.domain)
+        return _published(
+            _report(house, base, policies, solver, priorities, memo),
+            lambda anchor: anchors.place(anchor).relative_to(folder),
+            lambda yaml: anchors.placed_in(yaml, folder),
+        )
+
+
+def _report(
+    house: House,
+    base: Rulebase,
+    policies: Sequence[Policy],
+    solver: Solver,
+    priorities: Priorities,
+    memo: Memo,
+) -> Report:
+    study = analyse(house, base.running, policies, solver, memo)
+    editor = Editor(house, base.automations, base.remake)
+    findings = tuple(with_fixes(study, editor, priorities))
+
+    left_out = house.configuration.unloaded
+    unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
+    automations = [rule for rule in base.rules if not rule.is_response]
+    coverage = Coverage(
+        automations=len(automations) + sum(bool(gap.automation) for gap in unloaded),
+        fully_modelled=sum(not rule.gaps for rule in automations),
+        gaps=(*unloaded, *(g for rule in base.rules for g in rule.gaps), *study.gaps),
+    )
+    study.close()
+    return Report(findings=findings, coverage=coverage, solver=solver.name)
+
+
+def _published(
+    report: Report,
+    place: Callable[[Location], Location],
+    placed_in: Callable[[str], str] = str,
+) -> Report:
+    """Return a report with the user's locations, and without stand-ins for entities."""
+
+    def published(finding: Finding) -> Finding:
+        fixes = (
+            replace(
+                f, location=f.location and place(f.location), yaml=placed_in(f.yaml)
+            )
+            for f in finding.fixes
+        )
+        return replace(
+            finding,
+            entities=tuple(entity for entity in finding.entities if "(" not in entity),
+            locations=tuple(dict.fromkeys(map(place, finding.locations))),
+            fixes=tuple(fixes),
+        )
+
+    gaps = (
+        replace(gap, location=gap.location and place(gap.location))
+        for gap in report.coverage.gaps
+    )
+    return replace(
+        report,
+        findings=tuple(map(published, report.findings)),
+        coverage=replace(report.coverage, gaps=tuple(dict.fromkeys(gaps))),
+    )

@@ -1,0 +1,106 @@
+"""The findings that a configuration is known to have, kept in a file beside it."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, Self
+
+from ...logic.policy import Location
+from ...model.errors import Mistake
+from ...model.known_findings import Heard, marks
+from ..arguments import Json
+
+VERSION = 1
+
+
+class Baseline:
+    """Its format is a part of the JSON report's, so a report will do for one."""
+
+    def __init__(self, findings: Iterable[Json]) -> None:
+        known = [*findings]
+        self.ids: set[str] = {finding["id"] for finding in known}
+        self._all = _heard(known)
+        self._sure = _heard(filter(_is_sure, known))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Return the baseline in a file, or raise a `Mistake`."""
+        try:
+            data = json.loads(path.read_bytes())
+        except OSError as error:
+            raise Mistake(
+                f"The baseline '{path}' cannot be read: {error.strerror}. "
+                "--write-baseline makes one"
+            ) from None
+        except (ValueError, RecursionError) as error:
+            place = Location(str(path), getattr(error, "lineno", 1))
+            cause = f"This baseline is not JSON: {getattr(error, 'msg', error)}"
+            raise Mistake(cause, at=place) from None
+        match data:
+            case {"version": int(version)} if version > VERSION:
+                raise Mistake(
+                    f"The baseline '{path}' has format version {version}, and this "
+                    f"House Rules reads version {VERSION}. Update House Rules"
+                )
+            case {"version": 1, "findings": list(found)} if all(map(_is_whole, found)):
+                return cls(found)
+        raise Mistake(
+            f"'{path}' is not a baseline: that has a 'version', and 'findings' that "
+            "each have an 'id', a 'kind' and 'automations'"
+        )
+
+    def state(self, finding: Json) -> Literal["new", "updated", "unchanged"]:
+        """Return how a finding compares, in the words of SARIF."""
+        if finding["id"] not in self.ids:
+            return "new"
+        # It is also news that a possible one is now certain.
+        heard = self._sure if _is_sure(finding) else self._all
+        is_known = heard.covers(finding["id"], finding["subjects"])
+        return "unchanged" if is_known else "updated"
+
+
+def write_baseline(path: Path, findings: Iterable[Json]) -> None:
+    """Write only what makes each finding the one it is, so that a diff says much."""
+    entries = [
+        {key: finding[key] for key in ("id", "kind", "certainty")}
+        | {key: sorted(finding[key]) for key in ("automations", "policies", "subjects")}
+        for finding in sorted(findings, key=lambda finding: finding["id"])
+    ]
+    data = {"version": VERSION, "findings": entries}
+    text = json.dumps(data, indent=2, ensure_ascii=False)
+    try:
+        path.write_text(f"{text}\n", encoding="utf-8", newline="\n")
+    except OSError as error:
+        cause = f"The baseline '{path}' cannot be written: {error.strerror}"
+        raise Mistake(cause) from None
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise a `Mistake` if writing a baseline to a file would lose something else."""
+    if path.is_file() and path.stat().st_size:
+        try:
+            Baseline.read(path)
+        except Mistake as mistake:
+            cause = f"{mistake.cause}. To have it replaced, delete it first"
+            raise Mistake(cause, at=mistake.location) from None
+
+
+def _is_whole(finding: object) -> bool:
+    match finding:
+        case {"id": str(), "kind": str(), "automations": list(), **rest}:
+            return isinstance(rest.get("subjects", []), list)
+    return False
+
+
+def _is_sure(finding: Json) -> bool:
+    return finding.get("certainty") != "possible"
+
+
+def _heard(findings: Iterable[Json]) -> Heard:
+    return Heard(m for each in findings for m in marks(each["id"], _subjects(each)))
+
+
+def _subjects(finding: Json) -> list[str]:
+    """Return a finding's subjects. A baseline need not list them."""
+    implied = finding["automations"] if finding["kind"] == "unguarded" else []
+    return [*finding.get("subjects", implied)]

@@ -1,0 +1,117 @@
+"""`house-rules check`: conflict analysis of a configuration folder."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from ...model.configuration import Configuration
+from ...model.errors import Mistake
+from ...model.redaction import Redactor
+from ..arguments import Commands, add_command
+from ..exit_status import Status
+from ..progress import in_progress
+from ..terminal import counted
+from .baseline import Baseline, check_replaceable, write_baseline
+from .findings_text import describe
+from .sarif import sarif
+
+EXAMPLES = """\
+examples:
+  house-rules check /config                  what is certainly wrong
+  house-rules check /config --all            and what may be
+  house-rules check /config --confirm        and see each fault happen
+  house-rules check /config --format json    for scripts
+  house-rules check . --write-baseline known.json
+  house-rules check . --baseline known.json  only what is new since then
+
+exit status: 0 nothing found, 1 something found, 2 bad input"""
+
+
+def add_to(commands: Commands) -> None:
+    """Add this command and its arguments."""
+    summary = "find automations that break a policy or fight each other"
+    parser = add_command(commands, "check", summary, EXAMPLES, "sarif")
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="also show possible findings, stale writes and every gap in coverage",
+    )
+    parser.add_argument(
+        "--confirm",
+        action="store_true",
+        help="replay each finding on a throwaway Home Assistant, to see it happen",
+    )
+    parser.add_argument(
+        "--solver", choices=("z3", "sat"), help="default: z3 if installed, else sat"
+    )
+    parser.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="FILE",
+        help="leave out the findings that are in this file",
+    )
+    parser.add_argument(
+        "--write-baseline",
+        type=Path,
+        metavar="FILE",
+        help="accept the present findings, and write them to this file",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
+    """Analyse the folder and print the report."""
+    from ...check.configuration_checker import SolverMissing, check
+    from ..read_policies import read_rulebook
+
+    baseline = arguments.baseline and Baseline.read(arguments.baseline)
+    if arguments.write_baseline:
+        check_replaceable(arguments.write_baseline)
+    rulebook = read_rulebook(configuration)
+    scope = counted(len(configuration.automations), "automation")
+    try:
+        with in_progress(f"Analysing {scope}"):
+            report = check(
+                configuration,
+                rulebook.policies,
+                solver=arguments.solver or "auto",
+                priorities=rulebook.priorities,
+            )
+    except SolverMissing:
+        raise Mistake(f"The solver '{arguments.solver}' is not installed") from None
+    wanted = rulebook.ignores.filter(report, configuration)
+    extra = {}
+    if arguments.confirm:
+        from .confirmation import confirmed
+
+        wanted, extra["sandbox"] = confirmed(
+            wanted, configuration, rulebook.policies, everything=arguments.all
+        )
+
+    redactor = Redactor(configuration.secrets)
+    result = redactor.report(wanted.as_dict(everything=arguments.all) | extra)
+    result["not_shown"] = {
+        "ignored": len(report.findings) - len(wanted.findings),
+        "on_request": len(wanted.findings) - len(result["findings"]),
+    }
+    found = result["findings"]
+    if baseline:
+        compared = (each | {"baseline_state": baseline.state(each)} for each in found)
+        result["findings"] = [f for f in compared if f["baseline_state"] != "unchanged"]
+        result["baseline"] = {
+            "known": len(found) - len(result["findings"]),
+            "gone": len(baseline.ids - {finding.id for finding in report.findings}),
+        }
+    if path := arguments.write_baseline:
+        write_baseline(path, found)
+
+    if arguments.format == "text":
+        print(describe(result, every_gap=arguments.all))
+    else:
+        folder = Path(configuration.folder)
+        data = sarif(result, folder) if arguments.format == "sarif" else result
+        print(json.dumps(data, indent=2, default=str))
+    if path:
+        print(f"Wrote {counted(len(found), 'finding')} to {path}.", file=sys.stderr)
+    return Status.FOUND if result["findings"] and not path else Status.NOTHING_FOUND

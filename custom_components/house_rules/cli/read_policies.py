@@ -1,0 +1,69 @@
+"""Reads a folder's policies and time zone, and tells the user what is wrong."""
+
+import linecache
+import re
+from collections.abc import Iterator
+from datetime import tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from ..compiler.policies import Rulebook, parse_policies
+from ..model.configuration import Configuration
+from ..model.errors import Mistake, locate
+from ..model.redaction import Redactor
+from ..model.yaml_nodes import leaves
+from .error_output import Stopped, tell
+
+_DURATIONS = ("for", "within", "grace", "after_offset", "before_offset")
+
+
+def read_rulebook(configuration: Configuration) -> Rulebook:
+    """Return the policies and print any doubts, or print mistakes and stop."""
+    inventory, redactor = configuration.inventory, Redactor(configuration.secrets)
+    degrees = configuration.site.temperature_unit
+    rulebook = parse_policies(configuration.house_rules, inventory, degrees)
+    mistakes = [*rulebook.mistakes]
+    if inventory.complete:
+        mistakes += rulebook.unknown_ids(inventory, entities=False)
+    if mistakes:
+        tell("error", mistakes, redactor, configuration.folder)
+        raise Stopped
+    tell("warning", _doubts(configuration, rulebook), redactor, configuration.folder)
+    return rulebook
+
+
+def zone_of(configuration: Configuration) -> tzinfo:
+    """Return a home's time zone."""
+    try:
+        return ZoneInfo(name := configuration.site.time_zone)
+    except ZoneInfoNotFoundError, ValueError, OSError:
+        raise Mistake(f"'{name}' is not a time zone") from None
+
+
+def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[Mistake]:
+    # An entity need not be in the registry, so offline its absence proves nothing.
+    if (inventory := configuration.inventory).complete:
+        yield from rulebook.unknown_ids(inventory, entities=True)
+    yield from rulebook.flaws(inventory)
+    yield from _read_as_minutes(configuration)
+    empty = rulebook.empty_sets(inventory)
+    for policy in rulebook.policies:
+        for name in empty.get(policy.id, ()):
+            cause = f"In the policy '{policy.id}', nothing known here matches {name}"
+            yield Mistake(cause, at=policy.location)
+
+
+def _read_as_minutes(configuration: Configuration) -> Iterator[Mistake]:
+    """Yield each unquoted `10:00`, which only the file's own text tells from 600."""
+    for _, key in leaves(list(configuration.house_rules)):
+        if key in _DURATIONS and (place := locate(key)):
+            linecache.checkcache(place.file)
+            line = linecache.getline(place.file, place.line)
+            if found := re.search(
+                rf"\b{key}: +(-?)([1-9]\d*):([0-5]?\d)(?![\d:])", line
+            ):
+                sign, first, second = found.groups()
+                yield Mistake(
+                    f"YAML reads {sign}{first}:{second} as minutes and seconds. For "
+                    f'hours, write "{sign}{first}:{second}:00"',
+                    at=place,
+                )

@@ -1,0 +1,78 @@
+"""A replay, for people."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+
+from ...history.replay import Episode, Replay, Summary
+from ...logic.meaning import Binding
+from ..terminal import counted, paragraph, styled
+
+_LATEST = 5
+_WORST = 3
+_ENDINGS = {"unknown": " (then unknown)", "removed": " (then removed)"}
+
+
+def describe(replay: Replay, zone: tzinfo, *, every: bool) -> str:
+    """Return how each policy fared, with its latest few episodes or `every` one."""
+    if not replay.watched:
+        return "The history is empty."
+
+    def names(binding: Binding) -> str:
+        return ", ".join(map(replay.name, binding.values()))
+
+    def line(episode: Episode) -> str:
+        ending = " (still open)" if episode.end is None else ""
+        length = _span((episode.end or replay.end) - episode.start)
+        length += _ENDINGS.get(episode.reason or "", ending)
+        start = moment(episode.start, zone)
+        return f"  {start}  for {length}  {names(episode.binding)}".rstrip()
+
+    def section(summary: Summary) -> Iterator[str]:
+        policy, episodes, seconds, offenders = summary
+        verdict = styled("never broken", "green")
+        if policy.id in replay.gaps:
+            verdict = styled("no episode, but it could not be fully checked", "yellow")
+        if episodes:
+            total = (
+                f"{counted(len(episodes), 'episode')}, {_span(seconds)} in violation"
+            )
+            share = seconds / ((replay.end - replay.start) or 1)
+            verdict = f"{styled(total, 'red')} ({share:.1%} of the time)"
+        yield f"{styled(policy.name, 'bold')}: {verdict}"
+        if len(offenders) > 1:
+            for rank, worst in enumerate(offenders[: None if every else _WORST], 1):
+                total = (
+                    f"{_span(worst.seconds)} in {counted(worst.episodes, 'episode')}"
+                )
+                yield f"  {rank}. {names(worst.binding)}: {total}"
+        shown = episodes if every else episodes[-_LATEST:]
+        if earlier := len(episodes) - len(shown):
+            yield styled(f"  {earlier:,} earlier; --all lists them", "dim")
+        yield from map(line, shown)
+        for gap in replay.gaps.get(policy.id, ()):
+            yield styled(paragraph(f"{gap}.", "  ! "), "yellow")
+
+    start, end = moment(replay.start, zone), moment(replay.end, zone)
+    heading = f"From {start} to {end}, {zone} time"
+    if outages := replay.outages:
+        down = _span(sum(back - gone for gone, back in outages))
+        heading += f"\nNot watched for {down}, over {counted(len(outages), 'restart')}"
+    sections = ("\n".join(section(summary)) for summary in replay.summaries())
+    return "\n\n".join([heading, *sections])
+
+
+def moment(timestamp: float, zone: tzinfo) -> str:
+    """Return a time on the home's clock."""
+    return f"{datetime.fromtimestamp(timestamp, zone):%Y-%m-%d %H:%M:%S}"
+
+
+def _span(seconds: float) -> str:
+    """Return a length of time in its two largest units."""
+    if seconds < 60:
+        return f"{seconds:.3g} s"
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    parts = [(days, "d"), (hours, "h"), (minutes, "min"), (rest, "s")]
+    largest = next(index for index, (count, _) in enumerate(parts) if count)
+    return " ".join(f"{n} {unit}" for n, unit in parts[largest : largest + 2] if n)

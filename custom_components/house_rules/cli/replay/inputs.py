@@ -1,0 +1,86 @@
+"""Brings a folder and a history file together, as the command line asks."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import tzinfo
+from math import inf
+
+from ...compiler.policies import Rulebook
+from ...history.replay import Player, Replay, as_recorded
+from ...history.sources import History
+from ...history.sources.open_file import open_history
+from ...history.sources.time_parser import Times
+from ...loaders.folder import load_folder
+from ...model.configuration import Configuration
+from ...model.errors import Mistake
+from ...monitor.backends import BACKENDS
+from ..progress import in_progress
+from ..read_policies import read_rulebook
+from .episodes_text import moment
+
+MOST_YEARS = 100
+_YEAR = 366 * 86_400
+
+
+def replay_files(
+    configuration: Configuration, zone: tzinfo, arguments: argparse.Namespace
+) -> Replay:
+    """Return when the folder's policies were broken in the history."""
+    start, end = _period(arguments, Times(zone, arguments.dates))
+    with ExitStack() as stack:
+        with in_progress("Reading the history") as show:
+            times = Times(zone, arguments.dates)
+            history = stack.enter_context(open_history(arguments.history, times, show))
+        _check_span(history, start, end, zone)
+        configuration = _with_entities_of(history, configuration)
+        rulebook = read_rulebook(configuration)
+        if not rulebook.policies:
+            raise Mistake(f"There are no policies to replay in '{arguments.folder}'")
+        rulebook = _with_backend(arguments.backend, rulebook)
+        player = Player(configuration, rulebook, history, zone, start, end)
+        with in_progress("Replaying") as show:
+            for share in player.steps():
+                show(share)
+    replay = player.result()
+    if (runs := history.runs) and not replay.watched:
+        whole = f"from {moment(runs[0].start, zone)} to {moment(runs[-1].end, zone)}"
+        raise Mistake(f"Nothing was recorded in that time. The history is {whole}")
+    return replay
+
+
+def _period(arguments: argparse.Namespace, times: Times) -> tuple[float, float]:
+    start = times.timestamp(arguments.start) if arguments.start else -inf
+    end = times.timestamp(arguments.end) if arguments.end else inf
+    if start >= end:
+        raise Mistake("--start must be before --end")
+    return start, end
+
+
+def _check_span(history: History, start: float, end: float, zone: tzinfo) -> None:
+    """Refuse to tick through the centuries up to a mistyped year."""
+    if runs := history.runs:
+        first, last = max(runs[0].start, start), min(runs[-1].end, end)
+        if last - first > MOST_YEARS * _YEAR:
+            raise Mistake(
+                f"From {moment(first, zone)} to {moment(last, zone)} is more than "
+                f"{MOST_YEARS} years. Correct the date, or give --start and --end"
+            )
+
+
+def _with_entities_of(history: History, configuration: Configuration) -> Configuration:
+    if not configuration.inventory.entities.keys() >= {*history.entities}:
+        # So that `customize` applies to the entities that only the history names.
+        configuration = load_folder(configuration.folder, also_known=history.entities)
+    inventory = as_recorded(configuration.inventory, history, history.entities)
+    return replace(configuration, inventory=inventory)
+
+
+def _with_backend(name: str | None, rulebook: Rulebook) -> Rulebook:
+    name = name or rulebook.tuning.backend
+    if obstacle := BACKENDS[name].obstacle():
+        warning = f"The backend '{name}' cannot run here, so Python is used"
+        print(f"warning: {warning}: {obstacle}", file=sys.stderr)
+        name = "python"
+    return replace(rulebook, tuning=replace(rulebook.tuning, backend=name))

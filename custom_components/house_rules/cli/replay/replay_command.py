@@ -1,0 +1,72 @@
+"""`house-rules replay`: when would the policies have been broken?"""
+
+import argparse
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from ...model.configuration import Configuration
+from ...model.redaction import Redactor
+from ..arguments import Commands, add_command
+from ..exit_status import Status
+
+EXAMPLES = """\
+examples:
+  house-rules replay /config /config/home-assistant_v2.db    all that is recorded
+  house-rules replay /config history.csv --all               and list every episode
+  house-rules replay /config history.csv --start 2026-01-05 --end "2026-01-06 08:00"
+  house-rules replay /config history.csv --format json       for scripts
+
+exit status: 0 never broken, 1 broken, 2 bad input"""
+
+
+def add_to(commands: Commands) -> None:
+    """Add this command and its arguments."""
+    summary = "find when the policies would have been broken in a history"
+    parser = add_command(commands, "replay", summary, EXAMPLES)
+    parser.add_argument(
+        "history",
+        metavar="HISTORY",
+        type=Path,
+        help="the recorder's SQLite database, or a CSV from the history panel",
+    )
+    for edge in ("start", "end"):
+        parser.add_argument(
+            f"--{edge}",
+            metavar="TIME",
+            help=f"in the home's time zone unless it names one; default: the {edge} "
+            "of the history",
+        )
+    parser.add_argument(
+        "--dates",
+        choices=("dmy", "mdy"),
+        help="how to read 01/02/2026, if no other date in the file settles it",
+    )
+    parser.add_argument("--all", action="store_true", help="list every episode")
+    parser.add_argument(
+        "--backend",
+        choices=("auto", "reference", "python", "numba", "cuda"),
+        help="default: the configuration's, else auto",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
+    """Replay the history and print the episodes."""
+    from ..read_policies import zone_of
+    from .episodes_text import describe
+    from .inputs import replay_files
+
+    zone, redactor = zone_of(configuration), Redactor(configuration.secrets)
+    replay = replay_files(configuration, zone, arguments)
+    name = replay.name
+    replay = replace(
+        replay,
+        name=lambda element_id: redactor.text(name(element_id)),
+        gaps=redactor.report(replay.gaps),
+    )
+    if arguments.format == "json":
+        print(json.dumps(replay.as_dict(), indent=2))
+    else:
+        print(describe(replay, zone, every=arguments.all))
+    return Status.FOUND if replay.episodes else Status.NOTHING_FOUND

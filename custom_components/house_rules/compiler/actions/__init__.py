@@ -1,0 +1,1 @@
+"""Flattens an automation's actions into guarded steps."""

@@ -1,0 +1,115 @@
+"""The steps of one run as they are collected, from any number of threads."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...analysis.rules import STARTED, Branch, Gap, Moment, Step, Wait, pin
+from ...logic import build
+from ...logic.formula import TRUE, Const, Formula
+from ...logic.polarity import conjuncts
+from ...model.errors import locate
+from ..context.variable_values import pinned
+from ..jinja import Scope
+from ..jinja.symbols import passes
+
+#: How long a wait is taken to be, if it does not say, when threads are put in order.
+_UNKNOWN_WAIT = 3600.0
+
+
+@dataclass(slots=True)
+class Frame:
+    """A run of the automation, or of a script that it calls."""
+
+    scope: Scope
+    #: The scripts that are being run, the outermost first.
+    scripts: tuple[str, ...] = ()
+    #: The automation's own step that led here.
+    origin: object = None
+    #: Of the automation's own run, its entity id.
+    automation: str | None = None
+    #: That no `stop`, or timeout, has ended it.
+    alive: Formula = TRUE
+    #: That everything it has waited for has come about.
+    waited: Formula = TRUE
+    #: Each assignment to a variable so far, with the guard that it was under.
+    assignments: list[tuple[str, Any, Formula]] = field(default_factory=list)
+
+    def end(self, guard: Formula) -> None:
+        """Have nothing more done, if a guard is true."""
+        self.alive = build.all_of([self.alive, build.negate(guard)])
+
+    def assign(self, name: str, value: Any, guard: Formula) -> None:
+        """Set a variable."""
+        self.scope = self.scope.with_variables({name: value})
+        self.assignments.append((name, value, guard))
+
+
+class Timeline:
+    """Steps with their times, which only serve to put parallel ones in order."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[float, Step]] = []
+        self._moment: str | None = STARTED
+        self.time = 0.0
+        self.depth = 0
+        self.gaps: dict[Gap, None] = {}
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """The steps, in the order in which they are taken."""
+        return tuple(step for _, step in sorted(self._entries, key=lambda e: e[0]))
+
+    @property
+    def moment(self) -> str:
+        """The name of the present."""
+        return self._moment or self.name_moment(f"step {len(self)}")
+
+    def name_moment(self, name: str) -> str:
+        """Give the present a name, and return it."""
+        self._entries.append((self.time, Moment(name=name, depth=self.depth)))
+        self._moment = name
+        return name
+
+    def add(self, step: Step) -> None:
+        """Add the next step of the present thread."""
+        if isinstance(step, Wait):
+            self.time += step.seconds or _UNKNOWN_WAIT
+        if not isinstance(step, Branch):
+            self._moment = None
+        nested = step if self.depth == step.depth else replace(step, depth=self.depth)
+        self._entries.append((self.time, nested))
+
+    def test(self, formula: Formula) -> Formula:
+        """Return whether a condition passes at present. An error is a failure."""
+        test = surely(formula)
+        return test if isinstance(test, Const) else pin(self.moment, test)
+
+    def value(self, symbol: Any) -> Any:
+        """Return a symbol with the value that it has at present."""
+        return pinned(self.moment, symbol)
+
+    def gap(self, cause: str, *at: object) -> None:
+        """Note something that could not be modelled."""
+        self.gaps[Gap(cause, locate(*at))] = None
+
+    @contextmanager
+    def thread(self) -> Iterator[None]:
+        """Collect steps that start now, and that what follows does not wait for."""
+        start, self._moment = self.time, None
+        yield
+        self.time, self._moment = start, None
+
+
+def surely(test: Formula) -> Formula:
+    """Return whether a condition passes, with its conjuncts kept apart."""
+    return build.all_of(map(passes, conjuncts(test)))
+
+
+def reached(frame: Frame, guard: Formula) -> Formula:
+    """Return whether a run gets to a step that is under a guard."""
+    return build.all_of([guard, frame.alive, frame.waited])

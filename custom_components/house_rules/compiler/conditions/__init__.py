@@ -1,0 +1,1 @@
+"""Translates Home Assistant's conditions into formulas."""

@@ -1,0 +1,173 @@
+"""What a purpose-specific trigger or condition is, and the entities that it is for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from homeassistant.util import unit_conversion as units
+
+from ...model.configuration import Yaml
+from ...model.errors import Mistake
+from ...model.inventory import Area, Entity, Inventory
+from ...model.yaml_values import EXCLUDE, TARGET_KEYS, resolve_entity, split_ids
+from ..jinja.symbols import Untranslatable
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """A kind of entity, and the attribute to read in place of its state."""
+
+    domain: str
+    device_class: str | None = None
+    attribute: str | None = None
+
+    def covers(self, entity: Entity) -> bool:
+        """Return whether an entity is of this kind."""
+        has_class = self.device_class in (None, entity.device_class)
+        return has_class and entity.domain == self.domain
+
+
+@dataclass(frozen=True, slots=True)
+class Purpose:
+    """What a condition tests of each entity, and what a trigger waits for.
+
+    With no `values`, `option` or `measured`, any value will do.
+    """
+
+    subjects: tuple[Subject, ...]
+    values: tuple[str, ...] = ()
+    #: The option in which the user gives the values.
+    option: str | None = None
+    #: It is about having none of the values.
+    negated: bool = False
+    #: A trigger fires only on a change from one of these, if there are any.
+    origins: tuple[str, ...] = ()
+    #: It compares a number with a `threshold`.
+    measured: bool = False
+    converter: type[units.BaseUnitConverter] | None = None
+    #: The number that is 100%.
+    full_scale: float = 100
+    #: A trigger fires on every change to a value that will do, and not just the first.
+    repeats: bool = False
+    #: An area, say, also stands for its configuration and diagnostic entities.
+    any_category: bool = False
+    #: Entities that it is also for, in a way that is not modelled.
+    unmodelled: tuple[Subject, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Ids:
+    """What is written under each of `TARGET_KEYS`. No group is looked into."""
+
+    entities: tuple[str, ...]
+    devices: frozenset[str]
+    areas: frozenset[str]
+    floors: frozenset[str]
+    labels: frozenset[str]
+
+    def __str__(self) -> str:
+        return ", ".join([*self.entities, *sorted(self.places)])
+
+    @property
+    def places(self) -> frozenset[str]:
+        """The ids that it takes the registries to resolve."""
+        return self.devices | self.areas | self.floors | self.labels
+
+    def select(self, entity: Entity, *, any_category: bool, hidden: bool) -> bool:
+        """Return whether they stand for an entity."""
+        if entity.id in self.entities:
+            return True
+        reached = (
+            not self.devices.isdisjoint(entity.devices)
+            or entity.area in self.areas
+            or entity.floor in self.floors
+            or bool(entity.inherited_labels & self.labels)
+        )
+        primary = any_category or entity.category is None
+        labelled = bool(entity.labels & self.labels)
+        return (hidden or not entity.hidden) and (labelled or (reached and primary))
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The entities of one kind among those that a `target` stands for."""
+
+    subject: Subject
+    any_category: bool
+    included: Ids
+    excluded: Ids
+    #: Every kind that its trigger or condition is for, its own included.
+    subjects: tuple[Subject, ...] = ()
+
+    def __str__(self) -> str:
+        first, *_ = *self.subjects, self.subject
+        kind = first.device_class or first.domain
+        but = f" except {text}" if (text := str(self.excluded)) else ""
+        return f"the {kind} entities of {self.included}{but}"
+
+    @property
+    def kinds(self) -> list[Target]:
+        """The same target for each of `subjects`. A home may well have only one."""
+        return [replace(self, subject=subject) for subject in self.subjects]
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether it names entities, and nothing else."""
+        return not (self.included.places or self.excluded.places)
+
+    def contains(self, element: Entity | Area) -> bool:
+        """Return whether an entity or area is a member."""
+        return (
+            isinstance(element, Entity)
+            and self.subject.covers(element)
+            and self.included.select(
+                element, any_category=self.any_category, hidden=False
+            )
+            and not self._excludes(element)
+        )
+
+    def _excludes(self, entity: Entity) -> bool:
+        return self.excluded.select(entity, any_category=True, hidden=True)
+
+    def members(self, inventory: Inventory) -> list[str]:
+        """Return the members now. A named entity of no known class is taken for one."""
+        if not self.is_direct and not inventory.complete:
+            raise Untranslatable
+        named = [
+            entity_id
+            for entity_id in self.included.entities
+            if entity_id.startswith(f"{self.subject.domain}.")
+            for entity in [
+                inventory.entities.get(entity_id) or Entity(id=entity_id, name="")
+            ]
+            if self.contains(entity)
+            or (entity.device_class is None and not self._excludes(entity))
+        ]
+        reached = inventory.members(self) if self.included.places else []
+        return [*dict.fromkeys(named + reached)]
+
+
+def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
+    """Return what a trigger or condition, with its options lifted, is for."""
+    implied = {"sun": "sun.sun", "zone": raw.get("zone")}.get(
+        purpose.subjects[0].domain
+    )
+    written = {"entity_id": implied} if implied else raw.get("target")
+    if not isinstance(written, Mapping) or written.keys() - {*TARGET_KEYS, EXCLUDE}:
+        raise Mistake(
+            "This needs a 'target' with entity_id, area_id or the like", at=raw
+        )
+    exclude = written.get(EXCLUDE) or {}
+    if not isinstance(exclude, Mapping) or exclude.keys() - {*TARGET_KEYS}:
+        raise Mistake("'exclude' needs entity_id, area_id or the like", at=written)
+    ids = _ids(written, inventory), _ids(exclude, inventory)
+    others = (Target(s, purpose.any_category, *ids) for s in purpose.unmodelled)
+    if any(other.members(inventory) for other in others):
+        raise Untranslatable
+    subjects = purpose.subjects
+    return [Target(s, purpose.any_category, *ids, subjects) for s in subjects]
+
+
+def _ids(written: Yaml, inventory: Inventory) -> Ids:
+    named, *places = (split_ids(written.get(key)) for key in TARGET_KEYS)
+    entities = tuple(resolve_entity(name, inventory) or name for name in named)
+    return Ids(entities, *map(frozenset, places))

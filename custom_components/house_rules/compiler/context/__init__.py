@@ -1,0 +1,1 @@
+"""What translating any automation needs: targets, variables, scenes and policies."""

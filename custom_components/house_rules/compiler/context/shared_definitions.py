@@ -1,0 +1,99 @@
+"""What all the automations of a home have in common: scenes, groups and targets."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+from ...analysis.rules import TIMER_LENGTH, Write, reading
+from ...logic import build, fields
+from ...logic.formula import Const, Formula, Opaque
+from ...model.configuration import Yaml
+from ...model.errors import Mistake
+from ...model.yaml_values import parse_duration
+from ..effects import action_effects
+from ..effects.analysis_home import House
+from ..jinja import Scope
+from ..jinja.symbols import Record, Untranslatable, constant, lift
+from .targets import Targets
+
+#: A run's own context. Its id serves to tell the answer to its own notification.
+_CONTEXT = Record({"id": Const("(this run)")}, Opaque("value", "{# context #}", (), ()))
+
+
+class Library:
+    """Gives the writes of scenes and actions, through any groups."""
+
+    def __init__(self, house: House) -> None:
+        self.house = house
+        self.configuration = configuration = house.configuration
+        self.targets = Targets(house)
+        self.scope = Scope(
+            configuration.inventory,
+            variables={"context": _CONTEXT},
+            groups=configuration.groups,
+        )
+        self.automations = {a.entity_id: a.config for a in configuration.automations}
+        self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
+
+    def set_states(self, states: Mapping[str, Yaml]) -> tuple[Write, ...]:
+        """Return the writes of a scene."""
+        return tuple(
+            self._as_stored(write)
+            for entity_id, wanted in states.items()
+            for member in self.house.expand(entity_id)
+            for write in action_effects.scene_writes(self.house.entity(member), wanted)
+            or ()
+        )
+
+    def writes(
+        self, action: str, entity_id: str, data: Mapping[str, Formula]
+    ) -> list[Write] | None:
+        """Return what an action does to an entity and to its members, if known."""
+        house, (domain, _, name) = self.house, action.partition(".")
+        if (
+            name == "toggle"
+            and not entity_id.startswith("group.")
+            and house.derived(entity_id)
+        ):
+            # A light group decides once for all its members, by its own state.
+            on = build.compare("==", reading(entity_id), Const("on"))
+            if entity_id.startswith(("light.", "switch.", "fan.")):
+                return [
+                    replace(write, when=build.all_of([test, write.when]))
+                    for test, verb in ((on, "turn_off"), (build.negate(on), "turn_on"))
+                    for write in self.writes(f"{domain}.{verb}", entity_id, data) or ()
+                ]
+        found: list[Write] = []
+        for member in house.expand(entity_id):
+            if not member.startswith("group."):
+                if (
+                    writes := action_effects.writes_of(
+                        action, house.entity(member), data
+                    )
+                ) is None:
+                    return None
+                found += map(self._as_stored, writes)
+        return found
+
+    def timer_length(self, action: str, entity_id: str, data: Yaml) -> list[Write]:
+        """Return a write of the seconds that a timer is started for, if known."""
+        if action != "timer.start":
+            return []
+        configured = lift(self.house.entity(entity_id).capabilities.get("duration"))
+        try:
+            seconds = parse_duration(constant(data.get("duration", configured)))
+        except Mistake, Untranslatable:
+            return []
+        return [Write(entity_id, TIMER_LENGTH, Const(seconds), incidental=True)]
+
+    def _as_stored(self, write: Write) -> Write:
+        """Return a write with a state that is a number spelt as Home Assistant does."""
+        if (
+            write.field != fields.RAW_STATE
+            or not self.house.domain(write.target).numeric
+        ):
+            return write
+        value = build.apply("number", write.value)
+        if write.entity.startswith("counter."):
+            value = build.apply("truncate", value)
+        return replace(write, value=build.apply("text", value))

@@ -1,0 +1,150 @@
+"""The values of variables: fixing them in time, and listing what they can be."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+from ...analysis.rules import BEFORE, FIRED, Pinned, pin, unpinned
+from ...logic import build
+from ...logic.formula import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    walk,
+)
+from ...logic.rewrite import rewriter
+from ..jinja.symbols import (
+    Choice,
+    Element,
+    Nothing,
+    Selection,
+    StateOf,
+    Symbol,
+    Untranslatable,
+)
+
+#: The most names or targets that one action may have, depending on the home.
+MOST_CASES = 64
+
+type Case = tuple[Formula, Any]
+"""Plain data, with the test for when a symbol has that value."""
+
+type States = Callable[[Formula], Sequence[str] | None]
+"""Lists the values of a reading, if it can."""
+
+
+def pinned(moment: str, symbol: Any) -> Any:
+    """Return a symbol with the value that it has at a moment."""
+    return _mapped(symbol, partial(pin, moment), lambda old: old or moment)
+
+
+def retimed(symbol: Any, moment: str) -> Any:
+    """Return what a trigger says of its own moments as said of a wait's end.
+
+    No step names the moment just before that, so nothing is known of it.
+    """
+    names = {FIRED: moment, BEFORE: f"before {moment}"}
+
+    def move(node: Formula) -> Formula:
+        if isinstance(node, Pinned) and node.moment in names:
+            return Pinned(names[node.moment], node.reading)
+        return node
+
+    return _mapped(symbol, rewriter(move), lambda old: old and names.get(old, old))
+
+
+def _mapped(
+    symbol: Any,
+    formula: Callable[[Formula], Formula],
+    moment: Callable[[str | None], str | None],
+) -> Any:
+    inner = partial(_mapped, formula=formula, moment=moment)
+    match symbol:
+        case Formula():
+            return formula(symbol)
+        case StateOf():
+            return StateOf(formula(symbol.entity), moment(symbol.moment))
+        case tuple():
+            return tuple(map(inner, symbol))
+        case Mapping():
+            return {key: inner(item) for key, item in symbol.items()}
+    if is_dataclass(symbol) and not isinstance(symbol, type):
+        parts = {
+            part.name: inner(getattr(symbol, part.name)) for part in fields(symbol)
+        }
+        return replace(symbol, **parts)
+    return symbol
+
+
+def cases(symbol: Symbol, states: States) -> list[Case]:
+    """Return the values of a symbol, or raise `Untranslatable` if they are many.
+
+    A list that depends on the home gives a case for each item that it may hold.
+    """
+    found: list[Case] = []
+    for case in _cases(symbol, states):
+        if case[0] is not FALSE:
+            found.append(case)
+        if len(found) > MOST_CASES:
+            raise Untranslatable
+    return found
+
+
+def _cases(symbol: Symbol, states: States) -> Iterator[Case]:
+    match symbol:
+        case Const(value):
+            if symbol is not UNKNOWN:  # An error, so the action does not happen.
+                yield TRUE, value
+        case Element(element, _):
+            yield from _cases(element, states)
+        case Nothing():
+            yield TRUE, None
+        case Choice(test, then, otherwise) | IfElse(test, then, otherwise):
+            yield from _given(test, then, states)
+            yield from _given(build.negate(test), otherwise, states)
+        case Selection(items):
+            for test, item in items:
+                yield from _given(test, (item,), states)
+        case tuple():
+            for chosen in product(*(cases(item, states) for item in symbol)):
+                yield build.all_of(t for t, _ in chosen), [value for _, value in chosen]
+        case Mapping():
+            for test, values in _cases(tuple(symbol.values()), states):
+                yield test, dict(zip(symbol, values, strict=True))
+        case Formula():
+            yield from _split(symbol, states)
+        case _:
+            raise Untranslatable
+
+
+def _given(test: Formula, symbol: Symbol, states: States) -> Iterator[Case]:
+    for inner, value in cases(symbol, states):
+        yield build.all_of([test, inner]), value
+
+
+def _split(formula: Formula, states: States) -> Iterator[Case]:
+    """Try each outcome of the first choice, or each state of the first entity."""
+    for node in walk(formula):
+        if isinstance(node, IfElse):
+            options = [
+                (node.test, node.then),
+                (build.negate(node.test), node.otherwise),
+            ]
+        elif isinstance(unpinned(node), Field) and (listed := states(node)):
+            options = [(build.compare("==", node, Const(s)), Const(s)) for s in listed]
+        else:
+            continue
+        for test, value in options:
+            yield from _given(test, _replaced(formula, node, value), states)
+        return
+    raise Untranslatable
+
+
+def _replaced(formula: Formula, old: Formula, new: Formula) -> Formula:
+    return rewriter(lambda node: new if node is old else node)(formula)

@@ -1,0 +1,107 @@
+"""The actions of integrations that are not a domain of entities."""
+
+from ...logic import build
+from ...logic.formula import Const, Formula
+from .entity_actions import EFFECTS
+from .terms import (
+    Call,
+    Effect,
+    amount,
+    attribute,
+    both,
+    flag,
+    incidentally,
+    is_in,
+    per_case,
+    state,
+    unforeseeable,
+    when,
+    word,
+)
+
+#: The integrations whose actions only tell someone, or something outside, or ask.
+#: What the outside then does comes back as an event like any other.
+INERT_DOMAINS = {
+    *(
+        "ai_task",
+        "assist_satellite",
+        "awtrix",
+        "backup",
+        "browser_mod",
+        "calendar",
+        "cast",
+    ),
+    *("cloud", "conversation", "downloader", "ffmpeg", "file", "frontend"),
+    *("google_assistant", "google_generative_ai_conversation", "google_sheets"),
+    *("google_assistant_sdk", "hassio", "html5", "ifttt", "image", "llmvision"),
+    *("logbook", "logger", "matrix", "mobile_app", "mqtt", "notify", "ntfy"),
+    *("open_epaper_link", "openai_conversation", "persistent_notification"),
+    *("pushover", "recorder", "repairs", "rest_command", "schedule", "shell_command"),
+    *("shopping_list", "system_log", "telegram_bot", "todo", "tts", "wake_on_lan"),
+    *("noonlight", "watchman", "weather", "webrtc"),
+}
+
+INERT_ACTIONS = {
+    *("camera.play_stream", "camera.record", "camera.snapshot"),
+    *("homeassistant.check_config", "homeassistant.restart", "homeassistant.stop"),
+    *("homeassistant.save_persistent_states", "homeassistant.update_entity"),
+    *("media_player.browse_media", "media_player.search_media"),
+    *("scene.create", "scene.delete"),
+    # Keys of remote controls.
+    *("androidtv.adb_command", "kodi.call_method", "remote.send_command"),
+    *("webostv.button", "webostv.command"),
+    # Settings that a device or an integration keeps to itself.
+    *(
+        "adaptive_lighting.change_switch_settings",
+        "adaptive_lighting.set_manual_control",
+    ),
+    *("sonos.snapshot", "zwave_js.ping", "zwave_js.refresh_value"),
+    *("zwave_js.bulk_set_partial_config_parameters", "zwave_js.set_config_parameter"),
+}
+
+#: The actions whose entities are under a key of the data. Without it, only the
+#: integration knows them.
+TARGET_IN = {"adaptive_lighting.apply": "lights"}
+
+#: The actions that set no entity if a key of their data has one of some values.
+SETTINGS = dict.fromkeys(
+    ("zwave_js.set_value", "zwave_js.multicast_set_value"),
+    ("command_class", ("112", "135")),  # Configuration, and indicators.
+)
+
+
+def _armed(call: Call) -> Formula:
+    mode = word("mode")(call) or Const("away")
+    return per_case(lambda name: build.apply("concat", Const("armed_"), name), mode)
+
+
+_ADAPTS = incidentally(attribute("brightness", unforeseeable("brightness")))
+_CLEANS = ("vacuum", EFFECTS["vacuum"]["start"])
+_PLAYS = ("media_player", EFFECTS["media_player"]["play_media"])
+
+#: The actions that set another integration's entities: the domain, and the effect.
+BORROWED: dict[str, tuple[str, Effect]] = {
+    "adaptive_lighting.apply": (
+        "light",
+        when(
+            flag("turn_on_lights"),
+            both(state("on"), _ADAPTS),
+            when(is_in("on"), _ADAPTS),
+        ),
+    ),
+    "alarmo.arm": ("alarm_control_panel", state(_armed)),
+    "alarmo.disarm": ("alarm_control_panel", state("disarmed")),
+    "media_extractor.play_media": _PLAYS,
+    "music_assistant.play_media": _PLAYS,
+    **dict.fromkeys(
+        ("tado.set_climate_timer", "tado_ce.set_climate_timer"),
+        ("climate", EFFECTS["climate"]["set_temperature"]),
+    ),
+    "utility_meter.reset": ("sensor", state("0")),
+    "utility_meter.calibrate": ("sensor", state(amount("value"))),
+    **{
+        f"{integration}.vacuum_clean_{part}": _CLEANS
+        for integration in ("dreame_vacuum", "xiaomi_miio")
+        for part in ("segment", "zone")
+    },
+}

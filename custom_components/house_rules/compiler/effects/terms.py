@@ -1,0 +1,180 @@
+"""The terms in which the table of actions is written."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ...analysis.rules import Write, reading
+from ...logic import build, fields
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula, IfElse, Opaque, Value
+from ...logic.functions import number
+from ...model.inventory import Entity
+from ..jinja.number_comparisons import numeral
+from ..jinja.operators import as_number, as_text
+from ..jinja.symbols import branch
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An action's data, and one of the entities that it is for."""
+
+    entity: Entity
+    data: Mapping[str, Formula]
+
+    @property
+    def state(self) -> Formula:
+        """The entity's state before the action."""
+        return reading(self.entity.id)
+
+    def attribute(self, name: str) -> Formula:
+        """Return one of the entity's attributes, before the action."""
+        return reading(self.entity.id, fields.ATTRIBUTE + name)
+
+    def limit(self, *names: str) -> Formula | None:
+        """Return the number that the entity is configured with, under any name."""
+        found = (number(self.entity.capabilities.get(name)) for name in names)
+        return next((numeral(value) for value in found if value is not None), None)
+
+    def unforeseeable(self, what: str) -> Formula:
+        """Return a value that only the device knows, the same for equal calls."""
+        names = tuple(sorted(self.data))
+        source = f"{{# the {what} of {self.entity.id} #}}"
+        return Opaque("value", source, names, tuple(self.data[n] for n in names))
+
+
+type Term = Callable[[Call], Formula | None]
+"""A value that depends on the call. None if the call does not give it."""
+
+type Effect = Callable[[Call], Iterator[Write]]
+
+
+def per_case(convert: Callable[[Formula], Formula], value: Formula) -> Formula:
+    """Convert each of the values that a template chooses between."""
+    if isinstance(value, IfElse):
+        sides = (per_case(convert, side) for side in (value.then, value.otherwise))
+        return build.if_else(value.test, *sides)
+    return convert(value)
+
+
+def _number(value: Formula) -> Formula:
+    result = as_number(value)
+    if isinstance(result, Const) and isinstance(result.value, float):
+        return numeral(result.value)
+    return result
+
+
+def given(key: str, convert: Callable[[Formula], Formula] = lambda v: v) -> Term:
+    """Return the value of a key of the data."""
+    return lambda call: per_case(convert, call.data[key]) if key in call.data else None
+
+
+def amount(key: str) -> Term:
+    """Return a key of the data as a number."""
+    return given(key, _number)
+
+
+def word(key: str) -> Term:
+    """Return a key of the data as text."""
+    return given(key, lambda v: v if isinstance(v, Opaque) else as_text(v))
+
+
+def flag(key: str) -> Term:
+    """Return a key of the data as true or false."""
+    return given(key, lambda value: build.apply("boolean", value))
+
+
+def first(*terms: Term) -> Term:
+    """Return the first of some terms that the call gives."""
+    return lambda call: next((v for t in terms if (v := t(call)) is not None), None)
+
+
+def percent_of(whole: int, term: Term) -> Term:
+    """Return a percentage of something, as a whole number."""
+
+    def scale(value: Formula) -> Formula:
+        product = build.apply("*", value, Const(whole))
+        return build.apply("round", build.apply("/", product, Const(100)))
+
+    return lambda call: None if (v := term(call)) is None else per_case(scale, v)
+
+
+def unforeseeable(what: str) -> Term:
+    """Return a value that only the device knows."""
+    return lambda call: call.unforeseeable(what)
+
+
+def is_in(*states: str) -> Term:
+    """Return the test that the entity was in one of some states."""
+    return lambda call: build.any_of(
+        build.compare("==", call.state, Const(state)) for state in states
+    )
+
+
+def is_zero(term: Term) -> Term:
+    """Return the test that the call gives a term, and as 0."""
+
+    def test(call: Call) -> Formula:
+        if (value := term(call)) is None:
+            return FALSE
+        return per_case(lambda v: build.compare("==", v, Const(0)), value)
+
+    return test
+
+
+def _value(term: Term | Value, call: Call) -> Formula | None:
+    return term(call) if callable(term) else Const(term)
+
+
+def state(value: Term | str) -> Effect:
+    """Set the state, if the call gives the value."""
+    return _sets(fields.RAW_STATE, value)
+
+
+def attribute(name: str, value: Term | Value) -> Effect:
+    """Set an attribute, if the call gives the value."""
+    return _sets(fields.ATTRIBUTE + name, value)
+
+
+def _sets(field: str, term: Term | Value) -> Effect:
+    def effect(call: Call) -> Iterator[Write]:
+        value = _value(term, call)
+        # Home Assistant refuses a call whose value is not of the right kind.
+        if value is not None and (value is not UNKNOWN or term is None):
+            yield Write(call.entity.id, field, value)
+
+    return effect
+
+
+def both(*effects: Effect) -> Effect:
+    """Have several effects."""
+    return lambda call: (write for effect in effects for write in effect(call))
+
+
+NOTHING = both()
+
+
+def incidentally(*effects: Effect) -> Effect:
+    """Have effects that are not what the action asks for."""
+    return lambda call: (replace(w, incidental=True) for w in both(*effects)(call))
+
+
+def when(test: Term, then: Effect, otherwise: Effect = NOTHING) -> Effect:
+    """Have one effect or another. A field that both set gets a single write."""
+
+    def effect(call: Call) -> Iterator[Write]:
+        condition = test(call) or FALSE
+        sides = [{w.field: w for w in side(call)} for side in (then, otherwise)]
+        if isinstance(condition, Const):
+            yield from sides[condition is not TRUE].values()
+            return
+        for field, write in (sides[1] | sides[0]).items():
+            yes, no = (side.get(field) for side in sides)
+            guards = (w.when if w else FALSE for w in (yes, no))
+            value = write.value
+            if yes and no and yes.value is not no.value:
+                value = build.if_else(condition, yes.value, no.value)
+            always = yes and no and yes.when is no.when is TRUE
+            guard = TRUE if always else branch(condition, *guards)
+            incidental = all(w.incidental for w in (yes, no) if w)
+            yield Write(write.entity, field, value, guard, incidental)
+
+    return effect

@@ -1,0 +1,259 @@
+"""Datetimes, timedeltas and the clock in templates."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+
+from ...logic import build, fields
+from ...logic.formula import TRUE, UNKNOWN, Apply, Clock, Const, Field, Formula
+from ...model.yaml_values import DAY, SECONDS_IN, time_of_day
+from .number_comparisons import HOUR_AND_MINUTE, TIME, terms, total
+from .symbols import (
+    EMPTY,
+    ZERO,
+    ClockText,
+    Instant,
+    Nothing,
+    Span,
+    Symbol,
+    Untranslatable,
+    choose,
+    scalar,
+)
+from .value_kinds import kind_of
+
+NOW = Clock("timestamp")
+MIDNIGHT = Apply("-", (NOW, TIME))
+PRESENT = Instant(NOW, local=True)
+WEEKDAY = Clock("weekday")
+MONTH = Clock("month")
+
+_UNITS = {**SECONDS_IN, "weeks": 7 * DAY, "microseconds": 1e-6}
+_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
+_MONTHS = (  # noqa: SIM905
+    "January February March April May June July August September October November "
+    "December"
+).split()
+
+#: The formats that have few enough results to list: a reading, its first value, each.
+_LISTED: dict[str, tuple[Formula, int, Sequence[str]]] = {
+    "%A": (WEEKDAY, 0, _DAYS),
+    "%a": (WEEKDAY, 0, [day[:3] for day in _DAYS]),
+    "%u": (WEEKDAY, 0, "1234567"),
+    "%w": (WEEKDAY, 0, "1234560"),
+    "%B": (MONTH, 1, _MONTHS),
+    "%b": (MONTH, 1, [month[:3] for month in _MONTHS]),
+    "%m": (MONTH, 1, [f"{month:02}" for month in range(1, 13)]),
+    "%-m": (MONTH, 1, [str(month) for month in range(1, 13)]),
+    "%d": (Clock("day"), 1, [f"{day:02}" for day in range(1, 32)]),
+    "%-d": (Clock("day"), 1, [str(day) for day in range(1, 32)]),
+    "%M": (Clock("minute"), 0, [f"{minute:02}" for minute in range(60)]),
+}
+_TIME_FORMATS = {"%H", "%H:%M", "%H%M", "%H.%M", "%H:%M:%S", "%H%M%S", "%R", "%T"}
+_DATE_FORMATS = {"%m-%d", "%m%d", "%m/%d"}
+#: The directives that need a time zone, and widths.
+_BEYOND_WALL_CLOCK = re.compile(r"%[-_^#:]*[zZs\d]")
+_DATE_ONLY = re.compile(r"([^%]|%-?[AaBbDdeFjmUuVWwYy])*")
+_LEAP_YEAR = datetime.fromisoformat("2024-01-01")
+
+
+def instant(value: Symbol) -> Instant:
+    """Return a datetime. An attribute that holds one is read as a timestamp."""
+    if isinstance(value, Instant):
+        return value
+    if isinstance(value, Formula) and kind_of(value) == "any":
+        return Instant(value)
+    raise Untranslatable
+
+
+def timestamp(value: Symbol) -> Formula:
+    """Return the timestamp of a datetime or of its text; unknown if it is neither."""
+    match value:
+        case Instant(seconds):
+            return seconds
+        case Nothing():
+            return UNKNOWN
+        case Field(Const(str(entity)) as element, fields.STATE | fields.RAW_STATE) if (
+            entity.startswith("input_datetime.")
+        ):
+            # Its text has no time zone, and a formula cannot know the local one.
+            return build.apply("number", Field(element, fields.ATTRIBUTE + "timestamp"))
+        case Formula() if kind_of(value) != "number":
+            result = build.apply("timestamp", value)
+            if result is not UNKNOWN:
+                return result
+    raise Untranslatable
+
+
+def seconds_in(value: Symbol) -> Formula:
+    """Return the time of day that text such as "07:30" gives."""
+    match value:
+        case Const(text):
+            return Const(time_of_day(text) if text else 0)
+        case Formula():
+            return build.apply("time_of_day", value)
+    raise Untranslatable
+
+
+def today_at(time_str: Symbol = EMPTY) -> Symbol:
+    """Return a time of today."""
+    return Instant(build.apply("+", MIDNIGHT, seconds_in(time_str)), local=True)
+
+
+def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Span:
+    """Return a `timedelta`."""
+    length: Formula = ZERO
+    for unit, amount in {"days": days, "seconds": seconds, **more}.items():
+        if unit not in _UNITS:
+            raise Untranslatable
+        part = build.apply("*", scalar(amount), Const(_UNITS[unit]))
+        length = part if length is ZERO else build.apply("+", length, part)
+    return Span(length)
+
+
+def _is_now(value: Instant) -> bool:
+    return value.local and value.seconds is NOW
+
+
+def _time_on_clock(value: Instant) -> Formula:
+    """Return the time of day of a datetime that is made from today's date."""
+    if _is_now(value):
+        return TIME
+    parts = dict(terms(Apply("-", (value.seconds, MIDNIGHT))))
+    offset = parts.pop(TRUE, 0)
+    if value.local and not parts:
+        return Const(offset % DAY)
+    if value.local and not offset and [*parts.values()] == [1] and TIME not in parts:
+        return next(iter(parts))
+    raise Untranslatable
+
+
+def part_of(value: Instant | Span, name: str) -> Symbol:
+    """Return an attribute of a datetime or timedelta."""
+    match value, name:
+        case Span(seconds), "days":
+            return build.apply("//", seconds, Const(DAY))
+        case Span(seconds), "seconds":
+            return build.apply("//", build.apply("%", seconds, Const(DAY)), Const(1))
+        case Instant() as now, "hour" | "minute" | "day" | "month" | "year" if _is_now(
+            now
+        ):
+            return Clock(name)
+    raise Untranslatable
+
+
+def call_method(
+    value: Instant | Span, name: str, *arguments: Symbol, **named: Symbol
+) -> Symbol:
+    """Return the result of a method of a datetime or timedelta."""
+    match value, name, arguments:
+        case (Span(seconds), "total_seconds", ()) | (Instant(seconds), "timestamp", ()):
+            return seconds
+        case Instant(seconds), "astimezone", () if not named:
+            return Instant(seconds, local=True)
+        case Instant() as moment, "time", ():
+            return Span(_time_on_clock(moment))  # Only ever compared with another.
+        case Instant() as now, "weekday", () if _is_now(now):
+            return WEEKDAY
+        case Instant() as now, "isoweekday", () if _is_now(now):
+            return _listed(WEEKDAY, 0, range(1, 8))
+        case Instant() as moment, "strftime", (Const(str(layout)),):
+            is_now = _is_now(moment)
+            return format_now(layout) if is_now else format_instant(moment, layout)
+        case Instant() as now, "replace", () if _is_now(now):
+            return _replaced(named)
+    raise Untranslatable
+
+
+def _replaced(parts: dict[str, Symbol]) -> Instant:
+    """Return `now().replace(...)` of the hour, and perhaps of smaller units."""
+    order = ("hour", "minute", "second")
+    given = order[: len(parts.keys() - {"microsecond"})]
+    if not given or not parts.keys() >= {*given}:
+        raise Untranslatable
+    since = span(**{f"{unit}s": amount for unit, amount in parts.items()})
+    start: Formula = MIDNIGHT
+    if "second" not in given:  # The units that are not given run on.
+        unit = Const(SECONDS_IN[f"{given[-1]}s"])
+        start = Apply("-", (NOW, Apply("*", (Apply("//", (TIME, unit)), unit))))
+    return Instant(build.apply("+", start, since.seconds), local=True)
+
+
+def format_now(layout: str) -> Symbol:
+    """Return `now().strftime(layout)`."""
+    if layout in _LISTED:
+        return _listed(*_LISTED[layout])
+    if layout in _TIME_FORMATS | _DATE_FORMATS:
+        return ClockText(layout)
+    if layout in ("%Y", "%-H"):
+        return build.apply("text", Clock("year" if layout == "%Y" else "hour"))
+    return format_instant(PRESENT, layout)
+
+
+def format_instant(moment: Instant, layout: str) -> Formula:
+    """Return `strftime` of a local datetime that is reckoned from now or from today."""
+    since_midnight = Apply("-", (moment.seconds, MIDNIGHT))
+    parts = terms(since_midnight)
+    if not moment.local or NOW in parts or _BEYOND_WALL_CLOCK.search(layout):
+        raise Untranslatable
+    seconds = total(parts)
+    if parts.keys() <= {TIME, TRUE} and not parts.get(TRUE, 0) % DAY:
+        only_date = _DATE_ONLY.fullmatch(layout)
+        seconds = Const(parts.get(TRUE, 0)) if only_date else seconds
+    today = Clock("year"), MONTH, Clock("day")
+    return build.apply("strftime", Const(layout), *today, seconds)
+
+
+def _listed(reading: Formula, first: int, values: Sequence[str | int]) -> Symbol:
+    result: Symbol = Const(values[-1])
+    for index in reversed(range(len(values) - 1)):
+        test = build.compare("==", reading, Const(first + index))
+        result = choose(test, Const(values[index]), result)
+    return result
+
+
+def clock_number(text: ClockText) -> Formula:
+    """Return a formatted time that is all digits as a number."""
+    if text.format == "%H":
+        return Clock("hour")
+    if text.format == "%H%M":
+        return HOUR_AND_MINUTE
+    raise Untranslatable
+
+
+def compare_clock_text(operator: str, text: ClockText, other: str) -> Formula:
+    """Compare the formatted present with some text, as a test of the clock."""
+    reaches: Callable[[int], Formula]
+    if text.format in _TIME_FORMATS:
+        moments, reaches = range(DAY), _second_reached
+    else:
+        moments, reaches = range(0, 366 * DAY, DAY), _day_reached
+
+    def shown(seconds: int) -> str:
+        return (_LEAP_YEAR + timedelta(seconds=seconds)).strftime(text.format)
+
+    def from_index(index: int) -> Formula:
+        return reaches(moments[index]) if 0 < index < len(moments) else Const(not index)
+
+    at_least = from_index(bisect_left(moments, other, key=shown))
+    above = from_index(bisect_right(moments, other, key=shown))
+    return {
+        ">=": at_least,
+        ">": above,
+        "<": build.negate(at_least),
+        "<=": build.negate(above),
+        "==": build.all_of([at_least, build.negate(above)]),
+    }[operator]
+
+
+def _second_reached(seconds: int) -> Formula:
+    return build.compare(">=", TIME, Const(seconds))
+
+
+def _day_reached(seconds: int) -> Formula:
+    date = _LEAP_YEAR + timedelta(seconds=seconds)
+    month = Const(date.month)
+    late_enough = build.compare(">=", Clock("day"), Const(date.day))
+    within = build.all_of([build.compare("==", MONTH, month), late_enough])
+    return build.any_of([build.compare(">", MONTH, month), within])

@@ -1,0 +1,316 @@
+"""Interprets Jinja's expressions over symbols."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from jinja2 import nodes
+
+from ...logic import build
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
+from . import list_functions
+from .comparisons import compare
+from .members import call_method, look_up, member, part, state_of
+from .number_comparisons import is_running, stands_alone
+from .operators import arithmetic, as_piece, concatenate, truth
+from .scope import Scope
+from .symbols import (
+    MAX_SIZE,
+    UNDEFINED,
+    Choice,
+    Element,
+    States,
+    Symbol,
+    Untranslatable,
+    across,
+    branch,
+    choose,
+    constant,
+    is_constant,
+    lift,
+    lower,
+    scalar,
+    size,
+)
+from .unparser import COMPARISONS, Speller
+from .value_kinds import is_opaque, kind_of
+from .vocabulary import GLOBALS
+
+MAX_STEPS = 20_000
+
+#: The variables that Home Assistant supplies. If the scope lacks one, it is opaque.
+_SUPPLIED = {"trigger", "this", "wait", "repeat", "context"}
+#: The functions and filters that give a number, even of something opaque.
+_NUMERIC = {"count", "length", "int", "float", "round", "abs", "sum", "distance"}
+_PREDICATES = {"is_state", "is_state_attr", "has_value", "regex_match", "regex_search"}
+
+
+class TooLarge(Exception):
+    """A template takes too many steps to interpret."""
+
+
+@dataclass(frozen=True, slots=True)
+class Local:
+    """A variable that the template sets, with its source for opaque uses of it."""
+
+    value: Symbol
+    source: str | None
+
+
+class Interpreter:
+    """Gives the expressions of one template their symbols."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.locals: dict[str, Local] = {}
+        self.speller = Speller(self._spell_variable)
+        self._steps = 0
+
+    def step(self) -> None:
+        """Count a unit of work."""
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise TooLarge
+
+    def value(self, node: nodes.Node) -> Symbol:
+        """Return what an expression stands for, which may be an opaque value."""
+        self.step()
+        try:
+            result = self._value(node)
+            if size(result) <= MAX_SIZE and not self._is_beyond_monitor(result):
+                return result
+        except Untranslatable, TypeError, OverflowError:
+            # The last two come of wrong arguments, which are left to HA to refuse.
+            pass
+        return self._opaque(node)
+
+    def _is_beyond_monitor(self, value: Symbol) -> bool:
+        """Return whether a policy's test has a running clock that is not on its own."""
+        if not (self.scope.policy and isinstance(value, Formula) and _is_test(value)):
+            return False
+        return not stands_alone(value)
+
+    def test(self, node: nodes.Node) -> Formula:
+        """Return whether Python takes an expression for true."""
+        if isinstance(node, nodes.And | nodes.Or):
+            return self._connect(
+                self.test(node.left),
+                self.test(node.right),
+                conjunction=isinstance(node, nodes.And),
+            )
+        if isinstance(node, nodes.Not):
+            return build.negate(self.test(node.node))
+        value = self.value(node)
+        try:
+            test = truth(self._transparent(value))
+            if not self._is_beyond_monitor(test):
+                return test
+        except Untranslatable:
+            pass
+        return self._opaque_test(node)
+
+    def _opaque_test(self, node: nodes.Node) -> Formula:
+        source = f"true if {self.speller.operand(node)} else false"
+        return self.speller.opaque("test", source)
+
+    def _connect(self, left: Formula, right: Formula, *, conjunction: bool) -> Formula:
+        """Return `and` or `or`. An automation's stops at an error on its left."""
+        if self.scope.policy:
+            return (build.all_of if conjunction else build.any_of)([left, right])
+        return branch(left, right, FALSE) if conjunction else branch(left, TRUE, right)
+
+    def _opaque(self, node: nodes.Node) -> Formula:
+        source = self.speller.spell(node)
+        name = _called(node)
+        if isinstance(node, nodes.Compare | nodes.Test) or name in _PREDICATES:
+            return self.speller.opaque("test", source)
+        value = self.speller.opaque("value", source)
+        return build.apply("number", value) if name in _NUMERIC else value
+
+    def _transparent(self, value: Symbol) -> Symbol:
+        """Return a value to operate on, unless a policy would misread it.
+
+        A policy's opaque values are rendered, which turns the text "5" into a number.
+        """
+        if self.scope.policy and is_opaque(value):
+            raise Untranslatable
+        if self.scope.policy and isinstance(value, Choice | tuple):
+            parts = value if isinstance(value, tuple) else (value.then, value.otherwise)
+            for item in parts:
+                self._transparent(item)
+        return value
+
+    def _operand(self, node: nodes.Node | None) -> Symbol:
+        return lift(None) if node is None else self._transparent(self.value(node))
+
+    def _value(self, node: Any) -> Symbol:  # noqa: C901, PLR0912
+        scope, operand = self.scope, self._operand
+        match node:
+            case nodes.Const(value=value) | nodes.TemplateData(data=value):
+                return lift(value)
+            case nodes.Name(name=name):
+                return self._variable(name)
+            case nodes.List(items=items) | nodes.Tuple(items=items):
+                return tuple(map(operand, items))
+            case nodes.Dict(items=pairs):
+                return {constant(operand(p.key)): operand(p.value) for p in pairs}
+            case nodes.Getattr(node=owner, attr=key):
+                return across(partial(member, scope, key=key), operand(owner))
+            case nodes.Getitem(node=owner, arg=nodes.Slice() as bounds):
+                limits = map(operand, (bounds.start, bounds.stop, bounds.step))
+                return across(part, operand(owner), *limits)
+            case nodes.Getitem(node=owner, arg=key):
+                return across(self._item, operand(owner), operand(key))
+            case nodes.Not():
+                return self.test(node)
+            case nodes.And() | nodes.Or():
+                return self._short_circuit(node)
+            case nodes.Neg(node=value):
+                return arithmetic(scope, "-", Const(0), operand(value))
+            case nodes.Pos(node=value):
+                return operand(value)
+            case nodes.BinExpr(left=left, right=right):
+                return arithmetic(scope, node.operator, operand(left), operand(right))
+            case nodes.Concat(nodes=parts):
+                return across(concatenate, *(as_piece(operand(p)) for p in parts))
+            case nodes.Compare():
+                return self._chain(node)
+            case nodes.CondExpr(test=test, expr1=then, expr2=otherwise):
+                fallback = self.value(otherwise) if otherwise else UNDEFINED
+                return choose(self.test(test), self.value(then), fallback)
+            case nodes.Filter(node=value, name=name) if (
+                value and name in list_functions.FILTERS
+            ):
+                return self._call(
+                    partial(list_functions.FILTERS[name], scope), node, value
+                )
+            case nodes.Test(node=value, name=name) if name in list_functions.TESTS:
+                return self._call(
+                    partial(list_functions.TESTS[name], scope), node, value
+                )
+            case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
+                return self._call(partial(call_method, scope, name), node, owner)
+            case nodes.Call(node=nodes.Name(name=name)) if (
+                name in list_functions.FUNCTIONS
+            ):
+                return self._call(partial(list_functions.FUNCTIONS[name], scope), node)
+        raise Untranslatable
+
+    def _variable(self, name: str) -> Symbol:
+        if name in self.locals:
+            return self.locals[name].value
+        if (value := self.scope.lookup(name)) is not None:
+            return value
+        if name == "states":
+            return States()
+        if name in GLOBALS or name in _SUPPLIED:
+            raise Untranslatable
+        return UNDEFINED
+
+    def _item(self, owner: Symbol, key: Symbol) -> Symbol:
+        if owner == States() and not is_constant(key):
+            return state_of(key)
+        if is_constant(key) or not isinstance(owner, dict):
+            return member(self.scope, owner, constant(key))
+        return look_up(self.scope, owner, key, UNDEFINED)
+
+    def _short_circuit(self, node: nodes.And | nodes.Or) -> Symbol:
+        left, right = self._operand(node.left), self._operand(node.right)
+        conjunction = isinstance(node, nodes.And)
+        if _is_test(left) and _is_test(right):
+            return self._connect(scalar(left), scalar(right), conjunction=conjunction)
+        test = truth(left)
+        if conjunction:
+            return choose(test, right, left)
+        # In a policy, what follows `or` is a written default.
+        return choose(
+            build.definitely(test) if self.scope.policy else test, left, right
+        )
+
+    def _chain(self, node: nodes.Compare) -> Formula:
+        sides = [self._operand(node.expr), *(self._operand(o.expr) for o in node.ops)]
+        result: Formula = TRUE
+        for index, link in enumerate(node.ops):
+            test = compare(self.scope, COMPARISONS[link.op], *sides[index : index + 2])
+            result = self._connect(result, test, conjunction=True)
+        return result
+
+    def _call(
+        self,
+        function: Callable[..., Symbol],
+        call: nodes.Call | nodes.Filter | nodes.Test,
+        *leading: nodes.Node,
+    ) -> Symbol:
+        if call.dyn_args or call.dyn_kwargs:
+            raise Untranslatable
+        keywords: list[Any] = call.kwargs
+        names = [keyword.key for keyword in keywords]
+        arguments = [*leading, *call.args, *(keyword.value for keyword in keywords)]
+        count = len(arguments) - len(names)
+
+        def invoke(*values: Symbol) -> Symbol:
+            self.step()
+            named = dict(zip(names, values[count:], strict=True))
+            return function(*values[:count], **named)
+
+        return across(invoke, *map(self._operand, arguments))
+
+    def _spell_variable(self, node: nodes.Node) -> str | None:
+        """Spell a variable, or a part of one, by its value where that is possible."""
+        root = node
+        while isinstance(root, nodes.Getattr | nodes.Getitem):
+            root = root.node
+        if not isinstance(root, nodes.Name):
+            return None
+        local = self.locals.get(root.name)
+        if local is None and root.name not in self.scope.variables:
+            return None
+        if (value := self._part_of_variable(node)) is None:
+            return None
+        if is_constant(value):
+            literal = repr(constant(value))
+            return f"({literal})" if literal.startswith("-") else literal
+        if local and local.source is not None:
+            return local.source if node is root else None
+        if not self.scope.policy:
+            return self.speller.input(lower(value))
+        if local:
+            raise Untranslatable
+        is_bound = isinstance(value, Element)
+        return self.speller.input(scalar(value)) if is_bound else None
+
+    def _part_of_variable(self, node: nodes.Node) -> Symbol | None:
+        match node:
+            case nodes.Name(name=name):
+                return self._variable(name)
+            case (
+                nodes.Getattr(node=owner, attr=key)
+                | nodes.Getitem(node=owner, arg=nodes.Const(value=key))
+            ) if (whole := self._part_of_variable(owner)) is not None:
+                try:
+                    value = across(partial(member, self.scope, key=key), whole)
+                except Untranslatable:
+                    return None
+                # What looks undefined may be a method that is about to be called.
+                return None if value is UNDEFINED or value is UNKNOWN else value
+        return None
+
+    def checked(self, node: nodes.Node) -> Symbol:
+        """Return a value to output. A policy's may not read a running clock."""
+        value = self.value(node)
+        if self.scope.policy and not _is_test(value) and is_running(lower(value)):
+            return self._opaque(node)
+        return value
+
+
+def _called(node: nodes.Node) -> str | None:
+    """Return the name of the function or filter that an expression ends with."""
+    match node:
+        case nodes.Filter(name=name) | nodes.Call(node=nodes.Name(name=name)):
+            return name
+    return None
+
+
+def _is_test(value: Symbol) -> bool:
+    return isinstance(value, Formula) and (value is UNKNOWN or kind_of(value) == "test")

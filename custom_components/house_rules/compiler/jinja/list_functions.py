@@ -1,0 +1,288 @@
+"""Template functions and filters on lists, whose items may depend on the home."""
+
+from functools import partial, reduce
+from hashlib import sha256
+
+from ...analysis.rules import payload
+from ...logic import build
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula
+from . import regex_functions, registry_functions, scalar_functions, type_tests
+from .members import join, member, state_of
+from .number_comparisons import count
+from .operators import arithmetic, entries, operand, truth
+from .scalar_functions import Function
+from .scope import Scope
+from .symbols import (
+    EMPTY,
+    MAX_SIZE,
+    NONE,
+    UNDEFINED,
+    ZERO,
+    Groups,
+    Selection,
+    States,
+    Symbol,
+    Untranslatable,
+    across,
+    choose,
+    constant,
+    lift,
+    scalar,
+)
+from .value_kinds import is_opaque, kind_of
+
+
+def _selection(items: list[tuple[Formula, Symbol]]) -> Symbol:
+    kept = [(test, item) for test, item in items if test is not FALSE]
+    if all(test is TRUE for test, _ in kept):
+        return tuple(item for _, item in kept)
+    return Selection(tuple(kept))
+
+
+def _items(value: Symbol) -> tuple[Symbol, ...]:
+    """Return the items of a list, which must be sure to hold them all."""
+    if isinstance(value, Selection):
+        raise Untranslatable
+    return tuple(item for _, item in entries(value))
+
+
+def _path(scope: Scope, item: Symbol, attribute: Symbol) -> Symbol:
+    for key in str(constant(attribute)).split("."):
+        step = int(key) if key.isdecimal() else key
+        item = across(partial(member, scope, key=step), item)
+    return item
+
+
+def _call(
+    table: dict[str, Function], scope: Scope, name: Symbol, *rest: Symbol
+) -> Symbol:
+    if (function := table.get(str(constant(name)))) is None:
+        raise Untranslatable
+    return across(partial(function, scope), *rest)
+
+
+def _filter(keep: bool, by_attribute: bool) -> Function:
+    """Return one of `select`, `reject`, `selectattr` and `rejectattr`."""
+
+    def select(scope: Scope, value: Symbol, *arguments: Symbol) -> Symbol:
+        def passes(item: Symbol) -> Formula:
+            test = arguments
+            if by_attribute:
+                item, test = _path(scope, item, arguments[0]), arguments[1:]
+            if test:
+                item = _call(TESTS, scope, test[0], item, *test[1:])
+            return truth(item) if keep else build.negate(truth(item))
+
+        match value, arguments:
+            case _, () if by_attribute:
+                return UNKNOWN
+            case States(domain), (Const("entity_id"), Const("in"), tuple() as ids) if (
+                keep and by_attribute
+            ):
+                named = sorted({*map(str, constant(ids))})
+                ours = [i for i in named if domain in (None, i.partition(".")[0])]
+                return tuple(state_of(Const(entity_id)) for entity_id in ours)
+        return _selection(
+            [
+                (build.all_of([test, passes(i)]), i)
+                for test, i in entries(scope.listed(value))
+            ]
+        )
+
+    return select
+
+
+def _map(
+    scope: Scope,
+    value: Symbol,
+    *arguments: Symbol,
+    attribute: Symbol | None = None,
+    **named: Symbol,
+) -> Symbol:
+    def mapped(item: Symbol) -> Symbol:
+        if attribute is None:
+            return _call(FILTERS, scope, arguments[0], item, *arguments[1:])
+        return _path(scope, item, attribute)
+
+    if named or not (attribute or arguments):
+        raise Untranslatable
+    return _selection(
+        [(test, mapped(item)) for test, item in entries(scope.listed(value))]
+    )
+
+
+def _list(scope: Scope, value: Symbol) -> Symbol:
+    if isinstance(value, Field | Apply) and kind_of(value) in ("list", "any"):
+        return value
+    return _selection([*entries(scope.listed(value))])
+
+
+def _flatten(scope: Scope, value: Symbol) -> Symbol:
+    flat: list[tuple[Formula, Symbol]] = []
+    for test, item in entries(value):
+        if isinstance(item, tuple | Selection):
+            inner = entries(_flatten(scope, item))
+            flat += ((build.all_of([test, t]), i) for t, i in inner)
+        elif isinstance(item, Formula) and kind_of(item) in ("text", "number"):
+            flat.append((test, item))
+        else:
+            raise Untranslatable
+    return _selection(flat)
+
+
+def _count(_: Scope, value: Symbol) -> Symbol:
+    if isinstance(value, Formula) and not is_opaque(value):
+        return build.apply("length", value)
+    return UNKNOWN if value is NONE else count([test for test, _ in entries(value)])
+
+
+def _first(_: Scope, value: Symbol, *, last: bool = False) -> Symbol:
+    result: Symbol = UNDEFINED
+    for test, item in entries(value) if last else reversed(entries(value)):
+        result = choose(test, item, result)
+    return result
+
+
+def _sum(scope: Scope, value: Symbol, attribute: Symbol | None = None) -> Symbol:
+    if attribute is not None:
+        value = _map(scope, value, attribute=attribute)
+    parts = [choose(test, item, Const(0)) for test, item in entries(value)]
+    return reduce(partial(arithmetic, scope, "+"), parts) if parts else Const(0)
+
+
+def _average(scope: Scope, *values: Symbol) -> Symbol:
+    items = _items(values[0]) if len(values) == 1 else values
+    return arithmetic(scope, "/", _sum(scope, items), Const(len(items)))
+
+
+def _extreme(name: str) -> Function:
+    def extreme(_: Scope, *values: Symbol) -> Symbol:
+        items = _items(values[0]) if len(values) == 1 else values
+        if len(items) < 2:
+            return items[0] if items else UNDEFINED
+        numbers = [scalar(across(operand, item)) for item in items]
+        if any(kind_of(number) == "text" for number in numbers):
+            raise Untranslatable
+        return build.apply(name, *numbers)
+
+    return extreme
+
+
+def _join(_: Scope, value: Symbol, d: Symbol = EMPTY) -> Symbol:
+    """Return some items as text. A few that may each be missing give a few texts."""
+    items = entries(value)
+    if sum(test is not TRUE for test, _ in items) > 6:
+        raise Untranslatable
+
+    def joined(index: int, kept: tuple[Symbol, ...]) -> Symbol:
+        for position, (test, item) in enumerate(items[index:], index + 1):
+            if test is not TRUE:
+                sides = (joined(position, part) for part in ((*kept, item), kept))
+                return choose(test, *sides)
+            kept = (*kept, item)
+        return across(lambda *parts: join(parts, d), *kept)
+
+    return joined(0, ())
+
+
+def _range(_: Scope, *bounds: Symbol) -> Symbol:
+    limits = [constant(bound) for bound in bounds]
+    if not all(isinstance(limit, int) for limit in limits) or 0 in limits[2:]:
+        return UNKNOWN
+    numbers = range(*limits)
+    if numbers[MAX_SIZE:]:
+        raise Untranslatable
+    return tuple(map(Const, numbers))
+
+
+def _unique(_: Scope, value: Symbol) -> Symbol:
+    seen: dict[str, Formula] = {}
+    items = []
+    for test, item in entries(value):
+        key = repr(constant(item)).lower()
+        earlier = seen.get(key, FALSE)
+        items.append((build.all_of([test, build.negate(earlier)]), item))
+        seen[key] = build.any_of([earlier, test])
+    return _selection(items)
+
+
+def _groupby(scope: Scope, value: Symbol, attribute: Symbol) -> Symbol:
+    items = entries(scope.listed(value))
+    return Groups(Selection(items), tuple(_path(scope, i, attribute) for _, i in items))
+
+
+def _random(scope: Scope, value: Symbol) -> Symbol:
+    """Return any item. Which one is a reading that nothing else decides."""
+    items = _items(value)
+    if scope.policy or not items:
+        raise Untranslatable
+    digest = sha256(f"{scope.place} {items}".encode()).hexdigest()[:8]
+    roll = build.default(payload(f"random:{digest}", "roll"), ZERO)
+    first, *others = items
+    if len(others) > 8 and isinstance(low := constant(first), int):
+        high = low + len(others)
+        if constant(items) == [*range(low, high + 1)]:
+            at_least = build.apply("max", build.apply("truncate", roll), Const(low))
+            return build.apply("min", at_least, Const(high))
+    for index, item in enumerate(others, 1):
+        first = choose(build.compare("==", roll, Const(index)), item, first)
+    return first
+
+
+def _dict(_: Scope, *groups: Symbol, **items: Symbol) -> Symbol:
+    match groups:
+        case ():
+            return items
+        case (Groups() as grouped,) if not items:
+            return grouped
+    raise Untranslatable
+
+
+def _sort(_: Scope, value: Symbol) -> Symbol:
+    items = constant(_items(value))
+    return lift(sorted(items, key=lambda i: i.lower() if isinstance(i, str) else i))
+
+
+_SHARED: dict[str, Function] = {
+    **registry_functions.LOOKUPS,
+    "min": _extreme("min"),
+    "max": _extreme("max"),
+    "average": _average,
+}
+
+FUNCTIONS: dict[str, Function] = {
+    **scalar_functions.FUNCTIONS,
+    **_SHARED,
+    "dict": _dict,
+    "range": _range,
+}
+
+FILTERS: dict[str, Function] = {
+    **scalar_functions.FILTERS,
+    **regex_functions.FILTERS,
+    **_SHARED,
+    "select": _filter(keep=True, by_attribute=False),
+    "reject": _filter(keep=False, by_attribute=False),
+    "selectattr": _filter(keep=True, by_attribute=True),
+    "rejectattr": _filter(keep=False, by_attribute=True),
+    "map": _map,
+    "list": _list,
+    "flatten": _flatten,
+    "count": _count,
+    "length": _count,
+    "first": _first,
+    "last": partial(_first, last=True),
+    "sum": _sum,
+    "unique": _unique,
+    "sort": _sort,
+    "random": _random,
+    "groupby": _groupby,
+    "join": _join,
+}
+
+TESTS: dict[str, Function] = {
+    **scalar_functions.TESTS,
+    **registry_functions.TESTS,
+    **regex_functions.TESTS,
+    **type_tests.TESTS,
+}

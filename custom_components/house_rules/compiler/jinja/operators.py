@@ -1,0 +1,242 @@
+"""Jinja's conversions and arithmetic, on symbols."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import chain
+
+from ...logic import build, fields
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula, Var
+from . import datetimes
+from .number_comparisons import compare_numbers
+from .scope import Scope
+from .symbols import (
+    MAX_SIZE,
+    NONE,
+    Choice,
+    ClockText,
+    Element,
+    Instant,
+    Nothing,
+    Record,
+    Selection,
+    Span,
+    StateOf,
+    Symbol,
+    Untranslatable,
+    across,
+    choose,
+    constant,
+    is_constant,
+    leaves,
+    scalar,
+)
+from .value_kinds import can_fail, kind_of, needs
+
+
+def unless_failed(scope: Scope, value: Symbol, result: Symbol) -> Symbol:
+    """Return a result that does not use a value, yet fails if that value does."""
+    if scope.policy or not isinstance(value, Formula) or not can_fail(value):
+        return result
+    if isinstance(result, Formula) and needs(result, value):
+        return result
+    return choose(build.known(value), result, UNKNOWN)
+
+
+def truth(value: Symbol) -> Formula:
+    """Return whether Python takes a value for true."""
+    return scalar(across(_truth, value))
+
+
+def _truth(value: Symbol) -> Formula:
+    match value:
+        case Nothing():
+            return FALSE
+        case Formula() if kind_of(value) == "test":
+            return value
+        case Formula() if kind_of(value) == "text":
+            return build.compare("!=", value, Const(""))
+        case Formula() if kind_of(value) == "number":
+            return build.negate(compare_numbers("==", value, Const(0), policy=False))
+        case Formula():
+            return build.apply("truthy", value)
+        case tuple() | Mapping():
+            return Const(bool(value))
+        case Selection(items):
+            return build.any_of(test for test, _ in items)
+        case StateOf() | Element() | Instant() | Record() | ClockText():
+            return TRUE
+    raise Untranslatable
+
+
+def as_number(value: Symbol) -> Formula:
+    """Return `float(value)`; unknown if it is not a number."""
+    match value:
+        case Field(Var() as element, fields.STATE):
+            return Field(element, fields.VALUE)
+        case Apply("parsed" | "text" | "strip", (inner,)) if kind_of(inner) != "test":
+            return as_number(inner)
+        case Const():
+            return build.apply("number", value)
+        case Formula() if kind_of(value) == "test":
+            return build.if_else(value, Const(1), Const(0))
+        case Formula():
+            return value if kind_of(value) == "number" else build.apply("number", value)
+        case ClockText():
+            return datetimes.clock_number(value)
+        case Nothing() | tuple() | Mapping():
+            return UNKNOWN
+    raise Untranslatable
+
+
+def as_text(value: Symbol) -> Formula:
+    """Return `str(value)`."""
+    match value:
+        case Nothing():
+            return Const("None" if value is NONE else "")
+        case Apply("parsed", (inner,)):
+            return inner
+        case Formula():
+            return value if kind_of(value) == "text" else build.apply("text", value)
+        case Element(element, _):
+            return element
+        case ClockText(layout):
+            return datetimes.format_instant(datetimes.PRESENT, layout)
+    return Const(str(constant(value)))
+
+
+def as_piece(value: Symbol) -> Symbol:
+    """Return a value that is to be a part of some text, with as few cases as is useful.
+
+    Constants are kept apart, since they may make up a name.
+    """
+    try:
+        if isinstance(value, Choice) and not all(map(is_constant, leaves(value))):
+            return scalar(across(as_text, value))
+    except Untranslatable:
+        pass
+    return value
+
+
+def concatenate(*values: Symbol) -> Formula:
+    """Return the text of some values, one after another."""
+    parts = [text for text in map(as_text, values) if text is not Const("")]
+    return parts[0] if len(parts) == 1 else build.apply("concat", *parts)
+
+
+def fill(layout: str, gap: str, values: Sequence[Symbol]) -> Formula:
+    """Return a format with values in its gaps, which must all be plain."""
+    first, *rest = layout.split(gap)
+    if len(rest) != len(values) or gap[0] in "".join([first, *rest]):
+        raise Untranslatable
+    pairs = zip(values, map(Const, rest), strict=True)
+    return scalar(across(concatenate, Const(first), *chain(*pairs)))
+
+
+def is_state(value: Symbol) -> bool:
+    """Return whether a value is a state as a policy reads it."""
+    return isinstance(value, Field) and value.name == fields.STATE
+
+
+def in_seconds(scope: Scope, left: Symbol, right: Symbol) -> tuple[Symbol, Symbol]:
+    """Let a policy use a datetime or timedelta as seconds, next to a number."""
+    match left, right:
+        case Instant(seconds) | Span(seconds), Formula() as n if (
+            scope.policy and kind_of(n) == "number"
+        ):
+            return seconds, n
+        case Formula(), Instant() | Span():
+            return in_seconds(scope, right, left)[::-1]
+    return left, right
+
+
+def is_parsed(value: Symbol) -> bool:
+    """Return whether a value is text that Home Assistant reads as what it spells."""
+    return isinstance(value, Apply) and value.function == "parsed"
+
+
+def operand(symbol: Symbol) -> Formula:
+    """Return a value that is used as a number. A policy reads a state as one."""
+    value = scalar(symbol)
+    counted = kind_of(value) == "test"
+    return as_number(value) if is_state(value) or is_parsed(value) or counted else value
+
+
+def arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
+    """Return `left operator right`."""
+    if not (is_constant(left) or is_constant(right)):
+        # A sum of sensors with defaults is one sum, not one for each that may fail.
+        left, right = _flatten(left), _flatten(right)
+    return across(partial(_arithmetic, scope, operator), left, right)
+
+
+def _flatten(value: Symbol) -> Symbol:
+    if isinstance(value, Choice):
+        try:
+            formula = scalar(value)
+        except Untranslatable:
+            return value
+        if kind_of(formula) == "number":
+            return formula
+    return value
+
+
+def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
+    if operator in ("+", "-"):
+        left, right = in_seconds(scope, left, right)
+    match left, right:
+        case Const(str(layout)), _ if operator == "%":
+            return fill(layout, "%s", right if isinstance(right, tuple) else (right,))
+        case (Nothing(), _) | (_, Nothing()):
+            return UNKNOWN
+        case (Instant() | Span(), _) | (_, Instant() | Span()):
+            return _time_arithmetic(operator, left, right)
+        case tuple(), tuple() if operator == "+":
+            return (*left, *right)
+        case (tuple() | Selection(), tuple() | Selection()) if operator == "+":
+            return Selection((*entries(left), *entries(right)))
+        case Formula(), Formula():
+            texts = [kind_of(v) == "text" and not is_state(v) for v in (left, right)]
+            if operator == "+" and any(texts):
+                if "number" in (kind_of(left), kind_of(right)):
+                    return UNKNOWN
+                return concatenate(left, right)
+            if any(texts) and operator in ("*", "%"):
+                raise Untranslatable
+            a, b = operand(left), operand(right)
+            # Two values of unknown kind may be texts or lists, but a policy adds up.
+            if operator != "+" or scope.policy or "number" in (kind_of(a), kind_of(b)):
+                return build.apply(operator, a, b)
+    raise Untranslatable
+
+
+def _time_arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
+    match left, operator, right:
+        case Span(a), "+" | "-", Span(b):
+            return Span(build.apply(operator, a, b))
+        case Span(a), "/" | "//", Span(b):
+            return build.apply(operator, a, b)
+        case (Span(a), "*" | "/", Formula() as b) | (Formula() as b, "*", Span(a)):
+            return Span(build.apply(operator, a, b))
+        case (moment, "+" | "-", Span(b)) | (Span(b), "+", moment):
+            start = datetimes.instant(moment)
+            return Instant(build.apply(operator, start.seconds, b), start.local)
+        case _, "-", _:
+            later, earlier = datetimes.instant(left), datetimes.instant(right)
+            return Span(build.apply("-", later.seconds, earlier.seconds))
+    raise Untranslatable
+
+
+def entries(value: Symbol) -> tuple[tuple[Formula, Symbol], ...]:
+    """Return what iterating over a value may give, each with the test that it does."""
+    match value:
+        case Selection(items):
+            return items
+        case tuple():
+            return tuple((TRUE, item) for item in value)
+        case Mapping():
+            return tuple((TRUE, Const(key)) for key in value)
+        case Nothing.UNDEFINED | Nothing.ABSENT:
+            return ()
+        case Const(str(text)) if len(text) < MAX_SIZE:
+            return tuple((TRUE, Const(character)) for character in text)
+    raise Untranslatable

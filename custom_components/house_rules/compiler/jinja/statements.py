@@ -1,0 +1,241 @@
+"""Interprets Jinja's statements: output, `set`, `if` and `for`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from jinja2 import nodes
+
+from ...logic import build
+from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula, Opaque
+from .interpreter import Interpreter, Local
+from .operators import as_text, concatenate, entries
+from .output import assemble, is_blank, trimmed
+from .scope import Scope
+from .symbols import (
+    UNDEFINED,
+    Output,
+    Record,
+    Selection,
+    Symbol,
+    Untranslatable,
+    choose,
+    lower,
+)
+from .unparser import MAX_SOURCE
+from .value_kinds import can_fail, needs
+
+type Pieces = list[Symbol]
+
+
+class Renderer(Interpreter):
+    """Works out what one template writes."""
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self._macros: dict[str, nodes.Macro] = {}
+        self._path: Formula = TRUE
+        #: Each value that was set and may have failed, with the path that set it.
+        self._risks: list[tuple[Formula, Formula]] = []
+
+    def render(self, tree: nodes.Template, read: Callable[[Symbol], Symbol]) -> Symbol:
+        """Return what `read` makes of each output that the template can have."""
+        result = assemble(self._run(tree.body), lambda p: read(trimmed(p)), self.step)
+        for path, value in self._risks:
+            if not needs(lower(result), value):
+                result = choose(
+                    build.implies(path, build.known(value)), result, UNKNOWN
+                )
+        return result
+
+    def _run(self, body: Iterable[Any]) -> Pieces:
+        pieces: Pieces = []
+        for statement in body:
+            self.step()
+            match statement:
+                case nodes.Output(nodes=parts):
+                    pieces += map(self.checked, parts)
+                case nodes.Assign(target=target, node=value):
+                    self._assign(target, self._local(value))
+                case nodes.AssignBlock(target=target, body=block, filter=None):
+                    self._assign(target, Local(self._text_of(block), None))
+                case nodes.Macro(name=name) if self._path is TRUE:
+                    self._macros[name] = statement
+                case nodes.If():
+                    pieces += self._if([statement, *statement.elif_], statement.else_)
+                case nodes.For(recursive=False, else_=[]):
+                    pieces += self._for(statement)
+                case _:
+                    raise Untranslatable
+        return pieces
+
+    def _text_of(self, block: list[nodes.Node]) -> Symbol:
+        return assemble(self._run(block), lambda p: concatenate(*p), self.step)
+
+    def _value(self, node: Any) -> Symbol:
+        match node:
+            case nodes.Call(node=nodes.Name(name=name)) if name in self._macros:
+                return self._expand(self._macros[name], node)
+        return super()._value(node)
+
+    def _opaque(self, node: nodes.Node) -> Formula:
+        if any(name.name in self._macros for name in node.find_all(nodes.Name)):
+            raise Untranslatable  # It would mean nothing outside this template.
+        return super()._opaque(node)
+
+    def _expand(self, macro: nodes.Macro, call: nodes.Call) -> Symbol:
+        """Return the text that a call of a macro writes."""
+        names = [parameter.name for parameter in macro.args]
+        keywords: list[Any] = call.kwargs
+        given = {
+            **dict(zip(reversed(names), reversed(macro.defaults), strict=False)),
+            **dict(zip(names, call.args, strict=False)),
+            **{keyword.key: keyword.value for keyword in keywords},
+        }
+        if call.dyn_args or call.dyn_kwargs or given.keys() != {*names}:
+            raise Untranslatable
+        outer, path = self.locals, self._path
+        self.locals = outer | {name: self._local(node) for name, node in given.items()}
+        try:
+            return self._text_of(macro.body)
+        finally:
+            self.locals, self._path = outer, path
+
+    def _local(self, node: nodes.Node) -> Local:
+        match node:
+            case nodes.Call(node=nodes.Name(name="namespace"), args=[], kwargs=members):
+                keywords: list[Any] = members
+                return Local({k.key: self.value(k.value) for k in keywords}, None)
+        value = self.value(node)
+        if isinstance(value, Formula) and can_fail(value) and not self.scope.policy:
+            self._risks.append((self._path, value))
+        try:
+            return Local(value, self.speller.operand(node))
+        except Untranslatable:
+            return Local(value, None)
+
+    def _assign(self, target: nodes.Node, local: Local) -> None:
+        match target, local.value:
+            case nodes.Name(name=name), _:
+                self.locals[name] = local
+            case nodes.NSRef(name=name, attr=key), value if name in self.locals:
+                members = self.locals[name].value
+                if not isinstance(members, Mapping):
+                    raise Untranslatable
+                self.locals[name] = Local({**members, key: value}, None)
+            case nodes.Tuple(items=names), tuple() as values if len(names) == len(
+                values
+            ):
+                for name_node, value in zip(names, values, strict=True):
+                    self._assign(name_node, Local(value, None))
+            case nodes.Tuple(items=names), Apply("split", _) as parts:
+                fits = build.compare(
+                    "==", build.apply("length", parts), Const(len(names))
+                )
+                self._risks.append((self._path, build.if_else(fits, parts, UNKNOWN)))
+                for index, name_node in enumerate(names):
+                    item = as_text(build.apply("item", parts, Const(index)))
+                    self._assign(name_node, Local(item, None))
+            case _:
+                raise Untranslatable
+
+    def _if(self, options: list[nodes.If], otherwise: list[nodes.Node]) -> Pieces:
+        if not options:
+            return self._run(otherwise)
+        first, *others = options
+        return self._fork(
+            self.test(first.test),
+            lambda: self._run(first.body),
+            lambda: self._if(others, otherwise),
+            first.test,
+        )
+
+    def _fork(
+        self,
+        test: Formula,
+        then: Callable[[], Pieces],
+        otherwise: Callable[[], Pieces],
+        written: nodes.Node | None = None,
+    ) -> Pieces:
+        """Run both sides of a test, and merge what they write and set."""
+        if isinstance(test, Const):
+            return (
+                [UNKNOWN] if test is UNKNOWN else then() if test.value else otherwise()
+            )
+        before, path = self.locals, self._path
+        outputs, results = [], []
+        for side, taken in ((then, test), (otherwise, build.negate(test))):
+            self.locals, self._path = dict(before), build.all_of([path, taken])
+            pieces = side()
+            blank = all(map(is_blank, pieces))
+            outputs.append(Output((Const(" "),) if blank and pieces else tuple(pieces)))
+            results.append(self.locals)
+        self.locals, self._path = before, path
+        self.locals = {
+            name: self._merge(test, written, name, *results)
+            for name in results[0] | results[1]
+        }
+        return [choose(test, *outputs)]
+
+    def _merge(
+        self,
+        test: Formula,
+        written: nodes.Node | None,
+        name: str,
+        *sides: dict[str, Local],
+    ) -> Local:
+        outer = self.scope.lookup(name)
+        unset = Local(UNDEFINED if outer is None else outer, None)
+        then, otherwise = (side.get(name, unset) for side in sides)
+        if then is otherwise:
+            return then
+        source = None
+        if written and then.source and otherwise.source:
+            condition = self.speller.operand(written)
+            source = f"({then.source} if {condition} else {otherwise.source})"
+        value = _either(test, then.value, otherwise.value)
+        return Local(value, source if source and len(source) < MAX_SOURCE else None)
+
+    def _for(self, loop: nodes.For) -> Pieces:
+        items = entries(self.scope.listed(self.value(loop.iter)))
+        counted = not loop.test and all(present is TRUE for present, _ in items)
+        if not counted and any(n.name == "loop" for n in loop.find_all(nodes.Name)):
+            raise Untranslatable
+        pieces: Pieces = []
+        for index, (present, item) in enumerate(items):
+            self.step()
+            outer = self.locals
+            self.locals = {**outer, "loop": Local(_loop(index, len(items)), None)}
+            self._assign(loop.target, Local(item, None))
+            test = build.all_of([present, self.test(loop.test) if loop.test else TRUE])
+            pieces += self._fork(test, lambda: self._run(loop.body), list)
+            # Only what is set in a namespace outlives a turn of the loop.
+            shared = {ref.name for ref in loop.find_all(nodes.NSRef)} & outer.keys()
+            self.locals = outer | {name: self.locals[name] for name in shared}
+        return pieces
+
+
+def _loop(index: int, length: int) -> Symbol:
+    """Return Jinja's `loop` variable."""
+    known = {
+        "index": Const(index + 1),
+        "index0": Const(index),
+        "first": Const(index == 0),
+        "last": Const(index == length - 1),
+        "length": Const(length),
+    }
+    return Record(known, Opaque("value", f"{{# turn {index} of {length} #}}", (), ()))
+
+
+def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
+    """Return one of two values, merged so that a loop does not double its cases."""
+    match then, otherwise:
+        case Mapping() as one, Mapping() as other if one.keys() == other.keys():
+            return {key: _either(test, one[key], other[key]) for key in one}
+        case tuple() | Selection(), tuple() | Selection():
+            longer, shorter = entries(then), entries(otherwise)
+            if longer[: len(shorter)] == shorter and longer != shorter:
+                new = [(build.all_of([test, t]), i) for t, i in longer[len(shorter) :]]
+                return Selection((*shorter, *new))
+        case Apply("+", (base, step)), _ if base is otherwise:
+            return build.apply("+", base, build.if_else(test, step, Const(0)))
+    return choose(test, then, otherwise)

@@ -1,0 +1,229 @@
+"""Whole templates, read as a test or as a value."""
+
+import re
+from ast import literal_eval
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Literal
+
+from jinja2 import TemplateSyntaxError, nodes
+
+from ...logic import build, fields
+from ...logic.formula import FALSE, UNKNOWN, Apply, Const, Field, Formula, Opaque
+from ...logic.functions import boolean, parsed
+from ...model.errors import Mistake, locate
+from ...model.yaml_values import is_template
+from .interpreter import TooLarge
+from .operators import as_text, truth
+from .scope import Scope
+from .statements import Renderer
+from .symbols import (
+    UNDEFINED,
+    ClockText,
+    Nothing,
+    Symbol,
+    Untranslatable,
+    lift,
+    lower,
+    scalar,
+)
+from .unlike_types import check_types
+from .unparser import MAX_SOURCE
+from .value_kinds import kind_of
+from .vocabulary import ENVIRONMENT, check_names
+
+
+def translate_test(source: str, scope: Scope, *, lenient: bool = False) -> Formula:
+    """Return whether a template is true. In a policy it may be a bare expression.
+
+    A condition passes only on the word "true". A trigger or a wait is `lenient`: it
+    also takes "on", "yes" and any number but zero.
+    """
+    read = _in_policy if scope.policy else _leniently if lenient else _strictly
+    return lower(_translate(source, scope, "test", read))
+
+
+def translate_value(source: Any, scope: Scope) -> Formula:
+    """Return the value of a template, or of YAML that may have templates in it.
+
+    Text that depends on the home stays text, though it may spell a number. In a
+    policy a string is always an expression.
+    """
+    if scope.policy and isinstance(source, str):
+        return lower(_translate(source, scope, "value", _as_result))
+    return lower(_data(source, scope, _as_result))
+
+
+def translate_data(raw: Any, scope: Scope) -> Symbol:
+    """Return YAML with its templates rendered, as a variable holds it."""
+    return _data(raw, scope, _as_variable)
+
+
+def _data(raw: Any, scope: Scope, read: Callable[[Symbol], Symbol]) -> Symbol:
+    if is_template(raw):
+        return _translate(raw, scope, "value", read)
+    if isinstance(raw, Mapping):
+        return {key: _data(value, scope, read) for key, value in raw.items()}
+    if isinstance(raw, list | tuple):
+        return tuple(_data(item, scope, read) for item in raw)
+    return lift(raw)
+
+
+@lru_cache(maxsize=512)
+def _parse(source: str) -> nodes.Template | None:
+    """Return a template's tree; None if it is too long or too deep to read."""
+    if len(source) <= MAX_SOURCE * 5:
+        with suppress(RecursionError, ValueError):
+            return ENVIRONMENT.parse(source)
+    return None
+
+
+@lru_cache(maxsize=512)
+def _words(source: str) -> tuple[str, ...]:
+    return tuple(sorted({*re.findall(r"\w+", source)}))
+
+
+def variables_in(source: str, scope: Scope) -> dict[str, Symbol]:
+    """Return every variable that some source may use."""
+    known = scope.variables
+    return {word: lift(known[word]) for word in _words(source) if word in known}
+
+
+def _translate(
+    written: str,
+    scope: Scope,
+    kind: Literal["test", "value"],
+    read: Callable[[Symbol], Symbol],
+) -> Symbol:
+    """Translate a template once for all the calls of the script that it is in."""
+    if "random" in _words(str(written)):
+        scope = replace(scope, place=f"{locate(written)} {written}")
+    key = (str(written), scope.place, read, *variables_in(str(written), scope).items())
+    try:
+        result = scope.translated.get(key)
+    except TypeError:  # A mapping has no hash.
+        return _interpret(written, scope, kind, read)
+    if result is None:
+        result = scope.translated[key] = _interpret(written, scope, kind, read)
+    return result
+
+
+def _interpret(
+    written: str,
+    scope: Scope,
+    kind: Literal["test", "value"],
+    read: Callable[[Symbol], Symbol],
+) -> Symbol:
+    source = str(written).strip()
+    if scope.policy and not is_template(source):
+        source = f"{{{{ {source} }}}}"
+    try:
+        tree = _parse(source)
+        with suppress(Untranslatable, TooLarge, RecursionError):
+            if tree is not None:
+                if scope.policy:
+                    check_names(tree, scope)
+                    check_types(tree, scope)
+                return _render(tree, scope, kind, read)
+    except TemplateSyntaxError as error:
+        cause = f"This is not valid Jinja: {str(error.message).rstrip('.')}"
+        raise Mistake(cause, at=written) from error
+    except Mistake as mistake:
+        mistake.location = mistake.location or locate(written)
+        raise
+    return _whole(source, scope, kind)
+
+
+def _render(
+    tree: nodes.Template,
+    scope: Scope,
+    kind: Literal["test", "value"],
+    read: Callable[[Symbol], Symbol],
+) -> Symbol:
+    renderer = Renderer(scope)
+    match tree.body:
+        case [nodes.Output(nodes=[nodes.And() | nodes.Or() as node])] if (
+            scope.policy and kind == "test"
+        ):
+            return renderer.test(node)
+    return renderer.render(tree, read)
+
+
+def _whole(source: str, scope: Scope, kind: Literal["test", "value"]) -> Formula:
+    """Return a template as one unknown. Its inputs are the variables it names."""
+    used = variables_in(source, scope)
+    return Opaque(kind, source, tuple(used), tuple(map(lower, used.values())))
+
+
+def _as_test(value: Formula) -> Formula | None:
+    """Return a value that is a test already, or that only Home Assistant can read."""
+    if isinstance(value, Opaque) and value.kind == "value":
+        return Opaque("test", value.source, value.names, value.inputs)
+    return value if kind_of(value) == "test" else None
+
+
+def _strictly(output: Symbol) -> Formula:
+    if isinstance(output, Nothing | tuple | Mapping):
+        return FALSE
+    value = scalar(output)
+    if (test := _as_test(value)) is not None:
+        return test
+    if kind_of(value) == "number":
+        return build.if_else(build.known(value), FALSE, UNKNOWN)
+    text = build.apply("strip", as_text(value))
+    return build.compare("==", build.apply("lower", text), Const("true"))
+
+
+def _leniently(output: Symbol) -> Formula:
+    if isinstance(output, Nothing | tuple | Mapping):
+        return FALSE
+    value = scalar(output)
+    if (test := _as_test(value)) is not None:
+        return test
+    if kind_of(value) == "number":
+        return truth(value)
+    spelled = build.apply("parsed", as_text(value))
+    return build.default(build.apply("boolean", spelled), FALSE)
+
+
+def _in_policy(output: Symbol) -> Formula:
+    if not isinstance(output, Formula):
+        return truth(output)
+    if (test := _as_test(output)) is not None:
+        return test
+    if isinstance(output, Const) and isinstance(output.value, str):
+        return Const(boolean(output.value) if output.value else False)
+    if isinstance(output, Field) and output.name == fields.STATE:
+        return build.apply("boolean", output)
+    return truth(output)
+
+
+def _as_result(output: Symbol) -> Symbol:
+    """Read output as Home Assistant does: text that spells a value is that value."""
+    match output:
+        case Const(str(text)):
+            return _literal(text.strip())
+        case Apply("parsed", (text,)):
+            return text
+        case ClockText():
+            return as_text(output)
+    return Const("") if output is UNDEFINED else output
+
+
+def _as_variable(output: Symbol) -> Symbol:
+    if isinstance(output, ClockText) and ":" in output.format:
+        return output
+    result = _as_result(output)
+    if isinstance(result, Const) or not isinstance(result, Formula):
+        return result
+    return build.apply("parsed", result) if kind_of(result) == "text" else result
+
+
+def _literal(text: str) -> Symbol:
+    if text == "None" or text.startswith(("[", "{", "(")):
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError):
+            if isinstance(value := literal_eval(text), list | tuple | dict | None):
+                return lift(value)
+    return Const(parsed(text))

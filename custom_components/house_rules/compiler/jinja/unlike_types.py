@@ -1,0 +1,116 @@
+"""Refuses a policy's comparisons that can only fail or be false: `now() > '22:00'`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from jinja2 import TemplateSyntaxError, nodes
+
+from ...logic.fields import NO_VALUE
+from ...logic.formula import Formula, Opaque, walk
+from ...model.errors import Mistake
+from .scope import Scope
+from .static_types import Type, Types
+from .vocabulary import ENVIRONMENT
+
+_TIMES = (Type.DATETIME, Type.DATE, Type.TIME, Type.DURATION)
+#: The unlike types that Jinja can compare.
+_IN_JINJA = [{Type.NUMBER, Type.TEST}, {Type.STATE, Type.TEXT}]
+#: A translated policy also reads a state as a number, and times as seconds.
+_TRANSLATED = [
+    *_IN_JINJA,
+    {Type.STATE, Type.NUMBER},
+    {Type.NUMBER, Type.DATETIME},
+    {Type.NUMBER, Type.TIME, Type.DURATION},
+]
+#: No timestamp that anyone means is smaller, apart from 0.
+_EARLIEST = 100_000_000
+#: The first that applies, by a type on one side and those that the other may have.
+_ADVICE: list[tuple[Type, tuple[Type, ...], str]] = [
+    (Type.FUNCTION, (*Type,), "Put () after its name"),
+    (Type.ENTITY, (*Type,), "Put .state after it"),
+    (Type.STATE, (Type.NUMBER,), "Put | float after the state"),
+    (Type.STATE, (Type.TEST,), "For a state, write 'on' or 'off'"),
+    (Type.STATE, _TIMES, "Convert the state with as_datetime() or today_at()"),
+    (Type.DATETIME, (Type.DURATION,), "For an age, subtract the first from now()"),
+    (Type.DATETIME, (Type.TEXT, Type.NUMBER), "For a time, write today_at('22:00')"),
+    (Type.TIME, (*Type,), "Write it as now() > today_at('22:00')"),
+    (Type.DURATION, (Type.TEXT,), "Write a duration as timedelta(minutes=5)"),
+    (Type.LIST, (*Type,), "To look in a list, write 'in'"),
+]
+_EXPLICIT = {*NO_VALUE, "none", "None", ""}
+
+
+def check_types(tree: nodes.Template, scope: Scope) -> None:
+    """Raise a mistake if a policy's template compares or adds unlike types."""
+    _check(tree, scope, _TRANSLATED)
+
+
+def check_opaque(formula: Formula, scope: Scope) -> None:
+    """Do the same for the parts that Home Assistant renders, which it does strictly."""
+    for node in walk(formula):
+        if isinstance(node, Opaque) and node.kind != "condition":
+            with suppress(TemplateSyntaxError, RecursionError, ValueError):
+                _check(ENVIRONMENT.parse(node.source), scope, _IN_JINJA)
+
+
+def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:
+    types = Types(tree, scope)
+
+    def unlike(left: nodes.Node, right: nodes.Node) -> tuple[Type, Type] | None:
+        a, b = types.of(left), types.of(right)
+        if a is None or b is None or a is b:
+            return None
+        return None if any({a, b} <= group for group in alike) else (a, b)
+
+    guards = {id(node) for node in _guards(tree)}
+    for node in tree.find_all(nodes.Compare):
+        sides = [node.expr, *(link.expr for link in node.ops)]
+        for left, link in zip(
+            sides, () if id(node) in guards else node.ops, strict=False
+        ):
+            others = _compared_with(link)
+            pairs = [unlike(left, o) or _too_early(types, left, o) for o in others]
+            if all(pairs) and (pair := next(iter(pairs), None)):
+                raise _mistake("This compares {} with {}, which never works", *pair)
+    for step in tree.find_all((nodes.Add, nodes.Sub)):
+        assert isinstance(step, nodes.BinExpr)
+        pair = unlike(step.left, step.right)
+        if pair and Type.TEST not in pair and {*pair} & {Type.TEXT, Type.STATE}:
+            raise _mistake("This does arithmetic on {} and {}, which fails", *pair)
+
+
+def _compared_with(link: nodes.Operand) -> list[nodes.Expr]:
+    if link.op not in ("in", "notin"):
+        return [link.expr]
+    return link.expr.items if isinstance(link.expr, nodes.List | nodes.Tuple) else []
+
+
+def _too_early(types: Types, *sides: nodes.Node) -> tuple[Type, Type] | None:
+    """Return the types of a datetime and a number that cannot be a timestamp."""
+    for moment, other in (sides, sides[::-1]):
+        match types.of(moment), other:
+            case Type.DATETIME, nodes.Const(value=int(n) | float(n)) if (
+                0 < n < _EARLIEST
+            ):
+                return Type.DATETIME, Type.NUMBER
+    return None
+
+
+def _guards(tree: nodes.Template) -> Iterator[nodes.Node]:
+    """Yield each `x != 'unknown'` beside an `and`, which is idle and does no harm."""
+    for both in tree.find_all(nodes.And):
+        for side in (both.left, both.right):
+            match side:
+                case nodes.Compare(ops=[nodes.Operand(op="ne" | "notin") as link]) if (
+                    all(word.value in _EXPLICIT for word in link.find_all(nodes.Const))
+                ):
+                    yield side
+
+
+def _mistake(cause: str, a: Type, b: Type) -> Mistake:
+    advice = [
+        text
+        for one, others, text in _ADVICE
+        if (a is one and b in others) or (b is one and a in others)
+    ]
+    return Mistake(". ".join([cause.format(a, b), *advice[:1]]))

@@ -1,0 +1,126 @@
+"""The names that Home Assistant's templates know, and the check of a policy's."""
+
+from collections.abc import Collection
+
+from homeassistant.core import valid_entity_id
+from homeassistant.helpers.template import TemplateEnvironment
+from jinja2 import nodes
+
+from ...model.errors import Mistake, closest
+from .members import check_field
+from .scope import Scope
+from .symbols import Element
+
+#: Only ever asked to parse, and for the names that it knows.
+ENVIRONMENT = TemplateEnvironment(None)
+
+# What an environment has besides, once it is given a running instance.
+_LOOKUPS = {
+    *("area_devices", "area_entities", "area_id", "area_name", "closest"),
+    *("config_entry_attr", "config_entry_id", "device_attr", "device_entities"),
+    *("device_id", "device_name", "entity_name", "expand", "floor_areas"),
+    *("floor_entities", "floor_id", "floor_name", "has_value", "issue", "labels"),
+    *("integration_entities", "label_areas", "label_description", "label_devices"),
+    *("label_entities", "label_id", "label_name", "relative_time", "state_attr"),
+    *("state_attr_translated", "state_translated", "states", "time_since"),
+    *("time_until", "timedelta_string", "today_at"),
+}
+_PREDICATES = {"is_device_attr", "is_hidden_entity", "is_state", "is_state_attr"}
+
+GLOBALS = frozenset(
+    {*ENVIRONMENT.globals, *_LOOKUPS, *_PREDICATES}
+    | {"areas", "distance", "floors", "issues", "now", "utcnow"}
+)
+FILTERS = frozenset({*ENVIRONMENT.filters, *_LOOKUPS})
+TESTS = frozenset({*ENVIRONMENT.tests, *_PREDICATES, "has_value"})
+
+#: The functions that read an entity, with the arguments that each must be given.
+_READERS = {
+    "states": ("entity",),
+    "has_value": ("entity",),
+    "is_state": ("entity", "state"),
+    "state_attr": ("entity", "attribute"),
+    "is_state_attr": ("entity", "attribute", "value"),
+}
+_STATE_WORDS = {
+    *("on", "off", "open", "closed", "locked", "unlocked", "home", "not_home"),
+    *("heat", "cool", "idle", "playing", "unavailable", "unknown"),
+}
+
+
+def check_rendered_names(source: str, scope: Scope) -> None:
+    """Do as `check_names`, for a template that Home Assistant renders as it is.
+
+    There a variable is also text, and a name may be tested for being defined.
+    """
+    tree = ENVIRONMENT.parse(source)
+    tested = {
+        node.node.name: None
+        for node in tree.find_all((nodes.Test, nodes.Filter))
+        if isinstance(node, nodes.Test | nodes.Filter)
+        and node.name in ("defined", "undefined", "default", "d")
+        and isinstance(node.node, nodes.Name)
+        and node.node.name not in scope.variables
+    }
+    check_names(tree, scope.with_variables(tested), more_fields={"domain", *dir(str)})
+
+
+def check_names(
+    tree: nodes.Template, scope: Scope, more_fields: Collection[str] = ()
+) -> None:
+    """Raise a mistake for any name, filter, test or field that does not exist."""
+    own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+    own |= {macro.name for macro in tree.find_all(nodes.Macro)}
+    own |= {module.target for module in tree.find_all(nodes.Import)}
+    for statement in tree.find_all(nodes.FromImport):
+        own |= {name if isinstance(name, str) else name[1] for name in statement.names}
+    names = {*own, *scope.variables, *GLOBALS, "loop", "caller", "varargs", "kwargs"}
+
+    for node in tree.find_all(nodes.Expr):
+        match node:
+            case nodes.Name(name=name) if name in _STATE_WORDS and name not in names:
+                raise Mistake(f"The state {name} needs quotes: write '{name}'")
+            case nodes.Getattr(node=nodes.Name(name=domain), attr=name) if (
+                domain not in names and f"{domain}.{name}" in scope.inventory.entities
+            ):
+                raise Mistake(f"To read an entity, write states('{domain}.{name}')")
+            case nodes.Call(node=nodes.Name(name=name)) if (
+                name in _READERS.keys() - own
+            ):
+                _check_reader(name, node)
+            case nodes.Call(node=nodes.Name(name=name)) if name in FILTERS - names:
+                raise Mistake(f"'{name}' is a filter: write (value) | {name}")
+            case nodes.Name(name=name):
+                _require("name", name, names)
+            case nodes.Filter(name=name):
+                _require("filter", name, FILTERS)
+            case nodes.Test(name=name):
+                _require("test", name, TESTS)
+            case (
+                nodes.Getattr(node=nodes.Name(name=variable), attr=key)
+                | nodes.Getitem(
+                    node=nodes.Name(name=variable), arg=nodes.Const(value=key)
+                )
+            ) if variable not in own and not (
+                more_fields and (key in more_fields or isinstance(key, int))
+            ):
+                if isinstance(element := scope.variables.get(variable), Element):
+                    check_field(variable, element, key)
+
+
+def _check_reader(name: str, call: nodes.Call) -> None:
+    needed = _READERS[name]
+    if len(call.args) + len(call.kwargs) < len(needed) and not call.dyn_args:
+        raise Mistake(f"This needs more arguments: {name}({', '.join(needed)})")
+    match call.args:
+        case [nodes.Const(value=entity), *_] if not valid_entity_id(
+            str(entity).lower()
+        ):
+            raise Mistake(f"'{entity}' is not an entity id")
+
+
+def _require(what: str, name: str, names: Collection[str]) -> None:
+    if name not in names:
+        raise Mistake(
+            f"The {what} '{name}' is not known", suggestion=closest(name, sorted(names))
+        )

@@ -1,0 +1,239 @@
+"""The forms that a formula can take in YAML."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from keyword import iskeyword
+from typing import Any
+
+from probatio import Invalid
+
+from ...logic import build
+from ...logic.formula import Const, Formula, Sum
+from ...logic.functions import number
+from ...model.errors import Mistake, closest, locate
+from ..conditions.translate_conditions import translate_condition
+from ..jinja import Scope, translate_test, translate_value
+from ..jinja.unlike_types import check_opaque
+from .flaws import Flaw
+from .references import Kind, Reference, references_in
+from .sets import Selection, Sets
+from .state_tests import StateTest, state_tests_in
+from .template_checks import check_expression
+from .typed_values import condition_as_meant, duration, is_disabled
+from .validation import Validator, as_written, shown, validated, within
+
+type Mention = Reference | StateTest | Flaw
+"""Something in a policy that may be wrong without stopping it."""
+
+MOST_VARIABLES = 8
+DEEPEST = 20
+_LARGEST_COUNT = 1_000_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Formulas:
+    """Parses formulas at one place in a policy, with the variables bound there."""
+
+    scope: Scope
+    sets: Sets
+    #: Gathers what the policy names.
+    references: list[Mention]
+    variables: Mapping[str, Selection] = field(default_factory=dict)
+    depth: int = 0
+
+    def bind(self, raw: Any) -> tuple[Formulas, list[tuple[str, Selection]]]:
+        """Return the parser inside a quantifier, and the variables that it binds."""
+        if not isinstance(raw, Mapping) or not raw:
+            cause = "Give each variable its set, as in `window: windows`"
+            raise Mistake(f"{cause}, not {shown(raw)}", at=raw)
+        scope, bound = self.scope, []
+        for name, written in raw.items():
+            with within(name, raw):
+                if not (isinstance(name, str) and name.isidentifier()) or iskeyword(
+                    name
+                ):
+                    raise Mistake(f"'{name}' cannot be the name of a variable")
+                if name in self.variables:
+                    raise Mistake(f"The variable '{name}' is already in use")
+                over = self.sets.parse(written)
+            self.references.extend(over.references)
+            scope = scope.bind(str(name), areas=over.of_areas)
+            bound.append((str(name), over))
+        variables = {**self.variables, **dict(bound)}
+        if len(variables) > MOST_VARIABLES:
+            raise Mistake(f"More than {MOST_VARIABLES} variables are in use", at=raw)
+        return replace(self, scope=scope, variables=variables), bound
+
+    def test(self, raw: Any) -> Formula:
+        """Return a formula in any of its forms."""
+        if self.depth > DEEPEST:
+            raise Mistake(f"Formulas nest more than {DEEPEST} deep here", at=raw)
+        inner = replace(self, depth=self.depth + 1)
+        with within(raw):
+            match raw:
+                case bool():
+                    return Const(raw)
+                case str():
+                    check_expression(raw)
+                    return self._leaf(translate_test, raw)
+                case [_, *_]:
+                    return build.all_of(map(inner.test, enabled(raw)))
+                case {"condition": _}:
+                    return self._leaf(translate_condition, condition_as_meant(raw))
+                case Mapping() if raw:
+                    return _form_of(raw)(inner, raw)
+            raise Mistake(f"A formula cannot be {shown(raw or None)}")
+
+    def amount(self, raw: Any) -> Formula:
+        """Return a number, or an expression that gives one."""
+        if not isinstance(raw, bool) and (value := number(raw)) is not None:
+            return Const(value)
+        if not isinstance(raw, str):
+            raise Invalid("expected a number or an expression")
+        with within(raw):
+            check_expression(raw)
+            return build.apply("number", self._leaf(translate_value, raw))
+
+    def _leaf(self, translate: Callable[[Any, Scope], Formula], raw: Any) -> Formula:
+        formula = translate(raw, self.scope)
+        place = locate(raw)
+        kinds: dict[str, Kind] = {
+            name: "area" if over.of_areas else "entity"
+            for name, over in self.variables.items()
+        }
+        check_opaque(formula, self.scope)
+        self.references.extend(references_in(formula, kinds, place))
+        self.references.extend(state_tests_in(formula, self.variables, place))
+        return formula
+
+
+def enabled(raw: Any) -> list[Any]:
+    """Return one or more formulas as a list. A disabled condition is removed."""
+    items = raw if isinstance(raw, list) and raw else [raw]
+    return [item for item in items if not is_disabled(item)]
+
+
+type _Form = Callable[[Formulas, Mapping[str, Any]], Formula]
+
+
+def _parts(
+    raw: Mapping[str, Any],
+    form: str,
+    required: Mapping[str, Validator],
+    optional: Mapping[str, Validator] | None = None,
+) -> dict[str, Any]:
+    parts = validated(raw, f"'{form}'", {**required, **(optional or {})})
+    if missing := required.keys() - parts.keys():
+        raise Mistake(f"'{form}' needs '{min(missing)}' beside it")
+    return parts
+
+
+def _connective(form: str, connect: Callable[[list[Formula]], Formula]) -> _Form:
+    def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+        operands = _parts(raw, form, {form: as_written})[form]
+        return connect([formulas.test(operand) for operand in enabled(operands)])
+
+    return parse
+
+
+def _implication(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+    parts = _parts(raw, "if", {"if": formulas.test, "then": formulas.test})
+    return build.implies(parts["if"], parts["then"])
+
+
+def _quantifier(form: str, quantify: Callable[..., Formula]) -> _Form:
+    def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+        inner, bound = formulas.bind(raw[form])
+        parts = _parts(raw, form, {form: as_written, "holds": inner.test})
+        body: Formula = parts["holds"]
+        for name, over in reversed(bound):
+            body = quantify(name, over, body)
+        return body
+
+    return parse
+
+
+def _bind_one(
+    formulas: Formulas, raw: Mapping[str, Any], form: str
+) -> tuple[Formulas, str, Selection]:
+    inner, bound = formulas.bind(raw[form])
+    if len(bound) > 1:
+        raise Mistake(f"'{form}' takes one variable")
+    return inner, *bound[0]
+
+
+def _bounded(
+    parts: Mapping[str, Any], form: str, limit: Callable[[str, Any], Formula]
+) -> Formula:
+    limits = [limit(key, parts[key]) for key in ("at_least", "at_most") if key in parts]
+    if not limits:
+        raise Mistake(f"'{form}' needs 'at_most' or 'at_least' beside it")
+    return build.all_of(limits)
+
+
+def _count(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+    inner, name, over = _bind_one(formulas, raw, "count")
+    optional: dict[str, Validator] = {
+        "holds": inner.test,
+        "at_least": _whole,
+        "at_most": _whole,
+    }
+    parts = _parts(raw, "count", {"count": as_written}, optional)
+    body = parts.get("holds", Const(True))
+    counters = {"at_least": build.at_least, "at_most": build.at_most}
+    return _bounded(parts, "count", lambda key, n: counters[key](n, name, over, body))
+
+
+def _whole(raw: Any) -> int:
+    value = None if isinstance(raw, bool) else number(raw)
+    if value is None or not value.is_integer() or not 0 <= value <= _LARGEST_COUNT:
+        raise Invalid(f"expected a whole number from 0 to {_LARGEST_COUNT:,}")
+    return int(value)
+
+
+def _sum(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+    inner, name, over = _bind_one(formulas, raw, "sum")
+    limits = dict.fromkeys(("at_least", "at_most"), formulas.amount)
+    required = {"sum": as_written, "of": inner.amount}
+    parts = _parts(raw, "sum", required, {"when": inner.test, **limits})
+    term = build.if_else(parts.get("when", Const(True)), parts["of"], Const(0))
+    total, operators = Sum(name, over, term), {"at_least": ">=", "at_most": "<="}
+    return _bounded(
+        parts, "sum", lambda key, n: build.compare(operators[key], total, n)
+    )
+
+
+def _window(form: str, span: str, over: Callable[[Formula, float], Formula]) -> _Form:
+    def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+        parts = _parts(raw, form, {form: formulas.test, span: duration})
+        return over(parts[form], parts[span])
+
+    return parse
+
+
+#: Each form, by the key that introduces it.
+_FORMS: dict[str, _Form] = {
+    "and": _connective("and", build.all_of),
+    "or": _connective("or", build.any_of),
+    # As in Home Assistant, `not` with a list means that none of them holds.
+    "not": _connective("not", lambda operands: build.negate(build.any_of(operands))),
+    "if": _implication,
+    "forall": _quantifier("forall", build.forall),
+    "exists": _quantifier("exists", build.exists),
+    "count": _count,
+    "sum": _sum,
+    "held": _window("held", "for", build.held),
+    "was": _window("was", "within", build.was),
+}
+
+
+def _form_of(raw: Mapping[str, Any]) -> _Form:
+    for key in raw:
+        if key in _FORMS:
+            return _FORMS[key]
+    if any(isinstance(key, Mapping) or value is None for key, value in raw.items()):
+        raise Mistake("This is not a formula. Put quotes around an expression")
+    forms = [*_FORMS, "condition"]
+    key = next((key for key in raw if closest(key, forms)), next(iter(raw)))
+    cause = f"'{key}' does not begin a formula"
+    raise Mistake(cause, at=key, suggestion=closest(key, forms))

@@ -1,0 +1,170 @@
+"""One policy, from its YAML."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from homeassistant.helpers import config_validation as cv
+from homeassistant.util import slugify
+from probatio import Invalid
+
+from ...logic import build, fields
+from ...logic.formula import TRUE, Field, Formula, walk
+from ...logic.policy import Policy, Responses
+from ...logic.rewrite import rewriter
+from ...model.errors import Mistake, locate
+from ...model.repeated_keys import repeated_keys
+from .flaws import Flaw, unknown_names
+from .forms import Formulas, enabled
+from .sets import Selection
+from .template_checks import check_template
+from .typed_values import duration
+from .validation import as_written, ids, one_of, one_or_more, validated, word
+
+# The monitor writes formulas as Python expressions, which can nest only so far.
+_TALLEST = 60
+#: The keys that decide when a policy fires.
+_DECISIVE = (
+    *("id", "forall", "distinct", "when", "always", "never"),
+    *("clear_when", "for", "if_unknown"),
+)
+
+
+def parse_policy(raw: Any, formulas: Formulas) -> Policy:
+    """Return a policy, or raise its first `Mistake`."""
+    formulas.references.extend(_repeats(raw))
+    variables: list[tuple[str, Selection]] = []
+    if isinstance(raw, Mapping) and "forall" in raw:
+        formulas, variables = formulas.bind(raw["forall"])
+    keys = {
+        "id": _identifier,
+        "name": word,
+        "description": as_written,
+        "forall": as_written,
+        "distinct": cv.boolean,
+        "when": formulas.test,
+        "always": formulas.test,
+        "never": formulas.test,
+        "clear_when": formulas.test,
+        "for": duration,
+        "if_unknown": one_of("ignore", "violate"),
+        "severity": one_of("info", "warning", "critical"),
+        "message": _message,
+        "notify": lambda value: [*map(_notifier, ids(value))],
+        "on_violation": one_or_more(_step),
+        "on_restore": one_or_more(_step),
+        "resolve": one_of("priority"),
+        "overrule_people": cv.boolean,
+    }
+    parts = validated(raw, "a policy", keys)
+    if "id" not in parts:
+        raise Mistake("A policy needs an 'id'")
+    if ("always" in parts) == ("never" in parts):
+        raise Mistake("A policy needs exactly one of 'always' and 'never'")
+    bound = {name: formulas.scope.variables[name] for name, _ in variables}
+    formulas.references.extend(
+        unknown_names(raw, replace(formulas.scope, variables=bound))
+    )
+    holds = parts.get("always", TRUE)
+    if "never" in parts and enabled(raw["never"]):
+        holds = build.negate(parts["never"])
+    when, holds, cleared = _settle(
+        parts.get("when", TRUE), holds, parts.get("clear_when", TRUE)
+    )
+    return Policy(
+        id=parts["id"],
+        variables=tuple(variables),
+        distinct=parts.get("distinct", False),
+        when=when,
+        holds=holds,
+        clear_when=cleared if "clear_when" in parts else None,
+        delay=parts.get("for", 0.0),
+        violate_if_unknown=parts.get("if_unknown") == "violate",
+        severity=parts.get("severity", "warning"),
+        name=str(parts.get("name") or parts["id"].replace("_", " ").capitalize()),
+        message=parts.get("message"),
+        notify=tuple(parts.get("notify", ())),
+        location=locate(raw),
+        responses=Responses(
+            on_violation=tuple(parts.get("on_violation", ())),
+            on_restore=tuple(parts.get("on_restore", ())),
+            by_priority="resolve" in parts,
+            overrule_people=parts.get("overrule_people", False),
+        ),
+    )
+
+
+def _repeats(raw: Any) -> Iterator[Flaw]:
+    """Yield each repeated key, or raise a mistake if one bears on when it fires."""
+    for key, value in raw.items() if isinstance(raw, Mapping) else ():
+        for repeated in repeated_keys({key: value}):
+            mistake = repeated.mistake()
+            if key in _DECISIVE:
+                # With two ids, it is two policies that lack a dash between them.
+                mistake.hides_policies = key == "id"
+                raise mistake
+            yield Flaw(mistake.cause, mistake.location)
+
+
+def _settle(*formulas: Formula) -> list[Formula]:
+    """Refuse formulas that are too tall, and say which `last_changed` they mean.
+
+    A policy that looks for dropouts means the time of the dropout. For any other,
+    a dropout within its grace is no change.
+    """
+    level = set(formulas)
+    for _ in range(_TALLEST):
+        level = {child for node in level for child in node.children}
+    if level:
+        raise Mistake("This is too long for one expression. Use 'sum' or a list")
+    nodes = set(walk(*formulas))
+
+    def settle(node: Formula) -> Formula:
+        match node:
+            case Field(element, fields.LAST_CHANGED) if (
+                Field(element, fields.RAW_STATE) in nodes
+                and Field(element, fields.STATE) not in nodes
+            ):
+                return Field(element, fields.RAW_LAST_CHANGED)
+        return node
+
+    return list(map(rewriter(settle), formulas))
+
+
+def written_id(raw: Any) -> str | None:
+    """Return the id that a policy has or was meant to have, if it gives one."""
+    value = raw.get("id") if isinstance(raw, Mapping) else None
+    is_word = isinstance(value, str | int) and not isinstance(value, bool)
+    return slugify(str(value)) or None if is_word else None
+
+
+def _identifier(value: Any) -> str:
+    if not (text := str(word(value))) or text != slugify(text):
+        cause = "An 'id' has only lower-case letters, digits and underscores"
+        raise Mistake(cause, suggestion=slugify(text) or None)
+    return text
+
+
+def _message(value: Any) -> str:
+    if isinstance(value, Mapping):
+        raise Invalid("put quotes around a message that begins with {{")
+    check_template(text := str(word(value)))
+    return text
+
+
+def _step(value: Any) -> Any:
+    """Return an action as written. Home Assistant checks the rest of it."""
+    if not isinstance(value, Mapping):
+        raise Invalid("expected an action, such as 'action: climate.turn_off'")
+    try:
+        cv.determine_script_action(dict(value))
+    except ValueError as error:
+        raise Invalid("expected a key such as 'action', 'delay' or 'if'") from error
+    return value
+
+
+def _notifier(name: str) -> str:
+    target = cv.entity_id(name if "." in name else f"notify.{name}")
+    if not target.startswith("notify."):
+        raise Invalid("expected a notify entity or action, such as notify.phone")
+    return target

@@ -1,0 +1,333 @@
+"""Everything that the `house_rules:` blocks of a configuration say."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import PurePath
+from typing import Any, get_args
+
+from homeassistant.const import UnitOfTemperature
+from probatio import Coerce
+
+from ...analysis.priorities import NO_PRIORITIES, Priorities
+from ...analysis.report.findings import Kind
+from ...logic.policy import Location, Policy
+from ...model.errors import Mistake
+from ...model.inventory import Inventory
+from ...model.repeated_keys import RepeatedKey, refuse_repeats
+from ...model.yaml_size import check_extent
+from ...monitor.backends import BACKENDS
+from ...monitor.engine import MAX_DELAY
+from ..conditions.purposes import Target
+from ..jinja import Scope
+from .flaws import Flaw
+from .forms import Formulas, Mention
+from .ignores import Ignores
+from .live_thresholds import Thresholds, adjusted
+from .parse_policy import parse_policy, written_id
+from .references import Reference
+from .sets import Selection, Sets
+from .size_and_units import check_fit
+from .starters import catalogue, parse_starter
+from .state_tests import StateTest, impossible_states
+from .typed_values import duration
+from .validation import (
+    Validator,
+    as_written,
+    one_of,
+    one_or_more,
+    shown,
+    validated,
+    within,
+    word,
+)
+
+MOST_VALUES = 200_000
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Tuning:
+    """How policies are monitored."""
+
+    backend: str = "auto"
+    max_delay: float = MAX_DELAY
+    #: For how long an entity that drops out keeps its last value.
+    grace: float = 60.0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Rulebook:
+    """The policies that could be read, and the mistakes in the rest."""
+
+    policies: tuple[Policy, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
+    #: What each policy names, by its id.
+    references: Mapping[str, tuple[Mention, ...]] = field(default_factory=dict)
+    priorities: Priorities = NO_PRIORITIES
+    ignores: Ignores = field(default_factory=Ignores)
+    tuning: Tuning = Tuning()
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    def missing(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
+        """Return the mistakes that leave a policy running.
+
+        They are the ids that nothing has, the states that cannot be, and each `Flaw`.
+        Entities and their options are looked at only if the caller knows them all.
+        """
+        mistakes = self.unknown_ids(inventory, entities=entities)
+        return mistakes + self.flaws(inventory if entities else None)
+
+    def unknown_ids(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
+        """Return the part of `missing` that is about ids."""
+        mistakes = []
+        for policy_id, mentions in self.references.items():
+            named = (each for each in mentions[::-1] if isinstance(each, Reference))
+            for reference in {(r.kind, r.id): r for r in named}.values():
+                knowable = entities or reference.kind != "entity"
+                if knowable and (mistake := reference.mistake(inventory)):
+                    mistake.policy = policy_id
+                    mistakes.append(mistake)
+        return mistakes
+
+    def flaws(self, inventory: Inventory | None) -> list[Mistake]:
+        """Return the rest of `missing`. An inventory adds what only entities tell."""
+        mistakes = []
+        for policy_id, mentions in self.references.items():
+            tests = [each for each in mentions if isinstance(each, StateTest)]
+            found = [*impossible_states(tests, inventory)]
+            found += [each.mistake() for each in mentions if isinstance(each, Flaw)]
+            for mistake in {str(each): each for each in found}.values():
+                mistake.policy = policy_id
+                mistakes.append(mistake)
+        return mistakes
+
+    def misfits(self, inventory: Inventory) -> list[Mistake]:
+        """Return a mistake for each policy that would now be rejected for its sets."""
+        reader = _Reader()
+        for policy in self.policies:
+            with reader.noting(policy.location, policy=policy.id):
+                check_fit(policy, inventory)
+        return reader.mistakes
+
+    def names(self, entity_id: str) -> bool:
+        """Return whether any policy names an entity."""
+        mentions = (each for some in self.references.values() for each in some)
+        return any(isinstance(m, Reference) and m.id == entity_id for m in mentions)
+
+    def empty_sets(self, inventory: Inventory) -> dict[str, list[str]]:
+        """Return the names of each policy's empty sets, if it has any."""
+        sets = {over for policy in self.policies for over in policy.sets}
+        empty = {over for over in sets if _is_empty(over, inventory)}
+
+        def is_lacking(over: object) -> bool:
+            return over in empty and not (isinstance(over, Selection) and over.optional)
+
+        return {
+            policy.id: [*dict.fromkeys(names)]
+            for policy in self.policies
+            if (names := [*map(str, filter(is_lacking, policy.sets))])
+        }
+
+
+def _is_empty(over: Hashable, inventory: Inventory) -> bool:
+    kinds = over.kinds if isinstance(over, Target) else [over]
+    return not any(map(inventory.members, kinds))
+
+
+def parse_policies(
+    blocks: Iterable[Any],
+    inventory: Inventory,
+    degrees: str = UnitOfTemperature.CELSIUS,
+) -> Rulebook:
+    """Read the blocks. A mistake costs only the policy or the setting that it is in.
+
+    `degrees` is the home's unit of temperature. Starters are read from their files.
+    """
+    reader = _Reader()
+    for block in blocks:
+        with reader.noting(block, hides_policies=True):
+            check_extent(block, MOST_VALUES)
+            reader.read(block)
+    sets, scope = Sets(reader.sets), Scope(inventory, policy=True)
+    policies: dict[str, Policy] = {}
+    references = {}
+    for raw, policy_id, parse in reader.everything(degrees):
+        formulas = Formulas(scope, sets, [])
+        with reader.noting(raw, policy=policy_id, hides_policies=not policy_id):
+            policy = parse(formulas)
+            check_fit(policy, inventory)
+            if first := policies.get(policy.id):
+                where = _seen_from(policy.location, first.location)
+                raise Mistake(f"Another policy has the id '{policy.id}'{where}")
+            policies[policy.id] = policy
+            references[policy.id] = tuple(formulas.references)
+    reported = {(mistake.location, mistake.cause) for mistake in reader.mistakes}
+    for name in reader.sets:
+        with reader.noting(name):
+            try:
+                sets.parse(name)
+            except Mistake as mistake:
+                if (mistake.location, mistake.cause) not in reported:
+                    raise
+    return Rulebook(
+        policies=tuple(policies.values()),
+        mistakes=tuple(reader.mistakes),
+        references=references,
+        priorities=Priorities(**reader.priorities),
+        ignores=reader.ignores,
+        tuning=Tuning(**reader.tuning),
+        thresholds=reader.thresholds,
+    )
+
+
+def _seen_from(here: Location | None, there: Location | None) -> str:
+    if here is None or there is None:
+        return ""
+    file = "" if here.file == there.file else f" of {PurePath(there.file).name}"
+    return f", on line {there.line}{file}"
+
+
+_TUNING: dict[str, Validator] = {
+    "backend": one_of(*BACKENDS),
+    "max_delay": duration,
+    "grace": duration,
+}
+_IGNORE: dict[str, Validator] = {
+    "findings": one_or_more(word),
+    "kinds": one_or_more(one_of(*get_args(Kind.__value__))),
+    "automations": one_or_more(word),
+    "labels": one_or_more(word),
+}
+
+
+class _Reader:
+    """Merges the main block and those of packages."""
+
+    def __init__(self) -> None:
+        self.mistakes: list[Mistake] = []
+        self.policies: list[Any] = []
+        #: Each mention of a starter, with its settings if it has any.
+        self.starters: list[tuple[str, Any]] = []
+        self.sets: dict[str, Any] = {}
+        self.priorities: dict[str, dict[str, float]] = {}
+        self.ignores = Ignores()
+        self.tuning: dict[str, Any] = {}
+        self.thresholds = Thresholds()
+
+    @contextmanager
+    def noting(
+        self, *nodes: object, policy: str | None = None, hides_policies: bool = False
+    ) -> Iterator[None]:
+        """Note a mistake and carry on."""
+        try:
+            with within(*nodes):
+                yield
+        except Mistake as mistake:
+            mistake.policy = policy
+            mistake.hides_policies |= hides_policies
+            self.mistakes.append(mistake)
+
+    def read(self, block: Any) -> None:
+        """Take in one block, key by key."""
+        keys: dict[str, Validator] = {
+            "sets": self._add_sets,
+            "policies": self._add_policies,
+            "starters": self._add_starters,
+            "priorities": self._add_priorities,
+            "ignore": self._add_ignores,
+            "live_conflicts": self._add_thresholds,
+            **_TUNING,
+        }
+        if isinstance(block, list):
+            for item in block:
+                self.read(item)
+            return
+        if isinstance(block, RepeatedKey):
+            raise block.mistake()
+        for key, value in block.items() if isinstance(block, Mapping) else ():
+            is_of_policies = key in ("sets", "policies", "starters")
+            with self.noting(hides_policies=is_of_policies):
+                # What is inside those is looked at with the policy that it bears on.
+                refuse_repeats(key, None if is_of_policies else value)
+        entries = (
+            [{k: v} for k, v in block.items()]
+            if isinstance(block, Mapping)
+            else [block]
+        )
+        for entry in entries if block else ():
+            is_known = isinstance(entry, Mapping) and entry.keys() <= keys.keys()
+            with self.noting(block, hides_policies=not is_known):
+                values = validated(entry, "house_rules", keys)
+                self.tuning |= {k: v for k, v in values.items() if k in _TUNING}
+
+    def everything(
+        self, degrees: str
+    ) -> Iterator[tuple[Any, str | None, Callable[[Formulas], Policy]]]:
+        """Yield each policy and starter: as written, its id, and what parses it.
+
+        A starter that is only named gives way to anything else with its id.
+        """
+        for raw in self.policies:
+            yield raw, written_id(raw), partial(parse_policy, raw)
+        taken = {*map(written_id, self.policies)}
+        taken |= {name for name, settings in self.starters if settings is not None}
+        for name, settings in self.starters:
+            if settings is not None or name not in taken:
+                taken.add(name)
+                parse = partial(parse_starter, name, settings, degrees=degrees)
+                # A misspelt name has no id, so the starter that was meant runs on.
+                yield name, str(name) if name in catalogue() else None, parse
+
+    def _add_starters(self, raw: Any) -> None:
+        if isinstance(raw, list):
+            for item in raw:
+                self._add_starters(item)
+        elif isinstance(raw, Mapping):
+            for name, settings in raw.items():
+                self._add_starter(name, settings)
+        elif raw is not None:
+            self._add_starter(raw, None)
+
+    def _add_starter(self, name: Any, settings: Any) -> None:
+        if not isinstance(name, str):
+            raise Mistake(f"A starter is given by its name, not as {shown(name)}")
+        self.starters.append((name, settings))
+
+    def _add_policies(self, raw: Any) -> None:
+        if isinstance(raw, list):
+            # `!include_dir_list` gives a list for each file.
+            for item in raw:
+                self._add_policies(item)
+        elif raw:
+            self.policies.append(raw)
+
+    def _add_sets(self, raw: Any) -> None:
+        written = validated(raw or {}, "'sets'", _any_key(raw, as_written))
+        for name in raw or ():
+            with self.noting(name, raw):
+                if self.sets.setdefault(name, written[str(name)]) != written[str(name)]:
+                    raise Mistake(f"Another set is called '{name}'")
+
+    def _add_priorities(self, raw: Any) -> None:
+        def numbers(value: Any) -> dict[str, Any]:
+            return validated(
+                value, "a list of priorities", _any_key(value, Coerce(float))
+            )
+
+        keys = dict.fromkeys(("automations", "labels"), numbers)
+        for key, values in validated(raw or {}, "'priorities'", keys).items():
+            self.priorities.setdefault(key, {}).update(values)
+
+    def _add_thresholds(self, raw: Any) -> None:
+        self.thresholds = adjusted(self.thresholds, raw)
+
+    def _add_ignores(self, raw: Any) -> None:
+        values = validated(raw or {}, "'ignore'", _IGNORE)
+        self.ignores |= Ignores(
+            **{k: frozenset(map(str, v)) for k, v in values.items()}
+        )
+
+
+def _any_key(raw: Any, validator: Validator) -> dict[str, Validator]:
+    return dict.fromkeys(raw if isinstance(raw, Mapping) else (), validator)

@@ -1,0 +1,69 @@
+"""Which starters have something to watch in a home."""
+
+from collections.abc import Collection, Hashable
+from functools import cache
+from itertools import islice
+
+from ...logic import fields
+from ...logic.formula import ClockUnit, Held, Opaque, Value
+from ...logic.meaning import Binding, evaluate
+from ...logic.policy import Policy
+from ...model.entity_record import as_value
+from ...model.inventory import Inventory
+from .policy_config import parse_policies
+from .starters import blocks_for, catalogue
+
+#: The bindings of one starter that are looked at.
+_MOST_BINDINGS = 2000
+
+
+def suggest(inventory: Inventory, degrees: str) -> list[str]:
+    """Return the starters that have their devices, and that those could break."""
+    rulebook = parse_policies(blocks_for(catalogue()), inventory, degrees)
+    lacking = rulebook.empty_sets(inventory)
+    # A default, as in `| float(0)`, would hide that an unknown number may be large.
+    worlds = _AnyStates(inventory, None), _AnyStates(inventory, 1e9)
+    return [
+        policy.id
+        for policy in rulebook.policies
+        if policy.id not in lacking and any(_can_break(policy, w) for w in worlds)
+    ]
+
+
+def _can_break(policy: Policy, world: _AnyStates) -> bool:
+    names, broken = [name for name, _ in policy.variables], policy.broken
+    return any(
+        evaluate(broken, world, dict(zip(names, ids, strict=True))) is not False
+        for ids in islice(policy.bindings(world.members), _MOST_BINDINGS)
+    )
+
+
+class _AnyStates:
+    """A `World` in which only what the registries say is known."""
+
+    def __init__(self, inventory: Inventory, number: float | None) -> None:
+        """`number` is the value of every state as a number."""
+        self._number = number
+        self._entities = inventory.entities
+        self._members = cache(inventory.members)
+
+    def field(self, element: str, name: str, /) -> Value:
+        entity = self._entities[element]
+        if name == fields.VALUE:
+            return self._number
+        if name == fields.AREA:
+            return entity.area or element  # With no area, it shares one with nothing.
+        if name.startswith(fields.ATTRIBUTE):
+            return as_value(
+                entity.capabilities.get(name.removeprefix(fields.ATTRIBUTE))
+            )
+        return entity.fields.get(name)
+
+    def members(self, over: Hashable, /) -> Collection[str]:
+        return self._members(over)
+
+    def clock(self, _unit: ClockUnit, /) -> Value:
+        return None
+
+    def recall(self, node: Held | Opaque, binding: Binding, /) -> Value:
+        return evaluate(node.body, self, binding) if isinstance(node, Held) else None

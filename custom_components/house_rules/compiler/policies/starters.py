@@ -1,0 +1,123 @@
+"""Ready-made policies: each is a file in `starters/`, which a user's settings adjust.
+
+A parameter is a variable of the starter's formulas, so no value becomes source.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from homeassistant.helpers import config_validation as cv
+from homeassistant.util.yaml import load_yaml_dict
+from probatio import Invalid
+
+from ...logic.policy import Policy
+from ...model.errors import Mistake, closest, locate
+from ...model.repeated_keys import refuse_repeats
+from .forms import Formulas
+from .parse_policy import parse_policy
+from .sets import Selection, Sets
+from .state_tests import StateTest
+from .validation import Validator, amount, as_written, one_or_more, validated
+
+FOLDER = Path(__file__).parents[2] / "starters"
+#: The keys of a policy that mean the same in a starter's settings.
+_ORDINARY = (
+    *("name", "description", "when", "for", "severity", "message", "notify"),
+    *("on_violation", "on_restore", "resolve", "overrule_people"),
+)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Starter:
+    """One file."""
+
+    id: str
+    name: str
+    description: str
+    #: Each default: true or false, a number, or a number for each unit of temperature.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    sets: Mapping[str, Any]
+    policy: Mapping[str, Any]
+
+    def parse(self, settings: Any, formulas: Formulas, degrees: str) -> Policy:
+        """Return the policy as some settings adjust it, or raise a `Mistake`."""
+        defaults = _in_unit(self.parameters, degrees)
+        entities = partial(_entities, formulas.sets)
+        keys: dict[str, Validator] = {
+            **dict.fromkeys(_ORDINARY, as_written),
+            **dict.fromkeys(self.sets, entities),
+            **{
+                name: cv.boolean if isinstance(default, bool) else amount
+                for name, default in defaults.items()
+            },
+            "exclude": one_or_more(entities),
+        }
+        own = settings.items() if isinstance(settings, Mapping) else ()
+        refuse_repeats({key: value for key, value in own if key not in _ORDINARY})
+        given = validated(settings, f"the starter {self.id}", keys)
+        values = {name: given.get(name, default) for name, default in defaults.items()}
+        sets = {
+            name: given.get(name) or Sets({}).parse(_in_unit(raw, degrees))
+            for name, raw in self.sets.items()
+        }
+        sets = {name: s.without(given.get("exclude", ())) for name, s in sets.items()}
+        # The user's keys come first, since a key is what knows its line.
+        raw = {key: value for key, value in settings.items() if key in _ORDINARY}
+        if "when" in raw and "when" in self.policy:
+            raw["when"] = [self.policy["when"], raw["when"]]
+        for key, value in {"id": self.id, "name": self.name, **self.policy}.items():
+            raw.setdefault(key, value)
+        scope = formulas.scope.with_variables(values)
+        formulas = replace(formulas, scope=scope, sets=formulas.sets.beside(sets))
+        policy = parse_policy(raw, formulas)
+        # A starter's own formulas suit its own sets, whatever their members are now.
+        formulas.references[:] = [
+            each
+            for each in formulas.references
+            if not (isinstance(each, StateTest) and _is_built_in(each))
+        ]
+        return policy
+
+
+def _is_built_in(test: StateTest) -> bool:
+    places = test.location, getattr(test.owner, "location", None)
+    return all(each and Path(each.file).is_relative_to(FOLDER) for each in places)
+
+
+@cache
+def catalogue() -> Mapping[str, Starter]:
+    """Return every starter by its id. The first call reads the files."""
+    paths = sorted(FOLDER.glob("*.yaml"))
+    return {path.stem: Starter(id=path.stem, **load_yaml_dict(path)) for path in paths}
+
+
+def parse_starter(name: str, settings: Any, formulas: Formulas, degrees: str) -> Policy:
+    """Return the policy for a name under `starters:`, placed where that is written."""
+    if (starter := catalogue().get(name)) is None:
+        cause = f"There is no starter called '{name}'"
+        raise Mistake(cause, at=name, suggestion=closest(name, catalogue()))
+    refuse_repeats(name)
+    policy = starter.parse({} if settings is None else settings, formulas, degrees)
+    return replace(policy, location=locate(name, starter.policy))
+
+
+def blocks_for(names: Iterable[str]) -> tuple[Mapping[str, Any], ...]:
+    """Return the `house_rules:` blocks that stand for starters in the options."""
+    return ({"starters": chosen},) if (chosen := list(names)) else ()
+
+
+def _entities(sets: Sets, raw: Any) -> Selection:
+    if (selection := sets.parse(raw)).of_areas:
+        raise Invalid("expected entities. For those of an area, write `area: garage`")
+    return selection
+
+
+def _in_unit(written: Mapping[str, Any], degrees: str) -> dict[str, Any]:
+    """Return a mapping with each value like `{°C: 4, °F: 39}` in one of the units."""
+    return {
+        key: value.get(degrees, value) if isinstance(value, Mapping) else value
+        for key, value in written.items()
+    }

@@ -1,0 +1,96 @@
+"""The triggers that fire at times of day."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...analysis.rules import CLOCK
+from ...logic import build
+from ...logic.formula import TRUE, Apply, Clock, Const, Formula
+from ...model.configuration import Yaml
+from ...model.errors import Mistake
+from ...model.yaml_values import as_list, parse_duration, resolve_entity, time_of_day
+from ..conditions.time_conditions import on_weekdays, sun_time
+from ..jinja import Scope, translate_data
+from ..jinja.datetimes import PRESENT
+from ..jinja.number_comparisons import TIME
+from ..jinja.symbols import NONE, Symbol, constant
+from .firing import Firing, clock_text, duration_text
+
+#: The parts of a time pattern, from the largest, each with how many values it has.
+_PATTERN: dict[str, tuple[Formula, int]] = {
+    "hours": (Clock("hour"), 24),
+    "minutes": (Clock("minute"), 60),
+    "seconds": (Apply("%", (TIME, Const(60))), 60),
+}
+
+
+def _shifted(offset: float, moment: str) -> str:
+    if not offset:
+        return moment
+    return (
+        f"{duration_text(abs(offset))} {'after' if offset > 0 else 'before'} {moment}"
+    )
+
+
+def time(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate `trigger: time`."""
+    days = on_weekdays(raw.get("weekday"))
+    for at in as_list(constant(translate_data(raw.get("at"), scope))):
+        if (seconds := time_of_day(at)) is not None:
+            fires = build.all_of([build.compare("==", TIME, Const(seconds)), days])
+            variables: dict[str, Symbol] = {"now": PRESENT, "entity_id": NONE}
+            yield Firing(f"it is {clock_text(seconds)}", (CLOCK,), fires, variables)
+            continue
+        options = at if isinstance(at, Mapping) else {"entity_id": at}
+        entity_id = resolve_entity(options.get("entity_id"), scope.inventory)
+        if entity_id is None:
+            raise Mistake(f"'{at}' is not a time of day", at=raw)
+        offset = parse_duration(options.get("offset", 0))
+        name = scope.inventory.name(entity_id)
+        yield Firing(
+            f"it is {_shifted(offset, f'the time in {name}')}",
+            (f"at:{entity_id}{offset:+g}",),
+            days,
+            {"now": PRESENT, "entity_id": Const(entity_id)},
+        )
+
+
+def _pattern_values(raw: Any, count: int) -> tuple[int, ...]:
+    text = str(raw)
+    if text == "*":
+        return tuple(range(count))
+    digits = text.removeprefix("/")
+    if not digits.isdecimal() or len(digits) > 9 or text.rstrip("0") == "/":
+        raise Mistake(f"'{raw}' is not a time pattern", at=raw)
+    return tuple(range(0, count, int(digits))) if text != digits else (int(digits),)
+
+
+def time_pattern(raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate `trigger: time_pattern`."""
+    tests, written, fallback = [], [], "*"
+    for key, (reading, count) in _PATTERN.items():
+        pattern = fallback if raw.get(key) is None else raw[key]
+        # What is smaller than a part that was given is 0, unless it is given too.
+        fallback = fallback if raw.get(key) is None else "0"
+        values = _pattern_values(pattern, count)
+        everything = len(values) == count
+        tests.append(
+            TRUE if everything else build.compare("in", reading, Const(values))
+        )
+        written.append(str(pattern))
+    description = f"the time matches {':'.join(written)}"
+    yield Firing(description, (CLOCK,), build.all_of(tests), {"now": PRESENT})
+
+
+def sun(raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate `trigger: sun`, `sun.sunrise` and `sun.sunset`."""
+    event = str(raw.get("event")).lower()
+    offset = parse_duration(raw.get("offset", 0))
+    if raw.get("offset_type") == "before" and offset:
+        offset = -offset
+    yield Firing(
+        f"it is {_shifted(offset, event)}",
+        (f"sun:{event}{offset + 0.0:+g}",),
+        build.compare("==", TIME, sun_time(event, offset)),
+        {"event": Const(event)},
+    )

@@ -1,0 +1,199 @@
+"""The triggers that fire on an event or message, and may test what came with it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import Any
+
+from ...analysis.rules import FIRED, START, payload, pin
+from ...logic import build
+from ...logic.formula import Const, Formula, Opaque
+from ...logic.functions import parsed
+from ...model.configuration import Yaml
+from ...model.yaml_values import as_list, parse_duration, split_ids
+from ..conditions.purposes import Purpose, Subject, targets
+from ..jinja import Scope, StateOf, lower, translate_data
+from ..jinja.comparisons import compare
+from ..jinja.symbols import Fields, Record, Symbol, constant, lift, optional, passes
+from . import mqtt_topics
+from .entity_triggers import changes_of, is_revised
+from .firing import Firing, either
+
+_NOT_OF_THE_PRESS = {"device_id", "discovery_id", "unique_id", "metadata"}
+_CALENDARS = Purpose((Subject("calendar"),))
+
+
+def _data(source: str, path: str = "", moment: str | None = FIRED) -> Fields:
+    """Return the mapping that came with an event, or one inside it."""
+    return Fields(StateOf(Const(source), moment), payload(source, path).name)
+
+
+def _is_one_of(source: str, key: str, options: list[Any]) -> Formula:
+    field = payload(source, key)
+    equal = (build.compare("==", field, lower(lift(option))) for option in options)
+    return build.all_of([build.known(field), build.any_of(equal)])
+
+
+def _holds(source: str, wanted: Yaml, path: str = "") -> Iterator[Formula]:
+    """Yield the tests that an event's data has everything in a mapping."""
+    for key, value in wanted.items():
+        field = payload(source, f"{path}{key}")
+        if isinstance(value, Mapping):
+            yield build.known(field)
+            yield from _holds(source, value, f"{path}{key}.")
+        elif value is None:
+            yield build.negate(build.known(field))
+        else:
+            yield _is_one_of(source, f"{path}{key}", [value])
+
+
+def _rendered(raw: Yaml, key: str, scope: Scope) -> Any:
+    """Return an option whose templates are rendered once, when it is set up."""
+    return constant(translate_data(raw.get(key), scope))
+
+
+def _unknown_event(name: str) -> Formula:
+    return pin(FIRED, Opaque("value", f"{{# event {name} #}}", (), ()))
+
+
+def _event_object(event_type: str, data: Symbol) -> Record:
+    known = {"event_type": Const(event_type), "data": data}
+    if isinstance(data, Fields):
+        user = optional(data.owner.read(payload("", "@user_id").name))
+        known["context"] = Record({"user_id": user}, _unknown_event(event_type))
+    return Record(known, _unknown_event(event_type))
+
+
+def event(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate `trigger: event`."""
+    data = _rendered(raw, "event_data", scope) or {}
+    context = _rendered(raw, "context", scope) or {}
+    for event_type in map(str, as_list(_rendered(raw, "event_type", scope))):
+        if event_type == "state_changed" and [*data] == ["entity_id"] and not context:
+            yield _state_changed(str(data["entity_id"]), scope)
+            continue
+        source = f"event:{event_type}"
+        tests = [
+            *_holds(source, data),
+            *(_is_one_of(source, f"@{k}", as_list(v)) for k, v in context.items()),
+        ]
+        variables = {"event": _event_object(event_type, _data(source))}
+        description = f"the event {event_type} is fired"
+        yield Firing(description, (source,), build.all_of(tests), variables)
+
+
+def _state_changed(entity_id: str, scope: Scope) -> Firing:
+    names = ("entity_id", "old_state", "new_state")
+    data = dict(zip(names, changes_of(entity_id).values(), strict=True))
+    return Firing(
+        f"{scope.inventory.name(entity_id)} changes",
+        (entity_id,),
+        is_revised(entity_id),
+        {"event": _event_object("state_changed", data)},
+    )
+
+
+def mqtt(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate `trigger: mqtt`."""
+    topic = str(_rendered(raw, "topic", scope))
+    source = mqtt_topics.source_of(topic)
+    text = payload(source, "text")
+    tests = [*mqtt_topics.tests(topic), build.known(text)]
+    if "payload" in raw:
+        wanted = Const(str(_rendered(raw, "payload", scope)))
+        received: Symbol = text
+        if "value_template" in raw:
+            message = {"value": text, "value_json": _data(source, "json.", None)}
+            inner = scope.with_variables(message)
+            received = translate_data(raw["value_template"], inner)
+            wanted = Const(parsed(str(wanted.value)))
+        tests.append(passes(compare(scope, "==", received, wanted)))
+    exact = mqtt_topics.is_exact(topic)
+    variables: dict[str, Symbol] = {
+        "topic": Const(topic) if exact else pin(FIRED, payload(source, "topic")),
+        "payload": pin(FIRED, text),
+        "payload_json": _data(source, "json."),
+    }
+    sources = tuple(dict.fromkeys((f"mqtt:{topic}", source)))
+    yield Firing(f"a message comes on {topic}", sources, build.all_of(tests), variables)
+
+
+def homeassistant(raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate `trigger: homeassistant`."""
+    name = str(raw.get("event"))
+    source = START if name == "start" else f"homeassistant:{name}"
+    description = f"Home Assistant {'starts' if name == 'start' else 'stops'}"
+    yield Firing(description, (source,), variables={"event": Const(name)})
+
+
+def webhook(raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate `trigger: webhook`. Its id is a secret, so it is never shown."""
+    digest = sha256(str(raw.get("webhook_id")).encode()).hexdigest()
+    source = f"webhook:{digest[:8]}"
+    variables = {key: _data(source, f"{key}.") for key in ("json", "data", "query")}
+    yield Firing("its webhook is called", (source,), variables=variables)
+
+
+def tag(raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate `trigger: tag`."""
+    source = "event:tag_scanned"
+    tests = [
+        _is_one_of(source, key, [*map(str, as_list(raw[key]))])
+        for key in ("tag_id", "device_id")
+        if key in raw
+    ]
+    variables = {"event": _event_object("tag_scanned", _data(source))}
+    yield Firing("a tag is scanned", (source,), build.all_of(tests), variables)
+
+
+def conversation(raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate `trigger: conversation`."""
+    sources = tuple(f"sentence:{text}" for text in as_list(raw.get("command")))
+    variables = {"slots": _data(sources[0], "slots.")} if sources else {}
+    yield Firing(
+        f'someone says "{either(raw.get("command"))}"', sources, variables=variables
+    )
+
+
+def calendar(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate `trigger: calendar`."""
+    edge = str(raw.get("event", "start"))
+    offset = parse_duration(raw.get("offset", 0))
+    if raw.get("offset_type") == "before" and offset:
+        offset = -offset
+    written = raw.get("target") or {"entity_id": raw["entity_id"]}
+    (target,) = targets(_CALENDARS, {"target": written}, scope.inventory)
+    for entity_id in target.members(scope.inventory):
+        source = f"calendar:{entity_id}:{edge}{offset:+g}"
+        yield Firing(
+            f"an event in {scope.inventory.name(entity_id)} {edge}s",
+            (source,),
+            variables={"event": Const(edge), "calendar_event": _data(source)},
+        )
+
+
+def device(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate a device trigger that is an integration's own, such as a button."""
+    device_id = str(raw.get("device_id"))
+    source = f"device:{device_id}"
+    what = {k: v for k, v in raw.items() if k not in _NOT_OF_THE_PRESS}
+    name = scope.inventory.devices.get(device_id, "a device")
+    press = " ".join(str(raw[key]) for key in ("type", "subtype") if key in raw)
+    fires = _is_one_of(source, "kind", [json.dumps(what, sort_keys=True, default=str)])
+    variables: dict[str, Symbol] = (
+        {
+            "payload": lift(pin(FIRED, payload(source, "text"))),
+            "payload_json": _data(source, "json."),
+        }
+        if raw.get("domain") == "mqtt"
+        else {"event": Record({"data": _data(source, "data.")}, _unknown_event(source))}
+    )
+    yield Firing(f"{name} reports {press}", (source,), fires, variables)
+
+
+def turn_on_request(raw: Yaml, scope: Scope) -> Iterator[Firing]:
+    """Translate the trigger by which a television asks to be turned on."""
+    for entity_id in split_ids(raw["entity_id"]):
+        description = f"{scope.inventory.name(entity_id)} is asked to turn on"
+        variables = {"entity_id": Const(entity_id)}
+        yield Firing(description, (f"turn_on:{entity_id}",), variables=variables)

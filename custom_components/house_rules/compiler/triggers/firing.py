@@ -1,0 +1,42 @@
+"""What every kind of trigger is translated into, and the words that describe it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...logic.formula import TRUE, Formula
+from ...model.yaml_values import as_list
+from ..jinja.symbols import Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class Firing:
+    """One way in which a trigger fires. See `analysis.rules.Trigger`."""
+
+    description: str
+    sources: tuple[str, ...]
+    fires: Formula = TRUE
+    #: The keys of the `trigger` variable that are particular to its kind.
+    variables: Mapping[str, Symbol] = field(default_factory=dict)
+    modelled: bool = True
+    #: A `for` that is not among the trigger's options.
+    hold: float = 0.0
+    breach_of: str | None = None
+
+
+def either(raw: Any) -> str:
+    """Return one or more values as "a or b"."""
+    return " or ".join(map(str, as_list(raw)))
+
+
+def clock_text(seconds: float) -> str:
+    """Return a time of day as "07:30", with seconds only if it has any."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{rest:02}" if rest else "")
+
+
+def duration_text(seconds: float) -> str:
+    """Return a duration in the largest unit that it is a whole number of."""
+    units = (("hour", 3600), ("minute", 60))
+    unit, size = next((u for u in units if seconds % u[1] == 0), ("second", 1))
+    return f"{seconds / size:g} {unit}{'s' * (seconds != size)}"

@@ -1,0 +1,1 @@
+"""Recorded states, and the replay of policies over them."""

@@ -1,0 +1,110 @@
+"""What the policies read, and how much of it a history has."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
+
+from ...logic import fields
+from ...logic.formula import Clock, Field, Opaque, walk
+from ...logic.policy import Policy
+from ...model.configuration import Configuration
+from ..sources import Row, Wanted
+
+_MOST_NAMED = 5
+_PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
+_SUN = (Clock("sunrise"), Clock("sunset"))
+
+
+class Coverage:
+    """Learns from the rows as they go by."""
+
+    def __init__(
+        self, configuration: Configuration, policies: Collection[Policy]
+    ) -> None:
+        self._configuration = configuration
+        self.members = cache(configuration.inventory.members)
+        self._entities = {policy.id: self._entities_of(policy) for policy in policies}
+        self._attributes = {name for p in policies for name in _attributes_of(p)}
+        self.wanted = Wanted(
+            entities=set[str]().union(*self._entities.values()),
+            attributes={ATTR_UNIT_OF_MEASUREMENT, *self._attributes},
+        )
+        self._unseen = set(self.wanted.entities)
+        #: By attribute, the entities that have had it.
+        self._owners = {name: set[str]() for name in self._attributes}
+
+    def _entities_of(self, policy: Policy) -> set[str]:
+        read = policy.elements(self.members)
+        return read.difference(self._configuration.inventory.areas)
+
+    def note(self, rows: list[Row]) -> None:
+        """Take note of what some rows have."""
+        if self._unseen:
+            self._unseen.difference_update([row.entity_id for row in rows])
+        if self._owners:
+            for row in rows:
+                for name in row.attributes:
+                    if name in self._owners:
+                        self._owners[name].add(row.entity_id)
+
+    def missing_fields(self, policy: Policy) -> list[str]:
+        """Return the fields that a policy reads, and that nothing had."""
+        entities = self._entities[policy.id]
+        missing = [
+            fields.ATTRIBUTE + name
+            for name in _attributes_of(policy)
+            if entities.isdisjoint(self._owners[name])
+        ]
+        if not self._configuration.inventory.complete:
+            missing += [name for name in _fields_of(policy) if name in _PLACES]
+        return missing
+
+    def gaps(self, policy: Policy, caveats: Mapping[str, str]) -> Iterator[str]:
+        """Yield what the history could not tell of a policy."""
+        for over in policy.sets:
+            if not self.members(over):
+                yield f"Nothing matches the set '{over}'"
+        troubled: dict[str, list[str]] = {}
+        for entity_id in sorted(self._entities[policy.id]):
+            absence = "The history has nothing of {}" * (entity_id in self._unseen)
+            if caveat := caveats.get(entity_id, absence):
+                troubled.setdefault(caveat, []).append(entity_id)
+        for caveat, entity_ids in troubled.items():
+            yield caveat.format(listed(entity_ids))
+        for name in self.missing_fields(policy):
+            if name in _PLACES:
+                yield f"Without the registries in .storage, every {name} is unknown"
+            else:
+                yield (
+                    "The history does not have the attribute "
+                    f"'{name.removeprefix(fields.ATTRIBUTE)}': the recorder leaves "
+                    "some out, and a CSV nearly all"
+                )
+        if fields.LAST_REPORTED in _fields_of(policy):
+            yield (
+                "A history has at most the last report before each change, so "
+                "last_reported can miss a silence, or show one that there was not"
+            )
+        nodes = list(walk(*policy.formulas))
+        for node in nodes:
+            if isinstance(node, Opaque):
+                yield f"Only live watching can evaluate {node.source}"
+        if self._configuration.site.latitude is None and any(c in nodes for c in _SUN):
+            yield "The configuration has no position, so the sun's times are unknown"
+
+
+def _fields_of(policy: Policy) -> list[str]:
+    nodes = walk(*policy.formulas)
+    return list(dict.fromkeys(node.name for node in nodes if isinstance(node, Field)))
+
+
+def _attributes_of(policy: Policy) -> list[str]:
+    names = (name for name in _fields_of(policy) if name.startswith(fields.ATTRIBUTE))
+    return [name.removeprefix(fields.ATTRIBUTE) for name in names]
+
+
+def listed(names: list[str]) -> str:
+    """Return the first few of some names, and a count of the rest."""
+    more = f" and {n:,} more" if (n := len(names) - _MOST_NAMED) > 0 else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

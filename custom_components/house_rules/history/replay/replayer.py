@@ -1,0 +1,184 @@
+"""Takes policies through a history, a little at a time."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import tzinfo
+from math import inf
+
+from ...bridge.feed import Feed
+from ...compiler.policies import Rulebook
+from ...const import STARTUP_PATIENCE
+from ...logic.formula import Opaque, walk
+from ...logic.policy import Policy
+from ...model.configuration import Configuration
+from ...model.entity_record import Stamps
+from ...model.inventory import Entity
+from ...model.site_calendar import calendar_at
+from ...monitor.backends import BACKENDS
+from ...monitor.engine import Monitor
+from ...monitor.watch_state import Estate
+from ..sources import History, Row, Run
+from ..sources.rows import REMOVED, time_of
+from .coverage import Coverage
+from .episode_collector import Journal
+from .result import Replay
+from .row_filter import Sieve, marks_of
+from .run_replay import Shift, as_left_by
+from .unchecked import Unchecked
+
+
+class Player:
+    """One replay. Whoever takes its steps may pause between them, or give up."""
+
+    def __init__(
+        self,
+        configuration: Configuration,
+        rulebook: Rulebook,
+        history: History,
+        zone: tzinfo,
+        start: float = -inf,
+        end: float = inf,
+    ) -> None:
+        self._configuration = configuration
+        self._policies = [_without_guesses(policy) for policy in rulebook.policies]
+        self._tuning = rulebook.tuning
+        self._history = history
+        self._calendar = calendar_at(configuration.site, zone)
+        self._coverage = Coverage(configuration, self._policies)
+        # The reference sees every row, so that it can check the sieve too.
+        sifted = () if self._tuning.backend == "reference" else self._policies
+        self._marks = marks_of(sifted, self._coverage.members)
+        self._journal = Journal(start)
+        self._unchecked = Unchecked(configuration.inventory, rulebook, start)
+        # What was so before the start decides whether a timer had run out by then.
+        lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
+        self._runs = [
+            replace(run, start=max(run.start, start - lead), end=min(run.end, end))
+            for run in history.runs
+            if run.start <= end and run.end >= start - lead
+        ]
+        self._boots = {run.since: run.start for run in history.runs}
+        self._watched = [
+            (max(r.start, start), r.end) for r in self._runs if r.end >= start
+        ]
+        #: What each policy remembers, and the timestamps, at the end of the last run.
+        self.estates: dict[str, Estate] = {}
+        self.stamps: dict[str, Stamps] = {}
+        self._stopped = -inf
+
+    @property
+    def episodes(self) -> int:
+        """How many have ended so far."""
+        return len(self._journal)
+
+    def steps(self) -> Iterator[float]:
+        """Do the work, and yield the share of it that is done after each step."""
+        for run in self._runs if self._watched else ():
+            first, last = self._watched[0][0], self._watched[-1][1]
+            restarted = run.whole or run.since > -inf
+            patient_until = (
+                self._boots[run.since] + STARTUP_PATIENCE if restarted else -inf
+            )
+            for now in self._watch(run, patient_until):
+                yield (now - first) / (last - first) if first < now else 0
+
+    def unrecorded(self) -> dict[str, list[str]]:
+        """Return what the history lacks, for each policy that reads any of that."""
+        gaps = {
+            policy.id: list(self._coverage.gaps(policy, self._history.caveats))
+            for policy in (self._policies if self._watched else ())
+        }
+        return {policy_id: causes for policy_id, causes in gaps.items() if causes}
+
+    def result(self) -> Replay:
+        """Return what was found, once every step is taken."""
+        coverage, unrecorded = self._coverage, self.unrecorded()
+        policies = self._policies if self._watched else ()
+        missing = {policy.id: coverage.missing_fields(policy) for policy in policies}
+        gaps = {
+            policy.id: unrecorded.get(policy.id) or list(self._unchecked.gaps(policy))
+            for policy in policies
+        }
+        return Replay(
+            name=self._configuration.inventory.name,
+            policies=self._policies,
+            watched=self._watched,
+            episodes=self._journal.episodes(missing),
+            gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
+        )
+
+    def _watch(self, run: Run, patient_until: float) -> Iterator[float]:
+        """Play one run, and yield the time that each step has reached."""
+        initial: dict[str, Row] = {}
+        shift, now = None, run.start
+        sieve = Sieve(self._configuration, self._marks)
+        wanted = self._coverage.wanted._replace(sift=sieve.sift)
+        for rows in self._history.rows(run, wanted):
+            now = time_of(rows[-1]) if rows else now
+            self._coverage.note(rows)
+            if shift is None:
+                early = bisect_right(rows, run.start, key=time_of)
+                initial.update((row.entity_id, row) for row in rows[:early])
+                del rows[:early]
+                if rows:
+                    shift = self._begin(run, initial, patient_until)
+            if shift:
+                shift.play(rows)
+                self._journal.add(shift.ended(), shift.known)
+            yield now
+        shift = shift or self._begin(run, initial, patient_until)
+        self.estates, self.stamps = shift.finish(run.end)
+        self._stopped = run.end
+        self._journal.add(shift.ended(), shift.known)
+        still_open = (e for estate in self.estates.values() for e in estate.episodes)
+        self._journal.leave_open(still_open, shift.known)
+        yield run.end
+
+    def _begin(self, run: Run, rows: Mapping[str, Row], patient_until: float) -> Shift:
+        inventory, tuning = self._configuration.inventory, self._tuning
+        entities = {
+            entity_id: inventory.entities.get(entity_id)
+            or Entity(id=entity_id, name=entity_id)
+            for entity_id in sorted(self._coverage.wanted.entities)
+        }
+        unborn = self._history.entities if run.whole else ()
+        unrecorded = [e for e in entities if e not in rows and e not in unborn]
+        present = [
+            *filter(None, (as_left_by(row, entities[e]) for e, row in rows.items())),
+            *(entities[entity_id] for entity_id in unrecorded),
+        ]
+        monitor = Monitor(
+            run.start,
+            calendar=self._calendar,
+            backend=BACKENDS[tuning.backend],
+            max_delay=tuning.max_delay,
+        )
+        feed = Feed(
+            monitor,
+            [*present, *inventory.areas.values()],
+            current={e: r for e, r in rows.items() if r.state is not REMOVED}.get,
+            temperature_unit=self._configuration.site.temperature_unit,
+            grace=tuning.grace,
+        )
+        feed.resume(self.stamps, self._stopped, patient_until)
+        feed.follow(
+            run.start,
+            self._policies,
+            lambda key: replace(
+                self.estates.get(key, Estate()), patient_until=patient_until
+            ),
+        )
+        return Shift(feed, entities, unrecorded, self._unchecked)
+
+
+def _without_guesses(policy: Policy) -> Policy:
+    """Return a policy that is not broken just because replay cannot evaluate it."""
+    if any(isinstance(node, Opaque) for node in walk(policy.holds)):
+        return replace(policy, violate_if_unknown=False)
+    return policy
+
+
+def _lookback(policy: Policy) -> float:
+    """Return how much history a policy needs. A timestamp can be of any age."""
+    return inf if policy.reads_stamps else policy.memory

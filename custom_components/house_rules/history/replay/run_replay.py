@@ -1,0 +1,81 @@
+"""Watches policies through one run of Home Assistant, as House Rules would have."""
+
+from collections.abc import Collection, Mapping
+from itertools import groupby
+from math import inf, nextafter
+
+from ...bridge.feed import Feed
+from ...model.entity_record import Stamps
+from ...model.inventory import Entity
+from ...monitor.episodes import Episode
+from ...monitor.watch_state import Estate
+from ..sources.rows import REMOVED, Row, time_of
+from .unchecked import SECONDS_BETWEEN_LOOKS, Unchecked
+
+
+class Shift:
+    """Turns rows into changes. Those of one instant have no order, so they are one."""
+
+    def __init__(
+        self,
+        feed: Feed,
+        entities: Mapping[str, Entity],
+        unrecorded: Collection[str],
+        unchecked: Unchecked,
+    ) -> None:
+        """Take a feed at the run's start, and what has had no row by then."""
+        self._feed = feed
+        self._entities = entities
+        self._unchecked = unchecked
+        self._next_look = feed.monitor.now + SECONDS_BETWEEN_LOOKS
+        #: When each entity that began without a row had its first.
+        self.known = dict.fromkeys(unrecorded, inf)
+        #: The entities whose next row is more than a new state.
+        self._awaited = {*unrecorded, *(entities.keys() - feed.elements.keys())}
+
+    def play(self, rows: list[Row]) -> None:
+        """Take whole instants, in order."""
+        awaited, feed = self._awaited, self._feed
+        for now, (row, *others) in groupby(rows, time_of):
+            if now >= self._next_look:
+                self._look(now)
+            if others or row.state is REMOVED or row.entity_id in awaited:
+                self._change(now, {each.entity_id: each for each in (row, *others)})
+            else:
+                feed.report_one(now, row.entity_id, row)
+
+    def _look(self, now: float) -> None:
+        """Note what cannot be checked just before the rows of some time."""
+        self._feed.advance(nextafter(now, -inf))
+        self._unchecked.look(self._feed.monitor)
+        self._next_look = now + SECONDS_BETWEEN_LOOKS
+
+    def _change(self, now: float, rows: Mapping[str, Row]) -> None:
+        states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
+        if all(states.values()) and self._awaited.isdisjoint(rows):
+            self._feed.report(now, states)
+            return
+        elements = {e: as_left_by(row, self._entities[e]) for e, row in rows.items()}
+        for entity_id, element in elements.items():
+            if self.known.get(entity_id) == inf:
+                self.known[entity_id] = now
+            (self._awaited.discard if element else self._awaited.add)(entity_id)
+        self._feed.describe(now, elements, states)
+
+    def ended(self) -> list[Episode]:
+        """Return the episodes that have ended since the last call."""
+        news = self._feed.monitor.news
+        ended = [episode for episode in news if episode.end is not None]
+        news.clear()
+        return ended
+
+    def finish(self, end: float) -> tuple[dict[str, Estate], dict[str, Stamps]]:
+        """Go on to the run's end, and return what House Rules would have stored."""
+        self._feed.advance(end)
+        self._unchecked.look(self._feed.monitor, is_last=True)
+        return self._feed.monitor.estates(), self._feed.stamps()
+
+
+def as_left_by(row: Row, entity: Entity) -> Entity | None:
+    """Return an entity unless a row removes it and it is not in the registry."""
+    return entity if row.state is not REMOVED or entity.registry_id else None

@@ -1,0 +1,65 @@
+"""States and attributes as they were before a spreadsheet or a person had them."""
+
+import re
+from typing import Any
+from unicodedata import normalize
+
+from ...logic import fields
+from ...logic.functions import boolean, number
+from ...model.domain_states import STATES
+from ...model.errors import Mistake
+
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d+)?")
+_EITHER_COMMA = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+#: Thousands and decimals, each with its own mark.
+_GROUPED = re.compile(
+    r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[,.'\s])\d{3}(?:(?P=mark)\d{3})*)"
+    r"(?!(?P=mark))[.,](?P<fraction>\d+)"
+)
+_ANOTHER_ROW = re.compile(r"[\r\n](?:[^\r\n]*[,;\t|])?[a-z_]+\.\w+(?:[,;\t|]|[\r\n])")
+_TRUTHS = {"true": True, "false": False}
+
+
+def state(cell: str, domain: str, delimiter: str) -> str:
+    """Return a state. A domain with few states has them in one spelling only."""
+    text = _text(cell, delimiter) or "unknown"
+    if not (choices := STATES.get(domain)):
+        return text
+    if (word := text.lower().replace(" ", "_")) in (*choices, *fields.NO_VALUE):
+        return word
+    if choices == ("on", "off") and (truth := boolean(text)) is not None:
+        return "on" if truth else "off"
+    return text
+
+
+def doubt(text: str, domain: str) -> str | None:
+    """Return a caveat, if a state may not be the one that was recorded."""
+    if domain in STATES and text not in (*STATES[domain], *fields.NO_VALUE):
+        return "Some states in the history are not ones that {} can have"
+    if text in ("TRUE", "FALSE"):
+        return "A spreadsheet may have put TRUE and FALSE in capitals for {}"
+    return None
+
+
+def attribute(cell: str, delimiter: str) -> Any:
+    """Return an attribute: a number, true or false, or text. None if it is blank."""
+    text = _text(cell, delimiter)
+    if (value := number(text)) is not None:
+        return value
+    return _TRUTHS.get(text.lower(), text or None)
+
+
+def _text(cell: str, delimiter: str) -> str:
+    """Return a cell's text, with any number in it written as Python reads it."""
+    if ("\n" in cell or "\r" in cell) and _ANOTHER_ROW.search(cell[:1000]):
+        raise Mistake("A quote that is not closed has run on to here")
+    text = normalize("NFC", cell.strip())
+    if "," not in text:
+        return text
+    if grouped := _GROUPED.fullmatch(text):
+        return f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['fraction']}"
+    # A spreadsheet that separates with commas may have either kind in a number.
+    if delimiter == "," and _EITHER_COMMA.fullmatch(text):
+        whole, fraction = text.replace(",", ""), text.replace(",", ".")
+        raise Mistake(f"'{text}' can be read two ways: write {whole} or {fraction}")
+    return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text

@@ -1,0 +1,114 @@
+"""The cells of a history's CSV file, however it was saved."""
+
+import codecs
+import csv
+import os
+from collections.abc import Iterator
+from functools import partial
+from io import BufferedReader, TextIOWrapper
+from itertools import islice
+from typing import Any
+
+from homeassistant.core import valid_entity_id
+
+from ...logic.policy import Location
+from ...model.errors import Mistake
+from .csv_cells import attribute
+
+#: In characters. It is what the `csv` module allows a cell.
+LONGEST_LINE = 131_072
+_COLUMNS = ("entity_id", "state", "last_changed")
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 20
+_WINDOWS = "house_rules.windows"
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_WINDOWS, _as_windows_text)
+
+
+def as_text(file: BufferedReader) -> TextIOWrapper:
+    """Return a file's lines, from UTF-8, UTF-16 or what Windows saves."""
+    wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", _WINDOWS, newline="")
+
+
+class Table:
+    """Has `entity_id`, `state` and `last_changed`. Other columns are attributes."""
+
+    def __init__(self, lines: TextIOWrapper) -> None:
+        self._lines = lines
+        self._above, self.rows = 0, csv.reader(())
+        short = self._short_lines()
+        self.delimiter, self._header = self._find_header(short)
+        self.rows = csv.reader(short, delimiter=self.delimiter, skipinitialspace=True)
+        self.width = len(self._header)
+        #: Where the entity id, the state and the time are in a row.
+        self.required = [self._header.index(name) for name in _COLUMNS]
+        #: Where the attributes are. The history panel repeats `temperature`.
+        self.others = [
+            (index, name)
+            for index, name in enumerate(self._header)
+            if name and name not in _COLUMNS
+        ]
+
+    @property
+    def share_read(self) -> float:
+        """How far the reading has come, from 0 to 1. A pipe does not say."""
+        file = self._lines.fileno()
+        size = self._lines.seekable() and os.fstat(file).st_size
+        return os.lseek(file, 0, os.SEEK_CUR) / size if size else 0
+
+    @property
+    def place(self) -> Location:
+        """Where the latest row is."""
+        return Location(self._lines.name, self._above + self.rows.line_num)
+
+    def entity_id(self, row: list[str]) -> str | None:
+        """Return whom a row is of. None if it is blank, or the header again."""
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or _names(cells) == self._header:
+            return None
+        if len(cells) <= max(self.required) or any(cells[self.width :]):
+            raise Mistake(f"This row has {len(cells)} cells, not {self.width}")
+        if not valid_entity_id(entity_id := cells[self.required[0]].lower()):
+            raise Mistake(f"'{cells[self.required[0]][:100]}' is not an entity id")
+        return entity_id
+
+    def attributes(self, row: list[str]) -> dict[str, Any]:
+        """Return the attributes that a row has."""
+        return {
+            name: value
+            for index, name in self.others
+            if index < len(row)
+            and row[index]
+            and (value := attribute(row[index], self.delimiter)) is not None
+        }
+
+    def _short_lines(self) -> Iterator[str]:
+        """Yield the lines, without ever holding all of one that is too long."""
+        for line in iter(partial(self._lines.readline, LONGEST_LINE + 1), ""):
+            if len(line) > LONGEST_LINE:
+                self._above += 1
+                cause = f"This line is longer than {LONGEST_LINE:,} characters"
+                raise Mistake(cause, at=self.place)
+            yield line
+
+    def _find_header(self, lines: Iterator[str]) -> tuple[str, list[str]]:
+        """Read up to the header, and return its delimiter and its names."""
+        for line in islice(lines, _LINES_ABOVE_HEADER):
+            self._above += 1
+            for delimiter in _DELIMITERS:
+                names = _names(line.replace('"', "").split(delimiter))
+                if set(_COLUMNS) <= set(names):
+                    return delimiter, names
+        cause = f"There is no header with {', '.join(_COLUMNS)}"
+        raise Mistake(cause, at=Location(self._lines.name, 1))
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().lower().replace(" ", "_") for cell in cells]

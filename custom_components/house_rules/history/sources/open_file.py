@@ -1,0 +1,52 @@
+"""Opens a history file, whichever kind its content shows it to be."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from errno import ENOSPC
+from pathlib import Path
+from tempfile import TemporaryFile, gettempdir
+
+from ...model.errors import Mistake
+from .csv_file import CsvHistory
+from .csv_table import as_text
+from .external_sort import Spool
+from .rows import History
+from .time_parser import Times
+
+_SQLITE = b"SQLite format 3\0"
+#: How the files that are most often given by mistake begin.
+_OTHER_KINDS = {
+    b"PK\x03\x04": "is a spreadsheet or a zip archive. Save it as CSV, or unpack it",
+    b"\xd0\xcf\x11\xe0": "is a spreadsheet. Save it as CSV",
+    b"\x1f\x8b": "is compressed. Unpack it",
+    b"\x37\x7f\x06": "is a database's log. Give the database, whose name has no '-wal'",
+}
+
+
+@contextmanager
+def open_history(
+    path: Path, times: Times, progress: Callable[[float], None] = lambda _share: None
+) -> Iterator[History]:
+    """Open a recorder database or a CSV. `progress` hears how much of a CSV is read."""
+    with ExitStack() as stack:
+        history: History
+        try:
+            with path.open("rb") as file:
+                header = file.peek()
+                for start, advice in _OTHER_KINDS.items():
+                    if header.startswith(start):
+                        raise Mistake(f"'{path}' {advice}")
+                if not header.startswith(_SQLITE):
+                    spool = Spool(stack.enter_context(TemporaryFile()))
+                    with as_text(file) as lines:
+                        history = CsvHistory(lines, times, spool, progress)
+        except OSError as error:
+            if error.errno == ENOSPC:
+                cause = f"There is no room in '{gettempdir()}' to sort '{path}'"
+                raise Mistake(f"{cause}. Set TMPDIR to another folder") from None
+            raise Mistake(f"'{path}' cannot be read: {error.strerror}") from None
+        if header.startswith(_SQLITE):
+            from .sqlite_file import read_database  # noqa: PLC0415 (slow to import)
+
+            history = read_database(path, header)
+        yield history

@@ -1,1 +1,0 @@
-"""Turns what Home Assistant knows into formulas, rules and changes."""

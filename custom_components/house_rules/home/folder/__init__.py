@@ -1,8 +1,0 @@
-"""Reads a configuration folder without starting Home Assistant.
-
-Nothing here writes a file, opens the network or imports an integration.
-"""
-
-from .load import load_folder
-
-__all__ = ["load_folder"]

@@ -1,0 +1,1 @@
+"""Reads a configuration, from a folder or from a running Home Assistant."""

@@ -1,0 +1,8 @@
+"""Reads a configuration folder without starting Home Assistant.
+
+Nothing here writes a file, opens the network or imports an integration.
+"""
+
+from .folder_configuration import load_folder
+
+__all__ = ["load_folder"]

@@ -1,0 +1,108 @@
+"""The automations and scripts of a configuration folder."""
+
+from typing import Any
+
+from ...logic.functions import boolean
+from ...model.configuration import Automation, Unloaded, Yaml
+from ...model.errors import Mistake, locate
+from ...model.yaml_nodes import as_mapping, leaves
+from .blueprint_instances import SYNONYMS, Blueprints
+from .entity_collector import Catalogue
+from .sections import Sections
+from .storage_reader import Storage
+from .yaml_files import Files, Missing
+
+#: Under these keys, a value that is missing can be treated as merely unknown.
+FREE_FORM = frozenset(
+    {"data", "data_template", "event_data", "variables", "webhook_id", "topic"}
+)
+
+
+class Routines:
+    """Reads automations and scripts, and notes those that it has to leave out."""
+
+    def __init__(
+        self, files: Files, sections: Sections, storage: Storage, catalogue: Catalogue
+    ) -> None:
+        self._files = files
+        self._sections = sections
+        self._storage = storage
+        self._catalogue = catalogue
+        self.left_out: list[Unloaded] = []
+
+    def automations(self) -> tuple[Automation, ...]:
+        """Return the automations in the order in which they would be attached."""
+        blueprints = Blueprints(self._files, "automation")
+        items = [i for i in self._sections.items("automation") if not _is_missing(i)]
+        read = (self._automation(i, item, blueprints) for i, item in enumerate(items))
+        return tuple(filter(None, read))
+
+    def scripts(self) -> dict[str, Yaml]:
+        """Return the scripts by entity id."""
+        blueprints = Blueprints(self._files, "script")
+        scripts = {}
+        for key, written in self._sections.named("script").items():
+            name = as_mapping(written).get("alias", key)
+            entity_id = self._catalogue.declare(
+                "script", "script", name=name, unique_id=key, object_id=key
+            )
+            try:
+                if not self._catalogue.is_disabled(entity_id):
+                    scripts[entity_id] = self._complete(written, blueprints, "sequence")
+            except Mistake as mistake:
+                cause = f"{entity_id} is left out. {mistake.cause}"
+                self.left_out.append(Unloaded(cause, locate(mistake.location, written)))
+        return scripts
+
+    def _automation(
+        self, position: int, written: Any, blueprints: Blueprints
+    ) -> Automation | None:
+        config: Yaml = as_mapping(written)
+        mistake = None
+        try:
+            config = self._complete(written, blueprints, "triggers", "actions")
+        except Mistake as error:
+            mistake = error
+        entity_id = self._catalogue.declare(
+            "automation",
+            "automation",
+            name=config.get("alias") or f"automation {position}",
+            unique_id=config.get("id"),
+        )
+        key = str(config.get("id") or config.get("alias") or entity_id)
+        location = locate(written)
+        if mistake:
+            self.left_out.append(Unloaded(mistake.cause, location, key))
+            return None
+        return Automation(
+            key=key,
+            entity_id=entity_id,
+            config=config,
+            location=location,
+            enabled=self._is_enabled(entity_id, config),
+        )
+
+    def _complete(self, written: Any, blueprints: Blueprints, *required: str) -> Yaml:
+        if not isinstance(written, dict):
+            raise Mistake("This should be a mapping")
+        config = blueprints.fill_in(written)
+        for key in required:
+            if not any(SYNONYMS.get(present, present) == key for present in config):
+                raise Mistake(f"It has no '{key}'")
+        if self._files.missing and any(
+            _is_missing(leaf) and FREE_FORM.isdisjoint(path)
+            for path, leaf in leaves(config)
+        ):
+            raise Mistake("It depends on a secret or a file that is missing")
+        return config
+
+    def _is_enabled(self, entity_id: str, config: Yaml) -> bool:
+        if self._catalogue.is_disabled(entity_id):
+            return False
+        if "initial_state" in config:
+            return boolean(config["initial_state"]) is not False
+        return self._storage.last_states.get(entity_id, {}).get("state") != "off"
+
+
+def _is_missing(value: object) -> bool:
+    return isinstance(value, Missing)

@@ -1,0 +1,176 @@
+"""The helpers, groups, scenes and other entities that a configuration creates."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from homeassistant.const import Platform
+from homeassistant.core import valid_entity_id
+from homeassistant.util import slugify
+
+from ...logic.functions import boolean
+from ...model.configuration import Yaml
+from ...model.yaml_nodes import as_mapping
+from ...model.yaml_values import as_list, split_ids
+from .entity_collector import Catalogue
+from .sections import Sections
+from .storage_reader import Storage
+from .yaml_files import Missing
+
+PLATFORMS = frozenset(platform.value for platform in Platform)
+
+#: The domains of helpers, each with the keys that say what it can be and starts as.
+HELPERS: dict[str, tuple[str, ...]] = {
+    "counter": ("minimum", "maximum", "step", "initial"),
+    "input_boolean": ("initial",),
+    "input_button": (),
+    "input_datetime": ("has_date", "has_time", "initial"),
+    "input_number": ("min", "max", "step", "initial"),
+    "input_select": ("options", "initial"),
+    "input_text": ("initial", "mode"),
+    "schedule": (),
+    "timer": ("duration",),
+}
+#: Integrations that are configured as `integration: {domain: [entity, ...]}`.
+MULTI_DOMAIN = ("template", "mqtt", "command_line", "rest", "knx")
+
+#: Where older platforms list their entities by object id.
+LEGACY_KEYS = ("sensors", "switches", "lights", "covers", "fans", "panels", "vacuums")
+
+
+def declare_helpers(sections: Sections, storage: Storage, catalogue: Catalogue) -> None:
+    """Add the helpers from YAML and those made in the user interface."""
+    for domain, keys in HELPERS.items():
+        in_yaml = sections.named(domain)
+        for key, written in (storage.records(domain, "items") | in_yaml).items():
+            helper = as_mapping(written)
+            limits = {k: helper[k] for k in keys if _is_given(helper.get(k))}
+            if "options" in limits:
+                limits["options"] = [str(o) for o in as_list(limits["options"])]
+            catalogue.declare(
+                domain,
+                domain,
+                name=helper.get("name") or key.replace("_", " "),
+                unique_id=key,
+                object_id=key if key in in_yaml else None,
+                written=helper,
+                capabilities=limits,
+            )
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and not isinstance(value, Missing)
+
+
+def declare_places(sections: Sections, catalogue: Catalogue) -> None:
+    """Add the zones and people from YAML."""
+    for domain in ("zone", "person"):
+        for item in map(as_mapping, sections.items(domain, shown=False)):
+            if isinstance(name := item.get("name"), str):
+                catalogue.declare(domain, domain, name=name, unique_id=item.get("id"))
+
+
+def declare_platform_entities(sections: Sections, catalogue: Catalogue) -> None:
+    """Add the entities that YAML platforms name, which no registry need list."""
+    for domain, integration, object_id, item in _platform_entities(sections):
+        name = item.get("name") or item.get("friendly_name") or object_id
+        default = str(item.get("default_entity_id", "")).partition(".")[2]
+        if not isinstance(name, str) or "{" in name:
+            continue
+        slug = slugify(default or object_id or name)
+        # Platforms derive unique ids in their own ways, so those cannot be matched.
+        listed = "unique_id" in item or catalogue.is_registered(f"{domain}.{slug}")
+        if not (catalogue.has_registry and listed):
+            catalogue.declare(
+                domain, integration, name=name, object_id=slug, written=item
+            )
+
+
+def _platform_entities(
+    sections: Sections,
+) -> Iterator[tuple[str, str, str | None, Yaml]]:
+    for domain in sorted(PLATFORMS - {"scene"}):
+        for item in map(as_mapping, sections.items(domain, shown=False)):
+            if (platform := str(item.get("platform"))) != "group":
+                yield domain, platform, None, item
+                for key in LEGACY_KEYS:
+                    for object_id, entity in as_mapping(item.get(key)).items():
+                        yield domain, platform, str(object_id), as_mapping(entity)
+    for integration in MULTI_DOMAIN:
+        for block in map(as_mapping, sections.items(integration, shown=False)):
+            for domain in sorted(PLATFORMS.intersection(block)):
+                for entity in as_list(block[domain]):
+                    yield domain, integration, None, as_mapping(entity)
+
+
+def read_groups(
+    sections: Sections, storage: Storage, catalogue: Catalogue
+) -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
+    """Return the members of every kind of group, and the groups with `all: true`."""
+    groups: dict[str, Yaml] = {}
+    for key, group in sections.named("group").items():
+        written = group if isinstance(group, dict) else {"entities": group}
+        name = written.get("name", key)
+        entity_id = catalogue.declare("group", "group", name=name, object_id=key)
+        groups[entity_id] = written
+    for domain, unique_id, group in _platform_groups(sections, storage):
+        entity_id = catalogue.declare(
+            domain,
+            "group",
+            name=group.get("name", f"{domain} group"),
+            unique_id=unique_id,
+            written=group,
+        )
+        groups[entity_id] = group
+    members = {
+        entity_id: _members(group, catalogue)
+        for entity_id, group in groups.items()
+        if not catalogue.is_disabled(entity_id)
+    }
+    return members, frozenset(e for e in members if boolean(groups[e].get("all")))
+
+
+def _members(group: Yaml, catalogue: Catalogue) -> tuple[str, ...]:
+    named = (catalogue.resolve(m.lower()) for m in split_ids(group.get("entities")))
+    return tuple(filter(valid_entity_id, named))
+
+
+def _platform_groups(
+    sections: Sections, storage: Storage
+) -> Iterator[tuple[str, Any, Yaml]]:
+    for domain in sorted(PLATFORMS - {"notify"}):
+        for item in map(as_mapping, sections.items(domain, shown=False)):
+            if item.get("platform") == "group":
+                yield domain, item.get("unique_id"), item
+    for entry_id, entry in storage.records(
+        "core.config_entries", "entries", "entry_id"
+    ).items():
+        options = as_mapping(entry.get("options"))
+        if entry.get("domain") == "group" and not entry.get("disabled_by"):
+            yield options.get("group_type", "group"), entry_id, options
+
+
+def read_scenes(sections: Sections, catalogue: Catalogue) -> dict[str, dict[str, Yaml]]:
+    """Return what each of Home Assistant's own scenes sets."""
+    scenes = {}
+    for item in map(as_mapping, sections.items("scene")):
+        if item.get("platform", "homeassistant") != "homeassistant":
+            continue
+        for scene in map(as_mapping, as_list(item.get("states", item))):
+            if "name" not in scene:
+                continue
+            entity_id = catalogue.declare(
+                "scene", "homeassistant", name=scene["name"], unique_id=scene.get("id")
+            )
+            if not catalogue.is_disabled(entity_id):
+                scenes[entity_id] = {
+                    str(member).lower(): _scene_state(state)
+                    for member, state in as_mapping(scene.get("entities")).items()
+                }
+    return scenes
+
+
+def _scene_state(written: Any) -> Yaml:
+    target = dict(written) if isinstance(written, dict) else {"state": written}
+    if isinstance(state := target.get("state"), bool):
+        target["state"] = "on" if state else "off"
+    return target

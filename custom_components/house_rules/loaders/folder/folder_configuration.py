@@ -1,0 +1,132 @@
+"""Puts the parts of a configuration folder together."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ...compiler.policies.starters import blocks_for
+from ...const import CONF_STARTERS, DOMAIN
+from ...logic.functions import number
+from ...model.configuration import Configuration, Site, Yaml
+from ...model.errors import Mistake, locate
+from ...model.yaml_nodes import as_mapping, leaves, marked
+from ...model.yaml_values import as_list
+from . import declarations
+from .automation_reader import Routines
+from .entity_collector import Catalogue
+from .entity_mentions import mentions
+from .sections import Sections
+from .storage_reader import Storage
+from .yaml_files import Files, Missing
+
+#: Entities that every installation has and that no registry lists.
+BUILT_IN = ("sun.sun", "zone.home")
+#: The keys of a policy that have no bearing on what it means.
+ANNOUNCEMENT = frozenset({"name", "message", "notify"})
+
+
+def load_folder(
+    path: str | os.PathLike[str], also_known: Iterable[str] = ()
+) -> Configuration:
+    """Read a configuration folder. `also_known` are entities known to exist.
+
+    What is missing from the folder is listed in `unloaded`. A folder that Home
+    Assistant could not even parse raises a `Mistake`.
+    """
+    folder = _configuration_folder(Path(path))
+    files, storage = Files(folder), Storage(folder)
+    sections, catalogue = Sections(files), Catalogue(storage)
+    routines = Routines(files, sections, storage, catalogue)
+
+    declarations.declare_helpers(sections, storage, catalogue)
+    declarations.declare_places(sections, catalogue)
+    declarations.declare_platform_entities(sections, catalogue)
+    groups, unanimous = declarations.read_groups(sections, storage, catalogue)
+    scenes = declarations.read_scenes(sections, catalogue)
+    scripts = routines.scripts()
+    automations = routines.automations()
+    house_rules = tuple(map(_whole_parts, filter(None, sections.blocks("house_rules"))))
+    core = [as_mapping(b) for b in sections.blocks("homeassistant", shown=False)]
+
+    catalogue.mention(also_known)
+    if catalogue.has_registry:
+        catalogue.mention([*BUILT_IN, *storage.last_states])
+    else:
+        named = [
+            [automation.config for automation in automations],
+            [scripts, scenes, [list(members) for members in groups.values()]],
+            [list(house_rules), [block.get("customize") for block in core]],
+            sections.blocks("template", shown=False),
+        ]
+        catalogue.mention(set(mentions(named)))
+    for block in core:
+        catalogue.customize(block)
+
+    return Configuration(
+        folder=str(folder),
+        inventory=catalogue.inventory(),
+        site=_site(as_mapping(storage.data("core.config")), core[0] if core else {}),
+        automations=automations,
+        scripts=scripts,
+        scenes=scenes,
+        groups=groups,
+        unanimous_groups=unanimous,
+        house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
+        unloaded=(*files.missing, *storage.unreadable, *routines.left_out),
+        secrets=files.revealed,
+    )
+
+
+def _configuration_folder(path: Path) -> Path:
+    if path.name == "configuration.yaml" and path.is_file():
+        path = path.parent
+    if not path.is_dir():
+        raise Mistake(f"'{path}' is not a folder")
+    if not (path / "configuration.yaml").is_file():
+        raise Mistake(f"There is no configuration.yaml in '{path}'")
+    return path.resolve()
+
+
+def _starters_in_options(storage: Storage) -> Iterator[str]:
+    for entry in storage.records("core.config_entries", "entries", "entry_id").values():
+        if entry.get("domain") == DOMAIN:
+            yield from as_list(as_mapping(entry.get("options")).get(CONF_STARTERS))
+
+
+def _whole_parts(block: Any) -> Any:
+    """Return a `house_rules:` block less the policies and keys that miss a piece."""
+
+    def is_whole(tree: Any) -> bool:
+        return not any(
+            isinstance(leaf, Missing) and ANNOUNCEMENT.isdisjoint(path)
+            for path, leaf in leaves(tree)
+        )
+
+    def present(tree: Any) -> Any:
+        if not isinstance(tree, dict):
+            return tree
+        kept = {k: v for k, v in tree.items() if not isinstance(v, Missing)}
+        return marked(kept, locate(tree))
+
+    if isinstance(block, Missing):
+        return {}
+    if "policies" in as_mapping(block := present(block)):
+        whole = filter(is_whole, as_list(block["policies"]))
+        block["policies"] = [present(policy) for policy in whole]
+    if starters := as_mapping(as_mapping(block).get("starters")):
+        block["starters"] = {k: present(v) for k, v in starters.items() if is_whole(v)}
+    return block
+
+
+def _site(stored: Yaml, written: Yaml) -> Site:
+    settings = {**stored, "unit_system": stored.get("unit_system_v2")}
+    settings |= {k: v for k, v in written.items() if not isinstance(v, Missing)}
+    customary = settings["unit_system"] in ("us_customary", "imperial")
+    return Site(
+        time_zone=str(settings.get("time_zone") or "UTC"),
+        latitude=number(settings.get("latitude")),
+        longitude=number(settings.get("longitude")),
+        elevation=number(settings.get("elevation")) or 0,
+        temperature_unit="°F" if customary else "°C",
+    )

@@ -1,0 +1,1 @@
+"""Reads the configuration and the registries of a running Home Assistant."""

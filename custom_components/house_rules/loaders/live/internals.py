@@ -1,0 +1,121 @@
+"""The only module that relies on parts of Home Assistant that are not public."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from homeassistant.const import ATTR_ENTITY_ID, __version__
+from homeassistant.core import Context, HomeAssistant, State
+from homeassistant.helpers.entity_component import DATA_INSTANCES
+from homeassistant.helpers.entity_platform import async_get_platforms
+
+from ...model.configuration import Yaml
+
+#: The attribute's name in 2026.12, and in 2026.10.
+BLUEPRINT_INPUTS = ("raw_blueprint_inputs", "_blueprint_inputs")
+
+
+class UnsupportedVersion(Exception):
+    """This version of Home Assistant keeps its configuration in some other way."""
+
+    def __init__(self, missing: str) -> None:
+        super().__init__(f"Home Assistant {__version__} has no {missing}")
+        self.missing = missing
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    """An automation or a script, as Home Assistant holds it."""
+
+    entity_id: str
+    #: With its blueprint filled in.
+    config: Yaml
+    #: What the user wrote: the inputs, if it uses a blueprint.
+    written: Yaml
+    #: False if Home Assistant found it invalid.
+    valid: bool
+
+
+def automations(hass: HomeAssistant) -> Iterator[Loaded]:
+    """Yield the automations."""
+    return map(_loaded, _entities(hass, "automation", key="automation"))
+
+
+def queued_events(
+    hass: HomeAssistant, event_type: str
+) -> list[tuple[Mapping[str, Any], Context | None]]:
+    """Return the events that a listener has fired, and that no other has heard yet.
+
+    A version that keeps them in some other way has none, as far as we know.
+    """
+    queue = getattr(hass.bus, "_event_queue", ())
+    return [(each[1], each[3]) for each in queue if each[0] == event_type and each[4:]]
+
+
+def scripts(hass: HomeAssistant) -> Iterator[Loaded]:
+    """Yield the scripts."""
+    return map(_loaded, _entities(hass, "script", key="script"))
+
+
+def scenes(hass: HomeAssistant) -> Iterator[tuple[str, Mapping[str, State]]]:
+    """Yield Home Assistant's own scenes, with the states that each sets.
+
+    Those made by `scene.create` are left out: the next call replaces their states.
+    """
+    for scene in _entities(hass, "homeassistant.scene", key="homeassistant_scene"):
+        if not _read(scene, "from_service"):
+            yield scene.entity_id, _read(scene, "scene_config.states")
+
+
+def groups(hass: HomeAssistant) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield `group.*` and the light, switch and other groups, with their members."""
+    for platform in async_get_platforms(hass, "group"):
+        for entity_id, group in platform.entities.items():
+            # Its state would not do: an unavailable group lists no members there.
+            listed = (group.extra_state_attributes or {}).get(ATTR_ENTITY_ID)
+            if listed is not None:
+                yield entity_id, tuple(listed)
+
+
+def unanimous_groups(hass: HomeAssistant) -> Iterator[str]:
+    """Yield the groups that are on only if every member is."""
+    for platform in async_get_platforms(hass, "group"):
+        for entity_id, group in platform.entities.items():
+            if getattr(group, "mode", None) is all:
+                yield entity_id
+
+
+def timer_seconds(hass: HomeAssistant, entity_id: str) -> float | None:
+    """Return how long a timer is configured to run. Analysis can do without it.
+
+    Its state would not do: that has the length of the present run.
+    """
+    timers = hass.data.get(DATA_INSTANCES, {}).get("timer")
+    timer = timers.get_entity(entity_id) if timers else None
+    duration = getattr(timer, "_configured_duration", None)
+    return duration.total_seconds() if duration else None
+
+
+def _entities(hass: HomeAssistant, component: str, key: str) -> list[Any]:
+    if key in hass.data:
+        entities = _read(hass.data[key], "entities")
+        return list(entities.values() if isinstance(entities, Mapping) else entities)
+    if component in hass.config.components:
+        raise UnsupportedVersion(f"hass.data['{key}']")
+    return []
+
+
+def _loaded(entity: Any) -> Loaded:
+    config = _read(entity, "raw_config") or {}
+    # These only improve a line number, so analysis goes on without them.
+    inputs = (getattr(entity, name, None) for name in BLUEPRINT_INPUTS)
+    written = next(filter(None, inputs), config)
+    return Loaded(entity.entity_id, config, written, valid=entity.available)
+
+
+def _read(owner: object, path: str) -> Any:
+    try:
+        return attrgetter(path)(owner)
+    except AttributeError:
+        raise UnsupportedVersion(f"{type(owner).__name__}.{path}") from None

@@ -1,0 +1,55 @@
+"""Finds repeated keys in YAML that Home Assistant has loaded, as it only logs them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...const import DOMAIN
+from ...logic.policy import Location
+from ...model.errors import locate
+from ...model.repeated_keys import RepeatedKey, repeats_in
+from ...model.yaml_nodes import leaves, replace_leaves
+from ..folder.yaml_files import SECRETS_FILE
+
+
+def with_repeats_marked(blocks: Sequence[Any]) -> tuple[Any, ...]:
+    """Return `house_rules:` blocks as `Files` would give them. This reads their files.
+
+    A `house_rules:` key that is itself repeated becomes a block of its own.
+    """
+    nodes = [*blocks, *(leaf for _, leaf in leaves([*blocks]))]
+    files = {Path(place.file) for place in map(locate, nodes) if place}
+    repeats = {
+        (str(key), locate(key)): key
+        for file in sorted(files)
+        if file.name != SECRETS_FILE
+        for key in _repeated_in(file)
+    }
+    if not repeats:
+        return tuple(blocks)
+    marked = replace_leaves(
+        [*blocks], lambda leaf: repeats.get((str(leaf), locate(leaf)), leaf)
+    )
+    lost = (key for key in repeats.values() if key.partition(" ")[0] == DOMAIN)
+    return *marked, *lost
+
+
+def _repeated_in(file: Path) -> Iterator[RepeatedKey]:
+    try:
+        pending = [yaml.compose(file.read_bytes(), yaml.CSafeLoader)]
+    except OSError, yaml.YAMLError:
+        return  # It has just been changed, and the next reload will say how.
+    seen = set()
+    while pending:
+        if (node := pending.pop()) in seen:
+            continue
+        seen.add(node)
+        if isinstance(node, yaml.SequenceNode):
+            pending += node.value
+        elif isinstance(node, yaml.MappingNode):
+            pending += [value for _, value in node.value]
+            for key, again in repeats_in(node).items():
+                first = Location(str(file), key.start_mark.line + 1)
+                yield RepeatedKey.at(key.value, first, again)

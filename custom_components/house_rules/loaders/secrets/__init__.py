@@ -1,0 +1,1 @@
+"""Finds out which values of a running Home Assistant are secrets."""

@@ -1,0 +1,25 @@
+"""Names and times, as messages and events give them."""
+
+from homeassistant.util import dt as dt_util
+
+
+def quoted(name: str) -> str:
+    """Return the name of an automation or a policy, in quotes as findings have it."""
+    return f"“{name}”"
+
+
+def moment(timestamp: float) -> str:
+    """Return a local time and date."""
+    local = dt_util.as_local(dt_util.utc_from_timestamp(timestamp))
+    return f"{local:%H:%M on %Y-%m-%d}"
+
+
+def time_of_day(timestamp: float, now: float) -> str:
+    """Return a local time, with its date unless that is the same as `now`'s."""
+    time, _, date = moment(timestamp).partition(" on ")
+    return time if moment(now).endswith(date) else f"{time} on {date}"
+
+
+def iso(timestamp: float) -> str:
+    """Return a time as events and attributes give it."""
+    return dt_util.utc_from_timestamp(timestamp).isoformat()

@@ -1,0 +1,63 @@
+"""Keys that are written twice in one mapping, of which YAML keeps only the last."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import yaml
+from homeassistant.util.yaml.objects import NodeStrClass
+
+from ..logic.policy import Location
+from .errors import Mistake
+
+_TEXT = "tag:yaml.org,2002:str"
+
+
+class RepeatedKey(NodeStrClass):
+    """Such a key. Its place is where it is first written."""
+
+    __slots__ = ("again",)
+
+    #: The line on which it is next written.
+    again: int
+
+    @classmethod
+    def at(cls, name: str, first: Location, again: int) -> Self:
+        """Return a key that is written at a place, and again on some line."""
+        key = cls(name)
+        key.__config_file__, key.__line__, key.again = first.file, first.line, again
+        return key
+
+    def mistake(self) -> Mistake:
+        """Return the mistake that this is."""
+        return Mistake(
+            f"'{self}' is written twice, and YAML drops the one on line "
+            f"{self.__line__}",
+            at=Location(self.__config_file__, self.again),
+        )
+
+
+def repeats_in(mapping: yaml.MappingNode) -> dict[yaml.Node, int]:
+    """Return the first node of each repeated key, with the line of the second."""
+    firsts: dict[str, yaml.Node] = {}
+    repeats: dict[yaml.Node, int] = {}
+    for key, _ in mapping.value:
+        if isinstance(key, yaml.ScalarNode) and key.tag == _TEXT:
+            first = firsts.setdefault(key.value, key)
+            if first is not key:
+                repeats.setdefault(first, key.start_mark.line + 1)
+    return repeats
+
+
+def repeated_keys(tree: Any) -> Iterator[RepeatedKey]:
+    """Yield the repeated keys of some YAML, at any depth."""
+    if isinstance(tree, RepeatedKey):
+        yield tree
+    elif isinstance(tree, Mapping | list):
+        for item in [*tree, *tree.values()] if isinstance(tree, Mapping) else tree:
+            yield from repeated_keys(item)
+
+
+def refuse_repeats(*trees: Any) -> None:
+    """Raise a mistake if some YAML has a repeated key."""
+    for key in repeated_keys([*trees]):
+        raise key.mistake()

@@ -1,0 +1,68 @@
+"""YAML values that remember their file and line."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from homeassistant.util.yaml.objects import NodeDictClass, NodeListClass, NodeStrClass
+
+from ..logic.policy import Location
+from .errors import locate
+
+
+def marked(value: Any, location: Location | None) -> Any:
+    """Return a copy of a mapping, list or string that says it was written somewhere."""
+    node: NodeDictClass | NodeListClass | NodeStrClass
+    match value:
+        case dict():
+            node = NodeDictClass(value)
+        case list():
+            node = NodeListClass(value)
+        case str():
+            node = NodeStrClass(value)
+        case _:
+            return value
+    if location:
+        node.__config_file__, node.__line__ = location.file, location.line
+    return node
+
+
+def replace_leaves(root: Any, replace: Callable[[Any], Any]) -> Any:
+    """Return a copy of a tree, positions included, with each scalar replaced."""
+    copies: dict[int, Any] = {}  # An anchor used many times is copied once.
+
+    def copy(node: Any) -> Any:
+        if not isinstance(node, dict | list):
+            return replace(node)
+        if id(node) not in copies:
+            contents = (
+                {replace(key): copy(value) for key, value in node.items()}
+                if isinstance(node, dict)
+                else [copy(item) for item in node]
+            )
+            copies[id(node)] = marked(contents, locate(node))
+        return copies[id(node)]
+
+    return copy(root)
+
+
+def leaves(root: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Yield the scalars and keys of a tree, each with the keys that lead to it."""
+    seen: set[int] = set()
+    stack: list[tuple[tuple[Any, ...], Any]] = [((), root)]
+    while stack:
+        path, node = stack.pop()
+        if not isinstance(node, dict | list):
+            yield path, node
+        elif id(node) not in seen:
+            seen.add(id(node))
+            if isinstance(node, list):
+                stack.extend((path, item) for item in node)
+                continue
+            for key, value in node.items():
+                yield path, key
+                stack.append(((*path, key), value))
+
+
+def as_mapping(value: Any) -> dict[Any, Any]:
+    """Return a mapping, or an empty one for anything else."""
+    return value if isinstance(value, dict) else {}

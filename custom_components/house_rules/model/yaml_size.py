@@ -1,0 +1,47 @@
+"""How much YAML comes to once its aliases are written out."""
+
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+from .errors import Mistake, locate
+
+DEEPEST = 100
+TOO_DEEP = f"The YAML nests more than {DEEPEST} deep here"
+_CHARACTERS_IN_A_VALUE = 100
+
+
+def too_many(most: int) -> str:
+    """Return the cause for YAML that has more values than it may."""
+    return f"With every alias written out, this is more than {most:,} values"
+
+
+def check_extent(root: Any, most: int) -> None:
+    """Raise a mistake unless a tree is safe to walk, in the time of one reading of it.
+
+    It may have `most` values and keys, of which a long text counts as several.
+    """
+    #: The size and height of each collection. None while it is being measured.
+    measured: dict[int, tuple[int, int] | None] = {}
+
+    def measure(node: Any, depth: int) -> tuple[int, int]:
+        if isinstance(node, str):
+            return 1 + len(node) // _CHARACTERS_IN_A_VALUE, 0
+        if not isinstance(node, list | tuple | Mapping):
+            return 1, 0
+        if id(node) not in measured and depth < DEEPEST:
+            measured[id(node)] = None
+            size = height = 1
+            for part in chain(*node.items()) if isinstance(node, Mapping) else node:
+                more, below = measure(part, depth + 1)
+                size, height = size + more, max(height, below + 1)
+            measured[id(node)] = size, height
+        if (extent := measured.get(id(node), (1, 1))) is None:
+            raise Mistake("This contains an alias of itself", at=locate(node, root))
+        if depth + extent[1] > DEEPEST:
+            raise Mistake(TOO_DEEP, at=locate(node, root))
+        if extent[0] > most:
+            raise Mistake(too_many(most), at=locate(node, root))
+        return extent
+
+    measure(root, 0)

@@ -1,0 +1,90 @@
+"""Keeps a kernel's failure from losing a change."""
+
+import logging
+from collections.abc import Callable, Collection, Iterable
+
+from ..contexts import Change
+from ..plan import Row
+from .base import Ids, Takeover
+from .kernel_builder import Switch
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class GuardedChecker:
+    """A checker that may raise an error, and what a spare needs to take its place.
+
+    That is the rows and matches as of the last check, and the changes since.
+    """
+
+    def __init__(
+        self,
+        takeover: Takeover,
+        spare: Takeover,
+        on_switch: Callable[[Switch], None],
+        rows: Iterable[Change],
+        matches: Collection[Ids],
+    ) -> None:
+        """Carry on from some rows, and the matches that they give."""
+        self.takeover = takeover
+        self._spare, self._on_switch = spare, on_switch
+        self._has_failed = False
+        self._rows: dict[tuple[int, str], Row] = {}
+        self._batch: list[Change] = []
+        self._file(rows)
+        try:
+            self._checker = takeover(self.rows(), matches)
+        except Exception as error:  # noqa: BLE001  # drivers raise what they like
+            self._fall_back("a kernel", matches, error)
+
+    @property
+    def name(self) -> str:
+        """What is doing the work."""
+        return self._checker.name
+
+    @property
+    def matches(self) -> Collection[Ids]:
+        """The bindings for which the test was true at the last check."""
+        return self._checker.matches
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self._rows)
+
+    def rows(self) -> Iterable[Change]:
+        """Return every row as of the last check, as the change that adds it."""
+        return ((*place, None, row) for place, row in self._rows.items())
+
+    def offer(self, changes: Iterable[Change], /) -> bool:
+        """Take some changes."""
+        self._batch += changes
+        return True
+
+    def check(self) -> Collection[Ids]:
+        """Return the bindings for which the test has flipped since the last check."""
+        batch, self._batch = self._batch, []
+        try:
+            flipped = self._check(batch)
+        except Exception as error:  # as above
+            if self._has_failed:
+                raise
+            self._fall_back(self.name, self.matches, error)
+            flipped = self._check(batch)
+        self._file(batch)
+        return flipped
+
+    def _check(self, batch: list[Change]) -> Collection[Ids]:
+        return self._checker.check() if self._checker.offer(batch) else ()
+
+    def _file(self, changes: Iterable[Change]) -> None:
+        for context, element, _, row in changes:
+            if row is None:
+                del self._rows[context, element]
+            else:
+                self._rows[context, element] = row
+
+    def _fall_back(self, name: str, matches: Collection[Ids], error: Exception) -> None:
+        _LOGGER.warning("Python takes over, because %s failed", name, exc_info=error)
+        self._checker, self._has_failed = self._spare(self.rows(), matches), True
+        self._on_switch(Switch(name, self.name, error))

@@ -1,0 +1,88 @@
+"""Builds kernels, away from whoever cannot wait for an import or a compiler."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..plan import Plan
+from .base import Takeover
+from .kernel_layout import Unsupported
+
+_LOGGER = logging.getLogger(__name__)
+
+
+def user_cache() -> Path:
+    """Return the folder for what is kept between runs outside Home Assistant."""
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(folder, "house-rules")
+
+
+def _at_once(job: Callable[[], None]) -> None:
+    job()
+
+
+class Switch(NamedTuple):
+    """One checker has taken over from another, or from one that raised an error."""
+
+    old: str
+    new: str
+    error: Exception | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Workshop:
+    """Where compiled kernels are kept, and how to get slow work done."""
+
+    cache: Path = field(default_factory=user_cache)
+    #: How many threads one check may use.
+    threads: int = os.cpu_count() or 1
+    run: Callable[[Callable[[], None]], object] = _at_once
+    on_switch: Callable[[Switch], object] = lambda _switch: None
+
+    def order(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
+        """Start to build a plan's kernels, for each engine that is able to run it."""
+        built = Future[list[Takeover]]()
+
+        def build() -> None:
+            attempts = (self._build(plan, name) for name in engines)
+            built.set_result([takeover for takeover in attempts if takeover])
+
+        self.run(build)
+        return built
+
+    def _build(self, plan: Plan, name: str) -> Takeover | None:
+        if obstacle(name):
+            return None
+        from .kernel_checker import KernelChecker  # noqa: PLC0415
+
+        try:
+            engine = _engine(name)(plan, self)
+        except Unsupported:
+            return None
+        except Exception:
+            _LOGGER.exception("A policy stays in Python, because %s failed on it", name)
+            return None
+        return lambda rows, matches: KernelChecker(name, engine, rows, matches)
+
+
+def obstacle(name: str) -> str | None:
+    """Return why an engine cannot run on this machine, if it cannot. This blocks."""
+    try:
+        _engine(name).probe()
+    except ModuleNotFoundError as error:
+        return f"the Python package '{error.name}' is not installed"
+    except Exception as error:  # noqa: BLE001  # drivers raise what they like
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None
+
+
+def _engine(name: str) -> Any:
+    module = import_module(f".{name}_engine", __package__)
+    return getattr(module, f"{name.capitalize()}Engine")

@@ -1,0 +1,166 @@
+"""Writes a plan's searches as nested loops, for Numba and for CUDA alike.
+
+A search is shared out as items of work. Each item takes one seed, and one lane of
+the widest loop: with four lanes, every fourth slot.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from textwrap import indent
+
+from ...logic.formula import AtLeast, Sum, free_variables
+from ..links import Link, Loop, best_link
+from ..plan import Context, Plan
+from .kernel_expressions import Expressions
+from .kernel_layout import CONSTANTS, SIZES, Cell, Search
+
+
+class LoopKernels(Expressions):
+    """Subclasses give the language, and an entry point that calls `search<n>`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._functions: dict[tuple[object, ...], str] = {}
+        self._definitions: list[str] = []
+        super().__init__(plan)
+        bodies = [self._search(search) for search in self.searches]
+        for number, body in enumerate(bodies):
+            parameters = self.say("search parameters")
+            self._define("void", f"search{number}", parameters, body)
+        #: Every function, each after those that it calls.
+        self.functions = "\n\n".join(self._definitions)
+
+    def read(self, cell: Cell) -> str:
+        """Return a cell's value for the present row of its context."""
+        return f"x{self.layout.line(cell)}"
+
+    def count(self, node: AtLeast, test: str) -> str:
+        """Return whether enough rows of a quantifier's context pass a test."""
+        enough = self._block(
+            "when", "needed == 0", [self.say("return", self.say("true"))]
+        )
+        passed = [self.say("set", "needed", "needed - 1"), *enough]
+        return self._quantifier(
+            node,
+            "bool",
+            [self.say("float", "needed", self.constant(node.count))],
+            self._block("when", test, passed),
+            self.say("not", self.say("true")),
+        )
+
+    def total(self, node: Sum, term: str) -> str:
+        """Return the sum of a term, carrying each addition's rounding error along."""
+        start = [self.say("float", "high", "0.0"), self.say("float", "low", "0.0")]
+        body = [
+            self.say("float", "term", self.say("finite", term)),
+            self.say("float", "rough", "high + term"),
+            self.say("float", "part", "rough - high"),
+            self.say("set", "low", "low + ((high - (rough - part)) + (term - part))"),
+            self.say("set", "high", "rough"),
+        ]
+        return self._quantifier(node, "double", start, body, "high + low")
+
+    def _quantifier(
+        self,
+        node: AtLeast | Sum,
+        kind: str,
+        start: list[str],
+        body: list[str],
+        result: str,
+    ) -> str:
+        contexts = self.plan.contexts
+        context, names = contexts[int(node.variable)], sorted(free_variables(node))
+        loop = Loop(context, best_link(context.joins, context, names), ())
+        lines = self._loop(loop, body, shared=False)
+        loads = [line for name in names for line in self._loads(contexts[int(name)])]
+        lines = [*loads, *start, *lines, self.say("return", result)]
+        slots = [f"s{name}" for name in names]
+        if (name := self._functions.get(key := (node, *body))) is None:
+            name = self._functions[key] = f"quantifier{len(self._functions)}"
+            parameters = [self.say("array"), *(self.say("slot", s) for s in slots)]
+            self._define(kind, name, ", ".join(parameters), lines)
+        return f"{name}({', '.join([self.say('array argument'), *slots])})"
+
+    def _search(self, search: Search) -> list[str]:
+        tests = [self.all_of([*map(self.test, loop.tests)]) for loop in search.loops]
+        lines = self._report(search)
+        for loop, test in reversed([*zip(search.loops, tests, strict=True)]):
+            lines = self._block("when", test, lines)
+            if loop is not search.loops[0]:
+                lines = self._loop(loop, lines, shared=loop.context is search.widest)
+        start = search.loops[0].context
+        return [self.say("int", f"s{start.name}", "seed"), *self._loads(start), *lines]
+
+    def _report(self, search: Search) -> list[str]:
+        """Append a match to `out`, whose first number counts them; or set a flag."""
+        slots = [f"s{context.name}" for context in search.reports]
+        if not search.matches:
+            return [self.say("set", f"out[{slots[0]}]", "1")]
+        stores = [
+            self.say("set", f"out[1 + at * {len(slots)} + {n}]", slot)
+            for n, slot in enumerate(slots)
+        ]
+        fits = f"(at + 1) * {len(slots)} < room"
+        return [self.say("claim"), *self._block("when", fits, stores)]
+
+    def _loop(self, loop: Loop, body: Sequence[str], *, shared: bool) -> list[str]:
+        context, slot = loop.context, f"s{loop.context.name}"
+        size = self.say("whole", self.say("at", str(SIZES), context.name))
+        live = f"{self._at(Cell('live', context.number), slot)} > 0"
+        inside = self._block("when", live, [*self._loads(context), *body])
+        if loop.link is None:
+            first, stride = ("lane", "lanes") if shared else ("0", "1")
+            return self._block("for", (slot, first, size, stride), inside)
+        first, following = self._steps(loop.link, slot, size)
+        onwards = self.say("set", slot, self.say("whole", following))
+        return [
+            self.say("int", slot, self.say("whole", first)),
+            *self._block("while", f"{slot} >= 0", [*inside, onwards]),
+        ]
+
+    def _steps(self, link: Link, slot: str, size: str) -> tuple[str, str]:
+        """Return an indexed loop's first slot and its next. Each is -1 at the end."""
+        cell, choose = self.layout.cell, partial(self.say, "if")
+        key, head = self.read(cell("code", link.key)), cell("head", link.column)
+        has_key = f"{key} == {key}"
+        bucket = self._at(head, self.say("whole", key))
+        following = self._at(cell("next", link.column), slot)
+        unknowns, own = self._at(head, "0"), self._at(cell("code", link.column), slot)
+        if not link.loose:
+            return choose(has_key, bucket, "-1.0"), following
+        # After the key's own rows come those that have none. With no key, every row.
+        stays = self.say("or", f"({following} >= 0)", f"({own} != {own})")
+        first_keyed = choose(f"{bucket} >= 0", bucket, unknowns)
+        next_of_all = choose(f"{slot} + 1 < {size}", f"{slot} + 1.0", "-1.0")
+        return (
+            choose(has_key, first_keyed, choose(f"0 < {size}", "0.0", "-1.0")),
+            choose(has_key, choose(stays, following, unknowns), next_of_all),
+        )
+
+    def _loads(self, context: Context) -> list[str]:
+        """Read a row into local variables. The compiler drops those that go unused."""
+        return [
+            self.say("float", self.read(cell), self._at(cell, f"s{context.name}"))
+            for cell in list(self.layout.lines)
+            if cell.context == context.number
+            and cell.role in ("number", "truth", "code")
+        ]
+
+    def _at(self, cell: Cell, slot: str) -> str:
+        return self.say("at", str(self.layout.line(cell)), slot)
+
+    def _define(self, kind: str, name: str, parameters: str, body: list[str]) -> None:
+        constants = [
+            self.say("float", f"k{place}", self.say("at", str(CONSTANTS), str(place)))
+            for place in self.layout.constants.values()
+        ]
+        lines = self._block("function", (kind, name, parameters), [*constants, *body])
+        self._definitions.append("\n".join(lines))
+
+    def _block(
+        self, word: str, operands: str | tuple[str, ...], body: Iterable[str]
+    ) -> list[str]:
+        header = self.say(
+            word, *((operands,) if isinstance(operands, str) else operands)
+        )
+        inside = indent("\n".join(body), "    ")
+        return f"{header}\n{inside}{self.say('end')}".split("\n")

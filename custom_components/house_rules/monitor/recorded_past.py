@@ -1,0 +1,44 @@
+"""Gives a policy that is new the past that a replay of its history has found."""
+
+from dataclasses import replace
+from math import inf
+
+from .watch_state import Estate, Recollection, Timer
+
+
+def with_history(live: Estate, recorded: Estate) -> Estate:
+    """Return a watch's estate, with the timers and windows of an earlier replay.
+
+    The replay is of the same policy, and ends at `recorded.time`, when the watch had
+    begun already. What the watch has seen since then stands.
+    """
+    due = {_key(timer): timer.due for timer in recorded.timers}
+    due |= {frozenset(each.binding.items()): each.start for each in recorded.episodes}
+    timers = (
+        timer._replace(due=min(timer.due, due.get(_key(timer), inf)))
+        if timer.due - timer.delay <= recorded.time
+        else timer
+        for timer in live.timers
+    )
+    windows = (
+        _merged(own, other, recorded.time)
+        for own, other in zip(live.windows, recorded.windows, strict=True)
+    )
+    return replace(live, timers=tuple(timers), windows=tuple(windows))
+
+
+def _key(timer: Timer) -> frozenset[tuple[str, str]]:
+    return frozenset(timer.binding.items())
+
+
+def _merged(live: Recollection, recorded: Recollection, until: float) -> Recollection:
+    watched = tuple(
+        {e: min(t, other.get(e, inf)) if t <= until else t for e, t in own.items()}
+        for own, other in zip(live.watched, recorded.watched, strict=True)
+    )
+    spoilt = tuple(
+        {ids: min(time, until) for ids, time in other.items()}
+        | {ids: time for ids, time in own.items() if time > until}
+        for own, other in zip(live.spoilt, recorded.spoilt, strict=True)
+    )
+    return replace(live, watched=watched, spoilt=spoilt)

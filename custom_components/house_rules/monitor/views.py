@@ -1,0 +1,88 @@
+"""Views of the store through which formulas are evaluated."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+
+from ..logic.fields import STAMPS, UNDATED
+from ..logic.formula import Value
+from .lookups import Question
+from .store import NO_RECORD, Record, Store
+from .timer_queue import Agenda
+
+
+class Present:
+    """The latest version. It notes when each answer that it gives will expire."""
+
+    def __init__(
+        self, store: Store, questions: Mapping[str, Question], alarms: Agenda[str]
+    ) -> None:
+        self.time = 0.0
+        self._records = store.records
+        self._sets = store.sets
+        self._questions = questions
+        self._alarms = alarms
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+        return self._records.get(element, NO_RECORD).get(name)
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the ids of a set's elements."""
+        return self._sets[over]
+
+    def ask(self, key: str, owner: str, *inputs: Value) -> Value:
+        """Answer a question, and look at `owner` again when the answer expires."""
+        value, until = self._questions[key](self.time, inputs)
+        self._alarms.wake(owner, until)
+        return value
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    """One version at one time, for as long as the store keeps it."""
+
+    store: Store
+    questions: Mapping[str, Question]
+    version: int
+    time: float
+
+    def record(self, element: str) -> Record:
+        """Return an element's record."""
+        return self.store.record_at(self.version, element)
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+        if element in self.store.replaced:
+            return self.record(element).get(name)
+        return self.store.records.get(element, NO_RECORD).get(name)
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the ids of a set's elements."""
+        return self.store.members_at(self.version, over)
+
+    def ask(self, key: str, _owner: str, /, *inputs: Value) -> Value:
+        """Answer a question."""
+        return self.questions[key](self.time, inputs)[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Backdated:
+    """A moment in which every timestamp that is `UNDATED` is as early as can be."""
+
+    moment: Past
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+        value = self.moment.field(element, name)
+        if name in STAMPS and isinstance(value, float):
+            undated = self.moment.field(element, UNDATED)
+            return 0.0 if isinstance(undated, float) and value <= undated else value
+        return value
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the ids of a set's elements."""
+        return self.moment.members(over)
+
+    def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
+        """Answer a question."""
+        return self.moment.ask(key, owner, *inputs)

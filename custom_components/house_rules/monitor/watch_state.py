@@ -1,0 +1,163 @@
+"""What a watch remembers that the present does not say, as another takes it over."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import lru_cache
+from hashlib import sha256
+from math import inf
+from typing import NamedTuple
+
+from ..logic.formula import Formula
+from ..logic.meaning import Binding
+from .backends import Ids
+from .blindness import Losses
+from .episodes import Episode
+
+
+class Timer(NamedTuple):
+    """A violation that has yet to last for as long as its policy's `for`."""
+
+    binding: Binding
+    #: When it will have, if that is `delay` seconds.
+    due: float
+    delay: float
+    #: Readings that are lost after this mark do not stop it.
+    mark: float
+
+
+class Interruption(NamedTuple):
+    """A window's test was true, until a reading was lost."""
+
+    since: float
+    #: Readings that are lost after this mark keep it going.
+    mark: float
+
+
+@dataclass(frozen=True, slots=True)
+class Recollection:
+    """The past of one `held` or `was`."""
+
+    #: The `fingerprint` of what it tests.
+    test: str
+    #: The same of its variables' sets.
+    sets: str
+    seconds: float
+    #: For each variable, since when all is remembered of each element.
+    watched: tuple[Mapping[str, float], ...]
+    #: When each binding was last false, and when it was last anything but true.
+    #: That is infinity if it still is, and leaves out an interruption.
+    spoilt: tuple[Mapping[Ids, float], ...]
+    interruptions: Mapping[Ids, Interruption]
+
+
+@lru_cache(maxsize=1024)
+def fingerprint(subject: Hashable) -> str:
+    """Return a name for formulas or sets that is the same in every run.
+
+    It is stored, so it must be the same in later releases too.
+    """
+    return sha256(_spelt(subject).encode()).hexdigest()[:16]
+
+
+def _spelt(thing: object) -> str:
+    """Return a `repr` with only what equality compares, and with sets in order."""
+    if is_dataclass(thing):
+        parts = tuple(
+            getattr(thing, each.name) for each in fields(thing) if each.compare
+        )
+        return type(thing).__name__ * isinstance(thing, Formula) + _spelt(parts)
+    if isinstance(thing, tuple | frozenset):
+        items = [*map(_spelt, thing)]
+        return f"({','.join(items if isinstance(thing, tuple) else sorted(items))})"
+    return repr(thing)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Estate:
+    """A policy's episodes, timers and windows, in a form that survives a restart."""
+
+    episodes: tuple[Episode, ...] = ()
+    timers: tuple[Timer, ...] = ()
+    windows: tuple[Recollection, ...] = ()
+    #: The readings that were missing, and the mark of the latest loss.
+    missing: Losses = field(default_factory=dict)
+    mark: float = -inf
+    #: Until this time, all of that was being kept up to date.
+    time: float = -inf
+    #: Until this time, devices may still be connecting after a start.
+    patient_until: float = -inf
+
+    def window(self, test: str, sets: str) -> Recollection | None:
+        """Return the most that is remembered of a test, whatever its sets were."""
+        return max(
+            (window for window in self.windows if window.test == test),
+            key=lambda window: (window.sets == sets, window.seconds),
+            default=None,
+        )
+
+    def renamed(self, new_ids: Mapping[str, str]) -> Estate:
+        """Return this once some elements have other ids."""
+        return self._mapped(lambda element: new_ids.get(element, element), 0)
+
+    def shifted(self, seconds: float) -> Estate:
+        """Return this as a clock that has been put forward would have it."""
+        return self._mapped(lambda element: element, seconds)
+
+    def _mapped(self, new_id: Callable[[str], str], seconds: float) -> Estate:
+        def ids(elements: Iterable[str]) -> Ids:
+            return tuple(map(new_id, elements))
+
+        def binding(old: Binding) -> Binding:
+            return {name: new_id(element) for name, element in old.items()}
+
+        def later[Key: Hashable](
+            times: Mapping[Key, float], new_key: Callable[[Key], Key]
+        ) -> dict[Key, float]:
+            return {new_key(key): time + seconds for key, time in times.items()}
+
+        episodes = (
+            replace(
+                each,
+                binding=binding(each.binding),
+                facts=tuple(f._replace(element=new_id(f.element)) for f in each.facts),
+                start=each.start + seconds,
+                unchecked_since=each.unchecked_since and each.unchecked_since + seconds,
+                mark=each.mark + seconds,
+            )
+            for each in self.episodes
+        )
+        timers = (
+            Timer(
+                binding(each.binding),
+                each.due + seconds,
+                each.delay,
+                each.mark + seconds,
+            )
+            for each in self.timers
+        )
+        windows = (
+            replace(
+                each,
+                watched=tuple(later(since, new_id) for since in each.watched),
+                spoilt=tuple(later(last, ids) for last in each.spoilt),
+                interruptions={
+                    ids(old): Interruption(since + seconds, mark + seconds)
+                    for old, (since, mark) in each.interruptions.items()
+                },
+            )
+            for each in self.windows
+        )
+        return Estate(
+            episodes=tuple(episodes),
+            timers=tuple(timers),
+            windows=tuple(windows),
+            missing={
+                (new_id(element), reading): mark and mark + seconds
+                for (element, reading), mark in self.missing.items()
+            },
+            mark=self.mark + seconds,
+            time=self.time + seconds,
+            patient_until=self.patient_until + seconds,
+        )

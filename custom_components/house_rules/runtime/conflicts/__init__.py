@@ -1,0 +1,1 @@
+"""Conflict analysis of the running home, and the reporting of its findings."""

@@ -1,0 +1,68 @@
+"""Conflict analysis of a running Home Assistant, as the work of a child process."""
+
+from dataclasses import dataclass, replace
+
+from ...analysis.priorities import Priorities
+from ...analysis.report.findings import Finding, Report
+from ...check.configuration_checker import Checker
+from ...compiler.policies.ignores import Ignores
+from ...loaders.secrets.secret_finder import LiveSecrets
+from ...logic.policy import Policy
+from ...model.configuration import Configuration
+from ...model.redaction import Redactor
+from ...worker.delta_pickle import Parcel
+from ...worker.worker_process import failure_for
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """What is to be analysed."""
+
+    configuration: Configuration
+    policies: tuple[Policy, ...]
+    priorities: Priorities
+    ignores: Ignores
+
+    def parcel(self) -> Parcel[Job]:
+        """Return this, packed so that what an edit leaves alone is not sent again."""
+        home = self.configuration
+        parts = [
+            *home.inventory.entities.values(),
+            *(automation.config for automation in home.automations),
+            *home.automations,
+            *home.scripts.values(),
+            *home.scenes.values(),
+            *self.policies,
+        ]
+        return Parcel(self, parts)
+
+
+class Analyst:
+    """A `child.Worker`. Its reports are without ignored findings and secrets."""
+
+    def __init__(self) -> None:
+        self._checker = Checker()
+        self._secrets = LiveSecrets()
+
+    def __call__(self, job: Job) -> Parcel[Report]:
+        """Analyse a home."""
+        redactor = Redactor(self._secrets.of(job.configuration, job.policies))
+        try:
+            report = self._checker.check(
+                job.configuration, job.policies, job.priorities
+            )
+        except Exception as error:  # noqa: BLE001 - it may quote a secret
+            raise failure_for(error, redactor.text) from None
+        report = job.ignores.filter(report, job.configuration)
+        report = replace(
+            report,
+            findings=tuple(_redacted(each, redactor) for each in report.findings),
+            coverage=redactor.report(report.coverage),
+        )
+        return Parcel(report, [*report.findings, *report.coverage.gaps])
+
+
+def _redacted(finding: Finding, redactor: Redactor) -> Finding:
+    """Leave alone the keys that a finding's id and its links are made of."""
+    redacted: Finding = redactor.report(finding)
+    return replace(redacted, automations=finding.automations, policies=finding.policies)

@@ -1,0 +1,256 @@
+"""Has the loaded automations analysed, in a child process, whenever they may differ."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_send
+from homeassistant.helpers.event import TrackStates, async_track_state_change_filtered
+from homeassistant.helpers.issue_registry import IssueSeverity
+
+from ...analysis.report.findings import Finding, Report
+from ...bridge.attribution.sightings import Sightings
+from ...bridge.timers import Alarm
+from ...compiler.policies import Rulebook
+from ...compiler.policies.ignores import Ignores
+from ...const import (
+    CONF_CONFLICT_REPAIRS,
+    CONF_IGNORED_AUTOMATIONS,
+    CONF_IGNORED_KINDS,
+    CONF_IGNORED_LABELS,
+    CONF_PERSISTENT_NOTIFICATIONS,
+)
+from ...loaders.live.internals import UnsupportedVersion
+from ...loaders.live.live_configuration import async_read_configuration
+from ...model.configuration import Automation, Configuration
+from ...model.inventory import Inventory
+from ...worker.memory_limit import memory_limit
+from ...worker.worker_process import Child, ChildEnded, WorkerFailed
+from .. import markdown, signals
+from ..debounced_job import Chore
+from ..repairs.issue_manager import Issue, Issues
+from ..repairs.issue_store import Memory
+from ..violations.passwords import redacted_sighting
+from .analysis_worker import Analyst, Job
+from .conflict_news import ConflictNews
+from .conflict_repairs import ConflictRepairs, issue_id
+from .trials import Trials
+
+_LOGGER = logging.getLogger(__name__)
+
+#: Seconds in which a reload has done all that it is going to.
+RELOAD_DELAY = 1.0
+#: Seconds for which something that has been seen waits for what comes of it.
+SIGHTING_DELAY = 1.0
+#: Seconds after which an analysis is given up.
+TIME_LIMIT = 15 * 60
+#: Seconds for which the process waits for another edit, before it frees its memory.
+#: The first analysis after that is a full one.
+LINGER = 30 * 60
+#: The same, where Home Assistant has no more than `LITTLE_MEMORY` bytes.
+SHORT_LINGER = 10 * 60
+LITTLE_MEMORY = 3 << 30
+_RELOAD_EVENTS = ("automation_reloaded", "scene_reloaded")
+_DOMAINS = {"automation", "script", "scene", "group"}
+
+
+class Conflicts:
+    """The latest analysis, and the telling of it."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        issues: Issues,
+        memory: Memory,
+        subject: Callable[[], tuple[Rulebook, Inventory]],
+    ) -> None:
+        self.chore = Chore(hass, entry, self._async_analyse)
+        self.child: Child[Job, Report] = Child(Analyst)
+        #: The last analysis and what has been seen live, less what is ignored.
+        self.report: Report | None = None
+        self.trials = Trials(hass, entry, self.chore.async_run)
+        self._hass = hass
+        self._entry = entry
+        self._issues = issues
+        self._memory = memory
+        self._subject = subject
+        self._repairs = ConflictRepairs(issues, memory)
+        self._news = ConflictNews(hass, memory)
+        self._idle = Alarm(hass, self._async_rest)
+        self._failure: Issue | None = None
+        self._analysed: Report | None = None
+        self._home = Configuration(folder=hass.config.config_dir, inventory=Inventory())
+        self._written_ignores = Ignores()
+        self._sightings = Sightings()
+        self._live = Chore(hass, entry, self._async_publish)
+        self._publishing = asyncio.Lock()
+
+    @property
+    def open(self) -> list[Finding]:
+        """The findings that are shown by default, and whose repair is not ignored."""
+        shown = self.report.shown() if self.report else ()
+        return [finding for finding in shown if not self.is_ignored(finding)]
+
+    @property
+    def automations(self) -> dict[str, Automation]:
+        """The automations that were last analysed, by their keys."""
+        return {each.key: each for each in self._home.automations}
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the last analysis had no outcome."""
+        return self._failure is not None
+
+    def is_ignored(self, finding: Finding) -> bool:
+        """Return whether a finding's repair is ignored, or would be if it had one."""
+        return issue_id(finding) in self._memory.ignored
+
+    async def async_ignore(self, finding: Finding, ignore: bool) -> None:
+        """Ignore a finding as its repair would, or undo that."""
+        self._issues.async_ignore(issue_id(finding), ignore)
+        await self._live.async_run()
+
+    @callback
+    def async_start(self) -> None:
+        """Analyse again after each reload, and when an automation is switched."""
+
+        @callback
+        def async_reloaded(_event: Event) -> None:
+            self.chore.async_request(RELOAD_DELAY)
+
+        @callback
+        def async_state_changed(event: Event[EventStateChangedData]) -> None:
+            # Scripts and groups announce no reload, but their states come and go.
+            old, new = event.data["old_state"], event.data["new_state"]
+            if (
+                old is None
+                or new is None
+                or old.attributes.get("restored") != new.attributes.get("restored")
+                or (new.domain == "automation" and old.state != new.state)
+            ):
+                # Automations may switch each other, and take snapshots, all day long.
+                if event.data["entity_id"].startswith(("automation.", "scene.")):
+                    self.chore.async_request_at_leisure(RELOAD_DELAY)
+                else:
+                    self.chore.async_request(RELOAD_DELAY)
+
+        hass, on_unload = self._hass, self._entry.async_on_unload
+        for event_type in _RELOAD_EVENTS:
+            on_unload(hass.bus.async_listen(event_type, async_reloaded))
+        states = TrackStates(all_states=False, entities=set(), domains=_DOMAINS)
+        tracker = async_track_state_change_filtered(hass, states, async_state_changed)
+        on_unload(tracker.async_remove)
+
+    @callback
+    def async_sighted(self, finding: Finding) -> None:
+        """Take something that has been seen to happen."""
+        self._sightings.add(redacted_sighting(self._hass, finding))
+        self._live.async_request_at_leisure(SIGHTING_DELAY)
+
+    @callback
+    def async_stop(self) -> None:
+        """Analyse no more, and give up an analysis that is under way."""
+        self.chore.async_stop()
+        self._live.async_stop()
+        self._idle.async_cancel()
+        self.child.stop()
+
+    async def async_close(self) -> None:
+        """Stop, and wait until nothing of the analysis is left running."""
+        self.async_stop()
+        await self.chore.async_wait()
+        await self._live.async_wait()
+        await self.child.async_end()
+        self._news.async_dismiss()
+
+    async def async_analyse(self) -> Report | None:
+        """Analyse now. Return the report, or None if that is not possible."""
+        await self.chore.async_run()
+        return None if self._failure else self.report
+
+    async def _async_analyse(self) -> None:
+        self._idle.async_cancel()
+        memory = await self._hass.async_add_executor_job(memory_limit)
+        linger = LINGER if memory > LITTLE_MEMORY else SHORT_LINGER
+        try:
+            job = await self._async_job()
+            async with asyncio.timeout(TIME_LIMIT):
+                report = await self.child.async_ask(job.parcel())
+        except Exception as error:  # noqa: BLE001 - monitoring goes on, whatever it is
+            if not self.chore.stopped:
+                self._failure = _failure(error)
+                self._issues.async_set("analysis", self._failure)
+                async_dispatcher_send(self._hass, signals.CONFLICTS)
+            return
+        finally:
+            if self.child.pid and not self.chore.stopped:
+                self._idle.async_set((now := time.time()) + linger, now)
+        if not self.chore.stopped:
+            self._failure = None
+            self._issues.async_set("analysis", None)
+            report = await self.trials.async_apply(report, job)
+            # What the first analysis finds comes of no edit, and Repairs has it.
+            edited, self._analysed = self._analysed is not None, report
+            await self._async_publish(edited=edited)
+
+    @property
+    def _ignores(self) -> Ignores:
+        options = self._entry.options
+        return self._written_ignores | Ignores(
+            kinds=frozenset(options.get(CONF_IGNORED_KINDS, ())),
+            automations=frozenset(options.get(CONF_IGNORED_AUTOMATIONS, ())),
+            labels=frozenset(options.get(CONF_IGNORED_LABELS, ())),
+        )
+
+    async def _async_job(self) -> Job:
+        rulebook, inventory = self._subject()
+        self._written_ignores = rulebook.ignores
+        self._home = await async_read_configuration(self._hass, inventory, ())
+        return Job(self._home, rulebook.policies, rulebook.priorities, self._ignores)
+
+    async def _async_publish(self, *, edited: bool = False) -> None:
+        """Show the analysis and the sightings. Only an edit is worth a notification."""
+        if not (self._analysed or self._failure):
+            return
+        async with self._publishing:
+            home, options, now = self._home, self._entry.options, time.time()
+            automations = self.automations
+            report = self._sightings.merged(
+                self._analysed or Report(), automations, home.folder, now
+            )
+            ignores = self._ignores  # The analysis has left out its own.
+            kept = (
+                f for f in report.findings if not (f.seen and ignores.covers(f, home))
+            )
+            self.report = report = replace(report, findings=tuple(kept))
+            if expiry := self._sightings.next_expiry:
+                self._live.async_request(expiry - now)
+            notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
+            repairs = report.shown() if options.get(CONF_CONFLICT_REPAIRS, True) else ()
+            self._repairs.async_review_ignores(report.findings)
+            await self._repairs.async_show(repairs, automations)
+            await self._news.async_tell(report, automations, notify=notify)
+            async_dispatcher_send(self._hass, signals.CONFLICTS)
+
+    @callback
+    def _async_rest(self, _now: float) -> None:
+        self._entry.async_create_task(self._hass, self.child.async_end(), "rest")
+
+
+def _failure(error: Exception) -> Issue:
+    """Return the repair for an analysis that has no outcome."""
+    match error:
+        case UnsupportedVersion():
+            return Issue("unsupported_version", {"error": markdown.text(error)})
+        case TimeoutError():
+            return Issue("analysis_timed_out", {"minutes": f"{TIME_LIMIT / 60:g}"})
+        case ChildEnded():
+            return Issue("analysis_ended", {"cause": markdown.text(error)})
+    _LOGGER.error("Conflict analysis failed", exc_info=error)
+    cause = markdown.text(error if isinstance(error, WorkerFailed) else repr(error))
+    return Issue("analysis_failed", {"error": cause}, IssueSeverity.ERROR)

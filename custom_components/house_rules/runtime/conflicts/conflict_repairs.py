@@ -1,0 +1,186 @@
+"""One repair for each conflict, or one for many that arrive together."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
+from urllib.parse import quote
+
+from homeassistant.core import callback
+from homeassistant.helpers.issue_registry import IssueSeverity
+
+from ...analysis.report.findings import Finding, Trial
+from ...model.configuration import Automation
+from ...model.formatting import moment
+from ...model.known_findings import Heard
+from ...model.pacing import paced
+from ...sandbox.confirm import can_replay
+from ...sandbox.time_labels import clocked
+from .. import markdown
+from ..repairs.issue_manager import Issue, Issues
+from ..repairs.issue_store import Memory
+
+MOST_NEW_REPAIRS = 10
+SUMMARY = "conflict_summary"
+_LONGEST_TITLE = 80
+#: These gain their entities one sighting at a time, and lose them at a restart.
+_SEEN_LIVE = ("fight", "manual_override")
+
+
+def issue_id(finding: Finding) -> str:
+    """Return the id of a finding's own repair."""
+    return f"conflict_{finding.id}"
+
+
+def finding_id(own_repair: str) -> str:
+    """Return the id of the finding that has a repair."""
+    return own_repair.removeprefix("conflict_")
+
+
+class ConflictRepairs:
+    """Decides which findings get a repair of their own, and writes each."""
+
+    def __init__(self, issues: Issues, memory: Memory) -> None:
+        self._issues = issues
+        self._memory = memory
+
+    @callback
+    def async_review_ignores(self, findings: Sequence[Finding]) -> None:
+        """Show each ignored finding for as long as it has a subject that is new."""
+        memory = self._memory
+        subjects = {issue_id(finding): finding.subjects for finding in findings}
+        for finding in findings:
+            # An Ignore that was stored without its subjects is for the present ones.
+            key = issue_id(finding)
+            if key in memory.ignored and finding.kind not in _SEEN_LIVE:
+                memory.accepted.setdefault(key, set(finding.subjects))
+        self._issues.async_limit_ignores(subjects)
+
+    async def async_show(
+        self, findings: Iterable[Finding], automations: Mapping[str, Automation]
+    ) -> None:
+        """Make the conflict repairs those of these findings."""
+        memory = self._memory
+        worthy = {
+            finding.id: finding for finding in findings if finding.deserves_repair
+        }
+        heeded = (k for k, f in worthy.items() if issue_id(f) not in memory.ignored)
+        summarised = memory.summarised.intersection(heeded)
+        if SUMMARY in memory.ignored:  # That Ignore, too, covers only what it saw.
+            heard = Heard(memory.announced)
+            summarised = {k for k in summarised if heard.covers(k, worthy[k].subjects)}
+        new = {
+            key
+            for key, finding in worthy.items()
+            if key not in summarised and not self._issues.is_known(issue_id(finding))
+        }
+        if len(new) > MOST_NEW_REPAIRS:
+            summarised |= new
+            self._issues.async_forget_ignore(SUMMARY)
+        elif (
+            SUMMARY not in memory.ignored and len(summarised | new) <= MOST_NEW_REPAIRS
+        ):
+            summarised = set()
+        memory.summarised = summarised
+        memory.async_changed()
+
+        issues = {
+            issue_id(finding): _issue(finding, automations)
+            async for key, finding in paced(worthy.items())
+            if key not in summarised
+        }
+        if listed := [finding for key, finding in worthy.items() if key in summarised]:
+            findings_text = listing(listed, automations)
+            placeholders = {"count": str(len(listed)), "findings": findings_text}
+            issues[SUMMARY] = Issue("conflict_summary", placeholders)
+        self._issues.async_replace("conflict_", issues)
+
+
+def listing(findings: Sequence[Finding], automations: Mapping[str, Automation]) -> str:
+    """Return Markdown with a line for each finding, and links to its automations."""
+    lines = (
+        f"{markdown.text(finding.summary)} ({', '.join(_links(finding, automations))})"
+        for finding in findings
+    )
+    return markdown.bullets(lines, of=findings)
+
+
+def told(trial: Trial) -> str:
+    """Return Markdown with a trial's verdict and its timeline."""
+    entries = clocked([(entry.time, entry.text) for entry in trial.timeline])
+    lines = "\n".join(f"- `{time}` {markdown.text(text)}" for time, text in entries)
+    return f"{markdown.text(trial.verdict)}\n\n{lines}".rstrip()
+
+
+def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
+    names = [name_of(k, automations) for k in finding.automations] or finding.policies
+    title = ", ".join(finding.entities if finding.kind == "no_effect" else names)
+    if len(title) > _LONGEST_TITLE:
+        title = f"{title[: _LONGEST_TITLE - 1]}…"
+    critical = finding.severity == "critical"
+    said = {
+        "names": title,
+        "details": "\n\n".join(_details(finding, automations)),
+        "fixes": "\n\n".join(_fixes(finding)),
+    }
+    return Issue(
+        f"conflict_{finding.kind}",
+        said,
+        IssueSeverity.ERROR if critical else IssueSeverity.WARNING,
+        fixable=can_replay(finding),
+    )
+
+
+def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
+    yield markdown.text(finding.summary)
+    if finding.last_seen:
+        times = "once" if finding.seen == 1 else f"{finding.seen} times"
+        last = moment(datetime.fromisoformat(finding.last_seen).timestamp())
+        yield f"This has been seen to happen {times}, last at {last}."
+    if finding.trial:
+        yield "**In the sandbox**"
+        yield told(finding.trial)
+    elif lines := [line for line in finding.witness.lines if line != finding.summary]:
+        yield "**For example**"
+        yield "\n".join(
+            f"{n}. {markdown.text(line)}" for n, line in enumerate(lines, 1)
+        )
+    yield "**Where**"
+    places = [*_links(finding, automations), *map(markdown.text, _files(finding))]
+    yield markdown.bullets(places, of=places)
+
+
+def _fixes(finding: Finding) -> Iterator[str]:
+    if finding.fixes:
+        yield (
+            "**A fix**" if len(finding.fixes) == 1 else "**Any one of these fixes it**"
+        )
+    for fix in finding.fixes:
+        yield markdown.text(fix.description)
+        yield markdown.code(fix.yaml, "yaml")
+
+
+def _files(finding: Finding) -> Iterator[str]:
+    for file, places in groupby(sorted({*finding.locations}), key=attrgetter("file")):
+        lines = [str(place.line) for place in places]
+        yield f"{file}, line{'s' * (len(lines) > 1)} {', '.join(lines)}"
+
+
+def editor_of(automation: Automation) -> str:
+    """Return where an automation is edited, or without an id, shown."""
+    if (own_id := automation.config.get("id")) is None:
+        return f"/config/automation/show/{automation.entity_id}"
+    return f"/config/automation/edit/{quote(str(own_id), safe='')}"
+
+
+def name_of(key: str, automations: Mapping[str, Automation]) -> str:
+    """Return what the user calls an automation."""
+    automation = automations.get(key)
+    return str(automation.config.get("alias") or key) if automation else key
+
+
+def _links(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
+    for key in finding.automations:
+        name = markdown.text(name_of(key, automations))
+        yield f"[{name}]({editor_of(automations[key])})" if key in automations else name
+    yield from () if finding.automations else map(markdown.text, finding.policies)

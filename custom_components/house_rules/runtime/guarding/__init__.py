@@ -1,0 +1,1 @@
+"""Answers the guard, `house_rules.allows`, and checks how automations use it."""

@@ -1,0 +1,79 @@
+"""Fills the past of a new policy from the recorder, in the background."""
+
+import logging
+import time
+from collections.abc import Collection
+from dataclasses import replace
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.exceptions import HomeAssistantError
+
+from ...bridge.timers import Alarm
+from ...compiler.policies import Rulebook
+from ...logic.policy import Policy
+from ...model.configuration import Configuration
+from .recorder_replay import async_play_recorder, is_recording
+from .watcher import Watcher, meaning_of
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class Backfill:
+    """Replays a policy's history up to now, and gives its watch what that remembers."""
+
+    def __init__(
+        self, hass: HomeAssistant, entry: ConfigEntry, watcher: Watcher
+    ) -> None:
+        #: By policy id, the `meaning_of` each policy whose past is known.
+        self.known: dict[str, str] = {}
+        self._hass, self._entry, self._watcher = hass, entry, watcher
+        self._rulebook = Rulebook()
+        self._wanted: set[str] = set()
+        self._alarm = Alarm(hass, self._async_begin)
+
+    @callback
+    def async_follow(self, rulebook: Rulebook, not_before: float) -> None:
+        """Fill the past of new and edited policies, once devices have connected."""
+        before, self._rulebook = self.known, rulebook
+        self.known = {policy.id: meaning_of(policy) for policy in rulebook.policies}
+        self._wanted |= {
+            policy.id
+            for policy in rulebook.policies
+            if before.get(policy.id) != self.known[policy.id]
+            and (policy.memory or policy.reads_stamps)
+        }
+        if self._wanted and is_recording(self._hass):
+            self._alarm.async_set(max(not_before, now := time.time()), now)
+
+    @callback
+    def async_stop(self) -> None:
+        """Begin no more. The unloading of the entry cancels what has begun."""
+        self._alarm.async_cancel()
+
+    @callback
+    def _async_begin(self, _now: float) -> None:
+        wanted, self._wanted = self._wanted, set()
+        if policies := [p for p in self._rulebook.policies if p.id in wanted]:
+            work = self._async_fill(policies)
+            self._entry.async_create_background_task(self._hass, work, "backfill")
+
+    async def _async_fill(self, policies: Collection[Policy]) -> None:
+        hass, watcher, now = self._hass, self._watcher, time.time()
+        configuration = Configuration(
+            folder=hass.config.config_dir,
+            inventory=watcher.inventory(),
+            site=watcher.site,
+        )
+        rulebook = replace(self._rulebook, policies=tuple(policies))
+        try:
+            player = await async_play_recorder(
+                hass, configuration, rulebook, (now, now)
+            )
+        except HomeAssistantError as error:
+            _LOGGER.warning("New policies begin with no past: %s", error)
+            return
+        incomplete = await hass.async_add_executor_job(player.unrecorded)
+        for policy in policies:
+            if policy.id in player.estates and policy.id not in incomplete:
+                watcher.async_recall(policy, player.estates[policy.id], player.stamps)

@@ -1,0 +1,137 @@
+"""Keeps a monitor in real time, and passes its news on."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import (
+    Callable,
+    Container,
+    Mapping,
+)
+from dataclasses import dataclass
+
+from homeassistant.core import (
+    Event,
+    EventStateChangedData,
+    HomeAssistant,
+    callback,
+)
+
+from ...bridge.feed import Feed
+from ...bridge.opaque_evaluator import Opaques
+from ...bridge.timers import LONGEST_SLEEP, Alarm
+from ...logic.policy import Policy
+from ...monitor.backends import Switch
+from ...monitor.episodes import Episode
+from .self_triggering import Echo, Echoes
+
+#: Seconds. If the wall clock gains or loses more at a stroke, it has been set.
+LEAST_JUMP = 1.0
+#: The episodes to announce before the event loop gets its turn.
+NEWS_AT_ONCE = 25
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Listeners:
+    """Who hears of what."""
+
+    episode: Callable[[Episode], None]
+    #: Given a policy's id.
+    blindness: Callable[[str], None]
+    inventory: Callable[[], None]
+    #: Given each new entity id, by the old one.
+    renaming: Callable[[Mapping[str, str]], None]
+    #: A policy that is no longer being watched, and why.
+    failure: Callable[[Policy, Exception], None]
+    switch: Callable[[Switch], None]
+    #: Hears of the changes of the `awaited` entities before any policy does.
+    change: Callable[[Event[EventStateChangedData]], None]
+    awaited: Container[str]
+    #: Hears of the changes of the `quoted` entities, after the policies.
+    requote: Callable[[str], None]
+    quoted: Container[str]
+    #: A timer, a window or a timestamp may have changed.
+    past: Callable[[], None]
+
+
+class Driver:
+    """Whoever changes the feed asks this for the time first, and then has it settle."""
+
+    def __init__(
+        self, hass: HomeAssistant, feed: Feed, opaques: Opaques, listeners: Listeners
+    ) -> None:
+        self.echoes = Echoes()
+        self.is_stopped = False
+        self._hass, self._listeners, self._opaques = hass, listeners, opaques
+        self._feed, self._monitor = feed, feed.monitor
+        self._failures = deque[tuple[Policy, Exception]]()
+        self._monitor.on_failure = lambda *failure: self._failures.append(failure)
+        #: How far the wall clock is ahead of the event loop's, which is never set.
+        self._lead = time.time() - hass.loop.time()
+        self._alarm = Alarm(hass, self.async_advance)
+        self._settling: asyncio.Task[None] | None = None
+
+    @callback
+    def async_advance(self, now: float) -> None:
+        """Do what is due."""
+        self._feed.advance(self.async_time(now))
+        self.async_settle()
+
+    @callback
+    def async_time(self, claimed: float) -> float:
+        """Return the time of a change, once any setting of the clock is allowed for."""
+        now = time.time()
+        jump = now - self._hass.loop.time() - self._lead
+        self._lead += jump
+        if abs(jump) < LEAST_JUMP:
+            return claimed
+        self._feed.advance(now - jump)
+        self._opaques.silent.shift(jump)
+        self._feed.jump(jump)
+        self._alarm.async_cancel()
+        self.async_settle_soon()
+        return now
+
+    @callback
+    def async_settle(self) -> None:
+        """Set the timer, and pass on the news. Whoever hears it may change a state."""
+        monitor, listeners = self._monitor, self._listeners
+        if (deadline := self._feed.deadline) < self._alarm.due:
+            now = max(monitor.now, time.time())
+            self._alarm.async_set(min(deadline, now + LONGEST_SLEEP), now)
+        allowed = NEWS_AT_ONCE
+        while monitor.news and (allowed := allowed - 1):
+            episode = monitor.news.popleft()
+            if self.echoes.is_endless(episode):
+                self._failures.append((episode.policy, Echo()))
+                monitor.drop(episode.policy.id)
+            listeners.episode(episode)
+        if monitor.news:
+            self.async_settle_soon()
+        listeners.past()
+        while monitor.blinked:
+            listeners.blindness(monitor.blinked.pop())
+        while self._failures:
+            listeners.failure(*self._failures.popleft())
+
+    @callback
+    def async_settle_soon(self) -> None:
+        """Settle in the event loop's next turn."""
+
+        async def async_later() -> None:
+            self._settling = None
+            if not self.is_stopped:
+                self.async_settle()
+
+        self._settling = self._settling or self._hass.async_create_task(
+            async_later(), "house_rules news", eager_start=False
+        )
+
+    @callback
+    def async_stop(self) -> None:
+        """Pass on all the news that there is, and then no more."""
+        self._monitor.flush()
+        while self._monitor.news:
+            self.async_settle()
+        self.is_stopped = True
+        self._alarm.async_cancel()

@@ -1,0 +1,202 @@
+"""Carries `for` timers, windows and true timestamps across a restart or a crash."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
+
+import probatio as vol
+from homeassistant.core import HomeAssistant, callback
+
+from ...bridge.dropout_filter import Silent
+from ...bridge.token_bucket import Allowance
+from ...const import DOMAIN
+from ...model.entity_record import Stamps
+from ...monitor.watch_state import Estate, Interruption, Recollection, Timer
+from ..storage.throttled_store import Data, Shelf
+from ..violations.episode_log import BINDING, TIME
+
+STORAGE_VERSION = 1
+#: Seconds. A past that needs the time of a crash is saved this often, changed or not.
+HEARTBEAT = 300.0
+
+_TIME_OR_NONE = vol.Any(None, TIME)
+_WINDOW = {
+    "test": str,
+    "sets": str,
+    "seconds": TIME,
+    "watched": [{vol.Optional(str): TIME}],
+    "spoilt": [[vol.ExactSequence([[str], _TIME_OR_NONE])]],
+    "interruptions": [vol.ExactSequence([[str], TIME, TIME])],
+}
+_POLICY = {
+    "meaning": str,
+    "time": TIME,
+    "timers": [vol.ExactSequence([BINDING, TIME, TIME, TIME])],
+    "windows": [_WINDOW],
+    "missing": [vol.ExactSequence([str, str, TIME])],
+}
+_STAMPS = vol.ExactSequence([vol.Any(None, str), *[TIME] * 3, *[_TIME_OR_NONE] * 2])
+_SCHEMA = vol.Schema(
+    {
+        "time": TIME,
+        "policies": {vol.Optional(str): _POLICY},
+        "stamps": {vol.Optional(str): _STAMPS},
+        "silent": vol.Any(
+            None, vol.ExactSequence([{vol.Optional(str): TIME}, [str], [str]])
+        ),
+    },
+    required=True,
+    extra=vol.ALLOW_EXTRA,
+)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Snapshot:
+    """What the watcher remembers that the present states do not say."""
+
+    time: float = -inf
+    #: By policy id. Their episodes are stored elsewhere.
+    estates: Mapping[str, Estate] = field(default_factory=dict)
+    #: By policy id, the `fingerprint` of the formulas that each estate is of.
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    stamps: Mapping[str, Stamps] = field(default_factory=dict)
+    silent: Silent | None = None
+
+
+class PastStore:
+    """Saves snapshots of the watcher. Call `async_changed` when it may differ."""
+
+    def __init__(
+        self, hass: HomeAssistant, snapshot: Callable[[], Snapshot | None]
+    ) -> None:
+        """`snapshot` returns None while nothing is watched."""
+        #: What was loaded.
+        self.stored = Snapshot()
+        self._hass, self._snapshot = hass, snapshot
+        self._latest: Data = {"time": 0, "policies": {}, "stamps": {}, "silent": None}
+        #: The stored policies that have not been watched since, as after a typo.
+        self._unwatched: Data = {}
+        #: Whether `_latest` stays as it is: before the load, and after the stop.
+        self._is_final = True
+        self.shelf = Shelf(hass, f"{DOMAIN}.past", STORAGE_VERSION, self._data)
+        self._writes = Allowance(burst=10, seconds=60)
+
+    async def async_load(self) -> None:
+        """Take up what was stored."""
+        self._is_final = False
+        if data := await self.shelf.async_load(_SCHEMA):
+            self._latest, self._unwatched = data, dict(data["policies"])
+            self.stored = await self._hass.async_add_executor_job(_snapshot, data)
+
+    def estate(self, policy_id: str) -> Estate | None:
+        """Return what was stored for a policy that has not been watched since."""
+        is_unwatched = policy_id in self._unwatched
+        return self.stored.estates[policy_id] if is_unwatched else None
+
+    @callback
+    def async_forget(self, is_over: Callable[[str], bool]) -> None:
+        """Drop what was stored for the policies that are watched again, or gone."""
+        self._unwatched = {k: v for k, v in self._unwatched.items() if not is_over(k)}
+        self.async_changed()
+
+    @callback
+    def async_changed(self) -> None:
+        """Save in a few seconds, if anything differs by then."""
+        self.shelf.async_changed(self._writes, delay=5)
+
+    @callback
+    def async_finish(self) -> None:
+        """Take the last snapshot, with the exact time of the stop."""
+        self._take(heartbeat=0)
+        self._is_final = True
+
+    def _data(self) -> Data:
+        if not self._is_final:
+            self._take(HEARTBEAT)
+        return self._latest
+
+    def _take(self, heartbeat: float) -> None:
+        if (snapshot := self._snapshot()) is None:
+            return
+        needs_time = snapshot.stamps or any(
+            e.windows or e.timers for e in snapshot.estates.values()
+        )
+        is_old = needs_time and time.time() >= self._latest["time"] + heartbeat
+        if is_old or self._written(snapshot, self._latest["time"]) != self._latest:
+            self._latest = self._written(snapshot, snapshot.time)
+        if needs_time:
+            self.shelf.async_changed(self._writes, delay=HEARTBEAT)
+
+    def _written(self, snapshot: Snapshot, now: float) -> Data:
+        policies = {
+            key: _policy(estate, snapshot.meanings[key], now)
+            for key, estate in snapshot.estates.items()
+        }
+        return {
+            "time": now,
+            "policies": self._unwatched | policies,
+            "stamps": {e: list(stamps[:6]) for e, stamps in snapshot.stamps.items()},
+            "silent": snapshot.silent and list(snapshot.silent),
+        }
+
+
+def _policy(estate: Estate, meaning: str, now: float) -> Data:
+    return {
+        "meaning": meaning,
+        "time": now,
+        "timers": [*map(list, estate.timers)],
+        "windows": [
+            {
+                "test": window.test,
+                "sets": window.sets,
+                "seconds": window.seconds,
+                "watched": [*window.watched],
+                "spoilt": [
+                    [[list(ids), None if t == inf else t] for ids, t in last.items()]
+                    for last in window.spoilt
+                ],
+                "interruptions": [
+                    [list(ids), *times] for ids, times in window.interruptions.items()
+                ],
+            }
+            for window in estate.windows
+        ],
+        "missing": [[*key, mark] for key, mark in sorted(estate.missing.items())],
+    }
+
+
+def _snapshot(data: Data) -> Snapshot:
+    policies = data["policies"].items()
+    return Snapshot(
+        time=data["time"],
+        estates={key: _estate(entry) for key, entry in policies},
+        meanings={key: entry["meaning"] for key, entry in policies},
+        stamps={e: Stamps(*stamps) for e, stamps in data["stamps"].items()},
+        silent=data["silent"] and Silent(*data["silent"]),
+    )
+
+
+def _estate(entry: Data) -> Estate:
+    return Estate(
+        timers=tuple(Timer(*timer) for timer in entry["timers"]),
+        windows=tuple(map(_recollection, entry["windows"])),
+        missing={(e, reading): mark for e, reading, mark in entry["missing"]},
+        mark=max((mark for *_, mark in entry["missing"]), default=-inf),
+        time=entry["time"],
+    )
+
+
+def _recollection(entry: dict[str, Any]) -> Recollection:
+    return Recollection(
+        entry["test"],
+        entry["sets"],
+        entry["seconds"],
+        tuple(entry["watched"]),
+        tuple(
+            {tuple(ids): inf if t is None else t for ids, t in last}
+            for last in entry["spoilt"]
+        ),
+        {tuple(ids): Interruption(*times) for ids, *times in entry["interruptions"]},
+    )

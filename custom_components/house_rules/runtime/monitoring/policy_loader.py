@@ -1,0 +1,157 @@
+"""Reads the policies, and keeps the watcher on them as they and the home change."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any, Literal
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.const import EVENT_CORE_CONFIG_UPDATE
+from homeassistant.core import Event, HomeAssistant, callback
+
+from ...compiler.policies import Rulebook, parse_policies
+from ...compiler.policies.starters import blocks_for
+from ...const import CONF_STARTERS
+from ...loaders.live.registries import async_read_inventory
+from ...loaders.secrets.known_secrets import known_secrets
+from ...logic.policy import Policy
+from ...monitor.watch_state import Estate
+from .past_store import Snapshot
+from .reconfigurer import Reconfigurer, as_mistake, without
+from .watcher import Stopped, Watcher
+
+type Cause = Literal["start", "reload", "options", "renaming", "location"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Hooks:
+    """Whom the loader asks, and tells."""
+
+    #: Is given each policy before it is watched, and may raise a `Mistake`.
+    prepare: Callable[[Policy], Awaitable[None]]
+    #: Given a policy's id, what it had before a restart.
+    legacy: Callable[[str], Estate]
+    #: The watcher has taken up the rulebook.
+    watched: Callable[[Cause], None]
+    #: The rulebook has changed otherwise: before the start, or as a policy has failed.
+    changed: Callable[[], None]
+
+
+class Loader:
+    """Makes one change at a time. Before the start, policies are only read."""
+
+    def __init__(
+        self, hass: HomeAssistant, entry: ConfigEntry, watcher: Watcher, hooks: Hooks
+    ) -> None:
+        self.rulebook = Rulebook()
+        self.reconfigurer = Reconfigurer(hooks.prepare)
+        self.has_started = self.has_stopped = False
+        self._hass, self._entry = hass, entry
+        self._watcher, self._hooks = watcher, hooks
+        self._lock = asyncio.Lock()
+        self._blocks: Sequence[Any] = ()
+        self._patient_until = -inf
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the policies are being watched."""
+        return self.has_started and not self.has_stopped
+
+    async def async_load(
+        self, blocks: Sequence[Any] | None, cause: Cause = "reload"
+    ) -> None:
+        """Read the policies, and watch them in place of the old ones.
+
+        With None for the blocks, the latest are read again.
+        """
+        hass = self._hass
+        async with self._lock:
+            blocks = self._blocks if blocks is None else blocks
+            starters = blocks_for(self._entry.options.get(CONF_STARTERS, ()))
+            inventory = (
+                self._watcher.inventory()
+                if self.has_started
+                else await async_read_inventory(hass)
+            )
+            await known_secrets(hass).async_learn_policies(blocks, inventory)
+            rulebook = await hass.async_add_executor_job(
+                parse_policies,
+                [*blocks, *starters],
+                inventory,
+                hass.config.units.temperature_unit,
+            )
+            if self.is_running:
+                await self._async_watch(rulebook, cause)
+            elif not self.has_stopped:
+                self.rulebook = rulebook
+                self._hooks.changed()
+            self._blocks = blocks
+
+    @callback
+    def async_listen(self) -> None:
+        """Follow the options and Home Assistant's own settings, until the unload."""
+        entry, listen = self._entry, self._hass.bus.async_listen
+        entry.async_on_unload(entry.add_update_listener(self._async_options_changed))
+        entry.async_on_unload(listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
+
+    async def async_start(self, patient_until: float, past: Snapshot) -> None:
+        """Watch what has been read. Until some time, devices may be connecting."""
+        self._patient_until = patient_until
+        async with self._lock:
+            if not self.has_stopped:
+                await self._watcher.async_start(patient_until, past)
+                await self._async_watch(self.rulebook, "start")
+
+    @callback
+    def async_stop(self) -> None:
+        """Watch no more, and give up a change that is under way."""
+        self.has_stopped = True
+        self._watcher.async_stop()
+
+    @callback
+    def async_drop(self, policy: Policy, error: Exception) -> None:
+        """Put a mistake in the place of a policy that the watcher has given up."""
+        self.reconfigurer.note(
+            "failure", removed=[policy.id], error=type(error).__name__
+        )
+        self.rulebook = without(self.rulebook, [(policy, as_mistake(policy, error))])
+        self._hooks.changed()
+
+    @callback
+    def async_renamed(self, new_ids: Mapping[str, str]) -> None:
+        """Look entities up again, so that a device condition follows its own."""
+        if any(map(self.rulebook.names, new_ids)):
+            load = self.async_load(None, "renaming")
+            self._entry.async_create_task(self._hass, load, "load", eager_start=False)
+
+    async def _async_watch(self, wanted: Rulebook, cause: Cause) -> None:
+        running = self.rulebook if self.has_started else None
+
+        def legacy(policy_id: str) -> Estate:
+            stored = self._hooks.legacy(policy_id)
+            return replace(stored, patient_until=self._patient_until)
+
+        with suppress(Stopped):
+            self.rulebook = await self.reconfigurer.async_reconfigure(
+                self._watcher, wanted, running, legacy, cause
+            )
+            self.has_started = True
+            self._hooks.watched(cause)
+
+    async def _async_options_changed(
+        self, _hass: HomeAssistant, _: ConfigEntry
+    ) -> None:
+        await self.async_load(None, "options")
+
+    async def _async_moved(self, _event: Event) -> None:
+        """Take up a new time zone, position or unit system."""
+        if (
+            self._watcher.site.temperature_unit
+            != self._hass.config.units.temperature_unit
+        ):
+            await self.async_load(None, "location")  # Starters' defaults depend on it.
+        async with self._lock:
+            if self.is_running and self._watcher.has_moved():
+                await self._async_watch(self.rulebook, "location")

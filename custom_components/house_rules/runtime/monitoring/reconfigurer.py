@@ -1,0 +1,137 @@
+"""Moves the watcher from one rulebook to the next, and keeps a record of doing so."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import asdict, replace
+from typing import Any
+
+from homeassistant.exceptions import HomeAssistantError
+
+from ...compiler.policies import Rulebook
+from ...const import DOMAIN
+from ...logic.policy import Policy
+from ...model.errors import Mistake
+from ...model.formatting import iso
+from ...model.pacing import paced
+from ...monitor.episode_tracker import Swamped
+from ...monitor.reconfiguration import Unwatchable, blaming
+from ...monitor.watch_state import Estate
+from .self_triggering import Echo
+from .watcher import MOST_VIOLATIONS, Watcher
+
+_LOGGER = logging.getLogger(__name__)
+_MOST_RECORDED = 20
+_CAUSES: dict[type, str] = {
+    Swamped: f"It has more than {MOST_VIOLATIONS:,} violations at once, which is the "
+    "limit. Narrow its sets, or tie its variables together in 'when'",
+    Echo: "It reads a sensor of House Rules that it changes itself, so it is broken "
+    "and restored without end",
+}
+
+
+type Refusal = tuple[Policy, Mistake]
+
+
+class Reconfigurer:
+    """A policy with a mistake keeps its last good version. A failure keeps all."""
+
+    def __init__(self, prepare: Callable[[Policy], Awaitable[None]]) -> None:
+        """`prepare` is given each policy first, and may raise a `Mistake`."""
+        self._prepare = prepare
+        #: The latest reconfigurations, for diagnostics.
+        self.record = deque[dict[str, Any]](maxlen=_MOST_RECORDED)
+
+    def note(self, cause: str, **details: object) -> None:
+        """Record a reconfiguration."""
+        self.record.append({"time": iso(time.time()), "cause": cause, **details})
+
+    async def async_reconfigure(
+        self,
+        watcher: Watcher,
+        wanted: Rulebook,
+        running: Rulebook | None,
+        legacy: Callable[[str], Estate],
+        cause: str,
+    ) -> Rulebook:
+        """Return the rulebook that is now watched, or raise and change nothing."""
+        began, refused = time.monotonic(), list[Refusal]()
+        while True:
+            rulebook = _workable(wanted, running or Rulebook(), refused)
+            try:
+                async for policy in paced(rulebook.policies):
+                    with blaming(policy):
+                        await self._prepare(policy)
+                outcome = await watcher.async_follow(
+                    rulebook.policies, rulebook.tuning, legacy
+                )
+            except Unwatchable as failure:
+                policy, error = failure.policy, failure.__cause__
+                refused.append((policy, mistake := as_mistake(policy, error)))
+                if running and not isinstance(error, Mistake | Swamped):
+                    self.note(cause, failed=policy.id, error=type(error).__name__)
+                    raise HomeAssistantError(
+                        translation_domain=DOMAIN,
+                        translation_key="reconfiguration_failed",
+                        translation_placeholders={
+                            "policy": policy.id,
+                            "error": mistake.explanation,
+                        },
+                    ) from error
+            else:
+                seconds = round(time.monotonic() - began, 3)
+                self.note(cause, seconds=seconds, **asdict(outcome))
+                return rulebook
+
+
+def as_mistake(policy: Policy, error: BaseException | None) -> Mistake:
+    """Return why a policy cannot be watched."""
+    if isinstance(error, Mistake):
+        mistake = error
+    elif cause := _CAUSES.get(type(error)):
+        mistake = Mistake(cause, at=policy.location)
+    else:
+        _LOGGER.error("The policy %s has failed", policy.id, exc_info=error)
+        cause = f"House Rules has failed on it, which is worth reporting: {error!r}"
+        mistake = Mistake(cause, at=policy.location)
+    mistake.policy = policy.id
+    return mistake
+
+
+def without(rulebook: Rulebook, refused: Collection[Refusal]) -> Rulebook:
+    """Return a rulebook that has mistakes in place of some policies."""
+    return replace(
+        rulebook,
+        policies=tuple(
+            policy for policy in rulebook.policies if _is_spared(policy, refused)
+        ),
+        mistakes=(*rulebook.mistakes, *(mistake for _, mistake in refused)),
+    )
+
+
+def _is_spared(policy: Policy, refused: Collection[Refusal]) -> bool:
+    # Another version is equal to it if they differ only in their actions.
+    return all(policy is not each for each, _ in refused)
+
+
+def _workable(
+    wanted: Rulebook, running: Rulebook, refused: Collection[Refusal]
+) -> Rulebook:
+    """Return a rulebook with the last good version of each faulty policy."""
+    wanted = without(wanted, refused)
+    present = {policy.id for policy in wanted.policies}
+    blamed = {mistake.policy for mistake in wanted.mistakes}
+    some_are_hidden = any(mistake.hides_policies for mistake in wanted.mistakes)
+    kept = [
+        policy
+        for policy in running.policies
+        if policy.id not in present and _is_spared(policy, refused)
+        if policy.id in blamed or some_are_hidden
+    ]
+    references = {policy.id: running.references[policy.id] for policy in kept}
+    return replace(
+        wanted,
+        policies=(*wanted.policies, *kept),
+        references={**wanted.references, **references},
+    )

@@ -1,0 +1,133 @@
+"""Replays the running recorder's history, and lets everything else go first."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import batched
+from typing import Any
+
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.recorder import DATA_INSTANCE, async_migration_in_progress
+from homeassistant.helpers.singleton import singleton
+from homeassistant.util import dt as dt_util
+from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
+
+from ...compiler.policies import Rulebook
+from ...const import DOMAIN
+from ...history.replay import Player, as_recorded
+from ...history.sources.recorder_tables import Present, RecorderHistory
+from ...model.configuration import Configuration
+
+#: The rows in one step: some tens of milliseconds of work on a Raspberry Pi.
+SLICE_ROWS = 1_000
+#: More would take over 30 MB.
+MOST_EPISODES = 100_000
+#: While the recorder has more than this to write, replay waits.
+_BACKLOG = 500
+_SECONDS_BETWEEN_LOOKS = 0.5
+_LOOKUPS = 100
+
+
+@singleton(f"{DOMAIN}_replay")
+def _one_at_a_time(_hass: HomeAssistant) -> asyncio.Lock:
+    return asyncio.Lock()
+
+
+def is_recording(hass: HomeAssistant) -> bool:
+    """Return whether there is a recorder whose database can be read."""
+    return (
+        "recorder" in hass.config.components
+        and hass.data[DATA_INSTANCE].recording
+        and not async_migration_in_progress(hass)
+    )
+
+
+async def async_replay_recorder(
+    hass: HomeAssistant,
+    configuration: Configuration,
+    rulebook: Rulebook,
+    period: tuple[float, float],
+    limit: int,
+) -> dict[str, Any]:
+    """Return a replay in the public format, with its latest `limit` episodes."""
+    player = await async_play_recorder(hass, configuration, rulebook, period)
+    return await _async_step(hass, lambda: player.result().as_dict(limit))
+
+
+async def async_play_recorder(
+    hass: HomeAssistant,
+    configuration: Configuration,
+    rulebook: Rulebook,
+    period: tuple[float, float],
+) -> Player:
+    """Return a player that has taken all its steps."""
+    # Compiling kernels would hold one of the recorder's threads for seconds.
+    rulebook = replace(rulebook, tuning=replace(rulebook.tuning, backend="python"))
+    recorder, step = hass.data[DATA_INSTANCE], partial(_async_step, hass)
+    inventory, zone = configuration.inventory, dt_util.get_default_time_zone()
+    is_recorded = recorder.entity_filter or (lambda _entity_id: True)
+
+    @contextmanager
+    def connect() -> Iterator[Connection]:
+        with recorder.get_session() as session:
+            yield session.connection()
+
+    async with _one_at_a_time(hass):
+        now = time.time()
+        states = {state.entity_id: state for state in hass.states.async_all()}
+        await recorder.async_block_till_done()
+        history = await step(
+            partial(
+                RecorderHistory,
+                connect,
+                slice_rows=SLICE_ROWS,
+                present=Present(now, states, is_recorded),
+            )
+        )
+        gone = history.entities.keys() - inventory.entities.keys()
+        for some in batched(gone, _LOOKUPS, strict=False):
+            inventory = await step(partial(as_recorded, inventory, history, some))
+        configuration = replace(configuration, inventory=inventory)
+        player = await step(
+            partial(Player, configuration, rulebook, history, zone, *period)
+        )
+        steps = player.steps()
+        while await step(partial(next, steps, None)) is not None:
+            if player.episodes > MOST_EPISODES:
+                raise _failure("too_many_episodes", count=f"{MOST_EPISODES:,}")
+        return player
+
+
+async def _async_step[T](hass: HomeAssistant, work: Callable[[], T]) -> T:
+    """Do a little work in the recorder's executor, then rest for as long as it took.
+
+    A thread that never rested would make the event loop queue for the GIL all along.
+    """
+
+    def work_and_rest() -> T:
+        began = time.thread_time()
+        result = work()
+        time.sleep(time.thread_time() - began)
+        return result
+
+    recorder = hass.data[DATA_INSTANCE]
+    while recorder.backlog > _BACKLOG:  # noqa: ASYNC110 (the recorder has no such event)
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+    try:
+        return await recorder.async_add_executor_job(work_and_rest)
+    except SQLAlchemyError as error:
+        cause = str(getattr(error, "orig", error))
+        raise _failure("recorder_failed", error=cause) from error
+
+
+def _failure(key: str, **placeholders: str) -> HomeAssistantError:
+    return HomeAssistantError(
+        translation_domain=DOMAIN,
+        translation_key=key,
+        translation_placeholders=placeholders,
+    )

@@ -1,0 +1,53 @@
+"""Notices a policy that breaks and restores itself through House Rules' own sensors."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from math import inf
+
+from ...const import DOMAIN
+from ...logic.formula import Opaque, walk
+from ...logic.policy import Policy
+from ...monitor.episodes import Episode
+
+#: This many starts of one violation, each within `PAUSE` seconds of the last.
+MOST_ECHOES = 20
+PAUSE = 2.0
+
+
+class Echo(Exception):
+    """A policy is reacting to its own reports, for ever."""
+
+
+class Echoes:
+    """Counts the starts that no news of an ordinary policy explains."""
+
+    def __init__(self) -> None:
+        self._suspects: set[str] = set()
+        self._starts = Counter[tuple[str, ...]]()
+        self._last = -inf
+
+    def follow(
+        self, policies: Iterable[Policy], reads_ours: Callable[[Policy], bool]
+    ) -> None:
+        """Suspect the policies that name our entities, or that `reads_ours`."""
+        self._suspects = {
+            policy.id
+            for policy in policies
+            if reads_ours(policy)
+            or any(DOMAIN in element for element in policy.named_elements)
+            or any(
+                isinstance(node, Opaque) and DOMAIN in node.source
+                for node in walk(*policy.formulas)
+            )
+        }
+
+    def is_endless(self, episode: Episode) -> bool:
+        """Take some news, and return whether its policy must be stopped."""
+        if episode.end is not None or episode.carried or not self._suspects:
+            return False
+        is_suspect = episode.policy.id in self._suspects
+        if not (is_suspect and 0 <= episode.start - self._last <= PAUSE):
+            self._starts.clear()
+        self._last = episode.start
+        self._starts[key := (episode.policy.id, *episode.binding.values())] += 1
+        return self._starts[key] == MOST_ECHOES

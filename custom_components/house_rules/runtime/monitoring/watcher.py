@@ -1,0 +1,292 @@
+"""A monitor at work in Home Assistant: what it watches, and what it can be asked."""
+
+import time
+from collections.abc import (
+    Callable,
+    Collection,
+    Hashable,
+    Mapping,
+)
+from contextlib import closing
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from homeassistant.core import (
+    HomeAssistant,
+    State,
+    callback,
+)
+from homeassistant.util import dt as dt_util
+
+from ...bridge.bound_variables import variables_of
+from ...bridge.feed import Feed
+from ...bridge.opaque_evaluator import Opaques
+from ...compiler.policies.policy_config import Tuning
+from ...const import DOMAIN
+from ...loaders.live.registries import async_read_entities, read_inventory, read_site
+from ...logic.formula import Clock
+from ...logic.policy import Policy, nodes_of
+from ...model.entity_record import Stamps
+from ...model.inventory import Element, Entity, Inventory
+from ...model.pacing import paced
+from ...model.site_calendar import calendar_at
+from ...monitor.backends import BACKENDS, Workshop
+from ...monitor.engine import Monitor
+from ...monitor.episodes import MOST_FACTS, Episode
+from ...monitor.reconfiguration import Outcome, blaming
+from ...monitor.store import NO_RECORD, Record
+from ...monitor.unknowns import Cause
+from ...monitor.watch_state import Estate, fingerprint
+from .driver import Driver, Listeners
+from .past_store import Snapshot
+from .state_listener import Intake
+
+#: A policy with more open episodes than this is stopped.
+MOST_VIOLATIONS = 10_000
+_SUN_TIMES = {Clock("sunrise"), Clock("sunset")}
+
+
+class Stopped(Exception):
+    """The watcher was stopped while it was being reconfigured."""
+
+
+def meaning_of(policy: Policy) -> str:
+    """Return a name for what a policy's timers, windows and timestamps are of."""
+    return fingerprint((policy.variables, policy.formulas, bool(policy.delay)))
+
+
+class Watcher:
+    """Watches policies in a running Home Assistant. It is idle until it starts."""
+
+    def __init__(self, hass: HomeAssistant, listeners: Listeners) -> None:
+        self._hass = hass
+        self.site = read_site(hass)
+        self._opaques = Opaques(hass, self.record, self._async_reconsider)
+        self._workshop = Workshop(
+            Path(hass.config.cache_path(DOMAIN)),
+            run=hass.async_add_executor_job,
+            # Later, because a checker is at work, and the monitor cannot be re-entered.
+            on_switch=lambda each: hass.loop.call_soon(listeners.switch, each),
+        )
+        self._monitor: Monitor = Monitor(
+            time.time(),
+            calendar=calendar_at(self.site, dt_util.get_default_time_zone()),
+            outside=self._opaques,
+            most_violations=MOST_VIOLATIONS,
+        )
+        self._feed = Feed(
+            self._monitor,
+            (),
+            current=hass.states.get,
+            temperature_unit=self.site.temperature_unit,
+            grace=Tuning().grace,
+        )
+        parts = hass, self._feed, self._opaques, listeners
+        self._driver = Driver(*parts)
+        self._intake = Intake(*parts, self._driver)
+
+    async def async_start(
+        self, patient_until: float = -inf, past: Snapshot | None = None
+    ) -> None:
+        """Get to know the home, bit by bit. What changes meanwhile is heard of."""
+        hass, feed = self._hass, self._feed
+        now = self._driver.async_time(time.time())
+        past, silent = past or Snapshot(), self._opaques.silent
+        silent.patient_until, silent.grace = patient_until, Tuning().grace
+        silent.at_stop = past.silent
+        silent.since = dict(past.silent.since) if past.silent else {}
+        feed.advance(now)
+        feed.resume(past.stamps, past.time, patient_until)
+        degrees = hass.config.units.temperature_unit
+        feed.retune(temperature_unit=degrees, grace=Tuning().grace)
+        feed.describe(now, read_inventory(hass, {}).areas)
+        self._intake.async_start()
+        async for entities in async_read_entities(hass):
+            feed.describe(self._driver.async_time(time.time()), entities)
+
+    def has_moved(self) -> bool:
+        """Return whether the time zone, the units or a position that counts differ."""
+        site, old = read_site(self._hass), self.site
+        if _SUN_TIMES.isdisjoint(nodes_of(self._policies)):  # A boat's is no news.
+            old = replace(
+                old,
+                latitude=site.latitude,
+                longitude=site.longitude,
+                elevation=site.elevation,
+            )
+        return site != old
+
+    @property
+    def has_news(self) -> bool:
+        """Whether episodes are waiting to be passed on, as they soon will be."""
+        return bool(self._monitor.news) and not self._driver.is_stopped
+
+    def inventory(self) -> Inventory:
+        """Return a snapshot of the home, which another thread may read."""
+        elements = self._feed.elements.items()
+        entities = {key: e for key, e in elements if isinstance(e, Entity)}
+        return read_inventory(self._hass, entities)
+
+    def element(self, element_id: str) -> Element | None:
+        """Return an entity or area."""
+        return self._feed.elements.get(element_id)
+
+    def members(self, over: Hashable) -> Collection[str]:
+        """Return the members of a policy's set."""
+        return self._monitor.store.sets.get(over, ())
+
+    def checker(self, policy_id: str) -> str | None:
+        """Return the name of what is checking a policy now."""
+        watch = self._monitor.watches.get(policy_id)
+        return watch.checker.name if watch else None
+
+    def blind_to(self, policy_id: str) -> Collection[str]:
+        """Return the elements of which a policy cannot read what it needs."""
+        watch = self._monitor.watches.get(policy_id)
+        return watch.blindness.elements if watch else ()
+
+    def unreadable(self, policy_id: str) -> Collection[Cause]:
+        """Return what keeps a policy from being checked now."""
+        watch = self._monitor.watches.get(policy_id)
+        return watch.unreadable(self._monitor.now) if watch else ()
+
+    def explained(self, episode: Episode) -> Episode | None:
+        """Return an open episode with its facts as they are now, if they are seen."""
+        watch = self._monitor.watches.get(episode.policy.id)
+        return watch.explained(episode.binding, self._monitor.now) if watch else None
+
+    def reread(self, episode: Episode) -> Episode:
+        """Return an episode with the present values of the facts that it began with."""
+        facts = tuple(
+            fact._replace(
+                value=(self.record(fact.element) or NO_RECORD).get(fact.field)
+            )
+            for fact in episode.facts[:MOST_FACTS]
+        )
+        return replace(episode, facts=facts)
+
+    def record(self, element_id: str) -> Record | None:
+        """Return what the policies know of an element now."""
+        return self._monitor.store.records.get(element_id)
+
+    def variables(self, episode: Episode) -> Mapping[str, Any]:
+        """Return an episode's bound variables, as they are now."""
+        records = {e: self.record(e) or NO_RECORD for e in episode.binding.values()}
+        return variables_of(episode.binding, records)
+
+    def contexts(self) -> set[str]:
+        """Return the ids of the contexts of the states that the policies read."""
+        states = (record.since for record in self._feed.records.values())
+        return {state.context.id for state in states if isinstance(state, State)}
+
+    @callback
+    def async_suppose(
+        self, meanwhile: Mapping[str, State], states: Mapping[str, State]
+    ) -> list[Episode]:
+        """Return the violations that some states would begin, after some others."""
+        self._feed.advance(self._driver.async_time(time.time()))
+        self._driver.async_settle_soon()
+        return self._feed.suppose(meanwhile, states)
+
+    def timers(self, policy_id: str) -> int:
+        """Return how many of a policy's `for` timers are running."""
+        watch = self._monitor.watches.get(policy_id)
+        return len(watch.ledger) - len(watch.ledger.open) if watch else 0
+
+    def snapshot(self) -> Snapshot:
+        """Return what must be stored for the policies to go on after a restart."""
+        estates = self._monitor.estates()
+        if self._monitor.news:
+            self._driver.async_settle_soon()
+        return Snapshot(
+            time=max(self._monitor.now, time.time()),
+            estates=estates,
+            meanings={policy.id: meaning_of(policy) for policy in self._policies},
+            stamps=self._feed.stamps(),
+            silent=self._opaques.silent_entities(),
+        )
+
+    @callback
+    def async_recall(
+        self, policy: Policy, recorded: Estate, stamps: Mapping[str, Stamps]
+    ) -> None:
+        """Give a policy the past that a replay has found, unless it is edited since."""
+        if not self._driver.is_stopped and policy in self._policies:
+            self._feed.advance(self._driver.async_time(time.time()))
+            self._feed.backdate(stamps, recorded.time)
+            self._monitor.recall(policy.id, recorded)
+            self._driver.async_settle()
+
+    async def async_follow(
+        self,
+        policies: Collection[Policy],
+        tuning: Tuning,
+        legacy: Callable[[str], Estate],
+    ) -> Outcome:
+        """Watch just these policies, or raise `Unwatchable` and change nothing.
+
+        The caller can take up the outcome before any news of it is passed on.
+        """
+        site, before = read_site(self._hass), self._monitor.watches
+        settings = replace(
+            self._monitor.settings,
+            backend=replace(BACKENDS[tuning.backend], workshop=self._workshop),
+            max_delay=tuning.max_delay,
+        )
+        if site != self.site:
+            calendar = calendar_at(site, dt_util.get_default_time_zone())
+            settings = replace(settings, calendar=calendar)
+        self._intake.async_follow_reports([*self._policies, *policies])
+        try:
+            for policy in policies:
+                with blaming(policy):
+                    await self._opaques.async_prepare(policy)
+            self._async_resume()
+            with closing(self._feed.reconfigure(policies, settings, legacy)) as steps:
+                async for _ in paced(steps):
+                    self._async_resume()
+            if self._driver.is_stopped:
+                raise Stopped
+            self.site = site
+            self._feed.retune(
+                temperature_unit=site.temperature_unit, grace=tuning.grace
+            )
+            self._opaques.silent.grace = tuning.grace
+            return Outcome.between(before, self._monitor.watches)
+        finally:
+            watched = [] if self._driver.is_stopped else self._policies
+            self._opaques.async_keep(watched)
+            self._intake.async_follow_reports(watched)
+            self._driver.echoes.follow(watched, self._reads_our_entities)
+            self._driver.async_settle_soon()
+
+    @callback
+    def async_stop(self) -> None:
+        """Stop, without ending any episode."""
+        self._driver.async_stop()
+        self._intake.async_stop()
+        self._opaques.async_stop()
+
+    @property
+    def _policies(self) -> list[Policy]:
+        return [watch.policy for watch in self._monitor.watches.values()]
+
+    def _reads_our_entities(self, policy: Policy) -> bool:
+        """Return whether a policy has one in a set. It must have named it to do so."""
+        members = (e for over in policy.sets for e in self.members(over))
+        elements = map(self.element, (*policy.named_elements, *members))
+        return any(isinstance(e, Entity) and e.integration == DOMAIN for e in elements)
+
+    @callback
+    def _async_reconsider(self, owners: Collection[str]) -> None:
+        self._feed.advance(now := self._driver.async_time(time.time()))
+        self._monitor.reconsider(now, owners)
+        self._driver.async_settle()
+
+    @callback
+    def _async_resume(self) -> None:
+        if self._driver.is_stopped:
+            raise Stopped
+        self._driver.async_advance(time.time())

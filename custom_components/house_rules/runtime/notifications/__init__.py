@@ -1,0 +1,1 @@
+"""Tells the user of violations: repairs, notifications and messages."""

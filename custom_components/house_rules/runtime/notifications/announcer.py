@@ -1,0 +1,229 @@
+"""Tells the user of violations, through every channel that is switched on."""
+
+import asyncio
+import time
+from collections.abc import Collection, Mapping
+from functools import partial
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_send
+
+from ...bridge.timers import SteadyAlarm
+from ...bridge.token_bucket import Allowance
+from ...const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
+from ...loaders.secrets.known_secrets import known_secrets
+from ...logic.policy import Policy
+from ...monitor.episodes import Episode
+from .. import signals
+from ..monitoring.policy_status import worth_a_notice
+from ..monitoring.watcher import Watcher
+from ..repairs.issue_manager import Issues
+from ..violations.episode_log import EpisodeLog
+from ..violations.episode_store import Keeper
+from ..violations.open_violations import Violation, Violations
+from ..violations.silences import Silences
+from .alerts import Alerts
+from .blind_notices import ISSUE_ID, BlindNotices, Outlets
+from .notifier import Notifier
+from .notify_sender import Courier
+
+
+class Announcer:
+    """Fires each event at once, and shows the outcome of a burst of them once."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        violations: Violations,
+        issues: Issues,
+        watcher: Watcher,
+    ) -> None:
+        self._watcher = watcher
+        self._hass = hass
+        self._entry = entry
+        self._violations = violations
+        self.courier = Courier(hass, entry, issues)
+        self.silences = Silences(hass, violations, self._async_silenced)
+        self.keeper = Keeper(hass, violations, self.silences)
+        self.log = EpisodeLog(hass)
+        self._alerts = Alerts(hass, issues, self.keeper.async_answered)
+        outlets = Outlets(
+            name=violations.wording.name,
+            has_repairs=partial(self._is_on, CONF_REPAIRS),
+            targets=self._targets,
+            send=self._send_notice,
+        )
+        self.notices = BlindNotices(hass, issues, outlets)
+        self._policies: dict[str, Policy] = {}
+        self._notifiers: dict[str, Notifier] = {}
+        #: While they are about to be shown again, the policies that have changed.
+        self._stale: set[str] | None = None
+        #: The policies whose readings have changed, which need not be shown at once.
+        self._drifted: set[str] = set()
+        self._for_readings = Allowance(burst=10, seconds=5)
+        self._alarm = SteadyAlarm(hass, self._async_show_readings)
+        self._stopped = False
+
+    @callback
+    def async_resume(self, *, give_up: bool) -> None:
+        """Go on from what was stored, and maybe give up on policies that are gone."""
+        self.silences.async_expire(now := time.time())
+        for violation in list(self._violations.dormant.values()):
+            if give_up and violation.episode.policy.id not in self._policies:
+                self.async_announce(violation.episode.ended(now, "removed"))
+
+    @callback
+    def async_follow(self, policies: dict[str, Policy]) -> None:
+        """Speak for these policies from now on, under the present options."""
+        notified = {
+            policy.id: policy
+            for policy in policies.values()
+            if policy.notify and self._is_on(CONF_NOTIFY, policy)
+        }
+        for policy_id in self._notifiers.keys() - notified.keys():
+            self._notifiers.pop(policy_id).async_stop()
+        for policy_id, policy in notified.items():
+            if policy_id not in self._notifiers:
+                self._notifiers[policy_id] = Notifier(
+                    self._hass, policy, self._send, self._violations.of(policy_id)
+                )
+            self._notifiers[policy_id].policy = policy
+        targets = {target for policy in notified.values() for target in policy.notify}
+        self.courier.async_follow(targets)
+        self.async_refresh(*self._policies | policies)
+        self._policies = policies
+
+    @callback
+    def async_announce(self, episode: Episode) -> Violation:
+        """Tell of an episode's start or end. One that is carried over is no news."""
+        violation = self._violations.async_record(episode)
+        if episode.end is None:
+            self.silences.async_apply(violation)
+            if episode.is_news:
+                self._alerts.async_started(episode.policy)
+        else:
+            self.log.async_add(violation)
+        if notifier := self._notifiers.get(episode.policy.id):
+            notifier.async_record(violation)
+        self.keeper.async_changed(violation)
+        self.async_refresh(episode.policy.id)
+        if episode.is_news:
+            self._violations.async_fire(violation)
+        return violation
+
+    @callback
+    def async_rename(self, new_ids: Mapping[str, str]) -> None:
+        """Keep entities' silences and history under their new ids."""
+        self.silences.async_rename(new_ids)
+        self.log.async_rename(new_ids)
+        self.keeper.async_answered()
+        self.async_refresh(*(subject.policy for _, subject in self.silences.until))
+
+    @callback
+    def async_refresh(self, *policy_ids: str) -> None:
+        """Bring all that shows some policies up to date, once the loop is free."""
+        if self._stale is None:
+            self._stale = set()
+            self._entry.async_create_task(
+                self._hass, self._async_show(), "announce", eager_start=False
+            )
+        self._stale.update(policy_ids)
+
+    @callback
+    def async_refresh_readings(self, *policy_ids: str) -> None:
+        """Do as `async_refresh`, but not for every report of a busy sensor."""
+        if self._stale is not None:
+            self._stale.update(policy_ids)
+        elif not self._drifted.issuperset(policy_ids):
+            self._drifted.update(policy_ids)
+            now = self._hass.loop.time()
+            if self._for_readings.next <= now:
+                self._async_show_readings(now)
+            else:
+                self._alarm.async_set(self._for_readings.next, now)
+
+    @callback
+    def async_tell_of_stop(self, policy: Policy, cause: str) -> None:
+        """Tell a policy's targets that it is no longer being watched."""
+        cause = known_secrets(self._hass).error(cause)
+        for target in self._targets(policy):
+            message = f"This policy is no longer being watched. {cause}"
+            self._send_notice(
+                target, policy.name, message, policy.severity == "critical"
+            )
+
+    @callback
+    def _async_show_readings(self, now: float) -> None:
+        self._for_readings.spend(now)
+        self.async_refresh(*self._drifted)
+        self._drifted.clear()
+
+    @callback
+    def async_stop(self) -> None:
+        """Say nothing more, and dismiss the notifications."""
+        self._stopped = True
+        self._alarm.async_cancel()
+        self.notices.async_stop()
+        self.silences.async_stop()
+        for notifier in self._notifiers.values():
+            notifier.async_stop()
+        self._alerts.async_stop()
+        self.courier.async_stop()
+
+    async def _async_show(self) -> None:
+        while self._watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
+            await asyncio.sleep(0)
+        stale, self._stale = self._stale or (), None
+        if self._stopped:
+            return
+        for policy_id in sorted(stale):
+            policy = self._policies.get(policy_id)
+            heeded = [v for v in self._violations.of(policy_id) if not v.is_silenced]
+            for channel, show in (
+                (CONF_REPAIRS, self._alerts.async_repair),
+                (CONF_PERSISTENT_NOTIFICATIONS, self._alerts.async_notification),
+            ):
+                is_on = policy and self._is_on(channel, policy)
+                show(policy_id, policy, heeded if is_on else ())
+            if notifier := self._notifiers.get(policy_id):
+                notifier.async_flush()
+            if self._watcher.checker(policy_id) or not policy:
+                unread = worth_a_notice(self._watcher, policy_id)
+                self.notices.async_update(policy_id, policy, unread)
+            async_dispatcher_send(self._hass, signals.policy(policy_id))
+        async_dispatcher_send(self._hass, signals.VIOLATIONS)
+
+    @callback
+    def _async_silenced(self, policy_id: str, woken: Collection[Violation]) -> None:
+        for violation in woken:
+            violation.dismissed = False
+            if notifier := self._notifiers.get(policy_id):
+                notifier.async_remind(violation)
+        self.async_refresh(policy_id)
+        self.keeper.async_answered()
+
+    def _is_on(self, channel: str, policy: Policy) -> bool:
+        return policy.severity != "info" and self._entry.options.get(channel, True)
+
+    def _targets(self, policy: Policy) -> Collection[str]:
+        return policy.notify if self._is_on(CONF_NOTIFY, policy) else ()
+
+    def _send(self, policy: Policy, message: str, told: Collection[Violation]) -> None:
+        for violation in told:
+            self.keeper.async_changed(violation)
+        critical = policy.severity == "critical" and bool(
+            told
+        )  # Good news wakes nobody.
+        for target in policy.notify:
+            self.courier.async_send(
+                target, policy.name, message, critical=critical, about=policy.id
+            )
+
+    def _send_notice(
+        self, target: str, title: str, message: str, critical: bool
+    ) -> None:
+        self.courier.async_send(
+            target, title, message, critical=critical, about=ISSUE_ID
+        )

@@ -1,0 +1,152 @@
+"""The messages that wait for one notify target, and the budget that they wait for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ...bridge.token_bucket import Allowance
+
+#: For ordinary and for critical messages: so many at once, then one every so many
+#: seconds. With the reserves that is at most 364 a day, of the companion app's 500.
+SHARED = {False: (20, 1200.0), True: (20, 600.0)}
+#: What is kept for the policies that have not used the shared budget up.
+RESERVE = {False: (12, 3600.0), True: (24, 1800.0)}
+#: How much of a reserve one policy can take.
+SHARE = (3, 4 * 3600.0)
+#: Bytes of text that wait for one policy, and that are merged. A push holds 4,096.
+MOST_BYTES = 2000
+_MOST_MESSAGES = 10
+
+
+@dataclass(eq=False, slots=True)
+class Message:
+    """One message that has not been delivered."""
+
+    title: str
+    text: str
+    critical: bool
+    #: A policy's id, or a word for several.
+    about: str
+    time: float
+    #: How many earlier messages about the same were left out to make room.
+    omitted: int = 0
+    #: Whether it has waited for the budget or a retry, and so is merged with others.
+    late: bool = False
+
+
+class Outbox:
+    """Critical messages go first, but those about one policy stay in order."""
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        #: What `take` last returned, until it is delivered or has failed.
+        self._under_way: list[Message] = []
+        self._allowances: dict[str, Allowance] = {}
+
+    def add(self, message: Message) -> None:
+        """Queue a message. If too many wait, count the oldest in place of its text."""
+        self.messages.append(message)
+        alike = [m for m in self._about(message.about) if m not in self._under_way]
+        while len(alike) > _MOST_MESSAGES or _size(alike) > MOST_BYTES:
+            if (spare := _least_needed(alike)) is None:
+                break
+            alike.remove(spare)
+            self.messages.remove(spare)
+            alike[0].omitted += spare.omitted + 1
+
+    def due(self) -> float:
+        """Return when the budget next lets one of the waiting messages go."""
+        return min(
+            max(each.next for each in payers)
+            for about, critical in self._policies().items()
+            for payers in self._ways_to_pay(about, critical)
+        )
+
+    def take(self, now: float) -> list[Message]:
+        """Return the messages to send as one, and charge for it. It must be `due`."""
+        policies = self._policies()
+        payers, about = next(
+            (payers, about)
+            for about in sorted(policies, key=lambda about: not policies[about])
+            for payers in self._ways_to_pay(about, policies[about])
+            if all(each.next <= now for each in payers)
+        )
+        for each in payers:
+            each.spend(now)
+        critical, batch = policies[about], self._about(about)
+        if not any(message.late for message in batch):
+            last = next(m for m in batch if m.critical == critical)
+            batch = batch[: batch.index(last) + 1]
+        else:
+            for other in (
+                o for o in policies if o != about and policies[o] == critical
+            ):
+                if _size([*batch, *(theirs := self._about(other))]) <= MOST_BYTES:
+                    batch += theirs
+        self._under_way = [message for message in self.messages if message in batch]
+        return self._under_way
+
+    def delivered(self) -> None:
+        """Forget the messages that were taken."""
+        self.messages = [m for m in self.messages if m not in self._under_way]
+        self._under_way = []
+
+    def postpone(self) -> None:
+        """Note that every message has to wait, those that were taken too."""
+        self._under_way = []
+        for message in self.messages:
+            message.late = True
+
+    def spent(self, now: float) -> dict[str, float]:
+        """Return, for each part of the budget, the seconds until it is whole again."""
+        return {
+            key: each.next + (each.burst - 1) * each.seconds - now
+            for key, each in self._allowances.items()
+            if not each.is_whole(now)
+        }
+
+    def restore(self, spent: dict[str, float], now: float) -> None:
+        """Take up what `spent` returned."""
+        for key, seconds in spent.items():
+            burst, every = _limits(key)
+            whole_at = now + min(seconds, burst * every)  # The clock may have been set.
+            self._allowances[key] = Allowance(burst, every, whole_at)
+
+    def _policies(self) -> dict[str, bool]:
+        """Return what messages wait about, oldest first, and if any is critical."""
+        critical = {message.about for message in self.messages if message.critical}
+        return {message.about: message.about in critical for message in self.messages}
+
+    def _about(self, about: str) -> list[Message]:
+        return [message for message in self.messages if message.about == about]
+
+    def _ways_to_pay(self, about: str, critical: bool) -> list[list[Allowance]]:
+        kind = "critical" if critical else "ordinary"
+        ways = [f"{kind} shared"], [f"{kind} reserve", f"{kind} share {about}"]
+        return [[*map(self._allowance, keys)] for keys in ways]
+
+    def _allowance(self, key: str) -> Allowance:
+        return self._allowances.setdefault(key, Allowance(*_limits(key)))
+
+
+def _limits(key: str) -> tuple[int, float]:
+    kind, _, part = key.partition(" ")
+    table = {"shared": SHARED, "reserve": RESERVE}.get(part)
+    return table[kind == "critical"] if table else SHARE
+
+
+def _least_needed(messages: Sequence[Message]) -> Message | None:
+    """Return the oldest repeat, else the oldest ordinary one, else the oldest.
+
+    It is never the last message, nor the last critical one.
+    """
+    latest = {message.text: message for message in messages}
+    needed = [messages[-1], *[m for m in messages if m.critical][-1:]]
+    return min(
+        (message for message in messages if message not in needed),
+        key=lambda message: (latest[message.text] is message, message.critical),
+        default=None,
+    )
+
+
+def _size(messages: Iterable[Message]) -> int:
+    return sum(len(f"{m.title} 00:00 {m.text}\n".encode()) for m in messages)

@@ -1,0 +1,1 @@
+"""Keeps Home Assistant's Repairs up to date."""

@@ -1,0 +1,54 @@
+"""What House Rules remembers of its repairs across restarts."""
+
+import probatio as vol
+from homeassistant.core import HomeAssistant, callback
+
+from ...bridge.token_bucket import Allowance
+from ...const import DOMAIN
+from ..storage.throttled_store import Data, Shelf
+
+STORAGE_VERSION = 1
+_SCHEMA = vol.Schema(
+    {
+        **{vol.Optional(key): [str] for key in ("ignored", "announced", "summarised")},
+        vol.Optional("accepted"): {str: [str]},
+    },
+    extra=vol.ALLOW_EXTRA,
+)
+
+
+class Memory:
+    """A few sets of ids. Call `async_changed` after changing one."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        #: Repairs that the user has ignored. Home Assistant forgets once one clears.
+        self.ignored: set[str] = set()
+        #: By a finding's repair, the subjects that it had whenever it was ignored.
+        self.accepted: dict[str, set[str]] = {}
+        #: Findings that have been announced, and are still there.
+        self.announced: set[str] = set()
+        #: Findings that share the summary repair.
+        self.summarised: set[str] = set()
+        self.shelf = Shelf(hass, DOMAIN, STORAGE_VERSION, self._data)
+        self._writes = Allowance(burst=10, seconds=60)
+
+    async def async_load(self) -> None:
+        """Take up what was stored."""
+        data = await self.shelf.async_load(_SCHEMA) or {}
+        self.ignored.update(data.get("ignored", ()))
+        self.accepted |= {k: set(v) for k, v in data.get("accepted", {}).items()}
+        self.announced.update(data.get("announced", ()))
+        self.summarised.update(data.get("summarised", ()))
+
+    @callback
+    def async_changed(self) -> None:
+        """Save soon, if anything differs."""
+        self.shelf.async_changed(self._writes, delay=1)
+
+    def _data(self) -> Data:
+        return {
+            "ignored": sorted(self.ignored),
+            "accepted": {key: sorted(each) for key, each in self.accepted.items()},
+            "announced": sorted(self.announced),
+            "summarised": sorted(self.summarised),
+        }

@@ -1,0 +1,100 @@
+"""The `replay` action: what was asked for, and why it may be refused."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from math import inf
+from typing import Any
+
+import probatio as vol
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.recorder import async_migration_in_progress
+from homeassistant.util import dt as dt_util
+
+from ..compiler.policies import Rulebook
+from ..const import DOMAIN
+from ..model.configuration import Configuration
+from .monitoring.recorder_replay import async_replay_recorder, is_recording
+from .runtime_data import House
+
+REPLAY_SCHEMA = vol.Schema(
+    {
+        vol.Optional("policy"): vol.All(cv.ensure_list, [cv.string]),
+        vol.Optional("start"): cv.datetime,
+        vol.Optional("end"): cv.datetime,
+        vol.Optional("duration"): cv.positive_time_period,
+        vol.Optional("limit", default=100): vol.All(
+            vol.Coerce(int), vol.Range(0, 1000)
+        ),
+    }
+)
+
+
+async def async_replay(
+    hass: HomeAssistant,
+    house: House,
+    data: Mapping[str, Any],
+    draft: Rulebook | None = None,
+) -> dict[str, Any]:
+    """Return the response to a call. Unloading the entry or stopping cancels it."""
+    rulebook, period = _chosen(draft or house.rulebook, data), _period(data)
+    if not is_recording(hass):
+        is_upgrading = async_migration_in_progress(hass)
+        raise _refusal("recorder_upgrading" if is_upgrading else "no_recorder")
+    configuration = Configuration(
+        folder=hass.config.config_dir,
+        inventory=house.watcher.inventory(),
+        site=house.watcher.site,
+    )
+    work = async_replay_recorder(hass, configuration, rulebook, period, data["limit"])
+    try:
+        return await house.entry.async_create_background_task(hass, work, "replay")
+    except asyncio.CancelledError:
+        if (caller := asyncio.current_task()) and caller.cancelling():
+            raise
+        raise HomeAssistantError(
+            translation_domain=DOMAIN, translation_key="replay_cancelled"
+        ) from None
+
+
+def _chosen(rulebook: Rulebook, data: Mapping[str, Any]) -> Rulebook:
+    policies = {policy.id: policy for policy in rulebook.policies}
+    if not (chosen := dict.fromkeys(data.get("policy") or policies)):
+        raise _refusal("no_policies")
+    for policy_id in chosen:
+        if policy_id not in policies:
+            raise _refusal("no_such_policy", policy=policy_id)
+    return replace(rulebook, policies=tuple(policies[key] for key in chosen))
+
+
+def _period(data: Mapping[str, Any]) -> tuple[float, float]:
+    if {"start", "end", "duration"} <= data.keys():
+        raise _refusal("overdetermined_period")
+    now = time.time()
+    start, end = _timestamp(data.get("start"), -inf), _timestamp(data.get("end"), inf)
+    if "duration" in data and "start" in data:
+        end = start + data["duration"].total_seconds()
+    elif "duration" in data:
+        start = (end if "end" in data else now) - data["duration"].total_seconds()
+    if start >= min(end, now):
+        raise _refusal("empty_period")
+    return start, end
+
+
+def _timestamp(moment: datetime | None, default: float) -> float:
+    if moment is None:
+        return default
+    zone = moment.tzinfo or dt_util.get_default_time_zone()
+    return moment.replace(tzinfo=zone).timestamp()
+
+
+def _refusal(key: str, **placeholders: str) -> ServiceValidationError:
+    return ServiceValidationError(
+        translation_domain=DOMAIN,
+        translation_key=key,
+        translation_placeholders=placeholders,
+    )

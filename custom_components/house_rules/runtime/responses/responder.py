@@ -1,0 +1,378 @@
+"""Gives each start and end of an episode its response, in order for each binding."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
+
+from homeassistant.const import EVENT_CALL_SERVICE
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
+
+from ...analysis.report.findings import Finding
+from ...analysis.report.wording import listed
+from ...bridge.attribution.actors import Actor
+from ...bridge.attribution.causes import causes, onset, restorers
+from ...bridge.attribution.observer import Observer
+from ...bridge.guard import Guard
+from ...bridge.timers import SteadyAlarm
+from ...bridge.token_bucket import Allowance
+from ...compiler.policies import Rulebook
+from ...const import STARTUP_PATIENCE
+from ...logic.policy import Policy, Responses
+from ...model.formatting import quoted
+from ...monitor.episodes import Episode
+from ..repairs.issue_manager import Issues
+from ..violations.open_violations import Violation
+from . import fights
+from .calls import Call
+from .execution import Execution, Services
+from .manual_override import set_by_people
+from .plans import Plan, async_plan
+from .reporter import Reporter
+from .response import Key, Response, Subject
+from .response_store import ResponseStore
+from .start_queue import StartQueue
+
+#: The responses for one binding: so many at once, and then one every so many seconds.
+BURST, SECONDS_BETWEEN = 10, 60.0
+#: Seconds for which a finished response is remembered. After a crash, the stored
+#: episodes can be some minutes old, and bring the same news again.
+REMEMBERED = 900.0
+#: Seconds for which a stored response waits for newer news before it goes on.
+RESUME_DELAY = 1.0
+
+
+@dataclass(slots=True)
+class _Lane:
+    """One binding's responses, the oldest first."""
+
+    executions: list[Execution] = field(default_factory=list)
+    allowance: Allowance = field(
+        default_factory=lambda: Allowance(BURST, SECONDS_BETWEEN)
+    )
+    #: The entities that its responses have commanded.
+    entities: set[str] = field(default_factory=set)
+    #: The event loop's time of its latest news.
+    heard: float = 0.0
+    #: Whether its last `on_violation` is from the store, and no episode has claimed it.
+    is_unclaimed: bool = False
+
+
+class Responder:
+    """Give it every episode, carried ones too."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        issues: Issues,
+        observer: Observer,
+        guard: Guard,
+        variables: Callable[[Episode], Mapping[str, Any]],
+    ) -> None:
+        self._hass, self._commands = hass, observer.commands
+        self._rulebook = Rulebook()
+        #: Each policy's plan, by the identity of its `responses`, and by its id.
+        self._prepared: dict[int, Plan] = {}
+        self._plans: dict[str, Plan] = {}
+        self._lanes: dict[Subject, _Lane] = {}
+        #: The subject of each open episode by its serial, since a binding can change.
+        self._subjects: dict[int, Subject] = {}
+        self._by_context: dict[str, Execution] = {}
+        #: What was stored for policies that have not been watched since.
+        self._dormant: list[Response] = []
+        #: The responses that are off, since they have fought.
+        self._fighters: set[tuple[Subject, str]] = set()
+        #: Episodes that started between these times were not stored with a response.
+        self._unheard = inf, -inf
+        #: By serial, the carried episodes that had been seen to end before a crash.
+        self._doubtful: dict[int, Violation] = {}
+        self._doubt_alarm = SteadyAlarm(hass, self._async_answer_doubtful)
+        self._stop_listening: CALLBACK_TYPE | None = None
+        self._alarm = SteadyAlarm(hass, self._async_forget_old)
+        self._reporter = Reporter(hass, issues)
+        self.store = ResponseStore(hass, self._responses)
+        self._services = Services(
+            hass=hass,
+            observer=observer,
+            guard=guard,
+            queue=StartQueue(hass),
+            reporter=self._reporter,
+            store=self.store,
+            variables=variables,
+            priorities=lambda: self._rulebook.priorities,
+        )
+
+    async def async_load(self) -> None:
+        """Take up what was stored."""
+        self._dormant = await self.store.async_load()
+        if self.store.heard_until is not None:
+            self._unheard = self.store.heard_until, time.time()
+
+    async def async_prepare(self, policy: Policy) -> None:
+        """Have Home Assistant check a policy's actions, or raise a `Mistake`."""
+        self._prepared[id(policy.responses)] = await async_plan(self._hass, policy)
+
+    @callback
+    def async_follow(self, rulebook: Rulebook, *, afresh: bool) -> None:
+        """Respond for these prepared policies: `afresh`, also for any that fought."""
+        self._rulebook = rulebook
+        self._prepared = {
+            (k := id(p.responses)): self._prepared[k] for p in rulebook.policies
+        }
+        self._plans = {
+            p.id: Plan(p, self._prepared[id(p.responses)].steps)
+            for p in rulebook.policies
+            if p.responses != Responses()
+        }
+        carried = set() if afresh else set(self._plans)
+        self._fighters = {each for each in self._fighters if each[0][0] in carried}
+        self._reporter.async_keep(carried)
+        for lane in self._lanes.values():
+            for execution in lane.executions:
+                if plan := self._plans.get(execution.response.policy):
+                    execution.async_follow(plan)
+                else:
+                    execution.async_outdate()
+        self._async_wake_dormant()
+        if self._plans:
+            self._stop_listening = self._stop_listening or self._hass.bus.async_listen(
+                EVENT_CALL_SERVICE, self._async_called
+            )
+        self.store.heard_until = time.time() if self._plans else None
+        self.store.async_changed()
+
+    @callback
+    def async_respond(self, violation: Violation) -> None:
+        """Take an episode that has started, been carried over or ended."""
+        episode = violation.episode
+        subject = (episode.policy.id, *violation.elements)
+        plan = self._plans.get(episode.policy.id)
+        is_known = episode.serial in self._subjects
+        self._async_rebind(self._subjects.pop(episode.serial, subject), episode)
+        if episode.end is not None:
+            self._doubtful.pop(episode.serial, None)
+        if plan is None:
+            return
+        lane = self._lane(subject)
+        if episode.end is None:
+            self._subjects[episode.serial] = subject
+            if is_known or self._async_claim(lane, episode):
+                return
+            self.store.heard_until = max(self.store.heard_until or 0, episode.start)
+        if self._async_is_news(lane, violation):
+            self._async_answer(lane, plan, violation)
+
+    @callback
+    def async_sighted(self, finding: Finding) -> None:
+        """Stop a response that fights an automation, unless its policy is critical."""
+        if finding.kind == "fight" and (
+            turn := fights.provoker(finding, self._commands)
+        ):
+            plan = self._plans.get(turn.subject[0])
+            if plan and not plan.is_critical:
+                self._fighters.add((turn.subject, turn.key))
+                self._reporter.async_stopped(plan.policy, finding.summary)
+
+    @callback
+    def async_stop(self) -> None:
+        """Respond no more. What is running stops, to go on after the next start."""
+        if self._plans:
+            self.store.heard_until = time.time()
+        self._plans = {}
+        self._alarm.async_cancel()
+        self._doubt_alarm.async_cancel()
+        self._services.queue.async_stop()
+        if self._stop_listening:
+            self._stop_listening()
+        for execution in self._by_context.values():
+            execution.async_stop()
+
+    def _responses(self) -> Iterator[Response]:
+        yield from self._dormant
+        for lane in self._lanes.values():
+            for execution in lane.executions:
+                response = execution.response
+                if not (response.is_finished and response.is_outdated):
+                    yield response
+
+    def _lane(self, subject: Subject) -> _Lane:
+        if (lane := self._lanes.get(subject)) is None:
+            lane = self._lanes[subject] = _Lane()
+        lane.heard = now = self._hass.loop.time()
+        self._alarm.async_set(now + REMEMBERED, now)
+        return lane
+
+    @callback
+    def _async_is_news(self, lane: _Lane, violation: Violation) -> bool:
+        """Return whether a start or an end has yet to be answered, crash or not."""
+        episode = violation.episode
+        last = lane.executions[-1].response if lane.executions else None
+        if last and last.key == "on_restore" and not last.is_outdated:
+            if last.start < episode.start and episode.carried:
+                self._async_outdate(lane)
+            elif episode.carried:
+                if episode.end is None:
+                    self._doubtful[episode.serial] = violation
+                    self._doubt_alarm.async_set(
+                        lane.heard + STARTUP_PATIENCE, lane.heard
+                    )
+                return False
+        return episode.is_news or self._unheard[0] < episode.start < self._unheard[1]
+
+    @callback
+    def _async_answer_doubtful(self, _now: float) -> None:
+        """Take an episode that has not ended again for one that has started anew."""
+        while self._doubtful:
+            _, violation = self._doubtful.popitem()
+            if plan := self._plans.get(violation.episode.policy.id):
+                lane = self._lane((plan.policy.id, *violation.elements))
+                self._async_answer(lane, plan, violation)
+
+    @callback
+    def _async_answer(self, lane: _Lane, plan: Plan, violation: Violation) -> None:
+        episode = violation.episode
+        key: Key = "on_violation" if episode.end is None else "on_restore"
+        self._async_outdate(lane)
+        self._reporter.async_outdated((plan.policy.id, *violation.elements))
+        if plan.answers(key) and episode.reason in (None, "restored"):
+            self._async_begin(lane, plan, violation, key)
+        self.store.async_changed(critical=plan.is_critical)
+
+    @callback
+    def _async_begin(
+        self, lane: _Lane, plan: Plan, violation: Violation, key: Key
+    ) -> None:
+        episode, blames, policy = violation.episode, violation.blames, plan.policy
+        response = Response(
+            policy=policy.id,
+            binding=dict(episode.binding),
+            start=episode.start,
+            key=key,
+        )
+        if episode.end is None:
+            response.set_by_people = [*set_by_people(episode, blames, self._commands)]
+            actors = [blame.actor for blame in causes(episode, blames) if blame.actor]
+            if not (actors or plan.is_critical):
+                unread = lane.entities - {blame.entity for blame in blames}
+                actors = fights.suspects(policy, onset(episode), unread, self._commands)
+            cause = blames[-1].context if blames else None
+        else:
+            actors, cause = restorers(episode.end, blames, self._commands), None
+        actor = _actor(policy, response, actors, cause)
+        older = [*lane.executions]
+        execution = self._add(
+            lane, Execution(self._services, plan, response, actor, blames)
+        )
+        if winners := fights.winners(actor.turns):
+            names = listed(dict.fromkeys(quoted(turn.name) for turn in winners))
+            fight = f"The response of {names} keeps undoing it."
+            self._reporter.async_gave_way(policy, response, fight)
+        if winners or (response.subject, key) in self._fighters:
+            execution.async_tell("fight", f"skipped {key}: it keeps being undone")
+            execution.async_abandon()
+        else:
+            execution.async_start(older, lane.allowance)
+
+    def _add(self, lane: _Lane, execution: Execution) -> Execution:
+        lane.executions.append(execution)
+        self._by_context[execution.context.id] = execution
+        return execution
+
+    @callback
+    def _async_outdate(self, lane: _Lane) -> None:
+        """Tell a binding's responses of newer news, and forget those that are over."""
+        for execution in lane.executions:
+            execution.async_outdate()
+        if lane.is_unclaimed:
+            lane.executions[-1].async_resume(0)
+        lane.is_unclaimed = False
+        for execution in [each for each in lane.executions if each.is_idle]:
+            lane.executions.remove(execution)
+            del self._by_context[execution.context.id]
+
+    @callback
+    def _async_wake_dormant(self) -> None:
+        """Go on with stored responses. An `on_violation` waits for its episode."""
+        dormant, self._dormant = self._dormant, []
+        for response in dormant:
+            if (plan := self._plans.get(response.policy)) is None:
+                if self._rulebook.mistakes:  # Its policy may be the one with a typo.
+                    self._dormant.append(response)
+                continue
+            lane, actor = self._lane(response.subject), _actor(plan.policy, response)
+            execution = self._add(
+                lane, Execution(self._services, plan, response, actor)
+            )
+            if response.key == "on_violation" and not response.is_outdated:
+                lane.is_unclaimed = True
+            else:
+                execution.async_resume(RESUME_DELAY)
+
+    @callback
+    def _async_claim(self, lane: _Lane, episode: Episode) -> bool:
+        """Go on with a stored `on_violation`, and return True, if it is this episode's.
+
+        A crash can lose the episode, which then starts anew as devices connect.
+        """
+        if not lane.is_unclaimed:
+            return False
+        response = lane.executions[-1].response
+        if episode.carried:
+            is_same = episode.start <= response.start
+        else:
+            is_same = onset(episode) <= self._unheard[1] + STARTUP_PATIENCE
+        if is_same:
+            lane.is_unclaimed, response.start = False, episode.start
+            lane.executions[-1].async_resume(RESUME_DELAY)
+            self.store.async_changed()
+        return is_same
+
+    @callback
+    def _async_rebind(self, old: Subject, episode: Episode) -> None:
+        """Follow an episode whose entities or variables have been renamed."""
+        if episode.carried and (lane := self._lanes.pop(old, None)):
+            for execution in lane.executions:
+                execution.response.binding = dict(episode.binding)
+            self._lanes[episode.policy.id, *episode.binding.values()] = lane
+
+    @callback
+    def _async_called(self, event: Event[Any]) -> None:
+        if execution := self._by_context.get(event.context.id):
+            action = f"{event.data['domain']}.{event.data['service']}"
+            commanded = execution.async_called(Call(action, event.data["service_data"]))
+            lane = self._lanes.get(execution.response.subject, _Lane())
+            lane.entities.update(commanded)
+            for older in lane.executions:
+                if older is execution:
+                    break
+                older.async_release(commanded)
+
+    @callback
+    def _async_forget_old(self, now: float) -> None:
+        for subject, lane in list(self._lanes.items()):
+            if now < lane.heard + REMEMBERED:
+                continue
+            if lane.is_unclaimed:
+                self._async_outdate(lane)
+            if all(execution.is_idle for execution in lane.executions):
+                for execution in self._lanes.pop(subject).executions:
+                    del self._by_context[execution.context.id]
+        if self._lanes:
+            self._alarm.async_set(now + REMEMBERED, now)
+
+
+def _actor(
+    policy: Policy,
+    response: Response,
+    causes: Sequence[Actor] = (),
+    context: str | None = None,
+) -> Actor:
+    return Actor(
+        kind="policy",
+        id=policy.id,
+        name=policy.name,
+        key=f"{policy.id}.{response.key}",
+        cause=context or "",
+        turns=fights.turns(policy, response, causes),
+    )

@@ -1,0 +1,51 @@
+"""What is to be done about one start or end of an episode, and how far that has got."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from ...bridge.predicted_writes import Setting
+from .calls import Call
+
+type Key = Literal["on_violation", "on_restore"]
+type Subject = tuple[str, ...]
+"""A policy's id, and its bound elements."""
+
+KEYS: tuple[Key, ...] = ("on_violation", "on_restore")
+
+
+class MissedCall(NamedTuple):
+    """A call that is to be made again by itself."""
+
+    call: Call
+    #: The entity that was away. It is empty if the call failed instead.
+    entity: str
+
+
+@dataclass(eq=False, kw_only=True, slots=True)
+class Response:
+    """Everything here is stored, so that a response can go on after a restart."""
+
+    policy: str
+    binding: dict[str, str]
+    #: When its episode started.
+    start: float
+    key: Key
+    #: The entities that a person set to start the episode.
+    set_by_people: list[str] = field(default_factory=list)
+    #: What `resolve` has chosen to set.
+    undo: Setting | None = None
+    #: The marks that a `ResumableScript` makes, and the variables that it has set.
+    progress: dict[str, float] = field(default_factory=dict)
+    variables: dict[str, Any] = field(default_factory=dict)
+    missed: list[MissedCall] = field(default_factory=list)
+    #: The entities that it has commanded, and that no newer response has since.
+    commanded: set[str] = field(default_factory=set)
+    #: Its steps have run to their end, or never will. Some calls may be `missed`.
+    is_finished: bool = False
+    #: There is newer news of its binding, so nothing is tried again.
+    is_outdated: bool = False
+
+    @property
+    def subject(self) -> Subject:
+        """Whose responses it is kept in order with."""
+        return (self.policy, *self.binding.values())

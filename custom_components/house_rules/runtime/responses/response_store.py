@@ -1,0 +1,109 @@
+"""Stores the responses that are pending, and those that have just finished."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import probatio as vol
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.json import ExtendedJSONEncoder
+
+from ...bridge.predicted_writes import Setting
+from ...bridge.token_bucket import Allowance
+from ...const import DOMAIN
+from ..storage.throttled_store import Data, Shelf
+from .calls import Call
+from .response import KEYS, MissedCall, Response
+
+STORAGE_VERSION = 1
+
+_NUMBER = vol.Any(int, float)
+_RESPONSE = {
+    "policy": str,
+    "binding": vol.Schema({str: str}),
+    "start": _NUMBER,
+    "key": vol.In(KEYS),
+    "set_by_people": [str],
+    "undo": vol.Any(None, {"entity": str, "field": str, "value": object}),
+    "progress": vol.Schema({str: _NUMBER}),
+    "variables": dict,
+    "missed": [{"action": str, "data": dict, "entity": str}],
+    "commanded": [str],
+    "is_finished": bool,
+    "is_outdated": bool,
+}
+_SCHEMA = vol.Schema(
+    {"responses": [_RESPONSE], "heard_until": vol.Any(None, _NUMBER)}, required=True
+)
+
+
+class ResponseStore:
+    """Call `async_changed` when there is something to save."""
+
+    def __init__(
+        self, hass: HomeAssistant, responses: Callable[[], Iterable[Response]]
+    ) -> None:
+        #: Each episode that started up to this time has been given its response.
+        self.heard_until: float | None = None
+        self._responses = responses
+        self.shelf = Shelf(hass, f"{DOMAIN}.responses", STORAGE_VERSION, self._data)
+        self._for_critical = Allowance(burst=20, seconds=30)
+        self._for_others = Allowance(burst=20, seconds=60)
+
+    async def async_load(self) -> list[Response]:
+        """Return what was stored, each binding's oldest first."""
+        if (data := await self.shelf.async_load(_SCHEMA)) is None:
+            return []
+        self.heard_until = data["heard_until"]
+        return [*map(_response, data["responses"])]
+
+    @callback
+    def async_changed(self, *, critical: bool = False) -> None:
+        """Save in a moment, in which a quick response finishes."""
+        allowance = self._for_critical if critical else self._for_others
+        self.shelf.async_changed(allowance, delay=0.1)
+
+    def _data(self) -> Data:
+        responses = [*map(_entry, self._responses())]
+        return {"responses": responses, "heard_until": self.heard_until}
+
+
+def _plain(values: Any) -> Any:
+    """Return a copy of a mapping that JSON can hold."""
+    if not values:
+        return {}
+    return json.loads(json.dumps(values, cls=ExtendedJSONEncoder, skipkeys=True))
+
+
+def _entry(response: Response) -> Data:
+    undo = response.undo
+    return {
+        "policy": response.policy,
+        "binding": response.binding,
+        "start": response.start,
+        "key": response.key,
+        "set_by_people": response.set_by_people,
+        "undo": undo and dict(zip(("entity", "field", "value"), undo, strict=False)),
+        "progress": dict(response.progress),
+        "variables": _plain(response.variables),
+        "missed": [
+            {"action": call.action, "data": _plain(call.data), "entity": entity}
+            for call, entity in response.missed
+        ],
+        "commanded": sorted(response.commanded),
+        "is_finished": response.is_finished,
+        "is_outdated": response.is_outdated,
+    }
+
+
+def _response(entry: Data) -> Response:
+    converted: Data = {
+        "undo": entry["undo"] and Setting(**entry["undo"]),
+        "progress": dict(entry["progress"]),
+        "missed": [
+            MissedCall(Call(each["action"], each["data"]), each["entity"])
+            for each in entry["missed"]
+        ],
+        "commanded": set(entry["commanded"]),
+    }
+    return Response(**entry | converted)

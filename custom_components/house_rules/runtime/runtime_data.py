@@ -1,0 +1,305 @@
+"""Wires everything together for the one config entry."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from math import inf
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP
+from homeassistant.core import CoreState, Event, HomeAssistant, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_send
+from homeassistant.helpers.start import async_at_started
+
+from ..analysis.report.findings import Finding
+from ..bridge.attribution.observer import Observer
+from ..bridge.guard import Guard
+from ..compiler.policies import Rulebook
+from ..const import DOMAIN, STARTUP_PATIENCE
+from ..loaders.secrets.known_secrets import known_secrets
+from ..logic.policy import Policy
+from ..model.inventory import Inventory
+from ..monitor.backends import Switch
+from ..monitor.episode_tracker import LONGEST_ABSENCE
+from ..monitor.episodes import Episode
+from ..monitor.watch_state import Estate
+from . import signals
+from .conflicts.conflict_manager import Conflicts
+from .guarding.early_calls import EarlyCalls
+from .guarding.usage_repairs import Mentions
+from .guarding.verdicts import Verdicts
+from .monitoring.backfill import Backfill
+from .monitoring.driver import Listeners
+from .monitoring.past_store import PastStore, Snapshot
+from .monitoring.policy_loader import Cause, Hooks, Loader
+from .monitoring.policy_status import Status, reasons_unchecked
+from .monitoring.watcher import Watcher
+from .notifications import alerts, blind_notices
+from .notifications.announcer import Announcer
+from .repairs.issue_manager import Issues
+from .repairs.issue_store import Memory
+from .repairs.policy_repairs import Inspector
+from .responses.responder import Responder
+from .violations.episode_wording import Wording
+from .violations.open_violations import Violations
+from .violations.rewording import Rewording
+
+type HouseEntry = ConfigEntry[House]
+
+#: Seconds for which a change to the inventory waits for others.
+INVENTORY_DELAY = 5.0
+
+
+class House:
+    """The parts that watch a rulebook, analyse it and tell of it."""
+
+    def __init__(self, hass: HomeAssistant, entry: HouseEntry) -> None:
+        self._hass = hass
+        self.entry = entry
+        #: The rulebook's policies, by their ids.
+        self.policies: dict[str, Policy] = {}
+        self._memory = memory = Memory(hass)
+        self._issues = issues = Issues(hass, memory)
+        self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
+        self._past = PastStore(hass, self._snapshot)
+        self._quoted: dict[str, Counter[str]] = {}
+        self.watcher = watcher = Watcher(hass, self._listeners())
+        self._early_calls = early = EarlyCalls(hass)
+        guard = Guard(hass, watcher.async_suppose, observer.commands, early.under_way)
+        self._responder = Responder(hass, issues, observer, guard, watcher.variables)
+        wording = Wording(hass, watcher.element)
+        rewording = Rewording(wording, watcher, self._quoted)
+        self.violations = Violations(hass, wording, observer.async_blame, rewording)
+        self.announcer = announcer = Announcer(
+            hass, entry, self.violations, issues, watcher
+        )
+        self._backfill = Backfill(hass, entry, watcher)
+        self.inspector = Inspector(
+            hass, entry, issues, self._subject, announcer.async_refresh
+        )
+        self.conflicts = Conflicts(hass, entry, issues, memory, self._subject)
+        hooks = Hooks(
+            prepare=self._responder.async_prepare,
+            legacy=self._legacy,
+            watched=self._async_watched,
+            changed=self._async_adopt,
+        )
+        self.loader = Loader(hass, entry, watcher, hooks)
+        self.verdicts = Verdicts(hass, guard, self.loader, watcher)
+        self._mentions = Mentions(hass, entry, issues, lambda: self.rulebook)
+        storers = (
+            *(memory, announcer.keeper, announcer.log, announcer.notices),
+            *(announcer.courier, self._past, self.conflicts.trials),
+        )
+        self._shelves = [each.shelf for each in (*storers, self._responder.store)]
+
+    @property
+    def rulebook(self) -> Rulebook:
+        """The policies and settings that are in force, and the mistakes in the rest."""
+        return self.loader.rulebook
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the policies are being watched."""
+        return self.loader.is_running
+
+    def status(self, policy_id: str) -> Status:
+        """Return how a policy stands. It holds only if it can be checked in full."""
+        if self.violations.of(policy_id):
+            return "broken"
+        is_checked = (
+            self.is_running
+            and policy_id in self.policies
+            and self.inspector.faults.get(policy_id) == []
+            and not self.watcher.unreadable(policy_id)
+        )
+        return "holds" if is_checked else "unchecked"
+
+    def reasons_unchecked(self, policy_id: str) -> list[str]:
+        """Return, as sentences, what keeps a policy from being checked in full."""
+        name = self.violations.wording.name
+        faults = self.inspector.faults.get(policy_id)
+        reasons = faults or reasons_unchecked(self.watcher, policy_id, name)
+        return [*map(known_secrets(self._hass).error, reasons)]
+
+    def unchecked(self) -> list[str]:
+        """Return the ids of the policies that are unchecked, or that cannot run."""
+        named = (mistake.policy for mistake in self.rulebook.mistakes if mistake.policy)
+        policy_ids = dict.fromkeys([*self.policies, *named])
+        return [each for each in policy_ids if self.status(each) == "unchecked"]
+
+    async def async_remember(self) -> None:
+        """Take up what was stored."""
+        await self._memory.async_load()
+        await self.announcer.courier.async_load()
+        await self.announcer.log.async_load()
+        await self.announcer.keeper.async_load(self.announcer.log)
+        await self.announcer.notices.async_load()
+        await self._past.async_load()
+        self._backfill.known = dict(self._past.stored.meanings)
+        await self._responder.async_load()
+
+    async def async_erase(self) -> None:
+        """Delete what was stored."""
+        for shelf in self._shelves:
+            await shelf.async_erase()
+
+    @callback
+    def async_start_when_ready(self) -> None:
+        """Start once Home Assistant has, so as not to delay it or mistake its state."""
+        hass, on_unload = self._hass, self.entry.async_on_unload
+        booting = hass.state is not CoreState.running
+
+        async def async_start(_hass: HomeAssistant) -> None:
+            patient_until = time.time() + STARTUP_PATIENCE if booting else -inf
+            self.inspector.patient_until = self.verdicts.patient_until = patient_until
+            self._issues.async_prune(alerts.PREFIX)
+            self.announcer.notices.async_wait_until(patient_until + LONGEST_ABSENCE)
+            await self.loader.async_start(patient_until, self._past.stored)
+            if self.is_running:
+                self.conflicts.async_start()
+                self._mentions.async_start(patient_until)
+
+        on_unload(self._early_calls.async_listen())
+        self.loader.async_listen()
+        on_unload(async_at_started(hass, async_start))
+        on_unload(self._issues.async_follow_ignores(self._async_ignored))
+        on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
+
+    async def async_unload(self) -> None:
+        """Stop, and take down every repair and notification."""
+        await self._async_stop()
+        self._issues.async_prune("")
+
+    async def _async_stop(self, _event: Event | None = None) -> None:
+        """Stop before devices do, since their going would look like violations."""
+        if self.loader.has_stopped:
+            return
+        self._past.async_finish()
+        self.loader.async_stop()
+        self._backfill.async_stop()
+        self._responder.async_stop()
+        self._observer.async_stop()
+        self.announcer.async_stop()
+        self.inspector.chore.async_stop()
+        self._mentions.chore.async_stop()
+        self.conflicts.async_stop()
+        for shelf in self._shelves:
+            await shelf.async_close()
+        await self.conflicts.async_close()
+
+    def _listeners(self) -> Listeners:
+        return Listeners(
+            episode=self._async_heard,
+            blindness=self._async_blinked,
+            inventory=self._async_inventory_changed,
+            renaming=self._async_renamed,
+            failure=self._async_policy_failed,
+            switch=self._async_switched,
+            change=self._observer.async_changed,
+            awaited=self._observer.commands.awaited,
+            requote=self._async_requote,
+            quoted=self._quoted,
+            past=self._past.async_changed,
+        )
+
+    def _snapshot(self) -> Snapshot | None:
+        return self.watcher.snapshot() if self.is_running else None
+
+    def _legacy(self, policy_id: str) -> Estate:
+        stored = self.announcer.keeper.legacy(policy_id, self._past.estate(policy_id))
+        # A clock that is behind what was stored has yet to be set.
+        return stored.shifted(min(time.time() - stored.time, 0))
+
+    @callback
+    def _async_watched(self, cause: Cause) -> None:
+        rulebook = self.rulebook
+        self._observer.async_follow(rulebook.thresholds)
+        self._early_calls.async_stop()
+        self._responder.async_follow(rulebook, afresh=cause in ("start", "reload"))
+        self._async_adopt()
+
+        def is_over(policy_id: str) -> bool:
+            return policy_id in self.policies or not rulebook.mistakes
+
+        self._past.async_forget(is_over)
+        self.announcer.keeper.async_forget(is_over)
+        self._backfill.async_follow(rulebook, self.inspector.patient_until)
+        self.announcer.async_resume(give_up=not rulebook.mistakes)
+        self.inspector.async_backend_failed(None)
+        self.inspector.chore.async_request(0)
+        self.conflicts.chore.async_request(0)
+
+    @callback
+    def _async_adopt(self) -> None:
+        self.policies = {policy.id: policy for policy in self.rulebook.policies}
+        self.announcer.async_follow(self.policies)
+        async_dispatcher_send(self._hass, signals.RULEBOOK)
+
+    @callback
+    def _async_heard(self, episode: Episode) -> None:
+        self._responder.async_respond(self.announcer.async_announce(episode))
+
+    @callback
+    def _async_blinked(self, policy_id: str) -> None:
+        self.announcer.async_refresh_readings(policy_id)
+
+    @callback
+    def _async_requote(self, entity_id: str) -> None:
+        self.announcer.async_refresh_readings(*self.violations.async_changed(entity_id))
+
+    @callback
+    def _async_sighted(self, finding: Finding) -> None:
+        self._responder.async_sighted(finding)
+        self.conflicts.async_sighted(finding)
+
+    @callback
+    def _async_policy_failed(self, policy: Policy, error: Exception) -> None:
+        self.loader.async_drop(policy, error)
+        self.announcer.async_tell_of_stop(
+            policy, self.rulebook.mistakes[-1].explanation
+        )
+        self.inspector.chore.async_request(0)
+
+    @callback
+    def _async_switched(self, switch: Switch) -> None:
+        error = switch.error and type(switch.error).__name__
+        note = self.loader.reconfigurer.note
+        note("checker", old=switch.old, new=switch.new, error=error)
+        if switch.error:
+            self.inspector.async_backend_failed(switch.error)
+
+    @callback
+    def _async_inventory_changed(self) -> None:
+        if self.is_running:
+            self.inspector.chore.async_request_at_leisure(INVENTORY_DELAY)
+            self.conflicts.chore.async_request_at_leisure(INVENTORY_DELAY)
+
+    @callback
+    def _async_ignored(self, issue_id: str) -> None:
+        if issue_id == blind_notices.ISSUE_ID:
+            self.announcer.notices.async_ignored(issue_id in self._memory.ignored)
+        async_dispatcher_send(self._hass, signals.CONFLICTS)
+
+    @callback
+    def _async_renamed(self, new_ids: Mapping[str, str]) -> None:
+        self.announcer.async_rename(new_ids)
+        self.loader.async_renamed(new_ids)
+
+    def _subject(self) -> tuple[Rulebook, Inventory]:
+        return self.rulebook, self.watcher.inventory()
+
+    def _contexts(self) -> set[str]:
+        return self.watcher.contexts()
+
+
+def loaded_house(hass: HomeAssistant) -> House | None:
+    """Return the house, if its policies have been read."""
+    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
+    return next((entry.runtime_data for entry in entries), None)
+
+
+def running_house(hass: HomeAssistant) -> House | None:
+    """Return the house, if its policies are being watched."""
+    house = loaded_house(hass)
+    return house if house and house.is_running else None

@@ -1,0 +1,1 @@
+"""The open violations: their wording, their silences and their storage."""

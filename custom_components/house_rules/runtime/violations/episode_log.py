@@ -1,0 +1,110 @@
+"""The episodes that have ended, as many as there is room for."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from heapq import nlargest
+from itertools import chain
+from operator import itemgetter
+
+import probatio as vol
+from homeassistant.core import HomeAssistant, callback
+
+from ...bridge.token_bucket import Allowance
+from ...const import DOMAIN
+from ...model.formatting import iso
+from ..storage.throttled_store import Data, Shelf
+from .open_violations import Violation
+
+STORAGE_VERSION = 1
+MOST_EPISODES = 10_000
+BINDING = {vol.Optional(str): str}
+TIME = vol.Any(int, float)
+_ENTRY = {
+    "policy": str,
+    "binding": BINDING,
+    "start": TIME,
+    "end": TIME,
+    "reason": str,
+    "message": str,
+    "blame_text": str,
+}
+_SCHEMA = vol.Schema({"episodes": [_ENTRY]}, required=True, extra=vol.ALLOW_EXTRA)
+
+
+class EpisodeLog:
+    """When it is full, the policy with the most episodes loses its oldest."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        #: An entry is replaced, never changed: the shelf holds on to what it has saved.
+        self._by_policy: dict[str, deque[Data]] = {}
+        self._size = 0
+        self.shelf = Shelf(
+            hass, f"{DOMAIN}.log", STORAGE_VERSION, lambda: {"episodes": list(self)}
+        )
+        self._writes = Allowance(burst=3, seconds=3600)
+
+    def __iter__(self) -> Iterator[Data]:
+        return chain.from_iterable(self._by_policy.values())
+
+    async def async_load(self) -> None:
+        """Take up what was stored."""
+        if data := await self.shelf.async_load(_SCHEMA):
+            for entry in data["episodes"]:
+                self._add(entry)
+
+    def everything(self, still_open: Iterable[Violation]) -> Iterator[Data]:
+        """Yield some open episodes, then those that had ended when this was called."""
+        return chain(map(_entry, still_open), list(self))
+
+    def latest(
+        self, policy_id: str | None, limit: int, still_open: Iterable[Violation]
+    ) -> list[Data]:
+        """Return the episodes of one policy or of all, the latest to start first."""
+        entries = self.everything(still_open)
+        wanted = (entry for entry in entries if policy_id in (None, entry["policy"]))
+        return [
+            entry | {key: entry[key] and iso(entry[key]) for key in ("start", "end")}
+            for entry in nlargest(limit, wanted, key=itemgetter("start"))
+        ]
+
+    @callback
+    def async_add(self, violation: Violation) -> None:
+        """Note an episode that has ended."""
+        self._add(_entry(violation))
+        self.shelf.async_changed(self._writes, delay=60)
+
+    @callback
+    def async_rename(self, new_ids: Mapping[str, str]) -> None:
+        """Keep the history of entities under their new ids."""
+
+        def renamed(entry: Data) -> Data:
+            binding = entry["binding"]
+            if new_ids.keys().isdisjoint(binding.values()):
+                return entry
+            return entry | {
+                "binding": {v: new_ids.get(e, e) for v, e in binding.items()}
+            }
+
+        for policy_id, entries in self._by_policy.items():
+            self._by_policy[policy_id] = deque(map(renamed, entries))
+        self.shelf.async_changed(self._writes, delay=60)
+
+    def _add(self, entry: Data) -> None:
+        self._by_policy.setdefault(entry["policy"], deque()).append(entry)
+        if self._size < MOST_EPISODES:
+            self._size += 1
+        else:
+            max(self._by_policy.values(), key=len).popleft()
+
+
+def _entry(violation: Violation) -> Data:
+    episode = violation.episode
+    return {
+        "policy": episode.policy.id,
+        "binding": dict(episode.binding),
+        "start": episode.start,
+        "end": episode.end,
+        "reason": episode.reason,
+        "message": violation.message[:255],
+        "blame_text": violation.blame_text[:255],
+    }

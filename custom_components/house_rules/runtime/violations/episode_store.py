@@ -1,0 +1,188 @@
+"""Carries open episodes and silences across a restart or a crash."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, get_args
+
+import probatio as vol
+from homeassistant.core import HomeAssistant, callback
+
+from ...bridge.token_bucket import Allowance
+from ...const import DOMAIN
+from ...logic.formula import TRUE
+from ...logic.policy import Policy, Severity
+from ...monitor.episodes import Episode
+from ...monitor.explain import Fact
+from ...monitor.watch_state import Estate, Timer
+from ..storage.throttled_store import Data, Shelf
+from .episode_log import BINDING, TIME, EpisodeLog
+from .open_violations import Violation, Violations, facts_of
+from .silences import Kind, Silences, Subject
+
+STORAGE_VERSION = 1
+#: The bindings whose rate of episodes is remembered.
+_MOST_ALLOWANCES = 1_000
+
+#: The fields of a `Violation` that are stored as they are.
+_KEPT: dict[Any, object] = {
+    "message": str,
+    "names": [str],
+    "blame": [dict],
+    "blame_text": str,
+    **dict.fromkeys(("acknowledged", "told", "dismissed"), bool),
+}
+_OPEN: dict[object, object] = {
+    "policy": str,
+    "name": str,
+    "severity": vol.In(get_args(Severity.__value__)),
+    "binding": BINDING,
+    "start": TIME,
+    "facts": [{"id": str, "field": str, "value": vol.Any(None, int, float, str)}],
+    vol.Optional("mark"): TIME,
+    vol.Optional("unchecked_since"): vol.Any(None, TIME),
+    **_KEPT,
+}
+_SILENCE = {
+    "kind": vol.In(get_args(Kind.__value__)),
+    "policy": str,
+    "elements": [str],
+    "until": TIME,
+}
+_TIMER = {"policy": str, "binding": BINDING, "due": TIME, "delay": TIME}
+_SCHEMA = vol.Schema(
+    {
+        "open": [_OPEN],
+        "silences": [_SILENCE],
+        vol.Optional("total"): int,
+        vol.Optional("timers"): [_TIMER],
+    },
+    required=True,
+    extra=vol.ALLOW_EXTRA,
+)
+
+
+class Keeper:
+    """Call `async_changed` or `async_answered` when there is something to save."""
+
+    def __init__(
+        self, hass: HomeAssistant, violations: Violations, silences: Silences
+    ) -> None:
+        self._violations = violations
+        self._silences = silences
+        #: Timers that a release stored here and not in `PastStore`, until taken over.
+        self._timers: list[Data] = []
+        self.shelf = Shelf(hass, f"{DOMAIN}.episodes", STORAGE_VERSION, self._data)
+        self._loop = hass.loop
+        self._for_bindings: dict[tuple[str, ...], Allowance] = {}
+        self._for_episodes = Allowance(burst=30, seconds=10)
+        self._for_the_rest = Allowance(burst=1, seconds=600)
+        self._for_answers = Allowance(burst=10, seconds=60)
+
+    async def async_load(self, log: EpisodeLog) -> None:
+        """Take up what was stored. After a crash, the log may know better."""
+        if (data := await self.shelf.async_load(_SCHEMA)) is None:
+            return
+        ended = {*map(_identity, log)}
+        for entry in data["open"]:
+            if _identity(entry) not in ended:
+                violation = _violation(entry)
+                self._violations.dormant[violation.episode.serial] = violation
+        for entry in data["silences"]:
+            subject = Subject(entry["policy"], frozenset(entry["elements"]))
+            self._silences.until[entry["kind"], subject] = entry["until"]
+        self._violations.total = data.get("total", 0)
+        self._timers = data.get("timers", [])
+
+    def legacy(self, policy_id: str, past: Estate | None) -> Estate:
+        """Return a policy's stored past, with the episodes that no watch has yet."""
+        dormant = (violation.episode for violation in self._violations.dormant.values())
+        timers = (
+            Timer(
+                each["binding"], due := each["due"], each["delay"], due - each["delay"]
+            )
+            for each in self._timers
+            if each["policy"] == policy_id
+        )
+        return replace(
+            past or Estate(timers=tuple(timers)),
+            episodes=tuple(each for each in dormant if each.policy.id == policy_id),
+        )
+
+    @callback
+    def async_forget(self, is_over: Callable[[str], bool]) -> None:
+        """Drop the stored timers of the policies that are watched again, or gone."""
+        self._timers = [each for each in self._timers if not is_over(each["policy"])]
+
+    @callback
+    def async_changed(self, violation: Violation) -> None:
+        """Save soon: an episode has started, ended or been told of.
+
+        One that comes and goes all the time is saved less often, and delays no other.
+        """
+        key, now = (violation.episode.policy.id, *violation.elements), self._loop.time()
+        own = self._for_bindings.pop(key, None) or Allowance(burst=6, seconds=600)
+        self._for_bindings[key] = own
+        if len(self._for_bindings) > _MOST_ALLOWANCES:
+            del self._for_bindings[next(iter(self._for_bindings))]
+        if own.next <= now:
+            own.spend(now)
+            self.shelf.async_changed(self._for_episodes, delay=2)
+        else:
+            self.shelf.async_changed(self._for_the_rest, delay=2)
+
+    @callback
+    def async_answered(self) -> None:
+        """Save now: the user has silenced something."""
+        self.shelf.async_changed(self._for_answers)
+
+    def _data(self) -> Data:
+        return {
+            "open": [_entry(violation) for violation in self._violations.everything()],
+            "silences": [
+                {
+                    "kind": kind,
+                    "policy": policy,
+                    "elements": sorted(ids),
+                    "until": until,
+                }
+                for (kind, (policy, ids)), until in self._silences.until.items()
+            ],
+            "total": self._violations.total,
+            "timers": self._timers,
+        }
+
+
+def _identity(entry: Data) -> tuple[object, ...]:
+    return entry["policy"], entry["start"], frozenset(entry["binding"].items())
+
+
+def _entry(violation: Violation) -> dict[str, Any]:
+    episode = violation.episode
+    return {
+        "policy": episode.policy.id,
+        "name": episode.policy.name,
+        "severity": episode.policy.severity,
+        "binding": dict(episode.binding),
+        "start": episode.start,
+        "facts": facts_of(episode),
+        "mark": episode.mark,
+        "unchecked_since": episode.unchecked_since,
+        **{key: getattr(violation, key) for key in _KEPT},
+    }
+
+
+def _violation(entry: dict[str, Any]) -> Violation:
+    """Return a stored violation. Until it is taken over, its policy is a stand-in."""
+    policy = Policy(
+        id=entry["policy"], holds=TRUE, name=entry["name"], severity=entry["severity"]
+    )
+    facts = tuple(Fact(f["id"], f["field"], f["value"]) for f in entry["facts"])
+    episode = Episode(
+        policy,
+        entry["binding"],
+        entry["start"],
+        facts,
+        unchecked_since=entry.get("unchecked_since"),
+        mark=entry.get("mark", entry["start"]),
+    )
+    return Violation(episode, **{key: entry[key] for key in _KEPT})

@@ -1,0 +1,159 @@
+"""Puts an episode into words."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import TemplateError
+from homeassistant.helpers.template import Template
+from homeassistant.helpers.translation import async_translate_state
+
+from ...bridge.bound_variables import variables_of
+from ...logic import fields
+from ...logic.functions import number
+from ...model.formatting import moment
+from ...model.inventory import Element, Entity
+from ...monitor.episodes import Episode
+from ...monitor.explain import Fact
+from .passwords import redacted, without_passwords
+
+_LOGGER = logging.getLogger(__name__)
+_LONGEST = 500
+_MOST_FACTS = 6
+_STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
+_PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
+#: Home Assistant gives these attributes of theirs in its own unit.
+_THERMOSTATS = ("climate.", "water_heater.")
+_TEMPERATURES = (
+    "temperature",
+    "current temperature",
+    "target temp low",
+    "target temp high",
+)
+_MOMENTS = {
+    fields.LAST_CHANGED: "last changed",
+    fields.RAW_LAST_CHANGED: "last changed",
+    fields.LAST_UPDATED: "was last updated",
+    fields.LAST_REPORTED: "last reported",
+}
+
+
+class Wording:
+    """Names devices as the user does."""
+
+    def __init__(
+        self, hass: HomeAssistant, element: Callable[[str], Element | None]
+    ) -> None:
+        self._hass = hass
+        self._element = element
+        self._complained: set[tuple[str, str | None]] = set()
+        # A template's compiled code lasts only as long as the template.
+        self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
+
+    def message(self, episode: Episode) -> str:
+        """Return the policy's own message, or else the facts that break it."""
+        return (self._render(episode) or self.facts(episode))[:_LONGEST]
+
+    def facts(self, episode: Episode) -> str:
+        """Return an episode's facts, whatever the policy's own message."""
+        said = self._facts(without_passwords(self._hass, episode))
+        return re.sub("^the ", "The ", said)[:_LONGEST]
+
+    def names(self, episode: Episode) -> list[str]:
+        """Return the names of the elements that an episode is about."""
+        ids = [*episode.binding.values(), *(fact.element for fact in episode.facts)]
+        return [self.name(element_id) for element_id in dict.fromkeys(ids)]
+
+    def _render(self, episode: Episode) -> str | None:
+        policy = episode.policy
+        if policy.message is None:
+            return None
+        variables = variables_of(episode.binding, episode.records)
+        template, log = self._template(policy.message), partial(self._complain, episode)
+        try:
+            said = template.async_render(variables, parse_result=False, log_fn=log)
+            return redacted(self._hass, episode, str(said))
+        except TemplateError as error:
+            log(logging.ERROR, str(error))
+        return None
+
+    def _complain(self, episode: Episode, _level: int, error: str) -> None:
+        policy, error = episode.policy, redacted(self._hass, episode, error)
+        if (key := (policy.id, policy.message)) not in self._complained:
+            self._complained.add(key)
+            _LOGGER.warning(
+                "The message of %s (%s) has a fault: %s",
+                policy.id,
+                policy.location,
+                error,
+            )
+
+    def _facts(self, episode: Episode) -> str:
+        clauses: dict[str, list[str]] = {}
+        for fact in episode.facts:
+            if clause := self._clause(fact):
+                clauses.setdefault(fact.element, []).append(clause)
+        told = list(dict.fromkeys(c for each in clauses.values() for c in each))
+        others = [self.name(e) for e in episode.binding.values() if e not in clauses]
+        if not told:
+            return listed(others) or episode.policy.name
+        return f"{listed(others)}: {listed(told)}" if others else listed(told)
+
+    def _clause(self, fact: Fact) -> str | None:
+        name, element = self.name(fact.element), self._element(fact.element)
+        if fact.field.startswith(fields.ATTRIBUTE):
+            attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
+            value = (
+                _rounded(fact.value) if isinstance(fact.value, float) else fact.value
+            )
+            if (
+                fact.element.startswith(_THERMOSTATS)
+                and attribute in _TEMPERATURES
+                and value is not None
+            ):
+                value = f"{value} {self._hass.config.units.temperature_unit}"
+            return (
+                f"the {attribute} of {name} is {'unknown' if value is None else value}"
+            )
+        if fact.field in _PLACES and fact.value is None:
+            return f"{name} has no {fact.field}"
+        if (verb := _MOMENTS.get(fact.field)) and isinstance(fact.value, int | float):
+            return f"{name} {verb} at {moment(fact.value)}"
+        if fact.field not in _STATES:
+            return None
+        if fact.value is None or not isinstance(element, Entity):
+            return f"{name} has no value"
+        if (amount := number(fact.value)) is not None:
+            converted = fact.field == fields.VALUE and element.unit in ("°C", "°F")
+            unit = (
+                self._hass.config.units.temperature_unit if converted else element.unit
+            )
+            return f"{name} is {_rounded(amount)} {unit or ''}".rstrip()
+        state = async_translate_state(
+            self._hass,
+            str(fact.value),
+            element.domain,
+            None,
+            None,
+            element.device_class,
+        )
+        return f"{name} is {state if state == fact.value else state.lower()}"
+
+    def name(self, element_id: str) -> str:
+        """Return what the user calls an entity or area."""
+        element = self._element(element_id)
+        return element.name if element else element_id
+
+
+def _rounded(amount: float) -> str:
+    return f"{round(amount, 2):.12g}"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Return "a, b and c", with only a count of those past the first few."""
+    *most, last = [*items] or [""]
+    if len(most) >= _MOST_FACTS:
+        most, last = most[: _MOST_FACTS - 1], f"{len(most) - _MOST_FACTS + 2} more"
+    return f"{', '.join(most)} and {last}" if most else last

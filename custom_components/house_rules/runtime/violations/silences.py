@@ -1,0 +1,135 @@
+"""Acknowledgements and snoozes: what the user has asked not to be told of."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from typing import Literal, NamedTuple
+
+from homeassistant.core import HomeAssistant, callback
+
+from ...bridge.timers import LONGEST_SLEEP, Alarm
+from .open_violations import Violation, Violations
+
+type Kind = Literal["acknowledge", "snooze"]
+
+
+class Subject(NamedTuple):
+    """The violations of a policy that bind all of some elements, or with none, all."""
+
+    policy: str
+    elements: frozenset[str] = frozenset()
+
+    def covers(self, policy: str, elements: Collection[str]) -> bool:
+        """Return whether a binding, or a narrower subject, is part of this."""
+        return policy == self.policy and self.elements.issubset(elements)
+
+
+class Silences:
+    """Keeps each violation's `acknowledged` and `snoozed_until` up to date."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        violations: Violations,
+        changed: Callable[[str, Collection[Violation]], None],
+    ) -> None:
+        """`changed` is given a policy's id, and its violations that have woken."""
+        #: When each snooze ends, and each acknowledgement ahead of time lapses.
+        self.until: dict[tuple[Kind, Subject], float] = {}
+        self._violations = violations
+        self._changed = changed
+        self._alarm = Alarm(hass, self.async_expire)
+
+    def of(self, policy_id: str) -> list[tuple[Kind, Subject, float]]:
+        """Return a policy's snoozes, and its acknowledgements given ahead of time."""
+        silences = ((*key, until) for key, until in self.until.items())
+        return [each for each in silences if each[1].policy == policy_id]
+
+    @callback
+    def async_acknowledge(self, subject: Subject, lapse: float) -> int:
+        """Silence the open episodes until they end, and return how many there are.
+
+        If there are none, silence the next that starts before the `lapse`.
+        """
+        violations = self._violations_of(subject)
+        for violation in violations:
+            violation.acknowledged = True
+        if not violations:
+            self.until["acknowledge", subject] = lapse
+        self._async_review({subject.policy}, time.time())
+        return len(violations)
+
+    @callback
+    def async_snooze(self, subject: Subject, until: float) -> int:
+        """Silence every episode until a time, and return how many are open.
+
+        This takes the place of every other silence within the subject.
+        """
+        self.until = {
+            key: end for key, end in self.until.items() if not subject.covers(*key[1])
+        }
+        self.until["snooze", subject] = until
+        violations = self._violations_of(subject)
+        for violation in violations:
+            if violation.acknowledged:
+                violation.acknowledged, violation.snoozed_until = False, until
+        self._async_review({subject.policy}, time.time())
+        return len(violations)
+
+    @callback
+    def async_apply(self, violation: Violation) -> None:
+        """Silence a violation that has just come up, if that has been asked for."""
+        if not self.until:
+            return
+        violation.snoozed_until = self._snoozed_until(violation)
+        if not (violation.acknowledged or violation.episode.carried):
+            for key in self._covering("acknowledge", violation):
+                violation.acknowledged = self.until.pop(key) >= violation.episode.start
+
+    @callback
+    def async_rename(self, new_ids: Mapping[str, str]) -> None:
+        """Keep the silences of entities under their new ids."""
+        self.until = {
+            (kind, Subject(policy, frozenset(new_ids.get(e, e) for e in elements))): end
+            for (kind, (policy, elements)), end in self.until.items()
+        }
+
+    @callback
+    def async_expire(self, now: float) -> None:
+        """End the silences whose time is up, and see to the rest when theirs is."""
+        over = {
+            subject.policy for (_, subject), end in self.until.items() if end <= now
+        }
+        self._async_review(over, now)
+
+    @callback
+    def async_stop(self) -> None:
+        """Wake nothing any more."""
+        self._alarm.async_cancel()
+
+    @callback
+    def _async_review(self, policy_ids: set[str], now: float) -> None:
+        self.until = {
+            key: end
+            for key, end in self.until.items()
+            if end > now or key[1].policy not in policy_ids
+        }
+        for policy_id in policy_ids:
+            violations = self._violations.of(policy_id)
+            silenced = [violation for violation in violations if violation.is_silenced]
+            for violation in violations:
+                violation.snoozed_until = self._snoozed_until(violation)
+            self._changed(policy_id, [v for v in silenced if not v.is_silenced])
+        if self.until:
+            self._alarm.async_set(min(*self.until.values(), now + LONGEST_SLEEP), now)
+
+    def _violations_of(self, subject: Subject) -> list[Violation]:
+        violations = self._violations.of(subject.policy)
+        return [v for v in violations if subject.covers(subject.policy, v.elements)]
+
+    def _covering(self, kind: Kind, violation: Violation) -> list[tuple[Kind, Subject]]:
+        binding = violation.episode.policy.id, violation.elements
+        return [key for key in self.until if key[0] == kind and key[1].covers(*binding)]
+
+    def _snoozed_until(self, violation: Violation) -> float | None:
+        ends = (self.until[key] for key in self._covering("snooze", violation))
+        return max(ends, default=None)

@@ -1,0 +1,134 @@
+"""Brings about a witness's outside events on a stage. A new source is a new row."""
+
+import json
+from collections.abc import Callable, Mapping
+from hashlib import sha256
+from typing import Any
+
+from homeassistant.helpers import target
+
+from ...analysis.report.findings import Event
+from ...model.configuration import Yaml
+from ...model.yaml_values import as_list, lift_options, parse_duration
+from ..simulated_home import Stage
+
+type Cue = Callable[[Stage, str, dict[str, Any]], object]
+"""Given what follows the colon in a source, and the event's data."""
+
+
+def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Return data whose keys have dots as mappings inside each other."""
+    tree: dict[str, Any] = {}
+    for path, value in sorted(flat.items()):
+        *outer, last = path.split(".")
+        branch = tree
+        for key in outer:
+            if not isinstance(branch.get(key), dict):
+                branch[key] = {}
+            branch = branch[key]
+        if value is not None:
+            branch[last] = [*value] if isinstance(value, tuple) else value
+    return tree
+
+
+def _event(stage: Stage, name: str, data: dict[str, Any]) -> None:
+    user = data.pop("@user_id", None)
+    stage.fire(name, data, user)
+    if name == "tag_scanned":
+
+        def scanned(trigger: Yaml) -> bool:
+            keys = {"tag_id", "device_id"} & trigger.keys()
+            return all(str(data.get(k)) in map(str, as_list(trigger[k])) for k in keys)
+
+        _stand_in(stage, "tag", scanned, {"event": {"data": data}})
+
+
+def _core(stage: Stage, name: str, _data: dict[str, Any]) -> None:
+    if name == "start":
+        stage.restart()
+    else:
+        _stand_in(stage, "homeassistant", bool, {"event": name})
+
+
+def _message(data: dict[str, Any]) -> Any:
+    return data.get("json", data.get("text", ""))
+
+
+def _mqtt(stage: Stage, pattern: str, data: dict[str, Any]) -> None:
+    topic = data.get("topic") or pattern.replace("+", "any").replace("#", "any")
+    stage.publish(topic, _message(data))
+
+
+def _device(stage: Stage, device_id: str, data: dict[str, Any]) -> None:
+    press = json.loads(data.get("kind", "{}")) | {"device_id": device_id}
+    variables = {
+        "event": {"data": data.get("data", {})},
+        "payload": data.get("text"),
+        "payload_json": data.get("json"),
+    }
+    _stand_in(
+        stage,
+        "device",
+        lambda trigger: all(str(trigger.get(k)) == str(v) for k, v in press.items()),
+        variables,
+    )
+
+
+def _webhook(stage: Stage, digest: str, data: dict[str, Any]) -> None:
+    def is_called(trigger: Yaml) -> bool:
+        name = str(trigger.get("webhook_id"))
+        return sha256(name.encode()).hexdigest().startswith(digest)
+
+    _stand_in(stage, "webhook", is_called, {"query": {}, **data})
+
+
+def _sentence(stage: Stage, text: str, data: dict[str, Any]) -> None:
+    variables = {"sentence": text, "slots": {}, **data}
+    _stand_in(
+        stage, "conversation", lambda t: text in as_list(t.get("command")), variables
+    )
+
+
+def _calendar(stage: Stage, name: str, data: dict[str, Any]) -> None:
+    entity_id, _, when = name.partition(":")
+    edge = "start" if when.startswith("start") else "end"
+    shifted = float(when.removeprefix(edge)) != 0
+
+    def is_due(trigger: Yaml) -> bool:
+        ends = trigger["trigger"].endswith("ended") or trigger.get("event") == "end"
+        offset = bool(parse_duration(trigger.get("offset", 0)))
+        selection = target.TargetSelection(dict(trigger.get("target", trigger)))
+        found = target.async_extract_referenced_entity_ids(stage.hass, selection)
+        watched = found.referenced | found.indirectly_referenced
+        return entity_id in watched and (ends, offset) == (edge == "end", shifted)
+
+    _stand_in(stage, "calendar", is_due, {"event": edge, "calendar_event": data})
+
+
+def _stand_in(
+    stage: Stage, platform: str, fires: Callable[[Yaml], bool], variables: Yaml
+) -> None:
+    def match(trigger: Yaml) -> Yaml | None:
+        its_own = trigger["trigger"].partition(".")[0] == platform
+        return variables if its_own and fires(lift_options(trigger)) else None
+
+    stage.trigger(platform, match)
+
+
+#: By what comes before the colon. Entities and the clock need none.
+CUES: dict[str, Cue] = {
+    "calendar": _calendar,
+    "device": _device,
+    "event": _event,
+    "homeassistant": _core,
+    "mqtt": _mqtt,
+    "sentence": _sentence,
+    "webhook": _webhook,
+}
+
+
+def give(stage: Stage, event: Event) -> None:
+    """Fire an event, if its source is one of the `CUES`."""
+    kind, colon, name = (event.source or "").partition(":")
+    if colon and kind in CUES:
+        CUES[kind](stage, name, nested(event.data))

@@ -1,0 +1,50 @@
+"""The YAML for Home Assistant's own helpers, from what is known of each."""
+
+from collections.abc import Callable, Collection
+from importlib import import_module
+from typing import Any
+
+from probatio import Invalid
+
+from ..model.inventory import Entity
+
+#: How long a timer runs if neither the action nor the inventory says.
+TIMER_SECONDS = 60
+
+#: By domain, each key of a helper's YAML, with its value where none is known.
+HELPERS: dict[str, dict[str, Any]] = {
+    "counter": {"minimum": None, "maximum": None, "step": 1, "initial": 0},
+    "input_boolean": {},
+    "input_button": {},
+    "input_datetime": {"has_date": True, "has_time": True},
+    "input_number": {"min": -1e9, "max": 1e9, "step": 1},
+    "input_select": {"options": None},
+    "input_text": {"max": 255},
+    "timer": {"duration": TIMER_SECONDS},
+}
+
+
+def helper_config(entity: Entity, texts: Callable[[], Collection[str]]) -> Any:
+    """Return a helper's YAML. `texts` has whatever may be one of its options."""
+    defaults, known = HELPERS[entity.domain], entity.capabilities
+    config = {key: known.get(key, default) for key, default in defaults.items()}
+    match entity.domain:
+        case "input_select":
+            config["options"] = [*(config["options"] or ("unknown", *texts()))]
+        case "input_number" if "min" not in known:
+            config["initial"] = 0
+        case "input_datetime" if known.keys() & defaults:
+            config = {key: known.get(key, False) for key in defaults}
+    if "initial" in known:
+        config["initial"] = known["initial"]
+    return {"name": entity.name, **config}
+
+
+def is_accepted(domain: str, config: Any) -> bool:
+    """Return whether Home Assistant accepts a helper's YAML."""
+    component = import_module(f"homeassistant.components.{domain}")
+    try:
+        component.CONFIG_SCHEMA({domain: {"helper": config}})
+    except Invalid:
+        return False
+    return True

@@ -1,0 +1,68 @@
+"""Completes an inventory with whatever the automations name and it does not list."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from homeassistant.core import valid_entity_id
+from homeassistant.util import slugify
+
+from ..loaders.folder.entity_mentions import mentions
+from ..model.configuration import Configuration, Yaml
+from ..model.inventory import Area, Entity
+from .stand_ins import ENTITY_DOMAINS
+
+
+def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
+    """Return a home that has every entity, device and area that it speaks of."""
+    inventory = home.inventory
+    routines = [*(a.config for a in home.automations), *home.scripts.values()]
+    named = {
+        *also,
+        *mentions(routines),
+        *(automation.entity_id for automation in home.automations),
+        *home.scripts,
+        *home.scenes,
+        *home.groups,
+        *(
+            e
+            for inside in (*home.scenes.values(), *home.groups.values())
+            for e in inside
+        ),
+        "zone.home",
+    }
+    entities = {e: Entity(id=e, name=e) for e in sorted(named) if valid_entity_id(e)}
+    entities |= inventory.entities
+    registered = {entity.registry_id for entity in entities.values()}
+    devices = dict(inventory.devices)
+    for part in mappings(routines):
+        domain, name = part.get("domain"), part.get("entity_id")
+        if isinstance(device := part.get("device_id"), str) and isinstance(name, str):
+            if domain not in ENTITY_DOMAINS:
+                continue
+            devices.setdefault(device, device)
+            if not valid_entity_id(name) and name not in registered:
+                entity_id = f"{domain}.{slugify(f'entity {name}')}"
+                entities[entity_id] = Entity(
+                    id=entity_id, name=entity_id, registry_id=name, device=device
+                )
+    areas = dict(inventory.areas)
+    for entity in entities.values():
+        for device in filter(None, (entity.device, entity.parent_device)):
+            devices.setdefault(device, device)
+        if entity.area and entity.area not in areas:
+            areas[entity.area] = Area(
+                id=entity.area, name=entity.area, floor=entity.floor
+            )
+    complete = replace(inventory, entities=entities, devices=devices, areas=areas)
+    return replace(home, inventory=complete)
+
+
+def mappings(tree: Any) -> Iterator[Yaml]:
+    """Yield every mapping in some YAML, the outer ones first."""
+    if isinstance(tree, dict):
+        yield tree
+        tree = [*tree.values()]
+    if isinstance(tree, list):
+        for item in tree:
+            yield from mappings(item)

@@ -1,0 +1,168 @@
+"""Monitors policies on a stage, as the integration does in a running home."""
+
+import asyncio
+import time
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from math import inf
+from typing import Any, Self
+
+from homeassistant.const import EVENT_STATE_CHANGED
+from homeassistant.core import Context, Event, State, callback
+from homeassistant.util import dt as dt_util
+
+from ..bridge.attribution.observer import Observer
+from ..bridge.bound_variables import variables_of
+from ..bridge.feed import Feed
+from ..bridge.guard import Guard
+from ..bridge.opaque_evaluator import Opaques
+from ..compiler import automation_syntax
+from ..compiler.policies.live_thresholds import Thresholds
+from ..compiler.policies.policy_config import Tuning
+from ..compiler.policies.policy_names import id_of
+from ..compiler.response_automations import RESPONSE
+from ..logic.policy import Policy
+from ..model.configuration import Yaml
+from ..model.site_calendar import calendar_at
+from ..model.yaml_values import as_list, lift_options
+from ..monitor.engine import Monitor
+from ..monitor.episodes import Episode
+from ..monitor.store import Record
+from .own_conditions import JUDGE, Judge, asks_about_policies
+from .simulated_home import Stage
+from .timeline import Kind, Moment
+
+
+class Inspector:
+    """Puts the start and the end of each episode in the stage's timeline, at once.
+
+    It also answers our own conditions, and fires our own triggers.
+    """
+
+    def __init__(self, stage: Stage, grace: float) -> None:
+        #: Every start and every end so far, in order.
+        self.episodes: list[Episode] = []
+        self._stage = stage
+        self._alarm: asyncio.TimerHandle | None = None
+        hass, home = stage.hass, stage.home
+        self._opaques = Opaques(hass, self._record_of, self._reconsider)
+        self._monitor: Monitor = Monitor(
+            time.time(),
+            calendar=calendar_at(home.site, dt_util.get_default_time_zone()),
+            outside=self._opaques,
+            max_delay=0,
+        )
+        self._feed = Feed(
+            self._monitor,
+            [*home.inventory.entities.values(), *home.inventory.areas.values()],
+            current=hass.states.get,
+            temperature_unit=home.site.temperature_unit,
+            grace=grace,
+        )
+        self._open: set[tuple[str, ...]] = set()
+        self._observer = Observer(hass, set, lambda _finding: None)
+        self._guard = Guard(hass, self._suppose, self._observer.commands)
+
+    @classmethod
+    async def watch(
+        cls, stage: Stage, policies: Sequence[Policy], grace: float = Tuning().grace
+    ) -> Self:
+        """Monitor some policies from now until the stage ends."""
+        self = cls(stage, grace)
+        for policy in policies:
+            await self._opaques.async_prepare(policy)
+        if asks_about_policies(stage.home):
+            self._observer.async_follow(Thresholds())
+        judge: Judge = self
+        stage.hass.data[JUDGE] = judge
+        self._feed.follow(time.time(), policies)
+        self._publish()
+        stage.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
+        return self
+
+    def holds(self, policies: Collection[str]) -> bool:
+        """See `questions.Judge`."""
+        ids = self._ids(policies)
+        return not any(not ids or key[0] in ids for key in self._open)
+
+    def allows(
+        self, action: str, data: Mapping[str, Any], policies: Collection[str]
+    ) -> bool:
+        """See `questions.Judge`."""
+        return not self._guard.async_objections(action, data, self._ids(policies))
+
+    def _ids(self, written: Collection[str]) -> list[str]:
+        watched = [watch.policy for watch in self._monitor.watches.values()]
+        return [id_of(str(each), watched) for each in written]
+
+    def _suppose(
+        self, meanwhile: Mapping[str, State], states: Mapping[str, State]
+    ) -> list[Episode]:
+        self._ring()
+        return self._feed.suppose(meanwhile, states)
+
+    @callback
+    def _on_state(self, event: Event[Any]) -> None:
+        commands = self._observer.commands
+        if (entity_id := event.data["entity_id"]) in commands.awaited:
+            commands.async_changed(event)
+        if entity_id in self._feed.records:
+            self._feed.report(time.time(), {entity_id: event.data["new_state"]})
+            self._publish(event.context)
+
+    def _record_of(self, element: str) -> Record | None:
+        return self._monitor.store.records.get(element)
+
+    def _reconsider(self, owners: Collection[str]) -> None:
+        self._monitor.reconsider(time.time(), owners)
+        self._publish()
+
+    def _ring(self) -> None:
+        self._feed.advance(time.time())
+        self._publish()
+
+    def _publish(self, context: Context | None = None) -> None:
+        self._monitor.flush()
+        stage, news = self._stage, self._monitor.news
+        cause = stage.recorder.cause_of(context) if context else None
+        while news:
+            if not (episode := news.popleft()).is_news:
+                continue
+            self.episodes.append(episode)
+            data = {"binding": dict(episode.binding), "reason": episode.reason}
+            kind: Kind = "broken" if episode.end is None else "mended"
+            moment = Moment(stage.seconds, kind, episode.policy.id, data, cause)
+            stage.recorder.note(moment)
+            self._announce(episode, context or Context())
+        if self._alarm:
+            self._alarm.cancel()
+        if (deadline := self._feed.deadline) < inf:
+            self._alarm = stage.hass.loop.call_later(deadline - time.time(), self._ring)
+
+    def _announce(self, episode: Episode, context: Context) -> None:
+        key = (episode.policy.id, *episode.binding.values())
+        (self._open.add if episode.end is None else self._open.discard)(key)
+        if episode.end is None or episode.reason == "restored":
+            fire, records = self._stage.stand_ins.fire, self._monitor.store.records
+            bound = variables_of(episode.binding, records)
+            fire(partial(_match, episode, is_response=True), context, bound)
+            fire(partial(_match, episode, is_response=False), context)
+
+
+def _match(episode: Episode, written: Yaml, *, is_response: bool) -> Yaml | None:
+    """Return the variable of a trigger, if an episode's start or end fires it."""
+    kind = (
+        automation_syntax.POLICY_BROKEN
+        if episode.end is None
+        else automation_syntax.POLICY_RESTORED
+    )
+    about = {"policy": episode.policy.id, "severity": episode.policy.severity}
+    options = lift_options(written)
+    named = as_list(options.get("policy"))
+    options["policy"] = [id_of(str(each), [episode.policy]) for each in named]
+    fires = (
+        options["trigger"] == kind
+        and (options.get("id") == RESPONSE) == is_response
+        and all(v in (as_list(options.get(k)) or [v]) for k, v in about.items())
+    )
+    return {**about, "binding": {**episode.binding}} if fires else None

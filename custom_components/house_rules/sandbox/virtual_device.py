@@ -1,0 +1,148 @@
+"""Virtual devices: Home Assistant's own entity classes, with nothing behind them.
+
+Its real actions validate the data, find the targets and call these. What they do
+then is written without the analyser's table of effects, so that each checks the other.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, override
+
+from homeassistant.const import STATE_UNAVAILABLE
+from homeassistant.core import Context, HomeAssistant, State
+from homeassistant.helpers.entity import Entity
+
+from .options import Pace
+
+#: Each kind of device, by its domain.
+KINDS: dict[str, type[Device]] = {}
+
+
+class Wiring:
+    """How commands reach the devices of one stage, and how their states come back."""
+
+    def __init__(self, hass: HomeAssistant, pace: Pace) -> None:
+        self._hass, self._pace = hass, pace
+        #: The commands whose outcome has not been reported yet.
+        self.pending = 0
+
+    async def command(
+        self, entity_id: str, fields: Mapping[str, Any], context: Context | None
+    ) -> None:
+        """Have a device change, as promptly as it does."""
+
+        def finish() -> None:
+            self.pending -= 1
+            self.report(entity_id, fields, context)
+
+        self.pending += 1
+        if delay := self._pace.takes + self._pace.lag:
+            # The command is on its way, whatever becomes of the run that sent it.
+            self._hass.loop.call_later(delay, finish)
+        else:
+            finish()
+        if self._pace.takes:
+            await asyncio.sleep(self._pace.takes)
+
+    def report(
+        self, entity_id: str, fields: Mapping[str, Any], context: Context | None = None
+    ) -> None:
+        """Change an entity's `state` or attributes now, and keep the rest."""
+        old = self._hass.states.get(entity_id)
+        new = {**(old.attributes if old else {}), **fields}
+        state = new.pop("state", old.state if old else "unknown")
+        self._hass.states.async_set(entity_id, state, new, context=context)
+
+
+class Device(Entity):
+    """Keeps its state in the state machine, so that a job can give it any."""
+
+    #: Its `state` and attributes until something sets them.
+    resting: ClassVar[Mapping[str, Any]] = {"state": "off"}
+    _attr_should_poll = False
+
+    def __init_subclass__(cls, domain: str | None = None, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if domain:
+            KINDS[domain] = cls
+
+    def __init__(self, hass: HomeAssistant, entity_id: str, wiring: Wiring) -> None:
+        self.hass, self.entity_id, self._wiring = hass, entity_id, wiring
+
+    @property
+    def now(self) -> State:
+        """What it last reported."""
+        state = self.hass.states.get(self.entity_id)
+        assert state
+        return state
+
+    @property
+    @override
+    def available(self) -> bool:
+        return self.now.state != STATE_UNAVAILABLE
+
+    async def obey(self, **fields: Any) -> None:
+        """Take on a `state` or attributes."""
+        await self._wiring.command(self.entity_id, fields, self._context)
+
+
+class Anything(list[str]):
+    """The options of a device whose options are not known."""
+
+    @override
+    def __contains__(self, _option: object) -> bool:
+        return True
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def attribute(name: str, default: Any = None) -> Any:
+    """Return a property that reads one of a device's attributes."""
+
+    def read(device: Device) -> Any:
+        value = device.now.attributes.get(name)
+        return default if value is None else value
+
+    return property(read)
+
+
+def options(name: str) -> Any:
+    """Return a property that lists what a device can be set to."""
+    return attribute(name, Anything())
+
+
+def state(read: Callable[[str], Any] = str) -> Any:
+    """Return a property that reads a device's state."""
+    return property(lambda device: read(device.now.state))
+
+
+def state_is(*states: str) -> Any:
+    """Return a property that tests a device's state."""
+    return state(states.__contains__)
+
+
+def becomes(new_state: str | None = None, **attributes: Any) -> Any:
+    """Return a command that has one outcome, whatever it is given."""
+    fields = {"state": new_state, **attributes} if new_state else attributes
+
+    async def command(device: Device, *_: Any, **__: Any) -> None:
+        await device.obey(**fields)
+
+    return command
+
+
+def sets(name: str) -> Any:
+    """Return a command that puts its one argument into `state` or an attribute."""
+
+    async def command(device: Device, *args: Any, **kwargs: Any) -> None:
+        await device.obey(**{name: next(iter((*args, *kwargs.values())))})
+
+    return command
+
+
+async def _nothing(*_: Any, **__: Any) -> None:
+    """Be a command that changes no state."""
+
+
+does_nothing: Any = _nothing

@@ -1,0 +1,206 @@
+"""Plays one case on a stage."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from homeassistant.const import (
+    EVENT_CALL_SERVICE,
+    EVENT_STATE_CHANGED,
+    MATCH_ALL,
+    STATE_UNAVAILABLE,
+)
+from homeassistant.core import Event, callback, valid_entity_id
+from homeassistant.exceptions import HomeAssistantError
+from probatio import Invalid
+
+from ..compiler.policies.validation import within
+from ..loaders.folder.entity_mentions import mentions
+from ..logic.functions import parsed
+from ..logic.policy import Policy
+from ..model.configuration import Configuration, Yaml
+from ..model.errors import Mistake, closest
+from ..model.yaml_values import as_list, lift_options
+from ..sandbox.device_kinds import KINDS
+from ..sandbox.helper_configs import HELPERS
+from ..sandbox.missing_entities import furnished
+from ..sandbox.options import Limits
+from ..sandbox.simulated_home import REJECTED, Stage
+from .assertions import Referee
+from .case_context import Studio
+from .model_sensor import Sensor
+from .scenario import Act, Case, Failure, Fields, Outcome
+from .settling import ran_away, settle
+from .trigger_dependencies import minutes, news_of_call
+from .values import fields, filled, states
+
+#: The time that the home has to react to one step before the next.
+BREATH = 0.001
+#: Who calls a scenario's actions.
+USER = "scenario"
+_LIMITS = Limits(moments=200_000)
+#: The domains whose actions are all known, so that any other is a slip.
+_KNOWN = frozenset({*KINDS, *HELPERS, "automation", "scene", "script"})
+
+
+async def play(
+    home: Configuration, case: Case, policies: Sequence[Policy], grace: float
+) -> Outcome:
+    """Return what comes of a case. A mistake in it is one of its failures."""
+    try:
+        start = states(filled({**case.start}, case.variables), home.inventory)
+    except Mistake as mistake:
+        return Outcome(failures=(_mistaken(mistake, case),))
+    if unknown := case.entities - home.inventory.entities.keys() - {"sun.sun"}:
+        home = furnished(home, unknown)
+    stage = Stage(home, start=start, at=case.time, pace=case.pace, limits=_LIMITS)
+    async with stage:
+        return await _Player(Studio(stage, case, policies)).play(grace)
+
+
+def _mistaken(mistake: Mistake, case: Case) -> Failure:
+    return Failure("mistake", mistake.explanation, mistake.location or case.location)
+
+
+class _Player:
+    def __init__(self, studio: Studio) -> None:
+        self._studio, self._stage, self._case = studio, studio.stage, studio.case
+        self._referee = Referee(studio)
+        self._sensors = [Sensor(studio, model) for model in studio.case.models]
+        self._readings: list[asyncio.Task[None]] = []
+        self._news: set[str] = set()
+        #: The states to return to, of the entities that have dropped out.
+        self._dropped: dict[str, str] = {}
+
+    async def play(self, grace: float) -> Outcome:
+        stage, referee = self._stage, self._referee
+        stage.hass.bus.async_listen(MATCH_ALL, self._on_event)
+        try:
+            await self._play_steps(grace)
+            values = await self._finish()
+        except Mistake as mistake:
+            referee.failures[:], values = [_mistaken(mistake, self._case)], ()
+        return Outcome(
+            failures=tuple(referee.failures),
+            notes=tuple(dict.fromkeys((*referee.notes, *self._troubles()))),
+            values=values,
+            seconds=stage.seconds,
+            news=frozenset(self._news | minutes(self._case.time, stage.seconds)),
+            story=self._studio.story() if self._case.observed else (),
+        )
+
+    @callback
+    def _on_event(self, event: Event[Any]) -> None:
+        self._news.add(str(event.event_type))
+        if event.event_type == EVENT_STATE_CHANGED:
+            self._news.add(event.data["entity_id"])
+        elif event.event_type == EVENT_CALL_SERVICE:
+            action = "{domain}.{service}".format_map(event.data)
+            self._news |= news_of_call(action, event.data["service_data"])
+
+    async def _play_steps(self, grace: float) -> None:
+        for sensor in self._sensors:
+            await sensor.read(0)
+            self._readings.append(asyncio.create_task(sensor.keep_reading()))
+        await self._referee.watch(grace)
+        for step in self._case.steps:
+            await self._wait_until(step.at)
+            if self._stage.timeline.halted:
+                return
+            with within(step.location):
+                if isinstance(step.what, Act):
+                    await self._do(step.what)
+                else:
+                    await self._referee.expect(step.what)
+        await self._wait_until(self._case.length)
+
+    async def _wait_until(self, seconds: float) -> None:
+        await self._stage.wait(max(seconds - self._stage.seconds, 0) + BREATH)
+
+    async def _finish(self) -> tuple[Any, ...]:
+        """Let the home settle, judge it, and return what the case observes."""
+        studio, referee, case = self._studio, self._referee, self._case
+        unrest = None
+        if case.settle_within is not None:
+            unrest = await settle(studio, case.settle_within)
+        if self._stage.timeline.halted:
+            unrest = ran_away(studio)
+        for sensor in self._sensors:
+            if sensor.trouble:
+                cause = f"This model never gives a reading: {sensor.trouble}"
+                raise Mistake(cause, at=sensor.model.location)
+        values = () if unrest else tuple(map(self._observe, case.observed))
+        for check in () if unrest else case.expect:
+            await referee.expect(check)
+        referee.close()
+        referee.failures += filter(None, [unrest])
+        return values
+
+    def _observe(self, what: str) -> Any:
+        if valid_entity_id(what):
+            return parsed(self._studio.get(what)["state"])
+        return self._studio.render(what)
+
+    async def _do(self, act: Act) -> None:
+        stage, subject = self._stage, act.subject
+        data = self._studio.render(act.data)
+        match act.kind:
+            case "set":
+                await stage.set(subject, fields(subject, data, stage.home.inventory))
+            case "action":
+                await self._call(subject, data)
+            case "event":
+                stage.fire(subject, data)
+            case "trigger" if subject == "mqtt":
+                stage.publish(str(data.get("topic")), data.get("payload", ""))
+            case "trigger":
+                if not stage.trigger(subject, partial(_match, subject, data), data):
+                    raise Mistake(
+                        f"Nothing waits for this {subject} trigger. A trigger that "
+                        "goes by states, events or the clock is fired by those"
+                    )
+            case "drop":
+                self._dropped[subject] = stage.get(subject)["state"]
+                await stage.set(subject, STATE_UNAVAILABLE)
+            case "return" if stage.get(subject)["state"] == STATE_UNAVAILABLE:
+                await stage.set(subject, self._dropped[subject])
+
+    async def _call(self, action: str, data: Fields) -> None:
+        domain, _, service = action.partition(".")
+        known = self._stage.hass.services.async_services_for_domain(domain)
+        if domain in _KNOWN and known and service not in known:
+            choices = [f"{domain}.{name}" for name in known]
+            cause = f"There is no action '{action}'"
+            raise Mistake(cause, suggestion=closest(action, choices))
+        try:
+            await self._stage.call(action, data, USER)
+        except (Invalid, HomeAssistantError) as error:
+            raise Mistake(f"Home Assistant rejects this action: {error}") from None
+
+    def _troubles(self) -> Iterator[str]:
+        """Yield what kept the automations that the case concerns from their work."""
+        studio, timeline = self._studio, self._stage.timeline
+        ran = {moment.subject for moment in studio.moments if moment.kind == "run"}
+        ran |= {m.subject for m in studio.moments if m.subject.startswith("script.")}
+        ran.add("homeassistant.core")  # It logs the errors of the case's own actions.
+        for automation in self._stage.home.automations:
+            is_rejected = REJECTED in timeline.gaps.get(automation.key, ())
+            if is_rejected and studio.named & {*mentions(automation.config)}:
+                yield f"{studio.narrator.name(automation.key)}: {REJECTED}."
+        helpers = {e for e in studio.named if e.partition(".")[0] in HELPERS}
+        for key in sorted((ran | helpers) & timeline.gaps.keys()):
+            for gap in timeline.gaps[key]:
+                if not gap.endswith("stand-in"):
+                    yield f"{studio.narrator.name(key)}: {gap}."
+        errors = {m.subject: m for m in timeline.of_kind("error") if m.subject in ran}
+        for entry in studio.narrator.entries(timeline, errors.values()):
+            yield entry.text
+
+
+def _match(kind: str, given: Fields, trigger: Yaml) -> Yaml | None:
+    """Fire a trigger that agrees with a step in all the keys that both have."""
+    written = lift_options(trigger)
+    shared = [key for key in given if key in written]
+    agrees = all(str(given[k]) in map(str, as_list(written[k])) for k in shared)
+    return given if written["trigger"] == kind and agrees else None

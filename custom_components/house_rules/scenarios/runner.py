@@ -1,0 +1,111 @@
+"""Runs scenarios in a sandbox. This module is for the caller's process."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from ..compiler.policies import Rulebook
+from ..compiler.response_automations import with_responses
+from ..logic.policy import Policy
+from ..model.configuration import Configuration
+from ..sandbox.sandbox_process import ChildEnded, Sandbox
+from .relation_search import Search
+from .scenario import Case, Failure, Outcome
+from .selection import Casting, foreseen
+from .suite import Scenario
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """What is enough to know, later on, whether a scenario would pass again."""
+
+    news: frozenset[str]
+    fingerprint: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Result:
+    """What came of a scenario and its follow-ups."""
+
+    scenario: Scenario
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+    #: How many cases were played. None were if it was skipped.
+    cases: int = 0
+    seconds: float = 0
+    passed: Pass | None = None
+
+
+class Runner:
+    """Tests one home."""
+
+    def __init__(
+        self, sandbox: Sandbox, home: Configuration, rulebook: Rulebook, seed: int = 0
+    ) -> None:
+        self._sandbox, self._rulebook, self._seed = sandbox, rulebook, seed
+        self._casting = Casting(
+            with_responses(home, rulebook.policies), rulebook.policies
+        )
+
+    async def run(
+        self,
+        scenario: Scenario,
+        earlier: Pass | None = None,
+        played: Callable[[int], None] = lambda _cases: None,
+    ) -> Result:
+        """Run a scenario, unless nothing since an `earlier` pass can affect it."""
+        if earlier and earlier == self._pass(scenario, earlier.news):
+            return Result(scenario=scenario, passed=earlier)
+        began, cases, news = time.monotonic(), 0, set[str]()
+
+        async def play(case: Case) -> Outcome:
+            nonlocal cases
+            outcome = await self._play(case, news)
+            played(cases := cases + 1)
+            return outcome
+
+        outcome = await play(scenario.case)
+        failures = [*outcome.failures]
+        for relation in scenario.relations if outcome.values else ():
+            search = Search(relation, play, self._seed)
+            failures += filter(None, [await search.run(scenario.case, outcome)])
+        return Result(
+            scenario=scenario,
+            failures=tuple(failures),
+            notes=outcome.notes,
+            cases=cases,
+            seconds=time.monotonic() - began,
+            passed=None if failures else self._pass(scenario, news),
+        )
+
+    async def _play(self, case: Case, news: set[str]) -> Outcome:
+        """Play a case, and again if one that was left out would have heard its news."""
+        casting, rulebook = self._casting, self._rulebook
+        news |= foreseen(case)
+        cast = casting.cast(news)
+        while True:
+            arguments = casting.part(cast), case, rulebook.policies
+            try:
+                outcome = await self._sandbox.run(
+                    job, *arguments, rulebook.tuning.grace
+                )
+            except ChildEnded as error:
+                message = f"The sandbox ended. {error}."
+                return Outcome(failures=(Failure("error", message, case.location),))
+            news |= outcome.news
+            if cast == (cast := casting.cast(news)):
+                return outcome
+
+    def _pass(self, scenario: Scenario, news: Collection[str]) -> Pass:
+        relations = scenario.relations and (scenario.relations, self._seed)
+        fingerprint = self._casting.fingerprint(news, scenario.case, relations)
+        return Pass(frozenset(news), fingerprint)
+
+
+async def job(
+    home: Configuration, case: Case, policies: Sequence[Policy], grace: float
+) -> Outcome:
+    """Play a case on the whole of a home, in the sandbox."""
+    from .case_player import play  # noqa: PLC0415 - it imports much of Home Assistant
+
+    return await play(home, case, policies, grace)

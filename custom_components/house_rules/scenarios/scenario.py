@@ -1,0 +1,167 @@
+"""A scenario, and what comes of playing it, as plain data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from ..analysis.report.findings import Entry
+from ..loaders.folder.entity_mentions import mentions
+from ..logic.policy import Location
+from ..sandbox.options import INSTANT, NOON, Pace
+
+SETTLE_WITHIN = 3600
+
+type Fields = Mapping[str, Any]
+"""An entity's `state` and attributes, or some of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """Something that happens to the home.
+
+    | `kind`           | `subject`         | `data`                           |
+    |------------------|-------------------|----------------------------------|
+    | `set`            | An entity         | Its `state` or attributes        |
+    | `action`         | `light.turn_on`   | Its target and data              |
+    | `event`          | Its type          | Its data                         |
+    | `trigger`        | `webhook`         | Its other keys                   |
+    | `drop`, `return` | An entity         | Nothing. A relation adds these   |
+    """
+
+    kind: Literal["set", "action", "event", "trigger", "drop", "return"]
+    subject: str
+    data: Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """Something that is so or not.
+
+    | `kind`      | `subject`        | `data`                       |
+    |-------------|------------------|------------------------------|
+    | `state`     | An entity        | Its `state` or attributes    |
+    | `called`    | `notify.phone`   | Some of its target and data  |
+    | `condition` | How to call it   | Home Assistant's YAML        |
+    """
+
+    kind: Literal["state", "called", "condition"]
+    subject: str
+    data: Fields
+    location: Location | None = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An act or a check, so many seconds after the start."""
+
+    at: float
+    what: Act | Check
+    location: Location | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A sensor whose readings follow from the home. `physics` has the kinds."""
+
+    kind: str
+    entity_id: str
+    #: The seconds between readings.
+    every: float
+    #: The digits after the point.
+    precision: int
+    options: Fields
+    location: Location | None = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Case:
+    """One run: a scenario as it is written, or a follow-up of it.
+
+    Its `repr` has all that decides the outcome, and no line numbers.
+    """
+
+    location: Location | None = field(default=None, repr=False)
+    #: When it starts, on the home's clock.
+    time: datetime = NOON
+    pace: Pace = INSTANT
+    variables: Fields = field(default_factory=dict)
+    start: Mapping[str, Fields] = field(default_factory=dict)
+    models: tuple[Model, ...] = ()
+    steps: tuple[Step, ...] = ()
+    #: The seconds until the last step and any delay after it are over.
+    length: float = 0
+    #: The seconds that the home has from then on to settle. None ends it there.
+    settle_within: float | None = SETTLE_WITHIN
+    expect: tuple[Check, ...] = ()
+    always: tuple[Check, ...] = ()
+    never: tuple[Check, ...] = ()
+    #: The policies that must be broken, and those that may be.
+    violations: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    #: The entities and templates whose last values relations compare.
+    observed: tuple[str, ...] = ()
+
+    @property
+    def acts(self) -> list[Act]:
+        """What happens, in order."""
+        return [step.what for step in self.steps if isinstance(step.what, Act)]
+
+    @property
+    def checks(self) -> list[Check]:
+        """Everything that is expected, whenever that is."""
+        timed = [step.what for step in self.steps if isinstance(step.what, Check)]
+        return [*timed, *self.expect, *self.always, *self.never]
+
+    def named(self) -> Iterator[tuple[str, Location | None]]:
+        """Yield each entity that it names, and where."""
+        whole = [*self.observed], {**self.variables}, {**self.start}
+        yield from ((e, self.location) for e in (*self.start, *mentions([*whole])))
+        for model in self.models:
+            found = (model.entity_id, *mentions(model.options))
+            yield from ((entity_id, model.location) for entity_id in found)
+        steps = ((step.what, step.location) for step in self.steps)
+        for part, place in (*steps, *((c, c.location) for c in self.checks)):
+            if part.kind in ("set", "state", "drop"):
+                yield part.subject, place
+            yield from ((entity_id, place) for entity_id in mentions(part.data))
+
+    @property
+    def entities(self) -> set[str]:
+        """The entities that it names."""
+        return {entity_id for entity_id, _ in self.named()}
+
+
+type FailureKind = Literal[
+    "expectation", "violation", "unsettled", "relation", "mistake", "error"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Why a scenario fails."""
+
+    kind: FailureKind
+    message: str
+    location: Location | None
+    #: What led up to it.
+    story: tuple[Entry, ...] = ()
+    #: What a script would want to know. The keys depend on the kind.
+    details: Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Outcome:
+    """What came of one case."""
+
+    failures: tuple[Failure, ...] = ()
+    #: What fails nothing, and may explain a surprise.
+    notes: tuple[str, ...] = ()
+    #: The last values of what the case observes. Empty if the home never settled.
+    values: tuple[Any, ...] = ()
+    #: When it ended, since its start.
+    seconds: float = 0
+    #: All that an automation could have heard, as `hearing` spells it.
+    news: frozenset[str] = frozenset()
+    #: How it ended.
+    story: tuple[Entry, ...] = ()

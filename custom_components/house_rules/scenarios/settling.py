@@ -1,0 +1,139 @@
+"""Lets automations keep firing until the home has come to rest, if it ever does."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..analysis.report.wording import duration, listed
+from ..loaders.folder.entity_mentions import mentions
+from ..logic.functions import number
+from ..model.errors import Mistake
+from ..model.yaml_values import as_list, parse_duration
+from ..sandbox.timeline import Moment
+from .case_context import Studio
+from .scenario import Failure
+from .trigger_dependencies import ALWAYS, ROUTINES, triggers_of, waits_for
+
+#: The least time without a change that counts as rest. It spans a whole minute.
+QUIET = 61
+#: A home that has made so many changes of its own is not given the rest of its time.
+MOST_CHANGES = 2000
+_LOOK_EVERY = 60
+
+
+async def settle(studio: Studio, within: float) -> Failure | None:
+    """Wait for rest, and return why there is none.
+
+    A run that is still waiting in the end, as for a door to close, is at rest.
+    """
+    stage, began = studio.stage, studio.stage.seconds
+    deadline, seen, unrest = began + within, 0, []
+    quiet = max([QUIET, *(span for span in _periods(studio) if span < within)])
+    holds, due = [*_holds(studio, within)], began + quiet
+    while not stage.timeline.halted:
+        for moment in studio.moments[seen:]:
+            is_automatic = stage.timeline.author(moment) is not None
+            if moment.changed or (is_automatic and moment.kind == "run"):
+                ends = (
+                    moment.seconds + s for hold, s in holds if _starts(moment, *hold)
+                )
+                waits = [
+                    moment.seconds + quiet,
+                    *(e + 1 for e in ends if e <= deadline),
+                ]
+                due = max(due, *waits)
+                if is_automatic and moment.seconds >= began:
+                    unrest.append(moment)
+        seen, now = len(studio.moments), stage.seconds
+        if now >= due and not _is_busy(studio):
+            return None
+        if now >= deadline + 1 or len(unrest) > MOST_CHANGES:
+            lately = [m for m in unrest if m.seconds >= (began + now) / 2]
+            return _never_settles(studio, lately, now - began)
+        until = min(due if now < due else deadline + 1, deadline + 1)
+        await stage.wait(min(until - now + 0.001, _LOOK_EVERY))
+    return None
+
+
+def _is_busy(studio: Studio) -> bool:
+    """Return whether anything that concerns the case is still under way."""
+    stage = studio.stage
+    entity_ids = {each.key: each.entity_id for each in stage.home.automations}
+    subjects = {entity_ids.get(m.subject, m.subject) for m in studio.moments}
+    states = (stage.get(s) for s in subjects if s.startswith((*ROUTINES, "timer.")))
+    running = (state.get("current") or state["state"] == "active" for state in states)
+    return stage.devices_are_busy or any(running)
+
+
+def ran_away(studio: Studio) -> Failure:
+    """Return the failure of a home that the stage has halted."""
+    if not (cycle := studio.stage.timeline.cycle):
+        cause = "More happens than the sandbox can record. Make the scenario shorter"
+        return Failure("error", f"{cause}.", studio.case.location)
+    return _failure(studio, cycle, (), "")
+
+
+def _never_settles(
+    studio: Studio, lately: list[Moment], seconds: float
+) -> Failure | None:
+    timeline = studio.stage.timeline
+    counts = Counter(moment.subject for moment in lately)
+    if not (again := [moment for moment in lately if counts[moment.subject] > 2]):
+        return None
+    cycle = dict.fromkeys(filter(None, map(timeline.author, again)))
+    changed = (m.subject for m in again if m.kind == "state")
+    entities = dict.fromkeys(e for e in changed if not e.startswith(ROUTINES))
+    after = f" after {duration(round(seconds / 60) * 60 or round(seconds))}"
+    return _failure(studio, tuple(cycle), tuple(entities), after)
+
+
+def _failure(
+    studio: Studio, cycle: tuple[str, ...], entities: tuple[str, ...], after: str
+) -> Failure:
+    names = " → ".join(map(studio.narrator.name, (*cycle, cycle[0])))
+    still = f" Still changing{after}: {listed(entities)}." if entities else ""
+    message = f"The home never settles: {names}.{still}"
+    details = {"cycle": [*cycle], "entities": [*entities]}
+    return Failure("unsettled", message, studio.case.location, studio.story(), details)
+
+
+def _periods(studio: Studio) -> Iterator[float]:
+    """Yield the times for which something may seem at rest and not be."""
+    yield from (2 * model.every + 1 for model in studio.case.models)
+    for policy in studio.policies:
+        read = policy.elements(studio.stage.home.inventory.members)
+        if not read.isdisjoint(studio.case.start):
+            yield policy.delay + 1
+    for automation in studio.stage.home.automations:
+        for kind, trigger in triggers_of(automation.config):
+            every = str(trigger.get("minutes")) if kind == "time_pattern" else ""
+            if every.startswith("/") and studio.named & {*mentions(automation.config)}:
+                yield (number(every[1:]) or 0) * 60 + 1
+
+
+type _Hold = tuple[set[str], list[str]]
+"""The news that starts a `for`, and the states that do, if only some do."""
+
+
+def _holds(studio: Studio, within: float) -> Iterator[tuple[_Hold, float]]:
+    home = studio.stage.home
+    for policy in studio.policies:
+        yield (policy.elements(home.inventory.members), []), policy.delay
+    for automation in home.automations:
+        for kind, trigger in triggers_of(automation.config):
+            options = trigger.get("options")
+            written = (options if isinstance(options, dict) else trigger).get("for")
+            if written is None:
+                continue
+            try:
+                seconds = parse_duration(written)
+            except Mistake:  # It is a template.
+                seconds = within - 1
+            states = [] if "attribute" in trigger else as_list(trigger.get("to"))
+            news = waits_for(kind, trigger, home)
+            if ALWAYS in news:
+                news = {*mentions(automation.config)}
+            yield (news, [*map(str, states)]), seconds
+
+
+def _starts(moment: Moment, news: set[str], states: list[str]) -> bool:
+    return moment.subject in news and (not states or moment.data.get("state") in states)

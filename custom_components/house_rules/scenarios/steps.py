@@ -1,0 +1,155 @@
+"""A scenario's steps and expectations, from their YAML."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from homeassistant.helpers import config_validation as cv
+from probatio import Invalid
+
+from ..compiler.policies.typed_values import condition_as_meant, duration
+from ..compiler.policies.validation import (
+    Validator,
+    as_written,
+    shown,
+    validated,
+    within,
+    word,
+)
+from ..model.errors import Mistake, closest, locate
+from ..model.inventory import Inventory
+from .scenario import Act, Check, Step
+from .values import expression, mapping, states, time_of_day
+
+LONGEST = 366 * 86400
+
+_TIMING: dict[str, Validator] = {
+    "at": time_of_day,
+    "delay": duration,
+    "alias": word,
+}
+_OF_A_CALL: dict[str, Validator] = {
+    "target": mapping,
+    "data": mapping,
+    "entity_id": cv.comp_entity_ids,
+}
+#: The keys of each kind of step, by the key that introduces it.
+_FORMS: dict[str, dict[str, Validator]] = {
+    "set": {"set": as_written},
+    "action": {"action": cv.service, **_OF_A_CALL},
+    "service": {"service": cv.service, **_OF_A_CALL},
+    "event": {"event": word, "event_data": mapping},
+    "trigger": {"trigger": word},
+    "expect": {"expect": as_written},
+}
+_CONDITIONS = ("condition", "and", "or", "not")
+
+
+def parse_steps(
+    raw: Any, start: datetime | None, inventory: Inventory
+) -> tuple[tuple[Step, ...], float]:
+    """Return the steps, and the seconds that they take. `start` has a time zone."""
+    if not isinstance(raw, list):
+        raise Mistake(f"'steps' must be a list, not {shown(raw)}")
+    steps: list[Step] = []
+    seconds = 0.0
+    for item in raw:
+        with within(item, raw):
+            form, parts = _step(item)
+            if "at" in parts:
+                seconds = _seconds_until(parts, seconds, start)
+            if (seconds := seconds + parts.get("delay", 0)) > LONGEST:
+                raise Mistake("A scenario lasts a year at most")
+            found = _contents(form, parts, inventory) if form else ()
+            steps += (Step(seconds, what, locate(item)) for what in found)
+    return tuple(steps), seconds
+
+
+def _step(raw: Any) -> tuple[str | None, dict[str, Any]]:
+    written = raw if isinstance(raw, Mapping) else {}
+    forms = [key for key in written if key in _FORMS]
+    if "trigger" in forms:  # It has any keys, as triggers do.
+        keys = dict.fromkeys(written, as_written) | _FORMS["trigger"]
+        return "trigger", validated(raw, "a step", keys | _TIMING)
+    if len(forms) > 1:
+        raise Mistake(f"'{forms[0]}' and '{forms[1]}' need a step each")
+    keys = _FORMS[forms[0]] if forms else dict.fromkeys(_FORMS, as_written)
+    return next(iter(forms), None), validated(raw, "a step", keys | _TIMING)
+
+
+def _seconds_until(
+    parts: Mapping[str, Any], seconds: float, start: datetime | None
+) -> float:
+    """Return when the clock next shows a step's `at`."""
+    if "delay" in parts:
+        raise Mistake("A step has 'at' or 'delay', not both")
+    if start is None:
+        raise Mistake(
+            "'at' is a time of day, so the scenario needs a 'time' to start at. "
+            "For a time since the last step, use 'delay'"
+        )
+    now = (start.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(start.tzinfo)
+    day = now.date() + timedelta(days=parts["at"] < now.time())
+    then = datetime.combine(day, parts["at"], start.tzinfo)
+    return max(then.timestamp() - start.timestamp(), seconds)
+
+
+def _contents(
+    form: str, parts: Mapping[str, Any], inventory: Inventory
+) -> Iterator[Act | Check]:
+    match form:
+        case "set":
+            keys = {"set": lambda raw: states(raw, inventory)}
+            for item in validated({form: parts[form]}, "", keys)[form].items():
+                yield Act("set", *item)
+        case "action" | "service":
+            yield Act("action", parts[form], _call_data(parts))
+        case "event":
+            yield Act("event", str(parts[form]), parts.get("event_data", {}))
+        case "trigger":
+            rest = {k: v for k, v in parts.items() if k not in (form, *_TIMING)}
+            yield Act("trigger", str(parts[form]), mapping(rest))
+        case "expect":
+            yield from parse_checks(parts[form], inventory)
+
+
+def _call_data(parts: Mapping[str, Any]) -> dict[str, Any]:
+    entities = {"entity_id": parts["entity_id"]} if "entity_id" in parts else {}
+    return {**parts.get("data", {}), **parts.get("target", {}), **entities}
+
+
+def parse_checks(raw: Any, inventory: Inventory) -> tuple[Check, ...]:
+    """Return the checks in an expectation, or in a list of them."""
+    items = raw if isinstance(raw, list) and raw else [raw]
+    checks: list[Check] = []
+    for item in items:
+        with within(item, raw):
+            try:
+                checks += _checks(item, inventory)
+            except Invalid as error:
+                raise Mistake(f"This is no expectation: {error.msg}") from None
+    return tuple(checks)
+
+
+def _checks(raw: Any, inventory: Inventory) -> Iterator[Check]:
+    place = locate(raw)
+    if isinstance(raw, str):
+        condition = {"condition": "template", "value_template": expression(raw)}
+        yield Check("condition", " ".join(raw.split()), condition, place)
+    elif not isinstance(raw, Mapping) or not raw:
+        raise Mistake(f"An expectation cannot be {shown(raw or None)}")
+    elif any(key in raw for key in _CONDITIONS):
+        condition = mapping(condition_as_meant(raw))
+        name = raw.get("alias") or json.dumps(condition, ensure_ascii=False)
+        yield Check("condition", str(name), condition, place)
+    elif "called" in raw:
+        parts = validated(raw, "'called'", {"called": cv.service, **_OF_A_CALL})
+        yield Check("called", parts["called"], _call_data(parts), place)
+    elif key := next((key for key in raw if "." not in str(key)), None):
+        cause = f"'{key}' is no entity id, and does not begin an expectation"
+        raise Mistake(cause, at=key, suggestion=closest(key, (*_CONDITIONS, "called")))
+    else:
+        for key, value in raw.items():
+            ((entity_id, fields),) = states({key: value}, inventory).items()
+            yield Check("state", entity_id, fields, locate(key))

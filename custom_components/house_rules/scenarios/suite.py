@@ -1,0 +1,173 @@
+"""Reads scenarios from a file or a folder."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..compiler.policies.typed_values import duration
+from ..compiler.policies.validation import (
+    Validator,
+    as_written,
+    ids,
+    one_of,
+    one_or_more,
+    validated,
+    within,
+    word,
+)
+from ..logic.policy import Location
+from ..model.configuration import Configuration
+from ..model.errors import Mistake, closest, locate
+from ..model.yaml_values import as_list
+from ..sandbox.options import NOON, PACES
+from .relations import Relation, parse_relation
+from .scenario import SETTLE_WITHIN, Case
+from .scenario_files import contents_of, scenario_files
+from .sensor_models import parse_model
+from .steps import parse_checks, parse_steps
+from .values import filled, mapping, moment, states
+
+_PACES = {pace.name: pace for pace in PACES}
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    """A case, and the relations that lead from it to others."""
+
+    name: str
+    location: Location = field(repr=False)
+    case: Case
+    relations: tuple[Relation, ...]
+
+
+class Suite:
+    """The scenarios in a file or a folder, and what is wrong with the rest."""
+
+    def __init__(
+        self, path: Path, home: Configuration, zone: tzinfo, policies: Collection[str]
+    ) -> None:
+        """`policies` are the ids of the home's."""
+        self.scenarios: list[Scenario] = []
+        self.mistakes: list[Mistake] = []
+        #: The names of the secrets that the scenarios use, by their text.
+        self.secrets: dict[str, str] = {}
+        self._home, self._zone, self._policies = home, zone, policies
+        for file in scenario_files(path):
+            with self._noting(Location(str(file), 1)):
+                self._read(file)
+        if not self.scenarios and not self.mistakes:
+            raise Mistake(f"There are no scenarios in '{path}'")
+
+    def doubts(self) -> Iterator[Mistake]:
+        """Yield a mistake for each entity that only the scenarios know of."""
+        known = self._home.inventory.entities
+        for scenario in self.scenarios:
+            ours = {"sun.sun", *(model.entity_id for model in scenario.case.models)}
+            for entity_id, place in dict(reversed([*scenario.case.named()])).items():
+                if entity_id not in known and entity_id not in ours:
+                    yield Mistake(
+                        f"The configuration does not know {entity_id}",
+                        at=place,
+                        suggestion=closest(entity_id, known),
+                    )
+
+    @contextmanager
+    def _noting(self, *nodes: object) -> Iterator[None]:
+        try:
+            with within(*nodes):
+                yield
+        except Mistake as mistake:
+            self.mistakes.append(mistake)
+
+    def _read(self, file: Path) -> None:
+        contents = contents_of(file, Path(self._home.folder), self.secrets)
+        top = Location(str(file), 1)
+        names: set[str] = set()
+        for raw in as_list(contents):
+            with self._noting(raw, contents, top):
+                scenario = self._parse(raw, locate(raw) or top)
+                if scenario.name in names:
+                    raise Mistake(f"Another scenario is called '{scenario.name}'")
+                names.add(scenario.name)
+                self.scenarios.append(scenario)
+
+    def _parse(self, raw: Any, place: Location) -> Scenario:
+        inventory = self._home.inventory
+        checks = partial(parse_checks, inventory=inventory)
+        keys: dict[str, Validator] = {
+            "name": word,
+            "description": as_written,
+            "time": moment,
+            "devices": one_of(*_PACES),
+            "variables": mapping,
+            "start": partial(states, inventory=inventory),
+            "models": one_or_more(parse_model),
+            "steps": as_written,
+            "settle": _settle,
+            "expect": checks,
+            "always": checks,
+            "never": checks,
+            "violations": self._policy_ids,
+            "ignore": self._policy_ids,
+            "relations": as_list,
+        }
+        parts = validated(raw, "a scenario", keys)
+        if "name" not in parts:
+            raise Mistake("A scenario needs a 'name'")
+        time = parts.get("time", NOON)
+        time = time.replace(tzinfo=time.tzinfo or self._zone).astimezone(self._zone)
+        with within(_key(raw, "steps")):
+            start = time if "time" in parts else None
+            steps, length = parse_steps(parts.get("steps", []), start, inventory)
+        case = Case(
+            location=place,
+            time=time,
+            pace=_PACES[parts.get("devices", "instant")],
+            variables=parts.get("variables", {}),
+            start=parts.get("start", {}),
+            models=tuple(parts.get("models", ())),
+            steps=steps,
+            length=length,
+            settle_within=parts.get("settle", SETTLE_WITHIN),
+            expect=parts.get("expect", ()),
+            always=parts.get("always", ()),
+            never=parts.get("never", ()),
+            violations=parts.get("violations", ()),
+            ignore=parts.get("ignore", ()),
+        )
+        with within(_key(raw, "start")):
+            states(filled({**case.start}, case.variables), inventory)
+        with within(_key(raw, "models")):
+            modelled = [model.entity_id for model in case.models]
+            if twice := next((e for e in modelled if modelled.count(e) > 1), None):
+                raise Mistake(f"There are two models of {twice}")
+        with within(_key(raw, "relations")):
+            written = parts.get("relations", ())
+            relations = tuple(parse_relation(each, case, inventory) for each in written)
+        observed = dict.fromkeys(each for r in relations for each in r.same)
+        case = replace(case, observed=tuple(observed))
+        return Scenario(str(parts["name"]), place, case, relations)
+
+    def _policy_ids(self, raw: Any) -> tuple[str, ...]:
+        for name in (names := ids(raw)):
+            if name not in self._policies:
+                cause = f"There is no policy with the id '{name}'"
+                raise Mistake(cause, at=name, suggestion=closest(name, self._policies))
+        return tuple(map(str, names))
+
+
+def _key(raw: Mapping[str, Any], name: str) -> str | None:
+    """Return a mapping's key as it was written, which has its line."""
+    return next((key for key in raw if key == name), None)
+
+
+def _settle(raw: Any) -> float | None:
+    if isinstance(raw, bool):
+        return SETTLE_WITHIN if raw else None
+    if not 0 < (seconds := duration(raw)) <= 30 * 86400:
+        raise Mistake("'settle' is false, or a time of up to 30 days")
+    return seconds

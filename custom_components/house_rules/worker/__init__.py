@@ -1,0 +1,1 @@
+"""A child process for work that would hold the GIL or could crash."""

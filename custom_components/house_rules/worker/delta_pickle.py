@@ -1,0 +1,98 @@
+"""Large values as small pickles, for another process that is sent many of them."""
+
+import pickle
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum
+from io import BytesIO
+from typing import Any, NamedTuple
+
+#: Whose classes the other process can import without importing an integration.
+_SHARED = (
+    __name__.removesuffix("worker.delta_pickle"),
+    *("annotatedyaml.", "builtins.", "collections.", "copyreg.", "datetime."),
+)
+_PLAIN: tuple[Any, ...] = (int, float, list, tuple, set)
+
+
+class Parcel[T](NamedTuple):
+    """A value, and the objects inside it that are to travel one at a time.
+
+    A part comes after any parts inside it, and never changes. One that was also in
+    the last parcel is not sent again, and arrives as the same object as then.
+    """
+
+    value: T
+    parts: Iterable[object] = ()
+
+
+class Packer:
+    """The sending end."""
+
+    def __init__(self) -> None:
+        #: What the other end has, by id. Holding on to it keeps those ids unique.
+        self._sent: dict[int, object] = {}
+
+    def pieces(self, parcel: Parcel[Any]) -> Iterator[bytes]:
+        """Yield a parcel, for an `Unpacker`."""
+        kept = {}
+        for part in parcel.parts:
+            if id(part) not in self._sent:
+                yield self._dump((id(part), part))
+            kept[id(part)] = self._sent[id(part)] = part
+        yield self._dump(([*kept], parcel.value))
+        self._sent = kept
+
+    def _dump(self, piece: object) -> bytes:
+        _Pickler(buffer := BytesIO(), self._sent).dump(piece)
+        return buffer.getvalue()
+
+
+class Unpacker:
+    """The receiving end. It must trust the sender."""
+
+    def __init__(self) -> None:
+        self._parts: dict[int, object] = {}
+
+    def take(self, piece: bytes) -> Parcel[Any] | None:
+        """Take in the next piece. Return the parcel if that completes it."""
+        label, contents = _Unpickler(BytesIO(piece), self._parts).load()
+        if isinstance(label, int):
+            self._parts[label] = contents
+            return None
+        self._parts = {key: self._parts[key] for key in label}
+        return Parcel(contents)
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, buffer: BytesIO, sent: Mapping[int, object]) -> None:
+        super().__init__(buffer)
+        self._sent = sent
+
+    def persistent_id(self, obj: object) -> int | None:
+        return id(obj) if id(obj) in self._sent else None
+
+    def reducer_override(self, obj: object) -> Any:
+        """Send what an integration has put into plain data as plain data."""
+        if f"{type(obj).__module__}.".startswith(_SHARED) or isinstance(obj, type):
+            return NotImplemented
+        if isinstance(obj, Enum):
+            return _itself, (obj.value,)
+        if isinstance(obj, Mapping):
+            return dict, ([*obj.items()],)
+        for plain in _PLAIN:
+            if isinstance(obj, plain):
+                return plain, (plain(obj),)
+        return str, (f"{getattr(obj, 'template', obj)}",)
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, buffer: BytesIO, parts: Mapping[int, object]) -> None:
+        super().__init__(buffer)
+        self._parts = parts
+
+    def persistent_load(self, pid: int) -> object:
+        return self._parts[pid]
+
+
+def _itself[T](value: T) -> T:
+    return value

@@ -1,0 +1,193 @@
+"""A process of our own, for work that would hold the GIL or could crash.
+
+It has a low priority, is the first to go when memory runs out, and never outlives
+Home Assistant. Nothing here imports Home Assistant, so its worker decides how to.
+"""
+
+import asyncio
+import ctypes
+import os
+import pkgutil
+import signal
+import struct
+import sys
+import traceback
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ..model.pacing import paced
+from .delta_pickle import Packer, Parcel, Unpacker
+from .garbage_collection import collect_seldom
+
+type Worker[Q, A] = Callable[[Q], Parcel[A]]
+"""Answers one question after another, and may remember the earlier ones."""
+
+NICENESS = 10
+_LENGTH = struct.Struct("!Q")
+_PR_SET_PDEATHSIG = 1
+
+#: Our modules get the names that they have here, without the integration's `__init__`.
+_BOOT = """
+import importlib, sys, types
+_, module, folder, worker, *sys.path = sys.argv
+package = module.removesuffix(".worker.worker_process")
+for name in (package.partition(".")[0], package):
+    sys.modules[name] = types.ModuleType(name)
+sys.modules[package].__path__ = [folder]
+importlib.import_module(module).serve(worker)
+"""
+
+
+class WorkerFailed(Exception):
+    """The worker raised an exception. Its traceback is a note on this one."""
+
+
+class ChildEnded(Exception):
+    """The process could not start, or ended without an answer. It says which."""
+
+
+class Child[Q, A]:
+    """Starts with the first question, and again with the first after it has ended."""
+
+    def __init__(
+        self, worker: type[Any], environment: Mapping[str, str] | None = None
+    ) -> None:
+        """`worker` is a class, of which the process makes one `Worker`.
+
+        The process has the variables in `environment` besides ours.
+        """
+        self._environment = environment or {}
+        self._worker = f"{worker.__module__}:{worker.__qualname__}"
+        self._process: Process | None = None
+        self._packer, self._unpacker = Packer(), Unpacker()
+        self._lock = asyncio.Lock()
+        self._stopped = False
+
+    @property
+    def pid(self) -> int | None:
+        """The id of the process, while there is one."""
+        process = self._process
+        return process.pid if process and process.returncode is None else None
+
+    async def async_ask(self, question: Parcel[Q]) -> A:
+        """Return the worker's answer. Any failure, or cancelling, ends the process."""
+        async with self._lock:
+            try:
+                return await self._async_exchange(question)
+            except BaseException:
+                await self._async_reap()
+                raise
+
+    def stop(self) -> None:
+        """Kill the process. The present question fails, and so do any later ones."""
+        self._stopped = True
+        self._kill()
+
+    async def async_end(self) -> None:
+        """End the process once no question is open, and wait until it is gone."""
+        async with self._lock:
+            await self._async_reap()
+
+    async def _async_exchange(self, question: Parcel[Q]) -> A:
+        process = self._process if self.pid else await self._async_start()
+        assert process and process.stdin and process.stdout  # noqa: PT018
+        try:
+            async for piece in paced(self._packer.pieces(question)):
+                process.stdin.write(_LENGTH.pack(len(piece)) + piece)
+                await process.stdin.drain()
+            async for _ in paced(count()):  # A read pauses only if nothing has come.
+                (size,) = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
+                if parcel := self._unpacker.take(
+                    await process.stdout.readexactly(size)
+                ):
+                    break
+        except ConnectionError, asyncio.IncompleteReadError:
+            raise ChildEnded(_obituary(await process.wait())) from None
+        assert parcel
+        if isinstance(parcel.value, WorkerFailed):
+            raise parcel.value
+        answer: A = parcel.value
+        return answer
+
+    async def _async_start(self) -> Process:
+        await self._async_reap()
+        folder = str(Path(__file__).parents[1])
+        try:
+            self._process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-c", _BOOT, __name__, folder, self._worker),
+                *sys.path,
+                stdin=PIPE,
+                stdout=PIPE,
+                env={**os.environ, **self._environment},
+                start_new_session=True,  # Ctrl-C is for Home Assistant.
+            )
+        except OSError as error:
+            raise ChildEnded(f"It could not be started: {error.strerror}") from error
+        if self._stopped:
+            self._kill()
+        return self._process
+
+    def _kill(self) -> None:
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+
+    async def _async_reap(self) -> None:
+        self._kill()
+        process, self._process = self._process, None
+        self._packer, self._unpacker = Packer(), Unpacker()
+        if process:
+            await process.communicate()
+
+
+def _obituary(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "It was killed, which usually means that memory ran out"
+    if status < 0:
+        return f"It crashed: {signal.strsignal(-status)}"
+    return f"It exited with status {status}"
+
+
+def serve(worker_name: str) -> None:
+    """Be the process: answer each question on standard input, until that closes."""
+    _step_back()
+    collect_seldom()
+    questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints is no answer.
+    worker: Worker[Any, Any] = pkgutil.resolve_name(worker_name)()
+    packer, unpacker = Packer(), Unpacker()
+    while header := questions.read(_LENGTH.size):
+        if question := unpacker.take(questions.read(*_LENGTH.unpack(header))):
+            for piece in packer.pieces(answer_of(worker, question.value)):
+                answers.write(_LENGTH.pack(len(piece)) + piece)
+            answers.flush()
+
+
+def answer_of[Q](worker: Worker[Q, Any], question: Q) -> Parcel[Any]:
+    """Return a worker's answer, or the `WorkerFailed` that takes its place."""
+    try:
+        return worker(question)
+    except WorkerFailed as failure:
+        return Parcel(failure)
+    except Exception as error:  # noqa: BLE001 - it is raised again at the other end
+        return Parcel(failure_for(error))
+
+
+def failure_for(error: Exception, censor: Callable[[str], str] = str) -> WorkerFailed:
+    """Return an exception as text that can travel."""
+    failure = WorkerFailed(censor(repr(error)))
+    failure.add_note(censor("".join(traceback.format_exception(error))))
+    return failure
+
+
+def _step_back() -> None:
+    os.nice(NICENESS)
+    if sys.platform == "linux":
+        # A closed pipe is noticed only between questions, and this also during one.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")

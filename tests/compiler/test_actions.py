@@ -1,0 +1,210 @@
+"""Rules against Home Assistant: random scripts end in the same states in both."""
+
+from datetime import timedelta
+from random import Random
+
+import pytest
+from homeassistant.core import Context
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.script import Script
+from homeassistant.setup import async_setup_component
+from homeassistant.util import dt as dt_util
+from pytest_homeassistant_custom_component.common import async_fire_time_changed
+
+from custom_components.house_rules.analysis.rules import PARENT, USER, reading
+from custom_components.house_rules.analysis.symbolic.events import Cause
+from custom_components.house_rules.analysis.symbolic.runs import Run, Way
+from custom_components.house_rules.analysis.symbolic.state import State
+from custom_components.house_rules.compiler.automations import Rulebase
+from custom_components.house_rules.compiler.context.shared_definitions import Library
+from custom_components.house_rules.compiler.effects.analysis_home import House
+from custom_components.house_rules.compiler.jinja.symbols import lift
+from custom_components.house_rules.logic.formula import Const
+from custom_components.house_rules.model.configuration import Automation, Configuration
+from custom_components.house_rules.model.inventory import Entity, Inventory
+
+FLAGS = [f"input_boolean.{name}" for name in "abc"]
+START = {"trigger": "homeassistant", "event": "start"}
+
+
+def rule_for(actions, trigger=START, **scripts):
+    config = {"triggers": trigger, "actions": actions}
+    automation = Automation(
+        key="a", entity_id="automation.a", config=config, location=None
+    )
+    configuration = Configuration(
+        folder="/",
+        inventory=Inventory(),
+        automations=(automation,),
+        scripts={
+            f"script.{name}": {"sequence": steps} for name, steps in scripts.items()
+        },
+    )
+    (rule,) = Rulebase(House(configuration)).running
+    return rule
+
+
+def condition(random: Random):
+    if random.random() < 0.3:
+        return {"condition": "template", "value_template": "{{ kept == 'on' }}"}
+    return {
+        "condition": "state",
+        "entity_id": random.choice(FLAGS),
+        "state": random.choice(["on", "off"]),
+        "enabled": random.random() < 0.9,
+    }
+
+
+def steps(random: Random, depth: int):
+    return [step(random, depth) for _ in range(random.randint(1, 3))]
+
+
+def step(random: Random, depth: int):
+    flag = random.choice(FLAGS)
+    verb = random.choice(["turn_on", "turn_off", "toggle", "turn_{{ kept }}"])
+    call = {"action": f"input_boolean.{verb}", "target": {"entity_id": flag}}
+    simple = [
+        *[call] * 4,
+        {**call, "enabled": False},
+        condition(random),
+        {"variables": {"kept": f"{{{{ states('{flag}') }}}}"}},
+    ]
+    if not depth or random.random() < 0.4:
+        return random.choice(simple)
+    one, other = steps(random, depth - 1), steps(random, depth - 1)
+    options = [{"conditions": condition(random), "sequence": s} for s in (one, other)]
+    return random.choice(
+        [
+            {"if": condition(random), "then": one, "else": other},
+            {"if": condition(random), "then": [*one, {"stop": "done"}]},
+            {"choose": options, "default": call},
+            {"repeat": {"count": 2, "sequence": one}},
+            {"sequence": one},
+        ]
+    )
+
+
+async def test_building_blocks_mean_what_they_do_in_home_assistant(hass):
+    await async_setup_component(
+        hass, "input_boolean", {"input_boolean": dict.fromkeys("abc")}
+    )
+    random = Random(1)
+    for _ in range(150):
+        actions = [{"variables": {"kept": "off"}}, *steps(random, 2), *steps(random, 2)]
+        before = {reading(flag): Const(hass.states.get(flag).state) for flag in FLAGS}
+        state = State(lambda _: None).set(before)
+        rule = rule_for(actions)
+
+        run = Run(Way(rule, *rule.starts), Cause(state, state))
+        script = Script(hass, cv.SCRIPT_SCHEMA(actions), "test", "test")
+        await script.async_run(context=Context())
+
+        assert not rule.gaps
+        for flag in FLAGS:
+            assert run.state.read(reading(flag)).value == hass.states.get(flag).state
+
+
+def test_a_script_that_calls_itself_is_a_gap():
+    rule = rule_for({"action": "script.again"}, again=[{"action": "script.again"}])
+
+    assert [gap.cause for gap in rule.gaps] == ["script.again calls itself"]
+
+
+def test_scripts_that_multiply_are_cut_short():
+    scripts = {f"s{n}": [{"action": f"script.s{n + 1}"}] * 4 for n in range(30)}
+
+    rule = rule_for({"action": "script.s0"}, **scripts, s30=[{"delay": 1}])
+
+    assert [gap.cause for gap in rule.gaps] == [
+        "It has too many steps to follow them all"
+    ]
+
+
+def test_paths_do_not_multiply():
+    random = Random(1)
+    toggle = {"action": "input_boolean.toggle", "entity_id": FLAGS[0]}
+
+    rule = rule_for([{"if": condition(random), "then": toggle} for _ in range(60)])
+
+    assert not rule.gaps
+    assert len(rule.starts[0].steps) < 300
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "light.turn_on",
+        {"repeat": 3},
+        {"variables": 3},
+        {"action": "light.turn_on", "data": {"brightness": "{{ 1 +"}},
+        {"event": "ping", "event_data": 3},
+        {"choose": [{"conditions": 3, "sequence": []}]},
+    ],
+)
+def test_a_malformed_step_is_a_gap_and_not_a_crash(action):
+    assert rule_for([action]).gaps
+
+
+@pytest.mark.parametrize(("data", "seconds"), [({}, 300), ({"duration": 20}, 20)])
+def test_a_timer_runs_for_its_configured_time_unless_given_another(data, seconds):
+    timer = Entity(id="timer.t", name="T", capabilities={"duration": "00:05:00"})
+    home = Configuration(folder="/", inventory=Inventory(entities={timer.id: timer}))
+
+    (write,) = Library(House(home)).timer_length("timer.start", timer.id, lift(data))
+
+    assert write.value.value == seconds
+
+
+@pytest.mark.parametrize(("command_class", "gaps"), [(112, 0), ("135", 0), (37, 1)])
+def test_a_z_wave_setting_sets_no_entity(command_class, gaps):
+    data = {"entity_id": "switch.a", "command_class": command_class, "value": 1}
+
+    assert len(rule_for([{"action": "zwave_js.set_value", "data": data}]).gaps) == gaps
+
+
+def test_a_run_can_wait_for_the_answer_to_its_own_notification():
+    answer = {
+        "trigger": "event",
+        "event_type": "tap",
+        "event_data": {"id": "{{ yes }}"},
+    }
+    actions = [
+        {"variables": {"yes": "{{ 'YES_' ~ context.id }}"}},
+        {"wait_for_trigger": answer},
+        {"condition": "{{ wait.trigger.event.data.id == yes }}"},
+        {"action": "light.turn_on", "entity_id": "light.a"},
+    ]
+
+    assert not rule_for(actions).gaps
+
+
+@pytest.mark.parametrize(
+    "trigger",
+    [
+        {"trigger": "event", "event_type": "go"},
+        {"trigger": "time_pattern", "seconds": "*"},
+    ],
+)
+async def test_what_a_run_sets_has_the_context_that_it_really_has(hass, trigger):
+    actions = {"action": "input_boolean.turn_on", "entity_id": FLAGS[0]}
+    config = {"automation": {"triggers": trigger, "actions": actions}}
+    await async_setup_component(hass, "input_boolean", {"input_boolean": {"a": None}})
+    await async_setup_component(hass, "automation", config)
+    hass.bus.async_fire("go", context=Context(user_id="ann"))
+    async_fire_time_changed(hass, dt_util.utcnow() + timedelta(seconds=2))
+    await hass.async_block_till_done()
+    await hass.services.async_call(
+        "automation", "turn_off", {"entity_id": "all"}, blocking=True
+    )
+    real = hass.states.get(FLAGS[0])
+
+    rule = rule_for([actions], trigger)
+    off = State(lambda _: None).set({reading(FLAGS[0]): Const("off")})
+    after = Run(Way(rule, rule.starts[0]), Cause(off, off)).state
+
+    assert real.state == "on"
+    for field, value in (
+        (USER, real.context.user_id),
+        (PARENT, real.context.parent_id),
+    ):
+        assert (after.read(reading(FLAGS[0], field)).value is None) is (value is None)

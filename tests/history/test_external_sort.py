@@ -1,0 +1,22 @@
+"""The sort on disk gives what a sort in memory would."""
+
+from io import BytesIO
+from itertools import chain, pairwise
+from random import Random
+
+import pytest
+
+from custom_components.house_rules.history.sources import external_sort
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_it_is_stable_and_keeps_each_instant_together(seed, monkeypatch):
+    monkeypatch.setattr(external_sort, "_BLOCK", 3)
+    draw = Random(seed).randrange
+    lots = [[(draw(30), draw(9)) for _ in range(draw(40))] for _ in range(draw(6))]
+    sorter = external_sort.Spool(BytesIO())
+    for lot in lots:
+        sorter.add(list(lot))
+    batches = list(sorter)
+    assert list(chain(*batches)) == sorted(chain(*lots), key=lambda row: row[0])
+    assert all(one[-1][0] < other[0][0] for one, other in pairwise(batches))

@@ -1,0 +1,43 @@
+"""Times as people and spreadsheets write them."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from custom_components.house_rules.history.sources.time_parser import Times
+from custom_components.house_rules.model.errors import Mistake
+
+PARIS = ZoneInfo("Europe/Paris")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-01-31T17:30:00.000Z",
+        "2026-01-31 12:30:00 -0500",
+        "2026-01-31 17:30 UTC",
+        " 2026/1/31 18:30 ",
+        "20260131T183000",
+        "31.01.2026 18:30:00,0",
+        "31/01/26 18:30",
+        "1/31/2026, 6:30:00\u202fPM",
+        "31-Jan-26 18:30",
+        "January 31, 2026 at 6:30 p.m.",
+        "Sat, 31 Jan 2026 17:30:00 GMT",
+        "1769880600",
+        "1769880600000",
+        "46053,7708333333",
+    ],
+)
+def test_spellings(text):
+    expected = datetime(2026, 1, 31, 17, 30, tzinfo=UTC)
+    assert Times(PARIS).timestamp(text) == expected.timestamp()
+
+
+@pytest.mark.parametrize(
+    "text", ["", "soon", "31 Foo 2026", "2026-02-30", "0001-01-01", "30:00.0", "1e9"]
+)
+def test_what_is_no_time(text):
+    with pytest.raises(Mistake, match="is not a time"):
+        Times(PARIS).timestamp(text)

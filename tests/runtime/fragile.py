@@ -1,0 +1,26 @@
+"""An analyst for a child process that goes wrong on request."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from custom_components.house_rules.runtime.conflicts.analysis_worker import Analyst
+
+FAULTS = {
+    "crash": lambda: os.kill(os.getpid(), signal.SIGSEGV),
+    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "hang": lambda: time.sleep(600),
+    "raise": lambda: 1 / 0,
+}
+
+
+class Fragile(Analyst):
+    """Fails as the file `fault` in the configuration folder says, and deletes it."""
+
+    def __call__(self, job):
+        if (path := Path(job.configuration.folder, "fault")).exists():
+            fault = FAULTS[path.read_text()]
+            path.unlink()
+            fault()
+        return super().__call__(job)
