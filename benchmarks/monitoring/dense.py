@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from custom_components.house_rules.monitor.backends import Backend, Workshop
+from custom_components.house_rules.monitor.backends import Backend, KernelBuilder
 
 from .crowd import Crowd
 from .engine import BACKENDS
@@ -39,7 +39,9 @@ def compare(sizes: Sequence[int], contenders: Sequence[tuple[str, int]]) -> None
     for size in sizes:
         results = []
         for name, threads in contenders:
-            backend = replace(BACKENDS[name], workshop=Workshop(threads=threads))
+            backend = replace(
+                BACKENDS[name], kernel_builder=KernelBuilder(threads=threads)
+            )
             results.append(measure(size, backend, TURNS.get(name, 4)))
         slowest, expected = results[0]
         if any(story != expected for _, story in results):

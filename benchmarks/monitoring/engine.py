@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from custom_components.house_rules.monitor import backends, schedulers
-from custom_components.house_rules.monitor.backends import Backend, Choice, Ids
+from custom_components.house_rules.monitor.backends import Backend, BackendChoice, Ids
 from custom_components.house_rules.monitor.contexts import Change
-from custom_components.house_rules.monitor.lookups import Asker
+from custom_components.house_rules.monitor.lookups import LookupSource
 from custom_components.house_rules.monitor.plan import Plan
 
-BACKENDS: dict[str, Choice] = backends.BACKENDS | {
-    "plain": Choice(),
-    "numpy": Choice(("numpy",), insisted=True),
+BACKENDS: dict[str, BackendChoice] = backends.BACKENDS | {
+    "plain": BackendChoice(),
+    "numpy": BackendChoice(("numpy",), insisted=True),
 }
 SCHEDULERS: dict[str, schedulers.Schedule] = {
     "immediate": schedulers.Immediate,
@@ -24,7 +24,7 @@ SCHEDULERS: dict[str, schedulers.Schedule] = {
 }
 
 
-def available(name: str) -> Choice:
+def available(name: str) -> BackendChoice:
     """Return a backend, or exit: its fallback's time must not pass for its own."""
     if obstacle := BACKENDS[name].obstacle():
         raise SystemExit(f"{name} cannot run here: {obstacle}")
@@ -38,7 +38,7 @@ class Tally:
         self.steps = self.checks = 0
         self._backend = backend
 
-    def __call__(self, plan: Plan, asker: Asker) -> backends.Checker:
+    def __call__(self, plan: Plan, asker: LookupSource) -> backends.Checker:
         """Return a checker for a plan."""
         return _Counted(self, self._backend(plan, asker))
 

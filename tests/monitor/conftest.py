@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.monitoring.engine import BACKENDS
-from custom_components.house_rules.monitor.backends import Workshop
+from custom_components.house_rules.monitor.backends import KernelBuilder
 
 from . import emulated_cupy
 
@@ -34,4 +34,4 @@ def backend(request, tmp_path, monkeypatch):
     request.getfixturevalue("own_kernels")
     if manner == "interpreted":  # the same source, less a second of compiling
         monkeypatch.setattr("numba.config.DISABLE_JIT", True)
-    return replace(BACKENDS[name], workshop=Workshop(tmp_path, threads=3))
+    return replace(BACKENDS[name], kernel_builder=KernelBuilder(tmp_path, threads=3))

@@ -13,7 +13,7 @@ from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import Const, Field, Sum, Var
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.monitor.backends import (
-    Workshop,
+    KernelBuilder,
     adaptive,
     cuda_source,
     numba_engine,
@@ -131,9 +131,9 @@ def test_sums_are_as_exact_as_in_python(backend):
 @pytest.mark.parametrize("backend", ["numba"], indirect=True)
 def test_python_stands_in_until_the_kernels_are_compiled(backend):
     jobs = []
-    workshop = Workshop(backend.workshop.cache, run=jobs.append)
+    kernel_builder = KernelBuilder(backend.kernel_builder.cache, run=jobs.append)
     crowd, plain = (
-        Crowd(200, replace(backend, workshop=workshop)),
+        Crowd(200, replace(backend, kernel_builder=kernel_builder)),
         Crowd(200, BACKENDS["plain"]),
     )
     assert stir(crowd, 3, 100) == stir(plain, 3, 100)
@@ -141,7 +141,7 @@ def test_python_stands_in_until_the_kernels_are_compiled(backend):
     jobs.pop()()
     assert stir(crowd, 4, 100) == stir(plain, 4, 100)
     assert checker_of(crowd) == "numba"
-    assert list(workshop.cache.glob("**/*.nbi"))
+    assert list(kernel_builder.cache.glob("**/*.nbi"))
 
 
 @pytest.mark.parametrize(
@@ -176,8 +176,8 @@ def test_auto_follows_a_lasting_change_of_load_but_not_a_near_tie(monkeypatch):
     monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
     monkeypatch.setattr(adaptive, "REST", 4)
     costs, switches = {"python": 0}, []
-    workshop = Workshop(on_switch=switches.append)
-    crowd = Crowd(64, replace(BACKENDS["python"], workshop=workshop))
+    kernel_builder = KernelBuilder(on_switch=switches.append)
+    crowd = Crowd(64, replace(BACKENDS["python"], kernel_builder=kernel_builder))
     plain = Crowd(64, BACKENDS["plain"])
     assert checker_after(100, 32, python=1e-2, numpy=1e-3) == "numpy"
     assert checker_after(100, 32, python=1e-4) == "numpy"

@@ -122,7 +122,7 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
     def violations(monitor):
         monitor.flush()
         return {
-            key: {i for i, e in watch.ledger.open.items() if not e.unchecked_since}
+            key: {i for i, e in watch.tracker.open.items() if not e.unchecked_since}
             for key, watch in monitor.watches.items()
         }
 
@@ -148,7 +148,7 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
             assert violations(monitor) == violations(fresh), f"seed {seed}"
         still_open = [e for e in episodes((e, 0) for e in monitor.news) if e[2] is None]
         assert len(still_open) == sum(
-            len(w.ledger.open) for w in monitor.watches.values()
+            len(w.tracker.open) for w in monitor.watches.values()
         )
 
 
@@ -156,7 +156,7 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
 @pytest.mark.parametrize("method", ["__init__", "offer", "_found"])
 def test_a_kernel_that_fails_loses_no_change(backend, method, monkeypatch):
     working, switches = getattr(KernelChecker, method), []
-    workshop = replace(backend.workshop, on_switch=switches.append)
+    kernel_builder = replace(backend.kernel_builder, on_switch=switches.append)
 
     def failing(*arguments):
         result = working(*arguments)
@@ -167,6 +167,8 @@ def test_a_kernel_that_fails_loses_no_change(backend, method, monkeypatch):
     monkeypatch.setattr(KernelChecker, method, failing)
     for seed in SEEDS[:60]:
         random = Random(seed)
-        heard = monitored(seed, replace(backend, workshop=workshop), KeyedGeas)
+        heard = monitored(
+            seed, replace(backend, kernel_builder=kernel_builder), KeyedGeas
+        )
         assert episodes(heard) == expected(seed), f"seed {seed}"
     assert {switch.new for switch in switches if switch.error} == {"python"}

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from custom_components.house_rules.diagnostics import async_get_config_entry_diagnostics
-from custom_components.house_rules.monitor.backends import Workshop
+from custom_components.house_rules.monitor.backends import KernelBuilder
 from tests.monitor.conftest import ENGINE, emulated_gpu  # noqa: F401
 
 from .conftest import WINDOW_POLICY
@@ -32,9 +32,9 @@ async def break_and_restore(home, backend):
 async def test_numba_compiles_off_the_event_loop_and_leaves_nothing(home, monkeypatch):
     pytest.importorskip("numba", reason="Numba is not installed")
     logging.getLogger("numba").setLevel(logging.INFO)
-    threads, build = [], Workshop._build  # noqa: SLF001
+    threads, build = [], KernelBuilder._build  # noqa: SLF001
     monkeypatch.setattr(
-        Workshop,
+        KernelBuilder,
         "_build",
         lambda *a: threads.append(threading.get_ident()) or build(*a),
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from homeassistant.helpers import entity_registry as er
 
-from custom_components.house_rules.monitor.episode_tracker import Ledger
+from custom_components.house_rules.monitor.episode_tracker import EpisodeTracker
 from custom_components.house_rules.runtime.monitoring import watcher
 
 from .conftest import WINDOW_POLICY
@@ -143,13 +143,15 @@ class TestPolicies:
         assert home.sensor("window_vs_cooling").state == "unavailable"
 
     async def test_a_fault_in_one_does_not_stop_the_others(self, home, monkeypatch):
-        home.expects_errors, begin = True, Ledger.begin
+        home.expects_errors, begin = True, EpisodeTracker.begin
         home.add_room("office")
         await home.start(
             WINDOW_POLICY + f"    - id: shut\n      never: is_state('{WINDOW}', 'on')"
         )
         monkeypatch.setattr(
-            Ledger, "begin", lambda self, ids, moment: begin(self, ids[2:], moment)
+            EpisodeTracker,
+            "begin",
+            lambda self, ids, moment: begin(self, ids[2:], moment),
         )
         await home.set(WINDOW, "on")
         assert [event["policy"] for event in home.events] == ["shut"]

@@ -20,7 +20,7 @@ from ..model.errors import Mistake
 from ..model.inventory import Inventory
 from ..monitor.episodes import Episode
 from ..monitor.reconfiguration import Unwatchable
-from ..monitor.watch_state import Estate
+from ..monitor.watch_state import WatchState
 from ..runtime.conflicts.analysis_worker import Analyst, Job
 from ..runtime.conflicts.conflict_manager import TIME_LIMIT
 from ..runtime.monitoring.driver import Listeners
@@ -83,7 +83,9 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
     try:
         async with asyncio.timeout(CHECK_LIMIT):
             await watcher.async_start()
-            await watcher.async_follow(at_once, rulebook.tuning, lambda _id: Estate())
+            await watcher.async_follow(
+                at_once, rulebook.tuning, lambda _id: WatchState()
+            )
             while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
                 await asyncio.sleep(0)
             unread = {

@@ -14,9 +14,9 @@ from ..monitor.episode_tracker import LONGEST_ABSENCE
 from ..monitor.episodes import Episode
 from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
-from ..monitor.timer_queue import Agenda
-from ..monitor.watch import Settings
-from ..monitor.watch_state import Estate
+from ..monitor.timer_queue import TimerQueue
+from ..monitor.watch import WatchSettings
+from ..monitor.watch_state import WatchState
 
 _SIFTED_AT_ONCE = 100
 
@@ -41,7 +41,7 @@ class Feed:
         self._current = current
         self._degrees = temperature_unit
         self._grace = grace
-        self._graces = Agenda[str]()
+        self._graces = TimerQueue[str]()
         self._grace_ends: dict[str, float] = {}
         self._sets: dict[ElementSet, Mapping[str, None]] = {}
         self._named: set[str] = set()
@@ -58,7 +58,7 @@ class Feed:
         self,
         now: float,
         policies: Collection[Policy],
-        legacy: Callable[[str], Estate] = lambda _policy_id: Estate(),
+        legacy: Callable[[str], WatchState] = lambda _policy_id: WatchState(),
     ) -> None:
         """Watch just these policies: a `reconfigure` with no pause."""
         self.advance(now)
@@ -121,8 +121,8 @@ class Feed:
     def reconfigure(
         self,
         policies: Collection[Policy],
-        settings: Settings,
-        legacy: Callable[[str], Estate],
+        settings: WatchSettings,
+        legacy: Callable[[str], WatchState],
     ) -> Steps:
         """Fill the policies' sets, and have the monitor watch just these policies."""
         try:
@@ -167,7 +167,7 @@ class Feed:
 
     def jump(self, seconds: float) -> None:
         """Put the clock forward or back, though no time passes."""
-        self._graces = Agenda[str]()
+        self._graces = TimerQueue[str]()
         self._patient_until += seconds
         for entity_id in self._grace_ends:
             self._grace_ends[entity_id] += seconds

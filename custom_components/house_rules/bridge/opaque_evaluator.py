@@ -38,9 +38,9 @@ from ..logic.formula import Opaque, Value, Var
 from ..logic.policy import Policy, nodes_of
 from ..model.entity_record import EntityRecord, as_value
 from ..model.errors import Mistake
-from ..monitor.lookups import HOME, Outside
+from ..monitor.lookups import HOME, OpaqueSource
 from ..monitor.store import NO_RECORD, Record
-from ..monitor.timer_queue import Agenda
+from ..monitor.timer_queue import TimerQueue
 from .bound_variables import Bound
 from .dropout_filter import DropoutFilter, Dropouts, Read, Silent
 from .timers import Alarm
@@ -128,7 +128,7 @@ class _Tracked:
         self._tracker = None
 
 
-class Opaques(Outside):
+class Opaques(OpaqueSource):
     """The opaque templates and conditions of the policies that are being watched."""
 
     def __init__(
@@ -152,7 +152,7 @@ class Opaques(Outside):
         self._stops: dict[Opaque, list[CALLBACK_TYPE]] = {}
         # Elements share a template, as each gets a Jinja environment of its own.
         self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
-        self._due = Agenda[str]()
+        self._due = TimerQueue[str]()
         self._alarm = Alarm(hass, self._async_ask_again)
         self._after_edits = Alarm(hass, self._async_render_again)
         self._stop_listening: CALLBACK_TYPE | None = None

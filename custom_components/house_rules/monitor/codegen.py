@@ -32,7 +32,7 @@ from ..logic.formula import (
 from ..logic.formula_kinds import kind_of
 from ..logic.functions import FUNCTIONS, RELATIONS, call, number
 from ..logic.meaning import Binding, total
-from .lookups import Asker
+from .lookups import LookupSource
 from .plan import Plan, Row
 
 # Arithmetic that cannot fail on numbers, and so needs no `call` around it.
@@ -40,7 +40,7 @@ _INLINE = {"+": "({} + {})", "-": "({} - {})", "*": "({} * {})", "abs": "abs({})
 _OPERATORS = {"==": "==", "<": "<", "<=": "<="}
 
 
-class Moment(Asker, Protocol):
+class View(LookupSource, Protocol):
     """The elements as generated code sees them."""
 
     def field(self, element: str, name: str) -> Value:
@@ -51,7 +51,7 @@ class Moment(Asker, Protocol):
 
 
 class Module:
-    """Generated functions, in which `m` is a `Moment` and variables are element ids."""
+    """Generated functions, in which `m` is a `View` and variables are element ids."""
 
     def __init__(self, **names: object) -> None:
         self._names: dict[str, Any] = {"call": call, "number": number, "total": total}
@@ -266,7 +266,7 @@ def _guard(guards: list[str], value: str, fallback: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def compiled(formula: Formula) -> Callable[[Moment, Binding], Value]:
+def compiled(formula: Formula) -> Callable[[View, Binding], Value]:
     """Return a fast equivalent of `meaning.evaluate` for a formula with lookups."""
     module = Module()
     return module.over_binding(formula, module.value(formula))

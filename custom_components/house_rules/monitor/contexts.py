@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 
 from ..logic.formula import Const, Field, Opaque, walk
-from .codegen import Moment, RecordModule
+from .codegen import RecordModule, View
 from .lookups import HOME
 from .plan import AGAINST, EITHER, FOR, Context, Row
 from .store import NO_RECORD, Store
@@ -24,7 +24,7 @@ _EFFECTS = {FOR: STARTS, AGAINST: ENDS, EITHER: STARTS | ENDS}
 def projection(
     contexts: Iterable[Context],
     store: Store,
-    present: Moment,
+    present: View,
     also: Callable[[RecordModule], Iterable[str]] = lambda _module: (),
 ) -> Projection:
     """Return the function that keeps contexts up to date. They start empty.

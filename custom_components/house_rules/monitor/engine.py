@@ -8,13 +8,13 @@ from ..logic.policy import Policy
 from .backends import BACKENDS, Backend
 from .calendar import Calendar
 from .episodes import Episode, Reason
-from .lookups import HOME, Outside
+from .lookups import HOME, OpaqueSource
 from .recorded_past import with_history
 from .schedulers import KeyedGeas, Schedule
 from .store import Membership, Record, Store
-from .timer_queue import Agenda
-from .watch import Settings, Watch
-from .watch_state import Estate
+from .timer_queue import TimerQueue
+from .watch import Watch, WatchSettings
+from .watch_state import WatchState
 
 MAX_DELAY = 0.1
 
@@ -36,7 +36,7 @@ class Monitor:
         now: float,
         *,
         calendar: Calendar | None = None,
-        outside: Outside | None = None,
+        outside: OpaqueSource | None = None,
         backend: Backend = BACKENDS["auto"],
         scheduler: Schedule = KeyedGeas,
         max_delay: float = MAX_DELAY,
@@ -52,10 +52,10 @@ class Monitor:
         #: What to do with a policy that raises an error. Unless this raises one too,
         #: the policy is dropped and the others go on.
         self.on_failure: Callable[[Policy, Exception], None] = _reraise
-        self.settings = Settings(
+        self.settings = WatchSettings(
             store=self.store,
             calendar=calendar or Calendar(),
-            outside=outside or Outside(),
+            outside=outside or OpaqueSource(),
             backend=backend,
             scheduler=scheduler,
             max_delay=max_delay,
@@ -63,7 +63,7 @@ class Monitor:
             news=self.news,
             blinked=self.blinked,
         )
-        self._agenda = Agenda[Watch]()
+        self._timer_queue = TimerQueue[Watch]()
         self._waiting: dict[Watch, None] = {}
         self._flush_at = inf
         self._readers: dict[str, list[Watch]] = {}
@@ -75,27 +75,31 @@ class Monitor:
         Until `patient_until`, a violation that rests on a missing value waits for it.
         """
         self.flush()
-        watch, estate = (
+        watch, watch_state = (
             Watch(policy, self.settings),
-            Estate(patient_until=patient_until),
+            WatchState(patient_until=patient_until),
         )
-        watch.take_over(estate, watch.elements(), self.now, edited=False)
+        watch.take_over(watch_state, watch.elements(), self.now, edited=False)
         self.swap(self.watches | {policy.id: watch})
 
     def swap(self, watches: dict[str, Watch], reason: Reason = "removed") -> None:
         """Go on with these watches. The episodes of a policy that has none end."""
         for policy_id, watch in self.watches.items():
             if policy_id not in watches:
-                still_open = watch.ledger.open.values()
+                still_open = watch.tracker.open.values()
                 self.news += (episode.ended(self.now, reason) for episode in still_open)
         self.watches = watches
         self._waiting = {w: None for w in self._waiting if w in watches.values()}
-        self._agenda, self._readers, self._readers_of_set = Agenda[Watch](), {}, {}
+        self._timer_queue, self._readers, self._readers_of_set = (
+            TimerQueue[Watch](),
+            {},
+            {},
+        )
         for watch in watches.values():
-            self._agenda.wake(watch, watch.deadline)
+            self._timer_queue.wake(watch, watch.deadline)
             for over in watch.sets:
                 self._readers_of_set.setdefault(over, []).append(watch)
-        self.deadline = min(self._flush_at, self._agenda.next)
+        self.deadline = min(self._flush_at, self._timer_queue.next)
 
     def drop(self, policy_id: str) -> None:
         """Stop watching a policy. Nothing is known of its episodes any more."""
@@ -115,11 +119,13 @@ class Monitor:
         An element that it drops passes its past on to its id in `new_ids`, if any.
         """
         self.advance(now)
-        estates: dict[Watch, Estate] = {}
+        watch_states: dict[Watch, WatchState] = {}
         if new_ids:
             self.flush()
             readers = {watch for old in new_ids for watch in self._readers_of(old)}
-            estates = {w: w.estate(self.now).renamed(new_ids) for w in readers}
+            watch_states = {
+                w: w.watch_state(self.now).renamed(new_ids) for w in readers
+            }
         for element, record in records.items():
             self.store.put(element, record)
         for moves, joined in ((joins, True), (leaves, False)):
@@ -141,8 +147,8 @@ class Monitor:
             if record is None:
                 del self._readers[element]
         for watch, elements in told.items():
-            if watch in estates:
-                self._hand(watch, estates[watch], elements)
+            if watch in watch_states:
+                self._hand(watch, watch_states[watch], elements)
             else:
                 self._tell(watch, elements, watch in bereft)
 
@@ -200,27 +206,27 @@ class Monitor:
         `records` take the place of those whose timestamps are by the old clock.
         """
         self.flush()
-        estates = {
-            w: w.estate(self.now).shifted(seconds) for w in self.watches.values()
+        watch_states = {
+            w: w.watch_state(self.now).shifted(seconds) for w in self.watches.values()
         }
         self.now += seconds
         for element, record in (self.store.records | dict(records)).items():
             self.store.put(element, record)
         if self.store.buffer is not None:
             self.store.buffer[HOME] = None
-        for watch, estate in estates.items():
-            self._hand(watch, estate, watch.elements())
+        for watch, watch_state in watch_states.items():
+            self._hand(watch, watch_state, watch.elements())
 
-    def estates(self) -> dict[str, Estate]:
+    def watch_states(self) -> dict[str, WatchState]:
         """Return all that is remembered of each policy."""
         self.flush()
-        return {key: watch.estate(self.now) for key, watch in self.watches.items()}
+        return {key: watch.watch_state(self.now) for key, watch in self.watches.items()}
 
-    def recall(self, policy_id: str, recorded: Estate) -> None:
+    def recall(self, policy_id: str, recorded: WatchState) -> None:
         """Give a policy the past that a replay of its history has found."""
         self.flush()
         if watch := self.watches.get(policy_id):
-            self._hand(watch, with_history(watch.estate(self.now), recorded), ())
+            self._hand(watch, with_history(watch.watch_state(self.now), recorded), ())
 
     def advance(self, now: float) -> None:
         """Let time pass. It never runs backwards."""
@@ -228,9 +234,9 @@ class Monitor:
             self.now = max(self.now, self.deadline)
             if self._flush_at <= self.now:
                 self.flush()
-            for watch in self._agenda.pop_due(self.now):
+            for watch in self._timer_queue.pop_due(self.now):
                 self._run(watch, watch.tick, self.now)
-            self.deadline = min(self._flush_at, self._agenda.next)
+            self.deadline = min(self._flush_at, self._timer_queue.next)
         self.now = max(self.now, now)
 
     def flush(self) -> None:
@@ -239,7 +245,7 @@ class Monitor:
         for watch in waiting:
             self._run(watch, watch.flush)
         self.store.forget_past()
-        self.deadline = self._agenda.next
+        self.deadline = self._timer_queue.next
 
     def _tell(self, watch: Watch, elements: Collection[str], removal: bool) -> None:
         try:
@@ -248,8 +254,10 @@ class Monitor:
         except Exception as error:  # noqa: BLE001
             self._fail(watch, error)
 
-    def _hand(self, watch: Watch, estate: Estate, changed: Collection[str]) -> None:
-        self._run(watch, watch.take_over, estate, changed, self.now, edited=True)
+    def _hand(
+        self, watch: Watch, watch_state: WatchState, changed: Collection[str]
+    ) -> None:
+        self._run(watch, watch.take_over, watch_state, changed, self.now, edited=True)
 
     def _run[**P](
         self, watch: Watch, work: Callable[P, None], *args: P.args, **kwargs: P.kwargs
@@ -269,8 +277,8 @@ class Monitor:
             self._waiting[watch] = None
             self.store.keeps_past = True
             self._flush_at = min(self._flush_at, self.now + watch.patience)
-        self._agenda.wake(watch, watch.deadline)
-        self.deadline = min(self._flush_at, self._agenda.next)
+        self._timer_queue.wake(watch, watch.deadline)
+        self.deadline = min(self._flush_at, self._timer_queue.next)
 
     def _readers_of(self, element: str) -> list[Watch]:
         if (readers := self._readers.get(element)) is None:

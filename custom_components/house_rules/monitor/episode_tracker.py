@@ -21,22 +21,22 @@ from .episodes import MOST_FACTS, Episode, Reason
 from .explain import explain
 from .lookups import HOME
 from .suspended import Suspended
-from .timer_queue import Agenda
-from .unknowns import Evaluation, Outcome, Sources, Unknown, awaits_a_reading
-from .views import Backdated, Past
-from .watch_state import Estate, Timer
+from .timer_queue import TimerQueue
+from .unknowns import Evaluation, EvaluationSources, Outcome, Unknown, awaits_a_reading
+from .views import BackdatedView, PastView
+from .watch_state import PendingViolation, WatchState
 
 #: Seconds, beyond a start's patience, that the slowest integrations take to connect.
 #: Until then, an entity of theirs that has no unique id does not even exist.
 LONGEST_ABSENCE = 540.0
 
 
-class Swamped(Exception):
+class TooManyViolations(Exception):
     """A policy has too many violations to keep track of."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Tests:
+class PolicyTests:
     """A policy's formulas, with lookups."""
 
     when: Formula
@@ -47,20 +47,20 @@ class Tests:
     is_uncleared: Callable[[Ids], bool]
 
 
-class Ledger:
+class EpisodeTracker:
     """The open episodes of one policy, and the violations that may become one."""
 
     def __init__(
         self,
         policy: Policy,
-        tests: Tests,
-        sources: Sources,
+        tests: PolicyTests,
+        sources: EvaluationSources,
         news: deque[Episode],
         most_episodes: float,
     ) -> None:
         self.policy = policy
         self.open: dict[Ids, Episode] = {}
-        self.timers = Agenda[Ids]()
+        self.timers = TimerQueue[Ids]()
         self.suspended = Suspended()
         #: For each violation that has no episode yet, when that is due, and its mark.
         self._pending: dict[Ids, tuple[float, float]] = {}
@@ -76,13 +76,13 @@ class Ledger:
     def __len__(self) -> int:
         return len(self.open) + len(self._pending)
 
-    def is_broken(self, ids: Ids, moment: Past) -> bool:
+    def is_broken(self, ids: Ids, moment: PastView) -> bool:
         """Return whether a binding is a violation."""
         return self._applies(ids, moment) and bool(
             self._is_broken(moment, self._binding(ids))
         )
 
-    def begin(self, ids: Ids, moment: Past) -> None:
+    def begin(self, ids: Ids, moment: PastView) -> None:
         """Note that a binding has become a violation, or is seen to be one again."""
         self.suspended.discard(ids)
         self._inherited.discard(ids)
@@ -97,16 +97,16 @@ class Ledger:
         else:
             self._start(ids, moment)
 
-    def tick(self, moment: Past, violations: Collection[Ids]) -> None:
+    def tick(self, moment: PastView, violations: Collection[Ids]) -> None:
         """Start the episodes of the violations that have lasted long enough."""
         due = [i for i in self.timers.pop_due(moment.time) if i in violations]
         ripe = (self._pending.get(ids, (inf,))[0] <= moment.time for ids in due)
         if len(self.open) + sum(ripe) > self._most_episodes:
-            raise Swamped
+            raise TooManyViolations
         for ids in sorted(due):
             self.begin(ids, moment)
 
-    def end(self, ids: Ids, moment: Past, removal: bool) -> None:
+    def end(self, ids: Ids, moment: PastView, removal: bool) -> None:
         """Note that a binding is not seen to be a violation. It may still be one."""
         episode = self.open.get(ids)
         if episode and self._tests.is_uncleared(ids):
@@ -132,7 +132,7 @@ class Ledger:
             self._news.append(episode.ended(moment.time, reason, lapsed=lapsed))
 
     def _outcome(
-        self, ids: Ids, evaluation: Evaluation, moment: Past, mark: float
+        self, ids: Ids, evaluation: Evaluation, moment: PastView, mark: float
     ) -> Outcome:
         """Return whether a violation goes on, though it is not seen to."""
         sources, binding = self._sources, self._binding(ids)
@@ -143,7 +143,7 @@ class Ledger:
             return Unknown.of("lost", absent[0])
         if not self._applies(ids, moment):
             return False
-        if self._reads_stamps and self._is_broken(Backdated(moment), binding):
+        if self._reads_stamps and self._is_broken(BackdatedView(moment), binding):
             evaluation.value(test, binding)
             evaluation.note_facts(self.episode(ids, moment).facts)
             return Unknown.of("early")
@@ -153,7 +153,7 @@ class Ledger:
             return False
         return evaluation.value(test, binding)
 
-    def _awaited_elements(self, ids: Ids, moment: Past) -> list[str]:
+    def _awaited_elements(self, ids: Ids, moment: PastView) -> list[str]:
         """Return what an inherited violation rests on that has yet to appear."""
         patient_until = self._sources.patient_until
         if moment.time >= patient_until + LONGEST_ABSENCE or ids not in self._inherited:
@@ -165,13 +165,13 @@ class Ledger:
             self._inherited.remove(ids)
         return absent
 
-    def _has_lapsed(self, binding: Binding, moment: Past) -> bool:
+    def _has_lapsed(self, binding: Binding, moment: PastView) -> bool:
         return (
             compiled(self._tests.when)(moment, binding) is not True
             and compiled(self._tests.holds)(moment, binding) is not True
         )
 
-    def episode(self, ids: Ids, moment: Past) -> Episode:
+    def episode(self, ids: Ids, moment: PastView) -> Episode:
         """Return the episode that a violation would begin."""
         binding, origins = self._binding(ids), self._sources.lookups.origins
         facts = explain(self._tests.broken, moment, binding, origins)
@@ -180,23 +180,28 @@ class Ledger:
         mark = self._pending[ids][1] if ids in self._pending else moment.time
         return Episode(self.policy, binding, moment.time, facts, records, mark=mark)
 
-    def estate(self) -> Estate:
+    def watch_state(self) -> WatchState:
         """Return the open episodes and the running timers."""
         timers = (
-            Timer(self._binding(ids), due, self.policy.delay, mark)
+            PendingViolation(self._binding(ids), due, self.policy.delay, mark)
             for ids, (due, mark) in self._pending.items()
         )
-        return Estate(episodes=tuple(self.open.values()), timers=tuple(timers))
+        return WatchState(episodes=tuple(self.open.values()), timers=tuple(timers))
 
     def take_over(
-        self, estate: Estate, violations: Collection[Ids], moment: Past, *, edited: bool
+        self,
+        watch_state: WatchState,
+        violations: Collection[Ids],
+        moment: PastView,
+        *,
+        edited: bool,
     ) -> None:
         """Carry on from an estate alone.
 
         What is no violation any more ends, as removed if an edit has done that.
         """
         self.open, self._pending, self.suspended = {}, {}, Suspended()
-        for episode in estate.episodes:
+        for episode in watch_state.episodes:
             if (ids := self._ids(episode.binding)) is None:
                 self._news.append(episode.ended(moment.time, "removed"))
                 continue
@@ -204,7 +209,7 @@ class Ledger:
                 episode, policy=self.policy, binding=self._binding(ids), carried=True
             )
             self._news.append(self.open[ids])
-        for binding, due, delay, mark in estate.timers:
+        for binding, due, delay, mark in watch_state.timers:
             if (ids := self._ids(binding)) is not None:
                 self._pending[ids] = due + (self.policy.delay - delay), mark
         unseen = {*self.open, *self._pending}.difference(violations)
@@ -214,11 +219,11 @@ class Ledger:
         for ids in sorted(violations):
             self.begin(ids, moment)
 
-    def _applies(self, ids: Ids, moment: Past) -> bool:
+    def _applies(self, ids: Ids, moment: PastView) -> bool:
         variables = zip(self.policy.variables, ids, strict=True)
         return all(e in moment.members(over) for (_, over), e in variables)
 
-    def _start(self, ids: Ids, moment: Past) -> None:
+    def _start(self, ids: Ids, moment: PastView) -> None:
         episode = self.episode(ids, moment)
         if self._rests_on_a_start(episode, moment):
             evaluation = Evaluation(self._sources, moment, episode.mark)
@@ -227,12 +232,12 @@ class Ledger:
             self.suspended.add(ids, evaluation.reads)
             return
         if len(self.open) >= self._most_episodes:
-            raise Swamped
+            raise TooManyViolations
         del self._pending[ids]
         self.open[ids] = episode
         self._news.append(episode)
 
-    def _rests_on_a_start(self, episode: Episode, moment: Past) -> bool:
+    def _rests_on_a_start(self, episode: Episode, moment: PastView) -> bool:
         """Return whether a violation may be due only to Home Assistant's start."""
         if moment.time < self._sources.patient_until and any(
             fact.value is None or fact.value in fields.NO_VALUE
@@ -240,7 +245,7 @@ class Ledger:
         ):
             return True
         return self._reads_stamps and not self._is_broken(
-            Backdated(moment), episode.binding
+            BackdatedView(moment), episode.binding
         )
 
     def _set_unchecked(self, ids: Ids, since: float | None) -> None:

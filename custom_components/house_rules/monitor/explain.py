@@ -24,7 +24,7 @@ from ..logic.formula import (
 )
 from ..logic.meaning import Binding
 from ..logic.polarity import conjuncts
-from .codegen import Module, Moment, compiled
+from .codegen import Module, View, compiled
 
 type _Part = tuple[Formula, Binding]
 
@@ -40,7 +40,7 @@ class Fact(NamedTuple):
 
 
 def explain(
-    formula: Formula, moment: Moment, binding: Binding, origins: Mapping[str, Formula]
+    formula: Formula, moment: View, binding: Binding, origins: Mapping[str, Formula]
 ) -> tuple[Fact, ...]:
     """Return the facts behind a formula's value, those of inner witnesses included.
 
@@ -62,7 +62,7 @@ def explain(
     return tuple(facts)
 
 
-def _reasons(node: Formula, moment: Moment, binding: Binding) -> list[_Part]:
+def _reasons(node: Formula, moment: View, binding: Binding) -> list[_Part]:
     """Return the parts of a node that decide its value."""
 
     def value(part: Formula, binding: Binding) -> Value:
@@ -101,7 +101,7 @@ def ties(node: AtLeast | Sum) -> Formula:
 
 
 @lru_cache(maxsize=4096)
-def _concerned(node: AtLeast | Sum) -> Callable[[Moment, Binding], list[str]]:
+def _concerned(node: AtLeast | Sum) -> Callable[[View, Binding], list[str]]:
     """Return how to list a quantifier's members, less those of other rooms, say."""
     module = Module()
     member, elsewhere = module.variable(node.variable), module.test(ties(node), False)

@@ -34,7 +34,7 @@ from .calendar import Calendar
 from .codegen import compiled
 from .episodes import MOST_FACTS, Episode
 from .explain import explain
-from .lookups import Lookups, Outside
+from .lookups import Lookups, OpaqueSource
 from .store import Record
 from .worsening import Difference
 
@@ -67,7 +67,7 @@ class Proposal:
     affects: Callable[[Opaque], bool] = lambda _node: False
 
 
-class TooLarge(Exception):
+class ForecastTooLarge(Exception):
     """An answer would take more than `MOST_READINGS`."""
 
 
@@ -78,11 +78,11 @@ class _Budget:
     def spend(self) -> None:
         self.left -= 1
         if self.left < 0:
-            raise TooLarge
+            raise ForecastTooLarge
 
 
 @dataclass(frozen=True, slots=True)
-class _View:
+class _ProposalView:
     """A `Moment` of a proposal, in which windows and opaque formulas are unknown."""
 
     proposal: Proposal
@@ -118,12 +118,12 @@ class Forecast:
     def __init__(self, policy: Policy, proposal: Proposal) -> None:
         self._policy, self._proposal = policy, proposal
         self._lookups = Lookups(
-            proposal.calendar, Outside(), lambda *_: lambda *_: (None, inf)
+            proposal.calendar, OpaqueSource(), lambda *_: lambda *_: (None, inf)
         )
         self._budget = _Budget()
 
     def violations(self) -> list[Episode]:
-        """Return a few that would surely begin or get worse, or raise `TooLarge`."""
+        """Return a few that would surely begin or get worse, or raise `ForecastTooLarge`."""
         policy = self._policy
         broken, holds = self._abstract(policy.broken), self._abstract(policy.holds)
         difference, after = self._compare(is_strict=False)
@@ -163,17 +163,17 @@ class Forecast:
                         causes = [*self._causes(test, inner, view)]
                         found |= dict.fromkeys(causes or [Uncertainty("unknown")])
                         break
-        except TooLarge:
+        except ForecastTooLarge:
             found[Uncertainty("too_large")] = None
         return [*found]
 
     def _abstract(self, formula: Formula) -> Formula:
         return self._lookups.abstract(formula, dict(self._policy.variables))
 
-    def _compare(self, *, is_strict: bool) -> tuple[Difference, _View]:
+    def _compare(self, *, is_strict: bool) -> tuple[Difference, _ProposalView]:
         proposal, self._budget = self._proposal, _Budget()
-        before = _View(proposal, self._lookups, self._budget, is_strict, {})
-        after = _View(
+        before = _ProposalView(proposal, self._lookups, self._budget, is_strict, {})
+        after = _ProposalView(
             proposal, self._lookups, self._budget, is_strict, proposal.changes
         )
         nodes = [*walk(self._policy.when, self._policy.holds)]
@@ -250,7 +250,7 @@ class Forecast:
         return risks if new is None or bool(new) == outcome else []
 
     def _causes(
-        self, node: Formula, binding: Binding, view: _View
+        self, node: Formula, binding: Binding, view: _ProposalView
     ) -> Iterator[Uncertainty]:
         """Yield what makes a formula unknown, if it is."""
         if not isinstance(node, Known) and compiled(node)(view, binding) is not None:

@@ -38,7 +38,7 @@ type Question = Callable[[float, tuple[Value, ...]], Answer]
 HOME = ""
 
 
-class Outside:
+class OpaqueSource:
     """Evaluates opaque formulas. This one cannot, so they are all unknown.
 
     The `elements` of a formula are those of its variables, the owner first.
@@ -59,7 +59,7 @@ class Outside:
         return {}
 
 
-class Asker(Protocol):
+class LookupSource(Protocol):
     """What generated code needs to evaluate a lookup."""
 
     def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
@@ -72,7 +72,7 @@ class Lookups:
     def __init__(
         self,
         calendar: Calendar,
-        outside: Outside,
+        outside: OpaqueSource,
         remember: Callable[[str, Held, Variables, Formula], Question],
     ) -> None:
         self.questions: dict[str, Question] = {}

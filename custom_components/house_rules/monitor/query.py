@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ..logic.formula import Formula
 from .backends import Backend, Ids
-from .codegen import Moment
+from .codegen import View
 from .contexts import Change, projection
 from .lookups import Variables
 from .plan import Plan
@@ -19,7 +19,7 @@ class Query:
         variables: Variables,
         test: Formula,
         store: Store,
-        present: Moment,
+        present: View,
         backend: Backend,
     ) -> None:
         plan = Plan(variables, test)

@@ -13,8 +13,8 @@ from typing import Self
 
 from ..logic.policy import Policy
 from .engine import Monitor
-from .watch import Settings, Watch
-from .watch_state import Estate
+from .watch import Watch, WatchSettings
+from .watch_state import WatchState
 
 #: The elements in one step. For a dense policy, each may take milliseconds.
 STEP = 8
@@ -32,7 +32,7 @@ class Unwatchable(Exception):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Outcome:
+class ReconfigurationResult:
     """The ids of the policies, by what has become of their watches."""
 
     kept: tuple[str, ...] = ()
@@ -54,8 +54,8 @@ class Outcome:
 def reconfigure(
     monitor: Monitor,
     policies: Collection[Policy],
-    settings: Settings,
-    legacy: Callable[[str], Estate] = lambda _policy_id: Estate(),
+    settings: WatchSettings,
+    legacy: Callable[[str], WatchState] = lambda _policy_id: WatchState(),
 ) -> Steps:
     """Watch just these policies, whose sets are filled.
 
@@ -80,7 +80,7 @@ def reconfigure(
     new = {p.id: each for p in policies if (each := drafts.get(p.id) or old.get(p.id))}
     for policy in policies:
         if policy.id in new:  # One that means the same may have another message.
-            new[policy.id].ledger.policy = policy
+            new[policy.id].tracker.policy = policy
     monitor.settings = settings
     monitor.swap(new)
 
@@ -89,16 +89,18 @@ def _transfer(
     monitor: Monitor,
     drafts: Iterable[Watch],
     changed: Collection[str],
-    legacy: Callable[[str], Estate],
+    legacy: Callable[[str], WatchState],
 ) -> None:
     now, told = monitor.now, len(monitor.news)
     try:
         for draft in drafts:
             with blaming(draft.policy):
                 before = monitor.watches.get(draft.policy.id)
-                estate = before.estate(now) if before else legacy(draft.policy.id)
+                watch_state = (
+                    before.watch_state(now) if before else legacy(draft.policy.id)
+                )
                 edited = before is not None and before.policy != draft.policy
-                draft.take_over(estate, changed, now, edited=edited)
+                draft.take_over(watch_state, changed, now, edited=edited)
     except Unwatchable:
         while len(monitor.news) > told:
             monitor.news.pop()

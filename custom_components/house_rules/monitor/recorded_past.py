@@ -3,10 +3,10 @@
 from dataclasses import replace
 from math import inf
 
-from .watch_state import Estate, Recollection, Timer
+from .watch_state import PendingViolation, WatchState, WindowState
 
 
-def with_history(live: Estate, recorded: Estate) -> Estate:
+def with_history(live: WatchState, recorded: WatchState) -> WatchState:
     """Return a watch's estate, with the timers and windows of an earlier replay.
 
     The replay is of the same policy, and ends at `recorded.time`, when the watch had
@@ -27,11 +27,11 @@ def with_history(live: Estate, recorded: Estate) -> Estate:
     return replace(live, timers=tuple(timers), windows=tuple(windows))
 
 
-def _key(timer: Timer) -> frozenset[tuple[str, str]]:
+def _key(timer: PendingViolation) -> frozenset[tuple[str, str]]:
     return frozenset(timer.binding.items())
 
 
-def _merged(live: Recollection, recorded: Recollection, until: float) -> Recollection:
+def _merged(live: WindowState, recorded: WindowState, until: float) -> WindowState:
     watched = tuple(
         {e: min(t, other.get(e, inf)) if t <= until else t for e, t in own.items()}
         for own, other in zip(live.watched, recorded.watched, strict=True)

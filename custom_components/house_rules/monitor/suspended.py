@@ -3,23 +3,23 @@
 from collections.abc import Collection
 
 from .backends import Ids
-from .codegen import Moment, compiled
+from .codegen import View, compiled
 from .explain import ties
-from .unknowns import Reads
+from .unknowns import Dependencies
 
 
 class Suspended:
     """Bindings whose outcome is unknown, each with what its evaluation has read."""
 
     def __init__(self) -> None:
-        self.reads: dict[Ids, Reads] = {}
+        self.reads: dict[Ids, Dependencies] = {}
         self._by_element: dict[str, set[Ids]] = {}
-        self._ranging: dict[Ids, Reads] = {}
+        self._ranging: dict[Ids, Dependencies] = {}
 
     def __len__(self) -> int:
         return len(self.reads)
 
-    def add(self, ids: Ids, reads: Reads) -> None:
+    def add(self, ids: Ids, reads: Dependencies) -> None:
         """Suspend a binding, or note what it depends on now."""
         self.discard(ids)
         reads.elements.update(ids)
@@ -39,7 +39,7 @@ class Suspended:
                     del self._by_element[element]
 
     def affected(
-        self, elements: Collection[str], moment: Moment, *, removal: bool
+        self, elements: Collection[str], moment: View, *, removal: bool
     ) -> list[Ids]:
         """Return the bindings that a change of some elements may decide, in order."""
         found = set[Ids]().union(*(self._by_element.get(e, ()) for e in elements))
@@ -51,7 +51,7 @@ class Suspended:
         return sorted(found)
 
 
-def _ranges_over(reads: Reads, elements: Collection[str], moment: Moment) -> bool:
+def _ranges_over(reads: Dependencies, elements: Collection[str], moment: View) -> bool:
     return any(
         element in moment.members(node.over)
         and compiled(ties(node))(moment, {**binding, node.variable: element})

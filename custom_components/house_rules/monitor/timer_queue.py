@@ -6,7 +6,7 @@ from itertools import count
 from math import inf
 
 
-class Agenda[Key: Hashable]:
+class TimerQueue[Key: Hashable]:
     """The earliest time at which each key wants attention.
 
     Nothing is ever cancelled or postponed. A key that is woken too early finds

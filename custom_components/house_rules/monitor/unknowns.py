@@ -41,8 +41,8 @@ from .codegen import compiled
 from .explain import Fact, ties
 from .lookups import HOME, Lookups
 from .store import NO_RECORD
-from .timer_queue import Agenda
-from .views import Past
+from .timer_queue import TimerQueue
+from .views import PastView
 
 type Kind = Literal[
     "lost",  # a reading that has dropped out since the mark, and may still matter
@@ -53,7 +53,7 @@ type Kind = Literal[
 ]
 
 
-class Cause(NamedTuple):
+class UnknownCause(NamedTuple):
     """One reason for which a value is unknown."""
 
     kind: Kind
@@ -64,12 +64,12 @@ class Cause(NamedTuple):
 class Unknown:
     """An unknown value. With no causes, it depends on a variable that is not bound."""
 
-    causes: frozenset[Cause] = frozenset()
+    causes: frozenset[UnknownCause] = frozenset()
 
     @classmethod
     def of(cls, kind: Kind, element: str = HOME) -> Unknown:
         """Return the unknown value that has one cause."""
-        return cls(frozenset({Cause(kind, element)}))
+        return cls(frozenset({UnknownCause(kind, element)}))
 
     def has(self, *kinds: Kind) -> bool:
         """Return whether any cause is of one of some kinds."""
@@ -85,7 +85,7 @@ def awaits_a_reading(outcome: Outcome) -> bool:
 
 
 @dataclass(slots=True)
-class Reads:
+class Dependencies:
     """What an outcome depends on."""
 
     elements: set[str] = field(default_factory=set)
@@ -93,11 +93,11 @@ class Reads:
     ranges: list[tuple[AtLeast | Sum, Binding]] = field(default_factory=list)
 
 
-type _Quantified = dict[tuple[object, ...], tuple[Outcome, Reads]]
+type _Quantified = dict[tuple[object, ...], tuple[Outcome, Dependencies]]
 """By a quantifier, its free variables' elements and the mark, what came of it."""
 
 
-class Remembers(Protocol):
+class WindowLookup(Protocol):
     """A window, as far as an evaluation asks it more than its answer."""
 
     #: Its body, with lookups.
@@ -108,15 +108,15 @@ class Remembers(Protocol):
 
 
 @dataclass(slots=True)
-class Sources:
+class EvaluationSources:
     """What the evaluations of one policy consult, beside the store."""
 
     blindness: Blindness
     lookups: Lookups
     #: Where to note that an element must be looked at when an answer expires.
-    alarms: Agenda[str]
+    alarms: TimerQueue[str]
     #: By the keys of their lookups.
-    windows: dict[str, Remembers] = field(default_factory=dict)
+    windows: dict[str, WindowLookup] = field(default_factory=dict)
     #: Until this time devices may be connecting, and whatever is missing is lost.
     patient_until: float = -inf
     #: Whether the policy has a window or an opaque part.
@@ -150,13 +150,17 @@ class Evaluation:
     """Evaluates formulas with lookups at one moment, and notes what it reads."""
 
     def __init__(
-        self, sources: Sources, moment: Past, mark: float | None, steps: float = inf
+        self,
+        sources: EvaluationSources,
+        moment: PastView,
+        mark: float | None,
+        steps: float = inf,
     ) -> None:
         """Readings are lost if they dropped out after `mark`.
 
         With no mark, they are lost if the policy needs them, whenever they did.
         """
-        self.reads = Reads()
+        self.reads = Dependencies()
         self._sources, self._blindness = sources, sources.blindness
         self._moment, self._mark, self._steps = moment, mark, steps
         self._is_early = mark is not None and moment.time < sources.patient_until
@@ -269,7 +273,7 @@ class Evaluation:
         key, reads = (node, *elements, self._mark_class), self.reads
         if key not in self._quantified:
             own = {name: binding[name] for name in _free(node)}
-            self.reads = Reads({*own.values()}, [(node, own)])
+            self.reads = Dependencies({*own.values()}, [(node, own)])
             self._quantified[key] = self._run_through(node, own), self.reads
             self.reads = reads
         outcome, inner = self._quantified[key]
@@ -336,11 +340,13 @@ class Evaluation:
         mark = -inf if self._mark is None or self._is_early else self._mark
         if dropouts and self._is_early:
             self._await_patience()
-        lost = [Cause("lost", e) for e, time in dropouts.items() if time >= mark]
+        lost = [UnknownCause("lost", e) for e, time in dropouts.items() if time >= mark]
         if lost or (inputs and inputs.has("lost")):
             return Unknown(frozenset(lost).union(inputs.causes if inputs else ()))
         if value is None and dropouts:
-            return Unknown(frozenset(Cause("dead", entity) for entity in dropouts))
+            return Unknown(
+                frozenset(UnknownCause("dead", entity) for entity in dropouts)
+            )
         return (value is None and inputs) or _known_or_error(value)
 
 

@@ -11,16 +11,16 @@ from ..logic.formula import AtLeast, Formula, Sum, walk
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
 from .lookups import HOME
-from .unknowns import Cause, Evaluation, OutOfSteps, Sources, Unknown
-from .views import Past
+from .unknowns import Evaluation, EvaluationSources, OutOfSteps, Unknown, UnknownCause
+from .views import PastView
 
 #: The work allowed, some milliseconds' worth. Past it, all that is missing may matter.
 MOST_STEPS = 10_000
 
 
 def unreadable(
-    policy: Policy, broken: Formula, sources: Sources, moment: Past
-) -> frozenset[Cause]:
+    policy: Policy, broken: Formula, sources: EvaluationSources, moment: PastView
+) -> frozenset[UnknownCause]:
     """Return the causes for which `broken` is unknown, for any binding."""
     blindness, records = sources.blindness, moment.store.records
     blind = {
@@ -33,7 +33,7 @@ def unreadable(
     suspects = blind | {ids[0] if ids else HOME for _, ids in unsure}
     if not suspects:
         return frozenset()
-    search = _Search(
+    search = _BindingSearch(
         policy, broken, Evaluation(sources, moment, None, MOST_STEPS), moment
     )
     try:
@@ -43,7 +43,8 @@ def unreadable(
     except OutOfSteps:
         found = {_presumed(element, moment) for element in blind}
         found |= {
-            Cause("early" if k in sources.windows else "error") for k, _ in unsure
+            UnknownCause("early" if k in sources.windows else "error")
+            for k, _ in unsure
         }
     return frozenset(
         cause
@@ -54,11 +55,11 @@ def unreadable(
     )
 
 
-class _Search:
+class _BindingSearch:
     """Binds one variable at a time, and turns back as soon as the outcome is known."""
 
     def __init__(
-        self, policy: Policy, broken: Formula, evaluation: Evaluation, moment: Past
+        self, policy: Policy, broken: Formula, evaluation: Evaluation, moment: PastView
     ) -> None:
         self._policy, self._broken = policy, broken
         self._evaluation, self._moment = evaluation, moment
@@ -82,7 +83,7 @@ class _Search:
             if element in members(over)
         ]
 
-    def run(self, binding: Binding) -> Iterator[Cause]:
+    def run(self, binding: Binding) -> Iterator[UnknownCause]:
         """Yield the causes of every whole binding that extends one."""
         outcome = self._evaluation.value(self._broken, binding)
         if not isinstance(outcome, Unknown):
@@ -97,6 +98,6 @@ class _Search:
             yield from outcome.causes
 
 
-def _presumed(element: str, moment: Past) -> Cause:
+def _presumed(element: str, moment: PastView) -> UnknownCause:
     has_state = moment.field(element, STATE) is not None
-    return Cause("absent" if has_state else "lost", element)
+    return UnknownCause("absent" if has_state else "lost", element)

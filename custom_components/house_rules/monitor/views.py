@@ -7,14 +7,14 @@ from ..logic.fields import STAMPS, UNDATED
 from ..logic.formula import Value
 from .lookups import Question
 from .store import NO_RECORD, Record, Store
-from .timer_queue import Agenda
+from .timer_queue import TimerQueue
 
 
-class Present:
+class PresentView:
     """The latest version. It notes when each answer that it gives will expire."""
 
     def __init__(
-        self, store: Store, questions: Mapping[str, Question], alarms: Agenda[str]
+        self, store: Store, questions: Mapping[str, Question], alarms: TimerQueue[str]
     ) -> None:
         self.time = 0.0
         self._records = store.records
@@ -38,7 +38,7 @@ class Present:
 
 
 @dataclass(frozen=True, slots=True)
-class Past:
+class PastView:
     """One version at one time, for as long as the store keeps it."""
 
     store: Store
@@ -66,10 +66,10 @@ class Past:
 
 
 @dataclass(frozen=True, slots=True)
-class Backdated:
+class BackdatedView:
     """A moment in which every timestamp that is `UNDATED` is as early as can be."""
 
-    moment: Past
+    moment: PastView
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""

@@ -21,18 +21,18 @@ from .backends import Backend, Ids
 from .blindness import Blindness
 from .calendar import Calendar
 from .contexts import Change, Projection, projection
-from .episode_tracker import Ledger, Swamped, Tests
+from .episode_tracker import EpisodeTracker, PolicyTests, TooManyViolations
 from .episodes import Episode
-from .lookups import HOME, Lookups, Outside, Variables
+from .lookups import HOME, Lookups, OpaqueSource, Variables
 from .plan import Plan
 from .query import Query
 from .schedulers import Schedule
 from .store import Record, Store
-from .timer_queue import Agenda
-from .unknowns import Cause, Sources
+from .timer_queue import TimerQueue
+from .unknowns import EvaluationSources, UnknownCause
 from .unreadable import unreadable
-from .views import Past, Present
-from .watch_state import Estate
+from .views import PastView, PresentView
+from .watch_state import WatchState
 from .windows import Window
 from .worsening import Difference, Overlay
 
@@ -41,16 +41,16 @@ PENDING_PER_EPISODE = 10
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Settings:
+class WatchSettings:
     """What the watches of one monitor are made with."""
 
     store: Store
     calendar: Calendar
-    outside: Outside
+    outside: OpaqueSource
     backend: Backend
     scheduler: Schedule
     max_delay: float
-    #: A policy with more episodes at once than this is `Swamped`.
+    #: A policy with more episodes at once than this is `TooManyViolations`.
     most_violations: float
     #: Where episodes go as they start and end.
     news: deque[Episode]
@@ -73,16 +73,18 @@ class Watch:
     It is a draft, which reports nothing, until it has been filled and has taken over.
     """
 
-    def __init__(self, policy: Policy, settings: Settings) -> None:
+    def __init__(self, policy: Policy, settings: WatchSettings) -> None:
         self._settings = settings
         self._store = settings.store
-        self._alarms = Agenda[str]()
+        self._alarms = TimerQueue[str]()
         self._windows: list[Window] = []
         self._lookups = Lookups(settings.calendar, settings.outside, self._window)
-        self._present = Present(settings.store, self._lookups.questions, self._alarms)
+        self._present = PresentView(
+            settings.store, self._lookups.questions, self._alarms
+        )
         self.blindness = Blindness(policy, self._store)
-        self._sources = Sources(self.blindness, self._lookups, self._alarms)
-        self._unreadable: frozenset[Cause] | None = None
+        self._sources = EvaluationSources(self.blindness, self._lookups, self._alarms)
+        self._unreadable: frozenset[UnknownCause] | None = None
         #: Whether a reading may have been lost since one of the violations began.
         self._is_exposed = False
         #: While violations are suspended, each element's last record and its fields.
@@ -109,7 +111,7 @@ class Watch:
             policy.variables, certainly(cleared, False)
         )
         self._broken = abstract(policy.broken)
-        tests = Tests(
+        tests = PolicyTests(
             when=when,
             holds=holds,
             cleared=cleared,
@@ -118,7 +120,7 @@ class Watch:
                 self._uncleared and i in self._uncleared.matches
             ),
         )
-        self.ledger = Ledger(
+        self.tracker = EpisodeTracker(
             policy, tests, self._sources, settings.news, settings.most_violations
         )
         self._scheduler = settings.scheduler(self._plan)
@@ -157,7 +159,7 @@ class Watch:
     @property
     def policy(self) -> Policy:
         """What is watched."""
-        return self.ledger.policy
+        return self.tracker.policy
 
     @property
     def is_waiting(self) -> bool:
@@ -167,7 +169,7 @@ class Watch:
     @property
     def deadline(self) -> float:
         """When `tick` must be called, unless something changes first."""
-        return min(self._alarms.next, self.ledger.timers.next)
+        return min(self._alarms.next, self.tracker.timers.next)
 
     def elements(self) -> list[str]:
         """Return everything that the policy reads, witnesses before bindings."""
@@ -175,7 +177,7 @@ class Watch:
         members = (element for over in self.sets[::-1] for element in sets[over])
         return list(dict.fromkeys([HOME, *self.named, *members]))
 
-    def suits(self, policy: Policy, settings: Settings) -> bool:
+    def suits(self, policy: Policy, settings: WatchSettings) -> bool:
         """Return whether a watch made with these would do the same as this one."""
         if not any(isinstance(node, Clock) for node in walk(*policy.formulas)):
             settings = replace(settings, calendar=self._settings.calendar)
@@ -187,7 +189,7 @@ class Watch:
         self.notice(elements, now, removal=False)
         self.flush()
 
-    def unreadable(self, now: float) -> frozenset[Cause]:
+    def unreadable(self, now: float) -> frozenset[UnknownCause]:
         """Return what keeps the policy from being checked for some binding."""
         if self._unreadable is None:
             moment = self.past(now)
@@ -199,44 +201,51 @@ class Watch:
     def explained(self, binding: Binding, now: float) -> Episode | None:
         """Return an open episode with its facts as they are now, if they are seen."""
         ids, moment = tuple(binding.values()), self.past(now)
-        if (episode := self.ledger.open.get(ids)) is None or episode.unchecked_since:
+        if (episode := self.tracker.open.get(ids)) is None or episode.unchecked_since:
             return None
-        is_seen = self.ledger.is_broken(ids, moment) or (
+        is_seen = self.tracker.is_broken(ids, moment) or (
             self._uncleared and ids in self._uncleared.matches
         )
-        return self.ledger.episode(ids, moment) if is_seen else None
+        return self.tracker.episode(ids, moment) if is_seen else None
 
-    def estate(self, now: float) -> Estate:
+    def watch_state(self, now: float) -> WatchState:
         """Return all that is remembered. No batch may be waiting."""
         return replace(
-            self.ledger.estate(),
-            windows=tuple(window.recollection() for window in self._windows),
-            missing=self.blindness.missing() if self.ledger or self._windows else {},
+            self.tracker.watch_state(),
+            windows=tuple(window.window_state() for window in self._windows),
+            missing=self.blindness.missing() if self.tracker or self._windows else {},
             mark=self.blindness.mark,
             time=now,
             patient_until=self._sources.patient_until,
         )
 
     def take_over(
-        self, estate: Estate, changed: Collection[str], now: float, *, edited: bool
+        self,
+        watch_state: WatchState,
+        changed: Collection[str],
+        now: float,
+        *,
+        edited: bool,
     ) -> None:
         """Catch up with what has changed since `fill`, and carry on from an estate."""
-        self._sources.patient_until = estate.patient_until
+        self._sources.patient_until = watch_state.patient_until
         expired = self._alarms.pop_due(now)
         self.fill(dict.fromkeys([*changed, *expired]), now)
-        self.blindness.take_over(estate.missing, max(now, estate.mark))
+        self.blindness.take_over(watch_state.missing, max(now, watch_state.mark))
         moment = self.past(now)
         if self._windows:
             everything = self.elements()
             for window in self._windows:  # The inner ones come first.
                 window.update(everything, moment, inf, removal=False)
-                window.take_over(estate, moment)
+                window.take_over(watch_state, moment)
             self.fill(everything, now)
         self._is_draft, self._is_exposed = False, bool(self.blindness.losses)
         self._seen.clear()
         self._note_blindness()
         with self._sources.sharing():
-            self.ledger.take_over(estate, self.checker.matches, moment, edited=edited)
+            self.tracker.take_over(
+                watch_state, self.checker.matches, moment, edited=edited
+            )
 
     def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
         """Take in one change of the store; a `removal` if something read is gone.
@@ -268,7 +277,7 @@ class Watch:
         if self._uncleared:
             self._notice_clearing(self._uncleared, elements, now, removal)
             busy = True
-        if self._is_exposed or self.ledger.suspended.reads:
+        if self._is_exposed or self.tracker.suspended.reads:
             busy |= self._review_suspended(elements, now, removal)
         if blindness.elements or (self._asks and self._lookups.unsure):
             self._note_blindness()
@@ -293,7 +302,7 @@ class Watch:
         is_losing = self.blindness.is_losing
         if flushes := is_losing and bool(self._batch):
             self.flush()
-        self._is_exposed |= is_losing and bool(self.ledger)
+        self._is_exposed |= is_losing and bool(self.tracker)
         was_blind = bool(self.blindness.elements)
         self.blindness.update(now)
         if was_blind:
@@ -309,9 +318,9 @@ class Watch:
         self, elements: Collection[str], now: float, removal: bool
     ) -> bool:
         """Review the violations that a change may decide. Return whether any wait."""
-        ledger = self.ledger
-        if not ledger.suspended:
-            self._is_exposed = bool(ledger) and bool(self.blindness.losses)
+        tracker = self.tracker
+        if not tracker.suspended:
+            self._is_exposed = bool(tracker) and bool(self.blindness.losses)
             self._seen.clear()
             return False
         if self._is_draft:
@@ -320,11 +329,11 @@ class Watch:
         moment = self.past(now)
         changed = [e for e in elements if self._may_differ(e) or removal]
         with self._sources.sharing():
-            for ids in ledger.suspended.affected(changed, moment, removal=removal):
+            for ids in tracker.suspended.affected(changed, moment, removal=removal):
                 if ids in self.checker.matches:
-                    ledger.begin(ids, moment)
+                    tracker.begin(ids, moment)
                 else:
-                    ledger.end(ids, moment, removal)
+                    tracker.end(ids, moment, removal)
         return True
 
     def _may_differ(self, element: str) -> bool:
@@ -361,7 +370,7 @@ class Watch:
         self.flush()
         for ids in () if self._is_draft else sorted(flipped):
             if ids not in uncleared.matches and ids not in self.checker.matches:
-                self.ledger.end(ids, self.past(now), removal)
+                self.tracker.end(ids, self.past(now), removal)
 
     def suppose(
         self, before: Mapping[str, Record], after: Mapping[str, Record], now: float
@@ -379,7 +388,7 @@ class Watch:
             found = difference.harmed(
                 self.policy, self._holds, self.checker.matches, flipped
             )
-            return [self.ledger.episode(ids, moment) for ids in found]
+            return [self.tracker.episode(ids, moment) for ids in found]
         finally:
             self._pretend(real)
             self.blindness.pending.clear()
@@ -395,9 +404,9 @@ class Watch:
         """Do what is due at the deadline."""
         if elements := self._alarms.pop_due(now):
             self.notice(elements, now, removal=False)
-        if self.ledger.timers.next <= now:
+        if self.tracker.timers.next <= now:
             self.flush()
-            self.ledger.tick(self.past(now), self.checker.matches)
+            self.tracker.tick(self.past(now), self.checker.matches)
 
     def flush(self) -> None:
         """Check the batch."""
@@ -409,7 +418,7 @@ class Watch:
         if not (flipped := self.checker.check()):
             return
         if len(self.checker.matches) > self._most_matches:
-            raise Swamped
+            raise TooManyViolations
         if self._is_draft:
             return
         causes = sorted(self._causes(batch, flipped), key=_in_order)
@@ -418,9 +427,9 @@ class Watch:
             with self._sources.sharing():
                 for _, ids in own:
                     if ids in self.checker.matches:
-                        self.ledger.begin(ids, moment)
+                        self.tracker.begin(ids, moment)
                     else:
-                        self.ledger.end(ids, moment, step.removal)
+                        self.tracker.end(ids, moment, step.removal)
 
     def _causes(
         self, batch: list[_Step], flipped: Collection[Ids]
@@ -441,17 +450,17 @@ class Watch:
 
             def has_flipped(index: int) -> bool:
                 moment = self.past(batch[index].time, batch[index].version)
-                return self.ledger.is_broken(ids, moment) == broken
+                return self.tracker.is_broken(ids, moment) == broken
 
             first = bisect_left(suspects, True, hi=len(suspects) - 1, key=has_flipped)
             return batch[suspects[first]]
 
         return [(cause(ids), ids) for ids in flipped]
 
-    def past(self, time: float, version: int | None = None) -> Past:
+    def past(self, time: float, version: int | None = None) -> PastView:
         """Return a view of a version of the store, by default the latest."""
         version = self._store.version if version is None else version
-        return Past(self._store, self._lookups.questions, version, time)
+        return PastView(self._store, self._lookups.questions, version, time)
 
 
 def _in_order(cause: tuple[_Step, Ids]) -> tuple[int, float, Ids]:

@@ -16,7 +16,7 @@ from .blindness import Losses
 from .episodes import Episode
 
 
-class Timer(NamedTuple):
+class PendingViolation(NamedTuple):
     """A violation that has yet to last for as long as its policy's `for`."""
 
     binding: Binding
@@ -36,7 +36,7 @@ class Interruption(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Recollection:
+class WindowState:
     """The past of one `held` or `was`."""
 
     #: The `fingerprint` of what it tests.
@@ -75,12 +75,12 @@ def _spelt(thing: object) -> str:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Estate:
+class WatchState:
     """A policy's episodes, timers and windows, in a form that survives a restart."""
 
     episodes: tuple[Episode, ...] = ()
-    timers: tuple[Timer, ...] = ()
-    windows: tuple[Recollection, ...] = ()
+    timers: tuple[PendingViolation, ...] = ()
+    windows: tuple[WindowState, ...] = ()
     #: The readings that were missing, and the mark of the latest loss.
     missing: Losses = field(default_factory=dict)
     mark: float = -inf
@@ -89,7 +89,7 @@ class Estate:
     #: Until this time, devices may still be connecting after a start.
     patient_until: float = -inf
 
-    def window(self, test: str, sets: str) -> Recollection | None:
+    def window(self, test: str, sets: str) -> WindowState | None:
         """Return the most that is remembered of a test, whatever its sets were."""
         return max(
             (window for window in self.windows if window.test == test),
@@ -97,15 +97,15 @@ class Estate:
             default=None,
         )
 
-    def renamed(self, new_ids: Mapping[str, str]) -> Estate:
+    def renamed(self, new_ids: Mapping[str, str]) -> WatchState:
         """Return this once some elements have other ids."""
         return self._mapped(lambda element: new_ids.get(element, element), 0)
 
-    def shifted(self, seconds: float) -> Estate:
+    def shifted(self, seconds: float) -> WatchState:
         """Return this as a clock that has been put forward would have it."""
         return self._mapped(lambda element: element, seconds)
 
-    def _mapped(self, new_id: Callable[[str], str], seconds: float) -> Estate:
+    def _mapped(self, new_id: Callable[[str], str], seconds: float) -> WatchState:
         def ids(elements: Iterable[str]) -> Ids:
             return tuple(map(new_id, elements))
 
@@ -129,7 +129,7 @@ class Estate:
             for each in self.episodes
         )
         timers = (
-            Timer(
+            PendingViolation(
                 binding(each.binding),
                 each.due + seconds,
                 each.delay,
@@ -149,7 +149,7 @@ class Estate:
             )
             for each in self.windows
         )
-        return Estate(
+        return WatchState(
             episodes=tuple(episodes),
             timers=tuple(timers),
             windows=tuple(windows),

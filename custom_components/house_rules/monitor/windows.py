@@ -16,9 +16,9 @@ from .backends import Ids
 from .lookups import HOME, Answer, Variables
 from .query import Query
 from .suspended import Suspended
-from .unknowns import Evaluation, Sources, awaits_a_reading
-from .views import Past
-from .watch_state import Estate, Interruption, Recollection, fingerprint
+from .unknowns import Evaluation, EvaluationSources, awaits_a_reading
+from .views import PastView
+from .watch_state import Interruption, WatchState, WindowState, fingerprint
 
 #: The share of a window that may go unseen at a stretch.
 LONGEST_GAP = 0.5
@@ -65,7 +65,7 @@ class Window:
         node: Held,
         variables: Variables,
         test: Formula,
-        sources: Sources,
+        sources: EvaluationSources,
         sets: list[Collection[str]],
         query: Callable[[Variables, Formula], Query],
     ) -> None:
@@ -82,7 +82,7 @@ class Window:
         self._interruptions: dict[Ids, Interruption] = {}
         self._suspended = Suspended()
         #: What was taken over, while elements that it knows of may still join.
-        self._awaited: tuple[Recollection, Estate] | None = None
+        self._awaited: tuple[WindowState, WatchState] | None = None
 
     def __call__(self, now: float, values: tuple[Value, ...]) -> Answer:
         """Answer for one binding."""
@@ -103,7 +103,7 @@ class Window:
         return ids in self._interruptions
 
     def update(
-        self, elements: Collection[str], moment: Past, mark: float, *, removal: bool
+        self, elements: Collection[str], moment: PastView, mark: float, *, removal: bool
     ) -> list[str]:
         """Look at elements again, and return the owners of the answers that may change.
 
@@ -151,12 +151,14 @@ class Window:
     def _watched_since(self, variable: int, element: str, now: float) -> float:
         if self._awaited is None:
             return now
-        past, estate = self._awaited
-        if now - estate.time > self.seconds * LONGEST_GAP:
+        past, watch_state = self._awaited
+        if now - watch_state.time > self.seconds * LONGEST_GAP:
             return now
         return past.watched[variable].get(element, now)
 
-    def _interrupt(self, ids: Ids, interruption: Interruption, moment: Past) -> bool:
+    def _interrupt(
+        self, ids: Ids, interruption: Interruption, moment: PastView
+    ) -> bool:
         """Note an interruption, if a binding is not true only for want of a reading."""
         sources = self._sources
         if sources.is_complete(interruption.mark, moment.time) or not self._applies(
@@ -170,7 +172,7 @@ class Window:
             self._suspended.add(ids, evaluation.reads)
         return awaits
 
-    def _review(self, ids: Ids, moment: Past) -> None:
+    def _review(self, ids: Ids, moment: PastView) -> None:
         """See whether an interruption goes on, is bridged, or has spoilt the window."""
         interruption = self._interruptions.pop(ids)
         self._suspended.discard(ids)
@@ -185,7 +187,7 @@ class Window:
     def _applies(self, ids: Ids) -> bool:
         return all(e in members for e, members in zip(ids, self._sets, strict=False))
 
-    def recollection(self) -> Recollection:
+    def window_state(self) -> WindowState:
         """Return what is remembered, which a window of any length can use."""
         traces = self._false, self._not_true
         forgotten = max(trace.forgotten for trace in traces)
@@ -203,33 +205,37 @@ class Window:
             for trace in traces
         )
         interruptions = dict(self._interruptions)
-        return Recollection(
+        return WindowState(
             *self._identity, self.seconds, watched, spoilt, interruptions
         )
 
-    def take_over(self, estate: Estate, moment: Past) -> None:
+    def take_over(self, watch_state: WatchState, moment: PastView) -> None:
         """Have no past but what an estate remembers of the same test."""
-        now, past = moment.time, estate.window(*self._identity)
+        now, past = moment.time, watch_state.window(*self._identity)
         self._interruptions, self._suspended = {}, Suspended()
-        self._awaited = (past, estate) if past else None
+        self._awaited = (past, watch_state) if past else None
         self._watched = [
             {element: self._watched_since(n, element, now) for element in members}
             for n, members in enumerate(self._sets)
         ]
         # What was so at a stop may have changed at any time until now.
-        for n, unseen in enumerate((estate.time, now)):
+        for n, unseen in enumerate((watch_state.time, now)):
             spoilt = past.spoilt[n].items() if past else ()
             trace = (self._false, self._not_true)[n]
             trace.recall({ids: unseen if t == inf else t for ids, t in spoilt})
         if past:
             interrupted = {*past.interruptions, *self._not_true.query.matches}
-            self._resume(interrupted, past, estate, moment)
+            self._resume(interrupted, past, watch_state, moment)
 
     def _resume(
-        self, bindings: Iterable[Ids], past: Recollection, estate: Estate, moment: Past
+        self,
+        bindings: Iterable[Ids],
+        past: WindowState,
+        watch_state: WatchState,
+        moment: PastView,
     ) -> None:
         """Treat the time since an estate as an interruption of what was true in it."""
-        unseen = Interruption(estate.time, max(estate.time, estate.mark))
+        unseen = Interruption(watch_state.time, max(watch_state.time, watch_state.mark))
         for ids in bindings:
             was_watched = all(
                 e in since for e, since in zip(ids, past.watched, strict=False)

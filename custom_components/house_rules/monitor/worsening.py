@@ -26,10 +26,10 @@ from ..logic.formula import (
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
 from .backends import Ids
-from .codegen import Moment, compiled
+from .codegen import View, compiled
 from .episodes import MOST_FACTS
 from .store import Record
-from .views import Past
+from .views import PastView
 
 #: A number that moves by less than this has only been rounded.
 TOLERANCE = 1e-9
@@ -39,7 +39,7 @@ TOLERANCE = 1e-9
 class Overlay:
     """A moment in which some elements have other records."""
 
-    moment: Past
+    moment: PastView
     records: Mapping[str, Record]
 
     def field(self, element: str, name: str) -> Value:
@@ -65,8 +65,8 @@ class Difference:
 
     def __init__(
         self,
-        before: Moment,
-        after: Moment,
+        before: View,
+        after: View,
         changed: Collection[str],
         changed_lookups: Collection[str] = (),
     ) -> None:

@@ -19,10 +19,10 @@ from ..const import DOMAIN, STARTUP_PATIENCE
 from ..loaders.secrets.known_secrets import known_secrets
 from ..logic.policy import Policy
 from ..model.inventory import Inventory
-from ..monitor.backends import Switch
+from ..monitor.backends import CheckerSwitch
 from ..monitor.episode_tracker import LONGEST_ABSENCE
 from ..monitor.episodes import Episode
-from ..monitor.watch_state import Estate
+from ..monitor.watch_state import WatchState
 from . import signals
 from .conflicts.conflict_manager import Conflicts
 from .guarding.early_calls import EarlyCalls
@@ -206,8 +206,10 @@ class House:
     def _snapshot(self) -> Snapshot | None:
         return self.watcher.snapshot() if self.is_running else None
 
-    def _legacy(self, policy_id: str) -> Estate:
-        stored = self.announcer.keeper.legacy(policy_id, self._past.estate(policy_id))
+    def _legacy(self, policy_id: str) -> WatchState:
+        stored = self.announcer.keeper.legacy(
+            policy_id, self._past.watch_state(policy_id)
+        )
         # A clock that is behind what was stored has yet to be set.
         return stored.shifted(min(time.time() - stored.time, 0))
 
@@ -262,7 +264,7 @@ class House:
         self.inspector.chore.async_request(0)
 
     @callback
-    def _async_switched(self, switch: Switch) -> None:
+    def _async_switched(self, switch: CheckerSwitch) -> None:
         error = switch.error and type(switch.error).__name__
         note = self.loader.reconfigurer.note
         note("checker", old=switch.old, new=switch.new, error=error)

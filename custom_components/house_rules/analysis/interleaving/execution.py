@@ -87,15 +87,17 @@ class Take:
         self._said: list[tuple[Field, Formula]] = []
         self._state = self._first = cue.cause.after
         self._now: Instant = 0, 0, 0
-        self._agenda: list[tuple[Instant, int, Callable[[], None]]] = []
+        self._timer_queue: list[tuple[Instant, int, Callable[[], None]]] = []
         self._counter = count()
         self._queue: deque[Cue] = deque()
         self._tasks: list[_Task] = []
         #: The triggers whose `for` is running out.
         self._holding: dict[Way, Cue] = {}
         self._announce(cue)
-        while self._agenda and (self.settles or self._agenda[0][0][0] == self._now[0]):
-            when, _, work = heapq.heappop(self._agenda)
+        while self._timer_queue and (
+            self.settles or self._timer_queue[0][0][0] == self._now[0]
+        ):
+            when, _, work = heapq.heappop(self._timer_queue)
             self._advance(when)
             work()
 
@@ -117,7 +119,7 @@ class Take:
             (time + seconds, number, turns) if seconds else (time, timer, turn + turns)
         )
         if seconds < self._effort.patience:
-            heapq.heappush(self._agenda, (when, number, work))
+            heapq.heappush(self._timer_queue, (when, number, work))
 
     def _advance(self, when: Instant) -> None:
         if seconds := when[0] - self._now[0]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from homeassistant.core import HomeAssistant, callback
 
 from ...compiler.policies.live_thresholds import MOST_TIMES, Thresholds
-from ...monitor.backends import Choice
+from ...monitor.backends import BackendChoice
 from ...monitor.engine import Monitor
 from ...monitor.reconfiguration import reconfigure
 from ..timers import SteadyAlarm
@@ -40,7 +40,7 @@ class Lookout:
         """`sighted` is given a pattern's name, and the deeds that make it up."""
         self._hass = hass
         self._sighted = sighted
-        self._monitor = Monitor(hass.loop.time(), backend=Choice())
+        self._monitor = Monitor(hass.loop.time(), backend=BackendChoice())
         self._patterns: dict[str, Pattern] = {}
         #: For each pattern, its deeds by element, the oldest first.
         self._windows = defaultdict[str, OrderedDict[str, _Entry]](OrderedDict)

@@ -14,7 +14,7 @@ from ...logic.formula import Const, Field, Formula, Value, Var
 from ...logic.policy import Policy
 from ...monitor.codegen import compiled
 from ...monitor.store import Store
-from ...monitor.views import Past
+from ...monitor.views import PastView
 from .actors import PROMPT, Actor
 from .commands import Command
 
@@ -50,7 +50,7 @@ class Pattern:
     def admits(self, deed: Fields) -> bool:
         """Return whether a deed can count, so that ordinary ones take up no room."""
         (store := Store()).put(DEED.name, deed)
-        moment = Past(store, {}, store.version, 0)
+        moment = PastView(store, {}, store.version, 0)
         return bool(compiled(self.test)(moment, {DEED.name: DEED.name}))
 
     @property

@@ -17,7 +17,7 @@ from ...model.inventory import Entity
 from ...model.site_calendar import calendar_at
 from ...monitor.backends import BACKENDS
 from ...monitor.engine import Monitor
-from ...monitor.watch_state import Estate
+from ...monitor.watch_state import WatchState
 from ..sources import History, Row, Run
 from ..sources.rows import REMOVED, time_of
 from .coverage import Coverage
@@ -63,7 +63,7 @@ class Player:
             (max(r.start, start), r.end) for r in self._runs if r.end >= start
         ]
         #: What each policy remembers, and the timestamps, at the end of the last run.
-        self.estates: dict[str, Estate] = {}
+        self.watch_states: dict[str, WatchState] = {}
         self.stamps: dict[str, Stamps] = {}
         self._stopped = -inf
 
@@ -128,10 +128,14 @@ class Player:
                 self._journal.add(shift.ended(), shift.known)
             yield now
         shift = shift or self._begin(run, initial, patient_until)
-        self.estates, self.stamps = shift.finish(run.end)
+        self.watch_states, self.stamps = shift.finish(run.end)
         self._stopped = run.end
         self._journal.add(shift.ended(), shift.known)
-        still_open = (e for estate in self.estates.values() for e in estate.episodes)
+        still_open = (
+            e
+            for watch_state in self.watch_states.values()
+            for e in watch_state.episodes
+        )
         self._journal.leave_open(still_open, shift.known)
         yield run.end
 
@@ -166,7 +170,7 @@ class Player:
             run.start,
             self._policies,
             lambda key: replace(
-                self.estates.get(key, Estate()), patient_until=patient_until
+                self.watch_states.get(key, WatchState()), patient_until=patient_until
             ),
         )
         return Shift(feed, entities, unrecorded, self._unchecked)

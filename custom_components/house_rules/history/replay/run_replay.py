@@ -8,7 +8,7 @@ from ...bridge.feed import Feed
 from ...model.entity_record import Stamps
 from ...model.inventory import Entity
 from ...monitor.episodes import Episode
-from ...monitor.watch_state import Estate
+from ...monitor.watch_state import WatchState
 from ..sources.rows import REMOVED, Row, time_of
 from .unchecked import SECONDS_BETWEEN_LOOKS, Unchecked
 
@@ -69,11 +69,11 @@ class Shift:
         news.clear()
         return ended
 
-    def finish(self, end: float) -> tuple[dict[str, Estate], dict[str, Stamps]]:
+    def finish(self, end: float) -> tuple[dict[str, WatchState], dict[str, Stamps]]:
         """Go on to the run's end, and return what House Rules would have stored."""
         self._feed.advance(end)
         self._unchecked.look(self._feed.monitor, is_last=True)
-        return self._feed.monitor.estates(), self._feed.stamps()
+        return self._feed.monitor.watch_states(), self._feed.stamps()
 
 
 def as_left_by(row: Row, entity: Entity) -> Entity | None:

@@ -7,7 +7,7 @@ from ...compiler.policies import Rulebook
 from ...logic.policy import Policy
 from ...model.inventory import Inventory
 from ...monitor.engine import Monitor
-from ...monitor.unknowns import Cause
+from ...monitor.unknowns import UnknownCause
 from .coverage import listed
 
 #: Of the history's time. A dropout that is shorter may go unmentioned.
@@ -20,7 +20,7 @@ class Unchecked:
     def __init__(self, inventory: Inventory, rulebook: Rulebook, start: float) -> None:
         """Nothing before `start` counts."""
         self._flaws, self._start = rulebook.flaws(inventory), start
-        self._causes = defaultdict[str, set[Cause]](set)
+        self._causes = defaultdict[str, set[UnknownCause]](set)
         #: The policies that had too little past for a window when the last run ended.
         self._too_early: set[str] = set()
 
@@ -34,7 +34,7 @@ class Unchecked:
             if is_last or policy_id in monitor.blinked:
                 causes = watch.unreadable(monitor.now)
                 self._causes[policy_id] |= causes
-                if is_last and Cause("early") in causes:
+                if is_last and UnknownCause("early") in causes:
                     self._too_early.add(policy_id)
         monitor.blinked.clear()
 
@@ -51,7 +51,7 @@ class Unchecked:
                 "For a while an area or an attribute that it reads was missing for "
                 + listed(sorted(absent))
             )
-        if Cause("error") in causes:
+        if UnknownCause("error") in causes:
             yield "For a while one of its calculations failed"
         if policy.id in self._too_early:
             yield "The history is shorter than the time that it looks back"

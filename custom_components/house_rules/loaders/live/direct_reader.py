@@ -11,7 +11,7 @@ from homeassistant.helpers import entity_registry as er
 from ...compiler.policies.sets import Selection
 from ...model.entity_record import EntityRecord
 from ...model.inventory import Area, Entity
-from ...monitor.forecast import TooLarge
+from ...monitor.forecast import ForecastTooLarge
 from ...monitor.store import NO_RECORD, Record
 from .registries import read_area, read_entity
 
@@ -63,12 +63,12 @@ class Snapshot:
         return record.after(state, state.last_reported_timestamp) if state else record
 
     def members(self, over: Hashable) -> Collection[str]:
-        """Return the ids of a set's elements, or raise `TooLarge`."""
+        """Return the ids of a set's elements, or raise `ForecastTooLarge`."""
         if over not in self._sets:
             assert isinstance(over, Selection)
             candidates = self._candidates(over)
             if len(self._elements.keys() | candidates) > MOST_ENTITIES:
-                raise TooLarge
+                raise ForecastTooLarge
             found = filter(None, map(self.element, candidates))
             self._sets[over] = {each.id: None for each in found if over.contains(each)}
         return self._sets[over]

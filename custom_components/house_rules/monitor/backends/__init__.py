@@ -8,19 +8,27 @@ them is imported until a policy needs it.
 from dataclasses import dataclass, field
 
 from ..links import is_dense
-from ..lookups import Asker
+from ..lookups import LookupSource
 from ..plan import Plan
 from .adaptive import AdaptiveChecker
 from .base import Backend, Checker, Ids
 from .incremental import IncrementalChecker
-from .kernel_builder import Switch, Workshop, obstacle
+from .kernel_builder import CheckerSwitch, KernelBuilder, obstacle
 from .reference import ReferenceChecker
 
-__all__ = ["BACKENDS", "Backend", "Checker", "Choice", "Ids", "Switch", "Workshop"]
+__all__ = [
+    "BACKENDS",
+    "Backend",
+    "BackendChoice",
+    "Checker",
+    "CheckerSwitch",
+    "Ids",
+    "KernelBuilder",
+]
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class BackendChoice:
     """A `Backend` that the user can name."""
 
     #: What may take over from the Python checker.
@@ -28,15 +36,15 @@ class Choice:
     #: Whether they take over even where they are slower.
     insisted: bool = False
     plain: Backend = IncrementalChecker
-    workshop: Workshop = field(default_factory=Workshop)
+    kernel_builder: KernelBuilder = field(default_factory=KernelBuilder)
 
-    def __call__(self, plan: Plan, asker: Asker) -> Checker:
+    def __call__(self, plan: Plan, asker: LookupSource) -> Checker:
         """Return a checker for a plan."""
         # Where every join has an index, a change costs less than calling a kernel.
         if not (self.insisted or (self.engines and is_dense(plan))):
             return self.plain(plan, asker)
         return AdaptiveChecker(
-            plan, asker, self.workshop, self.engines, insisted=self.insisted
+            plan, asker, self.kernel_builder, self.engines, insisted=self.insisted
         )
 
     def obstacle(self) -> str | None:
@@ -45,9 +53,9 @@ class Choice:
 
 
 BACKENDS = {
-    "auto": Choice(("numpy", "numba", "cuda")),
-    "python": Choice(("numpy",)),
-    "numba": Choice(("numba",), insisted=True),
-    "cuda": Choice(("cuda",), insisted=True),
-    "reference": Choice(plain=ReferenceChecker),
+    "auto": BackendChoice(("numpy", "numba", "cuda")),
+    "python": BackendChoice(("numpy",)),
+    "numba": BackendChoice(("numba",), insisted=True),
+    "cuda": BackendChoice(("cuda",), insisted=True),
+    "reference": BackendChoice(plain=ReferenceChecker),
 }

@@ -7,12 +7,12 @@ from math import inf
 from time import perf_counter
 
 from ..contexts import Change
-from ..lookups import Asker
+from ..lookups import LookupSource
 from ..plan import Plan
 from .base import Ids, Takeover
 from .guarded import GuardedChecker
 from .incremental import IncrementalChecker
-from .kernel_builder import Switch, Workshop
+from .kernel_builder import CheckerSwitch, KernelBuilder
 
 #: The number of steps over which a cost is measured.
 SAMPLE = 16
@@ -54,17 +54,17 @@ class AdaptiveChecker:
     def __init__(
         self,
         plan: Plan,
-        asker: Asker,
-        workshop: Workshop,
+        asker: LookupSource,
+        kernel_builder: KernelBuilder,
         engines: Sequence[str],
         *,
         insisted: bool,
     ) -> None:
-        self._plan, self._asker, self._on_switch = plan, asker, workshop.on_switch
+        self._plan, self._asker, self._on_switch = plan, asker, kernel_builder.on_switch
         self._incumbent: _Runner = IncrementalChecker(plan, asker)
         #: The incumbent, and any that are on trial.
         self._runners = [_Timed(self._incumbent)]
-        self._order = partial(workshop.order, plan, engines)
+        self._order = partial(kernel_builder.order, plan, engines)
         self._insisted = insisted
         self._kernels: Future[list[Takeover]] | None = (
             self._order() if insisted else None
@@ -154,7 +154,7 @@ class AdaptiveChecker:
 
     def _appoint(self, winner: _Timed, rest: float) -> None:
         if winner.checker.name != self.name:
-            self._on_switch(Switch(self.name, winner.checker.name))
+            self._on_switch(CheckerSwitch(self.name, winner.checker.name))
         self._runners, self._incumbent, self._rest = [winner], winner.checker, rest
 
     def _python(
@@ -163,7 +163,7 @@ class AdaptiveChecker:
         return IncrementalChecker(self._plan, self._asker).carry_on(rows, matches)
 
     def _guarded(self, takeover: Takeover) -> GuardedChecker:
-        def failed(switch: Switch) -> None:
+        def failed(switch: CheckerSwitch) -> None:
             assert self._kernels
             self._kernels.result().remove(takeover)
             self._on_switch(switch)

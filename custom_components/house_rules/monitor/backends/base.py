@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Protocol
 
 from ..contexts import Change
-from ..lookups import Asker
+from ..lookups import LookupSource
 from ..plan import Plan
 
 type Ids = tuple[str, ...]
@@ -29,7 +29,7 @@ class Checker(Protocol):
         """The bindings for which the test was true at the last check."""
 
 
-type Backend = Callable[[Plan, Asker], Checker]
+type Backend = Callable[[Plan, LookupSource], Checker]
 type Takeover = Callable[[Iterable[Change], Iterable[Ids]], Checker]
 """Makes a checker that carries on from another's rows and matches."""
 

@@ -14,7 +14,7 @@ import numpy as np
 from ..plan import Plan
 from .columns import Array, Columns
 from .cuda_source import OPTIONS, CudaKernels
-from .kernel_builder import Workshop
+from .kernel_builder import KernelBuilder
 
 _BLOCK = 256
 #: Enough threads to keep the largest device busy.
@@ -24,7 +24,7 @@ _THREADS = 1 << 20
 class CudaEngine:
     """One plan's kernels, and its copy of the columns."""
 
-    def __init__(self, plan: Plan, _workshop: Workshop) -> None:
+    def __init__(self, plan: Plan, _kernel_builder: KernelBuilder) -> None:
         self.kernels = CudaKernels(plan)
         self._kernel = cupy.RawKernel(self.kernels.source, "run", options=OPTIONS)
         self._kernel.compile()  # CuPy keeps its own cache on disk.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from ..contexts import Change
 from ..plan import Row
 from .base import Ids, Takeover
-from .kernel_builder import Switch
+from .kernel_builder import CheckerSwitch
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class GuardedChecker:
         self,
         takeover: Takeover,
         spare: Takeover,
-        on_switch: Callable[[Switch], None],
+        on_switch: Callable[[CheckerSwitch], None],
         rows: Iterable[Change],
         matches: Collection[Ids],
     ) -> None:
@@ -87,4 +87,4 @@ class GuardedChecker:
     def _fall_back(self, name: str, matches: Collection[Ids], error: Exception) -> None:
         _LOGGER.warning("Python takes over, because %s failed", name, exc_info=error)
         self._checker, self._has_failed = self._spare(self.rows(), matches), True
-        self._on_switch(Switch(name, self.name, error))
+        self._on_switch(CheckerSwitch(name, self.name, error))

@@ -13,10 +13,10 @@ from ...logic.formula import AtLeast, Field, Formula, Sum, Value, Var, free_vari
 from ..codegen import RowModule
 from ..contexts import Change
 from ..links import Link, best_link, reach
-from ..lookups import HOME, Asker
+from ..lookups import HOME, LookupSource
 from ..plan import Context, Plan
 from .base import Ids, Matches
-from .tables import Table
+from .tables import IndexedTable
 
 
 class IncrementalChecker:
@@ -24,8 +24,8 @@ class IncrementalChecker:
 
     name = "python"
 
-    def __init__(self, plan: Plan, asker: Asker) -> None:
-        self._tables = [Table() for _ in plan.contexts]
+    def __init__(self, plan: Plan, asker: LookupSource) -> None:
+        self._tables = [IndexedTable() for _ in plan.contexts]
         self._matches = Matches(plan.arity)
         self.matches = self._matches.all
         self._marked: set[Ids] = set()
@@ -74,7 +74,7 @@ class IncrementalChecker:
 class _TableModule(RowModule):
     """Generated functions that search the tables."""
 
-    def __init__(self, plan: Plan, tables: list[Table], **names: object) -> None:
+    def __init__(self, plan: Plan, tables: list[IndexedTable], **names: object) -> None:
         super().__init__(plan, [table.rows for table in tables], **names)
         self.caches: list[Any] = []
         self._tables = tables
@@ -132,7 +132,7 @@ class _TableModule(RowModule):
             *(f" {line}" for line in [*table.addition(self.refer), *marks]),
         )
 
-    def filer(self, table: Table) -> Callable[..., None]:
+    def filer(self, table: IndexedTable) -> Callable[..., None]:
         """Return a function that only adds a row."""
         return self.define(["element", "new"], *table.addition(self.refer))
 

@@ -28,7 +28,7 @@ def _at_once(job: Callable[[], None]) -> None:
     job()
 
 
-class Switch(NamedTuple):
+class CheckerSwitch(NamedTuple):
     """One checker has taken over from another, or from one that raised an error."""
 
     old: str
@@ -37,14 +37,14 @@ class Switch(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Workshop:
+class KernelBuilder:
     """Where compiled kernels are kept, and how to get slow work done."""
 
     cache: Path = field(default_factory=user_cache)
     #: How many threads one check may use.
     threads: int = os.cpu_count() or 1
     run: Callable[[Callable[[], None]], object] = _at_once
-    on_switch: Callable[[Switch], object] = lambda _switch: None
+    on_switch: Callable[[CheckerSwitch], object] = lambda _switch: None
 
     def order(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
         """Start to build a plan's kernels, for each engine that is able to run it."""

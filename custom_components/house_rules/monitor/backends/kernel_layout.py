@@ -65,7 +65,7 @@ class Layout:
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
+class KernelSearch:
     """Starts from some slots of one context, and reports the slots that it reaches."""
 
     loops: list[Loop]
@@ -83,7 +83,7 @@ class Search:
 
 def searches(
     plan: Plan, supports: Callable[[Formula], bool]
-) -> tuple[list[Search], list[Formula]]:
+) -> tuple[list[KernelSearch], list[Formula]]:
     """Return a search from each context, and the tests that are left to Python.
 
     From a top-level context, a search finds matches. From any other, it finds the
@@ -96,15 +96,15 @@ def searches(
     tests = [test for test in tests if test not in leftovers]
     first = plan.top[0]
 
-    def search(start: Context) -> Search:
+    def search(start: Context) -> KernelSearch:
         if start.number < max(plan.arity, 1):
-            return Search(loops(start, plan.top, tests), plan.top, matches=True)
+            return KernelSearch(loops(start, plan.top, tests), plan.top, matches=True)
         pair = {start.name, first.name}
         direct = [
             join
             for join in (start.joins if start.outer else plan.joins)
             if free_variables(join) <= pair and supports(join)
         ]
-        return Search(loops(start, [first], direct), (first,), matches=False)
+        return KernelSearch(loops(start, [first], direct), (first,), matches=False)
 
     return [search(context) for context in plan.contexts], leftovers

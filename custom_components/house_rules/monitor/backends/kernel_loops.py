@@ -12,7 +12,7 @@ from ...logic.formula import AtLeast, Sum, free_variables
 from ..links import Link, Loop, best_link
 from ..plan import Context, Plan
 from .kernel_expressions import Expressions
-from .kernel_layout import CONSTANTS, SIZES, Cell, Search
+from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch
 
 
 class LoopKernels(Expressions):
@@ -80,7 +80,7 @@ class LoopKernels(Expressions):
             self._define(kind, name, ", ".join(parameters), lines)
         return f"{name}({', '.join([self.say('array argument'), *slots])})"
 
-    def _search(self, search: Search) -> list[str]:
+    def _search(self, search: KernelSearch) -> list[str]:
         tests = [self.all_of([*map(self.test, loop.tests)]) for loop in search.loops]
         lines = self._report(search)
         for loop, test in reversed([*zip(search.loops, tests, strict=True)]):
@@ -90,7 +90,7 @@ class LoopKernels(Expressions):
         start = search.loops[0].context
         return [self.say("int", f"s{start.name}", "seed"), *self._loads(start), *lines]
 
-    def _report(self, search: Search) -> list[str]:
+    def _report(self, search: KernelSearch) -> list[str]:
         """Append a match to `out`, whose first number counts them; or set a flag."""
         slots = [f"s{context.name}" for context in search.reports]
         if not search.matches:

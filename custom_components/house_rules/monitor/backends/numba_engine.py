@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ..plan import Plan
 from .columns import Columns
-from .kernel_builder import Workshop
+from .kernel_builder import KernelBuilder
 from .kernel_loops import LoopKernels
 
 #: The rows to try, below which starting threads takes longer than trying them.
@@ -104,12 +104,12 @@ class _Python(LoopKernels):
 class NumbaEngine:
     """Policies of one shape share their kernels, which a machine compiles once."""
 
-    def __init__(self, plan: Plan, workshop: Workshop) -> None:
+    def __init__(self, plan: Plan, kernel_builder: KernelBuilder) -> None:
         self.kernels = _Python(plan)
-        self._threads = workshop.threads
+        self._threads = kernel_builder.threads
         dispatch = "".join(map(_DISPATCH.format, range(len(self.kernels.searches))))
         source = _MODULE.format(functions=self.kernels.functions, dispatch=dispatch)
-        self._run = _load(source, workshop.cache)
+        self._run = _load(source, kernel_builder.cache)
         self._run(0, np.empty((0, 0)), _slots(()), 0, 0, 1, _slots([0]))  # compiles
 
     @staticmethod

@@ -10,9 +10,9 @@ from ...logic.formula import AtLeast, Sum
 from ..codegen import Module
 from ..plan import Plan
 from .columns import Columns
-from .kernel_builder import Workshop
+from .kernel_builder import KernelBuilder
 from .kernel_expressions import Expressions
-from .kernel_layout import CONSTANTS, SIZES, Cell, Search, Unsupported
+from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch, Unsupported
 
 # Arrays of about this size stay in the processor's cache.
 _CHUNK = 32_768
@@ -53,7 +53,7 @@ class _Broadcasts(Expressions):
         axis = int(node.variable)
         return f"total(np.where({self.live(axis)}, finite({term}), 0.0), {axis})"
 
-    def passes(self, search: Search) -> str:
+    def passes(self, search: KernelSearch) -> str:
         """Return the test that a search's rows must pass, all at once."""
         start, *rest = search.loops
         everywhere = f"({self.read(Cell('live', start.context.number))} >= 0)"
@@ -71,7 +71,7 @@ def _total(terms: Any, axis: int) -> Any:
 class NumpyEngine:
     """Uses no index, so it only ever wins where there is none to use."""
 
-    def __init__(self, plan: Plan, _workshop: Workshop) -> None:
+    def __init__(self, plan: Plan, _kernel_builder: KernelBuilder) -> None:
         depths = (len(context.outer) or plan.arity for context in plan.contexts)
         if max(depths) > 2 or len(plan.contexts) > 32:
             raise Unsupported  # Arrays with a third long axis would not fit in memory.

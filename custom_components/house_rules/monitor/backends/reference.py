@@ -5,7 +5,7 @@ from itertools import product
 
 from ..codegen import RowModule
 from ..contexts import Change
-from ..lookups import Asker
+from ..lookups import LookupSource
 from ..plan import Plan, Row
 from .base import Ids
 
@@ -15,7 +15,7 @@ class ReferenceChecker:
 
     name = "reference"
 
-    def __init__(self, plan: Plan, asker: Asker) -> None:
+    def __init__(self, plan: Plan, asker: LookupSource) -> None:
         self.matches: set[Ids] = set()
         self._rows: list[dict[str, Row]] = [{} for _ in plan.contexts]
         self._top = [self._rows[context.number].values() for context in plan.top]

@@ -17,7 +17,7 @@ type _Refer = Callable[[object], str]
 _NO_ROWS: _Rows = {}
 
 
-class Table:
+class IndexedTable:
     """The rows of one context. Ask for every `lookup` before any other lines."""
 
     def __init__(self) -> None:

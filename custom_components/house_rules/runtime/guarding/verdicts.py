@@ -22,7 +22,7 @@ from ...logic.policy import Policy
 from ...model.inventory import Element
 from ...model.site_calendar import calendar_at
 from ...monitor.episodes import MOST_FACTS, Episode
-from ...monitor.forecast import Forecast, Proposal, TooLarge, Uncertainty
+from ...monitor.forecast import Forecast, ForecastTooLarge, Proposal, Uncertainty
 from ...monitor.store import Record
 from ..monitoring.policy_loader import Loader
 from ..monitoring.watcher import Watcher
@@ -110,7 +110,7 @@ class Verdicts:
             if not self._loader.is_running:
                 try:
                     episodes += Forecast(policy, proposal).violations()
-                except TooLarge:
+                except ForecastTooLarge:
                     causes.append(_Cause(policy.id, "too_large"))
                     continue
             found = Forecast(policy, padded).uncertainties()

@@ -75,5 +75,7 @@ class Backfill:
             return
         incomplete = await hass.async_add_executor_job(player.unrecorded)
         for policy in policies:
-            if policy.id in player.estates and policy.id not in incomplete:
-                watcher.async_recall(policy, player.estates[policy.id], player.stamps)
+            if policy.id in player.watch_states and policy.id not in incomplete:
+                watcher.async_recall(
+                    policy, player.watch_states[policy.id], player.stamps
+                )

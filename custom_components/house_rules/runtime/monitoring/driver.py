@@ -21,7 +21,7 @@ from ...bridge.feed import Feed
 from ...bridge.opaque_evaluator import Opaques
 from ...bridge.timers import LONGEST_SLEEP, Alarm
 from ...logic.policy import Policy
-from ...monitor.backends import Switch
+from ...monitor.backends import CheckerSwitch
 from ...monitor.episodes import Episode
 from .self_triggering import Echo, Echoes
 
@@ -43,7 +43,7 @@ class Listeners:
     renaming: Callable[[Mapping[str, str]], None]
     #: A policy that is no longer being watched, and why.
     failure: Callable[[Policy, Exception], None]
-    switch: Callable[[Switch], None]
+    switch: Callable[[CheckerSwitch], None]
     #: Hears of the changes of the `awaited` entities before any policy does.
     change: Callable[[Event[EventStateChangedData]], None]
     awaited: Container[str]

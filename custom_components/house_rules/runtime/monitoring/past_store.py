@@ -13,7 +13,12 @@ from ...bridge.dropout_filter import Silent
 from ...bridge.token_bucket import Allowance
 from ...const import DOMAIN
 from ...model.entity_record import Stamps
-from ...monitor.watch_state import Estate, Interruption, Recollection, Timer
+from ...monitor.watch_state import (
+    Interruption,
+    PendingViolation,
+    WatchState,
+    WindowState,
+)
 from ..storage.throttled_store import Data, Shelf
 from ..violations.episode_log import BINDING, TIME
 
@@ -58,7 +63,7 @@ class Snapshot:
 
     time: float = -inf
     #: By policy id. Their episodes are stored elsewhere.
-    estates: Mapping[str, Estate] = field(default_factory=dict)
+    watch_states: Mapping[str, WatchState] = field(default_factory=dict)
     #: By policy id, the `fingerprint` of the formulas that each estate is of.
     meanings: Mapping[str, str] = field(default_factory=dict)
     stamps: Mapping[str, Stamps] = field(default_factory=dict)
@@ -90,10 +95,10 @@ class PastStore:
             self._latest, self._unwatched = data, dict(data["policies"])
             self.stored = await self._hass.async_add_executor_job(_snapshot, data)
 
-    def estate(self, policy_id: str) -> Estate | None:
+    def watch_state(self, policy_id: str) -> WatchState | None:
         """Return what was stored for a policy that has not been watched since."""
         is_unwatched = policy_id in self._unwatched
-        return self.stored.estates[policy_id] if is_unwatched else None
+        return self.stored.watch_states[policy_id] if is_unwatched else None
 
     @callback
     def async_forget(self, is_over: Callable[[str], bool]) -> None:
@@ -121,7 +126,7 @@ class PastStore:
         if (snapshot := self._snapshot()) is None:
             return
         needs_time = snapshot.stamps or any(
-            e.windows or e.timers for e in snapshot.estates.values()
+            e.windows or e.timers for e in snapshot.watch_states.values()
         )
         is_old = needs_time and time.time() >= self._latest["time"] + heartbeat
         if is_old or self._written(snapshot, self._latest["time"]) != self._latest:
@@ -131,8 +136,8 @@ class PastStore:
 
     def _written(self, snapshot: Snapshot, now: float) -> Data:
         policies = {
-            key: _policy(estate, snapshot.meanings[key], now)
-            for key, estate in snapshot.estates.items()
+            key: _policy(watch_state, snapshot.meanings[key], now)
+            for key, watch_state in snapshot.watch_states.items()
         }
         return {
             "time": now,
@@ -142,11 +147,11 @@ class PastStore:
         }
 
 
-def _policy(estate: Estate, meaning: str, now: float) -> Data:
+def _policy(watch_state: WatchState, meaning: str, now: float) -> Data:
     return {
         "meaning": meaning,
         "time": now,
-        "timers": [*map(list, estate.timers)],
+        "timers": [*map(list, watch_state.timers)],
         "windows": [
             {
                 "test": window.test,
@@ -161,9 +166,9 @@ def _policy(estate: Estate, meaning: str, now: float) -> Data:
                     [list(ids), *times] for ids, times in window.interruptions.items()
                 ],
             }
-            for window in estate.windows
+            for window in watch_state.windows
         ],
-        "missing": [[*key, mark] for key, mark in sorted(estate.missing.items())],
+        "missing": [[*key, mark] for key, mark in sorted(watch_state.missing.items())],
     }
 
 
@@ -171,25 +176,25 @@ def _snapshot(data: Data) -> Snapshot:
     policies = data["policies"].items()
     return Snapshot(
         time=data["time"],
-        estates={key: _estate(entry) for key, entry in policies},
+        watch_states={key: _watch_state(entry) for key, entry in policies},
         meanings={key: entry["meaning"] for key, entry in policies},
         stamps={e: Stamps(*stamps) for e, stamps in data["stamps"].items()},
         silent=data["silent"] and Silent(*data["silent"]),
     )
 
 
-def _estate(entry: Data) -> Estate:
-    return Estate(
-        timers=tuple(Timer(*timer) for timer in entry["timers"]),
-        windows=tuple(map(_recollection, entry["windows"])),
+def _watch_state(entry: Data) -> WatchState:
+    return WatchState(
+        timers=tuple(PendingViolation(*timer) for timer in entry["timers"]),
+        windows=tuple(map(_window_state, entry["windows"])),
         missing={(e, reading): mark for e, reading, mark in entry["missing"]},
         mark=max((mark for *_, mark in entry["missing"]), default=-inf),
         time=entry["time"],
     )
 
 
-def _recollection(entry: dict[str, Any]) -> Recollection:
-    return Recollection(
+def _window_state(entry: dict[str, Any]) -> WindowState:
+    return WindowState(
         entry["test"],
         entry["sets"],
         entry["seconds"],

@@ -17,7 +17,7 @@ from ...const import CONF_STARTERS
 from ...loaders.live.registries import async_read_inventory
 from ...loaders.secrets.known_secrets import known_secrets
 from ...logic.policy import Policy
-from ...monitor.watch_state import Estate
+from ...monitor.watch_state import WatchState
 from .past_store import Snapshot
 from .reconfigurer import Reconfigurer, as_mistake, without
 from .watcher import Stopped, Watcher
@@ -32,7 +32,7 @@ class Hooks:
     #: Is given each policy before it is watched, and may raise a `Mistake`.
     prepare: Callable[[Policy], Awaitable[None]]
     #: Given a policy's id, what it had before a restart.
-    legacy: Callable[[str], Estate]
+    legacy: Callable[[str], WatchState]
     #: The watcher has taken up the rulebook.
     watched: Callable[[Cause], None]
     #: The rulebook has changed otherwise: before the start, or as a policy has failed.
@@ -129,7 +129,7 @@ class Loader:
     async def _async_watch(self, wanted: Rulebook, cause: Cause) -> None:
         running = self.rulebook if self.has_started else None
 
-        def legacy(policy_id: str) -> Estate:
+        def legacy(policy_id: str) -> WatchState:
             stored = self._hooks.legacy(policy_id)
             return replace(stored, patient_until=self._patient_until)
 

@@ -8,7 +8,7 @@ from ...logic import fields
 from ...model.entity_record import EntityRecord
 from ...model.errors import Mistake
 from ...monitor.lookups import HOME
-from ...monitor.unknowns import Cause
+from ...monitor.unknowns import UnknownCause
 from ..violations.episode_wording import listed
 from .watcher import Watcher
 
@@ -69,7 +69,7 @@ def worth_a_notice(watcher: Watcher, policy_id: str) -> set[str]:
     }
 
 
-def _has_dropped_out(watcher: Watcher, cause: Cause) -> bool:
+def _has_dropped_out(watcher: Watcher, cause: UnknownCause) -> bool:
     """Many detectors are `unknown` until they first go off, which is no fault."""
     if cause.kind not in ("lost", "dead"):
         return False

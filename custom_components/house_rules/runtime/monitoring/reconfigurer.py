@@ -15,16 +15,16 @@ from ...logic.policy import Policy
 from ...model.errors import Mistake
 from ...model.formatting import iso
 from ...model.pacing import paced
-from ...monitor.episode_tracker import Swamped
+from ...monitor.episode_tracker import TooManyViolations
 from ...monitor.reconfiguration import Unwatchable, blaming
-from ...monitor.watch_state import Estate
+from ...monitor.watch_state import WatchState
 from .self_triggering import Echo
 from .watcher import MOST_VIOLATIONS, Watcher
 
 _LOGGER = logging.getLogger(__name__)
 _MOST_RECORDED = 20
 _CAUSES: dict[type, str] = {
-    Swamped: f"It has more than {MOST_VIOLATIONS:,} violations at once, which is the "
+    TooManyViolations: f"It has more than {MOST_VIOLATIONS:,} violations at once, which is the "
     "limit. Narrow its sets, or tie its variables together in 'when'",
     Echo: "It reads a sensor of House Rules that it changes itself, so it is broken "
     "and restored without end",
@@ -52,7 +52,7 @@ class Reconfigurer:
         watcher: Watcher,
         wanted: Rulebook,
         running: Rulebook | None,
-        legacy: Callable[[str], Estate],
+        legacy: Callable[[str], WatchState],
         cause: str,
     ) -> Rulebook:
         """Return the rulebook that is now watched, or raise and change nothing."""
@@ -69,7 +69,7 @@ class Reconfigurer:
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__
                 refused.append((policy, mistake := as_mistake(policy, error)))
-                if running and not isinstance(error, Mistake | Swamped):
+                if running and not isinstance(error, Mistake | TooManyViolations):
                     self.note(cause, failed=policy.id, error=type(error).__name__)
                     raise HomeAssistantError(
                         translation_domain=DOMAIN,

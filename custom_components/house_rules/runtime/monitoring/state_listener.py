@@ -35,7 +35,7 @@ from ...logic import fields
 from ...logic.formula import Field
 from ...logic.policy import Policy, nodes_of
 from ...model.inventory import Element, Entity
-from ...monitor.timer_queue import Agenda
+from ...monitor.timer_queue import TimerQueue
 from .driver import LEAST_JUMP, Driver, Listeners
 
 #: Seconds for which an entity with no registry entry may vanish in a reload.
@@ -55,7 +55,7 @@ class Intake:
     ) -> None:
         self._hass, self._listeners, self._opaques = hass, listeners, opaques
         self._feed, self._driver = feed, driver
-        self._vanished = Agenda[str]()
+        self._vanished = TimerQueue[str]()
         self._farewell = Alarm(hass, self._async_drop_vanished)
         self._stop_reports: CALLBACK_TYPE | None = None
         self._stops: list[CALLBACK_TYPE] = []

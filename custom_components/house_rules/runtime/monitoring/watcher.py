@@ -32,13 +32,13 @@ from ...model.entity_record import Stamps
 from ...model.inventory import Element, Entity, Inventory
 from ...model.pacing import paced
 from ...model.site_calendar import calendar_at
-from ...monitor.backends import BACKENDS, Workshop
+from ...monitor.backends import BACKENDS, KernelBuilder
 from ...monitor.engine import Monitor
 from ...monitor.episodes import MOST_FACTS, Episode
-from ...monitor.reconfiguration import Outcome, blaming
+from ...monitor.reconfiguration import ReconfigurationResult, blaming
 from ...monitor.store import NO_RECORD, Record
-from ...monitor.unknowns import Cause
-from ...monitor.watch_state import Estate, fingerprint
+from ...monitor.unknowns import UnknownCause
+from ...monitor.watch_state import WatchState, fingerprint
 from .driver import Driver, Listeners
 from .past_store import Snapshot
 from .state_listener import Intake
@@ -64,7 +64,7 @@ class Watcher:
         self._hass = hass
         self.site = read_site(hass)
         self._opaques = Opaques(hass, self.record, self._async_reconsider)
-        self._workshop = Workshop(
+        self._kernel_builder = KernelBuilder(
             Path(hass.config.cache_path(DOMAIN)),
             run=hass.async_add_executor_job,
             # Later, because a checker is at work, and the monitor cannot be re-entered.
@@ -147,7 +147,7 @@ class Watcher:
         watch = self._monitor.watches.get(policy_id)
         return watch.blindness.elements if watch else ()
 
-    def unreadable(self, policy_id: str) -> Collection[Cause]:
+    def unreadable(self, policy_id: str) -> Collection[UnknownCause]:
         """Return what keeps a policy from being checked now."""
         watch = self._monitor.watches.get(policy_id)
         return watch.unreadable(self._monitor.now) if watch else ()
@@ -193,16 +193,16 @@ class Watcher:
     def timers(self, policy_id: str) -> int:
         """Return how many of a policy's `for` timers are running."""
         watch = self._monitor.watches.get(policy_id)
-        return len(watch.ledger) - len(watch.ledger.open) if watch else 0
+        return len(watch.tracker) - len(watch.tracker.open) if watch else 0
 
     def snapshot(self) -> Snapshot:
         """Return what must be stored for the policies to go on after a restart."""
-        estates = self._monitor.estates()
+        watch_states = self._monitor.watch_states()
         if self._monitor.news:
             self._driver.async_settle_soon()
         return Snapshot(
             time=max(self._monitor.now, time.time()),
-            estates=estates,
+            watch_states=watch_states,
             meanings={policy.id: meaning_of(policy) for policy in self._policies},
             stamps=self._feed.stamps(),
             silent=self._opaques.silent_entities(),
@@ -210,7 +210,7 @@ class Watcher:
 
     @callback
     def async_recall(
-        self, policy: Policy, recorded: Estate, stamps: Mapping[str, Stamps]
+        self, policy: Policy, recorded: WatchState, stamps: Mapping[str, Stamps]
     ) -> None:
         """Give a policy the past that a replay has found, unless it is edited since."""
         if not self._driver.is_stopped and policy in self._policies:
@@ -223,8 +223,8 @@ class Watcher:
         self,
         policies: Collection[Policy],
         tuning: Tuning,
-        legacy: Callable[[str], Estate],
-    ) -> Outcome:
+        legacy: Callable[[str], WatchState],
+    ) -> ReconfigurationResult:
         """Watch just these policies, or raise `Unwatchable` and change nothing.
 
         The caller can take up the outcome before any news of it is passed on.
@@ -232,7 +232,9 @@ class Watcher:
         site, before = read_site(self._hass), self._monitor.watches
         settings = replace(
             self._monitor.settings,
-            backend=replace(BACKENDS[tuning.backend], workshop=self._workshop),
+            backend=replace(
+                BACKENDS[tuning.backend], kernel_builder=self._kernel_builder
+            ),
             max_delay=tuning.max_delay,
         )
         if site != self.site:
@@ -254,7 +256,7 @@ class Watcher:
                 temperature_unit=site.temperature_unit, grace=tuning.grace
             )
             self._opaques.silent.grace = tuning.grace
-            return Outcome.between(before, self._monitor.watches)
+            return ReconfigurationResult.between(before, self._monitor.watches)
         finally:
             watched = [] if self._driver.is_stopped else self._policies
             self._opaques.async_keep(watched)

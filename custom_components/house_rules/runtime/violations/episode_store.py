@@ -13,7 +13,7 @@ from ...logic.formula import TRUE
 from ...logic.policy import Policy, Severity
 from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
-from ...monitor.watch_state import Estate, Timer
+from ...monitor.watch_state import PendingViolation, WatchState
 from ..storage.throttled_store import Data, Shelf
 from .episode_log import BINDING, TIME, EpisodeLog
 from .open_violations import Violation, Violations, facts_of
@@ -93,18 +93,18 @@ class Keeper:
         self._violations.total = data.get("total", 0)
         self._timers = data.get("timers", [])
 
-    def legacy(self, policy_id: str, past: Estate | None) -> Estate:
+    def legacy(self, policy_id: str, past: WatchState | None) -> WatchState:
         """Return a policy's stored past, with the episodes that no watch has yet."""
         dormant = (violation.episode for violation in self._violations.dormant.values())
         timers = (
-            Timer(
+            PendingViolation(
                 each["binding"], due := each["due"], each["delay"], due - each["delay"]
             )
             for each in self._timers
             if each["policy"] == policy_id
         )
         return replace(
-            past or Estate(timers=tuple(timers)),
+            past or WatchState(timers=tuple(timers)),
             episodes=tuple(each for each in dormant if each.policy.id == policy_id),
         )
 
