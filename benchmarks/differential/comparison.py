@@ -39,8 +39,8 @@ def _findings(
     """Return what `check` does, without the time that it spends on fixes."""
     house = House(home)
     rules = Rulebase(house, policies).running
-    study = analyse(house, rules, policies, Solver(solver, house.domain))
-    return [fault.finding for fault in study.faults]
+    analysis = analyse(house, rules, policies, Solver(solver, house.domain))
+    return [fault.finding for fault in analysis.faults]
 
 
 async def compare(

@@ -12,8 +12,8 @@ from homeassistant.util import dt as dt_util
 from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
 from custom_components.house_rules.analysis.rules import PARENT, USER, reading
-from custom_components.house_rules.analysis.symbolic.events import Cause
-from custom_components.house_rules.analysis.symbolic.runs import Run, Way
+from custom_components.house_rules.analysis.symbolic.events import TriggeringEvent
+from custom_components.house_rules.analysis.symbolic.runs import EntryPath, SymbolicRun
 from custom_components.house_rules.analysis.symbolic.state import State
 from custom_components.house_rules.compiler.automations import Rulebase
 from custom_components.house_rules.compiler.context.shared_definitions import Library
@@ -95,7 +95,7 @@ async def test_building_blocks_mean_what_they_do_in_home_assistant(hass):
         state = State(lambda _: None).set(before)
         rule = rule_for(actions)
 
-        run = Run(Way(rule, *rule.starts), Cause(state, state))
+        run = SymbolicRun(EntryPath(rule, *rule.starts), TriggeringEvent(state, state))
         script = Script(hass, cv.SCRIPT_SCHEMA(actions), "test", "test")
         await script.async_run(context=Context())
 
@@ -200,7 +200,9 @@ async def test_what_a_run_sets_has_the_context_that_it_really_has(hass, trigger)
 
     rule = rule_for([actions], trigger)
     off = State(lambda _: None).set({reading(FLAGS[0]): Const("off")})
-    after = Run(Way(rule, rule.starts[0]), Cause(off, off)).state
+    after = SymbolicRun(
+        EntryPath(rule, rule.starts[0]), TriggeringEvent(off, off)
+    ).state
 
     assert real.state == "on"
     for field, value in (

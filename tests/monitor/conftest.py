@@ -26,12 +26,12 @@ def emulated_gpu(monkeypatch):
 @pytest.fixture
 def backend(request, tmp_path, monkeypatch):
     """The backend that a test's parameter names, such as "cuda emulated"."""
-    name, _, manner = request.param.partition(" ")
-    if manner == "emulated":
+    name, _, environment = request.param.partition(" ")
+    if environment == "emulated":
         request.getfixturevalue("emulated_gpu")
     if obstacle := BACKENDS[name].obstacle():
         pytest.skip(f"{name} cannot run here: {obstacle}")
     request.getfixturevalue("own_kernels")
-    if manner == "interpreted":  # the same source, less a second of compiling
+    if environment == "interpreted":  # the same source, less a second of compiling
         monkeypatch.setattr("numba.config.DISABLE_JIT", True)
     return replace(BACKENDS[name], kernel_builder=KernelBuilder(tmp_path, threads=3))

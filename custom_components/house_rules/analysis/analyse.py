@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
-from .home_protocol import Home
-from .interleaving import Sighting, tangles
+from .home_protocol import HomeFacts
+from .interleaving import ObservedFault, tangles
 from .kinds import KINDS, SIGHTED
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
 from .rules import Rule
 from .solver import Solver
-from .symbolic.context import Fault, Study
+from .symbolic.context import AnalysisContext, Fault
 from .symbolic.grounding import Instance, instances
 
 #: The summaries that are joined in one finding.
@@ -21,55 +21,57 @@ MOST_SENTENCES = 3
 
 
 def analyse(
-    home: Home,
+    home: HomeFacts,
     rules: Sequence[Rule],
     policies: Sequence[Policy],
     solver: Solver,
     memo: Memo = NO_MEMO,
-) -> Study:
+) -> AnalysisContext:
     """Return a finished study: its faults, and the questions left undecided."""
-    study = Study(home, rules, (), solver, memo=memo)
-    study.consider(
+    analysis = AnalysisContext(home, rules, (), solver, memo=memo)
+    analysis.consider(
         [
             instance
             for p in policies
             for rest in [(p.name, p.location, p.responses.by_priority)]
-            for instance in study.once(_instances, p, rest)
+            for instance in analysis.once(_instances, p, rest)
         ]
     )
     for kind in KINDS:
-        look_for(kind, study)
-    known = {fault.finding.id for fault in study.faults}
-    news = (study.once(_sighted, seen) for seen in tangles(study))
+        look_for(kind, analysis)
+    known = {fault.finding.id for fault in analysis.faults}
+    news = (analysis.once(_sighted, seen) for seen in tangles(analysis))
     # All are worked out before any is added, since that work asks what has been found.
     for fault in [*filter(None, news)]:
         if fault.finding.id not in known:
             known.add(fault.finding.id)
-            study.faults.append(fault)
-    return study
+            analysis.faults.append(fault)
+    return analysis
 
 
-def _sighted(study: Study, seen: Sighting) -> Fault | None:
+def _sighted(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
     rule = seen.runs[0].rule
-    with study.attempt(f"what follows when {named(rule)} runs", rule):
-        return SIGHTED[seen.kind](study, seen)
+    with analysis.attempt(f"what follows when {named(rule)} runs", rule):
+        return SIGHTED[seen.kind](analysis, seen)
     return None
 
 
-def _instances(study: Study, policy: Policy, _rest: object) -> list[Instance]:
+def _instances(
+    analysis: AnalysisContext, policy: Policy, _rest: object
+) -> list[Instance]:
     """Ground a policy. Equal ones may differ in the rest of what findings use."""
-    with study.attempt(f"the policy {named(policy)} has too many bindings", policy):
-        return [i for i in instances(policy, study.home) if i.broken is not TRUE]
+    with analysis.attempt(f"the policy {named(policy)} has too many bindings", policy):
+        return [i for i in instances(policy, analysis.home) if i.broken is not TRUE]
     return []
 
 
-def look_for(kind: Kind, study: Study) -> list[Fault]:
+def look_for(kind: Kind, analysis: AnalysisContext) -> list[Fault]:
     """Add the faults of a kind, one for each id."""
     alike: dict[str, list[Fault]] = {}
-    for fault in KINDS[kind](study):
+    for fault in KINDS[kind](analysis):
         alike.setdefault(fault.finding.id, []).append(fault)
     merged = [*map(_merged, alike.values())]
-    study.faults += merged
+    analysis.faults += merged
     return merged
 
 

@@ -10,7 +10,7 @@ from .rules import Domain
 SUN = "sun.sun"
 
 
-class Home(Protocol):
+class HomeFacts(Protocol):
     """The parts of a home that no automation changes."""
 
     def name(self, element_id: str) -> str:

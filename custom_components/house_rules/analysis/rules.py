@@ -235,7 +235,7 @@ class Wait(Step):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
-class Moment(Step):
+class TimeMark(Step):
     """Names the present, for the `Pinned` readings of later steps."""
 
     name: str

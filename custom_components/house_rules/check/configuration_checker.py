@@ -77,9 +77,9 @@ def _report(
     priorities: Priorities,
     memo: Memo,
 ) -> Report:
-    study = analyse(house, base.running, policies, solver, memo)
+    analysis = analyse(house, base.running, policies, solver, memo)
     editor = Editor(house, base.automations, base.remake)
-    findings = tuple(with_fixes(study, editor, priorities))
+    findings = tuple(with_fixes(analysis, editor, priorities))
 
     left_out = house.configuration.unloaded
     unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
@@ -87,9 +87,13 @@ def _report(
     coverage = Coverage(
         automations=len(automations) + sum(bool(gap.automation) for gap in unloaded),
         fully_modelled=sum(not rule.gaps for rule in automations),
-        gaps=(*unloaded, *(g for rule in base.rules for g in rule.gaps), *study.gaps),
+        gaps=(
+            *unloaded,
+            *(g for rule in base.rules for g in rule.gaps),
+            *analysis.gaps,
+        ),
     )
-    study.close()
+    analysis.close()
     return Report(findings=findings, coverage=coverage, solver=solver.name)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ..analysis.fixes.edits import Edit, Guard, Precaution, Substitution
+from ..analysis.fixes.edits import Edit, GuardEdit, Precaution, Substitution
 from ..analysis.report.findings import Fix
 from ..analysis.report.wording import listed, named, sentence, spelt
 from ..analysis.rules import Rule
@@ -96,11 +96,11 @@ class Editor:
 
     def _changes(self, edit: Edit, config: Yaml) -> list[_Change]:
         match edit:
-            case Guard(_, steps, None):
+            case GuardEdit(_, steps, None):
                 inventory = self._house.configuration.inventory
                 asked = [_asking(step, config, inventory) for step in steps]
                 return [*filter(None, asked)] if all(asked) else []
-            case Guard(_, _, Formula() as test):
+            case GuardEdit(_, _, Formula() as test):
                 return _guarded(edit, test, config)
             case Precaution(_, steps, entity, state):
                 domain = entity.partition(".")[0]
@@ -137,7 +137,7 @@ def _wrapped(step: object, conditions: list[Condition]) -> _Change:
     return _Change(step, new, "replace the step with this, which checks first", [new])
 
 
-def _guarded(edit: Guard, test: Formula, config: Yaml) -> list[_Change]:
+def _guarded(edit: GuardEdit, test: Formula, config: Yaml) -> list[_Change]:
     """Add conditions to the automation if it does nothing else, or else to steps."""
     if not (conditions := as_conditions(test)):
         return []

@@ -10,7 +10,7 @@ from ..rules import Command, Rule, Signal
 
 
 @dataclass(frozen=True, slots=True)
-class Guard:
+class GuardEdit:
     """Do some steps only if a test is true."""
 
     rule: Rule
@@ -49,7 +49,7 @@ class Substitution:
     new: Value
 
 
-type Edit = Guard | Precaution | Substitution
+type Edit = GuardEdit | Precaution | Substitution
 
 
 class Editor(Protocol):

@@ -11,41 +11,43 @@ from ...logic.rewrite import rewriter
 from ..priorities import Priorities
 from ..rules import BEFORE, Command, Pinned, Write, element_of, unpinned
 from ..symbolic.breaches import is_harmful
-from ..symbolic.context import Fault, Study
-from ..symbolic.runs import Run
+from ..symbolic.context import AnalysisContext, Fault
+from ..symbolic.runs import SymbolicRun
 from ..symbolic.state import fields_in
-from .edits import Edit, Guard, Precaution, Substitution
+from .edits import Edit, GuardEdit, Precaution, Substitution
 
 #: The instances of a policy that one condition may have to speak of.
 MOST_INSTANCES = 12
 
 
 def proposals(
-    study: Study, fault: Fault, priorities: Priorities
+    analysis: AnalysisContext, fault: Fault, priorities: Priorities
 ) -> Iterator[Sequence[Edit]]:
     """Yield sets of edits. Only automations of the lowest priority are held back."""
     finding, runs = fault.finding, fault.runs
     lowest = min((priorities.of(run.rule) for run in runs), default=0)
     yielding = [run for run in runs if priorities.of(run.rule) == lowest]
     for old, new in fault.typos:
-        yield [Substitution(study.by_key[finding.automations[0]], (), old, new)]
+        yield [Substitution(analysis.by_key[finding.automations[0]], (), old, new)]
     if finding.kind == "joint_violation" and len(yielding) < len(runs):
         winners = (run for run in runs if run not in yielding)
         first = [
-            edit for run in winners for edit in _make_way(study, fault, run, yielding)
+            edit
+            for run in winners
+            for edit in _make_way(analysis, fault, run, yielding)
         ]
-        for guards in _guards(study, fault, yielding):
+        for guards in _guards(analysis, fault, yielding):
             yield [*guards, *first]
     if finding.policies and runs:
-        yield from _guards(study, fault, runs)
+        yield from _guards(analysis, fault, runs)
     elif len({run.rule for run in runs}) > 1:
-        yield from ([_stand_aside(study, fault, run)] for run in yielding)
+        yield from ([_stand_aside(analysis, fault, run)] for run in yielding)
     if finding.kind in ("violation", "joint_violation", "loop"):
         for run in yielding:
-            yield from ([edit] for edit in _other_values(study, fault, run))
+            yield from ([edit] for edit in _other_values(analysis, fault, run))
 
 
-def _writes(fault: Fault, run: Run) -> Mapping[Write, Command]:
+def _writes(fault: Fault, run: SymbolicRun) -> Mapping[Write, Command]:
     """Return a run's writes to the entities of a fault, each with its command."""
     return {
         write: effect.step
@@ -56,38 +58,42 @@ def _writes(fault: Fault, run: Run) -> Mapping[Write, Command]:
     }
 
 
-def _steps(study: Study, fault: Fault, run: Run) -> list[object]:
+def _steps(analysis: AnalysisContext, fault: Fault, run: SymbolicRun) -> list[object]:
     """Return the steps with which a run plays its part in a fault."""
     commands = [
         effect.step
         for effect in run.effects
         if isinstance(effect.step, Command) and effect.step in fault.commands
     ]
-    harmful = [command for command in commands if _does_harm(study, fault, command)]
+    harmful = [command for command in commands if _does_harm(analysis, fault, command)]
     return [*{id(each.origin): each.origin for each in harmful or commands}.values()]
 
 
-def _does_harm(study: Study, fault: Fault, command: Command) -> bool:
+def _does_harm(analysis: AnalysisContext, fault: Fault, command: Command) -> bool:
     """Return whether a command can break a fault's policy, and not just keep it."""
     return any(
-        is_harmful(study, instance, write)
+        is_harmful(analysis, instance, write)
         for write in command.writes
-        for instance in study.concerns.get(write.target, ())
+        for instance in analysis.concerns.get(write.target, ())
         if instance.policy.id in fault.finding.policies
     )
 
 
-def _guards(study: Study, fault: Fault, runs: Sequence[Run]) -> Iterator[list[Guard]]:
+def _guards(
+    analysis: AnalysisContext, fault: Fault, runs: Sequence[SymbolicRun]
+) -> Iterator[list[GuardEdit]]:
     """Yield the ways to hold some runs back from breaking a policy.
 
     Asking `house_rules.allows` is no cure for a run that it would always refuse.
     """
     if fault.finding.kind != "violation":
-        yield [Guard(run.rule, _steps(study, fault, run)) for run in runs]
-    yield [_keep_policy(study, fault, run) for run in runs]
+        yield [GuardEdit(run.rule, _steps(analysis, fault, run)) for run in runs]
+    yield [_keep_policy(analysis, fault, run) for run in runs]
 
 
-def _keep_policy(study: Study, fault: Fault, run: Run) -> Guard:
+def _keep_policy(
+    analysis: AnalysisContext, fault: Fault, run: SymbolicRun
+) -> GuardEdit:
     """Return a guard that the policy will still hold once a run has written."""
     written: dict[Formula, Formula] = {
         write.target: write.value
@@ -99,21 +105,24 @@ def _keep_policy(study: Study, fault: Fault, run: Run) -> Guard:
         instance: None
         for field in written
         if isinstance(field, Field)
-        for instance in study.concerns.get(field, ())
+        for instance in analysis.concerns.get(field, ())
         if instance.policy.id in fault.finding.policies
     }
     as_written = rewriter(lambda node: written.get(node, node))
     broken = (
         as_written(each.broken)
         if written.keys() & fields_in(each.broken)
-        else study.root.set(written).value(each.broken)
+        else analysis.root.set(written).value(each.broken)
         for each in [*instances][:MOST_INSTANCES]
     )
-    return Guard(run.rule, _steps(study, fault, run), negate(any_of(broken)))
+    return GuardEdit(run.rule, _steps(analysis, fault, run), negate(any_of(broken)))
 
 
 def _make_way(
-    study: Study, fault: Fault, run: Run, yielding: Sequence[Run]
+    analysis: AnalysisContext,
+    fault: Fault,
+    run: SymbolicRun,
+    yielding: Sequence[SymbolicRun],
 ) -> Iterator[Precaution]:
     """Yield what a run must undo first, if it is to win over some others."""
     for other in yielding:
@@ -123,25 +132,29 @@ def _make_way(
                 and write.field == fields.RAW_STATE
                 and isinstance(write.value, Const)
             ):
-                steps = _steps(study, fault, run)
+                steps = _steps(analysis, fault, run)
                 yield Precaution(run.rule, steps, write.entity, write.value.value)
 
 
-def _stand_aside(study: Study, fault: Fault, run: Run) -> Guard:
+def _stand_aside(
+    analysis: AnalysisContext, fault: Fault, run: SymbolicRun
+) -> GuardEdit:
     """Return a guard that the other runs of a fault are not about to act."""
-    written = {field for each in fault.runs for field in study.writes[each.way.start]}
+    written = {
+        field for each in fault.runs for field in analysis.writes[each.way.start]
+    }
     own = {*_circumstances(fault, run)}
     theirs = (
         test
         for other in fault.runs
         if other.rule is not run.rule
         for test in _circumstances(fault, other)
-        if test not in own and written.isdisjoint(study.fields(test))
+        if test not in own and written.isdisjoint(analysis.fields(test))
     )
-    return Guard(run.rule, _steps(study, fault, run), negate(all_of(theirs)))
+    return GuardEdit(run.rule, _steps(analysis, fault, run), negate(all_of(theirs)))
 
 
-def _circumstances(fault: Fault, run: Run) -> Iterator[Formula]:
+def _circumstances(fault: Fault, run: SymbolicRun) -> Iterator[Formula]:
     """Yield what must be so at present for a run to play its part."""
     start = run.way.start
     guards = (step.guard for step in start.steps if step in fault.commands)
@@ -151,16 +164,18 @@ def _circumstances(fault: Fault, run: Run) -> Iterator[Formula]:
             yield present(test)
 
 
-def _other_values(study: Study, fault: Fault, run: Run) -> Iterator[Substitution]:
+def _other_values(
+    analysis: AnalysisContext, fault: Fault, run: SymbolicRun
+) -> Iterator[Substitution]:
     """Yield the nearest numbers at which a policy or trigger changes its mind."""
     for write, command in _writes(fault, run).items():
         old = number(write.value.value) if isinstance(write.value, Const) else None
         if old is None or write.incidental or command not in fault.commands:
             continue
-        tests = [each.broken for each in study.concerns.get(write.target, ())]
+        tests = [each.broken for each in analysis.concerns.get(write.target, ())]
         tests += [
             way.start.trigger.fires
-            for way in study.listeners.get(element_of(write.target), ())
+            for way in analysis.listeners.get(element_of(write.target), ())
             if way.rule is not run.rule or len(fault.finding.automations) == 1
         ]
         limits = {

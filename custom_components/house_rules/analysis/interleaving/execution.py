@@ -19,20 +19,20 @@ from ...logic.formula import Const, Field, Formula
 from ..rules import (
     SCENES,
     Command,
-    Moment,
     Rule,
     Signal,
     Step,
+    TimeMark,
     Wait,
     is_entity,
     reading,
 )
-from ..symbolic.events import Cause
-from ..symbolic.runs import Way
+from ..symbolic.events import TriggeringEvent
+from ..symbolic.runs import EntryPath
 from ..symbolic.state import NOW, TIME
 from .choices import Choices
-from .participants import Troupe
-from .stepped_run import Cue, Part, Word, by_entity
+from .participants import Participants
+from .stepped_run import LastWrite, PendingEvent, SteppedRun, by_entity
 
 #: By mode, with Home Assistant's default `max`.
 _MOST_AT_ONCE = {"single": 1, "queued": 10, "parallel": 10}
@@ -70,29 +70,33 @@ class _Task:
     is_stopped: bool = False
 
 
-class Take:
+class Execution:
     """Plays an outside event to its end, along one path."""
 
     def __init__(
-        self, troupe: Troupe, cue: Cue, effort: Effort, choices: Choices
+        self,
+        participants: Participants,
+        cue: PendingEvent,
+        effort: Effort,
+        choices: Choices,
     ) -> None:
         self.choices = choices
         #: The runs, in the order in which they start.
-        self.parts: list[Part] = []
+        self.parts: list[SteppedRun] = []
         #: The automations that were triggered in vain, since they were still running.
         self.dropped: set[Rule] = set()
         #: How many have been looked at, as a measure of work.
         self.steps = 0
-        self._troupe, self._effort = troupe, effort
+        self._participants, self._effort = participants, effort
         self._said: list[tuple[Field, Formula]] = []
         self._state = self._first = cue.cause.after
         self._now: Instant = 0, 0, 0
         self._timer_queue: list[tuple[Instant, int, Callable[[], None]]] = []
         self._counter = count()
-        self._queue: deque[Cue] = deque()
+        self._queue: deque[PendingEvent] = deque()
         self._tasks: list[_Task] = []
         #: The triggers whose `for` is running out.
-        self._holding: dict[Way, Cue] = {}
+        self._holding: dict[EntryPath, PendingEvent] = {}
         self._announce(cue)
         while self._timer_queue and (
             self.settles or self._timer_queue[0][0][0] == self._now[0]
@@ -131,20 +135,20 @@ class Take:
         self._now = when
 
     def _holds(self, rule: Rule, test: Formula) -> bool:
-        return self.choices.holds(test, prefer=rule in self._troupe.leads)
+        return self.choices.holds(test, prefer=rule in self._participants.leads)
 
-    def _announce(self, cue: Cue) -> None:
+    def _announce(self, cue: PendingEvent) -> None:
         self._queue.append(cue)
         if len(self._queue) == 1:
             while self._queue:
                 self._pass_on(self._queue[0])
                 self._queue.popleft()
 
-    def _pass_on(self, cue: Cue) -> None:
-        listeners = self._troupe.listeners
+    def _pass_on(self, cue: PendingEvent) -> None:
+        listeners = self._participants.listeners
         ways = {way: None for s in cue.sources for way in listeners.get(s, ())}
         for way in filter(self._holding.__contains__, ways):
-            since = Cause(self._holding[way].cause.before, cue.cause.after)
+            since = TriggeringEvent(self._holding[way].cause.before, cue.cause.after)
             if not self._holds(way.rule, since.fires(way.start.trigger)):
                 del self._holding[way]
         fired = [
@@ -163,12 +167,12 @@ class Take:
                 self._after(_NEXT_TURN, partial(self._trigger, way, cue))
 
     def _is_attached(self, rule: Rule) -> bool:
-        return rule not in self._troupe.switched or self._holds(
+        return rule not in self._participants.switched or self._holds(
             rule,
             definitely(compare("==", self._state.read(reading(rule.entity_id)), _ON)),
         )
 
-    def _compare(self, one: Way, other: Way) -> int:
+    def _compare(self, one: EntryPath, other: EntryPath) -> int:
         """Put two listeners in the order in which they were attached."""
         if one.rule is other.rule:
             starts = one.rule.starts
@@ -177,12 +181,12 @@ class Take:
         alphabetical = self.choices.toss(frozenset(keys))
         return -1 if alphabetical == (keys[0] < keys[1]) else 1
 
-    def _run_out(self, way: Way, cue: Cue) -> None:
+    def _run_out(self, way: EntryPath, cue: PendingEvent) -> None:
         if self._holding.get(way) is cue:
             del self._holding[way]
             self._trigger(way, cue)
 
-    def _trigger(self, way: Way, cue: Cue) -> None:
+    def _trigger(self, way: EntryPath, cue: PendingEvent) -> None:
         rule = way.rule
         condition = cue.admits(way.start, self._state)
         if not self.settles or not self._holds(rule, condition):
@@ -220,11 +224,13 @@ class Take:
             if task.rule.mode == "queued" and (waiting := self._running(task.rule)):
                 self._after(_NEXT_TURN, partial(self._resume, waiting[0]))
 
-    def _perform(self, task: _Task, way: Way, cue: Cue, time: float) -> Iterator[Pause]:
-        self.parts.append(part := Part(way, cue, self._state, time))
+    def _perform(
+        self, task: _Task, way: EntryPath, cue: PendingEvent, time: float
+    ) -> Iterator[Pause]:
+        self.parts.append(part := SteppedRun(way, cue, self._state, time))
         self._state = part.state
         paused_at = 1
-        for index, step in self._troupe.lines[way.start]:
+        for index, step in self._participants.lines[way.start]:
             self.steps += 1
             if step.depth < paused_at:
                 yield 0, _LEAVING_A_BLOCK * (paused_at - step.depth)
@@ -235,8 +241,8 @@ class Take:
                 paused_at = step.depth
                 yield pause
 
-    def _step(self, part: Part, index: int, step: Step) -> Iterator[Pause]:
-        if isinstance(step, Moment):
+    def _step(self, part: SteppedRun, index: int, step: Step) -> Iterator[Pause]:
+        if isinstance(step, TimeMark):
             part.take(index, step, self._state)
         elif not self._holds(part.rule, part.value(step.guard)):
             return
@@ -245,10 +251,10 @@ class Take:
         elif isinstance(step, Wait):
             yield from self._wait(part, step)
         elif isinstance(step, Signal):
-            sent = Cause(self._state, part.take(index, step, self._state))
-            self._announce(Cue(sent, (step.source,), part, index))
+            sent = TriggeringEvent(self._state, part.take(index, step, self._state))
+            self._announce(PendingEvent(sent, (step.source,), part, index))
 
-    def _wait(self, part: Part, wait: Wait) -> Iterator[Pause]:
+    def _wait(self, part: SteppedRun, wait: Wait) -> Iterator[Pause]:
         if wait.is_delay and wait.seconds is not None:
             yield wait.seconds, 2
         elif wait.test is None or not self._holds(
@@ -256,7 +262,9 @@ class Take:
         ):
             yield _FOR_EVER  # It takes another outside event.
 
-    def _command(self, part: Part, index: int, command: Command) -> Iterator[Pause]:
+    def _command(
+        self, part: SteppedRun, index: int, command: Command
+    ) -> Iterator[Pause]:
         if is_scene := command.action in SCENES:
             yield _BEFORE_SCENE
         if not command.writes:
@@ -264,7 +272,11 @@ class Take:
         for entity, piece in by_entity(command).items():
             before = self._state
             self._write(part, index, piece)
-            self._announce(Cue(Cause(before, self._state), (entity,), part, index))
+            self._announce(
+                PendingEvent(
+                    TriggeringEvent(before, self._state), (entity,), part, index
+                )
+            )
         if halted := [t for t in self._tasks if t.rule.entity_id in command.halts]:
             self._stop(halted)
             yield _STOPPING
@@ -273,7 +285,7 @@ class Take:
         if is_scene:
             yield _AFTER_SCENE
 
-    def _write(self, part: Part, index: int, command: Command) -> None:
+    def _write(self, part: SteppedRun, index: int, command: Command) -> None:
         """Carry out a command, with the values that it has on this path."""
         before = self._state
         after = part.take(index, command, before)
@@ -286,4 +298,6 @@ class Take:
         if self.settles:
             self._said += ((f, v) for f, v in values.items() if isinstance(v, Const))
         words = part.words.setdefault(self._now[0], {})
-        words |= {f: Word(value, next(self._counter)) for f, value in values.items()}
+        words |= {
+            f: LastWrite(value, next(self._counter)) for f, value in values.items()
+        }

@@ -10,8 +10,8 @@ from ..report.findings import Kind
 from ..rules import Command
 from ..solver import Model, Solver
 from ..symbolic.state import differs
-from .execution import Take
-from .stepped_run import Part, Word
+from .execution import Execution
+from .stepped_run import LastWrite, SteppedRun
 
 #: The most automations in an override, after the first.
 LONGEST_CHAIN = 4
@@ -23,7 +23,7 @@ _ORDER = "it depends on the order in which Home Assistant starts automations"
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class FaultClaim:
     """A claim that there is a fault, and a model of it."""
 
     claim: Formula
@@ -32,11 +32,11 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sighting:
+class ObservedFault:
     """Some runs that fit the definition of a kind."""
 
     kind: Kind
-    runs: tuple[Part, ...]
+    runs: tuple[SteppedRun, ...]
     #: What has to be so of the unknowns.
     facts: Formula = TRUE
     #: What the first and the last run set, and to which values.
@@ -44,26 +44,28 @@ class Sighting:
     values: tuple[Formula, ...] = ()
 
     @property
-    def lineage(self) -> list[Part]:
+    def lineage(self) -> list[SteppedRun]:
         """The runs that lead from the outside event to the first."""
         found = [self.runs[0]]
         while parent := found[0].cue.part:
             found.insert(0, parent)
         return found[:-1]
 
-    def outcome(self, solver: Solver) -> Outcome:
+    def outcome(self, solver: Solver) -> FaultClaim:
         """Return this with a doubt: it may take devices that report at once."""
         model = solver.solve(self.facts)
         assert model
-        return Outcome(self.facts, model, _ORDER)
+        return FaultClaim(self.facts, model, _ORDER)
 
 
-def _clash(kind: Kind, runs: tuple[Part, ...], field: Field, *words: Word) -> Sighting:
+def _clash(
+    kind: Kind, runs: tuple[SteppedRun, ...], field: Field, *words: LastWrite
+) -> ObservedFault:
     values = tuple(word.value for word in words)
-    return Sighting(kind, runs, differs(*values), field, values)
+    return ObservedFault(kind, runs, differs(*values), field, values)
 
 
-def _races(take: Take) -> Iterator[Sighting]:
+def _races(take: Execution) -> Iterator[ObservedFault]:
     started = (part for part in take.parts if part.cue.part is None)
     for one, other in combinations(started, 2):
         if one.rule is not other.rule and one.time == other.time:
@@ -72,9 +74,9 @@ def _races(take: Take) -> Iterator[Sighting]:
                 yield _clash("race", (one, other), field, mine[field], theirs[field])
 
 
-def _overrides(take: Take) -> Iterator[Sighting]:
+def _overrides(take: Execution) -> Iterator[ObservedFault]:
     for last in take.parts if take.settles else ():
-        chain: tuple[Part, ...] = (last,)
+        chain: tuple[SteppedRun, ...] = (last,)
         theirs = last.words.get(last.time, {})
         while (first := chain[0].cue.part) and len(chain) <= LONGEST_CHAIN:
             step, hold = chain[0].cue.step, chain[0].way.start.trigger.hold
@@ -91,7 +93,7 @@ def _overrides(take: Take) -> Iterator[Sighting]:
                     yield _clash("override", chain, field, mine[field], theirs[field])
 
 
-def _loops(take: Take) -> Iterator[Sighting]:
+def _loops(take: Execution) -> Iterator[ObservedFault]:
     """Yield the cycles of runs that are still going at the end."""
     late = () if take.settles else take.parts[len(take.parts) // 2 :]
     links = {(part.cue.part.rule, part.rule) for part in late if part.cue.part}
@@ -102,10 +104,10 @@ def _loops(take: Take) -> Iterator[Sighting]:
                 break
             chain.insert(0, parent)
             if parent.rule is last.rule:
-                yield Sighting("loop", tuple(chain))
+                yield ObservedFault("loop", tuple(chain))
 
 
-_FINDERS: dict[Kind, Callable[[Take], Iterator[Sighting]]] = {
+_FINDERS: dict[Kind, Callable[[Execution], Iterator[ObservedFault]]] = {
     "loop": _loops,
     "race": _races,
     "override": _overrides,
@@ -113,7 +115,7 @@ _FINDERS: dict[Kind, Callable[[Take], Iterator[Sighting]]] = {
 KINDS = tuple(_FINDERS)
 
 
-def sightings(take: Take, kind: Kind) -> Iterator[Sighting]:
+def sightings(take: Execution, kind: Kind) -> Iterator[ObservedFault]:
     """Yield what a take may show. It does if the facts can be so."""
     path = all_of(take.choices.facts)
     for each in _FINDERS[kind](take):

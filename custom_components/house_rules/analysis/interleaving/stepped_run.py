@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 from ...logic.formula import TRUE, Field, Formula
 from ..rules import STARTED, Command, Start, Step, Trigger
-from ..symbolic.events import Cause
-from ..symbolic.runs import Run, Way
+from ..symbolic.events import TriggeringEvent
+from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.state import State
 
 _BARE = Start(Trigger(id="", sources=()), TRUE, ())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cue:
+class PendingEvent:
     """An event, and the step of a run that it came from, if any."""
 
-    cause: Cause
+    cause: TriggeringEvent
     sources: tuple[str, ...]
-    part: Part | None = None
+    part: SteppedRun | None = None
     index: int = 0
 
     @property
@@ -37,23 +37,25 @@ class Cue:
 
 
 @dataclass(frozen=True, slots=True)
-class Word:
+class LastWrite:
     """The value that a run gave a field, and how many writes had come before."""
 
     value: Formula
     turn: int
 
 
-class Part(Run):
+class SteppedRun(SymbolicRun):
     """Its `state` is the home's, as it was after its latest step."""
 
-    def __init__(self, way: Way, cue: Cue, state: State, time: float) -> None:
-        super().__init__(Way(way.rule, _BARE), cue.cause, state)
+    def __init__(
+        self, way: EntryPath, cue: PendingEvent, state: State, time: float
+    ) -> None:
+        super().__init__(EntryPath(way.rule, _BARE), cue.cause, state)
         self.way, self.cue = way, cue
         #: When it was triggered, in seconds since the outside event.
         self.time = time
         #: By time, the last value that it gave each field.
-        self.words: dict[float, dict[Field, Word]] = {}
+        self.words: dict[float, dict[Field, LastWrite]] = {}
 
     def take(self, index: int, step: Step, state: State) -> State:
         """Return the state after a step whose guard is known to be true."""

@@ -5,9 +5,9 @@ A kind leaves out what the kinds before it have reported, so their order matters
 
 from collections.abc import Callable, Iterable
 
-from ..interleaving import Sighting
+from ..interleaving import ObservedFault
 from ..report.findings import Kind
-from ..symbolic.context import Fault, Study
+from ..symbolic.context import AnalysisContext, Fault
 from . import (
     dead_rule,
     joint_violation,
@@ -20,7 +20,7 @@ from . import (
     violation,
 )
 
-KINDS: dict[Kind, Callable[[Study], Iterable[Fault]]] = {
+KINDS: dict[Kind, Callable[[AnalysisContext], Iterable[Fault]]] = {
     "policy_contradiction": policy_contradiction.find,
     "violation": violation.find,
     "joint_violation": joint_violation.find,
@@ -33,7 +33,7 @@ KINDS: dict[Kind, Callable[[Study], Iterable[Fault]]] = {
 }
 
 #: For the kinds that a rehearsal can show, how one that it comes upon is reported.
-SIGHTED: dict[Kind, Callable[[Study, Sighting], Fault | None]] = {
+SIGHTED: dict[Kind, Callable[[AnalysisContext, ObservedFault], Fault | None]] = {
     "loop": loop.sighted,
     "race": race.sighted,
     "override": override.sighted,

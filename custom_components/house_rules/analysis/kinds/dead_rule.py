@@ -33,9 +33,9 @@ from ..rules import (
     unpinned,
 )
 from ..symbolic import timing
-from ..symbolic.context import Fault, Study
+from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.events import outside
-from ..symbolic.runs import Manner, Run, Way
+from ..symbolic.runs import EntryPath, EnvironmentModel, SymbolicRun
 from ..symbolic.state import State, is_about
 from ..symbolic.witnesses import entities
 
@@ -52,14 +52,16 @@ _MEANT = {
 }
 
 
-class _Sceptical(Manner):
+class _Sceptical(EnvironmentModel):
     """Anything may change in a wait, and a device may not obey: runs check for that."""
 
-    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
+    def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
         del wait
         return run.state.forget(f"{run.label} {index}", _is_open, guard)
 
-    def command(self, run: Run, command: Command, guard: Formula, label: str) -> State:
+    def command(
+        self, run: SymbolicRun, command: Command, guard: Formula, label: str
+    ) -> State:
         if not command.modelled:
             return run.state.forget(label, _is_open, guard)
         devices = {w.entity for w in command.writes if not is_helper(w.entity)}
@@ -70,14 +72,16 @@ class _Sceptical(Manner):
         )
 
 
-class _Interrupted(_Sceptical):
+class _InterruptedModel(_Sceptical):
     """What a command sets off may also change things before the next step."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, analysis: AnalysisContext) -> None:
+        self._analysis = analysis
 
-    def command(self, run: Run, command: Command, guard: Formula, label: str) -> State:
-        open_to_it = timing.interruptions(self._study, run, command).__contains__
+    def command(
+        self, run: SymbolicRun, command: Command, guard: Formula, label: str
+    ) -> State:
+        open_to_it = timing.interruptions(self._analysis, run, command).__contains__
         state = super().command(run, command, guard, label)
         return state.forget(label, open_to_it, guard)
 
@@ -88,35 +92,35 @@ def _is_open(leaf: Formula) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class _Death:
+class _DeadBranch:
     what: str
     why: str
     location: Location | None
     tests: tuple[Formula, ...] = ()
     typos: tuple[tuple[str, str], ...] = ()
 
-    def is_at(self, other: _Death) -> bool:
+    def is_at(self, other: _DeadBranch) -> bool:
         return (self.what, self.location) == (other.what, other.location)
 
 
-def find(study: Study) -> Iterator[Fault]:
+def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for all of an automation's dead parts, and one for the doubtful."""
-    return (fault for rule in study.focus for fault in study.once(_of_rule, rule))
+    return (fault for rule in analysis.focus for fault in analysis.once(_of_rule, rule))
 
 
-def _of_rule(study: Study, rule: Rule) -> list[Fault]:
+def _of_rule(analysis: AnalysisContext, rule: Rule) -> list[Fault]:
     faults = []
-    with study.attempt(f"whether all of {named(rule)} can run", rule):
+    with analysis.attempt(f"whether all of {named(rule)} can run", rule):
         deaths = [
-            _Death(
+            _DeadBranch(
                 f"a second automation with the id '{rule.key}'",
                 f"Home Assistant keeps only the first, {named(rule)}",
                 location,
             )
             for location in rule.duplicates
         ]
-        apparent = [*_Inquest(study, rule).deaths()] if rule.starts else []
-        deaths += _beyond_help(study, rule, apparent)
+        apparent = [*_ReachabilityCheck(analysis, rule).deaths()] if rule.starts else []
+        deaths += _beyond_help(analysis, rule, apparent)
         if deaths:
             faults.append(_fault(rule, deaths))
         if doubtful := [death for death in apparent if death not in deaths]:
@@ -125,9 +129,11 @@ def _of_rule(study: Study, rule: Rule) -> list[Fault]:
     return faults
 
 
-def _beyond_help(study: Study, rule: Rule, deaths: list[_Death]) -> list[_Death]:
+def _beyond_help(
+    analysis: AnalysisContext, rule: Rule, deaths: list[_DeadBranch]
+) -> list[_DeadBranch]:
     """Return what is dead even if other automations at once set what it looks at."""
-    for inquest in _second_opinions(study, rule) if deaths else ():
+    for inquest in _second_opinions(analysis, rule) if deaths else ():
         still = [*inquest.deaths()]
         deaths = [
             death
@@ -139,17 +145,19 @@ def _beyond_help(study: Study, rule: Rule, deaths: list[_Death]) -> list[_Death]
     return deaths
 
 
-def _second_opinions(study: Study, rule: Rule) -> Iterator[_Inquest]:
-    yield _Inquest(study, rule, manner=_Interrupted(study))
+def _second_opinions(
+    analysis: AnalysisContext, rule: Rule
+) -> Iterator[_ReachabilityCheck]:
+    yield _ReachabilityCheck(analysis, rule, environment=_InterruptedModel(analysis))
     sources = [source for start in rule.starts for source in start.trigger.sources]
     for field in map(reading, dict.fromkeys(filter(is_entity, sources))):
-        writes = timing.second_writes(study, field, rule)
+        writes = timing.second_writes(analysis, field, rule)
         for value in dict.fromkeys(write.value for write in writes):
             anew = value if isinstance(value, Const) else Pinned("set again", field)
-            yield _Inquest(study, rule, {field: anew})
+            yield _ReachabilityCheck(analysis, rule, {field: anew})
 
 
-def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:
+def _fault(rule: Rule, deaths: Sequence[_DeadBranch]) -> Fault:
     lines = tuple(sentence(f"{d.what} can never run: {d.why}") for d in deaths)
     more = f" {len(lines) - 1} more of its branches cannot either." if lines[1:] else ""
     places = (rule.location, *(death.location for death in deaths))
@@ -164,24 +172,24 @@ def _fault(rule: Rule, deaths: Sequence[_Death]) -> Fault:
     return Fault(finding, typos=tuple(t for death in deaths for t in death.typos))
 
 
-class _Inquest:
+class _ReachabilityCheck:
     """Looks for one run that reaches each part of a rule."""
 
     def __init__(
         self,
-        study: Study,
+        analysis: AnalysisContext,
         rule: Rule,
         since: Mapping[Field, Formula] | None = None,
         *,
-        manner: Manner | None = None,
+        environment: EnvironmentModel | None = None,
     ) -> None:
         """`since` is what has been set between a trigger and the start of a run."""
-        self._study, self._rule, self._since = study, rule, since or {}
+        self._analysis, self._rule, self._since = analysis, rule, since or {}
         self._starts = (*rule.starts, *rule.other_starts)
-        self._manner = manner or _Sceptical()
+        self._environment = environment or _Sceptical()
 
-    def deaths(self) -> Iterator[_Death]:
-        solver, rule = self._study.solver, self._rule
+    def deaths(self) -> Iterator[_DeadBranch]:
+        solver, rule = self._analysis.solver, self._rule
         wanted = {
             step.path
             for start in self._starts
@@ -207,7 +215,7 @@ class _Inquest:
                     alive.add(step.path)
         if not runs and not rule.parked:
             yield self._dead_automation()
-        tries: dict[str, list[tuple[Run, Branch]]] = {}
+        tries: dict[str, list[tuple[SymbolicRun, Branch]]] = {}
         for run in runs:
             for step in run.way.start.steps:
                 if isinstance(step, Branch) and step.path in wanted - alive:
@@ -218,10 +226,12 @@ class _Inquest:
             if death := self._dead_branch(each):
                 yield death
 
-    def _run(self, start: Start, *, whole: bool) -> Run:
+    def _run(self, start: Start, *, whole: bool) -> SymbolicRun:
         cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
         state = cause.after.set(self._since) if self._since else None
-        bare = Run(Way(self._rule, replace(start, steps=())), cause, state)
+        bare = SymbolicRun(
+            EntryPath(self._rule, replace(start, steps=())), cause, state
+        )
         if not whole:
             return bare
         waits = any(isinstance(step, Wait) for step in start.steps)
@@ -232,11 +242,11 @@ class _Inquest:
                 replace(start, condition=TRUE),
                 bare.first.forget("turn", _is_open),
             )
-        way = Way(self._rule, start, len(start.steps))
-        return Run(way, cause, state, manner=self._manner)
+        way = EntryPath(self._rule, start, len(start.steps))
+        return SymbolicRun(way, cause, state, environment=self._environment)
 
-    def _dead_automation(self) -> _Death:
-        rule, solver = self._rule, self._study.solver
+    def _dead_automation(self) -> _DeadBranch:
+        rule, solver = self._rule, self._analysis.solver
         runs = [self._run(start, whole=False) for start in rule.starts]
         when = listed((start.trigger.description for start in rule.starts), "or")
         tests = tuple(start.trigger.fires for start in rule.starts)
@@ -247,10 +257,12 @@ class _Inquest:
             if any(solver.satisfiable(_ANYTHING.value(test)) for test in tests):
                 why = f"its conditions are always false when {when}"
         slip = self._slip(tests, rule.trigger_ids)
-        return _Death(named(rule), slip[0] or why, rule.location, tests, slip[1])
+        return _DeadBranch(named(rule), slip[0] or why, rule.location, tests, slip[1])
 
-    def _dead_branch(self, tries: list[tuple[Run, Branch]]) -> _Death | None:
-        solver, branch = self._study.solver, tries[0][1]
+    def _dead_branch(
+        self, tries: list[tuple[SymbolicRun, Branch]]
+    ) -> _DeadBranch | None:
+        solver, branch = self._analysis.solver, tries[0][1]
 
         if not any(solver.satisfiable(r.starts, r.value(b.approach)) for r, b in tries):
             return None  # What keeps runs from getting here is reported where it is.
@@ -264,7 +276,7 @@ class _Inquest:
             why = "whenever it applies, a branch before it is taken instead"
         slip = self._slip(tests, branch.trigger_ids)
         what = f"in {named(self._rule)}, {branch.description}"
-        return _Death(
+        return _DeadBranch(
             what, branch.obstacle or slip[0] or why, branch.location, tests, slip[1]
         )
 
@@ -272,7 +284,7 @@ class _Inquest:
         self, tests: Sequence[Formula], trigger_ids: Sequence[str]
     ) -> tuple[str, tuple[tuple[str, str], ...]]:
         """Return the words for a name that does not exist, and what was meant."""
-        home = self._study.home
+        home = self._analysis.home
         ids = [*dict.fromkeys(start.trigger.id for start in self._starts)]
         for asked in trigger_ids:
             if asked not in ids:

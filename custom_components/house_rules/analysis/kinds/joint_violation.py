@@ -18,9 +18,9 @@ from ..rules import element_of, is_helper
 from ..solver import Undecided
 from ..symbolic import doubts
 from ..symbolic.breaches import Breach, Proof, culprits, hands_on
-from ..symbolic.context import Fault, Study
+from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
-from ..symbolic.runs import Way
+from ..symbolic.runs import EntryPath
 
 #: The sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500
@@ -31,20 +31,20 @@ type Casts = frozenset[frozenset[str]]
 type Orders = frozenset[tuple[str, ...]]
 
 
-def find(study: Study) -> Iterator[Fault]:
+def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each minimal set of automations and each policy."""
     alone: dict[str, set[frozenset[str]]] = {}
-    for finding in study.found("violation"):
+    for finding in analysis.found("violation"):
         if finding.shown_by_default:
             alone.setdefault(finding.policies[0], set()).add(
                 frozenset(finding.automations)
             )
-    for policy, instances in study.by_policy.items():
+    for policy, instances in analysis.by_policy.items():
         found = _Found(alone.get(policy.id, set()))
         for instance in instances:
-            with _attempt(study, instance):
-                keys = {way.rule.key for way in study.once(culprits, instance)}
-                found.add(study.once(_search, instance, *found.among(keys)))
+            with _attempt(analysis, instance):
+                keys = {way.rule.key for way in analysis.once(culprits, instance)}
+                found.add(analysis.once(_search, instance, *found.among(keys)))
         for cause, faults in found.by_cause.items():
             minimal = [f for f in faults if found.is_minimal(f.finding.automations)]
             yield from _folded(minimal) if cause else minimal
@@ -103,24 +103,28 @@ def _folded(faults: list[Fault]) -> Iterator[Fault]:
 
 
 def _search(
-    study: Study, instance: Instance, certain: Casts, doubted: Orders
+    analysis: AnalysisContext, instance: Instance, certain: Casts, doubted: Orders
 ) -> _Found:
     found = _Found({*certain}, {*doubted})
-    with _attempt(study, instance):  # What it has found by then is kept.
-        _Search(study, instance, found).run()
+    with _attempt(analysis, instance):  # What it has found by then is kept.
+        _JointSearch(analysis, instance, found).run()
     return found
 
 
-def _attempt(study: Study, instance: Instance) -> AbstractContextManager[None]:
+def _attempt(
+    analysis: AnalysisContext, instance: Instance
+) -> AbstractContextManager[None]:
     policy = instance.policy
-    return study.attempt(f"which automations break {named(policy)} together", policy)
+    return analysis.attempt(f"which automations break {named(policy)} together", policy)
 
 
-class _Search:
-    def __init__(self, study: Study, instance: Instance, found: _Found) -> None:
-        self._study, self._instance, self._found = study, instance, found
-        self._culprits = study.once(culprits, instance)
-        self._extended: set[frozenset[Way]] = set()
+class _JointSearch:
+    def __init__(
+        self, analysis: AnalysisContext, instance: Instance, found: _Found
+    ) -> None:
+        self._analysis, self._instance, self._found = analysis, instance, found
+        self._culprits = analysis.once(culprits, instance)
+        self._extended: set[frozenset[EntryPath]] = set()
         self._tried = 0
 
     def run(self) -> None:
@@ -129,17 +133,17 @@ class _Search:
             for way in self._culprits:
                 self._try((way,))
 
-    def _try(self, ways: tuple[Way, ...]) -> None:
+    def _try(self, ways: tuple[EntryPath, ...]) -> None:
         cast = tuple(way.rule.key for way in ways)
         if not self._found.is_open(cast):
             return
         self._tried += 1
         if self._tried > MOST_SEQUENCES:
             raise Undecided
-        study, instance = self._study, self._instance
-        breaches = [Breach(study, instance, ways)]
-        if any(hands_on(study, instance, *pair) for pair in pairwise(ways)):
-            breaches.append(Breach(study, instance, ways, chained=True))
+        analysis, instance = self._analysis, self._instance
+        breaches = [Breach(analysis, instance, ways)]
+        if any(hands_on(analysis, instance, *pair) for pair in pairwise(ways)):
+            breaches.append(Breach(analysis, instance, ways, chained=True))
         for each in breaches if ways[1:] else ():
             if proof := each.proof():
                 self._report(each, proof)
@@ -165,7 +169,7 @@ class _Search:
         story, policy = breach.story(model), self._instance.policy
         finding = fault.finding.doubted(
             _doubt(breach, proof)
-            or doubts.of_mode(self._study, last, dict(ChainMap(*earlier)))
+            or doubts.of_mode(self._analysis, last, dict(ChainMap(*earlier)))
             or doubts.of_request(story, breach.runs[-1], policy, last)
         )
         cause: frozenset[object] = frozenset()
@@ -184,7 +188,7 @@ class _Search:
             f"{named(run.rule)} {breach.deed(model, run, proof.written)}"
             for run in breach.runs
         )
-        given = facts(self._study.home, breach.circumstances(model))
+        given = facts(self._analysis.home, breach.circumstances(model))
         return (
             f"{', then '.join(deeds)}{f' while {given}' if given else ''}. "
             f"Together they break the policy {named(self._instance.policy)}."

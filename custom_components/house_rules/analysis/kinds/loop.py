@@ -11,17 +11,17 @@ from itertools import pairwise
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
-from ..interleaving import LONGEST_CYCLE, Outcome, Sighting, bear_out
+from ..interleaving import LONGEST_CYCLE, FaultClaim, ObservedFault, bear_out
 from ..report.findings import Finding
 from ..report.wording import listed, named
 from ..rules import Start, Step, Wait, element_of, is_entity
 from ..solver import Model, Undecided
 from ..symbolic import doubts
-from ..symbolic.context import Fault, Study, distances, readings
-from ..symbolic.events import Cause
-from ..symbolic.runs import Run, Way, touches
+from ..symbolic.context import AnalysisContext, Fault, distances, readings
+from ..symbolic.events import TriggeringEvent
+from ..symbolic.runs import EntryPath, SymbolicRun, touches
 from ..symbolic.state import same
-from ..symbolic.witnesses import Story, entities
+from ..symbolic.witnesses import WitnessBuilder, entities
 
 #: The laps after which a cycle that has neither ended nor repeated is let go.
 MOST_LAPS = 5
@@ -31,20 +31,22 @@ MOST_CHAINS = 300
 type Casts = frozenset[frozenset[str]]
 
 
-def find(study: Study) -> Iterator[Fault]:
+def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each set of automations that has no smaller loop in it."""
     faults: list[Fault] = []
     done: set[Start] = set()
-    for way in study.ways:
-        if study.followers(way.start) and study.leaders[way.start]:
+    for way in analysis.ways:
+        if analysis.followers(way.start) and analysis.leaders[way.start]:
             homeward = distances(
                 [way],
-                lambda start: [w for w in study.leaders[start] if w.start not in done],
+                lambda start: [
+                    w for w in analysis.leaders[start] if w.start not in done
+                ],
                 LONGEST_CYCLE - 1,
             )
             keys = {near.rule.key for near in homeward}
             known = frozenset(cast for cast in _certain(faults) if cast <= keys)
-            faults += study.once(_search, way, frozenset(homeward.items()), known)
+            faults += analysis.once(_search, way, frozenset(homeward.items()), known)
         done.add(way.start)
     for fault in faults:
         cast = {*fault.finding.automations}
@@ -58,22 +60,29 @@ def _certain(faults: Sequence[Fault]) -> Iterator[frozenset[str]]:
 
 
 def _search(
-    study: Study, way: Way, homeward: Iterable[tuple[Way, int]], known: Casts
+    analysis: AnalysisContext,
+    way: EntryPath,
+    homeward: Iterable[tuple[EntryPath, int]],
+    known: Casts,
 ) -> list[Fault]:
-    search = _Search(study, way, dict(homeward), known)
-    with study.attempt(f"whether {named(way.rule)} is in a loop", way.rule):
+    search = _LoopSearch(analysis, way, dict(homeward), known)
+    with analysis.attempt(f"whether {named(way.rule)} is in a loop", way.rule):
         search.run()
     return search.faults
 
 
-class _Search:
+class _LoopSearch:
     """Finds the cycles through one start that pass none of those searched before."""
 
     def __init__(
-        self, study: Study, way: Way, homeward: dict[Way, int], known: Casts
+        self,
+        analysis: AnalysisContext,
+        way: EntryPath,
+        homeward: dict[EntryPath, int],
+        known: Casts,
     ) -> None:
         self.faults: list[Fault] = []
-        self._study, self._way = study, way
+        self._analysis, self._way = analysis, way
         #: The ways that may lead back to the first, with how far off it is.
         self._homeward = homeward
         #: The sets of automations that earlier searches found to be loops.
@@ -81,17 +90,23 @@ class _Search:
         self._tried = 0
 
     def run(self) -> None:
-        self._extend([], self._way, self._study.event(self._way), TRUE)
+        self._extend([], self._way, self._analysis.event(self._way), TRUE)
 
-    def _extend(self, runs: list[Run], way: Way, cause: Cause, given: Formula) -> None:
-        study = self._study
+    def _extend(
+        self,
+        runs: list[SymbolicRun],
+        way: EntryPath,
+        cause: TriggeringEvent,
+        given: Formula,
+    ) -> None:
+        analysis = self._analysis
         onward = [
             follower
-            for follower in study.followers(way.start)
+            for follower in analysis.followers(way.start)
             if len(runs) + self._homeward.get(follower, LONGEST_CYCLE) < LONGEST_CYCLE
-            and not study.take_turns(follower.rule, way.rule)
+            and not analysis.take_turns(follower.rule, way.rule)
         ]
-        for hop in _hops(way, [s for f in onward for s in study.sources(f.start)]):
+        for hop in _hops(way, [s for f in onward for s in analysis.sources(f.start)]):
             cast = {run.rule.key for run in runs} | {way.rule.key}
             loops = (*self._known, *_certain(self.faults))
             if any(known <= cast for known in loops) or any(
@@ -99,14 +114,14 @@ class _Search:
                 for run in runs
             ):
                 continue
-            run = Run(hop, cause, runs[-1].state if runs else cause.after)
+            run = SymbolicRun(hop, cause, runs[-1].state if runs else cause.after)
             for follower in onward:
                 onset = run.causes(
-                    follower.start, study.sources(follower.start), run.latest
+                    follower.start, analysis.sources(follower.start), run.latest
                 )
                 claim = all_of([given, run.starts, onset.fires(follower.start.trigger)])
                 self._count(claim is not FALSE)
-                if study.solver.satisfiable(claim):
+                if analysis.solver.satisfiable(claim):
                     if follower.start is self._way.start:
                         self._close([*(earlier.way for earlier in runs), hop])
                     self._extend([*runs, run], follower, onset, claim)
@@ -116,36 +131,36 @@ class _Search:
         if self._tried > MOST_CHAINS:
             raise Undecided
 
-    def _close(self, hops: Sequence[Way]) -> None:
-        study = self._study
-        if _is_reminder(study, hops):
+    def _close(self, hops: Sequence[EntryPath]) -> None:
+        analysis = self._analysis
+        if _is_reminder(analysis, hops):
             return
         self._count(len(hops) ** 2)
-        if fault := _Cycle(study, hops).fault():
+        if fault := _Cycle(analysis, hops).fault():
             self.faults.append(fault)
 
 
-def sighted(study: Study, seen: Sighting) -> Fault | None:
+def sighted(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
     """Return a loop that a rehearsal has come upon, unless it is meant or known."""
     hops = [replace(a.way, through=b.cue.index) for a, b in pairwise(seen.runs)]
     cast = {hop.rule.key for hop in hops}
-    known = (f for key in sorted(cast) for f in study.found_with((key, ("loop",))))
-    if _is_reminder(study, hops) or any({*f.automations} <= cast for f in known):
+    known = (f for key in sorted(cast) for f in analysis.found_with((key, ("loop",))))
+    if _is_reminder(analysis, hops) or any({*f.automations} <= cast for f in known):
         return None
     told = [*seen.lineage, *seen.runs][:LONGEST_CYCLE]
-    return _fault(study, hops, told, seen.outcome(study.solver), seen.runs[:-1])
+    return _fault(analysis, hops, told, seen.outcome(analysis.solver), seen.runs[:-1])
 
 
-def _is_reminder(study: Study, hops: Sequence[Way]) -> bool:
+def _is_reminder(analysis: AnalysisContext, hops: Sequence[EntryPath]) -> bool:
     """Return whether an automation fires its own event, slowly, so as to repeat."""
     first, *others = hops
-    by_event = not any(map(is_entity, study.sources(first.start)))
+    by_event = not any(map(is_entity, analysis.sources(first.start)))
     return (
         by_event and not others and _waiting(first.start.steps[: first.through]) >= 60
     )
 
 
-def _hops(way: Way, sources: Sequence[str]) -> Iterator[Way]:
+def _hops(way: EntryPath, sources: Sequence[str]) -> Iterator[EntryPath]:
     """Yield a way for each stretch between delays in which it may fire a trigger."""
     through, found = 0, -1
     for index, step in enumerate(way.start.steps):
@@ -159,17 +174,19 @@ def _hops(way: Way, sources: Sequence[str]) -> Iterator[Way]:
 class _Cycle:
     """Some runs, each of which triggers the next, lap after lap."""
 
-    def __init__(self, study: Study, hops: Sequence[Way]) -> None:
-        self._study, self._hops = study, hops
-        wanted = {f for h in hops for r in readings(h.start) for f in study.fields(r)}
+    def __init__(self, analysis: AnalysisContext, hops: Sequence[EntryPath]) -> None:
+        self._analysis, self._hops = analysis, hops
+        wanted = {
+            f for h in hops for r in readings(h.start) for f in analysis.fields(r)
+        }
         #: What the cycle both sets and reads. Nothing else can make laps differ.
-        self._memory = [field for field in _written(study, hops) if field in wanted]
-        self._cause = study.event(hops[0])
-        self._runs: list[Run] = []
+        self._memory = [field for field in _written(analysis, hops) if field in wanted]
+        self._cause = analysis.event(hops[0])
+        self._runs: list[SymbolicRun] = []
         self._state = self._cause.after
 
     def fault(self) -> Fault | None:
-        solver = self._study.solver
+        solver = self._analysis.solver
         claim = self._lap()
         earlier = [self._snapshot()]
         for _ in range(1, MOST_LAPS):
@@ -190,13 +207,15 @@ class _Cycle:
 
     def _lap(self) -> Formula:
         """Run every hop once more. Return whether each does start the next."""
-        study, hops = self._study, self._hops
+        analysis, hops = self._analysis, self._hops
         needs = []
         for index, hop in enumerate(hops):
             follower = hops[(index + 1) % len(hops)].start
             hold = follower.trigger.hold or 0
-            self._runs.append(run := Run(hop, self._cause, self._state, patience=hold))
-            self._cause = run.causes(follower, study.sources(follower), run.latest)
+            self._runs.append(
+                run := SymbolicRun(hop, self._cause, self._state, patience=hold)
+            )
+            self._cause = run.causes(follower, analysis.sources(follower), run.latest)
             self._state = run.state.later(hold)
             needs += [run.starts, self._cause.fires(follower.trigger)]
             needs += [
@@ -220,7 +239,7 @@ class _Cycle:
 
     def _snapshot(self) -> list[Formula]:
         """Return all that decides how the next lap goes."""
-        sources = self._study.sources(self._hops[0].start)
+        sources = self._analysis.sources(self._hops[0].start)
         watched = [field for field in self._memory if element_of(field) in sources]
         return [
             *map(self._state.read, self._memory),
@@ -228,31 +247,33 @@ class _Cycle:
         ]
 
     def _report(self, model: Model, claim: Formula) -> Fault:
-        study, hops = self._study, self._hops
+        analysis, hops = self._analysis, self._hops
         lap = self._runs[: len(hops)]
-        found = Outcome(claim, model, doubts.of_loop(hops))
-        shown = bear_out(study, "loop", lap, found)
-        return _fault(study, hops, self._runs[: max(len(hops), 2)], shown, lap)
+        found = FaultClaim(claim, model, doubts.of_loop(hops))
+        shown = bear_out(analysis, "loop", lap, found)
+        return _fault(analysis, hops, self._runs[: max(len(hops), 2)], shown, lap)
 
 
-def _written(study: Study, hops: Sequence[Way]) -> list[Field]:
-    return [*{field: None for hop in hops for field in study.writes[hop.start]}]
+def _written(analysis: AnalysisContext, hops: Sequence[EntryPath]) -> list[Field]:
+    return [*{field: None for hop in hops for field in analysis.writes[hop.start]}]
 
 
 def _fault(
-    study: Study,
-    hops: Sequence[Way],
-    told: Sequence[Run],
-    shown: Outcome,
-    lap: Sequence[Run],
+    analysis: AnalysisContext,
+    hops: Sequence[EntryPath],
+    told: Sequence[SymbolicRun],
+    shown: FaultClaim,
+    lap: Sequence[SymbolicRun],
 ) -> Fault:
-    sources = {source for hop in hops for source in study.sources(hop.start)}
-    fields = [field for field in _written(study, hops) if element_of(field) in sources]
+    sources = {source for hop in hops for source in analysis.sources(hop.start)}
+    fields = [
+        field for field in _written(analysis, hops) if element_of(field) in sources
+    ]
     rules = [*dict.fromkeys(hop.rule for hop in hops)]
     who = listed(map(named, rules))
-    what = listed(map(study.home.name, entities(fields)))
+    what = listed(map(analysis.home.name, entities(fields)))
     verb = "triggers itself" if len(rules) == 1 else "trigger each other"
-    story = Story(study.home, shown.model, told, fields, [shown.claim])
+    story = WitnessBuilder(analysis.home, shown.model, told, fields, [shown.claim])
     finding = Finding(
         kind="loop",
         summary=(

@@ -10,7 +10,7 @@ from ...logic.rewrite import rewriter
 from ..report.findings import Finding, Witness
 from ..report.wording import facts, listed, named, sentence, subject
 from ..solver import Undecided
-from ..symbolic.context import Fault, Study
+from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.state import fields_in
 from ..symbolic.witnesses import entities, states
@@ -25,37 +25,43 @@ _SEVERITIES = ("info", "warning", "critical")
 type Group = Sequence[Instance]
 
 
-def find(study: Study) -> Iterator[Fault]:
+def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield each minimal set. Those that can never be kept leave the study."""
     never: dict[frozenset[str], Group] = {}
-    for cluster in _clusters(study, study.instances, lambda i: i.broken):
-        for group in study.once(_attempt, _impossible, cluster):
+    for cluster in _clusters(analysis, analysis.instances, lambda i: i.broken):
+        for group in analysis.once(_attempt, _impossible, cluster):
             never.setdefault(_ids(group), group)
     impossible = frozenset[str]().union(*never)
 
     clashes: dict[frozenset[str], Group] = {}
-    conditional = [i for i in study.instances if i.policy.when is not TRUE]
-    for cluster in _clusters(study, conditional, lambda i: i.fails):
-        for group in study.once(_attempt, _clashing, cluster):
+    conditional = [i for i in analysis.instances if i.policy.when is not TRUE]
+    for cluster in _clusters(analysis, conditional, lambda i: i.fails):
+        for group in analysis.once(_attempt, _clashing, cluster):
             clashes.setdefault(_ids(group), group)
 
     for ids, group in (clashes | never).items():
         if not any(
             fewer < ids for fewer in (never if ids in never else never | clashes)
         ):
-            yield Fault(study.once(_finding, tuple(group), ids in never))
+            yield Fault(analysis.once(_finding, tuple(group), ids in never))
     if impossible:
-        study.consider([i for i in study.instances if i.policy.id not in impossible])
+        analysis.consider(
+            [i for i in analysis.instances if i.policy.id not in impossible]
+        )
 
 
 def _attempt(
-    study: Study, search: Callable[[Study, Group], Iterator[Group]], cluster: Group
+    analysis: AnalysisContext,
+    search: Callable[[AnalysisContext, Group], Iterator[Group]],
+    cluster: Group,
 ) -> list[Group]:
     """Return what a search finds, or has found by the time that it gives up."""
     groups: list[Group] = []
     policy = cluster[0].policy
-    with study.attempt(f"whether {named(policy)} contradicts other policies", policy):
-        groups += search(study, cluster)
+    with analysis.attempt(
+        f"whether {named(policy)} contradicts other policies", policy
+    ):
+        groups += search(analysis, cluster)
     return groups
 
 
@@ -64,51 +70,51 @@ def _ids(group: Group) -> frozenset[str]:
 
 
 def _clusters(
-    study: Study, instances: Group, part: Callable[[Instance], Formula]
+    analysis: AnalysisContext, instances: Group, part: Callable[[Instance], Formula]
 ) -> Iterator[Group]:
     """Yield the groups of instances that share no field of some part with the rest."""
     readers: dict[Field, list[Instance]] = {}
     for instance in instances:
-        for field in study.fields(part(instance)):
+        for field in analysis.fields(part(instance)):
             readers.setdefault(field, []).append(instance)
     placed: set[Instance] = set()
     for first in instances:
-        if first in placed or not study.fields(part(first)):
+        if first in placed or not analysis.fields(part(first)):
             continue
         cluster = [first]
         placed.add(first)
         for instance in cluster:  # It grows as neighbours are found.
-            for field in study.fields(part(instance)):
+            for field in analysis.fields(part(instance)):
                 new = [other for other in readers.pop(field, ()) if other not in placed]
                 placed.update(new)
                 cluster += new
         yield tuple(cluster)
 
 
-def _all_known(study: Study, group: Group) -> Formula:
+def _all_known(analysis: AnalysisContext, group: Group) -> Formula:
     return all_of(
         compare("not in", field, Const(field_names.NO_VALUE))
         if field.name == field_names.RAW_STATE
         else known(field)
         for instance in group
-        for field in study.fields(instance.broken)
+        for field in analysis.fields(instance.broken)
     )
 
 
-def _impossible(study: Study, cluster: Group) -> Iterator[Group]:
-    kept = {i: negate(study.root.value(i.broken)) for i in cluster}
-    return _minimal_sets(study, _all_known(study, cluster), kept)
+def _impossible(analysis: AnalysisContext, cluster: Group) -> Iterator[Group]:
+    kept = {i: negate(analysis.root.value(i.broken)) for i in cluster}
+    return _minimal_sets(analysis, _all_known(analysis, cluster), kept)
 
 
-def _clashing(study: Study, cluster: Group) -> Iterator[Group]:
+def _clashing(analysis: AnalysisContext, cluster: Group) -> Iterator[Group]:
     """Yield the sets that cannot be kept in some situation in which they all apply."""
-    value, solver = study.root.value, study.solver
-    context = _all_known(study, cluster)
+    value, solver = analysis.root.value, analysis.solver
+    context = _all_known(analysis, cluster)
     when = {instance: value(instance.when) for instance in cluster}
     kept = {instance: negate(value(instance.fails)) for instance in cluster}
-    for situation in _situations(study, context, when):
+    for situation in _situations(analysis, context, when):
         demands = {i: all_of([when[i], kept[i]]) for i in situation}
-        for group in _minimal_sets(study, context, demands):
+        for group in _minimal_sets(analysis, context, demands):
             # A policy that only rules out another's `when` agrees with that one.
             applying = [context, *(when[instance] for instance in group)]
             if all(
@@ -121,12 +127,12 @@ def _clashing(study: Study, cluster: Group) -> Iterator[Group]:
 
 
 def _situations(
-    study: Study, context: Formula, when: dict[Instance, Formula]
+    analysis: AnalysisContext, context: Formula, when: dict[Instance, Formula]
 ) -> Iterator[Group]:
     """Yield the largest sets of instances that can apply at once."""
-    solver = study.solver
+    solver = analysis.solver
     unseen: list[Formula] = [any_of(when.values())]
-    if _all_possible(study, context, *when.values()):
+    if _all_possible(analysis, context, *when.values()):
         yield [*when]
         return
     while model := solver.solve(context, *unseen):
@@ -142,7 +148,7 @@ def _situations(
         unseen.append(any_of(test for test in when.values() if test not in tests))
 
 
-def _all_possible(study: Study, *formulas: Formula) -> bool:
+def _all_possible(analysis: AnalysisContext, *formulas: Formula) -> bool:
     """Return whether some formulas can all be true.
 
     Most can if all like entities are in one state, and that is far less to ask.
@@ -150,20 +156,20 @@ def _all_possible(study: Study, *formulas: Formula) -> bool:
     whole = all_of(formulas)
     first: dict[Hashable, Field] = {}
     alike: dict[Formula, Formula] = {
-        field: first.setdefault((field.name, study.home.domain(field)), field)
+        field: first.setdefault((field.name, analysis.home.domain(field)), field)
         for field in fields_in(whole)
     }
     tries = [whole]
     if len(alike) > MANY_FIELDS:
         tries.insert(0, rewriter(lambda node: alike.get(node, node))(whole))
-    return any(map(study.solver.satisfiable, tries))
+    return any(map(analysis.solver.satisfiable, tries))
 
 
 def _minimal_sets(
-    study: Study, context: Formula, demands: dict[Instance, Formula]
+    analysis: AnalysisContext, context: Formula, demands: dict[Instance, Formula]
 ) -> Iterator[Group]:
     """Yield unsat cores until, for each policy in one, those without it are known."""
-    if _all_possible(study, context, *demands.values()):
+    if _all_possible(analysis, context, *demands.values()):
         return
     cores: list[frozenset[str]] = []
     pending, seen = [frozenset[str]()], set[frozenset[str]]()
@@ -173,7 +179,7 @@ def _minimal_sets(
         core = next((core for core in cores if core.isdisjoint(without)), None)
         if core is None:
             rest = [i for i in demands if i.policy.id not in without]
-            found = study.solver.core(context, [demands[i] for i in rest])
+            found = analysis.solver.core(context, [demands[i] for i in rest])
             if not found:
                 continue
             group = [rest[index] for index in found]
@@ -184,12 +190,12 @@ def _minimal_sets(
         pending += new
 
 
-def _finding(study: Study, group: Group, always: bool) -> Finding:
-    home = study.home
+def _finding(analysis: AnalysisContext, group: Group, always: bool) -> Finding:
+    home = analysis.home
     policies: list[Policy] = [*dict.fromkeys(instance.policy for instance in group)]
-    fields = [*dict.fromkeys(f for i in group for f in study.fields(i.fails))]
-    whens = [] if always else [study.root.value(i.when) for i in group]
-    model = study.solver.solve(*whens)
+    fields = [*dict.fromkeys(f for i in group for f in analysis.fields(i.fails))]
+    whens = [] if always else [analysis.root.value(i.when) for i in group]
+    model = analysis.solver.solve(*whens)
     start = {leaf: model.value(leaf) for leaf in model.reasons(whens)} if model else {}
     situation = facts(home, start)
     names = listed(map(named, policies))

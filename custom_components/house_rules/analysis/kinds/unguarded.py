@@ -9,19 +9,19 @@ from ..report.findings import Finding
 from ..report.wording import facts, listed, named
 from ..symbolic import doubts
 from ..symbolic.breaches import Breach, culprits
-from ..symbolic.context import Fault, Study
+from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
-from ..symbolic.runs import Way
+from ..symbolic.runs import EntryPath
 
 _MENDED = "one does, if its own conditions are met"
 
 
-def find(study: Study) -> Iterator[Fault]:
+def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield one fault for each policy, which lists its automations."""
     earlier: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in study.found("violation", "joint_violation"):
+    for finding in analysis.found("violation", "joint_violation"):
         earlier[finding.policies[0]].append(finding)
-    for policy, instances in study.by_policy.items():
+    for policy, instances in analysis.by_policy.items():
         reported = {key for f in earlier[policy.id] for key in f.automations}
         proved = {
             key
@@ -32,8 +32,8 @@ def find(study: Study) -> Iterator[Fault]:
         certain: dict[str, Fault] = {}
         possible: dict[str, Fault] = {}
         for instance in instances:
-            with study.attempt(f"whether {named(policy)} is guarded", policy):
-                for key, fault in _faults(study, instance, {*proved, *certain}):
+            with analysis.attempt(f"whether {named(policy)} is guarded", policy):
+                for key, fault in _faults(analysis, instance, {*proved, *certain}):
                     if fault.finding.shown_by_default:
                         certain[key] = fault
                     elif key not in reported:
@@ -43,24 +43,26 @@ def find(study: Study) -> Iterator[Fault]:
 
 
 def _faults(
-    study: Study, instance: Instance, skip: set[str]
+    analysis: AnalysisContext, instance: Instance, skip: set[str]
 ) -> Iterator[tuple[str, Fault]]:
     """Yield an automation's faults, until one does not rest on anything opaque."""
-    for way in study.once(culprits, instance):
+    for way in analysis.once(culprits, instance):
         key = way.rule.key
-        if key not in skip and (fault := study.once(_fault, instance, way)):
+        if key not in skip and (fault := analysis.once(_fault, instance, way)):
             yield key, fault
             if fault.finding.shown_by_default or fault.finding.doubt == _MENDED:
                 skip.add(key)
 
 
-def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
-    breach = Breach(study, instance, [way])
+def _fault(
+    analysis: AnalysisContext, instance: Instance, way: EntryPath
+) -> Fault | None:
+    breach = Breach(analysis, instance, [way])
     if not (model := breach.model(breach.still_broken(math.inf))):
         return None
     (run,) = breach.runs
     circumstances = breach.circumstances(model)
-    given = facts(study.home, circumstances)
+    given = facts(analysis.home, circumstances)
     summary = (
         f"{named(way.rule)} {breach.deed(model, run)}"
         f"{f' even if {given}' if given else ''}, which breaks the policy "
@@ -75,9 +77,9 @@ def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
     else:
         story, written = breach.story(model), breach.written(model, run)
         doubt = (
-            doubts.of_answer(study, instance.policy, written)
+            doubts.of_answer(analysis, instance.policy, written)
             or doubts.of_request(story, run, instance.policy, written)
-            or doubts.of_mode(study, written, circumstances)
+            or doubts.of_mode(analysis, written, circumstances)
             or doubts.of_daylight(run, circumstances)
             or doubts.of_checks(story, run)
         )

@@ -5,41 +5,51 @@ from collections.abc import Iterator
 from ...logic.policy import Policy
 from ..report.wording import facts, named
 from ..symbolic.breaches import Breach, Proof, culprits
-from ..symbolic.context import Fault, Study
+from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
-from ..symbolic.runs import Way
+from ..symbolic.runs import EntryPath
 
 
-def find(study: Study) -> Iterator[Fault]:
+def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each automation and each policy that it breaks."""
-    for policy, instances in study.by_policy.items():
+    for policy, instances in analysis.by_policy.items():
         certain: set[str] = set()
         for instance in instances:
-            with study.attempt(f"whether an automation breaks {named(policy)}", policy):
-                yield from _breaking(study, instance, certain)
+            with analysis.attempt(
+                f"whether an automation breaks {named(policy)}", policy
+            ):
+                yield from _breaking(analysis, instance, certain)
 
 
-def _breaking(study: Study, instance: Instance, certain: set[str]) -> Iterator[Fault]:
-    for way in study.once(culprits, instance):
-        if way.rule.key not in certain and (fault := study.once(_fault, instance, way)):
+def _breaking(
+    analysis: AnalysisContext, instance: Instance, certain: set[str]
+) -> Iterator[Fault]:
+    for way in analysis.once(culprits, instance):
+        if way.rule.key not in certain and (
+            fault := analysis.once(_fault, instance, way)
+        ):
             if fault.finding.certainty == "certain":
                 certain.add(way.rule.key)
             yield fault
 
 
-def _fault(study: Study, instance: Instance, way: Way) -> Fault | None:
+def _fault(
+    analysis: AnalysisContext, instance: Instance, way: EntryPath
+) -> Fault | None:
     # What it has set and then looks at again may have changed, but need not have.
     for steady in (False, True) if way.through else (False,):
-        breach = Breach(study, instance, [way], steady=steady)
+        breach = Breach(analysis, instance, [way], steady=steady)
         if proof := breach.proof():
-            summary = _summary(study, instance.policy, breach, proof)
+            summary = _summary(analysis, instance.policy, breach, proof)
             return breach.fault("violation", proof.model, summary)
     return None
 
 
-def _summary(study: Study, policy: Policy, breach: Breach, proof: Proof) -> str:
+def _summary(
+    analysis: AnalysisContext, policy: Policy, breach: Breach, proof: Proof
+) -> str:
     (run,) = breach.runs
-    given = facts(study.home, breach.circumstances(proof.model))
+    given = facts(analysis.home, breach.circumstances(proof.model))
     return (
         f"{named(run.rule)} breaks the policy {named(policy)}: "
         f"when {run.way.start.trigger.description}, "

@@ -6,7 +6,7 @@ from ...logic import fields
 from ...logic.formula import Clock, Field, Formula, Value
 from ...logic.functions import number
 from ...logic.policy import Policy
-from ..home_protocol import Home
+from ..home_protocol import HomeFacts
 from ..rules import Rule, Trigger, element_of, is_entity, unpinned
 
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
@@ -65,7 +65,7 @@ def is_visible(leaf: Formula) -> bool:
     )
 
 
-def subject(home: Home, field: Field) -> str:
+def subject(home: HomeFacts, field: Field) -> str:
     """Return "Annex", or "the temperature of Annex"."""
     name = home.name(element_of(field))
     if field.name == fields.RAW_STATE:
@@ -75,18 +75,18 @@ def subject(home: Home, field: Field) -> str:
     )
 
 
-def settings(home: Home, values: Mapping[Field, Value]) -> str:
+def settings(home: HomeFacts, values: Mapping[Field, Value]) -> str:
     """Return what follows "sets": "Pump to on and Valve to open"."""
     return listed(f"{subject(home, f)} to {spelt(v)}" for f, v in values.items())
 
 
-def facts(home: Home, values: Mapping[Formula, Value]) -> str:
+def facts(home: HomeFacts, values: Mapping[Formula, Value]) -> str:
     """Return "Window is open and it is 23:30". It leaves out what has no words."""
     return listed(filter(None, (_fact(home, *item) for item in values.items())))
 
 
 def event(
-    home: Home,
+    home: HomeFacts,
     trigger: Trigger,
     before: Mapping[Formula, Value],
     after: Mapping[Formula, Value],
@@ -114,7 +114,7 @@ def event(
     return f"{text} ({detail})" if detail else text
 
 
-def _fact(home: Home, leaf: Formula, value: Value) -> str:
+def _fact(home: HomeFacts, leaf: Formula, value: Value) -> str:
     match unpinned(leaf), value:
         case Field() as field, _ if is_visible(field):
             verb = "has" if value is None else "is"

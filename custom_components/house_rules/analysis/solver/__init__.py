@@ -15,9 +15,9 @@ from ...logic.formula import FALSE, TRUE, Formula, Value
 from ...logic.functions import number
 from .arithmetic import Arithmetic
 from .assignment import Model
-from .backend import Backend, Search
+from .backend import Backend, LoadedSolver
 from .candidates import Candidates
-from .circuit import Choice, Circuit, Wire
+from .circuit import CandidateChoice, Circuit, Wire
 from .clauses import TRUST, Clauses
 from .guess import guess
 from .shapes import Shapes
@@ -42,7 +42,7 @@ class _Problem:
     circuit: Circuit
     clauses: Clauses
     reals: dict[Formula, str]
-    search: Search
+    search: LoadedSolver
     #: A variable for each formula that may or may not be assumed.
     options: list[int]
 
@@ -136,7 +136,7 @@ class Solver:
         self._models[key] = found, model.certain
 
     def _search(self, circuit: Circuit, root: Wire) -> bool:
-        if isinstance(root, bool | Choice) and not circuit.candidates.computed:
+        if isinstance(root, bool | CandidateChoice) and not circuit.candidates.computed:
             answer = root is not False
         else:
             with self._problem(circuit, [root]) as problem:

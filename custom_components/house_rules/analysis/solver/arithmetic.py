@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from ...logic.formula import Apply, Formula, IfElse, Value
 from ...logic.functions import number
-from .circuit import Choice, Circuit, Wire
+from .circuit import CandidateChoice, Circuit, Wire
 
 _TEMPLATES = {
     "+": "(+ {0} {1})",
@@ -106,7 +106,7 @@ class Arithmetic:
                 gap = bisect_left(cuts, n)
                 bounds = [f"(< {name} {_literal(cut)})" for cut in cuts[gap : gap + 1]]
                 bounds += [f"(> {name} {_literal(cut)})" for cut in cuts[:gap][-1:]]
-            ways.append(circuit.all([Choice(unknown, 1 << index), *bounds]))
+            ways.append(circuit.all([CandidateChoice(unknown, 1 << index), *bounds]))
         return circuit.any(ways)
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from .clauses import Clauses
 
 
-class Search(Protocol):
+class LoadedSolver(Protocol):
     """A solver that has read some clauses."""
 
     def solve(self, assumptions: Sequence[int]) -> bool:
@@ -32,5 +32,5 @@ class Backend(Protocol):
 
     def read(
         self, clauses: Clauses, reals: Collection[str], budget: int
-    ) -> AbstractContextManager[Search]:
+    ) -> AbstractContextManager[LoadedSolver]:
         """Start a search, in which each answer may take `budget` conflicts."""

@@ -31,7 +31,7 @@ from .undecided import Undecided
 MOST_PAIRS = 1_000_000
 
 
-class Choice(NamedTuple):
+class CandidateChoice(NamedTuple):
     """On if an unknown takes one of the candidates whose bits are set."""
 
     unknown: Formula
@@ -48,7 +48,7 @@ class Gate:
         self.inputs = inputs
 
 
-type Wire = bool | Choice | Gate | str
+type Wire = bool | CandidateChoice | Gate | str
 """A string is a constraint of linear arithmetic, in SMT-LIB."""
 
 type Table = dict[Value, Wire]
@@ -95,7 +95,7 @@ class Circuit:
         bits: dict[Formula, int] = {}
         others: dict[Wire, None] = {}
         for wire in wires:
-            if type(wire) is Choice:
+            if type(wire) is CandidateChoice:
                 unknown, new = wire
                 old = bits.get(unknown, new)
                 bits[unknown] = old | new if decisive else old & new
@@ -106,7 +106,7 @@ class Circuit:
         for unknown, chosen in bits.items():
             if chosen == (decisive << len(self.values[unknown])) - decisive:
                 return decisive
-            others[Choice(unknown, chosen)] = None
+            others[CandidateChoice(unknown, chosen)] = None
         if len(others) > 1:
             return Gate(kind, tuple(others))
         return next(iter(others), neutral)
@@ -131,7 +131,9 @@ class Circuit:
         if (values := self.values.get(node)) is not None:
             if len(values) == 1:
                 return {values[0]: True}
-            return {value: Choice(node, 1 << i) for i, value in enumerate(values)}
+            return {
+                value: CandidateChoice(node, 1 << i) for i, value in enumerate(values)
+            }
         match node:
             case Const(value):
                 return {value: True}

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from itertools import combinations
 
 from ...logic.formula import Formula, Value
-from .circuit import Choice, Circuit, Gate, Wire
+from .circuit import CandidateChoice, Circuit, Gate, Wire
 
 #: The variable without which the wires of opaque unknowns are off.
 TRUST = 1
@@ -55,7 +55,7 @@ class Clauses:
         if (variable := self._variables.get(wire)) is None:
             variable = self._variables[wire] = self._fresh()
             match wire:
-                case Choice(unknown, bits):
+                case CandidateChoice(unknown, bits):
                     self._choices[unknown][bits] = variable
                 case Gate():
                     self._pending.append((variable, wire))

@@ -1,7 +1,7 @@
 """Tries the first values that fit, which settles most questions without a solver."""
 
 from ...logic.formula import Formula, Value
-from .circuit import Choice, Circuit, Gate, Wire
+from .circuit import CandidateChoice, Circuit, Gate, Wire
 
 #: The wires that are looked at before the solver is called in.
 MOST_WIRES = 1000
@@ -28,7 +28,7 @@ def guess(circuit: Circuit, root: Wire) -> dict[Formula, Value] | None:
         nonlocal left
         left -= 1
         match wire:
-            case Choice(unknown, chosen) if unknown not in candidates.opaque:
+            case CandidateChoice(unknown, chosen) if unknown not in candidates.opaque:
                 fitting = bits[unknown] & chosen
                 return {**bits, unknown: fitting} if fitting else None
             case Gate(kind="any") if left > 0:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pysat.solvers import Minisat22
 
-from .backend import Search
+from .backend import LoadedSolver
 from .clauses import Clauses
 from .undecided import Undecided
 
@@ -19,14 +19,14 @@ class Sat:
     @contextmanager
     def read(
         self, clauses: Clauses, reals: Collection[str], budget: int
-    ) -> Iterator[Search]:
+    ) -> Iterator[LoadedSolver]:
         """Start a search."""
         assert not reals
         with Minisat22(bootstrap_with=clauses.clauses) as solver:
-            yield _Search(solver, budget)
+            yield _SatSearch(solver, budget)
 
 
-class _Search:
+class _SatSearch:
     def __init__(self, solver: Minisat22, budget: int) -> None:
         self._solver = solver
         self._budget = budget

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import z3
 
-from .backend import Search
+from .backend import LoadedSolver
 from .clauses import Clauses
 from .undecided import Undecided
 
@@ -32,7 +32,7 @@ class Z3:
     @contextmanager
     def read(
         self, clauses: Clauses, reals: Collection[str], budget: int
-    ) -> Iterator[Search]:
+    ) -> Iterator[LoadedSolver]:
         """Start a search."""
         self._declare(clauses.count, reals)
         if budget != self._budget:

@@ -10,15 +10,15 @@ from ...logic.build import all_of, any_of, definitely, negate
 from ...logic.formula import FALSE, TRUE, Clock, Const, Field, Formula, Value, walk
 from ..report import wording
 from ..report.findings import Finding, Kind
-from ..rules import Command, Moment, Pinned, Wait, Write
+from ..rules import Command, Pinned, TimeMark, Wait, Write
 from ..solver import Model, Undecided
-from .context import Fault, Study, commands
-from .events import Cause
+from .context import AnalysisContext, Fault, commands
+from .events import TriggeringEvent
 from .grounding import Instance
 from .reactions import Aftermath, bystanders
-from .runs import Manner, Run, Way
+from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import MOVING, Author, State, either, fields_in, is_about, same
-from .witnesses import Story, entities
+from .witnesses import WitnessBuilder, entities
 
 #: The combinations of branches that are tried for one sequence of runs.
 MOST_PATHS = 24
@@ -26,22 +26,22 @@ MOST_PATHS = 24
 MOST_NEIGHBOURS = 60
 
 
-class Persistent(Manner):
+class Persistent(EnvironmentModel):
     """During a wait, only what the run looks at afterwards may change."""
 
-    def __init__(self, study: Study, *, steady: bool = False) -> None:
+    def __init__(self, analysis: AnalysisContext, *, steady: bool = False) -> None:
         """With `steady`, not even that changes if the run has set it."""
-        self._study, self._steady = study, steady
+        self._analysis, self._steady = analysis, steady
 
-    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
+    def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
         """Return the state after a wait."""
         rest = run.way.start.steps[index + 1 :]
-        moments = {step.name for step in rest if isinstance(step, Moment)}
+        moments = {step.name for step in rest if isinstance(step, TimeMark)}
         changing: set[Formula] = {
             field
             for node in walk(wait.until, *(step.guard for step in rest))
             if isinstance(node, Pinned) and node.moment in moments
-            for field in self._study.fields(node.reading)
+            for field in self._analysis.fields(node.reading)
         }
         if wait.seconds is None or not wait.is_delay:
             changing |= MOVING
@@ -49,23 +49,25 @@ class Persistent(Manner):
         if self._steady:
             changing -= {
                 field
-                for field in self._study.writes[run.way.start]
+                for field in self._analysis.writes[run.way.start]
                 if run.writers(field)
             }
         return state.forget(f"{run.label} {index}", changing.__contains__, guard)
 
 
-def culprits(study: Study, instance: Instance) -> dict[Way, frozenset[Field]]:
+def culprits(
+    analysis: AnalysisContext, instance: Instance
+) -> dict[EntryPath, frozenset[Field]]:
     """Return the ways that may help to break a policy, each with what it may set."""
-    found: dict[Way, frozenset[Field]] = {}
-    fields = study.fields(instance.broken)
-    for way in study.writing(fields):
-        writes = study.writes[way.start]
+    found: dict[EntryPath, frozenset[Field]] = {}
+    fields = analysis.fields(instance.broken)
+    for way in analysis.writing(fields):
+        writes = analysis.writes[way.start]
         harmful = {
             write
             for field in fields
             for write in writes.get(field, ())
-            if is_harmful(study, instance, write)
+            if is_harmful(analysis, instance, write)
         }
         targets = frozenset(write.target for write in harmful)
         stages = (t for t, step in commands(way.start) if harmful & {*step.writes})
@@ -75,21 +77,25 @@ def culprits(study: Study, instance: Instance) -> dict[Way, frozenset[Field]]:
     return found
 
 
-def hands_on(study: Study, instance: Instance, one: Way, other: Way) -> bool:
+def hands_on(
+    analysis: AnalysisContext, instance: Instance, one: EntryPath, other: EntryPath
+) -> bool:
     """Return whether a way may start another by setting one of a policy's facts."""
-    facts = study.writes[one.start].keys() & study.fields(instance.broken)
-    sources = study.sources(other.start)
+    facts = analysis.writes[one.start].keys() & analysis.fields(instance.broken)
+    sources = analysis.sources(other.start)
     return any(is_about(field, sources) for field in facts) and any(
-        way.start is other.start for way in study.followers(one.start)
+        way.start is other.start for way in analysis.followers(one.start)
     )
 
 
-def is_harmful(study: Study, instance: Instance, write: Write) -> bool:
+def is_harmful(analysis: AnalysisContext, instance: Instance, write: Write) -> bool:
     """Return whether a write's value can break a policy that another would keep."""
     if not isinstance(write.value, Const):
         return True
-    written = study.root.set({write.target: write.value}).value(instance.broken)
-    return study.solver.satisfiable(written, negate(study.root.value(instance.broken)))
+    written = analysis.root.set({write.target: write.value}).value(instance.broken)
+    return analysis.solver.satisfiable(
+        written, negate(analysis.root.value(instance.broken))
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,28 +112,28 @@ class Breach:
 
     def __init__(
         self,
-        study: Study,
+        analysis: AnalysisContext,
         instance: Instance,
-        ways: Sequence[Way],
+        ways: Sequence[EntryPath],
         *,
         steady: bool = False,
         chained: bool = False,
     ) -> None:
         """With `chained`, a run that `hands_on` to the next is what starts it."""
-        self._study, self._instance, self._chained = study, instance, chained
-        self._fields = study.fields(instance.broken)
-        self._manner = Persistent(study, steady=steady)
-        self.runs: list[Run] = []
+        self._analysis, self._instance, self._chained = analysis, instance, chained
+        self._fields = analysis.fields(instance.broken)
+        self._environment = Persistent(analysis, steady=steady)
+        self.runs: list[SymbolicRun] = []
         for way in ways:
             self.runs.append(self._next(way, ways))
         self.end = self.runs[-1].state
         self._aftermath = cache(
             partial(
                 Aftermath,
-                study,
+                analysis,
                 self.runs[-1],
                 self._fields,
-                manner=self._manner,
+                environment=self._environment,
                 policy=instance.policy.id,
             )
         )
@@ -141,29 +147,31 @@ class Breach:
                 self._is_its_doing(self.runs[-1]),
             ]
         )
-        self._claim = all_of([self._starts, _holds(study, instance), self._ending])
+        self._claim = all_of([self._starts, _holds(analysis, instance), self._ending])
 
-    def _next(self, way: Way, ways: Sequence[Way]) -> Run:
-        study = self._study
+    def _next(self, way: EntryPath, ways: Sequence[EntryPath]) -> SymbolicRun:
+        analysis = self._analysis
         if not self.runs:
-            return Run(way, study.event(way), manner=self._manner)
-        last, sources = self.runs[-1], study.sources(way.start)
+            return SymbolicRun(way, analysis.event(way), environment=self._environment)
+        last, sources = self.runs[-1], analysis.sources(way.start)
         cast, trigger = [each.rule for each in ways], way.start.trigger
-        if self._chained and hands_on(study, self._instance, last.way, way):
+        if self._chained and hands_on(analysis, self._instance, last.way, way):
             onset = last.causes(way.start, sources, last.latest)
             after = onset.after if trigger.hold else last.state
-            cause = Cause(onset.before, after, onset.fires(trigger))
-            state = bystanders(study, way, cause, self._fields, cast)
-            return Run(way, cause, state, manner=self._manner)
-        cause = study.event(way, last.state)
-        state = bystanders(study, way, cause, self._fields, cast)
+            cause = TriggeringEvent(onset.before, after, onset.fires(trigger))
+            state = bystanders(analysis, way, cause, self._fields, cast)
+            return SymbolicRun(way, cause, state, environment=self._environment)
+        cause = analysis.event(way, last.state)
+        state = bystanders(analysis, way, cause, self._fields, cast)
         # Its entity may have come and gone: the same event may start several runs.
         before = cause.before.forget(
             f"before {cause.label}", lambda leaf: is_about(leaf, sources)
         )
-        return Run(way, replace(cause, before=before), state, manner=self._manner)
+        return SymbolicRun(
+            way, replace(cause, before=before), state, environment=self._environment
+        )
 
-    def _matters(self, run: Run) -> Formula:
+    def _matters(self, run: SymbolicRun) -> Formula:
         """Return whether the policy could hold, but for what a run has written."""
         wrote = {field: run.wrote(field, self.end) for field in self._fields}
         otherwise = self.end.set(
@@ -178,7 +186,7 @@ class Breach:
         lately = (run.wrote(field, self.end, lately=True) for field in self._fields)
         return all_of([any_of(lately), kept])
 
-    def _is_its_doing(self, run: Run) -> Formula:
+    def _is_its_doing(self, run: SymbolicRun) -> Formula:
         """Return whether a run that minds the policies finds this one still kept."""
         if not (run.rule.is_mindful and run.latest):
             return TRUE
@@ -197,15 +205,17 @@ class Breach:
 
     def is_conceivable(self) -> bool:
         """Return whether this can follow other runs, whatever they leave behind."""
-        return self._study.solver.satisfiable(self._ending)
+        return self._analysis.solver.satisfiable(self._ending)
 
     def model(self, *more: Formula) -> Model | None:
         """Return a way for this to happen, from a state in which all policies hold."""
-        study, formulas = self._study, [self._claim, *more]
-        others = (o for f in fields_in(self._claim) for o in study.concerns.get(f, ()))
+        analysis, formulas = self._analysis, [self._claim, *more]
+        others = (
+            o for f in fields_in(self._claim) for o in analysis.concerns.get(f, ())
+        )
         neighbours = [*islice(dict.fromkeys(others), MOST_NEIGHBOURS)]
-        while model := study.solver.solve(*formulas):
-            tests = (_holds(study, neighbour) for neighbour in neighbours)
+        while model := analysis.solver.solve(*formulas):
+            tests = (_holds(analysis, neighbour) for neighbour in neighbours)
             failed = [t for t in tests if t not in formulas and model.value(t) is False]
             if not failed:
                 break
@@ -249,10 +259,10 @@ class Breach:
             for value in [Const(model.value(self.end.read(field)))]
         ]
         kept = negate(blank.value(self._instance.broken))
-        core = self._study.solver.core(all_of([self._starts, path, kept]), facts)
+        core = self._analysis.solver.core(all_of([self._starts, path, kept]), facts)
         return tuple(written[index] for index in core or ())
 
-    def written(self, model: Model, run: Run) -> dict[Field, Value]:
+    def written(self, model: Model, run: SymbolicRun) -> dict[Field, Value]:
         """Return the policy's fields on which a run has the last word."""
         return {
             field: model.value(self.end.read(field))
@@ -260,23 +270,25 @@ class Breach:
             if model.value(run.wrote(field, self.end))
         }
 
-    def deed(self, model: Model, run: Run, fields: Sequence[Field] = ()) -> str:
+    def deed(self, model: Model, run: SymbolicRun, fields: Sequence[Field] = ()) -> str:
         """Return "sets Window to open", for some of the fields or for all."""
         written = self.written(model, run)
         shown = {f: value for f, value in written.items() if f in fields} or written
-        return f"sets {wording.settings(self._study.home, shown)}"
+        return f"sets {wording.settings(self._analysis.home, shown)}"
 
     def circumstances(self, model: Model) -> dict[Formula, Value]:
         """Return the facts that break the policy, and that no run has written."""
-        broken = self._study.root.value(self._instance.broken)
+        broken = self._analysis.root.value(self._instance.broken)
         leaves = (node for node in walk(broken) if isinstance(node, Field | Clock))
         end = Model({x: model.value(self.end.read(x)) for x in leaves}, certain=True)
         written = {field for run in self.runs for field in self.written(model, run)}
         return {x: end.value(x) for x in end.reasons([broken]) if x not in written}
 
-    def story(self, model: Model) -> Story:
+    def story(self, model: Model) -> WitnessBuilder:
         """Return how this comes about."""
-        return Story(self._study.home, model, self.runs, self._fields, [self._claim])
+        return WitnessBuilder(
+            self._analysis.home, model, self.runs, self._fields, [self._claim]
+        )
 
     def fault(self, kind: Kind, model: Model, summary: str) -> Fault:
         """Return this as a finding."""
@@ -296,19 +308,19 @@ class Breach:
         return Fault(finding, tuple(self.runs), story.commands)
 
 
-def _goes_on(run: Run) -> Formula:
+def _goes_on(run: SymbolicRun) -> Formula:
     """Return whether nothing that changes before its last wait ends restarts a run."""
     if run.rule.mode != "restart":
         return TRUE
     taken = [effect for effect in run.effects if isinstance(effect.step, Wait)]
     changes = (
-        Cause(e.before, e.after, all_of([e.guard, any_of(guards)]))
+        TriggeringEvent(e.before, e.after, all_of([e.guard, any_of(guards)]))
         for e in run.effects
         if isinstance(e.step, Command | Wait)
         and (guards := [wait.guard for wait in taken if wait.index >= e.index])
     )
     restarts = (
-        Run(Way(run.rule, replace(start, steps=())), change)
+        SymbolicRun(EntryPath(run.rule, replace(start, steps=())), change)
         for change in changes
         for start in run.rule.starts
         if start.trigger.is_prompt
@@ -316,5 +328,5 @@ def _goes_on(run: Run) -> Formula:
     return negate(any_of(each.starts for each in restarts))
 
 
-def _holds(study: Study, instance: Instance) -> Formula:
-    return negate(definitely(study.root.value(instance.broken)))
+def _holds(analysis: AnalysisContext, instance: Instance) -> Formula:
+    return negate(definitely(analysis.root.value(instance.broken)))

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 from ...logic.build import all_of
 from ...logic.formula import Apply, Const, Field, Formula, Opaque, walk
 from ..rules import Start, Write, unpinned
-from .context import Study
-from .runs import Run
+from .context import AnalysisContext
+from .runs import SymbolicRun
 from .state import differs
 
 
-def disputed(study: Study, one: Start, other: Start) -> list[Field]:
+def disputed(analysis: AnalysisContext, one: Start, other: Start) -> list[Field]:
     """Return the fields to which two starts may give different values on purpose."""
-    theirs = study.writes[other]
+    theirs = analysis.writes[other]
     return [
         field
-        for field, writes in study.writes[one].items()
+        for field, writes in analysis.writes[one].items()
         if field in theirs and _may_differ(writes, theirs[field])
     ]
 
@@ -41,7 +41,9 @@ def is_step(write: Write) -> bool:
     )
 
 
-def replaces(later: Run, earlier: Run, fields: Iterable[Field]) -> dict[Field, Formula]:
+def replaces(
+    later: SymbolicRun, earlier: SymbolicRun, fields: Iterable[Field]
+) -> dict[Field, Formula]:
     """Return, for each field, whether two runs leave it with different values."""
     return {
         field: all_of(

@@ -9,7 +9,7 @@ from functools import partial
 from ...logic.formula import FALSE, Const, Field, Formula, walk
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
-from ..home_protocol import SUN, Home
+from ..home_protocol import SUN, HomeFacts
 from ..memo import NO_MEMO, Memo
 from ..report.findings import Finding
 from ..rules import (
@@ -26,9 +26,9 @@ from ..rules import (
     unpinned,
 )
 from ..solver import Solver, Undecided
-from .events import Cause, outside
+from .events import TriggeringEvent, outside
 from .grounding import Instance
-from .runs import Run, Way
+from .runs import EntryPath, SymbolicRun
 from .state import State, fields_in
 
 
@@ -38,7 +38,7 @@ class Fault:
 
     finding: Finding
     #: The runs that show it.
-    runs: tuple[Run, ...] = ()
+    runs: tuple[SymbolicRun, ...] = ()
     #: The commands with which they do it.
     commands: tuple[Command, ...] = ()
     #: Text that the user may have meant to write otherwise, each with a better one.
@@ -48,7 +48,7 @@ class Fault:
         return hash((self.finding.summary, self.runs))
 
 
-class Study:
+class AnalysisContext:
     """Answers "who writes this?" and "who listens to that?" without a search.
 
     Its memo watches every answer. So work that is done through `once`, and that asks
@@ -57,7 +57,7 @@ class Study:
 
     def __init__(
         self,
-        home: Home,
+        home: HomeFacts,
         rules: Sequence[Rule],
         instances: Sequence[Instance],
         solver: Solver,
@@ -74,9 +74,9 @@ class Study:
         self.rules = rules
         self.faults: list[Fault] = []
         self.gaps: list[Gap] = []
-        self.ways: list[Way] = []
+        self.ways: list[EntryPath] = []
 
-        self.ways_of: dict[Rule, list[Way]] = {}
+        self.ways_of: dict[Rule, list[EntryPath]] = {}
         #: For each start, the fields that it may set, and how.
         self.writes: dict[Start, dict[Field, list[Write]]] = {}
         for rule in rules:
@@ -108,7 +108,9 @@ class Study:
         #: The instances of policies that each field has a say in.
         self.concerns = self.memo.view("concerns", concerns)
 
-    def once[*A, T](self, work: Callable[[Study, *A], T], *arguments: *A) -> T:
+    def once[*A, T](
+        self, work: Callable[[AnalysisContext, *A], T], *arguments: *A
+    ) -> T:
         """Return `work(self, *arguments)`, from the last analysis if it still holds."""
 
         def with_gaps() -> tuple[T, list[Gap]]:
@@ -138,11 +140,11 @@ class Study:
         """Return the fields that decide a formula, with groups as their members."""
         return fields_in(self.root.value(formula))
 
-    def _followers(self, start: Start) -> list[Way]:
+    def _followers(self, start: Start) -> list[EntryPath]:
         """Return the ways that a start may trigger."""
         return [*{way: None for step in start.steps for way in self.set_off(step)}]
 
-    def _set_off(self, step: Step) -> list[Way]:
+    def _set_off(self, step: Step) -> list[EntryPath]:
         """Return the ways that a step may trigger, going by what it sets alone."""
         if isinstance(step, Signal):
             return self.listeners.get(step.source, [])
@@ -163,11 +165,11 @@ class Study:
             grouped[instance.policy].append(instance)
         return grouped
 
-    def event(self, way: Way, state: State | None = None) -> Cause:
+    def event(self, way: EntryPath, state: State | None = None) -> TriggeringEvent:
         """Return an outside event that is to start a run."""
         return outside(state or self.root, self.sources(way.start), [way.start.trigger])
 
-    def writing(self, fields: Iterable[Field]) -> list[Way]:
+    def writing(self, fields: Iterable[Field]) -> list[EntryPath]:
         """Return the ways that may set any of some fields."""
         found = (way for field in fields for way in self.writers.get(field, ()))
         return list(dict.fromkeys(found))
@@ -213,18 +215,18 @@ def _index[K, V](
     return index
 
 
-def _ways(rule: Rule) -> tuple[list[Way], dict[Start, dict[Field, list[Write]]]]:
-    """Return a rule's part of `Study.ways` and of `Study.writes`."""
+def _ways(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Write]]]]:
+    """Return a rule's part of `AnalysisContext.ways` and of `AnalysisContext.writes`."""
     writes: dict[Start, dict[Field, list[Write]]] = {start: {} for start in rule.starts}
     for start in rule.starts:
         for _, command in commands(start):
             for write in command.writes:
                 writes[start].setdefault(write.target, []).append(write)
-    return [Way(rule, start) for start in rule.starts], writes
+    return [EntryPath(rule, start) for start in rule.starts], writes
 
 
 def commands(start: Start) -> Iterator[tuple[int, Command]]:
-    """Yield each command, with the `Way.through` that it takes to get there."""
+    """Yield each command, with the `EntryPath.through` that it takes to get there."""
     through = 0
     for index, step in enumerate(start.steps):
         if isinstance(step, Wait):
@@ -243,8 +245,10 @@ def readings(start: Start) -> list[Field]:
 
 
 def distances(
-    ways: Iterable[Way], neighbours: Callable[[Start], Iterable[Way]], limit: int
-) -> dict[Way, int]:
+    ways: Iterable[EntryPath],
+    neighbours: Callable[[Start], Iterable[EntryPath]],
+    limit: int,
+) -> dict[EntryPath, int]:
     """Return the ways that are within some steps of others, with how many."""
     found = dict.fromkeys(ways, 0)
     frontier = [*found]

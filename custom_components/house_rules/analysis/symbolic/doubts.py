@@ -27,10 +27,10 @@ from ..rules import (
     reading,
     unpinned,
 )
-from .context import Study
+from .context import AnalysisContext
 from .events import is_timed, period
-from .runs import Run, Way
-from .witnesses import Story, entities
+from .runs import EntryPath, SymbolicRun
+from .witnesses import WitnessBuilder, entities
 
 #: The facts that two runs may need between them, if each checks only its own.
 MOST_COINCIDENCES = 2
@@ -70,12 +70,12 @@ _DAYLIGHT = ("illuminance", "_lux", "elevation")
 _COINCIDENCE = "it takes several things at once that may never go together"
 
 
-def of_clash(study: Study, field: Field, *starts: Start) -> str | None:
+def of_clash(analysis: AnalysisContext, field: Field, *starts: Start) -> str | None:
     """Doubt that it matters which of some starts has the last word on a field."""
     if field.name == _VOLUME and all(_sounds_after(field, s) for s in starts):
         return "each only sets the volume for its own announcement"
     if tolerance := _IMPERCEPTIBLE.get(field.name):
-        writes = (write for start in starts for write in study.writes[start][field])
+        writes = (write for start in starts for write in analysis.writes[start][field])
         found = [amount for write in writes for amount in _amounts(write.value)]
         amounts = [amount for amount in found if amount is not None]
         if amounts == found and round(max(amounts) - min(amounts), 6) <= tolerance:
@@ -98,7 +98,9 @@ def _amounts(value: Formula) -> Iterator[float | None]:
         yield number(value.value) if isinstance(value, Const) else None
 
 
-def of_race(story: Story, first: Run, second: Run) -> str | None:
+def of_race(
+    story: WitnessBuilder, first: SymbolicRun, second: SymbolicRun
+) -> str | None:
     """Doubt a race that rests on how different things in the home go together.
 
     That is never modelled. If one automation needs an empty house and the other needs
@@ -120,7 +122,7 @@ def _is_long(mine: int, theirs: int) -> bool:
     return min(mine, theirs) > 0 and mine + theirs > MOST_COINCIDENCES
 
 
-def _catches_up(run: Run) -> bool:
+def _catches_up(run: SymbolicRun) -> bool:
     """Return whether a run only makes up for a change that a restart made it miss."""
     others = (source for start in run.rule.starts for source in start.trigger.sources)
     return run.way.start.trigger.sources in _RESTARTS and any(map(is_entity, others))
@@ -156,7 +158,7 @@ def _details(start: Start) -> set[Field]:
     }
 
 
-def of_override(story: Story, runs: Sequence[Run]) -> str | None:
+def of_override(story: WitnessBuilder, runs: Sequence[SymbolicRun]) -> str | None:
     """Doubt an override that is meant, or that takes a long coincidence."""
     first, *later = runs
     if first.rule is not later[-1].rule and _stands_guard(later[-1].way):
@@ -166,7 +168,7 @@ def of_override(story: Story, runs: Sequence[Run]) -> str | None:
     return _COINCIDENCE if theirs > MOST_SURPRISES or _is_long(mine, theirs) else None
 
 
-def _stands_guard(way: Way) -> bool:
+def _stands_guard(way: EntryPath) -> bool:
     """Return whether a rule that reacts to a change also acts as its condition begins.
 
     "Off at 23:00, and whenever it comes on after 23:00" keeps a standing rule. Its
@@ -183,7 +185,7 @@ def _stands_guard(way: Way) -> bool:
     )
 
 
-def of_loop(hops: Sequence[Way]) -> str | None:
+def of_loop(hops: Sequence[EntryPath]) -> str | None:
     """Doubt a cycle in which each run waits for the last one's work to have lasted."""
     if len(hops) > 1 and all(
         hold is None or hold >= SHORTEST_PHASE
@@ -194,7 +196,7 @@ def of_loop(hops: Sequence[Way]) -> str | None:
 
 
 def of_answer(
-    study: Study, policy: Policy, written: Mapping[Field, Value]
+    analysis: AnalysisContext, policy: Policy, written: Mapping[Field, Value]
 ) -> str | None:
     """Doubt that a policy stays broken, if it answers in a way that is no rule."""
     if policy.responses.by_priority and any(
@@ -202,13 +204,13 @@ def of_answer(
         for field, value in written.items()
     ):
         return "the policy undoes it, by priority"
-    if (rule := study.by_key.get(f"{policy.id}.on_violation")) and rule.gaps:
+    if (rule := analysis.by_key.get(f"{policy.id}.on_violation")) and rule.gaps:
         return "the policy's on_violation may, in a way that is not followed"
     return None
 
 
 def of_request(
-    story: Story, run: Run, policy: Policy, written: Iterable[Field]
+    story: WitnessBuilder, run: SymbolicRun, policy: Policy, written: Iterable[Field]
 ) -> str | None:
     """Doubt that an automation should refuse a person who asks for just that.
 
@@ -248,7 +250,7 @@ def _is_mode(field: Field) -> bool:
 
 
 def of_mode[R: Formula](
-    study: Study, written: Iterable[Field], given: Mapping[R, Value]
+    analysis: AnalysisContext, written: Iterable[Field], given: Mapping[R, Value]
 ) -> str | None:
     """Doubt that a mode begins while a light is on that goes off by itself.
 
@@ -258,9 +260,9 @@ def of_mode[R: Formula](
         return None
     for field, value in given.items():
         if isinstance(field, Field) and element_of(field).startswith("light."):
-            for way in study.writing([field]):
+            for way in analysis.writing([field]):
                 steps = _changing(way.start, field, value)
-                if any(_follows_sensor(study, way.start, step) for step in steps):
+                if any(_follows_sensor(analysis, way.start, step) for step in steps):
                     return f"{named(way.rule)} may well have seen to that by then"
     return None
 
@@ -278,7 +280,7 @@ def _changing(start: Start, field: Field, value: Value) -> Iterator[Command]:
             yield step
 
 
-def _follows_sensor(study: Study, start: Start, step: Command) -> bool:
+def _follows_sensor(analysis: AnalysisContext, start: Start, step: Command) -> bool:
     """Return whether a step is taken only as a binary sensor goes off."""
     tests = [
         rewriter(unpinned)(test)
@@ -288,7 +290,7 @@ def _follows_sensor(study: Study, start: Start, step: Command) -> bool:
         if not any(isinstance(n, Pinned) and n.moment == BEFORE for n in walk(test))
     ]
     return any(
-        not study.solver.satisfiable(
+        not analysis.solver.satisfiable(
             compare("==", reading(source), Const("on")),
             *(test for test in tests if entities(walk(test)) == (source,)),
         )
@@ -297,7 +299,7 @@ def _follows_sensor(study: Study, start: Start, step: Command) -> bool:
     )
 
 
-def of_daylight(run: Run, given: Iterable[Formula]) -> str | None:
+def of_daylight(run: SymbolicRun, given: Iterable[Formula]) -> str | None:
     """Doubt that a run is blind to the sun, if it goes by how light it is."""
     start = run.way.start
     tests = (start.trigger.fires, start.condition, *(s.guard for s in start.steps))
@@ -312,14 +314,14 @@ def of_daylight(run: Run, given: Iterable[Formula]) -> str | None:
     return None
 
 
-def of_checks(story: Story, run: Run) -> str | None:
+def of_checks(story: WitnessBuilder, run: SymbolicRun) -> str | None:
     """Doubt that a run is careless, if it checks much that may imply the rest."""
     if story.coincidences([run], []) > MOST_SURPRISES:
         return "all that it does check may rule that out"
     return None
 
 
-def of_sequence(story: Story, runs: Sequence[Run]) -> str | None:
+def of_sequence(story: WitnessBuilder, runs: Sequence[SymbolicRun]) -> str | None:
     """Doubt that a run follows others, if it needs much that they know nothing of.
 
     A vacuum that starts only in an empty house does not meet whoever goes to bed.

@@ -50,7 +50,7 @@ _STAMPS = (fields.LAST_CHANGED, fields.RAW_LAST_CHANGED, fields.LAST_UPDATED)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cause:
+class TriggeringEvent:
     """An event, with the states on either side of it."""
 
     before: State
@@ -91,7 +91,7 @@ def due(trigger: Trigger) -> Formula | None:
 
 def outside(
     state: State, sources: Collection[str], triggers: Iterable[Trigger]
-) -> Cause:
+) -> TriggeringEvent:
     """Return any event at some sources, that is to fire some triggers.
 
     It is complete once the triggers' `hold`, which they must share, has passed.
@@ -143,7 +143,9 @@ def outside(
     if not others and _is_only_a_state(source, triggers):
         subject = reading(source)
         needs.append(differs(state.read(subject), after.read(subject)))
-    return Cause(state, held(after, sources, first.hold, label), all_of(needs), label)
+    return TriggeringEvent(
+        state, held(after, sources, first.hold, label), all_of(needs), label
+    )
 
 
 def _is_only_a_state(source: str, triggers: Iterable[Trigger]) -> bool:

@@ -27,7 +27,7 @@ from ...logic.formula import (
 from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
 from ...logic.rewrite import rebuild
-from ..home_protocol import Home
+from ..home_protocol import HomeFacts
 from ..rules import is_helper, reading
 from ..solver import Undecided
 
@@ -51,7 +51,7 @@ class Instance:
     binding: tuple[tuple[str, str], ...]
 
 
-def instances(policy: Policy, home: Home) -> list[Instance]:
+def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
     """Return the instances that can be broken, or raise `Undecided` if too many."""
     grounder = _Grounder(home)
     found = []
@@ -81,7 +81,7 @@ def _settled(test: Formula) -> Formula:
 
 
 class _Grounder:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: HomeFacts) -> None:
         self._home = home
         self._free = cache(lambda node: sorted(free_variables(node)))
         self._index = cache(self._indexed)

@@ -7,9 +7,9 @@ from dataclasses import replace
 from ...logic.build import all_of, any_of, compare, definitely, negate
 from ...logic.formula import FALSE, TRUE, Clock, Const, Field, Formula
 from ..rules import TIMER_LENGTH, Rule, element_of, payload, reading
-from .context import Study, distances
-from .events import Cause, due, period
-from .runs import Manner, Run, Way
+from .context import AnalysisContext, distances
+from .events import TriggeringEvent, due, period
+from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import TIME, State, same
 
 #: How many automations may pass a change on before one of them puts it right.
@@ -25,35 +25,45 @@ class Aftermath:
 
     def __init__(
         self,
-        study: Study,
-        run: Run,
+        analysis: AnalysisContext,
+        run: SymbolicRun,
         fields: Collection[Field],
         seconds: float,
         *,
-        manner: Manner,
+        environment: EnvironmentModel,
         policy: str,
     ) -> None:
-        self._study, self._seconds, self._manner = study, seconds, manner
-        writers = study.writing(fields)
-        self._waiting = distances(writers, study.leaders.__getitem__, LONGEST_CHAIN - 1)
+        self._analysis, self._seconds, self._environment = (
+            analysis,
+            seconds,
+            environment,
+        )
+        writers = analysis.writing(fields)
+        self._waiting = distances(
+            writers, analysis.leaders.__getitem__, LONGEST_CHAIN - 1
+        )
         self._waiting = {
             way: distance
             for way, distance in self._waiting.items()
             if way.start is not run.way.start
             and (seconds == math.inf or way.start.trigger.breach_of != policy)
         }
-        whole = Run(run.way, run.cause, run.first, manner=manner, patience=seconds)
+        whole = SymbolicRun(
+            run.way, run.cause, run.first, environment=environment, patience=seconds
+        )
         self.state = whole.state
         self._runs = [whole]
-        sources = {*study.sources(run.way.start)}
+        sources = {*analysis.sources(run.way.start)}
         for way in [*self._waiting]:
-            if not sources.isdisjoint(study.sources(way.start)):
+            if not sources.isdisjoint(analysis.sources(way.start)):
                 self._react(way, run.cause, way.start.trigger.hold)
         for earlier in self._runs:  # It grows as reactions are added.
             self._follow(earlier)
         for way in [*self._waiting]:
             if (gap := period(way.start.trigger)) < math.inf:
-                self._react(_on_demand(way), Cause(self.state, self.state), gap)
+                self._react(
+                    _on_demand(way), TriggeringEvent(self.state, self.state), gap
+                )
         #: That whatever these runs wait for does come about.
         self.completes = all_of(each.completes for each in self._runs)
 
@@ -61,10 +71,10 @@ class Aftermath:
         """Return whether one of the other automations has the last word on a field."""
         return any_of(run.wrote(field, self.state) for run in self._runs[1:])
 
-    def _follow(self, run: Run) -> None:
-        study = self._study
+    def _follow(self, run: SymbolicRun) -> None:
+        analysis = self._analysis
         for way in [*self._waiting]:
-            sources = study.sources(way.start)
+            sources = analysis.sources(way.start)
             cause = run.causes(way.start, sources, run.effects)
             if self._react(way, cause, way.start.trigger.hold):
                 continue
@@ -72,9 +82,9 @@ class Aftermath:
                 if timer in sources or TIMER_FINISHED in sources:
                     self._react(way, finish, seconds)
 
-    def _timers(self, run: Run) -> Iterator[tuple[str, float, Cause]]:
+    def _timers(self, run: SymbolicRun) -> Iterator[tuple[str, float, TriggeringEvent]]:
         """Yield the timers that a run may start, with their lengths and their ends."""
-        for field in self._study.writes.get(run.way.start, ()):
+        for field in self._analysis.writes.get(run.way.start, ()):
             timer = element_of(field)
             if timer.startswith("timer.") and field is reading(timer):
                 running = same(self.state.read(field), Const("active"))
@@ -85,16 +95,27 @@ class Aftermath:
                 yield (
                     timer,
                     seconds if isinstance(seconds, int | float) else 0,
-                    Cause(self.state, over, all_of([run.wrote(field), running])),
+                    TriggeringEvent(
+                        self.state, over, all_of([run.wrote(field), running])
+                    ),
                 )
 
-    def _react(self, way: Way, cause: Cause, after: float | None) -> bool:
+    def _react(
+        self, way: EntryPath, cause: TriggeringEvent, after: float | None
+    ) -> bool:
         """Run a rule if a cause fires it in time. Return whether it may."""
         left = self._seconds - (after or 0)
         if left < 0 or cause.fires(way.start.trigger) is FALSE:
             return False
         state = self.state.later(after or 0)
-        run = Run(way, cause, state, manner=self._manner, patience=left, optional=True)
+        run = SymbolicRun(
+            way,
+            cause,
+            state,
+            environment=self._environment,
+            patience=left,
+            optional=True,
+        )
         self._waiting.pop(way, None)
         self._runs.append(run)
         self.state = run.state.set({TIME: self.state.read(TIME)})
@@ -102,9 +123,9 @@ class Aftermath:
 
 
 def bystanders(
-    study: Study,
-    way: Way,
-    cause: Cause,
+    analysis: AnalysisContext,
+    way: EntryPath,
+    cause: TriggeringEvent,
     fields: Collection[Field],
     cast: Collection[Rule],
 ) -> State:
@@ -113,29 +134,29 @@ def bystanders(
     A schedule that has passed since the last event counts too. Only rules that set
     one of some fields matter, and those of the `cast` have their own turn.
     """
-    sources, hold = {*study.sources(way.start)}, way.start.trigger.hold or 0
+    sources, hold = {*analysis.sources(way.start)}, way.start.trigger.hold or 0
     time_passes = cause.after.read(TIME) is not cause.before.read(TIME)
     state = cause.after
-    for other in study.writing(fields):
+    for other in analysis.writing(fields):
         trigger = other.start.trigger
         if other.start is way.start or (trigger.hold or 0) > hold:
             continue
         if time_passes and (at := due(trigger)):
             then = {TIME: cause.before.value(at), _WEEKDAY: cause.before.read(_WEEKDAY)}
-            passed = Cause(state, state, _passed(cause, then[TIME]))
-            run = Run(_on_demand(other), passed, state.set(then), optional=True)
+            passed = TriggeringEvent(state, state, _passed(cause, then[TIME]))
+            run = SymbolicRun(_on_demand(other), passed, state.set(then), optional=True)
             state = run.state.set({leaf: cause.after.read(leaf) for leaf in then})
         elif other.rule not in cast and sources.intersection(
-            study.sources(other.start)
+            analysis.sources(other.start)
         ):
-            state = Run(other, cause, state, optional=True).state
+            state = SymbolicRun(other, cause, state, optional=True).state
     return state
 
 
 _WEEKDAY = Clock("weekday")
 
 
-def _passed(cause: Cause, time: Formula) -> Formula:
+def _passed(cause: TriggeringEvent, time: Formula) -> Formula:
     """Return whether the clock passes a time of day on its way to an event."""
     start, end = cause.before.read(TIME), cause.after.read(TIME)
     after_start = negate(compare("<=", time, start))
@@ -157,7 +178,7 @@ def _passed(cause: Cause, time: Formula) -> Formula:
     )
 
 
-def _on_demand(way: Way) -> Way:
+def _on_demand(way: EntryPath) -> EntryPath:
     """Return a way that any cause starts, for when its time is known to come."""
     trigger = replace(way.start.trigger, fires=TRUE)
     return replace(way, start=replace(way.start, trigger=trigger))

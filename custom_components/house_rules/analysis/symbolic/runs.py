@@ -26,12 +26,12 @@ from ..rules import (
     STARTED,
     USER,
     Command,
-    Moment,
     Pinned,
     Rule,
     Signal,
     Start,
     Step,
+    TimeMark,
     Wait,
     Write,
     element_of,
@@ -39,7 +39,7 @@ from ..rules import (
     payload,
     reading,
 )
-from .events import Cause, held
+from .events import TriggeringEvent, held
 from .state import NOW, Author, State, differs, either, is_about
 
 #: Actions of these domains may set an entity of any other.
@@ -53,7 +53,7 @@ _SENSED = ("sensor", "binary_sensor", "person", "device_tracker", "sun", "weathe
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Way:
+class EntryPath:
     """One way for a rule to run: from one trigger, and as far as one of its waits."""
 
     rule: Rule
@@ -75,15 +75,17 @@ class Effect:
     after: State
 
 
-class Manner:
+class EnvironmentModel:
     """How the home behaves during a run. This one obeys, and else stays as it is."""
 
-    def wait(self, run: Run, index: int, wait: Wait, guard: Formula) -> State:
+    def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
         """Return the state after a wait."""
         del index
         return run.state.later(wait.seconds or 0, guard) if wait.is_delay else run.state
 
-    def command(self, run: Run, command: Command, guard: Formula, label: str) -> State:
+    def command(
+        self, run: SymbolicRun, command: Command, guard: Formula, label: str
+    ) -> State:
         """Return the state after a command, whose writes have been made."""
         if command.modelled:
             return run.state
@@ -103,13 +105,13 @@ class Manner:
         return run.state.then(update)
 
 
-OBEDIENT = Manner()
+OBEDIENT = EnvironmentModel()
 
 
 class _Past:
     """The states that a run has named. It is apart, so that a run is not a cycle."""
 
-    def __init__(self, cause: Cause, started: State, label: str) -> None:
+    def __init__(self, cause: TriggeringEvent, started: State, label: str) -> None:
         self.moments = {BEFORE: cause.before, FIRED: cause.after, STARTED: started}
         self._label = label
         self._recalled: dict[tuple[str, Formula], Formula] = {}
@@ -123,7 +125,7 @@ class _Past:
         return value
 
 
-class Run:
+class SymbolicRun:
     """What a rule does after a cause.
 
     Unless it is `optional`, everything here takes it as given that `starts` is true.
@@ -132,11 +134,11 @@ class Run:
 
     def __init__(
         self,
-        way: Way,
-        cause: Cause,
+        way: EntryPath,
+        cause: TriggeringEvent,
         state: State | None = None,
         *,
-        manner: Manner = OBEDIENT,
+        environment: EnvironmentModel = OBEDIENT,
         patience: float = 0,
         optional: bool = False,
     ) -> None:
@@ -146,7 +148,7 @@ class Run:
         self.effects: list[Effect] = []
         #: Whether it has stopped at a wait, and not at its end.
         self.paused: Formula = FALSE
-        self._manner, self._patience = manner, patience
+        self._environment, self._patience = environment, patience
         self._elapsed: Formula = Const(0)
         self._pauses: list[frozenset[Formula]] = []
         past = _Past(cause, self.state, self.label)
@@ -208,17 +210,17 @@ class Run:
 
     def causes(
         self, start: Start, sources: Collection[str], among: Iterable[Effect]
-    ) -> Cause:
+    ) -> TriggeringEvent:
         """Return the last of some of its effects to fire a trigger."""
-        trigger, merged = start.trigger, Cause(self.state, self.state, FALSE)
+        trigger, merged = start.trigger, TriggeringEvent(self.state, self.state, FALSE)
         for effect in among:
             if not touches(effect.step, sources):
                 continue
-            cause = Cause(effect.before, effect.after, effect.guard)
+            cause = TriggeringEvent(effect.before, effect.after, effect.guard)
             if (fired := cause.fires(trigger)) is FALSE:
                 continue
             if merged.happens is not FALSE:
-                cause = Cause(
+                cause = TriggeringEvent(
                     cause.before.or_else(fired, merged.before),
                     cause.after.or_else(fired, merged.after),
                     any_of([fired, merged.fires(trigger)]),
@@ -228,10 +230,10 @@ class Run:
             return merged
         # It fires only if what it waits for is still so when this run has done.
         still = held(self.state, sources, trigger.hold, self.label)
-        return Cause(merged.before, still, merged.fires(trigger))
+        return TriggeringEvent(merged.before, still, merged.fires(trigger))
 
     def _take(self, index: int, step: Step) -> None:
-        if isinstance(step, Moment):
+        if isinstance(step, TimeMark):
             self._moments[step.name] = self.state
             return
         guard = self.value(step.guard)
@@ -242,7 +244,7 @@ class Run:
         match step:
             case Command():
                 self.state = self._written(step, guard, label)
-                self.state = self._manner.command(self, step, guard, label)
+                self.state = self._environment.command(self, step, guard, label)
             case Signal(source=source, data=data):
                 sent = {payload(source, key): self._now(v) for key, v in data.items()}
                 self.state = before.then(
@@ -254,7 +256,7 @@ class Run:
                 self.paused = any_of([self.paused, all_of([reached, negate(passes)])])
                 if (guard := all_of([guard, passes])) is FALSE:
                     return
-                self.state = self._manner.wait(self, index, step, guard)
+                self.state = self._environment.wait(self, index, step, guard)
         self.effects.append(Effect(step, index, label, guard, before, self.state))
 
     def _now(self, formula: Formula) -> Formula:

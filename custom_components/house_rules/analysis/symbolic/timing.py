@@ -10,26 +10,28 @@ from collections.abc import Iterator
 
 from ...logic.formula import TRUE, Field
 from ..rules import SCENES, Command, Rule, Start, Step, Wait, Write, element_of
-from .context import Study, commands, distances
-from .runs import Run, Way
+from .context import AnalysisContext, commands, distances
+from .runs import EntryPath, SymbolicRun
 from .state import State
 
 #: How far apart two automations may be, for one event to lead to both.
 _REACH = 2
 
 
-def second_writes(study: Study, field: Field, listener: Rule) -> Iterator[Write]:
+def second_writes(
+    analysis: AnalysisContext, field: Field, listener: Rule
+) -> Iterator[Write]:
     """Yield what may set a field again, before a rule has heard of its last change."""
-    writers = study.writing([field])
+    writers = analysis.writing([field])
 
-    def origins(way: Way) -> set[str]:
-        leaders = distances([way], study.leaders.__getitem__, _REACH)
-        return {source for each in leaders for source in study.sources(each.start)}
+    def origins(way: EntryPath) -> set[str]:
+        leaders = distances([way], analysis.leaders.__getitem__, _REACH)
+        return {source for each in leaders for source in analysis.sources(each.start)}
 
     for way in writers:
-        writes, mine = study.writes[way.start][field], origins(way)
-        hears_it = element_of(field) in study.sources(way.start)
-        is_own = way.rule is listener and not (hears_it and _has_twin(study, way))
+        writes, mine = analysis.writes[way.start][field], origins(way)
+        hears_it = element_of(field) in analysis.sources(way.start)
+        is_own = way.rule is listener and not (hears_it and _has_twin(analysis, way))
         if is_own and hears_it and way.start.condition is not TRUE:
             continue  # It would have to run first.
         if (
@@ -40,11 +42,11 @@ def second_writes(study: Study, field: Field, listener: Rule) -> Iterator[Write]
             yield from writes
 
 
-def _has_twin(study: Study, way: Way) -> bool:
+def _has_twin(analysis: AnalysisContext, way: EntryPath) -> bool:
     """Return whether a way's event may fire another trigger of the same rule."""
-    cause, trigger = study.event(way), way.start.trigger
+    cause, trigger = analysis.event(way), way.start.trigger
     return any(
-        study.solver.satisfiable(cause.fires(trigger), cause.fires(other.trigger))
+        analysis.solver.satisfiable(cause.fires(trigger), cause.fires(other.trigger))
         for other in way.rule.starts
         if other is not way.start and {*other.trigger.sources} & {*trigger.sources}
     )
@@ -60,7 +62,7 @@ def _sets_twice(start: Start, field: Field) -> bool:
     return len(stretches) > len({*stretches})
 
 
-def first_break(run: Run) -> State:
+def first_break(run: SymbolicRun) -> State:
     """Return the state in which a run lets the next listener have its turn."""
     state = run.state
     for effect in reversed(run.latest):
@@ -73,16 +75,22 @@ def _gives_way(step: Step) -> bool:
     return isinstance(step, Command) and step.action in SCENES
 
 
-def interruptions(study: Study, run: Run, command: Command) -> set[Field]:
+def interruptions(
+    analysis: AnalysisContext, run: SymbolicRun, command: Command
+) -> set[Field]:
     """Return what others may set between a run's command and its next step."""
     start, is_scene = run.way.start, command.action in SCENES
     # Where a run may find another still going, it may start later than its trigger.
     waits_turn = run.rule.mode in ("queued", "restart")
     earlier = start.steps if waits_turn else [effect.step for effect in run.effects]
     pauses = any(isinstance(step, Wait) or _gives_way(step) for step in earlier)
-    others = [] if start.trigger.is_prompt and not pauses else study.set_off(command)
+    others = [] if start.trigger.is_prompt and not pauses else analysis.set_off(command)
     if is_scene:
-        heard = (w for s in study.sources(start) for w in study.listeners.get(s, ()))
-        others = [*heard, *study.followers(start)]
-    reached = distances(others, study.followers, _REACH)
-    return {f for w in reached if w.rule is not run.rule for f in study.writes[w.start]}
+        heard = (
+            w for s in analysis.sources(start) for w in analysis.listeners.get(s, ())
+        )
+        others = [*heard, *analysis.followers(start)]
+    reached = distances(others, analysis.followers, _REACH)
+    return {
+        f for w in reached if w.rule is not run.rule for f in analysis.writes[w.start]
+    }

@@ -9,7 +9,7 @@ from ...logic.build import all_of
 from ...logic.formula import Clock, Field, Formula, Value, walk
 from ...logic.polarity import conjuncts
 from ...logic.policy import Location, Policy
-from ..home_protocol import SUN, Home
+from ..home_protocol import SUN, HomeFacts
 from ..report import wording
 from ..report.findings import Certainty, Event, States, Witness
 from ..rules import (
@@ -24,8 +24,8 @@ from ..rules import (
     unpinned,
 )
 from ..solver import Model
-from .events import Cause, is_timed
-from .runs import Effect, Run
+from .events import TriggeringEvent, is_timed
+from .runs import Effect, SymbolicRun
 from .state import MOVING, NOW, TIME
 
 RESPONSE = "response:"
@@ -37,7 +37,7 @@ _PAST = {
 }
 
 
-class Story:
+class WitnessBuilder:
     """Some runs, one after another, in the world of one model.
 
     `meanwhile` is a run that takes place during the last wait of the first.
@@ -45,12 +45,12 @@ class Story:
 
     def __init__(
         self,
-        home: Home,
+        home: HomeFacts,
         model: Model,
-        runs: Sequence[Run],
+        runs: Sequence[SymbolicRun],
         about: Collection[Field],
         claims: Iterable[Formula],
-        meanwhile: Run | None = None,
+        meanwhile: SymbolicRun | None = None,
     ) -> None:
         self._meanwhile = meanwhile
         self._cast = [*runs, meanwhile] if meanwhile else runs
@@ -65,7 +65,7 @@ class Story:
         for run in runs[1:]:
             self._backdate(run.cause)
 
-    def _backdate(self, cause: Cause) -> None:
+    def _backdate(self, cause: TriggeringEvent) -> None:
         """Keep to the changes before an event that the story cannot do without."""
         changes = self._unknowns[f"before {cause.label}"]
         for leaf, value in [*changes.items()]:
@@ -93,7 +93,9 @@ class Story:
             and any(field in self._about for field in self._written(effect))
         )
 
-    def coincidences(self, runs: Iterable[Run], others: Iterable[Run]) -> int:
+    def coincidences(
+        self, runs: Iterable[SymbolicRun], others: Iterable[SymbolicRun]
+    ) -> int:
         """Count the tests of some runs that read what the others never look at."""
         seen = {
             entity for run in others for need in self._needs(run) for entity in need
@@ -101,7 +103,7 @@ class Story:
         needs = {need for run in runs for need in self._needs(run)}
         return sum(not need <= seen for need in needs)
 
-    def _needs(self, run: Run) -> set[frozenset[str]]:
+    def _needs(self, run: SymbolicRun) -> set[frozenset[str]]:
         """Return the other entities that each test on a run's way is about."""
         start = run.way.start
         guards = (step.guard for step in start.steps if step in self.commands)
@@ -154,7 +156,7 @@ class Story:
                 yield from self._outside(run)
             yield from self._run(run)
 
-    def _outside(self, run: Run) -> Iterator[Event]:
+    def _outside(self, run: SymbolicRun) -> Iterator[Event]:
         trigger, label = run.way.start.trigger, run.cause.label
         if earlier := self._unknowns[f"before {label}"]:
             text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
@@ -179,7 +181,7 @@ class Story:
             seconds=trigger.hold or None,
         )
 
-    def _run(self, run: Run) -> Iterator[Event]:
+    def _run(self, run: SymbolicRun) -> Iterator[Event]:
         written: dict[Field, Value] = {}
         for effect in self._taken(run):
             written |= self._written(effect)
@@ -210,7 +212,7 @@ class Story:
                 )
         yield self._writes(run, written)
 
-    def _writes(self, run: Run, written: Mapping[Field, Value]) -> Event:
+    def _writes(self, run: SymbolicRun, written: Mapping[Field, Value]) -> Event:
         shown = {f: v for f, v in written.items() if f in self._about} or written
         deed = f"sets {wording.settings(self._home, shown)}" if shown else "runs"
         return Event(
@@ -221,7 +223,7 @@ class Story:
             trigger=run.way.start.trigger.id,
         )
 
-    def _taken(self, run: Run) -> list[Effect]:
+    def _taken(self, run: SymbolicRun) -> list[Effect]:
         return [effect for effect in run.effects if self._model.value(effect.guard)]
 
     def _written(self, effect: Effect) -> dict[Field, Value]:

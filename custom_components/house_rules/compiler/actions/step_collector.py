@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...analysis.rules import STARTED, Branch, Gap, Moment, Step, Wait, pin
+from ...analysis.rules import STARTED, Branch, Gap, Step, TimeMark, Wait, pin
 from ...logic import build
 from ...logic.formula import TRUE, Const, Formula
 from ...logic.polarity import conjuncts
@@ -71,7 +71,7 @@ class Timeline:
 
     def name_moment(self, name: str) -> str:
         """Give the present a name, and return it."""
-        self._entries.append((self.time, Moment(name=name, depth=self.depth)))
+        self._entries.append((self.time, TimeMark(name=name, depth=self.depth)))
         self._moment = name
         return name
 
