@@ -20,7 +20,7 @@ from homeassistant.helpers.typing import ConfigType, TemplateVarsType
 from .bridge.predicted_writes import async_is_missing, lacks_target, likely_action
 from .compiler.effects.entity_actions import EFFECTS
 from .const import DOMAIN
-from .model.errors import Mistake
+from .model.errors import ConfigError
 from .runtime.guarding.verdicts import async_check_action
 from .runtime.runtime_data import House, loaded_house, running_house
 from .runtime.silence_actions import policy_of
@@ -109,7 +109,7 @@ class Allows(_PolicyCondition):
         if is_sure and async_is_missing(hass, action):
             cause = f"There is no action {action}"
             raise vol.Invalid(
-                Mistake(cause, suggestion=likely_action(action)).explanation
+                ConfigError(cause, suggestion=likely_action(action)).explanation
             )
         return config
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from custom_components.house_rules.history.sources.time_parser import Times
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 
 PARIS = ZoneInfo("Europe/Paris")
 
@@ -39,5 +39,5 @@ def test_spellings(text):
     "text", ["", "soon", "31 Foo 2026", "2026-02-30", "0001-01-01", "30:00.0", "1e9"]
 )
 def test_what_is_no_time(text):
-    with pytest.raises(Mistake, match="is not a time"):
+    with pytest.raises(ConfigError, match="is not a time"):
         Times(PARIS).timestamp(text)

@@ -10,7 +10,7 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.template import Template
 from pytest_homeassistant_custom_component.common import async_mock_service
 
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.runtime.blueprint_installer import FOLDER
 
 from .conftest import WINDOW_POLICY
@@ -87,7 +87,7 @@ def stop_the_policy(home):
     policy = house.policies["window_vs_cooling"]
     house.watcher._monitor.drop(policy.id)  # noqa: SLF001
     house.watcher._driver.async_settle()  # noqa: SLF001
-    house.loader.async_drop(policy, Mistake("It has failed"))
+    house.loader.async_drop(policy, ConfigError("It has failed"))
 
 
 class TestInstalling:

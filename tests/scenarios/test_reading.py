@@ -9,7 +9,7 @@ from random import Random
 import yaml
 
 from custom_components.house_rules.compiler.policies import Rulebook
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.scenarios.runner import Runner
 from custom_components.house_rules.scenarios.suite import Suite
 from tests.fuzzing import mutate_tree, seeds
@@ -33,7 +33,7 @@ def mutant(random: Random, file):
     file.write_text(yaml.safe_dump(tree, sort_keys=False))
     try:
         suite = read(file)
-    except Mistake:  # There are no scenarios left.
+    except ConfigError:  # There are no scenarios left.
         return []
     assert all(mistake.location.file == str(file) for mistake in suite.mistakes)
     assert all(doubt.location for doubt in suite.doubts())

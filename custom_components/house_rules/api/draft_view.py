@@ -16,7 +16,7 @@ from ..config import YAML_BLOCKS
 from ..loaders.live.internals import UnsupportedVersion
 from ..loaders.live.live_configuration import async_read_configuration
 from ..loaders.secrets.known_secrets import known_secrets
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..model.inventory import Inventory
 from ..monitor.episodes import Episode
 from ..monitor.reconfiguration import Unwatchable
@@ -50,7 +50,7 @@ async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
     rulebook, inventory = await _async_parse(hass, house, message)
     watcher = house.watcher
 
-    def look_up() -> tuple[list[Mistake], dict[Hashable, list[str]]]:
+    def look_up() -> tuple[list[ConfigError], dict[Hashable, list[str]]]:
         sets = dict.fromkeys(s for policy in rulebook.policies for s in policy.sets)
         members = {over: inventory.members(over) for over in sets}
         return rulebook.missing(inventory, entities=True), members
@@ -76,7 +76,7 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
     )
     faults = faults_of(rulebook, missing, empty)
     heard: dict[int, Episode] = {}
-    failures: list[Mistake] = []
+    failures: list[ConfigError] = []
     watcher = Watcher(hass, _listeners(heard, failures))
     wording = Wording(hass, watcher.element)
     at_once = [replace(policy, delay=0.0) for policy in rulebook.policies]
@@ -194,7 +194,7 @@ async def _async_parse(
     return rulebook, inventory
 
 
-def _listeners(heard: dict[int, Episode], failures: list[Mistake]) -> Listeners:
+def _listeners(heard: dict[int, Episode], failures: list[ConfigError]) -> Listeners:
     def overlook(*_news: object) -> None:
         pass
 
@@ -213,7 +213,7 @@ def _listeners(heard: dict[int, Episode], failures: list[Mistake]) -> Listeners:
     )
 
 
-def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
+def _mistake(hass: HomeAssistant, mistake: ConfigError) -> Json:
     text = known_secrets(hass).error(mistake.explanation)
     return {"line": line_of(mistake), "text": text}
 

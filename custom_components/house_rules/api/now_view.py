@@ -7,7 +7,7 @@ from homeassistant.core import HomeAssistant
 
 from ..loaders.secrets.known_secrets import known_secrets
 from ..logic.policy import Policy
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..model.formatting import iso
 from ..model.pacing import paced
 from ..runtime.monitoring.watcher import Watcher
@@ -93,7 +93,7 @@ def _violation(watcher: Watcher, violation: Violation) -> Json:
     }
 
 
-def _mistake(hass: HomeAssistant, mistake: Mistake) -> Json:
+def _mistake(hass: HomeAssistant, mistake: ConfigError) -> Json:
     place = mistake.location and mistake.location.relative_to(hass.config.config_dir)
     text = known_secrets(hass).error(mistake.explanation)
     return {"where": place and str(place), "text": text}

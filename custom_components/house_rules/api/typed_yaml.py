@@ -10,7 +10,7 @@ from ..compiler.policies import Rulebook, parse_policies
 from ..const import DOMAIN
 from ..loaders.folder.yaml_files import Files
 from ..logic.policy import Location
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..model.inventory import Inventory
 from ..model.repeated_keys import refuse_repeats
 from ..model.yaml_nodes import as_mapping
@@ -27,7 +27,7 @@ def parse_typed(
     """Read a policy, a list of them or a block, with the `loaded` blocks' sets."""
     try:
         block = _as_block(_load(text))
-    except Mistake as mistake:
+    except ConfigError as mistake:
         return Rulebook(mistakes=(mistake,))
     own = dict(_sets_in([block]))
     others = {name: each for name, each in _sets_in(loaded) if name not in own}
@@ -35,7 +35,7 @@ def parse_typed(
     if len(rulebook.policies) > MOST_POLICIES:
         cause = f"At most {MOST_POLICIES} policies can be tried at once"
         extra = rulebook.policies[MOST_POLICIES]
-        return Rulebook(mistakes=(Mistake(cause, at=extra.location),))
+        return Rulebook(mistakes=(ConfigError(cause, at=extra.location),))
     mistakes = (
         m for m in rulebook.mistakes if m.policy or not m.location or line_of(m)
     )
@@ -44,7 +44,7 @@ def parse_typed(
     return replace(rulebook, mistakes=tuple(mistakes), tuning=tuning)
 
 
-def line_of(mistake: Mistake) -> int | None:
+def line_of(mistake: ConfigError) -> int | None:
     """Return the line of a mistake, if it is in what was typed."""
     place = mistake.location
     return place.line if place and is_typed(place.file) else None
@@ -59,7 +59,7 @@ class _Alone(Files):
     """A folder in which no tag leads anywhere."""
 
     def include(self, tag: str, _name: str, at: Location) -> NoReturn:
-        raise Mistake(f"{tag} works only in the configuration's files", at=at)
+        raise ConfigError(f"{tag} works only in the configuration's files", at=at)
 
     def secret(self, name: str, at: Location) -> NoReturn:
         self.include("!secret", name, at)
@@ -70,7 +70,7 @@ class _Alone(Files):
 
 def _load(text: str) -> Any:
     if len(text) > LONGEST:
-        raise Mistake(f"At most {LONGEST:,} characters can be tried at once")
+        raise ConfigError(f"At most {LONGEST:,} characters can be tried at once")
     with TemporaryDirectory() as folder:
         path = Path(folder, _NAME)
         path.write_text(text, "utf-8")

@@ -37,7 +37,7 @@ from ..logic.fields import NO_VALUE, STATE
 from ..logic.formula import Opaque, Value, Var
 from ..logic.policy import Policy, nodes_of
 from ..model.entity_record import EntityRecord, as_value
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..monitor.lookups import HOME, OpaqueSource
 from ..monitor.store import NO_RECORD, Record
 from ..monitor.timer_queue import TimerQueue
@@ -267,14 +267,14 @@ class Opaques(OpaqueSource):
         return Bound(element, self._record_of(element) or NO_RECORD)
 
     async def async_prepare(self, policy: Policy) -> None:
-        """Set up a policy's opaque conditions, or raise a `Mistake`."""
+        """Set up a policy's opaque conditions, or raise a `ConfigError`."""
         for node in _opaques([policy]):
             if node.kind == "condition" and node not in self._conditions:
                 try:
                     await self._async_prepare(node)
                 except Exception as error:  # as in `_evaluate`
                     cause = f"Home Assistant rejects a condition: {error}"
-                    raise Mistake(cause, at=policy.location) from error
+                    raise ConfigError(cause, at=policy.location) from error
 
     async def _async_prepare(self, node: Opaque) -> None:
         hass = self._hass

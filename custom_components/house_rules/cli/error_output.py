@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from ..logic.policy import Location
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..model.redaction import Redactor
 from .arguments import manifest
 from .exit_status import Status
@@ -28,7 +28,7 @@ def guarding(redactor: Redactor | None) -> Iterator[None]:
         yield
     except Stopped, BrokenPipeError:
         raise
-    except Mistake as mistake:
+    except ConfigError as mistake:
         mistake.cause = redactor.text(mistake.cause) if redactor else mistake.cause
         print(f"house-rules: {mistake}", file=sys.stderr)
         raise Stopped from None
@@ -45,7 +45,7 @@ def guarding(redactor: Redactor | None) -> Iterator[None]:
 
 def tell(
     label: Literal["error", "warning"],
-    mistakes: Iterable[Mistake],
+    mistakes: Iterable[ConfigError],
     redactor: Redactor,
     folder: str,
 ) -> None:

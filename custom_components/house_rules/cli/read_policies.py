@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ..compiler.policies import Rulebook, parse_policies
 from ..model.configuration import Configuration
-from ..model.errors import Mistake, locate
+from ..model.errors import ConfigError, locate
 from ..model.redaction import Redactor
 from ..model.yaml_nodes import leaves
 from .error_output import Stopped, tell
@@ -36,10 +36,10 @@ def zone_of(configuration: Configuration) -> tzinfo:
     try:
         return ZoneInfo(name := configuration.site.time_zone)
     except ZoneInfoNotFoundError, ValueError, OSError:
-        raise Mistake(f"'{name}' is not a time zone") from None
+        raise ConfigError(f"'{name}' is not a time zone") from None
 
 
-def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[Mistake]:
+def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[ConfigError]:
     # An entity need not be in the registry, so offline its absence proves nothing.
     if (inventory := configuration.inventory).complete:
         yield from rulebook.unknown_ids(inventory, entities=True)
@@ -49,10 +49,10 @@ def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[Mistak
     for policy in rulebook.policies:
         for name in empty.get(policy.id, ()):
             cause = f"In the policy '{policy.id}', nothing known here matches {name}"
-            yield Mistake(cause, at=policy.location)
+            yield ConfigError(cause, at=policy.location)
 
 
-def _read_as_minutes(configuration: Configuration) -> Iterator[Mistake]:
+def _read_as_minutes(configuration: Configuration) -> Iterator[ConfigError]:
     """Yield each unquoted `10:00`, which only the file's own text tells from 600."""
     for _, key in leaves(list(configuration.house_rules)):
         if key in _DURATIONS and (place := locate(key)):
@@ -62,7 +62,7 @@ def _read_as_minutes(configuration: Configuration) -> Iterator[Mistake]:
                 rf"\b{key}: +(-?)([1-9]\d*):([0-5]?\d)(?![\d:])", line
             ):
                 sign, first, second = found.groups()
-                yield Mistake(
+                yield ConfigError(
                     f"YAML reads {sign}{first}:{second} as minutes and seconds. For "
                     f'hours, write "{sign}{first}:{second}:00"',
                     at=place,

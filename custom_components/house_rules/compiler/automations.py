@@ -12,7 +12,7 @@ from ..logic import build
 from ..logic.formula import FALSE, TRUE, Const, Formula
 from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Yaml
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from . import automation_syntax
 from .actions.blocks import Place, Walker
 from .actions.policy_conditions import policy_conditions
@@ -33,7 +33,7 @@ from .triggers.translate_triggers import translate_trigger
 _BY_HAND = Trigger(id="", sources=("automation:trigger",), description="it is run")
 
 #: What Home Assistant would refuse, and what a walk cannot survive.
-_MALFORMED = (Mistake, Untranslatable, TypeError, ValueError, RecursionError)
+_MALFORMED = (ConfigError, Untranslatable, TypeError, ValueError, RecursionError)
 
 
 class Rulebase:
@@ -118,7 +118,7 @@ class Rulebase:
                 rule, by_hand=self._is_run_by_hand(automation.entity_id)
             )
         except _MALFORMED as error:
-            cause = error.cause if isinstance(error, Mistake) else "It is malformed"
+            cause = error.cause if isinstance(error, ConfigError) else "It is malformed"
             rule = replace(rule, gaps=(Gap(cause, getattr(error, "location", None)),))
         gaps = (Gap(g.cause, g.location or rule.location, rule.key) for g in rule.gaps)
         return replace(rule, gaps=tuple(dict.fromkeys(gaps)))

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from ..logic.policy import Location
 
 
-class Mistake(Exception):
+class ConfigError(Exception):
     """Something that the user wrote and must correct.
 
     `cause` is a plain sentence with no full stop. Whoever catches a mistake that has

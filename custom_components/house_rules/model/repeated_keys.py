@@ -7,7 +7,7 @@ import yaml
 from homeassistant.util.yaml.objects import NodeStrClass
 
 from ..logic.policy import Location
-from .errors import Mistake
+from .errors import ConfigError
 
 _TEXT = "tag:yaml.org,2002:str"
 
@@ -27,9 +27,9 @@ class RepeatedKey(NodeStrClass):
         key.__config_file__, key.__line__, key.again = first.file, first.line, again
         return key
 
-    def mistake(self) -> Mistake:
+    def mistake(self) -> ConfigError:
         """Return the mistake that this is."""
-        return Mistake(
+        return ConfigError(
             f"'{self}' is written twice, and YAML drops the one on line "
             f"{self.__line__}",
             at=Location(self.__config_file__, self.again),

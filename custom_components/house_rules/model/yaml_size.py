@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
-from .errors import Mistake, locate
+from .errors import ConfigError, locate
 
 DEEPEST = 100
 TOO_DEEP = f"The YAML nests more than {DEEPEST} deep here"
@@ -37,11 +37,11 @@ def check_extent(root: Any, most: int) -> None:
                 size, height = size + more, max(height, below + 1)
             measured[id(node)] = size, height
         if (extent := measured.get(id(node), (1, 1))) is None:
-            raise Mistake("This contains an alias of itself", at=locate(node, root))
+            raise ConfigError("This contains an alias of itself", at=locate(node, root))
         if depth + extent[1] > DEEPEST:
-            raise Mistake(TOO_DEEP, at=locate(node, root))
+            raise ConfigError(TOO_DEEP, at=locate(node, root))
         if extent[0] > most:
-            raise Mistake(too_many(most), at=locate(node, root))
+            raise ConfigError(too_many(most), at=locate(node, root))
         return extent
 
     measure(root, 0)

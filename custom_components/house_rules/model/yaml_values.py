@@ -10,7 +10,7 @@ from homeassistant.util import dt as dt_util
 
 from ..logic.functions import boolean, number
 from .configuration import Yaml
-from .errors import Mistake, closest
+from .errors import ConfigError, closest
 from .inventory import Inventory
 
 DAY = 86400
@@ -77,7 +77,7 @@ def parse_duration(raw: Any) -> float:
     if isinstance(raw, Mapping) and raw:
         for unit in raw:
             if unit not in SECONDS_IN:
-                raise Mistake(
+                raise ConfigError(
                     f"'{unit}' is not a unit of time",
                     at=raw,
                     suggestion=closest(unit, SECONDS_IN),
@@ -90,7 +90,7 @@ def parse_duration(raw: Any) -> float:
     seconds = 0.0
     for written, size in parts:
         if (amount := number(written)) is None or abs(amount * size) > 1e13:
-            raise Mistake(
+            raise ConfigError(
                 f"'{raw}' is not a duration: write \"HH:MM:SS\", or units such as "
                 "'minutes: 5'",
                 at=raw,
@@ -114,7 +114,7 @@ def parse_weekdays(raw: Any) -> tuple[int, ...]:
     """Return the numbers of some days of the week. Monday is 0."""
     for day in as_list(raw):
         if day not in WEEKDAYS:
-            raise Mistake(
+            raise ConfigError(
                 f"'{day}' is not a day of the week",
                 at=day,
                 suggestion=closest(str(day)[:3], WEEKDAYS),

@@ -15,7 +15,7 @@ from probatio import Invalid
 from ..analysis.report.wording import listed, spelt
 from ..compiler.policies.validation import within
 from ..loaders.folder.entity_mentions import mentions
-from ..model.errors import Mistake, closest
+from ..model.errors import ConfigError, closest
 from ..model.yaml_values import split_ids
 from ..monitor.episodes import Episode
 from ..sandbox.policy_monitor import Inspector
@@ -44,10 +44,10 @@ class Referee:
         #: What has held so far, each with whether it is to be true.
         self._standing = [(c, True) for c in case.always]
         self._standing += [(c, False) for c in case.never]
-        self._mistake: Mistake | None = None
+        self._mistake: ConfigError | None = None
 
     async def watch(self, grace: float) -> None:
-        """Begin to check what holds throughout, or raise a `Mistake`."""
+        """Begin to check what holds throughout, or raise a `ConfigError`."""
         hass = self._stage.hass
         for check in self._studio.case.checks:
             if check.kind == "condition":
@@ -66,7 +66,7 @@ class Referee:
         def refuse(gap: str) -> None:
             kind = gap.split()[1]
             cause = f"The sandbox has no '{kind}' condition"
-            raise Mistake(cause, suggestion=closest(kind, ALLOWED))
+            raise ConfigError(cause, suggestion=closest(kind, ALLOWED))
 
         hass = self._stage.hass
         try:
@@ -74,7 +74,9 @@ class Referee:
             valid = await condition.async_validate_condition_config(hass, valid)
             return await condition.async_from_config(hass, valid)
         except (Invalid, HomeAssistantError) as error:
-            raise Mistake(f"Home Assistant rejects this condition: {error}") from None
+            raise ConfigError(
+                f"Home Assistant rejects this condition: {error}"
+            ) from None
 
     async def expect(self, check: Check) -> None:
         """Check something now."""
@@ -97,7 +99,7 @@ class Referee:
         for check, wanted in [*self._standing]:
             try:
                 holds, how = self._judge(check)
-            except Mistake as mistake:  # The bus would only log it.
+            except ConfigError as mistake:  # The bus would only log it.
                 self._mistake = self._mistake or mistake
                 continue
             if holds is not wanted:

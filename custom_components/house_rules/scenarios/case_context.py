@@ -12,7 +12,7 @@ from homeassistant.helpers.template import Template
 from ..analysis.report.findings import Entry
 from ..compiler.policies.validation import shown
 from ..logic.policy import Policy
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..model.yaml_nodes import replace_leaves
 from ..model.yaml_values import is_template
 from ..sandbox.narration import Narrator
@@ -41,7 +41,7 @@ class Studio:
         return self.stage.get(entity_id)
 
     def render(self, tree: Any, **variables: Any) -> Any:
-        """Return YAML with its templates rendered, or raise a `Mistake`."""
+        """Return YAML with its templates rendered, or raise a `ConfigError`."""
 
         def rendered(leaf: Any) -> Any:
             if not is_template(leaf):
@@ -50,7 +50,7 @@ class Studio:
                 known = {**self.case.variables, **variables}
                 return plain(self._template(leaf).async_render(known, strict=True))
             except TemplateError as error:
-                raise Mistake(f"{shown(leaf)} fails: {error}".rstrip(".")) from None
+                raise ConfigError(f"{shown(leaf)} fails: {error}".rstrip(".")) from None
 
         return replace_leaves(tree, rendered)
 

@@ -20,7 +20,7 @@ from ..loaders.folder.entity_mentions import mentions
 from ..logic.functions import parsed
 from ..logic.policy import Policy
 from ..model.configuration import Configuration, Yaml
-from ..model.errors import Mistake, closest
+from ..model.errors import ConfigError, closest
 from ..model.yaml_values import as_list, lift_options
 from ..sandbox.device_kinds import KINDS
 from ..sandbox.helper_configs import HELPERS
@@ -50,7 +50,7 @@ async def play(
     """Return what comes of a case. A mistake in it is one of its failures."""
     try:
         start = states(filled({**case.start}, case.variables), home.inventory)
-    except Mistake as mistake:
+    except ConfigError as mistake:
         return Outcome(failures=(_mistaken(mistake, case),))
     if unknown := case.entities - home.inventory.entities.keys() - {"sun.sun"}:
         home = furnished(home, unknown)
@@ -59,7 +59,7 @@ async def play(
         return await _Player(Studio(stage, case, policies)).play(grace)
 
 
-def _mistaken(mistake: Mistake, case: Case) -> Failure:
+def _mistaken(mistake: ConfigError, case: Case) -> Failure:
     return Failure("mistake", mistake.explanation, mistake.location or case.location)
 
 
@@ -79,7 +79,7 @@ class _Player:
         try:
             await self._play_steps(grace)
             values = await self._finish()
-        except Mistake as mistake:
+        except ConfigError as mistake:
             referee.failures[:], values = [_mistaken(mistake, self._case)], ()
         return Outcome(
             failures=tuple(referee.failures),
@@ -129,7 +129,7 @@ class _Player:
         for sensor in self._sensors:
             if sensor.trouble:
                 cause = f"This model never gives a reading: {sensor.trouble}"
-                raise Mistake(cause, at=sensor.model.location)
+                raise ConfigError(cause, at=sensor.model.location)
         values = () if unrest else tuple(map(self._observe, case.observed))
         for check in () if unrest else case.expect:
             await referee.expect(check)
@@ -156,7 +156,7 @@ class _Player:
                 stage.publish(str(data.get("topic")), data.get("payload", ""))
             case "trigger":
                 if not stage.trigger(subject, partial(_match, subject, data), data):
-                    raise Mistake(
+                    raise ConfigError(
                         f"Nothing waits for this {subject} trigger. A trigger that "
                         "goes by states, events or the clock is fired by those"
                     )
@@ -172,11 +172,11 @@ class _Player:
         if domain in _KNOWN and known and service not in known:
             choices = [f"{domain}.{name}" for name in known]
             cause = f"There is no action '{action}'"
-            raise Mistake(cause, suggestion=closest(action, choices))
+            raise ConfigError(cause, suggestion=closest(action, choices))
         try:
             await self._stage.call(action, data, USER)
         except (Invalid, HomeAssistantError) as error:
-            raise Mistake(f"Home Assistant rejects this action: {error}") from None
+            raise ConfigError(f"Home Assistant rejects this action: {error}") from None
 
     def _troubles(self) -> Iterator[str]:
         """Yield what kept the automations that the case concerns from their work."""

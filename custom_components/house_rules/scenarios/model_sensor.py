@@ -6,7 +6,7 @@ from typing import Any
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 
 from ..logic.functions import parsed
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from .case_context import Studio
 from .scenario import Model
 from .sensor_models import PHYSICS, NoReading
@@ -46,7 +46,7 @@ class Sensor:
         advance = PHYSICS[model.kind].advance
         try:
             self._value = advance(studio, model.options, self._value, elapsed)
-        except (NoReading, Mistake, ArithmeticError) as error:
+        except (NoReading, ConfigError, ArithmeticError) as error:
             self.trouble = None if self._has_read else str(error).rstrip(".")
             return
         self._has_read, self.trouble = True, None

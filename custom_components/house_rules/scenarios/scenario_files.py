@@ -9,7 +9,7 @@ from annotatedyaml.loader import FastSafeLoader
 
 from ..loaders.folder.yaml_files import SECRETS_FILE, Files
 from ..logic.policy import Location
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 
 #: It warns of a key that overrides one from `<<`, as it does of a true repeat.
 _LOADER_LOG = logging.getLogger("annotatedyaml")
@@ -18,7 +18,7 @@ _LOADER_LOG = logging.getLogger("annotatedyaml")
 def scenario_files(path: Path) -> list[Path]:
     """Return a file, or a folder's. A name that begins with `_` is for includes."""
     if not path.exists():
-        raise Mistake(f"There is no file or folder '{path}'")
+        raise ConfigError(f"There is no file or folder '{path}'")
     if not (path := path.resolve()).is_dir():
         return [path]
     return sorted(
@@ -31,7 +31,7 @@ def scenario_files(path: Path) -> list[Path]:
 
 
 def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
-    """Return a file's YAML or raise a `Mistake`. Add the `secrets` that it uses."""
+    """Return a file's YAML or raise a `ConfigError`. Add the `secrets` that it uses."""
     files, level = Files(home), _LOADER_LOG.level
 
     _LOADER_LOG.setLevel(logging.ERROR)
@@ -40,7 +40,7 @@ def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
     finally:
         _LOADER_LOG.setLevel(level)
     for missing in files.missing:
-        raise Mistake(missing.cause, at=missing.location)
+        raise ConfigError(missing.cause, at=missing.location)
     _refuse_repeats(file)
     contents = files.reveal(contents)
     secrets |= files.revealed
@@ -61,6 +61,6 @@ def _refuse_repeats(file: Path) -> None:
             for key, value in node.value:
                 if str(key.value) in keys:
                     place = Location(str(file), key.start_mark.line + 1)
-                    raise Mistake(f"'{key.value}' is here twice", at=place)
+                    raise ConfigError(f"'{key.value}' is here twice", at=place)
                 keys.add(str(key.value))
                 pending.append(value)

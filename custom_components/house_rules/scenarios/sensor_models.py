@@ -20,7 +20,7 @@ from ..compiler.policies.validation import (
     word,
 )
 from ..logic.functions import number
-from ..model.errors import Mistake, locate
+from ..model.errors import ConfigError, locate
 from .scenario import Fields, Model
 from .values import expression, finite
 
@@ -117,7 +117,7 @@ def _parts(
 ) -> dict[str, Any]:
     parts = validated(raw, what, {**needs, **may})
     if missing := needs.keys() - parts.keys():
-        raise Mistake(f"{what.capitalize()} needs '{min(missing)}'", at=raw)
+        raise ConfigError(f"{what.capitalize()} needs '{min(missing)}'", at=raw)
     return parts
 
 
@@ -161,10 +161,10 @@ PHYSICS = {
 
 
 def parse_model(raw: Any) -> Model:
-    """Return a model, or raise a `Mistake`."""
+    """Return a model, or raise a `ConfigError`."""
     if not isinstance(raw, Mapping) or "model" not in raw:
         cause = f"A model needs 'model', which is one of {', '.join(PHYSICS)}"
-        raise Mistake(cause, at=raw)
+        raise ConfigError(cause, at=raw)
     only_kind = {key: raw[key] for key in raw if key == "model"}
     kind = validated(only_kind, "a model", {"model": one_of(*PHYSICS)})["model"]
     physics = PHYSICS[kind]

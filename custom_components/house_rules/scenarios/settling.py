@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..analysis.report.wording import duration, listed
 from ..loaders.folder.entity_mentions import mentions
 from ..logic.functions import number
-from ..model.errors import Mistake
+from ..model.errors import ConfigError
 from ..model.yaml_values import as_list, parse_duration
 from ..sandbox.timeline import Moment
 from .case_context import Studio
@@ -126,7 +126,7 @@ def _holds(studio: Studio, within: float) -> Iterator[tuple[_Hold, float]]:
                 continue
             try:
                 seconds = parse_duration(written)
-            except Mistake:  # It is a template.
+            except ConfigError:  # It is a template.
                 seconds = within - 1
             states = [] if "attribute" in trigger else as_list(trigger.get("to"))
             news = waits_for(kind, trigger, home)

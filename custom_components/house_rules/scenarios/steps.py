@@ -17,7 +17,7 @@ from ..compiler.policies.validation import (
     within,
     word,
 )
-from ..model.errors import Mistake, closest, locate
+from ..model.errors import ConfigError, closest, locate
 from ..model.inventory import Inventory
 from .scenario import Act, Check, Step
 from .values import expression, mapping, states, time_of_day
@@ -51,7 +51,7 @@ def parse_steps(
 ) -> tuple[tuple[Step, ...], float]:
     """Return the steps, and the seconds that they take. `start` has a time zone."""
     if not isinstance(raw, list):
-        raise Mistake(f"'steps' must be a list, not {shown(raw)}")
+        raise ConfigError(f"'steps' must be a list, not {shown(raw)}")
     steps: list[Step] = []
     seconds = 0.0
     for item in raw:
@@ -60,7 +60,7 @@ def parse_steps(
             if "at" in parts:
                 seconds = _seconds_until(parts, seconds, start)
             if (seconds := seconds + parts.get("delay", 0)) > LONGEST:
-                raise Mistake("A scenario lasts a year at most")
+                raise ConfigError("A scenario lasts a year at most")
             found = _contents(form, parts, inventory) if form else ()
             steps += (Step(seconds, what, locate(item)) for what in found)
     return tuple(steps), seconds
@@ -73,7 +73,7 @@ def _step(raw: Any) -> tuple[str | None, dict[str, Any]]:
         keys = dict.fromkeys(written, as_written) | _FORMS["trigger"]
         return "trigger", validated(raw, "a step", keys | _TIMING)
     if len(forms) > 1:
-        raise Mistake(f"'{forms[0]}' and '{forms[1]}' need a step each")
+        raise ConfigError(f"'{forms[0]}' and '{forms[1]}' need a step each")
     keys = _FORMS[forms[0]] if forms else dict.fromkeys(_FORMS, as_written)
     return next(iter(forms), None), validated(raw, "a step", keys | _TIMING)
 
@@ -83,9 +83,9 @@ def _seconds_until(
 ) -> float:
     """Return when the clock next shows a step's `at`."""
     if "delay" in parts:
-        raise Mistake("A step has 'at' or 'delay', not both")
+        raise ConfigError("A step has 'at' or 'delay', not both")
     if start is None:
-        raise Mistake(
+        raise ConfigError(
             "'at' is a time of day, so the scenario needs a 'time' to start at. "
             "For a time since the last step, use 'delay'"
         )
@@ -128,7 +128,7 @@ def parse_checks(raw: Any, inventory: Inventory) -> tuple[Check, ...]:
             try:
                 checks += _checks(item, inventory)
             except Invalid as error:
-                raise Mistake(f"This is no expectation: {error.msg}") from None
+                raise ConfigError(f"This is no expectation: {error.msg}") from None
     return tuple(checks)
 
 
@@ -138,7 +138,7 @@ def _checks(raw: Any, inventory: Inventory) -> Iterator[Check]:
         condition = {"condition": "template", "value_template": expression(raw)}
         yield Check("condition", " ".join(raw.split()), condition, place)
     elif not isinstance(raw, Mapping) or not raw:
-        raise Mistake(f"An expectation cannot be {shown(raw or None)}")
+        raise ConfigError(f"An expectation cannot be {shown(raw or None)}")
     elif any(key in raw for key in _CONDITIONS):
         condition = mapping(condition_as_meant(raw))
         name = raw.get("alias") or json.dumps(condition, ensure_ascii=False)
@@ -148,7 +148,9 @@ def _checks(raw: Any, inventory: Inventory) -> Iterator[Check]:
         yield Check("called", parts["called"], _call_data(parts), place)
     elif key := next((key for key in raw if "." not in str(key)), None):
         cause = f"'{key}' is no entity id, and does not begin an expectation"
-        raise Mistake(cause, at=key, suggestion=closest(key, (*_CONDITIONS, "called")))
+        raise ConfigError(
+            cause, at=key, suggestion=closest(key, (*_CONDITIONS, "called"))
+        )
     else:
         for key, value in raw.items():
             ((entity_id, fields),) = states({key: value}, inventory).items()

@@ -21,7 +21,7 @@ from ..compiler.policies.validation import (
 )
 from ..logic.policy import Location
 from ..model.configuration import Configuration
-from ..model.errors import Mistake, closest, locate
+from ..model.errors import ConfigError, closest, locate
 from ..model.yaml_values import as_list
 from ..sandbox.options import NOON, PACES
 from .relations import Relation, parse_relation
@@ -52,7 +52,7 @@ class Suite:
     ) -> None:
         """`policies` are the ids of the home's."""
         self.scenarios: list[Scenario] = []
-        self.mistakes: list[Mistake] = []
+        self.mistakes: list[ConfigError] = []
         #: The names of the secrets that the scenarios use, by their text.
         self.secrets: dict[str, str] = {}
         self._home, self._zone, self._policies = home, zone, policies
@@ -60,16 +60,16 @@ class Suite:
             with self._noting(Location(str(file), 1)):
                 self._read(file)
         if not self.scenarios and not self.mistakes:
-            raise Mistake(f"There are no scenarios in '{path}'")
+            raise ConfigError(f"There are no scenarios in '{path}'")
 
-    def doubts(self) -> Iterator[Mistake]:
+    def doubts(self) -> Iterator[ConfigError]:
         """Yield a mistake for each entity that only the scenarios know of."""
         known = self._home.inventory.entities
         for scenario in self.scenarios:
             ours = {"sun.sun", *(model.entity_id for model in scenario.case.models)}
             for entity_id, place in dict(reversed([*scenario.case.named()])).items():
                 if entity_id not in known and entity_id not in ours:
-                    yield Mistake(
+                    yield ConfigError(
                         f"The configuration does not know {entity_id}",
                         at=place,
                         suggestion=closest(entity_id, known),
@@ -80,7 +80,7 @@ class Suite:
         try:
             with within(*nodes):
                 yield
-        except Mistake as mistake:
+        except ConfigError as mistake:
             self.mistakes.append(mistake)
 
     def _read(self, file: Path) -> None:
@@ -91,7 +91,7 @@ class Suite:
             with self._noting(raw, contents, top):
                 scenario = self._parse(raw, locate(raw) or top)
                 if scenario.name in names:
-                    raise Mistake(f"Another scenario is called '{scenario.name}'")
+                    raise ConfigError(f"Another scenario is called '{scenario.name}'")
                 names.add(scenario.name)
                 self.scenarios.append(scenario)
 
@@ -117,7 +117,7 @@ class Suite:
         }
         parts = validated(raw, "a scenario", keys)
         if "name" not in parts:
-            raise Mistake("A scenario needs a 'name'")
+            raise ConfigError("A scenario needs a 'name'")
         time = parts.get("time", NOON)
         time = time.replace(tzinfo=time.tzinfo or self._zone).astimezone(self._zone)
         with within(_key(raw, "steps")):
@@ -144,7 +144,7 @@ class Suite:
         with within(_key(raw, "models")):
             modelled = [model.entity_id for model in case.models]
             if twice := next((e for e in modelled if modelled.count(e) > 1), None):
-                raise Mistake(f"There are two models of {twice}")
+                raise ConfigError(f"There are two models of {twice}")
         with within(_key(raw, "relations")):
             written = parts.get("relations", ())
             relations = tuple(parse_relation(each, case, inventory) for each in written)
@@ -156,7 +156,9 @@ class Suite:
         for name in (names := ids(raw)):
             if name not in self._policies:
                 cause = f"There is no policy with the id '{name}'"
-                raise Mistake(cause, at=name, suggestion=closest(name, self._policies))
+                raise ConfigError(
+                    cause, at=name, suggestion=closest(name, self._policies)
+                )
         return tuple(map(str, names))
 
 
@@ -169,5 +171,5 @@ def _settle(raw: Any) -> float | None:
     if isinstance(raw, bool):
         return SETTLE_WITHIN if raw else None
     if not 0 < (seconds := duration(raw)) <= 30 * 86400:
-        raise Mistake("'settle' is false, or a time of up to 30 days")
+        raise ConfigError("'settle' is false, or a time of up to 30 days")
     return seconds

@@ -16,7 +16,7 @@ from ..compiler.policies.validation import shown, within
 from ..logic.fields import NO_VALUE
 from ..logic.functions import number, parsed
 from ..model.domain_states import domain_of
-from ..model.errors import Mistake, closest
+from ..model.errors import ConfigError, closest
 from ..model.inventory import Entity, Inventory
 from ..model.yaml_nodes import leaves, replace_leaves
 from ..model.yaml_values import is_template
@@ -65,7 +65,7 @@ def states(raw: Any, inventory: Inventory) -> dict[str, Fields]:
             try:
                 entity_id = cv.entity_id(key)
             except Invalid:
-                raise Mistake(f"'{key}' is not an entity id") from None
+                raise ConfigError(f"'{key}' is not an entity id") from None
             found[entity_id] = fields(entity_id, value, inventory)
     return found
 
@@ -76,9 +76,9 @@ def fields(entity_id: str, raw: Any, inventory: Inventory) -> Fields:
     if isinstance(found.get("attributes"), dict):
         found |= found.pop("attributes")
     if odd := [key for key in found if not isinstance(key, str)]:
-        raise Mistake(f"{shown(odd[0])} cannot be the name of an attribute")
+        raise ConfigError(f"{shown(odd[0])} cannot be the name of an attribute")
     if not found:
-        raise Mistake(f"{entity_id} needs a state or an attribute")
+        raise ConfigError(f"{entity_id} needs a state or an attribute")
     if "state" in found:
         found["state"] = _state(entity_id, found["state"], inventory)
     return found
@@ -86,7 +86,7 @@ def fields(entity_id: str, raw: Any, inventory: Inventory) -> Fields:
 
 def _state(entity_id: str, raw: Any, inventory: Inventory) -> str:
     if raw is None or isinstance(raw, dict | list):
-        raise Mistake(f"The state of {entity_id} cannot be {shown(raw)}")
+        raise ConfigError(f"The state of {entity_id} cannot be {shown(raw)}")
     state = ("off", "on")[raw] if isinstance(raw, bool) else str(raw)
     if state in NO_VALUE or is_template(state):
         return state
@@ -94,16 +94,16 @@ def _state(entity_id: str, raw: Any, inventory: Inventory) -> str:
     domain, value = domain_of(entity), number(state)
     if domain.states and state not in domain.states:
         cause = f"{entity_id} is never '{state}', only {', '.join(domain.states)}"
-        raise Mistake(cause, suggestion=closest(state, domain.states))
+        raise ConfigError(cause, suggestion=closest(state, domain.states))
     if value is None:
         if domain.numeric:
-            raise Mistake(f"{entity_id} is a number, not '{state}'")
+            raise ConfigError(f"{entity_id} is a number, not '{state}'")
     elif entity.domain == "input_datetime":
-        raise Mistake(f'Put the time for {entity_id} in quotes, as in "07:30:00"')
+        raise ConfigError(f'Put the time for {entity_id} in quotes, as in "07:30:00"')
     elif domain.minimum is not None and value < domain.minimum:
-        raise Mistake(f"{entity_id} is at least {domain.minimum:g}, not {state}")
+        raise ConfigError(f"{entity_id} is at least {domain.minimum:g}, not {state}")
     elif domain.maximum is not None and value > domain.maximum:
-        raise Mistake(f"{entity_id} is at most {domain.maximum:g}, not {state}")
+        raise ConfigError(f"{entity_id} is at most {domain.maximum:g}, not {state}")
     return state
 
 
@@ -138,7 +138,7 @@ def filled(tree: Any, variables: Fields) -> Any:
             return parsed(_compiled(leaf).render(variables).strip())
         except Exception as error:  # noqa: BLE001 - a template can raise anything
             cause = f"{shown(leaf)} can use only the scenario's variables: {error}"
-            raise Mistake(cause) from None
+            raise ConfigError(cause) from None
 
     return replace_leaves(tree, fill)
 

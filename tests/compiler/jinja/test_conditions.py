@@ -14,7 +14,7 @@ from custom_components.house_rules.compiler.conditions.translate_conditions impo
 )
 from custom_components.house_rules.compiler.jinja import Scope
 from custom_components.house_rules.logic.formula import Opaque
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.model.inventory import Entity, Inventory
 from custom_components.house_rules.model.yaml_values import parse_duration
 
@@ -152,7 +152,7 @@ def test_durations_are_read_as_home_assistant_reads_them(raw):
     "raw", ["5 min", "1:2:3:4", {}, {"minute": 1}, None, [], "nan", 1e99]
 )
 def test_what_is_not_a_duration_is_a_mistake(raw):
-    with pytest.raises(Mistake):
+    with pytest.raises(ConfigError):
         parse_duration(raw)
 
 
@@ -220,5 +220,5 @@ def test_equal_conditions_that_are_not_understood_are_one_unknown():
 def test_what_home_assistant_refuses_is_a_mistake(raw):
     with pytest.raises(Exception, match=r"."):
         cv.CONDITION_SCHEMA(raw)
-    with pytest.raises(Mistake):
+    with pytest.raises(ConfigError):
         translate_condition(raw, SCOPE)

@@ -20,7 +20,7 @@ from custom_components.house_rules.logic.formula import (
     Var,
     walk,
 )
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.model.inventory import Area, Entity, Inventory
 
 from .world import Snapshot
@@ -206,7 +206,7 @@ def test_an_opaque_part_takes_its_bound_variables_as_inputs():
 )
 def test_a_mistake_says_what_is_wrong_and_where(written, words):
     raw = parse_yaml(f"\n- {written}")[0]
-    with pytest.raises(Mistake) as caught:
+    with pytest.raises(ConfigError) as caught:
         translate_condition(raw, SCOPE)
     assert words in caught.value.explanation
     assert caught.value.location.line == 2

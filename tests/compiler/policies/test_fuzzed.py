@@ -10,7 +10,7 @@ from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.history.sources import Row, Run
 from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.model.configuration import Configuration, Site
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 from tests.compiler.policies.test_policies import INITIAL, INVENTORY, NOON
 from tests.fuzzing import mutate_text, mutate_tree, seeds
 from tests.recordings import replay
@@ -194,7 +194,7 @@ def test_mutated_text(tmp_path):
         (tmp_path / "rules.yaml").write_text(text)
         try:
             blocks = load_folder(tmp_path).house_rules
-        except Mistake as mistake:
+        except ConfigError as mistake:
             refusals.append(mistake)
         else:
             ran += run(blocks)

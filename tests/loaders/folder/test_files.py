@@ -3,7 +3,7 @@
 import pytest
 
 from custom_components.house_rules.loaders.folder import load_folder
-from custom_components.house_rules.model.errors import Mistake, locate
+from custom_components.house_rules.model.errors import ConfigError, locate
 from tests.folders import automation, write_folder
 
 
@@ -162,19 +162,19 @@ def test_a_policy_is_kept_unless_its_meaning_is_missing(load):
     ],
 )
 def test_unparsable_configuration(load, tmp_path, text, line, cause):
-    with pytest.raises(Mistake, match=cause) as raised:
+    with pytest.raises(ConfigError, match=cause) as raised:
         load(text)
     place = raised.value.location
     assert (place.file, place.line) == (str(tmp_path / "configuration.yaml"), line)
 
 
 def test_a_broken_include_is_blamed_and_not_skipped(load):
-    with pytest.raises(Mistake, match=r"a\.yaml, line 2"):
+    with pytest.raises(ConfigError, match=r"a\.yaml, line 2"):
         load("automation: !include a.yaml", {"a.yaml": "- id: a\n id: b"})
 
 
 def test_a_broken_secrets_file_is_not_quoted(load):
-    with pytest.raises(Mistake, match=r"secrets\.yaml, line 1") as raised:
+    with pytest.raises(ConfigError, match=r"secrets\.yaml, line 1") as raised:
         load("a: !secret password", {"secrets.yaml": "password: !hunter2 x"})
     assert "hunter2" not in str(raised.value)
 
@@ -188,14 +188,14 @@ def test_files_saved_on_windows(tmp_path, encoding):
 
 def test_a_legacy_encoding_is_named(tmp_path):
     (tmp_path / "configuration.yaml").write_bytes("a: 1\nb: 20 °C\n".encode("cp1252"))
-    with pytest.raises(Mistake, match=r"line 2: .* not UTF-8"):
+    with pytest.raises(ConfigError, match=r"line 2: .* not UTF-8"):
         load_folder(tmp_path)
 
 
 def test_wrong_folders(tmp_path):
-    with pytest.raises(Mistake, match="is not a folder"):
+    with pytest.raises(ConfigError, match="is not a folder"):
         load_folder(tmp_path / "nowhere")
-    with pytest.raises(Mistake, match=r"no configuration\.yaml"):
+    with pytest.raises(ConfigError, match=r"no configuration\.yaml"):
         load_folder(tmp_path)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from custom_components.house_rules.cli import main
 from custom_components.house_rules.loaders.folder import load_folder, yaml_files
-from custom_components.house_rules.model.errors import Mistake
+from custom_components.house_rules.model.errors import ConfigError
 from tests.folders import write_folder
 
 BLOCK = "house_rules:\n  policies:\n    - id: café\n"
@@ -43,7 +43,7 @@ def test_encodings_and_line_ends(tmp_path, encoding, newline):
     ids=range(9),
 )
 def test_refusals_name_their_line(load, text, line, cause):
-    with pytest.raises(Mistake, match=cause) as raised:
+    with pytest.raises(ConfigError, match=cause) as raised:
         load(text)
     assert raised.value.location.line == line
 
@@ -57,7 +57,7 @@ def test_merges_do_not_multiply(load):
 def test_a_file_that_is_too_large_is_not_read(tmp_path):
     with (tmp_path / "configuration.yaml").open("wb") as file:
         file.truncate(51_000_000)
-    with pytest.raises(Mistake, match="past 50 MB"):
+    with pytest.raises(ConfigError, match="past 50 MB"):
         load_folder(tmp_path)
 
 
@@ -67,7 +67,7 @@ def test_a_file_that_is_too_large_is_not_read(tmp_path):
 def test_includes_cannot_multiply(load, monkeypatch, levels, width, cause):
     monkeypatch.setattr(yaml_files, "MOST_FILES", 500)
     parts = {f"{n}.yaml": f"- !include {n + 1}.yaml\n" * width for n in range(levels)}
-    with pytest.raises(Mistake, match=cause):
+    with pytest.raises(ConfigError, match=cause):
         load("a: !include 0.yaml", parts | {f"{levels}.yaml": "end"})
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ...logic.policy import Location
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.known_findings import Heard, marks
 from ..arguments import Json
 
@@ -24,27 +24,27 @@ class Baseline:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """Return the baseline in a file, or raise a `Mistake`."""
+        """Return the baseline in a file, or raise a `ConfigError`."""
         try:
             data = json.loads(path.read_bytes())
         except OSError as error:
-            raise Mistake(
+            raise ConfigError(
                 f"The baseline '{path}' cannot be read: {error.strerror}. "
                 "--write-baseline makes one"
             ) from None
         except (ValueError, RecursionError) as error:
             place = Location(str(path), getattr(error, "lineno", 1))
             cause = f"This baseline is not JSON: {getattr(error, 'msg', error)}"
-            raise Mistake(cause, at=place) from None
+            raise ConfigError(cause, at=place) from None
         match data:
             case {"version": int(version)} if version > VERSION:
-                raise Mistake(
+                raise ConfigError(
                     f"The baseline '{path}' has format version {version}, and this "
                     f"House Rules reads version {VERSION}. Update House Rules"
                 )
             case {"version": 1, "findings": list(found)} if all(map(_is_whole, found)):
                 return cls(found)
-        raise Mistake(
+        raise ConfigError(
             f"'{path}' is not a baseline: that has a 'version', and 'findings' that "
             "each have an 'id', a 'kind' and 'automations'"
         )
@@ -72,17 +72,17 @@ def write_baseline(path: Path, findings: Iterable[Json]) -> None:
         path.write_text(f"{text}\n", encoding="utf-8", newline="\n")
     except OSError as error:
         cause = f"The baseline '{path}' cannot be written: {error.strerror}"
-        raise Mistake(cause) from None
+        raise ConfigError(cause) from None
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise a `Mistake` if writing a baseline to a file would lose something else."""
+    """Raise a `ConfigError` if writing a baseline to a file would lose something else."""
     if path.is_file() and path.stat().st_size:
         try:
             Baseline.read(path)
-        except Mistake as mistake:
+        except ConfigError as mistake:
             cause = f"{mistake.cause}. To have it replaced, delete it first"
-            raise Mistake(cause, at=mistake.location) from None
+            raise ConfigError(cause, at=mistake.location) from None
 
 
 def _is_whole(finding: object) -> bool:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from ...model.configuration import Configuration
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.redaction import Redactor
 from ..arguments import Commands, add_command
 from ..exit_status import Status
@@ -79,7 +79,7 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
                 priorities=rulebook.priorities,
             )
     except SolverMissing:
-        raise Mistake(f"The solver '{arguments.solver}' is not installed") from None
+        raise ConfigError(f"The solver '{arguments.solver}' is not installed") from None
     wanted = rulebook.ignores.filter(report, configuration)
     extra = {}
     if arguments.confirm:

@@ -14,7 +14,7 @@ from ...history.sources.open_file import open_history
 from ...history.sources.time_parser import Times
 from ...loaders.folder import load_folder
 from ...model.configuration import Configuration
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...monitor.backends import BACKENDS
 from ..progress import in_progress
 from ..read_policies import read_rulebook
@@ -37,7 +37,9 @@ def replay_files(
         configuration = _with_entities_of(history, configuration)
         rulebook = read_rulebook(configuration)
         if not rulebook.policies:
-            raise Mistake(f"There are no policies to replay in '{arguments.folder}'")
+            raise ConfigError(
+                f"There are no policies to replay in '{arguments.folder}'"
+            )
         rulebook = _with_backend(arguments.backend, rulebook)
         player = Player(configuration, rulebook, history, zone, start, end)
         with in_progress("Replaying") as show:
@@ -46,7 +48,7 @@ def replay_files(
     replay = player.result()
     if (runs := history.runs) and not replay.watched:
         whole = f"from {moment(runs[0].start, zone)} to {moment(runs[-1].end, zone)}"
-        raise Mistake(f"Nothing was recorded in that time. The history is {whole}")
+        raise ConfigError(f"Nothing was recorded in that time. The history is {whole}")
     return replay
 
 
@@ -54,7 +56,7 @@ def _period(arguments: argparse.Namespace, times: Times) -> tuple[float, float]:
     start = times.timestamp(arguments.start) if arguments.start else -inf
     end = times.timestamp(arguments.end) if arguments.end else inf
     if start >= end:
-        raise Mistake("--start must be before --end")
+        raise ConfigError("--start must be before --end")
     return start, end
 
 
@@ -63,7 +65,7 @@ def _check_span(history: History, start: float, end: float, zone: tzinfo) -> Non
     if runs := history.runs:
         first, last = max(runs[0].start, start), min(runs[-1].end, end)
         if last - first > MOST_YEARS * _YEAR:
-            raise Mistake(
+            raise ConfigError(
                 f"From {moment(first, zone)} to {moment(last, zone)} is more than "
                 f"{MOST_YEARS} years. Correct the date, or give --start and --end"
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 from homeassistant.const import __version__ as ha_version
 from homeassistant.util.file import WriteError, write_utf8_file
 
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...monitor.backends.kernel_builder import user_cache
 from ...scenarios.runner import Pass
 from ...scenarios.suite import Scenario
@@ -23,7 +23,7 @@ class Record:
         self._path = folder / f"{sha256(bytes(home)).hexdigest()[:16]}.json"
         self._is_inside = folder.is_relative_to(home)
         if cache and self._is_inside:
-            raise Mistake("--cache must be outside the configuration folder")
+            raise ConfigError("--cache must be outside the configuration folder")
         self._program = _program()
         self._passes: dict[str, Pass] = {}
         try:
@@ -47,7 +47,7 @@ class Record:
         else:
             self._passes.pop(_key(scenario), None)
 
-    def save(self) -> Mistake | None:
+    def save(self) -> ConfigError | None:
         """Write the file, or return why that cannot be done."""
         passed = {
             key: {"news": sorted(each.news), "fingerprint": each.fingerprint}
@@ -63,7 +63,7 @@ class Record:
                 cause = str(error)
             else:
                 return None
-        return Mistake(
+        return ConfigError(
             f"The results cannot be kept in '{self._path.parent}' for --changed: "
             f"{cause}. Give --cache another folder"
         )

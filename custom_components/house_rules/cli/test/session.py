@@ -11,7 +11,7 @@ from ...analysis.report.wording import spelt
 from ...compiler.policies import Rulebook
 from ...logic.policy import Location
 from ...model.configuration import Configuration
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.redaction import Redactor
 from ...sandbox.sandbox_process import Sandbox
 from ...scenarios.runner import Result, Runner
@@ -38,14 +38,14 @@ def session(home: Configuration, arguments: argparse.Namespace) -> Json:
         tell("error", suite.mistakes, redactor, here)
         raise Stopped
     left_out = [
-        Mistake(gap.cause.rstrip("."), at=gap.location)
+        ConfigError(gap.cause.rstrip("."), at=gap.location)
         for gap in home.unloaded
         if gap.automation
     ]
     tell("warning", [*left_out, *suite.doubts()], redactor, here)
     only = (arguments.only or "").casefold()
     if not (chosen := [s for s in suite.scenarios if only in s.name.casefold()]):
-        raise Mistake(f"No scenario has '{arguments.only}' in its name")
+        raise ConfigError(f"No scenario has '{arguments.only}' in its name")
 
     try:
         with guarding(redactor):

@@ -9,7 +9,7 @@ from ...logic import build
 from ...logic.formula import FALSE, TRUE, Const, Formula, Opaque
 from ...logic.functions import number
 from ...model.configuration import Yaml
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_values import as_list, is_enabled
 from .. import automation_syntax
 from ..conditions.translate_conditions import translate_condition
@@ -91,7 +91,7 @@ class Walker:
             if not isinstance(step, Mapping) or not (
                 kind := automation_syntax.kind_of(step)
             ):
-                raise Mistake("This is not an action", at=locate(step, raw))
+                raise ConfigError("This is not an action", at=locate(step, raw))
             enabled = self.timeline.test(
                 automation_syntax.enabled(step, place.frame.scope)
             )
@@ -257,7 +257,7 @@ class Walker:
     def _repeat(self, step: Yaml, place: Place) -> None:
         repeat, frame = step["repeat"], place.frame
         if not isinstance(repeat, Mapping):
-            raise Mistake("A repeat must be a mapping", at=step)
+            raise ConfigError("A repeat must be a mapping", at=step)
         outer = frame.scope.variables.get("repeat", UNDEFINED)
         turns, complete = self._turns(repeat, place)
         going = replace(place, abridged=place.abridged or not complete)

@@ -6,7 +6,7 @@ from typing import Any
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula
 from ...logic.functions import number
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import SECONDS_IN, is_template, parse_duration, resolve_entity
 from ..jinja.comparisons import compare
 from ..jinja.datetimes import NOW
@@ -108,7 +108,7 @@ def _limit(scope: Scope, raw: Any) -> Formula:
     if (limit := number(raw)) is not None:
         return numeral(limit)
     if not str(raw).lower().startswith(_THRESHOLD_DOMAINS):
-        raise Mistake(
+        raise ConfigError(
             f"'{raw}' is neither a number nor an entity that holds one", at=raw
         )
     return scope.state(StateOf(Const(str(raw).lower())))

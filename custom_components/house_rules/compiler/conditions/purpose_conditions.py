@@ -7,7 +7,7 @@ from ...logic import build, fields
 from ...logic.formula import TRUE, UNKNOWN, Const, Formula, Var
 from ...logic.functions import number
 from ...model.configuration import Yaml
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import as_list
 from ..jinja.comparisons import compare
 from ..jinja.number_comparisons import compare_numbers, numeral
@@ -43,7 +43,7 @@ def will_do(
             purpose, subject, options.get("threshold"), scope, state
         )
     if purpose.option and purpose.option not in options:
-        raise Mistake(f"This needs the option '{purpose.option}'")
+        raise ConfigError(f"This needs the option '{purpose.option}'")
     values = purpose.values
     if purpose.option:
         values = tuple(map(str, as_list(options[purpose.option])))
@@ -78,7 +78,7 @@ def _meets_threshold(
     purpose: Purpose, subject: Subject, raw: Any, scope: Scope, state: StateOf
 ) -> Formula:
     if not isinstance(raw, Mapping) or str(raw.get("type")) not in _THRESHOLDS:
-        raise Mistake(
+        raise ConfigError(
             f"This needs a 'threshold' of type {', '.join(_THRESHOLDS)}", at=raw
         )
     field = subject.attribute and fields.ATTRIBUTE + subject.attribute
@@ -118,7 +118,7 @@ def _limit(purpose: Purpose, raw: Any, unit: str | None, scope: Scope) -> Formul
     if "entity" in entry and (limit is None or entry.get("active_choice") == "entity"):
         value = as_number(scope.state(StateOf(Const(str(entry["entity"])))))
     elif limit is None:
-        raise Mistake("A threshold needs a 'number' or an 'entity'", at=raw)
+        raise ConfigError("A threshold needs a 'number' or an 'entity'", at=raw)
     else:
         given, converter = entry.get("unit_of_measurement"), purpose.converter
         if converter and unit and given in converter.VALID_UNITS:
@@ -135,7 +135,7 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
     """Return the meaning of a condition whose options have been lifted to its top."""
     behavior = raw.get("behavior", "any")
     if behavior not in ("any", "all"):
-        raise Mistake("'behavior' must be 'any' or 'all'", at=behavior)
+        raise ConfigError("'behavior' must be 'any' or 'all'", at=behavior)
     combine = build.any_of if behavior == "any" else build.all_of
     seconds = duration(raw.get("for") or 0, scope)
 
@@ -172,5 +172,5 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
             tests.append(quantify(_MEMBER, target, holds(target, Var(_MEMBER))))
     if scope.policy and not tests:
         domains = " or ".join(dict.fromkeys(s.domain for s in purpose.subjects))
-        raise Mistake(f"This condition's target has no {domains} entity", at=raw)
+        raise ConfigError(f"This condition's target has no {domains} entity", at=raw)
     return combine(tests)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from homeassistant.util import unit_conversion as units
 
 from ...model.configuration import Yaml
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.inventory import Area, Entity, Inventory
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, resolve_entity, split_ids
 from ..jinja.symbols import Untranslatable
@@ -153,12 +153,12 @@ def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
     )
     written = {"entity_id": implied} if implied else raw.get("target")
     if not isinstance(written, Mapping) or written.keys() - {*TARGET_KEYS, EXCLUDE}:
-        raise Mistake(
+        raise ConfigError(
             "This needs a 'target' with entity_id, area_id or the like", at=raw
         )
     exclude = written.get(EXCLUDE) or {}
     if not isinstance(exclude, Mapping) or exclude.keys() - {*TARGET_KEYS}:
-        raise Mistake("'exclude' needs entity_id, area_id or the like", at=written)
+        raise ConfigError("'exclude' needs entity_id, area_id or the like", at=written)
     ids = _ids(written, inventory), _ids(exclude, inventory)
     others = (Target(s, purpose.any_category, *ids) for s in purpose.unmodelled)
     if any(other.members(inventory) for other in others):

@@ -5,7 +5,7 @@ from typing import Any
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, Clock, Const, Formula, Opaque
 from ...model.configuration import Yaml
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from ...model.yaml_values import parse_duration, parse_weekdays, time_of_day
 from ..jinja.number_comparisons import TIME, numeral
 from ..jinja.scope import Scope
@@ -38,7 +38,7 @@ def _bound(scope: Scope, raw: Any) -> Formula:
     if str(raw).lower().startswith(("input_datetime.", "time.", "sensor.")):
         return time_in(scope, str(raw).lower())
     hint = ": put it in quotes" if isinstance(raw, int) else ""
-    raise Mistake(f"'{raw}' is not a time of day{hint}", at=raw)
+    raise ConfigError(f"'{raw}' is not a time of day{hint}", at=raw)
 
 
 def time_condition(raw: Yaml, scope: Scope) -> Formula:
@@ -64,7 +64,7 @@ def sun_time(event: Any, offset: float) -> Formula:
     """Return the time of day that is some seconds after today's sunrise or sunset."""
     name = str(event).lower()
     if name not in _SUN_EVENTS:
-        raise Mistake(
+        raise ConfigError(
             f"'{event}' is neither sunrise nor sunset",
             at=event,
             suggestion=closest(event, _SUN_EVENTS),

@@ -13,7 +13,7 @@ from ...logic import build
 from ...logic.formula import FALSE, Const, Formula, Opaque, walk
 from ...logic.functions import boolean
 from ...model.configuration import Yaml
-from ...model.errors import Mistake, closest, locate
+from ...model.errors import ConfigError, closest, locate
 from ...model.yaml_values import (
     as_list,
     is_template,
@@ -62,7 +62,7 @@ def translate_condition(raw: Any, scope: Scope) -> Formula:
 
 def _connect(connective: str, raw: Any, scope: Scope, depth: int) -> Formula:
     if depth > MAX_DEPTH:
-        raise Mistake("These conditions are nested too deeply", at=raw)
+        raise ConfigError("These conditions are nested too deeply", at=raw)
     tests = []
     for item in as_list(raw):
         try:
@@ -70,7 +70,7 @@ def _connect(connective: str, raw: Any, scope: Scope, depth: int) -> Formula:
             if (enabled := _enabled(item, scope)) is not FALSE:
                 absent = Const(connective == "and")
                 tests.append(build.if_else(enabled, _one(item, scope, depth), absent))
-        except Mistake as mistake:
+        except ConfigError as mistake:
             mistake.location = mistake.location or locate(item, raw)
             raise
     return _CONNECTIVES[connective](tests)
@@ -89,7 +89,7 @@ def _one(raw: Any, scope: Scope, depth: int) -> Formula:
     if isinstance(raw, list):
         return _connect("and", raw, scope, depth + 1)
     if not isinstance(raw, Mapping):
-        raise Mistake(f"'{raw}' is not a condition")
+        raise ConfigError(f"'{raw}' is not a condition")
     kind = raw.get("condition")
     if isinstance(kind, list) or is_template(kind):
         return _connect("and", kind, scope, depth + 1)
@@ -97,7 +97,7 @@ def _one(raw: Any, scope: Scope, depth: int) -> Formula:
         _check_keys(raw, scope, (key,))
         return _connect(key, raw[key], scope, depth + 1)
     if not isinstance(kind, str):
-        raise Mistake("A condition must say which kind it is, with 'condition:'")
+        raise ConfigError("A condition must say which kind it is, with 'condition:'")
     if kind in _CONNECTIVES:
         _check_keys(raw, scope, ("conditions",))
         _require(raw, "conditions")
@@ -139,7 +139,7 @@ def _check_kind(name: str, scope: Scope) -> None:
         other.startswith(f"{domain}.") for other in CONDITIONS
     )
     if scope.policy and (not dot or wholly_known):
-        raise Mistake(
+        raise ConfigError(
             f"There is no '{name}' condition", suggestion=closest(name, known)
         )
 
@@ -147,7 +147,7 @@ def _check_kind(name: str, scope: Scope) -> None:
 def _check_keys(raw: Yaml, scope: Scope, keys: tuple[str, ...]) -> None:
     for key in raw if scope.policy else ():
         if key not in keys and key not in _COMMON_KEYS:
-            raise Mistake(
+            raise ConfigError(
                 f"This condition has no option '{key}'",
                 at=key,
                 suggestion=closest(key, keys),
@@ -157,7 +157,7 @@ def _check_keys(raw: Yaml, scope: Scope, keys: tuple[str, ...]) -> None:
 def _require(raw: Yaml, *choices: str) -> None:
     if not any(key in raw for key in choices):
         needed = " or ".join(f"'{key}'" for key in choices)
-        raise Mistake(f"This condition needs {needed}")
+        raise ConfigError(f"This condition needs {needed}")
 
 
 def _opaque(raw: Yaml, scope: Scope) -> Formula:
@@ -184,7 +184,7 @@ def _entities(raw: Yaml, scope: Scope) -> list[StateOf]:
         elif re.fullmatch("[0-9a-f]{32}", name):
             raise Untranslatable
         else:
-            raise Mistake(
+            raise ConfigError(
                 f"'{name}' is not an entity id",
                 at=written,
                 suggestion=closest(name, scope.inventory.entities),
@@ -200,7 +200,7 @@ def _wanted_state(raw: Any, scope: Scope, *, attribute: bool) -> Symbol:
     word = ("off", "on")[raw] if isinstance(raw, bool) else str(raw)
     if scope.policy and isinstance(raw, int | float):
         return Const(word) if isinstance(raw, bool) else lift(raw)
-    raise Mistake(f"The state {word} needs quotes: write '{word}'")
+    raise ConfigError(f"The state {word} needs quotes: write '{word}'")
 
 
 def _state(raw: Yaml, scope: Scope) -> Formula:
@@ -222,7 +222,7 @@ def _state(raw: Yaml, scope: Scope) -> Formula:
             return build.all_of(tests)
         case "any":
             return build.any_of(tests)
-    raise Mistake("'match' must be 'all' or 'any'", at=raw["match"])
+    raise ConfigError("'match' must be 'all' or 'any'", at=raw["match"])
 
 
 def numeric_value(raw: Yaml, scope: Scope, state: StateOf) -> Symbol:
@@ -258,7 +258,9 @@ def _template(raw: Yaml, scope: Scope) -> Formula:
 
 def _trigger(raw: Yaml, scope: Scope) -> Formula:
     if scope.policy:
-        raise Mistake("A policy has no triggers, so it cannot have a trigger condition")
+        raise ConfigError(
+            "A policy has no triggers, so it cannot have a trigger condition"
+        )
     if (trigger := scope.lookup("trigger")) is None:
         raise Untranslatable
     fired = across(partial(member, scope, key="id"), trigger)

@@ -8,7 +8,7 @@ from ...analysis.rules import TIMER_LENGTH, Write, reading
 from ...logic import build, fields
 from ...logic.formula import Const, Formula, Opaque
 from ...model.configuration import Yaml
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import parse_duration
 from ..effects import action_effects
 from ..effects.analysis_home import House
@@ -82,7 +82,7 @@ class Library:
         configured = lift(self.house.entity(entity_id).capabilities.get("duration"))
         try:
             seconds = parse_duration(constant(data.get("duration", configured)))
-        except Mistake, Untranslatable:
+        except ConfigError, Untranslatable:
             return []
         return [Write(entity_id, TIMER_LENGTH, Const(seconds), incidental=True)]
 

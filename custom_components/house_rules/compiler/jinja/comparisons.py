@@ -6,7 +6,7 @@ from functools import partial
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula
 from ...logic.functions import number, parsed
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from . import datetimes
 from .number_comparisons import MIRRORED, compare_numbers
 from .operators import (
@@ -104,7 +104,9 @@ def _compare_formulas(
         left = as_text(left)
     if is_state(left) and isinstance(wanted, bool):
         word = "on" if wanted else "off"
-        raise Mistake(f"A state is text, never {str(wanted).lower()}: write '{word}'")
+        raise ConfigError(
+            f"A state is text, never {str(wanted).lower()}: write '{word}'"
+        )
     if operator == "==" and wanted in fields.NO_VALUE:
         left = _explicit(left)
     if operator == "==" and isinstance(wanted, bool) and kind_of(left) == "test":

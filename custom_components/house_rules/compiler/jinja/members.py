@@ -9,7 +9,7 @@ from homeassistant.core import valid_entity_id
 from ...analysis.rules import PARENT, USER, Pinned, unpinned
 from ...logic import build, fields
 from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from . import datetimes
 from .comparisons import compare
 from .operators import as_text, concatenate, fill
@@ -58,7 +58,7 @@ def check_field(variable: str, element: Element, name: object) -> None:
     names = _AREA_FIELDS if element.is_area else _ENTITY_FIELDS
     if name not in names:
         hint = None if element.is_area else f"attributes.{name}"
-        raise Mistake(
+        raise ConfigError(
             f"'{variable}' has no field '{name}'",
             suggestion=closest(name, names) or hint,
         )

@@ -13,7 +13,7 @@ from jinja2 import TemplateSyntaxError, nodes
 from ...logic import build, fields
 from ...logic.formula import FALSE, UNKNOWN, Apply, Const, Field, Formula, Opaque
 from ...logic.functions import boolean, parsed
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_values import is_template
 from .interpreter import TooLarge
 from .operators import as_text, truth
@@ -129,8 +129,8 @@ def _interpret(
                 return _render(tree, scope, kind, read)
     except TemplateSyntaxError as error:
         cause = f"This is not valid Jinja: {str(error.message).rstrip('.')}"
-        raise Mistake(cause, at=written) from error
-    except Mistake as mistake:
+        raise ConfigError(cause, at=written) from error
+    except ConfigError as mistake:
         mistake.location = mistake.location or locate(written)
         raise
     return _whole(source, scope, kind)

@@ -7,7 +7,7 @@ from jinja2 import TemplateSyntaxError, nodes
 
 from ...logic.fields import NO_VALUE
 from ...logic.formula import Formula, Opaque, walk
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from .scope import Scope
 from .static_types import Type, Types
 from .vocabulary import ENVIRONMENT
@@ -107,10 +107,10 @@ def _guards(tree: nodes.Template) -> Iterator[nodes.Node]:
                     yield side
 
 
-def _mistake(cause: str, a: Type, b: Type) -> Mistake:
+def _mistake(cause: str, a: Type, b: Type) -> ConfigError:
     advice = [
         text
         for one, others, text in _ADVICE
         if (a is one and b in others) or (b is one and a in others)
     ]
-    return Mistake(". ".join([cause.format(a, b), *advice[:1]]))
+    return ConfigError(". ".join([cause.format(a, b), *advice[:1]]))

@@ -6,7 +6,7 @@ from homeassistant.core import valid_entity_id
 from homeassistant.helpers.template import TemplateEnvironment
 from jinja2 import nodes
 
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from .members import check_field
 from .scope import Scope
 from .symbols import Element
@@ -79,17 +79,17 @@ def check_names(
     for node in tree.find_all(nodes.Expr):
         match node:
             case nodes.Name(name=name) if name in _STATE_WORDS and name not in names:
-                raise Mistake(f"The state {name} needs quotes: write '{name}'")
+                raise ConfigError(f"The state {name} needs quotes: write '{name}'")
             case nodes.Getattr(node=nodes.Name(name=domain), attr=name) if (
                 domain not in names and f"{domain}.{name}" in scope.inventory.entities
             ):
-                raise Mistake(f"To read an entity, write states('{domain}.{name}')")
+                raise ConfigError(f"To read an entity, write states('{domain}.{name}')")
             case nodes.Call(node=nodes.Name(name=name)) if (
                 name in _READERS.keys() - own
             ):
                 _check_reader(name, node)
             case nodes.Call(node=nodes.Name(name=name)) if name in FILTERS - names:
-                raise Mistake(f"'{name}' is a filter: write (value) | {name}")
+                raise ConfigError(f"'{name}' is a filter: write (value) | {name}")
             case nodes.Name(name=name):
                 _require("name", name, names)
             case nodes.Filter(name=name):
@@ -111,16 +111,16 @@ def check_names(
 def _check_reader(name: str, call: nodes.Call) -> None:
     needed = _READERS[name]
     if len(call.args) + len(call.kwargs) < len(needed) and not call.dyn_args:
-        raise Mistake(f"This needs more arguments: {name}({', '.join(needed)})")
+        raise ConfigError(f"This needs more arguments: {name}({', '.join(needed)})")
     match call.args:
         case [nodes.Const(value=entity), *_] if not valid_entity_id(
             str(entity).lower()
         ):
-            raise Mistake(f"'{entity}' is not an entity id")
+            raise ConfigError(f"'{entity}' is not an entity id")
 
 
 def _require(what: str, name: str, names: Collection[str]) -> None:
     if name not in names:
-        raise Mistake(
+        raise ConfigError(
             f"The {what} '{name}' is not known", suggestion=closest(name, sorted(names))
         )

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import TemplateSyntaxError
 
 from ...logic.policy import Location
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_values import is_enabled, is_template
 from ..jinja import Scope
 from ..jinja.vocabulary import check_rendered_names
@@ -26,9 +26,9 @@ class Flaw:
     location: Location | None
     suggestion: str | None = None
 
-    def mistake(self) -> Mistake:
+    def mistake(self) -> ConfigError:
         """Return the mistake that this is."""
-        mistake = Mistake(self.cause, at=self.location, suggestion=self.suggestion)
+        mistake = ConfigError(self.cause, at=self.location, suggestion=self.suggestion)
         mistake.blinds = False
         return mistake
 
@@ -68,7 +68,7 @@ def _in_templates(
     elif is_template(tree):
         try:
             check_rendered_names(tree, scope)
-        except Mistake as mistake:
+        except ConfigError as mistake:
             cause = f"{mistake.cause}, in '{key}'"
             yield Flaw(cause, locate(tree, place), mistake.suggestion)
         except TemplateSyntaxError, RecursionError, ValueError:

@@ -10,7 +10,7 @@ from probatio import Invalid
 from ...logic import build
 from ...logic.formula import Const, Formula, Sum
 from ...logic.functions import number
-from ...model.errors import Mistake, closest, locate
+from ...model.errors import ConfigError, closest, locate
 from ..conditions.translate_conditions import translate_condition
 from ..jinja import Scope, translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
@@ -45,29 +45,31 @@ class Formulas:
         """Return the parser inside a quantifier, and the variables that it binds."""
         if not isinstance(raw, Mapping) or not raw:
             cause = "Give each variable its set, as in `window: windows`"
-            raise Mistake(f"{cause}, not {shown(raw)}", at=raw)
+            raise ConfigError(f"{cause}, not {shown(raw)}", at=raw)
         scope, bound = self.scope, []
         for name, written in raw.items():
             with within(name, raw):
                 if not (isinstance(name, str) and name.isidentifier()) or iskeyword(
                     name
                 ):
-                    raise Mistake(f"'{name}' cannot be the name of a variable")
+                    raise ConfigError(f"'{name}' cannot be the name of a variable")
                 if name in self.variables:
-                    raise Mistake(f"The variable '{name}' is already in use")
+                    raise ConfigError(f"The variable '{name}' is already in use")
                 over = self.sets.parse(written)
             self.references.extend(over.references)
             scope = scope.bind(str(name), areas=over.of_areas)
             bound.append((str(name), over))
         variables = {**self.variables, **dict(bound)}
         if len(variables) > MOST_VARIABLES:
-            raise Mistake(f"More than {MOST_VARIABLES} variables are in use", at=raw)
+            raise ConfigError(
+                f"More than {MOST_VARIABLES} variables are in use", at=raw
+            )
         return replace(self, scope=scope, variables=variables), bound
 
     def test(self, raw: Any) -> Formula:
         """Return a formula in any of its forms."""
         if self.depth > DEEPEST:
-            raise Mistake(f"Formulas nest more than {DEEPEST} deep here", at=raw)
+            raise ConfigError(f"Formulas nest more than {DEEPEST} deep here", at=raw)
         inner = replace(self, depth=self.depth + 1)
         with within(raw):
             match raw:
@@ -82,7 +84,7 @@ class Formulas:
                     return self._leaf(translate_condition, condition_as_meant(raw))
                 case Mapping() if raw:
                     return _form_of(raw)(inner, raw)
-            raise Mistake(f"A formula cannot be {shown(raw or None)}")
+            raise ConfigError(f"A formula cannot be {shown(raw or None)}")
 
     def amount(self, raw: Any) -> Formula:
         """Return a number, or an expression that gives one."""
@@ -124,7 +126,7 @@ def _parts(
 ) -> dict[str, Any]:
     parts = validated(raw, f"'{form}'", {**required, **(optional or {})})
     if missing := required.keys() - parts.keys():
-        raise Mistake(f"'{form}' needs '{min(missing)}' beside it")
+        raise ConfigError(f"'{form}' needs '{min(missing)}' beside it")
     return parts
 
 
@@ -158,7 +160,7 @@ def _bind_one(
 ) -> tuple[Formulas, str, Selection]:
     inner, bound = formulas.bind(raw[form])
     if len(bound) > 1:
-        raise Mistake(f"'{form}' takes one variable")
+        raise ConfigError(f"'{form}' takes one variable")
     return inner, *bound[0]
 
 
@@ -167,7 +169,7 @@ def _bounded(
 ) -> Formula:
     limits = [limit(key, parts[key]) for key in ("at_least", "at_most") if key in parts]
     if not limits:
-        raise Mistake(f"'{form}' needs 'at_most' or 'at_least' beside it")
+        raise ConfigError(f"'{form}' needs 'at_most' or 'at_least' beside it")
     return build.all_of(limits)
 
 
@@ -232,8 +234,8 @@ def _form_of(raw: Mapping[str, Any]) -> _Form:
         if key in _FORMS:
             return _FORMS[key]
     if any(isinstance(key, Mapping) or value is None for key, value in raw.items()):
-        raise Mistake("This is not a formula. Put quotes around an expression")
+        raise ConfigError("This is not a formula. Put quotes around an expression")
     forms = [*_FORMS, "condition"]
     key = next((key for key in raw if closest(key, forms)), next(iter(raw)))
     cause = f"'{key}' does not begin a formula"
-    raise Mistake(cause, at=key, suggestion=closest(key, forms))
+    raise ConfigError(cause, at=key, suggestion=closest(key, forms))

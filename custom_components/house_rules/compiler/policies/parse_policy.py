@@ -12,7 +12,7 @@ from ...logic import build, fields
 from ...logic.formula import TRUE, Field, Formula, walk
 from ...logic.policy import Policy, Responses
 from ...logic.rewrite import rewriter
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.repeated_keys import repeated_keys
 from .flaws import Flaw, unknown_names
 from .forms import Formulas, enabled
@@ -31,7 +31,7 @@ _DECISIVE = (
 
 
 def parse_policy(raw: Any, formulas: Formulas) -> Policy:
-    """Return a policy, or raise its first `Mistake`."""
+    """Return a policy, or raise its first `ConfigError`."""
     formulas.references.extend(_repeats(raw))
     variables: list[tuple[str, Selection]] = []
     if isinstance(raw, Mapping) and "forall" in raw:
@@ -58,9 +58,9 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
     }
     parts = validated(raw, "a policy", keys)
     if "id" not in parts:
-        raise Mistake("A policy needs an 'id'")
+        raise ConfigError("A policy needs an 'id'")
     if ("always" in parts) == ("never" in parts):
-        raise Mistake("A policy needs exactly one of 'always' and 'never'")
+        raise ConfigError("A policy needs exactly one of 'always' and 'never'")
     bound = {name: formulas.scope.variables[name] for name, _ in variables}
     formulas.references.extend(
         unknown_names(raw, replace(formulas.scope, variables=bound))
@@ -116,7 +116,7 @@ def _settle(*formulas: Formula) -> list[Formula]:
     for _ in range(_TALLEST):
         level = {child for node in level for child in node.children}
     if level:
-        raise Mistake("This is too long for one expression. Use 'sum' or a list")
+        raise ConfigError("This is too long for one expression. Use 'sum' or a list")
     nodes = set(walk(*formulas))
 
     def settle(node: Formula) -> Formula:
@@ -141,7 +141,7 @@ def written_id(raw: Any) -> str | None:
 def _identifier(value: Any) -> str:
     if not (text := str(word(value))) or text != slugify(text):
         cause = "An 'id' has only lower-case letters, digits and underscores"
-        raise Mistake(cause, suggestion=slugify(text) or None)
+        raise ConfigError(cause, suggestion=slugify(text) or None)
     return text
 
 

@@ -13,7 +13,7 @@ from probatio import Coerce
 from ...analysis.priorities import NO_PRIORITIES, Priorities
 from ...analysis.report.findings import Kind
 from ...logic.policy import Location, Policy
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 from ...model.repeated_keys import RepeatedKey, refuse_repeats
 from ...model.yaml_size import check_extent
@@ -61,7 +61,7 @@ class Rulebook:
     """The policies that could be read, and the mistakes in the rest."""
 
     policies: tuple[Policy, ...] = ()
-    mistakes: tuple[Mistake, ...] = ()
+    mistakes: tuple[ConfigError, ...] = ()
     #: What each policy names, by its id.
     references: Mapping[str, tuple[Mention, ...]] = field(default_factory=dict)
     priorities: Priorities = NO_PRIORITIES
@@ -69,7 +69,7 @@ class Rulebook:
     tuning: Tuning = Tuning()
     thresholds: Thresholds = field(default_factory=Thresholds)
 
-    def missing(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
+    def missing(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
         """Return the mistakes that leave a policy running.
 
         They are the ids that nothing has, the states that cannot be, and each `Flaw`.
@@ -78,7 +78,7 @@ class Rulebook:
         mistakes = self.unknown_ids(inventory, entities=entities)
         return mistakes + self.flaws(inventory if entities else None)
 
-    def unknown_ids(self, inventory: Inventory, *, entities: bool) -> list[Mistake]:
+    def unknown_ids(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
         """Return the part of `missing` that is about ids."""
         mistakes = []
         for policy_id, mentions in self.references.items():
@@ -90,7 +90,7 @@ class Rulebook:
                     mistakes.append(mistake)
         return mistakes
 
-    def flaws(self, inventory: Inventory | None) -> list[Mistake]:
+    def flaws(self, inventory: Inventory | None) -> list[ConfigError]:
         """Return the rest of `missing`. An inventory adds what only entities tell."""
         mistakes = []
         for policy_id, mentions in self.references.items():
@@ -102,7 +102,7 @@ class Rulebook:
                 mistakes.append(mistake)
         return mistakes
 
-    def misfits(self, inventory: Inventory) -> list[Mistake]:
+    def misfits(self, inventory: Inventory) -> list[ConfigError]:
         """Return a mistake for each policy that would now be rejected for its sets."""
         reader = _Reader()
         for policy in self.policies:
@@ -159,7 +159,7 @@ def parse_policies(
             check_fit(policy, inventory)
             if first := policies.get(policy.id):
                 where = _seen_from(policy.location, first.location)
-                raise Mistake(f"Another policy has the id '{policy.id}'{where}")
+                raise ConfigError(f"Another policy has the id '{policy.id}'{where}")
             policies[policy.id] = policy
             references[policy.id] = tuple(formulas.references)
     reported = {(mistake.location, mistake.cause) for mistake in reader.mistakes}
@@ -167,7 +167,7 @@ def parse_policies(
         with reader.noting(name):
             try:
                 sets.parse(name)
-            except Mistake as mistake:
+            except ConfigError as mistake:
                 if (mistake.location, mistake.cause) not in reported:
                     raise
     return Rulebook(
@@ -205,7 +205,7 @@ class _Reader:
     """Merges the main block and those of packages."""
 
     def __init__(self) -> None:
-        self.mistakes: list[Mistake] = []
+        self.mistakes: list[ConfigError] = []
         self.policies: list[Any] = []
         #: Each mention of a starter, with its settings if it has any.
         self.starters: list[tuple[str, Any]] = []
@@ -223,7 +223,7 @@ class _Reader:
         try:
             with within(*nodes):
                 yield
-        except Mistake as mistake:
+        except ConfigError as mistake:
             mistake.policy = policy
             mistake.hides_policies |= hides_policies
             self.mistakes.append(mistake)
@@ -291,7 +291,7 @@ class _Reader:
 
     def _add_starter(self, name: Any, settings: Any) -> None:
         if not isinstance(name, str):
-            raise Mistake(f"A starter is given by its name, not as {shown(name)}")
+            raise ConfigError(f"A starter is given by its name, not as {shown(name)}")
         self.starters.append((name, settings))
 
     def _add_policies(self, raw: Any) -> None:
@@ -307,7 +307,7 @@ class _Reader:
         for name in raw or ():
             with self.noting(name, raw):
                 if self.sets.setdefault(name, written[str(name)]) != written[str(name)]:
-                    raise Mistake(f"Another set is called '{name}'")
+                    raise ConfigError(f"Another set is called '{name}'")
 
     def _add_priorities(self, raw: Any) -> None:
         def numbers(value: Any) -> dict[str, Any]:

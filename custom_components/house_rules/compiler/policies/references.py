@@ -20,7 +20,7 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.policy import Location
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from ...model.inventory import Entity, Inventory
 from ..conditions.purposes import Target
 
@@ -58,11 +58,11 @@ class Reference:
     #: The target that names it, and that passes over an entity of another kind.
     target: Target | None = None
 
-    def mistake(self, inventory: Inventory) -> Mistake | None:
+    def mistake(self, inventory: Inventory) -> ConfigError | None:
         """Return the mistake that this is, if nothing has the id."""
         if self.target and _passes_over(self.target, inventory.entities.get(self.id)):
             kinds = (s.device_class or s.domain for s in self.target.subjects)
-            return Mistake(
+            return ConfigError(
                 f"This condition passes over {self.id}, which is not a "
                 f"{' or '.join(dict.fromkeys(kinds))} entity",
                 at=self.location,
@@ -83,7 +83,7 @@ class Reference:
         ):
             return None
         names = {str(getattr(v, "name", v)).lower(): key for key, v in known.items()}
-        return Mistake(
+        return ConfigError(
             f"There is no {self.kind} with the id '{self.id}'",
             at=self.location,
             suggestion=names.get(self.id.lower()) or closest(self.id, known),

@@ -13,7 +13,7 @@ from homeassistant.helpers import config_validation as cv
 from ...const import DOMAIN
 from ...logic.functions import number
 from ...logic.policy import Location
-from ...model.errors import Mistake, closest, locate
+from ...model.errors import ConfigError, closest, locate
 from ...model.inventory import Area, Entity
 from ...model.repeated_keys import refuse_repeats
 from .references import Kind, Reference
@@ -161,10 +161,10 @@ class Sets:
         if isinstance(raw, Selection):
             return raw
         if len(path) > _DEEPEST:
-            raise Mistake("This set excludes itself, or nests too deeply", at=raw)
+            raise ConfigError("This set excludes itself, or nests too deeply", at=raw)
         self._parts += 1
         if self._parts > _MOST_PARTS:
-            raise Mistake(
+            raise ConfigError(
                 f"This set is made of more than {_MOST_PARTS:,} others", at=raw
             )
         if isinstance(raw, str) and raw in self._named:
@@ -176,7 +176,7 @@ class Sets:
             cause = f"There is no set called '{raw}'"
             if not (similar := closest(raw, self._named)) and raw in Platform:
                 cause += f". For every {raw}, write `domain: {raw}` beneath the name"
-            raise Mistake(cause, at=raw, suggestion=similar)
+            raise ConfigError(cause, at=raw, suggestion=similar)
         if isinstance(raw, str | list):
             written = {"area" if of_areas else "entity_id": raw}
             with within(raw):
@@ -225,7 +225,7 @@ def _values(key: str, raw: Any) -> list[str]:
         refuse_curly_quotes(written)
         value = written.lower() if key in _LOWER_CASE else written
         if key == "entity_id" and not valid_entity_id(value.replace(WILDCARD, "x")):
-            raise Mistake(f"'{written}' is not an entity id", at=written)
+            raise ConfigError(f"'{written}' is not an entity id", at=written)
         values.append(written if value == written else value)  # with its place
     return values
 

@@ -8,7 +8,7 @@ from homeassistant.const import UnitOfTemperature
 from ...logic import fields
 from ...logic.formula import Compare, Field, Sum, Var, walk
 from ...logic.policy import Policy
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 
 MOST_BINDINGS = 10_000_000_000
@@ -37,7 +37,7 @@ def _check_bindings(policy: Policy, inventory: Inventory) -> None:
                 groups |= dict.fromkeys(joined, joined)
     count = prod(max(sizes[name] for name in group) for group in {*groups.values()})
     if count > MOST_BINDINGS:
-        raise Mistake(
+        raise ConfigError(
             f"Its sets make {count:,} combinations, and the limit is "
             f"{MOST_BINDINGS:,}. Narrow them, or join them as in "
             "`when: window.area == ac.area`"
@@ -57,7 +57,7 @@ def _check_units(total: Sum, inventory: Inventory) -> None:
     # Temperatures all come in the home's unit.
     if len(units) > 1 and not units.keys() <= set(UnitOfTemperature):
         (a, one), (b, other), *_ = units.items()
-        raise Mistake(
+        raise ConfigError(
             f"'sum' would add {a} ({one}) to {b} ({other}). Give them one unit in "
             f"their settings, or convert by `{total.variable}.unit` in 'of'"
         )

@@ -14,7 +14,7 @@ from homeassistant.util.yaml import load_yaml_dict
 from probatio import Invalid
 
 from ...logic.policy import Policy
-from ...model.errors import Mistake, closest, locate
+from ...model.errors import ConfigError, closest, locate
 from ...model.repeated_keys import refuse_repeats
 from .forms import Formulas
 from .parse_policy import parse_policy
@@ -43,7 +43,7 @@ class Starter:
     policy: Mapping[str, Any]
 
     def parse(self, settings: Any, formulas: Formulas, degrees: str) -> Policy:
-        """Return the policy as some settings adjust it, or raise a `Mistake`."""
+        """Return the policy as some settings adjust it, or raise a `ConfigError`."""
         defaults = _in_unit(self.parameters, degrees)
         entities = partial(_entities, formulas.sets)
         keys: dict[str, Validator] = {
@@ -98,7 +98,7 @@ def parse_starter(name: str, settings: Any, formulas: Formulas, degrees: str) ->
     """Return the policy for a name under `starters:`, placed where that is written."""
     if (starter := catalogue().get(name)) is None:
         cause = f"There is no starter called '{name}'"
-        raise Mistake(cause, at=name, suggestion=closest(name, catalogue()))
+        raise ConfigError(cause, at=name, suggestion=closest(name, catalogue()))
     refuse_repeats(name)
     policy = starter.parse({} if settings is None else settings, formulas, degrees)
     return replace(policy, location=locate(name, starter.policy))

@@ -18,7 +18,7 @@ from ...logic.formula import (
 from ...logic.functions import number
 from ...logic.policy import Location
 from ...model.domain_states import STATES, domain_of
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from ...model.inventory import Entity, Inventory
 from .sets import Selection
 
@@ -114,7 +114,7 @@ def _words(values: Iterable[Value]) -> list[str]:
 
 def impossible_states(
     tests: Collection[StateTest], inventory: Inventory | None
-) -> Iterator[Mistake]:
+) -> Iterator[ConfigError]:
     """Yield a mistake for each state that a policy seeks in vain.
 
     With no inventory, only domains tell which states there are.
@@ -152,11 +152,11 @@ def _is_respelling(state: str, right: Collection[str]) -> bool:
     return (word or state.lower()) in map(str.lower, right)
 
 
-def _mistake(test: StateTest, state: str, choices: tuple[str, ...]) -> Mistake:
+def _mistake(test: StateTest, state: str, choices: tuple[str, ...]) -> ConfigError:
     whose = f" of {test.owner}" if isinstance(test.owner, str) else ""
     shown = state if state == _A_NUMBER else f"'{state}'"
     spellings = {choice.lower(): choice for choice in choices if choice != _A_NUMBER}
-    return Mistake(
+    return ConfigError(
         f"The state{whose} is never {shown}, only {', '.join(choices)}",
         at=test.location,
         suggestion=spellings.get(closest(state, spellings) or ""),

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from ...logic.functions import boolean, number
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import is_template
 
 LONGEST = 20_000
@@ -43,29 +43,29 @@ def check_expression(text: str) -> None:
     tree = check_template(text if is_template(text) else f"{{{{ {text} }}}}")
     match tree.body:
         case [nodes.Output(nodes=[nodes.Tuple()])]:
-            raise Mistake("There is a stray comma. Write a number as 1000.5")
+            raise ConfigError("There is a stray comma. Write a number as 1000.5")
         case [nodes.Output(nodes=[nodes.Const(value=str(quoted))])] if (
             boolean(quoted) is None and number(quoted) is None
         ):
-            raise Mistake("This is only text. Take the inner quotes from around it")
+            raise ConfigError("This is only text. Take the inner quotes from around it")
         case [nodes.Output(nodes=parts)] if sum(map(_says_something, parts)) > 1:
-            raise Mistake("Put the whole expression inside one {{ }}")
+            raise ConfigError("Put the whole expression inside one {{ }}")
 
 
 def check_template(text: str) -> nodes.Template:
     """Check any template, and return its tree."""
     if len(text) > LONGEST:
-        raise Mistake(f"This template is longer than {LONGEST:,} characters")
+        raise ConfigError(f"This template is longer than {LONGEST:,} characters")
     try:
         tree = _JINJA.parse(text)
     except TemplateSyntaxError as error:
         hints = [hint for habit, hint in _HABITS.items() if re.search(habit, text)]
         cause = f"This is not a valid template: {str(error.message).rstrip('.')}"
-        raise Mistake(". ".join([cause, *hints[:1]])) from None
+        raise ConfigError(". ".join([cause, *hints[:1]])) from None
     except RecursionError:
-        raise Mistake(_TOO_DEEP) from None
+        raise ConfigError(_TOO_DEEP) from None
     except ValueError:
-        raise Mistake("A number here is too large") from None
+        raise ConfigError("A number here is too large") from None
     _check(tree, 0, 1)
     return tree
 
@@ -77,15 +77,15 @@ def _says_something(node: nodes.Node) -> bool:
 def _check(node: nodes.Node, depth: int, turns: float) -> None:
     """Check a node that loops run `turns` times, and everything in it."""
     if depth > DEEPEST:
-        raise Mistake(_TOO_DEEP)
+        raise ConfigError(_TOO_DEEP)
     if isinstance(node, nodes.For):
         turns *= _items(node.iter)
     for child in node.iter_child_nodes():
         _check(child, depth + 1, turns)
     if _constant(node) == math.inf:
-        raise Mistake("A number here is too large")
+        raise ConfigError("A number here is too large")
     if max(turns, _items(node)) > MOST_ITEMS:
-        raise Mistake(f"This would make more than {MOST_ITEMS:,} items or turns")
+        raise ConfigError(f"This would make more than {MOST_ITEMS:,} items or turns")
     if isinstance(node, nodes.Compare):
         sides = [node.expr, *(link.expr for link in node.ops)]
         for left, link in zip(sides, node.ops, strict=False):
@@ -159,4 +159,4 @@ def _check_comparison(value: nodes.Node, relation: str, other: nodes.Node) -> No
     for item in items if numeric else ():
         text = item.value if isinstance(item, nodes.Const) else None
         if isinstance(text, str) and number(text) is not None:
-            raise Mistake(f"The number '{text}' must not be in quotes")
+            raise ConfigError(f"The number '{text}' must not be in quotes")

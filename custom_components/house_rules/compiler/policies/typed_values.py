@@ -9,7 +9,7 @@ from homeassistant.util import dt as dt_util
 from probatio import Invalid
 
 from ...logic.functions import boolean, number, parsed
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import is_template, parse_duration
 from .template_checks import CURLY_QUOTES, check_expression, check_template
 from .validation import shown, within
@@ -61,7 +61,9 @@ def refuse_curly_quotes(value: Any) -> None:
         and value[:1] in CURLY_QUOTES
         and value[-1] in CURLY_QUOTES
     ):
-        raise Mistake(f"{value[:60]} is in curly quotes: use straight ones", at=value)
+        raise ConfigError(
+            f"{value[:60]} is in curly quotes: use straight ones", at=value
+        )
 
 
 def condition_as_meant(raw: Any) -> Any:
@@ -82,11 +84,13 @@ def condition_as_meant(raw: Any) -> Any:
                 meant[key] = _option(key, value, raw)
             except Invalid as error:
                 cause = f"'{key}' cannot be {shown(value)}: {error.msg}"
-                raise Mistake(cause) from None
+                raise ConfigError(cause) from None
     above, below = (number(raw.get(key)) for key in _NUMBERS)
     if above is not None and below is not None and above >= below:
         cause = f"No number is both above {above:g} and below {below:g}"
-        raise Mistake(f"{cause}. For either, write two conditions under 'or'", at=raw)
+        raise ConfigError(
+            f"{cause}. For either, write two conditions under 'or'", at=raw
+        )
     return meant
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from probatio import Invalid
 
 from ...logic.functions import number
-from ...model.errors import Mistake, closest, locate
+from ...model.errors import ConfigError, closest, locate
 
 type Validator = Callable[[Any], Any]
 
@@ -32,7 +32,7 @@ def within(*nodes: object) -> Iterator[None]:
     """Give a mistake that has no place the place of the first node that has one."""
     try:
         yield
-    except Mistake as mistake:
+    except ConfigError as mistake:
         mistake.location = mistake.location or locate(*nodes)
         raise
 
@@ -40,9 +40,9 @@ def within(*nodes: object) -> Iterator[None]:
 def validated(
     raw: Any, what: str, validators: Mapping[str, Validator]
 ) -> dict[str, Any]:
-    """Return a mapping with each value validated, or raise a `Mistake`."""
+    """Return a mapping with each value validated, or raise a `ConfigError`."""
     if not isinstance(raw, Mapping):
-        raise Mistake(
+        raise ConfigError(
             f"{what.capitalize()} must be a mapping, not {shown(raw)}", at=raw
         )
     result = {}
@@ -51,15 +51,15 @@ def validated(
             if key not in validators:
                 cause = f"'{key}' is not a key of {what}"
                 if key in _DETOURS and "when" in validators:
-                    raise Mistake(f"{cause}. {_DETOURS[key]}")
-                raise Mistake(
+                    raise ConfigError(f"{cause}. {_DETOURS[key]}")
+                raise ConfigError(
                     cause, suggestion=closest(_HABITS.get(key, key), validators)
                 )
             try:
                 result[str(key)] = validators[key](value)
             except Invalid as error:
                 cause = f"'{key}' cannot be {shown(value)}: {error.msg}"
-                raise Mistake(cause) from None
+                raise ConfigError(cause) from None
     return result
 
 
@@ -86,7 +86,7 @@ def one_of(*choices: str) -> Validator:
     def validate(value: Any) -> str:
         if (choice := str(value).lower()) not in choices:
             cause = f"{shown(value)} is not one of {', '.join(choices)}"
-            raise Mistake(cause, suggestion=closest(value, choices))
+            raise ConfigError(cause, suggestion=closest(value, choices))
         return choice
 
     return validate

@@ -7,7 +7,7 @@ from ...analysis.rules import CLOCK
 from ...logic import build
 from ...logic.formula import TRUE, Apply, Clock, Const, Formula
 from ...model.configuration import Yaml
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import as_list, parse_duration, resolve_entity, time_of_day
 from ..conditions.time_conditions import on_weekdays, sun_time
 from ..jinja import Scope, translate_data
@@ -44,7 +44,7 @@ def time(raw: Yaml, scope: Scope) -> Iterator[Firing]:
         options = at if isinstance(at, Mapping) else {"entity_id": at}
         entity_id = resolve_entity(options.get("entity_id"), scope.inventory)
         if entity_id is None:
-            raise Mistake(f"'{at}' is not a time of day", at=raw)
+            raise ConfigError(f"'{at}' is not a time of day", at=raw)
         offset = parse_duration(options.get("offset", 0))
         name = scope.inventory.name(entity_id)
         yield Firing(
@@ -61,7 +61,7 @@ def _pattern_values(raw: Any, count: int) -> tuple[int, ...]:
         return tuple(range(count))
     digits = text.removeprefix("/")
     if not digits.isdecimal() or len(digits) > 9 or text.rstrip("0") == "/":
-        raise Mistake(f"'{raw}' is not a time pattern", at=raw)
+        raise ConfigError(f"'{raw}' is not a time pattern", at=raw)
     return tuple(range(0, count, int(digits))) if text != digits else (int(digits),)
 
 

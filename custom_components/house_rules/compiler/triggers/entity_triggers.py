@@ -8,7 +8,7 @@ from ...analysis.rules import BEFORE, CLOCK, FIRED, REVISION, is_entity, pin, re
 from ...logic import build
 from ...logic.formula import TRUE, Clock, Const, Field, Formula, Opaque, walk
 from ...model.configuration import Yaml
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.yaml_values import as_list, resolve_entity, split_ids
 from ..conditions.entity_tests import in_range, in_zone, watched
 from ..conditions.translate_conditions import numeric_value
@@ -72,7 +72,7 @@ def _matches(raw: Yaml, key: str, scope: Scope, value: Symbol) -> Formula:
         if written is not None and written != "*":
             states: list[Any] = as_list(written)
             if "attribute" not in raw and not all(isinstance(s, str) for s in states):
-                raise Mistake(f"The state in '{key}' needs quotes", at=raw)
+                raise ConfigError(f"The state in '{key}' needs quotes", at=raw)
             return compare(scope, operator, value, lift(states))
     return TRUE
 
@@ -101,7 +101,7 @@ def numeric_state(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula
     """Translate `trigger: numeric_state`."""
     limits = {key: raw[key] for key in ("above", "below") if raw.get(key) is not None}
     if not limits:
-        raise Mistake("This trigger needs 'above' or 'below'", at=raw)
+        raise ConfigError("This trigger needs 'above' or 'below'", at=raw)
     value = numeric_value(raw, scope, StateOf(Const(entity_id)))
     test = in_range(scope, value, raw.get("above"), raw.get("below"))
     words = (f"{key} {scope.inventory.name(str(v))}" for key, v in limits.items())

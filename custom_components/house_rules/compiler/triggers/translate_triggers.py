@@ -9,7 +9,7 @@ from ...analysis.rules import FIRED, Trigger, pin
 from ...logic.formula import Const, Opaque
 from ...logic.functions import number
 from ...model.configuration import Yaml
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_values import RELEASE, lift_options
 from ..conditions.entity_tests import duration
 from ..conditions.purposes_table import TRIGGERS
@@ -95,7 +95,7 @@ def translate_trigger(
     identity = f"{kind}:{digest.hexdigest()[:8]}"
     try:
         firings = [*(scope.triggers.get(kind) or _KINDS[kind])(options, scope)]
-    except KeyError, Mistake, Untranslatable, TypeError, AttributeError:
+    except KeyError, ConfigError, Untranslatable, TypeError, AttributeError:
         firings = []  # The last two are options of a shape that Home Assistant refuses.
     unknown = Firing(f"its {kind} trigger fires", (identity,), modelled=False)
 
@@ -138,5 +138,5 @@ def _hold(options: Yaml, scope: Scope, trigger: Symbol) -> float | None:
     try:
         inner = scope.with_variables({"trigger": trigger})
         return number(constant(duration(written, inner)))
-    except Mistake, Untranslatable:
+    except ConfigError, Untranslatable:
         return None

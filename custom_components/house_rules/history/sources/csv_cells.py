@@ -7,7 +7,7 @@ from unicodedata import normalize
 from ...logic import fields
 from ...logic.functions import boolean, number
 from ...model.domain_states import STATES
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d+)?")
 _EITHER_COMMA = re.compile(r"-?[1-9]\d{0,2},\d{3}")
@@ -52,7 +52,7 @@ def attribute(cell: str, delimiter: str) -> Any:
 def _text(cell: str, delimiter: str) -> str:
     """Return a cell's text, with any number in it written as Python reads it."""
     if ("\n" in cell or "\r" in cell) and _ANOTHER_ROW.search(cell[:1000]):
-        raise Mistake("A quote that is not closed has run on to here")
+        raise ConfigError("A quote that is not closed has run on to here")
     text = normalize("NFC", cell.strip())
     if "," not in text:
         return text
@@ -61,5 +61,5 @@ def _text(cell: str, delimiter: str) -> str:
     # A spreadsheet that separates with commas may have either kind in a number.
     if delimiter == "," and _EITHER_COMMA.fullmatch(text):
         whole, fraction = text.replace(",", ""), text.replace(",", ".")
-        raise Mistake(f"'{text}' can be read two ways: write {whole} or {fraction}")
+        raise ConfigError(f"'{text}' can be read two ways: write {whole} or {fraction}")
     return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text

@@ -9,7 +9,7 @@ from itertools import islice
 from math import inf
 from pathlib import Path
 
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from . import csv_cells
 from .csv_table import Table, as_text
 from .external_sort import LOT, Spool
@@ -51,11 +51,11 @@ class CsvHistory:
                 spool.add(lot)
                 lot.clear()
                 progress(table.share_read)
-        except Mistake as mistake:
-            raise Mistake(mistake.cause, at=table.place) from None
+        except ConfigError as mistake:
+            raise ConfigError(mistake.cause, at=table.place) from None
         except csv.Error as error:
             cause = f"This is not valid CSV ({error}). A quote above may be open"
-            raise Mistake(cause, at=table.place) from None
+            raise ConfigError(cause, at=table.place) from None
         self.runs = [Run(min(spool.bounds), max(spool.bounds))] if spool.bounds else []
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:

@@ -12,7 +12,7 @@ from typing import Any
 from homeassistant.core import valid_entity_id
 
 from ...logic.policy import Location
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from .csv_cells import attribute
 
 #: In characters. It is what the `csv` module allows a cell.
@@ -74,9 +74,9 @@ class Table:
         if not any(cells) or _names(cells) == self._header:
             return None
         if len(cells) <= max(self.required) or any(cells[self.width :]):
-            raise Mistake(f"This row has {len(cells)} cells, not {self.width}")
+            raise ConfigError(f"This row has {len(cells)} cells, not {self.width}")
         if not valid_entity_id(entity_id := cells[self.required[0]].lower()):
-            raise Mistake(f"'{cells[self.required[0]][:100]}' is not an entity id")
+            raise ConfigError(f"'{cells[self.required[0]][:100]}' is not an entity id")
         return entity_id
 
     def attributes(self, row: list[str]) -> dict[str, Any]:
@@ -95,7 +95,7 @@ class Table:
             if len(line) > LONGEST_LINE:
                 self._above += 1
                 cause = f"This line is longer than {LONGEST_LINE:,} characters"
-                raise Mistake(cause, at=self.place)
+                raise ConfigError(cause, at=self.place)
             yield line
 
     def _find_header(self, lines: Iterator[str]) -> tuple[str, list[str]]:
@@ -107,7 +107,7 @@ class Table:
                 if set(_COLUMNS) <= set(names):
                     return delimiter, names
         cause = f"There is no header with {', '.join(_COLUMNS)}"
-        raise Mistake(cause, at=Location(self._lines.name, 1))
+        raise ConfigError(cause, at=Location(self._lines.name, 1))
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from errno import ENOSPC
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from .csv_file import CsvHistory
 from .csv_table import as_text
 from .external_sort import Spool
@@ -35,7 +35,7 @@ def open_history(
                 header = file.peek()
                 for start, advice in _OTHER_KINDS.items():
                     if header.startswith(start):
-                        raise Mistake(f"'{path}' {advice}")
+                        raise ConfigError(f"'{path}' {advice}")
                 if not header.startswith(_SQLITE):
                     spool = Spool(stack.enter_context(TemporaryFile()))
                     with as_text(file) as lines:
@@ -43,8 +43,8 @@ def open_history(
         except OSError as error:
             if error.errno == ENOSPC:
                 cause = f"There is no room in '{gettempdir()}' to sort '{path}'"
-                raise Mistake(f"{cause}. Set TMPDIR to another folder") from None
-            raise Mistake(f"'{path}' cannot be read: {error.strerror}") from None
+                raise ConfigError(f"{cause}. Set TMPDIR to another folder") from None
+            raise ConfigError(f"'{path}' cannot be read: {error.strerror}") from None
         if header.startswith(_SQLITE):
             from .sqlite_file import read_database  # noqa: PLC0415 (slow to import)
 

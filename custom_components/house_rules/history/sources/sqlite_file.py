@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, NullPool, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from .recorder_tables import RecorderHistory
 
 _SLICE_ROWS = 10_000
@@ -38,21 +38,21 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
             with engine.connect() as db:
                 yield db
         except DBAPIError as error:
-            raise Mistake(f"'{path}' {_trouble(error.orig)}") from None
+            raise ConfigError(f"'{path}' {_trouble(error.orig)}") from None
         except (TypeError, ValueError, LookupError) as error:
             # SQLite lets any column hold any value.
-            raise Mistake(
+            raise ConfigError(
                 f"'{path}' {_damaged(f'a value is amiss ({error})')}"
             ) from None
 
     with connect() as db:
         schema = inspect(db)
         if not _TABLES.issubset(schema.get_table_names()):
-            raise Mistake(
+            raise ConfigError(
                 f"'{path}' is a database, but not Home Assistant's recorder's"
             )
         if _NEWEST_COLUMN not in (c["name"] for c in schema.get_columns("states")):
-            raise Mistake(
+            raise ConfigError(
                 f"'{path}' is from before Home Assistant {_OLDEST_RELEASE}. "
                 "Start a newer one on a copy of it, which upgrades it"
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal
 
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 
 type DateOrder = Literal["dmy", "mdy"]
 
@@ -39,7 +39,7 @@ EARLIEST = datetime(1970, 1, 2, tzinfo=UTC).timestamp()
 LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
-class AmbiguousDate(Mistake):
+class AmbiguousDate(ConfigError):
     """A date such as 01/02/2026, when nothing has said which part is the day."""
 
 
@@ -60,9 +60,9 @@ class Times:
             moment = datetime.fromisoformat(self._iso(words, cause))
             time = moment.replace(tzinfo=moment.tzinfo or self.zone).timestamp()
         except ValueError, OverflowError:
-            raise Mistake(cause) from None
+            raise ConfigError(cause) from None
         if not EARLIEST <= time <= LATEST:
-            raise Mistake(cause)
+            raise ConfigError(cause)
         return time
 
     def learn_order(self, texts: Iterable[str]) -> None:

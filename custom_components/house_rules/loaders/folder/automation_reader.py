@@ -4,7 +4,7 @@ from typing import Any
 
 from ...logic.functions import boolean
 from ...model.configuration import Automation, Unloaded, Yaml
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, leaves
 from .blueprint_instances import SYNONYMS, Blueprints
 from .entity_collector import Catalogue
@@ -49,7 +49,7 @@ class Routines:
             try:
                 if not self._catalogue.is_disabled(entity_id):
                     scripts[entity_id] = self._complete(written, blueprints, "sequence")
-            except Mistake as mistake:
+            except ConfigError as mistake:
                 cause = f"{entity_id} is left out. {mistake.cause}"
                 self.left_out.append(Unloaded(cause, locate(mistake.location, written)))
         return scripts
@@ -61,7 +61,7 @@ class Routines:
         mistake = None
         try:
             config = self._complete(written, blueprints, "triggers", "actions")
-        except Mistake as error:
+        except ConfigError as error:
             mistake = error
         entity_id = self._catalogue.declare(
             "automation",
@@ -84,16 +84,16 @@ class Routines:
 
     def _complete(self, written: Any, blueprints: Blueprints, *required: str) -> Yaml:
         if not isinstance(written, dict):
-            raise Mistake("This should be a mapping")
+            raise ConfigError("This should be a mapping")
         config = blueprints.fill_in(written)
         for key in required:
             if not any(SYNONYMS.get(present, present) == key for present in config):
-                raise Mistake(f"It has no '{key}'")
+                raise ConfigError(f"It has no '{key}'")
         if self._files.missing and any(
             _is_missing(leaf) and FREE_FORM.isdisjoint(path)
             for path, leaf in leaves(config)
         ):
-            raise Mistake("It depends on a secret or a file that is missing")
+            raise ConfigError("It depends on a secret or a file that is missing")
         return config
 
     def _is_enabled(self, entity_id: str, config: Yaml) -> bool:

@@ -7,7 +7,7 @@ import homeassistant
 from homeassistant.util.yaml.objects import Input
 
 from ...model.configuration import Yaml
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, marked, replace_leaves
 from .yaml_files import Files
 
@@ -41,7 +41,9 @@ class Blueprints:
             if not isinstance(leaf, Input):
                 return leaf
             if leaf.name not in values:
-                raise Mistake(f"The blueprint '{name}' needs the input '{leaf.name}'")
+                raise ConfigError(
+                    f"The blueprint '{name}' needs the input '{leaf.name}'"
+                )
             return values[leaf.name]
 
         own = {key: value for key, value in config.items() if key != "use_blueprint"}
@@ -58,10 +60,10 @@ class Blueprints:
             if not path.is_file() and name.startswith("homeassistant/"):
                 path = self._shipped / name.removeprefix("homeassistant/")
             if not path.is_file():
-                raise Mistake(f"The blueprint '{name}' does not exist")
+                raise ConfigError(f"The blueprint '{name}' does not exist")
             contents = as_mapping(self._files.read(path))
             if "blueprint" not in contents:
-                raise Mistake(f"'{name}' is not a blueprint")
+                raise ConfigError(f"'{name}' is not a blueprint")
             self._read[name] = contents
         return self._read[name]
 

@@ -9,7 +9,7 @@ from ...compiler.policies.starters import blocks_for
 from ...const import CONF_STARTERS, DOMAIN
 from ...logic.functions import number
 from ...model.configuration import Configuration, Site, Yaml
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, leaves, marked
 from ...model.yaml_values import as_list
 from . import declarations
@@ -32,7 +32,7 @@ def load_folder(
     """Read a configuration folder. `also_known` are entities known to exist.
 
     What is missing from the folder is listed in `unloaded`. A folder that Home
-    Assistant could not even parse raises a `Mistake`.
+    Assistant could not even parse raises a `ConfigError`.
     """
     folder = _configuration_folder(Path(path))
     files, storage = Files(folder), Storage(folder)
@@ -82,9 +82,9 @@ def _configuration_folder(path: Path) -> Path:
     if path.name == "configuration.yaml" and path.is_file():
         path = path.parent
     if not path.is_dir():
-        raise Mistake(f"'{path}' is not a folder")
+        raise ConfigError(f"'{path}' is not a folder")
     if not (path / "configuration.yaml").is_file():
-        raise Mistake(f"There is no configuration.yaml in '{path}'")
+        raise ConfigError(f"There is no configuration.yaml in '{path}'")
     return path.resolve()
 
 

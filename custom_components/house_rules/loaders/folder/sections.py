@@ -6,7 +6,7 @@ from typing import Any
 
 from ...const import DOMAIN
 from ...logic.policy import Location
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.repeated_keys import RepeatedKey
 from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list
@@ -24,7 +24,7 @@ class Sections:
         main = files.read(path)
         if not isinstance(main, dict | None):
             cause = "The configuration must be a mapping of integrations"
-            raise Mistake(cause, at=Location(str(path), 1))
+            raise ConfigError(cause, at=Location(str(path), 1))
         main = as_mapping(main)
         packages = as_mapping(as_mapping(main.get("homeassistant")).get("packages"))
         for source in (main, *packages.values()):

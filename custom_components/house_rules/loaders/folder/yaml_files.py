@@ -11,7 +11,7 @@ from annotatedyaml.loader import FastSafeLoader
 
 from ...logic.policy import Location
 from ...model.configuration import Unloaded
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.repeated_keys import RepeatedKey, repeats_in
 from ...model.yaml_nodes import as_mapping, leaves, marked, replace_leaves
 from ...model.yaml_size import DEEPEST, TOO_DEEP, check_extent, too_many
@@ -64,7 +64,7 @@ class Files:
         self._files_read = self._bytes_read = 0
 
     def read(self, path: Path) -> Any:
-        """Return the contents of a file, or raise a `Mistake` if it is not YAML."""
+        """Return the contents of a file, or raise a `ConfigError` if it is not YAML."""
         self._reading.append(path.resolve())
         top = Location(str(path), 1)
         try:
@@ -72,13 +72,13 @@ class Files:
             with path.open("rb") as stream:
                 contents = _Loader(stream, self).get_single_data()
         except OSError as error:
-            raise Mistake(
+            raise ConfigError(
                 f"The file cannot be read: {error.strerror}", at=top
             ) from None
         except (yaml.YAMLError, ValueError) as error:
             raise _syntax_mistake(path, error) from None
         except RecursionError:
-            raise Mistake(TOO_DEEP, at=top) from None
+            raise ConfigError(TOO_DEEP, at=top) from None
         finally:
             self._reading.pop()
         if not self._reading or path.name == SECRETS_FILE:
@@ -90,11 +90,13 @@ class Files:
         self._files_read += 1
         self._bytes_read += path.stat().st_size
         if len(self._reading) > DEEPEST_INCLUDE:
-            raise Mistake(f"Includes nest more than {DEEPEST_INCLUDE} deep here", at=at)
+            raise ConfigError(
+                f"Includes nest more than {DEEPEST_INCLUDE} deep here", at=at
+            )
         if self._files_read > MOST_FILES:
-            raise Mistake(f"More than {MOST_FILES:,} files are included", at=at)
+            raise ConfigError(f"More than {MOST_FILES:,} files are included", at=at)
         if self._bytes_read > MOST_MEGABYTES * 1_000_000:
-            raise Mistake(f"This takes the YAML past {MOST_MEGABYTES} MB", at=at)
+            raise ConfigError(f"This takes the YAML past {MOST_MEGABYTES} MB", at=at)
 
     def include(self, tag: str, name: str, at: Location) -> Any:
         """Return what an `!include`, or one of its forms for folders, stands for."""
@@ -103,14 +105,14 @@ class Files:
             if not path.is_file():
                 return self._miss(f"The included file '{name}' does not exist", at)
             if path.resolve() in self._reading:
-                raise Mistake(f"'{name}' ends up including itself", at=at)
+                raise ConfigError(f"'{name}' ends up including itself", at=at)
             contents = self.read(path)
             return marked({}, at) if contents is None else contents
         if not path.is_dir():
             self._miss(f"The included folder '{name}' does not exist", at)
         files = list(_yaml_files(path))
         if any(file.resolve() in self._reading for file in files):
-            raise Mistake(f"'{name}' ends up including itself", at=at)
+            raise ConfigError(f"'{name}' ends up including itself", at=at)
         return marked(_combine(tag, [(f.stem, self.read(f)) for f in files]), at)
 
     def secret(self, name: str, at: Location) -> Secret | Missing:
@@ -186,7 +188,7 @@ class _Loader(FastSafeLoader):
     def descend_resolver(self, current_node: Any, current_index: Any) -> None:  # noqa: ARG002
         """Stop in time, as the parser would overflow the C stack."""
         if self._depth > DEEPEST:
-            raise Mistake(TOO_DEEP, at=self._place(current_node))
+            raise ConfigError(TOO_DEEP, at=self._place(current_node))
         self._depth += 1
 
     def ascend_resolver(self) -> None:
@@ -201,12 +203,12 @@ class _Loader(FastSafeLoader):
         node.value = [*dict.fromkeys(reversed(node.value))][::-1]
         self._merged += len(node.value)
         if self._merged > MOST_VALUES:
-            raise Mistake(too_many(MOST_VALUES), at=self._place(node))
+            raise ConfigError(too_many(MOST_VALUES), at=self._place(node))
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         """Give a value that cannot be read its line."""
         if node in self.recursive_objects:
-            raise Mistake("This contains an alias of itself", at=self._place(node))
+            raise ConfigError("This contains an alias of itself", at=self._place(node))
         if again := self._repeats.get(node):
             return RepeatedKey.at(node.value, self._place(node), again)
         try:
@@ -218,7 +220,7 @@ class _Loader(FastSafeLoader):
     def follow(self, node: yaml.Node) -> Any:
         at = self._place(node)
         if not isinstance(node.value, str) or not node.value:
-            raise Mistake(f"{node.tag} needs a name after it", at=at)
+            raise ConfigError(f"{node.tag} needs a name after it", at=at)
         if node.tag == "!secret":
             return self.files.secret(node.value, at)
         if node.tag == "!env_var":
@@ -259,7 +261,7 @@ def _combine(tag: str, files: list[tuple[str, Any]]) -> dict[str, Any] | list[An
             return {k: v for c in contents for k, v in as_mapping(c).items()}
 
 
-def _syntax_mistake(path: Path, error: Exception) -> Mistake:
+def _syntax_mistake(path: Path, error: Exception) -> ConfigError:
     line, problem = 1, str(error)
     if isinstance(error, yaml.MarkedYAMLError):
         mark = error.problem_mark or error.context_mark
@@ -270,7 +272,7 @@ def _syntax_mistake(path: Path, error: Exception) -> Mistake:
         problem = "it is not UTF-8 text"
     # The parser quotes what it stumbled over.
     detail = "" if path.name == SECRETS_FILE else f": {problem}"
-    return Mistake(f"This is not valid YAML{detail}", at=Location(str(path), line))
+    return ConfigError(f"This is not valid YAML{detail}", at=Location(str(path), line))
 
 
 def _lookalike(path: Path, line: int) -> str | None:

@@ -14,7 +14,7 @@ from ...logic.formula import Const
 from ...logic.policy import Policy, nodes_of
 from ...model.configuration import Configuration, Yaml
 from ...model.credentials import SHORTEST, credentials_in, password_helpers
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from ...model.redaction import REDACTED
 from ...model.yaml_nodes import as_mapping, leaves
 from ..folder.yaml_files import SECRETS_FILE, Files
@@ -101,7 +101,7 @@ def _defined(folder: Path, files: Iterable[str]) -> Iterator[tuple[str, str]]:
     above = {parent for file in files for parent in Path(file).parents}
     for place in sorted({folder, *above}):
         if place.is_relative_to(folder) and (place / SECRETS_FILE).is_file():
-            with suppress(Mistake):  # Home Assistant says so at its next reload.
+            with suppress(ConfigError):  # Home Assistant says so at its next reload.
                 secrets = as_mapping(Files(folder).read(place / SECRETS_FILE))
                 for name, value in secrets.items():
                     yield from ((_spelt(part), str(name)) for part in _parts(value))

@@ -22,7 +22,7 @@ from ...compiler.policies import Rulebook
 from ...compiler.policies.policy_names import id_of, likely_id
 from ...const import DOMAIN
 from ...loaders.live import internals
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from ...model.yaml_values import as_list, is_template, split_ids
 from .. import markdown, signals
 from ..debounced_job import Chore
@@ -104,7 +104,7 @@ class Mentions:
                 issues[_PREFIX + entity_id] = Issue("mention", said)
         self._issues.async_replace(_PREFIX, issues)
 
-    def _mistakes(self, kind: str, options: Mapping[str, Any]) -> Iterator[Mistake]:
+    def _mistakes(self, kind: str, options: Mapping[str, Any]) -> Iterator[ConfigError]:
         rulebook = self._rulebook()
         if not any(mistake.hides_policies for mistake in rulebook.mistakes):
             policies = rulebook.policies
@@ -112,7 +112,7 @@ class Mentions:
             for written in map(str, as_list(options.get("policy"))):
                 if not is_template(written) and id_of(written, policies) not in ids:
                     suggestion = likely_id(written, policies)
-                    yield Mistake(
+                    yield ConfigError(
                         f"There is no policy '{written}'", suggestion=suggestion
                     )
         action = options.get("action")
@@ -125,19 +125,19 @@ class Mentions:
 
     def _mistakes_in_guard(
         self, action: str, options: Mapping[str, Any]
-    ) -> Iterator[Mistake]:
+    ) -> Iterator[ConfigError]:
         hass, domain = self._hass, action.partition(".")[0]
         entries = hass.config_entries.async_entries(domain)
         is_away = any(entry.state is not ConfigEntryState.LOADED for entry in entries)
         if predicted_writes.async_is_missing(hass, action) and not is_away:
             suggestion = predicted_writes.likely_action(action)
-            yield Mistake(f"There is no action {action}", suggestion=suggestion)
+            yield ConfigError(f"There is no action {action}", suggestion=suggestion)
         if predicted_writes.lacks_target(action, options):
-            yield Mistake(f"The action {action} needs a target")
+            yield ConfigError(f"The action {action} needs a target")
         elif _is_literal(options) and (
             fault := predicted_writes.async_fault_in_data(hass, action, options)
         ):
-            yield Mistake(f"The data does not suit {action}: {fault}")
+            yield ConfigError(f"The data does not suit {action}: {fault}")
         target = options.get("target")
         if not predicted_writes.is_understood(action) or not isinstance(
             target, Mapping
@@ -148,11 +148,13 @@ class Mentions:
                 hass.states.get(entity_id) or er.async_get(hass).async_get(entity_id)
             ):
                 suggestion = closest(entity_id, hass.states.async_entity_ids(domain))
-                yield Mistake(f"There is no entity {entity_id}", suggestion=suggestion)
+                yield ConfigError(
+                    f"There is no entity {entity_id}", suggestion=suggestion
+                )
             elif entity_id.partition(".")[0] not in (domain, "group") and (
                 domain != "homeassistant"
             ):
-                yield Mistake(f"The action {action} does nothing to {entity_id}")
+                yield ConfigError(f"The action {action} does nothing to {entity_id}")
 
 
 def _is_literal(options: Mapping[str, Any]) -> bool:

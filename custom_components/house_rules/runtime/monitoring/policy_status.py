@@ -6,7 +6,7 @@ from typing import Literal
 from ...compiler.policies import Rulebook
 from ...logic import fields
 from ...model.entity_record import EntityRecord
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...monitor.lookups import HOME
 from ...monitor.unknowns import UnknownCause
 from ..violations.episode_wording import listed
@@ -32,7 +32,9 @@ _CLAUSES = {
 
 
 def faults_of(
-    rulebook: Rulebook, mistakes: Iterable[Mistake], empty_sets: Mapping[str, list[str]]
+    rulebook: Rulebook,
+    mistakes: Iterable[ConfigError],
+    empty_sets: Mapping[str, list[str]],
 ) -> dict[str, list[str]]:
     """Return, as sentences, what may keep each policy from ever being broken."""
     faults: dict[str, list[str]] = {policy.id: [] for policy in rulebook.policies}

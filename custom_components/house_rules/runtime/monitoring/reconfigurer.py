@@ -12,7 +12,7 @@ from homeassistant.exceptions import HomeAssistantError
 from ...compiler.policies import Rulebook
 from ...const import DOMAIN
 from ...logic.policy import Policy
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.formatting import iso
 from ...model.pacing import paced
 from ...monitor.episode_tracker import TooManyViolations
@@ -31,14 +31,14 @@ _CAUSES: dict[type, str] = {
 }
 
 
-type Refusal = tuple[Policy, Mistake]
+type Refusal = tuple[Policy, ConfigError]
 
 
 class Reconfigurer:
     """A policy with a mistake keeps its last good version. A failure keeps all."""
 
     def __init__(self, prepare: Callable[[Policy], Awaitable[None]]) -> None:
-        """`prepare` is given each policy first, and may raise a `Mistake`."""
+        """`prepare` is given each policy first, and may raise a `ConfigError`."""
         self._prepare = prepare
         #: The latest reconfigurations, for diagnostics.
         self.record = deque[dict[str, Any]](maxlen=_MOST_RECORDED)
@@ -69,7 +69,7 @@ class Reconfigurer:
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__
                 refused.append((policy, mistake := as_mistake(policy, error)))
-                if running and not isinstance(error, Mistake | TooManyViolations):
+                if running and not isinstance(error, ConfigError | TooManyViolations):
                     self.note(cause, failed=policy.id, error=type(error).__name__)
                     raise HomeAssistantError(
                         translation_domain=DOMAIN,
@@ -85,16 +85,16 @@ class Reconfigurer:
                 return rulebook
 
 
-def as_mistake(policy: Policy, error: BaseException | None) -> Mistake:
+def as_mistake(policy: Policy, error: BaseException | None) -> ConfigError:
     """Return why a policy cannot be watched."""
-    if isinstance(error, Mistake):
+    if isinstance(error, ConfigError):
         mistake = error
     elif cause := _CAUSES.get(type(error)):
-        mistake = Mistake(cause, at=policy.location)
+        mistake = ConfigError(cause, at=policy.location)
     else:
         _LOGGER.error("The policy %s has failed", policy.id, exc_info=error)
         cause = f"House Rules has failed on it, which is worth reporting: {error!r}"
-        mistake = Mistake(cause, at=policy.location)
+        mistake = ConfigError(cause, at=policy.location)
     mistake.policy = policy.id
     return mistake
 

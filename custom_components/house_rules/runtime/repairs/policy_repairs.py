@@ -11,7 +11,7 @@ from homeassistant.util import slugify
 
 from ...compiler.policies import Rulebook
 from ...loaders.secrets.known_secrets import known_secrets
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 from ...monitor.backends import BACKENDS
 from .. import markdown
@@ -33,7 +33,7 @@ class Inspector:
     ) -> None:
         """`changed` is told of each policy whose `faults` have changed."""
         self.chore = Chore(hass, entry, self._async_inspect)
-        self.mistakes: list[Mistake] = []
+        self.mistakes: list[ConfigError] = []
         self.empty_sets: dict[str, list[str]] = {}
         #: For each policy that has been inspected, what may keep it from being broken.
         self.faults: dict[str, list[str]] = {}
@@ -106,7 +106,9 @@ class Inspector:
         }
         self._issues.async_replace("empty_", issues)
 
-    def _repairs(self, rulebook: Rulebook, missing: list[Mistake]) -> dict[str, Issue]:
+    def _repairs(
+        self, rulebook: Rulebook, missing: list[ConfigError]
+    ) -> dict[str, Issue]:
         """Return the repairs for mistakes, by their ids.
 
         Ignoring an entity that is away must not hide that its policy has stopped.
@@ -129,13 +131,13 @@ class Inspector:
             repairs[f"mistake_missing_in_{policy_id}"] = issue
         return repairs
 
-    def _by_policy(self, mistakes: Iterable[Mistake]) -> dict[str, list[str]]:
+    def _by_policy(self, mistakes: Iterable[ConfigError]) -> dict[str, list[str]]:
         lines: dict[str, list[str]] = {}
         for mistake in mistakes:
             lines.setdefault(mistake.policy or "", []).append(self._line(mistake))
         return lines
 
-    def _line(self, mistake: Mistake) -> str:
+    def _line(self, mistake: ConfigError) -> str:
         if mistake.location is None:
             return mistake.explanation
         location = mistake.location.relative_to(self._hass.config.config_dir)

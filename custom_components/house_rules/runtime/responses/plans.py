@@ -14,7 +14,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.script import async_validate_actions_config
 
 from ...logic.policy import Policy
-from ...model.errors import Mistake, locate
+from ...model.errors import ConfigError, locate
 from .response import KEYS, Key
 
 
@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
 
 async def async_plan(hass: HomeAssistant, policy: Policy) -> Plan:
-    """Have Home Assistant check a policy's actions, or raise a `Mistake`."""
+    """Have Home Assistant check a policy's actions, or raise a `ConfigError`."""
     plan = Plan(policy, {})
     for key in KEYS:
         if written := getattr(policy.responses, key):
@@ -48,7 +48,9 @@ async def async_plan(hass: HomeAssistant, policy: Policy) -> Plan:
                 steps = await async_validate_actions_config(hass, checked)
             except (vol.Invalid, HomeAssistantError) as error:
                 cause = f"Home Assistant rejects '{key}': {error}"
-                raise Mistake(cause, at=locate(*written, policy.location)) from error
+                raise ConfigError(
+                    cause, at=locate(*written, policy.location)
+                ) from error
             plan.steps[key] = dict(zip(_names(written), steps, strict=True))
     return plan
 

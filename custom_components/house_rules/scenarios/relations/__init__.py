@@ -20,7 +20,7 @@ from ...compiler.policies.validation import (
     within,
 )
 from ...logic.policy import Location
-from ...model.errors import Mistake, closest, locate
+from ...model.errors import ConfigError, closest, locate
 from ...model.inventory import Inventory
 from ..scenario import Case
 from ..values import expression, finite
@@ -57,12 +57,12 @@ class Relation:
 
 
 def parse_relation(raw: Any, case: Case, inventory: Inventory) -> Relation:
-    """Return a relation of a case, or raise a `Mistake`."""
+    """Return a relation of a case, or raise a `ConfigError`."""
     with within(raw):
         written = raw if isinstance(raw, Mapping) else {}
         if len(kinds := [key for key in written if key in _KINDS]) != 1:
             hints = (closest(key, _KINDS) for key in written if key != "same")
-            raise Mistake(
+            raise ConfigError(
                 f"A relation needs exactly one of {', '.join(_KINDS)}",
                 suggestion=None if kinds else next(filter(None, hints), None),
             )
@@ -76,7 +76,7 @@ def parse_relation(raw: Any, case: Case, inventory: Inventory) -> Relation:
         }
         parts = validated(raw, f"a '{kind}' relation", keys)
         if not parts.get("same"):
-            raise Mistake("A relation needs 'same': the entities that it compares")
+            raise ConfigError("A relation needs 'same': the entities that it compares")
         case = replace(case, observed=(same := tuple(parts["same"])))
         options = [parts[key] for key in own if key in parts]
         reader = {kind: lambda value: parse(value, case, inventory, *options)}

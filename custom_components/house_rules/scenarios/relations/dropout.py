@@ -12,7 +12,7 @@ from probatio import Invalid
 
 from ...analysis.report.wording import duration
 from ...compiler.policies.validation import ids
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 from ..scenario import Act, Case, Step
 from .change import DRAWS
@@ -45,7 +45,9 @@ class Dropout:
             raise Invalid("expected an entity")
         self = cls(entity_ids, longest)
         if not self._gaps(case, case.length):
-            raise Mistake("There is no time between the steps for anything to drop out")
+            raise ConfigError(
+                "There is no time between the steps for anything to drop out"
+            )
         return self
 
     def _gaps(self, case: Case, ended: float) -> list[tuple[float, float]]:

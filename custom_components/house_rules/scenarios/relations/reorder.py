@@ -9,7 +9,7 @@ from typing import Any, Self
 from ...analysis.report.wording import spelt
 from ...compiler.policies.validation import ids
 from ...loaders.folder.entity_mentions import mentions
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from ...model.inventory import Inventory
 from ..scenario import Act, Case, Step
 
@@ -37,11 +37,11 @@ class Reorder:
             for name in (chosen := ids(raw)):
                 if name not in known:
                     cause = f"No step is about '{name}'"
-                    raise Mistake(cause, at=name, suggestion=closest(name, known))
+                    raise ConfigError(cause, at=name, suggestion=closest(name, known))
             acts = [a for a, its in zip(acts, names, strict=True) if its & {*chosen}]
         self = cls(tuple(step for step, _ in acts), tuple(about for _, about in acts))
         if not any(self._are_independent(*pair) for pair in pairwise(range(len(acts)))):
-            raise Mistake("There are no two independent steps to reorder")
+            raise ConfigError("There are no two independent steps to reorder")
         return self
 
     def _are_independent(self, one: int, other: int) -> bool:

@@ -12,7 +12,7 @@ from homeassistant.helpers import config_validation as cv
 from probatio import Invalid
 
 from ...compiler.policies.validation import ids
-from ...model.errors import Mistake
+from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 from ...model.yaml_nodes import leaves, replace_leaves
 from ..scenario import Case
@@ -44,7 +44,7 @@ class Swap:
         self = cls(tuple((n, {**p, **{b: a for a, b in p.items()}}) for n, p in swaps))
         telling = [s for n, s in enumerate(self.swaps) if self.apply(case, n) != case]
         if not telling:
-            raise Mistake(
+            raise ConfigError(
                 "This swaps nothing that the scenario sets. Give two areas, two words "
                 "in entity ids, or each entity with its counterpart"
             )
@@ -116,7 +116,7 @@ def _counterparts(
 
     for entity_id in sorted(case.entities - {*pairs, *pairs.values()}):
         if is_inside(entity_id):
-            raise Mistake(
+            raise ConfigError(
                 f"{entity_id} has no clear counterpart between {one} and {other}. "
                 "Give each entity its own, as in `light.one: light.other`"
             )

@@ -14,7 +14,7 @@ from probatio import Invalid
 from ...analysis.report.wording import clock_time, listed, spelt
 from ...compiler.policies.validation import one_or_more, validated, within
 from ...logic.functions import boolean, number
-from ...model.errors import Mistake, closest
+from ...model.errors import ConfigError, closest
 from ...model.inventory import Inventory
 from ...sandbox.timeline_recorder import plain
 from ..scenario import Case
@@ -94,7 +94,7 @@ class Vary:
                 return fields(str(name), value, inventory).get("state")
             if name not in own:
                 cause = f"'{name}' is no entity id, and is not among the 'variables'"
-                raise Mistake(cause, at=name, suggestion=closest(name, own))
+                raise ConfigError(cause, at=name, suggestion=closest(name, own))
             return plain(value)
 
         axes = []
@@ -109,7 +109,7 @@ class Vary:
                 axes.append(Axis(tuple({str(name): v} for v in values), origin))
         self = cls(tuple(axes), own, where)
         if not any(self.points(case, 0, Random(0))):
-            raise Mistake("No values but the scenario's own are left to try")
+            raise ConfigError("No values but the scenario's own are left to try")
         return self
 
     def _changes(self, point: Point) -> dict[str, Any]:
@@ -157,16 +157,16 @@ class Vary:
 def _values(raw: Any) -> list[Any]:
     if not isinstance(raw, Mapping):
         if raw in (None, []):
-            raise Mistake("Give a list of values, or 'min' and 'max'")
+            raise ConfigError("Give a list of values, or 'min' and 'max'")
         return raw if isinstance(raw, list) else [raw]
     parts = validated(raw, "a range", dict.fromkeys(("min", "max", "step"), finite))
     if not {"min", "max"} <= parts.keys() or parts["min"] >= parts["max"]:
-        raise Mistake("A range needs a 'min', and a 'max' above it")
+        raise ConfigError("A range needs a 'min', and a 'max' above it")
     low, span = parts["min"], parts["max"] - parts["min"]
     is_whole = low.is_integer() and span.is_integer() and 1 < span <= _MOST_VALUES
     step = parts.get("step", 1 if is_whole else span / 100)
     if not 0 < step <= span or span / step > _MOST_VALUES:
-        raise Mistake(f"'step' must cut the range into 1 to {_MOST_VALUES:,} parts")
+        raise ConfigError(f"'step' must cut the range into 1 to {_MOST_VALUES:,} parts")
     values = (round(low + n * step, 9) for n in range(floor(span / step + 1e-9) + 1))
     return [int(value) if value.is_integer() else value for value in values]
 
@@ -196,7 +196,7 @@ class Time:
         else:
             times = sorted(map(_seconds, one_or_more(time_of_day)(raw)))
         if not {*times} - {own}:
-            raise Mistake("No time but the scenario's own is left to try")
+            raise ConfigError("No time but the scenario's own is left to try")
         return cls(Axis.around(own, times))
 
     def points(self, case: Case, _ended: float, random: Random) -> Iterator[int]:
