@@ -41,9 +41,9 @@ def cases_of(home: Configuration) -> Iterator[Case]:
 async def measure(sandbox: Sandbox, folder: Path, count: int) -> None:
     """Print the mean CPU time of a scenario, in both processes together."""
     home = load_folder(folder)
-    rulebook = parse_policies(home.house_rules, home.inventory)
+    policy_config = parse_policies(home.house_rules, home.inventory)
     cases = Random(1).choices([*cases_of(home)], k=count)
-    runner = Runner(sandbox, home, rulebook)
+    runner = Runner(sandbox, home, policy_config)
     # The sandbox cannot import a job from `__main__`.
     clock = resolve_name("benchmarks.scenarios:cpu_seconds")
 
@@ -55,7 +55,7 @@ async def measure(sandbox: Sandbox, folder: Path, count: int) -> None:
         return float(after - before) / count
 
     def whole(case: Case) -> Awaitable[object]:
-        return sandbox.run(job, home, case, rulebook.policies, 60)
+        return sandbox.run(job, home, case, policy_config.policies, 60)
 
     await whole(cases[0])  # It imports what this home needs.
     place = Location(str(folder), 1)

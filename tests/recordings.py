@@ -24,9 +24,9 @@ def spans(response):
     ]
 
 
-def replay(configuration, rulebook, history, zone):
+def replay(configuration, policy_config, history, zone):
     """Return the episodes in a whole history."""
-    player = Player(configuration, rulebook, history, zone)
+    player = Player(configuration, policy_config, history, zone)
     for _ in player.steps():
         pass
     return player.result()

@@ -25,7 +25,7 @@ def configuration_of(campus: Campus) -> Configuration:
 
 def analyse(configuration: Configuration, solver: Solver) -> Report:
     """Do all that `house-rules check` does after loading."""
-    rulebook = parse_policies(configuration.house_rules, configuration.inventory)
-    if rulebook.mistakes:
-        raise rulebook.mistakes[0]
-    return check(configuration, rulebook.policies, solver=solver)
+    policy_config = parse_policies(configuration.house_rules, configuration.inventory)
+    if policy_config.mistakes:
+        raise policy_config.mistakes[0]
+    return check(configuration, policy_config.policies, solver=solver)

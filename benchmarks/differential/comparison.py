@@ -11,8 +11,8 @@ import yaml
 from custom_components.house_rules.analysis.analyse import analyse
 from custom_components.house_rules.analysis.report.findings import Finding
 from custom_components.house_rules.analysis.solver import Solver, SolverName
-from custom_components.house_rules.compiler.automations import Rulebase
-from custom_components.house_rules.compiler.effects.analysis_home import House
+from custom_components.house_rules.compiler.automations import CompiledAutomations
+from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.logic.policy import Policy
@@ -37,8 +37,8 @@ def _findings(
     home: Configuration, policies: Sequence[Policy], solver: SolverName
 ) -> list[Finding]:
     """Return what `check` does, without the time that it spends on fixes."""
-    house = House(home)
-    rules = Rulebase(house, policies).running
+    house = AnalysisHome(home)
+    rules = CompiledAutomations(house, policies).running
     analysis = analyse(house, rules, policies, Solver(solver, house.domain))
     return [fault.finding for fault in analysis.faults]
 
@@ -54,9 +54,9 @@ async def compare(
     """Return a home's scores. After a disagreement, the oracle looks again."""
     (folder / "configuration.yaml").write_text(text_of(seed))
     home = load_folder(folder)
-    rulebook = parse_policies(home.house_rules, home.inventory)
-    assert not rulebook.mistakes, rulebook.mistakes
-    findings = _findings(home, rulebook.policies, solver)
+    policy_config = parse_policies(home.house_rules, home.inventory)
+    assert not policy_config.mistakes, policy_config.mistakes
+    findings = _findings(home, policy_config.policies, solver)
     outline, policies = Outline(home), generate(seed).policies
 
     async def seen(look: Look, kinds: Sequence[str]) -> Verdict:

@@ -35,7 +35,7 @@ async def async_setup_entry(
     def async_follow_policies() -> None:
         # A mistake may hide a policy's id, and a typo must not cost a sensor its
         # name, area and history. So sensors are removed only when there is none.
-        if not house.rulebook.mistakes:
+        if not house.policy_config.mistakes:
             added.intersection_update(house.policies)
             wanted = {policy_unique_id(policy_id) for policy_id in house.policies}
             for known in er.async_entries_for_config_entry(registry, entry.entry_id):
@@ -48,7 +48,7 @@ async def async_setup_entry(
 
     async_follow_policies()
     entry.async_on_unload(
-        async_dispatcher_connect(hass, signals.RULEBOOK, async_follow_policies)
+        async_dispatcher_connect(hass, signals.POLICY_CONFIG, async_follow_policies)
     )
 
 

@@ -26,7 +26,7 @@ async def async_get_config_entry_diagnostics(
     data = {
         "running": house.is_running,
         "options": dict(entry.options),
-        "tuning": asdict(house.rulebook.tuning),
+        "tuning": asdict(house.policy_config.tuning),
         "policies": [_policy(house, policy) for policy in house.policies.values()],
         "reconfigurations": list(house.loader.reconfigurer.record),
         "mistakes": [

@@ -13,10 +13,10 @@ CASES = Path(__file__).parents[1] / "cases"
 
 def analyse(folder: Path, solver: str = "sat", **options) -> Report:
     configuration = load_folder(folder)
-    rulebook = parse_policies(configuration.house_rules, configuration.inventory)
-    assert not rulebook.mistakes
-    options.setdefault("priorities", rulebook.priorities)
-    return check(configuration, rulebook.policies, solver=solver, **options)
+    policy_config = parse_policies(configuration.house_rules, configuration.inventory)
+    assert not policy_config.mistakes
+    options.setdefault("priorities", policy_config.priorities)
+    return check(configuration, policy_config.policies, solver=solver, **options)
 
 
 def analyse_text(folder: Path, text: str, solver: str = "sat", **options) -> Report:

@@ -19,9 +19,9 @@ SEEDS = range(int(os.environ.get("HOUSE_RULES_SEEDS", "8")))
 def compare(checker, folder):
     """Check a folder in both ways, and return the report."""
     home = load_folder(folder)
-    rulebook = parse_policies(home.house_rules, home.inventory)
-    assert not rulebook.mistakes
-    policies, priorities = rulebook.policies, rulebook.priorities
+    policy_config = parse_policies(home.house_rules, home.inventory)
+    assert not policy_config.mistakes
+    policies, priorities = policy_config.policies, policy_config.priorities
     report = checker.check(home, policies, priorities)
     afresh = check(home, policies, solver="sat", priorities=priorities)
     assert report.as_dict(everything=True) == afresh.as_dict(everything=True)

@@ -38,8 +38,8 @@ def policy(key, test, **more):
 
 @pytest.mark.parametrize(("test", "expected"), TESTS.items())
 def test_which_rows_can_go(test, expected):
-    rulebook = parse_policies([{"policies": [policy("a", test)]}], Inventory())
-    marks = marks_of(rulebook.policies, lambda _: ["sensor.a"]).get("sensor.a")
+    policy_config = parse_policies([{"policies": [policy("a", test)]}], Inventory())
+    marks = marks_of(policy_config.policies, lambda _: ["sensor.a"]).get("sensor.a")
     assert (marks and marks[1:-1]) == expected
 
 

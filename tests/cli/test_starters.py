@@ -127,11 +127,11 @@ def run(capsys, *arguments):
 
 
 def test_starters_name_nothing_and_are_wholly_understood():
-    rulebook = parse_policies([{"starters": [*catalogue()]}], Inventory())
-    assert len(rulebook.policies) == len(catalogue())
-    assert not any(rulebook.references.values())
+    policy_config = parse_policies([{"starters": [*catalogue()]}], Inventory())
+    assert len(policy_config.policies) == len(catalogue())
+    assert not any(policy_config.references.values())
     assert not [
-        node for node in nodes_of(rulebook.policies) if isinstance(node, Opaque)
+        node for node in nodes_of(policy_config.policies) if isinstance(node, Opaque)
     ]
 
 
@@ -197,10 +197,10 @@ def test_a_bare_name_gives_way_to_settings_and_to_the_users_own_policy():
     policies: {id: low_battery, always: true, for: 7}
     """
     options = {"starters": ["frost", "fresh_air", "low_battery"]}
-    rulebook = parse_policies([options, parse_yaml(written)], Inventory())
-    delays = {policy.id: policy.delay for policy in rulebook.policies}
+    policy_config = parse_policies([options, parse_yaml(written)], Inventory())
+    delays = {policy.id: policy.delay for policy in policy_config.policies}
     assert delays == {"frost": 5, "fresh_air": 900, "low_battery": 7}
-    assert not rulebook.mistakes
+    assert not policy_config.mistakes
 
 
 def test_a_secret_that_is_not_at_hand_is_no_mistake(tmp_path):

@@ -15,9 +15,11 @@ from custom_components.house_rules.analysis.rules import PARENT, USER, reading
 from custom_components.house_rules.analysis.symbolic.events import TriggeringEvent
 from custom_components.house_rules.analysis.symbolic.runs import EntryPath, SymbolicRun
 from custom_components.house_rules.analysis.symbolic.state import State
-from custom_components.house_rules.compiler.automations import Rulebase
-from custom_components.house_rules.compiler.context.shared_definitions import Library
-from custom_components.house_rules.compiler.effects.analysis_home import House
+from custom_components.house_rules.compiler.automations import CompiledAutomations
+from custom_components.house_rules.compiler.context.shared_definitions import (
+    SharedDefinitions,
+)
+from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.compiler.jinja.symbols import lift
 from custom_components.house_rules.logic.formula import Const
 from custom_components.house_rules.model.configuration import Automation, Configuration
@@ -40,7 +42,7 @@ def rule_for(actions, trigger=START, **scripts):
             f"script.{name}": {"sequence": steps} for name, steps in scripts.items()
         },
     )
-    (rule,) = Rulebase(House(configuration)).running
+    (rule,) = CompiledAutomations(AnalysisHome(configuration)).running
     return rule
 
 
@@ -150,7 +152,9 @@ def test_a_timer_runs_for_its_configured_time_unless_given_another(data, seconds
     timer = Entity(id="timer.t", name="T", capabilities={"duration": "00:05:00"})
     home = Configuration(folder="/", inventory=Inventory(entities={timer.id: timer}))
 
-    (write,) = Library(House(home)).timer_length("timer.start", timer.id, lift(data))
+    (write,) = SharedDefinitions(AnalysisHome(home)).timer_length(
+        "timer.start", timer.id, lift(data)
+    )
 
     assert write.value.value == seconds
 

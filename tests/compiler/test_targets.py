@@ -16,11 +16,11 @@ from homeassistant.setup import async_setup_component
 from benchmarks.bare_core import bare_core
 from custom_components.house_rules.compiler.conditions.purposes import (
     Purpose,
-    Subject,
+    PurposeSubject,
     targets,
 )
 from custom_components.house_rules.compiler.context.targets import Targets
-from custom_components.house_rules.compiler.effects.analysis_home import House
+from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.compiler.jinja import Scope
 from custom_components.house_rules.compiler.triggers.translate_triggers import (
     translate_trigger,
@@ -89,7 +89,9 @@ async def _compare_exclusions(hass):
     pair = {"platform": "group", "name": "pair", "entities": [*GROUPS["lock.pair"]]}
     assert await async_setup_component(hass, "lock", {"lock": pair})
     await hass.async_block_till_done()
-    ours = Targets(House(Configuration(folder="/", inventory=HOME, groups=GROUPS)))
+    ours = Targets(
+        AnalysisHome(Configuration(folder="/", inventory=HOME, groups=GROUPS))
+    )
 
     def theirs(target, expand):
         selection = ha.TargetSelection(target)
@@ -100,7 +102,9 @@ async def _compare_exclusions(hass):
     for included, excluded in product(SELECTIONS, repeat=2):
         target = {**included, "exclude": excluded}
         assert {*ours.select("lock", target).entities} == theirs(target, True), target
-        (watched,) = targets(Purpose((Subject("lock"),)), {"target": target}, HOME)
+        (watched,) = targets(
+            Purpose((PurposeSubject("lock"),)), {"target": target}, HOME
+        )
         assert {*watched.members(HOME)} == theirs(target, False), target
 
 

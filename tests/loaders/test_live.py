@@ -162,8 +162,10 @@ async def test_the_same_registries(both):
 
 async def test_the_same_findings(both):
     def findings(configuration):
-        rulebook = parse_policies(configuration.house_rules, configuration.inventory)
-        report = check(configuration, rulebook.policies, solver="sat")
+        policy_config = parse_policies(
+            configuration.house_rules, configuration.inventory
+        )
+        report = check(configuration, policy_config.policies, solver="sat")
         return [(f.kind, f.id, f.entities, f.locations) for f in report.shown()]
 
     live, offline = map(findings, both)

@@ -99,7 +99,7 @@ async def test_a_policy_that_cannot_fire_is_stopped(home, capsys, policy, cause)
     assert cause in mistake.cause
     assert (mistake.policy, mistake.location.line) == ("rule", line)
     assert mistake.blinds
-    assert not home.entry.runtime_data.rulebook.policies
+    assert not home.entry.runtime_data.policy_config.policies
 
     status, said = await command(home, capsys)
     assert status == 2
@@ -150,7 +150,7 @@ async def test_a_lesser_mistake_leaves_it_running(
     assert cause in mistake.cause
     assert mistake.location.line == 4 + policy.count("\n")
     assert (mistake.suggestion, mistake.blinds) == (suggestion, blinds)
-    assert home.entry.runtime_data.rulebook.policies
+    assert home.entry.runtime_data.policy_config.policies
     assert any(cause in draft.cause for draft in typed(home, policy))
 
 
@@ -221,7 +221,9 @@ async def test_a_repeated_key_around_policies(
 ):
     (mistake,) = await reported(home, configuration)
     assert ("twice" in mistake.cause, mistake.location.line) == (True, line)
-    assert [each.id for each in home.entry.runtime_data.rulebook.policies] == running
+    assert [
+        each.id for each in home.entry.runtime_data.policy_config.policies
+    ] == running
     assert f"yaml:{line}: error: {mistake.cause}" in (await command(home, capsys))[1]
 
 

@@ -8,7 +8,7 @@ from random import Random
 
 import yaml
 
-from custom_components.house_rules.compiler.policies import Rulebook
+from custom_components.house_rules.compiler.policies import PolicyConfig
 from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.scenarios.runner import Runner
 from custom_components.house_rules.scenarios.suite import Suite
@@ -46,7 +46,7 @@ def test_any_input_is_read_or_refused(tmp_path):
 
 
 def test_whatever_is_read_can_be_played(tmp_path, sandbox):
-    runner = Runner(sandbox.sandbox, HOME, Rulebook())
+    runner = Runner(sandbox.sandbox, HOME, PolicyConfig())
     results = [
         sandbox.wait_for(runner.run(replace(scenario, relations=tuple(brief))))
         for random in seeds(60)

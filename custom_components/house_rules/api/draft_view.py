@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
 from ..analysis.report.findings import Finding, Report
-from ..compiler.policies import Rulebook
+from ..compiler.policies import PolicyConfig
 from ..compiler.policies.ignores import Ignores
 from ..config import YAML_BLOCKS
 from ..loaders.live.internals import UnsupportedVersion
@@ -47,18 +47,20 @@ _DRAFT = {vol.Required("yaml"): str}
 @command("draft/read", _DRAFT)
 async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return a draft's mistakes, the ids that nothing has, and its sets' members."""
-    rulebook, inventory = await _async_parse(hass, house, message)
+    policy_config, inventory = await _async_parse(hass, house, message)
     watcher = house.watcher
 
     def look_up() -> tuple[list[ConfigError], dict[Hashable, list[str]]]:
-        sets = dict.fromkeys(s for policy in rulebook.policies for s in policy.sets)
+        sets = dict.fromkeys(
+            s for policy in policy_config.policies for s in policy.sets
+        )
         members = {over: inventory.members(over) for over in sets}
-        return rulebook.missing(inventory, entities=True), members
+        return policy_config.missing(inventory, entities=True), members
 
     missing, members = await hass.async_add_executor_job(look_up)
     return {
-        "policies": [policy.id for policy in rulebook.policies],
-        "mistakes": [_mistake(hass, each) for each in rulebook.mistakes],
+        "policies": [policy.id for policy in policy_config.policies],
+        "mistakes": [_mistake(hass, each) for each in policy_config.mistakes],
         "warnings": [_mistake(hass, each) for each in missing],
         "sets": [{"name": str(s)} | sample(watcher, ids) for s, ids in members.items()],
     }
@@ -67,24 +69,24 @@ async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
 @command("draft/check", _DRAFT, only_latest=True)
 async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
-    rulebook, inventory = await _async_parse(hass, house, message, whole=True)
+    policy_config, inventory = await _async_parse(hass, house, message, whole=True)
     missing, empty = await hass.async_add_executor_job(
         lambda: (
-            rulebook.missing(inventory, entities=True),
-            rulebook.empty_sets(inventory),
+            policy_config.missing(inventory, entities=True),
+            policy_config.empty_sets(inventory),
         )
     )
-    faults = faults_of(rulebook, missing, empty)
+    faults = faults_of(policy_config, missing, empty)
     heard: dict[int, Episode] = {}
     failures: list[ConfigError] = []
     watcher = Watcher(hass, _listeners(heard, failures))
     wording = Wording(hass, watcher.element)
-    at_once = [replace(policy, delay=0.0) for policy in rulebook.policies]
+    at_once = [replace(policy, delay=0.0) for policy in policy_config.policies]
     try:
         async with asyncio.timeout(CHECK_LIMIT):
             await watcher.async_start()
             await watcher.async_follow(
-                at_once, rulebook.tuning, lambda _id: WatchState()
+                at_once, policy_config.tuning, lambda _id: WatchState()
             )
             while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
                 await asyncio.sleep(0)
@@ -119,7 +121,7 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
                 ],
                 "blind_to": sample(watcher, watcher.blind_to(policy.id)),
             }
-            for policy in rulebook.policies
+            for policy in policy_config.policies
         ]
     }
 
@@ -127,9 +129,9 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
 @command("draft/replay", _DRAFT | {vol.Required("days"): DAYS}, only_latest=True)
 async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return a replay of the last days, with each policy's timeline."""
-    rulebook, _ = await _async_parse(hass, house, message, whole=True)
+    policy_config, _ = await _async_parse(hass, house, message, whole=True)
     asked = {"duration": timedelta(days=message["days"]), "limit": _MOST_DRAWN}
-    result = await async_replay(hass, house, asked, rulebook)
+    result = await async_replay(hass, house, asked, policy_config)
     episodes, end = result.pop("episodes"), result["end"]
     if result["episodes_omitted"]:
         result["start"] = episodes[0]["start"]
@@ -149,9 +151,9 @@ async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
 @command("draft/analyse", _DRAFT, only_latest=True)
 async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
     """Return the findings that a draft would bring, beside the policies that run."""
-    rulebook, inventory = await _async_parse(hass, house, message, whole=True)
-    typed = {policy.id: policy for policy in rulebook.policies}
-    policies, priorities = house.policies | typed, house.rulebook.priorities
+    policy_config, inventory = await _async_parse(hass, house, message, whole=True)
+    typed = {policy.id: policy for policy in policy_config.policies}
+    policies, priorities = house.policies | typed, house.policy_config.priorities
     # A process of its own leaves the running analysis all that it remembers.
     child: Child[Job, Report] = Child(Analyst)
     try:
@@ -181,17 +183,17 @@ async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
 
 async def _async_parse(
     hass: HomeAssistant, house: House, message: Json, *, whole: bool = False
-) -> tuple[Rulebook, Inventory]:
+) -> tuple[PolicyConfig, Inventory]:
     """Read a draft. If it has to be `whole`, refuse one that has a mistake."""
     inventory = house.watcher.inventory()
     degrees = hass.config.units.temperature_unit
-    rulebook = await hass.async_add_executor_job(
+    policy_config = await hass.async_add_executor_job(
         parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory, degrees
     )
-    if whole and (rulebook.mistakes or not rulebook.policies):
-        causes = (mistake.explanation for mistake in rulebook.mistakes)
+    if whole and (policy_config.mistakes or not policy_config.policies):
+        causes = (mistake.explanation for mistake in policy_config.mistakes)
         raise HomeAssistantError(next(causes, "There is no policy to try"))
-    return rulebook, inventory
+    return policy_config, inventory
 
 
 def _listeners(heard: dict[int, Episode], failures: list[ConfigError]) -> Listeners:

@@ -43,7 +43,7 @@ async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
         _policy(house, policy, message["offsets"].get(policy.id, 0))
         async for policy in paced(shown["items"])
     ]
-    mistakes = [_mistake(hass, mistake) for mistake in house.rulebook.mistakes]
+    mistakes = [_mistake(hass, mistake) for mistake in house.policy_config.mistakes]
     return {
         "policies": shown,
         "broken": len(house.violations.counts),

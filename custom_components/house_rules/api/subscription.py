@@ -21,7 +21,7 @@ from .ws_command import Json
 #: Seconds for which a change waits for others.
 DELAY = 0.5
 _TOPICS = {
-    signals.RULEBOOK: "violations",
+    signals.POLICY_CONFIG: "violations",
     signals.VIOLATIONS: "violations",
     signals.CONFLICTS: "conflicts",
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
-from ..compiler.policies import Rulebook, parse_policies
+from ..compiler.policies import PolicyConfig, parse_policies
 from ..const import DOMAIN
 from ..loaders.folder.yaml_files import Files
 from ..logic.policy import Location
@@ -23,25 +23,25 @@ _KEYS_OF_A_POLICY = {"id", "name", "forall", "when", "always", "never"}
 
 def parse_typed(
     text: str, loaded: Iterable[Any], inventory: Inventory, degrees: str
-) -> Rulebook:
+) -> PolicyConfig:
     """Read a policy, a list of them or a block, with the `loaded` blocks' sets."""
     try:
         block = _as_block(_load(text))
     except ConfigError as mistake:
-        return Rulebook(mistakes=(mistake,))
+        return PolicyConfig(mistakes=(mistake,))
     own = dict(_sets_in([block]))
     others = {name: each for name, each in _sets_in(loaded) if name not in own}
-    rulebook = parse_policies([{"sets": others}, block], inventory, degrees)
-    if len(rulebook.policies) > MOST_POLICIES:
+    policy_config = parse_policies([{"sets": others}, block], inventory, degrees)
+    if len(policy_config.policies) > MOST_POLICIES:
         cause = f"At most {MOST_POLICIES} policies can be tried at once"
-        extra = rulebook.policies[MOST_POLICIES]
-        return Rulebook(mistakes=(ConfigError(cause, at=extra.location),))
+        extra = policy_config.policies[MOST_POLICIES]
+        return PolicyConfig(mistakes=(ConfigError(cause, at=extra.location),))
     mistakes = (
-        m for m in rulebook.mistakes if m.policy or not m.location or line_of(m)
+        m for m in policy_config.mistakes if m.policy or not m.location or line_of(m)
     )
     # Compiling kernels would take longer than all that is asked of a typed policy.
-    tuning = replace(rulebook.tuning, backend="python")
-    return replace(rulebook, mistakes=tuple(mistakes), tuning=tuning)
+    tuning = replace(policy_config.tuning, backend="python")
+    return replace(policy_config, mistakes=tuple(mistakes), tuning=tuning)
 
 
 def line_of(mistake: ConfigError) -> int | None:

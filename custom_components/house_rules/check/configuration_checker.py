@@ -10,8 +10,8 @@ from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.report.findings import Coverage, Finding, Report
 from ..analysis.rules import Gap
 from ..analysis.solver import Solver, SolverMissing, SolverName
-from ..compiler.automations import Rulebase
-from ..compiler.effects.analysis_home import House
+from ..compiler.automations import CompiledAutomations
+from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Location, Policy
 from ..model.configuration import Configuration
@@ -30,8 +30,8 @@ def check(
     priorities: Priorities = NO_PRIORITIES,
 ) -> Report:
     """Return every finding, with locations relative to the configuration folder."""
-    house = House(with_responses(configuration, policies))
-    base = Rulebase(house, policies)
+    house = AnalysisHome(with_responses(configuration, policies))
+    base = CompiledAutomations(house, policies)
     chosen = Solver(solver, house.domain)
     report = _report(house, base, policies, chosen, priorities, NO_MEMO)
     return _published(report, lambda place: place.relative_to(configuration.folder))
@@ -60,7 +60,7 @@ class Checker:
         configuration = with_responses(configuration, policies)
         configuration, policies = anchors.attach(configuration, policies)
         house = WatchedHouse(configuration, memo)
-        base = Rulebase(house, policies, WatchedLibrary(house, memo), memo)
+        base = CompiledAutomations(house, policies, WatchedLibrary(house, memo), memo)
         solver = WatchedSolver(self._solver, house.domain)
         return _published(
             _report(house, base, policies, solver, priorities, memo),
@@ -70,8 +70,8 @@ class Checker:
 
 
 def _report(
-    house: House,
-    base: Rulebase,
+    house: AnalysisHome,
+    base: CompiledAutomations,
     policies: Sequence[Policy],
     solver: Solver,
     priorities: Priorities,

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from ..analysis.memo import LastingMemo
 from ..analysis.solver import Solver
 from ..analysis.solver.sorts import sort_of
-from ..compiler.context.shared_definitions import Library
+from ..compiler.context.shared_definitions import SharedDefinitions
 from ..compiler.context.targets import Targets
-from ..compiler.effects.analysis_home import House
+from ..compiler.effects.analysis_home import AnalysisHome
 from ..logic.formula import Formula
 from ..logic.polarity import conjuncts
 from ..model.configuration import Configuration
 from ..model.inventory import Inventory
 
 
-class WatchedHouse(House):
+class WatchedHouse(AnalysisHome):
     """Its caches are the memo's, in front of a plain house."""
 
     def __init__(self, configuration: Configuration, memo: LastingMemo) -> None:
-        self.plain, known = House(configuration), configuration.inventory
+        self.plain, known = AnalysisHome(configuration), configuration.inventory
         inventory = _WatchedInventory(
             entities=memo.view("entities", known.entities),
             areas=memo.view("areas", known.areas),
@@ -43,16 +43,16 @@ class WatchedHouse(House):
         self.domain = memo.watch("domain", self.plain.domain)  # type: ignore[assignment,method-assign]
 
     def members(self, over: Hashable) -> list[str]:
-        """See `House`."""
+        """See `AnalysisHome`."""
         return self.configuration.inventory.members(over)
 
 
-class WatchedLibrary(Library):
+class WatchedLibrary(SharedDefinitions):
     """The same for what automations have in common."""
 
     def __init__(self, house: WatchedHouse, memo: LastingMemo) -> None:
         super().__init__(house)
-        plain = Library(house.plain)
+        plain = SharedDefinitions(house.plain)
         self.targets = _WatchedTargets(house, plain.targets, memo)
         self.scope = replace(self.scope, translated=memo.scratch())
         self.automations = memo.view("automations", self.automations)  # type: ignore[assignment]
@@ -70,7 +70,7 @@ class WatchedSolver(Solver):
 
 
 class _WatchedTargets(Targets):
-    def __init__(self, house: House, plain: Targets, memo: LastingMemo) -> None:
+    def __init__(self, house: AnalysisHome, plain: Targets, memo: LastingMemo) -> None:
         super().__init__(house)
         self._index = memo.view("targets", plain._index)  # type: ignore[assignment]  # noqa: SLF001
 

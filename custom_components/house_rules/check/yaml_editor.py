@@ -12,7 +12,7 @@ from ..analysis.report.findings import Fix
 from ..analysis.report.wording import listed, named, sentence, spelt
 from ..analysis.rules import Rule
 from ..compiler import automation_syntax
-from ..compiler.effects.analysis_home import House
+from ..compiler.effects.analysis_home import AnalysisHome
 from ..logic.formula import Formula
 from ..logic.functions import number
 from ..logic.policy import Location
@@ -50,7 +50,7 @@ class Editor:
 
     def __init__(
         self,
-        house: House,
+        house: AnalysisHome,
         automations: Mapping[str, Automation],
         remake: Callable[[Automation], Rule],
     ) -> None:

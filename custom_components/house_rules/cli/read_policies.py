@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..compiler.policies import Rulebook, parse_policies
+from ..compiler.policies import PolicyConfig, parse_policies
 from ..model.configuration import Configuration
 from ..model.errors import ConfigError, locate
 from ..model.redaction import Redactor
@@ -16,19 +16,21 @@ from .error_output import Stopped, tell
 _DURATIONS = ("for", "within", "grace", "after_offset", "before_offset")
 
 
-def read_rulebook(configuration: Configuration) -> Rulebook:
+def read_policy_config(configuration: Configuration) -> PolicyConfig:
     """Return the policies and print any doubts, or print mistakes and stop."""
     inventory, redactor = configuration.inventory, Redactor(configuration.secrets)
     degrees = configuration.site.temperature_unit
-    rulebook = parse_policies(configuration.house_rules, inventory, degrees)
-    mistakes = [*rulebook.mistakes]
+    policy_config = parse_policies(configuration.house_rules, inventory, degrees)
+    mistakes = [*policy_config.mistakes]
     if inventory.complete:
-        mistakes += rulebook.unknown_ids(inventory, entities=False)
+        mistakes += policy_config.unknown_ids(inventory, entities=False)
     if mistakes:
         tell("error", mistakes, redactor, configuration.folder)
         raise Stopped
-    tell("warning", _doubts(configuration, rulebook), redactor, configuration.folder)
-    return rulebook
+    tell(
+        "warning", _doubts(configuration, policy_config), redactor, configuration.folder
+    )
+    return policy_config
 
 
 def zone_of(configuration: Configuration) -> tzinfo:
@@ -39,14 +41,16 @@ def zone_of(configuration: Configuration) -> tzinfo:
         raise ConfigError(f"'{name}' is not a time zone") from None
 
 
-def _doubts(configuration: Configuration, rulebook: Rulebook) -> Iterator[ConfigError]:
+def _doubts(
+    configuration: Configuration, policy_config: PolicyConfig
+) -> Iterator[ConfigError]:
     # An entity need not be in the registry, so offline its absence proves nothing.
     if (inventory := configuration.inventory).complete:
-        yield from rulebook.unknown_ids(inventory, entities=True)
-    yield from rulebook.flaws(inventory)
+        yield from policy_config.unknown_ids(inventory, entities=True)
+    yield from policy_config.flaws(inventory)
     yield from _read_as_minutes(configuration)
-    empty = rulebook.empty_sets(inventory)
-    for policy in rulebook.policies:
+    empty = policy_config.empty_sets(inventory)
+    for policy in policy_config.policies:
         for name in empty.get(policy.id, ()):
             cause = f"In the policy '{policy.id}', nothing known here matches {name}"
             yield ConfigError(cause, at=policy.location)

@@ -14,15 +14,15 @@ from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Yaml
 from ..model.errors import ConfigError
 from . import automation_syntax
-from .actions.blocks import Place, Walker
+from .actions.blocks import BlockFlattener, Place
 from .actions.policy_conditions import policy_conditions
 from .actions.service_calls import BY_HAND
 from .actions.step_collector import Frame, surely
 from .conditions.translate_conditions import translate_condition
 from .context.policy_instances import Policies
-from .context.shared_definitions import Library
+from .context.shared_definitions import SharedDefinitions
 from .context.variable_values import pinned
-from .effects.analysis_home import House
+from .effects.analysis_home import AnalysisHome
 from .gaps import gaps_in
 from .jinja import Scope, StateOf, translate_data
 from .jinja.symbols import Untranslatable
@@ -36,17 +36,17 @@ _BY_HAND = Trigger(id="", sources=("automation:trigger",), description="it is ru
 _MALFORMED = (ConfigError, Untranslatable, TypeError, ValueError, RecursionError)
 
 
-class Rulebase:
+class CompiledAutomations:
     """The rules of one home. With a memo, those that no edit affects stay the same."""
 
     def __init__(
         self,
-        house: House,
+        house: AnalysisHome,
         policies: Sequence[Policy] = (),
-        library: Library | None = None,
+        library: SharedDefinitions | None = None,
         memo: Memo = NO_MEMO,
     ) -> None:
-        self._library = library = library or Library(house)
+        self._library = library = library or SharedDefinitions(house)
         grounded = Policies(house, policies, memo)
         library.scope = replace(
             library.scope,
@@ -114,7 +114,7 @@ class Rulebase:
             is_response=automation.is_response,
         )
         try:
-            rule = _Reader(self._library, automation).fill_in(
+            rule = _AutomationReader(self._library, automation).fill_in(
                 rule, by_hand=self._is_run_by_hand(automation.entity_id)
             )
         except _MALFORMED as error:
@@ -124,8 +124,8 @@ class Rulebase:
         return replace(rule, gaps=tuple(dict.fromkeys(gaps)))
 
 
-class _Reader:
-    def __init__(self, library: Library, automation: Automation) -> None:
+class _AutomationReader:
+    def __init__(self, library: SharedDefinitions, automation: Automation) -> None:
         self._library, self._config = library, automation.config
         self._entity_id = automation.entity_id
         self._conditions = automation_syntax.section(self._config, "condition")
@@ -204,7 +204,7 @@ class _Reader:
             return Start(trigger, condition, ())
         steps = None if own or self._actions_vary else self._steps
         if steps is None:
-            walker = Walker(self._library, trigger.fires)
+            walker = BlockFlattener(self._library, trigger.fires)
             walker.walk(self._actions, Place(Frame(scope, automation=self._entity_id)))
             self._gaps |= walker.timeline.gaps
             self._is_guarded |= walker.is_guarded

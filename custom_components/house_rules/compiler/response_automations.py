@@ -12,7 +12,7 @@ from ..model.configuration import Automation, Configuration
 from ..model.errors import locate
 from . import automation_syntax
 from .jinja import Scope
-from .jinja.symbols import Element, Record, constant
+from .jinja.symbols import Element, PartialObject, constant
 
 #: The bindings that are followed, of those for which a rule sets the same entity.
 MOST_ALIKE = 8
@@ -54,7 +54,7 @@ def _automations(policy: Policy) -> Iterator[Automation]:
             )
 
 
-def with_binding(scope: Scope, trigger: Record) -> Scope:
+def with_binding(scope: Scope, trigger: PartialObject) -> Scope:
     """Return a scope with the policy's variables, as one of its triggers has them."""
     binding = constant(trigger.known.get("binding", {}))
     return scope.with_variables(

@@ -15,7 +15,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.recorder import async_migration_in_progress
 from homeassistant.util import dt as dt_util
 
-from ..compiler.policies import Rulebook
+from ..compiler.policies import PolicyConfig
 from ..const import DOMAIN
 from ..model.configuration import Configuration
 from .monitoring.recorder_replay import async_replay_recorder, is_recording
@@ -38,10 +38,10 @@ async def async_replay(
     hass: HomeAssistant,
     house: House,
     data: Mapping[str, Any],
-    draft: Rulebook | None = None,
+    draft: PolicyConfig | None = None,
 ) -> dict[str, Any]:
     """Return the response to a call. Unloading the entry or stopping cancels it."""
-    rulebook, period = _chosen(draft or house.rulebook, data), _period(data)
+    policy_config, period = _chosen(draft or house.policy_config, data), _period(data)
     if not is_recording(hass):
         is_upgrading = async_migration_in_progress(hass)
         raise _refusal("recorder_upgrading" if is_upgrading else "no_recorder")
@@ -50,7 +50,9 @@ async def async_replay(
         inventory=house.watcher.inventory(),
         site=house.watcher.site,
     )
-    work = async_replay_recorder(hass, configuration, rulebook, period, data["limit"])
+    work = async_replay_recorder(
+        hass, configuration, policy_config, period, data["limit"]
+    )
     try:
         return await house.entry.async_create_background_task(hass, work, "replay")
     except asyncio.CancelledError:
@@ -61,14 +63,14 @@ async def async_replay(
         ) from None
 
 
-def _chosen(rulebook: Rulebook, data: Mapping[str, Any]) -> Rulebook:
-    policies = {policy.id: policy for policy in rulebook.policies}
+def _chosen(policy_config: PolicyConfig, data: Mapping[str, Any]) -> PolicyConfig:
+    policies = {policy.id: policy for policy in policy_config.policies}
     if not (chosen := dict.fromkeys(data.get("policy") or policies)):
         raise _refusal("no_policies")
     for policy_id in chosen:
         if policy_id not in policies:
             raise _refusal("no_such_policy", policy=policy_id)
-    return replace(rulebook, policies=tuple(policies[key] for key in chosen))
+    return replace(policy_config, policies=tuple(policies[key] for key in chosen))
 
 
 def _period(data: Mapping[str, Any]) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from homeassistant.helpers.start import async_at_started
 from ..analysis.report.findings import Finding
 from ..bridge.attribution.observer import Observer
 from ..bridge.guard import Guard
-from ..compiler.policies import Rulebook
+from ..compiler.policies import PolicyConfig
 from ..const import DOMAIN, STARTUP_PATIENCE
 from ..loaders.secrets.known_secrets import known_secrets
 from ..logic.policy import Policy
@@ -86,7 +86,7 @@ class House:
         )
         self.loader = Loader(hass, entry, watcher, hooks)
         self.verdicts = Verdicts(hass, guard, self.loader, watcher)
-        self._mentions = Mentions(hass, entry, issues, lambda: self.rulebook)
+        self._mentions = Mentions(hass, entry, issues, lambda: self.policy_config)
         storers = (
             *(memory, announcer.keeper, announcer.log, announcer.notices),
             *(announcer.courier, self._past, self.conflicts.trials),
@@ -94,9 +94,9 @@ class House:
         self._shelves = [each.shelf for each in (*storers, self._responder.store)]
 
     @property
-    def rulebook(self) -> Rulebook:
+    def policy_config(self) -> PolicyConfig:
         """The policies and settings that are in force, and the mistakes in the rest."""
-        return self.loader.rulebook
+        return self.loader.policy_config
 
     @property
     def is_running(self) -> bool:
@@ -124,7 +124,9 @@ class House:
 
     def unchecked(self) -> list[str]:
         """Return the ids of the policies that are unchecked, or that cannot run."""
-        named = (mistake.policy for mistake in self.rulebook.mistakes if mistake.policy)
+        named = (
+            mistake.policy for mistake in self.policy_config.mistakes if mistake.policy
+        )
         policy_ids = dict.fromkeys([*self.policies, *named])
         return [each for each in policy_ids if self.status(each) == "unchecked"]
 
@@ -215,28 +217,28 @@ class House:
 
     @callback
     def _async_watched(self, cause: Cause) -> None:
-        rulebook = self.rulebook
-        self._observer.async_follow(rulebook.thresholds)
+        policy_config = self.policy_config
+        self._observer.async_follow(policy_config.thresholds)
         self._early_calls.async_stop()
-        self._responder.async_follow(rulebook, afresh=cause in ("start", "reload"))
+        self._responder.async_follow(policy_config, afresh=cause in ("start", "reload"))
         self._async_adopt()
 
         def is_over(policy_id: str) -> bool:
-            return policy_id in self.policies or not rulebook.mistakes
+            return policy_id in self.policies or not policy_config.mistakes
 
         self._past.async_forget(is_over)
         self.announcer.keeper.async_forget(is_over)
-        self._backfill.async_follow(rulebook, self.inspector.patient_until)
-        self.announcer.async_resume(give_up=not rulebook.mistakes)
+        self._backfill.async_follow(policy_config, self.inspector.patient_until)
+        self.announcer.async_resume(give_up=not policy_config.mistakes)
         self.inspector.async_backend_failed(None)
         self.inspector.chore.async_request(0)
         self.conflicts.chore.async_request(0)
 
     @callback
     def _async_adopt(self) -> None:
-        self.policies = {policy.id: policy for policy in self.rulebook.policies}
+        self.policies = {policy.id: policy for policy in self.policy_config.policies}
         self.announcer.async_follow(self.policies)
-        async_dispatcher_send(self._hass, signals.RULEBOOK)
+        async_dispatcher_send(self._hass, signals.POLICY_CONFIG)
 
     @callback
     def _async_heard(self, episode: Episode) -> None:
@@ -259,7 +261,7 @@ class House:
     def _async_policy_failed(self, policy: Policy, error: Exception) -> None:
         self.loader.async_drop(policy, error)
         self.announcer.async_tell_of_stop(
-            policy, self.rulebook.mistakes[-1].explanation
+            policy, self.policy_config.mistakes[-1].explanation
         )
         self.inspector.chore.async_request(0)
 
@@ -288,8 +290,8 @@ class House:
         self.announcer.async_rename(new_ids)
         self.loader.async_renamed(new_ids)
 
-    def _subject(self) -> tuple[Rulebook, Inventory]:
-        return self.rulebook, self.watcher.inventory()
+    def _subject(self) -> tuple[PolicyConfig, Inventory]:
+        return self.policy_config, self.watcher.inventory()
 
     def _contexts(self) -> set[str]:
         return self.watcher.contexts()

@@ -2,7 +2,7 @@
 
 from ..const import DOMAIN
 
-RULEBOOK = f"{DOMAIN}_rulebook"
+POLICY_CONFIG = f"{DOMAIN}_rulebook"
 VIOLATIONS = f"{DOMAIN}_violations"
 CONFLICTS = f"{DOMAIN}_conflicts"
 

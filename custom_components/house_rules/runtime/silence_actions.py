@@ -62,7 +62,7 @@ def policy_of(house: House, written: str) -> Policy:
     policies = house.policies.values()
     if policy := house.policies.get(id_of(written, policies)):
         return policy
-    is_stopped = any(each.policy == written for each in house.rulebook.mistakes)
+    is_stopped = any(each.policy == written for each in house.policy_config.mistakes)
     if not is_stopped and (suggestion := likely_id(written, policies)):
         raise _invalid("misspelt_policy", policy=written, suggestion=suggestion)
     raise _invalid("no_such_policy", policy=written)

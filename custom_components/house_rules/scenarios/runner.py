@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from ..compiler.policies import Rulebook
+from ..compiler.policies import PolicyConfig
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
@@ -40,11 +40,15 @@ class Runner:
     """Tests one home."""
 
     def __init__(
-        self, sandbox: Sandbox, home: Configuration, rulebook: Rulebook, seed: int = 0
+        self,
+        sandbox: Sandbox,
+        home: Configuration,
+        policy_config: PolicyConfig,
+        seed: int = 0,
     ) -> None:
-        self._sandbox, self._rulebook, self._seed = sandbox, rulebook, seed
+        self._sandbox, self._policy_config, self._seed = sandbox, policy_config, seed
         self._casting = Casting(
-            with_responses(home, rulebook.policies), rulebook.policies
+            with_responses(home, policy_config.policies), policy_config.policies
         )
 
     async def run(
@@ -80,14 +84,14 @@ class Runner:
 
     async def _play(self, case: Case, news: set[str]) -> Outcome:
         """Play a case, and again if one that was left out would have heard its news."""
-        casting, rulebook = self._casting, self._rulebook
+        casting, policy_config = self._casting, self._policy_config
         news |= foreseen(case)
         cast = casting.cast(news)
         while True:
-            arguments = casting.part(cast), case, rulebook.policies
+            arguments = casting.part(cast), case, policy_config.policies
             try:
                 outcome = await self._sandbox.run(
-                    job, *arguments, rulebook.tuning.grace
+                    job, *arguments, policy_config.tuning.grace
                 )
             except ChildEnded as error:
                 message = f"The sandbox ended. {error}."

@@ -7,7 +7,7 @@ from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.model.inventory import Entity, Inventory
-from tests.compiler.policies.test_policies import INVENTORY, episodes, rulebook
+from tests.compiler.policies.test_policies import INVENTORY, episodes, policy_config
 
 STATE = "never: {condition: state, entity_id: light.a, "
 NUMERIC = "never: {condition: numeric_state, entity_id: sensor.a, "
@@ -30,10 +30,12 @@ OF_X = "forall: {x: {domain: sensor}}\nnever: "
     ],
 )
 def test_durations(written, seconds):
-    (policy,) = rulebook(f"never: true\nfor: {written}").policies
+    (policy,) = policy_config(f"never: true\nfor: {written}").policies
     assert policy.delay == seconds
     conditions = [f"{STATE}state: 'on', for: {d}}}" for d in (written, seconds)]
-    assert rulebook(conditions[0]).policies == rulebook(conditions[1]).policies
+    assert (
+        policy_config(conditions[0]).policies == policy_config(conditions[1]).policies
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,8 +58,8 @@ def test_durations(written, seconds):
     ],
 )
 def test_the_same_as_when_clean(typed, clean):
-    (policy,) = rulebook(typed).policies
-    assert (policy,) == rulebook(clean).policies
+    (policy,) = policy_config(typed).policies
+    assert (policy,) == policy_config(clean).policies
 
 
 @pytest.mark.parametrize(("typed", "value"), [("on", "on"), ("on", True), ("'5'", 5)])
@@ -114,7 +116,7 @@ def test_an_attribute_matches_with_or_without_quotes(typed, value):
     ids=lambda value: value[-40:],
 )
 def test_what_would_be_misread_or_too_costly_is_a_mistake(policy, message):
-    (mistake,) = rulebook(policy).mistakes
+    (mistake,) = policy_config(policy).mistakes
     assert message in mistake.explanation
     assert (mistake.policy, mistake.location.line) == ("rule", 3 + policy.count("\n"))
 
@@ -124,7 +126,7 @@ def test_what_would_be_misread_or_too_costly_is_a_mistake(policy, message):
     [("area", "The den", "den"), ("floor", "Upstairs", "up"), ("label", "Dim", "dim")],
 )
 def test_a_name_in_place_of_an_id_is_pointed_out(key, name, meant):
-    book = rulebook(f"forall: {{x: {{{key}: {name}}}}}\nnever: true")
+    book = policy_config(f"forall: {{x: {{{key}: {name}}}}}\nnever: true")
     (mistake,) = book.missing(INVENTORY, entities=False)
     assert (mistake.suggestion, mistake.location.line) == (meant, 3)
 

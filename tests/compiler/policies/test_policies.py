@@ -41,7 +41,7 @@ INITIAL = {"light.a": "off", "light.b": "off", "light.c": "off"} | {
 }
 
 
-def rulebook(policy):
+def policy_config(policy):
     """Parse one policy, whose own text begins on line 3."""
     text = "policies:\n  - id: rule\n" + indent(dedent(policy).strip(), "    ")
     return parse_policies([parse_yaml(text)], INVENTORY)
@@ -49,7 +49,7 @@ def rulebook(policy):
 
 def episodes(policy, *changes, until=1000, zone="UTC", start=NOON):
     """Return (start, end, *elements) for changes given as (second, entity, state)."""
-    book = rulebook(policy)
+    book = policy_config(policy)
     assert not book.mistakes, book.mistakes[0]
     rows, latest = [], {}
     initial = [(0, entity, state) for entity, state in INITIAL.items()]
@@ -234,7 +234,7 @@ def test_the_sun():
     ],
 )
 def test_sets(written, members):
-    (policy,) = rulebook(f"forall: {{x: {written}}}\nalways: true").policies
+    (policy,) = policy_config(f"forall: {{x: {written}}}\nalways: true").policies
     assert INVENTORY.members(policy.sets[0]) == members.split()
 
 
@@ -270,7 +270,7 @@ def test_sets(written, members):
     ],
 )
 def test_mistakes_name_their_line_and_cause(policy, line, message):
-    book = rulebook(policy)
+    book = policy_config(policy)
     (mistake,) = book.mistakes
     assert (mistake.policy, mistake.location.line) == ("rule", line)
     assert message in mistake.explanation
@@ -289,7 +289,7 @@ def test_mistakes_name_their_line_and_cause(policy, line, message):
     ],
 )
 def test_ids_that_do_not_exist(policy, suggestion):
-    (mistake,) = rulebook(policy).missing(INVENTORY, entities=True)
+    (mistake,) = policy_config(policy).missing(INVENTORY, entities=True)
     assert mistake.suggestion == suggestion
     assert mistake.location
 

@@ -63,30 +63,30 @@ def add_to(commands: Commands) -> None:
 def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
     """Analyse the folder and print the report."""
     from ...check.configuration_checker import SolverMissing, check
-    from ..read_policies import read_rulebook
+    from ..read_policies import read_policy_config
 
     baseline = arguments.baseline and Baseline.read(arguments.baseline)
     if arguments.write_baseline:
         check_replaceable(arguments.write_baseline)
-    rulebook = read_rulebook(configuration)
+    policy_config = read_policy_config(configuration)
     scope = counted(len(configuration.automations), "automation")
     try:
         with in_progress(f"Analysing {scope}"):
             report = check(
                 configuration,
-                rulebook.policies,
+                policy_config.policies,
                 solver=arguments.solver or "auto",
-                priorities=rulebook.priorities,
+                priorities=policy_config.priorities,
             )
     except SolverMissing:
         raise ConfigError(f"The solver '{arguments.solver}' is not installed") from None
-    wanted = rulebook.ignores.filter(report, configuration)
+    wanted = policy_config.ignores.filter(report, configuration)
     extra = {}
     if arguments.confirm:
         from .confirmation import confirmed
 
         wanted, extra["sandbox"] = confirmed(
-            wanted, configuration, rulebook.policies, everything=arguments.all
+            wanted, configuration, policy_config.policies, everything=arguments.all
         )
 
     redactor = Redactor(configuration.secrets)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import tzinfo
 from math import inf
 
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...history.replay import Player, Replay, as_recorded
 from ...history.sources import History
 from ...history.sources.open_file import open_history
@@ -17,7 +17,7 @@ from ...model.configuration import Configuration
 from ...model.errors import ConfigError
 from ...monitor.backends import BACKENDS
 from ..progress import in_progress
-from ..read_policies import read_rulebook
+from ..read_policies import read_policy_config
 from .episodes_text import moment
 
 MOST_YEARS = 100
@@ -35,13 +35,13 @@ def replay_files(
             history = stack.enter_context(open_history(arguments.history, times, show))
         _check_span(history, start, end, zone)
         configuration = _with_entities_of(history, configuration)
-        rulebook = read_rulebook(configuration)
-        if not rulebook.policies:
+        policy_config = read_policy_config(configuration)
+        if not policy_config.policies:
             raise ConfigError(
                 f"There are no policies to replay in '{arguments.folder}'"
             )
-        rulebook = _with_backend(arguments.backend, rulebook)
-        player = Player(configuration, rulebook, history, zone, start, end)
+        policy_config = _with_backend(arguments.backend, policy_config)
+        player = Player(configuration, policy_config, history, zone, start, end)
         with in_progress("Replaying") as show:
             for share in player.steps():
                 show(share)
@@ -79,10 +79,10 @@ def _with_entities_of(history: History, configuration: Configuration) -> Configu
     return replace(configuration, inventory=inventory)
 
 
-def _with_backend(name: str | None, rulebook: Rulebook) -> Rulebook:
-    name = name or rulebook.tuning.backend
+def _with_backend(name: str | None, policy_config: PolicyConfig) -> PolicyConfig:
+    name = name or policy_config.tuning.backend
     if obstacle := BACKENDS[name].obstacle():
         warning = f"The backend '{name}' cannot run here, so Python is used"
         print(f"warning: {warning}: {obstacle}", file=sys.stderr)
         name = "python"
-    return replace(rulebook, tuning=replace(rulebook.tuning, backend=name))
+    return replace(policy_config, tuning=replace(policy_config.tuning, backend=name))

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...analysis.report.wording import spelt
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...logic.policy import Location
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError
@@ -20,15 +20,15 @@ from ...scenarios.suite import Scenario, Suite
 from ..arguments import Json
 from ..error_output import Stopped, guarding, tell
 from ..progress import in_progress
-from ..read_policies import read_rulebook, zone_of
+from ..read_policies import read_policy_config, zone_of
 from .pass_cache import Record
 
 
 def session(home: Configuration, arguments: argparse.Namespace) -> Json:
     """Return the report, or print the mistakes in the scenarios and stop."""
     record = Record(Path(home.folder), arguments.cache)
-    rulebook = read_rulebook(home)
-    policies = [policy.id for policy in rulebook.policies]
+    policy_config = read_policy_config(home)
+    policies = [policy.id for policy in policy_config.policies]
     suite = Suite(arguments.scenarios, home, zone_of(home), policies)
     secrets = {**home.secrets, **suite.secrets}
     # A state such as 0042 is told as the number that it is.
@@ -49,7 +49,7 @@ def session(home: Configuration, arguments: argparse.Namespace) -> Json:
 
     try:
         with guarding(redactor):
-            results = asyncio.run(_run(home, rulebook, chosen, record, arguments))
+            results = asyncio.run(_run(home, policy_config, chosen, record, arguments))
     finally:
         tell("warning", filter(None, [record.save()]), redactor, here)
     scenarios = [_scenario(result, redactor) for result in results]
@@ -64,7 +64,7 @@ def session(home: Configuration, arguments: argparse.Namespace) -> Json:
 
 async def _run(
     home: Configuration,
-    rulebook: Rulebook,
+    policy_config: PolicyConfig,
     scenarios: Sequence[Scenario],
     record: Record,
     arguments: argparse.Namespace,
@@ -72,7 +72,7 @@ async def _run(
     results: list[Result] = []
     sizes = [1 + sum(r.cases for r in scenario.relations) for scenario in scenarios]
     async with Sandbox() as sandbox:
-        runner = Runner(sandbox, home, rulebook, arguments.seed)
+        runner = Runner(sandbox, home, policy_config, arguments.seed)
         with in_progress("Testing") as show:
 
             def played(cases: int) -> None:

@@ -13,12 +13,12 @@ from ...model.errors import ConfigError, locate
 from ...model.yaml_values import as_list, is_enabled
 from .. import automation_syntax
 from ..conditions.translate_conditions import translate_condition
-from ..context.shared_definitions import Library
+from ..context.shared_definitions import SharedDefinitions
 from ..jinja import translate_data
-from ..jinja.symbols import UNDEFINED, Selection, Untranslatable, choose, lower
+from ..jinja.symbols import UNDEFINED, ConditionalList, Untranslatable, choose, lower
 from . import waits
-from .service_calls import Caller
-from .step_collector import Frame, Timeline, reached
+from .service_calls import CallTranslator
+from .step_collector import Frame, StepCollector, reached
 
 #: The steps that one run may be followed through, with its scripts and repeats.
 MOST_STEPS = 3000
@@ -54,12 +54,12 @@ class Place:
         return reached(self.frame, self.guard)
 
 
-class Walker:
+class BlockFlattener:
     """Follows every path of one run at once, so that paths never multiply."""
 
-    def __init__(self, library: Library, trigger: Formula = TRUE) -> None:
-        self.timeline = Timeline()
-        self._caller = Caller(library, self.timeline, self._script, trigger)
+    def __init__(self, library: SharedDefinitions, trigger: Formula = TRUE) -> None:
+        self.timeline = StepCollector()
+        self._caller = CallTranslator(library, self.timeline, self._script, trigger)
         #: Whether the run asks `house_rules.allows`.
         self.is_guarded = False
         self._steps = 0
@@ -284,10 +284,10 @@ class Walker:
             count = len(items) if isinstance(items, tuple) else None
         elif isinstance(written := translate_data(repeat.get("count"), scope), Const):
             count = int(number(written.value) or 0)
-        if isinstance(items, tuple | Selection):
+        if isinstance(items, tuple | ConditionalList):
             entries = (
                 items.items
-                if isinstance(items, Selection)
+                if isinstance(items, ConditionalList)
                 else [(TRUE, i) for i in items]
             )
         else:

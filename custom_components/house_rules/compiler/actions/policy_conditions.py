@@ -14,18 +14,18 @@ from ...model.configuration import Yaml
 from ...model.yaml_values import is_template
 from .. import automation_syntax
 from ..context.policy_instances import Policies
-from ..context.shared_definitions import Library
+from ..context.shared_definitions import SharedDefinitions
 from ..jinja import Scope
 from ..jinja.symbols import Untranslatable
-from .service_calls import Caller
-from .step_collector import Frame, Timeline, surely
+from .service_calls import CallTranslator
+from .step_collector import Frame, StepCollector, surely
 
 #: The bindings that one condition may be about. Each search reads it again for each.
 MOST_CASES = 100
 
 
 def policy_conditions(
-    library: Library, policies: Policies
+    library: SharedDefinitions, policies: Policies
 ) -> dict[str, Callable[[Yaml, Scope], Formula]]:
     """Return them for `Scope.conditions`."""
     return {
@@ -42,7 +42,7 @@ def _holds(policies: Policies, options: Yaml) -> Formula:
 
 
 def _allows(
-    library: Library, policies: Policies, options: Yaml, scope: Scope
+    library: SharedDefinitions, policies: Policies, options: Yaml, scope: Scope
 ) -> Formula:
     """Return whether an action would make no violation that is not one now."""
     chosen = policies.chosen(options.get("policy"))
@@ -68,7 +68,7 @@ def _none_of(tests: Sequence[Formula]) -> Formula:
     return build.negate(build.any_of(tests))
 
 
-class _Instant(Timeline):
+class _Instant(StepCollector):
     """No step of this is taken, so all that they read is of the present."""
 
     def test(self, formula: Formula) -> Formula:
@@ -78,11 +78,11 @@ class _Instant(Timeline):
         return symbol
 
 
-def _writes(library: Library, options: Yaml, scope: Scope) -> list[Write]:
+def _writes(library: SharedDefinitions, options: Yaml, scope: Scope) -> list[Write]:
     """Return what an action is known to set. Scripts are not looked into."""
     step = {key: options[key] for key in ("action", "target", "data") if key in options}
     timeline = _Instant()
-    caller = Caller(library, timeline, lambda *_: None, TRUE)
+    caller = CallTranslator(library, timeline, lambda *_: None, TRUE)
     caller.call("action", step, Frame(scope), TRUE)
     writes = [
         replace(write, when=build.all_of([command.guard, write.when]))

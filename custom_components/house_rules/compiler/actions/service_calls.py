@@ -14,7 +14,7 @@ from ...model.errors import locate
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, is_template
 from .. import automation_syntax
 from ..conditions.translate_conditions import translate_condition
-from ..context.shared_definitions import Library
+from ..context.shared_definitions import SharedDefinitions
 from ..context.targets import Selected, stand_in
 from ..context.variable_values import cases
 from ..effects import action_effects
@@ -24,7 +24,7 @@ from ..jinja import StateOf, translate_data
 from ..jinja.operators import as_text
 from ..jinja.symbols import (
     UNDEFINED,
-    Choice,
+    ConditionalSymbol,
     Fields,
     Untranslatable,
     choose,
@@ -33,7 +33,7 @@ from ..jinja.symbols import (
     lower,
 )
 from ..triggers import mqtt_topics
-from .step_collector import Frame, Timeline
+from .step_collector import Frame, StepCollector
 
 type Walk = Callable[[Any, Frame, Formula], None]
 """Adds the steps of a sequence, in a frame and under a guard."""
@@ -62,11 +62,15 @@ class _Site:
         return replace(self, guard=build.all_of([self.guard, test]))
 
 
-class Caller:
+class CallTranslator:
     """Adds the commands and signals of one run."""
 
     def __init__(
-        self, library: Library, timeline: Timeline, walk: Walk, trigger: Formula
+        self,
+        library: SharedDefinitions,
+        timeline: StepCollector,
+        walk: Walk,
+        trigger: Formula,
     ) -> None:
         self._library, self._timeline, self._walk = library, timeline, walk
         self._house = library.house
@@ -183,7 +187,7 @@ class Caller:
 
     def _merged(self, parts: Sequence[Any]) -> Iterator[tuple[Formula, Yaml]]:
         for index, part in enumerate(parts):
-            if isinstance(part, Choice):
+            if isinstance(part, ConditionalSymbol):
                 for test, side in (
                     (part.test, part.then),
                     (build.negate(part.test), part.otherwise),

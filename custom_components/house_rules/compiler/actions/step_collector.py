@@ -46,7 +46,7 @@ class Frame:
         self.assignments.append((name, value, guard))
 
 
-class Timeline:
+class StepCollector:
     """Steps with their times, which only serve to put parallel ones in order."""
 
     def __init__(self) -> None:

@@ -16,12 +16,12 @@ from ..context.variable_values import retimed
 from ..jinja import Scope, translate_test
 from ..jinja.symbols import NONE, Untranslatable, choose, passes
 from ..triggers.translate_triggers import translate_trigger
-from .step_collector import Frame, Timeline, reached
+from .step_collector import Frame, StepCollector, reached
 
 KINDS = ("delay", "wait_template", "wait_for_trigger")
 
 
-def add_wait(timeline: Timeline, step: Yaml, frame: Frame, guard: Formula) -> None:
+def add_wait(timeline: StepCollector, step: Yaml, frame: Frame, guard: Formula) -> None:
     """Add a step of one of `KINDS`, and set the `wait` variable."""
     if "delay" in step:
         if (seconds := _seconds(step["delay"], frame.scope)) != 0:
@@ -42,7 +42,7 @@ def add_wait(timeline: Timeline, step: Yaml, frame: Frame, guard: Formula) -> No
 
 
 def wait_until(
-    timeline: Timeline, step: Yaml, frame: Frame, guard: Formula, test: Formula
+    timeline: StepCollector, step: Yaml, frame: Frame, guard: Formula, test: Formula
 ) -> Formula:
     """Add a wait until a test is true. Return whether it was over in time."""
     over = passes(test)
@@ -50,7 +50,7 @@ def wait_until(
 
 
 def _wait_for_trigger(
-    timeline: Timeline, step: Yaml, frame: Frame, guard: Formula
+    timeline: StepCollector, step: Yaml, frame: Frame, guard: Formula
 ) -> tuple[Formula, Any]:
     written = automation_syntax.triggers_in(step["wait_for_trigger"])
     triggers = [
@@ -86,7 +86,7 @@ def _wait_for_trigger(
 
 
 def _add(
-    timeline: Timeline,
+    timeline: StepCollector,
     step: Yaml,
     frame: Frame,
     guard: Formula,

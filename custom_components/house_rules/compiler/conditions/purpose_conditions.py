@@ -16,7 +16,7 @@ from ..jinja.scalar_functions import has_value
 from ..jinja.scope import Scope
 from ..jinja.symbols import StateOf, Untranslatable, constant, passes
 from .entity_tests import duration, in_zone, lasted, watched
-from .purposes import Purpose, Subject, Target, targets
+from .purposes import Purpose, PurposeSubject, Target, targets
 
 #: Home Assistant reads `is_closed` of these. Their state says the same, and is what
 #: other automations and policies speak of.
@@ -35,7 +35,11 @@ _THRESHOLDS = {
 
 
 def will_do(
-    purpose: Purpose, subject: Subject, options: Yaml, scope: Scope, state: StateOf
+    purpose: Purpose,
+    subject: PurposeSubject,
+    options: Yaml,
+    scope: Scope,
+    state: StateOf,
 ) -> Formula:
     """Return whether one entity is as a purpose asks, given that it is available."""
     if purpose.measured:
@@ -59,14 +63,14 @@ def will_do(
 
 
 def has_one_of(
-    values: tuple[str, ...], subject: Subject, scope: Scope, state: StateOf
+    values: tuple[str, ...], subject: PurposeSubject, scope: Scope, state: StateOf
 ) -> Formula:
     """Return whether what is read of a subject has one of some values."""
     value = watched(scope, state, subject.attribute)
     return compare(scope, "in", value, tuple(map(Const, values)))
 
 
-def takes_part(purpose: Purpose, subject: Subject, state: StateOf) -> Formula:
+def takes_part(purpose: Purpose, subject: PurposeSubject, state: StateOf) -> Formula:
     """Return whether an entity counts in an automation's "all of them"."""
     if purpose.measured and subject.attribute and subject.domain != "light":
         reading = state.read(fields.ATTRIBUTE + subject.attribute)
@@ -75,7 +79,7 @@ def takes_part(purpose: Purpose, subject: Subject, state: StateOf) -> Formula:
 
 
 def _meets_threshold(
-    purpose: Purpose, subject: Subject, raw: Any, scope: Scope, state: StateOf
+    purpose: Purpose, subject: PurposeSubject, raw: Any, scope: Scope, state: StateOf
 ) -> Formula:
     if not isinstance(raw, Mapping) or str(raw.get("type")) not in _THRESHOLDS:
         raise ConfigError(

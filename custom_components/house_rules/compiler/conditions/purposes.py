@@ -13,7 +13,7 @@ from ..jinja.symbols import Untranslatable
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class PurposeSubject:
     """A kind of entity, and the attribute to read in place of its state."""
 
     domain: str
@@ -33,7 +33,7 @@ class Purpose:
     With no `values`, `option` or `measured`, any value will do.
     """
 
-    subjects: tuple[Subject, ...]
+    subjects: tuple[PurposeSubject, ...]
     values: tuple[str, ...] = ()
     #: The option in which the user gives the values.
     option: str | None = None
@@ -51,7 +51,7 @@ class Purpose:
     #: An area, say, also stands for its configuration and diagnostic entities.
     any_category: bool = False
     #: Entities that it is also for, in a way that is not modelled.
-    unmodelled: tuple[Subject, ...] = ()
+    unmodelled: tuple[PurposeSubject, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,12 +91,12 @@ class Ids:
 class Target:
     """The entities of one kind among those that a `target` stands for."""
 
-    subject: Subject
+    subject: PurposeSubject
     any_category: bool
     included: Ids
     excluded: Ids
     #: Every kind that its trigger or condition is for, its own included.
-    subjects: tuple[Subject, ...] = ()
+    subjects: tuple[PurposeSubject, ...] = ()
 
     def __str__(self) -> str:
         first, *_ = *self.subjects, self.subject

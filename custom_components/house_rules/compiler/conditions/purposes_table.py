@@ -11,16 +11,16 @@ from typing import Any
 from homeassistant.util import unit_conversion as units
 
 from ...model.yaml_values import RELEASE
-from .purposes import Purpose, Subject
+from .purposes import Purpose, PurposeSubject
 
 
-def _of(*written: str) -> tuple[Subject, ...]:
+def _of(*written: str) -> tuple[PurposeSubject, ...]:
     """Return subjects that are written "domain:device_class@attribute"."""
     subjects = []
     for text in written:
         kind, _, attribute = text.partition("@")
         domain, _, device_class = kind.partition(":")
-        subjects.append(Subject(domain, device_class or None, attribute or None))
+        subjects.append(PurposeSubject(domain, device_class or None, attribute or None))
     return tuple(subjects)
 
 
@@ -35,7 +35,7 @@ _PRESSED = Purpose(
 )
 
 #: Domain, subjects, and rows of: values, trigger, condition, and the values before.
-_STATES: list[tuple[str, tuple[Subject, ...], Sequence[tuple[str, ...]]]] = [
+_STATES: list[tuple[str, tuple[PurposeSubject, ...], Sequence[tuple[str, ...]]]] = [
     *(
         (
             name,

@@ -14,12 +14,12 @@ from ...logic import build
 from ...logic.formula import TRUE, Field, Formula, Opaque
 from ...logic.policy import Policy, Severity
 from ...model.yaml_values import as_list
-from ..effects.analysis_home import House
+from ..effects.analysis_home import AnalysisHome
 from ..jinja.symbols import Untranslatable
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Case:
+class BoundPolicy:
     """A policy, for one binding that can be a violation."""
 
     policy: str
@@ -41,7 +41,9 @@ class Case:
 class Policies:
     """Grounds a policy only once something asks. The memo watches every answer."""
 
-    def __init__(self, house: House, policies: Sequence[Policy], memo: Memo) -> None:
+    def __init__(
+        self, house: AnalysisHome, policies: Sequence[Policy], memo: Memo
+    ) -> None:
         self._house, self._memo = house, memo
         self._by_id = {policy.id: policy for policy in policies}
         #: The state in which each reading is itself.
@@ -62,11 +64,11 @@ class Policies:
             raise Untranslatable
         return ids
 
-    def cases(self, written: Any) -> list[Case]:
+    def cases(self, written: Any) -> list[BoundPolicy]:
         """Return the cases of the policies that are `chosen`."""
         return [case for i in self.chosen(written) for case in self._cases(i) or ()]
 
-    def _ground(self, policy_id: str) -> tuple[Case, ...] | None:
+    def _ground(self, policy_id: str) -> tuple[BoundPolicy, ...] | None:
         if (policy := self._by_id.get(policy_id)) is None:
             return None
         work = partial(_cases, policy, self._house)
@@ -75,12 +77,12 @@ class Policies:
     def _has_cases(self, policy_id: str) -> bool:
         return self._cases(policy_id) is not None
 
-    def _concerns(self, field: Field) -> list[Case]:
+    def _concerns(self, field: Field) -> list[BoundPolicy]:
         return self._index.get(field, [])
 
     @cached_property
-    def _index(self) -> dict[Field, list[Case]]:
-        index: dict[Field, list[Case]] = {}
+    def _index(self) -> dict[Field, list[BoundPolicy]]:
+        index: dict[Field, list[BoundPolicy]] = {}
         for policy_id in self._by_id:
             for case in self._cases(policy_id) or ():
                 for field in fields_in(self.now.value(case.broken)):
@@ -88,13 +90,13 @@ class Policies:
         return index
 
 
-def _cases(policy: Policy, house: House) -> tuple[Case, ...] | None:
+def _cases(policy: Policy, house: AnalysisHome) -> tuple[BoundPolicy, ...] | None:
     cleared: Formula = TRUE
     if policy.clear_when is not None:
         cleared = Opaque("test", f"{{# {policy.id} has cleared #}}", (), ())
     try:
         return tuple(
-            Case(
+            BoundPolicy(
                 policy=policy.id,
                 name=named(policy),
                 binding=instance.binding,

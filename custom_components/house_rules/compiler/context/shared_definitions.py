@@ -11,19 +11,21 @@ from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import parse_duration
 from ..effects import action_effects
-from ..effects.analysis_home import House
+from ..effects.analysis_home import AnalysisHome
 from ..jinja import Scope
-from ..jinja.symbols import Record, Untranslatable, constant, lift
+from ..jinja.symbols import PartialObject, Untranslatable, constant, lift
 from .targets import Targets
 
 #: A run's own context. Its id serves to tell the answer to its own notification.
-_CONTEXT = Record({"id": Const("(this run)")}, Opaque("value", "{# context #}", (), ()))
+_CONTEXT = PartialObject(
+    {"id": Const("(this run)")}, Opaque("value", "{# context #}", (), ())
+)
 
 
-class Library:
+class SharedDefinitions:
     """Gives the writes of scenes and actions, through any groups."""
 
-    def __init__(self, house: House) -> None:
+    def __init__(self, house: AnalysisHome) -> None:
         self.house = house
         self.configuration = configuration = house.configuration
         self.targets = Targets(house)

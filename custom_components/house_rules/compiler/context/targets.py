@@ -10,7 +10,7 @@ from homeassistant.core import valid_entity_id
 
 from ...model.configuration import Yaml
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, as_list, split_ids
-from ..effects.analysis_home import House
+from ..effects.analysis_home import AnalysisHome
 
 #: The groups that a target looks into. Any other commands its members by itself.
 _OPENED = ("group.", "lock.")
@@ -32,7 +32,7 @@ class Selected:
 class Targets:
     """Selects as Home Assistant's `helpers.target` does."""
 
-    def __init__(self, house: House) -> None:
+    def __init__(self, house: AnalysisHome) -> None:
         self._house = house
         self._inventory = house.configuration.inventory
 

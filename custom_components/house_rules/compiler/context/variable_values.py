@@ -20,10 +20,10 @@ from ...logic.formula import (
 )
 from ...logic.rewrite import rewriter
 from ..jinja.symbols import (
-    Choice,
+    ConditionalList,
+    ConditionalSymbol,
     Element,
     Nothing,
-    Selection,
     StateOf,
     Symbol,
     Untranslatable,
@@ -105,10 +105,10 @@ def _cases(symbol: Symbol, states: States) -> Iterator[Case]:
             yield from _cases(element, states)
         case Nothing():
             yield TRUE, None
-        case Choice(test, then, otherwise) | IfElse(test, then, otherwise):
+        case ConditionalSymbol(test, then, otherwise) | IfElse(test, then, otherwise):
             yield from _given(test, then, states)
             yield from _given(build.negate(test), otherwise, states)
-        case Selection(items):
+        case ConditionalList(items):
             for test, item in items:
                 yield from _given(test, (item,), states)
         case tuple():

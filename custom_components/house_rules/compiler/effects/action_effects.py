@@ -12,7 +12,7 @@ from ...model.yaml_values import resolve_entity
 from ..jinja.symbols import lift, lower
 from .entity_actions import EFFECTS
 from .integration_actions import BORROWED, INERT_ACTIONS, INERT_DOMAINS, SETTINGS
-from .terms import Call
+from .terms import EntityCall
 
 __all__ = [
     "device_action",
@@ -113,7 +113,7 @@ def writes_of(
     domain, effect = BORROWED.get(action) or (domain, EFFECTS.get(domain, {}).get(name))
     if effect is None:
         return () if generic or is_inert(action) else None
-    return tuple(effect(Call(entity, data))) if domain == entity.domain else ()
+    return tuple(effect(EntityCall(entity, data))) if domain == entity.domain else ()
 
 
 def is_inert(action: str) -> bool:
@@ -151,7 +151,7 @@ def scene_writes(entity: Entity, wanted: Yaml) -> tuple[Write, ...] | None:
         steps += _RESTORED_BY.get(entity.domain, ())
     if "position" not in data and "set_cover_position" in steps:
         steps.remove("set_cover_position")
-    call = Call(entity, data)
+    call = EntityCall(entity, data)
     return tuple({w.field: w for step in steps for w in actions[step](call)}.values())
 
 

@@ -34,7 +34,7 @@ _GROUP_STATES = {
 }
 
 
-class House:
+class AnalysisHome:
     """See `analysis.home.Home`."""
 
     def __init__(self, configuration: Configuration) -> None:

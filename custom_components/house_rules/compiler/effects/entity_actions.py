@@ -8,8 +8,8 @@ from ...model.yaml_values import time_of_day
 from ..jinja.operators import as_number
 from .terms import (
     NOTHING,
-    Call,
     Effect,
+    EntityCall,
     Term,
     amount,
     attribute,
@@ -56,11 +56,11 @@ def _changes(*names: str) -> Effect:
 
 
 def _stepped(
-    current: Callable[[Call], Formula], step: Term, sign: str, *limits: float
+    current: Callable[[EntityCall], Formula], step: Term, sign: str, *limits: float
 ) -> Term:
     """Return a number moved one step, and kept within the entity's limits."""
 
-    def moved(call: Call) -> Formula | None:
+    def moved(call: EntityCall) -> Formula | None:
         if (size := step(call)) is None:
             return None
         value = build.apply(sign, current(call), size)
@@ -75,27 +75,27 @@ def _stepped(
     return moved
 
 
-def _level(name: str) -> Callable[[Call], Formula]:
+def _level(name: str) -> Callable[[EntityCall], Formula]:
     return lambda call: build.default(call.attribute(name), Const(0))
 
 
-def _percentage(call: Call) -> Formula:
+def _percentage(call: EntityCall) -> Formula:
     return build.apply(
         "round", build.apply("/", _level("brightness")(call), Const(2.55))
     )
 
 
 def _counting(sign: str) -> Effect:
-    def step(call: Call) -> Formula:
+    def step(call: EntityCall) -> Formula:
         return call.limit("step") or Const(1)
 
     return state(_stepped(lambda call: as_number(call.state), step, sign))
 
 
-def _option(pick: Callable[[list[str], Call], Formula]) -> Effect:
+def _option(pick: Callable[[list[str], EntityCall], Formula]) -> Effect:
     """Set the state to one of the entity's options."""
 
-    def value(call: Call) -> Formula:
+    def value(call: EntityCall) -> Formula:
         options = [*map(str, call.entity.capabilities.get("options") or ())]
         return pick(options, call) if options else call.unforeseeable("next option")
 
@@ -103,7 +103,7 @@ def _option(pick: Callable[[list[str], Call], Formula]) -> Effect:
 
 
 def _neighbour(offset: int) -> Effect:
-    def pick(options: list[str], call: Call) -> Formula:
+    def pick(options: list[str], call: EntityCall) -> Formula:
         cycles = (flag("cycle")(call) or TRUE) is TRUE
         result: Formula = Const(options[0 if offset > 0 else -1])
         for index, option in enumerate(options):
@@ -118,7 +118,7 @@ def _neighbour(offset: int) -> Effect:
     return _option(pick)
 
 
-def _mode_when_on(call: Call) -> Formula:
+def _mode_when_on(call: EntityCall) -> Formula:
     """Return the mode that a climate entity chooses: any that it has, but `off`."""
     known = call.entity.capabilities.get("hvac_modes") or ("heat", "cool", "auto")
     modes = [Const(str(mode)) for mode in known if mode != "off"] or [Const("off")]
@@ -129,7 +129,7 @@ def _mode_when_on(call: Call) -> Formula:
     return result
 
 
-def _moment(call: Call) -> Formula:
+def _moment(call: EntityCall) -> Formula:
     """Return the state that `set_datetime` gives."""
 
     def padded(value: Formula) -> Formula:

@@ -4,8 +4,8 @@ from ...logic import build
 from ...logic.formula import Const, Formula
 from .entity_actions import EFFECTS
 from .terms import (
-    Call,
     Effect,
+    EntityCall,
     amount,
     attribute,
     both,
@@ -70,7 +70,7 @@ SETTINGS = dict.fromkeys(
 )
 
 
-def _armed(call: Call) -> Formula:
+def _armed(call: EntityCall) -> Formula:
     mode = word("mode")(call) or Const("away")
     return per_case(lambda name: build.apply("concat", Const("armed_"), name), mode)
 

@@ -14,7 +14,7 @@ from ..jinja.symbols import branch
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class EntityCall:
     """An action's data, and one of the entities that it is for."""
 
     entity: Entity
@@ -41,10 +41,10 @@ class Call:
         return Opaque("value", source, names, tuple(self.data[n] for n in names))
 
 
-type Term = Callable[[Call], Formula | None]
+type Term = Callable[[EntityCall], Formula | None]
 """A value that depends on the call. None if the call does not give it."""
 
-type Effect = Callable[[Call], Iterator[Write]]
+type Effect = Callable[[EntityCall], Iterator[Write]]
 
 
 def per_case(convert: Callable[[Formula], Formula], value: Formula) -> Formula:
@@ -112,7 +112,7 @@ def is_in(*states: str) -> Term:
 def is_zero(term: Term) -> Term:
     """Return the test that the call gives a term, and as 0."""
 
-    def test(call: Call) -> Formula:
+    def test(call: EntityCall) -> Formula:
         if (value := term(call)) is None:
             return FALSE
         return per_case(lambda v: build.compare("==", v, Const(0)), value)
@@ -120,7 +120,7 @@ def is_zero(term: Term) -> Term:
     return test
 
 
-def _value(term: Term | Value, call: Call) -> Formula | None:
+def _value(term: Term | Value, call: EntityCall) -> Formula | None:
     return term(call) if callable(term) else Const(term)
 
 
@@ -135,7 +135,7 @@ def attribute(name: str, value: Term | Value) -> Effect:
 
 
 def _sets(field: str, term: Term | Value) -> Effect:
-    def effect(call: Call) -> Iterator[Write]:
+    def effect(call: EntityCall) -> Iterator[Write]:
         value = _value(term, call)
         # Home Assistant refuses a call whose value is not of the right kind.
         if value is not None and (value is not UNKNOWN or term is None):
@@ -160,7 +160,7 @@ def incidentally(*effects: Effect) -> Effect:
 def when(test: Term, then: Effect, otherwise: Effect = NOTHING) -> Effect:
     """Have one effect or another. A field that both set gets a single write."""
 
-    def effect(call: Call) -> Iterator[Write]:
+    def effect(call: EntityCall) -> Iterator[Write]:
         condition = test(call) or FALSE
         sides = [{w.field: w for w in side(call)} for side in (then, otherwise)]
         if isinstance(condition, Const):

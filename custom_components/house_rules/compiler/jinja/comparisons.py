@@ -25,11 +25,11 @@ from .symbols import (
     NONE,
     UNDEFINED,
     ClockText,
+    ConditionalList,
     Fields,
     Instant,
     Nothing,
-    Record,
-    Selection,
+    PartialObject,
     Span,
     StateOf,
     Symbol,
@@ -73,7 +73,7 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
         case (Instant(), _) | (_, Instant()):
             a, b = datetimes.instant(left).seconds, datetimes.instant(right).seconds
             return compare_numbers(operator, a, b, policy=scope.policy)
-        case Selection(), () if operator == "==":
+        case ConditionalList(), () if operator == "==":
             return build.negate(truth(left))
         case (Mapping() | tuple(), _) if operator == "==" and is_constant(left):
             return Const(constant(left) == constant(right))
@@ -152,7 +152,7 @@ def _contains(scope: Scope, item: Symbol, collection: Symbol) -> Symbol:
             return UNKNOWN
         case Fields(owner, prefix):
             return build.known(owner.read(prefix + str(constant(item))))
-        case Record(known, _) if isinstance(item, Const) and item.value in known:
+        case PartialObject(known, _) if isinstance(item, Const) and item.value in known:
             return Const(known[str(item.value)] is not UNDEFINED)
         case Formula():
             if isinstance(item, Nothing):
@@ -172,7 +172,7 @@ def _contains(scope: Scope, item: Symbol, collection: Symbol) -> Symbol:
         and kind_of(item) == "text"
         and len(words) == len(options) > 1
         and all(isinstance(word, str) for word in words)
-        and not isinstance(collection, Selection)
+        and not isinstance(collection, ConditionalList)
     ):
         return build.compare("in", item, Const(tuple(words)))
     found = build.any_of(

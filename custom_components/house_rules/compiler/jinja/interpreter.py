@@ -18,7 +18,7 @@ from .scope import Scope
 from .symbols import (
     MAX_SIZE,
     UNDEFINED,
-    Choice,
+    ConditionalSymbol,
     Element,
     States,
     Symbol,
@@ -33,7 +33,7 @@ from .symbols import (
     scalar,
     size,
 )
-from .unparser import COMPARISONS, Speller
+from .unparser import COMPARISONS, Unparser
 from .value_kinds import is_opaque, kind_of
 from .vocabulary import GLOBALS
 
@@ -46,7 +46,7 @@ _NUMERIC = {"count", "length", "int", "float", "round", "abs", "sum", "distance"
 _PREDICATES = {"is_state", "is_state_attr", "has_value", "regex_match", "regex_search"}
 
 
-class TooLarge(Exception):
+class TemplateTooLarge(Exception):
     """A template takes too many steps to interpret."""
 
 
@@ -64,14 +64,14 @@ class Interpreter:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.locals: dict[str, Local] = {}
-        self.speller = Speller(self._spell_variable)
+        self.speller = Unparser(self._spell_variable)
         self._steps = 0
 
     def step(self) -> None:
         """Count a unit of work."""
         self._steps += 1
         if self._steps > MAX_STEPS:
-            raise TooLarge
+            raise TemplateTooLarge
 
     def value(self, node: nodes.Node) -> Symbol:
         """Return what an expression stands for, which may be an opaque value."""
@@ -135,7 +135,7 @@ class Interpreter:
         """
         if self.scope.policy and is_opaque(value):
             raise Untranslatable
-        if self.scope.policy and isinstance(value, Choice | tuple):
+        if self.scope.policy and isinstance(value, ConditionalSymbol | tuple):
             parts = value if isinstance(value, tuple) else (value.then, value.otherwise)
             for item in parts:
                 self._transparent(item)

@@ -18,8 +18,8 @@ from .symbols import (
     NONE,
     UNDEFINED,
     ZERO,
+    ConditionalList,
     Groups,
-    Selection,
     States,
     Symbol,
     Untranslatable,
@@ -36,12 +36,12 @@ def _selection(items: list[tuple[Formula, Symbol]]) -> Symbol:
     kept = [(test, item) for test, item in items if test is not FALSE]
     if all(test is TRUE for test, _ in kept):
         return tuple(item for _, item in kept)
-    return Selection(tuple(kept))
+    return ConditionalList(tuple(kept))
 
 
 def _items(value: Symbol) -> tuple[Symbol, ...]:
     """Return the items of a list, which must be sure to hold them all."""
-    if isinstance(value, Selection):
+    if isinstance(value, ConditionalList):
         raise Untranslatable
     return tuple(item for _, item in entries(value))
 
@@ -120,7 +120,7 @@ def _list(scope: Scope, value: Symbol) -> Symbol:
 def _flatten(scope: Scope, value: Symbol) -> Symbol:
     flat: list[tuple[Formula, Symbol]] = []
     for test, item in entries(value):
-        if isinstance(item, tuple | Selection):
+        if isinstance(item, tuple | ConditionalList):
             inner = entries(_flatten(scope, item))
             flat += ((build.all_of([test, t]), i) for t, i in inner)
         elif isinstance(item, Formula) and kind_of(item) in ("text", "number"):
@@ -208,7 +208,9 @@ def _unique(_: Scope, value: Symbol) -> Symbol:
 
 def _groupby(scope: Scope, value: Symbol, attribute: Symbol) -> Symbol:
     items = entries(scope.listed(value))
-    return Groups(Selection(items), tuple(_path(scope, i, attribute) for _, i in items))
+    return Groups(
+        ConditionalList(items), tuple(_path(scope, i, attribute) for _, i in items)
+    )
 
 
 def _random(scope: Scope, value: Symbol) -> Symbol:

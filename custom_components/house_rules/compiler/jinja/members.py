@@ -17,13 +17,13 @@ from .scope import Scope
 from .symbols import (
     NONE,
     UNDEFINED,
+    ConditionalList,
     Element,
     Fields,
     Groups,
     Instant,
     Nothing,
-    Record,
-    Selection,
+    PartialObject,
     Span,
     StateOf,
     States,
@@ -85,7 +85,7 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
             return UNDEFINED if owner is NONE else UNKNOWN
         case Mapping():
             return owner.get(key, UNDEFINED)
-        case Record(known, _) if key in known:
+        case PartialObject(known, _) if key in known:
             return known[key]
         case tuple() if isinstance(key, int):
             return owner[key] if -len(owner) <= key < len(owner) else UNDEFINED
@@ -99,10 +99,12 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
             return _of_state(scope, owner, key)
         case Fields(state, prefix):
             return scope.missable(state.read(f"{prefix}{key}"), Nothing.ABSENT)
-        case Groups(Selection(items), keys) if isinstance(key, str):
+        case Groups(ConditionalList(items), keys) if isinstance(key, str):
             matches = (compare(scope, "==", k, Const(key)) for k in keys)
             pairs = zip(items, matches, strict=True)
-            return Selection(tuple((build.all_of([t, m]), i) for (t, i), m in pairs))
+            return ConditionalList(
+                tuple((build.all_of([t, m]), i) for (t, i), m in pairs)
+            )
         case Instant() | Span():
             return datetimes.part_of(owner, key)
         case Formula():
@@ -141,7 +143,9 @@ def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:
             return Instant(scope.last_changed(state))
         case "context" if not scope.policy:
             known = {"user_id": state.read(USER), "parent_id": state.read(PARENT)}
-            return Record({k: optional(v) for k, v in known.items()}, lower(state))
+            return PartialObject(
+                {k: optional(v) for k, v in known.items()}, lower(state)
+            )
         case "last_updated" | "last_reported":
             return Instant(state.read(key))
         case "domain" | "object_id" if isinstance(entity_id, str):

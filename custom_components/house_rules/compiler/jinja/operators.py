@@ -12,13 +12,13 @@ from .scope import Scope
 from .symbols import (
     MAX_SIZE,
     NONE,
-    Choice,
     ClockText,
+    ConditionalList,
+    ConditionalSymbol,
     Element,
     Instant,
     Nothing,
-    Record,
-    Selection,
+    PartialObject,
     Span,
     StateOf,
     Symbol,
@@ -61,9 +61,9 @@ def _truth(value: Symbol) -> Formula:
             return build.apply("truthy", value)
         case tuple() | Mapping():
             return Const(bool(value))
-        case Selection(items):
+        case ConditionalList(items):
             return build.any_of(test for test, _ in items)
-        case StateOf() | Element() | Instant() | Record() | ClockText():
+        case StateOf() | Element() | Instant() | PartialObject() | ClockText():
             return TRUE
     raise Untranslatable
 
@@ -110,7 +110,9 @@ def as_piece(value: Symbol) -> Symbol:
     Constants are kept apart, since they may make up a name.
     """
     try:
-        if isinstance(value, Choice) and not all(map(is_constant, leaves(value))):
+        if isinstance(value, ConditionalSymbol) and not all(
+            map(is_constant, leaves(value))
+        ):
             return scalar(across(as_text, value))
     except Untranslatable:
         pass
@@ -170,7 +172,7 @@ def arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symb
 
 
 def _flatten(value: Symbol) -> Symbol:
-    if isinstance(value, Choice):
+    if isinstance(value, ConditionalSymbol):
         try:
             formula = scalar(value)
         except Untranslatable:
@@ -192,8 +194,10 @@ def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Sym
             return _time_arithmetic(operator, left, right)
         case tuple(), tuple() if operator == "+":
             return (*left, *right)
-        case (tuple() | Selection(), tuple() | Selection()) if operator == "+":
-            return Selection((*entries(left), *entries(right)))
+        case (tuple() | ConditionalList(), tuple() | ConditionalList()) if (
+            operator == "+"
+        ):
+            return ConditionalList((*entries(left), *entries(right)))
         case Formula(), Formula():
             texts = [kind_of(v) == "text" and not is_state(v) for v in (left, right)]
             if operator == "+" and any(texts):
@@ -229,7 +233,7 @@ def _time_arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
 def entries(value: Symbol) -> tuple[tuple[Formula, Symbol], ...]:
     """Return what iterating over a value may give, each with the test that it does."""
     match value:
-        case Selection(items):
+        case ConditionalList(items):
             return items
         case tuple():
             return tuple((TRUE, item) for item in value)

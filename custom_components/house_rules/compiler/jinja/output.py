@@ -7,7 +7,7 @@ from .operators import as_piece, concatenate
 from .symbols import (
     MAX_CASES,
     UNDEFINED,
-    Choice,
+    ConditionalSymbol,
     Output,
     Symbol,
     Untranslatable,
@@ -31,14 +31,17 @@ def assemble(
     step()
     if sum(not is_blank(piece) for piece in pieces) > 1:
         pieces = [*map(as_piece, pieces)]
-    if 2 ** len({p.test for p in pieces if isinstance(p, Choice)}) > MAX_CASES:
+    if (
+        2 ** len({p.test for p in pieces if isinstance(p, ConditionalSymbol)})
+        > MAX_CASES
+    ):
         raise Untranslatable
     for index, piece in enumerate(pieces):
         before, after = pieces[:index], pieces[index + 1 :]
         match piece:
             case Output(inner):
                 return assemble([*before, *inner, *after], finish, step)
-            case Choice(test, then, otherwise):
+            case ConditionalSymbol(test, then, otherwise):
                 sides = ([*before, side, *after] for side in (then, otherwise))
                 return choose(test, *(assemble(s, finish, step) for s in sides))
     return UNKNOWN if any(piece is UNKNOWN for piece in pieces) else finish(pieces)

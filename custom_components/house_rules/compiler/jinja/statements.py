@@ -13,9 +13,9 @@ from .output import assemble, is_blank, trimmed
 from .scope import Scope
 from .symbols import (
     UNDEFINED,
+    ConditionalList,
     Output,
-    Record,
-    Selection,
+    PartialObject,
     Symbol,
     Untranslatable,
     choose,
@@ -223,7 +223,9 @@ def _loop(index: int, length: int) -> Symbol:
         "last": Const(index == length - 1),
         "length": Const(length),
     }
-    return Record(known, Opaque("value", f"{{# turn {index} of {length} #}}", (), ()))
+    return PartialObject(
+        known, Opaque("value", f"{{# turn {index} of {length} #}}", (), ())
+    )
 
 
 def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
@@ -231,11 +233,11 @@ def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
     match then, otherwise:
         case Mapping() as one, Mapping() as other if one.keys() == other.keys():
             return {key: _either(test, one[key], other[key]) for key in one}
-        case tuple() | Selection(), tuple() | Selection():
+        case tuple() | ConditionalList(), tuple() | ConditionalList():
             longer, shorter = entries(then), entries(otherwise)
             if longer[: len(shorter)] == shorter and longer != shorter:
                 new = [(build.all_of([test, t]), i) for t, i in longer[len(shorter) :]]
-                return Selection((*shorter, *new))
+                return ConditionalList((*shorter, *new))
         case Apply("+", (base, step)), _ if base is otherwise:
             return build.apply("+", base, build.if_else(test, step, Const(0)))
     return choose(test, then, otherwise)

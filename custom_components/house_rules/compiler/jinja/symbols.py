@@ -57,7 +57,7 @@ UNDEFINED = Nothing.UNDEFINED
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ConditionalSymbol:
     """One of two symbols. Operations apply to each, which keeps constants apart."""
 
     test: Formula
@@ -97,7 +97,7 @@ class Fields:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class PartialObject:
     """An object of which some keys are understood. `rest` tells it from others."""
 
     known: Mapping[str, Symbol]
@@ -134,7 +134,7 @@ class ClockText:
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class ConditionalList:
     """A list that holds each item only if its test is true."""
 
     items: tuple[tuple[Formula, Symbol], ...]
@@ -144,7 +144,7 @@ class Selection:
 class Groups:
     """A list that `groupby` has split: as a mapping, from a key to its items."""
 
-    items: Selection
+    items: ConditionalList
     keys: tuple[Symbol, ...]
 
 
@@ -158,16 +158,16 @@ class Output:
 type Symbol = (
     Formula
     | Nothing
-    | Choice
+    | ConditionalSymbol
     | StateOf
     | Element
     | Fields
-    | Record
+    | PartialObject
     | States
     | Instant
     | Span
     | ClockText
-    | Selection
+    | ConditionalList
     | Groups
     | Output
     | tuple[Symbol, ...]
@@ -177,12 +177,12 @@ type Symbol = (
 
 def cases(symbol: Symbol) -> int:
     """Return how many alternatives a symbol has."""
-    return symbol.cases if isinstance(symbol, Choice) else 1
+    return symbol.cases if isinstance(symbol, ConditionalSymbol) else 1
 
 
 def leaves(symbol: Symbol) -> list[Symbol]:
     """Return the alternatives that a symbol has."""
-    if isinstance(symbol, Choice):
+    if isinstance(symbol, ConditionalSymbol):
         return [*leaves(symbol.then), *leaves(symbol.otherwise)]
     return [symbol]
 
@@ -194,13 +194,13 @@ def size(symbol: Symbol) -> int:
             return 1 + len(text) // 8
         case Const(int(whole)):
             return 1 + whole.bit_length() ** 2 // 100
-        case Choice(_, then, otherwise):
+        case ConditionalSymbol(_, then, otherwise):
             return size(then) + size(otherwise)
         case tuple():
             return 1 + sum(map(size, symbol))
         case Mapping():
             return 1 + sum(map(size, symbol.values()))
-        case Selection(items):
+        case ConditionalList(items):
             return 1 + sum(size(item) for _, item in items)
     return 1
 
@@ -236,9 +236,9 @@ def choose(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
     """Return `then if test else otherwise`."""
     if isinstance(test, Const):
         return UNKNOWN if test is UNKNOWN else then if test.value else otherwise
-    if isinstance(then, Choice) and then.test is test:
+    if isinstance(then, ConditionalSymbol) and then.test is test:
         then = then.then
-    if isinstance(otherwise, Choice) and otherwise.test is test:
+    if isinstance(otherwise, ConditionalSymbol) and otherwise.test is test:
         otherwise = otherwise.otherwise
     if then == otherwise and not can_fail(test):
         return then
@@ -251,12 +251,12 @@ def choose(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
     count = cases(then) + cases(otherwise)
     if count > MAX_CASES:
         raise Untranslatable
-    return Choice(test, then, otherwise, count)
+    return ConditionalSymbol(test, then, otherwise, count)
 
 
 def across(operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
     """Apply an operation to every combination of its operands' alternatives."""
-    choices = [operand for operand in operands if type(operand) is Choice]
+    choices = [operand for operand in operands if type(operand) is ConditionalSymbol]
     if not choices:
         return UNKNOWN if UNKNOWN in operands else operation(*operands)
     if prod(choice.cases for choice in choices) > MAX_CASES * 4:
@@ -266,7 +266,7 @@ def across(operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
     def given(outcome: bool) -> Symbol:
         decided = (
             (o.then if outcome else o.otherwise)
-            if isinstance(o, Choice) and o.test is test
+            if isinstance(o, ConditionalSymbol) and o.test is test
             else o
             for o in operands
         )
@@ -347,9 +347,9 @@ def scalar(symbol: Symbol) -> Formula:
             return symbol
         case Nothing():
             return UNKNOWN
-        case Choice(Known(guarded), then, Nothing()) if then is guarded:
+        case ConditionalSymbol(Known(guarded), then, Nothing()) if then is guarded:
             return guarded
-        case Choice(test, then, otherwise):
+        case ConditionalSymbol(test, then, otherwise):
             return build.if_else(test, scalar(then), scalar(otherwise))
         case Element(element, _):
             return element
@@ -370,15 +370,15 @@ def lower(symbol: Symbol) -> Formula:
         pass
     parts: tuple[Symbol, ...]
     match symbol:
-        case Choice(test, then, otherwise):
+        case ConditionalSymbol(test, then, otherwise):
             return build.if_else(test, lower(then), lower(otherwise))
-        case Record(_, rest):
+        case PartialObject(_, rest):
             return rest
         case tuple():
             label, parts = "list", symbol
         case Mapping():
             label, parts = f"mapping of {[*symbol]}", (*symbol.values(),)
-        case Selection(items):
+        case ConditionalList(items):
             label, parts = "selection", tuple(part for pair in items for part in pair)
         case Instant(seconds) | Span(seconds):
             return seconds

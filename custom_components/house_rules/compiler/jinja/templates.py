@@ -15,7 +15,7 @@ from ...logic.formula import FALSE, UNKNOWN, Apply, Const, Field, Formula, Opaqu
 from ...logic.functions import boolean, parsed
 from ...model.errors import ConfigError, locate
 from ...model.yaml_values import is_template
-from .interpreter import TooLarge
+from .interpreter import TemplateTooLarge
 from .operators import as_text, truth
 from .scope import Scope
 from .statements import Renderer
@@ -121,7 +121,7 @@ def _interpret(
         source = f"{{{{ {source} }}}}"
     try:
         tree = _parse(source)
-        with suppress(Untranslatable, TooLarge, RecursionError):
+        with suppress(Untranslatable, TemplateTooLarge, RecursionError):
             if tree is not None:
                 if scope.policy:
                     check_names(tree, scope)

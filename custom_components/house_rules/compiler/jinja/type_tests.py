@@ -10,10 +10,10 @@ from .scope import Scope
 from .symbols import (
     NONE,
     UNDEFINED,
+    ConditionalList,
     Fields,
     Instant,
     Nothing,
-    Selection,
     Symbol,
     Untranslatable,
     scalar,
@@ -25,7 +25,7 @@ def _of_kind(*kinds: Kind | type) -> Function:
     """Return the test that a value is of some kinds of formula or types of symbol."""
 
     def test(scope: Scope, value: Symbol) -> Symbol:
-        if isinstance(value, tuple | dict | Fields | Selection | Instant):
+        if isinstance(value, tuple | dict | Fields | ConditionalList | Instant):
             return Const(type(value) in kinds)
         if isinstance(value, Nothing):
             # What is undefined has a length, of 0, and can be iterated over.
@@ -48,7 +48,7 @@ def _exactly(wanted: bool) -> Function:
     return test
 
 
-_SIZED = _of_kind("text", "list", tuple, dict, Fields, Selection, Nothing)
+_SIZED = _of_kind("text", "list", tuple, dict, Fields, ConditionalList, Nothing)
 
 TESTS: dict[str, Function] = {
     "none": lambda scope, value: is_nothing(scope, value, NONE),
@@ -63,7 +63,7 @@ TESTS: dict[str, Function] = {
     "string": _of_kind("text"),
     "string_like": _of_kind("text"),
     "mapping": _of_kind(dict, Fields),
-    "list": _of_kind("list", tuple, Selection),
+    "list": _of_kind("list", tuple, ConditionalList),
     "sequence": _SIZED,
     "iterable": _SIZED,
     "datetime": _of_kind(Instant),

@@ -28,7 +28,7 @@ _ATOMS = (
 _PLACEHOLDER = re.compile("\0(\\d+)\0")
 
 
-class Speller:
+class Unparser:
     """Spells the expressions of one template.
 
     `resolve` gives the spelling of a variable or of a part of one, or else None.

@@ -1,5 +1,5 @@
 """The policy language: from `house_rules:` blocks to policies, or to mistakes."""
 
-from .policy_config import Rulebook, parse_policies
+from .policy_config import PolicyConfig, parse_policies
 
-__all__ = ["Rulebook", "parse_policies"]
+__all__ = ["PolicyConfig", "parse_policies"]

@@ -16,7 +16,7 @@ from ..jinja import Scope, translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
 from .flaws import Flaw
 from .references import Kind, Reference, references_in
-from .sets import Selection, Sets
+from .sets import SetDefinition, Sets
 from .state_tests import StateTest, state_tests_in
 from .template_checks import check_expression
 from .typed_values import condition_as_meant, duration, is_disabled
@@ -38,10 +38,10 @@ class Formulas:
     sets: Sets
     #: Gathers what the policy names.
     references: list[Mention]
-    variables: Mapping[str, Selection] = field(default_factory=dict)
+    variables: Mapping[str, SetDefinition] = field(default_factory=dict)
     depth: int = 0
 
-    def bind(self, raw: Any) -> tuple[Formulas, list[tuple[str, Selection]]]:
+    def bind(self, raw: Any) -> tuple[Formulas, list[tuple[str, SetDefinition]]]:
         """Return the parser inside a quantifier, and the variables that it binds."""
         if not isinstance(raw, Mapping) or not raw:
             cause = "Give each variable its set, as in `window: windows`"
@@ -157,7 +157,7 @@ def _quantifier(form: str, quantify: Callable[..., Formula]) -> _Form:
 
 def _bind_one(
     formulas: Formulas, raw: Mapping[str, Any], form: str
-) -> tuple[Formulas, str, Selection]:
+) -> tuple[Formulas, str, SetDefinition]:
     inner, bound = formulas.bind(raw[form])
     if len(bound) > 1:
         raise ConfigError(f"'{form}' takes one variable")

@@ -16,7 +16,7 @@ from ...model.errors import ConfigError, locate
 from ...model.repeated_keys import repeated_keys
 from .flaws import Flaw, unknown_names
 from .forms import Formulas, enabled
-from .sets import Selection
+from .sets import SetDefinition
 from .template_checks import check_template
 from .typed_values import duration
 from .validation import as_written, ids, one_of, one_or_more, validated, word
@@ -33,7 +33,7 @@ _DECISIVE = (
 def parse_policy(raw: Any, formulas: Formulas) -> Policy:
     """Return a policy, or raise its first `ConfigError`."""
     formulas.references.extend(_repeats(raw))
-    variables: list[tuple[str, Selection]] = []
+    variables: list[tuple[str, SetDefinition]] = []
     if isinstance(raw, Mapping) and "forall" in raw:
         formulas, variables = formulas.bind(raw["forall"])
     keys = {

@@ -27,7 +27,7 @@ from .ignores import Ignores
 from .live_thresholds import Thresholds, adjusted
 from .parse_policy import parse_policy, written_id
 from .references import Reference
-from .sets import Selection, Sets
+from .sets import SetDefinition, Sets
 from .size_and_units import check_fit
 from .starters import catalogue, parse_starter
 from .state_tests import StateTest, impossible_states
@@ -57,7 +57,7 @@ class Tuning:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Rulebook:
+class PolicyConfig:
     """The policies that could be read, and the mistakes in the rest."""
 
     policies: tuple[Policy, ...] = ()
@@ -104,7 +104,7 @@ class Rulebook:
 
     def misfits(self, inventory: Inventory) -> list[ConfigError]:
         """Return a mistake for each policy that would now be rejected for its sets."""
-        reader = _Reader()
+        reader = _BlockReader()
         for policy in self.policies:
             with reader.noting(policy.location, policy=policy.id):
                 check_fit(policy, inventory)
@@ -121,7 +121,9 @@ class Rulebook:
         empty = {over for over in sets if _is_empty(over, inventory)}
 
         def is_lacking(over: object) -> bool:
-            return over in empty and not (isinstance(over, Selection) and over.optional)
+            return over in empty and not (
+                isinstance(over, SetDefinition) and over.optional
+            )
 
         return {
             policy.id: [*dict.fromkeys(names)]
@@ -139,12 +141,12 @@ def parse_policies(
     blocks: Iterable[Any],
     inventory: Inventory,
     degrees: str = UnitOfTemperature.CELSIUS,
-) -> Rulebook:
+) -> PolicyConfig:
     """Read the blocks. A mistake costs only the policy or the setting that it is in.
 
     `degrees` is the home's unit of temperature. Starters are read from their files.
     """
-    reader = _Reader()
+    reader = _BlockReader()
     for block in blocks:
         with reader.noting(block, hides_policies=True):
             check_extent(block, MOST_VALUES)
@@ -170,7 +172,7 @@ def parse_policies(
             except ConfigError as mistake:
                 if (mistake.location, mistake.cause) not in reported:
                     raise
-    return Rulebook(
+    return PolicyConfig(
         policies=tuple(policies.values()),
         mistakes=tuple(reader.mistakes),
         references=references,
@@ -201,7 +203,7 @@ _IGNORE: dict[str, Validator] = {
 }
 
 
-class _Reader:
+class _BlockReader:
     """Merges the main block and those of packages."""
 
     def __init__(self) -> None:

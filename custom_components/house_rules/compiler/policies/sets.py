@@ -59,14 +59,14 @@ _MOST_PARTS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class SetDefinition:
     """The entities, or the areas, that match every key and are not excluded."""
 
     of_areas: bool = False
     keys: tuple[tuple[str, frozenset[str]], ...] = ()
     #: A temperature that a member's range must have, if it tells its range.
     settable_to: float | None = None
-    excluded: frozenset[Selection] = frozenset()
+    excluded: frozenset[SetDefinition] = frozenset()
 
     name: str | None = field(default=None, compare=False)
     #: Whether it is fine for it to be empty.
@@ -86,7 +86,7 @@ class Selection:
         domains = keys.get("domain") or frozenset(named)
         return frozenset() if any(WILDCARD in each for each in domains) else domains
 
-    def without(self, others: Collection[Selection]) -> Selection:
+    def without(self, others: Collection[SetDefinition]) -> SetDefinition:
         """Return this set less the members of some others."""
         named = (reference for other in others for reference in other.references)
         return replace(
@@ -148,17 +148,19 @@ class Sets:
         self._keys = {name: name for name in named}
         self._parts = 0
 
-    def beside(self, more: Mapping[str, Selection]) -> Sets:
+    def beside(self, more: Mapping[str, SetDefinition]) -> Sets:
         """Return these sets and some more, which hide those of their names."""
         return Sets({**self._named, **more})
 
-    def parse(self, raw: Any, *, of_areas: bool = False) -> Selection:
+    def parse(self, raw: Any, *, of_areas: bool = False) -> SetDefinition:
         """Return the set for a name, a mapping, or one or more entity ids."""
         self._parts = 0
         return self._parse(raw, (), of_areas=of_areas)
 
-    def _parse(self, raw: Any, path: tuple[Any, ...], *, of_areas: bool) -> Selection:
-        if isinstance(raw, Selection):
+    def _parse(
+        self, raw: Any, path: tuple[Any, ...], *, of_areas: bool
+    ) -> SetDefinition:
+        if isinstance(raw, SetDefinition):
             return raw
         if len(path) > _DEEPEST:
             raise ConfigError("This set excludes itself, or nests too deeply", at=raw)
@@ -189,8 +191,8 @@ class Sets:
 
     def _selection(
         self, raw: Any, path: tuple[Any, ...], *, of_areas: bool
-    ) -> Selection:
-        def excluded(item: Any) -> Selection:
+    ) -> SetDefinition:
+        def excluded(item: Any) -> SetDefinition:
             return self._parse(item, (*path, None), of_areas=of_areas)
 
         others: dict[str, Validator] = {
@@ -207,7 +209,7 @@ class Sets:
             "a set of areas" if of_areas else "a set",
             keys | others,
         )
-        return Selection(
+        return SetDefinition(
             of_areas=of_areas,
             keys=tuple(
                 (k, frozenset(map(str, values[k]))) for k in keys if k in values

@@ -19,13 +19,13 @@ _MOST_BINDINGS = 2000
 
 def suggest(inventory: Inventory, degrees: str) -> list[str]:
     """Return the starters that have their devices, and that those could break."""
-    rulebook = parse_policies(blocks_for(catalogue()), inventory, degrees)
-    lacking = rulebook.empty_sets(inventory)
+    policy_config = parse_policies(blocks_for(catalogue()), inventory, degrees)
+    lacking = policy_config.empty_sets(inventory)
     # A default, as in `| float(0)`, would hide that an unknown number may be large.
     worlds = _AnyStates(inventory, None), _AnyStates(inventory, 1e9)
     return [
         policy.id
-        for policy in rulebook.policies
+        for policy in policy_config.policies
         if policy.id not in lacking and any(_can_break(policy, w) for w in worlds)
     ]
 

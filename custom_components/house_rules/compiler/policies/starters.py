@@ -18,7 +18,7 @@ from ...model.errors import ConfigError, closest, locate
 from ...model.repeated_keys import refuse_repeats
 from .forms import Formulas
 from .parse_policy import parse_policy
-from .sets import Selection, Sets
+from .sets import SetDefinition, Sets
 from .state_tests import StateTest
 from .validation import Validator, amount, as_written, one_or_more, validated
 
@@ -109,7 +109,7 @@ def blocks_for(names: Iterable[str]) -> tuple[Mapping[str, Any], ...]:
     return ({"starters": chosen},) if (chosen := list(names)) else ()
 
 
-def _entities(sets: Sets, raw: Any) -> Selection:
+def _entities(sets: Sets, raw: Any) -> SetDefinition:
     if (selection := sets.parse(raw)).of_areas:
         raise Invalid("expected entities. For those of an area, write `area: garage`")
     return selection

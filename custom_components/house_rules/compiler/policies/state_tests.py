@@ -20,7 +20,7 @@ from ...logic.policy import Location
 from ...model.domain_states import STATES, domain_of
 from ...model.errors import ConfigError, closest
 from ...model.inventory import Entity, Inventory
-from .sets import Selection
+from .sets import SetDefinition
 
 #: Stands for every state that spells a number.
 _A_NUMBER = "a number"
@@ -34,16 +34,16 @@ _OF_ANY_DOMAIN = {"home", "not_home"}.union(*STATES.values())
 class StateTest:
     """The states that one formula seeks in an entity, or in a set's members."""
 
-    owner: str | Selection
+    owner: str | SetDefinition
     states: tuple[str, ...]
     location: Location | None
 
 
 def state_tests_in(
-    formula: Formula, variables: Mapping[str, Selection], location: Location | None
+    formula: Formula, variables: Mapping[str, SetDefinition], location: Location | None
 ) -> list[StateTest]:
     """Return what a formula seeks in each entity and each variable."""
-    sought: dict[str | Selection, list[str]] = {}
+    sought: dict[str | SetDefinition, list[str]] = {}
     shared = _shared_comparisons(formula)
     for node in (each for each in _comparisons(formula) if each not in shared):
         for element, states in _sought(node):
@@ -124,9 +124,9 @@ def impossible_states(
     for test in tests:
         if not (choices := possible[test.owner]):
             continue
-        is_set = isinstance(test.owner, Selection)
+        is_set = isinstance(test.owner, SetDefinition)
         sought = {*test.states}
-        if isinstance(test.owner, Selection) and len(test.owner.domains) != 1:
+        if isinstance(test.owner, SetDefinition) and len(test.owner.domains) != 1:
             # Each of several formulas may be for the members of another domain.
             sought.update(*(t.states for t in tests if t.owner == test.owner))
         right = {state for state in sought if _is_among(state, choices)}
@@ -163,12 +163,14 @@ def _mistake(test: StateTest, state: str, choices: tuple[str, ...]) -> ConfigErr
     )
 
 
-def _possible(owner: str | Selection, inventory: Inventory | None) -> tuple[str, ...]:
+def _possible(
+    owner: str | SetDefinition, inventory: Inventory | None
+) -> tuple[str, ...]:
     """Return the states of an entity, or of a set's members; none if any is unknown."""
     domains = {owner.partition(".")[0]} if isinstance(owner, str) else owner.domains
     each: list[tuple[str, ...]] = [STATES.get(d, ()) for d in sorted(domains)]
     if inventory and not (each and all(each)):
-        if isinstance(owner, Selection) and not (
+        if isinstance(owner, SetDefinition) and not (
             inventory.complete and dict(owner.keys).keys() - {"area", "floor"}
         ):
             return ()  # Its members now say little of those that it is meant for.

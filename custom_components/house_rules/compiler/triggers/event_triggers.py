@@ -11,16 +11,24 @@ from ...logic.formula import Const, Formula, Opaque
 from ...logic.functions import parsed
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list, parse_duration, split_ids
-from ..conditions.purposes import Purpose, Subject, targets
+from ..conditions.purposes import Purpose, PurposeSubject, targets
 from ..jinja import Scope, StateOf, lower, translate_data
 from ..jinja.comparisons import compare
-from ..jinja.symbols import Fields, Record, Symbol, constant, lift, optional, passes
+from ..jinja.symbols import (
+    Fields,
+    PartialObject,
+    Symbol,
+    constant,
+    lift,
+    optional,
+    passes,
+)
 from . import mqtt_topics
 from .entity_triggers import changes_of, is_revised
 from .firing import Firing, either
 
 _NOT_OF_THE_PRESS = {"device_id", "discovery_id", "unique_id", "metadata"}
-_CALENDARS = Purpose((Subject("calendar"),))
+_CALENDARS = Purpose((PurposeSubject("calendar"),))
 
 
 def _data(source: str, path: str = "", moment: str | None = FIRED) -> Fields:
@@ -56,12 +64,12 @@ def _unknown_event(name: str) -> Formula:
     return pin(FIRED, Opaque("value", f"{{# event {name} #}}", (), ()))
 
 
-def _event_object(event_type: str, data: Symbol) -> Record:
+def _event_object(event_type: str, data: Symbol) -> PartialObject:
     known = {"event_type": Const(event_type), "data": data}
     if isinstance(data, Fields):
         user = optional(data.owner.read(payload("", "@user_id").name))
-        known["context"] = Record({"user_id": user}, _unknown_event(event_type))
-    return Record(known, _unknown_event(event_type))
+        known["context"] = PartialObject({"user_id": user}, _unknown_event(event_type))
+    return PartialObject(known, _unknown_event(event_type))
 
 
 def event(raw: Yaml, scope: Scope) -> Iterator[Firing]:
@@ -186,7 +194,11 @@ def device(raw: Yaml, scope: Scope) -> Iterator[Firing]:
             "payload_json": _data(source, "json."),
         }
         if raw.get("domain") == "mqtt"
-        else {"event": Record({"data": _data(source, "data.")}, _unknown_event(source))}
+        else {
+            "event": PartialObject(
+                {"data": _data(source, "data.")}, _unknown_event(source)
+            )
+        }
     )
     yield Firing(f"{name} reports {press}", (source,), fires, variables)
 

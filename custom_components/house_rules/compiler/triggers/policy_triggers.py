@@ -12,7 +12,7 @@ from ...logic.formula import TRUE, Clock, Const, Formula, Held, Opaque, walk
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list
 from .. import automation_syntax
-from ..context.policy_instances import Case, Policies
+from ..context.policy_instances import BoundPolicy, Policies
 from ..jinja import Scope
 from ..jinja.symbols import Symbol
 from .firing import Firing
@@ -34,7 +34,7 @@ def policy_triggers(
 
 def _for_each_case(
     policies: Policies,
-    firings: Callable[[Case], Iterable[Firing]],
+    firings: Callable[[BoundPolicy], Iterable[Firing]],
     options: Yaml,
     _: Scope,
 ) -> Iterator[Firing]:
@@ -51,18 +51,20 @@ def _for_each_case(
         yield from (replace(firing, variables=variables) for firing in firings(case))
 
 
-def _broken(case: Case) -> Iterator[Firing]:
+def _broken(case: BoundPolicy) -> Iterator[Firing]:
     broken = build.definitely(case.broken)
     for firing in _firings(case, "broken", build.negate(broken), broken):
         yield replace(firing, hold=case.delay, breach_of=case.policy)
 
 
-def _restored(case: Case) -> Iterator[Firing]:
+def _restored(case: BoundPolicy) -> Iterator[Firing]:
     kept = build.definitely(build.negate(case.broken))
     return _firings(case, "restored", case.is_open, kept)
 
 
-def _firings(case: Case, word: str, was: Formula, now: Formula) -> Iterator[Firing]:
+def _firings(
+    case: BoundPolicy, word: str, was: Formula, now: Formula
+) -> Iterator[Firing]:
     """Yield a change of its entities, and any other cause if there can be one.
 
     Which instant the clock brings that about at is not worked out, so it is an event

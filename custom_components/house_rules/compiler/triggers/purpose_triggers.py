@@ -8,7 +8,7 @@ from ...logic.formula import Const, Formula
 from ...model.configuration import Yaml
 from ..conditions.entity_tests import watched
 from ..conditions.purpose_conditions import has_one_of, takes_part, will_do
-from ..conditions.purposes import Purpose, Subject, targets
+from ..conditions.purposes import Purpose, PurposeSubject, targets
 from ..conditions.purposes_table import TRIGGERS
 from ..jinja import Scope, StateOf
 from ..jinja.comparisons import compare
@@ -63,7 +63,7 @@ def purpose_trigger(name: str, raw: Yaml, scope: Scope) -> Iterator[Firing]:
 
 
 def _came_from(
-    purpose: Purpose, subject: Subject, scope: Scope, entity_id: str
+    purpose: Purpose, subject: PurposeSubject, scope: Scope, entity_id: str
 ) -> Formula:
     """Return the test that the entity's change is one that the trigger heeds."""
     old, new = (StateOf(Const(entity_id), moment) for moment in (BEFORE, None))

@@ -17,7 +17,7 @@ from ..jinja import Scope
 from ..jinja.symbols import (
     NONE,
     UNDEFINED,
-    Record,
+    PartialObject,
     Span,
     Symbol,
     Untranslatable,
@@ -114,7 +114,7 @@ def translate_trigger(
         rest = pin(
             FIRED, Opaque("value", f"{{# {identity} {firing.sources} #}}", (), ())
         )
-        hold = firing.hold or _hold(options, scope, Record(known, rest))
+        hold = firing.hold or _hold(options, scope, PartialObject(known, rest))
         if hold is not None and "to_state" in firing.variables:
             known = {**known, "for": Span(Const(hold)) if hold else NONE}
         trigger = Trigger(
@@ -128,7 +128,7 @@ def translate_trigger(
             breach_of=firing.breach_of,
             location=locate(config),
         )
-        results.append((trigger, Record(known, rest)))
+        results.append((trigger, PartialObject(known, rest)))
     return results
 
 

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from math import inf
 
 from ...bridge.feed import Feed
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
@@ -34,15 +34,15 @@ class Player:
     def __init__(
         self,
         configuration: Configuration,
-        rulebook: Rulebook,
+        policy_config: PolicyConfig,
         history: History,
         zone: tzinfo,
         start: float = -inf,
         end: float = inf,
     ) -> None:
         self._configuration = configuration
-        self._policies = [_without_guesses(policy) for policy in rulebook.policies]
-        self._tuning = rulebook.tuning
+        self._policies = [_without_guesses(policy) for policy in policy_config.policies]
+        self._tuning = policy_config.tuning
         self._history = history
         self._calendar = calendar_at(configuration.site, zone)
         self._coverage = Coverage(configuration, self._policies)
@@ -50,7 +50,7 @@ class Player:
         sifted = () if self._tuning.backend == "reference" else self._policies
         self._marks = marks_of(sifted, self._coverage.members)
         self._journal = Journal(start)
-        self._unchecked = Unchecked(configuration.inventory, rulebook, start)
+        self._unchecked = Unchecked(configuration.inventory, policy_config, start)
         # What was so before the start decides whether a timer had run out by then.
         lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
         self._runs = [

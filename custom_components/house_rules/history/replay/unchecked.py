@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...logic.policy import Policy
 from ...model.inventory import Inventory
 from ...monitor.engine import Monitor
@@ -17,9 +17,11 @@ SECONDS_BETWEEN_LOOKS = 300.0
 class Unchecked:
     """Looks at a monitor now and then."""
 
-    def __init__(self, inventory: Inventory, rulebook: Rulebook, start: float) -> None:
+    def __init__(
+        self, inventory: Inventory, policy_config: PolicyConfig, start: float
+    ) -> None:
         """Nothing before `start` counts."""
-        self._flaws, self._start = rulebook.flaws(inventory), start
+        self._flaws, self._start = policy_config.flaws(inventory), start
         self._causes = defaultdict[str, set[UnknownCause]](set)
         #: The policies that had too little past for a window when the last run ended.
         self._too_early: set[str] = set()

@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 
-from ...compiler.policies.sets import Selection
+from ...compiler.policies.sets import SetDefinition
 from ...model.entity_record import EntityRecord
 from ...model.inventory import Area, Entity
 from ...monitor.forecast import ForecastTooLarge
@@ -65,7 +65,7 @@ class Snapshot:
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of a set's elements, or raise `ForecastTooLarge`."""
         if over not in self._sets:
-            assert isinstance(over, Selection)
+            assert isinstance(over, SetDefinition)
             candidates = self._candidates(over)
             if len(self._elements.keys() | candidates) > MOST_ENTITIES:
                 raise ForecastTooLarge
@@ -73,7 +73,7 @@ class Snapshot:
             self._sets[over] = {each.id: None for each in found if over.contains(each)}
         return self._sets[over]
 
-    def _candidates(self, over: Selection) -> Collection[str]:
+    def _candidates(self, over: SetDefinition) -> Collection[str]:
         if over.of_areas:
             return ar.async_get(self._hass).areas.keys()
         prefixes = tuple(f"{domain}." for domain in over.domains) or ""

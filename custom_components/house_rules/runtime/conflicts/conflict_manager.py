@@ -15,7 +15,7 @@ from homeassistant.helpers.issue_registry import IssueSeverity
 from ...analysis.report.findings import Finding, Report
 from ...bridge.attribution.sightings import Sightings
 from ...bridge.timers import Alarm
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...compiler.policies.ignores import Ignores
 from ...const import (
     CONF_CONFLICT_REPAIRS,
@@ -67,7 +67,7 @@ class Conflicts:
         entry: ConfigEntry,
         issues: Issues,
         memory: Memory,
-        subject: Callable[[], tuple[Rulebook, Inventory]],
+        subject: Callable[[], tuple[PolicyConfig, Inventory]],
     ) -> None:
         self.chore = Chore(hass, entry, self._async_analyse)
         self.child: Child[Job, Report] = Child(Analyst)
@@ -208,10 +208,12 @@ class Conflicts:
         )
 
     async def _async_job(self) -> Job:
-        rulebook, inventory = self._subject()
-        self._written_ignores = rulebook.ignores
+        policy_config, inventory = self._subject()
+        self._written_ignores = policy_config.ignores
         self._home = await async_read_configuration(self._hass, inventory, ())
-        return Job(self._home, rulebook.policies, rulebook.priorities, self._ignores)
+        return Job(
+            self._home, policy_config.policies, policy_config.priorities, self._ignores
+        )
 
     async def _async_publish(self, *, edited: bool = False) -> None:
         """Show the analysis and the sightings. Only an edit is worth a notification."""

@@ -18,7 +18,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from ...bridge import predicted_writes
 from ...compiler import automation_syntax
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...compiler.policies.policy_names import id_of, likely_id
 from ...const import DOMAIN
 from ...loaders.live import internals
@@ -49,11 +49,11 @@ class Mentions:
         hass: HomeAssistant,
         entry: ConfigEntry,
         issues: Issues,
-        rulebook: Callable[[], Rulebook],
+        policy_config: Callable[[], PolicyConfig],
     ) -> None:
         self.chore = Chore(hass, entry, self._async_inspect)
         self._hass, self._entry = hass, entry
-        self._issues, self._rulebook = issues, rulebook
+        self._issues, self._policy_config = issues, policy_config
         self._patient_until = -inf
 
     @callback
@@ -66,7 +66,7 @@ class Mentions:
         def async_changed(*_event: object) -> None:
             self.chore.async_request_at_leisure(DELAY)
 
-        on_unload(async_dispatcher_connect(hass, signals.RULEBOOK, async_changed))
+        on_unload(async_dispatcher_connect(hass, signals.POLICY_CONFIG, async_changed))
         for event in (
             EVENT_AUTOMATION_RELOADED,
             EVENT_SERVICE_REGISTERED,  # A script that is saved is registered anew.
@@ -105,10 +105,13 @@ class Mentions:
         self._issues.async_replace(_PREFIX, issues)
 
     def _mistakes(self, kind: str, options: Mapping[str, Any]) -> Iterator[ConfigError]:
-        rulebook = self._rulebook()
-        if not any(mistake.hides_policies for mistake in rulebook.mistakes):
-            policies = rulebook.policies
-            ids = {*(p.id for p in policies), *(m.policy for m in rulebook.mistakes)}
+        policy_config = self._policy_config()
+        if not any(mistake.hides_policies for mistake in policy_config.mistakes):
+            policies = policy_config.policies
+            ids = {
+                *(p.id for p in policies),
+                *(m.policy for m in policy_config.mistakes),
+            }
             for written in map(str, as_list(options.get("policy"))):
                 if not is_template(written) and id_of(written, policies) not in ids:
                     suggestion = likely_id(written, policies)

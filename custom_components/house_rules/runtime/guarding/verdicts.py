@@ -13,7 +13,7 @@ from homeassistant.util import dt as dt_util
 
 from ...bridge import predicted_writes
 from ...bridge.guard import Guard
-from ...compiler.policies.sets import Selection
+from ...compiler.policies.sets import SetDefinition
 from ...const import DOMAIN
 from ...loaders.live.direct_reader import Snapshot
 from ...logic import fields
@@ -90,10 +90,10 @@ class Verdicts:
         self, action: str, data: Mapping[str, Any], ids: Collection[str]
     ) -> dict[str, Any]:
         """Return the response for some policies' ids, or with none for all."""
-        rulebook = self._loader.rulebook
+        policy_config = self._loader.policy_config
         known = self._watcher.element if self._loader.is_running else lambda _id: None
         snapshot = Snapshot(self._hass, known)
-        policies = {p.id: p for p in rulebook.policies if not ids or p.id in ids}
+        policies = {p.id: p for p in policy_config.policies if not ids or p.id in ids}
         proposal = self._proposal(action, data, snapshot)
         causes = [*self._causes_in_action(action, data)]
         if self._loader.is_running:
@@ -115,7 +115,9 @@ class Verdicts:
                     continue
             found = Forecast(policy, padded).uncertainties()
             causes += (_worded(policy, each, snapshot) for each in found)
-        stopped = {m.policy for m in rulebook.mistakes if m.policy} - policies.keys()
+        stopped = {
+            m.policy for m in policy_config.mistakes if m.policy
+        } - policies.keys()
         causes += [] if ids else [_Cause(each, "mistake") for each in sorted(stopped)]
 
         wording = Wording(self._hass, snapshot.element)
@@ -213,7 +215,7 @@ def _derived_from(field: str) -> tuple[str, ...]:
 
 def _reads(policy: Policy, changed: Collection[Element], proposal: Proposal) -> bool:
     """Return whether a policy reads one of some entities. No set is filled for it."""
-    sets = [over for over in policy.sets if isinstance(over, Selection)]
+    sets = [over for over in policy.sets if isinstance(over, SetDefinition)]
     return (
         not policy.named_elements.isdisjoint(proposal.changes)
         or any(over.contains(each) for over in sets for each in changed)
@@ -228,7 +230,7 @@ def _padded(
     members: Callable[[Hashable], Collection[str]], over: Hashable
 ) -> Collection[str]:
     """Return a set's members. One that should have some gets a member with no value."""
-    is_optional = isinstance(over, Selection) and over.optional
+    is_optional = isinstance(over, SetDefinition) and over.optional
     return members(over) or (() if is_optional else (f"{_ABSENT}{over}",))
 
 

@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
 
 from ...bridge.timers import Alarm
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from .recorder_replay import async_play_recorder, is_recording
@@ -28,18 +28,20 @@ class Backfill:
         #: By policy id, the `meaning_of` each policy whose past is known.
         self.known: dict[str, str] = {}
         self._hass, self._entry, self._watcher = hass, entry, watcher
-        self._rulebook = Rulebook()
+        self._policy_config = PolicyConfig()
         self._wanted: set[str] = set()
         self._alarm = Alarm(hass, self._async_begin)
 
     @callback
-    def async_follow(self, rulebook: Rulebook, not_before: float) -> None:
+    def async_follow(self, policy_config: PolicyConfig, not_before: float) -> None:
         """Fill the past of new and edited policies, once devices have connected."""
-        before, self._rulebook = self.known, rulebook
-        self.known = {policy.id: meaning_of(policy) for policy in rulebook.policies}
+        before, self._policy_config = self.known, policy_config
+        self.known = {
+            policy.id: meaning_of(policy) for policy in policy_config.policies
+        }
         self._wanted |= {
             policy.id
-            for policy in rulebook.policies
+            for policy in policy_config.policies
             if before.get(policy.id) != self.known[policy.id]
             and (policy.memory or policy.reads_stamps)
         }
@@ -54,7 +56,7 @@ class Backfill:
     @callback
     def _async_begin(self, _now: float) -> None:
         wanted, self._wanted = self._wanted, set()
-        if policies := [p for p in self._rulebook.policies if p.id in wanted]:
+        if policies := [p for p in self._policy_config.policies if p.id in wanted]:
             work = self._async_fill(policies)
             self._entry.async_create_background_task(self._hass, work, "backfill")
 
@@ -65,10 +67,10 @@ class Backfill:
             inventory=watcher.inventory(),
             site=watcher.site,
         )
-        rulebook = replace(self._rulebook, policies=tuple(policies))
+        policy_config = replace(self._policy_config, policies=tuple(policies))
         try:
             player = await async_play_recorder(
-                hass, configuration, rulebook, (now, now)
+                hass, configuration, policy_config, (now, now)
             )
         except HomeAssistantError as error:
             _LOGGER.warning("New policies begin with no past: %s", error)

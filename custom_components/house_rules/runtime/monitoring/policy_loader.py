@@ -11,7 +11,7 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE
 from homeassistant.core import Event, HomeAssistant, callback
 
-from ...compiler.policies import Rulebook, parse_policies
+from ...compiler.policies import PolicyConfig, parse_policies
 from ...compiler.policies.starters import blocks_for
 from ...const import CONF_STARTERS
 from ...loaders.live.registries import async_read_inventory
@@ -45,7 +45,7 @@ class Loader:
     def __init__(
         self, hass: HomeAssistant, entry: ConfigEntry, watcher: Watcher, hooks: Hooks
     ) -> None:
-        self.rulebook = Rulebook()
+        self.policy_config = PolicyConfig()
         self.reconfigurer = Reconfigurer(hooks.prepare)
         self.has_started = self.has_stopped = False
         self._hass, self._entry = hass, entry
@@ -76,16 +76,16 @@ class Loader:
                 else await async_read_inventory(hass)
             )
             await known_secrets(hass).async_learn_policies(blocks, inventory)
-            rulebook = await hass.async_add_executor_job(
+            policy_config = await hass.async_add_executor_job(
                 parse_policies,
                 [*blocks, *starters],
                 inventory,
                 hass.config.units.temperature_unit,
             )
             if self.is_running:
-                await self._async_watch(rulebook, cause)
+                await self._async_watch(policy_config, cause)
             elif not self.has_stopped:
-                self.rulebook = rulebook
+                self.policy_config = policy_config
                 self._hooks.changed()
             self._blocks = blocks
 
@@ -102,7 +102,7 @@ class Loader:
         async with self._lock:
             if not self.has_stopped:
                 await self._watcher.async_start(patient_until, past)
-                await self._async_watch(self.rulebook, "start")
+                await self._async_watch(self.policy_config, "start")
 
     @callback
     def async_stop(self) -> None:
@@ -116,25 +116,27 @@ class Loader:
         self.reconfigurer.note(
             "failure", removed=[policy.id], error=type(error).__name__
         )
-        self.rulebook = without(self.rulebook, [(policy, as_mistake(policy, error))])
+        self.policy_config = without(
+            self.policy_config, [(policy, as_mistake(policy, error))]
+        )
         self._hooks.changed()
 
     @callback
     def async_renamed(self, new_ids: Mapping[str, str]) -> None:
         """Look entities up again, so that a device condition follows its own."""
-        if any(map(self.rulebook.names, new_ids)):
+        if any(map(self.policy_config.names, new_ids)):
             load = self.async_load(None, "renaming")
             self._entry.async_create_task(self._hass, load, "load", eager_start=False)
 
-    async def _async_watch(self, wanted: Rulebook, cause: Cause) -> None:
-        running = self.rulebook if self.has_started else None
+    async def _async_watch(self, wanted: PolicyConfig, cause: Cause) -> None:
+        running = self.policy_config if self.has_started else None
 
         def legacy(policy_id: str) -> WatchState:
             stored = self._hooks.legacy(policy_id)
             return replace(stored, patient_until=self._patient_until)
 
         with suppress(Stopped):
-            self.rulebook = await self.reconfigurer.async_reconfigure(
+            self.policy_config = await self.reconfigurer.async_reconfigure(
                 self._watcher, wanted, running, legacy, cause
             )
             self.has_started = True
@@ -154,4 +156,4 @@ class Loader:
             await self.async_load(None, "location")  # Starters' defaults depend on it.
         async with self._lock:
             if self.is_running and self._watcher.has_moved():
-                await self._async_watch(self.rulebook, "location")
+                await self._async_watch(self.policy_config, "location")

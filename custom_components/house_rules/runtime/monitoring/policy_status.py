@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...logic import fields
 from ...model.entity_record import EntityRecord
 from ...model.errors import ConfigError
@@ -32,12 +32,12 @@ _CLAUSES = {
 
 
 def faults_of(
-    rulebook: Rulebook,
+    policy_config: PolicyConfig,
     mistakes: Iterable[ConfigError],
     empty_sets: Mapping[str, list[str]],
 ) -> dict[str, list[str]]:
     """Return, as sentences, what may keep each policy from ever being broken."""
-    faults: dict[str, list[str]] = {policy.id: [] for policy in rulebook.policies}
+    faults: dict[str, list[str]] = {policy.id: [] for policy in policy_config.policies}
     for mistake in mistakes:
         if mistake.policy in faults and mistake.blinds:
             faults[mistake.policy].append(mistake.explanation)

@@ -9,7 +9,7 @@ from typing import Any
 
 from homeassistant.exceptions import HomeAssistantError
 
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...const import DOMAIN
 from ...logic.policy import Policy
 from ...model.errors import ConfigError
@@ -50,21 +50,21 @@ class Reconfigurer:
     async def async_reconfigure(
         self,
         watcher: Watcher,
-        wanted: Rulebook,
-        running: Rulebook | None,
+        wanted: PolicyConfig,
+        running: PolicyConfig | None,
         legacy: Callable[[str], WatchState],
         cause: str,
-    ) -> Rulebook:
+    ) -> PolicyConfig:
         """Return the rulebook that is now watched, or raise and change nothing."""
         began, refused = time.monotonic(), list[Refusal]()
         while True:
-            rulebook = _workable(wanted, running or Rulebook(), refused)
+            policy_config = _workable(wanted, running or PolicyConfig(), refused)
             try:
-                async for policy in paced(rulebook.policies):
+                async for policy in paced(policy_config.policies):
                     with blaming(policy):
                         await self._prepare(policy)
                 outcome = await watcher.async_follow(
-                    rulebook.policies, rulebook.tuning, legacy
+                    policy_config.policies, policy_config.tuning, legacy
                 )
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__
@@ -82,7 +82,7 @@ class Reconfigurer:
             else:
                 seconds = round(time.monotonic() - began, 3)
                 self.note(cause, seconds=seconds, **asdict(outcome))
-                return rulebook
+                return policy_config
 
 
 def as_mistake(policy: Policy, error: BaseException | None) -> ConfigError:
@@ -99,14 +99,14 @@ def as_mistake(policy: Policy, error: BaseException | None) -> ConfigError:
     return mistake
 
 
-def without(rulebook: Rulebook, refused: Collection[Refusal]) -> Rulebook:
+def without(policy_config: PolicyConfig, refused: Collection[Refusal]) -> PolicyConfig:
     """Return a rulebook that has mistakes in place of some policies."""
     return replace(
-        rulebook,
+        policy_config,
         policies=tuple(
-            policy for policy in rulebook.policies if _is_spared(policy, refused)
+            policy for policy in policy_config.policies if _is_spared(policy, refused)
         ),
-        mistakes=(*rulebook.mistakes, *(mistake for _, mistake in refused)),
+        mistakes=(*policy_config.mistakes, *(mistake for _, mistake in refused)),
     )
 
 
@@ -116,8 +116,8 @@ def _is_spared(policy: Policy, refused: Collection[Refusal]) -> bool:
 
 
 def _workable(
-    wanted: Rulebook, running: Rulebook, refused: Collection[Refusal]
-) -> Rulebook:
+    wanted: PolicyConfig, running: PolicyConfig, refused: Collection[Refusal]
+) -> PolicyConfig:
     """Return a rulebook with the last good version of each faulty policy."""
     wanted = without(wanted, refused)
     present = {policy.id for policy in wanted.policies}

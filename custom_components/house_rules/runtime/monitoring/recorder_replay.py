@@ -17,7 +17,7 @@ from homeassistant.util import dt as dt_util
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...const import DOMAIN
 from ...history.replay import Player, as_recorded
 from ...history.sources.recorder_tables import Present, RecorderHistory
@@ -50,24 +50,26 @@ def is_recording(hass: HomeAssistant) -> bool:
 async def async_replay_recorder(
     hass: HomeAssistant,
     configuration: Configuration,
-    rulebook: Rulebook,
+    policy_config: PolicyConfig,
     period: tuple[float, float],
     limit: int,
 ) -> dict[str, Any]:
     """Return a replay in the public format, with its latest `limit` episodes."""
-    player = await async_play_recorder(hass, configuration, rulebook, period)
+    player = await async_play_recorder(hass, configuration, policy_config, period)
     return await _async_step(hass, lambda: player.result().as_dict(limit))
 
 
 async def async_play_recorder(
     hass: HomeAssistant,
     configuration: Configuration,
-    rulebook: Rulebook,
+    policy_config: PolicyConfig,
     period: tuple[float, float],
 ) -> Player:
     """Return a player that has taken all its steps."""
     # Compiling kernels would hold one of the recorder's threads for seconds.
-    rulebook = replace(rulebook, tuning=replace(rulebook.tuning, backend="python"))
+    policy_config = replace(
+        policy_config, tuning=replace(policy_config.tuning, backend="python")
+    )
     recorder, step = hass.data[DATA_INSTANCE], partial(_async_step, hass)
     inventory, zone = configuration.inventory, dt_util.get_default_time_zone()
     is_recorded = recorder.entity_filter or (lambda _entity_id: True)
@@ -94,7 +96,7 @@ async def async_play_recorder(
             inventory = await step(partial(as_recorded, inventory, history, some))
         configuration = replace(configuration, inventory=inventory)
         player = await step(
-            partial(Player, configuration, rulebook, history, zone, *period)
+            partial(Player, configuration, policy_config, history, zone, *period)
         )
         steps = player.steps()
         while await step(partial(next, steps, None)) is not None:

@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 from homeassistant.util import slugify
 
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...loaders.secrets.known_secrets import known_secrets
 from ...model.errors import ConfigError
 from ...model.inventory import Inventory
@@ -28,7 +28,7 @@ class Inspector:
         hass: HomeAssistant,
         entry: ConfigEntry,
         issues: Issues,
-        subject: Callable[[], tuple[Rulebook, Inventory]],
+        subject: Callable[[], tuple[PolicyConfig, Inventory]],
         changed: Callable[[str], None],
     ) -> None:
         """`changed` is told of each policy whose `faults` have changed."""
@@ -54,14 +54,14 @@ class Inspector:
         self._issues.async_set("backend_failed", issue)
 
     async def _async_inspect(self) -> None:
-        rulebook, inventory = self._subject()
+        policy_config, inventory = self._subject()
         patience = self.patient_until - time.time()
-        backend = rulebook.tuning.backend
+        backend = policy_config.tuning.backend
         missing, misfits, empty, obstacle = await self._hass.async_add_executor_job(
             lambda: (
-                rulebook.missing(inventory, entities=patience <= 0),
-                rulebook.misfits(inventory),
-                rulebook.empty_sets(inventory),
+                policy_config.missing(inventory, entities=patience <= 0),
+                policy_config.misfits(inventory),
+                policy_config.empty_sets(inventory),
                 BACKENDS[backend].obstacle(),
             )
         )
@@ -72,8 +72,11 @@ class Inspector:
         self._issues.async_set("backend", fallback)
         hide = known_secrets(self._hass).text
         self.empty_sets = empty = {k: [*map(hide, names)] for k, names in empty.items()}
-        self.mistakes = [*rulebook.mistakes, *missing, *misfits]
-        before, self.faults = self.faults, faults_of(rulebook, missing + misfits, empty)
+        self.mistakes = [*policy_config.mistakes, *missing, *misfits]
+        before, self.faults = (
+            self.faults,
+            faults_of(policy_config, missing + misfits, empty),
+        )
         for policy_id, faults in self.faults.items():
             if before.get(policy_id) != faults:
                 self._changed(policy_id)
@@ -86,8 +89,8 @@ class Inspector:
                 for i, lines in self._by_policy(misfits).items()
             },
         )
-        repairs = self._repairs(rulebook, missing)
-        for policy in rulebook.policies:
+        repairs = self._repairs(policy_config, missing)
+        for policy in policy_config.policies:
             # An Ignore of one typo must not hide that another has stopped the policy.
             if (issue_id := f"mistake_in_{policy.id}") not in repairs:
                 self._issues.async_forget_ignore(issue_id)
@@ -95,7 +98,7 @@ class Inspector:
         if patience > 0:
             self.chore.async_request(patience)
             return
-        names = {policy.id: policy.name for policy in rulebook.policies}
+        names = {policy.id: policy.name for policy in policy_config.policies}
         explained = {mistake.policy for mistake in missing}
         issues = {
             f"empty_{policy_id}": Issue(
@@ -107,17 +110,17 @@ class Inspector:
         self._issues.async_replace("empty_", issues)
 
     def _repairs(
-        self, rulebook: Rulebook, missing: list[ConfigError]
+        self, policy_config: PolicyConfig, missing: list[ConfigError]
     ) -> dict[str, Issue]:
         """Return the repairs for mistakes, by their ids.
 
         Ignoring an entity that is away must not hide that its policy has stopped.
         """
         repairs = {}
-        for policy_id, lines in self._by_policy(rulebook.mistakes).items():
+        for policy_id, lines in self._by_policy(policy_config.mistakes).items():
             if policy_id:
                 placeholders = {"policy": policy_id, "mistakes": _bullets(lines)}
-                runs = any(policy.id == policy_id for policy in rulebook.policies)
+                runs = any(policy.id == policy_id for policy in policy_config.policies)
                 key = "mistake_in_running_policy" if runs else "mistake_in_policy"
                 issue = Issue(key, placeholders, IssueSeverity.ERROR)
                 repairs[f"mistake_in_{slugify(policy_id)}"] = issue

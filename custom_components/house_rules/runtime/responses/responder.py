@@ -17,7 +17,7 @@ from ...bridge.attribution.observer import Observer
 from ...bridge.guard import Guard
 from ...bridge.timers import SteadyAlarm
 from ...bridge.token_bucket import Allowance
-from ...compiler.policies import Rulebook
+from ...compiler.policies import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted
@@ -71,7 +71,7 @@ class Responder:
         variables: Callable[[Episode], Mapping[str, Any]],
     ) -> None:
         self._hass, self._commands = hass, observer.commands
-        self._rulebook = Rulebook()
+        self._policy_config = PolicyConfig()
         #: Each policy's plan, by the identity of its `responses`, and by its id.
         self._prepared: dict[int, Plan] = {}
         self._plans: dict[str, Plan] = {}
@@ -100,7 +100,7 @@ class Responder:
             reporter=self._reporter,
             store=self.store,
             variables=variables,
-            priorities=lambda: self._rulebook.priorities,
+            priorities=lambda: self._policy_config.priorities,
         )
 
     async def async_load(self) -> None:
@@ -114,15 +114,15 @@ class Responder:
         self._prepared[id(policy.responses)] = await async_plan(self._hass, policy)
 
     @callback
-    def async_follow(self, rulebook: Rulebook, *, afresh: bool) -> None:
+    def async_follow(self, policy_config: PolicyConfig, *, afresh: bool) -> None:
         """Respond for these prepared policies: `afresh`, also for any that fought."""
-        self._rulebook = rulebook
+        self._policy_config = policy_config
         self._prepared = {
-            (k := id(p.responses)): self._prepared[k] for p in rulebook.policies
+            (k := id(p.responses)): self._prepared[k] for p in policy_config.policies
         }
         self._plans = {
             p.id: Plan(p, self._prepared[id(p.responses)].steps)
-            for p in rulebook.policies
+            for p in policy_config.policies
             if p.responses != Responses()
         }
         carried = set() if afresh else set(self._plans)
@@ -297,7 +297,9 @@ class Responder:
         dormant, self._dormant = self._dormant, []
         for response in dormant:
             if (plan := self._plans.get(response.policy)) is None:
-                if self._rulebook.mistakes:  # Its policy may be the one with a typo.
+                if (
+                    self._policy_config.mistakes
+                ):  # Its policy may be the one with a typo.
                     self._dormant.append(response)
                 continue
             lane, actor = self._lane(response.subject), _actor(plan.policy, response)
