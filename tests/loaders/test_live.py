@@ -22,7 +22,7 @@ from custom_components.house_rules.loaders.live.live_configuration import (
     async_read_configuration,
 )
 from custom_components.house_rules.loaders.live.registries import async_read_inventory
-from custom_components.house_rules.loaders.secrets.secret_finder import LiveSecrets
+from custom_components.house_rules.loaders.secrets.secret_finder import SecretFinder
 from tests.folders import write_folder
 
 CONFIGURATION = """
@@ -221,4 +221,4 @@ async def test_a_secret_in_a_response_is_known_as_one(hass, tmp_path):
     config = await hass_config.async_hass_config_yaml(hass)
     policies = parse_policies([config["house_rules"]], home.inventory).policies
 
-    assert LiveSecrets().of(home, policies) == {"hunter2": "code"}
+    assert SecretFinder().of(home, policies) == {"hunter2": "code"}

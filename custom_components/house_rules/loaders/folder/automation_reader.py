@@ -7,7 +7,7 @@ from ...model.configuration import Automation, Unloaded, Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, leaves
 from .blueprint_instances import SYNONYMS, Blueprints
-from .entity_collector import Catalogue
+from .entity_collector import EntityCollector
 from .sections import Sections
 from .storage_reader import Storage
 from .yaml_files import Files, Missing
@@ -18,11 +18,15 @@ FREE_FORM = frozenset(
 )
 
 
-class Routines:
+class AutomationReader:
     """Reads automations and scripts, and notes those that it has to leave out."""
 
     def __init__(
-        self, files: Files, sections: Sections, storage: Storage, catalogue: Catalogue
+        self,
+        files: Files,
+        sections: Sections,
+        storage: Storage,
+        catalogue: EntityCollector,
     ) -> None:
         self._files = files
         self._sections = sections

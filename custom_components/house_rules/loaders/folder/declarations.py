@@ -11,7 +11,7 @@ from ...logic.functions import boolean
 from ...model.configuration import Yaml
 from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list, split_ids
-from .entity_collector import Catalogue
+from .entity_collector import EntityCollector
 from .sections import Sections
 from .storage_reader import Storage
 from .yaml_files import Missing
@@ -37,7 +37,9 @@ MULTI_DOMAIN = ("template", "mqtt", "command_line", "rest", "knx")
 LEGACY_KEYS = ("sensors", "switches", "lights", "covers", "fans", "panels", "vacuums")
 
 
-def declare_helpers(sections: Sections, storage: Storage, catalogue: Catalogue) -> None:
+def declare_helpers(
+    sections: Sections, storage: Storage, catalogue: EntityCollector
+) -> None:
     """Add the helpers from YAML and those made in the user interface."""
     for domain, keys in HELPERS.items():
         in_yaml = sections.named(domain)
@@ -61,7 +63,7 @@ def _is_given(value: Any) -> bool:
     return value is not None and not isinstance(value, Missing)
 
 
-def declare_places(sections: Sections, catalogue: Catalogue) -> None:
+def declare_places(sections: Sections, catalogue: EntityCollector) -> None:
     """Add the zones and people from YAML."""
     for domain in ("zone", "person"):
         for item in map(as_mapping, sections.items(domain, shown=False)):
@@ -69,7 +71,7 @@ def declare_places(sections: Sections, catalogue: Catalogue) -> None:
                 catalogue.declare(domain, domain, name=name, unique_id=item.get("id"))
 
 
-def declare_platform_entities(sections: Sections, catalogue: Catalogue) -> None:
+def declare_platform_entities(sections: Sections, catalogue: EntityCollector) -> None:
     """Add the entities that YAML platforms name, which no registry need list."""
     for domain, integration, object_id, item in _platform_entities(sections):
         name = item.get("name") or item.get("friendly_name") or object_id
@@ -103,7 +105,7 @@ def _platform_entities(
 
 
 def read_groups(
-    sections: Sections, storage: Storage, catalogue: Catalogue
+    sections: Sections, storage: Storage, catalogue: EntityCollector
 ) -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
     """Return the members of every kind of group, and the groups with `all: true`."""
     groups: dict[str, Yaml] = {}
@@ -129,7 +131,7 @@ def read_groups(
     return members, frozenset(e for e in members if boolean(groups[e].get("all")))
 
 
-def _members(group: Yaml, catalogue: Catalogue) -> tuple[str, ...]:
+def _members(group: Yaml, catalogue: EntityCollector) -> tuple[str, ...]:
     named = (catalogue.resolve(m.lower()) for m in split_ids(group.get("entities")))
     return tuple(filter(valid_entity_id, named))
 
@@ -149,7 +151,9 @@ def _platform_groups(
             yield options.get("group_type", "group"), entry_id, options
 
 
-def read_scenes(sections: Sections, catalogue: Catalogue) -> dict[str, dict[str, Yaml]]:
+def read_scenes(
+    sections: Sections, catalogue: EntityCollector
+) -> dict[str, dict[str, Yaml]]:
     """Return what each of Home Assistant's own scenes sets."""
     scenes = {}
     for item in map(as_mapping, sections.items("scene")):

@@ -13,7 +13,7 @@ from ...model.yaml_nodes import as_mapping
 from .storage_reader import Storage
 
 
-class Catalogue:
+class EntityCollector:
     """Gives what the YAML declares the entity ids that Home Assistant would."""
 
     def __init__(self, storage: Storage) -> None:

@@ -13,8 +13,8 @@ from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, leaves, marked
 from ...model.yaml_values import as_list
 from . import declarations
-from .automation_reader import Routines
-from .entity_collector import Catalogue
+from .automation_reader import AutomationReader
+from .entity_collector import EntityCollector
 from .entity_mentions import mentions
 from .sections import Sections
 from .storage_reader import Storage
@@ -36,8 +36,8 @@ def load_folder(
     """
     folder = _configuration_folder(Path(path))
     files, storage = Files(folder), Storage(folder)
-    sections, catalogue = Sections(files), Catalogue(storage)
-    routines = Routines(files, sections, storage, catalogue)
+    sections, catalogue = Sections(files), EntityCollector(storage)
+    routines = AutomationReader(files, sections, storage, catalogue)
 
     declarations.declare_helpers(sections, storage, catalogue)
     declarations.declare_places(sections, catalogue)

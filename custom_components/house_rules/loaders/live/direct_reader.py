@@ -19,7 +19,7 @@ from .registries import read_area, read_entity
 MOST_ENTITIES = 5_000
 
 
-class Snapshot:
+class DirectReader:
     """Reads only what it is asked for, once. Do not keep it past an `await`."""
 
     def __init__(

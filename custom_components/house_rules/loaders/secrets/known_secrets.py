@@ -15,7 +15,7 @@ from ...model.configuration import Configuration
 from ...model.credentials import PASSWORD_DOMAINS, SHORTEST
 from ...model.inventory import Inventory
 from ...model.redaction import REDACTED, Redactor
-from .secret_finder import LiveSecrets
+from .secret_finder import SecretFinder
 
 
 class KnownSecrets:
@@ -26,7 +26,7 @@ class KnownSecrets:
         self.of_policies: dict[str, str] = {}
         self._hass = hass
         self._lock = asyncio.Lock()
-        self._in_policies, self._in_automations = LiveSecrets(), LiveSecrets()
+        self._in_policies, self._in_automations = SecretFinder(), SecretFinder()
         self._used: dict[str, str] = {}
         self._credentials: set[str] = set()
         self._for_messages = self._for_text = self._for_errors = Redactor({})
@@ -69,12 +69,12 @@ class KnownSecrets:
         return _redactor_of(passwords).text(text) if passwords else text
 
     async def _async_learn(
-        self, reader: LiveSecrets, home: Configuration
+        self, reader: SecretFinder, home: Configuration
     ) -> dict[str, str]:
         async with self._lock:
             return await self._hass.async_add_executor_job(self._learn, reader, home)
 
-    def _learn(self, reader: LiveSecrets, home: Configuration) -> dict[str, str]:
+    def _learn(self, reader: SecretFinder, home: Configuration) -> dict[str, str]:
         self._used |= (found := reader.of(home, ()))
         self._credentials |= reader.credentials
         used = self._used

@@ -33,7 +33,7 @@ class _Clues:
     files: set[str] = field(default_factory=set)
 
 
-class LiveSecrets:
+class SecretFinder:
     """Looks through each automation, script, scene and `house_rules:` block once."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from ...analysis.priorities import Priorities
 from ...analysis.report.findings import Finding, Report
 from ...check.configuration_checker import Checker
 from ...compiler.policies.ignores import Ignores
-from ...loaders.secrets.secret_finder import LiveSecrets
+from ...loaders.secrets.secret_finder import SecretFinder
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
@@ -42,7 +42,7 @@ class Analyst:
 
     def __init__(self) -> None:
         self._checker = Checker()
-        self._secrets = LiveSecrets()
+        self._secrets = SecretFinder()
 
     def __call__(self, job: Job) -> Parcel[Report]:
         """Analyse a home."""

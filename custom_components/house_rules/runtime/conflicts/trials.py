@@ -13,7 +13,7 @@ from homeassistant.core import HomeAssistant
 from ...analysis.report.findings import Entry, Finding, Report, Trial
 from ...bridge.token_bucket import Allowance
 from ...const import DOMAIN
-from ...loaders.secrets.secret_finder import LiveSecrets
+from ...loaders.secrets.secret_finder import SecretFinder
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
 from ...sandbox.confirm import confirm, not_tried
@@ -108,7 +108,7 @@ class Trials:
         except TimeoutError:
             return not_tried(f"it took more than {TIME_LIMIT / 60:g} minutes")
         run = self._hass.async_add_executor_job
-        secrets = await run(LiveSecrets().of, home, job.policies)
+        secrets = await run(SecretFinder().of, home, job.policies)
         redacted: Trial = Redactor(secrets).report(trial)
         return redacted
 

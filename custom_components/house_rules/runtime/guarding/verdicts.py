@@ -15,7 +15,7 @@ from ...bridge import predicted_writes
 from ...bridge.guard import Guard
 from ...compiler.policies.sets import SetDefinition
 from ...const import DOMAIN
-from ...loaders.live.direct_reader import Snapshot
+from ...loaders.live.direct_reader import DirectReader
 from ...logic import fields
 from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
@@ -92,7 +92,7 @@ class Verdicts:
         """Return the response for some policies' ids, or with none for all."""
         policy_config = self._loader.policy_config
         known = self._watcher.element if self._loader.is_running else lambda _id: None
-        snapshot = Snapshot(self._hass, known)
+        snapshot = DirectReader(self._hass, known)
         policies = {p.id: p for p in policy_config.policies if not ids or p.id in ids}
         proposal = self._proposal(action, data, snapshot)
         causes = [*self._causes_in_action(action, data)]
@@ -139,7 +139,7 @@ class Verdicts:
         }
 
     def _proposal(
-        self, action: str, data: Mapping[str, Any], snapshot: Snapshot
+        self, action: str, data: Mapping[str, Any], snapshot: DirectReader
     ) -> Proposal:
         hass = self._hass
         meanwhile, states = self._guard.async_states(
@@ -234,7 +234,7 @@ def _padded(
     return members(over) or (() if is_optional else (f"{_ABSENT}{over}",))
 
 
-def _worded(policy: Policy, uncertainty: Uncertainty, snapshot: Snapshot) -> _Cause:
+def _worded(policy: Policy, uncertainty: Uncertainty, snapshot: DirectReader) -> _Cause:
     cause, element_id, field = uncertainty
     if element_id.startswith(_ABSENT):
         return _Cause(policy.id, "empty_set", element_id.removeprefix(_ABSENT))
