@@ -10,7 +10,10 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from custom_components.house_rules.check.configuration_checker import Checker, check
+from custom_components.house_rules.check.configuration_checker import (
+    ConfigurationChecker,
+    check,
+)
 from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.model.configuration import Automation
@@ -40,7 +43,7 @@ def edited(automation: Automation) -> Automation:
 
 def measure(folder: Path, edits: int) -> None:
     """Edit one automation after another. The folder is read anew for each."""
-    checker, home = Checker("sat"), load_folder(folder)
+    checker, home = ConfigurationChecker("sat"), load_folder(folder)
     policies = parse_policies(home.house_rules, home.inventory).policies
     _, first = timed(partial(checker.check, home, policies))
     order = Random(1).sample(range(len(home.automations)), edits)

@@ -1,12 +1,15 @@
-"""After any edits, a `Checker` says what starting afresh would, and does less."""
+"""After any edits, a `ConfigurationChecker` says what starting afresh would, and does less."""
 
 import gc
 import os
 
 import pytest
 
-from custom_components.house_rules.check.configuration_checker import Checker, check
-from custom_components.house_rules.check.tracked_inputs import WatchedHouse
+from custom_components.house_rules.check.configuration_checker import (
+    ConfigurationChecker,
+    check,
+)
+from custom_components.house_rules.check.tracked_inputs import TrackedHome
 from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.loaders.folder import load_folder
 from tests.folders import write_folder
@@ -30,7 +33,7 @@ def compare(checker, folder):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_edits(seed, tmp_path):
-    home, checker = Home(seed), Checker("sat")
+    home, checker = Home(seed), ConfigurationChecker("sat")
     reports = [compare(checker, home.write(tmp_path))]
     for _ in range(15):
         print(home.edit())  # noqa: T201
@@ -73,7 +76,7 @@ SHARED = {
 
 @pytest.mark.parametrize("text", SHARED.values(), ids=SHARED)
 def test_no_cache_hides_what_a_second_automation_depends_on(tmp_path, text):
-    checker = Checker("sat")
+    checker = ConfigurationChecker("sat")
     before, after = (
         compare(checker, write_folder(tmp_path, text.replace("OLD", word)))
         for word in ("old", "new")
@@ -117,7 +120,7 @@ RESPONSE = "{action: light.turn_off, target: {entity_id: '{{ x }}'}}"
     ids=["response", "resolve", "unknown response", "guard"],
 )
 def test_a_policy_is_edited_and_put_back(tmp_path, before, after):
-    checker = Checker("sat")
+    checker = ConfigurationChecker("sat")
     first, edited, last = (
         compare(checker, write_folder(tmp_path, text))
         for text in (before, after, before)
@@ -146,7 +149,7 @@ def rooms(count, edit=("", "")):
 
 
 def test_moved_lines_cost_no_work(tmp_path):
-    checker = Checker("sat")
+    checker = ConfigurationChecker("sat")
     before = compare(checker, write_folder(tmp_path, rooms(2)))
     after = compare(checker, write_folder(tmp_path, "#\n#\n" + rooms(2)))
     assert checker.memo.done == 0
@@ -165,7 +168,7 @@ def test_moved_lines_cost_no_work(tmp_path):
 )
 def test_the_work_for_an_edit_does_not_grow_with_the_home(tmp_path, edit):
     def work(count):
-        checker = Checker("sat")
+        checker = ConfigurationChecker("sat")
         compare(checker, write_folder(tmp_path, rooms(count)))
         compare(checker, write_folder(tmp_path, rooms(count, edit)))
         return checker.memo.done
@@ -176,9 +179,9 @@ def test_the_work_for_an_edit_does_not_grow_with_the_home(tmp_path, edit):
 def test_the_homes_of_earlier_rounds_are_let_go(tmp_path):
     def houses():
         gc.collect()
-        return sum(type(each) is WatchedHouse for each in gc.get_objects())
+        return sum(type(each) is TrackedHome for each in gc.get_objects())
 
-    checker, text, before = Checker("sat"), rooms(3), houses()
+    checker, text, before = ConfigurationChecker("sat"), rooms(3), houses()
     for n in range(3):
         text = text.replace(f"id: on_{n}\n", f"id: on_{n}\n    alias: Edited\n")
         compare(checker, write_folder(tmp_path, text))
@@ -195,7 +198,7 @@ def test_a_new_entity_does_not_disturb_device_automations(tmp_path):
         text = f"automation: {{triggers: {{trigger: tag}}, actions: {step}}}"
         return write_folder(tmp_path, text, core_entity_registry={"entities": entities})
 
-    checker = Checker("sat")
+    checker = ConfigurationChecker("sat")
     compare(checker, home(100))
     compare(checker, home(101))
     assert checker.memo.done == 0
@@ -238,7 +241,7 @@ STOP = (
 def test_what_depends_on_a_loop_is_redone_when_that_is_stopped(
     tmp_path, bystander, kind
 ):
-    checker = Checker("sat")
+    checker = ConfigurationChecker("sat")
     looping, stopped = (
         {f.kind for f in compare(checker, write_folder(tmp_path, text)).shown()}
         for text in (automations(bystander, *LOOP), automations(bystander, *LOOP, STOP))

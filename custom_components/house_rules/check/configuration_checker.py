@@ -15,11 +15,11 @@ from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Location, Policy
 from ..model.configuration import Configuration
-from .stable_locations import Anchors
-from .tracked_inputs import WatchedHouse, WatchedLibrary, WatchedSolver
-from .yaml_editor import Editor
+from .stable_locations import StableLocations
+from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
+from .yaml_editor import YamlEditor
 
-__all__ = ["Checker", "SolverMissing", "check"]
+__all__ = ["ConfigurationChecker", "SolverMissing", "check"]
 
 
 def check(
@@ -37,13 +37,13 @@ def check(
     return _published(report, lambda place: place.relative_to(configuration.folder))
 
 
-class Checker:
+class ConfigurationChecker:
     """Gives the reports that `check` would, but redoes only what an edit can affect."""
 
     def __init__(self, solver: SolverName = "auto") -> None:
         self.memo = LastingMemo()
         self._solver: SolverName = solver
-        self._anchors = Anchors()
+        self._anchors = StableLocations()
         self._complete = False
 
     def check(
@@ -59,9 +59,11 @@ class Checker:
         (memo := self.memo).next_round()
         configuration = with_responses(configuration, policies)
         configuration, policies = anchors.attach(configuration, policies)
-        house = WatchedHouse(configuration, memo)
-        base = CompiledAutomations(house, policies, WatchedLibrary(house, memo), memo)
-        solver = WatchedSolver(self._solver, house.domain)
+        house = TrackedHome(configuration, memo)
+        base = CompiledAutomations(
+            house, policies, TrackedDefinitions(house, memo), memo
+        )
+        solver = TrackedSolver(self._solver, house.domain)
         return _published(
             _report(house, base, policies, solver, priorities, memo),
             lambda anchor: anchors.place(anchor).relative_to(folder),
@@ -78,7 +80,7 @@ def _report(
     memo: Memo,
 ) -> Report:
     analysis = analyse(house, base.running, policies, solver, memo)
-    editor = Editor(house, base.automations, base.remake)
+    editor = YamlEditor(house, base.automations, base.remake)
     findings = tuple(with_fixes(analysis, editor, priorities))
 
     left_out = house.configuration.unloaded

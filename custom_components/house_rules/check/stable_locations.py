@@ -43,7 +43,7 @@ class _Owner:
     copy: Yaml | None = None
 
 
-class Anchors:
+class StableLocations:
     """Follows one home from edit to edit."""
 
     def __init__(self) -> None:

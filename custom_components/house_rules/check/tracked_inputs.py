@@ -15,12 +15,12 @@ from ..model.configuration import Configuration
 from ..model.inventory import Inventory
 
 
-class WatchedHouse(AnalysisHome):
+class TrackedHome(AnalysisHome):
     """Its caches are the memo's, in front of a plain house."""
 
     def __init__(self, configuration: Configuration, memo: LastingMemo) -> None:
         self.plain, known = AnalysisHome(configuration), configuration.inventory
-        inventory = _WatchedInventory(
+        inventory = _TrackedInventory(
             entities=memo.view("entities", known.entities),
             areas=memo.view("areas", known.areas),
             floors=memo.view("floors", known.floors),
@@ -47,19 +47,19 @@ class WatchedHouse(AnalysisHome):
         return self.configuration.inventory.members(over)
 
 
-class WatchedLibrary(SharedDefinitions):
+class TrackedDefinitions(SharedDefinitions):
     """The same for what automations have in common."""
 
-    def __init__(self, house: WatchedHouse, memo: LastingMemo) -> None:
+    def __init__(self, house: TrackedHome, memo: LastingMemo) -> None:
         super().__init__(house)
         plain = SharedDefinitions(house.plain)
-        self.targets = _WatchedTargets(house, plain.targets, memo)
+        self.targets = _TrackedTargets(house, plain.targets, memo)
         self.scope = replace(self.scope, translated=memo.scratch())
         self.automations = memo.view("automations", self.automations)  # type: ignore[assignment]
         self.scene = memo.watch("scene", plain.scene)  # type: ignore[assignment]
 
 
-class WatchedSolver(Solver):
+class TrackedSolver(Solver):
     """Asks for the domains of a question even if it has the answer at hand."""
 
     def _ask(self, formulas: Sequence[Formula]) -> Formula:
@@ -69,14 +69,14 @@ class WatchedSolver(Solver):
         return question
 
 
-class _WatchedTargets(Targets):
+class _TrackedTargets(Targets):
     def __init__(self, house: AnalysisHome, plain: Targets, memo: LastingMemo) -> None:
         super().__init__(house)
         self._index = memo.view("targets", plain._index)  # type: ignore[assignment]  # noqa: SLF001
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class _WatchedInventory(Inventory):
+class _TrackedInventory(Inventory):
     select: Callable[[Hashable], list[str]]
 
     def members(self, over: Hashable) -> list[str]:

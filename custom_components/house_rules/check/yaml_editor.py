@@ -45,7 +45,7 @@ class _Change:
     shown: Any = None
 
 
-class Editor:
+class YamlEditor:
     """See `analysis.edits.Editor`."""
 
     def __init__(

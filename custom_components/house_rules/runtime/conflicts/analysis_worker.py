@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ...analysis.priorities import Priorities
 from ...analysis.report.findings import Finding, Report
-from ...check.configuration_checker import Checker
+from ...check.configuration_checker import ConfigurationChecker
 from ...compiler.policies.ignores import Ignores
 from ...loaders.secrets.secret_finder import SecretFinder
 from ...logic.policy import Policy
@@ -41,7 +41,7 @@ class Analyst:
     """A `child.Worker`. Its reports are without ignored findings and secrets."""
 
     def __init__(self) -> None:
-        self._checker = Checker()
+        self._checker = ConfigurationChecker()
         self._secrets = SecretFinder()
 
     def __call__(self, job: Job) -> Parcel[Report]:
