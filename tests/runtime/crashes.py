@@ -17,7 +17,7 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.setup import async_setup_component
 
 from benchmarks.bare_core import bare_core
-from custom_components.house_rules.bridge.token_bucket import Allowance
+from custom_components.house_rules.bridge.token_bucket import TokenBucket
 from custom_components.house_rules.runtime.conflicts.conflict_manager import Conflicts
 from custom_components.house_rules.runtime.storage.throttled_store import Shelf
 
@@ -71,7 +71,7 @@ def main(folder):
     Path(folder, "custom_components").symlink_to(components)
     # Write all the time, so that a kill is likely to come in the middle of it.
     changed = Shelf.async_changed
-    Shelf.async_changed = lambda shelf, *_, **__: changed(shelf, Allowance(1, 0))
+    Shelf.async_changed = lambda shelf, *_, **__: changed(shelf, TokenBucket(1, 0))
     Conflicts.async_start = lambda _conflicts: None
     random = Random(0)
     for _ in range(13):

@@ -12,7 +12,7 @@ from homeassistant.components.websocket_api import (
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
-from ..bridge.timers import Alarm
+from ..bridge.timers import Timer
 from ..const import DOMAIN
 from ..runtime import signals
 from ..runtime.runtime_data import running_house
@@ -57,7 +57,7 @@ def subscribe(hass: HomeAssistant, connection: ActiveConnection, message: Json) 
             stop()
         alarm.async_cancel()
 
-    alarm = Alarm(hass, async_tell)
+    alarm = Timer(hass, async_tell)
     stops = [
         async_dispatcher_connect(hass, signal, partial(async_changed, topic))
         for signal, topic in _TOPICS.items()

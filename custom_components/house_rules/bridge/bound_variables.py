@@ -14,7 +14,7 @@ _PLAIN = (fields.STATE, fields.VALUE, fields.UNIT, *fields.REGISTRY_FIELDS)
 _MOMENTS = (fields.LAST_CHANGED, fields.LAST_UPDATED, fields.LAST_REPORTED)
 
 
-class Bound(str):  # noqa: SLOT000
+class BoundVariable(str):  # noqa: SLOT000
     """An element's id, with its fields as attributes."""
 
     def __new__(cls, element_id: str, record: Record) -> Self:
@@ -43,6 +43,9 @@ def _moment(timestamp: object) -> datetime | None:
 
 def variables_of(
     binding: Mapping[str, str], records: Mapping[str, Record]
-) -> dict[str, Bound]:
+) -> dict[str, BoundVariable]:
     """Return a binding's variables."""
-    return {name: Bound(element, records[element]) for name, element in binding.items()}
+    return {
+        name: BoundVariable(element, records[element])
+        for name, element in binding.items()
+    }

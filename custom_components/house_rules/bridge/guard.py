@@ -7,7 +7,7 @@ from homeassistant.core import HomeAssistant, State, callback
 
 from ..monitor.episodes import Episode
 from .attribution.commands import Commands
-from .predicted_writes import Setting, async_all_settings
+from .predicted_writes import PredictedWrite, async_all_settings
 
 type Suppose = Callable[[Mapping[str, State], Mapping[str, State]], list[Episode]]
 """Gives the violations that some states would begin or worsen, after some others."""
@@ -21,7 +21,7 @@ class Guard:
         hass: HomeAssistant,
         suppose: Suppose,
         commands: Commands,
-        earlier: Callable[[], Iterable[Setting]] = tuple,
+        earlier: Callable[[], Iterable[PredictedWrite]] = tuple,
     ) -> None:
         """`earlier` gives what is under way from before `commands` was listening."""
         self._hass = hass
@@ -38,20 +38,20 @@ class Guard:
         return [each for each in found if not policies or each.policy.id in policies]
 
     @callback
-    def async_would_begin(self, settings: Iterable[Setting]) -> list[Episode]:
+    def async_would_begin(self, settings: Iterable[PredictedWrite]) -> list[Episode]:
         """Return the violations that some settings would begin or worsen."""
         return self._suppose(*self.async_states(settings))
 
     @callback
     def async_states(
-        self, settings: Iterable[Setting]
+        self, settings: Iterable[PredictedWrite]
     ) -> tuple[dict[str, State], dict[str, State]]:
         """Return the states that are on their way, and those after some settings."""
         meanwhile = self._applied([*self._earlier(), *self._commands.under_way()], {})
         return meanwhile, self._applied(settings, meanwhile)
 
     def _applied(
-        self, settings: Iterable[Setting], base: Mapping[str, State]
+        self, settings: Iterable[PredictedWrite], base: Mapping[str, State]
     ) -> dict[str, State]:
         states: dict[str, State] = {}
         for setting in settings:

@@ -41,9 +41,9 @@ from ..model.errors import ConfigError
 from ..monitor.lookups import HOME, OpaqueSource
 from ..monitor.store import NO_RECORD, Record
 from ..monitor.timer_queue import TimerQueue
-from .bound_variables import Bound
+from .bound_variables import BoundVariable
 from .dropout_filter import DropoutFilter, Dropouts, Read, Silent
-from .timers import Alarm
+from .timers import Timer
 
 _LOGGER = logging.getLogger(__name__)
 _POLL = timedelta(seconds=30)
@@ -128,7 +128,7 @@ class _Tracked:
         self._tracker = None
 
 
-class Opaques(OpaqueSource):
+class OpaqueEvaluator(OpaqueSource):
     """The opaque templates and conditions of the policies that are being watched."""
 
     def __init__(
@@ -153,8 +153,8 @@ class Opaques(OpaqueSource):
         # Elements share a template, as each gets a Jinja environment of its own.
         self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
         self._due = TimerQueue[str]()
-        self._alarm = Alarm(hass, self._async_ask_again)
-        self._after_edits = Alarm(hass, self._async_render_again)
+        self._alarm = Timer(hass, self._async_ask_again)
+        self._after_edits = Timer(hass, self._async_render_again)
         self._stop_listening: CALLBACK_TYPE | None = None
 
     def value(
@@ -263,8 +263,8 @@ class Opaques(OpaqueSource):
             if _READS_REGISTRIES.search(node.source):
                 tracked.refresh()
 
-    def _bound(self, element: str) -> Bound:
-        return Bound(element, self._record_of(element) or NO_RECORD)
+    def _bound(self, element: str) -> BoundVariable:
+        return BoundVariable(element, self._record_of(element) or NO_RECORD)
 
     async def async_prepare(self, policy: Policy) -> None:
         """Set up a policy's opaque conditions, or raise a `ConfigError`."""

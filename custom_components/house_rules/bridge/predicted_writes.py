@@ -43,7 +43,7 @@ _ON_THE_WAY = {
 }
 
 
-class Setting(NamedTuple):
+class PredictedWrite(NamedTuple):
     """An entity's state or attribute takes a value."""
 
     entity: str
@@ -124,7 +124,7 @@ def async_targets(
 @callback
 def async_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
-) -> list[Setting]:
+) -> list[PredictedWrite]:
     """Return what an action would set on one entity that is in some state."""
     return [*_evaluated(_writes(hass, action, data, state), state)]
 
@@ -147,7 +147,7 @@ def _writes(
 @callback
 def async_all_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any]
-) -> Iterator[Setting]:
+) -> Iterator[PredictedWrite]:
     """Yield all that an action would set now, through scenes and groups too."""
     for state in _with_members(hass, async_targets(hass, action, data)):
         if state.domain == "scene" and action in (_SCENE, "homeassistant.turn_on"):
@@ -218,12 +218,12 @@ def async_unpredictable(
         writes = _writes(hass, action, data, state)
         known = {setting.field for setting in _evaluated(writes, state)}
         for write in writes:
-            happens = evaluate(write.when, _Alone(state), {}) is not False
+            happens = evaluate(write.when, _SingleEntityHome(state), {}) is not False
             if happens and write.field not in known:
                 yield state, write.field
 
 
-def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[Setting]:
+def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[PredictedWrite]:
     for entity_id, wanted in dict(internals.scenes(hass)).get(scene, {}).items():
         written = {**wanted.attributes, "state": wanted.state}
         for state in _with_members(hass, [entity_id]):
@@ -243,8 +243,8 @@ def _with_members(hass: HomeAssistant, entity_ids: Iterable[str]) -> Iterator[St
                 found += map(str, as_list(state.attributes.get(ATTR_ENTITY_ID)))
 
 
-def _evaluated(writes: Iterable[Write], state: State) -> Iterator[Setting]:
-    world = _Alone(state)
+def _evaluated(writes: Iterable[Write], state: State) -> Iterator[PredictedWrite]:
+    world = _SingleEntityHome(state)
     for write in writes:
         value = evaluate(write.value, world, {})
         if (
@@ -254,11 +254,11 @@ def _evaluated(writes: Iterable[Write], state: State) -> Iterator[Setting]:
         ):
             value = "on"
         if value is not None and evaluate(write.when, world, {}):
-            yield Setting(write.entity, write.field, value, write.incidental)
+            yield PredictedWrite(write.entity, write.field, value, write.incidental)
 
 
 @dataclass(frozen=True, slots=True)
-class _Alone:
+class _SingleEntityHome:
     """A `World` of one entity, which is all that an effect reads."""
 
     state: State

@@ -11,7 +11,7 @@ from homeassistant.helpers.event import async_call_later
 LONGEST_SLEEP = 60.0
 
 
-class Alarm:
+class Timer:
     """Calls an action with the time, once it is due."""
 
     def __init__(self, hass: HomeAssistant, action: Callable[[float], object]) -> None:
@@ -46,7 +46,7 @@ class Alarm:
         self._action(max(due, self._time(rung)))
 
 
-class SteadyAlarm(Alarm):
+class MonotonicTimer(Timer):
     """An alarm in the event loop's time, which does not jump."""
 
     def _time(self, rung: datetime) -> float:  # noqa: ARG002

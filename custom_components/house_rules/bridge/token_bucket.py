@@ -5,7 +5,7 @@ from math import inf
 
 
 @dataclass(slots=True)
-class Allowance:
+class TokenBucket:
     """`burst` times at once, and then once every `seconds`.
 
     Give it the event loop's time, which does not jump.

@@ -71,12 +71,12 @@ def thinned(rule: Rule, by_binding: Sequence[Start]) -> Rule:
     spare: dict[Start, None] = {}
     gaps = dict.fromkeys(rule.gaps)
     for start in by_binding:
-        deeds = _deeds(start)
-        if all(taken[deed] < MOST_ALIKE for deed in deeds or [None]):
-            taken.update(deeds or [None])
+        activities = _activities(start)
+        if all(taken[activity] < MOST_ALIKE for activity in activities or [None]):
+            taken.update(activities or [None])
             continue
         spare[start] = None
-        if deeds:
+        if activities:
             gaps[Gap("It has too many bindings to follow them all")] = None
     return replace(
         rule,
@@ -86,7 +86,7 @@ def thinned(rule: Rule, by_binding: Sequence[Start]) -> Rule:
     )
 
 
-def _deeds(start: Start) -> set[str]:
+def _activities(start: Start) -> set[str]:
     """Return the entities that a start may set, and the events that it may fire."""
     entities = {w.entity for _, command in commands(start) for w in command.writes}
     return entities | {step.source for step in start.steps if isinstance(step, Signal)}

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant, callback
 
-from ..bridge.timers import Alarm
+from ..bridge.timers import Timer
 
 #: The share of the time that a chore may take if it is never left in peace.
 BUSIEST = 0.02
@@ -28,7 +28,7 @@ class Chore:
         self._hass = hass
         self._entry = entry
         self._work = work
-        self._alarm = Alarm(hass, lambda _now: self.async_request(0))
+        self._alarm = Timer(hass, lambda _now: self.async_request(0))
         self._lock = asyncio.Lock()
         self._wanted = False
 

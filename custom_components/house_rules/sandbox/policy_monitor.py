@@ -15,7 +15,7 @@ from ..bridge.attribution.observer import Observer
 from ..bridge.bound_variables import variables_of
 from ..bridge.feed import Feed
 from ..bridge.guard import Guard
-from ..bridge.opaque_evaluator import Opaques
+from ..bridge.opaque_evaluator import OpaqueEvaluator
 from ..compiler import automation_syntax
 from ..compiler.policies.live_thresholds import Thresholds
 from ..compiler.policies.policy_config import Tuning
@@ -45,7 +45,7 @@ class Inspector:
         self._stage = stage
         self._alarm: asyncio.TimerHandle | None = None
         hass, home = stage.hass, stage.home
-        self._opaques = Opaques(hass, self._record_of, self._reconsider)
+        self._opaques = OpaqueEvaluator(hass, self._record_of, self._reconsider)
         self._monitor: Monitor = Monitor(
             time.time(),
             calendar=calendar_at(home.site, dt_util.get_default_time_zone()),

@@ -184,13 +184,13 @@ class _JointSearch:
 
     def _summary(self, breach: Breach, proof: Proof) -> str:
         model = proof.model
-        deeds = (
-            f"{named(run.rule)} {breach.deed(model, run, proof.written)}"
+        activities = (
+            f"{named(run.rule)} {breach.activity(model, run, proof.written)}"
             for run in breach.runs
         )
         given = facts(self._analysis.home, breach.circumstances(model))
         return (
-            f"{', then '.join(deeds)}{f' while {given}' if given else ''}. "
+            f"{', then '.join(activities)}{f' while {given}' if given else ''}. "
             f"Together they break the policy {named(self._instance.policy)}."
         )
 

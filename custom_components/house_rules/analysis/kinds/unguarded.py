@@ -64,7 +64,7 @@ def _fault(
     circumstances = breach.circumstances(model)
     given = facts(analysis.home, circumstances)
     summary = (
-        f"{named(way.rule)} {breach.deed(model, run)}"
+        f"{named(way.rule)} {breach.activity(model, run)}"
         f"{f' even if {given}' if given else ''}, which breaks the policy "
         f"{named(instance.policy)}, and no automation puts that right."
     )

@@ -53,6 +53,6 @@ def _summary(
     return (
         f"{named(run.rule)} breaks the policy {named(policy)}: "
         f"when {run.way.start.trigger.description}, "
-        f"it {breach.deed(proof.model, run, proof.written)}"
+        f"it {breach.activity(proof.model, run, proof.written)}"
         f"{f' while {given}' if given else ''}."
     )

@@ -270,7 +270,9 @@ class Breach:
             if model.value(run.wrote(field, self.end))
         }
 
-    def deed(self, model: Model, run: SymbolicRun, fields: Sequence[Field] = ()) -> str:
+    def activity(
+        self, model: Model, run: SymbolicRun, fields: Sequence[Field] = ()
+    ) -> str:
         """Return "sets Window to open", for some of the fields or for all."""
         written = self.written(model, run)
         shown = {f: value for f, value in written.items() if f in fields} or written

@@ -214,10 +214,10 @@ class WitnessBuilder:
 
     def _writes(self, run: SymbolicRun, written: Mapping[Field, Value]) -> Event:
         shown = {f: v for f, v in written.items() if f in self._about} or written
-        deed = f"sets {wording.settings(self._home, shown)}" if shown else "runs"
+        activity = f"sets {wording.settings(self._home, shown)}" if shown else "runs"
         return Event(
             type="run",
-            text=f"{wording.named(run.rule)} {deed}.",
+            text=f"{wording.named(run.rule)} {activity}.",
             states=states(written),
             automation=run.rule.key,
             trigger=run.way.start.trigger.id,

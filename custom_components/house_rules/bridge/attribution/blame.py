@@ -11,7 +11,7 @@ from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
 from ..predicted_writes import is_same
 from .actors import Actor, Actors
-from .commands import Command, Commands
+from .commands import Commands, EntityCommand
 
 _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
 
@@ -28,7 +28,7 @@ class Blame:
     actor: Actor | None = None
     context: str | None = None
     #: What was asked of this very entity, if anything was.
-    command: Command | None = None
+    command: EntityCommand | None = None
 
 
 def blames(episode: Episode, actors: Actors, commands: Commands) -> list[Blame]:

@@ -21,14 +21,14 @@ from ...logic import fields
 from ...logic.formula import Value
 from ...logic.functions import number
 from ..predicted_writes import (
-    Setting,
+    PredictedWrite,
     async_settings,
     async_targets,
     has_known_effect,
     is_same,
     value_in,
 )
-from ..timers import Alarm
+from ..timers import Timer
 from .actors import Actor, Actors
 
 #: Seconds for which a device that has yet to report is expected to obey.
@@ -46,7 +46,7 @@ _POSITION = f"{fields.ATTRIBUTE}current_position"
 _STUCK = ("jammed", "locking", "unlocking")
 
 
-class _Call(NamedTuple):
+class _ServiceCall(NamedTuple):
     action: str
     data: Mapping[str, Any]
     context: str
@@ -55,10 +55,10 @@ class _Call(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
-class Command:
+class EntityCommand:
     """One thing that one call asks of one entity."""
 
-    setting: Setting
+    setting: PredictedWrite
     action: str
     context: str
     time: float
@@ -70,31 +70,31 @@ class Command:
     #: Whether its automation has also commanded the entity that set it off.
     answers_source: bool
     #: The command just before this one, if this takes back what that one did.
-    undone: Command | None = None
+    undone: EntityCommand | None = None
     #: The state in which the device reported the value, or was on its way to it.
     reached: State | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Hooks:
+class CommandHooks:
     """Who hears of commands."""
 
     #: One that takes back another.
-    undoing: Callable[[Command], None]
+    undoing: Callable[[EntityCommand], None]
     #: One that the device has yet to follow, and the same once it is past doubt.
-    awaited: Callable[[Command], None]
-    answered: Callable[[Command], None]
+    awaited: Callable[[EntityCommand], None]
+    answered: Callable[[EntityCommand], None]
 
 
 @dataclass(slots=True)
 class _Track:
     """One entity's commands, by field."""
 
-    unread: list[_Call] = field(default_factory=list)
-    latest: dict[str, Command] = field(default_factory=dict)
-    pending: dict[str, Command] = field(default_factory=dict)
+    unread: list[_ServiceCall] = field(default_factory=list)
+    latest: dict[str, EntityCommand] = field(default_factory=dict)
+    pending: dict[str, EntityCommand] = field(default_factory=dict)
     #: Those that it has been seen to follow.
-    setters: dict[str, Command] = field(default_factory=dict)
+    setters: dict[str, EntityCommand] = field(default_factory=dict)
     #: The context of the latest of all.
     context: str = ""
 
@@ -107,7 +107,9 @@ class Commands:
     the call met, or else in the event loop's next turn.
     """
 
-    def __init__(self, hass: HomeAssistant, actors: Actors, hooks: Hooks) -> None:
+    def __init__(
+        self, hass: HomeAssistant, actors: Actors, hooks: CommandHooks
+    ) -> None:
         self._tracks: dict[str, _Track] = {}
         #: The entities whose changes `async_changed` must be given.
         self.awaited: Collection[str] = self._tracks
@@ -116,7 +118,7 @@ class Commands:
         self._hass = hass
         self._actors = actors
         self._hooks = hooks
-        self._alarm = Alarm(hass, self._async_give_up)
+        self._alarm = Timer(hass, self._async_give_up)
 
     @callback
     def async_listen(self) -> list[CALLBACK_TYPE]:
@@ -124,15 +126,15 @@ class Commands:
         stop = self._hass.bus.async_listen(EVENT_CALL_SERVICE, self._async_called)
         return [stop, self._tracks.clear, self._alarm.async_cancel]
 
-    def setter(self, entity_id: str, field: str) -> Command | None:
+    def setter(self, entity_id: str, field: str) -> EntityCommand | None:
         """Return the last command that a field has been seen to follow."""
         return self._tracks.get(entity_id, _Track()).setters.get(field)
 
-    def latest(self, entity_id: str, field: str) -> Command | None:
+    def latest(self, entity_id: str, field: str) -> EntityCommand | None:
         """Return the last command for a field, needless or not."""
         return self._tracks.get(entity_id, _Track()).latest.get(field)
 
-    def latest_of(self, entity_id: str) -> Collection[Command]:
+    def latest_of(self, entity_id: str) -> Collection[EntityCommand]:
         """Return the last command for each field of an entity."""
         return self._tracks.get(entity_id, _Track()).latest.values()
 
@@ -141,7 +143,7 @@ class Commands:
         track = self._tracks.get(entity_id, _Track())
         return context_id in (track.context, *(call.context for call in track.unread))
 
-    def under_way(self) -> Iterator[Setting]:
+    def under_way(self) -> Iterator[PredictedWrite]:
         """Yield what devices have just been asked for, or are moving towards."""
         hass, recent = self._hass, time.time() - TRUSTED
         for command in self._pending():
@@ -229,13 +231,13 @@ class Commands:
 
     @callback
     def _async_add(
-        self, track: _Track, call: _Call, setting: Setting, before: State
-    ) -> Command:
+        self, track: _Track, call: _ServiceCall, setting: PredictedWrite, before: State
+    ) -> EntityCommand:
         _, name, value, _ = setting
         pending = track.pending.get(name)
         source = call.actor.source_entity if call.actor else ""
         track.context = call.context
-        command = Command(
+        command = EntityCommand(
             setting=setting,
             action=call.action,
             context=call.context,
@@ -268,20 +270,20 @@ class Commands:
                 self._alarm.async_set(max(due, now + 1), now)
 
     @callback
-    def _async_drop(self, *commands: Command) -> None:
+    def _async_drop(self, *commands: EntityCommand) -> None:
         for command in commands:
             del self._tracks[command.setting.entity].pending[command.setting.field]
             self._hooks.answered(command)
 
-    def _pending(self) -> list[Command]:
+    def _pending(self) -> list[EntityCommand]:
         return [c for track in self._tracks.values() for c in track.pending.values()]
 
 
 def _call(
     data: Mapping[str, Any], context: str, when: float, actor: Actor | None
-) -> _Call:
+) -> _ServiceCall:
     action = f"{data.get('domain')}.{data.get('service')}"
-    return _Call(action, data.get("service_data") or {}, context, when, actor)
+    return _ServiceCall(action, data.get("service_data") or {}, context, when, actor)
 
 
 def _has_moved(before: State, after: State) -> bool:
@@ -292,7 +294,7 @@ def _has_moved(before: State, after: State) -> bool:
     )
 
 
-def _undoes(command: Command, last: Command) -> bool:
+def _undoes(command: EntityCommand, last: EntityCommand) -> bool:
     """Return whether a command opposes the last. A number must go right back."""
     value = command.setting.value
     return (

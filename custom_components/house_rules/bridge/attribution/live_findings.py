@@ -14,7 +14,7 @@ from ...model.redaction import REDACTED
 from ...monitor.episodes import Episode
 from .actors import Actor
 from .blame import Blame
-from .commands import Command
+from .commands import EntityCommand
 from .sightings import BREACH, REVERSAL
 
 _MOST_LINES = 6
@@ -30,7 +30,9 @@ def of_breach(episode: Episode, blames: Iterable[Blame]) -> Finding | None:
     return found if keys else None
 
 
-def _of_undoings(kind: Kind, commands: Sequence[Command], summary: str) -> Finding:
+def _of_undoings(
+    kind: Kind, commands: Sequence[EntityCommand], summary: str
+) -> Finding:
     story = {
         (each.context, each.time, each.setting): each
         for command in commands
@@ -40,14 +42,14 @@ def _of_undoings(kind: Kind, commands: Sequence[Command], summary: str) -> Findi
     return _finding(kind, summary, [*story.values()], len(commands))
 
 
-def _fight(commands: Sequence[Command]) -> Finding:
+def _fight(commands: Sequence[EntityCommand]) -> Finding:
     actors = (each.actor for c in commands for each in (c.undone, c) if each)
     names = listed(dict.fromkeys(quoted(actor.name) for actor in actors if actor))
     summary = f"{names} keep undoing each other's changes to {commands[0].before.name}."
     return _of_undoings("fight", commands, summary)
 
 
-def _manual_override(commands: Sequence[Command]) -> Finding:
+def _manual_override(commands: Sequence[EntityCommand]) -> Finding:
     last = commands[-1]
     assert last.undone
     summary = (
@@ -57,7 +59,7 @@ def _manual_override(commands: Sequence[Command]) -> Finding:
     return _of_undoings("manual_override", commands, summary)
 
 
-def _no_effect(commands: Sequence[Command]) -> Finding:
+def _no_effect(commands: Sequence[EntityCommand]) -> Finding:
     name, value = commands[0].before.name, _value(commands[0])
     summary = f"{name} was set to {value}, but never reported that it had followed."
     return _finding("no_effect", summary, commands, 1)
@@ -93,7 +95,9 @@ REPORTS: dict[str, Callable[[Any], Finding]] = {
 }
 
 
-def _finding(kind: Kind, summary: str, story: Sequence[Command], seen: int) -> Finding:
+def _finding(
+    kind: Kind, summary: str, story: Sequence[EntityCommand], seen: int
+) -> Finding:
     return Finding(
         kind=kind,
         certainty="confirmed",
@@ -109,7 +113,7 @@ def _keys(actors: Iterable[Actor | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(actor.key for actor in actors if actor and actor.key))
 
 
-def _line(command: Command) -> str:
+def _line(command: EntityCommand) -> str:
     field, value = command.setting.field, _value(command)
     what = command.before.name
     if field != fields.RAW_STATE:
@@ -118,7 +122,7 @@ def _line(command: Command) -> str:
     return f"{_who(command.actor)} set {what} to {value} at {when:%H:%M:%S}."
 
 
-def _value(command: Command) -> object:
+def _value(command: EntityCommand) -> object:
     return REDACTED if is_password(command.before.attributes) else command.setting.value
 
 

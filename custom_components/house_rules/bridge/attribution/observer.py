@@ -17,9 +17,9 @@ from ...logic import fields
 from ...monitor.episodes import Episode
 from .actors import Actors
 from .blame import Blame, blames
-from .commands import TRUSTED, Command, Commands, Hooks
+from .commands import TRUSTED, CommandHooks, Commands, EntityCommand
 from .live_findings import REPORTS, of_breach
-from .pattern_detector import Deed, Lookout
+from .pattern_detector import Activity, PatternDetector
 
 
 class Observer:
@@ -34,26 +34,26 @@ class Observer:
         """A finding whose `seen` is negative takes back what was reported before."""
         self._on_finding = on_finding
         #: For each device that has not followed, its latest command and the finding.
-        self._unfollowed: dict[str, tuple[Command, Finding]] = {}
-        self._lookout = lookout = Lookout(hass, self._async_sighted)
+        self._unfollowed: dict[str, tuple[EntityCommand, Finding]] = {}
+        self._detector = detector = PatternDetector(hass, self._async_sighted)
         self._stops: list[CALLBACK_TYPE] = []
-        self.actors = Actors(hass, contexts_in_use, lookout.async_run)
-        hooks = Hooks(
-            undoing=lookout.async_undoing,
-            awaited=lookout.async_awaited,
-            answered=lookout.async_answered,
+        self.actors = Actors(hass, contexts_in_use, detector.async_run)
+        hooks = CommandHooks(
+            undoing=detector.async_undoing,
+            awaited=detector.async_awaited,
+            answered=detector.async_answered,
         )
         self.commands = Commands(hass, self.actors, hooks)
 
     @callback
     def async_follow(self, thresholds: Thresholds) -> None:
         """Start, or go on, with some thresholds."""
-        self._lookout.async_follow(thresholds)
+        self._detector.async_follow(thresholds)
         self.commands.patience = max(thresholds.no_effect.within, TRUSTED) + 1
         self._stops = self._stops or [
             *self.actors.async_listen(),
             *self.commands.async_listen(),
-            self._lookout.async_stop,
+            self._detector.async_stop,
         ]
 
     @callback
@@ -84,8 +84,8 @@ class Observer:
         return found
 
     @callback
-    def _async_sighted(self, pattern: str, deeds: Sequence[Deed]) -> None:
-        finding = REPORTS[pattern](deeds)
+    def _async_sighted(self, pattern: str, activities: Sequence[Activity]) -> None:
+        finding = REPORTS[pattern](activities)
         if finding.kind == "no_effect":
             (entity_id,) = finding.entities
             if command := self.commands.latest(entity_id, fields.RAW_STATE):

@@ -11,31 +11,31 @@ from ...compiler.policies.live_thresholds import MOST_TIMES, Thresholds
 from ...monitor.backends import BackendChoice
 from ...monitor.engine import Monitor
 from ...monitor.reconfiguration import reconfigure
-from ..timers import SteadyAlarm
+from ..timers import MonotonicTimer
 from .actors import Actor
-from .commands import Command
+from .commands import EntityCommand
 from .patterns import SUBJECTS, Fields, Pattern, of_command, of_run, patterns
 
 #: The most deeds in one pattern's window.
-MOST_DEEDS = 2 * MOST_TIMES
+MOST_ACTIVITIES = 2 * MOST_TIMES
 #: One call that undoes 500 lights is shown as well by this many of them.
 MOST_ENTITIES = 10
 _MOST_CALLS = 100
 
-type Deed = Command | Actor
+type Activity = EntityCommand | Actor
 
 
 class _Entry(NamedTuple):
     time: float
     subject: str
-    deed: Deed
+    activity: Activity
 
 
-class Lookout:
+class PatternDetector:
     """Each pattern has a set that its deeds join, and leave once old or told of."""
 
     def __init__(
-        self, hass: HomeAssistant, sighted: Callable[[str, Sequence[Deed]], None]
+        self, hass: HomeAssistant, sighted: Callable[[str, Sequence[Activity]], None]
     ) -> None:
         """`sighted` is given a pattern's name, and the deeds that make it up."""
         self._hass = hass
@@ -46,11 +46,11 @@ class Lookout:
         self._windows = defaultdict[str, OrderedDict[str, _Entry]](OrderedDict)
         #: For each subject that has any, its elements with their patterns.
         self._subjects: dict[str, dict[str, str]] = {}
-        self._awaited: dict[Command, str] = {}
+        self._awaited: dict[EntityCommand, str] = {}
         #: How many undoings of each recent call have been counted.
         self._counted = Counter[tuple[str, float]]()
         self._serial = count()
-        self._alarm = SteadyAlarm(hass, self._async_settle)
+        self._alarm = MonotonicTimer(hass, self._async_settle)
 
     @callback
     def async_follow(self, thresholds: Thresholds) -> None:
@@ -67,7 +67,7 @@ class Lookout:
         self._async_count(actor, of_run(actor), "runaway", "cycle")
 
     @callback
-    def async_undoing(self, command: Command) -> None:
+    def async_undoing(self, command: EntityCommand) -> None:
         """Take a command that undoes another."""
         fields, call = of_command(self._hass, command), (command.context, command.time)
         if len(self._counted) > _MOST_CALLS:
@@ -77,7 +77,7 @@ class Lookout:
             self._counted[call] += self._async_count(command, fields, *names)
 
     @callback
-    def async_awaited(self, command: Command) -> None:
+    def async_awaited(self, command: EntityCommand) -> None:
         """Take a command that its device has yet to follow."""
         fields, now = of_command(self._hass, command), self._hass.loop.time()
         if self._patterns["no_effect"].admits(fields):
@@ -85,7 +85,7 @@ class Lookout:
             self._async_settle(now)
 
     @callback
-    def async_answered(self, command: Command) -> None:
+    def async_answered(self, command: EntityCommand) -> None:
         """Stop waiting for a device."""
         if element := self._awaited.pop(command, None):
             self._async_settle(now := self._hass.loop.time())
@@ -97,7 +97,7 @@ class Lookout:
         self._alarm.async_cancel()
 
     @callback
-    def _async_count(self, deed: Deed, fields: Fields, *names: str) -> bool:
+    def _async_count(self, activity: Activity, fields: Fields, *names: str) -> bool:
         """Give a deed to some patterns, and return whether any admits it."""
         if not (admitting := [n for n in names if self._patterns[n].admits(fields)]):
             return False
@@ -106,14 +106,15 @@ class Lookout:
             window = self._windows[name]
             oldest = now - self._patterns[name].threshold.period
             while window and (
-                len(window) >= MOST_DEEDS or next(iter(window.values())).time < oldest
+                len(window) >= MOST_ACTIVITIES
+                or next(iter(window.values())).time < oldest
             ):
                 self._remove(name, [next(iter(window))], now)
-            self._add(name, deed, fields, now)
+            self._add(name, activity, fields, now)
         self._async_settle(now)
         return True
 
-    def _add(self, name: str, deed: Deed, fields: Fields, now: float) -> str:
+    def _add(self, name: str, activity: Activity, fields: Fields, now: float) -> str:
         element, subject = str(next(self._serial)), str(fields["subject"])
         records, joins = {element: fields}, [(name, element)]
         if self._patterns[name].threshold.times:
@@ -121,11 +122,11 @@ class Lookout:
                 records[subject] = {"subject": subject}
                 joins.append((SUBJECTS, subject))
             self._subjects.setdefault(subject, {})[element] = name
-        self._windows[name][element] = _Entry(now, subject, deed)
+        self._windows[name][element] = _Entry(now, subject, activity)
         self._monitor.change(now, records, joins)
         return element
 
-    def _remove(self, name: str, elements: Sequence[str], now: float) -> list[Deed]:
+    def _remove(self, name: str, elements: Sequence[str], now: float) -> list[Activity]:
         entries = {element: self._windows[name].pop(element) for element in elements}
         leaves = [(name, element) for element in elements]
         for element, (_, subject, _) in entries.items():
@@ -135,7 +136,7 @@ class Lookout:
                 leaves.append((SUBJECTS, subject))
         gone = dict.fromkeys(element for _, element in leaves)
         self._monitor.change(now, gone, leaves=leaves)
-        return [entry.deed for entry in entries.values()]
+        return [entry.activity for entry in entries.values()]
 
     @callback
     def _async_settle(self, now: float) -> None:
@@ -144,8 +145,8 @@ class Lookout:
         while monitor.news:
             if (episode := monitor.news.popleft()).end is None:
                 name, (bound,) = episode.policy.id, episode.binding.values()
-                if deeds := self._remove(name, self._witnesses(name, bound), now):
-                    self._sighted(name, deeds)
+                if activities := self._remove(name, self._witnesses(name, bound), now):
+                    self._sighted(name, activities)
         self._alarm.async_set(monitor.deadline, now)
 
     def _witnesses(self, name: str, bound: str) -> list[str]:

@@ -16,7 +16,7 @@ from ...monitor.codegen import compiled
 from ...monitor.store import Store
 from ...monitor.views import PastView
 from .actors import PROMPT, Actor
-from .commands import Command
+from .commands import EntityCommand
 
 #: The runs in a row that make a cycle. A controller settles after fewer.
 SHORTEST_CYCLE = 4
@@ -24,7 +24,7 @@ SHORTEST_CYCLE = 4
 CYCLE_PERIODS = 60
 #: The set of what deeds are counted for: entities' fields, and automations.
 SUBJECTS = "subjects"
-DEED = Var("deed")
+ACTIVITY = Var("deed")
 
 _SENSES_PEOPLE = ("door", "motion", "occupancy", "opening", "presence")
 #: These triggers give no context, yet each run answers a message of its own.
@@ -47,17 +47,17 @@ class Pattern:
     test: Formula
     threshold: Threshold
 
-    def admits(self, deed: Fields) -> bool:
+    def admits(self, activity: Fields) -> bool:
         """Return whether a deed can count, so that ordinary ones take up no room."""
-        (store := Store()).put(DEED.name, deed)
+        (store := Store()).put(ACTIVITY.name, activity)
         moment = PastView(store, {}, store.version, 0)
-        return bool(compiled(self.test)(moment, {DEED.name: DEED.name}))
+        return bool(compiled(self.test)(moment, {ACTIVITY.name: ACTIVITY.name}))
 
     @property
     def policy(self) -> Policy:
         """The policy that is broken when the pattern is seen."""
         if not self.threshold.times:
-            variables = ((DEED.name, self.name),)
+            variables = ((ACTIVITY.name, self.name),)
             lasting = self.threshold.within
             return Policy(
                 id=self.name,
@@ -67,14 +67,14 @@ class Pattern:
             )
         same = compare("==", _of("subject"), Field(Var("subject"), "subject"))
         counted = all_of([same, self.test])
-        enough = at_least(self.threshold.times, DEED.name, self.name, counted)
+        enough = at_least(self.threshold.times, ACTIVITY.name, self.name, counted)
         return Policy(
             id=self.name, variables=(("subject", SUBJECTS),), holds=negate(enough)
         )
 
 
 def _of(name: str) -> Formula:
-    return Field(DEED, name)
+    return Field(ACTIVITY, name)
 
 
 def _is(name: str, *values: Value) -> Formula:
@@ -172,7 +172,7 @@ def of_run(actor: Actor) -> Fields:
     }
 
 
-def of_command(hass: HomeAssistant, command: Command) -> Fields:
+def of_command(hass: HomeAssistant, command: EntityCommand) -> Fields:
     """Return what the patterns can read of a command."""
     entity_id, field, value, _ = command.setting
     has = command.before.attributes.get

@@ -14,7 +14,7 @@ from homeassistant.helpers.issue_registry import IssueSeverity
 
 from ...analysis.report.findings import Finding, Report
 from ...bridge.attribution.sightings import Sightings
-from ...bridge.timers import Alarm
+from ...bridge.timers import Timer
 from ...compiler.policies import PolicyConfig
 from ...compiler.policies.ignores import Ignores
 from ...const import (
@@ -81,7 +81,7 @@ class Conflicts:
         self._subject = subject
         self._repairs = ConflictRepairs(issues, memory)
         self._news = ConflictNews(hass, memory)
-        self._idle = Alarm(hass, self._async_rest)
+        self._idle = Timer(hass, self._async_rest)
         self._failure: Issue | None = None
         self._analysed: Report | None = None
         self._home = Configuration(folder=hass.config.config_dir, inventory=Inventory())

@@ -11,7 +11,7 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 
 from ...analysis.report.findings import Entry, Finding, Report, Trial
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...loaders.secrets.secret_finder import SecretFinder
 from ...model.configuration import Configuration
@@ -51,7 +51,7 @@ class Trials:
         #: By the id of a finding, its trial as it is stored.
         self._kept: dict[str, Data] = {}
         self.shelf = Shelf(hass, f"{DOMAIN}.trials", STORAGE_VERSION, self._data)
-        self._writes = Allowance(burst=10, seconds=60)
+        self._writes = TokenBucket(burst=10, seconds=60)
         self._job: Job | None = None
         self._findings: dict[str, Finding] = {}
         self._one_at_a_time = asyncio.Lock()

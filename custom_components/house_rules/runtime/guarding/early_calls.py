@@ -10,7 +10,7 @@ from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, State, callb
 
 from ...bridge.attribution.commands import TRUSTED
 from ...bridge.predicted_writes import (
-    Setting,
+    PredictedWrite,
     async_settings,
     async_targets,
     has_known_effect,
@@ -49,7 +49,7 @@ class EarlyCalls:
             self._stop()
         self._stop = None
 
-    def under_way(self) -> Iterator[Setting]:
+    def under_way(self) -> Iterator[PredictedWrite]:
         """Yield what devices have just been asked for, and have yet to report."""
         hass, calls = self._hass, self._calls
         while calls and calls[0].time <= time.time() - TRUSTED:

@@ -9,7 +9,7 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
 
-from ...bridge.timers import Alarm
+from ...bridge.timers import Timer
 from ...compiler.policies import PolicyConfig
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
@@ -30,7 +30,7 @@ class Backfill:
         self._hass, self._entry, self._watcher = hass, entry, watcher
         self._policy_config = PolicyConfig()
         self._wanted: set[str] = set()
-        self._alarm = Alarm(hass, self._async_begin)
+        self._alarm = Timer(hass, self._async_begin)
 
     @callback
     def async_follow(self, policy_config: PolicyConfig, not_before: float) -> None:

@@ -18,8 +18,8 @@ from homeassistant.core import (
 )
 
 from ...bridge.feed import Feed
-from ...bridge.opaque_evaluator import Opaques
-from ...bridge.timers import LONGEST_SLEEP, Alarm
+from ...bridge.opaque_evaluator import OpaqueEvaluator
+from ...bridge.timers import LONGEST_SLEEP, Timer
 from ...logic.policy import Policy
 from ...monitor.backends import CheckerSwitch
 from ...monitor.episodes import Episode
@@ -58,7 +58,11 @@ class Driver:
     """Whoever changes the feed asks this for the time first, and then has it settle."""
 
     def __init__(
-        self, hass: HomeAssistant, feed: Feed, opaques: Opaques, listeners: Listeners
+        self,
+        hass: HomeAssistant,
+        feed: Feed,
+        opaques: OpaqueEvaluator,
+        listeners: Listeners,
     ) -> None:
         self.echoes = Echoes()
         self.is_stopped = False
@@ -68,7 +72,7 @@ class Driver:
         self._monitor.on_failure = lambda *failure: self._failures.append(failure)
         #: How far the wall clock is ahead of the event loop's, which is never set.
         self._lead = time.time() - hass.loop.time()
-        self._alarm = Alarm(hass, self.async_advance)
+        self._alarm = Timer(hass, self.async_advance)
         self._settling: asyncio.Task[None] | None = None
 
     @callback

@@ -10,7 +10,7 @@ import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
 from ...bridge.dropout_filter import Silent
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.entity_record import Stamps
 from ...monitor.watch_state import (
@@ -86,7 +86,7 @@ class PastStore:
         #: Whether `_latest` stays as it is: before the load, and after the stop.
         self._is_final = True
         self.shelf = Shelf(hass, f"{DOMAIN}.past", STORAGE_VERSION, self._data)
-        self._writes = Allowance(burst=10, seconds=60)
+        self._writes = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self) -> None:
         """Take up what was stored."""

@@ -24,8 +24,8 @@ from homeassistant.core import (
 )
 
 from ...bridge.feed import Feed
-from ...bridge.opaque_evaluator import Opaques
-from ...bridge.timers import Alarm
+from ...bridge.opaque_evaluator import OpaqueEvaluator
+from ...bridge.timers import Timer
 from ...loaders.live.registry_changes import (
     Edits,
     async_follow_registries,
@@ -49,14 +49,14 @@ class Intake:
         self,
         hass: HomeAssistant,
         feed: Feed,
-        opaques: Opaques,
+        opaques: OpaqueEvaluator,
         listeners: Listeners,
         driver: Driver,
     ) -> None:
         self._hass, self._listeners, self._opaques = hass, listeners, opaques
         self._feed, self._driver = feed, driver
         self._vanished = TimerQueue[str]()
-        self._farewell = Alarm(hass, self._async_drop_vanished)
+        self._farewell = Timer(hass, self._async_drop_vanished)
         self._stop_reports: CALLBACK_TYPE | None = None
         self._stops: list[CALLBACK_TYPE] = []
 

@@ -22,7 +22,7 @@ from homeassistant.util import dt as dt_util
 
 from ...bridge.bound_variables import variables_of
 from ...bridge.feed import Feed
-from ...bridge.opaque_evaluator import Opaques
+from ...bridge.opaque_evaluator import OpaqueEvaluator
 from ...compiler.policies.policy_config import Tuning
 from ...const import DOMAIN
 from ...loaders.live.registries import async_read_entities, read_inventory, read_site
@@ -63,7 +63,7 @@ class Watcher:
     def __init__(self, hass: HomeAssistant, listeners: Listeners) -> None:
         self._hass = hass
         self.site = read_site(hass)
-        self._opaques = Opaques(hass, self.record, self._async_reconsider)
+        self._opaques = OpaqueEvaluator(hass, self.record, self._async_reconsider)
         self._kernel_builder = KernelBuilder(
             Path(hass.config.cache_path(DOMAIN)),
             run=hass.async_add_executor_job,

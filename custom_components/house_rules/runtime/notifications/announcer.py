@@ -9,8 +9,8 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
-from ...bridge.timers import SteadyAlarm
-from ...bridge.token_bucket import Allowance
+from ...bridge.timers import MonotonicTimer
+from ...bridge.token_bucket import TokenBucket
 from ...const import CONF_NOTIFY, CONF_PERSISTENT_NOTIFICATIONS, CONF_REPAIRS
 from ...loaders.secrets.known_secrets import known_secrets
 from ...logic.policy import Policy
@@ -62,8 +62,8 @@ class Announcer:
         self._stale: set[str] | None = None
         #: The policies whose readings have changed, which need not be shown at once.
         self._drifted: set[str] = set()
-        self._for_readings = Allowance(burst=10, seconds=5)
-        self._alarm = SteadyAlarm(hass, self._async_show_readings)
+        self._for_readings = TokenBucket(burst=10, seconds=5)
+        self._alarm = MonotonicTimer(hass, self._async_show_readings)
         self._stopped = False
 
     @callback

@@ -13,8 +13,8 @@ import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 
-from ...bridge.timers import Alarm
-from ...bridge.token_bucket import Allowance
+from ...bridge.timers import Timer
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...logic.policy import Policy
 from ...monitor.lookups import HOME
@@ -100,9 +100,9 @@ class BlindNotices:
         self._outages: dict[str, dict[str, _Outage]] = {}
         self._shown: set[_Gap] = set()
         self._not_before = -inf
-        self._alarm = Alarm(hass, self._async_review)
+        self._alarm = Timer(hass, self._async_review)
         self.shelf = Shelf(hass, f"{DOMAIN}.unchecked", STORAGE_VERSION, self._data)
-        self._writes = Allowance(burst=5, seconds=300)
+        self._writes = TokenBucket(burst=5, seconds=300)
 
     async def async_load(self) -> None:
         """Take up what was stored."""

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.timers import SteadyAlarm
-from ...bridge.token_bucket import Allowance
+from ...bridge.timers import MonotonicTimer
+from ...bridge.token_bucket import TokenBucket
 from ...logic.policy import Policy
 from ..violations.open_violations import Violation
 
@@ -29,8 +29,8 @@ class Notifier:
         self.policy = policy
         self._hass = hass
         self._send = send
-        self._alarm = SteadyAlarm(hass, self._async_send_due)
-        self._allowance = Allowance(BURST, SECONDS_BETWEEN[policy.severity])
+        self._alarm = MonotonicTimer(hass, self._async_send_due)
+        self._bucket = TokenBucket(BURST, SECONDS_BETWEEN[policy.severity])
         #: The latest violation of each binding that has not been told.
         self._untold: dict[tuple[str, ...], Violation] = {}
         self._repeats = 0
@@ -75,10 +75,10 @@ class Notifier:
 
     @callback
     def _async_send_due(self, now: float) -> None:
-        self._allowance.seconds = SECONDS_BETWEEN[self.policy.severity]
+        self._bucket.seconds = SECONDS_BETWEEN[self.policy.severity]
         untold = [each for each in self._untold.values() if not each.is_silenced]
-        if untold and now < self._allowance.next:
-            self._alarm.async_set(self._allowance.next, now)
+        if untold and now < self._bucket.next:
+            self._alarm.async_set(self._bucket.next, now)
         else:
             if untold:
                 self._warn(untold, now)
@@ -89,7 +89,7 @@ class Notifier:
                 self._send(self.policy, last.ending, ())
 
     def _warn(self, violations: Collection[Violation], now: float) -> None:
-        self._allowance.spend(now)
+        self._bucket.spend(now)
         self._owes_good_news |= not self._open.isdisjoint(violations)
         for violation in violations:
             violation.told = True

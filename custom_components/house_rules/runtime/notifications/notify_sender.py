@@ -11,8 +11,8 @@ import probatio as vol
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import CoreState, HomeAssistant, callback
 
-from ...bridge.timers import SteadyAlarm
-from ...bridge.token_bucket import Allowance
+from ...bridge.timers import MonotonicTimer
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN, STARTUP_PATIENCE
 from ...loaders.secrets.known_secrets import known_secrets
 from ...model.errors import closest
@@ -73,12 +73,12 @@ class Courier:
         #: Whether targets may still be on their way, after a start.
         self._is_patient = hass.state is not CoreState.running
         self._stopped = False
-        self._lookup = SteadyAlarm(hass, self._async_look_for_targets)
-        self._alarm = SteadyAlarm(hass, self._async_send_due)
+        self._lookup = MonotonicTimer(hass, self._async_look_for_targets)
+        self._alarm = MonotonicTimer(hass, self._async_send_due)
         self.shelf = Shelf(hass, f"{DOMAIN}.outbox", STORAGE_VERSION, self._data)
         self._writes = {
-            True: Allowance(burst=10, seconds=60),
-            False: Allowance(burst=10, seconds=300),
+            True: TokenBucket(burst=10, seconds=60),
+            False: TokenBucket(burst=10, seconds=300),
         }
 
     async def async_load(self) -> None:

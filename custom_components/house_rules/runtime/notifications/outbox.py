@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 
 #: For ordinary and for critical messages: so many at once, then one every so many
 #: seconds. With the reserves that is at most 364 a day, of the companion app's 500.
@@ -40,7 +40,7 @@ class Outbox:
         self.messages: list[Message] = []
         #: What `take` last returned, until it is delivered or has failed.
         self._under_way: list[Message] = []
-        self._allowances: dict[str, Allowance] = {}
+        self._buckets: dict[str, TokenBucket] = {}
 
     def add(self, message: Message) -> None:
         """Queue a message. If too many wait, count the oldest in place of its text."""
@@ -100,7 +100,7 @@ class Outbox:
         """Return, for each part of the budget, the seconds until it is whole again."""
         return {
             key: each.next + (each.burst - 1) * each.seconds - now
-            for key, each in self._allowances.items()
+            for key, each in self._buckets.items()
             if not each.is_whole(now)
         }
 
@@ -109,7 +109,7 @@ class Outbox:
         for key, seconds in spent.items():
             burst, every = _limits(key)
             whole_at = now + min(seconds, burst * every)  # The clock may have been set.
-            self._allowances[key] = Allowance(burst, every, whole_at)
+            self._buckets[key] = TokenBucket(burst, every, whole_at)
 
     def _policies(self) -> dict[str, bool]:
         """Return what messages wait about, oldest first, and if any is critical."""
@@ -119,13 +119,13 @@ class Outbox:
     def _about(self, about: str) -> list[Message]:
         return [message for message in self.messages if message.about == about]
 
-    def _ways_to_pay(self, about: str, critical: bool) -> list[list[Allowance]]:
+    def _ways_to_pay(self, about: str, critical: bool) -> list[list[TokenBucket]]:
         kind = "critical" if critical else "ordinary"
         ways = [f"{kind} shared"], [f"{kind} reserve", f"{kind} share {about}"]
-        return [[*map(self._allowance, keys)] for keys in ways]
+        return [[*map(self._bucket, keys)] for keys in ways]
 
-    def _allowance(self, key: str) -> Allowance:
-        return self._allowances.setdefault(key, Allowance(*_limits(key)))
+    def _bucket(self, key: str) -> TokenBucket:
+        return self._buckets.setdefault(key, TokenBucket(*_limits(key)))
 
 
 def _limits(key: str) -> tuple[int, float]:

@@ -3,7 +3,7 @@
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ..storage.throttled_store import Data, Shelf
 
@@ -30,7 +30,7 @@ class Memory:
         #: Findings that share the summary repair.
         self.summarised: set[str] = set()
         self.shelf = Shelf(hass, DOMAIN, STORAGE_VERSION, self._data)
-        self._writes = Allowance(burst=10, seconds=60)
+        self._writes = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self) -> None:
         """Take up what was stored."""

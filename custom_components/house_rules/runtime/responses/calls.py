@@ -11,7 +11,7 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.service import async_prepare_call_from_config
 
 from ...bridge.predicted_writes import (
-    Setting,
+    PredictedWrite,
     async_all_settings,
     async_targets,
     is_understood,
@@ -32,7 +32,7 @@ class Call(NamedTuple):
         data = {k: v for k, v in self.data.items() if k not in (*TARGET_KEYS, EXCLUDE)}
         return Call(self.action, data | {ATTR_ENTITY_ID: [*entity_ids]})
 
-    def settings(self, hass: HomeAssistant) -> list[Setting]:
+    def settings(self, hass: HomeAssistant) -> list[PredictedWrite]:
         """Return what it is known to set, through scenes and groups too."""
         return [*async_all_settings(hass, *self)] if is_understood(self.action) else []
 

@@ -15,7 +15,7 @@ from ...bridge.attribution.blame import Blame
 from ...bridge.attribution.observer import Observer
 from ...bridge.guard import Guard
 from ...bridge.predicted_writes import async_targets, has_known_effect, is_understood
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 from ...monitor.episodes import Episode
 from . import retries
 from .calls import UNKNOWN, Call, is_away
@@ -90,14 +90,14 @@ class Execution:
         return all(t is None or t.done() for t in (self._running, self._catching_up))
 
     @callback
-    def async_start(self, older: Sequence[Execution], allowance: Allowance) -> None:
+    def async_start(self, older: Sequence[Execution], bucket: TokenBucket) -> None:
         """Start a new response, after the older ones of its binding."""
         now = self._hass.loop.time()
         older = [each for each in older if not each.is_idle]
-        self._is_held = bool(older) or now < allowance.next
+        self._is_held = bool(older) or now < bucket.next
         if not self._is_held:
-            allowance.spend(now)
-        self._running = self._task(self._async_begin(older, allowance))
+            bucket.spend(now)
+        self._running = self._task(self._async_begin(older, bucket))
 
     @callback
     def async_resume(self, delay: float) -> None:
@@ -201,18 +201,18 @@ class Execution:
         )
 
     async def _async_begin(
-        self, older: Sequence[Execution], allowance: Allowance
+        self, older: Sequence[Execution], bucket: TokenBucket
     ) -> None:
         if self._is_held:
             now = self._hass.loop.time
             is_urgent = self.plan.is_critical and self.response.key == "on_violation"
             for each in older:
                 await each.async_make_way(0 if is_urgent else PATIENCE)
-            if (wait := allowance.next - now()) > 0:
+            if (wait := bucket.next - now()) > 0:
                 said = f"will run {self.response.key} in a moment: it has run too often"
                 self.async_tell("rate", said)
                 await asyncio.sleep(wait)
-            allowance.spend(now())
+            bucket.spend(now())
             self._is_held = False
         await self._async_run(None)
 

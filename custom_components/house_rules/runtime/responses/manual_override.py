@@ -7,7 +7,7 @@ from homeassistant.core import HomeAssistant
 from ...bridge.attribution.blame import Blame
 from ...bridge.attribution.causes import causes, onset
 from ...bridge.attribution.commands import Commands
-from ...bridge.predicted_writes import Setting, async_targets, is_understood
+from ...bridge.predicted_writes import PredictedWrite, async_targets, is_understood
 from ...monitor.episodes import Episode
 from .calls import Call
 from .response import Response
@@ -31,7 +31,7 @@ def overruled(
 ) -> list[str]:
     """Return the targets of a call on which it would undo what a person has done."""
 
-    def overrules(setting: Setting) -> bool:
+    def overrules(setting: PredictedWrite) -> bool:
         last = commands.latest(setting.entity, setting.field)
         if last and last.actor and last.actor.person and last.time >= response.start:
             return not last.setting.accepts(setting.value)

@@ -15,8 +15,8 @@ from ...bridge.attribution.actors import Actor
 from ...bridge.attribution.causes import causes, onset, restorers
 from ...bridge.attribution.observer import Observer
 from ...bridge.guard import Guard
-from ...bridge.timers import SteadyAlarm
-from ...bridge.token_bucket import Allowance
+from ...bridge.timers import MonotonicTimer
+from ...bridge.token_bucket import TokenBucket
 from ...compiler.policies import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.policy import Policy, Responses
@@ -48,8 +48,8 @@ class _Lane:
     """One binding's responses, the oldest first."""
 
     executions: list[Execution] = field(default_factory=list)
-    allowance: Allowance = field(
-        default_factory=lambda: Allowance(BURST, SECONDS_BETWEEN)
+    bucket: TokenBucket = field(
+        default_factory=lambda: TokenBucket(BURST, SECONDS_BETWEEN)
     )
     #: The entities that its responses have commanded.
     entities: set[str] = field(default_factory=set)
@@ -87,9 +87,9 @@ class Responder:
         self._unheard = inf, -inf
         #: By serial, the carried episodes that had been seen to end before a crash.
         self._doubtful: dict[int, Violation] = {}
-        self._doubt_alarm = SteadyAlarm(hass, self._async_answer_doubtful)
+        self._doubt_alarm = MonotonicTimer(hass, self._async_answer_doubtful)
         self._stop_listening: CALLBACK_TYPE | None = None
-        self._alarm = SteadyAlarm(hass, self._async_forget_old)
+        self._alarm = MonotonicTimer(hass, self._async_forget_old)
         self._reporter = Reporter(hass, issues)
         self.store = ResponseStore(hass, self._responses)
         self._services = Services(
@@ -272,7 +272,7 @@ class Responder:
             execution.async_tell("fight", f"skipped {key}: it keeps being undone")
             execution.async_abandon()
         else:
-            execution.async_start(older, lane.allowance)
+            execution.async_start(older, lane.bucket)
 
     def _add(self, lane: _Lane, execution: Execution) -> Execution:
         lane.executions.append(execution)

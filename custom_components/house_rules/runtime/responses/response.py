@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ...bridge.predicted_writes import Setting
+from ...bridge.predicted_writes import PredictedWrite
 from .calls import Call
 
 type Key = Literal["on_violation", "on_restore"]
@@ -33,7 +33,7 @@ class Response:
     #: The entities that a person set to start the episode.
     set_by_people: list[str] = field(default_factory=list)
     #: What `resolve` has chosen to set.
-    undo: Setting | None = None
+    undo: PredictedWrite | None = None
     #: The marks that a `ResumableScript` makes, and the variables that it has set.
     progress: dict[str, float] = field(default_factory=dict)
     variables: dict[str, Any] = field(default_factory=dict)

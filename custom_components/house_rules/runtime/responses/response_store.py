@@ -8,8 +8,8 @@ import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.json import ExtendedJSONEncoder
 
-from ...bridge.predicted_writes import Setting
-from ...bridge.token_bucket import Allowance
+from ...bridge.predicted_writes import PredictedWrite
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ..storage.throttled_store import Data, Shelf
 from .calls import Call
@@ -47,8 +47,8 @@ class ResponseStore:
         self.heard_until: float | None = None
         self._responses = responses
         self.shelf = Shelf(hass, f"{DOMAIN}.responses", STORAGE_VERSION, self._data)
-        self._for_critical = Allowance(burst=20, seconds=30)
-        self._for_others = Allowance(burst=20, seconds=60)
+        self._for_critical = TokenBucket(burst=20, seconds=30)
+        self._for_others = TokenBucket(burst=20, seconds=60)
 
     async def async_load(self) -> list[Response]:
         """Return what was stored, each binding's oldest first."""
@@ -60,8 +60,8 @@ class ResponseStore:
     @callback
     def async_changed(self, *, critical: bool = False) -> None:
         """Save in a moment, in which a quick response finishes."""
-        allowance = self._for_critical if critical else self._for_others
-        self.shelf.async_changed(allowance, delay=0.1)
+        bucket = self._for_critical if critical else self._for_others
+        self.shelf.async_changed(bucket, delay=0.1)
 
     def _data(self) -> Data:
         responses = [*map(_entry, self._responses())]
@@ -98,7 +98,7 @@ def _entry(response: Response) -> Data:
 
 def _response(entry: Data) -> Response:
     converted: Data = {
-        "undo": entry["undo"] and Setting(**entry["undo"]),
+        "undo": entry["undo"] and PredictedWrite(**entry["undo"]),
         "progress": dict(entry["progress"]),
         "missed": [
             MissedCall(Call(each["action"], each["data"]), each["entity"])

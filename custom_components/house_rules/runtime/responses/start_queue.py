@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.timers import SteadyAlarm
+from ...bridge.timers import MonotonicTimer
 from ...logic.policy import Severity
 
 #: The responses that start before the event loop gets its turn.
@@ -32,7 +32,7 @@ class StartQueue:
         self._busy = {severity: dict[_Ticket, float]() for severity in _SEVERITIES}
         self._left_in_turn = MOST_IN_A_TURN
         self._next_turn: asyncio.Task[None] | None = None
-        self._alarm = SteadyAlarm(hass, self._async_admit)
+        self._alarm = MonotonicTimer(hass, self._async_admit)
 
     @asynccontextmanager
     async def async_turn(self, severity: Severity) -> AsyncIterator[None]:

@@ -12,7 +12,7 @@ from ...analysis.rules import Rule
 from ...bridge.attribution.actors import Actor
 from ...bridge.attribution.blame import Blame
 from ...bridge.attribution.commands import Commands
-from ...bridge.predicted_writes import Setting, value_in
+from ...bridge.predicted_writes import PredictedWrite, value_in
 from ...logic import fields
 from ...logic.functions import number
 from .calls import is_away
@@ -33,7 +33,7 @@ def undoing(
     commands: Commands,
     priorities: Priorities,
     people_since: float,
-) -> Setting:
+) -> PredictedWrite:
     """Return how to undo the write of the lowest automation, the latest among equals.
 
     If that cannot be done safely, nothing is: the others have the right of way.
@@ -63,7 +63,7 @@ def undoing(
     before, present = command.before, command.setting
     back = present._replace(value=value_in(before, present.field))
     if back.value is None:  # A light that was off had no brightness.
-        back = Setting(present.entity, fields.RAW_STATE, before.state)
+        back = PredictedWrite(present.entity, fields.RAW_STATE, before.state)
     state = hass.states.get(present.entity)
     latest = (commands.latest(present.entity, each.field) for each in (present, back))
     speakers = {
@@ -83,7 +83,9 @@ def undoing(
     return back
 
 
-async def async_set(hass: HomeAssistant, back: Setting, context: Context) -> None:
+async def async_set(
+    hass: HomeAssistant, back: PredictedWrite, context: Context
+) -> None:
     """Make the one setting that `undoing` has returned, and leave the rest be."""
     if (state := hass.states.get(back.entity)) is None:
         return
@@ -104,7 +106,7 @@ async def async_set(hass: HomeAssistant, back: Setting, context: Context) -> Non
         await async_reproduce_state(hass, wanted, context=context)
 
 
-def _exposes(back: Setting, present: Setting) -> bool:
+def _exposes(back: PredictedWrite, present: PredictedWrite) -> bool:
     """Return whether going back to a value would unlock, open or disarm."""
     match back.entity.partition(".")[0]:
         case "lock":

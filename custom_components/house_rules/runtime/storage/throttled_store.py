@@ -12,8 +12,8 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.storage import Store
 
-from ...bridge.timers import SteadyAlarm
-from ...bridge.token_bucket import Allowance
+from ...bridge.timers import MonotonicTimer
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from .. import markdown
 
@@ -32,9 +32,9 @@ class Shelf:
         self._store = Store[Data](hass, version, key, private=True, atomic_writes=True)
         self._contents = contents
         self._saved = contents()
-        self._alarm = SteadyAlarm(hass, self._async_due)
+        self._alarm = MonotonicTimer(hass, self._async_due)
         #: The allowance that the next write is charged to.
-        self._payer: Allowance | None = None
+        self._payer: TokenBucket | None = None
         self._closed = False
 
     async def async_load(self, schema: vol.Schema) -> Data | None:
@@ -56,12 +56,12 @@ class Shelf:
         return data
 
     @callback
-    def async_changed(self, allowance: Allowance, delay: float = 0) -> None:
+    def async_changed(self, bucket: TokenBucket, delay: float = 0) -> None:
         """Save after a delay in which more may change, and as an allowance permits."""
         now = self._hass.loop.time()
-        due = max(now + delay, allowance.next)
+        due = max(now + delay, bucket.next)
         if due < self._alarm.due and not self._closed:
-            self._payer = allowance
+            self._payer = bucket
             self._alarm.async_set(due, now)
 
     async def async_close(self) -> None:

@@ -9,7 +9,7 @@ from operator import itemgetter
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.formatting import iso
 from ..storage.throttled_store import Data, Shelf
@@ -41,7 +41,7 @@ class EpisodeLog:
         self.shelf = Shelf(
             hass, f"{DOMAIN}.log", STORAGE_VERSION, lambda: {"episodes": list(self)}
         )
-        self._writes = Allowance(burst=3, seconds=3600)
+        self._writes = TokenBucket(burst=3, seconds=3600)
 
     def __iter__(self) -> Iterator[Data]:
         return chain.from_iterable(self._by_policy.values())

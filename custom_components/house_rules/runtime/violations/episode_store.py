@@ -7,7 +7,7 @@ from typing import Any, get_args
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.token_bucket import Allowance
+from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...logic.formula import TRUE
 from ...logic.policy import Policy, Severity
@@ -21,7 +21,7 @@ from .silences import Kind, Silences, Subject
 
 STORAGE_VERSION = 1
 #: The bindings whose rate of episodes is remembered.
-_MOST_ALLOWANCES = 1_000
+_MOST_BUCKETS = 1_000
 
 #: The fields of a `Violation` that are stored as they are.
 _KEPT: dict[Any, object] = {
@@ -73,10 +73,10 @@ class Keeper:
         self._timers: list[Data] = []
         self.shelf = Shelf(hass, f"{DOMAIN}.episodes", STORAGE_VERSION, self._data)
         self._loop = hass.loop
-        self._for_bindings: dict[tuple[str, ...], Allowance] = {}
-        self._for_episodes = Allowance(burst=30, seconds=10)
-        self._for_the_rest = Allowance(burst=1, seconds=600)
-        self._for_answers = Allowance(burst=10, seconds=60)
+        self._for_bindings: dict[tuple[str, ...], TokenBucket] = {}
+        self._for_episodes = TokenBucket(burst=30, seconds=10)
+        self._for_the_rest = TokenBucket(burst=1, seconds=600)
+        self._for_answers = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self, log: EpisodeLog) -> None:
         """Take up what was stored. After a crash, the log may know better."""
@@ -120,9 +120,9 @@ class Keeper:
         One that comes and goes all the time is saved less often, and delays no other.
         """
         key, now = (violation.episode.policy.id, *violation.elements), self._loop.time()
-        own = self._for_bindings.pop(key, None) or Allowance(burst=6, seconds=600)
+        own = self._for_bindings.pop(key, None) or TokenBucket(burst=6, seconds=600)
         self._for_bindings[key] = own
-        if len(self._for_bindings) > _MOST_ALLOWANCES:
+        if len(self._for_bindings) > _MOST_BUCKETS:
             del self._for_bindings[next(iter(self._for_bindings))]
         if own.next <= now:
             own.spend(now)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.timers import LONGEST_SLEEP, Alarm
+from ...bridge.timers import LONGEST_SLEEP, Timer
 from .open_violations import Violation, Violations
 
 type Kind = Literal["acknowledge", "snooze"]
@@ -37,7 +37,7 @@ class Silences:
         self.until: dict[tuple[Kind, Subject], float] = {}
         self._violations = violations
         self._changed = changed
-        self._alarm = Alarm(hass, self.async_expire)
+        self._alarm = Timer(hass, self.async_expire)
 
     def of(self, policy_id: str) -> list[tuple[Kind, Subject, float]]:
         """Return a policy's snoozes, and its acknowledgements given ahead of time."""
