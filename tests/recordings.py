@@ -7,7 +7,7 @@ from homeassistant.components.recorder import db_schema as schema
 from sqlalchemy import URL, NullPool, create_engine, text
 from sqlalchemy.orm import Session
 
-from custom_components.house_rules.history.replay import Player
+from custom_components.house_rules.history.replay import Replayer
 
 ORIGIN = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
 
@@ -26,7 +26,7 @@ def spans(response):
 
 def replay(configuration, policy_config, history, zone):
     """Return the episodes in a whole history."""
-    player = Player(configuration, policy_config, history, zone)
+    player = Replayer(configuration, policy_config, history, zone)
     for _ in player.steps():
         pass
     return player.result()

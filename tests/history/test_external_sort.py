@@ -14,7 +14,7 @@ def test_it_is_stable_and_keeps_each_instant_together(seed, monkeypatch):
     monkeypatch.setattr(external_sort, "_BLOCK", 3)
     draw = Random(seed).randrange
     lots = [[(draw(30), draw(9)) for _ in range(draw(40))] for _ in range(draw(6))]
-    sorter = external_sort.Spool(BytesIO())
+    sorter = external_sort.ExternalSort(BytesIO())
     for lot in lots:
         sorter.add(list(lot))
     batches = list(sorter)

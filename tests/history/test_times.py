@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from custom_components.house_rules.history.sources.time_parser import Times
+from custom_components.house_rules.history.sources.time_parser import TimeParser
 from custom_components.house_rules.model.errors import ConfigError
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -32,7 +32,7 @@ PARIS = ZoneInfo("Europe/Paris")
 )
 def test_spellings(text):
     expected = datetime(2026, 1, 31, 17, 30, tzinfo=UTC)
-    assert Times(PARIS).timestamp(text) == expected.timestamp()
+    assert TimeParser(PARIS).timestamp(text) == expected.timestamp()
 
 
 @pytest.mark.parametrize(
@@ -40,4 +40,4 @@ def test_spellings(text):
 )
 def test_what_is_no_time(text):
     with pytest.raises(ConfigError, match="is not a time"):
-        Times(PARIS).timestamp(text)
+        TimeParser(PARIS).timestamp(text)

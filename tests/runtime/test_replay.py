@@ -13,7 +13,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 )
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.history.replay import Player
+from custom_components.house_rules.history.replay import Replayer
 from custom_components.house_rules.runtime.monitoring import recorder_replay
 
 from .conftest import WINDOW_POLICY
@@ -156,7 +156,7 @@ async def test_a_database_that_fails(recorded):
 
 
 async def test_unloading_cancels_it(recorded, monkeypatch):
-    hass, steps = recorded.hass, Player.steps
+    hass, steps = recorded.hass, Replayer.steps
     under_way, unloaded = asyncio.Event(), threading.Event()
 
     def slow_steps(player):
@@ -165,7 +165,7 @@ async def test_unloading_cancels_it(recorded, monkeypatch):
             unloaded.wait(10)
             yield share
 
-    monkeypatch.setattr(Player, "steps", slow_steps)
+    monkeypatch.setattr(Replayer, "steps", slow_steps)
     call = asyncio.create_task(replay(recorded))
     await under_way.wait()
     await hass.config_entries.async_unload(recorded.entry.entry_id)

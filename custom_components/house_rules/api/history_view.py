@@ -8,7 +8,7 @@ from operator import attrgetter
 import probatio as vol
 from homeassistant.core import HomeAssistant
 
-from ..history.replay import Episode, Replay, Summary
+from ..history.replay import ReplayedEpisode, ReplayResult, Summary
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
 from ..model.formatting import iso
@@ -74,11 +74,13 @@ def _summed_up(
         by_policy.setdefault(entry["policy"], []).append(entry)
     known = [policies.get(k) or Policy(id=k, name=k, holds=TRUE) for k in by_policy]
     cut = [
-        Episode(policy, e["binding"], max(e["start"], start), e["end"], e["reason"])
+        ReplayedEpisode(
+            policy, e["binding"], max(e["start"], start), e["end"], e["reason"]
+        )
         for policy in known
         for e in by_policy[policy.id]
     ]
-    replay = Replay(name=str, policies=known, watched=[period], episodes=cut)
+    replay = ReplayResult(name=str, policies=known, watched=[period], episodes=cut)
     summaries = sorted(replay.summaries(), key=attrgetter("seconds"), reverse=True)
     describe = partial(_policy, by_policy, period)
     return {

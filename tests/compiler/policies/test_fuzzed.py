@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import yaml
 
 from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.history.sources import Row, Run
+from custom_components.house_rules.history.sources import Row, Uptime
 from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.model.configuration import Configuration, Site
 from custom_components.house_rules.model.errors import ConfigError
@@ -158,7 +158,7 @@ def run(blocks):
     ]
     history = SimpleNamespace(
         entities=INITIAL,
-        runs=[Run(NOON, NOON + 200)],
+        runs=[Uptime(NOON, NOON + 200)],
         caveats={},
         rows=lambda _, wanted: [[r for r in rows if r.entity_id in wanted.entities]],
     )

@@ -9,7 +9,7 @@ import pytest
 from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.history.sources import Row, Run
+from custom_components.house_rules.history.sources import Row, Uptime
 from custom_components.house_rules.model.configuration import Configuration, Site
 from custom_components.house_rules.model.inventory import Area, Entity, Inventory
 from tests.recordings import replay
@@ -60,7 +60,7 @@ def episodes(policy, *changes, until=1000, zone="UTC", start=NOON):
         rows.append(latest[entity])
     history = SimpleNamespace(
         entities=INITIAL,
-        runs=[Run(start, start + until)],
+        runs=[Uptime(start, start + until)],
         caveats={},
         rows=lambda _, wanted: [[r for r in rows if r.entity_id in wanted.entities]],
     )

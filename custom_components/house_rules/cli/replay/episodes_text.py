@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from ...history.replay import Episode, Replay, Summary
+from ...history.replay import ReplayedEpisode, ReplayResult, Summary
 from ...logic.meaning import Binding
 from ..terminal import counted, paragraph, styled
 
@@ -12,7 +12,7 @@ _WORST = 3
 _ENDINGS = {"unknown": " (then unknown)", "removed": " (then removed)"}
 
 
-def describe(replay: Replay, zone: tzinfo, *, every: bool) -> str:
+def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
     """Return how each policy fared, with its latest few episodes or `every` one."""
     if not replay.watched:
         return "The history is empty."
@@ -20,7 +20,7 @@ def describe(replay: Replay, zone: tzinfo, *, every: bool) -> str:
     def names(binding: Binding) -> str:
         return ", ".join(map(replay.name, binding.values()))
 
-    def line(episode: Episode) -> str:
+    def line(episode: ReplayedEpisode) -> str:
         ending = " (still open)" if episode.end is None else ""
         length = _span((episode.end or replay.end) - episode.start)
         length += _ENDINGS.get(episode.reason or "", ending)

@@ -8,10 +8,10 @@ from datetime import tzinfo
 from math import inf
 
 from ...compiler.policies import PolicyConfig
-from ...history.replay import Player, Replay, as_recorded
+from ...history.replay import Replayer, ReplayResult, as_recorded
 from ...history.sources import History
 from ...history.sources.open_file import open_history
-from ...history.sources.time_parser import Times
+from ...history.sources.time_parser import TimeParser
 from ...loaders.folder import load_folder
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError
@@ -26,12 +26,12 @@ _YEAR = 366 * 86_400
 
 def replay_files(
     configuration: Configuration, zone: tzinfo, arguments: argparse.Namespace
-) -> Replay:
+) -> ReplayResult:
     """Return when the folder's policies were broken in the history."""
-    start, end = _period(arguments, Times(zone, arguments.dates))
+    start, end = _period(arguments, TimeParser(zone, arguments.dates))
     with ExitStack() as stack:
         with in_progress("Reading the history") as show:
-            times = Times(zone, arguments.dates)
+            times = TimeParser(zone, arguments.dates)
             history = stack.enter_context(open_history(arguments.history, times, show))
         _check_span(history, start, end, zone)
         configuration = _with_entities_of(history, configuration)
@@ -41,7 +41,7 @@ def replay_files(
                 f"There are no policies to replay in '{arguments.folder}'"
             )
         policy_config = _with_backend(arguments.backend, policy_config)
-        player = Player(configuration, policy_config, history, zone, start, end)
+        player = Replayer(configuration, policy_config, history, zone, start, end)
         with in_progress("Replaying") as show:
             for share in player.steps():
                 show(share)
@@ -52,7 +52,7 @@ def replay_files(
     return replay
 
 
-def _period(arguments: argparse.Namespace, times: Times) -> tuple[float, float]:
+def _period(arguments: argparse.Namespace, times: TimeParser) -> tuple[float, float]:
     start = times.timestamp(arguments.start) if arguments.start else -inf
     end = times.timestamp(arguments.end) if arguments.end else inf
     if start >= end:

@@ -1,7 +1,7 @@
 """Runs policies over a history: when would they have been broken?"""
 
 from .recorded_entities import as_recorded
-from .replayer import Player
-from .result import Episode, Replay, Summary
+from .replayer import Replayer
+from .result import ReplayedEpisode, ReplayResult, Summary
 
-__all__ = ["Episode", "Player", "Replay", "Summary", "as_recorded"]
+__all__ = ["ReplayResult", "ReplayedEpisode", "Replayer", "Summary", "as_recorded"]

@@ -16,7 +16,7 @@ _PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
 _SUN = (Clock("sunrise"), Clock("sunset"))
 
 
-class Coverage:
+class HistoryCoverage:
     """Learns from the rows as they go by."""
 
     def __init__(

@@ -6,13 +6,13 @@ from math import inf
 from ...logic.fields import REGISTRY_FIELDS
 from ...logic.meaning import Binding
 from ...monitor import episodes as live
-from .result import Episode
+from .result import ReplayedEpisode
 
-type _Entry = tuple[Episode, tuple[str, ...]]
+type _Entry = tuple[ReplayedEpisode, tuple[str, ...]]
 """An episode, with the fields that it found unknown."""
 
 
-class Journal:
+class EpisodeCollector:
     """Hears of each episode once it has ended, or is open at the end of a run."""
 
     def __init__(self, start: float) -> None:
@@ -48,9 +48,11 @@ class Journal:
         key = (found.policy.id, *found.binding.values())
         binding = self._bindings.setdefault(key, found.binding)
         unknown = tuple(fact.field for fact in found.facts if fact.value is None)
-        return Episode(found.policy, binding, start, found.end, found.reason), unknown
+        return ReplayedEpisode(
+            found.policy, binding, start, found.end, found.reason
+        ), unknown
 
-    def episodes(self, missing: Mapping[str, Collection[str]]) -> list[Episode]:
+    def episodes(self, missing: Mapping[str, Collection[str]]) -> list[ReplayedEpisode]:
         """Return the episodes in order. `missing` has each policy's missing fields."""
         kept = [
             episode

@@ -18,17 +18,17 @@ from ...model.site_calendar import calendar_at
 from ...monitor.backends import BACKENDS
 from ...monitor.engine import Monitor
 from ...monitor.watch_state import WatchState
-from ..sources import History, Row, Run
+from ..sources import History, Row, Uptime
 from ..sources.rows import REMOVED, time_of
-from .coverage import Coverage
-from .episode_collector import Journal
-from .result import Replay
-from .row_filter import Sieve, marks_of
-from .run_replay import Shift, as_left_by
+from .coverage import HistoryCoverage
+from .episode_collector import EpisodeCollector
+from .result import ReplayResult
+from .row_filter import RowFilter, marks_of
+from .run_replay import RunReplay, as_left_by
 from .unchecked import Unchecked
 
 
-class Player:
+class Replayer:
     """One replay. Whoever takes its steps may pause between them, or give up."""
 
     def __init__(
@@ -45,11 +45,11 @@ class Player:
         self._tuning = policy_config.tuning
         self._history = history
         self._calendar = calendar_at(configuration.site, zone)
-        self._coverage = Coverage(configuration, self._policies)
+        self._coverage = HistoryCoverage(configuration, self._policies)
         # The reference sees every row, so that it can check the sieve too.
         sifted = () if self._tuning.backend == "reference" else self._policies
         self._marks = marks_of(sifted, self._coverage.members)
-        self._journal = Journal(start)
+        self._collector = EpisodeCollector(start)
         self._unchecked = Unchecked(configuration.inventory, policy_config, start)
         # What was so before the start decides whether a timer had run out by then.
         lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
@@ -70,7 +70,7 @@ class Player:
     @property
     def episodes(self) -> int:
         """How many have ended so far."""
-        return len(self._journal)
+        return len(self._collector)
 
     def steps(self) -> Iterator[float]:
         """Do the work, and yield the share of it that is done after each step."""
@@ -91,7 +91,7 @@ class Player:
         }
         return {policy_id: causes for policy_id, causes in gaps.items() if causes}
 
-    def result(self) -> Replay:
+    def result(self) -> ReplayResult:
         """Return what was found, once every step is taken."""
         coverage, unrecorded = self._coverage, self.unrecorded()
         policies = self._policies if self._watched else ()
@@ -100,20 +100,20 @@ class Player:
             policy.id: unrecorded.get(policy.id) or list(self._unchecked.gaps(policy))
             for policy in policies
         }
-        return Replay(
+        return ReplayResult(
             name=self._configuration.inventory.name,
             policies=self._policies,
             watched=self._watched,
-            episodes=self._journal.episodes(missing),
+            episodes=self._collector.episodes(missing),
             gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
         )
 
-    def _watch(self, run: Run, patient_until: float) -> Iterator[float]:
+    def _watch(self, run: Uptime, patient_until: float) -> Iterator[float]:
         """Play one run, and yield the time that each step has reached."""
         initial: dict[str, Row] = {}
         shift, now = None, run.start
-        sieve = Sieve(self._configuration, self._marks)
-        wanted = self._coverage.wanted._replace(sift=sieve.sift)
+        row_filter = RowFilter(self._configuration, self._marks)
+        wanted = self._coverage.wanted._replace(sift=row_filter.sift)
         for rows in self._history.rows(run, wanted):
             now = time_of(rows[-1]) if rows else now
             self._coverage.note(rows)
@@ -125,21 +125,23 @@ class Player:
                     shift = self._begin(run, initial, patient_until)
             if shift:
                 shift.play(rows)
-                self._journal.add(shift.ended(), shift.known)
+                self._collector.add(shift.ended(), shift.known)
             yield now
         shift = shift or self._begin(run, initial, patient_until)
         self.watch_states, self.stamps = shift.finish(run.end)
         self._stopped = run.end
-        self._journal.add(shift.ended(), shift.known)
+        self._collector.add(shift.ended(), shift.known)
         still_open = (
             e
             for watch_state in self.watch_states.values()
             for e in watch_state.episodes
         )
-        self._journal.leave_open(still_open, shift.known)
+        self._collector.leave_open(still_open, shift.known)
         yield run.end
 
-    def _begin(self, run: Run, rows: Mapping[str, Row], patient_until: float) -> Shift:
+    def _begin(
+        self, run: Uptime, rows: Mapping[str, Row], patient_until: float
+    ) -> RunReplay:
         inventory, tuning = self._configuration.inventory, self._tuning
         entities = {
             entity_id: inventory.entities.get(entity_id)
@@ -173,7 +175,7 @@ class Player:
                 self.watch_states.get(key, WatchState()), patient_until=patient_until
             ),
         )
-        return Shift(feed, entities, unrecorded, self._unchecked)
+        return RunReplay(feed, entities, unrecorded, self._unchecked)
 
 
 def _without_guesses(policy: Policy) -> Policy:

@@ -15,7 +15,7 @@ _MOST_OFFENDERS = 10
 
 
 @dataclass(slots=True)
-class Episode:
+class ReplayedEpisode:
     """An episode without its explanation, since there may be very many."""
 
     policy: Policy
@@ -38,7 +38,7 @@ class Summary(NamedTuple):
     """How one policy fared."""
 
     policy: Policy
-    episodes: Sequence[Episode]
+    episodes: Sequence[ReplayedEpisode]
     #: For how long at least one episode was open.
     seconds: float
     #: The bindings that were in violation for longest, the worst first.
@@ -46,7 +46,7 @@ class Summary(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Replay:
+class ReplayResult:
     """What would have happened."""
 
     #: Gives what the user calls an entity or area.
@@ -55,7 +55,7 @@ class Replay:
     #: The stretches in which Home Assistant was up. There are none in an empty history.
     watched: Sequence[tuple[float, float]] = ()
     #: In order of their starts.
-    episodes: Sequence[Episode] = ()
+    episodes: Sequence[ReplayedEpisode] = ()
     #: By policy id, what the history cannot tell.
     gaps: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -76,7 +76,7 @@ class Replay:
 
     def summaries(self) -> list[Summary]:
         """Return how each policy fared."""
-        episodes: dict[str, list[Episode]] = {p.id: [] for p in self.policies}
+        episodes: dict[str, list[ReplayedEpisode]] = {p.id: [] for p in self.policies}
         for episode in self.episodes:
             episodes[episode.policy.id].append(episode)
         return [
@@ -84,7 +84,7 @@ class Replay:
             for p, own in zip(self.policies, episodes.values(), strict=True)
         ]
 
-    def _seconds(self, episodes: Iterable[Episode]) -> float:
+    def _seconds(self, episodes: Iterable[ReplayedEpisode]) -> float:
         seconds, reached = 0.0, -inf
         for episode in episodes:
             if (end := episode.end or self.end) > reached:
@@ -92,8 +92,8 @@ class Replay:
                 reached = end
         return seconds
 
-    def _offenders(self, episodes: Iterable[Episode]) -> list[Offender]:
-        by_binding: dict[tuple[str, ...], list[Episode]] = {}
+    def _offenders(self, episodes: Iterable[ReplayedEpisode]) -> list[Offender]:
+        by_binding: dict[tuple[str, ...], list[ReplayedEpisode]] = {}
         for episode in episodes:
             if episode.binding:
                 by_binding.setdefault((*episode.binding.values(),), []).append(episode)

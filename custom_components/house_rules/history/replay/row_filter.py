@@ -40,7 +40,7 @@ _TEXTS = (fields.STATE, fields.RAW_STATE)
 _STEADY = (fields.ATTRIBUTE, fields.UNIT, *fields.REGISTRY_FIELDS)
 
 
-class Sieve:
+class RowFilter:
     """For one run. Each entity's first row passes."""
 
     def __init__(

@@ -13,7 +13,7 @@ from ..sources.rows import REMOVED, Row, time_of
 from .unchecked import SECONDS_BETWEEN_LOOKS, Unchecked
 
 
-class Shift:
+class RunReplay:
     """Turns rows into changes. Those of one instant have no order, so they are one."""
 
     def __init__(

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from ...model.errors import ConfigError
 from . import csv_cells
-from .csv_table import Table, as_text
-from .external_sort import LOT, Spool
-from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Run, Wanted
-from .time_parser import EARLIEST, LATEST, AmbiguousDate, Times
+from .csv_table import CsvTable, as_text
+from .external_sort import LOT, ExternalSort
+from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
+from .time_parser import EARLIEST, LATEST, AmbiguousDate, TimeParser
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _HOUR = 3600
@@ -32,23 +32,23 @@ class CsvHistory:
     def __init__(
         self,
         file: TextIOWrapper,
-        times: Times,
-        spool: Spool,
+        times: TimeParser,
+        sorter: ExternalSort,
         progress: Callable[[float], None],
     ) -> None:
         self._file = file
         self._times = times
-        self._spool = spool
+        self._sorter = sorter
         #: Each id, as the one string that all its rows share.
         self.entities: dict[str, str] = {}
         #: Complete once the rows have been read.
         self.caveats: dict[str, str] = {}
         self._latest: dict[str, tuple[float, Attributes]] = {}
-        table = Table(file)
+        table = CsvTable(file)
         rows = self._parsed(table)
         try:
             while lot := list(islice(rows, LOT)):
-                spool.add(lot)
+                sorter.add(lot)
                 lot.clear()
                 progress(table.share_read)
         except ConfigError as mistake:
@@ -56,18 +56,20 @@ class CsvHistory:
         except csv.Error as error:
             cause = f"This is not valid CSV ({error}). A quote above may be open"
             raise ConfigError(cause, at=table.place) from None
-        self.runs = [Run(min(spool.bounds), max(spool.bounds))] if spool.bounds else []
+        self.runs = (
+            [Uptime(min(sorter.bounds), max(sorter.bounds))] if sorter.bounds else []
+        )
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
         """Return what some entities last said of themselves."""
         return {e: self._latest[e][1] for e in entity_ids if e in self._latest}
 
-    def rows(self, run: Run, wanted: Wanted) -> Iterator[list[Row]]:
+    def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
         """Yield the rows up to a run's end."""
         before = Row("", "", NO_ATTRIBUTES, 0, 0, 0)
         latest = dict.fromkeys(wanted.entities, before)
         hours = {e: 0 for e in self.entities if e.startswith("sensor.")}
-        for timed in self._spool:
+        for timed in self._sorter:
             batch = []
             for time, entity_id, state, said in wanted.sift(timed):
                 if (last := latest.get(entity_id)) and time <= run.end:
@@ -92,7 +94,7 @@ class CsvHistory:
                 if hours[entity_id] == _HOURS_OF_STATISTICS:
                     self.caveats[entity_id] = _STATISTICS
 
-    def _parsed(self, table: Table) -> Iterator[Raw]:
+    def _parsed(self, table: CsvTable) -> Iterator[Raw]:
         """Yield each row's time, entity id, state and attributes, if it has any."""
         who, what, when = table.required
         fewest, most = max(table.required) + 1, table.width
@@ -145,7 +147,7 @@ class CsvHistory:
             if not self._file.seekable():
                 raise
         with as_text(Path(self._file.name).open("rb")) as file:
-            again = Table(file)
+            again = CsvTable(file)
             when = again.required[2]
             self._times.learn_order(row[when] for row in again.rows if len(row) > when)
         return self._times.timestamp(text)

@@ -37,7 +37,7 @@ def as_text(file: BufferedReader) -> TextIOWrapper:
     return TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", _WINDOWS, newline="")
 
 
-class Table:
+class CsvTable:
     """Has `entity_id`, `state` and `last_changed`. Other columns are attributes."""
 
     def __init__(self, lines: TextIOWrapper) -> None:

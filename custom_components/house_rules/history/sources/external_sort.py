@@ -15,7 +15,7 @@ _BLOCK = 2_000
 _time = itemgetter(0)
 
 
-class Spool:
+class ExternalSort:
     """A merge sort on a scratch file. Rows of one instant keep their order."""
 
     def __init__(self, scratch: IO[bytes]) -> None:

@@ -9,9 +9,9 @@ from tempfile import TemporaryFile, gettempdir
 from ...model.errors import ConfigError
 from .csv_file import CsvHistory
 from .csv_table import as_text
-from .external_sort import Spool
+from .external_sort import ExternalSort
 from .rows import History
-from .time_parser import Times
+from .time_parser import TimeParser
 
 _SQLITE = b"SQLite format 3\0"
 #: How the files that are most often given by mistake begin.
@@ -25,7 +25,9 @@ _OTHER_KINDS = {
 
 @contextmanager
 def open_history(
-    path: Path, times: Times, progress: Callable[[float], None] = lambda _share: None
+    path: Path,
+    times: TimeParser,
+    progress: Callable[[float], None] = lambda _share: None,
 ) -> Iterator[History]:
     """Open a recorder database or a CSV. `progress` hears how much of a CSV is read."""
     with ExitStack() as stack:
@@ -37,9 +39,9 @@ def open_history(
                     if header.startswith(start):
                         raise ConfigError(f"'{path}' {advice}")
                 if not header.startswith(_SQLITE):
-                    spool = Spool(stack.enter_context(TemporaryFile()))
+                    sorter = ExternalSort(stack.enter_context(TemporaryFile()))
                     with as_text(file) as lines:
-                        history = CsvHistory(lines, times, spool, progress)
+                        history = CsvHistory(lines, times, sorter, progress)
         except OSError as error:
             if error.errno == ENOSPC:
                 cause = f"There is no room in '{gettempdir()}' to sort '{path}'"

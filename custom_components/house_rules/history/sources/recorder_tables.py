@@ -30,7 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 
 from ...model.entity_record import Reading
-from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Run, Wanted
+from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Uptime, Wanted
 from .time_parser import LATEST
 from .uptime import Marks, runs_of
 
@@ -60,7 +60,7 @@ _LOOKUPS = 100
 _MOST_REMEMBERED = 20_000
 
 
-class Present(NamedTuple):
+class LiveKnowledge(NamedTuple):
     """What a running Home Assistant knows, and its database does not."""
 
     time: float
@@ -73,7 +73,7 @@ class RecorderHistory:
     """Holds a connection for one slice of time at most, so that it blocks no writer."""
 
     def __init__(
-        self, connect: Connect, *, slice_rows: int, present: Present | None = None
+        self, connect: Connect, *, slice_rows: int, present: LiveKnowledge | None = None
     ) -> None:
         self._connect = connect
         self._slice_rows = slice_rows
@@ -104,7 +104,7 @@ class RecorderHistory:
                 for name in entity_ids
             }
 
-    def rows(self, run: Run, wanted: Wanted) -> Iterator[list[Row]]:
+    def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
         """Yield the states at a run's start, then its rows in slices of time."""
         keys = [self.entities[e] for e in wanted.entities if e in self.entities]
         if not keys:
@@ -178,7 +178,7 @@ class _AttributeCache:
         return self._known
 
 
-def _read_runs(db: Connection, now: float | None) -> list[Run]:
+def _read_runs(db: Connection, now: float | None) -> list[Uptime]:
     def times_of(event_type: str) -> Sequence[float]:
         kind = select(_types.c.event_type_id).where(_types.c.event_type == event_type)
         query = select(_events.c.time_fired_ts).where(_events.c.event_type_id.in_(kind))

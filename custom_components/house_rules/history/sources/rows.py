@@ -32,7 +32,7 @@ time_of: Callable[[Row], float] = attrgetter("last_updated_timestamp")
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Uptime:
     """A stretch of time for which Home Assistant was up, as far as is known."""
 
     start: float
@@ -60,7 +60,7 @@ class History(Protocol):
         """The ids of the entities in it."""
 
     @property
-    def runs(self) -> Sequence[Run]:
+    def runs(self) -> Sequence[Uptime]:
         """The time that it covers, in order."""
 
     @property
@@ -70,7 +70,7 @@ class History(Protocol):
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
         """Return what some entities last said of themselves."""
 
-    def rows(self, run: Run, wanted: Wanted) -> Iterator[list[Row]]:
+    def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
         """Yield a run's rows in batches, each of which takes little work.
 
         First come at least the last row of each entity up to the run's start, then

@@ -44,7 +44,7 @@ class AmbiguousDate(ConfigError):
 
 
 @dataclass(slots=True)
-class Times:
+class TimeParser:
     """A time that names no zone is in `zone`."""
 
     zone: tzinfo

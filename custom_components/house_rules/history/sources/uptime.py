@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
-from .rows import Run
+from .rows import Uptime
 
 
 class Marks(NamedTuple):
@@ -22,7 +22,7 @@ def runs_of(
     first: float,
     last: float,
     last_before: Callable[[float], float | None],
-) -> Iterator[Run]:
+) -> Iterator[Uptime]:
     """Yield the stretches between two rows in which policies would have been watched.
 
     `last_before` gives the time of the last row before some time. That is all there is
@@ -39,4 +39,6 @@ def runs_of(
         else:
             end = last if until == inf else last_before(until) or -inf
         if start <= end:
-            yield Run(start, end, since, whole=bool(started) and min(started) >= first)
+            yield Uptime(
+                start, end, since, whole=bool(started) and min(started) >= first
+            )

@@ -19,8 +19,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ...compiler.policies import PolicyConfig
 from ...const import DOMAIN
-from ...history.replay import Player, as_recorded
-from ...history.sources.recorder_tables import Present, RecorderHistory
+from ...history.replay import Replayer, as_recorded
+from ...history.sources.recorder_tables import LiveKnowledge, RecorderHistory
 from ...model.configuration import Configuration
 
 #: The rows in one step: some tens of milliseconds of work on a Raspberry Pi.
@@ -64,7 +64,7 @@ async def async_play_recorder(
     configuration: Configuration,
     policy_config: PolicyConfig,
     period: tuple[float, float],
-) -> Player:
+) -> Replayer:
     """Return a player that has taken all its steps."""
     # Compiling kernels would hold one of the recorder's threads for seconds.
     policy_config = replace(
@@ -88,7 +88,7 @@ async def async_play_recorder(
                 RecorderHistory,
                 connect,
                 slice_rows=SLICE_ROWS,
-                present=Present(now, states, is_recorded),
+                present=LiveKnowledge(now, states, is_recorded),
             )
         )
         gone = history.entities.keys() - inventory.entities.keys()
@@ -96,7 +96,7 @@ async def async_play_recorder(
             inventory = await step(partial(as_recorded, inventory, history, some))
         configuration = replace(configuration, inventory=inventory)
         player = await step(
-            partial(Player, configuration, policy_config, history, zone, *period)
+            partial(Replayer, configuration, policy_config, history, zone, *period)
         )
         steps = player.steps()
         while await step(partial(next, steps, None)) is not None:
