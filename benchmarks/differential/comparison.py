@@ -18,7 +18,7 @@ from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
-from custom_components.house_rules.worker.worker_process import ChildEnded
+from custom_components.house_rules.worker.worker_process import WorkerEnded
 
 from .homes import generate
 from .oracle import judge
@@ -75,6 +75,8 @@ async def compare(
             score.kind in kinds and score.outcome in open_to_it
             for score in scores(findings, verdict)
         ):
-            with suppress(ChildEnded):  # If it takes too long, the disagreement stands.
+            with suppress(
+                WorkerEnded
+            ):  # If it takes too long, the disagreement stands.
                 verdict = verdict.amended(await seen(look, kinds), kinds)
     return [*scores(findings, verdict)], verdict

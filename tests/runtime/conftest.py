@@ -218,7 +218,7 @@ class Home:
         )
 
 
-class InProcess(worker_process.Child):
+class InProcess(worker_process.WorkerProcess):
     """The same worker and the same parcels, without the seconds that a start takes."""
 
     def __init__(self, worker):
@@ -228,8 +228,8 @@ class InProcess(worker_process.Child):
         self.back = delta_pickle.Packer(), delta_pickle.Unpacker()
 
     async def async_ask(self, question):
-        def send(parcel, packer, unpacker):
-            return [*map(unpacker.take, packer.pieces(parcel))][-1].value
+        def send(payload, packer, unpacker):
+            return [*map(unpacker.take, packer.pieces(payload))][-1].value
 
         def work():
             return send(self.worker(send(question, *self.there)), *self.back)

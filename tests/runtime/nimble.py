@@ -4,7 +4,7 @@ import os
 import sys
 
 from custom_components.house_rules.analysis.report.findings import Report
-from custom_components.house_rules.worker.delta_pickle import Parcel
+from custom_components.house_rules.worker.delta_pickle import Payload
 
 
 class Echo:
@@ -17,12 +17,12 @@ class Echo:
         print("noise")  # noqa: T201
         again = [any(item is other for other in self.met) for item in items]
         self.met = items
-        return Parcel((items, again))
+        return Payload((items, again))
 
 
 class Inside:
     def __call__(self, _question):
-        return Parcel((sys.path, os.nice(0), [*sys.modules]))
+        return Payload((sys.path, os.nice(0), [*sys.modules]))
 
 
 class Busy:
@@ -30,9 +30,9 @@ class Busy:
 
     def __call__(self, _question):
         print(os.getpid(), flush=True)  # noqa: T201
-        return Parcel(sum(range(10**13)))
+        return Payload(sum(range(10**13)))
 
 
 class Idle:
     def __call__(self, _job):
-        return Parcel(Report())
+        return Payload(Report())

@@ -246,7 +246,7 @@ class TestConflicts:
         await ui.news()
 
         async def crash(*_question):
-            raise conflict_manager.ChildEnded("It crashed")
+            raise conflict_manager.WorkerEnded("It crashed")
 
         monkeypatch.setattr(InProcess, "async_ask", crash)
         await office.entry.runtime_data.conflicts.async_analyse()

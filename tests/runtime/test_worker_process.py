@@ -25,8 +25,11 @@ from pytest_homeassistant_custom_component.common import (
 
 from custom_components.house_rules.runtime.conflicts import conflict_manager
 from custom_components.house_rules.worker import memory_limit
-from custom_components.house_rules.worker.delta_pickle import Parcel
-from custom_components.house_rules.worker.worker_process import Child, ChildEnded
+from custom_components.house_rules.worker.delta_pickle import Payload
+from custom_components.house_rules.worker.worker_process import (
+    WorkerEnded,
+    WorkerProcess,
+)
 
 from .fragile import Fragile
 from .nimble import Busy, Echo, Idle, Inside
@@ -49,21 +52,21 @@ def exists(pid):
 
 
 async def ask_once(worker, question):
-    child = Child(worker)
+    child = WorkerProcess(worker)
     try:
-        return await child.async_ask(Parcel(question))
+        return await child.async_ask(Payload(question))
     finally:
         await child.async_end()
 
 
 async def test_a_part_is_sent_once():
-    child, kept, dropped = Child(Echo), {"a": 1}, {"b": 2}
+    child, kept, dropped = WorkerProcess(Echo), {"a": 1}, {"b": 2}
     for items, again in [
         ([kept, dropped], [False, False]),
         ([kept, {"b": 2}], [True, False]),
         ([dropped, kept], [False, True]),
     ]:
-        assert await child.async_ask(Parcel(items, items)) == (items, again)
+        assert await child.async_ask(Payload(items, items)) == (items, again)
     await child.async_end()
 
 
@@ -82,8 +85,8 @@ async def test_it_has_our_path_a_low_priority_and_no_integration(monkeypatch, tm
 
 
 async def test_cancelling_a_question_ends_the_process():
-    child = Child(Busy)
-    task = asyncio.create_task(child.async_ask(Parcel(None)))
+    child = WorkerProcess(Busy)
+    task = asyncio.create_task(child.async_ask(Payload(None)))
     while not (pid := child.pid):  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     task.cancel()
@@ -92,17 +95,17 @@ async def test_cancelling_a_question_ends_the_process():
 
 
 async def test_stopping_as_it_starts_ends_the_process():
-    child = Child(Busy)
-    task = asyncio.create_task(child.async_ask(Parcel(None)))
+    child = WorkerProcess(Busy)
+    task = asyncio.create_task(child.async_ask(Payload(None)))
     await asyncio.sleep(0)
     child.stop()
-    with pytest.raises(ChildEnded):
+    with pytest.raises(WorkerEnded):
         await task
 
 
 async def test_a_process_that_cannot_start_says_why(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
-    with pytest.raises(ChildEnded, match="could not be started: No such file"):
+    with pytest.raises(WorkerEnded, match="could not be started: No such file"):
         await ask_once(Echo, [])
 
 

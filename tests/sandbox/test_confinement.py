@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from custom_components.house_rules.sandbox.confinement import MEMORY
-from custom_components.house_rules.sandbox.sandbox_process import ChildEnded, Sandbox
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox, WorkerEnded
 
 from .conftest import EMPTY
 from .jobs import can_allocate, play, spin, try_to_get_out, where
@@ -94,6 +94,6 @@ async def test_the_allocator_of_home_assistant_os_leaves_room_and_has_a_limit(
 async def test_a_job_that_computes_for_ever_is_ended_and_nothing_is_left():
     async with Sandbox(cpu_seconds=1) as sandbox:
         folder = await sandbox.run(where, EMPTY)
-        with pytest.raises(ChildEnded, match="CPU time limit"):
+        with pytest.raises(WorkerEnded, match="CPU time limit"):
             await sandbox.run(spin, EMPTY)
     assert not folder.exists()

@@ -30,7 +30,7 @@ from ..runtime.monitoring.watcher import Watcher
 from ..runtime.replay_action import async_replay
 from ..runtime.runtime_data import House
 from ..runtime.violations.episode_wording import Wording
-from ..worker.worker_process import Child, ChildEnded, WorkerFailed
+from ..worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .conflicts_view import FINDINGS_A_PAGE, async_describer
 from .element_names import sample
 from .history_view import DAYS, spans
@@ -155,13 +155,13 @@ async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
     typed = {policy.id: policy for policy in policy_config.policies}
     policies, priorities = house.policies | typed, house.policy_config.priorities
     # A process of its own leaves the running analysis all that it remembers.
-    child: Child[Job, Report] = Child(Analyst)
+    child: WorkerProcess[Job, Report] = WorkerProcess(Analyst)
     try:
         async with asyncio.timeout(TIME_LIMIT):
             home = await async_read_configuration(hass, inventory, ())
             job = Job(home, (*policies.values(),), priorities, Ignores())
-            report = await child.async_ask(job.parcel())
-    except (ChildEnded, WorkerFailed, UnsupportedVersion, TimeoutError) as error:
+            report = await child.async_ask(job.payload())
+    except (WorkerEnded, WorkerFailed, UnsupportedVersion, TimeoutError) as error:
         cause = str(error) or "It took too long"
         raise HomeAssistantError(f"The analysis did not finish. {cause}") from error
     finally:

@@ -13,12 +13,12 @@ from tempfile import mkdtemp
 from typing import Any, Concatenate, Self
 
 from ..model.configuration import Configuration
-from ..worker.delta_pickle import Parcel
-from ..worker.worker_process import Child, ChildEnded, WorkerFailed
+from ..worker.delta_pickle import Payload
+from ..worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .confinement import ENVIRONMENT, allow_cpu, confine
 from .virtual_clock import VirtualLoop
 
-__all__ = ["ChildEnded", "Sandbox", "WorkerFailed"]
+__all__ = ["Sandbox", "WorkerEnded", "WorkerFailed"]
 
 type Job[**P, T] = Callable[Concatenate[Configuration, P], Coroutine[Any, Any, T]]
 
@@ -30,7 +30,7 @@ class Sandbox:
 
     def __init__(self, cpu_seconds: float = CPU_SECONDS) -> None:
         """`cpu_seconds` is what each job may use."""
-        self._child: Child[_Order, bytes] = Child(_Worker, ENVIRONMENT)
+        self._child: WorkerProcess[_Order, bytes] = WorkerProcess(_Worker, ENVIRONMENT)
         self._cpu_seconds = cpu_seconds
         self._folder: str | None = None
         self._lock = asyncio.Lock()
@@ -47,7 +47,7 @@ class Sandbox:
         """Return what `await job(home, ...)` does in the sandbox.
 
         The job is a module's function. It, its arguments and its result are pickled.
-        `WorkerFailed` is an exception in the job, and `ChildEnded` is the end of the
+        `WorkerFailed` is an exception in the job, and `WorkerEnded` is the end of the
         process, as at a limit. After either, the next job starts a new one.
         """
         async with self._lock:
@@ -55,7 +55,7 @@ class Sandbox:
                 self._folder = await asyncio.to_thread(mkdtemp, prefix="house_rules_")
             call = pickle.dumps((job, args, kwargs))
             order = _Order(self._folder, self._cpu_seconds, home, call)
-            answer = await self._child.async_ask(Parcel(order, _parts(home)))
+            answer = await self._child.async_ask(Payload(order, _parts(home)))
         result: T = pickle.loads(answer)  # noqa: S301 - from our own process
         return result
 
@@ -89,14 +89,14 @@ class _Worker:
         gc.freeze()
         self._confined = False
 
-    def __call__(self, order: _Order) -> Parcel[bytes]:
+    def __call__(self, order: _Order) -> Payload[bytes]:
         if not self._confined:
             confine(Path(order.folder))
             self._confined = True
         allow_cpu(order.cpu_seconds)
         job, args, kwargs = pickle.loads(order.call)  # noqa: S301
         result = self._loop.run_until_complete(job(order.home, *args, **kwargs))
-        return Parcel(pickle.dumps(result))
+        return Payload(pickle.dumps(result))
 
 
 def _parts(home: Configuration) -> list[object]:

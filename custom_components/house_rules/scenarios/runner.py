@@ -8,7 +8,7 @@ from ..compiler.policies import PolicyConfig
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
-from ..sandbox.sandbox_process import ChildEnded, Sandbox
+from ..sandbox.sandbox_process import Sandbox, WorkerEnded
 from .relation_search import Search
 from .scenario import Case, Failure, Outcome
 from .selection import Casting, foreseen
@@ -93,7 +93,7 @@ class Runner:
                 outcome = await self._sandbox.run(
                     job, *arguments, policy_config.tuning.grace
                 )
-            except ChildEnded as error:
+            except WorkerEnded as error:
                 message = f"The sandbox ended. {error}."
                 return Outcome(failures=(Failure("error", message, case.location),))
             news |= outcome.news

@@ -14,7 +14,7 @@ _SHARED = (
 _PLAIN: tuple[Any, ...] = (int, float, list, tuple, set)
 
 
-class Parcel[T](NamedTuple):
+class Payload[T](NamedTuple):
     """A value, and the objects inside it that are to travel one at a time.
 
     A part comes after any parts inside it, and never changes. One that was also in
@@ -32,14 +32,14 @@ class Packer:
         #: What the other end has, by id. Holding on to it keeps those ids unique.
         self._sent: dict[int, object] = {}
 
-    def pieces(self, parcel: Parcel[Any]) -> Iterator[bytes]:
+    def pieces(self, payload: Payload[Any]) -> Iterator[bytes]:
         """Yield a parcel, for an `Unpacker`."""
         kept = {}
-        for part in parcel.parts:
+        for part in payload.parts:
             if id(part) not in self._sent:
                 yield self._dump((id(part), part))
             kept[id(part)] = self._sent[id(part)] = part
-        yield self._dump(([*kept], parcel.value))
+        yield self._dump(([*kept], payload.value))
         self._sent = kept
 
     def _dump(self, piece: object) -> bytes:
@@ -53,14 +53,14 @@ class Unpacker:
     def __init__(self) -> None:
         self._parts: dict[int, object] = {}
 
-    def take(self, piece: bytes) -> Parcel[Any] | None:
+    def take(self, piece: bytes) -> Payload[Any] | None:
         """Take in the next piece. Return the parcel if that completes it."""
         label, contents = _Unpickler(BytesIO(piece), self._parts).load()
         if isinstance(label, int):
             self._parts[label] = contents
             return None
         self._parts = {key: self._parts[key] for key in label}
-        return Parcel(contents)
+        return Payload(contents)
 
 
 class _Pickler(pickle.Pickler):

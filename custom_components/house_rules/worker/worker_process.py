@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import Any
 
 from ..model.pacing import paced
-from .delta_pickle import Packer, Parcel, Unpacker
+from .delta_pickle import Packer, Payload, Unpacker
 from .garbage_collection import collect_seldom
 
-type Worker[Q, A] = Callable[[Q], Parcel[A]]
+type Worker[Q, A] = Callable[[Q], Payload[A]]
 """Answers one question after another, and may remember the earlier ones."""
 
 NICENESS = 10
@@ -46,11 +46,11 @@ class WorkerFailed(Exception):
     """The worker raised an exception. Its traceback is a note on this one."""
 
 
-class ChildEnded(Exception):
+class WorkerEnded(Exception):
     """The process could not start, or ended without an answer. It says which."""
 
 
-class Child[Q, A]:
+class WorkerProcess[Q, A]:
     """Starts with the first question, and again with the first after it has ended."""
 
     def __init__(
@@ -73,7 +73,7 @@ class Child[Q, A]:
         process = self._process
         return process.pid if process and process.returncode is None else None
 
-    async def async_ask(self, question: Parcel[Q]) -> A:
+    async def async_ask(self, question: Payload[Q]) -> A:
         """Return the worker's answer. Any failure, or cancelling, ends the process."""
         async with self._lock:
             try:
@@ -92,7 +92,7 @@ class Child[Q, A]:
         async with self._lock:
             await self._async_reap()
 
-    async def _async_exchange(self, question: Parcel[Q]) -> A:
+    async def _async_exchange(self, question: Payload[Q]) -> A:
         process = self._process if self.pid else await self._async_start()
         assert process and process.stdin and process.stdout  # noqa: PT018
         try:
@@ -101,16 +101,16 @@ class Child[Q, A]:
                 await process.stdin.drain()
             async for _ in paced(count()):  # A read pauses only if nothing has come.
                 (size,) = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
-                if parcel := self._unpacker.take(
+                if payload := self._unpacker.take(
                     await process.stdout.readexactly(size)
                 ):
                     break
         except ConnectionError, asyncio.IncompleteReadError:
-            raise ChildEnded(_obituary(await process.wait())) from None
-        assert parcel
-        if isinstance(parcel.value, WorkerFailed):
-            raise parcel.value
-        answer: A = parcel.value
+            raise WorkerEnded(_obituary(await process.wait())) from None
+        assert payload
+        if isinstance(payload.value, WorkerFailed):
+            raise payload.value
+        answer: A = payload.value
         return answer
 
     async def _async_start(self) -> Process:
@@ -126,7 +126,7 @@ class Child[Q, A]:
                 start_new_session=True,  # Ctrl-C is for Home Assistant.
             )
         except OSError as error:
-            raise ChildEnded(f"It could not be started: {error.strerror}") from error
+            raise WorkerEnded(f"It could not be started: {error.strerror}") from error
         if self._stopped:
             self._kill()
         return self._process
@@ -167,14 +167,14 @@ def serve(worker_name: str) -> None:
             answers.flush()
 
 
-def answer_of[Q](worker: Worker[Q, Any], question: Q) -> Parcel[Any]:
+def answer_of[Q](worker: Worker[Q, Any], question: Q) -> Payload[Any]:
     """Return a worker's answer, or the `WorkerFailed` that takes its place."""
     try:
         return worker(question)
     except WorkerFailed as failure:
-        return Parcel(failure)
+        return Payload(failure)
     except Exception as error:  # noqa: BLE001 - it is raised again at the other end
-        return Parcel(failure_for(error))
+        return Payload(failure_for(error))
 
 
 def failure_for(error: Exception, censor: Callable[[str], str] = str) -> WorkerFailed:

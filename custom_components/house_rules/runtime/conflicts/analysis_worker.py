@@ -10,7 +10,7 @@ from ...loaders.secrets.secret_finder import SecretFinder
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
-from ...worker.delta_pickle import Parcel
+from ...worker.delta_pickle import Payload
 from ...worker.worker_process import failure_for
 
 
@@ -23,7 +23,7 @@ class Job:
     priorities: Priorities
     ignores: Ignores
 
-    def parcel(self) -> Parcel[Job]:
+    def payload(self) -> Payload[Job]:
         """Return this, packed so that what an edit leaves alone is not sent again."""
         home = self.configuration
         parts = [
@@ -34,7 +34,7 @@ class Job:
             *home.scenes.values(),
             *self.policies,
         ]
-        return Parcel(self, parts)
+        return Payload(self, parts)
 
 
 class Analyst:
@@ -44,7 +44,7 @@ class Analyst:
         self._checker = ConfigurationChecker()
         self._secrets = SecretFinder()
 
-    def __call__(self, job: Job) -> Parcel[Report]:
+    def __call__(self, job: Job) -> Payload[Report]:
         """Analyse a home."""
         redactor = Redactor(self._secrets.of(job.configuration, job.policies))
         try:
@@ -59,7 +59,7 @@ class Analyst:
             findings=tuple(_redacted(each, redactor) for each in report.findings),
             coverage=redactor.report(report.coverage),
         )
-        return Parcel(report, [*report.findings, *report.coverage.gaps])
+        return Payload(report, [*report.findings, *report.coverage.gaps])
 
 
 def _redacted(finding: Finding, redactor: Redactor) -> Finding:

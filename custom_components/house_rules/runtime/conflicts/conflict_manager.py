@@ -29,7 +29,7 @@ from ...loaders.live.live_configuration import async_read_configuration
 from ...model.configuration import Automation, Configuration
 from ...model.inventory import Inventory
 from ...worker.memory_limit import memory_limit
-from ...worker.worker_process import Child, ChildEnded, WorkerFailed
+from ...worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .. import markdown, signals
 from ..debounced_job import Chore
 from ..repairs.issue_manager import Issue, Issues
@@ -70,7 +70,7 @@ class Conflicts:
         subject: Callable[[], tuple[PolicyConfig, Inventory]],
     ) -> None:
         self.chore = Chore(hass, entry, self._async_analyse)
-        self.child: Child[Job, Report] = Child(Analyst)
+        self.child: WorkerProcess[Job, Report] = WorkerProcess(Analyst)
         #: The last analysis and what has been seen live, less what is ignored.
         self.report: Report | None = None
         self.trials = Trials(hass, entry, self.chore.async_run)
@@ -180,7 +180,7 @@ class Conflicts:
         try:
             job = await self._async_job()
             async with asyncio.timeout(TIME_LIMIT):
-                report = await self.child.async_ask(job.parcel())
+                report = await self.child.async_ask(job.payload())
         except Exception as error:  # noqa: BLE001 - monitoring goes on, whatever it is
             if not self.chore.stopped:
                 self._failure = _failure(error)
@@ -251,7 +251,7 @@ def _failure(error: Exception) -> Issue:
             return Issue("unsupported_version", {"error": markdown.text(error)})
         case TimeoutError():
             return Issue("analysis_timed_out", {"minutes": f"{TIME_LIMIT / 60:g}"})
-        case ChildEnded():
+        case WorkerEnded():
             return Issue("analysis_ended", {"cause": markdown.text(error)})
     _LOGGER.error("Conflict analysis failed", exc_info=error)
     cause = markdown.text(error if isinstance(error, WorkerFailed) else repr(error))

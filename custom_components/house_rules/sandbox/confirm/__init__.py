@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ...analysis.report.findings import Finding, Trial
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
-from ..sandbox_process import ChildEnded, Sandbox, WorkerFailed
+from ..sandbox_process import Sandbox, WorkerEnded, WorkerFailed
 
 
 def can_replay(finding: Finding) -> bool:
@@ -24,7 +24,7 @@ async def confirm(
         return not_tried("a finding of this kind has no events to replay")
     try:
         return await sandbox.run(_job, home, finding, policies)
-    except (ChildEnded, WorkerFailed) as error:
+    except (WorkerEnded, WorkerFailed) as error:
         return not_tried(f"the sandbox failed. {error}")
 
 
