@@ -15,7 +15,7 @@ from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.sandbox.confirm import can_replay, confirm
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
-from custom_components.house_rules.sandbox.simulated_home import Stage
+from custom_components.house_rules.sandbox.simulated_home import SimulatedHome
 
 TARGET = 0.3
 OUTCOMES = ("shown", "not_shown", "not_tried")
@@ -30,8 +30,8 @@ async def cpu_seconds(_home: Configuration) -> float:
 
 async def ten_minutes(home: Configuration) -> None:
     """Stage a whole home, and let ten minutes pass."""
-    async with Stage(home) as stage:
-        await stage.wait(600)
+    async with SimulatedHome(home) as simulation:
+        await simulation.wait(600)
 
 
 async def measure(folders: list[Path]) -> list[Result]:

@@ -9,7 +9,7 @@ from custom_components.house_rules.model.configuration import Configuration
 from .breaches import breaches
 from .homes import Fact
 from .outline import Outline
-from .trials import Explorer, Run, Trial, Write, lasting_stage
+from .trials import Explorer, Run, Trial, Write, lasting_simulation
 from .verdicts import BREACHES, CLASHES, KINDS, Fault, Look, Verdict
 
 
@@ -21,7 +21,7 @@ async def judge(
     kinds: Collection[str] = KINDS,
 ) -> Verdict:
     """Look for some kinds of fault. This is a job for the sandbox."""
-    async with lasting_stage(home) as s:
+    async with lasting_simulation(home) as s:
         assert not s.timeline.gaps, s.timeline.gaps
         explorer = Explorer(s, outline, look)
         faults: set[Fault] = set()

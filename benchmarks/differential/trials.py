@@ -23,8 +23,8 @@ from homeassistant.core import Event, callback
 
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.sandbox.options import Limits
-from custom_components.house_rules.sandbox.simulated_home import Stage
-from custom_components.house_rules.sandbox.timeline import Moment
+from custom_components.house_rules.sandbox.simulated_home import SimulatedHome
+from custom_components.house_rules.sandbox.timeline import TimelineEntry
 from custom_components.house_rules.sandbox.virtual_clock import VirtualLoop
 
 from .homes import EVENING, HOLD, LEVEL, LOCK, LUX, MORNING, MOTION, STATES
@@ -101,17 +101,17 @@ class Trial:
     fired: frozenset[int]
 
 
-def lasting_stage(home: Configuration) -> Stage:
+def lasting_simulation(home: Configuration) -> SimulatedHome:
     """Return a stage that never halts by itself, and on which no sun moves."""
     limits = Limits(chain=10**9, moments=10**9)
-    return Stage(home, start={"sun.sun": "above_horizon"}, limits=limits)
+    return SimulatedHome(home, start={"sun.sun": "above_horizon"}, limits=limits)
 
 
 class Explorer:
     """Resets a stage by switching its automations off, and on in some order."""
 
-    def __init__(self, stage: Stage, outline: Outline, look: Look) -> None:
-        self._stage, self._outline, self._look = stage, outline, look
+    def __init__(self, simulation: SimulatedHome, outline: Outline, look: Look) -> None:
+        self._simulation, self._outline, self._look = simulation, outline, look
         self.values: dict[str, tuple[str, ...]] = {
             name: _USUAL.get(name, ("on", "off"))
             + (_UNUSUAL.get(name, ()) if look.unusual else ())
@@ -120,7 +120,7 @@ class Explorer:
         self.count, self.exhaustive = 0, True
         self._automations: dict[str, Any] = {
             entity.unique_id: entity
-            for entity in stage.hass.data["automation"].entities
+            for entity in simulation.hass.data["automation"].entities
         }
         for key, automation in self._automations.items():
             automation.async_trigger = partial(
@@ -134,7 +134,7 @@ class Explorer:
         self._started: list[str] = []
         self._endless: set[frozenset[str]] = set()
         self._halted, self._order = False, ""
-        stage.hass.bus.async_listen("automation_triggered", self._on_run)
+        simulation.hass.bus.async_listen("automation_triggered", self._on_run)
 
     def together(self, muted: Collection[str] = ()) -> AsyncIterator[Trial]:
         """Yield the trials of the whole home, in each order that can matter."""
@@ -203,23 +203,23 @@ class Explorer:
 
     async def trial(self, start: States, stimulus: Stimulus) -> Trial:
         """Return what follows an event, until the home has settled or run away."""
-        stage, (source, state) = self._stage, stimulus
+        simulation, (source, state) = self._simulation, stimulus
         self.count += 1
         await self._reset(start, source)
-        first = len(stage.timeline.moments)
+        first = len(simulation.timeline.moments)
         if state is not None:
             await self._report(source, state)
         elif source not in STRETCH_FROM:
-            stage.fire(source)
+            simulation.fire(source)
         touched = {source, ORDER}
         if later := [name for name in start if name.startswith(LATER)]:
             await asyncio.sleep(HOLD + 1.5)
-            if stage.is_busy:
+            if simulation.is_busy:
                 touched.update(later)
                 for name in filter(start.get, later):
                     await self._put(name.removeprefix(LATER), start[name])
         await asyncio.sleep(3000)
-        moments = stage.timeline.moments[first:]
+        moments = simulation.timeline.moments[first:]
         runs = [*self._runs(moments, first)]
         outline, woken = self._outline, frozenset(self._woken)
         touched.update(*(outline.reads[key] for key in woken))
@@ -256,19 +256,19 @@ class Explorer:
         if name == CLOCK:
             self._set_clock(state)
         elif (name, state) == (LEVEL, _UNSET):
-            self._stage.hass.states.async_set(name, state)
-        elif not self._stage.hass.states.is_state(name, state):
-            await self._stage.set(name, state)
+            self._simulation.hass.states.async_set(name, state)
+        elif not self._simulation.hass.states.is_state(name, state):
+            await self._simulation.set(name, state)
 
     async def _report(self, entity: str, state: str) -> None:
-        stage = self._stage
-        if not stage.hass.states.is_state(entity, state):
+        simulation = self._simulation
+        if not simulation.hass.states.is_state(entity, state):
             await self._put(entity, state)
         elif not entity.startswith("input_"):
-            await stage.set(entity, {"signal": self.count})
+            await simulation.set(entity, {"signal": self.count})
 
     def _set_clock(self, clock: str, early: int = 0) -> None:
-        loop, day = asyncio.get_running_loop(), self._stage.timeline.start
+        loop, day = asyncio.get_running_loop(), self._simulation.timeline.start
         assert isinstance(loop, VirtualLoop)
         now = datetime.combine(day, time.fromisoformat(clock), day.tzinfo)
         loop.set_clock((now - timedelta(seconds=early)).timestamp())
@@ -295,7 +295,7 @@ class Explorer:
         elif count >= again and cast in self._endless:
             self._halted = True
 
-    def _runs(self, moments: Sequence[Moment], first: int) -> Iterator[Run]:
+    def _runs(self, moments: Sequence[TimelineEntry], first: int) -> Iterator[Run]:
         runs: dict[int | None, Run] = {}
         for index, moment in enumerate(moments, first):
             second, run = round(moment.seconds), runs.get(moment.cause)
@@ -313,12 +313,12 @@ class Explorer:
                     for entity, state in self._written(moment).items()
                 )
 
-    def _written(self, moment: Moment) -> States:
+    def _written(self, moment: TimelineEntry) -> States:
         """Return what a moment sets. Two actions leave no trace of an equal state."""
         if moment.kind == "state" and moment.subject in STATES:
             return {moment.subject: moment.data["state"]}
         if moment.subject == "scene.turn_on":
-            scene = self._stage.home.scenes[moment.data["entity_id"][0]]
+            scene = self._simulation.home.scenes[moment.data["entity_id"][0]]
             return {entity: str(wanted["state"]) for entity, wanted in scene.items()}
         if moment.subject.startswith("automation.turn_"):
             return {moment.data["entity_id"][0]: moment.subject.rpartition("_")[2]}

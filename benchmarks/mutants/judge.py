@@ -40,15 +40,15 @@ async def judge(homes: Path, seed: int, sample: int) -> dict[str, Any]:
     faulty: list[dict[str, Any]] = []
     for name, home in loaded.items():
         with TemporaryDirectory() as folder:
-            stage = Stage(home, Path(folder), LOOP)
-            await stage.open()
-            trial = Trial(home, stage)
+            simulation = Stage(home, Path(folder), LOOP)
+            await simulation.open()
+            trial = Trial(home, simulation)
             faulty += [
                 {"home": name, "mutant": mutant.name} | asdict(fault)
                 for its_home, mutant in chosen
                 if its_home == name and (fault := await trial.fault(mutant, seed))
             ]
-            await stage.hass.async_stop(force=True)
+            await simulation.hass.async_stop(force=True)
         print(f"{name}: {len(faulty)} faulty so far", file=sys.stderr)
     tried = Counter(mutant.operator for _, mutant in chosen)
     return {"seed": seed, "tried": tried, "faulty": faulty}

@@ -44,8 +44,8 @@ class Fault:
 class Trial:
     """Tries the mutants of one home."""
 
-    def __init__(self, home: Configuration, stage: Stage) -> None:
-        self._home, self._stage = home, stage
+    def __init__(self, home: Configuration, simulation: Stage) -> None:
+        self._home, self._simulation = home, simulation
         self._others = [(a, *self._reach(a)) for a in eligible(home)]
 
     async def fault(self, mutant: Mutant, seed: int) -> Fault | None:
@@ -58,7 +58,7 @@ class Trial:
             cast = {"suspect": plain(suspect.config), "partner": plain(partner.config)}
             if suspect.key in before:
                 cast["control"] = plain(before[suspect.key].config)
-            if await self._stage.load(cast) != cast.keys():
+            if await self._simulation.load(cast) != cast.keys():
                 continue
             if seen := await self._rehearse(cast, random):
                 kind, entity, scenario = seen
@@ -68,7 +68,7 @@ class Trial:
     async def _rehearse(self, cast: dict[str, Tree], random: Random) -> Sighting | None:
         pair = [cast["suspect"], cast["partner"]]
         triggers = [t for a in pair for t in _playable_triggers(a)]
-        author = Author(self._stage.hass, self._home, pair, random)
+        author = Author(self._simulation.hass, self._home, pair, random)
 
         def takes(count: int) -> list[Take]:
             return [
@@ -86,7 +86,7 @@ class Trial:
 
     async def _first_fault(self, role: str, takes: list[Take]) -> Sighting | None:
         for scenario, order in takes:
-            runs = await self._stage.play(scenario, [role, "partner"][::order])
+            runs = await self._simulation.play(scenario, [role, "partner"][::order])
             if fault := next(misbehaviour(runs), None):
                 return *fault, repr(scenario)
         return None
@@ -116,7 +116,7 @@ class Trial:
             keys = ("at", "event", "offset", "event_type", "event_data")
             timed = json.dumps([trigger.get(key) for key in keys], sort_keys=True)
             causes |= set(mentions(trigger)) or {timed}
-        members = {m for cause in causes for m in self._stage.members(cause)}
+        members = {m for cause in causes for m in self._simulation.members(cause)}
         return members, set(self._effects(part(config, "action"), frozenset()))
 
     def _effects(self, steps: Any, entered: frozenset[str]) -> Iterator[Effect]:
@@ -130,7 +130,7 @@ class Trial:
                 for entity_id, state in self._home.scenes.get(target, {}).items():
                     yield entity_id, state.get("state")
                 if target.partition(".")[0] not in REAL and target != name:
-                    members = self._stage.members(target)
+                    members = self._simulation.members(target)
                     if result or verb in CHOICES:
                         yield from ((m, result or str(step)) for m in members)
 

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from custom_components.house_rules.sandbox.simulated_home import Stage
+from custom_components.house_rules.sandbox.simulated_home import SimulatedHome
 from custom_components.house_rules.sandbox.timeline import Timeline
 
 
@@ -31,14 +31,16 @@ class Played:
 
 async def play(home, *steps, **setting):
     """Call the stage's methods, each given as its name and arguments, and settle."""
-    async with Stage(home, **setting) as stage:
+    async with SimulatedHome(home, **setting) as simulation:
         for name, *arguments in steps:
-            if hasattr(pending := getattr(stage, name)(*arguments), "__await__"):
+            if hasattr(pending := getattr(simulation, name)(*arguments), "__await__"):
                 await pending
-        settled = await stage.settle()
-        final = {e: stage.get(e) for e in stage.hass.states.async_entity_ids()}
+        settled = await simulation.settle()
+        final = {
+            e: simulation.get(e) for e in simulation.hass.states.async_entity_ids()
+        }
         loaded = {m.split(".")[2] for m in sys.modules if ".components." in m}
-        return Played(stage.timeline, settled, final, loaded)
+        return Played(simulation.timeline, settled, final, loaded)
 
 
 async def try_to_get_out(_home, port, file):

@@ -7,8 +7,8 @@ from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.compiler.response_automations import with_responses
 from custom_components.house_rules.sandbox.confirm import confirm
 from custom_components.house_rules.sandbox.options import PACES
-from custom_components.house_rules.sandbox.policy_monitor import Inspector
-from custom_components.house_rules.sandbox.simulated_home import Stage
+from custom_components.house_rules.sandbox.policy_monitor import SandboxMonitor
+from custom_components.house_rules.sandbox.simulated_home import SimulatedHome
 
 POLICY = """
 house_rules:
@@ -46,13 +46,13 @@ def policies_of(home):
 
 async def ring(home, policies, pace=PACES[0]):
     """Return the switches that are on after the bell, and how many episodes began."""
-    async with Stage(with_responses(home, policies), pace=pace) as stage:
-        await Inspector.watch(stage, policies)
-        stage.fire("bell")
-        await stage.settle()
-        states = stage.hass.states.async_all("switch")
+    async with SimulatedHome(with_responses(home, policies), pace=pace) as simulation:
+        await SandboxMonitor.watch(simulation, policies)
+        simulation.fire("bell")
+        await simulation.settle()
+        states = simulation.hass.states.async_all("switch")
         lit = {state.object_id for state in states if state.state == "on"}
-        return lit, len([*stage.timeline.of_kind("broken")])
+        return lit, len([*simulation.timeline.of_kind("broken")])
 
 
 @pytest.mark.parametrize("pace", PACES, ids=lambda pace: pace.name)

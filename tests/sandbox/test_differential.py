@@ -8,7 +8,7 @@ import pytest
 from benchmarks.differential.comparison import compare, text_of
 from benchmarks.differential.outline import Outline
 from benchmarks.differential.scoring import DISAGREEMENTS, scores
-from benchmarks.differential.trials import Explorer, lasting_stage
+from benchmarks.differential.trials import Explorer, lasting_simulation
 from benchmarks.differential.verdicts import KINDS, LOOKS, Fault, Verdict
 from custom_components.house_rules.analysis.report.findings import Finding
 
@@ -51,26 +51,28 @@ def told(trial):
     ]
 
 
-async def on_one_stage_and_on_fresh_ones(home, outline):
+async def on_one_simulation_and_on_fresh_ones(home, outline):
     """Repeat some trials, with other states for whatever they did not touch."""
     random = Random(0)
-    async with lasting_stage(home) as stage:
-        explorer = Explorer(stage, outline, LOOKS[0])
+    async with lasting_simulation(home) as simulation:
+        explorer = Explorer(simulation, outline, LOOKS[0])
         trials = [trial async for trial in explorer.together()]
     chosen = random.sample([t for t in trials if t.runs and t.settled], 6)
     repeated = []
     for trial in chosen:
         start = {name: random.choice(v) for name, v in explorer.values.items()}
-        async with lasting_stage(home) as stage:
-            fresh = Explorer(stage, outline, LOOKS[0])
+        async with lasting_simulation(home) as simulation:
+            fresh = Explorer(simulation, outline, LOOKS[0])
             repeated.append(await fresh.trial(start | trial.given, trial.stimulus))
     return [*map(told, chosen)], [*map(told, repeated)]
 
 
 @pytest.mark.parametrize("seed", [5, 20, 146])
-def test_a_trial_on_a_used_stage_stands_for_its_like(sandbox, home_of, seed):
+def test_a_trial_on_a_used_simulation_stands_for_its_like(sandbox, home_of, seed):
     outline = Outline(home_of(text_of(seed)))
 
-    used, fresh = sandbox.run(on_one_stage_and_on_fresh_ones, outline.marked, outline)
+    used, fresh = sandbox.run(
+        on_one_simulation_and_on_fresh_ones, outline.marked, outline
+    )
 
     assert used == fresh

@@ -228,7 +228,7 @@ def test_a_home_that_never_settles_has_its_cycle(sandbox, home_of, pause):
     assert played.timeline.halted == ("3000" not in pause)
 
 
-def test_a_loop_of_events_ends_with_its_stage(sandbox, home_of):
+def test_a_loop_of_events_ends_with_its_simulation(sandbox, home_of):
     home = home_of("""
         automation:
           - {id: a, triggers: {trigger: event, event_type: go}, actions: {event: go}}

@@ -339,6 +339,6 @@ def test_an_invalid_helper_is_a_note(write, report, helper):
 @pytest.mark.parametrize(
     "oddity", ["group: {g: {entities: [lamp, light.a]}}", "person: [{name: ''}]"]
 )
-def test_what_gives_no_entity_id_does_not_stop_the_stage(failures, oddity):
+def test_what_gives_no_entity_id_does_not_stop_the_simulation(failures, oddity):
     scenario = "{name: Start, start: {light.a: on}, expect: {light.a: on}}"
     assert failures(oddity, scenario) == []

@@ -26,7 +26,7 @@ from .device_kinds import KINDS
 from .helper_configs import HELPERS, helper_config, is_accepted
 from .missing_entities import mappings
 from .registry_writer import Owner, write_registries
-from .sandbox_services import Switchboard
+from .sandbox_services import SandboxServices
 from .stand_ins import disarmed
 from .timeline_recorder import plain
 from .virtual_device import Wiring
@@ -55,7 +55,7 @@ class Core:
 
     def __init__(self, home: Configuration) -> None:
         self.hass = hass = new_core(str(Path.cwd()))
-        self.switchboard = hass.services = Switchboard(hass)
+        self.sandbox_services = hass.services = SandboxServices(hass)
         self._home = home
         self._groups = {g for g in home.groups if g.partition(".")[0] in _GROUPS}
         self._entities: dict[str, list[Entity]] = defaultdict(list)

@@ -181,7 +181,7 @@ class Lock(Device, lock.LockEntity, domain="lock"):
     async_open = becomes("open")
 
 
-class Alarm(Device, alarm.AlarmControlPanelEntity, domain="alarm_control_panel"):
+class AlarmPanel(Device, alarm.AlarmControlPanelEntity, domain="alarm_control_panel"):
     """An alarm that asks for no code."""
 
     _attr_supported_features = ~alarm.AlarmControlPanelEntityFeature(0)

@@ -8,7 +8,7 @@ from ..analysis.report.findings import Entry
 from ..analysis.report.wording import listed, sentence, spelt
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
-from .timeline import Moment, Timeline
+from .timeline import Timeline, TimelineEntry
 
 #: Attributes that only follow from others, or that the stage has made up.
 _UNTOLD = frozenset(
@@ -30,13 +30,15 @@ class Narrator:
         """Return an automation's or a script's name, in quotes."""
         return f"“{self._aliases.get(key) or self.home.inventory.name(key)}”"
 
-    def time(self, timeline: Timeline, moment: Moment) -> str:
+    def time(self, timeline: Timeline, moment: TimelineEntry) -> str:
         """Return the time of a moment, on the home's clock."""
         when = timeline.start.astimezone(UTC) + timedelta(seconds=moment.seconds)
         local = when.astimezone(timeline.start.tzinfo)
         return local.isoformat(timespec="milliseconds")
 
-    def entries(self, timeline: Timeline, moments: Iterable[Moment]) -> list[Entry]:
+    def entries(
+        self, timeline: Timeline, moments: Iterable[TimelineEntry]
+    ) -> list[Entry]:
         """Return a line for each of some moments that has anything to tell."""
         return [
             Entry(time=self.time(timeline, moment), text=sentence(text))
@@ -44,7 +46,7 @@ class Narrator:
             if (text := self.clause(timeline, moment))
         ]
 
-    def clause(self, timeline: Timeline, moment: Moment) -> str | None:
+    def clause(self, timeline: Timeline, moment: TimelineEntry) -> str | None:
         """Return what happens. An action is told only by what it does."""
         subject, data = moment.subject, moment.data
         author = timeline.author(moment)
@@ -69,7 +71,7 @@ class Narrator:
                 return f"{policy} {how}{f' for {names}' if names else ''}"
         return None
 
-    def _change(self, moment: Moment, author: str | None) -> str | None:
+    def _change(self, moment: TimelineEntry, author: str | None) -> str | None:
         name, data = self.home.inventory.name(moment.subject), moment.data
         details = listed(
             f"{key.replace('_', ' ')} {spelt(data[key])}"

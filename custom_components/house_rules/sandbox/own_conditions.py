@@ -27,7 +27,7 @@ _OURS = (
 )
 
 
-class Judge(Protocol):
+class PolicyAnswers(Protocol):
     """Whoever watches the policies. No ids stand for all of them."""
 
     def holds(self, policies: Collection[str]) -> bool:
@@ -40,7 +40,7 @@ class Judge(Protocol):
 
 
 #: Until there is one, every question is answered with yes.
-JUDGE: HassKey[Judge] = HassKey("judge of policies")
+JUDGE: HassKey[PolicyAnswers] = HassKey("judge of policies")
 
 
 def asks_about_policies(home: Configuration) -> bool:

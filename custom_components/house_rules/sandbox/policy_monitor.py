@@ -28,23 +28,23 @@ from ..model.yaml_values import as_list, lift_options
 from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
 from ..monitor.store import Record
-from .own_conditions import JUDGE, Judge, asks_about_policies
-from .simulated_home import Stage
-from .timeline import Kind, Moment
+from .own_conditions import JUDGE, PolicyAnswers, asks_about_policies
+from .simulated_home import SimulatedHome
+from .timeline import Kind, TimelineEntry
 
 
-class Inspector:
+class SandboxMonitor:
     """Puts the start and the end of each episode in the stage's timeline, at once.
 
     It also answers our own conditions, and fires our own triggers.
     """
 
-    def __init__(self, stage: Stage, grace: float) -> None:
+    def __init__(self, simulation: SimulatedHome, grace: float) -> None:
         #: Every start and every end so far, in order.
         self.episodes: list[Episode] = []
-        self._stage = stage
+        self._simulation = simulation
         self._alarm: asyncio.TimerHandle | None = None
-        hass, home = stage.hass, stage.home
+        hass, home = simulation.hass, simulation.home
         self._opaques = OpaqueEvaluator(hass, self._record_of, self._reconsider)
         self._monitor: Monitor = Monitor(
             time.time(),
@@ -65,19 +65,22 @@ class Inspector:
 
     @classmethod
     async def watch(
-        cls, stage: Stage, policies: Sequence[Policy], grace: float = Tuning().grace
+        cls,
+        simulation: SimulatedHome,
+        policies: Sequence[Policy],
+        grace: float = Tuning().grace,
     ) -> Self:
         """Monitor some policies from now until the stage ends."""
-        self = cls(stage, grace)
+        self = cls(simulation, grace)
         for policy in policies:
             await self._opaques.async_prepare(policy)
-        if asks_about_policies(stage.home):
+        if asks_about_policies(simulation.home):
             self._observer.async_follow(Thresholds())
-        judge: Judge = self
-        stage.hass.data[JUDGE] = judge
+        judge: PolicyAnswers = self
+        simulation.hass.data[JUDGE] = judge
         self._feed.follow(time.time(), policies)
         self._publish()
-        stage.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
+        simulation.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
         return self
 
     def holds(self, policies: Collection[str]) -> bool:
@@ -123,27 +126,31 @@ class Inspector:
 
     def _publish(self, context: Context | None = None) -> None:
         self._monitor.flush()
-        stage, news = self._stage, self._monitor.news
-        cause = stage.recorder.cause_of(context) if context else None
+        simulation, news = self._simulation, self._monitor.news
+        cause = simulation.recorder.cause_of(context) if context else None
         while news:
             if not (episode := news.popleft()).is_news:
                 continue
             self.episodes.append(episode)
             data = {"binding": dict(episode.binding), "reason": episode.reason}
             kind: Kind = "broken" if episode.end is None else "mended"
-            moment = Moment(stage.seconds, kind, episode.policy.id, data, cause)
-            stage.recorder.note(moment)
+            moment = TimelineEntry(
+                simulation.seconds, kind, episode.policy.id, data, cause
+            )
+            simulation.recorder.note(moment)
             self._announce(episode, context or Context())
         if self._alarm:
             self._alarm.cancel()
         if (deadline := self._feed.deadline) < inf:
-            self._alarm = stage.hass.loop.call_later(deadline - time.time(), self._ring)
+            self._alarm = simulation.hass.loop.call_later(
+                deadline - time.time(), self._ring
+            )
 
     def _announce(self, episode: Episode, context: Context) -> None:
         key = (episode.policy.id, *episode.binding.values())
         (self._open.add if episode.end is None else self._open.discard)(key)
         if episode.end is None or episode.reason == "restored":
-            fire, records = self._stage.stand_ins.fire, self._monitor.store.records
+            fire, records = self._simulation.stand_ins.fire, self._monitor.store.records
             bound = variables_of(episode.binding, records)
             fire(partial(_match, episode, is_response=True), context, bound)
             fire(partial(_match, episode, is_response=False), context)

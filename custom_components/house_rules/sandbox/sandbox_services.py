@@ -22,7 +22,7 @@ _REAL_ACTIONS = frozenset(
 )
 
 
-class Switchboard(ServiceRegistry):
+class SandboxServices(ServiceRegistry):
     """Has every action. One that is not on the allow-list does nothing."""
 
     def __init__(self, hass: HomeAssistant) -> None:

@@ -26,7 +26,7 @@ from .missing_entities import furnished
 from .mqtt_broker import delivery
 from .options import INSTANT, NOON, Limits, Pace, States
 from .stand_ins import Match, StandIns
-from .timeline_recorder import Recorder, fields_of
+from .timeline_recorder import TimelineRecorder, fields_of
 from .virtual_clock import VirtualLoop
 from .virtual_device import Wiring
 from .zone_positions import TRACKED, Places, placed
@@ -40,7 +40,7 @@ _NO_STATES = (None, STATE_UNAVAILABLE, STATE_UNKNOWN)
 REJECTED = "Home Assistant found it invalid"
 
 
-class Stage:
+class SimulatedHome:
     """Use it as `async with`, one at a time. Leaving cancels what was started in it.
 
     Whatever a job does to it takes no time. Its effects follow in `wait` or `settle`.
@@ -127,15 +127,15 @@ class Stage:
         for entity_id, key in (keys | {s: s for s in self.home.scripts}).items():
             if hass.states.is_state(entity_id, STATE_UNAVAILABLE):
                 note(key, REJECTED)
-        self.recorder = Recorder(hass, keys, self._limits)
+        self.recorder = TimelineRecorder(hass, keys, self._limits)
         #: What has happened so far.
         self.timeline = self.recorder.timeline
         self.timeline.gaps = gaps
-        core.switchboard.is_dead = self.recorder.halted.done
-        self._switchboard = core.switchboard
-        self._switchboard.imitate("mqtt.publish", self._on_publish)
+        core.sandbox_services.is_dead = self.recorder.halted.done
+        self._sandbox_services = core.sandbox_services
+        self._sandbox_services.imitate("mqtt.publish", self._on_publish)
         for action, imitation in IMITATIONS.items():
-            self._switchboard.imitate(action, imitation)
+            self._sandbox_services.imitate(action, imitation)
         self.recorder.start()
 
     @property
@@ -194,7 +194,7 @@ class Stage:
 
     def answer(self, action: str, response: Mapping[str, Any]) -> None:
         """Have an action do nothing from now on but give a response."""
-        self._switchboard.imitate(action, callback(lambda _call: {**response}))
+        self._sandbox_services.imitate(action, callback(lambda _call: {**response}))
 
     async def wait(self, seconds: float) -> None:
         """Let time pass. Once the home has been halted, none does."""

@@ -11,7 +11,7 @@ type Kind = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class TimelineEntry:
     """One thing that happened.
 
     | `kind`    | `subject`            | `data`                                      |
@@ -43,7 +43,7 @@ class Timeline:
 
     #: When the stage opened, in the home's time zone.
     start: datetime
-    moments: list[Moment] = field(default_factory=list)
+    moments: list[TimelineEntry] = field(default_factory=list)
     #: Whether the home was stopped, because it reached one of the `Limits`.
     halted: bool = False
     #: If it was, or did not settle: the automations that go round, in their order.
@@ -51,16 +51,16 @@ class Timeline:
     #: What could not be staged as it is written, by automation key, script or helper.
     gaps: dict[str, list[str]] = field(default_factory=dict)
 
-    def of_kind(self, kind: str) -> list[Moment]:
+    def of_kind(self, kind: str) -> list[TimelineEntry]:
         """Return the moments of one kind."""
         return [moment for moment in self.moments if moment.kind == kind]
 
-    def causes(self, moment: Moment) -> Iterator[Moment]:
+    def causes(self, moment: TimelineEntry) -> Iterator[TimelineEntry]:
         """Yield what a moment comes of, then what that comes of, and so on."""
         while moment.cause is not None:
             yield (moment := self.moments[moment.cause])
 
-    def author(self, moment: Moment) -> str | None:
+    def author(self, moment: TimelineEntry) -> str | None:
         """Return the automation whose run a moment comes of directly."""
         cause = next(self.causes(moment), None)
         return cause.subject if cause and cause.kind == "run" else None

@@ -18,7 +18,7 @@ from homeassistant.helpers.script import DATA_NEW_SCRIPT_RUNS_NOT_ALLOWED
 from homeassistant.util import dt as dt_util
 
 from .options import Limits
-from .timeline import Moment, Timeline
+from .timeline import Timeline, TimelineEntry
 
 #: Their attributes only count runs, so just their being switched is of interest.
 _ROUTINES = ("automation", "script")
@@ -27,7 +27,7 @@ _BOOKKEEPING = frozenset(
 )
 
 
-class Recorder(logging.Handler):
+class TimelineRecorder(logging.Handler):
     """Traces each moment to its cause by Home Assistant's contexts."""
 
     def __init__(
@@ -72,7 +72,7 @@ class Recorder(logging.Handler):
         """Note what the job is about to do, and return the context to do it in."""
         context = Context(user_id=user)
         self._causes[context.id] = len(self.timeline.moments)
-        self.note(Moment(self.seconds, "outside", subject, plain(data)))
+        self.note(TimelineEntry(self.seconds, "outside", subject, plain(data)))
         return context
 
     def cause_of(self, context: Context) -> int | None:
@@ -84,7 +84,9 @@ class Recorder(logging.Handler):
         source = record.name.removeprefix("homeassistant.components.")
         message = {"message": record.getMessage()}
         self.note(
-            Moment(self.seconds, "error", self._keys.get(source, source), message)
+            TimelineEntry(
+                self.seconds, "error", self._keys.get(source, source), message
+            )
         )
 
     @callback
@@ -94,7 +96,7 @@ class Recorder(logging.Handler):
         self._depths[index] = self._depths.get(cause, 0) + 1
         key = self._keys.get(entity_id := event.data["entity_id"], entity_id)
         trigger = {"trigger": event.data.get("source")}
-        self.note(Moment(self.seconds, "run", key, trigger, cause))
+        self.note(TimelineEntry(self.seconds, "run", key, trigger, cause))
         if self._depths[index] >= self._limits.chain:
             self._halt()
 
@@ -112,13 +114,15 @@ class Recorder(logging.Handler):
         name = "{domain}.{service}".format_map(event.data)
         cause = self._causes.get(event.context.id)
         data = plain(event.data["service_data"])
-        self.note(Moment(self.seconds, "action", name, data, cause))
+        self.note(TimelineEntry(self.seconds, "action", name, data, cause))
 
     @callback
     def _on_event(self, event: Event) -> None:
         name, cause = str(event.event_type), self._causes.get(event.context.id)
         if name not in _BOOKKEEPING and cause in self._depths:
-            self.note(Moment(self.seconds, "event", name, plain(event.data), cause))
+            self.note(
+                TimelineEntry(self.seconds, "event", name, plain(event.data), cause)
+            )
 
     @callback
     def _on_state(self, event: Event[Any]) -> None:
@@ -131,9 +135,11 @@ class Recorder(logging.Handler):
         after, before = fields_of(new), fields_of(old) if old else {}
         changed = tuple(k for k in after | before if after.get(k) != before.get(k))
         cause = self._causes.get(event.context.id)
-        self.note(Moment(self.seconds, "state", new.entity_id, after, cause, changed))
+        self.note(
+            TimelineEntry(self.seconds, "state", new.entity_id, after, cause, changed)
+        )
 
-    def note(self, moment: Moment) -> None:
+    def note(self, moment: TimelineEntry) -> None:
         """Add to the timeline, unless it has ended."""
         if not self.halted.done():
             self.timeline.moments.append(moment)

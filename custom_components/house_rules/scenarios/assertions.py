@@ -18,7 +18,7 @@ from ..loaders.folder.entity_mentions import mentions
 from ..model.errors import ConfigError, closest
 from ..model.yaml_values import split_ids
 from ..monitor.episodes import Episode
-from ..sandbox.policy_monitor import Inspector
+from ..sandbox.policy_monitor import SandboxMonitor
 from ..sandbox.stand_ins import ALLOWED, disarmed
 from ..sandbox.timeline_recorder import plain
 from .case_context import Studio
@@ -37,7 +37,7 @@ class Referee:
     def __init__(self, studio: Studio) -> None:
         self.failures: list[Failure] = []
         self.notes: list[str] = []
-        self._studio, self._stage = studio, studio.stage
+        self._studio, self._simulation = studio, studio.simulation
         self._conditions: dict[int, condition.ConditionChecker] = {}
         self._calls: list[tuple[str, Fields]] = []
         case = studio.case
@@ -48,13 +48,13 @@ class Referee:
 
     async def watch(self, grace: float) -> None:
         """Begin to check what holds throughout, or raise a `ConfigError`."""
-        hass = self._stage.hass
+        hass = self._simulation.hass
         for check in self._studio.case.checks:
             if check.kind == "condition":
                 with within(check.location):
                     self._conditions[id(check)] = await self._condition(check.data)
-        self._inspector = await Inspector.watch(
-            self._stage, self._studio.policies, grace
+        self._inspector = await SandboxMonitor.watch(
+            self._simulation, self._studio.policies, grace
         )
         hass.bus.async_listen(EVENT_CALL_SERVICE, self._on_call)
         if self._standing:
@@ -68,7 +68,7 @@ class Referee:
             cause = f"The sandbox has no '{kind}' condition"
             raise ConfigError(cause, suggestion=closest(kind, ALLOWED))
 
-        hass = self._stage.hass
+        hass = self._simulation.hass
         try:
             valid = cv.CONDITION_SCHEMA(disarmed(config, refuse))
             valid = await condition.async_validate_condition_config(hass, valid)
@@ -82,10 +82,10 @@ class Referee:
         """Check something now."""
         for tries_left in reversed(range(_PATIENCE + 1)):
             holds, how = self._judge(check)
-            if holds or self._stage.timeline.halted:
+            if holds or self._simulation.timeline.halted:
                 return
             if tries_left:
-                await self._stage.wait(0.1)
+                await self._simulation.wait(0.1)
         self._fail(check, f"Expected {self._name(check)}{how}.")
 
     @callback
@@ -108,7 +108,7 @@ class Referee:
                 self._fail(check, f"Expected {when} {self._name(check)}{how}.")
 
     def _fail(self, check: Check, message: str) -> None:
-        seconds = {"seconds": round(self._stage.seconds)}
+        seconds = {"seconds": round(self._simulation.seconds)}
         story = self._studio.story()
         self.failures.append(
             Failure("expectation", message, check.location, story, seconds)
@@ -144,7 +144,7 @@ class Referee:
                 )
                 how = f"it was called with {last}" if made else "there was none"
                 return bool(found), f", but {how}"
-            wanted = fields(check.subject, wanted, self._stage.home.inventory)
+            wanted = fields(check.subject, wanted, self._simulation.home.inventory)
         now = studio.get(check.subject)
         return _has(
             now, wanted
@@ -171,7 +171,7 @@ class Referee:
     def _missed(self, broken: set[str]) -> Iterator[Failure]:
         case = self._studio.case
         for policy_id in case.violations:
-            if policy_id not in broken and not self._stage.timeline.halted:
+            if policy_id not in broken and not self._simulation.timeline.halted:
                 message = (
                     f"Expected the policy '{policy_id}' to be broken, but it held."
                 )
@@ -179,7 +179,7 @@ class Referee:
                 yield Failure("expectation", message, case.location, story, about)
 
     def _violation(self, episode: Episode) -> None:
-        policy, name = episode.policy, self._stage.home.inventory.name
+        policy, name = episode.policy, self._simulation.home.inventory.name
         if self._is_inherited(episode):
             self.notes.append(
                 f"The policy “{policy.name}” is broken from the start, by states that "
@@ -196,13 +196,13 @@ class Referee:
         self.failures.append(Failure("violation", message, place, story, about))
 
     def _seconds(self, episode: Episode) -> float:
-        return episode.start - self._stage.timeline.start.timestamp()
+        return episode.start - self._simulation.timeline.start.timestamp()
 
     def _is_inherited(self, episode: Episode) -> bool:
         """Return whether a violation is only of the states that devices rest in."""
         if (seconds := self._seconds(episode)) > episode.policy.delay + 0.1:
             return False
-        moments = self._stage.timeline.moments
+        moments = self._simulation.timeline.moments
         touched = {
             m.subject for m in moments if m.changed and m.seconds <= seconds + 0.1
         }

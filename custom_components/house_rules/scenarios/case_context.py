@@ -16,8 +16,8 @@ from ..model.errors import ConfigError
 from ..model.yaml_nodes import replace_leaves
 from ..model.yaml_values import is_template
 from ..sandbox.narration import Narrator
-from ..sandbox.simulated_home import Stage
-from ..sandbox.timeline import Moment
+from ..sandbox.simulated_home import SimulatedHome
+from ..sandbox.timeline import TimelineEntry
 from ..sandbox.timeline_recorder import plain
 from .scenario import Case, Fields
 
@@ -27,18 +27,20 @@ STORY_LINES = 12
 class Studio:
     """A `physics.World`, which can also tell what has happened."""
 
-    def __init__(self, stage: Stage, case: Case, policies: Sequence[Policy]) -> None:
-        self.stage, self.case, self.policies = stage, case, policies
-        self.narrator = Narrator(stage.home, policies)
+    def __init__(
+        self, simulation: SimulatedHome, case: Case, policies: Sequence[Policy]
+    ) -> None:
+        self.simulation, self.case, self.policies = simulation, case, policies
+        self.narrator = Narrator(simulation.home, policies)
         self.named = case.entities
-        self._template = cache(lambda source: Template(source, stage.hass))
-        self._concerning: list[Moment] = []
+        self._template = cache(lambda source: Template(source, simulation.hass))
+        self._concerning: list[TimelineEntry] = []
         self._ours: set[int] = set()
         self._seen = 0
 
     def get(self, entity_id: str) -> Fields:
         """Return an entity's `state` and attributes."""
-        return self.stage.get(entity_id)
+        return self.simulation.get(entity_id)
 
     def render(self, tree: Any, **variables: Any) -> Any:
         """Return YAML with its templates rendered, or raise a `ConfigError`."""
@@ -55,12 +57,12 @@ class Studio:
         return replace_leaves(tree, rendered)
 
     @property
-    def moments(self) -> list[Moment]:
+    def moments(self) -> list[TimelineEntry]:
         """Those that come of the case, or that are about an entity that it names.
 
         The rest of the home goes on with its own schedules, which are no concern.
         """
-        everything = self.stage.timeline.moments
+        everything = self.simulation.timeline.moments
         for index in range(self._seen, len(everything)):
             moment = everything[index]
             if moment.kind == "outside" or moment.cause in self._ours:
@@ -73,7 +75,7 @@ class Studio:
 
     def story(self, until: float = inf) -> tuple[Entry, ...]:
         """Return the last things that happened, up to some time or to now."""
-        timeline = self.stage.timeline
+        timeline = self.simulation.timeline
         latest = (
             entry
             for moment in reversed(self.moments)

@@ -26,7 +26,7 @@ from ..sandbox.device_kinds import KINDS
 from ..sandbox.helper_configs import HELPERS
 from ..sandbox.missing_entities import furnished
 from ..sandbox.options import Limits
-from ..sandbox.simulated_home import REJECTED, Stage
+from ..sandbox.simulated_home import REJECTED, SimulatedHome
 from .assertions import Referee
 from .case_context import Studio
 from .model_sensor import Sensor
@@ -54,9 +54,11 @@ async def play(
         return Outcome(failures=(_mistaken(mistake, case),))
     if unknown := case.entities - home.inventory.entities.keys() - {"sun.sun"}:
         home = furnished(home, unknown)
-    stage = Stage(home, start=start, at=case.time, pace=case.pace, limits=_LIMITS)
-    async with stage:
-        return await _Player(Studio(stage, case, policies)).play(grace)
+    simulation = SimulatedHome(
+        home, start=start, at=case.time, pace=case.pace, limits=_LIMITS
+    )
+    async with simulation:
+        return await _Player(Studio(simulation, case, policies)).play(grace)
 
 
 def _mistaken(mistake: ConfigError, case: Case) -> Failure:
@@ -65,7 +67,11 @@ def _mistaken(mistake: ConfigError, case: Case) -> Failure:
 
 class _Player:
     def __init__(self, studio: Studio) -> None:
-        self._studio, self._stage, self._case = studio, studio.stage, studio.case
+        self._studio, self._simulation, self._case = (
+            studio,
+            studio.simulation,
+            studio.case,
+        )
         self._referee = Referee(studio)
         self._sensors = [Sensor(studio, model) for model in studio.case.models]
         self._readings: list[asyncio.Task[None]] = []
@@ -74,8 +80,8 @@ class _Player:
         self._dropped: dict[str, str] = {}
 
     async def play(self, grace: float) -> Outcome:
-        stage, referee = self._stage, self._referee
-        stage.hass.bus.async_listen(MATCH_ALL, self._on_event)
+        simulation, referee = self._simulation, self._referee
+        simulation.hass.bus.async_listen(MATCH_ALL, self._on_event)
         try:
             await self._play_steps(grace)
             values = await self._finish()
@@ -85,8 +91,8 @@ class _Player:
             failures=tuple(referee.failures),
             notes=tuple(dict.fromkeys((*referee.notes, *self._troubles()))),
             values=values,
-            seconds=stage.seconds,
-            news=frozenset(self._news | minutes(self._case.time, stage.seconds)),
+            seconds=simulation.seconds,
+            news=frozenset(self._news | minutes(self._case.time, simulation.seconds)),
             story=self._studio.story() if self._case.observed else (),
         )
 
@@ -106,7 +112,7 @@ class _Player:
         await self._referee.watch(grace)
         for step in self._case.steps:
             await self._wait_until(step.at)
-            if self._stage.timeline.halted:
+            if self._simulation.timeline.halted:
                 return
             with within(step.location):
                 if isinstance(step.what, Act):
@@ -116,7 +122,7 @@ class _Player:
         await self._wait_until(self._case.length)
 
     async def _wait_until(self, seconds: float) -> None:
-        await self._stage.wait(max(seconds - self._stage.seconds, 0) + BREATH)
+        await self._simulation.wait(max(seconds - self._simulation.seconds, 0) + BREATH)
 
     async def _finish(self) -> tuple[Any, ...]:
         """Let the home settle, judge it, and return what the case observes."""
@@ -124,7 +130,7 @@ class _Player:
         unrest = None
         if case.settle_within is not None:
             unrest = await settle(studio, case.settle_within)
-        if self._stage.timeline.halted:
+        if self._simulation.timeline.halted:
             unrest = ran_away(studio)
         for sensor in self._sensors:
             if sensor.trouble:
@@ -143,48 +149,52 @@ class _Player:
         return self._studio.render(what)
 
     async def _do(self, act: Act) -> None:
-        stage, subject = self._stage, act.subject
+        simulation, subject = self._simulation, act.subject
         data = self._studio.render(act.data)
         match act.kind:
             case "set":
-                await stage.set(subject, fields(subject, data, stage.home.inventory))
+                await simulation.set(
+                    subject, fields(subject, data, simulation.home.inventory)
+                )
             case "action":
                 await self._call(subject, data)
             case "event":
-                stage.fire(subject, data)
+                simulation.fire(subject, data)
             case "trigger" if subject == "mqtt":
-                stage.publish(str(data.get("topic")), data.get("payload", ""))
+                simulation.publish(str(data.get("topic")), data.get("payload", ""))
             case "trigger":
-                if not stage.trigger(subject, partial(_match, subject, data), data):
+                if not simulation.trigger(
+                    subject, partial(_match, subject, data), data
+                ):
                     raise ConfigError(
                         f"Nothing waits for this {subject} trigger. A trigger that "
                         "goes by states, events or the clock is fired by those"
                     )
             case "drop":
-                self._dropped[subject] = stage.get(subject)["state"]
-                await stage.set(subject, STATE_UNAVAILABLE)
-            case "return" if stage.get(subject)["state"] == STATE_UNAVAILABLE:
-                await stage.set(subject, self._dropped[subject])
+                self._dropped[subject] = simulation.get(subject)["state"]
+                await simulation.set(subject, STATE_UNAVAILABLE)
+            case "return" if simulation.get(subject)["state"] == STATE_UNAVAILABLE:
+                await simulation.set(subject, self._dropped[subject])
 
     async def _call(self, action: str, data: Fields) -> None:
         domain, _, service = action.partition(".")
-        known = self._stage.hass.services.async_services_for_domain(domain)
+        known = self._simulation.hass.services.async_services_for_domain(domain)
         if domain in _KNOWN and known and service not in known:
             choices = [f"{domain}.{name}" for name in known]
             cause = f"There is no action '{action}'"
             raise ConfigError(cause, suggestion=closest(action, choices))
         try:
-            await self._stage.call(action, data, USER)
+            await self._simulation.call(action, data, USER)
         except (Invalid, HomeAssistantError) as error:
             raise ConfigError(f"Home Assistant rejects this action: {error}") from None
 
     def _troubles(self) -> Iterator[str]:
         """Yield what kept the automations that the case concerns from their work."""
-        studio, timeline = self._studio, self._stage.timeline
+        studio, timeline = self._studio, self._simulation.timeline
         ran = {moment.subject for moment in studio.moments if moment.kind == "run"}
         ran |= {m.subject for m in studio.moments if m.subject.startswith("script.")}
         ran.add("homeassistant.core")  # It logs the errors of the case's own actions.
-        for automation in self._stage.home.automations:
+        for automation in self._simulation.home.automations:
             is_rejected = REJECTED in timeline.gaps.get(automation.key, ())
             if is_rejected and studio.named & {*mentions(automation.config)}:
                 yield f"{studio.narrator.name(automation.key)}: {REJECTED}."

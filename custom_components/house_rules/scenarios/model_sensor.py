@@ -26,12 +26,12 @@ class Sensor:
 
     async def keep_reading(self) -> None:
         """Read at the model's interval, for as long as the stage lasts."""
-        stage, every = self._studio.stage, self.model.every
+        simulation, every = self._studio.simulation, self.model.every
         at_rest = None
         while True:
             await asyncio.sleep(every)
             # The same inputs give the same reading. Templates see the clock by minutes.
-            inputs = len(stage.timeline.moments), stage.seconds // 60
+            inputs = len(simulation.timeline.moments), simulation.seconds // 60
             if inputs != at_rest:
                 before = self._value
                 await self.read(every)
@@ -53,7 +53,7 @@ class Sensor:
         if state == STATE_UNAVAILABLE:
             return
         if (reading := _as_state(self._value, model.precision)) != state:
-            await studio.stage.set(model.entity_id, reading)
+            await studio.simulation.set(model.entity_id, reading)
         self._shown = studio.get(model.entity_id)["state"]
 
 

@@ -8,7 +8,7 @@ from ..loaders.folder.entity_mentions import mentions
 from ..logic.functions import number
 from ..model.errors import ConfigError
 from ..model.yaml_values import as_list, parse_duration
-from ..sandbox.timeline import Moment
+from ..sandbox.timeline import TimelineEntry
 from .case_context import Studio
 from .scenario import Failure
 from .trigger_dependencies import ALWAYS, ROUTINES, triggers_of, waits_for
@@ -25,13 +25,13 @@ async def settle(studio: Studio, within: float) -> Failure | None:
 
     A run that is still waiting in the end, as for a door to close, is at rest.
     """
-    stage, began = studio.stage, studio.stage.seconds
+    simulation, began = studio.simulation, studio.simulation.seconds
     deadline, seen, unrest = began + within, 0, []
     quiet = max([QUIET, *(span for span in _periods(studio) if span < within)])
     holds, due = [*_holds(studio, within)], began + quiet
-    while not stage.timeline.halted:
+    while not simulation.timeline.halted:
         for moment in studio.moments[seen:]:
-            is_automatic = stage.timeline.author(moment) is not None
+            is_automatic = simulation.timeline.author(moment) is not None
             if moment.changed or (is_automatic and moment.kind == "run"):
                 ends = (
                     moment.seconds + s for hold, s in holds if _starts(moment, *hold)
@@ -43,39 +43,41 @@ async def settle(studio: Studio, within: float) -> Failure | None:
                 due = max(due, *waits)
                 if is_automatic and moment.seconds >= began:
                     unrest.append(moment)
-        seen, now = len(studio.moments), stage.seconds
+        seen, now = len(studio.moments), simulation.seconds
         if now >= due and not _is_busy(studio):
             return None
         if now >= deadline + 1 or len(unrest) > MOST_CHANGES:
             lately = [m for m in unrest if m.seconds >= (began + now) / 2]
             return _never_settles(studio, lately, now - began)
         until = min(due if now < due else deadline + 1, deadline + 1)
-        await stage.wait(min(until - now + 0.001, _LOOK_EVERY))
+        await simulation.wait(min(until - now + 0.001, _LOOK_EVERY))
     return None
 
 
 def _is_busy(studio: Studio) -> bool:
     """Return whether anything that concerns the case is still under way."""
-    stage = studio.stage
-    entity_ids = {each.key: each.entity_id for each in stage.home.automations}
+    simulation = studio.simulation
+    entity_ids = {each.key: each.entity_id for each in simulation.home.automations}
     subjects = {entity_ids.get(m.subject, m.subject) for m in studio.moments}
-    states = (stage.get(s) for s in subjects if s.startswith((*ROUTINES, "timer.")))
+    states = (
+        simulation.get(s) for s in subjects if s.startswith((*ROUTINES, "timer."))
+    )
     running = (state.get("current") or state["state"] == "active" for state in states)
-    return stage.devices_are_busy or any(running)
+    return simulation.devices_are_busy or any(running)
 
 
 def ran_away(studio: Studio) -> Failure:
     """Return the failure of a home that the stage has halted."""
-    if not (cycle := studio.stage.timeline.cycle):
+    if not (cycle := studio.simulation.timeline.cycle):
         cause = "More happens than the sandbox can record. Make the scenario shorter"
         return Failure("error", f"{cause}.", studio.case.location)
     return _failure(studio, cycle, (), "")
 
 
 def _never_settles(
-    studio: Studio, lately: list[Moment], seconds: float
+    studio: Studio, lately: list[TimelineEntry], seconds: float
 ) -> Failure | None:
-    timeline = studio.stage.timeline
+    timeline = studio.simulation.timeline
     counts = Counter(moment.subject for moment in lately)
     if not (again := [moment for moment in lately if counts[moment.subject] > 2]):
         return None
@@ -100,10 +102,10 @@ def _periods(studio: Studio) -> Iterator[float]:
     """Yield the times for which something may seem at rest and not be."""
     yield from (2 * model.every + 1 for model in studio.case.models)
     for policy in studio.policies:
-        read = policy.elements(studio.stage.home.inventory.members)
+        read = policy.elements(studio.simulation.home.inventory.members)
         if not read.isdisjoint(studio.case.start):
             yield policy.delay + 1
-    for automation in studio.stage.home.automations:
+    for automation in studio.simulation.home.automations:
         for kind, trigger in triggers_of(automation.config):
             every = str(trigger.get("minutes")) if kind == "time_pattern" else ""
             if every.startswith("/") and studio.named & {*mentions(automation.config)}:
@@ -115,7 +117,7 @@ type _Hold = tuple[set[str], list[str]]
 
 
 def _holds(studio: Studio, within: float) -> Iterator[tuple[_Hold, float]]:
-    home = studio.stage.home
+    home = studio.simulation.home
     for policy in studio.policies:
         yield (policy.elements(home.inventory.members), []), policy.delay
     for automation in home.automations:
@@ -135,5 +137,5 @@ def _holds(studio: Studio, within: float) -> Iterator[tuple[_Hold, float]]:
             yield (news, [*map(str, states)]), seconds
 
 
-def _starts(moment: Moment, news: set[str], states: list[str]) -> bool:
+def _starts(moment: TimelineEntry, news: set[str], states: list[str]) -> bool:
     return moment.subject in news and (not states or moment.data.get("state") in states)

@@ -95,8 +95,8 @@ def _blind_writes(analysis: AnalysisContext, start: Start, through: int) -> list
 
     return [
         write.target
-        for stage, command in commands(start)
-        if stage == through
+        for simulation, command in commands(start)
+        if simulation == through
         for looked_at in [looks_at(command)]
         for write in command.writes
         if write.entity not in looked_at and not is_step(write)

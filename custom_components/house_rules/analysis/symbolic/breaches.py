@@ -72,7 +72,8 @@ def culprits(
         targets = frozenset(write.target for write in harmful)
         stages = (t for t, step in commands(way.start) if harmful & {*step.writes})
         found |= {
-            replace(way, through=stage): targets for stage in dict.fromkeys(stages)
+            replace(way, through=simulation): targets
+            for simulation in dict.fromkeys(stages)
         }
     return found
 

@@ -22,7 +22,7 @@ _DATE_PARTS: dict[str, Callable[[date], int]] = {
 _SUN = ("sunrise", "sunset")
 
 
-class Almanac:
+class ClockSolver:
     """The calendar of a home. One with no position is put where the witness needs."""
 
     def __init__(self, site: Site, zone: tzinfo, readings: Readings) -> None:

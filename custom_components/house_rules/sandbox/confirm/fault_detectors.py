@@ -5,22 +5,24 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from ...analysis.report.findings import Finding
-from ..timeline import Moment, Timeline
+from ..timeline import Timeline, TimelineEntry
 from .initial_states import staged
-from .witness_replay import Take
+from .witness_replay import ReplayAttempt
 
-type Judge = Callable[[Finding, Take], Moment | None]
+type Judge = Callable[[Finding, ReplayAttempt], TimelineEntry | None]
 """Returns the moment at which the fault is plain to see, if there is one."""
 
 #: The seconds within which slow devices have done what is done "at once".
 AT_ONCE = 10
 
 
-def _run_of(timeline: Timeline, write: Moment) -> Moment:
+def _run_of(timeline: Timeline, write: TimelineEntry) -> TimelineEntry:
     return next(timeline.causes(write))
 
 
-def _clashes(finding: Finding, timeline: Timeline) -> Iterator[tuple[Moment, Moment]]:
+def _clashes(
+    finding: Finding, timeline: Timeline
+) -> Iterator[tuple[TimelineEntry, TimelineEntry]]:
     """Yield each write of the finding's automations that undoes an earlier one."""
     foretold: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
     for event in finding.witness.events:
@@ -29,7 +31,7 @@ def _clashes(finding: Finding, timeline: Timeline) -> Iterator[tuple[Moment, Mom
                 foretold[event.automation, entity_id].update(fields)
     entities = {*finding.entities} or {entity_id for _, entity_id in foretold}
 
-    def fields_of(write: Moment) -> set[str]:
+    def fields_of(write: TimelineEntry) -> set[str]:
         """Return what a write sets, which may be to what it was already."""
         return foretold[timeline.author(write), write.subject].union(write.changed)
 
@@ -46,7 +48,7 @@ def _clashes(finding: Finding, timeline: Timeline) -> Iterator[tuple[Moment, Mom
             yield old, new
 
 
-def _race(finding: Finding, take: Take) -> Moment | None:
+def _race(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
     timeline = take.timeline
     for old, new in _clashes(finding, timeline):
         one, other = _run_of(timeline, old), _run_of(timeline, new)
@@ -60,12 +62,12 @@ def _race(finding: Finding, take: Take) -> Moment | None:
     return None
 
 
-def _origin(timeline: Timeline, run: Moment) -> int | None:
+def _origin(timeline: Timeline, run: TimelineEntry) -> int | None:
     """Return the run that set another off. The clock and the outside are all one."""
     return run.cause if timeline.author(run) else None
 
 
-def _override(finding: Finding, take: Take) -> Moment | None:
+def _override(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
     timeline = take.timeline
     for old, new in () if timeline.halted else _clashes(finding, timeline):
         first, last = _run_of(timeline, old), _run_of(timeline, new)
@@ -78,7 +80,7 @@ def _override(finding: Finding, take: Take) -> Moment | None:
     return None
 
 
-def _stale_write(finding: Finding, take: Take) -> Moment | None:
+def _stale_write(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
     timeline = take.timeline
     for old, new in _clashes(finding, timeline):
         newer, late = _run_of(timeline, old), _run_of(timeline, new)
@@ -88,7 +90,7 @@ def _stale_write(finding: Finding, take: Take) -> Moment | None:
     return None
 
 
-def _loop(finding: Finding, take: Take) -> Moment | None:
+def _loop(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
     timeline = take.timeline
     if timeline.halted and {*finding.automations} <= {*timeline.cycle}:
         return timeline.moments[-1]
@@ -110,7 +112,9 @@ def _episodes(timeline: Timeline, policy: str) -> Iterator[tuple[int, int | None
             yield index, next(ends, None)
 
 
-def _breach(finding: Finding, take: Take, *, for_good: bool = False) -> Moment | None:
+def _breach(
+    finding: Finding, take: ReplayAttempt, *, for_good: bool = False
+) -> TimelineEntry | None:
     timeline, moments = take.timeline, take.timeline.moments
     culprits = [e.automation for e in finding.witness.events if e.type == "run"]
     between_two_steps = 0.05 + 3 * (take.pace.takes + take.pace.lag)

@@ -10,9 +10,9 @@ from homeassistant.helpers import target
 from ...analysis.report.findings import Event
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list, lift_options, parse_duration
-from ..simulated_home import Stage
+from ..simulated_home import SimulatedHome
 
-type Cue = Callable[[Stage, str, dict[str, Any]], object]
+type Cue = Callable[[SimulatedHome, str, dict[str, Any]], object]
 """Given what follows the colon in a source, and the event's data."""
 
 
@@ -31,35 +31,35 @@ def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
     return tree
 
 
-def _event(stage: Stage, name: str, data: dict[str, Any]) -> None:
+def _event(simulation: SimulatedHome, name: str, data: dict[str, Any]) -> None:
     user = data.pop("@user_id", None)
-    stage.fire(name, data, user)
+    simulation.fire(name, data, user)
     if name == "tag_scanned":
 
         def scanned(trigger: Yaml) -> bool:
             keys = {"tag_id", "device_id"} & trigger.keys()
             return all(str(data.get(k)) in map(str, as_list(trigger[k])) for k in keys)
 
-        _stand_in(stage, "tag", scanned, {"event": {"data": data}})
+        _stand_in(simulation, "tag", scanned, {"event": {"data": data}})
 
 
-def _core(stage: Stage, name: str, _data: dict[str, Any]) -> None:
+def _core(simulation: SimulatedHome, name: str, _data: dict[str, Any]) -> None:
     if name == "start":
-        stage.restart()
+        simulation.restart()
     else:
-        _stand_in(stage, "homeassistant", bool, {"event": name})
+        _stand_in(simulation, "homeassistant", bool, {"event": name})
 
 
 def _message(data: dict[str, Any]) -> Any:
     return data.get("json", data.get("text", ""))
 
 
-def _mqtt(stage: Stage, pattern: str, data: dict[str, Any]) -> None:
+def _mqtt(simulation: SimulatedHome, pattern: str, data: dict[str, Any]) -> None:
     topic = data.get("topic") or pattern.replace("+", "any").replace("#", "any")
-    stage.publish(topic, _message(data))
+    simulation.publish(topic, _message(data))
 
 
-def _device(stage: Stage, device_id: str, data: dict[str, Any]) -> None:
+def _device(simulation: SimulatedHome, device_id: str, data: dict[str, Any]) -> None:
     press = json.loads(data.get("kind", "{}")) | {"device_id": device_id}
     variables = {
         "event": {"data": data.get("data", {})},
@@ -67,29 +67,32 @@ def _device(stage: Stage, device_id: str, data: dict[str, Any]) -> None:
         "payload_json": data.get("json"),
     }
     _stand_in(
-        stage,
+        simulation,
         "device",
         lambda trigger: all(str(trigger.get(k)) == str(v) for k, v in press.items()),
         variables,
     )
 
 
-def _webhook(stage: Stage, digest: str, data: dict[str, Any]) -> None:
+def _webhook(simulation: SimulatedHome, digest: str, data: dict[str, Any]) -> None:
     def is_called(trigger: Yaml) -> bool:
         name = str(trigger.get("webhook_id"))
         return sha256(name.encode()).hexdigest().startswith(digest)
 
-    _stand_in(stage, "webhook", is_called, {"query": {}, **data})
+    _stand_in(simulation, "webhook", is_called, {"query": {}, **data})
 
 
-def _sentence(stage: Stage, text: str, data: dict[str, Any]) -> None:
+def _sentence(simulation: SimulatedHome, text: str, data: dict[str, Any]) -> None:
     variables = {"sentence": text, "slots": {}, **data}
     _stand_in(
-        stage, "conversation", lambda t: text in as_list(t.get("command")), variables
+        simulation,
+        "conversation",
+        lambda t: text in as_list(t.get("command")),
+        variables,
     )
 
 
-def _calendar(stage: Stage, name: str, data: dict[str, Any]) -> None:
+def _calendar(simulation: SimulatedHome, name: str, data: dict[str, Any]) -> None:
     entity_id, _, when = name.partition(":")
     edge = "start" if when.startswith("start") else "end"
     shifted = float(when.removeprefix(edge)) != 0
@@ -98,21 +101,24 @@ def _calendar(stage: Stage, name: str, data: dict[str, Any]) -> None:
         ends = trigger["trigger"].endswith("ended") or trigger.get("event") == "end"
         offset = bool(parse_duration(trigger.get("offset", 0)))
         selection = target.TargetSelection(dict(trigger.get("target", trigger)))
-        found = target.async_extract_referenced_entity_ids(stage.hass, selection)
+        found = target.async_extract_referenced_entity_ids(simulation.hass, selection)
         watched = found.referenced | found.indirectly_referenced
         return entity_id in watched and (ends, offset) == (edge == "end", shifted)
 
-    _stand_in(stage, "calendar", is_due, {"event": edge, "calendar_event": data})
+    _stand_in(simulation, "calendar", is_due, {"event": edge, "calendar_event": data})
 
 
 def _stand_in(
-    stage: Stage, platform: str, fires: Callable[[Yaml], bool], variables: Yaml
+    simulation: SimulatedHome,
+    platform: str,
+    fires: Callable[[Yaml], bool],
+    variables: Yaml,
 ) -> None:
     def match(trigger: Yaml) -> Yaml | None:
         its_own = trigger["trigger"].partition(".")[0] == platform
         return variables if its_own and fires(lift_options(trigger)) else None
 
-    stage.trigger(platform, match)
+    simulation.trigger(platform, match)
 
 
 #: By what comes before the colon. Entities and the clock need none.
@@ -127,8 +133,8 @@ CUES: dict[str, Cue] = {
 }
 
 
-def give(stage: Stage, event: Event) -> None:
+def give(simulation: SimulatedHome, event: Event) -> None:
     """Fire an event, if its source is one of the `CUES`."""
     kind, colon, name = (event.source or "").partition(":")
     if colon and kind in CUES:
-        CUES[kind](stage, name, nested(event.data))
+        CUES[kind](simulation, name, nested(event.data))

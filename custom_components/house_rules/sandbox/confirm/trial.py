@@ -18,12 +18,12 @@ from ..narration import Narrator
 from ..options import INSTANT, PACES
 from ..own_conditions import asks_about_policies
 from ..simulated_home import WEEK
-from ..timeline import Moment, Timeline
+from ..timeline import Timeline, TimelineEntry
 from . import not_tried
 from .fault_detectors import JUDGES
 from .initial_states import staged_id, with_stand_ins
 from .outside_events import CUES
-from .witness_replay import Replay, Take
+from .witness_replay import ReplayAttempt, WitnessReplay
 
 #: How often the cast grows by the automations that the last take would have set off.
 MOST_RECASTS = 4
@@ -53,7 +53,7 @@ async def hear(
         policies = [policy for policy in policies if policy.id in finding.policies]
     if reason := next(_obstacles(home, finding), None):
         return not_tried(reason)
-    hearing = _Hearing(_index(home), finding, policies)
+    hearing = _Trial(_index(home), finding, policies)
     first = await hearing.first_take()
     if proof := JUDGES[finding.kind](finding, first):
         return hearing.shown(first, proof)
@@ -91,14 +91,14 @@ def _obstacles(home: Configuration, finding: Finding) -> Iterator[str]:
             yield f"the sandbox cannot make a {kind} trigger fire"
 
 
-class _Hearing:
+class _Trial:
     """Stages only the part of the home that a witness stirs."""
 
     def __init__(
         self, index: Index, finding: Finding, policies: Sequence[Policy]
     ) -> None:
         self._index, self._finding, self._policies = index, finding, policies
-        self._replay = Replay(index.home, finding, policies)
+        self._replay = WitnessReplay(index.home, finding, policies)
         events = finding.witness.events
         #: The witness's own automations, in its order.
         self._leads = [*dict.fromkeys(e.automation for e in events if e.automation)]
@@ -112,7 +112,7 @@ class _Hearing:
     def _excerpt(self, keys: Collection[str]) -> Configuration:
         return with_stand_ins(self._index.excerpt(keys, self._props), self._props)
 
-    async def first_take(self) -> Take:
+    async def first_take(self) -> ReplayAttempt:
         """Return a take with instant devices, and all whom the witness sets off."""
         index = self._index
         keys = {*self._leads, *index.listeners(self._stirred)}
@@ -129,7 +129,7 @@ class _Hearing:
             keys |= more
         return take
 
-    async def promising_takes(self) -> AsyncIterator[Take]:
+    async def promising_takes(self) -> AsyncIterator[ReplayAttempt]:
         """Yield a take for each pace and order in which the leads alone are at fault.
 
         They are far quicker to stage than everyone is.
@@ -144,7 +144,7 @@ class _Hearing:
             if JUDGES[finding.kind](finding, await self._replay.take(alone, *way)):
                 yield await self._replay.take(self._home, *way)
 
-    def shown(self, take: Take, proof: Moment) -> Trial:
+    def shown(self, take: ReplayAttempt, proof: TimelineEntry) -> Trial:
         """Return the trial in which a take shows the fault."""
         return Trial(
             outcome="shown",
@@ -153,7 +153,7 @@ class _Hearing:
             timeline=self.entries(take.timeline, proof),
         )
 
-    def excuses(self, take: Take) -> Iterator[str]:
+    def excuses(self, take: ReplayAttempt) -> Iterator[str]:
         """Yield why it proves nothing that the fault did not show."""
         timeline, leads, witness = take.timeline, self._leads, self._finding.witness
         name = Narrator(self._home).name
@@ -170,7 +170,7 @@ class _Hearing:
         for action in timeline.of_kind("action"):
             if action.subject in _ONLY_RECORDED and timeline.author(action) in leads:
                 yield f"only its own integration can carry out {action.subject}"
-        if event := self._replay.almanac.unmet():
+        if event := self._replay.clock_solver.unmet():
             yield f"its witness has a {event} at a time when this home has none"
         for wait in witness.events:
             if wait.type == "wait" and wait.automation and not wait.is_delay:
@@ -181,7 +181,7 @@ class _Hearing:
             yield "its witness rests on a secret"
 
     def entries(
-        self, timeline: Timeline, proof: Moment | None = None
+        self, timeline: Timeline, proof: TimelineEntry | None = None
     ) -> tuple[Entry, ...]:
         """Return the part of a timeline that is about the finding, up to its proof."""
         narrator, moments = Narrator(self._home, self._policies), timeline.moments
@@ -201,7 +201,7 @@ class _Hearing:
             entries[half:-half] = [replace(entries[half], text=f"({extra} more)")]
         return (*entries, *ending)
 
-    def _matters(self, timeline: Timeline, moment: Moment) -> bool:
+    def _matters(self, timeline: Timeline, moment: TimelineEntry) -> bool:
         subject, author = moment.subject, timeline.author(moment)
         match moment.kind:
             case "run" | "error":
