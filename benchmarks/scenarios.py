@@ -18,7 +18,7 @@ from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.model.yaml_values import split_ids
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 from custom_components.house_rules.scenarios.runner import Runner, job
-from custom_components.house_rules.scenarios.scenario import Act, Case, Step
+from custom_components.house_rules.scenarios.scenario import Act, Case, ScenarioStep
 from custom_components.house_rules.scenarios.suite import Scenario
 from custom_components.house_rules.scenarios.trigger_dependencies import triggers_of
 
@@ -34,7 +34,9 @@ def cases_of(home: Configuration) -> Iterator[Case]:
         for kind, trigger in triggers_of(automation.config):
             if kind == "state" and trigger.get("to") in ("on", "home", "open"):
                 entity_id = split_ids(trigger["entity_id"])[0]
-                step = Step(0, Act("set", entity_id, {"state": str(trigger["to"])}))
+                step = ScenarioStep(
+                    0, Act("set", entity_id, {"state": str(trigger["to"])})
+                )
                 yield Case(steps=(step,), length=600, settle_within=None)
 
 

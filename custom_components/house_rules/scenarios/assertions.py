@@ -21,7 +21,7 @@ from ..monitor.episodes import Episode
 from ..sandbox.policy_monitor import SandboxMonitor
 from ..sandbox.stand_ins import ALLOWED, disarmed
 from ..sandbox.timeline_recorder import plain
-from .case_context import Studio
+from .case_context import CaseContext
 from .scenario import Check, Failure, Fields
 from .values import alike, fields
 
@@ -31,16 +31,16 @@ _PATIENCE = 10
 _TICK = timedelta(seconds=30)
 
 
-class Referee:
+class Assertions:
     """Gathers the failures of one case."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, case_context: CaseContext) -> None:
         self.failures: list[Failure] = []
         self.notes: list[str] = []
-        self._studio, self._simulation = studio, studio.simulation
+        self._case_context, self._simulation = case_context, case_context.simulation
         self._conditions: dict[int, condition.ConditionChecker] = {}
         self._calls: list[tuple[str, Fields]] = []
-        case = studio.case
+        case = case_context.case
         #: What has held so far, each with whether it is to be true.
         self._standing = [(c, True) for c in case.always]
         self._standing += [(c, False) for c in case.never]
@@ -49,12 +49,12 @@ class Referee:
     async def watch(self, grace: float) -> None:
         """Begin to check what holds throughout, or raise a `ConfigError`."""
         hass = self._simulation.hass
-        for check in self._studio.case.checks:
+        for check in self._case_context.case.checks:
             if check.kind == "condition":
                 with within(check.location):
                     self._conditions[id(check)] = await self._condition(check.data)
         self._inspector = await SandboxMonitor.watch(
-            self._simulation, self._studio.policies, grace
+            self._simulation, self._case_context.policies, grace
         )
         hass.bus.async_listen(EVENT_CALL_SERVICE, self._on_call)
         if self._standing:
@@ -109,7 +109,7 @@ class Referee:
 
     def _fail(self, check: Check, message: str) -> None:
         seconds = {"seconds": round(self._simulation.seconds)}
-        story = self._studio.story()
+        story = self._case_context.story()
         self.failures.append(
             Failure("expectation", message, check.location, story, seconds)
         )
@@ -117,25 +117,25 @@ class Referee:
     def _name(self, check: Check) -> str:
         if check.kind == "condition":
             return f"`{check.subject}`"
-        data = self._studio.render(check.data)
+        data = self._case_context.render(check.data)
         if check.kind == "state":
             return f"{check.subject} to be {_told(data)}"
         return f"a call of {check.subject}{f' with {_told(data)}' if data else ''}"
 
     def _judge(self, check: Check) -> tuple[bool | None, str]:
         """Return whether a check holds, or None if that fails, and how things are."""
-        studio = self._studio
+        case_context = self._case_context
         if check.kind == "condition":
             try:
                 checker = self._conditions[id(check)]
-                holds = checker.async_check(variables=studio.case.variables)
+                holds = checker.async_check(variables=case_context.case.variables)
             except ConditionError as error:
                 return None, f", but that fails: {' '.join(str(error).split())}"
             read = sorted({*mentions(check.data)})
-            facts = listed(f"{e} is {studio.get(e)['state']}" for e in read)
+            facts = listed(f"{e} is {case_context.get(e)['state']}" for e in read)
             return holds is not False, f", but {facts}" if facts else ""
         with within(check.location):
-            wanted = studio.render(check.data)
+            wanted = case_context.render(check.data)
             if check.kind == "called":
                 made = [data for action, data in self._calls if action == check.subject]
                 found = [data for data in made if _has(data, wanted)]
@@ -145,7 +145,7 @@ class Referee:
                 how = f"it was called with {last}" if made else "there was none"
                 return bool(found), f", but {how}"
             wanted = fields(check.subject, wanted, self._simulation.home.inventory)
-        now = studio.get(check.subject)
+        now = case_context.get(check.subject)
         return _has(
             now, wanted
         ), f", but it is {_told({k: now.get(k) for k in wanted})}"
@@ -154,7 +154,7 @@ class Referee:
         """Add the violations, and those that were expected and did not come."""
         if self._mistake:
             raise self._mistake
-        case, broken = self._studio.case, set[str]()
+        case, broken = self._case_context.case, set[str]()
         for episode in self._inspector.episodes:
             if episode.end is None:
                 policy_id = episode.policy.id
@@ -169,13 +169,13 @@ class Referee:
         self.failures += self._missed(broken)
 
     def _missed(self, broken: set[str]) -> Iterator[Failure]:
-        case = self._studio.case
+        case = self._case_context.case
         for policy_id in case.violations:
             if policy_id not in broken and not self._simulation.timeline.halted:
                 message = (
                     f"Expected the policy '{policy_id}' to be broken, but it held."
                 )
-                story, about = self._studio.story(), {"policy": policy_id}
+                story, about = self._case_context.story(), {"policy": policy_id}
                 yield Failure("expectation", message, case.location, story, about)
 
     def _violation(self, episode: Episode) -> None:
@@ -191,8 +191,8 @@ class Referee:
         message = f"The policy “{policy.name}” is broken{where}."
         about: dict[str, Any] = {"policy": policy.id, "binding": {**episode.binding}}
         about["seconds"] = round(seconds)
-        story = self._studio.story(seconds + 0.001)
-        place = self._studio.case.location
+        story = self._case_context.story(seconds + 0.001)
+        place = self._case_context.case.location
         self.failures.append(Failure("violation", message, place, story, about))
 
     def _seconds(self, episode: Episode) -> float:
@@ -206,7 +206,7 @@ class Referee:
         touched = {
             m.subject for m in moments if m.changed and m.seconds <= seconds + 0.1
         }
-        touched |= self._studio.case.start.keys()
+        touched |= self._case_context.case.start.keys()
         return touched.isdisjoint(fact.element for fact in episode.facts)
 
 

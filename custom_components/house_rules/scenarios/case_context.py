@@ -24,7 +24,7 @@ from .scenario import Case, Fields
 STORY_LINES = 12
 
 
-class Studio:
+class CaseContext:
     """A `physics.World`, which can also tell what has happened."""
 
     def __init__(

@@ -27,10 +27,10 @@ from ..sandbox.helper_configs import HELPERS
 from ..sandbox.missing_entities import furnished
 from ..sandbox.options import Limits
 from ..sandbox.simulated_home import REJECTED, SimulatedHome
-from .assertions import Referee
-from .case_context import Studio
+from .assertions import Assertions
+from .case_context import CaseContext
 from .model_sensor import Sensor
-from .scenario import Act, Case, Failure, Fields, Outcome
+from .scenario import Act, Case, CaseResult, Failure, Fields
 from .settling import ran_away, settle
 from .trigger_dependencies import minutes, news_of_call
 from .values import fields, filled, states
@@ -46,54 +46,56 @@ _KNOWN = frozenset({*KINDS, *HELPERS, "automation", "scene", "script"})
 
 async def play(
     home: Configuration, case: Case, policies: Sequence[Policy], grace: float
-) -> Outcome:
+) -> CaseResult:
     """Return what comes of a case. A mistake in it is one of its failures."""
     try:
         start = states(filled({**case.start}, case.variables), home.inventory)
     except ConfigError as mistake:
-        return Outcome(failures=(_mistaken(mistake, case),))
+        return CaseResult(failures=(_mistaken(mistake, case),))
     if unknown := case.entities - home.inventory.entities.keys() - {"sun.sun"}:
         home = furnished(home, unknown)
     simulation = SimulatedHome(
         home, start=start, at=case.time, pace=case.pace, limits=_LIMITS
     )
     async with simulation:
-        return await _Player(Studio(simulation, case, policies)).play(grace)
+        return await _CaseRun(CaseContext(simulation, case, policies)).play(grace)
 
 
 def _mistaken(mistake: ConfigError, case: Case) -> Failure:
     return Failure("mistake", mistake.explanation, mistake.location or case.location)
 
 
-class _Player:
-    def __init__(self, studio: Studio) -> None:
-        self._studio, self._simulation, self._case = (
-            studio,
-            studio.simulation,
-            studio.case,
+class _CaseRun:
+    def __init__(self, case_context: CaseContext) -> None:
+        self._case_context, self._simulation, self._case = (
+            case_context,
+            case_context.simulation,
+            case_context.case,
         )
-        self._referee = Referee(studio)
-        self._sensors = [Sensor(studio, model) for model in studio.case.models]
+        self._assertions = Assertions(case_context)
+        self._sensors = [
+            Sensor(case_context, model) for model in case_context.case.models
+        ]
         self._readings: list[asyncio.Task[None]] = []
         self._news: set[str] = set()
         #: The states to return to, of the entities that have dropped out.
         self._dropped: dict[str, str] = {}
 
-    async def play(self, grace: float) -> Outcome:
-        simulation, referee = self._simulation, self._referee
+    async def play(self, grace: float) -> CaseResult:
+        simulation, assertions = self._simulation, self._assertions
         simulation.hass.bus.async_listen(MATCH_ALL, self._on_event)
         try:
             await self._play_steps(grace)
             values = await self._finish()
         except ConfigError as mistake:
-            referee.failures[:], values = [_mistaken(mistake, self._case)], ()
-        return Outcome(
-            failures=tuple(referee.failures),
-            notes=tuple(dict.fromkeys((*referee.notes, *self._troubles()))),
+            assertions.failures[:], values = [_mistaken(mistake, self._case)], ()
+        return CaseResult(
+            failures=tuple(assertions.failures),
+            notes=tuple(dict.fromkeys((*assertions.notes, *self._troubles()))),
             values=values,
             seconds=simulation.seconds,
             news=frozenset(self._news | minutes(self._case.time, simulation.seconds)),
-            story=self._studio.story() if self._case.observed else (),
+            story=self._case_context.story() if self._case.observed else (),
         )
 
     @callback
@@ -109,7 +111,7 @@ class _Player:
         for sensor in self._sensors:
             await sensor.read(0)
             self._readings.append(asyncio.create_task(sensor.keep_reading()))
-        await self._referee.watch(grace)
+        await self._assertions.watch(grace)
         for step in self._case.steps:
             await self._wait_until(step.at)
             if self._simulation.timeline.halted:
@@ -118,7 +120,7 @@ class _Player:
                 if isinstance(step.what, Act):
                     await self._do(step.what)
                 else:
-                    await self._referee.expect(step.what)
+                    await self._assertions.expect(step.what)
         await self._wait_until(self._case.length)
 
     async def _wait_until(self, seconds: float) -> None:
@@ -126,31 +128,35 @@ class _Player:
 
     async def _finish(self) -> tuple[Any, ...]:
         """Let the home settle, judge it, and return what the case observes."""
-        studio, referee, case = self._studio, self._referee, self._case
+        case_context, assertions, case = (
+            self._case_context,
+            self._assertions,
+            self._case,
+        )
         unrest = None
         if case.settle_within is not None:
-            unrest = await settle(studio, case.settle_within)
+            unrest = await settle(case_context, case.settle_within)
         if self._simulation.timeline.halted:
-            unrest = ran_away(studio)
+            unrest = ran_away(case_context)
         for sensor in self._sensors:
             if sensor.trouble:
                 cause = f"This model never gives a reading: {sensor.trouble}"
                 raise ConfigError(cause, at=sensor.model.location)
         values = () if unrest else tuple(map(self._observe, case.observed))
         for check in () if unrest else case.expect:
-            await referee.expect(check)
-        referee.close()
-        referee.failures += filter(None, [unrest])
+            await assertions.expect(check)
+        assertions.close()
+        assertions.failures += filter(None, [unrest])
         return values
 
     def _observe(self, what: str) -> Any:
         if valid_entity_id(what):
-            return parsed(self._studio.get(what)["state"])
-        return self._studio.render(what)
+            return parsed(self._case_context.get(what)["state"])
+        return self._case_context.render(what)
 
     async def _do(self, act: Act) -> None:
         simulation, subject = self._simulation, act.subject
-        data = self._studio.render(act.data)
+        data = self._case_context.render(act.data)
         match act.kind:
             case "set":
                 await simulation.set(
@@ -190,21 +196,25 @@ class _Player:
 
     def _troubles(self) -> Iterator[str]:
         """Yield what kept the automations that the case concerns from their work."""
-        studio, timeline = self._studio, self._simulation.timeline
-        ran = {moment.subject for moment in studio.moments if moment.kind == "run"}
-        ran |= {m.subject for m in studio.moments if m.subject.startswith("script.")}
+        case_context, timeline = self._case_context, self._simulation.timeline
+        ran = {
+            moment.subject for moment in case_context.moments if moment.kind == "run"
+        }
+        ran |= {
+            m.subject for m in case_context.moments if m.subject.startswith("script.")
+        }
         ran.add("homeassistant.core")  # It logs the errors of the case's own actions.
         for automation in self._simulation.home.automations:
             is_rejected = REJECTED in timeline.gaps.get(automation.key, ())
-            if is_rejected and studio.named & {*mentions(automation.config)}:
-                yield f"{studio.narrator.name(automation.key)}: {REJECTED}."
-        helpers = {e for e in studio.named if e.partition(".")[0] in HELPERS}
+            if is_rejected and case_context.named & {*mentions(automation.config)}:
+                yield f"{case_context.narrator.name(automation.key)}: {REJECTED}."
+        helpers = {e for e in case_context.named if e.partition(".")[0] in HELPERS}
         for key in sorted((ran | helpers) & timeline.gaps.keys()):
             for gap in timeline.gaps[key]:
                 if not gap.endswith("stand-in"):
-                    yield f"{studio.narrator.name(key)}: {gap}."
+                    yield f"{case_context.narrator.name(key)}: {gap}."
         errors = {m.subject: m for m in timeline.of_kind("error") if m.subject in ran}
-        for entry in studio.narrator.entries(timeline, errors.values()):
+        for entry in case_context.narrator.entries(timeline, errors.values()):
             yield entry.text
 
 

@@ -7,16 +7,16 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 
 from ..logic.functions import parsed
 from ..model.errors import ConfigError
-from .case_context import Studio
-from .scenario import Model
+from .case_context import CaseContext
+from .scenario import SensorModel
 from .sensor_models import PHYSICS, NoReading
 
 
 class Sensor:
     """Goes on from any state that a step gives it, and is silent while unavailable."""
 
-    def __init__(self, studio: Studio, model: Model) -> None:
-        self.model, self._studio = model, studio
+    def __init__(self, case_context: CaseContext, model: SensorModel) -> None:
+        self.model, self._case_context = model, case_context
         #: Why it has never had a reading, if it has not.
         self.trouble: str | None = None
         self._has_read = False
@@ -26,7 +26,7 @@ class Sensor:
 
     async def keep_reading(self) -> None:
         """Read at the model's interval, for as long as the stage lasts."""
-        simulation, every = self._studio.simulation, self.model.every
+        simulation, every = self._case_context.simulation, self.model.every
         at_rest = None
         while True:
             await asyncio.sleep(every)
@@ -39,13 +39,13 @@ class Sensor:
 
     async def read(self, elapsed: float) -> None:
         """Take one reading, and report it if it is a new one."""
-        model, studio = self.model, self._studio
-        state = studio.get(model.entity_id)["state"]
+        model, case_context = self.model, self._case_context
+        state = case_context.get(model.entity_id)["state"]
         if state not in (self._shown, STATE_UNAVAILABLE, STATE_UNKNOWN):
             self._value = parsed(state)
         advance = PHYSICS[model.kind].advance
         try:
-            self._value = advance(studio, model.options, self._value, elapsed)
+            self._value = advance(case_context, model.options, self._value, elapsed)
         except (NoReading, ConfigError, ArithmeticError) as error:
             self.trouble = None if self._has_read else str(error).rstrip(".")
             return
@@ -53,8 +53,8 @@ class Sensor:
         if state == STATE_UNAVAILABLE:
             return
         if (reading := _as_state(self._value, model.precision)) != state:
-            await studio.simulation.set(model.entity_id, reading)
-        self._shown = studio.get(model.entity_id)["state"]
+            await case_context.simulation.set(model.entity_id, reading)
+        self._shown = case_context.get(model.entity_id)["state"]
 
 
 def _as_state(value: Any, precision: int) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..analysis.report.wording import spelt
 from .relations import Relation
-from .scenario import Act, Case, Failure, Fields, Outcome
+from .scenario import Act, Case, CaseResult, Failure, Fields
 from .values import alike
 
-type Play = Callable[[Case], Awaitable[Outcome]]
+type Play = Callable[[Case], Awaitable[CaseResult]]
 
 #: How many smaller pairs are tried, at most.
 SHRINKS = 40
@@ -21,19 +21,19 @@ _NO_VERDICT = ("mistake", "error")
 @dataclass(frozen=True, slots=True)
 class _Pair:
     case: Case
-    first: Outcome
+    first: CaseResult
     point: Hashable
-    second: Outcome
+    second: CaseResult
 
 
-class Search:
+class RelationSearch:
     """Tries one relation of one case."""
 
     def __init__(self, relation: Relation, play: Play, seed: int) -> None:
         self._relation, self._change = relation, relation.change
         self._play, self._seed = play, seed
 
-    async def run(self, case: Case, outcome: Outcome) -> Failure | None:
+    async def run(self, case: Case, outcome: CaseResult) -> Failure | None:
         """Return how the relation fails, given what came of the case as written."""
         # A follow-up may rightly get there another way, so it expects nothing.
         excused = (
@@ -141,7 +141,7 @@ class Search:
         )
 
     def _side(
-        self, description: str, case: Case, outcome: Outcome, written: Sequence[str]
+        self, description: str, case: Case, outcome: CaseResult, written: Sequence[str]
     ) -> Fields:
         """Return one of a pair. `written` is what the scenario calls the values."""
         found = zip(written, case.observed, outcome.values, strict=False)

@@ -9,9 +9,9 @@ from ..compiler.response_automations import with_responses
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
 from ..sandbox.sandbox_process import Sandbox, WorkerEnded
-from .relation_search import Search
-from .scenario import Case, Failure, Outcome
-from .selection import Casting, foreseen
+from .relation_search import RelationSearch
+from .scenario import Case, CaseResult, Failure
+from .selection import AutomationSelection, foreseen
 from .suite import Scenario
 
 
@@ -47,7 +47,7 @@ class Runner:
         seed: int = 0,
     ) -> None:
         self._sandbox, self._policy_config, self._seed = sandbox, policy_config, seed
-        self._casting = Casting(
+        self._selection = AutomationSelection(
             with_responses(home, policy_config.policies), policy_config.policies
         )
 
@@ -62,7 +62,7 @@ class Runner:
             return Result(scenario=scenario, passed=earlier)
         began, cases, news = time.monotonic(), 0, set[str]()
 
-        async def play(case: Case) -> Outcome:
+        async def play(case: Case) -> CaseResult:
             nonlocal cases
             outcome = await self._play(case, news)
             played(cases := cases + 1)
@@ -71,7 +71,7 @@ class Runner:
         outcome = await play(scenario.case)
         failures = [*outcome.failures]
         for relation in scenario.relations if outcome.values else ():
-            search = Search(relation, play, self._seed)
+            search = RelationSearch(relation, play, self._seed)
             failures += filter(None, [await search.run(scenario.case, outcome)])
         return Result(
             scenario=scenario,
@@ -82,33 +82,33 @@ class Runner:
             passed=None if failures else self._pass(scenario, news),
         )
 
-    async def _play(self, case: Case, news: set[str]) -> Outcome:
+    async def _play(self, case: Case, news: set[str]) -> CaseResult:
         """Play a case, and again if one that was left out would have heard its news."""
-        casting, policy_config = self._casting, self._policy_config
+        selection, policy_config = self._selection, self._policy_config
         news |= foreseen(case)
-        cast = casting.cast(news)
+        cast = selection.cast(news)
         while True:
-            arguments = casting.part(cast), case, policy_config.policies
+            arguments = selection.part(cast), case, policy_config.policies
             try:
                 outcome = await self._sandbox.run(
                     job, *arguments, policy_config.tuning.grace
                 )
             except WorkerEnded as error:
                 message = f"The sandbox ended. {error}."
-                return Outcome(failures=(Failure("error", message, case.location),))
+                return CaseResult(failures=(Failure("error", message, case.location),))
             news |= outcome.news
-            if cast == (cast := casting.cast(news)):
+            if cast == (cast := selection.cast(news)):
                 return outcome
 
     def _pass(self, scenario: Scenario, news: Collection[str]) -> Pass:
         relations = scenario.relations and (scenario.relations, self._seed)
-        fingerprint = self._casting.fingerprint(news, scenario.case, relations)
+        fingerprint = self._selection.fingerprint(news, scenario.case, relations)
         return Pass(frozenset(news), fingerprint)
 
 
 async def job(
     home: Configuration, case: Case, policies: Sequence[Policy], grace: float
-) -> Outcome:
+) -> CaseResult:
     """Play a case on the whole of a home, in the sandbox."""
     from .case_player import play  # noqa: PLC0415 - it imports much of Home Assistant
 

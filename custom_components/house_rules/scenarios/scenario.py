@@ -52,7 +52,7 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class ScenarioStep:
     """An act or a check, so many seconds after the start."""
 
     at: float
@@ -61,7 +61,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class SensorModel:
     """A sensor whose readings follow from the home. `physics` has the kinds."""
 
     kind: str
@@ -87,8 +87,8 @@ class Case:
     pace: Pace = INSTANT
     variables: Fields = field(default_factory=dict)
     start: Mapping[str, Fields] = field(default_factory=dict)
-    models: tuple[Model, ...] = ()
-    steps: tuple[Step, ...] = ()
+    models: tuple[SensorModel, ...] = ()
+    steps: tuple[ScenarioStep, ...] = ()
     #: The seconds until the last step and any delay after it are over.
     length: float = 0
     #: The seconds that the home has from then on to settle. None ends it there.
@@ -151,7 +151,7 @@ class Failure:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Outcome:
+class CaseResult:
     """What came of one case."""
 
     failures: tuple[Failure, ...] = ()

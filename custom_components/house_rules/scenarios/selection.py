@@ -47,7 +47,7 @@ def foreseen(case: Case) -> set[str]:
     return news
 
 
-class Casting:
+class AutomationSelection:
     """Cuts one home down, for any news."""
 
     def __init__(self, home: Configuration, policies: Sequence[Policy]) -> None:

@@ -21,14 +21,14 @@ from ..compiler.policies.validation import (
 )
 from ..logic.functions import number
 from ..model.errors import ConfigError, locate
-from .scenario import Fields, Model
+from .scenario import Fields, SensorModel
 from .values import expression, finite
 
 _ACTIVE = frozenset({"on", "open", "heat", "cool"})
 _DIRECTIONS = {"heating": 1, "cooling": -1, "heat": 1, "cool": -1}
 
 
-class World(Protocol):
+class ModelInputs(Protocol):
     """What a model can see."""
 
     def get(self, entity_id: str) -> Fields:
@@ -49,7 +49,7 @@ def _amount(raw: Any) -> float | str:
     return str(raw) if valid_entity_id(raw) else expression(raw)
 
 
-def _read(world: World, amount: float | str) -> float:
+def _read(world: ModelInputs, amount: float | str) -> float:
     is_entity = isinstance(amount, str) and valid_entity_id(amount)
     found = world.get(str(amount))["state"] if is_entity else world.render(amount)
     if (value := number(found)) is None:
@@ -57,7 +57,9 @@ def _read(world: World, amount: float | str) -> float:
     return value
 
 
-def _illuminance(world: World, options: Fields, _last: Any, _seconds: float) -> float:
+def _illuminance(
+    world: ModelInputs, options: Fields, _last: Any, _seconds: float
+) -> float:
     """The inverse-square law, summed over the lamps."""
     total = _read(world, options.get("ambient", 0))
     for lamp in options["lamps"]:
@@ -70,7 +72,9 @@ def _illuminance(world: World, options: Fields, _last: Any, _seconds: float) -> 
     return total
 
 
-def _temperature(world: World, options: Fields, last: Any, seconds: float) -> float:
+def _temperature(
+    world: ModelInputs, options: Fields, last: Any, seconds: float
+) -> float:
     """Newton's law of cooling, solved exactly for inputs that do not change."""
     outside = _read(world, options["outside"])
     if (inside := number(last)) is None:
@@ -101,7 +105,7 @@ def _output(heater: Fields, inside: float) -> int:
     return direction if target is None or (target - inside) * direction > 0 else 0
 
 
-def _template(world: World, options: Fields, last: Any, seconds: float) -> Any:
+def _template(world: ModelInputs, options: Fields, last: Any, seconds: float) -> Any:
     return world.render(options["state"], previous=last, elapsed=seconds)
 
 
@@ -138,7 +142,7 @@ class Physics:
     """A kind of model."""
 
     #: The next value, given the options, the last value and the seconds since that.
-    advance: Callable[[World, Fields, Any, float], Any]
+    advance: Callable[[ModelInputs, Fields, Any, float], Any]
     every: float
     precision: int
     needs: Mapping[str, Validator]
@@ -160,7 +164,7 @@ PHYSICS = {
 }
 
 
-def parse_model(raw: Any) -> Model:
+def parse_model(raw: Any) -> SensorModel:
     """Return a model, or raise a `ConfigError`."""
     if not isinstance(raw, Mapping) or "model" not in raw:
         cause = f"A model needs 'model', which is one of {', '.join(PHYSICS)}"
@@ -176,7 +180,7 @@ def parse_model(raw: Any) -> Model:
         precision=All(int, Range(0, 9)),
         **physics.may,
     )
-    return Model(
+    return SensorModel(
         kind,
         parts["entity_id"],
         parts.get("every", physics.every),

@@ -19,7 +19,7 @@ from ..compiler.policies.validation import (
 )
 from ..model.errors import ConfigError, closest, locate
 from ..model.inventory import Inventory
-from .scenario import Act, Check, Step
+from .scenario import Act, Check, ScenarioStep
 from .values import expression, mapping, states, time_of_day
 
 LONGEST = 366 * 86400
@@ -48,11 +48,11 @@ _CONDITIONS = ("condition", "and", "or", "not")
 
 def parse_steps(
     raw: Any, start: datetime | None, inventory: Inventory
-) -> tuple[tuple[Step, ...], float]:
+) -> tuple[tuple[ScenarioStep, ...], float]:
     """Return the steps, and the seconds that they take. `start` has a time zone."""
     if not isinstance(raw, list):
         raise ConfigError(f"'steps' must be a list, not {shown(raw)}")
-    steps: list[Step] = []
+    steps: list[ScenarioStep] = []
     seconds = 0.0
     for item in raw:
         with within(item, raw):
@@ -62,7 +62,7 @@ def parse_steps(
             if (seconds := seconds + parts.get("delay", 0)) > LONGEST:
                 raise ConfigError("A scenario lasts a year at most")
             found = _contents(form, parts, inventory) if form else ()
-            steps += (Step(seconds, what, locate(item)) for what in found)
+            steps += (ScenarioStep(seconds, what, locate(item)) for what in found)
     return tuple(steps), seconds
 
 

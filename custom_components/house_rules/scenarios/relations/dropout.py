@@ -14,7 +14,7 @@ from ...analysis.report.wording import duration
 from ...compiler.policies.validation import ids
 from ...model.errors import ConfigError
 from ...model.inventory import Inventory
-from ..scenario import Act, Case, Step
+from ..scenario import Act, Case, ScenarioStep
 from .change import DRAWS
 
 #: An outage keeps this far from the steps on either side, in seconds.
@@ -80,8 +80,8 @@ class Dropout:
         back = point.at + point.seconds
         steps = (
             *case.steps,
-            Step(point.at, Act("drop", point.entity_id), case.location),
-            Step(back, Act("return", point.entity_id), case.location),
+            ScenarioStep(point.at, Act("drop", point.entity_id), case.location),
+            ScenarioStep(back, Act("return", point.entity_id), case.location),
         )
         in_order = tuple(sorted(steps, key=attrgetter("at")))
         return replace(case, steps=in_order, length=max(case.length, back))

@@ -11,7 +11,7 @@ from ...compiler.policies.validation import ids
 from ...loaders.folder.entity_mentions import mentions
 from ...model.errors import ConfigError, closest
 from ...model.inventory import Inventory
-from ..scenario import Act, Case, Step
+from ..scenario import Act, Case, ScenarioStep
 
 type Order = tuple[int, ...]
 
@@ -23,7 +23,7 @@ class Reorder:
     """Keeps the times of the steps, and changes which of them happens when."""
 
     #: Those that may move, as they are written.
-    steps: tuple[Step, ...]
+    steps: tuple[ScenarioStep, ...]
     #: For each, what it concerns. Steps that concern one thing keep their order.
     concerns: tuple[tuple[str, ...], ...]
 
@@ -69,7 +69,7 @@ class Reorder:
             if first > second:
                 yield *point[:n], second, first, *point[n + 2 :]
 
-    def _moves(self, case: Case, point: Order) -> dict[int, Step]:
+    def _moves(self, case: Case, point: Order) -> dict[int, ScenarioStep]:
         """Return the steps that are still there, by the index of their new place."""
         places = {id(step): n for n, step in enumerate(case.steps)}
         moving = [self.steps[n] for n in point if id(self.steps[n]) in places]
@@ -95,7 +95,7 @@ def _concerns(act: Act) -> tuple[str, ...]:
     return tuple(sorted({*mentions(act.data)})) or (act.subject,)
 
 
-def _name(step: Step) -> str:
+def _name(step: ScenarioStep) -> str:
     what = step.what
     about = spelt(what.data.get("state", "changing")) if what.kind == "set" else ""
     return " ".join((what.subject, *([about] if about else mentions(what.data))))
