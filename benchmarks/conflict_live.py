@@ -60,7 +60,7 @@ async def measure(folder: Path, holds: Holds) -> None:
         began, known = time.perf_counter(), conflicts.report
         spent = 0.0 if fresh else _usage(conflicts.child.pid)[0]
         await _until(lambda: conflicts.report is not known)
-        await conflicts.chore.async_wait()
+        await conflicts.job.async_wait()
         wall, cpu = await holds.longest()
         seconds, megabytes = _usage(conflicts.child.pid)
         kinds = Counter(finding.kind for finding in conflicts.open)
@@ -76,7 +76,7 @@ async def measure(folder: Path, holds: Holds) -> None:
         await hass.services.async_call("automation", "reload", {"id": key}, True)
         await follow("After saving an automation")
     await conflicts.child.async_end()
-    conflicts.chore.async_request(0.01)
+    conflicts.job.async_request(0.01)
     await follow("In a new process", fresh=True)
     await hass.async_stop()
 

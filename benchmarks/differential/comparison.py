@@ -37,9 +37,9 @@ def _findings(
     home: Configuration, policies: Sequence[Policy], solver: SolverName
 ) -> list[Finding]:
     """Return what `check` does, without the time that it spends on fixes."""
-    house = AnalysisHome(home)
-    rules = CompiledAutomations(house, policies).running
-    analysis = analyse(house, rules, policies, Solver(solver, house.domain))
+    runtime = AnalysisHome(home)
+    rules = CompiledAutomations(runtime, policies).running
+    analysis = analyse(runtime, rules, policies, Solver(solver, runtime.domain))
     return [fault.finding for fault in analysis.faults]
 
 

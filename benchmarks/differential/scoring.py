@@ -12,7 +12,12 @@ OF_FAULTS = ("found", "covered", "folded", "possible", "excused", "missed")
 OF_FINDINGS = ("true", "false", "possible, true", "possible, false")
 DISAGREEMENTS = ("missed", "false")
 #: These only repeat another fault, so they are not counted.
-_ECHOES = ("part of a loop", "never settles", "inside a dead part", "fewer may do")
+_SELF_TRIGGERS = (
+    "part of a loop",
+    "never settles",
+    "inside a dead part",
+    "fewer may do",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +37,11 @@ def scores(findings: Sequence[Finding], verdict: Verdict) -> Iterator[Score]:
             fault
         )
     for sightings in excuses.values():
-        fault = min(sightings, key=lambda f: (bool(f.excuse), f.excuse in _ECHOES))
+        fault = min(
+            sightings, key=lambda f: (bool(f.excuse), f.excuse in _SELF_TRIGGERS)
+        )
         outcome = _outcome(fault, findings)
-        if fault.excuse not in _ECHOES:
+        if fault.excuse not in _SELF_TRIGGERS:
             yield Score(fault.kind, outcome, f"{fault.automations} {fault.subject}")
     for finding in findings:
         if finding.kind in KINDS:

@@ -142,12 +142,15 @@ def _contested(ours: set[Effect], theirs: set[Effect]) -> set[str]:
 def misbehaviour(runs: list[Run]) -> Iterator[tuple[str, str | None]]:
     """Yield the kind of each fault in some runs, and its entity."""
     by_context = {run.context.id: run for run in runs}
-    echoes = Counter(
+    self_triggers = Counter(
         (run.automation, int(run.started))
         for run in runs
         if run.context.parent_id in by_context
     )
-    if len({name for (name, _), count in echoes.items() if count >= ENDLESS}) > 1:
+    if (
+        len({name for (name, _), count in self_triggers.items() if count >= ENDLESS})
+        > 1
+    ):
         yield "loop", None
         return
     for first, second in permutations([run for run in runs if run.writes][:10], 2):

@@ -15,7 +15,7 @@ from .api import async_register_commands
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
 from .panel import async_show_panel
-from .runtime.runtime_data import House, HouseEntry
+from .runtime.runtime_data import HouseRulesEntry, RuntimeData
 from .services import async_register_services
 
 PLATFORMS = [Platform.BINARY_SENSOR, Platform.SENSOR]
@@ -36,31 +36,31 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     return True
 
 
-async def async_setup_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
+async def async_setup_entry(hass: HomeAssistant, entry: HouseRulesEntry) -> bool:
     """Read the policies. Watching and analysis wait for Home Assistant to start."""
     # Its Reload button reloads policies too, and the first may be newer than the start.
     is_bare = hass.state is CoreState.running and not hass.data[YAML_BLOCKS]
     if hass.data.pop(_WAS_UNLOADED, False) or is_bare:
         with suppress(HomeAssistantError):
             await async_read_blocks(hass)
-    house = entry.runtime_data = House(hass, entry)
-    await house.async_remember()
-    await house.loader.async_load(hass.data[YAML_BLOCKS])
+    runtime = entry.runtime_data = RuntimeData(hass, entry)
+    await runtime.async_remember()
+    await runtime.loader.async_load(hass.data[YAML_BLOCKS])
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     await async_show_panel(hass, entry)
-    house.async_start_when_ready()
+    runtime.async_start_when_ready()
     return True
 
 
-async def async_unload_entry(hass: HomeAssistant, entry: HouseEntry) -> bool:
+async def async_unload_entry(hass: HomeAssistant, entry: HouseRulesEntry) -> bool:
     """Stop, and take down every repair and notification."""
     await entry.runtime_data.async_unload()
     hass.data[_WAS_UNLOADED] = True
     return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
 
 
-async def async_remove_entry(hass: HomeAssistant, entry: HouseEntry) -> None:
+async def async_remove_entry(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
     """Leave nothing behind."""
-    await House(hass, entry).async_erase()
+    await RuntimeData(hass, entry).async_erase()
     kernels = hass.config.cache_path(DOMAIN)
     await hass.async_add_executor_job(partial(rmtree, kernels, ignore_errors=True))

@@ -15,7 +15,7 @@ from .const import DOMAIN
 from .entity import HouseRulesEntity
 from .model.formatting import iso
 from .runtime import signals
-from .runtime.runtime_data import House, HouseEntry
+from .runtime.runtime_data import HouseRulesEntry, RuntimeData
 from .runtime.violations.open_violations import policy_unique_id
 
 PARALLEL_UPDATES = 0
@@ -24,27 +24,27 @@ MOST_LISTED = 10
 
 async def async_setup_entry(
     hass: HomeAssistant,
-    entry: HouseEntry,
+    entry: HouseRulesEntry,
     async_add_entities: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Keep one sensor for each policy, as policies come and go."""
-    house, registry = entry.runtime_data, er.async_get(hass)
+    runtime, registry = entry.runtime_data, er.async_get(hass)
     added: set[str] = set()
 
     @callback
     def async_follow_policies() -> None:
         # A mistake may hide a policy's id, and a typo must not cost a sensor its
         # name, area and history. So sensors are removed only when there is none.
-        if not house.policy_config.mistakes:
-            added.intersection_update(house.policies)
-            wanted = {policy_unique_id(policy_id) for policy_id in house.policies}
+        if not runtime.policy_config.mistakes:
+            added.intersection_update(runtime.policies)
+            wanted = {policy_unique_id(policy_id) for policy_id in runtime.policies}
             for known in er.async_entries_for_config_entry(registry, entry.entry_id):
                 is_ours = known.domain == Platform.BINARY_SENSOR
                 if is_ours and known.unique_id not in wanted:
                     registry.async_remove(known.entity_id)
-        new = [policy_id for policy_id in house.policies if policy_id not in added]
+        new = [policy_id for policy_id in runtime.policies if policy_id not in added]
         added.update(new)
-        async_add_entities(PolicySensor(house, policy_id) for policy_id in new)
+        async_add_entities(PolicySensor(runtime, policy_id) for policy_id in new)
 
     async_follow_policies()
     entry.async_on_unload(
@@ -57,38 +57,38 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
 
     _attr_device_class = BinarySensorDeviceClass.PROBLEM
 
-    def __init__(self, house: House, policy_id: str) -> None:
+    def __init__(self, runtime: RuntimeData, policy_id: str) -> None:
         entity_id = f"binary_sensor.{DOMAIN}_{policy_id}"
-        super().__init__(house, entity_id, signals.policy(policy_id))
+        super().__init__(runtime, entity_id, signals.policy(policy_id))
         self._attr_unique_id = policy_unique_id(policy_id)
         self._policy_id = policy_id
 
     @property
     def name(self) -> str:
         """The policy's name."""
-        policy = self.house.policies.get(self._policy_id)
+        policy = self.runtime.policies.get(self._policy_id)
         return policy.name if policy else self._policy_id
 
     @property
     def available(self) -> bool:
         """False while the policy has a mistake that keeps it from running."""
-        return self._policy_id in self.house.policies
+        return self._policy_id in self.runtime.policies
 
     @property
     def is_on(self) -> bool | None:
         """Unknown while the policy cannot be checked."""
-        status = self.house.status(self._policy_id)
+        status = self.runtime.status(self._policy_id)
         return None if status == "unchecked" else status == "broken"
 
     @property
     def extra_state_attributes(self) -> dict[str, Any]:
         """The first few violations, and what the policy cannot see."""
-        house, policy_id = self.house, self._policy_id
-        violations = house.violations.of(policy_id)
-        silences = house.announcer.silences.of(policy_id)
-        blind = house.watcher.blind_to(policy_id)
+        runtime, policy_id = self.runtime, self._policy_id
+        violations = runtime.violations.of(policy_id)
+        silences = runtime.announcer.silences.of(policy_id)
+        blind = runtime.watcher.blind_to(policy_id)
         return {
-            "severity": house.policies[policy_id].severity,
+            "severity": runtime.policies[policy_id].severity,
             "count": len(violations),
             "unanswered": sum(not violation.is_silenced for violation in violations),
             "violations": [v.summary for v in islice(violations, MOST_LISTED)],
@@ -100,8 +100,8 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
                 }
                 for kind, subject, until in silences[:MOST_LISTED]
             ],
-            "unchecked_because": house.reasons_unchecked(policy_id)[:MOST_LISTED],
+            "unchecked_because": runtime.reasons_unchecked(policy_id)[:MOST_LISTED],
             "blind_count": len(blind),
             "blind_to": sorted(blind)[:MOST_LISTED],
-            "empty_sets": house.inspector.empty_sets.get(policy_id, [])[:MOST_LISTED],
+            "empty_sets": runtime.inspector.empty_sets.get(policy_id, [])[:MOST_LISTED],
         }

@@ -22,7 +22,7 @@ from .compiler.effects.entity_actions import EFFECTS
 from .const import DOMAIN
 from .model.errors import ConfigError
 from .runtime.guarding.verdicts import async_check_action
-from .runtime.runtime_data import House, loaded_house, running_house
+from .runtime.runtime_data import RuntimeData, loaded_data, running_data
 from .runtime.silence_actions import policy_of
 
 _POLICIES = vol.All(cv.ensure_list, [cv.string])
@@ -59,8 +59,8 @@ class _PolicyCondition(Condition):
     def _async_answer(self, variables: TemplateVarsType) -> bool:
         """Return the answer, or raise an error that says why there is none."""
 
-    def _ids(self, house: House) -> list[str]:
-        return [policy_of(house, written).id for written in self._policies]
+    def _ids(self, runtime: RuntimeData) -> list[str]:
+        return [policy_of(runtime, written).id for written in self._policies]
 
 
 class PolicyHolds(_PolicyCondition):
@@ -70,9 +70,9 @@ class PolicyHolds(_PolicyCondition):
 
     @override
     def _async_answer(self, variables: TemplateVarsType) -> bool:
-        if (house := running_house(self._hass)) is None:
+        if (runtime := running_data(self._hass)) is None:
             raise HomeAssistantError("House Rules is not running")
-        statuses = {house.status(each): each for each in self._ids(house)}
+        statuses = {runtime.status(each): each for each in self._ids(runtime)}
         if "broken" in statuses:
             return False
         if "unchecked" in statuses:  # False would make a `not` around this pass.
@@ -116,7 +116,7 @@ class Allows(_PolicyCondition):
     @override
     def _async_answer(self, variables: TemplateVarsType) -> bool:
         hass = self._hass
-        if (house := loaded_house(hass)) is None:
+        if (runtime := loaded_data(hass)) is None:
             if hass.config_entries.async_entries(DOMAIN, include_disabled=False):
                 raise HomeAssistantError("House Rules has not read its policies yet")
             return True
@@ -127,7 +127,7 @@ class Allows(_PolicyCondition):
             hass, action, {"target": target, "data": call["service_data"]}
         )
         data = {**call["service_data"], **target}
-        verdict = house.verdicts.async_judge(action, data, self._ids(house))
+        verdict = runtime.verdicts.async_judge(action, data, self._ids(runtime))
         condition_trace_update_result(**verdict)
         return bool(verdict["allowed"])
 

@@ -9,29 +9,29 @@ from homeassistant.core import HomeAssistant
 
 from .loaders.secrets.known_secrets import known_secrets
 from .logic.policy import Policy
-from .runtime.runtime_data import House, HouseEntry
+from .runtime.runtime_data import HouseRulesEntry, RuntimeData
 
 _SAFE_KEYS = ("id", "kind", "certainty", "automations", "policies", "locations")
 
 
 async def async_get_config_entry_diagnostics(
-    hass: HomeAssistant, entry: HouseEntry
+    hass: HomeAssistant, entry: HouseRulesEntry
 ) -> dict[str, Any]:
     """Return what a bug report needs."""
-    house = entry.runtime_data
+    runtime = entry.runtime_data
     analysis = None
-    if report := house.conflicts.report:
+    if report := runtime.conflicts.report:
         as_dict = partial(report.as_dict, everything=True)
         analysis = await hass.async_add_executor_job(as_dict)
     data = {
-        "running": house.is_running,
+        "running": runtime.is_running,
         "options": dict(entry.options),
-        "tuning": asdict(house.policy_config.tuning),
-        "policies": [_policy(house, policy) for policy in house.policies.values()],
-        "reconfigurations": list(house.loader.reconfigurer.record),
+        "tuning": asdict(runtime.policy_config.tuning),
+        "policies": [_policy(runtime, policy) for policy in runtime.policies.values()],
+        "reconfigurations": list(runtime.loader.reconfigurer.record),
         "mistakes": [
             {"policy": mistake.policy, "location": str(mistake.location)}
-            for mistake in house.inspector.mistakes
+            for mistake in runtime.inspector.mistakes
         ],
         "analysis": analysis
         and {
@@ -55,8 +55,8 @@ def _redacted(data: Any, hide: Callable[[str], str]) -> Any:
     return hide(data) if isinstance(data, str) else data
 
 
-def _policy(house: House, policy: Policy) -> dict[str, Any]:
-    watcher = house.watcher
+def _policy(runtime: RuntimeData, policy: Policy) -> dict[str, Any]:
+    watcher = runtime.watcher
     return {
         "id": policy.id,
         "severity": policy.severity,
@@ -65,6 +65,8 @@ def _policy(house: House, policy: Policy) -> dict[str, Any]:
         "sets": {str(s): len(watcher.members(s)) for s in policy.sets},
         "blind_to": sorted(watcher.blind_to(policy.id)),
         "timers": watcher.timers(policy.id),
-        "silences": len(house.announcer.silences.of(policy.id)),
-        "violations": [dict(v.episode.binding) for v in house.violations.of(policy.id)],
+        "silences": len(runtime.announcer.silences.of(policy.id)),
+        "violations": [
+            dict(v.episode.binding) for v in runtime.violations.of(policy.id)
+        ],
     }

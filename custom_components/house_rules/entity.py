@@ -6,7 +6,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.entity import Entity
 
 from .const import DOMAIN, NAME
-from .runtime.runtime_data import House
+from .runtime.runtime_data import RuntimeData
 
 
 class HouseRulesEntity(Entity):
@@ -20,8 +20,8 @@ class HouseRulesEntity(Entity):
     # The attributes are lists for dashboards. The logbook holds their history.
     _unrecorded_attributes = frozenset({MATCH_ALL})
 
-    def __init__(self, house: House, entity_id: str, signal: str) -> None:
-        self.house = house
+    def __init__(self, runtime: RuntimeData, entity_id: str, signal: str) -> None:
+        self.runtime = runtime
         self.entity_id = entity_id
         self._signal = signal
 

@@ -10,12 +10,12 @@ from homeassistant.helpers.singleton import singleton
 from homeassistant.loader import async_get_loaded_integration
 
 from .const import DOMAIN, NAME
-from .runtime.runtime_data import HouseEntry
+from .runtime.runtime_data import HouseRulesEntry
 
 URL_PATH = "house-rules"
 
 
-async def async_show_panel(hass: HomeAssistant, entry: HouseEntry) -> None:
+async def async_show_panel(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
     """Put the panel in the sidebars of admins, until the entry is unloaded."""
     if frontend.DOMAIN not in hass.config.components:
         return
@@ -34,7 +34,7 @@ async def async_show_panel(hass: HomeAssistant, entry: HouseEntry) -> None:
 
 
 @callback
-def _async_unloaded(hass: HomeAssistant, entry: HouseEntry) -> None:
+def _async_unloaded(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
     """Take the panel away, unless this is a reload: that would evict its users."""
 
     async def async_hide() -> None:

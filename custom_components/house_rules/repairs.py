@@ -10,7 +10,7 @@ from homeassistant.helpers import issue_registry as ir
 from .analysis.report.findings import Finding
 from .const import DOMAIN
 from .runtime.conflicts.conflict_repairs import finding_id, told
-from .runtime.runtime_data import running_house
+from .runtime.runtime_data import running_data
 
 
 async def async_create_fix_flow(
@@ -40,9 +40,9 @@ class ConflictFlow(RepairsFlow):
     async def async_step_sandbox(self, _input: Any = None) -> RepairsFlowResult:
         """Wait for the sandbox."""
         if self._trial is None:
-            if (house := running_house(self.hass)) is None:
+            if (runtime := running_data(self.hass)) is None:
                 return self.async_abort(reason="gone")
-            trials = house.conflicts.trials
+            trials = runtime.conflicts.trials
             self._trial = self.hass.async_create_background_task(
                 trials.async_confirm(finding_id(self.issue_id)), "house_rules trial"
             )

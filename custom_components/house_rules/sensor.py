@@ -21,7 +21,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from .const import DOMAIN
 from .entity import HouseRulesEntity
 from .runtime import signals
-from .runtime.runtime_data import House, HouseEntry
+from .runtime.runtime_data import HouseRulesEntry, RuntimeData
 
 _LOGGER = logging.getLogger(__name__)
 PARALLEL_UPDATES = 0
@@ -35,24 +35,24 @@ class CountDescription(SensorEntityDescription):
     """A count, and when it changes."""
 
     signal: str
-    count: Callable[[House], int | None]
-    attributes: Callable[[House], dict[str, Any] | None] = lambda _house: None
+    count: Callable[[RuntimeData], int | None]
+    attributes: Callable[[RuntimeData], dict[str, Any] | None] = lambda _runtime: None
 
 
-def _violation_attributes(house: House) -> dict[str, Any]:
-    unchecked = house.unchecked()
+def _violation_attributes(runtime: RuntimeData) -> dict[str, Any]:
+    unchecked = runtime.unchecked()
     return {
-        "policies": dict(Counter(house.violations.counts).most_common(MOST_LISTED)),
+        "policies": dict(Counter(runtime.violations.counts).most_common(MOST_LISTED)),
         "unchecked": unchecked[:MOST_LISTED],
         "unchecked_count": len(unchecked),
     }
 
 
-def _conflict_attributes(house: House) -> dict[str, Any] | None:
-    if (report := house.conflicts.report) is None:
+def _conflict_attributes(runtime: RuntimeData) -> dict[str, Any] | None:
+    if (report := runtime.conflicts.report) is None:
         return None
     return {
-        "kinds": dict(Counter(finding.kind for finding in house.conflicts.open)),
+        "kinds": dict(Counter(finding.kind for finding in runtime.conflicts.open)),
         "automations": report.coverage.automations,
         "fully_modelled": report.coverage.fully_modelled,
     }
@@ -76,19 +76,19 @@ TOTAL = CountDescription(
     key="violations_total",
     state_class=SensorStateClass.TOTAL_INCREASING,
     signal=signals.VIOLATIONS,
-    count=lambda house: house.violations.total,
+    count=lambda runtime: runtime.violations.total,
 )
 
 
 async def async_setup_entry(
     _hass: HomeAssistant,
-    entry: HouseEntry,
+    entry: HouseRulesEntry,
     async_add_entities: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Add the sensors."""
-    house = entry.runtime_data
+    runtime = entry.runtime_data
     async_add_entities(
-        [Count(house, VIOLATIONS), Count(house, CONFLICTS), Total(house, TOTAL)]
+        [Count(runtime, VIOLATIONS), Count(runtime, CONFLICTS), Total(runtime, TOTAL)]
     )
 
 
@@ -97,9 +97,9 @@ class Count(HouseRulesEntity, SensorEntity):
 
     entity_description: CountDescription
 
-    def __init__(self, house: House, description: CountDescription) -> None:
+    def __init__(self, runtime: RuntimeData, description: CountDescription) -> None:
         super().__init__(
-            house, f"sensor.{DOMAIN}_{description.key}", description.signal
+            runtime, f"sensor.{DOMAIN}_{description.key}", description.signal
         )
         self.entity_description = description
         self._attr_unique_id = self._attr_translation_key = description.key
@@ -107,12 +107,12 @@ class Count(HouseRulesEntity, SensorEntity):
     @property
     def native_value(self) -> int | None:
         """The count."""
-        return self.entity_description.count(self.house)
+        return self.entity_description.count(self.runtime)
 
     @property
     def extra_state_attributes(self) -> dict[str, Any] | None:
         """What the count is made of."""
-        return self.entity_description.attributes(self.house)
+        return self.entity_description.attributes(self.runtime)
 
 
 class Total(Count, RestoreSensor):
@@ -133,7 +133,7 @@ class Total(Count, RestoreSensor):
         if self._is_sure or "recorder" not in self.hass.config.components:
             self._is_sure = True
         else:
-            self.house.entry.async_create_task(self.hass, self._async_ask_recorder())
+            self.runtime.entry.async_create_task(self.hass, self._async_ask_recorder())
 
     async def _async_ask_recorder(self) -> None:
         recorder = get_instance(self.hass)
@@ -152,7 +152,7 @@ class Total(Count, RestoreSensor):
         self.async_write_ha_state()
 
     def _count_at_least(self, count: int) -> None:
-        violations = self.house.violations
+        violations = self.runtime.violations
         violations.total = max(violations.total, count)
 
     @property

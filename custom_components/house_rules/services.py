@@ -22,7 +22,7 @@ from .runtime import silence_actions
 from .runtime.blueprint_installer import async_install_blueprints
 from .runtime.guarding.verdicts import async_check_action
 from .runtime.replay_action import REPLAY_SCHEMA, async_replay
-from .runtime.runtime_data import House, loaded_house, running_house
+from .runtime.runtime_data import RuntimeData, loaded_data, running_data
 from .runtime.violations.episode_log import MOST_EPISODES
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
@@ -66,16 +66,16 @@ def async_register_services(hass: HomeAssistant) -> None:
         async_register_admin_service(hass, DOMAIN, name, action, schema, response)
 
 
-def _running(hass: HomeAssistant) -> House:
-    return _required(running_house(hass))
+def _running(hass: HomeAssistant) -> RuntimeData:
+    return _required(running_data(hass))
 
 
-def _required(house: House | None) -> House:
-    if house is None:
+def _required(runtime: RuntimeData | None) -> RuntimeData:
+    if runtime is None:
         raise ServiceValidationError(
             translation_domain=DOMAIN, translation_key="not_running"
         )
-    return house
+    return runtime
 
 
 async def _async_reload(call: ServiceCall) -> None:
@@ -89,8 +89,8 @@ async def _async_reload(call: ServiceCall) -> None:
 
 
 async def _async_analyze(call: ServiceCall) -> ServiceResponse:
-    house = _running(call.hass)
-    if (report := await house.conflicts.async_analyse()) is None:
+    runtime = _running(call.hass)
+    if (report := await runtime.conflicts.async_analyse()) is None:
         raise HomeAssistantError(
             translation_domain=DOMAIN, translation_key="analysis_failed"
         )
@@ -101,12 +101,12 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
-    house = _running(call.hass)
+    runtime = _running(call.hass)
     ids = [
-        silence_actions.policy_of(house, each).id
+        silence_actions.policy_of(runtime, each).id
         for each in call.data.get("policy", ())
     ]
-    return await async_replay(call.hass, house, {**call.data, "policy": ids})
+    return await async_replay(call.hass, runtime, {**call.data, "policy": ids})
 
 
 async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
@@ -120,10 +120,10 @@ async def _async_snooze(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_allows(call: ServiceCall) -> ServiceResponse:
-    house, data = _required(loaded_house(call.hass)), call.data
+    runtime, data = _required(loaded_data(call.hass)), call.data
     async_check_action(call.hass, data["action"], data)
-    policies = [silence_actions.policy_of(house, each).id for each in data["policy"]]
-    return house.verdicts.async_judge(
+    policies = [silence_actions.policy_of(runtime, each).id for each in data["policy"]]
+    return runtime.verdicts.async_judge(
         data["action"], data["data"] | data["target"], policies
     )
 
@@ -134,10 +134,10 @@ async def _async_install_blueprints(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_episodes(call: ServiceCall) -> ServiceResponse:
-    house = _running(call.hass)
-    log, policy = house.announcer.log, call.data.get("policy")
+    runtime = _running(call.hass)
+    log, policy = runtime.announcer.log, call.data.get("policy")
     # A policy that has been removed still has its episodes.
     if policy is not None and all(entry["policy"] != policy for entry in log):
-        policy = silence_actions.policy_of(house, policy).id
-    episodes = log.latest(policy, call.data["limit"], house.violations.everything())
+        policy = silence_actions.policy_of(runtime, policy).id
+    episodes = log.latest(policy, call.data["limit"], runtime.violations.everything())
     return {"episodes": [*episodes]}

@@ -14,7 +14,7 @@ from .analysis.report.findings import Kind
 from .compiler.policies.policy_names import id_of
 from .const import EVENT_CONFLICT, EVENT_VIOLATION
 from .logic.policy import Severity
-from .runtime.runtime_data import loaded_house
+from .runtime.runtime_data import loaded_data
 
 
 def _any_of(choices: Any) -> Any:
@@ -61,8 +61,8 @@ class _EventTrigger(Trigger):
     @callback
     def _is_wanted(self, data: Mapping[str, Any]) -> bool:
         wanted = self._wanted
-        if "policy" in wanted and (house := loaded_house(self._hass)):
-            policies = house.policies.values()
+        if "policy" in wanted and (runtime := loaded_data(self._hass)):
+            policies = runtime.policies.values()
             wanted = wanted | {"policy": [id_of(p, policies) for p in wanted["policy"]]}
         return all(data.get(key) in values for key, values in wanted.items())
 

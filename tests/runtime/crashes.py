@@ -18,8 +18,10 @@ from homeassistant.setup import async_setup_component
 
 from benchmarks.bare_core import bare_core
 from custom_components.house_rules.bridge.token_bucket import TokenBucket
-from custom_components.house_rules.runtime.conflicts.conflict_manager import Conflicts
-from custom_components.house_rules.runtime.storage.throttled_store import Shelf
+from custom_components.house_rules.runtime.conflicts.conflict_manager import (
+    ConflictManager,
+)
+from custom_components.house_rules.runtime.storage.throttled_store import ThrottledStore
 
 POLICIES = [
     {"id": door, "never": f"is_state('binary_sensor.{door}', 'on')"}
@@ -70,9 +72,11 @@ def main(folder):
     components = Path(__file__).parents[2] / "custom_components"
     Path(folder, "custom_components").symlink_to(components)
     # Write all the time, so that a kill is likely to come in the middle of it.
-    changed = Shelf.async_changed
-    Shelf.async_changed = lambda shelf, *_, **__: changed(shelf, TokenBucket(1, 0))
-    Conflicts.async_start = lambda _conflicts: None
+    changed = ThrottledStore.async_changed
+    ThrottledStore.async_changed = lambda file, *_, **__: changed(
+        file, TokenBucket(1, 0)
+    )
+    ConflictManager.async_start = lambda _conflicts: None
     random = Random(0)
     for _ in range(13):
         wait, ready = os.pipe()

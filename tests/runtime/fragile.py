@@ -5,7 +5,9 @@ import signal
 import time
 from pathlib import Path
 
-from custom_components.house_rules.runtime.conflicts.analysis_worker import Analyst
+from custom_components.house_rules.runtime.conflicts.analysis_worker import (
+    AnalysisWorker,
+)
 
 FAULTS = {
     "crash": lambda: os.kill(os.getpid(), signal.SIGSEGV),
@@ -15,7 +17,7 @@ FAULTS = {
 }
 
 
-class Fragile(Analyst):
+class Fragile(AnalysisWorker):
     """Fails as the file `fault` in the configuration folder says, and deletes it."""
 
     def __call__(self, job):

@@ -83,11 +83,11 @@ def show_a_dropout(home):
 
 
 def stop_the_policy(home):
-    house = home.entry.runtime_data
-    policy = house.policies["window_vs_cooling"]
-    house.watcher._monitor.drop(policy.id)  # noqa: SLF001
-    house.watcher._driver.async_settle()  # noqa: SLF001
-    house.loader.async_drop(policy, ConfigError("It has failed"))
+    runtime = home.entry.runtime_data
+    policy = runtime.policies["window_vs_cooling"]
+    runtime.watcher._monitor.drop(policy.id)  # noqa: SLF001
+    runtime.watcher._driver.async_settle()  # noqa: SLF001
+    runtime.loader.async_drop(policy, ConfigError("It has failed"))
 
 
 class TestInstalling:

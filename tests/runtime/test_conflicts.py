@@ -213,7 +213,7 @@ async def test_a_changed_private_api_stops_analysis_but_not_monitoring(office):
 
 
 async def test_a_slow_analysis_is_not_run_for_every_switch_of_an_automation(office):
-    office.entry.runtime_data.conflicts.chore.seconds = 2
+    office.entry.runtime_data.conflicts.job.seconds = 2
     await office.hass.services.async_call(
         "automation", "turn_off", {"entity_id": "automation.fresh_air"}, blocking=True
     )

@@ -52,8 +52,8 @@ class Phone:
 
 
 def send(home, text, *, about, critical=False):
-    courier = home.entry.runtime_data.announcer.courier
-    courier.async_send(PHONE, about, text, critical=critical, about=about)
+    sender = home.entry.runtime_data.announcer.sender
+    sender.async_send(PHONE, about, text, critical=critical, about=about)
 
 
 async def test_only_a_critical_message_to_the_app_has_priority(home):

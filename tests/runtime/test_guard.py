@@ -12,7 +12,7 @@ from homeassistant.setup import async_setup_component
 from probatio import Invalid
 
 from custom_components.house_rules.loaders.live import direct_reader
-from custom_components.house_rules.runtime.runtime_data import House
+from custom_components.house_rules.runtime.runtime_data import RuntimeData
 
 from .devices import Devices, automation, step
 
@@ -397,7 +397,7 @@ class TestMistakes:
 async def test_a_policy_that_cannot_be_checked_neither_holds_nor_fails(
     home, monkeypatch, negated
 ):
-    monkeypatch.setattr(House, "status", lambda *_: "unchecked")
+    monkeypatch.setattr(RuntimeData, "status", lambda *_: "unchecked")
     home.add_room("office", window="unavailable")
     holds = {"condition": "house_rules.policy_holds", "options": {"policy": "draught"}}
     phone, asked = home.add_phone(), {"not": [holds]} if negated else holds

@@ -16,7 +16,7 @@ from ..logic.policy import Policy
 from ..model.configuration import Automation
 from ..model.pacing import paced
 from ..runtime.conflicts.conflict_repairs import editor_of, name_of
-from ..runtime.runtime_data import House
+from ..runtime.runtime_data import RuntimeData
 from ..sandbox.confirm import can_replay
 from ..sandbox.time_labels import clocked
 from .element_names import named
@@ -24,7 +24,7 @@ from .ws_command import PAGED, Json, command, page
 
 FINDINGS_A_PAGE = 20
 GAPS_A_PAGE = 20
-_SHELVES = ("open", "possible", "ignored")
+_FILES = ("open", "possible", "ignored")
 _GONE = "That conflict is no longer there"
 
 
@@ -32,37 +32,35 @@ _GONE = "That conflict is no longer there"
     "conflicts",
     PAGED
     | {
-        vol.Optional("shelf", default="open"): vol.In(_SHELVES),
+        vol.Optional("shelf", default="open"): vol.In(_FILES),
         vol.Optional("search", default=""): str,
     },
 )
-async def findings(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def findings(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return a page of the findings on one shelf, and how many each shelf has."""
-    conflicts, words = house.conflicts, message["search"].casefold().split()
-    describe = await async_describer(hass, house, house.policies)
+    conflicts, words = runtime.conflicts, message["search"].casefold().split()
+    describe = await async_describer(hass, runtime, runtime.policies)
     report = conflicts.report
-    shelves: dict[str, list[Finding]] = {shelf: [] for shelf in _SHELVES}
+    files: dict[str, list[Finding]] = {file: [] for file in _FILES}
     async for finding in paced(report.findings if report else ()):
         ids = (*finding.automations, *finding.policies, *finding.entities)
         text = " ".join((finding.summary, finding.kind, *ids)).casefold()
         if all(word in text for word in words):
-            shelf = "open" if finding.shown_by_default else "possible"
-            shelves["ignored" if conflicts.is_ignored(finding) else shelf].append(
-                finding
-            )
-    shown = shelves[message["shelf"]]
+            file = "open" if finding.shown_by_default else "possible"
+            files["ignored" if conflicts.is_ignored(finding) else file].append(finding)
+    shown = files[message["shelf"]]
     return {
         "analysed": report is not None,
         "failed": conflicts.has_failed,
-        "counts": {shelf: len(its) for shelf, its in shelves.items()},
+        "counts": {file: len(its) for file, its in files.items()},
         "findings": page(shown, message["offset"], FINDINGS_A_PAGE, describe),
     }
 
 
 @command("coverage", PAGED)
-async def coverage(_hass: HomeAssistant, house: House, message: Json) -> Json:
+async def coverage(_hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return how many automations were understood, and a page of the gaps."""
-    conflicts = house.conflicts
+    conflicts = runtime.conflicts
     covered, automations = (
         (conflicts.report or Report()).coverage,
         conflicts.automations,
@@ -83,9 +81,9 @@ async def coverage(_hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 @command("ignore", {vol.Required("finding"): str, vol.Required("ignore"): bool})
-async def ignore(_hass: HomeAssistant, house: House, message: Json) -> Json:
+async def ignore(_hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Ignore a finding as its repair would, or undo that."""
-    conflicts = house.conflicts
+    conflicts = runtime.conflicts
     for finding in (conflicts.report or Report()).findings:
         if finding.id == message["finding"]:
             await asyncio.shield(conflicts.async_ignore(finding, message["ignore"]))
@@ -94,9 +92,9 @@ async def ignore(_hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 @command("confirm", {vol.Required("finding"): str})
-async def confirm(_hass: HomeAssistant, house: House, message: Json) -> Json:
+async def confirm(_hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return what comes of a finding in the sandbox, where it outlasts the panel."""
-    trials = house.conflicts.trials
+    trials = runtime.conflicts.trials
     finding = await asyncio.shield(trials.async_confirm(message["finding"]))
     if finding is None or finding.trial is None:
         raise HomeAssistantError(_GONE)
@@ -104,10 +102,10 @@ async def confirm(_hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 async def async_describer(
-    hass: HomeAssistant, house: House, policies: Mapping[str, Policy]
+    hass: HomeAssistant, runtime: RuntimeData, policies: Mapping[str, Policy]
 ) -> Callable[[Finding], Json]:
     """Return a function that gives a finding's JSON, with names in place of ids."""
-    watcher, automations = house.watcher, house.conflicts.automations
+    watcher, automations = runtime.watcher, runtime.conflicts.automations
     texts = await async_get_translations(hass, "en", "selector", [DOMAIN])
 
     def describe(finding: Finding) -> Json:

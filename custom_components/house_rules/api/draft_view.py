@@ -21,14 +21,14 @@ from ..model.inventory import Inventory
 from ..monitor.episodes import Episode
 from ..monitor.reconfiguration import Unwatchable
 from ..monitor.watch_state import WatchState
-from ..runtime.conflicts.analysis_worker import Analyst, Job
+from ..runtime.conflicts.analysis_worker import AnalysisWorker, Job
 from ..runtime.conflicts.conflict_manager import TIME_LIMIT
 from ..runtime.monitoring.driver import Listeners
 from ..runtime.monitoring.policy_status import faults_of, reasons_unchecked
 from ..runtime.monitoring.reconfigurer import as_mistake
 from ..runtime.monitoring.watcher import Watcher
 from ..runtime.replay_action import async_replay
-from ..runtime.runtime_data import House
+from ..runtime.runtime_data import RuntimeData
 from ..runtime.violations.episode_wording import Wording
 from ..worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .conflicts_view import FINDINGS_A_PAGE, async_describer
@@ -45,10 +45,10 @@ _DRAFT = {vol.Required("yaml"): str}
 
 
 @command("draft/read", _DRAFT)
-async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def read(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return a draft's mistakes, the ids that nothing has, and its sets' members."""
-    policy_config, inventory = await _async_parse(hass, house, message)
-    watcher = house.watcher
+    policy_config, inventory = await _async_parse(hass, runtime, message)
+    watcher = runtime.watcher
 
     def look_up() -> tuple[list[ConfigError], dict[Hashable, list[str]]]:
         sets = dict.fromkeys(
@@ -67,9 +67,9 @@ async def read(hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 @command("draft/check", _DRAFT, only_latest=True)
-async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
-    policy_config, inventory = await _async_parse(hass, house, message, whole=True)
+    policy_config, inventory = await _async_parse(hass, runtime, message, whole=True)
     missing, empty = await hass.async_add_executor_job(
         lambda: (
             policy_config.missing(inventory, entities=True),
@@ -127,11 +127,11 @@ async def check(hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 @command("draft/replay", _DRAFT | {vol.Required("days"): DAYS}, only_latest=True)
-async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def replay(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return a replay of the last days, with each policy's timeline."""
-    policy_config, _ = await _async_parse(hass, house, message, whole=True)
+    policy_config, _ = await _async_parse(hass, runtime, message, whole=True)
     asked = {"duration": timedelta(days=message["days"]), "limit": _MOST_DRAWN}
-    result = await async_replay(hass, house, asked, policy_config)
+    result = await async_replay(hass, runtime, asked, policy_config)
     episodes, end = result.pop("episodes"), result["end"]
     if result["episodes_omitted"]:
         result["start"] = episodes[0]["start"]
@@ -149,13 +149,13 @@ async def replay(hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 @command("draft/analyse", _DRAFT, only_latest=True)
-async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def analyse(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return the findings that a draft would bring, beside the policies that run."""
-    policy_config, inventory = await _async_parse(hass, house, message, whole=True)
+    policy_config, inventory = await _async_parse(hass, runtime, message, whole=True)
     typed = {policy.id: policy for policy in policy_config.policies}
-    policies, priorities = house.policies | typed, house.policy_config.priorities
+    policies, priorities = runtime.policies | typed, runtime.policy_config.priorities
     # A process of its own leaves the running analysis all that it remembers.
-    child: WorkerProcess[Job, Report] = WorkerProcess(Analyst)
+    child: WorkerProcess[Job, Report] = WorkerProcess(AnalysisWorker)
     try:
         async with asyncio.timeout(TIME_LIMIT):
             home = await async_read_configuration(hass, inventory, ())
@@ -168,7 +168,7 @@ async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
         await child.async_end()
     its_own = [_placed(f) for f in report.findings if typed.keys() & {*f.policies}]
     its_own.sort(key=lambda finding: finding.certainty == "possible")
-    describe = await async_describer(hass, house, policies)
+    describe = await async_describer(hass, runtime, policies)
     return {
         "findings": page(its_own, 0, FINDINGS_A_PAGE, describe),
         "automations": report.coverage.automations,
@@ -182,10 +182,10 @@ async def analyse(hass: HomeAssistant, house: House, message: Json) -> Json:
 
 
 async def _async_parse(
-    hass: HomeAssistant, house: House, message: Json, *, whole: bool = False
+    hass: HomeAssistant, runtime: RuntimeData, message: Json, *, whole: bool = False
 ) -> tuple[PolicyConfig, Inventory]:
     """Read a draft. If it has to be `whole`, refuse one that has a mistake."""
-    inventory = house.watcher.inventory()
+    inventory = runtime.watcher.inventory()
     degrees = hass.config.units.temperature_unit
     policy_config = await hass.async_add_executor_job(
         parse_typed, message["yaml"], hass.data[YAML_BLOCKS], inventory, degrees

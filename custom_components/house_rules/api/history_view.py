@@ -13,7 +13,7 @@ from ..logic.formula import TRUE
 from ..logic.policy import Policy
 from ..model.formatting import iso
 from ..model.pacing import paced
-from ..runtime.runtime_data import House
+from ..runtime.runtime_data import RuntimeData
 from .element_names import named
 from .ws_command import PAGED, Json, command, page
 
@@ -26,19 +26,19 @@ _MOST_LATEST = 20
 
 
 @command("history", PAGED | {vol.Required("days"): DAYS})
-async def episodes(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def episodes(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return a page of policies, those that were broken for longest first."""
     end = time.time()
-    watcher, start = house.watcher, end - message["days"] * DAY
-    log = house.announcer.log.everything([*house.violations.everything()])
+    watcher, start = runtime.watcher, end - message["days"] * DAY
+    log = runtime.announcer.log.everything([*runtime.violations.everything()])
     entries = [e async for e in paced(log) if (e["end"] or end) >= start]
     history = await hass.async_add_executor_job(
-        _summed_up, entries, house.policies, (start, end), message["offset"]
+        _summed_up, entries, runtime.policies, (start, end), message["offset"]
     )
     for policy in history["policies"]["items"]:
-        is_watched = policy["policy"] in house.policies
+        is_watched = policy["policy"] in runtime.policies
         policy["unchecked"] = (
-            is_watched and house.status(policy["policy"]) == "unchecked"
+            is_watched and runtime.status(policy["policy"]) == "unchecked"
         )
         for offender in policy["worst_offenders"]:
             elements = offender["binding"].values()

@@ -11,7 +11,7 @@ from ..model.errors import ConfigError
 from ..model.formatting import iso
 from ..model.pacing import paced
 from ..runtime.monitoring.watcher import Watcher
-from ..runtime.runtime_data import House
+from ..runtime.runtime_data import RuntimeData
 from ..runtime.violations.open_violations import Violation
 from .element_names import named, sample
 from .ws_command import OFFSET, PAGED, Json, command, page
@@ -25,14 +25,14 @@ _GRAVITY = {"critical": 0, "warning": 1, "info": 2}
 
 
 @command("now", PAGED | {vol.Optional("offsets", default=dict): {str: OFFSET}})
-async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
+async def policies(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return the policies, the broken ones first and then the unchecked ones.
 
     `offsets` page their violations.
     """
-    status = {key: house.status(key) async for key in paced([*house.policies])}
+    status = {key: runtime.status(key) async for key in paced([*runtime.policies])}
     ordered = sorted(
-        (policy for policy in house.policies.values() if policy.id in status),
+        (policy for policy in runtime.policies.values() if policy.id in status),
         key=lambda p: (
             _ORDER.index(status[p.id]),
             status[p.id] != "holds" and _GRAVITY[p.severity],
@@ -40,28 +40,28 @@ async def policies(hass: HomeAssistant, house: House, message: Json) -> Json:
     )
     shown = page(ordered, message["offset"], POLICIES_A_PAGE, lambda policy: policy)
     shown["items"] = [
-        _policy(house, policy, message["offsets"].get(policy.id, 0))
+        _policy(runtime, policy, message["offsets"].get(policy.id, 0))
         async for policy in paced(shown["items"])
     ]
-    mistakes = [_mistake(hass, mistake) for mistake in house.policy_config.mistakes]
+    mistakes = [_mistake(hass, mistake) for mistake in runtime.policy_config.mistakes]
     return {
         "policies": shown,
-        "broken": len(house.violations.counts),
-        "unchecked": len(house.unchecked()),
+        "broken": len(runtime.violations.counts),
+        "unchecked": len(runtime.unchecked()),
         "mistakes": mistakes,
     }
 
 
-def _policy(house: House, policy: Policy, offset: int) -> Json:
-    watcher, violations = house.watcher, [*house.violations.of(policy.id)]
+def _policy(runtime: RuntimeData, policy: Policy, offset: int) -> Json:
+    watcher, violations = runtime.watcher, [*runtime.violations.of(policy.id)]
     variables = [name for name, _ in policy.variables]
-    silences = house.announcer.silences.of(policy.id)[:_MOST_SILENCES]
+    silences = runtime.announcer.silences.of(policy.id)[:_MOST_SILENCES]
     return {
         "id": policy.id,
         "name": policy.name,
         "severity": policy.severity,
-        "status": house.status(policy.id),
-        "unchecked_because": house.reasons_unchecked(policy.id),
+        "status": runtime.status(policy.id),
+        "unchecked_because": runtime.reasons_unchecked(policy.id),
         "violations": page(
             violations, offset, VIOLATIONS_A_PAGE, partial(_violation, watcher)
         ),
@@ -76,7 +76,7 @@ def _policy(house: House, policy: Policy, offset: int) -> Json:
             for kind, subject, until in silences
         ],
         "blind_to": sample(watcher, watcher.blind_to(policy.id)),
-        "empty_sets": house.inspector.empty_sets.get(policy.id, []),
+        "empty_sets": runtime.inspector.empty_sets.get(policy.id, []),
     }
 
 

@@ -15,7 +15,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from ..bridge.timers import Timer
 from ..const import DOMAIN
 from ..runtime import signals
-from ..runtime.runtime_data import running_house
+from ..runtime.runtime_data import running_data
 from .ws_command import Json
 
 #: Seconds for which a change waits for others.
@@ -36,10 +36,10 @@ def subscribe(hass: HomeAssistant, connection: ActiveConnection, message: Json) 
 
     @callback
     def async_tell(_now: float) -> None:
-        house = running_house(hass)
-        counts = house and {
-            "violations": sum(house.violations.counts.values()),
-            "conflicts": len(house.conflicts.open),
+        runtime = running_data(hass)
+        counts = runtime and {
+            "violations": sum(runtime.violations.counts.values()),
+            "conflicts": len(runtime.conflicts.open),
         }
         connection.send_event(
             message["id"], {"changed": sorted(changed), "counts": counts}

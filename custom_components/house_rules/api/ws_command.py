@@ -16,10 +16,10 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
 from ..const import DOMAIN
-from ..runtime.runtime_data import House, running_house
+from ..runtime.runtime_data import RuntimeData, running_data
 
 type Json = dict[str, Any]
-type Answer = Callable[[HomeAssistant, House, Json], Coroutine[Any, Any, Json]]
+type Answer = Callable[[HomeAssistant, RuntimeData, Json], Coroutine[Any, Any, Json]]
 
 OFFSET = vol.All(int, vol.Range(min=0))
 PAGED: dict[Any, Any] = {vol.Optional("offset", default=0): OFFSET}
@@ -45,15 +45,15 @@ def command(
             hass: HomeAssistant, connection: ActiveConnection, message: Json
         ) -> None:
             asker = message["id"]
-            if (house := running_house(hass)) is None:
+            if (runtime := running_data(hass)) is None:
                 connection.send_error(
                     asker, "not_running", "House Rules is not running"
                 )
                 return
             for earlier in under_way if only_latest else ():
                 earlier.cancel()
-            work = answer(hass, house, message)
-            task = house.entry.async_create_background_task(hass, work, name)
+            work = answer(hass, runtime, message)
+            task = runtime.entry.async_create_background_task(hass, work, name)
             connection.subscriptions[asker] = task.cancel
             under_way.add(task)
             task.add_done_callback(under_way.discard)

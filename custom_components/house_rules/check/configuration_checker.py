@@ -30,10 +30,10 @@ def check(
     priorities: Priorities = NO_PRIORITIES,
 ) -> Report:
     """Return every finding, with locations relative to the configuration folder."""
-    house = AnalysisHome(with_responses(configuration, policies))
-    base = CompiledAutomations(house, policies)
-    chosen = Solver(solver, house.domain)
-    report = _report(house, base, policies, chosen, priorities, NO_MEMO)
+    runtime = AnalysisHome(with_responses(configuration, policies))
+    base = CompiledAutomations(runtime, policies)
+    chosen = Solver(solver, runtime.domain)
+    report = _report(runtime, base, policies, chosen, priorities, NO_MEMO)
     return _published(report, lambda place: place.relative_to(configuration.folder))
 
 
@@ -59,31 +59,31 @@ class ConfigurationChecker:
         (memo := self.memo).next_round()
         configuration = with_responses(configuration, policies)
         configuration, policies = anchors.attach(configuration, policies)
-        house = TrackedHome(configuration, memo)
+        runtime = TrackedHome(configuration, memo)
         base = CompiledAutomations(
-            house, policies, TrackedDefinitions(house, memo), memo
+            runtime, policies, TrackedDefinitions(runtime, memo), memo
         )
-        solver = TrackedSolver(self._solver, house.domain)
+        solver = TrackedSolver(self._solver, runtime.domain)
         return _published(
-            _report(house, base, policies, solver, priorities, memo),
+            _report(runtime, base, policies, solver, priorities, memo),
             lambda anchor: anchors.place(anchor).relative_to(folder),
             lambda yaml: anchors.placed_in(yaml, folder),
         )
 
 
 def _report(
-    house: AnalysisHome,
+    runtime: AnalysisHome,
     base: CompiledAutomations,
     policies: Sequence[Policy],
     solver: Solver,
     priorities: Priorities,
     memo: Memo,
 ) -> Report:
-    analysis = analyse(house, base.running, policies, solver, memo)
-    editor = YamlEditor(house, base.automations, base.remake)
+    analysis = analyse(runtime, base.running, policies, solver, memo)
+    editor = YamlEditor(runtime, base.automations, base.remake)
     findings = tuple(with_fixes(analysis, editor, priorities))
 
-    left_out = house.configuration.unloaded
+    left_out = runtime.configuration.unloaded
     unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
     automations = [rule for rule in base.rules if not rule.is_response]
     coverage = Coverage(

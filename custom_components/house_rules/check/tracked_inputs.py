@@ -50,10 +50,10 @@ class TrackedHome(AnalysisHome):
 class TrackedDefinitions(SharedDefinitions):
     """The same for what automations have in common."""
 
-    def __init__(self, house: TrackedHome, memo: LastingMemo) -> None:
-        super().__init__(house)
-        plain = SharedDefinitions(house.plain)
-        self.targets = _TrackedTargets(house, plain.targets, memo)
+    def __init__(self, runtime: TrackedHome, memo: LastingMemo) -> None:
+        super().__init__(runtime)
+        plain = SharedDefinitions(runtime.plain)
+        self.targets = _TrackedTargets(runtime, plain.targets, memo)
         self.scope = replace(self.scope, translated=memo.scratch())
         self.automations = memo.view("automations", self.automations)  # type: ignore[assignment]
         self.scene = memo.watch("scene", plain.scene)  # type: ignore[assignment]
@@ -70,8 +70,10 @@ class TrackedSolver(Solver):
 
 
 class _TrackedTargets(Targets):
-    def __init__(self, house: AnalysisHome, plain: Targets, memo: LastingMemo) -> None:
-        super().__init__(house)
+    def __init__(
+        self, runtime: AnalysisHome, plain: Targets, memo: LastingMemo
+    ) -> None:
+        super().__init__(runtime)
         self._index = memo.view("targets", plain._index)  # type: ignore[assignment]  # noqa: SLF001
 
 

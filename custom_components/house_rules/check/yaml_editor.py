@@ -50,11 +50,11 @@ class YamlEditor:
 
     def __init__(
         self,
-        house: AnalysisHome,
+        runtime: AnalysisHome,
         automations: Mapping[str, Automation],
         remake: Callable[[Automation], Rule],
     ) -> None:
-        self._house, self._automations, self._remake = house, automations, remake
+        self._runtime, self._automations, self._remake = runtime, automations, remake
 
     def apply(self, edits: Sequence[Edit]) -> tuple[Fix, list[Rule]] | None:
         """Return some edits as the user would make them, and the rules that result."""
@@ -91,13 +91,13 @@ class YamlEditor:
     def _place(self, rule: Rule, change: _Change) -> Location | str:
         place = locate(change.old, rule.location)
         return (
-            place.relative_to(self._house.configuration.folder) if place else rule.key
+            place.relative_to(self._runtime.configuration.folder) if place else rule.key
         )
 
     def _changes(self, edit: Edit, config: Yaml) -> list[_Change]:
         match edit:
             case GuardEdit(_, steps, None):
-                inventory = self._house.configuration.inventory
+                inventory = self._runtime.configuration.inventory
                 asked = [_asking(step, config, inventory) for step in steps]
                 return [*filter(None, asked)] if all(asked) else []
             case GuardEdit(_, _, Formula() as test):
@@ -107,7 +107,7 @@ class YamlEditor:
                 name = _UNDONE_BY.get((domain, str(state)), "turn_off")
                 undo = {"action": f"{domain}.{name}", "target": {"entity_id": entity}}
                 advice = (
-                    f"replace the step with this, so that {self._house.name(entity)} "
+                    f"replace the step with this, so that {self._runtime.name(entity)} "
                     f"is no longer {spelt(state)} first"
                 )
                 return [

@@ -41,19 +41,19 @@ class CompiledAutomations:
 
     def __init__(
         self,
-        house: AnalysisHome,
+        runtime: AnalysisHome,
         policies: Sequence[Policy] = (),
         library: SharedDefinitions | None = None,
         memo: Memo = NO_MEMO,
     ) -> None:
-        self._library = library = library or SharedDefinitions(house)
-        grounded = Policies(house, policies, memo)
+        self._library = library = library or SharedDefinitions(runtime)
+        grounded = Policies(runtime, policies, memo)
         library.scope = replace(
             library.scope,
             conditions=policy_conditions(library, grounded),
             triggers=policy_triggers(grounded),
         )
-        self._house, configuration = house, house.configuration
+        self._runtime, configuration = runtime, runtime.configuration
 
         def once[S, T](work: Callable[[S], T], subject: S) -> T:
             return memo.once((work.__name__, subject), partial(work, subject))
@@ -102,7 +102,7 @@ class CompiledAutomations:
 
     def _rule(self, automation: Automation) -> Rule:
         """Return a rule. One that cannot be read has a gap, and never starts."""
-        config, entity = automation.config, self._house.entity(automation.entity_id)
+        config, entity = automation.config, self._runtime.entity(automation.entity_id)
         rule = Rule(
             key=automation.key,
             entity_id=automation.entity_id,

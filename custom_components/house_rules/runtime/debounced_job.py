@@ -13,7 +13,7 @@ from ..bridge.timers import Timer
 BUSIEST = 0.02
 
 
-class Chore:
+class DebouncedJob:
     """Runs one at a time. Every request is followed by a run that began after it."""
 
     def __init__(

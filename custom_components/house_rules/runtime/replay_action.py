@@ -19,7 +19,7 @@ from ..compiler.policies import PolicyConfig
 from ..const import DOMAIN
 from ..model.configuration import Configuration
 from .monitoring.recorder_replay import async_replay_recorder, is_recording
-from .runtime_data import House
+from .runtime_data import RuntimeData
 
 REPLAY_SCHEMA = vol.Schema(
     {
@@ -36,25 +36,25 @@ REPLAY_SCHEMA = vol.Schema(
 
 async def async_replay(
     hass: HomeAssistant,
-    house: House,
+    runtime: RuntimeData,
     data: Mapping[str, Any],
     draft: PolicyConfig | None = None,
 ) -> dict[str, Any]:
     """Return the response to a call. Unloading the entry or stopping cancels it."""
-    policy_config, period = _chosen(draft or house.policy_config, data), _period(data)
+    policy_config, period = _chosen(draft or runtime.policy_config, data), _period(data)
     if not is_recording(hass):
         is_upgrading = async_migration_in_progress(hass)
         raise _refusal("recorder_upgrading" if is_upgrading else "no_recorder")
     configuration = Configuration(
         folder=hass.config.config_dir,
-        inventory=house.watcher.inventory(),
-        site=house.watcher.site,
+        inventory=runtime.watcher.inventory(),
+        site=runtime.watcher.site,
     )
     work = async_replay_recorder(
         hass, configuration, policy_config, period, data["limit"]
     )
     try:
-        return await house.entry.async_create_background_task(hass, work, "replay")
+        return await runtime.entry.async_create_background_task(hass, work, "replay")
     except asyncio.CancelledError:
         if (caller := asyncio.current_task()) and caller.cancelling():
             raise

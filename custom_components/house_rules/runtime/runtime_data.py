@@ -24,42 +24,42 @@ from ..monitor.episode_tracker import LONGEST_ABSENCE
 from ..monitor.episodes import Episode
 from ..monitor.watch_state import WatchState
 from . import signals
-from .conflicts.conflict_manager import Conflicts
+from .conflicts.conflict_manager import ConflictManager
 from .guarding.early_calls import EarlyCalls
-from .guarding.usage_repairs import Mentions
+from .guarding.usage_repairs import UsageRepairs
 from .guarding.verdicts import Verdicts
 from .monitoring.backfill import Backfill
 from .monitoring.driver import Listeners
-from .monitoring.past_store import PastStore, Snapshot
-from .monitoring.policy_loader import Cause, Hooks, Loader
+from .monitoring.past_store import PastStore, WatcherSnapshot
+from .monitoring.policy_loader import Cause, LoaderHooks, PolicyLoader
 from .monitoring.policy_status import Status, reasons_unchecked
 from .monitoring.watcher import Watcher
 from .notifications import alerts, blind_notices
 from .notifications.announcer import Announcer
-from .repairs.issue_manager import Issues
-from .repairs.issue_store import Memory
-from .repairs.policy_repairs import Inspector
+from .repairs.issue_manager import IssueManager
+from .repairs.issue_store import IssueStore
+from .repairs.policy_repairs import PolicyRepairs
 from .responses.responder import Responder
 from .violations.episode_wording import Wording
 from .violations.open_violations import Violations
 from .violations.rewording import Rewording
 
-type HouseEntry = ConfigEntry[House]
+type HouseRulesEntry = ConfigEntry[RuntimeData]
 
 #: Seconds for which a change to the inventory waits for others.
 INVENTORY_DELAY = 5.0
 
 
-class House:
+class RuntimeData:
     """The parts that watch a rulebook, analyse it and tell of it."""
 
-    def __init__(self, hass: HomeAssistant, entry: HouseEntry) -> None:
+    def __init__(self, hass: HomeAssistant, entry: HouseRulesEntry) -> None:
         self._hass = hass
         self.entry = entry
         #: The rulebook's policies, by their ids.
         self.policies: dict[str, Policy] = {}
-        self._memory = memory = Memory(hass)
-        self._issues = issues = Issues(hass, memory)
+        self._memory = memory = IssueStore(hass)
+        self._issues = issues = IssueManager(hass, memory)
         self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
         self._past = PastStore(hass, self._snapshot)
         self._quoted: dict[str, Counter[str]] = {}
@@ -74,24 +74,24 @@ class House:
             hass, entry, self.violations, issues, watcher
         )
         self._backfill = Backfill(hass, entry, watcher)
-        self.inspector = Inspector(
+        self.inspector = PolicyRepairs(
             hass, entry, issues, self._subject, announcer.async_refresh
         )
-        self.conflicts = Conflicts(hass, entry, issues, memory, self._subject)
-        hooks = Hooks(
+        self.conflicts = ConflictManager(hass, entry, issues, memory, self._subject)
+        hooks = LoaderHooks(
             prepare=self._responder.async_prepare,
             legacy=self._legacy,
             watched=self._async_watched,
             changed=self._async_adopt,
         )
-        self.loader = Loader(hass, entry, watcher, hooks)
+        self.loader = PolicyLoader(hass, entry, watcher, hooks)
         self.verdicts = Verdicts(hass, guard, self.loader, watcher)
-        self._mentions = Mentions(hass, entry, issues, lambda: self.policy_config)
+        self._mentions = UsageRepairs(hass, entry, issues, lambda: self.policy_config)
         storers = (
-            *(memory, announcer.keeper, announcer.log, announcer.notices),
-            *(announcer.courier, self._past, self.conflicts.trials),
+            *(memory, announcer.episode_store, announcer.log, announcer.notices),
+            *(announcer.sender, self._past, self.conflicts.trials),
         )
-        self._shelves = [each.shelf for each in (*storers, self._responder.store)]
+        self._files = [each.file for each in (*storers, self._responder.store)]
 
     @property
     def policy_config(self) -> PolicyConfig:
@@ -133,9 +133,9 @@ class House:
     async def async_remember(self) -> None:
         """Take up what was stored."""
         await self._memory.async_load()
-        await self.announcer.courier.async_load()
+        await self.announcer.sender.async_load()
         await self.announcer.log.async_load()
-        await self.announcer.keeper.async_load(self.announcer.log)
+        await self.announcer.episode_store.async_load(self.announcer.log)
         await self.announcer.notices.async_load()
         await self._past.async_load()
         self._backfill.known = dict(self._past.stored.meanings)
@@ -143,8 +143,8 @@ class House:
 
     async def async_erase(self) -> None:
         """Delete what was stored."""
-        for shelf in self._shelves:
-            await shelf.async_erase()
+        for file in self._files:
+            await file.async_erase()
 
     @callback
     def async_start_when_ready(self) -> None:
@@ -183,11 +183,11 @@ class House:
         self._responder.async_stop()
         self._observer.async_stop()
         self.announcer.async_stop()
-        self.inspector.chore.async_stop()
-        self._mentions.chore.async_stop()
+        self.inspector.job.async_stop()
+        self._mentions.job.async_stop()
         self.conflicts.async_stop()
-        for shelf in self._shelves:
-            await shelf.async_close()
+        for file in self._files:
+            await file.async_close()
         await self.conflicts.async_close()
 
     def _listeners(self) -> Listeners:
@@ -205,11 +205,11 @@ class House:
             past=self._past.async_changed,
         )
 
-    def _snapshot(self) -> Snapshot | None:
+    def _snapshot(self) -> WatcherSnapshot | None:
         return self.watcher.snapshot() if self.is_running else None
 
     def _legacy(self, policy_id: str) -> WatchState:
-        stored = self.announcer.keeper.legacy(
+        stored = self.announcer.episode_store.legacy(
             policy_id, self._past.watch_state(policy_id)
         )
         # A clock that is behind what was stored has yet to be set.
@@ -227,12 +227,12 @@ class House:
             return policy_id in self.policies or not policy_config.mistakes
 
         self._past.async_forget(is_over)
-        self.announcer.keeper.async_forget(is_over)
+        self.announcer.episode_store.async_forget(is_over)
         self._backfill.async_follow(policy_config, self.inspector.patient_until)
         self.announcer.async_resume(give_up=not policy_config.mistakes)
         self.inspector.async_backend_failed(None)
-        self.inspector.chore.async_request(0)
-        self.conflicts.chore.async_request(0)
+        self.inspector.job.async_request(0)
+        self.conflicts.job.async_request(0)
 
     @callback
     def _async_adopt(self) -> None:
@@ -263,7 +263,7 @@ class House:
         self.announcer.async_tell_of_stop(
             policy, self.policy_config.mistakes[-1].explanation
         )
-        self.inspector.chore.async_request(0)
+        self.inspector.job.async_request(0)
 
     @callback
     def _async_switched(self, switch: CheckerSwitch) -> None:
@@ -276,8 +276,8 @@ class House:
     @callback
     def _async_inventory_changed(self) -> None:
         if self.is_running:
-            self.inspector.chore.async_request_at_leisure(INVENTORY_DELAY)
-            self.conflicts.chore.async_request_at_leisure(INVENTORY_DELAY)
+            self.inspector.job.async_request_at_leisure(INVENTORY_DELAY)
+            self.conflicts.job.async_request_at_leisure(INVENTORY_DELAY)
 
     @callback
     def _async_ignored(self, issue_id: str) -> None:
@@ -297,13 +297,13 @@ class House:
         return self.watcher.contexts()
 
 
-def loaded_house(hass: HomeAssistant) -> House | None:
+def loaded_data(hass: HomeAssistant) -> RuntimeData | None:
     """Return the house, if its policies have been read."""
-    entries: list[HouseEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
+    entries: list[HouseRulesEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
     return next((entry.runtime_data for entry in entries), None)
 
 
-def running_house(hass: HomeAssistant) -> House | None:
+def running_data(hass: HomeAssistant) -> RuntimeData | None:
     """Return the house, if its policies are being watched."""
-    house = loaded_house(hass)
-    return house if house and house.is_running else None
+    runtime = loaded_data(hass)
+    return runtime if runtime and runtime.is_running else None

@@ -15,7 +15,7 @@ from homeassistant.util import dt as dt_util
 from ..compiler.policies.policy_names import id_of, likely_id
 from ..const import DOMAIN
 from ..logic.policy import Policy
-from .runtime_data import House
+from .runtime_data import RuntimeData
 from .violations.silences import Subject
 
 DEFAULT_DURATION = timedelta(hours=1)
@@ -37,45 +37,45 @@ SNOOZE_SCHEMA = _SUBJECT.extend(
 
 
 @callback
-def async_acknowledge(house: House, data: Mapping[str, Any]) -> int:
+def async_acknowledge(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
     """Acknowledge, and return the number of open episodes that this is for."""
-    subject = _subject(house, data)
+    subject = _subject(runtime, data)
     # A late tap on an old message must not silence the next fire.
-    is_critical = house.policies[subject.policy].severity == "critical"
+    is_critical = runtime.policies[subject.policy].severity == "critical"
     wait = data.get("duration", timedelta() if is_critical else DEFAULT_DURATION)
     lapse = time.time() + wait.total_seconds()
-    return house.announcer.silences.async_acknowledge(subject, lapse)
+    return runtime.announcer.silences.async_acknowledge(subject, lapse)
 
 
 @callback
-def async_snooze(house: House, data: Mapping[str, Any]) -> int:
+def async_snooze(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
     """Snooze, and return the number of open episodes that this is for."""
-    subject, now = _subject(house, data), time.time()
+    subject, now = _subject(runtime, data), time.time()
     until = now + data.get("duration", DEFAULT_DURATION).total_seconds()
     if "until" in data and (until := dt_util.as_local(data["until"]).timestamp()) < now:
         raise _invalid("past_snooze")
-    return house.announcer.silences.async_snooze(subject, until)
+    return runtime.announcer.silences.async_snooze(subject, until)
 
 
-def policy_of(house: House, written: str) -> Policy:
+def policy_of(runtime: RuntimeData, written: str) -> Policy:
     """Return the policy that has an id or a name, or raise an error."""
-    policies = house.policies.values()
-    if policy := house.policies.get(id_of(written, policies)):
+    policies = runtime.policies.values()
+    if policy := runtime.policies.get(id_of(written, policies)):
         return policy
-    is_stopped = any(each.policy == written for each in house.policy_config.mistakes)
+    is_stopped = any(each.policy == written for each in runtime.policy_config.mistakes)
     if not is_stopped and (suggestion := likely_id(written, policies)):
         raise _invalid("misspelt_policy", policy=written, suggestion=suggestion)
     raise _invalid("no_such_policy", policy=written)
 
 
-def _subject(house: House, data: Mapping[str, Any]) -> Subject:
-    policy = policy_of(house, data["policy"])
+def _subject(runtime: RuntimeData, data: Mapping[str, Any]) -> Subject:
+    policy = policy_of(runtime, data["policy"])
     sets = dict(policy.variables)
     for variable in data["binding"].keys() - sets.keys():
         raise _invalid("no_such_variable", policy=policy.id, variable=variable)
     elements = frozenset({*data["binding"].values(), *data[ATTR_ENTITY_ID]})
     for element in elements:
-        if not any(element in house.watcher.members(over) for over in sets.values()):
+        if not any(element in runtime.watcher.members(over) for over in sets.values()):
             raise _invalid("not_in_policy", policy=policy.id, element=element)
     return Subject(policy.id, elements)
 

@@ -73,7 +73,7 @@ class CallTranslator:
         trigger: Formula,
     ) -> None:
         self._library, self._timeline, self._walk = library, timeline, walk
-        self._house = library.house
+        self._runtime = library.runtime
         #: The states that the trigger leaves possible for its entity.
         self._triggering = {
             test.left: value if isinstance(value, tuple) else (value,)
@@ -210,7 +210,7 @@ class CallTranslator:
         field = unpinned(leaf)
         if not isinstance(field, Field) or field.name != fields.RAW_STATE:
             return None
-        listed = self._house.domain(field).states
+        listed = self._runtime.domain(field).states
         if listed is None and getattr(leaf, "moment", None) == FIRED:
             return [*map(str, self._triggering.get(field, ()))]
         return listed

@@ -42,12 +42,12 @@ class Policies:
     """Grounds a policy only once something asks. The memo watches every answer."""
 
     def __init__(
-        self, house: AnalysisHome, policies: Sequence[Policy], memo: Memo
+        self, runtime: AnalysisHome, policies: Sequence[Policy], memo: Memo
     ) -> None:
-        self._house, self._memo = house, memo
+        self._runtime, self._memo = runtime, memo
         self._by_id = {policy.id: policy for policy in policies}
         #: The state in which each reading is itself.
-        self.now = State(house.derived)
+        self.now = State(runtime.derived)
         self._ids = memo.watch("policy ids", lambda _: tuple(self._by_id))
         self._cases = memo.watch("cases", self._ground)
         self._is_grounded = memo.watch("grounded", self._has_cases)
@@ -71,7 +71,7 @@ class Policies:
     def _ground(self, policy_id: str) -> tuple[BoundPolicy, ...] | None:
         if (policy := self._by_id.get(policy_id)) is None:
             return None
-        work = partial(_cases, policy, self._house)
+        work = partial(_cases, policy, self._runtime)
         return self._memo.once((_cases, policy, policy.name), work)
 
     def _has_cases(self, policy_id: str) -> bool:
@@ -90,7 +90,7 @@ class Policies:
         return index
 
 
-def _cases(policy: Policy, house: AnalysisHome) -> tuple[BoundPolicy, ...] | None:
+def _cases(policy: Policy, runtime: AnalysisHome) -> tuple[BoundPolicy, ...] | None:
     cleared: Formula = TRUE
     if policy.clear_when is not None:
         cleared = Opaque("test", f"{{# {policy.id} has cleared #}}", (), ())
@@ -105,7 +105,7 @@ def _cases(policy: Policy, house: AnalysisHome) -> tuple[BoundPolicy, ...] | Non
                 severity=policy.severity,
                 cleared=cleared,
             )
-            for instance in instances(policy, house)
+            for instance in instances(policy, runtime)
         )
     except Undecided:
         return None

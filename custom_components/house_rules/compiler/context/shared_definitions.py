@@ -25,10 +25,10 @@ _CONTEXT = PartialObject(
 class SharedDefinitions:
     """Gives the writes of scenes and actions, through any groups."""
 
-    def __init__(self, house: AnalysisHome) -> None:
-        self.house = house
-        self.configuration = configuration = house.configuration
-        self.targets = Targets(house)
+    def __init__(self, runtime: AnalysisHome) -> None:
+        self.runtime = runtime
+        self.configuration = configuration = runtime.configuration
+        self.targets = Targets(runtime)
         self.scope = Scope(
             configuration.inventory,
             variables={"context": _CONTEXT},
@@ -42,8 +42,10 @@ class SharedDefinitions:
         return tuple(
             self._as_stored(write)
             for entity_id, wanted in states.items()
-            for member in self.house.expand(entity_id)
-            for write in action_effects.scene_writes(self.house.entity(member), wanted)
+            for member in self.runtime.expand(entity_id)
+            for write in action_effects.scene_writes(
+                self.runtime.entity(member), wanted
+            )
             or ()
         )
 
@@ -51,11 +53,11 @@ class SharedDefinitions:
         self, action: str, entity_id: str, data: Mapping[str, Formula]
     ) -> list[Write] | None:
         """Return what an action does to an entity and to its members, if known."""
-        house, (domain, _, name) = self.house, action.partition(".")
+        runtime, (domain, _, name) = self.runtime, action.partition(".")
         if (
             name == "toggle"
             and not entity_id.startswith("group.")
-            and house.derived(entity_id)
+            and runtime.derived(entity_id)
         ):
             # A light group decides once for all its members, by its own state.
             on = build.compare("==", reading(entity_id), Const("on"))
@@ -66,11 +68,11 @@ class SharedDefinitions:
                     for write in self.writes(f"{domain}.{verb}", entity_id, data) or ()
                 ]
         found: list[Write] = []
-        for member in house.expand(entity_id):
+        for member in runtime.expand(entity_id):
             if not member.startswith("group."):
                 if (
                     writes := action_effects.writes_of(
-                        action, house.entity(member), data
+                        action, runtime.entity(member), data
                     )
                 ) is None:
                     return None
@@ -81,7 +83,7 @@ class SharedDefinitions:
         """Return a write of the seconds that a timer is started for, if known."""
         if action != "timer.start":
             return []
-        configured = lift(self.house.entity(entity_id).capabilities.get("duration"))
+        configured = lift(self.runtime.entity(entity_id).capabilities.get("duration"))
         try:
             seconds = parse_duration(constant(data.get("duration", configured)))
         except ConfigError, Untranslatable:
@@ -92,7 +94,7 @@ class SharedDefinitions:
         """Return a write with a state that is a number spelt as Home Assistant does."""
         if (
             write.field != fields.RAW_STATE
-            or not self.house.domain(write.target).numeric
+            or not self.runtime.domain(write.target).numeric
         ):
             return write
         value = build.apply("number", write.value)

@@ -32,9 +32,9 @@ class Selected:
 class Targets:
     """Selects as Home Assistant's `helpers.target` does."""
 
-    def __init__(self, house: AnalysisHome) -> None:
-        self._house = house
-        self._inventory = house.configuration.inventory
+    def __init__(self, runtime: AnalysisHome) -> None:
+        self._runtime = runtime
+        self._inventory = runtime.configuration.inventory
 
     @cached_property
     def _index(self) -> dict[tuple[str, str | None], list[str]]:
@@ -83,7 +83,7 @@ class Targets:
         self, entity_ids: Iterable[str], *, groups_too: bool = False
     ) -> list[str]:
         """Return some entities with the members of groups in place of the groups."""
-        groups = self._house.configuration.groups
+        groups = self._runtime.configuration.groups
         found = [*dict.fromkeys(entity_ids)]
         opened = set()
         for entity_id in found:  # It grows as members are added.
@@ -111,7 +111,9 @@ class Targets:
         if name == "all":
             selected.everything = True
             selected.entities += self._index.get(("domain", domain), ())
-        elif name.startswith("group.") and name not in self._house.configuration.groups:
+        elif (
+            name.startswith("group.") and name not in self._runtime.configuration.groups
+        ):
             selected.unknown.append(name.replace(".", " "))
         elif valid_entity_id(name):
             selected.entities.append(name)

@@ -37,7 +37,7 @@ class Job:
         return Payload(self, parts)
 
 
-class Analyst:
+class AnalysisWorker:
     """A `child.Worker`. Its reports are without ignored findings and secrets."""
 
     def __init__(self) -> None:

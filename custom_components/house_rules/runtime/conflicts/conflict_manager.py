@@ -31,11 +31,11 @@ from ...model.inventory import Inventory
 from ...worker.memory_limit import memory_limit
 from ...worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .. import markdown, signals
-from ..debounced_job import Chore
-from ..repairs.issue_manager import Issue, Issues
-from ..repairs.issue_store import Memory
+from ..debounced_job import DebouncedJob
+from ..repairs.issue_manager import Issue, IssueManager
+from ..repairs.issue_store import IssueStore
 from ..violations.passwords import redacted_sighting
-from .analysis_worker import Analyst, Job
+from .analysis_worker import AnalysisWorker, Job
 from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .trials import Trials
@@ -58,22 +58,22 @@ _RELOAD_EVENTS = ("automation_reloaded", "scene_reloaded")
 _DOMAINS = {"automation", "script", "scene", "group"}
 
 
-class Conflicts:
+class ConflictManager:
     """The latest analysis, and the telling of it."""
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
-        issues: Issues,
-        memory: Memory,
+        issues: IssueManager,
+        memory: IssueStore,
         subject: Callable[[], tuple[PolicyConfig, Inventory]],
     ) -> None:
-        self.chore = Chore(hass, entry, self._async_analyse)
-        self.child: WorkerProcess[Job, Report] = WorkerProcess(Analyst)
+        self.job = DebouncedJob(hass, entry, self._async_analyse)
+        self.child: WorkerProcess[Job, Report] = WorkerProcess(AnalysisWorker)
         #: The last analysis and what has been seen live, less what is ignored.
         self.report: Report | None = None
-        self.trials = Trials(hass, entry, self.chore.async_run)
+        self.trials = Trials(hass, entry, self.job.async_run)
         self._hass = hass
         self._entry = entry
         self._issues = issues
@@ -87,7 +87,7 @@ class Conflicts:
         self._home = Configuration(folder=hass.config.config_dir, inventory=Inventory())
         self._written_ignores = Ignores()
         self._sightings = Sightings()
-        self._live = Chore(hass, entry, self._async_publish)
+        self._live = DebouncedJob(hass, entry, self._async_publish)
         self._publishing = asyncio.Lock()
 
     @property
@@ -121,7 +121,7 @@ class Conflicts:
 
         @callback
         def async_reloaded(_event: Event) -> None:
-            self.chore.async_request(RELOAD_DELAY)
+            self.job.async_request(RELOAD_DELAY)
 
         @callback
         def async_state_changed(event: Event[EventStateChangedData]) -> None:
@@ -135,9 +135,9 @@ class Conflicts:
             ):
                 # Automations may switch each other, and take snapshots, all day long.
                 if event.data["entity_id"].startswith(("automation.", "scene.")):
-                    self.chore.async_request_at_leisure(RELOAD_DELAY)
+                    self.job.async_request_at_leisure(RELOAD_DELAY)
                 else:
-                    self.chore.async_request(RELOAD_DELAY)
+                    self.job.async_request(RELOAD_DELAY)
 
         hass, on_unload = self._hass, self._entry.async_on_unload
         for event_type in _RELOAD_EVENTS:
@@ -155,7 +155,7 @@ class Conflicts:
     @callback
     def async_stop(self) -> None:
         """Analyse no more, and give up an analysis that is under way."""
-        self.chore.async_stop()
+        self.job.async_stop()
         self._live.async_stop()
         self._idle.async_cancel()
         self.child.stop()
@@ -163,14 +163,14 @@ class Conflicts:
     async def async_close(self) -> None:
         """Stop, and wait until nothing of the analysis is left running."""
         self.async_stop()
-        await self.chore.async_wait()
+        await self.job.async_wait()
         await self._live.async_wait()
         await self.child.async_end()
         self._news.async_dismiss()
 
     async def async_analyse(self) -> Report | None:
         """Analyse now. Return the report, or None if that is not possible."""
-        await self.chore.async_run()
+        await self.job.async_run()
         return None if self._failure else self.report
 
     async def _async_analyse(self) -> None:
@@ -182,15 +182,15 @@ class Conflicts:
             async with asyncio.timeout(TIME_LIMIT):
                 report = await self.child.async_ask(job.payload())
         except Exception as error:  # noqa: BLE001 - monitoring goes on, whatever it is
-            if not self.chore.stopped:
+            if not self.job.stopped:
                 self._failure = _failure(error)
                 self._issues.async_set("analysis", self._failure)
                 async_dispatcher_send(self._hass, signals.CONFLICTS)
             return
         finally:
-            if self.child.pid and not self.chore.stopped:
+            if self.child.pid and not self.job.stopped:
                 self._idle.async_set((now := time.time()) + linger, now)
-        if not self.chore.stopped:
+        if not self.job.stopped:
             self._failure = None
             self._issues.async_set("analysis", None)
             report = await self.trials.async_apply(report, job)

@@ -13,7 +13,7 @@ from ...const import DOMAIN, EVENT_CONFLICT
 from ...model.configuration import Automation
 from ...model.known_findings import Heard, marks
 from ...model.pacing import paced
-from ..repairs.issue_store import Memory
+from ..repairs.issue_store import IssueStore
 from .conflict_repairs import issue_id, listing
 
 NOTIFICATION = f"{DOMAIN}_new_conflicts"
@@ -26,7 +26,7 @@ _MOST_IN_EVENT = 50
 class ConflictNews:
     """Says nothing twice: `memory.announced` has the marks of what has been said."""
 
-    def __init__(self, hass: HomeAssistant, memory: Memory) -> None:
+    def __init__(self, hass: HomeAssistant, memory: IssueStore) -> None:
         self._hass = hass
         self._memory = memory
         #: When each announced mark that is now absent was first missed.

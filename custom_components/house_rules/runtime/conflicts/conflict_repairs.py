@@ -17,8 +17,8 @@ from ...model.pacing import paced
 from ...sandbox.confirm import can_replay
 from ...sandbox.time_labels import clocked
 from .. import markdown
-from ..repairs.issue_manager import Issue, Issues
-from ..repairs.issue_store import Memory
+from ..repairs.issue_manager import Issue, IssueManager
+from ..repairs.issue_store import IssueStore
 
 MOST_NEW_REPAIRS = 10
 SUMMARY = "conflict_summary"
@@ -40,7 +40,7 @@ def finding_id(own_repair: str) -> str:
 class ConflictRepairs:
     """Decides which findings get a repair of their own, and writes each."""
 
-    def __init__(self, issues: Issues, memory: Memory) -> None:
+    def __init__(self, issues: IssueManager, memory: IssueStore) -> None:
         self._issues = issues
         self._memory = memory
 

@@ -19,7 +19,7 @@ from ...model.redaction import Redactor
 from ...sandbox.confirm import confirm, not_tried
 from ...sandbox.helper_configs import HELPERS
 from ...sandbox.sandbox_process import Sandbox
-from ..storage.throttled_store import Data, Shelf
+from ..storage.throttled_store import Data, ThrottledStore
 from .analysis_worker import Job
 
 STORAGE_VERSION = 1
@@ -50,7 +50,9 @@ class Trials:
         self._hass, self._entry, self._publish = hass, entry, publish
         #: By the id of a finding, its trial as it is stored.
         self._kept: dict[str, Data] = {}
-        self.shelf = Shelf(hass, f"{DOMAIN}.trials", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(
+            hass, f"{DOMAIN}.trials", STORAGE_VERSION, self._data
+        )
         self._writes = TokenBucket(burst=10, seconds=60)
         self._job: Job | None = None
         self._findings: dict[str, Finding] = {}
@@ -58,7 +60,7 @@ class Trials:
 
     async def async_apply(self, report: Report, job: Job) -> Report:
         """Return a new report with the outcomes that still hold, and drop the rest."""
-        if self._job is None and (stored := await self.shelf.async_load(_SCHEMA)):
+        if self._job is None and (stored := await self.file.async_load(_SCHEMA)):
             self._kept = dict(stored["trials"])
         self._job = job
         self._findings = findings = {each.id: each for each in report.findings}
@@ -73,7 +75,7 @@ class Trials:
                 else known.issuperset(kept["automations"])
             )
         }
-        self.shelf.async_changed(self._writes, delay=1)
+        self.file.async_changed(self._writes, delay=1)
         return report.after({key: _trial(kept) for key, kept in self._kept.items()})
 
     async def async_confirm(self, finding_id: str) -> Finding | None:

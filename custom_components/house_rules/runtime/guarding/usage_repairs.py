@@ -25,8 +25,8 @@ from ...loaders.live import internals
 from ...model.errors import ConfigError, closest
 from ...model.yaml_values import as_list, is_template, split_ids
 from .. import markdown, signals
-from ..debounced_job import Chore
-from ..repairs.issue_manager import Issue, Issues
+from ..debounced_job import DebouncedJob
+from ..repairs.issue_manager import Issue, IssueManager
 
 #: Seconds for which one edit waits for others, such as that of the policy it names.
 DELAY = 5.0
@@ -41,17 +41,17 @@ type _Use = tuple[str, Mapping[str, Any]]
 """One of our triggers, conditions or actions, with its options."""
 
 
-class Mentions:
+class UsageRepairs:
     """Looks again whenever the policies, automations, scripts or actions change."""
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
-        issues: Issues,
+        issues: IssueManager,
         policy_config: Callable[[], PolicyConfig],
     ) -> None:
-        self.chore = Chore(hass, entry, self._async_inspect)
+        self.job = DebouncedJob(hass, entry, self._async_inspect)
         self._hass, self._entry = hass, entry
         self._issues, self._policy_config = issues, policy_config
         self._patient_until = -inf
@@ -64,7 +64,7 @@ class Mentions:
 
         @callback
         def async_changed(*_event: object) -> None:
-            self.chore.async_request_at_leisure(DELAY)
+            self.job.async_request_at_leisure(DELAY)
 
         on_unload(async_dispatcher_connect(hass, signals.POLICY_CONFIG, async_changed))
         for event in (
@@ -73,12 +73,12 @@ class Mentions:
             er.EVENT_ENTITY_REGISTRY_UPDATED,
         ):
             on_unload(hass.bus.async_listen(event, async_changed))
-        self.chore.async_request(0)
+        self.job.async_request(0)
 
     async def _async_inspect(self) -> None:
         hass = self._hass
         if (patience := self._patient_until - time.time()) > 0:
-            self.chore.async_request(patience)
+            self.job.async_request(patience)
             return
         try:
             loaded = [*internals.automations(hass), *internals.scripts(hass)]
@@ -89,7 +89,7 @@ class Mentions:
                 each.entity_id: [*_uses(each.config)] for each in loaded if each.valid
             }
         )
-        if self.chore.stopped:
+        if self.job.stopped:
             return
         issues = {}
         for entity_id, found in uses.items():

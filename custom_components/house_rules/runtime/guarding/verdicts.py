@@ -24,7 +24,7 @@ from ...model.site_calendar import calendar_at
 from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.forecast import Forecast, ForecastTooLarge, Proposal, Uncertainty
 from ...monitor.store import Record
-from ..monitoring.policy_loader import Loader
+from ..monitoring.policy_loader import PolicyLoader
 from ..monitoring.watcher import Watcher
 from ..violations.episode_wording import Wording
 from .opaque_reads import may_read
@@ -78,7 +78,7 @@ class Verdicts:
     """Asks the monitor, or until there is one, goes by the present states."""
 
     def __init__(
-        self, hass: HomeAssistant, guard: Guard, loader: Loader, watcher: Watcher
+        self, hass: HomeAssistant, guard: Guard, loader: PolicyLoader, watcher: Watcher
     ) -> None:
         #: Until this time, devices may still be connecting.
         self.patient_until = -inf

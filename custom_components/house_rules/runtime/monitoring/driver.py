@@ -23,7 +23,7 @@ from ...bridge.timers import LONGEST_SLEEP, Timer
 from ...logic.policy import Policy
 from ...monitor.backends import CheckerSwitch
 from ...monitor.episodes import Episode
-from .self_triggering import Echo, Echoes
+from .self_triggering import SelfTriggerDetector, SelfTriggering
 
 #: Seconds. If the wall clock gains or loses more at a stroke, it has been set.
 LEAST_JUMP = 1.0
@@ -64,7 +64,7 @@ class Driver:
         opaques: OpaqueEvaluator,
         listeners: Listeners,
     ) -> None:
-        self.echoes = Echoes()
+        self.self_triggers = SelfTriggerDetector()
         self.is_stopped = False
         self._hass, self._listeners, self._opaques = hass, listeners, opaques
         self._feed, self._monitor = feed, feed.monitor
@@ -106,8 +106,8 @@ class Driver:
         allowed = NEWS_AT_ONCE
         while monitor.news and (allowed := allowed - 1):
             episode = monitor.news.popleft()
-            if self.echoes.is_endless(episode):
-                self._failures.append((episode.policy, Echo()))
+            if self.self_triggers.is_endless(episode):
+                self._failures.append((episode.policy, SelfTriggering()))
                 monitor.drop(episode.policy.id)
             listeners.episode(episode)
         if monitor.news:

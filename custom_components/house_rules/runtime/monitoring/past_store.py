@@ -19,7 +19,7 @@ from ...monitor.watch_state import (
     WatchState,
     WindowState,
 )
-from ..storage.throttled_store import Data, Shelf
+from ..storage.throttled_store import Data, ThrottledStore
 from ..violations.episode_log import BINDING, TIME
 
 STORAGE_VERSION = 1
@@ -58,7 +58,7 @@ _SCHEMA = vol.Schema(
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Snapshot:
+class WatcherSnapshot:
     """What the watcher remembers that the present states do not say."""
 
     time: float = -inf
@@ -74,24 +74,24 @@ class PastStore:
     """Saves snapshots of the watcher. Call `async_changed` when it may differ."""
 
     def __init__(
-        self, hass: HomeAssistant, snapshot: Callable[[], Snapshot | None]
+        self, hass: HomeAssistant, snapshot: Callable[[], WatcherSnapshot | None]
     ) -> None:
         """`snapshot` returns None while nothing is watched."""
         #: What was loaded.
-        self.stored = Snapshot()
+        self.stored = WatcherSnapshot()
         self._hass, self._snapshot = hass, snapshot
         self._latest: Data = {"time": 0, "policies": {}, "stamps": {}, "silent": None}
         #: The stored policies that have not been watched since, as after a typo.
         self._unwatched: Data = {}
         #: Whether `_latest` stays as it is: before the load, and after the stop.
         self._is_final = True
-        self.shelf = Shelf(hass, f"{DOMAIN}.past", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(hass, f"{DOMAIN}.past", STORAGE_VERSION, self._data)
         self._writes = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self) -> None:
         """Take up what was stored."""
         self._is_final = False
-        if data := await self.shelf.async_load(_SCHEMA):
+        if data := await self.file.async_load(_SCHEMA):
             self._latest, self._unwatched = data, dict(data["policies"])
             self.stored = await self._hass.async_add_executor_job(_snapshot, data)
 
@@ -109,7 +109,7 @@ class PastStore:
     @callback
     def async_changed(self) -> None:
         """Save in a few seconds, if anything differs by then."""
-        self.shelf.async_changed(self._writes, delay=5)
+        self.file.async_changed(self._writes, delay=5)
 
     @callback
     def async_finish(self) -> None:
@@ -132,9 +132,9 @@ class PastStore:
         if is_old or self._written(snapshot, self._latest["time"]) != self._latest:
             self._latest = self._written(snapshot, snapshot.time)
         if needs_time:
-            self.shelf.async_changed(self._writes, delay=HEARTBEAT)
+            self.file.async_changed(self._writes, delay=HEARTBEAT)
 
-    def _written(self, snapshot: Snapshot, now: float) -> Data:
+    def _written(self, snapshot: WatcherSnapshot, now: float) -> Data:
         policies = {
             key: _policy(watch_state, snapshot.meanings[key], now)
             for key, watch_state in snapshot.watch_states.items()
@@ -172,9 +172,9 @@ def _policy(watch_state: WatchState, meaning: str, now: float) -> Data:
     }
 
 
-def _snapshot(data: Data) -> Snapshot:
+def _snapshot(data: Data) -> WatcherSnapshot:
     policies = data["policies"].items()
-    return Snapshot(
+    return WatcherSnapshot(
         time=data["time"],
         watch_states={key: _watch_state(entry) for key, entry in policies},
         meanings={key: entry["meaning"] for key, entry in policies},

@@ -18,15 +18,15 @@ from ...loaders.live.registries import async_read_inventory
 from ...loaders.secrets.known_secrets import known_secrets
 from ...logic.policy import Policy
 from ...monitor.watch_state import WatchState
-from .past_store import Snapshot
+from .past_store import WatcherSnapshot
 from .reconfigurer import Reconfigurer, as_mistake, without
-from .watcher import Stopped, Watcher
+from .watcher import Watcher, WatcherStopped
 
 type Cause = Literal["start", "reload", "options", "renaming", "location"]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Hooks:
+class LoaderHooks:
     """Whom the loader asks, and tells."""
 
     #: Is given each policy before it is watched, and may raise a `Mistake`.
@@ -39,11 +39,15 @@ class Hooks:
     changed: Callable[[], None]
 
 
-class Loader:
+class PolicyLoader:
     """Makes one change at a time. Before the start, policies are only read."""
 
     def __init__(
-        self, hass: HomeAssistant, entry: ConfigEntry, watcher: Watcher, hooks: Hooks
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        watcher: Watcher,
+        hooks: LoaderHooks,
     ) -> None:
         self.policy_config = PolicyConfig()
         self.reconfigurer = Reconfigurer(hooks.prepare)
@@ -96,7 +100,7 @@ class Loader:
         entry.async_on_unload(entry.add_update_listener(self._async_options_changed))
         entry.async_on_unload(listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
 
-    async def async_start(self, patient_until: float, past: Snapshot) -> None:
+    async def async_start(self, patient_until: float, past: WatcherSnapshot) -> None:
         """Watch what has been read. Until some time, devices may be connecting."""
         self._patient_until = patient_until
         async with self._lock:
@@ -135,7 +139,7 @@ class Loader:
             stored = self._hooks.legacy(policy_id)
             return replace(stored, patient_until=self._patient_until)
 
-        with suppress(Stopped):
+        with suppress(WatcherStopped):
             self.policy_config = await self.reconfigurer.async_reconfigure(
                 self._watcher, wanted, running, legacy, cause
             )

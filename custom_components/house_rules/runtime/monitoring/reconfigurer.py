@@ -18,7 +18,7 @@ from ...model.pacing import paced
 from ...monitor.episode_tracker import TooManyViolations
 from ...monitor.reconfiguration import Unwatchable, blaming
 from ...monitor.watch_state import WatchState
-from .self_triggering import Echo
+from .self_triggering import SelfTriggering
 from .watcher import MOST_VIOLATIONS, Watcher
 
 _LOGGER = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _MOST_RECORDED = 20
 _CAUSES: dict[type, str] = {
     TooManyViolations: f"It has more than {MOST_VIOLATIONS:,} violations at once, which is the "
     "limit. Narrow its sets, or tie its variables together in 'when'",
-    Echo: "It reads a sensor of House Rules that it changes itself, so it is broken "
+    SelfTriggering: "It reads a sensor of House Rules that it changes itself, so it is broken "
     "and restored without end",
 }
 

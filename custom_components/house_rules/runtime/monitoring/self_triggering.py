@@ -10,15 +10,15 @@ from ...logic.policy import Policy
 from ...monitor.episodes import Episode
 
 #: This many starts of one violation, each within `PAUSE` seconds of the last.
-MOST_ECHOES = 20
+MOST_SELF_TRIGGERS = 20
 PAUSE = 2.0
 
 
-class Echo(Exception):
+class SelfTriggering(Exception):
     """A policy is reacting to its own reports, for ever."""
 
 
-class Echoes:
+class SelfTriggerDetector:
     """Counts the starts that no news of an ordinary policy explains."""
 
     def __init__(self) -> None:
@@ -50,4 +50,4 @@ class Echoes:
             self._starts.clear()
         self._last = episode.start
         self._starts[key := (episode.policy.id, *episode.binding.values())] += 1
-        return self._starts[key] == MOST_ECHOES
+        return self._starts[key] == MOST_SELF_TRIGGERS

@@ -42,7 +42,7 @@ from .driver import LEAST_JUMP, Driver, Listeners
 LONGEST_RELOAD = 10.0
 
 
-class Intake:
+class StateListener:
     """Listens from its start until it is stopped."""
 
     def __init__(

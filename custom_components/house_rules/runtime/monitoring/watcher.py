@@ -40,15 +40,15 @@ from ...monitor.store import NO_RECORD, Record
 from ...monitor.unknowns import UnknownCause
 from ...monitor.watch_state import WatchState, fingerprint
 from .driver import Driver, Listeners
-from .past_store import Snapshot
-from .state_listener import Intake
+from .past_store import WatcherSnapshot
+from .state_listener import StateListener
 
 #: A policy with more open episodes than this is stopped.
 MOST_VIOLATIONS = 10_000
 _SUN_TIMES = {Clock("sunrise"), Clock("sunset")}
 
 
-class Stopped(Exception):
+class WatcherStopped(Exception):
     """The watcher was stopped while it was being reconfigured."""
 
 
@@ -85,15 +85,15 @@ class Watcher:
         )
         parts = hass, self._feed, self._opaques, listeners
         self._driver = Driver(*parts)
-        self._intake = Intake(*parts, self._driver)
+        self._state_listener = StateListener(*parts, self._driver)
 
     async def async_start(
-        self, patient_until: float = -inf, past: Snapshot | None = None
+        self, patient_until: float = -inf, past: WatcherSnapshot | None = None
     ) -> None:
         """Get to know the home, bit by bit. What changes meanwhile is heard of."""
         hass, feed = self._hass, self._feed
         now = self._driver.async_time(time.time())
-        past, silent = past or Snapshot(), self._opaques.silent
+        past, silent = past or WatcherSnapshot(), self._opaques.silent
         silent.patient_until, silent.grace = patient_until, Tuning().grace
         silent.at_stop = past.silent
         silent.since = dict(past.silent.since) if past.silent else {}
@@ -102,7 +102,7 @@ class Watcher:
         degrees = hass.config.units.temperature_unit
         feed.retune(temperature_unit=degrees, grace=Tuning().grace)
         feed.describe(now, read_inventory(hass, {}).areas)
-        self._intake.async_start()
+        self._state_listener.async_start()
         async for entities in async_read_entities(hass):
             feed.describe(self._driver.async_time(time.time()), entities)
 
@@ -195,12 +195,12 @@ class Watcher:
         watch = self._monitor.watches.get(policy_id)
         return len(watch.tracker) - len(watch.tracker.open) if watch else 0
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> WatcherSnapshot:
         """Return what must be stored for the policies to go on after a restart."""
         watch_states = self._monitor.watch_states()
         if self._monitor.news:
             self._driver.async_settle_soon()
-        return Snapshot(
+        return WatcherSnapshot(
             time=max(self._monitor.now, time.time()),
             watch_states=watch_states,
             meanings={policy.id: meaning_of(policy) for policy in self._policies},
@@ -240,7 +240,7 @@ class Watcher:
         if site != self.site:
             calendar = calendar_at(site, dt_util.get_default_time_zone())
             settings = replace(settings, calendar=calendar)
-        self._intake.async_follow_reports([*self._policies, *policies])
+        self._state_listener.async_follow_reports([*self._policies, *policies])
         try:
             for policy in policies:
                 with blaming(policy):
@@ -250,7 +250,7 @@ class Watcher:
                 async for _ in paced(steps):
                     self._async_resume()
             if self._driver.is_stopped:
-                raise Stopped
+                raise WatcherStopped
             self.site = site
             self._feed.retune(
                 temperature_unit=site.temperature_unit, grace=tuning.grace
@@ -260,15 +260,15 @@ class Watcher:
         finally:
             watched = [] if self._driver.is_stopped else self._policies
             self._opaques.async_keep(watched)
-            self._intake.async_follow_reports(watched)
-            self._driver.echoes.follow(watched, self._reads_our_entities)
+            self._state_listener.async_follow_reports(watched)
+            self._driver.self_triggers.follow(watched, self._reads_our_entities)
             self._driver.async_settle_soon()
 
     @callback
     def async_stop(self) -> None:
         """Stop, without ending any episode."""
         self._driver.async_stop()
-        self._intake.async_stop()
+        self._state_listener.async_stop()
         self._opaques.async_stop()
 
     @property
@@ -290,5 +290,5 @@ class Watcher:
     @callback
     def _async_resume(self) -> None:
         if self._driver.is_stopped:
-            raise Stopped
+            raise WatcherStopped
         self._driver.async_advance(time.time())

@@ -10,7 +10,7 @@ from ...const import DOMAIN
 from ...logic.policy import Policy
 from ...model.formatting import moment
 from .. import markdown
-from ..repairs.issue_manager import Issue, Issues
+from ..repairs.issue_manager import Issue, IssueManager
 from ..violations.open_violations import Violation
 
 PREFIX = "violation_"
@@ -20,7 +20,7 @@ class Alerts:
     """Shows a policy's violations in one place each, for as long as they last."""
 
     def __init__(
-        self, hass: HomeAssistant, issues: Issues, dismissed: Callable[[], None]
+        self, hass: HomeAssistant, issues: IssueManager, dismissed: Callable[[], None]
     ) -> None:
         """`dismissed` is called once violations have been marked so."""
         self._hass = hass

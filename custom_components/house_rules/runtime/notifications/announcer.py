@@ -18,15 +18,15 @@ from ...monitor.episodes import Episode
 from .. import signals
 from ..monitoring.policy_status import worth_a_notice
 from ..monitoring.watcher import Watcher
-from ..repairs.issue_manager import Issues
+from ..repairs.issue_manager import IssueManager
 from ..violations.episode_log import EpisodeLog
-from ..violations.episode_store import Keeper
+from ..violations.episode_store import EpisodeStore
 from ..violations.open_violations import Violation, Violations
 from ..violations.silences import Silences
 from .alerts import Alerts
 from .blind_notices import ISSUE_ID, BlindNotices, Outlets
 from .notifier import Notifier
-from .notify_sender import Courier
+from .notify_sender import NotifySender
 
 
 class Announcer:
@@ -37,18 +37,18 @@ class Announcer:
         hass: HomeAssistant,
         entry: ConfigEntry,
         violations: Violations,
-        issues: Issues,
+        issues: IssueManager,
         watcher: Watcher,
     ) -> None:
         self._watcher = watcher
         self._hass = hass
         self._entry = entry
         self._violations = violations
-        self.courier = Courier(hass, entry, issues)
+        self.sender = NotifySender(hass, entry, issues)
         self.silences = Silences(hass, violations, self._async_silenced)
-        self.keeper = Keeper(hass, violations, self.silences)
+        self.episode_store = EpisodeStore(hass, violations, self.silences)
         self.log = EpisodeLog(hass)
-        self._alerts = Alerts(hass, issues, self.keeper.async_answered)
+        self._alerts = Alerts(hass, issues, self.episode_store.async_answered)
         outlets = Outlets(
             name=violations.wording.name,
             has_repairs=partial(self._is_on, CONF_REPAIRS),
@@ -91,7 +91,7 @@ class Announcer:
                 )
             self._notifiers[policy_id].policy = policy
         targets = {target for policy in notified.values() for target in policy.notify}
-        self.courier.async_follow(targets)
+        self.sender.async_follow(targets)
         self.async_refresh(*self._policies | policies)
         self._policies = policies
 
@@ -107,7 +107,7 @@ class Announcer:
             self.log.async_add(violation)
         if notifier := self._notifiers.get(episode.policy.id):
             notifier.async_record(violation)
-        self.keeper.async_changed(violation)
+        self.episode_store.async_changed(violation)
         self.async_refresh(episode.policy.id)
         if episode.is_news:
             self._violations.async_fire(violation)
@@ -118,7 +118,7 @@ class Announcer:
         """Keep entities' silences and history under their new ids."""
         self.silences.async_rename(new_ids)
         self.log.async_rename(new_ids)
-        self.keeper.async_answered()
+        self.episode_store.async_answered()
         self.async_refresh(*(subject.policy for _, subject in self.silences.until))
 
     @callback
@@ -170,7 +170,7 @@ class Announcer:
         for notifier in self._notifiers.values():
             notifier.async_stop()
         self._alerts.async_stop()
-        self.courier.async_stop()
+        self.sender.async_stop()
 
     async def _async_show(self) -> None:
         while self._watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
@@ -202,7 +202,7 @@ class Announcer:
             if notifier := self._notifiers.get(policy_id):
                 notifier.async_remind(violation)
         self.async_refresh(policy_id)
-        self.keeper.async_answered()
+        self.episode_store.async_answered()
 
     def _is_on(self, channel: str, policy: Policy) -> bool:
         return policy.severity != "info" and self._entry.options.get(channel, True)
@@ -212,18 +212,18 @@ class Announcer:
 
     def _send(self, policy: Policy, message: str, told: Collection[Violation]) -> None:
         for violation in told:
-            self.keeper.async_changed(violation)
+            self.episode_store.async_changed(violation)
         critical = policy.severity == "critical" and bool(
             told
         )  # Good news wakes nobody.
         for target in policy.notify:
-            self.courier.async_send(
+            self.sender.async_send(
                 target, policy.name, message, critical=critical, about=policy.id
             )
 
     def _send_notice(
         self, target: str, title: str, message: str, critical: bool
     ) -> None:
-        self.courier.async_send(
+        self.sender.async_send(
             target, title, message, critical=critical, about=ISSUE_ID
         )

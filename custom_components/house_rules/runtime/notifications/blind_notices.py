@@ -19,8 +19,8 @@ from ...const import DOMAIN
 from ...logic.policy import Policy
 from ...monitor.lookups import HOME
 from .. import markdown
-from ..repairs.issue_manager import Issue, Issues
-from ..storage.throttled_store import Data, Shelf
+from ..repairs.issue_manager import Issue, IssueManager
+from ..storage.throttled_store import Data, ThrottledStore
 from ..violations.episode_log import TIME
 from ..violations.episode_wording import listed
 
@@ -94,19 +94,23 @@ class Outlets:
 class BlindNotices:
     """An Ignore covers the entities that were listed, and no others."""
 
-    def __init__(self, hass: HomeAssistant, issues: Issues, outlets: Outlets) -> None:
+    def __init__(
+        self, hass: HomeAssistant, issues: IssueManager, outlets: Outlets
+    ) -> None:
         self._issues, self._outlets = issues, outlets
         self._policies: dict[str, Policy] = {}
         self._outages: dict[str, dict[str, _Outage]] = {}
         self._shown: set[_Gap] = set()
         self._not_before = -inf
         self._alarm = Timer(hass, self._async_review)
-        self.shelf = Shelf(hass, f"{DOMAIN}.unchecked", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(
+            hass, f"{DOMAIN}.unchecked", STORAGE_VERSION, self._data
+        )
         self._writes = TokenBucket(burst=5, seconds=300)
 
     async def async_load(self) -> None:
         """Take up what was stored."""
-        data = await self.shelf.async_load(_SCHEMA) or {}
+        data = await self.file.async_load(_SCHEMA) or {}
         for each in data.get("outages", ()):
             outage = _Outage(*(each[field.name] for field in fields(_Outage)))
             self._outages.setdefault(each["policy"], {})[each["entity"]] = outage
@@ -141,7 +145,7 @@ class BlindNotices:
         """Note that the user has ignored the repair, or undone that."""
         for gap, outage in self._all():
             outage.ignored = is_ignored and (outage.ignored or gap in self._shown)
-        self.shelf.async_changed(self._writes)
+        self.file.async_changed(self._writes)
 
     @callback
     def async_stop(self) -> None:
@@ -176,7 +180,7 @@ class BlindNotices:
         self._async_tell(news)
         later = (at for at in (*to_show.values(), *to_tell.values()) if at > now)
         self._alarm.async_set(min(later, default=inf), now)
-        self.shelf.async_changed(self._writes, delay=60)
+        self.file.async_changed(self._writes, delay=60)
 
     def _all(self) -> Iterator[tuple[_Gap, _Outage]]:
         for policy_id, outages in self._outages.items():

@@ -17,8 +17,8 @@ from ...const import DOMAIN, STARTUP_PATIENCE
 from ...loaders.secrets.known_secrets import known_secrets
 from ...model.errors import closest
 from .. import markdown
-from ..repairs.issue_manager import Issue, Issues
-from ..storage.throttled_store import Data, Shelf
+from ..repairs.issue_manager import Issue, IssueManager
+from ..storage.throttled_store import Data, ThrottledStore
 from . import notify_calls
 from .outbox import Message, Outbox
 
@@ -62,10 +62,12 @@ class _Route:
     retry_after: float = FIRST_RETRY
 
 
-class Courier:
+class NotifySender:
     """A misspelt target is reported before the first message, which may be urgent."""
 
-    def __init__(self, hass: HomeAssistant, entry: ConfigEntry, issues: Issues) -> None:
+    def __init__(
+        self, hass: HomeAssistant, entry: ConfigEntry, issues: IssueManager
+    ) -> None:
         self._hass, self._entry, self._issues = hass, entry, issues
         self._targets: Collection[str] = ()
         self._missing: set[str] = set()
@@ -75,7 +77,9 @@ class Courier:
         self._stopped = False
         self._lookup = MonotonicTimer(hass, self._async_look_for_targets)
         self._alarm = MonotonicTimer(hass, self._async_send_due)
-        self.shelf = Shelf(hass, f"{DOMAIN}.outbox", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(
+            hass, f"{DOMAIN}.outbox", STORAGE_VERSION, self._data
+        )
         self._writes = {
             True: TokenBucket(burst=10, seconds=60),
             False: TokenBucket(burst=10, seconds=300),
@@ -83,7 +87,7 @@ class Courier:
 
     async def async_load(self) -> None:
         """Take up the budgets and the undelivered messages that were stored."""
-        stored = await self.shelf.async_load(_SCHEMA) or {"routes": {}}
+        stored = await self.file.async_load(_SCHEMA) or {"routes": {}}
         for key, kept in stored["routes"].items():
             route = self._routes[key] = _Route(kept["target"])
             route.outbox.messages = [Message(**each) for each in kept["messages"]]
@@ -115,7 +119,7 @@ class Courier:
         route.outbox.add(Message(title, message, critical, about, time.time()))
         if critical:
             route.retry_at = -inf
-        self.shelf.async_changed(self._writes[critical], delay=1)
+        self.file.async_changed(self._writes[critical], delay=1)
         self._async_send_due(self._hass.loop.time())
 
     @callback
@@ -143,7 +147,7 @@ class Courier:
                 known_secrets(self._hass).text(route.target),
             )
             outbox.messages = []
-            self.shelf.async_changed(self._writes[False])
+            self.file.async_changed(self._writes[False])
         elif now < (due := max(route.retry_at, outbox.due())):
             outbox.postpone()
             self._alarm.async_set(due, now)
@@ -181,7 +185,7 @@ class Courier:
             route.retry_after = min(route.retry_after * 2, LONGEST_RETRY)
         if not self._stopped:
             self._async_report(target, cause)
-            self.shelf.async_changed(self._writes[bool(critical)], delay=1)
+            self.file.async_changed(self._writes[bool(critical)], delay=1)
             self._async_advance(route, now)
 
     @callback

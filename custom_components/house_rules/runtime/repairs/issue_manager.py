@@ -8,7 +8,7 @@ from homeassistant.helpers import issue_registry as ir
 
 from ...const import DOMAIN
 from ...loaders.secrets.known_secrets import known_secrets
-from .issue_store import Memory
+from .issue_store import IssueStore
 
 #: The placeholders that quote the configuration, or another integration's words.
 _QUOTING = frozenset({"error", "cause", "mistakes", "sets"})
@@ -24,10 +24,10 @@ class Issue(NamedTuple):
     fixable: bool = False
 
 
-class Issues:
+class IssueManager:
     """The repairs of House Rules. Any user can list them, so they show no secret."""
 
-    def __init__(self, hass: HomeAssistant, memory: Memory) -> None:
+    def __init__(self, hass: HomeAssistant, memory: IssueStore) -> None:
         self._hass = hass
         self._registry = ir.async_get(hass)
         self._memory = memory

@@ -5,7 +5,7 @@ from homeassistant.core import HomeAssistant, callback
 
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
-from ..storage.throttled_store import Data, Shelf
+from ..storage.throttled_store import Data, ThrottledStore
 
 STORAGE_VERSION = 1
 _SCHEMA = vol.Schema(
@@ -17,7 +17,7 @@ _SCHEMA = vol.Schema(
 )
 
 
-class Memory:
+class IssueStore:
     """A few sets of ids. Call `async_changed` after changing one."""
 
     def __init__(self, hass: HomeAssistant) -> None:
@@ -29,12 +29,12 @@ class Memory:
         self.announced: set[str] = set()
         #: Findings that share the summary repair.
         self.summarised: set[str] = set()
-        self.shelf = Shelf(hass, DOMAIN, STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(hass, DOMAIN, STORAGE_VERSION, self._data)
         self._writes = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self) -> None:
         """Take up what was stored."""
-        data = await self.shelf.async_load(_SCHEMA) or {}
+        data = await self.file.async_load(_SCHEMA) or {}
         self.ignored.update(data.get("ignored", ()))
         self.accepted |= {k: set(v) for k, v in data.get("accepted", {}).items()}
         self.announced.update(data.get("announced", ()))
@@ -43,7 +43,7 @@ class Memory:
     @callback
     def async_changed(self) -> None:
         """Save soon, if anything differs."""
-        self.shelf.async_changed(self._writes, delay=1)
+        self.file.async_changed(self._writes, delay=1)
 
     def _data(self) -> Data:
         return {

@@ -15,24 +15,24 @@ from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 from ...monitor.backends import BACKENDS
 from .. import markdown
-from ..debounced_job import Chore
+from ..debounced_job import DebouncedJob
 from ..monitoring.policy_status import faults_of
-from .issue_manager import Issue, Issues
+from .issue_manager import Issue, IssueManager
 
 
-class Inspector:
+class PolicyRepairs:
     """Compares the rulebook with the home, whenever either changes."""
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
-        issues: Issues,
+        issues: IssueManager,
         subject: Callable[[], tuple[PolicyConfig, Inventory]],
         changed: Callable[[str], None],
     ) -> None:
         """`changed` is told of each policy whose `faults` have changed."""
-        self.chore = Chore(hass, entry, self._async_inspect)
+        self.job = DebouncedJob(hass, entry, self._async_inspect)
         self.mistakes: list[ConfigError] = []
         self.empty_sets: dict[str, list[str]] = {}
         #: For each policy that has been inspected, what may keep it from being broken.
@@ -65,7 +65,7 @@ class Inspector:
                 BACKENDS[backend].obstacle(),
             )
         )
-        if self.chore.stopped:
+        if self.job.stopped:
             return
         placeholders = {"backend": backend, "cause": markdown.text(obstacle)}
         fallback = Issue("backend_unavailable", placeholders) if obstacle else None
@@ -96,7 +96,7 @@ class Inspector:
                 self._issues.async_forget_ignore(issue_id)
         self._issues.async_replace("mistake_", repairs)
         if patience > 0:
-            self.chore.async_request(patience)
+            self.job.async_request(patience)
             return
         names = {policy.id: policy.name for policy in policy_config.policies}
         explained = {mistake.policy for mistake in missing}

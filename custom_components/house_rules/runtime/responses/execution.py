@@ -20,11 +20,11 @@ from ...monitor.episodes import Episode
 from . import retries
 from .calls import UNKNOWN, Call, is_away
 from .manual_override import overruled
-from .plans import Plan
+from .plans import ResponsePlan
 from .reporter import Reason, Reporter
 from .response import MissedCall, Response
 from .response_store import ResponseStore
-from .resumable import Hooks, ResumableScript
+from .resumable import ResumableScript, ScriptHooks
 from .retries import MissedCalls, async_wait_for
 from .start_queue import StartQueue
 from .undoing import Unresolved, async_set, undoing
@@ -51,7 +51,7 @@ class Services:
     priorities: Callable[[], Priorities]
 
 
-class Execution:
+class ResponseExecution:
     """Once a newer response has overtaken it, it only finishes with its own devices.
 
     So the `siren.turn_off` after a long `delay` still comes, and nothing else does.
@@ -60,7 +60,7 @@ class Execution:
     def __init__(
         self,
         services: Services,
-        plan: Plan,
+        plan: ResponsePlan,
         response: Response,
         actor: Actor,
         blames: Sequence[Blame] = (),
@@ -90,7 +90,9 @@ class Execution:
         return all(t is None or t.done() for t in (self._running, self._catching_up))
 
     @callback
-    def async_start(self, older: Sequence[Execution], bucket: TokenBucket) -> None:
+    def async_start(
+        self, older: Sequence[ResponseExecution], bucket: TokenBucket
+    ) -> None:
         """Start a new response, after the older ones of its binding."""
         now = self._hass.loop.time()
         older = [each for each in older if not each.is_idle]
@@ -110,7 +112,7 @@ class Execution:
             self._catching_up = self._task(self._async_catch_up(delay))
 
     @callback
-    def async_follow(self, plan: Plan) -> None:
+    def async_follow(self, plan: ResponsePlan) -> None:
         """Take up an edit. One that may have mended a failure is tried at once."""
         if plan.policy.responses != self.plan.policy.responses:
             self._retry_now.set()
@@ -201,7 +203,7 @@ class Execution:
         )
 
     async def _async_begin(
-        self, older: Sequence[Execution], bucket: TokenBucket
+        self, older: Sequence[ResponseExecution], bucket: TokenBucket
     ) -> None:
         if self._is_held:
             now = self._hass.loop.time
@@ -285,7 +287,7 @@ class Execution:
         response = self.response
         if not (steps := self.plan.steps.get(response.key)):
             return
-        hooks = Hooks(
+        hooks = ScriptHooks(
             allow=self._allowed,
             tolerated=self._async_tolerated,
             waiting=self._async_waiting,

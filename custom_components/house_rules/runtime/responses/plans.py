@@ -18,7 +18,7 @@ from ...model.errors import ConfigError, locate
 from .response import KEYS, Key
 
 
-class Plan(NamedTuple):
+class ResponsePlan(NamedTuple):
     """A policy, and the steps of each of its responses by their names."""
 
     policy: Policy
@@ -38,9 +38,9 @@ class Plan(NamedTuple):
         return self.resolves(key) or key in self.steps
 
 
-async def async_plan(hass: HomeAssistant, policy: Policy) -> Plan:
+async def async_plan(hass: HomeAssistant, policy: Policy) -> ResponsePlan:
     """Have Home Assistant check a policy's actions, or raise a `ConfigError`."""
-    plan = Plan(policy, {})
+    plan = ResponsePlan(policy, {})
     for key in KEYS:
         if written := getattr(policy.responses, key):
             try:

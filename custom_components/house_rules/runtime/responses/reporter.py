@@ -12,7 +12,7 @@ from ...analysis.report.wording import listed
 from ...const import DOMAIN
 from ...logic.policy import Policy
 from .. import markdown
-from ..repairs.issue_manager import Issue, Issues
+from ..repairs.issue_manager import Issue, IssueManager
 from ..violations.open_violations import policy_unique_id
 from .response import KEYS, Response, Subject
 
@@ -30,7 +30,7 @@ _MOST_ENTITIES = 20
 class Reporter:
     """Everything is an event, and a logbook line. What needs the user is a repair."""
 
-    def __init__(self, hass: HomeAssistant, issues: Issues) -> None:
+    def __init__(self, hass: HomeAssistant, issues: IssueManager) -> None:
         self._hass, self._issues = hass, issues
         #: For each repair, the bindings that it is up for.
         self._reasons = defaultdict[str, set[Subject]](set)

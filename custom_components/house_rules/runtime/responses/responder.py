@@ -22,13 +22,13 @@ from ...const import STARTUP_PATIENCE
 from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted
 from ...monitor.episodes import Episode
-from ..repairs.issue_manager import Issues
+from ..repairs.issue_manager import IssueManager
 from ..violations.open_violations import Violation
 from . import fights
 from .calls import Call
-from .execution import Execution, Services
+from .execution import ResponseExecution, Services
 from .manual_override import set_by_people
-from .plans import Plan, async_plan
+from .plans import ResponsePlan, async_plan
 from .reporter import Reporter
 from .response import Key, Response, Subject
 from .response_store import ResponseStore
@@ -47,7 +47,7 @@ RESUME_DELAY = 1.0
 class _Lane:
     """One binding's responses, the oldest first."""
 
-    executions: list[Execution] = field(default_factory=list)
+    executions: list[ResponseExecution] = field(default_factory=list)
     bucket: TokenBucket = field(
         default_factory=lambda: TokenBucket(BURST, SECONDS_BETWEEN)
     )
@@ -65,7 +65,7 @@ class Responder:
     def __init__(
         self,
         hass: HomeAssistant,
-        issues: Issues,
+        issues: IssueManager,
         observer: Observer,
         guard: Guard,
         variables: Callable[[Episode], Mapping[str, Any]],
@@ -73,12 +73,12 @@ class Responder:
         self._hass, self._commands = hass, observer.commands
         self._policy_config = PolicyConfig()
         #: Each policy's plan, by the identity of its `responses`, and by its id.
-        self._prepared: dict[int, Plan] = {}
-        self._plans: dict[str, Plan] = {}
+        self._prepared: dict[int, ResponsePlan] = {}
+        self._plans: dict[str, ResponsePlan] = {}
         self._lanes: dict[Subject, _Lane] = {}
         #: The subject of each open episode by its serial, since a binding can change.
         self._subjects: dict[int, Subject] = {}
-        self._by_context: dict[str, Execution] = {}
+        self._by_context: dict[str, ResponseExecution] = {}
         #: What was stored for policies that have not been watched since.
         self._dormant: list[Response] = []
         #: The responses that are off, since they have fought.
@@ -121,7 +121,7 @@ class Responder:
             (k := id(p.responses)): self._prepared[k] for p in policy_config.policies
         }
         self._plans = {
-            p.id: Plan(p, self._prepared[id(p.responses)].steps)
+            p.id: ResponsePlan(p, self._prepared[id(p.responses)].steps)
             for p in policy_config.policies
             if p.responses != Responses()
         }
@@ -230,7 +230,9 @@ class Responder:
                 self._async_answer(lane, plan, violation)
 
     @callback
-    def _async_answer(self, lane: _Lane, plan: Plan, violation: Violation) -> None:
+    def _async_answer(
+        self, lane: _Lane, plan: ResponsePlan, violation: Violation
+    ) -> None:
         episode = violation.episode
         key: Key = "on_violation" if episode.end is None else "on_restore"
         self._async_outdate(lane)
@@ -241,7 +243,7 @@ class Responder:
 
     @callback
     def _async_begin(
-        self, lane: _Lane, plan: Plan, violation: Violation, key: Key
+        self, lane: _Lane, plan: ResponsePlan, violation: Violation, key: Key
     ) -> None:
         episode, blames, policy = violation.episode, violation.blames, plan.policy
         response = Response(
@@ -262,7 +264,7 @@ class Responder:
         actor = _actor(policy, response, actors, cause)
         older = [*lane.executions]
         execution = self._add(
-            lane, Execution(self._services, plan, response, actor, blames)
+            lane, ResponseExecution(self._services, plan, response, actor, blames)
         )
         if winners := fights.winners(actor.turns):
             names = listed(dict.fromkeys(quoted(turn.name) for turn in winners))
@@ -274,7 +276,7 @@ class Responder:
         else:
             execution.async_start(older, lane.bucket)
 
-    def _add(self, lane: _Lane, execution: Execution) -> Execution:
+    def _add(self, lane: _Lane, execution: ResponseExecution) -> ResponseExecution:
         lane.executions.append(execution)
         self._by_context[execution.context.id] = execution
         return execution
@@ -304,7 +306,7 @@ class Responder:
                 continue
             lane, actor = self._lane(response.subject), _actor(plan.policy, response)
             execution = self._add(
-                lane, Execution(self._services, plan, response, actor)
+                lane, ResponseExecution(self._services, plan, response, actor)
             )
             if response.key == "on_violation" and not response.is_outdated:
                 lane.is_unclaimed = True

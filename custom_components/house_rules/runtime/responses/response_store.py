@@ -11,7 +11,7 @@ from homeassistant.helpers.json import ExtendedJSONEncoder
 from ...bridge.predicted_writes import PredictedWrite
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
-from ..storage.throttled_store import Data, Shelf
+from ..storage.throttled_store import Data, ThrottledStore
 from .calls import Call
 from .response import KEYS, MissedCall, Response
 
@@ -46,13 +46,15 @@ class ResponseStore:
         #: Each episode that started up to this time has been given its response.
         self.heard_until: float | None = None
         self._responses = responses
-        self.shelf = Shelf(hass, f"{DOMAIN}.responses", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(
+            hass, f"{DOMAIN}.responses", STORAGE_VERSION, self._data
+        )
         self._for_critical = TokenBucket(burst=20, seconds=30)
         self._for_others = TokenBucket(burst=20, seconds=60)
 
     async def async_load(self) -> list[Response]:
         """Return what was stored, each binding's oldest first."""
-        if (data := await self.shelf.async_load(_SCHEMA)) is None:
+        if (data := await self.file.async_load(_SCHEMA)) is None:
             return []
         self.heard_until = data["heard_until"]
         return [*map(_response, data["responses"])]
@@ -61,7 +63,7 @@ class ResponseStore:
     def async_changed(self, *, critical: bool = False) -> None:
         """Save in a moment, in which a quick response finishes."""
         bucket = self._for_critical if critical else self._for_others
-        self.shelf.async_changed(bucket, delay=0.1)
+        self.file.async_changed(bucket, delay=0.1)
 
     def _data(self) -> Data:
         responses = [*map(_entry, self._responses())]

@@ -43,7 +43,7 @@ _OPTIONS = (CONF_ENABLED, CONF_CONTINUE_ON_ERROR, "response_variable")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Hooks:
+class ScriptHooks:
     """Whom a run asks, and tells."""
 
     #: Returns the call, a narrower one to make instead, or None to skip the step.
@@ -81,7 +81,11 @@ class ResumableScript:
     """
 
     def __init__(
-        self, hass: HomeAssistant, response: Response, hooks: Hooks, given: Variables
+        self,
+        hass: HomeAssistant,
+        response: Response,
+        hooks: ScriptHooks,
+        given: Variables,
     ) -> None:
         self._hass, self._response, self._hooks = hass, response, hooks
         self._progress, self._given = response.progress, given

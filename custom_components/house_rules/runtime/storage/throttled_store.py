@@ -22,7 +22,7 @@ _LOGGER = logging.getLogger(__name__)
 type Data = dict[str, Any]
 
 
-class Shelf:
+class ThrottledStore:
     """Keeps what `contents` returns. A write replaces the file whole or not at all."""
 
     def __init__(

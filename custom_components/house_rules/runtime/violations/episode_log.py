@@ -12,7 +12,7 @@ from homeassistant.core import HomeAssistant, callback
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.formatting import iso
-from ..storage.throttled_store import Data, Shelf
+from ..storage.throttled_store import Data, ThrottledStore
 from .open_violations import Violation
 
 STORAGE_VERSION = 1
@@ -38,7 +38,7 @@ class EpisodeLog:
         #: An entry is replaced, never changed: the shelf holds on to what it has saved.
         self._by_policy: dict[str, deque[Data]] = {}
         self._size = 0
-        self.shelf = Shelf(
+        self.file = ThrottledStore(
             hass, f"{DOMAIN}.log", STORAGE_VERSION, lambda: {"episodes": list(self)}
         )
         self._writes = TokenBucket(burst=3, seconds=3600)
@@ -48,7 +48,7 @@ class EpisodeLog:
 
     async def async_load(self) -> None:
         """Take up what was stored."""
-        if data := await self.shelf.async_load(_SCHEMA):
+        if data := await self.file.async_load(_SCHEMA):
             for entry in data["episodes"]:
                 self._add(entry)
 
@@ -71,7 +71,7 @@ class EpisodeLog:
     def async_add(self, violation: Violation) -> None:
         """Note an episode that has ended."""
         self._add(_entry(violation))
-        self.shelf.async_changed(self._writes, delay=60)
+        self.file.async_changed(self._writes, delay=60)
 
     @callback
     def async_rename(self, new_ids: Mapping[str, str]) -> None:
@@ -87,7 +87,7 @@ class EpisodeLog:
 
         for policy_id, entries in self._by_policy.items():
             self._by_policy[policy_id] = deque(map(renamed, entries))
-        self.shelf.async_changed(self._writes, delay=60)
+        self.file.async_changed(self._writes, delay=60)
 
     def _add(self, entry: Data) -> None:
         self._by_policy.setdefault(entry["policy"], deque()).append(entry)

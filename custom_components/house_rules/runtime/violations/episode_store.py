@@ -14,7 +14,7 @@ from ...logic.policy import Policy, Severity
 from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
 from ...monitor.watch_state import PendingViolation, WatchState
-from ..storage.throttled_store import Data, Shelf
+from ..storage.throttled_store import Data, ThrottledStore
 from .episode_log import BINDING, TIME, EpisodeLog
 from .open_violations import Violation, Violations, facts_of
 from .silences import Kind, Silences, Subject
@@ -61,7 +61,7 @@ _SCHEMA = vol.Schema(
 )
 
 
-class Keeper:
+class EpisodeStore:
     """Call `async_changed` or `async_answered` when there is something to save."""
 
     def __init__(
@@ -71,7 +71,9 @@ class Keeper:
         self._silences = silences
         #: Timers that a release stored here and not in `PastStore`, until taken over.
         self._timers: list[Data] = []
-        self.shelf = Shelf(hass, f"{DOMAIN}.episodes", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(
+            hass, f"{DOMAIN}.episodes", STORAGE_VERSION, self._data
+        )
         self._loop = hass.loop
         self._for_bindings: dict[tuple[str, ...], TokenBucket] = {}
         self._for_episodes = TokenBucket(burst=30, seconds=10)
@@ -80,7 +82,7 @@ class Keeper:
 
     async def async_load(self, log: EpisodeLog) -> None:
         """Take up what was stored. After a crash, the log may know better."""
-        if (data := await self.shelf.async_load(_SCHEMA)) is None:
+        if (data := await self.file.async_load(_SCHEMA)) is None:
             return
         ended = {*map(_identity, log)}
         for entry in data["open"]:
@@ -126,14 +128,14 @@ class Keeper:
             del self._for_bindings[next(iter(self._for_bindings))]
         if own.next <= now:
             own.spend(now)
-            self.shelf.async_changed(self._for_episodes, delay=2)
+            self.file.async_changed(self._for_episodes, delay=2)
         else:
-            self.shelf.async_changed(self._for_the_rest, delay=2)
+            self.file.async_changed(self._for_the_rest, delay=2)
 
     @callback
     def async_answered(self) -> None:
         """Save now: the user has silenced something."""
-        self.shelf.async_changed(self._for_answers)
+        self.file.async_changed(self._for_answers)
 
     def _data(self) -> Data:
         return {

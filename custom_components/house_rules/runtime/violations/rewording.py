@@ -19,7 +19,7 @@ _ENDINGS = {
 }
 
 
-class Present(Protocol):
+class PresentFacts(Protocol):
     """Gives an episode as things are now."""
 
     def explained(self, episode: Episode, /) -> Episode | None:
@@ -50,7 +50,7 @@ class Rewording:
     """Knows which entities are quoted, and which of them have changed."""
 
     def __init__(
-        self, wording: Wording, present: Present, quoted: dict[str, Counter[str]]
+        self, wording: Wording, present: PresentFacts, quoted: dict[str, Counter[str]]
     ) -> None:
         """`quoted` gets, by entity and policy, how many messages quote the entity."""
         self.quoted = quoted
