@@ -15,7 +15,7 @@ from ..worker.garbage_collection import collect_seldom
 from .arguments import manifest
 from .check import check_command
 from .error_output import Stopped, guarding
-from .exit_status import Status
+from .exit_status import ExitStatus
 from .progress import in_progress
 from .replay import replay_command
 from .test import scenario_command
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     if "run" not in (arguments := parser.parse_args(argv)):
         parser.print_help(sys.stderr)
-        return Status.BAD_INPUT
+        return ExitStatus.BAD_INPUT
     collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
@@ -55,9 +55,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # Python would otherwise flush again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Status.BROKEN_PIPE
+        return ExitStatus.BROKEN_PIPE
     except KeyboardInterrupt:
-        return Status.INTERRUPTED
+        return ExitStatus.INTERRUPTED
     return status
 
 

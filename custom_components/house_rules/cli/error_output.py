@@ -10,13 +10,13 @@ from ..logic.policy import Location
 from ..model.errors import ConfigError
 from ..model.redaction import Redactor
 from .arguments import manifest
-from .exit_status import Status
+from .exit_status import ExitStatus
 
 
 class Stopped(Exception):
     """The command cannot go on, and has said why."""
 
-    def __init__(self, status: Status = Status.BAD_INPUT) -> None:
+    def __init__(self, status: ExitStatus = ExitStatus.BAD_INPUT) -> None:
         super().__init__(status)
         self.status = status
 
@@ -40,7 +40,7 @@ def guarding(redactor: Redactor | None) -> Iterator[None]:
             print(type(error).__name__, file=sys.stderr)
         advice = f"Please report it at {manifest()['issue_tracker']}"
         print(f"house-rules: this is a bug. {advice}", file=sys.stderr)
-        raise Stopped(Status.CRASHED) from None
+        raise Stopped(ExitStatus.CRASHED) from None
 
 
 def tell(

@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     """An exit status. The last two are what a shell reports for those signals."""
 
     NOTHING_FOUND = 0

@@ -9,7 +9,7 @@ from ...model.configuration import Configuration
 from ...model.errors import ConfigError
 from ...model.redaction import Redactor
 from ..arguments import Commands, add_command
-from ..exit_status import Status
+from ..exit_status import ExitStatus
 from ..progress import in_progress
 from ..terminal import counted
 from .baseline import Baseline, check_replaceable, write_baseline
@@ -60,7 +60,7 @@ def add_to(commands: Commands) -> None:
     parser.set_defaults(run=run)
 
 
-def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
+def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStatus:
     """Analyse the folder and print the report."""
     from ...check.configuration_checker import SolverMissing, check
     from ..read_policies import read_policy_config
@@ -114,4 +114,8 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
         print(json.dumps(data, indent=2, default=str))
     if path:
         print(f"Wrote {counted(len(found), 'finding')} to {path}.", file=sys.stderr)
-    return Status.FOUND if result["findings"] and not path else Status.NOTHING_FOUND
+    return (
+        ExitStatus.FOUND
+        if result["findings"] and not path
+        else ExitStatus.NOTHING_FOUND
+    )

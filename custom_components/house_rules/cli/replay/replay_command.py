@@ -8,7 +8,7 @@ from pathlib import Path
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
 from ..arguments import Commands, add_command
-from ..exit_status import Status
+from ..exit_status import ExitStatus
 
 EXAMPLES = """\
 examples:
@@ -51,7 +51,7 @@ def add_to(commands: Commands) -> None:
     parser.set_defaults(run=run)
 
 
-def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
+def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStatus:
     """Replay the history and print the episodes."""
     from ..read_policies import zone_of
     from .episodes_text import describe
@@ -69,4 +69,4 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
         print(json.dumps(replay.as_dict(), indent=2))
     else:
         print(describe(replay, zone, every=arguments.all))
-    return Status.FOUND if replay.episodes else Status.NOTHING_FOUND
+    return ExitStatus.FOUND if replay.episodes else ExitStatus.NOTHING_FOUND

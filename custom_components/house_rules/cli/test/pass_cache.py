@@ -15,7 +15,7 @@ from ...scenarios.suite import Scenario
 VERSION = 1
 
 
-class Record:
+class PassCache:
     """One file for each home. If it is lost or outdated, everything runs again."""
 
     def __init__(self, home: Path, cache: Path | None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...model.configuration import Configuration
 from ..arguments import Commands, add_command
-from ..exit_status import Status
+from ..exit_status import ExitStatus
 
 EXAMPLES = """\
 examples:
@@ -49,7 +49,7 @@ def add_to(commands: Commands) -> None:
     parser.set_defaults(run=run)
 
 
-def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
+def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStatus:
     """Run the scenarios and print their results."""
     from .junit import junit
     from .results_text import describe
@@ -61,5 +61,5 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> Status:
     print(write(report))
     failures = [f for scenario in report["scenarios"] for f in scenario["failures"]]
     if any(failure["kind"] == "mistake" for failure in failures):
-        return Status.BAD_INPUT
-    return Status.FOUND if failures else Status.NOTHING_FOUND
+        return ExitStatus.BAD_INPUT
+    return ExitStatus.FOUND if failures else ExitStatus.NOTHING_FOUND

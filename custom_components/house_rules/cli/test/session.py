@@ -21,12 +21,12 @@ from ..arguments import Json
 from ..error_output import Stopped, guarding, tell
 from ..progress import in_progress
 from ..read_policies import read_policy_config, zone_of
-from .pass_cache import Record
+from .pass_cache import PassCache
 
 
 def session(home: Configuration, arguments: argparse.Namespace) -> Json:
     """Return the report, or print the mistakes in the scenarios and stop."""
-    record = Record(Path(home.folder), arguments.cache)
+    record = PassCache(Path(home.folder), arguments.cache)
     policy_config = read_policy_config(home)
     policies = [policy.id for policy in policy_config.policies]
     suite = Suite(arguments.scenarios, home, zone_of(home), policies)
@@ -66,7 +66,7 @@ async def _run(
     home: Configuration,
     policy_config: PolicyConfig,
     scenarios: Sequence[Scenario],
-    record: Record,
+    record: PassCache,
     arguments: argparse.Namespace,
 ) -> list[Result]:
     results: list[Result] = []
