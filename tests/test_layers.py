@@ -60,7 +60,7 @@ def test_they_do_so_inside_each_package_too():
         own = module.split(".")
         for name in imports(path):
             root, *other = name.split(".")
-            shared = len([*takewhile(bool, map(eq, own, other))])
+            shared = len([*takewhile(bool, map(eq, own, other, strict=False))])
             if root == "ours" and shared < min(len(own), len(other)):
                 graph[tuple(own[: shared + 1])].add(tuple(other[: shared + 1]))
     assert len([*TopologicalSorter(graph).static_order()]) > len(LAYERS)

@@ -1,4 +1,4 @@
-"""After any edits, a `ConfigurationChecker` says what starting afresh would, and does less."""
+"""After any edits, the checker says what starting afresh would, and does less."""
 
 import gc
 import os

@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
+from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.model.inventory import Inventory
+from custom_components.house_rules.monitor.watch_state import fingerprint
+
 STORES = Path(__file__).with_name("stores") / "f72d1e8"
 RACE = "race_358dcabd5d45"
 
@@ -36,6 +40,19 @@ async def test_open_episodes_go_on_with_their_silences(upgraded):
     assert den["snoozed_until"].startswith("2026-03-04T14:01:30")
     assert upgraded.sensor("door_stuck").state == "on"
     assert (upgraded.story, upgraded.phone, upgraded.conflicts) == ([], [], [])
+
+
+def test_what_windows_are_stored_under_does_not_change():
+    written = {
+        "id": "p",
+        "forall": {"d": {"domain": ["cover", "lock"], "exclude": "lock.shed"}},
+        "never": {"held": "d.state == 'open' or d.value > 2", "for": 60},
+    }
+    (policy,) = parse_policies([{"policies": written}], Inventory()).policies
+    assert (fingerprint(policy.holds), fingerprint(policy.variables)) == (
+        "bc746170b0323973",
+        "abf2df305c09c334",
+    )
 
 
 async def test_a_timer_runs_on(upgraded):

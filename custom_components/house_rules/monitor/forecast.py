@@ -123,7 +123,7 @@ class Forecast:
         self._budget = _Budget()
 
     def violations(self) -> list[Episode]:
-        """Return a few that would surely begin or get worse, or raise `ForecastTooLarge`."""
+        """Return a few that would surely begin or worsen, or raise `ForecastTooLarge`."""
         policy = self._policy
         broken, holds = self._abstract(policy.broken), self._abstract(policy.holds)
         difference, after = self._compare(is_strict=False)

@@ -216,7 +216,7 @@ def _index[K, V](
 
 
 def _ways(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Write]]]]:
-    """Return a rule's part of `AnalysisContext.ways` and of `AnalysisContext.writes`."""
+    """Return a rule's part of the indexes `ways` and `writes`."""
     writes: dict[Start, dict[Field, list[Write]]] = {start: {} for start in rule.starts}
     for start in rule.starts:
         for _, command in commands(start):

@@ -76,7 +76,7 @@ def write_baseline(path: Path, findings: Iterable[Json]) -> None:
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise a `ConfigError` if writing a baseline to a file would lose something else."""
+    """Raise a `ConfigError` if writing a baseline would overwrite another file."""
     if path.is_file() and path.stat().st_size:
         try:
             Baseline.read(path)

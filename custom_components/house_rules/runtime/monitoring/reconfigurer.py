@@ -24,10 +24,10 @@ from .watcher import MOST_VIOLATIONS, Watcher
 _LOGGER = logging.getLogger(__name__)
 _MOST_RECORDED = 20
 _CAUSES: dict[type, str] = {
-    TooManyViolations: f"It has more than {MOST_VIOLATIONS:,} violations at once, which is the "
-    "limit. Narrow its sets, or tie its variables together in 'when'",
-    SelfTriggering: "It reads a sensor of House Rules that it changes itself, so it is broken "
-    "and restored without end",
+    TooManyViolations: f"It has more than {MOST_VIOLATIONS:,} violations at once, "
+    "which is the limit. Narrow its sets, or tie its variables together in 'when'",
+    SelfTriggering: "It reads a sensor of House Rules that it changes itself, so it "
+    "is broken and restored without end",
 }
 
 
