@@ -25,6 +25,7 @@ PARIS = ZoneInfo("Europe/Paris")
         "31-Jan-26 18:30",
         "January 31, 2026 at 6:30 p.m.",
         "Sat, 31 Jan 2026 17:30:00 GMT",
+        "2026-01-31 18:30:00 GMT+0100",
         "1769880600",
         "1769880600000",
         "46053,7708333333",
@@ -36,8 +37,22 @@ def test_spellings(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "soon", "31 Foo 2026", "2026-02-30", "0001-01-01", "30:00.0", "1e9"]
+    "text",
+    [
+        *("", "soon", "31 Foo 2026", "2026-02-30", "0001-01-01", "30:00.0", "1e9"),
+        *("Jan 2026", "Sat 2 2026", "18:30", "2026/1/31 18:30 CST", "1.13.2026"),
+    ],
 )
 def test_what_is_no_time(text):
     with pytest.raises(ConfigError, match="is not a time"):
         TimeParser(PARIS).timestamp(text)
+
+
+def test_a_date_that_does_not_fit_the_given_order_is_refused():
+    with pytest.raises(ConfigError, match="is not a time"):
+        TimeParser(PARIS, "mdy").timestamp("31/01/2026 6:30 PM")
+
+
+def test_the_given_order_does_not_apply_to_a_date_that_begins_with_its_year():
+    expected = datetime(2026, 1, 2, tzinfo=PARIS)
+    assert TimeParser(PARIS, "dmy").timestamp("2026/1/2") == expected.timestamp()

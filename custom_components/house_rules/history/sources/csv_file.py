@@ -13,8 +13,8 @@ from ...model.errors import ConfigError
 from . import csv_cells
 from .csv_table import CsvTable, as_text
 from .external_sort import LOT, ExternalSort
-from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
-from .time_parser import EARLIEST, LATEST, AmbiguousDate, TimeParser
+from .rows import EARLIEST, LATEST, NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
+from .time_parser import AmbiguousDate, TimeParser
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _HOUR = 3600

@@ -30,8 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 
 from ...model.entity_record import Reading
-from .rows import NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Uptime, Wanted
-from .time_parser import LATEST
+from .rows import LATEST, NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Uptime, Wanted
 from .uptime import Marks, runs_of
 
 type Connect = Callable[[], AbstractContextManager[Connection]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from math import inf
 from operator import attrgetter
 from types import MappingProxyType
@@ -14,6 +15,9 @@ type Raw = tuple[Any, ...]
 NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
 #: The state of a row that says that its entity was removed. No real one has a NUL.
 REMOVED: Final = "\0removed"
+#: The times that a row may have. A day to spare at each end allows any time zone.
+EARLIEST = datetime(1970, 1, 2, tzinfo=UTC).timestamp()
+LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 @dataclass(slots=True)
