@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
 from ..compiler.policies import PolicyConfig, parse_policies
@@ -71,10 +71,9 @@ class _Alone(Files):
 def _load(text: str) -> Any:
     if len(text) > LONGEST:
         raise ConfigError(f"At most {LONGEST:,} characters can be tried at once")
-    with TemporaryDirectory() as folder:
-        path = Path(folder, _NAME)
-        path.write_text(text, "utf-8")
-        return _Alone(Path(folder)).read(path)
+    stream = BytesIO(text.encode())
+    stream.name = _NAME
+    return _Alone(Path()).parse(stream)
 
 
 def _as_block(typed: Any) -> Any:

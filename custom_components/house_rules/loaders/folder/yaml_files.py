@@ -70,18 +70,24 @@ class Files:
         try:
             self._count(path, top)
             with path.open("rb") as stream:
-                contents = _Loader(stream, self).get_single_data()
+                return self.parse(stream)
         except OSError as error:
             raise ConfigError(
                 f"The file cannot be read: {error.strerror}", at=top
             ) from None
-        except (yaml.YAMLError, ValueError) as error:
-            raise _syntax_mistake(path, error) from None
-        except RecursionError:
-            raise ConfigError(TOO_DEEP, at=top) from None
         finally:
             self._reading.pop()
-        if not self._reading or path.name == SECRETS_FILE:
+
+    def parse(self, stream: BinaryIO) -> Any:
+        """Return the YAML in a stream, whose `name` is the file of its locations."""
+        try:
+            contents = _Loader(stream, self).get_single_data()
+        except (yaml.YAMLError, ValueError) as error:
+            stream.seek(0)
+            raise _syntax_mistake(Path(stream.name), stream.read(), error) from None
+        except RecursionError:
+            raise ConfigError(TOO_DEEP, at=Location(stream.name, 1)) from None
+        if len(self._reading) <= 1 or Path(stream.name).name == SECRETS_FILE:
             check_extent(contents, MOST_VALUES)
         return contents
 
@@ -261,23 +267,23 @@ def _combine(tag: str, files: list[tuple[str, Any]]) -> dict[str, Any] | list[An
             return {k: v for c in contents for k, v in as_mapping(c).items()}
 
 
-def _syntax_mistake(path: Path, error: Exception) -> ConfigError:
+def _syntax_mistake(path: Path, source: bytes, error: Exception) -> ConfigError:
     line, problem = 1, str(error)
     if isinstance(error, yaml.MarkedYAMLError):
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
-        problem = _lookalike(path, line) or error.problem or error.context or ""
+        problem = _lookalike(source, line) or error.problem or error.context or ""
     elif isinstance(error, yaml.reader.ReaderError):
-        line = path.read_bytes().count(b"\n", 0, error.position) + 1
+        line = source.count(b"\n", 0, error.position) + 1
         problem = "it is not UTF-8 text"
     # The parser quotes what it stumbled over.
     detail = "" if path.name == SECRETS_FILE else f": {problem}"
     return ConfigError(f"This is not valid YAML{detail}", at=Location(str(path), line))
 
 
-def _lookalike(path: Path, line: int) -> str | None:
+def _lookalike(source: bytes, line: int) -> str | None:
     """Look at the line before as well: the parser often notices one line late."""
-    lines = path.read_text("utf-8", "replace").splitlines()
+    lines = source.decode(errors="replace").splitlines()
     nearby = "".join(lines[max(line - 2, 0) : line])
     found = (name for text, name in LOOKALIKES.items() if text in nearby)
     return next((f"there is {name}" for name in found), None)
