@@ -7,6 +7,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from homeassistant.components.climate import ClimateEntityFeature as Climate
+from homeassistant.components.cover import CoverEntityFeature as Cover
+from homeassistant.components.fan import FanEntityFeature as Fan
+from homeassistant.components.lock import LockEntityFeature as Lock
+from homeassistant.components.valve import ValveEntityFeature as Valve
+from homeassistant.components.water_heater import WaterHeaterEntityFeature as Heater
 from homeassistant.const import (
     ATTR_CODE,
     ATTR_CODE_FORMAT,
@@ -21,32 +27,33 @@ from ..logic.functions import number
 
 #: For each action, the sets of `supported_features` of which an entity needs one.
 FEATURES: dict[str, tuple[int, ...]] = {
-    **{
-        f"{domain}.{action.format(domain)}": (feature,)
-        for domain in ("cover", "valve")
-        for action, feature in {
-            "open_{}": 1,
-            "close_{}": 2,
-            "toggle": 1 | 2,
-            "set_{}_position": 4,
-        }.items()
-    },
-    "climate.set_temperature": (1, 2),
-    "climate.toggle": (128, 256),
-    "climate.turn_off": (128,),
-    "climate.turn_on": (256,),
-    "fan.decrease_speed": (1,),
-    "fan.increase_speed": (1,),
-    "fan.set_percentage": (1,),
-    "fan.set_preset_mode": (1, 8),
-    "fan.toggle": (16, 32),
-    "fan.turn_off": (16,),
-    "fan.turn_on": (32,),
-    "lock.open": (1,),
-    "water_heater.set_operation_mode": (2,),
-    "water_heater.set_temperature": (1,),
-    "water_heater.turn_off": (8,),
-    "water_heater.turn_on": (8,),
+    "climate.set_temperature": (
+        Climate.TARGET_TEMPERATURE,
+        Climate.TARGET_TEMPERATURE_RANGE,
+    ),
+    "climate.toggle": (Climate.TURN_OFF, Climate.TURN_ON),
+    "climate.turn_off": (Climate.TURN_OFF,),
+    "climate.turn_on": (Climate.TURN_ON,),
+    "cover.close_cover": (Cover.CLOSE,),
+    "cover.open_cover": (Cover.OPEN,),
+    "cover.set_cover_position": (Cover.SET_POSITION,),
+    "cover.toggle": (Cover.OPEN | Cover.CLOSE,),
+    "fan.decrease_speed": (Fan.SET_SPEED,),
+    "fan.increase_speed": (Fan.SET_SPEED,),
+    "fan.set_percentage": (Fan.SET_SPEED,),
+    "fan.set_preset_mode": (Fan.SET_SPEED, Fan.PRESET_MODE),
+    "fan.toggle": (Fan.TURN_OFF, Fan.TURN_ON),
+    "fan.turn_off": (Fan.TURN_OFF,),
+    "fan.turn_on": (Fan.TURN_ON,),
+    "lock.open": (Lock.OPEN,),
+    "valve.close_valve": (Valve.CLOSE,),
+    "valve.open_valve": (Valve.OPEN,),
+    "valve.set_valve_position": (Valve.SET_POSITION,),
+    "valve.toggle": (Valve.OPEN | Valve.CLOSE,),
+    "water_heater.set_operation_mode": (Heater.OPERATION_MODE,),
+    "water_heater.set_temperature": (Heater.TARGET_TEMPERATURE,),
+    "water_heater.turn_off": (Heater.ON_OFF,),
+    "water_heater.turn_on": (Heater.ON_OFF,),
 }
 #: For each action that takes a choice, its key and the attribute that lists them all.
 _CHOICES = {
