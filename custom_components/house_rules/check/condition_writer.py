@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from homeassistant.const import WEEKDAYS
+
 from ..analysis.report.wording import clock_time
 from ..analysis.rules import element_of, is_entity
 from ..compiler import automation_syntax
@@ -28,7 +30,6 @@ from ..logic.rewrite import rewriter
 from ..model.configuration import Yaml
 from ..model.credentials import is_credential
 from ..model.inventory import Inventory
-from ..model.yaml_values import WEEKDAYS
 
 type Condition = dict[str, Any]
 
@@ -51,18 +52,14 @@ def as_conditions(test: Formula) -> list[Condition]:
 def guard_for(step: Yaml, inventory: Inventory) -> Condition | None:
     """Return the condition that the policies allow a step, if it can be asked."""
     target, data = (step.get(key) or {} for key in ("target", "data"))
+    action = automation_syntax.action_of(step)
     match automation_syntax.kind_of(step):
         case "scene":
             action, target = "scene.turn_on", {"entity_id": step["scene"]}
-        case "device_id" if plain := action_effects.device_action(step, inventory):
+        case "device" if plain := action_effects.device_action(step, inventory):
             action, target, data = plain[0], {"entity_id": plain[1]}, plain[2]
-        case "action" if not str(automation_syntax.action_of(step)).startswith(
-            "script."
-        ):
-            action, data = (
-                automation_syntax.action_of(step),
-                data or step.get("data_template"),
-            )
+        case "call_service" if not str(action).startswith("script."):
+            data = data or step.get("data_template")
             if "entity_id" in step and isinstance(target, Mapping):
                 target = {**target, "entity_id": step["entity_id"]}
         case _:

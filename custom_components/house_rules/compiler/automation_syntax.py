@@ -3,6 +3,8 @@
 from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any
 
+from homeassistant.helpers import config_validation as cv
+
 from ..logic import build
 from ..logic.formula import Const, Formula
 from ..logic.functions import boolean
@@ -19,23 +21,13 @@ ALLOWS, POLICY_HOLDS = "house_rules.allows", "house_rules.policy_holds"
 POLICY_BROKEN = "house_rules.policy_broken"
 POLICY_RESTORED = "house_rules.policy_restored"
 
-#: The keys that tell what a step is, in the order in which Home Assistant tries them.
-_KINDS = {
-    **{key: key for key in ("delay", "wait_template")},
-    **dict.fromkeys(("condition", "and", "or", "not"), "condition"),
-    **{key: key for key in ("event", "device_id", "scene", "repeat", "choose")},
-    **{key: key for key in ("wait_for_trigger", "variables", "if")},
-    **dict.fromkeys(("action", "service", "service_template"), "action"),
-    **{
-        key: key
-        for key in ("stop", "parallel", "sequence", "set_conversation_response")
-    },
-}
-
 
 def kind_of(step: Yaml) -> str | None:
-    """Return what kind of step this is."""
-    return next((kind for key, kind in _KINDS.items() if key in step), None)
+    """Return which of Home Assistant's `SCRIPT_ACTION_*` kinds a step is, if any."""
+    try:
+        return cv.determine_script_action(dict(step))
+    except ValueError:
+        return None
 
 
 def action_of(step: Yaml) -> Any:

@@ -1,14 +1,18 @@
 """The many ways in which YAML spells lists, entities, times and durations."""
 
 from collections.abc import Mapping
-from datetime import time, timedelta
+from contextlib import suppress
+from datetime import time
 from typing import Any
 
-from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
+from homeassistant.const import MAJOR_VERSION, MINOR_VERSION, WEEKDAYS
 from homeassistant.core import valid_entity_id
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.template import is_template_string
 from homeassistant.util import dt as dt_util
+from probatio import Invalid
 
-from ..logic.functions import boolean, number
+from ..logic.functions import boolean
 from .configuration import Yaml
 from .errors import ConfigError, closest
 from .inventory import Inventory
@@ -19,7 +23,6 @@ TARGET_KEYS = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
 EXCLUDE = "exclude"
 #: Where releases differ, what is written means what it does to the installed one.
 RELEASE = (MAJOR_VERSION, MINOR_VERSION)
-WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 SECONDS_IN = {
     "days": DAY,
     "hours": 3600,
@@ -38,7 +41,7 @@ def as_list(raw: Any) -> list[Any]:
 
 def is_template(raw: object) -> bool:
     """Return whether a value is text with Jinja in it."""
-    return isinstance(raw, str) and ("{{" in raw or "{%" in raw or "{#" in raw)
+    return isinstance(raw, str) and is_template_string(raw)
 
 
 def is_enabled(raw: object) -> bool:
@@ -71,32 +74,15 @@ def resolve_entity(name: object, inventory: Inventory) -> str | None:
 
 def parse_duration(raw: Any) -> float:
     """Return the seconds in a number, "HH:MM", "HH:MM:SS" or a mapping of units."""
-    if isinstance(raw, timedelta):
-        return raw.total_seconds()
-    parts: list[tuple[Any, float]] = [(raw, 1)]
-    if isinstance(raw, Mapping) and raw:
-        for unit in raw:
-            if unit not in SECONDS_IN:
-                raise ConfigError(
-                    f"'{unit}' is not a unit of time",
-                    at=raw,
-                    suggestion=closest(unit, SECONDS_IN),
-                )
-        parts = [(amount, SECONDS_IN[unit]) for unit, amount in raw.items()]
-    elif isinstance(raw, str) and raw.count(":") in (1, 2):
-        sign = -1 if raw.startswith("-") else 1
-        amounts = raw.removeprefix("-").split(":")
-        parts = list(zip(amounts, (sign * 3600, sign * 60, sign), strict=False))
-    seconds = 0.0
-    for written, size in parts:
-        if (amount := number(written)) is None or abs(amount * size) > 1e13:
-            raise ConfigError(
-                f"'{raw}' is not a duration: write \"HH:MM:SS\", or units such as "
-                "'minutes: 5'",
-                at=raw,
-            )
-        seconds += amount * size
-    return seconds
+    for unit in raw if isinstance(raw, Mapping) else ():
+        if unit not in SECONDS_IN:
+            cause = f"'{unit}' is not a unit of time"
+            raise ConfigError(cause, at=raw, suggestion=closest(unit, SECONDS_IN))
+    with suppress(Invalid, ValueError, OverflowError):
+        if abs(seconds := float(cv.time_period(raw).total_seconds())) <= 1e13:
+            return seconds
+    advice = "write \"HH:MM:SS\", or units such as 'minutes: 5'"
+    raise ConfigError(f"'{raw}' is not a duration: {advice}", at=raw)
 
 
 def time_of_day(raw: object) -> int | None:

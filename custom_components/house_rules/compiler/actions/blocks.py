@@ -107,7 +107,7 @@ class BlockFlattener:
                 alive, approach = place.frame.alive, place.reached
                 self._step(kind, step, here.given(enabled))
                 ended = build.all_of([alive, build.negate(approach)])
-                if kind == "action" and place.frame.alive is ended:
+                if kind == "call_service" and place.frame.alive is ended:
                     self._cut_off(steps[index + 1 :], here, approach, step)
                     break
         self.timeline.depth -= 1

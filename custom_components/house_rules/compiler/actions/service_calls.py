@@ -85,7 +85,7 @@ class CallTranslator:
         }
 
     def call(self, kind: str, step: Yaml, frame: Frame, guard: Formula) -> None:
-        """Add a step that is an `action`, `scene`, `event` or `device_id`."""
+        """Add a step that calls an action, a scene or a device, or fires an event."""
         site = _Site(step, frame, guard)
         if kind == "scene":
             self._scene(str(step["scene"]), site)
@@ -94,7 +94,7 @@ class CallTranslator:
             self._signal(
                 f"event:{step['event']}", translate_data(data, frame.scope), site
             )
-        elif kind == "device_id":
+        elif kind == "device":
             self._device(site)
         else:
             self._action(site)
