@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.history.sources import csv_file
+from custom_components.house_rules.history.sources import csv_file, open_file
 from tests.folders import write_folder
 
 FRESH_AIR = """
@@ -243,6 +243,14 @@ def test_accents_in_a_state(replay, encoding):
     state = "Café" if encoding == "cp1252" else "Cafe\u0301"
     history = f"{HEADER}\na.b,{state},2026-01-05".encode(encoding)
     assert replay(history, configuration=policy)[0] == 1
+
+
+def test_a_file_whose_encoding_changes_is_refused(replay, monkeypatch):
+    monkeypatch.setattr(open_file, "_SAMPLE", 64)
+    rows = "a.b,on,2026-01-05\n" * 9
+    status, _, errors = replay(f"{HEADER}\n{rows}a.b,Café,2026-01-06".encode("cp1252"))
+    assert status == 2
+    assert "Save it as UTF-8" in " ".join(errors.split())
 
 
 def test_totals_count_overlaps_once_and_rank_the_offenders(replay):

@@ -40,7 +40,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(autouse=True)
 def analysis_in_process(monkeypatch):
-    monkeypatch.setattr(conflict_manager, "Analyst", Fragile)
+    monkeypatch.setattr(conflict_manager, "AnalysisWorker", Fragile)
 
 
 def exists(pid):
@@ -181,7 +181,7 @@ async def test_the_process_serves_edits_and_ends_when_they_do(
     host = {"SC_PHYS_PAGES": 64 << 18, "SC_PAGE_SIZE": 4096}
     monkeypatch.setattr(memory_limit, "os", SimpleNamespace(sysconf=host.get))
     monkeypatch.setattr(memory_limit, "CGROUP", Path(home.hass.config.config_dir))
-    monkeypatch.setattr(conflict_manager, "Analyst", Idle)
+    monkeypatch.setattr(conflict_manager, "AnalysisWorker", Idle)
     home.write(f"{limit}\n", file)
     await home.start("house_rules:")
     child = home.entry.runtime_data.conflicts.child
@@ -198,7 +198,7 @@ async def test_the_process_serves_edits_and_ends_when_they_do(
 async def test_the_process_ends_though_the_last_analysis_never_reached_it(
     home, monkeypatch
 ):
-    monkeypatch.setattr(conflict_manager, "Analyst", Idle)
+    monkeypatch.setattr(conflict_manager, "AnalysisWorker", Idle)
     await home.start("house_rules:")
     analysis = home.entry.runtime_data.conflicts
     pid = analysis.child.pid
@@ -218,7 +218,7 @@ async def test_unloading_in_mid_analysis_leaves_no_process(home, monkeypatch):
         started.put_nowait(process := await start(*arguments, **options))
         return process
 
-    monkeypatch.setattr(conflict_manager, "Analyst", Busy)
+    monkeypatch.setattr(conflict_manager, "AnalysisWorker", Busy)
     monkeypatch.setattr(asyncio, "create_subprocess_exec", noting)
     (entry := MockConfigEntry(domain="house_rules")).add_to_hass(home.hass)
     for _ in range(100):

@@ -10,10 +10,11 @@ import pytest
 from custom_components.house_rules.cli import main
 from custom_components.house_rules.cli.test import session
 from tests.folders import write_folder
+from tests.sandbox.conftest import home_of, sandbox  # noqa: F401
 
 
 @pytest.fixture
-def command(sandbox, monkeypatch, capsys, tmp_path):
+def command(sandbox, monkeypatch, capsys, tmp_path):  # noqa: F811
     """Return a function from arguments to the status, the output and the errors."""
     monkeypatch.setattr(session, "Sandbox", lambda: nullcontext(sandbox.sandbox))
     monkeypatch.setattr(session, "asyncio", SimpleNamespace(run=sandbox.wait_for))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...model.errors import ConfigError
 from . import csv_cells
-from .csv_table import CsvTable, as_text
+from .csv_table import CsvTable
 from .external_sort import LOT, ExternalSort
 from .rows import EARLIEST, LATEST, NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
 from .time_parser import AmbiguousDate, TimeParser
@@ -146,7 +146,9 @@ class CsvHistory:
         except AmbiguousDate:
             if not self._file.seekable():
                 raise
-        with as_text(Path(self._file.name).open("rb")) as file:
+        with Path(self._file.name).open(
+            encoding=self._file.encoding, newline=""
+        ) as file:
             again = CsvTable(file)
             when = again.required[2]
             self._times.learn_order(row[when] for row in again.rows if len(row) > when)

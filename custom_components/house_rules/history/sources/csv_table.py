@@ -1,11 +1,10 @@
 """The cells of a history's CSV file, however it was saved."""
 
-import codecs
 import csv
 import os
 from collections.abc import Iterator
 from functools import partial
-from io import BufferedReader, TextIOWrapper
+from io import TextIOWrapper
 from itertools import islice
 from typing import Any
 
@@ -20,21 +19,6 @@ LONGEST_LINE = 131_072
 _COLUMNS = ("entity_id", "state", "last_changed")
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
-_WINDOWS = "house_rules.windows"
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_WINDOWS, _as_windows_text)
-
-
-def as_text(file: BufferedReader) -> TextIOWrapper:
-    """Return a file's lines, from UTF-8, UTF-16 or what Windows saves."""
-    wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", _WINDOWS, newline="")
 
 
 class CsvTable:
@@ -111,4 +95,4 @@ class CsvTable:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lower().replace(" ", "_") for cell in cells]
+    return [cell.strip().lstrip("\ufeff").lower().replace(" ", "_") for cell in cells]

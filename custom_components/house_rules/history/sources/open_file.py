@@ -3,16 +3,21 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from errno import ENOSPC
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 
+from charset_normalizer import from_bytes
+
 from ...model.errors import ConfigError
 from .csv_file import CsvHistory
-from .csv_table import as_text
 from .external_sort import ExternalSort
 from .rows import History
 from .time_parser import TimeParser
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+#: The bytes from which the encoding is told.
+_SAMPLE = 8 << 20
 _SQLITE = b"SQLite format 3\0"
 #: How the files that are most often given by mistake begin.
 _OTHER_KINDS = {
@@ -33,15 +38,18 @@ def open_history(
     with ExitStack() as stack:
         history: History
         try:
-            with path.open("rb") as file:
+            with path.open("rb", buffering=_SAMPLE) as file:
                 header = file.peek()
                 for start, advice in _OTHER_KINDS.items():
                     if header.startswith(start):
                         raise ConfigError(f"'{path}' {advice}")
                 if not header.startswith(_SQLITE):
                     sorter = ExternalSort(stack.enter_context(TemporaryFile()))
-                    with as_text(file) as lines:
+                    with TextIOWrapper(file, _encoding(file), newline="") as lines:
                         history = CsvHistory(lines, times, sorter, progress)
+        except UnicodeError:
+            cause = f"'{path}' is not all in one encoding. Save it as UTF-8"
+            raise ConfigError(cause) from None
         except OSError as error:
             if error.errno == ENOSPC:
                 cause = f"There is no room in '{gettempdir()}' to sort '{path}'"
@@ -52,3 +60,11 @@ def open_history(
 
             history = read_database(path, header)
         yield history
+
+
+def _encoding(file: BufferedReader) -> str:
+    sample = file.peek()
+    if len(sample) == _SAMPLE or not file.seekable():  # It may end inside a character.
+        sample = sample[: (sample.rfind(b"\n") + 1) & ~1]
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
+    return match.encoding if match else "utf_8"
