@@ -239,7 +239,7 @@ class InProcess(worker_process.WorkerProcess):
 
 @pytest.fixture(autouse=True)
 def analysis_in_process(monkeypatch):
-    monkeypatch.setattr(conflict_manager, "Child", InProcess)
+    monkeypatch.setattr(conflict_manager, "WorkerProcess", InProcess)
 
 
 @pytest.fixture

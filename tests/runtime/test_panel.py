@@ -60,7 +60,7 @@ class Panel:
 
 @pytest.fixture
 async def ui(home, hass_ws_client, hass_admin_user, monkeypatch):
-    monkeypatch.setattr(draft_view, "Child", InProcess)
+    monkeypatch.setattr(draft_view, "WorkerProcess", InProcess)
     auth = home.hass.auth  # The usual token is from after the frozen time.
     token = await auth.async_create_refresh_token(hass_admin_user, "http://localhost/")
     return Panel(await hass_ws_client(home.hass, auth.async_create_access_token(token)))
