@@ -1,8 +1,8 @@
 """The manual's examples are real, and its links lead somewhere."""
 
+import json
 import re
 from datetime import UTC
-from pathlib import Path
 from textwrap import dedent
 from urllib.parse import unquote
 
@@ -20,11 +20,16 @@ from custom_components.house_rules.model.yaml_values import is_template
 from custom_components.house_rules.sandbox.missing_entities import mappings
 from custom_components.house_rules.scenarios.suite import Suite
 from custom_components.house_rules.services import async_register_services
+from tests.folders import write_folder
+from tests.manual import FENCE, ROOT, examples_by_heading
 from tests.scenarios.homes import OF_THE_MANUAL
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-FENCE = re.compile(r"^ *(```+|~~~+) *(\w*)\n(.*?)^ *\1$", re.DOTALL | re.MULTILINE)
+SOURCE = ROOT / "custom_components" / "house_rules"
+PAGES = [
+    ROOT / "README.md",
+    *sorted((ROOT / "docs").rglob("*.md")),
+    ROOT / "benchmarks" / "README.md",
+]
 BLOCKS = [
     (page, text.count("\n", 0, found.start()) + 1, found[2], dedent(found[3]))
     for page in PAGES
@@ -36,7 +41,12 @@ EXAMPLES = [
     for page, line, language, text in BLOCKS
     if language == "yaml"
 ]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: str(page.relative_to(ROOT))
+)
+TRANSLATIONS = json.loads((SOURCE / "translations" / "en.json").read_text())
+KINDS = set(TRANSLATIONS["selector"]["kind"]["options"])
+LIVE_KINDS = {"fight", "runaway", "manual_override", "no_effect"}
 
 
 @pytest.fixture
@@ -127,6 +137,20 @@ def test_no_yaml_hides_in_another_kind_of_block():
     ] == []
 
 
+@pytest.mark.parametrize("kind", sorted(KINDS - LIVE_KINDS))
+def test_each_kind_of_finding_has_an_example_with_just_that(kind, tmp_path, capsys):
+    write_folder(tmp_path, examples_by_heading("docs/findings.md")[kind])
+    on_request = ["--all"] if kind == "stale_write" else []
+    assert cli.main(["check", str(tmp_path), "--format", "json", *on_request]) == 1
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    assert [finding["kind"] for finding in findings] == [kind]
+
+
+@pytest.mark.parametrize("kind", sorted(LIVE_KINDS))
+def test_each_kind_of_live_conflict_has_a_row(kind):
+    assert f"\n| `{kind}` | " in prose(ROOT / "docs" / "findings.md")
+
+
 def prose(page):
     return FENCE.sub("", page.read_text())
 
@@ -150,13 +174,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme, *manual = PAGES
-    listed = set(re.findall(r"^\| \[.*?\]\((.*?)\)", prose(readme), re.MULTILINE))
+    table = re.search(r"^## Manual\n\n(\|.*\n)+", prose(readme), re.MULTILINE)[0]
+    listed = set(re.findall(r"\]\((.*?\.md)\)", table))
     assert listed == {str(page.relative_to(ROOT)) for page in manual}
 
 
 @pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
 def test_the_files_that_maintainers_are_sent_to_exist(page):
-    source = ROOT / "custom_components" / "house_rules"
     paths = re.findall(r"`(\.?\w[\w-]*/[\w./-]*)`", prose(ROOT / "docs" / page))
     assert paths
-    assert [p for p in paths if not ((ROOT / p).exists() or any(source.rglob(p)))] == []
+    assert [p for p in paths if not ((ROOT / p).exists() or any(SOURCE.rglob(p)))] == []
