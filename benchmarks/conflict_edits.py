@@ -19,9 +19,9 @@ from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.model.configuration import Automation
 from custom_components.house_rules.model.yaml_nodes import replace_leaves
 from custom_components.house_rules.worker.garbage_collection import collect_seldom
+from tests.analysis.campus.convert import Converter
+from tests.analysis.campus.generate import RULES_PER_ROOM, large_campus
 
-from .campus.convert import Converter
-from .campus.generate import RULES_PER_ROOM, large_campus
 from .conflict_scale import timed
 
 #: Every so many edits, and after the last, the report is compared with a full run's.

@@ -17,10 +17,10 @@ from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
 from custom_components.house_rules.loaders.folder import load_folder
+from tests.analysis.campus.convert import Converter
+from tests.analysis.campus.generate import RULES_PER_ROOM, large_campus
+from tests.bare_core import bare_core
 
-from .bare_core import bare_core
-from .campus.convert import Converter
-from .campus.generate import RULES_PER_ROOM, large_campus
 from .holds import Holds
 
 

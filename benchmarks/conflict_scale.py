@@ -15,11 +15,15 @@ from tempfile import TemporaryDirectory
 
 from custom_components.house_rules.loaders.folder import load_folder
 from custom_components.house_rules.worker.garbage_collection import collect_seldom
-
-from .campus.algorithm_1 import joint_conflicts
-from .campus.analyse import Solver, analyse, configuration_of
-from .campus.convert import Converter
-from .campus.generate import FAULTY_EVERY, RULES_PER_ROOM, crowded_room, large_campus
+from tests.analysis.campus.algorithm_1 import joint_conflicts
+from tests.analysis.campus.analyse import Solver, analyse, configuration_of
+from tests.analysis.campus.convert import Converter
+from tests.analysis.campus.generate import (
+    FAULTY_EVERY,
+    RULES_PER_ROOM,
+    crowded_room,
+    large_campus,
+)
 
 
 def timed[T](work: Callable[[], T]) -> tuple[T, float]:

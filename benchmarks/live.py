@@ -30,7 +30,7 @@ from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.setup import async_setup_component
 
-from .bare_core import bare_core
+from tests.bare_core import bare_core
 
 POLICY = {
     "id": "window_vs_cooling",

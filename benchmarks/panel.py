@@ -20,7 +20,8 @@ from homeassistant.components.websocket_api.http import WebSocketAdapter
 from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
-from .bare_core import bare_core
+from tests.bare_core import bare_core
+
 from .holds import Holds
 
 FINDINGS, WINDOWS, POLICIES, OPENINGS, TRIES = 1_000, 500, 10, 20, 9

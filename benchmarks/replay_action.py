@@ -21,7 +21,8 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import recorder
 from homeassistant.setup import async_setup_component
 
-from .bare_core import bare_core
+from tests.bare_core import bare_core
+
 from .replay_building import ENTITIES, POLICIES, write_history
 
 TICK = 0.01

@@ -15,7 +15,8 @@ from typing import Any
 from homeassistant.core import ServiceCall, callback
 from homeassistant.setup import async_setup_component
 
-from .bare_core import bare_core
+from tests.bare_core import bare_core
+
 from .holds import Holds
 
 POLICY = {

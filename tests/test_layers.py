@@ -26,8 +26,8 @@ MODULES = {
 }
 
 
-def imports(path):
-    package = ".".join(["ours", *path.relative_to(SOURCE).parts[:-1]])
+def imports(path, root=SOURCE):
+    package = ".".join(["ours", *path.relative_to(root).parts[:-1]])
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -72,6 +72,15 @@ def test_the_cores_and_the_command_stand_alone():
         assert ours(names) <= {"logic", package}
         assert not [name for name in names if name.startswith("homeassistant")]
     assert ours(imported_by("cli")).isdisjoint({"runtime", "config", "api"})
+
+
+def test_tests_import_nothing_from_benchmarks():
+    assert not [
+        (path.relative_to(ROOT), name)
+        for path in (ROOT / "tests").rglob("*.py")
+        for name in imports(path, ROOT)
+        if name.partition(".")[0] == "benchmarks"
+    ]
 
 
 def test_the_monitor_needs_neither_home_assistant_nor_a_new_python():

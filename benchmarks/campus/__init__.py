@@ -1,1 +1,1 @@
-"""The smart campus of Ibrhim et al., and their joint-behaviour check as a baseline."""
+"""Commands for the smart campus data set. Its reader is `tests.analysis.campus`."""

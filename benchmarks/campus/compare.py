@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from pathlib import Path
 
-from .algorithm_1 import Conflict, joint_conflicts, satisfiable
-from .analyse import analyse, configuration_of
-from .dataset import Campus, read_campus
+from tests.analysis.campus.algorithm_1 import Conflict, joint_conflicts, satisfiable
+from tests.analysis.campus.analyse import analyse, configuration_of
+from tests.analysis.campus.dataset import Campus, read_campus
 
 UNEXPLAINED = "UNEXPLAINED"
 #: The paper's Table 3: app 23, and the apps that it conflicts with.

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.campus.algorithm_1 import Conflict, joint_conflicts
-from benchmarks.campus.analyse import analyse, configuration_of
-from benchmarks.campus.generate import crowded_room, large_campus
+from tests.analysis.campus.algorithm_1 import Conflict, joint_conflicts
+from tests.analysis.campus.analyse import analyse, configuration_of
+from tests.analysis.campus.generate import crowded_room, large_campus
 from tests.folders import write_folder
 
 HOME = """

@@ -13,7 +13,6 @@ from homeassistant.helpers import label_registry as lr
 from homeassistant.helpers import target as ha
 from homeassistant.setup import async_setup_component
 
-from benchmarks.bare_core import bare_core
 from custom_components.house_rules.compiler.conditions.purposes import (
     Purpose,
     PurposeSubject,
@@ -29,6 +28,7 @@ from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.model.inventory import Entity, Inventory
 from custom_components.house_rules.model.yaml_values import RELEASE
 from tests.analysis.homes import analyse_text, text_of
+from tests.bare_core import bare_core
 
 ENTITIES = [
     Entity(id="lock.a", name="", area="den"),

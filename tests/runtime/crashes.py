@@ -16,12 +16,12 @@ from homeassistant.core import callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.setup import async_setup_component
 
-from benchmarks.bare_core import bare_core
 from custom_components.house_rules.bridge.token_bucket import TokenBucket
 from custom_components.house_rules.runtime.conflicts.conflict_manager import (
     ConflictManager,
 )
 from custom_components.house_rules.runtime.storage.throttled_store import ThrottledStore
+from tests.bare_core import bare_core
 
 POLICIES = [
     {"id": door, "never": f"is_state('binary_sensor.{door}', 'on')"}

@@ -5,12 +5,13 @@ from random import Random
 
 import pytest
 
-from benchmarks.differential.comparison import compare, text_of
-from benchmarks.differential.outline import Outline
-from benchmarks.differential.scoring import DISAGREEMENTS, scores
-from benchmarks.differential.trials import Explorer, lasting_simulation
-from benchmarks.differential.verdicts import KINDS, LOOKS, Fault, Verdict
 from custom_components.house_rules.analysis.report.findings import Finding
+
+from .differential.comparison import compare, text_of
+from .differential.outline import Outline
+from .differential.scoring import DISAGREEMENTS, scores
+from .differential.trials import Explorer, lasting_simulation
+from .differential.verdicts import KINDS, LOOKS, Fault, Verdict
 
 #: Some at random, and some in which the order of things in core decides.
 SEEDS = (

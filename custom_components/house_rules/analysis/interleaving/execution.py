@@ -3,7 +3,7 @@
 Devices report at once. A change of state reaches its listeners there and then, in the
 middle of the run that made it, unless another is being passed on: then it queues. All
 else waits for some turns of the event loop, whose numbers were read from Home
-Assistant's source and are checked by `benchmarks/differential`.
+Assistant's source and are checked by `tests/sandbox/differential`.
 """
 
 import heapq

@@ -10,10 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
-
-from .comparison import compare, text_of
-from .scoring import DISAGREEMENTS, OF_FAULTS, OF_FINDINGS
-from .verdicts import KINDS, LOOKS
+from tests.sandbox.differential.comparison import compare, text_of
+from tests.sandbox.differential.scoring import DISAGREEMENTS, OF_FAULTS, OF_FINDINGS
+from tests.sandbox.differential.verdicts import KINDS, LOOKS
 
 
 async def _run(arguments: argparse.Namespace, folder: Path) -> bool:

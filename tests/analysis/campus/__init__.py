@@ -1,0 +1,1 @@
+"""The smart campus of Ibrhim et al., and their joint-behaviour check as a baseline."""
