@@ -3,25 +3,17 @@
 import argparse
 import asyncio
 import json
-import logging
 import sys
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from typing import Any
 
-# By this name, it comes without the integration and so without Home Assistant.
-from house_rules.sandbox.virtual_clock import VirtualLoop  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 
-LOOP = VirtualLoop()
-LOOP.take_over_the_clock()
-
-# Home Assistant's modules keep the clock that they find when they are imported.
-from .mutations import OPERATORS, load_homes, mutants  # noqa: E402
-from .stage import Stage  # noqa: E402
-from .trial import Trial  # noqa: E402
+from .mutations import OPERATORS, load_homes, mutants
+from .trial import Trial
 
 COPYING = ("flipped_copy", "overlapping_shifts")
 
@@ -38,18 +30,15 @@ async def judge(homes: Path, seed: int, sample: int) -> dict[str, Any]:
         chosen += [c for c in candidates if c[1].operator == operator][:limit]
 
     faulty: list[dict[str, Any]] = []
-    for name, home in loaded.items():
-        with TemporaryDirectory() as folder:
-            simulation = Stage(home, Path(folder), LOOP)
-            await simulation.open()
-            trial = Trial(home, simulation)
+    async with Sandbox() as sandbox:
+        for name, home in loaded.items():
+            trial = Trial(home, sandbox)
             faulty += [
                 {"home": name, "mutant": mutant.name} | asdict(fault)
                 for its_home, mutant in chosen
                 if its_home == name and (fault := await trial.fault(mutant, seed))
             ]
-            await simulation.hass.async_stop(force=True)
-        print(f"{name}: {len(faulty)} faulty so far", file=sys.stderr)
+            print(f"{name}: {len(faulty)} faulty so far", file=sys.stderr)
     tried = Counter(mutant.operator for _, mutant in chosen)
     return {"seed": seed, "tried": tried, "faulty": faulty}
 
@@ -63,9 +52,7 @@ def main() -> None:
         "--sample", type=int, default=200, help="mutants to try of each sort"
     )
     arguments = parser.parse_args()
-    logging.disable()  # These homes miss every integration that they were written for.
-    with asyncio.Runner(loop_factory=lambda: LOOP) as runner:
-        verdicts = runner.run(judge(arguments.homes, arguments.seed, arguments.sample))
+    verdicts = asyncio.run(judge(arguments.homes, arguments.seed, arguments.sample))
     json.dump(verdicts, sys.stdout, indent=1)
 
 

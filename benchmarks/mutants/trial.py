@@ -1,26 +1,33 @@
 """Decides by experiment whether a mutant is faulty."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from random import Random
-from random import seed as seed_templates
 from typing import Any
 
 from custom_components.house_rules.loaders.folder.entity_mentions import mentions
-from custom_components.house_rules.model.configuration import Automation, Configuration
+from custom_components.house_rules.model.configuration import (
+    Automation,
+    Configuration,
+    Site,
+)
+from custom_components.house_rules.sandbox.excerpt import Index
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
+from custom_components.house_rules.sandbox.simulated_home import REJECTED
 
 from .mutations import Mutant, edited, eligible
+from .player import CHOICES, RESULTS, ROUTINES, Run, play, simulation_of
 from .scenarios import PLAYABLE, Author, Scenario
-from .stage import CHOICES, REAL, RESULTS, Run, Stage
 from .trees import Tree, action, mappings, part, plain, platform
 
 SCENARIOS = 40
 CONTROL_SCENARIOS = 400
 MOST_PARTNERS = 3
 ENDLESS = 20
+SITE = Site(latitude=45, longitude=0)
 
 type Take = tuple[Scenario, int]
 """A scenario, and whether the partner is attached second (1) or first (-1)."""
@@ -44,51 +51,26 @@ class Fault:
 class Trial:
     """Tries the mutants of one home."""
 
-    def __init__(self, home: Configuration, simulation: Stage) -> None:
-        self._home, self._simulation = home, simulation
+    def __init__(self, home: Configuration, sandbox: Sandbox) -> None:
+        self._home, self._sandbox = home, sandbox
         self._others = [(a, *self._reach(a)) for a in eligible(home)]
 
     async def fault(self, mutant: Mutant, seed: int) -> Fault | None:
         """Return a fault that the mutant shows, and that its control never does."""
         random = Random(f"{seed}/{mutant.name}")
-        seed_templates(random.random())  # Their `random` filter uses the global one.
         suspect = mutant.automations[0]
         before = {a.key: a for a in edited(self._home, mutant.control).automations}
         for partner in self._partners(mutant, random):
-            cast = {"suspect": plain(suspect.config), "partner": plain(partner.config)}
+            roles = {"suspect": suspect, "partner": partner}
             if suspect.key in before:
-                cast["control"] = plain(before[suspect.key].config)
-            if await self._simulation.load(cast) != cast.keys():
-                continue
-            if seen := await self._rehearse(cast, random):
+                roles["control"] = before[suspect.key]
+            automations = tuple(_in_role(*pair) for pair in roles.items())
+            home = replace(self._home, automations=automations, site=SITE)
+            if seen := await self._sandbox.run(
+                _experiment, Index(home).excerpt(roles), random.random()
+            ):
                 kind, entity, scenario = seen
                 return Fault(kind, (suspect.key, partner.key), entity, scenario)
-        return None
-
-    async def _rehearse(self, cast: dict[str, Tree], random: Random) -> Sighting | None:
-        pair = [cast["suspect"], cast["partner"]]
-        triggers = [t for a in pair for t in _playable_triggers(a)]
-        author = Author(self._simulation.hass, self._home, pair, random)
-
-        def takes(count: int) -> list[Take]:
-            return [
-                (author.scenario(random.choice(triggers)), random.choice((1, -1)))
-                for _ in range(count if triggers else 0)
-            ]
-
-        tried = takes(SCENARIOS)
-        seen = await self._first_fault("suspect", tried)
-        if not seen or "control" not in cast:
-            return seen
-        # The pair may have clashed all along, only more rarely.
-        more = tried + takes(CONTROL_SCENARIOS)
-        return None if await self._first_fault("control", more) else seen
-
-    async def _first_fault(self, role: str, takes: list[Take]) -> Sighting | None:
-        for scenario, order in takes:
-            runs = await self._simulation.play(scenario, [role, "partner"][::order])
-            if fault := next(misbehaviour(runs), None):
-                return *fault, repr(scenario)
         return None
 
     def _partners(self, mutant: Mutant, random: Random) -> list[Automation]:
@@ -116,7 +98,7 @@ class Trial:
             keys = ("at", "event", "offset", "event_type", "event_data")
             timed = json.dumps([trigger.get(key) for key in keys], sort_keys=True)
             causes |= set(mentions(trigger)) or {timed}
-        members = {m for cause in causes for m in self._simulation.members(cause)}
+        members = {m for cause in causes for m in self._members(cause)}
         return members, set(self._effects(part(config, "action"), frozenset()))
 
     def _effects(self, steps: Any, entered: frozenset[str]) -> Iterator[Effect]:
@@ -129,10 +111,65 @@ class Trial:
                     yield from self._effects(script, entered | {target})
                 for entity_id, state in self._home.scenes.get(target, {}).items():
                     yield entity_id, state.get("state")
-                if target.partition(".")[0] not in REAL and target != name:
-                    members = self._simulation.members(target)
+                if target.partition(".")[0] not in ROUTINES and target != name:
+                    members = self._members(target)
                     if result or verb in CHOICES:
                         yield from ((m, result or str(step)) for m in members)
+
+    def _members(self, entity_id: str) -> Iterator[str]:
+        """Yield the devices in a group and its subgroups, or else the entity itself."""
+        for member in self._home.groups.get(entity_id, ()):
+            yield from self._members(member) if member != entity_id else ()
+        if entity_id not in self._home.groups:
+            yield entity_id
+
+
+def _in_role(role: str, automation: Automation) -> Automation:
+    """Return an automation that is switched off, and named after its role."""
+    config = plain(automation.config) | {"id": role, "alias": role}
+    return replace(
+        automation,
+        key=role,
+        entity_id=f"automation.{role}",
+        config=config,
+        enabled=False,
+    )
+
+
+async def _experiment(home: Configuration, seed: float) -> Sighting | None:
+    """Return a fault of the suspect and its partner. This runs in the sandbox."""
+    random, configs = Random(seed), {a.key: plain(a.config) for a in home.automations}
+    pair = [configs["suspect"], configs["partner"]]
+    triggers = [t for a in pair for t in _playable_triggers(a)]
+    async with simulation_of(home) as simulation:
+        if not triggers or any(
+            REJECTED in simulation.timeline.gaps.get(key, ()) for key in configs
+        ):
+            return None
+        author = Author(simulation.hass, home, pair, random)
+        takes = [
+            (author.scenario(random.choice(triggers)), random.choice((1, -1)))
+            for _ in range(SCENARIOS + CONTROL_SCENARIOS)
+        ]
+    seen = await _first_fault(home, "suspect", takes[:SCENARIOS])
+    # The pair may have clashed all along, only more rarely.
+    if seen and "control" in configs and await _first_fault(home, "control", takes):
+        return None
+    return seen
+
+
+async def _first_fault(
+    home: Configuration, role: str, takes: list[Take]
+) -> Sighting | None:
+    waiting = deque(takes)
+    while waiting:  # A simulation that runs away is halted, so another has to go on.
+        async with simulation_of(home) as simulation:
+            while waiting and not simulation.timeline.halted:
+                scenario, order = waiting.popleft()
+                runs = await play(simulation, scenario, [role, "partner"][::order])
+                if fault := next(misbehaviour(runs), None):
+                    return *fault, repr(scenario)
+    return None
 
 
 def _contested(ours: set[Effect], theirs: set[Effect]) -> set[str]:
@@ -141,11 +178,8 @@ def _contested(ours: set[Effect], theirs: set[Effect]) -> set[str]:
 
 def misbehaviour(runs: list[Run]) -> Iterator[tuple[str, str | None]]:
     """Yield the kind of each fault in some runs, and its entity."""
-    by_context = {run.context.id: run for run in runs}
     self_triggers = Counter(
-        (run.automation, int(run.started))
-        for run in runs
-        if run.context.parent_id in by_context
+        (run.automation, int(run.started)) for run in runs if run.parent
     )
     if (
         len({name for (name, _), count in self_triggers.items() if count >= ENDLESS})
@@ -158,13 +192,12 @@ def misbehaviour(runs: list[Run]) -> Iterator[tuple[str, str | None]]:
             continue
         if int(first.started) != int(second.started):
             continue
-        cause = second.context.parent_id
         for entity_id, state in first.writes.items():
             if second.writes.get(entity_id, state) == state:
                 continue
-            if cause == first.context.parent_id and cause not in by_context:
+            if first.cause == second.cause and not first.parent:
                 yield "race", entity_id
-            reacts = cause == first.context.id and entity_id in second.source.split()
+            reacts = second.parent is first and entity_id in second.source.split()
             # Resetting a helper is how one is made into a push button.
             if reacts and not entity_id.startswith("input_"):
                 yield "override", entity_id
