@@ -54,7 +54,7 @@ def test_other_integrations_are_never_loaded(sandbox, home_of):
     assert played.runs == [(0, "a")]
     assert played.errors == []
     assert not played.components & {"litejet", "deconz", "rfxtrx", "knx", "zwave_js"}
-    assert played.timeline.gaps == {
+    assert {key: [*map(str, gaps)] for key, gaps in played.timeline.gaps.items()} == {
         "a": [
             "Its litejet trigger is a stand-in",
             "Its deconz device trigger is a stand-in",

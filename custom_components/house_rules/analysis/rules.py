@@ -107,6 +107,15 @@ def pin(moment: str, formula: Formula) -> Formula:
     return rebuild(formula, [pin(moment, child) for child in formula.children])
 
 
+@dataclass(frozen=True, slots=True)
+class StateChange:
+    """The field that a state trigger watches, and its `from` and `to` if it has any."""
+
+    field: Field
+    old: tuple[str, ...] = ()
+    new: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Trigger:
     """One way for an automation to start.
@@ -137,6 +146,7 @@ class Trigger:
     hold: float | None = 0.0
     #: A clause to follow "when", such as "Pantry door changes to on".
     description: str = ""
+    change: StateChange | None = None
     #: False if its sources are a guess, so that what it fires with is not known.
     modelled: bool = True
     #: The id of a policy, if it fires when one of that policy's episodes starts.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ..analysis.rules import Command, Gap, Signal, Start, unpinned
 from ..logic.formula import Formula, Opaque
+from .effects.terms import is_last_mode
 
 #: Helpers that hold a message or a date. All there is to know is that they are set.
 _NOTES = ("input_text.", "input_datetime.")
@@ -11,7 +12,7 @@ _NOTES = ("input_text.", "input_datetime.")
 
 def _is_untranslated(node: Formula) -> bool:
     """Tell what is not understood from what only a device knows, such as its mode."""
-    return isinstance(node, Opaque) and not node.source.startswith("{# the last mode ")
+    return isinstance(node, Opaque) and not is_last_mode(node)
 
 
 def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:

@@ -16,8 +16,10 @@ def moment(timestamp: float) -> str:
 
 def time_of_day(timestamp: float, now: float) -> str:
     """Return a local time, with its date unless that is the same as `now`'s."""
-    time, _, date = moment(timestamp).partition(" on ")
-    return time if moment(now).endswith(date) else f"{time} on {date}"
+    local, today = (
+        dt_util.as_local(dt_util.utc_from_timestamp(t)) for t in (timestamp, now)
+    )
+    return f"{local:%H:%M}" if local.date() == today.date() else moment(timestamp)
 
 
 def iso(timestamp: float) -> str:

@@ -28,10 +28,11 @@ from .missing_entities import mappings
 from .registry_writer import Owner, write_registries
 from .sandbox_services import SandboxServices
 from .stand_ins import disarmed
+from .timeline import SandboxGap
 from .timeline_recorder import plain
 from .virtual_device import Wiring
 
-type Note = Callable[[str, str], None]
+type Note = Callable[[str, SandboxGap], None]
 """Hears the key of what is not staged as it is written, and why."""
 
 #: The domains in which a group is Home Assistant's own. Others are plain states.
@@ -113,7 +114,7 @@ class Core:
             helpers = {}
             for entity in self._entities[domain]:
                 if not is_accepted(domain, config := helper_config(entity, texts)):
-                    note(entity.id, "Its settings are invalid, so it has none here")
+                    note(entity.id, SandboxGap("settings"))
                     config = helper_config(replace(entity, capabilities={}), texts)
                 helpers[_name(entity.id)] = config
             if helpers:

@@ -26,6 +26,7 @@ from .missing_entities import furnished
 from .mqtt_broker import delivery
 from .options import INSTANT, NOON, Limits, Pace, States
 from .stand_ins import Match, StandIns
+from .timeline import SandboxGap
 from .timeline_recorder import TimelineRecorder, fields_of
 from .virtual_clock import VirtualLoop
 from .virtual_device import Wiring
@@ -37,7 +38,7 @@ _KEPT_BY_CORE = frozenset({*HELPERS, "automation"}) - {"input_button"}
 #: These have to wait until the clock is right and the automations are there.
 _SET_LAST = ("timer.", "automation.")
 _NO_STATES = (None, STATE_UNAVAILABLE, STATE_UNKNOWN)
-REJECTED = "Home Assistant found it invalid"
+REJECTED = SandboxGap("rejected")
 
 
 class SimulatedHome:
@@ -93,9 +94,9 @@ class SimulatedHome:
         await self._loop.sweep(self._spared)
 
     async def _open(self) -> None:
-        gaps: dict[str, list[str]] = {}
+        gaps: dict[str, list[SandboxGap]] = {}
 
-        def note(key: str, gap: str) -> None:
+        def note(key: str, gap: SandboxGap) -> None:
             gaps.setdefault(key, []).append(gap)
 
         self._loop.set_clock(self._at.timestamp() - self._age)

@@ -18,6 +18,7 @@ from ..model.configuration import Yaml
 from ..model.yaml_values import as_list
 from . import own_conditions
 from .device_kinds import KINDS
+from .timeline import SandboxGap
 
 STAND_IN = "stand_in"
 
@@ -44,7 +45,7 @@ _DATA = frozenset(
 _OF_ANY_TRIGGER = ("id", "alias", "enabled", "variables")
 
 
-def disarmed(tree: Any, note: Callable[[str], None]) -> Any:
+def disarmed(tree: Any, note: Callable[[SandboxGap], None]) -> Any:
     """Return an automation or script that is safe to load. Note what is replaced."""
     if isinstance(tree, list):
         return [disarmed(item, note) for item in tree]
@@ -55,7 +56,7 @@ def disarmed(tree: Any, note: Callable[[str], None]) -> Any:
         if (own := kind.removeprefix(f"{DOMAIN}.")) in own_conditions.CONDITIONS:
             return {**tree, "condition": f"{STAND_IN}.{own}"}
         if is_test and (name := _foreign(kind, tree)):
-            note(f"Its {name} condition never passes here")
+            note(SandboxGap("condition", name, of_device=kind == "device"))
             never = {"condition": "template", "value_template": "{{ false }}"}
             return never | {"enabled": tree.get("enabled", True)}
     elif {"device_id", "domain"} <= tree.keys() and _foreign("device", tree):
@@ -72,7 +73,7 @@ def disarmed(tree: Any, note: Callable[[str], None]) -> Any:
     }
 
 
-def _trigger(config: Any, note: Callable[[str], None]) -> Any:
+def _trigger(config: Any, note: Callable[[SandboxGap], None]) -> Any:
     if not isinstance(config, Mapping):
         return config
     if "triggers" in config:
@@ -81,7 +82,7 @@ def _trigger(config: Any, note: Callable[[str], None]) -> Any:
     stops = kind == "homeassistant" and config.get("event") == "shutdown"
     if not (name := "shutdown" if stops else _foreign(kind, config)):
         return config
-    note(f"Its {name} trigger is a stand-in")
+    note(SandboxGap("trigger", name, of_device=kind == "device"))
     common = {key: config[key] for key in _OF_ANY_TRIGGER if key in config}
     return {"trigger": STAND_IN, "for": {**config, "trigger": kind}, **common}
 
@@ -90,7 +91,7 @@ def _foreign(kind: str, config: Yaml) -> str | None:
     """Return the name of a trigger or condition, unless it is allowed."""
     if kind == "device":
         domain = config.get("domain")
-        return None if domain in ENTITY_DOMAINS else f"{domain} device"
+        return None if domain in ENTITY_DOMAINS else str(domain)
     return None if kind.partition(".")[0] in ALLOWED else kind
 
 

@@ -37,6 +37,25 @@ class TimelineEntry:
     changed: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class SandboxGap:
+    """Something that the sandbox cannot run as it is written."""
+
+    kind: Literal["trigger", "condition", "settings", "rejected"]
+    #: The type of the trigger or condition, or the integration of a device's.
+    name: str = ""
+    of_device: bool = False
+
+    def __str__(self) -> str:
+        name = f"{self.name} device" if self.of_device else self.name
+        return {
+            "trigger": f"Its {name} trigger is a stand-in",
+            "condition": f"Its {name} condition never passes here",
+            "settings": "Its settings are invalid, so it has none here",
+            "rejected": "Home Assistant found it invalid",
+        }[self.kind]
+
+
 @dataclass(slots=True)
 class Timeline:
     """Everything that happened, in order."""
@@ -49,7 +68,7 @@ class Timeline:
     #: If it was, or did not settle: the automations that go round, in their order.
     cycle: tuple[str, ...] = ()
     #: What could not be staged as it is written, by automation key, script or helper.
-    gaps: dict[str, list[str]] = field(default_factory=dict)
+    gaps: dict[str, list[SandboxGap]] = field(default_factory=dict)
 
     def of_kind(self, kind: str) -> list[TimelineEntry]:
         """Return the moments of one kind."""

@@ -20,6 +20,7 @@ from ..model.yaml_values import split_ids
 from ..monitor.episodes import Episode
 from ..sandbox.policy_monitor import SandboxMonitor
 from ..sandbox.stand_ins import ALLOWED, disarmed
+from ..sandbox.timeline import SandboxGap
 from ..sandbox.timeline_recorder import plain
 from .case_context import CaseContext
 from .scenario import Check, Failure, Fields
@@ -63,10 +64,9 @@ class Assertions:
             self._look()
 
     async def _condition(self, config: Fields) -> condition.ConditionChecker:
-        def refuse(gap: str) -> None:
-            kind = gap.split()[1]
-            cause = f"The sandbox has no '{kind}' condition"
-            raise ConfigError(cause, suggestion=closest(kind, ALLOWED))
+        def refuse(gap: SandboxGap) -> None:
+            cause = f"The sandbox has no '{gap.name}' condition"
+            raise ConfigError(cause, suggestion=closest(gap.name, ALLOWED))
 
         hass = self._simulation.hass
         try:

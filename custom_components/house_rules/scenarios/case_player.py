@@ -211,7 +211,7 @@ class _CaseRun:
         helpers = {e for e in case_context.named if e.partition(".")[0] in HELPERS}
         for key in sorted((ran | helpers) & timeline.gaps.keys()):
             for gap in timeline.gaps[key]:
-                if not gap.endswith("stand-in"):
+                if gap.kind != "trigger":
                     yield f"{case_context.narrator.name(key)}: {gap}."
         errors = {m.subject: m for m in timeline.of_kind("error") if m.subject in ran}
         for entry in case_context.narrator.entries(timeline, errors.values()):

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..report.findings import Finding
 from ..report.wording import facts, listed, named
@@ -13,7 +14,11 @@ from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
 
-_MENDED = "one does, if its own conditions are met"
+
+class _Unguarded(NamedTuple):
+    fault: Fault
+    #: Whether another automation may put it right.
+    is_mended: bool
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
@@ -48,15 +53,15 @@ def _faults(
     """Yield an automation's faults, until one does not rest on anything opaque."""
     for way in analysis.once(culprits, instance):
         key = way.rule.key
-        if key not in skip and (fault := analysis.once(_fault, instance, way)):
-            yield key, fault
-            if fault.finding.shown_by_default or fault.finding.doubt == _MENDED:
+        if key not in skip and (found := analysis.once(_fault, instance, way)):
+            yield key, found.fault
+            if found.fault.finding.shown_by_default or found.is_mended:
                 skip.add(key)
 
 
 def _fault(
     analysis: AnalysisContext, instance: Instance, way: EntryPath
-) -> Fault | None:
+) -> _Unguarded | None:
     breach = Breach(analysis, instance, [way])
     if not (model := breach.model(breach.still_broken(math.inf))):
         return None
@@ -69,11 +74,11 @@ def _fault(
         f"{named(instance.policy)}, and no automation puts that right."
     )
     fault = breach.fault("unguarded", model, summary)
-    doubt = None
+    doubt, is_mended = None, False
     if not way.start.trigger.modelled:
         doubt = "its trigger may imply what it does not check"
     elif breach.model(breach.mended()):
-        doubt = _MENDED
+        doubt, is_mended = "one does, if its own conditions are met", True
     else:
         story, written = breach.story(model), breach.written(model, run)
         doubt = (
@@ -83,7 +88,7 @@ def _fault(
             or doubts.of_daylight(run, circumstances)
             or doubts.of_checks(story, run)
         )
-    return replace(fault, finding=fault.finding.doubted(doubt))
+    return _Unguarded(replace(fault, finding=fault.finding.doubted(doubt)), is_mended)
 
 
 def _merged(faults: list[Fault]) -> Fault:

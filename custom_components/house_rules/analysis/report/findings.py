@@ -71,6 +71,8 @@ class Witness:
     answers: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
     #: Whether it also rests on the past, such as how long a state has lasted.
     needs_history: bool = False
+    #: Whether a secret has been taken out of it. This is not in the JSON.
+    is_redacted: bool = False
     #: The same story as sentences.
     lines: tuple[str, ...] = ()
 
@@ -184,7 +186,9 @@ class Finding:
 
     def as_dict(self) -> dict[str, Any]:
         """Return this in the public JSON format."""
-        return {"id": self.id, **_plain(asdict(self)), "subjects": [*self.subjects]}
+        data = _plain(asdict(self))
+        del data["witness"]["is_redacted"]
+        return {"id": self.id, **data, "subjects": [*self.subjects]}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

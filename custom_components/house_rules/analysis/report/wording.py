@@ -92,24 +92,20 @@ def event(
     after: Mapping[Formula, Value],
 ) -> str:
     """Return how a trigger fires. Brackets hold only what that has not said."""
-    text, rest = trigger.description, dict(after)
-    for leaf, value in after.items():
-        if not (isinstance(leaf, Field) and is_visible(leaf)) or value is None:
-            continue
-        opening = f"{subject(home, leaf)} changes"
-        if not text.replace("_", " ").startswith(opening.replace("_", " ")):
-            continue
-        how = text[len(opening) :]
-        how, *hold = how.rpartition(" for ") if trigger.hold else (how,)
-        if before[leaf] == value and not how:
-            text = f"{subject(home, leaf)} is updated but stays {spelt(value)}"
+    text, rest, change = trigger.description, dict(after), trigger.change
+    said = change.new if change else ()
+    if change and (value := after.get(change.field)) is not None:
+        del rest[change.field]
+        text = subject(home, change.field)
+        if before[change.field] == value and not (change.old or change.new):
+            text += f" is updated but stays {spelt(value)}"
         else:
-            text = f"{opening}{how.partition(' to ')[0]} to {spelt(value)}"
-        text += "".join(hold)
-        del rest[leaf]
-        break
+            origin = f" from {' or '.join(change.old)}" if change.old else ""
+            text += f" changes{origin} to {spelt(value)}"
+            said = (spelt(value),)
+        text += f" for {duration(trigger.hold)}" if trigger.hold else ""
     detail = facts(
-        home, {k: v for k, v in rest.items() if not text.endswith(f" to {v}")}
+        home, {k: v for k, v in rest.items() if trigger.hold or said != (str(v),)}
     )
     return f"{text} ({detail})" if detail else text
 

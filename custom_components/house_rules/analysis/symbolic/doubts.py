@@ -135,10 +135,8 @@ def _surely_together(one: Start, other: Start) -> bool:
     press of a button, or may not. So it is with a sensor's state and its attributes.
     Nor need two computed `for` times be equal.
     """
-    if (
-        one.trigger.hold is None
-        and one.trigger.description != other.trigger.description
-    ):
+    asked = {(t.sources, t.change or t.fires) for t in (one.trigger, other.trigger)}
+    if one.trigger.hold is None and len(asked) > 1:
         return False
     mine, theirs = _details(one), _details(other)
     return mine <= theirs or theirs <= mine

@@ -7,6 +7,7 @@ from ...logic.formula import TRUE, Clock, Const, Formula
 from ...model.yaml_values import time_of_day
 from ..jinja.operators import as_number
 from .terms import (
+    LAST_MODE,
     NOTHING,
     Effect,
     EntityCall,
@@ -124,7 +125,7 @@ def _mode_when_on(call: EntityCall) -> Formula:
     modes = [Const(str(mode)) for mode in known if mode != "off"] or [Const("off")]
     result: Formula = modes.pop()
     for mode in modes:
-        chosen = build.compare("==", call.unforeseeable("last mode"), mode)
+        chosen = build.compare("==", call.unforeseeable(LAST_MODE), mode)
         result = build.if_else(build.definitely(chosen), mode, result)
     return result
 

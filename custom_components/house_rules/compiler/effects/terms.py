@@ -12,6 +12,15 @@ from ..jinja.number_comparisons import numeral
 from ..jinja.operators import as_number, as_text
 from ..jinja.symbols import branch
 
+#: What a climate entity returns to when it is turned on.
+LAST_MODE = "last mode"
+_UNFORESEEABLE = "{{# the {} of "
+
+
+def is_last_mode(value: Opaque) -> bool:
+    """Return whether a value is what `unforeseeable(LAST_MODE)` gives."""
+    return value.source.startswith(_UNFORESEEABLE.format(LAST_MODE))
+
 
 @dataclass(frozen=True, slots=True)
 class EntityCall:
@@ -37,7 +46,7 @@ class EntityCall:
     def unforeseeable(self, what: str) -> Formula:
         """Return a value that only the device knows, the same for equal calls."""
         names = tuple(sorted(self.data))
-        source = f"{{# the {what} of {self.entity.id} #}}"
+        source = f"{_UNFORESEEABLE.format(what)}{self.entity.id} #}}"
         return Opaque("value", source, names, tuple(self.data[n] for n in names))
 
 

@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from ...analysis.rules import BEFORE, CLOCK, FIRED, REVISION, is_entity, pin, reading
-from ...logic import build
+from ...analysis.rules import (
+    BEFORE,
+    CLOCK,
+    FIRED,
+    REVISION,
+    StateChange,
+    is_entity,
+    pin,
+    reading,
+)
+from ...logic import build, fields
 from ...logic.formula import TRUE, Clock, Const, Field, Formula, Opaque, walk
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
@@ -42,15 +52,18 @@ def is_revised(entity_id: str) -> Formula:
 
 
 def _each_entity(
-    describe: Callable[[Yaml, Scope, str], tuple[str, Formula]],
+    describe: Callable[[Yaml, Scope, str], Firing],
 ) -> Callable[[Yaml, Scope], Iterator[Firing]]:
-    """Return the translation of a trigger that watches each entity on its own."""
+    """Return the translation of a trigger that watches each entity on its own.
+
+    The entity's name is put before the description that `describe` gives.
+    """
 
     def translate(raw: Yaml, scope: Scope) -> Iterator[Firing]:
         for written in dict.fromkeys(split_ids(raw.get("entity_id"))):
             if (entity_id := resolve_entity(written, scope.inventory)) is None:
                 raise Untranslatable
-            clause, fires = describe(raw, scope, entity_id)
+            firing = describe(raw, scope, entity_id)
             name = scope.inventory.name(entity_id)
             if attribute := raw.get("attribute"):
                 name = f"the {attribute} of {name}"
@@ -61,7 +74,9 @@ def _each_entity(
             if "zone" in raw:
                 variables["zone"] = StateOf(Const(str(raw["zone"])))
                 variables["event"] = Const(str(raw.get("event", "enter")))
-            yield Firing(f"{name} {clause}", (entity_id,), fires, variables)
+            yield replace(
+                firing, description=f"{name} {firing.description}", variables=variables
+            )
 
     return translate
 
@@ -78,11 +93,14 @@ def _matches(raw: Yaml, key: str, scope: Scope, value: Symbol) -> Formula:
 
 
 @_each_entity
-def state(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula]:
+def state(raw: Yaml, scope: Scope, entity_id: str) -> Firing:
     """Translate `trigger: state`."""
     attribute = raw.get("attribute")
+    field = fields.ATTRIBUTE + str(attribute) if attribute else fields.RAW_STATE
+    written = (tuple(map(str, as_list(raw.get(key) or []))) for key in ("from", "to"))
+    change = StateChange(reading(entity_id, field), *written)
     if not raw.keys() & {"from", "to", "not_from", "not_to"} and attribute is None:
-        return "changes", is_revised(entity_id)
+        return Firing("changes", (entity_id,), is_revised(entity_id), change=change)
     old, new = (
         watched(scope, StateOf(Const(entity_id), moment), attribute)
         for moment in (BEFORE, None)
@@ -93,11 +111,12 @@ def state(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula]:
         _matches(raw, "to", scope, new),
     ]
     ends = (f" {key} {either(raw[key])}" for key in ("from", "to") if raw.get(key))
-    return "changes" + "".join(ends), build.all_of(tests)
+    clause = "changes" + "".join(ends)
+    return Firing(clause, (entity_id,), build.all_of(tests), change=change)
 
 
 @_each_entity
-def numeric_state(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula]:
+def numeric_state(raw: Yaml, scope: Scope, entity_id: str) -> Firing:
     """Translate `trigger: numeric_state`."""
     limits = {key: raw[key] for key in ("above", "below") if raw.get(key) is not None}
     if not limits:
@@ -105,11 +124,11 @@ def numeric_state(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula
     value = numeric_value(raw, scope, StateOf(Const(entity_id)))
     test = in_range(scope, value, raw.get("above"), raw.get("below"))
     words = (f"{key} {scope.inventory.name(str(v))}" for key, v in limits.items())
-    return f"goes {' and '.join(words)}", becomes_true(test)
+    return Firing(f"goes {' and '.join(words)}", (entity_id,), becomes_true(test))
 
 
 @_each_entity
-def zone(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula]:
+def zone(raw: Yaml, scope: Scope, entity_id: str) -> Firing:
     """Translate `trigger: zone`."""
     inside = in_zone(scope, StateOf(Const(entity_id)), raw.get("zone"))
     name = scope.inventory.name(str(raw.get("zone")))
@@ -117,7 +136,7 @@ def zone(raw: Yaml, scope: Scope, entity_id: str) -> tuple[str, Formula]:
     crosses = becomes_true(inside if enters else build.negate(inside))
     located = build.compare("!=", reading(entity_id), Const("unavailable"))
     fires = build.all_of([crosses, located, pin(BEFORE, located)])
-    return f"{'enters' if enters else 'leaves'} {name}", fires
+    return Firing(f"{'enters' if enters else 'leaves'} {name}", (entity_id,), fires)
 
 
 def template(raw: Yaml, scope: Scope) -> Iterator[Firing]:

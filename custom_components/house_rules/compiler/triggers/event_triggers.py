@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import Any
 
-from ...analysis.rules import FIRED, START, payload, pin
+from ...analysis.rules import FIRED, START, StateChange, payload, pin, reading
 from ...logic import build
 from ...logic.formula import Const, Formula, Opaque
 from ...logic.functions import parsed
@@ -98,6 +98,7 @@ def _state_changed(entity_id: str, scope: Scope) -> Firing:
         (entity_id,),
         is_revised(entity_id),
         {"event": _event_object("state_changed", data)},
+        change=StateChange(reading(entity_id)),
     )
 
 

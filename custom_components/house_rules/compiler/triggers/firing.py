@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...analysis.rules import StateChange
 from ...logic.formula import TRUE, Formula
 from ...model.yaml_values import as_list
 from ..jinja.symbols import Symbol
@@ -22,6 +23,7 @@ class Firing:
     #: A `for` that is not among the trigger's options.
     hold: float = 0.0
     breach_of: str | None = None
+    change: StateChange | None = None
 
 
 def either(raw: Any) -> str:

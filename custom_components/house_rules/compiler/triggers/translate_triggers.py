@@ -124,6 +124,7 @@ def translate_trigger(
             hold=hold,
             description=firing.description
             + (f" for {duration_text(hold)}" if hold else ""),
+            change=firing.change,
             modelled=firing.modelled,
             breach_of=firing.breach_of,
             location=locate(config),

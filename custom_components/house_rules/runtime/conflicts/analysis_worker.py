@@ -65,4 +65,10 @@ class AnalysisWorker:
 def _redacted(finding: Finding, redactor: Redactor) -> Finding:
     """Leave alone the keys that a finding's id and its links are made of."""
     redacted: Finding = redactor.report(finding)
-    return replace(redacted, automations=finding.automations, policies=finding.policies)
+    witness = replace(redacted.witness, is_redacted=redacted.witness != finding.witness)
+    return replace(
+        redacted,
+        automations=finding.automations,
+        policies=finding.policies,
+        witness=witness,
+    )

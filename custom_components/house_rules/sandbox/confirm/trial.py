@@ -161,7 +161,7 @@ class _Trial:
         for key in (*leads, *sorted(stirred & self._home.scripts.keys())):
             for gap in timeline.gaps.get(key, ()):
                 # A stand-in for a trigger does no harm if the automation has run.
-                if not (gap.endswith("stand-in") and key in stirred):
+                if not (gap.kind == "trigger" and key in stirred):
                     yield f"{name(key)} is not the same there. {gap}"
         for error in timeline.of_kind("error"):
             if error.subject in leads:
@@ -177,7 +177,7 @@ class _Trial:
                 yield f"{name(wait.automation)} waits for what its witness leaves open"
         if witness.needs_history:
             yield "it depends on what went before, which its witness leaves open"
-        if "!secret " in repr(witness) or "REDACTED" in repr(witness):
+        if witness.is_redacted:
             yield "its witness rests on a secret"
 
     def entries(
