@@ -148,7 +148,9 @@ class Author:
     def _all_states(self, entity_id: str) -> list[Any] | None:
         entity = self.home.inventory.entities.get(entity_id)
         options = entity.capabilities.get("options") if entity else None
-        return options or STATES.get(entity_id.partition(".")[0])
+        # A group has the states of its members.
+        like, *_ = self.home.groups.get(entity_id) or [entity_id]
+        return options or STATES.get(like.partition(".")[0])
 
     def _can_be(self, where: Field, value: Any) -> bool:
         entity_id, attribute = where
