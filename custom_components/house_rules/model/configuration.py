@@ -1,8 +1,8 @@
 """A home's configuration, the same whether it was read live or from a folder."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from ..logic.policy import Location
 from .inventory import Inventory
@@ -69,3 +69,16 @@ class Configuration:
     unloaded: tuple[Unloaded, ...] = ()
     #: The names of the secrets in all this, by their text. Never show the text.
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def routines(self) -> list[Yaml]:
+        """The YAML of every automation, then of every script."""
+        return [*(each.config for each in self.automations), *self.scripts.values()]
+
+    def with_routines(self, entity_ids: Container[str]) -> Self:
+        """Return this with only some of its automations and scripts."""
+        return replace(
+            self,
+            automations=tuple(a for a in self.automations if a.entity_id in entity_ids),
+            scripts={k: v for k, v in self.scripts.items() if k in entity_ids},
+        )

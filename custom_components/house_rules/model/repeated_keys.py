@@ -1,11 +1,13 @@
 """Keys that are written twice in one mapping, of which YAML keeps only the last."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import yaml
 from homeassistant.util.yaml.objects import NodeStrClass
 
+from ..analysis.graph import reachable
 from ..logic.policy import Location
 from .errors import ConfigError
 
@@ -34,6 +36,18 @@ class RepeatedKey(NodeStrClass):
             f"{self.__line__}",
             at=Location(self.__config_file__, self.again),
         )
+
+
+def mapping_nodes(file: Path) -> Iterator[yaml.MappingNode]:
+    """Yield the mappings in a file as they are written, with every repeated key."""
+
+    def children(node: yaml.Node) -> list[yaml.Node]:
+        if isinstance(node, yaml.MappingNode):
+            return [value for _, value in reversed(node.value)]
+        return node.value[::-1] if isinstance(node, yaml.SequenceNode) else []
+
+    nodes = reachable([yaml.compose(file.read_bytes(), yaml.CSafeLoader)], children)
+    return (node for node in nodes if isinstance(node, yaml.MappingNode))
 
 
 def repeats_in(mapping: yaml.MappingNode) -> dict[yaml.Node, int]:

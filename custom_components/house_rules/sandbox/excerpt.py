@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from ..analysis.graph import reachable
 from ..model.configuration import Automation, Configuration
 from ..model.inventory import Entity
 from ..model.yaml_nodes import leaves
@@ -50,10 +51,8 @@ class Index:
         used = {device for entity in entities.values() for device in entity.devices}
         devices = {k: v for k, v in home.inventory.devices.items() if k in used}
         return replace(
-            home,
+            home.with_routines(kept),
             inventory=replace(home.inventory, entities=entities, devices=devices),
-            automations=tuple(a for a in home.automations if a.entity_id in kept),
-            scripts=some(home.scripts.items()),
             scenes=some(home.scenes.items()),
             groups=some(home.groups.items()),
         )
@@ -83,12 +82,7 @@ class Index:
         return found | self._reach(found & self.home.groups.keys())
 
     def _reach(self, entity_ids: Iterable[str]) -> set[str]:
-        reached = {*entity_ids}
-        pending = [*reached]
-        while pending:
-            pending += (new := self._inside(pending.pop()) - reached)
-            reached |= new
-        return reached
+        return {*reachable(entity_ids, self._inside)}
 
     def _selected(self, tree: Any) -> set[str]:
         """Return the entities that some YAML may mean."""

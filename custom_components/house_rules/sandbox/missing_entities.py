@@ -16,10 +16,9 @@ from .stand_ins import ENTITY_DOMAINS
 def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
     """Return a home that has every entity, device and area that it speaks of."""
     inventory = home.inventory
-    routines = [*(a.config for a in home.automations), *home.scripts.values()]
     named = {
         *also,
-        *mentions(routines),
+        *mentions(home.routines),
         *(automation.entity_id for automation in home.automations),
         *home.scripts,
         *home.scenes,
@@ -35,7 +34,7 @@ def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
     entities |= inventory.entities
     registered = {entity.registry_id for entity in entities.values()}
     devices = dict(inventory.devices)
-    for part in mappings(routines):
+    for part in mappings(home.routines):
         domain, name = part.get("domain"), part.get("entity_id")
         if isinstance(device := part.get("device_id"), str) and isinstance(name, str):
             if domain not in ENTITY_DOMAINS:

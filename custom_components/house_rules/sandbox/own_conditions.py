@@ -45,8 +45,7 @@ JUDGE: HassKey[PolicyAnswers] = HassKey("judge of policies")
 
 def asks_about_policies(home: Configuration) -> bool:
     """Return whether any automation or script has such a condition or trigger."""
-    trees = [*(each.config for each in home.automations), *home.scripts.values()]
-    return any(leaf in _OURS for _, leaf in leaves(trees))
+    return any(leaf in _OURS for _, leaf in leaves(home.routines))
 
 
 class _Holds(Condition):

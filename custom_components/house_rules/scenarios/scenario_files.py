@@ -4,12 +4,10 @@ import logging
 from pathlib import Path
 from typing import Any
 
-import yaml
-from annotatedyaml.loader import FastSafeLoader
-
 from ..loaders.folder.yaml_files import SECRETS_FILE, Files
 from ..logic.policy import Location
 from ..model.errors import ConfigError
+from ..model.repeated_keys import mapping_nodes
 
 #: It warns of a key that overrides one from `<<`, as it does of a true repeat.
 _LOADER_LOG = logging.getLogger("annotatedyaml")
@@ -49,18 +47,10 @@ def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
 
 def _refuse_repeats(file: Path) -> None:
     """YAML would keep only the second `expect`, and the first would never fail."""
-    pending, seen = [yaml.compose(file.read_bytes(), FastSafeLoader)], set()
-    while pending:
-        if (node := pending.pop()) in seen:
-            continue
-        seen.add(node)
-        if isinstance(node, yaml.SequenceNode):
-            pending += node.value
-        elif isinstance(node, yaml.MappingNode):
-            keys = set()
-            for key, value in node.value:
-                if str(key.value) in keys:
-                    place = Location(str(file), key.start_mark.line + 1)
-                    raise ConfigError(f"'{key.value}' is here twice", at=place)
-                keys.add(str(key.value))
-                pending.append(value)
+    for mapping in mapping_nodes(file):
+        keys = set()
+        for key, _ in mapping.value:
+            if str(key.value) in keys:
+                place = Location(str(file), key.start_mark.line + 1)
+                raise ConfigError(f"'{key.value}' is here twice", at=place)
+            keys.add(str(key.value))

@@ -13,6 +13,7 @@ from dataclasses import fields, is_dataclass, replace
 from hashlib import sha256
 from typing import Any
 
+from ..analysis.graph import reachable
 from ..loaders.folder.entity_mentions import mentions
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
@@ -92,31 +93,21 @@ class AutomationSelection:
         return frozenset(reached & self._understudies.keys())
 
     def _reach(self, news: Collection[str]) -> set[str]:
-        reached, pending = {*news}, [*news]
-        while pending:
-            pending += (new := self._sequels.get(pending.pop(), set()) - reached)
-            reached |= new
-        return reached
+        return {*reachable(news, lambda each: self._sequels.get(each, ()))}
 
     def part(self, cast: Collection[str]) -> Configuration:
         """Return the home with all its entities, and only some routines."""
-        home = self._home
+        home = self._home.with_routines(cast)
         absent = {k: v for k, v in self._understudies.items() if k not in cast}
         entities = {**home.inventory.entities, **absent}
-        return replace(
-            home,
-            inventory=replace(home.inventory, entities=entities),
-            automations=tuple(a for a in home.automations if a.entity_id in cast),
-            scripts={key: home.scripts[key] for key in home.scripts if key in cast},
-        )
+        return replace(home, inventory=replace(home.inventory, entities=entities))
 
     def fingerprint(self, news: Collection[str], case: Case, *more: object) -> str:
         """Return a digest of all that can decide how cases with some news go."""
         part = self.part(cast := self.cast(news))
-        routines = [[a.config for a in part.automations], [*part.scripts.values()]]
         # A policy's templates need no braces.
         formulas = [f"{{{{ {leaf} }}}}" for _, leaf in leaves([*part.house_rules])]
-        texts = [routines, formulas, _templates_in(case)]
+        texts = [part.routines, formulas, _templates_in(case)]
         near = {*cast, *self._reach(news), *mentions(texts), *self._policed}
         sees_all = roams(texts)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from homeassistant.util import dt as dt_util
 
+from ..analysis.graph import reachable
 from ..model.configuration import Configuration, Yaml
 from ..model.yaml_nodes import leaves
 from ..model.yaml_values import as_list, is_template, resolve_entity, split_ids
@@ -117,10 +118,7 @@ def likely_news(config: Yaml, home: Configuration) -> Iterator[str]:
 
 def with_members(names: Iterable[str], home: Configuration) -> set[str]:
     """Return some names, and all that is inside the groups among them."""
-    found = new = {*names}
-    while new := {m for name in new for m in home.groups.get(name, ())} - found:
-        found = found | new
-    return found
+    return {*reachable(names, lambda name: home.groups.get(name, ()))}
 
 
 def news_of_call(action: str, data: Yaml) -> set[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ...logic.formula import And, Const, Formula, IfElse, Or, Value
 from ...logic.rewrite import rebuild
+from ..graph import reachable
 from .candidates import is_reading
 
 
@@ -31,13 +32,8 @@ class Model:
 
     def reasons(self, formulas: Iterable[Formula]) -> list[Formula]:
         """Return readings whose values are enough to give some formulas theirs."""
-        seen: dict[Formula, None] = {}
-        stack = [*formulas][::-1]
-        while stack:
-            if (node := stack.pop()) not in seen:
-                seen[node] = None
-                stack += reversed(self._grounds(node))
-        return [node for node in seen if is_reading(node) and node in self.unknowns]
+        nodes = reachable(formulas, self._grounds)
+        return [node for node in nodes if is_reading(node) and node in self.unknowns]
 
     def _grounds(self, node: Formula) -> tuple[Formula, ...]:
         match node:

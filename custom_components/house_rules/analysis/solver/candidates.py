@@ -22,6 +22,7 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.functions import FUNCTIONS, call, number
+from ..graph import reachable
 from ..rules import Age, Pinned, unpinned
 from .inverses import INVERSES, TURNS, is_linear
 from .sorts import ANYTHING, SECOND, TEST, Domains, Sort, sort_of
@@ -151,7 +152,7 @@ class Candidates:
     def _classify_call(self, node: Apply) -> Values | None:
         arguments = [self._survey(argument) for argument in node.arguments]
         if node.function == "number":
-            self._measured.update(_alternatives(node.arguments[0]))
+            self._measured.update(reachable(node.arguments[:1], _alternatives))
         finite = [values for values in arguments if values is not None]
         small = math.prod(map(len, finite)) <= MOST_COMBINATIONS
         if len(finite) == len(arguments) and small:
@@ -278,14 +279,9 @@ def is_reading(node: Formula) -> bool:
     return type(node) in _READINGS
 
 
-def _alternatives(node: Formula) -> set[Formula]:
-    """Return the nodes whose value a node may pass on as it is."""
-    found, waiting = set(), [node]
-    while waiting:
-        if (each := waiting.pop()) not in found:
-            found.add(each)
-            waiting += (each.then, each.otherwise) if isinstance(each, IfElse) else ()
-    return found
+def _alternatives(node: Formula) -> tuple[Formula, ...]:
+    """Return the children whose value a node may pass on as it is."""
+    return (node.then, node.otherwise) if isinstance(node, IfElse) else ()
 
 
 def _outcomes(function: str, arguments: Sequence[Values]) -> Values:

@@ -1,6 +1,7 @@
 """Finds repeated keys in YAML that Home Assistant has loaded, as it only logs them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import yaml
 from ...const import DOMAIN
 from ...logic.policy import Location
 from ...model.errors import locate
-from ...model.repeated_keys import RepeatedKey, repeats_in
+from ...model.repeated_keys import RepeatedKey, mapping_nodes, repeats_in
 from ...model.yaml_nodes import leaves, replace_leaves
 from ..folder.yaml_files import SECRETS_FILE
 
@@ -37,19 +38,9 @@ def with_repeats_marked(blocks: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def _repeated_in(file: Path) -> Iterator[RepeatedKey]:
-    try:
-        pending = [yaml.compose(file.read_bytes(), yaml.CSafeLoader)]
-    except OSError, yaml.YAMLError:
-        return  # It has just been changed, and the next reload will say how.
-    seen = set()
-    while pending:
-        if (node := pending.pop()) in seen:
-            continue
-        seen.add(node)
-        if isinstance(node, yaml.SequenceNode):
-            pending += node.value
-        elif isinstance(node, yaml.MappingNode):
-            pending += [value for _, value in node.value]
-            for key, again in repeats_in(node).items():
+    # A file that cannot be read has just been changed. The next reload will say how.
+    with suppress(OSError, yaml.YAMLError):
+        for mapping in mapping_nodes(file):
+            for key, again in repeats_in(mapping).items():
                 first = Location(str(file), key.start_mark.line + 1)
                 yield RepeatedKey.at(key.value, first, again)
