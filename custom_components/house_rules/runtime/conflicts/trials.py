@@ -22,7 +22,6 @@ from ...sandbox.sandbox_process import Sandbox
 from ..storage.throttled_store import Data, ThrottledStore
 from .analysis_worker import Job
 
-STORAGE_VERSION = 1
 #: Seconds after which a trial is given up. A small computer starts one slowly.
 TIME_LIMIT = 10 * 60
 
@@ -50,9 +49,7 @@ class Trials:
         self._hass, self._entry, self._publish = hass, entry, publish
         #: By the id of a finding, its trial as it is stored.
         self._kept: dict[str, Data] = {}
-        self.file = ThrottledStore(
-            hass, f"{DOMAIN}.trials", STORAGE_VERSION, self._data
-        )
+        self.file = ThrottledStore(hass, f"{DOMAIN}.trials", self._data)
         self._writes = TokenBucket(burst=10, seconds=60)
         self._job: Job | None = None
         self._findings: dict[str, Finding] = {}

@@ -19,20 +19,18 @@ from ...monitor.watch_state import (
     WatchState,
     WindowState,
 )
+from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, ThrottledStore
-from ..violations.episode_log import BINDING, TIME
 
-STORAGE_VERSION = 1
 #: Seconds. A past that needs the time of a crash is saved this often, changed or not.
 HEARTBEAT = 300.0
 
-_TIME_OR_NONE = vol.Any(None, TIME)
 _WINDOW = {
     "test": str,
     "sets": str,
     "seconds": TIME,
     "watched": [{vol.Optional(str): TIME}],
-    "spoilt": [[vol.ExactSequence([[str], _TIME_OR_NONE])]],
+    "spoilt": [[vol.ExactSequence([[str], TIME_OR_NONE])]],
     "interruptions": [vol.ExactSequence([[str], TIME, TIME])],
 }
 _POLICY = {
@@ -42,7 +40,7 @@ _POLICY = {
     "windows": [_WINDOW],
     "missing": [vol.ExactSequence([str, str, TIME])],
 }
-_STAMPS = vol.ExactSequence([vol.Any(None, str), *[TIME] * 3, *[_TIME_OR_NONE] * 2])
+_STAMPS = vol.ExactSequence([vol.Any(None, str), *[TIME] * 3, *[TIME_OR_NONE] * 2])
 _SCHEMA = vol.Schema(
     {
         "time": TIME,
@@ -85,7 +83,7 @@ class PastStore:
         self._unwatched: Data = {}
         #: Whether `_latest` stays as it is: before the load, and after the stop.
         self._is_final = True
-        self.file = ThrottledStore(hass, f"{DOMAIN}.past", STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(hass, f"{DOMAIN}.past", self._data)
         self._writes = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self) -> None:

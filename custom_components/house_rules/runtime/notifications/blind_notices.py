@@ -20,11 +20,10 @@ from ...logic.policy import Policy
 from ...monitor.lookups import HOME
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
+from ..storage.schemas import TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, ThrottledStore
-from ..violations.episode_log import TIME
 from ..violations.episode_wording import listed
 
-STORAGE_VERSION = 1
 ISSUE_ID = "unchecked"
 TITLE = "House Rules cannot check everything"
 #: Seconds for which a policy may go unchecked before the user is told.
@@ -36,14 +35,13 @@ _IGNORED_FOR = 7 * 86_400.0
 #: Seconds. What is due within this of something else goes out with it.
 _TOGETHER = 120.0
 _MOST_LINES = 5
-_TIME_OR_NONE = vol.Any(None, TIME)
 _OUTAGE = {
     "policy": str,
     "entity": str,
     "since": TIME,
     "ignored": bool,
-    "until": _TIME_OR_NONE,
-    "told": _TIME_OR_NONE,
+    "until": TIME_OR_NONE,
+    "told": TIME_OR_NONE,
 }
 _SCHEMA = vol.Schema({"outages": [_OUTAGE]}, required=True, extra=vol.ALLOW_EXTRA)
 
@@ -103,9 +101,7 @@ class BlindNotices:
         self._shown: set[_Gap] = set()
         self._not_before = -inf
         self._alarm = Timer(hass, self._async_review)
-        self.file = ThrottledStore(
-            hass, f"{DOMAIN}.unchecked", STORAGE_VERSION, self._data
-        )
+        self.file = ThrottledStore(hass, f"{DOMAIN}.unchecked", self._data)
         self._writes = TokenBucket(burst=5, seconds=300)
 
     async def async_load(self) -> None:

@@ -18,24 +18,23 @@ from ...loaders.secrets.known_secrets import known_secrets
 from ...model.errors import closest
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
+from ..storage.schemas import TIME
 from ..storage.throttled_store import Data, ThrottledStore
 from . import notify_calls
 from .outbox import Message, Outbox
 
 _LOGGER = logging.getLogger(__name__)
 
-STORAGE_VERSION = 1
 #: Seconds until a failed message is sent again. That doubles, up to the longest.
 FIRST_RETRY, LONGEST_RETRY = 10.0, 300.0
 #: Seconds for which a message is tried once no policy names its target.
 ORPHANS_KEPT = 24 * 3600
 
-_NUMBER = vol.Any(int, float)
 _MESSAGE = vol.Schema(
     {
         **dict.fromkeys(("title", "text", "about"), str),
         **dict.fromkeys(("critical", "late"), bool),
-        "time": _NUMBER,
+        "time": TIME,
         "omitted": int,
     },
     required=True,
@@ -43,7 +42,7 @@ _MESSAGE = vol.Schema(
 _ROUTE = {
     "target": str,
     "messages": [_MESSAGE],
-    "whole_at": {vol.Optional(str): _NUMBER},
+    "whole_at": {vol.Optional(str): TIME},
 }
 _SCHEMA = vol.Schema(
     {"routes": {vol.Optional(str): _ROUTE}}, required=True, extra=vol.ALLOW_EXTRA
@@ -77,9 +76,7 @@ class NotifySender:
         self._stopped = False
         self._lookup = MonotonicTimer(hass, self._async_look_for_targets)
         self._alarm = MonotonicTimer(hass, self._async_send_due)
-        self.file = ThrottledStore(
-            hass, f"{DOMAIN}.outbox", STORAGE_VERSION, self._data
-        )
+        self.file = ThrottledStore(hass, f"{DOMAIN}.outbox", self._data)
         self._writes = {
             True: TokenBucket(burst=10, seconds=60),
             False: TokenBucket(burst=10, seconds=300),

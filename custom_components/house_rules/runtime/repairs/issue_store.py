@@ -7,7 +7,6 @@ from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ..storage.throttled_store import Data, ThrottledStore
 
-STORAGE_VERSION = 1
 _SCHEMA = vol.Schema(
     {
         **{vol.Optional(key): [str] for key in ("ignored", "announced", "summarised")},
@@ -29,7 +28,7 @@ class IssueStore:
         self.announced: set[str] = set()
         #: Findings that share the summary repair.
         self.summarised: set[str] = set()
-        self.file = ThrottledStore(hass, DOMAIN, STORAGE_VERSION, self._data)
+        self.file = ThrottledStore(hass, DOMAIN, self._data)
         self._writes = TokenBucket(burst=10, seconds=60)
 
     async def async_load(self) -> None:

@@ -11,21 +11,19 @@ from homeassistant.helpers.json import ExtendedJSONEncoder
 from ...bridge.predicted_writes import PredictedWrite
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
+from ..storage.schemas import TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, ThrottledStore
 from .calls import Call
 from .response import KEYS, MissedCall, Response
 
-STORAGE_VERSION = 1
-
-_NUMBER = vol.Any(int, float)
 _RESPONSE = {
     "policy": str,
     "binding": vol.Schema({str: str}),
-    "start": _NUMBER,
+    "start": TIME,
     "key": vol.In(KEYS),
     "set_by_people": [str],
     "undo": vol.Any(None, {"entity": str, "field": str, "value": object}),
-    "progress": vol.Schema({str: _NUMBER}),
+    "progress": vol.Schema({str: vol.Any(int, float)}),
     "variables": dict,
     "missed": [{"action": str, "data": dict, "entity": str}],
     "commanded": [str],
@@ -33,7 +31,7 @@ _RESPONSE = {
     "is_outdated": bool,
 }
 _SCHEMA = vol.Schema(
-    {"responses": [_RESPONSE], "heard_until": vol.Any(None, _NUMBER)}, required=True
+    {"responses": [_RESPONSE], "heard_until": TIME_OR_NONE}, required=True
 )
 
 
@@ -46,9 +44,7 @@ class ResponseStore:
         #: Each episode that started up to this time has been given its response.
         self.heard_until: float | None = None
         self._responses = responses
-        self.file = ThrottledStore(
-            hass, f"{DOMAIN}.responses", STORAGE_VERSION, self._data
-        )
+        self.file = ThrottledStore(hass, f"{DOMAIN}.responses", self._data)
         self._for_critical = TokenBucket(burst=20, seconds=30)
         self._for_others = TokenBucket(burst=20, seconds=60)
 

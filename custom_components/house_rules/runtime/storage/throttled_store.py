@@ -18,6 +18,7 @@ from ...const import DOMAIN
 from .. import markdown
 
 _LOGGER = logging.getLogger(__name__)
+VERSION = 1
 
 type Data = dict[str, Any]
 
@@ -26,10 +27,10 @@ class ThrottledStore:
     """Keeps what `contents` returns. A write replaces the file whole or not at all."""
 
     def __init__(
-        self, hass: HomeAssistant, key: str, version: int, contents: Callable[[], Data]
+        self, hass: HomeAssistant, key: str, contents: Callable[[], Data]
     ) -> None:
         self._hass = hass
-        self._store = Store[Data](hass, version, key, private=True, atomic_writes=True)
+        self._store = Store[Data](hass, VERSION, key, private=True, atomic_writes=True)
         self._contents = contents
         self._saved = contents()
         self._alarm = MonotonicTimer(hass, self._async_due)

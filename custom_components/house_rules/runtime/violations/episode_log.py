@@ -12,13 +12,11 @@ from homeassistant.core import HomeAssistant, callback
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.formatting import iso
+from ..storage.schemas import BINDING, TIME
 from ..storage.throttled_store import Data, ThrottledStore
 from .open_violations import Violation
 
-STORAGE_VERSION = 1
 MOST_EPISODES = 10_000
-BINDING = {vol.Optional(str): str}
-TIME = vol.Any(int, float)
 _ENTRY = {
     "policy": str,
     "binding": BINDING,
@@ -39,7 +37,7 @@ class EpisodeLog:
         self._by_policy: dict[str, deque[Data]] = {}
         self._size = 0
         self.file = ThrottledStore(
-            hass, f"{DOMAIN}.log", STORAGE_VERSION, lambda: {"episodes": list(self)}
+            hass, f"{DOMAIN}.log", lambda: {"episodes": list(self)}
         )
         self._writes = TokenBucket(burst=3, seconds=3600)
 

@@ -14,12 +14,12 @@ from ...logic.policy import Policy, Severity
 from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
 from ...monitor.watch_state import PendingViolation, WatchState
+from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, ThrottledStore
-from .episode_log import BINDING, TIME, EpisodeLog
+from .episode_log import EpisodeLog
 from .open_violations import Violation, Violations, facts_of
 from .silences import Kind, Silences, Subject
 
-STORAGE_VERSION = 1
 #: The bindings whose rate of episodes is remembered.
 _MOST_BUCKETS = 1_000
 
@@ -39,7 +39,7 @@ _OPEN: dict[object, object] = {
     "start": TIME,
     "facts": [{"id": str, "field": str, "value": vol.Any(None, int, float, str)}],
     vol.Optional("mark"): TIME,
-    vol.Optional("unchecked_since"): vol.Any(None, TIME),
+    vol.Optional("unchecked_since"): TIME_OR_NONE,
     **_KEPT,
 }
 _SILENCE = {
@@ -71,9 +71,7 @@ class EpisodeStore:
         self._silences = silences
         #: Timers that a release stored here and not in `PastStore`, until taken over.
         self._timers: list[Data] = []
-        self.file = ThrottledStore(
-            hass, f"{DOMAIN}.episodes", STORAGE_VERSION, self._data
-        )
+        self.file = ThrottledStore(hass, f"{DOMAIN}.episodes", self._data)
         self._loop = hass.loop
         self._for_bindings: dict[tuple[str, ...], TokenBucket] = {}
         self._for_episodes = TokenBucket(burst=30, seconds=10)
