@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from datetime import tzinfo
 from itertools import batched
 from math import inf
 
+from ..compiler.policies.policy_config import Tuning
 from ..logic.fields import NO_VALUE
 from ..logic.policy import Policy
+from ..model.configuration import Site
 from ..model.entity_record import EntityRecord, Reading, Stamps
 from ..model.inventory import Area, Element, ElementSet, Entity
+from ..model.site_calendar import calendar_at
+from ..monitor.backends import BACKENDS
 from ..monitor.engine import Monitor
 from ..monitor.episode_tracker import LONGEST_ABSENCE
 from ..monitor.episodes import Episode
+from ..monitor.lookups import OpaqueSource
 from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
 from ..monitor.timer_queue import TimerQueue
@@ -22,25 +28,33 @@ _SIFTED_AT_ONCE = 100
 
 
 class Feed:
-    """Takes states and registry edits, live or from a history, in order of time."""
+    """Makes a monitor, and gives it states and registry edits in order of time."""
 
     def __init__(
         self,
-        monitor: Monitor,
-        elements: Iterable[Element],
+        now: float,
+        site: Site,
+        zone: tzinfo,
+        tuning: Tuning,
+        elements: Iterable[Element] = (),
         *,
         current: Callable[[str], Reading | None],
-        temperature_unit: str,
-        grace: float,
+        outside: OpaqueSource | None = None,
     ) -> None:
         """`current` gives the state of an entity that a policy begins to read."""
-        self.monitor = monitor
+        self.monitor = Monitor(
+            now,
+            calendar=calendar_at(site, zone),
+            outside=outside,
+            backend=BACKENDS[tuning.backend],
+            max_delay=tuning.max_delay,
+        )
         self.elements = {element.id: element for element in elements}
         #: The entities that some policy reads. No other state needs to be reported.
         self.records: dict[str, EntityRecord] = {}
         self._current = current
-        self._degrees = temperature_unit
-        self._grace = grace
+        self._degrees = site.temperature_unit
+        self._grace = tuning.grace
         self._graces = TimerQueue[str]()
         self._grace_ends: dict[str, float] = {}
         self._sets: dict[ElementSet, Mapping[str, None]] = {}

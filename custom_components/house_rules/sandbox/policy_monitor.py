@@ -23,9 +23,7 @@ from ..compiler.policies.policy_names import id_of
 from ..compiler.response_automations import RESPONSE
 from ..logic.policy import Policy
 from ..model.configuration import Yaml
-from ..model.site_calendar import calendar_at
 from ..model.yaml_values import as_list, lift_options
-from ..monitor.engine import Monitor
 from ..monitor.episodes import Episode
 from ..monitor.store import Record
 from .own_conditions import JUDGE, PolicyAnswers, asks_about_policies
@@ -46,19 +44,16 @@ class SandboxMonitor:
         self._alarm: asyncio.TimerHandle | None = None
         hass, home = simulation.hass, simulation.home
         self._opaques = OpaqueEvaluator(hass, self._record_of, self._reconsider)
-        self._monitor: Monitor = Monitor(
+        self._feed: Feed = Feed(
             time.time(),
-            calendar=calendar_at(home.site, dt_util.get_default_time_zone()),
-            outside=self._opaques,
-            max_delay=0,
-        )
-        self._feed = Feed(
-            self._monitor,
+            home.site,
+            dt_util.get_default_time_zone(),
+            Tuning(grace=grace, max_delay=0),
             [*home.inventory.entities.values(), *home.inventory.areas.values()],
             current=hass.states.get,
-            temperature_unit=home.site.temperature_unit,
-            grace=grace,
+            outside=self._opaques,
         )
+        self._monitor = self._feed.monitor
         self._open: set[tuple[str, ...]] = set()
         self._observer = Observer(hass, set, lambda _finding: None)
         self._guard = Guard(hass, self._suppose, self._observer.commands)

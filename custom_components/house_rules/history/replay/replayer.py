@@ -14,9 +14,6 @@ from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.entity_record import Stamps
 from ...model.inventory import Entity
-from ...model.site_calendar import calendar_at
-from ...monitor.backends import BACKENDS
-from ...monitor.engine import Monitor
 from ...monitor.watch_state import WatchState
 from ..sources import History, Row, Uptime
 from ..sources.rows import REMOVED, time_of
@@ -44,7 +41,7 @@ class Replayer:
         self._policies = [_without_guesses(policy) for policy in policy_config.policies]
         self._tuning = policy_config.tuning
         self._history = history
-        self._calendar = calendar_at(configuration.site, zone)
+        self._zone = zone
         self._coverage = HistoryCoverage(configuration, self._policies)
         # The reference sees every row, so that it can check the sieve too.
         sifted = () if self._tuning.backend == "reference" else self._policies
@@ -142,7 +139,7 @@ class Replayer:
     def _begin(
         self, run: Uptime, rows: Mapping[str, Row], patient_until: float
     ) -> RunReplay:
-        inventory, tuning = self._configuration.inventory, self._tuning
+        inventory = self._configuration.inventory
         entities = {
             entity_id: inventory.entities.get(entity_id)
             or Entity(id=entity_id, name=entity_id)
@@ -154,18 +151,13 @@ class Replayer:
             *filter(None, (as_left_by(row, entities[e]) for e, row in rows.items())),
             *(entities[entity_id] for entity_id in unrecorded),
         ]
-        monitor = Monitor(
-            run.start,
-            calendar=self._calendar,
-            backend=BACKENDS[tuning.backend],
-            max_delay=tuning.max_delay,
-        )
         feed = Feed(
-            monitor,
+            run.start,
+            self._configuration.site,
+            self._zone,
+            self._tuning,
             [*present, *inventory.areas.values()],
             current={e: r for e, r in rows.items() if r.state is not REMOVED}.get,
-            temperature_unit=self._configuration.site.temperature_unit,
-            grace=tuning.grace,
         )
         feed.resume(self.stamps, self._stopped, patient_until)
         feed.follow(

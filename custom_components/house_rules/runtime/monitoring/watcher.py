@@ -33,7 +33,6 @@ from ...model.inventory import Element, Entity, Inventory
 from ...model.pacing import paced
 from ...model.site_calendar import calendar_at
 from ...monitor.backends import BACKENDS, KernelBuilder
-from ...monitor.engine import Monitor
 from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.reconfiguration import ReconfigurationResult, blaming
 from ...monitor.store import NO_RECORD, Record
@@ -70,19 +69,15 @@ class Watcher:
             # Later, because a checker is at work, and the monitor cannot be re-entered.
             on_switch=lambda each: hass.loop.call_soon(listeners.switch, each),
         )
-        self._monitor: Monitor = Monitor(
+        self._feed: Feed = Feed(
             time.time(),
-            calendar=calendar_at(self.site, dt_util.get_default_time_zone()),
-            outside=self._opaques,
-            most_violations=MOST_VIOLATIONS,
-        )
-        self._feed = Feed(
-            self._monitor,
-            (),
+            self.site,
+            dt_util.get_default_time_zone(),
+            Tuning(),
             current=hass.states.get,
-            temperature_unit=self.site.temperature_unit,
-            grace=Tuning().grace,
+            outside=self._opaques,
         )
+        self._monitor = self._feed.monitor
         parts = hass, self._feed, self._opaques, listeners
         self._driver = Driver(*parts)
         self._state_listener = StateListener(*parts, self._driver)
@@ -236,6 +231,7 @@ class Watcher:
                 BACKENDS[tuning.backend], kernel_builder=self._kernel_builder
             ),
             max_delay=tuning.max_delay,
+            most_violations=MOST_VIOLATIONS,
         )
         if site != self.site:
             calendar = calendar_at(site, dt_util.get_default_time_zone())
