@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...analysis.report.wording import clock_time, duration
 from ...analysis.rules import CLOCK
 from ...logic import build
 from ...logic.formula import TRUE, Apply, Clock, Const, Formula
@@ -14,7 +15,7 @@ from ..jinja import Scope, translate_data
 from ..jinja.datetimes import PRESENT
 from ..jinja.number_comparisons import TIME
 from ..jinja.symbols import NONE, Symbol, constant
-from .firing import Firing, clock_text, duration_text
+from .firing import Firing
 
 #: The parts of a time pattern, from the largest, each with how many values it has.
 _PATTERN: dict[str, tuple[Formula, int]] = {
@@ -27,9 +28,7 @@ _PATTERN: dict[str, tuple[Formula, int]] = {
 def _shifted(offset: float, moment: str) -> str:
     if not offset:
         return moment
-    return (
-        f"{duration_text(abs(offset))} {'after' if offset > 0 else 'before'} {moment}"
-    )
+    return f"{duration(abs(offset))} {'after' if offset > 0 else 'before'} {moment}"
 
 
 def time(raw: Yaml, scope: Scope) -> Iterator[Firing]:
@@ -39,7 +38,7 @@ def time(raw: Yaml, scope: Scope) -> Iterator[Firing]:
         if (seconds := time_of_day(at)) is not None:
             fires = build.all_of([build.compare("==", TIME, Const(seconds)), days])
             variables: dict[str, Symbol] = {"now": PRESENT, "entity_id": NONE}
-            yield Firing(f"it is {clock_text(seconds)}", (CLOCK,), fires, variables)
+            yield Firing(f"it is {clock_time(seconds)}", (CLOCK,), fires, variables)
             continue
         options = at if isinstance(at, Mapping) else {"entity_id": at}
         entity_id = resolve_entity(options.get("entity_id"), scope.inventory)

@@ -71,7 +71,7 @@ class HistoryCoverage:
             if caveat := caveats.get(entity_id, absence):
                 troubled.setdefault(caveat, []).append(entity_id)
         for caveat, entity_ids in troubled.items():
-            yield caveat.format(listed(entity_ids))
+            yield caveat.format(first_few(entity_ids))
         for name in self.missing_fields(policy):
             if name in _PLACES:
                 yield f"Without the registries in .storage, every {name} is unknown"
@@ -104,7 +104,7 @@ def _attributes_of(policy: Policy) -> list[str]:
     return [name.removeprefix(fields.ATTRIBUTE) for name in names]
 
 
-def listed(names: list[str]) -> str:
+def first_few(names: list[str]) -> str:
     """Return the first few of some names, and a count of the rest."""
     more = f" and {n:,} more" if (n := len(names) - _MOST_NAMED) > 0 else ""
     return ", ".join(names[:_MOST_NAMED]) + more

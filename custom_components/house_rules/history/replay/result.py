@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple
 
 from ...logic.meaning import Binding
 from ...logic.policy import Policy
+from ...model.formatting import iso
 from ...monitor.episodes import Reason
 
 _MOST_OFFENDERS = 10
@@ -109,16 +109,16 @@ class ReplayResult:
         omitted = 0 if most is None else max(len(self.episodes) - most, 0)
         return {
             "version": 1,
-            "start": _iso(self.start) if self.watched else None,
-            "end": _iso(self.end) if self.watched else None,
-            "outages": [{"start": _iso(a), "end": _iso(b)} for a, b in self.outages],
+            "start": iso(self.start) if self.watched else None,
+            "end": iso(self.end) if self.watched else None,
+            "outages": [{"start": iso(a), "end": iso(b)} for a, b in self.outages],
             "policies": list(map(self._summary_as_dict, self.summaries())),
             "episodes": [
                 {
                     "policy": episode.policy.id,
                     "binding": dict(episode.binding),
-                    "start": _iso(episode.start),
-                    "end": None if episode.end is None else _iso(episode.end),
+                    "start": iso(episode.start),
+                    "end": None if episode.end is None else iso(episode.end),
                     "reason": episode.reason,
                 }
                 for episode in self.episodes[omitted:]
@@ -147,7 +147,3 @@ class ReplayResult:
                 for offender in summary.offenders
             ],
         }
-
-
-def _iso(timestamp: float) -> str:
-    return datetime.fromtimestamp(timestamp, UTC).isoformat()

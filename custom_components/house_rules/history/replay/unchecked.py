@@ -8,7 +8,7 @@ from ...logic.policy import Policy
 from ...model.inventory import Inventory
 from ...monitor.engine import Monitor
 from ...monitor.unknowns import UnknownCause
-from .coverage import listed
+from .coverage import first_few
 
 #: Of the history's time. A dropout that is shorter may go unmentioned.
 SECONDS_BETWEEN_LOOKS = 300.0
@@ -47,11 +47,11 @@ class Unchecked:
             if mistake.policy == policy.id and mistake.blinds:
                 yield mistake.cause
         if silent := {e for kind, e in causes if kind in ("lost", "dead")}:
-            yield f"For a while there was no reading from {listed(sorted(silent))}"
+            yield f"For a while there was no reading from {first_few(sorted(silent))}"
         if absent := {e for kind, e in causes if kind == "absent"}:
             yield (
                 "For a while an area or an attribute that it reads was missing for "
-                + listed(sorted(absent))
+                + first_few(sorted(absent))
             )
         if UnknownCause("error") in causes:
             yield "For a while one of its calculations failed"
