@@ -41,7 +41,7 @@ class RepeatedKey(NodeStrClass):
 def mapping_nodes(file: Path) -> Iterator[yaml.MappingNode]:
     """Yield the mappings in a file as they are written, with every repeated key."""
 
-    def children(node: yaml.Node) -> list[yaml.Node]:
+    def children(node: yaml.Node | None) -> list[yaml.Node]:
         if isinstance(node, yaml.MappingNode):
             return [value for _, value in reversed(node.value)]
         return node.value[::-1] if isinstance(node, yaml.SequenceNode) else []
