@@ -10,7 +10,7 @@ from typing import Any
 
 import probatio as vol
 from homeassistant.core import HomeAssistant
-from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.recorder import async_migration_in_progress
 from homeassistant.util import dt as dt_util
@@ -18,6 +18,7 @@ from homeassistant.util import dt as dt_util
 from ..compiler.policies import PolicyConfig
 from ..const import DOMAIN
 from ..model.configuration import Configuration
+from .action_errors import invalid_call
 from .monitoring.recorder_replay import async_replay_recorder, is_recording
 from .runtime_data import RuntimeData
 
@@ -44,7 +45,7 @@ async def async_replay(
     policy_config, period = _chosen(draft or runtime.policy_config, data), _period(data)
     if not is_recording(hass):
         is_upgrading = async_migration_in_progress(hass)
-        raise _refusal("recorder_upgrading" if is_upgrading else "no_recorder")
+        raise invalid_call("recorder_upgrading" if is_upgrading else "no_recorder")
     configuration = Configuration(
         folder=hass.config.config_dir,
         inventory=runtime.watcher.inventory(),
@@ -66,16 +67,16 @@ async def async_replay(
 def _chosen(policy_config: PolicyConfig, data: Mapping[str, Any]) -> PolicyConfig:
     policies = {policy.id: policy for policy in policy_config.policies}
     if not (chosen := dict.fromkeys(data.get("policy") or policies)):
-        raise _refusal("no_policies")
+        raise invalid_call("no_policies")
     for policy_id in chosen:
         if policy_id not in policies:
-            raise _refusal("no_such_policy", policy=policy_id)
+            raise invalid_call("no_such_policy", policy=policy_id)
     return replace(policy_config, policies=tuple(policies[key] for key in chosen))
 
 
 def _period(data: Mapping[str, Any]) -> tuple[float, float]:
     if {"start", "end", "duration"} <= data.keys():
-        raise _refusal("overdetermined_period")
+        raise invalid_call("overdetermined_period")
     now = time.time()
     start, end = _timestamp(data.get("start"), -inf), _timestamp(data.get("end"), inf)
     if "duration" in data and "start" in data:
@@ -83,7 +84,7 @@ def _period(data: Mapping[str, Any]) -> tuple[float, float]:
     elif "duration" in data:
         start = (end if "end" in data else now) - data["duration"].total_seconds()
     if start >= min(end, now):
-        raise _refusal("empty_period")
+        raise invalid_call("empty_period")
     return start, end
 
 
@@ -92,11 +93,3 @@ def _timestamp(moment: datetime | None, default: float) -> float:
         return default
     zone = moment.tzinfo or dt_util.get_default_time_zone()
     return moment.replace(tzinfo=zone).timestamp()
-
-
-def _refusal(key: str, **placeholders: str) -> ServiceValidationError:
-    return ServiceValidationError(
-        translation_domain=DOMAIN,
-        translation_key=key,
-        translation_placeholders=placeholders,
-    )

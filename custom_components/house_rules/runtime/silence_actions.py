@@ -8,13 +8,12 @@ from typing import Any
 import probatio as vol
 from homeassistant.const import ATTR_ENTITY_ID
 from homeassistant.core import callback
-from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
 from ..compiler.policies.policy_names import id_of, likely_id
-from ..const import DOMAIN
 from ..logic.policy import Policy
+from .action_errors import invalid_call
 from .runtime_data import RuntimeData
 from .violations.silences import Subject
 
@@ -53,7 +52,7 @@ def async_snooze(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
     subject, now = _subject(runtime, data), time.time()
     until = now + data.get("duration", DEFAULT_DURATION).total_seconds()
     if "until" in data and (until := dt_util.as_local(data["until"]).timestamp()) < now:
-        raise _invalid("past_snooze")
+        raise invalid_call("past_snooze")
     return runtime.announcer.silences.async_snooze(subject, until)
 
 
@@ -64,25 +63,17 @@ def policy_of(runtime: RuntimeData, written: str) -> Policy:
         return policy
     is_stopped = any(each.policy == written for each in runtime.policy_config.mistakes)
     if not is_stopped and (suggestion := likely_id(written, policies)):
-        raise _invalid("misspelt_policy", policy=written, suggestion=suggestion)
-    raise _invalid("no_such_policy", policy=written)
+        raise invalid_call("misspelt_policy", policy=written, suggestion=suggestion)
+    raise invalid_call("no_such_policy", policy=written)
 
 
 def _subject(runtime: RuntimeData, data: Mapping[str, Any]) -> Subject:
     policy = policy_of(runtime, data["policy"])
     sets = dict(policy.variables)
     for variable in data["binding"].keys() - sets.keys():
-        raise _invalid("no_such_variable", policy=policy.id, variable=variable)
+        raise invalid_call("no_such_variable", policy=policy.id, variable=variable)
     elements = frozenset({*data["binding"].values(), *data[ATTR_ENTITY_ID]})
     for element in elements:
         if not any(element in runtime.watcher.members(over) for over in sets.values()):
-            raise _invalid("not_in_policy", policy=policy.id, element=element)
+            raise invalid_call("not_in_policy", policy=policy.id, element=element)
     return Subject(policy.id, elements)
-
-
-def _invalid(key: str, **placeholders: str) -> ServiceValidationError:
-    return ServiceValidationError(
-        translation_domain=DOMAIN,
-        translation_key=key,
-        translation_placeholders=placeholders,
-    )

@@ -8,13 +8,11 @@ from math import inf
 from typing import Any, NamedTuple
 
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.exceptions import ServiceValidationError
 from homeassistant.util import dt as dt_util
 
 from ...bridge import predicted_writes
 from ...bridge.guard import Guard
 from ...compiler.policies.sets import SetDefinition
-from ...const import DOMAIN
 from ...loaders.live.direct_reader import DirectReader
 from ...logic import fields
 from ...logic.formula import Opaque, walk
@@ -24,6 +22,7 @@ from ...model.site_calendar import calendar_at
 from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.forecast import Forecast, ForecastTooLarge, Proposal, Uncertainty
 from ...monitor.store import Record
+from ..action_errors import invalid_call
 from ..monitoring.policy_loader import PolicyLoader
 from ..monitoring.watcher import Watcher
 from ..violations.episode_wording import Wording
@@ -202,9 +201,7 @@ def async_check_action(
         key, said = "misspelt_action", said | {"suggestion": suggestion}
     else:
         key = "no_such_action"
-    raise ServiceValidationError(
-        translation_domain=DOMAIN, translation_key=key, translation_placeholders=said
-    )
+    raise invalid_call(key, **said)
 
 
 def _derived_from(field: str) -> tuple[str, ...]:
