@@ -16,8 +16,8 @@ from homeassistant.util.yaml import load_yaml, parse_yaml
 from custom_components.house_rules import cli
 from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.model.inventory import Inventory
+from custom_components.house_rules.model.yaml_nodes import mappings
 from custom_components.house_rules.model.yaml_values import is_template
-from custom_components.house_rules.sandbox.missing_entities import mappings
 from custom_components.house_rules.scenarios.suite import Suite
 from custom_components.house_rules.services import async_register_services
 from tests.folders import write_folder

@@ -1,6 +1,6 @@
 """How automations and their steps are spelt, old and new."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from homeassistant.helpers import config_validation as cv
@@ -9,6 +9,7 @@ from ..logic import build
 from ..logic.formula import Const, Formula
 from ..logic.functions import boolean
 from ..model.configuration import Yaml
+from ..model.yaml_nodes import descendants
 from ..model.yaml_values import as_list, is_enabled, is_template
 from .conditions.translate_conditions import translate_condition
 from .effects.action_effects import is_inert
@@ -35,6 +36,11 @@ def action_of(step: Yaml) -> Any:
     return step.get("action", step.get("service", step.get("service_template")))
 
 
+def trigger_kind(trigger: Yaml) -> str:
+    """Return what kind of trigger this is: its `trigger`, or the older `platform`."""
+    return str(trigger.get("trigger", trigger.get("platform")))
+
+
 def section(config: Yaml, name: str) -> list[Any]:
     """Return an automation's `trigger`, `condition` or `action` list."""
     return as_list(config.get(f"{name}s", config.get(name)))
@@ -59,33 +65,23 @@ def enabled(raw: Yaml, scope: Scope) -> Formula:
     return Const(boolean(written) is not False)
 
 
-def nodes(tree: Any, wanted: Callable[[Any], bool] = is_enabled) -> Iterator[Any]:
+def nodes(tree: Any) -> Iterator[Any]:
     """Yield what is in some YAML and is not disabled, each mapping or list once."""
-    seen, stack = set(), [tree]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, str) or not isinstance(node, (Mapping, list, tuple)):
-            yield node
-        elif id(node) not in seen and wanted(node):
-            seen.add(id(node))
-            yield node
-            stack.extend(
-                reversed([*node.values()] if isinstance(node, Mapping) else node)
-            )
+    return descendants(tree, is_enabled)
 
 
 def reads_trigger(tree: Any) -> bool:
     """Return whether some YAML may do different things for different triggers."""
     return any(
         node == "trigger" or (is_template(node) and "trigger" in node)
-        for node in nodes(tree, _matters)
+        for node in descendants(tree, _matters)
         if isinstance(node, str)
     )
 
 
 def has_templates(tree: Any) -> bool:
     """Return whether some YAML may do different things for different variables."""
-    return any(map(is_template, nodes(tree, _matters)))
+    return any(map(is_template, descendants(tree, _matters)))
 
 
 def conditions_of(kinds: Container[str], tree: Any) -> Iterator[Yaml]:

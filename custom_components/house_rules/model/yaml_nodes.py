@@ -1,6 +1,6 @@
 """YAML values that remember their file and line."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from homeassistant.util.yaml.objects import NodeDictClass, NodeListClass, NodeStrClass
@@ -61,6 +61,29 @@ def leaves(root: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
             for key, value in node.items():
                 yield path, key
                 stack.append(((*path, key), value))
+
+
+def descendants(
+    tree: Any, wanted: Callable[[Any], bool] = lambda _: True
+) -> Iterator[Any]:
+    """Yield a tree and its values in written order, each mapping or list once.
+
+    A mapping or list that is not `wanted` is left out, with all that is in it.
+    """
+    seen, stack = set(), [tree]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str) or not isinstance(node, (Mapping, list, tuple)):
+            yield node
+        elif id(node) not in seen and wanted(node):
+            seen.add(id(node))
+            yield node
+            stack += reversed([*node.values()] if isinstance(node, Mapping) else node)
+
+
+def mappings(tree: Any) -> Iterator[Mapping[Any, Any]]:
+    """Yield every mapping in a tree, the outer ones first."""
+    return (node for node in descendants(tree) if isinstance(node, Mapping))
 
 
 def as_mapping(value: Any) -> dict[Any, Any]:

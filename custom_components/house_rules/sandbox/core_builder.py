@@ -20,11 +20,11 @@ from homeassistant.util.unit_system import US_CUSTOMARY_SYSTEM
 
 from ..model.configuration import Configuration, Site
 from ..model.inventory import Entity
+from ..model.yaml_nodes import mappings
 from ..model.yaml_values import as_list
 from .core_patches import new_core
 from .device_kinds import KINDS
 from .helper_configs import HELPERS, helper_config, is_accepted
-from .missing_entities import mappings
 from .registry_writer import Owner, write_registries
 from .sandbox_services import SandboxServices
 from .stand_ins import disarmed
@@ -172,10 +172,9 @@ class Core:
     def _texts(self) -> list[str]:
         """Return what the home compares a state with, or sets one to."""
         home = self._home
-        trees = [*(a.config for a in home.automations), *home.scripts.values()]
         found = (
             str(text)
-            for part in mappings([*trees, *home.scenes.values()])
+            for part in mappings([*home.routines, *home.scenes.values()])
             for key in ("option", "state", "from", "to")
             for text in as_list(part.get(key))
         )

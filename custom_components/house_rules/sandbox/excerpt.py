@@ -8,7 +8,8 @@ from functools import cache
 from typing import Any
 
 from ..analysis.graph import reachable
-from ..model.configuration import Automation, Configuration
+from ..compiler.automation_syntax import section
+from ..model.configuration import Configuration
 from ..model.inventory import Entity
 from ..model.yaml_nodes import leaves
 
@@ -76,8 +77,7 @@ class Index:
         }
 
     def _watched_by(self, entity_id: str) -> set[str]:
-        automation: Automation = self._automations[entity_id]
-        triggers = automation.config.get("triggers", automation.config.get("trigger"))
+        triggers = section(self._automations[entity_id].config, "trigger")
         found = {*_words(triggers), *self._selected(triggers)}
         return found | self._reach(found & self.home.groups.keys())
 

@@ -1,15 +1,15 @@
 """Completes an inventory with whatever the automations name and it does not list."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from homeassistant.core import valid_entity_id
 from homeassistant.util import slugify
 
 from ..loaders.folder.entity_mentions import mentions
-from ..model.configuration import Configuration, Yaml
+from ..model.configuration import Configuration
 from ..model.inventory import Area, Entity
+from ..model.yaml_nodes import mappings
 from .stand_ins import ENTITY_DOMAINS
 
 
@@ -55,13 +55,3 @@ def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
             )
     complete = replace(inventory, entities=entities, devices=devices, areas=areas)
     return replace(home, inventory=complete)
-
-
-def mappings(tree: Any) -> Iterator[Yaml]:
-    """Yield every mapping in some YAML, the outer ones first."""
-    if isinstance(tree, dict):
-        yield tree
-        tree = [*tree.values()]
-    if isinstance(tree, list):
-        for item in tree:
-            yield from mappings(item)

@@ -13,6 +13,7 @@ from homeassistant import loader
 from homeassistant.core import CALLBACK_TYPE, Context, HassJob, HomeAssistant
 from homeassistant.helpers.trigger import TriggerActionType, TriggerInfo
 
+from ..compiler.automation_syntax import trigger_kind
 from ..const import DOMAIN
 from ..model.configuration import Yaml
 from ..model.yaml_values import as_list
@@ -78,7 +79,7 @@ def _trigger(config: Any, note: Callable[[SandboxGap], None]) -> Any:
         return config
     if "triggers" in config:
         return disarmed(config, note)
-    kind = str(config.get("trigger", config.get("platform")))
+    kind = trigger_kind(config)
     stops = kind == "homeassistant" and config.get("event") == "shutdown"
     if not (name := "shutdown" if stops else _foreign(kind, config)):
         return config

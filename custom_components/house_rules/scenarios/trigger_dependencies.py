@@ -12,10 +12,10 @@ from typing import Any
 from homeassistant.util import dt as dt_util
 
 from ..analysis.graph import reachable
+from ..compiler.automation_syntax import section, trigger_kind
 from ..model.configuration import Configuration, Yaml
-from ..model.yaml_nodes import leaves
+from ..model.yaml_nodes import leaves, mappings
 from ..model.yaml_values import as_list, is_template, resolve_entity, split_ids
-from ..sandbox.missing_entities import mappings
 
 #: Every case has this news, so a trigger that waits for it is never left out.
 ALWAYS = "always"
@@ -50,11 +50,11 @@ _CLOCK = re.compile(r"\b(now|utcnow|today_at|relative_time|time_since|time_until
 
 def triggers_of(config: Yaml) -> Iterator[tuple[str, Yaml]]:
     """Yield an automation's triggers, each after its kind."""
-    for trigger in as_list(config.get("triggers", config.get("trigger"))):
+    for trigger in section(config, "trigger"):
         if isinstance(trigger, dict) and "triggers" in trigger:
             yield from triggers_of(trigger)
         elif isinstance(trigger, dict):
-            yield str(trigger.get("trigger", trigger.get("platform"))), trigger
+            yield trigger_kind(trigger), trigger
 
 
 def waits_for(kind: str, trigger: Yaml, home: Configuration) -> set[str]:

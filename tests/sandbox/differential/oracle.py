@@ -153,5 +153,5 @@ def _dead(outline: Outline, key: str, reached: set[int]) -> Iterator[Fault]:
 
 
 _FINDERS = (_races, _loops, _overrides)
-#: That of `docs/findings.md`.
+#: That of `docs/limits.md`.
 _LONGEST_CHAIN = 5

@@ -31,7 +31,7 @@ class Part:
     first: int
     #: The line of the step that leads to it.
     gate: int
-    #: Whether `docs/findings.md` takes it as meant if this never runs.
+    #: Whether `docs/contributing.md` takes it as meant if this never runs.
     spare: bool
 
 

@@ -19,12 +19,14 @@ def named(subject: Rule | Policy) -> str:
     return f"“{name}”"
 
 
-def listed(items: Iterable[str], conjunction: str = "and") -> str:
-    """Return "a, b and c", without repeats, and cut short if it is long."""
-    distinct = list(dict.fromkeys(items))
-    if len(distinct) > _MOST_LISTED + 1:
-        distinct[_MOST_LISTED:] = [f"{len(distinct) - _MOST_LISTED} more"]
-    *most, last = distinct or [""]
+def listed(
+    items: Iterable[str], conjunction: str = "and", *, keep_repeats: bool = False
+) -> str:
+    """Return "a, b and c", cut short if it is long."""
+    shown = list(items if keep_repeats else dict.fromkeys(items))
+    if len(shown) > _MOST_LISTED + 1:
+        shown[_MOST_LISTED:] = [f"{len(shown) - _MOST_LISTED} more"]
+    *most, last = shown or [""]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 

@@ -29,16 +29,3 @@ class Firing:
 def either(raw: Any) -> str:
     """Return one or more values as "a or b"."""
     return " or ".join(map(str, as_list(raw)))
-
-
-def clock_text(seconds: float) -> str:
-    """Return a time of day as "07:30", with seconds only if it has any."""
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{rest:02}" if rest else "")
-
-
-def duration_text(seconds: float) -> str:
-    """Return a duration in the largest unit that it is a whole number of."""
-    units = (("hour", 3600), ("minute", 60))
-    unit, size = next((u for u in units if seconds % u[1] == 0), ("second", 1))
-    return f"{seconds / size:g} {unit}{'s' * (seconds != size)}"

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from hashlib import sha256
 
+from ...analysis.report import wording
 from ...analysis.rules import FIRED, Trigger, pin
 from ...logic.formula import Const, Opaque
 from ...logic.functions import number
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_values import RELEASE, lift_options
+from ..automation_syntax import trigger_kind
 from ..conditions.entity_tests import duration
 from ..conditions.purposes_table import TRIGGERS
 from ..jinja import Scope
@@ -28,7 +30,7 @@ from . import clock_triggers as clock
 from . import entity_triggers as entities
 from . import event_triggers as events
 from .device_triggers import ENTITY_DOMAINS, plain_trigger
-from .firing import Firing, duration_text
+from .firing import Firing
 from .purpose_triggers import purpose_trigger
 
 type Translation = Callable[[Yaml, Scope], Iterable[Firing]]
@@ -88,7 +90,7 @@ def translate_trigger(
     config: Yaml, index: int, scope: Scope
 ) -> list[tuple[Trigger, Symbol]]:
     """Return each way in which a trigger fires, with its `trigger` variable."""
-    kind = str(config.get("trigger", config.get("platform")))
+    kind = trigger_kind(config)
     options = lift_options({k: v for k, v in config.items() if k not in _COMMON_KEYS})
     # Only equal triggers share this. It shows nothing, as options may hold secrets.
     digest = sha256(json.dumps([kind, sorted(map(repr, options.items()))]).encode())
@@ -123,7 +125,7 @@ def translate_trigger(
             fires=firing.fires,
             hold=hold,
             description=firing.description
-            + (f" for {duration_text(hold)}" if hold else ""),
+            + (f" for {wording.duration(hold)}" if hold else ""),
             change=firing.change,
             modelled=firing.modelled,
             breach_of=firing.breach_of,

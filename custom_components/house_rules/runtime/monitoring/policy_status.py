@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
+from ...analysis.report.wording import listed
 from ...compiler.policies import PolicyConfig
 from ...logic import fields
 from ...model.entity_record import EntityRecord
 from ...model.errors import ConfigError
 from ...monitor.lookups import HOME
 from ...monitor.unknowns import UnknownCause
-from ..violations.episode_wording import listed
 from .watcher import Watcher
 
 type Status = Literal["holds", "broken", "unchecked"]

@@ -13,6 +13,7 @@ import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 
+from ...analysis.report.wording import listed
 from ...bridge.timers import Timer
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
@@ -22,7 +23,6 @@ from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
 from ..storage.schemas import TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, ThrottledStore
-from ..violations.episode_wording import listed
 
 ISSUE_ID = "unchecked"
 TITLE = "House Rules cannot check everything"
@@ -226,7 +226,7 @@ class BlindNotices:
 
     def _cause(self, elements: Collection[str]) -> str:
         if names := [self._outlets.name(e) for e in elements if e != HOME]:
-            return f"no reading from {listed(names)}"
+            return f"no reading from {listed(names, keep_repeats=True)}"
         return "one of its templates or calculations fails"
 
     def _data(self) -> Data:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 from homeassistant.core import HomeAssistant
@@ -10,6 +10,7 @@ from homeassistant.exceptions import TemplateError
 from homeassistant.helpers.template import Template
 from homeassistant.helpers.translation import async_translate_state
 
+from ...analysis.report.wording import listed
 from ...bridge.bound_variables import variables_of
 from ...logic import fields
 from ...logic.functions import number
@@ -21,7 +22,6 @@ from .passwords import redacted, without_passwords
 
 _LOGGER = logging.getLogger(__name__)
 _LONGEST = 500
-_MOST_FACTS = 6
 _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
 _PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
 #: Home Assistant gives these attributes of theirs in its own unit.
@@ -98,8 +98,9 @@ class Wording:
         told = list(dict.fromkeys(c for each in clauses.values() for c in each))
         others = [self.name(e) for e in episode.binding.values() if e not in clauses]
         if not told:
-            return listed(others) or episode.policy.name
-        return f"{listed(others)}: {listed(told)}" if others else listed(told)
+            return listed(others, keep_repeats=True) or episode.policy.name
+        parts = (others, told) if others else (told,)
+        return ": ".join(listed(part, keep_repeats=True) for part in parts)
 
     def _clause(self, fact: Fact) -> str | None:
         name, element = self.name(fact.element), self._element(fact.element)
@@ -149,11 +150,3 @@ class Wording:
 
 def _rounded(amount: float) -> str:
     return f"{round(amount, 2):.12g}"
-
-
-def listed(items: Iterable[str]) -> str:
-    """Return "a, b and c", with only a count of those past the first few."""
-    *most, last = [*items] or [""]
-    if len(most) >= _MOST_FACTS:
-        most, last = most[: _MOST_FACTS - 1], f"{len(most) - _MOST_FACTS + 2} more"
-    return f"{', '.join(most)} and {last}" if most else last
