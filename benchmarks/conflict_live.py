@@ -52,17 +52,17 @@ async def measure(folder: Path, holds: Holds) -> None:
     hass, config = await start_campus(folder)
     await async_setup_component(hass, "house_rules", config)
     entries = partial(hass.config_entries.async_loaded_entries, "house_rules")
-    await _until(lambda: entries() and entries()[0].runtime_data.conflicts.child.pid)
+    await _until(lambda: entries() and entries()[0].runtime_data.conflicts.worker.pid)
     conflicts = entries()[0].runtime_data.conflicts
 
     async def follow(what: str, *, fresh: bool = False) -> None:
         await holds.longest()  # Set-up and Home Assistant's own reloading end here.
         began, known = time.perf_counter(), conflicts.report
-        spent = 0.0 if fresh else _usage(conflicts.child.pid)[0]
+        spent = 0.0 if fresh else _usage(conflicts.worker.pid)[0]
         await _until(lambda: conflicts.report is not known)
         await conflicts.job.async_wait()
         wall, cpu = await holds.longest()
-        seconds, megabytes = _usage(conflicts.child.pid)
+        seconds, megabytes = _usage(conflicts.worker.pid)
         kinds = Counter(finding.kind for finding in conflicts.open)
         print(
             f"{what}: {time.perf_counter() - began:.1f} s, {dict(kinds)}; "
@@ -75,7 +75,7 @@ async def measure(folder: Path, holds: Holds) -> None:
         key = await hass.async_add_executor_job(_spoil, folder, room)
         await hass.services.async_call("automation", "reload", {"id": key}, True)
         await follow("After saving an automation")
-    await conflicts.child.async_end()
+    await conflicts.worker.async_end()
     conflicts.job.async_request(0.01)
     await follow("In a new process", fresh=True)
     await hass.async_stop()

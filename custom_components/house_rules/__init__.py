@@ -1,4 +1,4 @@
-"""House Rules: say what must always or never be so, and hear when it is not."""
+"""House Rules: checks the user's policies, and finds conflicts between automations."""
 
 from contextlib import suppress
 from functools import partial
@@ -38,13 +38,13 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
 
 async def async_setup_entry(hass: HomeAssistant, entry: HouseRulesEntry) -> bool:
     """Read the policies. Watching and analysis wait for Home Assistant to start."""
-    # Its Reload button reloads policies too, and the first may be newer than the start.
+    # The YAML is read again on a reload of the entry, and for a block added since boot.
     is_bare = hass.state is CoreState.running and not hass.data[YAML_BLOCKS]
     if hass.data.pop(_WAS_UNLOADED, False) or is_bare:
         with suppress(HomeAssistantError):
             await async_read_blocks(hass)
     runtime = entry.runtime_data = RuntimeData(hass, entry)
-    await runtime.async_remember()
+    await runtime.async_load()
     await runtime.loader.async_load(hass.data[YAML_BLOCKS])
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     await async_show_panel(hass, entry)
@@ -60,7 +60,7 @@ async def async_unload_entry(hass: HomeAssistant, entry: HouseRulesEntry) -> boo
 
 
 async def async_remove_entry(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
-    """Leave nothing behind."""
+    """Delete the stores and the cache of compiled kernels."""
     await RuntimeData(hass, entry).async_erase()
     kernels = hass.config.cache_path(DOMAIN)
     await hass.async_add_executor_job(partial(rmtree, kernels, ignore_errors=True))

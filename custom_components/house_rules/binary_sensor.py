@@ -53,7 +53,7 @@ async def async_setup_entry(
 
 
 class PolicySensor(HouseRulesEntity, BinarySensorEntity):
-    """On while a policy is broken."""
+    """The binary sensor of one policy, which is on while the policy is broken."""
 
     _attr_device_class = BinarySensorDeviceClass.PROBLEM
 
@@ -87,6 +87,7 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
         violations = runtime.violations.of(policy_id)
         silences = runtime.announcer.silences.of(policy_id)
         blind = runtime.watcher.blind_to(policy_id)
+        empty_sets = runtime.policy_repairs.empty_sets.get(policy_id, [])
         return {
             "severity": runtime.policies[policy_id].severity,
             "count": len(violations),
@@ -95,13 +96,13 @@ class PolicySensor(HouseRulesEntity, BinarySensorEntity):
             "silences": [
                 {
                     "type": kind,
-                    "entities": sorted(subject.elements),
+                    "entities": sorted(scope.elements),
                     "until": iso(until),
                 }
-                for kind, subject, until in silences[:MOST_LISTED]
+                for kind, scope, until in silences[:MOST_LISTED]
             ],
             "unchecked_because": runtime.reasons_unchecked(policy_id)[:MOST_LISTED],
             "blind_count": len(blind),
             "blind_to": sorted(blind)[:MOST_LISTED],
-            "empty_sets": runtime.inspector.empty_sets.get(policy_id, [])[:MOST_LISTED],
+            "empty_sets": empty_sets[:MOST_LISTED],
         }

@@ -29,7 +29,7 @@ _POLICIES = vol.All(cv.ensure_list, [cv.string])
 
 
 class _PolicyCondition(Condition):
-    """A question for the running integration, about some policies."""
+    """The base of the conditions that ask the running integration about policies."""
 
     options: ClassVar[dict[Any, Any]]
 
@@ -64,7 +64,7 @@ class _PolicyCondition(Condition):
 
 
 class PolicyHolds(_PolicyCondition):
-    """Some policies can be checked, and none has an open episode."""
+    """The `policy_holds` condition: the policies are checked, and none is broken."""
 
     options: ClassVar[dict[Any, Any]] = {vol.Required("policy"): _POLICIES}
 
@@ -81,7 +81,7 @@ class PolicyHolds(_PolicyCondition):
 
 
 class Allows(_PolicyCondition):
-    """An action would neither begin a violation nor make one worse."""
+    """The `allows` condition: an action would neither start nor worsen a violation."""
 
     options: ClassVar[dict[Any, Any]] = {
         vol.Required("action"): vol.Any(cv.service, cv.dynamic_template),

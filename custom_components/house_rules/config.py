@@ -1,7 +1,7 @@
 """Receives the `house_rules:` blocks exactly as they were written.
 
 A schema would drop each value's file and line, and one mistake would reject every
-policy. So `home.policies` validates them instead.
+policy. So `compiler.policies` validates them instead.
 """
 
 from typing import Any
@@ -15,6 +15,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from .const import DOMAIN
 from .loaders.live.repeated_key_search import with_repeats_marked
+from .runtime.action_errors import failed_call
 
 PACKAGE_MERGE_HINT = "list"
 
@@ -22,8 +23,8 @@ YAML_BLOCKS: HassKey[tuple[Any, ...]] = HassKey(DOMAIN)
 
 
 async def async_validate_config(hass: HomeAssistant, config: ConfigType) -> ConfigType:
-    """Gather the blocks, those under a labelled key too."""
-    # Home Assistant strips the places from strings, unless they are inside a tuple.
+    """Gather the blocks, including those under a key like `house_rules kitchen:`."""
+    # Home Assistant strips file and line from strings, unless they are in a tuple.
     blocks = tuple(config[key] for key in extract_domain_configs(config, DOMAIN))
     if not blocks:
         return config
@@ -38,9 +39,5 @@ async def async_read_blocks(hass: HomeAssistant) -> None:
             hass, DOMAIN, raise_on_failure=True
         )
     except (HomeAssistantError, OSError) as error:
-        raise HomeAssistantError(
-            translation_domain=DOMAIN,
-            translation_key="unreadable_configuration",
-            translation_placeholders={"error": str(error)},
-        ) from error
+        raise failed_call("unreadable_configuration", error=str(error)) from error
     hass.data[YAML_BLOCKS] = config.get(DOMAIN, ())

@@ -1,4 +1,4 @@
-"""Adding House Rules, and its options."""
+"""The config flow that adds House Rules, and its options flow."""
 
 from collections.abc import Collection, Mapping
 from operator import attrgetter
@@ -14,18 +14,10 @@ from homeassistant.config_entries import (
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import selector
 
+from . import const
 from .analysis.report.findings import Kind
 from .compiler.policies.starter_suggestions import suggest
 from .compiler.policies.starters import Starter, catalogue
-from .const import (
-    CHANNELS,
-    CONF_IGNORED_AUTOMATIONS,
-    CONF_IGNORED_KINDS,
-    CONF_IGNORED_LABELS,
-    CONF_STARTERS,
-    DOMAIN,
-    NAME,
-)
 from .loaders.live.registries import async_read_inventory
 from .runtime.blueprint_installer import async_install_blueprints
 
@@ -35,9 +27,9 @@ OPTIONS_SCHEMA = vol.Schema(
     {
         **{
             vol.Required(channel, default=True): selector.BooleanSelector()
-            for channel in CHANNELS
+            for channel in const.CHANNELS
         },
-        vol.Optional(CONF_IGNORED_KINDS): selector.SelectSelector(
+        vol.Optional(const.CONF_IGNORED_KINDS): selector.SelectSelector(
             selector.SelectSelectorConfig(
                 options=list(get_args(Kind.__value__)),
                 multiple=True,
@@ -45,10 +37,10 @@ OPTIONS_SCHEMA = vol.Schema(
                 translation_key="kind",
             )
         ),
-        vol.Optional(CONF_IGNORED_AUTOMATIONS): selector.EntitySelector(
+        vol.Optional(const.CONF_IGNORED_AUTOMATIONS): selector.EntitySelector(
             selector.EntitySelectorConfig(domain="automation", multiple=True)
         ),
-        vol.Optional(CONF_IGNORED_LABELS): selector.LabelSelector(
+        vol.Optional(const.CONF_IGNORED_LABELS): selector.LabelSelector(
             selector.LabelSelectorConfig(multiple=True)
         ),
     }
@@ -56,7 +48,7 @@ OPTIONS_SCHEMA = vol.Schema(
 
 
 async def _async_suggestions(hass: HomeAssistant) -> list[Starter]:
-    """Return the starters that fit the devices. After this, their files are read."""
+    """Return the starters that fit the devices. This also caches `catalogue()`."""
     names = await hass.async_add_executor_job(
         suggest, await async_read_inventory(hass), hass.config.units.temperature_unit
     )
@@ -76,7 +68,7 @@ def _starters_field(suggested: Collection[Starter]) -> dict[Any, Any]:
         multiple=True,
         mode=selector.SelectSelectorMode.DROPDOWN,
     )
-    return {vol.Optional(CONF_STARTERS): selector.SelectSelector(config)}
+    return {vol.Optional(const.CONF_STARTERS): selector.SelectSelector(config)}
 
 
 def _described(suggested: Collection[Starter]) -> Mapping[str, str]:
@@ -85,8 +77,8 @@ def _described(suggested: Collection[Starter]) -> Mapping[str, str]:
     return {"suggestions": "\n".join([heading, *lines]) if lines else ""}
 
 
-class HouseRulesConfigFlow(ConfigFlow, domain=DOMAIN):
-    """Nothing must be answered: policies can be in YAML, and analysis needs none."""
+class HouseRulesConfigFlow(ConfigFlow, domain=const.DOMAIN):
+    """The dialog that adds the integration. All its fields are optional."""
 
     async def async_step_user(
         self, user_input: dict[str, Any] | None = None
@@ -95,7 +87,9 @@ class HouseRulesConfigFlow(ConfigFlow, domain=DOMAIN):
         if user_input is not None:
             if user_input.pop(CONF_BLUEPRINTS, False):
                 await async_install_blueprints(self.hass)
-            return self.async_create_entry(title=NAME, data={}, options=user_input)
+            return self.async_create_entry(
+                title=const.NAME, data={}, options=user_input
+            )
         suggested = await _async_suggestions(self.hass)
         fields = _starters_field(suggested)
         fields[vol.Required(CONF_BLUEPRINTS, default=False)] = bool
@@ -107,7 +101,7 @@ class HouseRulesConfigFlow(ConfigFlow, domain=DOMAIN):
 
     async def async_step_import(self, _data: dict[str, Any]) -> ConfigFlowResult:
         """Add the integration for a `house_rules:` block."""
-        return self.async_create_entry(title=NAME, data={})
+        return self.async_create_entry(title=const.NAME, data={})
 
     @staticmethod
     @callback
@@ -117,7 +111,7 @@ class HouseRulesConfigFlow(ConfigFlow, domain=DOMAIN):
 
 
 class HouseRulesOptionsFlow(OptionsFlow):
-    """Which starters to watch, how to be told, and what not to be told."""
+    """The options dialog: starter policies, notification channels and ignore lists."""
 
     async def async_step_init(
         self, user_input: dict[str, Any] | None = None
@@ -128,7 +122,8 @@ class HouseRulesOptionsFlow(OptionsFlow):
         options = self.config_entry.options
         suggested = await _async_suggestions(self.hass)
         schema = vol.Schema(_starters_field(suggested) | OPTIONS_SCHEMA.schema)
-        unused = [s for s in suggested if s.id not in options.get(CONF_STARTERS, ())]
+        chosen = options.get(const.CONF_STARTERS, ())
+        unused = [starter for starter in suggested if starter.id not in chosen]
         return self.async_show_form(
             step_id="init",
             data_schema=self.add_suggested_values_to_schema(schema, options),

@@ -31,7 +31,7 @@ async def async_get_config_entry_diagnostics(
         "reconfigurations": list(runtime.loader.reconfigurer.record),
         "mistakes": [
             {"policy": mistake.policy, "location": str(mistake.location)}
-            for mistake in runtime.inspector.mistakes
+            for mistake in runtime.policy_repairs.mistakes
         ],
         "analysis": analysis
         and {
@@ -46,7 +46,7 @@ async def async_get_config_entry_diagnostics(
 
 
 def _redacted(data: Any, hide: Callable[[str], str]) -> Any:
-    """Return JSON without secrets: even the id of an entity may be one."""
+    """Return JSON with its secrets hidden. Even the id of an entity may be one."""
     match data:
         case dict():
             return {hide(key): _redacted(item, hide) for key, item in data.items()}

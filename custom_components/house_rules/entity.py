@@ -1,4 +1,4 @@
-"""What the entities of House Rules have in common."""
+"""The base class of the integration's entities."""
 
 from homeassistant.const import MATCH_ALL
 from homeassistant.helpers.device_registry import DeviceEntryType, DeviceInfo
@@ -10,7 +10,7 @@ from .runtime.runtime_data import RuntimeData
 
 
 class HouseRulesEntity(Entity):
-    """An entity that is written whenever a signal says that it may have changed."""
+    """An entity that writes its state whenever a dispatcher signal is sent."""
 
     _attr_has_entity_name = True
     _attr_should_poll = False

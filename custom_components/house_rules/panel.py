@@ -1,4 +1,4 @@
-"""The sidebar panel, wherever Home Assistant has a frontend."""
+"""Registers the sidebar panel, if Home Assistant has a frontend."""
 
 from functools import partial
 from pathlib import Path
@@ -35,7 +35,7 @@ async def async_show_panel(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
 
 @callback
 def _async_unloaded(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
-    """Take the panel away, unless this is a reload: that would evict its users."""
+    """Remove the panel, except in a reload, which would send its users elsewhere."""
 
     async def async_hide() -> None:
         async with entry.setup_lock:  # A reload holds it until it is done.
@@ -47,7 +47,10 @@ def _async_unloaded(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
 
 @singleton(f"{DOMAIN}_frontend")
 async def _async_serve_files(hass: HomeAssistant) -> str:
-    """Return their address. Each release has its own, so no browser mixes two."""
+    """Serve the panel's files and return their URL, which differs for each release.
+
+    That keeps a browser from mixing the files of two releases.
+    """
     url = f"/{DOMAIN}/{async_get_loaded_integration(hass, DOMAIN).version}"
     folder = str(Path(__file__).with_name("frontend"))
     await hass.http.async_register_static_paths(

@@ -9,19 +9,22 @@ from homeassistant.helpers import issue_registry as ir
 
 from .analysis.report.findings import Finding
 from .const import DOMAIN
-from .runtime.conflicts.conflict_repairs import finding_id, told
+from .runtime.conflicts.conflict_repairs import finding_id, trial_markdown
 from .runtime.runtime_data import running_data
 
 
 async def async_create_fix_flow(
     _hass: HomeAssistant, _issue_id: str, _data: dict[str, Any] | None
 ) -> RepairsFlow:
-    """Return the flow of the only repairs that have one."""
+    """Return the dialog for a conflict. No other repair has one."""
     return ConflictFlow()
 
 
 class ConflictFlow(RepairsFlow):
-    """Always ends by aborting: any other end would delete the repair."""
+    """The dialog of a conflict's repair.
+
+    It always ends by aborting, since any other end would delete the repair.
+    """
 
     _trial: asyncio.Task[Finding | None] | None = None
 
@@ -58,7 +61,7 @@ class ConflictFlow(RepairsFlow):
         finding = None if self._trial.cancelled() else self._trial.result()
         if finding is None or finding.trial is None:
             return self.async_abort(reason="gone")
-        outcome = {"outcome": told(finding.trial)}
+        outcome = {"outcome": trial_markdown(finding.trial)}
         return self.async_abort(reason="tried", description_placeholders=outcome)
 
     async def async_step_ignore(self, _input: Any = None) -> RepairsFlowResult:
@@ -66,18 +69,18 @@ class ConflictFlow(RepairsFlow):
         return self._set_ignored("ignored", ignore=True)
 
     async def async_step_unignore(self, _input: Any = None) -> RepairsFlowResult:
-        """Undo that."""
+        """Undo an Ignore."""
         return self._set_ignored("unignored", ignore=False)
 
     def _menu(self, step_id: str) -> RepairsFlowResult:
         if (issue := self._issue) is None:
             return self.async_abort(reason="gone")
-        said = issue.translation_placeholders or {}
+        placeholders = issue.translation_placeholders or {}
         options = ["sandbox", "unignore" if issue.dismissed_version else "ignore"]
-        if step_id == "init" and said.get("fixes"):
+        if step_id == "init" and placeholders.get("fixes"):
             options.insert(0, "fixes")
         return self.async_show_menu(
-            step_id=step_id, menu_options=options, description_placeholders=said
+            step_id=step_id, menu_options=options, description_placeholders=placeholders
         )
 
     def _set_ignored(self, reason: str, *, ignore: bool) -> RepairsFlowResult:

@@ -1,4 +1,4 @@
-"""The counts of violations and conflicts."""
+"""The sensors that count violations and conflicts."""
 
 import logging
 from collections import Counter
@@ -26,13 +26,13 @@ from .runtime.runtime_data import HouseRulesEntry, RuntimeData
 _LOGGER = logging.getLogger(__name__)
 PARALLEL_UPDATES = 0
 MOST_LISTED = 25
-#: Enough of the total's latest states to get past those of a few starts and stops.
+#: How many recorded states of the total to read. Restarts add some with no number.
 _STATES_ASKED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class CountDescription(SensorEntityDescription):
-    """A count, and when it changes."""
+    """The description of a count sensor: how to count, and the signal to update on."""
 
     signal: str
     count: Callable[[RuntimeData], int | None]
@@ -62,14 +62,14 @@ VIOLATIONS = CountDescription(
     key="violations",
     state_class=SensorStateClass.MEASUREMENT,
     signal=signals.VIOLATIONS,
-    count=lambda h: sum(h.violations.counts.values()) if h.is_running else None,
+    count=lambda r: sum(r.violations.counts.values()) if r.is_running else None,
     attributes=_violation_attributes,
 )
 CONFLICTS = CountDescription(
     key="conflicts",
     state_class=SensorStateClass.MEASUREMENT,
     signal=signals.CONFLICTS,
-    count=lambda h: len(h.conflicts.open) if h.conflicts.report else None,
+    count=lambda r: len(r.conflicts.open) if r.conflicts.report else None,
     attributes=_conflict_attributes,
 )
 TOTAL = CountDescription(
@@ -88,12 +88,16 @@ async def async_setup_entry(
     """Add the sensors."""
     runtime = entry.runtime_data
     async_add_entities(
-        [Count(runtime, VIOLATIONS), Count(runtime, CONFLICTS), Total(runtime, TOTAL)]
+        [
+            CountSensor(runtime, VIOLATIONS),
+            CountSensor(runtime, CONFLICTS),
+            TotalSensor(runtime, TOTAL),
+        ]
     )
 
 
-class Count(HouseRulesEntity, SensorEntity):
-    """How many there are."""
+class CountSensor(HouseRulesEntity, SensorEntity):
+    """A sensor with the number of open violations or conflicts."""
 
     entity_description: CountDescription
 
@@ -115,14 +119,14 @@ class Count(HouseRulesEntity, SensorEntity):
         return self.entity_description.attributes(self.runtime)
 
 
-class Total(Count, RestoreSensor):
-    """How many there have ever been.
+class TotalSensor(CountSensor, RestoreSensor):
+    """The sensor with the number of violations that there have ever been.
 
     Statistics take a total that falls for one that has started again from zero. A crash
     may have cost the latest count, so the recorder is asked for it too.
     """
 
-    _is_sure = False
+    _is_restored = False
 
     async def async_added_to_hass(self) -> None:
         """Carry on from before the restart."""
@@ -130,8 +134,8 @@ class Total(Count, RestoreSensor):
         last = await self.async_get_last_sensor_data()
         if last and isinstance(last.native_value, int):
             self._count_at_least(last.native_value)
-        if self._is_sure or "recorder" not in self.hass.config.components:
-            self._is_sure = True
+        if self._is_restored or "recorder" not in self.hass.config.components:
+            self._is_restored = True
         else:
             self.runtime.entry.async_create_task(self.hass, self._async_ask_recorder())
 
@@ -143,12 +147,11 @@ class Total(Count, RestoreSensor):
                     get_last_state_changes, self.hass, _STATES_ASKED, self.entity_id
                 )
                 for state in states.get(self.entity_id, ()):
-                    self._count_at_least(
-                        int(state.state) if state.state.isdigit() else 0
-                    )
+                    if state.state.isdigit():
+                        self._count_at_least(int(state.state))
         except SQLAlchemyError as error:
             _LOGGER.warning("The recorder cannot tell the last total: %s", error)
-        self._is_sure = True
+        self._is_restored = True
         self.async_write_ha_state()
 
     def _count_at_least(self, count: int) -> None:
@@ -158,4 +161,4 @@ class Total(Count, RestoreSensor):
     @property
     def native_value(self) -> int | None:
         """The count."""
-        return super().native_value if self._is_sure else None
+        return super().native_value if self._is_restored else None

@@ -12,17 +12,18 @@ from homeassistant.core import (
     SupportsResponse,
     callback,
 )
-from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.service import async_register_admin_service
 
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
 from .runtime import silence_actions
+from .runtime.action_errors import failed_call, invalid_call
 from .runtime.blueprint_installer import async_install_blueprints
 from .runtime.guarding.verdicts import async_check_action
 from .runtime.replay_action import REPLAY_SCHEMA, async_replay
 from .runtime.runtime_data import RuntimeData, loaded_data, running_data
+from .runtime.silence_actions import ACKNOWLEDGE_SCHEMA, SNOOZE_SCHEMA, policy_of
 from .runtime.violations.episode_log import MOST_EPISODES
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
@@ -52,13 +53,8 @@ def async_register_services(hass: HomeAssistant) -> None:
     for name, action, schema, response in (
         ("analyze", _async_analyze, _ANALYZE_SCHEMA, optional),
         ("replay", _async_replay, REPLAY_SCHEMA, only),
-        (
-            "acknowledge",
-            _async_acknowledge,
-            silence_actions.ACKNOWLEDGE_SCHEMA,
-            optional,
-        ),
-        ("snooze", _async_snooze, silence_actions.SNOOZE_SCHEMA, optional),
+        ("acknowledge", _async_acknowledge, ACKNOWLEDGE_SCHEMA, optional),
+        ("snooze", _async_snooze, SNOOZE_SCHEMA, optional),
         ("allows", _async_allows, _ALLOWS_SCHEMA, only),
         ("episodes", _async_episodes, _EPISODES_SCHEMA, only),
         ("install_blueprints", _async_install_blueprints, vol.Schema({}), optional),
@@ -72,9 +68,7 @@ def _running(hass: HomeAssistant) -> RuntimeData:
 
 def _required(runtime: RuntimeData | None) -> RuntimeData:
     if runtime is None:
-        raise ServiceValidationError(
-            translation_domain=DOMAIN, translation_key="not_running"
-        )
+        raise invalid_call("not_running")
     return runtime
 
 
@@ -91,9 +85,7 @@ async def _async_reload(call: ServiceCall) -> None:
 async def _async_analyze(call: ServiceCall) -> ServiceResponse:
     runtime = _running(call.hass)
     if (report := await runtime.conflicts.async_analyse()) is None:
-        raise HomeAssistantError(
-            translation_domain=DOMAIN, translation_key="analysis_failed"
-        )
+        raise failed_call("analysis_failed")
     if not call.return_response:
         return None
     as_dict = partial(report.as_dict, everything=call.data["all"])
@@ -102,10 +94,7 @@ async def _async_analyze(call: ServiceCall) -> ServiceResponse:
 
 async def _async_replay(call: ServiceCall) -> ServiceResponse:
     runtime = _running(call.hass)
-    ids = [
-        silence_actions.policy_of(runtime, each).id
-        for each in call.data.get("policy", ())
-    ]
+    ids = [policy_of(runtime, each).id for each in call.data.get("policy", ())]
     return await async_replay(call.hass, runtime, {**call.data, "policy": ids})
 
 
@@ -122,7 +111,7 @@ async def _async_snooze(call: ServiceCall) -> ServiceResponse:
 async def _async_allows(call: ServiceCall) -> ServiceResponse:
     runtime, data = _required(loaded_data(call.hass)), call.data
     async_check_action(call.hass, data["action"], data)
-    policies = [silence_actions.policy_of(runtime, each).id for each in data["policy"]]
+    policies = [policy_of(runtime, each).id for each in data["policy"]]
     return runtime.verdicts.async_judge(
         data["action"], data["data"] | data["target"], policies
     )
@@ -138,6 +127,6 @@ async def _async_episodes(call: ServiceCall) -> ServiceResponse:
     log, policy = runtime.announcer.log, call.data.get("policy")
     # A policy that has been removed still has its episodes.
     if policy is not None and all(entry["policy"] != policy for entry in log):
-        policy = silence_actions.policy_of(runtime, policy).id
+        policy = policy_of(runtime, policy).id
     episodes = log.latest(policy, call.data["limit"], runtime.violations.everything())
     return {"episodes": [*episodes]}

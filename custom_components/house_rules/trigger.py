@@ -22,7 +22,7 @@ def _any_of(choices: Any) -> Any:
 
 
 class _EventTrigger(Trigger):
-    """One of our events, whose data become the trigger's. Options narrow it down."""
+    """The base of the triggers that fire on one of our events, filtered by options."""
 
     event: ClassVar[str]
     #: What the event's data must be.
@@ -68,7 +68,7 @@ class _EventTrigger(Trigger):
 
 
 class PolicyBroken(_EventTrigger):
-    """An episode has started."""
+    """The `policy_broken` trigger, which fires when an episode starts."""
 
     event = EVENT_VIOLATION
     required: ClassVar[Mapping[str, str]] = {"type": "started"}
@@ -79,13 +79,13 @@ class PolicyBroken(_EventTrigger):
 
 
 class PolicyRestored(PolicyBroken):
-    """An episode has ended because its policy holds again, or no longer applies."""
+    """The `policy_restored` trigger: a broken policy holds, or no longer applies."""
 
     required: ClassVar[Mapping[str, str]] = {"reason": "restored"}
 
 
 class ConflictFound(_EventTrigger):
-    """A finding has appeared."""
+    """The `conflict_found` trigger, which fires for each new finding."""
 
     event = EVENT_CONFLICT
     options: ClassVar[Mapping[str, Any]] = {"kind": _any_of(Kind)}

@@ -73,8 +73,8 @@ def main(folder):
     Path(folder, "custom_components").symlink_to(components)
     # Write all the time, so that a kill is likely to come in the middle of it.
     changed = ThrottledStore.async_changed
-    ThrottledStore.async_changed = lambda file, *_, **__: changed(
-        file, TokenBucket(1, 0)
+    ThrottledStore.async_changed = lambda store, *_, **__: changed(
+        store, TokenBucket(1, 0)
     )
     ConflictManager.async_start = lambda _conflicts: None
     random = Random(0)

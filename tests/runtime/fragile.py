@@ -1,4 +1,4 @@
-"""An analyst for a child process that goes wrong on request."""
+"""An analysis worker that goes wrong on request."""
 
 import os
 import signal
@@ -20,9 +20,9 @@ FAULTS = {
 class Fragile(AnalysisWorker):
     """Fails as the file `fault` in the configuration folder says, and deletes it."""
 
-    def __call__(self, job):
-        if (path := Path(job.configuration.folder, "fault")).exists():
+    def __call__(self, request):
+        if (path := Path(request.configuration.folder, "fault")).exists():
             fault = FAULTS[path.read_text()]
             path.unlink()
             fault()
-        return super().__call__(job)
+        return super().__call__(request)

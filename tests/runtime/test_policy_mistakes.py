@@ -42,7 +42,7 @@ async def reported(home, configuration):
     """Return the mistakes that a running home finds, once it knows all its entities."""
     await home.start(configuration)
     await home.wait(600)
-    mistakes = home.entry.runtime_data.inspector.mistakes
+    mistakes = home.entry.runtime_data.policy_repairs.mistakes
     repairs = "".join(map(home.repair_text, home.repairs)).replace("\\", "")
     assert all(f"{each.location.line}: {each.cause}" in repairs for each in mistakes)
     return mistakes

@@ -147,7 +147,7 @@ async def fail(home, fault):
 async def test_a_fault_is_a_repair_until_the_next_edit(office):  # noqa: F811
     office.expects_errors = True
     (conflict,) = office.repairs
-    child = office.entry.runtime_data.conflicts.child
+    child = office.entry.runtime_data.conflicts.worker
     pid = child.pid
     assert await fail(office, "hang") == "analysis_timed_out 15"
     assert not exists(pid)
@@ -184,7 +184,7 @@ async def test_the_process_serves_edits_and_ends_when_they_do(
     monkeypatch.setattr(conflict_manager, "AnalysisWorker", Idle)
     home.write(f"{limit}\n", file)
     await home.start("house_rules:")
-    child = home.entry.runtime_data.conflicts.child
+    child = home.entry.runtime_data.conflicts.worker
     pid = child.pid
     await home.wait(minutes * 60 - 1)
     await analyze(home)
@@ -201,7 +201,7 @@ async def test_the_process_ends_though_the_last_analysis_never_reached_it(
     monkeypatch.setattr(conflict_manager, "AnalysisWorker", Idle)
     await home.start("house_rules:")
     analysis = home.entry.runtime_data.conflicts
-    pid = analysis.child.pid
+    pid = analysis.worker.pid
     unreadable = Mock(
         side_effect=conflict_manager.UnsupportedVersion("a private attribute")
     )

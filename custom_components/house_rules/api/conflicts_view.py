@@ -1,4 +1,4 @@
-"""Findings, what can be done with them, and what the analysis did not understand."""
+"""The commands of the Conflicts tab: findings, gaps, Ignore and sandbox trials."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ from .ws_command import PAGED, Json, command, page
 
 FINDINGS_A_PAGE = 20
 GAPS_A_PAGE = 20
-_FILES = ("open", "possible", "ignored")
+_GROUPS = ("open", "possible", "ignored")
 _GONE = "That conflict is no longer there"
 
 
@@ -32,27 +32,28 @@ _GONE = "That conflict is no longer there"
     "conflicts",
     PAGED
     | {
-        vol.Optional("shelf", default="open"): vol.In(_FILES),
+        vol.Optional("shelf", default="open"): vol.In(_GROUPS),
         vol.Optional("search", default=""): str,
     },
 )
 async def findings(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
-    """Return a page of the findings on one shelf, and how many each shelf has."""
+    """Return a page of one group of findings (the "shelf"), and each group's size."""
     conflicts, words = runtime.conflicts, message["search"].casefold().split()
     describe = await async_describer(hass, runtime, runtime.policies)
     report = conflicts.report
-    files: dict[str, list[Finding]] = {file: [] for file in _FILES}
+    groups: dict[str, list[Finding]] = {group: [] for group in _GROUPS}
     async for finding in paced(report.findings if report else ()):
         ids = (*finding.automations, *finding.policies, *finding.entities)
         text = " ".join((finding.summary, finding.kind, *ids)).casefold()
         if all(word in text for word in words):
-            file = "open" if finding.shown_by_default else "possible"
-            files["ignored" if conflicts.is_ignored(finding) else file].append(finding)
-    shown = files[message["shelf"]]
+            group = "open" if finding.shown_by_default else "possible"
+            group = "ignored" if conflicts.is_ignored(finding) else group
+            groups[group].append(finding)
+    shown = groups[message["shelf"]]
     return {
         "analysed": report is not None,
         "failed": conflicts.has_failed,
-        "counts": {file: len(its) for file, its in files.items()},
+        "counts": {group: len(members) for group, members in groups.items()},
         "findings": page(shown, message["offset"], FINDINGS_A_PAGE, describe),
     }
 
@@ -61,10 +62,8 @@ async def findings(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> 
 async def coverage(_hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return how many automations were understood, and a page of the gaps."""
     conflicts = runtime.conflicts
-    covered, automations = (
-        (conflicts.report or Report()).coverage,
-        conflicts.automations,
-    )
+    covered = (conflicts.report or Report()).coverage
+    automations = conflicts.automations
 
     def describe(gap: Gap) -> Json:
         return {
@@ -93,7 +92,7 @@ async def ignore(_hass: HomeAssistant, runtime: RuntimeData, message: Json) -> J
 
 @command("confirm", {vol.Required("finding"): str})
 async def confirm(_hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
-    """Return what comes of a finding in the sandbox, where it outlasts the panel."""
+    """Return a finding's sandbox trial, which goes on if the panel is closed."""
     trials = runtime.conflicts.trials
     finding = await asyncio.shield(trials.async_confirm(message["finding"]))
     if finding is None or finding.trial is None:

@@ -1,4 +1,4 @@
-"""Tries policies that were only typed. Nothing is stored, announced or acted on."""
+"""The commands that try a typed policy. Nothing is stored, announced or acted on."""
 
 import asyncio
 from collections.abc import Hashable
@@ -21,7 +21,7 @@ from ..model.inventory import Inventory
 from ..monitor.episodes import Episode
 from ..monitor.reconfiguration import Unwatchable
 from ..monitor.watch_state import WatchState
-from ..runtime.conflicts.analysis_worker import AnalysisWorker, Job
+from ..runtime.conflicts.analysis_worker import AnalysisRequest, AnalysisWorker
 from ..runtime.conflicts.conflict_manager import TIME_LIMIT
 from ..runtime.monitoring.driver import Listeners
 from ..runtime.monitoring.policy_status import faults_of, reasons_unchecked
@@ -29,7 +29,7 @@ from ..runtime.monitoring.reconfigurer import as_mistake
 from ..runtime.monitoring.watcher import Watcher
 from ..runtime.replay_action import async_replay
 from ..runtime.runtime_data import RuntimeData
-from ..runtime.violations.episode_wording import Wording
+from ..runtime.violations.episode_wording import EpisodeWording
 from ..worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .conflicts_view import FINDINGS_A_PAGE, async_describer
 from .element_names import sample
@@ -46,14 +46,12 @@ _DRAFT = {vol.Required("yaml"): str}
 
 @command("draft/read", _DRAFT)
 async def read(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
-    """Return a draft's mistakes, the ids that nothing has, and its sets' members."""
+    """Return a draft's mistakes, its unknown ids, and its sets' members."""
     policy_config, inventory = await _async_parse(hass, runtime, message)
     watcher = runtime.watcher
 
     def look_up() -> tuple[list[ConfigError], dict[Hashable, list[str]]]:
-        sets = dict.fromkeys(
-            s for policy in policy_config.policies for s in policy.sets
-        )
+        sets = dict.fromkeys(s for each in policy_config.policies for s in each.sets)
         members = {over: inventory.members(over) for over in sets}
         return policy_config.missing(inventory, entities=True), members
 
@@ -77,10 +75,14 @@ async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Jso
         )
     )
     faults = faults_of(policy_config, missing, empty)
-    heard: dict[int, Episode] = {}
+    episodes: dict[int, Episode] = {}
     failures: list[ConfigError] = []
-    watcher = Watcher(hass, _listeners(heard, failures))
-    wording = Wording(hass, watcher.element)
+    listeners = Listeners(
+        episode=lambda episode: episodes.update({episode.serial: episode}),
+        failure=lambda policy, error: failures.append(as_mistake(policy, error)),
+    )
+    watcher = Watcher(hass, listeners)
+    wording = EpisodeWording(hass, watcher.element)
     at_once = [replace(policy, delay=0.0) for policy in policy_config.policies]
     try:
         async with asyncio.timeout(CHECK_LIMIT):
@@ -88,10 +90,11 @@ async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Jso
             await watcher.async_follow(
                 at_once, policy_config.tuning, lambda _id: WatchState()
             )
-            while watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
+            while watcher.has_news:  # noqa: ASYNC110  # Each turn passes some on.
                 await asyncio.sleep(0)
-            unread = {
-                p.id: reasons_unchecked(watcher, p.id, wording.name) for p in at_once
+            reasons = {
+                p.id: faults[p.id] or reasons_unchecked(watcher, p.id, wording.name)
+                for p in at_once
             }
     except Unwatchable as failure:
         failures.append(as_mistake(failure.policy, failure.__cause__))
@@ -101,7 +104,8 @@ async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Jso
         watcher.async_stop()
     if failures:
         raise HomeAssistantError(failures[0].explanation)
-    still_open = [episode for episode in heard.values() if episode.end is None]
+    hide = known_secrets(hass).error
+    still_open = [episode for episode in episodes.values() if episode.end is None]
     return {
         "policies": [
             {
@@ -113,12 +117,7 @@ async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Jso
                     _MOST_VIOLATIONS,
                     wording.message,
                 ),
-                "unchecked_because": [
-                    *map(
-                        known_secrets(hass).error,
-                        faults[policy.id] or unread[policy.id],
-                    )
-                ],
+                "unchecked_because": [*map(hide, reasons[policy.id])],
                 "blind_to": sample(watcher, watcher.blind_to(policy.id)),
             }
             for policy in policy_config.policies
@@ -141,9 +140,7 @@ async def replay(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Js
             for each in episodes
             if each["policy"] == policy["policy"]
         )
-        policy["unchecked"] = any(
-            g["policy"] == policy["policy"] for g in result["gaps"]
-        )
+        policy["unchecked"] = policy["policy"] in (g["policy"] for g in result["gaps"])
         policy["spans"] = spans(stretches, _timestamp(result["start"]), _timestamp(end))
     return result
 
@@ -154,23 +151,25 @@ async def analyse(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> J
     policy_config, inventory = await _async_parse(hass, runtime, message, whole=True)
     typed = {policy.id: policy for policy in policy_config.policies}
     policies, priorities = runtime.policies | typed, runtime.policy_config.priorities
-    # A process of its own leaves the running analysis all that it remembers.
-    child: WorkerProcess[Job, Report] = WorkerProcess(AnalysisWorker)
+    # A separate process leaves the caches of the running analysis intact.
+    worker: WorkerProcess[AnalysisRequest, Report] = WorkerProcess(AnalysisWorker)
     try:
         async with asyncio.timeout(TIME_LIMIT):
             home = await async_read_configuration(hass, inventory, ())
-            job = Job(home, (*policies.values(),), priorities, Ignores())
-            report = await child.async_ask(job.payload())
+            request = AnalysisRequest(
+                home, (*policies.values(),), priorities, Ignores()
+            )
+            report = await worker.async_ask(request.payload())
     except (WorkerEnded, WorkerFailed, UnsupportedVersion, TimeoutError) as error:
         cause = str(error) or "It took too long"
         raise HomeAssistantError(f"The analysis did not finish. {cause}") from error
     finally:
-        await child.async_end()
-    its_own = [_placed(f) for f in report.findings if typed.keys() & {*f.policies}]
-    its_own.sort(key=lambda finding: finding.certainty == "possible")
+        await worker.async_end()
+    own = [_in_real_files(f) for f in report.findings if typed.keys() & {*f.policies}]
+    own.sort(key=lambda finding: finding.certainty == "possible")
     describe = await async_describer(hass, runtime, policies)
     return {
-        "findings": page(its_own, 0, FINDINGS_A_PAGE, describe),
+        "findings": page(own, 0, FINDINGS_A_PAGE, describe),
         "automations": report.coverage.automations,
         "fully_modelled": report.coverage.fully_modelled,
         "gaps": [
@@ -196,31 +195,12 @@ async def _async_parse(
     return policy_config, inventory
 
 
-def _listeners(heard: dict[int, Episode], failures: list[ConfigError]) -> Listeners:
-    def overlook(*_news: object) -> None:
-        pass
-
-    return Listeners(
-        episode=lambda episode: heard.update({episode.serial: episode}),
-        blindness=overlook,
-        inventory=overlook,
-        renaming=overlook,
-        failure=lambda policy, error: failures.append(as_mistake(policy, error)),
-        switch=overlook,
-        change=overlook,
-        awaited=(),
-        requote=overlook,
-        quoted=(),
-        past=overlook,
-    )
-
-
 def _mistake(hass: HomeAssistant, mistake: ConfigError) -> Json:
     text = known_secrets(hass).error(mistake.explanation)
     return {"line": line_of(mistake), "text": text}
 
 
-def _placed(finding: Finding) -> Finding:
+def _in_real_files(finding: Finding) -> Finding:
     in_files = (place for place in finding.locations if not is_typed(place.file))
     return replace(finding, locations=tuple(in_files))
 

@@ -1,4 +1,4 @@
-"""The episodes of a period, summed up for each policy."""
+"""The command of the History tab: a period's episodes, summed up for each policy."""
 
 import time
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""How each policy stands."""
+"""The command of the Now tab: each policy's status and open violations."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ VIOLATIONS_A_PAGE = 5
 _MOST_ELEMENTS = 8
 _MOST_SILENCES = 20
 _ORDER = ("broken", "unchecked", "holds")
-_GRAVITY = {"critical": 0, "warning": 1, "info": 2}
+_SEVERITY_RANK = {"critical": 0, "warning": 1, "info": 2}
 
 
 @command("now", PAGED | {vol.Optional("offsets", default=dict): {str: OFFSET}})
@@ -35,7 +35,7 @@ async def policies(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> 
         (policy for policy in runtime.policies.values() if policy.id in status),
         key=lambda p: (
             _ORDER.index(status[p.id]),
-            status[p.id] != "holds" and _GRAVITY[p.severity],
+            status[p.id] != "holds" and _SEVERITY_RANK[p.severity],
         ),
     )
     shown = page(ordered, message["offset"], POLICIES_A_PAGE, lambda policy: policy)
@@ -69,14 +69,14 @@ def _policy(runtime: RuntimeData, policy: Policy, offset: int) -> Json:
             {
                 "type": kind,
                 "until": iso(until),
-                "elements": [named(watcher, e) for e in sorted(subject.elements)],
+                "elements": [named(watcher, e) for e in sorted(scope.elements)],
                 # The actions go by a binding's elements, whichever variable has each.
-                "binding": dict(zip(variables, sorted(subject.elements), strict=False)),
+                "binding": dict(zip(variables, sorted(scope.elements), strict=False)),
             }
-            for kind, subject, until in silences
+            for kind, scope, until in silences
         ],
         "blind_to": sample(watcher, watcher.blind_to(policy.id)),
-        "empty_sets": runtime.inspector.empty_sets.get(policy.id, []),
+        "empty_sets": runtime.policy_repairs.empty_sets.get(policy.id, []),
     }
 
 

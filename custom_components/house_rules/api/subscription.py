@@ -49,15 +49,15 @@ def subscribe(hass: HomeAssistant, connection: ActiveConnection, message: Json) 
     @callback
     def async_changed(topic: str) -> None:
         changed.add(topic)
-        alarm.async_set((now := time.time()) + DELAY, now)
+        timer.async_set((now := time.time()) + DELAY, now)
 
     @callback
     def async_unsubscribe() -> None:
         for stop in stops:
             stop()
-        alarm.async_cancel()
+        timer.async_cancel()
 
-    alarm = Timer(hass, async_tell)
+    timer = Timer(hass, async_tell)
     stops = [
         async_dispatcher_connect(hass, signal, partial(async_changed, topic))
         for signal, topic in _TOPICS.items()

@@ -1,4 +1,4 @@
-"""Reads YAML that was typed into the panel. It can reach nothing outside itself."""
+"""Parses YAML typed into the panel, with no access to files or secrets."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -55,8 +55,8 @@ def is_typed(file: str) -> bool:
     return Path(file).name == _NAME
 
 
-class _Alone(Files):
-    """A folder in which no tag leads anywhere."""
+class _IsolatedFiles(Files):
+    """A YAML loader that refuses `!include`, `!secret` and `!env_var`."""
 
     def include(self, tag: str, _name: str, at: Location) -> NoReturn:
         raise ConfigError(f"{tag} works only in the configuration's files", at=at)
@@ -73,7 +73,7 @@ def _load(text: str) -> Any:
         raise ConfigError(f"At most {LONGEST:,} characters can be tried at once")
     stream = BytesIO(text.encode())
     stream.name = _NAME
-    return _Alone(Path()).parse(stream)
+    return _IsolatedFiles(Path()).parse(stream)
 
 
 def _as_block(typed: Any) -> Any:

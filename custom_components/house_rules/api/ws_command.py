@@ -1,4 +1,4 @@
-"""What the commands have in common: who may ask, how long they live, and pages."""
+"""What the commands share: the admin check, cancellation and pagination."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
@@ -29,7 +29,7 @@ _GIVEN_UP = "This was given up, as House Rules stopped or was asked again"
 def command(
     name: str, schema: Mapping[Any, Any], *, only_latest: bool = False
 ) -> Callable[[Answer], WebSocketCommandHandler]:
-    """Make a command of a function that is given the running house and the message.
+    """Make a command of a function that takes the runtime data and the message.
 
     It is given up when the entry is unloaded, when the connection closes, and with
     `only_latest`, when it is asked again. What it refuses with a `HomeAssistantError`
@@ -44,27 +44,27 @@ def command(
         async def handle(
             hass: HomeAssistant, connection: ActiveConnection, message: Json
         ) -> None:
-            asker = message["id"]
+            msg_id = message["id"]
             if (runtime := running_data(hass)) is None:
                 connection.send_error(
-                    asker, "not_running", "House Rules is not running"
+                    msg_id, "not_running", "House Rules is not running"
                 )
                 return
             for earlier in under_way if only_latest else ():
                 earlier.cancel()
             work = answer(hass, runtime, message)
             task = runtime.entry.async_create_background_task(hass, work, name)
-            connection.subscriptions[asker] = task.cancel
+            connection.subscriptions[msg_id] = task.cancel
             under_way.add(task)
             task.add_done_callback(under_way.discard)
             await asyncio.wait([task])
-            connection.subscriptions.pop(asker, None)
+            connection.subscriptions.pop(msg_id, None)
             if task.cancelled():
-                connection.send_error(asker, "given_up", _GIVEN_UP)
+                connection.send_error(msg_id, "given_up", _GIVEN_UP)
             elif isinstance(error := task.exception(), HomeAssistantError):
-                connection.send_error(asker, "refused", str(error))
+                connection.send_error(msg_id, "refused", str(error))
             else:
-                connection.send_result(asker, task.result())
+                connection.send_result(msg_id, task.result())
 
         return handle
 

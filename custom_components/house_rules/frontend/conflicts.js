@@ -1,4 +1,4 @@
-// The findings, and what the analysis did not understand.
+// The Conflicts tab: the findings, and what the analysis did not understand.
 
 import { h } from "./dom.js";
 import { automationLink, findingCard } from "./finding.js";
@@ -6,7 +6,7 @@ import { count } from "./format.js";
 import { alert, busy, button, choice, empty, fold, pager, toast } from "./parts.js";
 import { View } from "./view.js";
 
-const SHELVES = {
+const GROUPS = {
   open: { title: "Open", none: "No conflicts" },
   possible: {
     title: "Possible",
@@ -26,7 +26,7 @@ export class ConflictsView extends View {
   search = "";
   offset = 0;
   gapsOffset = 0;
-  /** By finding, that it is in the sandbox, or why it could not go there. */
+  /** By finding, whether its sandbox trial is running, or why it could not run. */
   #waiting = new Set();
   #untried = new Map();
   /** The first finding that was shown. Only that one unfolds by itself. */
@@ -45,7 +45,7 @@ export class ConflictsView extends View {
     const repairs = h("a", { href: "/config/repairs" }, "Repairs says why.");
     const failure = failed && alert("critical", "The last analysis did not finish. ", repairs);
     if (!analysed) return failure || busy("Analysing your automations…");
-    const { none, note } = SHELVES[shelf];
+    const { none, note } = GROUPS[shelf];
     const card = (finding) =>
       findingCard(
         this.hass,
@@ -68,14 +68,14 @@ export class ConflictsView extends View {
   }
 
   #filters(counts) {
-    const shelves = Object.entries(SHELVES).map(([shelf, { title }]) => [
+    const groups = Object.entries(GROUPS).map(([shelf, { title }]) => [
       shelf,
       `${title} (${counts[shelf].toLocaleString()})`,
     ]);
     return h(
       "div.filters",
       { key: "filters" },
-      choice("Conflicts to show", shelves, this.shelf, (shelf) =>
+      choice("Conflicts to show", groups, this.shelf, (shelf) =>
         this.refresh({ shelf, offset: 0 }),
       ),
       h("input", {

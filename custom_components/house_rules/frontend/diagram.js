@@ -1,4 +1,4 @@
-// A finding as a picture: automations set entities, of which policies speak.
+// Draws a finding: its automations, the entities that they set, and the policies about those.
 
 import { h } from "./dom.js";
 
@@ -39,7 +39,7 @@ function laidOut(items, kind, row) {
   return shown.map((item, index) => ({ ...item, kind, width, y, x: slot * (index + 0.5) }));
 }
 
-/** An automation points at what the witness has it set. Any other link is only a hint. */
+/** An automation has an arrow to each entity that it sets in the example. Other links are hints. */
 function linksFrom(from, row, { witness }) {
   const runs = witness.events.filter(({ automation }) => automation === from.id);
   const writes = row.flatMap((to) => {

@@ -1,4 +1,4 @@
-// Describes elements, and brings the page into line with a description.
+// A small virtual DOM: `h` describes elements, and `render` updates the page to match.
 // Text only ever becomes a text node, so nobody's name can become markup.
 
 const SVG = "http://www.w3.org/2000/svg";

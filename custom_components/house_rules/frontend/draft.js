@@ -25,7 +25,7 @@ const TYPING_PAUSE_MS = 400;
 const STORAGE_KEY = "house-rules-draft";
 
 export class DraftView extends View {
-  /** Whatever changes a set's members is followed by an analysis. */
+  /** Any change to a set's members leads to an analysis, so this topic covers it. */
   topic = "conflicts";
   text = sessionStorage.getItem(STORAGE_KEY) ?? EXAMPLE;
   days = 7;

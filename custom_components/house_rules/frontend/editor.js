@@ -32,7 +32,7 @@ export function editor({ text, marks, oninput, onsubmit }) {
   );
 }
 
-/** Begins a line at the same depth, by the one way that keeps the browser's undo. */
+/** Starts a new line with the same indentation, in the only way that keeps the browser's undo. */
 function breakLine({ value, selectionStart }) {
   const line = value.slice(0, selectionStart).split("\n").at(-1);
   const depth = line.match(/^ *(- )?/)[0].length + (line.endsWith(":") ? 2 : 0);

@@ -1,4 +1,4 @@
-// When each policy was broken, and by what the most.
+// The History tab: when each policy was broken, and which devices broke it most.
 
 import { h } from "./dom.js";
 import { count, duration, moment, secondsOf } from "./format.js";

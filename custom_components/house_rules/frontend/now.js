@@ -1,4 +1,4 @@
-// What is broken, where, since when and by whom, and what each policy cannot see.
+// The Now tab: what is broken, where, since when and by whom, and what each policy cannot see.
 
 import { h } from "./dom.js";
 import { count, moment } from "./format.js";

@@ -19,7 +19,7 @@ const TABS = {
 
 class HouseRulesPanel extends HTMLElement {
   #frame = document.createElement("div");
-  #stage = document.createElement("main");
+  #main = document.createElement("main");
   /** Each view is kept while another is shown, with whatever was typed into it. */
   #views = {};
   #tab = "now";
@@ -37,9 +37,9 @@ class HouseRulesPanel extends HTMLElement {
       href: STYLES,
     });
     this.#frame.className = "toolbar";
-    this.#frame.hidden = this.#stage.hidden = true;
-    styles.onload = () => (this.#frame.hidden = this.#stage.hidden = false);
-    this.attachShadow({ mode: "open" }).append(styles, this.#frame, this.#stage);
+    this.#frame.hidden = this.#main.hidden = true;
+    styles.onload = () => (this.#frame.hidden = this.#main.hidden = false);
+    this.attachShadow({ mode: "open" }).append(styles, this.#frame, this.#main);
   }
 
   set hass(hass) {
@@ -71,7 +71,7 @@ class HouseRulesPanel extends HTMLElement {
     this.#subscription = null;
   }
 
-  /** Subscribes, unless that is done. After a restart, the command comes late. */
+  /** Subscribes, unless already subscribed. After a restart, the command is registered late. */
   #subscribe() {
     const hass = this.#hass;
     if (!this.isConnected || !hass?.connected || this.#subscription) return;
@@ -98,11 +98,11 @@ class HouseRulesPanel extends HTMLElement {
     render(this.#frame, this.#toolbar());
     if (this.#counts === null) {
       const text = "It begins to watch once Home Assistant has started.";
-      render(this.#stage, [empty("timer-sand", "House Rules is not running yet", text)]);
+      render(this.#main, [empty("timer-sand", "House Rules is not running yet", text)]);
     } else if (this.#counts) {
       const view = (this.#views[this.#tab] ??= new TABS[this.#tab].View());
-      if (view.parentNode === this.#stage) return;
-      this.#stage.replaceChildren(view);
+      if (view.parentNode === this.#main) return;
+      this.#main.replaceChildren(view);
       view.refresh({ hass: this.#hass });
     }
   }

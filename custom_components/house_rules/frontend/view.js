@@ -1,4 +1,4 @@
-// What every view does: ask the integration, and draw the answer.
+// The base class of the tabs: it asks the integration, and draws the answer.
 
 import { render } from "./dom.js";
 import { alert, busy, toast } from "./parts.js";
@@ -12,14 +12,14 @@ export class View extends HTMLElement {
   rest = 0;
   #loading = false;
   #stale = false;
-  #resting = null;
+  #refreshTimer = null;
   #error = null;
 
   ask(command, fields) {
     return this.hass.callWS({ type: `house_rules/${command}`, ...fields });
   }
 
-  /** Returns what comes of something that the user asked for, or says why it failed. */
+  /** Returns the result of something that the user asked for, or shows a toast if it fails. */
   async attempt(work) {
     try {
       return await work;
@@ -29,13 +29,13 @@ export class View extends HTMLElement {
   }
 
   changed() {
-    this.#resting ??= setTimeout(() => {
-      this.#resting = null;
+    this.#refreshTimer ??= setTimeout(() => {
+      this.#refreshTimer = null;
       if (this.isConnected) this.refresh();
     }, this.rest);
   }
 
-  /** Takes some settings, and loads again. Only one question is open at a time. */
+  /** Applies some settings, and loads again. Only one request is in flight at a time. */
   async refresh(settings) {
     Object.assign(this, settings).draw();
     this.#stale = true;

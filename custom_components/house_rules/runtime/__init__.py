@@ -1,1 +1,1 @@
-"""House Rules at work in a running Home Assistant. The platforms only show it."""
+"""Everything that runs inside Home Assistant, behind the entities and actions."""

@@ -1,13 +1,22 @@
-"""The error that an action raises when it is called wrongly."""
+"""The errors, with translated messages, that the actions raise."""
 
-from homeassistant.exceptions import ServiceValidationError
+from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 
 from ..const import DOMAIN
 
 
 def invalid_call(key: str, **placeholders: str) -> ServiceValidationError:
-    """Return an error whose message is under this key in the translations."""
+    """Return the error for a wrong call. `key` names its translated message."""
     return ServiceValidationError(
+        translation_domain=DOMAIN,
+        translation_key=key,
+        translation_placeholders=placeholders,
+    )
+
+
+def failed_call(key: str, **placeholders: str) -> HomeAssistantError:
+    """Return the error for a valid call that could not be carried out."""
+    return HomeAssistantError(
         translation_domain=DOMAIN,
         translation_key=key,
         translation_placeholders=placeholders,

@@ -1,4 +1,4 @@
-"""Gives the user our blueprints, which HACS does not install."""
+"""Copies our blueprints into the user's configuration, which HACS does not do."""
 
 from pathlib import Path
 
@@ -7,11 +7,11 @@ from homeassistant.components.automation.helpers import async_get_blueprints
 from homeassistant.components.blueprint.errors import FileAlreadyExists
 from homeassistant.components.blueprint.models import Blueprint
 from homeassistant.core import HomeAssistant
-from homeassistant.exceptions import HomeAssistantError
 from homeassistant.util.json import JsonObjectType
 from homeassistant.util.yaml import load_yaml_dict
 
 from ..const import DOMAIN
+from .action_errors import failed_call
 
 FOLDER = Path(__file__).parents[1] / "blueprints"
 
@@ -25,10 +25,8 @@ async def async_install_blueprints(hass: HomeAssistant) -> JsonObjectType:
         except FileAlreadyExists:
             kept.append(path)
         except OSError as error:
-            raise HomeAssistantError(
-                translation_domain=DOMAIN,
-                translation_key="blueprint_not_written",
-                translation_placeholders={"path": path, "error": str(error)},
+            raise failed_call(
+                "blueprint_not_written", path=path, error=str(error)
             ) from error
         else:
             installed.append(path)

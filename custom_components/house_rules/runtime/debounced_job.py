@@ -1,4 +1,4 @@
-"""Slow work that is asked for often, and done once things have calmed down."""
+"""Runs slow work once for a burst of requests."""
 
 import asyncio
 import time
@@ -9,12 +9,15 @@ from homeassistant.core import HomeAssistant, callback
 
 from ..bridge.timers import Timer
 
-#: The share of the time that a chore may take if it is never left in peace.
+#: The share of the time that a job may take if it is requested all the time.
 BUSIEST = 0.02
 
 
 class DebouncedJob:
-    """Runs one at a time. Every request is followed by a run that began after it."""
+    """A background job that runs after a delay, and never twice at once.
+
+    Every request is followed by a run that began after it.
+    """
 
     def __init__(
         self,
@@ -28,7 +31,7 @@ class DebouncedJob:
         self._hass = hass
         self._entry = entry
         self._work = work
-        self._alarm = Timer(hass, lambda _now: self.async_request(0))
+        self._timer = Timer(hass, lambda _now: self.async_request(0))
         self._lock = asyncio.Lock()
         self._wanted = False
 
@@ -38,9 +41,9 @@ class DebouncedJob:
         if self.stopped:
             return
         if delay > 0:
-            self._alarm.async_set((now := time.time()) + delay, now)
+            self._timer.async_set((now := time.time()) + delay, now)
         else:
-            self._entry.async_create_task(self._hass, self.async_run(), "chore")
+            self._entry.async_create_task(self._hass, self.async_run(), "job")
 
     @callback
     def async_request_at_leisure(self, delay: float) -> None:
@@ -53,7 +56,7 @@ class DebouncedJob:
         async with self._lock:
             if self._wanted and not self.stopped:
                 self._wanted = False
-                self._alarm.async_cancel()
+                self._timer.async_cancel()
                 began = time.monotonic()
                 await self._work()
                 self.seconds = time.monotonic() - began
@@ -67,4 +70,4 @@ class DebouncedJob:
     def async_stop(self) -> None:
         """Run no more. Work in progress should look at `stopped`."""
         self.stopped = True
-        self._alarm.async_cancel()
+        self._timer.async_cancel()

@@ -1,4 +1,4 @@
-"""Writes Markdown in which the user's own text stays text."""
+"""Builds Markdown, escaping the user's own text."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -23,7 +23,7 @@ def code(source: str, language: str) -> str:
 
 
 def bullets(lines: Iterable[str], of: Collection[object]) -> str:
-    """Return a list with a line for each of some things, or for the first few."""
+    """Return a list of the first lines. The length of `of` says how many there are."""
     shown = [f"- {line}" for line in islice(lines, _MOST_LINES)]
     if len(of) > len(shown):
         shown.append(f"- and {len(of) - len(shown)} more")

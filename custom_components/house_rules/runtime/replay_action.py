@@ -1,4 +1,4 @@
-"""The `replay` action: what was asked for, and why it may be refused."""
+"""The `replay` action: validates a call, and replays the recorder's history."""
 
 import asyncio
 import time
@@ -10,15 +10,12 @@ from typing import Any
 
 import probatio as vol
 from homeassistant.core import HomeAssistant
-from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.recorder import async_migration_in_progress
 from homeassistant.util import dt as dt_util
 
 from ..compiler.policies import PolicyConfig
-from ..const import DOMAIN
-from ..model.configuration import Configuration
-from .action_errors import invalid_call
+from .action_errors import failed_call, invalid_call
 from .monitoring.recorder_replay import async_replay_recorder, is_recording
 from .runtime_data import RuntimeData
 
@@ -46,31 +43,20 @@ async def async_replay(
     if not is_recording(hass):
         is_upgrading = async_migration_in_progress(hass)
         raise invalid_call("recorder_upgrading" if is_upgrading else "no_recorder")
-    configuration = Configuration(
-        folder=hass.config.config_dir,
-        inventory=runtime.watcher.inventory(),
-        site=runtime.watcher.site,
-    )
-    work = async_replay_recorder(
-        hass, configuration, policy_config, period, data["limit"]
-    )
+    configuration, limit = runtime.watcher.configuration(), data["limit"]
+    work = async_replay_recorder(hass, configuration, policy_config, period, limit)
     try:
         return await runtime.entry.async_create_background_task(hass, work, "replay")
     except asyncio.CancelledError:
         if (caller := asyncio.current_task()) and caller.cancelling():
             raise
-        raise HomeAssistantError(
-            translation_domain=DOMAIN, translation_key="replay_cancelled"
-        ) from None
+        raise failed_call("replay_cancelled") from None
 
 
 def _chosen(policy_config: PolicyConfig, data: Mapping[str, Any]) -> PolicyConfig:
     policies = {policy.id: policy for policy in policy_config.policies}
     if not (chosen := dict.fromkeys(data.get("policy") or policies)):
         raise invalid_call("no_policies")
-    for policy_id in chosen:
-        if policy_id not in policies:
-            raise invalid_call("no_such_policy", policy=policy_id)
     return replace(policy_config, policies=tuple(policies[key] for key in chosen))
 
 

@@ -1,4 +1,4 @@
-"""Wires everything together for the one config entry."""
+"""Creates the integration's parts and connects them, for the one config entry."""
 
 import time
 from collections import Counter
@@ -27,7 +27,7 @@ from . import signals
 from .conflicts.conflict_manager import ConflictManager
 from .guarding.early_calls import EarlyCalls
 from .guarding.usage_repairs import UsageRepairs
-from .guarding.verdicts import Verdicts
+from .guarding.verdicts import GuardVerdicts
 from .monitoring.backfill import Backfill
 from .monitoring.driver import Listeners
 from .monitoring.past_store import PastStore, WatcherSnapshot
@@ -37,11 +37,11 @@ from .monitoring.watcher import Watcher
 from .notifications import alerts, blind_notices
 from .notifications.announcer import Announcer
 from .repairs.issue_manager import IssueManager
-from .repairs.issue_store import IssueStore
 from .repairs.policy_repairs import PolicyRepairs
 from .responses.responder import Responder
-from .violations.episode_wording import Wording
-from .violations.open_violations import Violations
+from .storage.throttled_store import Stores
+from .violations.episode_wording import EpisodeWording
+from .violations.open_violations import OpenViolations
 from .violations.rewording import Rewording
 
 type HouseRulesEntry = ConfigEntry[RuntimeData]
@@ -51,47 +51,46 @@ INVENTORY_DELAY = 5.0
 
 
 class RuntimeData:
-    """The parts that watch a rulebook, analyse it and tell of it."""
+    """The config entry's runtime data: all the parts of the running integration."""
 
     def __init__(self, hass: HomeAssistant, entry: HouseRulesEntry) -> None:
         self._hass = hass
         self.entry = entry
-        #: The rulebook's policies, by their ids.
+        #: The policies in force, by their ids.
         self.policies: dict[str, Policy] = {}
-        self._memory = memory = IssueStore(hass)
-        self._issues = issues = IssueManager(hass, memory)
+        self._stores = stores = Stores(hass)
+        self._issues = issues = IssueManager(hass, stores)
         self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
-        self._past = PastStore(hass, self._snapshot)
+        self._past = PastStore(hass, stores, self._snapshot)
         self._quoted: dict[str, Counter[str]] = {}
         self.watcher = watcher = Watcher(hass, self._listeners())
         self._early_calls = early = EarlyCalls(hass)
         guard = Guard(hass, watcher.async_suppose, observer.commands, early.under_way)
-        self._responder = Responder(hass, issues, observer, guard, watcher.variables)
-        wording = Wording(hass, watcher.element)
-        rewording = Rewording(wording, watcher, self._quoted)
-        self.violations = Violations(hass, wording, observer.async_blame, rewording)
+        self._responder = Responder(
+            hass, stores, issues, observer, guard, watcher.variables
+        )
+        wording = EpisodeWording(hass, watcher.element)
+        self._rewording = rewording = Rewording(wording, watcher, self._quoted)
+        self.violations = OpenViolations(hass, wording, observer.async_blame, rewording)
         self.announcer = announcer = Announcer(
-            hass, entry, self.violations, issues, watcher
+            hass, entry, stores, self.violations, issues, watcher
         )
         self._backfill = Backfill(hass, entry, watcher)
-        self.inspector = PolicyRepairs(
-            hass, entry, issues, self._subject, announcer.async_refresh
+        self.policy_repairs = PolicyRepairs(
+            hass, entry, issues, self._inputs, announcer.async_refresh
         )
-        self.conflicts = ConflictManager(hass, entry, issues, memory, self._subject)
+        self.conflicts = ConflictManager(hass, entry, stores, issues, self._inputs)
         hooks = LoaderHooks(
             prepare=self._responder.async_prepare,
-            legacy=self._legacy,
+            stored_state=self._stored_state,
             watched=self._async_watched,
-            changed=self._async_adopt,
+            changed=self._async_policies_changed,
         )
         self.loader = PolicyLoader(hass, entry, watcher, hooks)
-        self.verdicts = Verdicts(hass, guard, self.loader, watcher)
-        self._mentions = UsageRepairs(hass, entry, issues, lambda: self.policy_config)
-        storers = (
-            *(memory, announcer.episode_store, announcer.log, announcer.notices),
-            *(announcer.sender, self._past, self.conflicts.trials),
+        self.verdicts = GuardVerdicts(hass, guard, self.loader, watcher)
+        self._usage_repairs = UsageRepairs(
+            hass, entry, issues, lambda: self.policy_config
         )
-        self._files = [each.file for each in (*storers, self._responder.store)]
 
     @property
     def policy_config(self) -> PolicyConfig:
@@ -110,7 +109,7 @@ class RuntimeData:
         is_checked = (
             self.is_running
             and policy_id in self.policies
-            and self.inspector.faults.get(policy_id) == []
+            and self.policy_repairs.faults.get(policy_id) == []
             and not self.watcher.unreadable(policy_id)
         )
         return "holds" if is_checked else "unchecked"
@@ -118,33 +117,24 @@ class RuntimeData:
     def reasons_unchecked(self, policy_id: str) -> list[str]:
         """Return, as sentences, what keeps a policy from being checked in full."""
         name = self.violations.wording.name
-        faults = self.inspector.faults.get(policy_id)
+        faults = self.policy_repairs.faults.get(policy_id)
         reasons = faults or reasons_unchecked(self.watcher, policy_id, name)
         return [*map(known_secrets(self._hass).error, reasons)]
 
     def unchecked(self) -> list[str]:
         """Return the ids of the policies that are unchecked, or that cannot run."""
-        named = (
-            mistake.policy for mistake in self.policy_config.mistakes if mistake.policy
-        )
+        named = (each.policy for each in self.policy_config.mistakes if each.policy)
         policy_ids = dict.fromkeys([*self.policies, *named])
         return [each for each in policy_ids if self.status(each) == "unchecked"]
 
-    async def async_remember(self) -> None:
-        """Take up what was stored."""
-        await self._memory.async_load()
-        await self.announcer.sender.async_load()
-        await self.announcer.log.async_load()
-        await self.announcer.episode_store.async_load(self.announcer.log)
-        await self.announcer.notices.async_load()
-        await self._past.async_load()
+    async def async_load(self) -> None:
+        """Restore what was stored."""
+        await self._stores.async_load()
         self._backfill.known = dict(self._past.stored.meanings)
-        await self._responder.async_load()
 
     async def async_erase(self) -> None:
         """Delete what was stored."""
-        for file in self._files:
-            await file.async_erase()
+        await self._stores.async_erase()
 
     @callback
     def async_start_when_ready(self) -> None:
@@ -154,13 +144,14 @@ class RuntimeData:
 
         async def async_start(_hass: HomeAssistant) -> None:
             patient_until = time.time() + STARTUP_PATIENCE if booting else -inf
-            self.inspector.patient_until = self.verdicts.patient_until = patient_until
+            self.policy_repairs.patient_until = patient_until
+            self.verdicts.patient_until = patient_until
             self._issues.async_prune(alerts.PREFIX)
-            self.announcer.notices.async_wait_until(patient_until + LONGEST_ABSENCE)
+            self.announcer.notices.not_before = patient_until + LONGEST_ABSENCE
             await self.loader.async_start(patient_until, self._past.stored)
             if self.is_running:
                 self.conflicts.async_start()
-                self._mentions.async_start(patient_until)
+                self._usage_repairs.async_start(patient_until)
 
         on_unload(self._early_calls.async_listen())
         self.loader.async_listen()
@@ -183,17 +174,16 @@ class RuntimeData:
         self._responder.async_stop()
         self._observer.async_stop()
         self.announcer.async_stop()
-        self.inspector.job.async_stop()
-        self._mentions.job.async_stop()
+        self.policy_repairs.job.async_stop()
+        self._usage_repairs.job.async_stop()
         self.conflicts.async_stop()
-        for file in self._files:
-            await file.async_close()
+        await self._stores.async_close()
         await self.conflicts.async_close()
 
     def _listeners(self) -> Listeners:
         return Listeners(
-            episode=self._async_heard,
-            blindness=self._async_blinked,
+            episode=self._async_episode,
+            blindness=self._async_blindness_changed,
             inventory=self._async_inventory_changed,
             renaming=self._async_renamed,
             failure=self._async_policy_failed,
@@ -208,10 +198,9 @@ class RuntimeData:
     def _snapshot(self) -> WatcherSnapshot | None:
         return self.watcher.snapshot() if self.is_running else None
 
-    def _legacy(self, policy_id: str) -> WatchState:
-        stored = self.announcer.episode_store.legacy(
-            policy_id, self._past.watch_state(policy_id)
-        )
+    def _stored_state(self, policy_id: str) -> WatchState:
+        past = self._past.watch_state(policy_id)
+        stored = self.announcer.episode_store.stored_state(policy_id, past)
         # A clock that is behind what was stored has yet to be set.
         return stored.shifted(min(time.time() - stored.time, 0))
 
@@ -221,36 +210,36 @@ class RuntimeData:
         self._observer.async_follow(policy_config.thresholds)
         self._early_calls.async_stop()
         self._responder.async_follow(policy_config, afresh=cause in ("start", "reload"))
-        self._async_adopt()
+        self._async_policies_changed()
 
         def is_over(policy_id: str) -> bool:
             return policy_id in self.policies or not policy_config.mistakes
 
         self._past.async_forget(is_over)
         self.announcer.episode_store.async_forget(is_over)
-        self._backfill.async_follow(policy_config, self.inspector.patient_until)
+        self._backfill.async_follow(policy_config, self.policy_repairs.patient_until)
         self.announcer.async_resume(give_up=not policy_config.mistakes)
-        self.inspector.async_backend_failed(None)
-        self.inspector.job.async_request(0)
+        self.policy_repairs.async_backend_failed(None)
+        self.policy_repairs.job.async_request(0)
         self.conflicts.job.async_request(0)
 
     @callback
-    def _async_adopt(self) -> None:
+    def _async_policies_changed(self) -> None:
         self.policies = {policy.id: policy for policy in self.policy_config.policies}
         self.announcer.async_follow(self.policies)
         async_dispatcher_send(self._hass, signals.POLICY_CONFIG)
 
     @callback
-    def _async_heard(self, episode: Episode) -> None:
+    def _async_episode(self, episode: Episode) -> None:
         self._responder.async_respond(self.announcer.async_announce(episode))
 
     @callback
-    def _async_blinked(self, policy_id: str) -> None:
+    def _async_blindness_changed(self, policy_id: str) -> None:
         self.announcer.async_refresh_readings(policy_id)
 
     @callback
     def _async_requote(self, entity_id: str) -> None:
-        self.announcer.async_refresh_readings(*self.violations.async_changed(entity_id))
+        self.announcer.async_refresh_readings(*self._rewording.changed(entity_id))
 
     @callback
     def _async_sighted(self, finding: Finding) -> None:
@@ -260,10 +249,9 @@ class RuntimeData:
     @callback
     def _async_policy_failed(self, policy: Policy, error: Exception) -> None:
         self.loader.async_drop(policy, error)
-        self.announcer.async_tell_of_stop(
-            policy, self.policy_config.mistakes[-1].explanation
-        )
-        self.inspector.job.async_request(0)
+        cause = self.policy_config.mistakes[-1].explanation
+        self.announcer.async_tell_of_stop(policy, cause)
+        self.policy_repairs.job.async_request(0)
 
     @callback
     def _async_switched(self, switch: CheckerSwitch) -> None:
@@ -271,18 +259,18 @@ class RuntimeData:
         note = self.loader.reconfigurer.note
         note("checker", old=switch.old, new=switch.new, error=error)
         if switch.error:
-            self.inspector.async_backend_failed(switch.error)
+            self.policy_repairs.async_backend_failed(switch.error)
 
     @callback
     def _async_inventory_changed(self) -> None:
         if self.is_running:
-            self.inspector.job.async_request_at_leisure(INVENTORY_DELAY)
+            self.policy_repairs.job.async_request_at_leisure(INVENTORY_DELAY)
             self.conflicts.job.async_request_at_leisure(INVENTORY_DELAY)
 
     @callback
     def _async_ignored(self, issue_id: str) -> None:
         if issue_id == blind_notices.ISSUE_ID:
-            self.announcer.notices.async_ignored(issue_id in self._memory.ignored)
+            self.announcer.notices.async_ignored(issue_id in self._issues.store.ignored)
         async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback
@@ -290,7 +278,7 @@ class RuntimeData:
         self.announcer.async_rename(new_ids)
         self.loader.async_renamed(new_ids)
 
-    def _subject(self) -> tuple[PolicyConfig, Inventory]:
+    def _inputs(self) -> tuple[PolicyConfig, Inventory]:
         return self.policy_config, self.watcher.inventory()
 
     def _contexts(self) -> set[str]:
@@ -298,12 +286,12 @@ class RuntimeData:
 
 
 def loaded_data(hass: HomeAssistant) -> RuntimeData | None:
-    """Return the house, if its policies have been read."""
+    """Return the runtime data, if the policies have been read."""
     entries: list[HouseRulesEntry] = hass.config_entries.async_loaded_entries(DOMAIN)
     return next((entry.runtime_data for entry in entries), None)
 
 
 def running_data(hass: HomeAssistant) -> RuntimeData | None:
-    """Return the house, if its policies are being watched."""
+    """Return the runtime data, if the policies are being watched."""
     runtime = loaded_data(hass)
     return runtime if runtime and runtime.is_running else None

@@ -1,8 +1,8 @@
-"""The dispatcher signals by which entities hear that they may have changed."""
+"""The dispatcher signals that tell entities and the panel to update."""
 
 from ..const import DOMAIN
 
-POLICY_CONFIG = f"{DOMAIN}_rulebook"
+POLICY_CONFIG = f"{DOMAIN}_policy_config"
 VIOLATIONS = f"{DOMAIN}_violations"
 CONFLICTS = f"{DOMAIN}_conflicts"
 

@@ -1,4 +1,4 @@
-"""The actions by which a user answers a violation: acknowledge and snooze."""
+"""The `acknowledge` and `snooze` actions, which silence violations."""
 
 import time
 from collections.abc import Mapping
@@ -15,19 +15,19 @@ from ..compiler.policies.policy_names import id_of, likely_id
 from ..logic.policy import Policy
 from .action_errors import invalid_call
 from .runtime_data import RuntimeData
-from .violations.silences import Subject
+from .violations.silences import Scope
 
 DEFAULT_DURATION = timedelta(hours=1)
 _DURATION = vol.All(cv.positive_time_period, vol.Range(max=timedelta(days=3660)))
-_SUBJECT = vol.Schema(
+_SCOPE = vol.Schema(
     {
         vol.Required("policy"): cv.string,
         vol.Optional(ATTR_ENTITY_ID, default=[]): cv.entity_ids,
         vol.Optional("binding", default={}): {cv.string: cv.string},
     }
 )
-ACKNOWLEDGE_SCHEMA = _SUBJECT.extend({vol.Optional("duration"): _DURATION})
-SNOOZE_SCHEMA = _SUBJECT.extend(
+ACKNOWLEDGE_SCHEMA = _SCOPE.extend({vol.Optional("duration"): _DURATION})
+SNOOZE_SCHEMA = _SCOPE.extend(
     {
         vol.Exclusive("duration", "end"): _DURATION,
         vol.Exclusive("until", "end"): cv.datetime,
@@ -38,22 +38,22 @@ SNOOZE_SCHEMA = _SUBJECT.extend(
 @callback
 def async_acknowledge(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
     """Acknowledge, and return the number of open episodes that this is for."""
-    subject = _subject(runtime, data)
-    # A late tap on an old message must not silence the next fire.
-    is_critical = runtime.policies[subject.policy].severity == "critical"
+    scope = _scope(runtime, data)
+    # A late tap on an old message must not silence the next emergency.
+    is_critical = runtime.policies[scope.policy].severity == "critical"
     wait = data.get("duration", timedelta() if is_critical else DEFAULT_DURATION)
     lapse = time.time() + wait.total_seconds()
-    return runtime.announcer.silences.async_acknowledge(subject, lapse)
+    return runtime.announcer.silences.async_acknowledge(scope, lapse)
 
 
 @callback
 def async_snooze(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
     """Snooze, and return the number of open episodes that this is for."""
-    subject, now = _subject(runtime, data), time.time()
+    scope, now = _scope(runtime, data), time.time()
     until = now + data.get("duration", DEFAULT_DURATION).total_seconds()
     if "until" in data and (until := dt_util.as_local(data["until"]).timestamp()) < now:
         raise invalid_call("past_snooze")
-    return runtime.announcer.silences.async_snooze(subject, until)
+    return runtime.announcer.silences.async_snooze(scope, until)
 
 
 def policy_of(runtime: RuntimeData, written: str) -> Policy:
@@ -67,7 +67,7 @@ def policy_of(runtime: RuntimeData, written: str) -> Policy:
     raise invalid_call("no_such_policy", policy=written)
 
 
-def _subject(runtime: RuntimeData, data: Mapping[str, Any]) -> Subject:
+def _scope(runtime: RuntimeData, data: Mapping[str, Any]) -> Scope:
     policy = policy_of(runtime, data["policy"])
     sets = dict(policy.variables)
     for variable in data["binding"].keys() - sets.keys():
@@ -76,4 +76,4 @@ def _subject(runtime: RuntimeData, data: Mapping[str, Any]) -> Subject:
     for element in elements:
         if not any(element in runtime.watcher.members(over) for over in sets.values()):
             raise invalid_call("not_in_policy", policy=policy.id, element=element)
-    return Subject(policy.id, elements)
+    return Scope(policy.id, elements)

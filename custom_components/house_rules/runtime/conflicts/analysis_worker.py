@@ -1,4 +1,4 @@
-"""Conflict analysis of a running Home Assistant, as the work of a child process."""
+"""The part of live conflict analysis that runs in the worker process."""
 
 from dataclasses import dataclass, replace
 
@@ -11,19 +11,21 @@ from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
 from ...worker.delta_pickle import Payload
-from ...worker.worker_process import failure_for
+from ...worker.worker_process import WorkerProcess, failure_for
+
+type AnalysisProcess = WorkerProcess[AnalysisRequest, Report]
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
-    """What is to be analysed."""
+class AnalysisRequest:
+    """The input of one analysis: a configuration, policies, priorities and ignores."""
 
     configuration: Configuration
     policies: tuple[Policy, ...]
     priorities: Priorities
     ignores: Ignores
 
-    def payload(self) -> Payload[Job]:
+    def payload(self) -> Payload[AnalysisRequest]:
         """Return this, packed so that what an edit leaves alone is not sent again."""
         home = self.configuration
         parts = [
@@ -38,22 +40,21 @@ class Job:
 
 
 class AnalysisWorker:
-    """A `child.Worker`. Its reports are without ignored findings and secrets."""
+    """The analysis in the worker process. It omits ignored findings and secrets."""
 
     def __init__(self) -> None:
         self._checker = ConfigurationChecker()
         self._secrets = SecretFinder()
 
-    def __call__(self, job: Job) -> Payload[Report]:
+    def __call__(self, request: AnalysisRequest) -> Payload[Report]:
         """Analyse a home."""
-        redactor = Redactor(self._secrets.of(job.configuration, job.policies))
+        home, policies = request.configuration, request.policies
+        redactor = Redactor(self._secrets.of(home, policies))
         try:
-            report = self._checker.check(
-                job.configuration, job.policies, job.priorities
-            )
+            report = self._checker.check(home, policies, request.priorities)
         except Exception as error:  # noqa: BLE001 - it may quote a secret
             raise failure_for(error, redactor.text) from None
-        report = job.ignores.filter(report, job.configuration)
+        report = request.ignores.filter(report, home)
         report = replace(
             report,
             findings=tuple(_redacted(each, redactor) for each in report.findings),
@@ -63,7 +64,7 @@ class AnalysisWorker:
 
 
 def _redacted(finding: Finding, redactor: Redactor) -> Finding:
-    """Leave alone the keys that a finding's id and its links are made of."""
+    """Return a finding without secrets, except in the keys of its id and links."""
     redacted: Finding = redactor.report(finding)
     witness = replace(redacted.witness, is_redacted=redacted.witness != finding.witness)
     return replace(

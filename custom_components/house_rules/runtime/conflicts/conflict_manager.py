@@ -1,4 +1,4 @@
-"""Has the loaded automations analysed, in a child process, whenever they may differ."""
+"""Analyses the loaded automations in a worker process, whenever they may differ."""
 
 import asyncio
 import logging
@@ -12,18 +12,12 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.event import TrackStates, async_track_state_change_filtered
 from homeassistant.helpers.issue_registry import IssueSeverity
 
+from ... import const
 from ...analysis.report.findings import Finding, Report
 from ...bridge.attribution.sightings import Sightings
 from ...bridge.timers import Timer
 from ...compiler.policies import PolicyConfig
 from ...compiler.policies.ignores import Ignores
-from ...const import (
-    CONF_CONFLICT_REPAIRS,
-    CONF_IGNORED_AUTOMATIONS,
-    CONF_IGNORED_KINDS,
-    CONF_IGNORED_LABELS,
-    CONF_PERSISTENT_NOTIFICATIONS,
-)
 from ...loaders.live.internals import UnsupportedVersion
 from ...loaders.live.live_configuration import async_read_configuration
 from ...model.configuration import Automation, Configuration
@@ -33,18 +27,18 @@ from ...worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .. import markdown, signals
 from ..debounced_job import DebouncedJob
 from ..repairs.issue_manager import Issue, IssueManager
-from ..repairs.issue_store import IssueStore
+from ..storage.throttled_store import Stores
 from ..violations.passwords import redacted_sighting
-from .analysis_worker import AnalysisWorker, Job
+from .analysis_worker import AnalysisProcess, AnalysisRequest, AnalysisWorker
 from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .trials import Trials
 
 _LOGGER = logging.getLogger(__name__)
 
-#: Seconds in which a reload has done all that it is going to.
+#: Seconds that a reload is given to finish.
 RELOAD_DELAY = 1.0
-#: Seconds for which something that has been seen waits for what comes of it.
+#: Seconds for which a conflict that was seen live waits for related ones.
 SIGHTING_DELAY = 1.0
 #: Seconds after which an analysis is given up.
 TIME_LIMIT = 15 * 60
@@ -59,35 +53,34 @@ _DOMAINS = {"automation", "script", "scene", "group"}
 
 
 class ConflictManager:
-    """The latest analysis, and the telling of it."""
+    """The owner of live conflict analysis: it schedules runs and publishes findings."""
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
+        stores: Stores,
         issues: IssueManager,
-        memory: IssueStore,
-        subject: Callable[[], tuple[PolicyConfig, Inventory]],
+        inputs: Callable[[], tuple[PolicyConfig, Inventory]],
     ) -> None:
         self.job = DebouncedJob(hass, entry, self._async_analyse)
-        self.child: WorkerProcess[Job, Report] = WorkerProcess(AnalysisWorker)
+        self.worker: AnalysisProcess = WorkerProcess(AnalysisWorker)
         #: The last analysis and what has been seen live, less what is ignored.
         self.report: Report | None = None
-        self.trials = Trials(hass, entry, self.job.async_run)
+        self.trials = Trials(hass, entry, stores, self.job.async_run)
         self._hass = hass
         self._entry = entry
         self._issues = issues
-        self._memory = memory
-        self._subject = subject
-        self._repairs = ConflictRepairs(issues, memory)
-        self._news = ConflictNews(hass, memory)
-        self._idle = Timer(hass, self._async_rest)
+        self._inputs = inputs
+        self._repairs = ConflictRepairs(issues)
+        self._news = ConflictNews(hass, issues.store)
+        self._idle_timer = Timer(hass, self._async_end_worker)
         self._failure: Issue | None = None
         self._analysed: Report | None = None
         self._home = Configuration(folder=hass.config.config_dir, inventory=Inventory())
         self._written_ignores = Ignores()
         self._sightings = Sightings()
-        self._live = DebouncedJob(hass, entry, self._async_publish)
+        self._publish_job = DebouncedJob(hass, entry, self._async_publish)
         self._publishing = asyncio.Lock()
 
     @property
@@ -103,17 +96,17 @@ class ConflictManager:
 
     @property
     def has_failed(self) -> bool:
-        """Whether the last analysis had no outcome."""
+        """Whether the last analysis failed."""
         return self._failure is not None
 
     def is_ignored(self, finding: Finding) -> bool:
         """Return whether a finding's repair is ignored, or would be if it had one."""
-        return issue_id(finding) in self._memory.ignored
+        return issue_id(finding) in self._issues.store.ignored
 
     async def async_ignore(self, finding: Finding, ignore: bool) -> None:
         """Ignore a finding as its repair would, or undo that."""
         self._issues.async_ignore(issue_id(finding), ignore)
-        await self._live.async_run()
+        await self._publish_job.async_run()
 
     @callback
     def async_start(self) -> None:
@@ -148,24 +141,24 @@ class ConflictManager:
 
     @callback
     def async_sighted(self, finding: Finding) -> None:
-        """Take something that has been seen to happen."""
+        """Add a conflict that has been seen to happen."""
         self._sightings.add(redacted_sighting(self._hass, finding))
-        self._live.async_request_at_leisure(SIGHTING_DELAY)
+        self._publish_job.async_request_at_leisure(SIGHTING_DELAY)
 
     @callback
     def async_stop(self) -> None:
         """Analyse no more, and give up an analysis that is under way."""
         self.job.async_stop()
-        self._live.async_stop()
-        self._idle.async_cancel()
-        self.child.stop()
+        self._publish_job.async_stop()
+        self._idle_timer.async_cancel()
+        self.worker.stop()
 
     async def async_close(self) -> None:
         """Stop, and wait until nothing of the analysis is left running."""
         self.async_stop()
         await self.job.async_wait()
-        await self._live.async_wait()
-        await self.child.async_end()
+        await self._publish_job.async_wait()
+        await self.worker.async_end()
         self._news.async_dismiss()
 
     async def async_analyse(self) -> Report | None:
@@ -174,13 +167,13 @@ class ConflictManager:
         return None if self._failure else self.report
 
     async def _async_analyse(self) -> None:
-        self._idle.async_cancel()
+        self._idle_timer.async_cancel()
         memory = await self._hass.async_add_executor_job(memory_limit)
         linger = LINGER if memory > LITTLE_MEMORY else SHORT_LINGER
         try:
-            job = await self._async_job()
+            request = await self._async_read_request()
             async with asyncio.timeout(TIME_LIMIT):
-                report = await self.child.async_ask(job.payload())
+                report = await self.worker.async_ask(request.payload())
         except Exception as error:  # noqa: BLE001 - monitoring goes on, whatever it is
             if not self.job.stopped:
                 self._failure = _failure(error)
@@ -188,13 +181,13 @@ class ConflictManager:
                 async_dispatcher_send(self._hass, signals.CONFLICTS)
             return
         finally:
-            if self.child.pid and not self.job.stopped:
-                self._idle.async_set((now := time.time()) + linger, now)
+            if self.worker.pid and not self.job.stopped:
+                self._idle_timer.async_set((now := time.time()) + linger, now)
         if not self.job.stopped:
             self._failure = None
             self._issues.async_set("analysis", None)
-            report = await self.trials.async_apply(report, job)
-            # What the first analysis finds comes of no edit, and Repairs has it.
+            report = await self.trials.async_apply(report, request)
+            # The first analysis follows no edit, so only Repairs shows its findings.
             edited, self._analysed = self._analysed is not None, report
             await self._async_publish(edited=edited)
 
@@ -202,16 +195,16 @@ class ConflictManager:
     def _ignores(self) -> Ignores:
         options = self._entry.options
         return self._written_ignores | Ignores(
-            kinds=frozenset(options.get(CONF_IGNORED_KINDS, ())),
-            automations=frozenset(options.get(CONF_IGNORED_AUTOMATIONS, ())),
-            labels=frozenset(options.get(CONF_IGNORED_LABELS, ())),
+            kinds=frozenset(options.get(const.CONF_IGNORED_KINDS, ())),
+            automations=frozenset(options.get(const.CONF_IGNORED_AUTOMATIONS, ())),
+            labels=frozenset(options.get(const.CONF_IGNORED_LABELS, ())),
         )
 
-    async def _async_job(self) -> Job:
-        policy_config, inventory = self._subject()
+    async def _async_read_request(self) -> AnalysisRequest:
+        policy_config, inventory = self._inputs()
         self._written_ignores = policy_config.ignores
         self._home = await async_read_configuration(self._hass, inventory, ())
-        return Job(
+        return AnalysisRequest(
             self._home, policy_config.policies, policy_config.priorities, self._ignores
         )
 
@@ -231,21 +224,22 @@ class ConflictManager:
             )
             self.report = report = replace(report, findings=tuple(kept))
             if expiry := self._sightings.next_expiry:
-                self._live.async_request(expiry - now)
-            notify = edited and options.get(CONF_PERSISTENT_NOTIFICATIONS, True)
-            repairs = report.shown() if options.get(CONF_CONFLICT_REPAIRS, True) else ()
+                self._publish_job.async_request(expiry - now)
+            notify = edited and options.get(const.CONF_PERSISTENT_NOTIFICATIONS, True)
+            has_repairs = options.get(const.CONF_CONFLICT_REPAIRS, True)
+            shown = report.shown() if has_repairs else ()
             self._repairs.async_review_ignores(report.findings)
-            await self._repairs.async_show(repairs, automations)
+            await self._repairs.async_show(shown, automations)
             await self._news.async_tell(report, automations, notify=notify)
             async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback
-    def _async_rest(self, _now: float) -> None:
-        self._entry.async_create_task(self._hass, self.child.async_end(), "rest")
+    def _async_end_worker(self, _now: float) -> None:
+        self._entry.async_create_task(self._hass, self.worker.async_end(), "end")
 
 
 def _failure(error: Exception) -> Issue:
-    """Return the repair for an analysis that has no outcome."""
+    """Return the repair for an analysis that failed."""
     match error:
         case UnsupportedVersion():
             return Issue("unsupported_version", {"error": markdown.text(error)})

@@ -24,11 +24,11 @@ _MOST_IN_EVENT = 50
 
 
 class ConflictNews:
-    """Says nothing twice: `memory.announced` has the marks of what has been said."""
+    """The announcer of new conflicts. It remembers what it has said, to say it once."""
 
-    def __init__(self, hass: HomeAssistant, memory: IssueStore) -> None:
+    def __init__(self, hass: HomeAssistant, store: IssueStore) -> None:
         self._hass = hass
-        self._memory = memory
+        self._store = store
         #: When each announced mark that is now absent was first missed.
         self._missed: dict[str, float] = {}
         #: The ids of the findings that the notification names.
@@ -41,10 +41,10 @@ class ConflictNews:
         *,
         notify: bool,
     ) -> None:
-        """Tell of what is new, even if another finding with its cause stands for it."""
+        """Announce new findings, even one shown under another with the same cause."""
         findings = [f for f in report.findings if f.shown_by_default or f.same_cause_as]
         known = self._remember({mark for each in findings for mark in _marks(each)})
-        heeded = {f.id: f for f in findings if issue_id(f) not in self._memory.ignored}
+        heeded = {f.id: f for f in findings if issue_id(f) not in self._store.ignored}
         news = [
             _only_new(finding, known)
             for finding in heeded.values()
@@ -68,15 +68,15 @@ class ConflictNews:
 
     def _remember(self, present: set[str]) -> Heard:
         """Note what there is now, and return what was known before."""
-        memory, now = self._memory, time.time()
+        store, now = self._store, time.time()
         known = {
             mark
-            for mark in memory.announced
+            for mark in store.announced
             if now - self._missed.get(mark, now) < REMEMBERED
         }
         self._missed = {mark: self._missed.get(mark, now) for mark in known - present}
-        memory.announced = known | present
-        memory.async_changed()
+        store.announced = known | present
+        store.async_changed()
         return Heard(known)
 
     @callback
@@ -104,7 +104,7 @@ def _is_new_conflict(finding: Finding, known: Heard) -> bool:
 
 
 def _only_new(finding: Finding, known: Heard) -> Finding:
-    """Return a finding as news. Of one that has grown, that is what it has gained."""
+    """Return a finding, or only what it has gained if it was announced before."""
     if finding.id not in known or finding.kind != "unguarded":
         return finding
     gained = (key for key in finding.automations if not known.covers(finding.id, [key]))

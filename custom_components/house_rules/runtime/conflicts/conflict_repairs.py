@@ -18,12 +18,11 @@ from ...sandbox.confirm import can_replay
 from ...sandbox.time_labels import clocked
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
-from ..repairs.issue_store import IssueStore
 
 MOST_NEW_REPAIRS = 10
 SUMMARY = "conflict_summary"
 _LONGEST_TITLE = 80
-#: These gain their entities one sighting at a time, and lose them at a restart.
+#: The kinds that gain entities as they are seen live, and lose them at a restart.
 _SEEN_LIVE = ("fight", "manual_override")
 
 
@@ -38,36 +37,35 @@ def finding_id(own_repair: str) -> str:
 
 
 class ConflictRepairs:
-    """Decides which findings get a repair of their own, and writes each."""
+    """The repairs for findings: one each, or one summary when many arrive at once."""
 
-    def __init__(self, issues: IssueManager, memory: IssueStore) -> None:
+    def __init__(self, issues: IssueManager) -> None:
         self._issues = issues
-        self._memory = memory
 
     @callback
     def async_review_ignores(self, findings: Sequence[Finding]) -> None:
-        """Show each ignored finding for as long as it has a subject that is new."""
-        memory = self._memory
+        """Show an ignored finding again while it has a subject that is new."""
+        store = self._issues.store
         subjects = {issue_id(finding): finding.subjects for finding in findings}
         for finding in findings:
             # An Ignore that was stored without its subjects is for the present ones.
             key = issue_id(finding)
-            if key in memory.ignored and finding.kind not in _SEEN_LIVE:
-                memory.accepted.setdefault(key, set(finding.subjects))
+            if key in store.ignored and finding.kind not in _SEEN_LIVE:
+                store.accepted.setdefault(key, set(finding.subjects))
         self._issues.async_limit_ignores(subjects)
 
     async def async_show(
         self, findings: Iterable[Finding], automations: Mapping[str, Automation]
     ) -> None:
-        """Make the conflict repairs those of these findings."""
-        memory = self._memory
+        """Replace the conflict repairs with those for these findings."""
+        store = self._issues.store
         worthy = {
             finding.id: finding for finding in findings if finding.deserves_repair
         }
-        heeded = (k for k, f in worthy.items() if issue_id(f) not in memory.ignored)
-        summarised = memory.summarised.intersection(heeded)
-        if SUMMARY in memory.ignored:  # That Ignore, too, covers only what it saw.
-            heard = Heard(memory.announced)
+        heeded = (k for k, f in worthy.items() if issue_id(f) not in store.ignored)
+        summarised = store.summarised.intersection(heeded)
+        if SUMMARY in store.ignored:  # That Ignore, too, covers only what it saw.
+            heard = Heard(store.announced)
             summarised = {k for k in summarised if heard.covers(k, worthy[k].subjects)}
         new = {
             key
@@ -77,12 +75,10 @@ class ConflictRepairs:
         if len(new) > MOST_NEW_REPAIRS:
             summarised |= new
             self._issues.async_forget_ignore(SUMMARY)
-        elif (
-            SUMMARY not in memory.ignored and len(summarised | new) <= MOST_NEW_REPAIRS
-        ):
+        elif SUMMARY not in store.ignored and len(summarised | new) <= MOST_NEW_REPAIRS:
             summarised = set()
-        memory.summarised = summarised
-        memory.async_changed()
+        store.summarised = summarised
+        store.async_changed()
 
         issues = {
             issue_id(finding): _issue(finding, automations)
@@ -105,7 +101,7 @@ def listing(findings: Sequence[Finding], automations: Mapping[str, Automation]) 
     return markdown.bullets(lines, of=findings)
 
 
-def told(trial: Trial) -> str:
+def trial_markdown(trial: Trial) -> str:
     """Return Markdown with a trial's verdict and its timeline."""
     entries = clocked([(entry.time, entry.text) for entry in trial.timeline])
     lines = "\n".join(f"- `{time}` {markdown.text(text)}" for time, text in entries)
@@ -118,14 +114,14 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
     if len(title) > _LONGEST_TITLE:
         title = f"{title[: _LONGEST_TITLE - 1]}…"
     critical = finding.severity == "critical"
-    said = {
+    placeholders = {
         "names": title,
         "details": "\n\n".join(_details(finding, automations)),
         "fixes": "\n\n".join(_fixes(finding)),
     }
     return Issue(
         f"conflict_{finding.kind}",
-        said,
+        placeholders,
         IssueSeverity.ERROR if critical else IssueSeverity.WARNING,
         fixable=can_replay(finding),
     )
@@ -139,7 +135,7 @@ def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterato
         yield f"This has been seen to happen {times}, last at {last}."
     if finding.trial:
         yield "**In the sandbox**"
-        yield told(finding.trial)
+        yield trial_markdown(finding.trial)
     elif lines := [line for line in finding.witness.lines if line != finding.summary]:
         yield "**For example**"
         yield "\n".join(

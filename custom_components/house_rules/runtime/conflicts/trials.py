@@ -19,8 +19,8 @@ from ...model.redaction import Redactor
 from ...sandbox.confirm import confirm, not_tried
 from ...sandbox.helper_configs import HELPERS
 from ...sandbox.sandbox_process import Sandbox
-from ..storage.throttled_store import Data, ThrottledStore
-from .analysis_worker import Job
+from ..storage.throttled_store import Data, Stores
+from .analysis_worker import AnalysisRequest
 
 #: Seconds after which a trial is given up. A small computer starts one slowly.
 TIME_LIMIT = 10 * 60
@@ -37,42 +37,44 @@ _SCHEMA = vol.Schema({vol.Required("trials"): {str: _TRIAL}}, extra=vol.ALLOW_EX
 
 
 class Trials:
-    """An outcome stays with its finding until the finding's automations change."""
+    """The sandbox trials of findings: it runs them on request and stores the outcomes.
+
+    An outcome stays with its finding until the finding's automations change.
+    """
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
+        stores: Stores,
         publish: Callable[[], Awaitable[object]],
     ) -> None:
-        """`publish` has the latest report go through `async_apply` and be shown."""
+        """`publish` must pass the latest report through `async_apply`, and show it."""
         self._hass, self._entry, self._publish = hass, entry, publish
         #: By the id of a finding, its trial as it is stored.
         self._kept: dict[str, Data] = {}
-        self.file = ThrottledStore(hass, f"{DOMAIN}.trials", self._data)
+        self._store = stores.add(f"{DOMAIN}.trials", _SCHEMA, self._data, self._restore)
         self._writes = TokenBucket(burst=10, seconds=60)
-        self._job: Job | None = None
+        self._request: AnalysisRequest | None = None
         self._findings: dict[str, Finding] = {}
         self._one_at_a_time = asyncio.Lock()
 
-    async def async_apply(self, report: Report, job: Job) -> Report:
+    async def async_apply(self, report: Report, request: AnalysisRequest) -> Report:
         """Return a new report with the outcomes that still hold, and drop the rest."""
-        if self._job is None and (stored := await self.file.async_load(_SCHEMA)):
-            self._kept = dict(stored["trials"])
-        self._job = job
+        self._request, home = request, request.configuration
         self._findings = findings = {each.id: each for each in report.findings}
         # A finding that is gone may be back once an automation is switched on again.
-        known = {automation.key for automation in job.configuration.automations}
+        known = {automation.key for automation in home.automations}
         self._kept = {
             key: kept
             for key, kept in self._kept.items()
             if (
-                kept["fingerprint"] == _fingerprint(findings[key], job.configuration)
+                kept["fingerprint"] == _fingerprint(findings[key], home)
                 if key in findings
                 else known.issuperset(kept["automations"])
             )
         }
-        self.file.async_changed(self._writes, delay=1)
+        self._store.async_changed(self._writes, delay=1)
         return report.after({key: _trial(kept) for key, kept in self._kept.items()})
 
     async def async_confirm(self, finding_id: str) -> Finding | None:
@@ -86,30 +88,33 @@ class Trials:
 
     async def _async_confirm(self, finding_id: str) -> Finding | None:
         async with self._one_at_a_time:
-            job, finding = self._job, self._findings.get(finding_id)
-            if job is None or finding is None:
+            request, finding = self._request, self._findings.get(finding_id)
+            if request is None or finding is None:
                 return None
-            trial = await self._async_try(finding, job)
+            trial = await self._async_try(finding, request)
         if trial.outcome != "not_tried":
             self._kept[finding_id] = asdict(trial) | {
-                "fingerprint": _fingerprint(finding, job.configuration),
+                "fingerprint": _fingerprint(finding, request.configuration),
                 "automations": [*finding.automations],
                 "timeline": [*map(asdict, trial.timeline)],
             }
             await self._publish()
         return finding.after(trial)
 
-    async def _async_try(self, finding: Finding, job: Job) -> Trial:
-        home = _with_helpers_as_they_are(self._hass, job.configuration)
+    async def _async_try(self, finding: Finding, request: AnalysisRequest) -> Trial:
+        home = _with_helpers_as_they_are(self._hass, request.configuration)
         try:
             async with asyncio.timeout(TIME_LIMIT), Sandbox() as sandbox:
-                trial = await confirm(sandbox, home, finding, job.policies)
+                trial = await confirm(sandbox, home, finding, request.policies)
         except TimeoutError:
             return not_tried(f"it took more than {TIME_LIMIT / 60:g} minutes")
         run = self._hass.async_add_executor_job
-        secrets = await run(SecretFinder().of, home, job.policies)
+        secrets = await run(SecretFinder().of, home, request.policies)
         redacted: Trial = Redactor(secrets).report(trial)
         return redacted
+
+    async def _restore(self, data: Data) -> None:
+        self._kept = dict(data["trials"])
 
     def _data(self) -> Data:
         return {"trials": {**self._kept}}

@@ -21,15 +21,19 @@ _MOST_CALLS = 1_000
 
 
 class _Call(NamedTuple):
+    """A call of an action, with the state of one of its targets just before it."""
+
     action: str
     data: Mapping[str, Any]
     time: float
-    #: The state that the call met.
     state: State
 
 
 class EarlyCalls:
-    """Keeps two automations that run at start-up from slipping past each other."""
+    """The calls made before policies are watched, which the guard must allow for.
+
+    Without them, two automations that run at start-up could both pass the guard.
+    """
 
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
@@ -44,7 +48,7 @@ class EarlyCalls:
 
     @callback
     def async_stop(self) -> None:
-        """Listen no more. What has been heard still counts for a while."""
+        """Stop listening. The calls already seen still count for a while."""
         if self._stop:
             self._stop()
         self._stop = None
@@ -54,13 +58,12 @@ class EarlyCalls:
         hass, calls = self._hass, self._calls
         while calls and calls[0].time <= time.time() - TRUSTED:
             calls.popleft()
-        for action, data, _, met in calls:
-            if state := hass.states.get(met.entity_id):
-                for setting in async_settings(hass, action, data, met):
-                    is_as_met = value_in(state, setting.field) == value_in(
-                        met, setting.field
-                    )
-                    if is_as_met or setting.is_begun_by(state):
+        for action, data, _, before in calls:
+            if state := hass.states.get(before.entity_id):
+                for setting in async_settings(hass, action, data, before):
+                    field = setting.field
+                    is_unchanged = value_in(state, field) == value_in(before, field)
+                    if is_unchanged or setting.is_begun_by(state):
                         yield setting
 
     @callback

@@ -1,4 +1,4 @@
-"""Raises a repair for an automation or script that asks us about what is not there."""
+"""Raises repairs for automations and scripts that use House Rules wrongly."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -7,11 +7,7 @@ from typing import Any
 
 from homeassistant.components.automation import EVENT_AUTOMATION_RELOADED
 from homeassistant.config_entries import ConfigEntry, ConfigEntryState
-from homeassistant.const import (
-    ATTR_ENTITY_ID,
-    EVENT_SERVICE_REGISTERED,
-    STATE_OFF,
-)
+from homeassistant.const import ATTR_ENTITY_ID, EVENT_SERVICE_REGISTERED, STATE_OFF
 from homeassistant.core import HomeAssistant, callback, valid_entity_id
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
@@ -42,7 +38,10 @@ type _Use = tuple[str, Mapping[str, Any]]
 
 
 class UsageRepairs:
-    """Looks again whenever the policies, automations, scripts or actions change."""
+    """The repairs for automations that name a missing policy, or misuse the guard.
+
+    They are updated whenever the policies, automations, scripts or actions change.
+    """
 
     def __init__(
         self,
@@ -58,7 +57,7 @@ class UsageRepairs:
 
     @callback
     def async_start(self, patient_until: float) -> None:
-        """Start. Until some time, actions and entities may still be on their way."""
+        """Start. Until `patient_until`, actions and entities may still be loading."""
         hass, on_unload = self._hass, self._entry.async_on_unload
         self._patient_until = patient_until
 
@@ -108,22 +107,14 @@ class UsageRepairs:
         policy_config = self._policy_config()
         if not any(mistake.hides_policies for mistake in policy_config.mistakes):
             policies = policy_config.policies
-            ids = {
-                *(p.id for p in policies),
-                *(m.policy for m in policy_config.mistakes),
-            }
+            ids = {p.id for p in policies} | {m.policy for m in policy_config.mistakes}
             for written in map(str, as_list(options.get("policy"))):
                 if not is_template(written) and id_of(written, policies) not in ids:
-                    suggestion = likely_id(written, policies)
-                    yield ConfigError(
-                        f"There is no policy '{written}'", suggestion=suggestion
-                    )
+                    cause = f"There is no policy '{written}'"
+                    yield ConfigError(cause, suggestion=likely_id(written, policies))
         action = options.get("action")
-        if (
-            kind == automation_syntax.ALLOWS
-            and isinstance(action, str)
-            and not is_template(action)
-        ):
+        is_guard = kind == automation_syntax.ALLOWS
+        if is_guard and isinstance(action, str) and not is_template(action):
             yield from self._mistakes_in_guard(action.lower(), options)
 
     def _mistakes_in_guard(
@@ -142,21 +133,15 @@ class UsageRepairs:
         ):
             yield ConfigError(f"The data does not suit {action}: {fault}")
         target = options.get("target")
-        if not predicted_writes.is_understood(action) or not isinstance(
-            target, Mapping
-        ):
+        if not (predicted_writes.is_understood(action) and isinstance(target, Mapping)):
             return
+        registry = er.async_get(hass)
         for entity_id in filter(valid_entity_id, split_ids(target.get(ATTR_ENTITY_ID))):
-            if not (
-                hass.states.get(entity_id) or er.async_get(hass).async_get(entity_id)
-            ):
-                suggestion = closest(entity_id, hass.states.async_entity_ids(domain))
-                yield ConfigError(
-                    f"There is no entity {entity_id}", suggestion=suggestion
-                )
-            elif entity_id.partition(".")[0] not in (domain, "group") and (
-                domain != "homeassistant"
-            ):
+            is_reached = entity_id.partition(".")[0] in (domain, "group")
+            if not (hass.states.get(entity_id) or registry.async_get(entity_id)):
+                similar = closest(entity_id, hass.states.async_entity_ids(domain))
+                yield ConfigError(f"There is no entity {entity_id}", suggestion=similar)
+            elif not is_reached and domain != "homeassistant":
                 yield ConfigError(f"The action {action} does nothing to {entity_id}")
 
 

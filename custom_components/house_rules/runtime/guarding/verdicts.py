@@ -25,7 +25,7 @@ from ...monitor.store import Record
 from ..action_errors import invalid_call
 from ..monitoring.policy_loader import PolicyLoader
 from ..monitoring.watcher import Watcher
-from ..violations.episode_wording import Wording
+from ..violations.episode_wording import EpisodeWording
 from .opaque_reads import may_read
 
 _SENTENCES = {
@@ -48,7 +48,7 @@ _UNTIL_WATCHED = {*_WHILE_CONNECTING, "window", "template", "too_large"}
 
 
 class _Cause(NamedTuple):
-    """Why an action is not understood."""
+    """One reason why the guard cannot be sure of its verdict on an action."""
 
     policy: str | None
     cause: str
@@ -64,7 +64,7 @@ class _Cause(NamedTuple):
 
 
 class _Blanked(NamedTuple):
-    """A record of which some fields are unknown."""
+    """An entity's record in which some fields read as unknown."""
 
     record: Record
     unknown: Collection[str]
@@ -73,8 +73,11 @@ class _Blanked(NamedTuple):
         return None if field in self.unknown else self.record.get(field)
 
 
-class Verdicts:
-    """Asks the monitor, or until there is one, goes by the present states."""
+class GuardVerdicts:
+    """The source of the guard's answers: whether the policies allow an action.
+
+    It asks the monitor, or until that has started, goes by the present states.
+    """
 
     def __init__(
         self, hass: HomeAssistant, guard: Guard, loader: PolicyLoader, watcher: Watcher
@@ -88,12 +91,12 @@ class Verdicts:
     def async_judge(
         self, action: str, data: Mapping[str, Any], ids: Collection[str]
     ) -> dict[str, Any]:
-        """Return the response for some policies' ids, or with none for all."""
+        """Return the guard's response for the policies in `ids`, or else for all."""
         policy_config = self._loader.policy_config
         known = self._watcher.element if self._loader.is_running else lambda _id: None
-        snapshot = DirectReader(self._hass, known)
+        reader = DirectReader(self._hass, known)
         policies = {p.id: p for p in policy_config.policies if not ids or p.id in ids}
-        proposal = self._proposal(action, data, snapshot)
+        proposal = self._proposal(action, data, reader)
         causes = [*self._causes_in_action(action, data)]
         if self._loader.is_running:
             episodes = self._guard.async_objections(action, data, ids)
@@ -101,7 +104,7 @@ class Verdicts:
             refusing = _WHILE_CONNECTING if is_connecting else set()
         else:
             episodes, refusing = list[Episode](), _UNTIL_WATCHED
-        changed = [*filter(None, map(snapshot.element, proposal.changes))]
+        changed = [*filter(None, map(reader.element, proposal.changes))]
         padded = replace(proposal, members=partial(_padded, proposal.members))
         for policy in policies.values():
             if not changed or not _reads(policy, changed, proposal):
@@ -113,13 +116,11 @@ class Verdicts:
                     causes.append(_Cause(policy.id, "too_large"))
                     continue
             found = Forecast(policy, padded).uncertainties()
-            causes += (_worded(policy, each, snapshot) for each in found)
-        stopped = {
-            m.policy for m in policy_config.mistakes if m.policy
-        } - policies.keys()
+            causes += (_worded(policy, each, reader) for each in found)
+        stopped = {m.policy for m in policy_config.mistakes if m.policy} - {*policies}
         causes += [] if ids else [_Cause(each, "mistake") for each in sorted(stopped)]
 
-        wording = Wording(self._hass, snapshot.element)
+        wording = EpisodeWording(self._hass, reader.element)
         reasons = [_reason(e.policy, e.binding, wording.message(e)) for e in episodes]
         blockers = {c.policy: c for c in reversed(causes) if c.cause in refusing}
         reasons += (
@@ -138,32 +139,32 @@ class Verdicts:
         }
 
     def _proposal(
-        self, action: str, data: Mapping[str, Any], snapshot: DirectReader
+        self, action: str, data: Mapping[str, Any], reader: DirectReader
     ) -> Proposal:
         hass = self._hass
         meanwhile, states = self._guard.async_states(
             predicted_writes.async_all_settings(hass, action, data)
         )
-        before = {e: snapshot.record_in(e, state) for e, state in meanwhile.items()}
+        before = {e: reader.record_in(e, state) for e, state in meanwhile.items()}
         changes = {
-            entity_id: snapshot.record_in(entity_id, state)
+            entity_id: reader.record_in(entity_id, state)
             for entity_id, state in states.items()
             if state is not meanwhile.get(entity_id, hass.states.get(entity_id))
         }
 
         def record(element_id: str) -> Record:
-            return before.get(element_id) or snapshot.record(element_id)
+            return before.get(element_id) or reader.record(element_id)
 
         for state, field in predicted_writes.async_unpredictable(hass, action, data):
             if field is not None:
                 known = changes.get(state.entity_id) or record(state.entity_id)
                 changes[state.entity_id] = _Blanked(known, _derived_from(field))
-        entities = [*filter(None, map(snapshot.element, changes))]
+        entities = [*filter(None, map(reader.element, changes))]
         is_running = self._loader.is_running
         return Proposal(
             now=time.time(),
             calendar=calendar_at(self._watcher.site, dt_util.get_default_time_zone()),
-            members=self._watcher.members if is_running else snapshot.members,
+            members=self._watcher.members if is_running else reader.members,
             record=record,
             changes=changes,
             affects=cache(partial(may_read, hass, entities)),
@@ -176,9 +177,8 @@ class Verdicts:
         if not predicted_writes.is_understood(action):
             yield _Cause(None, "unknown_effect", action)
             return
-        if not any(
-            map(hass.states.get, predicted_writes.async_targets(hass, action, data))
-        ):
+        targets = predicted_writes.async_targets(hass, action, data)
+        if not any(map(hass.states.get, targets)):
             yield _Cause(None, "no_target", action)
         for state, field in predicted_writes.async_unpredictable(hass, action, data):
             if field is None:
@@ -211,7 +211,7 @@ def _derived_from(field: str) -> tuple[str, ...]:
 
 
 def _reads(policy: Policy, changed: Collection[Element], proposal: Proposal) -> bool:
-    """Return whether a policy reads one of some entities. No set is filled for it."""
+    """Return whether a policy reads a changed entity, without listing its sets."""
     sets = [over for over in policy.sets if isinstance(over, SetDefinition)]
     return (
         not policy.named_elements.isdisjoint(proposal.changes)
@@ -231,11 +231,11 @@ def _padded(
     return members(over) or (() if is_optional else (f"{_ABSENT}{over}",))
 
 
-def _worded(policy: Policy, uncertainty: Uncertainty, snapshot: DirectReader) -> _Cause:
+def _worded(policy: Policy, uncertainty: Uncertainty, reader: DirectReader) -> _Cause:
     cause, element_id, field = uncertainty
     if element_id.startswith(_ABSENT):
         return _Cause(policy.id, "empty_set", element_id.removeprefix(_ABSENT))
-    element = snapshot.element(element_id) if element_id else None
+    element = reader.element(element_id) if element_id else None
     return _Cause(policy.id, cause, element.name if element else element_id, field)
 
 

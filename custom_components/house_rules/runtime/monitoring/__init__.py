@@ -1,1 +1,1 @@
-"""Runs the monitor on the live states, and keeps it on the present policies."""
+"""Runs the monitor on the live states, and reconfigures it when policies change."""

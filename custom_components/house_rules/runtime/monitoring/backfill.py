@@ -12,7 +12,6 @@ from homeassistant.exceptions import HomeAssistantError
 from ...bridge.timers import Timer
 from ...compiler.policies import PolicyConfig
 from ...logic.policy import Policy
-from ...model.configuration import Configuration
 from .recorder_replay import async_play_recorder, is_recording
 from .watcher import Watcher, meaning_of
 
@@ -20,7 +19,7 @@ _LOGGER = logging.getLogger(__name__)
 
 
 class Backfill:
-    """Replays a policy's history up to now, and gives its watch what that remembers."""
+    """The background replay that gives a new or edited policy its recorded past."""
 
     def __init__(
         self, hass: HomeAssistant, entry: ConfigEntry, watcher: Watcher
@@ -30,15 +29,13 @@ class Backfill:
         self._hass, self._entry, self._watcher = hass, entry, watcher
         self._policy_config = PolicyConfig()
         self._wanted: set[str] = set()
-        self._alarm = Timer(hass, self._async_begin)
+        self._timer = Timer(hass, self._async_begin)
 
     @callback
     def async_follow(self, policy_config: PolicyConfig, not_before: float) -> None:
         """Fill the past of new and edited policies, once devices have connected."""
         before, self._policy_config = self.known, policy_config
-        self.known = {
-            policy.id: meaning_of(policy) for policy in policy_config.policies
-        }
+        self.known = {each.id: meaning_of(each) for each in policy_config.policies}
         self._wanted |= {
             policy.id
             for policy in policy_config.policies
@@ -46,12 +43,12 @@ class Backfill:
             and (policy.memory or policy.reads_stamps)
         }
         if self._wanted and is_recording(self._hass):
-            self._alarm.async_set(max(not_before, now := time.time()), now)
+            self._timer.async_set(max(not_before, now := time.time()), now)
 
     @callback
     def async_stop(self) -> None:
-        """Begin no more. The unloading of the entry cancels what has begun."""
-        self._alarm.async_cancel()
+        """Start no more replays. Unloading the entry cancels one that is running."""
+        self._timer.async_cancel()
 
     @callback
     def _async_begin(self, _now: float) -> None:
@@ -62,22 +59,17 @@ class Backfill:
 
     async def _async_fill(self, policies: Collection[Policy]) -> None:
         hass, watcher, now = self._hass, self._watcher, time.time()
-        configuration = Configuration(
-            folder=hass.config.config_dir,
-            inventory=watcher.inventory(),
-            site=watcher.site,
-        )
         policy_config = replace(self._policy_config, policies=tuple(policies))
         try:
-            player = await async_play_recorder(
-                hass, configuration, policy_config, (now, now)
+            replayer = await async_play_recorder(
+                hass, watcher.configuration(), policy_config, (now, now)
             )
         except HomeAssistantError as error:
             _LOGGER.warning("New policies begin with no past: %s", error)
             return
-        incomplete = await hass.async_add_executor_job(player.unrecorded)
+        incomplete = await hass.async_add_executor_job(replayer.unrecorded)
         for policy in policies:
-            if policy.id in player.watch_states and policy.id not in incomplete:
+            if policy.id in replayer.watch_states and policy.id not in incomplete:
                 watcher.async_recall(
-                    policy, player.watch_states[policy.id], player.stamps
+                    policy, replayer.watch_states[policy.id], replayer.stamps
                 )

@@ -1,21 +1,12 @@
-"""Keeps a monitor in real time, and passes its news on."""
+"""Advances a monitor in real time, and passes its episodes to the listeners."""
 
 import asyncio
 import time
 from collections import deque
-from collections.abc import (
-    Callable,
-    Container,
-    Mapping,
-)
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
-from homeassistant.core import (
-    Event,
-    EventStateChangedData,
-    HomeAssistant,
-    callback,
-)
+from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
 
 from ...bridge.feed import Feed
 from ...bridge.opaque_evaluator import OpaqueEvaluator
@@ -25,37 +16,45 @@ from ...monitor.backends import CheckerSwitch
 from ...monitor.episodes import Episode
 from .self_triggering import SelfTriggerDetector, SelfTriggering
 
-#: Seconds. If the wall clock gains or loses more at a stroke, it has been set.
+#: Seconds. If the wall clock jumps by more than this, it has been set.
 LEAST_JUMP = 1.0
 #: The episodes to announce before the event loop gets its turn.
 NEWS_AT_ONCE = 25
 
 
+def _ignore(*_args: object) -> None:
+    pass
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Listeners:
-    """Who hears of what."""
+    """The callbacks through which a watcher reports episodes and other changes."""
 
     episode: Callable[[Episode], None]
-    #: Given a policy's id.
-    blindness: Callable[[str], None]
-    inventory: Callable[[], None]
+    #: Given the id of a policy that has lost or regained readings.
+    blindness: Callable[[str], None] = _ignore
+    inventory: Callable[[], None] = _ignore
     #: Given each new entity id, by the old one.
-    renaming: Callable[[Mapping[str, str]], None]
+    renaming: Callable[[Mapping[str, str]], None] = _ignore
     #: A policy that is no longer being watched, and why.
     failure: Callable[[Policy, Exception], None]
-    switch: Callable[[CheckerSwitch], None]
-    #: Hears of the changes of the `awaited` entities before any policy does.
-    change: Callable[[Event[EventStateChangedData]], None]
-    awaited: Container[str]
-    #: Hears of the changes of the `quoted` entities, after the policies.
-    requote: Callable[[str], None]
-    quoted: Container[str]
+    switch: Callable[[CheckerSwitch], None] = _ignore
+    #: Called for a change of an `awaited` entity, before any policy sees it.
+    change: Callable[[Event[EventStateChangedData]], None] = _ignore
+    awaited: Container[str] = ()
+    #: Called for a change of a `quoted` entity, after the policies have seen it.
+    requote: Callable[[str], None] = _ignore
+    quoted: Container[str] = ()
     #: A timer, a window or a timestamp may have changed.
-    past: Callable[[], None]
+    past: Callable[[], None] = _ignore
 
 
-class Driver:
-    """Whoever changes the feed asks this for the time first, and then has it settle."""
+class MonitorDriver:
+    """The real-time driver of a monitor: it sets timers and calls the listeners.
+
+    Before changing the feed, get the time from `async_time`. Afterwards, call
+    `async_settle`.
+    """
 
     def __init__(
         self,
@@ -64,7 +63,7 @@ class Driver:
         opaques: OpaqueEvaluator,
         listeners: Listeners,
     ) -> None:
-        self.self_triggers = SelfTriggerDetector()
+        self.self_trigger_detector = SelfTriggerDetector()
         self.is_stopped = False
         self._hass, self._listeners, self._opaques = hass, listeners, opaques
         self._feed, self._monitor = feed, feed.monitor
@@ -72,7 +71,7 @@ class Driver:
         self._monitor.on_failure = lambda *failure: self._failures.append(failure)
         #: How far the wall clock is ahead of the event loop's, which is never set.
         self._lead = time.time() - hass.loop.time()
-        self._alarm = Timer(hass, self.async_advance)
+        self._timer = Timer(hass, self.async_advance)
         self._settling: asyncio.Task[None] | None = None
 
     @callback
@@ -83,7 +82,7 @@ class Driver:
 
     @callback
     def async_time(self, claimed: float) -> float:
-        """Return the time of a change, once any setting of the clock is allowed for."""
+        """Return the time to use for a change, correcting for a jump of the clock."""
         now = time.time()
         jump = now - self._hass.loop.time() - self._lead
         self._lead += jump
@@ -92,21 +91,21 @@ class Driver:
         self._feed.advance(now - jump)
         self._opaques.silent.shift(jump)
         self._feed.jump(jump)
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
         self.async_settle_soon()
         return now
 
     @callback
     def async_settle(self) -> None:
-        """Set the timer, and pass on the news. Whoever hears it may change a state."""
+        """Set the timer and call the listeners, which may themselves change states."""
         monitor, listeners = self._monitor, self._listeners
-        if (deadline := self._feed.deadline) < self._alarm.due:
+        if (deadline := self._feed.deadline) < self._timer.due:
             now = max(monitor.now, time.time())
-            self._alarm.async_set(min(deadline, now + LONGEST_SLEEP), now)
+            self._timer.async_set(min(deadline, now + LONGEST_SLEEP), now)
         allowed = NEWS_AT_ONCE
         while monitor.news and (allowed := allowed - 1):
             episode = monitor.news.popleft()
-            if self.self_triggers.is_endless(episode):
+            if self.self_trigger_detector.is_endless(episode):
                 self._failures.append((episode.policy, SelfTriggering()))
                 monitor.drop(episode.policy.id)
             listeners.episode(episode)
@@ -133,9 +132,9 @@ class Driver:
 
     @callback
     def async_stop(self) -> None:
-        """Pass on all the news that there is, and then no more."""
+        """Pass on all the pending episodes, and then no more."""
         self._monitor.flush()
         while self._monitor.news:
             self.async_settle()
         self.is_stopped = True
-        self._alarm.async_cancel()
+        self._timer.async_cancel()

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any
 
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
@@ -20,9 +19,9 @@ from ...monitor.watch_state import (
     WindowState,
 )
 from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 
-#: Seconds. A past that needs the time of a crash is saved this often, changed or not.
+#: Seconds between saves while timers or windows run, so that a crash can be dated.
 HEARTBEAT = 300.0
 
 _WINDOW = {
@@ -57,22 +56,25 @@ _SCHEMA = vol.Schema(
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class WatcherSnapshot:
-    """What the watcher remembers that the present states do not say."""
+    """The watcher's timers, windows and timestamps, which must survive a restart."""
 
     time: float = -inf
     #: By policy id. Their episodes are stored elsewhere.
     watch_states: Mapping[str, WatchState] = field(default_factory=dict)
-    #: By policy id, the `fingerprint` of the formulas that each estate is of.
+    #: By policy id, the `fingerprint` of the formulas that its state belongs to.
     meanings: Mapping[str, str] = field(default_factory=dict)
     stamps: Mapping[str, Stamps] = field(default_factory=dict)
     silent: Silent | None = None
 
 
 class PastStore:
-    """Saves snapshots of the watcher. Call `async_changed` when it may differ."""
+    """The stored snapshot of the watcher. Call `async_changed` when it may differ."""
 
     def __init__(
-        self, hass: HomeAssistant, snapshot: Callable[[], WatcherSnapshot | None]
+        self,
+        hass: HomeAssistant,
+        stores: Stores,
+        snapshot: Callable[[], WatcherSnapshot | None],
     ) -> None:
         """`snapshot` returns None while nothing is watched."""
         #: What was loaded.
@@ -81,17 +83,14 @@ class PastStore:
         self._latest: Data = {"time": 0, "policies": {}, "stamps": {}, "silent": None}
         #: The stored policies that have not been watched since, as after a typo.
         self._unwatched: Data = {}
-        #: Whether `_latest` stays as it is: before the load, and after the stop.
-        self._is_final = True
-        self.file = ThrottledStore(hass, f"{DOMAIN}.past", self._data)
+        #: Whether `_latest` is the last snapshot, taken at the stop.
+        self._is_final = False
+        self._store = stores.add(f"{DOMAIN}.past", _SCHEMA, self._data, self._restore)
         self._writes = TokenBucket(burst=10, seconds=60)
 
-    async def async_load(self) -> None:
-        """Take up what was stored."""
-        self._is_final = False
-        if data := await self.file.async_load(_SCHEMA):
-            self._latest, self._unwatched = data, dict(data["policies"])
-            self.stored = await self._hass.async_add_executor_job(_snapshot, data)
+    async def _restore(self, data: Data) -> None:
+        self._latest, self._unwatched = data, dict(data["policies"])
+        self.stored = await self._hass.async_add_executor_job(_snapshot, data)
 
     def watch_state(self, policy_id: str) -> WatchState | None:
         """Return what was stored for a policy that has not been watched since."""
@@ -107,7 +106,7 @@ class PastStore:
     @callback
     def async_changed(self) -> None:
         """Save in a few seconds, if anything differs by then."""
-        self.file.async_changed(self._writes, delay=5)
+        self._store.async_changed(self._writes, delay=5)
 
     @callback
     def async_finish(self) -> None:
@@ -130,7 +129,7 @@ class PastStore:
         if is_old or self._written(snapshot, self._latest["time"]) != self._latest:
             self._latest = self._written(snapshot, snapshot.time)
         if needs_time:
-            self.file.async_changed(self._writes, delay=HEARTBEAT)
+            self._store.async_changed(self._writes, delay=HEARTBEAT)
 
     def _written(self, snapshot: WatcherSnapshot, now: float) -> Data:
         policies = {
@@ -191,7 +190,7 @@ def _watch_state(entry: Data) -> WatchState:
     )
 
 
-def _window_state(entry: dict[str, Any]) -> WindowState:
+def _window_state(entry: Data) -> WindowState:
     return WindowState(
         entry["test"],
         entry["sets"],

@@ -1,4 +1,4 @@
-"""Reads the policies, and keeps the watcher on them as they and the home change."""
+"""Parses the policies, and reconfigures the watcher when they or the home change."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -27,20 +27,23 @@ type Cause = Literal["start", "reload", "options", "renaming", "location"]
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class LoaderHooks:
-    """Whom the loader asks, and tells."""
+    """The callbacks through which the policy loader reaches the other parts."""
 
-    #: Is given each policy before it is watched, and may raise a `Mistake`.
+    #: Is given each policy before it is watched, and may raise a `ConfigError`.
     prepare: Callable[[Policy], Awaitable[None]]
     #: Given a policy's id, what it had before a restart.
-    legacy: Callable[[str], WatchState]
-    #: The watcher has taken up the rulebook.
+    stored_state: Callable[[str], WatchState]
+    #: The watcher is now watching the new policies.
     watched: Callable[[Cause], None]
-    #: The rulebook has changed otherwise: before the start, or as a policy has failed.
+    #: The policies have changed otherwise: before the start, or because one has failed.
     changed: Callable[[], None]
 
 
 class PolicyLoader:
-    """Makes one change at a time. Before the start, policies are only read."""
+    """The owner of the policies in force, which applies one change to them at a time.
+
+    Until Home Assistant has started, policies are parsed but not watched.
+    """
 
     def __init__(
         self,
@@ -101,7 +104,7 @@ class PolicyLoader:
         entry.async_on_unload(listen(EVENT_CORE_CONFIG_UPDATE, self._async_moved))
 
     async def async_start(self, patient_until: float, past: WatcherSnapshot) -> None:
-        """Watch what has been read. Until some time, devices may be connecting."""
+        """Start watching. Until `patient_until`, devices may still be connecting."""
         self._patient_until = patient_until
         async with self._lock:
             if not self.has_stopped:
@@ -116,7 +119,7 @@ class PolicyLoader:
 
     @callback
     def async_drop(self, policy: Policy, error: Exception) -> None:
-        """Put a mistake in the place of a policy that the watcher has given up."""
+        """Replace a policy that the watcher has stopped with a mistake saying why."""
         self.reconfigurer.note(
             "failure", removed=[policy.id], error=type(error).__name__
         )
@@ -127,7 +130,7 @@ class PolicyLoader:
 
     @callback
     def async_renamed(self, new_ids: Mapping[str, str]) -> None:
-        """Look entities up again, so that a device condition follows its own."""
+        """Parse the policies again, so that device conditions follow a rename."""
         if any(map(self.policy_config.names, new_ids)):
             load = self.async_load(None, "renaming")
             self._entry.async_create_task(self._hass, load, "load", eager_start=False)
@@ -135,13 +138,13 @@ class PolicyLoader:
     async def _async_watch(self, wanted: PolicyConfig, cause: Cause) -> None:
         running = self.policy_config if self.has_started else None
 
-        def legacy(policy_id: str) -> WatchState:
-            stored = self._hooks.legacy(policy_id)
+        def stored_state(policy_id: str) -> WatchState:
+            stored = self._hooks.stored_state(policy_id)
             return replace(stored, patient_until=self._patient_until)
 
         with suppress(WatcherStopped):
             self.policy_config = await self.reconfigurer.async_reconfigure(
-                self._watcher, wanted, running, legacy, cause
+                self._watcher, wanted, running, stored_state, cause
             )
             self.has_started = True
             self._hooks.watched(cause)
@@ -152,11 +155,9 @@ class PolicyLoader:
         await self.async_load(None, "options")
 
     async def _async_moved(self, _event: Event) -> None:
-        """Take up a new time zone, position or unit system."""
-        if (
-            self._watcher.site.temperature_unit
-            != self._hass.config.units.temperature_unit
-        ):
+        """Apply a new time zone, position or unit system."""
+        degrees = self._hass.config.units.temperature_unit
+        if self._watcher.site.temperature_unit != degrees:
             await self.async_load(None, "location")  # Starters' defaults depend on it.
         async with self._lock:
             if self.is_running and self._watcher.has_moved():

@@ -63,7 +63,7 @@ def reasons_unchecked(
 
 
 def worth_a_notice(watcher: Watcher, policy_id: str) -> set[str]:
-    """Return the entities whose silence is a fault, and `HOME` if the policy fails."""
+    """Return the entities whose missing readings to report, and `HOME` for an error."""
     return {
         cause.element
         for cause in watcher.unreadable(policy_id)
@@ -72,7 +72,7 @@ def worth_a_notice(watcher: Watcher, policy_id: str) -> set[str]:
 
 
 def _has_dropped_out(watcher: Watcher, cause: UnknownCause) -> bool:
-    """Many detectors are `unknown` until they first go off, which is no fault."""
+    """Return whether a reading is lost. A detector that never went off is not."""
     if cause.kind not in ("lost", "dead"):
         return False
     record = watcher.record(cause.element)

@@ -1,4 +1,4 @@
-"""Moves the watcher from one rulebook to the next, and keeps a record of doing so."""
+"""Moves the watcher from one set of policies to the next, and records each move."""
 
 import logging
 import time
@@ -7,10 +7,7 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import asdict, replace
 from typing import Any
 
-from homeassistant.exceptions import HomeAssistantError
-
 from ...compiler.policies import PolicyConfig
-from ...const import DOMAIN
 from ...logic.policy import Policy
 from ...model.errors import ConfigError
 from ...model.formatting import iso
@@ -18,6 +15,7 @@ from ...model.pacing import paced
 from ...monitor.episode_tracker import TooManyViolations
 from ...monitor.reconfiguration import Unwatchable, blaming
 from ...monitor.watch_state import WatchState
+from ..action_errors import failed_call
 from .self_triggering import SelfTriggering
 from .watcher import MOST_VIOLATIONS, Watcher
 
@@ -35,7 +33,11 @@ type Refusal = tuple[Policy, ConfigError]
 
 
 class Reconfigurer:
-    """A policy with a mistake keeps its last good version. A failure keeps all."""
+    """The procedure that applies edited policies to the watcher, and its record.
+
+    A policy with a mistake keeps its last good version. After an unexpected failure,
+    every policy does.
+    """
 
     def __init__(self, prepare: Callable[[Policy], Awaitable[None]]) -> None:
         """`prepare` is given each policy first, and may raise a `ConfigError`."""
@@ -52,10 +54,10 @@ class Reconfigurer:
         watcher: Watcher,
         wanted: PolicyConfig,
         running: PolicyConfig | None,
-        legacy: Callable[[str], WatchState],
+        stored_state: Callable[[str], WatchState],
         cause: str,
     ) -> PolicyConfig:
-        """Return the rulebook that is now watched, or raise and change nothing."""
+        """Return the policies that are now watched, or raise and change nothing."""
         began, refused = time.monotonic(), list[Refusal]()
         while True:
             policy_config = _workable(wanted, running or PolicyConfig(), refused)
@@ -64,20 +66,17 @@ class Reconfigurer:
                     with blaming(policy):
                         await self._prepare(policy)
                 outcome = await watcher.async_follow(
-                    policy_config.policies, policy_config.tuning, legacy
+                    policy_config.policies, policy_config.tuning, stored_state
                 )
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__
                 refused.append((policy, mistake := as_mistake(policy, error)))
                 if running and not isinstance(error, ConfigError | TooManyViolations):
                     self.note(cause, failed=policy.id, error=type(error).__name__)
-                    raise HomeAssistantError(
-                        translation_domain=DOMAIN,
-                        translation_key="reconfiguration_failed",
-                        translation_placeholders={
-                            "policy": policy.id,
-                            "error": mistake.explanation,
-                        },
+                    raise failed_call(
+                        "reconfiguration_failed",
+                        policy=policy.id,
+                        error=mistake.explanation,
                     ) from error
             else:
                 seconds = round(time.monotonic() - began, 3)
@@ -100,25 +99,24 @@ def as_mistake(policy: Policy, error: BaseException | None) -> ConfigError:
 
 
 def without(policy_config: PolicyConfig, refused: Collection[Refusal]) -> PolicyConfig:
-    """Return a rulebook that has mistakes in place of some policies."""
+    """Return a configuration in which mistakes replace the refused policies."""
+    kept = (each for each in policy_config.policies if _is_spared(each, refused))
     return replace(
         policy_config,
-        policies=tuple(
-            policy for policy in policy_config.policies if _is_spared(policy, refused)
-        ),
+        policies=tuple(kept),
         mistakes=(*policy_config.mistakes, *(mistake for _, mistake in refused)),
     )
 
 
 def _is_spared(policy: Policy, refused: Collection[Refusal]) -> bool:
-    # Another version is equal to it if they differ only in their actions.
+    # By identity, since versions that differ only in their actions compare equal.
     return all(policy is not each for each, _ in refused)
 
 
 def _workable(
     wanted: PolicyConfig, running: PolicyConfig, refused: Collection[Refusal]
 ) -> PolicyConfig:
-    """Return a rulebook with the last good version of each faulty policy."""
+    """Return a configuration with the last good version of each faulty policy."""
     wanted = without(wanted, refused)
     present = {policy.id for policy in wanted.policies}
     blamed = {mistake.policy for mistake in wanted.mistakes}

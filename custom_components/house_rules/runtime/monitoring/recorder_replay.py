@@ -1,4 +1,4 @@
-"""Replays the running recorder's history, and lets everything else go first."""
+"""Replays the running recorder's history, in small steps so as not to delay it."""
 
 import asyncio
 import time
@@ -10,7 +10,6 @@ from itertools import batched
 from typing import Any
 
 from homeassistant.core import HomeAssistant
-from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.recorder import DATA_INSTANCE, async_migration_in_progress
 from homeassistant.helpers.singleton import singleton
 from homeassistant.util import dt as dt_util
@@ -22,10 +21,11 @@ from ...const import DOMAIN
 from ...history.replay import Replayer, as_recorded
 from ...history.sources.recorder_tables import LiveKnowledge, RecorderHistory
 from ...model.configuration import Configuration
+from ..action_errors import failed_call
 
 #: The rows in one step: some tens of milliseconds of work on a Raspberry Pi.
 SLICE_ROWS = 1_000
-#: More would take over 30 MB.
+#: The most episodes in a replay. More would take over 30 MB.
 MOST_EPISODES = 100_000
 #: While the recorder has more than this to write, replay waits.
 _BACKLOG = 500
@@ -55,8 +55,8 @@ async def async_replay_recorder(
     limit: int,
 ) -> dict[str, Any]:
     """Return a replay in the public format, with its latest `limit` episodes."""
-    player = await async_play_recorder(hass, configuration, policy_config, period)
-    return await _async_step(hass, lambda: player.result().as_dict(limit))
+    replayer = await async_play_recorder(hass, configuration, policy_config, period)
+    return await _async_step(hass, lambda: replayer.result().as_dict(limit))
 
 
 async def async_play_recorder(
@@ -65,11 +65,10 @@ async def async_play_recorder(
     policy_config: PolicyConfig,
     period: tuple[float, float],
 ) -> Replayer:
-    """Return a player that has taken all its steps."""
+    """Return a replayer that has run through the whole period."""
     # Compiling kernels would hold one of the recorder's threads for seconds.
-    policy_config = replace(
-        policy_config, tuning=replace(policy_config.tuning, backend="python")
-    )
+    tuning = replace(policy_config.tuning, backend="python")
+    policy_config = replace(policy_config, tuning=tuning)
     recorder, step = hass.data[DATA_INSTANCE], partial(_async_step, hass)
     inventory, zone = configuration.inventory, dt_util.get_default_time_zone()
     is_recorded = recorder.entity_filter or (lambda _entity_id: True)
@@ -83,26 +82,22 @@ async def async_play_recorder(
         now = time.time()
         states = {state.entity_id: state for state in hass.states.async_all()}
         await recorder.async_block_till_done()
+        present = LiveKnowledge(now, states, is_recorded)
         history = await step(
-            partial(
-                RecorderHistory,
-                connect,
-                slice_rows=SLICE_ROWS,
-                present=LiveKnowledge(now, states, is_recorded),
-            )
+            partial(RecorderHistory, connect, slice_rows=SLICE_ROWS, present=present)
         )
         gone = history.entities.keys() - inventory.entities.keys()
         for some in batched(gone, _LOOKUPS, strict=False):
             inventory = await step(partial(as_recorded, inventory, history, some))
         configuration = replace(configuration, inventory=inventory)
-        player = await step(
+        replayer = await step(
             partial(Replayer, configuration, policy_config, history, zone, *period)
         )
-        steps = player.steps()
+        steps = replayer.steps()
         while await step(partial(next, steps, None)) is not None:
-            if player.episodes > MOST_EPISODES:
-                raise _failure("too_many_episodes", count=f"{MOST_EPISODES:,}")
-        return player
+            if replayer.episodes > MOST_EPISODES:
+                raise failed_call("too_many_episodes", count=f"{MOST_EPISODES:,}")
+        return replayer
 
 
 async def _async_step[T](hass: HomeAssistant, work: Callable[[], T]) -> T:
@@ -124,12 +119,4 @@ async def _async_step[T](hass: HomeAssistant, work: Callable[[], T]) -> T:
         return await recorder.async_add_executor_job(work_and_rest)
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", error))
-        raise _failure("recorder_failed", error=cause) from error
-
-
-def _failure(key: str, **placeholders: str) -> HomeAssistantError:
-    return HomeAssistantError(
-        translation_domain=DOMAIN,
-        translation_key=key,
-        translation_placeholders=placeholders,
-    )
+        raise failed_call("recorder_failed", error=cause) from error

@@ -9,17 +9,21 @@ from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
 from ...monitor.episodes import Episode
 
-#: This many starts of one violation, each within `PAUSE` seconds of the last.
+#: A policy is stopped at this many starts of one violation, at most `PAUSE` s apart.
 MOST_SELF_TRIGGERS = 20
 PAUSE = 2.0
 
 
 class SelfTriggering(Exception):
-    """A policy is reacting to its own reports, for ever."""
+    """The error for a policy that reacts to its own sensor without end."""
 
 
 class SelfTriggerDetector:
-    """Counts the starts that no news of an ordinary policy explains."""
+    """A detector of policies that keep breaking through House Rules' own sensors.
+
+    It counts a violation's rapid starts, and begins again whenever an ordinary policy
+    is broken.
+    """
 
     def __init__(self) -> None:
         self._suspects: set[str] = set()
@@ -42,7 +46,7 @@ class SelfTriggerDetector:
         }
 
     def is_endless(self, episode: Episode) -> bool:
-        """Take some news, and return whether its policy must be stopped."""
+        """Count an episode, and return whether its policy must be stopped."""
         if episode.end is not None or episode.carried or not self._suspects:
             return False
         is_suspect = episode.policy.id in self._suspects

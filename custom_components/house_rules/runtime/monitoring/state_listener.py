@@ -1,11 +1,7 @@
 """Gives a feed the changes to Home Assistant's states and registries."""
 
 import time
-from collections.abc import (
-    Callable,
-    Iterable,
-    Mapping,
-)
+from collections.abc import Callable, Iterable, Mapping
 
 from homeassistant.const import (
     ATTR_DEVICE_CLASS,
@@ -36,14 +32,14 @@ from ...logic.formula import Field
 from ...logic.policy import Policy, nodes_of
 from ...model.inventory import Element, Entity
 from ...monitor.timer_queue import TimerQueue
-from .driver import LEAST_JUMP, Driver, Listeners
+from .driver import LEAST_JUMP, Listeners, MonitorDriver
 
 #: Seconds for which an entity with no registry entry may vanish in a reload.
 LONGEST_RELOAD = 10.0
 
 
 class StateListener:
-    """Listens from its start until it is stopped."""
+    """The listener that passes state changes and registry edits to the feed."""
 
     def __init__(
         self,
@@ -51,18 +47,18 @@ class StateListener:
         feed: Feed,
         opaques: OpaqueEvaluator,
         listeners: Listeners,
-        driver: Driver,
+        driver: MonitorDriver,
     ) -> None:
         self._hass, self._listeners, self._opaques = hass, listeners, opaques
         self._feed, self._driver = feed, driver
         self._vanished = TimerQueue[str]()
-        self._farewell = Timer(hass, self._async_drop_vanished)
+        self._vanished_timer = Timer(hass, self._async_drop_vanished)
         self._stop_reports: CALLBACK_TYPE | None = None
         self._stops: list[CALLBACK_TYPE] = []
 
     @callback
     def async_start(self) -> None:
-        """Listen."""
+        """Start listening."""
         hass = self._hass
         self._stops = [
             hass.bus.async_listen(
@@ -73,10 +69,10 @@ class StateListener:
 
     @callback
     def async_stop(self) -> None:
-        """Listen no more."""
+        """Stop listening."""
         while self._stops:
             self._stops.pop()()
-        self._farewell.async_cancel()
+        self._vanished_timer.async_cancel()
         self.async_follow_reports(())
 
     def _state_filter(self) -> Callable[[EventStateChangedData], bool]:
@@ -109,7 +105,7 @@ class StateListener:
             entity = reread_entity(self._hass, entity_id, state, known)
             if entity is None and _may_be_reloading(known):
                 self._vanished.wake(entity_id, now + LONGEST_RELOAD)
-                self._farewell.async_set(self._vanished.next, now)
+                self._vanished_timer.async_set(self._vanished.next, now)
                 return
             if entity != known:
                 feed.describe(now, {entity_id: entity}, {entity_id: state})
@@ -124,7 +120,7 @@ class StateListener:
 
     @callback
     def async_follow_reports(self, policies: Iterable[Policy]) -> None:
-        """Listen to reports that change nothing only if one of these reads them."""
+        """Listen to `state_reported` only if one of these policies reads its time."""
 
         @callback
         def is_read(data: EventStateReportedData) -> bool:
@@ -150,7 +146,7 @@ class StateListener:
     @callback
     def _async_drop_vanished(self, now: float) -> None:
         due = self._vanished.pop_due(now)
-        self._farewell.async_set(self._vanished.next, now)
+        self._vanished_timer.async_set(self._vanished.next, now)
         if gone := [e for e in due if self._hass.states.get(e) is None]:
             self._async_edited(time.time(), dict.fromkeys(gone), {})
 

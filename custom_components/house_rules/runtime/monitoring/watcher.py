@@ -1,23 +1,14 @@
-"""A monitor at work in Home Assistant: what it watches, and what it can be asked."""
+"""Runs a monitor inside Home Assistant, and answers questions about its policies."""
 
 import time
-from collections.abc import (
-    Callable,
-    Collection,
-    Hashable,
-    Mapping,
-)
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from math import inf
 from pathlib import Path
 from typing import Any
 
-from homeassistant.core import (
-    HomeAssistant,
-    State,
-    callback,
-)
+from homeassistant.core import HomeAssistant, State, callback
 from homeassistant.util import dt as dt_util
 
 from ...bridge.bound_variables import variables_of
@@ -28,6 +19,7 @@ from ...const import DOMAIN
 from ...loaders.live.registries import async_read_entities, read_inventory, read_site
 from ...logic.formula import Clock
 from ...logic.policy import Policy, nodes_of
+from ...model.configuration import Configuration
 from ...model.entity_record import Stamps
 from ...model.inventory import Element, Entity, Inventory
 from ...model.pacing import paced
@@ -38,7 +30,7 @@ from ...monitor.reconfiguration import ReconfigurationResult, blaming
 from ...monitor.store import NO_RECORD, Record
 from ...monitor.unknowns import UnknownCause
 from ...monitor.watch_state import WatchState, fingerprint
-from .driver import Driver, Listeners
+from .driver import Listeners, MonitorDriver
 from .past_store import WatcherSnapshot
 from .state_listener import StateListener
 
@@ -48,16 +40,16 @@ _SUN_TIMES = {Clock("sunrise"), Clock("sunset")}
 
 
 class WatcherStopped(Exception):
-    """The watcher was stopped while it was being reconfigured."""
+    """The error raised when the watcher is stopped in the middle of a change."""
 
 
 def meaning_of(policy: Policy) -> str:
-    """Return a name for what a policy's timers, windows and timestamps are of."""
+    """Return a digest that differs if an edit invalidates a policy's stored past."""
     return fingerprint((policy.variables, policy.formulas, bool(policy.delay)))
 
 
 class Watcher:
-    """Watches policies in a running Home Assistant. It is idle until it starts."""
+    """The live monitor of the policies, fed by Home Assistant's states once started."""
 
     def __init__(self, hass: HomeAssistant, listeners: Listeners) -> None:
         self._hass = hass
@@ -79,13 +71,13 @@ class Watcher:
         )
         self._monitor = self._feed.monitor
         parts = hass, self._feed, self._opaques, listeners
-        self._driver = Driver(*parts)
+        self._driver = MonitorDriver(*parts)
         self._state_listener = StateListener(*parts, self._driver)
 
     async def async_start(
         self, patient_until: float = -inf, past: WatcherSnapshot | None = None
     ) -> None:
-        """Get to know the home, bit by bit. What changes meanwhile is heard of."""
+        """Read the home's entities in batches, and listen for changes meanwhile."""
         hass, feed = self._hass, self._feed
         now = self._driver.async_time(time.time())
         past, silent = past or WatcherSnapshot(), self._opaques.silent
@@ -102,9 +94,9 @@ class Watcher:
             feed.describe(self._driver.async_time(time.time()), entities)
 
     def has_moved(self) -> bool:
-        """Return whether the time zone, the units or a position that counts differ."""
+        """Return whether the time zone, the units or a relevant position changed."""
         site, old = read_site(self._hass), self.site
-        if _SUN_TIMES.isdisjoint(nodes_of(self._policies)):  # A boat's is no news.
+        if _SUN_TIMES.isdisjoint(nodes_of(self._policies)):  # The home may be a boat.
             old = replace(
                 old,
                 latitude=site.latitude,
@@ -123,6 +115,11 @@ class Watcher:
         elements = self._feed.elements.items()
         entities = {key: e for key, e in elements if isinstance(e, Entity)}
         return read_inventory(self._hass, entities)
+
+    def configuration(self) -> Configuration:
+        """Return the inventory and the site, which are all that a replay needs."""
+        folder = self._hass.config.config_dir
+        return Configuration(folder=folder, inventory=self.inventory(), site=self.site)
 
     def element(self, element_id: str) -> Element | None:
         """Return an entity or area."""
@@ -180,7 +177,7 @@ class Watcher:
     def async_suppose(
         self, meanwhile: Mapping[str, State], states: Mapping[str, State]
     ) -> list[Episode]:
-        """Return the violations that some states would begin, after some others."""
+        """Return the violations that `states` would start, on top of `meanwhile`."""
         self._feed.advance(self._driver.async_time(time.time()))
         self._driver.async_settle_soon()
         return self._feed.suppose(meanwhile, states)
@@ -207,7 +204,7 @@ class Watcher:
     def async_recall(
         self, policy: Policy, recorded: WatchState, stamps: Mapping[str, Stamps]
     ) -> None:
-        """Give a policy the past that a replay has found, unless it is edited since."""
+        """Give a policy the past that a replay found, unless it was edited since."""
         if not self._driver.is_stopped and policy in self._policies:
             self._feed.advance(self._driver.async_time(time.time()))
             self._feed.backdate(stamps, recorded.time)
@@ -218,11 +215,11 @@ class Watcher:
         self,
         policies: Collection[Policy],
         tuning: Tuning,
-        legacy: Callable[[str], WatchState],
+        stored_state: Callable[[str], WatchState],
     ) -> ReconfigurationResult:
         """Watch just these policies, or raise `Unwatchable` and change nothing.
 
-        The caller can take up the outcome before any news of it is passed on.
+        This returns before the listeners are given any episode that it causes.
         """
         site, before = read_site(self._hass), self._monitor.watches
         settings = replace(
@@ -242,7 +239,8 @@ class Watcher:
                 with blaming(policy):
                     await self._opaques.async_prepare(policy)
             self._async_resume()
-            with closing(self._feed.reconfigure(policies, settings, legacy)) as steps:
+            steps = self._feed.reconfigure(policies, settings, stored_state)
+            with closing(steps):
                 async for _ in paced(steps):
                     self._async_resume()
             if self._driver.is_stopped:
@@ -257,7 +255,7 @@ class Watcher:
             watched = [] if self._driver.is_stopped else self._policies
             self._opaques.async_keep(watched)
             self._state_listener.async_follow_reports(watched)
-            self._driver.self_triggers.follow(watched, self._reads_our_entities)
+            self._driver.self_trigger_detector.follow(watched, self._reads_our_entities)
             self._driver.async_settle_soon()
 
     @callback

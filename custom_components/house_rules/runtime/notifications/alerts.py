@@ -17,12 +17,12 @@ PREFIX = "violation_"
 
 
 class Alerts:
-    """Shows a policy's violations in one place each, for as long as they last."""
+    """The repair and the persistent notification that list a policy's violations."""
 
     def __init__(
         self, hass: HomeAssistant, issues: IssueManager, dismissed: Callable[[], None]
     ) -> None:
-        """`dismissed` is called once violations have been marked so."""
+        """`dismissed` is called after violations have been marked as dismissed."""
         self._hass = hass
         self._issues = issues
         self._dismissed = dismissed
@@ -47,7 +47,7 @@ class Alerts:
 
     @callback
     def async_started(self, policy: Policy) -> None:
-        """Note a new episode. An Ignore of a critical policy was for earlier ones."""
+        """Note a new episode, which undoes an Ignore if the policy is critical."""
         if policy.severity == "critical":
             self._issues.async_ignore(PREFIX + policy.id, False)
 

@@ -19,24 +19,29 @@ from .. import signals
 from ..monitoring.policy_status import worth_a_notice
 from ..monitoring.watcher import Watcher
 from ..repairs.issue_manager import IssueManager
+from ..storage.throttled_store import Stores
 from ..violations.episode_log import EpisodeLog
 from ..violations.episode_store import EpisodeStore
-from ..violations.open_violations import Violation, Violations
+from ..violations.open_violations import OpenViolations, Violation
 from ..violations.silences import Silences
 from .alerts import Alerts
-from .blind_notices import ISSUE_ID, BlindNotices, Outlets
+from .blind_notices import ISSUE_ID, BlindNotices, NoticeChannels
 from .notifier import Notifier
 from .notify_sender import NotifySender
 
 
 class Announcer:
-    """Fires each event at once, and shows the outcome of a burst of them once."""
+    """The hub that passes each episode to events, repairs, notifications and sensors.
+
+    Events are fired at once. The rest is updated once for a burst of episodes.
+    """
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
-        violations: Violations,
+        stores: Stores,
+        violations: OpenViolations,
         issues: IssueManager,
         watcher: Watcher,
     ) -> None:
@@ -44,31 +49,32 @@ class Announcer:
         self._hass = hass
         self._entry = entry
         self._violations = violations
-        self.sender = NotifySender(hass, entry, issues)
+        self.sender = NotifySender(hass, entry, stores, issues)
         self.silences = Silences(hass, violations, self._async_silenced)
-        self.episode_store = EpisodeStore(hass, violations, self.silences)
-        self.log = EpisodeLog(hass)
+        self.log = EpisodeLog(stores)  # It must be loaded before the episode store.
+        self.episode_store = EpisodeStore(stores, self.log, violations, self.silences)
         self._alerts = Alerts(hass, issues, self.episode_store.async_answered)
-        outlets = Outlets(
+        self._send_notice = partial(self.sender.async_send, about=ISSUE_ID)
+        channels = NoticeChannels(
             name=violations.wording.name,
             has_repairs=partial(self._is_on, CONF_REPAIRS),
             targets=self._targets,
             send=self._send_notice,
         )
-        self.notices = BlindNotices(hass, issues, outlets)
+        self.notices = BlindNotices(hass, stores, issues, channels)
         self._policies: dict[str, Policy] = {}
         self._notifiers: dict[str, Notifier] = {}
-        #: While they are about to be shown again, the policies that have changed.
+        #: The policies that have changed, or None if no refresh is pending.
         self._stale: set[str] | None = None
         #: The policies whose readings have changed, which need not be shown at once.
         self._drifted: set[str] = set()
         self._for_readings = TokenBucket(burst=10, seconds=5)
-        self._alarm = MonotonicTimer(hass, self._async_show_readings)
+        self._timer = MonotonicTimer(hass, self._async_show_readings)
         self._stopped = False
 
     @callback
     def async_resume(self, *, give_up: bool) -> None:
-        """Go on from what was stored, and maybe give up on policies that are gone."""
+        """Resume the silences. With `give_up`, end the episodes of removed policies."""
         self.silences.async_expire(now := time.time())
         for violation in list(self._violations.dormant.values()):
             if give_up and violation.episode.policy.id not in self._policies:
@@ -76,7 +82,7 @@ class Announcer:
 
     @callback
     def async_follow(self, policies: dict[str, Policy]) -> None:
-        """Speak for these policies from now on, under the present options."""
+        """Announce these policies from now on, under the present options."""
         notified = {
             policy.id: policy
             for policy in policies.values()
@@ -97,7 +103,7 @@ class Announcer:
 
     @callback
     def async_announce(self, episode: Episode) -> Violation:
-        """Tell of an episode's start or end. One that is carried over is no news."""
+        """Announce an episode's start or end. A carried one is only noted."""
         violation = self._violations.async_record(episode)
         if episode.end is None:
             self.silences.async_apply(violation)
@@ -119,11 +125,11 @@ class Announcer:
         self.silences.async_rename(new_ids)
         self.log.async_rename(new_ids)
         self.episode_store.async_answered()
-        self.async_refresh(*(subject.policy for _, subject in self.silences.until))
+        self.async_refresh(*(scope.policy for _, scope in self.silences.until))
 
     @callback
     def async_refresh(self, *policy_ids: str) -> None:
-        """Bring all that shows some policies up to date, once the loop is free."""
+        """Update these policies' repairs, notifications and sensors soon."""
         if self._stale is None:
             self._stale = set()
             self._entry.async_create_task(
@@ -133,7 +139,7 @@ class Announcer:
 
     @callback
     def async_refresh_readings(self, *policy_ids: str) -> None:
-        """Do as `async_refresh`, but not for every report of a busy sensor."""
+        """Do as `async_refresh`, at a limited rate, since a sensor may report often."""
         if self._stale is not None:
             self._stale.update(policy_ids)
         elif not self._drifted.issuperset(policy_ids):
@@ -142,17 +148,16 @@ class Announcer:
             if self._for_readings.next <= now:
                 self._async_show_readings(now)
             else:
-                self._alarm.async_set(self._for_readings.next, now)
+                self._timer.async_set(self._for_readings.next, now)
 
     @callback
     def async_tell_of_stop(self, policy: Policy, cause: str) -> None:
         """Tell a policy's targets that it is no longer being watched."""
         cause = known_secrets(self._hass).error(cause)
+        message = f"This policy is no longer being watched. {cause}"
+        critical = policy.severity == "critical"
         for target in self._targets(policy):
-            message = f"This policy is no longer being watched. {cause}"
-            self._send_notice(
-                target, policy.name, message, policy.severity == "critical"
-            )
+            self._send_notice(target, policy.name, message, critical)
 
     @callback
     def _async_show_readings(self, now: float) -> None:
@@ -164,7 +169,7 @@ class Announcer:
     def async_stop(self) -> None:
         """Say nothing more, and dismiss the notifications."""
         self._stopped = True
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
         self.notices.async_stop()
         self.silences.async_stop()
         for notifier in self._notifiers.values():
@@ -173,7 +178,7 @@ class Announcer:
         self.sender.async_stop()
 
     async def _async_show(self) -> None:
-        while self._watcher.has_news:  # noqa: ASYNC110  # It comes with each turn.
+        while self._watcher.has_news:  # noqa: ASYNC110  # Each turn passes some on.
             await asyncio.sleep(0)
         stale, self._stale = self._stale or (), None
         if self._stopped:
@@ -213,17 +218,7 @@ class Announcer:
     def _send(self, policy: Policy, message: str, told: Collection[Violation]) -> None:
         for violation in told:
             self.episode_store.async_changed(violation)
-        critical = policy.severity == "critical" and bool(
-            told
-        )  # Good news wakes nobody.
+        # A message that only says that all is well again wakes nobody.
+        critical = policy.severity == "critical" and bool(told)
         for target in policy.notify:
-            self.sender.async_send(
-                target, policy.name, message, critical=critical, about=policy.id
-            )
-
-    def _send_notice(
-        self, target: str, title: str, message: str, critical: bool
-    ) -> None:
-        self.sender.async_send(
-            target, title, message, critical=critical, about=ISSUE_ID
-        )
+            self.sender.async_send(target, policy.name, message, critical, policy.id)

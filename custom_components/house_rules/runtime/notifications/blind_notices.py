@@ -1,7 +1,7 @@
 """Tells the user of the policies that have gone unchecked for a while.
 
 There is one repair for all of them, and one message for each target, so that a bridge
-that stays away is one piece of news. One that only restarts is none.
+that stays offline is reported once. One that only restarts is not reported.
 """
 
 import time
@@ -22,7 +22,7 @@ from ...monitor.lookups import HOME
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
 from ..storage.schemas import TIME, TIME_OR_NONE
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 
 ISSUE_ID = "unchecked"
 TITLE = "House Rules cannot check everything"
@@ -32,7 +32,7 @@ PATIENCE = {"warning": 900.0, "critical": 300.0}
 _QUIET = 86_400.0
 #: An Ignore ends once the reading has been back for this many seconds.
 _IGNORED_FOR = 7 * 86_400.0
-#: Seconds. What is due within this of something else goes out with it.
+#: Notices that are due within this many seconds of each other are sent together.
 _TOGETHER = 120.0
 _MOST_LINES = 5
 _OUTAGE = {
@@ -51,7 +51,7 @@ type _Gap = tuple[str, str]
 
 @dataclass(slots=True)
 class _Outage:
-    """The latest time for which a policy has lacked one entity."""
+    """The latest period in which a policy could not read one entity."""
 
     since: float
     until: float | None = None
@@ -60,7 +60,7 @@ class _Outage:
     ignored: bool = False
 
     def resume(self, now: float, patience: float) -> None:
-        """Begin again. A return that was shorter than the outage only sets it back."""
+        """Start again. A short return only delays the notice, by twice its length."""
         if self.until is not None:
             back = now - self.until
             if back > min(self.until - self.since, patience):
@@ -77,8 +77,8 @@ class _Outage:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Outlets:
-    """How notices are worded and given."""
+class NoticeChannels:
+    """The callbacks with which notices of unchecked policies are worded and sent."""
 
     name: Callable[[str], str]
     #: Whether a policy gets repairs.
@@ -90,37 +90,40 @@ class Outlets:
 
 
 class BlindNotices:
-    """An Ignore covers the entities that were listed, and no others."""
+    """The repair and the messages about policies that stay unchecked for a while.
+
+    An Ignore covers the entities that were listed, and no others.
+    """
 
     def __init__(
-        self, hass: HomeAssistant, issues: IssueManager, outlets: Outlets
+        self,
+        hass: HomeAssistant,
+        stores: Stores,
+        issues: IssueManager,
+        channels: NoticeChannels,
     ) -> None:
-        self._issues, self._outlets = issues, outlets
+        #: Nothing is said before this time, while devices are still connecting.
+        self.not_before = -inf
+        self._issues, self._channels = issues, channels
         self._policies: dict[str, Policy] = {}
         self._outages: dict[str, dict[str, _Outage]] = {}
         self._shown: set[_Gap] = set()
-        self._not_before = -inf
-        self._alarm = Timer(hass, self._async_review)
-        self.file = ThrottledStore(hass, f"{DOMAIN}.unchecked", self._data)
+        self._timer = Timer(hass, self._async_review)
+        self._store = stores.add(
+            f"{DOMAIN}.unchecked", _SCHEMA, self._data, self._restore
+        )
         self._writes = TokenBucket(burst=5, seconds=300)
 
-    async def async_load(self) -> None:
-        """Take up what was stored."""
-        data = await self.file.async_load(_SCHEMA) or {}
-        for each in data.get("outages", ()):
+    async def _restore(self, data: Data) -> None:
+        for each in data["outages"]:
             outage = _Outage(*(each[field.name] for field in fields(_Outage)))
             self._outages.setdefault(each["policy"], {})[each["entity"]] = outage
-
-    @callback
-    def async_wait_until(self, not_before: float) -> None:
-        """Say nothing until devices have had time to connect."""
-        self._not_before = not_before
 
     @callback
     def async_update(
         self, policy_id: str, policy: Policy | None, unread: Collection[str]
     ) -> None:
-        """Take the entities for want of which a policy cannot be checked now."""
+        """Set the entities whose missing readings keep a policy from being checked."""
         now, was_blind = time.time(), self._policies.pop(policy_id, None)
         outages = self._outages.setdefault(policy_id, {})
         before = {entity for entity, each in outages.items() if each.until is None}
@@ -141,12 +144,12 @@ class BlindNotices:
         """Note that the user has ignored the repair, or undone that."""
         for gap, outage in self._all():
             outage.ignored = is_ignored and (outage.ignored or gap in self._shown)
-        self.file.async_changed(self._writes)
+        self._store.async_changed(self._writes)
 
     @callback
     def async_stop(self) -> None:
         """Say nothing more."""
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
 
     @callback
     def _async_review(self, now: float) -> None:
@@ -155,7 +158,7 @@ class BlindNotices:
                 del self._outages[policy_id][entity]
         current = {gap: each for gap, each in self._all() if each.until is None}
         to_show = {
-            gap: max(outage.since + PATIENCE[policy.severity], self._not_before)
+            gap: max(outage.since + PATIENCE[policy.severity], self.not_before)
             for gap, outage in current.items()
             if (policy := self._policies.get(gap[0]))
         }
@@ -175,8 +178,8 @@ class BlindNotices:
             current[gap].told = now
         self._async_tell(news)
         later = (at for at in (*to_show.values(), *to_tell.values()) if at > now)
-        self._alarm.async_set(min(later, default=inf), now)
-        self.file.async_changed(self._writes, delay=60)
+        self._timer.async_set(min(later, default=inf), now)
+        self._store.async_changed(self._writes, delay=60)
 
     def _all(self) -> Iterator[tuple[_Gap, _Outage]]:
         for policy_id, outages in self._outages.items():
@@ -184,16 +187,13 @@ class BlindNotices:
 
     @callback
     def _async_show(self) -> None:
-        has_repairs = self._outlets.has_repairs
+        has_repairs = self._channels.has_repairs
         gaps = {gap for gap in self._shown if has_repairs(self._policies[gap[0]])}
         lines, issue = self._lines(gaps), None
         if lines:
             listing = markdown.bullets(map(markdown.text, lines), of=lines)
-            severity = (
-                IssueSeverity.ERROR
-                if self._is_critical(gaps)
-                else IssueSeverity.WARNING
-            )
+            is_critical = self._is_critical(gaps)
+            severity = IssueSeverity.ERROR if is_critical else IssueSeverity.WARNING
             issue = Issue("unchecked", {"policies": listing}, severity)
             self._issues.async_ignore(
                 ISSUE_ID, all(self._outages[p][e].ignored for p, e in gaps)
@@ -204,13 +204,13 @@ class BlindNotices:
     def _async_tell(self, gaps: Collection[_Gap]) -> None:
         by_target: dict[str, list[_Gap]] = {}
         for gap in gaps:
-            for target in self._outlets.targets(self._policies[gap[0]]):
+            for target in self._channels.targets(self._policies[gap[0]]):
                 by_target.setdefault(target, []).append(gap)
         for target, own in by_target.items():
             lines = self._lines(own)
             if (more := len(lines) - _MOST_LINES) > 0:
                 lines[_MOST_LINES:] = [f"and {more} more"]
-            self._outlets.send(target, TITLE, "\n".join(lines), self._is_critical(own))
+            self._channels.send(target, TITLE, "\n".join(lines), self._is_critical(own))
 
     def _is_critical(self, gaps: Iterable[_Gap]) -> bool:
         return any(self._policies[key].severity == "critical" for key, _ in gaps)
@@ -225,7 +225,7 @@ class BlindNotices:
         return [f"{p.name}: {self._cause(unread[p.id])}" for p in policies]
 
     def _cause(self, elements: Collection[str]) -> str:
-        if names := [self._outlets.name(e) for e in elements if e != HOME]:
+        if names := [self._channels.name(e) for e in elements if e != HOME]:
             return f"no reading from {listed(names, keep_repeats=True)}"
         return "one of its templates or calculations fails"
 

@@ -1,4 +1,4 @@
-"""Sends a policy's news to its `notify` targets, without flooding them."""
+"""Sends a policy's violations to its `notify` targets, without flooding them."""
 
 from collections.abc import Callable, Collection
 
@@ -16,7 +16,7 @@ _MOST_LINES = 5
 
 
 class Notifier:
-    """One policy's messages. Those that must wait go out later as one."""
+    """The rate-limited writer of one policy's messages. Delayed ones are merged."""
 
     def __init__(
         self,
@@ -29,7 +29,7 @@ class Notifier:
         self.policy = policy
         self._hass = hass
         self._send = send
-        self._alarm = MonotonicTimer(hass, self._async_send_due)
+        self._timer = MonotonicTimer(hass, self._async_send_due)
         self._bucket = TokenBucket(BURST, SECONDS_BETWEEN[policy.severity])
         #: The latest violation of each binding that has not been told.
         self._untold: dict[tuple[str, ...], Violation] = {}
@@ -37,7 +37,7 @@ class Notifier:
         self._open = set(already_open)
         #: Of those that have ended since none was open, the one that ended worst.
         self._worst_end: Violation | None = None
-        self._owes_good_news = False
+        self._owes_all_clear = False
 
     @callback
     def async_record(self, violation: Violation) -> None:
@@ -51,7 +51,7 @@ class Notifier:
             if not self._open:
                 self._worst_end = None
             self._open.add(violation)
-            self._owes_good_news |= violation.told
+            self._owes_all_clear |= violation.told
             if not violation.told:
                 self.async_remind(violation)
 
@@ -65,37 +65,38 @@ class Notifier:
 
     @callback
     def async_flush(self) -> None:
-        """Send what has been noted, now or as soon as the allowance permits."""
+        """Send what has been noted, now or as soon as the rate limit permits."""
         self._async_send_due(self._hass.loop.time())
 
     @callback
     def async_stop(self) -> None:
         """Send nothing more."""
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
 
     @callback
     def _async_send_due(self, now: float) -> None:
         self._bucket.seconds = SECONDS_BETWEEN[self.policy.severity]
         untold = [each for each in self._untold.values() if not each.is_silenced]
         if untold and now < self._bucket.next:
-            self._alarm.async_set(self._bucket.next, now)
+            self._timer.async_set(self._bucket.next, now)
         else:
             if untold:
                 self._warn(untold, now)
             self._untold, self._repeats = {}, 0
-        if self._owes_good_news and not self._open:
-            self._owes_good_news = False
+        if self._owes_all_clear and not self._open:
+            self._owes_all_clear = False
             if (last := self._worst_end) and last.episode.reason == "restored":
                 self._send(self.policy, last.ending, ())
 
     def _warn(self, violations: Collection[Violation], now: float) -> None:
         self._bucket.spend(now)
-        self._owes_good_news |= not self._open.isdisjoint(violations)
+        self._owes_all_clear |= not self._open.isdisjoint(violations)
         for violation in violations:
             violation.told = True
         ongoing_first = sorted(violations, key=lambda each: each not in self._open)
         lines = [
-            violation.story + ("" if violation in self._open else " (now over)")
+            violation.line_with_blame
+            + ("" if violation in self._open else " (now over)")
             for violation in ongoing_first[:_MOST_LINES]
         ]
         if more := len(violations) - len(lines) + self._repeats:

@@ -74,7 +74,7 @@ def _is_action(hass: HomeAssistant, target: str) -> bool:
 
 
 def _priority() -> dict[str, Any]:
-    """Return what wakes a phone that is asleep or muted. Each ignores the other's."""
+    """Return the data that wakes a muted phone. Android and iOS each take their own."""
     android = {"priority": "high", "ttl": 0, "channel": "alarm_stream"}
     sound = {"name": "default", "critical": 1, "volume": 1.0}
     return android | {"push": {"interruption-level": "critical", "sound": sound}}

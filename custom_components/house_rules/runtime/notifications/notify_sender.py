@@ -19,7 +19,7 @@ from ...model.errors import closest
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
 from ..storage.schemas import TIME
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 from . import notify_calls
 from .outbox import Message, Outbox
 
@@ -51,9 +51,9 @@ _SCHEMA = vol.Schema(
 
 @dataclass(slots=True)
 class _Route:
-    """The way to one device or service."""
+    """The delivery state of one notify target: its outbox and its next retry."""
 
-    #: What the latest message's policy calls it.
+    #: The target's name, as the policy of the latest message writes it.
     target: str
     outbox: Outbox = field(default_factory=Outbox)
     is_sending: bool = False
@@ -62,10 +62,17 @@ class _Route:
 
 
 class NotifySender:
-    """A misspelt target is reported before the first message, which may be urgent."""
+    """The sender of messages to notify targets, with a stored outbox for each.
+
+    A misspelt target is reported before the first message, which may be urgent.
+    """
 
     def __init__(
-        self, hass: HomeAssistant, entry: ConfigEntry, issues: IssueManager
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        stores: Stores,
+        issues: IssueManager,
     ) -> None:
         self._hass, self._entry, self._issues = hass, entry, issues
         self._targets: Collection[str] = ()
@@ -74,18 +81,16 @@ class NotifySender:
         #: Whether targets may still be on their way, after a start.
         self._is_patient = hass.state is not CoreState.running
         self._stopped = False
-        self._lookup = MonotonicTimer(hass, self._async_look_for_targets)
-        self._alarm = MonotonicTimer(hass, self._async_send_due)
-        self.file = ThrottledStore(hass, f"{DOMAIN}.outbox", self._data)
+        self._lookup_timer = MonotonicTimer(hass, self._async_look_for_targets)
+        self._timer = MonotonicTimer(hass, self._async_send_due)
+        self._store = stores.add(f"{DOMAIN}.outbox", _SCHEMA, self._data, self._restore)
         self._writes = {
             True: TokenBucket(burst=10, seconds=60),
             False: TokenBucket(burst=10, seconds=300),
         }
 
-    async def async_load(self) -> None:
-        """Take up the budgets and the undelivered messages that were stored."""
-        stored = await self.file.async_load(_SCHEMA) or {"routes": {}}
-        for key, kept in stored["routes"].items():
+    async def _restore(self, data: Data) -> None:
+        for key, kept in data["routes"].items():
             route = self._routes[key] = _Route(kept["target"])
             route.outbox.messages = [Message(**each) for each in kept["messages"]]
             route.outbox.postpone()
@@ -97,14 +102,15 @@ class NotifySender:
         """Serve these targets, and look for them once they have had time to appear."""
         self._targets = targets
         self._issues.async_prune("notify_", {*map(self._issue_id, targets)})
-        self._lookup.async_cancel()
+        self._lookup_timer.async_cancel()
+        now = self._hass.loop.time()
         if targets:
-            self._async_look_again(self._hass.loop.time())
-        self._async_send_due(self._hass.loop.time())
+            self._lookup_timer.async_set(now + STARTUP_PATIENCE, now)
+        self._async_send_due(now)
 
     @callback
     def async_send(
-        self, target: str, title: str, message: str, *, critical: bool, about: str
+        self, target: str, title: str, message: str, critical: bool, about: str
     ) -> None:
         """Send a message in the background, now or as soon as that can be done.
 
@@ -116,15 +122,15 @@ class NotifySender:
         route.outbox.add(Message(title, message, critical, about, time.time()))
         if critical:
             route.retry_at = -inf
-        self.file.async_changed(self._writes[critical], delay=1)
+        self._store.async_changed(self._writes[critical], delay=1)
         self._async_send_due(self._hass.loop.time())
 
     @callback
     def async_stop(self) -> None:
-        """Send nothing more. What is undelivered is stored when the shelf closes."""
+        """Send nothing more. What is undelivered is stored when the store closes."""
         self._stopped = True
-        self._lookup.async_cancel()
-        self._alarm.async_cancel()
+        self._lookup_timer.async_cancel()
+        self._timer.async_cancel()
 
     @callback
     def _async_send_due(self, now: float) -> None:
@@ -133,7 +139,7 @@ class NotifySender:
 
     @callback
     def _async_advance(self, route: _Route, now: float) -> None:
-        """Send a route's next message, or set the alarm for when it can be sent."""
+        """Send a route's next message, or set the timer for when it can be sent."""
         outbox = route.outbox
         if self._stopped or route.is_sending or not outbox.messages:
             return
@@ -144,13 +150,13 @@ class NotifySender:
                 known_secrets(self._hass).text(route.target),
             )
             outbox.messages = []
-            self.file.async_changed(self._writes[False])
+            self._store.async_changed(self._writes[False])
         elif now < (due := max(route.retry_at, outbox.due())):
             outbox.postpone()
-            self._alarm.async_set(due, now)
+            self._timer.async_set(due, now)
         elif cause := notify_calls.obstacle(self._hass, route.target):
             outbox.postpone()
-            self._alarm.async_set(now + FIRST_RETRY, now)
+            self._timer.async_set(now + FIRST_RETRY, now)
             if not (self._is_patient or route.target in self._missing):
                 self._async_report(route.target, cause)
         else:
@@ -182,7 +188,7 @@ class NotifySender:
             route.retry_after = min(route.retry_after * 2, LONGEST_RETRY)
         if not self._stopped:
             self._async_report(target, cause)
-            self.file.async_changed(self._writes[bool(critical)], delay=1)
+            self._store.async_changed(self._writes[bool(critical)], delay=1)
             self._async_advance(route, now)
 
     @callback
@@ -194,13 +200,9 @@ class NotifySender:
         self._issues.async_set(self._issue_id(target), issue)
 
     @callback
-    def _async_look_again(self, now: float) -> None:
-        self._lookup.async_set(now + STARTUP_PATIENCE, now)
-
-    @callback
     def _async_look_for_targets(self, now: float) -> None:
         hass = self._hass
-        if hass.state is not CoreState.running:  # The start has `async_follow` called.
+        if hass.state is not CoreState.running:  # The start sets the timer again.
             return
         self._is_patient = False
         actions = hass.services.async_services_for_domain("notify")
@@ -217,7 +219,7 @@ class NotifySender:
             issue = Issue("notify_missing", {"target": target, "hint": hint})
             self._issues.async_set(self._issue_id(target), issue)
         if self._missing:
-            self._async_look_again(now)
+            self._lookup_timer.async_set(now + STARTUP_PATIENCE, now)
 
     def _is_secret(self, target: str) -> bool:
         return known_secrets(self._hass).text(target) != target

@@ -1,4 +1,4 @@
-"""The messages that wait for one notify target, and the budget that they wait for."""
+"""The queue of messages for one notify target, and its budget of messages a day."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,10 @@ class Message:
 
 
 class Outbox:
-    """Critical messages go first, but those about one policy stay in order."""
+    """The undelivered messages for one notify target, and its rate limits.
+
+    Critical messages go first, but those about one policy stay in order.
+    """
 
     def __init__(self) -> None:
         self.messages: list[Message] = []
@@ -56,21 +59,21 @@ class Outbox:
     def due(self) -> float:
         """Return when the budget next lets one of the waiting messages go."""
         return min(
-            max(each.next for each in payers)
+            max(each.next for each in buckets)
             for about, critical in self._policies().items()
-            for payers in self._ways_to_pay(about, critical)
+            for buckets in self._bucket_choices(about, critical)
         )
 
     def take(self, now: float) -> list[Message]:
         """Return the messages to send as one, and charge for it. It must be `due`."""
         policies = self._policies()
-        payers, about = next(
-            (payers, about)
+        buckets, about = next(
+            (buckets, about)
             for about in sorted(policies, key=lambda about: not policies[about])
-            for payers in self._ways_to_pay(about, policies[about])
-            if all(each.next <= now for each in payers)
+            for buckets in self._bucket_choices(about, policies[about])
+            if all(each.next <= now for each in buckets)
         )
-        for each in payers:
+        for each in buckets:
             each.spend(now)
         critical, batch = policies[about], self._about(about)
         if not any(message.late for message in batch):
@@ -105,24 +108,24 @@ class Outbox:
         }
 
     def restore(self, spent: dict[str, float], now: float) -> None:
-        """Take up what `spent` returned."""
+        """Restore the budget from what `spent` returned."""
         for key, seconds in spent.items():
             burst, every = _limits(key)
             whole_at = now + min(seconds, burst * every)  # The clock may have been set.
             self._buckets[key] = TokenBucket(burst, every, whole_at)
 
     def _policies(self) -> dict[str, bool]:
-        """Return what messages wait about, oldest first, and if any is critical."""
+        """Return the `about` of the messages, oldest first, and if each is critical."""
         critical = {message.about for message in self.messages if message.critical}
         return {message.about: message.about in critical for message in self.messages}
 
     def _about(self, about: str) -> list[Message]:
         return [message for message in self.messages if message.about == about]
 
-    def _ways_to_pay(self, about: str, critical: bool) -> list[list[TokenBucket]]:
+    def _bucket_choices(self, about: str, critical: bool) -> list[list[TokenBucket]]:
         kind = "critical" if critical else "ordinary"
-        ways = [f"{kind} shared"], [f"{kind} reserve", f"{kind} share {about}"]
-        return [[*map(self._bucket, keys)] for keys in ways]
+        choices = [f"{kind} shared"], [f"{kind} reserve", f"{kind} share {about}"]
+        return [[*map(self._bucket, keys)] for keys in choices]
 
     def _bucket(self, key: str) -> TokenBucket:
         return self._buckets.setdefault(key, TokenBucket(*_limits(key)))

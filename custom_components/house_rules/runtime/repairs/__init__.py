@@ -1,1 +1,1 @@
-"""Keeps Home Assistant's Repairs up to date."""
+"""Keeps Home Assistant's Repairs up to date, and reports mistakes in policies."""

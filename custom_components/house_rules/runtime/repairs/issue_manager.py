@@ -8,6 +8,7 @@ from homeassistant.helpers import issue_registry as ir
 
 from ...const import DOMAIN
 from ...loaders.secrets.known_secrets import known_secrets
+from ..storage.throttled_store import Stores
 from .issue_store import IssueStore
 
 #: The placeholders that quote the configuration, or another integration's words.
@@ -15,7 +16,7 @@ _QUOTING = frozenset({"error", "cause", "mistakes", "sets"})
 
 
 class Issue(NamedTuple):
-    """What a repair says. Its placeholders are Markdown, except those in its title."""
+    """The content of a repair. Its placeholders are Markdown, except in its title."""
 
     translation_key: str
     placeholders: dict[str, str]
@@ -25,12 +26,15 @@ class Issue(NamedTuple):
 
 
 class IssueManager:
-    """The repairs of House Rules. Any user can list them, so they show no secret."""
+    """The integration's repairs: it raises and clears them, and remembers each Ignore.
 
-    def __init__(self, hass: HomeAssistant, memory: IssueStore) -> None:
+    Any user can list repairs, so secrets are removed from them.
+    """
+
+    def __init__(self, hass: HomeAssistant, stores: Stores) -> None:
         self._hass = hass
         self._registry = ir.async_get(hass)
-        self._memory = memory
+        self.store = IssueStore(stores)
         #: A repair that has been raised again, and is about to be ignored again.
         self._raising: str | None = None
         #: By repair, what an Ignore would now accept.
@@ -53,7 +57,7 @@ class IssueManager:
     def is_known(self, issue_id: str) -> bool:
         """Return whether a repair is up, was up before a restart, or is ignored."""
         exists = self._registry.async_get_issue(DOMAIN, issue_id) is not None
-        return exists or issue_id in self._memory.ignored
+        return exists or issue_id in self.store.ignored
 
     @callback
     def async_set(self, issue_id: str, issue: Issue | None) -> None:
@@ -62,7 +66,7 @@ class IssueManager:
         if issue is None:
             self._registry.async_delete(DOMAIN, issue_id)
             return
-        self._raising, ignored = issue_id, issue_id in self._memory.ignored
+        self._raising, ignored = issue_id, issue_id in self.store.ignored
         ir.async_create_issue(
             self._hass,
             DOMAIN,
@@ -85,7 +89,7 @@ class IssueManager:
 
     @callback
     def async_prune(self, prefix: str, kept: Container[str] = ()) -> None:
-        """Clear the repairs whose ids begin with `prefix`, but for some."""
+        """Clear the repairs whose ids begin with `prefix`, except those in `kept`."""
         for domain, issue_id in list(self._registry.issues):
             ours = domain == DOMAIN and issue_id.startswith(prefix)
             if ours and issue_id not in kept:
@@ -99,10 +103,10 @@ class IssueManager:
 
     @callback
     def async_limit_ignores(self, subjects: Mapping[str, Collection[str]]) -> None:
-        """Take what some repairs are now about. An Ignore covers only what it saw."""
+        """Set what each repair is about now. An Ignore covers only what it listed."""
         self._subjects = subjects
         for issue_id, present in subjects.items():
-            accepted = self._memory.accepted.get(issue_id)
+            accepted = self.store.accepted.get(issue_id)
             if accepted is not None:
                 self._async_mark(issue_id, accepted.issuperset(present))
 
@@ -110,22 +114,22 @@ class IssueManager:
     def async_forget_ignore(self, issue_id: str) -> None:
         """Clear a repair, so that it is shown when it is next raised."""
         self._registry.async_delete(DOMAIN, issue_id)
-        self._memory.ignored.discard(issue_id)
-        self._memory.accepted.pop(issue_id, None)
-        self._memory.async_changed()
+        self.store.ignored.discard(issue_id)
+        self.store.accepted.pop(issue_id, None)
+        self.store.async_changed()
 
     @callback
     def _async_mark(self, issue_id: str, ignore: bool) -> None:
-        ignored = self._memory.ignored
+        ignored = self.store.ignored
         (ignored.add if ignore else ignored.discard)(issue_id)
-        self._memory.async_changed()
+        self.store.async_changed()
         entry = self._registry.async_get_issue(DOMAIN, issue_id)
         if entry and (entry.dismissed_version is not None) != ignore:
             ir.async_ignore_issue(self._hass, DOMAIN, issue_id, ignore)
 
     def _accept(self, issue_id: str, ignore: bool) -> None:
         """Note what the user has seen and ignored, or forget all of that."""
-        accepted = self._memory.accepted
+        accepted = self.store.accepted
         if not ignore:
             accepted.pop(issue_id, None)
         elif issue_id in self._subjects:
@@ -140,14 +144,14 @@ class IssueManager:
 
     @callback
     def _async_note(self, issue_id: str) -> bool:
-        """Remember whether a repair is ignored, and return whether that is news."""
+        """Remember whether a repair is ignored, and return whether that has changed."""
         entry = self._registry.async_get_issue(DOMAIN, issue_id)
         if entry is None or issue_id == self._raising:
             return False
-        ignored = self._memory.ignored
+        ignored = self.store.ignored
         if (entry.dismissed_version is not None) == (issue_id in ignored):
             return False
         ignored ^= {issue_id}
         self._accept(issue_id, issue_id in ignored)
-        self._memory.async_changed()
+        self.store.async_changed()
         return True

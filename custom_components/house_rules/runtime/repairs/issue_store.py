@@ -1,11 +1,11 @@
 """What House Rules remembers of its repairs across restarts."""
 
 import probatio as vol
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import callback
 
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 
 _SCHEMA = vol.Schema(
     {
@@ -17,9 +17,12 @@ _SCHEMA = vol.Schema(
 
 
 class IssueStore:
-    """A few sets of ids. Call `async_changed` after changing one."""
+    """The stored ids of ignored repairs and announced findings.
 
-    def __init__(self, hass: HomeAssistant) -> None:
+    Call `async_changed` after changing them.
+    """
+
+    def __init__(self, stores: Stores) -> None:
         #: Repairs that the user has ignored. Home Assistant forgets once one clears.
         self.ignored: set[str] = set()
         #: By a finding's repair, the subjects that it had whenever it was ignored.
@@ -28,12 +31,10 @@ class IssueStore:
         self.announced: set[str] = set()
         #: Findings that share the summary repair.
         self.summarised: set[str] = set()
-        self.file = ThrottledStore(hass, DOMAIN, self._data)
+        self._store = stores.add(DOMAIN, _SCHEMA, self._data, self._restore)
         self._writes = TokenBucket(burst=10, seconds=60)
 
-    async def async_load(self) -> None:
-        """Take up what was stored."""
-        data = await self.file.async_load(_SCHEMA) or {}
+    async def _restore(self, data: Data) -> None:
         self.ignored.update(data.get("ignored", ()))
         self.accepted |= {k: set(v) for k, v in data.get("accepted", {}).items()}
         self.announced.update(data.get("announced", ()))
@@ -42,7 +43,7 @@ class IssueStore:
     @callback
     def async_changed(self) -> None:
         """Save soon, if anything differs."""
-        self.file.async_changed(self._writes, delay=1)
+        self._store.async_changed(self._writes, delay=1)
 
     def _data(self) -> Data:
         return {

@@ -21,14 +21,14 @@ from .issue_manager import Issue, IssueManager
 
 
 class PolicyRepairs:
-    """Compares the rulebook with the home, whenever either changes."""
+    """The repairs for faulty policies, updated when the policies or the home change."""
 
     def __init__(
         self,
         hass: HomeAssistant,
         entry: ConfigEntry,
         issues: IssueManager,
-        subject: Callable[[], tuple[PolicyConfig, Inventory]],
+        inputs: Callable[[], tuple[PolicyConfig, Inventory]],
         changed: Callable[[str], None],
     ) -> None:
         """`changed` is told of each policy whose `faults` have changed."""
@@ -41,20 +41,20 @@ class PolicyRepairs:
         self.patient_until = -inf
         self._hass = hass
         self._issues = issues
-        self._subject = subject
+        self._inputs = inputs
         self._changed = changed
 
     @callback
     def async_backend_failed(self, error: BaseException | None) -> None:
         """Raise the repair for a backend that was asked for by name, or clear it."""
         issue = None
-        if error and BACKENDS[backend := self._subject()[0].tuning.backend].insisted:
+        if error and BACKENDS[backend := self._inputs()[0].tuning.backend].insisted:
             said = {"backend": backend, "error": markdown.text(repr(error))}
             issue = Issue("backend_failed", said)
         self._issues.async_set("backend_failed", issue)
 
     async def _async_inspect(self) -> None:
-        policy_config, inventory = self._subject()
+        policy_config, inventory = self._inputs()
         patience = self.patient_until - time.time()
         backend = policy_config.tuning.backend
         missing, misfits, empty, obstacle = await self._hass.async_add_executor_job(
@@ -73,22 +73,16 @@ class PolicyRepairs:
         hide = known_secrets(self._hass).text
         self.empty_sets = empty = {k: [*map(hide, names)] for k, names in empty.items()}
         self.mistakes = [*policy_config.mistakes, *missing, *misfits]
-        before, self.faults = (
-            self.faults,
-            faults_of(policy_config, missing + misfits, empty),
-        )
+        before = self.faults
+        self.faults = faults_of(policy_config, missing + misfits, empty)
         for policy_id, faults in self.faults.items():
             if before.get(policy_id) != faults:
                 self._changed(policy_id)
-        self._issues.async_replace(
-            "misfit_",
-            {
-                f"misfit_{i}": Issue(
-                    "misfit", {"policy": i, "mistakes": _bullets(lines)}
-                )
-                for i, lines in self._by_policy(misfits).items()
-            },
-        )
+        issues = {
+            f"misfit_{i}": Issue("misfit", {"policy": i, "mistakes": _bullets(lines)})
+            for i, lines in self._by_policy(misfits).items()
+        }
+        self._issues.async_replace("misfit_", issues)
         repairs = self._repairs(policy_config, missing)
         for policy in policy_config.policies:
             # An Ignore of one typo must not hide that another has stopped the policy.

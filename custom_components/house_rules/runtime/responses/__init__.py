@@ -1,1 +1,1 @@
-"""Doing something about policies, where the user has asked for that."""
+"""Runs a policy's responses: `on_violation`, `on_restore` and `resolve`."""

@@ -22,7 +22,7 @@ from ...model.yaml_values import EXCLUDE, TARGET_KEYS, as_list
 
 
 class Call(NamedTuple):
-    """An action, and its data with its target."""
+    """A call of an action, with its rendered data and target in one mapping."""
 
     action: str
     data: Mapping[str, Any]
@@ -83,6 +83,6 @@ def call_of(
 
 
 def is_away(hass: HomeAssistant, entity_id: str) -> bool:
-    """Return whether Home Assistant would leave an entity out of a call."""
+    """Return whether an entity is missing or unavailable, so that calls skip it."""
     state = hass.states.get(entity_id)
     return state is None or state.state == STATE_UNAVAILABLE

@@ -1,4 +1,4 @@
-"""Carries out one response: in its turn, and again for as long as it has to."""
+"""Runs one response: waits for its turn, runs its steps, and retries failures."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ from . import retries
 from .calls import UNKNOWN, Call, is_away
 from .manual_override import overruled
 from .plans import ResponsePlan
-from .reporter import Reason, Reporter
+from .reporter import Reason, ResponseReporter
 from .response import MissedCall, Response
 from .response_store import ResponseStore
 from .resumable import ResumableScript, ScriptHooks
@@ -38,28 +38,29 @@ _RESOLVED = "resolve"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Services:
-    """What all executions share."""
+class Dependencies:
+    """The objects that every response execution uses."""
 
     hass: HomeAssistant
     observer: Observer
     guard: Guard
-    queue: StartQueue
-    reporter: Reporter
+    start_queue: StartQueue
+    reporter: ResponseReporter
     store: ResponseStore
     variables: Callable[[Episode], Mapping[str, Any]]
     priorities: Callable[[], Priorities]
 
 
 class ResponseExecution:
-    """Once a newer response has overtaken it, it only finishes with its own devices.
+    """The run of one response, with its retries.
 
-    So the `siren.turn_off` after a long `delay` still comes, and nothing else does.
+    Once a newer response has overtaken it, it calls only the devices that it has
+    already commanded. So the `siren.turn_off` after a long `delay` still comes.
     """
 
     def __init__(
         self,
-        services: Services,
+        shared: Dependencies,
         plan: ResponsePlan,
         response: Response,
         actor: Actor,
@@ -67,7 +68,7 @@ class ResponseExecution:
     ) -> None:
         self.plan, self.response = plan, response
         self.context = Context(parent_id=actor.cause or None)
-        self._services, self._hass = services, services.hass
+        self._shared, self._hass = shared, shared.hass
         self._actor = actor
         self._blames = blames if plan.resolves(response.key) else ()
         self._missed = MissedCalls(self._hass, response, asyncio.Event())
@@ -103,7 +104,7 @@ class ResponseExecution:
 
     @callback
     def async_resume(self, delay: float) -> None:
-        """Go on with a stored response, unless newer news comes in a short while."""
+        """Resume a stored response after `delay`, unless it is outdated by then."""
         if self.response.is_outdated:
             self._is_overtaken, self._outdated_at = True, self._hass.loop.time()
         if not self.response.is_finished:
@@ -113,14 +114,14 @@ class ResponseExecution:
 
     @callback
     def async_follow(self, plan: ResponsePlan) -> None:
-        """Take up an edit. One that may have mended a failure is tried at once."""
+        """Switch to an edited plan. If its steps differ, retry a failure at once."""
         if plan.policy.responses != self.plan.policy.responses:
             self._retry_now.set()
         self.plan = plan
 
     @callback
     def async_outdate(self) -> None:
-        """Take note of newer news. What is running goes on, but nothing is retried."""
+        """Note a newer start or end. What is running goes on, but is not retried."""
         response = self.response
         if response.is_outdated:
             return
@@ -136,13 +137,13 @@ class ResponseExecution:
 
     @callback
     def async_abandon(self) -> None:
-        """End for good."""
+        """Stop, and mark the response as finished so that it is never resumed."""
         self._async_finish()
         self.async_stop()
 
     @callback
     def async_stop(self) -> None:
-        """Stop where it is."""
+        """Stop, leaving the response to be resumed after a restart."""
         for task in (self._running, self._catching_up):
             if task:
                 task.cancel()
@@ -151,7 +152,7 @@ class ResponseExecution:
 
     @callback
     def async_called(self, call: Call) -> list[str]:
-        """Take a call in its context, from a script too. Return what that commands."""
+        """Note a call made in its context, and return the entities that it commands."""
         response, entities = self.response, call.entities(self._hass)
         self._missed.supersede(call)
         away = [each for each in entities if is_away(self._hass, each)]
@@ -172,10 +173,10 @@ class ResponseExecution:
     def async_tell(
         self, reason: Reason, message: str, entity_ids: Collection[str] = ()
     ) -> None:
-        """Tell of something that has kept it back, once."""
+        """Report why the response was skipped or delayed, once for each message."""
         if message not in self._told:
             self._told.add(message)
-            self._services.reporter.async_fire(
+            self._shared.reporter.async_fire(
                 self.plan.policy, self.response, reason, message, entity_ids
             )
 
@@ -206,26 +207,26 @@ class ResponseExecution:
         self, older: Sequence[ResponseExecution], bucket: TokenBucket
     ) -> None:
         if self._is_held:
-            now = self._hass.loop.time
-            is_urgent = self.plan.is_critical and self.response.key == "on_violation"
+            now, key = self._hass.loop.time, self.response.key
+            is_urgent = self.plan.is_critical and key == "on_violation"
             for each in older:
                 await each.async_make_way(0 if is_urgent else PATIENCE)
             if (wait := bucket.next - now()) > 0:
-                said = f"will run {self.response.key} in a moment: it has run too often"
-                self.async_tell("rate", said)
+                message = f"will run {key} in a moment: it has run too often"
+                self.async_tell("rate", message)
                 await asyncio.sleep(wait)
             bucket.spend(now())
             self._is_held = False
         await self._async_run(None)
 
     async def _async_run(self, pause: float | None) -> None:
-        """Make attempts until one succeeds. All but a first need to be the latest."""
+        """Make attempts until one succeeds. An outdated response is not retried."""
         pauses = retries.pauses(self.plan.policy.severity)
         while True:
             if pause is not None and not self.response.is_outdated:
                 self._retry_now.clear()
                 await async_wait_for(self._retry_now, pause)
-            async with self._services.queue.async_turn(self.plan.policy.severity):
+            async with self._shared.start_queue.async_turn(self.plan.policy.severity):
                 is_late = self._hass.loop.time() > self._outdated_at + PATIENCE
                 if self.response.is_outdated and (pause is not None or is_late):
                     self._async_tell_outdated()
@@ -239,13 +240,13 @@ class ResponseExecution:
             self._async_finish()
 
     async def _async_attempt(self) -> bool:
-        self._services.observer.actors.async_note(self.context, self._actor)
+        self._shared.observer.actors.async_note(self.context, self._actor)
         outcomes = [
             await self._async_try(self._async_resolve()),
             await self._async_try(self._async_run_steps()),
         ]
         if all(outcomes) and not (self.response.missed or self._is_overtaken):
-            self._services.reporter.async_succeeded(self.response)
+            self._shared.reporter.async_succeeded(self.response)
         return all(outcomes)
 
     async def _async_try(
@@ -260,15 +261,15 @@ class ResponseExecution:
         return True
 
     async def _async_resolve(self) -> None:
-        services, response = self._services, self.response
+        shared, response = self._shared, self.response
         is_done = _RESOLVED in response.progress or self._is_overtaken
         if is_done or not self.plan.resolves(response.key):
             return
-        commands = services.observer.commands
+        commands = shared.observer.commands
         since = inf if self.plan.is_critical else response.start
         try:
             undo = response.undo = response.undo or undoing(
-                self._hass, self._blames, commands, services.priorities(), since
+                self._hass, self._blames, commands, shared.priorities(), since
             )
         except Unresolved as why:
             self.async_tell("unresolved", f"undid nothing: {why}")
@@ -276,7 +277,7 @@ class ResponseExecution:
             last = commands.latest(undo.entity, undo.field)
             if last and last.actor and last.actor.person and last.time >= since:
                 self._async_tell_spared([undo.entity])
-            elif services.guard.async_would_begin([undo]):
+            elif shared.guard.async_would_begin([undo]):
                 self.async_tell("unresolved", "undid nothing: it would break a policy")
             else:
                 setting = async_set(self._hass, undo, self.context)
@@ -295,7 +296,7 @@ class ResponseExecution:
             progressed=self._async_changed,
         )
         episode = Episode(self.plan.policy, response.binding, response.start)
-        variables = self._services.variables(episode)
+        variables = self._shared.variables(episode)
         self._script = ResumableScript(self._hass, response, hooks, variables)
         try:
             await self._script.async_run(steps, self._actor.key, self.context)
@@ -304,7 +305,7 @@ class ResponseExecution:
 
     async def _async_catch_up(self, delay: float) -> None:
         """Make the missed calls, also while the steps are still running."""
-        reporter, response = self._services.reporter, self.response
+        reporter, response = self._shared.reporter, self.response
 
         def complain(absent: Collection[str]) -> None:
             if self.plan.is_critical:
@@ -315,7 +316,7 @@ class ResponseExecution:
             await self._missed.async_pause(delay)
         pauses = retries.pauses(self.plan.policy.severity)
         while await self._missed.async_wait_until_ready(complain):
-            async with self._services.queue.async_turn(self.plan.policy.severity):
+            async with self._shared.start_queue.async_turn(self.plan.policy.severity):
                 outcomes = [await self._async_repeat(m) for m in self._missed.ready]
             if not all(outcomes):
                 await self._missed.async_pause(next(pauses))
@@ -325,7 +326,7 @@ class ResponseExecution:
     async def _async_repeat(self, missed: MissedCall) -> bool:
         if missed not in self.response.missed:
             return True
-        self._services.observer.actors.async_note(self.context, self._actor)
+        self._shared.observer.actors.async_note(self.context, self._actor)
         if call := self._allowed(missed.call):
             domain, _, name = call.action.partition(".")
             calling = self._hass.services.async_call(
@@ -339,7 +340,7 @@ class ResponseExecution:
         return True
 
     def _allowed(self, call: Call) -> Call | None:
-        """Return a call without the targets to leave alone, unless none is left."""
+        """Return a call without the targets to leave alone, or None if none is left."""
         hass, response, policy = self._hass, self.response, self.plan.policy
         targets = async_targets(hass, *call) if is_understood(call.action) else []
         barred = []
@@ -350,7 +351,7 @@ class ResponseExecution:
             if not targets:
                 return None
         if not (self.plan.is_critical or policy.responses.overrule_people):
-            commands = self._services.observer.commands
+            commands = self._shared.observer.commands
             if spared := overruled(hass, commands, response, call):
                 self._async_tell_spared(spared)
                 barred += spared
@@ -361,7 +362,7 @@ class ResponseExecution:
 
     @callback
     def _async_missed(self, call: Call, away: Sequence[str]) -> None:
-        names = self._services.reporter.names(away)
+        names = self._shared.reporter.names(away)
         if self.response.is_outdated:
             self.async_tell("outdated", f"could not reach {names}", away)
             return
@@ -415,23 +416,23 @@ class ResponseExecution:
 
     @callback
     def _async_changed(self) -> None:
-        self._services.store.async_changed(critical=self.plan.is_critical)
+        self._shared.store.async_changed(critical=self.plan.is_critical)
 
     @callback
     def _async_failed(self, error: str, is_optional: bool) -> None:
         """Tell of a failure. That of a step with `continue_on_error` is optional."""
         if self.plan.is_critical or not is_optional:
-            self._services.reporter.async_failed(self.plan.policy, self.response, error)
+            self._shared.reporter.async_failed(self.plan.policy, self.response, error)
         if not self.response.is_outdated:
-            said = f"failed in {self.response.key}, and will try again"
-            self.async_tell("error", said)
+            message = f"failed in {self.response.key}, and will try again"
+            self.async_tell("error", message)
 
     @callback
     def _async_tell_outdated(self) -> None:
-        said = f"left {self.response.key} unfinished: there is newer news"
-        self.async_tell("outdated", said)
+        message = f"left {self.response.key} unfinished: there is newer news"
+        self.async_tell("outdated", message)
 
     @callback
     def _async_tell_spared(self, entity_ids: Collection[str]) -> None:
-        names = self._services.reporter.names(entity_ids)
+        names = self._shared.reporter.names(entity_ids)
         self.async_tell("person", f"left {names} as a person had set", entity_ids)

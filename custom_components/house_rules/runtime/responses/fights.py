@@ -1,4 +1,4 @@
-"""Tells responses that undo each other from one that is rightly needed again."""
+"""Detects a response that keeps undoing another response or an automation."""
 
 from collections.abc import Iterable, Sequence
 from typing import get_args
@@ -25,7 +25,7 @@ def strength(policy: Policy, key: Key) -> tuple[int, bool]:
 def turns(
     policy: Policy, response: Response, causes: Sequence[Actor]
 ) -> tuple[Turn, ...]:
-    """Return the responses that led to this one with nobody else's help, and itself."""
+    """Return the chain of responses that alone caused this one, ending with it."""
     earlier: tuple[Turn, ...] = ()
     if causes and all(actor.kind == "policy" for actor in causes):
         earlier = max((actor.turns for actor in causes), key=len)
@@ -47,7 +47,7 @@ def winners(history: Sequence[Turn]) -> list[Turn]:
 def suspects(
     policy: Policy, began: float, entity_ids: Iterable[str], commands: Commands
 ) -> list[Actor]:
-    """Return the responses that undid a policy's just before it was broken again.
+    """Return the responses that undid this policy's, just before it broke again.
 
     A sensor, such as a power meter, may be all that shows what they did.
     """

@@ -1,4 +1,4 @@
-"""Finds what a response must leave as a person has set it."""
+"""Finds the entities that a response must leave alone, because a person set them."""
 
 from collections.abc import Iterator
 

@@ -19,14 +19,14 @@ from .response import KEYS, Key
 
 
 class ResponsePlan(NamedTuple):
-    """A policy, and the steps of each of its responses by their names."""
+    """A policy with the validated steps of its responses, each under a stable name."""
 
     policy: Policy
     steps: dict[Key, dict[str, dict[str, Any]]]
 
     @property
     def is_critical(self) -> bool:
-        """Whether the policy is."""
+        """Whether the policy's severity is critical."""
         return self.policy.severity == "critical"
 
     def resolves(self, key: Key) -> bool:
@@ -34,7 +34,7 @@ class ResponsePlan(NamedTuple):
         return key == "on_violation" and self.policy.responses.by_priority
 
     def answers(self, key: Key) -> bool:
-        """Return whether there is anything to do about a start, or an end."""
+        """Return whether the policy has a response of this kind."""
         return self.resolves(key) or key in self.steps
 
 

@@ -4,16 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Final, Literal
 
-from homeassistant.const import Platform
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.helpers import entity_registry as er
 
 from ...analysis.report.wording import listed
-from ...const import DOMAIN
 from ...logic.policy import Policy
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
-from ..violations.open_violations import policy_unique_id
+from ..violations.open_violations import sensor_data
 from .response import KEYS, Response, Subject
 
 EVENT_RESPONSE: Final = "house_rules_response"
@@ -27,8 +24,11 @@ _MOST_NAMED = 5
 _MOST_ENTITIES = 20
 
 
-class Reporter:
-    """Everything is an event, and a logbook line. What needs the user is a repair."""
+class ResponseReporter:
+    """The reporter of responses that were skipped, were delayed or failed.
+
+    Each is an event and a logbook line. What needs the user is also a repair.
+    """
 
     def __init__(self, hass: HomeAssistant, issues: IssueManager) -> None:
         self._hass, self._issues = hass, issues
@@ -62,18 +62,15 @@ class Reporter:
             "binding": dict(response.binding),
             "entities": [*entity_ids][:_MOST_ENTITIES],
             "message": message,
+            **sensor_data(self._hass, policy.id),
         }
-        if sensor := er.async_get(self._hass).async_get_entity_id(
-            Platform.BINARY_SENSOR, DOMAIN, policy_unique_id(policy.id)
-        ):
-            data["entity_id"] = sensor
         self._hass.bus.async_fire(EVENT_RESPONSE, data)
 
     @callback
     def async_failed(self, policy: Policy, response: Response, error: str) -> None:
         """Raise the repair for a response that has not got through."""
-        said = {"name": policy.name, "error": markdown.text(error)}
-        self._async_raise(_failed(response), response, Issue("response_failed", said))
+        values = {"name": policy.name, "error": markdown.text(error)}
+        self._async_raise(_failed(response), response, Issue("response_failed", values))
 
     @callback
     def async_succeeded(self, response: Response) -> None:
@@ -83,20 +80,20 @@ class Reporter:
     @callback
     def async_stopped(self, policy: Policy, fight: str) -> None:
         """Raise the repair for a response that is off until a reload."""
-        said = {"name": policy.name, "fight": markdown.text(fight)}
-        issue = Issue("response_stopped", said)
+        values = {"name": policy.name, "fight": markdown.text(fight)}
+        issue = Issue("response_stopped", values)
         self._issues.async_set(f"response_stopped_{policy.id}", issue)
 
     @callback
     def async_gave_way(self, policy: Policy, response: Response, fight: str) -> None:
         """Raise the repair for a response that has given way to another."""
-        said = {"name": policy.name, "fight": markdown.text(fight)}
-        issue = Issue("response_gave_way", said)
+        values = {"name": policy.name, "fight": markdown.text(fight)}
+        issue = Issue("response_gave_way", values)
         self._async_raise(f"response_gave_way_{policy.id}", response, issue)
 
     @callback
     def async_outdated(self, subject: Subject) -> None:
-        """Note that there is newer news of a binding than its last response."""
+        """Note that a binding has had a start or an end since its last response."""
         for key in KEYS:
             self._reasons[f"response_failed_{subject[0]}.{key}"].discard(subject)
         if subject in self._reasons[issue_id := f"response_gave_way_{subject[0]}"]:
@@ -104,7 +101,7 @@ class Reporter:
 
     @callback
     def async_keep(self, policy_ids: Collection[str]) -> None:
-        """Clear the repairs of all but some policies."""
+        """Clear the repairs of all policies but these."""
         kept = {
             f"response_{w}_{i}" for i in policy_ids for w in ("stopped", "gave_way")
         }

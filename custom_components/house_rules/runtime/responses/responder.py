@@ -1,9 +1,8 @@
-"""Gives each start and end of an episode its response, in order for each binding."""
+"""Starts the response to each start and end of an episode, in order for a binding."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf
 from typing import Any
 
 from homeassistant.const import EVENT_CALL_SERVICE
@@ -23,13 +22,14 @@ from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted
 from ...monitor.episodes import Episode
 from ..repairs.issue_manager import IssueManager
+from ..storage.throttled_store import Stores
 from ..violations.open_violations import Violation
 from . import fights
 from .calls import Call
-from .execution import ResponseExecution, Services
+from .execution import Dependencies, ResponseExecution
 from .manual_override import set_by_people
 from .plans import ResponsePlan, async_plan
-from .reporter import Reporter
+from .reporter import ResponseReporter
 from .response import Key, Response, Subject
 from .response_store import ResponseStore
 from .start_queue import StartQueue
@@ -37,15 +37,15 @@ from .start_queue import StartQueue
 #: The responses for one binding: so many at once, and then one every so many seconds.
 BURST, SECONDS_BETWEEN = 10, 60.0
 #: Seconds for which a finished response is remembered. After a crash, the stored
-#: episodes can be some minutes old, and bring the same news again.
+#: episodes can be some minutes old, and report the same start or end again.
 REMEMBERED = 900.0
-#: Seconds for which a stored response waits for newer news before it goes on.
+#: Seconds for which a stored response waits for a newer start or end before it goes on.
 RESUME_DELAY = 1.0
 
 
 @dataclass(slots=True)
-class _Lane:
-    """One binding's responses, the oldest first."""
+class _ResponseQueue:
+    """The responses of one binding, oldest first, and their rate limit."""
 
     executions: list[ResponseExecution] = field(default_factory=list)
     bucket: TokenBucket = field(
@@ -53,18 +53,19 @@ class _Lane:
     )
     #: The entities that its responses have commanded.
     entities: set[str] = field(default_factory=set)
-    #: The event loop's time of its latest news.
-    heard: float = 0.0
+    #: The event loop's time of its latest start or end.
+    updated: float = 0.0
     #: Whether its last `on_violation` is from the store, and no episode has claimed it.
     is_unclaimed: bool = False
 
 
 class Responder:
-    """Give it every episode, carried ones too."""
+    """The scheduler of all responses. Give it every episode, carried ones too."""
 
     def __init__(
         self,
         hass: HomeAssistant,
+        stores: Stores,
         issues: IssueManager,
         observer: Observer,
         guard: Guard,
@@ -75,47 +76,37 @@ class Responder:
         #: Each policy's plan, by the identity of its `responses`, and by its id.
         self._prepared: dict[int, ResponsePlan] = {}
         self._plans: dict[str, ResponsePlan] = {}
-        self._lanes: dict[Subject, _Lane] = {}
+        self._queues: dict[Subject, _ResponseQueue] = {}
         #: The subject of each open episode by its serial, since a binding can change.
         self._subjects: dict[int, Subject] = {}
         self._by_context: dict[str, ResponseExecution] = {}
-        #: What was stored for policies that have not been watched since.
-        self._dormant: list[Response] = []
         #: The responses that are off, since they have fought.
         self._fighters: set[tuple[Subject, str]] = set()
-        #: Episodes that started between these times were not stored with a response.
-        self._unheard = inf, -inf
         #: By serial, the carried episodes that had been seen to end before a crash.
         self._doubtful: dict[int, Violation] = {}
-        self._doubt_alarm = MonotonicTimer(hass, self._async_answer_doubtful)
+        self._doubt_timer = MonotonicTimer(hass, self._async_answer_doubtful)
         self._stop_listening: CALLBACK_TYPE | None = None
-        self._alarm = MonotonicTimer(hass, self._async_forget_old)
-        self._reporter = Reporter(hass, issues)
-        self.store = ResponseStore(hass, self._responses)
-        self._services = Services(
+        self._timer = MonotonicTimer(hass, self._async_forget_old)
+        self._reporter = ResponseReporter(hass, issues)
+        self._store = ResponseStore(stores, self._responses)
+        self._shared = Dependencies(
             hass=hass,
             observer=observer,
             guard=guard,
-            queue=StartQueue(hass),
+            start_queue=StartQueue(hass),
             reporter=self._reporter,
-            store=self.store,
+            store=self._store,
             variables=variables,
             priorities=lambda: self._policy_config.priorities,
         )
 
-    async def async_load(self) -> None:
-        """Take up what was stored."""
-        self._dormant = await self.store.async_load()
-        if self.store.heard_until is not None:
-            self._unheard = self.store.heard_until, time.time()
-
     async def async_prepare(self, policy: Policy) -> None:
-        """Have Home Assistant check a policy's actions, or raise a `Mistake`."""
+        """Have Home Assistant check a policy's actions, or raise a `ConfigError`."""
         self._prepared[id(policy.responses)] = await async_plan(self._hass, policy)
 
     @callback
     def async_follow(self, policy_config: PolicyConfig, *, afresh: bool) -> None:
-        """Respond for these prepared policies: `afresh`, also for any that fought."""
+        """Respond for these prepared policies. `afresh` forgives earlier fights."""
         self._policy_config = policy_config
         self._prepared = {
             (k := id(p.responses)): self._prepared[k] for p in policy_config.policies
@@ -128,8 +119,8 @@ class Responder:
         carried = set() if afresh else set(self._plans)
         self._fighters = {each for each in self._fighters if each[0][0] in carried}
         self._reporter.async_keep(carried)
-        for lane in self._lanes.values():
-            for execution in lane.executions:
+        for queue in self._queues.values():
+            for execution in queue.executions:
                 if plan := self._plans.get(execution.response.policy):
                     execution.async_follow(plan)
                 else:
@@ -139,12 +130,12 @@ class Responder:
             self._stop_listening = self._stop_listening or self._hass.bus.async_listen(
                 EVENT_CALL_SERVICE, self._async_called
             )
-        self.store.heard_until = time.time() if self._plans else None
-        self.store.async_changed()
+        self._store.heard_until = time.time() if self._plans else None
+        self._store.async_changed()
 
     @callback
     def async_respond(self, violation: Violation) -> None:
-        """Take an episode that has started, been carried over or ended."""
+        """Handle an episode that has started, been carried over or ended."""
         episode = violation.episode
         subject = (episode.policy.id, *violation.elements)
         plan = self._plans.get(episode.policy.id)
@@ -154,14 +145,14 @@ class Responder:
             self._doubtful.pop(episode.serial, None)
         if plan is None:
             return
-        lane = self._lane(subject)
+        queue = self._queue(subject)
         if episode.end is None:
             self._subjects[episode.serial] = subject
-            if is_known or self._async_claim(lane, episode):
+            if is_known or self._async_claim(queue, episode):
                 return
-            self.store.heard_until = max(self.store.heard_until or 0, episode.start)
-        if self._async_is_news(lane, violation):
-            self._async_answer(lane, plan, violation)
+            self._store.heard_until = max(self._store.heard_until or 0, episode.start)
+        if self._async_is_news(queue, violation):
+            self._async_answer(queue, plan, violation)
 
     @callback
     def async_sighted(self, finding: Finding) -> None:
@@ -178,72 +169,71 @@ class Responder:
     def async_stop(self) -> None:
         """Respond no more. What is running stops, to go on after the next start."""
         if self._plans:
-            self.store.heard_until = time.time()
+            self._store.heard_until = time.time()
         self._plans = {}
-        self._alarm.async_cancel()
-        self._doubt_alarm.async_cancel()
-        self._services.queue.async_stop()
+        self._timer.async_cancel()
+        self._doubt_timer.async_cancel()
+        self._shared.start_queue.async_stop()
         if self._stop_listening:
             self._stop_listening()
         for execution in self._by_context.values():
             execution.async_stop()
 
     def _responses(self) -> Iterator[Response]:
-        yield from self._dormant
-        for lane in self._lanes.values():
-            for execution in lane.executions:
+        for queue in self._queues.values():
+            for execution in queue.executions:
                 response = execution.response
                 if not (response.is_finished and response.is_outdated):
                     yield response
 
-    def _lane(self, subject: Subject) -> _Lane:
-        if (lane := self._lanes.get(subject)) is None:
-            lane = self._lanes[subject] = _Lane()
-        lane.heard = now = self._hass.loop.time()
-        self._alarm.async_set(now + REMEMBERED, now)
-        return lane
+    def _queue(self, subject: Subject) -> _ResponseQueue:
+        if (queue := self._queues.get(subject)) is None:
+            queue = self._queues[subject] = _ResponseQueue()
+        queue.updated = now = self._hass.loop.time()
+        self._timer.async_set(now + REMEMBERED, now)
+        return queue
 
     @callback
-    def _async_is_news(self, lane: _Lane, violation: Violation) -> bool:
+    def _async_is_news(self, queue: _ResponseQueue, violation: Violation) -> bool:
         """Return whether a start or an end has yet to be answered, crash or not."""
         episode = violation.episode
-        last = lane.executions[-1].response if lane.executions else None
+        last = queue.executions[-1].response if queue.executions else None
         if last and last.key == "on_restore" and not last.is_outdated:
             if last.start < episode.start and episode.carried:
-                self._async_outdate(lane)
+                self._async_outdate(queue)
             elif episode.carried:
                 if episode.end is None:
                     self._doubtful[episode.serial] = violation
-                    self._doubt_alarm.async_set(
-                        lane.heard + STARTUP_PATIENCE, lane.heard
-                    )
+                    now = queue.updated
+                    self._doubt_timer.async_set(now + STARTUP_PATIENCE, now)
                 return False
-        return episode.is_news or self._unheard[0] < episode.start < self._unheard[1]
+        since, until = self._store.unheard
+        return episode.is_news or since < episode.start < until
 
     @callback
     def _async_answer_doubtful(self, _now: float) -> None:
-        """Take an episode that has not ended again for one that has started anew."""
+        """Treat each doubtful episode that is still open as if it had started anew."""
         while self._doubtful:
             _, violation = self._doubtful.popitem()
             if plan := self._plans.get(violation.episode.policy.id):
-                lane = self._lane((plan.policy.id, *violation.elements))
-                self._async_answer(lane, plan, violation)
+                queue = self._queue((plan.policy.id, *violation.elements))
+                self._async_answer(queue, plan, violation)
 
     @callback
     def _async_answer(
-        self, lane: _Lane, plan: ResponsePlan, violation: Violation
+        self, queue: _ResponseQueue, plan: ResponsePlan, violation: Violation
     ) -> None:
         episode = violation.episode
         key: Key = "on_violation" if episode.end is None else "on_restore"
-        self._async_outdate(lane)
+        self._async_outdate(queue)
         self._reporter.async_outdated((plan.policy.id, *violation.elements))
         if plan.answers(key) and episode.reason in (None, "restored"):
-            self._async_begin(lane, plan, violation, key)
-        self.store.async_changed(critical=plan.is_critical)
+            self._async_begin(queue, plan, violation, key)
+        self._store.async_changed(critical=plan.is_critical)
 
     @callback
     def _async_begin(
-        self, lane: _Lane, plan: ResponsePlan, violation: Violation, key: Key
+        self, queue: _ResponseQueue, plan: ResponsePlan, violation: Violation, key: Key
     ) -> None:
         episode, blames, policy = violation.episode, violation.blames, plan.policy
         response = Response(
@@ -256,15 +246,15 @@ class Responder:
             response.set_by_people = [*set_by_people(episode, blames, self._commands)]
             actors = [blame.actor for blame in causes(episode, blames) if blame.actor]
             if not (actors or plan.is_critical):
-                unread = lane.entities - {blame.entity for blame in blames}
+                unread = queue.entities - {blame.entity for blame in blames}
                 actors = fights.suspects(policy, onset(episode), unread, self._commands)
             cause = blames[-1].context if blames else None
         else:
             actors, cause = restorers(episode.end, blames, self._commands), None
         actor = _actor(policy, response, actors, cause)
-        older = [*lane.executions]
+        older = [*queue.executions]
         execution = self._add(
-            lane, ResponseExecution(self._services, plan, response, actor, blames)
+            queue, ResponseExecution(self._shared, plan, response, actor, blames)
         )
         if winners := fights.winners(actor.turns):
             names = listed(dict.fromkeys(quoted(turn.name) for turn in winners))
@@ -274,96 +264,96 @@ class Responder:
             execution.async_tell("fight", f"skipped {key}: it keeps being undone")
             execution.async_abandon()
         else:
-            execution.async_start(older, lane.bucket)
+            execution.async_start(older, queue.bucket)
 
-    def _add(self, lane: _Lane, execution: ResponseExecution) -> ResponseExecution:
-        lane.executions.append(execution)
+    def _add(
+        self, queue: _ResponseQueue, execution: ResponseExecution
+    ) -> ResponseExecution:
+        queue.executions.append(execution)
         self._by_context[execution.context.id] = execution
         return execution
 
     @callback
-    def _async_outdate(self, lane: _Lane) -> None:
-        """Tell a binding's responses of newer news, and forget those that are over."""
-        for execution in lane.executions:
+    def _async_outdate(self, queue: _ResponseQueue) -> None:
+        """Mark a binding's responses as outdated, and forget those that are over."""
+        for execution in queue.executions:
             execution.async_outdate()
-        if lane.is_unclaimed:
-            lane.executions[-1].async_resume(0)
-        lane.is_unclaimed = False
-        for execution in [each for each in lane.executions if each.is_idle]:
-            lane.executions.remove(execution)
+        if queue.is_unclaimed:
+            queue.executions[-1].async_resume(0)
+        queue.is_unclaimed = False
+        for execution in [each for each in queue.executions if each.is_idle]:
+            queue.executions.remove(execution)
             del self._by_context[execution.context.id]
 
     @callback
     def _async_wake_dormant(self) -> None:
         """Go on with stored responses. An `on_violation` waits for its episode."""
-        dormant, self._dormant = self._dormant, []
+        dormant, self._store.dormant = self._store.dormant, []
         for response in dormant:
             if (plan := self._plans.get(response.policy)) is None:
-                if (
-                    self._policy_config.mistakes
-                ):  # Its policy may be the one with a typo.
-                    self._dormant.append(response)
+                if self._policy_config.mistakes:  # Its policy may have a typo.
+                    self._store.dormant.append(response)
                 continue
-            lane, actor = self._lane(response.subject), _actor(plan.policy, response)
+            queue, actor = self._queue(response.subject), _actor(plan.policy, response)
             execution = self._add(
-                lane, ResponseExecution(self._services, plan, response, actor)
+                queue, ResponseExecution(self._shared, plan, response, actor)
             )
             if response.key == "on_violation" and not response.is_outdated:
-                lane.is_unclaimed = True
+                queue.is_unclaimed = True
             else:
                 execution.async_resume(RESUME_DELAY)
 
     @callback
-    def _async_claim(self, lane: _Lane, episode: Episode) -> bool:
+    def _async_claim(self, queue: _ResponseQueue, episode: Episode) -> bool:
         """Go on with a stored `on_violation`, and return True, if it is this episode's.
 
         A crash can lose the episode, which then starts anew as devices connect.
         """
-        if not lane.is_unclaimed:
+        if not queue.is_unclaimed:
             return False
-        response = lane.executions[-1].response
+        response = queue.executions[-1].response
         if episode.carried:
             is_same = episode.start <= response.start
         else:
-            is_same = onset(episode) <= self._unheard[1] + STARTUP_PATIENCE
+            is_same = onset(episode) <= self._store.unheard[1] + STARTUP_PATIENCE
         if is_same:
-            lane.is_unclaimed, response.start = False, episode.start
-            lane.executions[-1].async_resume(RESUME_DELAY)
-            self.store.async_changed()
+            queue.is_unclaimed, response.start = False, episode.start
+            queue.executions[-1].async_resume(RESUME_DELAY)
+            self._store.async_changed()
         return is_same
 
     @callback
     def _async_rebind(self, old: Subject, episode: Episode) -> None:
         """Follow an episode whose entities or variables have been renamed."""
-        if episode.carried and (lane := self._lanes.pop(old, None)):
-            for execution in lane.executions:
+        if episode.carried and (queue := self._queues.pop(old, None)):
+            for execution in queue.executions:
                 execution.response.binding = dict(episode.binding)
-            self._lanes[episode.policy.id, *episode.binding.values()] = lane
+            self._queues[episode.policy.id, *episode.binding.values()] = queue
 
     @callback
     def _async_called(self, event: Event[Any]) -> None:
         if execution := self._by_context.get(event.context.id):
             action = f"{event.data['domain']}.{event.data['service']}"
             commanded = execution.async_called(Call(action, event.data["service_data"]))
-            lane = self._lanes.get(execution.response.subject, _Lane())
-            lane.entities.update(commanded)
-            for older in lane.executions:
+            queue = self._queues.get(execution.response.subject, _ResponseQueue())
+            queue.entities.update(commanded)
+            for older in queue.executions:
                 if older is execution:
                     break
                 older.async_release(commanded)
 
     @callback
     def _async_forget_old(self, now: float) -> None:
-        for subject, lane in list(self._lanes.items()):
-            if now < lane.heard + REMEMBERED:
+        for subject, queue in list(self._queues.items()):
+            if now < queue.updated + REMEMBERED:
                 continue
-            if lane.is_unclaimed:
-                self._async_outdate(lane)
-            if all(execution.is_idle for execution in lane.executions):
-                for execution in self._lanes.pop(subject).executions:
+            if queue.is_unclaimed:
+                self._async_outdate(queue)
+            if all(execution.is_idle for execution in queue.executions):
+                for execution in self._queues.pop(subject).executions:
                     del self._by_context[execution.context.id]
-        if self._lanes:
-            self._alarm.async_set(now + REMEMBERED, now)
+        if self._queues:
+            self._timer.async_set(now + REMEMBERED, now)
 
 
 def _actor(

@@ -1,4 +1,4 @@
-"""What is to be done about one start or end of an episode, and how far that has got."""
+"""The stored state of one response to the start or end of an episode."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,7 @@ KEYS: tuple[Key, ...] = ("on_violation", "on_restore")
 
 
 class MissedCall(NamedTuple):
-    """A call that is to be made again by itself."""
+    """A response's call that failed or found its device away, and will be retried."""
 
     call: Call
     #: The entity that was away. It is empty if the call failed instead.
@@ -23,7 +23,10 @@ class MissedCall(NamedTuple):
 
 @dataclass(eq=False, kw_only=True, slots=True)
 class Response:
-    """Everything here is stored, so that a response can go on after a restart."""
+    """One response to an episode's start or end, with its progress.
+
+    Every field is stored, so that the response can go on after a restart.
+    """
 
     policy: str
     binding: dict[str, str]
@@ -42,10 +45,10 @@ class Response:
     commanded: set[str] = field(default_factory=set)
     #: Its steps have run to their end, or never will. Some calls may be `missed`.
     is_finished: bool = False
-    #: There is newer news of its binding, so nothing is tried again.
+    #: Its binding has had a newer start or end, so nothing is tried again.
     is_outdated: bool = False
 
     @property
     def subject(self) -> Subject:
-        """Whose responses it is kept in order with."""
+        """The policy and binding, whose responses are kept in order."""
         return (self.policy, *self.binding.values())

@@ -1,18 +1,20 @@
 """Stores the responses that are pending, and those that have just finished."""
 
 import json
+import time
 from collections.abc import Callable, Iterable
+from math import inf
 from typing import Any
 
 import probatio as vol
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import callback
 from homeassistant.helpers.json import ExtendedJSONEncoder
 
 from ...bridge.predicted_writes import PredictedWrite
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ..storage.schemas import TIME, TIME_OR_NONE
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 from .calls import Call
 from .response import KEYS, MissedCall, Response
 
@@ -36,33 +38,38 @@ _SCHEMA = vol.Schema(
 
 
 class ResponseStore:
-    """Call `async_changed` when there is something to save."""
+    """The stored responses. Call `async_changed` when there is something to save."""
 
     def __init__(
-        self, hass: HomeAssistant, responses: Callable[[], Iterable[Response]]
+        self, stores: Stores, responses: Callable[[], Iterable[Response]]
     ) -> None:
         #: Each episode that started up to this time has been given its response.
         self.heard_until: float | None = None
+        #: Episodes that started between these times were not stored with a response.
+        self.unheard = inf, -inf
+        #: What was stored for policies that have not been watched since, oldest first.
+        self.dormant: list[Response] = []
         self._responses = responses
-        self.file = ThrottledStore(hass, f"{DOMAIN}.responses", self._data)
+        self._store = stores.add(
+            f"{DOMAIN}.responses", _SCHEMA, self._data, self._restore
+        )
         self._for_critical = TokenBucket(burst=20, seconds=30)
         self._for_others = TokenBucket(burst=20, seconds=60)
 
-    async def async_load(self) -> list[Response]:
-        """Return what was stored, each binding's oldest first."""
-        if (data := await self.file.async_load(_SCHEMA)) is None:
-            return []
+    async def _restore(self, data: Data) -> None:
+        self.dormant = [*map(_response, data["responses"])]
         self.heard_until = data["heard_until"]
-        return [*map(_response, data["responses"])]
+        if self.heard_until is not None:
+            self.unheard = self.heard_until, time.time()
 
     @callback
     def async_changed(self, *, critical: bool = False) -> None:
-        """Save in a moment, in which a quick response finishes."""
+        """Save after a moment, which gives a quick response time to finish."""
         bucket = self._for_critical if critical else self._for_others
-        self.file.async_changed(bucket, delay=0.1)
+        self._store.async_changed(bucket, delay=0.1)
 
     def _data(self) -> Data:
-        responses = [*map(_entry, self._responses())]
+        responses = [*map(_entry, (*self.dormant, *self._responses()))]
         return {"responses": responses, "heard_until": self.heard_until}
 
 

@@ -44,7 +44,7 @@ _OPTIONS = (CONF_ENABLED, CONF_CONTINUE_ON_ERROR, "response_variable")
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class ScriptHooks:
-    """Whom a run asks, and tells."""
+    """The callbacks by which a resumable script vets calls and reports its progress."""
 
     #: Returns the call, a narrower one to make instead, or None to skip the step.
     allow: Callable[[Call], Call | None]
@@ -58,7 +58,7 @@ class ScriptHooks:
 
 
 class _Hook(ScriptVariables):
-    """Stands in a `variables` step, and calls a function with the run's variables."""
+    """A fake `variables` step, which calls a function with the run's variables."""
 
     def __init__(self, function: Callable[[Variables], None]) -> None:
         super().__init__({})
@@ -74,7 +74,7 @@ def _hook(function: Callable[[Variables], None]) -> Step:
 
 
 class ResumableScript:
-    """One run. Its marks in `progress` are by the path of each step.
+    """A script run that marks each step in `progress`, so that it can be resumed.
 
     `PATH` says that the step is done, `PATH:branch` which branch it took, `PATH:round`
     which round its loop is in, and `PATH:due` when its wait is over.
@@ -172,7 +172,10 @@ class ResumableScript:
         return step, branches
 
     def _loop(self, repeat: Step, path: str) -> Step:
-        """A counted loop skips the rounds that are done. Others go on in the last."""
+        """Return a loop with hooks. A counted one skips the rounds that are done.
+
+        Any other loop goes on in the round that it had reached.
+        """
         is_counted = "count" in repeat or "for_each" in repeat
         body: Step = {"sequence": self._block(repeat["sequence"], path)}
         waits_before = 0

@@ -68,9 +68,8 @@ class MissedCalls:
 
     def add(self, call: Call, entity: str = "") -> None:
         """Note a call for an entity that is away, or one that has failed."""
-        self.remove(
-            missed := MissedCall(call.only([entity]) if entity else call, entity)
-        )
+        missed = MissedCall(call.only([entity]) if entity else call, entity)
+        self.remove(missed)
         self.response.missed.append(missed)
         self.changed.set()
 

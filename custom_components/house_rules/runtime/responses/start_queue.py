@@ -23,7 +23,7 @@ type _Ticket = asyncio.Future[None]
 
 
 class StartQueue:
-    """No response waits for one that is less severe."""
+    """The queue that lets responses start a few at a time, the most severe first."""
 
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
@@ -32,7 +32,7 @@ class StartQueue:
         self._busy = {severity: dict[_Ticket, float]() for severity in _SEVERITIES}
         self._left_in_turn = MOST_IN_A_TURN
         self._next_turn: asyncio.Task[None] | None = None
-        self._alarm = MonotonicTimer(hass, self._async_admit)
+        self._timer = MonotonicTimer(hass, self._async_admit)
 
     @asynccontextmanager
     async def async_turn(self, severity: Severity) -> AsyncIterator[None]:
@@ -50,7 +50,7 @@ class StartQueue:
     @callback
     def async_stop(self) -> None:
         """Admit no more."""
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
         for waiting in self._waiting.values():
             waiting.clear()
 
@@ -62,7 +62,7 @@ class StartQueue:
                 if severity != "critical" and len(busy) >= MOST_BUSY:
                     oldest = next(iter(busy))
                     if now < (due := busy[oldest] + LONGEST_BUSY):
-                        self._alarm.async_set(due, now)
+                        self._timer.async_set(due, now)
                         break
                     del busy[oldest]
                 if not (ticket := waiting.popleft()).done():

@@ -1,4 +1,4 @@
-"""Which write `resolve: priority` takes back, and how."""
+"""Chooses the write that `resolve: priority` undoes, and undoes it."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,7 @@ _FAN_NEEDS = ("direction", "oscillating")
 
 
 class Unresolved(Exception):
-    """Nothing can be undone. Its text says why."""
+    """The error raised when no write can safely be undone. Its text says why."""
 
 
 def undoing(
@@ -36,22 +36,17 @@ def undoing(
 ) -> PredictedWrite:
     """Return how to undo the write of the lowest automation, the latest among equals.
 
-    If that cannot be done safely, nothing is: the others have the right of way.
+    If that cannot be done safely, nothing is: the other automations have priority.
     What a person asked for before `people_since` is no obstacle.
     """
 
     def priority(actor: Actor) -> float:
         entry = er.async_get(hass).async_get(actor.id)
         labels = frozenset(entry.labels if entry else ())
-        return priorities.of(
-            Rule(
-                key=actor.key,
-                entity_id=actor.id,
-                name=actor.name,
-                labels=labels,
-                starts=(),
-            )
+        rule = Rule(
+            key=actor.key, entity_id=actor.id, name=actor.name, labels=labels, starts=()
         )
+        return priorities.of(rule)
 
     ranked = [
         (priority(blame.actor), -blame.time, -position, blame.command)
@@ -66,7 +61,7 @@ def undoing(
         back = PredictedWrite(present.entity, fields.RAW_STATE, before.state)
     state = hass.states.get(present.entity)
     latest = (commands.latest(present.entity, each.field) for each in (present, back))
-    speakers = {
+    writers = {
         each.actor and each.actor.id
         for each in (command, *latest)
         if each and not (each.actor and each.actor.person and each.time < people_since)
@@ -74,7 +69,7 @@ def undoing(
     stands = is_away(hass, present.entity) or (
         state is not None and (present.is_met_by(state) or present.is_begun_by(state))
     )
-    if not stands or len(speakers) > 1:
+    if not stands or len(writers) > 1:
         raise Unresolved(f"someone else has set {before.name} since")
     if before.state in fields.NO_VALUE:
         raise Unresolved(f"{before.name} had no value before")
@@ -86,7 +81,7 @@ def undoing(
 async def async_set(
     hass: HomeAssistant, back: PredictedWrite, context: Context
 ) -> None:
-    """Make the one setting that `undoing` has returned, and leave the rest be."""
+    """Make the write that `undoing` has returned, and change nothing else."""
     if (state := hass.states.get(back.entity)) is None:
         return
     if (domain := state.domain) in ("cover", "valve"):
@@ -94,10 +89,8 @@ async def async_set(
         tilt = "tilt_" if back.field == _TILT else ""
         action, data = f"close_{domain}_{tilt}".rstrip("_"), {}
         if number(back.value):
-            action, data = (
-                f"set_{domain}_{tilt}position",
-                {f"{tilt}position": back.value},
-            )
+            action = f"set_{domain}_{tilt}position"
+            data = {f"{tilt}position": back.value}
         data[ATTR_ENTITY_ID] = back.entity
         await hass.services.async_call(domain, action, data, True, context)
     else:
@@ -112,9 +105,8 @@ def _exposes(back: PredictedWrite, present: PredictedWrite) -> bool:
         case "lock":
             return back.value != "locked"
         case "alarm_control_panel":
-            return present.value != "disarmed" or not str(back.value).startswith(
-                "armed"
-            )
+            is_arming = str(back.value).startswith("armed")
+            return present.value != "disarmed" or not is_arming
         case "cover" | "valve" if back.field in _POSITIONS:
             was, now = number(back.value), number(present.value)
             return was is None or now is None or was > now

@@ -1,1 +1,1 @@
-"""Files in `.storage`."""
+"""The integration's files in `.storage`, and the schemas that they share."""

@@ -1,8 +1,8 @@
-"""One file in `.storage`: written seldom, and never overwritten if it is damaged."""
+"""The files in `.storage`: written seldom, and never overwritten if damaged."""
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,57 +21,97 @@ _LOGGER = logging.getLogger(__name__)
 VERSION = 1
 
 type Data = dict[str, Any]
+type Contents = Callable[[], Data]
+type Restore = Callable[[Data], Awaitable[None]]
+
+
+class Stores:
+    """All the integration's stores, which are loaded, closed and erased together."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        self._hass = hass
+        self._stores: list[ThrottledStore] = []
+
+    def add(
+        self, key: str, schema: vol.Schema, contents: Contents, restore: Restore
+    ) -> ThrottledStore:
+        """Return a new store. It saves `contents()`, and loads into `restore`."""
+        store = ThrottledStore(self._hass, key, schema, contents, restore)
+        self._stores.append(store)
+        return store
+
+    async def async_load(self) -> None:
+        """Load the stores, in the order in which they were added."""
+        for store in self._stores:
+            await store.async_load()
+
+    async def async_close(self) -> None:
+        """Save the stores for the last time."""
+        for store in self._stores:
+            await store.async_close()
+
+    async def async_erase(self) -> None:
+        """Delete the stores' files."""
+        for store in self._stores:
+            await store.async_erase()
 
 
 class ThrottledStore:
-    """Keeps what `contents` returns. A write replaces the file whole or not at all."""
+    """One file in `.storage`, whose writes are atomic and limited in rate."""
 
     def __init__(
-        self, hass: HomeAssistant, key: str, contents: Callable[[], Data]
+        self,
+        hass: HomeAssistant,
+        key: str,
+        schema: vol.Schema,
+        contents: Contents,
+        restore: Restore,
     ) -> None:
         self._hass = hass
         self._store = Store[Data](hass, VERSION, key, private=True, atomic_writes=True)
-        self._contents = contents
-        self._saved = contents()
-        self._alarm = MonotonicTimer(hass, self._async_due)
-        #: The allowance that the next write is charged to.
-        self._payer: TokenBucket | None = None
+        self._path = Path(self._store.path)
+        self._schema, self._contents, self._restore = schema, contents, restore
+        self._saved: Data = {}
+        self._timer = MonotonicTimer(hass, self._async_due)
+        #: The rate limit that the next write counts against.
+        self._bucket: TokenBucket | None = None
         self._closed = False
 
-    async def async_load(self, schema: vol.Schema) -> Data | None:
-        """Return what was stored, if it is whole. Else set it aside, with a repair."""
-        run = self._hass.async_add_executor_job
+    async def async_load(self) -> None:
+        """Restore what was stored. A damaged file is set aside, with a repair."""
+        run, self._saved = self._hass.async_add_executor_job, self._contents()
         try:
-            # Home Assistant itself sets aside a file that is no JSON, with a repair.
+            # Home Assistant itself sets aside a file that is not JSON, with a repair.
             stored = await self._store.async_load()
-            data: Data | None = None if stored is None else await run(schema, stored)
+            data = None if stored is None else await run(self._schema, stored)
         except Exception as error:  # noqa: BLE001  # the file can hold anything
-            _LOGGER.warning("%s cannot be read: %r", self._store.path, error)
+            _LOGGER.warning("%s cannot be read: %r", self._path, error)
             data = None
             if not await run(self._set_aside):
                 self._store.make_read_only()
                 self._async_repair([self._path])
-                return None
+                return
         self._async_repair(await run(self._damaged))
-        self._saved = data or self._saved
-        return data
+        if data:
+            self._saved = data
+            await self._restore(data)
 
     @callback
     def async_changed(self, bucket: TokenBucket, delay: float = 0) -> None:
-        """Save after a delay in which more may change, and as an allowance permits."""
+        """Save after `delay` seconds, or later if the bucket's rate limit says so."""
         now = self._hass.loop.time()
         due = max(now + delay, bucket.next)
-        if due < self._alarm.due and not self._closed:
-            self._payer = bucket
-            self._alarm.async_set(due, now)
+        if due < self._timer.due and not self._closed:
+            self._bucket = bucket
+            self._timer.async_set(due, now)
 
     async def async_close(self) -> None:
         """Save anything that is unsaved, for the last time."""
         self._closed = True
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
         self._saved, before = self._contents(), self._saved
-        # An earlier write may be under way, and must be over before a new load.
-        if self._saved != before or self._payer:
+        # An earlier write may be under way, and must be over before the next load.
+        if self._saved != before or self._bucket:
             await self._store.async_save(self._saved)
 
     async def async_erase(self) -> None:
@@ -81,14 +121,10 @@ class ThrottledStore:
 
     @callback
     def _async_due(self, now: float) -> None:
-        if self._payer and (data := self._contents()) != self._saved:
-            self._payer.spend(now)
+        if self._bucket and (data := self._contents()) != self._saved:
+            self._bucket.spend(now)
             self._saved = data
             self._hass.async_create_task(self._store.async_save(data), "save")
-
-    @property
-    def _path(self) -> Path:
-        return Path(self._store.path)
 
     def _set_aside(self) -> bool:
         with suppress(OSError):

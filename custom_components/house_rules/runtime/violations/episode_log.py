@@ -1,4 +1,4 @@
-"""The episodes that have ended, as many as there is room for."""
+"""The stored history of episodes that have ended."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,13 +7,13 @@ from itertools import chain
 from operator import itemgetter
 
 import probatio as vol
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import callback
 
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.formatting import iso
 from ..storage.schemas import BINDING, TIME
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 from .open_violations import Violation
 
 MOST_EPISODES = 10_000
@@ -30,28 +30,29 @@ _SCHEMA = vol.Schema({"episodes": [_ENTRY]}, required=True, extra=vol.ALLOW_EXTR
 
 
 class EpisodeLog:
-    """When it is full, the policy with the most episodes loses its oldest."""
+    """The stored history of ended episodes, of limited size.
 
-    def __init__(self, hass: HomeAssistant) -> None:
-        #: An entry is replaced, never changed: the shelf holds on to what it has saved.
+    When it is full, the policy with the most episodes loses its oldest.
+    """
+
+    def __init__(self, stores: Stores) -> None:
+        #: An entry is replaced, never changed: the store holds on to what it has saved.
         self._by_policy: dict[str, deque[Data]] = {}
         self._size = 0
-        self.file = ThrottledStore(
-            hass, f"{DOMAIN}.log", lambda: {"episodes": list(self)}
+        self._store = stores.add(
+            f"{DOMAIN}.log", _SCHEMA, lambda: {"episodes": list(self)}, self._restore
         )
         self._writes = TokenBucket(burst=3, seconds=3600)
 
     def __iter__(self) -> Iterator[Data]:
         return chain.from_iterable(self._by_policy.values())
 
-    async def async_load(self) -> None:
-        """Take up what was stored."""
-        if data := await self.file.async_load(_SCHEMA):
-            for entry in data["episodes"]:
-                self._add(entry)
+    async def _restore(self, data: Data) -> None:
+        for entry in data["episodes"]:
+            self._add(entry)
 
     def everything(self, still_open: Iterable[Violation]) -> Iterator[Data]:
-        """Yield some open episodes, then those that had ended when this was called."""
+        """Yield the given open episodes, then those that had ended at this call."""
         return chain(map(_entry, still_open), list(self))
 
     def latest(
@@ -69,7 +70,7 @@ class EpisodeLog:
     def async_add(self, violation: Violation) -> None:
         """Note an episode that has ended."""
         self._add(_entry(violation))
-        self.file.async_changed(self._writes, delay=60)
+        self._store.async_changed(self._writes, delay=60)
 
     @callback
     def async_rename(self, new_ids: Mapping[str, str]) -> None:
@@ -79,13 +80,12 @@ class EpisodeLog:
             binding = entry["binding"]
             if new_ids.keys().isdisjoint(binding.values()):
                 return entry
-            return entry | {
-                "binding": {v: new_ids.get(e, e) for v, e in binding.items()}
-            }
+            binding = {name: new_ids.get(e, e) for name, e in binding.items()}
+            return entry | {"binding": binding}
 
         for policy_id, entries in self._by_policy.items():
             self._by_policy[policy_id] = deque(map(renamed, entries))
-        self.file.async_changed(self._writes, delay=60)
+        self._store.async_changed(self._writes, delay=60)
 
     def _add(self, entry: Data) -> None:
         self._by_policy.setdefault(entry["policy"], deque()).append(entry)

@@ -1,11 +1,12 @@
 """Carries open episodes and silences across a restart or a crash."""
 
+from asyncio import get_running_loop
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, get_args
 
 import probatio as vol
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import callback
 
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
@@ -15,10 +16,10 @@ from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
 from ...monitor.watch_state import PendingViolation, WatchState
 from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
-from ..storage.throttled_store import Data, ThrottledStore
+from ..storage.throttled_store import Data, Stores
 from .episode_log import EpisodeLog
-from .open_violations import Violation, Violations, facts_of
-from .silences import Kind, Silences, Subject
+from .open_violations import OpenViolations, Violation, facts_of
+from .silences import Kind, Scope, Silences
 
 #: The bindings whose rate of episodes is remembered.
 _MOST_BUCKETS = 1_000
@@ -62,46 +63,51 @@ _SCHEMA = vol.Schema(
 
 
 class EpisodeStore:
-    """Call `async_changed` or `async_answered` when there is something to save."""
+    """The stored open episodes and silences.
+
+    Call `async_changed` or `async_answered` when there is something to save.
+    """
 
     def __init__(
-        self, hass: HomeAssistant, violations: Violations, silences: Silences
+        self,
+        stores: Stores,
+        log: EpisodeLog,
+        violations: OpenViolations,
+        silences: Silences,
     ) -> None:
+        self._log = log
         self._violations = violations
         self._silences = silences
-        #: Timers that a release stored here and not in `PastStore`, until taken over.
+        #: Timers that an older release stored here. They move to `PastStore`.
         self._timers: list[Data] = []
-        self.file = ThrottledStore(hass, f"{DOMAIN}.episodes", self._data)
-        self._loop = hass.loop
+        self._store = stores.add(
+            f"{DOMAIN}.episodes", _SCHEMA, self._data, self._restore
+        )
         self._for_bindings: dict[tuple[str, ...], TokenBucket] = {}
         self._for_episodes = TokenBucket(burst=30, seconds=10)
         self._for_the_rest = TokenBucket(burst=1, seconds=600)
         self._for_answers = TokenBucket(burst=10, seconds=60)
 
-    async def async_load(self, log: EpisodeLog) -> None:
-        """Take up what was stored. After a crash, the log may know better."""
-        if (data := await self.file.async_load(_SCHEMA)) is None:
-            return
-        ended = {*map(_identity, log)}
+    async def _restore(self, data: Data) -> None:
+        # After a crash, the log may show that an episode stored as open has ended.
+        ended = {*map(_identity, self._log)}
         for entry in data["open"]:
             if _identity(entry) not in ended:
                 violation = _violation(entry)
                 self._violations.dormant[violation.episode.serial] = violation
         for entry in data["silences"]:
-            subject = Subject(entry["policy"], frozenset(entry["elements"]))
-            self._silences.until[entry["kind"], subject] = entry["until"]
+            scope = Scope(entry["policy"], frozenset(entry["elements"]))
+            self._silences.until[entry["kind"], scope] = entry["until"]
         self._violations.total = data.get("total", 0)
         self._timers = data.get("timers", [])
 
-    def legacy(self, policy_id: str, past: WatchState | None) -> WatchState:
+    def stored_state(self, policy_id: str, past: WatchState | None) -> WatchState:
         """Return a policy's stored past, with the episodes that no watch has yet."""
         dormant = (violation.episode for violation in self._violations.dormant.values())
         timers = (
-            PendingViolation(
-                each["binding"], due := each["due"], each["delay"], due - each["delay"]
-            )
-            for each in self._timers
-            if each["policy"] == policy_id
+            PendingViolation(t["binding"], t["due"], t["delay"], t["due"] - t["delay"])
+            for t in self._timers
+            if t["policy"] == policy_id
         )
         return replace(
             past or WatchState(timers=tuple(timers)),
@@ -119,21 +125,21 @@ class EpisodeStore:
 
         One that comes and goes all the time is saved less often, and delays no other.
         """
-        key, now = (violation.episode.policy.id, *violation.elements), self._loop.time()
+        key = (violation.episode.policy.id, *violation.elements)
         own = self._for_bindings.pop(key, None) or TokenBucket(burst=6, seconds=600)
         self._for_bindings[key] = own
         if len(self._for_bindings) > _MOST_BUCKETS:
             del self._for_bindings[next(iter(self._for_bindings))]
-        if own.next <= now:
+        if own.next <= (now := get_running_loop().time()):
             own.spend(now)
-            self.file.async_changed(self._for_episodes, delay=2)
+            self._store.async_changed(self._for_episodes, delay=2)
         else:
-            self.file.async_changed(self._for_the_rest, delay=2)
+            self._store.async_changed(self._for_the_rest, delay=2)
 
     @callback
     def async_answered(self) -> None:
         """Save now: the user has silenced something."""
-        self.file.async_changed(self._for_answers)
+        self._store.async_changed(self._for_answers)
 
     def _data(self) -> Data:
         return {

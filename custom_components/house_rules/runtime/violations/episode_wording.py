@@ -40,8 +40,8 @@ _MOMENTS = {
 }
 
 
-class Wording:
-    """Names devices as the user does."""
+class EpisodeWording:
+    """The writer of an episode's message, in the user's own names and units."""
 
     def __init__(
         self, hass: HomeAssistant, element: Callable[[str], Element | None]
@@ -104,20 +104,16 @@ class Wording:
 
     def _clause(self, fact: Fact) -> str | None:
         name, element = self.name(fact.element), self._element(fact.element)
+        degrees = self._hass.config.units.temperature_unit
         if fact.field.startswith(fields.ATTRIBUTE):
             attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
-            value = (
-                _rounded(fact.value) if isinstance(fact.value, float) else fact.value
-            )
-            if (
-                fact.element.startswith(_THERMOSTATS)
-                and attribute in _TEMPERATURES
-                and value is not None
-            ):
-                value = f"{value} {self._hass.config.units.temperature_unit}"
-            return (
-                f"the {attribute} of {name} is {'unknown' if value is None else value}"
-            )
+            if (value := fact.value) is None:
+                return f"the {attribute} of {name} is unknown"
+            if isinstance(value, float):
+                value = _rounded(value)
+            if fact.element.startswith(_THERMOSTATS) and attribute in _TEMPERATURES:
+                value = f"{value} {degrees}"
+            return f"the {attribute} of {name} is {value}"
         if fact.field in _PLACES and fact.value is None:
             return f"{name} has no {fact.field}"
         if (verb := _MOMENTS.get(fact.field)) and isinstance(fact.value, int | float):
@@ -128,17 +124,11 @@ class Wording:
             return f"{name} has no value"
         if (amount := number(fact.value)) is not None:
             converted = fact.field == fields.VALUE and element.unit in ("°C", "°F")
-            unit = (
-                self._hass.config.units.temperature_unit if converted else element.unit
-            )
+            unit = degrees if converted else element.unit
             return f"{name} is {_rounded(amount)} {unit or ''}".rstrip()
+        domain, device_class = element.domain, element.device_class
         state = async_translate_state(
-            self._hass,
-            str(fact.value),
-            element.domain,
-            None,
-            None,
-            element.device_class,
+            self._hass, str(fact.value), domain, None, None, device_class
         )
         return f"{name} is {state if state == fact.value else state.lower()}"
 

@@ -14,9 +14,9 @@ from ...const import DOMAIN, EVENT_VIOLATION
 from ...logic import fields
 from ...model.formatting import iso, quoted, time_of_day
 from ...monitor.episodes import MOST_FACTS, Episode
-from .episode_wording import Wording
+from .episode_wording import EpisodeWording
 from .passwords import redacted, without_passwords
-from .rewording import Quote, Rewording
+from .rewording import LiveMessage, Rewording
 
 _MOST_CLAUSES = 4
 _RAW_FIELDS = {
@@ -30,12 +30,20 @@ def policy_unique_id(policy_id: str) -> str:
     return f"policy_{policy_id}"
 
 
+def sensor_data(hass: HomeAssistant, policy_id: str) -> dict[str, str]:
+    """Return the `entity_id` of a policy's sensor as event data, if there is one."""
+    sensor = er.async_get(hass).async_get_entity_id(
+        Platform.BINARY_SENSOR, DOMAIN, policy_unique_id(policy_id)
+    )
+    return {"entity_id": sensor} if sensor else {}
+
+
 @dataclass(eq=False, slots=True)
 class Violation:
-    """An episode in words, and who knows of it."""
+    """An episode with its message, its blame, and whether it was sent or silenced."""
 
     episode: Episode
-    #: What was so at its start.
+    #: The message as it was at the episode's start.
     message: str
     names: list[str]
     #: Who set each fact, as an event gives it, and as a sentence if anyone is known.
@@ -49,14 +57,14 @@ class Violation:
     dismissed: bool = False
     acknowledged: bool = False
     snoozed_until: float | None = None
-    #: Once it has ended, a sentence on how.
+    #: Once it has ended, a sentence that says how.
     ending: str = ""
-    quote: Quote | None = None
+    live_message: LiveMessage | None = None
 
     @property
     def current(self) -> str:
         """The message with the present readings, or the last that were seen."""
-        return self.quote.text() if self.quote else self.message
+        return self.live_message.text() if self.live_message else self.message
 
     @property
     def elements(self) -> Collection[str]:
@@ -79,13 +87,10 @@ class Violation:
         return f"When last seen: {said}" if is_unchecked else said
 
     @property
-    def story(self) -> str:
-        """The line, and who is to blame."""
-        return (
-            f"{self.line.removesuffix('.')}. {self.blame_text}"
-            if self.blame_text
-            else self.line
-        )
+    def line_with_blame(self) -> str:
+        """The `line`, followed by who is to blame."""
+        line, blame = self.line, self.blame_text
+        return f"{line.removesuffix('.')}. {blame}" if blame else line
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -95,11 +100,11 @@ class Violation:
             "message": self.current[:255],
             "unchecked_since": since and iso(since),
         }
-        return self.standing | current
+        return self.attributes | current
 
     @property
-    def standing(self) -> dict[str, Any]:
-        """What it is about, since when, and whether it is silenced."""
+    def attributes(self) -> dict[str, Any]:
+        """The binding, the start and the silences, as attributes or event data."""
         return {
             "binding": dict(self.episode.binding),
             "start": iso(self.episode.start),
@@ -108,13 +113,13 @@ class Violation:
         }
 
 
-class Violations:
-    """Each policy's open violations."""
+class OpenViolations:
+    """The open violations, indexed by policy."""
 
     def __init__(
         self,
         hass: HomeAssistant,
-        wording: Wording,
+        wording: EpisodeWording,
         blame: Callable[[Episode], list[Blame]],
         rewording: Rewording,
     ) -> None:
@@ -158,20 +163,15 @@ class Violations:
         episode = without_passwords(self._hass, episode)
         open_[serial], violation.episode = violation, episode
         if episode.end is None:
-            violation.quote = self._rewording.follow(
-                episode, violation.quote, violation.message
+            violation.live_message = self._rewording.follow(
+                episode, violation.live_message, violation.message
             )
         else:
             del open_[serial]
-            violation.ending = self._rewording.finish(episode, violation.quote)
+            violation.ending = self._rewording.finish(episode, violation.live_message)
         if not open_:
             del self._open[episode.policy.id]
         return violation
-
-    @callback
-    def async_changed(self, entity_id: str) -> Collection[str]:
-        """Take a change of a `quoted` entity, and return the policies that quote it."""
-        return self._rewording.changed(entity_id)
 
     @callback
     def async_fire(self, violation: Violation) -> None:
@@ -182,7 +182,7 @@ class Violations:
             "policy": policy.id,
             "name": policy.name,
             "severity": policy.severity,
-            **violation.standing,
+            **violation.attributes,
             "message": violation.message,
             "facts": [
                 fact | {"field": _public(str(fact["field"]))}
@@ -194,10 +194,7 @@ class Violations:
         if episode.end is not None:
             data |= {"end": iso(episode.end), "reason": episode.reason}
             data |= {"lapsed": episode.lapsed, "ending": violation.ending}
-        if sensor := er.async_get(self._hass).async_get_entity_id(
-            Platform.BINARY_SENSOR, DOMAIN, policy_unique_id(policy.id)
-        ):
-            data["entity_id"] = sensor
+        data |= sensor_data(self._hass, policy.id)
         self._hass.bus.async_fire(EVENT_VIOLATION, data)
 
     def _worded(self, episode: Episode) -> Violation:

@@ -53,9 +53,8 @@ def _is_helper(hass: HomeAssistant, episode: Episode, element: str) -> bool:
     record = episode.records.get(element)
     if isinstance(record, EntityRecord) and is_password(record.attributes):
         return True
-    return (state := hass.states.get(element)) is not None and is_password(
-        state.attributes
-    )
+    state = hass.states.get(element)
+    return state is not None and is_password(state.attributes)
 
 
 def _passwords(hass: HomeAssistant, episode: Episode) -> Iterator[str]:

@@ -1,15 +1,13 @@
 """Keeps the message of each open episode true to the present readings."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Protocol
 
 from ...monitor.episodes import MOST_FACTS, Episode
-from .episode_wording import Wording
+from ..monitoring.watcher import Watcher
+from .episode_wording import EpisodeWording
 
 _ENTITY_ID = re.compile(r"(?:['\"]|\bstates\.)([a-z_]+\.[a-z0-9_]+)")
 _ENDINGS = {
@@ -19,24 +17,14 @@ _ENDINGS = {
 }
 
 
-class PresentFacts(Protocol):
-    """Gives an episode as things are now."""
-
-    def explained(self, episode: Episode, /) -> Episode | None:
-        """Return it with the facts that keep it open, if they can be seen."""
-
-    def reread(self, episode: Episode, /) -> Episode:
-        """Return it with the present values of the facts that it began with."""
-
-
 @dataclass(eq=False, slots=True)
-class Quote:
-    """An episode's message, which is worded again only when it is needed."""
+class LiveMessage:
+    """An open episode's message, reworded on demand when its readings have changed."""
 
     rewording: Rewording
     episode: Episode
     latest: str
-    #: The entities that `latest` is about, and the number of the change that it is of.
+    #: The entities that `latest` quotes, and the number of the last change it includes.
     elements: Collection[str] = ()
     change: int = 0
 
@@ -47,57 +35,59 @@ class Quote:
 
 
 class Rewording:
-    """Knows which entities are quoted, and which of them have changed."""
+    """The tracker of which entities the open messages quote, and which have changed."""
 
     def __init__(
-        self, wording: Wording, present: PresentFacts, quoted: dict[str, Counter[str]]
+        self, wording: EpisodeWording, watcher: Watcher, quoted: dict[str, Counter[str]]
     ) -> None:
         """`quoted` gets, by entity and policy, how many messages quote the entity."""
         self.quoted = quoted
-        self._wording, self._present = wording, present
+        self._wording, self._watcher = wording, watcher
         self._changes = 0
         #: The number of each quoted entity's latest change.
         self._changed: dict[str, int] = {}
 
-    def follow(self, episode: Episode, quote: Quote | None, message: str) -> Quote:
-        """Take an episode that has started or is carried over, and return its quote."""
-        quote = quote or Quote(self, episode, message)
-        self._quote(quote, episode)
-        quote.episode = episode
-        quote.change = -1 if episode.carried else self._changes
-        return quote
+    def follow(
+        self, episode: Episode, live: LiveMessage | None, message: str
+    ) -> LiveMessage:
+        """Return the live message of an episode that has started or is carried over."""
+        live = live or LiveMessage(self, episode, message)
+        self._set_quoted(live, episode)
+        live.episode = episode
+        live.change = -1 if episode.carried else self._changes
+        return live
 
-    def finish(self, episode: Episode, quote: Quote | None) -> str:
-        """Take an episode that has ended, and return a sentence on how."""
-        if quote:
-            self._quote(quote, None)
+    def finish(self, episode: Episode, live: LiveMessage | None) -> str:
+        """Stop following an episode that has ended, and return a sentence on how."""
+        if live:
+            self._set_quoted(live, None)
         if episode.lapsed:
-            facts = self._wording.facts(self._present.reread(episode))
+            facts = self._wording.facts(self._watcher.reread(episode))
             return f"No longer applies, but was not put right. {facts}."
         return _ENDINGS[episode.reason or "unknown"]
 
     def changed(self, entity_id: str) -> Collection[str]:
-        """Take a change of a quoted entity, and return the policies that quote it."""
+        """Note a change of a quoted entity, and return the policies that quote it."""
         self._changes = self._changed[entity_id] = self._changes + 1
         return self.quoted[entity_id]
 
-    def refresh(self, quote: Quote) -> None:
+    def refresh(self, live: LiveMessage) -> None:
         """Word a message again if anything that it quotes has changed."""
-        if all(self._changed.get(e, 0) <= quote.change for e in quote.elements):
+        if all(self._changed.get(e, 0) <= live.change for e in live.elements):
             return
-        quote.change = self._changes
-        if episode := self._present.explained(quote.episode):
-            quote.latest = self._wording.message(episode)
-            self._quote(quote, episode)
+        live.change = self._changes
+        if episode := self._watcher.explained(live.episode):
+            live.latest = self._wording.message(episode)
+            self._set_quoted(live, episode)
 
-    def _quote(self, quote: Quote, episode: Episode | None) -> None:
-        """Make a quote be about an episode's elements, and no others."""
-        policy_id, before, quote.elements = quote.episode.policy.id, quote.elements, ()
+    def _set_quoted(self, live: LiveMessage, episode: Episode | None) -> None:
+        """Make a message quote an episode's elements, and no others."""
+        policy_id, before, live.elements = live.episode.policy.id, live.elements, ()
         if episode:
             facts = (fact.element for fact in episode.facts[:MOST_FACTS])
             named = _ENTITY_ID.findall(episode.policy.message or "")
-            quote.elements = {*episode.binding.values(), *facts, *named}
-        for element in quote.elements:
+            live.elements = {*episode.binding.values(), *facts, *named}
+        for element in live.elements:
             self.quoted.setdefault(element, Counter())[policy_id] += 1
         for element in before:
             self.quoted[element] -= Counter([policy_id])

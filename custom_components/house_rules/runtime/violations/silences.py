@@ -7,72 +7,75 @@ from typing import Literal, NamedTuple
 from homeassistant.core import HomeAssistant, callback
 
 from ...bridge.timers import LONGEST_SLEEP, Timer
-from .open_violations import Violation, Violations
+from .open_violations import OpenViolations, Violation
 
 type Kind = Literal["acknowledge", "snooze"]
 
 
-class Subject(NamedTuple):
-    """The violations of a policy that bind all of some elements, or with none, all."""
+class Scope(NamedTuple):
+    """The scope of a silence: a policy's violations that bind all of some elements.
+
+    With no elements, it is all the policy's violations.
+    """
 
     policy: str
     elements: frozenset[str] = frozenset()
 
     def covers(self, policy: str, elements: Collection[str]) -> bool:
-        """Return whether a binding, or a narrower subject, is part of this."""
+        """Return whether a binding, or a narrower scope, is within this scope."""
         return policy == self.policy and self.elements.issubset(elements)
 
 
 class Silences:
-    """Keeps each violation's `acknowledged` and `snoozed_until` up to date."""
+    """The acknowledgements and snoozes in force, which it applies to the violations."""
 
     def __init__(
         self,
         hass: HomeAssistant,
-        violations: Violations,
+        violations: OpenViolations,
         changed: Callable[[str, Collection[Violation]], None],
     ) -> None:
-        """`changed` is given a policy's id, and its violations that have woken."""
+        """`changed` is given a policy's id, and its violations whose silence ended."""
         #: When each snooze ends, and each acknowledgement ahead of time lapses.
-        self.until: dict[tuple[Kind, Subject], float] = {}
+        self.until: dict[tuple[Kind, Scope], float] = {}
         self._violations = violations
         self._changed = changed
-        self._alarm = Timer(hass, self.async_expire)
+        self._timer = Timer(hass, self.async_expire)
 
-    def of(self, policy_id: str) -> list[tuple[Kind, Subject, float]]:
+    def of(self, policy_id: str) -> list[tuple[Kind, Scope, float]]:
         """Return a policy's snoozes, and its acknowledgements given ahead of time."""
         silences = ((*key, until) for key, until in self.until.items())
         return [each for each in silences if each[1].policy == policy_id]
 
     @callback
-    def async_acknowledge(self, subject: Subject, lapse: float) -> int:
+    def async_acknowledge(self, scope: Scope, lapse: float) -> int:
         """Silence the open episodes until they end, and return how many there are.
 
         If there are none, silence the next that starts before the `lapse`.
         """
-        violations = self._violations_of(subject)
+        violations = self._violations_of(scope)
         for violation in violations:
             violation.acknowledged = True
         if not violations:
-            self.until["acknowledge", subject] = lapse
-        self._async_review({subject.policy}, time.time())
+            self.until["acknowledge", scope] = lapse
+        self._async_review({scope.policy}, time.time())
         return len(violations)
 
     @callback
-    def async_snooze(self, subject: Subject, until: float) -> int:
+    def async_snooze(self, scope: Scope, until: float) -> int:
         """Silence every episode until a time, and return how many are open.
 
-        This takes the place of every other silence within the subject.
+        This takes the place of every other silence within the scope.
         """
         self.until = {
-            key: end for key, end in self.until.items() if not subject.covers(*key[1])
+            key: end for key, end in self.until.items() if not scope.covers(*key[1])
         }
-        self.until["snooze", subject] = until
-        violations = self._violations_of(subject)
+        self.until["snooze", scope] = until
+        violations = self._violations_of(scope)
         for violation in violations:
             if violation.acknowledged:
                 violation.acknowledged, violation.snoozed_until = False, until
-        self._async_review({subject.policy}, time.time())
+        self._async_review({scope.policy}, time.time())
         return len(violations)
 
     @callback
@@ -89,22 +92,20 @@ class Silences:
     def async_rename(self, new_ids: Mapping[str, str]) -> None:
         """Keep the silences of entities under their new ids."""
         self.until = {
-            (kind, Subject(policy, frozenset(new_ids.get(e, e) for e in elements))): end
+            (kind, Scope(policy, frozenset(new_ids.get(e, e) for e in elements))): end
             for (kind, (policy, elements)), end in self.until.items()
         }
 
     @callback
     def async_expire(self, now: float) -> None:
-        """End the silences whose time is up, and see to the rest when theirs is."""
-        over = {
-            subject.policy for (_, subject), end in self.until.items() if end <= now
-        }
+        """End the silences whose time is up, and set the timer for the next."""
+        over = {scope.policy for (_, scope), end in self.until.items() if end <= now}
         self._async_review(over, now)
 
     @callback
     def async_stop(self) -> None:
-        """Wake nothing any more."""
-        self._alarm.async_cancel()
+        """Cancel the timer that ends silences."""
+        self._timer.async_cancel()
 
     @callback
     def _async_review(self, policy_ids: set[str], now: float) -> None:
@@ -120,13 +121,13 @@ class Silences:
                 violation.snoozed_until = self._snoozed_until(violation)
             self._changed(policy_id, [v for v in silenced if not v.is_silenced])
         if self.until:
-            self._alarm.async_set(min(*self.until.values(), now + LONGEST_SLEEP), now)
+            self._timer.async_set(min(*self.until.values(), now + LONGEST_SLEEP), now)
 
-    def _violations_of(self, subject: Subject) -> list[Violation]:
-        violations = self._violations.of(subject.policy)
-        return [v for v in violations if subject.covers(subject.policy, v.elements)]
+    def _violations_of(self, scope: Scope) -> list[Violation]:
+        violations = self._violations.of(scope.policy)
+        return [v for v in violations if scope.covers(scope.policy, v.elements)]
 
-    def _covering(self, kind: Kind, violation: Violation) -> list[tuple[Kind, Subject]]:
+    def _covering(self, kind: Kind, violation: Violation) -> list[tuple[Kind, Scope]]:
         binding = violation.episode.policy.id, violation.elements
         return [key for key in self.until if key[0] == kind and key[1].covers(*binding)]
 
