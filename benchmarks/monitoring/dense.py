@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from custom_components.house_rules.monitor.backends import Backend, KernelBuilder
+from tests.monitor.crowd import Crowd
 
-from .crowd import Crowd
 from .engine import BACKENDS
 
 SIZES = (100, 300, 1_000, 3_000, 10_000, 15_000, 30_000)
@@ -22,7 +22,7 @@ TURNS = {"plain": 1}
 
 
 def measure(size: int, backend: Backend, turns: int) -> tuple[float, object]:
-    """Return the seconds of a step in which every robot moves, and the first's news."""
+    """Return the seconds of a step in which every robot moves, and its episodes."""
     crowd, times, story = Crowd(size, backend), [], None
     for turn in range(1, turns + 1):
         places = crowd.places(crowd.robots)

@@ -7,7 +7,8 @@ It needs only Python 3.12, NumPy and CuPy, and compares with Numba if that is th
 
 from importlib import import_module
 
-from custom_components.house_rules.monitor.schedulers import Immediate, KeyedGeas
+from custom_components.house_rules.monitor.scheduler import KeyedGeas
+from tests.monitor.variants import Immediate
 
 from .dense import SIZES, compare
 from .engine import BACKENDS, available

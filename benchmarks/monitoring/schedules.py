@@ -10,7 +10,9 @@ import argparse
 import time
 from pathlib import Path
 
-from .engine import BACKENDS, SCHEDULERS, Tally
+from tests.monitor.variants import Tally
+
+from .engine import BACKENDS, SCHEDULERS
 from .taxis import Workload
 
 

@@ -19,8 +19,8 @@ from custom_components.house_rules.logic.formula import (
 )
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.monitor.backends import Backend
-from custom_components.house_rules.monitor.engine import Monitor
-from custom_components.house_rules.monitor.schedulers import Schedule
+from custom_components.house_rules.monitor.scheduler import SchedulerFactory
+from tests.monitor.variants import DirectMonitor
 
 type Change = tuple[float, str, str, bool]
 """The time, a pattern, a record, and whether it joins."""
@@ -159,9 +159,9 @@ class Workload:
         for expiry, pattern, old in sorted(expiring):
             yield expiry / 1000, pattern, old, False
 
-    def check(self, backend: Backend, scheduler: Schedule) -> set[str]:
+    def check(self, backend: Backend, scheduler: SchedulerFactory) -> set[str]:
         """Return every violation, as a line of the expected files."""
-        monitor = Monitor(
+        monitor = DirectMonitor(
             -inf, backend=backend, scheduler=scheduler, max_delay=MAX_DELAY
         )
         for record, fields in self.records.items():

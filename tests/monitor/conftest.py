@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.monitoring.engine import BACKENDS
 from custom_components.house_rules.monitor.backends import KernelBuilder
 
 from . import emulated_cupy
+from .variants import BACKENDS
 
 ENGINE = "custom_components.house_rules.monitor.backends.cuda_engine"
 

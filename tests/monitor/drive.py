@@ -2,10 +2,9 @@
 
 from functools import cache
 
-from custom_components.house_rules.monitor.engine import Monitor
-
 from .generate import START, random_case
 from .oracle import Oracle
+from .variants import DirectMonitor
 
 # Long enough for a batch to hold changes that happened at different times.
 MAX_DELAY = 5
@@ -27,7 +26,9 @@ def monitored(seed, backend, scheduler, meddle=lambda _monitor, change: change):
     `meddle` may use the monitor before each change, and returns the change to make.
     """
     policy, stream = random_case(seed)
-    monitor = Monitor(START, backend=backend, scheduler=scheduler, max_delay=MAX_DELAY)
+    monitor = DirectMonitor(
+        START, backend=backend, scheduler=scheduler, max_delay=MAX_DELAY
+    )
     joins = [(over, e) for over, members in stream.sets.items() for e in members]
     monitor.change(START, stream.records, joins)
     monitor.watch(policy)

@@ -17,11 +17,11 @@ from custom_components.house_rules.logic.formula import (
 )
 from custom_components.house_rules.logic.meaning import evaluate
 from custom_components.house_rules.monitor.calendar import Calendar
-from custom_components.house_rules.monitor.engine import Monitor
 from custom_components.house_rules.monitor.episodes import MOST_FACTS
 from custom_components.house_rules.monitor.forecast import Forecast, Proposal
 
 from .generate import ELEMENTS, SETS, START, random_policy
+from .variants import DirectMonitor
 
 
 class World:
@@ -133,7 +133,7 @@ def test_the_monitor_and_a_forecast_find_what_begins_or_gets_worse(first):
         meanwhile = {element: random_record(random, records[element]["area"])}
         before = records | meanwhile
         begun, worse = harm(policy, before, before | changes, sets)
-        monitor = Monitor(START)
+        monitor = DirectMonitor(START)
         monitor.change(START, records, [(s, e) for s in SETS for e in sets[s]])
         monitor.watch(policy)
         for episodes in (

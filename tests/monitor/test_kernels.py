@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.monitoring.crowd import POLICY, Crowd
-from benchmarks.monitoring.engine import BACKENDS
 from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import Const, Field, Sum, Var
 from custom_components.house_rules.logic.policy import Policy
@@ -19,10 +17,11 @@ from custom_components.house_rules.monitor.backends import (
     numba_engine,
 )
 from custom_components.house_rules.monitor.backends.kernel_layout import Unsupported
-from custom_components.house_rules.monitor.engine import Monitor
-from custom_components.house_rules.monitor.schedulers import Geas, Immediate, KeyedGeas
+from custom_components.house_rules.monitor.scheduler import KeyedGeas
 
+from .crowd import POLICY, Crowd
 from .drive import episodes, expected, monitored
+from .variants import BACKENDS, DirectMonitor, Geas, Immediate
 
 ENGINES = ["numpy", "numba", "cuda emulated", "cuda"]
 
@@ -102,7 +101,7 @@ def test_a_crowd_that_outgrows_its_columns_on_several_threads(
 
 
 def broken_bindings(policy, backend, levels):
-    monitor = Monitor(0, backend=backend)
+    monitor = DirectMonitor(0, backend=backend)
     records = {f"e{n}": {"level": level} for n, level in enumerate(levels)}
     monitor.change(0, records, [("all", element) for element in records])
     monitor.watch(policy)

@@ -5,16 +5,11 @@ from functools import partial
 import pytest
 
 from custom_components.house_rules.monitor.backends import BACKENDS
-from custom_components.house_rules.monitor.schedulers import (
-    FixedSize,
-    Geas,
-    Immediate,
-    KeyedGeas,
-    PaperGeas,
-)
+from custom_components.house_rules.monitor.scheduler import KeyedGeas
 
 from .drive import MAX_DELAY, episodes, expected, monitored
 from .generate import random_case
+from .variants import FixedSize, Geas, Immediate, PaperGeas
 
 SEEDS = range(250)
 PYTHON, REFERENCE = BACKENDS["python"], BACKENDS["reference"]

@@ -5,16 +5,15 @@ from random import Random
 
 import pytest
 
-from benchmarks.monitoring.engine import BACKENDS
 from custom_components.house_rules.logic.formula import Clock, Held, walk
 from custom_components.house_rules.monitor import reconfiguration
 from custom_components.house_rules.monitor.backends.kernel_checker import KernelChecker
-from custom_components.house_rules.monitor.engine import Monitor
 from custom_components.house_rules.monitor.reconfiguration import reconfigure
-from custom_components.house_rules.monitor.schedulers import KeyedGeas
+from custom_components.house_rules.monitor.scheduler import KeyedGeas
 
 from .drive import episodes, expected, monitored
 from .generate import ELEMENTS, START, random_case, random_policy
+from .variants import BACKENDS, DirectMonitor
 
 SEEDS = range(100)
 PYTHON, REFERENCE = BACKENDS["python"], BACKENDS["reference"]
@@ -128,7 +127,7 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
 
     for seed in SEEDS[:30]:
         random, stream = Random(seed), random_case(seed)[1]
-        monitor, policies = Monitor(START), {}
+        monitor, policies = DirectMonitor(START), {}
         joins = [(over, e) for over, members in stream.sets.items() for e in members]
         monitor.change(START, stream.records, joins)
         for change in stream.changes[:15]:
@@ -140,7 +139,7 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
             list(reconfigure(monitor, policies.values(), monitor.settings))
             assert all(monitor.watches[i] is before[i] for i in policies if i != edited)
 
-            fresh, store = Monitor(monitor.now), monitor.store
+            fresh, store = DirectMonitor(monitor.now), monitor.store
             members = [(over, e) for over in store.sets for e in store.sets[over]]
             fresh.change(monitor.now, store.records, members)
             for policy in policies.values():

@@ -2,12 +2,12 @@
 
 import pytest
 
-from benchmarks.monitoring.engine import BACKENDS, Tally
 from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import Const, Field, Var
 from custom_components.house_rules.logic.policy import Policy
-from custom_components.house_rules.monitor.engine import Monitor
-from custom_components.house_rules.monitor.schedulers import Geas, KeyedGeas
+from custom_components.house_rules.monitor.scheduler import KeyedGeas
+
+from .variants import BACKENDS, DirectMonitor, Geas, Tally
 
 
 def is_on(name):
@@ -24,7 +24,7 @@ POLICY = Policy(
 
 def building(backend, scheduler):
     """Ten cooled rooms, with the windows of the odd ones open."""
-    monitor = Monitor(0, backend=backend, scheduler=scheduler)
+    monitor = DirectMonitor(0, backend=backend, scheduler=scheduler)
     for room in range(10):
         window = {"area": room, "state": "on" if room % 2 else "off"}
         records = {f"w{room}": window, f"u{room}": window | {"state": "on"}}

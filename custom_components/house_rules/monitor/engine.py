@@ -10,7 +10,7 @@ from .calendar import Calendar
 from .episodes import Episode, Reason
 from .lookups import HOME, OpaqueSource
 from .recorded_past import with_history
-from .schedulers import KeyedGeas, Schedule
+from .scheduler import KeyedGeas, SchedulerFactory
 from .store import Membership, Record, Store
 from .timer_queue import TimerQueue
 from .watch import Watch, WatchSettings
@@ -38,7 +38,7 @@ class Monitor:
         calendar: Calendar | None = None,
         outside: OpaqueSource | None = None,
         backend: Backend = BACKENDS["auto"],
-        scheduler: Schedule = KeyedGeas,
+        scheduler: SchedulerFactory = KeyedGeas,
         max_delay: float = MAX_DELAY,
         most_violations: float = inf,
     ) -> None:
@@ -68,19 +68,6 @@ class Monitor:
         self._flush_at = inf
         self._readers: dict[str, list[Watch]] = {}
         self._readers_of_set: dict[Hashable, list[Watch]] = {}
-
-    def watch(self, policy: Policy, patient_until: float = -inf) -> None:
-        """Start to watch a policy, whose sets are filled already, in one step.
-
-        Until `patient_until`, a violation that rests on a missing value waits for it.
-        """
-        self.flush()
-        watch, watch_state = (
-            Watch(policy, self.settings),
-            WatchState(patient_until=patient_until),
-        )
-        watch.take_over(watch_state, watch.elements(), self.now, edited=False)
-        self.swap(self.watches | {policy.id: watch})
 
     def swap(self, watches: dict[str, Watch], reason: Reason = "removed") -> None:
         """Go on with these watches. The episodes of a policy that has none end."""
@@ -150,7 +137,7 @@ class Monitor:
             if watch in watch_states:
                 self._hand(watch, watch_states[watch], elements)
             else:
-                self._tell(watch, elements, watch in bereft)
+                self._notify(watch, elements, watch in bereft)
 
     def update(self, now: float, element: str, record: Record) -> bool:
         """Replace one record: the commonest `change`, by a shorter way.
@@ -172,17 +159,6 @@ class Monitor:
                 busy = True
         return busy or bool(self.blinked)
 
-    def move(self, now: float, over: Hashable, element: str, joins: bool) -> None:
-        """Have one element join or leave one set: a `change`, by a shorter way."""
-        if now >= self.deadline:
-            self.advance(now)
-        elif now > self.now:
-            self.now = now
-        self.store.move(over, element, joins)
-        self._readers.pop(element, None)
-        for watch in self._readers_of_set.get(over, ()):
-            self._tell(watch, (element,), not joins)
-
     def reconsider(self, now: float, owners: Collection[str]) -> None:
         """Note that opaque formulas may have new values for some elements."""
         self.advance(now)
@@ -190,7 +166,7 @@ class Monitor:
             self.store.buffer |= dict.fromkeys(owners)
         for watch in self.watches.values():
             if watch.is_opaque:
-                self._tell(watch, owners, removal=False)
+                self._notify(watch, owners, removal=False)
 
     def suppose(
         self, before: Mapping[str, Record], after: Mapping[str, Record]
@@ -247,7 +223,7 @@ class Monitor:
         self.store.forget_past()
         self.deadline = self._timer_queue.next
 
-    def _tell(self, watch: Watch, elements: Collection[str], removal: bool) -> None:
+    def _notify(self, watch: Watch, elements: Collection[str], removal: bool) -> None:
         try:
             if watch.notice(elements, self.now, removal):
                 self._schedule(watch)

@@ -26,7 +26,7 @@ from .episodes import Episode
 from .lookups import HOME, Lookups, OpaqueSource, Variables
 from .plan import Plan
 from .query import Query
-from .schedulers import Schedule
+from .scheduler import SchedulerFactory
 from .store import Record, Store
 from .timer_queue import TimerQueue
 from .unknowns import EvaluationSources, UnknownCause
@@ -48,7 +48,7 @@ class WatchSettings:
     calendar: Calendar
     outside: OpaqueSource
     backend: Backend
-    scheduler: Schedule
+    scheduler: SchedulerFactory
     max_delay: float
     #: A policy with more episodes at once than this is `TooManyViolations`.
     most_violations: float

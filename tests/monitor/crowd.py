@@ -14,7 +14,8 @@ from custom_components.house_rules.logic.formula import (
 )
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.monitor.backends import Backend
-from custom_components.house_rules.monitor.engine import Monitor
+
+from .variants import DirectMonitor
 
 
 def _square(axis: str) -> Formula:
@@ -36,7 +37,7 @@ class Crowd:
     """`size` robots and as many people, on a floor that grows with their number."""
 
     def __init__(self, size: int, backend: Backend) -> None:
-        self.monitor = Monitor(-inf, backend=backend)
+        self.monitor = DirectMonitor(-inf, backend=backend)
         self._random, self._side = Random(size), sqrt(2 * size)
         self.robots = [f"robot{number}" for number in range(size)]
         people = [f"person{number}" for number in range(size)]
