@@ -21,7 +21,7 @@ def expected(seed):
 
 
 def monitored(seed, backend, scheduler, meddle=lambda _monitor, change: change):
-    """Return the news, each with the time by which it was out.
+    """Return the reported episodes, each with the time at which it was reported.
 
     `meddle` may use the monitor before each change, and returns the change to make.
     """

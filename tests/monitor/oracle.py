@@ -86,7 +86,7 @@ class Oracle:
         self.losable = set(self._losable(nodes))
         self.had, self.lost_at = {}, {}  # by element and reading
         self.last = {}  # (held, ids): its body's value until now
-        self.spoilt = {}  # (held, ids, value): when the body last had that value
+        self.last_had = {}  # (held, ids, value): when the body last had that value
         self.interrupted = {}  # (held, ids): the time and the step before the loss
         self.since, self.open, self.episodes = {}, {}, []
         self._check()
@@ -118,7 +118,8 @@ class Oracle:
             is_now = self.last[node].get(ids) is value
             if (
                 is_now
-                or self.spoilt.get((node, ids, value), NEVER) > self.now - node.seconds
+                or self.last_had.get((node, ids, value), NEVER)
+                > self.now - node.seconds
             ):
                 return value
         return None if (node, ids) in self.interrupted else True
@@ -239,7 +240,7 @@ class Oracle:
                 gap = self.interrupted.pop((node, ids), None)
                 value, binding = values.get(ids), dict(zip(scope, ids, strict=True))
                 if not gap:
-                    self.spoilt[node, ids, last.get(ids)] = self.now
+                    self.last_had[node, ids, last.get(ids)] = self.now
                 if not gap and last.get(ids) and not value:
                     gap = self.now, self.step - 1
                 if not gap:
@@ -247,7 +248,7 @@ class Oracle:
                 if ids not in values or (
                     value and self.now - gap[0] > node.seconds / 2
                 ):
-                    self.spoilt[node, ids, None] = self.now
+                    self.last_had[node, ids, None] = self.now
                 elif not value and self._awaits(self.why(node.body, binding, gap[1])):
                     self.interrupted[node, ids] = gap
 

@@ -173,7 +173,7 @@ def test_auto_follows_a_lasting_change_of_load_but_not_a_near_tie(monkeypatch):
         return checker_of(crowd)
 
     monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
-    monkeypatch.setattr(adaptive, "REST", 4)
+    monkeypatch.setattr(adaptive, "UNMEASURED_STEPS", 4)
     costs, switches = {"python": 0}, []
     kernel_builder = KernelBuilder(on_switch=switches.append)
     crowd = Crowd(64, replace(BACKENDS["python"], kernel_builder=kernel_builder))

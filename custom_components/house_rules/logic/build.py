@@ -170,7 +170,7 @@ def held(body: Formula, seconds: float) -> Formula:
     """Return the test that `body` was true throughout the last `seconds`."""
     if seconds <= 0:
         return body
-    # Each conjunct keeps its own history, so that none is kept for pairs of elements.
+    # One window for each conjunct avoids keeping a history for pairs of elements.
     match body:
         case And(operands):
             return all_of(held(operand, seconds) for operand in operands)

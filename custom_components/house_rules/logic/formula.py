@@ -14,6 +14,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from threading import Lock
+from types import UnionType
 from typing import Any, ClassVar, Literal, cast, dataclass_transform
 from weakref import WeakValueDictionary
 
@@ -35,7 +36,7 @@ type ClockUnit = Literal[
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class _Interned(type):
-    """Makes each class a frozen dataclass that has one instance per value."""
+    """A metaclass for frozen dataclasses that have one instance per value."""
 
     _nodes: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
     _lock = Lock()
@@ -53,13 +54,16 @@ class _Interned(type):
                 node = cls._nodes.setdefault(key, super().__call__(*parts))
         return node
 
-    # Most nodes were made a moment ago, and this finds them without running Python.
+    # Most nodes were made a moment ago. This cache finds them without running Python.
     __call__: Any = lru_cache(maxsize=1 << 14, typed=True)(_intern)
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class _InternedValue(_Interned):
-    """Keeps from the cache what it cannot tell apart: `(1,)` and `(True,)`, or ±0.0."""
+    """The metaclass of `Const`. Tuples and zero floats bypass the fast cache.
+
+    That cache cannot tell `(1,)` from `(True,)`, or 0.0 from -0.0.
+    """
 
     def __call__(cls, value: Value) -> Any:
         if type(value) is tuple or (type(value) is float and not value):
@@ -68,7 +72,7 @@ class _InternedValue(_Interned):
 
 
 class Formula(metaclass=_Interned):
-    """A test or a value. Nodes take their parts by position."""
+    """The base class of every test and value. Nodes take their parts by position."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._parts
@@ -117,7 +121,7 @@ class Clock(Formula):
 
 
 class Apply(Formula):
-    """One of `functions.FUNCTIONS`. Unknown if an argument is, or if it fails."""
+    """A call of one of `FUNCTIONS`. Unknown if an argument is, or if it fails."""
 
     function: str
     arguments: tuple[Formula, ...]
@@ -132,13 +136,13 @@ class Compare(Formula):
 
 
 class Known(Formula):
-    """Whether the operand has a value. Never unknown itself."""
+    """The test that the operand has a value. Never unknown itself."""
 
     operand: Formula
 
 
 class IfElse(Formula):
-    """One of two values or tests. Unknown if the test is."""
+    """A choice between two values or tests. Unknown if `test` is."""
 
     test: Formula
     then: Formula
@@ -152,21 +156,22 @@ class Not(Formula):
 
 
 class And(Formula):
-    """False if any operand is, else unknown if any is."""
+    """Conjunction: false if any operand is, else unknown if any is."""
 
     operands: tuple[Formula, ...]
 
 
 class Or(Formula):
-    """True if any operand is, else unknown if any is."""
+    """Disjunction: true if any operand is, else unknown if any is."""
 
     operands: tuple[Formula, ...]
 
 
 class AtLeast(Formula):
-    """Whether `body` holds for `count` members of a set: every quantifier is this.
+    """The test that `body` holds for at least `count` members of a set.
 
-    `over` names the set. Only whoever supplies the elements knows what it means.
+    Every quantifier is written with this. `over` names the set, and only whoever
+    supplies the elements knows what it means.
     """
 
     count: int
@@ -184,10 +189,10 @@ class Sum(Formula):
 
 
 class Held(Formula):
-    """Whether `body` was true throughout the last `seconds`.
+    """The test that `body` was true throughout the last `seconds`.
 
-    False if it was false at any moment of them. The time before monitoring began
-    is unknown.
+    False if it was false at any moment of them. The time before monitoring began is
+    unknown.
     """
 
     body: Formula
@@ -195,10 +200,11 @@ class Held(Formula):
 
 
 class Opaque(Formula):
-    """Something that only Home Assistant can evaluate. Equal ones are one unknown.
+    """A template or condition that only Home Assistant can evaluate.
 
     `source` is a whole Jinja template, or a condition as JSON. A `test` is a template
     read as true or false. `inputs` are the values of the variables called `names`.
+    Equal nodes always have the same value.
     """
 
     kind: Literal["test", "value", "condition"]
@@ -211,7 +217,7 @@ TRUE = Const(True)
 FALSE = Const(False)
 UNKNOWN = Const(None)
 
-#: The clock readings that never stand still.
+#: The clock readings that change continuously.
 RUNNING_CLOCKS = frozenset({Clock("timestamp"), Clock("time")})
 
 
@@ -224,6 +230,16 @@ def walk(*formulas: Formula) -> Iterator[Formula]:
             seen.add(node)
             yield node
             stack.extend(reversed(node.children))
+
+
+def contains(kind: type | UnionType, *formulas: Formula) -> bool:
+    """Return whether any node of the formulas is an instance of `kind`."""
+    return any(isinstance(node, kind) for node in walk(*formulas))
+
+
+def field_names(*formulas: Formula) -> set[str]:
+    """Return the names of the fields that the formulas read."""
+    return {node.name for node in walk(*formulas) if isinstance(node, Field)}
 
 
 def free_variables(formula: Formula) -> frozenset[str]:

@@ -29,8 +29,7 @@ _CONSTANTS: dict[type, Kind] = {
 _FIELDS: dict[str, Kind] = {
     **dict.fromkeys((fields.STATE, fields.RAW_STATE, fields.UNIT), "text"),
     **dict.fromkeys((fields.NAME, fields.AREA, fields.FLOOR, fields.DEVICE), "text"),
-    **dict.fromkeys((fields.LAST_CHANGED, fields.RAW_LAST_CHANGED), "number"),
-    **dict.fromkeys((fields.LAST_UPDATED, fields.LAST_REPORTED), "number"),
+    **dict.fromkeys(fields.STAMPS, "number"),
     fields.VALUE: "number",
     fields.LABELS: "list",
 }

@@ -1,4 +1,4 @@
-"""The pure functions and relations that formulas use. A new one is a new row."""
+"""The pure functions and relations that formulas use, in two tables by name."""
 
 import math
 import operator
@@ -42,7 +42,7 @@ def parsed(text: str) -> Value:
 
 
 def _timestamp(value: Any) -> float | None:
-    """Read a datetime that has a time zone. An attribute's is a number already."""
+    """Read a datetime with a time zone. One from an attribute is a number already."""
     if not isinstance(value, str):
         return number(value)
     moment = datetime.fromisoformat(value)

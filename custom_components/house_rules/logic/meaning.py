@@ -1,4 +1,7 @@
-"""What a formula means: the plainest evaluator, against which the others are tested."""
+"""The reference evaluator, which defines what a formula means.
+
+The faster evaluators are tested against it.
+"""
 
 import math
 from collections.abc import Collection, Hashable, Iterable, Mapping
@@ -31,7 +34,7 @@ type Binding = Mapping[str, str]
 
 
 class World(Protocol):
-    """Everything that a formula can ask about, at one moment."""
+    """The source of everything that a formula can read, at one moment."""
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
@@ -43,7 +46,7 @@ class World(Protocol):
         """Read the clock."""
 
     def recall(self, node: Held | Opaque, binding: Binding) -> Value:
-        """Return a value that does not follow from the present fields."""
+        """Return the value of a `Held` or an `Opaque`, which the fields do not give."""
 
 
 def evaluate(formula: Formula, world: World, binding: Binding) -> Value:

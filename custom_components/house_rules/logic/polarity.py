@@ -1,7 +1,7 @@
-"""Turns three-valued tests into two-valued ones whose every part has a polarity.
+"""Turns three-valued tests into two-valued ones in negation normal form.
 
-In a result, negation stands only on quantifiers and on comparisons and other atoms,
-so each part plainly counts for the whole or against it.
+In a result, only quantifiers and atoms such as comparisons are negated. So each part
+has a polarity: making it true makes the whole either truer or falser.
 """
 
 from .build import all_of, any_of, default, negate
@@ -9,7 +9,7 @@ from .formula import FALSE, And, AtLeast, Formula, IfElse, Known, Not, Or
 
 
 def certainly(test: Formula, outcome: bool = True) -> Formula:
-    """Return the two-valued test that `test` has an outcome."""
+    """Return the two-valued test that `test` is known and equals `outcome`."""
     match test:
         case Not(operand):
             return certainly(operand, not outcome)
@@ -31,7 +31,7 @@ def certainly(test: Formula, outcome: bool = True) -> Formula:
 
 
 def possibly(test: Formula, outcome: bool = True) -> Formula:
-    """Return the two-valued test that `test` has an outcome or is unknown."""
+    """Return the two-valued test that `test` is unknown or equals `outcome`."""
     return _opposite(certainly(test, not outcome))
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from .build import all_of, definitely, negate
 from .fields import STAMPS
-from .formula import TRUE, AtLeast, Const, Field, Formula, Held, Sum, walk
+from .formula import TRUE, AtLeast, Const, Field, Formula, Held, Sum, field_names, walk
 
 type Severity = Literal["info", "warning", "critical"]
 
@@ -35,16 +35,16 @@ class Responses:
 
     on_violation: tuple[Any, ...] = ()
     on_restore: tuple[Any, ...] = ()
-    #: Whether the write of the automation with the lowest priority is undone.
+    #: Whether to undo the write of the automation with the lowest priority.
     by_priority: bool = False
     overrule_people: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Policy:
-    """For every binding of `variables` for which `when` is true, `holds` must be.
+    """A rule: `holds` must be true for each binding of `variables` where `when` is.
 
-    Two policies are equal if they mean the same, however they are announced.
+    Two policies are equal if they mean the same, whatever their names and messages.
     """
 
     id: str
@@ -52,7 +52,7 @@ class Policy:
     when: Formula = TRUE
     #: The top-level variables, each with its set.
     variables: tuple[tuple[str, Hashable], ...] = ()
-    #: Variables over one set take different elements, in the order of their ids.
+    #: Whether variables over one set take different elements, ordered by id.
     distinct: bool = False
     #: The seconds for which a violation must last before its episode starts.
     delay: float = 0.0
@@ -96,18 +96,17 @@ class Policy:
     @property
     def reads_stamps(self) -> bool:
         """Whether the policy reads when an entity last changed, updated or reported."""
-        nodes = walk(*self.formulas)
-        return any(isinstance(node, Field) and node.name in STAMPS for node in nodes)
+        return not STAMPS.isdisjoint(field_names(*self.formulas))
 
     @property
     def memory(self) -> float:
-        """The seconds that its `for` and its windows look back, at most."""
+        """The most seconds that the policy's `for`, `held` and `was` look back."""
         windows = (node for node in walk(*self.formulas) if isinstance(node, Held))
         return self.delay + sum(window.seconds for window in windows)
 
     @property
     def ordered_pairs(self) -> list[tuple[int, int]]:
-        """The positions of the variables whose ids `distinct` keeps in order."""
+        """The pairs of variables, by position, whose ids `distinct` keeps in order."""
         sets = [over for _, over in self.variables] if self.distinct else []
         pairs = combinations(range(len(sets)), 2)
         return [(i, j) for i, j in pairs if sets[i] == sets[j]]
@@ -115,6 +114,10 @@ class Policy:
     def elements(self, members: Callable[[Hashable], Collection[str]]) -> set[str]:
         """Return the elements that the policy names or ranges over."""
         return self.named_elements.union(*map(members, self.sets))
+
+    def binding(self, ids: Iterable[str]) -> dict[str, str]:
+        """Return the top-level variables, each with its element from `ids`."""
+        return {name: e for (name, _), e in zip(self.variables, ids, strict=True)}
 
     def bindings(
         self, members: Callable[[Hashable], Collection[str]]

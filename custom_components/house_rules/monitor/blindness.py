@@ -1,11 +1,15 @@
-"""Keeps track of the readings that a policy lacks, and of when each was lost."""
+"""Tracks which readings a policy lacks, and when each was lost.
+
+A *reading* is one field of one element. A *mark* is a timestamp, raised slightly where
+needed so that losses at the same instant still have an order.
+"""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from math import inf
 from typing import NamedTuple
 
 from ..logic import fields
-from ..logic.build import apply, compare, known, negate
+from ..logic.build import apply, compare, known
 from ..logic.formula import (
     Apply,
     AtLeast,
@@ -24,8 +28,8 @@ from .store import Store
 
 type Losses = Mapping[tuple[str, str], float]
 """The mark at which each missing reading was lost, by its element and its name."""
-type _Had = tuple[bool | None, ...]
-"""For each reading, whether an element has it. None if it is not read of this one."""
+type _Presence = tuple[bool | None, ...]
+"""For each reading, whether an element has it, or None if it is not read there."""
 
 #: Seconds between the marks of losses at one instant.
 _MARK_STEP = 1e-5
@@ -41,46 +45,45 @@ def reading_name(node: Formula) -> str:
 
 
 def can_drop_out(field: str) -> bool:
-    """Return whether a field's absence is a fault, and not just how things are."""
+    """Return whether a field is missing only when something is wrong."""
     if field.startswith(fields.ATTRIBUTE):
         return field.startswith(fields.MEASUREMENT)
     return field != fields.UNIT and field not in fields.REGISTRY_FIELDS
 
 
 class _Reading(NamedTuple):
-    """One thing that a policy reads of the members of some sets."""
+    """A field that a policy reads from the members of some sets."""
 
     name: str
     field: str
-    #: The test that `_ELEMENT` has it.
+    #: The test that `_ELEMENT` has this reading.
     had: Formula
-    #: Whether the policy says nothing of what to do without it.
+    #: Whether the policy has no fallback for it.
     is_needed: bool
 
 
 class Blindness:
-    """The elements for which something that a policy reads of them is unknown."""
+    """A tracker of the elements that lack a reading which one policy uses."""
 
     def __init__(self, policy: Policy, store: Store) -> None:
         #: The elements that lack a reading which the policy needs.
         self.elements: set[str] = set()
         #: The elements that lack any reading.
         self.incomplete: set[str] = set()
-        #: The readings that were lost while they were being watched.
+        #: The mark of each reading that was lost while it was being watched.
         self.losses: dict[tuple[str, str], float] = {}
-        #: The mark of the latest loss. A mark is a time, made later by a trifle where
-        #: that is needed to tell what came before a loss from what came after.
+        #: The mark of the latest loss.
         self.mark = -inf
-        #: The differences that projections have seen, and `update` has yet to take.
-        self.pending: dict[str, _Had | None] = {}
+        #: The changes that projections have found, until `update` applies them.
+        self.pending: dict[str, _Presence | None] = {}
         self._store = store
-        self._had: dict[str, _Had] = {}
+        self._had: dict[str, _Presence] = {}
         self._sources = _sources(policy)
         #: The names of the readings that can be lost.
         self.losable = {r.name for r in self._sources if can_drop_out(r.field)}
 
     def lines(self, module: RecordModule) -> list[str]:
-        """Return the lines with which a projection fills `pending`."""
+        """Return the source lines that make a projection fill `pending`."""
         if not self._sources:
             return []
         names = {
@@ -108,12 +111,12 @@ class Blindness:
 
     @property
     def is_total(self) -> bool:
-        """Whether every element that the policy reads lacks something that it needs."""
+        """Whether every element that the policy reads lacks a reading that it needs."""
         return len(self.elements) == len(self._had)
 
     @property
     def is_losing(self) -> bool:
-        """Whether a reading is lost among the pending differences."""
+        """Whether any pending change is the loss of a reading."""
         return any(
             (old, new) == (True, False)
             for element, had in self.pending.items()
@@ -121,10 +124,10 @@ class Blindness:
         )
 
     def update(self, now: float) -> None:
-        """Take the pending differences, which are of one change."""
+        """Apply the pending changes, which all come from one change of the store."""
         if self.is_losing:
             self.mark = max(now, self.mark) + _MARK_STEP
-        unread: _Had = (None,) * len(self._sources)
+        unread: _Presence = (None,) * len(self._sources)
         for element, had in self.pending.items():
             before = self._had.pop(element, unread)
             if had:
@@ -132,7 +135,7 @@ class Blindness:
             self._note(element, before, had or unread)
         self.pending.clear()
 
-    def _note(self, element: str, before: _Had, after: _Had) -> None:
+    def _note(self, element: str, before: _Presence, after: _Presence) -> None:
         self.elements.discard(element)
         self.incomplete.discard(element)
         for reading, old, new in zip(self._sources, before, after, strict=True):
@@ -146,10 +149,9 @@ class Blindness:
                 self.losses.pop((element, reading.name), None)
 
     def is_merely_inactive(self, element: str) -> bool:
-        """Return whether an element lacks only what one that is off is expected to."""
-        return self._store.records[element].get(
-            fields.STATE
-        ) in fields.INACTIVE and all(
+        """Return whether an element is off, and lacks only what is normal for that."""
+        state = self._store.records[element].get(fields.STATE)
+        return state in fields.INACTIVE and all(
             reading.field.startswith(fields.ATTRIBUTE)
             and not can_drop_out(reading.field)
             for reading in self._missing(element)
@@ -157,7 +159,7 @@ class Blindness:
         )
 
     def missing(self) -> Losses:
-        """Return every losable reading that is missing. One never had has mark 0."""
+        """Return the losable readings that are missing. One never seen has mark 0."""
         return {
             (key := (element, reading.name)): self.losses.get(key, 0.0)
             for element in self.incomplete
@@ -166,7 +168,7 @@ class Blindness:
         }
 
     def take_over(self, earlier: Losses, mark: float) -> None:
-        """Go on from another's `missing`. Any other reading is lost after `mark`."""
+        """Restore the marks from an earlier `missing`. Other losses follow `mark`."""
         self.mark = mark + _MARK_STEP
         marks = {key: earlier.get(key, self.mark) for key in self.missing()}
         self.losses = {key: each for key, each in marks.items() if each > 0}
@@ -179,8 +181,8 @@ class Blindness:
 
 
 def _sources(policy: Policy) -> dict[_Reading, Collection[Hashable]]:
-    """Return what a policy reads, each with the sets and constant ids that it is of."""
-    provided = _provided_for(policy.formulas)
+    """Return each reading of a policy, with the sets and ids that it is read from."""
+    provided = _with_fallback(policy.formulas)
     found: dict[_Reading, dict[Hashable, None]] = {}
     for formula in policy.formulas:
         for source, node, field in _reads(formula, dict(policy.variables)):
@@ -190,12 +192,11 @@ def _sources(policy: Policy) -> dict[_Reading, Collection[Hashable]]:
 
 
 def _readings(node: Formula, field: str, *, is_needed: bool) -> Iterator[_Reading]:
-    """Yield what must be followed for a field that `node` reads."""
+    """Yield the readings to track for a field that `node` reads."""
     if field in _RAW:
-        silent = compare(
-            "in", Field(_ELEMENT, fields.RAW_STATE), Const(fields.NO_VALUE)
-        )
-        yield _Reading(fields.RAW_STATE, fields.RAW_STATE, negate(silent), False)
+        raw = Field(_ELEMENT, fields.RAW_STATE)
+        has_value = compare("not in", raw, Const(fields.NO_VALUE))
+        yield _Reading(fields.RAW_STATE, fields.RAW_STATE, has_value, False)
         return
     if field not in fields.REGISTRY_FIELDS:
         state = Field(_ELEMENT, fields.STATE)
@@ -208,7 +209,7 @@ def _readings(node: Formula, field: str, *, is_needed: bool) -> Iterator[_Readin
         yield _Reading(reading_name(own), field, known(own), is_needed)
 
 
-def _provided_for(formulas: Iterable[Formula]) -> set[Formula]:
+def _with_fallback(formulas: Iterable[Formula]) -> set[Formula]:
     """Return the readings that have a fallback, or are tested for having a value."""
     provided: list[Formula] = []
     for node in walk(*formulas):

@@ -14,7 +14,7 @@ _DAY = 86_400
 
 
 @dataclass(frozen=True, slots=True)
-class _Stretch:
+class _DayPart:
     """A part of one day in which the clocks are not put forward or back."""
 
     start: float
@@ -25,48 +25,48 @@ class _Stretch:
 
 
 class Calendar:
-    """The clock and the sun at one place."""
+    """A clock and a table of sunrises and sunsets for one place."""
 
     def __init__(
         self, zone: tzinfo = UTC, sun: Sun = lambda _day: (None, None)
     ) -> None:
         self._zone = zone
         self._sun = sun
-        self._stretch = _Stretch(inf, inf, 0, {})
+        self._part = _DayPart(inf, inf, 0, {})
 
     def read(self, unit: ClockUnit, now: float) -> tuple[float | None, float]:
-        """Return a reading, and when to look again: each minute for a running clock."""
-        stretch = self._around(now)
-        time = now - stretch.midnight
-        if unit in stretch.readings:
-            return stretch.readings[unit], stretch.end
+        """Return a reading and when it expires: within a minute for a running clock."""
+        part = self._around(now)
+        time = now - part.midnight
+        if unit in part.readings:
+            return part.readings[unit], part.end
         period = 3600 if unit == "hour" else 60
         periods = floor(time / period)
-        until = min(stretch.end, stretch.midnight + (periods + 1) * period)
+        until = min(part.end, part.midnight + (periods + 1) * period)
         if unit in ("hour", "minute"):
             return periods % 60, until
         return time if unit == "time" else now, until
 
     def has_reached(
-        self, unit: ClockUnit, mark: float, now: float
+        self, unit: ClockUnit, threshold: float, now: float
     ) -> tuple[bool, float]:
-        """Return whether a running clock is at or past a mark, and until when."""
+        """Return whether a running clock has reached a value, and when that expires."""
         if unit == "timestamp":
-            return (True, inf) if now >= mark else (False, mark)
-        stretch = self._around(now)
-        if now - stretch.midnight >= mark:
-            return True, stretch.end
-        instant = stretch.midnight + mark
-        if instant - stretch.midnight < mark:
+            return (True, inf) if now >= threshold else (False, threshold)
+        part = self._around(now)
+        if now - part.midnight >= threshold:
+            return True, part.end
+        instant = part.midnight + threshold
+        if instant - part.midnight < threshold:
             instant = nextafter(instant, inf)
-        return False, min(instant, stretch.end)
+        return False, min(instant, part.end)
 
-    def _around(self, now: float) -> _Stretch:
-        if not self._stretch.start <= now < self._stretch.end:
-            self._stretch = self._stretch_from(floor(now))
-        return self._stretch
+    def _around(self, now: float) -> _DayPart:
+        if not self._part.start <= now < self._part.end:
+            self._part = self._part_from(floor(now))
+        return self._part
 
-    def _stretch_from(self, start: int) -> _Stretch:
+    def _part_from(self, start: int) -> _DayPart:
         today = self._local(start)
         midnight = start - _seconds(today)
         same, end = start, midnight + _DAY
@@ -91,7 +91,7 @@ class Calendar:
             "sunrise": sunrise,
             "sunset": sunset,
         }
-        return _Stretch(start, end, midnight, readings)
+        return _DayPart(start, end, midnight, readings)
 
     def _local(self, timestamp: int) -> datetime:
         return datetime.fromtimestamp(timestamp, self._zone)

@@ -1,7 +1,7 @@
-"""Writes formulas as Python functions.
+"""Compiles formulas to Python functions.
 
-The source is made only of this module's own text. Every constant, name and id that
-a user wrote is passed by reference.
+No user's text ever enters the generated source: every constant, name and id is passed
+by reference.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
@@ -41,7 +41,7 @@ _OPERATORS = {"==": "==", "<": "<", "<=": "<="}
 
 
 class View(LookupSource, Protocol):
-    """The elements as generated code sees them."""
+    """The interface through which generated code reads elements and sets."""
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
@@ -51,7 +51,10 @@ class View(LookupSource, Protocol):
 
 
 class Module:
-    """Generated functions, in which `m` is a `View` and variables are element ids."""
+    """A generator of Python functions that share one namespace.
+
+    In them, `m` is a `View`, and a formula's variables hold element ids.
+    """
 
     def __init__(self, **names: object) -> None:
         self._names: dict[str, Any] = {"call": call, "number": number, "total": total}
@@ -60,7 +63,7 @@ class Module:
         self._serial = count()
 
     def refer(self, thing: object) -> str:
-        """Return a name for an object."""
+        """Put an object in the namespace, and return its name there."""
         name = f"k{next(self._serial)}"
         self._names[name] = thing
         return name
@@ -73,7 +76,7 @@ class Module:
         return function
 
     def over_binding(self, node: Formula, expression: str) -> Callable[..., Any]:
-        """Return an expression as a function of a moment and a node's binding."""
+        """Return an expression as a function of a view and a binding for `node`."""
         lines = [
             f"{self.variable(name)} = binding[{self.refer(name)}]"
             for name in free_variables(node)
@@ -89,7 +92,7 @@ class Module:
         return f"m.field({self.value(node.element)}, {self.refer(node.name)})"
 
     def candidates(self, node: AtLeast | Sum) -> str:
-        """Return an expression for what a quantifier's variable must run through."""
+        """Return an expression for the values that a quantifier loops over."""
         return f"m.members({self.refer(node.over)})"
 
     def is_numeric(self, node: Formula) -> bool:
@@ -97,11 +100,11 @@ class Module:
         return kind_of(node) == "number"
 
     def is_known(self, node: Formula) -> bool:
-        """Return whether a formula plainly always has a value."""
+        """Return whether a formula is certain to have a value."""
         return isinstance(node, Const) and node.value is not None
 
     def test(self, node: Formula, outcome: bool = True) -> str:
-        """Return an expression that is true if a test certainly has an outcome."""
+        """Return an expression for whether a test is known and equals `outcome`."""
         match node:
             case Not(operand):
                 return self.test(operand, not outcome)
@@ -153,7 +156,7 @@ class Module:
         return f"call({relation}, {self._values(node.children)})"
 
     def quantifier(self, node: AtLeast | Sum, first: str, *rest: str) -> str:
-        """Return a call of a function whose loop comes after its first line."""
+        """Define a function of `first`, a loop header and `rest`. Return its call."""
         parameters = ["m", *map(self.variable, sorted(free_variables(node)))]
         loop = f"for {self.variable(node.variable)} in {self.candidates(node)}:"
         function = self.define(parameters, first, loop, *rest)
@@ -179,7 +182,7 @@ class Module:
         return ", ".join(map(self.value, nodes))
 
     def _template(self, node: Formula) -> str | None:
-        """Return how to write an operation that cannot fail on known operands."""
+        """Return a format string for an operation that cannot fail on known values."""
         numeric = all(map(self.is_numeric, node.children))
         if isinstance(node, Apply) and numeric:
             return _INLINE.get(node.function)
@@ -192,7 +195,7 @@ class Module:
         """Return tests that a value is known, and an expression that then gives it."""
         if template := self._template(node):
             parts = [self._guarded(child) for child in dict.fromkeys(node.children)]
-            if len(parts) < len(node.children):  # a square, say
+            if len(parts) < len(node.children):  # a square, emit
                 (once, value), name = parts[0], f"t{next(self._serial)}"
                 parts = [(once, f"({name} := {value})"), ([], name)]
             guards = dict.fromkeys(guard for tests, _ in parts for guard in tests)
@@ -207,7 +210,7 @@ class Module:
 
 
 class RecordModule(Module):
-    """A generated function of one `element`, whose record is `record`."""
+    """A `Module` for one function of an `element`, whose record is `record`."""
 
     def __init__(self, **names: object) -> None:
         super().__init__(UNREAD=object(), **names)
@@ -223,7 +226,7 @@ class RecordModule(Module):
         return "element"
 
     def field(self, node: Field) -> str:
-        """Return an expression for a field. One of the record's is read only once."""
+        """Return an expression for a field. Each field of `record` is read once."""
         if isinstance(node.element, Var):
             name = self._locals.setdefault(node.name, f"f{len(self._locals)}")
             read = f"{name} := record.get({self.refer(node.name)})"
@@ -232,12 +235,12 @@ class RecordModule(Module):
 
 
 class RowModule(Module):
-    """Generated functions in which variables are a plan's rows."""
+    """A `Module` in which variables hold a plan's rows."""
 
     def __init__(
         self, plan: Plan, rows: Sequence[Mapping[str, Row]] = (), **names: object
     ) -> None:
-        """`rows` are those of each context, for quantifiers to run through."""
+        """`rows` holds each context's rows, for quantifiers to loop over."""
         super().__init__(**names)
         self.plan = plan
         self._rows = rows
@@ -255,7 +258,7 @@ class RowModule(Module):
         return self.plan.is_numeric(node)
 
     def is_known(self, node: Formula) -> bool:
-        """Return whether a formula plainly always has a value."""
+        """Return whether a formula is certain to have a value."""
         if isinstance(node, Field):
             return self.plan.formula_of(node) in self.plan.context_of(node).known
         return super().is_known(node)

@@ -1,4 +1,4 @@
-"""Turns changes of elements into changes of contexts, or more often into nothing."""
+"""Projects changes of elements onto a plan's contexts. Most change nothing there."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
@@ -11,12 +11,12 @@ from .plan import AGAINST, EITHER, FOR, Context, Row
 from .store import NO_RECORD, Store
 
 type Change = tuple[int, str, Row | None, Row | None]
-"""A context's number, an element, and its old and new rows: `+`, `-` or `#`."""
+"""A context's number, an element, and its old and new rows. None means no row."""
 type Projection = Callable[[str, list[Change]], int]
-"""Looks at an element again, adds any changes to a list, and returns their effect."""
+"""Re-reads an element, appends any changes to a list, and returns their effect."""
 
-#: What changes may do to violations, as flags: the paper's inc+ and inc-.
-#: Both together are its inc?.
+#: An *effect*: flags for whether changes may start violations, end them, or both. The
+#: GEAS paper calls these inc+, inc- and inc?.
 STARTS, ENDS = 1, 2
 _EFFECTS = {FOR: STARTS, AGAINST: ENDS, EITHER: STARTS | ENDS}
 
@@ -29,8 +29,8 @@ def projection(
 ) -> Projection:
     """Return the function that keeps contexts up to date. They start empty.
 
-    It runs for every change that a policy reads, so it is one function with no calls
-    to spare, and `also` may add lines to it.
+    It runs for every change that a policy reads, so it is generated as one function
+    with as few calls as possible. `also` may add source lines to it.
     """
     module = RecordModule(m=present, records=store.records, NO_RECORD=NO_RECORD)
     lines = ["effect, record = 0, records.get(element, NO_RECORD)"]

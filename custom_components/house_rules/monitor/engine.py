@@ -24,11 +24,11 @@ def _reraise(_policy: Policy, error: Exception) -> None:
 
 
 class Monitor:
-    """Reports the episodes that checking from scratch after every change would.
+    """A checker of policies against a stream of changes, which reports episodes.
 
-    They are late by at most `max_delay`, provided that `advance` is called at each
-    `deadline`. The monitor never calls out with them, so whoever acts on one cannot
-    re-enter it: they collect in `news`, for the caller to take.
+    They are the episodes that checking from scratch after every change would find, late
+    by at most `max_delay` if `advance` is called at each `deadline`. They collect in
+    `news` for the caller to take, so acting on one cannot re-enter the monitor.
     """
 
     def __init__(
@@ -47,10 +47,10 @@ class Monitor:
         self.store = Store()
         self.watches: dict[str, Watch] = {}
         self.news = deque[Episode]()
-        #: The policies whose `unreadable` may differ, by id, for the caller to take.
+        #: The ids of policies whose `unreadable` may differ. The caller clears it.
         self.blinked: set[str] = set()
-        #: What to do with a policy that raises an error. Unless this raises one too,
-        #: the policy is dropped and the others go on.
+        #: Called when a policy raises an error. Unless this raises too, the policy is
+        #: dropped and the others go on.
         self.on_failure: Callable[[Policy, Exception], None] = _reraise
         self.settings = WatchSettings(
             store=self.store,
@@ -60,8 +60,8 @@ class Monitor:
             scheduler=scheduler,
             max_delay=max_delay,
             most_violations=most_violations,
-            news=self.news,
-            blinked=self.blinked,
+            reports=self.news,
+            readability_changed=self.blinked,
         )
         self._timer_queue = TimerQueue[Watch]()
         self._waiting: dict[Watch, None] = {}
@@ -70,18 +70,15 @@ class Monitor:
         self._readers_of_set: dict[Hashable, list[Watch]] = {}
 
     def swap(self, watches: dict[str, Watch], reason: Reason = "removed") -> None:
-        """Go on with these watches. The episodes of a policy that has none end."""
+        """Replace the watches. The episodes of a policy that is left out end."""
         for policy_id, watch in self.watches.items():
             if policy_id not in watches:
                 still_open = watch.tracker.open.values()
                 self.news += (episode.ended(self.now, reason) for episode in still_open)
         self.watches = watches
         self._waiting = {w: None for w in self._waiting if w in watches.values()}
-        self._timer_queue, self._readers, self._readers_of_set = (
-            TimerQueue[Watch](),
-            {},
-            {},
-        )
+        self._timer_queue = TimerQueue[Watch]()
+        self._readers, self._readers_of_set = {}, {}
         for watch in watches.values():
             self._timer_queue.wake(watch, watch.deadline)
             for over in watch.sets:
@@ -89,7 +86,7 @@ class Monitor:
         self.deadline = min(self._flush_at, self._timer_queue.next)
 
     def drop(self, policy_id: str) -> None:
-        """Stop watching a policy. Nothing is known of its episodes any more."""
+        """Stop watching a policy. Its episodes end with the reason `unknown`."""
         others = {i: watch for i, watch in self.watches.items() if i != policy_id}
         self.swap(others, "unknown")
 
@@ -101,48 +98,46 @@ class Monitor:
         leaves: Collection[Membership] = (),
         new_ids: Mapping[str, str] | None = None,
     ) -> None:
-        """Make one change, all at once: replace or drop records, and fill sets.
+        """Replace or drop records and change sets' members, as one atomic change.
 
-        An element that it drops passes its past on to its id in `new_ids`, if any.
+        A dropped element that has an id in `new_ids` was renamed, and keeps its past.
         """
         self.advance(now)
-        watch_states: dict[Watch, WatchState] = {}
+        states: dict[Watch, WatchState] = {}
         if new_ids:
             self.flush()
             readers = {watch for old in new_ids for watch in self._readers_of(old)}
-            watch_states = {
-                w: w.watch_state(self.now).renamed(new_ids) for w in readers
-            }
+            states = {w: w.watch_state(self.now).renamed(new_ids) for w in readers}
         for element, record in records.items():
             self.store.put(element, record)
         for moves, joined in ((joins, True), (leaves, False)):
             for over, element in moves:
                 self.store.move(over, element, joined)
-        told: dict[Watch, dict[str, None]] = {}
-        bereft: set[Watch] = set()
+        changed: dict[Watch, dict[str, None]] = {}
+        with_removal: set[Watch] = set()
         for over, element in (*joins, *leaves):
             self._readers.pop(element, None)
             for watch in self._readers_of_set.get(over, ()):
-                told.setdefault(watch, {})[element] = None
+                changed.setdefault(watch, {})[element] = None
         for over, _ in leaves:
-            bereft.update(self._readers_of_set.get(over, ()))
+            with_removal.update(self._readers_of_set.get(over, ()))
         for element, record in records.items():
             for watch in self._readers_of(element):
-                told.setdefault(watch, {})[element] = None
+                changed.setdefault(watch, {})[element] = None
                 if record is None:
-                    bereft.add(watch)
+                    with_removal.add(watch)
             if record is None:
                 del self._readers[element]
-        for watch, elements in told.items():
-            if watch in watch_states:
-                self._hand(watch, watch_states[watch], elements)
+        for watch, elements in changed.items():
+            if watch in states:
+                self._restore(watch, states[watch], elements)
             else:
-                self._notify(watch, elements, watch in bereft)
+                self._notify(watch, elements, watch in with_removal)
 
     def update(self, now: float, element: str, record: Record) -> bool:
-        """Replace one record: the commonest `change`, by a shorter way.
+        """Replace one record. This is a faster form of the commonest `change`.
 
-        Return False if there is certainly no news, and no new deadline.
+        Return False if there is certainly nothing to report, and no new deadline.
         """
         if busy := now >= self.deadline:
             self.advance(now)
@@ -171,38 +166,38 @@ class Monitor:
     def suppose(
         self, before: Mapping[str, Record], after: Mapping[str, Record]
     ) -> list[Episode]:
-        """Return the violations that a pretended change would begin, after another."""
+        """Return the violations that a hypothetical change would start or worsen."""
         self.flush()
         readers = {w: None for element in after for w in self._readers_of(element)}
         return [e for watch in readers for e in watch.suppose(before, after, self.now)]
 
     def jump(self, seconds: float, records: Mapping[str, Record]) -> None:
-        """Put the clock forward or back. No time passes, so every duration runs on.
+        """Set the clock forward or back. No time passes, so no duration changes.
 
-        `records` take the place of those whose timestamps are by the old clock.
+        `records` replace those whose timestamps follow the old clock.
         """
         self.flush()
-        watch_states = {
-            w: w.watch_state(self.now).shifted(seconds) for w in self.watches.values()
-        }
+        watches = self.watches.values()
+        states = {w: w.watch_state(self.now).shifted(seconds) for w in watches}
         self.now += seconds
         for element, record in (self.store.records | dict(records)).items():
             self.store.put(element, record)
         if self.store.buffer is not None:
             self.store.buffer[HOME] = None
-        for watch, watch_state in watch_states.items():
-            self._hand(watch, watch_state, watch.elements())
+        for watch, state in states.items():
+            self._restore(watch, state, watch.elements())
 
     def watch_states(self) -> dict[str, WatchState]:
-        """Return all that is remembered of each policy."""
+        """Return each policy's state, by its id."""
         self.flush()
         return {key: watch.watch_state(self.now) for key, watch in self.watches.items()}
 
     def recall(self, policy_id: str, recorded: WatchState) -> None:
-        """Give a policy the past that a replay of its history has found."""
+        """Give a policy the timers and windows that a replay of history found."""
         self.flush()
         if watch := self.watches.get(policy_id):
-            self._hand(watch, with_history(watch.watch_state(self.now), recorded), ())
+            state = with_history(watch.watch_state(self.now), recorded)
+            self._restore(watch, state, ())
 
     def advance(self, now: float) -> None:
         """Let time pass. It never runs backwards."""
@@ -230,10 +225,10 @@ class Monitor:
         except Exception as error:  # noqa: BLE001
             self._fail(watch, error)
 
-    def _hand(
-        self, watch: Watch, watch_state: WatchState, changed: Collection[str]
+    def _restore(
+        self, watch: Watch, state: WatchState, changed: Collection[str]
     ) -> None:
-        self._run(watch, watch.take_over, watch_state, changed, self.now, edited=True)
+        self._run(watch, watch.take_over, state, changed, self.now, edited=True)
 
     def _run[**P](
         self, watch: Watch, work: Callable[P, None], *args: P.args, **kwargs: P.kwargs
@@ -252,7 +247,7 @@ class Monitor:
         if watch.is_waiting and watch not in self._waiting:
             self._waiting[watch] = None
             self.store.keeps_past = True
-            self._flush_at = min(self._flush_at, self.now + watch.patience)
+            self._flush_at = min(self._flush_at, self.now + watch.max_wait)
         self._timer_queue.wake(watch, watch.deadline)
         self.deadline = min(self._flush_at, self._timer_queue.next)
 

@@ -1,6 +1,6 @@
 """Turns one policy's violations into episodes, once they have lasted long enough.
 
-A violation is over only when the readings say so. If it can no longer be seen because
+A violation is over only when the readings emit so. If it can no longer be seen because
 a reading was lost while it lasted, it is suspended: its episode stays open, or its
 `for` timer runs on, until that reading is back.
 """
@@ -26,18 +26,18 @@ from .unknowns import Evaluation, EvaluationSources, Outcome, Unknown, awaits_a_
 from .views import BackdatedView, PastView
 from .watch_state import PendingViolation, WatchState
 
-#: Seconds, beyond a start's patience, that the slowest integrations take to connect.
-#: Until then, an entity of theirs that has no unique id does not even exist.
+#: The seconds after `patient_until` that the slowest integrations take to connect.
+#: Until then, their entities that have no unique id do not even exist.
 LONGEST_ABSENCE = 540.0
 
 
 class TooManyViolations(Exception):
-    """A policy has too many violations to keep track of."""
+    """The error for a policy with too many violations to keep track of."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class PolicyTests:
-    """A policy's formulas, with lookups."""
+    """A policy's formulas, after `Lookups.abstract`."""
 
     when: Formula
     holds: Formula
@@ -55,22 +55,21 @@ class EpisodeTracker:
         policy: Policy,
         tests: PolicyTests,
         sources: EvaluationSources,
-        news: deque[Episode],
+        reports: deque[Episode],
         most_episodes: float,
     ) -> None:
         self.policy = policy
         self.open: dict[Ids, Episode] = {}
         self.timers = TimerQueue[Ids]()
         self.suspended = Suspended()
-        #: For each violation that has no episode yet, when that is due, and its mark.
+        #: For each violation that has no episode yet: when one starts, and its mark.
         self._pending: dict[Ids, tuple[float, float]] = {}
-        #: The violations that were taken over, while their elements may yet appear.
+        #: The restored violations whose elements may not have appeared yet.
         self._inherited: set[Ids] = set()
-        self._names = [name for name, _ in policy.variables]
-        self._tests, self._sources, self._news = tests, sources, news
+        self._tests, self._sources, self._reports = tests, sources, reports
         self._most_episodes = most_episodes
         self._is_broken = compiled(tests.broken)
-        self._goes_on = any_of([tests.broken, negate(tests.cleared)])
+        self._continues = any_of([tests.broken, negate(tests.cleared)])
         self._reads_stamps = policy.reads_stamps
 
     def __len__(self) -> int:
@@ -78,9 +77,8 @@ class EpisodeTracker:
 
     def is_broken(self, ids: Ids, moment: PastView) -> bool:
         """Return whether a binding is a violation."""
-        return self._applies(ids, moment) and bool(
-            self._is_broken(moment, self._binding(ids))
-        )
+        binding = self.policy.binding(ids)
+        return self._applies(ids, moment) and bool(self._is_broken(moment, binding))
 
     def begin(self, ids: Ids, moment: PastView) -> None:
         """Note that a binding has become a violation, or is seen to be one again."""
@@ -100,14 +98,14 @@ class EpisodeTracker:
     def tick(self, moment: PastView, violations: Collection[Ids]) -> None:
         """Start the episodes of the violations that have lasted long enough."""
         due = [i for i in self.timers.pop_due(moment.time) if i in violations]
-        ripe = (self._pending.get(ids, (inf,))[0] <= moment.time for ids in due)
-        if len(self.open) + sum(ripe) > self._most_episodes:
+        is_due = (self._pending.get(ids, (inf,))[0] <= moment.time for ids in due)
+        if len(self.open) + sum(is_due) > self._most_episodes:
             raise TooManyViolations
         for ids in sorted(due):
             self.begin(ids, moment)
 
     def end(self, ids: Ids, moment: PastView, removal: bool) -> None:
-        """Note that a binding is not seen to be a violation. It may still be one."""
+        """End a binding's violation, or suspend it if a lost reading may hide it."""
         episode = self.open.get(ids)
         if episode and self._tests.is_uncleared(ids):
             self.begin(ids, moment)
@@ -129,17 +127,17 @@ class EpisodeTracker:
             removal = removal or not self._applies(ids, moment)
             reason = "removed" if removal else _reason(outcome)
             lapsed = reason == "restored" and self._has_lapsed(episode.binding, moment)
-            self._news.append(episode.ended(moment.time, reason, lapsed=lapsed))
+            self._reports.append(episode.ended(moment.time, reason, lapsed=lapsed))
 
     def _outcome(
         self, ids: Ids, evaluation: Evaluation, moment: PastView, mark: float
     ) -> Outcome:
-        """Return whether a violation goes on, though it is not seen to."""
-        sources, binding = self._sources, self._binding(ids)
-        test = self._goes_on if ids in self.open else self._tests.broken
+        """Return whether a violation continues, though the checker does not see it."""
+        sources, binding = self._sources, self.policy.binding(ids)
+        test = self._continues if ids in self.open else self._tests.broken
         if absent := self._awaited_elements(ids, moment):
             evaluation.reads.elements.update([HOME, *absent])
-            sources.alarms.wake(HOME, sources.patient_until + LONGEST_ABSENCE)
+            sources.expiries.wake(HOME, sources.patient_until + LONGEST_ABSENCE)
             return Unknown.of("lost", absent[0])
         if not self._applies(ids, moment):
             return False
@@ -154,7 +152,7 @@ class EpisodeTracker:
         return evaluation.value(test, binding)
 
     def _awaited_elements(self, ids: Ids, moment: PastView) -> list[str]:
-        """Return what an inherited violation rests on that has yet to appear."""
+        """Return the elements of a restored violation that have yet to appear."""
         patient_until = self._sources.patient_until
         if moment.time >= patient_until + LONGEST_ABSENCE or ids not in self._inherited:
             return []
@@ -166,14 +164,12 @@ class EpisodeTracker:
         return absent
 
     def _has_lapsed(self, binding: Binding, moment: PastView) -> bool:
-        return (
-            compiled(self._tests.when)(moment, binding) is not True
-            and compiled(self._tests.holds)(moment, binding) is not True
-        )
+        tests = self._tests.when, self._tests.holds
+        return all(compiled(test)(moment, binding) is not True for test in tests)
 
     def episode(self, ids: Ids, moment: PastView) -> Episode:
         """Return the episode that a violation would begin."""
-        binding, origins = self._binding(ids), self._sources.lookups.origins
+        binding, origins = self.policy.binding(ids), self._sources.lookups.origins
         facts = explain(self._tests.broken, moment, binding, origins)
         elements = (*ids, *(fact.element for fact in facts[:MOST_FACTS]))
         records = {element: moment.record(element) for element in elements}
@@ -183,7 +179,7 @@ class EpisodeTracker:
     def watch_state(self) -> WatchState:
         """Return the open episodes and the running timers."""
         timers = (
-            PendingViolation(self._binding(ids), due, self.policy.delay, mark)
+            PendingViolation(self.policy.binding(ids), due, self.policy.delay, mark)
             for ids, (due, mark) in self._pending.items()
         )
         return WatchState(episodes=tuple(self.open.values()), timers=tuple(timers))
@@ -196,19 +192,22 @@ class EpisodeTracker:
         *,
         edited: bool,
     ) -> None:
-        """Carry on from an estate alone.
+        """Replace all episodes and timers with those of a saved state.
 
-        What is no violation any more ends, as removed if an edit has done that.
+        Those that are no longer violations end, as `removed` if the policy was edited.
         """
         self.open, self._pending, self.suspended = {}, {}, Suspended()
         for episode in watch_state.episodes:
             if (ids := self._ids(episode.binding)) is None:
-                self._news.append(episode.ended(moment.time, "removed"))
+                self._reports.append(episode.ended(moment.time, "removed"))
                 continue
             self.open[ids] = replace(
-                episode, policy=self.policy, binding=self._binding(ids), carried=True
+                episode,
+                policy=self.policy,
+                binding=self.policy.binding(ids),
+                carried=True,
             )
-            self._news.append(self.open[ids])
+            self._reports.append(self.open[ids])
         for binding, due, delay, mark in watch_state.timers:
             if (ids := self._ids(binding)) is not None:
                 self._pending[ids] = due + (self.policy.delay - delay), mark
@@ -225,7 +224,7 @@ class EpisodeTracker:
 
     def _start(self, ids: Ids, moment: PastView) -> None:
         episode = self.episode(ids, moment)
-        if self._rests_on_a_start(episode, moment):
+        if self._may_be_due_to_startup(episode, moment):
             evaluation = Evaluation(self._sources, moment, episode.mark)
             evaluation.value(self._tests.broken, episode.binding)
             evaluation.note_facts(episode.facts)
@@ -235,9 +234,9 @@ class EpisodeTracker:
             raise TooManyViolations
         del self._pending[ids]
         self.open[ids] = episode
-        self._news.append(episode)
+        self._reports.append(episode)
 
-    def _rests_on_a_start(self, episode: Episode, moment: PastView) -> bool:
+    def _may_be_due_to_startup(self, episode: Episode, moment: PastView) -> bool:
         """Return whether a violation may be due only to Home Assistant's start."""
         if moment.time < self._sources.patient_until and any(
             fact.value is None or fact.value in fields.NO_VALUE
@@ -251,17 +250,18 @@ class EpisodeTracker:
     def _set_unchecked(self, ids: Ids, since: float | None) -> None:
         if (episode := self.open[ids]).unchecked_since != since:
             self.open[ids] = replace(episode, unchecked_since=since, carried=True)
-            self._news.append(self.open[ids])
-
-    def _binding(self, ids: Ids) -> Binding:
-        return dict(zip(self._names, ids, strict=True))
+            self._reports.append(self.open[ids])
 
     def _ids(self, binding: Binding) -> Ids | None:
-        """Return a binding of another version, whose variables may be renamed."""
-        if len(binding) != len(self._names):
+        """Return the ids for a binding from before an edit, or None if it is invalid.
+
+        The edit may have renamed the variables.
+        """
+        names = [name for name, _ in self.policy.variables]
+        if len(binding) != len(names):
             return None
-        by_name = binding.keys() == set(self._names)
-        ids = [binding[name] for name in (self._names if by_name else binding)]
+        by_name = binding.keys() == set(names)
+        ids = [binding[name] for name in (names if by_name else binding)]
         for i, j in self.policy.ordered_pairs:
             if ids[i] == ids[j]:
                 return None
@@ -270,6 +270,6 @@ class EpisodeTracker:
 
 
 def _reason(outcome: Outcome) -> Reason:
-    """Return why an episode ends. What was dead before it began has no say."""
+    """Return why an episode ends. Readings lost before it began do not count."""
     is_unknown = isinstance(outcome, Unknown) and outcome.has("absent", "error")
     return "unknown" if is_unknown else "restored"

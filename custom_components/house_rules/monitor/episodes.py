@@ -13,39 +13,39 @@ from .store import Record
 
 type Reason = Literal["restored", "unknown", "removed"]
 
-#: The facts of one episode that are worth telling of.
+#: The most facts of one episode that are shown.
 MOST_FACTS = 20
 
 
 @dataclass(frozen=True, slots=True)
 class Episode:
-    """An episode that has just started, been carried over or, with an `end`, ended."""
+    """A report that a violation has started, been updated or, with `end`, ended."""
 
     policy: Policy
     binding: Binding
     start: float
     #: What made it a violation when it started.
     facts: tuple[Fact, ...] = ()
-    #: The records of the bound elements, and those of the first facts, when it started.
+    #: The records, at the start, of the bound elements and those of the first facts.
     records: Mapping[str, Record] = field(default_factory=dict, compare=False)
     end: float | None = None
     reason: Reason | None = None
-    #: It is `restored` only in that the policy's `when` no longer applies.
+    #: Whether it is `restored` only because the policy's `when` no longer applies.
     lapsed: bool = False
-    #: Since when it has been open only because readings that it rests on are missing.
+    #: Since when missing readings have made it impossible to check.
     unchecked_since: float | None = None
-    #: Readings that are lost after this mark keep it open. See `Blindness.mark`.
+    #: Readings that are lost after this mark keep it open. See `blindness`.
     mark: float = field(default=-inf, compare=False, repr=False)
-    #: It has been reported before, with another policy, binding or `unchecked_since`.
+    #: Whether this updates an earlier report's policy, binding or `unchecked_since`.
     carried: bool = field(default=False, compare=False, repr=False)
-    #: What stays the same through all of that.
+    #: The number that all the reports of one episode share.
     serial: int = field(default_factory=count().__next__, compare=False, repr=False)
 
     @property
     def is_news(self) -> bool:
-        """Whether it has just started or ended."""
+        """Whether this reports a start or an end, rather than an update."""
         return self.end is not None or not self.carried
 
     def ended(self, time: float, reason: Reason, *, lapsed: bool = False) -> Self:
-        """Return the news of this episode's end."""
+        """Return the report of this episode's end."""
         return replace(self, end=max(time, self.start), reason=reason, lapsed=lapsed)

@@ -1,4 +1,4 @@
-"""Says which facts give a formula its value: the paper's link."""
+"""Finds the facts that give a formula its value, a *link* in the GEAS paper."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
@@ -19,6 +19,7 @@ from ..logic.formula import (
     Sum,
     Value,
     Var,
+    contains,
     free_variables,
     walk,
 )
@@ -32,7 +33,7 @@ _MOST_WITNESSES = 50
 
 
 class Fact(NamedTuple):
-    """One field of one element."""
+    """The value of one field of one element."""
 
     element: str
     field: str
@@ -89,7 +90,7 @@ def _reasons(node: Formula, moment: View, binding: Binding) -> list[_Part]:
 
 
 @lru_cache(maxsize=4096)
-def ties(node: AtLeast | Sum) -> Formula:
+def join_equalities(node: AtLeast | Sum) -> Formula:
     """Return the equalities between variables that a quantifier's body requires."""
     return all_of(
         test
@@ -102,20 +103,22 @@ def ties(node: AtLeast | Sum) -> Formula:
 
 @lru_cache(maxsize=4096)
 def _concerned(node: AtLeast | Sum) -> Callable[[View, Binding], list[str]]:
-    """Return how to list a quantifier's members, less those of other rooms, say."""
+    """Return a function that lists the members which `join_equalities` allows."""
     module = Module()
-    member, elsewhere = module.variable(node.variable), module.test(ties(node), False)
+    member, elsewhere = (
+        module.variable(node.variable),
+        module.test(join_equalities(node), False),
+    )
     members = f"[{member} for {member} in {module.candidates(node)} if not {elsewhere}]"
     return module.over_binding(node, members)
 
 
 @lru_cache(maxsize=4096)
 def _plain_fields(node: Formula) -> list[Field] | None:
-    """Return the fields that a formula reads, if every one of them always counts."""
-    nodes = list(walk(node))
-    if any(isinstance(n, And | Or | AtLeast | Sum | IfElse | Opaque) for n in nodes):
+    """Return the fields that a formula reads, or None if some may not matter."""
+    if contains(And | Or | AtLeast | Sum | IfElse | Opaque, node):
         return None
-    return [part for part in nodes if isinstance(part, Field)]
+    return [part for part in walk(node) if isinstance(part, Field)]
 
 
 def _fields_at_hand(formula: Formula, binding: Binding) -> Iterator[Field]:

@@ -1,4 +1,4 @@
-"""Judges a change from the present fields alone, and says what they leave open."""
+"""Predicts what a change would do to a policy, from the present fields alone."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ from ..logic.formula import (
     Or,
     Sum,
     Value,
+    contains,
+    field_names,
     walk,
 )
 from ..logic.meaning import Binding
@@ -36,16 +38,17 @@ from .episodes import MOST_FACTS, Episode
 from .explain import explain
 from .lookups import Lookups, OpaqueSource
 from .store import Record
+from .unknowns import Budget
 from .worsening import Difference
 
-#: The fields that may be read for one answer. It bounds how long a caller is held.
+#: The most fields that one answer may read, which bounds how long a caller waits.
 MOST_READINGS = 20_000
 
 type Cause = Literal["no_value", "unknown", "window", "template", "too_large"]
 
 
 class Uncertainty(NamedTuple):
-    """Why it is not known what a change does to a policy."""
+    """One reason why the effect of a change on a policy is not known."""
 
     cause: Cause
     #: The element that has no value at all, or of which one field is unknown.
@@ -68,27 +71,17 @@ class Proposal:
 
 
 class ForecastTooLarge(Exception):
-    """An answer would take more than `MOST_READINGS`."""
-
-
-@dataclass(slots=True)
-class _Budget:
-    left: int = MOST_READINGS
-
-    def spend(self) -> None:
-        self.left -= 1
-        if self.left < 0:
-            raise ForecastTooLarge
+    """The error for an answer that would take more than `MOST_READINGS`."""
 
 
 @dataclass(frozen=True, slots=True)
 class _ProposalView:
-    """A `Moment` of a proposal, in which windows and opaque formulas are unknown."""
+    """A `View` of a proposal, in which windows and opaque formulas are unknown."""
 
     proposal: Proposal
     lookups: Lookups
-    budget: _Budget
-    #: Whether an entity with no value has only its registry's fields.
+    budget: Budget
+    #: Whether to hide all but the registry fields of an entity that has no value.
     is_strict: bool
     changes: Mapping[str, Record]
 
@@ -113,18 +106,21 @@ class _ProposalView:
 
 
 class Forecast:
-    """What a proposal does to one policy. It needs no watch, and knows no past."""
+    """A prediction of what a proposal does to one policy. It uses no history."""
 
     def __init__(self, policy: Policy, proposal: Proposal) -> None:
         self._policy, self._proposal = policy, proposal
         self._lookups = Lookups(
             proposal.calendar, OpaqueSource(), lambda *_: lambda *_: (None, inf)
         )
-        self._budget = _Budget()
+        self._budget = Budget(MOST_READINGS, ForecastTooLarge)
 
     def violations(self) -> list[Episode]:
-        """Return a few that would surely begin or worsen, or raise `ForecastTooLarge`."""
-        policy = self._policy
+        """Return the first violations that would certainly start or worsen.
+
+        It may raise `ForecastTooLarge`.
+        """
+        policy, now = self._policy, self._proposal.now
         broken, holds = self._abstract(policy.broken), self._abstract(policy.holds)
         difference, after = self._compare(is_strict=False)
         found: list[Episode] = []
@@ -134,15 +130,13 @@ class Forecast:
                 facts = explain(broken, after, binding, self._lookups.origins)
                 elements = *binding.values(), *(f.element for f in facts[:MOST_FACTS])
                 records = {element: after.record(element) for element in elements}
-                found.append(
-                    Episode(policy, binding, self._proposal.now, facts, records)
-                )
+                found.append(Episode(policy, binding, now, facts, records))
                 if len(found) == MOST_FACTS:
                     break
         return found
 
     def uncertainties(self) -> list[Uncertainty]:
-        """Return what stands in the way of saying whether the change does harm."""
+        """Return the reasons why it is not known whether the change does harm."""
         broken = self._abstract(_strictly_broken(self._policy.when, self._policy.holds))
         found: dict[Uncertainty, None] = {}
         try:
@@ -153,10 +147,8 @@ class Forecast:
             for binding in self._bindings(broken, difference):
                 if not (risks := self._risks(broken, True, binding, difference)):
                     continue
-                tests = [
-                    (test, inner, after) for test, inner in [(broken, binding), *risks]
-                ]
-                if was_broken(as_watched, binding):  # Perhaps only for want of a value.
+                tests = [(*each, after) for each in [(broken, binding), *risks]]
+                if was_broken(as_watched, binding):  # Perhaps due to a missing value.
                     tests.append((broken, binding, before))
                 for test, inner, view in tests:
                     if compiled(test)(view, inner) is None:
@@ -171,14 +163,11 @@ class Forecast:
         return self._lookups.abstract(formula, dict(self._policy.variables))
 
     def _compare(self, *, is_strict: bool) -> tuple[Difference, _ProposalView]:
-        proposal, self._budget = self._proposal, _Budget()
+        proposal, self._budget.left = self._proposal, MOST_READINGS
         before = _ProposalView(proposal, self._lookups, self._budget, is_strict, {})
-        after = _ProposalView(
-            proposal, self._lookups, self._budget, is_strict, proposal.changes
-        )
-        nodes = [*walk(self._policy.when, self._policy.holds)]
-        names = {node.name for node in nodes if isinstance(node, Field)}
-        reads_all = any(isinstance(node, Opaque) for node in nodes)
+        after = replace(before, changes=proposal.changes)
+        formulas = self._policy.when, self._policy.holds
+        names, reads_all = field_names(*formulas), contains(Opaque, *formulas)
         changed = [
             element
             for element, record in proposal.changes.items()
@@ -193,8 +182,7 @@ class Forecast:
         return Difference(before, after, changed, changed_lookups), after
 
     def _bindings(self, broken: Formula, difference: Difference) -> Iterator[Binding]:
-        """Yield those that the change concerns, less those that are plainly fine."""
-        names = [name for name, _ in self._policy.variables]
+        """Yield the bindings that the change affects, except clearly harmless ones."""
         sets = [over for _, over in self._policy.variables]
         members = self._proposal.members
         if difference.concerns(broken, {}):
@@ -205,20 +193,21 @@ class Forecast:
                 for i, over in enumerate(sets)
                 if (changed := difference.changed_members(over))
             ]
-        plain = build.all_of(t for t in conjuncts(broken) if not _ranges(t))
+        tests = (t for t in conjuncts(broken) if not contains(AtLeast | Sum, t))
+        plain = compiled(build.all_of(tests))
         pairs, seen = self._policy.ordered_pairs, set[tuple[str, ...]]()
         for ids in (ids for choice in choices for ids in product(*choice)):
             self._budget.spend()
             if ids not in seen and all(ids[i] < ids[j] for i, j in pairs):
                 seen.add(ids)
-                binding = dict(zip(names, ids, strict=True))
-                if compiled(plain)(difference.after, binding) is not False:
+                binding = self._policy.binding(ids)
+                if plain(difference.after, binding) is not False:
                     yield binding
 
     def _risks(
         self, test: Formula, outcome: bool, binding: Binding, difference: Difference
     ) -> list[tuple[Formula, Binding]]:
-        """Return the innermost tests by which a test may move towards an outcome."""
+        """Return the innermost tests that may move `test` towards an outcome."""
         if not difference.concerns(test, binding):
             return []
         risks = [(test, binding)]
@@ -238,9 +227,9 @@ class Forecast:
                     for risk in self._risks(body, outcome, case, difference)
                 ]
             case Compare("<" | "<=") if (
-                push := difference.push(test, outcome, binding)
+                move := difference.direction(test, outcome, binding)
             ) is not None:
-                risks = risks if push > 0 else []
+                risks = risks if move > 0 else []
             case _:
                 old, new = difference.values(test, binding)
                 risks = [] if old is not None and old == new else risks
@@ -255,9 +244,7 @@ class Forecast:
         """Yield what makes a formula unknown, if it is."""
         if not isinstance(node, Known) and compiled(node)(view, binding) is not None:
             return
-        origin = (
-            self._lookups.origins[node.source] if isinstance(node, Opaque) else None
-        )
+        origin = isinstance(node, Opaque) and self._lookups.origins[node.source]
         if isinstance(origin, Held | Opaque):
             yield Uncertainty("window" if isinstance(origin, Held) else "template")
         elif isinstance(node, Field):
@@ -275,10 +262,6 @@ class Forecast:
                 yield from self._causes(child, binding, view)
 
 
-def _ranges(node: Formula) -> bool:
-    return any(isinstance(part, AtLeast | Sum) for part in walk(node))
-
-
 @lru_cache(maxsize=1024)
 def _strictly_broken(when: Formula, holds: Formula) -> Formula:
     """Return the test for a violation, in which no default hides what is not known."""
@@ -287,15 +270,14 @@ def _strictly_broken(when: Formula, holds: Formula) -> Formula:
 
 def _without_guesses(node: Formula) -> Formula:
     match node:
-        case Held(body, seconds):  # The present is the one part of it that is known.
+        case Held(body, seconds):  # Of a window, only the present is known.
             return build.all_of([body, Held(TRUE, seconds)])
         case Known(operand):
-            parts = [*walk(operand)]
-            if any(isinstance(part, Held | Opaque | AtLeast | Sum) for part in parts):
+            if contains(Held | Opaque | AtLeast | Sum, operand):
                 return build.any_of([node, UNKNOWN])
             has_values = build.all_of(
                 Known(Field(part.element, fields.RAW_STATE))
-                for part in parts
+                for part in walk(operand)
                 if isinstance(part, Field) and part.name not in fields.REGISTRY_FIELDS
             )
             return build.if_else(node, TRUE, build.if_else(has_values, FALSE, UNKNOWN))

@@ -1,4 +1,4 @@
-"""The equalities in a plan: what indexes are built on, and batches are divided by."""
+"""Finds a plan's equality joins, which decide its indexes, loops and batch keys."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Loop:
-    """One level of a search: the rows to try, and the tests that they then face."""
+    """One level of a nested search: the rows to try, and the tests to apply to them."""
 
     context: Context
     link: Link | None
@@ -29,7 +29,7 @@ class Loop:
 
 
 def links(joins: Iterable[Formula], context: Context) -> Iterator[Link]:
-    """Yield the ways in which joins tie a context's rows to other rows."""
+    """Yield the links from other rows to a context's rows that some joins give."""
     for join in joins:
         for node in walk(join):
             match node:
@@ -44,7 +44,7 @@ def links(joins: Iterable[Formula], context: Context) -> Iterator[Link]:
 def best_link(
     joins: Iterable[Formula], context: Context, bound: Collection[str]
 ) -> Link | None:
-    """Return an index that leads from the rows at hand to a context's."""
+    """Return the best link to a context from the `bound` rows, if there is one."""
     usable = (
         link
         for link in links(joins, context)
@@ -104,9 +104,9 @@ def is_dense(plan: Plan) -> bool:
 
 
 def partition(plan: Plan) -> dict[int, int]:
-    """Return a column of as many contexts as possible, which all must agree on.
+    """Return a key column for as many contexts as possible, by context number.
 
-    Rows that differ there, such as those of different rooms, never meet in a binding.
+    Rows with different keys, such as those of different rooms, never meet in a binding.
     """
     if not plan.arity:
         return {}

@@ -1,8 +1,7 @@
-"""The parts of a formula that the elements' present fields do not decide.
+"""Replaces the parts of a formula that present fields do not decide with lookups.
 
-Clocks, `held` and opaque templates each become a lookup: a question, asked with the
-values of some inputs. The rest of the monitor then needs to know of only one such
-thing, whose answers say for how long they stand.
+Clocks, `held` and opaque templates each become a *lookup*: a call of a `Question`,
+whose answer says when it expires. The rest of the monitor handles them all alike.
 """
 
 from collections.abc import Callable, Hashable, Mapping
@@ -32,14 +31,14 @@ type Variables = tuple[tuple[str, Hashable], ...]
 type Answer = tuple[Value, float]
 """A value, and the time until which it stands if no element changes."""
 type Question = Callable[[float, tuple[Value, ...]], Answer]
-"""Takes the time and the inputs."""
+"""Gives a lookup's answer from the time and the inputs."""
 
-#: Stands for the element of everything that has no variable.
+#: The pseudo-element that owns the parts of a formula which have no variable.
 HOME = ""
 
 
 class OpaqueSource:
-    """Evaluates opaque formulas. This one cannot, so they are all unknown.
+    """An evaluator of opaque formulas. In this base class they are all unknown.
 
     The `elements` of a formula are those of its variables, the owner first.
     """
@@ -54,49 +53,49 @@ class OpaqueSource:
     def dropouts(
         self, node: Opaque, elements: tuple[str, ...], /
     ) -> Mapping[str, float]:
-        """Return the entities that its last value lacked, and when each dropped out."""
+        """Return the entities missing from its last evaluation, and since when."""
         del node, elements
         return {}
 
 
 class LookupSource(Protocol):
-    """What generated code needs to evaluate a lookup."""
+    """The interface through which generated code evaluates a lookup."""
 
     def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
         """Answer a question, and look at `owner` again when the answer expires."""
 
 
 class Lookups:
-    """One policy's questions, by key."""
+    """The lookups of one policy, each with a key."""
 
     def __init__(
         self,
         calendar: Calendar,
         outside: OpaqueSource,
-        remember: Callable[[str, Held, Variables, Formula], Question],
+        make_window: Callable[[str, Held, Variables, Formula], Question],
     ) -> None:
         self.questions: dict[str, Question] = {}
         #: The formula that each question stands for.
         self.origins: dict[str, Formula] = {}
-        #: By key and elements, the windows and opaque formulas that were last found
-        #: unknown, or lacking an entity.
-        self.unsure: set[tuple[str, tuple[str, ...]]] = set()
+        #: The key and elements of each window or opaque formula whose last answer was
+        #: unknown, or lacked an entity.
+        self.unanswered: set[tuple[str, tuple[str, ...]]] = set()
         self.outside = outside
         self._keys: dict[tuple[Formula, Variables], str] = {}
         self._calendar = calendar
-        self._remember = remember
+        self._make_window = make_window
 
     def abstract(self, node: Formula, scope: Mapping[str, Hashable]) -> Formula:
-        """Return a formula in which every `Opaque` is a lookup, and no clock or `Held`.
+        """Return a formula with a lookup for each clock, `Held` and `Opaque`.
 
-        A lookup's source is its question's key. Its first input is its owner: the
-        element to look at again when the answer changes.
+        A lookup is an `Opaque` whose source is its question's key. Its first input is
+        its *owner*: the element to look at again when the answer changes.
         """
         match node:
-            case Compare("<", Clock() as clock, mark) if clock in RUNNING_CLOCKS:
-                return negate(self.abstract(Compare("<=", mark, clock), scope))
-            case Compare("<=", mark, Clock() as clock) if clock in RUNNING_CLOCKS:
-                return self._lookup(node, (mark,), scope)
+            case Compare("<", Clock() as clock, threshold) if clock in RUNNING_CLOCKS:
+                return negate(self.abstract(Compare("<=", threshold, clock), scope))
+            case Compare("<=", threshold, Clock() as clock) if clock in RUNNING_CLOCKS:
+                return self._lookup(node, (threshold,), scope)
             case Clock():
                 return self._lookup(node, (), scope)
             case Held() | Opaque():
@@ -116,13 +115,13 @@ class Lookups:
             question = self._question(key, node, variables)
             self.questions[key], self.origins[key] = question, node
             if isinstance(node, Held | Opaque):
-                self.questions[key] = self._noting(key, len(variables), question)
+                self.questions[key] = self._tracked(key, len(variables), question)
         owner = Var(variables[0][0]) if variables else Const(HOME)
         inputs = (owner, *(self.abstract(part, scope) for part in inputs))
         return Opaque("value", self._keys[node, variables], (), inputs)
 
-    def _noting(self, key: str, arity: int, question: Question) -> Question:
-        """Return a question that keeps `unsure` up to date."""
+    def _tracked(self, key: str, arity: int, question: Question) -> Question:
+        """Return a question that keeps `unanswered` up to date."""
         node = self.origins[key]
 
         def ask(now: float, values: tuple[Value, ...]) -> Answer:
@@ -130,9 +129,9 @@ class Lookups:
             if answer[0] is None or (
                 isinstance(node, Opaque) and self.outside.dropouts(node, ids)
             ):
-                self.unsure.add((key, ids))
-            elif self.unsure:
-                self.unsure.discard((key, ids))
+                self.unanswered.add((key, ids))
+            elif self.unanswered:
+                self.unanswered.discard((key, ids))
             return answer
 
         return ask
@@ -143,14 +142,14 @@ class Lookups:
             case Clock(unit):
                 return lambda now, _: calendar.read(unit, now)
             case Compare(right=Clock(unit)):
-                return lambda now, marks: (
-                    calendar.has_reached(unit, marks[0], now)
-                    if isinstance(marks[0], int | float)
+                return lambda now, inputs: (
+                    calendar.has_reached(unit, inputs[0], now)
+                    if isinstance(inputs[0], int | float)
                     else (None, inf)
                 )
             case Held(body):
                 body = self.abstract(body, dict(variables))
-                return self._remember(key, node, variables, body)
+                return self._make_window(key, node, variables, body)
         assert isinstance(node, Opaque)
         count = len(variables)
         return lambda _, values: (

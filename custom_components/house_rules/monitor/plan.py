@@ -1,7 +1,7 @@
-"""Splits a test into what can be said of one element, and what is left.
+"""Splits a test into parts about one element each, and a test that joins them.
 
-What can be said of one element is worked out when that element changes, and kept as
-a row in a context. Checkers then see only rows, and only when one differs.
+The parts about one element are evaluated when that element changes, and kept as a row
+in a *context*. Checkers see only rows, and only when one changes.
 """
 
 from __future__ import annotations
@@ -26,8 +26,8 @@ from ..logic.formula import (
     Sum,
     Value,
     Var,
+    contains,
     free_variables,
-    walk,
 )
 from ..logic.formula_kinds import kind_of
 from ..logic.polarity import conjuncts, possibly
@@ -37,7 +37,7 @@ from .lookups import HOME, Variables
 type Row = tuple[Value, ...]
 """An element's id, and then its value in each column."""
 
-#: A part's polarity: more of it makes the whole truer, or falser, or either.
+#: A part's polarity: making it true makes the whole truer, or falser, or either.
 FOR, AGAINST, EITHER = 1, -1, 0
 
 
@@ -57,9 +57,9 @@ class Context:
     columns: dict[Formula, int] = field(default_factory=dict)
     #: The formulas that `guard` makes sure are known.
     known: set[Formula] = field(default_factory=set)
-    #: Tests on rows, without which a row of this context makes no difference.
+    #: Tests on rows that a row of this context must pass to affect the result.
     joins: list[Formula] = field(default_factory=list)
-    #: Whether a lookup makes it possible to matter differently with the same row.
+    #: Whether a lookup can change the result even though the row stays the same.
     volatile: bool = False
 
     @property
@@ -78,7 +78,7 @@ type _Scope = Mapping[str, Context]
 
 
 class Plan:
-    """A two-valued test as contexts, and a test on their rows.
+    """A two-valued test, split into contexts and a test on their rows.
 
     In `test`, a quantifier's `over` is a context's number, and a field's name is a
     position in a row.
@@ -86,7 +86,7 @@ class Plan:
 
     def __init__(self, variables: Variables, test: Formula) -> None:
         self.arity = len(variables)
-        #: Puts back, in a part of `test`, what each column holds.
+        #: Replaces each column in a part of `test` with the formula that it holds.
         self.unfold = rewriter(
             lambda node: self.formula_of(node) if isinstance(node, Field) else node
         )
@@ -95,7 +95,7 @@ class Plan:
             name: self._context(name, over, FOR, {})
             for name, over in (*variables, (HOME, None))
         }
-        #: A binding has a row of each of these. The last has one row at most.
+        #: The top-level contexts. A binding has a row of each; the last is `HOME`'s.
         self.top = tuple(scope.values())
         rest = self._take_guards(test, self.top)
         self.test = all_of(self._split(part, FOR, scope) for part in rest)
@@ -124,7 +124,7 @@ class Plan:
 
     @staticmethod
     def _take_guards(test: Formula, contexts: tuple[Context, ...]) -> list[Formula]:
-        """Give contexts the conjuncts about them alone, and return the rest."""
+        """Move the conjuncts about one context into its guard. Return the rest."""
         rest = []
         owners = {context.variable: context for context in contexts}
         for part in conjuncts(test):
@@ -162,7 +162,8 @@ class Plan:
         scope = {**scope, node.variable: context}
         if polarity is EITHER:
             rest = self._take_guards(_contributes(node), (context,))
-            joins = [self._split(p, EITHER, scope) for p in rest if not _quantifies(p)]
+            plain = (part for part in rest if not contains(AtLeast | Sum, part))
+            joins = [self._split(part, EITHER, scope) for part in plain]
             body = self._split(node.body, EITHER, scope)
         else:
             rest = self._take_guards(node.body, (context,))
@@ -197,18 +198,14 @@ def _must_be_known(test: Formula) -> Iterator[tuple[str, Formula]]:
             yield from operands(then)
 
 
-def _quantifies(node: Formula) -> bool:
-    return any(isinstance(part, AtLeast | Sum) for part in walk(node))
-
-
 def _sole_variable(node: Formula) -> str | None:
     """Return the one variable whose element decides a formula, if there is one."""
     names = free_variables(node)
-    if len(names) > 1 or _quantifies(node):
+    if len(names) > 1 or contains(AtLeast | Sum, node):
         return None
     return next(iter(names), HOME)
 
 
 def _is_join(test: Formula) -> bool:
-    """Return whether the rows at hand decide a test."""
-    return not any(isinstance(part, AtLeast | Sum | Opaque) for part in walk(test))
+    """Return whether a test reads only bound rows: no quantifier and no lookup."""
+    return not contains(AtLeast | Sum | Opaque, test)

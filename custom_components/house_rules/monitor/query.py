@@ -12,7 +12,7 @@ from .store import Store
 
 
 class Query:
-    """A two-valued test, checked after every change."""
+    """A two-valued test whose matches are updated after every change, unbatched."""
 
     def __init__(
         self,

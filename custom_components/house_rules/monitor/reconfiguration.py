@@ -1,8 +1,8 @@
-"""Changes what a monitor watches, and how, as a transaction.
+"""Changes a monitor's policies or settings as one transaction.
 
-New watches are filled aside, a few elements at a time, while the old ones go on
-reporting. What changes meanwhile waits in the store's buffer. Then, all at once, each
-new watch catches up, takes over its forerunner's estate, and replaces it.
+New watches are filled a few elements at a time, while the old ones go on reporting. The
+store notes which elements change meanwhile. Then, in one step, each new watch catches
+up, takes over the old one's state, and replaces it.
 """
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
@@ -20,11 +20,11 @@ from .watch_state import WatchState
 STEP = 8
 
 type Steps = Generator[None, None, None]
-"""Work between whose steps the monitor may be used. Closing it undoes it."""
+"""Work in steps. The monitor may be used between them, and closing it cancels it."""
 
 
 class Unwatchable(Exception):
-    """A policy has failed, so nothing was changed. The cause is the `__cause__`."""
+    """The error for a policy whose set-up raised `__cause__`. Nothing was changed."""
 
     def __init__(self, policy: Policy) -> None:
         super().__init__(policy.id)
@@ -33,7 +33,7 @@ class Unwatchable(Exception):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class ReconfigurationResult:
-    """The ids of the policies, by what has become of their watches."""
+    """The ids of the policies, grouped by what happened to their watches."""
 
     kept: tuple[str, ...] = ()
     replaced: tuple[str, ...] = ()
@@ -55,31 +55,31 @@ def reconfigure(
     monitor: Monitor,
     policies: Collection[Policy],
     settings: WatchSettings,
-    legacy: Callable[[str], WatchState] = lambda _policy_id: WatchState(),
+    stored_state: Callable[[str], WatchState] = lambda _policy_id: WatchState(),
 ) -> Steps:
-    """Watch just these policies, whose sets are filled.
+    """Watch exactly these policies, whose sets are filled already.
 
-    `legacy` gives the estate of a policy that has no watch to take over from.
+    `stored_state` gives the state for a policy that has no watch to take over from.
     """
-    drafts: dict[str, Watch] = {}
+    new_watches: dict[str, Watch] = {}
     with monitor.store.buffering() as changed:
         for policy in policies:
             watch = monitor.watches.get(policy.id)
-            if watch and watch.suits(policy, settings):
+            if watch and watch.is_equivalent(policy, settings):
                 continue
             with blaming(policy):
                 yield
-                draft = drafts[policy.id] = Watch(policy, settings)
-                for elements in batched(draft.elements(), STEP):
+                watch = new_watches[policy.id] = Watch(policy, settings)
+                for elements in batched(watch.elements(), STEP):
                     yield
-                    draft.fill(elements, monitor.now)
+                    watch.fill(elements, monitor.now)
     monitor.flush()
-    _transfer(monitor, drafts.values(), changed, legacy)
+    _transfer(monitor, new_watches.values(), changed, stored_state)
 
-    old = monitor.watches
-    new = {p.id: each for p in policies if (each := drafts.get(p.id) or old.get(p.id))}
+    available = monitor.watches | new_watches
+    new = {p.id: each for p in policies if (each := available.get(p.id))}
     for policy in policies:
-        if policy.id in new:  # One that means the same may have another message.
+        if policy.id in new:  # An equal policy may have another message.
             new[policy.id].tracker.policy = policy
     monitor.settings = settings
     monitor.swap(new)
@@ -87,29 +87,27 @@ def reconfigure(
 
 def _transfer(
     monitor: Monitor,
-    drafts: Iterable[Watch],
+    new_watches: Iterable[Watch],
     changed: Collection[str],
-    legacy: Callable[[str], WatchState],
+    stored_state: Callable[[str], WatchState],
 ) -> None:
-    now, told = monitor.now, len(monitor.news)
+    now, reported = monitor.now, len(monitor.news)
     try:
-        for draft in drafts:
-            with blaming(draft.policy):
-                before = monitor.watches.get(draft.policy.id)
-                watch_state = (
-                    before.watch_state(now) if before else legacy(draft.policy.id)
-                )
-                edited = before is not None and before.policy != draft.policy
-                draft.take_over(watch_state, changed, now, edited=edited)
+        for new in new_watches:
+            with blaming(new.policy):
+                old = monitor.watches.get(new.policy.id)
+                state = old.watch_state(now) if old else stored_state(new.policy.id)
+                edited = old is not None and old.policy != new.policy
+                new.take_over(state, changed, now, edited=edited)
     except Unwatchable:
-        while len(monitor.news) > told:
+        while len(monitor.news) > reported:
             monitor.news.pop()
         raise
 
 
 @contextmanager
 def blaming(policy: Policy) -> Iterator[None]:
-    """Turn any error into `Unwatchable`."""
+    """Raise any error in the block as `Unwatchable` for a policy."""
     try:
         yield
     except Exception as error:

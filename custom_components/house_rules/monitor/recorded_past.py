@@ -1,4 +1,4 @@
-"""Gives a policy that is new the past that a replay of its history has found."""
+"""Merges the past that a replay of history found into a new policy's state."""
 
 from dataclasses import replace
 from math import inf
@@ -7,10 +7,10 @@ from .watch_state import PendingViolation, WatchState, WindowState
 
 
 def with_history(live: WatchState, recorded: WatchState) -> WatchState:
-    """Return a watch's estate, with the timers and windows of an earlier replay.
+    """Return a watch's state, with the timers and windows of a replay added.
 
-    The replay is of the same policy, and ends at `recorded.time`, when the watch had
-    begun already. What the watch has seen since then stands.
+    The replay is of the same policy, and ends at `recorded.time`, after the watch
+    began. What the watch has seen since that time takes precedence.
     """
     due = {_key(timer): timer.due for timer in recorded.timers}
     due |= {frozenset(each.binding.items()): each.start for each in recorded.episodes}
@@ -36,9 +36,9 @@ def _merged(live: WindowState, recorded: WindowState, until: float) -> WindowSta
         {e: min(t, other.get(e, inf)) if t <= until else t for e, t in own.items()}
         for own, other in zip(live.watched, recorded.watched, strict=True)
     )
-    spoilt = tuple(
+    failed = tuple(
         {ids: min(time, until) for ids, time in other.items()}
         | {ids: time for ids, time in own.items() if time > until}
         for own, other in zip(live.spoilt, recorded.spoilt, strict=True)
     )
-    return replace(live, watched=watched, spoilt=spoilt)
+    return replace(live, watched=watched, spoilt=failed)

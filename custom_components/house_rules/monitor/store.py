@@ -25,29 +25,27 @@ NO_RECORD: Record = dict[str, Value]({RAW_STATE: "unknown"})
 
 
 class Store:
-    """Holds the present, and on request the versions that led to it.
+    """The elements' records and the sets' members, with recent versions on request.
 
-    A batch is checked after its changes have happened, yet each episode must be
-    dated and explained by the moment that caused it.
+    A batch is checked after its changes have happened, yet each episode must be dated
+    and explained by the version that caused it.
     """
 
     def __init__(self) -> None:
         self.version = 0
         self.records: dict[str, Record] = {}
         self.sets: defaultdict[Hashable, dict[str, None]] = defaultdict(dict)
-        #: Whether changes are being kept, so that they can be looked behind.
+        #: Whether earlier versions are being kept.
         self.keeps_past = False
-        #: By element, the records that it had before some versions.
+        #: By element, its earlier records, each with the version that replaced it.
         self.replaced: defaultdict[str, list[tuple[int, Record]]] = defaultdict(list)
-        self._moves: defaultdict[Hashable, list[tuple[int, str, bool]]] = defaultdict(
-            list
-        )
-        #: While it is wanted, the elements that have changed, in order.
+        self._moves: dict[Hashable, list[tuple[int, str, bool]]] = defaultdict(list)
+        #: During `buffering`, the elements that have changed, in order.
         self.buffer: dict[str, None] | None = None
 
     @contextmanager
     def buffering(self) -> Iterator[Collection[str]]:
-        """Note which elements change, for whoever will look at them later."""
+        """Collect the elements that change during the block."""
         assert self.buffer is None, "One reconfiguration at a time"
         self.buffer = {}
         try:

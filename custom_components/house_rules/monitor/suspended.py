@@ -1,15 +1,15 @@
-"""The bindings that wait for a reading, indexed by what could decide them."""
+"""An index of the bindings that wait for a missing reading."""
 
 from collections.abc import Collection
 
 from .backends import Ids
 from .codegen import View, compiled
-from .explain import ties
+from .explain import join_equalities
 from .unknowns import Dependencies
 
 
 class Suspended:
-    """Bindings whose outcome is unknown, each with what its evaluation has read."""
+    """A set of bindings whose outcome is unknown, indexed by what each has read."""
 
     def __init__(self) -> None:
         self.reads: dict[Ids, Dependencies] = {}
@@ -20,7 +20,7 @@ class Suspended:
         return len(self.reads)
 
     def add(self, ids: Ids, reads: Dependencies) -> None:
-        """Suspend a binding, or note what it depends on now."""
+        """Suspend a binding, or replace the dependencies of a suspended one."""
         self.discard(ids)
         reads.elements.update(ids)
         self.reads[ids] = reads
@@ -30,7 +30,7 @@ class Suspended:
             self._by_element.setdefault(element, set()).add(ids)
 
     def discard(self, ids: Ids) -> None:
-        """Suspend a binding no longer."""
+        """Remove a binding, if it is suspended."""
         if reads := self.reads.pop(ids, None):
             self._ranging.pop(ids, None)
             for element in reads.elements:
@@ -54,7 +54,7 @@ class Suspended:
 def _ranges_over(reads: Dependencies, elements: Collection[str], moment: View) -> bool:
     return any(
         element in moment.members(node.over)
-        and compiled(ties(node))(moment, {**binding, node.variable: element})
+        and compiled(join_equalities(node))(moment, {**binding, node.variable: element})
         is not False
         for node, binding in reads.ranges
         for element in elements

@@ -7,10 +7,10 @@ from math import inf
 
 
 class TimerQueue[Key: Hashable]:
-    """The earliest time at which each key wants attention.
+    """A priority queue of keys, each with the earliest time at which it is due.
 
-    Nothing is ever cancelled or postponed. A key that is woken too early finds
-    nothing to do and asks again, so a flapping sensor cannot make the agenda grow.
+    Nothing is ever cancelled or postponed. A key that is woken too early finds nothing
+    to do and asks again, so a flapping sensor cannot make the queue grow.
     """
 
     def __init__(self) -> None:

@@ -38,14 +38,14 @@ from ..logic.functions import FUNCTIONS, RELATIONS, call, number
 from ..logic.meaning import Binding, total
 from .blindness import Blindness, can_drop_out, reading_name
 from .codegen import compiled
-from .explain import Fact, ties
+from .explain import Fact, join_equalities
 from .lookups import HOME, Lookups
 from .store import NO_RECORD
 from .timer_queue import TimerQueue
 from .views import PastView
 
 type Kind = Literal[
-    "lost",  # a reading that has dropped out since the mark, and may still matter
+    "lost",  # a reading that dropped out after the mark, and may still matter
     "dead",  # one that had dropped out before the mark
     "absent",  # an attribute, an area or an entity that is not there
     "early",  # a window that has seen too little of the past
@@ -62,7 +62,7 @@ class UnknownCause(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
-    """An unknown value. With no causes, it depends on a variable that is not bound."""
+    """An unknown value and its causes. With none, it needs an unbound variable."""
 
     causes: frozenset[UnknownCause] = frozenset()
 
@@ -80,25 +80,25 @@ type Outcome = Value | Unknown
 
 
 def awaits_a_reading(outcome: Outcome) -> bool:
-    """Return whether an outcome is unknown for want of something that should come."""
+    """Return whether an outcome is unknown only until a reading or more time comes."""
     return isinstance(outcome, Unknown) and outcome.has("lost", "early")
 
 
 @dataclass(slots=True)
 class Dependencies:
-    """What an outcome depends on."""
+    """The elements and sets that an evaluation has read."""
 
     elements: set[str] = field(default_factory=set)
-    #: The quantifiers that were run through, each with the binding around it.
+    #: The quantifiers that were evaluated, each with the binding around it.
     ranges: list[tuple[AtLeast | Sum, Binding]] = field(default_factory=list)
 
 
 type _Quantified = dict[tuple[object, ...], tuple[Outcome, Dependencies]]
-"""By a quantifier, its free variables' elements and the mark, what came of it."""
+"""A cache of quantifiers' results, by node, free variables' elements and mark."""
 
 
 class WindowLookup(Protocol):
-    """A window, as far as an evaluation asks it more than its answer."""
+    """The part of a `Window` that an evaluation needs besides its answer."""
 
     #: Its body, with lookups.
     test: Formula
@@ -109,24 +109,24 @@ class WindowLookup(Protocol):
 
 @dataclass(slots=True)
 class EvaluationSources:
-    """What the evaluations of one policy consult, beside the store."""
+    """Everything besides the store that the evaluations of one policy read."""
 
     blindness: Blindness
     lookups: Lookups
-    #: Where to note that an element must be looked at when an answer expires.
-    alarms: TimerQueue[str]
-    #: By the keys of their lookups.
+    #: When each element must be looked at again, because an answer expires.
+    expiries: TimerQueue[str]
+    #: The windows, by the keys of their lookups.
     windows: dict[str, WindowLookup] = field(default_factory=dict)
-    #: Until this time devices may be connecting, and whatever is missing is lost.
+    #: Until this time, devices may still be connecting, so all that is missing is lost.
     patient_until: float = -inf
     #: Whether the policy has a window or an opaque part.
     has_hidden_readings: bool = False
-    #: While many bindings are evaluated at one moment, the quantifiers that are done.
+    #: During `sharing`, the results of the quantifiers evaluated so far.
     shared: _Quantified | None = None
 
     @contextmanager
     def sharing(self) -> Iterator[None]:
-        """Have evaluations share their work. Nothing may change meanwhile."""
+        """Let evaluations share quantifiers' results. Nothing may change meanwhile."""
         self.shared = {}
         try:
             yield
@@ -134,7 +134,7 @@ class EvaluationSources:
             self.shared = None
 
     def is_complete(self, mark: float, now: float) -> bool:
-        """Return whether it is plain that no reading has been lost since a mark."""
+        """Return whether it is certain that no reading has been lost since a mark."""
         return (
             (self.blindness.mark <= mark or not self.blindness.losses)
             and now >= self.patient_until
@@ -143,11 +143,25 @@ class EvaluationSources:
 
 
 class OutOfSteps(Exception):
-    """An evaluation has taken all the steps that it was allowed."""
+    """The error for an evaluation that has used up its `Budget`."""
+
+
+@dataclass(slots=True)
+class Budget:
+    """A limit on the work of an evaluation."""
+
+    left: float
+    error: type[Exception] = OutOfSteps
+
+    def spend(self, steps: float = 1) -> None:
+        """Count some work, and raise `error` if that goes over the limit."""
+        self.left -= steps
+        if self.left < 0:
+            raise self.error
 
 
 class Evaluation:
-    """Evaluates formulas with lookups at one moment, and notes what it reads."""
+    """An evaluator of formulas with lookups at one moment. It notes what it reads."""
 
     def __init__(
         self,
@@ -156,19 +170,19 @@ class Evaluation:
         mark: float | None,
         steps: float = inf,
     ) -> None:
-        """Readings are lost if they dropped out after `mark`.
+        """Readings count as lost if they dropped out after `mark`.
 
-        With no mark, they are lost if the policy needs them, whenever they did.
+        With no mark, every missing reading that the policy needs counts as lost.
         """
         self.reads = Dependencies()
         self._sources, self._blindness = sources, sources.blindness
-        self._moment, self._mark, self._steps = moment, mark, steps
-        self._is_early = mark is not None and moment.time < sources.patient_until
+        self._moment, self._mark, self._budget = moment, mark, Budget(steps)
+        self._is_starting_up = mark is not None and moment.time < sources.patient_until
         self._quantified = {} if sources.shared is None else sources.shared
 
     def value(self, node: Formula, binding: Binding) -> Outcome:
         """Return a formula's value. A variable may be left unbound."""
-        self._step()
+        self._budget.spend()
         match node:
             case Const(constant):
                 return _known_or_error(constant)
@@ -183,7 +197,7 @@ class Evaluation:
             case Known(operand):
                 if not isinstance(found := self.value(operand, binding), Unknown):
                     return True
-                is_bound = binding.keys() >= {*_free(operand)}
+                is_bound = binding.keys() >= {*_variables_of(operand)}
                 return found if found.has("lost") or not is_bound else False
             case IfElse(test, then, otherwise):
                 if isinstance(found := self.value(test, binding), Unknown):
@@ -202,15 +216,10 @@ class Evaluation:
         return self._lookup(node, binding)
 
     def note_facts(self, facts: Iterable[Fact]) -> None:
-        """Depend on some facts too, and on the end of a start's patience."""
+        """Add the facts' elements, and the end of start-up, to the dependencies."""
         self.reads.elements.update(fact.element for fact in facts)
-        if self._is_early:
-            self._await_patience()
-
-    def _step(self, steps: float = 1) -> None:
-        self._steps -= steps
-        if self._steps < 0:
-            raise OutOfSteps
+        if self._is_starting_up:
+            self._wait_for_startup()
 
     def _call(
         self, function: Callable[..., Any], nodes: Iterable[Formula], binding: Binding
@@ -251,8 +260,8 @@ class Evaluation:
         return self._moment.record(element) is not NO_RECORD
 
     def _is_lost(self, element: str, reading: str) -> bool:
-        if self._is_early:
-            self._await_patience()
+        if self._is_starting_up:
+            self._wait_for_startup()
             return True
         if not self._exists(element):
             return False
@@ -262,19 +271,19 @@ class Evaluation:
             return counts and element in self._blindness.elements
         return self._blindness.losses.get((element, reading), -inf) > self._mark
 
-    def _await_patience(self) -> None:
+    def _wait_for_startup(self) -> None:
         self.reads.elements.add(HOME)
-        self._sources.alarms.wake(HOME, self._sources.patient_until)
+        self._sources.expiries.wake(HOME, self._sources.patient_until)
 
     def _quantifier(self, node: AtLeast | Sum, binding: Binding) -> Outcome:
-        elements = [*map(binding.get, _free(node))]
+        elements = [*map(binding.get, _variables_of(node))]
         if None in elements:
             return Unknown()
         key, reads = (node, *elements, self._mark_class), self.reads
         if key not in self._quantified:
-            own = {name: binding[name] for name in _free(node)}
+            own = {name: binding[name] for name in _variables_of(node)}
             self.reads = Dependencies({*own.values()}, [(node, own)])
-            self._quantified[key] = self._run_through(node, own), self.reads
+            self._quantified[key] = self._evaluate_members(node, own), self.reads
             self.reads = reads
         outcome, inner = self._quantified[key]
         reads.elements |= inner.elements
@@ -283,12 +292,12 @@ class Evaluation:
 
     @cached_property
     def _mark_class(self) -> float | None:
-        """The same for any two marks after which the same readings were lost."""
+        """A cache key, equal for marks after which the same readings were lost."""
         if (mark := self._mark) is None or self._sources.has_hidden_readings:
             return mark
         return sum(lost > mark for lost in self._blindness.losses.values())
 
-    def _run_through(self, node: AtLeast | Sum, binding: Binding) -> Outcome:
+    def _evaluate_members(self, node: AtLeast | Sum, binding: Binding) -> Outcome:
         members = self._moment.members(node.over)
         outcomes = (self._member(node, binding, member) for member in members)
         if isinstance(node, AtLeast):
@@ -298,9 +307,11 @@ class Evaluation:
 
     def _member(self, node: AtLeast | Sum, outer: Binding, member: str) -> Outcome:
         """Return the body's value, by its compiled form where that is the same."""
-        self._step(0.2)
+        self._budget.spend(0.2)
         binding, moment = {**outer, node.variable: member}, self._moment
-        if compiled(ties(node))(moment, binding) is False and isinstance(node, AtLeast):
+        if compiled(join_equalities(node))(moment, binding) is False and isinstance(
+            node, AtLeast
+        ):
             return False
         is_complete = self._blindness.incomplete.isdisjoint(binding.values())
         if is_complete and _is_plain(node.body):
@@ -313,40 +324,37 @@ class Evaluation:
         inputs: list[Any] = [self.value(each, binding) for each in node.inputs]
         lookups, key = self._sources.lookups, node.source
         origin, unknown = lookups.origins[key], _merged(inputs)
-        if not binding.keys() >= {*_free(node)} or (
+        if not binding.keys() >= {*_variables_of(node)} or (
             unknown and not isinstance(origin, Opaque)
         ):
             return unknown
         owner, *values = (None if isinstance(i, Unknown) else i for i in inputs)
         value, until = lookups.questions[key](self._moment.time, tuple(values))
         self.reads.elements.add(str(owner))
-        self._sources.alarms.wake(str(owner), until)
-        ids = tuple(binding[name] for name in _free(node))
+        self._sources.expiries.wake(str(owner), until)
+        ids = tuple(binding[name] for name in _variables_of(node))
         if isinstance(origin, Opaque):
             return self._template(lookups.outside.dropouts(origin, ids), value, unknown)
         if (window := self._sources.windows.get(key)) is None:
             return _known_or_error(value)
         if self._mark is not None and window.is_interrupted(ids):
             return Unknown.of("lost", str(owner))
-        if value is None and isinstance(
-            now := self.value(window.test, binding), Unknown
-        ):
-            return now
-        return Unknown.of("early") if value is None else value
+        if value is not None:
+            return value
+        now = self.value(window.test, binding)
+        return now if isinstance(now, Unknown) else Unknown.of("early")
 
     def _template(
         self, dropouts: Mapping[str, float], value: Value, inputs: Unknown | None
     ) -> Outcome:
-        mark = -inf if self._mark is None or self._is_early else self._mark
-        if dropouts and self._is_early:
-            self._await_patience()
+        mark = -inf if self._mark is None or self._is_starting_up else self._mark
+        if dropouts and self._is_starting_up:
+            self._wait_for_startup()
         lost = [UnknownCause("lost", e) for e, time in dropouts.items() if time >= mark]
         if lost or (inputs and inputs.has("lost")):
             return Unknown(frozenset(lost).union(inputs.causes if inputs else ()))
         if value is None and dropouts:
-            return Unknown(
-                frozenset(UnknownCause("dead", entity) for entity in dropouts)
-            )
+            return Unknown(frozenset(UnknownCause("dead", e) for e in dropouts))
         return (value is None and inputs) or _known_or_error(value)
 
 
@@ -361,7 +369,7 @@ def _merged(outcomes: Iterable[Outcome]) -> Unknown | None:
 
 
 def _reaches(needed: int, count: int, outcomes: Iterable[Outcome]) -> Outcome:
-    """Return whether enough of `count` outcomes are true. Read no more than that."""
+    """Return whether `needed` of `count` outcomes are true. Stop once that is known."""
     unknown: list[Outcome] = []
     true, possible = 0, count
     for outcome in outcomes:
@@ -377,7 +385,7 @@ def _reaches(needed: int, count: int, outcomes: Iterable[Outcome]) -> Outcome:
 
 
 @lru_cache(maxsize=4096)
-def _free(node: Formula) -> list[str]:
+def _variables_of(node: Formula) -> list[str]:
     return sorted(free_variables(node))
 
 

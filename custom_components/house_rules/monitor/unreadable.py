@@ -1,20 +1,21 @@
-"""Finds what keeps a policy from being checked.
+"""Finds the missing readings that keep a policy from being checked.
 
-A missing reading does not, if the policy holds whatever its value: a silent window
-sensor is of no account while nothing is cooling.
+One does not count if the policy holds whatever its value: a silent window sensor does
+not matter while nothing is cooling.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ..logic.fields import STATE
 from ..logic.formula import AtLeast, Formula, Sum, walk
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
+from .codegen import View
 from .lookups import HOME
 from .unknowns import Evaluation, EvaluationSources, OutOfSteps, Unknown, UnknownCause
 from .views import PastView
 
-#: The work allowed, some milliseconds' worth. Past it, all that is missing may matter.
+#: The steps allowed, a few milliseconds. Beyond that, everything missing counts.
 MOST_STEPS = 10_000
 
 
@@ -28,24 +29,34 @@ def unreadable(
         for element in blindness.elements
         if element not in records or not blindness.is_merely_inactive(element)
     }
-    unsure = sources.lookups.unsure
-    unsure -= {entry for entry in unsure if not records.keys() >= {*entry[1]}}
-    suspects = blind | {ids[0] if ids else HOME for _, ids in unsure}
+    unanswered = sources.lookups.unanswered
+    unanswered -= {entry for entry in unanswered if not records.keys() >= {*entry[1]}}
+    suspects = blind | {ids[0] if ids else HOME for _, ids in unanswered}
     if not suspects:
         return frozenset()
-    search = _BindingSearch(
-        policy, broken, Evaluation(sources, moment, None, MOST_STEPS), moment
-    )
+    evaluation = Evaluation(sources, moment, None, MOST_STEPS)
+
+    def causes(binding: Binding) -> Iterator[UnknownCause]:
+        """Bind one more variable at a time, but only while the outcome is unknown."""
+        outcome = evaluation.value(broken, binding)
+        if not isinstance(outcome, Unknown):
+            return
+        for name, over in policy.variables:
+            if name not in binding:
+                for element in moment.members(over):
+                    yield from causes({**binding, name: element})
+                return
+        ids = [binding[name] for name, _ in policy.variables]
+        if all(ids[i] < ids[j] for i, j in policy.ordered_pairs):
+            yield from outcome.causes
+
     try:
-        found = {
-            cause for start in search.starts(suspects) for cause in search.run(start)
-        }
+        starts = _partial_bindings(policy, suspects, moment)
+        found = {cause for start in starts for cause in causes(start)}
     except OutOfSteps:
         found = {_presumed(element, moment) for element in blind}
-        found |= {
-            UnknownCause("early" if k in sources.windows else "error")
-            for k, _ in unsure
-        }
+        for key, _ in unanswered:
+            found.add(UnknownCause("early" if key in sources.windows else "error"))
     return frozenset(
         cause
         for cause in found
@@ -55,47 +66,19 @@ def unreadable(
     )
 
 
-class _BindingSearch:
-    """Binds one variable at a time, and turns back as soon as the outcome is known."""
-
-    def __init__(
-        self, policy: Policy, broken: Formula, evaluation: Evaluation, moment: PastView
-    ) -> None:
-        self._policy, self._broken = policy, broken
-        self._evaluation, self._moment = evaluation, moment
-
-    def starts(self, suspects: set[str]) -> Sequence[Binding]:
-        """Return partial bindings that cover all that any suspect can affect."""
-        policy, members = self._policy, self._moment.members
-        inner = {
-            node.over
-            for node in walk(*policy.formulas)
-            if isinstance(node, AtLeast | Sum)
-        }
-        if not suspects.isdisjoint({HOME, *policy.named_elements}) or any(
-            element in members(over) for over in inner for element in suspects
-        ):
-            return [{}]
-        return [
-            {name: element}
-            for element in sorted(suspects)
-            for name, over in policy.variables
-            if element in members(over)
-        ]
-
-    def run(self, binding: Binding) -> Iterator[UnknownCause]:
-        """Yield the causes of every whole binding that extends one."""
-        outcome = self._evaluation.value(self._broken, binding)
-        if not isinstance(outcome, Unknown):
-            return
-        for name, over in self._policy.variables:
-            if name not in binding:
-                for element in self._moment.members(over):
-                    yield from self.run({**binding, name: element})
-                return
-        ids = [binding[name] for name, _ in self._policy.variables]
-        if all(ids[i] < ids[j] for i, j in self._policy.ordered_pairs):
-            yield from outcome.causes
+def _partial_bindings(policy: Policy, suspects: set[str], view: View) -> list[Binding]:
+    """Return partial bindings that cover every binding which a suspect can affect."""
+    inner = {n.over for n in walk(*policy.formulas) if isinstance(n, AtLeast | Sum)}
+    if not suspects.isdisjoint({HOME, *policy.named_elements}) or any(
+        element in view.members(over) for over in inner for element in suspects
+    ):
+        return [{}]
+    return [
+        {name: element}
+        for element in sorted(suspects)
+        for name, over in policy.variables
+        if element in view.members(over)
+    ]
 
 
 def _presumed(element: str, moment: PastView) -> UnknownCause:

@@ -1,4 +1,4 @@
-"""Views of the store through which formulas are evaluated."""
+"""Views of the store at one moment, through which formulas are evaluated."""
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
@@ -11,16 +11,16 @@ from .timer_queue import TimerQueue
 
 
 class PresentView:
-    """The latest version. It notes when each answer that it gives will expire."""
+    """A view of the latest version. It notes when each lookup's answer expires."""
 
     def __init__(
-        self, store: Store, questions: Mapping[str, Question], alarms: TimerQueue[str]
+        self, store: Store, questions: Mapping[str, Question], expiries: TimerQueue[str]
     ) -> None:
         self.time = 0.0
         self._records = store.records
         self._sets = store.sets
         self._questions = questions
-        self._alarms = alarms
+        self._expiries = expiries
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
@@ -33,13 +33,13 @@ class PresentView:
     def ask(self, key: str, owner: str, *inputs: Value) -> Value:
         """Answer a question, and look at `owner` again when the answer expires."""
         value, until = self._questions[key](self.time, inputs)
-        self._alarms.wake(owner, until)
+        self._expiries.wake(owner, until)
         return value
 
 
 @dataclass(frozen=True, slots=True)
 class PastView:
-    """One version at one time, for as long as the store keeps it."""
+    """A view of one version at one time, valid while the store keeps that version."""
 
     store: Store
     questions: Mapping[str, Question]
@@ -66,10 +66,20 @@ class PastView:
 
 
 @dataclass(frozen=True, slots=True)
-class BackdatedView:
-    """A moment in which every timestamp that is `UNDATED` is as early as can be."""
+class _AlteredView:
+    """A past view in which some fields read differently."""
 
     moment: PastView
+
+    def members(self, over: Hashable) -> Collection[str]:
+        return self.moment.members(over)
+
+    def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
+        return self.moment.ask(key, owner, *inputs)
+
+
+class BackdatedView(_AlteredView):
+    """A view in which timestamps that date from Home Assistant's start are 0."""
 
     def field(self, element: str, name: str) -> Value:
         """Return a field of an element."""
@@ -79,10 +89,15 @@ class BackdatedView:
             return 0.0 if isinstance(undated, float) and value <= undated else value
         return value
 
-    def members(self, over: Hashable) -> Collection[str]:
-        """Return the ids of a set's elements."""
-        return self.moment.members(over)
 
-    def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
-        """Answer a question."""
-        return self.moment.ask(key, owner, *inputs)
+@dataclass(frozen=True, slots=True)
+class Overlay(_AlteredView):
+    """A view in which some elements have other records."""
+
+    records: Mapping[str, Record]
+
+    def field(self, element: str, name: str) -> Value:
+        """Return a field of an element."""
+        if element in self.records:
+            return self.records[element].get(name)
+        return self.moment.field(element, name)

@@ -1,4 +1,4 @@
-"""What a watch remembers that the present does not say, as another takes it over."""
+"""The part of a watch's state that cannot be worked out from the present states."""
 
 from __future__ import annotations
 
@@ -17,59 +17,59 @@ from .episodes import Episode
 
 
 class PendingViolation(NamedTuple):
-    """A violation that has yet to last for as long as its policy's `for`."""
+    """A violation that has not yet lasted as long as its policy's `for`."""
 
     binding: Binding
-    #: When it will have, if that is `delay` seconds.
+    #: When its episode starts, given that the `for` is `delay` seconds.
     due: float
     delay: float
-    #: Readings that are lost after this mark do not stop it.
+    #: Readings that are lost after this mark do not cancel the timer.
     mark: float
 
 
 class Interruption(NamedTuple):
-    """A window's test was true, until a reading was lost."""
+    """A period in which a window's test, true until then, lacks a reading."""
 
     since: float
-    #: Readings that are lost after this mark keep it going.
+    #: It lasts while a reading that was lost after this mark is missing.
     mark: float
 
 
 @dataclass(frozen=True, slots=True)
 class WindowState:
-    """The past of one `held` or `was`."""
+    """The recorded history of one `held` or `was`."""
 
     #: The `fingerprint` of what it tests.
     test: str
-    #: The same of its variables' sets.
+    #: The `fingerprint` of its variables' sets.
     sets: str
     seconds: float
-    #: For each variable, since when all is remembered of each element.
+    #: For each variable, the time from which each element's history is complete.
     watched: tuple[Mapping[str, float], ...]
-    #: When each binding was last false, and when it was last anything but true.
-    #: That is infinity if it still is, and leaves out an interruption.
+    #: Two tables: when each binding's test was last false, and when it was last not
+    #: true. Infinity means that it still is. An interruption does not count.
     spoilt: tuple[Mapping[Ids, float], ...]
     interruptions: Mapping[Ids, Interruption]
 
 
 @lru_cache(maxsize=1024)
 def fingerprint(subject: Hashable) -> str:
-    """Return a name for formulas or sets that is the same in every run.
+    """Return a digest of formulas or sets that is the same in every run.
 
     It is stored, so it must be the same in later releases too.
     """
-    return sha256(_spelt(subject).encode()).hexdigest()[:16]
+    return sha256(_canonical(subject).encode()).hexdigest()[:16]
 
 
-def _spelt(thing: object) -> str:
+def _canonical(thing: object) -> str:
     """Return a `repr` with only what equality compares, and with sets in order."""
     if is_dataclass(thing):
         parts = tuple(
             getattr(thing, each.name) for each in fields(thing) if each.compare
         )
-        return type(thing).__name__ * isinstance(thing, Formula) + _spelt(parts)
+        return type(thing).__name__ * isinstance(thing, Formula) + _canonical(parts)
     if isinstance(thing, tuple | frozenset):
-        items = [*map(_spelt, thing)]
+        items = [*map(_canonical, thing)]
         return f"({','.join(items if isinstance(thing, tuple) else sorted(items))})"
     return repr(thing)
 
@@ -84,13 +84,13 @@ class WatchState:
     #: The readings that were missing, and the mark of the latest loss.
     missing: Losses = field(default_factory=dict)
     mark: float = -inf
-    #: Until this time, all of that was being kept up to date.
+    #: When this state was taken.
     time: float = -inf
     #: Until this time, devices may still be connecting after a start.
     patient_until: float = -inf
 
     def window(self, test: str, sets: str) -> WindowState | None:
-        """Return the most that is remembered of a test, whatever its sets were."""
+        """Return the best history of a test: over the same sets, then the longest."""
         return max(
             (window for window in self.windows if window.test == test),
             key=lambda window: (window.sets == sets, window.seconds),
@@ -98,11 +98,11 @@ class WatchState:
         )
 
     def renamed(self, new_ids: Mapping[str, str]) -> WatchState:
-        """Return this once some elements have other ids."""
+        """Return a copy in which some elements have new ids."""
         return self._mapped(lambda element: new_ids.get(element, element), 0)
 
     def shifted(self, seconds: float) -> WatchState:
-        """Return this as a clock that has been put forward would have it."""
+        """Return a copy with every time moved forward by `seconds`."""
         return self._mapped(lambda element: element, seconds)
 
     def _mapped(self, new_id: Callable[[str], str], seconds: float) -> WatchState:
@@ -129,13 +129,8 @@ class WatchState:
             for each in self.episodes
         )
         timers = (
-            PendingViolation(
-                binding(each.binding),
-                each.due + seconds,
-                each.delay,
-                each.mark + seconds,
-            )
-            for each in self.timers
+            PendingViolation(binding(old), due + seconds, delay, mark + seconds)
+            for old, due, delay, mark in self.timers
         )
         windows = (
             replace(

@@ -20,11 +20,11 @@ from .unknowns import Evaluation, EvaluationSources, awaits_a_reading
 from .views import PastView
 from .watch_state import Interruption, WatchState, WindowState, fingerprint
 
-#: The share of a window that may go unseen at a stretch.
+#: The longest gap in the readings that is bridged, as a share of the window.
 LONGEST_GAP = 0.5
 
 
-class _Trace:
+class _MatchHistory:
     """The bindings that a query matches now, or did within the window."""
 
     def __init__(self, query: Query, seconds: float) -> None:
@@ -52,13 +52,13 @@ class _Trace:
         return self.last.get(ids, -inf) + self._seconds
 
     def recall(self, last: Mapping[Ids, float]) -> None:
-        """Have no past but this."""
+        """Replace the history with these times at which bindings last matched."""
         self.last = OrderedDict(sorted(last.items(), key=itemgetter(1)))
         self.forgotten = -inf
 
 
 class Window:
-    """Whether a test was true throughout the last few seconds, for each binding."""
+    """The history behind one `Held`: whether each binding's test stayed true."""
 
     def __init__(
         self,
@@ -74,18 +74,22 @@ class Window:
         self._names = [name for name, _ in variables]
         self._identity = fingerprint(node.body), fingerprint(variables)
         self._sources = sources
-        self._false = _Trace(query(variables, certainly(test, False)), self.seconds)
-        self._not_true = _Trace(query(variables, possibly(test, False)), self.seconds)
+        self._false = _MatchHistory(
+            query(variables, certainly(test, False)), self.seconds
+        )
+        self._not_true = _MatchHistory(
+            query(variables, possibly(test, False)), self.seconds
+        )
         self._sets = sets or [(HOME,)]
         #: For each variable, since when each element has been watched.
         self._watched: list[dict[str, float]] = [{} for _ in self._sets]
         self._interruptions: dict[Ids, Interruption] = {}
         self._suspended = Suspended()
-        #: What was taken over, while elements that it knows of may still join.
+        #: The restored state, kept during start-up for elements that appear late.
         self._awaited: tuple[WindowState, WatchState] | None = None
 
     def __call__(self, now: float, values: tuple[Value, ...]) -> Answer:
-        """Answer for one binding."""
+        """Return the answer for one binding, and when it expires."""
         ids = cast("Ids", values)
         if (until := self._false.expiry(ids)) > now:
             return False, until
@@ -137,9 +141,8 @@ class Window:
         if self._awaited and now >= self._sources.patient_until:
             self._awaited = None
         joined = set()
-        for n, (members, watched) in enumerate(
-            zip(self._sets, self._watched, strict=True)
-        ):
+        for n, members in enumerate(self._sets):
+            watched = self._watched[n]
             for element in elements:
                 if element not in members:
                     watched.pop(element, None)
@@ -151,21 +154,19 @@ class Window:
     def _watched_since(self, variable: int, element: str, now: float) -> float:
         if self._awaited is None:
             return now
-        past, watch_state = self._awaited
-        if now - watch_state.time > self.seconds * LONGEST_GAP:
+        past, state = self._awaited
+        if now - state.time > self.seconds * LONGEST_GAP:
             return now
         return past.watched[variable].get(element, now)
 
     def _interrupt(
         self, ids: Ids, interruption: Interruption, moment: PastView
     ) -> bool:
-        """Note an interruption, if a binding is not true only for want of a reading."""
-        sources = self._sources
-        if sources.is_complete(interruption.mark, moment.time) or not self._applies(
-            ids
-        ):
+        """Note an interruption if a missing reading is why a binding is not true."""
+        sources, mark = self._sources, interruption.mark
+        if sources.is_complete(mark, moment.time) or not self._applies(ids):
             return False
-        evaluation = Evaluation(sources, moment, interruption.mark)
+        evaluation = Evaluation(sources, moment, mark)
         outcome = evaluation.value(self.test, dict(zip(self._names, ids, strict=True)))
         if awaits := awaits_a_reading(outcome):
             self._interruptions[ids] = interruption
@@ -173,7 +174,7 @@ class Window:
         return awaits
 
     def _review(self, ids: Ids, moment: PastView) -> None:
-        """See whether an interruption goes on, is bridged, or has spoilt the window."""
+        """Continue an interruption, bridge it, or count it as a time not true."""
         interruption = self._interruptions.pop(ids)
         self._suspended.discard(ids)
         if ids in self._not_true.query.matches:
@@ -188,54 +189,46 @@ class Window:
         return all(e in members for e, members in zip(ids, self._sets, strict=False))
 
     def window_state(self) -> WindowState:
-        """Return what is remembered, which a window of any length can use."""
-        traces = self._false, self._not_true
+        """Return the history, in a form that a window of any length can use."""
+        traces, gaps = (self._false, self._not_true), dict(self._interruptions)
         forgotten = max(trace.forgotten for trace in traces)
         watched = tuple(
             {element: max(time, forgotten) for element, time in since.items()}
             for since in self._watched
         )
-        spoilt = tuple(
-            trace.last
-            | {
-                ids: inf
-                for ids in trace.query.matches
-                if ids not in self._interruptions
-            }
+        last_failed = tuple(
+            trace.last | {ids: inf for ids in trace.query.matches if ids not in gaps}
             for trace in traces
         )
-        interruptions = dict(self._interruptions)
-        return WindowState(
-            *self._identity, self.seconds, watched, spoilt, interruptions
-        )
+        return WindowState(*self._identity, self.seconds, watched, last_failed, gaps)
 
-    def take_over(self, watch_state: WatchState, moment: PastView) -> None:
-        """Have no past but what an estate remembers of the same test."""
-        now, past = moment.time, watch_state.window(*self._identity)
+    def take_over(self, state: WatchState, moment: PastView) -> None:
+        """Replace the history with what a saved state has for the same test."""
+        now, past = moment.time, state.window(*self._identity)
         self._interruptions, self._suspended = {}, Suspended()
-        self._awaited = (past, watch_state) if past else None
+        self._awaited = (past, state) if past else None
         self._watched = [
             {element: self._watched_since(n, element, now) for element in members}
             for n, members in enumerate(self._sets)
         ]
-        # What was so at a stop may have changed at any time until now.
-        for n, unseen in enumerate((watch_state.time, now)):
-            spoilt = past.spoilt[n].items() if past else ()
+        # What failed at the save counts as false until then, and as not true until now.
+        for n, unseen in enumerate((state.time, now)):
+            last_failed = past.spoilt[n].items() if past else ()
             trace = (self._false, self._not_true)[n]
-            trace.recall({ids: unseen if t == inf else t for ids, t in spoilt})
+            trace.recall({ids: unseen if t == inf else t for ids, t in last_failed})
         if past:
             interrupted = {*past.interruptions, *self._not_true.query.matches}
-            self._resume(interrupted, past, watch_state, moment)
+            self._resume(interrupted, past, state, moment)
 
     def _resume(
         self,
         bindings: Iterable[Ids],
         past: WindowState,
-        watch_state: WatchState,
+        state: WatchState,
         moment: PastView,
     ) -> None:
-        """Treat the time since an estate as an interruption of what was true in it."""
-        unseen = Interruption(watch_state.time, max(watch_state.time, watch_state.mark))
+        """Treat the time since the save as an interruption of what was true then."""
+        unseen = Interruption(state.time, max(state.time, state.mark))
         for ids in bindings:
             was_watched = all(
                 e in since for e, since in zip(ids, past.watched, strict=False)

@@ -1,7 +1,6 @@
 """Decides whether a change makes a violation worse, better or neither."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from math import fsum
@@ -28,39 +27,15 @@ from ..logic.policy import Policy
 from .backends import Ids
 from .codegen import View, compiled
 from .episodes import MOST_FACTS
-from .store import Record
-from .views import PastView
 
-#: A number that moves by less than this has only been rounded.
+#: A smaller change in a number is only a rounding error.
 TOLERANCE = 1e-9
 
 
-@dataclass(frozen=True, slots=True)
-class Overlay:
-    """A moment in which some elements have other records."""
-
-    moment: PastView
-    records: Mapping[str, Record]
-
-    def field(self, element: str, name: str) -> Value:
-        """Return a field of an element."""
-        if element in self.records:
-            return self.records[element].get(name)
-        return self.moment.field(element, name)
-
-    def members(self, over: Hashable) -> Collection[str]:
-        """Return the ids of a set's elements."""
-        return self.moment.members(over)
-
-    def ask(self, key: str, owner: str, /, *inputs: Value) -> Value:
-        """Answer a question."""
-        return self.moment.ask(key, owner, *inputs)
-
-
 class Difference:
-    """Compares formulas with lookups in two moments, whose sets are the same.
+    """A comparison of formulas' values in two views that have the same sets.
 
-    Of a quantifier's members, it looks only at those that the change concerns.
+    It looks only at those members of a quantifier that the change affects.
     """
 
     def __init__(
@@ -70,14 +45,14 @@ class Difference:
         changed: Collection[str],
         changed_lookups: Collection[str] = (),
     ) -> None:
-        """Only the `changed` elements differ, and the lookups with some keys may."""
+        """The views differ only in `changed` elements and `changed_lookups` keys."""
         self.before, self.after = before, after
         self._changed = frozenset(changed)
         self._changed_lookups = frozenset(changed_lookups)
         self._members: dict[Hashable, list[str]] = {}
         self._always_concerned: dict[Formula, bool] = {}
 
-    def harmed(
+    def begun_or_worse(
         self,
         policy: Policy,
         holds: Formula,
@@ -85,31 +60,22 @@ class Difference:
         flipped: Collection[Ids],
     ) -> list[Ids]:
         """Return the first few violations that have begun or have got worse."""
-        names = [name for name, _ in policy.variables]
         begun = {ids for ids in flipped if ids in violations}
-        all_concerned = self.concerns(holds, {})
-        worse = (
-            ids
-            for ids in sorted(
-                ids
-                for ids in violations
-                if all_concerned or not self._changed.isdisjoint(ids)
-            )
-            if ids not in begun
-            and self.worsens(holds, dict(zip(names, ids, strict=True)))
-        )
+        older = (ids for ids in violations if ids not in begun)
+        if not self.concerns(holds, {}):
+            older = (ids for ids in older if not self._changed.isdisjoint(ids))
+        worse = (i for i in sorted(older) if self.worsens(holds, policy.binding(i)))
         return [*islice(chain(sorted(begun), worse), MOST_FACTS)]
 
     def worsens(self, holds: Formula, binding: Binding) -> bool:
-        """Return whether a test that should be true goes further from that."""
+        """Return whether a test that should be true moves further from being true."""
         return self._trend(holds, False, binding) > 0
 
     def concerns(self, node: Formula, binding: Binding) -> bool:
         """Return whether a formula reads what has changed. Variables may be unbound."""
         if (always := self._always_concerned.get(node)) is None:
-            always = self._always_concerned[node] = any(
-                map(self._is_changed, walk(node))
-            )
+            always = any(map(self._is_changed, walk(node)))
+            self._always_concerned[node] = always
         return always or any(binding.get(v) in self._changed for v in _variables(node))
 
     def changed_members(self, over: Hashable) -> list[str]:
@@ -131,10 +97,10 @@ class Difference:
         value = compiled(node)
         return value(self.before, binding), value(self.after, binding)
 
-    def push(self, node: Compare, outcome: bool, binding: Binding) -> int | None:
-        """Return 1 if an order's sides move towards an outcome, -1 if away, else 0.
+    def direction(self, node: Compare, outcome: bool, binding: Binding) -> int | None:
+        """Return 1 if an inequality moves towards an outcome, -1 if away, else 0.
 
-        It is None if a side that moves is not a number.
+        Return None if a side that changes is not a number.
         """
         left, right = (self._shift(side, binding) for side in node.children)
         if left is None or right is None:
@@ -151,7 +117,7 @@ class Difference:
         return isinstance(node, Opaque) and node.source in self._changed_lookups
 
     def _shift(self, node: Formula, binding: Binding) -> float | None:
-        """Return by how much a number grows. Terms that stay may be unknown."""
+        """Return by how much a number grows. Unchanged terms may be unknown."""
         if not self.concerns(node, binding):
             return 0
         match node:
@@ -171,7 +137,7 @@ class Difference:
         return None
 
     def _trend(self, test: Formula, outcome: bool, binding: Binding) -> int:
-        """Return 1 if a test gains or deepens an outcome, -1 for the reverse, or 0."""
+        """Return 1 if a test moves towards or further into an outcome, -1 if away."""
         if not self.concerns(test, binding):
             return 0
         trend = 0
@@ -197,7 +163,7 @@ class Difference:
                 if chosen == chosen_after:
                     trend = self._trend(then if chosen else otherwise, outcome, binding)
             case Compare("<" | "<="):
-                trend = self.push(test, outcome, binding) or 0
+                trend = self.direction(test, outcome, binding) or 0
         had, has = (_is(value, outcome) for value in self.values(test, binding))
         return trend if had and has else has - had
 

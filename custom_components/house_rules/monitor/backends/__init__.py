@@ -1,8 +1,8 @@
 """Checkers: each finds the bindings for which a plan's test is true.
 
-The `kernel_*` modules write a plan as kernels over columns of numbers, and each
-`*_engine` runs one kind: NumPy, Numba (the paper's Con-C) or CUDA (its GAIN). None of
-them is imported until a policy needs it.
+The `kernel_*` modules write a plan as kernels over columns of numbers. Each `*_engine`
+runs one kind: NumPy, Numba (Con-C in the GEAS paper) or CUDA (GAIN). None of them is
+imported until a policy needs it.
 """
 
 from dataclasses import dataclass, field
@@ -31,24 +31,24 @@ __all__ = [
 class BackendChoice:
     """A `Backend` that the user can name."""
 
-    #: What may take over from the Python checker.
+    #: The engines that may take over from the Python checker.
     engines: tuple[str, ...] = ()
     #: Whether they take over even where they are slower.
     insisted: bool = False
     plain: Backend = IncrementalChecker
     kernel_builder: KernelBuilder = field(default_factory=KernelBuilder)
 
-    def __call__(self, plan: Plan, asker: LookupSource) -> Checker:
+    def __call__(self, plan: Plan, lookups: LookupSource) -> Checker:
         """Return a checker for a plan."""
         # Where every join has an index, a change costs less than calling a kernel.
         if not (self.insisted or (self.engines and is_dense(plan))):
-            return self.plain(plan, asker)
+            return self.plain(plan, lookups)
         return AdaptiveChecker(
-            plan, asker, self.kernel_builder, self.engines, insisted=self.insisted
+            plan, lookups, self.kernel_builder, self.engines, insisted=self.insisted
         )
 
     def obstacle(self) -> str | None:
-        """Return why Python will be used instead, if it will. This blocks."""
+        """Return why the chosen engine cannot run here, if it cannot. This blocks."""
         return obstacle(self.engines[0]) if self.insisted else None
 
 

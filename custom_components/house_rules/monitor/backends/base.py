@@ -1,4 +1,4 @@
-"""What every checker does."""
+"""The interface that every checker implements."""
 
 from collections.abc import Callable, Collection, Iterable
 from typing import Protocol
@@ -12,11 +12,11 @@ type Ids = tuple[str, ...]
 
 
 class Checker(Protocol):
-    """Follows the contexts of one plan, which start empty."""
+    """A finder of the bindings that pass one plan's test. Its contexts start empty."""
 
     @property
     def name(self) -> str:
-        """What is doing the work."""
+        """The name of the engine that does the work."""
 
     def offer(self, changes: Iterable[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
@@ -31,11 +31,11 @@ class Checker(Protocol):
 
 type Backend = Callable[[Plan, LookupSource], Checker]
 type Takeover = Callable[[Iterable[Change], Iterable[Ids]], Checker]
-"""Makes a checker that carries on from another's rows and matches."""
+"""Makes a checker that continues from another's rows and matches."""
 
 
 class Matches:
-    """A set of bindings, in which those of one element are quick to find."""
+    """A set of bindings, indexed by their elements."""
 
     def __init__(self, arity: int) -> None:
         self.all: set[Ids] = set()

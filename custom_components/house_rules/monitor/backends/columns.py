@@ -1,4 +1,4 @@
-"""A plan's rows as the array that `layout` describes, kept up to date in place."""
+"""Keeps a plan's rows in the array that `kernel_layout` describes."""
 
 from heapq import heappop, heappush
 from math import nan
@@ -15,7 +15,7 @@ type Array = NDArray[np.float64]
 
 
 class _Codes:
-    """Gives equal values one small number, for as long as any row has one of them."""
+    """A table of small numbers for values, each kept while some row has the value."""
 
     def __init__(self) -> None:
         self._entries: dict[Value, list[int]] = {}
@@ -67,12 +67,15 @@ class _Slots:
 
 
 class Columns:
-    """A removed row stays readable until `sweep`, so that searches can start there."""
+    """A plan's rows as one array of floats, updated in place.
+
+    A removed row stays readable until `sweep`, so that searches can start from it.
+    """
 
     def __init__(self, layout: Layout) -> None:
         plan = layout.plan
         self.slots = [_Slots(layout, context.number) for context in plan.contexts]
-        #: The places that have been written to, while someone keeps a copy.
+        #: The places written since the last upload, or None if no GPU has a copy.
         self.written: list[tuple[int, int]] | None = None
         self._codes = _Codes()
         self._removed: list[tuple[_Slots, int]] = []

@@ -1,4 +1,4 @@
-"""Runs kernels on an NVIDIA GPU, through CuPy: the paper's GAIN.
+"""Runs kernels on an NVIDIA GPU, through CuPy. The GEAS paper calls this GAIN.
 
 The columns live on the device, and only what has been written since is uploaded.
 Threads claim places for their results with an atomic counter, so that only the
@@ -22,7 +22,7 @@ _THREADS = 1 << 20
 
 
 class CudaEngine:
-    """One plan's kernels, and its copy of the columns."""
+    """An engine that runs one plan's kernels on a GPU, on a copy of the columns."""
 
     def __init__(self, plan: Plan, _kernel_builder: KernelBuilder) -> None:
         self.kernels = CudaKernels(plan)

@@ -34,7 +34,7 @@ _DISPATCH = (
 class CudaKernels(LoopKernels):
     """The source of a kernel called `run`."""
 
-    words = {  # noqa: RUF012
+    syntax = {  # noqa: RUF012
         "true": "true",
         "nan": "UNKNOWN",
         "and": "({} && {})",

@@ -1,4 +1,4 @@
-"""Keeps a kernel's failure from losing a change."""
+"""Falls back to Python when a kernel fails, without losing a change."""
 
 import logging
 from collections.abc import Callable, Collection, Iterable
@@ -12,26 +12,26 @@ _LOGGER = logging.getLogger(__name__)
 
 
 class GuardedChecker:
-    """A checker that may raise an error, and what a spare needs to take its place.
+    """A wrapper that replaces a checker with a fallback if it raises an error.
 
-    That is the rows and matches as of the last check, and the changes since.
+    For that it keeps the rows and matches as of the last check, and the changes since.
     """
 
     def __init__(
         self,
         takeover: Takeover,
-        spare: Takeover,
+        fallback: Takeover,
         on_switch: Callable[[CheckerSwitch], None],
         rows: Iterable[Change],
         matches: Collection[Ids],
     ) -> None:
-        """Carry on from some rows, and the matches that they give."""
+        """Continue from some rows, and the matches that they give."""
         self.takeover = takeover
-        self._spare, self._on_switch = spare, on_switch
+        self._fallback, self._on_switch = fallback, on_switch
         self._has_failed = False
         self._rows: dict[tuple[int, str], Row] = {}
         self._batch: list[Change] = []
-        self._file(rows)
+        self._store(rows)
         try:
             self._checker = takeover(self.rows(), matches)
         except Exception as error:  # noqa: BLE001  # drivers raise what they like
@@ -39,7 +39,7 @@ class GuardedChecker:
 
     @property
     def name(self) -> str:
-        """What is doing the work."""
+        """The name of the engine that does the work."""
         return self._checker.name
 
     @property
@@ -71,13 +71,13 @@ class GuardedChecker:
                 raise
             self._fall_back(self.name, self.matches, error)
             flipped = self._check(batch)
-        self._file(batch)
+        self._store(batch)
         return flipped
 
     def _check(self, batch: list[Change]) -> Collection[Ids]:
         return self._checker.check() if self._checker.offer(batch) else ()
 
-    def _file(self, changes: Iterable[Change]) -> None:
+    def _store(self, changes: Iterable[Change]) -> None:
         for context, element, _, row in changes:
             if row is None:
                 del self._rows[context, element]
@@ -86,5 +86,5 @@ class GuardedChecker:
 
     def _fall_back(self, name: str, matches: Collection[Ids], error: Exception) -> None:
         _LOGGER.warning("Python takes over, because %s failed", name, exc_info=error)
-        self._checker, self._has_failed = self._spare(self.rows(), matches), True
+        self._checker, self._has_failed = self._fallback(self.rows(), matches), True
         self._on_switch(CheckerSwitch(name, self.name, error))

@@ -1,7 +1,8 @@
-"""Checks only the bindings that a change can reach (PCC and MPCC, with indexes).
+"""Checks only the bindings that a change can reach.
 
 A row matters only to bindings that it joins with. So each change marks those, found
-through the indexes, and when the batch is over each marked binding is tested once.
+through the indexes, and when the batch is over each marked binding is tested once. This
+is the GEAS paper's PCC and MPCC, with indexes.
 """
 
 from collections.abc import Callable, Collection, Iterable
@@ -24,22 +25,22 @@ class IncrementalChecker:
 
     name = "python"
 
-    def __init__(self, plan: Plan, asker: LookupSource) -> None:
+    def __init__(self, plan: Plan, lookups: LookupSource) -> None:
         self._tables = [IndexedTable() for _ in plan.contexts]
         self._matches = Matches(plan.arity)
         self.matches = self._matches.all
         self._marked: set[Ids] = set()
-        module = _TableModule(plan, self._tables, m=asker, marked=self._marked)
+        module = _TableModule(plan, self._tables, m=lookups, marked=self._marked)
         self._test = module.binding_test()
         self._appliers = [module.applier(each, self._matches) for each in plan.contexts]
         self._caches = module.caches
-        self._filer = module.filer
+        self._adder = module.adder
 
-    def carry_on(self, rows: Iterable[Change], matches: Iterable[Ids]) -> Self:
+    def resume(self, rows: Iterable[Change], matches: Iterable[Ids]) -> Self:
         """Take over some rows, and the matches that they give, with no search."""
-        filers = list(map(self._filer, self._tables))
+        adders = list(map(self._adder, self._tables))
         for context, element, _, row in rows:
-            filers[context](element, row)
+            adders[context](element, row)
         self._matches.flip(matches)
         return self
 
@@ -72,7 +73,7 @@ class IncrementalChecker:
 
 
 class _TableModule(RowModule):
-    """Generated functions that search the tables."""
+    """A `RowModule` whose functions search the indexed tables."""
 
     def __init__(self, plan: Plan, tables: list[IndexedTable], **names: object) -> None:
         super().__init__(plan, [table.rows for table in tables], **names)
@@ -132,7 +133,7 @@ class _TableModule(RowModule):
             *(f" {line}" for line in [*table.addition(self.refer), *marks]),
         )
 
-    def filer(self, table: IndexedTable) -> Callable[..., None]:
+    def adder(self, table: IndexedTable) -> Callable[..., None]:
         """Return a function that only adds a row."""
         return self.define(["element", "new"], *table.addition(self.refer))
 

@@ -1,4 +1,4 @@
-"""Builds kernels, away from whoever cannot wait for an import or a compiler."""
+"""Builds kernels in the background, since importing and compiling them is slow."""
 
 from __future__ import annotations
 
@@ -24,12 +24,8 @@ def user_cache() -> Path:
     return Path(folder, "house-rules")
 
 
-def _at_once(job: Callable[[], None]) -> None:
-    job()
-
-
 class CheckerSwitch(NamedTuple):
-    """One checker has taken over from another, or from one that raised an error."""
+    """A report that one checker has replaced another, with the error if that failed."""
 
     old: str
     new: str
@@ -38,15 +34,15 @@ class CheckerSwitch(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class KernelBuilder:
-    """Where compiled kernels are kept, and how to get slow work done."""
+    """A builder of kernels, with their cache folder and a way to `run` slow jobs."""
 
     cache: Path = field(default_factory=user_cache)
     #: How many threads one check may use.
     threads: int = os.cpu_count() or 1
-    run: Callable[[Callable[[], None]], object] = _at_once
+    run: Callable[[Callable[[], None]], object] = lambda job: job()
     on_switch: Callable[[CheckerSwitch], object] = lambda _switch: None
 
-    def order(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
+    def start_build(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
         """Start to build a plan's kernels, for each engine that is able to run it."""
         built = Future[list[Takeover]]()
 

@@ -12,23 +12,23 @@ from .kernel_expressions import Expressions
 
 
 class Engine(Protocol):
-    """One plan's kernels, ready to run."""
+    """A runner of one plan's compiled kernels."""
 
     @property
     def kernels(self) -> Expressions:
-        """What the kernels were written from."""
+        """The generator that wrote the kernels, with their layout and searches."""
 
     def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
         """Run a search, and return the slots of its results, one after another."""
 
 
 class KernelChecker:
-    """Keeps the columns, and compares what the searches find with what was known."""
+    """A checker that keeps rows as columns, and has an `Engine` search them."""
 
     def __init__(
         self, name: str, engine: Engine, rows: Iterable[Change], matches: Iterable[Ids]
     ) -> None:
-        """Carry on from some rows, and the matches that they give."""
+        """Continue from some rows, and the matches that they give."""
         self.name = name
         kernels = engine.kernels
         self._engine = engine

@@ -23,16 +23,16 @@ from ...logic.formula_kinds import kind_of
 from ..plan import Plan
 from .kernel_layout import Cell, Layout, Role, Unsupported, searches
 
-# NaN fails every comparison, so a relation and its opposite are both false of it.
+# NaN fails every comparison, so "known and false" is the opposite relation.
 _OPPOSITES = {"<": ">=", "<=": ">"}
 _SQUARE, _ROOT = (Const(2), Const(2.0)), Const(0.5)
 
 
 class Expressions(ABC):
-    """The source is made only of this package's own text, and of positions."""
+    """A generator of kernel expressions. No user's text ever enters the source."""
 
-    #: How the language writes each operation.
-    words: Mapping[str, str]
+    #: The target language's format string for each operation.
+    syntax: Mapping[str, str]
 
     def __init__(self, plan: Plan) -> None:
         """Raise `Unsupported` if the plan cannot be run on numbers."""
@@ -52,9 +52,9 @@ class Expressions(ABC):
     def total(self, node: Sum, term: str) -> str:
         """Return the sum of a term over a quantifier's context."""
 
-    def say(self, word: str, *operands: str) -> str:
-        """Return an operation on some operands."""
-        return self.words[word].format(*operands)
+    def emit(self, word: str, *operands: str) -> str:
+        """Return the source of an operation on some operands."""
+        return self.syntax[word].format(*operands)
 
     def constant(self, value: float) -> str:
         """Return the name of a constant."""
@@ -62,14 +62,14 @@ class Expressions(ABC):
 
     def all_of(self, tests: list[str]) -> str:
         """Return the conjunction of some tests."""
-        return self._fold("and", tests or [self.say("true")])
+        return self._fold("and", tests or [self.emit("true")])
 
     def test(self, node: Formula, outcome: bool = True) -> str:
-        """Return an expression that is true if a test certainly has an outcome."""
+        """Return an expression for whether a test is known and equals `outcome`."""
         match node:
             case Const(value):
                 certain = value is not None and bool(value) == outcome
-                return self._unless(not certain, self.say("true"))
+                return self._unless(not certain, self.emit("true"))
             case Field():
                 return f"({self._column('truth', node)} == {int(outcome)})"
             case Not(operand):
@@ -100,13 +100,13 @@ class Expressions(ABC):
             case Const(int() | float() as value):
                 return self.constant(value)
             case Const():
-                return self.say("nan")
+                return self.emit("nan")
             case Field():
                 return self._column("number", node)
             case IfElse(choice, then, otherwise):
                 true, false = self.test(choice), self.test(choice, False)
-                rest = self.say("if", false, self.number(otherwise), self.say("nan"))
-                return self.say("if", true, self.number(then), rest)
+                rest = self.emit("if", false, self.number(otherwise), self.emit("nan"))
+                return self.emit("if", true, self.number(then), rest)
             case Sum(body=body) if self.plan.is_numeric(body):
                 return self.total(node, self.number(body))
             case Apply():
@@ -116,12 +116,12 @@ class Expressions(ABC):
     def _application(self, node: Apply) -> str:
         match node.function, node.arguments:
             case "number", (operand,) if self.plan.is_numeric(operand):
-                return self.say("finite", self.number(operand))
+                return self.emit("finite", self.number(operand))
             case "**", (base, exponent) if exponent in (*_SQUARE, _ROOT):
                 word = "root" if exponent is _ROOT else "square"
-                return self.say(word, self.number(base))
+                return self.emit(word, self.number(base))
             case "abs", (operand,):
-                return self.say("abs", self.number(operand))
+                return self.emit("abs", self.number(operand))
             case "+" | "-" | "*" as sign, (left, right):
                 return f"({self.number(left)} {sign} {self.number(right)})"
             case "/" | "min" | "max" as word, (_, _, *_):
@@ -144,7 +144,7 @@ class Expressions(ABC):
                 raise Unsupported
         if outcome:
             return f"({left} == {right})"
-        return self.say("or", f"({left} < {right})", f"({left} > {right})")
+        return self.emit("or", f"({left} < {right})", f"({left} > {right})")
 
     def _known(self, node: Formula) -> str:
         if isinstance(node, Field):
@@ -152,7 +152,7 @@ class Expressions(ABC):
         elif self.plan.is_numeric(node):
             value = self.number(node)
         elif kind_of(self.plan.unfold(node)) == "test":
-            return self.say("or", self.test(node), self.test(node, False))
+            return self.emit("or", self.test(node), self.test(node, False))
         else:
             raise Unsupported
         return f"({value} == {value})"
@@ -161,10 +161,10 @@ class Expressions(ABC):
         return self.read(self.layout.cell(role, column))
 
     def _fold(self, word: str, operands: list[str]) -> str:
-        return reduce(lambda left, right: self.say(word, left, right), operands)
+        return reduce(lambda left, right: self.emit(word, left, right), operands)
 
     def _unless(self, negated: bool, test: str) -> str:
-        return self.say("not", test) if negated else test
+        return self.emit("not", test) if negated else test
 
     def _supports(self, test: Formula) -> bool:
         try:

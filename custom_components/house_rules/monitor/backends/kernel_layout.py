@@ -30,7 +30,7 @@ CONSTANTS = 1
 
 
 class Unsupported(Exception):
-    """Numbers alone cannot decide a test exactly as Python would."""
+    """The error for a test that numbers alone cannot decide exactly as Python would."""
 
 
 class Cell(NamedTuple):
@@ -42,7 +42,7 @@ class Cell(NamedTuple):
 
 
 class Layout:
-    """Gives out lines, and places for constants, as kernels ask for them."""
+    """An allocator of the array's lines, and of places for constants."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -66,17 +66,17 @@ class Layout:
 
 @dataclass(frozen=True, slots=True)
 class KernelSearch:
-    """Starts from some slots of one context, and reports the slots that it reaches."""
+    """A search from some slots of one context to the slots that they join with."""
 
     loops: list[Loop]
     #: The contexts whose slots make up a result.
     reports: tuple[Context, ...]
-    #: Whether it finds matches. If not, it finds where to look for them.
+    #: Whether it finds matches, rather than the rows whose matches may have changed.
     matches: bool
 
     @property
     def widest(self) -> Context | None:
-        """The first context of which every row is tried: threads share that loop."""
+        """The first context that is scanned with no index. Threads share its loop."""
         unlinked = (loop.context for loop in self.loops[1:] if loop.link is None)
         return next((context for context in unlinked if context.over is not None), None)
 

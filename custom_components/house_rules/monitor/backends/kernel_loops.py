@@ -1,7 +1,7 @@
 """Writes a plan's searches as nested loops, for Numba and for CUDA alike.
 
-A search is shared out as items of work. Each item takes one seed, and one lane of
-the widest loop: with four lanes, every fourth slot.
+A search is shared out as items of work. Each item takes one seed (a slot to start
+from), and one lane of the widest loop: with four lanes, every fourth slot.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,10 @@ from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch
 
 
 class LoopKernels(Expressions):
-    """Subclasses give the language, and an entry point that calls `search<n>`."""
+    """A generator of a function `search<n>` for each search of a plan.
+
+    Subclasses give the language, and an entry point that calls those functions.
+    """
 
     def __init__(self, plan: Plan) -> None:
         self._functions: dict[tuple[object, ...], str] = {}
@@ -24,7 +27,7 @@ class LoopKernels(Expressions):
         super().__init__(plan)
         bodies = [self._search(search) for search in self.searches]
         for number, body in enumerate(bodies):
-            parameters = self.say("search parameters")
+            parameters = self.emit("search parameters")
             self._define("void", f"search{number}", parameters, body)
         #: Every function, each after those that it calls.
         self.functions = "\n\n".join(self._definitions)
@@ -36,26 +39,26 @@ class LoopKernels(Expressions):
     def count(self, node: AtLeast, test: str) -> str:
         """Return whether enough rows of a quantifier's context pass a test."""
         enough = self._block(
-            "when", "needed == 0", [self.say("return", self.say("true"))]
+            "when", "needed == 0", [self.emit("return", self.emit("true"))]
         )
-        passed = [self.say("set", "needed", "needed - 1"), *enough]
+        passed = [self.emit("set", "needed", "needed - 1"), *enough]
         return self._quantifier(
             node,
             "bool",
-            [self.say("float", "needed", self.constant(node.count))],
+            [self.emit("float", "needed", self.constant(node.count))],
             self._block("when", test, passed),
-            self.say("not", self.say("true")),
+            self.emit("not", self.emit("true")),
         )
 
     def total(self, node: Sum, term: str) -> str:
         """Return the sum of a term, carrying each addition's rounding error along."""
-        start = [self.say("float", "high", "0.0"), self.say("float", "low", "0.0")]
+        start = [self.emit("float", "high", "0.0"), self.emit("float", "low", "0.0")]
         body = [
-            self.say("float", "term", self.say("finite", term)),
-            self.say("float", "rough", "high + term"),
-            self.say("float", "part", "rough - high"),
-            self.say("set", "low", "low + ((high - (rough - part)) + (term - part))"),
-            self.say("set", "high", "rough"),
+            self.emit("float", "term", self.emit("finite", term)),
+            self.emit("float", "rough", "high + term"),
+            self.emit("float", "part", "rough - high"),
+            self.emit("set", "low", "low + ((high - (rough - part)) + (term - part))"),
+            self.emit("set", "high", "rough"),
         ]
         return self._quantifier(node, "double", start, body, "high + low")
 
@@ -72,13 +75,13 @@ class LoopKernels(Expressions):
         loop = Loop(context, best_link(context.joins, context, names), ())
         lines = self._loop(loop, body, shared=False)
         loads = [line for name in names for line in self._loads(contexts[int(name)])]
-        lines = [*loads, *start, *lines, self.say("return", result)]
+        lines = [*loads, *start, *lines, self.emit("return", result)]
         slots = [f"s{name}" for name in names]
         if (name := self._functions.get(key := (node, *body))) is None:
             name = self._functions[key] = f"quantifier{len(self._functions)}"
-            parameters = [self.say("array"), *(self.say("slot", s) for s in slots)]
+            parameters = [self.emit("array"), *(self.emit("slot", s) for s in slots)]
             self._define(kind, name, ", ".join(parameters), lines)
-        return f"{name}({', '.join([self.say('array argument'), *slots])})"
+        return f"{name}({', '.join([self.emit('array argument'), *slots])})"
 
     def _search(self, search: KernelSearch) -> list[str]:
         tests = [self.all_of([*map(self.test, loop.tests)]) for loop in search.loops]
@@ -88,47 +91,47 @@ class LoopKernels(Expressions):
             if loop is not search.loops[0]:
                 lines = self._loop(loop, lines, shared=loop.context is search.widest)
         start = search.loops[0].context
-        return [self.say("int", f"s{start.name}", "seed"), *self._loads(start), *lines]
+        return [self.emit("int", f"s{start.name}", "seed"), *self._loads(start), *lines]
 
     def _report(self, search: KernelSearch) -> list[str]:
         """Append a match to `out`, whose first number counts them; or set a flag."""
         slots = [f"s{context.name}" for context in search.reports]
         if not search.matches:
-            return [self.say("set", f"out[{slots[0]}]", "1")]
+            return [self.emit("set", f"out[{slots[0]}]", "1")]
         stores = [
-            self.say("set", f"out[1 + at * {len(slots)} + {n}]", slot)
+            self.emit("set", f"out[1 + at * {len(slots)} + {n}]", slot)
             for n, slot in enumerate(slots)
         ]
         fits = f"(at + 1) * {len(slots)} < room"
-        return [self.say("claim"), *self._block("when", fits, stores)]
+        return [self.emit("claim"), *self._block("when", fits, stores)]
 
     def _loop(self, loop: Loop, body: Sequence[str], *, shared: bool) -> list[str]:
         context, slot = loop.context, f"s{loop.context.name}"
-        size = self.say("whole", self.say("at", str(SIZES), context.name))
+        size = self.emit("whole", self.emit("at", str(SIZES), context.name))
         live = f"{self._at(Cell('live', context.number), slot)} > 0"
         inside = self._block("when", live, [*self._loads(context), *body])
         if loop.link is None:
             first, stride = ("lane", "lanes") if shared else ("0", "1")
             return self._block("for", (slot, first, size, stride), inside)
         first, following = self._steps(loop.link, slot, size)
-        onwards = self.say("set", slot, self.say("whole", following))
+        onwards = self.emit("set", slot, self.emit("whole", following))
         return [
-            self.say("int", slot, self.say("whole", first)),
+            self.emit("int", slot, self.emit("whole", first)),
             *self._block("while", f"{slot} >= 0", [*inside, onwards]),
         ]
 
     def _steps(self, link: Link, slot: str, size: str) -> tuple[str, str]:
         """Return an indexed loop's first slot and its next. Each is -1 at the end."""
-        cell, choose = self.layout.cell, partial(self.say, "if")
+        cell, choose = self.layout.cell, partial(self.emit, "if")
         key, head = self.read(cell("code", link.key)), cell("head", link.column)
         has_key = f"{key} == {key}"
-        bucket = self._at(head, self.say("whole", key))
+        bucket = self._at(head, self.emit("whole", key))
         following = self._at(cell("next", link.column), slot)
         unknowns, own = self._at(head, "0"), self._at(cell("code", link.column), slot)
         if not link.loose:
             return choose(has_key, bucket, "-1.0"), following
         # After the key's own rows come those that have none. With no key, every row.
-        stays = self.say("or", f"({following} >= 0)", f"({own} != {own})")
+        stays = self.emit("or", f"({following} >= 0)", f"({own} != {own})")
         first_keyed = choose(f"{bucket} >= 0", bucket, unknowns)
         next_of_all = choose(f"{slot} + 1 < {size}", f"{slot} + 1.0", "-1.0")
         return (
@@ -139,18 +142,18 @@ class LoopKernels(Expressions):
     def _loads(self, context: Context) -> list[str]:
         """Read a row into local variables. The compiler drops those that go unused."""
         return [
-            self.say("float", self.read(cell), self._at(cell, f"s{context.name}"))
+            self.emit("float", self.read(cell), self._at(cell, f"s{context.name}"))
             for cell in list(self.layout.lines)
             if cell.context == context.number
             and cell.role in ("number", "truth", "code")
         ]
 
     def _at(self, cell: Cell, slot: str) -> str:
-        return self.say("at", str(self.layout.line(cell)), slot)
+        return self.emit("at", str(self.layout.line(cell)), slot)
 
     def _define(self, kind: str, name: str, parameters: str, body: list[str]) -> None:
         constants = [
-            self.say("float", f"k{place}", self.say("at", str(CONSTANTS), str(place)))
+            self.emit("float", f"k{place}", self.emit("at", str(CONSTANTS), str(place)))
             for place in self.layout.constants.values()
         ]
         lines = self._block("function", (kind, name, parameters), [*constants, *body])
@@ -159,8 +162,7 @@ class LoopKernels(Expressions):
     def _block(
         self, word: str, operands: str | tuple[str, ...], body: Iterable[str]
     ) -> list[str]:
-        header = self.say(
-            word, *((operands,) if isinstance(operands, str) else operands)
-        )
+        parts = (operands,) if isinstance(operands, str) else operands
+        header = self.emit(word, *parts)
         inside = indent("\n".join(body), "    ")
-        return f"{header}\n{inside}{self.say('end')}".split("\n")
+        return f"{header}\n{inside}{self.emit('end')}".split("\n")

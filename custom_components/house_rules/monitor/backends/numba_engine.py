@@ -1,4 +1,4 @@
-"""Runs kernels on the processor's cores, compiled by Numba: the paper's Con-C."""
+"""Runs kernels on the processor's cores, compiled by Numba: Con-C in the GEAS paper."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from .kernel_loops import LoopKernels
 
 #: The rows to try, below which starting threads takes longer than trying them.
 WORTH_THREADS = 1_000_000
-#: Room for results, where running out of it would mean a long search done twice.
+#: Extra room for a thread's results. Running out means doing a long search twice.
 _ROOM = 1 << 20
 
 _MODULE = """\
@@ -68,7 +68,7 @@ _LOADING = Lock()
 
 
 class _Python(LoopKernels):
-    words = {  # noqa: RUF012
+    syntax = {  # noqa: RUF012
         "true": "True",
         "nan": "math.nan",
         "and": "({} and {})",
@@ -102,7 +102,10 @@ class _Python(LoopKernels):
 
 
 class NumbaEngine:
-    """Policies of one shape share their kernels, which a machine compiles once."""
+    """An engine that runs one plan's kernels as machine code, on several threads.
+
+    Policies of one shape share their kernels, which a machine compiles once.
+    """
 
     def __init__(self, plan: Plan, kernel_builder: KernelBuilder) -> None:
         self.kernels = _Python(plan)
@@ -119,11 +122,8 @@ class NumbaEngine:
 
     def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
         """Run a search, and return the slots of its results, one after another."""
-        search, array, starts = (
-            self.kernels.searches[number],
-            columns.array,
-            _slots(seeds),
-        )
+        search = self.kernels.searches[number]
+        array, starts = columns.array, _slots(seeds)
         threads = self._threads if len(seeds) * array.shape[1] >= WORTH_THREADS else 1
         lanes = threads if search.widest and len(seeds) < threads else 1
 

@@ -19,7 +19,7 @@ _CHUNK = 32_768
 
 
 class _Broadcasts(Expressions):
-    words = {  # noqa: RUF012
+    syntax = {  # noqa: RUF012
         "true": "np.True_",
         "nan": "np.nan",
         "and": "({} & {})",
@@ -69,7 +69,7 @@ def _total(terms: Any, axis: int) -> Any:
 
 
 class NumpyEngine:
-    """Uses no index, so it only ever wins where there is none to use."""
+    """An engine that tries all rows at once, so it wins only where no index helps."""
 
     def __init__(self, plan: Plan, _kernel_builder: KernelBuilder) -> None:
         depths = (len(context.outer) or plan.arity for context in plan.contexts)
@@ -89,7 +89,7 @@ class NumpyEngine:
 
     @staticmethod
     def probe() -> None:
-        """Raise nothing: that this module could be imported is enough."""
+        """Do nothing: NumPy is there if this module could be imported."""
 
     def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
         """Run a search, and return the slots of its results, one after another."""
@@ -101,9 +101,8 @@ class NumpyEngine:
             chunk = np.array(seeds[first : first + step])
 
             def read(line: int, context: int, chunk: Any = chunk) -> Any:
-                values = array[
-                    line, chunk if context == number else slice(sizes[context])
-                ]
+                slots = chunk if context == number else slice(sizes[context])
+                values = array[line, slots]
                 shape = [1] * len(sizes)
                 shape[context] = len(values)
                 return values.reshape(shape)
@@ -112,10 +111,8 @@ class NumpyEngine:
                 passed = self._tests[number](read, array[CONSTANTS])
             places = np.unravel_index(np.flatnonzero(passed), passed.shape)
             slots = [
-                chunk[places[number]]
-                if context.number == number
-                else places[context.number]
-                for context in search.reports
+                chunk[places[n]] if n == number else places[n]
+                for n in (context.number for context in search.reports)
             ]
             found = np.column_stack(slots) if search.matches else np.unique(slots)
             results += found.ravel().tolist()

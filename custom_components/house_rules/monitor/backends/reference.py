@@ -1,4 +1,4 @@
-"""Checks every binding from scratch (ECC), with no index and no memory."""
+"""Checks every binding from scratch, with no index: ECC in the GEAS paper."""
 
 from collections.abc import Collection, Iterable
 from itertools import product
@@ -11,15 +11,15 @@ from .base import Ids
 
 
 class ReferenceChecker:
-    """Slow, and plainly right."""
+    """A slow checker that is simple enough to test the others against."""
 
     name = "reference"
 
-    def __init__(self, plan: Plan, asker: LookupSource) -> None:
+    def __init__(self, plan: Plan, lookups: LookupSource) -> None:
         self.matches: set[Ids] = set()
         self._rows: list[dict[str, Row]] = [{} for _ in plan.contexts]
         self._top = [self._rows[context.number].values() for context in plan.top]
-        module = RowModule(plan, self._rows, m=asker)
+        module = RowModule(plan, self._rows, m=lookups)
         rows = [module.variable(context.name) for context in plan.top]
         self._test = module.define(rows, f"return {module.test(plan.test)}")
 

@@ -1,7 +1,7 @@
 """A context's rows, with an index on each column that is compared for equality.
 
-A table gives the lines that use it in place of methods, which saves every change
-several calls.
+A table returns source lines to inline instead of offering methods, which saves several
+calls for every change.
 """
 
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ _NO_ROWS: _Rows = {}
 
 
 class IndexedTable:
-    """The rows of one context. Ask for every `lookup` before any other lines."""
+    """The rows of one context. Call `lookup` for every index before other methods."""
 
     def __init__(self) -> None:
         self.rows: _Rows = {}
