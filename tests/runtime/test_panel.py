@@ -60,7 +60,7 @@ class Panel:
 
 @pytest.fixture
 async def ui(home, hass_ws_client, hass_admin_user, monkeypatch):
-    monkeypatch.setattr(draft_view, "Child", InProcess)
+    monkeypatch.setattr(draft_view, "WorkerProcess", InProcess)
     auth = home.hass.auth  # The usual token is from after the frozen time.
     token = await auth.async_create_refresh_token(hass_admin_user, "http://localhost/")
     return Panel(await hass_ws_client(home.hass, auth.async_create_access_token(token)))
@@ -220,7 +220,7 @@ class TestConflicts:
             summary = home.repairs["conflict_summary"]
             assert summary.translation_placeholders["count"] == "24"
         await home.restart_entry()
-        [ignored] = (await ui.ask("conflicts", file="ignored"))["findings"]["items"]
+        [ignored] = (await ui.ask("conflicts", shelf="ignored"))["findings"]["items"]
         assert ignored["id"] == chosen
         await ui.ask("ignore", finding=chosen, ignore=False)
         assert home.sensor("conflicts").state == "25"
