@@ -1,13 +1,15 @@
-"""From rules and policies to findings."""
+"""The entry point: searches rules and policies for every kind of finding."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
+from .grouping import group_by
 from .home_protocol import HomeFacts
-from .interleaving import ObservedFault, tangles
-from .kinds import KINDS, SIGHTED
+from .interleaving import search_clusters
+from .interleaving.observations import ObservedFault
+from .kinds import FROM_OBSERVED, KINDS
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
@@ -16,7 +18,7 @@ from .solver import Solver
 from .symbolic.context import AnalysisContext, Fault
 from .symbolic.grounding import Instance, instances
 
-#: The summaries that are joined in one finding.
+#: The most summaries that are joined in one finding.
 MOST_SENTENCES = 3
 
 
@@ -27,9 +29,9 @@ def analyse(
     solver: Solver,
     memo: Memo = NO_MEMO,
 ) -> AnalysisContext:
-    """Return a finished study: its faults, and the questions left undecided."""
+    """Return a finished analysis: its faults, and the questions left undecided."""
     analysis = AnalysisContext(home, rules, (), solver, memo=memo)
-    analysis.consider(
+    analysis.set_instances(
         [
             instance
             for p in policies
@@ -40,46 +42,48 @@ def analyse(
     for kind in KINDS:
         look_for(kind, analysis)
     known = {fault.finding.id for fault in analysis.faults}
-    news = (analysis.once(_sighted, seen) for seen in tangles(analysis))
-    # All are worked out before any is added, since that work asks what has been found.
-    for fault in [*filter(None, news)]:
+    observed = (
+        analysis.once(_from_observed, seen) for seen in search_clusters(analysis)
+    )
+    # All are worked out before any is added, since each looks at the faults so far.
+    for fault in [*filter(None, observed)]:
         if fault.finding.id not in known:
             known.add(fault.finding.id)
             analysis.faults.append(fault)
     return analysis
 
 
-def _sighted(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
+def _from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
     rule = seen.runs[0].rule
     with analysis.attempt(f"what follows when {named(rule)} runs", rule):
-        return SIGHTED[seen.kind](analysis, seen)
+        return FROM_OBSERVED[seen.kind](analysis, seen)
     return None
 
 
 def _instances(
     analysis: AnalysisContext, policy: Policy, _rest: object
 ) -> list[Instance]:
-    """Ground a policy. Equal ones may differ in the rest of what findings use."""
+    """Return a policy's instances.
+
+    `_rest` is only for the memo's key: it has what `==` on policies leaves out.
+    """
     with analysis.attempt(f"the policy {named(policy)} has too many bindings", policy):
         return [i for i in instances(policy, analysis.home) if i.broken is not TRUE]
     return []
 
 
 def look_for(kind: Kind, analysis: AnalysisContext) -> list[Fault]:
-    """Add the faults of a kind, one for each id."""
-    alike: dict[str, list[Fault]] = {}
-    for fault in KINDS[kind](analysis):
-        alike.setdefault(fault.finding.id, []).append(fault)
+    """Search for one kind of fault. Add and return one fault for each finding id."""
+    alike = group_by(KINDS[kind](analysis), lambda fault: fault.finding.id)
     merged = [*map(_merged, alike.values())]
     analysis.faults += merged
     return merged
 
 
 def _merged(faults: Sequence[Fault]) -> Fault:
-    """Return the first certain fault, which also tells of the others' entities."""
-    first, *others = [f for f in faults if f.finding.certainty == "certain"] or faults[
-        :1
-    ]
+    """Return the first certain fault, extended with the others' entities."""
+    certain = [fault for fault in faults if fault.finding.certainty == "certain"]
+    first, *others = certain or faults[:1]
     finding, sentences = first.finding, 1
     for other in (fault.finding for fault in others):
         if other.shown_by_default and not {*other.subjects} <= {*finding.subjects}:

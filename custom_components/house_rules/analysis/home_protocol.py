@@ -11,7 +11,7 @@ SUN = "sun.sun"
 
 
 class HomeFacts(Protocol):
-    """The parts of a home that no automation changes."""
+    """The facts about a home that no automation changes: names, domains and sets."""
 
     def name(self, element_id: str) -> str:
         """Return what the user calls an entity or area."""

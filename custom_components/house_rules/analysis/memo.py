@@ -1,12 +1,12 @@
-"""Keeps the results of one analysis for the next, as long as they are sure to hold.
+"""Caches the results of one analysis for the next, while their inputs are unchanged.
 
-Work looks at the world through *watched* functions, and the memo notes each
-question that it asks. The same work need not be done again while all of those
-questions have the same answers. So nobody has to say what an edit can affect.
+Work reads its inputs through *watched* functions, and the memo records each call, or
+*question*. The work is not repeated while all of its questions have the same answers.
+So nobody has to say what an edit can affect.
 
-The one rule: a piece of work depends on nothing but its key and watched answers.
-Any other cache that it shares with other work would hide a question, so such a
-cache is `watch` itself, or `scratch`.
+The one rule: a piece of work depends on nothing but its key and watched answers. Any
+other cache that it shares with other work would hide a question, so such a cache must
+come from `watch` or `scratch`.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, ValuesView
@@ -18,7 +18,7 @@ type Question = tuple[str, Hashable]
 
 
 class Memo:
-    """This one keeps nothing, and costs nothing, for an analysis that has no next."""
+    """A cache of work between analyses. This base class keeps nothing, at no cost."""
 
     def watch[K: Hashable, V](
         self, topic: str, ask: Callable[[K], V]
@@ -42,11 +42,11 @@ NO_MEMO = Memo()
 
 
 class LastingMemo(Memo):
-    """Lasts from one round to the next. What a round has no use for is dropped."""
+    """A memo that keeps results for the next analysis, and drops those unused."""
 
     def __init__(self) -> None:
-        #: How many pieces of work this round has done, and how many it has spared.
-        self.done = self.spared = 0
+        #: How many pieces of work this round has done, not counting those reused.
+        self.done = 0
         self._topics: dict[str, Callable[[Any], Any]] = {}
         self._scratches: list[dict[Any, Any]] = []
         self._answers: dict[Question, Any] = {}
@@ -54,16 +54,16 @@ class LastingMemo(Memo):
         self._old_answers, self._old_results = self._answers, self._results
         #: The questions whose answers are known to be those of the last round.
         self._unchanged: set[Question] = set()
-        #: Those of the work in progress.
+        #: The questions asked by the work in progress.
         self._asked: set[Question] = set()
 
     def next_round(self) -> None:
-        """Begin on a world that may have changed. Each topic is watched anew."""
+        """Start a new analysis. Every topic must then be watched again."""
         self._old_answers, self._old_results = self._answers, self._results
         self._answers, self._results = {}, {}
         self._topics, self._scratches = {}, []
         self._unchanged, self._asked = set(), set()
-        self.done = self.spared = 0
+        self.done = 0
 
     def watch[K: Hashable, V](
         self, topic: str, ask: Callable[[K], V]
@@ -91,40 +91,38 @@ class LastingMemo(Memo):
         """See `Memo`."""
         if (kept := self._results.get(key)) is None:
             kept = self._old_results.get(key)
-            if kept and all(map(self._is_unchanged, kept[1] - self._unchanged)):
-                self.spared += 1
-            else:
+            if not kept or not all(map(self._is_unchanged, kept[1] - self._unchanged)):
                 for scratch in self._scratches:
                     scratch.clear()
-                kept = self._noting(work)
+                kept = self._recording(work)
                 self.done += 1
             self._results[key] = kept
         self._asked |= kept[1]
         result: T = kept[0]
         return result
 
-    def _noting[T](self, work: Callable[[], T]) -> tuple[T, set[Question]]:
+    def _recording[T](self, work: Callable[[], T]) -> tuple[T, set[Question]]:
         outer, self._asked = self._asked, set()
         try:
             return work(), self._asked
         except Exception:
-            outer |= self._asked  # Whoever catches it has learnt something.
+            outer |= self._asked  # The work that catches it depends on these too.
             raise
         finally:
             self._asked = outer
 
     def _answer(self, question: Question) -> Any:
-        """Return an answer. How it was found does not matter to whoever asks."""
+        """Return an answer, without recording the questions asked to find it."""
         if (answer := self._answers.get(question, _NONE)) is _NONE:
             ask, argument = self._topics[question[0]], question[1]
-            answer = self._answers[question] = self._noting(lambda: ask(argument))[0]
+            answer = self._answers[question] = self._recording(lambda: ask(argument))[0]
         return answer
 
     def _is_unchanged(self, question: Question) -> bool:
         try:
             if self._answer(question) != self._old_answers[question]:
                 return False
-        except Exception:  # noqa: BLE001 - the work meets it again, if it still asks
+        except Exception:  # noqa: BLE001 - raised again if the redone work asks
             return False
         self._unchanged.add(question)
         return True
@@ -134,7 +132,10 @@ _NONE = object()
 
 
 class _View[K, V](Mapping[K, V]):
-    """A search through it depends on the pages that it gets to."""
+    """A mapping whose look-ups are watched by a memo.
+
+    Iteration is watched a page at a time, so it depends only on the pages it reaches.
+    """
 
     def __init__(self, memo: Memo, topic: str, mapping: Mapping[K, V]) -> None:
         pages = cache(
@@ -166,7 +167,7 @@ class _View[K, V](Mapping[K, V]):
 
 
 class _Values[V](ValuesView[V]):
-    """Spares a question for each key."""
+    """The values of a `_View`, read by page and not with a look-up for each key."""
 
     _mapping: _View[Any, V]
 

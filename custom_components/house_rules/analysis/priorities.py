@@ -1,4 +1,4 @@
-"""Who should yield when automations conflict."""
+"""The user's priorities, which decide which automation yields in a conflict."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from .rules import Rule
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Priorities:
-    """The higher number wins. An automation that has none has 0."""
+    """The priorities of automations. The higher number wins, and the default is 0."""
 
     #: By an automation's id, alias or entity id.
     automations: Mapping[str, float] = field(default_factory=dict)

@@ -5,14 +5,12 @@ The state is `fields.RAW_STATE`, a string, and an attribute may be unknown. A re
 is of the moment when its formula is evaluated, unless it is pinned to another one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ..logic import fields
-from ..logic.formula import TRUE, Clock, Const, Field, Formula, Held, Opaque
+from ..logic.formula import TRUE, Clock, Const, Field, Formula, Held, Opaque, walk
 from ..logic.policy import Location
 from ..logic.rewrite import rebuild
 
@@ -28,25 +26,25 @@ CLOCK = "clock:"
 #: The source of the trigger that fires when Home Assistant starts.
 START = "homeassistant:start"
 
-#: A run gives way to others in these actions, if only for an instant.
+#: The actions in which a run yields to other runs, if only for an instant.
 SCENES = ("scene.turn_on", "scene.apply")
 
 #: A field that takes a new value whenever the state or any attribute does.
 REVISION = "revision"
-#: The fields for who made an entity's last change, and for what led to it.
+#: The fields for the user and the parent context of an entity's last change.
 USER = "context.user_id"
 PARENT = "context.parent_id"
 #: The field of a timer that holds the seconds that it was last started for.
 TIMER_LENGTH = "length"
 
-#: The domains that Home Assistant itself keeps: they always obey and never drop out.
+#: The domains kept by Home Assistant itself, which always obey and stay available.
 HELPERS = frozenset(
     {"counter", "input_boolean", "input_number", "input_select", "input_text", "timer"}
 )
 
 
 class Pinned(Formula):
-    """A reading as it was at a named moment. To every pass, it is a leaf."""
+    """A reading as it was at a named moment. Passes treat it as a leaf."""
 
     moment: str
     reading: Formula
@@ -64,7 +62,7 @@ class Age(Formula):
 
     @property
     def children(self) -> tuple[Formula, ...]:
-        """None: how long it has been so does not follow from what is so."""
+        """None, since an age cannot be computed from the present state."""
         return ()
 
 
@@ -87,6 +85,11 @@ def element_of(field: Field) -> str:
 def unpinned(formula: Formula) -> Formula:
     """Return the reading inside any pins."""
     return unpinned(formula.reading) if isinstance(formula, Pinned) else formula
+
+
+def fields_read(*formulas: Formula) -> list[Field]:
+    """Return the fields that some formulas read, at any moment."""
+    return [node for node in map(unpinned, walk(*formulas)) if isinstance(node, Field)]
 
 
 def is_helper(entity_id: str) -> bool:
@@ -118,7 +121,7 @@ class StateChange:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Trigger:
-    """One way for an automation to start.
+    """One of an automation's triggers: the events it listens to, and when it fires.
 
     Every event has one source, and fires each trigger that lists that source and
     whose `fires` is true. So two triggers fire together only if they share a source.
@@ -155,13 +158,13 @@ class Trigger:
 
     @property
     def is_prompt(self) -> bool:
-        """Whether it fires while Home Assistant passes on a change of state."""
+        """Whether it fires while Home Assistant is dispatching a state change."""
         return self.hold == 0 and all(map(is_entity, self.sources))
 
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    """An entity's state, or one of its attributes, takes a value.
+    """An assignment of a value to an entity's state, or to one of its attributes.
 
     A state is a string. One that stands for a number may be written as that number.
     What is set to something unforeseeable is set to an `Opaque` value.
@@ -200,7 +203,7 @@ class Domain:
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Step:
-    """Something that a run does if `guard`, whose readings are all pinned, is true."""
+    """One step of a run, taken if `guard`, whose readings are all pinned, is true."""
 
     guard: Formula = TRUE
     location: Location | None = None
@@ -210,13 +213,13 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Command(Step):
-    """One action's writes. They all read the state from before the action."""
+    """A step that calls an action. Its writes all read the state from before it."""
 
     action: str
     writes: tuple[Write, ...] = ()
     #: False if it may also set things that are not listed.
     modelled: bool = True
-    #: The automation's own step that leads to it, for whoever edits the automation.
+    #: The automation's own step that leads to it, for the `Editor` of fixes.
     origin: object = None
     #: The automations whose runs it ends, by entity id.
     halts: tuple[str, ...] = ()
@@ -224,7 +227,7 @@ class Command(Step):
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Signal(Step):
-    """An event that the run fires, with the values of its `payload`."""
+    """A step that fires an event, with the values of the event's `payload`."""
 
     source: str
     data: Mapping[str, Formula] = field(default_factory=dict)
@@ -232,13 +235,13 @@ class Signal(Step):
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Wait(Step):
-    """A delay or wait. Afterwards, anything in the home may have changed."""
+    """A step that delays or waits. Afterwards, anything may have changed."""
 
-    #: The longest that it takes; None if there is no telling.
+    #: The longest that it takes; None if that is not known.
     seconds: float | None
     #: False if it waits for something to happen, and so may be over sooner.
     is_delay: bool = True
-    #: What it takes to get past it. The guards of later steps include this.
+    #: What must be true to get past it. The guards of later steps include this.
     until: Formula = TRUE
     #: Of a `wait_template`, the template, which reads the present.
     test: Formula | None = None
@@ -246,20 +249,20 @@ class Wait(Step):
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class TimeMark(Step):
-    """Names the present, for the `Pinned` readings of later steps."""
+    """A step that names the present moment, for later steps' `Pinned` readings."""
 
     name: str
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Branch(Step):
-    """Marks the start of something that the user expects to run sometimes."""
+    """A step that marks the start of a branch, such as an option of a `choose`."""
 
-    #: Tells it from the rule's other branches, whichever the trigger.
+    #: Distinguishes it from the rule's other branches, whichever the trigger.
     path: str
     #: What the user would call it, such as "option 2 of the choose".
     description: str
-    #: What it takes to get to the test that leads to it.
+    #: What must be true to reach its own test.
     approach: Formula = TRUE
     #: Its own test, whatever the options before it say.
     test: Formula = TRUE
@@ -269,7 +272,7 @@ class Branch(Step):
     optional: bool = False
     #: The trigger ids that its test asks for.
     trigger_ids: tuple[str, ...] = ()
-    #: Why it cannot run, if no test has a say in that.
+    #: Why it cannot run, if the reason is not a test.
     obstacle: str = ""
 
 
@@ -285,7 +288,7 @@ class Start:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Something that could not be modelled, or decided."""
+    """A part of the configuration that was not modelled, or an undecided question."""
 
     cause: str
     location: Location | None = None
@@ -296,7 +299,7 @@ class Gap:
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Rule:
-    """An automation."""
+    """An automation, or a policy's response, compiled for analysis."""
 
     #: What findings call it: its id, else its alias.
     key: str
@@ -315,7 +318,7 @@ class Rule:
     parked: bool = False
     #: Whether it is a policy's `on_violation` or `on_restore`.
     is_response: bool = False
-    #: Whether it minds the policies, so that one broken already is not its fault.
+    #: Whether it checks the policies, so that one broken already is not its fault.
     is_mindful: bool = False
     #: The automations that Home Assistant drops because they have the same id.
     duplicates: tuple[Location | None, ...] = ()

@@ -11,7 +11,7 @@ from ..rules import Command, Rule, Signal
 
 @dataclass(frozen=True, slots=True)
 class GuardEdit:
-    """Do some steps only if a test is true."""
+    """An edit that makes some steps run only if a test is true."""
 
     rule: Rule
     #: The `Command.origin` of each step.
@@ -31,7 +31,7 @@ class GuardEdit:
 
 @dataclass(frozen=True, slots=True)
 class Precaution:
-    """Before some steps, take an entity out of a state."""
+    """An edit that takes an entity out of a state before some steps."""
 
     rule: Rule
     steps: Sequence[object]
@@ -41,7 +41,7 @@ class Precaution:
 
 @dataclass(frozen=True, slots=True)
 class Substitution:
-    """Write one value for another: in some steps, or else wherever it is tested."""
+    """An edit that replaces a value: in some steps, or else wherever it is tested."""
 
     rule: Rule
     steps: Sequence[object]
@@ -53,7 +53,7 @@ type Edit = GuardEdit | Precaution | Substitution
 
 
 class Editor(Protocol):
-    """Whoever knows how automations are written."""
+    """The interface that turns edits into YAML for the user and recompiled rules."""
 
     def apply(self, edits: Sequence[Edit]) -> tuple[Fix, Sequence[Rule]] | None:
         """Return some edits as the user would make them, and the rules that result.

@@ -1,4 +1,4 @@
-"""Edits that are worth trying against a fault, the most promising first."""
+"""Proposes edits that are worth trying against a fault, the most promising first."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,24 +6,23 @@ from ...logic import fields
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import Const, Field, Formula, walk
 from ...logic.functions import number
-from ...logic.polarity import conjuncts
 from ...logic.rewrite import rewriter
 from ..priorities import Priorities
-from ..rules import BEFORE, Command, Pinned, Write, element_of, unpinned
+from ..rules import Command, Write, element_of
 from ..symbolic.breaches import is_harmful
-from ..symbolic.context import AnalysisContext, Fault
+from ..symbolic.context import AnalysisContext, Fault, present_tests
 from ..symbolic.runs import SymbolicRun
 from ..symbolic.state import fields_in
 from .edits import Edit, GuardEdit, Precaution, Substitution
 
-#: The instances of a policy that one condition may have to speak of.
+#: The most instances of a policy that one proposed condition covers.
 MOST_INSTANCES = 12
 
 
 def proposals(
     analysis: AnalysisContext, fault: Fault, priorities: Priorities
 ) -> Iterator[Sequence[Edit]]:
-    """Yield sets of edits. Only automations of the lowest priority are held back."""
+    """Yield sets of edits. Only automations of the lowest priority have to yield."""
     finding, runs = fault.finding, fault.runs
     lowest = min((priorities.of(run.rule) for run in runs), default=0)
     yielding = [run for run in runs if priorities.of(run.rule) == lowest]
@@ -34,17 +33,23 @@ def proposals(
         first = [
             edit
             for run in winners
-            for edit in _make_way(analysis, fault, run, yielding)
+            for edit in _undo_first(analysis, fault, run, yielding)
         ]
         for guards in _guards(analysis, fault, yielding):
             yield [*guards, *first]
     if finding.policies and runs:
         yield from _guards(analysis, fault, runs)
     elif len({run.rule for run in runs}) > 1:
-        yield from ([_stand_aside(analysis, fault, run)] for run in yielding)
+        yield from ([_defer_to_others(analysis, fault, run)] for run in yielding)
     if finding.kind in ("violation", "joint_violation", "loop"):
         for run in yielding:
             yield from ([edit] for edit in _other_values(analysis, fault, run))
+
+
+def _commands(fault: Fault, run: SymbolicRun) -> list[Command]:
+    """Return those of a fault's commands that a run may carry out."""
+    steps = (effect.step for effect in run.effects)
+    return [s for s in steps if isinstance(s, Command) and s in fault.commands]
 
 
 def _writes(fault: Fault, run: SymbolicRun) -> Mapping[Write, Command]:
@@ -59,12 +64,8 @@ def _writes(fault: Fault, run: SymbolicRun) -> Mapping[Write, Command]:
 
 
 def _steps(analysis: AnalysisContext, fault: Fault, run: SymbolicRun) -> list[object]:
-    """Return the steps with which a run plays its part in a fault."""
-    commands = [
-        effect.step
-        for effect in run.effects
-        if isinstance(effect.step, Command) and effect.step in fault.commands
-    ]
+    """Return the steps with which a run contributes to a fault."""
+    commands = _commands(fault, run)
     harmful = [command for command in commands if _does_harm(analysis, fault, command)]
     return [*{id(each.origin): each.origin for each in harmful or commands}.values()]
 
@@ -82,7 +83,7 @@ def _does_harm(analysis: AnalysisContext, fault: Fault, command: Command) -> boo
 def _guards(
     analysis: AnalysisContext, fault: Fault, runs: Sequence[SymbolicRun]
 ) -> Iterator[list[GuardEdit]]:
-    """Yield the ways to hold some runs back from breaking a policy.
+    """Yield sets of guards that stop some runs from breaking a policy.
 
     Asking `house_rules.allows` is no cure for a run that it would always refuse.
     """
@@ -97,9 +98,8 @@ def _keep_policy(
     """Return a guard that the policy will still hold once a run has written."""
     written: dict[Formula, Formula] = {
         write.target: write.value
-        for effect in run.effects
-        if isinstance(effect.step, Command) and effect.step in fault.commands
-        for write in effect.step.writes
+        for command in _commands(fault, run)
+        for write in command.writes
     }
     instances = {
         instance: None
@@ -118,13 +118,13 @@ def _keep_policy(
     return GuardEdit(run.rule, _steps(analysis, fault, run), negate(any_of(broken)))
 
 
-def _make_way(
+def _undo_first(
     analysis: AnalysisContext,
     fault: Fault,
     run: SymbolicRun,
     yielding: Sequence[SymbolicRun],
 ) -> Iterator[Precaution]:
-    """Yield what a run must undo first, if it is to win over some others."""
+    """Yield edits with which a run first undoes the writes of those that yield."""
     for other in yielding:
         for write, command in _writes(fault, other).items():
             if (
@@ -136,12 +136,12 @@ def _make_way(
                 yield Precaution(run.rule, steps, write.entity, write.value.value)
 
 
-def _stand_aside(
+def _defer_to_others(
     analysis: AnalysisContext, fault: Fault, run: SymbolicRun
 ) -> GuardEdit:
     """Return a guard that the other runs of a fault are not about to act."""
     written = {
-        field for each in fault.runs for field in analysis.writes[each.way.start]
+        field for each in fault.runs for field in analysis.writes[each.path.start]
     }
     own = {*_circumstances(fault, run)}
     theirs = (
@@ -154,29 +154,24 @@ def _stand_aside(
     return GuardEdit(run.rule, _steps(analysis, fault, run), negate(all_of(theirs)))
 
 
-def _circumstances(fault: Fault, run: SymbolicRun) -> Iterator[Formula]:
-    """Yield what must be so at present for a run to play its part."""
-    start = run.way.start
-    guards = (step.guard for step in start.steps if step in fault.commands)
-    present = rewriter(unpinned)
-    for test in conjuncts(all_of([start.trigger.fires, start.condition, *guards])):
-        if not any(isinstance(n, Pinned) and n.moment == BEFORE for n in walk(test)):
-            yield present(test)
+def _circumstances(fault: Fault, run: SymbolicRun) -> list[Formula]:
+    steps = (step for step in run.path.start.steps if step in fault.commands)
+    return present_tests(run.path.start, steps)
 
 
 def _other_values(
     analysis: AnalysisContext, fault: Fault, run: SymbolicRun
 ) -> Iterator[Substitution]:
-    """Yield the nearest numbers at which a policy or trigger changes its mind."""
+    """Yield edits that move a written number to a nearby threshold, or just past it."""
     for write, command in _writes(fault, run).items():
         old = number(write.value.value) if isinstance(write.value, Const) else None
         if old is None or write.incidental or command not in fault.commands:
             continue
         tests = [each.broken for each in analysis.concerns.get(write.target, ())]
         tests += [
-            way.start.trigger.fires
-            for way in analysis.listeners.get(element_of(write.target), ())
-            if way.rule is not run.rule or len(fault.finding.automations) == 1
+            path.trigger.fires
+            for path in analysis.listeners.get(element_of(write.target), ())
+            if path.rule is not run.rule or len(fault.finding.automations) == 1
         ]
         limits = {
             node.value

@@ -1,4 +1,4 @@
-"""Tries proposed edits, and keeps those that a new analysis bears out."""
+"""Tries proposed edits, and keeps those that a new analysis confirms."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,11 +15,11 @@ from ..symbolic.grounding import Instance
 from .edits import Editor, GuardEdit
 from .proposals import proposals
 
-#: The fixes that are offered for one finding.
+#: The most fixes that are offered for one finding.
 MOST_FIXES = 2
-#: The findings, the gravest first, that each get a search for a fix.
+#: The most findings that get a search for a fix, the most serious first.
 MOST_FINDINGS = 100
-#: The questions that may be put to the solver before second fixes are given up.
+#: After this many solver questions, no more second fixes are sought.
 MOST_QUESTIONS = 700
 #: How far along chains of triggers an edit can matter.
 REACH = 5
@@ -30,7 +30,7 @@ type Identity = tuple[str, frozenset[str], frozenset[str]]
 def with_fixes(
     analysis: AnalysisContext, editor: Editor, priorities: Priorities
 ) -> Iterator[Finding]:
-    """Yield a study's findings, each with its fixes and with who should yield."""
+    """Yield an analysis's findings, each with its fixes and with who should yield."""
     shown = [fault for fault in analysis.faults if fault.finding.shown_by_default]
     fixer = _Fixer(analysis, editor, priorities)
     searches = {f.finding.id: fixer.fixes(f) for f in shown[:MOST_FINDINGS]}
@@ -56,12 +56,12 @@ def _advice(analysis: AnalysisContext, finding: Finding, priorities: Priorities)
 
 
 class _Fixer:
-    """Looks for each fix as one piece of work, which the study's memo may spare."""
+    """A search for verified fixes, in which each is one memoised piece of work."""
 
     def __init__(
         self, analysis: AnalysisContext, editor: Editor, priorities: Priorities
     ) -> None:
-        #: Those that it has taken so far, whether they were asked now or earlier.
+        #: The solver questions spent so far, including those of memoised work.
         self.questions = 0
         self._analysis, self._editor, self._priorities = analysis, editor, priorities
         reported = _identities(fault.finding for fault in analysis.faults)
@@ -90,11 +90,11 @@ class _Fixer:
             if result := self._editor.apply(edits):
                 fix, edited = result
                 narrows = all(isinstance(e, GuardEdit) and e.covers_rule for e in edits)
-                if self._cures(fault.finding, edited, narrows):
+                if self._removes(fault.finding, edited, narrows):
                     return fix, tried, analysis.solver.questions - asked
         return None, tried, analysis.solver.questions - asked
 
-    def _cures(self, finding: Finding, edited: Sequence[Rule], narrows: bool) -> bool:
+    def _removes(self, finding: Finding, edited: Sequence[Rule], narrows: bool) -> bool:
         """Return whether, with some rules edited, a fault is gone and nothing is new.
 
         An edit that only `narrows` when a rule runs cannot bring it a new rival.
@@ -102,7 +102,7 @@ class _Fixer:
         analysis, at_fault = self._analysis, _identities([finding])
         by_key = {rule.key: rule for rule in edited}
         if any(rule.gaps and not analysis.by_key[rule.key].gaps for rule in edited):
-            return False  # What is not understood cannot be borne out.
+            return False  # An edit that is not modelled cannot be verified.
 
         def passes(
             rules: Iterable[Rule], about: Sequence[Instance], *kinds: Kind
@@ -119,12 +119,12 @@ class _Fixer:
             return all(allowed) and not trial.gaps
 
         # Most bad edits fail among the fault's own rules, which is quick to find out.
-        cast = [analysis.by_key[key] for key in finding.automations]
+        members = [analysis.by_key[key] for key in finding.automations]
         own = [] if finding.policies or finding.kind == "dead_rule" else [finding.kind]
         clashes: list[Kind] = (
             [] if narrows and finding.kind != "loop" else ["race", "override"]
         )
-        return passes(cast, (), "dead_rule", *own) and passes(
+        return passes(members, (), "dead_rule", *own) and passes(
             *self._surroundings(frozenset(finding.automations)),
             *("violation", "joint_violation", "loop", *clashes, "unguarded"),
         )
@@ -132,23 +132,22 @@ class _Fixer:
     def _surroundings(self, keys: frozenset[str]) -> tuple[list[Rule], list[Instance]]:
         """Return the rules and policies whose findings an edit of some can change."""
         analysis = self._analysis
-        own = [way for rule in self._in_order(keys) for way in analysis.ways_of[rule]]
-        sources = {source for way in own for source in analysis.sources(way.start)}
-        written = [field for way in own for field in analysis.writes[way.start]]
+        own = [
+            path for rule in self._in_order(keys) for path in analysis.paths_of[rule]
+        ]
+        sources = {source for path in own for source in analysis.sources(path.start)}
+        written = [field for path in own for field in analysis.writes[path.start]]
         instances = [*{i: None for f in written for i in analysis.concerns.get(f, ())}]
         partners = analysis.writing(
             f for i in instances for f in analysis.fields(i.broken)
         )
+        writers = analysis.writing(written)
         near = [
             *distances(own, analysis.followers, REACH),
             *distances([*own, *partners], analysis.leaders.__getitem__, REACH),
-            *(
-                w
-                for w in analysis.writing(written)
-                if sources & {*analysis.sources(w.start)}
-            ),
+            *(path for path in writers if sources & {*analysis.sources(path.start)}),
         ]
-        return self._in_order(keys | {way.rule.key for way in near}), instances
+        return self._in_order(keys | {path.rule.key for path in near}), instances
 
     def _rules(self, keys: frozenset[str]) -> list[Rule]:
         return [
@@ -157,11 +156,11 @@ class _Fixer:
 
 
 def _identities(findings: Iterable[Finding]) -> set[Identity]:
-    """Tell findings apart. Each automation that is unguarded counts as one."""
+    """Return keys to compare findings by. Each unguarded automation counts as one."""
     return {
-        (finding.kind, frozenset(cast), frozenset(finding.policies))
+        (finding.kind, frozenset(members), frozenset(finding.policies))
         for finding in findings
-        for cast in (
+        for members in (
             [[key] for key in finding.automations]
             if finding.kind == "unguarded"
             else [finding.automations]

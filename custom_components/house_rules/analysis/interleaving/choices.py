@@ -1,4 +1,4 @@
-"""Follows a story along each of its paths, one at a time, by telling it again."""
+"""Explores the branches of an execution by repeating it with different choices."""
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
@@ -10,26 +10,29 @@ from ..symbolic.state import same
 
 
 class Choices:
-    """One path. It takes the preferred side of each fork, except at some."""
+    """The decisions taken at the forks of one execution, and the facts they assume.
+
+    It takes the preferred side of each fork, except those numbered in `detours`.
+    """
 
     def __init__(
         self, solver: Solver, given: Formula, detours: tuple[int, ...]
     ) -> None:
         self._solver, self._given, self._detours = solver, given, detours
-        #: How many it has come to.
+        #: How many forks it has reached.
         self.forks = 0
-        #: What has to be so of the unknowns, besides what was given.
+        #: What must be true of the unknowns, besides what was given.
         self.facts: list[Formula] = []
         self._made: dict[Hashable, bool] = {}
 
-    def toss(self, question: Hashable) -> bool:
-        """Answer a question that no state decides, the same way each time."""
+    def decide(self, question: Hashable) -> bool:
+        """Decide a question that no state settles, with the same answer each time."""
         if question not in self._made:
             self._made[question] = self._fork(True)
         return self._made[question]
 
     def holds(self, test: Formula, *, prefer: bool) -> bool:
-        """Return whether a test that is never unknown is true on this path."""
+        """Return whether a test that is never unknown is true in this execution."""
         if isinstance(test, Const):
             return bool(test.value)
         if test not in self._made:
@@ -41,9 +44,9 @@ class Choices:
         return self._made[test]
 
     def settled(self, value: Formula) -> Formula:
-        """Return a value as it is on this path.
+        """Return the value that a formula has in this execution.
 
-        What is computed is tried with one input, since sums would grow with each lap.
+        A computed value is tried with one input only, or sums would grow with each lap.
         """
         while isinstance(value, IfElse):
             taken = self.holds(definitely(value.test), prefer=True)
@@ -65,13 +68,13 @@ class Choices:
         return prefer != (self.forks in self._detours)
 
 
-def paths[T](
-    solver: Solver, given: Formula, story: Callable[[Choices], T]
+def explore[T](
+    solver: Solver, given: Formula, execute: Callable[[Choices], T]
 ) -> Iterator[T]:
-    """Yield the outcome of each path, those with the fewest detours first."""
+    """Yield the result for each set of choices, those with the fewest detours first."""
     waiting: deque[tuple[int, ...]] = deque([()])
     while waiting:
         detours = waiting.popleft()
-        yield story(choices := Choices(solver, given, detours))
+        yield execute(choices := Choices(solver, given, detours))
         later = range(max(detours, default=0) + 1, choices.forks + 1)
         waiting += ((*detours, fork) for fork in later)

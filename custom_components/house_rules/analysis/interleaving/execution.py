@@ -1,7 +1,7 @@
-"""What follows one event, in the order in which Home Assistant does it.
+"""Executes what follows one event, in the order in which Home Assistant does it.
 
-Devices report at once. A change of state reaches its listeners there and then, in the
-middle of the run that made it, unless another is being passed on: then it queues. All
+Devices report at once. A state change reaches its listeners immediately, in the middle
+of the run that made it, unless another is being dispatched: then it queues. Everything
 else waits for some turns of the event loop, whose numbers were read from Home
 Assistant's source and are checked by `tests/sandbox/differential`.
 """
@@ -16,17 +16,7 @@ from itertools import count
 
 from ...logic.build import compare, definitely
 from ...logic.formula import Const, Field, Formula
-from ..rules import (
-    SCENES,
-    Command,
-    Rule,
-    Signal,
-    Step,
-    TimeMark,
-    Wait,
-    is_entity,
-    reading,
-)
+from .. import rules
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath
 from ..symbolic.state import NOW, TIME
@@ -34,62 +24,64 @@ from .choices import Choices
 from .participants import Participants
 from .stepped_run import LastWrite, PendingEvent, SteppedRun, by_entity
 
-#: By mode, with Home Assistant's default `max`.
+#: The most runs at once, by mode, with Home Assistant's default `max`.
 _MOST_AT_ONCE = {"single": 1, "queued": 10, "parallel": 10}
-#: After these, timestamps stand still: comparing them for each lap is too much work.
+#: After this many runs, timestamps stand still: comparing them each lap is too slow.
 _RUNS_WITH_DATES = 5
 
 type Pause = tuple[float, int]
 """Some seconds, and then some turns of the event loop."""
 type Instant = tuple[float, int, int]
-"""The seconds, which of the timers that end then it follows, and the turns since."""
+"""The seconds, which timer due then it follows, and the turns since."""
 
 _NEXT_TURN, _STOPPING, _FOR_EVER = (0, 1), (0, 7), (math.inf, 0)
 _BEFORE_SCENE, _AFTER_SCENE = (0, 2), (0, 5)
-#: The turns that it takes, once a run has paused inside it.
+#: The turns that it takes to leave a block, once a run has paused inside it.
 _LEAVING_A_BLOCK = 3
 _ON = Const("on")
 
 
 @dataclass(frozen=True, slots=True)
-class Effort:
-    """How far an event is followed."""
+class SearchLimits:
+    """The limits on how far the consequences of an event are followed."""
 
-    #: The steps that are played, on all paths together.
+    #: The most steps that are executed, in all executions together.
     steps: int
-    #: The runs after which a home is taken never to settle.
+    #: After this many runs, the automations are assumed never to settle.
     runs: int
-    #: The seconds from which a delay or a `for` is taken never to end.
+    #: A delay or a `for` of this many seconds or more is assumed never to end.
     patience: float = math.inf
 
 
 @dataclass(slots=True, eq=False)
 class _Task:
-    rule: Rule
+    """A run in progress or queued, as Home Assistant's event loop schedules it."""
+
+    rule: rules.Rule
     steps: Iterator[Pause] = field(init=False)
     is_stopped: bool = False
 
 
 class Execution:
-    """Plays an outside event to its end, along one path."""
+    """One interleaved execution of all the runs that follow an outside event."""
 
     def __init__(
         self,
         participants: Participants,
-        cue: PendingEvent,
-        effort: Effort,
+        event: PendingEvent,
+        limits: SearchLimits,
         choices: Choices,
     ) -> None:
         self.choices = choices
         #: The runs, in the order in which they start.
-        self.parts: list[SteppedRun] = []
-        #: The automations that were triggered in vain, since they were still running.
-        self.dropped: set[Rule] = set()
-        #: How many have been looked at, as a measure of work.
+        self.runs: list[SteppedRun] = []
+        #: The automations whose triggers were dropped, since they were still running.
+        self.dropped: set[rules.Rule] = set()
+        #: How many steps have been looked at, as a measure of work.
         self.steps = 0
-        self._participants, self._effort = participants, effort
-        self._said: list[tuple[Field, Formula]] = []
-        self._state = self._first = cue.cause.after
+        self._participants, self._limits = participants, limits
+        self._written: list[tuple[Field, Formula]] = []
+        self._state = self._first = event.cause.after
         self._now: Instant = 0, 0, 0
         self._timer_queue: list[tuple[Instant, int, Callable[[], None]]] = []
         self._counter = count()
@@ -97,7 +89,7 @@ class Execution:
         self._tasks: list[_Task] = []
         #: The triggers whose `for` is running out.
         self._holding: dict[EntryPath, PendingEvent] = {}
-        self._announce(cue)
+        self._fire(event)
         while self._timer_queue and (
             self.settles or self._timer_queue[0][0][0] == self._now[0]
         ):
@@ -108,13 +100,13 @@ class Execution:
     @property
     def settles(self) -> bool:
         """Whether the automations have come to rest, or may yet."""
-        return len(self.parts) < self._effort.runs
+        return len(self.runs) < self._limits.runs
 
     @cached_property
-    def counts(self) -> bool:
+    def is_counting(self) -> bool:
         """Whether the last runs still set new values, and so may come to a limit."""
-        half = len(self._said) // 2
-        return not {*self._said[half:]} <= {*self._said[:half]}
+        half = len(self._written) // 2
+        return not {*self._written[half:]} <= {*self._written[:half]}
 
     def _after(self, pause: Pause, work: Callable[[], None]) -> None:
         (time, timer, turn), (seconds, turns) = self._now, pause
@@ -122,54 +114,56 @@ class Execution:
         when = (
             (time + seconds, number, turns) if seconds else (time, timer, turn + turns)
         )
-        if seconds < self._effort.patience:
+        if seconds < self._limits.patience:
             heapq.heappush(self._timer_queue, (when, number, work))
 
     def _advance(self, when: Instant) -> None:
         if seconds := when[0] - self._now[0]:
             # By whole minutes, or each lap of a loop could be the one to end a window.
             clocks = {TIME: self._first.later(when[0] // 60 * 60).read(TIME)}
-            if len(self.parts) > _RUNS_WITH_DATES:
+            if len(self.runs) > _RUNS_WITH_DATES:
                 clocks[NOW] = self._state.read(NOW)
             self._state = self._state.later(seconds).set(clocks)
         self._now = when
 
-    def _holds(self, rule: Rule, test: Formula) -> bool:
-        return self.choices.holds(test, prefer=rule in self._participants.leads)
+    def _holds(self, rule: rules.Rule, test: Formula) -> bool:
+        return self.choices.holds(test, prefer=rule in self._participants.preferred)
 
-    def _announce(self, cue: PendingEvent) -> None:
-        self._queue.append(cue)
+    def _fire(self, event: PendingEvent) -> None:
+        self._queue.append(event)
         if len(self._queue) == 1:
             while self._queue:
-                self._pass_on(self._queue[0])
+                self._dispatch(self._queue[0])
                 self._queue.popleft()
 
-    def _pass_on(self, cue: PendingEvent) -> None:
+    def _dispatch(self, event: PendingEvent) -> None:
         listeners = self._participants.listeners
-        ways = {way: None for s in cue.sources for way in listeners.get(s, ())}
-        for way in filter(self._holding.__contains__, ways):
-            since = TriggeringEvent(self._holding[way].cause.before, cue.cause.after)
-            if not self._holds(way.rule, since.fires(way.start.trigger)):
-                del self._holding[way]
+        paths = {path: None for s in event.sources for path in listeners.get(s, ())}
+        for path in filter(self._holding.__contains__, paths):
+            since = TriggeringEvent(self._holding[path].cause.before, event.cause.after)
+            if not self._holds(path.rule, since.fires(path.trigger)):
+                del self._holding[path]
         fired = [
-            way
-            for way in ways
-            if self._holds(way.rule, cue.cause.fires(way.start.trigger))
-            and self._is_attached(way.rule)
+            path
+            for path in paths
+            if self._holds(path.rule, event.cause.fires(path.trigger))
+            and self._is_attached(path.rule)
         ]
-        for way in sorted(fired, key=cmp_to_key(self._compare)):
-            if hold := way.start.trigger.hold:
-                self._holding[way] = cue
-                self._after((hold, 0), partial(self._run_out, way, cue))
-            elif any(map(is_entity, cue.sources)):
-                self._trigger(way, cue)
+        for path in sorted(fired, key=cmp_to_key(self._compare)):
+            if hold := path.trigger.hold:
+                self._holding[path] = event
+                self._after((hold, 0), partial(self._finish_hold, path, event))
+            elif any(map(rules.is_entity, event.sources)):
+                self._trigger(path, event)
             else:
-                self._after(_NEXT_TURN, partial(self._trigger, way, cue))
+                self._after(_NEXT_TURN, partial(self._trigger, path, event))
 
-    def _is_attached(self, rule: Rule) -> bool:
+    def _is_attached(self, rule: rules.Rule) -> bool:
         return rule not in self._participants.switched or self._holds(
             rule,
-            definitely(compare("==", self._state.read(reading(rule.entity_id)), _ON)),
+            definitely(
+                compare("==", self._state.read(rules.reading(rule.entity_id)), _ON)
+            ),
         )
 
     def _compare(self, one: EntryPath, other: EntryPath) -> int:
@@ -178,17 +172,17 @@ class Execution:
             starts = one.rule.starts
             return starts.index(one.start) - starts.index(other.start)
         keys = one.rule.key, other.rule.key
-        alphabetical = self.choices.toss(frozenset(keys))
+        alphabetical = self.choices.decide(frozenset(keys))
         return -1 if alphabetical == (keys[0] < keys[1]) else 1
 
-    def _run_out(self, way: EntryPath, cue: PendingEvent) -> None:
-        if self._holding.get(way) is cue:
-            del self._holding[way]
-            self._trigger(way, cue)
+    def _finish_hold(self, path: EntryPath, event: PendingEvent) -> None:
+        if self._holding.get(path) is event:
+            del self._holding[path]
+            self._trigger(path, event)
 
-    def _trigger(self, way: EntryPath, cue: PendingEvent) -> None:
-        rule = way.rule
-        condition = cue.admits(way.start, self._state)
+    def _trigger(self, path: EntryPath, event: PendingEvent) -> None:
+        rule = path.rule
+        condition = event.admits(path.start, self._state)
         if not self.settles or not self._holds(rule, condition):
             return
         running = self._running(rule)
@@ -196,7 +190,7 @@ class Execution:
             self.dropped.add(rule)
             return
         task = _Task(rule)
-        task.steps = self._perform(task, way, cue, self._now[0])
+        task.steps = self._perform(task, path, event, self._now[0])
         self._tasks.append(task)
         if running and rule.mode == "restart":
             self._stop(running)
@@ -204,7 +198,7 @@ class Execution:
         elif not running or rule.mode != "queued":
             self._resume(task)
 
-    def _running(self, rule: Rule) -> list[_Task]:
+    def _running(self, rule: rules.Rule) -> list[_Task]:
         return [task for task in self._tasks if task.rule is rule]
 
     def _stop(self, tasks: Sequence[_Task]) -> None:
@@ -225,79 +219,79 @@ class Execution:
                 self._after(_NEXT_TURN, partial(self._resume, waiting[0]))
 
     def _perform(
-        self, task: _Task, way: EntryPath, cue: PendingEvent, time: float
+        self, task: _Task, path: EntryPath, event: PendingEvent, time: float
     ) -> Iterator[Pause]:
-        self.parts.append(part := SteppedRun(way, cue, self._state, time))
-        self._state = part.state
+        self.runs.append(run := SteppedRun(path, event, self._state, time))
+        self._state = run.state
         paused_at = 1
-        for index, step in self._participants.lines[way.start]:
+        for index, step in self._participants.steps[path.start]:
             self.steps += 1
             if step.depth < paused_at:
                 yield 0, _LEAVING_A_BLOCK * (paused_at - step.depth)
                 paused_at = step.depth
             if task.is_stopped:
                 return
-            for pause in self._step(part, index, step):
+            for pause in self._step(run, index, step):
                 paused_at = step.depth
                 yield pause
 
-    def _step(self, part: SteppedRun, index: int, step: Step) -> Iterator[Pause]:
-        if isinstance(step, TimeMark):
-            part.take(index, step, self._state)
-        elif not self._holds(part.rule, part.value(step.guard)):
+    def _step(self, run: SteppedRun, index: int, step: rules.Step) -> Iterator[Pause]:
+        if isinstance(step, rules.TimeMark):
+            run.execute(index, step, self._state)
+        elif not self._holds(run.rule, run.value(step.guard)):
             return
-        elif isinstance(step, Command):
-            yield from self._command(part, index, step)
-        elif isinstance(step, Wait):
-            yield from self._wait(part, step)
-        elif isinstance(step, Signal):
-            sent = TriggeringEvent(self._state, part.take(index, step, self._state))
-            self._announce(PendingEvent(sent, (step.source,), part, index))
+        elif isinstance(step, rules.Command):
+            yield from self._command(run, index, step)
+        elif isinstance(step, rules.Wait):
+            yield from self._wait(run, step)
+        elif isinstance(step, rules.Signal):
+            sent = TriggeringEvent(self._state, run.execute(index, step, self._state))
+            self._fire(PendingEvent(sent, (step.source,), run, index))
 
-    def _wait(self, part: SteppedRun, wait: Wait) -> Iterator[Pause]:
+    def _wait(self, run: SteppedRun, wait: rules.Wait) -> Iterator[Pause]:
         if wait.is_delay and wait.seconds is not None:
             yield wait.seconds, 2
         elif wait.test is None or not self._holds(
-            part.rule, part.evaluate(wait.test, self._state)
+            run.rule, run.evaluate(wait.test, self._state)
         ):
             yield _FOR_EVER  # It takes another outside event.
 
     def _command(
-        self, part: SteppedRun, index: int, command: Command
+        self, run: SteppedRun, index: int, command: rules.Command
     ) -> Iterator[Pause]:
-        if is_scene := command.action in SCENES:
+        if is_scene := command.action in rules.SCENES:
             yield _BEFORE_SCENE
         if not command.writes:
-            self._state = part.take(index, command, self._state)
+            self._state = run.execute(index, command, self._state)
         for entity, piece in by_entity(command).items():
             before = self._state
-            self._write(part, index, piece)
-            self._announce(
+            self._write(run, index, piece)
+            self._fire(
                 PendingEvent(
-                    TriggeringEvent(before, self._state), (entity,), part, index
+                    TriggeringEvent(before, self._state), (entity,), run, index
                 )
             )
         if halted := [t for t in self._tasks if t.rule.entity_id in command.halts]:
             self._stop(halted)
             yield _STOPPING
-        for way in [w for w in self._holding if w.rule.entity_id in command.halts]:
-            del self._holding[way]
+        for path in [w for w in self._holding if w.rule.entity_id in command.halts]:
+            del self._holding[path]
         if is_scene:
             yield _AFTER_SCENE
 
-    def _write(self, part: SteppedRun, index: int, command: Command) -> None:
-        """Carry out a command, with the values that it has on this path."""
+    def _write(self, run: SteppedRun, index: int, command: rules.Command) -> None:
+        """Carry out a command, with the values that it has in this execution."""
         before = self._state
-        after = part.take(index, command, before)
+        after = run.execute(index, command, before)
         values = {
             write.target: self.choices.settled(after.read(write.target))
             for write in command.writes
-            if self._holds(part.rule, definitely(part.evaluate(write.when, before)))
+            if self._holds(run.rule, definitely(run.evaluate(write.when, before)))
         }
-        self._state = part.state = after.set(values)
+        self._state = run.state = after.set(values)
         if self.settles:
-            self._said += ((f, v) for f, v in values.items() if isinstance(v, Const))
-        words = part.words.setdefault(self._now[0], {})
-        words |= {
+            self._written += ((f, v) for f, v in values.items() if isinstance(v, Const))
+        last_writes = run.last_writes.setdefault(self._now[0], {})
+        last_writes |= {
             f: LastWrite(value, next(self._counter)) for f, value in values.items()
         }

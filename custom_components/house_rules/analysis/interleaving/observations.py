@@ -1,4 +1,4 @@
-"""Reads races, overrides and loops off a take."""
+"""Finds the races, overrides and loops in a finished execution."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -18,13 +18,12 @@ LONGEST_CHAIN = 4
 #: The most runs in one lap of a loop.
 LONGEST_CYCLE = 6
 
-
 _ORDER = "it depends on the order in which Home Assistant starts automations"
 
 
 @dataclass(frozen=True, slots=True)
 class FaultClaim:
-    """A claim that there is a fault, and a model of it."""
+    """A formula that says a fault happens, with a model of it and any doubt."""
 
     claim: Formula
     model: Model
@@ -33,56 +32,56 @@ class FaultClaim:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ObservedFault:
-    """Some runs that fit the definition of a kind."""
+    """A race, override or loop seen in an execution, with the runs that make it."""
 
     kind: Kind
     runs: tuple[SteppedRun, ...]
-    #: What has to be so of the unknowns.
+    #: What must be true of the unknowns.
     facts: Formula = TRUE
     #: What the first and the last run set, and to which values.
     field: Field | None = None
     values: tuple[Formula, ...] = ()
 
     @property
-    def lineage(self) -> list[SteppedRun]:
+    def ancestors(self) -> list[SteppedRun]:
         """The runs that lead from the outside event to the first."""
         found = [self.runs[0]]
-        while parent := found[0].cue.part:
+        while parent := found[0].event.run:
             found.insert(0, parent)
         return found[:-1]
 
     def outcome(self, solver: Solver) -> FaultClaim:
-        """Return this with a doubt: it may take devices that report at once."""
+        """Return this as a claim, doubted since it may need instant devices."""
         model = solver.solve(self.facts)
         assert model
         return FaultClaim(self.facts, model, _ORDER)
 
 
 def _clash(
-    kind: Kind, runs: tuple[SteppedRun, ...], field: Field, *words: LastWrite
+    kind: Kind, runs: tuple[SteppedRun, ...], field: Field, *last_writes: LastWrite
 ) -> ObservedFault:
-    values = tuple(word.value for word in words)
+    values = tuple(write.value for write in last_writes)
     return ObservedFault(kind, runs, differs(*values), field, values)
 
 
-def _races(take: Execution) -> Iterator[ObservedFault]:
-    started = (part for part in take.parts if part.cue.part is None)
+def _races(execution: Execution) -> Iterator[ObservedFault]:
+    started = (run for run in execution.runs if run.event.run is None)
     for one, other in combinations(started, 2):
         if one.rule is not other.rule and one.time == other.time:
-            mine, theirs = (part.words.get(one.time, {}) for part in (one, other))
+            mine, theirs = (run.last_writes.get(one.time, {}) for run in (one, other))
             for field in filter(theirs.__contains__, mine):
                 yield _clash("race", (one, other), field, mine[field], theirs[field])
 
 
-def _overrides(take: Execution) -> Iterator[ObservedFault]:
-    for last in take.parts if take.settles else ():
+def _overrides(execution: Execution) -> Iterator[ObservedFault]:
+    for last in execution.runs if execution.settles else ():
         chain: tuple[SteppedRun, ...] = (last,)
-        theirs = last.words.get(last.time, {})
-        while (first := chain[0].cue.part) and len(chain) <= LONGEST_CHAIN:
-            step, hold = chain[0].cue.step, chain[0].way.start.trigger.hold
+        theirs = last.last_writes.get(last.time, {})
+        while (first := chain[0].event.run) and len(chain) <= LONGEST_CHAIN:
+            step, hold = chain[0].event.step, chain[0].path.trigger.hold
             if hold or chain[0].time != last.time:
                 break
-            chain, mine = (first, *chain), first.words.get(last.time, {})
+            chain, mine = (first, *chain), first.last_writes.get(last.time, {})
             for field in (
                 (w.target for w in step.writes) if isinstance(step, Command) else ()
             ):
@@ -93,13 +92,13 @@ def _overrides(take: Execution) -> Iterator[ObservedFault]:
                     yield _clash("override", chain, field, mine[field], theirs[field])
 
 
-def _loops(take: Execution) -> Iterator[ObservedFault]:
+def _loops(execution: Execution) -> Iterator[ObservedFault]:
     """Yield the cycles of runs that are still going at the end."""
-    late = () if take.settles else take.parts[len(take.parts) // 2 :]
-    links = {(part.cue.part.rule, part.rule) for part in late if part.cue.part}
+    late = () if execution.settles else execution.runs[len(execution.runs) // 2 :]
+    links = {(run.event.run.rule, run.rule) for run in late if run.event.run}
     for last in late:
         chain = [last]
-        while (parent := chain[0].cue.part) and len(chain) <= LONGEST_CYCLE:
+        while (parent := chain[0].event.run) and len(chain) <= LONGEST_CYCLE:
             if (parent.rule, chain[0].rule) not in links:
                 break
             chain.insert(0, parent)
@@ -115,8 +114,8 @@ _FINDERS: dict[Kind, Callable[[Execution], Iterator[ObservedFault]]] = {
 KINDS = tuple(_FINDERS)
 
 
-def sightings(take: Execution, kind: Kind) -> Iterator[ObservedFault]:
-    """Yield what a take may show. It does if the facts can be so."""
-    path = all_of(take.choices.facts)
-    for each in _FINDERS[kind](take):
-        yield replace(each, facts=all_of([path, each.facts]))
+def observe(execution: Execution, kind: Kind) -> Iterator[ObservedFault]:
+    """Yield an execution's faults of one kind. Each is real if its `facts` can hold."""
+    assumed = all_of(execution.choices.facts)
+    for each in _FINDERS[kind](execution):
+        yield replace(each, facts=all_of([assumed, each.facts]))

@@ -1,8 +1,9 @@
-"""A run that is taken one step at a time, so that others can come between."""
+"""A run that is executed one step at a time, and the events that start it."""
 
 from dataclasses import dataclass, replace
 
 from ...logic.formula import TRUE, Field, Formula
+from ..grouping import group_by
 from ..rules import STARTED, Command, Start, Step, Trigger
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath, SymbolicRun
@@ -13,20 +14,20 @@ _BARE = Start(Trigger(id="", sources=()), TRUE, ())
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PendingEvent:
-    """An event, and the step of a run that it came from, if any."""
+    """An event to be dispatched, with the run and step that caused it, if any."""
 
     cause: TriggeringEvent
     sources: tuple[str, ...]
-    part: SteppedRun | None = None
+    run: SteppedRun | None = None
     index: int = 0
 
     @property
     def step(self) -> Step | None:
         """The step that it came from."""
-        return self.part.way.start.steps[self.index] if self.part else None
+        return self.run.path.start.steps[self.index] if self.run else None
 
     def admits(self, start: Start, state: State) -> Formula:
-        """Return whether the conditions of a start that this fires pass in a state."""
+        """Return whether a start's conditions pass in a state, after this event."""
 
         def recall(moment: str, leaf: Formula) -> Formula:
             if moment == STARTED:
@@ -45,22 +46,25 @@ class LastWrite:
 
 
 class SteppedRun(SymbolicRun):
-    """Its `state` is the home's, as it was after its latest step."""
+    """A run that is executed one step at a time, so that others can come between.
+
+    Its `state` is the home's state after its latest step.
+    """
 
     def __init__(
-        self, way: EntryPath, cue: PendingEvent, state: State, time: float
+        self, path: EntryPath, event: PendingEvent, state: State, time: float
     ) -> None:
-        super().__init__(EntryPath(way.rule, _BARE), cue.cause, state)
-        self.way, self.cue = way, cue
+        super().__init__(EntryPath(path.rule, _BARE), event.cause, state)
+        self.path, self.event = path, event
         #: When it was triggered, in seconds since the outside event.
         self.time = time
         #: By time, the last value that it gave each field.
-        self.words: dict[float, dict[Field, LastWrite]] = {}
+        self.last_writes: dict[float, dict[Field, LastWrite]] = {}
 
-    def take(self, index: int, step: Step, state: State) -> State:
+    def execute(self, index: int, step: Step, state: State) -> State:
         """Return the state after a step whose guard is known to be true."""
         self.state = state
-        self._take(index, step if step.guard is TRUE else replace(step, guard=TRUE))
+        self._execute(index, step if step.guard is TRUE else replace(step, guard=TRUE))
         return self.state
 
     def evaluate(self, formula: Formula, state: State) -> Formula:
@@ -70,12 +74,7 @@ class SteppedRun(SymbolicRun):
 
 def by_entity(command: Command) -> dict[str, Command]:
     """Split a command, since each entity reports its change by itself."""
-    entities = dict.fromkeys(write.entity for write in command.writes)
-    if len(entities) == 1:
-        return dict.fromkeys(entities, command)
-    return {
-        entity: replace(
-            command, writes=tuple(w for w in command.writes if w.entity == entity)
-        )
-        for entity in entities
-    }
+    writes = group_by(command.writes, lambda write: write.entity)
+    if len(writes) == 1:
+        return dict.fromkeys(writes, command)
+    return {entity: replace(command, writes=(*own,)) for entity, own in writes.items()}

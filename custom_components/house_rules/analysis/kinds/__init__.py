@@ -1,11 +1,11 @@
-"""One module for each kind of finding. Each has `find(study)`, which yields faults.
+"""One module for each kind of finding, whose `find(analysis)` yields faults.
 
 A kind leaves out what the kinds before it have reported, so their order matters.
 """
 
 from collections.abc import Callable, Iterable
 
-from ..interleaving import ObservedFault
+from ..interleaving.observations import ObservedFault
 from ..report.findings import Kind
 from ..symbolic.context import AnalysisContext, Fault
 from . import (
@@ -32,9 +32,9 @@ KINDS: dict[Kind, Callable[[AnalysisContext], Iterable[Fault]]] = {
     "stale_write": stale_write.find,
 }
 
-#: For the kinds that a rehearsal can show, how one that it comes upon is reported.
-SIGHTED: dict[Kind, Callable[[AnalysisContext, ObservedFault], Fault | None]] = {
-    "loop": loop.sighted,
-    "race": race.sighted,
-    "override": override.sighted,
+#: For each kind that an interleaved execution can show, how to report it.
+FROM_OBSERVED: dict[Kind, Callable[[AnalysisContext, ObservedFault], Fault | None]] = {
+    "loop": loop.from_observed,
+    "race": race.from_observed,
+    "override": override.from_observed,
 }

@@ -1,4 +1,4 @@
-"""An automation, or a branch of one, that can never run."""
+"""Finds automations, and branches of them, that can never run."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,21 +17,9 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.policy import Location
+from .. import rules
 from ..report.findings import Finding, Witness
 from ..report.wording import listed, named, sentence
-from ..rules import (
-    Branch,
-    Command,
-    Pinned,
-    Rule,
-    Start,
-    Wait,
-    element_of,
-    is_entity,
-    is_helper,
-    reading,
-    unpinned,
-)
 from ..symbolic import timing
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.events import outside
@@ -39,7 +27,7 @@ from ..symbolic.runs import EntryPath, EnvironmentModel, SymbolicRun
 from ..symbolic.state import State, is_about
 from ..symbolic.witnesses import entities
 
-#: Nothing follows from anything else here: a group may lag behind its members.
+#: A state in which no entity is derived, since a group may lag behind its members.
 _ANYTHING = State(lambda _: None)
 
 _SECOND_WRITE = "it may, if another automation at once changes what it looks at"
@@ -52,19 +40,21 @@ _MEANT = {
 }
 
 
-class _Sceptical(EnvironmentModel):
-    """Anything may change in a wait, and a device may not obey: runs check for that."""
+class _UnpredictableEnvironment(EnvironmentModel):
+    """An environment in which waits may change anything and devices may not obey."""
 
-    def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
+    def wait(
+        self, run: SymbolicRun, index: int, wait: rules.Wait, guard: Formula
+    ) -> State:
         del wait
-        return run.state.forget(f"{run.label} {index}", _is_open, guard)
+        return run.state.forget(f"{run.label} {index}", _can_change, guard)
 
     def command(
-        self, run: SymbolicRun, command: Command, guard: Formula, label: str
+        self, run: SymbolicRun, command: rules.Command, guard: Formula, label: str
     ) -> State:
         if not command.modelled:
-            return run.state.forget(label, _is_open, guard)
-        devices = {w.entity for w in command.writes if not is_helper(w.entity)}
+            return run.state.forget(label, _can_change, guard)
+        devices = {w.entity for w in command.writes if not rules.is_helper(w.entity)}
         return run.state.forget(
             label,
             lambda leaf: isinstance(leaf, Opaque) or is_about(leaf, devices),
@@ -72,27 +62,29 @@ class _Sceptical(EnvironmentModel):
         )
 
 
-class _InterruptedModel(_Sceptical):
-    """What a command sets off may also change things before the next step."""
+class _InterleavedEnvironment(_UnpredictableEnvironment):
+    """An unpredictable environment in which other rules also run between steps."""
 
     def __init__(self, analysis: AnalysisContext) -> None:
         self._analysis = analysis
 
     def command(
-        self, run: SymbolicRun, command: Command, guard: Formula, label: str
+        self, run: SymbolicRun, command: rules.Command, guard: Formula, label: str
     ) -> State:
-        open_to_it = timing.interruptions(self._analysis, run, command).__contains__
+        may_change = timing.interruptions(self._analysis, run, command).__contains__
         state = super().command(run, command, guard, label)
-        return state.forget(label, open_to_it, guard)
+        return state.forget(label, may_change, guard)
 
 
-def _is_open(leaf: Formula) -> bool:
+def _can_change(leaf: Formula) -> bool:
     """Return whether a reading can change: an event's data cannot."""
-    return not isinstance(leaf, Field) or is_entity(element_of(leaf))
+    return not isinstance(leaf, Field) or rules.is_entity(rules.element_of(leaf))
 
 
 @dataclass(frozen=True, slots=True)
 class _DeadBranch:
+    """An automation or branch that can never run, with the reason in words."""
+
     what: str
     why: str
     location: Location | None
@@ -108,10 +100,10 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
     return (fault for rule in analysis.focus for fault in analysis.once(_of_rule, rule))
 
 
-def _of_rule(analysis: AnalysisContext, rule: Rule) -> list[Fault]:
+def _of_rule(analysis: AnalysisContext, rule: rules.Rule) -> list[Fault]:
     faults = []
     with analysis.attempt(f"whether all of {named(rule)} can run", rule):
-        deaths = [
+        dead = [
             _DeadBranch(
                 f"a second automation with the id '{rule.key}'",
                 f"Home Assistant keeps only the first, {named(rule)}",
@@ -119,66 +111,72 @@ def _of_rule(analysis: AnalysisContext, rule: Rule) -> list[Fault]:
             )
             for location in rule.duplicates
         ]
-        apparent = [*_ReachabilityCheck(analysis, rule).deaths()] if rule.starts else []
-        deaths += _beyond_help(analysis, rule, apparent)
-        if deaths:
-            faults.append(_fault(rule, deaths))
-        if doubtful := [death for death in apparent if death not in deaths]:
+        apparent = (
+            [*_ReachabilityCheck(analysis, rule).dead_branches()] if rule.starts else []
+        )
+        dead += _surely_dead(analysis, rule, apparent)
+        if dead:
+            faults.append(_fault(rule, dead))
+        if doubtful := [branch for branch in apparent if branch not in dead]:
             fault = _fault(rule, doubtful)
             faults.append(replace(fault, finding=fault.finding.doubted(_SECOND_WRITE)))
     return faults
 
 
-def _beyond_help(
-    analysis: AnalysisContext, rule: Rule, deaths: list[_DeadBranch]
+def _surely_dead(
+    analysis: AnalysisContext, rule: rules.Rule, dead: list[_DeadBranch]
 ) -> list[_DeadBranch]:
-    """Return what is dead even if other automations at once set what it looks at."""
-    for inquest in _second_opinions(analysis, rule) if deaths else ():
-        still = [*inquest.deaths()]
-        deaths = [
-            death
-            for death in deaths
-            if any(s.what == named(rule) or s.is_at(death) for s in still)
+    """Return what is dead even if other automations at once change what it reads."""
+    for check in _looser_checks(analysis, rule) if dead else ():
+        still = [*check.dead_branches()]
+        dead = [
+            branch
+            for branch in dead
+            if any(s.what == named(rule) or s.is_at(branch) for s in still)
         ]
-        if not deaths:
+        if not dead:
             break
-    return deaths
+    return dead
 
 
-def _second_opinions(
-    analysis: AnalysisContext, rule: Rule
+def _looser_checks(
+    analysis: AnalysisContext, rule: rules.Rule
 ) -> Iterator[_ReachabilityCheck]:
-    yield _ReachabilityCheck(analysis, rule, environment=_InterruptedModel(analysis))
+    yield _ReachabilityCheck(
+        analysis, rule, environment=_InterleavedEnvironment(analysis)
+    )
     sources = [source for start in rule.starts for source in start.trigger.sources]
-    for field in map(reading, dict.fromkeys(filter(is_entity, sources))):
+    for field in map(rules.reading, dict.fromkeys(filter(rules.is_entity, sources))):
         writes = timing.second_writes(analysis, field, rule)
         for value in dict.fromkeys(write.value for write in writes):
-            anew = value if isinstance(value, Const) else Pinned("set again", field)
+            anew = (
+                value if isinstance(value, Const) else rules.Pinned("set again", field)
+            )
             yield _ReachabilityCheck(analysis, rule, {field: anew})
 
 
-def _fault(rule: Rule, deaths: Sequence[_DeadBranch]) -> Fault:
-    lines = tuple(sentence(f"{d.what} can never run: {d.why}") for d in deaths)
+def _fault(rule: rules.Rule, dead: Sequence[_DeadBranch]) -> Fault:
+    lines = tuple(sentence(f"{d.what} can never run: {d.why}") for d in dead)
     more = f" {len(lines) - 1} more of its branches cannot either." if lines[1:] else ""
-    places = (rule.location, *(death.location for death in deaths))
+    places = (rule.location, *(branch.location for branch in dead))
     finding = Finding(
         kind="dead_rule",
         summary=lines[0] + more,
         automations=(rule.key,),
-        entities=entities(map(unpinned, walk(*(t for d in deaths for t in d.tests)))),
+        entities=entities(rules.fields_read(*(t for d in dead for t in d.tests))),
         locations=tuple(dict.fromkeys(filter(None, places))),
         witness=Witness(lines=lines),
     )
-    return Fault(finding, typos=tuple(t for death in deaths for t in death.typos))
+    return Fault(finding, typos=tuple(t for branch in dead for t in branch.typos))
 
 
 class _ReachabilityCheck:
-    """Looks for one run that reaches each part of a rule."""
+    """A search for a run that reaches each branch of one rule."""
 
     def __init__(
         self,
         analysis: AnalysisContext,
-        rule: Rule,
+        rule: rules.Rule,
         since: Mapping[Field, Formula] | None = None,
         *,
         environment: EnvironmentModel | None = None,
@@ -186,15 +184,15 @@ class _ReachabilityCheck:
         """`since` is what has been set between a trigger and the start of a run."""
         self._analysis, self._rule, self._since = analysis, rule, since or {}
         self._starts = (*rule.starts, *rule.other_starts)
-        self._environment = environment or _Sceptical()
+        self._environment = environment or _UnpredictableEnvironment()
 
-    def deaths(self) -> Iterator[_DeadBranch]:
+    def dead_branches(self) -> Iterator[_DeadBranch]:
         solver, rule = self._analysis.solver, self._rule
         wanted = {
             step.path
             for start in self._starts
             for step in start.steps
-            if isinstance(step, Branch) and not step.optional
+            if isinstance(step, rules.Branch) and not step.optional
         }
         runs, alive = [], set[str | None]()
         for start in self._starts:
@@ -207,7 +205,7 @@ class _ReachabilityCheck:
             alive.add(None)
             for effect in run.effects:
                 if (
-                    isinstance(step := effect.step, Branch)
+                    isinstance(step := effect.step, rules.Branch)
                     and step.path not in alive
                     and step.parent in alive
                     and solver.satisfiable(run.starts, effect.guard)
@@ -215,18 +213,18 @@ class _ReachabilityCheck:
                     alive.add(step.path)
         if not runs and not rule.parked:
             yield self._dead_automation()
-        tries: dict[str, list[tuple[SymbolicRun, Branch]]] = {}
+        tries: dict[str, list[tuple[SymbolicRun, rules.Branch]]] = {}
         for run in runs:
-            for step in run.way.start.steps:
-                if isinstance(step, Branch) and step.path in wanted - alive:
+            for step in run.path.start.steps:
+                if isinstance(step, rules.Branch) and step.path in wanted - alive:
                     tries.setdefault(step.path, []).append((run, step))
         for each in tries.values():
             if any(b.optional for _, b in each) or each[0][1].parent not in alive:
                 continue
-            if death := self._dead_branch(each):
-                yield death
+            if branch := self._dead_branch(each):
+                yield branch
 
-    def _run(self, start: Start, *, whole: bool) -> SymbolicRun:
+    def _run(self, start: rules.Start, *, whole: bool) -> SymbolicRun:
         cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
         state = cause.after.set(self._since) if self._since else None
         bare = SymbolicRun(
@@ -234,16 +232,14 @@ class _ReachabilityCheck:
         )
         if not whole:
             return bare
-        waits = any(isinstance(step, Wait) for step in start.steps)
+        waits = any(isinstance(step, rules.Wait) for step in start.steps)
         if self._rule.mode == "queued" and waits:
             # It may have to wait its turn, after its conditions have passed.
             cause = replace(cause, happens=bare.starts)
-            start, state = (
-                replace(start, condition=TRUE),
-                bare.first.forget("turn", _is_open),
-            )
-        way = EntryPath(self._rule, start, len(start.steps))
-        return SymbolicRun(way, cause, state, environment=self._environment)
+            start = replace(start, condition=TRUE)
+            state = bare.first.forget("turn", _can_change)
+        entry = EntryPath(self._rule, start, len(start.steps))
+        return SymbolicRun(entry, cause, state, environment=self._environment)
 
     def _dead_automation(self) -> _DeadBranch:
         rule, solver = self._rule, self._analysis.solver
@@ -256,11 +252,11 @@ class _ReachabilityCheck:
             why = "its conditions contradict each other"
             if any(solver.satisfiable(_ANYTHING.value(test)) for test in tests):
                 why = f"its conditions are always false when {when}"
-        slip = self._slip(tests, rule.trigger_ids)
-        return _DeadBranch(named(rule), slip[0] or why, rule.location, tests, slip[1])
+        mistake, typos = self._unknown_name(tests, rule.trigger_ids)
+        return _DeadBranch(named(rule), mistake or why, rule.location, tests, typos)
 
     def _dead_branch(
-        self, tries: list[tuple[SymbolicRun, Branch]]
+        self, tries: list[tuple[SymbolicRun, rules.Branch]]
     ) -> _DeadBranch | None:
         solver, branch = self._analysis.solver, tries[0][1]
 
@@ -274,16 +270,15 @@ class _ReachabilityCheck:
             if b.test is not FALSE
         ):
             why = "whenever it applies, a branch before it is taken instead"
-        slip = self._slip(tests, branch.trigger_ids)
+        mistake, typos = self._unknown_name(tests, branch.trigger_ids)
         what = f"in {named(self._rule)}, {branch.description}"
-        return _DeadBranch(
-            what, branch.obstacle or slip[0] or why, branch.location, tests, slip[1]
-        )
+        why = branch.obstacle or mistake or why
+        return _DeadBranch(what, why, branch.location, tests, typos)
 
-    def _slip(
+    def _unknown_name(
         self, tests: Sequence[Formula], trigger_ids: Sequence[str]
     ) -> tuple[str, tuple[tuple[str, str], ...]]:
-        """Return the words for a name that does not exist, and what was meant."""
+        """Describe a trigger id or state that does not exist, with a correction."""
         home = self._analysis.home
         ids = [*dict.fromkeys(start.trigger.id for start in self._starts)]
         for asked in trigger_ids:
@@ -292,10 +287,9 @@ class _ReachabilityCheck:
         for field, asked in _compared(tests):
             states = home.domain(field).states
             if states is not None and asked not in (*states, *fields.NO_VALUE):
-                name, choices = home.name(element_of(field)), listed(states, "or")
-                return f"{name} is never '{asked}', only {choices}", _typo(
-                    asked, states
-                )
+                name, choices = home.name(rules.element_of(field)), listed(states, "or")
+                mistake = f"{name} is never '{asked}', only {choices}"
+                return mistake, _typo(asked, states)
         return "", ()
 
 
@@ -303,7 +297,7 @@ def _compared(tests: Sequence[Formula]) -> Iterator[tuple[Field, str]]:
     """Yield each state that some tests read, with a text that they expect of it."""
     for node in walk(*tests):
         if isinstance(node, Compare) and isinstance(node.right, Const):
-            field, value = unpinned(node.left), node.right.value
+            field, value = rules.unpinned(node.left), node.right.value
             if isinstance(field, Field) and field.name == fields.RAW_STATE:
                 for text in value if isinstance(value, tuple) else (value,):
                     yield field, str(text)

@@ -1,15 +1,14 @@
-"""Several automations break a policy together, and no fewer of them do.
+"""Finds minimal sets of automations that break a policy together.
 
-The search works backwards from the run that breaks the policy. While that still
-rests on a fact that nobody wrote, it puts a run in front that can write one. A
-sequence in which some run plays no part is never extended.
+The search works backwards from the run that breaks the policy. While that still depends
+on a fact that no run wrote, it puts a run in front that can write one. A sequence in
+which some run makes no difference is never extended.
 """
 
-import dataclasses
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 from ...logic.formula import TRUE
@@ -17,17 +16,17 @@ from ..report.wording import facts, listed, named
 from ..rules import element_of, is_helper
 from ..solver import Undecided
 from ..symbolic import doubts
-from ..symbolic.breaches import Breach, Proof, culprits, hands_on
+from ..symbolic.breaches import Breach, Proof, harmful_paths, may_start
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
 
-#: The sequences of runs that are tried for one instance of a policy.
+#: The most sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500
-#: The findings with one cause that an automation may be in, before they show as one.
+#: If an automation is in more findings with one cause than this, they show as one.
 MOST_REPEATS = 3
 
-type Casts = frozenset[frozenset[str]]
+type KeySets = frozenset[frozenset[str]]
 type Orders = frozenset[tuple[str, ...]]
 
 
@@ -43,7 +42,9 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
         found = _Found(alone.get(policy.id, set()))
         for instance in instances:
             with _attempt(analysis, instance):
-                keys = {way.rule.key for way in analysis.once(culprits, instance)}
+                keys = {
+                    path.rule.key for path in analysis.once(harmful_paths, instance)
+                }
                 found.add(analysis.once(_search, instance, *found.among(keys)))
         for cause, faults in found.by_cause.items():
             minimal = [f for f in faults if found.is_minimal(f.finding.automations)]
@@ -52,22 +53,20 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
 
 @dataclass(slots=True)
 class _Found:
-    """What is known of one policy so far."""
+    """The sets of automations found so far to break one policy, and their faults."""
 
     #: The sets of automations that certainly break it.
     certain: set[frozenset[str]]
-    #: Those that break it in one order, though their owner may not mind.
-    doubted: set[tuple[str, ...]] = dataclasses.field(default_factory=set)
+    #: The sequences of automations that break it, though their owner may not mind.
+    doubted: set[tuple[str, ...]] = field(default_factory=set)
     #: The faults, by the values that break it. Those that are not certain have none.
-    by_cause: dict[frozenset[object], list[Fault]] = dataclasses.field(
-        default_factory=dict
-    )
+    by_cause: dict[frozenset[object], list[Fault]] = field(default_factory=dict)
 
-    def among(self, keys: set[str]) -> tuple[Casts, Orders]:
+    def among(self, keys: set[str]) -> tuple[KeySets, Orders]:
         """Return what is certain and what is doubted of some automations."""
         return (
-            frozenset(cast for cast in self.certain if keys >= cast),
-            frozenset(cast for cast in self.doubted if keys.issuperset(cast)),
+            frozenset(members for members in self.certain if keys >= members),
+            frozenset(members for members in self.doubted if keys.issuperset(members)),
         )
 
     def add(self, more: _Found) -> None:
@@ -77,18 +76,18 @@ class _Found:
             self.by_cause.setdefault(cause, []).extend(faults)
 
     def is_minimal(self, automations: Iterable[str]) -> bool:
-        cast = frozenset(automations)
+        members = frozenset(automations)
         known = chain(self.certain, map(frozenset, self.doubted))
-        return not any(fewer < cast for fewer in known)
+        return not any(fewer < members for fewer in known)
 
     def is_open(self, automations: tuple[str, ...]) -> bool:
-        """Return whether there is anything to learn of some automations, in order."""
+        """Return whether a sequence of automations is still worth trying."""
         settled = automations in self.doubted or frozenset(automations) in self.certain
         return not settled and self.is_minimal(automations)
 
 
 def _folded(faults: list[Fault]) -> Iterator[Fault]:
-    """Yield faults with one cause. If there are many, the first speaks for all."""
+    """Yield faults with one cause. If there are many, only the first is shown."""
     rules = Counter(run.rule for fault in faults for run in fault.runs)
     if max(rules.values(), default=0) <= MOST_REPEATS:
         yield from faults
@@ -103,7 +102,7 @@ def _folded(faults: list[Fault]) -> Iterator[Fault]:
 
 
 def _search(
-    analysis: AnalysisContext, instance: Instance, certain: Casts, doubted: Orders
+    analysis: AnalysisContext, instance: Instance, certain: KeySets, doubted: Orders
 ) -> _Found:
     found = _Found({*certain}, {*doubted})
     with _attempt(analysis, instance):  # What it has found by then is kept.
@@ -119,58 +118,60 @@ def _attempt(
 
 
 class _JointSearch:
+    """A backward search for sequences of runs that break one policy instance."""
+
     def __init__(
         self, analysis: AnalysisContext, instance: Instance, found: _Found
     ) -> None:
         self._analysis, self._instance, self._found = analysis, instance, found
-        self._culprits = analysis.once(culprits, instance)
+        self._harmful = analysis.once(harmful_paths, instance)
         self._extended: set[frozenset[EntryPath]] = set()
         self._tried = 0
 
     def run(self) -> None:
-        keys = {way.rule.key for way in self._culprits}
-        if len(keys) > 1 and len(frozenset().union(*self._culprits.values())) > 1:
-            for way in self._culprits:
-                self._try((way,))
+        keys = {path.rule.key for path in self._harmful}
+        if len(keys) > 1 and len(frozenset().union(*self._harmful.values())) > 1:
+            for path in self._harmful:
+                self._try((path,))
 
-    def _try(self, ways: tuple[EntryPath, ...]) -> None:
-        cast = tuple(way.rule.key for way in ways)
-        if not self._found.is_open(cast):
+    def _try(self, paths: tuple[EntryPath, ...]) -> None:
+        members = tuple(path.rule.key for path in paths)
+        if not self._found.is_open(members):
             return
         self._tried += 1
         if self._tried > MOST_SEQUENCES:
             raise Undecided
         analysis, instance = self._analysis, self._instance
-        breaches = [Breach(analysis, instance, ways)]
-        if any(hands_on(analysis, instance, *pair) for pair in pairwise(ways)):
-            breaches.append(Breach(analysis, instance, ways, chained=True))
-        for each in breaches if ways[1:] else ():
+        breaches = [Breach(analysis, instance, paths)]
+        if any(may_start(analysis, instance, *pair) for pair in pairwise(paths)):
+            breaches.append(Breach(analysis, instance, paths, chained=True))
+        for each in breaches if paths[1:] else ():
             if proof := each.proof():
                 self._report(each, proof)
                 return
-        if frozenset(ways) in self._extended:
+        if frozenset(paths) in self._extended:
             return
         if breach := next(filter(Breach.is_conceivable, breaches), None):
-            self._extended.add(frozenset(ways))
+            self._extended.add(frozenset(paths))
             settled = {
-                field
+                target
                 for run in breach.runs
-                for field in self._culprits[run.way]
-                if len(self._culprits[run.way]) == 1 or run.wrote(field) is TRUE
+                for target in self._harmful[run.path]
+                if len(self._harmful[run.path]) == 1 or run.wrote(target) is TRUE
             }
-            for way, fields in self._culprits.items():
-                if way.rule.key not in cast and not fields <= settled:
-                    self._try((way, *ways))
+            for path, fields in self._harmful.items():
+                if path.rule.key not in members and not fields <= settled:
+                    self._try((path, *paths))
 
     def _report(self, breach: Breach, proof: Proof) -> None:
         found, model = self._found, proof.model
         fault = breach.fault("joint_violation", model, self._summary(breach, proof))
         *earlier, last = (breach.written(model, run) for run in breach.runs)
-        story, policy = breach.story(model), self._instance.policy
+        builder, policy = breach.witness_builder(model), self._instance.policy
         finding = fault.finding.doubted(
             _doubt(breach, proof)
             or doubts.of_mode(self._analysis, last, dict(ChainMap(*earlier)))
-            or doubts.of_request(story, breach.runs[-1], policy, last)
+            or doubts.of_request(builder, breach.runs[-1], policy, last)
         )
         cause: frozenset[object] = frozenset()
         if finding.shown_by_default:
@@ -204,6 +205,6 @@ def _doubt(breach: Breach, proof: Proof) -> str | None:
     if all(is_helper(element_of(field)) for field in last):
         if not breach.model(breach.still_broken(0)):
             return "other automations put it right at once"
-        if breach.model(breach.mended()):
+        if breach.model(breach.put_right()):
             return "another automation puts it right, if its own conditions are met"
-    return doubts.of_sequence(breach.story(proof.model), breach.runs)
+    return doubts.of_sequence(breach.witness_builder(proof.model), breach.runs)

@@ -1,4 +1,4 @@
-"""Automations that trigger themselves or each other for ever, after one event.
+"""Finds automations that trigger themselves or each other for ever, after one event.
 
 A cycle is run lap by lap. It never ends if a lap starts just as an earlier one did,
 or if, from any state at all, finishing some laps is enough to start the next.
@@ -11,8 +11,8 @@ from itertools import pairwise
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
-from ..interleaving import LONGEST_CYCLE, FaultClaim, ObservedFault, bear_out
-from ..report.findings import Finding
+from ..interleaving import validate
+from ..interleaving.observations import LONGEST_CYCLE, FaultClaim, ObservedFault
 from ..report.wording import listed, named
 from ..rules import Start, Step, Wait, element_of, is_entity
 from ..solver import Model, Undecided
@@ -23,34 +23,38 @@ from ..symbolic.runs import EntryPath, SymbolicRun, touches
 from ..symbolic.state import same
 from ..symbolic.witnesses import WitnessBuilder, entities
 
-#: The laps after which a cycle that has neither ended nor repeated is let go.
+#: The most laps that a cycle is run for, if it neither ends nor repeats.
 MOST_LAPS = 5
-#: The chains that are tried from one start. A cycle counts as more, the longer it is.
+#: The most chains that are tried from one start. A cycle of n runs counts as n * n.
 MOST_CHAINS = 300
 
-type Casts = frozenset[frozenset[str]]
+type KeySets = frozenset[frozenset[str]]
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each set of automations that has no smaller loop in it."""
     faults: list[Fault] = []
     done: set[Start] = set()
-    for way in analysis.ways:
-        if analysis.followers(way.start) and analysis.leaders[way.start]:
-            homeward = distances(
-                [way],
+    for path in analysis.paths:
+        if analysis.followers(path.start) and analysis.leaders[path.start]:
+            distances_back = distances(
+                [path],
                 lambda start: [
                     w for w in analysis.leaders[start] if w.start not in done
                 ],
                 LONGEST_CYCLE - 1,
             )
-            keys = {near.rule.key for near in homeward}
-            known = frozenset(cast for cast in _certain(faults) if cast <= keys)
-            faults += analysis.once(_search, way, frozenset(homeward.items()), known)
-        done.add(way.start)
+            keys = {near.rule.key for near in distances_back}
+            known = frozenset(
+                members for members in _certain(faults) if members <= keys
+            )
+            faults += analysis.once(
+                _search, path, frozenset(distances_back.items()), known
+            )
+        done.add(path.start)
     for fault in faults:
-        cast = {*fault.finding.automations}
-        if not any(smaller < cast for smaller in _certain(faults)):
+        members = {*fault.finding.automations}
+        if not any(smaller < members for smaller in _certain(faults)):
             yield fault
 
 
@@ -61,56 +65,54 @@ def _certain(faults: Sequence[Fault]) -> Iterator[frozenset[str]]:
 
 def _search(
     analysis: AnalysisContext,
-    way: EntryPath,
-    homeward: Iterable[tuple[EntryPath, int]],
-    known: Casts,
+    path: EntryPath,
+    distances_back: Iterable[tuple[EntryPath, int]],
+    known: KeySets,
 ) -> list[Fault]:
-    search = _LoopSearch(analysis, way, dict(homeward), known)
-    with analysis.attempt(f"whether {named(way.rule)} is in a loop", way.rule):
-        search.run()
+    search = _LoopSearch(analysis, path, dict(distances_back), known)
+    with analysis.attempt(f"whether {named(path.rule)} is in a loop", path.rule):
+        search.extend([], path, analysis.event(path), TRUE)
     return search.faults
 
 
 class _LoopSearch:
-    """Finds the cycles through one start that pass none of those searched before."""
+    """A search for the cycles through one start that avoid starts already searched."""
 
     def __init__(
         self,
         analysis: AnalysisContext,
-        way: EntryPath,
-        homeward: dict[EntryPath, int],
-        known: Casts,
+        path: EntryPath,
+        distances_back: dict[EntryPath, int],
+        known: KeySets,
     ) -> None:
         self.faults: list[Fault] = []
-        self._analysis, self._way = analysis, way
-        #: The ways that may lead back to the first, with how far off it is.
-        self._homeward = homeward
+        self._analysis, self._path = analysis, path
+        #: The paths that may lead back to the first, with their distances from it.
+        self._distances_back = distances_back
         #: The sets of automations that earlier searches found to be loops.
         self._known = known
         self._tried = 0
 
-    def run(self) -> None:
-        self._extend([], self._way, self._analysis.event(self._way), TRUE)
-
-    def _extend(
+    def extend(
         self,
         runs: list[SymbolicRun],
-        way: EntryPath,
+        path: EntryPath,
         cause: TriggeringEvent,
         given: Formula,
     ) -> None:
         analysis = self._analysis
         onward = [
             follower
-            for follower in analysis.followers(way.start)
-            if len(runs) + self._homeward.get(follower, LONGEST_CYCLE) < LONGEST_CYCLE
-            and not analysis.take_turns(follower.rule, way.rule)
+            for follower in analysis.followers(path.start)
+            if len(runs) + self._distances_back.get(follower, LONGEST_CYCLE)
+            < LONGEST_CYCLE
+            and not analysis.are_exclusive(follower.rule, path.rule)
         ]
-        for hop in _hops(way, [s for f in onward for s in analysis.sources(f.start)]):
-            cast = {run.rule.key for run in runs} | {way.rule.key}
+        for hop in _hops(path, [s for f in onward for s in analysis.sources(f.start)]):
+            members = {run.rule.key for run in runs} | {path.rule.key}
             loops = (*self._known, *_certain(self.faults))
-            if any(known <= cast for known in loops) or any(
-                (run.way.start, run.way.through) == (hop.start, hop.through)
+            if any(known <= members for known in loops) or any(
+                (run.path.start, run.path.through) == (hop.start, hop.through)
                 for run in runs
             ):
                 continue
@@ -119,12 +121,12 @@ class _LoopSearch:
                 onset = run.causes(
                     follower.start, analysis.sources(follower.start), run.latest
                 )
-                claim = all_of([given, run.starts, onset.fires(follower.start.trigger)])
+                claim = all_of([given, run.starts, onset.fires(follower.trigger)])
                 self._count(claim is not FALSE)
                 if analysis.solver.satisfiable(claim):
-                    if follower.start is self._way.start:
-                        self._close([*(earlier.way for earlier in runs), hop])
-                    self._extend([*runs, run], follower, onset, claim)
+                    if follower.start is self._path.start:
+                        self._close([*(earlier.path for earlier in runs), hop])
+                    self.extend([*runs, run], follower, onset, claim)
 
     def _count(self, chains: int) -> None:
         self._tried += chains
@@ -140,39 +142,42 @@ class _LoopSearch:
             self.faults.append(fault)
 
 
-def sighted(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
-    """Return a loop that a rehearsal has come upon, unless it is meant or known."""
-    hops = [replace(a.way, through=b.cue.index) for a, b in pairwise(seen.runs)]
-    cast = {hop.rule.key for hop in hops}
-    known = (f for key in sorted(cast) for f in analysis.found_with((key, ("loop",))))
-    if _is_reminder(analysis, hops) or any({*f.automations} <= cast for f in known):
+def from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
+    """Return a loop seen in an execution as a fault, unless intended or known."""
+    hops = [replace(a.path, through=b.event.index) for a, b in pairwise(seen.runs)]
+    members = {hop.rule.key for hop in hops}
+    known = (
+        f for key in sorted(members) for f in analysis.found_with((key, ("loop",)))
+    )
+    if _is_reminder(analysis, hops) or any({*f.automations} <= members for f in known):
         return None
-    told = [*seen.lineage, *seen.runs][:LONGEST_CYCLE]
-    return _fault(analysis, hops, told, seen.outcome(analysis.solver), seen.runs[:-1])
+    described = [*seen.ancestors, *seen.runs][:LONGEST_CYCLE]
+    return _fault(
+        analysis, hops, described, seen.outcome(analysis.solver), seen.runs[:-1]
+    )
 
 
 def _is_reminder(analysis: AnalysisContext, hops: Sequence[EntryPath]) -> bool:
     """Return whether an automation fires its own event, slowly, so as to repeat."""
     first, *others = hops
     by_event = not any(map(is_entity, analysis.sources(first.start)))
-    return (
-        by_event and not others and _waiting(first.start.steps[: first.through]) >= 60
-    )
+    is_slow = _waiting(first.start.steps[: first.through]) >= 60
+    return by_event and not others and is_slow
 
 
-def _hops(way: EntryPath, sources: Sequence[str]) -> Iterator[EntryPath]:
-    """Yield a way for each stretch between delays in which it may fire a trigger."""
+def _hops(path: EntryPath, sources: Sequence[str]) -> Iterator[EntryPath]:
+    """Yield a path for each stretch between waits in which it may fire a trigger."""
     through, found = 0, -1
-    for index, step in enumerate(way.start.steps):
+    for index, step in enumerate(path.start.steps):
         if isinstance(step, Wait):
             through = index + 1
         elif through > found and touches(step, sources):
             found = through
-            yield replace(way, through=through)
+            yield replace(path, through=through)
 
 
 class _Cycle:
-    """Some runs, each of which triggers the next, lap after lap."""
+    """A candidate loop, run lap after lap to find out whether it ever ends."""
 
     def __init__(self, analysis: AnalysisContext, hops: Sequence[EntryPath]) -> None:
         self._analysis, self._hops = analysis, hops
@@ -212,9 +217,8 @@ class _Cycle:
         for index, hop in enumerate(hops):
             follower = hops[(index + 1) % len(hops)].start
             hold = follower.trigger.hold or 0
-            self._runs.append(
-                run := SymbolicRun(hop, self._cause, self._state, patience=hold)
-            )
+            run = SymbolicRun(hop, self._cause, self._state, patience=hold)
+            self._runs.append(run)
             self._cause = run.causes(follower, analysis.sources(follower), run.latest)
             self._state = run.state.later(hold)
             needs += [run.starts, self._cause.fires(follower.trigger)]
@@ -231,7 +235,7 @@ class _Cycle:
         """Return whether a run may still be waiting when its automation is next due."""
         hop, elapsed = self._hops[index], 0.0
         for other in [*self._hops[index + 1 :], *self._hops[: index + 1]]:
-            elapsed += other.start.trigger.hold or 0
+            elapsed += other.trigger.hold or 0
             if other.rule is hop.rule:
                 break
             elapsed += _waiting(other.start.steps[: other.through])
@@ -250,7 +254,7 @@ class _Cycle:
         analysis, hops = self._analysis, self._hops
         lap = self._runs[: len(hops)]
         found = FaultClaim(claim, model, doubts.of_loop(hops))
-        shown = bear_out(analysis, "loop", lap, found)
+        shown = validate(analysis, "loop", lap, found)
         return _fault(analysis, hops, self._runs[: max(len(hops), 2)], shown, lap)
 
 
@@ -261,7 +265,7 @@ def _written(analysis: AnalysisContext, hops: Sequence[EntryPath]) -> list[Field
 def _fault(
     analysis: AnalysisContext,
     hops: Sequence[EntryPath],
-    told: Sequence[SymbolicRun],
+    described: Sequence[SymbolicRun],
     shown: FaultClaim,
     lap: Sequence[SymbolicRun],
 ) -> Fault:
@@ -273,20 +277,16 @@ def _fault(
     who = listed(map(named, rules))
     what = listed(map(analysis.home.name, entities(fields)))
     verb = "triggers itself" if len(rules) == 1 else "trigger each other"
-    story = WitnessBuilder(analysis.home, shown.model, told, fields, [shown.claim])
-    finding = Finding(
-        kind="loop",
-        summary=(
-            f"Once {told[0].way.start.trigger.description}, {who} {verb} for ever"
-            f"{f', changing {what} each time' if what else ''}."
-        ),
-        certainty=story.certainty,
-        automations=tuple(rule.key for rule in rules),
-        entities=entities(fields),
-        locations=story.locations(),
-        witness=story.witness(f"that starts {named(rules[0])} again, and so on"),
+    builder = WitnessBuilder(
+        analysis.home, shown.model, described, fields, [shown.claim]
     )
-    return Fault(finding.doubted(shown.doubt), tuple(lap), story.commands)
+    summary = (
+        f"Once {described[0].path.trigger.description}, {who} {verb} for ever"
+        f"{f', changing {what} each time' if what else ''}."
+    )
+    ending = f"that starts {named(rules[0])} again, and so on"
+    finding = builder.finding("loop", (rule.key for rule in rules), summary, ending)
+    return Fault(finding.doubted(shown.doubt), tuple(lap), builder.commands)
 
 
 def _waiting(steps: Sequence[Step]) -> float:

@@ -1,4 +1,4 @@
-"""Policies that cannot all be kept: ever, or whenever they all apply."""
+"""Finds policies that cannot all be kept: ever, or whenever they all apply."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
@@ -7,6 +7,7 @@ from ...logic.build import all_of, any_of, compare, known, negate
 from ...logic.formula import TRUE, Const, Field, Formula
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
+from ..grouping import index_by
 from ..report.findings import Finding, Witness
 from ..report.wording import facts, listed, named, sentence, subject
 from ..solver import Undecided
@@ -15,9 +16,9 @@ from ..symbolic.grounding import Instance
 from ..symbolic.state import fields_in
 from ..symbolic.witnesses import entities, states
 
-#: The subsets, or the situations, that are tried for one cluster of policies.
+#: The most subsets, or situations, that are tried for one cluster of policies.
 MOST_TRIES = 400
-#: More fields than this in one question may keep a solver busy.
+#: More fields than this in one question may make the solver slow.
 MANY_FIELDS = 6
 
 _SEVERITIES = ("info", "warning", "critical")
@@ -26,7 +27,7 @@ type Group = Sequence[Instance]
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
-    """Yield each minimal set. Those that can never be kept leave the study."""
+    """Yield each minimal set. Drop from the analysis those that can never be kept."""
     never: dict[frozenset[str], Group] = {}
     for cluster in _clusters(analysis, analysis.instances, lambda i: i.broken):
         for group in analysis.once(_attempt, _impossible, cluster):
@@ -45,7 +46,7 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
         ):
             yield Fault(analysis.once(_finding, tuple(group), ids in never))
     if impossible:
-        analysis.consider(
+        analysis.set_instances(
             [i for i in analysis.instances if i.policy.id not in impossible]
         )
 
@@ -72,11 +73,8 @@ def _ids(group: Group) -> frozenset[str]:
 def _clusters(
     analysis: AnalysisContext, instances: Group, part: Callable[[Instance], Formula]
 ) -> Iterator[Group]:
-    """Yield the groups of instances that share no field of some part with the rest."""
-    readers: dict[Field, list[Instance]] = {}
-    for instance in instances:
-        for field in analysis.fields(part(instance)):
-            readers.setdefault(field, []).append(instance)
+    """Group the instances that are connected by the fields that `part` reads."""
+    readers = index_by(instances, lambda instance: analysis.fields(part(instance)))
     placed: set[Instance] = set()
     for first in instances:
         if first in placed or not analysis.fields(part(first)):
@@ -119,9 +117,9 @@ def _clashing(analysis: AnalysisContext, cluster: Group) -> Iterator[Group]:
             applying = [context, *(when[instance] for instance in group)]
             if all(
                 solver.satisfiable(
-                    *applying, *(kept[i] for i in group if i is not spared)
+                    *applying, *(kept[i] for i in group if i is not left_out)
                 )
-                for spared in group
+                for left_out in group
             ):
                 yield group
 
@@ -151,7 +149,7 @@ def _situations(
 def _all_possible(analysis: AnalysisContext, *formulas: Formula) -> bool:
     """Return whether some formulas can all be true.
 
-    Most can if all like entities are in one state, and that is far less to ask.
+    It first tries all similar entities in one state: that is cheap, and usually works.
     """
     whole = all_of(formulas)
     first: dict[Hashable, Field] = {}
@@ -168,7 +166,7 @@ def _all_possible(analysis: AnalysisContext, *formulas: Formula) -> bool:
 def _minimal_sets(
     analysis: AnalysisContext, context: Formula, demands: dict[Instance, Formula]
 ) -> Iterator[Group]:
-    """Yield unsat cores until, for each policy in one, those without it are known."""
+    """Yield unsat cores, searching again without each policy of each core found."""
     if _all_possible(analysis, context, *demands.values()):
         return
     cores: list[frozenset[str]] = []

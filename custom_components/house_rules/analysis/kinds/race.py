@@ -1,4 +1,4 @@
-"""One event starts two automations that set one entity to different values."""
+"""Finds pairs of automations that one event starts, and that set different values."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -7,8 +7,9 @@ from itertools import combinations
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
-from ..interleaving import FaultClaim, ObservedFault, bear_out
-from ..report.findings import Finding
+from ..grouping import group_by
+from ..interleaving import validate
+from ..interleaving.observations import FaultClaim, ObservedFault
 from ..report.wording import named, spelt, subject
 from ..rules import Wait, element_of
 from ..symbolic import doubts, timing
@@ -16,11 +17,11 @@ from ..symbolic.clashes import disputed, replaces
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.events import TriggeringEvent, due, is_timed, outside
 from ..symbolic.runs import EntryPath, SymbolicRun
-from ..symbolic.witnesses import WitnessBuilder, entities
+from ..symbolic.witnesses import WitnessBuilder
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
-    """Yield faults for each pair of automations, which name all that it races over."""
+    """Yield faults for each pair of automations, covering all they race over."""
     loops = [finding for finding in analysis.found("loop") if finding.shown_by_default]
     certain: dict[frozenset[str], set[str]] = defaultdict(set)
     for one, other in _rivals(analysis):
@@ -30,11 +31,9 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
         }
         fields = disputed(analysis, one.start, other.start)
         while fields := [
-            field
-            for field in fields
-            if element_of(field) not in looping | certain[pair]
+            f for f in fields if element_of(f) not in looping | certain[pair]
         ]:
-            if analysis.take_turns(one.rule, other.rule):
+            if analysis.are_exclusive(one.rule, other.rule):
                 break
             faults = analysis.once(_until_certain, one, other, tuple(fields))
             yield from faults
@@ -63,50 +62,48 @@ def _rivals(analysis: AnalysisContext) -> Iterator[tuple[EntryPath, EntryPath]]:
     seen = set()
     for writers in analysis.writers.values():
         together = defaultdict(list)
-        for way in writers:
-            for source in analysis.sources(way.start):
-                together[source, way.start.trigger.hold].append(way)
-        for ways in together.values():
-            for one, other in combinations(ways, 2):
+        for path in writers:
+            for source in analysis.sources(path.start):
+                together[source, path.trigger.hold].append(path)
+        for paths in together.values():
+            for one, other in combinations(paths, 2):
                 if one.rule not in analysis.focus and other.rule not in analysis.focus:
                     continue
-                times = {due(one.start.trigger), due(other.start.trigger)}
+                times = {due(one.trigger), due(other.trigger)}
                 apart = len(times) == 2 and all(isinstance(t, Const) for t in times)
-                pair = _essence(one), _essence(other)
+                pair = _equivalence_key(one), _equivalence_key(other)
                 if one.rule is not other.rule and not apart and pair not in seen:
                     seen.add(pair)
                     yield one, other
 
 
-def _essence(way: EntryPath) -> Hashable:
-    """Return what is equal for a rule's triggers that say nothing about the home."""
-    start = way.start
-    blank = start.trigger.fires is TRUE and not any(
-        map(is_timed, start.trigger.sources)
-    )
-    return (way.rule, start.condition, start.steps) if blank else way
+def _equivalence_key(path: EntryPath) -> Hashable:
+    """Return a key shared by a rule's triggers that imply nothing about the state."""
+    start = path.start
+    timed = any(map(is_timed, start.trigger.sources))
+    blank = start.trigger.fires is TRUE and not timed
+    return (path.rule, start.condition, start.steps) if blank else path
 
 
 def _races(
     analysis: AnalysisContext, one: EntryPath, other: EntryPath, fields: list[Field]
 ) -> Iterator[Fault]:
-    triggers = one.start.trigger, other.start.trigger
+    triggers = one.trigger, other.trigger
     shared = [
         s for s in analysis.sources(one.start) if s in analysis.sources(other.start)
     ]
     cause = outside(analysis.root, shared, triggers)
     if not analysis.solver.satisfiable(*map(cause.fires, triggers)):
         return
-    by_doubt = defaultdict(list)
-    for field in fields:
-        by_doubt[doubts.of_clash(analysis, field, one.start, other.start)].append(field)
-    for ways in _abreast(one, other):
+    starts = one.start, other.start
+    by_doubt = group_by(fields, lambda field: doubts.of_clash(analysis, field, *starts))
+    for paths in _in_step(one, other):
         for doubt, some in by_doubt.items():
-            yield from _orders(analysis, ways, cause, some, doubt)
+            yield from _orders(analysis, paths, cause, some, doubt)
 
 
-def _abreast(one: EntryPath, other: EntryPath) -> Iterator[tuple[EntryPath, EntryPath]]:
-    """Yield two ways, and then the same past each `wait_template` that they share.
+def _in_step(one: EntryPath, other: EntryPath) -> Iterator[tuple[EntryPath, EntryPath]]:
+    """Yield two paths, and then the same past each `wait_template` that they share.
 
     If it is true already, neither pauses. If it is not, one change wakes both.
     """
@@ -117,22 +114,22 @@ def _abreast(one: EntryPath, other: EntryPath) -> Iterator[tuple[EntryPath, Entr
         yield replace(one, through=i + 1), replace(other, through=j + 1)
 
 
-def _waits(way: EntryPath) -> Iterator[tuple[int, Wait]]:
-    return ((i, s) for i, s in enumerate(way.start.steps) if isinstance(s, Wait))
+def _waits(path: EntryPath) -> Iterator[tuple[int, Wait]]:
+    return ((i, s) for i, s in enumerate(path.start.steps) if isinstance(s, Wait))
 
 
 def _orders(
     analysis: AnalysisContext,
-    ways: tuple[EntryPath, EntryPath],
+    paths: tuple[EntryPath, EntryPath],
     cause: TriggeringEvent,
     fields: list[Field],
     harmless: str | None,
 ) -> Iterator[Fault]:
-    for first_way, second_way in (ways, ways[::-1]):
-        first = SymbolicRun(first_way, cause)
+    for first_path, second_path in (paths, paths[::-1]):
+        first = SymbolicRun(first_path, cause)
         if not analysis.solver.satisfiable(first.starts):
             continue
-        second = SymbolicRun(second_way, cause, timing.first_break(first))
+        second = SymbolicRun(second_path, cause, timing.first_break(first))
         clashes = replaces(second, first, fields)
         claim = [first.starts, second.starts, any_of(clashes.values())]
         if FALSE in claim or not (model := analysis.solver.solve(*claim)):
@@ -143,7 +140,7 @@ def _orders(
             WitnessBuilder(analysis.home, model, runs, clashing, claim), first, second
         )
         found = FaultClaim(all_of(claim), model, doubt)
-        shown = bear_out(analysis, "race", runs, found, clashes)
+        shown = validate(analysis, "race", runs, found, clashes)
         clashing = [f for f, clash in clashes.items() if shown.model.value(clash)]
         field = clashing[0] if clashing else fields[0]
         values = [run.state.read(field) for run in runs]
@@ -152,14 +149,14 @@ def _orders(
             return  # The other order would leave the same doubts.
 
 
-def sighted(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
-    """Return a race that a rehearsal has come upon, unless it is meant or known."""
+def from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
+    """Return a race seen in an execution as a fault, unless intended or known."""
     one, other = seen.runs
     assert seen.field
     pair, entity = {one.rule.key, other.rule.key}, element_of(seen.field)
     if (
-        seen.field not in disputed(analysis, one.way.start, other.way.start)
-        or analysis.take_turns(one.rule, other.rule)
+        seen.field not in disputed(analysis, one.path.start, other.path.start)
+        or analysis.are_exclusive(one.rule, other.rule)
         or any(
             pair <= {*loop.automations} and entity in loop.entities
             for loop in analysis.found_with((one.rule.key, ("loop",)))
@@ -180,18 +177,12 @@ def _fault(
 ) -> Fault:
     first, second = runs
     mine, theirs = (spelt(shown.model.value(value)) for value in values)
-    story = WitnessBuilder(analysis.home, shown.model, runs, clashing, [shown.claim])
-    finding = Finding(
-        kind="race",
-        summary=(
-            f"When {first.way.start.trigger.description}, {named(first.rule)} sets "
-            f"{subject(analysis.home, field)} to {mine} and {named(second.rule)} "
-            f"sets it to {theirs}, so the outcome depends on which runs last."
-        ),
-        certainty=story.certainty,
-        automations=(first.rule.key, second.rule.key),
-        entities=entities(clashing),
-        locations=story.locations(),
-        witness=story.witness("nothing decides which of the two runs last"),
+    builder = WitnessBuilder(analysis.home, shown.model, runs, clashing, [shown.claim])
+    summary = (
+        f"When {first.path.trigger.description}, {named(first.rule)} sets "
+        f"{subject(analysis.home, field)} to {mine} and {named(second.rule)} "
+        f"sets it to {theirs}, so the outcome depends on which runs last."
     )
-    return Fault(finding.doubted(shown.doubt), (first, second), story.commands)
+    ending = "nothing decides which of the two runs last"
+    finding = builder.finding("race", (run.rule.key for run in runs), summary, ending)
+    return Fault(finding.doubted(shown.doubt), (first, second), builder.commands)

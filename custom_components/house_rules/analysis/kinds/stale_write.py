@@ -1,40 +1,39 @@
-"""After a wait, an automation undoes another's newer write without looking again."""
+"""Finds automations that, after a wait, undo another's newer write without checking."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ...logic.build import any_of
-from ...logic.formula import FALSE, Field, Formula, walk
-from ..report.findings import Finding
+from ...logic.formula import FALSE, Field, Formula
 from ..report.wording import named, spelt, subject
-from ..rules import Command, Pinned, Rule, Start, TimeMark, Wait, element_of
+from ..rules import Rule, Start, Wait, element_of
 from ..symbolic.clashes import disputed, is_step, replaces
 from ..symbolic.context import AnalysisContext, Fault, commands
 from ..symbolic.runs import EntryPath, EnvironmentModel, SymbolicRun
 from ..symbolic.state import State
-from ..symbolic.witnesses import WitnessBuilder, entities
+from ..symbolic.witnesses import WitnessBuilder
 
-#: The other automations that are tried against one wait. It is the same fault with all.
+#: The most other automations tried against one wait. All would show the same fault.
 MOST_RIVALS = 3
 
 
-class _Interrupted(EnvironmentModel):
-    """During the last wait that a run sits through, another automation runs."""
+class _InterruptingEnvironment(EnvironmentModel):
+    """An environment in which another automation runs during a run's last wait."""
 
-    def __init__(self, analysis: AnalysisContext, way: EntryPath) -> None:
-        self._analysis, self._way = analysis, way
+    def __init__(self, analysis: AnalysisContext, path: EntryPath) -> None:
+        self._analysis, self._path = analysis, path
         self.run: SymbolicRun | None = None
         self.waits: Formula = FALSE
 
     def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
-        if index + 1 < run.way.through:
+        if index + 1 < run.path.through:
             return super().wait(run, index, wait, guard)
-        self.run = SymbolicRun(self._way, self._analysis.event(self._way, run.state))
+        self.run = SymbolicRun(self._path, self._analysis.event(self._path, run.state))
         self.waits = guard
         state = self.run.state
         if wait.is_delay:
             return state
-        written = self._analysis.writes[self._way.start]
+        written = self._analysis.writes[self._path.start]
         return state.forget(f"{run.label} {index}", lambda leaf: leaf not in written)
 
 
@@ -59,19 +58,19 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
 def _rivals(
     analysis: AnalysisContext, rule: Rule
 ) -> list[tuple[EntryPath, EntryPath, tuple[Field, ...]]]:
-    """Return a rule's waits, each with who may meanwhile set what it then sets."""
+    """Return a rule's paths past a wait, each with a rival and the fields both set."""
     found: list[tuple[EntryPath, EntryPath, tuple[Field, ...]]] = []
-    for way in analysis.ways_of[rule]:
-        for through in dict.fromkeys(t for t, _ in commands(way.start) if t):
-            blind = _blind_writes(analysis, way.start, through)
+    for path in analysis.paths_of[rule]:
+        for through in dict.fromkeys(t for t, _ in commands(path.start) if t):
+            blind = _blind_writes(analysis, path.start, through)
             rivals = (
-                (EntryPath(rule, way.start, through), other, fields)
+                (EntryPath(rule, path.start, through), other, fields)
                 for other in analysis.writing(blind)
                 if other.rule is not rule
                 and (
                     fields := tuple(
                         f
-                        for f in disputed(analysis, way.start, other.start)
+                        for f in disputed(analysis, path.start, other.start)
                         if f in blind
                         and not any(map(is_step, analysis.writes[other.start][f]))
                     )
@@ -83,31 +82,25 @@ def _rivals(
 
 def _blind_writes(analysis: AnalysisContext, start: Start, through: int) -> list[Field]:
     """Return what a start sets straight after a wait, without reading it first."""
-    moments = {s.name for s in start.steps[through:] if isinstance(s, TimeMark)}
-
-    def looks_at(command: Command) -> set[str]:
-        return {
-            element_of(field)
-            for node in walk(command.guard)
-            if isinstance(node, Pinned) and node.moment in moments
-            for field in analysis.fields(node.reading)
-        }
-
+    rest = start.steps[through:]
     return [
         write.target
-        for simulation, command in commands(start)
-        if simulation == through
-        for looked_at in [looks_at(command)]
+        for reach, command in commands(start)
+        if reach == through
+        for looked_at in [{*map(element_of, analysis.reread(rest, command.guard))}]
         for write in command.writes
         if write.entity not in looked_at and not is_step(write)
     ]
 
 
 def _fault(
-    analysis: AnalysisContext, way: EntryPath, other: EntryPath, fields: Sequence[Field]
+    analysis: AnalysisContext,
+    path: EntryPath,
+    other: EntryPath,
+    fields: Sequence[Field],
 ) -> Fault | None:
-    environment = _Interrupted(analysis, other)
-    late = SymbolicRun(way, analysis.event(way), environment=environment)
+    environment = _InterruptingEnvironment(analysis, other)
+    late = SymbolicRun(path, analysis.event(path), environment=environment)
     if (newer := environment.run) is None:
         return None
     clashes = replaces(late, newer, fields)
@@ -118,18 +111,14 @@ def _fault(
     theirs, mine = (
         spelt(model.value(run.state.read(lost[0]))) for run in (newer, late)
     )
-    story = WitnessBuilder(analysis.home, model, [late], lost, claim, meanwhile=newer)
-    finding = Finding(
-        kind="stale_write",
-        summary=(
-            f"While {named(late.rule)} waits, {named(newer.rule)} can set "
-            f"{subject(analysis.home, lost[0])} to {theirs}. {named(late.rule)} then "
-            f"sets it to {mine} without looking again."
-        ),
-        certainty=story.certainty,
-        automations=(late.rule.key, newer.rule.key),
-        entities=entities(lost),
-        locations=story.locations(),
-        witness=story.witness(f"what {named(newer.rule)} did is undone"),
+    builder = WitnessBuilder(analysis.home, model, [late], lost, claim, meanwhile=newer)
+    summary = (
+        f"While {named(late.rule)} waits, {named(newer.rule)} can set "
+        f"{subject(analysis.home, lost[0])} to {theirs}. {named(late.rule)} then "
+        f"sets it to {mine} without looking again."
+    )
+    ending = f"what {named(newer.rule)} did is undone"
+    finding = builder.finding(
+        "stale_write", (late.rule.key, newer.rule.key), summary, ending
     )
     return Fault(finding)

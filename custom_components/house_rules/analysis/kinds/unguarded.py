@@ -1,39 +1,36 @@
-"""An automation breaks a policy if something that it never checks is so."""
+"""Finds automations that break a policy in circumstances that they never check."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..report.findings import Finding
+from ..grouping import group_by
 from ..report.wording import facts, listed, named
 from ..symbolic import doubts
-from ..symbolic.breaches import Breach, culprits
+from ..symbolic.breaches import Breach, harmful_paths
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
 
 
 class _Unguarded(NamedTuple):
+    """One automation's unguarded fault, and whether another may put it right."""
+
     fault: Fault
     #: Whether another automation may put it right.
-    is_mended: bool
+    is_put_right: bool
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield one fault for each policy, which lists its automations."""
-    earlier: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in analysis.found("violation", "joint_violation"):
-        earlier[finding.policies[0]].append(finding)
+    violations = analysis.found("violation", "joint_violation")
+    by_policy = group_by(violations, lambda finding: finding.policies[0])
     for policy, instances in analysis.by_policy.items():
-        reported = {key for f in earlier[policy.id] for key in f.automations}
-        proved = {
-            key
-            for finding in earlier[policy.id]
-            if finding.certainty != "possible"
-            for key in finding.automations
-        }
+        earlier = by_policy.get(policy.id, [])
+        reported = {key for f in earlier for key in f.automations}
+        sure = (finding for finding in earlier if finding.certainty != "possible")
+        proved = {key for finding in sure for key in finding.automations}
         certain: dict[str, Fault] = {}
         possible: dict[str, Fault] = {}
         for instance in instances:
@@ -50,45 +47,47 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
 def _faults(
     analysis: AnalysisContext, instance: Instance, skip: set[str]
 ) -> Iterator[tuple[str, Fault]]:
-    """Yield an automation's faults, until one does not rest on anything opaque."""
-    for way in analysis.once(culprits, instance):
-        key = way.rule.key
-        if key not in skip and (found := analysis.once(_fault, instance, way)):
+    """Yield faults by automation, until each has one that is shown or put right."""
+    for path in analysis.once(harmful_paths, instance):
+        key = path.rule.key
+        if key not in skip and (found := analysis.once(_fault, instance, path)):
             yield key, found.fault
-            if found.fault.finding.shown_by_default or found.is_mended:
+            if found.fault.finding.shown_by_default or found.is_put_right:
                 skip.add(key)
 
 
 def _fault(
-    analysis: AnalysisContext, instance: Instance, way: EntryPath
+    analysis: AnalysisContext, instance: Instance, path: EntryPath
 ) -> _Unguarded | None:
-    breach = Breach(analysis, instance, [way])
+    breach = Breach(analysis, instance, [path])
     if not (model := breach.model(breach.still_broken(math.inf))):
         return None
     (run,) = breach.runs
     circumstances = breach.circumstances(model)
     given = facts(analysis.home, circumstances)
     summary = (
-        f"{named(way.rule)} {breach.activity(model, run)}"
+        f"{named(path.rule)} {breach.activity(model, run)}"
         f"{f' even if {given}' if given else ''}, which breaks the policy "
         f"{named(instance.policy)}, and no automation puts that right."
     )
     fault = breach.fault("unguarded", model, summary)
-    doubt, is_mended = None, False
-    if not way.start.trigger.modelled:
+    doubt, is_put_right = None, False
+    if not path.trigger.modelled:
         doubt = "its trigger may imply what it does not check"
-    elif breach.model(breach.mended()):
-        doubt, is_mended = "one does, if its own conditions are met", True
+    elif breach.model(breach.put_right()):
+        doubt, is_put_right = "one does, if its own conditions are met", True
     else:
-        story, written = breach.story(model), breach.written(model, run)
+        builder, written = breach.witness_builder(model), breach.written(model, run)
         doubt = (
-            doubts.of_answer(analysis, instance.policy, written)
-            or doubts.of_request(story, run, instance.policy, written)
+            doubts.of_response(analysis, instance.policy, written)
+            or doubts.of_request(builder, run, instance.policy, written)
             or doubts.of_mode(analysis, written, circumstances)
             or doubts.of_daylight(run, circumstances)
-            or doubts.of_checks(story, run)
+            or doubts.of_checks(builder, run)
         )
-    return _Unguarded(replace(fault, finding=fault.finding.doubted(doubt)), is_mended)
+    return _Unguarded(
+        replace(fault, finding=fault.finding.doubted(doubt)), is_put_right
+    )
 
 
 def _merged(faults: list[Fault]) -> Fault:

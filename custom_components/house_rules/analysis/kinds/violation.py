@@ -1,10 +1,10 @@
-"""One automation breaks a policy, with nothing left to chance."""
+"""Finds automations that break a policy alone, given only what they check."""
 
 from collections.abc import Iterator
 
 from ...logic.policy import Policy
 from ..report.wording import facts, named
-from ..symbolic.breaches import Breach, Proof, culprits
+from ..symbolic.breaches import Breach, Proof, harmful_paths
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
@@ -24,21 +24,21 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
 def _breaking(
     analysis: AnalysisContext, instance: Instance, certain: set[str]
 ) -> Iterator[Fault]:
-    for way in analysis.once(culprits, instance):
-        if way.rule.key not in certain and (
-            fault := analysis.once(_fault, instance, way)
+    for path in analysis.once(harmful_paths, instance):
+        if path.rule.key not in certain and (
+            fault := analysis.once(_fault, instance, path)
         ):
             if fault.finding.certainty == "certain":
-                certain.add(way.rule.key)
+                certain.add(path.rule.key)
             yield fault
 
 
 def _fault(
-    analysis: AnalysisContext, instance: Instance, way: EntryPath
+    analysis: AnalysisContext, instance: Instance, path: EntryPath
 ) -> Fault | None:
-    # What it has set and then looks at again may have changed, but need not have.
-    for steady in (False, True) if way.through else (False,):
-        breach = Breach(analysis, instance, [way], steady=steady)
+    # A field that the run sets, and reads again after a wait, may or may not change.
+    for steady in (False, True) if path.through else (False,):
+        breach = Breach(analysis, instance, [path], steady=steady)
         if proof := breach.proof():
             summary = _summary(analysis, instance.policy, breach, proof)
             return breach.fault("violation", proof.model, summary)
@@ -52,7 +52,7 @@ def _summary(
     given = facts(analysis.home, breach.circumstances(proof.model))
     return (
         f"{named(run.rule)} breaks the policy {named(policy)}: "
-        f"when {run.way.start.trigger.description}, "
+        f"when {run.path.trigger.description}, "
         f"it {breach.activity(proof.model, run, proof.written)}"
         f"{f' while {given}' if given else ''}."
     )

@@ -1,1 +1,1 @@
-"""Findings, and the words for them."""
+"""The result types (`findings`), and helpers that put them into words (`wording`)."""

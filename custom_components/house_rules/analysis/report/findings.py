@@ -1,4 +1,4 @@
-"""What the analyser reports."""
+"""The results of an analysis: the report, and its findings, witnesses and fixes."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -27,7 +27,7 @@ type Kind = Literal[
 ]
 type Certainty = Literal["certain", "possible", "confirmed"]
 
-#: The kinds in which the same automations can be at fault over one entity or another.
+#: The kinds in which the same automations can have a separate fault for each entity.
 _BY_ENTITY = frozenset(
     {"loop", "race", "override", "dead_rule", "stale_write", "fight", "manual_override"}
 )
@@ -67,19 +67,19 @@ class Witness:
 
     start: States = field(default_factory=dict)
     events: tuple[Event, ...] = ()
-    #: By action, what it has to answer. A key with dots is nested.
+    #: By action, the response that it must give. A key with dots is nested.
     answers: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
-    #: Whether it also rests on the past, such as how long a state has lasted.
+    #: Whether it also depends on the past, such as how long a state has lasted.
     needs_history: bool = False
     #: Whether a secret has been taken out of it. This is not in the JSON.
     is_redacted: bool = False
-    #: The same story as sentences.
+    #: The same events as sentences.
     lines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Entry:
-    """One line of a trial's timeline."""
+    """One line of the timeline of a replay in the sandbox."""
 
     #: On the sandbox's clock, in ISO 8601.
     time: str
@@ -88,7 +88,7 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Trial:
-    """What came of replaying a witness in the sandbox."""
+    """The result of replaying a finding's witness in the sandbox."""
 
     outcome: Literal["shown", "not_shown", "not_tried"]
     #: The outcome as a sentence or two, with its reason.
@@ -100,7 +100,7 @@ class Trial:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Fix:
-    """An edit after which a new analysis has one finding fewer and none more."""
+    """A suggested edit, verified to remove a finding without adding another."""
 
     automation: str
     description: str
@@ -111,7 +111,7 @@ class Fix:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Finding:
-    """One fault."""
+    """One fault in the automations or policies, as it is reported to the user."""
 
     kind: Kind
     summary: str
@@ -136,7 +136,7 @@ class Finding:
 
     @property
     def id(self) -> str:
-        """A name that only the fault's own automations and policies decide."""
+        """A stable id, which depends only on the fault's automations and policies."""
         # The list of an `unguarded` finding grows with any automation that is added.
         automations = () if self.kind == "unguarded" else self.automations
         identity = repr((sorted(automations), sorted(self.policies)))
@@ -148,7 +148,7 @@ class Finding:
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        """What it can gain under the same id, where each gain is a new fault."""
+        """The entities or automations that, if added under this id, are new faults."""
         if self.kind == "unguarded":
             return tuple(sorted(self.automations))
         return tuple(sorted(self.entities)) if self.kind in _BY_ENTITY else ()
@@ -166,7 +166,7 @@ class Finding:
         return self.shown_by_default and not minor
 
     def doubted(self, doubt: str | None) -> Finding:
-        """Return this as only `possible`, if there is a reason."""
+        """Return this as only `possible`, if a reason for doubt is given."""
         if doubt is None:
             return self
         summary = f"{self.summary} That may be no fault: {doubt}."
@@ -193,7 +193,7 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Coverage:
-    """How much of the configuration the findings speak for."""
+    """A summary of how many automations were fully modelled, and what was not."""
 
     automations: int = 0
     fully_modelled: int = 0
@@ -203,9 +203,9 @@ class Coverage:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Report:
-    """The outcome of an analysis."""
+    """The outcome of an analysis: its findings and its coverage."""
 
-    #: Every finding, whether or not it is shown by default, the gravest first.
+    #: Every finding, whether or not it is shown by default, the most serious first.
     findings: tuple[Finding, ...] = ()
     coverage: Coverage = Coverage()
     solver: str = ""

@@ -93,7 +93,7 @@ def event(
     before: Mapping[Formula, Value],
     after: Mapping[Formula, Value],
 ) -> str:
-    """Return how a trigger fires. Brackets hold only what that has not said."""
+    """Describe how a trigger fires, with any further facts in brackets."""
     text, rest, change = trigger.description, dict(after), trigger.change
     said = change.new if change else ()
     if change and (value := after.get(change.field)) is not None:

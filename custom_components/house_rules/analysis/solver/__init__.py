@@ -1,7 +1,9 @@
-"""Answers one question: can these formulas all be true?
+"""Decides whether formulas can all be true, with python-sat or Z3.
 
-Both solvers read the same clauses, so they agree. Z3 also reads arithmetic between
-unknowns, which to python-sat is opaque.
+A question is split up (`slicing`), looked up in a cache (`shapes`), given finite
+domains (`candidates`) and encoded (`circuit`, `clauses`). Both solvers read the same
+clauses, so they agree. Z3 also reads arithmetic between unknowns, which to python-sat
+is opaque.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -18,7 +20,7 @@ from .assignment import Model
 from .backend import Backend, LoadedSolver
 from .candidates import Candidates
 from .circuit import CandidateChoice, Circuit, Wire
-from .clauses import TRUST, Clauses
+from .clauses import USES_OPAQUE, Clauses
 from .guess import guess
 from .shapes import Shapes
 from .slicing import Slicer
@@ -29,16 +31,18 @@ __all__ = ["Model", "Solver", "SolverMissing", "SolverName", "Undecided"]
 
 type SolverName = Literal["auto", "z3", "sat"]
 
-#: The conflicts that a solver may meet in one search. Real homes need a handful.
+#: The most conflicts that a solver may meet in one search. Real homes need a handful.
 BUDGET = 20_000
 
 
 class SolverMissing(Exception):
-    """The solver that was asked for is not installed."""
+    """The error raised when the solver that was asked for is not installed."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Problem:
+    """One question, encoded as a circuit and clauses and loaded into a solver."""
+
     circuit: Circuit
     clauses: Clauses
     reals: dict[Formula, str]
@@ -48,7 +52,7 @@ class _Problem:
 
 
 class Solver:
-    """Each method raises `Undecided` if its budget runs out, and never guesses."""
+    """A caching satisfiability solver. It raises `Undecided` if its budget runs out."""
 
     def __init__(
         self,
@@ -67,15 +71,15 @@ class Solver:
         self._models: dict[Hashable, tuple[dict[int, Value], bool]] = {}
         self._cores: dict[Hashable, list[int] | None] = {}
         self.name = self._backend.name
-        #: How many have been asked, as a measure of work that no clock decides.
+        #: How many questions have been asked: a deterministic measure of work.
         self.questions = 0
 
     def satisfiable(self, *formulas: Formula) -> bool:
-        """Return whether some formulas can all be true, for all that is known."""
+        """Return whether some formulas can all be true. Opaque parts are free."""
         return self._decide_all(self._slicer.slices(self._ask(formulas)))
 
     def solve(self, *formulas: Formula) -> Model | None:
-        """Return a way for some formulas to be true: a certain one, if there is."""
+        """Return a model of some formulas: a certain one, if there is any."""
         slices = self._slicer.slices(self._ask(formulas))
         if not self._decide_all(slices):
             return None
@@ -155,7 +159,7 @@ class Solver:
 
     @contextmanager
     def _problem(self, circuit: Circuit, wires: Sequence[Wire]) -> Iterator[_Problem]:
-        """Hand the solver a wire that must be on, and any that may be assumed."""
+        """Load a solver with a wire that must be on, and any that may be assumed."""
         root, *options = wires
         arithmetic = Arithmetic(circuit)
         clauses = Clauses(circuit, [circuit.all([root, *arithmetic.laws]), *options])
@@ -180,27 +184,26 @@ def _core(problem: _Problem) -> list[int] | None:
 def _model(problem: _Problem) -> Model:
     search, clauses = problem.search, problem.clauses
     candidates = problem.circuit.candidates
-    doubts = {-TRUST} if clauses.rests_on_trust else set()
-    wishes = [*doubts]
-    niceties = set()
+    uncertain = {-USES_OPAQUE} if clauses.has_opaque else set()
+    preferences = [*uncertain]
+    cosmetic = set()
     for unknown, choices in clauses.selectors.items():
         for selector, value in choices.items():
             if value in (*candidates.contrived, *candidates.sorts[unknown].remote):
-                doubts.add(-selector)
-            # A story in which nothing is unavailable is easier to believe.
-            if -selector in doubts or value in candidates.sorts[unknown].absent:
-                wishes.append(-selector)
+                uncertain.add(-selector)
+            # A witness in which nothing is unavailable is easier to believe.
+            if -selector in uncertain or value in candidates.sorts[unknown].absent:
+                preferences.append(-selector)
             elif candidates.is_made_up(unknown, value):
-                wishes.append(-selector)
-                niceties.add(-selector)
+                preferences.append(-selector)
+                cosmetic.add(-selector)
     certain = True
-    while not search.solve(wishes):
+    while not search.solve(preferences):
         core = search.core()
-        refused = min({*core} & niceties or {*core} - doubts or core)
-        certain &= refused not in doubts
-        wishes.remove(refused)
-    selectors = (s for each in clauses.selectors.values() for s in each)
-    values = clauses.values(search.true(selectors))
+        refused = min({*core} & cosmetic or {*core} - uncertain or core)
+        certain &= refused not in uncertain
+        preferences.remove(refused)
+    values = clauses.values(search.true())
     for unknown, name in problem.reals.items():
         if number(values.get(unknown)) is not None:
             real: Value = search.real(name)

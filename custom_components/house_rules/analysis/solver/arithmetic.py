@@ -1,4 +1,4 @@
-"""Ties sums and differences of unknowns to their parts, for a solver that can add."""
+"""Encodes sums and differences of unknowns as linear arithmetic, for Z3."""
 
 from bisect import bisect_left
 from fractions import Fraction
@@ -22,7 +22,7 @@ _TEMPLATES = {
 
 
 class Arithmetic:
-    """Gives terms real variables, and says what holds between those."""
+    """The real variables of a circuit's numeric terms, and the constraints on them."""
 
     def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit
@@ -78,7 +78,7 @@ class Arithmetic:
         return self._variable(node)
 
     def _definition(self, node: Apply, name: str) -> Wire:
-        """Say that a computed node has a value just if its arguments are numbers."""
+        """Require that a computed node has a value iff its arguments are numbers."""
         circuit = self._circuit
 
         def is_number(value: Value) -> bool:
@@ -95,19 +95,19 @@ class Arithmetic:
         )
 
     def _regions(self, unknown: Formula, name: str) -> Wire:
-        """Say that each candidate stands for its mark, or for the whole of its gap."""
+        """Require that a variable equals its chosen mark, or is in the chosen gap."""
         circuit = self._circuit
         cuts = circuit.candidates.cuts(unknown)
         listed = circuit.candidates.sorts[unknown].listed is not None
-        ways: list[Wire] = []
+        cases: list[Wire] = []
         for index, value in enumerate(circuit.values[unknown]):
             bounds: list[Wire] = [_equals(name, value)]
             if (n := number(value)) is not None and n not in cuts and not listed:
                 gap = bisect_left(cuts, n)
                 bounds = [f"(< {name} {_literal(cut)})" for cut in cuts[gap : gap + 1]]
                 bounds += [f"(> {name} {_literal(cut)})" for cut in cuts[:gap][-1:]]
-            ways.append(circuit.all([CandidateChoice(unknown, 1 << index), *bounds]))
-        return circuit.any(ways)
+            cases.append(circuit.all([CandidateChoice(unknown, 1 << index), *bounds]))
+        return circuit.any(cases)
 
 
 def _equals(name: str, value: Value) -> Wire:

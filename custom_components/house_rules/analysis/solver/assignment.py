@@ -9,7 +9,7 @@ from .candidates import is_reading
 
 
 class Model:
-    """One way for some formulas to be true."""
+    """An assignment of values to unknowns that makes some formulas true."""
 
     def __init__(self, values: Mapping[Formula, Value], *, certain: bool) -> None:
         self.unknowns = values
@@ -18,7 +18,7 @@ class Model:
         self.certain = certain
 
     def value(self, formula: Formula) -> Value:
-        """Return a formula's value. A reading that had no part in it is unknown."""
+        """Return a formula's value. A reading that was not assigned is unknown."""
         if isinstance(formula, Const):
             return formula.value
         if formula not in self._values:
@@ -31,7 +31,7 @@ class Model:
         return self._values[formula]
 
     def reasons(self, formulas: Iterable[Formula]) -> list[Formula]:
-        """Return readings whose values are enough to give some formulas theirs."""
+        """Return readings that are enough to determine the values of some formulas."""
         nodes = reachable(formulas, self._grounds)
         return [node for node in nodes if is_reading(node) and node in self.unknowns]
 

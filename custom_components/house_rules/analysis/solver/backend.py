@@ -1,6 +1,6 @@
-"""The one small interface that both solvers sit behind."""
+"""The interface that the python-sat and Z3 backends both implement."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -8,13 +8,13 @@ from .clauses import Clauses
 
 
 class LoadedSolver(Protocol):
-    """A solver that has read some clauses."""
+    """The interface of a solver that has been loaded with clauses."""
 
     def solve(self, assumptions: Sequence[int]) -> bool:
         """Return whether some literals can be true as well, or raise `Undecided`."""
 
-    def true(self, variables: Iterable[int]) -> Collection[int]:
-        """After a yes, return at least those of some variables that are true."""
+    def true(self) -> Collection[int]:
+        """After a yes, return the variables that are true."""
 
     def real(self, name: str) -> float:
         """After a yes, return the value of a real variable."""
@@ -24,7 +24,7 @@ class LoadedSolver(Protocol):
 
 
 class Backend(Protocol):
-    """A kind of solver."""
+    """The interface of a solver library: python-sat or Z3."""
 
     name: str
     #: Whether it understands `Clauses.constraints`.

@@ -1,4 +1,4 @@
-"""Cuts numbers, times and text into the few values that a question can tell apart.
+"""Reduces numbers, times and text to the few values that a question can tell apart.
 
 `temperature > 27` needs only 26, 27, 28, a word and no value. So each unknown gets
 the constants that it is compared with, its *marks*, and one value from each gap.
@@ -54,7 +54,7 @@ class Candidates:
         self, formulas: Iterable[Formula], domains: Domains, *, arithmetic: bool
     ) -> None:
         self.sorts: dict[Formula, Sort] = {}
-        #: The unknowns that nothing certain may rest on.
+        #: The unknowns that a certain answer may not depend on.
         self.opaque: set[Formula] = set()
         #: The unknowns that are sums and the like, for a solver with `arithmetic`.
         self.computed: set[Formula] = set()
@@ -96,12 +96,9 @@ class Candidates:
         else:
             numbers = _fill(self.cuts(unknown), sort)
             values = [] if sort.only_numbers else [*sort.usual, *OTHER_TEXT]
-            spelt: list[Value] = [
-                str(float(n)) if sort.only_text else n for n in numbers
-            ]
-            values = (
-                [*spelt, *values] if unknown in self._measured else [*values, *spelt]
-            )
+            spelt = [str(float(n)) if sort.only_text else n for n in numbers]
+            is_measured = unknown in self._measured
+            values = [*spelt, *values] if is_measured else [*values, *spelt]
             values[:0] = [mark for mark in marks if _admits(sort, mark)]
         values += [*sort.absent, *(value for value in sort.remote if value in marks)]
         return list(dict.fromkeys(values))

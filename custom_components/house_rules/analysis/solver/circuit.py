@@ -1,6 +1,6 @@
-"""Formulas as gates over the choice of a candidate for each unknown.
+"""Encodes formulas as a circuit over the choice of a candidate for each unknown.
 
-A wire that is on means that something is definitely so, and no gate negates. So with
+A wire that is on means that something is definitely true, and no gate negates. So with
 the wires of opaque unknowns held off, whatever can still be on is certain.
 """
 
@@ -32,14 +32,14 @@ MOST_PAIRS = 1_000_000
 
 
 class CandidateChoice(NamedTuple):
-    """On if an unknown takes one of the candidates whose bits are set."""
+    """A wire that is on if an unknown takes a candidate whose bit is set."""
 
     unknown: Formula
     bits: int
 
 
 class Gate:
-    """On if all, or any, of its inputs are."""
+    """An AND or OR gate: a wire that is on if all, or any, of its inputs are."""
 
     __slots__ = ("inputs", "kind")
 
@@ -56,7 +56,7 @@ type Table = dict[Value, Wire]
 
 
 class Circuit:
-    """Builds the wires for formulas whose unknowns have been given candidates."""
+    """A Boolean circuit for formulas whose unknowns have finitely many candidates."""
 
     def __init__(self, candidates: Candidates) -> None:
         self.candidates = candidates
@@ -142,12 +142,12 @@ class Circuit:
             case Compare(relation, left, right):
                 return self._tabulate(partial(call, RELATIONS[relation]), (left, right))
             case IfElse(test, then, otherwise):
-                ways: defaultdict[Value, list[Wire]] = defaultdict(list)
+                cases: defaultdict[Value, list[Wire]] = defaultdict(list)
                 for chosen, branch in ((True, then), (False, otherwise)):
                     for value, wire in self.table(branch).items():
-                        ways[value].append(self.all([self.test(test, chosen), wire]))
-                ways[None].append(self._undecided(test))
-                return {value: self.any(wires) for value, wires in ways.items()}
+                        cases[value].append(self.all([self.test(test, chosen), wire]))
+                cases[None].append(self._undecided(test))
+                return {value: self.any(wires) for value, wires in cases.items()}
         return {
             True: self.test(node, True),
             False: self.test(node, False),
@@ -166,7 +166,7 @@ class Circuit:
             raise Undecided
         position = max(range(len(tables)), key=lambda i: len(tables[i]))
         widest = tables.pop(position)
-        ways: defaultdict[Value, list[Wire]] = defaultdict(list)
+        cases: defaultdict[Value, list[Wire]] = defaultdict(list)
         for others in product(*(table.items() for table in tables)):
             values = [value for value, _ in others]
             given = [wire for _, wire in others if wire is not True]
@@ -176,8 +176,8 @@ class Circuit:
                 groups[function(*before, value, *after)].append(wire)
             for outcome, wires in groups.items():
                 wire = wires[0] if len(wires) == 1 else self.any(wires)
-                ways[outcome].append(self.all([wire, *given]) if given else wire)
+                cases[outcome].append(self.all([wire, *given]) if given else wire)
         return {
             outcome: wires[0] if len(wires) == 1 else self.any(wires)
-            for outcome, wires in ways.items()
+            for outcome, wires in cases.items()
         }

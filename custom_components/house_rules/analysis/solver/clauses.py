@@ -1,4 +1,4 @@
-"""A circuit as clauses, which is what either solver reads."""
+"""Encodes a circuit as CNF clauses, which both solvers read."""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -7,16 +7,16 @@ from itertools import combinations
 from ...logic.formula import Formula, Value
 from .circuit import CandidateChoice, Circuit, Gate, Wire
 
-#: The variable without which the wires of opaque unknowns are off.
-TRUST = 1
+#: The variable that must be true for any wire of an opaque unknown to be on.
+USES_OPAQUE = 1
 
 
 class Clauses:
-    """Clauses in which each wire's variable implies that the wire is on."""
+    """The CNF encoding of a circuit. Each wire's variable implies that it is on."""
 
     def __init__(self, circuit: Circuit, wires: Sequence[Wire]) -> None:
         self._circuit = circuit
-        self.count = TRUST
+        self.count = USES_OPAQUE
         self.clauses: list[list[int]] = []
         #: The variables that imply a constraint of linear arithmetic.
         self.constraints: dict[int, str] = {}
@@ -36,8 +36,8 @@ class Clauses:
         self.selectors = {unknown: self._select(unknown) for unknown in self._choices}
 
     @property
-    def rests_on_trust(self) -> bool:
-        """Whether an opaque unknown has any say."""
+    def has_opaque(self) -> bool:
+        """Whether the clauses involve an opaque unknown."""
         return not self._circuit.candidates.opaque.isdisjoint(self._choices)
 
     def values(self, true: Container[int]) -> dict[Formula, Value]:
@@ -77,7 +77,7 @@ class Clauses:
             inside = [s for s, members in selectors.items() if members & bits]
             self.clauses.append([-variable, *inside])
             if unknown in self._circuit.candidates.opaque:
-                self.clauses.append([-variable, TRUST])
+                self.clauses.append([-variable, USES_OPAQUE])
         return {
             selector: values[(members & -members).bit_length() - 1]
             for selector, members in selectors.items()

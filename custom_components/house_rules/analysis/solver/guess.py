@@ -3,7 +3,7 @@
 from ...logic.formula import Formula, Value
 from .circuit import CandidateChoice, Circuit, Gate, Wire
 
-#: The wires that are looked at before the solver is called in.
+#: The most wires that are looked at before the solver is used instead.
 MOST_WIRES = 1000
 
 

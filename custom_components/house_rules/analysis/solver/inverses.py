@@ -1,4 +1,4 @@
-"""Where a function's one open argument must be for it to reach a given value.
+"""Inverses of functions: the values of an unknown argument that give a result.
 
 A function with no row here is opaque, unless its arguments have only a few values.
 """
@@ -16,7 +16,7 @@ type Inverse = Callable[[Value, int, Sequence[Value]], Iterable[Value]]
 
 
 def _numeric(solve: Callable[..., Iterable[float]]) -> Inverse:
-    """Make an inverse of a function of the value, the position and any others."""
+    """Make an inverse from a function of numbers: result, position and the others."""
 
     def inverse(target: Value, position: int, others: Sequence[Value]) -> list[Value]:
         try:
@@ -49,7 +49,7 @@ def _between_texts(
 
 
 def _spelt(spell: Callable[[datetime], str]) -> Inverse:
-    """Make an inverse of reading text as seconds. Text has no gaps to fill later."""
+    """Make an inverse of parsing a time. It adds neighbours, as text has no gaps."""
 
     def inverse(target: Value, _position: int, _others: Sequence[Value]) -> list[Value]:
         if (seconds := number(target)) is None or abs(seconds) > 1e10:
@@ -113,5 +113,5 @@ TURNS: dict[str, Callable[..., Iterable[Value]]] = {
 
 
 def is_linear(node: Apply) -> bool:
-    """Return whether linear arithmetic can say what a call comes to."""
+    """Return whether linear arithmetic can express a call."""
     return node.function in ("+", "-", "min", "max") and len(node.arguments) == 2

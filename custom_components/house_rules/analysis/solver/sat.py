@@ -1,6 +1,6 @@
-"""python-sat, which installs everywhere."""
+"""The python-sat backend, which installs everywhere."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from pysat.solvers import Minisat22
@@ -11,7 +11,7 @@ from .undecided import Undecided
 
 
 class Sat:
-    """Solves with MiniSat."""
+    """The solver backend that uses MiniSat, through python-sat."""
 
     name = "sat"
     arithmetic = False
@@ -27,6 +27,8 @@ class Sat:
 
 
 class _SatSearch:
+    """A MiniSat instance loaded with clauses, with a conflict budget for each call."""
+
     def __init__(self, solver: Minisat22, budget: int) -> None:
         self._solver = solver
         self._budget = budget
@@ -39,8 +41,8 @@ class _SatSearch:
             raise Undecided
         return bool(answer)
 
-    def true(self, variables: Iterable[int]) -> Collection[int]:
-        return {*variables}.intersection(self._solver.get_model())
+    def true(self) -> Collection[int]:
+        return {literal for literal in self._solver.get_model() if literal > 0}
 
     def real(self, name: str) -> float:
         raise KeyError(name)

@@ -1,11 +1,10 @@
-"""What questions have in common when they differ only in which entities they name.
+"""Cache keys for questions that differ only in which entities they name.
 
 The rooms of a building, and the uses of a blueprint, ask the same things again.
 """
 
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from ...logic.formula import Apply, Clock, Compare, Const, Formula, Opaque
 from ..rules import unpinned
@@ -13,23 +12,19 @@ from .candidates import is_reading
 from .sorts import Domains, sort_of
 
 
-class Shape(NamedTuple):
-    """Questions with equal keys have equal answers, node for node."""
-
-    key: Hashable
-    nodes: Sequence[Formula]
-
-
 class Shapes:
-    """Describes formulas without their names."""
+    """A maker of cache keys that describe formulas without their entity names."""
 
     def __init__(self, domains: Domains) -> None:
         self._sort_of = partial(sort_of, domains=domains)
         self._kinds: dict[Hashable, int] = {}
         self._label = cache(self._labelled)
 
-    def of(self, formulas: Sequence[Formula]) -> Shape:
-        """Return the shape of some formulas."""
+    def of(self, formulas: Sequence[Formula]) -> tuple[Hashable, list[Formula]]:
+        """Return a key for some formulas, and their nodes in order.
+
+        Questions with equal keys have equal answers, node for node.
+        """
         positions: dict[Formula, int] = {}
         key: list[Hashable] = []
 
@@ -46,7 +41,7 @@ class Shapes:
             return position
 
         roots = tuple(map(visit, formulas))
-        return Shape((roots, *key), [*positions])
+        return (roots, *key), [*positions]
 
     def _labelled(self, reading: Formula) -> str:
         kind = reading if isinstance(reading, Clock) else isinstance(reading, Opaque)

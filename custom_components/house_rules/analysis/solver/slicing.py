@@ -6,17 +6,18 @@ Most questions are long conjunctions, and most of their parts have been asked be
 from ...logic.build import all_of, negate
 from ...logic.formula import Formula, Known
 from ...logic.polarity import conjuncts
+from ..grouping import group_by
 from .candidates import is_reading
 
 
 class Slicer:
-    """Remembers the readings of every formula that it has seen."""
+    """A splitter of conjunctions into independent parts, with a cache of readings."""
 
     def __init__(self) -> None:
         self._readings: dict[Formula, frozenset[Formula]] = {}
 
     def slices(self, question: Formula) -> list[Formula]:
-        """Return formulas that can each be true just if the question can."""
+        """Return parts that are all satisfiable exactly when the question is."""
         whole = dict.fromkeys(conjuncts(question))
         # What is true is also known.
         parts = [
@@ -25,21 +26,19 @@ class Slicer:
             if not isinstance(part, Known)
             or not any(sign in whole for sign in (part.operand, negate(part.operand)))
         ]
-        leaders = [*range(len(parts))]
+        parents = [*range(len(parts))]
 
-        def leader(index: int) -> int:
-            while leaders[index] != index:
-                index = leaders[index]
+        def root(index: int) -> int:
+            while parents[index] != index:
+                index = parents[index]
             return index
 
         first_reader: dict[Formula, int] = {}
         for index, part in enumerate(parts):
             for reading in self.readings(part):
-                leaders[leader(index)] = leader(first_reader.setdefault(reading, index))
-        groups: dict[int, list[Formula]] = {}
-        for index, part in enumerate(parts):
-            groups.setdefault(leader(index), []).append(part)
-        return [all_of(group) for group in sorted(groups.values(), key=len)]
+                parents[root(index)] = root(first_reader.setdefault(reading, index))
+        groups = group_by(range(len(parts)), root).values()
+        return [all_of(parts[i] for i in group) for group in sorted(groups, key=len)]
 
     def readings(self, node: Formula) -> frozenset[Formula]:
         """Return the unknowns that a formula depends on."""

@@ -1,7 +1,7 @@
-"""Z3, which can also add. Import this only where Z3 is installed."""
+"""The Z3 backend, which also does arithmetic. Import it only if Z3 is installed."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -15,7 +15,7 @@ _TRUE = re.compile(r"b(\d+) \(\) Bool\s+true")
 
 
 class Z3:
-    """Solves with Z3. Clauses go in as text, which is far quicker than its objects."""
+    """The solver backend that uses Z3. Clauses go in as text, which is far quicker."""
 
     name = "z3"
     arithmetic = True
@@ -73,11 +73,9 @@ class Z3:
             raise Undecided
         return bool(answer == z3.Z3_L_TRUE)
 
-    def true(self, variables: Iterable[int]) -> Collection[int]:
-        """Return those of some variables that are true."""
-        model = self._solver.model()
-        found = {*map(int, _TRUE.findall(model.sexpr()))}
-        return found.intersection(variables)
+    def true(self) -> Collection[int]:
+        """Return the variables that are true."""
+        return {*map(int, _TRUE.findall(self._solver.model().sexpr()))}
 
     def real(self, name: str) -> float:
         """Return the value of a real variable."""

@@ -1,4 +1,4 @@
-"""What a question leaves open, and which values each unknown can take."""
+"""The sort of each unknown: the values that it can take."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,15 +15,15 @@ type Domains = Callable[[Formula], Domain]
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Sort:
-    """The values of an unknown. The default is any text or number, or none."""
+    """The values that an unknown can take: by default any text or number, or none."""
 
     #: All of them, if they are few.
     listed: tuple[Value, ...] | None = None
     #: Those that stand for no value.
     absent: tuple[Value, ...] = (None,)
-    #: Those that it takes only in a question that speaks of them.
+    #: Those that it takes only in a question that mentions them.
     remote: tuple[Value, ...] = ()
-    #: Those that a witness should sooner have than some text that is made up.
+    #: Those that a witness should prefer to made-up text.
     usual: tuple[Value, ...] = ()
     only_numbers: bool = False
     #: Whether even its numbers are text, as a state's are.
@@ -37,14 +37,15 @@ ANYTHING = Sort()
 TEST = Sort(listed=(False, True))
 SECOND = Sort(listed=tuple(range(60)), absent=())
 _NUMBER = Sort(only_numbers=True, absent=())
+_WHOLE = replace(_NUMBER, whole=True)
 _CLOCKS = {
-    "time": Sort(only_numbers=True, absent=(), whole=True, minimum=0, maximum=DAY - 1),
+    "time": replace(_WHOLE, minimum=0, maximum=DAY - 1),
     "minute": SECOND,
     "hour": Sort(listed=tuple(range(24)), absent=()),
     "weekday": Sort(listed=tuple(range(7)), absent=()),
     "day": Sort(listed=tuple(range(1, 32)), absent=()),
     "month": Sort(listed=tuple(range(1, 13)), absent=()),
-    "year": Sort(only_numbers=True, absent=(), whole=True),
+    "year": _WHOLE,
     "timestamp": _NUMBER,
 }
 _PERCENT = Sort(only_numbers=True, whole=True, minimum=0, maximum=100)
@@ -91,13 +92,7 @@ def sort_of(leaf: Formula, domains: Domains) -> Sort:
             return _ATTRIBUTES.get((kind, name), ANYTHING)
         case Clock("sunrise" | "sunset"):
             domain = domains(reading)
-            return Sort(
-                only_numbers=True,
-                absent=(),
-                whole=True,
-                minimum=domain.minimum,
-                maximum=domain.maximum,
-            )
+            return replace(_WHOLE, minimum=domain.minimum, maximum=domain.maximum)
         case Clock(unit):
             return _CLOCKS[unit]
         case Age():

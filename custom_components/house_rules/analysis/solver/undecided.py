@@ -1,5 +1,5 @@
-"""The answer that is neither yes nor no."""
+"""The error for a question that was too hard to decide."""
 
 
 class Undecided(Exception):
-    """A budget ran out before the answer was known."""
+    """The error raised when a search reaches its limit before it has an answer."""

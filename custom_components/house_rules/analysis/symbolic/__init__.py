@@ -1,1 +1,1 @@
-"""Runs rules on symbolic states, for the kinds of finding to ask about."""
+"""Symbolic execution of rules: states, events, runs, and the queries `kinds` share."""

@@ -1,4 +1,4 @@
-"""Whether some automations, run one after another, leave a policy broken."""
+"""Decides whether some automations, run one after another, leave a policy broken."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,24 +10,24 @@ from ...logic.build import all_of, any_of, definitely, negate
 from ...logic.formula import FALSE, TRUE, Clock, Const, Field, Formula, Value, walk
 from ..report import wording
 from ..report.findings import Finding, Kind
-from ..rules import Command, Pinned, TimeMark, Wait, Write
+from ..rules import Command, Pinned, Wait, Write
 from ..solver import Model, Undecided
 from .context import AnalysisContext, Fault, commands
 from .events import TriggeringEvent
 from .grounding import Instance
-from .reactions import Aftermath, bystanders
+from .reactions import Reactions, after_other_rules
 from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import MOVING, Author, State, either, fields_in, is_about, same
 from .witnesses import WitnessBuilder, entities
 
-#: The combinations of branches that are tried for one sequence of runs.
-MOST_PATHS = 24
-#: The other policies that a starting state is checked against.
+#: The most combinations of branches that are tried for one sequence of runs.
+MOST_CHOICES = 24
+#: The most other policies that a starting state is checked against.
 MOST_NEIGHBOURS = 60
 
 
-class Persistent(EnvironmentModel):
-    """During a wait, only what the run looks at afterwards may change."""
+class _StableEnvironment(EnvironmentModel):
+    """An environment in which a wait changes only what the run reads afterwards."""
 
     def __init__(self, analysis: AnalysisContext, *, steady: bool = False) -> None:
         """With `steady`, not even that changes if the run has set it."""
@@ -35,34 +35,25 @@ class Persistent(EnvironmentModel):
 
     def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
         """Return the state after a wait."""
-        rest = run.way.start.steps[index + 1 :]
-        moments = {step.name for step in rest if isinstance(step, TimeMark)}
-        changing: set[Formula] = {
-            field
-            for node in walk(wait.until, *(step.guard for step in rest))
-            if isinstance(node, Pinned) and node.moment in moments
-            for field in self._analysis.fields(node.reading)
-        }
+        rest = run.path.start.steps[index + 1 :]
+        guards = (step.guard for step in rest)
+        changing: set[Formula] = {*self._analysis.reread(rest, wait.until, *guards)}
         if wait.seconds is None or not wait.is_delay:
             changing |= MOVING
         state = super().wait(run, index, wait, guard)
         if self._steady:
-            changing -= {
-                field
-                for field in self._analysis.writes[run.way.start]
-                if run.writers(field)
-            }
+            changing -= {*filter(run.writers, self._analysis.writes[run.path.start])}
         return state.forget(f"{run.label} {index}", changing.__contains__, guard)
 
 
-def culprits(
+def harmful_paths(
     analysis: AnalysisContext, instance: Instance
 ) -> dict[EntryPath, frozenset[Field]]:
-    """Return the ways that may help to break a policy, each with what it may set."""
+    """Return the paths that may help to break a policy, each with what it may set."""
     found: dict[EntryPath, frozenset[Field]] = {}
     fields = analysis.fields(instance.broken)
-    for way in analysis.writing(fields):
-        writes = analysis.writes[way.start]
+    for path in analysis.writing(fields):
+        writes = analysis.writes[path.start]
         harmful = {
             write
             for field in fields
@@ -70,22 +61,19 @@ def culprits(
             if is_harmful(analysis, instance, write)
         }
         targets = frozenset(write.target for write in harmful)
-        stages = (t for t, step in commands(way.start) if harmful & {*step.writes})
-        found |= {
-            replace(way, through=simulation): targets
-            for simulation in dict.fromkeys(stages)
-        }
+        reach = (t for t, step in commands(path.start) if harmful & {*step.writes})
+        found |= {replace(path, through=t): targets for t in dict.fromkeys(reach)}
     return found
 
 
-def hands_on(
+def may_start(
     analysis: AnalysisContext, instance: Instance, one: EntryPath, other: EntryPath
 ) -> bool:
-    """Return whether a way may start another by setting one of a policy's facts."""
+    """Return whether a path may start another by setting a field of a policy."""
     facts = analysis.writes[one.start].keys() & analysis.fields(instance.broken)
     sources = analysis.sources(other.start)
     return any(is_about(field, sources) for field in facts) and any(
-        way.start is other.start for way in analysis.followers(one.start)
+        path.start is other.start for path in analysis.followers(one.start)
     )
 
 
@@ -101,79 +89,77 @@ def is_harmful(analysis: AnalysisContext, instance: Instance, write: Write) -> b
 
 @dataclass(frozen=True, slots=True)
 class Proof:
-    """A way to break a policy that rests only on what the runs wrote or checked."""
+    """Evidence that runs break a policy through only what they wrote or checked."""
 
     model: Model
-    #: The fewest written fields that it takes.
+    #: A minimal set of written fields that breaks the policy.
     written: tuple[Field, ...]
 
 
 class Breach:
-    """The claim that some runs break an instance of a policy, each playing a part."""
+    """The claim that a sequence of runs, all needed, breaks a policy instance."""
 
     def __init__(
         self,
         analysis: AnalysisContext,
         instance: Instance,
-        ways: Sequence[EntryPath],
+        paths: Sequence[EntryPath],
         *,
         steady: bool = False,
         chained: bool = False,
     ) -> None:
-        """With `chained`, a run that `hands_on` to the next is what starts it."""
+        """With `chained`, a run starts the next one wherever `may_start` allows."""
         self._analysis, self._instance, self._chained = analysis, instance, chained
         self._fields = analysis.fields(instance.broken)
-        self._environment = Persistent(analysis, steady=steady)
+        self._environment = _StableEnvironment(analysis, steady=steady)
         self.runs: list[SymbolicRun] = []
-        for way in ways:
-            self.runs.append(self._next(way, ways))
+        for path in paths:
+            self.runs.append(self._next(path, paths))
         self.end = self.runs[-1].state
-        self._aftermath = cache(
-            partial(
-                Aftermath,
-                analysis,
-                self.runs[-1],
-                self._fields,
-                environment=self._environment,
-                policy=instance.policy.id,
-            )
+        reactions = partial(Reactions, analysis, self.runs[-1], self._fields)
+        self._reactions = cache(
+            partial(reactions, environment=self._environment, policy=instance.policy.id)
         )
-        self._starts = all_of(all_of([r.starts, _goes_on(r)]) for r in self.runs)
+        self._starts = all_of(
+            all_of([r.starts, _is_not_restarted(r)]) for r in self.runs
+        )
         self._broken = self.end.value(instance.broken)
         self._ending = all_of(
             [
                 self._starts,
                 self._broken,
                 *map(self._matters, self.runs),
-                self._is_its_doing(self.runs[-1]),
+                self._held_before(self.runs[-1]),
             ]
         )
         self._claim = all_of([self._starts, _holds(analysis, instance), self._ending])
 
-    def _next(self, way: EntryPath, ways: Sequence[EntryPath]) -> SymbolicRun:
+    def _next(self, path: EntryPath, paths: Sequence[EntryPath]) -> SymbolicRun:
         analysis = self._analysis
         if not self.runs:
-            return SymbolicRun(way, analysis.event(way), environment=self._environment)
-        last, sources = self.runs[-1], analysis.sources(way.start)
-        cast, trigger = [each.rule for each in ways], way.start.trigger
-        if self._chained and hands_on(analysis, self._instance, last.way, way):
-            onset = last.causes(way.start, sources, last.latest)
+            return SymbolicRun(
+                path, analysis.event(path), environment=self._environment
+            )
+        last, sources = self.runs[-1], analysis.sources(path.start)
+        rules, trigger = [each.rule for each in paths], path.trigger
+        if self._chained and may_start(analysis, self._instance, last.path, path):
+            onset = last.causes(path.start, sources, last.latest)
             after = onset.after if trigger.hold else last.state
             cause = TriggeringEvent(onset.before, after, onset.fires(trigger))
-            state = bystanders(analysis, way, cause, self._fields, cast)
-            return SymbolicRun(way, cause, state, environment=self._environment)
-        cause = analysis.event(way, last.state)
-        state = bystanders(analysis, way, cause, self._fields, cast)
-        # Its entity may have come and gone: the same event may start several runs.
+            state = after_other_rules(analysis, path, cause, self._fields, rules)
+            return SymbolicRun(path, cause, state, environment=self._environment)
+        cause = analysis.event(path, last.state)
+        state = after_other_rules(analysis, path, cause, self._fields, rules)
+        # Its entity may have changed back meanwhile: one event may start several runs.
         before = cause.before.forget(
             f"before {cause.label}", lambda leaf: is_about(leaf, sources)
         )
         return SymbolicRun(
-            way, replace(cause, before=before), state, environment=self._environment
+            path, replace(cause, before=before), state, environment=self._environment
         )
 
     def _matters(self, run: SymbolicRun) -> Formula:
-        """Return whether the policy could hold, but for what a run has written."""
+        """Return whether the policy could hold without a run's writes."""
         wrote = {field: run.wrote(field, self.end) for field in self._fields}
         otherwise = self.end.set(
             {
@@ -187,29 +173,29 @@ class Breach:
         lately = (run.wrote(field, self.end, lately=True) for field in self._fields)
         return all_of([any_of(lately), kept])
 
-    def _is_its_doing(self, run: SymbolicRun) -> Formula:
-        """Return whether a run that minds the policies finds this one still kept."""
+    def _held_before(self, run: SymbolicRun) -> Formula:
+        """Return whether the policy still holds before a mindful run's writes."""
         if not (run.rule.is_mindful and run.latest):
             return TRUE
         return negate(definitely(run.latest[0].before.value(self._instance.broken)))
 
     def still_broken(self, seconds: float) -> Formula:
         """Return whether no automation puts things right within some time."""
-        after = self._aftermath(seconds)
+        after = self._reactions(seconds)
         return all_of([after.completes, after.state.value(self._instance.broken)])
 
-    def mended(self) -> Formula:
+    def put_right(self) -> Formula:
         """Return whether another automation puts things right, in the end."""
-        after = self._aftermath(math.inf)
+        after = self._reactions(math.inf)
         kept = negate(after.state.value(self._instance.broken))
         return all_of([kept, any_of(map(after.wrote, self._fields))])
 
     def is_conceivable(self) -> bool:
-        """Return whether this can follow other runs, whatever they leave behind."""
+        """Return whether this can happen from any state, even a broken one."""
         return self._analysis.solver.satisfiable(self._ending)
 
     def model(self, *more: Formula) -> Model | None:
-        """Return a way for this to happen, from a state in which all policies hold."""
+        """Return a model of this claim, from a state in which all policies hold."""
         analysis, formulas = self._analysis, [self._claim, *more]
         others = (
             o for f in fields_in(self._claim) for o in analysis.concerns.get(f, ())
@@ -224,34 +210,36 @@ class Breach:
         return model
 
     def proof(self) -> Proof | None:
-        """Return how this happens with nothing left to chance: certainly, if so."""
+        """Return a proof that needs no unchecked fact, and is certain if possible."""
         if self._claim is FALSE:
             return None
         delay = self._instance.policy.delay
         lasting = [self.still_broken(delay)] if delay else []
-        for model, path in self._paths(lasting):
-            if written := self._explain(model, path):
+        for model, writers in self._last_writer_choices(lasting):
+            if written := self._explain(model, writers):
                 return Proof(model, written)
         return None
 
-    def _paths(self, given: list[Formula]) -> Iterator[tuple[Model, Formula]]:
-        """Yield a model for each choice of which commands have the last word."""
-        for _ in range(MOST_PATHS):
+    def _last_writer_choices(
+        self, given: list[Formula]
+    ) -> Iterator[tuple[Model, Formula]]:
+        """Yield a model for each choice of which commands set the fields last."""
+        for _ in range(MOST_CHOICES):
             if not (model := self.model(*given)):
                 return
             authors = (self.end.read(Author(field)) for field in self._fields)
-            path = all_of(same(a, Const(model.value(a))) for a in authors)
-            yield model, path
-            given = [*given, negate(path)]
+            writers = all_of(same(a, Const(model.value(a))) for a in authors)
+            yield model, writers
+            given = [*given, negate(writers)]
         raise Undecided
 
-    def _explain(self, model: Model, path: Formula) -> tuple[Field, ...]:
+    def _explain(self, model: Model, writers: Formula) -> tuple[Field, ...]:
         """Return the writes that break the policy, given the triggers and conditions.
 
-        They are an unsat core. There are none if it takes some other fact as well.
+        They are an unsat core. There are none if some other fact is needed as well.
         """
         written = [field for run in self.runs for field in self.written(model, run)]
-        # What a bystander has written is no more implied than what the runs have.
+        # Forget what other rules wrote too: the proof may not assume that either.
         touched = [f for f in self._fields if model.value(self.end.read(Author(f)))]
         blank = self.end.forget("blank", touched.__contains__)
         facts = [
@@ -260,11 +248,11 @@ class Breach:
             for value in [Const(model.value(self.end.read(field)))]
         ]
         kept = negate(blank.value(self._instance.broken))
-        core = self._analysis.solver.core(all_of([self._starts, path, kept]), facts)
+        core = self._analysis.solver.core(all_of([self._starts, writers, kept]), facts)
         return tuple(written[index] for index in core or ())
 
     def written(self, model: Model, run: SymbolicRun) -> dict[Field, Value]:
-        """Return the policy's fields on which a run has the last word."""
+        """Return the policy's fields that a run was the last to set, with values."""
         return {
             field: model.value(self.end.read(field))
             for field in self._fields
@@ -287,32 +275,34 @@ class Breach:
         written = {field for run in self.runs for field in self.written(model, run)}
         return {x: end.value(x) for x in end.reasons([broken]) if x not in written}
 
-    def story(self, model: Model) -> WitnessBuilder:
-        """Return how this comes about."""
+    def witness_builder(self, model: Model) -> WitnessBuilder:
+        """Return a witness builder for these runs under a model."""
         return WitnessBuilder(
             self._analysis.home, model, self.runs, self._fields, [self._claim]
         )
 
     def fault(self, kind: Kind, model: Model, summary: str) -> Fault:
         """Return this as a finding."""
-        story, policy = self.story(model), self._instance.policy
+        builder, policy = self.witness_builder(model), self._instance.policy
         written = [field for run in self.runs for field in self.written(model, run)]
         finding = Finding(
             kind=kind,
             summary=summary,
-            certainty=story.certainty,
+            certainty=builder.certainty,
             automations=tuple(run.rule.key for run in self.runs),
             policies=(policy.id,),
             entities=entities([*written, *self.circumstances(model)]),
-            locations=story.locations(policy),
-            witness=story.witness(f"the policy {wording.named(policy)} is now broken"),
+            locations=builder.locations(policy),
+            witness=builder.witness(
+                f"the policy {wording.named(policy)} is now broken"
+            ),
             severity=policy.severity,
         )
-        return Fault(finding, tuple(self.runs), story.commands)
+        return Fault(finding, tuple(self.runs), builder.commands)
 
 
-def _goes_on(run: SymbolicRun) -> Formula:
-    """Return whether nothing that changes before its last wait ends restarts a run."""
+def _is_not_restarted(run: SymbolicRun) -> Formula:
+    """Return whether a run gets through its waits without being restarted."""
     if run.rule.mode != "restart":
         return TRUE
     taken = [effect for effect in run.effects if isinstance(effect.step, Wait)]

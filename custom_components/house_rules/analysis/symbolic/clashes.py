@@ -1,4 +1,4 @@
-"""Whether one run replaces what another has set."""
+"""Decides whether one run replaces a value that another has set."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,27 +1,33 @@
-"""One analysis in progress: the rules, indexed, and what has been found so far."""
+"""The shared state of one analysis: indexes of the rules, and the faults so far."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from ...logic.build import all_of
 from ...logic.formula import FALSE, Const, Field, Formula, walk
+from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
+from ..grouping import group_by, index_by
 from ..home_protocol import SUN, HomeFacts
 from ..memo import NO_MEMO, Memo
 from ..report.findings import Finding
 from ..rules import (
+    BEFORE,
     Command,
     Gap,
+    Pinned,
     Rule,
     Signal,
     Start,
     Step,
+    TimeMark,
     Wait,
     Write,
     element_of,
+    fields_read,
     reading,
     unpinned,
 )
@@ -34,14 +40,14 @@ from .state import State, fields_in
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """A finding, with what it takes to propose a fix."""
+    """A finding, with the runs and commands that are needed to propose a fix."""
 
     finding: Finding
-    #: The runs that show it.
+    #: The runs that show the fault.
     runs: tuple[SymbolicRun, ...] = ()
-    #: The commands with which they do it.
+    #: The commands with which those runs cause it.
     commands: tuple[Command, ...] = ()
-    #: Text that the user may have meant to write otherwise, each with a better one.
+    #: Likely typing mistakes, each with its correction.
     typos: tuple[tuple[str, str], ...] = ()
 
     def __hash__(self) -> int:
@@ -49,10 +55,10 @@ class Fault:
 
 
 class AnalysisContext:
-    """Answers "who writes this?" and "who listens to that?" without a search.
+    """The state of one analysis: rules and policies, indexed, and the faults so far.
 
-    Its memo watches every answer. So work that is done through `once`, and that asks
-    the study for all that is not among its arguments, is redone only when it must be.
+    Its memo watches the indexes. So work that is done through `once`, and that reads
+    only its arguments and this context, is redone only when its inputs change.
     """
 
     def __init__(
@@ -65,47 +71,49 @@ class AnalysisContext:
         memo: Memo = NO_MEMO,
     ) -> None:
         self.home, self.solver, self.memo = home, solver, memo
-        #: The state from which every story starts.
+        #: The state from which every witness starts.
         self.root = State(home.derived)
         #: Races, overrides and dead rules that involve none of these may be skipped.
         self.focus = dict.fromkeys(rules if focus is None else focus)
 
-        # Nothing watches these, so they are for choosing work, and not for doing it.
+        # Nothing watches these, so use them to choose work, never inside `once`.
         self.rules = rules
         self.faults: list[Fault] = []
         self.gaps: list[Gap] = []
-        self.ways: list[EntryPath] = []
+        self.paths: list[EntryPath] = []
 
-        self.ways_of: dict[Rule, list[EntryPath]] = {}
+        self.paths_of: dict[Rule, list[EntryPath]] = {}
         #: For each start, the fields that it may set, and how.
         self.writes: dict[Start, dict[Field, list[Write]]] = {}
         for rule in rules:
-            self.ways_of[rule], writes = memo.once((_ways, rule), partial(_ways, rule))
-            self.ways += self.ways_of[rule]
+            self.paths_of[rule], writes = memo.once(
+                (_paths, rule), partial(_paths, rule)
+            )
+            self.paths += self.paths_of[rule]
             self.writes |= writes
 
         self.by_key = memo.view("rules", {rule.key: rule for rule in rules})
         self.sources = memo.watch("sources", self._sources)
         self.fields = memo.watch("fields", self._fields)
         self.followers = memo.watch("followers", self._followers)
-        self.set_off = memo.watch("set off", self._set_off)
+        self.triggered_by = memo.watch("triggered by", self._triggered_by)
         self.found_with = memo.watch("found with", self._found_with)
-        listeners = _index(self.ways, lambda way: self.sources(way.start))
+        listeners = index_by(self.paths, lambda path: self.sources(path.start))
         self.listeners = memo.view("listeners", listeners)
-        writers = _index(self.ways, lambda way: self.writes[way.start])
+        writers = index_by(self.paths, lambda path: self.writes[path.start])
         self.writers = memo.view("writers", writers)
-        led = _index(self.ways, lambda way: self.followers(way.start))
+        led = index_by(self.paths, lambda path: self.followers(path.start))
         #: The opposite of `followers`.
         self.leaders = memo.view(
-            "leaders", {w.start: led.get(w, []) for w in self.ways}
+            "leaders", {w.start: led.get(w, []) for w in self.paths}
         )
-        self.consider(instances)
+        self.set_instances(instances)
 
-    def consider(self, instances: Sequence[Instance]) -> None:
-        """Take these as the instances of the policies, before any run is tried."""
+    def set_instances(self, instances: Sequence[Instance]) -> None:
+        """Set the policy instances to analyse. Call this before trying any run."""
         self.instances = instances
-        concerns = _index(instances, lambda instance: self.fields(instance.broken))
-        #: The instances of policies that each field has a say in.
+        concerns = index_by(instances, lambda instance: self.fields(instance.broken))
+        #: The instances of policies that read each field.
         self.concerns = self.memo.view("concerns", concerns)
 
     def once[*A, T](
@@ -125,7 +133,7 @@ class AnalysisContext:
         return result
 
     def close(self) -> None:
-        """Let go of everything: a fault in a memo would keep it all, through a run."""
+        """Free everything, which a memoised fault would keep alive via its runs."""
         vars(self).clear()
 
     def _sources(self, start: Start) -> tuple[str, ...]:
@@ -141,11 +149,13 @@ class AnalysisContext:
         return fields_in(self.root.value(formula))
 
     def _followers(self, start: Start) -> list[EntryPath]:
-        """Return the ways that a start may trigger."""
-        return [*{way: None for step in start.steps for way in self.set_off(step)}]
+        """Return the paths that a start may trigger."""
+        return [
+            *{path: None for step in start.steps for path in self.triggered_by(step)}
+        ]
 
-    def _set_off(self, step: Step) -> list[EntryPath]:
-        """Return the ways that a step may trigger, going by what it sets alone."""
+    def _triggered_by(self, step: Step) -> list[EntryPath]:
+        """Return the paths that a step may trigger, judging only by what it sets."""
         if isinstance(step, Signal):
             return self.listeners.get(step.source, [])
         writes = step.writes if isinstance(step, Command) else ()
@@ -154,34 +164,41 @@ class AnalysisContext:
         }
         after = rewriter(lambda node: sure.get(node, node))
         entities = dict.fromkeys(write.entity for write in writes)
-        ways = {way: None for e in entities for way in self.listeners.get(e, ())}
-        return [way for way in ways if after(way.start.trigger.fires) is not FALSE]
+        paths = {path: None for e in entities for path in self.listeners.get(e, ())}
+        return [path for path in paths if after(path.trigger.fires) is not FALSE]
 
     @property
     def by_policy(self) -> dict[Policy, list[Instance]]:
         """The instances of each policy."""
-        grouped = defaultdict(list)
-        for instance in self.instances:
-            grouped[instance.policy].append(instance)
-        return grouped
+        return group_by(self.instances, lambda instance: instance.policy)
 
-    def event(self, way: EntryPath, state: State | None = None) -> TriggeringEvent:
-        """Return an outside event that is to start a run."""
-        return outside(state or self.root, self.sources(way.start), [way.start.trigger])
+    def event(self, path: EntryPath, state: State | None = None) -> TriggeringEvent:
+        """Return an outside event that may start a path."""
+        return outside(state or self.root, self.sources(path.start), [path.trigger])
 
     def writing(self, fields: Iterable[Field]) -> list[EntryPath]:
-        """Return the ways that may set any of some fields."""
-        found = (way for field in fields for way in self.writers.get(field, ()))
+        """Return the paths that may set any of some fields."""
+        found = (path for field in fields for path in self.writers.get(field, ()))
         return list(dict.fromkeys(found))
 
-    def take_turns(self, one: Rule, other: Rule) -> bool:
-        """Return whether an automation enables one of two as it disables the other."""
+    def reread(self, steps: Sequence[Step], *formulas: Formula) -> set[Field]:
+        """Return the fields that formulas read at the moments that some steps name."""
+        moments = {step.name for step in steps if isinstance(step, TimeMark)}
+        return {
+            field
+            for node in walk(*formulas)
+            if isinstance(node, Pinned) and node.moment in moments
+            for field in self.fields(node.reading)
+        }
+
+    def are_exclusive(self, one: Rule, other: Rule) -> bool:
+        """Return whether some automation enables one rule and disables the other."""
         switches = reading(one.entity_id), reading(other.entity_id)
         return one is not other and any(
             {mine.value, theirs.value} == {Const("on"), Const("off")}
-            for way in self.writers.get(switches[0], ())
-            for mine in self.writes[way.start][switches[0]]
-            for theirs in self.writes[way.start].get(switches[1], ())
+            for path in self.writers.get(switches[0], ())
+            for mine in self.writes[path.start][switches[0]]
+            for theirs in self.writes[path.start].get(switches[1], ())
         )
 
     def found(self, *kinds: str) -> list[Finding]:
@@ -189,13 +206,13 @@ class AnalysisContext:
         return [fault.finding for fault in self.faults if fault.finding.kind in kinds]
 
     def _found_with(self, question: tuple[str, tuple[str, ...]]) -> list[Finding]:
-        """Return an automation's findings of some kinds, whose search is over."""
+        """Return an automation's findings of some kinds already searched for."""
         key, kinds = question
         return [finding for finding in self.found(*kinds) if key in finding.automations]
 
     @contextmanager
     def attempt(self, question: str, subject: Rule | Policy) -> Iterator[None]:
-        """Note a question that turns out to be too hard, and go on to the next."""
+        """Record a gap, and carry on, if the enclosed search reaches a limit."""
         try:
             yield
         except Undecided, RecursionError:
@@ -204,19 +221,8 @@ class AnalysisContext:
             self.gaps.append(Gap(cause, subject.location, key, undecided=True))
 
 
-def _index[K, V](
-    items: Iterable[V], keys: Callable[[V], Iterable[K]]
-) -> dict[K, list[V]]:
-    """Return some items under each of their keys."""
-    index: dict[K, list[V]] = {}
-    for item in items:
-        for key in keys(item):
-            index.setdefault(key, []).append(item)
-    return index
-
-
-def _ways(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Write]]]]:
-    """Return a rule's part of the indexes `ways` and `writes`."""
+def _paths(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Write]]]]:
+    """Return a rule's part of the indexes `paths` and `writes`."""
     writes: dict[Start, dict[Field, list[Write]]] = {start: {} for start in rule.starts}
     for start in rule.starts:
         for _, command in commands(start):
@@ -226,7 +232,7 @@ def _ways(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Wri
 
 
 def commands(start: Start) -> Iterator[tuple[int, Command]]:
-    """Yield each command, with the `EntryPath.through` that it takes to get there."""
+    """Yield each command, with the `EntryPath.through` needed to reach it."""
     through = 0
     for index, step in enumerate(start.steps):
         if isinstance(step, Wait):
@@ -236,24 +242,33 @@ def commands(start: Start) -> Iterator[tuple[int, Command]]:
 
 
 def readings(start: Start) -> list[Field]:
-    """Return what decides whether a start goes on, and what it sets."""
+    """Return the fields that a start's trigger, conditions, guards and writes read."""
     guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
     writes = [write for _, command in commands(start) for write in command.writes]
     values = (part for write in writes for part in (write.value, write.when))
-    nodes = walk(start.trigger.fires, start.condition, *guards, *values)
-    return [node for node in map(unpinned, nodes) if isinstance(node, Field)]
+    return fields_read(start.trigger.fires, start.condition, *guards, *values)
+
+
+def present_tests(start: Start, steps: Iterable[Step]) -> list[Formula]:
+    """Return what must be true of the present for a start to take some steps."""
+    needs = [start.trigger.fires, start.condition, *(step.guard for step in steps)]
+    return [
+        rewriter(unpinned)(test)
+        for test in conjuncts(all_of(needs))
+        if not any(isinstance(n, Pinned) and n.moment == BEFORE for n in walk(test))
+    ]
 
 
 def distances(
-    ways: Iterable[EntryPath],
+    paths: Iterable[EntryPath],
     neighbours: Callable[[Start], Iterable[EntryPath]],
     limit: int,
 ) -> dict[EntryPath, int]:
-    """Return the ways that are within some steps of others, with how many."""
-    found = dict.fromkeys(ways, 0)
+    """Return the paths within `limit` hops of some others, with their distances."""
+    found = dict.fromkeys(paths, 0)
     frontier = [*found]
     for distance in range(1, limit + 1):
-        reached = (near for way in frontier for near in neighbours(way.start))
-        frontier = [way for way in dict.fromkeys(reached) if way not in found]
+        reached = (near for path in frontier for near in neighbours(path.start))
+        frontier = [path for path in dict.fromkeys(reached) if path not in found]
         found |= dict.fromkeys(frontier, distance)
     return found

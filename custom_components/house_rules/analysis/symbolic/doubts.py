@@ -1,6 +1,7 @@
-"""Why its owner may see no fault in something that fits a kind's definition.
+"""Heuristics for why a finding may be intended or harmless.
 
-Each function returns a reason, as a clause, or None. A finding with one is `possible`.
+Each `of_` function returns a reason, as a clause, or None. A finding with a reason is
+only `possible`.
 """
 
 import math
@@ -8,34 +9,31 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import dropwhile
 
 from ...logic import fields
-from ...logic.build import all_of, compare
+from ...logic.build import compare
 from ...logic.formula import Clock, Const, Field, Formula, IfElse, Value, walk
 from ...logic.functions import number
-from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
-from ...logic.rewrite import rewriter
 from ..report.wording import is_visible, named
 from ..rules import (
-    BEFORE,
     START,
     Command,
-    Pinned,
     Start,
     element_of,
+    fields_read,
     is_entity,
     is_helper,
     reading,
     unpinned,
 )
-from .context import AnalysisContext
+from .context import AnalysisContext, commands, present_tests
 from .events import is_timed, period
 from .runs import EntryPath, SymbolicRun
 from .witnesses import WitnessBuilder, entities
 
-#: The facts that two runs may need between them, if each checks only its own.
+#: The most unrelated facts that two runs may need in total without being doubted.
 MOST_COINCIDENCES = 2
-#: The facts that a run may need, of which those before or after it know nothing.
-MOST_SURPRISES = 3
+#: The most facts that one run may need, unread by the others, without being doubted.
+MOST_UNRELATED = 3
 #: The shortest `for`, in seconds, that is a phase of a duty cycle.
 SHORTEST_PHASE = 60
 
@@ -48,7 +46,7 @@ _IMPERCEPTIBLE = {
 }
 _SOUNDS = ("tts.", "media_player.play_media", "assist_satellite.announce")
 _RESTARTS = ((START,), ("event:automation_reloaded",))
-#: `resolve: priority` never opens or disarms, so in these domains it undoes only these.
+#: `resolve: priority` never opens or disarms, so it undoes only these states here.
 _UNSECURED = {
     "alarm_control_panel": ("disarmed",),
     "cover": ("open",),
@@ -71,7 +69,7 @@ _COINCIDENCE = "it takes several things at once that may never go together"
 
 
 def of_clash(analysis: AnalysisContext, field: Field, *starts: Start) -> str | None:
-    """Doubt that it matters which of some starts has the last word on a field."""
+    """Doubt that it matters which of some starts sets a field last."""
     if field.name == _VOLUME and all(_sounds_after(field, s) for s in starts):
         return "each only sets the volume for its own announcement"
     if tolerance := _IMPERCEPTIBLE.get(field.name):
@@ -99,15 +97,18 @@ def _amounts(value: Formula) -> Iterator[float | None]:
 
 
 def of_race(
-    story: WitnessBuilder, first: SymbolicRun, second: SymbolicRun
+    builder: WitnessBuilder, first: SymbolicRun, second: SymbolicRun
 ) -> str | None:
-    """Doubt a race that rests on how different things in the home go together.
+    """Doubt a race that depends on how unrelated facts in the home go together.
 
     That is never modelled. If one automation needs an empty house and the other needs
     bedtime and someone in the hall, the user may well know that they never meet.
     """
-    one, other = first.way.start, second.way.start
-    own = story.coincidences([first], [second]), story.coincidences([second], [first])
+    one, other = first.path.start, second.path.start
+    own = (
+        builder.coincidences([first], [second]),
+        builder.coincidences([second], [first]),
+    )
     if not _surely_together(one, other):
         return "it is not known that one event can start both"
     if any(own) and _catches_up(first) and _catches_up(second):
@@ -115,24 +116,24 @@ def of_race(
     polls = {period(start.trigger) for start in (one, other)}
     if len(polls) > 1 and math.inf in polls and sum(own) >= MOST_COINCIDENCES:
         return "one only checks at intervals, and they must meet by chance"
-    return _COINCIDENCE if _is_long(*own) else None
+    return _COINCIDENCE if _are_too_many(*own) else None
 
 
-def _is_long(mine: int, theirs: int) -> bool:
+def _are_too_many(mine: int, theirs: int) -> bool:
     return min(mine, theirs) > 0 and mine + theirs > MOST_COINCIDENCES
 
 
 def _catches_up(run: SymbolicRun) -> bool:
-    """Return whether a run only makes up for a change that a restart made it miss."""
+    """Return whether a run only makes up for a change missed during a restart."""
     others = (source for start in run.rule.starts for source in start.trigger.sources)
-    return run.way.start.trigger.sources in _RESTARTS and any(map(is_entity, others))
+    return run.path.trigger.sources in _RESTARTS and any(map(is_entity, others))
 
 
 def _surely_together(one: Start, other: Start) -> bool:
-    """Return whether it is known that one event can be what two starts ask for.
+    """Return whether one event is known to be able to fire two starts' triggers.
 
-    An event that has a `device_id` and one that has a `device_ieee` may be the same
-    press of a button, or may not. So it is with a sensor's state and its attributes.
+    An event that has a `device_id` and one that has a `device_ieee` may or may not be
+    the same press of a button. The same goes for a sensor's state and its attributes.
     Nor need two computed `for` times be equal.
     """
     asked = {(t.sources, t.change or t.fires) for t in (one.trigger, other.trigger)}
@@ -143,60 +144,57 @@ def _surely_together(one: Start, other: Start) -> bool:
 
 
 def _details(start: Start) -> set[Field]:
-    """Return what a start asks of an event, or of a sensor's reading."""
+    """Return the event data and the fields of triggering sensors that a start tests."""
     sensors = [s for s in start.trigger.sources if s.startswith("sensor.")]
-    return {
-        leaf
-        for leaf in map(unpinned, walk(start.trigger.fires))
-        if isinstance(leaf, Field) and not is_entity(element_of(leaf))
-    } | {
-        leaf
-        for leaf in map(unpinned, walk(start.trigger.fires, start.condition))
-        if isinstance(leaf, Field) and is_visible(leaf) and element_of(leaf) in sensors
-    }
+    fired, checked = fields_read(start.trigger.fires), fields_read(start.condition)
+    data = {field for field in fired if not is_entity(element_of(field))}
+    sensed = (field for field in fired + checked if element_of(field) in sensors)
+    return data | {*filter(is_visible, sensed)}
 
 
-def of_override(story: WitnessBuilder, runs: Sequence[SymbolicRun]) -> str | None:
-    """Doubt an override that is meant, or that takes a long coincidence."""
+def of_override(builder: WitnessBuilder, runs: Sequence[SymbolicRun]) -> str | None:
+    """Doubt an override that looks intended, or that needs many coincidences."""
     first, *later = runs
-    if first.rule is not later[-1].rule and _stands_guard(later[-1].way):
+    if first.rule is not later[-1].rule and _enforces_condition(later[-1].path):
         return f"{named(later[-1].rule)} looks written to do just that"
-    mine = story.coincidences([first], later)
-    theirs = story.coincidences(later, [first])
-    return _COINCIDENCE if theirs > MOST_SURPRISES or _is_long(mine, theirs) else None
+    mine = builder.coincidences([first], later)
+    theirs = builder.coincidences(later, [first])
+    return (
+        _COINCIDENCE if theirs > MOST_UNRELATED or _are_too_many(mine, theirs) else None
+    )
 
 
-def _stands_guard(way: EntryPath) -> bool:
-    """Return whether a rule that reacts to a change also acts as its condition begins.
+def _enforces_condition(path: EntryPath) -> bool:
+    """Return whether a rule is also triggered when its condition becomes true.
 
-    "Off at 23:00, and whenever it comes on after 23:00" keeps a standing rule. Its
-    author has thought of both orders, and so of whoever switches it on.
+    "Off at 23:00, and whenever it comes on after 23:00" is such a rule. Its author has
+    thought of both orders, and so means to override whoever switches it on.
     """
-    own = {*way.start.trigger.sources}
-    leaves = [*map(unpinned, walk(way.start.condition))]
+    own = {*path.trigger.sources}
+    leaves = [*map(unpinned, walk(path.start.condition))]
     watched = {*entities(leaves)} - own
     by_clock = any(isinstance(leaf, Clock) for leaf in leaves)
     return any(
         source in watched or (by_clock and is_timed(source))
-        for start in way.rule.starts
+        for start in path.rule.starts
         for source in start.trigger.sources
     )
 
 
 def of_loop(hops: Sequence[EntryPath]) -> str | None:
-    """Doubt a cycle in which each run waits for the last one's work to have lasted."""
+    """Doubt a loop in which every trigger has a long `for`, as in a duty cycle."""
     if len(hops) > 1 and all(
         hold is None or hold >= SHORTEST_PHASE
-        for hold in (hop.start.trigger.hold for hop in hops)
+        for hold in (hop.trigger.hold for hop in hops)
     ):
         return "each waits its turn, as in a duty cycle"
     return None
 
 
-def of_answer(
+def of_response(
     analysis: AnalysisContext, policy: Policy, written: Mapping[Field, Value]
 ) -> str | None:
-    """Doubt that a policy stays broken, if it answers in a way that is no rule."""
+    """Doubt that a policy stays broken, if it has a response that is not modelled."""
     if policy.responses.by_priority and any(
         value in _UNSECURED.get(element_of(field).partition(".")[0], (value,))
         for field, value in written.items()
@@ -208,23 +206,18 @@ def of_answer(
 
 
 def of_request(
-    story: WitnessBuilder, run: SymbolicRun, policy: Policy, written: Iterable[Field]
+    builder: WitnessBuilder, run: SymbolicRun, policy: Policy, written: Iterable[Field]
 ) -> str | None:
-    """Doubt that an automation should refuse a person who asks for just that.
+    """Doubt a breach that a person asked for, such as by pressing a button.
 
-    Whoever sets a mode has not asked for the rest of the home to stay as it is.
+    Setting a mode does not count: that does not ask for the rest of the home to stay as
+    it is.
     """
     if policy.severity == "critical" or any(map(_is_mode, written)):
         return None
-    start = run.way.start
-    awaited = (
-        element_of(leaf)
-        for leaf in map(
-            unpinned,
-            walk(*(step.guard for step in start.steps if step in story.commands)),
-        )
-        if isinstance(leaf, Field)
-    )
+    start = run.path.start
+    guards = (step.guard for step in start.steps if step in builder.commands)
+    awaited = map(element_of, fields_read(*guards))
     asked = any(s.startswith(_REQUESTS) for s in (*start.trigger.sources, *awaited))
     return "a person asks for just that" if asked or _is_push_button(start) else None
 
@@ -236,9 +229,8 @@ def _is_push_button(start: Start) -> bool:
     ]
     return any(
         write.target in helpers and write.value is Const("off")
-        for step in start.steps
-        if isinstance(step, Command)
-        for write in step.writes
+        for _, command in commands(start)
+        for write in command.writes
     )
 
 
@@ -250,25 +242,25 @@ def _is_mode(field: Field) -> bool:
 def of_mode[R: Formula](
     analysis: AnalysisContext, written: Iterable[Field], given: Mapping[R, Value]
 ) -> str | None:
-    """Doubt that a mode begins while a light is on that goes off by itself.
+    """Doubt a breach in which a mode is set while a sensor-controlled light is on.
 
-    One that follows its room's sensor is off before the house is empty.
+    A light that follows its room's sensor is off before the house is empty.
     """
     if not all(map(_is_mode, written)):
         return None
     for field, value in given.items():
         if isinstance(field, Field) and element_of(field).startswith("light."):
-            for way in analysis.writing([field]):
-                steps = _changing(way.start, field, value)
-                if any(_follows_sensor(analysis, way.start, step) for step in steps):
-                    return f"{named(way.rule)} may well have seen to that by then"
+            for path in analysis.writing([field]):
+                steps = _changing(path.start, field, value)
+                if any(_follows_sensor(analysis, path.start, step) for step in steps):
+                    return f"{named(path.rule)} may well have seen to that by then"
     return None
 
 
 def _changing(start: Start, field: Field, value: Value) -> Iterator[Command]:
-    """Yield the commands that single out a field, and give it some other value."""
-    for step in start.steps:
-        if isinstance(step, Command) and any(
+    """Yield the commands that deliberately set a field to a different constant."""
+    for _, step in commands(start):
+        if any(
             write.target is field
             and isinstance(write.value, Const)
             and write.value.value != value
@@ -280,13 +272,7 @@ def _changing(start: Start, field: Field, value: Value) -> Iterator[Command]:
 
 def _follows_sensor(analysis: AnalysisContext, start: Start, step: Command) -> bool:
     """Return whether a step is taken only as a binary sensor goes off."""
-    tests = [
-        rewriter(unpinned)(test)
-        for test in conjuncts(
-            all_of([start.trigger.fires, start.condition, step.guard])
-        )
-        if not any(isinstance(n, Pinned) and n.moment == BEFORE for n in walk(test))
-    ]
+    tests = present_tests(start, [step])
     return any(
         not analysis.solver.satisfiable(
             compare("==", reading(source), Const("on")),
@@ -298,32 +284,30 @@ def _follows_sensor(analysis: AnalysisContext, start: Start, step: Command) -> b
 
 
 def of_daylight(run: SymbolicRun, given: Iterable[Formula]) -> str | None:
-    """Doubt that a run is blind to the sun, if it goes by how light it is."""
-    start = run.way.start
+    """Doubt that a run ignores the sun, if it checks how light it is."""
+    start = run.path.start
     tests = (start.trigger.fires, start.condition, *(s.guard for s in start.steps))
-    read = map(unpinned, walk(*tests))
     if not _SUN_TIMES.isdisjoint(given) and any(
         word in element_of(leaf) or word in leaf.name
-        for leaf in read
-        if isinstance(leaf, Field)
+        for leaf in fields_read(*tests)
         for word in _DAYLIGHT
     ):
         return "it goes by how light it is, which goes with the sun"
     return None
 
 
-def of_checks(story: WitnessBuilder, run: SymbolicRun) -> str | None:
-    """Doubt that a run is careless, if it checks much that may imply the rest."""
-    if story.coincidences([run], []) > MOST_SURPRISES:
+def of_checks(builder: WitnessBuilder, run: SymbolicRun) -> str | None:
+    """Doubt that a run lacks a check, if its many other checks may imply that one."""
+    if builder.coincidences([run], []) > MOST_UNRELATED:
         return "all that it does check may rule that out"
     return None
 
 
-def of_sequence(story: WitnessBuilder, runs: Sequence[SymbolicRun]) -> str | None:
-    """Doubt that a run follows others, if it needs much that they know nothing of.
+def of_sequence(builder: WitnessBuilder, runs: Sequence[SymbolicRun]) -> str | None:
+    """Doubt a sequence in which one run needs many facts that the others never read.
 
     A vacuum that starts only in an empty house does not meet whoever goes to bed.
     """
     others = {run: [other for other in runs if other is not run] for run in runs}
-    most = max(story.coincidences([run], others[run]) for run in runs)
-    return _COINCIDENCE if most > MOST_SURPRISES else None
+    most = max(builder.coincidences([run], others[run]) for run in runs)
+    return _COINCIDENCE if most > MOST_UNRELATED else None

@@ -1,4 +1,4 @@
-"""What fires a trigger: an event from outside, or something that a run did."""
+"""The events that fire triggers: those from outside, and those caused by a run."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -51,13 +51,13 @@ _STAMPS = (fields.LAST_CHANGED, fields.RAW_LAST_CHANGED, fields.LAST_UPDATED)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TriggeringEvent:
-    """An event, with the states on either side of it."""
+    """An event that may fire triggers, with the states before and after it."""
 
     before: State
     after: State
     #: Whether it happens at all.
     happens: Formula = TRUE
-    #: Of an outside event, the moment that the values it brings are pinned to.
+    #: For an outside event, the name of the moment that its new values are pinned to.
     label: str = ""
 
     def recall(self, moment: str, reading: Formula) -> Formula:
@@ -92,7 +92,7 @@ def due(trigger: Trigger) -> Formula | None:
 def outside(
     state: State, sources: Collection[str], triggers: Iterable[Trigger]
 ) -> TriggeringEvent:
-    """Return any event at some sources, that is to fire some triggers.
+    """Return an arbitrary event at some sources, set up to fire some triggers.
 
     It is complete once the triggers' `hold`, which they must share, has passed.
     """
@@ -107,7 +107,7 @@ def outside(
         minute = apply("%", apply("//", fixed, Const(60)), Const(60))
         clock |= {TIME: fixed, Clock("minute"): minute}
 
-    # Values that the triggers name go in as constants, which decides much at once.
+    # Values that the triggers name go in as constants, which simplifies the formulas.
     brings = {
         test.left: test.right
         for trigger in triggers
@@ -161,7 +161,7 @@ def _is_only_a_state(source: str, triggers: Iterable[Trigger]) -> bool:
 def held(
     state: State, sources: Collection[str], seconds: float | None, label: str
 ) -> State:
-    """Return a state in which some entities have been as they are for longer."""
+    """Return a state in which some entities have been unchanged for `seconds` more."""
 
     def is_history(leaf: Formula) -> bool:
         if isinstance(leaf, Age):

@@ -1,6 +1,5 @@
-"""Policies without their variables: one instance for each binding."""
+"""Expands a policy into instances without variables, one for each binding."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -27,11 +26,12 @@ from ...logic.formula import (
 from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
 from ...logic.rewrite import rebuild
+from ..grouping import group_by
 from ..home_protocol import HomeFacts
 from ..rules import is_helper, reading
 from ..solver import Undecided
 
-#: The bindings of one policy, those of its inner quantifiers included.
+#: The most bindings of one policy, those of its inner quantifiers included.
 MOST_BINDINGS = 100_000
 
 type Binding = Mapping[str, str]
@@ -39,7 +39,7 @@ type Binding = Mapping[str, str]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Instance:
-    """A policy, for one binding of its top-level variables."""
+    """A policy with each of its top-level variables bound to one element."""
 
     policy: Policy
     when: Formula
@@ -68,7 +68,7 @@ def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
 
 
 def _settled(test: Formula) -> Formula:
-    """Drop the parts of a test that the registries leave unknown for good."""
+    """Replace the parts of a test that the registries leave permanently unknown."""
 
     @cache
     def settle(node: Formula, positive: bool) -> Formula:
@@ -81,6 +81,8 @@ def _settled(test: Formula) -> Formula:
 
 
 class _Grounder:
+    """The expansion of one policy's variables and quantifiers over a home's sets."""
+
     def __init__(self, home: HomeFacts) -> None:
         self._home = home
         self._free = cache(lambda node: sorted(free_variables(node)))
@@ -147,7 +149,7 @@ class _Grounder:
     def _members(
         self, name: str, over: Hashable, test: Formula, bound: Binding
     ) -> Iterable[str]:
-        """Use an index if the test says `v.area == ...` or the like."""
+        """Return a variable's candidates, by index if the test is `v.area == ...`."""
         for part in conjuncts(test):
             if not isinstance(part, Compare) or part.relation != "==":
                 continue
@@ -165,10 +167,8 @@ class _Grounder:
         return self._home.members(over)
 
     def _indexed(self, over: Hashable, name: str) -> dict[Value, list[str]]:
-        index = defaultdict(list)
-        for member in self._home.members(over):
-            index[self._home.registered(member, name)].append(member)
-        return index
+        home = self._home
+        return group_by(home.members(over), lambda each: home.registered(each, name))
 
 
 def at_least(count: int, tests: Sequence[Formula]) -> Formula:

@@ -1,8 +1,8 @@
-"""Runs a rule on a symbolic state. All its paths are followed at once."""
+"""Runs a rule on a symbolic state, following all of its branches at once."""
 
 import math
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ...logic import fields
@@ -18,6 +18,7 @@ from ...logic.build import (
 )
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula, IfElse, Opaque
 from ...logic.polarity import conjuncts
+from ..grouping import group_by
 from ..rules import (
     BEFORE,
     FIRED,
@@ -32,6 +33,7 @@ from ..rules import (
     Start,
     Step,
     TimeMark,
+    Trigger,
     Wait,
     Write,
     element_of,
@@ -54,29 +56,42 @@ _SENSED = ("sensor", "binary_sensor", "person", "device_tracker", "sun", "weathe
 
 @dataclass(frozen=True, slots=True, eq=False)
 class EntryPath:
-    """One way for a rule to run: from one trigger, and as far as one of its waits."""
+    """A route through a rule: from one trigger, and as far as one of its waits."""
 
     rule: Rule
     start: Start
-    #: The waits before the step with this index are sat through. Others end the run.
+    #: The run continues through the waits before this step index. Later ones end it.
     through: int = 0
+
+    @property
+    def trigger(self) -> Trigger:
+        """The trigger that it starts from."""
+        return self.start.trigger
+
+    def on_any_event(self) -> EntryPath:
+        """Return this with a trigger that every event fires."""
+        trigger = replace(self.trigger, fires=TRUE)
+        return replace(self, start=replace(self.start, trigger=trigger))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Effect:
-    """A step as it was taken."""
+    """The record of one step of a symbolic run, with the states before and after."""
 
     step: Step
     index: int
     label: str
-    #: Whether it was.
+    #: Whether the step was taken.
     guard: Formula
     before: State
     after: State
 
 
 class EnvironmentModel:
-    """How the home behaves during a run. This one obeys, and else stays as it is."""
+    """The assumptions about how the home behaves during a run.
+
+    In this default, devices obey and nothing else changes.
+    """
 
     def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
         """Return the state after a wait."""
@@ -105,11 +120,14 @@ class EnvironmentModel:
         return run.state.then(update)
 
 
-OBEDIENT = EnvironmentModel()
+DEFAULT_ENVIRONMENT = EnvironmentModel()
 
 
-class _Past:
-    """The states that a run has named. It is apart, so that a run is not a cycle."""
+class _RunHistory:
+    """The states at a run's named moments, in which pinned readings are evaluated.
+
+    It is separate from the run to avoid a reference cycle.
+    """
 
     def __init__(self, cause: TriggeringEvent, started: State, label: str) -> None:
         self.moments = {BEFORE: cause.before, FIRED: cause.after, STARTED: started}
@@ -126,23 +144,23 @@ class _Past:
 
 
 class SymbolicRun:
-    """What a rule does after a cause.
+    """One symbolic execution of a rule, after a triggering event.
 
-    Unless it is `optional`, everything here takes it as given that `starts` is true.
-    Past `way.through`, it sits through waits for `patience` seconds in all.
+    Unless it is `optional`, its results assume that `starts` is true. Past
+    `path.through`, it continues through waits of up to `patience` seconds in total.
     """
 
     def __init__(
         self,
-        way: EntryPath,
+        path: EntryPath,
         cause: TriggeringEvent,
         state: State | None = None,
         *,
-        environment: EnvironmentModel = OBEDIENT,
+        environment: EnvironmentModel = DEFAULT_ENVIRONMENT,
         patience: float = 0,
         optional: bool = False,
     ) -> None:
-        self.way, self.cause, self.rule = way, cause, way.rule
+        self.path, self.cause, self.rule = path, cause, path.rule
         self.state = self.first = state or cause.after
         self.label = f"{self.rule.key} {self.state.depth}"
         self.effects: list[Effect] = []
@@ -151,24 +169,24 @@ class SymbolicRun:
         self._environment, self._patience = environment, patience
         self._elapsed: Formula = Const(0)
         self._pauses: list[frozenset[Formula]] = []
-        past = _Past(cause, self.state, self.label)
+        past = _RunHistory(cause, self.state, self.label)
         self._moments, self._recall = past.moments, past.recall
         #: Gives the value of a formula whose readings are all pinned, as guards' are.
         self.value = self.state.evaluator(self._recall)
 
-        self.fired = cause.fires(way.start.trigger)
-        self.starts = all_of([self.fired, self.value(way.start.condition)])
+        self.fired = cause.fires(path.trigger)
+        self.starts = all_of([self.fired, self.value(path.start.condition)])
         self._given = self.starts if optional else TRUE
         if self.starts is not FALSE:
             ran = reading(self.rule.entity_id, fields.ATTRIBUTE + "last_triggered")
             now = either(self._given, self.state.read(NOW), self.state.read(ran))
             self.state = self.state.set({ran: now})
-            for index, step in enumerate(way.start.steps):
-                self._take(index, step)
+            for index, step in enumerate(path.start.steps):
+                self._execute(index, step)
 
     @property
     def completes(self) -> Formula:
-        """Whether what it waits for comes about, in the waits that it sits through."""
+        """Whether every wait that it continues through does end."""
         return all_of(
             implies(effect.guard, self.value(effect.step.until))
             for effect in self.effects
@@ -177,8 +195,8 @@ class SymbolicRun:
 
     @property
     def latest(self) -> list[Effect]:
-        """What it does once it has sat through its waits."""
-        return [effect for effect in self.effects if effect.index >= self.way.through]
+        """Its effects from `path.through` onwards."""
+        return [effect for effect in self.effects if effect.index >= self.path.through]
 
     @property
     def is_free(self) -> Formula:
@@ -202,7 +220,7 @@ class SymbolicRun:
 
         With `lately`, only its `latest` effects count.
         """
-        first = self.way.through if lately else 0
+        first = self.path.through if lately else 0
         labels = tuple(e.label for e, _ in self.writers(field) if e.index >= first)
         if not labels:
             return FALSE
@@ -211,7 +229,7 @@ class SymbolicRun:
     def causes(
         self, start: Start, sources: Collection[str], among: Iterable[Effect]
     ) -> TriggeringEvent:
-        """Return the last of some of its effects to fire a trigger."""
+        """Return, as an event, the last of some effects to fire a start's trigger."""
         trigger, merged = start.trigger, TriggeringEvent(self.state, self.state, FALSE)
         for effect in among:
             if not touches(effect.step, sources):
@@ -232,7 +250,7 @@ class SymbolicRun:
         still = held(self.state, sources, trigger.hold, self.label)
         return TriggeringEvent(merged.before, still, merged.fires(trigger))
 
-    def _take(self, index: int, step: Step) -> None:
+    def _execute(self, index: int, step: Step) -> None:
         if isinstance(step, TimeMark):
             self._moments[step.name] = self.state
             return
@@ -263,7 +281,7 @@ class SymbolicRun:
         return self.state.value(formula, self._recall)
 
     def _passes(self, index: int, wait: Wait, guard: Formula) -> Formula:
-        if index < self.way.through or self._patience == math.inf:
+        if index < self.path.through or self._patience == math.inf:
             return TRUE
         if wait.seconds is None or wait.seconds > self._patience:
             return FALSE
@@ -275,9 +293,7 @@ class SymbolicRun:
         if not command.writes:
             return self.state
         before, value_of = self.state, self.state.evaluator(self._recall)
-        by_entity: dict[str, list[Write]] = {}
-        for write in command.writes:
-            by_entity.setdefault(write.entity, []).append(write)
+        by_entity = group_by(command.writes, lambda write: write.entity)
 
         def outcome(write: Write) -> tuple[Formula, Formula]:
             value = value_of(write.value)
@@ -298,14 +314,14 @@ class SymbolicRun:
                     old = either(when, value if leaf is field else Const(label), old)
             return old
 
-        sources = self.way.start.trigger.sources
+        sources = self.path.trigger.sources
         led = any(is_entity(s) or s.startswith("event:") for s in sources)
         return before.changed(update, by_entity, label, _CONTEXTS[led])
 
 
 @lru_cache(maxsize=4096)
 def _is_among(author: Formula, labels: Formula) -> Formula:
-    """Return a test that names no label, so that like rules ask the same question."""
+    """Return a test without labels in it, so that similar rules share solver work."""
     if not isinstance(author, IfElse):
         return compare("in", author, labels)
     sides = (_is_among(side, labels) for side in (author.then, author.otherwise))

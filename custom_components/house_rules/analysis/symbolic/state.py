@@ -1,4 +1,4 @@
-"""The home at one moment, as formulas over what was unknown at the start."""
+"""The symbolic state of a home, as formulas over the unknowns at the start."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
@@ -45,7 +45,7 @@ MOVING = frozenset(
     {TIME, NOW, Clock("minute"), Clock("weekday"), Clock("day"), Clock("month")}
 )
 _STAMPS = (fields.LAST_CHANGED, fields.RAW_LAST_CHANGED)
-#: The nodes that read nothing themselves. Most are these, so they are told first.
+#: The nodes that read nothing themselves. Most are these, so they are checked first.
 _PLAIN = frozenset({And, Apply, Compare, IfElse, Known, Not, Or})
 _SETTLES: dict[type, Formula] = {And: FALSE, Or: TRUE}
 
@@ -58,7 +58,7 @@ type Moments = Callable[[str, Formula], Formula]
 
 
 class Author(Formula):
-    """The label of the command that last set a field, or `NOBODY`. A leaf."""
+    """A formula leaf: the label of the command that last set a field, or `NOBODY`."""
 
     field: Field
 
@@ -69,7 +69,10 @@ class Author(Formula):
 
 
 class State:
-    """The starting state, in which each reading is itself, or a change to a state."""
+    """The symbolic state of a home at one moment: a formula for each reading.
+
+    It is an `update` to a parent state. In the first state, each reading is itself.
+    """
 
     __slots__ = ("_derived", "depth", "parent", "readings", "update")
 
@@ -82,9 +85,9 @@ class State:
         self._derived = derived
         self.parent = parent
         self.update = update
-        #: Those that have been worked out so far.
+        #: The readings that have been computed so far.
         self.readings: dict[Formula, Formula] = {}
-        #: How many changes led here, which tells the moments of one story apart.
+        #: How many changes led here, which gives each moment a distinct label.
         self.depth: int = parent.depth + 1 if parent else 0
 
     def read(self, leaf: Formula) -> Formula:
@@ -107,10 +110,10 @@ class State:
         """Return `value` as a function that remembers its results."""
         return _Evaluator(self, moments).value
 
-    def worked_out(
+    def evaluate_node(
         self, node: Formula, value: Callable[[Formula], Formula], moments: Moments
     ) -> Formula:
-        """Return the value of one node, given a way to get those of its parts."""
+        """Return the value of one node, given a function for those of its children."""
         if type(node) in _PLAIN:
             return _rebuilt(node, value)
         match node:
@@ -147,8 +150,8 @@ class State:
     ) -> State:
         """Return the state after a change to the fields of some entities.
 
-        What depends on those fields follows suit: timestamps, ages and opaque values.
-        An entity that does change also takes the fields of a `context`.
+        Timestamps, ages and opaque values that depend on those fields are updated too.
+        An entity that does change also takes the fields of `context`.
         """
         raw = self.then(values)
 
@@ -214,7 +217,7 @@ class State:
 
 
 class _Evaluator:
-    """Not a closure: one that calls itself is a cycle, for the garbage collector."""
+    """A caching evaluator for one state. A recursive closure would be a cycle."""
 
     __slots__ = ("_done", "_moments", "_state")
 
@@ -224,13 +227,13 @@ class _Evaluator:
 
     def value(self, node: Formula) -> Formula:
         if (result := self._done.get(node)) is None:
-            result = self._state.worked_out(node, self.value, self._moments)
+            result = self._state.evaluate_node(node, self.value, self._moments)
             self._done[node] = result
         return result
 
 
 def _rebuilt(node: Formula, value: Callable[[Formula], Formula]) -> Formula:
-    """Return a node with its parts' values, stopping at one that settles it."""
+    """Return a node with its children's values, short-circuiting `And` and `Or`."""
     settles, parts = _SETTLES.get(type(node)), []
     for child in node.children:
         if (part := value(child)) is settles:
@@ -276,7 +279,7 @@ def differs(one: Formula, other: Formula) -> Formula:
 
 @lru_cache(maxsize=4096)
 def fields_in(formula: Formula) -> tuple[Field, ...]:
-    """Return the fields that a formula reads of the present."""
+    """Return the fields that a formula reads, other than pinned ones."""
     ages = [node.subject for node in walk(formula) if isinstance(node, Age)]
     return tuple(node for node in walk(formula, *ages) if isinstance(node, Field))
 

@@ -1,9 +1,10 @@
-"""Where the order of things in Home Assistant is not the one that runs assume.
+"""The cases in which Home Assistant's order differs from what symbolic runs assume.
 
-A run's triggers are taken to start others once it ends or waits, and these to find the
-home as it left it. That is so while Home Assistant passes on a change of state, since
-it queues what happens meanwhile. But every listener to that change has its turn first.
-And at any other time, a device that reports at once starts the others there and then.
+They assume that a run starts others only once it ends or waits, and that those see the
+state it left. That is true while Home Assistant dispatches a state change, since it
+queues the changes made meanwhile, except that all listeners to the first change run
+first. At any other time, a device that reports at once starts the others in the middle
+of the run.
 """
 
 from collections.abc import Iterator
@@ -21,34 +22,36 @@ _REACH = 2
 def second_writes(
     analysis: AnalysisContext, field: Field, listener: Rule
 ) -> Iterator[Write]:
-    """Yield what may set a field again, before a rule has heard of its last change."""
+    """Yield the writes that may set a field again before a rule sees its change."""
     writers = analysis.writing([field])
 
-    def origins(way: EntryPath) -> set[str]:
-        leaders = distances([way], analysis.leaders.__getitem__, _REACH)
+    def origins(path: EntryPath) -> set[str]:
+        leaders = distances([path], analysis.leaders.__getitem__, _REACH)
         return {source for each in leaders for source in analysis.sources(each.start)}
 
-    for way in writers:
-        writes, mine = analysis.writes[way.start][field], origins(way)
-        hears_it = element_of(field) in analysis.sources(way.start)
-        is_own = way.rule is listener and not (hears_it and _has_twin(analysis, way))
-        if is_own and hears_it and way.start.condition is not TRUE:
+    for path in writers:
+        writes, mine = analysis.writes[path.start][field], origins(path)
+        hears_it = element_of(field) in analysis.sources(path.start)
+        is_own = path.rule is listener and not (
+            hears_it and _fires_another(analysis, path)
+        )
+        if is_own and hears_it and path.start.condition is not TRUE:
             continue  # It would have to run first.
         if (
             (element_of(field) in mine and not is_own)
-            or _sets_twice(way.start, field)
-            or any(o.rule is not way.rule and mine & origins(o) for o in writers)
+            or _sets_twice(path.start, field)
+            or any(o.rule is not path.rule and mine & origins(o) for o in writers)
         ):
             yield from writes
 
 
-def _has_twin(analysis: AnalysisContext, way: EntryPath) -> bool:
-    """Return whether a way's event may fire another trigger of the same rule."""
-    cause, trigger = analysis.event(way), way.start.trigger
+def _fires_another(analysis: AnalysisContext, path: EntryPath) -> bool:
+    """Return whether a path's event may fire another trigger of the same rule."""
+    cause, trigger = analysis.event(path), path.trigger
     return any(
         analysis.solver.satisfiable(cause.fires(trigger), cause.fires(other.trigger))
-        for other in way.rule.starts
-        if other is not way.start and {*other.trigger.sources} & {*trigger.sources}
+        for other in path.rule.starts
+        if other is not path.start and {*other.trigger.sources} & {*trigger.sources}
     )
 
 
@@ -63,15 +66,15 @@ def _sets_twice(start: Start, field: Field) -> bool:
 
 
 def first_break(run: SymbolicRun) -> State:
-    """Return the state in which a run lets the next listener have its turn."""
+    """Return the state in which a run first yields to the next listener."""
     state = run.state
     for effect in reversed(run.latest):
-        if _gives_way(effect.step):
+        if _yields(effect.step):
             state = effect.before.or_else(effect.guard, state)
     return state
 
 
-def _gives_way(step: Step) -> bool:
+def _yields(step: Step) -> bool:
     return isinstance(step, Command) and step.action in SCENES
 
 
@@ -79,12 +82,14 @@ def interruptions(
     analysis: AnalysisContext, run: SymbolicRun, command: Command
 ) -> set[Field]:
     """Return what others may set between a run's command and its next step."""
-    start, is_scene = run.way.start, command.action in SCENES
+    start, is_scene = run.path.start, command.action in SCENES
     # Where a run may find another still going, it may start later than its trigger.
     waits_turn = run.rule.mode in ("queued", "restart")
     earlier = start.steps if waits_turn else [effect.step for effect in run.effects]
-    pauses = any(isinstance(step, Wait) or _gives_way(step) for step in earlier)
-    others = [] if start.trigger.is_prompt and not pauses else analysis.set_off(command)
+    pauses = any(isinstance(step, Wait) or _yields(step) for step in earlier)
+    others = (
+        [] if start.trigger.is_prompt and not pauses else analysis.triggered_by(command)
+    )
     if is_scene:
         heard = (
             w for s in analysis.sources(start) for w in analysis.listeners.get(s, ())

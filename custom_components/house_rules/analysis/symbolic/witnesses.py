@@ -1,4 +1,4 @@
-"""Turns a model of some runs into a story that a person, or a sandbox, can follow."""
+"""Turns a solver's model into a witness that a person or the sandbox can follow."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -6,12 +6,12 @@ from functools import cached_property
 
 from ...logic import fields
 from ...logic.build import all_of
-from ...logic.formula import Clock, Field, Formula, Value, walk
+from ...logic.formula import Clock, Field, Formula, Value
 from ...logic.polarity import conjuncts
 from ...logic.policy import Location, Policy
 from ..home_protocol import SUN, HomeFacts
 from ..report import wording
-from ..report.findings import Certainty, Event, States, Witness
+from ..report.findings import Certainty, Event, Finding, Kind, States, Witness
 from ..rules import (
     PARENT,
     USER,
@@ -20,8 +20,8 @@ from ..rules import (
     Pinned,
     Wait,
     element_of,
+    fields_read,
     is_entity,
-    unpinned,
 )
 from ..solver import Model
 from .events import TriggeringEvent, is_timed
@@ -29,8 +29,8 @@ from .runs import Effect, SymbolicRun
 from .state import MOVING, NOW, TIME
 
 RESPONSE = "response:"
-#: The sources that are no event which could end a wait.
-_UNHEARD = (RESPONSE, "wait:")
+#: The prefixes of sources that are not events, and so cannot end a wait.
+_NOT_EVENTS = (RESPONSE, "wait:")
 _PAST = {
     *(fields.LAST_CHANGED, fields.RAW_LAST_CHANGED, fields.LAST_UPDATED, PARENT),
     fields.ATTRIBUTE + "last_triggered",
@@ -38,7 +38,7 @@ _PAST = {
 
 
 class WitnessBuilder:
-    """Some runs, one after another, in the world of one model.
+    """A builder of the witness for a sequence of runs under one solver model.
 
     `meanwhile` is a run that takes place during the last wait of the first.
     """
@@ -53,7 +53,7 @@ class WitnessBuilder:
         meanwhile: SymbolicRun | None = None,
     ) -> None:
         self._meanwhile = meanwhile
-        self._cast = [*runs, meanwhile] if meanwhile else runs
+        self._all_runs = [*runs, meanwhile] if meanwhile else runs
         self._home, self._model, self._runs, self._about = home, model, runs, about
         #: By the moment that they are pinned to, the unknowns that matter.
         self._unknowns: defaultdict[str, dict[Formula, Value]] = defaultdict(dict)
@@ -66,7 +66,7 @@ class WitnessBuilder:
             self._backdate(run.cause)
 
     def _backdate(self, cause: TriggeringEvent) -> None:
-        """Keep to the changes before an event that the story cannot do without."""
+        """Drop changes before an event that the earlier state can already satisfy."""
         changes = self._unknowns[f"before {cause.label}"]
         for leaf, value in [*changes.items()]:
             old = (cause.before.parent or cause.before).read(leaf)
@@ -79,15 +79,15 @@ class WitnessBuilder:
 
     @property
     def certainty(self) -> Certainty:
-        """Whether it rests on anything opaque."""
+        """`possible` if the model depends on anything opaque, else `certain`."""
         return "certain" if self._model.certain else "possible"
 
     @cached_property
     def commands(self) -> tuple[Command, ...]:
-        """The commands that are carried out, and that set what the story is about."""
+        """The commands that are carried out and that set a field of interest."""
         return tuple(
             effect.step
-            for run in self._cast
+            for run in self._all_runs
             for effect in self._taken(run)
             if isinstance(effect.step, Command)
             and any(field in self._about for field in self._written(effect))
@@ -104,32 +104,39 @@ class WitnessBuilder:
         return sum(not need <= seen for need in needs)
 
     def _needs(self, run: SymbolicRun) -> set[frozenset[str]]:
-        """Return the other entities that each test on a run's way is about."""
-        start = run.way.start
+        """Return the other entities that each of a run's tests reads."""
+        start = run.path.start
         guards = (step.guard for step in start.steps if step in self.commands)
-        given = {
-            *start.trigger.sources,
-            *entities(self._about),
-            run.rule.entity_id,
-            SUN,
-        }
+        given = {*start.trigger.sources, *entities(self._about), run.rule.entity_id}
         tests = conjuncts(all_of([start.condition, *guards]))
-        needs = (
-            frozenset(entities(map(unpinned, walk(test)))) - given for test in tests
-        )
+        needs = (frozenset(entities(fields_read(t))) - given - {SUN} for t in tests)
         return {need for need in needs if need}
 
     def locations(self, *policies: Policy) -> tuple[Location, ...]:
         """Return where its automations are, then its policies, then its commands."""
-        places = [run.rule.location for run in self._cast]
+        places = [run.rule.location for run in self._all_runs]
         places += [policy.location for policy in policies]
         places += [command.location for command in self.commands]
         return tuple(dict.fromkeys(filter(None, places)))
 
+    def finding(
+        self, kind: Kind, automations: Iterable[str], summary: str, ending: str
+    ) -> Finding:
+        """Return a finding about the fields of interest, with this witness."""
+        return Finding(
+            kind=kind,
+            summary=summary,
+            certainty=self.certainty,
+            automations=tuple(automations),
+            entities=entities(self._about),
+            locations=self.locations(),
+            witness=self.witness(ending),
+        )
+
     def witness(self, ending: str) -> Witness:
-        """Return the story, with a last sentence that says what is wrong."""
+        """Return the witness, with a last sentence that says what is wrong."""
         start = self._unknowns[""]
-        if any(map(is_timed, self._runs[0].way.start.trigger.sources)):
+        if any(map(is_timed, self._runs[0].path.trigger.sources)):
             start = {leaf: value for leaf, value in start.items() if leaf not in MOVING}
         events = tuple(self._events())
         opening = wording.facts(self._home, start)
@@ -149,15 +156,15 @@ class WitnessBuilder:
         )
 
     def _events(self) -> Iterator[Event]:
-        told = set()
+        described = set()
         for run in self._runs:
-            if run.cause.label and run.cause not in told:
-                told.add(run.cause)
+            if run.cause.label and run.cause not in described:
+                described.add(run.cause)
                 yield from self._outside(run)
             yield from self._run(run)
 
     def _outside(self, run: SymbolicRun) -> Iterator[Event]:
-        trigger, label = run.way.start.trigger, run.cause.label
+        trigger, label = run.path.trigger, run.cause.label
         if earlier := self._unknowns[f"before {label}"]:
             text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
             yield Event(type="outside", text=text, states=states(earlier))
@@ -189,7 +196,7 @@ class WitnessBuilder:
                 yield self._writes(run, written)
                 written = {}
                 other = self._meanwhile
-                if other and other is not run and effect.index + 1 == run.way.through:
+                if other and other is not run and effect.index + 1 == run.path.through:
                     yield from self._outside(other)
                     yield from self._run(other)
                 changes = self._unknowns[effect.label]
@@ -198,7 +205,9 @@ class WitnessBuilder:
                 if meanwhile := wording.facts(self._home, changes):
                     text += f", after which {meanwhile}"
                 events = _payloads(changes)
-                source = next((s for s in events if not s.startswith(_UNHEARD)), None)
+                source = next(
+                    (s for s in events if not s.startswith(_NOT_EVENTS)), None
+                )
                 yield Event(
                     type="wait",
                     text=wording.sentence(text),
@@ -220,7 +229,7 @@ class WitnessBuilder:
             text=f"{wording.named(run.rule)} {activity}.",
             states=states(written),
             automation=run.rule.key,
-            trigger=run.way.start.trigger.id,
+            trigger=run.path.trigger.id,
         )
 
     def _taken(self, run: SymbolicRun) -> list[Effect]:
@@ -245,7 +254,7 @@ def _clock(values: Mapping[Formula, Value]) -> dict[str, Value]:
 
 
 def _payloads(values: Mapping[Formula, Value]) -> dict[str, dict[str, Value]]:
-    """Return what comes with events and answers, and who changed an entity."""
+    """Return, by source, event data, action responses and who changed an entity."""
     found: dict[str, dict[str, Value]] = {}
     for leaf, value in values.items():
         if isinstance(leaf, Field) and not is_entity(source := element_of(leaf)):
