@@ -13,16 +13,16 @@ type Yaml = Mapping[str, Any]
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Automation:
-    """An automation, with its blueprint filled in."""
+    """An automation's YAML and identity, with its blueprint filled in."""
 
     #: What findings call it: its id, else its alias, else its entity id.
     key: str
     entity_id: str
     config: Yaml
-    #: Where the user wrote it, which is not where its blueprint is.
+    #: Where the user wrote it, never where its blueprint is.
     location: Location | None
     enabled: bool = True
-    #: Whether it only stands for a policy's `on_violation` or `on_restore`.
+    #: Whether it was made from a policy's `on_violation` or `on_restore`.
     is_response: bool = False
 
 
@@ -32,13 +32,13 @@ class Unloaded:
 
     cause: str
     location: Location | None = None
-    #: The key of the automation that this leaves out, if it does.
+    #: The key of the automation that is left out because of this, if any.
     automation: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Site:
-    """Where the home is. None where the configuration does not say."""
+    """A home's time zone, position and unit of temperature. None if not configured."""
 
     time_zone: str = "UTC"
     latitude: float | None = None
@@ -49,7 +49,7 @@ class Site:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Configuration:
-    """Everything that conflict analysis and replay need to know of a home."""
+    """A home's automations, scripts, scenes, groups, policy YAML and inventory."""
 
     #: The configuration folder. Locations are shown relative to it.
     folder: str
@@ -67,7 +67,7 @@ class Configuration:
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[Unloaded, ...] = ()
-    #: The names of the secrets in all this, by their text. Never show the text.
+    #: The name of each secret that is used, by its value. Never show the value.
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property

@@ -41,7 +41,7 @@ _PAIR = re.compile(
 )
 _ATTRIBUTE_READ = re.compile(r"state_attr\([^,()]*,")
 _IN_URL = re.compile(r"[?&]([\w-]+)=([^\s&'\"{]+)|://[^\s/:@]+:([^\s/@{]+)@")
-#: An entity that holds a code, and is not one itself.
+#: The id of an entity that may hold a code. The id itself is no secret.
 _HOLDER = re.compile(r"(?:(?:input_)?(?:text|number|select)|sensor)\.\w+")
 _ENTITY_ID = re.compile(r"[a-z_]+\.\w+")
 
@@ -82,7 +82,7 @@ def with_credentials(home: Configuration) -> Configuration:
 
 
 def without_short_credentials(node: Any) -> Any:
-    """Return plain YAML without the credentials that a `Redactor` is not told of."""
+    """Return plain YAML without the credentials too short for a `Redactor` to find."""
     if isinstance(node, list):
         return [*map(without_short_credentials, node)]
     if not isinstance(node, dict):
@@ -122,7 +122,7 @@ def _children(
     for key, value in node.items():
         if key in helpers:  # as in a scene
             yield value.get("state") if isinstance(value, Mapping) else value, True
-        # A table of codes may go by people's names, or the other way round.
+        # A table of codes may map names to codes, or codes to names.
         if is_secret and str(key).isdigit():
             yield key, True
         yield value, is_credential(str(key)) or (is_secret and str(value).isdigit())
@@ -133,7 +133,7 @@ def _in_text(text: str, helpers: Collection[str], *, is_secret: bool) -> Iterabl
     if is_secret and not is_template:
         return [text, text.removeprefix("Bearer ")]
     found = []
-    if is_secret:  # What has no digit is more likely the name of something.
+    if is_secret:  # A literal with no digit is more likely a name.
         found += [each for each in _literals(text) if re.search(r"\d", each)]
     for pair in _PAIR.finditer(_ATTRIBUTE_READ.sub("", text)):
         name = pair["name"].removeprefix("states.")

@@ -1,4 +1,4 @@
-"""The states that an entity can have."""
+"""The states that an entity can have, by its domain."""
 
 from ..analysis.rules import Domain
 from ..logic.functions import number

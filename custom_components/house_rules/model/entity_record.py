@@ -1,4 +1,4 @@
-"""An entity's states as the fields that formulas read."""
+"""Turns an entity's successive states into the fields that formulas read."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from .inventory import Entity
 
 
 class Reading(Protocol):
-    """A state, live or from a history."""
+    """An entity's state object: Home Assistant's `State`, or a row of a history."""
 
     @property
     def state(self) -> str:
@@ -42,10 +42,12 @@ class Reading(Protocol):
 
     @property
     def last_reported_timestamp(self) -> float:
-        """When the entity last spoke, even to say the same again."""
+        """When the entity last reported, even if nothing changed."""
 
 
-class _Beginning(NamedTuple):
+class _ChangeTime(NamedTuple):
+    """The time at which a state began, in place of the reading that began it."""
+
     last_changed_timestamp: float
 
 
@@ -61,35 +63,37 @@ class Stamps(NamedTuple):
     silent_since: float | None = None
     #: See `fields.UNDATED`.
     undated: float | None = None
-    #: Until this time, what it writes is part of Home Assistant's start, and no news.
+    #: Until this time, its writes are part of Home Assistant's start, not real reports.
     starting_until: float = -inf
 
     @classmethod
     def unseen(cls, starting_until: float) -> Stamps:
-        """Return those of an entity with no known past, as Home Assistant starts."""
+        """Return the stamps of an entity with no known past, at start-up."""
         return cls(None, inf, inf, inf, starting_until=starting_until)
 
     def shifted(self, seconds: float) -> Stamps:
-        """Return these as a clock that has been put forward would have them."""
+        """Return these stamps with every time moved later by `seconds`."""
         later: list[Any] = [time and time + seconds for time in self[1:]]
         return Stamps(self.state, *later)
 
 
 @dataclass(slots=True)
 class EntityRecord:
-    """One entity at one moment. A field is worked out only if it is read.
+    """One entity's state, last value and timestamps at one moment, read as fields.
 
-    It is never changed. Freezing it would slow every state change down.
+    A field is worked out only if it is read. A record is never changed, but freezing
+    it would slow every state change down.
     """
 
     entity: Entity
     #: Home Assistant's unit of temperature.
     degrees: str
+    #: The latest reading, even if it is `unavailable` or `unknown`.
     raw: Reading | None = None
     #: The latest reading with a value, unless the entity's grace has run out since.
     kept: Reading | None = None
     #: The reading with which the kept state began.
-    since: Reading | _Beginning | None = None
+    since: Reading | _ChangeTime | None = None
     reported: float | None = None
     #: The true timestamps, while those of `raw` date from a dropout or a restart.
     earlier: Stamps | None = None
@@ -135,26 +139,26 @@ class EntityRecord:
         )
 
     def after(self, reading: Reading | None, now: float) -> EntityRecord:
-        """Return the record that follows this one."""
+        """Return the record that follows this one, given a new reading."""
         if reading is None or reading.state in fields.NO_VALUE:
             return self._dropped_out(reading, now)
         if self.earlier:
             return self._resumed(reading, self.earlier)
-        goes_on = self.kept is not None and _is_same_stretch(self.kept, reading)
+        unchanged = self.kept is not None and _is_unchanged(self.kept, reading)
         return EntityRecord(
             self.entity,
             self.degrees,
             reading,
             reading,
-            self.since if goes_on else reading,
+            self.since if unchanged else reading,
             # A live state's `last_reported` moves on, so the record keeps a copy.
             reading.last_reported_timestamp,
             None,
-            self.undated if goes_on else None,
+            self.undated if unchanged else None,
         )
 
     def _dropped_out(self, reading: Reading | None, now: float) -> EntityRecord:
-        """Return the record without a value. That is no change, and no report."""
+        """Return the record after a dropout, which is neither a change nor a report."""
         time = now if reading is None else reading.last_changed_timestamp
         stamps = self.stamps or Stamps(None, time, time, time)
         if stamps.changed == inf:
@@ -165,7 +169,7 @@ class EntityRecord:
         return replace(self, raw=reading, earlier=earlier)
 
     def _resumed(self, reading: Reading, earlier: Stamps) -> EntityRecord:
-        """Return the record with a value. If that is the same, its timestamps go on."""
+        """Return the record once a value is back. The same value keeps its times."""
         reported = reading.last_reported_timestamp
         fresh = EntityRecord(
             self.entity, self.degrees, reading, reading, reading, reported
@@ -173,17 +177,17 @@ class EntityRecord:
         was_back = self.kept is not None and self.kept is self.raw
         if earlier.state is None:
             # Some entities are `unknown` until something really happens to them.
-            is_news = (
+            is_change = (
                 self.raw is not None
                 and self.raw.state == STATE_UNKNOWN
                 and reading.last_changed_timestamp > earlier.starting_until
             )
-            return fresh if is_news else replace(fresh, undated=reported)
+            return fresh if is_change else replace(fresh, undated=reported)
         if earlier.state != reading.state or (
-            self.kept and was_back and not _is_same_stretch(self.kept, reading)
+            self.kept and was_back and not _is_unchanged(self.kept, reading)
         ):
             return fresh
-        since = self.since or _Beginning(earlier.changed)
+        since = self.since or _ChangeTime(earlier.changed)
         fresh = replace(fresh, since=since, undated=earlier.undated)
         starting_until = earlier.starting_until + (0 if was_back else LONGEST_ABSENCE)
         if reported <= starting_until or self.is_in_grace:
@@ -199,16 +203,17 @@ class EntityRecord:
 
     def dated(self, stamps: Stamps) -> Self:
         """Return this record with other timestamps for the same value."""
-        since = self.since and _Beginning(stamps.changed)
+        since = self.since and _ChangeTime(stamps.changed)
         return replace(self, since=since, earlier=stamps, undated=stamps.undated)
 
     def shifted(self, seconds: float) -> Self:
-        """Return this record as old as it is, once the clock has been put forward."""
+        """Return this record with its ages kept after the clock jumps by `seconds`."""
         stamps = self.stamps
         return self.dated(stamps.shifted(seconds)) if stamps else self
 
 
-def _is_same_stretch(earlier: Reading, later: Reading) -> bool:
+def _is_unchanged(earlier: Reading, later: Reading) -> bool:
+    """Return whether two readings have the same state, with no change in between."""
     # A later state has the time of the change rounded to microseconds.
     return (
         earlier.state == later.state
@@ -269,7 +274,7 @@ _READERS: dict[str, Callable[[EntityRecord], Value]] = {
 
 
 class _FrozenDict(dict[Any, Value]):
-    """A mapping that can stand in a row or an index."""
+    """A hashable dict, for an attribute's value that the monitor stores or indexes."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))

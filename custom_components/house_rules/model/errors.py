@@ -1,4 +1,4 @@
-"""Mistakes in the user's YAML, and where they are."""
+"""The error for a mistake in the user's YAML, with its location and a suggestion."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,10 +7,10 @@ from ..logic.policy import Location
 
 
 class ConfigError(Exception):
-    """Something that the user wrote and must correct.
+    """An error in the user's configuration, which they must correct.
 
-    `cause` is a plain sentence with no full stop. Whoever catches a mistake that has
-    no location gives it the nearest one that they know.
+    `cause` is a plain sentence with no full stop. Code that catches an error with no
+    location gives it the nearest one that it knows.
     """
 
     def __init__(
@@ -22,7 +22,7 @@ class ConfigError(Exception):
         self.suggestion = suggestion
         #: The id of the policy that it is in.
         self.policy: str | None = None
-        #: Whether it may have cost policies whose ids could not be read.
+        #: Whether it may have kept policies from loading whose ids could not be read.
         self.hides_policies = False
         #: Whether it can keep its policy from firing. One in a `message` cannot.
         self.blinds = True
@@ -40,13 +40,12 @@ class ConfigError(Exception):
 
 def closest(word: object, choices: Iterable[object]) -> str | None:
     """Return the choice that a word is probably a misspelling of."""
-    return next(
-        iter(get_close_matches(str(word).lower(), [*map(str, choices)], 1)), None
-    )
+    matches = get_close_matches(str(word).lower(), [*map(str, choices)], 1)
+    return matches[0] if matches else None
 
 
 def locate(*nodes: object) -> Location | None:
-    """Return where the first of some YAML nodes that has a place was written.
+    """Return the file and line of the first of these YAML nodes that has them.
 
     Home Assistant's loader marks mappings, lists and strings, but not numbers.
     """
@@ -55,7 +54,7 @@ def locate(*nodes: object) -> Location | None:
             return node
         if file := getattr(node, "__config_file__", None):
             return Location(str(file), int(getattr(node, "__line__", 1)))
-        # Home Assistant's copies of a mapping lose its place, but keep its keys'.
+        # Home Assistant's copies of a mapping lose its line, but its keys keep theirs.
         if isinstance(node, dict) and (place := locate(*node)):
             return place
     return None

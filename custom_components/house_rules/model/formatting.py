@@ -1,4 +1,4 @@
-"""Names and times, as messages and events give them."""
+"""Formats names and times for messages and events."""
 
 from homeassistant.util import dt as dt_util
 
@@ -23,5 +23,5 @@ def time_of_day(timestamp: float, now: float) -> str:
 
 
 def iso(timestamp: float) -> str:
-    """Return a time as events and attributes give it."""
+    """Return a time in ISO format and UTC, as events and attributes give it."""
     return dt_util.utc_from_timestamp(timestamp).isoformat()

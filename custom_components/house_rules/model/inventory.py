@@ -1,4 +1,4 @@
-"""What a home consists of: a snapshot of its registries."""
+"""A snapshot of a home's registries: entities, areas, floors, labels and devices."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from ..logic.formula import Value
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Entity:
-    """An entity, as far as it stays the same from one state to the next."""
+    """An entity's registry data: what stays the same from one state to the next."""
 
     id: str
     name: str
@@ -48,7 +48,7 @@ class Entity:
 
     @property
     def fields(self) -> dict[str, Value]:
-        """What formulas can read of this."""
+        """The fields that formulas can read, by name."""
         return {
             fields.NAME: self.name,
             fields.AREA: self.area,
@@ -60,7 +60,7 @@ class Entity:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Area:
-    """A room, or any other area."""
+    """An area of the home, such as a room, with its floor and labels."""
 
     id: str
     name: str
@@ -69,7 +69,7 @@ class Area:
 
     @property
     def fields(self) -> dict[str, Value]:
-        """What formulas can read of this."""
+        """The fields that formulas can read, by name."""
         return {
             fields.NAME: self.name,
             fields.FLOOR: self.floor,
@@ -82,16 +82,17 @@ type Element = Entity | Area
 
 @runtime_checkable
 class ElementSet(Hashable, Protocol):
-    """What a quantifier ranges over. As a string, it describes itself to the user."""
+    """A set of entities or areas for a quantifier to range over. `str` describes it."""
 
-    def contains(self, element: Entity | Area) -> bool:
+    def contains(self, element: Element) -> bool:
         """Return whether an entity or area is a member."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Inventory:
-    """The entities and areas by id, and the names of floors, labels and devices."""
+    """A home's entities and areas, and the names of its floors, labels and devices."""
 
+    #: This and the other mappings are keyed by id.
     entities: Mapping[str, Entity] = field(default_factory=dict)
     areas: Mapping[str, Area] = field(default_factory=dict)
     floors: Mapping[str, str] = field(default_factory=dict)
@@ -100,7 +101,7 @@ class Inventory:
     #: False if the registries were not at hand, so that more may exist than is here.
     complete: bool = False
 
-    def element(self, element_id: str) -> Entity | Area | None:
+    def element(self, element_id: str) -> Element | None:
         """Return the entity or area with an id."""
         return self.entities.get(element_id) or self.areas.get(element_id)
 
@@ -112,5 +113,5 @@ class Inventory:
     def members(self, over: Hashable) -> list[str]:
         """Return the ids of the members of a set, sorted."""
         assert isinstance(over, ElementSet)
-        elements: list[Entity | Area] = [*self.entities.values(), *self.areas.values()]
+        elements: list[Element] = [*self.entities.values(), *self.areas.values()]
         return sorted(element.id for element in elements if over.contains(element))

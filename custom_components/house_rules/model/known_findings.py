@@ -1,11 +1,11 @@
-"""Tells the findings that someone has heard of from those that are news to them."""
+"""Tells findings that the user has already seen or ignored from new ones."""
 
 import re
 from collections.abc import Iterable
 
 
 def marks(finding_id: str, subjects: Iterable[str]) -> set[str]:
-    """Return what a finding says: its id, and that with each of its subjects."""
+    """Return the keys by which a finding is remembered: its id, and one per subject."""
     return {finding_id, *(f"{finding_id} {subject}" for subject in subjects)}
 
 
@@ -15,7 +15,7 @@ def narrow_id(finding_id: str, subjects: Iterable[str]) -> str:
 
 
 def is_named(finding_id: str, subjects: Iterable[str], ids: Iterable[str]) -> bool:
-    """Return whether some ids, plain or narrow, cover all of a finding."""
+    """Return whether `ignore:` ids, plain or narrow, cover a whole finding."""
     own = [parts for each in ids if (parts := each.split("+"))[0] == finding_id]
     named = {subject for parts in own for subject in parts[1:]}
     is_whole = [finding_id] in own
@@ -28,7 +28,10 @@ def _as_word(subject: str) -> str:
 
 
 class Heard:
-    """Some marks. An id that comes with no subjects stands for all of them."""
+    """The findings that the user has already been told of, held as their `marks`.
+
+    An id that comes with no subjects stands for all of them.
+    """
 
     def __init__(self, heard: Iterable[str]) -> None:
         self._marks = set(heard)
@@ -38,6 +41,6 @@ class Heard:
         return finding_id in self._marks
 
     def covers(self, finding_id: str, subjects: Iterable[str]) -> bool:
-        """Return whether nothing in a finding is news."""
+        """Return whether a finding and all of its subjects are already known."""
         wanted = subjects if finding_id in self._detailed else ()
         return marks(finding_id, wanted) <= self._marks

@@ -1,4 +1,4 @@
-"""Long work on the event loop, done a little at a time."""
+"""Splits long work on the event loop into short slices."""
 
 import asyncio
 import time

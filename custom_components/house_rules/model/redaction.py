@@ -9,34 +9,34 @@ from typing import Any
 
 #: What is shown for a code or password that is no `!secret`, and so has no name.
 REDACTED = "REDACTED"
-#: Keys of a report whose values the configuration has no say in.
-OUR_OWN = frozenset(
+#: Keys of a report whose values never come from the configuration.
+_SAFE_KEYS = frozenset(
     {"version", "solver", "id", "kind", "certainty", "severity", "type"}
     | {"outcome", "devices", "time"}
     | {"location", "locations"}
 )
 #: Keys under which even the numbers and the keys come from the configuration.
-THEIR_OWN = frozenset({"start", "states", "data"})
+_USER_DATA_KEYS = frozenset({"start", "states", "data"})
 #: Too common to be told apart from the words around them, or to be worth hiding.
-COMMONPLACE = frozenset({"", "on", "off", "true", "false", "none"})
+_COMMON_WORDS = frozenset({"", "on", "off", "true", "false", "none"})
 
 _NUMBER = re.compile(r"-?\d+(\.0)?")
-#: Text with digits in it that are ours: hiding them would give the secret away.
+#: Numbers that we write, such as lines and dates. Hiding one would give a secret away.
 _OUR_NUMBERS = (
     r"!secret \S+|^\d+\. |lines? \d+(?:, \d+)*|\d{4}-\d\d-\d\d|\d\d(?::\d\d)+"
 )
 #: A message may cut a value short, but not to fewer characters than this.
-_UNCUT = 40
+_SHORTEST_CUT = 40
 _SUGGESTION = re.compile(r"(!secret .*?) Did you mean '[^']*'\?")
 _QUOTED_TAG = re.compile(r"(['\"])(!secret [^\s'\"]+)\1$", re.MULTILINE)
 _PUT_BACK = f" Where this says {REDACTED}, put your own value back."
 
 
 class Redactor:
-    """Writes `!secret NAME`, or `REDACTED`, wherever a secret's value would appear."""
+    """A filter that writes `!secret NAME`, or `REDACTED`, in place of secret values."""
 
     def __init__(self, secrets: Mapping[str, str], *, nearby: bool = False) -> None:
-        """`secrets` has the name of each by its text, or `REDACTED` for a name.
+        """`secrets` maps each value to its name, or to `REDACTED` if it has none.
 
         With `nearby`, the whole numbers on either side of a secret one are hidden too.
         """
@@ -45,14 +45,14 @@ class Redactor:
             part: name if name == REDACTED else f"!secret {name}"
             for text, name in secrets.items()
             for part in (text, *_listed_entities(text))
-            if part.strip().lower() not in COMMONPLACE
+            if part.strip().lower() not in _COMMON_WORDS
         }
         labels = dict(_neighbours(labels) if nearby else ()) | labels
         texts = sorted(labels, key=len, reverse=True)
         choices = [
-            *((_spellings(t), labels[t]) for t in texts if not _NUMBER.fullmatch(t)),
+            *((_text_pattern(t), labels[t]) for t in texts if not _NUMBER.fullmatch(t)),
             (_OUR_NUMBERS, None),
-            *((_as_number(t), labels[t]) for t in texts if _NUMBER.fullmatch(t)),
+            *((_number_pattern(t), labels[t]) for t in texts if _NUMBER.fullmatch(t)),
         ]
         self._labels = [label for _, label in choices]
         pattern = "|".join(f"({choice})" for choice, _ in choices) if texts else "(?!)"
@@ -80,25 +80,25 @@ class Redactor:
         return data
 
     @cached_property
-    def _of_stories(self) -> Redactor:
+    def _with_nearby(self) -> Redactor:
         return Redactor(self._secrets, nearby=True)
 
     def _replacement(self, found: re.Match[str]) -> str:
         return self._labels[(found.lastindex or 1) - 1] or found[0]
 
     def _field(self, key: str, item: Any) -> Any:
-        if key in OUR_OWN:
+        if key in _SAFE_KEYS:
             return item
-        if key in ("witness", "trial"):  # Their readings are just past each threshold.
-            return self._of_stories.report(item)
-        return self._everything(item) if key in THEIR_OWN else self.report(item)
+        if key in ("witness", "trial"):  # Their values lie just past each threshold.
+            return self._with_nearby.report(item)
+        return self._user_data(item) if key in _USER_DATA_KEYS else self.report(item)
 
-    def _everything(self, data: Any) -> Any:
+    def _user_data(self, data: Any) -> Any:
         match data:
             case dict():
-                return {self.text(k): self._everything(v) for k, v in data.items()}
+                return {self.text(k): self._user_data(v) for k, v in data.items()}
             case list():
-                return [self._everything(item) for item in data]
+                return [self._user_data(item) for item in data]
             case int() | float() if self._pattern.fullmatch(str(data)):
                 return self.text(str(data))
         return self.report(data)
@@ -132,7 +132,7 @@ def _listed_entities(text: str) -> list[str]:
     return parts if all(re.fullmatch(r"[a-z_]+\.\w+", part) for part in parts) else []
 
 
-def _as_number(text: str) -> str:
+def _number_pattern(text: str) -> str:
     """Return a pattern for a whole number, also as a sentence rounds or shortens it."""
     digits = text.removesuffix(".0")
     spelt = f"{float(digits):.10g}"
@@ -141,13 +141,13 @@ def _as_number(text: str) -> str:
     return rf"(?:{'|'.join(map(re.escape, forms))})(?:\.0)?"
 
 
-def _spellings(text: str) -> str:
+def _text_pattern(text: str) -> str:
     """Return a pattern for text, also as an id, as quoted YAML, or cut short."""
     text = text.strip()
     spellings = [re.escape(text)]
     if words := re.findall(r"[^\W_]+", text):
         spellings.append(r"[\W_]+".join(map(re.escape, words)))
-    if len(text) > _UNCUT:
-        beginning = r"\\?".join(map(re.escape, text[:_UNCUT]))
+    if len(text) > _SHORTEST_CUT:
+        beginning = r"\\?".join(map(re.escape, text[:_SHORTEST_CUT]))
         spellings.append(rf"{beginning}[^'\"\n]*")
     return "|".join(spellings)

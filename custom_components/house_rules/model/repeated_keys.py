@@ -1,4 +1,4 @@
-"""Keys that are written twice in one mapping, of which YAML keeps only the last."""
+"""Finds keys that are written twice in one mapping, of which YAML keeps the last."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ _TEXT = "tag:yaml.org,2002:str"
 
 
 class RepeatedKey(NodeStrClass):
-    """Such a key. Its place is where it is first written."""
+    """A key that is written twice in one YAML mapping, located at its first use."""
 
     __slots__ = ("again",)
 
@@ -30,7 +30,7 @@ class RepeatedKey(NodeStrClass):
         return key
 
     def mistake(self) -> ConfigError:
-        """Return the mistake that this is."""
+        """Return the error that reports this key."""
         return ConfigError(
             f"'{self}' is written twice, and YAML drops the one on line "
             f"{self.__line__}",
@@ -72,6 +72,6 @@ def repeated_keys(tree: Any) -> Iterator[RepeatedKey]:
 
 
 def refuse_repeats(*trees: Any) -> None:
-    """Raise a mistake if some YAML has a repeated key."""
+    """Raise a `ConfigError` if some YAML has a repeated key."""
     for key in repeated_keys([*trees]):
         raise key.mistake()

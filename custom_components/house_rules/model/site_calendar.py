@@ -1,4 +1,4 @@
-"""The clock and the sun at a home."""
+"""Builds the monitor's calendar for a home: its time zone, sunrise and sunset."""
 
 from collections.abc import Callable
 from datetime import date, datetime, tzinfo

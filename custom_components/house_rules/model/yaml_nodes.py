@@ -1,4 +1,4 @@
-"""YAML values that remember their file and line."""
+"""Walks and copies YAML trees, keeping the file and line of each value."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from .errors import locate
 
 
 def marked(value: Any, location: Location | None) -> Any:
-    """Return a copy of a mapping, list or string that says it was written somewhere."""
+    """Return a copy of a mapping, list or string that carries a file and line."""
     node: NodeDictClass | NodeListClass | NodeStrClass
     match value:
         case dict():

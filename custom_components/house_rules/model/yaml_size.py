@@ -1,4 +1,4 @@
-"""How much YAML comes to once its aliases are written out."""
+"""Limits the size and depth that YAML has once its aliases are written out."""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -17,9 +17,10 @@ def too_many(most: int) -> str:
 
 
 def check_extent(root: Any, most: int) -> None:
-    """Raise a mistake unless a tree is safe to walk, in the time of one reading of it.
+    """Raise a `ConfigError` if a tree is too large, too deep or contains itself.
 
-    It may have `most` values and keys, of which a long text counts as several.
+    It may have `most` values and keys, of which a long text counts as several. The
+    check visits each node once, however many aliases it has.
     """
     #: The size and height of each collection. None while it is being measured.
     measured: dict[int, tuple[int, int] | None] = {}

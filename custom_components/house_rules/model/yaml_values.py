@@ -1,4 +1,4 @@
-"""The many ways in which YAML spells lists, entities, times and durations."""
+"""Reads lists, entities, times and durations in each form that YAML may give them."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,7 +21,7 @@ DAY = 86400
 #: What a target selects by. Its `exclude` has the same keys.
 TARGET_KEYS = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
 EXCLUDE = "exclude"
-#: Where releases differ, what is written means what it does to the installed one.
+#: The installed Home Assistant. Where releases differ, YAML is read as it reads it.
 RELEASE = (MAJOR_VERSION, MINOR_VERSION)
 SECONDS_IN = {
     "days": DAY,
@@ -50,7 +50,7 @@ def is_enabled(raw: object) -> bool:
 
 
 def lift_options(raw: Yaml) -> dict[str, Any]:
-    """Return a trigger or condition with what is under `options` at its top."""
+    """Return a trigger or condition with its `options` moved to the top level."""
     flat = dict(raw)
     if isinstance(flat.get("options"), Mapping | None):
         flat |= flat.pop("options", None) or {}
