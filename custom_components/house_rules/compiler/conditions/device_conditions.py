@@ -1,10 +1,10 @@
-"""Device conditions, as the plain conditions that Home Assistant makes of them."""
+"""Rewrites device conditions as the plain conditions that they stand for."""
 
 from typing import Any
 
 from ...model.configuration import Yaml
 
-#: What follows `is_` in binary sensors' conditions, by what stands before its opposite.
+#: The X of binary sensors' `is_X`, by whether its opposite is `is_no_X` or `is_not_X`.
 _BINARY_WORDS = {
     "no": "co gas glass_break light motion problem smoke sound update vibration",
     "not": "bat_low charging cold connected hot moist moving occupied open plugged_in "

@@ -8,25 +8,22 @@ from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula
 from ...logic.functions import number
 from ...model.errors import ConfigError
 from ...model.yaml_values import SECONDS_IN, is_template, parse_duration, resolve_entity
+from ..jinja import Scope, StateOf, lower, translate_data
 from ..jinja.comparisons import compare
 from ..jinja.datetimes import NOW
 from ..jinja.number_comparisons import compare_numbers, numeral
 from ..jinja.operators import as_number, as_text, is_parsed
-from ..jinja.scope import Scope
 from ..jinja.symbols import (
     NONE,
     Nothing,
     Span,
-    StateOf,
     Symbol,
     Untranslatable,
-    across,
     branch,
     constant,
-    lower,
+    map_cases,
     scalar,
 )
-from ..jinja.templates import translate_data
 from ..jinja.value_kinds import kind_of
 
 _THRESHOLD_DOMAINS = ("input_number.", "number.", "sensor.", "zone.")
@@ -37,7 +34,7 @@ def watched(scope: Scope, state: StateOf, attribute: object) -> Symbol:
     """Return an entity's state, or the attribute that is named in its place."""
     if attribute is None:
         return scope.state(state)
-    return scope.missable(state.read(f"{fields.ATTRIBUTE}{attribute}"), NONE)
+    return scope.maybe_missing(state.read(f"{fields.ATTRIBUTE}{attribute}"), NONE)
 
 
 def duration(raw: Any, scope: Scope) -> Formula:
@@ -52,7 +49,7 @@ def duration(raw: Any, scope: Scope) -> Formula:
         return total
     if not is_template(raw):
         return numeral(parse_duration(raw))
-    return scalar(across(_seconds, translate_data(raw, scope)))
+    return scalar(map_cases(_seconds, translate_data(raw, scope)))
 
 
 def _seconds(value: Symbol) -> Formula:
@@ -63,13 +60,12 @@ def _seconds(value: Symbol) -> Formula:
     return numeral(parse_duration(constant(value)))
 
 
-def lasted(scope: Scope, state: StateOf, seconds: Formula) -> Formula:
-    """Return whether an entity's state has not changed for some time."""
+def unchanged_for(scope: Scope, state: StateOf, seconds: Formula) -> Formula:
+    """Return whether an entity's state has been unchanged for at least `seconds`."""
     if seconds is Const(0):
         return TRUE
-    return build.compare(
-        ">=", NOW, build.apply("+", scope.last_changed(state), seconds)
-    )
+    due = build.apply("+", scope.last_changed(state), seconds)
+    return build.compare(">=", NOW, due)
 
 
 def in_range(scope: Scope, value: Symbol, above: Any, below: Any) -> Formula:
@@ -83,20 +79,19 @@ def in_range(scope: Scope, value: Symbol, above: Any, below: Any) -> Formula:
     def within(reading: Symbol) -> Formula:
         if isinstance(reading, Nothing):
             return UNKNOWN if scope.policy else FALSE
-        tests = [_is_there(scope, reading)]
+        tests = [_is_available(scope, reading)]
         for operator, limit in limits:
-            sides = as_number(reading), as_number(limit)
-            if isinstance(limit, Const):
-                sides = sides[0], limit
-            tests.append(_is_there(scope, limit))
+            bound = limit if isinstance(limit, Const) else as_number(limit)
+            sides = as_number(reading), bound
+            tests.append(_is_available(scope, limit))
             tests.append(compare_numbers(operator, *sides, policy=scope.policy))
         return build.all_of(tests)
 
-    return scalar(across(within, value))
+    return scalar(map_cases(within, value))
 
 
-def _is_there(scope: Scope, value: Symbol) -> Formula:
-    """Return the test that makes a missing number false, and not an error."""
+def _is_available(scope: Scope, value: Symbol) -> Formula:
+    """Return a test that makes an unavailable number false, rather than an error."""
     if scope.policy or not isinstance(value, Formula) or kind_of(value) == "number":
         return TRUE
     if isinstance(value, Const) or kind_of(value) == "text" or is_parsed(value):

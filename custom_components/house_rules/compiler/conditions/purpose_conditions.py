@@ -1,4 +1,4 @@
-"""The meaning of purpose-specific conditions, and of the tests in such triggers."""
+"""Translates purpose-specific conditions, and the tests that such triggers share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,19 +9,19 @@ from ...logic.functions import number
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import as_list
+from ..jinja import Scope, StateOf
 from ..jinja.comparisons import compare
 from ..jinja.number_comparisons import compare_numbers, numeral
 from ..jinja.operators import as_number
 from ..jinja.scalar_functions import has_value
-from ..jinja.scope import Scope
-from ..jinja.symbols import StateOf, Untranslatable, constant, passes
-from .entity_tests import duration, in_zone, lasted, watched
+from ..jinja.symbols import Untranslatable, constant, passes
+from .entity_tests import duration, in_zone, unchanged_for, watched
 from .purposes import Purpose, PurposeSubject, Target, targets
 
-#: Home Assistant reads `is_closed` of these. Their state says the same, and is what
-#: other automations and policies speak of.
-_OPENINGS = {"on": ("open", "opening", "closing"), "off": ("closed",)}
-#: Not a name that a policy can bind, and never bound inside itself.
+#: The states of an open and a closed cover or valve. Home Assistant reads `is_closed`,
+#: but the state says the same, and is what other automations and policies read.
+_COVER_STATES = {"on": ("open", "opening", "closing"), "off": ("closed",)}
+#: The variable for a member of a target. No policy can bind it, and it never nests.
 _MEMBER = "a target"
 
 #: For each type of threshold, its comparisons and how they combine.
@@ -41,18 +41,17 @@ def will_do(
     scope: Scope,
     state: StateOf,
 ) -> Formula:
-    """Return whether one entity is as a purpose asks, given that it is available."""
+    """Return whether one entity passes a purpose's test, given that it is available."""
     if purpose.measured:
-        return _meets_threshold(
-            purpose, subject, options.get("threshold"), scope, state
-        )
+        threshold = options.get("threshold")
+        return _meets_threshold(purpose, subject, threshold, scope, state)
     if purpose.option and purpose.option not in options:
         raise ConfigError(f"This needs the option '{purpose.option}'")
     values = purpose.values
     if purpose.option:
         values = tuple(map(str, as_list(options[purpose.option])))
     if subject.domain in ("cover", "valve"):
-        values = _OPENINGS[values[0]]
+        values = _COVER_STATES[values[0]]
     if purpose.option == "zone":
         test = in_zone(scope, state, values[0])
     elif values:
@@ -65,13 +64,13 @@ def will_do(
 def has_one_of(
     values: tuple[str, ...], subject: PurposeSubject, scope: Scope, state: StateOf
 ) -> Formula:
-    """Return whether what is read of a subject has one of some values."""
+    """Return whether a subject's state or attribute is one of `values`."""
     value = watched(scope, state, subject.attribute)
     return compare(scope, "in", value, tuple(map(Const, values)))
 
 
 def takes_part(purpose: Purpose, subject: PurposeSubject, state: StateOf) -> Formula:
-    """Return whether an entity counts in an automation's "all of them"."""
+    """Return whether an entity counts towards an automation's `any` or `all`."""
     if purpose.measured and subject.attribute and subject.domain != "light":
         reading = state.read(fields.ATTRIBUTE + subject.attribute)
         return build.all_of([has_value(state), build.known(reading)])
@@ -101,9 +100,8 @@ def _meets_threshold(
         )
 
     # An attribute is in the home's own units, as the threshold surely is.
-    convertible = (
-        purpose.converter.VALID_UNITS if purpose.converter and not field else ()
-    )
+    converter = None if field else purpose.converter
+    convertible = converter.VALID_UNITS if converter else ()
     if not scope.policy:
         entity = scope.inventory.entities.get(constant(state.entity))
         unit = entity.unit if entity and entity.unit in convertible else None
@@ -116,7 +114,7 @@ def _meets_threshold(
 
 
 def _limit(purpose: Purpose, raw: Any, unit: str | None, scope: Scope) -> Formula:
-    """Return one end of a threshold, in the terms of what it is compared with."""
+    """Return one end of a threshold, in the unit and scale of the value compared."""
     entry = raw if isinstance(raw, Mapping) else {}
     limit = number(entry.get("number"))
     if "entity" in entry and (limit is None or entry.get("active_choice") == "entity"):
@@ -130,13 +128,12 @@ def _limit(purpose: Purpose, raw: Any, unit: str | None, scope: Scope) -> Formul
         value = numeral(limit)
     if purpose.full_scale == 100:
         return value
-    return build.apply(
-        "/", build.apply("*", value, Const(purpose.full_scale)), Const(100)
-    )
+    scaled = build.apply("*", value, Const(purpose.full_scale))
+    return build.apply("/", scaled, Const(100))
 
 
 def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
-    """Return the meaning of a condition whose options have been lifted to its top."""
+    """Return the formula for a condition that has been through `lift_options`."""
     behavior = raw.get("behavior", "any")
     if behavior not in ("any", "all"):
         raise ConfigError("'behavior' must be 'any' or 'all'", at=behavior)
@@ -150,7 +147,7 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
             purpose.negated or subject.attribute
         )
         if one_state or seconds is Const(0):
-            test = build.all_of([test, lasted(scope, state, seconds)])
+            test = build.all_of([test, unchanged_for(scope, state, seconds)])
         elif scope.policy:
             test = build.held(test, constant(seconds))
         else:
@@ -158,11 +155,9 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
         if scope.policy:
             return test
         counts = takes_part(purpose, subject, state)
-        return (
-            build.all_of([counts, test])
-            if behavior == "any"
-            else build.implies(counts, test)
-        )
+        if behavior == "any":
+            return build.all_of([counts, test])
+        return build.implies(counts, test)
 
     tests = []
     for target in targets(purpose, raw, scope.inventory):

@@ -1,4 +1,4 @@
-"""What a purpose-specific trigger or condition is, and the entities that it is for."""
+"""Describes purpose-specific triggers and conditions, and resolves their targets."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,14 +7,14 @@ from homeassistant.util import unit_conversion as units
 
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
-from ...model.inventory import Area, Entity, Inventory
+from ...model.inventory import Element, Entity, Inventory
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, resolve_entity, split_ids
 from ..jinja.symbols import Untranslatable
 
 
 @dataclass(frozen=True, slots=True)
 class PurposeSubject:
-    """A kind of entity, and the attribute to read in place of its state."""
+    """A kind of entity that a purpose applies to, and the attribute to read, if any."""
 
     domain: str
     device_class: str | None = None
@@ -28,35 +28,36 @@ class PurposeSubject:
 
 @dataclass(frozen=True, slots=True)
 class Purpose:
-    """What a condition tests of each entity, and what a trigger waits for.
+    """The definition of a purpose-specific trigger or condition, such as `door.opened`.
 
-    With no `values`, `option` or `measured`, any value will do.
+    It says what a condition tests of each entity, and what a trigger waits for. With no
+    `values`, `option` or `measured`, every value passes.
     """
 
     subjects: tuple[PurposeSubject, ...]
     values: tuple[str, ...] = ()
     #: The option in which the user gives the values.
     option: str | None = None
-    #: It is about having none of the values.
+    #: Whether an entity passes when it has none of the values.
     negated: bool = False
     #: A trigger fires only on a change from one of these, if there are any.
     origins: tuple[str, ...] = ()
-    #: It compares a number with a `threshold`.
+    #: Whether it compares a number with a `threshold`.
     measured: bool = False
     converter: type[units.BaseUnitConverter] | None = None
     #: The number that is 100%.
     full_scale: float = 100
-    #: A trigger fires on every change to a value that will do, and not just the first.
+    #: Whether a trigger fires on every change to a passing value, not just the first.
     repeats: bool = False
-    #: An area, say, also stands for its configuration and diagnostic entities.
+    #: Whether a targeted area or device includes configuration and diagnostic entities.
     any_category: bool = False
-    #: Entities that it is also for, in a way that is not modelled.
+    #: Further kinds of entity that it applies to. A target with one is untranslatable.
     unmodelled: tuple[PurposeSubject, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Ids:
-    """What is written under each of `TARGET_KEYS`. No group is looked into."""
+class TargetIds:
+    """The ids that a `target` or its `exclude` lists. Groups are not expanded."""
 
     entities: tuple[str, ...]
     devices: frozenset[str]
@@ -69,11 +70,11 @@ class Ids:
 
     @property
     def places(self) -> frozenset[str]:
-        """The ids that it takes the registries to resolve."""
+        """The device, area, floor and label ids, which need the registries."""
         return self.devices | self.areas | self.floors | self.labels
 
     def select(self, entity: Entity, *, any_category: bool, hidden: bool) -> bool:
-        """Return whether they stand for an entity."""
+        """Return whether these ids select an entity."""
         if entity.id in self.entities:
             return True
         reached = (
@@ -89,13 +90,13 @@ class Ids:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """The entities of one kind among those that a `target` stands for."""
+    """The set of entities of one kind that a purpose-specific `target` selects."""
 
     subject: PurposeSubject
     any_category: bool
-    included: Ids
-    excluded: Ids
-    #: Every kind that its trigger or condition is for, its own included.
+    included: TargetIds
+    excluded: TargetIds
+    #: All the subjects of its trigger or condition, including `subject`.
     subjects: tuple[PurposeSubject, ...] = ()
 
     def __str__(self) -> str:
@@ -114,7 +115,7 @@ class Target:
         """Whether it names entities, and nothing else."""
         return not (self.included.places or self.excluded.places)
 
-    def contains(self, element: Entity | Area) -> bool:
+    def contains(self, element: Element) -> bool:
         """Return whether an entity or area is a member."""
         return (
             isinstance(element, Entity)
@@ -129,7 +130,7 @@ class Target:
         return self.excluded.select(entity, any_category=True, hidden=True)
 
     def members(self, inventory: Inventory) -> list[str]:
-        """Return the members now. A named entity of no known class is taken for one."""
+        """Return the present members, with any named entity of unknown class."""
         if not self.is_direct and not inventory.complete:
             raise Untranslatable
         named = [
@@ -147,10 +148,9 @@ class Target:
 
 
 def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
-    """Return what a trigger or condition, with its options lifted, is for."""
-    implied = {"sun": "sun.sun", "zone": raw.get("zone")}.get(
-        purpose.subjects[0].domain
-    )
+    """Return a target for each subject. `raw` has been through `lift_options`."""
+    subjects = purpose.subjects
+    implied = {"sun": "sun.sun", "zone": raw.get("zone")}.get(subjects[0].domain)
     written = {"entity_id": implied} if implied else raw.get("target")
     if not isinstance(written, Mapping) or written.keys() - {*TARGET_KEYS, EXCLUDE}:
         raise ConfigError(
@@ -163,11 +163,10 @@ def targets(purpose: Purpose, raw: Yaml, inventory: Inventory) -> list[Target]:
     others = (Target(s, purpose.any_category, *ids) for s in purpose.unmodelled)
     if any(other.members(inventory) for other in others):
         raise Untranslatable
-    subjects = purpose.subjects
     return [Target(s, purpose.any_category, *ids, subjects) for s in subjects]
 
 
-def _ids(written: Yaml, inventory: Inventory) -> Ids:
+def _ids(written: Yaml, inventory: Inventory) -> TargetIds:
     named, *places = (split_ids(written.get(key)) for key in TARGET_KEYS)
     entities = tuple(resolve_entity(name, inventory) or name for name in named)
-    return Ids(entities, *map(frozenset, places))
+    return TargetIds(entities, *map(frozenset, places))

@@ -13,6 +13,10 @@ from homeassistant.util import unit_conversion as units
 from ...model.yaml_values import RELEASE
 from .purposes import Purpose, PurposeSubject
 
+#: Each row has the values that pass, the trigger's name, the condition's name, and
+#: perhaps the values from which a change must come. "" means that there is none.
+type _Rows = Sequence[tuple[str, ...]]
+
 
 def _of(*written: str) -> tuple[PurposeSubject, ...]:
     """Return subjects that are written "domain:device_class@attribute"."""
@@ -34,19 +38,72 @@ _PRESSED = Purpose(
     unmodelled=_of("event:button") if RELEASE >= (2026, 12) else (),
 )
 
-#: Domain, subjects, and rows of: values, trigger, condition, and the values before.
-_STATES: list[tuple[str, tuple[PurposeSubject, ...], Sequence[tuple[str, ...]]]] = [
-    *(
-        (
-            name,
-            subjects,
-            [("on", "turned_on", "is_on"), ("off", "turned_off", "is_off")],
-        )
-        for name, subjects in {
-            **{d: _of(d) for d in ("fan", "humidifier", "light", "remote", "siren")},
-            "switch": _of("switch", "input_boolean"),
-        }.items()
-    ),
+_ON_OFF = [("on", "turned_on", "is_on"), ("off", "turned_off", "is_off")]
+_OPEN_CLOSED = [("on", "opened", "is_open"), ("off", "closed", "is_closed")]
+
+#: The purposes that test the entities of their own domain, by "domain@attribute".
+_OWN_STATES: dict[str, _Rows] = {
+    **dict.fromkeys(("fan", "humidifier", "light", "remote", "siren"), _ON_OFF),
+    "alarm_control_panel": [
+        (_ARMED, "armed", "is_armed", "arming disarmed disarming pending triggered"),
+        *((s, s, f"is_{s}") for s in (*_ARMED.split()[:4], "disarmed", "triggered")),
+    ],
+    "calendar": [("on", "", "is_event_active")],
+    "climate": [
+        ("off", "turned_off", "is_off"),
+        (_CLIMATE_ON, "turned_on", "is_on", "off"),
+    ],
+    "climate@hvac_action": [
+        (s, f"started_{s}", f"is_{s}") for s in ("cooling", "drying", "heating")
+    ],
+    "humidifier@action": [
+        (s, f"started_{s}", f"is_{s}") for s in ("drying", "humidifying")
+    ],
+    "lawn_mower": [
+        ("docked", "returned_to_dock", "is_docked"),
+        ("error", "errored", "is_encountering_an_error"),
+        ("idle", "became_idle", "is_idle"),
+        ("mowing", "started_mowing", "is_mowing"),
+        ("paused", "paused_mowing", "is_paused"),
+        ("returning", "started_returning", "is_returning"),
+    ],
+    "lock": [
+        *((s, s, f"is_{s}") for s in ("jammed", "locked", "unlocked")),
+        ("open", "opened", "is_open"),
+    ],
+    "media_player": [
+        ("off", "turned_off", "is_off", _PLAYER_ON),
+        (_PLAYER_ON, "turned_on", "is_on", "off"),
+        ("paused", "paused_playing", "is_paused", "playing buffering"),
+        ("playing buffering", "started_playing", "", "off on idle paused"),
+        ("off on idle", "stopped_playing", "", "playing buffering paused"),
+        ("playing", "", "is_playing"),
+        ("off on idle paused buffering", "", "is_not_playing"),
+    ],
+    "schedule": [("on", "block_started", "is_on"), ("off", "block_ended", "is_off")],
+    "timer": [(s, "", f"is_{s}") for s in ("active", "idle", "paused")],
+    "timer@last_transition": [
+        (s, s, "") for s in ("cancelled", "finished", "paused", "restarted", "started")
+    ],
+    "todo": [("0", "", "all_completed")],
+    "update": [
+        ("on", "became_available", "is_available"),
+        ("off", "", "is_not_available"),
+    ],
+    "vacuum": [
+        ("cleaning", "started_cleaning", "is_cleaning"),
+        ("docked", "returned_to_dock", "is_docked"),
+        ("error", "errored", "is_encountering_an_error"),
+        ("paused", "paused_cleaning", "is_paused"),
+        ("returning", "started_returning", "is_returning"),
+    ],
+    "valve": _OPEN_CLOSED,
+    "water_heater": [("off", "turned_off", "is_off")],
+}
+
+#: The other purposes that test a state: their domain, subjects and rows.
+_STATES: list[tuple[str, tuple[PurposeSubject, ...], _Rows]] = [
+    ("switch", _of("switch", "input_boolean"), _ON_OFF),
     *(
         (
             name,
@@ -67,7 +124,7 @@ _STATES: list[tuple[str, tuple[PurposeSubject, ...], Sequence[tuple[str, ...]]]]
         for name in ("co", "gas", "smoke")
     ),
     *(
-        (name, subjects, [("on", "opened", "is_open"), ("off", "closed", "is_closed")])
+        (name, subjects, _OPEN_CLOSED)
         for name, subjects in {
             "door": _of("binary_sensor:door", "cover:door"),
             "garage_door": _of("binary_sensor:garage_door", "cover:garage"),
@@ -87,22 +144,6 @@ _STATES: list[tuple[str, tuple[PurposeSubject, ...], Sequence[tuple[str, ...]]]]
         for name in ("awning", "blind", "curtain", "shade", "shutter")
     ),
     (
-        "alarm_control_panel",
-        _of("alarm_control_panel"),
-        [
-            (
-                _ARMED,
-                "armed",
-                "is_armed",
-                "arming disarmed disarming pending triggered",
-            ),
-            *(
-                (s, s, f"is_{s}")
-                for s in (*_ARMED.split()[:4], "disarmed", "triggered")
-            ),
-        ],
-    ),
-    (
         "battery",
         _of("binary_sensor:battery"),
         [("on", "became_low", "is_low"), ("off", "no_longer_low", "is_not_low")],
@@ -115,92 +156,6 @@ _STATES: list[tuple[str, tuple[PurposeSubject, ...], Sequence[tuple[str, ...]]]]
             ("off", "stopped_charging", "is_not_charging"),
         ],
     ),
-    ("calendar", _of("calendar"), [("on", "", "is_event_active")]),
-    (
-        "climate",
-        _of("climate"),
-        [("off", "turned_off", "is_off"), (_CLIMATE_ON, "turned_on", "is_on", "off")],
-    ),
-    (
-        "climate",
-        _of("climate@hvac_action"),
-        [(s, f"started_{s}", f"is_{s}") for s in ("cooling", "drying", "heating")],
-    ),
-    (
-        "humidifier",
-        _of("humidifier@action"),
-        [(s, f"started_{s}", f"is_{s}") for s in ("drying", "humidifying")],
-    ),
-    (
-        "lawn_mower",
-        _of("lawn_mower"),
-        [
-            ("docked", "returned_to_dock", "is_docked"),
-            ("error", "errored", "is_encountering_an_error"),
-            ("idle", "became_idle", "is_idle"),
-            ("mowing", "started_mowing", "is_mowing"),
-            ("paused", "paused_mowing", "is_paused"),
-            ("returning", "started_returning", "is_returning"),
-        ],
-    ),
-    (
-        "lock",
-        _of("lock"),
-        [
-            *((s, s, f"is_{s}") for s in ("jammed", "locked", "unlocked")),
-            ("open", "opened", "is_open"),
-        ],
-    ),
-    (
-        "media_player",
-        _of("media_player"),
-        [
-            ("off", "turned_off", "is_off", _PLAYER_ON),
-            (_PLAYER_ON, "turned_on", "is_on", "off"),
-            ("paused", "paused_playing", "is_paused", "playing buffering"),
-            ("playing buffering", "started_playing", "", "off on idle paused"),
-            ("off on idle", "stopped_playing", "", "playing buffering paused"),
-            ("playing", "", "is_playing"),
-            ("off on idle paused buffering", "", "is_not_playing"),
-        ],
-    ),
-    (
-        "schedule",
-        _of("schedule"),
-        [("on", "block_started", "is_on"), ("off", "block_ended", "is_off")],
-    ),
-    ("timer", _of("timer"), [(s, "", f"is_{s}") for s in ("active", "idle", "paused")]),
-    (
-        "timer",
-        _of("timer@last_transition"),
-        [
-            (s, s, "")
-            for s in ("cancelled", "finished", "paused", "restarted", "started")
-        ],
-    ),
-    ("todo", _of("todo"), [("0", "", "all_completed")]),
-    (
-        "update",
-        _of("update"),
-        [("on", "became_available", "is_available"), ("off", "", "is_not_available")],
-    ),
-    (
-        "vacuum",
-        _of("vacuum"),
-        [
-            ("cleaning", "started_cleaning", "is_cleaning"),
-            ("docked", "returned_to_dock", "is_docked"),
-            ("error", "errored", "is_encountering_an_error"),
-            ("paused", "paused_cleaning", "is_paused"),
-            ("returning", "started_returning", "is_returning"),
-        ],
-    ),
-    (
-        "valve",
-        _of("valve"),
-        [("on", "opened", "is_open"), ("off", "closed", "is_closed")],
-    ),
-    ("water_heater", _of("water_heater"), [("off", "turned_off", "is_off")]),
 ]
 
 
@@ -212,7 +167,8 @@ _SELECTS, _TEXTS = _of("select", "input_select"), _of("text", "input_text")
 _TRACKED = _of("person", "device_tracker")
 _TEMPERATURE = units.TemperatureConverter
 
-#: Each makes the triggers `*changed` and `*crossed_threshold`, and a condition.
+#: The purposes that compare a number: domain, prefix, condition and purpose. Each has
+#: the triggers `PREFIXchanged` and `PREFIXcrossed_threshold`.
 _MEASURES: list[tuple[str, str, str, Purpose]] = [
     *(
         (
@@ -294,11 +250,13 @@ _MEASURES: list[tuple[str, str, str, Purpose]] = [
 #: Domain, trigger, condition and purpose.
 _OTHERS: list[tuple[str, str, str, Purpose]] = [
     ("button", "pressed", "", _PRESSED),
-    (
-        "climate",
-        "hvac_mode_changed",
-        "is_hvac_mode",
-        Purpose(_of("climate"), option="hvac_mode"),
+    *(
+        (domain, f"{mode}_changed", f"is_{mode}", Purpose(_of(subject), option=mode))
+        for domain, subject, mode in (
+            ("climate", "climate", "hvac_mode"),
+            ("humidifier", "humidifier@mode", "mode"),
+            ("water_heater", "water_heater", "operation_mode"),
+        )
     ),
     ("counter", "", "is_value", _measure("counter")),
     (
@@ -312,12 +270,6 @@ _OTHERS: list[tuple[str, str, str, Purpose]] = [
         "received",
         "",
         Purpose(_of("event@event_type"), option="event_type", repeats=True),
-    ),
-    (
-        "humidifier",
-        "mode_changed",
-        "is_mode",
-        Purpose(_of("humidifier@mode"), option="mode"),
     ),
     ("humidifier", "", "is_target_humidity", _measure("humidifier@humidity")),
     ("scene", "activated", "", Purpose(_of("scene"), repeats=True)),
@@ -333,12 +285,6 @@ _OTHERS: list[tuple[str, str, str, Purpose]] = [
         "turned_on",
         "is_on",
         Purpose(_of("water_heater"), ("off",), negated=True),
-    ),
-    (
-        "water_heater",
-        "operation_mode_changed",
-        "is_operation_mode",
-        Purpose(_of("water_heater"), option="operation_mode"),
     ),
     ("zone", "entered", "in_zone", Purpose(_TRACKED, option="zone")),
     ("zone", "left", "not_in_zone", Purpose(_TRACKED, option="zone", negated=True)),
@@ -358,7 +304,8 @@ _OTHERS: list[tuple[str, str, str, Purpose]] = [
 
 
 def _rows() -> Iterator[tuple[str, str, str, Purpose]]:
-    for domain, subjects, rows in _STATES:
+    own = [(key.partition("@")[0], _of(key), rows) for key, rows in _OWN_STATES.items()]
+    for domain, subjects, rows in own + _STATES:
         for values, trigger, condition, *origins in rows:
             purpose = Purpose(
                 subjects,

@@ -1,4 +1,4 @@
-"""The `time` and `sun` conditions."""
+"""Translates the `time` and `sun` conditions."""
 
 from typing import Any
 
@@ -7,15 +7,15 @@ from ...logic.formula import FALSE, TRUE, Clock, Const, Formula, Opaque
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, closest
 from ...model.yaml_values import parse_duration, parse_weekdays, time_of_day
+from ..jinja import Scope, StateOf
 from ..jinja.number_comparisons import TIME, numeral
-from ..jinja.scope import Scope
-from ..jinja.symbols import StateOf, Untranslatable, branch
+from ..jinja.symbols import Untranslatable, branch
 
 _SUN_EVENTS = ("sunrise", "sunset")
 
 
 def on_weekdays(raw: Any) -> Formula:
-    """Return whether today is one of some days. Any day will do if none is given."""
+    """Return whether today is one of some days. With none given, it is true."""
     if raw is None:
         return TRUE
     return build.compare("in", Clock("weekday"), Const(parse_weekdays(raw)))
@@ -85,6 +85,5 @@ def sun_condition(raw: Yaml, _: Scope) -> Formula:
         if key in raw
     ]
     events = [str(raw.get(key)).lower() for key in ("after", "before")]
-    return (
-        build.any_of(tests) if events == ["sunset", "sunrise"] else build.all_of(tests)
-    )
+    spans_midnight = events == ["sunset", "sunrise"]
+    return build.any_of(tests) if spans_midnight else build.all_of(tests)

@@ -1,4 +1,4 @@
-"""Home Assistant's conditions, in every spelling."""
+"""Translates a condition, in any form that Home Assistant accepts, into a formula."""
 
 import json
 import re
@@ -21,18 +21,10 @@ from ...model.yaml_values import (
     resolve_entity,
     split_ids,
 )
+from ..jinja import Scope, StateOf, lower
 from ..jinja.comparisons import compare
 from ..jinja.members import member, state_of
-from ..jinja.scope import Scope
-from ..jinja.symbols import (
-    Element,
-    StateOf,
-    Symbol,
-    Untranslatable,
-    across,
-    lift,
-    lower,
-)
+from ..jinja.symbols import Element, Symbol, Untranslatable, lift, map_cases
 from ..jinja.templates import (
     translate_data,
     translate_test,
@@ -40,7 +32,7 @@ from ..jinja.templates import (
     variables_in,
 )
 from .device_conditions import plain_condition
-from .entity_tests import duration, in_range, in_zone, lasted, watched
+from .entity_tests import duration, in_range, in_zone, unchanged_for, watched
 from .purpose_conditions import purpose_condition
 from .purposes_table import CONDITIONS, PARTLY_KNOWN
 from .time_conditions import sun_condition, time_condition
@@ -69,9 +61,11 @@ def _connect(connective: str, raw: Any, scope: Scope, depth: int) -> Formula:
             # A disabled condition is left out, which is not the same as being true.
             if (enabled := _enabled(item, scope)) is not FALSE:
                 absent = Const(connective == "and")
-                tests.append(build.if_else(enabled, _one(item, scope, depth), absent))
-        except ConfigError as mistake:
-            mistake.location = mistake.location or locate(item, raw)
+                tests.append(
+                    build.if_else(enabled, _condition(item, scope, depth), absent)
+                )
+        except ConfigError as error:
+            error.location = error.location or locate(item, raw)
             raise
     return _CONNECTIVES[connective](tests)
 
@@ -83,7 +77,7 @@ def _enabled(raw: Any, scope: Scope) -> Formula:
     return Const(boolean(written) is not False)
 
 
-def _one(raw: Any, scope: Scope, depth: int) -> Formula:
+def _condition(raw: Any, scope: Scope, depth: int) -> Formula:
     if is_template(raw) or (scope.policy and isinstance(raw, str)):
         return translate_test(raw, scope)
     if isinstance(raw, list):
@@ -121,19 +115,19 @@ def _leaf(name: str, raw: Yaml, scope: Scope) -> Formula:
         own = ["threshold"] if purpose.measured else [purpose.option or "zone"]
         _check_keys(raw, scope, ("target", "behavior", "for", *own))
         return purpose_condition(purpose, raw, scope)
-    if (kind := _KINDS.get(name)) is None:
+    if (kind := _BUILT_IN.get(name)) is None:
         _check_kind(name, scope)
         raise Untranslatable
     raw = lift_options(raw) if name in ("sun", "zone") else raw
     _check_keys(raw, scope, kind.keys)
     for choices in kind.required:
         _require(raw, *choices)
-    return kind.meaning(raw, scope)
+    return kind.translate(raw, scope)
 
 
 def _check_kind(name: str, scope: Scope) -> None:
     """Refuse a policy's condition unless some integration may supply it."""
-    known = [*_KINDS, *_CONNECTIVES, "device", *CONDITIONS]
+    known = [*_BUILT_IN, *_CONNECTIVES, "device", *CONDITIONS]
     domain, dot, _ = name.partition(".")
     wholly_known = domain not in PARTLY_KNOWN and any(
         other.startswith(f"{domain}.") for other in CONDITIONS
@@ -212,7 +206,7 @@ def _state(raw: Yaml, scope: Scope) -> Formula:
         build.all_of(
             [
                 compare(scope, "in", watched(scope, state, attribute), wanted),
-                lasted(scope, state, seconds),
+                unchanged_for(scope, state, seconds),
             ]
         )
         for state in _entities(raw, scope)
@@ -263,14 +257,16 @@ def _trigger(raw: Yaml, scope: Scope) -> Formula:
         )
     if (trigger := scope.lookup("trigger")) is None:
         raise Untranslatable
-    fired = across(partial(member, scope, key="id"), trigger)
+    fired = map_cases(partial(member, scope, key="id"), trigger)
     return compare(scope, "in", fired, tuple(Const(str(i)) for i in as_list(raw["id"])))
 
 
 @dataclass(frozen=True, slots=True)
-class _Kind:
-    meaning: Callable[[Yaml, Scope], Formula]
-    #: It needs one key of each of these.
+class _BuiltIn:
+    """One of Home Assistant's built-in conditions: its translator and its YAML keys."""
+
+    translate: Callable[[Yaml, Scope], Formula]
+    #: It needs at least one key from each of these groups.
     required: tuple[tuple[str, ...], ...]
     optional: tuple[str, ...] = ()
 
@@ -279,18 +275,20 @@ class _Kind:
         return *(key for keys in self.required for key in keys), *self.optional
 
 
-_KINDS = {
-    "state": _Kind(_state, (("entity_id",), ("state",)), ("attribute", "for", "match")),
-    "numeric_state": _Kind(
+_BUILT_IN = {
+    "state": _BuiltIn(
+        _state, (("entity_id",), ("state",)), ("attribute", "for", "match")
+    ),
+    "numeric_state": _BuiltIn(
         _numeric_state,
         (("entity_id",), ("above", "below")),
         ("attribute", "value_template"),
     ),
-    "time": _Kind(time_condition, (("after", "before", "weekday"),)),
-    "sun": _Kind(
+    "time": _BuiltIn(time_condition, (("after", "before", "weekday"),)),
+    "sun": _BuiltIn(
         sun_condition, (("after", "before"),), ("after_offset", "before_offset")
     ),
-    "zone": _Kind(_zone, (("entity_id",), ("zone",))),
-    "template": _Kind(_template, (("value_template",),)),
-    "trigger": _Kind(_trigger, (("id",),)),
+    "zone": _BuiltIn(_zone, (("entity_id",), ("zone",))),
+    "template": _BuiltIn(_template, (("value_template",),)),
+    "trigger": _BuiltIn(_trigger, (("id",),)),
 }

@@ -1,12 +1,13 @@
-"""Turns Home Assistant's templates and conditions into formulas.
+"""Translates Home Assistant's Jinja templates into formulas.
 
 Everything here reads YAML as the user wrote it, and needs no running instance.
-Templates are interpreted over `symbols`, never run. What is not understood becomes
-an `Opaque` node that is as small as it can be.
+Templates are interpreted symbolically, never run: `templates` is the entry point, and
+`symbols` has the values. The smallest expression that cannot be translated becomes an
+`Opaque` node.
 
 There are two dialects. In an automation a formula has Home Assistant's exact
 meaning, and unknown means that it raises an error. In a policy, unknown means that
-the home does not say.
+the home has no value for it, as when a sensor is unavailable.
 """
 
 from .scope import Scope

@@ -1,4 +1,4 @@
-"""Jinja's comparisons and `in`, on symbols."""
+"""Translates Jinja's comparisons and `in` into formulas."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -34,10 +34,10 @@ from .symbols import (
     StateOf,
     Symbol,
     Untranslatable,
-    across,
     branch,
     constant,
     is_constant,
+    map_cases,
     scalar,
 )
 from .value_kinds import is_opaque, kind_of
@@ -49,8 +49,8 @@ def compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Formula
         positive = "==" if operator == "!=" else "in"
         return build.negate(compare(scope, positive, left, right))
     if operator == "in":
-        return scalar(across(partial(_contains, scope), left, right))
-    return scalar(across(partial(_compare, scope, operator), left, right))
+        return scalar(map_cases(partial(_contains, scope), left, right))
+    return scalar(map_cases(partial(_compare, scope, operator), left, right))
 
 
 def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
@@ -58,8 +58,8 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
     if is_constant(left) or left is UNDEFINED or isinstance(right, ClockText):
         operator, left, right = MIRRORED[operator], right, left
     match left, right:
-        case ClockText() as shown, Const(str(text)):
-            return datetimes.compare_clock_text(operator, shown, text)
+        case ClockText() as clock_text, Const(str(text)):
+            return datetimes.compare_clock_text(operator, clock_text, text)
         case ClockText(), _:
             return _compare(scope, operator, as_text(left), right)
         case (Nothing(), _) | (_, Nothing()) if operator != "==":
@@ -81,7 +81,7 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
 
 
 def is_nothing(scope: Scope, value: Symbol, nothing: Nothing) -> Symbol:
-    """Return whether a value is `none`, or whether it is undefined."""
+    """Return whether a value is the given one of `none` and undefined."""
     if is_opaque(value) or (scope.policy and isinstance(value, StateOf)):
         raise Untranslatable
     if scope.policy and isinstance(value, Formula | Instant | Span):
@@ -108,7 +108,7 @@ def _compare_formulas(
             f"A state is text, never {str(wanted).lower()}: write '{word}'"
         )
     if operator == "==" and wanted in fields.NO_VALUE:
-        left = _explicit(left)
+        left = _with_raw_state(left)
     if operator == "==" and isinstance(wanted, bool) and kind_of(left) == "test":
         return left if wanted else build.negate(left)
     if is_state(left) or is_state(right):
@@ -136,13 +136,13 @@ def _compare_formulas(
     return build.compare(operator, left, right)
 
 
-def _explicit(value: Formula) -> Formula:
-    """Return what a test for `unavailable` reads, which no grace hides."""
+def _with_raw_state(value: Formula) -> Formula:
+    """Return a value that reads the raw state, which shows `unavailable` at once."""
     match value:
         case Field(element, fields.STATE):
             return Field(element, fields.RAW_STATE)
         case Apply("lower" | "strip" as function, (inner,)):
-            return build.apply(function, _explicit(inner))
+            return build.apply(function, _with_raw_state(inner))
     return value
 
 
@@ -164,7 +164,7 @@ def _contains(scope: Scope, item: Symbol, collection: Symbol) -> Symbol:
     options = entries(collection)
     words = [o.value for _, o in options if isinstance(o, Const)]
     if isinstance(item, Formula) and any(word in fields.NO_VALUE for word in words):
-        item = _explicit(item)
+        item = _with_raw_state(item)
         if scope.policy and kind_of(item) == "text":
             options = tuple(option for option in options if option[1] is not NONE)
     if (

@@ -1,4 +1,4 @@
-"""Datetimes, timedeltas and the clock in templates."""
+"""Translates datetimes, timedeltas and readings of the clock in templates."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from ...logic import build, fields
 from ...logic.formula import TRUE, UNKNOWN, Apply, Clock, Const, Field, Formula
 from ...model.yaml_values import DAY, SECONDS_IN, time_of_day
-from .number_comparisons import HOUR_AND_MINUTE, TIME, terms, total
+from .number_comparisons import TIME, terms, total
 from .symbols import (
     EMPTY,
     ZERO,
@@ -36,8 +36,9 @@ _MONTHS = (  # noqa: SIM905
     "December"
 ).split()
 
-#: The formats that have few enough results to list: a reading, its first value, each.
-_LISTED: dict[str, tuple[Formula, int, Sequence[str]]] = {
+#: The formats with few enough results to list. Each has the part of the clock that it
+#: shows, the lowest value of that part, and the text for each value in turn.
+_ENUMERATED: dict[str, tuple[Formula, int, Sequence[str]]] = {
     "%A": (WEEKDAY, 0, _DAYS),
     "%a": (WEEKDAY, 0, [day[:3] for day in _DAYS]),
     "%u": (WEEKDAY, 0, "1234567"),
@@ -52,14 +53,14 @@ _LISTED: dict[str, tuple[Formula, int, Sequence[str]]] = {
 }
 _TIME_FORMATS = {"%H", "%H:%M", "%H%M", "%H.%M", "%H:%M:%S", "%H%M%S", "%R", "%T"}
 _DATE_FORMATS = {"%m-%d", "%m%d", "%m/%d"}
-#: The directives that need a time zone, and widths.
-_BEYOND_WALL_CLOCK = re.compile(r"%[-_^#:]*[zZs\d]")
+#: The directives that need a time zone or have a width, which are not translated.
+_UNSUPPORTED = re.compile(r"%[-_^#:]*[zZs\d]")
 _DATE_ONLY = re.compile(r"([^%]|%-?[AaBbDdeFjmUuVWwYy])*")
 _LEAP_YEAR = datetime.fromisoformat("2024-01-01")
 
 
 def instant(value: Symbol) -> Instant:
-    """Return a datetime. An attribute that holds one is read as a timestamp."""
+    """Return a value as a datetime. An attribute is read as a timestamp."""
     if isinstance(value, Instant):
         return value
     if isinstance(value, Formula) and kind_of(value) == "any":
@@ -86,19 +87,17 @@ def timestamp(value: Symbol) -> Formula:
     raise Untranslatable
 
 
-def seconds_in(value: Symbol) -> Formula:
-    """Return the time of day that text such as "07:30" gives."""
-    match value:
-        case Const(text):
-            return Const(time_of_day(text) if text else 0)
-        case Formula():
-            return build.apply("time_of_day", value)
-    raise Untranslatable
-
-
 def today_at(time_str: Symbol = EMPTY) -> Symbol:
-    """Return a time of today."""
-    return Instant(build.apply("+", MIDNIGHT, seconds_in(time_str)), local=True)
+    """Return today's datetime at the time of day that text such as "07:30" gives."""
+    seconds: Formula
+    match time_str:
+        case Const(text):
+            seconds = Const(time_of_day(text) if text else 0)
+        case Formula():
+            seconds = build.apply("time_of_day", time_str)
+        case _:
+            raise Untranslatable
+    return Instant(build.apply("+", MIDNIGHT, seconds), local=True)
 
 
 def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Span:
@@ -112,13 +111,9 @@ def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Span:
     return Span(length)
 
 
-def _is_now(value: Instant) -> bool:
-    return value.local and value.seconds is NOW
-
-
 def _time_on_clock(value: Instant) -> Formula:
     """Return the time of day of a datetime that is made from today's date."""
-    if _is_now(value):
+    if value == PRESENT:
         return TIME
     parts = dict(terms(Apply("-", (value.seconds, MIDNIGHT))))
     offset = parts.pop(TRUE, 0)
@@ -129,16 +124,14 @@ def _time_on_clock(value: Instant) -> Formula:
     raise Untranslatable
 
 
-def part_of(value: Instant | Span, name: str) -> Symbol:
+def attribute(value: Instant | Span, name: str) -> Symbol:
     """Return an attribute of a datetime or timedelta."""
     match value, name:
         case Span(seconds), "days":
             return build.apply("//", seconds, Const(DAY))
         case Span(seconds), "seconds":
             return build.apply("//", build.apply("%", seconds, Const(DAY)), Const(1))
-        case Instant() as now, "hour" | "minute" | "day" | "month" | "year" if _is_now(
-            now
-        ):
+        case _, "hour" | "minute" | "day" | "month" | "year" if value == PRESENT:
             return Clock(name)
     raise Untranslatable
 
@@ -154,14 +147,14 @@ def call_method(
             return Instant(seconds, local=True)
         case Instant() as moment, "time", ():
             return Span(_time_on_clock(moment))  # Only ever compared with another.
-        case Instant() as now, "weekday", () if _is_now(now):
+        case _, "weekday", () if value == PRESENT:
             return WEEKDAY
-        case Instant() as now, "isoweekday", () if _is_now(now):
-            return _listed(WEEKDAY, 0, range(1, 8))
-        case Instant() as moment, "strftime", (Const(str(layout)),):
-            is_now = _is_now(moment)
-            return format_now(layout) if is_now else format_instant(moment, layout)
-        case Instant() as now, "replace", () if _is_now(now):
+        case _, "isoweekday", () if value == PRESENT:
+            return _by_index(WEEKDAY, 0, range(1, 8))
+        case Instant() as moment, "strftime", (Const(str(pattern)),):
+            is_now = moment == PRESENT
+            return format_now(pattern) if is_now else format_instant(moment, pattern)
+        case _, "replace", () if value == PRESENT:
             return _replaced(named)
     raise Untranslatable
 
@@ -174,38 +167,39 @@ def _replaced(parts: dict[str, Symbol]) -> Instant:
         raise Untranslatable
     since = span(**{f"{unit}s": amount for unit, amount in parts.items()})
     start: Formula = MIDNIGHT
-    if "second" not in given:  # The units that are not given run on.
+    if "second" not in given:  # The units that are not given keep their values.
         unit = Const(SECONDS_IN[f"{given[-1]}s"])
         start = Apply("-", (NOW, Apply("*", (Apply("//", (TIME, unit)), unit))))
     return Instant(build.apply("+", start, since.seconds), local=True)
 
 
-def format_now(layout: str) -> Symbol:
-    """Return `now().strftime(layout)`."""
-    if layout in _LISTED:
-        return _listed(*_LISTED[layout])
-    if layout in _TIME_FORMATS | _DATE_FORMATS:
-        return ClockText(layout)
-    if layout in ("%Y", "%-H"):
-        return build.apply("text", Clock("year" if layout == "%Y" else "hour"))
-    return format_instant(PRESENT, layout)
+def format_now(pattern: str) -> Symbol:
+    """Return `now().strftime(pattern)`."""
+    if pattern in _ENUMERATED:
+        return _by_index(*_ENUMERATED[pattern])
+    if pattern in _TIME_FORMATS | _DATE_FORMATS:
+        return ClockText(pattern)
+    if pattern in ("%Y", "%-H"):
+        return build.apply("text", Clock("year" if pattern == "%Y" else "hour"))
+    return format_instant(PRESENT, pattern)
 
 
-def format_instant(moment: Instant, layout: str) -> Formula:
-    """Return `strftime` of a local datetime that is reckoned from now or from today."""
+def format_instant(moment: Instant, pattern: str) -> Formula:
+    """Return `strftime` of a local datetime that is an offset from now or today."""
     since_midnight = Apply("-", (moment.seconds, MIDNIGHT))
     parts = terms(since_midnight)
-    if not moment.local or NOW in parts or _BEYOND_WALL_CLOCK.search(layout):
+    if not moment.local or NOW in parts or _UNSUPPORTED.search(pattern):
         raise Untranslatable
     seconds = total(parts)
     if parts.keys() <= {TIME, TRUE} and not parts.get(TRUE, 0) % DAY:
-        only_date = _DATE_ONLY.fullmatch(layout)
+        only_date = _DATE_ONLY.fullmatch(pattern)
         seconds = Const(parts.get(TRUE, 0)) if only_date else seconds
     today = Clock("year"), MONTH, Clock("day")
-    return build.apply("strftime", Const(layout), *today, seconds)
+    return build.apply("strftime", Const(pattern), *today, seconds)
 
 
-def _listed(reading: Formula, first: int, values: Sequence[str | int]) -> Symbol:
+def _by_index(reading: Formula, first: int, values: Sequence[str | int]) -> Symbol:
+    """Return the item of `values` that a reading selects, counting from `first`."""
     result: Symbol = Const(values[-1])
     for index in reversed(range(len(values) - 1)):
         test = build.compare("==", reading, Const(first + index))
@@ -213,17 +207,8 @@ def _listed(reading: Formula, first: int, values: Sequence[str | int]) -> Symbol
     return result
 
 
-def clock_number(text: ClockText) -> Formula:
-    """Return a formatted time that is all digits as a number."""
-    if text.format == "%H":
-        return Clock("hour")
-    if text.format == "%H%M":
-        return HOUR_AND_MINUTE
-    raise Untranslatable
-
-
 def compare_clock_text(operator: str, text: ClockText, other: str) -> Formula:
-    """Compare the formatted present with some text, as a test of the clock."""
+    """Compare `now().strftime(...)` with text, as a test of the clock."""
     reaches: Callable[[int], Formula]
     if text.format in _TIME_FORMATS:
         moments, reaches = range(DAY), _second_reached

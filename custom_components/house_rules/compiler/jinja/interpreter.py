@@ -1,4 +1,4 @@
-"""Interprets Jinja's expressions over symbols."""
+"""Evaluates Jinja's expressions symbolically."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ from jinja2 import nodes
 
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
-from . import list_functions
 from .comparisons import compare
-from .members import call_method, look_up, member, part, state_of
-from .number_comparisons import is_running, stands_alone
+from .list_functions import FILTERS, FUNCTIONS, TESTS
+from .members import call_method, look_up, member, slice_of, state_of
+from .number_comparisons import has_isolated_clocks, reads_running_clock
 from .operators import arithmetic, as_piece, concatenate, truth
 from .scope import Scope
 from .symbols import (
@@ -23,13 +23,13 @@ from .symbols import (
     States,
     Symbol,
     Untranslatable,
-    across,
     branch,
     choose,
     constant,
     is_constant,
     lift,
     lower,
+    map_cases,
     scalar,
     size,
 )
@@ -47,49 +47,49 @@ _PREDICATES = {"is_state", "is_state_attr", "has_value", "regex_match", "regex_s
 
 
 class TemplateTooLarge(Exception):
-    """A template takes too many steps to interpret."""
+    """The error raised when a template takes too many steps to interpret."""
 
 
 @dataclass(frozen=True, slots=True)
-class Local:
-    """A variable that the template sets, with its source for opaque uses of it."""
+class Variable:
+    """A variable that the template sets: its value, and its source for opaque uses."""
 
     value: Symbol
     source: str | None
 
 
 class Interpreter:
-    """Gives the expressions of one template their symbols."""
+    """A symbolic evaluator for the expressions of one template."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.locals: dict[str, Local] = {}
-        self.speller = Unparser(self._spell_variable)
+        self.locals: dict[str, Variable] = {}
+        self.unparser = Unparser(self._variable_source)
         self._steps = 0
 
     def step(self) -> None:
-        """Count a unit of work."""
+        """Count a unit of work, and give up after `MAX_STEPS`."""
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise TemplateTooLarge
 
     def value(self, node: nodes.Node) -> Symbol:
-        """Return what an expression stands for, which may be an opaque value."""
+        """Return an expression's symbol, or an opaque value if it has none."""
         self.step()
         try:
             result = self._value(node)
-            if size(result) <= MAX_SIZE and not self._is_beyond_monitor(result):
+            if size(result) <= MAX_SIZE and not self._cannot_monitor(result):
                 return result
         except Untranslatable, TypeError, OverflowError:
             # The last two come of wrong arguments, which are left to HA to refuse.
             pass
         return self._opaque(node)
 
-    def _is_beyond_monitor(self, value: Symbol) -> bool:
-        """Return whether a policy's test has a running clock that is not on its own."""
+    def _cannot_monitor(self, value: Symbol) -> bool:
+        """Return whether a policy's test reads a running clock that is not isolated."""
         if not (self.scope.policy and isinstance(value, Formula) and _is_test(value)):
             return False
-        return not stands_alone(value)
+        return not has_isolated_clocks(value)
 
     def test(self, node: nodes.Node) -> Formula:
         """Return whether Python takes an expression for true."""
@@ -103,16 +103,13 @@ class Interpreter:
             return build.negate(self.test(node.node))
         value = self.value(node)
         try:
-            test = truth(self._transparent(value))
-            if not self._is_beyond_monitor(test):
+            test = truth(self._refuse_opaque(value))
+            if not self._cannot_monitor(test):
                 return test
         except Untranslatable:
             pass
-        return self._opaque_test(node)
-
-    def _opaque_test(self, node: nodes.Node) -> Formula:
-        source = f"true if {self.speller.operand(node)} else false"
-        return self.speller.opaque("test", source)
+        source = f"true if {self.unparser.operand(node)} else false"
+        return self.unparser.opaque("test", source)
 
     def _connect(self, left: Formula, right: Formula, *, conjunction: bool) -> Formula:
         """Return `and` or `or`. An automation's stops at an error on its left."""
@@ -121,15 +118,15 @@ class Interpreter:
         return branch(left, right, FALSE) if conjunction else branch(left, TRUE, right)
 
     def _opaque(self, node: nodes.Node) -> Formula:
-        source = self.speller.spell(node)
+        source = self.unparser.unparse(node)
         name = _called(node)
         if isinstance(node, nodes.Compare | nodes.Test) or name in _PREDICATES:
-            return self.speller.opaque("test", source)
-        value = self.speller.opaque("value", source)
+            return self.unparser.opaque("test", source)
+        value = self.unparser.opaque("value", source)
         return build.apply("number", value) if name in _NUMERIC else value
 
-    def _transparent(self, value: Symbol) -> Symbol:
-        """Return a value to operate on, unless a policy would misread it.
+    def _refuse_opaque(self, value: Symbol) -> Symbol:
+        """Return a value to operate on. In a policy, no part of it may be opaque.
 
         A policy's opaque values are rendered, which turns the text "5" into a number.
         """
@@ -138,11 +135,11 @@ class Interpreter:
         if self.scope.policy and isinstance(value, ConditionalSymbol | tuple):
             parts = value if isinstance(value, tuple) else (value.then, value.otherwise)
             for item in parts:
-                self._transparent(item)
+                self._refuse_opaque(item)
         return value
 
     def _operand(self, node: nodes.Node | None) -> Symbol:
-        return lift(None) if node is None else self._transparent(self.value(node))
+        return lift(None) if node is None else self._refuse_opaque(self.value(node))
 
     def _value(self, node: Any) -> Symbol:  # noqa: C901, PLR0912
         scope, operand = self.scope, self._operand
@@ -156,12 +153,12 @@ class Interpreter:
             case nodes.Dict(items=pairs):
                 return {constant(operand(p.key)): operand(p.value) for p in pairs}
             case nodes.Getattr(node=owner, attr=key):
-                return across(partial(member, scope, key=key), operand(owner))
+                return map_cases(partial(member, scope, key=key), operand(owner))
             case nodes.Getitem(node=owner, arg=nodes.Slice() as bounds):
                 limits = map(operand, (bounds.start, bounds.stop, bounds.step))
-                return across(part, operand(owner), *limits)
+                return map_cases(slice_of, operand(owner), *limits)
             case nodes.Getitem(node=owner, arg=key):
-                return across(self._item, operand(owner), operand(key))
+                return map_cases(self._item, operand(owner), operand(key))
             case nodes.Not():
                 return self.test(node)
             case nodes.And() | nodes.Or():
@@ -173,28 +170,20 @@ class Interpreter:
             case nodes.BinExpr(left=left, right=right):
                 return arithmetic(scope, node.operator, operand(left), operand(right))
             case nodes.Concat(nodes=parts):
-                return across(concatenate, *(as_piece(operand(p)) for p in parts))
+                return map_cases(concatenate, *(as_piece(operand(p)) for p in parts))
             case nodes.Compare():
-                return self._chain(node)
+                return self._comparison(node)
             case nodes.CondExpr(test=test, expr1=then, expr2=otherwise):
                 fallback = self.value(otherwise) if otherwise else UNDEFINED
                 return choose(self.test(test), self.value(then), fallback)
-            case nodes.Filter(node=value, name=name) if (
-                value and name in list_functions.FILTERS
-            ):
-                return self._call(
-                    partial(list_functions.FILTERS[name], scope), node, value
-                )
-            case nodes.Test(node=value, name=name) if name in list_functions.TESTS:
-                return self._call(
-                    partial(list_functions.TESTS[name], scope), node, value
-                )
+            case nodes.Filter(node=value, name=name) if value and name in FILTERS:
+                return self._call(partial(FILTERS[name], scope), node, value)
+            case nodes.Test(node=value, name=name) if name in TESTS:
+                return self._call(partial(TESTS[name], scope), node, value)
             case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
                 return self._call(partial(call_method, scope, name), node, owner)
-            case nodes.Call(node=nodes.Name(name=name)) if (
-                name in list_functions.FUNCTIONS
-            ):
-                return self._call(partial(list_functions.FUNCTIONS[name], scope), node)
+            case nodes.Call(node=nodes.Name(name=name)) if name in FUNCTIONS:
+                return self._call(partial(FUNCTIONS[name], scope), node)
         raise Untranslatable
 
     def _variable(self, name: str) -> Symbol:
@@ -223,16 +212,15 @@ class Interpreter:
         test = truth(left)
         if conjunction:
             return choose(test, right, left)
-        # In a policy, what follows `or` is a written default.
-        return choose(
-            build.definitely(test) if self.scope.policy else test, left, right
-        )
+        # In a policy, `x or default` also gives the default when x is unknown.
+        test = build.definitely(test) if self.scope.policy else test
+        return choose(test, left, right)
 
-    def _chain(self, node: nodes.Compare) -> Formula:
+    def _comparison(self, node: nodes.Compare) -> Formula:
         sides = [self._operand(node.expr), *(self._operand(o.expr) for o in node.ops)]
         result: Formula = TRUE
-        for index, link in enumerate(node.ops):
-            test = compare(self.scope, COMPARISONS[link.op], *sides[index : index + 2])
+        for index, each in enumerate(node.ops):
+            test = compare(self.scope, COMPARISONS[each.op], *sides[index : index + 2])
             result = self._connect(result, test, conjunction=True)
         return result
 
@@ -254,10 +242,10 @@ class Interpreter:
             named = dict(zip(names, values[count:], strict=True))
             return function(*values[:count], **named)
 
-        return across(invoke, *map(self._operand, arguments))
+        return map_cases(invoke, *map(self._operand, arguments))
 
-    def _spell_variable(self, node: nodes.Node) -> str | None:
-        """Spell a variable, or a part of one, by its value where that is possible."""
+    def _variable_source(self, node: nodes.Node) -> str | None:
+        """Return source for a variable or a part of one; None to keep it as written."""
         root = node
         while isinstance(root, nodes.Getattr | nodes.Getitem):
             root = root.node
@@ -274,11 +262,11 @@ class Interpreter:
         if local and local.source is not None:
             return local.source if node is root else None
         if not self.scope.policy:
-            return self.speller.input(lower(value))
+            return self.unparser.input(lower(value))
         if local:
             raise Untranslatable
         is_bound = isinstance(value, Element)
-        return self.speller.input(scalar(value)) if is_bound else None
+        return self.unparser.input(scalar(value)) if is_bound else None
 
     def _part_of_variable(self, node: nodes.Node) -> Symbol | None:
         match node:
@@ -289,19 +277,19 @@ class Interpreter:
                 | nodes.Getitem(node=owner, arg=nodes.Const(value=key))
             ) if (whole := self._part_of_variable(owner)) is not None:
                 try:
-                    value = across(partial(member, self.scope, key=key), whole)
+                    value = map_cases(partial(member, self.scope, key=key), whole)
                 except Untranslatable:
                     return None
                 # What looks undefined may be a method that is about to be called.
                 return None if value is UNDEFINED or value is UNKNOWN else value
         return None
 
-    def checked(self, node: nodes.Node) -> Symbol:
-        """Return a value to output. A policy's may not read a running clock."""
+    def output_value(self, node: nodes.Node) -> Symbol:
+        """Return a value to output. In a policy, a running clock makes it opaque."""
         value = self.value(node)
-        if self.scope.policy and not _is_test(value) and is_running(lower(value)):
-            return self._opaque(node)
-        return value
+        if not self.scope.policy or _is_test(value):
+            return value
+        return self._opaque(node) if reads_running_clock(lower(value)) else value
 
 
 def _called(node: nodes.Node) -> str | None:

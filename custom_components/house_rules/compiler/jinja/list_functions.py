@@ -1,5 +1,9 @@
-"""Template functions and filters on lists, whose items may depend on the home."""
+"""Template functions and filters on lists, whose items may depend on the home.
 
+The tables at the end also take in the functions, filters and tests of other modules.
+"""
+
+from collections.abc import Iterable
 from functools import partial, reduce
 from hashlib import sha256
 
@@ -23,16 +27,16 @@ from .symbols import (
     States,
     Symbol,
     Untranslatable,
-    across,
     choose,
     constant,
     lift,
+    map_cases,
     scalar,
 )
 from .value_kinds import is_opaque, kind_of
 
 
-def _selection(items: list[tuple[Formula, Symbol]]) -> Symbol:
+def _list_of(items: Iterable[tuple[Formula, Symbol]]) -> Symbol:
     kept = [(test, item) for test, item in items if test is not FALSE]
     if all(test is TRUE for test, _ in kept):
         return tuple(item for _, item in kept)
@@ -40,16 +44,16 @@ def _selection(items: list[tuple[Formula, Symbol]]) -> Symbol:
 
 
 def _items(value: Symbol) -> tuple[Symbol, ...]:
-    """Return the items of a list, which must be sure to hold them all."""
+    """Return the items of a list, none of which may be conditional."""
     if isinstance(value, ConditionalList):
         raise Untranslatable
     return tuple(item for _, item in entries(value))
 
 
-def _path(scope: Scope, item: Symbol, attribute: Symbol) -> Symbol:
+def _attribute(scope: Scope, item: Symbol, attribute: Symbol) -> Symbol:
     for key in str(constant(attribute)).split("."):
         step = int(key) if key.isdecimal() else key
-        item = across(partial(member, scope, key=step), item)
+        item = map_cases(partial(member, scope, key=step), item)
     return item
 
 
@@ -58,7 +62,7 @@ def _call(
 ) -> Symbol:
     if (function := table.get(str(constant(name)))) is None:
         raise Untranslatable
-    return across(partial(function, scope), *rest)
+    return map_cases(partial(function, scope), *rest)
 
 
 def _filter(keep: bool, by_attribute: bool) -> Function:
@@ -68,7 +72,7 @@ def _filter(keep: bool, by_attribute: bool) -> Function:
         def passes(item: Symbol) -> Formula:
             test = arguments
             if by_attribute:
-                item, test = _path(scope, item, arguments[0]), arguments[1:]
+                item, test = _attribute(scope, item, arguments[0]), arguments[1:]
             if test:
                 item = _call(TESTS, scope, test[0], item, *test[1:])
             return truth(item) if keep else build.negate(truth(item))
@@ -82,12 +86,8 @@ def _filter(keep: bool, by_attribute: bool) -> Function:
                 named = sorted({*map(str, constant(ids))})
                 ours = [i for i in named if domain in (None, i.partition(".")[0])]
                 return tuple(state_of(Const(entity_id)) for entity_id in ours)
-        return _selection(
-            [
-                (build.all_of([test, passes(i)]), i)
-                for test, i in entries(scope.listed(value))
-            ]
-        )
+        items = entries(scope.listed(value))
+        return _list_of((build.all_of([test, passes(i)]), i) for test, i in items)
 
     return select
 
@@ -102,19 +102,18 @@ def _map(
     def mapped(item: Symbol) -> Symbol:
         if attribute is None:
             return _call(FILTERS, scope, arguments[0], item, *arguments[1:])
-        return _path(scope, item, attribute)
+        return _attribute(scope, item, attribute)
 
     if named or not (attribute or arguments):
         raise Untranslatable
-    return _selection(
-        [(test, mapped(item)) for test, item in entries(scope.listed(value))]
-    )
+    items = entries(scope.listed(value))
+    return _list_of((test, mapped(item)) for test, item in items)
 
 
 def _list(scope: Scope, value: Symbol) -> Symbol:
     if isinstance(value, Field | Apply) and kind_of(value) in ("list", "any"):
         return value
-    return _selection([*entries(scope.listed(value))])
+    return _list_of(entries(scope.listed(value)))
 
 
 def _flatten(scope: Scope, value: Symbol) -> Symbol:
@@ -127,7 +126,7 @@ def _flatten(scope: Scope, value: Symbol) -> Symbol:
             flat.append((test, item))
         else:
             raise Untranslatable
-    return _selection(flat)
+    return _list_of(flat)
 
 
 def _count(_: Scope, value: Symbol) -> Symbol:
@@ -155,21 +154,18 @@ def _average(scope: Scope, *values: Symbol) -> Symbol:
     return arithmetic(scope, "/", _sum(scope, items), Const(len(items)))
 
 
-def _extreme(name: str) -> Function:
-    def extreme(_: Scope, *values: Symbol) -> Symbol:
-        items = _items(values[0]) if len(values) == 1 else values
-        if len(items) < 2:
-            return items[0] if items else UNDEFINED
-        numbers = [scalar(across(operand, item)) for item in items]
-        if any(kind_of(number) == "text" for number in numbers):
-            raise Untranslatable
-        return build.apply(name, *numbers)
-
-    return extreme
+def _extreme(name: str, _: Scope, *values: Symbol) -> Symbol:
+    items = _items(values[0]) if len(values) == 1 else values
+    if len(items) < 2:
+        return items[0] if items else UNDEFINED
+    numbers = [scalar(map_cases(operand, item)) for item in items]
+    if any(kind_of(number) == "text" for number in numbers):
+        raise Untranslatable
+    return build.apply(name, *numbers)
 
 
 def _join(_: Scope, value: Symbol, d: Symbol = EMPTY) -> Symbol:
-    """Return some items as text. A few that may each be missing give a few texts."""
+    """Return items joined as text, with a case for each set of conditional items."""
     items = entries(value)
     if sum(test is not TRUE for test, _ in items) > 6:
         raise Untranslatable
@@ -180,7 +176,7 @@ def _join(_: Scope, value: Symbol, d: Symbol = EMPTY) -> Symbol:
                 sides = (joined(position, part) for part in ((*kept, item), kept))
                 return choose(test, *sides)
             kept = (*kept, item)
-        return across(lambda *parts: join(parts, d), *kept)
+        return map_cases(lambda *parts: join(parts, d), *kept)
 
     return joined(0, ())
 
@@ -203,18 +199,18 @@ def _unique(_: Scope, value: Symbol) -> Symbol:
         earlier = seen.get(key, FALSE)
         items.append((build.all_of([test, build.negate(earlier)]), item))
         seen[key] = build.any_of([earlier, test])
-    return _selection(items)
+    return _list_of(items)
 
 
 def _groupby(scope: Scope, value: Symbol, attribute: Symbol) -> Symbol:
     items = entries(scope.listed(value))
     return Groups(
-        ConditionalList(items), tuple(_path(scope, i, attribute) for _, i in items)
+        ConditionalList(items), tuple(_attribute(scope, i, attribute) for _, i in items)
     )
 
 
 def _random(scope: Scope, value: Symbol) -> Symbol:
-    """Return any item. Which one is a reading that nothing else decides."""
+    """Return one item, chosen by a variable that nothing else constrains."""
     items = _items(value)
     if scope.policy or not items:
         raise Untranslatable
@@ -247,8 +243,8 @@ def _sort(_: Scope, value: Symbol) -> Symbol:
 
 _SHARED: dict[str, Function] = {
     **registry_functions.LOOKUPS,
-    "min": _extreme("min"),
-    "max": _extreme("max"),
+    "min": partial(_extreme, "min"),
+    "max": partial(_extreme, "max"),
     "average": _average,
 }
 

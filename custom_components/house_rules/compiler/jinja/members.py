@@ -1,4 +1,4 @@
-"""Attributes, items and methods: what follows a dot or stands in brackets."""
+"""Translates attributes, items, slices and method calls: `a.b`, `a[b]` and `a.b()`."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -12,7 +12,7 @@ from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
 from ...model.errors import ConfigError, closest
 from . import datetimes
 from .comparisons import compare
-from .operators import as_text, concatenate, fill
+from .operators import as_text, concatenate, format_text
 from .scope import Scope
 from .symbols import (
     NONE,
@@ -29,11 +29,11 @@ from .symbols import (
     States,
     Symbol,
     Untranslatable,
-    across,
     choose,
     constant,
     lift,
     lower,
+    map_cases,
     optional,
     scalar,
 )
@@ -46,7 +46,7 @@ _ENTITY_FIELDS = (
     *sorted(fields.REGISTRY_FIELDS),
 )
 _PAYLOAD = "payload."
-#: The methods of text that are rows of `FUNCTIONS`.
+#: The methods of text for which formulas have a function of the same name.
 _TEXT_METHODS = {
     *("lower", "upper", "title", "capitalize", "strip"),
     *("startswith", "endswith", "replace", "split"),
@@ -54,7 +54,7 @@ _TEXT_METHODS = {
 
 
 def check_field(variable: str, element: Element, name: object) -> None:
-    """Raise a mistake unless a policy's variable has a field."""
+    """Raise a `ConfigError` unless a policy's variable has a field of this name."""
     names = _AREA_FIELDS if element.is_area else _ENTITY_FIELDS
     if name not in names:
         hint = None if element.is_area else f"attributes.{name}"
@@ -98,7 +98,7 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
         case StateOf():
             return _of_state(scope, owner, key)
         case Fields(state, prefix):
-            return scope.missable(state.read(f"{prefix}{key}"), Nothing.ABSENT)
+            return scope.maybe_missing(state.read(f"{prefix}{key}"), Nothing.ABSENT)
         case Groups(ConditionalList(items), keys) if isinstance(key, str):
             matches = (compare(scope, "==", k, Const(key)) for k in keys)
             pairs = zip(items, matches, strict=True)
@@ -106,7 +106,7 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
                 tuple((build.all_of([t, m]), i) for (t, i), m in pairs)
             )
         case Instant() | Span():
-            return datetimes.part_of(owner, key)
+            return datetimes.attribute(owner, key)
         case Formula():
             return _of_formula(scope, owner, key)
     raise Untranslatable
@@ -122,7 +122,7 @@ def _of_element(scope: Scope, element: Formula, key: Any) -> Symbol:
         return Field(element, key)
     if key == fields.VALUE:
         return optional(build.apply("number", scope.state(StateOf(element))))
-    listed = scope.settled_inventory().element(str(element.value))
+    listed = scope.fixed_inventory().element(str(element.value))
     if listed is None or key not in listed.fields:
         raise Untranslatable
     return lift(listed.fields[key])
@@ -156,7 +156,7 @@ def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:
 def _has_keys(scope: Scope, reading: Field, key: Any) -> bool:
     """Return whether a key of a field can be read as a field of its own.
 
-    The solver takes any field for an unknown, but the monitor knows only whole ones.
+    The solver can treat any field as a variable, but the monitor knows only whole ones.
     """
     if scope.policy or not reading.name.startswith(fields.ATTRIBUTE):
         return reading.name.startswith(_PAYLOAD)
@@ -177,7 +177,7 @@ def _of_formula(scope: Scope, owner: Formula, key: Any) -> Symbol:
     raise Untranslatable
 
 
-def part(owner: Symbol, *bounds: Symbol) -> Symbol:
+def slice_of(owner: Symbol, *bounds: Symbol) -> Symbol:
     """Return `owner[start:stop:step]`."""
     start, stop, step = map(constant, bounds)
     if not all(isinstance(bound, int | None) for bound in (start, stop, step)):
@@ -213,8 +213,8 @@ def call_method(
         case tuple() as items, "index", (item,):
             values = constant(items)
             return Const(values.index(constant(item)) if item in items else None)
-        case Const(str(layout)), "format", _:
-            return fill(layout, "{}", arguments)
+        case Const(str(pattern)), "format", _:
+            return format_text(pattern, "{}", arguments)
         case Const(str()) as separator, "join", (tuple() as items,):
             return join(items, separator)
         case Formula() as stamp, "timestamp", () if kind_of(stamp) == "any":
@@ -231,7 +231,7 @@ def _get(scope: Scope, owner: Symbol, key: Symbol, fallback: Symbol) -> Symbol:
     if scope.policy and isinstance(value, Formula):
         return value if fallback is NONE else optional(value, fallback)
     missing = (UNDEFINED, Nothing.ABSENT)
-    return across(lambda found: fallback if found in missing else found, value)
+    return map_cases(lambda found: fallback if found in missing else found, value)
 
 
 def look_up(
@@ -245,7 +245,7 @@ def look_up(
 
 
 def text_function(name: str, text: Symbol, *arguments: Symbol) -> Symbol:
-    """Return the result of one of the functions of text."""
+    """Return the result of a function of text, such as `lower` or `split`."""
     result = build.apply(name, as_text(text), *map(scalar, arguments))
     return lift(result) if result is not UNKNOWN else result
 

@@ -41,13 +41,13 @@ def numeral(value: float) -> Const:
     return Const(int(value) if float(value).is_integer() else value)
 
 
-def is_running(formula: Formula) -> bool:
-    """Return whether a formula reads a clock that never stands still."""
+def reads_running_clock(formula: Formula) -> bool:
+    """Return whether a formula reads a running clock: one that changes continuously."""
     return not RUNNING_CLOCKS.isdisjoint(walk(formula))
 
 
-def stands_alone(test: Formula) -> bool:
-    """Return whether each running clock is one whole side of an ordering."""
+def has_isolated_clocks(test: Formula) -> bool:
+    """Return whether each running clock is one whole side of a `<` or `<=`."""
     return all(
         isinstance(node, Compare) and node.relation in ("<", "<=")
         for node in walk(test)
@@ -101,7 +101,7 @@ def compare_numbers(
             return unwrapped
     parts = dict(terms(Apply("-", (left, right))))
     readings = [term for term in parts if term is not TRUE]
-    running = [term for term in readings if is_running(term)]
+    running = [term for term in readings if reads_running_clock(term)]
     if running:
         if len(running) == 1 and running[0] in RUNNING_CLOCKS and operator != "==":
             return build.compare(*_isolate(operator, running[0], parts))
@@ -117,9 +117,9 @@ def compare_numbers(
     if len(readings) == 1 and readings[0] not in (left, right):
         (reading,) = readings
         exact = operator != "==" or kind_of(reading) == "number"
-        if exact and (is_running(reading) or not policy):
+        if exact and (reads_running_clock(reading) or not policy):
             return compare_numbers(*_isolate(operator, reading, parts), policy=policy)
-    if not readings and is_running(left):
+    if not readings and reads_running_clock(left):
         return build.compare(operator, Const(parts.get(TRUE, 0)), Const(0))
     return build.compare(operator, left, right)
 
@@ -147,13 +147,13 @@ def _unwrap(operator: str, left: Formula, limit: float, policy: bool) -> Formula
         return None
     match left:
         case Clock("hour"):
-            return _in_steps(operator, limit, lambda k: _time_reaches(k * 3600))
+            return _compare_int(operator, limit, lambda k: _time_reaches(k * 3600))
         case Apply("//", (Clock("time"), Const(int(unit)))) if unit > 0:
-            return _in_steps(operator, limit, lambda k: _time_reaches(k * unit))
+            return _compare_int(operator, limit, lambda k: _time_reaches(k * unit))
         case Apply("//", (part, Const(int(step) | float(step)))) if step > 0:
-            return _in_steps(operator, limit, lambda k: inner(">=", part, k * step))
+            return _compare_int(operator, limit, lambda k: inner(">=", part, k * step))
         case Apply("truncate", (part,)):
-            return _in_steps(
+            return _compare_int(
                 operator,
                 limit,
                 lambda k: inner(">=", part, k) if k > 0 else inner(">", part, k - 1),
@@ -163,11 +163,11 @@ def _unwrap(operator: str, left: Formula, limit: float, policy: bool) -> Formula
             if isinstance(digits, Const) and digits.value in range(7):
                 places = int(str(digits.value))
                 steps = round(limit * 10**places, 6)
-                return _in_steps(
+                return _compare_int(
                     operator, steps, lambda k: rounded_reaches(part, places, k)
                 )
         case _ if left is HOUR_AND_MINUTE:
-            return _in_steps(
+            return _compare_int(
                 operator,
                 limit,
                 lambda k: _time_reaches(k // 100 * 3600 + min(k % 100, 60) * 60),
@@ -183,7 +183,7 @@ def _unwrap(operator: str, left: Formula, limit: float, policy: bool) -> Formula
             )
             return (build.any_of if ">" in operator else build.all_of)(sides)
         case Apply("+") | IfElse() if tests := _counted(left):
-            return _in_steps(operator, limit, lambda k: _at_least(k, tests))
+            return _compare_int(operator, limit, lambda k: _at_least(k, tests))
     return None
 
 
@@ -193,10 +193,10 @@ def _time_reaches(seconds: int) -> Formula:
     return Const(seconds <= 0)
 
 
-def _in_steps(
+def _compare_int(
     operator: str, limit: float, reaches: Callable[[int], Formula]
 ) -> Formula:
-    """Compare a whole number with a limit, given the test that it is `k` or more."""
+    """Compare a whole number with a limit. `reaches(k)` tests that it is at least k."""
     if operator in (">=", "<"):
         test = reaches(math.ceil(limit))
     else:
@@ -215,7 +215,7 @@ def count(tests: list[Formula]) -> Formula:
 
 
 def _counted(formula: Formula) -> list[Formula]:
-    """Return the tests that a `count` is of; none if it is not one, or may fail."""
+    """Return the tests that a `count` counts; none if it is no count, or may fail."""
     tests: list[Formula] = []
     for term, factor in terms(formula).items():
         match term:

@@ -1,13 +1,14 @@
-"""Jinja's conversions and arithmetic, on symbols."""
+"""Translates Jinja's arithmetic and its conversions between types."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 
 from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula, Var
 from . import datetimes
-from .number_comparisons import compare_numbers
+from .number_comparisons import HOUR, HOUR_AND_MINUTE, compare_numbers
 from .scope import Scope
 from .symbols import (
     MAX_SIZE,
@@ -23,28 +24,28 @@ from .symbols import (
     StateOf,
     Symbol,
     Untranslatable,
-    across,
     choose,
     constant,
     is_constant,
     leaves,
+    map_cases,
     scalar,
 )
-from .value_kinds import can_fail, kind_of, needs
+from .value_kinds import can_fail, is_strict_in, kind_of
 
 
 def unless_failed(scope: Scope, value: Symbol, result: Symbol) -> Symbol:
-    """Return a result that does not use a value, yet fails if that value does."""
+    """Return `result`, made unknown whenever evaluating `value` raises an error."""
     if scope.policy or not isinstance(value, Formula) or not can_fail(value):
         return result
-    if isinstance(result, Formula) and needs(result, value):
+    if isinstance(result, Formula) and is_strict_in(result, value):
         return result
     return choose(build.known(value), result, UNKNOWN)
 
 
 def truth(value: Symbol) -> Formula:
     """Return whether Python takes a value for true."""
-    return scalar(across(_truth, value))
+    return scalar(map_cases(_truth, value))
 
 
 def _truth(value: Symbol) -> Formula:
@@ -81,8 +82,10 @@ def as_number(value: Symbol) -> Formula:
             return build.if_else(value, Const(1), Const(0))
         case Formula():
             return value if kind_of(value) == "number" else build.apply("number", value)
-        case ClockText():
-            return datetimes.clock_number(value)
+        case ClockText("%H"):
+            return HOUR
+        case ClockText("%H%M"):
+            return HOUR_AND_MINUTE
         case Nothing() | tuple() | Mapping():
             return UNKNOWN
     raise Untranslatable
@@ -99,23 +102,19 @@ def as_text(value: Symbol) -> Formula:
             return value if kind_of(value) == "text" else build.apply("text", value)
         case Element(element, _):
             return element
-        case ClockText(layout):
-            return datetimes.format_instant(datetimes.PRESENT, layout)
+        case ClockText(pattern):
+            return datetimes.format_instant(datetimes.PRESENT, pattern)
     return Const(str(constant(value)))
 
 
 def as_piece(value: Symbol) -> Symbol:
-    """Return a value that is to be a part of some text, with as few cases as is useful.
+    """Return a value that is to be part of some text, with its cases merged into one.
 
-    Constants are kept apart, since they may make up a name.
+    Cases that are all constants are kept apart, since they may make up a name.
     """
-    try:
-        if isinstance(value, ConditionalSymbol) and not all(
-            map(is_constant, leaves(value))
-        ):
-            return scalar(across(as_text, value))
-    except Untranslatable:
-        pass
+    if type(value) is ConditionalSymbol and not all(map(is_constant, leaves(value))):
+        with suppress(Untranslatable):
+            return scalar(map_cases(as_text, value))
     return value
 
 
@@ -125,13 +124,13 @@ def concatenate(*values: Symbol) -> Formula:
     return parts[0] if len(parts) == 1 else build.apply("concat", *parts)
 
 
-def fill(layout: str, gap: str, values: Sequence[Symbol]) -> Formula:
-    """Return a format with values in its gaps, which must all be plain."""
-    first, *rest = layout.split(gap)
-    if len(rest) != len(values) or gap[0] in "".join([first, *rest]):
+def format_text(pattern: str, placeholder: str, values: Sequence[Symbol]) -> Formula:
+    """Return a format string with values in its placeholders, which must be plain."""
+    first, *rest = pattern.split(placeholder)
+    if len(rest) != len(values) or placeholder[0] in "".join([first, *rest]):
         raise Untranslatable
     pairs = zip(values, map(Const, rest), strict=True)
-    return scalar(across(concatenate, Const(first), *chain(*pairs)))
+    return scalar(map_cases(concatenate, Const(first), *chain(*pairs)))
 
 
 def is_state(value: Symbol) -> bool:
@@ -152,7 +151,7 @@ def in_seconds(scope: Scope, left: Symbol, right: Symbol) -> tuple[Symbol, Symbo
 
 
 def is_parsed(value: Symbol) -> bool:
-    """Return whether a value is text that Home Assistant reads as what it spells."""
+    """Return whether a value is rendered text, which Home Assistant then parses."""
     return isinstance(value, Apply) and value.function == "parsed"
 
 
@@ -166,19 +165,16 @@ def operand(symbol: Symbol) -> Formula:
 def arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol:
     """Return `left operator right`."""
     if not (is_constant(left) or is_constant(right)):
-        # A sum of sensors with defaults is one sum, not one for each that may fail.
-        left, right = _flatten(left), _flatten(right)
-    return across(partial(_arithmetic, scope, operator), left, right)
+        # Otherwise each sensor with a default would double the cases of a sum.
+        left, right = _merge_numbers(left), _merge_numbers(right)
+    return map_cases(partial(_arithmetic, scope, operator), left, right)
 
 
-def _flatten(value: Symbol) -> Symbol:
+def _merge_numbers(value: Symbol) -> Symbol:
     if isinstance(value, ConditionalSymbol):
-        try:
-            formula = scalar(value)
-        except Untranslatable:
-            return value
-        if kind_of(formula) == "number":
-            return formula
+        with suppress(Untranslatable):
+            if kind_of(formula := scalar(value)) == "number":
+                return formula
     return value
 
 
@@ -186,8 +182,9 @@ def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Sym
     if operator in ("+", "-"):
         left, right = in_seconds(scope, left, right)
     match left, right:
-        case Const(str(layout)), _ if operator == "%":
-            return fill(layout, "%s", right if isinstance(right, tuple) else (right,))
+        case Const(str(pattern)), _ if operator == "%":
+            values = right if isinstance(right, tuple) else (right,)
+            return format_text(pattern, "%s", values)
         case (Nothing(), _) | (_, Nothing()):
             return UNKNOWN
         case (Instant() | Span(), _) | (_, Instant() | Span()):
@@ -207,7 +204,7 @@ def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Sym
             if any(texts) and operator in ("*", "%"):
                 raise Untranslatable
             a, b = operand(left), operand(right)
-            # Two values of unknown kind may be texts or lists, but a policy adds up.
+            # Values of unknown kind may be texts or lists. A policy assumes numbers.
             if operator != "+" or scope.policy or "number" in (kind_of(a), kind_of(b)):
                 return build.apply(operator, a, b)
     raise Untranslatable
@@ -231,7 +228,7 @@ def _time_arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
 
 
 def entries(value: Symbol) -> tuple[tuple[Formula, Symbol], ...]:
-    """Return what iterating over a value may give, each with the test that it does."""
+    """Return the items of a value, each with the test that it is present."""
     match value:
         case ConditionalList(items):
             return items

@@ -1,4 +1,4 @@
-"""Puts together the pieces that a template writes."""
+"""Joins the pieces that a template writes into its output."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,7 +18,7 @@ type Pieces = Sequence[Symbol]
 
 
 def is_blank(piece: Symbol) -> bool:
-    """Return whether a piece is white space, or nothing."""
+    """Return whether a piece is white space or undefined."""
     if isinstance(piece, Const) and isinstance(piece.value, str):
         return not piece.value.strip()
     return piece is UNDEFINED
@@ -27,14 +27,12 @@ def is_blank(piece: Symbol) -> bool:
 def assemble(
     pieces: Pieces, finish: Callable[[Pieces], Symbol], step: Callable[[], None]
 ) -> Symbol:
-    """Apply `finish` to each way that the choices among some pieces can go."""
+    """Apply `finish` to the pieces, for each outcome of the conditionals among them."""
     step()
     if sum(not is_blank(piece) for piece in pieces) > 1:
         pieces = [*map(as_piece, pieces)]
-    if (
-        2 ** len({p.test for p in pieces if isinstance(p, ConditionalSymbol)})
-        > MAX_CASES
-    ):
+    tests = {piece.test for piece in pieces if isinstance(piece, ConditionalSymbol)}
+    if 2 ** len(tests) > MAX_CASES:
         raise Untranslatable
     for index, piece in enumerate(pieces):
         before, after = pieces[:index], pieces[index + 1 :]
@@ -48,15 +46,12 @@ def assemble(
 
 
 def trimmed(pieces: Pieces) -> Symbol:
-    """Return output without the white space around it. One value keeps its kind."""
+    """Return output without the white space around it. A lone value keeps its type."""
     kept = list(pieces)
     for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
         while kept and is_blank(kept[end]):
             del kept[end]
-        if (
-            kept
-            and isinstance(edge := kept[end], Const)
-            and isinstance(edge.value, str)
-        ):
-            kept[end] = Const(strip(edge.value))
+        match kept and kept[end]:
+            case Const(str(text)):
+                kept[end] = Const(strip(text))
     return kept[0] if len(kept) == 1 else concatenate(*kept)

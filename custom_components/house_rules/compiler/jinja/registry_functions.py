@@ -1,10 +1,11 @@
-"""The template functions that ask the registries.
+"""The template functions that read the registries, such as `area_entities`.
 
 An automation's are answered from the inventory, if that is complete. A policy's are
 not, since the answer may change while the policy is being monitored.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from ...logic import fields
 from ...logic.formula import Const, Field
@@ -32,10 +33,10 @@ def _find(names: Mapping[str, str], wanted: str) -> str | None:
 
 
 def _entities_in(names: Names, belongs: Callable[[Entity, str], bool]) -> Function:
-    """Return a function that lists the entities of an area, say."""
+    """Return a function that lists the entities of an area, floor, label or device."""
 
     def listed(scope: Scope, name: Symbol) -> Symbol:
-        inventory = scope.settled_inventory()
+        inventory = scope.fixed_inventory()
         wanted = str(constant(name))
         key = _find(names(inventory), wanted) or wanted
         entities = inventory.entities.values()
@@ -50,32 +51,28 @@ def _is_of_device(entity: Entity, device: str) -> bool:
 
 
 def _entity(scope: Scope, value: Symbol) -> Entity:
-    entities = scope.settled_inventory().entities
+    entities = scope.fixed_inventory().entities
     if (entity := entities.get(constant(state_of(value).entity))) is None:
         raise Untranslatable
     return entity
 
 
-def _id_of(field: str) -> Function:
-    """Return the function that gives an entity's area, floor or device."""
-
-    def look_up(scope: Scope, lookup_value: Symbol) -> Symbol:
-        if scope.policy:
-            return Field(state_of(lookup_value).entity, field)
-        return lift(_entity(scope, lookup_value).fields[field])
-
-    return look_up
+def _id_of(field: str, scope: Scope, lookup_value: Symbol) -> Symbol:
+    """Return the id of an entity's area, floor or device."""
+    if scope.policy:
+        return Field(state_of(lookup_value).entity, field)
+    return lift(_entity(scope, lookup_value).fields[field])
 
 
 def _area_name(scope: Scope, lookup_value: Symbol) -> Symbol:
-    names = _area_names(scope.settled_inventory())
+    names = _area_names(scope.fixed_inventory())
     key = constant(lookup_value)
     return lift(names.get(key) or names.get(_entity(scope, lookup_value).area or ""))
 
 
 def _integration_entities(scope: Scope, name: Symbol) -> Symbol:
-    entities = scope.settled_inventory().entities.values()
-    # With none, the name may be the title of an entry.
+    entities = scope.fixed_inventory().entities.values()
+    # If there are none, the name may be the title of a config entry.
     if found := [e.id for e in entities if e.integration == constant(name)]:
         return lift(found)
     raise Untranslatable
@@ -112,9 +109,9 @@ LOOKUPS: dict[str, Function] = {
     "label_entities": _entities_in(lambda i: i.labels, lambda e, x: x in e.labels),
     "device_entities": _entities_in(lambda i: i.devices, _is_of_device),
     "integration_entities": _integration_entities,
-    "area_id": _id_of(fields.AREA),
-    "floor_id": _id_of(fields.FLOOR),
-    "device_id": _id_of(fields.DEVICE),
+    "area_id": partial(_id_of, fields.AREA),
+    "floor_id": partial(_id_of, fields.FLOOR),
+    "device_id": partial(_id_of, fields.DEVICE),
     "area_name": _area_name,
     "expand": _expand,
 }

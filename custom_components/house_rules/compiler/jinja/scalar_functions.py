@@ -1,7 +1,7 @@
 """Home Assistant's template functions, filters and tests on single values.
 
-Each takes the scope and then its own arguments, named as Home Assistant names
-them. No argument is a `Choice`. A new function is a new row in a table at the end.
+Each takes the scope and then its own arguments, named as Home Assistant names them.
+No argument is a `ConditionalSymbol`. To add a function, add it to a table at the end.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,6 @@ from .symbols import (
     Untranslatable,
     choose,
     constant,
-    is_constant,
     lift,
     optional,
     scalar,
@@ -60,7 +59,7 @@ def _state_attr(scope: Scope, entity_id: Symbol, name: Symbol) -> Symbol:
         members = scope.groups.get(constant(state.entity))
         if members is not None:
             return lift(members)
-    return scope.missable(state.read(f"{fields.ATTRIBUTE}{attribute}"), NONE)
+    return scope.maybe_missing(state.read(f"{fields.ATTRIBUTE}{attribute}"), NONE)
 
 
 def _is_state_attr(
@@ -84,7 +83,7 @@ def _via_float(
     value: Symbol,
     default: Symbol | None,
 ) -> Symbol:
-    """Apply a function to a value that is a number, and else give the default."""
+    """Apply a function to `float(value)`, or give the default if that fails."""
     if value is UNDEFINED:
         return UNKNOWN
     number = as_number(value)
@@ -217,13 +216,13 @@ def _remainder_is(scope: Scope, value: Symbol, divisor: Symbol, rest: int) -> Sy
     return compare(scope, "==", arithmetic(scope, "%", value, divisor), Const(rest))
 
 
-def _plain(function: Function) -> Function:
-    """Return a row for a function that does not need the scope."""
+def _without_scope(function: Function) -> Function:
+    """Adapt a function that does not take the scope, so that it fits the tables."""
     return lambda _, *arguments, **named: function(*arguments, **named)
 
 
 def _text(name: str) -> Function:
-    return _plain(partial(text_function, name))
+    return _without_scope(partial(text_function, name))
 
 
 def _comparison(operator: str) -> Function:
@@ -237,15 +236,13 @@ def _require_defined(_: Scope, value: Symbol) -> Symbol:
 
 
 def _slugify(_: Scope, value: Symbol) -> Symbol:
-    if not is_constant(value):
-        raise Untranslatable
     return Const(slugify(str(constant(value))))
 
 
 _SHARED: dict[str, Function] = {
     "states": _states,
     "state_attr": _state_attr,
-    "has_value": _plain(has_value),
+    "has_value": _without_scope(has_value),
     "float": _float,
     "int": _int,
     "bool": _bool,
@@ -256,16 +253,16 @@ _SHARED: dict[str, Function] = {
     "as_datetime": _as_datetime,
     "as_local": _as_local,
     "as_timedelta": _as_timedelta,
-    "today_at": _plain(datetimes.today_at),
+    "today_at": _without_scope(datetimes.today_at),
 }
 
 FUNCTIONS: dict[str, Function] = {
     **_SHARED,
     "is_state": _is_state,
     "is_state_attr": _is_state_attr,
-    "now": lambda _: Instant(datetimes.NOW, local=True),
+    "now": lambda _: datetimes.PRESENT,
     "utcnow": lambda _: Instant(datetimes.NOW),
-    "timedelta": _plain(datetimes.span),
+    "timedelta": _without_scope(datetimes.span),
 }
 
 FILTERS: dict[str, Function] = {
@@ -273,7 +270,7 @@ FILTERS: dict[str, Function] = {
     **{name: _text(name) for name in ("lower", "upper", "capitalize", "replace")},
     "trim": _text("strip"),
     "format": lambda scope, value, *parts: arithmetic(scope, "%", value, parts),
-    "string": _plain(as_text),
+    "string": _without_scope(as_text),
     "default": _default,
     "d": _default,
     "is_defined": _require_defined,

@@ -1,6 +1,4 @@
-"""What a template or condition can see."""
-
-from __future__ import annotations
+"""The scope in which a template or condition is translated."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,27 +14,26 @@ from .value_kinds import kind_of
 #: The most entities that a template may range over, as each adds to its formula.
 MAX_LISTED = 200
 
+type Translators[T] = Mapping[str, Callable[[Yaml, Scope], T]]
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """The home, the dialect and the variables."""
+    """The inventory, variables and dialect with which a template is translated."""
 
     inventory: Inventory
+    #: Whether the dialect is that of policies, and not that of automations.
     policy: bool = False
     #: Plain data, formulas, state objects, or what `translate_data` returns.
     variables: Mapping[str, Any] = field(default_factory=dict)
     #: The direct members of each group, for `expand`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: Where the template is written, if that matters: it tells dice apart.
+    #: Where a template that uses `random` is written, so that each has its own result.
     place: str = ""
-    #: By name, the meanings of the conditions and triggers that ask about policies.
-    conditions: Mapping[str, Callable[[Yaml, Scope], Formula]] = field(
-        default_factory=dict
-    )
-    triggers: Mapping[str, Callable[[Yaml, Scope], Iterable[Any]]] = field(
-        default_factory=dict
-    )
-    #: What templates have come to, shared with every scope that is made from this.
+    #: By name, what translates the conditions and triggers that ask about policies.
+    conditions: Translators[Formula] = field(default_factory=dict)
+    triggers: Translators[Iterable[Any]] = field(default_factory=dict)
+    #: A cache of translated templates, shared with every scope that is made from this.
     translated: dict[Hashable, Symbol] = field(
         default_factory=dict, compare=False, repr=False
     )
@@ -46,15 +43,15 @@ class Scope:
         return self.with_variables({name: Element(Var(name), areas)})
 
     def with_variables(self, variables: Mapping[str, Any]) -> Scope:
-        """Return this scope with more variables, which hide those of their names."""
+        """Return this scope with more variables, which hide any of the same names."""
         return replace(self, variables={**self.variables, **variables})
 
     def lookup(self, name: str) -> Symbol | None:
         """Return the value of a variable, if there is one."""
         return lift(self.variables[name]) if name in self.variables else None
 
-    def settled_inventory(self) -> Inventory:
-        """Return the inventory, if what it says can stand in a formula."""
+    def fixed_inventory(self) -> Inventory:
+        """Return the inventory, if it may be taken as constant. A policy's may not."""
         if self.policy or not self.inventory.complete:
             raise Untranslatable
         return self.inventory
@@ -63,7 +60,7 @@ class Scope:
         """Return a value to iterate over: `states.light` becomes every light."""
         if not isinstance(value, States):
             return value
-        entities = self.settled_inventory().entities.values()
+        entities = self.fixed_inventory().entities.values()
         found = [e.id for e in entities if value.domain in (None, e.domain)]
         if len(found) > MAX_LISTED:
             raise Untranslatable
@@ -77,7 +74,7 @@ class Scope:
         """Return when an entity's state last changed, as this dialect reads it."""
         return of.read(fields.LAST_CHANGED if self.policy else fields.RAW_LAST_CHANGED)
 
-    def missable(self, value: Formula, absent: Symbol) -> Symbol:
-        """Return a field that may be missing: `absent` then, or in a policy unknown."""
+    def maybe_missing(self, value: Formula, absent: Symbol) -> Symbol:
+        """Return a field that is `absent` if missing, or unknown in a policy."""
         always_there = kind_of(value) != "any"
         return value if self.policy or always_there else optional(value, absent)

@@ -7,7 +7,7 @@ from jinja2 import nodes
 
 from ...logic import build
 from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula, Opaque
-from .interpreter import Interpreter, Local
+from .interpreter import Interpreter, Variable
 from .operators import as_text, concatenate, entries
 from .output import assemble, is_blank, trimmed
 from .scope import Scope
@@ -22,29 +22,28 @@ from .symbols import (
     lower,
 )
 from .unparser import MAX_SOURCE
-from .value_kinds import can_fail, needs
+from .value_kinds import can_fail, is_strict_in
 
 type Pieces = list[Symbol]
 
 
 class Renderer(Interpreter):
-    """Works out what one template writes."""
+    """An interpreter that also runs statements, to work out what a template writes."""
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
         self._macros: dict[str, nodes.Macro] = {}
         self._path: Formula = TRUE
-        #: Each value that was set and may have failed, with the path that set it.
-        self._risks: list[tuple[Formula, Formula]] = []
+        #: The path condition and the value of each assignment that may raise an error.
+        self._fallible: list[tuple[Formula, Formula]] = []
 
     def render(self, tree: nodes.Template, read: Callable[[Symbol], Symbol]) -> Symbol:
         """Return what `read` makes of each output that the template can have."""
         result = assemble(self._run(tree.body), lambda p: read(trimmed(p)), self.step)
-        for path, value in self._risks:
-            if not needs(lower(result), value):
-                result = choose(
-                    build.implies(path, build.known(value)), result, UNKNOWN
-                )
+        for path, value in self._fallible:
+            if not is_strict_in(lower(result), value):
+                succeeds = build.implies(path, build.known(value))
+                result = choose(succeeds, result, UNKNOWN)
         return result
 
     def _run(self, body: Iterable[Any]) -> Pieces:
@@ -53,11 +52,11 @@ class Renderer(Interpreter):
             self.step()
             match statement:
                 case nodes.Output(nodes=parts):
-                    pieces += map(self.checked, parts)
+                    pieces += map(self.output_value, parts)
                 case nodes.Assign(target=target, node=value):
                     self._assign(target, self._local(value))
                 case nodes.AssignBlock(target=target, body=block, filter=None):
-                    self._assign(target, Local(self._text_of(block), None))
+                    self._assign(target, Variable(self._text_of(block), None))
                 case nodes.Macro(name=name) if self._path is TRUE:
                     self._macros[name] = statement
                 case nodes.If():
@@ -74,7 +73,7 @@ class Renderer(Interpreter):
     def _value(self, node: Any) -> Symbol:
         match node:
             case nodes.Call(node=nodes.Name(name=name)) if name in self._macros:
-                return self._expand(self._macros[name], node)
+                return self._call_macro(self._macros[name], node)
         return super()._value(node)
 
     def _opaque(self, node: nodes.Node) -> Formula:
@@ -82,7 +81,7 @@ class Renderer(Interpreter):
             raise Untranslatable  # It would mean nothing outside this template.
         return super()._opaque(node)
 
-    def _expand(self, macro: nodes.Macro, call: nodes.Call) -> Symbol:
+    def _call_macro(self, macro: nodes.Macro, call: nodes.Call) -> Symbol:
         """Return the text that a call of a macro writes."""
         names = [parameter.name for parameter in macro.args]
         keywords: list[Any] = call.kwargs
@@ -100,20 +99,20 @@ class Renderer(Interpreter):
         finally:
             self.locals, self._path = outer, path
 
-    def _local(self, node: nodes.Node) -> Local:
+    def _local(self, node: nodes.Node) -> Variable:
         match node:
             case nodes.Call(node=nodes.Name(name="namespace"), args=[], kwargs=members):
                 keywords: list[Any] = members
-                return Local({k.key: self.value(k.value) for k in keywords}, None)
+                return Variable({k.key: self.value(k.value) for k in keywords}, None)
         value = self.value(node)
         if isinstance(value, Formula) and can_fail(value) and not self.scope.policy:
-            self._risks.append((self._path, value))
+            self._fallible.append((self._path, value))
         try:
-            return Local(value, self.speller.operand(node))
+            return Variable(value, self.unparser.operand(node))
         except Untranslatable:
-            return Local(value, None)
+            return Variable(value, None)
 
-    def _assign(self, target: nodes.Node, local: Local) -> None:
+    def _assign(self, target: nodes.Node, local: Variable) -> None:
         match target, local.value:
             case nodes.Name(name=name), _:
                 self.locals[name] = local
@@ -121,20 +120,17 @@ class Renderer(Interpreter):
                 members = self.locals[name].value
                 if not isinstance(members, Mapping):
                     raise Untranslatable
-                self.locals[name] = Local({**members, key: value}, None)
-            case nodes.Tuple(items=names), tuple() as values if len(names) == len(
-                values
-            ):
-                for name_node, value in zip(names, values, strict=True):
-                    self._assign(name_node, Local(value, None))
+                self.locals[name] = Variable({**members, key: value}, None)
+            case nodes.Tuple(items=names), tuple() as row if len(names) == len(row):
+                for name_node, value in zip(names, row, strict=True):
+                    self._assign(name_node, Variable(value, None))
             case nodes.Tuple(items=names), Apply("split", _) as parts:
-                fits = build.compare(
-                    "==", build.apply("length", parts), Const(len(names))
-                )
-                self._risks.append((self._path, build.if_else(fits, parts, UNKNOWN)))
+                length = build.apply("length", parts)
+                fits = build.compare("==", length, Const(len(names)))
+                self._fallible.append((self._path, build.if_else(fits, parts, UNKNOWN)))
                 for index, name_node in enumerate(names):
                     item = as_text(build.apply("item", parts, Const(index)))
-                    self._assign(name_node, Local(item, None))
+                    self._assign(name_node, Variable(item, None))
             case _:
                 raise Untranslatable
 
@@ -157,10 +153,10 @@ class Renderer(Interpreter):
         written: nodes.Node | None = None,
     ) -> Pieces:
         """Run both sides of a test, and merge what they write and set."""
+        if test is UNKNOWN:
+            return [UNKNOWN]
         if isinstance(test, Const):
-            return (
-                [UNKNOWN] if test is UNKNOWN else then() if test.value else otherwise()
-            )
+            return then() if test.value else otherwise()
         before, path = self.locals, self._path
         outputs, results = [], []
         for side, taken in ((then, test), (otherwise, build.negate(test))):
@@ -181,19 +177,19 @@ class Renderer(Interpreter):
         test: Formula,
         written: nodes.Node | None,
         name: str,
-        *sides: dict[str, Local],
-    ) -> Local:
+        *sides: dict[str, Variable],
+    ) -> Variable:
         outer = self.scope.lookup(name)
-        unset = Local(UNDEFINED if outer is None else outer, None)
+        unset = Variable(UNDEFINED if outer is None else outer, None)
         then, otherwise = (side.get(name, unset) for side in sides)
         if then is otherwise:
             return then
         source = None
         if written and then.source and otherwise.source:
-            condition = self.speller.operand(written)
+            condition = self.unparser.operand(written)
             source = f"({then.source} if {condition} else {otherwise.source})"
         value = _either(test, then.value, otherwise.value)
-        return Local(value, source if source and len(source) < MAX_SOURCE else None)
+        return Variable(value, source if source and len(source) < MAX_SOURCE else None)
 
     def _for(self, loop: nodes.For) -> Pieces:
         items = entries(self.scope.listed(self.value(loop.iter)))
@@ -204,11 +200,11 @@ class Renderer(Interpreter):
         for index, (present, item) in enumerate(items):
             self.step()
             outer = self.locals
-            self.locals = {**outer, "loop": Local(_loop(index, len(items)), None)}
-            self._assign(loop.target, Local(item, None))
+            self.locals = {**outer, "loop": Variable(_loop(index, len(items)), None)}
+            self._assign(loop.target, Variable(item, None))
             test = build.all_of([present, self.test(loop.test) if loop.test else TRUE])
             pieces += self._fork(test, lambda: self._run(loop.body), list)
-            # Only what is set in a namespace outlives a turn of the loop.
+            # Only what is set in a namespace outlives an iteration.
             shared = {ref.name for ref in loop.find_all(nodes.NSRef)} & outer.keys()
             self.locals = outer | {name: self.locals[name] for name in shared}
         return pieces
@@ -223,9 +219,8 @@ def _loop(index: int, length: int) -> Symbol:
         "last": Const(index == length - 1),
         "length": Const(length),
     }
-    return PartialObject(
-        known, Opaque("value", f"{{# turn {index} of {length} #}}", (), ())
-    )
+    rest = Opaque("value", f"{{# turn {index} of {length} #}}", (), ())
+    return PartialObject(known, rest)
 
 
 def _either(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:

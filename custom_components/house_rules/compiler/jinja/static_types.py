@@ -1,4 +1,4 @@
-"""The type of a Jinja expression, where its spelling alone makes that sure."""
+"""Infers the type of a Jinja expression, where its source alone makes that certain."""
 
 from collections import Counter
 from enum import StrEnum
@@ -10,7 +10,7 @@ from .symbols import Element
 
 
 class Type(StrEnum):
-    """Each is named as a message says it."""
+    """The type of a Jinja expression. Each value is its name in messages."""
 
     NUMBER = "a number"
     TEXT = "text"
@@ -39,7 +39,7 @@ _RESULTS = {
     "timedelta": Type.DURATION,
     "list": Type.LIST,
 }
-#: Those that may give their default instead.
+#: The functions and filters that may give their default instead of this type.
 _CONVERSIONS = {
     **_each(Type.NUMBER, "int float round as_timestamp"),
     **_each(Type.TEXT, "timestamp_custom timestamp_local timestamp_utc"),
@@ -81,8 +81,8 @@ _SUMS = {
 }
 
 
-class Types:
-    """Tells the types of the expressions in one template."""
+class TypeInference:
+    """The type inference for the expressions of one template."""
 
     def __init__(self, tree: nodes.Template, scope: Scope) -> None:
         self._scope = scope
@@ -95,7 +95,7 @@ class Types:
                 self._own[node.target.name] = self.of(node.node)
 
     def of(self, node: nodes.Node | None) -> Type | None:
-        """Return the type of an expression, or None if that is not sure."""
+        """Return the type of an expression, or None if that is not certain."""
         match node:
             case nodes.Const(value=value):
                 return _CONSTANTS.get(type(value))

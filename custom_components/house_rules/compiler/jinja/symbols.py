@@ -1,10 +1,8 @@
-"""What an expression stands for while it is being translated.
+"""Symbols: the values that expressions have while a template is being translated.
 
-A formula is a symbol, and the rest are what Jinja has and formulas lack: lists,
+Every formula is a symbol. The others are what Jinja has and formulas lack: lists,
 mappings, state objects, datetimes, and a `none` that is not an error.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -29,7 +27,7 @@ from ...logic.formula import (
     Or,
     Value,
 )
-from .value_kinds import can_fail, kind_of, needs
+from .value_kinds import can_fail, is_strict_in, kind_of
 
 #: The most alternatives that one value may have.
 MAX_CASES = 128
@@ -38,15 +36,15 @@ MAX_SIZE = 4000
 
 
 class Untranslatable(Exception):
-    """This has no formula, so the expression around it is opaque."""
+    """The error raised when something has no formula, and so must be left opaque."""
 
 
 class Nothing(Enum):
-    """Jinja's values that are not errors, and yet are no value."""
+    """Jinja's two empty values, `none` and undefined. Neither is an error."""
 
     NONE = "none"
     UNDEFINED = "undefined"
-    #: One of those two, and taken for both: a field cannot tell null from missing.
+    #: Counts as both, since a field that is null cannot be told from a missing one.
     ABSENT = "absent"
 
 
@@ -58,7 +56,10 @@ UNDEFINED = Nothing.UNDEFINED
 
 @dataclass(frozen=True, slots=True)
 class ConditionalSymbol:
-    """One of two symbols. Operations apply to each, which keeps constants apart."""
+    """The symbol for `then if test else otherwise`.
+
+    Operations apply to each side separately, so that constants stay constants.
+    """
 
     test: Formula
     then: Symbol
@@ -81,7 +82,7 @@ class StateOf:
 
 @dataclass(frozen=True, slots=True)
 class Element:
-    """A policy's bound variable."""
+    """A policy's bound variable, which stands for an entity or an area."""
 
     id: Formula
     is_area: bool
@@ -89,7 +90,7 @@ class Element:
 
 @dataclass(frozen=True, slots=True)
 class Fields:
-    """A mapping whose keys are not known: attributes, or the data of an event."""
+    """A mapping with unknown keys: an entity's attributes, or an event's data."""
 
     owner: StateOf
     #: What comes before a key in the name of its field.
@@ -98,22 +99,23 @@ class Fields:
 
 @dataclass(frozen=True, slots=True)
 class PartialObject:
-    """An object of which some keys are understood. `rest` tells it from others."""
+    """An object, such as `trigger` or `loop`, of which only some keys are modelled."""
 
     known: Mapping[str, Symbol]
+    #: Stands for the whole object, and tells it from others.
     rest: Formula
 
 
 @dataclass(frozen=True, slots=True)
 class States:
-    """`states`, or `states.DOMAIN`."""
+    """Home Assistant's `states` object, or `states.DOMAIN`."""
 
     domain: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Instant:
-    """A datetime, as a timestamp."""
+    """A datetime, as a formula for its timestamp."""
 
     seconds: Formula
     local: bool = False
@@ -121,14 +123,14 @@ class Instant:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A timedelta."""
+    """A timedelta, as a formula for its seconds."""
 
     seconds: Formula
 
 
 @dataclass(frozen=True, slots=True)
 class ClockText:
-    """The present, formatted so that later means greater: `now().strftime(format)`."""
+    """The text of `now().strftime(format)`, for a format that sorts in time order."""
 
     format: str
 
@@ -142,7 +144,7 @@ class ConditionalList:
 
 @dataclass(frozen=True, slots=True)
 class Groups:
-    """A list that `groupby` has split: as a mapping, from a key to its items."""
+    """The result of `groupby`: the items of a list, and the key of each."""
 
     items: ConditionalList
     keys: tuple[Symbol, ...]
@@ -150,7 +152,7 @@ class Groups:
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    """What a template has written so far."""
+    """The pieces that a block of a template has written, in order."""
 
     pieces: tuple[Symbol, ...]
 
@@ -188,7 +190,7 @@ def leaves(symbol: Symbol) -> list[Symbol]:
 
 
 def size(symbol: Symbol) -> int:
-    """Return roughly how much there is of a symbol."""
+    """Return a symbol's rough size, to compare with `MAX_SIZE`."""
     match symbol:
         case Const(str(text)):
             return 1 + len(text) // 8
@@ -206,7 +208,7 @@ def size(symbol: Symbol) -> int:
 
 
 def branch(test: Formula, then: Formula, otherwise: Formula) -> Formula:
-    """Return one of two tests, as a plain connective where that is the same."""
+    """Return `then if test else otherwise` of tests, as `and` or `or` if possible."""
     if not can_fail(test):
         if then is TRUE or otherwise is TRUE:
             chosen = (test, otherwise) if then is TRUE else (build.negate(test), then)
@@ -218,7 +220,7 @@ def branch(test: Formula, then: Formula, otherwise: Formula) -> Formula:
 
 
 def passes(test: Formula) -> Formula:
-    """Return the test that a test is true, and does not raise an error."""
+    """Return a formula that is true if a test is, and false if that raises an error."""
     match test:
         case _ if not can_fail(test):
             return test
@@ -227,8 +229,8 @@ def passes(test: Formula) -> Formula:
         case Or(operands):
             return build.any_of(map(passes, operands))
         case Compare(_, left, right) if kind_of(left) == kind_of(right) != "any":
-            risks = filter(can_fail, (left, right))
-            return build.all_of([*map(build.known, risks), test])
+            fallible = filter(can_fail, (left, right))
+            return build.all_of([*map(build.known, fallible), test])
     return build.definitely(test)
 
 
@@ -243,8 +245,8 @@ def choose(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
     if then == otherwise and not can_fail(test):
         return then
     if isinstance(then, Formula) and isinstance(otherwise, Formula):
-        guarded = test.operand if isinstance(test, Known) else None
-        if otherwise is UNKNOWN and guarded and can_fail(then) and needs(then, guarded):
+        guarded = otherwise is UNKNOWN and isinstance(test, Known) and test.operand
+        if guarded and can_fail(then) and is_strict_in(then, guarded):
             return then
         if kind_of(IfElse(test, then, otherwise)) == "test":
             return branch(test, then, otherwise)
@@ -254,7 +256,7 @@ def choose(test: Formula, then: Symbol, otherwise: Symbol) -> Symbol:
     return ConditionalSymbol(test, then, otherwise, count)
 
 
-def across(operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
+def map_cases(operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
     """Apply an operation to every combination of its operands' alternatives."""
     choices = [operand for operand in operands if type(operand) is ConditionalSymbol]
     if not choices:
@@ -270,7 +272,7 @@ def across(operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
             else o
             for o in operands
         )
-        return across(operation, *decided)
+        return map_cases(operation, *decided)
 
     return choose(test, given(True), given(False))
 
@@ -313,8 +315,8 @@ def _lift_formula(formula: Formula) -> Symbol:
             return choose(formula.test, then, lift(formula.otherwise))
         except Untranslatable:
             return formula
-    missable = isinstance(unpinned(formula), Field) and kind_of(formula) == "any"
-    return optional(formula) if missable else formula
+    is_optional = isinstance(unpinned(formula), Field) and kind_of(formula) == "any"
+    return optional(formula) if is_optional else formula
 
 
 def constant(symbol: Symbol) -> Any:

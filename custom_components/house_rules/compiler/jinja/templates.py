@@ -1,11 +1,11 @@
-"""Whole templates, read as a test or as a value."""
+"""Translates a whole template into a formula, read as a test or as a value."""
 
 import re
 from ast import literal_eval
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -34,6 +34,10 @@ from .unparser import MAX_SOURCE
 from .value_kinds import kind_of
 from .vocabulary import ENVIRONMENT, check_names
 
+type ResultKind = Literal["test", "value"]
+#: Turns what a template writes into its result.
+type Reader = Callable[[Symbol], Symbol]
+
 
 def translate_test(source: str, scope: Scope, *, lenient: bool = False) -> Formula:
     """Return whether a template is true. In a policy it may be a bare expression.
@@ -41,14 +45,14 @@ def translate_test(source: str, scope: Scope, *, lenient: bool = False) -> Formu
     A condition passes only on the word "true". A trigger or a wait is `lenient`: it
     also takes "on", "yes" and any number but zero.
     """
-    read = _in_policy if scope.policy else _leniently if lenient else _strictly
+    read = _in_policy if scope.policy else _leniently if lenient else _in_automation
     return lower(_translate(source, scope, "test", read))
 
 
 def translate_value(source: Any, scope: Scope) -> Formula:
     """Return the value of a template, or of YAML that may have templates in it.
 
-    Text that depends on the home stays text, though it may spell a number. In a
+    Text that depends on the home stays text, even if it looks like a number. In a
     policy a string is always an expression.
     """
     if scope.policy and isinstance(source, str):
@@ -61,7 +65,7 @@ def translate_data(raw: Any, scope: Scope) -> Symbol:
     return _data(raw, scope, _as_variable)
 
 
-def _data(raw: Any, scope: Scope, read: Callable[[Symbol], Symbol]) -> Symbol:
+def _data(raw: Any, scope: Scope, read: Reader) -> Symbol:
     if is_template(raw):
         return _translate(raw, scope, "value", read)
     if isinstance(raw, Mapping):
@@ -91,13 +95,8 @@ def variables_in(source: str, scope: Scope) -> dict[str, Symbol]:
     return {word: lift(known[word]) for word in _words(source) if word in known}
 
 
-def _translate(
-    written: str,
-    scope: Scope,
-    kind: Literal["test", "value"],
-    read: Callable[[Symbol], Symbol],
-) -> Symbol:
-    """Translate a template once for all the calls of the script that it is in."""
+def _translate(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Symbol:
+    """Translate a template, through a cache: a script may be called many times."""
     if "random" in _words(str(written)):
         scope = replace(scope, place=f"{locate(written)} {written}")
     key = (str(written), scope.place, read, *variables_in(str(written), scope).items())
@@ -110,12 +109,7 @@ def _translate(
     return result
 
 
-def _interpret(
-    written: str,
-    scope: Scope,
-    kind: Literal["test", "value"],
-    read: Callable[[Symbol], Symbol],
-) -> Symbol:
+def _interpret(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Symbol:
     source = str(written).strip()
     if scope.policy and not is_template(source):
         source = f"{{{{ {source} }}}}"
@@ -130,17 +124,14 @@ def _interpret(
     except TemplateSyntaxError as error:
         cause = f"This is not valid Jinja: {str(error.message).rstrip('.')}"
         raise ConfigError(cause, at=written) from error
-    except ConfigError as mistake:
-        mistake.location = mistake.location or locate(written)
+    except ConfigError as error:
+        error.location = error.location or locate(written)
         raise
-    return _whole(source, scope, kind)
+    return _as_opaque(source, scope, kind)
 
 
 def _render(
-    tree: nodes.Template,
-    scope: Scope,
-    kind: Literal["test", "value"],
-    read: Callable[[Symbol], Symbol],
+    tree: nodes.Template, scope: Scope, kind: ResultKind, read: Reader
 ) -> Symbol:
     renderer = Renderer(scope)
     match tree.body:
@@ -151,41 +142,36 @@ def _render(
     return renderer.render(tree, read)
 
 
-def _whole(source: str, scope: Scope, kind: Literal["test", "value"]) -> Formula:
-    """Return a template as one unknown. Its inputs are the variables it names."""
+def _as_opaque(source: str, scope: Scope, kind: ResultKind) -> Formula:
+    """Return a whole template as one opaque node, with its variables as inputs."""
     used = variables_in(source, scope)
     return Opaque(kind, source, tuple(used), tuple(map(lower, used.values())))
 
 
 def _as_test(value: Formula) -> Formula | None:
-    """Return a value that is a test already, or that only Home Assistant can read."""
+    """Return a value as a test, if it is one already or is opaque; else None."""
     if isinstance(value, Opaque) and value.kind == "value":
         return Opaque("test", value.source, value.names, value.inputs)
     return value if kind_of(value) == "test" else None
 
 
-def _strictly(output: Symbol) -> Formula:
+def _in_automation(output: Symbol, *, lenient: bool = False) -> Formula:
     if isinstance(output, Nothing | tuple | Mapping):
         return FALSE
     value = scalar(output)
     if (test := _as_test(value)) is not None:
         return test
     if kind_of(value) == "number":
-        return build.if_else(build.known(value), FALSE, UNKNOWN)
-    text = build.apply("strip", as_text(value))
-    return build.compare("==", build.apply("lower", text), Const("true"))
+        never = build.if_else(build.known(value), FALSE, UNKNOWN)
+        return truth(value) if lenient else never
+    text = as_text(value)
+    if lenient:
+        return build.default(build.apply("boolean", build.apply("parsed", text)), FALSE)
+    word = build.apply("lower", build.apply("strip", text))
+    return build.compare("==", word, Const("true"))
 
 
-def _leniently(output: Symbol) -> Formula:
-    if isinstance(output, Nothing | tuple | Mapping):
-        return FALSE
-    value = scalar(output)
-    if (test := _as_test(value)) is not None:
-        return test
-    if kind_of(value) == "number":
-        return truth(value)
-    spelled = build.apply("parsed", as_text(value))
-    return build.default(build.apply("boolean", spelled), FALSE)
+_leniently = partial(_in_automation, lenient=True)
 
 
 def _in_policy(output: Symbol) -> Formula:
@@ -201,7 +187,7 @@ def _in_policy(output: Symbol) -> Formula:
 
 
 def _as_result(output: Symbol) -> Symbol:
-    """Read output as Home Assistant does: text that spells a value is that value."""
+    """Read output as Home Assistant does: text that is a literal becomes its value."""
     match output:
         case Const(str(text)):
             return _literal(text.strip())

@@ -1,4 +1,6 @@
-"""Jinja's tests of what sort of thing a value is."""
+"""Jinja's tests of a value's type, such as `is number` and `is defined`."""
+
+from functools import partial
 
 from ...logic import build
 from ...logic.formula import FALSE, Const, Formula
@@ -22,7 +24,7 @@ from .value_kinds import kind_of
 
 
 def _of_kind(*kinds: Kind | type) -> Function:
-    """Return the test that a value is of some kinds of formula or types of symbol."""
+    """Return the test that a value has one of these formula kinds or symbol types."""
 
     def test(scope: Scope, value: Symbol) -> Symbol:
         if isinstance(value, tuple | dict | Fields | ConditionalList | Instant):
@@ -39,13 +41,14 @@ def _of_kind(*kinds: Kind | type) -> Function:
     return test
 
 
-def _exactly(wanted: bool) -> Function:
-    def test(scope: Scope, value: Symbol) -> Symbol:
-        if isinstance(value, Formula) and kind_of(value) in ("test", "any"):
-            return compare(scope, "==", value, Const(wanted))
-        return unless_failed(scope, value, FALSE)
+def _is_exactly(wanted: bool, scope: Scope, value: Symbol) -> Symbol:
+    if isinstance(value, Formula) and kind_of(value) in ("test", "any"):
+        return compare(scope, "==", value, Const(wanted))
+    return unless_failed(scope, value, FALSE)
 
-    return test
+
+def _is_defined(scope: Scope, value: Symbol) -> Symbol:
+    return build.negate(scalar(is_nothing(scope, value, UNDEFINED)))
 
 
 _SIZED = _of_kind("text", "list", tuple, dict, Fields, ConditionalList, Nothing)
@@ -53,11 +56,9 @@ _SIZED = _of_kind("text", "list", tuple, dict, Fields, ConditionalList, Nothing)
 TESTS: dict[str, Function] = {
     "none": lambda scope, value: is_nothing(scope, value, NONE),
     "undefined": lambda scope, value: is_nothing(scope, value, UNDEFINED),
-    "defined": lambda scope, value: build.negate(
-        scalar(is_nothing(scope, value, UNDEFINED))
-    ),
-    "true": _exactly(True),
-    "false": _exactly(False),
+    "defined": _is_defined,
+    "true": partial(_is_exactly, True),
+    "false": partial(_is_exactly, False),
     "boolean": _of_kind("test"),
     "number": _of_kind("number", "test"),
     "string": _of_kind("text"),

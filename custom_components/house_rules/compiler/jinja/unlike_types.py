@@ -9,22 +9,22 @@ from ...logic.fields import NO_VALUE
 from ...logic.formula import Formula, Opaque, walk
 from ...model.errors import ConfigError
 from .scope import Scope
-from .static_types import Type, Types
+from .static_types import Type, TypeInference
 from .vocabulary import ENVIRONMENT
 
 _TIMES = (Type.DATETIME, Type.DATE, Type.TIME, Type.DURATION)
 #: The unlike types that Jinja can compare.
 _IN_JINJA = [{Type.NUMBER, Type.TEST}, {Type.STATE, Type.TEXT}]
 #: A translated policy also reads a state as a number, and times as seconds.
-_TRANSLATED = [
+_IN_POLICY = [
     *_IN_JINJA,
     {Type.STATE, Type.NUMBER},
     {Type.NUMBER, Type.DATETIME},
     {Type.NUMBER, Type.TIME, Type.DURATION},
 ]
-#: No timestamp that anyone means is smaller, apart from 0.
+#: A smaller number, apart from 0, is surely not meant as a timestamp.
 _EARLIEST = 100_000_000
-#: The first that applies, by a type on one side and those that the other may have.
+#: The type of one side, those of the other, and advice. The first match is shown.
 _ADVICE: list[tuple[Type, tuple[Type, ...], str]] = [
     (Type.FUNCTION, (*Type,), "Put () after its name"),
     (Type.ENTITY, (*Type,), "Put .state after it"),
@@ -37,16 +37,16 @@ _ADVICE: list[tuple[Type, tuple[Type, ...], str]] = [
     (Type.DURATION, (Type.TEXT,), "Write a duration as timedelta(minutes=5)"),
     (Type.LIST, (*Type,), "To look in a list, write 'in'"),
 ]
-_EXPLICIT = {*NO_VALUE, "none", "None", ""}
+_NO_VALUE_WORDS = {*NO_VALUE, "none", "None", ""}
 
 
 def check_types(tree: nodes.Template, scope: Scope) -> None:
-    """Raise a mistake if a policy's template compares or adds unlike types."""
-    _check(tree, scope, _TRANSLATED)
+    """Raise a `ConfigError` if a policy's template compares or adds unlike types."""
+    _check(tree, scope, _IN_POLICY)
 
 
 def check_opaque(formula: Formula, scope: Scope) -> None:
-    """Do the same for the parts that Home Assistant renders, which it does strictly."""
+    """Check the types in a formula's opaque parts, by Jinja's own stricter rules."""
     for node in walk(formula):
         if isinstance(node, Opaque) and node.kind != "condition":
             with suppress(TemplateSyntaxError, RecursionError, ValueError):
@@ -54,7 +54,7 @@ def check_opaque(formula: Formula, scope: Scope) -> None:
 
 
 def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:
-    types = Types(tree, scope)
+    types = TypeInference(tree, scope)
 
     def unlike(left: nodes.Node, right: nodes.Node) -> tuple[Type, Type] | None:
         a, b = types.of(left), types.of(right)
@@ -64,28 +64,29 @@ def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:
 
     guards = {id(node) for node in _guards(tree)}
     for node in tree.find_all(nodes.Compare):
-        sides = [node.expr, *(link.expr for link in node.ops)]
-        for left, link in zip(
-            sides, () if id(node) in guards else node.ops, strict=False
-        ):
-            others = _compared_with(link)
+        if id(node) in guards:
+            continue
+        sides = [node.expr, *(operand.expr for operand in node.ops)]
+        for left, operand in zip(sides, node.ops, strict=False):
+            others = _compared_with(operand)
             pairs = [unlike(left, o) or _too_early(types, left, o) for o in others]
             if all(pairs) and (pair := next(iter(pairs), None)):
-                raise _mistake("This compares {} with {}, which never works", *pair)
+                raise _error("This compares {} with {}, which never works", *pair)
     for step in tree.find_all((nodes.Add, nodes.Sub)):
         assert isinstance(step, nodes.BinExpr)
         pair = unlike(step.left, step.right)
         if pair and Type.TEST not in pair and {*pair} & {Type.TEXT, Type.STATE}:
-            raise _mistake("This does arithmetic on {} and {}, which fails", *pair)
+            raise _error("This does arithmetic on {} and {}, which fails", *pair)
 
 
-def _compared_with(link: nodes.Operand) -> list[nodes.Expr]:
-    if link.op not in ("in", "notin"):
-        return [link.expr]
-    return link.expr.items if isinstance(link.expr, nodes.List | nodes.Tuple) else []
+def _compared_with(operand: nodes.Operand) -> list[nodes.Expr]:
+    if operand.op not in ("in", "notin"):
+        return [operand.expr]
+    right = operand.expr
+    return right.items if isinstance(right, nodes.List | nodes.Tuple) else []
 
 
-def _too_early(types: Types, *sides: nodes.Node) -> tuple[Type, Type] | None:
+def _too_early(types: TypeInference, *sides: nodes.Node) -> tuple[Type, Type] | None:
     """Return the types of a datetime and a number that cannot be a timestamp."""
     for moment, other in (sides, sides[::-1]):
         match types.of(moment), other:
@@ -97,17 +98,17 @@ def _too_early(types: Types, *sides: nodes.Node) -> tuple[Type, Type] | None:
 
 
 def _guards(tree: nodes.Template) -> Iterator[nodes.Node]:
-    """Yield each `x != 'unknown'` beside an `and`, which is idle and does no harm."""
+    """Yield each `x != 'unknown'` beside an `and`, which is needless but harmless."""
     for both in tree.find_all(nodes.And):
         for side in (both.left, both.right):
             match side:
-                case nodes.Compare(ops=[nodes.Operand(op="ne" | "notin") as link]) if (
-                    all(word.value in _EXPLICIT for word in link.find_all(nodes.Const))
-                ):
-                    yield side
+                case nodes.Compare(ops=[nodes.Operand(op="ne" | "notin") as operand]):
+                    words = operand.find_all(nodes.Const)
+                    if all(word.value in _NO_VALUE_WORDS for word in words):
+                        yield side
 
 
-def _mistake(cause: str, a: Type, b: Type) -> ConfigError:
+def _error(cause: str, a: Type, b: Type) -> ConfigError:
     advice = [
         text
         for one, others, text in _ADVICE

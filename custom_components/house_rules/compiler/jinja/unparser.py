@@ -1,4 +1,4 @@
-"""Writes expressions back as Jinja, one way only, for the opaque ones."""
+"""Writes expressions back as Jinja source in a canonical form, for opaque nodes."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -29,9 +29,9 @@ _PLACEHOLDER = re.compile("\0(\\d+)\0")
 
 
 class Unparser:
-    """Spells the expressions of one template.
+    """A writer that turns the expressions of one template back into Jinja source.
 
-    `resolve` gives the spelling of a variable or of a part of one, or else None.
+    `resolve` gives the source for a variable or for a part of one, or else None.
     """
 
     def __init__(self, resolve: Callable[[nodes.Node], str | None]) -> None:
@@ -39,13 +39,13 @@ class Unparser:
         self._inputs: list[Formula] = []
 
     def input(self, value: Formula) -> str:
-        """Return what stands for a value until `opaque` names it."""
+        """Return a placeholder for a value, which `opaque` replaces with a name."""
         if value not in self._inputs:
             self._inputs.append(value)
         return f"\0{self._inputs.index(value)}\0"
 
     def opaque(self, kind: Literal["test", "value"], expression: str) -> Opaque:
-        """Return the node for a spelled expression."""
+        """Return the opaque node for an expression's source."""
         names: dict[Formula, str] = {}
 
         def name(match: re.Match[str]) -> str:
@@ -56,20 +56,20 @@ class Unparser:
         source = f"{{{{ {_PLACEHOLDER.sub(name, expression)} }}}}"
         return Opaque(kind, source, tuple(names.values()), tuple(names))
 
-    def spell(self, node: nodes.Node) -> str:
+    def unparse(self, node: nodes.Node) -> str:
         """Return an expression's source, with its variables filled in."""
-        source = self._resolve(node) or self._spell(node)
+        source = self._resolve(node) or self._unparse(node)
         if len(source) > MAX_SOURCE:
             raise Untranslatable
         return source
 
     def operand(self, node: nodes.Node) -> str:
         """Return an expression's source, safe to put next to an operator."""
-        source = self.spell(node)
+        source = self.unparse(node)
         return source if isinstance(node, _ATOMS) else f"({source})"
 
-    def _spell(self, node: Any) -> str:  # noqa: C901, PLR0912
-        spell, operand = self.spell, self.operand
+    def _unparse(self, node: Any) -> str:  # noqa: C901, PLR0912
+        unparse, operand = self.unparse, self.operand
         match node:
             case nodes.Name(name=name):
                 return name
@@ -82,20 +82,21 @@ class Unparser:
             case nodes.Dict(items=pairs):
                 return f"{{{self._list(pairs)} }}"
             case nodes.Pair(key=key, value=value):
-                return f"{spell(key)}: {spell(value)}"
+                return f"{unparse(key)}: {unparse(value)}"
             case nodes.Keyword(key=key, value=value):
-                return f"{key}={spell(value)}"
+                return f"{key}={unparse(value)}"
             case nodes.Getattr(node=owner, attr=name):
                 return f"{operand(owner)}.{name}"
             case nodes.Getitem(node=owner, arg=key):
-                return f"{operand(owner)}[{spell(key)}]"
+                return f"{operand(owner)}[{unparse(key)}]"
             case nodes.Slice():
                 bounds = (node.start, node.stop, node.step)
-                return ":".join(spell(b) if b else "" for b in bounds).removesuffix(":")
+                source = ":".join(unparse(b) if b else "" for b in bounds)
+                return source.removesuffix(":")
             case nodes.Call(node=function):
                 return operand(function) + (self._arguments(node) or "()")
             case nodes.Filter(node=nodes.Filter() as value, name=name):
-                return f"{spell(value)} | {name}{self._arguments(node)}"
+                return f"{unparse(value)} | {name}{self._arguments(node)}"
             case nodes.Filter(node=nodes.Expr() as value, name=name):
                 return f"{operand(value)} | {name}{self._arguments(node)}"
             case nodes.Test(node=value, name=name):
@@ -115,10 +116,10 @@ class Unparser:
         raise Untranslatable
 
     def _list(self, items: Iterable[nodes.Node]) -> str:
-        return ", ".join(map(self.spell, items))
+        return ", ".join(map(self.unparse, items))
 
     def _arguments(self, call: nodes.Call | nodes.Filter | nodes.Test) -> str:
-        parts = [*map(self.spell, [*call.args, *call.kwargs])]
+        parts = [*map(self.unparse, [*call.args, *call.kwargs])]
         for stars, packed in (("*", call.dyn_args), ("**", call.dyn_kwargs)):
             if packed:
                 parts.append(stars + self.operand(packed))

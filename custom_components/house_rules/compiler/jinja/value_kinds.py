@@ -1,4 +1,4 @@
-"""What can be told about a formula's value without evaluating it."""
+"""Tells a formula's kind of value, and whether it can fail, without evaluating it."""
 
 from functools import lru_cache
 
@@ -36,7 +36,7 @@ def is_opaque(value: object) -> bool:
 
 @lru_cache(maxsize=4096)
 def kind_of(formula: Formula) -> Kind:
-    """Return the kind of value that a formula has, seeing through pins."""
+    """Return the kind of value that a formula has, looking inside `Pinned` nodes."""
     node = unpinned(formula)
     if not isinstance(node, IfElse):
         return formula_kinds.kind_of(node)
@@ -80,14 +80,15 @@ def can_fail(formula: Formula) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def needs(formula: Formula, part: Formula) -> bool:
-    """Return whether a formula is sure to be unknown when one of its parts is."""
+def is_strict_in(formula: Formula, part: Formula) -> bool:
+    """Return whether a formula is sure to be unknown whenever `part` is."""
     match formula:
         case _ if formula is part or formula is UNKNOWN:
             return True
         case Apply() | Compare() | Not():
-            return any(needs(child, part) for child in formula.children)
+            return any(is_strict_in(child, part) for child in formula.children)
         case IfElse(test, then, otherwise):
-            return needs(test, part) or (needs(then, part) and needs(otherwise, part))
+            in_both = (is_strict_in(side, part) for side in (then, otherwise))
+            return is_strict_in(test, part) or all(in_both)
     connective = isinstance(formula, And | Or)
-    return connective and all(needs(child, part) for child in formula.children)
+    return connective and all(is_strict_in(child, part) for child in formula.children)

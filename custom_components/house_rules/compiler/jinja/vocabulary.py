@@ -1,4 +1,4 @@
-"""The names that Home Assistant's templates know, and the check of a policy's."""
+"""The names that Home Assistant's templates know, and a check that a policy's exist."""
 
 from collections.abc import Collection
 
@@ -11,10 +11,10 @@ from .members import check_field
 from .scope import Scope
 from .symbols import Element
 
-#: Only ever asked to parse, and for the names that it knows.
+#: Used only to parse and to list names, never to render.
 ENVIRONMENT = TemplateEnvironment(None)
 
-# What an environment has besides, once it is given a running instance.
+# The names that an environment has only when it is given a running instance.
 _LOOKUPS = {
     *("area_devices", "area_entities", "area_id", "area_name", "closest"),
     *("config_entry_attr", "config_entry_id", "device_attr", "device_entities"),
@@ -49,7 +49,7 @@ _STATE_WORDS = {
 
 
 def check_rendered_names(source: str, scope: Scope) -> None:
-    """Do as `check_names`, for a template that Home Assistant renders as it is.
+    """Check the names in a template that Home Assistant renders, such as a message.
 
     There a variable is also text, and a name may be tested for being defined.
     """
@@ -68,7 +68,7 @@ def check_rendered_names(source: str, scope: Scope) -> None:
 def check_names(
     tree: nodes.Template, scope: Scope, more_fields: Collection[str] = ()
 ) -> None:
-    """Raise a mistake for any name, filter, test or field that does not exist."""
+    """Raise a `ConfigError` for any name, filter, test or field that does not exist."""
     own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
     own |= {macro.name for macro in tree.find_all(nodes.Macro)}
     own |= {module.target for module in tree.find_all(nodes.Import)}
