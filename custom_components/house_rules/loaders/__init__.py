@@ -1,1 +1,4 @@
-"""Reads a configuration, from a folder or from a running Home Assistant."""
+"""Reads a configuration, from a folder (`folder`) or a running home (`live`).
+
+`secrets` works out which values of a running home must never be shown.
+"""

@@ -1,4 +1,4 @@
-"""The automations and scripts of a configuration folder."""
+"""Reads the automations and scripts of a configuration folder."""
 
 from typing import Any
 
@@ -9,35 +9,36 @@ from ...model.yaml_nodes import as_mapping, leaves
 from .blueprint_instances import SYNONYMS, Blueprints
 from .entity_collector import EntityCollector
 from .sections import Sections
-from .storage_reader import Storage
+from .storage_reader import StorageReader
 from .yaml_files import Files, Missing
 
-#: Under these keys, a value that is missing can be treated as merely unknown.
+#: Under these keys, a missing secret or file only makes one value unknown.
 FREE_FORM = frozenset(
     {"data", "data_template", "event_data", "variables", "webhook_id", "topic"}
 )
 
 
 class AutomationReader:
-    """Reads automations and scripts, and notes those that it has to leave out."""
+    """A reader of a folder's automations and scripts. It lists those it leaves out."""
 
     def __init__(
         self,
         files: Files,
         sections: Sections,
-        storage: Storage,
-        catalogue: EntityCollector,
+        storage: StorageReader,
+        collector: EntityCollector,
     ) -> None:
         self._files = files
         self._sections = sections
         self._storage = storage
-        self._catalogue = catalogue
+        self._collector = collector
         self.left_out: list[Unloaded] = []
 
     def automations(self) -> tuple[Automation, ...]:
         """Return the automations in the order in which they would be attached."""
         blueprints = Blueprints(self._files, "automation")
-        items = [i for i in self._sections.items("automation") if not _is_missing(i)]
+        written = self._sections.items("automation")
+        items = [item for item in written if not isinstance(item, Missing)]
         read = (self._automation(i, item, blueprints) for i, item in enumerate(items))
         return tuple(filter(None, read))
 
@@ -47,11 +48,11 @@ class AutomationReader:
         scripts = {}
         for key, written in self._sections.named("script").items():
             name = as_mapping(written).get("alias", key)
-            entity_id = self._catalogue.declare(
+            entity_id = self._collector.declare(
                 "script", "script", name=name, unique_id=key, object_id=key
             )
             try:
-                if not self._catalogue.is_disabled(entity_id):
+                if not self._collector.is_disabled(entity_id):
                     scripts[entity_id] = self._complete(written, blueprints, "sequence")
             except ConfigError as mistake:
                 cause = f"{entity_id} is left out. {mistake.cause}"
@@ -67,7 +68,7 @@ class AutomationReader:
             config = self._complete(written, blueprints, "triggers", "actions")
         except ConfigError as error:
             mistake = error
-        entity_id = self._catalogue.declare(
+        entity_id = self._collector.declare(
             "automation",
             "automation",
             name=config.get("alias") or f"automation {position}",
@@ -94,19 +95,15 @@ class AutomationReader:
             if not any(SYNONYMS.get(present, present) == key for present in config):
                 raise ConfigError(f"It has no '{key}'")
         if self._files.missing and any(
-            _is_missing(leaf) and FREE_FORM.isdisjoint(path)
+            isinstance(leaf, Missing) and FREE_FORM.isdisjoint(path)
             for path, leaf in leaves(config)
         ):
             raise ConfigError("It depends on a secret or a file that is missing")
         return config
 
     def _is_enabled(self, entity_id: str, config: Yaml) -> bool:
-        if self._catalogue.is_disabled(entity_id):
+        if self._collector.is_disabled(entity_id):
             return False
         if "initial_state" in config:
             return boolean(config["initial_state"]) is not False
         return self._storage.last_states.get(entity_id, {}).get("state") != "off"
-
-
-def _is_missing(value: object) -> bool:
-    return isinstance(value, Missing)

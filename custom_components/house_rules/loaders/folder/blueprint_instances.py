@@ -1,4 +1,4 @@
-"""Blueprints, filled in with their inputs."""
+"""Expands `use_blueprint` into a whole automation or script."""
 
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ class Blueprints:
         self._read: dict[str, Yaml] = {}
 
     def fill_in(self, config: Yaml) -> Yaml:
-        """Return what an automation or script is short for, if it uses a blueprint."""
+        """Return an automation or script with its blueprint, if any, expanded."""
         if "use_blueprint" not in config:
             return config
         use = as_mapping(config["use_blueprint"])

@@ -13,12 +13,12 @@ from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list, split_ids
 from .entity_collector import EntityCollector
 from .sections import Sections
-from .storage_reader import Storage
+from .storage_reader import StorageReader
 from .yaml_files import Missing
 
 PLATFORMS = frozenset(platform.value for platform in Platform)
 
-#: The domains of helpers, each with the keys that say what it can be and starts as.
+#: For each domain of helpers, the keys that give its limits and its initial value.
 HELPERS: dict[str, tuple[str, ...]] = {
     "counter": ("minimum", "maximum", "step", "initial"),
     "input_boolean": ("initial",),
@@ -38,7 +38,7 @@ LEGACY_KEYS = ("sensors", "switches", "lights", "covers", "fans", "panels", "vac
 
 
 def declare_helpers(
-    sections: Sections, storage: Storage, catalogue: EntityCollector
+    sections: Sections, storage: StorageReader, collector: EntityCollector
 ) -> None:
     """Add the helpers from YAML and those made in the user interface."""
     for domain, keys in HELPERS.items():
@@ -48,7 +48,7 @@ def declare_helpers(
             limits = {k: helper[k] for k in keys if _is_given(helper.get(k))}
             if "options" in limits:
                 limits["options"] = [str(o) for o in as_list(limits["options"])]
-            catalogue.declare(
+            collector.declare(
                 domain,
                 domain,
                 name=helper.get("name") or key.replace("_", " "),
@@ -63,16 +63,16 @@ def _is_given(value: Any) -> bool:
     return value is not None and not isinstance(value, Missing)
 
 
-def declare_places(sections: Sections, catalogue: EntityCollector) -> None:
+def declare_zones_and_people(sections: Sections, collector: EntityCollector) -> None:
     """Add the zones and people from YAML."""
     for domain in ("zone", "person"):
         for item in map(as_mapping, sections.items(domain, shown=False)):
             if isinstance(name := item.get("name"), str):
-                catalogue.declare(domain, domain, name=name, unique_id=item.get("id"))
+                collector.declare(domain, domain, name=name, unique_id=item.get("id"))
 
 
-def declare_platform_entities(sections: Sections, catalogue: EntityCollector) -> None:
-    """Add the entities that YAML platforms name, which no registry need list."""
+def declare_platform_entities(sections: Sections, collector: EntityCollector) -> None:
+    """Add the entities of YAML platforms, which may be in no registry."""
     for domain, integration, object_id, item in _platform_entities(sections):
         name = item.get("name") or item.get("friendly_name") or object_id
         default = str(item.get("default_entity_id", "")).partition(".")[2]
@@ -80,9 +80,9 @@ def declare_platform_entities(sections: Sections, catalogue: EntityCollector) ->
             continue
         slug = slugify(default or object_id or name)
         # Platforms derive unique ids in their own ways, so those cannot be matched.
-        listed = "unique_id" in item or catalogue.is_registered(f"{domain}.{slug}")
-        if not (catalogue.has_registry and listed):
-            catalogue.declare(
+        listed = "unique_id" in item or collector.is_registered(f"{domain}.{slug}")
+        if not (collector.has_registry and listed):
+            collector.declare(
                 domain, integration, name=name, object_id=slug, written=item
             )
 
@@ -105,54 +105,49 @@ def _platform_entities(
 
 
 def read_groups(
-    sections: Sections, storage: Storage, catalogue: EntityCollector
+    sections: Sections, storage: StorageReader, collector: EntityCollector
 ) -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
     """Return the members of every kind of group, and the groups with `all: true`."""
     groups: dict[str, Yaml] = {}
     for key, group in sections.named("group").items():
         written = group if isinstance(group, dict) else {"entities": group}
         name = written.get("name", key)
-        entity_id = catalogue.declare("group", "group", name=name, object_id=key)
+        entity_id = collector.declare("group", "group", name=name, object_id=key)
         groups[entity_id] = written
     for domain, unique_id, group in _platform_groups(sections, storage):
-        entity_id = catalogue.declare(
-            domain,
-            "group",
-            name=group.get("name", f"{domain} group"),
-            unique_id=unique_id,
-            written=group,
+        name = group.get("name", f"{domain} group")
+        entity_id = collector.declare(
+            domain, "group", name=name, unique_id=unique_id, written=group
         )
         groups[entity_id] = group
     members = {
-        entity_id: _members(group, catalogue)
+        entity_id: _members(group, collector)
         for entity_id, group in groups.items()
-        if not catalogue.is_disabled(entity_id)
+        if not collector.is_disabled(entity_id)
     }
     return members, frozenset(e for e in members if boolean(groups[e].get("all")))
 
 
-def _members(group: Yaml, catalogue: EntityCollector) -> tuple[str, ...]:
-    named = (catalogue.resolve(m.lower()) for m in split_ids(group.get("entities")))
+def _members(group: Yaml, collector: EntityCollector) -> tuple[str, ...]:
+    named = (collector.resolve(m.lower()) for m in split_ids(group.get("entities")))
     return tuple(filter(valid_entity_id, named))
 
 
 def _platform_groups(
-    sections: Sections, storage: Storage
+    sections: Sections, storage: StorageReader
 ) -> Iterator[tuple[str, Any, Yaml]]:
     for domain in sorted(PLATFORMS - {"notify"}):
         for item in map(as_mapping, sections.items(domain, shown=False)):
             if item.get("platform") == "group":
                 yield domain, item.get("unique_id"), item
-    for entry_id, entry in storage.records(
-        "core.config_entries", "entries", "entry_id"
-    ).items():
+    for entry_id, entry in storage.config_entries("group").items():
         options = as_mapping(entry.get("options"))
-        if entry.get("domain") == "group" and not entry.get("disabled_by"):
+        if not entry.get("disabled_by"):
             yield options.get("group_type", "group"), entry_id, options
 
 
 def read_scenes(
-    sections: Sections, catalogue: EntityCollector
+    sections: Sections, collector: EntityCollector
 ) -> dict[str, dict[str, Yaml]]:
     """Return what each of Home Assistant's own scenes sets."""
     scenes = {}
@@ -162,10 +157,10 @@ def read_scenes(
         for scene in map(as_mapping, as_list(item.get("states", item))):
             if "name" not in scene:
                 continue
-            entity_id = catalogue.declare(
+            entity_id = collector.declare(
                 "scene", "homeassistant", name=scene["name"], unique_id=scene.get("id")
             )
-            if not catalogue.is_disabled(entity_id):
+            if not collector.is_disabled(entity_id):
                 scenes[entity_id] = {
                     str(member).lower(): _scene_state(state)
                     for member, state in as_mapping(scene.get("entities")).items()

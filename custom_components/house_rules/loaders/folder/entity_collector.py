@@ -10,13 +10,16 @@ from homeassistant.util import slugify
 from ...model.configuration import Yaml
 from ...model.inventory import Entity, Inventory
 from ...model.yaml_nodes import as_mapping
-from .storage_reader import Storage
+from .storage_reader import StorageReader
 
 
 class EntityCollector:
-    """Gives what the YAML declares the entity ids that Home Assistant would."""
+    """The entities found so far in a folder's registries and YAML.
 
-    def __init__(self, storage: Storage) -> None:
+    An entity that the YAML declares gets the id that Home Assistant would give it.
+    """
+
+    def __init__(self, storage: StorageReader) -> None:
         self._registries = storage.inventory()
         self._entities = dict(self._registries.entities)
         self._declared: set[str] = set()
@@ -29,7 +32,7 @@ class EntityCollector:
 
     @property
     def has_registry(self) -> bool:
-        """Whether the entity registry was at hand."""
+        """Whether the folder has an entity registry."""
         return self._registries.complete
 
     def declare(
@@ -80,7 +83,7 @@ class EntityCollector:
         return bool(self._entries.get(entity_id, {}).get("disabled_by"))
 
     def resolve(self, reference: str) -> str:
-        """Return the entity id for either that or the entity's id in the registry."""
+        """Return the entity id for a registry id. Anything else is left as it is."""
         return self._by_registry_id.get(reference, reference)
 
     def customize(self, core: Yaml) -> None:
@@ -89,15 +92,8 @@ class EntityCollector:
         by_glob = as_mapping(core.get("customize_glob"))
         by_id = as_mapping(core.get("customize"))
         for entity_id, entity in self._entities.items():
-            layers = (
-                by_domain.get(entity.domain),
-                *(
-                    v
-                    for glob, v in by_glob.items()
-                    if fnmatchcase(entity_id, str(glob))
-                ),
-                by_id.get(entity_id),
-            )
+            globbed = (v for g, v in by_glob.items() if fnmatchcase(entity_id, str(g)))
+            layers = (by_domain.get(entity.domain), *globbed, by_id.get(entity_id))
             if custom := {k: v for lay in layers for k, v in as_mapping(lay).items()}:
                 self._entities[entity_id] = replace(
                     entity,

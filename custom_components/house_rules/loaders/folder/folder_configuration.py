@@ -1,4 +1,4 @@
-"""Puts the parts of a configuration folder together."""
+"""Builds a `Configuration` from the files of a configuration folder."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,13 +17,13 @@ from .automation_reader import AutomationReader
 from .entity_collector import EntityCollector
 from .entity_mentions import mentions
 from .sections import Sections
-from .storage_reader import Storage
+from .storage_reader import StorageReader
 from .yaml_files import Files, Missing
 
 #: Entities that every installation has and that no registry lists.
 BUILT_IN = ("sun.sun", "zone.home")
-#: The keys of a policy that have no bearing on what it means.
-ANNOUNCEMENT = frozenset({"name", "message", "notify"})
+#: The keys of a policy that only affect how a violation is reported.
+REPORTING_KEYS = frozenset({"name", "message", "notify"})
 
 
 def load_folder(
@@ -35,23 +35,25 @@ def load_folder(
     Assistant could not even parse raises a `ConfigError`.
     """
     folder = _configuration_folder(Path(path))
-    files, storage = Files(folder), Storage(folder)
-    sections, catalogue = Sections(files), EntityCollector(storage)
-    routines = AutomationReader(files, sections, storage, catalogue)
+    files, storage = Files(folder), StorageReader(folder)
+    sections, collector = Sections(files), EntityCollector(storage)
+    reader = AutomationReader(files, sections, storage, collector)
 
-    declarations.declare_helpers(sections, storage, catalogue)
-    declarations.declare_places(sections, catalogue)
-    declarations.declare_platform_entities(sections, catalogue)
-    groups, unanimous = declarations.read_groups(sections, storage, catalogue)
-    scenes = declarations.read_scenes(sections, catalogue)
-    scripts = routines.scripts()
-    automations = routines.automations()
-    house_rules = tuple(map(_whole_parts, filter(None, sections.blocks("house_rules"))))
+    declarations.declare_helpers(sections, storage, collector)
+    declarations.declare_zones_and_people(sections, collector)
+    declarations.declare_platform_entities(sections, collector)
+    groups, unanimous = declarations.read_groups(sections, storage, collector)
+    scenes = declarations.read_scenes(sections, collector)
+    scripts = reader.scripts()
+    automations = reader.automations()
+    house_rules = tuple(
+        map(_complete_parts, filter(None, sections.blocks("house_rules")))
+    )
     core = [as_mapping(b) for b in sections.blocks("homeassistant", shown=False)]
 
-    catalogue.mention(also_known)
-    if catalogue.has_registry:
-        catalogue.mention([*BUILT_IN, *storage.last_states])
+    collector.mention(also_known)
+    if collector.has_registry:
+        collector.mention([*BUILT_IN, *storage.last_states])
     else:
         named = [
             [automation.config for automation in automations],
@@ -59,13 +61,13 @@ def load_folder(
             [list(house_rules), [block.get("customize") for block in core]],
             sections.blocks("template", shown=False),
         ]
-        catalogue.mention(set(mentions(named)))
+        collector.mention(set(mentions(named)))
     for block in core:
-        catalogue.customize(block)
+        collector.customize(block)
 
     return Configuration(
         folder=str(folder),
-        inventory=catalogue.inventory(),
+        inventory=collector.inventory(),
         site=_site(as_mapping(storage.data("core.config")), core[0] if core else {}),
         automations=automations,
         scripts=scripts,
@@ -73,7 +75,7 @@ def load_folder(
         groups=groups,
         unanimous_groups=unanimous,
         house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
-        unloaded=(*files.missing, *storage.unreadable, *routines.left_out),
+        unloaded=(*files.missing, *storage.unreadable, *reader.left_out),
         secrets=files.revealed,
     )
 
@@ -88,18 +90,17 @@ def _configuration_folder(path: Path) -> Path:
     return path.resolve()
 
 
-def _starters_in_options(storage: Storage) -> Iterator[str]:
-    for entry in storage.records("core.config_entries", "entries", "entry_id").values():
-        if entry.get("domain") == DOMAIN:
-            yield from as_list(as_mapping(entry.get("options")).get(CONF_STARTERS))
+def _starters_in_options(storage: StorageReader) -> Iterator[str]:
+    for entry in storage.config_entries(DOMAIN).values():
+        yield from as_list(as_mapping(entry.get("options")).get(CONF_STARTERS))
 
 
-def _whole_parts(block: Any) -> Any:
-    """Return a `house_rules:` block less the policies and keys that miss a piece."""
+def _complete_parts(block: Any) -> Any:
+    """Return a `house_rules:` block without what needs a missing secret or file."""
 
-    def is_whole(tree: Any) -> bool:
+    def is_complete(tree: Any) -> bool:
         return not any(
-            isinstance(leaf, Missing) and ANNOUNCEMENT.isdisjoint(path)
+            isinstance(leaf, Missing) and REPORTING_KEYS.isdisjoint(path)
             for path, leaf in leaves(tree)
         )
 
@@ -112,10 +113,12 @@ def _whole_parts(block: Any) -> Any:
     if isinstance(block, Missing):
         return {}
     if "policies" in as_mapping(block := present(block)):
-        whole = filter(is_whole, as_list(block["policies"]))
-        block["policies"] = [present(policy) for policy in whole]
+        complete = filter(is_complete, as_list(block["policies"]))
+        block["policies"] = [present(policy) for policy in complete]
     if starters := as_mapping(as_mapping(block).get("starters")):
-        block["starters"] = {k: present(v) for k, v in starters.items() if is_whole(v)}
+        block["starters"] = {
+            k: present(v) for k, v in starters.items() if is_complete(v)
+        }
     return block
 
 

@@ -14,7 +14,7 @@ from .yaml_files import Files
 
 
 class Sections:
-    """What a configuration says for each domain, wherever it says it."""
+    """The blocks of YAML for each domain, from `configuration.yaml` and packages."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
@@ -32,10 +32,10 @@ class Sections:
                 # `automation old:` is `automation:` with a label.
                 self._blocks[domain := str(key).partition(" ")[0]].append(block)
                 if domain == DOMAIN and isinstance(key, RepeatedKey):
-                    self._blocks[domain].append(key)  # It stands for the lost block.
+                    self._blocks[domain].append(key)  # The block that it overwrote.
 
     def blocks(self, domain: str, *, shown: bool = True) -> list[Any]:
-        """Return the values of a domain's keys, as `Files.reveal` gives them."""
+        """Return a domain's blocks with their secrets filled in by `Files.reveal`."""
         blocks = self._blocks.get(domain, ())
         return [self._files.reveal(block, shown=shown) for block in blocks]
 

@@ -1,4 +1,4 @@
-"""What Home Assistant keeps in `.storage`: registries, helpers and last states."""
+"""Reads what Home Assistant keeps in `.storage`: registries, helpers and states."""
 
 import json
 from functools import cached_property
@@ -14,8 +14,8 @@ from ...model.yaml_values import as_list
 type Record = dict[str, Any]
 
 
-class Storage:
-    """The stores of one configuration folder. One that is absent is empty."""
+class StorageReader:
+    """A reader of one folder's `.storage` files. A file that is absent is empty."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / ".storage"
@@ -40,6 +40,11 @@ class Storage:
         """Return a list that a store holds, by id."""
         records = map(as_mapping, as_list(as_mapping(self.data(store)).get(key)))
         return {record[id_key]: record for record in records if id_key in record}
+
+    def config_entries(self, domain: str) -> dict[str, Record]:
+        """Return an integration's config entries, by id."""
+        entries = self.records("core.config_entries", "entries", "entry_id")
+        return {key: e for key, e in entries.items() if e.get("domain") == domain}
 
     @cached_property
     def entities(self) -> dict[str, Record]:

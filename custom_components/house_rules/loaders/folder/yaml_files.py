@@ -1,4 +1,4 @@
-"""Home Assistant's YAML dialect, read so that a missing part spoils only itself."""
+"""Reads Home Assistant's YAML dialect, carrying on past a missing file or secret."""
 
 import os
 from collections.abc import Iterator
@@ -23,40 +23,43 @@ MOST_VALUES = 2_000_000
 DEEPEST_INCLUDE = 20
 #: Where Home Assistant and its add-ons see the configuration folder.
 MOUNT_POINTS = ("/config", "/homeassistant")
-#: What pasting leaves behind, and the parser's own message does not name.
-LOOKALIKES = {
+#: Common causes of a syntax error, which the parser's own message does not name.
+LIKELY_CAUSES = {
     "\t": "a tab where YAML needs spaces",
     "\N{NO-BREAK SPACE}": "a no-break space where YAML needs an ordinary one",
     "```": "a Markdown code fence",
     "\u201c": "a curly quote where YAML needs a straight one",
     ": {{": "a template that needs quotes around it",
 }
-#: What PyYAML lets through for `2026-13-45`, `!!bool maybe` and the like.
+#: The exceptions that PyYAML raises for `2026-13-45`, `!!bool maybe` and the like.
 _BAD_SCALAR = (ValueError, LookupError, AttributeError)
 
 
 @dataclass(frozen=True, slots=True)
 class Secret:
-    """Stands for the value of a `!secret` or `!env_var` until that is needed."""
+    """A placeholder for a `!secret` or `!env_var`, until its value is needed."""
 
     name: str
     location: Location
 
 
 class Missing(str):
-    """Stands for what could not be found. It reads as a template of unknown value."""
+    """A placeholder for a missing file, secret or environment variable.
+
+    Its text is a template of unknown value.
+    """
 
     __slots__ = ()
 
 
 class Files:
-    """The YAML files of one configuration folder."""
+    """A reader of one folder's YAML files, which follows includes and secrets."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         #: Everything that a file asked for and that is not there.
         self.missing: list[Unloaded] = []
-        #: The names of the secrets that were revealed to be shown, by their text.
+        #: The name of each secret that a report might quote, by its value.
         self.revealed: dict[str, str] = {}
         self._secrets: dict[Secret, Any] = {}
         self._secret_files: dict[Path, dict[str, Any]] = {}
@@ -84,7 +87,7 @@ class Files:
             contents = _Loader(stream, self).get_single_data()
         except (yaml.YAMLError, ValueError) as error:
             stream.seek(0)
-            raise _syntax_mistake(Path(stream.name), stream.read(), error) from None
+            raise _syntax_error(Path(stream.name), stream.read(), error) from None
         except RecursionError:
             raise ConfigError(TOO_DEEP, at=Location(stream.name, 1)) from None
         if len(self._reading) <= 1 or Path(stream.name).name == SECRETS_FILE:
@@ -109,13 +112,15 @@ class Files:
         path = self._resolve(name, at)
         if tag == "!include":
             if not path.is_file():
-                return self._miss(f"The included file '{name}' does not exist", at)
+                return self._note_missing(
+                    f"The included file '{name}' does not exist", at
+                )
             if path.resolve() in self._reading:
                 raise ConfigError(f"'{name}' ends up including itself", at=at)
             contents = self.read(path)
             return marked({}, at) if contents is None else contents
         if not path.is_dir():
-            self._miss(f"The included folder '{name}' does not exist", at)
+            self._note_missing(f"The included folder '{name}' does not exist", at)
         files = list(_yaml_files(path))
         if any(file.resolve() in self._reading for file in files):
             raise ConfigError(f"'{name}' ends up including itself", at=at)
@@ -128,7 +133,7 @@ class Files:
                 break
             if name in (secrets := self._secrets_in(folder)):
                 return self._keep(Secret(name, at), secrets[name])
-        return self._miss(f"The secret '{name}' is not defined", at)
+        return self._note_missing(f"The secret '{name}' is not defined", at)
 
     def environment(self, argument: str, at: Location) -> Any:
         """Return what `!env_var NAME DEFAULT` stands for."""
@@ -137,12 +142,12 @@ class Files:
             return self._keep(Secret(name, at), os.environ[name])
         if default:
             return marked(default.strip(), at)
-        return self._miss(f"The environment variable '{name}' is not set", at)
+        return self._note_missing(f"The environment variable '{name}' is not set", at)
 
     def reveal(self, tree: Any, *, shown: bool = True) -> Any:
-        """Return a tree with the value of each secret in its place.
+        """Return a tree with each `Secret` replaced by its value.
 
-        `shown` says that a report may quote it, so that it must be redacted.
+        `shown` means that a report may quote the tree, so its secrets must be redacted.
         """
 
         def value_of(leaf: Any) -> Any:
@@ -166,7 +171,7 @@ class Files:
         self._secrets[secret] = value
         return secret
 
-    def _miss(self, cause: str, at: Location) -> Missing:
+    def _note_missing(self, cause: str, at: Location) -> Missing:
         self.missing.append(Unloaded(cause, at))
         return Missing(f"{{{{ missing({len(self.missing)}) }}}}")
 
@@ -179,7 +184,7 @@ class Files:
 
 
 class _Loader(FastSafeLoader):
-    """Home Assistant's loader, with the tags that reach outside a file replaced."""
+    """Home Assistant's YAML loader, with size limits, and `Files` to follow tags."""
 
     def __init__(self, stream: BinaryIO, files: Files) -> None:
         super().__init__(stream)
@@ -192,7 +197,7 @@ class _Loader(FastSafeLoader):
         return Location(self.name, node.start_mark.line + 1)
 
     def descend_resolver(self, current_node: Any, current_index: Any) -> None:  # noqa: ARG002
-        """Stop in time, as the parser would overflow the C stack."""
+        """Limit the nesting, before the parser overflows the C stack."""
         if self._depth > DEEPEST:
             raise ConfigError(TOO_DEEP, at=self._place(current_node))
         self._depth += 1
@@ -201,8 +206,8 @@ class _Loader(FastSafeLoader):
         self._depth -= 1
 
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        """Merge each pair once, and count them: `<<` copies, unlike other aliases."""
-        if node not in self._flattened:  # To override a merged key is no repeat.
+        """Merge `<<` keys within a limit: unlike other aliases, they make copies."""
+        if node not in self._flattened:  # Overriding a merged key is no repeat.
             self._flattened.add(node)
             self._repeats |= repeats_in(node)
         super().flatten_mapping(node)
@@ -212,7 +217,7 @@ class _Loader(FastSafeLoader):
             raise ConfigError(too_many(MOST_VALUES), at=self._place(node))
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        """Give a value that cannot be read its line."""
+        """Build a value, marking a repeated key and giving any error its line."""
         if node in self.recursive_objects:
             raise ConfigError("This contains an alias of itself", at=self._place(node))
         if again := self._repeats.get(node):
@@ -234,16 +239,10 @@ class _Loader(FastSafeLoader):
         return self.files.include(node.tag, node.value, at)
 
 
-for _tag in (
-    "!secret",
-    "!env_var",
-    "!include",
-    "!include_dir_list",
-    "!include_dir_named",
-    "!include_dir_merge_list",
-    "!include_dir_merge_named",
-):
+for _tag in ("!secret", "!env_var", "!include"):
     _Loader.add_constructor(_tag, _Loader.follow)
+for _form in ("list", "named", "merge_list", "merge_named"):
+    _Loader.add_constructor(f"!include_dir_{_form}", _Loader.follow)
 
 
 def _yaml_files(folder: Path) -> Iterator[Path]:
@@ -267,23 +266,23 @@ def _combine(tag: str, files: list[tuple[str, Any]]) -> dict[str, Any] | list[An
             return {k: v for c in contents for k, v in as_mapping(c).items()}
 
 
-def _syntax_mistake(path: Path, source: bytes, error: Exception) -> ConfigError:
+def _syntax_error(path: Path, source: bytes, error: Exception) -> ConfigError:
     line, problem = 1, str(error)
     if isinstance(error, yaml.MarkedYAMLError):
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
-        problem = _lookalike(source, line) or error.problem or error.context or ""
+        problem = _likely_cause(source, line) or error.problem or error.context or ""
     elif isinstance(error, yaml.reader.ReaderError):
         line = source.count(b"\n", 0, error.position) + 1
         problem = "it is not UTF-8 text"
-    # The parser quotes what it stumbled over.
+    # The parser's message may quote a secret.
     detail = "" if path.name == SECRETS_FILE else f": {problem}"
     return ConfigError(f"This is not valid YAML{detail}", at=Location(str(path), line))
 
 
-def _lookalike(source: bytes, line: int) -> str | None:
-    """Look at the line before as well: the parser often notices one line late."""
+def _likely_cause(source: bytes, line: int) -> str | None:
+    """Return a likely cause on a line or the one before: the parser is often late."""
     lines = source.decode(errors="replace").splitlines()
     nearby = "".join(lines[max(line - 2, 0) : line])
-    found = (name for text, name in LOOKALIKES.items() if text in nearby)
+    found = (name for text, name in LIKELY_CAUSES.items() if text in nearby)
     return next((f"there is {name}" for name in found), None)

@@ -1,4 +1,4 @@
-"""Reads sets and records straight from a running home, for one question."""
+"""Reads entities and set members straight from a running Home Assistant."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import cached_property
@@ -15,12 +15,15 @@ from ...monitor.forecast import ForecastTooLarge
 from ...monitor.store import NO_RECORD, Record
 from .registries import read_area, read_entity
 
-#: The entities that may be read to fill sets. It bounds how long the loop is held.
+#: The most entities to read for sets, which limits how long the event loop is held.
 MOST_ENTITIES = 5_000
 
 
 class DirectReader:
-    """Reads only what it is asked for, once. Do not keep it past an `await`."""
+    """A short-lived reader of the entities, areas and sets of a running home.
+
+    It reads each on demand and caches it, so do not keep it past an `await`.
+    """
 
     def __init__(
         self, hass: HomeAssistant, known: Callable[[str], Entity | Area | None]
@@ -83,7 +86,7 @@ class DirectReader:
         return found
 
     def _device_classes(self, entity_id: str) -> Iterator[str | None]:
-        """Yield those that an entity may have, which costs less than to read it."""
+        """Yield an entity's possible device classes, without reading all of it."""
         if state := self._hass.states.get(entity_id):
             yield str(state.attributes.get(ATTR_DEVICE_CLASS))
         if entry := self._registry.entities.get(entity_id):

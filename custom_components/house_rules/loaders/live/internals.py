@@ -12,12 +12,12 @@ from homeassistant.helpers.entity_platform import async_get_platforms
 
 from ...model.configuration import Yaml
 
-#: The attribute's name in 2026.12, and in 2026.10.
+#: The attribute that holds a blueprint's inputs, as named in 2026.12 and in 2026.10.
 BLUEPRINT_INPUTS = ("raw_blueprint_inputs", "_blueprint_inputs")
 
 
 class UnsupportedVersion(Exception):
-    """This version of Home Assistant keeps its configuration in some other way."""
+    """Raised when this Home Assistant lacks a private attribute that we read."""
 
     def __init__(self, missing: str) -> None:
         super().__init__(f"Home Assistant {__version__} has no {missing}")
@@ -25,7 +25,7 @@ class UnsupportedVersion(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadedConfig:
     """An automation or a script, as Home Assistant holds it."""
 
     entity_id: str
@@ -37,7 +37,7 @@ class Loaded:
     valid: bool
 
 
-def automations(hass: HomeAssistant) -> Iterator[Loaded]:
+def automations(hass: HomeAssistant) -> Iterator[LoadedConfig]:
     """Yield the automations."""
     return map(_loaded, _entities(hass, "automation", key="automation"))
 
@@ -45,15 +45,15 @@ def automations(hass: HomeAssistant) -> Iterator[Loaded]:
 def queued_events(
     hass: HomeAssistant, event_type: str
 ) -> list[tuple[Mapping[str, Any], Context | None]]:
-    """Return the events that a listener has fired, and that no other has heard yet.
+    """Return the events that were fired by a listener and are not yet dispatched.
 
-    A version that keeps them in some other way has none, as far as we know.
+    The list is empty on a version of Home Assistant that has no such queue.
     """
     queue = getattr(hass.bus, "_event_queue", ())
     return [(each[1], each[3]) for each in queue if each[0] == event_type and each[4:]]
 
 
-def scripts(hass: HomeAssistant) -> Iterator[Loaded]:
+def scripts(hass: HomeAssistant) -> Iterator[LoadedConfig]:
     """Yield the scripts."""
     return map(_loaded, _entities(hass, "script", key="script"))
 
@@ -72,7 +72,7 @@ def groups(hass: HomeAssistant) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Yield `group.*` and the light, switch and other groups, with their members."""
     for platform in async_get_platforms(hass, "group"):
         for entity_id, group in platform.entities.items():
-            # Its state would not do: an unavailable group lists no members there.
+            # Not from its state, which lists no members while it is unavailable.
             listed = (group.extra_state_attributes or {}).get(ATTR_ENTITY_ID)
             if listed is not None:
                 yield entity_id, tuple(listed)
@@ -87,9 +87,9 @@ def unanimous_groups(hass: HomeAssistant) -> Iterator[str]:
 
 
 def timer_seconds(hass: HomeAssistant, entity_id: str) -> float | None:
-    """Return how long a timer is configured to run. Analysis can do without it.
+    """Return a timer's configured duration, or None if that cannot be read.
 
-    Its state would not do: that has the length of the present run.
+    Its state has only the duration of the present run.
     """
     timers = hass.data.get(DATA_INSTANCES, {}).get("timer")
     timer = timers.get_entity(entity_id) if timers else None
@@ -106,12 +106,12 @@ def _entities(hass: HomeAssistant, component: str, key: str) -> list[Any]:
     return []
 
 
-def _loaded(entity: Any) -> Loaded:
+def _loaded(entity: Any) -> LoadedConfig:
     config = _read(entity, "raw_config") or {}
     # These only improve a line number, so analysis goes on without them.
     inputs = (getattr(entity, name, None) for name in BLUEPRINT_INPUTS)
     written = next(filter(None, inputs), config)
-    return Loaded(entity.entity_id, config, written, valid=entity.available)
+    return LoadedConfig(entity.entity_id, config, written, valid=entity.available)
 
 
 def _read(owner: object, path: str) -> Any:

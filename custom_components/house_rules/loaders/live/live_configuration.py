@@ -47,7 +47,7 @@ async def async_read_configuration(
             unloaded.append(Unloaded(cause, locate(loaded.written)))
 
     secrets = known_secrets(hass)
-    home = Configuration(
+    configuration = Configuration(
         folder=hass.config.config_dir,
         inventory=inventory,
         site=read_site(hass),
@@ -66,5 +66,5 @@ async def async_read_configuration(
         unloaded=tuple(unloaded),
         secrets=secrets.of_policies,
     )
-    await secrets.async_learn_automations(home)
-    return home
+    await secrets.async_learn_automations(configuration)
+    return configuration

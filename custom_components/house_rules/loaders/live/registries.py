@@ -18,7 +18,7 @@ from ...model.configuration import Site
 from ...model.inventory import Area, Entity, Inventory
 from .internals import timer_seconds
 
-# The attributes that stand in for capabilities where an entity has no registry entry.
+#: The attributes that serve as capabilities for an entity with no registry entry.
 _CAPABILITIES = ("options", "hvac_modes", "operation_list", "min", "max")
 _READ_AT_ONCE = 500
 
@@ -48,7 +48,7 @@ async def async_read_entities(hass: HomeAssistant) -> AsyncIterator[dict[str, En
 
 @callback
 def read_inventory(hass: HomeAssistant, entities: Mapping[str, Entity]) -> Inventory:
-    """Return everything that the home has, given its entities."""
+    """Return the inventory for entities that have been read already."""
     devices = dr.async_get(hass)
     return Inventory(
         entities=dict(entities),
@@ -64,7 +64,7 @@ def read_inventory(hass: HomeAssistant, entities: Mapping[str, Entity]) -> Inven
 
 
 def read_area(entry: ar.AreaEntry) -> Area:
-    """Return an area."""
+    """Return the `Area` for a registry entry."""
     labels = frozenset(entry.labels)
     return Area(id=entry.id, name=entry.name, floor=entry.floor_id, labels=labels)
 
@@ -81,12 +81,13 @@ def read_entity(
     if entry is None:
         if state is None:
             return None
+        source = entity_sources(hass).get(entity_id)
         return Entity(
             id=entity_id,
             name=str(state.name),
             device_class=device_class and str(device_class),
             unit=unit,
-            integration=_platform_of(hass, entity_id),
+            integration=source["domain"] if source else None,
             capabilities=_picked(attributes, _CAPABILITIES),
         )
     if entry.disabled:
@@ -140,13 +141,8 @@ def _of_helper(
     return {"duration": seconds} if seconds else {}
 
 
-def _platform_of(hass: HomeAssistant, entity_id: str) -> str | None:
-    source = entity_sources(hass).get(entity_id)
-    return source["domain"] if source else None
-
-
 async def async_read_inventory(hass: HomeAssistant) -> Inventory:
-    """Return a snapshot of the whole home, read bit by bit."""
+    """Return the whole inventory, letting the event loop run meanwhile."""
     parts = async_read_entities(hass)
     entities = {key: entity async for part in parts for key, entity in part.items()}
     return read_inventory(hass, entities)

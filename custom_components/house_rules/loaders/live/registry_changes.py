@@ -24,7 +24,11 @@ type Edits = dict[str, Element | None]
 def reread_entity(
     hass: HomeAssistant, entity_id: str, state: State | None, known: Element | None
 ) -> Entity | None:
-    """Return an entity. One that drops out is still a window, though it is silent."""
+    """Return an entity, keeping what was known of it while it has no value.
+
+    An unavailable entity may lose attributes such as its device class, and must still
+    stay in its sets.
+    """
     entity = read_entity(hass, entity_id, state)
     has_value = state is not None and state.state not in fields.NO_VALUE
     if entity is None or has_value or not isinstance(known, Entity):
@@ -45,9 +49,10 @@ def async_follow_registries(
     known: Mapping[str, Element],
     edited: Callable[[float, Edits, Mapping[str, str]], None],
 ) -> list[CALLBACK_TYPE]:
-    """Call `edited` with the time of each edit, and what now differs from `known`.
+    """Listen to the registries, and call `edited` after each edit.
 
-    Its last argument has the new id of an entity that has been renamed, by the old one.
+    Its arguments are the time, the elements that now differ from `known`, and the new
+    id of any renamed entity by its old id.
     """
     entities, devices = er.async_get(hass), dr.async_get(hass)
 

@@ -1,4 +1,4 @@
-"""Finds repeated keys in YAML that Home Assistant has loaded, as it only logs them."""
+"""Finds repeated keys in loaded YAML. Home Assistant itself only logs them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,9 +16,9 @@ from ..folder.yaml_files import SECRETS_FILE
 
 
 def with_repeats_marked(blocks: Sequence[Any]) -> tuple[Any, ...]:
-    """Return `house_rules:` blocks as `Files` would give them. This reads their files.
+    """Return `house_rules:` blocks with each repeated key made a `RepeatedKey`.
 
-    A `house_rules:` key that is itself repeated becomes a block of its own.
+    This reads their files. A repeated `house_rules:` key becomes a block of its own.
     """
     nodes = [*blocks, *(leaf for _, leaf in leaves([*blocks]))]
     files = {Path(place.file) for place in map(locate, nodes) if place}

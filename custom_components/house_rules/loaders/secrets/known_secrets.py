@@ -1,4 +1,4 @@
-"""The secrets of a running Home Assistant, and the hiding of them in text."""
+"""Keeps the secrets of a running Home Assistant, and redacts them from text."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -19,7 +19,10 @@ from .secret_finder import SecretFinder
 
 
 class KnownSecrets:
-    """Forgets none: a policy with a mistake runs on in its last good version."""
+    """Every secret seen so far in a running home, with methods that redact them.
+
+    None is forgotten, as a policy with a mistake runs on in its last good version.
+    """
 
     def __init__(self, hass: HomeAssistant) -> None:
         #: The names of the secrets in the `house_rules:` blocks, by their text.
@@ -34,14 +37,14 @@ class KnownSecrets:
     async def async_learn_policies(
         self, blocks: Iterable[Any], inventory: Inventory
     ) -> None:
-        """Take in the secrets of the `house_rules:` blocks."""
+        """Add the secrets of the `house_rules:` blocks."""
         folder = self._hass.config.config_dir
         home = Configuration(folder=folder, inventory=inventory, house_rules=(*blocks,))
         found = await self._async_learn(self._in_policies, home)
         self.of_policies = self.of_policies | found
 
     async def async_learn_automations(self, home: Configuration) -> None:
-        """Take in the secrets of the automations, scripts and scenes."""
+        """Add the secrets of the automations, scripts and scenes."""
         await self._async_learn(self._in_automations, home)
 
     def message(self, text: str, passwords: Iterable[str] = ()) -> str:
@@ -52,11 +55,11 @@ class KnownSecrets:
         return self._without_passwords(self._for_messages.text(text), passwords)
 
     def text(self, text: str) -> str:
-        """Return text without the secrets that are in use, but for very short ones."""
+        """Return text without the secrets that are in use, except very short ones."""
         return self._without_passwords(self._for_text.text(text))
 
     def error(self, text: str) -> str:
-        """Return an error or a mistake without any secret: it may quote anything."""
+        """Return an error's text without any secret, used or not."""
         return self._without_passwords(self._for_errors.text(text))
 
     def _without_passwords(self, text: str, others: Iterable[str] = ()) -> str:
@@ -69,14 +72,14 @@ class KnownSecrets:
         return _redactor_of(passwords).text(text) if passwords else text
 
     async def _async_learn(
-        self, reader: SecretFinder, home: Configuration
+        self, finder: SecretFinder, home: Configuration
     ) -> dict[str, str]:
         async with self._lock:
-            return await self._hass.async_add_executor_job(self._learn, reader, home)
+            return await self._hass.async_add_executor_job(self._learn, finder, home)
 
-    def _learn(self, reader: SecretFinder, home: Configuration) -> dict[str, str]:
-        self._used |= (found := reader.of(home, ()))
-        self._credentials |= reader.credentials
+    def _learn(self, finder: SecretFinder, home: Configuration) -> dict[str, str]:
+        self._used |= (found := finder.of(home, ()))
+        self._credentials |= finder.credentials
         used = self._used
         self._for_messages = Redactor({text: used[text] for text in self._credentials})
         self._for_text = Redactor({t: used[t] for t in used if len(t) >= SHORTEST})
@@ -94,7 +97,7 @@ def known_secrets(hass: HomeAssistant) -> KnownSecrets:
 
 
 def is_password(attributes: Mapping[str, Any]) -> bool:
-    """Return whether an entity's attributes, or capabilities, are a password's."""
+    """Return whether an entity's attributes, or capabilities, say `mode: password`."""
     return bool(attributes.get(ATTR_MODE) == "password")
 
 

@@ -1,7 +1,8 @@
 """Works out which secrets are in YAML that Home Assistant has loaded.
 
-Home Assistant keeps no list of them. But text from a secrets file says that it was
-written there, and a value that cannot say so is taken for a secret if it equals one.
+Home Assistant keeps no list of them. But a string records the file that it came from,
+so one from a secrets file is a secret. A value that records no file, such as a number,
+counts as a secret if it equals one.
 """
 
 import os
@@ -24,7 +25,9 @@ NAMELESS = "…"
 
 
 @dataclass(frozen=True, slots=True)
-class _Clues:
+class _Candidates:
+    """The values in one YAML tree that may be secrets, and the files it came from."""
+
     #: The values from a secrets file, and those from no known place.
     secret: set[str] = field(default_factory=set)
     unplaced: set[str] = field(default_factory=set)
@@ -34,18 +37,18 @@ class _Clues:
 
 
 class SecretFinder:
-    """Looks through each automation, script, scene and `house_rules:` block once."""
+    """A finder of the secrets in a configuration, which scans each YAML tree once."""
 
     def __init__(self) -> None:
         #: The name of each secret in the secrets files by its text, used or not.
         self.defined: dict[str, str] = {}
         #: Of what `of` last returned, the texts that are codes or passwords.
         self.credentials: set[str] = set()
-        self._seen: dict[int, tuple[Yaml, _Clues]] = {}
+        self._seen: dict[int, tuple[Yaml, _Candidates]] = {}
         self._helpers = frozenset[str]()
 
     def of(self, home: Configuration, policies: Sequence[Policy]) -> dict[str, str]:
-        """Return what `Configuration.secrets` would hold."""
+        """Return the name of each secret that is in use, by its value."""
         responses = [policy.responses for policy in policies]
         trees = [
             *(s for each in responses for s in (*each.on_violation, *each.on_restore)),
@@ -57,59 +60,59 @@ class SecretFinder:
         if (helpers := password_helpers(home.inventory)) != self._helpers:
             self._helpers, self._seen = helpers, {}
         self._seen = {
-            id(t): self._seen.get(id(t)) or (t, _clues(t, helpers)) for t in trees
+            id(t): self._seen.get(id(t)) or (t, _candidates(t, helpers)) for t in trees
         }
-        clues = [*(each for _, each in self._seen.values()), _in_policies([*policies])]
-        files = {file for each in clues for file in each.files}
+        found = [*(each for _, each in self._seen.values()), _in_policies([*policies])]
+        files = {file for each in found for file in each.files}
         self.defined |= _defined(Path(home.folder), files)
-        self.credentials = {text for each in clues for text in each.credentials}
+        self.credentials = {text for each in found for text in each.credentials}
         named = {
             text: self.defined.get(text, NAMELESS)
-            for each in clues
+            for each in found
             for text in (*each.secret, *(self.defined.keys() & each.unplaced))
         }
         return {**dict.fromkeys(self.credentials, REDACTED), **home.secrets, **named}
 
 
-def _clues(tree: Yaml, helpers: Collection[str]) -> _Clues:
-    clues = _Clues(credentials=credentials_in(tree, helpers))
+def _candidates(tree: Yaml, helpers: Collection[str]) -> _Candidates:
+    found = _Candidates(credentials=credentials_in(tree, helpers))
     unplaced_text = set()
     for _, leaf in leaves(tree):
         if (place := locate(leaf)) is None:
-            clues.unplaced.add(_spelt(leaf))
+            found.unplaced.add(_as_text(leaf))
             if isinstance(leaf, str) and len(leaf) >= SHORTEST:
                 unplaced_text.add(leaf)
             continue
-        clues.files.add(place.file)
+        found.files.add(place.file)
         if place.file.endswith(f"/{SECRETS_FILE}"):
-            clues.secret.add(_spelt(leaf))
-    if unplaced_text and clues.files:  # That is how `!env_var` leaves its value.
-        clues.credentials.update(unplaced_text.intersection(os.environ.values()))
-    return clues
+            found.secret.add(_as_text(leaf))
+    if unplaced_text and found.files:  # That is how `!env_var` leaves its value.
+        found.credentials.update(unplaced_text.intersection(os.environ.values()))
+    return found
 
 
-def _in_policies(policies: list[Policy]) -> _Clues:
+def _in_policies(policies: list[Policy]) -> _Candidates:
     constants = (node.value for node in nodes_of(policies) if isinstance(node, Const))
-    return _Clues(
-        unplaced={_spelt(part) for each in constants for part in _parts(each)},
+    return _Candidates(
+        unplaced={_as_text(part) for each in constants for part in _parts(each)},
         files={policy.location.file for policy in policies if policy.location},
     )
 
 
 def _defined(folder: Path, files: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yield the text and name of each secret that some files can ask for."""
+    """Yield the value and name of each secret that some files could use."""
     above = {parent for file in files for parent in Path(file).parents}
     for place in sorted({folder, *above}):
         if place.is_relative_to(folder) and (place / SECRETS_FILE).is_file():
             with suppress(ConfigError):  # Home Assistant says so at its next reload.
                 secrets = as_mapping(Files(folder).read(place / SECRETS_FILE))
                 for name, value in secrets.items():
-                    yield from ((_spelt(part), str(name)) for part in _parts(value))
+                    yield from ((_as_text(part), str(name)) for part in _parts(value))
 
 
 def _parts(value: object) -> Iterable[object]:
     return value if isinstance(value, tuple) else (part for _, part in leaves(value))
 
 
-def _spelt(value: object) -> str:
+def _as_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
