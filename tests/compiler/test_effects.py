@@ -19,7 +19,6 @@ from pytest_homeassistant_custom_component.common import setup_test_component_pl
 
 from custom_components.house_rules.compiler.effects.action_effects import (
     device_action,
-    domain_of,
     is_inert,
     scene_writes,
     writes_of,
@@ -27,6 +26,7 @@ from custom_components.house_rules.compiler.effects.action_effects import (
 from custom_components.house_rules.compiler.effects.entity_actions import EFFECTS
 from custom_components.house_rules.logic.formula import Const
 from custom_components.house_rules.logic.functions import number
+from custom_components.house_rules.model.domain_states import domain_of
 from custom_components.house_rules.model.inventory import Entity, Inventory
 from tests.compiler.jinja.world import Snapshot, is_modelled
 

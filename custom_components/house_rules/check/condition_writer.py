@@ -1,4 +1,4 @@
-"""Writes conditions: for a formula, where plain ones can say it, and for a step."""
+"""Writes the Home Assistant conditions that a proposed fix adds to an automation."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ from homeassistant.const import WEEKDAYS
 
 from ..analysis.report.wording import clock_time
 from ..analysis.rules import element_of, is_entity
-from ..compiler import automation_syntax
+from ..compiler import automation_syntax as syntax
 from ..compiler.effects import action_effects
 from ..logic import build, fields
 from ..logic.formula import (
@@ -34,15 +34,18 @@ from ..model.inventory import Inventory
 type Condition = dict[str, Any]
 
 
-class _Unsayable(Exception):
-    """No plain condition says this."""
+class _NotExpressible(Exception):
+    """Raised when no state, numeric state, time or sun condition expresses a test."""
 
 
 def as_conditions(test: Formula) -> list[Condition]:
-    """Return conditions that mean a test while every entity has a value, if any do."""
+    """Return conditions that are equivalent to a test, or [] if there are none.
+
+    They are equivalent only while every entity has a value.
+    """
     try:
         condition = _condition(rewriter(_assuming_values)(test), True)
-    except _Unsayable:
+    except _NotExpressible:
         return []
     return (
         [*condition["conditions"]] if condition["condition"] == "and" else [condition]
@@ -50,10 +53,10 @@ def as_conditions(test: Formula) -> list[Condition]:
 
 
 def guard_for(step: Yaml, inventory: Inventory) -> Condition | None:
-    """Return the condition that the policies allow a step, if it can be asked."""
+    """Return the `house_rules.allows` condition for a step, if it can have one."""
     target, data = (step.get(key) or {} for key in ("target", "data"))
-    action = automation_syntax.action_of(step)
-    match automation_syntax.kind_of(step):
+    action = syntax.action_of(step)
+    match syntax.kind_of(step):
         case "scene":
             action, target = "scene.turn_on", {"entity_id": step["scene"]}
         case "device" if plain := action_effects.device_action(step, inventory):
@@ -64,12 +67,12 @@ def guard_for(step: Yaml, inventory: Inventory) -> Condition | None:
                 target = {**target, "entity_id": step["entity_id"]}
         case _:
             return None
-    # Only a lock's code bears on what an action does: one that does not fit is refused.
+    # Leave out credentials. A lock's code stays: a lock refuses one that does not fit.
     if isinstance(data, Mapping) and not str(action).startswith("lock."):
         data = {k: v for k, v in data.items() if not is_credential(str(k))}
     options = {"action": action, "target": target, "data": data}
     given = {key: value for key, value in options.items() if value}
-    return {"condition": automation_syntax.ALLOWS, "options": given}
+    return {"condition": syntax.ALLOWS, "options": given}
 
 
 def _assuming_values(node: Formula) -> Formula:
@@ -90,9 +93,9 @@ def _condition(test: Formula, wanted: bool) -> Condition:
         case Not(operand):
             return _condition(operand, not wanted)
         case And(operands) | Or(operands):
-            every = isinstance(test, And) == wanted
-            parts = _windows([_condition(part, wanted) for part in operands], every)
-            joined = {"condition": "and" if every else "or", "conditions": parts}
+            is_and = isinstance(test, And) == wanted
+            parts = _windows([_condition(part, wanted) for part in operands], is_and)
+            joined = {"condition": "and" if is_and else "or", "conditions": parts}
             return joined if parts[1:] else parts[0]
         case Compare(_, Clock(), _) | Compare(_, _, Clock()):
             return _of_clock(test, wanted)
@@ -114,9 +117,9 @@ def _of_entity(test: Formula) -> Condition:
         case Compare("<", Const(int(limit) | float(limit)), Field() as field):
             kind, option = "numeric_state", {"above": limit}
         case _:
-            raise _Unsayable
+            raise _NotExpressible
     if not is_entity(element_of(field)):
-        raise _Unsayable
+        raise _NotExpressible
     attribute = field.name.removeprefix(fields.ATTRIBUTE)
     named = {} if field.name == fields.RAW_STATE else {"attribute": attribute}
     return {"condition": kind, "entity_id": element_of(field), **named, **option}
@@ -132,28 +135,20 @@ def _of_clock(test: Compare, wanted: bool) -> Condition:
         case Compare("<=", limit, Clock("time")):
             key = "after" if wanted else "before"
         case _:
-            raise _Unsayable
+            raise _NotExpressible
     match limit:
         case Const(int(seconds)):
             return {"condition": "time", key: f"{clock_time(seconds)}:00"[:8]}
         case Clock("sunrise" | "sunset" as event):
             return {"condition": "sun", key: event}
-    raise _Unsayable
+    raise _NotExpressible
 
 
-def _windows(parts: list[Condition], every: bool) -> list[Condition]:
+def _windows(parts: list[Condition], is_and: bool) -> list[Condition]:
     """Join an `after` and a `before` into one window, where that means the same."""
-    after, before = (
-        next(
-            (
-                p
-                for p in parts
-                if p.keys() == {"condition", key} and p["condition"] == "time"
-            ),
-            None,
-        )
-        for key in ("after", "before")
-    )
-    if not after or not before or (after["after"] < before["before"]) != every:
+    times = [p for p in parts if p["condition"] == "time" and len(p) == 2]
+    after = next((p for p in times if "after" in p), None)
+    before = next((p for p in times if "before" in p), None)
+    if not after or not before or (after["after"] < before["before"]) != is_and:
         return parts
     return [after | before, *(part for part in parts if part not in (after, before))]

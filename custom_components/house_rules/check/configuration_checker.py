@@ -30,20 +30,20 @@ def check(
     priorities: Priorities = NO_PRIORITIES,
 ) -> Report:
     """Return every finding, with locations relative to the configuration folder."""
-    runtime = AnalysisHome(with_responses(configuration, policies))
-    base = CompiledAutomations(runtime, policies)
-    chosen = Solver(solver, runtime.domain)
-    report = _report(runtime, base, policies, chosen, priorities, NO_MEMO)
+    home = AnalysisHome(with_responses(configuration, policies))
+    compiled = CompiledAutomations(home, policies)
+    chosen = Solver(solver, home.domain)
+    report = _report(home, compiled, policies, chosen, priorities, NO_MEMO)
     return _published(report, lambda place: place.relative_to(configuration.folder))
 
 
 class ConfigurationChecker:
-    """Gives the reports that `check` would, but redoes only what an edit can affect."""
+    """An incremental `check`: the same reports, redoing only what an edit affects."""
 
     def __init__(self, solver: SolverName = "auto") -> None:
         self.memo = LastingMemo()
         self._solver: SolverName = solver
-        self._anchors = StableLocations()
+        self._locations = StableLocations()
         self._complete = False
 
     def check(
@@ -53,45 +53,46 @@ class ConfigurationChecker:
         priorities: Priorities = NO_PRIORITIES,
     ) -> Report:
         """Return the report for the home as it is now."""
-        anchors, folder = self._anchors, configuration.folder
-        if self._complete != configuration.inventory.complete:  # Nothing watches that.
+        locations, folder = self._locations, configuration.folder
+        # The memo does not track this flag, so a change of it starts afresh.
+        if self._complete != configuration.inventory.complete:
             self._complete, self.memo = not self._complete, LastingMemo()
         (memo := self.memo).next_round()
         configuration = with_responses(configuration, policies)
-        configuration, policies = anchors.attach(configuration, policies)
-        runtime = TrackedHome(configuration, memo)
-        base = CompiledAutomations(
-            runtime, policies, TrackedDefinitions(runtime, memo), memo
+        configuration, policies = locations.stabilise(configuration, policies)
+        home = TrackedHome(configuration, memo)
+        compiled = CompiledAutomations(
+            home, policies, TrackedDefinitions(home, memo), memo
         )
-        solver = TrackedSolver(self._solver, runtime.domain)
+        solver = TrackedSolver(self._solver, home.domain)
         return _published(
-            _report(runtime, base, policies, solver, priorities, memo),
-            lambda anchor: anchors.place(anchor).relative_to(folder),
-            lambda yaml: anchors.placed_in(yaml, folder),
+            _report(home, compiled, policies, solver, priorities, memo),
+            lambda stable: locations.resolve(stable).relative_to(folder),
+            lambda yaml: locations.resolve_in(yaml, folder),
         )
 
 
 def _report(
-    runtime: AnalysisHome,
-    base: CompiledAutomations,
+    home: AnalysisHome,
+    compiled: CompiledAutomations,
     policies: Sequence[Policy],
     solver: Solver,
     priorities: Priorities,
     memo: Memo,
 ) -> Report:
-    analysis = analyse(runtime, base.running, policies, solver, memo)
-    editor = YamlEditor(runtime, base.automations, base.remake)
+    analysis = analyse(home, compiled.running, policies, solver, memo)
+    editor = YamlEditor(home, compiled.automations, compiled.recompile)
     findings = tuple(with_fixes(analysis, editor, priorities))
 
-    left_out = runtime.configuration.unloaded
+    left_out = home.configuration.unloaded
     unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
-    automations = [rule for rule in base.rules if not rule.is_response]
+    automations = [rule for rule in compiled.rules if not rule.is_response]
     coverage = Coverage(
         automations=len(automations) + sum(bool(gap.automation) for gap in unloaded),
         fully_modelled=sum(not rule.gaps for rule in automations),
         gaps=(
             *unloaded,
-            *(g for rule in base.rules for g in rule.gaps),
+            *(g for rule in compiled.rules for g in rule.gaps),
             *analysis.gaps,
         ),
     )
@@ -101,27 +102,27 @@ def _report(
 
 def _published(
     report: Report,
-    place: Callable[[Location], Location],
-    placed_in: Callable[[str], str] = str,
+    resolve: Callable[[Location], Location],
+    in_text: Callable[[str], str] = str,
 ) -> Report:
-    """Return a report with the user's locations, and without stand-ins for entities."""
+    """Return a report with real locations, and without placeholder entity ids."""
 
     def published(finding: Finding) -> Finding:
         fixes = (
             replace(
-                f, location=f.location and place(f.location), yaml=placed_in(f.yaml)
+                f, location=f.location and resolve(f.location), yaml=in_text(f.yaml)
             )
             for f in finding.fixes
         )
         return replace(
             finding,
             entities=tuple(entity for entity in finding.entities if "(" not in entity),
-            locations=tuple(dict.fromkeys(map(place, finding.locations))),
+            locations=tuple(dict.fromkeys(map(resolve, finding.locations))),
             fixes=tuple(fixes),
         )
 
     gaps = (
-        replace(gap, location=gap.location and place(gap.location))
+        replace(gap, location=gap.location and resolve(gap.location))
         for gap in report.coverage.gaps
     )
     return replace(

@@ -1,8 +1,9 @@
 """Locations that stay the same when an edit elsewhere moves the lines.
 
-What is analysed is a copy of the YAML in which a node's file names its automation or
-script, and its line is its number there. So equal YAML gives equal findings, wherever
-it stands, and only the report is told where that is.
+Analysis works on a copy of the YAML in which every node has a *stable location*: its
+file is a serial number for its automation or script, and its line is the node's index
+within that. So equal YAML gives equal findings wherever it is written. Only the
+finished report is given the real files and lines.
 """
 
 import re
@@ -18,93 +19,98 @@ from ..model.configuration import Configuration, Yaml
 from ..model.errors import locate
 from ..model.yaml_nodes import marked
 
-#: Translation asks of a location only whether it is in here.
+#: Whether a location is in this folder is all that the compiler reads from it.
 _BLUEPRINTS = "blueprints/"
-#: An anchor as text. No file's name has this character.
-_SPELT = re.compile(rf"(\0\d+(?:{_BLUEPRINTS})?), line (\d+)")
+#: A stable location as text. It starts with NUL, which no real file name has.
+_AS_TEXT = re.compile(rf"(\0\d+(?:{_BLUEPRINTS})?), line (\d+)")
 
 
-class _Copy(NodeDictClass):
-    """Anchored YAML. A new one is made if its original differs."""
+class _StableYaml(NodeDictClass):
+    """A copy of an automation's or script's YAML, with stable locations.
+
+    It is compared by identity: a new copy is made whenever the original differs.
+    """
 
     __slots__ = ()
     __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[assignment]
 
 
 @dataclass(slots=True)
-class _Owner:
-    """An automation, script or policy."""
+class _Item:
+    """An automation, script or policy, with the nodes that it had last time."""
 
     file: str
-    #: What its anchors stand for: its location, then the nodes of its YAML.
+    #: What a stable line number indexes: its location, then the nodes of its YAML.
     nodes: list[Any]
-    #: All of that but the positions.
+    #: Its YAML, in a form that does not depend on line numbers.
     shape: object = None
     copy: Yaml | None = None
 
 
 class StableLocations:
-    """Follows one home from edit to edit."""
+    """A two-way map between a home's real and stable locations, kept across edits."""
 
     def __init__(self) -> None:
         self._serials = count()
-        self._owners: dict[Hashable, _Owner] = {}
-        self._former: dict[Hashable, _Owner] = {}
-        self._by_file: dict[str, _Owner] = {}
+        self._items: dict[Hashable, _Item] = {}
+        self._former: dict[Hashable, _Item] = {}
+        self._by_file: dict[str, _Item] = {}
 
-    def attach(
-        self, home: Configuration, policies: Sequence[Policy]
+    def stabilise(
+        self, configuration: Configuration, policies: Sequence[Policy]
     ) -> tuple[Configuration, list[Policy]]:
-        """Return a home and its policies with anchors for their locations."""
-        self._former, self._owners = self._owners, {}
+        """Return copies of a configuration and its policies with stable locations."""
+        self._former, self._items = self._items, {}
         automations = tuple(
             replace(each, config=copy, location=place)
-            for each in home.automations
-            for copy, place in [self._anchor(each.key, each.config, each.location)]
+            for each in configuration.automations
+            for copy, place in [self._relocate(each.key, each.config, each.location)]
         )
         scripts = {
-            name: self._anchor(("script", name), script, None)[0]
-            for name, script in home.scripts.items()
+            name: self._relocate(("script", name), script, None)[0]
+            for name, script in configuration.scripts.items()
         }
-        anchored = [
+        relocated = [
             replace(
-                each, location=self._anchor(("policy", each.id), {}, each.location)[1]
+                each, location=self._relocate(("policy", each.id), {}, each.location)[1]
             )
             for each in policies
         ]
-        self._by_file = {owner.file: owner for owner in self._owners.values()}
-        return replace(home, automations=automations, scripts=scripts), anchored
+        self._by_file = {item.file: item for item in self._items.values()}
+        return replace(
+            configuration, automations=automations, scripts=scripts
+        ), relocated
 
-    def place(self, anchor: Location) -> Location:
-        """Return where an anchor is now. Any other location is left as it is."""
-        owner = self._by_file.get(anchor.file.removesuffix(_BLUEPRINTS))
-        return (owner and locate(owner.nodes[anchor.line])) or anchor
+    def resolve(self, stable: Location) -> Location:
+        """Return the real location for a stable one. Any other is left as it is."""
+        item = self._by_file.get(stable.file.removesuffix(_BLUEPRINTS))
+        return (item and locate(item.nodes[stable.line])) or stable
 
-    def placed_in(self, text: str, folder: str) -> str:
-        """Return text with the place of each anchor that it names."""
-        return _SPELT.sub(
-            lambda m: str(self.place(Location(m[1], int(m[2]))).relative_to(folder)),
+    def resolve_in(self, text: str, folder: str) -> str:
+        """Return text with each stable location in it replaced by the real one."""
+        return _AS_TEXT.sub(
+            lambda m: str(self.resolve(Location(m[1], int(m[2]))).relative_to(folder)),
             text,
         )
 
-    def _anchor(
+    def _relocate(
         self, name: Hashable, tree: Yaml, location: Location | None
     ) -> tuple[Yaml, Location | None]:
-        while name in self._owners:  # Two automations may have one id.
+        while name in self._items:  # Two automations may have one id.
             name = (name, "again")
-        owner = self._former.get(name) or _Owner(f"\0{next(self._serials)}", [None] * 2)
-        self._owners[name] = owner
-        if owner.nodes[1] is not tree:
-            owner.nodes = _nodes(tree)
-            if owner.shape != (shape := _shape(owner.nodes)):
-                owner.shape, owner.copy = shape, _copied(owner.nodes, owner.file)
-        owner.nodes[0] = location
-        assert owner.copy is not None
-        return owner.copy, location and Location(owner.file, 0)
+        item = self._former.get(name) or _Item(f"\0{next(self._serials)}", [None] * 2)
+        self._items[name] = item
+        if item.nodes[1] is not tree:
+            item.nodes = _nodes(tree)
+            if item.shape != (shape := _shape(item.nodes)):
+                item.shape, item.copy = shape, _copied(item.nodes, item.file)
+        item.nodes[0] = location
+        assert item.copy is not None
+        return item.copy, location and Location(item.file, 0)
 
 
 def _nodes(tree: Yaml) -> list[Any]:
-    """Return a place for a location, then a tree, then everything in that."""
+    """Return an empty slot for a location, then a tree, then every node in it."""
     nodes: list[Any] = [None, tree]
     seen = set()
     for node in nodes:  # It grows by the contents of each mapping and list.
@@ -117,7 +123,7 @@ def _nodes(tree: Yaml) -> list[Any]:
 
 
 def _shape(nodes: Sequence[Any]) -> object:
-    """Return what is equal for trees that differ only in where they are written."""
+    """Return a value that is equal for trees that differ only in their position."""
     first: dict[int, int] = {}
     return repr(nodes[1]), [
         (file := getattr(node, "__config_file__", None))
@@ -136,7 +142,7 @@ def _copied(nodes: Sequence[Any], file: str) -> Yaml:
             suffix = _BLUEPRINTS if _BLUEPRINTS in written else ""
             copy = marked(copy, Location(file + suffix, number))
         copies[id(node)] = copy
-    root = _Copy()
+    root = _StableYaml()
     if place := locate(copies[id(nodes[1])]):
         root.__config_file__, root.__line__ = place.file, place.line
     copies[id(nodes[1])] = root

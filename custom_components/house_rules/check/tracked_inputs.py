@@ -1,4 +1,4 @@
-"""A home as translation and analysis see it, with each look at it noted by a memo."""
+"""The inputs of analysis, wrapped so that a memo records every read of them."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -16,10 +16,10 @@ from ..model.inventory import Inventory
 
 
 class TrackedHome(AnalysisHome):
-    """Its caches are the memo's, in front of a plain house."""
+    """An `AnalysisHome` whose reads are recorded, and cached, by a memo."""
 
     def __init__(self, configuration: Configuration, memo: LastingMemo) -> None:
-        self.plain, known = AnalysisHome(configuration), configuration.inventory
+        self.untracked, known = AnalysisHome(configuration), configuration.inventory
         inventory = _TrackedInventory(
             entities=memo.view("entities", known.entities),
             areas=memo.view("areas", known.areas),
@@ -38,29 +38,32 @@ class TrackedHome(AnalysisHome):
                 groups=memo.view("groups", configuration.groups),
             )
         )
-        # Not methods: what the memo keeps refers to these, and must not keep a house.
-        self.derived = memo.watch("derived", self.plain.derived)  # type: ignore[assignment,method-assign]
-        self.domain = memo.watch("domain", self.plain.domain)  # type: ignore[assignment,method-assign]
+        # Not methods, or the memo's results would keep this whole object alive.
+        self.derived = memo.watch("derived", self.untracked.derived)  # type: ignore[assignment,method-assign]
+        self.domain = memo.watch("domain", self.untracked.domain)  # type: ignore[assignment,method-assign]
 
     def members(self, over: Hashable) -> list[str]:
-        """See `AnalysisHome`."""
+        """Return the ids of the members of a policy's set."""
         return self.configuration.inventory.members(over)
 
 
 class TrackedDefinitions(SharedDefinitions):
-    """The same for what automations have in common."""
+    """`SharedDefinitions` whose reads are recorded by a memo."""
 
-    def __init__(self, runtime: TrackedHome, memo: LastingMemo) -> None:
-        super().__init__(runtime)
-        plain = SharedDefinitions(runtime.plain)
-        self.targets = _TrackedTargets(runtime, plain.targets, memo)
+    def __init__(self, home: TrackedHome, memo: LastingMemo) -> None:
+        super().__init__(home)
+        untracked = SharedDefinitions(home.untracked)
+        self.targets = _TrackedTargets(home, untracked.targets, memo)
         self.scope = replace(self.scope, translated=memo.scratch())
         self.automations = memo.view("automations", self.automations)  # type: ignore[assignment]
-        self.scene = memo.watch("scene", plain.scene)  # type: ignore[assignment]
+        self.scene = memo.watch("scene", untracked.scene)  # type: ignore[assignment]
 
 
 class TrackedSolver(Solver):
-    """Asks for the domains of a question even if it has the answer at hand."""
+    """A solver that reads a question's domains even when the answer is cached.
+
+    The memo must see those reads to know that the answer depends on them.
+    """
 
     def _ask(self, formulas: Sequence[Formula]) -> Formula:
         question = super()._ask(formulas)
@@ -70,15 +73,19 @@ class TrackedSolver(Solver):
 
 
 class _TrackedTargets(Targets):
+    """A target resolver whose look-ups are recorded by a memo."""
+
     def __init__(
-        self, runtime: AnalysisHome, plain: Targets, memo: LastingMemo
+        self, home: AnalysisHome, untracked: Targets, memo: LastingMemo
     ) -> None:
-        super().__init__(runtime)
-        self._index = memo.view("targets", plain._index)  # type: ignore[assignment]  # noqa: SLF001
+        super().__init__(home)
+        self._index = memo.view("targets", untracked._index)  # type: ignore[assignment]  # noqa: SLF001
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class _TrackedInventory(Inventory):
+    """An inventory whose look-ups of a set's members are recorded by a memo."""
+
     select: Callable[[Hashable], list[str]]
 
     def members(self, over: Hashable) -> list[str]:

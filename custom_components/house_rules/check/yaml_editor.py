@@ -11,7 +11,7 @@ from ..analysis.fixes.edits import Edit, GuardEdit, Precaution, Substitution
 from ..analysis.report.findings import Fix
 from ..analysis.report.wording import listed, named, sentence, spelt
 from ..analysis.rules import Rule
-from ..compiler import automation_syntax
+from ..compiler import automation_syntax as syntax
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..logic.formula import Formula
 from ..logic.functions import number
@@ -36,7 +36,7 @@ _TESTED = ("id", "state", "from", "to", "not_from", "not_to")
 
 @dataclass(frozen=True, slots=True)
 class _Change:
-    """Some YAML that takes the place of some other, which is found by identity."""
+    """The replacement of one YAML node, found by identity, with advice for the user."""
 
     old: object
     new: Any
@@ -46,15 +46,15 @@ class _Change:
 
 
 class YamlEditor:
-    """See `analysis.edits.Editor`."""
+    """The `analysis.fixes.edits.Editor` that applies fixes to automations' YAML."""
 
     def __init__(
         self,
-        runtime: AnalysisHome,
+        home: AnalysisHome,
         automations: Mapping[str, Automation],
-        remake: Callable[[Automation], Rule],
+        recompile: Callable[[Automation], Rule],
     ) -> None:
-        self._runtime, self._automations, self._remake = runtime, automations, remake
+        self._home, self._automations, self._recompile = home, automations, recompile
 
     def apply(self, edits: Sequence[Edit]) -> tuple[Fix, list[Rule]] | None:
         """Return some edits as the user would make them, and the rules that result."""
@@ -75,10 +75,10 @@ class YamlEditor:
             for rule, change in made
         ]
         rule, change = made[0]
-        who: dict[str, list[str]] = {}
-        for each, its in made:
-            who.setdefault(its.advice, []).append(named(each))
-        advice = (sentence(f"in {listed(names)}, {do}") for do, names in who.items())
+        names: dict[str, list[str]] = {}
+        for each, its_change in made:
+            names.setdefault(its_change.advice, []).append(named(each))
+        advice = (sentence(f"in {listed(who)}, {do}") for do, who in names.items())
         fix = Fix(
             automation=rule.key,
             description=" ".join(advice),
@@ -86,19 +86,17 @@ class YamlEditor:
             location=locate(change.old, rule.location),
         )
         edited = (replace(self._automations[k], config=c) for k, c in configs.items())
-        return fix, [*map(self._remake, edited)]
+        return fix, [*map(self._recompile, edited)]
 
     def _place(self, rule: Rule, change: _Change) -> Location | str:
         place = locate(change.old, rule.location)
-        return (
-            place.relative_to(self._runtime.configuration.folder) if place else rule.key
-        )
+        return place.relative_to(self._home.configuration.folder) if place else rule.key
 
     def _changes(self, edit: Edit, config: Yaml) -> list[_Change]:
         match edit:
             case GuardEdit(_, steps, None):
-                inventory = self._runtime.configuration.inventory
-                asked = [_asking(step, config, inventory) for step in steps]
+                inventory = self._home.configuration.inventory
+                asked = [_with_allows(step, config, inventory) for step in steps]
                 return [*filter(None, asked)] if all(asked) else []
             case GuardEdit(_, _, Formula() as test):
                 return _guarded(edit, test, config)
@@ -107,7 +105,7 @@ class YamlEditor:
                 name = _UNDONE_BY.get((domain, str(state)), "turn_off")
                 undo = {"action": f"{domain}.{name}", "target": {"entity_id": entity}}
                 advice = (
-                    f"replace the step with this, so that {self._runtime.name(entity)} "
+                    f"replace the step with this, so that {self._home.name(entity)} "
                     f"is no longer {spelt(state)} first"
                 )
                 return [
@@ -119,13 +117,13 @@ class YamlEditor:
         return _substituted(edit, config)
 
 
-def _asking(step: Any, config: Yaml, inventory: Inventory) -> _Change | None:
-    """Ask before a step. A bare condition would also stop any steps after it."""
+def _with_allows(step: Any, config: Yaml, inventory: Inventory) -> _Change | None:
+    """Put `house_rules.allows` before a step, in a way that stops no later step."""
     if not (guard := guard_for(step, inventory)):
         return None
     if any(
         isinstance(node, list) and node and node[-1] is step
-        for node in automation_syntax.nodes(config)
+        for node in syntax.nodes(config)
     ):
         new = {"sequence": [guard, step]}
         return _Change(step, new, "put this before the step", [guard])
@@ -145,7 +143,7 @@ def _guarded(edit: GuardEdit, test: Formula, config: Yaml) -> list[_Change]:
         key = "condition" if "condition" in config else "conditions"
         whole = {
             **config,
-            key: [*automation_syntax.section(config, "condition"), *conditions],
+            key: [*syntax.section(config, "condition"), *conditions],
         }
         return [_Change(config, whole, "add this to the conditions", conditions)]
     return [_wrapped(step, conditions) for step in edit.steps]
@@ -160,17 +158,15 @@ def _substituted(edit: Substitution, config: Yaml) -> list[_Change]:
         if isinstance(value, list):
             return [swapped(key, item) for item in value]
         if edit.steps:
-            return (
-                new
-                if not isinstance(value, bool) and number(value) == edit.old
-                else value
-            )
-        return new if key in _TESTED and value == edit.old else value
+            matches = not isinstance(value, bool) and number(value) == edit.old
+        else:
+            matches = key in _TESTED and value == edit.old
+        return new if matches else value
 
     advice = f"change {spelt(edit.old)} to {spelt(new)}"
     return [
         _Change(node, {**node, **changed}, advice, changed)
-        for node in automation_syntax.nodes(edit.steps or [*config.values()])
+        for node in syntax.nodes(edit.steps or [*config.values()])
         if isinstance(node, Mapping)
         and (changed := {k: s for k, v in node.items() if (s := swapped(k, v)) != v})
     ]
@@ -178,7 +174,7 @@ def _substituted(edit: Substitution, config: Yaml) -> list[_Change]:
 
 def _is_blueprint(config: Yaml) -> bool:
     """Return whether an automation's steps are a blueprint's, and not the user's."""
-    places = map(locate, automation_syntax.nodes(config))
+    places = map(locate, syntax.nodes(config))
     return any(place and "blueprints/" in place.file for place in places)
 
 

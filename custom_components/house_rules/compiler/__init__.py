@@ -1,14 +1,14 @@
-"""Turns automations into the analyser's rules: see `analysis.rules`.
+"""Compiles Home Assistant's YAML into policies, and into rules for the analyser.
 
-| Modules | What they know |
+| Part | What it compiles |
 |---|---|
-| `automations` | an automation's triggers, variables and conditions |
-| `syntax`, `variables`, `gaps` | spellings, the values of variables, what is opaque |
-| `triggers*` | when each kind of trigger fires |
-| `actions`, `waits`, `timeline` | the building blocks, as one list of guarded steps |
-| `calls`, `targets`, `library` | calls of actions, scripts and scenes |
-| `effects*` | what each action does to an entity |
-| `policies`, `policy_conditions` | what our own conditions and triggers ask |
-| `responses` | `on_violation` and `on_restore`, as automations |
-| `edits`, `conditions` | how a fix is written in YAML |
+| `automations` | each automation, into an `analysis.rules.Rule`: start here |
+| `triggers/`, `conditions/`, `jinja/` | triggers, conditions and templates |
+| `actions/` | a sequence of actions, into one list of guarded steps |
+| `effects/` | what each action does to an entity |
+| `context/` | targets, scenes, variables and the policies that automations refer to |
+| `policies/` | the `house_rules:` blocks |
+| `response_automations` | `on_violation` and `on_restore`, into automations |
+
+`automation_syntax` reads an automation's YAML; `gaps` lists what was not understood.
 """

@@ -1,4 +1,4 @@
-"""How automations and their steps are spelt, old and new."""
+"""Helpers that read an automation's YAML, in both its old and its new syntax."""
 
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
@@ -47,7 +47,7 @@ def section(config: Yaml, name: str) -> list[Any]:
 
 
 def triggers_in(raw: Any) -> list[Yaml]:
-    """Return a list of triggers, with any lists inside it opened up."""
+    """Return a list of triggers, with nested `triggers:` lists flattened."""
     return [
         trigger
         for item in as_list(raw)
@@ -66,7 +66,7 @@ def enabled(raw: Yaml, scope: Scope) -> Formula:
 
 
 def nodes(tree: Any) -> Iterator[Any]:
-    """Yield what is in some YAML and is not disabled, each mapping or list once."""
+    """Yield every node of some YAML that is not disabled, each mapping or list once."""
     return descendants(tree, is_enabled)
 
 
@@ -91,32 +91,36 @@ def conditions_of(kinds: Container[str], tree: Any) -> Iterator[Yaml]:
             yield node
 
 
+def has_allows(conditions: Any) -> bool:
+    """Return whether `house_rules.allows` is among some conditions."""
+    return any(conditions_of([ALLOWS], conditions))
+
+
 def _matters(node: Any) -> bool:
-    """Return whether some YAML is anything but a notification or the like."""
+    """Return False for a step that changes nothing, such as a notification."""
     action = action_of(node) if isinstance(node, Mapping) else None
     inert = isinstance(action, str) and action != PUBLISH and is_inert(action)
     return not inert or is_template(action)
 
 
 def trigger_ids(conditions: Any) -> tuple[str, ...]:
-    """Return the ids that some conditions ask for."""
+    """Return the ids that the `trigger` conditions among some conditions test for."""
     return tuple(
         str(name)
-        for node in nodes(conditions)
-        if isinstance(node, Mapping) and node.get("condition") == "trigger"
+        for node in conditions_of(["trigger"], conditions)
         for name in as_list(node.get("id"))
     )
 
 
-def has_switch(conditions: Any, scope: Scope, position: bool) -> bool:
-    """Return whether a template among some conditions is a constant: `{{ false }}`.
+def has_constant(conditions: Any, scope: Scope, value: bool) -> bool:
+    """Return whether some conditions hold a constant template, such as `{{ false }}`.
 
-    That is how a variable or a blueprint's input chooses what an automation does.
-    A question that no policy bears on, as yet, is a switch in either position.
+    That is how a variable or a blueprint's input turns part of an automation on or off.
+    One of our own conditions that no policy affects counts for either `value`.
     """
     asked = conditions_of((ALLOWS, POLICY_HOLDS), conditions)
     return any(isinstance(translate_condition(c, scope), Const) for c in asked) or any(
-        translate_test(node, scope) is Const(position)
+        translate_test(node, scope) is Const(value)
         for node in nodes(conditions)
         if is_template(node) and "trigger" not in node
     )

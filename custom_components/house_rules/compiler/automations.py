@@ -13,47 +13,50 @@ from ..logic.formula import FALSE, TRUE, Const, Formula
 from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Yaml
 from ..model.errors import ConfigError
-from . import automation_syntax
-from .actions.blocks import BlockFlattener, Place
+from . import automation_syntax as syntax
+from .actions.blocks import BlockFlattener, RunPoint
 from .actions.policy_conditions import policy_conditions
-from .actions.service_calls import BY_HAND
+from .actions.service_calls import NO_TRIGGER
 from .actions.step_collector import Frame, surely
 from .conditions.translate_conditions import translate_condition
-from .context.policy_instances import Policies
+from .context.policy_instances import GroundedPolicies
 from .context.shared_definitions import SharedDefinitions
 from .context.variable_values import pinned
 from .effects.analysis_home import AnalysisHome
 from .gaps import gaps_in
 from .jinja import Scope, StateOf, translate_data
 from .jinja.symbols import Untranslatable
-from .response_automations import thinned, with_binding
+from .response_automations import with_binding, with_fewer_bindings
 from .triggers.policy_triggers import policy_triggers
 from .triggers.translate_triggers import translate_trigger
 
-_BY_HAND = Trigger(id="", sources=("automation:trigger",), description="it is run")
+_BY_ACTION = Trigger(id="", sources=("automation:trigger",), description="it is run")
 
-#: What Home Assistant would refuse, and what a walk cannot survive.
+#: What compiling raises for YAML that Home Assistant would refuse, or is too deep.
 _MALFORMED = (ConfigError, Untranslatable, TypeError, ValueError, RecursionError)
 
 
 class CompiledAutomations:
-    """The rules of one home. With a memo, those that no edit affects stay the same."""
+    """The rules compiled from a home's automations.
+
+    With a memo, a rule that no edit affects stays the same object.
+    """
 
     def __init__(
         self,
-        runtime: AnalysisHome,
+        home: AnalysisHome,
         policies: Sequence[Policy] = (),
-        library: SharedDefinitions | None = None,
+        definitions: SharedDefinitions | None = None,
         memo: Memo = NO_MEMO,
     ) -> None:
-        self._library = library = library or SharedDefinitions(runtime)
-        grounded = Policies(runtime, policies, memo)
-        library.scope = replace(
-            library.scope,
-            conditions=policy_conditions(library, grounded),
+        self._definitions = definitions = definitions or SharedDefinitions(home)
+        grounded = GroundedPolicies(home, policies, memo)
+        definitions.scope = replace(
+            definitions.scope,
+            conditions=policy_conditions(definitions, grounded),
             triggers=policy_triggers(grounded),
         )
-        self._runtime, configuration = runtime, runtime.configuration
+        self._home, configuration = home, home.configuration
 
         def once[S, T](work: Callable[[S], T], subject: S) -> T:
             return memo.once((work.__name__, subject), partial(work, subject))
@@ -62,9 +65,9 @@ class CompiledAutomations:
             *(automation.config for automation in configuration.automations),
             *configuration.scripts.values(),
         ]
-        by_hand = {name for tree in everything for name in once(_runs_by_hand, tree)}
-        self._is_run_by_hand = memo.watch("run by hand", by_hand.__contains__)
-        #: One for each automation, whether or not it can run.
+        by_action = {name for tree in everything for name in once(_triggered_by, tree)}
+        self._is_run_by_action = memo.watch("run by action", by_action.__contains__)
+        #: Every rule, whether or not it can run, with its automation.
         self.rules = {once(self._rule, a): a for a in configuration.automations}
 
         first: dict[object, Rule] = {}
@@ -77,16 +80,16 @@ class CompiledAutomations:
         switches = {s for r in kept if kept[r].enabled for s in once(_switches, r)}
         self._duplicates = memo.watch("duplicates", duplicates.get)
         self._is_switched = memo.watch("switched", dict(switches).__contains__)
-        #: By key, those that Home Assistant does not drop.
+        #: The automations by key, without those that are dropped for a repeated id.
         self.automations = memo.view("by key", {r.key: a for r, a in kept.items()})
-        #: Those that are on, or that another can switch on.
+        #: The rules that are on, or that another rule can turn on.
         self.running = [
             once(self._in_context, rule)
             for rule, automation in kept.items()
             if automation.enabled or (rule.entity_id, True) in switches
         ]
 
-    def remake(self, automation: Automation) -> Rule:
+    def recompile(self, automation: Automation) -> Rule:
         """Return the rule for an edited copy of one of the automations."""
         return self._in_context(self._rule(automation))
 
@@ -101,8 +104,8 @@ class CompiledAutomations:
         return replace(rule, starts=tuple(starts))
 
     def _rule(self, automation: Automation) -> Rule:
-        """Return a rule. One that cannot be read has a gap, and never starts."""
-        config, entity = automation.config, self._runtime.entity(automation.entity_id)
+        """Compile an automation. A malformed one has a gap, and never starts."""
+        config, entity = automation.config, self._home.entity(automation.entity_id)
         rule = Rule(
             key=automation.key,
             entity_id=automation.entity_id,
@@ -114,8 +117,8 @@ class CompiledAutomations:
             is_response=automation.is_response,
         )
         try:
-            rule = _AutomationReader(self._library, automation).fill_in(
-                rule, by_hand=self._is_run_by_hand(automation.entity_id)
+            rule = _AutomationCompiler(self._definitions, automation).fill_in(
+                rule, by_action=self._is_run_by_action(automation.entity_id)
             )
         except _MALFORMED as error:
             cause = error.cause if isinstance(error, ConfigError) else "It is malformed"
@@ -124,40 +127,33 @@ class CompiledAutomations:
         return replace(rule, gaps=tuple(dict.fromkeys(gaps)))
 
 
-class _AutomationReader:
-    def __init__(self, library: SharedDefinitions, automation: Automation) -> None:
-        self._library, self._config = library, automation.config
+class _AutomationCompiler:
+    """A compiler of one automation's triggers, conditions and actions into starts."""
+
+    def __init__(self, definitions: SharedDefinitions, automation: Automation) -> None:
+        self._definitions, self._config = definitions, automation.config
         self._entity_id = automation.entity_id
-        self._conditions = automation_syntax.section(self._config, "condition")
-        self._actions = automation_syntax.section(self._config, "action")
-        this = library.scope.with_variables(
-            {"this": StateOf(Const(automation.entity_id))}
-        )
-        self._scope = _with_variables(this, self._config.get("trigger_variables"))
+        self._conditions = syntax.section(self._config, "condition")
+        self._actions = syntax.section(self._config, "action")
+        this = {"this": StateOf(Const(automation.entity_id))}
+        scope = definitions.scope.with_variables(this)
+        self._scope = _with_variables(scope, self._config.get("trigger_variables"))
         variables = self._config.get("variables")
-        self._conditions_vary = automation_syntax.reads_trigger(
-            [self._conditions, variables]
-        )
-        self._actions_vary = automation_syntax.reads_trigger([self._actions, variables])
+        self._conditions_vary = syntax.reads_trigger([self._conditions, variables])
+        self._actions_vary = syntax.reads_trigger([self._actions, variables])
         self._is_response = automation.is_response
-        self._actions_vary |= self._is_response and automation_syntax.has_templates(
-            self._actions
-        )
-        self._is_guarded = any(
-            automation_syntax.conditions_of(
-                [automation_syntax.ALLOWS], self._conditions
-            )
-        )
-        # Those of the last trigger, which do for the next unless they vary.
+        self._actions_vary |= self._is_response and syntax.has_templates(self._actions)
+        self._is_guarded = syntax.has_allows(self._conditions)
+        # The previous trigger's results, which are reused unless they vary by trigger.
         self._condition: Formula | None = None
         self._steps: tuple[Step, ...] | None = None
         self._gaps: dict[Gap, None] = {}
         self._parked = False
 
-    def fill_in(self, rule: Rule, *, by_hand: bool) -> Rule:
+    def fill_in(self, rule: Rule, *, by_action: bool) -> Rule:
         starts, others, by_binding = [], [], []
         for raw, trigger, variable in self._triggers():
-            if automation_syntax.enabled(raw, self._scope) is FALSE:
+            if syntax.enabled(raw, self._scope) is FALSE:
                 others.append((trigger, variable, raw.get("variables")))
             else:
                 starts.append(self._start(trigger, variable, raw.get("variables")))
@@ -165,25 +161,23 @@ class _AutomationReader:
                     by_binding.append(starts[-1])
         gaps = (*self._gaps, *gaps_in(starts))
         other_starts = [self._start(*other) for other in others]
-        if by_hand:
-            start = self._start(_BY_HAND, BY_HAND, None)
+        if by_action:
+            start = self._start(_BY_ACTION, NO_TRIGGER, None)
             other_starts.append(replace(start, condition=TRUE))
         rule = replace(
             rule,
             starts=tuple(starts),
             other_starts=tuple(other_starts),
             gaps=gaps,
-            trigger_ids=automation_syntax.trigger_ids(self._conditions),
+            trigger_ids=syntax.trigger_ids(self._conditions),
             parked=self._parked,
             is_mindful=self._is_guarded or bool(by_binding),
         )
-        return thinned(rule, by_binding) if by_binding else rule
+        return with_fewer_bindings(rule, by_binding) if by_binding else rule
 
     def _triggers(self) -> Iterator[tuple[Yaml, Trigger, Any]]:
-        written = automation_syntax.triggers_in(
-            automation_syntax.section(self._config, "trigger")
-        )
-        for index, raw in enumerate(written):
+        written = syntax.section(self._config, "trigger")
+        for index, raw in enumerate(syntax.triggers_in(written)):
             for trigger, variable in translate_trigger(raw, index, self._scope):
                 yield raw, trigger, variable
 
@@ -200,15 +194,17 @@ class _AutomationReader:
         if condition is None:
             condition = surely(translate_condition(self._conditions, scope))
         if condition is FALSE:
-            self._parked |= automation_syntax.has_switch(self._conditions, scope, False)
+            self._parked |= syntax.has_constant(self._conditions, scope, False)
             return Start(trigger, condition, ())
         steps = None if own or self._actions_vary else self._steps
         if steps is None:
-            walker = BlockFlattener(self._library, trigger.fires)
-            walker.walk(self._actions, Place(Frame(scope, automation=self._entity_id)))
-            self._gaps |= walker.timeline.gaps
-            self._is_guarded |= walker.is_guarded
-            steps = walker.timeline.steps
+            flattener = BlockFlattener(self._definitions, trigger.fires)
+            flattener.walk(
+                self._actions, RunPoint(Frame(scope, automation=self._entity_id))
+            )
+            self._gaps |= flattener.collector.gaps
+            self._is_guarded |= flattener.is_guarded
+            steps = flattener.collector.steps
         if not own:
             self._condition, self._steps = condition, steps
         return Start(trigger, condition, steps)
@@ -216,27 +212,25 @@ class _AutomationReader:
 
 def _with_variables(scope: Scope, written: Any) -> Scope:
     for name, raw in dict(written or {}).items():
-        scope = scope.with_variables(
-            {name: pinned(STARTED, translate_data(raw, scope))}
-        )
+        value = pinned(STARTED, translate_data(raw, scope))
+        scope = scope.with_variables({name: value})
     return scope
 
 
-def _runs_by_hand(tree: Yaml) -> set[str]:
-    """Return at least the automations that an automation or script triggers."""
+def _triggered_by(tree: Yaml) -> set[str]:
+    """Return every name in the `automation.trigger` steps of some YAML."""
     return {
         name.strip()
-        for step in automation_syntax.nodes(tree)
-        if isinstance(step, Mapping)
-        and automation_syntax.action_of(step) == "automation.trigger"
-        for text in automation_syntax.nodes(step)
+        for step in syntax.nodes(tree)
+        if isinstance(step, Mapping) and syntax.action_of(step) == "automation.trigger"
+        for text in syntax.nodes(step)
         if isinstance(text, str)
         for name in text.split(",")
     }
 
 
 def _switches(rule: Rule) -> set[tuple[str, bool]]:
-    """Return the automations that a rule switches, each with whether that may be on."""
+    """Return the automations that a rule turns on or off, with True for maybe on."""
     return {
         (write.entity, write.value is not Const("off"))
         for start in rule.starts

@@ -1,4 +1,4 @@
-"""Finds what is opaque in a rule, for the report of coverage."""
+"""Lists the parts of a rule that could not be translated, for the coverage report."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,12 +6,12 @@ from ..analysis.rules import Command, Gap, Signal, Start, unpinned
 from ..logic.formula import Formula, Opaque
 from .effects.terms import is_last_mode
 
-#: Helpers that hold a message or a date. All there is to know is that they are set.
+#: Helpers that hold a message or a date. An unknown value in one is not a gap.
 _NOTES = ("input_text.", "input_datetime.")
 
 
 def _is_untranslated(node: Formula) -> bool:
-    """Tell what is not understood from what only a device knows, such as its mode."""
+    """Return whether a node is opaque, other than a climate entity's last mode."""
     return isinstance(node, Opaque) and not is_last_mode(node)
 
 

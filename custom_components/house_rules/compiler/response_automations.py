@@ -1,4 +1,4 @@
-"""A policy's `on_violation` and `on_restore`, as the automations that they come to."""
+"""Turns a policy's `on_violation` and `on_restore` into equivalent automations."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,30 +10,29 @@ from ..logic.formula import Const
 from ..logic.policy import Policy
 from ..model.configuration import Automation, Configuration
 from ..model.errors import locate
-from . import automation_syntax
+from .automation_syntax import POLICY_BROKEN, POLICY_RESTORED
 from .jinja import Scope
 from .jinja.symbols import Element, PartialObject, constant
 
-#: The bindings that are followed, of those for which a rule sets the same entity.
+#: The most bindings to analyse among those for which a rule sets the same entity.
 MOST_ALIKE = 8
 #: The id of a response's trigger.
 RESPONSE = "(response)"
 
 
-def with_responses(home: Configuration, policies: Iterable[Policy]) -> Configuration:
-    """Return a home with an automation for each response."""
+def with_responses(
+    configuration: Configuration, policies: Iterable[Policy]
+) -> Configuration:
+    """Return a configuration with an automation added for each response."""
     responses = (each for policy in policies for each in _automations(policy))
-    return replace(home, automations=(*home.automations, *responses))
+    return replace(configuration, automations=(*configuration.automations, *responses))
 
 
 def _automations(policy: Policy) -> Iterator[Automation]:
-    for name, trigger, steps in (
-        (
-            "on_violation",
-            automation_syntax.POLICY_BROKEN,
-            policy.responses.on_violation,
-        ),
-        ("on_restore", automation_syntax.POLICY_RESTORED, policy.responses.on_restore),
+    responses = policy.responses
+    for name, kind, steps in (
+        ("on_violation", POLICY_BROKEN, responses.on_violation),
+        ("on_restore", POLICY_RESTORED, responses.on_restore),
     ):
         if steps:
             yield Automation(
@@ -42,11 +41,7 @@ def _automations(policy: Policy) -> Iterator[Automation]:
                 config={
                     "alias": f"{policy.name or policy.id} ({name})",
                     "mode": "parallel",
-                    "triggers": {
-                        "trigger": trigger,
-                        "id": RESPONSE,
-                        "policy": policy.id,
-                    },
+                    "triggers": {"trigger": kind, "id": RESPONSE, "policy": policy.id},
                     "actions": [*steps],
                 },
                 location=locate(*steps) or policy.location,
@@ -55,38 +50,39 @@ def _automations(policy: Policy) -> Iterator[Automation]:
 
 
 def with_binding(scope: Scope, trigger: PartialObject) -> Scope:
-    """Return a scope with the policy's variables, as one of its triggers has them."""
+    """Return a scope with the policy's variables bound as in a trigger's `binding`."""
     binding = constant(trigger.known.get("binding", {}))
     return scope.with_variables(
         {name: Element(Const(e), "." not in e) for name, e in binding.items()}
     )
 
 
-def thinned(rule: Rule, by_binding: Sequence[Start]) -> Rule:
-    """Return a rule with few starts by binding that set any one thing.
+def with_fewer_bindings(rule: Rule, by_binding: Sequence[Start]) -> Rule:
+    """Return a rule in which at most `MOST_ALIKE` bindings share any one output.
 
-    Every search pairs the starts that do. The rest can still explain a branch.
+    Every search examines pairs of such starts. The rest move to `other_starts`, where
+    they can still show that a branch is reachable.
     """
     taken: Counter[object] = Counter()
-    spare: dict[Start, None] = {}
+    excess: dict[Start, None] = {}
     gaps = dict.fromkeys(rule.gaps)
     for start in by_binding:
-        activities = _activities(start)
-        if all(taken[activity] < MOST_ALIKE for activity in activities or [None]):
-            taken.update(activities or [None])
+        outputs = _outputs(start)
+        if all(taken[output] < MOST_ALIKE for output in outputs or [None]):
+            taken.update(outputs or [None])
             continue
-        spare[start] = None
-        if activities:
+        excess[start] = None
+        if outputs:
             gaps[Gap("It has too many bindings to follow them all")] = None
     return replace(
         rule,
-        starts=tuple(start for start in rule.starts if start not in spare),
-        other_starts=(*rule.other_starts, *spare),
+        starts=tuple(start for start in rule.starts if start not in excess),
+        other_starts=(*rule.other_starts, *excess),
         gaps=tuple(gaps),
     )
 
 
-def _activities(start: Start) -> set[str]:
+def _outputs(start: Start) -> set[str]:
     """Return the entities that a start may set, and the events that it may fire."""
     entities = {w.entity for _, command in commands(start) for w in command.writes}
     return entities | {step.source for step in start.steps if isinstance(step, Signal)}

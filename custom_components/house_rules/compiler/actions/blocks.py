@@ -1,4 +1,4 @@
-"""Flattens an automation's building blocks into guarded steps."""
+"""Flattens `if`, `choose`, `repeat`, `parallel` and sequences into guarded steps."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,172 +11,171 @@ from ...logic.functions import number
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_values import as_list, is_enabled
-from .. import automation_syntax
+from .. import automation_syntax as syntax
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
 from ..jinja import translate_data
 from ..jinja.symbols import UNDEFINED, ConditionalList, Untranslatable, choose, lower
 from . import waits
 from .service_calls import CallTranslator
-from .step_collector import Frame, StepCollector, reached
+from .step_collector import Frame, StepCollector
 
-#: The steps that one run may be followed through, with its scripts and repeats.
+#: The most steps to follow in one run, counting its scripts and repeats.
 MOST_STEPS = 3000
 #: How deeply building blocks and scripts may be nested.
 DEEPEST = 50
-#: A repeat is followed this many times. Later turns rarely do anything new.
-MOST_TURNS = 2
+#: A repeat is unrolled this many times. Later iterations rarely do anything new.
+MOST_ITERATIONS = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    """Where in a run a sequence is."""
+class RunPoint:
+    """A position in an automation's actions, with the guard for reaching it."""
 
     frame: Frame
     guard: Formula = TRUE
     path: str = ""
     #: The path of the innermost `Branch` that it is in.
     branch: str | None = None
-    #: Whether it is in a repeat that is not followed to its end.
-    abridged: bool = False
+    #: Whether it is in a repeat that is only partly unrolled.
+    partly_unrolled: bool = False
 
-    def given(self, test: Formula) -> Place:
-        """Return this place under one more test."""
+    def given(self, test: Formula) -> RunPoint:
+        """Return this point under one more test."""
         return replace(self, guard=build.all_of([self.guard, test]))
 
-    def inside(self, part: object) -> Place:
-        """Return the place of one of the parts of what is here."""
+    def inside(self, part: object) -> RunPoint:
+        """Return the point of one of the parts of the block that is here."""
         return replace(self, path=f"{self.path}/{part}")
 
     @property
     def reached(self) -> Formula:
         """Whether the run gets here."""
-        return reached(self.frame, self.guard)
+        return self.frame.reaches(self.guard)
 
 
 class BlockFlattener:
-    """Follows every path of one run at once, so that paths never multiply."""
+    """A translator of one run's nested actions into a flat list of guarded steps.
 
-    def __init__(self, library: SharedDefinitions, trigger: Formula = TRUE) -> None:
-        self.timeline = StepCollector()
-        self._caller = CallTranslator(library, self.timeline, self._script, trigger)
-        #: Whether the run asks `house_rules.allows`.
+    It follows every path at once, so that paths never multiply.
+    """
+
+    def __init__(self, definitions: SharedDefinitions, trigger: Formula = TRUE) -> None:
+        self.collector = StepCollector()
+        self._calls = CallTranslator(definitions, self.collector, self._script, trigger)
+        #: Whether the run tests `house_rules.allows`.
         self.is_guarded = False
         self._steps = 0
-        self._handlers: dict[str, Callable[[Yaml, Place], None]] = {
+        self._handlers: dict[str, Callable[[Yaml, RunPoint], None]] = {
             "choose": self._choose,
             "if": self._if,
             "parallel": self._parallel,
             "repeat": self._repeat,
-            "sequence": lambda step, place: self.walk(step["sequence"], place),
+            "sequence": lambda step, point: self.walk(step["sequence"], point),
             "set_conversation_response": lambda *_: None,
             "stop": self._stop,
             "variables": self._variables,
         }
 
-    def walk(self, raw: Any, place: Place) -> None:
+    def walk(self, raw: Any, point: RunPoint) -> None:
         """Add the steps of a sequence."""
         steps = as_list(raw)
-        self.timeline.depth += 1
+        self.collector.depth += 1
         for index, step in enumerate(steps):
             self._steps += 1
-            if place.reached is FALSE:
+            if point.reached is FALSE:
                 break
-            if self._steps > MOST_STEPS or self.timeline.depth > DEEPEST:
-                self.timeline.gap("It has too many steps to follow them all")
-                self.timeline.add(
-                    Command(guard=place.reached, action="", modelled=False)
-                )
+            if self._steps > MOST_STEPS or self.collector.depth > DEEPEST:
+                self.collector.gap("It has too many steps to follow them all")
+                rest = Command(guard=point.reached, action="", modelled=False)
+                self.collector.add(rest)
                 break
-            if not isinstance(step, Mapping) or not (
-                kind := automation_syntax.kind_of(step)
-            ):
+            kind = syntax.kind_of(step) if isinstance(step, Mapping) else None
+            if not kind:
                 raise ConfigError("This is not an action", at=locate(step, raw))
-            enabled = self.timeline.test(
-                automation_syntax.enabled(step, place.frame.scope)
-            )
-            here = place.inside(index)
+            enabled = self.collector.test(syntax.enabled(step, point.frame.scope))
+            here = point.inside(index)
             if enabled is FALSE:
                 continue
             if kind == "condition":
                 passed = self._branch(
                     step, steps[index + 1 :], here, "what follows a condition", step
                 )
-                place = replace(passed, path=place.path)
+                point = replace(passed, path=point.path)
             else:
-                alive, approach = place.frame.alive, place.reached
+                alive, approach = point.frame.alive, point.reached
                 self._step(kind, step, here.given(enabled))
                 ended = build.all_of([alive, build.negate(approach)])
-                if kind == "call_service" and place.frame.alive is ended:
+                if kind == "call_service" and point.frame.alive is ended:
                     self._cut_off(steps[index + 1 :], here, approach, step)
                     break
-        self.timeline.depth -= 1
+        self.collector.depth -= 1
 
-    def _step(self, kind: str, step: Yaml, place: Place) -> None:
+    def _step(self, kind: str, step: Yaml, point: RunPoint) -> None:
         if handler := self._handlers.get(kind):
-            handler(step, place)
+            handler(step, point)
         elif kind in waits.KINDS:
-            waits.add_wait(self.timeline, step, place.frame, place.guard)
+            waits.add_wait(self.collector, step, point.frame, point.guard)
         else:
-            self._caller.call(kind, step, place.frame, place.reached)
+            self._calls.call(kind, step, point.frame, point.reached)
 
-    def _cut_off(self, rest: Any, place: Place, approach: Formula, at: object) -> None:
-        """Mark the steps that follow an automation's switching itself off."""
+    def _cut_off(
+        self, rest: Any, point: RunPoint, approach: Formula, at: object
+    ) -> None:
+        """Mark the steps after the one in which an automation turns itself off."""
         mark = Branch(
-            path=place.path,
+            path=point.path,
             description="what follows the step that switches it off",
             test=FALSE,
             approach=approach,
             obstacle="that also ends its run, unless `stop_actions` is false",
             location=locate(at),
         )
-        self._marked(mark, rest, place.given(FALSE))
+        self._marked(mark, rest, point.given(FALSE))
 
     def _script(self, sequence: Any, frame: Frame, guard: Formula) -> None:
-        self.walk(sequence, Place(frame, guard))
+        self.walk(sequence, RunPoint(frame, guard))
 
-    def _test(self, conditions: Any, place: Place) -> Formula:
-        self.is_guarded |= any(
-            automation_syntax.conditions_of([automation_syntax.ALLOWS], conditions)
-        )
-        return self.timeline.test(translate_condition(conditions, place.frame.scope))
+    def _test(self, conditions: Any, point: RunPoint) -> Formula:
+        self.is_guarded |= syntax.has_allows(conditions)
+        return self.collector.test(translate_condition(conditions, point.frame.scope))
 
     def _branch(
-        self, conditions: Any, sequence: Any, place: Place, what: str, at: object
-    ) -> Place:
-        """Return the place of a sequence that runs if some conditions pass."""
-        test = self._test(conditions, place)
-        off = test is FALSE and automation_syntax.has_switch(
-            conditions, place.frame.scope, False
+        self, conditions: Any, sequence: Any, point: RunPoint, what: str, at: object
+    ) -> RunPoint:
+        """Return the point of a sequence that runs if some conditions pass."""
+        test = self._test(conditions, point)
+        off = test is FALSE and syntax.has_constant(
+            conditions, point.frame.scope, False
         )
         mark = Branch(
-            path=place.path,
+            path=point.path,
             description=what,
             test=test,
-            approach=place.reached,
+            approach=point.reached,
             optional=off,
-            trigger_ids=automation_syntax.trigger_ids(conditions),
+            trigger_ids=syntax.trigger_ids(conditions),
             location=locate(at),
         )
-        return self._marked(mark, sequence, place.given(test))
+        return self._marked(mark, sequence, point.given(test))
 
-    def _marked(self, mark: Branch, sequence: Any, place: Place) -> Place:
-        if place.frame.scripts:
-            return place  # A script has other callers, and other uses for its branches.
-        generic = mark.location is not None and "blueprints/" in mark.location.file
+    def _marked(self, mark: Branch, sequence: Any, point: RunPoint) -> RunPoint:
+        if point.frame.scripts:
+            return point  # A script has other callers, and other uses for its branches.
+        in_blueprint = mark.location is not None and "blueprints/" in mark.location.file
         empty = not any(map(is_enabled, as_list(sequence)))
-        optional = mark.optional or generic or empty or place.abridged
-        self.timeline.add(
-            replace(mark, guard=place.reached, parent=place.branch, optional=optional)
+        optional = mark.optional or in_blueprint or empty or point.partly_unrolled
+        self.collector.add(
+            replace(mark, guard=point.reached, parent=point.branch, optional=optional)
         )
-        return replace(place, branch=mark.path)
+        return replace(point, branch=mark.path)
 
-    def _if(self, step: Yaml, place: Place) -> None:
+    def _if(self, step: Yaml, point: RunPoint) -> None:
         options = [(step["if"], step.get("then"), "the 'then' of an 'if'", step)]
         options += [([], step.get("else"), "the 'else' of an 'if'", step)]
-        self._first_of(options, place)
+        self._first_of(options, point)
 
-    def _choose(self, step: Yaml, place: Place) -> None:
+    def _choose(self, step: Yaml, point: RunPoint) -> None:
         options = [
             (
                 option.get("conditions"),
@@ -188,26 +187,26 @@ class BlockFlattener:
             if isinstance(option, Mapping)
             for alias in [option.get("alias")]
         ]
-        # After several real options, a default is a safety net that may go unused.
-        net = len(options) > 1 and all(
+        # After several options that have conditions, a default may rightly go unused.
+        is_fallback = len(options) > 1 and all(
             any(map(is_enabled, as_list(conditions))) for conditions, *_ in options
         )
         options += [([], step.get("default"), "the default of a 'choose'", step)]
-        self._first_of(options, place, spare=len(options) - 1 if net else None)
+        self._first_of(options, point, len(options) - 1 if is_fallback else None)
 
     def _first_of(
         self,
         options: Sequence[tuple[Any, Any, str, object]],
-        place: Place,
-        spare: int | None = None,
+        point: RunPoint,
+        fallback: int | None = None,
     ) -> None:
         """Add the first option whose conditions pass. They are all tested at once."""
-        scope, approach = place.frame.scope, place.reached
-        tests = [self._test(conditions, place) for conditions, *_ in options]
+        scope, approach = point.frame.scope, point.reached
+        tests = [self._test(conditions, point) for conditions, *_ in options]
         taken, settled = [], False
         for index, (conditions, sequence, what, at) in enumerate(options):
-            test, here = tests[index], place.inside(index)
-            switch = isinstance(test, Const) and automation_syntax.has_switch(
+            test, here = tests[index], point.inside(index)
+            constant = isinstance(test, Const) and syntax.has_constant(
                 conditions, scope, test is TRUE
             )
             mark = Branch(
@@ -215,118 +214,110 @@ class BlockFlattener:
                 description=what,
                 test=test,
                 approach=approach,
-                optional=settled or index == spare or (switch and test is FALSE),
-                trigger_ids=automation_syntax.trigger_ids(conditions),
+                optional=settled or index == fallback or (constant and test is FALSE),
+                trigger_ids=syntax.trigger_ids(conditions),
                 location=locate(at),
             )
             taken.append((sequence, self._marked(mark, sequence, here.given(test))))
-            settled |= switch and test is TRUE
-            place = place.given(build.negate(test))
-        self._blocks(taken, place.frame)
+            settled |= constant and test is TRUE
+            point = point.given(build.negate(test))
+        self._blocks(taken, point.frame)
 
-    def _blocks(self, blocks: Sequence[tuple[Any, Place]], frame: Frame) -> None:
+    def _blocks(self, blocks: Sequence[tuple[Any, RunPoint]], frame: Frame) -> None:
         """Add sequences that may not run, and merge what they do to variables."""
         scope, first = frame.scope, len(frame.assignments)
-        for sequence, place in blocks:
+        for sequence, point in blocks:
             frame.scope = scope
-            self.walk(sequence, place)
+            self.walk(sequence, point)
         for name, value, guard in frame.assignments[first:]:
             old = scope.lookup(name)
             try:
                 merged = choose(guard, value, UNDEFINED if old is None else old)
             except Untranslatable:
-                merged = self.timeline.value(
-                    Opaque("value", f"{{{{ {name} }}}}", (), ())
-                )
+                merged = self.collector.unknown(name)
             scope = scope.with_variables({name: merged})
         frame.scope = scope
 
-    def _parallel(self, step: Yaml, place: Place) -> None:
-        frame, timeline = place.frame, self.timeline
-        alive, waited, end = [frame.alive], [frame.waited], timeline.time
+    def _parallel(self, step: Yaml, point: RunPoint) -> None:
+        frame, collector = point.frame, self.collector
+        alive, waited, end = [frame.alive], [frame.waited], collector.time
         for index, sequence in enumerate(as_list(step["parallel"])):
             frame.alive, frame.waited = alive[0], waited[0]
-            with timeline.thread():
-                self.walk(sequence, place.inside(index))
-                end = max(end, timeline.time)
+            with collector.thread():
+                self.walk(sequence, point.inside(index))
+                end = max(end, collector.time)
             alive.append(frame.alive)
             waited.append(frame.waited)
         frame.alive, frame.waited = build.all_of(alive), build.all_of(waited)
-        timeline.time = end
+        collector.time = end
 
-    def _repeat(self, step: Yaml, place: Place) -> None:
-        repeat, frame = step["repeat"], place.frame
+    def _repeat(self, step: Yaml, point: RunPoint) -> None:
+        repeat, frame = step["repeat"], point.frame
         if not isinstance(repeat, Mapping):
             raise ConfigError("A repeat must be a mapping", at=step)
         outer = frame.scope.variables.get("repeat", UNDEFINED)
-        turns, complete = self._turns(repeat, place)
-        going = replace(place, abridged=place.abridged or not complete)
-        for test, variable in turns:
+        iterations, complete = self._iterations(repeat, point)
+        inside = replace(point, partly_unrolled=point.partly_unrolled or not complete)
+        for test, variable in iterations:
             frame.scope = frame.scope.with_variables({"repeat": variable})
             if "while" in repeat:
-                going = going.given(self._test(repeat["while"], going))
-            self._blocks([(repeat.get("sequence"), going.given(test))], frame)
+                inside = inside.given(self._test(repeat["while"], inside))
+            self._blocks([(repeat.get("sequence"), inside.given(test))], frame)
             if "until" in repeat:
-                going = going.given(build.negate(self._test(repeat["until"], going)))
+                inside = inside.given(build.negate(self._test(repeat["until"], inside)))
         if "while" in repeat or "until" in repeat:
-            self._wait_for_end(repeat, going)
+            self._wait_for_end(repeat, inside)
         frame.scope = frame.scope.with_variables({"repeat": outer})
 
-    def _turns(
-        self, repeat: Yaml, place: Place
+    def _iterations(
+        self, repeat: Yaml, point: RunPoint
     ) -> tuple[list[tuple[Formula, Any]], bool]:
-        """Return each turn's test and `repeat` variable, and whether those are all."""
-        scope = place.frame.scope
+        """Return each iteration's test and variable, and whether those are all."""
+        scope = point.frame.scope
         items: Any = None
         count = None
         if "for_each" in repeat:
-            items = self.timeline.value(translate_data(repeat["for_each"], scope))
+            items = self.collector.value(translate_data(repeat["for_each"], scope))
             count = len(items) if isinstance(items, tuple) else None
         elif isinstance(written := translate_data(repeat.get("count"), scope), Const):
             count = int(number(written.value) or 0)
-        if isinstance(items, tuple | ConditionalList):
-            entries = (
-                items.items
-                if isinstance(items, ConditionalList)
-                else [(TRUE, i) for i in items]
-            )
+        if isinstance(items, ConditionalList):
+            entries = [*items.items]
+        elif isinstance(items, tuple):
+            entries = [(TRUE, item) for item in items]
         else:
             unknown = Opaque(
                 "value", "{{ repeat.item }}", ("items",), (lower(items or TRUE),)
             )
-            turns = (
-                1
-                if items is not None
-                else min(MOST_TURNS if count is None else count, MOST_TURNS)
-            )
-            entries = [(TRUE, self.timeline.value(unknown))] * turns
+            times = MOST_ITERATIONS if count is None else min(count, MOST_ITERATIONS)
+            item = self.collector.value(unknown)
+            entries = [(TRUE, item)] * (times if items is None else 1)
         variables = [
             (test, {"item": item, "index": n, "first": n == 1, "last": n == count})
             for n, (test, item) in enumerate(entries, 1)
         ]
         return variables, count == len(entries)
 
-    def _wait_for_end(self, repeat: Yaml, place: Place) -> None:
-        """Stand for the later turns of a repeat by a wait until it is over."""
-        if place.reached is FALSE:
+    def _wait_for_end(self, repeat: Yaml, point: RunPoint) -> None:
+        """Model the remaining iterations of a repeat as a wait until it ends."""
+        if point.reached is FALSE:
             return
-        frame = place.frame
-        index = pin(self.timeline.moment, payload(f"repeat:{place.path}", "index"))
+        frame = point.frame
+        index = pin(self.collector.moment, payload(f"repeat:{point.path}", "index"))
         later = {"index": build.apply("number", index), "first": False}
         frame.scope = frame.scope.with_variables({"repeat": later})
         if "while" in repeat:
-            place = place.given(self._test(repeat["while"], place))
-        test = translate_condition(
-            repeat.get("while", repeat.get("until")), frame.scope
-        )
+            point = point.given(self._test(repeat["while"], point))
+        conditions = repeat.get("while", repeat.get("until"))
+        test = translate_condition(conditions, frame.scope)
         over = build.negate(build.definitely(test)) if "while" in repeat else test
-        waits.wait_until(self.timeline, repeat, frame, place.guard, over)
+        waits.wait_until(self.collector, repeat, frame, point.guard, over)
 
-    def _stop(self, _: Yaml, place: Place) -> None:
-        place.frame.end(place.guard)
+    def _stop(self, _: Yaml, point: RunPoint) -> None:
+        point.frame.end(point.guard)
 
-    def _variables(self, step: Yaml, place: Place) -> None:
-        frame = place.frame
+    def _variables(self, step: Yaml, point: RunPoint) -> None:
+        frame = point.frame
         for name, raw in dict(step["variables"] or {}).items():
-            value = self.timeline.value(translate_data(raw, frame.scope))
-            frame.assign(str(name), value, place.guard)
+            value = self.collector.value(translate_data(raw, frame.scope))
+            frame.assign(str(name), value, point.guard)

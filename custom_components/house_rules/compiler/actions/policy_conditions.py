@@ -1,4 +1,4 @@
-"""Our own conditions: `house_rules.allows` and `house_rules.policy_holds`."""
+"""Translates our own conditions: `house_rules.allows` and `policy_holds`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,47 +12,49 @@ from ...logic import build, fields
 from ...logic.formula import FALSE, TRUE, Formula
 from ...model.configuration import Yaml
 from ...model.yaml_values import is_template
-from .. import automation_syntax
-from ..context.policy_instances import Policies
+from .. import automation_syntax as syntax
+from ..context.policy_instances import GroundedPolicies
 from ..context.shared_definitions import SharedDefinitions
 from ..jinja import Scope
 from ..jinja.symbols import Untranslatable
 from .service_calls import CallTranslator
 from .step_collector import Frame, StepCollector, surely
 
-#: The bindings that one condition may be about. Each search reads it again for each.
+#: The most bindings that one condition may cover. Each adds to every search.
 MOST_CASES = 100
 
 
 def policy_conditions(
-    library: SharedDefinitions, policies: Policies
+    definitions: SharedDefinitions, policies: GroundedPolicies
 ) -> dict[str, Callable[[Yaml, Scope], Formula]]:
-    """Return them for `Scope.conditions`."""
+    """Return the translator of each of these conditions, for `Scope.conditions`."""
     return {
-        automation_syntax.ALLOWS: partial(_allows, library, policies),
-        automation_syntax.POLICY_HOLDS: lambda options, _: _holds(policies, options),
+        syntax.ALLOWS: partial(_allows, definitions, policies),
+        syntax.POLICY_HOLDS: lambda options, _: _holds(policies, options),
     }
 
 
-def _holds(policies: Policies, options: Yaml) -> Formula:
-    cases = policies.cases(options.get("policy"))
-    return build.all_of(
-        [_none_of([case.is_open for case in cases]), *(case.cleared for case in cases)]
-    )
+def _holds(policies: GroundedPolicies, options: Yaml) -> Formula:
+    bound = policies.bound(options.get("policy"))
+    none_open = _none_of([each.is_open for each in bound])
+    return build.all_of([none_open, *(each.cleared for each in bound)])
 
 
 def _allows(
-    library: SharedDefinitions, policies: Policies, options: Yaml, scope: Scope
+    definitions: SharedDefinitions,
+    policies: GroundedPolicies,
+    options: Yaml,
+    scope: Scope,
 ) -> Formula:
-    """Return whether an action would make no violation that is not one now."""
+    """Return the test that an action would cause no new violation."""
     chosen = policies.chosen(options.get("policy"))
-    writes = _writes(library, options, scope)
+    writes = _writes(definitions, options, scope)
     before, after = policies.now.evaluator(), _after(policies.now, writes).evaluator()
     tests = dict.fromkeys(
-        case.broken
+        bound.broken
         for field in dict.fromkeys(write.target for write in writes)
-        for case in policies.concerns(field)
-        if case.policy in chosen
+        for bound in policies.reading(field)
+        if bound.policy in chosen
     )
     outcomes = (
         (build.definitely(before(t)), build.definitely(after(t))) for t in tests
@@ -68,8 +70,8 @@ def _none_of(tests: Sequence[Formula]) -> Formula:
     return build.negate(build.any_of(tests))
 
 
-class _Instant(StepCollector):
-    """No step of this is taken, so all that they read is of the present."""
+class _UnpinnedCollector(StepCollector):
+    """A collector for a hypothetical action, which pins no reading to a moment."""
 
     def test(self, formula: Formula) -> Formula:
         return surely(formula)
@@ -78,20 +80,20 @@ class _Instant(StepCollector):
         return symbol
 
 
-def _writes(library: SharedDefinitions, options: Yaml, scope: Scope) -> list[Write]:
+def _writes(definitions: SharedDefinitions, options: Yaml, scope: Scope) -> list[Write]:
     """Return what an action is known to set. Scripts are not looked into."""
     step = {key: options[key] for key in ("action", "target", "data") if key in options}
-    timeline = _Instant()
-    caller = CallTranslator(library, timeline, lambda *_: None, TRUE)
-    caller.call("action", step, Frame(scope), TRUE)
+    collector = _UnpinnedCollector()
+    calls = CallTranslator(definitions, collector, lambda *_: None, TRUE)
+    calls.call("action", step, Frame(scope), TRUE)
     writes = [
         replace(write, when=build.all_of([command.guard, write.when]))
-        for command in timeline.steps
+        for command in collector.steps
         if isinstance(command, Command)
         for write in command.writes
     ]
-    # Home Assistant will know what these are, though this does not.
-    computed = timeline.gaps and any(map(is_template, automation_syntax.nodes(step)))
+    # These targets or values are only known when the automation runs.
+    computed = collector.gaps and any(map(is_template, syntax.nodes(step)))
     if computed or any("(" in write.entity for write in writes):
         raise Untranslatable
     return writes

@@ -1,4 +1,4 @@
-"""What a call of an action, scene, script or device comes to."""
+"""Translates steps that call an action, scene, script or device, or fire an event."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -12,26 +12,17 @@ from ...logic.polarity import conjuncts
 from ...model.configuration import Yaml
 from ...model.errors import locate
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, is_template
-from .. import automation_syntax
+from .. import automation_syntax as syntax
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
-from ..context.targets import Selected, stand_in
+from ..context.targets import Selection, placeholder_id
 from ..context.variable_values import cases
 from ..effects import action_effects
 from ..effects.entity_actions import EFFECTS
 from ..effects.integration_actions import TARGET_IN
-from ..jinja import StateOf, translate_data
+from ..jinja import StateOf, symbols, translate_data
 from ..jinja.operators import as_text
-from ..jinja.symbols import (
-    UNDEFINED,
-    ConditionalSymbol,
-    Fields,
-    Untranslatable,
-    choose,
-    constant,
-    lift,
-    lower,
-)
+from ..jinja.symbols import UNDEFINED, Untranslatable, choose, constant, lift, lower
 from ..triggers import mqtt_topics
 from .step_collector import Frame, StepCollector
 
@@ -39,7 +30,7 @@ type Walk = Callable[[Any, Frame, Formula], None]
 """Adds the steps of a sequence, in a frame and under a guard."""
 
 #: The `trigger` variable of an automation that `automation.trigger` runs.
-BY_HAND = {"platform": None}
+NO_TRIGGER = {"platform": None}
 
 _SCRIPT_ACTIONS = ("turn_on", "turn_off", "toggle", "reload")
 _HALTS = ("automation.turn_off", "homeassistant.turn_off")
@@ -47,8 +38,8 @@ _STARTS = ("homeassistant.turn_on", "script.turn_on", "script.toggle", "scene.tu
 
 
 @dataclass(frozen=True, slots=True)
-class _Site:
-    """A step, and when it is taken."""
+class _CallSite:
+    """A calling step, with the frame that it runs in and its guard."""
 
     step: Yaml
     frame: Frame
@@ -58,22 +49,22 @@ class _Site:
     def origin(self) -> object:
         return self.frame.origin or self.step
 
-    def given(self, test: Formula) -> _Site:
+    def given(self, test: Formula) -> _CallSite:
         return replace(self, guard=build.all_of([self.guard, test]))
 
 
 class CallTranslator:
-    """Adds the commands and signals of one run."""
+    """A translator of one run's calls into commands, and its events into signals."""
 
     def __init__(
         self,
-        library: SharedDefinitions,
-        timeline: StepCollector,
+        definitions: SharedDefinitions,
+        collector: StepCollector,
         walk: Walk,
         trigger: Formula,
     ) -> None:
-        self._library, self._timeline, self._walk = library, timeline, walk
-        self._runtime = library.runtime
+        self._definitions, self._collector, self._walk = definitions, collector, walk
+        self._home = definitions.home
         #: The states that the trigger leaves possible for its entity.
         self._triggering = {
             test.left: value if isinstance(value, tuple) else (value,)
@@ -86,14 +77,13 @@ class CallTranslator:
 
     def call(self, kind: str, step: Yaml, frame: Frame, guard: Formula) -> None:
         """Add a step that calls an action, a scene or a device, or fires an event."""
-        site = _Site(step, frame, guard)
+        site = _CallSite(step, frame, guard)
         if kind == "scene":
             self._scene(str(step["scene"]), site)
         elif kind == "event":
             data = {**step.get("event_data", {}), **step.get("event_data_template", {})}
-            self._signal(
-                f"event:{step['event']}", translate_data(data, frame.scope), site
-            )
+            source = f"event:{step['event']}"
+            self._signal(source, translate_data(data, frame.scope), site)
         elif kind == "device":
             self._device(site)
         else:
@@ -102,78 +92,74 @@ class CallTranslator:
             frame.assign(str(name), self._response(str(name), step), guard)
 
     def _response(self, name: str, step: Yaml) -> Any:
-        """Return what an action answers: data from outside, like that of an event."""
-        action = automation_syntax.action_of(step)
+        """Return an action's response, modelled as unknown data like an event's."""
+        action = syntax.action_of(step)
         if is_template(action) or str(action).startswith("script."):
-            return self._timeline.value(Opaque("value", f"{{{{ {name} }}}}", (), ()))
-        source = f"response:{action} {name} {len(self._timeline)}"
-        owner = StateOf(Const(source), self._timeline.moment)
-        answer = Fields(owner, payload(source, "").name)
+            return self._collector.unknown(name)
+        source = f"response:{action} {name} {len(self._collector)}"
+        owner = StateOf(Const(source), self._collector.moment)
+        answer = symbols.Fields(owner, payload(source, "").name)
         if not step.get("continue_on_error"):
             return answer
         return choose(build.known(owner.read(answer.prefix)), answer, UNDEFINED)
 
-    def _device(self, site: _Site) -> None:
-        step, inventory = site.step, self._library.configuration.inventory
+    def _device(self, site: _CallSite) -> None:
+        step, inventory = site.step, self._home.configuration.inventory
         domain = str(step.get("domain"))
         if plain := action_effects.device_action(step, inventory):
             action, entity_id, data = plain
-            self._resolved(action, Selected([entity_id]), lift(data), site)
+            self._resolved(action, Selection([entity_id]), lift(data), site)
         elif plain := action_effects.device_action(
             {**step, "entity_id": f"{domain}.x"}, inventory
         ):
-            unknown = Selected(unknown=[f"device {step['device_id']}"])
+            unknown = Selection(unknown=[f"device {step['device_id']}"])
             self._resolved(plain[0], unknown, lift(plain[2]), site)
         else:
-            self._unknown(
-                f"{domain}.device", f"A {domain} device action is not known", site
-            )
+            cause = f"A {domain} device action is not known"
+            self._unknown(f"{domain}.device", cause, site)
 
-    def _action(self, site: _Site) -> None:
-        written = automation_syntax.action_of(site.step)
+    def _action(self, site: _CallSite) -> None:
+        written = syntax.action_of(site.step)
         try:
             names = self._cases(translate_data(written, site.frame.scope))
         except Untranslatable:
             prefix = str(written).strip().partition("{")[0]
             data = site.step.get("data")
             notifies = isinstance(data, Mapping) and "message" in data and not prefix
-            if not notifies and (
-                "." not in prefix or not action_effects.is_inert(prefix)
-            ):
+            inert = "." in prefix and action_effects.is_inert(prefix)
+            if not (notifies or inert):
                 self._unknown(prefix, "The name of an action is computed", site)
             return
         for test, name in names:
             action, here = str(name).strip().lower(), site.given(test)
-            if "." not in action:
+            domain, dot, _ = action.partition(".")
+            if not dot:
                 continue  # Home Assistant refuses it.
-            inert = (
-                action_effects.is_inert(action) and action != automation_syntax.PUBLISH
-            )
+            inert = action_effects.is_inert(action) and action != syntax.PUBLISH
             if inert or action_effects.is_setting(action, site.step.get("data")):
                 self._add(action, (), here)
                 continue
             try:
                 for inner, target, data in self._arguments(action, site):
-                    selected = self._library.targets.select(
-                        action.partition(".")[0], target
-                    )
+                    selected = self._definitions.targets.select(domain, target)
                     self._resolved(action, selected, data, here.given(inner))
             except Untranslatable:
                 if not action_effects.is_inert(action):
                     self._unknown(action, f"The target of {action} is computed", here)
 
-    def _arguments(self, action: str, site: _Site) -> list[tuple[Formula, Yaml, Yaml]]:
+    def _arguments(
+        self, action: str, site: _CallSite
+    ) -> list[tuple[Formula, Yaml, Yaml]]:
         """Return the targets that a step can have, each with its test and data."""
         step, found = site.step, []
         parts = [step.get(key) or {} for key in ("data", "data_template", "target")]
         parts += [{key: step[key] for key in ("entity_id",) if key in step}]
-        for test, merged in self._merged(
-            [translate_data(p, site.frame.scope) for p in parts]
-        ):
+        values = [translate_data(part, site.frame.scope) for part in parts]
+        for test, merged in self._merged(values):
             target = {key: merged[key] for key in TARGET_KEYS if key in merged}
             if target and EXCLUDE in merged:
                 target[EXCLUDE] = merged[EXCLUDE]
-            if action in self._library.configuration.scripts:
+            if action in self._home.configuration.scripts:
                 target = {}  # A script's fields may have any name.
             elif key := TARGET_IN.get(action):
                 if key not in merged:
@@ -187,15 +173,12 @@ class CallTranslator:
 
     def _merged(self, parts: Sequence[Any]) -> Iterator[tuple[Formula, Yaml]]:
         for index, part in enumerate(parts):
-            if isinstance(part, ConditionalSymbol):
-                for test, side in (
-                    (part.test, part.then),
-                    (build.negate(part.test), part.otherwise),
-                ):
-                    for inner, merged in self._merged(
-                        [*parts[:index], side, *parts[index + 1 :]]
-                    ):
-                        yield build.all_of([self._timeline.test(test), inner]), merged
+            if isinstance(part, symbols.ConditionalSymbol):
+                fails = build.negate(part.test)
+                for test, side in ((part.test, part.then), (fails, part.otherwise)):
+                    chosen = [*parts[:index], side, *parts[index + 1 :]]
+                    for inner, merged in self._merged(chosen):
+                        yield build.all_of([self._collector.test(test), inner]), merged
                 return
             if not isinstance(part, Mapping):
                 raise Untranslatable
@@ -203,25 +186,25 @@ class CallTranslator:
 
     def _cases(self, symbol: Any) -> list[tuple[Formula, Any]]:
         return [
-            (self._timeline.test(t), value) for t, value in cases(symbol, self._states)
+            (self._collector.test(t), value) for t, value in cases(symbol, self._states)
         ]
 
     def _states(self, leaf: Formula) -> Sequence[str] | None:
         field = unpinned(leaf)
         if not isinstance(field, Field) or field.name != fields.RAW_STATE:
             return None
-        listed = self._runtime.domain(field).states
+        listed = self._home.domain(field).states
         if listed is None and getattr(leaf, "moment", None) == FIRED:
             return [*map(str, self._triggering.get(field, ()))]
         return listed
 
     def _resolved(
-        self, action: str, selected: Selected, data: Any, site: _Site
+        self, action: str, selected: Selection, data: Any, site: _CallSite
     ) -> None:
         domain, _, name = action.partition(".")
         if domain == "script" and name not in _SCRIPT_ACTIONS:
             self._script(action, data, site, wait=True)
-        elif action == automation_syntax.PUBLISH:
+        elif action == syntax.PUBLISH:
             text = as_text(lower(data.get("payload", Const(""))))
             topic = str(constant(data.get("topic", Const(""))))
             sent = {**mqtt_topics.address(topic), "text": text}
@@ -232,31 +215,31 @@ class CallTranslator:
                 e: s if isinstance(s, Mapping) else {"state": s}
                 for e, s in states.items()
             }
-            self._add(action, self._library.set_states(wanted), site)
+            self._add(action, self._definitions.set_states(wanted), site)
         elif selected.unknown_excluded:
             self._unless_excluded(action, selected, data, site)
         else:
             self._on_entities(action, selected, data, site)
 
     def _unless_excluded(
-        self, action: str, selected: Selected, data: Any, site: _Site
+        self, action: str, selected: Selection, data: Any, site: _CallSite
     ) -> None:
-        """Add an action for each entity, which rests on its not being excluded."""
+        """Add an action for each entity, guarded by its not being excluded."""
         for unknown in selected.unknown_excluded:
-            self._timeline.gap(f"What is in the {unknown} is not known", site.step)
+            self._collector.gap(f"What is in the {unknown} is not known", site.step)
         for entity_id in dict.fromkeys(selected.entities):
-            spared = build.any_of(
+            excluded = build.any_of(
                 Opaque("test", f"{{# {entity_id} is in the {unknown} #}}", (), ())
                 for unknown in selected.unknown_excluded
             )
-            one = Selected([entity_id], everything=selected.everything)
-            here = site.given(self._timeline.test(build.negate(spared)))
+            one = Selection([entity_id], everything=selected.everything)
+            here = site.given(self._collector.test(build.negate(excluded)))
             self._on_entities(action, one, data, here)
         if selected.unknown:
-            self._on_entities(action, Selected(unknown=selected.unknown), data, site)
+            self._on_entities(action, Selection(unknown=selected.unknown), data, site)
 
     def _on_entities(
-        self, action: str, selected: Selected, data: Any, site: _Site
+        self, action: str, selected: Selection, data: Any, site: _CallSite
     ) -> None:
         domain = action.partition(".")[0]
         values = {
@@ -266,8 +249,8 @@ class CallTranslator:
         }
         entities = [*selected.entities]
         for unknown in selected.unknown:
-            self._timeline.gap(f"What is in the {unknown} is not known", site.step)
-            entities.append(stand_in(domain, unknown))
+            self._collector.gap(f"What is in the {unknown} is not known", site.step)
+            entities.append(placeholder_id(domain, unknown))
         writes: list[Write] = []
         for entity_id in dict.fromkeys(entities):
             own = entity_id.partition(".")[0]
@@ -279,11 +262,14 @@ class CallTranslator:
                 self._automation(entity_id, data, site)
             elif "script" in (own, domain):
                 continue  # Stopping a script sets nothing that automations fight over.
-            elif (found := self._library.writes(action, entity_id, values)) is None:
+            elif (found := self._definitions.writes(action, entity_id, values)) is None:
                 self._unknown(action, f"What {action} does is not known", site)
                 return
             else:
-                writes += [*found, *self._library.timer_length(action, entity_id, data)]
+                writes += [
+                    *found,
+                    *self._definitions.timer_length(action, entity_id, data),
+                ]
         if selected.everything:
             writes = [replace(write, incidental=True) for write in writes]
         # An integration's own action that names no entity is like a shell command.
@@ -294,55 +280,56 @@ class CallTranslator:
         if site.frame.automation in halts:
             site.frame.end(site.guard)
 
-    def _scene(self, entity_id: str, site: _Site) -> None:
-        if entity_id in self._library.configuration.scenes:
-            self._add("scene.turn_on", self._library.scene(entity_id), site)
+    def _scene(self, entity_id: str, site: _CallSite) -> None:
+        if entity_id in self._home.configuration.scenes:
+            self._add("scene.turn_on", self._definitions.scene(entity_id), site)
         else:
             self._unknown("scene.turn_on", f"What {entity_id} sets is not known", site)
 
-    def _script(self, entity_id: str, data: Any, site: _Site, *, wait: bool) -> None:
-        config = self._library.configuration.scripts.get(entity_id)
+    def _script(
+        self, entity_id: str, data: Any, site: _CallSite, *, wait: bool
+    ) -> None:
+        config = self._home.configuration.scripts.get(entity_id)
         if config is None or not isinstance(data, Mapping):
             self._unknown(entity_id, f"What {entity_id} does is not known", site)
             return
-        with nullcontext() if wait else self._timeline.thread():
+        with nullcontext() if wait else self._collector.thread():
             if frame := self._frame(entity_id, config, data, site):
                 self._walk(config.get("sequence"), frame, site.guard)
                 if wait:
                     site.frame.waited = build.all_of([site.frame.waited, frame.waited])
 
-    def _automation(self, entity_id: str, data: Any, site: _Site) -> None:
-        if (config := self._library.automations.get(entity_id)) is None:
+    def _automation(self, entity_id: str, data: Any, site: _CallSite) -> None:
+        if (config := self._definitions.automations.get(entity_id)) is None:
             self._unknown(entity_id, f"What {entity_id} does is not known", site)
-        elif frame := self._frame(entity_id, config, {"trigger": BY_HAND}, site):
+        elif frame := self._frame(entity_id, config, {"trigger": NO_TRIGGER}, site):
             test: Formula = TRUE
             if data.get("skip_condition") is FALSE:
-                conditions = automation_syntax.section(config, "condition")
-                test = self._timeline.test(translate_condition(conditions, frame.scope))
-            self._walk(
-                automation_syntax.section(config, "action"),
-                frame,
-                site.given(test).guard,
-            )
+                conditions = syntax.section(config, "condition")
+                test = self._collector.test(
+                    translate_condition(conditions, frame.scope)
+                )
+            actions = syntax.section(config, "action")
+            self._walk(actions, frame, site.given(test).guard)
 
     def _frame(
-        self, entity_id: str, config: Yaml, data: Yaml, site: _Site
+        self, entity_id: str, config: Yaml, data: Yaml, site: _CallSite
     ) -> Frame | None:
         """Return a frame for a script or automation, unless it is running already."""
         if entity_id in site.frame.scripts:
             self._unknown(entity_id, f"{entity_id} calls itself", site)
             return None
-        given = {**self._timeline.value(data), "this": StateOf(Const(entity_id))}
-        scope = self._library.scope.with_variables(given)
+        given = {**self._collector.value(data), "this": StateOf(Const(entity_id))}
+        scope = self._definitions.scope.with_variables(given)
         for name, raw in dict(config.get("variables") or {}).items():
             if name not in given:
-                value = self._timeline.value(translate_data(raw, scope))
+                value = self._collector.value(translate_data(raw, scope))
                 scope = scope.with_variables({name: value})
         return Frame(scope, (*site.frame.scripts, entity_id), site.origin)
 
-    def _signal(self, source: str, data: Any, site: _Site) -> None:
+    def _signal(self, source: str, data: Any, site: _CallSite) -> None:
         values = {key: lower(value) for key, value in _flattened(data)}
-        self._timeline.add(
+        self._collector.add(
             Signal(
                 guard=site.guard, source=source, data=values, location=locate(site.step)
             )
@@ -352,7 +339,7 @@ class CallTranslator:
         self,
         action: str,
         writes: Iterable[Write],
-        site: _Site,
+        site: _CallSite,
         *,
         modelled: bool = True,
         halts: Iterable[str] = (),
@@ -366,10 +353,10 @@ class CallTranslator:
             halts=tuple(halts),
             location=locate(site.step),
         )
-        self._timeline.add(command)
+        self._collector.add(command)
 
-    def _unknown(self, action: str, cause: str, site: _Site) -> None:
-        self._timeline.gap(cause, site.step)
+    def _unknown(self, action: str, cause: str, site: _CallSite) -> None:
+        self._collector.gap(cause, site.step)
         self._add(action, (), site, modelled=False)
 
 

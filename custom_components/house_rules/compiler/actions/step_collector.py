@@ -1,4 +1,4 @@
-"""The steps of one run as they are collected, from any number of threads."""
+"""Collects the steps of one run, including those of its parallel branches."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,37 +7,41 @@ from typing import Any
 
 from ...analysis.rules import STARTED, Branch, Gap, Step, TimeMark, Wait, pin
 from ...logic import build
-from ...logic.formula import TRUE, Const, Formula
+from ...logic.formula import TRUE, Const, Formula, Opaque
 from ...logic.polarity import conjuncts
 from ...model.errors import locate
 from ..context.variable_values import pinned
 from ..jinja import Scope
 from ..jinja.symbols import passes
 
-#: How long a wait is taken to be, if it does not say, when threads are put in order.
+#: The seconds assumed for a wait of unknown length, to put parallel steps in order.
 _UNKNOWN_WAIT = 3600.0
 
 
 @dataclass(slots=True)
 class Frame:
-    """A run of the automation, or of a script that it calls."""
+    """A call frame: the variables and progress of one automation or script run."""
 
     scope: Scope
     #: The scripts that are being run, the outermost first.
     scripts: tuple[str, ...] = ()
     #: The automation's own step that led here.
     origin: object = None
-    #: Of the automation's own run, its entity id.
+    #: The automation's entity id, in the outermost frame only.
     automation: str | None = None
-    #: That no `stop`, or timeout, has ended it.
+    #: The test that no `stop` or timeout has ended it.
     alive: Formula = TRUE
-    #: That everything it has waited for has come about.
+    #: The test that all of its waits so far have finished.
     waited: Formula = TRUE
     #: Each assignment to a variable so far, with the guard that it was under.
     assignments: list[tuple[str, Any, Formula]] = field(default_factory=list)
 
+    def reaches(self, guard: Formula) -> Formula:
+        """Return the test that the run gets to a step that is under a guard."""
+        return build.all_of([guard, self.alive, self.waited])
+
     def end(self, guard: Formula) -> None:
-        """Have nothing more done, if a guard is true."""
+        """End the run if a guard is true."""
         self.alive = build.all_of([self.alive, build.negate(guard)])
 
     def assign(self, name: str, value: Any, guard: Formula) -> None:
@@ -47,7 +51,7 @@ class Frame:
 
 
 class StepCollector:
-    """Steps with their times, which only serve to put parallel ones in order."""
+    """The steps of one run so far, with rough times that put parallel ones in order."""
 
     def __init__(self) -> None:
         self._entries: list[tuple[float, Step]] = []
@@ -66,7 +70,7 @@ class StepCollector:
 
     @property
     def moment(self) -> str:
-        """The name of the present."""
+        """The name of the present moment, for pinning readings to it."""
         return self._moment or self.name_moment(f"step {len(self)}")
 
     def name_moment(self, name: str) -> str:
@@ -93,6 +97,10 @@ class StepCollector:
         """Return a symbol with the value that it has at present."""
         return pinned(self.moment, symbol)
 
+    def unknown(self, variable: str) -> Any:
+        """Return an opaque value for what a variable holds at present."""
+        return self.value(Opaque("value", f"{{{{ {variable} }}}}", (), ()))
+
     def gap(self, cause: str, *at: object) -> None:
         """Note something that could not be modelled."""
         self.gaps[Gap(cause, locate(*at))] = None
@@ -108,8 +116,3 @@ class StepCollector:
 def surely(test: Formula) -> Formula:
     """Return whether a condition passes, with its conjuncts kept apart."""
     return build.all_of(map(passes, conjuncts(test)))
-
-
-def reached(frame: Frame, guard: Formula) -> Formula:
-    """Return whether a run gets to a step that is under a guard."""
-    return build.all_of([guard, frame.alive, frame.waited])

@@ -1,4 +1,4 @@
-"""Delays and waits."""
+"""Translates `delay`, `wait_template` and `wait_for_trigger` steps."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,41 +16,41 @@ from ..context.variable_values import retimed
 from ..jinja import Scope, translate_test
 from ..jinja.symbols import NONE, Untranslatable, choose, passes
 from ..triggers.translate_triggers import translate_trigger
-from .step_collector import Frame, StepCollector, reached
+from .step_collector import Frame, StepCollector
 
 KINDS = ("delay", "wait_template", "wait_for_trigger")
 
 
-def add_wait(timeline: StepCollector, step: Yaml, frame: Frame, guard: Formula) -> None:
+def add_wait(
+    collector: StepCollector, step: Yaml, frame: Frame, guard: Formula
+) -> None:
     """Add a step of one of `KINDS`, and set the `wait` variable."""
     if "delay" in step:
         if (seconds := _seconds(step["delay"], frame.scope)) != 0:
-            wait = Wait(
-                guard=reached(frame, guard), seconds=seconds, location=locate(step)
-            )
-            timeline.add(wait)
+            reached = frame.reaches(guard)
+            collector.add(Wait(guard=reached, seconds=seconds, location=locate(step)))
         return
     if "wait_template" in step:
         test = translate_test(str(step["wait_template"]), frame.scope, lenient=True)
-        completed, trigger = wait_until(timeline, step, frame, guard, test), NONE
+        completed, trigger = wait_until(collector, step, frame, guard, test), NONE
     else:
-        completed, trigger = _wait_for_trigger(timeline, step, frame, guard)
-    remaining = timeline.value(Opaque("value", "{{ wait.remaining }}", (), ()))
+        completed, trigger = _wait_for_trigger(collector, step, frame, guard)
+    remaining = collector.unknown("wait.remaining")
     left = build.if_else(completed, remaining, Const(0))
     variable = {"completed": completed, "remaining": left, "trigger": trigger}
     frame.assign("wait", variable, guard)
 
 
 def wait_until(
-    timeline: StepCollector, step: Yaml, frame: Frame, guard: Formula, test: Formula
+    collector: StepCollector, step: Yaml, frame: Frame, guard: Formula, test: Formula
 ) -> Formula:
     """Add a wait until a test is true. Return whether it was over in time."""
     over = passes(test)
-    return _add(timeline, step, frame, guard, partial(pin, formula=over), test=over)
+    return _add(collector, step, frame, guard, partial(pin, formula=over), test=over)
 
 
 def _wait_for_trigger(
-    timeline: StepCollector, step: Yaml, frame: Frame, guard: Formula
+    collector: StepCollector, step: Yaml, frame: Frame, guard: Formula
 ) -> tuple[Formula, Any]:
     written = automation_syntax.triggers_in(step["wait_for_trigger"])
     triggers = [
@@ -63,19 +63,14 @@ def _wait_for_trigger(
 
     def fires(moment: str) -> Formula:
         which = pin(moment, payload(f"wait:{moment}", "trigger"))
-        fired.extend(
-            build.all_of(
-                [
-                    build.definitely(build.compare("==", which, Const(index))),
-                    passes(pin(moment, retimed(trigger.fires, moment))),
-                ]
-            )
-            for index, (trigger, _) in enumerate(triggers)
-        )
+        for index, (trigger, _) in enumerate(triggers):
+            chosen = build.definitely(build.compare("==", which, Const(index)))
+            test = passes(pin(moment, retimed(trigger.fires, moment)))
+            fired.append(build.all_of([chosen, test]))
         return build.any_of(fired)
 
-    completed = _add(timeline, step, frame, guard, fires)
-    moment = timeline.moment
+    completed = _add(collector, step, frame, guard, fires)
+    moment = collector.moment
     variable: Any = NONE
     try:
         for test, (_, symbol) in zip(fired, triggers, strict=True):
@@ -86,7 +81,7 @@ def _wait_for_trigger(
 
 
 def _add(
-    timeline: StepCollector,
+    collector: StepCollector,
     step: Yaml,
     frame: Frame,
     guard: Formula,
@@ -98,11 +93,11 @@ def _add(
     goes_on = (
         "timeout" in step and boolean(step.get("continue_on_timeout")) is not False
     )
-    over = f"wait {len(timeline)}"
+    over = f"wait {len(collector)}"
     completed = completes(over)
-    timeline.add(
+    collector.add(
         Wait(
-            guard=reached(frame, guard),
+            guard=frame.reaches(guard),
             seconds=timeout,
             is_delay=False,
             until=TRUE if goes_on else completed,
@@ -110,7 +105,7 @@ def _add(
             location=locate(step),
         )
     )
-    timeline.name_moment(over)
+    collector.name_moment(over)
     if "timeout" not in step:
         frame.waited = build.all_of([frame.waited, build.implies(guard, completed)])
     elif not goes_on:

@@ -1,4 +1,4 @@
-"""The policies, for the conditions and triggers that ask about them."""
+"""Grounds policies, for the conditions and triggers that refer to them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from ..jinja.symbols import Untranslatable
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class BoundPolicy:
-    """A policy, for one binding that can be a violation."""
+    """A policy with its variables bound to particular entities or areas."""
 
     policy: str
     #: The policy's name, in quotes.
@@ -29,7 +29,7 @@ class BoundPolicy:
     broken: Formula
     delay: float
     severity: Severity
-    #: That `clear_when` does not keep an earlier episode open, which nothing tells.
+    #: The test that `clear_when` keeps no earlier episode open. Opaque if it has one.
     cleared: Formula
 
     @property
@@ -38,21 +38,24 @@ class BoundPolicy:
         return build.definitely(build.held(self.broken, self.delay))
 
 
-class Policies:
-    """Grounds a policy only once something asks. The memo watches every answer."""
+class GroundedPolicies:
+    """A home's policies, each expanded into `BoundPolicy` objects when first needed.
+
+    The memo records every look-up.
+    """
 
     def __init__(
-        self, runtime: AnalysisHome, policies: Sequence[Policy], memo: Memo
+        self, home: AnalysisHome, policies: Sequence[Policy], memo: Memo
     ) -> None:
-        self._runtime, self._memo = runtime, memo
+        self._home, self._memo = home, memo
         self._by_id = {policy.id: policy for policy in policies}
-        #: The state in which each reading is itself.
-        self.now = State(runtime.derived)
+        #: The symbolic present, in which nothing has been written.
+        self.now = State(home.derived)
         self._ids = memo.watch("policy ids", lambda _: tuple(self._by_id))
-        self._cases = memo.watch("cases", self._ground)
-        self._is_grounded = memo.watch("grounded", self._has_cases)
-        #: Gives the cases that a field has a say in.
-        self.concerns = memo.watch("cases of", self._concerns)
+        self._bound = memo.watch("bound", self._ground)
+        self._is_grounded = memo.watch("grounded", self._can_ground)
+        #: Gives the bound policies that read a field.
+        self.reading = memo.watch("reading", self._reading)
 
     def chosen(self, written: Any) -> tuple[str, ...]:
         """Return the ids that a `policy` option stands for: by default, all.
@@ -64,33 +67,33 @@ class Policies:
             raise Untranslatable
         return ids
 
-    def cases(self, written: Any) -> list[BoundPolicy]:
-        """Return the cases of the policies that are `chosen`."""
-        return [case for i in self.chosen(written) for case in self._cases(i) or ()]
+    def bound(self, written: Any) -> list[BoundPolicy]:
+        """Return every binding of the policies that a `policy` option stands for."""
+        return [each for i in self.chosen(written) for each in self._bound(i) or ()]
 
     def _ground(self, policy_id: str) -> tuple[BoundPolicy, ...] | None:
         if (policy := self._by_id.get(policy_id)) is None:
             return None
-        work = partial(_cases, policy, self._runtime)
-        return self._memo.once((_cases, policy, policy.name), work)
+        work = partial(_bind, policy, self._home)
+        return self._memo.once((_bind, policy, policy.name), work)
 
-    def _has_cases(self, policy_id: str) -> bool:
-        return self._cases(policy_id) is not None
+    def _can_ground(self, policy_id: str) -> bool:
+        return self._bound(policy_id) is not None
 
-    def _concerns(self, field: Field) -> list[BoundPolicy]:
+    def _reading(self, field: Field) -> list[BoundPolicy]:
         return self._index.get(field, [])
 
     @cached_property
     def _index(self) -> dict[Field, list[BoundPolicy]]:
         index: dict[Field, list[BoundPolicy]] = {}
         for policy_id in self._by_id:
-            for case in self._cases(policy_id) or ():
-                for field in fields_in(self.now.value(case.broken)):
-                    index.setdefault(field, []).append(case)
+            for each in self._bound(policy_id) or ():
+                for field in fields_in(self.now.value(each.broken)):
+                    index.setdefault(field, []).append(each)
         return index
 
 
-def _cases(policy: Policy, runtime: AnalysisHome) -> tuple[BoundPolicy, ...] | None:
+def _bind(policy: Policy, home: AnalysisHome) -> tuple[BoundPolicy, ...] | None:
     cleared: Formula = TRUE
     if policy.clear_when is not None:
         cleared = Opaque("test", f"{{# {policy.id} has cleared #}}", (), ())
@@ -105,7 +108,7 @@ def _cases(policy: Policy, runtime: AnalysisHome) -> tuple[BoundPolicy, ...] | N
                 severity=policy.severity,
                 cleared=cleared,
             )
-            for instance in instances(policy, runtime)
+            for instance in instances(policy, home)
         )
     except Undecided:
         return None

@@ -1,4 +1,4 @@
-"""What all the automations of a home have in common: scenes, groups and targets."""
+"""The scenes, groups and targets that all of a home's automations share."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,25 +10,28 @@ from ...logic.formula import Const, Formula, Opaque
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import parse_duration
-from ..effects import action_effects
+from ..effects.action_effects import scene_writes, writes_of
 from ..effects.analysis_home import AnalysisHome
 from ..jinja import Scope
 from ..jinja.symbols import PartialObject, Untranslatable, constant, lift
 from .targets import Targets
 
-#: A run's own context. Its id serves to tell the answer to its own notification.
+#: A run's `context` variable. Runs use its id to match replies to a notification.
 _CONTEXT = PartialObject(
     {"id": Const("(this run)")}, Opaque("value", "{# context #}", (), ())
 )
 
 
 class SharedDefinitions:
-    """Gives the writes of scenes and actions, through any groups."""
+    """The scenes, groups, targets and template scope that all automations share.
 
-    def __init__(self, runtime: AnalysisHome) -> None:
-        self.runtime = runtime
-        self.configuration = configuration = runtime.configuration
-        self.targets = Targets(runtime)
+    It gives the writes of a scene or action, with groups expanded to their members.
+    """
+
+    def __init__(self, home: AnalysisHome) -> None:
+        self.home = home
+        configuration = home.configuration
+        self.targets = Targets(home)
         self.scope = Scope(
             configuration.inventory,
             variables={"context": _CONTEXT},
@@ -42,39 +45,28 @@ class SharedDefinitions:
         return tuple(
             self._as_stored(write)
             for entity_id, wanted in states.items()
-            for member in self.runtime.expand(entity_id)
-            for write in action_effects.scene_writes(
-                self.runtime.entity(member), wanted
-            )
-            or ()
+            for member in self.home.expand(entity_id)
+            for write in scene_writes(self.home.entity(member), wanted) or ()
         )
 
     def writes(
         self, action: str, entity_id: str, data: Mapping[str, Formula]
     ) -> list[Write] | None:
         """Return what an action does to an entity and to its members, if known."""
-        runtime, (domain, _, name) = self.runtime, action.partition(".")
-        if (
-            name == "toggle"
-            and not entity_id.startswith("group.")
-            and runtime.derived(entity_id)
-        ):
+        home, (domain, _, name) = self.home, action.partition(".")
+        is_switchable = entity_id.startswith(("light.", "switch.", "fan."))
+        if name == "toggle" and is_switchable and home.derived(entity_id):
             # A light group decides once for all its members, by its own state.
             on = build.compare("==", reading(entity_id), Const("on"))
-            if entity_id.startswith(("light.", "switch.", "fan.")):
-                return [
-                    replace(write, when=build.all_of([test, write.when]))
-                    for test, verb in ((on, "turn_off"), (build.negate(on), "turn_on"))
-                    for write in self.writes(f"{domain}.{verb}", entity_id, data) or ()
-                ]
+            return [
+                replace(write, when=build.all_of([test, write.when]))
+                for test, verb in ((on, "turn_off"), (build.negate(on), "turn_on"))
+                for write in self.writes(f"{domain}.{verb}", entity_id, data) or ()
+            ]
         found: list[Write] = []
-        for member in runtime.expand(entity_id):
+        for member in home.expand(entity_id):
             if not member.startswith("group."):
-                if (
-                    writes := action_effects.writes_of(
-                        action, runtime.entity(member), data
-                    )
-                ) is None:
+                if (writes := writes_of(action, home.entity(member), data)) is None:
                     return None
                 found += map(self._as_stored, writes)
         return found
@@ -83,7 +75,7 @@ class SharedDefinitions:
         """Return a write of the seconds that a timer is started for, if known."""
         if action != "timer.start":
             return []
-        configured = lift(self.runtime.entity(entity_id).capabilities.get("duration"))
+        configured = lift(self.home.entity(entity_id).capabilities.get("duration"))
         try:
             seconds = parse_duration(constant(data.get("duration", configured)))
         except ConfigError, Untranslatable:
@@ -91,10 +83,10 @@ class SharedDefinitions:
         return [Write(entity_id, TIMER_LENGTH, Const(seconds), incidental=True)]
 
     def _as_stored(self, write: Write) -> Write:
-        """Return a write with a state that is a number spelt as Home Assistant does."""
+        """Return a write with a numeric state formatted as Home Assistant does."""
         if (
             write.field != fields.RAW_STATE
-            or not self.runtime.domain(write.target).numeric
+            or not self.home.domain(write.target).numeric
         ):
             return write
         value = build.apply("number", write.value)

@@ -1,4 +1,4 @@
-"""The entities that an action's target stands for."""
+"""Resolves an action's `target` to entity ids."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -12,29 +12,29 @@ from ...model.configuration import Yaml
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, as_list, split_ids
 from ..effects.analysis_home import AnalysisHome
 
-#: The groups that a target looks into. Any other commands its members by itself.
-_OPENED = ("group.", "lock.")
+#: The groups that a target expands. Any other passes commands on to its members.
+_EXPANDED = ("group.", "lock.")
 
 
 @dataclass(slots=True)
-class Selected:
-    """What a target selects."""
+class Selection:
+    """The entities that a target selects, and the parts of it that are not known."""
 
     entities: list[str] = field(default_factory=list)
-    #: What selects entities that are not known, such as "area kitchen".
+    #: The parts whose entities are not known, such as "area kitchen".
     unknown: list[str] = field(default_factory=list)
     #: Whether it is `all`, and so means no entity in particular.
     everything: bool = False
-    #: What excludes entities that are not known, which may be any of `entities`.
+    #: The same for its `exclude`. They may remove any of `entities`.
     unknown_excluded: list[str] = field(default_factory=list)
 
 
 class Targets:
-    """Selects as Home Assistant's `helpers.target` does."""
+    """A resolver of targets to entities, as in Home Assistant's `helpers.target`."""
 
-    def __init__(self, runtime: AnalysisHome) -> None:
-        self._runtime = runtime
-        self._inventory = runtime.configuration.inventory
+    def __init__(self, home: AnalysisHome) -> None:
+        self._home = home
+        self._inventory = home.configuration.inventory
 
     @cached_property
     def _index(self) -> dict[tuple[str, str | None], list[str]]:
@@ -56,7 +56,7 @@ class Targets:
                 index[key].append(entity.id)
         return index
 
-    def select(self, domain: str, target: Yaml) -> Selected:
+    def select(self, domain: str, target: Yaml) -> Selection:
         """Return the entities of a target, for an action of a domain."""
         selected, exclude = self._resolve(domain, target), target.get(EXCLUDE)
         if not isinstance(exclude, Mapping) or not any(exclude.values()):
@@ -66,34 +66,30 @@ class Targets:
         named = self._resolve(domain, {"entity_id": names}).entities
         reached = [e for e in selected.entities if e not in named]
         dropped = {*excluded.entities}
-        dropped.update(self._opened(_names(exclude.get("entity_id")), groups_too=True))
-        but = " and ".join(sorted({*excluded.entities, *excluded.unknown}))
-        return Selected(
-            [e for e in (*self._opened(named), *reached) if e not in dropped],
-            [
-                f"{u} without {but}"
-                for u in selected.unknown
-                if u not in excluded.unknown
-            ],
-            selected.everything,
-            excluded.unknown,
+        dropped.update(
+            self._expanded(_names(exclude.get("entity_id")), groups_too=True)
         )
+        but = " and ".join(sorted({*excluded.entities, *excluded.unknown}))
+        kept = [e for e in (*self._expanded(named), *reached) if e not in dropped]
+        left = [u for u in selected.unknown if u not in excluded.unknown]
+        unknown = [f"{u} without {but}" for u in left]
+        return Selection(kept, unknown, selected.everything, excluded.unknown)
 
-    def _opened(
+    def _expanded(
         self, entity_ids: Iterable[str], *, groups_too: bool = False
     ) -> list[str]:
         """Return some entities with the members of groups in place of the groups."""
-        groups = self._runtime.configuration.groups
+        groups = self._home.configuration.groups
         found = [*dict.fromkeys(entity_ids)]
-        opened = set()
+        expanded = set()
         for entity_id in found:  # It grows as members are added.
-            if entity_id.startswith(_OPENED) and entity_id in groups:
-                opened.add(entity_id)
+            if entity_id.startswith(_EXPANDED) and entity_id in groups:
+                expanded.add(entity_id)
                 found += [m for m in groups[entity_id] if m not in found]
-        return [e for e in found if groups_too or e not in opened]
+        return [e for e in found if groups_too or e not in expanded]
 
-    def _resolve(self, domain: str, target: Yaml, reach: str = "") -> Selected:
-        selected = Selected()
+    def _resolve(self, domain: str, target: Yaml, reach: str = "") -> Selection:
+        selected = Selection()
         for name in _names(target.get("entity_id")):
             self._by_name(domain, name.lower(), selected)
         for key in TARGET_KEYS[1:]:
@@ -107,13 +103,11 @@ class Targets:
                     selected.unknown.append(f"{key.removesuffix('_id')} {name}")
         return selected
 
-    def _by_name(self, domain: str, name: str, selected: Selected) -> None:
+    def _by_name(self, domain: str, name: str, selected: Selection) -> None:
         if name == "all":
             selected.everything = True
             selected.entities += self._index.get(("domain", domain), ())
-        elif (
-            name.startswith("group.") and name not in self._runtime.configuration.groups
-        ):
+        elif name.startswith("group.") and name not in self._home.configuration.groups:
             selected.unknown.append(name.replace(".", " "))
         elif valid_entity_id(name):
             selected.entities.append(name)
@@ -127,6 +121,6 @@ def _names(raw: Any) -> list[str]:
     return [name for item in as_list(raw) for name in split_ids(item) if name]
 
 
-def stand_in(domain: str, unknown: str) -> str:
-    """Return an id for entities that are not known, so that equal targets meet."""
+def placeholder_id(domain: str, unknown: str) -> str:
+    """Return a made-up id for unknown entities, the same for equal targets."""
     return f"{domain}.({unknown.replace(':', ' ')})"

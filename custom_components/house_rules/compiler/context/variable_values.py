@@ -1,4 +1,4 @@
-"""The values of variables: fixing them in time, and listing what they can be."""
+"""Pins a variable's value to a moment, and lists the values that it can have."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
@@ -19,21 +19,14 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.rewrite import rewriter
-from ..jinja.symbols import (
-    ConditionalList,
-    ConditionalSymbol,
-    Element,
-    Nothing,
-    StateOf,
-    Symbol,
-    Untranslatable,
-)
+from ..jinja import symbols
+from ..jinja.symbols import ConditionalSymbol, StateOf, Symbol, Untranslatable
 
 #: The most names or targets that one action may have, depending on the home.
 MOST_CASES = 64
 
 type Case = tuple[Formula, Any]
-"""Plain data, with the test for when a symbol has that value."""
+"""A test, and the plain value that a symbol has when the test is true."""
 
 type States = Callable[[Formula], Sequence[str] | None]
 """Lists the values of a reading, if it can."""
@@ -45,9 +38,9 @@ def pinned(moment: str, symbol: Any) -> Any:
 
 
 def retimed(symbol: Any, moment: str) -> Any:
-    """Return what a trigger says of its own moments as said of a wait's end.
+    """Return a trigger's symbol with `FIRED` replaced by the moment a wait ends.
 
-    No step names the moment just before that, so nothing is known of it.
+    No step names the moment just before that, so nothing is known of `BEFORE`.
     """
     names = {FIRED: moment, BEFORE: f"before {moment}"}
 
@@ -101,14 +94,14 @@ def _cases(symbol: Symbol, states: States) -> Iterator[Case]:
         case Const(value):
             if symbol is not UNKNOWN:  # An error, so the action does not happen.
                 yield TRUE, value
-        case Element(element, _):
+        case symbols.Element(element, _):
             yield from _cases(element, states)
-        case Nothing():
+        case symbols.Nothing():
             yield TRUE, None
         case ConditionalSymbol(test, then, otherwise) | IfElse(test, then, otherwise):
             yield from _given(test, then, states)
             yield from _given(build.negate(test), otherwise, states)
-        case ConditionalList(items):
+        case symbols.ConditionalList(items):
             for test, item in items:
                 yield from _given(test, (item,), states)
         case tuple():

@@ -1,4 +1,4 @@
-"""What actions, scenes and device actions do to entities."""
+"""Looks up what an action, a scene or a device action writes to an entity."""
 
 from collections.abc import Mapping
 
@@ -6,22 +6,12 @@ from ...analysis.rules import Write
 from ...logic import fields
 from ...logic.formula import Const, Formula
 from ...model.configuration import Yaml
-from ...model.domain_states import domain_of
 from ...model.inventory import Entity, Inventory
 from ...model.yaml_values import resolve_entity
 from ..jinja.symbols import lift, lower
 from .entity_actions import EFFECTS
 from .integration_actions import BORROWED, INERT_ACTIONS, INERT_DOMAINS, SETTINGS
 from .terms import EntityCall
-
-__all__ = [
-    "device_action",
-    "domain_of",
-    "is_inert",
-    "is_setting",
-    "scene_writes",
-    "writes_of",
-]
 
 _GENERIC = {"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"}
 
@@ -80,7 +70,7 @@ _RESTORED_BY = {
 }
 _SCENE_KEYS = {"current_position": "position", "current_tilt_position": "tilt_position"}
 
-#: The device actions that are not named as their action is, with any data.
+#: The device actions whose name differs from their action, with any implied data.
 _DEVICE_ACTIONS: dict[tuple[str, str], tuple[str, Yaml]] = {
     **{
         ("alarm_control_panel", name.removeprefix("alarm_")): (name, {})

@@ -1,4 +1,4 @@
-"""A configuration, as the `Home` that the analyser asks about."""
+"""Presents a configuration to the analyser as `HomeFacts`."""
 
 from collections.abc import Collection, Hashable
 from functools import cache
@@ -8,8 +8,8 @@ from ...analysis.rules import Domain, element_of, reading
 from ...logic import build
 from ...logic.formula import Clock, Const, Field, Formula, Value
 from ...model.configuration import Configuration
+from ...model.domain_states import domain_of
 from ...model.inventory import Entity
-from .action_effects import domain_of
 
 HOUR = 3600
 
@@ -35,7 +35,10 @@ _GROUP_STATES = {
 
 
 class AnalysisHome:
-    """See `analysis.home.Home`."""
+    """The facts that analysis needs about a home: names, ranges, groups and sets.
+
+    It implements `analysis.home_protocol.HomeFacts` for a `Configuration`.
+    """
 
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
@@ -65,7 +68,7 @@ class AnalysisHome:
         return (_POLAR_SUN_TIMES if polar else _SUN_TIMES)[reading]
 
     def derived(self, entity_id: str) -> Formula | None:
-        """Return the state of the sun, or of a group."""
+        """Return the formula for the state of the sun or a group; None for others."""
         return self._derived(entity_id)
 
     def members(self, over: Hashable) -> Collection[str]:
@@ -90,18 +93,14 @@ class AnalysisHome:
     def _derive(self, entity_id: str) -> Formula | None:
         if entity_id == SUN:
             risen = build.compare(">=", Clock("time"), Clock("sunrise"))
-            up = build.all_of(
-                [risen, build.compare("<", Clock("time"), Clock("sunset"))]
-            )
+            not_set = build.compare("<", Clock("time"), Clock("sunset"))
+            up = build.all_of([risen, not_set])
             return build.if_else(up, Const("above_horizon"), Const("below_horizon"))
         groups = self.configuration.groups
         members = [each for each in self.expand(entity_id) if each not in groups]
         kinds = {_GROUP_STATES.get(member.partition(".")[0]) for member in members}
-        if (
-            entity_id not in groups
-            or len(kinds) != 1
-            or (states := kinds.pop()) is None
-        ):
+        states = kinds.pop() if len(kinds) == 1 else None
+        if entity_id not in groups or states is None:
             return None
         needs_all = entity_id in self.configuration.unanimous_groups
         tests = (build.compare("==", reading(m), Const(states[0])) for m in members)

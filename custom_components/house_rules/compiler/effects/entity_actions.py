@@ -1,4 +1,4 @@
-"""What each action does to an entity of its own domain."""
+"""The table of what each action does to an entity of its own domain."""
 
 from collections.abc import Callable
 
@@ -43,7 +43,7 @@ def _switched(
 
 
 def _copies(term: Callable[[str], Term], *keys: str) -> Effect:
-    """Set the attributes that are named as keys of the data."""
+    """Set each attribute to the value that the data has under the same name."""
     return both(*(attribute(key, term(key)) for key in keys))
 
 
@@ -130,7 +130,7 @@ def _mode_when_on(call: EntityCall) -> Formula:
     return result
 
 
-def _moment(call: EntityCall) -> Formula:
+def _date_and_time(call: EntityCall) -> Formula:
     """Return the state that `set_datetime` gives."""
 
     def padded(value: Formula) -> Formula:
@@ -278,7 +278,9 @@ EFFECTS: dict[str, Actions] = {
     },
     "input_boolean": _switched(),
     "input_button": _PRESS,
-    "input_datetime": {"set_datetime": both(state(_moment), _changes("timestamp"))},
+    "input_datetime": {
+        "set_datetime": both(state(_date_and_time), _changes("timestamp"))
+    },
     "input_number": {
         "set_value": state(amount("value")),
         "increment": _counting("+"),
@@ -324,7 +326,7 @@ EFFECTS: dict[str, Actions] = {
     "siren": _switched(),
     "switch": _switched(),
     "text": {"set_value": state(word("value"))},
-    "time": {"set_value": state(_moment)},
+    "time": {"set_value": state(_date_and_time)},
     "timer": {
         "start": when(
             is_in("idle"), _timer("active", "started"), _timer("active", "restarted")

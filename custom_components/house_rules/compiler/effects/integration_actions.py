@@ -1,37 +1,17 @@
-"""The actions of integrations that are not a domain of entities."""
+"""Tables of the actions that set no entity, or set those of another domain."""
 
 from ...logic import build
 from ...logic.formula import Const, Formula
+from . import terms
 from .entity_actions import EFFECTS
-from .terms import (
-    Effect,
-    EntityCall,
-    amount,
-    attribute,
-    both,
-    flag,
-    incidentally,
-    is_in,
-    per_case,
-    state,
-    unforeseeable,
-    when,
-    word,
-)
+from .terms import Effect, EntityCall, amount, attribute, flag, is_in, state, when, word
 
-#: The integrations whose actions only tell someone, or something outside, or ask.
-#: What the outside then does comes back as an event like any other.
+#: The integrations whose actions only notify, query or call something external.
+#: Whatever that causes comes back as an event like any other.
 INERT_DOMAINS = {
-    *(
-        "ai_task",
-        "assist_satellite",
-        "awtrix",
-        "backup",
-        "browser_mod",
-        "calendar",
-        "cast",
-    ),
-    *("cloud", "conversation", "downloader", "ffmpeg", "file", "frontend"),
+    *("ai_task", "assist_satellite", "awtrix", "backup", "browser_mod"),
+    *("calendar", "cast", "cloud", "conversation", "downloader", "ffmpeg"),
+    *("file", "frontend"),
     *("google_assistant", "google_generative_ai_conversation", "google_sheets"),
     *("google_assistant_sdk", "hassio", "html5", "ifttt", "image", "llmvision"),
     *("logbook", "logger", "matrix", "mobile_app", "mqtt", "notify", "ntfy"),
@@ -51,10 +31,8 @@ INERT_ACTIONS = {
     *("androidtv.adb_command", "kodi.call_method", "remote.send_command"),
     *("webostv.button", "webostv.command"),
     # Settings that a device or an integration keeps to itself.
-    *(
-        "adaptive_lighting.change_switch_settings",
-        "adaptive_lighting.set_manual_control",
-    ),
+    "adaptive_lighting.change_switch_settings",
+    "adaptive_lighting.set_manual_control",
     *("sonos.snapshot", "zwave_js.ping", "zwave_js.refresh_value"),
     *("zwave_js.bulk_set_partial_config_parameters", "zwave_js.set_config_parameter"),
 }
@@ -72,10 +50,10 @@ SETTINGS = dict.fromkeys(
 
 def _armed(call: EntityCall) -> Formula:
     mode = word("mode")(call) or Const("away")
-    return per_case(lambda name: build.apply("concat", Const("armed_"), name), mode)
+    return terms.per_case(lambda m: build.apply("concat", Const("armed_"), m), mode)
 
 
-_ADAPTS = incidentally(attribute("brightness", unforeseeable("brightness")))
+_ADAPTS = terms.incidentally(attribute("brightness", terms.unforeseeable("brightness")))
 _CLEANS = ("vacuum", EFFECTS["vacuum"]["start"])
 _PLAYS = ("media_player", EFFECTS["media_player"]["play_media"])
 
@@ -85,7 +63,7 @@ BORROWED: dict[str, tuple[str, Effect]] = {
         "light",
         when(
             flag("turn_on_lights"),
-            both(state("on"), _ADAPTS),
+            terms.both(state("on"), _ADAPTS),
             when(is_in("on"), _ADAPTS),
         ),
     ),

@@ -1,4 +1,4 @@
-"""The terms in which the table of actions is written."""
+"""The small functions from which the tables of action effects are built."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ def is_last_mode(value: Opaque) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class EntityCall:
-    """An action's data, and one of the entities that it is for."""
+    """A call of an action for one entity: the entity, and the action's data."""
 
     entity: Entity
     data: Mapping[str, Formula]
@@ -39,7 +39,7 @@ class EntityCall:
         return reading(self.entity.id, fields.ATTRIBUTE + name)
 
     def limit(self, *names: str) -> Formula | None:
-        """Return the number that the entity is configured with, under any name."""
+        """Return the first of some capabilities that the entity has, as a number."""
         found = (number(self.entity.capabilities.get(name)) for name in names)
         return next((numeral(value) for value in found if value is not None), None)
 
@@ -119,7 +119,7 @@ def is_in(*states: str) -> Term:
 
 
 def is_zero(term: Term) -> Term:
-    """Return the test that the call gives a term, and as 0."""
+    """Return the test that the call gives a term, and that it is 0."""
 
     def test(call: EntityCall) -> Formula:
         if (value := term(call)) is None:
@@ -154,7 +154,7 @@ def _sets(field: str, term: Term | Value) -> Effect:
 
 
 def both(*effects: Effect) -> Effect:
-    """Have several effects."""
+    """Combine several effects into one."""
     return lambda call: (write for effect in effects for write in effect(call))
 
 
@@ -162,12 +162,12 @@ NOTHING = both()
 
 
 def incidentally(*effects: Effect) -> Effect:
-    """Have effects that are not what the action asks for."""
+    """Combine effects, and mark their writes as side effects of the action."""
     return lambda call: (replace(w, incidental=True) for w in both(*effects)(call))
 
 
 def when(test: Term, then: Effect, otherwise: Effect = NOTHING) -> Effect:
-    """Have one effect or another. A field that both set gets a single write."""
+    """Choose between two effects. A field that both set gets a single write."""
 
     def effect(call: EntityCall) -> Iterator[Write]:
         condition = test(call) or FALSE

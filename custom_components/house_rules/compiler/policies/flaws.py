@@ -1,4 +1,4 @@
-"""Mistakes that leave a policy running, since they have no bearing on when it fires."""
+"""Finds mistakes that do not affect when a policy fires, and so leave it running."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,26 +8,27 @@ from jinja2 import TemplateSyntaxError
 
 from ...logic.policy import Location
 from ...model.errors import ConfigError, locate
+from ...model.yaml_nodes import mappings
 from ...model.yaml_values import is_enabled, is_template
 from ..jinja import Scope
 from ..jinja.vocabulary import check_rendered_names
 
 #: The variables that a script has of its own.
-_OF_A_SCRIPT = ("context", "repeat", "wait")
-#: The keys of a step that are never rendered, or are so with more variables.
+_SCRIPT_VARIABLES = ("context", "repeat", "wait")
+#: The keys of a step that are never rendered, or are rendered with more variables.
 _UNCHECKED = ("alias", "note", "wait_for_trigger", "value_template")
 
 
 @dataclass(frozen=True, slots=True)
 class Flaw:
-    """Such a mistake, in a form that can be reported again and again."""
+    """A mistake that leaves its policy running, such as a typo in its message."""
 
     cause: str
     location: Location | None
     suggestion: str | None = None
 
     def mistake(self) -> ConfigError:
-        """Return the mistake that this is."""
+        """Return a new `ConfigError` for it."""
         mistake = ConfigError(self.cause, at=self.location, suggestion=self.suggestion)
         mistake.blinds = False
         return mistake
@@ -42,19 +43,16 @@ def unknown_names(policy: Mapping[str, Any], scope: Scope) -> Iterator[Flaw]:
         if key == "message":
             yield from _in_templates(value, scope, key, locate(key))
         elif key in ("on_violation", "on_restore"):
-            own = dict.fromkeys([*_OF_A_SCRIPT, *_variables_set_by(value)])
+            own = dict.fromkeys([*_SCRIPT_VARIABLES, *_variables_set_by(value)])
             yield from _in_templates(value, scope.with_variables(own), key, locate(key))
 
 
 def _variables_set_by(steps: Any) -> Iterator[str]:
-    if isinstance(steps, Mapping):
-        if isinstance(variables := steps.get("variables"), Mapping):
+    for step in mappings(steps):
+        if isinstance(variables := step.get("variables"), Mapping):
             yield from map(str, variables)
-        if name := steps.get("response_variable"):
+        if name := step.get("response_variable"):
             yield str(name)
-        steps = [*steps.values()]
-    for step in steps if isinstance(steps, list) else ():
-        yield from _variables_set_by(step)
 
 
 def _in_templates(

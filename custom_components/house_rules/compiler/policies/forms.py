@@ -1,4 +1,4 @@
-"""The forms that a formula can take in YAML."""
+"""Parses a policy's formulas, in each of the forms that they can take in YAML."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,14 +16,14 @@ from ..jinja import Scope, translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
 from .flaws import Flaw
 from .references import Kind, Reference, references_in
-from .sets import SetDefinition, Sets
+from .sets import SetDefinition, SetParser
 from .state_tests import StateTest, state_tests_in
 from .template_checks import check_expression
 from .typed_values import condition_as_meant, duration, is_disabled
 from .validation import Validator, as_written, shown, validated, within
 
-type Mention = Reference | StateTest | Flaw
-"""Something in a policy that may be wrong without stopping it."""
+type DeferredCheck = Reference | StateTest | Flaw
+"""Something in a policy that is checked after parsing, and cannot stop it running."""
 
 MOST_VARIABLES = 8
 DEEPEST = 20
@@ -31,17 +31,17 @@ _LARGEST_COUNT = 1_000_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Formulas:
-    """Parses formulas at one place in a policy, with the variables bound there."""
+class FormulaParser:
+    """A parser of the formulas at one place in a policy, with the variables there."""
 
     scope: Scope
-    sets: Sets
-    #: Gathers what the policy names.
-    references: list[Mention]
+    sets: SetParser
+    #: Collects the ids, states and flaws that are checked once the policy is parsed.
+    references: list[DeferredCheck]
     variables: Mapping[str, SetDefinition] = field(default_factory=dict)
     depth: int = 0
 
-    def bind(self, raw: Any) -> tuple[Formulas, list[tuple[str, SetDefinition]]]:
+    def bind(self, raw: Any) -> tuple[FormulaParser, list[tuple[str, SetDefinition]]]:
         """Return the parser inside a quantifier, and the variables that it binds."""
         if not isinstance(raw, Mapping) or not raw:
             cause = "Give each variable its set, as in `window: windows`"
@@ -49,9 +49,8 @@ class Formulas:
         scope, bound = self.scope, []
         for name, written in raw.items():
             with within(name, raw):
-                if not (isinstance(name, str) and name.isidentifier()) or iskeyword(
-                    name
-                ):
+                is_name = isinstance(name, str) and name.isidentifier()
+                if not is_name or iskeyword(name):
                     raise ConfigError(f"'{name}' cannot be the name of a variable")
                 if name in self.variables:
                     raise ConfigError(f"The variable '{name}' is already in use")
@@ -67,7 +66,7 @@ class Formulas:
         return replace(self, scope=scope, variables=variables), bound
 
     def test(self, raw: Any) -> Formula:
-        """Return a formula in any of its forms."""
+        """Parse a formula in any of its forms."""
         if self.depth > DEEPEST:
             raise ConfigError(f"Formulas nest more than {DEEPEST} deep here", at=raw)
         inner = replace(self, depth=self.depth + 1)
@@ -87,7 +86,7 @@ class Formulas:
             raise ConfigError(f"A formula cannot be {shown(raw or None)}")
 
     def amount(self, raw: Any) -> Formula:
-        """Return a number, or an expression that gives one."""
+        """Parse a number, or an expression that gives one."""
         if not isinstance(raw, bool) and (value := number(raw)) is not None:
             return Const(value)
         if not isinstance(raw, str):
@@ -115,7 +114,7 @@ def enabled(raw: Any) -> list[Any]:
     return [item for item in items if not is_disabled(item)]
 
 
-type _Form = Callable[[Formulas, Mapping[str, Any]], Formula]
+type _Form = Callable[[FormulaParser, Mapping[str, Any]], Formula]
 
 
 def _parts(
@@ -131,21 +130,21 @@ def _parts(
 
 
 def _connective(form: str, connect: Callable[[list[Formula]], Formula]) -> _Form:
-    def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
+    def parse(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
         operands = _parts(raw, form, {form: as_written})[form]
-        return connect([formulas.test(operand) for operand in enabled(operands)])
+        return connect([parser.test(operand) for operand in enabled(operands)])
 
     return parse
 
 
-def _implication(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
-    parts = _parts(raw, "if", {"if": formulas.test, "then": formulas.test})
+def _implication(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+    parts = _parts(raw, "if", {"if": parser.test, "then": parser.test})
     return build.implies(parts["if"], parts["then"])
 
 
 def _quantifier(form: str, quantify: Callable[..., Formula]) -> _Form:
-    def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
-        inner, bound = formulas.bind(raw[form])
+    def parse(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+        inner, bound = parser.bind(raw[form])
         parts = _parts(raw, form, {form: as_written, "holds": inner.test})
         body: Formula = parts["holds"]
         for name, over in reversed(bound):
@@ -156,9 +155,9 @@ def _quantifier(form: str, quantify: Callable[..., Formula]) -> _Form:
 
 
 def _bind_one(
-    formulas: Formulas, raw: Mapping[str, Any], form: str
-) -> tuple[Formulas, str, SetDefinition]:
-    inner, bound = formulas.bind(raw[form])
+    parser: FormulaParser, raw: Mapping[str, Any], form: str
+) -> tuple[FormulaParser, str, SetDefinition]:
+    inner, bound = parser.bind(raw[form])
     if len(bound) > 1:
         raise ConfigError(f"'{form}' takes one variable")
     return inner, *bound[0]
@@ -173,8 +172,8 @@ def _bounded(
     return build.all_of(limits)
 
 
-def _count(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
-    inner, name, over = _bind_one(formulas, raw, "count")
+def _count(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+    inner, name, over = _bind_one(parser, raw, "count")
     optional: dict[str, Validator] = {
         "holds": inner.test,
         "at_least": _whole,
@@ -193,9 +192,9 @@ def _whole(raw: Any) -> int:
     return int(value)
 
 
-def _sum(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
-    inner, name, over = _bind_one(formulas, raw, "sum")
-    limits = dict.fromkeys(("at_least", "at_most"), formulas.amount)
+def _sum(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+    inner, name, over = _bind_one(parser, raw, "sum")
+    limits = dict.fromkeys(("at_least", "at_most"), parser.amount)
     required = {"sum": as_written, "of": inner.amount}
     parts = _parts(raw, "sum", required, {"when": inner.test, **limits})
     term = build.if_else(parts.get("when", Const(True)), parts["of"], Const(0))
@@ -206,8 +205,8 @@ def _sum(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
 
 
 def _window(form: str, span: str, over: Callable[[Formula, float], Formula]) -> _Form:
-    def parse(formulas: Formulas, raw: Mapping[str, Any]) -> Formula:
-        parts = _parts(raw, form, {form: formulas.test, span: duration})
+    def parse(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+        parts = _parts(raw, form, {form: parser.test, span: duration})
         return over(parts[form], parts[span])
 
     return parse

@@ -1,4 +1,4 @@
-"""The findings that the user does not want to hear of."""
+"""The `ignore:` block, which hides findings."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Self
@@ -10,7 +10,7 @@ from ...model.known_findings import is_named
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Ignores:
-    """A finding is ignored if it, its kind or any of its automations is."""
+    """The findings that the user hides: by id, kind, automation or label."""
 
     findings: frozenset[str] = frozenset()
     kinds: frozenset[str] = frozenset()

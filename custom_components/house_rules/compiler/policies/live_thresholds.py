@@ -1,4 +1,4 @@
-"""How much of something must be seen to happen for it to be a conflict."""
+"""The `live_conflicts:` block: how often something must happen to be a conflict."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -14,7 +14,11 @@ MOST_TIMES = 1000
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Threshold:
-    """So many `times` in a `period`, each `within` some seconds. Zero has no say."""
+    """The limit at which one kind of live conflict is reported.
+
+    It must happen so many `times` in a `period`, each `within` some seconds. A field
+    that is zero does not apply to that kind.
+    """
 
     times: int = 0
     period: float = 0
@@ -23,7 +27,7 @@ class Threshold:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Thresholds:
-    """One for each kind of conflict that is seen live."""
+    """The thresholds for the kinds of conflict that are detected in a running home."""
 
     fight: Threshold = Threshold(times=3, period=3600, within=10)
     runaway: Threshold = Threshold(times=100, period=10)

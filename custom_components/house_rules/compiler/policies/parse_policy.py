@@ -1,4 +1,4 @@
-"""One policy, from its YAML."""
+"""Parses one policy from its YAML."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -15,14 +15,14 @@ from ...logic.rewrite import rewriter
 from ...model.errors import ConfigError, locate
 from ...model.repeated_keys import repeated_keys
 from .flaws import Flaw, unknown_names
-from .forms import Formulas, enabled
+from .forms import FormulaParser, enabled
 from .sets import SetDefinition
 from .template_checks import check_template
 from .typed_values import duration
 from .validation import as_written, ids, one_of, one_or_more, validated, word
 
 # The monitor writes formulas as Python expressions, which can nest only so far.
-_TALLEST = 60
+_DEEPEST = 60
 #: The keys that decide when a policy fires.
 _DECISIVE = (
     *("id", "forall", "distinct", "when", "always", "never"),
@@ -30,22 +30,22 @@ _DECISIVE = (
 )
 
 
-def parse_policy(raw: Any, formulas: Formulas) -> Policy:
+def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
     """Return a policy, or raise its first `ConfigError`."""
-    formulas.references.extend(_repeats(raw))
+    parser.references.extend(_repeats(raw))
     variables: list[tuple[str, SetDefinition]] = []
     if isinstance(raw, Mapping) and "forall" in raw:
-        formulas, variables = formulas.bind(raw["forall"])
+        parser, variables = parser.bind(raw["forall"])
     keys = {
         "id": _identifier,
         "name": word,
         "description": as_written,
         "forall": as_written,
         "distinct": cv.boolean,
-        "when": formulas.test,
-        "always": formulas.test,
-        "never": formulas.test,
-        "clear_when": formulas.test,
+        "when": parser.test,
+        "always": parser.test,
+        "never": parser.test,
+        "clear_when": parser.test,
         "for": duration,
         "if_unknown": one_of("ignore", "violate"),
         "severity": one_of("info", "warning", "critical"),
@@ -61,14 +61,12 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
         raise ConfigError("A policy needs an 'id'")
     if ("always" in parts) == ("never" in parts):
         raise ConfigError("A policy needs exactly one of 'always' and 'never'")
-    bound = {name: formulas.scope.variables[name] for name, _ in variables}
-    formulas.references.extend(
-        unknown_names(raw, replace(formulas.scope, variables=bound))
-    )
+    bound = {name: parser.scope.variables[name] for name, _ in variables}
+    parser.references.extend(unknown_names(raw, replace(parser.scope, variables=bound)))
     holds = parts.get("always", TRUE)
     if "never" in parts and enabled(raw["never"]):
         holds = build.negate(parts["never"])
-    when, holds, cleared = _settle(
+    when, holds, cleared = _finish(
         parts.get("when", TRUE), holds, parts.get("clear_when", TRUE)
     )
     return Policy(
@@ -95,7 +93,7 @@ def parse_policy(raw: Any, formulas: Formulas) -> Policy:
 
 
 def _repeats(raw: Any) -> Iterator[Flaw]:
-    """Yield each repeated key, or raise a mistake if one bears on when it fires."""
+    """Yield a flaw for each repeated key, or raise if it is a `_DECISIVE` one."""
     for key, value in raw.items() if isinstance(raw, Mapping) else ():
         for repeated in repeated_keys({key: value}):
             mistake = repeated.mistake()
@@ -106,20 +104,20 @@ def _repeats(raw: Any) -> Iterator[Flaw]:
             yield Flaw(mistake.cause, mistake.location)
 
 
-def _settle(*formulas: Formula) -> list[Formula]:
-    """Refuse formulas that are too tall, and say which `last_changed` they mean.
+def _finish(*formulas: Formula) -> list[Formula]:
+    """Refuse formulas that nest too deeply, and choose their kind of `last_changed`.
 
-    A policy that looks for dropouts means the time of the dropout. For any other,
-    a dropout within its grace is no change.
+    A policy that looks for dropouts means the time of the dropout. For any other, a
+    dropout within the grace period is no change.
     """
     level = set(formulas)
-    for _ in range(_TALLEST):
+    for _ in range(_DEEPEST):
         level = {child for node in level for child in node.children}
     if level:
         raise ConfigError("This is too long for one expression. Use 'sum' or a list")
     nodes = set(walk(*formulas))
 
-    def settle(node: Formula) -> Formula:
+    def choose_last_changed(node: Formula) -> Formula:
         match node:
             case Field(element, fields.LAST_CHANGED) if (
                 Field(element, fields.RAW_STATE) in nodes
@@ -128,7 +126,7 @@ def _settle(*formulas: Formula) -> list[Formula]:
                 return Field(element, fields.RAW_LAST_CHANGED)
         return node
 
-    return list(map(rewriter(settle), formulas))
+    return list(map(rewriter(choose_last_changed), formulas))
 
 
 def written_id(raw: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""Everything that the `house_rules:` blocks of a configuration say."""
+"""Parses all the `house_rules:` blocks of a configuration into a `PolicyConfig`."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,34 +21,26 @@ from ...monitor.backends import BACKENDS
 from ...monitor.engine import MAX_DELAY
 from ..conditions.purposes import Target
 from ..jinja import Scope
+from . import validation
 from .flaws import Flaw
-from .forms import Formulas, Mention
+from .forms import DeferredCheck, FormulaParser
 from .ignores import Ignores
 from .live_thresholds import Thresholds, adjusted
 from .parse_policy import parse_policy, written_id
 from .references import Reference
-from .sets import SetDefinition, Sets
+from .sets import SetParser
 from .size_and_units import check_fit
 from .starters import catalogue, parse_starter
 from .state_tests import StateTest, impossible_states
 from .typed_values import duration
-from .validation import (
-    Validator,
-    as_written,
-    one_of,
-    one_or_more,
-    shown,
-    validated,
-    within,
-    word,
-)
+from .validation import Validator, one_of, one_or_more, shown, validated, within, word
 
 MOST_VALUES = 200_000
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Tuning:
-    """How policies are monitored."""
+    """The monitor's settings: `backend`, `max_delay` and `grace`."""
 
     backend: str = "auto"
     max_delay: float = MAX_DELAY
@@ -58,31 +50,31 @@ class Tuning:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class PolicyConfig:
-    """The policies that could be read, and the mistakes in the rest."""
+    """The parsed `house_rules:` blocks: policies, settings and any mistakes in them."""
 
     policies: tuple[Policy, ...] = ()
     mistakes: tuple[ConfigError, ...] = ()
-    #: What each policy names, by its id.
-    references: Mapping[str, tuple[Mention, ...]] = field(default_factory=dict)
+    #: For each policy id, what `missing` checks.
+    references: Mapping[str, tuple[DeferredCheck, ...]] = field(default_factory=dict)
     priorities: Priorities = NO_PRIORITIES
     ignores: Ignores = field(default_factory=Ignores)
     tuning: Tuning = Tuning()
     thresholds: Thresholds = field(default_factory=Thresholds)
 
     def missing(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
-        """Return the mistakes that leave a policy running.
+        """Return the mistakes that leave a policy running: `unknown_ids` and `flaws`.
 
-        They are the ids that nothing has, the states that cannot be, and each `Flaw`.
-        Entities and their options are looked at only if the caller knows them all.
+        `entities` says that the inventory has every entity. Otherwise their ids and
+        options are not checked.
         """
         mistakes = self.unknown_ids(inventory, entities=entities)
         return mistakes + self.flaws(inventory if entities else None)
 
     def unknown_ids(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
-        """Return the part of `missing` that is about ids."""
+        """Return a mistake for each id that a policy names and the home lacks."""
         mistakes = []
-        for policy_id, mentions in self.references.items():
-            named = (each for each in mentions[::-1] if isinstance(each, Reference))
+        for policy_id, checks in self.references.items():
+            named = (each for each in checks[::-1] if isinstance(each, Reference))
             for reference in {(r.kind, r.id): r for r in named}.values():
                 knowable = entities or reference.kind != "entity"
                 if knowable and (mistake := reference.mistake(inventory)):
@@ -91,19 +83,22 @@ class PolicyConfig:
         return mistakes
 
     def flaws(self, inventory: Inventory | None) -> list[ConfigError]:
-        """Return the rest of `missing`. An inventory adds what only entities tell."""
+        """Return each `Flaw`, and each test for a state that cannot occur.
+
+        With an inventory, each entity's own options are checked too.
+        """
         mistakes = []
-        for policy_id, mentions in self.references.items():
-            tests = [each for each in mentions if isinstance(each, StateTest)]
+        for policy_id, checks in self.references.items():
+            tests = [each for each in checks if isinstance(each, StateTest)]
             found = [*impossible_states(tests, inventory)]
-            found += [each.mistake() for each in mentions if isinstance(each, Flaw)]
+            found += [each.mistake() for each in checks if isinstance(each, Flaw)]
             for mistake in {str(each): each for each in found}.values():
                 mistake.policy = policy_id
                 mistakes.append(mistake)
         return mistakes
 
     def misfits(self, inventory: Inventory) -> list[ConfigError]:
-        """Return a mistake for each policy that would now be rejected for its sets."""
+        """Return a mistake for each policy whose sets are now too big, or mix units."""
         reader = _BlockReader()
         for policy in self.policies:
             with reader.noting(policy.location, policy=policy.id):
@@ -112,8 +107,8 @@ class PolicyConfig:
 
     def names(self, entity_id: str) -> bool:
         """Return whether any policy names an entity."""
-        mentions = (each for some in self.references.values() for each in some)
-        return any(isinstance(m, Reference) and m.id == entity_id for m in mentions)
+        checks = (each for some in self.references.values() for each in some)
+        return any(isinstance(m, Reference) and m.id == entity_id for m in checks)
 
     def empty_sets(self, inventory: Inventory) -> dict[str, list[str]]:
         """Return the names of each policy's empty sets, if it has any."""
@@ -121,9 +116,7 @@ class PolicyConfig:
         empty = {over for over in sets if _is_empty(over, inventory)}
 
         def is_lacking(over: object) -> bool:
-            return over in empty and not (
-                isinstance(over, SetDefinition) and over.optional
-            )
+            return over in empty and not getattr(over, "optional", False)
 
         return {
             policy.id: [*dict.fromkeys(names)]
@@ -142,7 +135,7 @@ def parse_policies(
     inventory: Inventory,
     degrees: str = UnitOfTemperature.CELSIUS,
 ) -> PolicyConfig:
-    """Read the blocks. A mistake costs only the policy or the setting that it is in.
+    """Parse the blocks. A mistake drops only the policy or setting that it is in.
 
     `degrees` is the home's unit of temperature. Starters are read from their files.
     """
@@ -151,19 +144,19 @@ def parse_policies(
         with reader.noting(block, hides_policies=True):
             check_extent(block, MOST_VALUES)
             reader.read(block)
-    sets, scope = Sets(reader.sets), Scope(inventory, policy=True)
+    sets, scope = SetParser(reader.sets), Scope(inventory, policy=True)
     policies: dict[str, Policy] = {}
     references = {}
-    for raw, policy_id, parse in reader.everything(degrees):
-        formulas = Formulas(scope, sets, [])
+    for raw, policy_id, parse in reader.declared(degrees):
+        parser = FormulaParser(scope, sets, [])
         with reader.noting(raw, policy=policy_id, hides_policies=not policy_id):
-            policy = parse(formulas)
+            policy = parse(parser)
             check_fit(policy, inventory)
             if first := policies.get(policy.id):
                 where = _seen_from(policy.location, first.location)
                 raise ConfigError(f"Another policy has the id '{policy.id}'{where}")
             policies[policy.id] = policy
-            references[policy.id] = tuple(formulas.references)
+            references[policy.id] = tuple(parser.references)
     reported = {(mistake.location, mistake.cause) for mistake in reader.mistakes}
     for name in reader.sets:
         with reader.noting(name):
@@ -204,7 +197,7 @@ _IGNORE: dict[str, Validator] = {
 
 
 class _BlockReader:
-    """Merges the main block and those of packages."""
+    """A reader that merges the main `house_rules:` block with those of packages."""
 
     def __init__(self) -> None:
         self.mistakes: list[ConfigError] = []
@@ -221,7 +214,7 @@ class _BlockReader:
     def noting(
         self, *nodes: object, policy: str | None = None, hides_policies: bool = False
     ) -> Iterator[None]:
-        """Note a mistake and carry on."""
+        """Record any `ConfigError` that the body raises, and carry on."""
         try:
             with within(*nodes):
                 yield
@@ -231,7 +224,7 @@ class _BlockReader:
             self.mistakes.append(mistake)
 
     def read(self, block: Any) -> None:
-        """Take in one block, key by key."""
+        """Add one block, key by key."""
         keys: dict[str, Validator] = {
             "sets": self._add_sets,
             "policies": self._add_policies,
@@ -250,25 +243,23 @@ class _BlockReader:
         for key, value in block.items() if isinstance(block, Mapping) else ():
             is_of_policies = key in ("sets", "policies", "starters")
             with self.noting(hides_policies=is_of_policies):
-                # What is inside those is looked at with the policy that it bears on.
+                # Repeats inside those are checked with the policy that they affect.
                 refuse_repeats(key, None if is_of_policies else value)
-        entries = (
-            [{k: v} for k, v in block.items()]
-            if isinstance(block, Mapping)
-            else [block]
-        )
+        entries = [block]
+        if isinstance(block, Mapping):
+            entries = [{key: value} for key, value in block.items()]
         for entry in entries if block else ():
             is_known = isinstance(entry, Mapping) and entry.keys() <= keys.keys()
             with self.noting(block, hides_policies=not is_known):
                 values = validated(entry, "house_rules", keys)
                 self.tuning |= {k: v for k, v in values.items() if k in _TUNING}
 
-    def everything(
+    def declared(
         self, degrees: str
-    ) -> Iterator[tuple[Any, str | None, Callable[[Formulas], Policy]]]:
-        """Yield each policy and starter: as written, its id, and what parses it.
+    ) -> Iterator[tuple[Any, str | None, Callable[[FormulaParser], Policy]]]:
+        """Yield the YAML, id and parsing function of each policy and starter.
 
-        A starter that is only named gives way to anything else with its id.
+        A starter without settings is skipped if anything else has its id.
         """
         for raw in self.policies:
             yield raw, written_id(raw), partial(parse_policy, raw)
@@ -285,16 +276,13 @@ class _BlockReader:
         if isinstance(raw, list):
             for item in raw:
                 self._add_starters(item)
-        elif isinstance(raw, Mapping):
-            for name, settings in raw.items():
-                self._add_starter(name, settings)
         elif raw is not None:
-            self._add_starter(raw, None)
-
-    def _add_starter(self, name: Any, settings: Any) -> None:
-        if not isinstance(name, str):
-            raise ConfigError(f"A starter is given by its name, not as {shown(name)}")
-        self.starters.append((name, settings))
+            named = raw.items() if isinstance(raw, Mapping) else [(raw, None)]
+            for name, settings in named:
+                if not isinstance(name, str):
+                    cause = f"A starter is given by its name, not as {shown(name)}"
+                    raise ConfigError(cause)
+                self.starters.append((name, settings))
 
     def _add_policies(self, raw: Any) -> None:
         if isinstance(raw, list):
@@ -305,7 +293,7 @@ class _BlockReader:
             self.policies.append(raw)
 
     def _add_sets(self, raw: Any) -> None:
-        written = validated(raw or {}, "'sets'", _any_key(raw, as_written))
+        written = validated(raw or {}, "'sets'", _any_key(raw, validation.as_written))
         for name in raw or ():
             with self.noting(name, raw):
                 if self.sets.setdefault(name, written[str(name)]) != written[str(name)]:

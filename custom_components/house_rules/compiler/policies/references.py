@@ -47,20 +47,20 @@ _READ_BY_CONDITION = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """An id, where the user wrote it."""
+    """An entity, area, floor, label or device id that a policy names, and where."""
 
     kind: Kind
     id: str
     location: Location | None
-    #: Whether it is in a condition, which also knows a device by its id from before
-    #: it was split, and an entity by its id in the registry.
+    #: Whether it is in a condition. That also accepts an entity's registry id, and
+    #: the id that a device had before it was split.
     in_condition: bool = False
-    #: The target that names it, and that passes over an entity of another kind.
+    #: The condition's target that names it, which skips entities of other kinds.
     target: Target | None = None
 
     def mistake(self, inventory: Inventory) -> ConfigError | None:
-        """Return the mistake that this is, if nothing has the id."""
-        if self.target and _passes_over(self.target, inventory.entities.get(self.id)):
+        """Return a mistake if the id does not exist, or its target would skip it."""
+        if self.target and _skips(self.target, inventory.entities.get(self.id)):
             kinds = (s.device_class or s.domain for s in self.target.subjects)
             return ConfigError(
                 f"This condition passes over {self.id}, which is not a "
@@ -90,7 +90,7 @@ class Reference:
         )
 
 
-def _passes_over(target: Target, entity: Entity | None) -> bool:
+def _skips(target: Target, entity: Entity | None) -> bool:
     if entity is None or entity.integration is None:  # Its class may not be known.
         return False
     return not any(subject.covers(entity) for subject in target.subjects)

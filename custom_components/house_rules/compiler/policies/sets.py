@@ -1,4 +1,4 @@
-"""Sets of entities and of areas."""
+"""Parses the sets of entities or areas that a policy's variables range over."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,17 +16,10 @@ from ...logic.policy import Location
 from ...model.errors import ConfigError, closest, locate
 from ...model.inventory import Area, Entity
 from ...model.repeated_keys import refuse_repeats
+from . import validation
 from .references import Kind, Reference
 from .typed_values import refuse_curly_quotes
-from .validation import (
-    Validator,
-    amount,
-    as_written,
-    ids,
-    one_or_more,
-    validated,
-    within,
-)
+from .validation import Validator, amount, ids, one_or_more, validated, within
 
 #: For each key of a set, the values by which an element can match it.
 _ENTITY_KEYS: dict[str, Callable[[Entity], Iterable[str | None]]] = {
@@ -60,11 +53,11 @@ _MOST_PARTS = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class SetDefinition:
-    """The entities, or the areas, that match every key and are not excluded."""
+    """A set of entities or areas, defined by keys to match and sets to exclude."""
 
     of_areas: bool = False
     keys: tuple[tuple[str, frozenset[str]], ...] = ()
-    #: A temperature that a member's range must have, if it tells its range.
+    #: A temperature that must be within a member's range, if it reports one.
     settable_to: float | None = None
     excluded: frozenset[SetDefinition] = frozenset()
 
@@ -139,18 +132,18 @@ def _is_ours(element: Entity | Area) -> bool:
     return element.integration == DOMAIN
 
 
-class Sets:
-    """The named sets of a configuration, as written."""
+class SetParser:
+    """A parser of sets, which knows the named ones of the `sets:` block."""
 
     def __init__(self, named: Mapping[str, Any]) -> None:
         self._named = named
-        #: Each name as it is written where its set is defined.
+        #: Each name's own YAML node, which has the location of the definition.
         self._keys = {name: name for name in named}
         self._parts = 0
 
-    def beside(self, more: Mapping[str, SetDefinition]) -> Sets:
-        """Return these sets and some more, which hide those of their names."""
-        return Sets({**self._named, **more})
+    def with_sets(self, more: Mapping[str, SetDefinition]) -> SetParser:
+        """Return a parser with more named sets, which override any of the same name."""
+        return SetParser({**self._named, **more})
 
     def parse(self, raw: Any, *, of_areas: bool = False) -> SetDefinition:
         """Return the set for a name, a mapping, or one or more entity ids."""
@@ -182,14 +175,15 @@ class Sets:
         if isinstance(raw, str | list):
             written = {"area" if of_areas else "entity_id": raw}
             with within(raw):
-                return self._selection(written, path, of_areas=of_areas)
+                return self._from_keys(written, path, of_areas=of_areas)
         if isinstance(raw, Mapping) and "areas" in raw:
-            inner = validated(raw, "a set of areas", {"areas": as_written})["areas"]
+            keys = {"areas": validation.as_written}
+            inner = validated(raw, "a set of areas", keys)["areas"]
             with within(raw):
                 return self._parse(inner or {}, (*path, None), of_areas=True)
-        return self._selection(raw, path, of_areas=of_areas)
+        return self._from_keys(raw, path, of_areas=of_areas)
 
-    def _selection(
+    def _from_keys(
         self, raw: Any, path: tuple[Any, ...], *, of_areas: bool
     ) -> SetDefinition:
         def excluded(item: Any) -> SetDefinition:
@@ -204,11 +198,8 @@ class Sets:
             key: partial(_values, key)
             for key in (_AREA_KEYS if of_areas else _ENTITY_KEYS)
         }
-        values = validated(
-            raw,
-            "a set of areas" if of_areas else "a set",
-            keys | others,
-        )
+        what = "a set of areas" if of_areas else "a set"
+        values = validated(raw, what, keys | others)
         return SetDefinition(
             of_areas=of_areas,
             keys=tuple(
@@ -228,7 +219,7 @@ def _values(key: str, raw: Any) -> list[str]:
         value = written.lower() if key in _LOWER_CASE else written
         if key == "entity_id" and not valid_entity_id(value.replace(WILDCARD, "x")):
             raise ConfigError(f"'{written}' is not an entity id", at=written)
-        values.append(written if value == written else value)  # with its place
+        values.append(written if value == written else value)  # Keeps its location.
     return values
 
 

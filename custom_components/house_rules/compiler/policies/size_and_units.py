@@ -1,4 +1,4 @@
-"""Whether a policy can be checked in one particular home."""
+"""Checks that a policy's sets are not too large, and that no sum mixes units."""
 
 from itertools import combinations
 from math import prod
@@ -15,7 +15,7 @@ MOST_BINDINGS = 10_000_000_000
 
 
 def check_fit(policy: Policy, inventory: Inventory) -> None:
-    """Raise a mistake if what a policy's sets hold makes it absurd."""
+    """Raise a `ConfigError` if a policy has too many bindings, or sums unlike units."""
     _check_bindings(policy, inventory)
     for node in walk(*policy.formulas):
         if isinstance(node, Sum):
@@ -23,7 +23,7 @@ def check_fit(policy: Policy, inventory: Inventory) -> None:
 
 
 def _check_bindings(policy: Policy, inventory: Inventory) -> None:
-    """Count variables that equalities join as one, since an index finds their pairs."""
+    """Limit the bindings. Variables joined by `==` count as one: they are indexed."""
     elements = len(inventory.entities) + len(inventory.areas)
     if elements ** len(policy.variables) <= MOST_BINDINGS:
         return

@@ -1,4 +1,4 @@
-"""Which starters have something to watch in a home."""
+"""Suggests the starters that suit a home."""
 
 from collections.abc import Collection, Hashable
 from functools import cache
@@ -13,16 +13,16 @@ from ...model.inventory import Inventory
 from .policy_config import parse_policies
 from .starters import blocks_for, catalogue
 
-#: The bindings of one starter that are looked at.
+#: The most bindings of one starter to try.
 _MOST_BINDINGS = 2000
 
 
 def suggest(inventory: Inventory, degrees: str) -> list[str]:
-    """Return the starters that have their devices, and that those could break."""
+    """Return the starters that the home has devices for, and could violate."""
     policy_config = parse_policies(blocks_for(catalogue()), inventory, degrees)
     lacking = policy_config.empty_sets(inventory)
     # A default, as in `| float(0)`, would hide that an unknown number may be large.
-    worlds = _AnyStates(inventory, None), _AnyStates(inventory, 1e9)
+    worlds = _RegistryWorld(inventory, None), _RegistryWorld(inventory, 1e9)
     return [
         policy.id
         for policy in policy_config.policies
@@ -30,7 +30,7 @@ def suggest(inventory: Inventory, degrees: str) -> list[str]:
     ]
 
 
-def _can_break(policy: Policy, world: _AnyStates) -> bool:
+def _can_break(policy: Policy, world: _RegistryWorld) -> bool:
     names, broken = [name for name, _ in policy.variables], policy.broken
     return any(
         evaluate(broken, world, dict(zip(names, ids, strict=True))) is not False
@@ -38,8 +38,8 @@ def _can_break(policy: Policy, world: _AnyStates) -> bool:
     )
 
 
-class _AnyStates:
-    """A `World` in which only what the registries say is known."""
+class _RegistryWorld:
+    """A `World` for evaluating policies, which knows the registries but no states."""
 
     def __init__(self, inventory: Inventory, number: float | None) -> None:
         """`number` is the value of every state as a number."""

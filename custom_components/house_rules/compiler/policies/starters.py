@@ -1,6 +1,7 @@
 """Ready-made policies: each is a file in `starters/`, which a user's settings adjust.
 
-A parameter is a variable of the starter's formulas, so no value becomes source.
+A parameter is passed to the starter's formulas as a variable, so a user's value is
+never pasted into a template.
 """
 
 from collections.abc import Iterable, Mapping
@@ -16,15 +17,15 @@ from probatio import Invalid
 from ...logic.policy import Policy
 from ...model.errors import ConfigError, closest, locate
 from ...model.repeated_keys import refuse_repeats
-from .forms import Formulas
+from .forms import FormulaParser
 from .parse_policy import parse_policy
-from .sets import SetDefinition, Sets
+from .sets import SetDefinition, SetParser
 from .state_tests import StateTest
 from .validation import Validator, amount, as_written, one_or_more, validated
 
 FOLDER = Path(__file__).parents[2] / "starters"
 #: The keys of a policy that mean the same in a starter's settings.
-_ORDINARY = (
+_POLICY_KEYS = (
     *("name", "description", "when", "for", "severity", "message", "notify"),
     *("on_violation", "on_restore", "resolve", "overrule_people"),
 )
@@ -32,7 +33,7 @@ _ORDINARY = (
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Starter:
-    """One file."""
+    """A ready-made policy with its parameters and sets, from a file in `starters/`."""
 
     id: str
     name: str
@@ -42,12 +43,12 @@ class Starter:
     sets: Mapping[str, Any]
     policy: Mapping[str, Any]
 
-    def parse(self, settings: Any, formulas: Formulas, degrees: str) -> Policy:
+    def parse(self, settings: Any, parser: FormulaParser, degrees: str) -> Policy:
         """Return the policy as some settings adjust it, or raise a `ConfigError`."""
         defaults = _in_unit(self.parameters, degrees)
-        entities = partial(_entities, formulas.sets)
+        entities = partial(_entities, parser.sets)
         keys: dict[str, Validator] = {
-            **dict.fromkeys(_ORDINARY, as_written),
+            **dict.fromkeys(_POLICY_KEYS, as_written),
             **dict.fromkeys(self.sets, entities),
             **{
                 name: cv.boolean if isinstance(default, bool) else amount
@@ -56,27 +57,27 @@ class Starter:
             "exclude": one_or_more(entities),
         }
         own = settings.items() if isinstance(settings, Mapping) else ()
-        refuse_repeats({key: value for key, value in own if key not in _ORDINARY})
+        refuse_repeats({key: value for key, value in own if key not in _POLICY_KEYS})
         given = validated(settings, f"the starter {self.id}", keys)
         values = {name: given.get(name, default) for name, default in defaults.items()}
         sets = {
-            name: given.get(name) or Sets({}).parse(_in_unit(raw, degrees))
+            name: given.get(name) or SetParser({}).parse(_in_unit(raw, degrees))
             for name, raw in self.sets.items()
         }
         sets = {name: s.without(given.get("exclude", ())) for name, s in sets.items()}
-        # The user's keys come first, since a key is what knows its line.
-        raw = {key: value for key, value in settings.items() if key in _ORDINARY}
+        # The user's keys come first, since `locate` takes the line of the first key.
+        raw = {key: value for key, value in settings.items() if key in _POLICY_KEYS}
         if "when" in raw and "when" in self.policy:
             raw["when"] = [self.policy["when"], raw["when"]]
         for key, value in {"id": self.id, "name": self.name, **self.policy}.items():
             raw.setdefault(key, value)
-        scope = formulas.scope.with_variables(values)
-        formulas = replace(formulas, scope=scope, sets=formulas.sets.beside(sets))
-        policy = parse_policy(raw, formulas)
+        scope = parser.scope.with_variables(values)
+        parser = replace(parser, scope=scope, sets=parser.sets.with_sets(sets))
+        policy = parse_policy(raw, parser)
         # A starter's own formulas suit its own sets, whatever their members are now.
-        formulas.references[:] = [
+        parser.references[:] = [
             each
-            for each in formulas.references
+            for each in parser.references
             if not (isinstance(each, StateTest) and _is_built_in(each))
         ]
         return policy
@@ -94,13 +95,15 @@ def catalogue() -> Mapping[str, Starter]:
     return {path.stem: Starter(id=path.stem, **load_yaml_dict(path)) for path in paths}
 
 
-def parse_starter(name: str, settings: Any, formulas: Formulas, degrees: str) -> Policy:
-    """Return the policy for a name under `starters:`, placed where that is written."""
+def parse_starter(
+    name: str, settings: Any, parser: FormulaParser, degrees: str
+) -> Policy:
+    """Return the policy for a name under `starters:`, located at that name."""
     if (starter := catalogue().get(name)) is None:
         cause = f"There is no starter called '{name}'"
         raise ConfigError(cause, at=name, suggestion=closest(name, catalogue()))
     refuse_repeats(name)
-    policy = starter.parse({} if settings is None else settings, formulas, degrees)
+    policy = starter.parse({} if settings is None else settings, parser, degrees)
     return replace(policy, location=locate(name, starter.policy))
 
 
@@ -109,10 +112,10 @@ def blocks_for(names: Iterable[str]) -> tuple[Mapping[str, Any], ...]:
     return ({"starters": chosen},) if (chosen := list(names)) else ()
 
 
-def _entities(sets: Sets, raw: Any) -> SetDefinition:
-    if (selection := sets.parse(raw)).of_areas:
+def _entities(sets: SetParser, raw: Any) -> SetDefinition:
+    if (definition := sets.parse(raw)).of_areas:
         raise Invalid("expected entities. For those of an area, write `area: garage`")
-    return selection
+    return definition
 
 
 def _in_unit(written: Mapping[str, Any], degrees: str) -> dict[str, Any]:

@@ -26,13 +26,13 @@ from .sets import SetDefinition
 _A_NUMBER = "a number"
 #: What people write for an entity that has no value.
 _NOTHING = {*fields.NO_VALUE, "none", "None", ""}
-#: A test that is meant for several domains lists the words of each.
+#: The states of every domain. A test over several domains may list any of them.
 _OF_ANY_DOMAIN = {"home", "not_home"}.union(*STATES.values())
 
 
 @dataclass(frozen=True, slots=True)
 class StateTest:
-    """The states that one formula seeks in an entity, or in a set's members."""
+    """The states that one formula compares an entity, or a set's members, with."""
 
     owner: str | SetDefinition
     states: tuple[str, ...]
@@ -42,7 +42,7 @@ class StateTest:
 def state_tests_in(
     formula: Formula, variables: Mapping[str, SetDefinition], location: Location | None
 ) -> list[StateTest]:
-    """Return what a formula seeks in each entity and each variable."""
+    """Return the states that a formula tests for, by entity or set."""
     sought: dict[str | SetDefinition, list[str]] = {}
     shared = _shared_comparisons(formula)
     for node in (each for each in _comparisons(formula) if each not in shared):
@@ -90,7 +90,7 @@ def _wanted(comparison: Compare) -> Iterator[Formula]:
 
 
 def _sought(node: Compare) -> Iterator[tuple[Formula, list[str]]]:
-    """Yield each element whose state a node compares, with the states that it seeks."""
+    """Yield each element whose state a node compares, with the states it tests for."""
     for side in (node.left, node.right):
         match side:
             case Field(element, fields.VALUE) | Apply(
@@ -115,9 +115,9 @@ def _words(values: Iterable[Value]) -> list[str]:
 def impossible_states(
     tests: Collection[StateTest], inventory: Inventory | None
 ) -> Iterator[ConfigError]:
-    """Yield a mistake for each state that a policy seeks in vain.
+    """Yield a mistake for each state that a policy tests for and that cannot occur.
 
-    With no inventory, only domains tell which states there are.
+    Without an inventory, only an entity's domain says which states it can have.
     """
     owners = dict.fromkeys(test.owner for test in tests)
     possible = {owner: _possible(owner, inventory) for owner in owners}
@@ -173,7 +173,7 @@ def _possible(
         if isinstance(owner, SetDefinition) and not (
             inventory.complete and dict(owner.keys).keys() - {"area", "floor"}
         ):
-            return ()  # Its members now say little of those that it is meant for.
+            return ()  # Its present members say little about those it may gain.
         ids = [owner] if isinstance(owner, str) else inventory.members(owner)
         each = [_states_of(inventory.entities.get(entity_id)) for entity_id in ids]
     return tuple(dict.fromkeys(s for some in each for s in some)) if all(each) else ()

@@ -1,6 +1,7 @@
 """Refuses Jinja that is valid, but is too costly or cannot mean what it seems to.
 
-What cannot be translated is run by Home Assistant, on its event loop.
+Cost matters because Home Assistant runs any template that we cannot translate, on its
+event loop.
 """
 
 import math
@@ -20,8 +21,8 @@ MOST_ITEMS = 100_000
 CURLY_QUOTES = frozenset("\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb")
 
 _JINJA = Environment(extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"])  # noqa: S701
-#: What may be behind a syntax error.
-_HABITS = {
+#: Patterns that often cause a syntax error, each with its hint.
+_HINTS = {
     f"[{''.join(CURLY_QUOTES)}]": "Use straight quotes, not curly ones",
     r"&&|\|\||\b(AND|OR|NOT)\b": "Write 'and', 'or' and 'not'",
     r"\s=\s": "To compare, write ==",
@@ -59,7 +60,7 @@ def check_template(text: str) -> nodes.Template:
     try:
         tree = _JINJA.parse(text)
     except TemplateSyntaxError as error:
-        hints = [hint for habit, hint in _HABITS.items() if re.search(habit, text)]
+        hints = [hint for habit, hint in _HINTS.items() if re.search(habit, text)]
         cause = f"This is not a valid template: {str(error.message).rstrip('.')}"
         raise ConfigError(". ".join([cause, *hints[:1]])) from None
     except RecursionError:
@@ -75,7 +76,7 @@ def _says_something(node: nodes.Node) -> bool:
 
 
 def _check(node: nodes.Node, depth: int, turns: float) -> None:
-    """Check a node that loops run `turns` times, and everything in it."""
+    """Check a node and everything in it. Enclosing loops run it `turns` times."""
     if depth > DEEPEST:
         raise ConfigError(_TOO_DEEP)
     if isinstance(node, nodes.For):
@@ -94,7 +95,7 @@ def _check(node: nodes.Node, depth: int, turns: float) -> None:
 
 
 def _constant(node: nodes.Node) -> float | None:
-    """Return arithmetic on constants in floating point, where it costs nothing."""
+    """Evaluate constant arithmetic, in floating point so that it is always cheap."""
     try:
         match node:
             case nodes.Const(value=int(value) | float(value)):
@@ -142,7 +143,7 @@ def _is_sequence(node: nodes.Node) -> bool:
 
 
 def _check_comparison(value: nodes.Node, relation: str, other: nodes.Node) -> None:
-    """Refuse a number in quotes where Jinja would compare it as text, and in vain."""
+    """Refuse a quoted number that Jinja would compare, as text, with a number."""
     match value:
         case nodes.Filter(name=name):
             numeric = name in _NUMERIC

@@ -1,4 +1,4 @@
-"""Values as people type them, and as YAML then reads them."""
+"""Reads durations and conditions as people type them, allowing for YAML pitfalls."""
 
 import re
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from probatio import Invalid
 
 from ...logic.functions import boolean, number, parsed
 from ...model.errors import ConfigError
+from ...model.yaml_nodes import descendants
 from ...model.yaml_values import is_template, parse_duration
 from .template_checks import CURLY_QUOTES, check_expression, check_template
 from .validation import shown, within
@@ -45,31 +46,23 @@ def _in_seconds(raw: Any) -> str | None:
         span = dt_util.parse_duration(text.upper())
         return None if span is None else str(span.total_seconds())
     parts = _AMOUNT.findall(text)
-    if (
-        not parts
-        or _AMOUNT.sub("", text)
-        or any(u not in _SECONDS_IN for _, u in parts)
-    ):
+    has_units = all(unit in _SECONDS_IN for _, unit in parts)
+    if not parts or not has_units or _AMOUNT.sub("", text):
         return None
     return str(sum(float(amount) * _SECONDS_IN[unit] for amount, unit in parts))
 
 
 def refuse_curly_quotes(value: Any) -> None:
-    """Refuse text in quotes that YAML does not know, and so has left in it."""
-    if (
-        isinstance(value, str)
-        and value[:1] in CURLY_QUOTES
-        and value[-1] in CURLY_QUOTES
-    ):
-        raise ConfigError(
-            f"{value[:60]} is in curly quotes: use straight ones", at=value
-        )
+    """Refuse text in curly quotes, which YAML keeps as part of the value."""
+    if isinstance(value, str) and {value[:1], value[-1:]} <= CURLY_QUOTES:
+        cause = f"{value[:60]} is in curly quotes: use straight ones"
+        raise ConfigError(cause, at=value)
 
 
 def condition_as_meant(raw: Any) -> Any:
-    """Return conditions with their values in Home Assistant's own spelling.
+    """Return conditions with their values in the form that Home Assistant expects.
 
-    A value that would silently mean something else is a mistake.
+    A value that would silently mean something else raises a `ConfigError`.
     """
     if isinstance(raw, list):
         return list(map(condition_as_meant, raw))
@@ -77,7 +70,7 @@ def condition_as_meant(raw: Any) -> Any:
         check_expression(raw)
     if not isinstance(raw, Mapping):
         return raw
-    meant: Any = copy(raw)  # which keeps its place
+    meant: Any = copy(raw)  # A copy keeps its location.
     for key, value in raw.items():
         with within(key, raw):
             try:
@@ -105,10 +98,10 @@ def _option(key: Any, value: Any, condition: Mapping[Any, Any]) -> Any:
         return condition_as_meant(value)
     if key == "options" or (key in _NESTED and not _is_name(value)):
         return condition_as_meant(value)
-    templates = [text for text in _texts(value) if is_template(text)]
-    for text in _texts(value):
-        (check_template if text in templates else refuse_curly_quotes)(text)
-    if key == "for" and not templates:
+    parts = [*descendants(value)]
+    for part in parts:
+        (check_template if is_template(part) else refuse_curly_quotes)(part)
+    if key == "for" and not any(map(is_template, parts)):
         return duration(value)
     if key == "state" and "attribute" in condition:
         values = value if isinstance(value, list) else [value]
@@ -118,13 +111,6 @@ def _option(key: Any, value: Any, condition: Mapping[Any, Any]) -> Any:
 
 def _is_name(value: Any) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"[\w.]+", value))
-
-
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, Mapping | list):
-        items = value.values() if isinstance(value, Mapping) else value
-        return [text for item in items for text in _texts(item)]
-    return [value] if isinstance(value, str) else []
 
 
 def _other_readings(value: Any) -> list[Any]:

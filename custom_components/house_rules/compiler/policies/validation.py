@@ -12,7 +12,7 @@ from ...model.errors import ConfigError, closest, locate
 type Validator = Callable[[Any], Any]
 
 #: Keys that people bring from automations, with what a policy calls the same thing.
-_HABITS = {
+_AUTOMATION_KEYS = {
     "alias": "name",
     **dict.fromkeys(("condition", "conditions", "if"), "when"),
     "then": "always",
@@ -20,8 +20,8 @@ _HABITS = {
     **dict.fromkeys(("delay", "duration"), "for"),
     **dict.fromkeys(("except", "without"), "exclude"),
 }
-#: Keys that a policy has no twin for, with how it says the same thing.
-_DETOURS = {
+#: Keys that have no equivalent in a policy, with what to do instead.
+_ADVICE = {
     "unless": "Put `not:` and the exception under 'when'",
     **dict.fromkeys(("trigger", "triggers"), "A policy is watched all the time"),
 }
@@ -29,7 +29,7 @@ _DETOURS = {
 
 @contextmanager
 def within(*nodes: object) -> Iterator[None]:
-    """Give a mistake that has no place the place of the first node that has one."""
+    """Give a `ConfigError` with no location that of the first node that has one."""
     try:
         yield
     except ConfigError as mistake:
@@ -50,10 +50,11 @@ def validated(
         with within(key, raw):
             if key not in validators:
                 cause = f"'{key}' is not a key of {what}"
-                if key in _DETOURS and "when" in validators:
-                    raise ConfigError(f"{cause}. {_DETOURS[key]}")
+                if key in _ADVICE and "when" in validators:
+                    raise ConfigError(f"{cause}. {_ADVICE[key]}")
                 raise ConfigError(
-                    cause, suggestion=closest(_HABITS.get(key, key), validators)
+                    cause,
+                    suggestion=closest(_AUTOMATION_KEYS.get(key, key), validators),
                 )
             try:
                 result[str(key)] = validators[key](value)
@@ -100,7 +101,7 @@ def one_or_more(validator: Validator) -> Validator:
 
 
 def word(value: Any) -> Any:
-    """Accept a name or an id, and keep its place if it has one."""
+    """Accept a name or an id, and keep its location if it has one."""
     if isinstance(value, bool):
         raise Invalid("YAML reads on, off, yes and no as true and false. Use quotes")
     if value is None or isinstance(value, Mapping | list):

@@ -1,1 +1,1 @@
-"""Translates Home Assistant's triggers."""
+"""Translates Home Assistant's triggers. `translate_triggers` is the entry point."""

@@ -6,7 +6,7 @@ from typing import Any
 from ...analysis.report.wording import clock_time, duration
 from ...analysis.rules import CLOCK
 from ...logic import build
-from ...logic.formula import TRUE, Apply, Clock, Const, Formula
+from ...logic.formula import Apply, Clock, Const, Formula
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import as_list, parse_duration, resolve_entity, time_of_day
@@ -15,7 +15,7 @@ from ..jinja import Scope, translate_data
 from ..jinja.datetimes import PRESENT
 from ..jinja.number_comparisons import TIME
 from ..jinja.symbols import NONE, Symbol, constant
-from .firing import Firing
+from .firing import Firing, signed_offset
 
 #: The parts of a time pattern, from the largest, each with how many values it has.
 _PATTERN: dict[str, tuple[Formula, int]] = {
@@ -69,13 +69,11 @@ def time_pattern(raw: Yaml, _: Scope) -> Iterator[Firing]:
     tests, written, fallback = [], [], "*"
     for key, (reading, count) in _PATTERN.items():
         pattern = fallback if raw.get(key) is None else raw[key]
-        # What is smaller than a part that was given is 0, unless it is given too.
+        # Once a unit is given, the smaller ones default to 0 and not to "*".
         fallback = fallback if raw.get(key) is None else "0"
         values = _pattern_values(pattern, count)
-        everything = len(values) == count
-        tests.append(
-            TRUE if everything else build.compare("in", reading, Const(values))
-        )
+        if len(values) != count:
+            tests.append(build.compare("in", reading, Const(values)))
         written.append(str(pattern))
     description = f"the time matches {':'.join(written)}"
     yield Firing(description, (CLOCK,), build.all_of(tests), {"now": PRESENT})
@@ -84,9 +82,7 @@ def time_pattern(raw: Yaml, _: Scope) -> Iterator[Firing]:
 def sun(raw: Yaml, _: Scope) -> Iterator[Firing]:
     """Translate `trigger: sun`, `sun.sunrise` and `sun.sunset`."""
     event = str(raw.get("event")).lower()
-    offset = parse_duration(raw.get("offset", 0))
-    if raw.get("offset_type") == "before" and offset:
-        offset = -offset
+    offset = signed_offset(raw)
     yield Firing(
         f"it is {_shifted(offset, event)}",
         (f"sun:{event}{offset + 0.0:+g}",),

@@ -1,4 +1,4 @@
-"""Device triggers, as the plain triggers that Home Assistant makes of them."""
+"""Rewrites a device trigger as the state, numeric state or zone trigger it means."""
 
 from typing import Any
 
@@ -6,10 +6,10 @@ from ...model.configuration import Yaml
 
 _HVAC_MODES = ("off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only")
 _TOGGLES = {"fan", "humidifier", "light", "media_player", "remote", "switch", "update"}
-#: The domains in which a trigger's type is the state that it waits for, bar `_RENAMED`.
+#: The domains where a trigger's type is the state it waits for, except as `_RENAMED`.
 _NAMED_STATES = {"alarm_control_panel", "cover", "lock", "vacuum", *_TOGGLES}
 _RENAMED = {"turned_on": "on", "turned_off": "off", "opened": "open"}
-#: The binary sensor triggers that do not mean `off` by starting with "no".
+#: A binary sensor's trigger means `off` if it starts with "no", except for these.
 _BINARY_EXCEPTIONS = {"turned_off": "off", "locked": "off", "not_locked": "on"}
 _NUMERIC_ATTRIBUTES = {
     "current_temperature_changed": "current_temperature",

@@ -5,16 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...analysis.rules import (
-    BEFORE,
-    CLOCK,
-    FIRED,
-    REVISION,
-    StateChange,
-    is_entity,
-    pin,
-    reading,
-)
+from ...analysis import rules
+from ...analysis.rules import BEFORE, FIRED, StateChange, pin, reading
 from ...logic import build, fields
 from ...logic.formula import TRUE, Clock, Const, Field, Formula, Opaque, walk
 from ...model.configuration import Yaml
@@ -41,13 +33,13 @@ def changes_of(entity_id: str) -> dict[str, Symbol]:
 
 
 def becomes_true(test: Formula) -> Formula:
-    """Return the test that a test is true and, just before, was not."""
+    """Return the test that a formula is true and, just before, was not."""
     return build.all_of([passes(test), build.negate(pin(BEFORE, passes(test)))])
 
 
 def is_revised(entity_id: str) -> Formula:
     """Return the test that an entity's state or any attribute has just changed."""
-    revision = reading(entity_id, REVISION)
+    revision = reading(entity_id, rules.REVISION)
     return build.compare("!=", pin(BEFORE, revision), revision)
 
 
@@ -67,10 +59,10 @@ def _each_entity(
             name = scope.inventory.name(entity_id)
             if attribute := raw.get("attribute"):
                 name = f"the {attribute} of {name}"
-            echoed = {
+            options = {
                 key: lift(raw.get(key)) for key in ("attribute", "above", "below")
             }
-            variables = {**changes_of(entity_id), **echoed}
+            variables = {**changes_of(entity_id), **options}
             if "zone" in raw:
                 variables["zone"] = StateOf(Const(str(raw["zone"])))
                 variables["event"] = Const(str(raw.get("event", "enter")))
@@ -82,7 +74,7 @@ def _each_entity(
 
 
 def _matches(raw: Yaml, key: str, scope: Scope, value: Symbol) -> Formula:
-    """Return the test that a value is as `to` and `not_to`, or `from`, ask."""
+    """Return the test of a value against `key` ("to" or "from") and `not_<key>`."""
     for written, operator in ((raw.get(key), "in"), (raw.get(f"not_{key}"), "not in")):
         if written is not None and written != "*":
             states: list[Any] = as_list(written)
@@ -149,12 +141,12 @@ def template(raw: Yaml, scope: Scope) -> Iterator[Firing]:
             case Field(Const(str(entity_id)), _):
                 sources.append(entity_id)
             case Clock():
-                sources.append(CLOCK)
+                sources.append(rules.CLOCK)
             case Opaque(_, source, _, _):
                 sources += _QUOTED_ENTITY.findall(source) or [f"template:{source}"]
                 modelled = False
     unique = tuple(dict.fromkeys(sources)) or ("template:constant",)
-    alone = len(unique) == 1 and is_entity(unique[0]) and modelled
+    alone = len(unique) == 1 and rules.is_entity(unique[0]) and modelled
     variables = changes_of(unique[0]) if alone else {}
     yield Firing(
         "its template becomes true", unique, becomes_true(test), variables, modelled

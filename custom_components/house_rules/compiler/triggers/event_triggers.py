@@ -10,24 +10,17 @@ from ...logic import build
 from ...logic.formula import Const, Formula, Opaque
 from ...logic.functions import parsed
 from ...model.configuration import Yaml
-from ...model.yaml_values import as_list, parse_duration, split_ids
+from ...model.yaml_values import as_list, split_ids
 from ..conditions.purposes import Purpose, PurposeSubject, targets
-from ..jinja import Scope, StateOf, lower, translate_data
+from ..jinja import Scope, StateOf, lower, symbols, translate_data
 from ..jinja.comparisons import compare
-from ..jinja.symbols import (
-    Fields,
-    PartialObject,
-    Symbol,
-    constant,
-    lift,
-    optional,
-    passes,
-)
+from ..jinja.symbols import Fields, PartialObject, Symbol, constant, lift, passes
 from . import mqtt_topics
 from .entity_triggers import changes_of, is_revised
-from .firing import Firing, either
+from .firing import Firing, either, signed_offset
 
-_NOT_OF_THE_PRESS = {"device_id", "discovery_id", "unique_id", "metadata"}
+#: The keys of a device trigger that do not say which kind of event it waits for.
+_DEVICE_KEYS = {"device_id", "discovery_id", "unique_id", "metadata"}
 _CALENDARS = Purpose((PurposeSubject("calendar"),))
 
 
@@ -67,7 +60,7 @@ def _unknown_event(name: str) -> Formula:
 def _event_object(event_type: str, data: Symbol) -> PartialObject:
     known = {"event_type": Const(event_type), "data": data}
     if isinstance(data, Fields):
-        user = optional(data.owner.read(payload("", "@user_id").name))
+        user = symbols.optional(data.owner.read(payload("", "@user_id").name))
         known["context"] = PartialObject({"user_id": user}, _unknown_event(event_type))
     return PartialObject(known, _unknown_event(event_type))
 
@@ -167,9 +160,7 @@ def conversation(raw: Yaml, _: Scope) -> Iterator[Firing]:
 def calendar(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate `trigger: calendar`."""
     edge = str(raw.get("event", "start"))
-    offset = parse_duration(raw.get("offset", 0))
-    if raw.get("offset_type") == "before" and offset:
-        offset = -offset
+    offset = signed_offset(raw)
     written = raw.get("target") or {"entity_id": raw["entity_id"]}
     (target,) = targets(_CALENDARS, {"target": written}, scope.inventory)
     for entity_id in target.members(scope.inventory):
@@ -185,22 +176,17 @@ def device(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate a device trigger that is an integration's own, such as a button."""
     device_id = str(raw.get("device_id"))
     source = f"device:{device_id}"
-    what = {k: v for k, v in raw.items() if k not in _NOT_OF_THE_PRESS}
+    what = {k: v for k, v in raw.items() if k not in _DEVICE_KEYS}
     name = scope.inventory.devices.get(device_id, "a device")
     press = " ".join(str(raw[key]) for key in ("type", "subtype") if key in raw)
     fires = _is_one_of(source, "kind", [json.dumps(what, sort_keys=True, default=str)])
-    variables: dict[str, Symbol] = (
-        {
-            "payload": lift(pin(FIRED, payload(source, "text"))),
-            "payload_json": _data(source, "json."),
-        }
-        if raw.get("domain") == "mqtt"
-        else {
-            "event": PartialObject(
-                {"data": _data(source, "data.")}, _unknown_event(source)
-            )
-        }
-    )
+    variables: dict[str, Symbol]
+    if raw.get("domain") == "mqtt":
+        text = lift(pin(FIRED, payload(source, "text")))
+        variables = {"payload": text, "payload_json": _data(source, "json.")}
+    else:
+        data = {"data": _data(source, "data.")}
+        variables = {"event": PartialObject(data, _unknown_event(source))}
     yield Firing(f"{name} reports {press}", (source,), fires, variables)
 
 

@@ -1,4 +1,4 @@
-"""What every kind of trigger is translated into, and the words that describe it."""
+"""The result of translating a trigger, and helpers that all kinds of trigger use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,13 +6,17 @@ from typing import Any
 
 from ...analysis.rules import StateChange
 from ...logic.formula import TRUE, Formula
-from ...model.yaml_values import as_list
+from ...model.configuration import Yaml
+from ...model.yaml_values import as_list, parse_duration
 from ..jinja.symbols import Symbol
 
 
 @dataclass(frozen=True, slots=True)
 class Firing:
-    """One way in which a trigger fires. See `analysis.rules.Trigger`."""
+    """One way for a trigger to fire: its event sources, test and variables.
+
+    See `analysis.rules.Trigger`, which is made from it.
+    """
 
     description: str
     sources: tuple[str, ...]
@@ -29,3 +33,9 @@ class Firing:
 def either(raw: Any) -> str:
     """Return one or more values as "a or b"."""
     return " or ".join(map(str, as_list(raw)))
+
+
+def signed_offset(raw: Yaml) -> float:
+    """Return a trigger's `offset` in seconds, negative if it is before the event."""
+    offset = parse_duration(raw.get("offset", 0))
+    return -offset if offset and raw.get("offset_type") == "before" else offset

@@ -1,6 +1,7 @@
-"""MQTT topics, as sources and tests that let a wildcard meet the topics it matches.
+"""Models MQTT topics so that a wildcard subscription matches the right messages.
 
-Topics with the same first level share a source, and a message's data has its levels.
+Topics with the same first level share one event source. The other levels are in the
+message's data, where a trigger tests them.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from ...logic.formula import Const, Formula
 
 
 def source_of(topic: str) -> str:
-    """Return the source that a topic shares with those that a wildcard may cover."""
+    """Return a topic's event source, which depends only on its first level."""
     first, slash, _ = topic.partition("/")
     return f"mqtt:{first}/#" if slash else f"mqtt:{first}"
 

@@ -11,8 +11,8 @@ from ...logic import build
 from ...logic.formula import TRUE, Clock, Const, Formula, Held, Opaque, walk
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list
-from .. import automation_syntax
-from ..context.policy_instances import BoundPolicy, Policies
+from ..automation_syntax import POLICY_BROKEN, POLICY_RESTORED
+from ..context.policy_instances import BoundPolicy, GroundedPolicies
 from ..jinja import Scope
 from ..jinja.symbols import Symbol
 from .firing import Firing
@@ -22,62 +22,62 @@ _EVENT = pin(FIRED, Opaque("value", "{{ trigger.event }}", (), ()))
 
 
 def policy_triggers(
-    policies: Policies,
+    policies: GroundedPolicies,
 ) -> dict[str, Callable[[Yaml, Scope], Iterable[Firing]]]:
-    """Return them for `Scope.triggers`."""
+    """Return the translator of each of these triggers, for `Scope.triggers`."""
     return {
-        automation_syntax.POLICY_BROKEN: partial(_for_each_case, policies, _broken),
-        automation_syntax.POLICY_RESTORED: partial(_for_each_case, policies, _restored),
+        POLICY_BROKEN: partial(_for_each_binding, policies, _broken),
+        POLICY_RESTORED: partial(_for_each_binding, policies, _restored),
         "house_rules.conflict_found": _conflict_found,
     }
 
 
-def _for_each_case(
-    policies: Policies,
+def _for_each_binding(
+    policies: GroundedPolicies,
     firings: Callable[[BoundPolicy], Iterable[Firing]],
     options: Yaml,
     _: Scope,
 ) -> Iterator[Firing]:
     severities = as_list(options.get("severity"))
-    for case in policies.cases(options.get("policy")):
-        if severities and case.severity not in severities:
+    for bound in policies.bound(options.get("policy")):
+        if severities and bound.severity not in severities:
             continue
         variables: dict[str, Symbol] = {
-            "policy": Const(case.policy),
-            "severity": Const(case.severity),
-            "binding": {name: Const(element) for name, element in case.binding},
+            "policy": Const(bound.policy),
+            "severity": Const(bound.severity),
+            "binding": {name: Const(element) for name, element in bound.binding},
             "event": _EVENT,
         }
-        yield from (replace(firing, variables=variables) for firing in firings(case))
+        yield from (replace(firing, variables=variables) for firing in firings(bound))
 
 
-def _broken(case: BoundPolicy) -> Iterator[Firing]:
-    broken = build.definitely(case.broken)
-    for firing in _firings(case, "broken", build.negate(broken), broken):
-        yield replace(firing, hold=case.delay, breach_of=case.policy)
+def _broken(bound: BoundPolicy) -> Iterator[Firing]:
+    broken = build.definitely(bound.broken)
+    for firing in _firings(bound, "broken", build.negate(broken), broken):
+        yield replace(firing, hold=bound.delay, breach_of=bound.policy)
 
 
-def _restored(case: BoundPolicy) -> Iterator[Firing]:
-    kept = build.definitely(build.negate(case.broken))
-    return _firings(case, "restored", case.is_open, kept)
+def _restored(bound: BoundPolicy) -> Iterator[Firing]:
+    kept = build.definitely(build.negate(bound.broken))
+    return _firings(bound, "restored", bound.is_open, kept)
 
 
 def _firings(
-    case: BoundPolicy, word: str, was: Formula, now: Formula
+    bound: BoundPolicy, word: str, was: Formula, now: Formula
 ) -> Iterator[Firing]:
-    """Yield a change of its entities, and any other cause if there can be one.
+    """Yield a firing for a change of its entities, and one for any other cause.
 
-    Which instant the clock brings that about at is not worked out, so it is an event
-    of its own.
+    The instant at which the clock breaks or restores a policy is not worked out, so
+    that is modelled as an event of its own.
     """
-    description = f"the policy {case.name} is {word}"
-    now = build.all_of([now, case.cleared])
+    description = f"the policy {bound.name} is {word}"
+    now = build.all_of([now, bound.cleared])
     entities = tuple(dict.fromkeys(filter(None, map(element_of, fields_in(now)))))
     if entities:
         yield Firing(description, entities, build.all_of([pin(BEFORE, was), now]))
     if not entities or any(isinstance(n, Clock | Held | Opaque) for n in walk(now)):
-        elements = (element for _, element in case.binding)
-        source = " ".join([f"policy:{case.policy}", word, *elements])
+        elements = (element for _, element in bound.binding)
+        source = " ".join([f"policy:{bound.policy}", word, *elements])
         yield Firing(description, (source,), now)
 
 

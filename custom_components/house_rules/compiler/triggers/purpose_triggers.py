@@ -19,13 +19,13 @@ from .firing import Firing
 
 #: The domains whose state is the time of the last event, and `unknown` until then.
 _STATELESS = {"button", "event", "input_button", "scene"}
-#: The options that are understood, and those that are if they have their defaults.
+#: The options that are understood. Those in `_DEFAULTS` are, only at that value.
 _OPTIONS = {"target", "behavior", "for", "threshold", "zone"}
 _DEFAULTS = {"press_count": 1}
 
 
 def purpose_trigger(name: str, raw: Yaml, scope: Scope) -> Iterator[Firing]:
-    """Translate the trigger of `TRIGGERS` that has a name."""
+    """Translate the trigger that `TRIGGERS` lists under a name."""
     purpose = TRIGGERS[name]
     options = {key for key, value in raw.items() if _DEFAULTS.get(key, ...) != value}
     if options - {*_OPTIONS, purpose.option}:
@@ -65,7 +65,7 @@ def purpose_trigger(name: str, raw: Yaml, scope: Scope) -> Iterator[Firing]:
 def _came_from(
     purpose: Purpose, subject: PurposeSubject, scope: Scope, entity_id: str
 ) -> Formula:
-    """Return the test that the entity's change is one that the trigger heeds."""
+    """Return the test that the entity's previous state lets the trigger fire."""
     old, new = (StateOf(Const(entity_id), moment) for moment in (BEFORE, None))
     if subject.domain in _STATELESS:
         before = old.read(fields.RAW_STATE)

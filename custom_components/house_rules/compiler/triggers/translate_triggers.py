@@ -1,4 +1,4 @@
-"""Home Assistant's triggers, in every spelling. A new kind is a new row in `_KINDS`."""
+"""Translates a trigger of any kind. To add a kind, add a row to `_KINDS`."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -15,17 +15,8 @@ from ...model.yaml_values import RELEASE, lift_options
 from ..automation_syntax import trigger_kind
 from ..conditions.entity_tests import duration
 from ..conditions.purposes_table import TRIGGERS
-from ..jinja import Scope
-from ..jinja.symbols import (
-    NONE,
-    UNDEFINED,
-    PartialObject,
-    Span,
-    Symbol,
-    Untranslatable,
-    constant,
-    lift,
-)
+from ..jinja import Scope, symbols
+from ..jinja.symbols import PartialObject, Symbol, Untranslatable, constant, lift
 from . import clock_triggers as clock
 from . import entity_triggers as entities
 from . import event_triggers as events
@@ -38,7 +29,14 @@ type Translation = Callable[[Yaml, Scope], Iterable[Firing]]
 #: The keys that every trigger may have, and that do not say when it fires.
 _COMMON_KEYS = {"trigger", "platform", "id", "alias", "note", "enabled", "variables"}
 #: The variables that templates look for to tell one kind of trigger from another.
-_TELLING = ("entity_id", "from_state", "to_state", "event", "payload", "payload_json")
+_DISTINGUISHING = (
+    "entity_id",
+    "from_state",
+    "to_state",
+    "event",
+    "payload",
+    "payload_json",
+)
 #: Which way a positive offset goes, unless the trigger says.
 _OFFSET_TYPE = "after" if RELEASE >= (2026, 11) else "before"
 
@@ -92,7 +90,7 @@ def translate_trigger(
     """Return each way in which a trigger fires, with its `trigger` variable."""
     kind = trigger_kind(config)
     options = lift_options({k: v for k, v in config.items() if k not in _COMMON_KEYS})
-    # Only equal triggers share this. It shows nothing, as options may hold secrets.
+    # Only equal triggers share this. It is a hash, as the options may hold secrets.
     digest = sha256(json.dumps([kind, sorted(map(repr, options.items()))]).encode())
     identity = f"{kind}:{digest.hexdigest()[:8]}"
     try:
@@ -111,14 +109,15 @@ def translate_trigger(
     results: list[tuple[Trigger, Symbol]] = []
     for firing in firings or [unknown]:
         closed = firing.modelled and kind not in ("template", "device")
-        absent = dict.fromkeys(_TELLING if closed else (), UNDEFINED)
+        absent = dict.fromkeys(_DISTINGUISHING if closed else (), symbols.UNDEFINED)
         known = {**absent, **common, **firing.variables}
         rest = pin(
             FIRED, Opaque("value", f"{{# {identity} {firing.sources} #}}", (), ())
         )
         hold = firing.hold or _hold(options, scope, PartialObject(known, rest))
         if hold is not None and "to_state" in firing.variables:
-            known = {**known, "for": Span(Const(hold)) if hold else NONE}
+            span = symbols.Span(Const(hold)) if hold else symbols.NONE
+            known = {**known, "for": span}
         trigger = Trigger(
             id=trigger_id,
             sources=firing.sources,
