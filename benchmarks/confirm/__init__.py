@@ -29,7 +29,7 @@ async def cpu_seconds(_home: Configuration) -> float:
 
 
 async def ten_minutes(home: Configuration) -> None:
-    """Stage a whole home, and let ten minutes pass."""
+    """Simulate a whole home for ten minutes."""
     async with SimulatedHome(home) as simulation:
         await simulation.wait(600)
 

@@ -1,4 +1,4 @@
-"""Apart from the jobs, which the sandbox could not import from `__main__`."""
+"""The entry point. The jobs are elsewhere, as the sandbox cannot import `__main__`."""
 
 from . import main
 

@@ -13,7 +13,7 @@ from typing import Any
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 
 from .mutations import OPERATORS, load_homes, mutants
-from .trial import Trial
+from .trial import MutantTester
 
 COPYING = ("flipped_copy", "overlapping_shifts")
 
@@ -32,11 +32,11 @@ async def judge(homes: Path, seed: int, sample: int) -> dict[str, Any]:
     faulty: list[dict[str, Any]] = []
     async with Sandbox() as sandbox:
         for name, home in loaded.items():
-            trial = Trial(home, sandbox)
+            tester = MutantTester(home, sandbox)
             faulty += [
                 {"home": name, "mutant": mutant.name} | asdict(fault)
                 for its_home, mutant in chosen
-                if its_home == name and (fault := await trial.fault(mutant, seed))
+                if its_home == name and (fault := await tester.fault(mutant, seed))
             ]
             print(f"{name}: {len(faulty)} faulty so far", file=sys.stderr)
     tried = Counter(mutant.operator for _, mutant in chosen)

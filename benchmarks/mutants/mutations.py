@@ -1,4 +1,4 @@
-"""The faults that are planted."""
+"""The mutation operators, which plant faults in a home's automations."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,11 +18,11 @@ DEVICES = ("light", "switch", "fan", "input_boolean", "homeassistant", "lock", "
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Mutant:
-    """An edit of a home. Each automation replaces the one with its key, or is new."""
+    """An edit of a home that may plant a fault, as automations to replace or add."""
 
     name: str
     operator: str
-    #: The first is the one to blame.
+    #: Each replaces the one with its key, if any. The first has the fault.
     automations: tuple[Automation, ...]
     #: The same edit without the fault, where that is not the home as it was.
     control: tuple[Automation, ...] = ()
@@ -72,7 +72,7 @@ def flipped_copy(automation: Automation) -> Edits:
 
 
 def overlapping_shifts(automation: Automation) -> Edits:
-    """Give the day to an automation and the night to its reverse, then widen that."""
+    """Run an automation by day and its reverse by night, then make the two overlap."""
     day = _during(automation, "06:00:00", "18:00:00")
     for copy in _flipped_copies(automation):
         night = _during(copy, "18:00:00", "06:00:00")

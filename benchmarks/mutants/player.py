@@ -1,4 +1,4 @@
-"""Plays scenarios in the sandbox, and reads the runs off its timeline."""
+"""Plays scenarios in the sandbox, and extracts the runs from the timeline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,10 +29,10 @@ ROUTINES = ("automation", "script", "scene")
 
 @dataclass(slots=True, eq=False)
 class Run:
-    """One run of an automation."""
+    """One run of an automation in the sandbox, with its cause and its writes."""
 
     automation: str
-    #: Where the timeline has what triggered it, and that run if it was one.
+    #: The timeline index of its cause, and the run that caused it, if a run did.
     cause: int | None
     parent: Run | None
     started: float
@@ -42,7 +42,7 @@ class Run:
     writes: dict[str, str] = field(default_factory=dict)
 
 
-def simulation_of(home: Configuration) -> SimulatedHome:
+def new_simulation(home: Configuration) -> SimulatedHome:
     """Return a simulation whose sun stays as each scenario sets it."""
     return SimulatedHome(home, start={"sun.sun": "above_horizon"}, at=MONDAY)
 
@@ -66,7 +66,7 @@ async def play(
         await simulation.call("automation.turn_on", {"entity_id": f"automation.{key}"})
         await simulation.wait(0.01)
 
-    first = len(simulation.timeline.moments)
+    first = len(simulation.timeline.entries)
     if scenario.change:
         await _set(simulation, *scenario.change)
     if scenario.event:
@@ -83,18 +83,18 @@ def _runs(timeline: Timeline, first: int) -> list[Run]:
     runs: dict[int | None, Run] = {}
     #: For each run, whether its latest action asks for a certain state.
     sets_state: dict[Run, bool] = {}
-    for index, moment in enumerate(timeline.moments[first:], first):
-        run = runs.get(moment.cause)
-        domain, _, name = moment.subject.partition(".")
-        if moment.kind == "run":
-            source = moment.data["trigger"] or ""
-            runs[index] = Run(moment.subject, moment.cause, run, moment.seconds, source)
-        elif not run or moment.seconds != run.started or domain in ROUTINES:
+    for index, entry in enumerate(timeline.entries[first:], first):
+        run = runs.get(entry.cause)
+        domain, _, name = entry.subject.partition(".")
+        if entry.kind == "run":
+            source = entry.data["trigger"] or ""
+            runs[index] = Run(entry.subject, entry.cause, run, entry.seconds, source)
+        elif not run or entry.seconds != run.started or domain in ROUTINES:
             continue
-        elif moment.kind == "action":
+        elif entry.kind == "action":
             sets_state[run] = name in CHOICES or (domain in DEVICES and name in RESULTS)
-        elif moment.kind == "state" and sets_state.get(run):
-            run.writes[moment.subject] = moment.data["state"]
+        elif entry.kind == "state" and sets_state.get(run):
+            run.writes[entry.subject] = entry.data["state"]
     return [*runs.values()]
 
 

@@ -1,4 +1,4 @@
-"""Random situations in which some automations are likely to run."""
+"""Generates random situations in which some automations are likely to run."""
 
 import re
 from collections import defaultdict
@@ -58,7 +58,7 @@ LONGEST_WAIT = 2 * 3600
 
 @dataclass(kw_only=True, slots=True)
 class Scenario:
-    """A starting point, at most one thing that happens, and a wait."""
+    """A random test input: initial states, at most one change or event, and a wait."""
 
     moment: datetime
     start: dict[Field, Any]
@@ -68,15 +68,15 @@ class Scenario:
 
 
 @dataclass(slots=True)
-class Author:
-    """Makes up scenarios from the constants in some automations."""
+class ScenarioGenerator:
+    """A generator of random scenarios, from the constants in some automations."""
 
     hass: HomeAssistant
     home: Configuration
     automations: list[Tree]
     random: Random
-    #: What would satisfy the conditions of branches, then those of whole automations.
-    _wishes: list[list[tuple[Field, Any]]] = field(init=False)
+    #: Values that satisfy the conditions of branches, then those of whole automations.
+    _satisfying: list[list[tuple[Field, Any]]] = field(init=False)
     _values: defaultdict[Field, list[Any]] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -84,28 +84,30 @@ class Author:
         scripts = [self.home.scripts[e] for e in named if e in self.home.scripts]
         inner = [scripts, [part(a, "action") for a in self.automations]]
         outer = [part(a, "condition") for a in self.automations]
-        self._wishes = [list(self._possible_wishes(tree)) for tree in (inner, outer)]
+        self._satisfying = [
+            list(self._possible_values(tree)) for tree in (inner, outer)
+        ]
         self._values = defaultdict(lambda: [0, 100])
         for entity_id in sorted({*named, *mentions(scripts)}):
             self._values[entity_id, None] = list(self._usual(entity_id))
-        for wished, value in self._possible_wishes([self.automations, scripts]):
-            self._values[wished].append(value)
+        for where, value in self._possible_values([self.automations, scripts]):
+            self._values[where].append(value)
 
     def scenario(self, trigger: Tree) -> Scenario:
         """Return a scenario in which a trigger probably fires."""
         random = self.random
         start = {where: random.choice(values) for where, values in self._values.items()}
-        eagerness = random.choice((0.6, 0.95))
-        for wishes in self._wishes:
-            shuffled = random.sample(wishes, len(wishes))
-            start.update(wish for wish in shuffled if random.random() < eagerness)
+        probability = random.choice((0.6, 0.95))
+        for values in self._satisfying:
+            shuffled = random.sample(values, len(values))
+            start.update(pair for pair in shuffled if random.random() < probability)
         day = MONDAY + timedelta(days=random.randrange(7))
         scenario = Scenario(moment=day + timedelta(seconds=self._time()), start=start)
         scenario.wait += min(seconds(trigger.get("for")) or 0, LONGEST_WAIT)
         match platform(trigger):
             case "time":
-                at = seconds(random.choice(as_list(trigger.get("at")))) or 7 * 3600
-                scenario.moment = day + timedelta(seconds=at - 1)
+                edge = seconds(random.choice(as_list(trigger.get("at")))) or 7 * 3600
+                scenario.moment = day + timedelta(seconds=edge - 1)
             case "time_pattern":
                 scenario.moment = scenario.moment.replace(minute=59, second=59)
             case "sun":
@@ -124,7 +126,7 @@ class Author:
         if not watched:
             return
         where = self.random.choice(watched), trigger.get("attribute")
-        wanted = [v for w, v in self._possible_wishes(trigger) if w == where]
+        wanted = [v for w, v in self._possible_values(trigger) if w == where]
         new = self.random.choice(wanted or self._values[where])
         before = as_list(trigger.get("from")) or self._values[where]
         if others := [v for v in before if v != new and self._can_be(where, v)]:
@@ -134,10 +136,10 @@ class Author:
     def _time(self) -> float:
         """Return a time of day, often just inside a window."""
         edges = [
-            at + inwards
+            edge + inwards
             for node in mappings(self.automations)
             for key, inwards in (("after", 600), ("before", -3600))
-            if (at := seconds(node.get(key))) is not None
+            if (edge := seconds(node.get(key))) is not None
         ]
         return self.random.choice([self.random.randrange(86400), *edges])
 
@@ -157,11 +159,11 @@ class Author:
         states = None if attribute else self._all_states(entity_id)
         return not states or value in (*states, "unavailable", "unknown")
 
-    def _possible_wishes(self, tree: Any) -> Iterator[tuple[Field, Any]]:
-        return (wish for wish in _wishes(tree) if self._can_be(*wish))
+    def _possible_values(self, tree: Any) -> Iterator[tuple[Field, Any]]:
+        return (pair for pair in _satisfying(tree) if self._can_be(*pair))
 
 
-def _wishes(tree: Any) -> Iterator[tuple[Field, Any]]:
+def _satisfying(tree: Any) -> Iterator[tuple[Field, Any]]:
     """Yield values that would satisfy the triggers and conditions in a tree."""
     for node in mappings(tree):
         kind, values = node.get("condition") or platform(node), []

@@ -23,8 +23,8 @@ def verdict(
 ) -> str:
     """Return whether the analyser reports a clash between two automations."""
     if quick:
-        cast = tuple(a for a in home.automations if a.key in pair)
-        home = replace(home, automations=cast)
+        selected = tuple(a for a in home.automations if a.key in pair)
+        home = replace(home, automations=selected)
     shown = [
         finding.shown_by_default
         for finding in check(home, (), solver=solver).findings

@@ -1,4 +1,4 @@
-"""Looks into an automation's YAML, in the old spelling or the new."""
+"""Reads an automation's YAML, in the old syntax or the new, without the compiler."""
 
 import json
 import re

@@ -14,13 +14,13 @@ from custom_components.house_rules.model.configuration import (
     Configuration,
     Site,
 )
-from custom_components.house_rules.sandbox.excerpt import Index
+from custom_components.house_rules.sandbox.excerpt import ReferenceIndex
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 from custom_components.house_rules.sandbox.simulated_home import REJECTED
 
 from .mutations import Mutant, edited, eligible
-from .player import CHOICES, RESULTS, ROUTINES, Run, play, simulation_of
-from .scenarios import PLAYABLE, Author, Scenario
+from .player import CHOICES, RESULTS, ROUTINES, Run, new_simulation, play
+from .scenarios import PLAYABLE, Scenario, ScenarioGenerator
 from .trees import Tree, action, mappings, part, plain, platform
 
 SCENARIOS = 40
@@ -29,9 +29,9 @@ MOST_PARTNERS = 3
 ENDLESS = 20
 SITE = Site(latitude=45, longitude=0)
 
-type Take = tuple[Scenario, int]
+type Attempt = tuple[Scenario, int]
 """A scenario, and whether the partner is attached second (1) or first (-1)."""
-type Sighting = tuple[str, str | None, str]
+type Observation = tuple[str, str | None, str]
 """The kind of a fault, its entity and its scenario."""
 type Effect = tuple[str, Any]
 """An entity, and something that stands for the state that it is given."""
@@ -39,7 +39,7 @@ type Effect = tuple[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """What two automations were seen to do."""
+    """A race, override or loop that two automations showed in the sandbox."""
 
     kind: str
     automations: tuple[str, str]
@@ -48,8 +48,8 @@ class Fault:
     scenario: str
 
 
-class Trial:
-    """Tries the mutants of one home."""
+class MutantTester:
+    """A tester that runs one home's mutants in the sandbox, to see which are faulty."""
 
     def __init__(self, home: Configuration, sandbox: Sandbox) -> None:
         self._home, self._sandbox = home, sandbox
@@ -67,7 +67,7 @@ class Trial:
             automations = tuple(_in_role(*pair) for pair in roles.items())
             home = replace(self._home, automations=automations, site=SITE)
             if seen := await self._sandbox.run(
-                _experiment, Index(home).excerpt(roles), random.random()
+                _experiment, ReferenceIndex(home).excerpt(roles), random.random()
             ):
                 kind, entity, scenario = seen
                 return Fault(kind, (suspect.key, partner.key), entity, scenario)
@@ -136,34 +136,34 @@ def _in_role(role: str, automation: Automation) -> Automation:
     )
 
 
-async def _experiment(home: Configuration, seed: float) -> Sighting | None:
+async def _experiment(home: Configuration, seed: float) -> Observation | None:
     """Return a fault of the suspect and its partner. This runs in the sandbox."""
     random, configs = Random(seed), {a.key: plain(a.config) for a in home.automations}
     pair = [configs["suspect"], configs["partner"]]
     triggers = [t for a in pair for t in _playable_triggers(a)]
-    async with simulation_of(home) as simulation:
+    async with new_simulation(home) as simulation:
         if not triggers or any(
             REJECTED in simulation.timeline.gaps.get(key, ()) for key in configs
         ):
             return None
-        author = Author(simulation.hass, home, pair, random)
-        takes = [
-            (author.scenario(random.choice(triggers)), random.choice((1, -1)))
+        generator = ScenarioGenerator(simulation.hass, home, pair, random)
+        attempts = [
+            (generator.scenario(random.choice(triggers)), random.choice((1, -1)))
             for _ in range(SCENARIOS + CONTROL_SCENARIOS)
         ]
-    seen = await _first_fault(home, "suspect", takes[:SCENARIOS])
+    seen = await _first_fault(home, "suspect", attempts[:SCENARIOS])
     # The pair may have clashed all along, only more rarely.
-    if seen and "control" in configs and await _first_fault(home, "control", takes):
+    if seen and "control" in configs and await _first_fault(home, "control", attempts):
         return None
     return seen
 
 
 async def _first_fault(
-    home: Configuration, role: str, takes: list[Take]
-) -> Sighting | None:
-    waiting = deque(takes)
-    while waiting:  # A simulation that runs away is halted, so another has to go on.
-        async with simulation_of(home) as simulation:
+    home: Configuration, role: str, attempts: list[Attempt]
+) -> Observation | None:
+    waiting = deque(attempts)
+    while waiting:  # A simulation halts at a loop, so the rest need a new one.
+        async with new_simulation(home) as simulation:
             while waiting and not simulation.timeline.halted:
                 scenario, order = waiting.popleft()
                 runs = await play(simulation, scenario, [role, "partner"][::order])
@@ -178,13 +178,8 @@ def _contested(ours: set[Effect], theirs: set[Effect]) -> set[str]:
 
 def misbehaviour(runs: list[Run]) -> Iterator[tuple[str, str | None]]:
     """Yield the kind of each fault in some runs, and its entity."""
-    self_triggers = Counter(
-        (run.automation, int(run.started)) for run in runs if run.parent
-    )
-    if (
-        len({name for (name, _), count in self_triggers.items() if count >= ENDLESS})
-        > 1
-    ):
+    chained = Counter((run.automation, int(run.started)) for run in runs if run.parent)
+    if len({name for (name, _), count in chained.items() if count >= ENDLESS}) > 1:
         yield "loop", None
         return
     for first, second in permutations([run for run in runs if run.writes][:10], 2):

@@ -22,15 +22,15 @@ class Played:
 
     @property
     def runs(self):
-        return [(m.seconds, m.subject) for m in self.timeline.of_kind("run")]
+        return [(e.seconds, e.subject) for e in self.timeline.of_kind("run")]
 
     @property
     def errors(self):
-        return [m.data["message"] for m in self.timeline.of_kind("error")]
+        return [e.data["message"] for e in self.timeline.of_kind("error")]
 
 
 async def play(home, *steps, **setting):
-    """Call the stage's methods, each given as its name and arguments, and settle."""
+    """Call the simulation's methods, each given as a name and arguments, and settle."""
     async with SimulatedHome(home, **setting) as simulation:
         for name, *arguments in steps:
             if hasattr(pending := getattr(simulation, name)(*arguments), "__await__"):
@@ -39,7 +39,7 @@ async def play(home, *steps, **setting):
         final = {
             e: simulation.get(e) for e in simulation.hass.states.async_entity_ids()
         }
-        loaded = {m.split(".")[2] for m in sys.modules if ".components." in m}
+        loaded = {e.split(".")[2] for e in sys.modules if ".components." in e}
         return Played(simulation.timeline, settled, final, loaded)
 
 

@@ -1,4 +1,4 @@
-"""Guards, policies' triggers and their responses work on a stage."""
+"""Guards, policies' triggers and their responses work in a simulation."""
 
 import pytest
 

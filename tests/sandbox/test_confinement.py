@@ -6,7 +6,8 @@ import socket
 import pytest
 
 from custom_components.house_rules.sandbox.confinement import MEMORY
-from custom_components.house_rules.sandbox.sandbox_process import Sandbox, WorkerEnded
+from custom_components.house_rules.sandbox.sandbox_process import Sandbox
+from custom_components.house_rules.worker.worker_process import WorkerEnded
 
 from .conftest import EMPTY
 from .jobs import can_allocate, play, spin, try_to_get_out, where

@@ -13,6 +13,7 @@ from custom_components.house_rules.cli.check import confirmation
 from custom_components.house_rules.cli.check.findings_text import describe
 from custom_components.house_rules.compiler.policies import parse_policies
 from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.model.redaction import Redactor
 from custom_components.house_rules.sandbox.confirm import can_replay, confirm
 from tests.folders import write_folder
 
@@ -42,11 +43,13 @@ automation:
 def tried(sandbox):
     """Return the findings of one home, once they are tried in that or another."""
 
-    def run(home, staged=None):
+    def run(home, simulated=None):
         policies = parse_policies(home.house_rules, home.inventory).policies
         return [
             f.after(
-                sandbox.wait_for(confirm(sandbox.sandbox, staged or home, f, policies))
+                sandbox.wait_for(
+                    confirm(sandbox.sandbox, simulated or home, f, policies)
+                )
             )
             for f in filter(can_replay, check(home, policies).findings)
         ]
@@ -54,7 +57,7 @@ def tried(sandbox):
     return run
 
 
-def story(finding):
+def sentences(finding):
     return [entry.text for entry in finding.trial.timeline]
 
 
@@ -69,7 +72,7 @@ def test_the_faults_of_every_case_are_confirmed(tried, case):
 
 def test_a_timeline_tells_who_set_off_whom(tried):
     (finding,) = tried(load_folder(OURS / "override_chain_through_helper"))
-    assert story(finding) == [
+    assert sentences(finding) == [
         "“morning_heat” runs.",
         "“morning_heat” sets climate.bedroom to heat.",
         "“flag_waste” runs, set off by “morning_heat”.",
@@ -132,7 +135,7 @@ def test_a_fault_that_is_not_there_is_demoted(tried, tmp_path, case, old, new):
         "{trigger: zone, entity_id: person.ann, zone: zone.home, event: leave}",
     ],
 )
-def test_every_sort_of_trigger_can_be_staged(tried, home_of, trigger):
+def test_every_sort_of_trigger_can_be_simulated(tried, home_of, trigger):
     (finding,) = tried(home_of(rivals(trigger)))
     assert finding.certainty == "confirmed", finding.trial
 
@@ -166,7 +169,7 @@ def test_a_time_pattern_is_met_inside_a_window(tried, home_of):
         "(now() - states.switch.x.last_changed).total_seconds() > 6000",
     ],
 )
-def test_who_and_when_are_staged(tried, home_of, test):
+def test_who_and_when_are_simulated(tried, home_of, test):
     condition = f"{{condition: template, value_template: '{{{{ {test} }}}}'}},"
     (finding,) = tried(home_of(rivals(first=condition)))
     assert finding.certainty == "confirmed", finding.trial
@@ -259,6 +262,21 @@ def test_what_cannot_be_staged_changes_nothing(tried, home_of, yaml, reason):
     (before,), (after,) = check(home, ()).findings, tried(home)
     assert (after.trial.outcome, after.certainty) == ("not_tried", before.certainty)
     assert reason in after.trial.verdict
+
+
+def test_a_witness_that_rests_on_a_secret_is_not_tried(sandbox, tried, home_of):
+    trigger = "{trigger: state, entity_id: sensor.keypad, to: !secret code}"
+    home = home_of(rivals(trigger), {"secrets.yaml": "code: hunter2"})
+    assert [finding.certainty for finding in tried(home)] == ["confirmed"]
+
+    # A running home keeps its findings redacted, so the trigger never fires.
+    (finding,) = check(home, ()).findings
+    witness = Redactor(home.secrets).report(finding.witness)
+    finding = replace(finding, witness=replace(witness, is_redacted=True))
+    trial = sandbox.wait_for(confirm(sandbox.sandbox, home, finding, ()))
+    assert trial.outcome == "not_tried"
+    assert trial.verdict == "It could not be tried: its witness rests on a secret."
+    assert finding.after(trial).certainty == "certain"
 
 
 def test_the_command_line_confirms_and_owns_up(tmp_path, capsys, monkeypatch):

@@ -1,10 +1,10 @@
 """Homes for the scenarios' tests."""
 
-from custom_components.house_rules.sandbox.missing_entities import furnished
+from custom_components.house_rules.sandbox.missing_entities import with_missing_entities
 from tests.sandbox.conftest import EMPTY
 
 #: It has the room that the manual's `swap` needs.
-OF_THE_MANUAL = furnished(
+OF_THE_MANUAL = with_missing_entities(
     EMPTY,
     ["light.utility", "binary_sensor.utility_door", "binary_sensor.utility_motion"],
 )

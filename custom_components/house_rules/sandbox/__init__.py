@@ -1,4 +1,6 @@
 """Runs a home's automations on a throwaway Home Assistant core, in another process.
 
-`process.Sandbox` is the way in. A job, over there, opens a `stage.Stage`.
+`sandbox_process.Sandbox` runs a job, which is an async function, in that process. A job
+opens a `simulated_home.SimulatedHome`, acts on it, and reads its `timeline`.
+`confirm` has the job that replays a finding.
 """

@@ -1,7 +1,7 @@
 """Keeps this process away from the network, other programs and the user's files.
 
-It guards against accidents, behind the allow-lists of `stand_ins` and `switchboard`.
-Python code that wants to get out can, but a configuration holds none.
+It backs up the allow-lists of `stand_ins` and `sandbox_services` against accidents.
+Hostile Python code could get out, but a configuration contains no Python code.
 """
 
 import os
@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 MEMORY = 1 << 30
-#: What the process must start with. The limit counts memory that is only reserved:
-#: a buffer for each of OpenBLAS's threads, and 1 GiB by Home Assistant OS's allocator.
+#: The process's environment variables. `MEMORY` also counts memory that is only
+#: reserved: a buffer for each OpenBLAS thread, and 1 GiB by HA OS's allocator.
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MIMALLOC_ARENA_RESERVE": "0"}
 
 _FORBIDDEN = frozenset(
@@ -24,7 +24,7 @@ _FORBIDDEN = frozenset(
     | {"socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname"}
     | {"socket.getnameinfo"}
 )
-#: The events that change files, each with how many of its arguments are paths.
+#: The audit events that change files, each with how many of its arguments are paths.
 _CHANGES = {
     **dict.fromkeys(("os.chmod", "os.chown", "os.mkdir", "os.remove"), 1),
     **dict.fromkeys(("os.rmdir", "os.truncate", "os.utime", "sqlite3.connect"), 1),
@@ -34,7 +34,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def confine(folder: Path) -> None:
-    """From now on, change no file outside a folder, and reach nothing else at all."""
+    """From now on, forbid the network, other programs, and writes outside a folder."""
     folder = folder.resolve()
 
     def is_outside(path: Any) -> bool:
@@ -56,11 +56,11 @@ def confine(folder: Path) -> None:
 
 
 def allow_cpu(seconds: float) -> None:
-    """Have the system end this process once it has computed for so much longer."""
+    """Have the system end this process after so many more seconds of CPU time."""
     _limit(resource.RLIMIT_CPU, ceil(time.process_time() + seconds))
 
 
-def _limit(what: int, most: int) -> None:
-    _, hard = resource.getrlimit(what)
+def _limit(kind: int, limit: int) -> None:
+    _, hard = resource.getrlimit(kind)
     unlimited = hard == resource.RLIM_INFINITY
-    resource.setrlimit(what, (most if unlimited else min(most, hard), hard))
+    resource.setrlimit(kind, (limit if unlimited else min(limit, hard), hard))

@@ -27,36 +27,39 @@ from .device_kinds import KINDS
 from .helper_configs import HELPERS, helper_config, is_accepted
 from .registry_writer import Owner, write_registries
 from .sandbox_services import SandboxServices
-from .stand_ins import disarmed
+from .stand_ins import with_stand_ins
 from .timeline import SandboxGap
 from .timeline_recorder import plain
-from .virtual_device import Wiring
+from .virtual_device import DeviceLink
+from .zone_positions import TRACKED
 
-type Note = Callable[[str, SandboxGap], None]
-"""Hears the key of what is not staged as it is written, and why."""
+type OnGap = Callable[[str, SandboxGap], None]
+"""Told the key of an automation, script or helper that differs here, and why."""
 
-#: The domains in which a group is Home Assistant's own. Others are plain states.
+#: The domains whose groups Home Assistant runs. Other groups are only a state.
 _GROUPS = frozenset(
     {"binary_sensor", "cover", "fan", "group", "light", "lock", "media_player"}
     | {"switch", "valve"}
 )
-_RESTING = {"binary_sensor": "off", "person": "not_home", "device_tracker": "not_home"}
+_DEFAULT_STATES = {"binary_sensor": "off", **dict.fromkeys(TRACKED, "not_home")}
 
 
-async def _anyone(_user_id: str) -> Any:
+async def _admin_user(_user_id: str) -> Any:
     return SimpleNamespace(is_admin=True)
 
 
 class _Sun(Sun):
+    """Home Assistant's `sun.sun` entity, without polling."""
+
     _attr_should_poll = False  # It has timers of its own.
 
 
-class Core:
-    """One core, set up in steps so that a stage can give it states in between."""
+class CoreBuilder:
+    """A builder of one core, in steps, so that states can be set between them."""
 
     def __init__(self, home: Configuration) -> None:
         self.hass = hass = new_core(str(Path.cwd()))
-        self.sandbox_services = hass.services = SandboxServices(hass)
+        self.services = hass.services = SandboxServices(hass)
         self._home = home
         self._groups = {g for g in home.groups if g.partition(".")[0] in _GROUPS}
         self._entities: dict[str, list[Entity]] = defaultdict(list)
@@ -65,7 +68,7 @@ class Core:
         self._owners = dict(self._find_owners())
 
     def _find_owners(self) -> Iterator[tuple[str, Owner]]:
-        """Yield the entities that a real integration provides."""
+        """Yield each entity that a real integration provides, with that integration."""
         for automation in reversed(self._home.automations):
             unique_id = automation.config.get("id") or automation.entity_id
             yield automation.entity_id, ("automation", str(unique_id))
@@ -77,7 +80,7 @@ class Core:
             yield entity_id, (domain, name)
 
     async def start(self) -> None:
-        """Have it running, with its registries and no entities."""
+        """Start the core, with its registries but no entities yet."""
         hass, site = self.hass, self._home.site
         write_registries(Path.cwd(), self._home.inventory, self._owners)
         loader.async_setup(hass)
@@ -85,38 +88,37 @@ class Core:
         hass.config.skip_pip = True
         hass.config_entries = ConfigEntries(hass, {})
         # There is no web server, and every user may do everything.
-        fake: Any = SimpleNamespace(register_view=id, async_get_user=_anyone)
+        fake: Any = SimpleNamespace(register_view=id, async_get_user=_admin_user)
         hass.http = hass.auth = fake
         hass.config.components.add("http")
         await bootstrap.async_load_base_functionality(hass)
-        _locate(hass, site)
+        _apply_site(hass, site)
         hass.set_state(CoreState.running)
         await self._set_up("homeassistant")
 
-    async def add_devices(self, wiring: Wiring, note: Note) -> None:
+    async def add_devices(self, link: DeviceLink, on_gap: OnGap) -> None:
         """Add the virtual devices, the helpers, and the entities that only report."""
         hass = self.hass
         devices = hass.data.setdefault(DATA_DOMAIN_ENTITIES, {})
         for domain, entities in self._entities.items():
             kind = KINDS.get(domain)
-            resting = (
-                kind.resting if kind else {"state": _RESTING.get(domain, "unknown")}
-            )
+            state = _DEFAULT_STATES.get(domain, "unknown")
+            defaults = kind.defaults if kind else {"state": state}
             for entity in entities:
                 if entity.id in self._owners or entity.id == "sun.sun":
                     continue
-                wiring.report(entity.id, {**resting, **_attributes(entity)})
+                link.report(entity.id, {**defaults, **_attributes(entity)})
                 if kind:
-                    device = kind(hass, entity.id, wiring)
+                    device = kind(hass, entity.id, link)
                     devices.setdefault(domain, {})[entity.id] = device
-        texts = cache(self._texts)
+        options = cache(self._possible_options)
         for domain in HELPERS:
             helpers = {}
             for entity in self._entities[domain]:
-                if not is_accepted(domain, config := helper_config(entity, texts)):
-                    note(entity.id, SandboxGap("settings"))
-                    config = helper_config(replace(entity, capabilities={}), texts)
-                helpers[_name(entity.id)] = config
+                if not is_accepted(domain, config := helper_config(entity, options)):
+                    on_gap(entity.id, SandboxGap("settings"))
+                    config = helper_config(replace(entity, capabilities={}), options)
+                helpers[_object_id(entity.id)] = config
             if helpers:
                 await self._set_up(domain, helpers)
 
@@ -133,7 +135,8 @@ class Core:
                 extra["device_class"] = entity.device_class
             groups[entity.domain].append((entity_id, config | extra))
         if old := groups.pop("group", None):
-            await self._set_up("group", {_name(key): config for key, config in old})
+            configs = {_object_id(key): config for key, config in old}
+            await self._set_up("group", configs)
         for domain in sorted({*groups, *filter(self._entities.get, KINDS)}):
             platforms = [
                 {"platform": "group", "unique_id": entity_id, **config}
@@ -141,8 +144,8 @@ class Core:
             ]
             await self._set_up(domain, platforms)
 
-    async def add_routines(self, note: Note) -> None:
-        """Add the sun, scenes, scripts and automations. Note what is not as written."""
+    async def add_routines(self, on_gap: OnGap) -> None:
+        """Add the sun, the scenes, the scripts and the automations."""
         hass, home = self.hass, self._home
         if hass.states.get("sun.sun") is None:
             sun = EntityComponent[Sun](logging.getLogger(__name__), "sun", hass)
@@ -153,12 +156,12 @@ class Core:
         ]
         await self._set_up("scene", scenes)
         scripts = {
-            _name(key): disarmed(plain(config), partial(note, key))
+            _object_id(key): with_stand_ins(plain(config), partial(on_gap, key))
             for key, config in home.scripts.items()
         }
         await self._set_up("script", scripts)
         automations = [
-            disarmed(plain(each.config), partial(note, each.key))
+            with_stand_ins(plain(each.config), partial(on_gap, each.key))
             | {"id": self._owners[each.entity_id][1], "initial_state": each.enabled}
             for each in home.automations
         ]
@@ -169,8 +172,8 @@ class Core:
         if not await async_setup_component(self.hass, domain, whole):
             raise RuntimeError(f"Home Assistant could not set up '{domain}'")
 
-    def _texts(self) -> list[str]:
-        """Return what the home compares a state with, or sets one to."""
+    def _possible_options(self) -> list[str]:
+        """Return every text that the home compares a state with, or sets one to."""
         home = self._home
         found = (
             str(text)
@@ -181,7 +184,7 @@ class Core:
         return [*dict.fromkeys(text for text in found if text != "unknown")]
 
 
-def _locate(hass: HomeAssistant, site: Site) -> None:
+def _apply_site(hass: HomeAssistant, site: Site) -> None:
     assert site.latitude is not None and site.longitude is not None  # noqa: PT018
     config = hass.config
     config.time_zone, config.elevation = site.time_zone, int(site.elevation)
@@ -190,7 +193,7 @@ def _locate(hass: HomeAssistant, site: Site) -> None:
         config.units = US_CUSTOMARY_SYSTEM
 
 
-def _name(entity_id: str) -> str:
+def _object_id(entity_id: str) -> str:
     return entity_id.partition(".")[2]
 
 

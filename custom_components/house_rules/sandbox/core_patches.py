@@ -1,4 +1,4 @@
-"""Makes it cheap for one process to go through thousands of cores."""
+"""Patches Home Assistant so that one process can cheaply create thousands of cores."""
 
 import gc
 import mimetypes
@@ -9,19 +9,19 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.storage import Store
 from homeassistant.helpers.template import TemplateEnvironment
 
-#: How many spent cores may wait for the garbage collector.
-MOST_SPENT = 8
+#: How many used cores may pile up before they are garbage collected.
+MAX_USED_CORES = 8
 
 _cores: list[HomeAssistant] = []
 
 
 def new_core(folder: str) -> HomeAssistant:
-    """Return a core, after which earlier ones must not be used."""
-    _economise()
-    if len(_cores) >= MOST_SPENT:
-        # Home Assistant's caches hold on to a core, so leave them only its shell.
-        for spent in _cores:
-            vars(spent).clear()
+    """Return a new core. Earlier ones must not be used any more."""
+    _patch_once()
+    if len(_cores) >= MAX_USED_CORES:
+        # Home Assistant's caches keep each core alive, so empty it to free its data.
+        for used in _cores:
+            vars(used).clear()
         _cores.clear()
         gc.collect()
     _cores.append(hass := HomeAssistant(folder))
@@ -29,15 +29,15 @@ def new_core(folder: str) -> HomeAssistant:
 
 
 @cache
-def _economise() -> None:
-    """Save nothing, and compile each template once for all cores."""
-    compile_anew = TemplateEnvironment.compile
+def _patch_once() -> None:
+    """Turn off saving to storage, and compile each template once for all cores."""
+    original = TemplateEnvironment.compile
     compiled: dict[tuple[object, ...], Any] = {}
 
     def compile_once(env: TemplateEnvironment, *args: Any, **kwargs: Any) -> Any:
         key = (env.hass is None, env.limited, *args, *kwargs.items())
         if key not in compiled:
-            compiled[key] = compile_anew(env, *args, **kwargs)
+            compiled[key] = original(env, *args, **kwargs)
         return compiled[key]
 
     async def save_nothing(*_: Any) -> None:

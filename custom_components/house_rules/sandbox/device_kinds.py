@@ -1,4 +1,4 @@
-"""What each kind of virtual device does. A new kind is a new class here."""
+"""The virtual device of each domain. To support another domain, add a class here."""
 # ruff: noqa: RUF012 - Home Assistant declares these attributes
 
 from typing import Any
@@ -49,62 +49,64 @@ def _given(data: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: data[name] for name in names if data.get(name) is not None}
 
 
-def _degrees() -> Any:
-    """Return a unit of temperature, which has another name from 2026.12 on."""
+def _temperature_unit() -> Any:
+    """Return a property for the temperature unit, which has another name in 2026.12."""
     return property(lambda device: device.hass.config.units.temperature_unit)
 
 
 class _OnOff(Device):
+    """A virtual device whose state is `on` or `off`."""
+
     is_on = state_is("on")
     async_turn_on = becomes("on")
     async_turn_off = becomes("off")
 
 
 class Switch(_OnOff, switch.SwitchEntity, domain="switch"):
-    """A switch."""
+    """A virtual switch."""
 
 
 class Siren(_OnOff, siren.SirenEntity, domain="siren"):
-    """A siren, which sounds until it is turned off."""
+    """A virtual siren, which sounds until it is turned off."""
 
     _attr_supported_features = ~siren.SirenEntityFeature(0)
     available_tones = options("available_tones")
 
 
 class Remote(_OnOff, remote.RemoteEntity, domain="remote"):
-    """A remote control."""
+    """A virtual remote control."""
 
     async_send_command = async_learn_command = async_delete_command = does_nothing
 
 
 class Light(_OnOff, light.LightEntity, domain="light"):
-    """A lamp of any colour, which comes back on as it was."""
+    """A virtual colour light, which keeps its brightness and colour while it is off."""
 
-    resting = {"state": "off", "supported_color_modes": ["color_temp", "hs"]}
+    defaults = {"state": "off", "supported_color_modes": ["color_temp", "hs"]}
     _attr_supported_features = ~light.LightEntityFeature(0)
     _attr_supported_color_modes = {
         *map(light.ColorMode, ("color_temp", "hs", "rgb", "xy"))
     }
     brightness = attribute("brightness")
-    _look: dict[str, Any] = {"brightness": 255}
+    _saved: dict[str, Any] = {"brightness": 255}
 
     async def async_turn_on(self, **data: Any) -> None:
-        look = _given(data, "brightness", "effect", *_COLOURS)
-        if look.keys() & _COLOURS:
-            look = dict.fromkeys(_COLOURS) | look
-        await self.obey(state="on", **({} if self.is_on else self._look) | look)
+        settings = _given(data, "brightness", "effect", *_COLOURS)
+        if settings.keys() & _COLOURS:
+            settings = dict.fromkeys(_COLOURS) | settings
+        await self.change(state="on", **({} if self.is_on else self._saved) | settings)
 
     async def async_turn_off(self, **_: Any) -> None:
-        look = _given({**self.now.attributes}, "brightness", "effect", *_COLOURS)
-        self._look = self._look | look
-        await self.obey(state="off", **dict.fromkeys(look))
+        settings = _given({**self.now.attributes}, "brightness", "effect", *_COLOURS)
+        self._saved = self._saved | settings
+        await self.change(state="off", **dict.fromkeys(settings))
 
 
 class Fan(_OnOff, fan.FanEntity, domain="fan"):
-    """A fan with a hundred speeds."""
+    """A virtual fan with a hundred speeds."""
 
     _attr_supported_features = ~fan.FanEntityFeature(0)
-    resting = {"state": "off", "supported_features": _attr_supported_features}
+    defaults = {"state": "off", "supported_features": _attr_supported_features}
     percentage = attribute("percentage", 0)
     preset_modes = options("preset_modes")
     async_set_direction = sets("direction")
@@ -116,7 +118,7 @@ class Fan(_OnOff, fan.FanEntity, domain="fan"):
     ) -> None:
         speed = self.percentage or 100 if percentage is None else percentage
         preset = {"preset_mode": preset_mode} if preset_mode else {}
-        await self.obey(state="on" if speed else "off", percentage=speed, **preset)
+        await self.change(state="on" if speed else "off", percentage=speed, **preset)
 
     async def async_set_percentage(self, percentage: int) -> None:
         await self.async_turn_on(percentage)
@@ -126,7 +128,7 @@ class Fan(_OnOff, fan.FanEntity, domain="fan"):
 
 
 class Humidifier(_OnOff, humidifier.HumidifierEntity, domain="humidifier"):
-    """A humidifier."""
+    """A virtual humidifier."""
 
     _attr_supported_features = ~humidifier.HumidifierEntityFeature(0)
     available_modes = options("available_modes")
@@ -135,10 +137,10 @@ class Humidifier(_OnOff, humidifier.HumidifierEntity, domain="humidifier"):
 
 
 class Cover(Device, cover.CoverEntity, domain="cover"):
-    """A blind or a gate, which is never seen half-way through a move."""
+    """A virtual blind or gate, which never reports `opening` or `closing`."""
 
     _attr_supported_features = ~cover.CoverEntityFeature(0)
-    resting = {"state": "closed", "supported_features": _attr_supported_features}
+    defaults = {"state": "closed", "supported_features": _attr_supported_features}
     is_closed = state_is("closed")
     current_cover_position = attribute("current_position")
     current_cover_tilt_position = attribute("current_tilt_position")
@@ -150,31 +152,32 @@ class Cover(Device, cover.CoverEntity, domain="cover"):
     async_stop_cover = async_stop_cover_tilt = does_nothing
 
     async def async_set_cover_position(self, **data: Any) -> None:
-        where = data["position"]
-        await self.obey(state="open" if where else "closed", current_position=where)
+        position = data["position"]
+        await self.change(
+            state="open" if position else "closed", current_position=position
+        )
 
 
 class Valve(Device, valve.ValveEntity, domain="valve"):
-    """A valve."""
+    """A virtual valve."""
 
     _attr_supported_features = ~valve.ValveEntityFeature(0)
     _attr_reports_position = False
-    resting = {"state": "closed", "supported_features": _attr_supported_features}
+    defaults = {"state": "closed", "supported_features": _attr_supported_features}
     is_closed = state_is("closed")
     async_open_valve = becomes("open", current_position=100)
     async_close_valve = becomes("closed", current_position=0)
     async_stop_valve = does_nothing
 
     async def async_set_valve_position(self, position: int) -> None:
-        await self.obey(
-            state="open" if position else "closed", current_position=position
-        )
+        new_state = "open" if position else "closed"
+        await self.change(state=new_state, current_position=position)
 
 
 class Lock(Device, lock.LockEntity, domain="lock"):
-    """A lock that asks for no code."""
+    """A virtual lock that asks for no code."""
 
-    resting = {"state": "locked"}
+    defaults = {"state": "locked"}
     _attr_supported_features = ~lock.LockEntityFeature(0)
     async_lock = becomes("locked")
     async_unlock = becomes("unlocked")
@@ -182,11 +185,11 @@ class Lock(Device, lock.LockEntity, domain="lock"):
 
 
 class AlarmPanel(Device, alarm.AlarmControlPanelEntity, domain="alarm_control_panel"):
-    """An alarm that asks for no code."""
+    """A virtual alarm control panel that asks for no code."""
 
     _attr_supported_features = ~alarm.AlarmControlPanelEntityFeature(0)
     _attr_code_arm_required = False
-    resting = {"state": "disarmed", "supported_features": _attr_supported_features}
+    defaults = {"state": "disarmed", "supported_features": _attr_supported_features}
     async_alarm_disarm = becomes("disarmed")
     async_alarm_arm_home = becomes("armed_home")
     async_alarm_arm_away = becomes("armed_away")
@@ -196,27 +199,27 @@ class AlarmPanel(Device, alarm.AlarmControlPanelEntity, domain="alarm_control_pa
     async_alarm_trigger = becomes("triggered")
 
 
-class _Moded(Device):
-    """Has a mode for a state, and is turned on to the one that it last had."""
+class _ModeDevice(Device):
+    """A virtual device whose state is a mode. Turning it on restores its last mode."""
 
     _mode: str
 
     async def async_turn_on(self, **_: Any) -> None:
         was_off = self.now.state == "off"
-        await self.obey(state=self._mode if was_off else self.now.state)
+        await self.change(state=self._mode if was_off else self.now.state)
 
     async def async_turn_off(self, **_: Any) -> None:
         if self.now.state != "off":
             self._mode = self.now.state
-        await self.obey(state="off")
+        await self.change(state="off")
 
 
-class Climate(_Moded, climate.ClimateEntity, domain="climate"):
-    """A thermostat."""
+class Climate(_ModeDevice, climate.ClimateEntity, domain="climate"):
+    """A virtual thermostat."""
 
     _attr_supported_features = ~climate.ClimateEntityFeature(0)
     _mode = "heat"
-    temperature_unit = native_temperature_unit = _degrees()
+    temperature_unit = native_temperature_unit = _temperature_unit()
     hvac_mode = state()
     hvac_modes = options("hvac_modes")
     fan_modes = options("fan_modes")
@@ -237,15 +240,15 @@ class Climate(_Moded, climate.ClimateEntity, domain="climate"):
     async def async_set_temperature(self, **data: Any) -> None:
         mode = {"state": data["hvac_mode"]} if "hvac_mode" in data else {}
         targets = _given(data, "temperature", "target_temp_low", "target_temp_high")
-        await self.obey(**mode, **targets)
+        await self.change(**mode, **targets)
 
 
-class WaterHeater(_Moded, water_heater.WaterHeaterEntity, domain="water_heater"):
-    """A boiler."""
+class WaterHeater(_ModeDevice, water_heater.WaterHeaterEntity, domain="water_heater"):
+    """A virtual water heater."""
 
     _attr_supported_features = ~water_heater.WaterHeaterEntityFeature(0)
     _mode = "on"
-    temperature_unit = native_temperature_unit = _degrees()
+    temperature_unit = native_temperature_unit = _temperature_unit()
     operation_list = options("operation_list")
     min_temp = attribute("min_temp", -_HUGE)
     max_temp = attribute("max_temp", _HUGE)
@@ -255,14 +258,14 @@ class WaterHeater(_Moded, water_heater.WaterHeaterEntity, domain="water_heater")
 
     async def async_set_temperature(self, **data: Any) -> None:
         mode = {"state": data["operation_mode"]} if "operation_mode" in data else {}
-        await self.obey(**mode, **_given(data, "temperature"))
+        await self.change(**mode, **_given(data, "temperature"))
 
 
-class MediaPlayer(_Moded, media_player.MediaPlayerEntity, domain="media_player"):
-    """A television or a speaker."""
+class MediaPlayer(_ModeDevice, media_player.MediaPlayerEntity, domain="media_player"):
+    """A virtual television or speaker."""
 
     _attr_supported_features = ~media_player.MediaPlayerEntityFeature(0)
-    resting = {"state": "off", "supported_features": _attr_supported_features}
+    defaults = {"state": "off", "supported_features": _attr_supported_features}
     _mode = "on"
     volume_level = attribute("volume_level")
     async_media_play = async_play_media = becomes("playing")
@@ -281,9 +284,9 @@ class MediaPlayer(_Moded, media_player.MediaPlayerEntity, domain="media_player")
 
 
 class Vacuum(Device, vacuum.StateVacuumEntity, domain="vacuum"):
-    """A robot that never gets anywhere."""
+    """A virtual robot vacuum, which never finishes cleaning or reaches its dock."""
 
-    resting = {"state": "docked"}
+    defaults = {"state": "docked"}
     _attr_supported_features = ~vacuum.VacuumEntityFeature(0)
     fan_speed_list = options("fan_speed_list")
     async_start = async_clean_spot = becomes("cleaning")
@@ -295,9 +298,9 @@ class Vacuum(Device, vacuum.StateVacuumEntity, domain="vacuum"):
 
 
 class LawnMower(Device, lawn_mower.LawnMowerEntity, domain="lawn_mower"):
-    """Another."""
+    """A virtual robot mower, which never finishes mowing or reaches its dock."""
 
-    resting = {"state": "docked"}
+    defaults = {"state": "docked"}
     _attr_supported_features = ~lawn_mower.LawnMowerEntityFeature(0)
     async_start_mowing = becomes("mowing")
     async_pause = becomes("paused")
@@ -305,9 +308,9 @@ class LawnMower(Device, lawn_mower.LawnMowerEntity, domain="lawn_mower"):
 
 
 class Number(Device, number.NumberEntity, domain="number"):
-    """A device's numeric setting."""
+    """A virtual `number` entity: a device's numeric setting."""
 
-    resting = {"state": "unknown"}
+    defaults = {"state": "unknown"}
     native_value = state(as_number)
     native_min_value = attribute("min", -_HUGE)
     native_max_value = attribute("max", _HUGE)
@@ -315,25 +318,25 @@ class Number(Device, number.NumberEntity, domain="number"):
 
 
 class Select(Device, select.SelectEntity, domain="select"):
-    """A device's choice of options."""
+    """A virtual `select` entity: a device's choice of options."""
 
-    resting = {"state": "unknown"}
+    defaults = {"state": "unknown"}
     current_option = state()
     async_select_option = sets("state")
     options = options("options")
 
 
 class Text(Device, text.TextEntity, domain="text"):
-    """A device's text."""
+    """A virtual `text` entity: a device's text setting."""
 
-    resting = {"state": ""}
+    defaults = {"state": ""}
     async_set_value = sets("state")
 
 
 class Button(Device, button.ButtonEntity, domain="button"):
-    """A button, whose state is when it was last pressed."""
+    """A virtual button, whose state is the time of its last press."""
 
-    resting = {"state": "unknown"}
+    defaults = {"state": "unknown"}
 
     async def _async_press_action(self) -> None:  # type: ignore[misc]
-        await self.obey(state=dt_util.utcnow().isoformat())
+        await self.change(state=dt_util.utcnow().isoformat())

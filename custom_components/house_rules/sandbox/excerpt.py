@@ -1,4 +1,4 @@
-"""Cuts a home down to what some automations can touch, so that it is quick to stage."""
+"""Cuts a home down to what some automations can touch, so that it starts quickly."""
 
 import re
 from collections import defaultdict
@@ -20,8 +20,11 @@ _PROSE = frozenset({"alias", "description", "note"})
 _TIMED = frozenset({"time", "time_pattern", "sun", "sun.sunrise", "sun.sunset"})
 
 
-class Index:
-    """Goes by the words in the YAML alone, so it owes nothing to the analyser."""
+class ReferenceIndex:
+    """An index of the entities that each automation, script, scene and group names.
+
+    It goes by the words in the YAML alone, so it is independent of the analyser.
+    """
 
     def __init__(self, home: Configuration) -> None:
         self.home = home
@@ -36,14 +39,14 @@ class Index:
         for entity in home.inventory.entities.values():
             for name in self._names(entity):
                 self._named[name].append(entity.id)
-        self._inside = cache(lambda key: self._selected(self._bodies.get(key)))
+        self._references = cache(lambda key: self._selected(self._bodies.get(key)))
         self._triggers = cache(self._watched_by)
 
     def excerpt(self, keys: Collection[str], also: Iterable[str] = ()) -> Configuration:
-        """Return a home of some automations and entities, and all that they name."""
+        """Return a home with only some automations and entities, and what they name."""
         home = self.home
-        cast = (each.entity_id for each in home.automations if each.key in keys)
-        kept = self._reach([*cast, *also])
+        chosen = (each.entity_id for each in home.automations if each.key in keys)
+        kept = self._reach([*chosen, *also])
 
         def some[T](everything: Iterable[tuple[str, T]]) -> dict[str, T]:
             return {key: item for key, item in everything if key in kept}
@@ -58,16 +61,16 @@ class Index:
             groups=some(home.groups.items()),
         )
 
-    def listeners(self, news: Collection[str]) -> set[str]:
-        """Return the automations whose triggers name some entities or events."""
+    def listeners(self, subjects: Collection[str]) -> set[str]:
+        """Return the enabled automations whose triggers name any of `subjects`."""
         return {
             each.key
             for each in self.home.automations
-            if each.enabled and not self._triggers(each.entity_id).isdisjoint(news)
+            if each.enabled and not self._triggers(each.entity_id).isdisjoint(subjects)
         }
 
     def schedules(self, entity_ids: Collection[str]) -> set[str]:
-        """Return the automations that go by the clock, and name some entities."""
+        """Return the time-triggered automations that name any of some entities."""
         timed = self.listeners(_TIMED)
         return {
             each.key
@@ -82,17 +85,17 @@ class Index:
         return found | self._reach(found & self.home.groups.keys())
 
     def _reach(self, entity_ids: Iterable[str]) -> set[str]:
-        return {*reachable(entity_ids, self._inside)}
+        return {*reachable(entity_ids, self._references)}
 
     def _selected(self, tree: Any) -> set[str]:
-        """Return the entities that some YAML may mean."""
+        """Return the entities that some YAML may refer to."""
         words = {*_words(tree)}
-        # An id that a template completes is any that begins so. `all` is any at all.
-        stems = {w for w in words if "." in w and w.endswith((".", "_"))}
+        # If a template completes an id, every id with that prefix counts.
+        starts = {w for w in words if "." in w and w.endswith((".", "_"))}
         if "entity_id: all" in words:
-            stems |= {f"{w.partition('.')[0]}." for w in words if "." in w}
+            starts |= {f"{w.partition('.')[0]}." for w in words if "." in w}
         found = {entity_id for w in words for entity_id in self._named.get(w, ())}
-        if prefixes := tuple(stems):
+        if prefixes := tuple(starts):
             found |= {e for e in self.home.inventory.entities if e.startswith(prefixes)}
         return found
 

@@ -1,4 +1,4 @@
-"""The YAML for Home Assistant's own helpers, from what is known of each."""
+"""Makes the YAML for Home Assistant's helpers from their inventory entries."""
 
 from collections.abc import Callable, Collection
 from importlib import import_module
@@ -11,7 +11,7 @@ from ..model.inventory import Entity
 #: How long a timer runs if neither the action nor the inventory says.
 TIMER_SECONDS = 60
 
-#: By domain, each key of a helper's YAML, with its value where none is known.
+#: By domain, the keys of a helper's YAML, each with its default.
 HELPERS: dict[str, dict[str, Any]] = {
     "counter": {"minimum": None, "maximum": None, "step": 1, "initial": 0},
     "input_boolean": {},
@@ -24,13 +24,13 @@ HELPERS: dict[str, dict[str, Any]] = {
 }
 
 
-def helper_config(entity: Entity, texts: Callable[[], Collection[str]]) -> Any:
-    """Return a helper's YAML. `texts` has whatever may be one of its options."""
+def helper_config(entity: Entity, options: Callable[[], Collection[str]]) -> Any:
+    """Return a helper's YAML. `options` is for an `input_select` that lists none."""
     defaults, known = HELPERS[entity.domain], entity.capabilities
     config = {key: known.get(key, default) for key, default in defaults.items()}
     match entity.domain:
         case "input_select":
-            config["options"] = [*(config["options"] or ("unknown", *texts()))]
+            config["options"] = [*(config["options"] or ("unknown", *options()))]
         case "input_number" if "min" not in known:
             config["initial"] = 0
         case "input_datetime" if known.keys() & defaults:

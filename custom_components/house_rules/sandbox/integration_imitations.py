@@ -1,4 +1,4 @@
-"""The actions of popular integrations that work through other entities' actions."""
+"""Imitates the actions of popular integrations that control other entities."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -18,19 +18,19 @@ def _target(call: ServiceCall) -> dict[str, Any]:
     return {k: v for k, v in call.data.items() if k in cv.ENTITY_SERVICE_FIELDS}
 
 
-async def _adapt(call: ServiceCall) -> None:
+async def _adaptive_lighting(call: ServiceCall) -> None:
     lights = split_ids(call.data.get("lights"))
     if not cv.boolean(call.data.get("turn_on_lights", False)):
         lights = [light for light in lights if call.hass.states.is_state(light, "on")]
     await _forward(call, "light.turn_on", {"entity_id": lights})
 
 
-async def _arm(call: ServiceCall) -> None:
+async def _alarmo_arm(call: ServiceCall) -> None:
     mode = call.data.get("mode", "away")
     await _forward(call, f"alarm_control_panel.alarm_arm_{mode}", _target(call))
 
 
-def _like(action: str) -> Callable[[ServiceCall], Awaitable[None]]:
+def _forwarding_to(action: str) -> Callable[[ServiceCall], Awaitable[None]]:
     async def imitation(call: ServiceCall) -> None:
         await _forward(call, action, _target(call))
 
@@ -38,9 +38,9 @@ def _like(action: str) -> Callable[[ServiceCall], Awaitable[None]]:
 
 
 IMITATIONS = {
-    "adaptive_lighting.apply": _adapt,
-    "alarmo.arm": _arm,
-    "alarmo.disarm": _like("alarm_control_panel.alarm_disarm"),
-    "media_extractor.play_media": _like("media_player.media_play"),
-    "music_assistant.play_media": _like("media_player.media_play"),
+    "adaptive_lighting.apply": _adaptive_lighting,
+    "alarmo.arm": _alarmo_arm,
+    "alarmo.disarm": _forwarding_to("alarm_control_panel.alarm_disarm"),
+    "media_extractor.play_media": _forwarding_to("media_player.media_play"),
+    "music_assistant.play_media": _forwarding_to("media_player.media_play"),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 from homeassistant.core import valid_entity_id
 from homeassistant.util import slugify
@@ -13,8 +14,10 @@ from ..model.yaml_nodes import mappings
 from .stand_ins import ENTITY_DOMAINS
 
 
-def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
-    """Return a home that has every entity, device and area that it speaks of."""
+def with_missing_entities(
+    home: Configuration, also: Iterable[str] = ()
+) -> Configuration:
+    """Return a home whose inventory has every entity, device and area that it names."""
     inventory = home.inventory
     named = {
         *also,
@@ -23,11 +26,7 @@ def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
         *home.scripts,
         *home.scenes,
         *home.groups,
-        *(
-            e
-            for inside in (*home.scenes.values(), *home.groups.values())
-            for e in inside
-        ),
+        *chain(*home.scenes.values(), *home.groups.values()),
         "zone.home",
     }
     entities = {e: Entity(id=e, name=e) for e in sorted(named) if valid_entity_id(e)}
@@ -49,9 +48,7 @@ def furnished(home: Configuration, also: Iterable[str] = ()) -> Configuration:
     for entity in entities.values():
         for device in filter(None, (entity.device, entity.parent_device)):
             devices.setdefault(device, device)
-        if entity.area and entity.area not in areas:
-            areas[entity.area] = Area(
-                id=entity.area, name=entity.area, floor=entity.floor
-            )
+        if area := entity.area:
+            areas.setdefault(area, Area(id=area, name=area, floor=entity.floor))
     complete = replace(inventory, entities=entities, devices=devices, areas=areas)
     return replace(home, inventory=complete)

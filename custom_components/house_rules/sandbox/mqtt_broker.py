@@ -1,4 +1,4 @@
-"""Delivers MQTT messages to the stand-ins for `mqtt` triggers, and nowhere else."""
+"""Matches MQTT messages to the stand-ins for `mqtt` triggers, without a network."""
 
 import json
 from contextlib import suppress
@@ -12,10 +12,10 @@ from ..model.configuration import Yaml
 from ..model.yaml_values import lift_options
 
 
-def delivery(
+def match_message(
     hass: HomeAssistant, topic: str, payload: Any, trigger: Yaml
 ) -> Yaml | None:
-    """Return the `trigger` variable for a message, if a trigger is waiting for it."""
+    """Return the `trigger` variable for a message, or None if it does not match."""
     options = lift_options(trigger)
     if options["trigger"] != "mqtt" or not _matches(str(options.get("topic")), topic):
         return None

@@ -1,4 +1,4 @@
-"""Tells a timeline in sentences."""
+"""Describes a timeline in sentences."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, timedelta
@@ -10,8 +10,8 @@ from ..logic.policy import Policy
 from ..model.configuration import Configuration
 from .timeline import Timeline, TimelineEntry
 
-#: Attributes that only follow from others, or that the stage has made up.
-_UNTOLD = frozenset(
+#: Attributes that are left out, since they follow from others or are made up here.
+_OMITTED = frozenset(
     {"finishes_at", "gps_accuracy", "in_zones", "latitude", "longitude", "remaining"}
     | {"color_mode", "last_transition", "revision", "supported_features"}
 )
@@ -19,7 +19,7 @@ _EVENTS = {"homeassistant_started": "Home Assistant starts"}
 
 
 class Narrator:
-    """Calls entities, automations and policies by the user's names."""
+    """A writer of sentences about timeline entries, using the user's own names."""
 
     def __init__(self, home: Configuration, policies: Sequence[Policy] = ()) -> None:
         self.home = home
@@ -30,27 +30,27 @@ class Narrator:
         """Return an automation's or a script's name, in quotes."""
         return f"“{self._aliases.get(key) or self.home.inventory.name(key)}”"
 
-    def time(self, timeline: Timeline, moment: TimelineEntry) -> str:
-        """Return the time of a moment, on the home's clock."""
-        when = timeline.start.astimezone(UTC) + timedelta(seconds=moment.seconds)
+    def time(self, timeline: Timeline, entry: TimelineEntry) -> str:
+        """Return an entry's local time, in ISO format."""
+        when = timeline.start.astimezone(UTC) + timedelta(seconds=entry.seconds)
         local = when.astimezone(timeline.start.tzinfo)
         return local.isoformat(timespec="milliseconds")
 
-    def entries(
-        self, timeline: Timeline, moments: Iterable[TimelineEntry]
+    def lines(
+        self, timeline: Timeline, entries: Iterable[TimelineEntry]
     ) -> list[Entry]:
-        """Return a line for each of some moments that has anything to tell."""
+        """Return a timed sentence for each entry that is worth mentioning."""
         return [
-            Entry(time=self.time(timeline, moment), text=sentence(text))
-            for moment in moments
-            if (text := self.clause(timeline, moment))
+            Entry(time=self.time(timeline, entry), text=sentence(text))
+            for entry in entries
+            if (text := self._clause(timeline, entry))
         ]
 
-    def clause(self, timeline: Timeline, moment: TimelineEntry) -> str | None:
-        """Return what happens. An action is told only by what it does."""
-        subject, data = moment.subject, moment.data
-        author = timeline.author(moment)
-        match moment.kind:
+    def _clause(self, timeline: Timeline, entry: TimelineEntry) -> str | None:
+        """Return what happens. Most actions are left out, as their effects show."""
+        subject, data = entry.subject, entry.data
+        author = timeline.author(entry)
+        match entry.kind:
             case "outside" if subject not in self.home.inventory.entities:
                 return _EVENTS.get(subject, _outside(subject, data))
             case "run":
@@ -61,30 +61,30 @@ class Narrator:
             case "action" if author and subject == "mqtt.publish":
                 return f"{self.name(author)} publishes to {data.get('topic')}"
             case "state":
-                return self._change(moment, author)
+                return self._change(entry, author)
             case "error":
                 return f"{self.name(subject)} fails: {data['message'].rstrip('.')}"
             case "broken" | "mended":
                 names = listed(map(self.home.inventory.name, data["binding"].values()))
-                how = "is broken" if moment.kind == "broken" else "is no longer broken"
+                how = "is broken" if entry.kind == "broken" else "is no longer broken"
                 policy = f"the policy “{self._policies.get(subject, subject)}”"
                 return f"{policy} {how}{f' for {names}' if names else ''}"
         return None
 
-    def _change(self, moment: TimelineEntry, author: str | None) -> str | None:
-        name, data = self.home.inventory.name(moment.subject), moment.data
+    def _change(self, entry: TimelineEntry, author: str | None) -> str | None:
+        name, data = self.home.inventory.name(entry.subject), entry.data
         details = listed(
             f"{key.replace('_', ' ')} {spelt(data[key])}"
-            for key in moment.changed
-            if key != "state" and key not in _UNTOLD and data.get(key) is not None
+            for key in entry.changed
+            if key != "state" and key not in _OMITTED and data.get(key) is not None
         )
         value = spelt(data["state"]) + (f", with {details}" if details else "")
-        if author and (moment.changed or moment.subject not in self.home.groups):
-            verb = "sets {} to {}" if moment.changed else "leaves {} at {}"
+        if author and (entry.changed or entry.subject not in self.home.groups):
+            verb = "sets {} to {}" if entry.changed else "leaves {} at {}"
             return f"{self.name(author)} {verb.format(name, value)}"
-        if "state" in moment.changed:
+        if "state" in entry.changed:
             return f"{name} becomes {value}"
-        return f"{name} changes, and is {value}" if moment.changed else None
+        return f"{name} changes, and is {value}" if entry.changed else None
 
 
 def _outside(subject: str, data: Mapping[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""What can be chosen about a stage. Nothing here imports Home Assistant."""
+"""The options of a `SimulatedHome`. Nothing here imports Home Assistant."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,15 +6,15 @@ from datetime import datetime
 from typing import Any
 
 type States = Mapping[str, str | Mapping[str, Any]]
-"""By entity id, a state, or as in a scene, `state` and any attributes."""
+"""By entity id, as in a scene: a state, or a mapping of `state` and attributes."""
 
-#: A Wednesday, on the home's own clock.
+#: The default start: a Wednesday, in the home's time zone.
 NOON = datetime.fromisoformat("2026-04-15T12:00")
 
 
 @dataclass(frozen=True, slots=True)
 class Pace:
-    """How promptly devices obey. Helpers always do so at once."""
+    """The delays with which virtual devices carry out commands. Helpers have none."""
 
     name: str
     #: The seconds until an action returns.
@@ -31,11 +31,11 @@ PACES = (INSTANT, SLOW, LATE)
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Limits:
-    """Where a stage halts."""
+    """The limits at which a simulation is halted."""
 
-    #: Runs of automations, each set off by the one before.
+    #: The length of a chain of automation runs, each triggered by the one before.
     chain: int = 200
-    #: Entries in the timeline.
-    moments: int = 50_000
+    #: The number of entries in the timeline.
+    entries: int = 50_000
     #: Virtual time. To wait for longer is an error.
     seconds: float = 400 * 86400

@@ -1,7 +1,6 @@
-"""Our own conditions on a stage, where an inspector answers them."""
+"""The sandbox's condition platform for `house_rules.allows` and `policy_holds`."""
 
 from collections.abc import Collection, Mapping
-from types import SimpleNamespace
 from typing import Any, Protocol, Unpack, override
 
 from homeassistant.const import CONF_OPTIONS
@@ -16,19 +15,17 @@ from homeassistant.helpers.service import async_prepare_call_from_config
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.hass_dict import HassKey
 
-from ..compiler import automation_syntax
+from ..compiler import automation_syntax as syntax
 from ..model.configuration import Configuration
 from ..model.yaml_nodes import leaves
 from ..model.yaml_values import as_list
 
-_OURS = (
-    *(automation_syntax.ALLOWS, automation_syntax.POLICY_HOLDS),
-    *(automation_syntax.POLICY_BROKEN, automation_syntax.POLICY_RESTORED),
-)
+_TRIGGERS = (syntax.POLICY_BROKEN, syntax.POLICY_RESTORED)
+_OURS = (syntax.ALLOWS, syntax.POLICY_HOLDS, *_TRIGGERS)
 
 
 class PolicyAnswers(Protocol):
-    """Whoever watches the policies. No ids stand for all of them."""
+    """The monitor that these conditions ask. No policy ids means every policy."""
 
     def holds(self, policies: Collection[str]) -> bool:
         """Return whether none of some policies has an open episode."""
@@ -39,16 +36,18 @@ class PolicyAnswers(Protocol):
         """Return whether an action would begin no violation."""
 
 
-#: Until there is one, every question is answered with yes.
-JUDGE: HassKey[PolicyAnswers] = HassKey("judge of policies")
+#: Until this is set, both conditions pass.
+POLICY_ANSWERS: HassKey[PolicyAnswers] = HassKey("policy answers")
 
 
 def asks_about_policies(home: Configuration) -> bool:
-    """Return whether any automation or script has such a condition or trigger."""
+    """Return whether any automation or script uses our conditions or triggers."""
     return any(leaf in _OURS for _, leaf in leaves(home.routines))
 
 
 class _Holds(Condition):
+    """The condition `house_rules.policy_holds`."""
+
     @classmethod
     @override
     async def async_validate_config(
@@ -63,26 +62,26 @@ class _Holds(Condition):
 
     @override
     def _async_check(self, **kwargs: Unpack[ConditionCheckParams]) -> bool:
-        judge = self._hass.data.get(JUDGE)
-        return judge is None or judge.holds(self._policies)
+        monitor = self._hass.data.get(POLICY_ANSWERS)
+        return monitor is None or monitor.holds(self._policies)
 
 
 class _Allows(_Holds):
+    """The condition `house_rules.allows`."""
+
     @override
     def _async_check(self, **kwargs: Unpack[ConditionCheckParams]) -> bool:
         hass, variables = self._hass, kwargs.get("variables")
         call = async_prepare_call_from_config(hass, self._options, variables)
         action = f"{call['domain']}.{call['service']}"
         data = {**call["service_data"], **(call["target"] or {})}
-        judge = hass.data.get(JUDGE)
-        return judge is None or judge.allows(action, data, self._policies)
+        monitor = hass.data.get(POLICY_ANSWERS)
+        return monitor is None or monitor.allows(action, data, self._policies)
 
 
 CONDITIONS: dict[str, type[Condition]] = {"allows": _Allows, "policy_holds": _Holds}
 
 
-async def _conditions(_hass: HomeAssistant) -> dict[str, type[Condition]]:
+async def async_get_conditions(_hass: HomeAssistant) -> dict[str, type[Condition]]:
+    """Return the conditions of this platform."""
     return CONDITIONS
-
-
-PLATFORM: Any = SimpleNamespace(async_get_conditions=_conditions)

@@ -1,4 +1,4 @@
-"""Monitors policies on a stage, as the integration does in a running home."""
+"""Monitors policies in a simulation, as the integration does in a running home."""
 
 import asyncio
 import time
@@ -16,7 +16,7 @@ from ..bridge.bound_variables import variables_of
 from ..bridge.feed import Feed
 from ..bridge.guard import Guard
 from ..bridge.opaque_evaluator import OpaqueEvaluator
-from ..compiler import automation_syntax
+from ..compiler.automation_syntax import POLICY_BROKEN, POLICY_RESTORED
 from ..compiler.policies.live_thresholds import Thresholds
 from ..compiler.policies.policy_config import Tuning
 from ..compiler.policies.policy_names import id_of
@@ -26,22 +26,22 @@ from ..model.configuration import Yaml
 from ..model.yaml_values import as_list, lift_options
 from ..monitor.episodes import Episode
 from ..monitor.store import Record
-from .own_conditions import JUDGE, PolicyAnswers, asks_about_policies
+from .own_conditions import POLICY_ANSWERS, PolicyAnswers, asks_about_policies
 from .simulated_home import SimulatedHome
-from .timeline import Kind, TimelineEntry
+from .timeline import Kind
 
 
 class SandboxMonitor:
-    """Puts the start and the end of each episode in the stage's timeline, at once.
+    """A policy monitor that adds each episode's start and end to the timeline at once.
 
-    It also answers our own conditions, and fires our own triggers.
+    It also answers our own conditions and fires our own triggers.
     """
 
     def __init__(self, simulation: SimulatedHome, grace: float) -> None:
         #: Every start and every end so far, in order.
         self.episodes: list[Episode] = []
         self._simulation = simulation
-        self._alarm: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
         hass, home = simulation.hass, simulation.home
         self._opaques = OpaqueEvaluator(hass, self._record_of, self._reconsider)
         self._feed: Feed = Feed(
@@ -65,28 +65,28 @@ class SandboxMonitor:
         policies: Sequence[Policy],
         grace: float = Tuning().grace,
     ) -> Self:
-        """Monitor some policies from now until the stage ends."""
+        """Monitor some policies from now until the simulation ends."""
         self = cls(simulation, grace)
         for policy in policies:
             await self._opaques.async_prepare(policy)
         if asks_about_policies(simulation.home):
             self._observer.async_follow(Thresholds())
-        judge: PolicyAnswers = self
-        simulation.hass.data[JUDGE] = judge
+        answers: PolicyAnswers = self
+        simulation.hass.data[POLICY_ANSWERS] = answers
         self._feed.follow(time.time(), policies)
         self._publish()
         simulation.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
         return self
 
     def holds(self, policies: Collection[str]) -> bool:
-        """See `questions.Judge`."""
+        """Return whether none of some policies has an open episode."""
         ids = self._ids(policies)
         return not any(not ids or key[0] in ids for key in self._open)
 
     def allows(
         self, action: str, data: Mapping[str, Any], policies: Collection[str]
     ) -> bool:
-        """See `questions.Judge`."""
+        """Return whether an action would begin no violation."""
         return not self._guard.async_objections(action, data, self._ids(policies))
 
     def _ids(self, written: Collection[str]) -> list[str]:
@@ -96,7 +96,7 @@ class SandboxMonitor:
     def _suppose(
         self, meanwhile: Mapping[str, State], states: Mapping[str, State]
     ) -> list[Episode]:
-        self._ring()
+        self._advance()
         return self._feed.suppose(meanwhile, states)
 
     @callback
@@ -115,7 +115,7 @@ class SandboxMonitor:
         self._monitor.reconsider(time.time(), owners)
         self._publish()
 
-    def _ring(self) -> None:
+    def _advance(self) -> None:
         self._feed.advance(time.time())
         self._publish()
 
@@ -129,17 +129,13 @@ class SandboxMonitor:
             self.episodes.append(episode)
             data = {"binding": dict(episode.binding), "reason": episode.reason}
             kind: Kind = "broken" if episode.end is None else "mended"
-            moment = TimelineEntry(
-                simulation.seconds, kind, episode.policy.id, data, cause
-            )
-            simulation.recorder.note(moment)
+            simulation.recorder.add(kind, episode.policy.id, data, cause)
             self._announce(episode, context or Context())
-        if self._alarm:
-            self._alarm.cancel()
+        if self._timer:
+            self._timer.cancel()
         if (deadline := self._feed.deadline) < inf:
-            self._alarm = simulation.hass.loop.call_later(
-                deadline - time.time(), self._ring
-            )
+            delay = deadline - time.time()
+            self._timer = simulation.hass.loop.call_later(delay, self._advance)
 
     def _announce(self, episode: Episode, context: Context) -> None:
         key = (episode.policy.id, *episode.binding.values())
@@ -152,12 +148,8 @@ class SandboxMonitor:
 
 
 def _match(episode: Episode, written: Yaml, *, is_response: bool) -> Yaml | None:
-    """Return the variable of a trigger, if an episode's start or end fires it."""
-    kind = (
-        automation_syntax.POLICY_BROKEN
-        if episode.end is None
-        else automation_syntax.POLICY_RESTORED
-    )
+    """Return the `trigger` variable, if an episode's start or end fires a trigger."""
+    kind = POLICY_BROKEN if episode.end is None else POLICY_RESTORED
     about = {"policy": episode.policy.id, "severity": episode.policy.severity}
     options = lift_options(written)
     named = as_list(options.get("policy"))

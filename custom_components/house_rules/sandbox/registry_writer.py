@@ -45,13 +45,12 @@ _ENTITY = _blank(
     options={},
     supported_features=0,
 )
-#: Devices have to belong to some entry. This one is never set up.
+#: Every device needs a config entry. This one is never set up.
 _CONFIG_ENTRY = {
     "entry_id": _ENTRY,
     "domain": _ENTRY,
     "title": "",
     "source": "user",
-} | {
     "version": 1,
     "data": {},
     "disabled_by": "user",
@@ -61,14 +60,14 @@ _CONFIG_ENTRY = {
 def write_registries(
     folder: Path, inventory: Inventory, owners: Mapping[str, Owner]
 ) -> None:
-    """Fill a configuration folder's `.storage`. Entities not in `owners` are ours."""
+    """Fill a folder's `.storage`. `owners` has the entities of real integrations."""
     entities = inventory.entities.values()
     (storage := folder / ".storage").mkdir(exist_ok=True)
 
     def write(name: str, version: tuple[int, int], **data: Any) -> None:
         store = {"version": version[0], "minor_version": version[1], "data": data}
         path = storage / f"core.{name}"
-        path.unlink(missing_ok=True)  # To overwrite a file is to wait for the disk.
+        path.unlink(missing_ok=True)  # Overwriting would wait for the disk.
         path.write_bytes(json_bytes(store))
 
     labels = [_LABEL | {"label_id": k, "name": v} for k, v in inventory.labels.items()]

@@ -1,4 +1,4 @@
-"""The sandbox's process, from the outside and from the inside."""
+"""Starts the sandbox's process and runs jobs in it. Both sides are here."""
 
 import asyncio
 import gc
@@ -14,11 +14,9 @@ from typing import Any, Concatenate, Self
 
 from ..model.configuration import Configuration
 from ..worker.delta_pickle import Payload
-from ..worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
+from ..worker.worker_process import WorkerProcess
 from .confinement import ENVIRONMENT, allow_cpu, confine
 from .virtual_clock import VirtualLoop
-
-__all__ = ["Sandbox", "WorkerEnded", "WorkerFailed"]
 
 type Job[**P, T] = Callable[Concatenate[Configuration, P], Coroutine[Any, Any, T]]
 
@@ -26,11 +24,13 @@ CPU_SECONDS = 120
 
 
 class Sandbox:
-    """Starts with its first job, and then runs any number, one at a time."""
+    """A confined process that runs jobs one at a time. It starts with its first job."""
 
     def __init__(self, cpu_seconds: float = CPU_SECONDS) -> None:
-        """`cpu_seconds` is what each job may use."""
-        self._child: WorkerProcess[_Order, bytes] = WorkerProcess(_Worker, ENVIRONMENT)
+        """`cpu_seconds` is the CPU time that each job may use."""
+        self._process: WorkerProcess[_Request, bytes] = WorkerProcess(
+            _Worker, ENVIRONMENT
+        )
         self._cpu_seconds = cpu_seconds
         self._folder: str | None = None
         self._lock = asyncio.Lock()
@@ -44,63 +44,65 @@ class Sandbox:
     async def run[**P, T](
         self, job: Job[P, T], home: Configuration, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Return what `await job(home, ...)` does in the sandbox.
+        """Run `await job(home, ...)` in the sandbox, and return its result.
 
-        The job is a module's function. It, its arguments and its result are pickled.
-        `WorkerFailed` is an exception in the job, and `WorkerEnded` is the end of the
-        process, as at a limit. After either, the next job starts a new one.
+        The job must be a module-level function, since it is pickled with its arguments.
+        Raise `WorkerFailed` if the job raises, and `WorkerEnded` if the process ends,
+        as it does at a limit. After either, the next job starts a new process.
         """
         async with self._lock:
             if self._folder is None:
                 self._folder = await asyncio.to_thread(mkdtemp, prefix="house_rules_")
             call = pickle.dumps((job, args, kwargs))
-            order = _Order(self._folder, self._cpu_seconds, home, call)
-            answer = await self._child.async_ask(Payload(order, _parts(home)))
+            request = _Request(self._folder, self._cpu_seconds, home, call)
+            answer = await self._process.async_ask(Payload(request, _parts(home)))
         result: T = pickle.loads(answer)  # noqa: S301 - from our own process
         return result
 
     async def close(self) -> None:
-        """End the process, with any job that it has, and leave nothing behind."""
-        self._child.stop()
+        """End the process, even during a job, and delete its temporary folder."""
+        self._process.stop()
         async with self._lock:
-            await self._child.async_end()
+            await self._process.async_end()
             if folder := self._folder:
                 self._folder = None
                 await asyncio.to_thread(rmtree, folder, ignore_errors=True)
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
+class _Request:
+    """A request to run one job, as it is sent to the sandbox's process."""
+
     folder: str
     cpu_seconds: float
     home: Configuration
-    #: Pickled apart, since a parcel would flatten classes from other packages.
+    #: Pickled separately, since `delta_pickle` flattens other packages' classes.
     call: bytes
 
 
 class _Worker:
-    """A `child.Worker`. Nothing of Home Assistant is imported before it is made."""
+    """The job runner inside the process. Create it before importing Home Assistant."""
 
     def __init__(self) -> None:
         logging.getLogger().addHandler(logging.NullHandler())
         self._loop = VirtualLoop()
-        self._loop.take_over_the_clock()
+        self._loop.patch_wall_clock()
         import_module(".simulated_home", __package__)
         gc.freeze()
         self._confined = False
 
-    def __call__(self, order: _Order) -> Payload[bytes]:
+    def __call__(self, request: _Request) -> Payload[bytes]:
         if not self._confined:
-            confine(Path(order.folder))
+            confine(Path(request.folder))
             self._confined = True
-        allow_cpu(order.cpu_seconds)
-        job, args, kwargs = pickle.loads(order.call)  # noqa: S301
-        result = self._loop.run_until_complete(job(order.home, *args, **kwargs))
+        allow_cpu(request.cpu_seconds)
+        job, args, kwargs = pickle.loads(request.call)  # noqa: S301
+        result = self._loop.run_until_complete(job(request.home, *args, **kwargs))
         return Payload(pickle.dumps(result))
 
 
 def _parts(home: Configuration) -> list[object]:
-    """Return what travels piece by piece, and only once for jobs that share it."""
+    """Return the objects that are sent separately, and only once for several jobs."""
     return [
         *home.inventory.entities.values(),
         *home.automations,

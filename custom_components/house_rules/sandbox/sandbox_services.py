@@ -1,4 +1,4 @@
-"""A stage's actions: real where that is safe, and otherwise only recorded."""
+"""The actions in a simulation: real where that is safe, otherwise only recorded."""
 
 import asyncio
 from collections.abc import Callable
@@ -23,12 +23,12 @@ _REAL_ACTIONS = frozenset(
 
 
 class SandboxServices(ServiceRegistry):
-    """Has every action. One that is not on the allow-list does nothing."""
+    """An action registry in which any action that is not allow-listed does nothing."""
 
     def __init__(self, hass: HomeAssistant) -> None:
         super().__init__(hass)
-        #: While this is true, whoever calls an action waits for ever.
-        self.is_dead: Callable[[], bool] = lambda: False
+        #: While this returns true, a call of an action never returns.
+        self.is_halted: Callable[[], bool] = lambda: False
 
     @override
     def async_register(
@@ -38,23 +38,18 @@ class SandboxServices(ServiceRegistry):
         if is_real and service != "reload":
             super().async_register(domain, service, *args, **kwargs)
 
-    def imitate(self, action: str, answer: Callable[[ServiceCall], Any]) -> None:
-        """Have a function of our own do an action, with any data."""
+    def imitate(self, action: str, handler: Callable[[ServiceCall], Any]) -> None:
+        """Register our own handler for an action. It accepts any data."""
         domain, _, service = action.partition(".")
         optional = SupportsResponse.OPTIONAL
-        super().async_register(domain, service, answer, supports_response=optional)
+        super().async_register(domain, service, handler, supports_response=optional)
 
     @override
     async def async_call(
         self, domain: str, service: str, *args: Any, **kwargs: Any
     ) -> ServiceResponse:
-        if self.is_dead():
+        if self.is_halted():
             await asyncio.Future()
         if not self.has_service(domain, service):
-            self.imitate(f"{domain}.{service}", _say_nothing)
+            self.imitate(f"{domain}.{service}", callback(lambda _call: {}))
         return await super().async_call(domain, service, *args, **kwargs)
-
-
-@callback
-def _say_nothing(_call: ServiceCall) -> ServiceResponse:
-    return {}

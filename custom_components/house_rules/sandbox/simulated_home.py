@@ -1,4 +1,4 @@
-"""A home at work on a fresh core. It opens only in a job, inside the sandbox."""
+"""Runs a home on a fresh core with virtual devices. Only a sandbox job can use it."""
 
 import asyncio
 import random
@@ -19,32 +19,33 @@ from homeassistant.helpers.state import async_reproduce_state
 from homeassistant.util import dt as dt_util
 
 from ..model.configuration import Configuration
-from .core_builder import Core
+from .core_builder import CoreBuilder
 from .helper_configs import HELPERS
 from .integration_imitations import IMITATIONS
-from .missing_entities import furnished
-from .mqtt_broker import delivery
+from .missing_entities import with_missing_entities
+from .mqtt_broker import match_message
 from .options import INSTANT, NOON, Limits, Pace, States
 from .stand_ins import Match, StandIns
 from .timeline import SandboxGap
 from .timeline_recorder import TimelineRecorder, fields_of
 from .virtual_clock import VirtualLoop
-from .virtual_device import Wiring
-from .zone_positions import TRACKED, Places, placed
+from .virtual_device import DeviceLink
+from .zone_positions import TRACKED, ZoneLayout, with_position
 
 WEEK = 7 * 86400
 #: The domains whose entities are set by Home Assistant's own actions.
-_KEPT_BY_CORE = frozenset({*HELPERS, "automation"}) - {"input_button"}
-#: These have to wait until the clock is right and the automations are there.
+_SET_BY_ACTION = frozenset({*HELPERS, "automation"}) - {"input_button"}
+#: These entities are set only once the clock is right and the automations exist.
 _SET_LAST = ("timer.", "automation.")
 _NO_STATES = (None, STATE_UNAVAILABLE, STATE_UNKNOWN)
 REJECTED = SandboxGap("rejected")
 
 
 class SimulatedHome:
-    """Use it as `async with`, one at a time. Leaving cancels what was started in it.
+    """A home running on a fresh Home Assistant core, with virtual devices and time.
 
-    Whatever a job does to it takes no time. Its effects follow in `wait` or `settle`.
+    Open one at a time, with `async with`. Leaving cancels everything started in it.
+    Time passes only in `wait` and `settle`, so that is when effects follow.
     """
 
     def __init__(
@@ -58,9 +59,9 @@ class SimulatedHome:
         limits: Limits | None = None,
         age: float = WEEK,
     ) -> None:
-        """`start` fires no triggers, and has been so for `age` seconds.
+        """`start` has the initial states, which are `age` seconds old and fire nothing.
 
-        A time without a zone is in the home's.
+        `at` is the start time, in the home's time zone if it has none of its own.
         The automations whose keys are in `order` are attached first, in that order.
         The sun follows the clock, unless `start` gives it a state.
         """
@@ -70,56 +71,56 @@ class SimulatedHome:
         self._start = {key: _fields(value) for key, value in (start or {}).items()}
         rank = {key: position for position, key in enumerate(order)}
         attached = sorted(home.automations, key=lambda a: rank.get(a.key, len(rank)))
-        site = placed(home.site, self._at.astimezone(zone))
+        site = with_position(home.site, self._at.astimezone(zone))
         home = replace(home, automations=tuple(attached), site=site)
-        #: As it is staged: with a position, and every entity that it names.
-        self.home = furnished(home, self._start)
+        #: The home as simulated: with a position, and every entity that it names.
+        self.home = with_missing_entities(home, self._start)
         self._pace, self._limits, self._age = pace, limits or Limits(), age
-        self._places = Places(site, self.home.inventory.entities.values())
+        self._zones = ZoneLayout(site, self.home.inventory.entities.values())
 
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
-        assert isinstance(loop, VirtualLoop), "A stage belongs in a sandbox's job"
-        self._loop, self._spared = loop, asyncio.all_tasks()
+        assert isinstance(loop, VirtualLoop), "A simulation belongs in a sandbox's job"
+        self._loop, self._outer_tasks = loop, asyncio.all_tasks()
         random.seed(0)  # It decides which of two time triggers fires first.
         try:
             await self._open()
         except BaseException:
-            await loop.sweep(self._spared)
+            await loop.cancel_all(self._outer_tasks)
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self.recorder.stop()
-        await self._loop.sweep(self._spared)
+        await self._loop.cancel_all(self._outer_tasks)
 
     async def _open(self) -> None:
         gaps: dict[str, list[SandboxGap]] = {}
 
-        def note(key: str, gap: SandboxGap) -> None:
+        def on_gap(key: str, gap: SandboxGap) -> None:
             gaps.setdefault(key, []).append(gap)
 
         self._loop.set_clock(self._at.timestamp() - self._age)
-        core = Core(self.home)
-        #: The real thing, for whatever this class has no method for.
-        self.hass = hass = core.hass
-        self._wiring = Wiring(hass, self._pace)
-        await core.start()
+        builder = CoreBuilder(self.home)
+        #: The real core, for anything that this class has no method for.
+        self.hass = hass = builder.hass
+        self._link = DeviceLink(hass, self._pace)
+        await builder.start()
         self.stand_ins = StandIns(hass)
-        await core.add_devices(self._wiring, note)
-        # A group's state goes to its members, which may then have their own.
+        await builder.add_devices(self._link, on_gap)
+        # Groups go first, so that a member's own state overrides its group's.
         start = sorted(self._start.items(), key=lambda s: s[0] not in self.home.groups)
-        for entity_id, fields in (*self._places.zones().items(), *start):
+        for entity_id, fields in (*self._zones.zones().items(), *start):
             if not entity_id.startswith(_SET_LAST):
                 await self._set(entity_id, fields, Context())
-        await core.add_groups()
+        await builder.add_groups()
         await asyncio.sleep(0.01)
 
         self._loop.set_clock(self._at.timestamp())
         for entity_id, fields in start:
             if entity_id.startswith("timer."):
                 await self._set(entity_id, fields, Context())
-        await core.add_routines(note)
+        await builder.add_routines(on_gap)
         for entity_id, fields in start:
             if entity_id.startswith("automation."):
                 await self._set(entity_id, fields, Context())
@@ -127,21 +128,21 @@ class SimulatedHome:
         keys = {each.entity_id: each.key for each in self.home.automations}
         for entity_id, key in (keys | {s: s for s in self.home.scripts}).items():
             if hass.states.is_state(entity_id, STATE_UNAVAILABLE):
-                note(key, REJECTED)
+                on_gap(key, REJECTED)
         self.recorder = TimelineRecorder(hass, keys, self._limits)
         #: What has happened so far.
         self.timeline = self.recorder.timeline
         self.timeline.gaps = gaps
-        core.sandbox_services.is_dead = self.recorder.halted.done
-        self._sandbox_services = core.sandbox_services
-        self._sandbox_services.imitate("mqtt.publish", self._on_publish)
+        self._services = builder.services
+        self._services.is_halted = self.recorder.halted.done
+        self._services.imitate("mqtt.publish", self._on_publish)
         for action, imitation in IMITATIONS.items():
-            self._sandbox_services.imitate(action, imitation)
+            self._services.imitate(action, imitation)
         self.recorder.start()
 
     @property
     def seconds(self) -> float:
-        """The virtual time since the stage opened."""
+        """The virtual time since the simulation started."""
         return self.recorder.seconds
 
     def get(self, entity_id: str) -> dict[str, Any]:
@@ -164,9 +165,7 @@ class SimulatedHome:
         domain, _, service = action.partition(".")
         context = self.recorder.outside(action, data, user)
         if not self.timeline.halted:
-            await self.hass.services.async_call(
-                domain, service, {**data}, False, context
-            )
+            await self._services.async_call(domain, service, {**data}, False, context)
 
     def fire(
         self,
@@ -184,7 +183,7 @@ class SimulatedHome:
 
     def publish(self, topic: str, payload: Any) -> None:
         """Send a message to the automations' `mqtt` triggers."""
-        match = partial(delivery, self.hass, topic, payload)
+        match = partial(match_message, self.hass, topic, payload)
         self.trigger(topic, match, {"payload": payload})
 
     def trigger(
@@ -195,28 +194,28 @@ class SimulatedHome:
 
     def answer(self, action: str, response: Mapping[str, Any]) -> None:
         """Have an action do nothing from now on but give a response."""
-        self._sandbox_services.imitate(action, callback(lambda _call: {**response}))
+        self._services.imitate(action, callback(lambda _call: {**response}))
 
     async def wait(self, seconds: float) -> None:
-        """Let time pass. Once the home has been halted, none does."""
+        """Let virtual time pass, unless the simulation has been halted."""
         if self.seconds + seconds > self._limits.seconds:
             raise ValueError(f"A stage lasts {self._limits.seconds:g} seconds at most")
         await asyncio.wait([self.recorder.halted], timeout=seconds)
         if self.timeline.halted:
-            await self._loop.sweep(self._spared)
+            await self._loop.cancel_all(self._outer_tasks)
 
     async def settle(self, within: float = 3600, quiet: float = 1) -> bool:
-        """Wait until nothing is under way and nothing has happened for a while.
+        """Wait until nothing is running and nothing has happened for `quiet` seconds.
 
-        Return False, with `timeline.cycle` set, if that does not come `within` time.
-        A trigger's `for` is not seen to be under way: make `quiet` longer than that.
+        If that takes over `within` seconds, set `timeline.cycle` and return False.
+        A trigger's pending `for` does not count as running, so make `quiet` longer.
         """
         end, step = self.seconds + within, quiet
         while not self.timeline.halted:
-            before = len(self.timeline.moments)
+            before = len(self.timeline.entries)
             await self.wait(step)
-            news = (m for m in self.timeline.moments[before:] if m.subject != "sun.sun")
-            if not (any(news) or self.timeline.halted or self.is_busy):
+            active = any(e.subject != "sun.sun" for e in self.timeline.entries[before:])
+            if not (active or self.timeline.halted or self.is_busy):
                 return True
             if (left := end - self.seconds) <= 0:
                 self.timeline.cycle = self.timeline.find_cycle()
@@ -234,7 +233,7 @@ class SimulatedHome:
     @property
     def devices_are_busy(self) -> bool:
         """Whether a device has yet to report on a command."""
-        return bool(self._wiring.pending)
+        return bool(self._link.pending)
 
     async def _set(
         self, entity_id: str, fields: Mapping[str, Any], context: Context
@@ -242,16 +241,16 @@ class SimulatedHome:
         for member in self._members(entity_id):
             domain, state = member.partition(".")[0], fields.get("state")
             attributes = {k: v for k, v in fields.items() if k != "state"}
-            if domain in _KEPT_BY_CORE and state not in _NO_STATES:
-                await self._keep(State(member, str(state), attributes), context)
+            if domain in _SET_BY_ACTION and state not in _NO_STATES:
+                await self._set_helper(State(member, str(state), attributes), context)
             elif domain in TRACKED and state:
-                position = self._places.whereabouts(state)
-                self._wiring.report(member, {**position, **fields}, context)
+                position = self._zones.tracker_attributes(state)
+                self._link.report(member, {**position, **fields}, context)
             else:
-                self._wiring.report(member, fields, context)
+                self._link.report(member, fields, context)
 
-    async def _keep(self, wanted: State, context: Context) -> None:
-        """Set a helper by its own actions, so that it knows."""
+    async def _set_helper(self, wanted: State, context: Context) -> None:
+        """Set a helper through its own actions, so that its internal state agrees."""
         if wanted.domain == "input_datetime" and " " in wanted.state:
             has, parts = self.get(wanted.entity_id), wanted.state.split()
             kept = compress(parts, (has["has_date"], has["has_time"]))
@@ -264,7 +263,7 @@ class SimulatedHome:
         await async_reproduce_state(self.hass, wanted, context=context)
 
     def _members(self, entity_id: str, *outer: str) -> Iterator[str]:
-        """Yield what is inside a group, or else the entity itself."""
+        """Yield a group's members, recursively, or else the entity itself."""
         members = self.home.groups.get(entity_id)
         if not members or entity_id.startswith("sensor."):
             yield entity_id
@@ -275,7 +274,8 @@ class SimulatedHome:
     @callback
     def _on_publish(self, call: ServiceCall) -> None:
         topic, payload = str(call.data.get("topic")), call.data.get("payload", "")
-        self.stand_ins.fire(partial(delivery, self.hass, topic, payload), call.context)
+        match = partial(match_message, self.hass, topic, payload)
+        self.stand_ins.fire(match, call.context)
 
 
 def _fields(value: str | Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Keeps an automation from loading integrations that are not on the allow-list.
 
-Their triggers become stand-ins that only a job can fire, their conditions never
-pass, and their device actions are only recorded. Our own conditions do work.
+Their triggers are replaced by stand-ins: triggers that only a job can fire. Their
+conditions never pass, and their device actions are only recorded. Our conditions work.
 """
 
 from collections.abc import Callable, Mapping
@@ -32,7 +32,7 @@ ALLOWED = frozenset(
     | {"scene", "schedule", "temperature", "timer", "update", "vibration", "window"}
     | KINDS.keys()
 )
-#: The domains whose device triggers, conditions and actions are just an entity's.
+#: The domains whose device triggers, conditions and actions only use an entity.
 ENTITY_DOMAINS = frozenset(
     {"binary_sensor", "device_tracker", "sensor", "update", *KINDS}
 )
@@ -43,53 +43,53 @@ _DATA = frozenset(
     {"data", "data_template", "event_data", "event_data_template", "fields"}
     | {"for_each", "trigger_variables", "variables"}
 )
-_OF_ANY_TRIGGER = ("id", "alias", "enabled", "variables")
+_COMMON_TRIGGER_KEYS = ("id", "alias", "enabled", "variables")
 
 
-def disarmed(tree: Any, note: Callable[[SandboxGap], None]) -> Any:
-    """Return an automation or script that is safe to load. Note what is replaced."""
+def with_stand_ins(tree: Any, on_gap: Callable[[SandboxGap], None]) -> Any:
+    """Return an automation or script that is safe to load. Report what is replaced."""
     if isinstance(tree, list):
-        return [disarmed(item, note) for item in tree]
+        return [with_stand_ins(item, on_gap) for item in tree]
     if not isinstance(tree, Mapping):
         return tree
     if isinstance(kind := tree.get("condition"), str) and "{" not in kind:
         is_test = not _TRIGGER_LISTS & tree.keys()
         if (own := kind.removeprefix(f"{DOMAIN}.")) in own_conditions.CONDITIONS:
             return {**tree, "condition": f"{STAND_IN}.{own}"}
-        if is_test and (name := _foreign(kind, tree)):
-            note(SandboxGap("condition", name, of_device=kind == "device"))
+        if is_test and (name := _disallowed(kind, tree)):
+            on_gap(SandboxGap("condition", name, of_device=kind == "device"))
             never = {"condition": "template", "value_template": "{{ false }}"}
             return never | {"enabled": tree.get("enabled", True)}
-    elif {"device_id", "domain"} <= tree.keys() and _foreign("device", tree):
+    elif {"device_id", "domain"} <= tree.keys() and _disallowed("device", tree):
         data = {key: tree[key] for key in ("device_id", "type") if key in tree}
         action = {"action": f"{tree['domain']}.device_action", "data": data}
         return action | {"enabled": tree.get("enabled", True)}
     return {
         key: value
         if key in _DATA
-        else [_trigger(each, note) for each in as_list(value)]
+        else [_trigger(each, on_gap) for each in as_list(value)]
         if key in _TRIGGER_LISTS
-        else disarmed(value, note)
+        else with_stand_ins(value, on_gap)
         for key, value in tree.items()
     }
 
 
-def _trigger(config: Any, note: Callable[[SandboxGap], None]) -> Any:
+def _trigger(config: Any, on_gap: Callable[[SandboxGap], None]) -> Any:
     if not isinstance(config, Mapping):
         return config
     if "triggers" in config:
-        return disarmed(config, note)
+        return with_stand_ins(config, on_gap)
     kind = trigger_kind(config)
     stops = kind == "homeassistant" and config.get("event") == "shutdown"
-    if not (name := "shutdown" if stops else _foreign(kind, config)):
+    if not (name := "shutdown" if stops else _disallowed(kind, config)):
         return config
-    note(SandboxGap("trigger", name, of_device=kind == "device"))
-    common = {key: config[key] for key in _OF_ANY_TRIGGER if key in config}
+    on_gap(SandboxGap("trigger", name, of_device=kind == "device"))
+    common = {key: config[key] for key in _COMMON_TRIGGER_KEYS if key in config}
     return {"trigger": STAND_IN, "for": {**config, "trigger": kind}, **common}
 
 
-def _foreign(kind: str, config: Yaml) -> str | None:
-    """Return the name of a trigger or condition, unless it is allowed."""
+def _disallowed(kind: str, config: Yaml) -> str | None:
+    """Return the name of a trigger or condition, or None if it is allowed."""
     if kind == "device":
         domain = config.get("domain")
         return None if domain in ENTITY_DOMAINS else str(domain)
@@ -97,11 +97,11 @@ def _foreign(kind: str, config: Yaml) -> str | None:
 
 
 type Match = Callable[[Yaml], Yaml | None]
-"""Given a trigger as it is written: its `trigger` variable, if it is to fire."""
+"""Takes a trigger's YAML, and returns its `trigger` variable if it should fire."""
 
 
 class StandIns:
-    """The trigger platform of one stage's stand-ins."""
+    """The trigger platform for stand-ins: triggers that only a job can fire."""
 
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
@@ -113,26 +113,24 @@ class StandIns:
         platform: Any = SimpleNamespace(
             TRIGGER_SCHEMA=dict, async_attach_trigger=self._attach
         )
-        hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.trigger"] = platform
-        hass.data[loader.DATA_COMPONENTS][f"{STAND_IN}.condition"] = (
-            own_conditions.PLATFORM
-        )
+        modules = hass.data[loader.DATA_COMPONENTS]
+        modules[f"{STAND_IN}.trigger"] = platform
+        modules[f"{STAND_IN}.condition"] = own_conditions
 
     def fire(self, match: Match, context: Context, more: Yaml | None = None) -> int:
         """Fire the stand-ins that match, in the order attached. Return how many.
 
-        Their runs get `more` variables besides `trigger`.
+        Their runs get the variables in `more`, as well as `trigger`.
         """
         fired = 0
         for written, job, info in self._attached:
             if (found := match(written)) is not None:
                 kind = written["trigger"]
                 about = {"platform": kind, "description": f"{kind} trigger"}
-                variables = {"trigger": {**info["trigger_data"], **about, **found}}
+                trigger = {**info["trigger_data"], **about, **found}
+                variables = {**(more or {}), "trigger": trigger}
                 run = self._hass.async_run_hass_job
-                self._hass.loop.call_soon(
-                    run, job, {**(more or {}), **variables}, context
-                )
+                self._hass.loop.call_soon(run, job, variables, context)
                 fired += 1
         return fired
 

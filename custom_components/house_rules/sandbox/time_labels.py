@@ -1,11 +1,11 @@
-"""The times of a timeline, as briefly as they can be told apart."""
+"""Formats the times of a timeline as short labels."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
 
 def clocked(entries: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Return pairs of an ISO time and a text, with the time as on a clock."""
+    """Shorten the ISO time of each (time, text) pair. Add weekdays if days differ."""
     times = [datetime.fromisoformat(time) for time, _ in entries]
     days = "%a " if len({time.date() for time in times}) > 1 else ""
     return [

@@ -1,4 +1,4 @@
-"""What happened on a stage, as plain data."""
+"""What happened in a simulation, as plain data."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ type Kind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class TimelineEntry:
-    """One thing that happened.
+    """One thing that happened in a simulation.
 
     | `kind`    | `subject`            | `data`                                      |
     |-----------|----------------------|---------------------------------------------|
@@ -22,27 +22,27 @@ class TimelineEntry:
     | `event`   | Its type             | Its data. Only those that a run fires       |
     | `state`   | An entity            | `state` and all attributes, changed or not  |
     | `error`   | Who logged it        | `message`                                   |
-    | `broken`  | A policy's id        | `binding`. Only with an `Inspector`         |
+    | `broken`  | A policy's id        | `binding`. Only with a `SandboxMonitor`     |
     | `mended`  | The same             | `binding`, and the episode's `reason`       |
     """
 
-    #: Since the stage opened.
+    #: Since the simulation started.
     seconds: float
     kind: Kind
     subject: str
     data: Mapping[str, Any] = field(default_factory=dict)
-    #: The index of the `run` or `outside` moment that this comes of, if any.
+    #: The index of the `run` or `outside` entry that caused this, if any.
     cause: int | None = None
-    #: Of a `state`, the keys of `data` that differ from before.
+    #: For a `state`, the keys of `data` that changed.
     changed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class SandboxGap:
-    """Something that the sandbox cannot run as it is written."""
+    """A part of a configuration that the sandbox cannot run as it is written."""
 
     kind: Literal["trigger", "condition", "settings", "rejected"]
-    #: The type of the trigger or condition, or the integration of a device's.
+    #: The type of the trigger or condition. For a device's, the integration.
     name: str = ""
     of_device: bool = False
 
@@ -58,34 +58,34 @@ class SandboxGap:
 
 @dataclass(slots=True)
 class Timeline:
-    """Everything that happened, in order."""
+    """The record of everything that happened in a simulation, in order."""
 
-    #: When the stage opened, in the home's time zone.
+    #: When the simulation started, in the home's time zone.
     start: datetime
-    moments: list[TimelineEntry] = field(default_factory=list)
-    #: Whether the home was stopped, because it reached one of the `Limits`.
+    entries: list[TimelineEntry] = field(default_factory=list)
+    #: Whether the simulation was stopped because it reached one of its `Limits`.
     halted: bool = False
-    #: If it was, or did not settle: the automations that go round, in their order.
+    #: If it was halted or did not settle, the automations that loop, in order.
     cycle: tuple[str, ...] = ()
-    #: What could not be staged as it is written, by automation key, script or helper.
+    #: What could not be run as it is written, by automation key, script or helper.
     gaps: dict[str, list[SandboxGap]] = field(default_factory=dict)
 
     def of_kind(self, kind: str) -> list[TimelineEntry]:
-        """Return the moments of one kind."""
-        return [moment for moment in self.moments if moment.kind == kind]
+        """Return the entries of one kind."""
+        return [entry for entry in self.entries if entry.kind == kind]
 
-    def causes(self, moment: TimelineEntry) -> Iterator[TimelineEntry]:
-        """Yield what a moment comes of, then what that comes of, and so on."""
-        while moment.cause is not None:
-            yield (moment := self.moments[moment.cause])
+    def causes(self, entry: TimelineEntry) -> Iterator[TimelineEntry]:
+        """Yield an entry's cause, then the cause of that, and so on."""
+        while entry.cause is not None:
+            yield (entry := self.entries[entry.cause])
 
-    def author(self, moment: TimelineEntry) -> str | None:
-        """Return the automation whose run a moment comes of directly."""
-        cause = next(self.causes(moment), None)
+    def author(self, entry: TimelineEntry) -> str | None:
+        """Return the automation whose run directly caused an entry, if any."""
+        cause = next(self.causes(entry), None)
         return cause.subject if cause and cause.kind == "run" else None
 
     def find_cycle(self) -> tuple[str, ...]:
-        """Return the automations that have lately been setting each other off."""
+        """Return the automations that trigger each other in the later runs."""
         runs = self.of_kind("run")
         links = {(self.author(run), run.subject) for run in runs[len(runs) // 2 - 1 :]}
         before = None

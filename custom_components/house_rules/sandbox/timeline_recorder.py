@@ -1,4 +1,4 @@
-"""Writes a stage's timeline, and notices a home that runs away."""
+"""Records a simulation's timeline, and halts the simulation at its limits."""
 
 import asyncio
 import logging
@@ -18,9 +18,9 @@ from homeassistant.helpers.script import DATA_NEW_SCRIPT_RUNS_NOT_ALLOWED
 from homeassistant.util import dt as dt_util
 
 from .options import Limits
-from .timeline import Timeline, TimelineEntry
+from .timeline import Kind, Timeline, TimelineEntry
 
-#: Their attributes only count runs, so just their being switched is of interest.
+#: Their attributes only count runs, so only changes of their state are recorded.
 _ROUTINES = ("automation", "script")
 _BOOKKEEPING = frozenset(
     {"automation_triggered", "call_service", "script_started", "state_changed"}
@@ -28,7 +28,7 @@ _BOOKKEEPING = frozenset(
 
 
 class TimelineRecorder(logging.Handler):
-    """Traces each moment to its cause by Home Assistant's contexts."""
+    """A listener that writes the timeline, and finds causes from event contexts."""
 
     def __init__(
         self, hass: HomeAssistant, keys: Mapping[str, str], limits: Limits
@@ -39,7 +39,7 @@ class TimelineRecorder(logging.Handler):
         self.halted: asyncio.Future[None] = hass.loop.create_future()
         self._hass, self._keys, self._limits = hass, keys, limits
         self._began = self.timeline.start.timestamp()
-        #: The indexes of causes: by context, and for timers, which keep none, by id.
+        #: The index of each cause, by context id or, for a timer, by entity id.
         self._causes: dict[str, int] = {}
         self._depths: dict[int | None, int] = {}
 
@@ -69,34 +69,29 @@ class TimelineRecorder(logging.Handler):
     def outside(
         self, subject: str, data: Mapping[str, Any], user: str | None = None
     ) -> Context:
-        """Note what the job is about to do, and return the context to do it in."""
+        """Record what the job is about to do, and return the context to do it in."""
         context = Context(user_id=user)
-        self._causes[context.id] = len(self.timeline.moments)
-        self.note(TimelineEntry(self.seconds, "outside", subject, plain(data)))
+        self._causes[context.id] = len(self.timeline.entries)
+        self.add("outside", subject, plain(data))
         return context
 
     def cause_of(self, context: Context) -> int | None:
-        """Return the index of the `run` or `outside` moment that has a context."""
+        """Return the index of the `run` or `outside` entry that has a context."""
         return self._causes.get(context.id)
 
     @override
     def emit(self, record: logging.LogRecord) -> None:
         source = record.name.removeprefix("homeassistant.components.")
         message = {"message": record.getMessage()}
-        self.note(
-            TimelineEntry(
-                self.seconds, "error", self._keys.get(source, source), message
-            )
-        )
+        self.add("error", self._keys.get(source, source), message)
 
     @callback
     def _on_run(self, event: Event) -> None:
         cause = self._causes.get(event.context.parent_id or "")
-        index = self._causes[event.context.id] = len(self.timeline.moments)
+        index = self._causes[event.context.id] = len(self.timeline.entries)
         self._depths[index] = self._depths.get(cause, 0) + 1
         key = self._keys.get(entity_id := event.data["entity_id"], entity_id)
-        trigger = {"trigger": event.data.get("source")}
-        self.note(TimelineEntry(self.seconds, "run", key, trigger, cause))
+        self.add("run", key, {"trigger": event.data.get("source")}, cause)
         if self._depths[index] >= self._limits.chain:
             self._halt()
 
@@ -113,16 +108,13 @@ class TimelineRecorder(logging.Handler):
     def _on_action(self, event: Event) -> None:
         name = "{domain}.{service}".format_map(event.data)
         cause = self._causes.get(event.context.id)
-        data = plain(event.data["service_data"])
-        self.note(TimelineEntry(self.seconds, "action", name, data, cause))
+        self.add("action", name, plain(event.data["service_data"]), cause)
 
     @callback
     def _on_event(self, event: Event) -> None:
         name, cause = str(event.event_type), self._causes.get(event.context.id)
         if name not in _BOOKKEEPING and cause in self._depths:
-            self.note(
-                TimelineEntry(self.seconds, "event", name, plain(event.data), cause)
-            )
+            self.add("event", name, plain(event.data), cause)
 
     @callback
     def _on_state(self, event: Event[Any]) -> None:
@@ -134,16 +126,21 @@ class TimelineRecorder(logging.Handler):
             self._timer_cause(new.entity_id, event.context)
         after, before = fields_of(new), fields_of(old) if old else {}
         changed = tuple(k for k in after | before if after.get(k) != before.get(k))
-        cause = self._causes.get(event.context.id)
-        self.note(
-            TimelineEntry(self.seconds, "state", new.entity_id, after, cause, changed)
-        )
+        self.add("state", new.entity_id, after, self.cause_of(event.context), changed)
 
-    def note(self, moment: TimelineEntry) -> None:
-        """Add to the timeline, unless it has ended."""
+    def add(
+        self,
+        kind: Kind,
+        subject: str,
+        data: Mapping[str, Any],
+        cause: int | None = None,
+        changed: tuple[str, ...] = (),
+    ) -> None:
+        """Add an entry at the present time, unless the timeline has ended."""
         if not self.halted.done():
-            self.timeline.moments.append(moment)
-            if len(self.timeline.moments) >= self._limits.moments:
+            entry = TimelineEntry(self.seconds, kind, subject, data, cause, changed)
+            self.timeline.entries.append(entry)
+            if len(self.timeline.entries) >= self._limits.entries:
                 self._halt()
 
     def _halt(self) -> None:
@@ -159,7 +156,7 @@ def fields_of(state: State) -> dict[str, Any]:
 
 
 def plain(data: Any) -> Any:
-    """Return a copy of data that holds only what JSON can."""
+    """Return a copy of some data that has only JSON's types."""
     match data:
         case Enum():
             return plain(data.value)

@@ -8,22 +8,22 @@ from contextvars import Context
 from datetime import UTC, datetime, tzinfo
 from typing import Any, override
 
-#: What it takes to set a timer, so that equal waits end in the order of their starts.
+#: Setting a timer takes this long, so that equal waits end in the order they began.
 _TICK = 1e-6
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
-    """Skips ahead to its next timer. Jobs for other threads are done on the spot."""
+    """An event loop that skips to its next timer, and runs executor jobs inline."""
 
     _scheduled: list[asyncio.TimerHandle]
 
     def __init__(self) -> None:
         self._elapsed = 0.0
         self._epoch = time.time()
-        super().__init__(_Skipping(self._skip))
+        super().__init__(_SkippingSelector(self._skip))
 
-    def take_over_the_clock(self) -> None:
-        """Call this before the rest of Home Assistant is imported and keeps a copy."""
+    def patch_wall_clock(self) -> None:
+        """Patch the wall clock. Do so before Home Assistant's modules import it."""
         time.time = self.timestamp
         from homeassistant.util import dt as dt_util  # noqa: PLC0415
 
@@ -41,12 +41,12 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         """Set the wall clock, without running any timers."""
         self._epoch = timestamp - self._elapsed
 
-    async def sweep(self, spared: set[asyncio.Task[Any]]) -> None:
-        """Cancel every timer, and every task but some."""
+    async def cancel_all(self, keep: set[asyncio.Task[Any]]) -> None:
+        """Cancel every timer, and every task except those to keep."""
         # A task that is cancelled may tidy up first, and that may start another.
         quiet = 0
         while quiet < 2:
-            tasks = asyncio.all_tasks(self) - spared
+            tasks = asyncio.all_tasks(self) - keep
             for task in tasks:
                 task.cancel()
             for timer in self._scheduled:
@@ -86,7 +86,9 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self._elapsed += seconds + _TICK / 2
 
 
-class _Skipping(selectors.SelectSelector):
+class _SkippingSelector(selectors.SelectSelector):
+    """A selector that advances virtual time instead of waiting."""
+
     def __init__(self, skip: Callable[[float], None]) -> None:
         super().__init__()
         self._skip = skip

@@ -1,7 +1,7 @@
-"""Virtual devices: Home Assistant's own entity classes, with nothing behind them.
+"""The base of virtual devices: Home Assistant's entity classes with no hardware.
 
-Its real actions validate the data, find the targets and call these. What they do
-then is written without the analyser's table of effects, so that each checks the other.
+Home Assistant's real actions validate the data, find the targets and call them. They
+do not use the analyser's table of effects, so that each is a check on the other.
 """
 
 import asyncio
@@ -18,18 +18,18 @@ from .options import Pace
 KINDS: dict[str, type[Device]] = {}
 
 
-class Wiring:
-    """How commands reach the devices of one stage, and how their states come back."""
+class DeviceLink:
+    """The link that takes commands to virtual devices and reports their new states."""
 
     def __init__(self, hass: HomeAssistant, pace: Pace) -> None:
         self._hass, self._pace = hass, pace
-        #: The commands whose outcome has not been reported yet.
+        #: The number of commands whose outcome has not been reported yet.
         self.pending = 0
 
     async def command(
         self, entity_id: str, fields: Mapping[str, Any], context: Context | None
     ) -> None:
-        """Have a device change, as promptly as it does."""
+        """Change a device's `state` or attributes, after the delays of the `Pace`."""
 
         def finish() -> None:
             self.pending -= 1
@@ -37,7 +37,7 @@ class Wiring:
 
         self.pending += 1
         if delay := self._pace.takes + self._pace.lag:
-            # The command is on its way, whatever becomes of the run that sent it.
+            # The change happens even if the run that sent it is cancelled.
             self._hass.loop.call_later(delay, finish)
         else:
             finish()
@@ -55,10 +55,10 @@ class Wiring:
 
 
 class Device(Entity):
-    """Keeps its state in the state machine, so that a job can give it any."""
+    """A virtual device. Its state lives in `hass.states`, so a job can set it."""
 
     #: Its `state` and attributes until something sets them.
-    resting: ClassVar[Mapping[str, Any]] = {"state": "off"}
+    defaults: ClassVar[Mapping[str, Any]] = {"state": "off"}
     _attr_should_poll = False
 
     def __init_subclass__(cls, domain: str | None = None, **kwargs: Any) -> None:
@@ -66,8 +66,8 @@ class Device(Entity):
         if domain:
             KINDS[domain] = cls
 
-    def __init__(self, hass: HomeAssistant, entity_id: str, wiring: Wiring) -> None:
-        self.hass, self.entity_id, self._wiring = hass, entity_id, wiring
+    def __init__(self, hass: HomeAssistant, entity_id: str, link: DeviceLink) -> None:
+        self.hass, self.entity_id, self._link = hass, entity_id, link
 
     @property
     def now(self) -> State:
@@ -81,13 +81,13 @@ class Device(Entity):
     def available(self) -> bool:
         return self.now.state != STATE_UNAVAILABLE
 
-    async def obey(self, **fields: Any) -> None:
-        """Take on a `state` or attributes."""
-        await self._wiring.command(self.entity_id, fields, self._context)
+    async def change(self, **fields: Any) -> None:
+        """Carry out a command that changes `state` or attributes."""
+        await self._link.command(self.entity_id, fields, self._context)
 
 
-class Anything(list[str]):
-    """The options of a device whose options are not known."""
+class AnyOption(list[str]):
+    """A list of options that accepts every option, for a device that lists none."""
 
     @override
     def __contains__(self, _option: object) -> bool:
@@ -109,7 +109,7 @@ def attribute(name: str, default: Any = None) -> Any:
 
 def options(name: str) -> Any:
     """Return a property that lists what a device can be set to."""
-    return attribute(name, Anything())
+    return attribute(name, AnyOption())
 
 
 def state(read: Callable[[str], Any] = str) -> Any:
@@ -117,32 +117,32 @@ def state(read: Callable[[str], Any] = str) -> Any:
     return property(lambda device: read(device.now.state))
 
 
-def state_is(*states: str) -> Any:
+def state_is(wanted: str) -> Any:
     """Return a property that tests a device's state."""
-    return state(states.__contains__)
+    return state(wanted.__eq__)
 
 
 def becomes(new_state: str | None = None, **attributes: Any) -> Any:
-    """Return a command that has one outcome, whatever it is given."""
+    """Return a command handler that sets a fixed state, whatever its arguments."""
     fields = {"state": new_state, **attributes} if new_state else attributes
 
     async def command(device: Device, *_: Any, **__: Any) -> None:
-        await device.obey(**fields)
+        await device.change(**fields)
 
     return command
 
 
 def sets(name: str) -> Any:
-    """Return a command that puts its one argument into `state` or an attribute."""
+    """Return a command handler that stores its argument in `state` or an attribute."""
 
     async def command(device: Device, *args: Any, **kwargs: Any) -> None:
-        await device.obey(**{name: next(iter((*args, *kwargs.values())))})
+        await device.change(**{name: next(iter((*args, *kwargs.values())))})
 
     return command
 
 
 async def _nothing(*_: Any, **__: Any) -> None:
-    """Be a command that changes no state."""
+    """Ignore a command."""
 
 
 does_nothing: Any = _nothing

@@ -1,4 +1,4 @@
-"""Where things are, since a configuration names its zones but does not place them."""
+"""Makes up coordinates for the home, its zones and the people in them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,8 +12,8 @@ HOME = "zone.home"
 TRACKED = ("person", "device_tracker")
 
 
-def placed(site: Site, moment: datetime) -> Site:
-    """Return a site with a position: if it has none, one where noon is about 12:00."""
+def with_position(site: Site, moment: datetime) -> Site:
+    """Return a site with a position. If it has none, put solar noon near 12:00."""
     if site.latitude is not None and site.longitude is not None:
         return site
     offset = moment.utcoffset()
@@ -21,8 +21,8 @@ def placed(site: Site, moment: datetime) -> Site:
     return replace(site, latitude=45, longitude=(hours * 15 + 180) % 360 - 180)
 
 
-class Places:
-    """Lays the zones out in a row, far enough apart that none overlap."""
+class ZoneLayout:
+    """Made-up coordinates for a home's zones, in a row so that none overlap."""
 
     def __init__(self, site: Site, entities: Iterable[Entity]) -> None:
         self._site = site
@@ -35,7 +35,7 @@ class Places:
         about = {"state": "0", "radius": 100, "passive": False}
         return {zone: about | self._position(n) for n, zone in enumerate(self._zones)}
 
-    def whereabouts(self, state: str) -> dict[str, Any]:
+    def tracker_attributes(self, state: str) -> dict[str, Any]:
         """Return the attributes of a person or a tracker that is in some state."""
         for number, (zone, name) in enumerate(self._zones.items()):
             if state in (name, zone.partition(".")[2]):

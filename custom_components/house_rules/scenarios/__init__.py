@@ -1,5 +1,5 @@
-"""Tests a home with scenarios that its owner has written.
+"""Tests a home with scenarios that its owner has written: `house-rules test`.
 
-`reading` gives scenarios and `runner` their results. `player`, `referee` and
-`settling` are for the sandbox's process, and play one case on a stage.
+`suite` reads scenarios, and `runner` runs them and their `relations`. `case_player`,
+`assertions` and `settling` run in the sandbox's process, and play one case there.
 """

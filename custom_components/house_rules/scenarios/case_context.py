@@ -1,4 +1,4 @@
-"""A stage as one case sees it: with its variables, and with what concerns it."""
+"""What the parts that play one case share."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,11 +21,11 @@ from ..sandbox.timeline import TimelineEntry
 from ..sandbox.timeline_recorder import plain
 from .scenario import Case, Fields
 
-STORY_LINES = 12
+RECENT_LINES = 12
 
 
 class CaseContext:
-    """A `physics.World`, which can also tell what has happened."""
+    """One case with its simulation, its policies and its part of the timeline."""
 
     def __init__(
         self, simulation: SimulatedHome, case: Case, policies: Sequence[Policy]
@@ -34,8 +34,8 @@ class CaseContext:
         self.narrator = Narrator(simulation.home, policies)
         self.named = case.entities
         self._template = cache(lambda source: Template(source, simulation.hass))
-        self._concerning: list[TimelineEntry] = []
-        self._ours: set[int] = set()
+        self._relevant: list[TimelineEntry] = []
+        self._caused: set[int] = set()
         self._seen = 0
 
     def get(self, entity_id: str) -> Fields:
@@ -57,29 +57,29 @@ class CaseContext:
         return replace_leaves(tree, rendered)
 
     @property
-    def moments(self) -> list[TimelineEntry]:
-        """Those that come of the case, or that are about an entity that it names.
+    def entries(self) -> list[TimelineEntry]:
+        """The timeline entries that the case caused, or that concern its entities.
 
-        The rest of the home goes on with its own schedules, which are no concern.
+        This leaves out what the rest of the home does on its own schedules.
         """
-        everything = self.simulation.timeline.moments
+        everything = self.simulation.timeline.entries
         for index in range(self._seen, len(everything)):
-            moment = everything[index]
-            if moment.kind == "outside" or moment.cause in self._ours:
-                self._ours.add(index)
-            is_named = moment.subject in self.named and moment.subject != "sun.sun"
-            if index in self._ours or is_named or moment.kind == "broken":
-                self._concerning.append(moment)
+            entry = everything[index]
+            if entry.kind == "outside" or entry.cause in self._caused:
+                self._caused.add(index)
+            is_named = entry.subject in self.named and entry.subject != "sun.sun"
+            if index in self._caused or is_named or entry.kind == "broken":
+                self._relevant.append(entry)
         self._seen = len(everything)
-        return self._concerning
+        return self._relevant
 
-    def story(self, until: float = inf) -> tuple[Entry, ...]:
-        """Return the last things that happened, up to some time or to now."""
+    def recent_lines(self, until: float = inf) -> tuple[Entry, ...]:
+        """Describe the last few things that happened, up to some time or to now."""
         timeline = self.simulation.timeline
         latest = (
-            entry
-            for moment in reversed(self.moments)
-            if moment.seconds <= until and not moment.subject.startswith("script.")
-            for entry in self.narrator.entries(timeline, [moment])
+            line
+            for entry in reversed(self.entries)
+            if entry.seconds <= until and not entry.subject.startswith("script.")
+            for line in self.narrator.lines(timeline, [entry])
         )
-        return tuple(reversed([*islice(latest, STORY_LINES)]))
+        return tuple(reversed([*islice(latest, RECENT_LINES)]))

@@ -1,4 +1,4 @@
-"""Plays one case on a stage."""
+"""Plays one case in a simulation. This runs in the sandbox's process."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -24,60 +24,56 @@ from ..model.errors import ConfigError, closest
 from ..model.yaml_values import as_list, lift_options
 from ..sandbox.device_kinds import KINDS
 from ..sandbox.helper_configs import HELPERS
-from ..sandbox.missing_entities import furnished
+from ..sandbox.missing_entities import with_missing_entities
 from ..sandbox.options import Limits
 from ..sandbox.simulated_home import REJECTED, SimulatedHome
 from .assertions import Assertions
 from .case_context import CaseContext
-from .model_sensor import Sensor
+from .model_sensor import ModelSensor
 from .scenario import Act, Case, CaseResult, Failure, Fields
-from .settling import ran_away, settle
-from .trigger_dependencies import minutes, news_of_call
+from .settling import halt_failure, settle
+from .trigger_dependencies import call_stimuli, minutes
 from .values import fields, filled, states
 
-#: The time that the home has to react to one step before the next.
-BREATH = 0.001
-#: Who calls a scenario's actions.
+#: The seconds that the home has to react to one step before the next.
+STEP_GAP = 0.001
+#: The user id in the context of a scenario's actions.
 USER = "scenario"
-_LIMITS = Limits(moments=200_000)
-#: The domains whose actions are all known, so that any other is a slip.
+_LIMITS = Limits(entries=200_000)
+#: The domains whose actions are all known, so that any other must be a typing error.
 _KNOWN = frozenset({*KINDS, *HELPERS, "automation", "scene", "script"})
 
 
 async def play(
     home: Configuration, case: Case, policies: Sequence[Policy], grace: float
 ) -> CaseResult:
-    """Return what comes of a case. A mistake in it is one of its failures."""
+    """Play a case. An error in how it is written becomes one of its failures."""
     try:
         start = states(filled({**case.start}, case.variables), home.inventory)
-    except ConfigError as mistake:
-        return CaseResult(failures=(_mistaken(mistake, case),))
+    except ConfigError as error:
+        return CaseResult(failures=(_config_failure(error, case),))
     if unknown := case.entities - home.inventory.entities.keys() - {"sun.sun"}:
-        home = furnished(home, unknown)
-    simulation = SimulatedHome(
+        home = with_missing_entities(home, unknown)
+    async with SimulatedHome(
         home, start=start, at=case.time, pace=case.pace, limits=_LIMITS
-    )
-    async with simulation:
+    ) as simulation:
         return await _CaseRun(CaseContext(simulation, case, policies)).play(grace)
 
 
-def _mistaken(mistake: ConfigError, case: Case) -> Failure:
-    return Failure("mistake", mistake.explanation, mistake.location or case.location)
+def _config_failure(error: ConfigError, case: Case) -> Failure:
+    return Failure("mistake", error.explanation, error.location or case.location)
 
 
 class _CaseRun:
-    def __init__(self, case_context: CaseContext) -> None:
-        self._case_context, self._simulation, self._case = (
-            case_context,
-            case_context.simulation,
-            case_context.case,
-        )
-        self._assertions = Assertions(case_context)
-        self._sensors = [
-            Sensor(case_context, model) for model in case_context.case.models
-        ]
+    """One playing of a case: its steps, its sensor models and its final checks."""
+
+    def __init__(self, context: CaseContext) -> None:
+        self._context = context
+        self._simulation, self._case = context.simulation, context.case
+        self._assertions = Assertions(context)
+        self._sensors = [ModelSensor(context, model) for model in context.case.models]
         self._readings: list[asyncio.Task[None]] = []
-        self._news: set[str] = set()
+        self._stimuli: set[str] = set()
         #: The states to return to, of the entities that have dropped out.
         self._dropped: dict[str, str] = {}
 
@@ -87,25 +83,26 @@ class _CaseRun:
         try:
             await self._play_steps(grace)
             values = await self._finish()
-        except ConfigError as mistake:
-            assertions.failures[:], values = [_mistaken(mistake, self._case)], ()
+        except ConfigError as error:
+            assertions.failures[:], values = [_config_failure(error, self._case)], ()
+        self._stimuli |= minutes(self._case.time, simulation.seconds)
         return CaseResult(
             failures=tuple(assertions.failures),
-            notes=tuple(dict.fromkeys((*assertions.notes, *self._troubles()))),
+            notes=tuple(dict.fromkeys((*assertions.notes, *self._notes()))),
             values=values,
             seconds=simulation.seconds,
-            news=frozenset(self._news | minutes(self._case.time, simulation.seconds)),
-            story=self._case_context.story() if self._case.observed else (),
+            stimuli=frozenset(self._stimuli),
+            story=self._context.recent_lines() if self._case.observed else (),
         )
 
     @callback
     def _on_event(self, event: Event[Any]) -> None:
-        self._news.add(str(event.event_type))
+        self._stimuli.add(str(event.event_type))
         if event.event_type == EVENT_STATE_CHANGED:
-            self._news.add(event.data["entity_id"])
+            self._stimuli.add(event.data["entity_id"])
         elif event.event_type == EVENT_CALL_SERVICE:
             action = "{domain}.{service}".format_map(event.data)
-            self._news |= news_of_call(action, event.data["service_data"])
+            self._stimuli |= call_stimuli(action, event.data["service_data"])
 
     async def _play_steps(self, grace: float) -> None:
         for sensor in self._sensors:
@@ -124,44 +121,40 @@ class _CaseRun:
         await self._wait_until(self._case.length)
 
     async def _wait_until(self, seconds: float) -> None:
-        await self._simulation.wait(max(seconds - self._simulation.seconds, 0) + BREATH)
+        left = max(seconds - self._simulation.seconds, 0)
+        await self._simulation.wait(left + STEP_GAP)
 
     async def _finish(self) -> tuple[Any, ...]:
-        """Let the home settle, judge it, and return what the case observes."""
-        case_context, assertions, case = (
-            self._case_context,
-            self._assertions,
-            self._case,
-        )
-        unrest = None
+        """Let the home settle, make the final checks, and return observed values."""
+        context, assertions, case = self._context, self._assertions, self._case
+        unsettled = None
         if case.settle_within is not None:
-            unrest = await settle(case_context, case.settle_within)
+            unsettled = await settle(context, case.settle_within)
         if self._simulation.timeline.halted:
-            unrest = ran_away(case_context)
+            unsettled = halt_failure(context)
         for sensor in self._sensors:
-            if sensor.trouble:
-                cause = f"This model never gives a reading: {sensor.trouble}"
+            if sensor.error:
+                cause = f"This model never gives a reading: {sensor.error}"
                 raise ConfigError(cause, at=sensor.model.location)
-        values = () if unrest else tuple(map(self._observe, case.observed))
-        for check in () if unrest else case.expect:
+        values = () if unsettled else tuple(map(self._observe, case.observed))
+        for check in () if unsettled else case.expect:
             await assertions.expect(check)
         assertions.close()
-        assertions.failures += filter(None, [unrest])
+        assertions.failures += filter(None, [unsettled])
         return values
 
     def _observe(self, what: str) -> Any:
         if valid_entity_id(what):
-            return parsed(self._case_context.get(what)["state"])
-        return self._case_context.render(what)
+            return parsed(self._context.get(what)["state"])
+        return self._context.render(what)
 
     async def _do(self, act: Act) -> None:
         simulation, subject = self._simulation, act.subject
-        data = self._case_context.render(act.data)
+        data = self._context.render(act.data)
         match act.kind:
             case "set":
-                await simulation.set(
-                    subject, fields(subject, data, simulation.home.inventory)
-                )
+                inventory = simulation.home.inventory
+                await simulation.set(subject, fields(subject, data, inventory))
             case "action":
                 await self._call(subject, data)
             case "event":
@@ -169,9 +162,8 @@ class _CaseRun:
             case "trigger" if subject == "mqtt":
                 simulation.publish(str(data.get("topic")), data.get("payload", ""))
             case "trigger":
-                if not simulation.trigger(
-                    subject, partial(_match, subject, data), data
-                ):
+                match = partial(_match, subject, data)
+                if not simulation.trigger(subject, match, data):
                     raise ConfigError(
                         f"Nothing waits for this {subject} trigger. A trigger that "
                         "goes by states, events or the clock is fired by those"
@@ -194,32 +186,28 @@ class _CaseRun:
         except (Invalid, HomeAssistantError) as error:
             raise ConfigError(f"Home Assistant rejects this action: {error}") from None
 
-    def _troubles(self) -> Iterator[str]:
-        """Yield what kept the automations that the case concerns from their work."""
-        case_context, timeline = self._case_context, self._simulation.timeline
-        ran = {
-            moment.subject for moment in case_context.moments if moment.kind == "run"
-        }
-        ran |= {
-            m.subject for m in case_context.moments if m.subject.startswith("script.")
-        }
+    def _notes(self) -> Iterator[str]:
+        """Yield a note for each sandbox gap or error that concerns the case."""
+        context, timeline = self._context, self._simulation.timeline
+        ran = {entry.subject for entry in context.entries if entry.kind == "run"}
+        ran |= {e.subject for e in context.entries if e.subject.startswith("script.")}
         ran.add("homeassistant.core")  # It logs the errors of the case's own actions.
         for automation in self._simulation.home.automations:
             is_rejected = REJECTED in timeline.gaps.get(automation.key, ())
-            if is_rejected and case_context.named & {*mentions(automation.config)}:
-                yield f"{case_context.narrator.name(automation.key)}: {REJECTED}."
-        helpers = {e for e in case_context.named if e.partition(".")[0] in HELPERS}
+            if is_rejected and context.named & {*mentions(automation.config)}:
+                yield f"{context.narrator.name(automation.key)}: {REJECTED}."
+        helpers = {e for e in context.named if e.partition(".")[0] in HELPERS}
         for key in sorted((ran | helpers) & timeline.gaps.keys()):
             for gap in timeline.gaps[key]:
                 if gap.kind != "trigger":
-                    yield f"{case_context.narrator.name(key)}: {gap}."
-        errors = {m.subject: m for m in timeline.of_kind("error") if m.subject in ran}
-        for entry in case_context.narrator.entries(timeline, errors.values()):
-            yield entry.text
+                    yield f"{context.narrator.name(key)}: {gap}."
+        errors = {e.subject: e for e in timeline.of_kind("error") if e.subject in ran}
+        for line in context.narrator.lines(timeline, errors.values()):
+            yield line.text
 
 
 def _match(kind: str, given: Fields, trigger: Yaml) -> Yaml | None:
-    """Fire a trigger that agrees with a step in all the keys that both have."""
+    """Return the `trigger` variable if a step and a trigger agree in shared keys."""
     written = lift_options(trigger)
     shared = [key for key in given if key in written]
     agrees = all(str(given[k]) in map(str, as_list(written[k])) for k in shared)

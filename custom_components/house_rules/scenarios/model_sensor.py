@@ -1,4 +1,4 @@
-"""Has a model report to the stage, as a real sensor would."""
+"""Runs a sensor model in a simulation, so that it reports as a real sensor would."""
 
 import asyncio
 from typing import Any
@@ -9,52 +9,55 @@ from ..logic.functions import parsed
 from ..model.errors import ConfigError
 from .case_context import CaseContext
 from .scenario import SensorModel
-from .sensor_models import PHYSICS, NoReading
+from .sensor_models import MODEL_KINDS, NoReading
 
 
-class Sensor:
-    """Goes on from any state that a step gives it, and is silent while unavailable."""
+class ModelSensor:
+    """A simulated sensor whose readings are computed by a `SensorModel`.
 
-    def __init__(self, case_context: CaseContext, model: SensorModel) -> None:
-        self.model, self._case_context = model, case_context
-        #: Why it has never had a reading, if it has not.
-        self.trouble: str | None = None
+    It carries on from any state that a step gives it, and is silent while unavailable.
+    """
+
+    def __init__(self, context: CaseContext, model: SensorModel) -> None:
+        self.model, self._context = model, context
+        #: If it has never had a reading, the reason.
+        self.error: str | None = None
         self._has_read = False
         #: Unrounded, so that a slow drift adds up.
         self._value: Any = None
-        self._shown = STATE_UNKNOWN
+        self._reported = STATE_UNKNOWN
 
     async def keep_reading(self) -> None:
-        """Read at the model's interval, for as long as the stage lasts."""
-        simulation, every = self._case_context.simulation, self.model.every
-        at_rest = None
+        """Read at the model's interval, until the simulation ends."""
+        simulation, every = self._context.simulation, self.model.every
+        stable_inputs = None
         while True:
             await asyncio.sleep(every)
             # The same inputs give the same reading. Templates see the clock by minutes.
-            inputs = len(simulation.timeline.moments), simulation.seconds // 60
-            if inputs != at_rest:
+            inputs = len(simulation.timeline.entries), simulation.seconds // 60
+            if inputs != stable_inputs:
                 before = self._value
                 await self.read(every)
-                at_rest = inputs if self._value == before else None
+                stable_inputs = inputs if self._value == before else None
 
     async def read(self, elapsed: float) -> None:
         """Take one reading, and report it if it is a new one."""
-        model, case_context = self.model, self._case_context
-        state = case_context.get(model.entity_id)["state"]
-        if state not in (self._shown, STATE_UNAVAILABLE, STATE_UNKNOWN):
+        model, context = self.model, self._context
+        state = context.get(model.entity_id)["state"]
+        if state not in (self._reported, STATE_UNAVAILABLE, STATE_UNKNOWN):
             self._value = parsed(state)
-        advance = PHYSICS[model.kind].advance
+        advance = MODEL_KINDS[model.kind].advance
         try:
-            self._value = advance(case_context, model.options, self._value, elapsed)
+            self._value = advance(context, model.options, self._value, elapsed)
         except (NoReading, ConfigError, ArithmeticError) as error:
-            self.trouble = None if self._has_read else str(error).rstrip(".")
+            self.error = None if self._has_read else str(error).rstrip(".")
             return
-        self._has_read, self.trouble = True, None
+        self._has_read, self.error = True, None
         if state == STATE_UNAVAILABLE:
             return
         if (reading := _as_state(self._value, model.precision)) != state:
-            await case_context.simulation.set(model.entity_id, reading)
-        self._shown = case_context.get(model.entity_id)["state"]
+            await context.simulation.set(model.entity_id, reading)
+        self._reported = context.get(model.entity_id)["state"]
 
 
 def _as_state(value: Any, precision: int) -> str:

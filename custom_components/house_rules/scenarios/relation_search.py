@@ -1,4 +1,4 @@
-"""Looks for a follow-up that breaks a relation, and makes the pair small."""
+"""Searches for a follow-up case that breaks a relation, and shrinks the example."""
 
 from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,12 +14,14 @@ from .values import alike
 type Play = Callable[[Case], Awaitable[CaseResult]]
 
 #: How many smaller pairs are tried, at most.
-SHRINKS = 40
+MAX_SHRINKS = 40
 _NO_VERDICT = ("mistake", "error")
 
 
 @dataclass(frozen=True, slots=True)
 class _Pair:
+    """A case and one of its follow-ups, with the result of each."""
+
     case: Case
     first: CaseResult
     point: Hashable
@@ -27,15 +29,15 @@ class _Pair:
 
 
 class RelationSearch:
-    """Tries one relation of one case."""
+    """A search for a counterexample to one relation of one case."""
 
     def __init__(self, relation: Relation, play: Play, seed: int) -> None:
         self._relation, self._change = relation, relation.change
         self._play, self._seed = play, seed
 
     async def run(self, case: Case, outcome: CaseResult) -> Failure | None:
-        """Return how the relation fails, given what came of the case as written."""
-        # A follow-up may rightly get there another way, so it expects nothing.
+        """Return the relation's failure, if any. `outcome` is the original case's."""
+        # A follow-up may rightly take another path, so the expectations are dropped.
         excused = (
             f.details["policy"] for f in outcome.failures if f.kind == "violation"
         )
@@ -80,11 +82,11 @@ class RelationSearch:
             for case, point in self._smaller(pair):
                 if (key := (*map(id, case.steps), point)) in tried:
                     continue
-                if len(tried) >= SHRINKS:
+                if len(tried) >= MAX_SHRINKS:
                     return pair
                 tried.add(key)
                 first = pair.first if case is pair.case else await self._play(case)
-                # Without a step that the outcome rests on, it is another scenario.
+                # A step that the outcome depends on has to stay.
                 if first is not pair.first and (
                     first.failures or first.values != pair.first.values
                 ):
@@ -143,7 +145,7 @@ class RelationSearch:
     def _side(
         self, description: str, case: Case, outcome: CaseResult, written: Sequence[str]
     ) -> Fields:
-        """Return one of a pair. `written` is what the scenario calls the values."""
+        """Describe one case of a pair. `written` has the values' original names."""
         found = zip(written, case.observed, outcome.values, strict=False)
         same = self._relation.same
         values = {name: value for what, name, value in found if what in same}

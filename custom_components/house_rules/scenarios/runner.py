@@ -1,4 +1,4 @@
-"""Runs scenarios in a sandbox. This module is for the caller's process."""
+"""Runs scenarios in a sandbox. This module runs in the caller's process."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -8,36 +8,38 @@ from ..compiler.policies import PolicyConfig
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
-from ..sandbox.sandbox_process import Sandbox, WorkerEnded
+from ..sandbox.sandbox_process import Sandbox
+from ..worker.worker_process import WorkerEnded
 from .relation_search import RelationSearch
 from .scenario import Case, CaseResult, Failure
-from .selection import AutomationSelection, foreseen
+from .selection import AutomationSelection, known_stimuli
 from .suite import Scenario
 
 
 @dataclass(frozen=True, slots=True)
 class Pass:
-    """What is enough to know, later on, whether a scenario would pass again."""
+    """The record of a passed scenario, used to skip it until its inputs change."""
 
+    #: The stimuli of its cases, as `trigger_dependencies` defines them.
     news: frozenset[str]
     fingerprint: str
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Result:
-    """What came of a scenario and its follow-ups."""
+    """The result of a scenario and its follow-up cases."""
 
     scenario: Scenario
     failures: tuple[Failure, ...] = ()
     notes: tuple[str, ...] = ()
-    #: How many cases were played. None were if it was skipped.
+    #: The number of cases played, which is 0 if the scenario was skipped.
     cases: int = 0
     seconds: float = 0
     passed: Pass | None = None
 
 
 class Runner:
-    """Tests one home."""
+    """A runner of scenarios against one home."""
 
     def __init__(
         self,
@@ -46,10 +48,10 @@ class Runner:
         policy_config: PolicyConfig,
         seed: int = 0,
     ) -> None:
-        self._sandbox, self._policy_config, self._seed = sandbox, policy_config, seed
-        self._selection = AutomationSelection(
-            with_responses(home, policy_config.policies), policy_config.policies
-        )
+        self._sandbox, self._seed = sandbox, seed
+        self._policies, self._grace = policy_config.policies, policy_config.tuning.grace
+        home = with_responses(home, self._policies)
+        self._selection = AutomationSelection(home, self._policies)
 
     async def run(
         self,
@@ -60,11 +62,11 @@ class Runner:
         """Run a scenario, unless nothing since an `earlier` pass can affect it."""
         if earlier and earlier == self._pass(scenario, earlier.news):
             return Result(scenario=scenario, passed=earlier)
-        began, cases, news = time.monotonic(), 0, set[str]()
+        began, cases, stimuli = time.monotonic(), 0, set[str]()
 
         async def play(case: Case) -> CaseResult:
             nonlocal cases
-            outcome = await self._play(case, news)
+            outcome = await self._play(case, stimuli)
             played(cases := cases + 1)
             return outcome
 
@@ -79,31 +81,29 @@ class Runner:
             notes=outcome.notes,
             cases=cases,
             seconds=time.monotonic() - began,
-            passed=None if failures else self._pass(scenario, news),
+            passed=None if failures else self._pass(scenario, stimuli),
         )
 
-    async def _play(self, case: Case, news: set[str]) -> CaseResult:
-        """Play a case, and again if one that was left out would have heard its news."""
-        selection, policy_config = self._selection, self._policy_config
-        news |= foreseen(case)
-        cast = selection.cast(news)
+    async def _play(self, case: Case, stimuli: set[str]) -> CaseResult:
+        """Play a case, and again if it could have triggered an omitted automation."""
+        selection = self._selection
+        stimuli |= known_stimuli(case)
+        selected = selection.select(stimuli)
         while True:
-            arguments = selection.part(cast), case, policy_config.policies
+            arguments = selection.part(selected), case, self._policies, self._grace
             try:
-                outcome = await self._sandbox.run(
-                    job, *arguments, policy_config.tuning.grace
-                )
+                outcome = await self._sandbox.run(job, *arguments)
             except WorkerEnded as error:
                 message = f"The sandbox ended. {error}."
                 return CaseResult(failures=(Failure("error", message, case.location),))
-            news |= outcome.news
-            if cast == (cast := selection.cast(news)):
+            stimuli |= outcome.stimuli
+            if selected == (selected := selection.select(stimuli)):
                 return outcome
 
-    def _pass(self, scenario: Scenario, news: Collection[str]) -> Pass:
+    def _pass(self, scenario: Scenario, stimuli: Collection[str]) -> Pass:
         relations = scenario.relations and (scenario.relations, self._seed)
-        fingerprint = self._selection.fingerprint(news, scenario.case, relations)
-        return Pass(frozenset(news), fingerprint)
+        fingerprint = self._selection.fingerprint(stimuli, scenario.case, relations)
+        return Pass(frozenset(stimuli), fingerprint)
 
 
 async def job(

@@ -1,4 +1,4 @@
-"""A scenario, and what comes of playing it, as plain data."""
+"""A test case, its parts and its result, as plain data."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ type Fields = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Act:
-    """Something that happens to the home.
+    """Something that a scenario does to the home: a state change, action or event.
 
     | `kind`           | `subject`         | `data`                           |
     |------------------|-------------------|----------------------------------|
@@ -36,13 +36,13 @@ class Act:
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """Something that is so or not.
+    """One expectation in a scenario: a state, an action call or a condition.
 
     | `kind`      | `subject`        | `data`                       |
     |-------------|------------------|------------------------------|
     | `state`     | An entity        | Its `state` or attributes    |
     | `called`    | `notify.phone`   | Some of its target and data  |
-    | `condition` | How to call it   | Home Assistant's YAML        |
+    | `condition` | Its display name | Home Assistant's YAML        |
     """
 
     kind: Literal["state", "called", "condition"]
@@ -53,7 +53,7 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class ScenarioStep:
-    """An act or a check, so many seconds after the start."""
+    """One step of a scenario: an act or a check, `at` seconds after the start."""
 
     at: float
     what: Act | Check
@@ -62,7 +62,7 @@ class ScenarioStep:
 
 @dataclass(frozen=True, slots=True)
 class SensorModel:
-    """A sensor whose readings follow from the home. `physics` has the kinds."""
+    """The settings of a simulated sensor. `sensor_models` has the kinds."""
 
     kind: str
     entity_id: str
@@ -76,9 +76,9 @@ class SensorModel:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Case:
-    """One run: a scenario as it is written, or a follow-up of it.
+    """One test case: a scenario as it is written, or a follow-up made by a relation.
 
-    Its `repr` has all that decides the outcome, and no line numbers.
+    Its `repr` has everything that decides the outcome, and no line numbers.
     """
 
     location: Location | None = field(default=None, repr=False)
@@ -91,7 +91,7 @@ class Case:
     steps: tuple[ScenarioStep, ...] = ()
     #: The seconds until the last step and any delay after it are over.
     length: float = 0
-    #: The seconds that the home has from then on to settle. None ends it there.
+    #: The seconds that the home then has to settle. None ends the case at once.
     settle_within: float | None = SETTLE_WITHIN
     expect: tuple[Check, ...] = ()
     always: tuple[Check, ...] = ()
@@ -104,12 +104,12 @@ class Case:
 
     @property
     def acts(self) -> list[Act]:
-        """What happens, in order."""
+        """The steps that do something, in order."""
         return [step.what for step in self.steps if isinstance(step.what, Act)]
 
     @property
     def checks(self) -> list[Check]:
-        """Everything that is expected, whenever that is."""
+        """Every expectation, both in the steps and outside them."""
         timed = [step.what for step in self.steps if isinstance(step.what, Check)]
         return [*timed, *self.expect, *self.always, *self.never]
 
@@ -139,29 +139,29 @@ type FailureKind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """Why a scenario fails."""
+    """One reason why a scenario fails."""
 
     kind: FailureKind
     message: str
     location: Location | None
-    #: What led up to it.
+    #: The last few things that happened before it.
     story: tuple[Entry, ...] = ()
-    #: What a script would want to know. The keys depend on the kind.
+    #: Extra keys for the JSON report, which depend on the kind.
     details: Fields = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CaseResult:
-    """What came of one case."""
+    """The result of playing one case."""
 
     failures: tuple[Failure, ...] = ()
-    #: What fails nothing, and may explain a surprise.
+    #: Remarks that are not failures, but may explain an unexpected result.
     notes: tuple[str, ...] = ()
     #: The last values of what the case observes. Empty if the home never settled.
     values: tuple[Any, ...] = ()
-    #: When it ended, since its start.
+    #: The virtual time that it took.
     seconds: float = 0
-    #: All that an automation could have heard, as `hearing` spells it.
-    news: frozenset[str] = frozenset()
-    #: How it ended.
+    #: Everything that could have fired a trigger. See `trigger_dependencies`.
+    stimuli: frozenset[str] = frozenset()
+    #: The last few things that happened.
     story: tuple[Entry, ...] = ()

@@ -1,4 +1,4 @@
-"""The files that hold scenarios, in Home Assistant's dialect of YAML."""
+"""Finds and reads scenario files, which are in Home Assistant's dialect of YAML."""
 
 import logging
 from pathlib import Path
@@ -9,12 +9,12 @@ from ..logic.policy import Location
 from ..model.errors import ConfigError
 from ..model.repeated_keys import mapping_nodes
 
-#: It warns of a key that overrides one from `<<`, as it does of a true repeat.
+#: Silenced, since it takes a key that overrides one from `<<` for a duplicate.
 _LOADER_LOG = logging.getLogger("annotatedyaml")
 
 
 def scenario_files(path: Path) -> list[Path]:
-    """Return a file, or a folder's. A name that begins with `_` is for includes."""
+    """Return a file, or the YAML files in a folder, except `_*`, which are includes."""
     if not path.exists():
         raise ConfigError(f"There is no file or folder '{path}'")
     if not (path := path.resolve()).is_dir():
@@ -29,7 +29,7 @@ def scenario_files(path: Path) -> list[Path]:
 
 
 def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
-    """Return a file's YAML or raise a `ConfigError`. Add the `secrets` that it uses."""
+    """Return a file's YAML or raise a `ConfigError`. Add its secrets to `secrets`."""
     files, level = Files(home), _LOADER_LOG.level
 
     _LOADER_LOG.setLevel(logging.ERROR)
@@ -46,7 +46,7 @@ def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
 
 
 def _refuse_repeats(file: Path) -> None:
-    """YAML would keep only the second `expect`, and the first would never fail."""
+    """Refuse duplicate keys: of two `expect` keys, YAML would drop the first."""
     for mapping in mapping_nodes(file):
         keys = set()
         for key, _ in mapping.value:

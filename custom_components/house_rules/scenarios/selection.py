@@ -1,9 +1,9 @@
-"""Which automations a scenario needs, and so which edits can affect it.
+"""Selects the automations that a scenario needs, and so the edits that can affect it.
 
-An automation that hears none of a case's news never runs, so it can be left off the
-stage. That makes a large home quick, and is the test selection of Legunsen, Marinov
-and Roşu, *Evolution-Aware Monitoring-Oriented Programming*: a scenario need not run
-again while all that its news brings on stage is as it was.
+An automation that waits for none of a case's stimuli never runs, so it is left out.
+That makes a large home quick. It is also the test selection of Legunsen, Marinov and
+Roşu, *Evolution-Aware Monitoring-Oriented Programming*: a scenario need not run again
+while everything that its stimuli select is unchanged.
 """
 
 import json
@@ -19,97 +19,87 @@ from ..logic.policy import Policy
 from ..model.configuration import Configuration
 from ..model.inventory import Entity, Inventory
 from ..model.yaml_nodes import leaves
-from ..sandbox.missing_entities import furnished
+from ..sandbox.missing_entities import with_missing_entities
+from . import trigger_dependencies as deps
 from .scenario import Case
-from .trigger_dependencies import (
-    EVERYTHING,
-    OPENING,
-    ROUTINES,
-    likely_news,
-    minutes,
-    news_of_call,
-    roams,
-    triggers_of,
-    waits_for,
-    with_members,
-)
+from .trigger_dependencies import AT_START, EVERYTHING, ROUTINES, with_members
 
 _NEVER_RAN = {"last_triggered": None, "current": 0}
 
 
-def foreseen(case: Case) -> set[str]:
-    """Return the news that a case is sure to have."""
-    news = {*OPENING, *case.entities, *minutes(case.time, case.length)}
+def known_stimuli(case: Case) -> set[str]:
+    """Return the stimuli that a case is sure to produce."""
+    stimuli = {*AT_START, *case.entities, *deps.minutes(case.time, case.length)}
     for act in case.acts:
         if act.kind == "action":
-            news |= news_of_call(act.subject, act.data)
+            stimuli |= deps.call_stimuli(act.subject, act.data)
         else:
-            news.add(f"trigger {act.subject}" if act.kind == "trigger" else act.subject)
-    return news
+            prefix = "trigger " if act.kind == "trigger" else ""
+            stimuli.add(prefix + act.subject)
+    return stimuli
 
 
 class AutomationSelection:
-    """Cuts one home down, for any news."""
+    """A selector of the automations and scripts in a home that stimuli can start."""
 
     def __init__(self, home: Configuration, policies: Sequence[Policy]) -> None:
-        self._home = home = furnished(home)
-        self._policed = {
-            e for p in policies for e in p.elements(home.inventory.members)
-        }
+        self._home = home = with_missing_entities(home)
+        members_of = home.inventory.members
+        self._monitored = {e for p in policies for e in p.elements(members_of)}
 
-        #: What is likely to follow some news. A routine's id is the news of its run.
-        self._sequels: dict[str, set[str]] = defaultdict(set)
+        #: By stimulus, those likely to follow. A routine's id stands for its run.
+        self._successors: dict[str, set[str]] = defaultdict(set)
         for each in home.automations:
-            self._sequels[each.entity_id] |= {*likely_news(each.config, home)}
-            for trigger in triggers_of(each.config):
-                for news in waits_for(*trigger, home):
-                    self._sequels[news].add(each.entity_id)
+            self._successors[each.entity_id] |= deps.likely_stimuli(each.config, home)
+            for trigger in deps.triggers_of(each.config):
+                for stimulus in deps.waits_for(*trigger, home):
+                    self._successors[stimulus].add(each.entity_id)
         for key, config in home.scripts.items():
-            self._sequels[key] |= {*likely_news(config, home)}
+            self._successors[key] |= deps.likely_stimuli(config, home)
         for key, states in home.scenes.items():
-            self._sequels[key] |= with_members(states, home)
+            self._successors[key] |= with_members(states, home)
         for key, members in home.groups.items():
             for member in members:
-                self._sequels[member].add(key)
+                self._successors[member].add(key)
             inside = with_members(members, home)
-            self._sequels[key] |= {e for e in inside if e.startswith(ROUTINES)}
+            self._successors[key] |= {e for e in inside if e.startswith(ROUTINES)}
 
-        # One that is left out keeps an entity, with the state that it would have.
+        # An omitted routine keeps its entity, with the state that it would have.
         idle = dict.fromkeys(home.scripts, "off")
         idle |= {a.entity_id: "on" if a.enabled else "off" for a in home.automations}
-        self._understudies = {
+        self._idle_entities = {
             key: replace(entity, capabilities={"state": idle[key], **_NEVER_RAN})
             for key, entity in home.inventory.entities.items()
             if key in idle
         }
 
-    def cast(self, news: Collection[str]) -> frozenset[str]:
-        """Return the automations and scripts that some news is likely to lead to.
+    def select(self, stimuli: Collection[str]) -> frozenset[str]:
+        """Return the automations and scripts that some stimuli are likely to start.
 
-        Looking ahead only saves playing a case again with each one that turns up.
+        This is only a guess, which saves replaying a case for each one that turns up.
         """
-        if EVERYTHING in (reached := self._reach(news)):
-            return frozenset(self._understudies)
-        return frozenset(reached & self._understudies.keys())
+        if EVERYTHING in (reached := self._reach(stimuli)):
+            return frozenset(self._idle_entities)
+        return frozenset(reached & self._idle_entities.keys())
 
-    def _reach(self, news: Collection[str]) -> set[str]:
-        return {*reachable(news, lambda each: self._sequels.get(each, ()))}
+    def _reach(self, stimuli: Collection[str]) -> set[str]:
+        return {*reachable(stimuli, lambda each: self._successors.get(each, ()))}
 
-    def part(self, cast: Collection[str]) -> Configuration:
-        """Return the home with all its entities, and only some routines."""
-        home = self._home.with_routines(cast)
-        absent = {k: v for k, v in self._understudies.items() if k not in cast}
+    def part(self, selected: Collection[str]) -> Configuration:
+        """Return the home with all its entities, but only the selected routines."""
+        home = self._home.with_routines(selected)
+        absent = {k: v for k, v in self._idle_entities.items() if k not in selected}
         entities = {**home.inventory.entities, **absent}
         return replace(home, inventory=replace(home.inventory, entities=entities))
 
-    def fingerprint(self, news: Collection[str], case: Case, *more: object) -> str:
-        """Return a digest of all that can decide how cases with some news go."""
-        part = self.part(cast := self.cast(news))
+    def fingerprint(self, stimuli: Collection[str], case: Case, *more: object) -> str:
+        """Return a digest of everything that can affect cases with these stimuli."""
+        part = self.part(selected := self.select(stimuli))
         # A policy's templates need no braces.
         formulas = [f"{{{{ {leaf} }}}}" for _, leaf in leaves([*part.house_rules])]
         texts = [part.routines, formulas, _templates_in(case)]
-        near = {*cast, *self._reach(news), *mentions(texts), *self._policed}
-        sees_all = roams(texts)
+        near = {*selected, *self._reach(stimuli), *mentions(texts), *self._monitored}
+        sees_all = deps.uses_unnamed_entities(texts)
 
         def some[T](
             items: Mapping[str, T], inert: Callable[[str], bool]
@@ -119,9 +109,8 @@ class AutomationSelection:
 
         def is_inert(key: str) -> bool:
             """Return whether only its id can select an entity."""
-            return key in self._understudies or entities[key] == Entity(
-                id=key, name=key
-            )
+            bare = Entity(id=key, name=key)
+            return key in self._idle_entities or entities[key] == bare
 
         entities = part.inventory.entities
         inventory = replace(part.inventory, entities=some(entities, is_inert))

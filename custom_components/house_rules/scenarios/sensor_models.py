@@ -1,4 +1,4 @@
-"""The kinds of model: what each is told, and the reading that follows from it."""
+"""The kinds of sensor model: their options, and how each computes a reading."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -9,16 +9,10 @@ from homeassistant.core import valid_entity_id
 from homeassistant.helpers import config_validation as cv
 from probatio import All, Invalid, Range
 
+from ..compiler.policies import validation
 from ..compiler.policies.template_checks import check_template
 from ..compiler.policies.typed_values import duration
-from ..compiler.policies.validation import (
-    Validator,
-    as_written,
-    one_of,
-    one_or_more,
-    validated,
-    word,
-)
+from ..compiler.policies.validation import Validator, one_of, one_or_more, validated
 from ..logic.functions import number
 from ..model.errors import ConfigError, locate
 from .scenario import Fields, SensorModel
@@ -29,7 +23,7 @@ _DIRECTIONS = {"heating": 1, "cooling": -1, "heat": 1, "cool": -1}
 
 
 class ModelInputs(Protocol):
-    """What a model can see."""
+    """The states and templates that a sensor model can read."""
 
     def get(self, entity_id: str) -> Fields:
         """Return an entity's `state` and attributes."""
@@ -39,7 +33,7 @@ class ModelInputs(Protocol):
 
 
 class NoReading(Exception):
-    """An input has no value, so the sensor keeps its last."""
+    """An error for a model input that has no value. The sensor keeps its last one."""
 
 
 def _amount(raw: Any) -> float | str:
@@ -49,38 +43,38 @@ def _amount(raw: Any) -> float | str:
     return str(raw) if valid_entity_id(raw) else expression(raw)
 
 
-def _read(world: ModelInputs, amount: float | str) -> float:
+def _read(inputs: ModelInputs, amount: float | str) -> float:
     is_entity = isinstance(amount, str) and valid_entity_id(amount)
-    found = world.get(str(amount))["state"] if is_entity else world.render(amount)
+    found = inputs.get(str(amount))["state"] if is_entity else inputs.render(amount)
     if (value := number(found)) is None:
         raise NoReading(f"{amount} is '{found}', which is no number")
     return value
 
 
 def _illuminance(
-    world: ModelInputs, options: Fields, _last: Any, _seconds: float
+    inputs: ModelInputs, options: Fields, _last: Any, _seconds: float
 ) -> float:
     """The inverse-square law, summed over the lamps."""
-    total = _read(world, options.get("ambient", 0))
+    total = _read(inputs, options.get("ambient", 0))
     for lamp in options["lamps"]:
-        if (now := world.get(lamp["entity_id"]))["state"] == "on":
+        if (now := inputs.get(lamp["entity_id"]))["state"] == "on":
             brightness = number(now.get("brightness"))
             share = 1 if brightness is None else brightness / 255
-            if not (squared := _read(world, lamp.get("distance", 1)) ** 2):
+            if not (squared := _read(inputs, lamp.get("distance", 1)) ** 2):
                 raise NoReading(f"the distance to {lamp['entity_id']} is 0")
-            total += _read(world, lamp["intensity"]) * share / squared
+            total += _read(inputs, lamp["intensity"]) * share / squared
     return total
 
 
 def _temperature(
-    world: ModelInputs, options: Fields, last: Any, seconds: float
+    inputs: ModelInputs, options: Fields, last: Any, seconds: float
 ) -> float:
     """Newton's law of cooling, solved exactly for inputs that do not change."""
-    outside = _read(world, options["outside"])
+    outside = _read(inputs, options["outside"])
     if (inside := number(last)) is None:
         return outside
     gain = sum(
-        _read(world, heater["rate"]) * _output(world.get(heater["entity_id"]), inside)
+        _read(inputs, heater["rate"]) * _output(inputs.get(heater["entity_id"]), inside)
         for heater in options.get("heaters", ())
     )
     lag: float = options.get("time_constant", 10 * 3600)
@@ -105,29 +99,29 @@ def _output(heater: Fields, inside: float) -> int:
     return direction if target is None or (target - inside) * direction > 0 else 0
 
 
-def _template(world: ModelInputs, options: Fields, last: Any, seconds: float) -> Any:
-    return world.render(options["state"], previous=last, elapsed=seconds)
+def _template(inputs: ModelInputs, options: Fields, last: Any, seconds: float) -> Any:
+    return inputs.render(options["state"], previous=last, elapsed=seconds)
 
 
 def _source(raw: Any) -> str:
     if isinstance(raw, Mapping):
         raise Invalid("put quotes around a template that begins with {{")
-    check_template(text := str(word(raw)))
+    check_template(text := str(validation.word(raw)))
     return text if "{" in text else expression(raw)
 
 
 def _parts(
-    raw: Any, what: str, needs: Mapping[str, Validator], **may: Validator
+    raw: Any, what: str, required: Mapping[str, Validator], **optional: Validator
 ) -> dict[str, Any]:
-    parts = validated(raw, what, {**needs, **may})
-    if missing := needs.keys() - parts.keys():
+    parts = validated(raw, what, {**required, **optional})
+    if missing := required.keys() - parts.keys():
         raise ConfigError(f"{what.capitalize()} needs '{min(missing)}'", at=raw)
     return parts
 
 
 def _lamp(raw: Any) -> Fields:
-    needs = {"entity_id": cv.entity_id, "intensity": _amount}
-    return _parts(raw, "a lamp", needs, distance=_amount)
+    required = {"entity_id": cv.entity_id, "intensity": _amount}
+    return _parts(raw, "a lamp", required, distance=_amount)
 
 
 def _heater(raw: Any) -> Fields:
@@ -138,53 +132,58 @@ _PERIOD = All(duration, Range(min=0.1, msg="expected a tenth of a second or more
 
 
 @dataclass(frozen=True, slots=True)
-class Physics:
-    """A kind of model."""
+class ModelKind:
+    """A kind of sensor model: its formula, its defaults and its options."""
 
     #: The next value, given the options, the last value and the seconds since that.
     advance: Callable[[ModelInputs, Fields, Any, float], Any]
     every: float
     precision: int
-    needs: Mapping[str, Validator]
-    may: Mapping[str, Validator]
+    required: Mapping[str, Validator]
+    optional: Mapping[str, Validator]
 
 
-PHYSICS = {
-    "illuminance": Physics(
+MODEL_KINDS = {
+    "illuminance": ModelKind(
         _illuminance, 1, 4, {"lamps": one_or_more(_lamp)}, {"ambient": _amount}
     ),
-    "temperature": Physics(
+    "temperature": ModelKind(
         _temperature,
         60,
         1,
         {"outside": _amount},
         {"heaters": one_or_more(_heater), "time_constant": _PERIOD},
     ),
-    "template": Physics(_template, 1, 4, {"state": _source}, {}),
+    "template": ModelKind(_template, 1, 4, {"state": _source}, {}),
 }
 
 
 def parse_model(raw: Any) -> SensorModel:
     """Return a model, or raise a `ConfigError`."""
     if not isinstance(raw, Mapping) or "model" not in raw:
-        cause = f"A model needs 'model', which is one of {', '.join(PHYSICS)}"
+        cause = f"A model needs 'model', which is one of {', '.join(MODEL_KINDS)}"
         raise ConfigError(cause, at=raw)
     only_kind = {key: raw[key] for key in raw if key == "model"}
-    kind = validated(only_kind, "a model", {"model": one_of(*PHYSICS)})["model"]
-    physics = PHYSICS[kind]
+    kind = validated(only_kind, "a model", {"model": one_of(*MODEL_KINDS)})["model"]
+    model_kind = MODEL_KINDS[kind]
     parts = _parts(
         raw,
         f"this {kind} model",
-        {"model": as_written, "entity_id": cv.entity_id, **physics.needs},
+        {
+            "model": validation.as_written,
+            "entity_id": cv.entity_id,
+            **model_kind.required,
+        },
         every=_PERIOD,
         precision=All(int, Range(0, 9)),
-        **physics.may,
+        **model_kind.optional,
     )
+    options = {*model_kind.required, *model_kind.optional}
     return SensorModel(
         kind,
         parts["entity_id"],
-        parts.get("every", physics.every),
-        parts.get("precision", physics.precision),
-        {k: v for k, v in parts.items() if k in {*physics.needs, *physics.may}},
+        parts.get("every", model_kind.every),
+        parts.get("precision", model_kind.precision),
+        {key: value for key, value in parts.items() if key in options},
         locate(raw),
     )

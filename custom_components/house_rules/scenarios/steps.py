@@ -1,4 +1,4 @@
-"""A scenario's steps and expectations, from their YAML."""
+"""Parses a scenario's steps and expectations."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,15 +8,9 @@ from typing import Any
 from homeassistant.helpers import config_validation as cv
 from probatio import Invalid
 
+from ..compiler.policies import validation
 from ..compiler.policies.typed_values import condition_as_meant, duration
-from ..compiler.policies.validation import (
-    Validator,
-    as_written,
-    shown,
-    validated,
-    within,
-    word,
-)
+from ..compiler.policies.validation import Validator, as_written, validated, within
 from ..model.errors import ConfigError, closest, locate
 from ..model.inventory import Inventory
 from .scenario import Act, Check, ScenarioStep
@@ -27,9 +21,9 @@ LONGEST = 366 * 86400
 _TIMING: dict[str, Validator] = {
     "at": time_of_day,
     "delay": duration,
-    "alias": word,
+    "alias": validation.word,
 }
-_OF_A_CALL: dict[str, Validator] = {
+_CALL_KEYS: dict[str, Validator] = {
     "target": mapping,
     "data": mapping,
     "entity_id": cv.comp_entity_ids,
@@ -37,10 +31,10 @@ _OF_A_CALL: dict[str, Validator] = {
 #: The keys of each kind of step, by the key that introduces it.
 _FORMS: dict[str, dict[str, Validator]] = {
     "set": {"set": as_written},
-    "action": {"action": cv.service, **_OF_A_CALL},
-    "service": {"service": cv.service, **_OF_A_CALL},
-    "event": {"event": word, "event_data": mapping},
-    "trigger": {"trigger": word},
+    "action": {"action": cv.service, **_CALL_KEYS},
+    "service": {"service": cv.service, **_CALL_KEYS},
+    "event": {"event": validation.word, "event_data": mapping},
+    "trigger": {"trigger": validation.word},
     "expect": {"expect": as_written},
 }
 _CONDITIONS = ("condition", "and", "or", "not")
@@ -51,7 +45,7 @@ def parse_steps(
 ) -> tuple[tuple[ScenarioStep, ...], float]:
     """Return the steps, and the seconds that they take. `start` has a time zone."""
     if not isinstance(raw, list):
-        raise ConfigError(f"'steps' must be a list, not {shown(raw)}")
+        raise ConfigError(f"'steps' must be a list, not {validation.shown(raw)}")
     steps: list[ScenarioStep] = []
     seconds = 0.0
     for item in raw:
@@ -69,7 +63,7 @@ def parse_steps(
 def _step(raw: Any) -> tuple[str | None, dict[str, Any]]:
     written = raw if isinstance(raw, Mapping) else {}
     forms = [key for key in written if key in _FORMS]
-    if "trigger" in forms:  # It has any keys, as triggers do.
+    if "trigger" in forms:  # A trigger may have any other keys.
         keys = dict.fromkeys(written, as_written) | _FORMS["trigger"]
         return "trigger", validated(raw, "a step", keys | _TIMING)
     if len(forms) > 1:
@@ -138,13 +132,13 @@ def _checks(raw: Any, inventory: Inventory) -> Iterator[Check]:
         condition = {"condition": "template", "value_template": expression(raw)}
         yield Check("condition", " ".join(raw.split()), condition, place)
     elif not isinstance(raw, Mapping) or not raw:
-        raise ConfigError(f"An expectation cannot be {shown(raw or None)}")
+        raise ConfigError(f"An expectation cannot be {validation.shown(raw or None)}")
     elif any(key in raw for key in _CONDITIONS):
         condition = mapping(condition_as_meant(raw))
         name = raw.get("alias") or json.dumps(condition, ensure_ascii=False)
         yield Check("condition", str(name), condition, place)
     elif "called" in raw:
-        parts = validated(raw, "'called'", {"called": cv.service, **_OF_A_CALL})
+        parts = validated(raw, "'called'", {"called": cv.service, **_CALL_KEYS})
         yield Check("called", parts["called"], _call_data(parts), place)
     elif key := next((key for key in raw if "." not in str(key)), None):
         cause = f"'{key}' is no entity id, and does not begin an expectation"

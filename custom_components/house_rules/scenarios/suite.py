@@ -8,17 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..compiler.policies import validation
 from ..compiler.policies.typed_values import duration
-from ..compiler.policies.validation import (
-    Validator,
-    as_written,
-    ids,
-    one_of,
-    one_or_more,
-    validated,
-    within,
-    word,
-)
+from ..compiler.policies.validation import Validator, validated, within
 from ..logic.policy import Location
 from ..model.configuration import Configuration
 from ..model.errors import ConfigError, closest, locate
@@ -29,14 +21,14 @@ from .scenario import SETTLE_WITHIN, Case
 from .scenario_files import contents_of, scenario_files
 from .sensor_models import parse_model
 from .steps import parse_checks, parse_steps
-from .values import filled, mapping, moment, states
+from .values import date_and_time, filled, mapping, states
 
 _PACES = {pace.name: pace for pace in PACES}
 
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
-    """A case, and the relations that lead from it to others."""
+    """A named test: a case, and the relations that derive follow-up cases from it."""
 
     name: str
     location: Location = field(repr=False)
@@ -45,25 +37,25 @@ class Scenario:
 
 
 class Suite:
-    """The scenarios in a file or a folder, and what is wrong with the rest."""
+    """The scenarios read from a file or folder, and the errors in the invalid ones."""
 
     def __init__(
         self, path: Path, home: Configuration, zone: tzinfo, policies: Collection[str]
     ) -> None:
-        """`policies` are the ids of the home's."""
+        """`policies` has the ids of the home's policies."""
         self.scenarios: list[Scenario] = []
         self.mistakes: list[ConfigError] = []
         #: The names of the secrets that the scenarios use, by their text.
         self.secrets: dict[str, str] = {}
         self._home, self._zone, self._policies = home, zone, policies
         for file in scenario_files(path):
-            with self._noting(Location(str(file), 1)):
+            with self._collecting_errors(Location(str(file), 1)):
                 self._read(file)
         if not self.scenarios and not self.mistakes:
             raise ConfigError(f"There are no scenarios in '{path}'")
 
     def doubts(self) -> Iterator[ConfigError]:
-        """Yield a mistake for each entity that only the scenarios know of."""
+        """Yield a warning for each entity that a scenario names and the home lacks."""
         known = self._home.inventory.entities
         for scenario in self.scenarios:
             ours = {"sun.sun", *(model.entity_id for model in scenario.case.models)}
@@ -76,19 +68,19 @@ class Suite:
                     )
 
     @contextmanager
-    def _noting(self, *nodes: object) -> Iterator[None]:
+    def _collecting_errors(self, *nodes: object) -> Iterator[None]:
         try:
             with within(*nodes):
                 yield
-        except ConfigError as mistake:
-            self.mistakes.append(mistake)
+        except ConfigError as error:
+            self.mistakes.append(error)
 
     def _read(self, file: Path) -> None:
         contents = contents_of(file, Path(self._home.folder), self.secrets)
         top = Location(str(file), 1)
         names: set[str] = set()
         for raw in as_list(contents):
-            with self._noting(raw, contents, top):
+            with self._collecting_errors(raw, contents, top):
                 scenario = self._parse(raw, locate(raw) or top)
                 if scenario.name in names:
                     raise ConfigError(f"Another scenario is called '{scenario.name}'")
@@ -99,14 +91,14 @@ class Suite:
         inventory = self._home.inventory
         checks = partial(parse_checks, inventory=inventory)
         keys: dict[str, Validator] = {
-            "name": word,
-            "description": as_written,
-            "time": moment,
-            "devices": one_of(*_PACES),
+            "name": validation.word,
+            "description": validation.as_written,
+            "time": date_and_time,
+            "devices": validation.one_of(*_PACES),
             "variables": mapping,
             "start": partial(states, inventory=inventory),
-            "models": one_or_more(parse_model),
-            "steps": as_written,
+            "models": validation.one_or_more(parse_model),
+            "steps": validation.as_written,
             "settle": _settle,
             "expect": checks,
             "always": checks,
@@ -153,7 +145,7 @@ class Suite:
         return Scenario(str(parts["name"]), place, case, relations)
 
     def _policy_ids(self, raw: Any) -> tuple[str, ...]:
-        for name in (names := ids(raw)):
+        for name in (names := validation.ids(raw)):
             if name not in self._policies:
                 cause = f"There is no policy with the id '{name}'"
                 raise ConfigError(

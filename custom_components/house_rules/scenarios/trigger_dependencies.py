@@ -1,7 +1,7 @@
-"""What can set an automation off. When in doubt, anything can.
+"""Works out which stimuli can trigger an automation. When in doubt, any can.
 
-A piece of news is an entity that changed, a type of event, an action, a minute on
-the clock (`22:30`), or a kind of trigger that a scenario fires (`trigger webhook`).
+A stimulus is a string: the id of an entity that changed, an event type, an action, a
+minute (`22:30`), or a kind of trigger that a scenario fires (`trigger webhook`).
 """
 
 import re
@@ -17,12 +17,12 @@ from ..model.configuration import Configuration, Yaml
 from ..model.yaml_nodes import leaves, mappings
 from ..model.yaml_values import as_list, is_template, resolve_entity, split_ids
 
-#: Every case has this news, so a trigger that waits for it is never left out.
+#: Every case has this stimulus, so a trigger that waits for it is never left out.
 ALWAYS = "always"
-#: The news that automations or scripts were chosen by area, label or the like.
+#: The stimulus of an action that targets automations or scripts by area, label, etc.
 EVERYTHING = "everything"
-#: The news of any case. Most of it comes as the stage opens, before it can be noted.
-OPENING = frozenset(
+#: The stimuli of every case. Most occur during start-up, before recording begins.
+AT_START = frozenset(
     {ALWAYS, "*", "call_service", "component_loaded", "service_registered"}
     | {"entity_registry_updated", "state_changed", "scene_reloaded", "sun.sun"}
 )
@@ -49,7 +49,7 @@ _CLOCK = re.compile(r"\b(now|utcnow|today_at|relative_time|time_since|time_until
 
 
 def triggers_of(config: Yaml) -> Iterator[tuple[str, Yaml]]:
-    """Yield an automation's triggers, each after its kind."""
+    """Yield the kind and the YAML of each of an automation's triggers."""
     for trigger in section(config, "trigger"):
         if isinstance(trigger, dict) and "triggers" in trigger:
             yield from triggers_of(trigger)
@@ -58,29 +58,29 @@ def triggers_of(config: Yaml) -> Iterator[tuple[str, Yaml]]:
 
 
 def waits_for(kind: str, trigger: Yaml, home: Configuration) -> set[str]:
-    """Return the news without which a trigger cannot fire."""
-    news = set()
+    """Return the stimuli of which a trigger needs at least one in order to fire."""
+    stimuli = set()
     if kind in _FROM_OUTSIDE:
-        news = {f"trigger {kind}", _ALSO.get(kind, f"trigger {kind}")}
+        stimuli = {f"trigger {kind}", _ALSO.get(kind, f"trigger {kind}")}
     match kind, trigger:
         case "state" | "numeric_state" | "zone" | "device", {"entity_id": names}:
-            news |= _entities(names, home)
+            stimuli |= _entities(names, home)
         case "event", {"event_type": types} if not any(
             map(is_template, as_list(types))
         ):
-            news = {*map(str, as_list(types))}
+            stimuli = {*map(str, as_list(types))}
         case "time", {"at": times}:
             clocks = (dt_util.parse_time(str(each)) for each in as_list(times))
-            news = {f"{clock:%H:%M}" if clock else ALWAYS for clock in clocks}
+            stimuli = {f"{clock:%H:%M}" if clock else ALWAYS for clock in clocks}
         case "template", {"value_template": str(source)}:
-            if not roams(source) and not _CLOCK.search(source):
+            if not uses_unnamed_entities(source) and not _CLOCK.search(source):
                 read = ["".join(groups) for groups in _NAMED_READ.findall(source)]
-                news = _entities(read, home)
+                stimuli = _entities(read, home)
         case _, {"target": {"entity_id": names, **others}} if not others:
             # These look inside a group, which need not change when a member does.
             if (found := _entities(names, home)).isdisjoint(home.groups):
-                news = found
-    return news or {ALWAYS}
+                stimuli = found
+    return stimuli or {ALWAYS}
 
 
 def _entities(names: Any, home: Configuration) -> set[str]:
@@ -89,7 +89,7 @@ def _entities(names: Any, home: Configuration) -> set[str]:
     return {e if e and not e.startswith(ROUTINES) else ALWAYS for e in found}
 
 
-def roams(tree: Any) -> bool:
+def uses_unnamed_entities(tree: Any) -> bool:
     """Return whether YAML may read or set entities that it does not name."""
     for path, leaf in leaves(tree):
         if is_template(leaf) and _ANY_READ.search(_NAMED_READ.sub("", leaf)):
@@ -100,29 +100,29 @@ def roams(tree: Any) -> bool:
 
 
 def minutes(start: datetime, seconds: float) -> set[str]:
-    """Return the news of the clock during some time."""
+    """Return the stimulus of each minute in a span of time."""
     count, utc = min(int(seconds // 60) + 2, 2 * 1440), start.astimezone(UTC)
     times = (utc + timedelta(minutes=n) for n in range(count))
     return {f"{time.astimezone(start.tzinfo):%H:%M}" for time in times}
 
 
-def likely_news(config: Yaml, home: Configuration) -> Iterator[str]:
-    """Yield the news that a routine's steps plainly make, in any of its branches."""
-    for step in mappings(
-        [config.get(key) for key in ("actions", "action", "sequence")]
-    ):
-        if "condition" not in step and "trigger" not in step and "platform" not in step:
+def likely_stimuli(config: Yaml, home: Configuration) -> set[str]:
+    """Return the stimuli that an automation's or script's steps name in any branch."""
+    names: list[str] = []
+    for step in mappings([*map(config.get, ("actions", "action", "sequence"))]):
+        if step.keys().isdisjoint(("condition", "trigger", "platform")):
             for key in ("action", "service", "event", "scene", "entity_id"):
-                yield from with_members(split_ids(step.get(key)), home)
+                names += split_ids(step.get(key))
+    return with_members(names, home)
 
 
 def with_members(names: Iterable[str], home: Configuration) -> set[str]:
-    """Return some names, and all that is inside the groups among them."""
+    """Return some names, with the members of any groups among them, recursively."""
     return {*reachable(names, lambda name: home.groups.get(name, ()))}
 
 
-def news_of_call(action: str, data: Yaml) -> set[str]:
-    """Return an action and the entities that it is aimed at."""
+def call_stimuli(action: str, data: Yaml) -> set[str]:
+    """Return the stimuli of a call: its action and the entities that it targets."""
     targets = {name.lower() for name in split_ids(data.get("entity_id"))}
     is_vague = "all" in targets or any(
         f"{key}_id" in data for key in ("area", "device", "floor", "label")

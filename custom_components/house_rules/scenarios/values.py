@@ -1,4 +1,4 @@
-"""The values in a scenario, as people type them."""
+"""Validates the values in a scenario, fills in their templates, and compares them."""
 
 from collections.abc import Mapping
 from datetime import date, datetime, time
@@ -56,7 +56,7 @@ def finite(raw: Any) -> float:
 
 
 def states(raw: Any, inventory: Inventory) -> dict[str, Fields]:
-    """Accept states as a scene has them: by entity, one or a mapping."""
+    """Accept states as in a scene: for each entity, a state or a mapping."""
     if not isinstance(raw, Mapping):
         raise Invalid("expected entities, each with its state, as in a scene")
     found = {}
@@ -114,8 +114,8 @@ def time_of_day(raw: Any) -> time:
     return found
 
 
-def moment(raw: Any) -> datetime:
-    """Accept a time of day, a date, or both. What is left out is the usual one."""
+def date_and_time(raw: Any) -> datetime:
+    """Accept a time of day, a date, or both. `NOON` supplies what is left out."""
     if isinstance(raw, str):
         try:
             raw = dt_util.parse_date(raw) or dt_util.parse_datetime(raw) or raw

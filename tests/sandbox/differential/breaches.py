@@ -56,13 +56,19 @@ def breaches(
         stories: dict[tuple[str, ...], list[_Story]] = {(): blank}
         found: dict[frozenset[str], set[str | None]] = defaultdict(set)
         for size in range(1, len(facts) + 1):
-            for cast in permutations(suspects, size):
-                fewer = [found[some] for some in found if some < {*cast}]
+            for participants in permutations(suspects, size):
+                fewer = [found[some] for some in found if some < {*participants}]
                 if any(None in excuses for excuses in fewer):
                     continue
-                stories[cast] = _continued(stories[cast[:-1]], started[cast[-1]], facts)
-                for excuse in _proofs(outline, stories[cast], cast, facts):
-                    found[frozenset(cast)].add("fewer may do" if fewer else excuse)
+                stories[participants] = _continued(
+                    stories[participants[:-1]], started[participants[-1]], facts
+                )
+                for excuse in _proofs(
+                    outline, stories[participants], participants, facts
+                ):
+                    found[frozenset(participants)].add(
+                        "fewer may do" if fewer else excuse
+                    )
         for guilty, excuses in found.items():
             kind = "violation" if len(guilty) == 1 else "joint_violation"
             yield from (Fault(kind, tuple(sorted(guilty)), policy, e) for e in excuses)
@@ -88,7 +94,7 @@ def _may_harm(trials: Sequence[Trial], facts: Sequence[Fact]) -> bool:
 def _proofs(
     outline: Outline,
     stories: Sequence[_Story],
-    cast: Sequence[str],
+    participants: Sequence[str],
     facts: Sequence[Fact],
 ) -> Iterator[str | None]:
     """Yield an excuse, or None, for each way in which some runs break a policy.
@@ -98,7 +104,7 @@ def _proofs(
     alike: dict[tuple[Any, ...], list[_Story]] = defaultdict(list)
     for story in stories:
         authors = tuple(story.authors.get(fact.entity) for fact in facts)
-        if {author[0] for author in authors if author} == {*cast}:
+        if {author[0] for author in authors if author} == {*participants}:
             alike[story.ways, authors, story.excuse, None].append(story)
             alike[story.ways, authors, _WAITS, story.seconds].append(story)
     for (ways, authors, excuse, _), group in alike.items():
@@ -109,20 +115,27 @@ def _proofs(
             s.states[f.entity] for s in group for f in rest if not f.holds(s.states)
         }
         if not others:
-            meddled = _has_bystander(outline, [way[0] for way in ways], cast, facts)
+            meddled = _has_bystander(
+                outline, [way[0] for way in ways], participants, facts
+            )
             yield "a bystander runs first" if meddled else excuse
         elif others <= {"unavailable", "unknown"}:
             yield "implied, unless a state is lost"
 
 
 def _has_bystander(
-    outline: Outline, sources: Sequence[str], cast: Sequence[str], facts: Sequence[Fact]
+    outline: Outline,
+    sources: Sequence[str],
+    participants: Sequence[str],
+    facts: Sequence[Fact],
 ) -> bool:
     """Return whether the way to a later run may start another that sets a fact."""
     events = {*sources[1:]}
     events |= STRETCH_FROM.keys() if events & STRETCH_FROM.keys() else set()
     woken = {key for event in events for key in outline.listeners.get(event, ())}
-    return any(f.entity in outline.sets[key] for key in woken - {*cast} for f in facts)
+    return any(
+        f.entity in outline.sets[key] for key in woken - {*participants} for f in facts
+    )
 
 
 def _continued(

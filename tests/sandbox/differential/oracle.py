@@ -84,11 +84,15 @@ def _loops(trial: Trial) -> Iterator[Fault]:
     late = [] if trial.settled else trial.runs[len(trial.runs) // 2 :]
     links = {(run.parent.key, run.key) for run in late if run.parent}
     keys = sorted({key for key, _ in links})
-    casts = [c for n in range(len(keys)) for c in combinations(keys, n + 1)]
-    cycles = [cast for cast in casts if _is_cycle(cast, links)]
-    for cast in cycles:
-        inside = any({*cast} < {*other} for other in cycles)
-        yield Fault("loop", cast, "".join(keys), "part of a loop" if inside else None)
+    subsets = [c for n in range(len(keys)) for c in combinations(keys, n + 1)]
+    cycles = [
+        participants for participants in subsets if _is_cycle(participants, links)
+    ]
+    for participants in cycles:
+        inside = any({*participants} < {*other} for other in cycles)
+        yield Fault(
+            "loop", participants, "".join(keys), "part of a loop" if inside else None
+        )
 
 
 def _spinning(trials: Iterable[Trial]) -> set[str]:
@@ -99,11 +103,11 @@ def _spinning(trials: Iterable[Trial]) -> set[str]:
     return {key for trial in stuck for f in _loops(trial) for key in f.automations}
 
 
-def _is_cycle(cast: Sequence[str], links: set[tuple[str, str]]) -> bool:
-    paths = {link for link in links if {*link} <= {*cast}}
-    for middle in cast:
+def _is_cycle(participants: Sequence[str], links: set[tuple[str, str]]) -> bool:
+    paths = {link for link in links if {*link} <= {*participants}}
+    for middle in participants:
         paths |= {(a, d) for a, b in paths for c, d in paths if b == c == middle}
-    return len(paths) == len(cast) ** 2
+    return len(paths) == len(participants) ** 2
 
 
 def _overrides(trial: Trial) -> Iterator[Fault]:

@@ -1,4 +1,4 @@
-"""Runs a home from every starting state, with every outside event, on one stage.
+"""Runs a home from every starting state, with every outside event, in one simulation.
 
 A trial also stands for each starting state that differs only in what it never touched.
 """
@@ -102,13 +102,13 @@ class Trial:
 
 
 def lasting_simulation(home: Configuration) -> SimulatedHome:
-    """Return a stage that never halts by itself, and on which no sun moves."""
-    limits = Limits(chain=10**9, moments=10**9)
+    """Return a simulation that never halts by itself, and whose sun does not move."""
+    limits = Limits(chain=10**9, entries=10**9)
     return SimulatedHome(home, start={"sun.sun": "above_horizon"}, limits=limits)
 
 
 class Explorer:
-    """Resets a stage by switching its automations off, and on in some order."""
+    """Resets a simulation by switching its automations off, and on in some order."""
 
     def __init__(self, simulation: SimulatedHome, outline: Outline, look: Look) -> None:
         self._simulation, self._outline, self._look = simulation, outline, look
@@ -206,7 +206,7 @@ class Explorer:
         simulation, (source, state) = self._simulation, stimulus
         self.count += 1
         await self._reset(start, source)
-        first = len(simulation.timeline.moments)
+        first = len(simulation.timeline.entries)
         if state is not None:
             await self._report(source, state)
         elif source not in STRETCH_FROM:
@@ -219,15 +219,15 @@ class Explorer:
                 for name in filter(start.get, later):
                     await self._put(name.removeprefix(LATER), start[name])
         await asyncio.sleep(3000)
-        moments = simulation.timeline.moments[first:]
-        runs = [*self._runs(moments, first)]
+        entries = simulation.timeline.entries[first:]
+        runs = [*self._runs(entries, first)]
         outline, woken = self._outline, frozenset(self._woken)
         touched.update(*(outline.reads[key] for key in woken))
         touched.update(*(outline.reads[line] for run in runs for line in run.lines))
         written = {write.entity for run in runs for write in run.writes}
-        for stirred in (source, *written, *(moment.subject for moment in moments)):
-            for key in {*outline.listeners.get(stirred, ())} & {*start[ORDER]}:
-                touched |= {stirred, f"automation.{key}"}
+        for subject in (source, *written, *(entry.subject for entry in entries)):
+            for key in {*outline.listeners.get(subject, ())} & {*start[ORDER]}:
+                touched |= {subject, f"automation.{key}"}
         given = {name: start[name] for name in start if name in touched}
         return Trial(
             stimulus, given, runs, not self._halted, woken, frozenset(self._fired)
@@ -287,39 +287,40 @@ class Explorer:
     def _on_run(self, event: Event) -> None:
         self._started.append(event.data["entity_id"])
         again, endless = self._look.endless_again, self._look.endless
-        count, cast = len(self._started), frozenset(self._started[-again // 2 :])
+        count = len(self._started)
+        participants = frozenset(self._started[-again // 2 :])
         if count >= endless:
-            self._endless.add(cast)
+            self._endless.add(participants)
         if len(self._order) == 1:
             self._halted = count > 2  # Only the first run is of interest.
-        elif count >= again and cast in self._endless:
+        elif count >= again and participants in self._endless:
             self._halted = True
 
-    def _runs(self, moments: Sequence[TimelineEntry], first: int) -> Iterator[Run]:
+    def _runs(self, entries: Sequence[TimelineEntry], first: int) -> Iterator[Run]:
         runs: dict[int | None, Run] = {}
-        for index, moment in enumerate(moments, first):
-            second, run = round(moment.seconds), runs.get(moment.cause)
-            if moment.kind == "run":
-                runs[index] = Run(moment.subject, second, run, moment.data["trigger"])
+        for index, entry in enumerate(entries, first):
+            second, run = round(entry.seconds), runs.get(entry.cause)
+            if entry.kind == "run":
+                runs[index] = Run(entry.subject, second, run, entry.data["trigger"])
                 yield runs[index]
-            elif run and moment.subject == MARK:
-                run.lines.append(moment.data["line"])
+            elif run and entry.subject == MARK:
+                run.lines.append(entry.data["line"])
                 run.seconds[second] = None
-                run.trigger = moment.data.get("trigger", run.trigger)
-                run.saw = str(moment.data["saw"]) if "saw" in moment.data else run.saw
+                run.trigger = entry.data.get("trigger", run.trigger)
+                run.saw = str(entry.data["saw"]) if "saw" in entry.data else run.saw
             elif run:
                 run.writes += (
                     Write(index, second, run.lines[-1], entity, state)
-                    for entity, state in self._written(moment).items()
+                    for entity, state in self._written(entry).items()
                 )
 
-    def _written(self, moment: TimelineEntry) -> States:
-        """Return what a moment sets. Two actions leave no trace of an equal state."""
-        if moment.kind == "state" and moment.subject in STATES:
-            return {moment.subject: moment.data["state"]}
-        if moment.subject == "scene.turn_on":
-            scene = self._simulation.home.scenes[moment.data["entity_id"][0]]
+    def _written(self, entry: TimelineEntry) -> States:
+        """Return what an entry sets. Two actions leave no trace of an equal state."""
+        if entry.kind == "state" and entry.subject in STATES:
+            return {entry.subject: entry.data["state"]}
+        if entry.subject == "scene.turn_on":
+            scene = self._simulation.home.scenes[entry.data["entity_id"][0]]
             return {entity: str(wanted["state"]) for entity, wanted in scene.items()}
-        if moment.subject.startswith("automation.turn_"):
-            return {moment.data["entity_id"][0]: moment.subject.rpartition("_")[2]}
+        if entry.subject.startswith("automation.turn_"):
+            return {entry.data["entity_id"][0]: entry.subject.rpartition("_")[2]}
         return {}

@@ -1,6 +1,7 @@
 """Replays a finding's witness in the sandbox, to see whether the fault shows.
 
-This module is for the caller's process. The others here are for the sandbox's.
+This module runs in the caller's process. The others run in the sandbox's: `trial`
+decides, `witness_replay` plays the events, and `fault_detectors` reads the timeline.
 """
 
 from collections.abc import Sequence
@@ -8,18 +9,19 @@ from collections.abc import Sequence
 from ...analysis.report.findings import Finding, Trial
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
-from ..sandbox_process import Sandbox, WorkerEnded, WorkerFailed
+from ...worker.worker_process import WorkerEnded, WorkerFailed
+from ..sandbox_process import Sandbox
 
 
 def can_replay(finding: Finding) -> bool:
-    """Return whether a finding's witness is something that happens."""
+    """Return whether a finding's witness has outside events to replay."""
     return any(event.type == "outside" for event in finding.witness.events)
 
 
 async def confirm(
     sandbox: Sandbox, home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
-    """Return what comes of a finding's witness. Its text may quote secrets."""
+    """Replay a finding's witness, and return the result, which may quote secrets."""
     if not can_replay(finding):
         return not_tried("a finding of this kind has no events to replay")
     try:
@@ -29,13 +31,13 @@ async def confirm(
 
 
 def not_tried(reason: str) -> Trial:
-    """Return the trial of a witness that could not be staged."""
+    """Return the result for a witness that could not be replayed."""
     return Trial(outcome="not_tried", verdict=f"It could not be tried: {reason}.")
 
 
 async def _job(
     home: Configuration, finding: Finding, policies: Sequence[Policy]
 ) -> Trial:
-    from .trial import hear  # noqa: PLC0415 - it imports much of Home Assistant
+    from .trial import run_trial  # noqa: PLC0415 - it imports much of Home Assistant
 
-    return await hear(home, finding, policies)
+    return await run_trial(home, finding, policies)

@@ -1,4 +1,4 @@
-"""Finds a moment, and if need be a place, for the clock's readings in a witness."""
+"""Finds a date, a time and if need be a position that fit a witness's clock."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model.configuration import Site
 from ...model.site_calendar import calendar_at
-from ..zone_positions import placed
+from ..zone_positions import with_position
 
 type Readings = Mapping[str, Any]
 
@@ -23,7 +23,10 @@ _SUN = ("sunrise", "sunset")
 
 
 class ClockSolver:
-    """The calendar of a home. One with no position is put where the witness needs."""
+    """A search for the date and time at which a witness's clock readings hold.
+
+    If the home has no position, it also picks one that fits the sunrise and sunset.
+    """
 
     def __init__(self, site: Site, zone: tzinfo, readings: Readings) -> None:
         """`readings` are those of the witness's first event."""
@@ -31,7 +34,7 @@ class ClockSolver:
         self._sun = {unit: readings[unit] for unit in _SUN if readings.get(unit)}
         first = date(int(readings["year"]), 1, 1) if "year" in readings else FIRST_DAY
         days = [*_days(first, readings)] or [first]
-        self.site = placed(site, self._at(days[0], 0))
+        self.site = with_position(site, self._at(days[0], 0))
         if self._sun and self.site != site:
             self.site = self._fitted(days[0])
         elif self._sun:
@@ -42,7 +45,7 @@ class ClockSolver:
     def moment(
         self, readings: Readings, not_before: datetime | None = None
     ) -> datetime:
-        """Return the first moment that has some readings."""
+        """Return the first date and time that fit some readings."""
         seconds = readings.get("time")
         if seconds is None:
             seconds = readings.get("hour", 12) * 3600 + readings.get("minute", 0) * 60
@@ -58,7 +61,7 @@ class ClockSolver:
         return calendar.read(unit, self._at(day, 12 * 3600).timestamp())[0]
 
     def unmet(self) -> str | None:
-        """Return the event of the sun that is never when the witness has it, if any."""
+        """Return "sunrise" or "sunset" if no day here has it at the witness's time."""
         off = (u for u, at in self._sun.items() if self._gap(u, at, self.day) > 2)
         return next(off, None)
 
@@ -76,7 +79,7 @@ class ClockSolver:
         return sum(wrong), sum(self._gap(unit, at, day) for unit, at in wanted)
 
     def _fitted(self, day: date) -> Site:
-        # A second early, since what a witness has at sunset has to come after it.
+        # A second early, so that an event that a witness has at sunset comes after it.
         rise = self._sun.get("sunrise", 6 * 3600) - 1
         fall = self._sun.get("sunset", 18 * 3600) - 1
         # Days lengthen northwards from March to September, and otherwise southwards.
@@ -97,7 +100,7 @@ class ClockSolver:
 
 
 def _days(first: date, readings: Readings) -> Iterator[date]:
-    """Yield the days that have some readings, for a year from the first that does."""
+    """Yield the days that fit some readings, for a year from the first that does."""
     wanted = [(read, readings[u]) for u, read in _DATE_PARTS.items() if u in readings]
     left = 366
     for offset in range(28 * 366):  # After that, the calendar repeats.

@@ -1,18 +1,19 @@
-"""Whether a timeline shows a finding's fault. A new kind is a new row in `JUDGES`."""
+"""Looks for a finding's fault in a timeline. `DETECTORS` has a row for each kind."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 
 from ...analysis.report.findings import Finding
 from ..timeline import Timeline, TimelineEntry
-from .initial_states import staged
+from .initial_states import to_states
 from .witness_replay import ReplayAttempt
 
-type Judge = Callable[[Finding, ReplayAttempt], TimelineEntry | None]
-"""Returns the moment at which the fault is plain to see, if there is one."""
+type Detector = Callable[[Finding, ReplayAttempt], TimelineEntry | None]
+"""Returns the timeline entry that shows the fault, if there is one."""
 
-#: The seconds within which slow devices have done what is done "at once".
+#: Writes within so many seconds count as simultaneous, to allow for slow devices.
 AT_ONCE = 10
 
 
@@ -23,22 +24,22 @@ def _run_of(timeline: Timeline, write: TimelineEntry) -> TimelineEntry:
 def _clashes(
     finding: Finding, timeline: Timeline
 ) -> Iterator[tuple[TimelineEntry, TimelineEntry]]:
-    """Yield each write of the finding's automations that undoes an earlier one."""
-    foretold: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
+    """Yield pairs of writes by the finding's automations: one, and its undoing."""
+    predicted: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
     for event in finding.witness.events:
-        for entity_id, fields in staged(event.states).items():
+        for entity_id, fields in to_states(event.states).items():
             if event.type == "run":
-                foretold[event.automation, entity_id].update(fields)
-    entities = {*finding.entities} or {entity_id for _, entity_id in foretold}
+                predicted[event.automation, entity_id].update(fields)
+    entities = {*finding.entities} or {entity_id for _, entity_id in predicted}
 
     def fields_of(write: TimelineEntry) -> set[str]:
-        """Return what a write sets, which may be to what it was already."""
-        return foretold[timeline.author(write), write.subject].union(write.changed)
+        """Return the fields that a write sets, even if their values stay the same."""
+        return predicted[timeline.author(write), write.subject].union(write.changed)
 
     writes = [
-        moment
-        for moment in timeline.of_kind("state")
-        if moment.subject in entities and timeline.author(moment) in finding.automations
+        entry
+        for entry in timeline.of_kind("state")
+        if entry.subject in entities and timeline.author(entry) in finding.automations
     ]
     for old, new in combinations(writes, 2):
         if old.subject == new.subject and any(
@@ -48,8 +49,8 @@ def _clashes(
             yield old, new
 
 
-def _race(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
-    timeline = take.timeline
+def _race(finding: Finding, attempt: ReplayAttempt) -> TimelineEntry | None:
+    timeline = attempt.timeline
     for old, new in _clashes(finding, timeline):
         one, other = _run_of(timeline, old), _run_of(timeline, new)
         if (
@@ -63,12 +64,12 @@ def _race(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
 
 
 def _origin(timeline: Timeline, run: TimelineEntry) -> int | None:
-    """Return the run that set another off. The clock and the outside are all one."""
+    """Return the run that triggered a run. None is the clock or an outside event."""
     return run.cause if timeline.author(run) else None
 
 
-def _override(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
-    timeline = take.timeline
+def _override(finding: Finding, attempt: ReplayAttempt) -> TimelineEntry | None:
+    timeline = attempt.timeline
     for old, new in () if timeline.halted else _clashes(finding, timeline):
         first, last = _run_of(timeline, old), _run_of(timeline, new)
         if (
@@ -80,8 +81,8 @@ def _override(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
     return None
 
 
-def _stale_write(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
-    timeline = take.timeline
+def _stale_write(finding: Finding, attempt: ReplayAttempt) -> TimelineEntry | None:
+    timeline = attempt.timeline
     for old, new in _clashes(finding, timeline):
         newer, late = _run_of(timeline, old), _run_of(timeline, new)
         began_first = (new.cause or 0) < (old.cause or 0)
@@ -90,53 +91,53 @@ def _stale_write(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
     return None
 
 
-def _loop(finding: Finding, take: ReplayAttempt) -> TimelineEntry | None:
-    timeline = take.timeline
+def _loop(finding: Finding, attempt: ReplayAttempt) -> TimelineEntry | None:
+    timeline = attempt.timeline
     if timeline.halted and {*finding.automations} <= {*timeline.cycle}:
-        return timeline.moments[-1]
+        return timeline.entries[-1]
     return None
 
 
 def _episodes(timeline: Timeline, policy: str) -> Iterator[tuple[int, int | None]]:
-    """Yield where each episode starts and ends, bar those open from the first."""
-    moments, begun = timeline.moments, False
-    for index, moment in enumerate(moments):
-        begun |= moment.kind != "broken"
-        if moment.kind == "broken" and moment.subject == policy and begun:
+    """Yield each episode's start and end index, except those open from the outset."""
+    entries, begun = timeline.entries, False
+    for index, entry in enumerate(entries):
+        begun |= entry.kind != "broken"
+        if entry.kind == "broken" and entry.subject == policy and begun:
             ends = (
                 later
-                for later, end in enumerate(moments[index:], index)
+                for later, end in enumerate(entries[index:], index)
                 if (end.kind, end.subject) == ("mended", policy)
-                and end.data["binding"] == moment.data["binding"]
+                and end.data["binding"] == entry.data["binding"]
             )
             yield index, next(ends, None)
 
 
-def _breach(
-    finding: Finding, take: ReplayAttempt, *, for_good: bool = False
+def _violation(
+    finding: Finding, attempt: ReplayAttempt, *, lasting: bool = False
 ) -> TimelineEntry | None:
-    timeline, moments = take.timeline, take.timeline.moments
-    culprits = [e.automation for e in finding.witness.events if e.type == "run"]
-    between_two_steps = 0.05 + 3 * (take.pace.takes + take.pace.lag)
+    timeline, entries = attempt.timeline, attempt.timeline.entries
+    expected = [e.automation for e in finding.witness.events if e.type == "run"]
+    between_two_steps = 0.05 + 3 * (attempt.pace.takes + attempt.pace.lag)
     for start, end in _episodes(timeline, finding.policies[0]):
-        writers = {timeline.author(m) for m in moments[:end] if m.kind == "state"}
-        if not writers.issuperset(culprits):
+        writers = {timeline.author(e) for e in entries[:end] if e.kind == "state"}
+        if not writers.issuperset(expected):
             continue
         if end is None:
-            return moments[start]
-        by_itself = timeline.author(moments[end]) == culprits[-1]
-        brief = moments[end].seconds - moments[start].seconds < between_two_steps
-        if not for_good and not (by_itself and brief):
-            return moments[start]
+            return entries[start]
+        by_itself = timeline.author(entries[end]) == expected[-1]
+        brief = entries[end].seconds - entries[start].seconds < between_two_steps
+        if not lasting and not (by_itself and brief):
+            return entries[start]
     return None
 
 
-JUDGES: dict[str, Judge] = {
-    "joint_violation": _breach,
+DETECTORS: dict[str, Detector] = {
+    "joint_violation": _violation,
     "loop": _loop,
     "override": _override,
     "race": _race,
     "stale_write": _stale_write,
-    "unguarded": lambda finding, take: _breach(finding, take, for_good=True),
-    "violation": _breach,
+    "unguarded": partial(_violation, lasting=True),
+    "violation": _violation,
 }

@@ -1,4 +1,4 @@
-"""Brings about a witness's outside events on a stage. A new source is a new row."""
+"""Fires a witness's outside events. `SOURCES` has a row for each kind of source."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -12,12 +12,12 @@ from ...model.configuration import Yaml
 from ...model.yaml_values import as_list, lift_options, parse_duration
 from ..simulated_home import SimulatedHome
 
-type Cue = Callable[[SimulatedHome, str, dict[str, Any]], object]
-"""Given what follows the colon in a source, and the event's data."""
+type Fire = Callable[[SimulatedHome, str, dict[str, Any]], object]
+"""Fires an event, given the part of its source after the colon, and its data."""
 
 
 def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
-    """Return data whose keys have dots as mappings inside each other."""
+    """Turn dotted keys into nested mappings: `{"a.b": 1}` into `{"a": {"b": 1}}`."""
     tree: dict[str, Any] = {}
     for path, value in sorted(flat.items()):
         *outer, last = path.split(".")
@@ -40,23 +40,19 @@ def _event(simulation: SimulatedHome, name: str, data: dict[str, Any]) -> None:
             keys = {"tag_id", "device_id"} & trigger.keys()
             return all(str(data.get(k)) in map(str, as_list(trigger[k])) for k in keys)
 
-        _stand_in(simulation, "tag", scanned, {"event": {"data": data}})
+        _trigger(simulation, "tag", scanned, {"event": {"data": data}})
 
 
 def _core(simulation: SimulatedHome, name: str, _data: dict[str, Any]) -> None:
     if name == "start":
         simulation.restart()
     else:
-        _stand_in(simulation, "homeassistant", bool, {"event": name})
-
-
-def _message(data: dict[str, Any]) -> Any:
-    return data.get("json", data.get("text", ""))
+        _trigger(simulation, "homeassistant", bool, {"event": name})
 
 
 def _mqtt(simulation: SimulatedHome, pattern: str, data: dict[str, Any]) -> None:
     topic = data.get("topic") or pattern.replace("+", "any").replace("#", "any")
-    simulation.publish(topic, _message(data))
+    simulation.publish(topic, data.get("json", data.get("text", "")))
 
 
 def _device(simulation: SimulatedHome, device_id: str, data: dict[str, Any]) -> None:
@@ -66,12 +62,11 @@ def _device(simulation: SimulatedHome, device_id: str, data: dict[str, Any]) -> 
         "payload": data.get("text"),
         "payload_json": data.get("json"),
     }
-    _stand_in(
-        simulation,
-        "device",
-        lambda trigger: all(str(trigger.get(k)) == str(v) for k, v in press.items()),
-        variables,
-    )
+
+    def is_pressed(trigger: Yaml) -> bool:
+        return all(str(trigger.get(k)) == str(v) for k, v in press.items())
+
+    _trigger(simulation, "device", is_pressed, variables)
 
 
 def _webhook(simulation: SimulatedHome, digest: str, data: dict[str, Any]) -> None:
@@ -79,17 +74,15 @@ def _webhook(simulation: SimulatedHome, digest: str, data: dict[str, Any]) -> No
         name = str(trigger.get("webhook_id"))
         return sha256(name.encode()).hexdigest().startswith(digest)
 
-    _stand_in(simulation, "webhook", is_called, {"query": {}, **data})
+    _trigger(simulation, "webhook", is_called, {"query": {}, **data})
 
 
 def _sentence(simulation: SimulatedHome, text: str, data: dict[str, Any]) -> None:
+    def is_said(trigger: Yaml) -> bool:
+        return text in as_list(trigger.get("command"))
+
     variables = {"sentence": text, "slots": {}, **data}
-    _stand_in(
-        simulation,
-        "conversation",
-        lambda t: text in as_list(t.get("command")),
-        variables,
-    )
+    _trigger(simulation, "conversation", is_said, variables)
 
 
 def _calendar(simulation: SimulatedHome, name: str, data: dict[str, Any]) -> None:
@@ -105,10 +98,10 @@ def _calendar(simulation: SimulatedHome, name: str, data: dict[str, Any]) -> Non
         watched = found.referenced | found.indirectly_referenced
         return entity_id in watched and (ends, offset) == (edge == "end", shifted)
 
-    _stand_in(simulation, "calendar", is_due, {"event": edge, "calendar_event": data})
+    _trigger(simulation, "calendar", is_due, {"event": edge, "calendar_event": data})
 
 
-def _stand_in(
+def _trigger(
     simulation: SimulatedHome,
     platform: str,
     fires: Callable[[Yaml], bool],
@@ -121,8 +114,8 @@ def _stand_in(
     simulation.trigger(platform, match)
 
 
-#: By what comes before the colon. Entities and the clock need none.
-CUES: dict[str, Cue] = {
+#: By the part of a source before the colon. Entities and the clock need no row.
+SOURCES: dict[str, Fire] = {
     "calendar": _calendar,
     "device": _device,
     "event": _event,
@@ -133,8 +126,8 @@ CUES: dict[str, Cue] = {
 }
 
 
-def give(simulation: SimulatedHome, event: Event) -> None:
-    """Fire an event, if its source is one of the `CUES`."""
+def fire_event(simulation: SimulatedHome, event: Event) -> None:
+    """Fire an event, if its source is one of the `SOURCES`."""
     kind, colon, name = (event.source or "").partition(":")
-    if colon and kind in CUES:
-        CUES[kind](simulation, name, nested(event.data))
+    if colon and kind in SOURCES:
+        SOURCES[kind](simulation, name, nested(event.data))

@@ -1,7 +1,8 @@
 """Metamorphic relations: changes to a case that should not change its outcome.
 
 After Tse, Yau, Chan, Lu and Chen, *Testing Context-Sensitive Middleware-Based
-Software Applications*. A new kind is a `Change` in a file here, and a row below.
+Software Applications*. A changed case is called a follow-up. To add a kind of
+relation, write a `Change` in a file here, and add a row to `_KINDS`.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,14 +12,9 @@ from typing import Any
 from homeassistant.core import valid_entity_id
 from probatio import All, Range
 
+from ...compiler.policies import validation
 from ...compiler.policies.typed_values import duration
-from ...compiler.policies.validation import (
-    Validator,
-    as_written,
-    one_or_more,
-    validated,
-    within,
-)
+from ...compiler.policies.validation import Validator, validated, within
 from ...logic.policy import Location
 from ...model.errors import ConfigError, closest, locate
 from ...model.inventory import Inventory
@@ -28,14 +24,14 @@ from .change import Change
 from .dropout import Dropout
 from .reorder import Reorder
 from .swap import Swap
-from .vary import Time, Vary
+from .vary import StartTime, Vary
 
 CASES = 20
 
 #: By the key that introduces it: a kind of change, and the keys that go with it.
 _KINDS: dict[str, tuple[Callable[..., Change[Any]], dict[str, Validator]]] = {
     "vary": (Vary.parse, {"where": expression}),
-    "time": (Time.parse, {}),
+    "time": (StartTime.parse, {}),
     "swap": (Swap.parse, {}),
     "reorder": (Reorder.parse, {}),
     "dropout": (Dropout.parse, {"for": All(duration, Range(1, 86400))}),
@@ -44,11 +40,11 @@ _KINDS: dict[str, tuple[Callable[..., Change[Any]], dict[str, Validator]]] = {
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """Whichever way a case is changed, some values end up the same."""
+    """A requirement that some values end up the same when a case is changed."""
 
     kind: str
     change: Change[Any]
-    #: Entities and templates.
+    #: The entities and templates to compare.
     same: tuple[str, ...]
     tolerance: float
     #: How many follow-ups to try.
@@ -68,8 +64,8 @@ def parse_relation(raw: Any, case: Case, inventory: Inventory) -> Relation:
             )
         parse, own = _KINDS[kind := kinds[0]]
         keys: dict[str, Validator] = {
-            kind: as_written,
-            "same": one_or_more(_observed),
+            kind: validation.as_written,
+            "same": validation.one_or_more(_observed),
             "tolerance": All(finite, Range(min=0)),
             "cases": All(int, Range(1, 10_000)),
             **own,

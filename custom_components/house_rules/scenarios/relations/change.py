@@ -1,4 +1,4 @@
-"""What every kind of relation provides."""
+"""The interface that every kind of relation implements."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from random import Random
@@ -11,16 +11,19 @@ DRAWS = 20_000
 
 
 class Change[Point: Hashable](Protocol):
-    """A family of follow-up cases. A point in it still applies if steps are removed."""
+    """A way to derive follow-up cases from a case. Each `Point` identifies one.
+
+    A point must still apply after steps have been removed from the case.
+    """
 
     def points(self, case: Case, ended: float, random: Random) -> Iterator[Point]:
-        """Yield the most telling first. The case took `ended` seconds to settle."""
+        """Yield points, the likeliest to fail first. The case took `ended` seconds."""
 
     def smaller(self, point: Point) -> Iterable[Point]:
-        """Return points that are nearer to the case, the nearest first."""
+        """Return points that change the case less, the smallest change first."""
 
     def apply(self, case: Case, point: Point) -> Case:
-        """Return a follow-up."""
+        """Return the follow-up at a point."""
 
     def describe(self, case: Case, point: Point) -> tuple[str, str]:
-        """Return how the case and the follow-up differ, such as "with x 1"."""
+        """Return a phrase for the case and one for the follow-up, like "with x = 1"."""

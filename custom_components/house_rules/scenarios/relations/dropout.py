@@ -1,4 +1,4 @@
-"""The same outcome after a sensor drops out and returns."""
+"""The `dropout` relation: the same outcome after a sensor is briefly unavailable."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ _MARGIN = 1
 
 
 class Outage(NamedTuple):
-    """An entity is unavailable, from so many seconds after the start."""
+    """A period in which an entity is unavailable, from `at` seconds after the start."""
 
     entity_id: str
     at: float
@@ -31,7 +31,7 @@ class Outage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Dropout:
-    """Makes an entity unavailable between two steps, so that none of them is lost."""
+    """A change to a case that makes an entity unavailable between two steps."""
 
     entity_ids: tuple[str, ...]
     longest: float
@@ -51,14 +51,14 @@ class Dropout:
         return self
 
     def _gaps(self, case: Case, ended: float) -> list[tuple[float, float]]:
-        """Return the times between acts. The last may go on until all has settled."""
+        """Return the periods between acts. The last extends past the settling."""
         times = [step.at for step in case.steps if isinstance(step.what, Act)]
         more = 0 if case.settle_within is None else self.longest + 2 * _MARGIN
         ends = pairwise([0, *times, max(case.length, round(ended)) + more])
         return [(a + _MARGIN, b - _MARGIN) for a, b in ends if b - a > 2 * _MARGIN]
 
     def points(self, case: Case, ended: float, random: Random) -> Iterator[Outage]:
-        """Yield outages at either end of each gap, the latest first, and then any."""
+        """Yield outages at both ends of each gap, latest first, then random ones."""
         gaps = self._gaps(case, ended)
         for (first, last), entity_id in product(reversed(gaps), self.entity_ids):
             seconds = min(self.longest, last - first)

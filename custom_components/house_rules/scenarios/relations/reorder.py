@@ -1,4 +1,4 @@
-"""The same outcome with independent steps in another order."""
+"""The `reorder` relation: the same outcome with independent steps in another order."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,11 +20,11 @@ _SHUFFLES = 2000
 
 @dataclass(frozen=True, slots=True)
 class Reorder:
-    """Keeps the times of the steps, and changes which of them happens when."""
+    """A change to a case that reorders its independent steps, using the same times."""
 
-    #: Those that may move, as they are written.
+    #: The steps that may move, in their written order.
     steps: tuple[ScenarioStep, ...]
-    #: For each, what it concerns. Steps that concern one thing keep their order.
+    #: What each step concerns. Steps that concern the same thing keep their order.
     concerns: tuple[tuple[str, ...], ...]
 
     @classmethod
@@ -48,7 +48,7 @@ class Reorder:
         return {*self.concerns[one]}.isdisjoint(self.concerns[other])
 
     def points(self, _case: Case, _ended: float, random: Random) -> Iterator[Order]:
-        """Yield the order that is most nearly backwards, and then any."""
+        """Yield the order that is most nearly backwards, then random ones."""
         written = tuple(range(len(self.steps)))
         for attempt in range(_SHUFFLES):
             left, order = [*written], []

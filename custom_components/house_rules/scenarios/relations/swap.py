@@ -1,4 +1,4 @@
-"""The same outcome with equivalent rooms swapped."""
+"""The `swap` relation: the same outcome with equivalent rooms swapped."""
 
 import re
 from collections import defaultdict
@@ -22,9 +22,9 @@ _NAME = re.compile(r"(?:[a-z_]+\.(?<!states\.))?\w+")
 
 @dataclass(frozen=True, slots=True)
 class Swap:
-    """Has everything happen in the other room, and looks for the outcome there."""
+    """A change to a case that exchanges two rooms, or pairs of entities."""
 
-    #: What is swapped, in words, and the other name of each entity or area.
+    #: For each swap, its description and the counterpart of each entity or area.
     swaps: tuple[tuple[str, Mapping[str, str]], ...]
 
     @classmethod
@@ -42,20 +42,20 @@ class Swap:
                 for one, other in combinations(rooms, 2)
             ]
         self = cls(tuple((n, {**p, **{b: a for a, b in p.items()}}) for n, p in swaps))
-        telling = [s for n, s in enumerate(self.swaps) if self.apply(case, n) != case]
-        if not telling:
+        effective = [s for n, s in enumerate(self.swaps) if self.apply(case, n) != case]
+        if not effective:
             raise ConfigError(
                 "This swaps nothing that the scenario sets. Give two areas, two words "
                 "in entity ids, or each entity with its counterpart"
             )
-        return cls(tuple(telling))
+        return cls(tuple(effective))
 
     def points(self, _case: Case, _ended: float, random: Random) -> Iterator[int]:
         """Yield every swap."""
         return iter(random.sample(range(len(self.swaps)), len(self.swaps)))
 
     def smaller(self, _point: int) -> tuple[int, ...]:
-        """Half a swap is no swap."""
+        """Return nothing, since a swap cannot be made smaller."""
         return ()
 
     def apply(self, case: Case, point: int) -> Case:
@@ -94,7 +94,7 @@ class Swap:
 def _counterparts(
     one: str, other: str, case: Case, inventory: Inventory
 ) -> dict[str, str]:
-    """Pair entities by a word in their ids, or else as the one of a kind in an area."""
+    """Pair entities by a word in their ids, or as the only one of a kind per area."""
     known = {*inventory.entities, *case.entities}
     word = re.compile(rf"(?<=[._]){re.escape(one)}(?![^_])")
     renamed = {e: word.sub(lambda _: other, e) for e in sorted(known) if word.search(e)}

@@ -1,4 +1,4 @@
-"""The same outcome across a range of inputs, or at another time of day."""
+"""The `vary` and `time` relations: the same outcome with other inputs or times."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ _DAY = 86400
 
 @dataclass(frozen=True, slots=True)
 class Axis:
-    """The values that one input can take."""
+    """The values that a relation may give to one input of a case."""
 
     values: tuple[Any, ...]
     #: The index of the case's own value, or of the nearest to it.
@@ -38,7 +38,7 @@ class Axis:
 
     @classmethod
     def around(cls, own: Any, values: Sequence[Any]) -> Self:
-        """Return the axis of an input that the case gives its `own` value."""
+        """Return an axis whose origin is the value nearest to the case's `own`."""
 
         def distance(index: int) -> float:
             here, there = number(own), number(values[index])
@@ -57,7 +57,7 @@ class Axis:
 
 
 def _spread(axes: Sequence[Axis], random: Random) -> Iterator[Point]:
-    """Yield each input's extremes, and then any points."""
+    """Yield each input's extremes, and then random points."""
     origin, sizes = [axis.origin for axis in axes], [len(a.values) for a in axes]
     for n, size in enumerate(sizes):
         yield from ((*origin[:n], end, *origin[n + 1 :]) for end in (0, size - 1))
@@ -71,9 +71,9 @@ def _spread(axes: Sequence[Axis], random: Random) -> Iterator[Point]:
 
 @dataclass(frozen=True, slots=True)
 class Vary:
-    """Gives variables, or the starting states of entities, other values."""
+    """A change to a case that gives other values to variables or initial states."""
 
-    #: The names in each axis' values. Inputs that vary together share an axis.
+    #: Each value maps inputs' names to values. Inputs that vary together share an axis.
     axes: tuple[Axis, ...]
     own: Mapping[str, Any]
     where: str | None
@@ -172,8 +172,8 @@ def _values(raw: Any) -> list[Any]:
 
 
 @dataclass(frozen=True, slots=True)
-class Time:
-    """Starts the case at another time of day, with the same times between steps."""
+class StartTime:
+    """A change to a case that starts it at another time of day."""
 
     #: Seconds from the midnight before the case, so that a night can go past 24:00.
     axis: Axis
@@ -200,7 +200,7 @@ class Time:
         return cls(Axis.around(own, times))
 
     def points(self, case: Case, _ended: float, random: Random) -> Iterator[int]:
-        """Yield the first and the last time, and then any."""
+        """Yield the first and the last time, and then random ones."""
         indexes = (index for (index,) in _spread([self.axis], random))
         return (n for n in indexes if self.apply(case, n).time != case.time)
 

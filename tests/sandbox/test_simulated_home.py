@@ -1,4 +1,4 @@
-"""A home on a stage behaves as it would in Home Assistant."""
+"""A simulated home behaves as it would in Home Assistant."""
 
 from datetime import datetime
 
@@ -242,8 +242,8 @@ def test_a_run_that_never_yields_is_halted(sandbox, home_of):
     home = home_of(
         on_motion(f"{{repeat: {{while: '{{{{ true }}}}', sequence: {toggle}}}}}")
     )
-    played = sandbox.run(play, home, MOTION, limits=Limits(moments=100))
-    assert (played.timeline.halted, len(played.timeline.moments)) == (True, 100)
+    played = sandbox.run(play, home, MOTION, limits=Limits(entries=100))
+    assert (played.timeline.halted, len(played.timeline.entries)) == (True, 100)
 
 
 def test_messages_go_round_without_a_broker(sandbox, home_of):
