@@ -1,4 +1,4 @@
-"""Bound variables as templates see them."""
+"""A policy's variables, in the form that its Jinja templates are given them."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -10,18 +10,18 @@ from ..logic import fields
 from ..model.entity_record import EntityRecord
 from ..monitor.store import Record
 
-_PLAIN = (fields.STATE, fields.VALUE, fields.UNIT, *fields.REGISTRY_FIELDS)
-_MOMENTS = (fields.LAST_CHANGED, fields.LAST_UPDATED, fields.LAST_REPORTED)
+_PLAIN_FIELDS = (fields.STATE, fields.VALUE, fields.UNIT, *fields.REGISTRY_FIELDS)
+_TIMESTAMPS = (fields.LAST_CHANGED, fields.LAST_UPDATED, fields.LAST_REPORTED)
 
 
 class BoundVariable(str):  # noqa: SLOT000
-    """An element's id, with its fields as attributes."""
+    """A template variable: an entity's or area's id, with its fields as attributes."""
 
     def __new__(cls, element_id: str, record: Record) -> Self:
-        """Read every field now: the record is of one moment."""
+        """Copy the fields of a record, as they are now."""
         self = super().__new__(cls, element_id)
-        values: dict[str, Any] = {name: record.get(name) for name in _PLAIN}
-        values |= {name: _moment(record.get(name)) for name in _MOMENTS}
+        values: dict[str, Any] = {name: record.get(name) for name in _PLAIN_FIELDS}
+        values |= {name: _local_time(record.get(name)) for name in _TIMESTAMPS}
         if isinstance(value := values[fields.VALUE], float) and value.is_integer():
             values[fields.VALUE] = int(value)  # A message should say 15%, not 15.0%.
         if isinstance(record, EntityRecord):
@@ -35,7 +35,7 @@ class BoundVariable(str):  # noqa: SLOT000
         return self
 
 
-def _moment(timestamp: object) -> datetime | None:
+def _local_time(timestamp: object) -> datetime | None:
     if isinstance(timestamp, int | float):
         return dt_util.as_local(dt_util.utc_from_timestamp(timestamp))
     return None
@@ -44,7 +44,7 @@ def _moment(timestamp: object) -> datetime | None:
 def variables_of(
     binding: Mapping[str, str], records: Mapping[str, Record]
 ) -> dict[str, BoundVariable]:
-    """Return a binding's variables."""
+    """Return the template variables for a binding of names to elements."""
     return {
         name: BoundVariable(element, records[element])
         for name, element in binding.items()

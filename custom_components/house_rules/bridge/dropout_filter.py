@@ -1,8 +1,8 @@
 """Makes an untranslated formula treat dropouts as a translated one does.
 
-Home Assistant gives such a formula's value and the entities that it has read, but not
-which of them decide it. So a dropout counts as the cause of a new value if nothing
-else has changed meanwhile.
+A dropout is a time in which an entity is unavailable, unknown or missing. Home
+Assistant gives a formula's value and the entities that it read, but not which of them
+decide it. So a dropout counts as the cause of a new value if nothing else has changed.
 """
 
 import re
@@ -21,7 +21,7 @@ from ..monitor.episode_tracker import LONGEST_ABSENCE
 _HANDLES_DROPOUTS = re.compile(r"has_value|unavailable|unknown")
 _READS_ATTRIBUTES = re.compile(r"state_attr|attributes(?!\.device_class)|last_updated")
 _READS_STAMPS = re.compile(r"last_(changed|updated|reported)")
-#: A template that runs through one of these is about only some of its entities.
+#: A template that iterates over one of these is about only some of its entities.
 _MIXED_DOMAINS = ("binary_sensor", "sensor", "switch")
 #: Seconds by which a value can lag behind its cause, if it ranges over some domains or
 #: over all states. These are Home Assistant's rate limits, with a little to spare.
@@ -29,44 +29,44 @@ _LAG, _LAG_OF_ALL = 1.5, 61.0
 _NOT_YET = object()
 
 
-class Read(NamedTuple):
-    """What a formula has read."""
+class FormulaReads(NamedTuple):
+    """The entities and domains that a formula read when it was last evaluated."""
 
     entities: Collection[str]
-    #: The domains that it has run through, or None for all of them.
+    #: The domains that it iterated over, or None for all of them.
     domains: Collection[str] | None = ()
     #: Those of `entities` that it reads as variables, and whose grace has run out.
     lost: Collection[str] = ()
     #: When the change was made that led to this reading, if that was not just now.
-    prompted: float = inf
+    changed_at: float = inf
 
 
 class Silent(NamedTuple):
-    """The entities that untranslated formulas have found without a value."""
+    """The entities that untranslated formulas read and that have no value, to store."""
 
-    #: Those that may hide something, and when each dropped out.
+    #: Those that may hide a violation, and when each dropped out.
     since: Mapping[str, float]
     #: Those of them whose dropout has changed a formula's value.
     causes: Collection[str]
-    #: Those that a template only runs through.
+    #: Those that a template only iterates over.
     others: Collection[str]
 
 
 @dataclass(slots=True)
-class Dropouts:
-    """What all the filters share."""
+class DropoutState:
+    """The dropout start times and settings that all `DropoutFilter`s share."""
 
     hass: HomeAssistant
     grace: float = 0.0
     #: Until this time, a formula that has read an entity with no value is unknown.
     patient_until: float = -inf
-    #: Home Assistant's own `last_changed` says the same, but not after a restart.
+    #: When each entity dropped out. Unlike `last_changed`, this survives a restart.
     since: dict[str, float] = field(default_factory=dict)
-    #: How things were at the last stop, if that is known.
+    #: The dropouts when House Rules last stopped, if they are known.
     at_stop: Silent | None = None
 
     def among(self, entity_ids: Iterable[str], now: float) -> dict[str, float]:
-        """Return those of some entities that have no value, with their times."""
+        """Return which of these entities have no value, and when each dropped out."""
         found = {}
         for entity_id in entity_ids:
             state = self.hass.states.get(entity_id)
@@ -78,7 +78,7 @@ class Dropouts:
         return found
 
     def in_domains(self, domains: Collection[str] | None) -> list[State]:
-        """Return the states of some domains, or for None of all."""
+        """Return the states in these domains, or all states if `domains` is None."""
         return self.hass.states.async_all(domains) if domains or domains is None else []
 
     def rename(self, new_ids: Mapping[str, str]) -> None:
@@ -86,26 +86,26 @@ class Dropouts:
         self.since = {new_ids.get(e, e): time for e, time in self.since.items()}
 
     def shift(self, seconds: float) -> None:
-        """Follow a clock that has been put forward."""
+        """Move the stored times forward, after the system clock has jumped."""
         self.patient_until += seconds
         self.since = {entity: time + seconds for entity, time in self.since.items()}
 
 
 class DropoutFilter:
-    """The value of one formula for one choice of elements.
+    """A filter on one bound formula's value, which hides changes caused by dropouts.
 
-    A value that a dropout has caused is not believed. The one before it stands for the
-    grace. After that it is unknown, unless the formula says what a dropout means.
+    The value from before the dropout stands for the grace period. After that the value
+    is unknown, unless the formula itself tests for dropouts.
     """
 
-    def __init__(self, dropouts: Dropouts, source: str) -> None:
-        #: The entities that it is about, and those of them that have no value.
+    def __init__(self, dropouts: DropoutState, source: str) -> None:
+        #: The entities that the formula is about, and those of them with no value.
         self.relevant: set[str] = set()
         self.silent: dict[str, float] = {}
-        #: Those whose absence counts by now, and those that have changed its value.
+        #: Those whose dropout counts by now, and those that changed the value.
         self.missing: dict[str, float] = {}
         self.causes: set[str] = set()
-        #: When its outcome changes, if nothing else does.
+        #: When the filtered value may next change with no change of state.
         self.due = inf
         self._dropouts, self._source = dropouts, source
         self._handles_dropouts = bool(_HANDLES_DROPOUTS.search(source))
@@ -120,15 +120,15 @@ class DropoutFilter:
         #: Whether its value may rest on timestamps that a restart has reset.
         self._is_undated = False
 
-    def take(self, value: Value, read: Read, now: float) -> Value:
-        """Return what to make of the value that Home Assistant gives now."""
+    def filtered(self, value: Value, read: FormulaReads, now: float) -> Value:
+        """Return the value to use, given the one that Home Assistant computed now."""
         dropouts = self._dropouts
-        ranged = dropouts.in_domains(read.domains)
-        self.relevant = {*read.entities, *self._concerned(ranged, read)}
+        iterated = dropouts.in_domains(read.domains)
+        self.relevant = {*read.entities, *self._relevant_among(iterated, read)}
         if self._latest is _NOT_YET:
-            self._take_first(ranged, now)
+            self._restore(iterated, now)
         elif value != self._latest:
-            self._take_change(read, ranged, now)
+            self._note_change(read, iterated, now)
         if value != self._latest:
             self._latest, self._latest_at = value, now
         self._lost = read.lost
@@ -158,26 +158,25 @@ class DropoutFilter:
             return None
         return self._believed
 
-    def _concerned(self, ranged: list[State], read: Read) -> Iterable[str]:
-        """Yield the entities that it runs through and seems to be about."""
-        for state in ranged:
+    def _relevant_among(
+        self, iterated: list[State], read: FormulaReads
+    ) -> Iterable[str]:
+        """Yield the entities that the template iterates over and seems to be about."""
+        for state in iterated:
             device_class = state.attributes.get(ATTR_DEVICE_CLASS)
-            if (read.domains and state.domain not in _MIXED_DOMAINS) or (
-                device_class
-                and re.search(
-                    rf"['\"]{re.escape(str(device_class))}['\"]", self._source
-                )
-            ):
+            quoted = device_class and rf"['\"]{re.escape(str(device_class))}['\"]"
+            is_named = quoted and re.search(quoted, self._source)
+            if is_named or (read.domains and state.domain not in _MIXED_DOMAINS):
                 yield state.entity_id
 
-    def _take_first(self, ranged: list[State], now: float) -> None:
-        """Go on from how things were at the last stop."""
+    def _restore(self, iterated: list[State], now: float) -> None:
+        """Restore the dropouts that were known when House Rules last stopped."""
         dropouts = self._dropouts
         is_starting = now < dropouts.patient_until
         self._is_undated = is_starting and bool(_READS_STAMPS.search(self._source))
         if (before := dropouts.at_stop) is None:
             return
-        everything = self.relevant | {state.entity_id for state in ranged}
+        everything = self.relevant | {state.entity_id for state in iterated}
         self._suspects = everything & before.since.keys()
         self.causes = everything.intersection(before.causes)
         if is_starting:
@@ -186,14 +185,16 @@ class DropoutFilter:
             self._late = candidates.difference(before.since, before.others)
             self.causes |= self._late
 
-    def _take_change(self, read: Read, ranged: list[State], now: float) -> None:
+    def _note_change(
+        self, read: FormulaReads, iterated: list[State], now: float
+    ) -> None:
         """Note which dropouts came with a new value, and whether they caused it."""
         lag = _LAG_OF_ALL if read.domains is None else _LAG
-        after = max(self._latest_at, min(now, read.prompted) - lag)
+        after = max(self._latest_at, min(now, read.changed_at) - lag)
         get = self._dropouts.hass.states.get
         states = [*filter(None, map(get, self.relevant))]
         if not self.relevant > {*read.entities}:
-            states += ranged
+            states += iterated
         dropped = {
             state.entity_id
             for state in states
@@ -201,12 +202,10 @@ class DropoutFilter:
         }
         dropped |= {*read.lost}.difference(self._lost)
         self._suspects |= dropped - self._late
-        stamp = (
-            "last_updated" if _READS_ATTRIBUTES.search(self._source) else "last_changed"
-        )
+        stamp = "updated" if _READS_ATTRIBUTES.search(self._source) else "changed"
         if any(
             state.state not in NO_VALUE
-            and getattr(state, f"{stamp}_timestamp") > after
+            and getattr(state, f"last_{stamp}_timestamp") > after
             and state.entity_id not in self.silent
             for state in states
         ):

@@ -1,4 +1,4 @@
-"""Gives the monitor a home: entities as records, and who is in which set."""
+"""Feeds a home's states and registry entries to the monitor, as records and sets."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
@@ -24,11 +24,14 @@ from ..monitor.timer_queue import TimerQueue
 from ..monitor.watch import WatchSettings
 from ..monitor.watch_state import WatchState
 
-_SIFTED_AT_ONCE = 100
+_ELEMENTS_PER_STEP = 100
 
 
 class Feed:
-    """Makes a monitor, and gives it states and registry edits in order of time."""
+    """The input side of a monitor, which turns states and registry edits into changes.
+
+    It owns the monitor and gives dropouts their grace period. Call it in time order.
+    """
 
     def __init__(
         self,
@@ -72,26 +75,26 @@ class Feed:
         self,
         now: float,
         policies: Collection[Policy],
-        legacy: Callable[[str], WatchState] = lambda _policy_id: WatchState(),
+        stored_state: Callable[[str], WatchState] = lambda _policy_id: WatchState(),
     ) -> None:
-        """Watch just these policies: a `reconfigure` with no pause."""
+        """Watch exactly these policies, by running `reconfigure` to its end."""
         self.advance(now)
-        for _ in self.reconfigure(policies, self.monitor.settings, legacy):
+        for _ in self.reconfigure(policies, self.monitor.settings, stored_state):
             pass
 
     def resume(
         self, stamps: Mapping[str, Stamps], taken_at: float, patient_until: float
     ) -> None:
-        """Go on from another feed's `stamps`, before any policy is watched.
+        """Restore an earlier feed's `stamps`. Call this before any policy is watched.
 
         `patient_until` is finite if Home Assistant has restarted since.
         """
         self._remembered_at, self._patient_until = taken_at, patient_until
         away = self.monitor.now - taken_at
-        # Nobody was listening meanwhile, so that time is no entity's silence.
-        unheard = max(away, 0) if patient_until > -inf else 0
+        # The time that Home Assistant was down does not count as an entity's silence.
+        downtime = max(away, 0) if patient_until > -inf else 0
         self._remembered = {
-            entity_id: each._replace(reported=each.reported + unheard)
+            entity_id: each._replace(reported=each.reported + downtime)
             .shifted(min(away, 0))  # A clock that is behind has yet to be set.
             ._replace(starting_until=max(patient_until, taken_at + min(away, 0)))
             for entity_id, each in stamps.items()
@@ -100,12 +103,7 @@ class Feed:
     def stamps(self) -> dict[str, Stamps]:
         """Return the true timestamps of the entities whose times a policy may read."""
         watches = self.monitor.watches.values()
-        read = (
-            e
-            for watch in watches
-            if watch.policy.reads_stamps
-            for e in watch.elements()
-        )
+        read = (e for w in watches if w.policy.reads_stamps for e in w.elements())
         records = ((e, self.records[e]) for e in read if e in self.records)
         return {
             entity_id: stamps
@@ -114,7 +112,7 @@ class Feed:
         }
 
     def backdate(self, recorded: Mapping[str, Stamps], until: float) -> None:
-        """Take what a history up to some time knows of when values really changed."""
+        """Correct when values last changed, from a history that ends at `until`."""
         dated: dict[str, EntityRecord] = {}
         for entity_id, known in recorded.items():
             record = self.records.get(entity_id)
@@ -136,17 +134,17 @@ class Feed:
         self,
         policies: Collection[Policy],
         settings: WatchSettings,
-        legacy: Callable[[str], WatchState],
+        stored_state: Callable[[str], WatchState],
     ) -> Steps:
         """Fill the policies' sets, and have the monitor watch just these policies."""
         try:
             yield from self._read_for(policies)
-            yield from reconfigure(self.monitor, policies, settings, legacy)
+            yield from reconfigure(self.monitor, policies, settings, stored_state)
         finally:
             self._drop_unread()
 
     def retune(self, *, temperature_unit: str, grace: float) -> None:
-        """Use another unit from now on, and another grace from the next dropout on."""
+        """Set the temperature unit, and the grace period for later dropouts."""
         self._grace = grace
         if temperature_unit != self._degrees:
             self._degrees = temperature_unit
@@ -157,9 +155,9 @@ class Feed:
     def suppose(
         self, meanwhile: Mapping[str, Reading], readings: Mapping[str, Reading]
     ) -> list[Episode]:
-        """Return the violations that some states would begin, after some others.
+        """Return the violations that `readings` would begin, once `meanwhile` applied.
 
-        Those that are current, but have yet to be reported, come before both.
+        Current states that have not been reported yet are applied before both.
         """
         now, records, current = self.monitor.now, self.records, self._current
         unreported = {
@@ -180,7 +178,7 @@ class Feed:
         return self.monitor.suppose(before, after)
 
     def jump(self, seconds: float) -> None:
-        """Put the clock forward or back, though no time passes."""
+        """Follow a jump of the system clock, in which no real time has passed."""
         self._graces = TimerQueue[str]()
         self._patient_until += seconds
         for entity_id in self._grace_ends:
@@ -191,7 +189,7 @@ class Feed:
         self.monitor.jump(seconds, self.records)
 
     def _read_for(self, policies: Collection[Policy]) -> Steps:
-        """Keep these policies' sets and records too."""
+        """Add the sets and records that these policies read."""
         named = {name for p in policies for name in p.named_elements} - self._named
         self._named |= named
         unread = {i: self.elements[i] for i in named if i in self.elements}
@@ -199,12 +197,11 @@ class Feed:
         for over in {over for p in policies for over in p.sets} - self._sets.keys():
             assert isinstance(over, ElementSet)
             self._sets[over] = self.monitor.store.sets[over]
-            for some in batched(list(self.elements), _SIFTED_AT_ONCE, strict=False):
+            for some in batched(list(self.elements), _ELEMENTS_PER_STEP, strict=False):
                 yield
-                found = filter(
-                    over.contains, filter(None, map(self.elements.get, some))
-                )
-                self.describe(self.monitor.now, {each.id: each for each in found})
+                present = filter(None, map(self.elements.get, some))
+                members = {each.id: each for each in present if over.contains(each)}
+                self.describe(self.monitor.now, members)
 
     def _drop_unread(self) -> None:
         """Keep only the sets and records of the policies that are being watched."""
@@ -218,27 +215,29 @@ class Feed:
         self.monitor.change(self.monitor.now, dict.fromkeys(unread))
 
     def report(self, now: float, readings: Mapping[str, Reading | None]) -> None:
-        """Take new states, all at once, of entities that are in `records`."""
+        """Apply simultaneous new states of entities that are in `records`."""
         if self._graces.next <= now:
             self.advance(now)
         self.monitor.change(
             now,
             {
-                entity_id: self._keep(self.records[entity_id].after(reading, now), now)
+                entity_id: self._store_record(
+                    self.records[entity_id].after(reading, now), now
+                )
                 for entity_id, reading in readings.items()
             },
         )
 
     def report_one(self, now: float, entity_id: str, reading: Reading | None) -> bool:
-        """Take one new state: the commonest `report`, by a shorter way.
+        """Apply one new state. This is a faster `report` for the commonest case.
 
-        Return False if there is certainly no news, and no new deadline.
+        Return False if the monitor certainly has no news and no new deadline.
         """
         if busy := self._graces.next <= now:
             self.advance(now)
         record = self.records[entity_id] = self.records[entity_id].after(reading, now)
         if record.kept is not reading or entity_id in self._grace_ends:
-            record, busy = self._keep(record, now), True
+            record, busy = self._store_record(record, now), True
         return self.monitor.update(now, entity_id, record) or busy
 
     def describe(
@@ -248,10 +247,10 @@ class Feed:
         readings: Mapping[str, Reading | None] | None = None,
         new_ids: Mapping[str, str] | None = None,
     ) -> None:
-        """Take entities and areas that are new, edited or gone, all at once.
+        """Apply simultaneous additions, edits and removals of entities and areas.
 
-        `readings` are their states, where these have changed too. `new_ids` are of
-        the entities that are gone only in that they have been renamed.
+        `readings` are their states, where these have changed too. `new_ids` gives the
+        new id of each entity that was renamed rather than removed.
         """
         self.advance(now)
         for old, new in (new_ids or {}).items():
@@ -282,7 +281,7 @@ class Feed:
         self.monitor.change(now, records, joins, leaves, new_ids)
 
     def advance(self, now: float) -> None:
-        """Let time pass."""
+        """Advance to a time, and end the grace periods that run out by then."""
         while (time := self._graces.next) <= now:
             expired: dict[str, Record] = {}
             for entity_id in self._graces.pop_due(time):
@@ -291,7 +290,9 @@ class Feed:
                     continue
                 del self._grace_ends[entity_id]
                 if record := self.records.get(entity_id):
-                    expired[entity_id] = self._keep(record.without_grace(), time)
+                    expired[entity_id] = self._store_record(
+                        record.without_grace(), time
+                    )
             self.monitor.change(time, expired)
         self.monitor.advance(now)
 
@@ -306,16 +307,14 @@ class Feed:
             record = record.after(readings[element.id], now)
         elif old is None and (reading := self._current(element.id)):
             record = record.after(reading, now)
-        return self._keep(record, now)
+        return self._store_record(record, now)
 
     def _first_record(self, entity: Entity) -> EntityRecord:
-        """Return a record that has no reading yet, but what is remembered."""
-        earlier, reading = (
-            self._remembered.pop(entity.id, None),
-            self._current(entity.id),
-        )
+        """Return a record with no reading, but with any timestamps from `resume`."""
+        earlier = self._remembered.pop(entity.id, None)
+        reading = self._current(entity.id)
         changed = reading.last_changed_timestamp if reading else self.monitor.now
-        # Home Assistant knows best of a change while it was up, and not still starting.
+        # Home Assistant's own timestamp is right for a change made after its start-up.
         settled = max(self._remembered_at, self._patient_until + LONGEST_ABSENCE)
         if reading and reading.state not in NO_VALUE and changed > settled:
             earlier = None
@@ -323,7 +322,8 @@ class Feed:
             earlier = Stamps.unseen(self._patient_until)
         return EntityRecord(entity, self._degrees, earlier=earlier)
 
-    def _keep(self, record: EntityRecord, now: float) -> EntityRecord:
+    def _store_record(self, record: EntityRecord, now: float) -> EntityRecord:
+        """Store a record, and start or cancel its grace period."""
         entity_id = record.entity.id
         if record.is_in_grace and not self._grace:
             record = record.without_grace()

@@ -1,4 +1,4 @@
-"""Would this action break a policy, given the state now?"""
+"""Checks whether an action would break a policy, before it is performed."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
@@ -14,7 +14,10 @@ type Suppose = Callable[[Mapping[str, State], Mapping[str, State]], list[Episode
 
 
 class Guard:
-    """Takes a command that is still under way for done, so a slow device is no gap."""
+    """A check of proposed actions against the policies, given the present states.
+
+    A command that a slow device is still carrying out counts as done.
+    """
 
     def __init__(
         self,
@@ -23,7 +26,7 @@ class Guard:
         commands: Commands,
         earlier: Callable[[], Iterable[PredictedWrite]] = tuple,
     ) -> None:
-        """`earlier` gives what is under way from before `commands` was listening."""
+        """`earlier` gives the writes under way from before `commands` was listening."""
         self._hass = hass
         self._suppose = suppose
         self._commands = commands
@@ -33,30 +36,30 @@ class Guard:
     def async_objections(
         self, action: str, data: Mapping[str, Any], policies: Collection[str] = ()
     ) -> list[Episode]:
-        """Return the violations that an action begins or worsens, of some policies."""
+        """Return what an action would newly violate or worsen, in `policies` or all."""
         found = self.async_would_begin(async_all_settings(self._hass, action, data))
         return [each for each in found if not policies or each.policy.id in policies]
 
     @callback
-    def async_would_begin(self, settings: Iterable[PredictedWrite]) -> list[Episode]:
-        """Return the violations that some settings would begin or worsen."""
-        return self._suppose(*self.async_states(settings))
+    def async_would_begin(self, writes: Iterable[PredictedWrite]) -> list[Episode]:
+        """Return the violations that these writes would begin or worsen."""
+        return self._suppose(*self.async_states(writes))
 
     @callback
     def async_states(
-        self, settings: Iterable[PredictedWrite]
+        self, writes: Iterable[PredictedWrite]
     ) -> tuple[dict[str, State], dict[str, State]]:
-        """Return the states that are on their way, and those after some settings."""
+        """Return the states after the commands under way, and then after `writes`."""
         meanwhile = self._applied([*self._earlier(), *self._commands.under_way()], {})
-        return meanwhile, self._applied(settings, meanwhile)
+        return meanwhile, self._applied(writes, meanwhile)
 
     def _applied(
-        self, settings: Iterable[PredictedWrite], base: Mapping[str, State]
+        self, writes: Iterable[PredictedWrite], base: Mapping[str, State]
     ) -> dict[str, State]:
         states: dict[str, State] = {}
-        for setting in settings:
-            entity_id = setting.entity
+        for write in writes:
+            entity_id = write.entity
             state = states.get(entity_id) or base.get(entity_id)
             if state := state or self._hass.states.get(entity_id):
-                states[entity_id] = setting.applied_to(state)
+                states[entity_id] = write.applied_to(state)
         return states

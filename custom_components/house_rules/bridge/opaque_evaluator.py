@@ -1,4 +1,4 @@
-"""Has Home Assistant evaluate, and keep watch on, what could not be translated."""
+"""Has Home Assistant evaluate and track untranslated templates and conditions."""
 
 import json
 import logging
@@ -22,14 +22,7 @@ from homeassistant.core import (
 from homeassistant.exceptions import TemplateError
 from homeassistant.helpers import condition
 from homeassistant.helpers import config_validation as cv
-from homeassistant.helpers.event import (
-    TrackTemplate,
-    TrackTemplateResult,
-    TrackTemplateResultInfo,
-    async_track_state_change_event,
-    async_track_template_result,
-    async_track_time_interval,
-)
+from homeassistant.helpers import event as ha_event
 from homeassistant.helpers.template import Template, result_as_boolean
 
 from ..const import DOMAIN
@@ -42,13 +35,13 @@ from ..monitor.lookups import HOME, OpaqueSource
 from ..monitor.store import NO_RECORD, Record
 from ..monitor.timer_queue import TimerQueue
 from .bound_variables import BoundVariable
-from .dropout_filter import DropoutFilter, Dropouts, Read, Silent
+from .dropout_filter import DropoutFilter, DropoutState, FormulaReads, Silent
 from .timers import Timer
 
 _LOGGER = logging.getLogger(__name__)
 _POLL = timedelta(seconds=30)
-_SECONDS_BETWEEN_LOOKS = 0.5
-_RENDERING = 0.05
+_REGISTRY_DEBOUNCE_SECONDS = 0.5
+_RENDER_SECONDS = 0.05
 # Home Assistant renders a template again when a state changes, but not a registry.
 _READS_REGISTRIES = re.compile(r"\b(is_)?(area|floor|label|device|integration|hidden)")
 
@@ -56,8 +49,8 @@ type _Key = tuple[Opaque, tuple[str, ...]]
 """A formula, and the elements of its variables."""
 
 
-class _Tracked:
-    """One template for one choice of elements."""
+class _TrackedTemplate:
+    """One template with its variables bound, which Home Assistant keeps rendered."""
 
     def __init__(
         self,
@@ -73,19 +66,19 @@ class _Tracked:
         self._given: object = None
         self._variables: dict[str, Any] = {}
         self._result: Any = None
-        self._prompted = inf
+        self._changed_at = inf
         self._domains: Collection[str] | None = ()
         self._refreshing = False
-        self._tracker: TrackTemplateResultInfo | None = None
+        self._tracker: ha_event.TrackTemplateResultInfo | None = None
 
     def value(self, given: object, variables: Callable[[], dict[str, Any]]) -> Value:
         """Return the value, rendered anew if what it is `given` has changed."""
         if given != self._given:
             self._given = given
             self._variables.update(variables())
-            self._tracker = self._tracker or async_track_template_result(
+            self._tracker = self._tracker or ha_event.async_track_template_result(
                 self._hass,
-                [TrackTemplate(self._template, self._variables)],
+                [ha_event.TrackTemplate(self._template, self._variables)],
                 self._async_rendered,
                 log_fn=lambda _level, message: _LOGGER.debug("%s", message),
             )
@@ -99,8 +92,10 @@ class _Tracked:
         return as_value(self._result)
 
     @callback
-    def _async_rendered(self, event: Any, results: list[TrackTemplateResult]) -> None:
-        self._prompted = event.time_fired_timestamp if event else inf
+    def _async_rendered(
+        self, event: Any, results: list[ha_event.TrackTemplateResult]
+    ) -> None:
+        self._changed_at = event.time_fired_timestamp if event else inf
         self._result = results[-1].result
         if not self._refreshing:
             self._changed()
@@ -109,14 +104,14 @@ class _Tracked:
         """Have the next `value` rendered anew."""
         self._given = None
 
-    def read(self) -> Read:
+    def read(self) -> FormulaReads:
         """Return what the template read when it was last rendered."""
         assert self._tracker
         read: dict[str, Any] = self._tracker.listeners
         # While a rate limit holds it back, Home Assistant lists no domains.
         if read["all"] or read["domains"]:
             self._domains = None if read["all"] else read["domains"]
-        return Read(read["entities"], self._domains, prompted=self._prompted)
+        return FormulaReads(read["entities"], self._domains, (), self._changed_at)
 
     def refresh(self) -> None:
         if self._tracker:
@@ -129,7 +124,10 @@ class _Tracked:
 
 
 class OpaqueEvaluator(OpaqueSource):
-    """The opaque templates and conditions of the policies that are being watched."""
+    """The evaluator of the templates and conditions that could not be translated.
+
+    It has Home Assistant compute their values, and reports when those may have changed.
+    """
 
     def __init__(
         self,
@@ -138,22 +136,22 @@ class OpaqueEvaluator(OpaqueSource):
         changed: Callable[[Collection[str]], None],
     ) -> None:
         """`changed` is given the elements whose formulas may have new values."""
-        self.silent = Dropouts(hass)
+        self.silent = DropoutState(hass)
         self._hass = hass
         self._record_of = record_of
         self._changed = changed
-        self._templates: dict[_Key, _Tracked] = {}
+        self._templates: dict[_Key, _TrackedTemplate] = {}
         self._filters: dict[_Key, DropoutFilter] = {}
         #: By entity, the formulas that have read it.
         self._readers: dict[str, set[_Key]] = {}
         self._condition_entities: dict[Opaque, set[str]] = {}
         self._conditions: dict[Opaque, condition.ConditionChecker] = {}
-        self._askers: dict[Opaque, set[str]] = {}
+        self._owners: dict[Opaque, set[str]] = {}
         self._stops: dict[Opaque, list[CALLBACK_TYPE]] = {}
         # Elements share a template, as each gets a Jinja environment of its own.
         self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
         self._due = TimerQueue[str]()
-        self._alarm = Timer(hass, self._async_ask_again)
+        self._timer = Timer(hass, self._async_reevaluate)
         self._after_edits = Timer(hass, self._async_render_again)
         self._stop_listening: CALLBACK_TYPE | None = None
 
@@ -165,20 +163,19 @@ class OpaqueEvaluator(OpaqueSource):
         records = zip(elements, map(self._record_of, elements), strict=True)
         bound = {e: record for e, record in records if isinstance(record, EntityRecord)}
         lost = [e for e, record in bound.items() if record.get(STATE) is None]
-        if (filter_ := self._filters.get((node, elements))) is None:
-            filter_ = self._filters[node, elements] = DropoutFilter(
-                self.silent, node.source
-            )
+        key = node, elements
+        if (filter_ := self._filters.get(key)) is None:
+            filter_ = self._filters[key] = DropoutFilter(self.silent, node.source)
         self._stop_listening = self._stop_listening or self._hass.bus.async_listen(
-            EVENT_STATE_CHANGED, self._async_came_or_went, _comes_or_goes
+            EVENT_STATE_CHANGED, self._async_availability_changed, _changes_availability
         )
         now = time.time()
         read = read._replace(entities={*read.entities, *bound}, lost=lost)
-        value = filter_.take(value, read, now)
+        value = filter_.filtered(value, read, now)
         for entity_id in filter_.relevant:
-            self._readers.setdefault(entity_id, set()).add((node, elements))
+            self._readers.setdefault(entity_id, set()).add(key)
         self._due.wake(_owner(elements), filter_.due)
-        self._alarm.async_set(self._due.next, now)
+        self._timer.async_set(self._due.next, now)
         return value
 
     def dropouts(
@@ -189,7 +186,7 @@ class OpaqueEvaluator(OpaqueSource):
         return filter_.missing if filter_ else {}
 
     def silent_entities(self) -> Silent:
-        """Return what must be stored of the entities that have no value."""
+        """Return the entities that have no value, in the form that is stored."""
         filters = self._filters.values()
         since = {e: time for each in filters for e, time in each.silent.items()}
         reads = (tracked.read() for tracked in self._templates.values())
@@ -203,18 +200,17 @@ class OpaqueEvaluator(OpaqueSource):
 
     def _evaluate(
         self, node: Opaque, elements: tuple[str, ...], inputs: tuple[Value, ...]
-    ) -> tuple[Value, Read]:
+    ) -> tuple[Value, FormulaReads]:
         def variables() -> dict[str, Any]:
+            arguments = zip(node.names, node.inputs, inputs, strict=True)
             return {
-                name: self._bound(str(value)) if isinstance(source, Var) else value
-                for name, source, value in zip(
-                    node.names, node.inputs, inputs, strict=True
-                )
+                name: self._variable(str(value)) if isinstance(source, Var) else value
+                for name, source, value in arguments
             }
 
         if node.kind == "condition":
-            self._askers[node].add(_owner(elements))
-            read = Read(self._condition_entities[node])
+            self._owners[node].add(_owner(elements))
+            read = FormulaReads(self._condition_entities[node])
             try:
                 return self._conditions[node].async_check(variables=variables()), read
             except Exception:  # another integration's code can raise anything
@@ -222,9 +218,8 @@ class OpaqueEvaluator(OpaqueSource):
                 return None, read
         if (tracked := self._templates.get((node, elements))) is None:
             changed = partial(self._changed, [_owner(elements)])
-            tracked = _Tracked(
-                self._hass, self._template(node.source), node.kind, changed
-            )
+            template = self._template(node.source)
+            tracked = _TrackedTemplate(self._hass, template, node.kind, changed)
             self._templates[node, elements] = tracked
         given = (inputs, *map(self._record_of, elements))
         filter_ = self._filters.get((node, elements))
@@ -234,20 +229,20 @@ class OpaqueEvaluator(OpaqueSource):
         return tracked.value(given, variables), tracked.read()
 
     @callback
-    def _async_came_or_went(self, event: Event[EventStateChangedData]) -> None:
-        """Ask again what reads an entity, though its value may be the same."""
+    def _async_availability_changed(self, event: Event[EventStateChangedData]) -> None:
+        """Evaluate again the formulas that read an entity that lost or got a value."""
         entity_id, now = event.data["entity_id"], time.time()
         if _has_value(event.data["new_state"]):
             self.silent.since.pop(entity_id, None)
         for _, elements in self._readers.get(entity_id, ()):
             # Not at once: Home Assistant has yet to render the template.
-            self._due.wake(_owner(elements), now + _RENDERING)
-        self._alarm.async_set(self._due.next, now)
+            self._due.wake(_owner(elements), now + _RENDER_SECONDS)
+        self._timer.async_set(self._due.next, now)
 
     @callback
-    def _async_ask_again(self, now: float) -> None:
+    def _async_reevaluate(self, now: float) -> None:
         owners = self._due.pop_due(now)
-        self._alarm.async_set(self._due.next, now)
+        self._timer.async_set(self._due.next, now)
         self._changed(owners)
 
     @callback
@@ -255,7 +250,7 @@ class OpaqueEvaluator(OpaqueSource):
         """Render the templates that may read a registry again, once edits pause."""
         if self._templates:
             now = time.time()
-            self._after_edits.async_set(now + _SECONDS_BETWEEN_LOOKS, now)
+            self._after_edits.async_set(now + _REGISTRY_DEBOUNCE_SECONDS, now)
 
     @callback
     def _async_render_again(self, _now: float) -> None:
@@ -263,7 +258,7 @@ class OpaqueEvaluator(OpaqueSource):
             if _READS_REGISTRIES.search(node.source):
                 tracked.refresh()
 
-    def _bound(self, element: str) -> BoundVariable:
+    def _variable(self, element: str) -> BoundVariable:
         return BoundVariable(element, self._record_of(element) or NO_RECORD)
 
     async def async_prepare(self, policy: Policy) -> None:
@@ -284,33 +279,29 @@ class OpaqueEvaluator(OpaqueSource):
             hass, cv.CONDITION_SCHEMA(json.loads(node.source))
         )
         checker = await condition.async_from_config(hass, config)
-        self._askers[node] = set()
+        self._owners[node] = set()
 
         @callback
         def async_changed(*_cause: object) -> None:
-            askers, self._askers[node] = self._askers[node], set()
-            self._changed(askers)
+            owners, self._owners[node] = self._owners[node], set()
+            self._changed(owners)
 
-        entities = self._condition_entities[node] = condition.async_extract_entities(
-            config
-        )
+        entities = condition.async_extract_entities(config)
+        self._condition_entities[node] = entities
         self._stops[node] = [
             checker.async_unload,
             await checker.async_track_changes(async_changed),
-            async_track_state_change_event(hass, entities, async_changed),
-            async_track_time_interval(hass, async_changed, _POLL),
+            ha_event.async_track_state_change_event(hass, entities, async_changed),
+            ha_event.async_track_time_interval(hass, async_changed, _POLL),
         ]
         self._conditions[node] = checker
 
     @callback
     def async_drop_unread(self) -> None:
-        """Let go of the templates of elements that no policy reads any more."""
-        self._forget(
-            key for key in self._filters if None in map(self._record_of, key[1])
-        )
+        """Stop tracking the templates of elements that no policy reads any more."""
+        self._forget({k for k in self._filters if None in map(self._record_of, k[1])})
 
-    def _forget(self, keys: Iterable[_Key]) -> None:
-        gone = set(keys)
+    def _forget(self, gone: set[_Key]) -> None:
         if gone:
             kept = ((e, readers - gone) for e, readers in self._readers.items())
             self._readers = {entity: readers for entity, readers in kept if readers}
@@ -324,24 +315,21 @@ class OpaqueEvaluator(OpaqueSource):
 
     @callback
     def async_keep(self, policies: Iterable[Policy]) -> None:
-        """Let go of all but these policies' formulas."""
+        """Stop tracking all formulas but those of these policies."""
         kept = _opaques(policies)
         self.async_drop_unread()
-        self._forget(key for key in self._filters if key[0] not in kept)
+        self._forget({key for key in self._filters if key[0] not in kept})
         for node in self._conditions.keys() - kept:
-            del (
-                self._conditions[node],
-                self._askers[node],
-                self._condition_entities[node],
-            )
+            del self._conditions[node], self._owners[node]
+            del self._condition_entities[node]
             for stop in reversed(self._stops.pop(node)):
                 stop()
 
     @callback
     def async_stop(self) -> None:
-        """Let go of everything."""
+        """Stop all tracking and timers."""
         self.async_keep(())
-        self._alarm.async_cancel()
+        self._timer.async_cancel()
         self._after_edits.async_cancel()
 
 
@@ -354,7 +342,7 @@ def _has_value(state: State | None) -> bool:
 
 
 @callback
-def _comes_or_goes(data: EventStateChangedData) -> bool:
+def _changes_availability(data: EventStateChangedData) -> bool:
     return _has_value(data["old_state"]) != _has_value(data["new_state"])
 
 

@@ -1,4 +1,4 @@
-"""What an action would set in a running home, going by the table of effects."""
+"""Predicts what an action would set in a running home, from the table of effects."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -27,9 +27,9 @@ from .refused_calls import async_is_refused
 
 _SCENE = "scene.turn_on"
 _SCRIPT_SWITCHES = ("script.turn_on", "script.turn_off", "script.toggle")
-#: When switched `on`, these take whichever state they like, but for being off.
+#: When turned on, these domains go to any state of their choice other than off.
 _CHOOSE_A_MODE = ("climate", "media_player", "water_heater")
-#: For each state that takes time to reach, the state meanwhile.
+#: For each state that takes time to reach, the state in between.
 _ON_THE_WAY = {
     "open": "opening",
     "closed": "closing",
@@ -44,17 +44,17 @@ _ON_THE_WAY = {
 
 
 class PredictedWrite(NamedTuple):
-    """An entity's state or attribute takes a value."""
+    """A value that an action is expected to give to an entity's state or attribute."""
 
     entity: str
     #: `fields.RAW_STATE`, or `fields.ATTRIBUTE` and a name.
     field: str
     value: Value
-    #: Not asked for as such: see `Write.incidental`.
+    #: Whether it is only a side effect: see `Write.incidental`.
     incidental: bool = False
 
     def is_met_by(self, state: State) -> bool:
-        """Return whether a state has the value."""
+        """Return whether a state has the predicted value."""
         return self.accepts(value_in(state, self.field))
 
     def accepts(self, value: Value) -> bool:
@@ -66,12 +66,12 @@ class PredictedWrite(NamedTuple):
         return is_same(self.value, value)
 
     def is_begun_by(self, state: State) -> bool:
-        """Return whether a state is the one on the way, as `opening` is to `open`."""
+        """Return whether a state leads to the value, as `opening` does to `open`."""
         on_the_way = _ON_THE_WAY.get(str(self.value))
         return self.field == fields.RAW_STATE and state.state == on_the_way
 
     def applied_to(self, state: State) -> State:
-        """Return the state that an obedient device would then have."""
+        """Return the state after this write, if the device obeys."""
         if number(self.value) is None and self.is_met_by(state):
             return state
         if self.field == fields.RAW_STATE:
@@ -89,14 +89,14 @@ def value_in(state: State, field: str) -> Value:
 
 
 def is_same(one: Value, other: Value) -> bool:
-    """Return whether two values are equal, but for a device's rounding."""
+    """Return whether two values are equal, allowing for a device's rounding."""
     if (a := number(one)) is None or (b := number(other)) is None:
         return one == other
     return isclose(a, b, rel_tol=0.005)
 
 
 def has_known_effect(action: str) -> bool:
-    """Return whether the table has an action of an entity's own domain."""
+    """Return whether the table of effects has an action, under its own domain."""
     domain, _, name = action.partition(".")
     return name in EFFECTS.get(domain, ())
 
@@ -125,7 +125,7 @@ def async_targets(
 def async_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
 ) -> list[PredictedWrite]:
-    """Return what an action would set on one entity that is in some state."""
+    """Return what an action would set on one entity, given the entity's state."""
     return [*_evaluated(_writes(hass, action, data, state), state)]
 
 
@@ -148,20 +148,19 @@ def _writes(
 def async_all_settings(
     hass: HomeAssistant, action: str, data: Mapping[str, Any]
 ) -> Iterator[PredictedWrite]:
-    """Yield all that an action would set now, through scenes and groups too."""
+    """Yield all that an action would set now, also through scenes and groups."""
     for state in _with_members(hass, async_targets(hass, action, data)):
         if state.domain == "scene" and action in (_SCENE, "homeassistant.turn_on"):
-            yield from _of_scene(hass, state.entity_id)
+            yield from _scene_writes(hass, state.entity_id)
         else:
             yield from async_settings(hass, action, data, state)
 
 
 def is_understood(action: str) -> bool:
     """Return whether `async_all_settings` knows what an action does."""
-    switches = (
-        action.startswith("homeassistant.turn_") or action == "homeassistant.toggle"
-    )
-    return switches or action == _SCENE or has_known_effect(action)
+    if action.startswith("homeassistant.turn_"):
+        return True
+    return action in ("homeassistant.toggle", _SCENE) or has_known_effect(action)
 
 
 def lacks_target(action: str, step: Mapping[str, Any]) -> bool:
@@ -175,7 +174,7 @@ def lacks_target(action: str, step: Mapping[str, Any]) -> bool:
 
 @callback
 def async_is_missing(hass: HomeAssistant, action: str) -> bool:
-    """Return whether neither Home Assistant nor the table has an action."""
+    """Return whether an action is unknown to Home Assistant and to House Rules."""
     domain, _, name = action.partition(".")
     is_known = is_understood(action) or action in _SCRIPT_SWITCHES
     return not is_known and not hass.services.has_service(domain, name)
@@ -197,7 +196,7 @@ def async_fault_in_data(
 
 
 def likely_action(action: str) -> str | None:
-    """Return the action of the table that another is probably a misspelling of."""
+    """Return the known action that a misspelt one probably stands for."""
     known = [f"{domain}.{name}" for domain, names in EFFECTS.items() for name in names]
     return next(iter(get_close_matches(action, [*known, _SCENE], 1, 0.8)), None)
 
@@ -206,7 +205,7 @@ def likely_action(action: str) -> str | None:
 def async_unpredictable(
     hass: HomeAssistant, action: str, data: Mapping[str, Any]
 ) -> Iterator[tuple[State, str | None]]:
-    """Yield each target with a field that an action sets to we know not what.
+    """Yield each target and field that an action sets to an unpredictable value.
 
     The field is None for a scene whose contents cannot be read.
     """
@@ -216,21 +215,20 @@ def async_unpredictable(
                 yield state, None
             continue
         writes = _writes(hass, action, data, state)
-        known = {setting.field for setting in _evaluated(writes, state)}
+        known = {predicted.field for predicted in _evaluated(writes, state)}
         for write in writes:
             happens = evaluate(write.when, _SingleEntityHome(state), {}) is not False
             if happens and write.field not in known:
                 yield state, write.field
 
 
-def _of_scene(hass: HomeAssistant, scene: str) -> Iterator[PredictedWrite]:
+def _scene_writes(hass: HomeAssistant, scene: str) -> Iterator[PredictedWrite]:
     for entity_id, wanted in dict(internals.scenes(hass)).get(scene, {}).items():
         written = {**wanted.attributes, "state": wanted.state}
         for state in _with_members(hass, [entity_id]):
             if entity := read_entity(hass, state.entity_id, state):
-                yield from _evaluated(
-                    action_effects.scene_writes(entity, written) or (), state
-                )
+                writes = action_effects.scene_writes(entity, written)
+                yield from _evaluated(writes or (), state)
 
 
 def _with_members(hass: HomeAssistant, entity_ids: Iterable[str]) -> Iterator[State]:
@@ -259,7 +257,7 @@ def _evaluated(writes: Iterable[Write], state: State) -> Iterator[PredictedWrite
 
 @dataclass(frozen=True, slots=True)
 class _SingleEntityHome:
-    """A `World` of one entity, which is all that an effect reads."""
+    """A `World` that holds just one entity's state, which is all an effect reads."""
 
     state: State
 

@@ -1,6 +1,7 @@
-"""The calls that Home Assistant announces, and then refuses or leaves undone.
+"""Predicts which action calls Home Assistant will reject or skip for an entity.
 
-It fires `call_service` before it looks at any entity, and tells only the caller.
+It fires `call_service` before it checks any entity, and tells only the caller of a
+refusal.
 """
 
 import re
@@ -69,7 +70,7 @@ _CHOICES = {
 def async_is_refused(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
 ) -> bool:
-    """Return whether an action would never reach the device behind a state."""
+    """Return whether an action would never reach the device of an entity."""
     return (
         state.state == STATE_UNAVAILABLE
         or _lacks_feature(action, state)

@@ -1,4 +1,4 @@
-"""A limit on how often something is done."""
+"""A rate limiter."""
 
 from dataclasses import dataclass
 from math import inf
@@ -6,24 +6,24 @@ from math import inf
 
 @dataclass(slots=True)
 class TokenBucket:
-    """`burst` times at once, and then once every `seconds`.
+    """A rate limit that allows `burst` uses at once, and then one every `seconds`.
 
     Give it the event loop's time, which does not jump.
     """
 
     burst: int
     seconds: float
-    _whole_at: float = -inf
+    _full_at: float = -inf
 
     @property
     def next(self) -> float:
-        """The time from which it may be done again."""
-        return self._whole_at - (self.burst - 1) * self.seconds
+        """The time from which the next use is allowed."""
+        return self._full_at - (self.burst - 1) * self.seconds
 
     def is_whole(self, now: float) -> bool:
-        """Return whether this is as good as new."""
-        return self._whole_at <= now
+        """Return whether the bucket is full, so that a whole burst is allowed."""
+        return self._full_at <= now
 
     def spend(self, now: float) -> None:
-        """Note that it has been done."""
-        self._whole_at = max(self._whole_at, now) + self.seconds
+        """Count one use."""
+        self._full_at = max(self._full_at, now) + self.seconds

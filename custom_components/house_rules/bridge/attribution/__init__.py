@@ -1,11 +1,6 @@
-"""What really happens in the home: who does what, and the conflicts that come of it.
+"""Finds who changed what in a running home, and detects conflicts as they happen.
 
-| Module | What it knows |
-|---|---|
-| `actors` | who is behind each of Home Assistant's contexts |
-| `commands` | what each call asks of each entity, and whether the device follows |
-| `blame` | who set the facts of a violation |
-| `causes` | which of those changes started an episode |
-| `patterns`, `lookout` | the live kinds of conflict as policies, and their monitor |
-| `reports`, `sightings` | what has been seen, as findings |
+`observer` is the entry point. `actors` and `commands` record who called what, `blame`
+and `causes` explain a violation, `patterns` and `pattern_detector` detect conflicts,
+and `live_findings` and `sightings` report them.
 """

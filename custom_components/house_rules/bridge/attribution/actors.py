@@ -1,4 +1,4 @@
-"""Who is behind each context. Home Assistant keeps no record of that."""
+"""Records who is behind each of Home Assistant's contexts, as it does not itself."""
 
 import re
 from collections.abc import Callable, Container
@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 from homeassistant.const import ATTR_ENTITY_ID, ATTR_ID, ATTR_NAME
 from homeassistant.core import CALLBACK_TYPE, Context, Event, HomeAssistant, callback
 
-#: The latest contexts that are remembered, besides those that a watched state has.
+#: How many recent contexts are remembered, besides those of watched states.
 RECENT = 2000
-#: Seconds. A run that takes longer to act has been made to wait.
+#: A run that acts within this many seconds has not waited for anything.
 PROMPT = 0.1
 _LONGEST_CHAIN = 12
 _ENTITY = re.compile(r"\b[a-z_]+\.\w+")
@@ -27,7 +27,7 @@ type Kind = Literal["automation", "script", "scene", "person", "policy"]
 
 
 class Turn(NamedTuple):
-    """One binding's response, in a series of responses that lead to each other."""
+    """One response of a policy, in a series of responses that trigger each other."""
 
     #: The policy's id, and its bound elements.
     subject: tuple[str, ...]
@@ -35,12 +35,13 @@ class Turn(NamedTuple):
     key: str
     #: The policy's name.
     name: str
+    #: The greater one wins a fight.
     strength: tuple[int, bool]
 
 
 @dataclass(kw_only=True, slots=True)
 class Actor:
-    """One run of an automation, script, scene or response, or one act of a person."""
+    """The maker of a call: a person, or an automation, script, scene or response."""
 
     kind: Kind
     #: An entity id, a user's id or a policy's id.
@@ -51,26 +52,26 @@ class Actor:
     #: The name of the person who did it, or who ran the script or scene.
     person: str = ""
     started: float = 0.0
-    #: The id of the context that set it off, and how its trigger describes that.
+    #: The id of the context that triggered it, and the trigger's description.
     cause: str = ""
     source: str = ""
-    #: The id of the context of the person's act that it is, or that led to it.
-    wish: str = ""
+    #: The id of the context in which a person asked for this, directly or not.
+    request: str = ""
     #: The keys of the runs that led to this one with no delay, the earliest first.
     chain: tuple[str, ...] = ()
     #: Whether it called its latest action with no delay.
     is_prompt: bool = False
-    #: Of a response: those that led to it with nobody else's help, and then itself.
+    #: For a response: the responses that alone led to it, and then itself.
     turns: tuple[Turn, ...] = ()
 
     @property
     def source_entity(self) -> str:
-        """The entity whose change set it off. `timer.finished` passes for one."""
+        """The entity whose change triggered it. `timer.finished` counts as one."""
         return found[0] if (found := _ENTITY.search(self.source)) else ""
 
 
 class Actors:
-    """Follows runs and calls, in bounded memory."""
+    """A record, in bounded memory, of the `Actor` behind each recent context."""
 
     def __init__(
         self,
@@ -83,13 +84,13 @@ class Actors:
         self._in_use = in_use
         self._on_run = on_run
         self._actors: dict[str, Actor] = {}
-        self._room = 2 * RECENT
-        #: By user id. It is empty for a user that is a program.
+        self._capacity = 2 * RECENT
+        #: Names by user id. A system user's name is empty.
         self._people: dict[str, str] = {}
 
     @callback
     def async_listen(self) -> list[CALLBACK_TYPE]:
-        """Start, and return how to stop."""
+        """Start listening, and return the callbacks that stop it."""
         listen = self._hass.bus.async_listen
         return [
             listen("automation_triggered", self._async_triggered),
@@ -97,39 +98,35 @@ class Actors:
         ]
 
     def of(self, context: Context) -> Actor | None:
-        """Return who is behind a context, or behind the call that it passes on."""
+        """Return who is behind a context, or else behind its parent."""
         if actor := self._actors.get(context.id):
             return actor
-        if context.user_id and (name := self._person(context.user_id)):
+        if (user_id := context.user_id) and (name := self._person(user_id)):
             return Actor(
-                kind="person",
-                id=context.user_id,
-                name=name,
-                person=name,
-                wish=context.id,
+                kind="person", id=user_id, name=name, person=name, request=context.id
             )
         return self._actors.get(context.parent_id or "")
 
     @callback
     def async_called(self, event: Event[Any], scene: str | None) -> Actor | None:
-        """Return who has called an action, which may be one that sets a scene."""
+        """Return who called an action. `scene` is the scene that it sets, if any."""
         context = event.context
         if actor := self.of(context):
             actor.is_prompt = event.time_fired_timestamp - actor.started < PROMPT
             self.async_note(context, actor)
         if scene and (state := self._hass.states.get(scene)):
-            self._async_through(context, "scene", scene, state.name)
+            self._async_attribute_to(context, "scene", scene, state.name)
         return actor
 
     @callback
     def async_note(self, context: Context, actor: Actor) -> None:
         """Remember who is behind a context."""
         self._actors[context.id] = actor
-        if len(self._actors) > self._room:
+        if len(self._actors) > self._capacity:
             in_use, old = self._in_use(), len(self._actors) - RECENT
             for key in [key for key in islice(self._actors, old) if key not in in_use]:
                 del self._actors[key]
-            self._room = len(self._actors) + RECENT
+            self._capacity = len(self._actors) + RECENT
 
     @callback
     def _async_triggered(self, event: Event[Any]) -> None:
@@ -147,16 +144,16 @@ class Actors:
             source=str(data.get("source", "")),
         )
         if parent := self._actors.get(cause):
-            actor.wish = parent.wish
+            actor.request = parent.request
             if parent.key and self._follows_at_once(actor, parent):
                 actor.chain = (*parent.chain, parent.key)[-_LONGEST_CHAIN:]
         if _PRESS.fullmatch(actor.source):
-            actor.wish = actor.wish or cause or event.context.id
+            actor.request = actor.request or cause or event.context.id
         self.async_note(event.context, actor)
         self._on_run(actor)
 
     def _follows_at_once(self, run: Actor, parent: Actor) -> bool:
-        """Return whether nothing was waited for between two runs, but a device."""
+        """Return whether a run followed another with no wait, except for a device."""
         if state := self._hass.states.get(run.source_entity):
             waited = run.started - state.last_updated_timestamp
             return parent.is_prompt and waited < PROMPT
@@ -165,13 +162,13 @@ class Actors:
     @callback
     def _async_script_started(self, event: Event[Any]) -> None:
         entity_id, name = (str(event.data.get(k)) for k in (ATTR_ENTITY_ID, ATTR_NAME))
-        self._async_through(event.context, "script", entity_id, name)
+        self._async_attribute_to(event.context, "script", entity_id, name)
 
     @callback
-    def _async_through(
+    def _async_attribute_to(
         self, context: Context, kind: Kind, entity: str, name: str
     ) -> None:
-        """Name a script or scene, unless it is only a step of something else."""
+        """Make a script or scene the actor, unless it is a step of another run."""
         if (actor := self.of(context)) is None:
             self.async_note(context, Actor(kind=kind, id=entity, name=name))
         elif actor.kind == "person":

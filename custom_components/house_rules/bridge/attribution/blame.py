@@ -1,4 +1,4 @@
-"""Who probably set each fact of a violation. It says "unknown" sooner than guess."""
+"""Finds who probably set each value behind a violation. In doubt, it names no one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
 
 @dataclass(frozen=True, slots=True)
 class Blame:
-    """An entity's state, or an attribute, and how it came to be."""
+    """A record of who set an entity's state or attribute, and when."""
 
     entity: str
     field: str
@@ -27,12 +27,12 @@ class Blame:
     time: float
     actor: Actor | None = None
     context: str | None = None
-    #: What was asked of this very entity, if anything was.
+    #: The command to this entity that set it, if there was one.
     command: EntityCommand | None = None
 
 
 def blames(episode: Episode, actors: Actors, commands: Commands) -> list[Blame]:
-    """Return one for each fact that somebody could have set, the earliest first."""
+    """Return who set each state or attribute of an episode, the earliest first."""
     found = {
         (blame.entity, blame.field): blame
         for fact in episode.facts
@@ -65,8 +65,8 @@ def _blame(
         time = reached.last_updated_timestamp
         yield Blame(*about, time, setter.actor, setter.context, setter)
     elif (
-        # Any attribute may be what a state's context is of, and for some seconds after
-        # a command, a device gives its context to whatever else happens to it.
+        # A state's context may belong to a change of any attribute. Also, for some
+        # seconds after a command, a device gives that context to all its changes.
         is_state
         and state.last_changed == state.last_updated
         and fact.value not in (None, *fields.NO_VALUE)

@@ -1,4 +1,4 @@
-"""Which of the changes behind a violation started its episode, and which ended it."""
+"""Finds which changes started a violation's episode, and who ended it."""
 
 from collections.abc import Sequence
 
@@ -16,14 +16,14 @@ _ROUNDING = 0.001
 
 
 def onset(episode: Episode) -> float:
-    """Return when the violation began, which is the policy's `for` before its start."""
+    """Return when the violation began: the episode's start less the policy's `for`."""
     return episode.start - episode.policy.delay
 
 
 def causes(episode: Episode, blames: Sequence[Blame]) -> list[Blame]:
     """Return the changes that began a violation, or that came during its `for`.
 
-    The rest were only so at the time. If the clock began it, there may be none.
+    The other values were already in place. If the clock began it, there may be none.
     """
     began = onset(episode)
     just_before = (b.time for b in blames if -_ROUNDING <= began - b.time <= _LAG)

@@ -1,4 +1,4 @@
-"""What each call asks of each entity, and whether the device follows."""
+"""Tracks what each action call asks of each entity, and whether the device obeys."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -33,9 +33,9 @@ from .actors import Actor, Actors
 
 #: Seconds for which a device that has yet to report is expected to obey.
 TRUSTED = 30.0
-#: The entities whose commands are read before the event loop gets its turn.
+#: How many entities' calls are interpreted in one iteration of the event loop.
 READ_AT_ONCE = 50
-#: Their values are records of something, which nobody fights over.
+#: These domains only record values, so automations do not fight over them.
 _UNTRACKED = {
     *("automation", "button", "counter", "date", "datetime", "input_button"),
     *("input_datetime", "input_text", "text", "time", "timer", "update"),
@@ -47,16 +47,18 @@ _STUCK = ("jammed", "locking", "unlocking")
 
 
 class _ServiceCall(NamedTuple):
+    """One call of an action, with its context and who made it."""
+
     action: str
     data: Mapping[str, Any]
     context: str
     time: float
-    actor: Actor | None
+    actor: Actor | None = None
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
 class EntityCommand:
-    """One thing that one call asks of one entity."""
+    """One value that an action call asks of one entity, and whether it was reached."""
 
     setting: PredictedWrite
     action: str
@@ -67,49 +69,44 @@ class EntityCommand:
     #: The value that there was, or that an earlier command was about to bring.
     replaced: Value
     is_vague: bool
-    #: Whether its automation has also commanded the entity that set it off.
+    #: Whether its automation has also commanded the entity that triggered it.
     answers_source: bool
-    #: The command just before this one, if this takes back what that one did.
+    #: The previous command, if this one undoes it.
     undone: EntityCommand | None = None
     #: The state in which the device reported the value, or was on its way to it.
     reached: State | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class CommandHooks:
-    """Who hears of commands."""
-
-    #: One that takes back another.
-    undoing: Callable[[EntityCommand], None]
-    #: One that the device has yet to follow, and the same once it is past doubt.
-    awaited: Callable[[EntityCommand], None]
-    answered: Callable[[EntityCommand], None]
-
-
 @dataclass(slots=True)
 class _Track:
-    """One entity's commands, by field."""
+    """One entity's commands, by the field that they set."""
 
     unread: list[_ServiceCall] = field(default_factory=list)
     latest: dict[str, EntityCommand] = field(default_factory=dict)
     pending: dict[str, EntityCommand] = field(default_factory=dict)
-    #: Those that it has been seen to follow.
+    #: Those that the device was seen to obey.
     setters: dict[str, EntityCommand] = field(default_factory=dict)
-    #: The context of the latest of all.
+    #: The context of the latest command to any field.
     context: str = ""
 
 
 class Commands:
-    """The latest command for each field of each entity, and those that are under way.
+    """A tracker of the latest and the pending commands to each field of each entity.
 
-    A call made inside an event listener is heard of late, when an instant device has
-    obeyed already. So each is read at its entity's next change, whose old state is what
-    the call met, or else in the event loop's next turn.
+    The event for a call made inside an event listener arrives late, when a fast device
+    has already obeyed. So a call is interpreted at its entity's next change, whose old
+    state is the one that the call met, or else in the event loop's next iteration.
     """
 
     def __init__(
-        self, hass: HomeAssistant, actors: Actors, hooks: CommandHooks
+        self,
+        hass: HomeAssistant,
+        actors: Actors,
+        on_undoing: Callable[[EntityCommand], None],
+        on_awaited: Callable[[EntityCommand], None],
+        on_answered: Callable[[EntityCommand], None],
     ) -> None:
+        """A command is awaited until it is answered: reacted to, or given up on."""
         self._tracks: dict[str, _Track] = {}
         #: The entities whose changes `async_changed` must be given.
         self.awaited: Collection[str] = self._tracks
@@ -117,21 +114,22 @@ class Commands:
         self.patience = 0.0
         self._hass = hass
         self._actors = actors
-        self._hooks = hooks
-        self._alarm = Timer(hass, self._async_give_up)
+        self._on_undoing = on_undoing
+        self._on_awaited, self._on_answered = on_awaited, on_answered
+        self._timer = Timer(hass, self._async_give_up)
 
     @callback
     def async_listen(self) -> list[CALLBACK_TYPE]:
-        """Start, and return how to stop."""
+        """Start listening, and return the callbacks that stop it."""
         stop = self._hass.bus.async_listen(EVENT_CALL_SERVICE, self._async_called)
-        return [stop, self._tracks.clear, self._alarm.async_cancel]
+        return [stop, self._tracks.clear, self._timer.async_cancel]
 
     def setter(self, entity_id: str, field: str) -> EntityCommand | None:
-        """Return the last command that a field has been seen to follow."""
+        """Return the last command for a field that the device was seen to obey."""
         return self._tracks.get(entity_id, _Track()).setters.get(field)
 
     def latest(self, entity_id: str, field: str) -> EntityCommand | None:
-        """Return the last command for a field, needless or not."""
+        """Return the last command for a field, even if it changed nothing."""
         return self._tracks.get(entity_id, _Track()).latest.get(field)
 
     def latest_of(self, entity_id: str) -> Collection[EntityCommand]:
@@ -139,21 +137,20 @@ class Commands:
         return self._tracks.get(entity_id, _Track()).latest.values()
 
     def has_commanded(self, context_id: str, entity_id: str) -> bool:
-        """Return whether an entity's latest command was given in some context."""
+        """Return whether an entity's latest command was given in this context."""
         track = self._tracks.get(entity_id, _Track())
         return context_id in (track.context, *(call.context for call in track.unread))
 
     def under_way(self) -> Iterator[PredictedWrite]:
-        """Yield what devices have just been asked for, or are moving towards."""
+        """Yield the writes that were just asked for, or that devices have begun."""
         hass, recent = self._hass, time.time() - TRUSTED
         for command in self._pending():
-            setting = command.setting
-            state = hass.states.get(setting.entity)
-            if command.time > recent or (state and setting.is_begun_by(state)):
-                yield setting
+            state = hass.states.get(command.setting.entity)
+            if command.time > recent or (state and command.setting.is_begun_by(state)):
+                yield command.setting
         calls = [(e, c) for e, track in self._tracks.items() for c in track.unread]
         for data, context in internals.queued_events(hass, EVENT_CALL_SERVICE):
-            call = _call(data, context.id if context else "", 0, None)
+            call = _call(data, context.id if context else "", 0)
             calls += ((e, call) for e in async_targets(hass, call.action, call.data))
         for entity_id, call in calls:
             state = hass.states.get(entity_id)
@@ -162,7 +159,7 @@ class Commands:
 
     @callback
     def async_changed(self, event: Event[EventStateChangedData]) -> None:
-        """Take a change of an entity that is `awaited`."""
+        """Handle a state change of an entity that is in `awaited`."""
         data = event.data
         entity_id, old, new = data["entity_id"], data["old_state"], data["new_state"]
         track = self._tracks[entity_id]
@@ -174,7 +171,7 @@ class Commands:
             return
         if new.state in fields.NO_VALUE:
             return
-        # Should an attribute come back to its value, that is someone else's doing.
+        # If an attribute later returns to the value, this command is not the cause.
         for name, setter in list(track.setters.items()):
             if name != fields.RAW_STATE and not setter.setting.is_met_by(new):
                 del track.setters[name]
@@ -185,14 +182,14 @@ class Commands:
             if is_met:
                 self._async_drop(command)
             elif _has_moved(command.before, new):
-                self._hooks.answered(command)
+                self._on_answered(command)
 
     @callback
     def _async_called(self, event: Event[Any]) -> None:
         if event.origin is EventOrigin.remote:  # It is another instance's call.
             return
         hass = self._hass
-        call = _call(event.data, event.context.id, event.time_fired_timestamp, None)
+        call = _call(event.data, event.context.id, event.time_fired_timestamp)
         domain = call.action.partition(".")[0]
         is_scene = call.action == "scene.turn_on"
         is_tracked = domain not in _UNTRACKED and has_known_effect(call.action)
@@ -222,12 +219,12 @@ class Commands:
         for call in calls:
             if ".stop_" in call.action:
                 self._async_drop(*track.pending.values())
-            settings = async_settings(self._hass, call.action, call.data, before)
-            asked = [setting for setting in settings if not setting.incidental]
+            writes = async_settings(self._hass, call.action, call.data, before)
+            asked = [write for write in writes if not write.incidental]
             commands = [self._async_add(track, call, each, before) for each in asked]
             # Closing a cover sets its state and its position, but is one act.
             if undoing := next((each for each in commands if each.undone), None):
-                self._hooks.undoing(undoing)
+                self._on_undoing(undoing)
 
     @callback
     def _async_add(
@@ -257,8 +254,8 @@ class Commands:
             self._async_drop(pending)
         if not setting.is_met_by(before):
             track.pending[name] = command
-            self._alarm.async_set(call.time + self.patience, call.time)
-            self._hooks.awaited(command)
+            self._timer.async_set(call.time + self.patience, call.time)
+            self._on_awaited(command)
         return command
 
     @callback
@@ -267,27 +264,25 @@ class Commands:
             if (due := command.time + self.patience) <= now:
                 self._async_drop(command)
             else:
-                self._alarm.async_set(max(due, now + 1), now)
+                self._timer.async_set(max(due, now + 1), now)
 
     @callback
     def _async_drop(self, *commands: EntityCommand) -> None:
         for command in commands:
             del self._tracks[command.setting.entity].pending[command.setting.field]
-            self._hooks.answered(command)
+            self._on_answered(command)
 
     def _pending(self) -> list[EntityCommand]:
         return [c for track in self._tracks.values() for c in track.pending.values()]
 
 
-def _call(
-    data: Mapping[str, Any], context: str, when: float, actor: Actor | None
-) -> _ServiceCall:
+def _call(data: Mapping[str, Any], context: str, when: float) -> _ServiceCall:
     action = f"{data.get('domain')}.{data.get('service')}"
-    return _ServiceCall(action, data.get("service_data") or {}, context, when, actor)
+    return _ServiceCall(action, data.get("service_data") or {}, context, when)
 
 
 def _has_moved(before: State, after: State) -> bool:
-    """Return whether a device has shown that it is neither deaf nor stuck."""
+    """Return whether a device has reacted to a command, and is not stuck."""
     return after.state not in _STUCK and any(
         value_in(before, name) != value_in(after, name)
         for name in (fields.RAW_STATE, _POSITION)
@@ -295,7 +290,7 @@ def _has_moved(before: State, after: State) -> bool:
 
 
 def _undoes(command: EntityCommand, last: EntityCommand) -> bool:
-    """Return whether a command opposes the last. A number must go right back."""
+    """Return whether a command undoes the last. A number must go back exactly."""
     value = command.setting.value
     return (
         last.setting.accepts(command.replaced)

@@ -1,4 +1,4 @@
-"""Puts what has been seen into words, as a finding."""
+"""Turns a conflict that was seen in the running home into a finding."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ _MOST_LINES = 6
 
 
 def of_breach(episode: Episode, blames: Iterable[Blame]) -> Finding | None:
-    """Return that automations have broken a policy, if any are to blame."""
+    """Return a finding that automations broke a policy, if any are to blame."""
     keys = _keys(blame.actor for blame in blames)
     policies = (episode.policy.id,)
     found = Finding(
@@ -33,13 +33,13 @@ def of_breach(episode: Episode, blames: Iterable[Blame]) -> Finding | None:
 def _of_undoings(
     kind: Kind, commands: Sequence[EntityCommand], summary: str
 ) -> Finding:
-    story = {
+    steps = {
         (each.context, each.time, each.setting): each
         for command in commands
         for each in (command.undone, command)
         if each
     }
-    return _finding(kind, summary, [*story.values()], len(commands))
+    return _finding(kind, summary, [*steps.values()], len(commands))
 
 
 def _fight(commands: Sequence[EntityCommand]) -> Finding:
@@ -67,13 +67,10 @@ def _no_effect(commands: Sequence[EntityCommand]) -> Finding:
 
 def _runaway(runs: Sequence[Actor]) -> Finding:
     last = runs[-1]
-    lap = last.chain[::-1].index(last.key) + 1 if last.key in last.chain else 0
-    others = last.chain[len(last.chain) - lap + 1 :] if lap else ()
-    why = (
-        "each time set off by its own doing"
-        if lap
-        else f"on {last.source or 'request'}"
-    )
+    cycle = last.chain[::-1].index(last.key) + 1 if last.key in last.chain else 0
+    others = last.chain[len(last.chain) - cycle + 1 :] if cycle else ()
+    trigger = last.source or "request"
+    why = "each time set off by its own doing" if cycle else f"on {trigger}"
     seconds = max(last.started - runs[0].started, 1)
     return Finding(
         kind="runaway",
@@ -84,8 +81,8 @@ def _runaway(runs: Sequence[Actor]) -> Finding:
     )
 
 
-#: By the name of a pattern, what its deeds come to.
-REPORTS: dict[str, Callable[[Any], Finding]] = {
+#: By a pattern's name, what makes a finding of the activities that matched it.
+FINDING_BUILDERS: dict[str, Callable[[Any], Finding]] = {
     "reversal": lambda commands: _of_undoings(REVERSAL, commands, ""),
     "fight": _fight,
     "manual_override": _manual_override,
@@ -96,15 +93,15 @@ REPORTS: dict[str, Callable[[Any], Finding]] = {
 
 
 def _finding(
-    kind: Kind, summary: str, story: Sequence[EntityCommand], seen: int
+    kind: Kind, summary: str, steps: Sequence[EntityCommand], seen: int
 ) -> Finding:
     return Finding(
         kind=kind,
         certainty="confirmed",
         summary=summary,
-        automations=_keys(command.actor for command in story),
-        entities=(story[0].setting.entity,),
-        witness=Witness(lines=tuple(map(_line, story[-_MOST_LINES:]))),
+        automations=_keys(command.actor for command in steps),
+        entities=(steps[0].setting.entity,),
+        witness=Witness(lines=tuple(map(_line, steps[-_MOST_LINES:]))),
         seen=seen,
     )
 

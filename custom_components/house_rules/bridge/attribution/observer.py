@@ -1,4 +1,4 @@
-"""Joins the parts of this package."""
+"""The entry point of attribution, which connects the trackers and the detector."""
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
@@ -17,13 +17,13 @@ from ...logic import fields
 from ...monitor.episodes import Episode
 from .actors import Actors
 from .blame import Blame, blames
-from .commands import TRUSTED, CommandHooks, Commands, EntityCommand
-from .live_findings import REPORTS, of_breach
+from .commands import TRUSTED, Commands, EntityCommand
+from .live_findings import FINDING_BUILDERS, of_breach
 from .pattern_detector import Activity, PatternDetector
 
 
 class Observer:
-    """Watches who does what."""
+    """The watcher of calls and runs, which assigns blame and reports live conflicts."""
 
     def __init__(
         self,
@@ -31,23 +31,24 @@ class Observer:
         contexts_in_use: Callable[[], Container[str]],
         on_finding: Callable[[Finding], None],
     ) -> None:
-        """A finding whose `seen` is negative takes back what was reported before."""
+        """A finding with a negative `seen` retracts one that was reported before."""
         self._on_finding = on_finding
-        #: For each device that has not followed, its latest command and the finding.
+        #: For each device that has not obeyed, its latest command and the finding.
         self._unfollowed: dict[str, tuple[EntityCommand, Finding]] = {}
-        self._detector = detector = PatternDetector(hass, self._async_sighted)
+        self._detector = detector = PatternDetector(hass, self._async_matched)
         self._stops: list[CALLBACK_TYPE] = []
         self.actors = Actors(hass, contexts_in_use, detector.async_run)
-        hooks = CommandHooks(
-            undoing=detector.async_undoing,
-            awaited=detector.async_awaited,
-            answered=detector.async_answered,
+        self.commands = Commands(
+            hass,
+            self.actors,
+            on_undoing=detector.async_undoing,
+            on_awaited=detector.async_awaited,
+            on_answered=detector.async_answered,
         )
-        self.commands = Commands(hass, self.actors, hooks)
 
     @callback
     def async_follow(self, thresholds: Thresholds) -> None:
-        """Start, or go on, with some thresholds."""
+        """Start watching, or change the thresholds if it has started."""
         self._detector.async_follow(thresholds)
         self.commands.patience = max(thresholds.no_effect.within, TRUSTED) + 1
         self._stops = self._stops or [
@@ -58,13 +59,13 @@ class Observer:
 
     @callback
     def async_stop(self) -> None:
-        """Stop."""
+        """Stop watching."""
         while self._stops:
             self._stops.pop()()
 
     @callback
     def async_changed(self, event: Event[EventStateChangedData]) -> None:
-        """Take a change of an entity that `commands` awaits."""
+        """Handle a state change of an entity that is in `commands.awaited`."""
         self.commands.async_changed(event)
         entity_id, state = event.data["entity_id"], event.data["new_state"]
         if entity_id in self._unfollowed:
@@ -84,8 +85,8 @@ class Observer:
         return found
 
     @callback
-    def _async_sighted(self, pattern: str, activities: Sequence[Activity]) -> None:
-        finding = REPORTS[pattern](activities)
+    def _async_matched(self, pattern: str, activities: Sequence[Activity]) -> None:
+        finding = FINDING_BUILDERS[pattern](activities)
         if finding.kind == "no_effect":
             (entity_id,) = finding.entities
             if command := self.commands.latest(entity_id, fields.RAW_STATE):

@@ -22,14 +22,14 @@ from .commands import EntityCommand
 SHORTEST_CYCLE = 4
 #: How many times longer a cycle is given than a burst, since devices slow it down.
 CYCLE_PERIODS = 60
-#: The set of what deeds are counted for: entities' fields, and automations.
+#: The set of what activities are counted for: entities' fields, and automations.
 SUBJECTS = "subjects"
-ACTIVITY = Var("deed")
+ACTIVITY = Var("activity")
 
 _SENSES_PEOPLE = ("door", "motion", "occupancy", "opening", "presence")
 #: These triggers give no context, yet each run answers a message of its own.
 _MESSAGES = ("mqtt topic ", "webhook")
-#: Whoever listens to these has asked to run for everything that happens.
+#: An automation with one of these triggers is meant to run for every event.
 _EVERYTHING = ("event 'state_changed'", "event 'call_service'")
 _OBEDIENT = (
     *("climate", "cover", "fan", "humidifier", "light", "lock", "switch", "valve"),
@@ -41,31 +41,27 @@ type Fields = Mapping[str, Value]
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
-    """Deeds that pass a test, and how many it takes. Its name is that of their set."""
+    """A kind of live conflict: a test on commands or runs, and how many must pass."""
 
+    #: Also the name of the set that holds its activities.
     name: str
     test: Formula
     threshold: Threshold
 
     def admits(self, activity: Fields) -> bool:
-        """Return whether a deed can count, so that ordinary ones take up no room."""
+        """Return whether an activity passes the test. The others need not be kept."""
         (store := Store()).put(ACTIVITY.name, activity)
-        moment = PastView(store, {}, store.version, 0)
-        return bool(compiled(self.test)(moment, {ACTIVITY.name: ACTIVITY.name}))
+        view = PastView(store, {}, store.version, 0)
+        return bool(compiled(self.test)(view, {ACTIVITY.name: ACTIVITY.name}))
 
     @property
     def policy(self) -> Policy:
         """The policy that is broken when the pattern is seen."""
         if not self.threshold.times:
             variables = ((ACTIVITY.name, self.name),)
-            lasting = self.threshold.within
-            return Policy(
-                id=self.name,
-                variables=variables,
-                holds=negate(self.test),
-                delay=lasting,
-            )
-        same = compare("==", _of("subject"), Field(Var("subject"), "subject"))
+            holds, delay = negate(self.test), self.threshold.within
+            return Policy(id=self.name, variables=variables, holds=holds, delay=delay)
+        same = compare("==", _field("subject"), Field(Var("subject"), "subject"))
         counted = all_of([same, self.test])
         enough = at_least(self.threshold.times, ACTIVITY.name, self.name, counted)
         return Policy(
@@ -73,59 +69,49 @@ class Pattern:
         )
 
 
-def _of(name: str) -> Formula:
+def _field(name: str) -> Formula:
     return Field(ACTIVITY, name)
 
 
 def _is(name: str, *values: Value) -> Formula:
-    return any_of(compare("==", _of(name), Const(v)) for v in values or (True,))
+    return any_of(compare("==", _field(name), Const(v)) for v in values or (True,))
 
 
 def _as_before(name: str) -> Formula:
-    return compare("==", _of(name), _of(f"undone.{name}"))
+    return compare("==", _field(name), _field(f"undone.{name}"))
 
 
 def _reversal(within: float) -> Formula:
-    """Return the test that a command soon undoes another, and in no ordinary way."""
+    """Return the test that a command soon undoes another, with no ordinary reason."""
     time_out = all_of(
         [
             _is("answers_source"),
             _is("value", "off", "closed", "locked"),
-            compare(">=", _of("stood"), Const(PROMPT)),
+            compare(">=", _field("stood"), Const(PROMPT)),
         ]
     )
     button = all_of([_is("domain", "input_boolean"), _is("value", "off")])
     menu = _is("domain", "input_select")
     springs_back = all_of([_is("about_itself"), any_of([button, menu])])
-    wished = negate(any_of([_is("wish", ""), _as_before("wish")]))
+    requested = negate(any_of([_is("request", ""), _as_before("request")]))
     auto_lock = all_of([_is("senses_people"), _is("value", "locked")])
-    news = all_of([_FRESH, any_of([wished, auto_lock, _as_before("source")])])
-    ordinary = any_of([time_out, springs_back, _is("timed"), news])
-    return all_of([compare("<=", _of("gap"), Const(within)), negate(ordinary)])
+    has_new_reason = all_of(
+        [_FRESH, any_of([requested, auto_lock, _as_before("source")])]
+    )
+    ordinary = any_of([time_out, springs_back, _is("timed"), has_new_reason])
+    return all_of([compare("<=", _field("gap"), Const(within)), negate(ordinary)])
 
 
-_PROVOKED = compare("==", _of("cause"), _of("undone.context"))
+_PROVOKED = compare("==", _field("cause"), _field("undone.context"))
 #: Something has happened since the undone command, and not because of it.
 _FRESH = all_of([_is("new_event"), negate(any_of([_PROVOKED, _is("about_itself")]))])
-_RIVALS = any_of(
-    [
-        all_of(
-            [
-                _is("kind", "automation"),
-                _is("undone.kind", "automation", "policy"),
-                negate(_as_before("actor")),
-            ]
-        ),
-        # A policy's response is meant to undo an automation.
-        all_of(
-            [
-                _is("kind", "policy"),
-                _is("undone.kind", "policy"),
-                any_of([_PROVOKED, negate(_as_before("actor"))]),
-            ]
-        ),
-    ]
-)
+_OTHER_ACTOR = negate(_as_before("actor"))
+_UNDOES_A_RULE = _is("undone.kind", "automation", "policy")
+_RIVAL_AUTOMATION = all_of([_is("kind", "automation"), _UNDOES_A_RULE, _OTHER_ACTOR])
+_BOTH_POLICIES = [_is("kind", "policy"), _is("undone.kind", "policy")]
+#: A policy's response is meant to undo an automation, so only a policy is its rival.
+_RIVAL_POLICY = all_of([*_BOTH_POLICIES, any_of([_PROVOKED, _OTHER_ACTOR])])
+_RIVALS = any_of([_RIVAL_AUTOMATION, _RIVAL_POLICY])
 
 
 def patterns(limits: Thresholds) -> list[Pattern]:
@@ -176,11 +162,9 @@ def of_command(hass: HomeAssistant, command: EntityCommand) -> Fields:
     """Return what the patterns can read of a command."""
     entity_id, field, value, _ = command.setting
     has = command.before.attributes.get
-    # A group's members speak for themselves, and so does a switch shown as a light.
+    # A group, or a switch shown as a light, is checked by the entities behind it.
     entry = er.async_get(hass).async_get(entity_id)
-    stands_for_others = has(ATTR_ENTITY_ID) or (
-        entry and entry.platform == "switch_as_x"
-    )
+    is_proxy = has(ATTR_ENTITY_ID) or (entry and entry.platform == "switch_as_x")
     found = {
         "subject": f"{entity_id} {field}",
         "domain": command.before.domain,
@@ -189,7 +173,7 @@ def of_command(hass: HomeAssistant, command: EntityCommand) -> Fields:
         "replaced": command.replaced,
         "action": command.action,
         "vague": command.is_vague,
-        "reports": not (has(ATTR_ASSUMED_STATE) or stands_for_others),
+        "reports": not (has(ATTR_ASSUMED_STATE) or is_proxy),
     }
     if not ((undone := command.undone) and (actor := command.actor) and undone.actor):
         return found
@@ -216,7 +200,7 @@ def _of_actor(prefix: str, context: str, actor: Actor) -> Fields:
         f"{prefix}kind": actor.kind,
         f"{prefix}by_person": bool(actor.person),
         f"{prefix}cause": actor.cause,
-        f"{prefix}wish": actor.wish,
+        f"{prefix}request": actor.request,
         f"{prefix}source": actor.source_entity or actor.source,
     }
 

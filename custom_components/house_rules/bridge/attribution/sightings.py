@@ -1,4 +1,4 @@
-"""What has been seen to happen, as findings or as proof of the analyser's."""
+"""Keeps the conflicts seen in the running home, and merges them into a report."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,21 +11,23 @@ from ...model.formatting import iso
 #: Seconds after which what has not happened again is forgotten.
 KEPT = 24 * 3600
 MOST_SIGHTINGS = 200
-#: The kinds that stand for something which is no finding by itself.
+#: The kinds of sighting that can confirm a finding, but are not reported themselves.
 REVERSAL: Kind = "race"
 BREACH: Kind = "violation"
 
 
 @dataclass(slots=True)
 class _Sighting:
+    """A finding that was seen to happen live, and when it last did."""
+
     finding: Finding
     last: float
-    #: The YAML of its automations. Once one is edited, what was seen says nothing.
+    #: The YAML of its automations. An edit of one makes the sighting obsolete.
     configs: list[object] | None = None
 
 
 class Sightings:
-    """One for each finding's id. They are not stored."""
+    """The findings seen live in the last day, by id. They are kept in memory only."""
 
     def __init__(self) -> None:
         self._seen: dict[str, _Sighting] = {}
@@ -36,9 +38,9 @@ class Sightings:
         return next((each.last + KEPT for each in self._seen.values()), None)
 
     def add(self, finding: Finding) -> None:
-        """Note that something has happened `finding.seen` more times, or fewer."""
+        """Count `finding.seen` more occurrences. A negative count retracts some."""
         if finding.seen < 0:
-            self._take_back(finding)
+            self._retract(finding)
             return
         now, configs = time.time(), None
         if earlier := self._seen.pop(finding.id, None):
@@ -58,7 +60,7 @@ class Sightings:
         folder: str,
         now: float,
     ) -> Report:
-        """Return a report with its own findings confirmed, and then the live ones."""
+        """Return a report with the findings seen live confirmed in it, or added."""
         sightings = self._current(automations, now)
         of: dict[str, list[Finding]] = {}
         for seen in sightings:
@@ -69,19 +71,19 @@ class Sightings:
             near = {
                 seen.id: seen for key in finding.automations for seen in of.get(key, ())
             }
-            proof = [seen for seen in near.values() if _shows(seen, finding)]
+            proof = [seen for seen in near.values() if _confirms(seen, finding)]
             findings.append(confirmed := _confirmed(finding, proof))
             if confirmed.shown_by_default or confirmed.same_cause_as:
                 explained.update(seen.id for seen in proof)
         findings += (
-            _placed(seen, automations, folder)
+            _with_locations(seen, automations, folder)
             for seen in sightings
             if seen.kind not in (REVERSAL, BREACH) and seen.id not in explained
             if not _is_part_of_a_runaway(seen, sightings)
         )
         return replace(report, findings=tuple(findings))
 
-    def _take_back(self, finding: Finding) -> None:
+    def _retract(self, finding: Finding) -> None:
         if sighting := self._seen.get(finding.id):
             seen = sighting.finding.seen + finding.seen
             sighting.finding = replace(sighting.finding, seen=seen)
@@ -102,20 +104,18 @@ class Sightings:
         return [sighting.finding for sighting in self._seen.values()]
 
 
-def _shows(seen: Finding, finding: Finding) -> bool:
-    """Return whether what was seen is what the analyser foresaw."""
-    actors, foreseen = set(seen.automations), set(finding.automations)
+def _confirms(seen: Finding, finding: Finding) -> bool:
+    """Return whether a live finding is an occurrence of a predicted one."""
+    actors, predicted = set(seen.automations), set(finding.automations)
     match finding.kind:
         case "violation" | "joint_violation" | "unguarded":
-            enough = finding.kind == "unguarded" or foreseen <= actors
-            return (
-                seen.kind == BREACH and seen.policies[0] in finding.policies and enough
-            )
+            is_breach = seen.kind == BREACH and seen.policies[0] in finding.policies
+            return is_breach and (finding.kind == "unguarded" or predicted <= actors)
         case "race" | "override" | "stale_write":
             there = not set(seen.entities).isdisjoint(finding.entities)
-            return seen.kind in (REVERSAL, "fight") and actors <= foreseen and there
+            return seen.kind in (REVERSAL, "fight") and actors <= predicted and there
         case "loop":
-            return seen.kind in ("fight", "runaway") and actors <= foreseen
+            return seen.kind in ("fight", "runaway") and actors <= predicted
     return False
 
 
@@ -140,7 +140,7 @@ def _is_part_of_a_runaway(seen: Finding, sightings: Iterable[Finding]) -> bool:
     )
 
 
-def _placed(
+def _with_locations(
     finding: Finding, automations: Mapping[str, Automation], folder: str
 ) -> Finding:
     involved = filter(None, map(automations.get, finding.automations))
