@@ -1,4 +1,4 @@
-"""Large values as small pickles, for another process that is sent many of them."""
+"""Pickles a series of large values, sending only the parts that are new each time."""
 
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,7 @@ from enum import Enum
 from io import BytesIO
 from typing import Any, NamedTuple
 
-#: Whose classes the other process can import without importing an integration.
+#: The modules that the other process can import without importing an integration.
 _SHARED = (
     __name__.removesuffix("worker.delta_pickle"),
     *("annotatedyaml.", "builtins.", "collections.", "copyreg.", "datetime."),
@@ -15,10 +15,10 @@ _PLAIN: tuple[Any, ...] = (int, float, list, tuple, set)
 
 
 class Payload[T](NamedTuple):
-    """A value, and the objects inside it that are to travel one at a time.
+    """A value to send to another process, and its parts that are pickled one by one.
 
     A part comes after any parts inside it, and never changes. One that was also in
-    the last parcel is not sent again, and arrives as the same object as then.
+    the last payload is not sent again, and arrives as the same object as then.
     """
 
     value: T
@@ -26,14 +26,14 @@ class Payload[T](NamedTuple):
 
 
 class Packer:
-    """The sending end."""
+    """An encoder of payloads, which leaves out the parts that the receiver has."""
 
     def __init__(self) -> None:
         #: What the other end has, by id. Holding on to it keeps those ids unique.
         self._sent: dict[int, object] = {}
 
     def pieces(self, payload: Payload[Any]) -> Iterator[bytes]:
-        """Yield a parcel, for an `Unpacker`."""
+        """Yield a payload as pickles, for an `Unpacker`."""
         kept = {}
         for part in payload.parts:
             if id(part) not in self._sent:
@@ -48,13 +48,13 @@ class Packer:
 
 
 class Unpacker:
-    """The receiving end. It must trust the sender."""
+    """A decoder of what a `Packer` sends. It unpickles, so it must trust the sender."""
 
     def __init__(self) -> None:
         self._parts: dict[int, object] = {}
 
     def take(self, piece: bytes) -> Payload[Any] | None:
-        """Take in the next piece. Return the parcel if that completes it."""
+        """Read the next pickle. Return the payload if that completes it."""
         label, contents = _Unpickler(BytesIO(piece), self._parts).load()
         if isinstance(label, int):
             self._parts[label] = contents
@@ -64,6 +64,8 @@ class Unpacker:
 
 
 class _Pickler(pickle.Pickler):
+    """A pickler that writes only the id of a part that has already been sent."""
+
     def __init__(self, buffer: BytesIO, sent: Mapping[int, object]) -> None:
         super().__init__(buffer)
         self._sent = sent
@@ -72,7 +74,7 @@ class _Pickler(pickle.Pickler):
         return id(obj) if id(obj) in self._sent else None
 
     def reducer_override(self, obj: object) -> Any:
-        """Send what an integration has put into plain data as plain data."""
+        """Reduce an integration's own types to built-in ones."""
         if f"{type(obj).__module__}.".startswith(_SHARED) or isinstance(obj, type):
             return NotImplemented
         if isinstance(obj, Enum):
@@ -86,6 +88,8 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
+    """An unpickler that resolves the ids of parts that arrived earlier."""
+
     def __init__(self, buffer: BytesIO, parts: Mapping[int, object]) -> None:
         super().__init__(buffer)
         self._parts = parts

@@ -1,8 +1,8 @@
-"""The garbage collector of a process that is our own, and never Home Assistant's."""
+"""Tunes the garbage collector, in our own processes and never in Home Assistant's."""
 
 import gc
 
 
 def collect_seldom() -> None:
-    """Suit it to work that makes millions of objects, and few cycles."""
+    """Collect rarely, to suit work that makes millions of objects and few cycles."""
     gc.set_threshold(1_000_000)

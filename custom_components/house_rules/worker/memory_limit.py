@@ -10,7 +10,7 @@ _LIMITS = ("memory.max", "memory/memory.limit_in_bytes")
 
 
 def memory_limit() -> int:
-    """Return the machine's bytes, or the container's if fewer. This reads files."""
+    """Return the bytes of RAM, or the container's limit if lower. This reads files."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for name in _LIMITS:
         with suppress(OSError, ValueError):  # No limit is written as "max".

@@ -1,7 +1,7 @@
-"""A process of our own, for work that would hold the GIL or could crash.
+"""Runs a worker in a child process, and exchanges questions and answers with it.
 
-It has a low priority, is the first to go when memory runs out, and never outlives
-Home Assistant. Nothing here imports Home Assistant, so its worker decides how to.
+The process has a low priority, is killed first when memory runs out, and never outlives
+Home Assistant. Nothing here imports Home Assistant, so the worker decides how to.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ NICENESS = 10
 _LENGTH = struct.Struct("!Q")
 _PR_SET_PDEATHSIG = 1
 
-#: Our modules get the names that they have here, without the integration's `__init__`.
+#: Imports our modules under their usual names, but skips the integration's `__init__`.
 _BOOT = """
 import importlib, sys, types
 _, module, folder, worker, *sys.path = sys.argv
@@ -43,22 +43,22 @@ importlib.import_module(module).serve(worker)
 
 
 class WorkerFailed(Exception):
-    """The worker raised an exception. Its traceback is a note on this one."""
+    """An exception that the worker raised, as text. Its traceback is a note on this."""
 
 
 class WorkerEnded(Exception):
-    """The process could not start, or ended without an answer. It says which."""
+    """The error that the child process could not start, or ended without an answer."""
 
 
 class WorkerProcess[Q, A]:
-    """Starts with the first question, and again with the first after it has ended."""
+    """A child process that answers questions, and is started or restarted on demand."""
 
     def __init__(
         self, worker: type[Any], environment: Mapping[str, str] | None = None
     ) -> None:
-        """`worker` is a class, of which the process makes one `Worker`.
+        """The process makes one instance of the class `worker`, to use as its `Worker`.
 
-        The process has the variables in `environment` besides ours.
+        `environment` adds to the environment variables that it inherits.
         """
         self._environment = environment or {}
         self._worker = f"{worker.__module__}:{worker.__qualname__}"
@@ -99,14 +99,13 @@ class WorkerProcess[Q, A]:
             async for piece in paced(self._packer.pieces(question)):
                 process.stdin.write(_LENGTH.pack(len(piece)) + piece)
                 await process.stdin.drain()
-            async for _ in paced(count()):  # A read pauses only if nothing has come.
+            async for _ in paced(count()):  # A read yields only if no data is waiting.
                 (size,) = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
-                if payload := self._unpacker.take(
-                    await process.stdout.readexactly(size)
-                ):
+                piece = await process.stdout.readexactly(size)
+                if payload := self._unpacker.take(piece):
                     break
         except ConnectionError, asyncio.IncompleteReadError:
-            raise WorkerEnded(_obituary(await process.wait())) from None
+            raise WorkerEnded(_describe_exit(await process.wait())) from None
         assert payload
         if isinstance(payload.value, WorkerFailed):
             raise payload.value
@@ -144,7 +143,7 @@ class WorkerProcess[Q, A]:
             await process.communicate()
 
 
-def _obituary(status: int) -> str:
+def _describe_exit(status: int) -> str:
     if status == -signal.SIGKILL:
         return "It was killed, which usually means that memory ran out"
     if status < 0:
@@ -153,11 +152,11 @@ def _obituary(status: int) -> str:
 
 
 def serve(worker_name: str) -> None:
-    """Be the process: answer each question on standard input, until that closes."""
-    _step_back()
+    """Run in the child: answer each question on standard input, until that closes."""
+    _lower_priority()
     collect_seldom()
     questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints is no answer.
+    os.dup2(2, 1)  # What a library prints must not get mixed into the answers.
     worker: Worker[Any, Any] = pkgutil.resolve_name(worker_name)()
     packer, unpacker = Packer(), Unpacker()
     while header := questions.read(_LENGTH.size):
@@ -177,14 +176,14 @@ def answer_of[Q](worker: Worker[Q, Any], question: Q) -> Payload[Any]:
         return Payload(failure_for(error))
 
 
-def failure_for(error: Exception, censor: Callable[[str], str] = str) -> WorkerFailed:
-    """Return an exception as text that can travel."""
-    failure = WorkerFailed(censor(repr(error)))
-    failure.add_note(censor("".join(traceback.format_exception(error))))
+def failure_for(error: Exception, redact: Callable[[str], str] = str) -> WorkerFailed:
+    """Return an exception as a `WorkerFailed`, which can always be pickled."""
+    failure = WorkerFailed(redact(repr(error)))
+    failure.add_note(redact("".join(traceback.format_exception(error))))
     return failure
 
 
-def _step_back() -> None:
+def _lower_priority() -> None:
     os.nice(NICENESS)
     if sys.platform == "linux":
         # A closed pipe is noticed only between questions, and this also during one.
