@@ -1,1 +1,1 @@
-"""Recorded states, and the replay of policies over them."""
+"""Recorded states (`sources`), and the replay of policies over them (`replay`)."""

@@ -1,4 +1,4 @@
-"""Runs policies over a history: when would they have been broken?"""
+"""Runs policies over a history, to find when they would have been broken."""
 
 from .recorded_entities import as_recorded
 from .replayer import Replayer

@@ -1,4 +1,4 @@
-"""What the policies read, and how much of it a history has."""
+"""Finds what the policies read that a history does not have."""
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
@@ -17,14 +17,18 @@ _SUN = (Clock("sunrise"), Clock("sunset"))
 
 
 class HistoryCoverage:
-    """Learns from the rows as they go by."""
+    """A record of which entities and attributes that policies read are in a history."""
 
     def __init__(
         self, configuration: Configuration, policies: Collection[Policy]
     ) -> None:
         self._configuration = configuration
         self.members = cache(configuration.inventory.members)
-        self._entities = {policy.id: self._entities_of(policy) for policy in policies}
+        areas = configuration.inventory.areas
+        self._entities = {
+            policy.id: policy.elements(self.members).difference(areas)
+            for policy in policies
+        }
         self._attributes = {name for p in policies for name in _attributes_of(p)}
         self.wanted = Wanted(
             entities=set[str]().union(*self._entities.values()),
@@ -34,12 +38,8 @@ class HistoryCoverage:
         #: By attribute, the entities that have had it.
         self._owners = {name: set[str]() for name in self._attributes}
 
-    def _entities_of(self, policy: Policy) -> set[str]:
-        read = policy.elements(self.members)
-        return read.difference(self._configuration.inventory.areas)
-
     def note(self, rows: list[Row]) -> None:
-        """Take note of what some rows have."""
+        """Record which entities and attributes these rows have."""
         if self._unseen:
             self._unseen.difference_update([row.entity_id for row in rows])
         if self._owners:
@@ -49,7 +49,7 @@ class HistoryCoverage:
                         self._owners[name].add(row.entity_id)
 
     def missing_fields(self, policy: Policy) -> list[str]:
-        """Return the fields that a policy reads, and that nothing had."""
+        """Return the fields that a policy reads, and that no entity had."""
         entities = self._entities[policy.id]
         missing = [
             fields.ATTRIBUTE + name
@@ -61,16 +61,16 @@ class HistoryCoverage:
         return missing
 
     def gaps(self, policy: Policy, caveats: Mapping[str, str]) -> Iterator[str]:
-        """Yield what the history could not tell of a policy."""
+        """Yield a sentence for each thing that a policy needs and the history lacks."""
         for over in policy.sets:
             if not self.members(over):
                 yield f"Nothing matches the set '{over}'"
-        troubled: dict[str, list[str]] = {}
+        by_caveat: dict[str, list[str]] = {}
         for entity_id in sorted(self._entities[policy.id]):
             absence = "The history has nothing of {}" * (entity_id in self._unseen)
             if caveat := caveats.get(entity_id, absence):
-                troubled.setdefault(caveat, []).append(entity_id)
-        for caveat, entity_ids in troubled.items():
+                by_caveat.setdefault(caveat, []).append(entity_id)
+        for caveat, entity_ids in by_caveat.items():
             yield caveat.format(first_few(entity_ids))
         for name in self.missing_fields(policy):
             if name in _PLACES:

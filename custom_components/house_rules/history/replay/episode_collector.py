@@ -1,4 +1,4 @@
-"""Collects the episodes of every run, less those that only a gap would explain."""
+"""Collects a replay's episodes, except those that are due only to missing rows."""
 
 from collections.abc import Collection, Iterable, Mapping
 from math import inf
@@ -13,7 +13,7 @@ type _Entry = tuple[ReplayedEpisode, tuple[str, ...]]
 
 
 class EpisodeCollector:
-    """Hears of each episode once it has ended, or is open at the end of a run."""
+    """The episodes found so far in a replay, across restarts of Home Assistant."""
 
     def __init__(self, start: float) -> None:
         self._start = start
@@ -27,13 +27,13 @@ class EpisodeCollector:
         return len(self._ended) + len(self._open)
 
     def add(self, ended: Iterable[live.Episode], known: Mapping[str, float]) -> None:
-        """Take episodes. `known` has when each entity that lacked a row got one."""
+        """Add ended episodes. `known` has when each late entity got its first row."""
         self._ended += filter(None, (self._entry(each, known) for each in ended))
 
     def leave_open(
         self, episodes: Iterable[live.Episode], known: Mapping[str, float]
     ) -> None:
-        """Take those that are open at the end of a run. The next goes on with them."""
+        """Keep the episodes that are open as a run ends, which the next continues."""
         entries = {
             e.serial: entry for e in episodes if (entry := self._entry(e, known))
         }
@@ -48,9 +48,8 @@ class EpisodeCollector:
         key = (found.policy.id, *found.binding.values())
         binding = self._bindings.setdefault(key, found.binding)
         unknown = tuple(fact.field for fact in found.facts if fact.value is None)
-        return ReplayedEpisode(
-            found.policy, binding, start, found.end, found.reason
-        ), unknown
+        episode = ReplayedEpisode(found.policy, binding, start, found.end, found.reason)
+        return episode, unknown
 
     def episodes(self, missing: Mapping[str, Collection[str]]) -> list[ReplayedEpisode]:
         """Return the episodes in order. `missing` has each policy's missing fields."""
@@ -64,7 +63,7 @@ class EpisodeCollector:
 
 
 def _provable_from(episode: live.Episode, known: Mapping[str, float]) -> float:
-    """Return an episode's start, put off until what it rests on is on record."""
+    """Return an episode's start, delayed until all that it depends on has a row."""
     start = episode.start
     for element, field, _ in episode.facts:
         if known.get(element, -inf) > episode.start and field not in REGISTRY_FIELDS:

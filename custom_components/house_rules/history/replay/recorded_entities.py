@@ -22,15 +22,14 @@ def as_recorded(
     """
     entities, latest = dict(inventory.entities), history.latest_attributes(entity_ids)
     for entity_id in entity_ids:
-        said = {
-            k: v for k, v in latest.get(entity_id, {}).items() if isinstance(v, str)
-        }
+        attributes = latest.get(entity_id, {})
+        texts = {k: v for k, v in attributes.items() if isinstance(v, str)}
         known = entities.get(entity_id) or Entity(id=entity_id, name=entity_id)
         nameless = known.name == entity_id
         entities[entity_id] = replace(
             known,
-            name=said.get(ATTR_FRIENDLY_NAME, entity_id) if nameless else known.name,
-            device_class=known.device_class or said.get(ATTR_DEVICE_CLASS),
-            unit=known.unit or said.get(ATTR_UNIT_OF_MEASUREMENT),
+            name=texts.get(ATTR_FRIENDLY_NAME, entity_id) if nameless else known.name,
+            device_class=known.device_class or texts.get(ATTR_DEVICE_CLASS),
+            unit=known.unit or texts.get(ATTR_UNIT_OF_MEASUREMENT),
         )
     return replace(inventory, entities=entities)

@@ -1,4 +1,4 @@
-"""Takes policies through a history, a little at a time."""
+"""Replays policies over a whole history, in short steps."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -20,13 +20,13 @@ from ..sources.rows import REMOVED, time_of
 from .coverage import HistoryCoverage
 from .episode_collector import EpisodeCollector
 from .result import ReplayResult
-from .row_filter import RowFilter, marks_of
+from .row_filter import RowFilter, constants_of
 from .run_replay import RunReplay, as_left_by
-from .unchecked import Unchecked
+from .unchecked import UncheckedCauses
 
 
 class Replayer:
-    """One replay. Whoever takes its steps may pause between them, or give up."""
+    """One replay of policies over a history, which can pause between its `steps`."""
 
     def __init__(
         self,
@@ -43,12 +43,12 @@ class Replayer:
         self._history = history
         self._zone = zone
         self._coverage = HistoryCoverage(configuration, self._policies)
-        # The reference sees every row, so that it can check the sieve too.
-        sifted = () if self._tuning.backend == "reference" else self._policies
-        self._marks = marks_of(sifted, self._coverage.members)
+        # The reference backend gets every row, so that it also tests the row filter.
+        filtered = () if self._tuning.backend == "reference" else self._policies
+        self._constants = constants_of(filtered, self._coverage.members)
         self._collector = EpisodeCollector(start)
-        self._unchecked = Unchecked(configuration.inventory, policy_config, start)
-        # What was so before the start decides whether a timer had run out by then.
+        self._unchecked = UncheckedCauses(configuration.inventory, policy_config, start)
+        # Earlier states decide whether a timer had run out by the start.
         lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
         self._runs = [
             replace(run, start=max(run.start, start - lead), end=min(run.end, end))
@@ -66,7 +66,7 @@ class Replayer:
 
     @property
     def episodes(self) -> int:
-        """How many have ended so far."""
+        """How many episodes have been found so far."""
         return len(self._collector)
 
     def steps(self) -> Iterator[float]:
@@ -74,19 +74,17 @@ class Replayer:
         for run in self._runs if self._watched else ():
             first, last = self._watched[0][0], self._watched[-1][1]
             restarted = run.whole or run.since > -inf
-            patient_until = (
-                self._boots[run.since] + STARTUP_PATIENCE if restarted else -inf
-            )
-            for now in self._watch(run, patient_until):
+            booted = self._boots[run.since] if restarted else -inf
+            for now in self._replay_run(run, booted + STARTUP_PATIENCE):
                 yield (now - first) / (last - first) if first < now else 0
 
     def unrecorded(self) -> dict[str, list[str]]:
         """Return what the history lacks, for each policy that reads any of that."""
-        gaps = {
-            policy.id: list(self._coverage.gaps(policy, self._history.caveats))
+        return {
+            policy.id: causes
             for policy in (self._policies if self._watched else ())
+            if (causes := [*self._coverage.gaps(policy, self._history.caveats)])
         }
-        return {policy_id: causes for policy_id, causes in gaps.items() if causes}
 
     def result(self) -> ReplayResult:
         """Return what was found, once every step is taken."""
@@ -105,35 +103,31 @@ class Replayer:
             gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
         )
 
-    def _watch(self, run: Uptime, patient_until: float) -> Iterator[float]:
-        """Play one run, and yield the time that each step has reached."""
+    def _replay_run(self, run: Uptime, patient_until: float) -> Iterator[float]:
+        """Replay one run of Home Assistant, and yield the time after each step."""
         initial: dict[str, Row] = {}
-        shift, now = None, run.start
-        row_filter = RowFilter(self._configuration, self._marks)
-        wanted = self._coverage.wanted._replace(sift=row_filter.sift)
+        replay, now = None, run.start
+        row_filter = RowFilter(self._configuration, self._constants)
+        wanted = self._coverage.wanted._replace(keep=row_filter.keep)
         for rows in self._history.rows(run, wanted):
             now = time_of(rows[-1]) if rows else now
             self._coverage.note(rows)
-            if shift is None:
+            if replay is None:
                 early = bisect_right(rows, run.start, key=time_of)
                 initial.update((row.entity_id, row) for row in rows[:early])
                 del rows[:early]
                 if rows:
-                    shift = self._begin(run, initial, patient_until)
-            if shift:
-                shift.play(rows)
-                self._collector.add(shift.ended(), shift.known)
+                    replay = self._begin(run, initial, patient_until)
+            if replay:
+                replay.play(rows)
+                self._collector.add(replay.ended(), replay.known)
             yield now
-        shift = shift or self._begin(run, initial, patient_until)
-        self.watch_states, self.stamps = shift.finish(run.end)
+        replay = replay or self._begin(run, initial, patient_until)
+        self.watch_states, self.stamps = replay.finish(run.end)
         self._stopped = run.end
-        self._collector.add(shift.ended(), shift.known)
-        still_open = (
-            e
-            for watch_state in self.watch_states.values()
-            for e in watch_state.episodes
-        )
-        self._collector.leave_open(still_open, shift.known)
+        self._collector.add(replay.ended(), replay.known)
+        still_open = (e for each in self.watch_states.values() for e in each.episodes)
+        self._collector.leave_open(still_open, replay.known)
         yield run.end
 
     def _begin(
@@ -145,8 +139,8 @@ class Replayer:
             or Entity(id=entity_id, name=entity_id)
             for entity_id in sorted(self._coverage.wanted.entities)
         }
-        unborn = self._history.entities if run.whole else ()
-        unrecorded = [e for e in entities if e not in rows and e not in unborn]
+        created_later = self._history.entities if run.whole else ()
+        unrecorded = [e for e in entities if e not in rows and e not in created_later]
         present = [
             *filter(None, (as_left_by(row, entities[e]) for e, row in rows.items())),
             *(entities[entity_id] for entity_id in unrecorded),

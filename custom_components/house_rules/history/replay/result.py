@@ -1,4 +1,4 @@
-"""What a replay found."""
+"""The result of a replay, with its summaries and its JSON form."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ _MOST_OFFENDERS = 10
 
 @dataclass(slots=True)
 class ReplayedEpisode:
-    """An episode without its explanation, since there may be very many."""
+    """A period in which a replayed policy was broken, with no facts, to save memory."""
 
     policy: Policy
     binding: Binding
@@ -27,7 +27,7 @@ class ReplayedEpisode:
 
 
 class Offender(NamedTuple):
-    """One binding, and all its episodes of one policy."""
+    """One binding of a policy's variables, with its total of episodes and seconds."""
 
     binding: Binding
     episodes: int
@@ -35,7 +35,7 @@ class Offender(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """How one policy fared."""
+    """One policy's episodes in a replay, with their total time and worst bindings."""
 
     policy: Policy
     episodes: Sequence[ReplayedEpisode]
@@ -47,7 +47,7 @@ class Summary(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class ReplayResult:
-    """What would have happened."""
+    """The result of a replay: when each policy was broken, and what went unchecked."""
 
     #: Gives what the user calls an entity or area.
     name: Callable[[str], str]
@@ -61,12 +61,12 @@ class ReplayResult:
 
     @property
     def start(self) -> float:
-        """When it began."""
+        """The start of the replayed time."""
         return self.watched[0][0]
 
     @property
     def end(self) -> float:
-        """When it ended."""
+        """The end of the replayed time."""
         return self.watched[-1][1]
 
     @property
@@ -75,7 +75,7 @@ class ReplayResult:
         return [(a[1], b[0]) for a, b in pairwise(self.watched)]
 
     def summaries(self) -> list[Summary]:
-        """Return how each policy fared."""
+        """Return a summary for each policy."""
         episodes: dict[str, list[ReplayedEpisode]] = {p.id: [] for p in self.policies}
         for episode in self.episodes:
             episodes[episode.policy.id].append(episode)

@@ -1,4 +1,4 @@
-"""Drops the rows that can flip no test, before any work is spent on them.
+"""Drops the rows that cannot change any comparison, to make replay faster.
 
 Most of a history is measurements, and most policies only compare those with constants.
 Between two such constants one reading is as good as another, since replay says when a
@@ -30,7 +30,7 @@ from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ..sources.rows import Attributes, Raw
 
-type Marks = tuple[Value, ...] | None
+type Constants = tuple[Value, ...] | None
 """The constants that a value is compared with. None if it matters in other ways."""
 type _Band = tuple[float, float, Attributes | None]
 """A row between these bounds, with these attributes, is as good as the last one."""
@@ -41,19 +41,19 @@ _STEADY = (fields.ATTRIBUTE, fields.UNIT, *fields.REGISTRY_FIELDS)
 
 
 class RowFilter:
-    """For one run. Each entity's first row passes."""
+    """A filter that drops numeric rows until one crosses a constant of a policy."""
 
     def __init__(
-        self, configuration: Configuration, marks: Mapping[str, list[float]]
+        self, configuration: Configuration, constants: Mapping[str, list[float]]
     ) -> None:
         self._entities = configuration.inventory.entities
         self._converted = {*UnitOfTemperature} - {configuration.site.temperature_unit}
-        self._marks = marks
+        self._constants = constants
         self._bands: dict[str, _Band | None] = {}
 
-    def sift(self, rows: list[Raw]) -> list[Raw]:
+    def keep(self, rows: list[Raw]) -> list[Raw]:
         """Return the rows that may matter."""
-        bands, marks, passed = self._bands, self._marks, []
+        bands, constants, passed = self._bands, self._constants, []
         for row in rows:
             if band := bands.get(row[1]):
                 low, high, attributes = band
@@ -62,7 +62,7 @@ class RowFilter:
                         continue
                 except TypeError, ValueError:
                     pass
-            if row[1] in marks:
+            if row[1] in constants:
                 bands[row[1]] = self._band_around(*row[1:4])
             passed.append(row)
         return passed
@@ -72,18 +72,16 @@ class RowFilter:
     ) -> _Band | None:
         if (value := number(state)) is None:
             return None
-        entity, marks = self._entities.get(entity_id), self._marks[entity_id]
+        entity, constants = self._entities.get(entity_id), self._constants[entity_id]
         unit = attributes and attributes.get(ATTR_UNIT_OF_MEASUREMENT)
-        above = bisect_left(marks, value)
-        if (
-            marks[above] == value
-            or str(unit or (entity and entity.unit)) in self._converted
-        ):
+        above = bisect_left(constants, value)
+        is_converted = str(unit or (entity and entity.unit)) in self._converted
+        if is_converted or constants[above] == value:
             return None
-        return marks[above - 1], marks[above], attributes
+        return constants[above - 1], constants[above], attributes
 
 
-def marks_of(
+def constants_of(
     policies: Iterable[Policy], members: Callable[[Hashable], Collection[str]]
 ) -> dict[str, list[float]]:
     """Return the sorted constants of each entity that is only compared with some."""
@@ -91,23 +89,19 @@ def marks_of(
     exact: set[str] = set()
     for policy in policies:
         for formula in policy.formulas:
-            for source, marks in _readings(formula, None, dict(policy.variables)):
-                ids = (
-                    [str(source.value)]
-                    if isinstance(source, Const)
-                    else members(source)
-                )
-                numbers = [m for m in marks or () if isinstance(m, int | float)]
-                exact.update(ids if marks is None else ())
+            for read, constants in _readings(formula, None, dict(policy.variables)):
+                ids = [str(read.value)] if isinstance(read, Const) else members(read)
+                numbers = [m for m in constants or () if isinstance(m, int | float)]
+                exact.update(ids if constants is None else ())
                 for entity_id in ids:
                     found.setdefault(entity_id, {-inf, inf}).update(numbers)
-    return {key: sorted(marks) for key, marks in found.items() if key not in exact}
+    return {key: sorted(each) for key, each in found.items() if key not in exact}
 
 
 def _readings(
-    node: Formula, marks: Marks, scope: Mapping[str, Hashable]
-) -> Iterator[tuple[Hashable, Marks]]:
-    """Yield the set or the constant id of each reading of a state, and its marks."""
+    node: Formula, constants: Constants, scope: Mapping[str, Hashable]
+) -> Iterator[tuple[Hashable, Constants]]:
+    """Yield the set or entity id of each state that is read, and its constants."""
 
     def source(element: Formula) -> Hashable:
         return scope[element.name] if isinstance(element, Var) else element
@@ -118,10 +112,10 @@ def _readings(
         case Field(element, fields.VALUE) | Apply(
             "number", (Field(element, fields.VALUE | fields.STATE | fields.RAW_STATE),)
         ):
-            yield source(element), marks
+            yield source(element), constants
         case Field(element, name):
-            # As text, every number is unlike every word. A time moves with each row.
-            is_word_test = name in _TEXTS and marks is not None and _are_words(marks)
+            # No number equals a word. A timestamp changes with every row.
+            is_word_test = name in _TEXTS and _are_words(constants)
             yield source(element), () if is_word_test else None
         case Compare("in", side, Const(tuple() as values)):
             yield from _readings(side, values, scope)
@@ -135,8 +129,8 @@ def _readings(
             yield from _readings(operand, (), scope)
         case IfElse(test, then, otherwise):
             yield from _readings(test, None, scope)
-            yield from _readings(then, marks, scope)
-            yield from _readings(otherwise, marks, scope)
+            yield from _readings(then, constants, scope)
+            yield from _readings(otherwise, constants, scope)
         case AtLeast() | Sum():
             yield from _readings(node.body, None, {**scope, node.variable: node.over})
         case _:
@@ -144,5 +138,7 @@ def _readings(
                 yield from _readings(child, None, scope)
 
 
-def _are_words(values: Iterable[Value]) -> bool:
-    return all(isinstance(value, str) and number(value) is None for value in values)
+def _are_words(values: Constants) -> bool:
+    return values is not None and all(
+        isinstance(value, str) and number(value) is None for value in values
+    )

@@ -1,4 +1,4 @@
-"""Watches policies through one run of Home Assistant, as House Rules would have."""
+"""Replays one run of Home Assistant, from its start to its stop."""
 
 from collections.abc import Collection, Mapping
 from itertools import groupby
@@ -10,45 +10,48 @@ from ...model.inventory import Entity
 from ...monitor.episodes import Episode
 from ...monitor.watch_state import WatchState
 from ..sources.rows import REMOVED, Row, time_of
-from .unchecked import SECONDS_BETWEEN_LOOKS, Unchecked
+from .unchecked import SECONDS_BETWEEN_SAMPLES, UncheckedCauses
 
 
 class RunReplay:
-    """Turns rows into changes. Those of one instant have no order, so they are one."""
+    """The replay of one run of Home Assistant, which gives its rows to a `Feed`.
+
+    Rows with the same time have no order, so they are applied as one change.
+    """
 
     def __init__(
         self,
         feed: Feed,
         entities: Mapping[str, Entity],
         unrecorded: Collection[str],
-        unchecked: Unchecked,
+        unchecked: UncheckedCauses,
     ) -> None:
-        """Take a feed at the run's start, and what has had no row by then."""
+        """`feed` is at the run's start. `unrecorded` entities have no row by then."""
         self._feed = feed
         self._entities = entities
         self._unchecked = unchecked
-        self._next_look = feed.monitor.now + SECONDS_BETWEEN_LOOKS
+        self._next_sample = feed.monitor.now + SECONDS_BETWEEN_SAMPLES
         #: When each entity that began without a row had its first.
         self.known = dict.fromkeys(unrecorded, inf)
-        #: The entities whose next row is more than a new state.
+        #: The entities that have no row yet or were removed. Their next row adds them.
         self._awaited = {*unrecorded, *(entities.keys() - feed.elements.keys())}
 
     def play(self, rows: list[Row]) -> None:
-        """Take whole instants, in order."""
+        """Apply rows in time order. All the rows of an instant must come together."""
         awaited, feed = self._awaited, self._feed
         for now, (row, *others) in groupby(rows, time_of):
-            if now >= self._next_look:
-                self._look(now)
+            if now >= self._next_sample:
+                self._sample(now)
             if others or row.state is REMOVED or row.entity_id in awaited:
                 self._change(now, {each.entity_id: each for each in (row, *others)})
             else:
                 feed.report_one(now, row.entity_id, row)
 
-    def _look(self, now: float) -> None:
-        """Note what cannot be checked just before the rows of some time."""
+    def _sample(self, now: float) -> None:
+        """Note what cannot be checked just before a time."""
         self._feed.advance(nextafter(now, -inf))
-        self._unchecked.look(self._feed.monitor)
-        self._next_look = now + SECONDS_BETWEEN_LOOKS
+        self._unchecked.sample(self._feed.monitor)
+        self._next_sample = now + SECONDS_BETWEEN_SAMPLES
 
     def _change(self, now: float, rows: Mapping[str, Row]) -> None:
         states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
@@ -72,10 +75,10 @@ class RunReplay:
     def finish(self, end: float) -> tuple[dict[str, WatchState], dict[str, Stamps]]:
         """Go on to the run's end, and return what House Rules would have stored."""
         self._feed.advance(end)
-        self._unchecked.look(self._feed.monitor, is_last=True)
+        self._unchecked.sample(self._feed.monitor, is_last=True)
         return self._feed.monitor.watch_states(), self._feed.stamps()
 
 
 def as_left_by(row: Row, entity: Entity) -> Entity | None:
-    """Return an entity unless a row removes it and it is not in the registry."""
+    """Return the entity, or None if it is unregistered and the row removes it."""
     return entity if row.state is not REMOVED or entity.registry_id else None

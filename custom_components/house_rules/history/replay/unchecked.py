@@ -1,4 +1,4 @@
-"""Notes what kept each policy from being checked, though the history has its rows."""
+"""Finds what kept each policy from being checked, though the history has its rows."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,12 +10,12 @@ from ...monitor.engine import Monitor
 from ...monitor.unknowns import UnknownCause
 from .coverage import first_few
 
-#: Of the history's time. A dropout that is shorter may go unmentioned.
-SECONDS_BETWEEN_LOOKS = 300.0
+#: In the history's time. A shorter dropout may be missed.
+SECONDS_BETWEEN_SAMPLES = 300.0
 
 
-class Unchecked:
-    """Looks at a monitor now and then."""
+class UncheckedCauses:
+    """The reasons that policies could not be checked in a replay, found by sampling."""
 
     def __init__(
         self, inventory: Inventory, policy_config: PolicyConfig, start: float
@@ -26,7 +26,7 @@ class Unchecked:
         #: The policies that had too little past for a window when the last run ended.
         self._too_early: set[str] = set()
 
-    def look(self, monitor: Monitor, *, is_last: bool = False) -> None:
+    def sample(self, monitor: Monitor, *, is_last: bool = False) -> None:
         """Note what cannot be read now. `is_last` is for the end of a run."""
         if monitor.now < self._start:
             return
@@ -43,9 +43,9 @@ class Unchecked:
     def gaps(self, policy: Policy) -> Iterator[str]:
         """Yield why a policy could not be checked, or could not have been broken."""
         causes = self._causes[policy.id]
-        for mistake in self._flaws:
-            if mistake.policy == policy.id and mistake.blinds:
-                yield mistake.cause
+        for flaw in self._flaws:
+            if flaw.policy == policy.id and flaw.blinds:
+                yield flaw.cause
         if silent := {e for kind, e in causes if kind in ("lost", "dead")}:
             yield f"For a while there was no reading from {first_few(sorted(silent))}"
         if absent := {e for kind, e in causes if kind == "absent"}:

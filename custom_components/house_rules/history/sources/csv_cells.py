@@ -1,4 +1,4 @@
-"""States and attributes as they were before a spreadsheet or a person had them."""
+"""Parses a CSV cell as a state or an attribute, undoing a spreadsheet's changes."""
 
 import re
 from typing import Any
@@ -21,7 +21,7 @@ _TRUTHS = {"true": True, "false": False}
 
 
 def state(cell: str, domain: str, delimiter: str) -> str:
-    """Return a state. A domain with few states has them in one spelling only."""
+    """Return a cell's state, in Home Assistant's spelling if the domain has a list."""
     text = _text(cell, delimiter) or "unknown"
     if not (choices := STATES.get(domain)):
         return text
@@ -32,7 +32,7 @@ def state(cell: str, domain: str, delimiter: str) -> str:
     return text
 
 
-def doubt(text: str, domain: str) -> str | None:
+def caveat(text: str, domain: str) -> str | None:
     """Return a caveat, if a state may not be the one that was recorded."""
     if domain in STATES and text not in (*STATES[domain], *fields.NO_VALUE):
         return "Some states in the history are not ones that {} can have"

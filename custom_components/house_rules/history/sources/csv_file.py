@@ -1,4 +1,4 @@
-"""The CSV file that Home Assistant's history panel exports, also once resaved."""
+"""Reads a CSV file from Home Assistant's history panel, even if it was resaved."""
 
 import csv
 from collections import defaultdict
@@ -12,22 +12,22 @@ from pathlib import Path
 from ...model.errors import ConfigError
 from . import csv_cells
 from .csv_table import CsvTable
-from .external_sort import LOT, ExternalSort
+from .external_sort import CHUNK_ROWS, ExternalSort
 from .rows import EARLIEST, LATEST, NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
 from .time_parser import AmbiguousDate, TimeParser
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _HOUR = 3600
-#: A sensor that begins with this many rows on the hour begins with its statistics.
+#: If this many of a sensor's first rows are on the hour, they are hourly statistics.
 _HOURS_OF_STATISTICS = 6
-_MOST_REMEMBERED = 50_000
+_MOST_CACHED = 50_000
 _STATISTICS = (
     "The first rows of {} look like hourly statistics, which hide whatever was briefer"
 )
 
 
 class CsvHistory:
-    """Reads the whole file once, since its rows may be in any order."""
+    """A `History` from a CSV file. It is sorted first, as rows may be in any order."""
 
     def __init__(
         self,
@@ -47,21 +47,20 @@ class CsvHistory:
         table = CsvTable(file)
         rows = self._parsed(table)
         try:
-            while lot := list(islice(rows, LOT)):
-                sorter.add(lot)
-                lot.clear()
+            while chunk := list(islice(rows, CHUNK_ROWS)):
+                sorter.add(chunk)
+                chunk.clear()
                 progress(table.share_read)
-        except ConfigError as mistake:
-            raise ConfigError(mistake.cause, at=table.place) from None
+        except ConfigError as error:
+            raise ConfigError(error.cause, at=table.place) from None
         except csv.Error as error:
             cause = f"This is not valid CSV ({error}). A quote above may be open"
             raise ConfigError(cause, at=table.place) from None
-        self.runs = (
-            [Uptime(min(sorter.bounds), max(sorter.bounds))] if sorter.bounds else []
-        )
+        bounds = sorter.bounds
+        self.runs = [Uptime(min(bounds), max(bounds))] if bounds else []
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
-        """Return what some entities last said of themselves."""
+        """Return the last recorded attributes of these entities."""
         return {e: self._latest[e][1] for e in entity_ids if e in self._latest}
 
     def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
@@ -71,12 +70,11 @@ class CsvHistory:
         hours = {e: 0 for e in self.entities if e.startswith("sensor.")}
         for timed in self._sorter:
             batch = []
-            for time, entity_id, state, said in wanted.sift(timed):
+            for time, entity_id, state, recorded in wanted.keep(timed):
                 if (last := latest.get(entity_id)) and time <= run.end:
                     since = last.last_changed_timestamp if last.state == state else time
-                    row = Row(
-                        entity_id, state, said or NO_ATTRIBUTES, time, since, time
-                    )
+                    attributes = recorded or NO_ATTRIBUTES
+                    row = Row(entity_id, state, attributes, time, since, time)
                     latest[entity_id] = row
                     batch.append(row)
             self._look_for_statistics(timed, hours)
@@ -96,7 +94,7 @@ class CsvHistory:
 
     def _parsed(self, table: CsvTable) -> Iterator[Raw]:
         """Yield each row's time, entity id, state and attributes, if it has any."""
-        who, what, when = table.required
+        id_at, state_at, time_at = table.required
         fewest, most = max(table.required) + 1, table.width
         first_other = table.others[0][0] if table.others else inf
         iso = datetime.fromisoformat
@@ -104,23 +102,23 @@ class CsvHistory:
         known: dict[str, tuple[str, dict[str, str]]] = {}
         domains = defaultdict[str, dict[str, str]](dict)
         for row in table.rows:
-            entity = known.get(row[who]) if fewest <= len(row) <= most else None
+            entity = known.get(row[id_at]) if fewest <= len(row) <= most else None
             if not entity:
                 if not (name := table.entity_id(row)):
                     continue
                 name = self.entities.setdefault(name, name)
-                entity = known[row[who]] = name, domains[name.partition(".")[0]]
+                entity = known[row[id_at]] = name, domains[name.partition(".")[0]]
             entity_id, states = entity
-            if not (state := states.get(row[what])):
-                state = self._state(entity_id, row[what], table.delimiter, states)
+            if not (state := states.get(row[state_at])):
+                state = self._state(entity_id, row[state_at], table.delimiter, states)
             try:
-                if not (moment := iso(row[when])).tzinfo:
+                if not (moment := iso(row[time_at])).tzinfo:
                     moment = moment.replace(tzinfo=self._times.zone)
                 time = (moment - _EPOCH).total_seconds()  # faster than timestamp()
             except ValueError:
                 time = inf
             if not EARLIEST <= time <= LATEST:
-                time = self._timestamp(row[when])
+                time = self._timestamp(row[time_at])
             attributes = table.attributes(row) if len(row) > first_other else None
             if attributes and time >= self._latest.get(entity_id, (-inf,))[0]:
                 self._latest[entity_id] = time, attributes
@@ -129,13 +127,13 @@ class CsvHistory:
     def _state(
         self, entity_id: str, cell: str, delimiter: str, seen: dict[str, str]
     ) -> str:
-        """Return a state, and remember it unless each entity needs a caveat for it."""
+        """Parse a state, and cache it unless it needs a caveat for each entity."""
         domain = entity_id.partition(".")[0]
         state = csv_cells.state(cell, domain, delimiter)
-        if caveat := csv_cells.doubt(state, domain):
+        if caveat := csv_cells.caveat(state, domain):
             self.caveats[entity_id] = caveat
         else:
-            if len(seen) > _MOST_REMEMBERED:
+            if len(seen) > _MOST_CACHED:
                 seen.clear()
             seen[cell] = state
         return state
@@ -146,10 +144,9 @@ class CsvHistory:
         except AmbiguousDate:
             if not self._file.seekable():
                 raise
-        with Path(self._file.name).open(
-            encoding=self._file.encoding, newline=""
-        ) as file:
+        path = Path(self._file.name)
+        with path.open(encoding=self._file.encoding, newline="") as file:
             again = CsvTable(file)
-            when = again.required[2]
-            self._times.learn_order(row[when] for row in again.rows if len(row) > when)
+            time_at = again.required[2]
+            self._times.learn_order(r[time_at] for r in again.rows if len(r) > time_at)
         return self._times.timestamp(text)

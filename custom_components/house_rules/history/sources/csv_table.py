@@ -1,4 +1,4 @@
-"""The cells of a history's CSV file, however it was saved."""
+"""Finds the header and delimiter of a history's CSV file, and splits it into cells."""
 
 import csv
 import os
@@ -14,7 +14,7 @@ from ...logic.policy import Location
 from ...model.errors import ConfigError
 from .csv_cells import attribute
 
-#: In characters. It is what the `csv` module allows a cell.
+#: In characters. It is the `csv` module's limit for a cell.
 LONGEST_LINE = 131_072
 _COLUMNS = ("entity_id", "state", "last_changed")
 _DELIMITERS = ",;\t|"
@@ -22,7 +22,7 @@ _LINES_ABOVE_HEADER = 20
 
 
 class CsvTable:
-    """Has `entity_id`, `state` and `last_changed`. Other columns are attributes."""
+    """A reader of CSV rows with `entity_id`, `state`, `last_changed` and attributes."""
 
     def __init__(self, lines: TextIOWrapper) -> None:
         self._lines = lines
@@ -49,11 +49,11 @@ class CsvTable:
 
     @property
     def place(self) -> Location:
-        """Where the latest row is."""
+        """The file and line of the row that was read last."""
         return Location(self._lines.name, self._above + self.rows.line_num)
 
     def entity_id(self, row: list[str]) -> str | None:
-        """Return whom a row is of. None if it is blank, or the header again."""
+        """Return a row's entity id. None if it is blank, or repeats the header."""
         cells = [cell.strip() for cell in row]
         if not any(cells) or _names(cells) == self._header:
             return None

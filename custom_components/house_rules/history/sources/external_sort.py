@@ -10,40 +10,41 @@ from typing import IO
 from .rows import Raw
 
 #: How many rows to sort at once.
-LOT = 200_000
+CHUNK_ROWS = 200_000
 _BLOCK = 2_000
 _time = itemgetter(0)
 
 
 class ExternalSort:
-    """A merge sort on a scratch file. Rows of one instant keep their order."""
+    """A stable merge sort of rows by time, on a scratch file."""
 
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch
-        #: For each lot, where its blocks are and how long.
-        self._lots: list[list[tuple[int, int]]] = []
-        #: The earliest and the latest time of each lot.
+        #: For each chunk, the offsets and sizes of its blocks.
+        self._chunks: list[list[tuple[int, int]]] = []
+        #: The earliest and the latest time of each chunk.
         self.bounds: list[float] = []
 
-    def add(self, lot: list[Raw]) -> None:
-        """Take some rows, in any order."""
-        if not lot:
+    def add(self, chunk: list[Raw]) -> None:
+        """Add a chunk of rows, in any order."""
+        if not chunk:
             return
-        lot.sort(key=_time)
-        self.bounds += lot[0][0], lot[-1][0]
+        chunk.sort(key=_time)
+        self.bounds += chunk[0][0], chunk[-1][0]
         self._scratch.seek(0, os.SEEK_END)
         places, first = [], 0
-        while first < len(lot):
-            last = min(first + _BLOCK, len(lot)) - 1
-            stop = bisect_right(lot, lot[last][0], last, key=_time)
+        while first < len(chunk):
+            last = min(first + _BLOCK, len(chunk)) - 1
+            stop = bisect_right(chunk, chunk[last][0], last, key=_time)
             offset = self._scratch.tell()
-            places.append((offset, self._scratch.write(marshal.dumps(lot[first:stop]))))
+            size = self._scratch.write(marshal.dumps(chunk[first:stop]))
+            places.append((offset, size))
             first = stop
-        self._lots.append(places)
+        self._chunks.append(places)
 
     def __iter__(self) -> Iterator[list[Raw]]:
         """Yield every row in order, in batches that never end within an instant."""
-        heads = {blocks: next(blocks) for blocks in map(self._blocks, self._lots)}
+        heads = {blocks: next(blocks) for blocks in map(self._blocks, self._chunks)}
         while heads:
             # Sorting sorted pieces is a merge, and far faster than `heapq.merge`.
             horizon = min(block[-1][0] for block in heads.values())

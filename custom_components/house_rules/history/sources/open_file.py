@@ -1,4 +1,4 @@
-"""Opens a history file, whichever kind its content shows it to be."""
+"""Opens a history file as a CSV or a database, going by its content."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ from .rows import History
 from .time_parser import TimeParser
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-#: The bytes from which the encoding is told.
+#: How many bytes are read to detect the encoding.
 _SAMPLE = 8 << 20
 _SQLITE = b"SQLite format 3\0"
 #: How the files that are most often given by mistake begin.
@@ -30,15 +30,13 @@ _OTHER_KINDS = {
 
 @contextmanager
 def open_history(
-    path: Path,
-    times: TimeParser,
-    progress: Callable[[float], None] = lambda _share: None,
+    path: Path, times: TimeParser, progress: Callable[[float], None]
 ) -> Iterator[History]:
-    """Open a recorder database or a CSV. `progress` hears how much of a CSV is read."""
+    """Open a recorder database or a CSV. `progress` gets the share of a CSV read."""
     with ExitStack() as stack:
         history: History
         try:
-            with path.open("rb", buffering=_SAMPLE) as file:
+            with BufferedReader(path.open("rb", buffering=0), _SAMPLE) as file:
                 header = file.peek()
                 for start, advice in _OTHER_KINDS.items():
                     if header.startswith(start):

@@ -1,4 +1,4 @@
-"""The recorder's tables, in any of its databases and without its code."""
+"""Reads the recorder's tables in any of its databases, without importing its code."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -8,43 +8,29 @@ from math import inf
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import valid_entity_id
 from homeassistant.util.json import JSON_DECODE_EXCEPTIONS, json_loads
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    CursorResult,
-    DateTime,
-    Double,
-    Integer,
-    Select,
-    String,
-    bindparam,
-    column,
-    func,
-    literal_column,
-    select,
-    table,
-)
+from sqlalchemy import Connection, bindparam, column, func, select, table
 from sqlalchemy.exc import DBAPIError
 
 from ...model.entity_record import Reading
 from .rows import LATEST, NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Uptime, Wanted
-from .uptime import Marks, runs_of
+from .uptime import LifecycleTimes, runs_of
 
 type Connect = Callable[[], AbstractContextManager[Connection]]
 
-_time = column("last_updated_ts", Double)
-_entity = column("metadata_id", Integer)
-_state = column("state", String)
-_attributes_id = column("attributes_id", Integer)
+_time = column("last_updated_ts", sa.Double)
+_entity = column("metadata_id", sa.Integer)
+_state = column("state", sa.String)
+_attributes_id = column("attributes_id", sa.Integer)
 _states = table("states", _time, _entity, _state, _attributes_id, column("state_id"))
 _meta = table("states_meta", column("metadata_id"), column("entity_id"))
 _shared = table("state_attributes", column("attributes_id"), column("shared_attrs"))
 _events = table("events", column("event_type_id"), column("time_fired_ts"))
 _types = table("event_types", column("event_type_id"), column("event_type"))
-_runs = table("recorder_runs", column("start", DateTime))
+_runs = table("recorder_runs", column("start", sa.DateTime))
 
 _ROWS = select(
     _entity,
@@ -56,11 +42,11 @@ _ROWS = select(
 )
 #: How many entities to look up, one query each, between two pauses.
 _LOOKUPS = 100
-_MOST_REMEMBERED = 20_000
+_MOST_CACHED = 20_000
 
 
 class LiveKnowledge(NamedTuple):
-    """What a running Home Assistant knows, and its database does not."""
+    """The facts that a running Home Assistant has and its recorder's database lacks."""
 
     time: float
     #: The recorder stores a state's last report only once another state replaces it.
@@ -69,7 +55,7 @@ class LiveKnowledge(NamedTuple):
 
 
 class RecorderHistory:
-    """Holds a connection for one slice of time at most, so that it blocks no writer."""
+    """A `History` from the recorder's database, read in slices to block no writer."""
 
     def __init__(
         self, connect: Connect, *, slice_rows: int, present: LiveKnowledge | None = None
@@ -92,7 +78,7 @@ class RecorderHistory:
         self._names = {key: name for name, key in self.entities.items()}
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
-        """Return what some entities last said of themselves."""
+        """Return the last recorded attributes of these entities."""
         latest = _last(select(_attributes_id).where(_state.is_not(None)))
         query = select(_shared.c.shared_attrs).where(
             _shared.c.attributes_id == latest.scalar_subquery()
@@ -113,14 +99,14 @@ class RecorderHistory:
         for some in batched(keys, _LOOKUPS, strict=False):
             with self._connect() as db:
                 found = [row for k in some for row in db.execute(last, {"entity": k})]
-                batch = self._made(found, attributes.covering(db, found), wanted)
+                batch = self._to_rows(found, attributes.covering(db, found), wanted)
             yield batch
 
         later = _time > bindparam("after")
         # Slices are measured in all rows, so that each is the same work to filter.
         next_cut = select(_time).where(later).order_by(_time).limit(1)
         next_cut = next_cut.offset(self._slice_rows - 1)
-        # Adding nothing keeps the database to its index of time, which needs no sort.
+        # `+ 0` makes the database use its index of time, which needs no sort.
         query = _ROWS.where(later, _time <= bindparam("until"), _in(_entity + 0, keys))
         query = query.order_by(_time, _states.c.state_id)
         after = run.start
@@ -128,11 +114,11 @@ class RecorderHistory:
             with self._connect() as db:
                 until = min(db.scalar(next_cut, {"after": after}) or inf, run.end)
                 rows = _tuples(db.execute(query, {"after": after, "until": until}))
-                batch = self._made(rows, attributes.covering(db, rows), wanted)
+                batch = self._to_rows(rows, attributes.covering(db, rows), wanted)
             yield batch
             after = until
 
-    def _made(
+    def _to_rows(
         self, found: Sequence[Any], attributes: Mapping[int, Attributes], wanted: Wanted
     ) -> list[Row]:
         names = self._names
@@ -144,12 +130,12 @@ class RecorderHistory:
             Row(
                 entity_id,
                 REMOVED if state is None else state,
-                said or NO_ATTRIBUTES,
+                recorded or NO_ATTRIBUTES,
                 time,
                 float(changed or time),
                 float(reported or time),
             )
-            for time, entity_id, state, said, changed, reported in wanted.sift(raw)
+            for time, entity_id, state, recorded, changed, reported in wanted.keep(raw)
         ]
         for row in rows if self._current else ():
             state = self._current.get(row.entity_id)
@@ -159,15 +145,15 @@ class RecorderHistory:
 
 
 class _AttributeCache:
-    """The recorder's shared sets of attributes, cut down to those that are read."""
+    """A cache of the recorder's shared attributes, cut down to those that are read."""
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
         self._known: dict[int, Attributes] = {}
 
     def covering(self, db: Connection, rows: Sequence[Any]) -> Mapping[int, Attributes]:
-        """Return attributes by their id, with those of some rows among them."""
-        if len(self._known) > _MOST_REMEMBERED:
+        """Return attributes by their id, having loaded those that these rows need."""
+        if len(self._known) > _MOST_CACHED:
             self._known.clear()
         if missing := {*map(itemgetter(2), rows)}.difference(self._known, [None]):
             query = select(_shared).where(_in(_shared.c.attributes_id, missing))
@@ -189,7 +175,7 @@ def _read_runs(db: Connection, now: float | None) -> list[Uptime]:
 
     if (first := db.scalar(select(func.min(_time)))) is None:
         return []
-    marks = Marks(
+    times = LifecycleTimes(
         booted=[_timestamp(start) for start in db.scalars(select(_runs)) if start],
         started=times_of(str(EVENT_HOMEASSISTANT_STARTED)),
         stopping=times_of(str(EVENT_HOMEASSISTANT_STOP)),
@@ -197,11 +183,11 @@ def _read_runs(db: Connection, now: float | None) -> list[Uptime]:
     last = now or db.scalars(select(func.max(_time))).one()
     if first < 0 or last > LATEST:
         raise ValueError("a time is out of range")
-    return list(runs_of(marks, first, last, last_before))
+    return list(runs_of(times, first, last, last_before))
 
 
-def _tuples(result: CursorResult[Any]) -> Sequence[Any]:
-    """Return rows as the driver gives them, to save making an object of each."""
+def _tuples(result: sa.CursorResult[Any]) -> Sequence[Any]:
+    """Return the driver's own tuples, which is faster than making an object of each."""
     with result:
         try:
             return result.cursor.fetchall()
@@ -213,15 +199,15 @@ def _timestamp(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _last(query: Select[Any]) -> Select[Any]:
+def _last(query: sa.Select[Any]) -> sa.Select[Any]:
     """Return a query for the latest row of the entity given as `entity`."""
     return query.where(_entity == bindparam("entity")).order_by(_time.desc()).limit(1)
 
 
-def _in(value: ColumnElement[Any], keys: Collection[int]) -> ColumnElement[bool]:
-    """Test against a list that may be longer than a query's parameters can be."""
+def _in(value: sa.ColumnElement[Any], keys: Collection[int]) -> sa.ColumnElement[bool]:
+    """Return an SQL `IN` test, for more keys than a query may have parameters."""
     listed = ",".join(map("{:d}".format, keys))
-    return value.bool_op("IN")(literal_column(f"({listed})"))
+    return value.bool_op("IN")(sa.literal_column(f"({listed})"))
 
 
 def _decoded(text: str | None) -> Attributes:

@@ -1,4 +1,4 @@
-"""What every history gives."""
+"""The `History` interface that every source implements, and the types that it uses."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple, Protocol
 
 type Attributes = Mapping[str, Any]
 type Raw = tuple[Any, ...]
-"""A row before it is worth an object: time, entity id, state, attributes and so on."""
+"""A row as a tuple, for speed: time, entity id, state, attributes and so on."""
 
 NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
 #: The state of a row that says that its entity was removed. No real one has a NUL.
@@ -22,7 +22,7 @@ LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 @dataclass(slots=True)
 class Row:
-    """One recorded state. Its times have the names that a live state's do."""
+    """One recorded state of an entity. Its fields are named as a live `State`'s are."""
 
     entity_id: str
     state: str
@@ -41,23 +41,23 @@ class Uptime:
 
     start: float
     end: float
-    #: No state from before this was still there at `start`.
+    #: When Home Assistant restarted. No state from before then is left at `start`.
     since: float = -inf
-    #: Whether its start-up is on record, so that whatever has no row did not exist.
+    #: Whether its start-up was recorded, so that an entity with no row did not exist.
     whole: bool = False
 
 
 class Wanted(NamedTuple):
-    """What the policies read. A history need not give other attributes."""
+    """The entities, attributes and rows that a replay needs from a history."""
 
     entities: Collection[str]
     attributes: Collection[str]
-    #: Returns those of a run's next rows that matter. A history need not ask.
-    sift: Callable[[list[Raw]], list[Raw]] = lambda rows: rows
+    #: Returns those of a run's next rows that matter. A history need not call it.
+    keep: Callable[[list[Raw]], list[Raw]] = lambda rows: rows
 
 
 class History(Protocol):
-    """A recording of a home."""
+    """A source of a home's recorded states, such as a CSV file or a database."""
 
     @property
     def entities(self) -> Collection[str]:
@@ -65,14 +65,14 @@ class History(Protocol):
 
     @property
     def runs(self) -> Sequence[Uptime]:
-        """The time that it covers, in order."""
+        """The periods in which Home Assistant was up, in order."""
 
     @property
     def caveats(self) -> Mapping[str, str]:
-        """By entity id, what to know of its rows. `{}` stands for the entities."""
+        """By entity id, a warning about its rows. `{}` stands for the entities."""
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
-        """Return what some entities last said of themselves."""
+        """Return the last recorded attributes of these entities."""
 
     def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
         """Yield a run's rows in batches, each of which takes little work.

@@ -1,4 +1,4 @@
-"""The recorder's SQLite file, which Home Assistant may be writing to."""
+"""Opens the recorder's SQLite file read-only, even while Home Assistant uses it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
     real = path.resolve()
 
     def open_file() -> sqlite3.Connection:
-        # Without a log nobody has it open, and even a reader would create one.
+        # With no log file, nobody has it open. A normal reader would create one.
         at_rest = logs_ahead and not Path(f"{real}-wal").exists()
         uri = f"{real.as_uri()}?mode=ro&immutable={at_rest:d}"
         return sqlite3.connect(uri, timeout=_SECONDS_TO_WAIT_FOR_A_LOCK, uri=True)
@@ -38,12 +38,11 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
             with engine.connect() as db:
                 yield db
         except DBAPIError as error:
-            raise ConfigError(f"'{path}' {_trouble(error.orig)}") from None
+            raise ConfigError(f"'{path}' {_describe_error(error.orig)}") from None
         except (TypeError, ValueError, LookupError) as error:
             # SQLite lets any column hold any value.
-            raise ConfigError(
-                f"'{path}' {_damaged(f'a value is amiss ({error})')}"
-            ) from None
+            cause = _damaged(f"a value is amiss ({error})")
+            raise ConfigError(f"'{path}' {cause}") from None
 
     with connect() as db:
         schema = inspect(db)
@@ -59,7 +58,7 @@ def read_database(path: Path, header: bytes) -> RecorderHistory:
     return RecorderHistory(connect, slice_rows=_SLICE_ROWS)
 
 
-def _trouble(error: BaseException | None) -> str:
+def _describe_error(error: BaseException | None) -> str:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return _damaged(error)

@@ -29,12 +29,12 @@ _SERIAL = re.compile(r"[45]\d{4}(?:[.,]\d+)?")
 
 
 class AmbiguousDate(ConfigError):
-    """A date such as 01/02/2026, when nothing has said which part is the day."""
+    """The error for a date such as 01/02/2026, if nothing says which is the day."""
 
 
 @dataclass(slots=True)
 class TimeParser:
-    """A time that names no zone is in `zone`."""
+    """A parser of dates and times in many formats. `zone` is the default time zone."""
 
     zone: tzinfo
     order: DateOrder | None = None
@@ -55,7 +55,7 @@ class TimeParser:
         return time
 
     def learn_order(self, texts: Iterable[str]) -> None:
-        """Take the order of day and month from the first date that can have but one."""
+        """Take the order of day and month from the first unambiguous date."""
         for text in texts:
             date = _YEAR_LAST.search(text)
             if date and date[2] != "." and max(int(date[1]), int(date[3])) > 12:
@@ -72,7 +72,7 @@ class TimeParser:
             return datetime.fromisoformat(words)
         if not _WHOLE_DATE.fullmatch(words):
             raise ValueError
-        # It reads GMT+01 as POSIX does, as an hour behind.
+        # dateutil reads GMT+01 as POSIX does, as an hour behind.
         return parse(re.sub("(GMT|UTC|Z)(?=[-+])", "", words), tzinfos=_fixed_zone)
 
     def _year_first(self, date: re.Match[str], cause: str) -> str:

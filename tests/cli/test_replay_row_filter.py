@@ -9,7 +9,7 @@ import pytest
 
 from custom_components.house_rules.cli import main
 from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.history.replay.row_filter import marks_of
+from custom_components.house_rules.history.replay.row_filter import constants_of
 from custom_components.house_rules.model.inventory import Inventory
 from tests.folders import write_folder
 from tests.recordings import ORIGIN, Recording
@@ -39,8 +39,10 @@ def policy(key, test, **more):
 @pytest.mark.parametrize(("test", "expected"), TESTS.items())
 def test_which_rows_can_go(test, expected):
     policy_config = parse_policies([{"policies": [policy("a", test)]}], Inventory())
-    marks = marks_of(policy_config.policies, lambda _: ["sensor.a"]).get("sensor.a")
-    assert (marks and marks[1:-1]) == expected
+    constants = constants_of(policy_config.policies, lambda _: ["sensor.a"]).get(
+        "sensor.a"
+    )
+    assert (constants and constants[1:-1]) == expected
 
 
 @pytest.mark.parametrize("kind", ["csv", "db"])
