@@ -14,7 +14,7 @@ from ..model.redaction import Redactor
 from ..worker.garbage_collection import collect_seldom
 from .arguments import manifest
 from .check import check_command
-from .error_output import Stopped, guarding
+from .error_output import CommandAborted, reporting_errors
 from .exit_status import ExitStatus
 from .progress import in_progress
 from .replay import replay_command
@@ -42,16 +42,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:
-        with guarding(None), in_progress("Reading the configuration"):
+        with reporting_errors(None), in_progress("Reading the configuration"):
             from ..loaders.folder import load_folder
             from ..model.credentials import with_credentials
 
             configuration = with_credentials(load_folder(arguments.folder))
-        with guarding(Redactor(configuration.secrets)):
+        with reporting_errors(Redactor(configuration.secrets)):
             status: int = arguments.run(configuration, arguments)
         sys.stdout.flush()
-    except Stopped as stopped:
-        return stopped.status
+    except CommandAborted as aborted:
+        return aborted.status
     except BrokenPipeError:
         # Python would otherwise flush again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

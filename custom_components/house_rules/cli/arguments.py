@@ -1,16 +1,16 @@
-"""What the commands have in common."""
+"""The arguments and types that all the commands share."""
 
 import argparse
 import json
 from pathlib import Path
 from typing import Any
 
-type Commands = argparse._SubParsersAction[argparse.ArgumentParser]  # noqa: SLF001
+type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]  # noqa: SLF001
 type Json = dict[str, Any]
 
 
 def add_command(
-    commands: Commands, name: str, summary: str, examples: str, *formats: str
+    commands: Subparsers, name: str, summary: str, examples: str, *formats: str
 ) -> argparse.ArgumentParser:
     """Add a command that reads a folder, and writes text, JSON or other `formats`."""
     parser = commands.add_parser(

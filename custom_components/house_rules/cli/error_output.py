@@ -1,4 +1,4 @@
-"""Tells the user what has gone wrong, and keeps secrets out of that."""
+"""Prints errors, warnings and crashes, with secrets redacted."""
 
 import sys
 import traceback
@@ -13,8 +13,8 @@ from .arguments import manifest
 from .exit_status import ExitStatus
 
 
-class Stopped(Exception):
-    """The command cannot go on, and has said why."""
+class CommandAborted(Exception):
+    """The exception that ends a command, raised once the reason has been printed."""
 
     def __init__(self, status: ExitStatus = ExitStatus.BAD_INPUT) -> None:
         super().__init__(status)
@@ -22,35 +22,35 @@ class Stopped(Exception):
 
 
 @contextmanager
-def guarding(redactor: Redactor | None) -> Iterator[None]:
-    """Print a mistake or a crash, and stop. None stands for secrets not yet known."""
+def reporting_errors(redactor: Redactor | None) -> Iterator[None]:
+    """Print an error or a crash, and abort. Pass None while secrets are not known."""
     try:
         yield
-    except Stopped, BrokenPipeError:
+    except CommandAborted, BrokenPipeError:
         raise
-    except ConfigError as mistake:
-        mistake.cause = redactor.text(mistake.cause) if redactor else mistake.cause
-        print(f"house-rules: {mistake}", file=sys.stderr)
-        raise Stopped from None
-    except Exception as error:  # noqa: BLE001 - Python's own status would say "found"
+    except ConfigError as error:
+        error.cause = redactor.text(error.cause) if redactor else error.cause
+        print(f"house-rules: {error}", file=sys.stderr)
+        raise CommandAborted from None
+    except Exception as error:  # noqa: BLE001 - Python's own status, 1, means FOUND
         if redactor:
             print(redactor.text(traceback.format_exc()), file=sys.stderr)
-        else:  # The error's own words may quote a secret.
+        else:  # The error's message may quote a secret.
             traceback.print_tb(error.__traceback__)
             print(type(error).__name__, file=sys.stderr)
         advice = f"Please report it at {manifest()['issue_tracker']}"
         print(f"house-rules: this is a bug. {advice}", file=sys.stderr)
-        raise Stopped(ExitStatus.CRASHED) from None
+        raise CommandAborted(ExitStatus.CRASHED) from None
 
 
-def tell(
+def print_errors(
     label: Literal["error", "warning"],
-    mistakes: Iterable[ConfigError],
+    errors: Iterable[ConfigError],
     redactor: Redactor,
     folder: str,
 ) -> None:
-    """Print mistakes as a compiler would, in order, with paths from a folder."""
-    for mistake in sorted(mistakes, key=lambda m: m.location or Location("", 0)):
-        place = mistake.location and mistake.location.relative_to(folder)
+    """Print errors or warnings as a compiler would, with paths relative to a folder."""
+    for error in sorted(errors, key=lambda e: e.location or Location("", 0)):
+        place = error.location and error.location.relative_to(folder)
         where = f"{place.file}:{place.line}: " if place else ""
-        print(f"{where}{label}: {redactor.text(mistake.explanation)}", file=sys.stderr)
+        print(f"{where}{label}: {redactor.text(error.explanation)}", file=sys.stderr)

@@ -1,10 +1,10 @@
-"""How a command ends."""
+"""The exit statuses of the `house-rules` command."""
 
 from enum import IntEnum
 
 
 class ExitStatus(IntEnum):
-    """An exit status. The last two are what a shell reports for those signals."""
+    """A command's exit status. The last two are a shell's for SIGINT and SIGPIPE."""
 
     NOTHING_FOUND = 0
     FOUND = 1

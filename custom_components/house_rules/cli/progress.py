@@ -1,4 +1,4 @@
-"""A line that shows a person at a terminal that the work goes on."""
+"""A progress line on the terminal."""
 
 import shutil
 import sys
@@ -14,11 +14,12 @@ _ERASE_LINE = "\x1b[K"
 
 @contextmanager
 def in_progress(label: str) -> Iterator[Callable[[float], None]]:
-    """Give a function that takes the share done. Until it is told, show the time.
+    """Show a progress line, and give a function that sets the share done.
 
-    Nothing is drawn unless standard error is a terminal, and nothing is left there.
+    It shows the elapsed time until that is called. Nothing is drawn unless standard
+    error is a terminal, and the line is erased at the end.
     """
-    began, done, over = time.monotonic(), 0.0, Event()
+    began, done, finished = time.monotonic(), 0.0, Event()
 
     def report(share: float) -> None:
         nonlocal done
@@ -28,24 +29,24 @@ def in_progress(label: str) -> Iterator[Callable[[float], None]]:
         _overwrite(progress_line(label, done, time.monotonic() - began))
 
     def keep_drawing() -> None:
-        while not over.wait(_SECONDS_BETWEEN_DRAWINGS):
+        while not finished.wait(_SECONDS_BETWEEN_DRAWINGS):
             draw()
 
     if not sys.stderr.isatty():
         yield report
         return
     draw()
-    (painter := Thread(target=keep_drawing, daemon=True)).start()
+    (thread := Thread(target=keep_drawing, daemon=True)).start()
     try:
         yield report
     finally:
-        over.set()
-        painter.join()
+        finished.set()
+        thread.join()
         _overwrite("")
 
 
 def progress_line(label: str, share: float, seconds: float) -> str:
-    """Return how far some work has come, in less than the terminal's width."""
+    """Return the text of the progress line, narrower than the terminal."""
     columns = shutil.get_terminal_size().columns
     line = f"{label}... {seconds:.0f} s"
     if share:

@@ -11,25 +11,24 @@ from ..model.configuration import Configuration
 from ..model.errors import ConfigError, locate
 from ..model.redaction import Redactor
 from ..model.yaml_nodes import leaves
-from .error_output import Stopped, tell
+from .error_output import CommandAborted, print_errors
 
 _DURATIONS = ("for", "within", "grace", "after_offset", "before_offset")
 
 
 def read_policy_config(configuration: Configuration) -> PolicyConfig:
-    """Return the policies and print any doubts, or print mistakes and stop."""
-    inventory, redactor = configuration.inventory, Redactor(configuration.secrets)
+    """Return the policies and print any warnings, or print the errors and abort."""
+    inventory, folder = configuration.inventory, configuration.folder
+    redactor = Redactor(configuration.secrets)
     degrees = configuration.site.temperature_unit
     policy_config = parse_policies(configuration.house_rules, inventory, degrees)
-    mistakes = [*policy_config.mistakes]
+    errors = [*policy_config.mistakes]
     if inventory.complete:
-        mistakes += policy_config.unknown_ids(inventory, entities=False)
-    if mistakes:
-        tell("error", mistakes, redactor, configuration.folder)
-        raise Stopped
-    tell(
-        "warning", _doubts(configuration, policy_config), redactor, configuration.folder
-    )
+        errors += policy_config.unknown_ids(inventory, entities=False)
+    if errors:
+        print_errors("error", errors, redactor, folder)
+        raise CommandAborted
+    print_errors("warning", _warnings(configuration, policy_config), redactor, folder)
     return policy_config
 
 
@@ -41,7 +40,7 @@ def zone_of(configuration: Configuration) -> tzinfo:
         raise ConfigError(f"'{name}' is not a time zone") from None
 
 
-def _doubts(
+def _warnings(
     configuration: Configuration, policy_config: PolicyConfig
 ) -> Iterator[ConfigError]:
     # An entity need not be in the registry, so offline its absence proves nothing.
@@ -57,14 +56,13 @@ def _doubts(
 
 
 def _read_as_minutes(configuration: Configuration) -> Iterator[ConfigError]:
-    """Yield each unquoted `10:00`, which only the file's own text tells from 600."""
+    """Warn of each unquoted `10:00`. YAML reads it as 600, so this reads the file."""
     for _, key in leaves(list(configuration.house_rules)):
         if key in _DURATIONS and (place := locate(key)):
             linecache.checkcache(place.file)
             line = linecache.getline(place.file, place.line)
-            if found := re.search(
-                rf"\b{key}: +(-?)([1-9]\d*):([0-5]?\d)(?![\d:])", line
-            ):
+            unquoted = rf"\b{key}: +(-?)([1-9]\d*):([0-5]?\d)(?![\d:])"
+            if found := re.search(unquoted, line):
                 sign, first, second = found.groups()
                 yield ConfigError(
                     f"YAML reads {sign}{first}:{second} as minutes and seconds. For "

@@ -1,4 +1,4 @@
-"""Text that suits the terminal it is printed on."""
+"""Colours, wraps and pluralises text for the terminal."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ def styled(text: str, style: Literal["bold", "dim", "red", "green", "yellow"]) -
 
 
 def paragraph(text: str, lead: str = "") -> str:
-    """Return text after a lead such as `"  1. "`, wrapped and hanging from it."""
+    """Return text wrapped after a lead such as `"  1. "`, with a hanging indent."""
     return textwrap.fill(
         text,
         min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST),

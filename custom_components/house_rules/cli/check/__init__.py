@@ -1,1 +1,1 @@
-"""The command `house-rules check`."""
+"""The command `house-rules check`, with its baseline and its output formats."""

@@ -1,4 +1,4 @@
-"""The findings that a configuration is known to have, kept in a file beside it."""
+"""Reads and writes a baseline: a file of findings that `check` should not report."""
 
 import json
 from collections.abc import Iterable
@@ -14,13 +14,13 @@ VERSION = 1
 
 
 class Baseline:
-    """Its format is a part of the JSON report's, so a report will do for one."""
+    """The accepted findings, read from a baseline file or from a whole JSON report."""
 
     def __init__(self, findings: Iterable[Json]) -> None:
         known = [*findings]
         self.ids: set[str] = {finding["id"] for finding in known}
-        self._all = _heard(known)
-        self._sure = _heard(filter(_is_sure, known))
+        self._all = _marks_of(known)
+        self._sure = _marks_of(filter(_is_sure, known))
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -42,7 +42,7 @@ class Baseline:
                     f"The baseline '{path}' has format version {version}, and this "
                     f"House Rules reads version {VERSION}. Update House Rules"
                 )
-            case {"version": 1, "findings": list(found)} if all(map(_is_whole, found)):
+            case {"version": 1, "findings": list(found)} if all(map(_is_entry, found)):
                 return cls(found)
         raise ConfigError(
             f"'{path}' is not a baseline: that has a 'version', and 'findings' that "
@@ -50,17 +50,17 @@ class Baseline:
         )
 
     def state(self, finding: Json) -> Literal["new", "updated", "unchanged"]:
-        """Return how a finding compares, in the words of SARIF."""
+        """Return how a finding compares with the baseline, as SARIF's state."""
         if finding["id"] not in self.ids:
             return "new"
-        # It is also news that a possible one is now certain.
-        heard = self._sure if _is_sure(finding) else self._all
-        is_known = heard.covers(finding["id"], finding["subjects"])
+        # A finding that was only possible and is now certain counts as updated.
+        known = self._sure if _is_sure(finding) else self._all
+        is_known = known.covers(finding["id"], finding["subjects"])
         return "unchanged" if is_known else "updated"
 
 
 def write_baseline(path: Path, findings: Iterable[Json]) -> None:
-    """Write only what makes each finding the one it is, so that a diff says much."""
+    """Write only the fields that identify each finding, so that diffs are small."""
     entries = [
         {key: finding[key] for key in ("id", "kind", "certainty")}
         | {key: sorted(finding[key]) for key in ("automations", "policies", "subjects")}
@@ -80,12 +80,12 @@ def check_replaceable(path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         try:
             Baseline.read(path)
-        except ConfigError as mistake:
-            cause = f"{mistake.cause}. To have it replaced, delete it first"
-            raise ConfigError(cause, at=mistake.location) from None
+        except ConfigError as error:
+            cause = f"{error.cause}. To have it replaced, delete it first"
+            raise ConfigError(cause, at=error.location) from None
 
 
-def _is_whole(finding: object) -> bool:
+def _is_entry(finding: object) -> bool:
     match finding:
         case {"id": str(), "kind": str(), "automations": list(), **rest}:
             return isinstance(rest.get("subjects", []), list)
@@ -96,7 +96,7 @@ def _is_sure(finding: Json) -> bool:
     return finding.get("certainty") != "possible"
 
 
-def _heard(findings: Iterable[Json]) -> Heard:
+def _marks_of(findings: Iterable[Json]) -> Heard:
     return Heard(m for each in findings for m in marks(each["id"], _subjects(each)))
 
 

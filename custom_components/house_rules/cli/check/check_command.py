@@ -8,7 +8,7 @@ from pathlib import Path
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError
 from ...model.redaction import Redactor
-from ..arguments import Commands, add_command
+from ..arguments import Subparsers, add_command
 from ..exit_status import ExitStatus
 from ..progress import in_progress
 from ..terminal import counted
@@ -28,7 +28,7 @@ examples:
 exit status: 0 nothing found, 1 something found, 2 bad input"""
 
 
-def add_to(commands: Commands) -> None:
+def add_to(commands: Subparsers) -> None:
     """Add this command and its arguments."""
     summary = "find automations that break a policy or fight each other"
     parser = add_command(commands, "check", summary, EXAMPLES, "sarif")
@@ -114,8 +114,5 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStat
         print(json.dumps(data, indent=2, default=str))
     if path:
         print(f"Wrote {counted(len(found), 'finding')} to {path}.", file=sys.stderr)
-    return (
-        ExitStatus.FOUND
-        if result["findings"] and not path
-        else ExitStatus.NOTHING_FOUND
-    )
+        return ExitStatus.NOTHING_FOUND
+    return ExitStatus.FOUND if result["findings"] else ExitStatus.NOTHING_FOUND

@@ -22,7 +22,7 @@ def confirmed(
     *,
     everything: bool,
 ) -> tuple[Report, Json]:
-    """Try each finding that is shown, or would be if confirmed. Return a tally too."""
+    """Replay each finding that would be shown if confirmed. Also return a tally."""
     wanted = [
         finding
         for finding in filter(can_replay, report.findings)
@@ -40,16 +40,10 @@ def confirmed(
 
     asyncio.run(try_all())
     outcomes = Counter(trial.outcome for trial in trials.values())
-    tally = {
-        **{
-            outcome: outcomes[outcome]
-            for outcome in ("shown", "not_shown", "not_tried")
-        },
-        "demoted": [
-            finding.after(trials[finding.id]).as_dict()
-            for finding in wanted
-            if (finding.certainty, trials[finding.id].outcome)
-            == ("certain", "not_shown")
-        ],
-    }
+    tally: Json = {key: outcomes[key] for key in ("shown", "not_shown", "not_tried")}
+    tally["demoted"] = [
+        finding.after(trials[finding.id]).as_dict()
+        for finding in wanted
+        if finding.certainty == "certain" and trials[finding.id].outcome == "not_shown"
+    ]
     return report.after(trials), tally

@@ -1,4 +1,4 @@
-"""The JSON report of `check`, written out for people."""
+"""Formats the JSON report of `check` as text."""
 
 import textwrap
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ GAPS_SHOWN = 5
 
 
 def describe(report: Json, *, every_gap: bool) -> str:
-    """Return the findings, then what they do not cover, then the verdict."""
+    """Return the findings, then the gaps in coverage, then the verdict."""
     gaps = report["coverage"]["gaps"]
     undecided = [gap for gap in gaps if gap["undecided"]]
     unmodelled = [gap for gap in gaps if not gap["undecided"]]
@@ -85,7 +85,7 @@ def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
     if not gaps:
         return
     yield styled(title, "bold")
-    # A missing file or secret can hide any amount, so none of those is held back.
+    # A missing file or secret can hide any number of automations, so always show it.
     general = [gap for gap in gaps if not gap["automation"]]
     particular = [gap for gap in gaps if gap["automation"]]
     shown = general + particular[:limit]

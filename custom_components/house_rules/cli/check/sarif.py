@@ -1,6 +1,8 @@
 """The JSON report of `check` as SARIF 2.1.0, which code review tools read."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -18,7 +20,7 @@ ROOT = "SRCROOT"
 def sarif(report: Json, folder: Path) -> Json:
     """Return a log with one run. Paths start at the working directory, if they can."""
     root = Path.cwd() if folder.is_relative_to(Path.cwd()) else folder
-    places, about = _Places(folder, root), manifest()
+    locate, about = partial(_location, folder, root), manifest()
     driver = {
         "name": NAME,
         "version": about["version"],
@@ -32,7 +34,7 @@ def sarif(report: Json, folder: Path) -> Json:
         {
             "level": "warning" if gap["undecided"] else "note",
             "message": _message(gap["cause"]),
-            "locations": [places.of(gap["location"])] if gap["location"] else [],
+            "locations": [locate(gap["location"])] if gap["location"] else [],
         }
         for gap in report["coverage"]["gaps"]
     ]
@@ -42,30 +44,25 @@ def sarif(report: Json, folder: Path) -> Json:
         "invocations": [
             {"executionSuccessful": True, "toolExecutionNotifications": gaps}
         ],
-        "results": [_result(finding, places) for finding in report["findings"]],
+        "results": [_result(finding, locate) for finding in report["findings"]],
     }
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-class _Places:
-    def __init__(self, folder: Path, root: Path) -> None:
-        self._folder, self._root = folder, root
-
-    def of(self, location: Json) -> Json:
-        path = self._folder / location["file"]
-        artifact = {"uri": path.as_uri()}
-        if path.is_relative_to(self._root):
-            relative = path.relative_to(self._root).as_posix()
-            artifact = {"uri": quote(relative), "uriBaseId": ROOT}
-        region = {"startLine": location["line"]}
-        return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+def _location(folder: Path, root: Path, location: Json) -> Json:
+    path = folder / location["file"]
+    artifact = {"uri": path.as_uri()}
+    if path.is_relative_to(root):
+        artifact = {"uri": quote(path.relative_to(root).as_posix()), "uriBaseId": ROOT}
+    region = {"startLine": location["line"]}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 
 
-def _result(finding: Json, places: _Places) -> Json:
-    locations = [*map(places.of, finding["locations"])]
-    story = (line for line in finding["witness"]["lines"] if line != finding["summary"])
+def _result(finding: Json, locate: Callable[[Json], Json]) -> Json:
+    locations = [*map(locate, finding["locations"])]
+    steps = (line for line in finding["witness"]["lines"] if line != finding["summary"])
     fixes = (f"Fix: {fix['description']}\n{fix['yaml']}" for fix in finding["fixes"])
-    parts = filter(None, [finding["summary"], "\n".join(story), *fixes])
+    parts = filter(None, [finding["summary"], "\n".join(steps), *fixes])
     result = {
         "ruleId": finding["kind"],
         "ruleIndex": [*TITLES].index(finding["kind"]),
@@ -92,6 +89,6 @@ def _level(finding: Json) -> str:
 
 
 def _message(text: str) -> Json:
-    """Return text in which nothing is taken for a placeholder or a link."""
+    """Return a SARIF message, with what looks like a placeholder or link escaped."""
     unlinked = re.sub(r"\[([^\[\]]*)\](?=\()", r"\\[\1\\]", text)
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", unlinked)}

@@ -1,1 +1,1 @@
-"""The command `house-rules replay`."""
+"""The command `house-rules replay`, with its inputs and its text output."""

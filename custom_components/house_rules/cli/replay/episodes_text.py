@@ -1,4 +1,4 @@
-"""A replay, for people."""
+"""Formats the result of `replay` as text."""
 
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
@@ -13,7 +13,7 @@ _ENDINGS = {"unknown": " (then unknown)", "removed": " (then removed)"}
 
 
 def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
-    """Return how each policy fared, with its latest few episodes or `every` one."""
+    """Return each policy's summary, with its latest few episodes or `every` one."""
     if not replay.watched:
         return "The history is empty."
 
@@ -24,7 +24,7 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
         ending = " (still open)" if episode.end is None else ""
         length = _span((episode.end or replay.end) - episode.start)
         length += _ENDINGS.get(episode.reason or "", ending)
-        start = moment(episode.start, zone)
+        start = local_time(episode.start, zone)
         return f"  {start}  for {length}  {names(episode.binding)}".rstrip()
 
     def section(summary: Summary) -> Iterator[str]:
@@ -33,18 +33,15 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
         if policy.id in replay.gaps:
             verdict = styled("no episode, but it could not be fully checked", "yellow")
         if episodes:
-            total = (
-                f"{counted(len(episodes), 'episode')}, {_span(seconds)} in violation"
-            )
+            count = counted(len(episodes), "episode")
+            total = f"{count}, {_span(seconds)} in violation"
             share = seconds / ((replay.end - replay.start) or 1)
             verdict = f"{styled(total, 'red')} ({share:.1%} of the time)"
         yield f"{styled(policy.name, 'bold')}: {verdict}"
         if len(offenders) > 1:
             for rank, worst in enumerate(offenders[: None if every else _WORST], 1):
-                total = (
-                    f"{_span(worst.seconds)} in {counted(worst.episodes, 'episode')}"
-                )
-                yield f"  {rank}. {names(worst.binding)}: {total}"
+                count, length = counted(worst.episodes, "episode"), _span(worst.seconds)
+                yield f"  {rank}. {names(worst.binding)}: {length} in {count}"
         shown = episodes if every else episodes[-_LATEST:]
         if earlier := len(episodes) - len(shown):
             yield styled(f"  {earlier:,} earlier; --all lists them", "dim")
@@ -52,7 +49,7 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
         for gap in replay.gaps.get(policy.id, ()):
             yield styled(paragraph(f"{gap}.", "  ! "), "yellow")
 
-    start, end = moment(replay.start, zone), moment(replay.end, zone)
+    start, end = local_time(replay.start, zone), local_time(replay.end, zone)
     heading = f"From {start} to {end}, {zone} time"
     if outages := replay.outages:
         down = _span(sum(back - gone for gone, back in outages))
@@ -61,8 +58,8 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
     return "\n\n".join([heading, *sections])
 
 
-def moment(timestamp: float, zone: tzinfo) -> str:
-    """Return a time on the home's clock."""
+def local_time(timestamp: float, zone: tzinfo) -> str:
+    """Return a date and time in the home's time zone."""
     return f"{datetime.fromtimestamp(timestamp, zone):%Y-%m-%d %H:%M:%S}"
 
 

@@ -1,4 +1,4 @@
-"""Brings a folder and a history file together, as the command line asks."""
+"""Opens the history file that the command line names, and replays a folder on it."""
 
 import argparse
 import sys
@@ -18,7 +18,7 @@ from ...model.errors import ConfigError
 from ...monitor.backends import BACKENDS
 from ..progress import in_progress
 from ..read_policies import read_policy_config
-from .episodes_text import moment
+from .episodes_text import local_time
 
 MOST_YEARS = 100
 _YEAR = 366 * 86_400
@@ -37,18 +37,18 @@ def replay_files(
         configuration = _with_entities_of(history, configuration)
         policy_config = read_policy_config(configuration)
         if not policy_config.policies:
-            raise ConfigError(
-                f"There are no policies to replay in '{arguments.folder}'"
-            )
+            cause = f"There are no policies to replay in '{arguments.folder}'"
+            raise ConfigError(cause)
         policy_config = _with_backend(arguments.backend, policy_config)
-        player = Replayer(configuration, policy_config, history, zone, start, end)
+        replayer = Replayer(configuration, policy_config, history, zone, start, end)
         with in_progress("Replaying") as show:
-            for share in player.steps():
+            for share in replayer.steps():
                 show(share)
-    replay = player.result()
+    replay = replayer.result()
     if (runs := history.runs) and not replay.watched:
-        whole = f"from {moment(runs[0].start, zone)} to {moment(runs[-1].end, zone)}"
-        raise ConfigError(f"Nothing was recorded in that time. The history is {whole}")
+        first, last = local_time(runs[0].start, zone), local_time(runs[-1].end, zone)
+        cause = "Nothing was recorded in that time"
+        raise ConfigError(f"{cause}. The history is from {first} to {last}")
     return replay
 
 
@@ -61,13 +61,13 @@ def _period(arguments: argparse.Namespace, times: TimeParser) -> tuple[float, fl
 
 
 def _check_span(history: History, start: float, end: float, zone: tzinfo) -> None:
-    """Refuse to tick through the centuries up to a mistyped year."""
+    """Refuse a history that spans centuries, as one with a mistyped year does."""
     if runs := history.runs:
         first, last = max(runs[0].start, start), min(runs[-1].end, end)
         if last - first > MOST_YEARS * _YEAR:
             raise ConfigError(
-                f"From {moment(first, zone)} to {moment(last, zone)} is more than "
-                f"{MOST_YEARS} years. Correct the date, or give --start and --end"
+                f"From {local_time(first, zone)} to {local_time(last, zone)} is more "
+                f"than {MOST_YEARS} years. Correct the date, or give --start and --end"
             )
 
 

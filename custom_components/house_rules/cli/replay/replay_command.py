@@ -1,4 +1,4 @@
-"""`house-rules replay`: when would the policies have been broken?"""
+"""`house-rules replay`: finds when the policies would have been broken in a history."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
-from ..arguments import Commands, add_command
+from ..arguments import Subparsers, add_command
 from ..exit_status import ExitStatus
 
 EXAMPLES = """\
@@ -20,7 +20,7 @@ examples:
 exit status: 0 never broken, 1 broken, 2 bad input"""
 
 
-def add_to(commands: Commands) -> None:
+def add_to(commands: Subparsers) -> None:
     """Add this command and its arguments."""
     summary = "find when the policies would have been broken in a history"
     parser = add_command(commands, "replay", summary, EXAMPLES)

@@ -1,1 +1,1 @@
-"""The command `house-rules test`."""
+"""The command `house-rules test`, with its cache of passes and its output formats."""

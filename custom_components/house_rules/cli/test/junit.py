@@ -51,9 +51,9 @@ def _case(scenario: Json) -> Element:
         SubElement(case, tag, message="No edit since it passed can affect it")
     elif tag:
         first = scenario["failures"][0]
-        told = ("\n".join(explanation(failure)) for failure in scenario["failures"])
+        texts = ("\n".join(explanation(failure)) for failure in scenario["failures"])
         element = SubElement(case, tag, type=first["kind"], message=first["message"])
-        element.text = "\n\n".join(told)
+        element.text = "\n\n".join(texts)
     if scenario["notes"]:
         SubElement(case, "system-out").text = "\n".join(scenario["notes"])
     return case

@@ -16,7 +16,7 @@ VERSION = 1
 
 
 class PassCache:
-    """One file for each home. If it is lost or outdated, everything runs again."""
+    """A file of the scenarios that passed for one home, which `--changed` can skip."""
 
     def __init__(self, home: Path, cache: Path | None) -> None:
         folder = (cache or user_cache()).expanduser().resolve()
@@ -24,11 +24,11 @@ class PassCache:
         self._is_inside = folder.is_relative_to(home)
         if cache and self._is_inside:
             raise ConfigError("--cache must be outside the configuration folder")
-        self._program = _program()
+        self._code_digest = _code_digest()
         self._passes: dict[str, Pass] = {}
         try:
             data = json.loads(self._path.read_bytes())
-            if (data["version"], data["program"]) == (VERSION, self._program):
+            if (data["version"], data["program"]) == (VERSION, self._code_digest):
                 self._passes = {
                     key: Pass(frozenset(map(str, each["news"])), each["fingerprint"])
                     for key, each in data["passed"].items()
@@ -41,7 +41,7 @@ class PassCache:
         return self._passes.get(_key(scenario))
 
     def put(self, scenario: Scenario, passed: Pass | None) -> None:
-        """Note a scenario's result."""
+        """Record a scenario's pass, or with None forget it."""
         if passed:
             self._passes[_key(scenario)] = passed
         else:
@@ -53,7 +53,7 @@ class PassCache:
             key: {"news": sorted(each.news), "fingerprint": each.fingerprint}
             for key, each in self._passes.items()
         }
-        data = {"version": VERSION, "program": self._program, "passed": passed}
+        data = {"version": VERSION, "program": self._code_digest, "passed": passed}
         cause = "it is in the configuration folder"
         if not self._is_inside:
             try:
@@ -73,8 +73,8 @@ def _key(scenario: Scenario) -> str:
     return sha256(repr((scenario.location.file, scenario.name)).encode()).hexdigest()
 
 
-def _program() -> str:
-    """Return a digest of the programs, since an update can change results."""
+def _code_digest() -> str:
+    """Return a digest of our code and Home Assistant's version: both affect results."""
     digest = sha256(ha_version.encode())
     for path in sorted(Path(__file__).parents[2].rglob("*.py")):
         digest.update(path.read_bytes())

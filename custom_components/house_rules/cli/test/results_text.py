@@ -1,4 +1,4 @@
-"""The JSON report of `test`, written out for people."""
+"""Formats the JSON report of `test` as text."""
 
 from collections.abc import Iterator
 
@@ -27,9 +27,8 @@ def explanation(failure: Json) -> Iterator[str]:
 
 
 def _scenario(scenario: Json) -> Iterator[str]:
-    mark = (
-        styled("FAILED", "red") if scenario["failures"] else styled("passed", "green")
-    )
+    failed = scenario["failures"]
+    mark = styled("FAILED", "red") if failed else styled("passed", "green")
     cases = f"  ({counted(scenario['cases'], 'case')})" if scenario["cases"] > 1 else ""
     yield f"{mark}  {scenario['name']}{styled(cases, 'dim') if cases else ''}"
     for note in scenario["notes"]:

@@ -1,11 +1,11 @@
-"""`house-rules test`: does the home do what its scenarios say?"""
+"""`house-rules test`: checks that the home does what its scenarios say."""
 
 import argparse
 import json
 from pathlib import Path
 
 from ...model.configuration import Configuration
-from ..arguments import Commands, add_command
+from ..arguments import Subparsers, add_command
 from ..exit_status import ExitStatus
 
 EXAMPLES = """\
@@ -18,7 +18,7 @@ examples:
 exit status: 0 all passed, 1 something failed, 2 bad input"""
 
 
-def add_to(commands: Commands) -> None:
+def add_to(commands: Subparsers) -> None:
     """Add this command and its arguments."""
     summary = "play scenarios on the automations, in a sandbox"
     parser = add_command(commands, "test", summary, EXAMPLES, "junit")

@@ -18,40 +18,40 @@ from ...scenarios.runner import Result, Runner
 from ...scenarios.scenario import Failure
 from ...scenarios.suite import Scenario, Suite
 from ..arguments import Json
-from ..error_output import Stopped, guarding, tell
+from ..error_output import CommandAborted, print_errors, reporting_errors
 from ..progress import in_progress
 from ..read_policies import read_policy_config, zone_of
 from .pass_cache import PassCache
 
 
 def session(home: Configuration, arguments: argparse.Namespace) -> Json:
-    """Return the report, or print the mistakes in the scenarios and stop."""
-    record = PassCache(Path(home.folder), arguments.cache)
+    """Return the report, or print the errors in the scenarios and abort."""
+    cache = PassCache(Path(home.folder), arguments.cache)
     policy_config = read_policy_config(home)
     policies = [policy.id for policy in policy_config.policies]
     suite = Suite(arguments.scenarios, home, zone_of(home), policies)
     secrets = {**home.secrets, **suite.secrets}
-    # A state such as 0042 is told as the number that it is.
+    # A secret such as 0042 may be printed as the number 42, so redact that too.
     redactor = Redactor({spelt(text): name for text, name in secrets.items()} | secrets)
     here = str(Path.cwd())
     if suite.mistakes:
-        tell("error", suite.mistakes, redactor, here)
-        raise Stopped
+        print_errors("error", suite.mistakes, redactor, here)
+        raise CommandAborted
     left_out = [
         ConfigError(gap.cause.rstrip("."), at=gap.location)
         for gap in home.unloaded
         if gap.automation
     ]
-    tell("warning", [*left_out, *suite.doubts()], redactor, here)
+    print_errors("warning", [*left_out, *suite.doubts()], redactor, here)
     only = (arguments.only or "").casefold()
     if not (chosen := [s for s in suite.scenarios if only in s.name.casefold()]):
         raise ConfigError(f"No scenario has '{arguments.only}' in its name")
 
     try:
-        with guarding(redactor):
-            results = asyncio.run(_run(home, policy_config, chosen, record, arguments))
+        with reporting_errors(redactor):
+            results = asyncio.run(_run(home, policy_config, chosen, cache, arguments))
     finally:
-        tell("warning", filter(None, [record.save()]), redactor, here)
+        print_errors("warning", filter(None, [cache.save()]), redactor, here)
     scenarios = [_scenario(result, redactor) for result in results]
     counts = Counter(scenario["status"] for scenario in scenarios)
     return {
@@ -66,7 +66,7 @@ async def _run(
     home: Configuration,
     policy_config: PolicyConfig,
     scenarios: Sequence[Scenario],
-    record: PassCache,
+    cache: PassCache,
     arguments: argparse.Namespace,
 ) -> list[Result]:
     results: list[Result] = []
@@ -80,9 +80,9 @@ async def _run(
                 show(done / sum(sizes))
 
             for scenario in scenarios:
-                earlier = record.get(scenario) if arguments.changed else None
+                earlier = cache.get(scenario) if arguments.changed else None
                 results.append(await runner.run(scenario, earlier, played))
-                record.put(scenario, results[-1].passed)
+                cache.put(scenario, results[-1].passed)
     return results
 
 
@@ -116,5 +116,5 @@ def _failure(failure: Failure, redactor: Redactor) -> Json:
 
 
 def _place(location: Location | None) -> Json | None:
-    """Return a place as an editor finds it from the working directory."""
+    """Return a location relative to the working directory."""
     return asdict(location.relative_to(str(Path.cwd()))) if location else None
