@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from errno import ENOSPC
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, FileIO, TextIOWrapper
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 
@@ -60,7 +60,7 @@ def open_history(
         yield history
 
 
-def _encoding(file: BufferedReader) -> str:
+def _encoding(file: BufferedReader[FileIO]) -> str:
     sample = file.peek()
     if len(sample) == _SAMPLE or not file.seekable():  # It may end inside a character.
         sample = sample[: (sample.rfind(b"\n") + 1) & ~1]
