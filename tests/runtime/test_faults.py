@@ -255,6 +255,7 @@ class TestFiles:
     async def test_one_that_cannot_be_moved_is_not_overwritten(
         self, home, tmp_path, monkeypatch
     ):
+        home.expects_errors = True
         home.write("[]", ".storage/house_rules.log")
         monkeypatch.setattr(Path, "rename", lambda *_: Path("/none/such").stat())
         home.add_room("office", window="on")

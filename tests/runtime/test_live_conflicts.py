@@ -132,7 +132,7 @@ class TestFight:
         )
 
     async def test_ordinary_reversals_do_not_crowd_it_out(self, home, monkeypatch):
-        monkeypatch.setattr(pattern_detector, "MOST_DEEDS", 4)
+        monkeypatch.setattr(pattern_detector, "MOST_ACTIVITIES", 4)
         home.add("light.porch", "off")
         blink = ["light.turn_on light.porch", "light.turn_off light.porch"] * 3
         await home.start_with(UP, DOWN, automation("Blink", "sensor.b on", *blink))

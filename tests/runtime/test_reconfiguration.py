@@ -76,7 +76,7 @@ class TestStructuralChanges:
         await home.reload(EDITED + NIGHT)
         done = await last_reconfiguration(home)
         assert (done["added"], done["removed"]) == (["night"], ["lamp"])
-        assert done["replaced"] == ("window_vs_cooling",)
+        assert done["replaced"] == ["window_vs_cooling"]
 
     @pytest.mark.usefixtures("stepwise")
     async def test_every_state_on_the_way_is_the_old_or_the_new(self, home):

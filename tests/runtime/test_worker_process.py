@@ -116,8 +116,8 @@ def test_it_dies_with_a_parent_that_is_killed(tmp_path):
         import asyncio, sys
         sys.path.append({str(tmp_path)!r})
         from busy import Busy
-        from house_rules.worker.worker_process import Child, Parcel
-        asyncio.run(Child(Busy).async_ask(Parcel(None)))
+        from house_rules.worker.worker_process import Payload, WorkerProcess
+        asyncio.run(WorkerProcess(Busy).async_ask(Payload(None)))
     """
     command = [sys.executable, "-c", program]
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE) as parent:
