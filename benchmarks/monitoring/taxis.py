@@ -173,5 +173,5 @@ class Workload:
         monitor.flush()
         return {
             ",".join([episode.policy.id, *episode.binding.values(), ""][:3])
-            for episode in monitor.news
+            for episode in monitor.reports
         }

@@ -18,7 +18,7 @@ from custom_components.house_rules.compiler.conditions.purposes import (
     PurposeSubject,
     targets,
 )
-from custom_components.house_rules.compiler.context.targets import Targets
+from custom_components.house_rules.compiler.context.targets import TargetResolver
 from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.compiler.jinja import Scope
 from custom_components.house_rules.compiler.triggers.translate_triggers import (
@@ -89,7 +89,7 @@ async def _compare_exclusions(hass):
     pair = {"platform": "group", "name": "pair", "entities": [*GROUPS["lock.pair"]]}
     assert await async_setup_component(hass, "lock", {"lock": pair})
     await hass.async_block_till_done()
-    ours = Targets(
+    ours = TargetResolver(
         AnalysisHome(Configuration(folder="/", inventory=HOME, groups=GROUPS))
     )
 

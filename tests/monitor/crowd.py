@@ -56,5 +56,5 @@ class Crowd:
 
     def story(self) -> list[tuple[object, ...]]:
         """Return every start and end so far."""
-        news = self.monitor.news
+        news = self.monitor.reports
         return [(each.start, each.end, *each.binding.values()) for each in news]

@@ -35,8 +35,8 @@ def monitored(seed, backend, scheduler, meddle=lambda _monitor, change: change):
     heard = []
 
     def listen():
-        heard.extend((episode, monitor.now) for episode in monitor.news)
-        monitor.news.clear()
+        heard.extend((episode, monitor.now) for episode in monitor.reports)
+        monitor.reports.clear()
 
     for planned in [*stream.changes, (stream.end, {}, [], [])]:
         now, *change = meddle(monitor, planned)

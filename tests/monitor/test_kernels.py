@@ -106,7 +106,7 @@ def broken_bindings(policy, backend, levels):
     monitor.change(0, records, [("all", element) for element in records])
     monitor.watch(policy)
     assert monitor.watches[policy.id].checker.name != "python"
-    return len(monitor.news)
+    return len(monitor.reports)
 
 
 def level(name):

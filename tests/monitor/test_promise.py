@@ -22,7 +22,7 @@ def test_episodes_are_exact_and_on_time(backend, scheduler):
         heard = monitored(seed, backend, scheduler)
         assert episodes(heard) == expected(seed), f"seed {seed}"
         for episode, time in heard:
-            if episode.is_news:
+            if episode.is_start_or_end:
                 assert time - (episode.end or episode.start) <= MAX_DELAY
 
 

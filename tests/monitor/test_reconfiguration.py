@@ -145,7 +145,9 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
             for policy in policies.values():
                 fresh.watch(policy)
             assert violations(monitor) == violations(fresh), f"seed {seed}"
-        still_open = [e for e in episodes((e, 0) for e in monitor.news) if e[2] is None]
+        still_open = [
+            e for e in episodes((e, 0) for e in monitor.reports) if e[2] is None
+        ]
         assert len(still_open) == sum(
             len(w.tracker.open) for w in monitor.watches.values()
         )

@@ -30,7 +30,7 @@ def building(backend, scheduler):
         records = {f"w{room}": window, f"u{room}": window | {"state": "on"}}
         monitor.change(0, records, [("windows", f"w{room}"), ("units", f"u{room}")])
     monitor.watch(POLICY)
-    monitor.news.clear()
+    monitor.reports.clear()
     return monitor
 
 
@@ -43,7 +43,7 @@ def test_changes_in_different_rooms_are_not_a_suspicious_pair(scheduler, checks)
         monitor.update(room / 1000, f"w{room}", {"area": room, "state": state})
     monitor.advance(1)
     assert tally.checks == checks
-    assert [e.end or e.start for e in monitor.news] == [n / 1000 for n in range(10)]
+    assert [e.end or e.start for e in monitor.reports] == [n / 1000 for n in range(10)]
 
 
 def test_a_pair_that_breaks_the_policy_again_in_another_room_has_two_episodes():
@@ -52,12 +52,12 @@ def test_a_pair_that_breaks_the_policy_again_in_another_room_has_two_episodes():
         for element in ("w1", "u1"):
             monitor.update(0, element, {"area": area, "state": state})
     monitor.flush()
-    assert [episode.reason for episode in monitor.news] == ["restored", None]
+    assert [episode.reason for episode in monitor.reports] == ["restored", None]
 
 
 def test_a_change_that_comes_alone_or_joins_with_nothing_sets_no_timer():
     monitor = building(BACKENDS["plain"], KeyedGeas)
     monitor.update(5, "w0", {"area": 0, "state": "on"})
     monitor.update(5, "w2", {"area": "attic", "state": "on"})
-    assert len(monitor.news) == 1
+    assert len(monitor.reports) == 1
     assert monitor.deadline == float("inf")

@@ -220,7 +220,7 @@ class TestConflicts:
             summary = home.repairs["conflict_summary"]
             assert summary.translation_placeholders["count"] == "24"
         await home.restart_entry()
-        [ignored] = (await ui.ask("conflicts", shelf="ignored"))["findings"]["items"]
+        [ignored] = (await ui.ask("conflicts", group="ignored"))["findings"]["items"]
         assert ignored["id"] == chosen
         await ui.ask("ignore", finding=chosen, ignore=False)
         assert home.sensor("conflicts").state == "25"

@@ -21,7 +21,7 @@ from custom_components.house_rules.cli import main
 from custom_components.house_rules.compiler.conditions.device_conditions import (
     BINARY_STATES,
 )
-from custom_components.house_rules.compiler.context.targets import Targets
+from custom_components.house_rules.compiler.context.targets import TargetResolver
 from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.compiler.jinja import Scope, translate_data
 from custom_components.house_rules.compiler.jinja.symbols import constant
@@ -109,7 +109,7 @@ async def test_actions_and_templates_select_as_core_does(home, targets):
     offline = load_folder(folder_of(home, {}))
     for target in targets.values():
         real = async_extract_referenced_entity_ids(home.hass, TargetSelection(target))
-        ours = Targets(AnalysisHome(offline)).select("homeassistant", target)
+        ours = TargetResolver(AnalysisHome(offline)).select("homeassistant", target)
         assert {*ours.entities} == real.indirectly_referenced
         source = f"{{{{ device_entities({target.get('device_id', '')!r}) }}}}"
         listed = constant(translate_data(source, Scope(offline.inventory)))

@@ -41,7 +41,7 @@ class Memo:
 NO_MEMO = Memo()
 
 
-class LastingMemo(Memo):
+class IncrementalMemo(Memo):
     """A memo that keeps results for the next analysis, and drops those unused."""
 
     def __init__(self) -> None:

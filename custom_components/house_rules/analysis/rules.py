@@ -277,7 +277,7 @@ class Branch(Step):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Start:
+class TriggerPath:
     """A trigger, and what the automation does when that one fires."""
 
     trigger: Trigger
@@ -305,9 +305,9 @@ class Rule:
     key: str
     entity_id: str
     name: str
-    starts: tuple[Start, ...]
+    starts: tuple[TriggerPath, ...]
     #: Its disabled triggers and its being run by hand, which may explain a branch.
-    other_starts: tuple[Start, ...] = ()
+    other_starts: tuple[TriggerPath, ...] = ()
     mode: str = "single"
     labels: frozenset[str] = frozenset()
     location: Location | None = None
@@ -319,6 +319,6 @@ class Rule:
     #: Whether it is a policy's `on_violation` or `on_restore`.
     is_response: bool = False
     #: Whether it checks the policies, so that one broken already is not its fault.
-    is_mindful: bool = False
+    checks_policies: bool = False
     #: The automations that Home Assistant drops because they have the same id.
     duplicates: tuple[Location | None, ...] = ()

@@ -18,7 +18,7 @@ from ..model.pacing import paced
 from ..runtime.conflicts.conflict_repairs import editor_of, name_of
 from ..runtime.runtime_data import RuntimeData
 from ..sandbox.confirm import can_replay
-from ..sandbox.time_labels import clocked
+from ..sandbox.time_labels import with_short_times
 from .element_names import named
 from .ws_command import PAGED, Json, command, page
 
@@ -32,12 +32,12 @@ _GONE = "That conflict is no longer there"
     "conflicts",
     PAGED
     | {
-        vol.Optional("shelf", default="open"): vol.In(_GROUPS),
+        vol.Optional("group", default="open"): vol.In(_GROUPS),
         vol.Optional("search", default=""): str,
     },
 )
 async def findings(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
-    """Return a page of one group of findings (the "shelf"), and each group's size."""
+    """Return a page of one group of findings, and each group's size."""
     conflicts, words = runtime.conflicts, message["search"].casefold().split()
     describe = await async_describer(hass, runtime, runtime.policies)
     report = conflicts.report
@@ -49,7 +49,7 @@ async def findings(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> 
             group = "open" if finding.shown_by_default else "possible"
             group = "ignored" if conflicts.is_ignored(finding) else group
             groups[group].append(finding)
-    shown = groups[message["shelf"]]
+    shown = groups[message["group"]]
     return {
         "analysed": report is not None,
         "failed": conflicts.has_failed,
@@ -129,6 +129,6 @@ def _automation(key: str, automations: Mapping[str, Automation]) -> Json:
 
 
 def _trial(trial: Trial) -> Json:
-    entries = clocked([(entry.time, entry.text) for entry in trial.timeline])
+    entries = with_short_times([(entry.time, entry.text) for entry in trial.timeline])
     timeline = [{"time": time, "text": text} for time, text in entries]
     return asdict(trial) | {"timeline": timeline}

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from ..compiler.policies import PolicyConfig, parse_policies
 from ..const import DOMAIN
-from ..loaders.folder.yaml_files import Files
+from ..loaders.folder.yaml_files import YamlReader
 from ..logic.policy import Location
 from ..model.errors import ConfigError
 from ..model.inventory import Inventory
@@ -55,7 +55,7 @@ def is_typed(file: str) -> bool:
     return Path(file).name == _NAME
 
 
-class _IsolatedFiles(Files):
+class _IsolatedFiles(YamlReader):
     """A YAML loader that refuses `!include`, `!secret` and `!env_var`."""
 
     def include(self, tag: str, _name: str, at: Location) -> NoReturn:

@@ -41,7 +41,7 @@ class FormulaReads(NamedTuple):
     changed_at: float = inf
 
 
-class Silent(NamedTuple):
+class StoredDropouts(NamedTuple):
     """The entities that untranslated formulas read and that have no value, to store."""
 
     #: Those that may hide a violation, and when each dropped out.
@@ -63,7 +63,7 @@ class DropoutState:
     #: When each entity dropped out. Unlike `last_changed`, this survives a restart.
     since: dict[str, float] = field(default_factory=dict)
     #: The dropouts when House Rules last stopped, if they are known.
-    at_stop: Silent | None = None
+    at_stop: StoredDropouts | None = None
 
     def among(self, entity_ids: Iterable[str], now: float) -> dict[str, float]:
         """Return which of these entities have no value, and when each dropped out."""

@@ -6,11 +6,11 @@ from datetime import tzinfo
 from itertools import batched
 from math import inf
 
-from ..compiler.policies.policy_config import Tuning
+from ..compiler.policies.policy_config import MonitorSettings
 from ..logic.fields import NO_VALUE
 from ..logic.policy import Policy
 from ..model.configuration import Site
-from ..model.entity_record import EntityRecord, Reading, Stamps
+from ..model.entity_record import EntityRecord, Reading, Timestamps
 from ..model.inventory import Area, Element, ElementSet, Entity
 from ..model.site_calendar import calendar_at
 from ..monitor.backends import BACKENDS
@@ -38,7 +38,7 @@ class Feed:
         now: float,
         site: Site,
         zone: tzinfo,
-        tuning: Tuning,
+        tuning: MonitorSettings,
         elements: Iterable[Element] = (),
         *,
         current: Callable[[str], Reading | None],
@@ -63,7 +63,7 @@ class Feed:
         self._sets: dict[ElementSet, Mapping[str, None]] = {}
         self._named: set[str] = set()
         #: Timestamps from before this feed, of entities that no policy has read yet.
-        self._remembered: dict[str, Stamps] = {}
+        self._remembered: dict[str, Timestamps] = {}
         self._remembered_at = self._patient_until = -inf
 
     @property
@@ -83,7 +83,7 @@ class Feed:
             pass
 
     def resume(
-        self, stamps: Mapping[str, Stamps], taken_at: float, patient_until: float
+        self, stamps: Mapping[str, Timestamps], taken_at: float, patient_until: float
     ) -> None:
         """Restore an earlier feed's `stamps`. Call this before any policy is watched.
 
@@ -100,7 +100,7 @@ class Feed:
             for entity_id, each in stamps.items()
         }
 
-    def stamps(self) -> dict[str, Stamps]:
+    def stamps(self) -> dict[str, Timestamps]:
         """Return the true timestamps of the entities whose times a policy may read."""
         watches = self.monitor.watches.values()
         read = (e for w in watches if w.policy.reads_stamps for e in w.elements())
@@ -111,7 +111,7 @@ class Feed:
             if (stamps := record.stamps) and stamps.changed < inf
         }
 
-    def backdate(self, recorded: Mapping[str, Stamps], until: float) -> None:
+    def backdate(self, recorded: Mapping[str, Timestamps], until: float) -> None:
         """Correct when values last changed, from a history that ends at `until`."""
         dated: dict[str, EntityRecord] = {}
         for entity_id, known in recorded.items():
@@ -319,7 +319,7 @@ class Feed:
         if reading and reading.state not in NO_VALUE and changed > settled:
             earlier = None
         elif earlier is None and changed <= self._patient_until:
-            earlier = Stamps.unseen(self._patient_until)
+            earlier = Timestamps.unseen(self._patient_until)
         return EntityRecord(entity, self._degrees, earlier=earlier)
 
     def _store_record(self, record: EntityRecord, now: float) -> EntityRecord:

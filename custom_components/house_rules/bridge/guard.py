@@ -6,8 +6,8 @@ from typing import Any
 from homeassistant.core import HomeAssistant, State, callback
 
 from ..monitor.episodes import Episode
-from .attribution.commands import Commands
-from .predicted_writes import PredictedWrite, async_all_settings
+from .attribution.commands import CommandTracker
+from .predicted_writes import PredictedWrite, async_all_writes
 
 type Suppose = Callable[[Mapping[str, State], Mapping[str, State]], list[Episode]]
 """Gives the violations that some states would begin or worsen, after some others."""
@@ -23,7 +23,7 @@ class Guard:
         self,
         hass: HomeAssistant,
         suppose: Suppose,
-        commands: Commands,
+        commands: CommandTracker,
         earlier: Callable[[], Iterable[PredictedWrite]] = tuple,
     ) -> None:
         """`earlier` gives the writes under way from before `commands` was listening."""
@@ -37,7 +37,7 @@ class Guard:
         self, action: str, data: Mapping[str, Any], policies: Collection[str] = ()
     ) -> list[Episode]:
         """Return what an action would newly violate or worsen, in `policies` or all."""
-        found = self.async_would_begin(async_all_settings(self._hass, action, data))
+        found = self.async_would_begin(async_all_writes(self._hass, action, data))
         return [each for each in found if not policies or each.policy.id in policies]
 
     @callback

@@ -35,7 +35,7 @@ from ..monitor.lookups import HOME, OpaqueSource
 from ..monitor.store import NO_RECORD, Record
 from ..monitor.timer_queue import TimerQueue
 from .bound_variables import BoundVariable
-from .dropout_filter import DropoutFilter, DropoutState, FormulaReads, Silent
+from .dropout_filter import DropoutFilter, DropoutState, FormulaReads, StoredDropouts
 from .timers import Timer
 
 _LOGGER = logging.getLogger(__name__)
@@ -185,14 +185,14 @@ class OpaqueEvaluator(OpaqueSource):
         filter_ = self._filters.get((node, elements))
         return filter_.missing if filter_ else {}
 
-    def silent_entities(self) -> Silent:
+    def silent_entities(self) -> StoredDropouts:
         """Return the entities that have no value, in the form that is stored."""
         filters = self._filters.values()
         since = {e: time for each in filters for e, time in each.silent.items()}
         reads = (tracked.read() for tracked in self._templates.values())
         ranges = {None if r.domains is None else frozenset(r.domains) for r in reads}
         states = (state for each in ranges for state in self.silent.in_domains(each))
-        return Silent(
+        return StoredDropouts(
             since,
             sorted({e for each in filters for e in each.causes}),
             sorted({s.entity_id for s in states if not _has_value(s)} - since.keys()),

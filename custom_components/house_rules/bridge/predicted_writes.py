@@ -122,7 +122,7 @@ def async_targets(
 
 
 @callback
-def async_settings(
+def async_writes(
     hass: HomeAssistant, action: str, data: Mapping[str, Any], state: State
 ) -> list[PredictedWrite]:
     """Return what an action would set on one entity, given the entity's state."""
@@ -145,7 +145,7 @@ def _writes(
 
 
 @callback
-def async_all_settings(
+def async_all_writes(
     hass: HomeAssistant, action: str, data: Mapping[str, Any]
 ) -> Iterator[PredictedWrite]:
     """Yield all that an action would set now, also through scenes and groups."""
@@ -153,7 +153,7 @@ def async_all_settings(
         if state.domain == "scene" and action in (_SCENE, "homeassistant.turn_on"):
             yield from _scene_writes(hass, state.entity_id)
         else:
-            yield from async_settings(hass, action, data, state)
+            yield from async_writes(hass, action, data, state)
 
 
 def is_understood(action: str) -> bool:

@@ -20,7 +20,7 @@ class TokenBucket:
         """The time from which the next use is allowed."""
         return self._full_at - (self.burst - 1) * self.seconds
 
-    def is_whole(self, now: float) -> bool:
+    def is_full(self, now: float) -> bool:
         """Return whether the bucket is full, so that a whole burst is allowed."""
         return self._full_at <= now
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..analysis.analyse import analyse
 from ..analysis.fixes.verify import with_fixes
-from ..analysis.memo import NO_MEMO, LastingMemo, Memo
+from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.report.findings import Coverage, Finding, Report
 from ..analysis.rules import Gap
@@ -41,7 +41,7 @@ class ConfigurationChecker:
     """An incremental `check`: the same reports, redoing only what an edit affects."""
 
     def __init__(self, solver: SolverName = "auto") -> None:
-        self.memo = LastingMemo()
+        self.memo = IncrementalMemo()
         self._solver: SolverName = solver
         self._locations = StableLocations()
         self._complete = False
@@ -56,7 +56,7 @@ class ConfigurationChecker:
         locations, folder = self._locations, configuration.folder
         # The memo does not track this flag, so a change of it starts afresh.
         if self._complete != configuration.inventory.complete:
-            self._complete, self.memo = not self._complete, LastingMemo()
+            self._complete, self.memo = not self._complete, IncrementalMemo()
         (memo := self.memo).next_round()
         configuration = with_responses(configuration, policies)
         configuration, policies = locations.stabilise(configuration, policies)

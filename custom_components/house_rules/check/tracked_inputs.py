@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from ..analysis.memo import LastingMemo
+from ..analysis.memo import IncrementalMemo
 from ..analysis.solver import Solver
 from ..analysis.solver.sorts import sort_of
 from ..compiler.context.shared_definitions import SharedDefinitions
-from ..compiler.context.targets import Targets
+from ..compiler.context.targets import TargetResolver
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..logic.formula import Formula
 from ..logic.polarity import conjuncts
@@ -18,7 +18,7 @@ from ..model.inventory import Inventory
 class TrackedHome(AnalysisHome):
     """An `AnalysisHome` whose reads are recorded, and cached, by a memo."""
 
-    def __init__(self, configuration: Configuration, memo: LastingMemo) -> None:
+    def __init__(self, configuration: Configuration, memo: IncrementalMemo) -> None:
         self.untracked, known = AnalysisHome(configuration), configuration.inventory
         inventory = _TrackedInventory(
             entities=memo.view("entities", known.entities),
@@ -50,7 +50,7 @@ class TrackedHome(AnalysisHome):
 class TrackedDefinitions(SharedDefinitions):
     """`SharedDefinitions` whose reads are recorded by a memo."""
 
-    def __init__(self, home: TrackedHome, memo: LastingMemo) -> None:
+    def __init__(self, home: TrackedHome, memo: IncrementalMemo) -> None:
         super().__init__(home)
         untracked = SharedDefinitions(home.untracked)
         self.targets = _TrackedTargets(home, untracked.targets, memo)
@@ -72,11 +72,11 @@ class TrackedSolver(Solver):
         return question
 
 
-class _TrackedTargets(Targets):
+class _TrackedTargets(TargetResolver):
     """A target resolver whose look-ups are recorded by a memo."""
 
     def __init__(
-        self, home: AnalysisHome, untracked: Targets, memo: LastingMemo
+        self, home: AnalysisHome, untracked: TargetResolver, memo: IncrementalMemo
     ) -> None:
         super().__init__(home)
         self._index = memo.view("targets", untracked._index)  # type: ignore[assignment]  # noqa: SLF001

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ..analysis.fixes.edits import Edit, GuardEdit, Precaution, Substitution
+from ..analysis.fixes.edits import Edit, GuardEdit, Substitution, UndoFirstEdit
 from ..analysis.report.findings import Fix
 from ..analysis.report.wording import listed, named, sentence, spelt
 from ..analysis.rules import Rule
@@ -100,7 +100,7 @@ class YamlEditor:
                 return [*filter(None, asked)] if all(asked) else []
             case GuardEdit(_, _, Formula() as test):
                 return _guarded(edit, test, config)
-            case Precaution(_, steps, entity, state):
+            case UndoFirstEdit(_, steps, entity, state):
                 domain = entity.partition(".")[0]
                 name = _UNDONE_BY.get((domain, str(state)), "turn_off")
                 undo = {"action": f"{domain}.{name}", "target": {"entity_id": entity}}

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..analysis.memo import NO_MEMO, Memo
-from ..analysis.rules import STARTED, Gap, Rule, Start, Step, Trigger, reading
+from ..analysis.rules import STARTED, Gap, Rule, Step, Trigger, TriggerPath, reading
 from ..analysis.symbolic.context import commands
 from ..logic import build
 from ..logic.formula import FALSE, TRUE, Const, Formula
@@ -171,7 +171,7 @@ class _AutomationCompiler:
             gaps=gaps,
             trigger_ids=syntax.trigger_ids(self._conditions),
             parked=self._parked,
-            is_mindful=self._is_guarded or bool(by_binding),
+            checks_policies=self._is_guarded or bool(by_binding),
         )
         return with_fewer_bindings(rule, by_binding) if by_binding else rule
 
@@ -181,7 +181,7 @@ class _AutomationCompiler:
             for trigger, variable in translate_trigger(raw, index, self._scope):
                 yield raw, trigger, variable
 
-    def _start(self, trigger: Trigger, variable: Any, own: Any) -> Start:
+    def _start(self, trigger: Trigger, variable: Any, own: Any) -> TriggerPath:
         scope = _with_variables(self._scope.with_variables({"trigger": variable}), own)
         if self._is_response:
             scope = with_binding(scope, variable)
@@ -195,7 +195,7 @@ class _AutomationCompiler:
             condition = surely(translate_condition(self._conditions, scope))
         if condition is FALSE:
             self._parked |= syntax.has_constant(self._conditions, scope, False)
-            return Start(trigger, condition, ())
+            return TriggerPath(trigger, condition, ())
         steps = None if own or self._actions_vary else self._steps
         if steps is None:
             flattener = BlockFlattener(self._definitions, trigger.fires)
@@ -207,7 +207,7 @@ class _AutomationCompiler:
             steps = flattener.collector.steps
         if not own:
             self._condition, self._steps = condition, steps
-        return Start(trigger, condition, steps)
+        return TriggerPath(trigger, condition, steps)
 
 
 def _with_variables(scope: Scope, written: Any) -> Scope:

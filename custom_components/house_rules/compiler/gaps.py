@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..analysis.rules import Command, Gap, Signal, Start, unpinned
+from ..analysis.rules import Command, Gap, Signal, TriggerPath, unpinned
 from ..logic.formula import Formula, Opaque
 from .effects.terms import is_last_mode
 
@@ -15,7 +15,7 @@ def _is_untranslated(node: Formula) -> bool:
     return isinstance(node, Opaque) and not is_last_mode(node)
 
 
-def gaps_in(starts: Iterable[Start]) -> Iterator[Gap]:
+def gaps_in(starts: Iterable[TriggerPath]) -> Iterator[Gap]:
     """Yield the triggers, conditions and written values that are not understood.
 
     A condition among the actions counts if something is set or fired under it.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..analysis.rules import Gap, Rule, Signal, Start
+from ..analysis.rules import Gap, Rule, Signal, TriggerPath
 from ..analysis.symbolic.context import commands
 from ..logic.formula import Const
 from ..logic.policy import Policy
@@ -57,14 +57,14 @@ def with_binding(scope: Scope, trigger: PartialObject) -> Scope:
     )
 
 
-def with_fewer_bindings(rule: Rule, by_binding: Sequence[Start]) -> Rule:
+def with_fewer_bindings(rule: Rule, by_binding: Sequence[TriggerPath]) -> Rule:
     """Return a rule in which at most `MOST_ALIKE` bindings share any one output.
 
     Every search examines pairs of such starts. The rest move to `other_starts`, where
     they can still show that a branch is reachable.
     """
     taken: Counter[object] = Counter()
-    excess: dict[Start, None] = {}
+    excess: dict[TriggerPath, None] = {}
     gaps = dict.fromkeys(rule.gaps)
     for start in by_binding:
         outputs = _outputs(start)
@@ -82,7 +82,7 @@ def with_fewer_bindings(rule: Rule, by_binding: Sequence[Start]) -> Rule:
     )
 
 
-def _outputs(start: Start) -> set[str]:
+def _outputs(start: TriggerPath) -> set[str]:
     """Return the entities that a start may set, and the events that it may fire."""
     entities = {w.entity for _, command in commands(start) for w in command.writes}
     return entities | {step.source for step in start.steps if isinstance(step, Signal)}

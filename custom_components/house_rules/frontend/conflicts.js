@@ -22,7 +22,7 @@ const GROUPS = {
 
 export class ConflictsView extends View {
   topic = "conflicts";
-  shelf = "open";
+  group = "open";
   search = "";
   offset = 0;
   gapsOffset = 0;
@@ -33,26 +33,26 @@ export class ConflictsView extends View {
   #first;
 
   async load() {
-    const { shelf, search, offset } = this;
+    const { group, search, offset } = this;
     const [conflicts, coverage] = await Promise.all([
-      this.ask("conflicts", { shelf, search, offset }),
+      this.ask("conflicts", { group, search, offset }),
       this.ask("coverage", { offset: this.gapsOffset }),
     ]);
-    return { ...conflicts, coverage, shelf };
+    return { ...conflicts, coverage, group };
   }
 
-  content({ analysed, failed, counts, findings, coverage, shelf }) {
+  content({ analysed, failed, counts, findings, coverage, group }) {
     const repairs = h("a", { href: "/config/repairs" }, "Repairs says why.");
     const failure = failed && alert("critical", "The last analysis did not finish. ", repairs);
     if (!analysed) return failure || busy("Analysing your automations…");
-    const { none, note } = GROUPS[shelf];
+    const { none, note } = GROUPS[group];
     const card = (finding) =>
       findingCard(
         this.hass,
         { ...finding, trial: this.#untried.get(finding.id) ?? finding.trial },
         {
           open: finding.id === (this.#first ??= finding.id),
-          actions: this.#actions(finding, shelf === "ignored"),
+          actions: this.#actions(finding, group === "ignored"),
         },
       );
     return [
@@ -68,15 +68,15 @@ export class ConflictsView extends View {
   }
 
   #filters(counts) {
-    const groups = Object.entries(GROUPS).map(([shelf, { title }]) => [
-      shelf,
-      `${title} (${counts[shelf].toLocaleString()})`,
+    const groups = Object.entries(GROUPS).map(([group, { title }]) => [
+      group,
+      `${title} (${counts[group].toLocaleString()})`,
     ]);
     return h(
       "div.filters",
       { key: "filters" },
-      choice("Conflicts to show", groups, this.shelf, (shelf) =>
-        this.refresh({ shelf, offset: 0 }),
+      choice("Conflicts to show", groups, this.group, (group) =>
+        this.refresh({ group, offset: 0 }),
       ),
       h("input", {
         type: "search",

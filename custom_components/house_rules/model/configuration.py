@@ -27,7 +27,7 @@ class Automation:
 
 
 @dataclass(frozen=True, slots=True)
-class Unloaded:
+class LoadFailure:
     """A part of the configuration that could not be read."""
 
     cause: str
@@ -66,7 +66,7 @@ class Configuration:
     unanimous_groups: frozenset[str] = frozenset()
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
-    unloaded: tuple[Unloaded, ...] = ()
+    unloaded: tuple[LoadFailure, ...] = ()
     #: The name of each secret that is used, by its value. Never show the value.
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
 

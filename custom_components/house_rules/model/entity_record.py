@@ -51,7 +51,7 @@ class _ChangeTime(NamedTuple):
     last_changed_timestamp: float
 
 
-class Stamps(NamedTuple):
+class Timestamps(NamedTuple):
     """An entity's last value and timestamps, which outlast a dropout or restart."""
 
     #: None if it has never been seen with a value.
@@ -67,14 +67,14 @@ class Stamps(NamedTuple):
     starting_until: float = -inf
 
     @classmethod
-    def unseen(cls, starting_until: float) -> Stamps:
+    def unseen(cls, starting_until: float) -> Timestamps:
         """Return the stamps of an entity with no known past, at start-up."""
         return cls(None, inf, inf, inf, starting_until=starting_until)
 
-    def shifted(self, seconds: float) -> Stamps:
+    def shifted(self, seconds: float) -> Timestamps:
         """Return these stamps with every time moved later by `seconds`."""
         later: list[Any] = [time and time + seconds for time in self[1:]]
-        return Stamps(self.state, *later)
+        return Timestamps(self.state, *later)
 
 
 @dataclass(slots=True)
@@ -96,7 +96,7 @@ class EntityRecord:
     since: Reading | _ChangeTime | None = None
     reported: float | None = None
     #: The true timestamps, while those of `raw` date from a dropout or a restart.
-    earlier: Stamps | None = None
+    earlier: Timestamps | None = None
     undated: float | None = None
 
     def get(self, field: str, /) -> Value:
@@ -125,12 +125,12 @@ class EntityRecord:
         return self.kept is not None and self.kept is not self.raw
 
     @property
-    def stamps(self) -> Stamps | None:
+    def stamps(self) -> Timestamps | None:
         """The last value and the true timestamps, if it has ever had a state."""
         if self.earlier or self.raw is None:
             return self.earlier
         changed = (self.since or self.raw).last_changed_timestamp
-        return Stamps(
+        return Timestamps(
             self.kept.state if self.kept else None,
             changed,
             self.raw.last_updated_timestamp,
@@ -160,7 +160,7 @@ class EntityRecord:
     def _dropped_out(self, reading: Reading | None, now: float) -> EntityRecord:
         """Return the record after a dropout, which is neither a change nor a report."""
         time = now if reading is None else reading.last_changed_timestamp
-        stamps = self.stamps or Stamps(None, time, time, time)
+        stamps = self.stamps or Timestamps(None, time, time, time)
         if stamps.changed == inf:
             stamps = stamps._replace(
                 changed=time, updated=time, reported=time, undated=time
@@ -168,7 +168,7 @@ class EntityRecord:
         earlier = stamps._replace(silent_since=stamps.silent_since or time)
         return replace(self, raw=reading, earlier=earlier)
 
-    def _resumed(self, reading: Reading, earlier: Stamps) -> EntityRecord:
+    def _resumed(self, reading: Reading, earlier: Timestamps) -> EntityRecord:
         """Return the record once a value is back. The same value keeps its times."""
         reported = reading.last_reported_timestamp
         fresh = EntityRecord(
@@ -201,7 +201,7 @@ class EntityRecord:
         """Return this record once the last value no longer counts."""
         return replace(self, kept=None, since=None)
 
-    def dated(self, stamps: Stamps) -> Self:
+    def dated(self, stamps: Timestamps) -> Self:
         """Return this record with other timestamps for the same value."""
         since = self.since and _ChangeTime(stamps.changed)
         return replace(self, since=since, earlier=stamps, undated=stamps.undated)

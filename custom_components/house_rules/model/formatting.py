@@ -14,7 +14,7 @@ def moment(timestamp: float) -> str:
     return f"{local:%H:%M on %Y-%m-%d}"
 
 
-def time_of_day(timestamp: float, now: float) -> str:
+def format_time(timestamp: float, now: float) -> str:
     """Return a local time, with its date unless that is the same as `now`'s."""
     local, today = (
         dt_util.as_local(dt_util.utc_from_timestamp(t)) for t in (timestamp, now)

@@ -27,7 +27,7 @@ def _as_word(subject: str) -> str:
     return re.sub(r"[^\w.-]", "_", subject)
 
 
-class Heard:
+class KnownFindings:
     """The findings that the user has already been told of, held as their `marks`.
 
     An id that comes with no subjects stands for all of them.

@@ -16,7 +16,7 @@ def too_many(most: int) -> str:
     return f"With every alias written out, this is more than {most:,} values"
 
 
-def check_extent(root: Any, most: int) -> None:
+def check_size(root: Any, most: int) -> None:
     """Raise a `ConfigError` if a tree is too large, too deep or contains itself.
 
     It may have `most` values and keys, of which a long text counts as several. The

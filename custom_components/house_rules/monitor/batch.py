@@ -9,7 +9,7 @@ from .contexts import Change
 from .lookups import HOME
 
 
-class Step(NamedTuple):
+class BatchStep(NamedTuple):
     """One change of the store, and what it did to a policy's contexts."""
 
     version: int
@@ -19,10 +19,10 @@ class Step(NamedTuple):
 
 
 def date_flips(
-    batch: Sequence[Step],
+    batch: Sequence[BatchStep],
     flipped: Collection[Ids],
-    has_flipped: Callable[[Ids, Step], bool],
-) -> list[tuple[Step, Ids]]:
+    has_flipped: Callable[[Ids, BatchStep], bool],
+) -> list[tuple[BatchStep, Ids]]:
     """Pair each flipped binding with the step that flipped it, earliest step first.
 
     A binding flips at most once in a batch, so a binary search finds the step.
@@ -37,7 +37,7 @@ def date_flips(
             owner = element if context < arity else HOME
             steps_of.setdefault(owner, set()).add(index)
 
-    def cause(ids: Ids) -> Step:
+    def cause(ids: Ids) -> BatchStep:
         steps = sorted(steps_of[HOME].union(*(steps_of.get(e, ()) for e in ids)))
         first = bisect_left(
             steps, True, hi=len(steps) - 1, key=lambda n: has_flipped(ids, batch[n])

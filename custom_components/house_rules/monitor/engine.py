@@ -28,7 +28,7 @@ class Monitor:
 
     They are the episodes that checking from scratch after every change would find, late
     by at most `max_delay` if `advance` is called at each `deadline`. They collect in
-    `news` for the caller to take, so acting on one cannot re-enter the monitor.
+    `reports` for the caller to take, so acting on one cannot re-enter the monitor.
     """
 
     def __init__(
@@ -46,9 +46,9 @@ class Monitor:
         self.deadline = inf
         self.store = Store()
         self.watches: dict[str, Watch] = {}
-        self.news = deque[Episode]()
+        self.reports = deque[Episode]()
         #: The ids of policies whose `unreadable` may differ. The caller clears it.
-        self.blinked: set[str] = set()
+        self.readability_changed: set[str] = set()
         #: Called when a policy raises an error. Unless this raises too, the policy is
         #: dropped and the others go on.
         self.on_failure: Callable[[Policy, Exception], None] = _reraise
@@ -60,8 +60,8 @@ class Monitor:
             scheduler=scheduler,
             max_delay=max_delay,
             most_violations=most_violations,
-            reports=self.news,
-            readability_changed=self.blinked,
+            reports=self.reports,
+            readability_changed=self.readability_changed,
         )
         self._timer_queue = TimerQueue[Watch]()
         self._waiting: dict[Watch, None] = {}
@@ -74,7 +74,9 @@ class Monitor:
         for policy_id, watch in self.watches.items():
             if policy_id not in watches:
                 still_open = watch.tracker.open.values()
-                self.news += (episode.ended(self.now, reason) for episode in still_open)
+                self.reports += (
+                    episode.ended(self.now, reason) for episode in still_open
+                )
         self.watches = watches
         self._waiting = {w: None for w in self._waiting if w in watches.values()}
         self._timer_queue = TimerQueue[Watch]()
@@ -152,7 +154,7 @@ class Monitor:
             except Exception as error:  # noqa: BLE001
                 self._fail(watch, error)
                 busy = True
-        return busy or bool(self.blinked)
+        return busy or bool(self.readability_changed)
 
     def reconsider(self, now: float, owners: Collection[str]) -> None:
         """Note that opaque formulas may have new values for some elements."""

@@ -42,7 +42,7 @@ class Episode:
     serial: int = field(default_factory=count().__next__, compare=False, repr=False)
 
     @property
-    def is_news(self) -> bool:
+    def is_start_or_end(self) -> bool:
         """Whether this reports a start or an end, rather than an update."""
         return self.end is not None or not self.carried
 

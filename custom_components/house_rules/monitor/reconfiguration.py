@@ -91,7 +91,7 @@ def _transfer(
     changed: Collection[str],
     stored_state: Callable[[str], WatchState],
 ) -> None:
-    now, reported = monitor.now, len(monitor.news)
+    now, reported = monitor.now, len(monitor.reports)
     try:
         for new in new_watches:
             with blaming(new.policy):
@@ -100,8 +100,8 @@ def _transfer(
                 edited = old is not None and old.policy != new.policy
                 new.take_over(state, changed, now, edited=edited)
     except Unwatchable:
-        while len(monitor.news) > reported:
-            monitor.news.pop()
+        while len(monitor.reports) > reported:
+            monitor.reports.pop()
         raise
 
 

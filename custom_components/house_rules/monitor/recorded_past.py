@@ -39,6 +39,6 @@ def _merged(live: WindowState, recorded: WindowState, until: float) -> WindowSta
     failed = tuple(
         {ids: min(time, until) for ids, time in other.items()}
         | {ids: time for ids, time in own.items() if time > until}
-        for own, other in zip(live.spoilt, recorded.spoilt, strict=True)
+        for own, other in zip(live.last_failed, recorded.last_failed, strict=True)
     )
-    return replace(live, watched=watched, spoilt=failed)
+    return replace(live, watched=watched, last_failed=failed)

@@ -24,7 +24,7 @@ from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
 from .backends import Backend, Ids
-from .batch import Step, date_flips
+from .batch import BatchStep, date_flips
 from .blindness import Blindness
 from .calendar import Calendar
 from .contexts import Change, Projection, projection
@@ -88,7 +88,7 @@ class Watch:
         #: While violations are suspended: each element's last record and read fields.
         self._seen: dict[str, tuple[Record | None, tuple[object, ...]]] = {}
         self._fields = [*field_names(*policy.formulas), STATE, RAW_STATE, UNDATED]
-        self._batch: list[Step] = []
+        self._batch: list[BatchStep] = []
         self._last_step = -inf
         self._is_filling = True
         self._most_matches = settings.most_violations * (
@@ -259,7 +259,7 @@ class Watch:
                 self.flush()
                 busy = True
             if self.checker.offer(changes):
-                self._add(Step(self._store.version, now, removal, changes), effect)
+                self._add(BatchStep(self._store.version, now, removal, changes), effect)
                 busy = True
         if self._uncleared:
             self._notice_clearing(self._uncleared, elements, now, removal)
@@ -332,7 +332,7 @@ class Watch:
         # An element with the same record is here because a lookup's answer expired.
         return self._sources.has_hidden_readings or record is earlier or read != before
 
-    def _add(self, step: Step, effect: int) -> None:
+    def _add(self, step: BatchStep, effect: int) -> None:
         # A change that comes alone costs less to check than to set a timer for.
         alone = not self._batch and step.time >= self._last_step + self.max_wait
         self._last_step = step.time
@@ -408,7 +408,7 @@ class Watch:
             moment = self.past(step.time, step.version)
             self._report(map(itemgetter(1), own), moment, step.removal)
 
-    def _has_flipped(self, ids: Ids, step: Step) -> bool:
+    def _has_flipped(self, ids: Ids, step: BatchStep) -> bool:
         was_broken = self.tracker.is_broken(ids, self.past(step.time, step.version))
         return was_broken == (ids in self.checker.matches)
 

@@ -48,7 +48,7 @@ class WindowState:
     watched: tuple[Mapping[str, float], ...]
     #: Two tables: when each binding's test was last false, and when it was last not
     #: true. Infinity means that it still is. An interruption does not count.
-    spoilt: tuple[Mapping[Ids, float], ...]
+    last_failed: tuple[Mapping[Ids, float], ...]
     interruptions: Mapping[Ids, Interruption]
 
 
@@ -136,7 +136,7 @@ class WatchState:
             replace(
                 each,
                 watched=tuple(later(since, new_id) for since in each.watched),
-                spoilt=tuple(later(last, ids) for last in each.spoilt),
+                last_failed=tuple(later(last, ids) for last in each.last_failed),
                 interruptions={
                     ids(old): Interruption(since + seconds, mark + seconds)
                     for old, (since, mark) in each.interruptions.items()

@@ -213,7 +213,7 @@ class Window:
         ]
         # What failed at the save counts as false until then, and as not true until now.
         for n, unseen in enumerate((state.time, now)):
-            last_failed = past.spoilt[n].items() if past else ()
+            last_failed = past.last_failed[n].items() if past else ()
             trace = (self._false, self._not_true)[n]
             trace.recall({ids: unseen if t == inf else t for ids, t in last_failed})
         if past:
@@ -233,6 +233,6 @@ class Window:
             was_watched = all(
                 e in since for e, since in zip(ids, past.watched, strict=False)
             )
-            if was_watched and past.spoilt[1].get(ids) != inf:
+            if was_watched and past.last_failed[1].get(ids) != inf:
                 self._interruptions[ids] = past.interruptions.get(ids, unseen)
                 self._review(ids, moment)

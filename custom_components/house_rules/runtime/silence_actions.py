@@ -15,7 +15,7 @@ from ..compiler.policies.policy_names import id_of, likely_id
 from ..logic.policy import Policy
 from .action_errors import invalid_call
 from .runtime_data import RuntimeData
-from .violations.silences import Scope
+from .violations.silences import SilenceScope
 
 DEFAULT_DURATION = timedelta(hours=1)
 _DURATION = vol.All(cv.positive_time_period, vol.Range(max=timedelta(days=3660)))
@@ -67,7 +67,7 @@ def policy_of(runtime: RuntimeData, written: str) -> Policy:
     raise invalid_call("no_such_policy", policy=written)
 
 
-def _scope(runtime: RuntimeData, data: Mapping[str, Any]) -> Scope:
+def _scope(runtime: RuntimeData, data: Mapping[str, Any]) -> SilenceScope:
     policy = policy_of(runtime, data["policy"])
     sets = dict(policy.variables)
     for variable in data["binding"].keys() - sets.keys():
@@ -76,4 +76,4 @@ def _scope(runtime: RuntimeData, data: Mapping[str, Any]) -> Scope:
     for element in elements:
         if not any(element in runtime.watcher.members(over) for over in sets.values()):
             raise invalid_call("not_in_policy", policy=policy.id, element=element)
-    return Scope(policy.id, elements)
+    return SilenceScope(policy.id, elements)

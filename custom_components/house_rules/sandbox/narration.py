@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, timedelta
 from typing import Any
 
-from ..analysis.report.findings import Entry
+from ..analysis.report.findings import TrialEntry
 from ..analysis.report.wording import listed, sentence, spelt
 from ..logic.policy import Policy
 from ..model.configuration import Configuration
@@ -38,10 +38,10 @@ class Narrator:
 
     def lines(
         self, timeline: Timeline, entries: Iterable[TimelineEntry]
-    ) -> list[Entry]:
+    ) -> list[TrialEntry]:
         """Return a timed sentence for each entry that is worth mentioning."""
         return [
-            Entry(time=self.time(timeline, entry), text=sentence(text))
+            TrialEntry(time=self.time(timeline, entry), text=sentence(text))
             for entry in entries
             if (text := self._clause(timeline, entry))
         ]

@@ -18,7 +18,7 @@ from ..bridge.guard import Guard
 from ..bridge.opaque_evaluator import OpaqueEvaluator
 from ..compiler.automation_syntax import POLICY_BROKEN, POLICY_RESTORED
 from ..compiler.policies.live_thresholds import Thresholds
-from ..compiler.policies.policy_config import Tuning
+from ..compiler.policies.policy_config import MonitorSettings
 from ..compiler.policies.policy_names import id_of
 from ..compiler.response_automations import RESPONSE
 from ..logic.policy import Policy
@@ -48,7 +48,7 @@ class SandboxMonitor:
             time.time(),
             home.site,
             dt_util.get_default_time_zone(),
-            Tuning(grace=grace, max_delay=0),
+            MonitorSettings(grace=grace, max_delay=0),
             [*home.inventory.entities.values(), *home.inventory.areas.values()],
             current=hass.states.get,
             outside=self._opaques,
@@ -63,7 +63,7 @@ class SandboxMonitor:
         cls,
         simulation: SimulatedHome,
         policies: Sequence[Policy],
-        grace: float = Tuning().grace,
+        grace: float = MonitorSettings().grace,
     ) -> Self:
         """Monitor some policies from now until the simulation ends."""
         self = cls(simulation, grace)
@@ -121,10 +121,10 @@ class SandboxMonitor:
 
     def _publish(self, context: Context | None = None) -> None:
         self._monitor.flush()
-        simulation, news = self._simulation, self._monitor.news
+        simulation, news = self._simulation, self._monitor.reports
         cause = simulation.recorder.cause_of(context) if context else None
         while news:
-            if not (episode := news.popleft()).is_news:
+            if not (episode := news.popleft()).is_start_or_end:
                 continue
             self.episodes.append(episode)
             data = {"binding": dict(episode.binding), "reason": episode.reason}

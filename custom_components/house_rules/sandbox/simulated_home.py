@@ -199,7 +199,9 @@ class SimulatedHome:
     async def wait(self, seconds: float) -> None:
         """Let virtual time pass, unless the simulation has been halted."""
         if self.seconds + seconds > self._limits.seconds:
-            raise ValueError(f"A stage lasts {self._limits.seconds:g} seconds at most")
+            raise ValueError(
+                f"A simulation lasts {self._limits.seconds:g} seconds at most"
+            )
         await asyncio.wait([self.recorder.halted], timeout=seconds)
         if self.timeline.halted:
             await self._loop.cancel_all(self._outer_tasks)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 
-def clocked(entries: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+def with_short_times(entries: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Shorten the ISO time of each (time, text) pair. Add weekdays if days differ."""
     times = [datetime.fromisoformat(time) for time, _ in entries]
     days = "%a " if len({time.date() for time in times}) > 1 else ""

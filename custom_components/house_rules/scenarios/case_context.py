@@ -9,7 +9,7 @@ from typing import Any
 from homeassistant.exceptions import TemplateError
 from homeassistant.helpers.template import Template
 
-from ..analysis.report.findings import Entry
+from ..analysis.report.findings import TrialEntry
 from ..compiler.policies.validation import shown
 from ..logic.policy import Policy
 from ..model.errors import ConfigError
@@ -73,7 +73,7 @@ class CaseContext:
         self._seen = len(everything)
         return self._relevant
 
-    def recent_lines(self, until: float = inf) -> tuple[Entry, ...]:
+    def recent_lines(self, until: float = inf) -> tuple[TrialEntry, ...]:
         """Describe the last few things that happened, up to some time or to now."""
         timeline = self.simulation.timeline
         latest = (

@@ -17,7 +17,7 @@ from .suite import Scenario
 
 
 @dataclass(frozen=True, slots=True)
-class Pass:
+class PassRecord:
     """The record of a passed scenario, used to skip it until its inputs change."""
 
     #: The stimuli of its cases, as `trigger_dependencies` defines them.
@@ -35,7 +35,7 @@ class Result:
     #: The number of cases played, which is 0 if the scenario was skipped.
     cases: int = 0
     seconds: float = 0
-    passed: Pass | None = None
+    passed: PassRecord | None = None
 
 
 class Runner:
@@ -56,7 +56,7 @@ class Runner:
     async def run(
         self,
         scenario: Scenario,
-        earlier: Pass | None = None,
+        earlier: PassRecord | None = None,
         played: Callable[[int], None] = lambda _cases: None,
     ) -> Result:
         """Run a scenario, unless nothing since an `earlier` pass can affect it."""
@@ -100,10 +100,10 @@ class Runner:
             if selected == (selected := selection.select(stimuli)):
                 return outcome
 
-    def _pass(self, scenario: Scenario, stimuli: Collection[str]) -> Pass:
+    def _pass(self, scenario: Scenario, stimuli: Collection[str]) -> PassRecord:
         relations = scenario.relations and (scenario.relations, self._seed)
         fingerprint = self._selection.fingerprint(stimuli, scenario.case, relations)
-        return Pass(frozenset(stimuli), fingerprint)
+        return PassRecord(frozenset(stimuli), fingerprint)
 
 
 async def job(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from ..analysis.report.findings import Entry
+from ..analysis.report.findings import TrialEntry
 from ..loaders.folder.entity_mentions import mentions
 from ..logic.policy import Location
 from ..sandbox.options import INSTANT, NOON, Pace
@@ -145,7 +145,7 @@ class Failure:
     message: str
     location: Location | None
     #: The last few things that happened before it.
-    story: tuple[Entry, ...] = ()
+    story: tuple[TrialEntry, ...] = ()
     #: Extra keys for the JSON report, which depend on the kind.
     details: Fields = field(default_factory=dict)
 
@@ -164,4 +164,4 @@ class CaseResult:
     #: Everything that could have fired a trigger. See `trigger_dependencies`.
     stimuli: frozenset[str] = frozenset()
     #: The last few things that happened.
-    story: tuple[Entry, ...] = ()
+    story: tuple[TrialEntry, ...] = ()

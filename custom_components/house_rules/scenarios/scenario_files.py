@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from ..loaders.folder.yaml_files import SECRETS_FILE, Files
+from ..loaders.folder.yaml_files import SECRETS_FILE, YamlReader
 from ..logic.policy import Location
 from ..model.errors import ConfigError
 from ..model.repeated_keys import mapping_nodes
@@ -30,7 +30,7 @@ def scenario_files(path: Path) -> list[Path]:
 
 def contents_of(file: Path, home: Path, secrets: dict[str, str]) -> Any:
     """Return a file's YAML or raise a `ConfigError`. Add its secrets to `secrets`."""
-    files, level = Files(home), _LOADER_LOG.level
+    files, level = YamlReader(home), _LOADER_LOG.level
 
     _LOADER_LOG.setLevel(logging.ERROR)
     try:

@@ -30,7 +30,7 @@ class GuardEdit:
 
 
 @dataclass(frozen=True, slots=True)
-class Precaution:
+class UndoFirstEdit:
     """An edit that takes an entity out of a state before some steps."""
 
     rule: Rule
@@ -49,7 +49,7 @@ class Substitution:
     new: Value
 
 
-type Edit = GuardEdit | Precaution | Substitution
+type Edit = GuardEdit | UndoFirstEdit | Substitution
 
 
 class Editor(Protocol):

@@ -13,7 +13,7 @@ from ..symbolic.breaches import is_harmful
 from ..symbolic.context import AnalysisContext, Fault, present_tests
 from ..symbolic.runs import SymbolicRun
 from ..symbolic.state import fields_in
-from .edits import Edit, GuardEdit, Precaution, Substitution
+from .edits import Edit, GuardEdit, Substitution, UndoFirstEdit
 
 #: The most instances of a policy that one proposed condition covers.
 MOST_INSTANCES = 12
@@ -123,7 +123,7 @@ def _undo_first(
     fault: Fault,
     run: SymbolicRun,
     yielding: Sequence[SymbolicRun],
-) -> Iterator[Precaution]:
+) -> Iterator[UndoFirstEdit]:
     """Yield edits with which a run first undoes the writes of those that yield."""
     for other in yielding:
         for write, command in _writes(fault, other).items():
@@ -133,7 +133,7 @@ def _undo_first(
                 and isinstance(write.value, Const)
             ):
                 steps = _steps(analysis, fault, run)
-                yield Precaution(run.rule, steps, write.entity, write.value.value)
+                yield UndoFirstEdit(run.rule, steps, write.entity, write.value.value)
 
 
 def _defer_to_others(

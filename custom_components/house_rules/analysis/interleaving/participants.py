@@ -11,9 +11,9 @@ from ..rules import (
     SCENES,
     Command,
     Rule,
-    Start,
     Step,
     TimeMark,
+    TriggerPath,
     Wait,
     element_of,
     reading,
@@ -41,7 +41,7 @@ class Participants:
     #: The rules that an automation switches on or off.
     switched: frozenset[Rule]
     #: The steps that matter to another rule, with their positions.
-    steps: Mapping[Start, Sequence[tuple[int, Step]]]
+    steps: Mapping[TriggerPath, Sequence[tuple[int, Step]]]
 
 
 def participants(
@@ -61,7 +61,7 @@ def participants(
 
 
 def _relevant_steps(
-    start: Start, watched: Collection[str]
+    start: TriggerPath, watched: Collection[str]
 ) -> Iterator[tuple[int, Step]]:
     for index, (step, ahead) in enumerate(pairwise((*start.steps, Step()))):
         if isinstance(step, Command):
@@ -135,7 +135,7 @@ def _affecting(
 ) -> Mapping[EntryPath, int]:
     """Return the paths of some rules, and those that may affect them indirectly."""
 
-    def others(start: Start) -> Iterator[EntryPath]:
+    def others(start: TriggerPath) -> Iterator[EntryPath]:
         rules = (path.rule for path in filter(wanted, _influences(analysis, start)))
         return filter(
             wanted, (path for rule in rules for path in analysis.paths_of[rule])
@@ -145,7 +145,7 @@ def _affecting(
     return distances(filter(wanted, own), others, _REACH)
 
 
-def _influences(analysis: AnalysisContext, start: Start) -> list[EntryPath]:
+def _influences(analysis: AnalysisContext, start: TriggerPath) -> list[EntryPath]:
     """Return the paths that may trigger a start, or set what it reads."""
     read = (field for each in readings(start) for field in analysis.fields(each))
     watched = map(reading, analysis.sources(start))

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from ...logic.formula import TRUE, Field, Formula
 from ..grouping import group_by
-from ..rules import STARTED, Command, Start, Step, Trigger
+from ..rules import STARTED, Command, Step, Trigger, TriggerPath
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.state import State
 
-_BARE = Start(Trigger(id="", sources=()), TRUE, ())
+_BARE = TriggerPath(Trigger(id="", sources=()), TRUE, ())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,7 +26,7 @@ class PendingEvent:
         """The step that it came from."""
         return self.run.path.start.steps[self.index] if self.run else None
 
-    def admits(self, start: Start, state: State) -> Formula:
+    def admits(self, start: TriggerPath, state: State) -> Formula:
         """Return whether a start's conditions pass in a state, after this event."""
 
         def recall(moment: str, leaf: Formula) -> Formula:

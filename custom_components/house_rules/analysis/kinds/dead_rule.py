@@ -224,7 +224,7 @@ class _ReachabilityCheck:
             if branch := self._dead_branch(each):
                 yield branch
 
-    def _run(self, start: rules.Start, *, whole: bool) -> SymbolicRun:
+    def _run(self, start: rules.TriggerPath, *, whole: bool) -> SymbolicRun:
         cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
         state = cause.after.set(self._since) if self._since else None
         bare = SymbolicRun(

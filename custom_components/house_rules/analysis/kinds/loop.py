@@ -14,7 +14,7 @@ from ...logic.formula import FALSE, TRUE, Field, Formula
 from ..interleaving import validate
 from ..interleaving.observations import LONGEST_CYCLE, FaultClaim, ObservedFault
 from ..report.wording import listed, named
-from ..rules import Start, Step, Wait, element_of, is_entity
+from ..rules import Step, TriggerPath, Wait, element_of, is_entity
 from ..solver import Model, Undecided
 from ..symbolic import doubts
 from ..symbolic.context import AnalysisContext, Fault, distances, readings
@@ -34,7 +34,7 @@ type KeySets = frozenset[frozenset[str]]
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each set of automations that has no smaller loop in it."""
     faults: list[Fault] = []
-    done: set[Start] = set()
+    done: set[TriggerPath] = set()
     for path in analysis.paths:
         if analysis.followers(path.start) and analysis.leaders[path.start]:
             distances_back = distances(

@@ -6,7 +6,7 @@ from itertools import islice
 from ...logic.build import any_of
 from ...logic.formula import FALSE, Field, Formula
 from ..report.wording import named, spelt, subject
-from ..rules import Rule, Start, Wait, element_of
+from ..rules import Rule, TriggerPath, Wait, element_of
 from ..symbolic.clashes import disputed, is_step, replaces
 from ..symbolic.context import AnalysisContext, Fault, commands
 from ..symbolic.runs import EntryPath, EnvironmentModel, SymbolicRun
@@ -80,7 +80,9 @@ def _rivals(
     return found
 
 
-def _blind_writes(analysis: AnalysisContext, start: Start, through: int) -> list[Field]:
+def _blind_writes(
+    analysis: AnalysisContext, start: TriggerPath, through: int
+) -> list[Field]:
     """Return what a start sets straight after a wait, without reading it first."""
     rest = start.steps[through:]
     return [

@@ -37,7 +37,7 @@ type States = Mapping[str, Mapping[str, Value]]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Event:
+class WitnessEvent:
     """One thing that happens in a witness."""
 
     #: `outside` is what a replay must bring about, and `run` is what then follows.
@@ -66,7 +66,7 @@ class Witness:
     """A starting state and a few events that show a fault."""
 
     start: States = field(default_factory=dict)
-    events: tuple[Event, ...] = ()
+    events: tuple[WitnessEvent, ...] = ()
     #: By action, the response that it must give. A key with dots is nested.
     answers: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
     #: Whether it also depends on the past, such as how long a state has lasted.
@@ -78,7 +78,7 @@ class Witness:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Entry:
+class TrialEntry:
     """One line of the timeline of a replay in the sandbox."""
 
     #: On the sandbox's clock, in ISO 8601.
@@ -95,7 +95,7 @@ class Trial:
     verdict: str
     #: The devices with which the fault showed: `instant`, `slow` or `late`.
     devices: str | None = None
-    timeline: tuple[Entry, ...] = ()
+    timeline: tuple[TrialEntry, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

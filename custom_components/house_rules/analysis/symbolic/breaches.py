@@ -175,7 +175,7 @@ class Breach:
 
     def _held_before(self, run: SymbolicRun) -> Formula:
         """Return whether the policy still holds before a mindful run's writes."""
-        if not (run.rule.is_mindful and run.latest):
+        if not (run.rule.checks_policies and run.latest):
             return TRUE
         return negate(definitely(run.latest[0].before.value(self._instance.broken)))
 

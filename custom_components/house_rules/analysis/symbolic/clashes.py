@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from ...logic.build import all_of
 from ...logic.formula import Apply, Const, Field, Formula, Opaque, walk
-from ..rules import Start, Write, unpinned
+from ..rules import TriggerPath, Write, unpinned
 from .context import AnalysisContext
 from .runs import SymbolicRun
 from .state import differs
 
 
-def disputed(analysis: AnalysisContext, one: Start, other: Start) -> list[Field]:
+def disputed(
+    analysis: AnalysisContext, one: TriggerPath, other: TriggerPath
+) -> list[Field]:
     """Return the fields to which two starts may give different values on purpose."""
     theirs = analysis.writes[other]
     return [

@@ -21,9 +21,9 @@ from ..rules import (
     Pinned,
     Rule,
     Signal,
-    Start,
     Step,
     TimeMark,
+    TriggerPath,
     Wait,
     Write,
     element_of,
@@ -84,7 +84,7 @@ class AnalysisContext:
 
         self.paths_of: dict[Rule, list[EntryPath]] = {}
         #: For each start, the fields that it may set, and how.
-        self.writes: dict[Start, dict[Field, list[Write]]] = {}
+        self.writes: dict[TriggerPath, dict[Field, list[Write]]] = {}
         for rule in rules:
             self.paths_of[rule], writes = memo.once(
                 (_paths, rule), partial(_paths, rule)
@@ -136,7 +136,7 @@ class AnalysisContext:
         """Free everything, which a memoised fault would keep alive via its runs."""
         vars(self).clear()
 
-    def _sources(self, start: Start) -> tuple[str, ...]:
+    def _sources(self, start: TriggerPath) -> tuple[str, ...]:
         """Return a trigger's sources, and the members of the groups among them."""
         own = start.trigger.sources
         states = (self.root.value(reading(s)) for s in own if self.home.derived(s))
@@ -148,7 +148,7 @@ class AnalysisContext:
         """Return the fields that decide a formula, with groups as their members."""
         return fields_in(self.root.value(formula))
 
-    def _followers(self, start: Start) -> list[EntryPath]:
+    def _followers(self, start: TriggerPath) -> list[EntryPath]:
         """Return the paths that a start may trigger."""
         return [
             *{path: None for step in start.steps for path in self.triggered_by(step)}
@@ -221,9 +221,13 @@ class AnalysisContext:
             self.gaps.append(Gap(cause, subject.location, key, undecided=True))
 
 
-def _paths(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Write]]]]:
+def _paths(
+    rule: Rule,
+) -> tuple[list[EntryPath], dict[TriggerPath, dict[Field, list[Write]]]]:
     """Return a rule's part of the indexes `paths` and `writes`."""
-    writes: dict[Start, dict[Field, list[Write]]] = {start: {} for start in rule.starts}
+    writes: dict[TriggerPath, dict[Field, list[Write]]] = {
+        start: {} for start in rule.starts
+    }
     for start in rule.starts:
         for _, command in commands(start):
             for write in command.writes:
@@ -231,7 +235,7 @@ def _paths(rule: Rule) -> tuple[list[EntryPath], dict[Start, dict[Field, list[Wr
     return [EntryPath(rule, start) for start in rule.starts], writes
 
 
-def commands(start: Start) -> Iterator[tuple[int, Command]]:
+def commands(start: TriggerPath) -> Iterator[tuple[int, Command]]:
     """Yield each command, with the `EntryPath.through` needed to reach it."""
     through = 0
     for index, step in enumerate(start.steps):
@@ -241,7 +245,7 @@ def commands(start: Start) -> Iterator[tuple[int, Command]]:
             yield through, step
 
 
-def readings(start: Start) -> list[Field]:
+def readings(start: TriggerPath) -> list[Field]:
     """Return the fields that a start's trigger, conditions, guards and writes read."""
     guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
     writes = [write for _, command in commands(start) for write in command.writes]
@@ -249,7 +253,7 @@ def readings(start: Start) -> list[Field]:
     return fields_read(start.trigger.fires, start.condition, *guards, *values)
 
 
-def present_tests(start: Start, steps: Iterable[Step]) -> list[Formula]:
+def present_tests(start: TriggerPath, steps: Iterable[Step]) -> list[Formula]:
     """Return what must be true of the present for a start to take some steps."""
     needs = [start.trigger.fires, start.condition, *(step.guard for step in steps)]
     return [
@@ -261,7 +265,7 @@ def present_tests(start: Start, steps: Iterable[Step]) -> list[Formula]:
 
 def distances(
     paths: Iterable[EntryPath],
-    neighbours: Callable[[Start], Iterable[EntryPath]],
+    neighbours: Callable[[TriggerPath], Iterable[EntryPath]],
     limit: int,
 ) -> dict[EntryPath, int]:
     """Return the paths within `limit` hops of some others, with their distances."""

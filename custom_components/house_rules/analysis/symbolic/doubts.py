@@ -17,7 +17,7 @@ from ..report.wording import is_visible, named
 from ..rules import (
     START,
     Command,
-    Start,
+    TriggerPath,
     element_of,
     fields_read,
     is_entity,
@@ -68,7 +68,9 @@ _DAYLIGHT = ("illuminance", "_lux", "elevation")
 _COINCIDENCE = "it takes several things at once that may never go together"
 
 
-def of_clash(analysis: AnalysisContext, field: Field, *starts: Start) -> str | None:
+def of_clash(
+    analysis: AnalysisContext, field: Field, *starts: TriggerPath
+) -> str | None:
     """Doubt that it matters which of some starts sets a field last."""
     if field.name == _VOLUME and all(_sounds_after(field, s) for s in starts):
         return "each only sets the volume for its own announcement"
@@ -81,7 +83,7 @@ def of_clash(analysis: AnalysisContext, field: Field, *starts: Start) -> str | N
     return None
 
 
-def _sounds_after(field: Field, start: Start) -> bool:
+def _sounds_after(field: Field, start: TriggerPath) -> bool:
     """Return whether a start plays something after it has set a field."""
     steps = (step for step in start.steps if isinstance(step, Command))
     rest = dropwhile(lambda c: all(w.target is not field for w in c.writes), steps)
@@ -129,7 +131,7 @@ def _catches_up(run: SymbolicRun) -> bool:
     return run.path.trigger.sources in _RESTARTS and any(map(is_entity, others))
 
 
-def _surely_together(one: Start, other: Start) -> bool:
+def _surely_together(one: TriggerPath, other: TriggerPath) -> bool:
     """Return whether one event is known to be able to fire two starts' triggers.
 
     An event that has a `device_id` and one that has a `device_ieee` may or may not be
@@ -143,7 +145,7 @@ def _surely_together(one: Start, other: Start) -> bool:
     return mine <= theirs or theirs <= mine
 
 
-def _details(start: Start) -> set[Field]:
+def _details(start: TriggerPath) -> set[Field]:
     """Return the event data and the fields of triggering sensors that a start tests."""
     sensors = [s for s in start.trigger.sources if s.startswith("sensor.")]
     fired, checked = fields_read(start.trigger.fires), fields_read(start.condition)
@@ -222,7 +224,7 @@ def of_request(
     return "a person asks for just that" if asked or _is_push_button(start) else None
 
 
-def _is_push_button(start: Start) -> bool:
+def _is_push_button(start: TriggerPath) -> bool:
     """Return whether a start switches off the helper that triggers it."""
     helpers = [
         reading(s) for s in start.trigger.sources if s.startswith("input_boolean.")
@@ -257,7 +259,7 @@ def of_mode[R: Formula](
     return None
 
 
-def _changing(start: Start, field: Field, value: Value) -> Iterator[Command]:
+def _changing(start: TriggerPath, field: Field, value: Value) -> Iterator[Command]:
     """Yield the commands that deliberately set a field to a different constant."""
     for _, step in commands(start):
         if any(
@@ -270,7 +272,9 @@ def _changing(start: Start, field: Field, value: Value) -> Iterator[Command]:
             yield step
 
 
-def _follows_sensor(analysis: AnalysisContext, start: Start, step: Command) -> bool:
+def _follows_sensor(
+    analysis: AnalysisContext, start: TriggerPath, step: Command
+) -> bool:
     """Return whether a step is taken only as a binary sensor goes off."""
     tests = present_tests(start, [step])
     return any(

@@ -30,10 +30,10 @@ from ..rules import (
     Pinned,
     Rule,
     Signal,
-    Start,
     Step,
     TimeMark,
     Trigger,
+    TriggerPath,
     Wait,
     Write,
     element_of,
@@ -59,7 +59,7 @@ class EntryPath:
     """A route through a rule: from one trigger, and as far as one of its waits."""
 
     rule: Rule
-    start: Start
+    start: TriggerPath
     #: The run continues through the waits before this step index. Later ones end it.
     through: int = 0
 
@@ -227,7 +227,7 @@ class SymbolicRun:
         return _is_among((state or self.state).read(Author(field)), Const(labels))
 
     def causes(
-        self, start: Start, sources: Collection[str], among: Iterable[Effect]
+        self, start: TriggerPath, sources: Collection[str], among: Iterable[Effect]
     ) -> TriggeringEvent:
         """Return, as an event, the last of some effects to fire a start's trigger."""
         trigger, merged = start.trigger, TriggeringEvent(self.state, self.state, FALSE)

@@ -10,7 +10,7 @@ of the run.
 from collections.abc import Iterator
 
 from ...logic.formula import TRUE, Field
-from ..rules import SCENES, Command, Rule, Start, Step, Wait, Write, element_of
+from ..rules import SCENES, Command, Rule, Step, TriggerPath, Wait, Write, element_of
 from .context import AnalysisContext, commands, distances
 from .runs import EntryPath, SymbolicRun
 from .state import State
@@ -55,7 +55,7 @@ def _fires_another(analysis: AnalysisContext, path: EntryPath) -> bool:
     )
 
 
-def _sets_twice(start: Start, field: Field) -> bool:
+def _sets_twice(start: TriggerPath, field: Field) -> bool:
     """Return whether a start has two commands for a field, with no wait between."""
     stretches = [
         through

@@ -11,7 +11,7 @@ from ...logic.polarity import conjuncts
 from ...logic.policy import Location, Policy
 from ..home_protocol import SUN, HomeFacts
 from ..report import wording
-from ..report.findings import Certainty, Event, Finding, Kind, States, Witness
+from ..report.findings import Certainty, Finding, Kind, States, Witness, WitnessEvent
 from ..rules import (
     PARENT,
     USER,
@@ -155,7 +155,7 @@ class WitnessBuilder:
             lines=(*lines, wording.sentence(ending)),
         )
 
-    def _events(self) -> Iterator[Event]:
+    def _events(self) -> Iterator[WitnessEvent]:
         described = set()
         for run in self._runs:
             if run.cause.label and run.cause not in described:
@@ -163,11 +163,11 @@ class WitnessBuilder:
                 yield from self._outside(run)
             yield from self._run(run)
 
-    def _outside(self, run: SymbolicRun) -> Iterator[Event]:
+    def _outside(self, run: SymbolicRun) -> Iterator[WitnessEvent]:
         trigger, label = run.path.trigger, run.cause.label
         if earlier := self._unknowns[f"before {label}"]:
             text = wording.sentence(f"later {wording.facts(self._home, earlier)}")
-            yield Event(type="outside", text=text, states=states(earlier))
+            yield WitnessEvent(type="outside", text=text, states=states(earlier))
         brought = self._unknowns[label]
         clock = _clock(self._unknowns[""] | brought)
         if (time := self._model.value(run.first.read(TIME))) is not None:
@@ -176,7 +176,7 @@ class WitnessBuilder:
             leaf: self._model.value(run.cause.before.read(leaf)) for leaf in brought
         }
         changed = states(brought)
-        yield Event(
+        yield WitnessEvent(
             type="outside",
             text=wording.sentence(wording.event(self._home, trigger, before, brought)),
             states=changed,
@@ -188,7 +188,7 @@ class WitnessBuilder:
             seconds=trigger.hold or None,
         )
 
-    def _run(self, run: SymbolicRun) -> Iterator[Event]:
+    def _run(self, run: SymbolicRun) -> Iterator[WitnessEvent]:
         written: dict[Field, Value] = {}
         for effect in self._taken(run):
             written |= self._written(effect)
@@ -208,7 +208,7 @@ class WitnessBuilder:
                 source = next(
                     (s for s in events if not s.startswith(_NOT_EVENTS)), None
                 )
-                yield Event(
+                yield WitnessEvent(
                     type="wait",
                     text=wording.sentence(text),
                     states=states(changes),
@@ -221,10 +221,10 @@ class WitnessBuilder:
                 )
         yield self._writes(run, written)
 
-    def _writes(self, run: SymbolicRun, written: Mapping[Field, Value]) -> Event:
+    def _writes(self, run: SymbolicRun, written: Mapping[Field, Value]) -> WitnessEvent:
         shown = {f: v for f, v in written.items() if f in self._about} or written
         activity = f"sets {wording.settings(self._home, shown)}" if shown else "runs"
-        return Event(
+        return WitnessEvent(
             type="run",
             text=f"{wording.named(run.rule)} {activity}.",
             states=states(written),

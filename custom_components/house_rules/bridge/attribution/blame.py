@@ -11,7 +11,7 @@ from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
 from ..predicted_writes import is_same
 from .actors import Actor, Actors
-from .commands import Commands, EntityCommand
+from .commands import CommandTracker, EntityCommand
 
 _STATES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
 
@@ -31,7 +31,7 @@ class Blame:
     command: EntityCommand | None = None
 
 
-def blames(episode: Episode, actors: Actors, commands: Commands) -> list[Blame]:
+def blames(episode: Episode, actors: Actors, commands: CommandTracker) -> list[Blame]:
     """Return who set each state or attribute of an episode, the earliest first."""
     found = {
         (blame.entity, blame.field): blame
@@ -43,7 +43,7 @@ def blames(episode: Episode, actors: Actors, commands: Commands) -> list[Blame]:
 
 
 def _blame(
-    fact: Fact, record: EntityRecord, actors: Actors, commands: Commands
+    fact: Fact, record: EntityRecord, actors: Actors, commands: CommandTracker
 ) -> Iterator[Blame]:
     is_state = fact.field in _STATES
     state = (record.since if is_state else None) or record.kept or record.raw

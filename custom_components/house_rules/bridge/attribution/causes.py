@@ -8,7 +8,7 @@ from ...logic.policy import nodes_of
 from ...monitor.episodes import Episode
 from .actors import Actor
 from .blame import Blame
-from .commands import Commands
+from .commands import CommandTracker
 
 #: Seconds by which a violation can be noticed after the change that made it.
 _LAG = 2.0
@@ -39,7 +39,9 @@ def causes(episode: Episode, blames: Sequence[Blame]) -> list[Blame]:
     ]
 
 
-def restorers(end: float, blames: Sequence[Blame], commands: Commands) -> list[Actor]:
+def restorers(
+    end: float, blames: Sequence[Blame], commands: CommandTracker
+) -> list[Actor]:
     """Return whose commands changed the facts of an episode as it ended."""
     setters = (commands.setter(blame.entity, blame.field) for blame in blames)
     return [

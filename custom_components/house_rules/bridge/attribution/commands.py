@@ -22,8 +22,8 @@ from ...logic.formula import Value
 from ...logic.functions import number
 from ..predicted_writes import (
     PredictedWrite,
-    async_settings,
     async_targets,
+    async_writes,
     has_known_effect,
     is_same,
     value_in,
@@ -90,7 +90,7 @@ class _Track:
     context: str = ""
 
 
-class Commands:
+class CommandTracker:
     """A tracker of the latest and the pending commands to each field of each entity.
 
     The event for a call made inside an event listener arrives late, when a fast device
@@ -155,7 +155,7 @@ class Commands:
         for entity_id, call in calls:
             state = hass.states.get(entity_id)
             if state and state.context.id != call.context:
-                yield from async_settings(hass, call.action, call.data, state)
+                yield from async_writes(hass, call.action, call.data, state)
 
     @callback
     def async_changed(self, event: Event[EventStateChangedData]) -> None:
@@ -219,7 +219,7 @@ class Commands:
         for call in calls:
             if ".stop_" in call.action:
                 self._async_drop(*track.pending.values())
-            writes = async_settings(self._hass, call.action, call.data, before)
+            writes = async_writes(self._hass, call.action, call.data, before)
             asked = [write for write in writes if not write.incidental]
             commands = [self._async_add(track, call, each, before) for each in asked]
             # Closing a cover sets its state and its position, but is one act.

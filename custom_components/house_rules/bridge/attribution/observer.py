@@ -17,7 +17,7 @@ from ...logic import fields
 from ...monitor.episodes import Episode
 from .actors import Actors
 from .blame import Blame, blames
-from .commands import TRUSTED, Commands, EntityCommand
+from .commands import TRUSTED, CommandTracker, EntityCommand
 from .live_findings import FINDING_BUILDERS, of_breach
 from .pattern_detector import Activity, PatternDetector
 
@@ -38,7 +38,7 @@ class Observer:
         self._detector = detector = PatternDetector(hass, self._async_matched)
         self._stops: list[CALLBACK_TYPE] = []
         self.actors = Actors(hass, contexts_in_use, detector.async_run)
-        self.commands = Commands(
+        self.commands = CommandTracker(
             hass,
             self.actors,
             on_undoing=detector.async_undoing,

@@ -148,8 +148,8 @@ class PatternDetector:
     def _async_report(self, now: float) -> None:
         monitor = self._monitor
         monitor.advance(now)
-        while monitor.news:
-            if (episode := monitor.news.popleft()).end is None:
+        while monitor.reports:
+            if (episode := monitor.reports.popleft()).end is None:
                 name, (bound,) = episode.policy.id, episode.binding.values()
                 if activities := self._remove(name, self._witnesses(name, bound), now):
                     self._on_match(name, activities)

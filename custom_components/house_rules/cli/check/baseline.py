@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from ...logic.policy import Location
 from ...model.errors import ConfigError
-from ...model.known_findings import Heard, marks
+from ...model.known_findings import KnownFindings, marks
 from ..arguments import Json
 
 VERSION = 1
@@ -96,8 +96,10 @@ def _is_sure(finding: Json) -> bool:
     return finding.get("certainty") != "possible"
 
 
-def _marks_of(findings: Iterable[Json]) -> Heard:
-    return Heard(m for each in findings for m in marks(each["id"], _subjects(each)))
+def _marks_of(findings: Iterable[Json]) -> KnownFindings:
+    return KnownFindings(
+        m for each in findings for m in marks(each["id"], _subjects(each))
+    )
 
 
 def _subjects(finding: Json) -> list[str]:

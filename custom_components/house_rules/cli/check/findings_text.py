@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from ...model.known_findings import narrow_id
-from ...sandbox.time_labels import clocked
+from ...sandbox.time_labels import with_short_times
 from ..arguments import Json
 from ..terminal import counted, paragraph, styled
 
@@ -58,7 +58,9 @@ def _finding(finding: Json) -> Iterator[str]:
     if trial := finding["trial"]:
         yield styled("\n  In the sandbox", "bold")
         yield paragraph(trial["verdict"], "    ")
-        for time, text in clocked([(e["time"], e["text"]) for e in trial["timeline"]]):
+        for time, text in with_short_times(
+            [(e["time"], e["text"]) for e in trial["timeline"]]
+        ):
             yield paragraph(text, f"    {time}  ")
     for number, fix in enumerate(finding["fixes"]):
         where = f"  {_place(fix['location'])}" if fix["location"] else ""

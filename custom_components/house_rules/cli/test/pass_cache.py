@@ -9,7 +9,7 @@ from homeassistant.util.file import WriteError, write_utf8_file
 
 from ...model.errors import ConfigError
 from ...monitor.backends.kernel_builder import user_cache
-from ...scenarios.runner import Pass
+from ...scenarios.runner import PassRecord
 from ...scenarios.suite import Scenario
 
 VERSION = 1
@@ -25,22 +25,24 @@ class PassCache:
         if cache and self._is_inside:
             raise ConfigError("--cache must be outside the configuration folder")
         self._code_digest = _code_digest()
-        self._passes: dict[str, Pass] = {}
+        self._passes: dict[str, PassRecord] = {}
         try:
             data = json.loads(self._path.read_bytes())
             if (data["version"], data["program"]) == (VERSION, self._code_digest):
                 self._passes = {
-                    key: Pass(frozenset(map(str, each["news"])), each["fingerprint"])
+                    key: PassRecord(
+                        frozenset(map(str, each["news"])), each["fingerprint"]
+                    )
                     for key, each in data["passed"].items()
                 }
         except OSError, ValueError, LookupError, TypeError, AttributeError:
             pass
 
-    def get(self, scenario: Scenario) -> Pass | None:
+    def get(self, scenario: Scenario) -> PassRecord | None:
         """Return a scenario's last result, if that was a pass."""
         return self._passes.get(_key(scenario))
 
-    def put(self, scenario: Scenario, passed: Pass | None) -> None:
+    def put(self, scenario: Scenario, passed: PassRecord | None) -> None:
         """Record a scenario's pass, or with None forget it."""
         if passed:
             self._passes[_key(scenario)] = passed

@@ -34,7 +34,7 @@ _THRESHOLDS = {
 }
 
 
-def will_do(
+def entity_passes(
     purpose: Purpose,
     subject: PurposeSubject,
     options: Yaml,
@@ -69,7 +69,7 @@ def has_one_of(
     return compare(scope, "in", value, tuple(map(Const, values)))
 
 
-def takes_part(purpose: Purpose, subject: PurposeSubject, state: StateOf) -> Formula:
+def is_counted(purpose: Purpose, subject: PurposeSubject, state: StateOf) -> Formula:
     """Return whether an entity counts towards an automation's `any` or `all`."""
     if purpose.measured and subject.attribute and subject.domain != "light":
         reading = state.read(fields.ATTRIBUTE + subject.attribute)
@@ -142,7 +142,7 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
 
     def holds(target: Target, entity: Formula) -> Formula:
         state, subject = StateOf(entity), target.subject
-        test = will_do(purpose, subject, raw, scope, state)
+        test = entity_passes(purpose, subject, raw, scope, state)
         one_state = len(purpose.values) == 1 and not (
             purpose.negated or subject.attribute
         )
@@ -154,7 +154,7 @@ def purpose_condition(purpose: Purpose, raw: Yaml, scope: Scope) -> Formula:
             raise Untranslatable
         if scope.policy:
             return test
-        counts = takes_part(purpose, subject, state)
+        counts = is_counted(purpose, subject, state)
         if behavior == "any":
             return build.all_of([counts, test])
         return build.implies(counts, test)

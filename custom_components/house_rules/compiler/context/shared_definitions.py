@@ -14,7 +14,7 @@ from ..effects.action_effects import scene_writes, writes_of
 from ..effects.analysis_home import AnalysisHome
 from ..jinja import Scope
 from ..jinja.symbols import PartialObject, Untranslatable, constant, lift
-from .targets import Targets
+from .targets import TargetResolver
 
 #: A run's `context` variable. Runs use its id to match replies to a notification.
 _CONTEXT = PartialObject(
@@ -31,7 +31,7 @@ class SharedDefinitions:
     def __init__(self, home: AnalysisHome) -> None:
         self.home = home
         configuration = home.configuration
-        self.targets = Targets(home)
+        self.targets = TargetResolver(home)
         self.scope = Scope(
             configuration.inventory,
             variables={"context": _CONTEXT},

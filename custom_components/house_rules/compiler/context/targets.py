@@ -29,7 +29,7 @@ class Selection:
     unknown_excluded: list[str] = field(default_factory=list)
 
 
-class Targets:
+class TargetResolver:
     """A resolver of targets to entities, as in Home Assistant's `helpers.target`."""
 
     def __init__(self, home: AnalysisHome) -> None:

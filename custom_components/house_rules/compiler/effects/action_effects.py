@@ -10,7 +10,12 @@ from ...model.inventory import Entity, Inventory
 from ...model.yaml_values import resolve_entity
 from ..jinja.symbols import lift, lower
 from .entity_actions import EFFECTS
-from .integration_actions import BORROWED, INERT_ACTIONS, INERT_DOMAINS, SETTINGS
+from .integration_actions import (
+    CROSS_DOMAIN_EFFECTS,
+    INERT_ACTIONS,
+    INERT_DOMAINS,
+    SETTINGS,
+)
 from .terms import EntityCall
 
 _GENERIC = {"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"}
@@ -100,7 +105,10 @@ def writes_of(
     domain, _, name = action.partition(".")
     generic = action in _GENERIC
     domain = entity.domain if generic else domain
-    domain, effect = BORROWED.get(action) or (domain, EFFECTS.get(domain, {}).get(name))
+    domain, effect = CROSS_DOMAIN_EFFECTS.get(action) or (
+        domain,
+        EFFECTS.get(domain, {}).get(name),
+    )
     if effect is None:
         return () if generic or is_inert(action) else None
     return tuple(effect(EntityCall(entity, data))) if domain == entity.domain else ()

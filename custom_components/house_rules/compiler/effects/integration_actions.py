@@ -58,7 +58,7 @@ _CLEANS = ("vacuum", EFFECTS["vacuum"]["start"])
 _PLAYS = ("media_player", EFFECTS["media_player"]["play_media"])
 
 #: The actions that set another integration's entities: the domain, and the effect.
-BORROWED: dict[str, tuple[str, Effect]] = {
+CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
     "adaptive_lighting.apply": (
         "light",
         when(

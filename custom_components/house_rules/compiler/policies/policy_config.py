@@ -16,7 +16,7 @@ from ...logic.policy import Location, Policy
 from ...model.errors import ConfigError
 from ...model.inventory import Inventory
 from ...model.repeated_keys import RepeatedKey, refuse_repeats
-from ...model.yaml_size import check_extent
+from ...model.yaml_size import check_size
 from ...monitor.backends import BACKENDS
 from ...monitor.engine import MAX_DELAY
 from ..conditions.purposes import Target
@@ -39,7 +39,7 @@ MOST_VALUES = 200_000
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Tuning:
+class MonitorSettings:
     """The monitor's settings: `backend`, `max_delay` and `grace`."""
 
     backend: str = "auto"
@@ -58,7 +58,7 @@ class PolicyConfig:
     references: Mapping[str, tuple[DeferredCheck, ...]] = field(default_factory=dict)
     priorities: Priorities = NO_PRIORITIES
     ignores: Ignores = field(default_factory=Ignores)
-    tuning: Tuning = Tuning()
+    tuning: MonitorSettings = MonitorSettings()
     thresholds: Thresholds = field(default_factory=Thresholds)
 
     def missing(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
@@ -142,7 +142,7 @@ def parse_policies(
     reader = _BlockReader()
     for block in blocks:
         with reader.noting(block, hides_policies=True):
-            check_extent(block, MOST_VALUES)
+            check_size(block, MOST_VALUES)
             reader.read(block)
     sets, scope = SetParser(reader.sets), Scope(inventory, policy=True)
     policies: dict[str, Policy] = {}
@@ -171,7 +171,7 @@ def parse_policies(
         references=references,
         priorities=Priorities(**reader.priorities),
         ignores=reader.ignores,
-        tuning=Tuning(**reader.tuning),
+        tuning=MonitorSettings(**reader.tuning),
         thresholds=reader.thresholds,
     )
 

@@ -7,7 +7,7 @@ from ...logic import build, fields
 from ...logic.formula import Const, Formula
 from ...model.configuration import Yaml
 from ..conditions.entity_tests import watched
-from ..conditions.purpose_conditions import has_one_of, takes_part, will_do
+from ..conditions.purpose_conditions import entity_passes, has_one_of, is_counted
 from ..conditions.purposes import Purpose, PurposeSubject, targets
 from ..conditions.purposes_table import TRIGGERS
 from ..jinja import Scope, StateOf
@@ -35,9 +35,9 @@ def purpose_trigger(name: str, raw: Yaml, scope: Scope) -> Iterator[Firing]:
         for target in targets(purpose, raw, scope.inventory)
         for entity_id in target.members(scope.inventory)
     }
-    counts = {s: takes_part(purpose, subject, s) for s, (_, subject) in members.items()}
+    counts = {s: is_counted(purpose, subject, s) for s, (_, subject) in members.items()}
     fits = {
-        s: will_do(purpose, subject, raw, scope, s)
+        s: entity_passes(purpose, subject, raw, scope, s)
         for s, (_, subject) in members.items()
     }
     for state, (entity_id, subject) in members.items():

@@ -12,7 +12,7 @@ from ...const import STARTUP_PATIENCE
 from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
-from ...model.entity_record import Stamps
+from ...model.entity_record import Timestamps
 from ...model.inventory import Entity
 from ...monitor.watch_state import WatchState
 from ..sources import History, Row, Uptime
@@ -61,7 +61,7 @@ class Replayer:
         ]
         #: What each policy remembers, and the timestamps, at the end of the last run.
         self.watch_states: dict[str, WatchState] = {}
-        self.stamps: dict[str, Stamps] = {}
+        self.stamps: dict[str, Timestamps] = {}
         self._stopped = -inf
 
     @property

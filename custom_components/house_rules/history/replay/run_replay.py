@@ -5,7 +5,7 @@ from itertools import groupby
 from math import inf, nextafter
 
 from ...bridge.feed import Feed
-from ...model.entity_record import Stamps
+from ...model.entity_record import Timestamps
 from ...model.inventory import Entity
 from ...monitor.episodes import Episode
 from ...monitor.watch_state import WatchState
@@ -67,12 +67,12 @@ class RunReplay:
 
     def ended(self) -> list[Episode]:
         """Return the episodes that have ended since the last call."""
-        news = self._feed.monitor.news
+        news = self._feed.monitor.reports
         ended = [episode for episode in news if episode.end is not None]
         news.clear()
         return ended
 
-    def finish(self, end: float) -> tuple[dict[str, WatchState], dict[str, Stamps]]:
+    def finish(self, end: float) -> tuple[dict[str, WatchState], dict[str, Timestamps]]:
         """Go on to the run's end, and return what House Rules would have stored."""
         self._feed.advance(end)
         self._unchecked.sample(self._feed.monitor, is_last=True)

@@ -33,12 +33,12 @@ class UncheckedCauses:
         if is_last:
             self._too_early.clear()
         for policy_id, watch in monitor.watches.items():
-            if is_last or policy_id in monitor.blinked:
+            if is_last or policy_id in monitor.readability_changed:
                 causes = watch.unreadable(monitor.now)
                 self._causes[policy_id] |= causes
                 if is_last and UnknownCause("early") in causes:
                     self._too_early.add(policy_id)
-        monitor.blinked.clear()
+        monitor.readability_changed.clear()
 
     def gaps(self, policy: Policy) -> Iterator[str]:
         """Yield why a policy could not be checked, or could not have been broken."""

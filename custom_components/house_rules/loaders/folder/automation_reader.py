@@ -3,14 +3,14 @@
 from typing import Any
 
 from ...logic.functions import boolean
-from ...model.configuration import Automation, Unloaded, Yaml
+from ...model.configuration import Automation, LoadFailure, Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, leaves
 from .blueprint_instances import SYNONYMS, Blueprints
 from .entity_collector import EntityCollector
 from .sections import Sections
 from .storage_reader import StorageReader
-from .yaml_files import Files, Missing
+from .yaml_files import Missing, YamlReader
 
 #: Under these keys, a missing secret or file only makes one value unknown.
 FREE_FORM = frozenset(
@@ -23,7 +23,7 @@ class AutomationReader:
 
     def __init__(
         self,
-        files: Files,
+        files: YamlReader,
         sections: Sections,
         storage: StorageReader,
         collector: EntityCollector,
@@ -32,7 +32,7 @@ class AutomationReader:
         self._sections = sections
         self._storage = storage
         self._collector = collector
-        self.left_out: list[Unloaded] = []
+        self.left_out: list[LoadFailure] = []
 
     def automations(self) -> tuple[Automation, ...]:
         """Return the automations in the order in which they would be attached."""
@@ -56,7 +56,9 @@ class AutomationReader:
                     scripts[entity_id] = self._complete(written, blueprints, "sequence")
             except ConfigError as mistake:
                 cause = f"{entity_id} is left out. {mistake.cause}"
-                self.left_out.append(Unloaded(cause, locate(mistake.location, written)))
+                self.left_out.append(
+                    LoadFailure(cause, locate(mistake.location, written))
+                )
         return scripts
 
     def _automation(
@@ -77,7 +79,7 @@ class AutomationReader:
         key = str(config.get("id") or config.get("alias") or entity_id)
         location = locate(written)
         if mistake:
-            self.left_out.append(Unloaded(mistake.cause, location, key))
+            self.left_out.append(LoadFailure(mistake.cause, location, key))
             return None
         return Automation(
             key=key,

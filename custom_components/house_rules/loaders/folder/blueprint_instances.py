@@ -9,7 +9,7 @@ from homeassistant.util.yaml.objects import Input
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import as_mapping, marked, replace_leaves
-from .yaml_files import Files
+from .yaml_files import YamlReader
 
 COMPONENTS = Path(homeassistant.__file__).parent / "components"
 #: A key written beside `use_blueprint` replaces the blueprint's, in either spelling.
@@ -19,7 +19,7 @@ SYNONYMS = {"trigger": "triggers", "condition": "conditions", "action": "actions
 class Blueprints:
     """The blueprints of one domain, each read once."""
 
-    def __init__(self, files: Files, domain: str) -> None:
+    def __init__(self, files: YamlReader, domain: str) -> None:
         self._files = files
         self._folder = files.folder / "blueprints" / domain
         # Home Assistant copies these in at its first start, so repositories omit them.

@@ -18,7 +18,7 @@ from .entity_collector import EntityCollector
 from .entity_mentions import mentions
 from .sections import Sections
 from .storage_reader import StorageReader
-from .yaml_files import Files, Missing
+from .yaml_files import Missing, YamlReader
 
 #: Entities that every installation has and that no registry lists.
 BUILT_IN = ("sun.sun", "zone.home")
@@ -35,7 +35,7 @@ def load_folder(
     Assistant could not even parse raises a `ConfigError`.
     """
     folder = _configuration_folder(Path(path))
-    files, storage = Files(folder), StorageReader(folder)
+    files, storage = YamlReader(folder), StorageReader(folder)
     sections, collector = Sections(files), EntityCollector(storage)
     reader = AutomationReader(files, sections, storage, collector)
 

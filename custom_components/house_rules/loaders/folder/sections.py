@@ -10,13 +10,13 @@ from ...model.errors import ConfigError
 from ...model.repeated_keys import RepeatedKey
 from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list
-from .yaml_files import Files
+from .yaml_files import YamlReader
 
 
 class Sections:
     """The blocks of YAML for each domain, from `configuration.yaml` and packages."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: YamlReader) -> None:
         self._files = files
         self._blocks: defaultdict[str, list[Any]] = defaultdict(list)
 
@@ -35,7 +35,7 @@ class Sections:
                     self._blocks[domain].append(key)  # The block that it overwrote.
 
     def blocks(self, domain: str, *, shown: bool = True) -> list[Any]:
-        """Return a domain's blocks with their secrets filled in by `Files.reveal`."""
+        """Return a domain's blocks with their secrets filled in."""
         blocks = self._blocks.get(domain, ())
         return [self._files.reveal(block, shown=shown) for block in blocks]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...logic.policy import Location
-from ...model.configuration import Unloaded
+from ...model.configuration import LoadFailure
 from ...model.inventory import Area, Entity, Inventory
 from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list
@@ -20,7 +20,7 @@ class StorageReader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / ".storage"
         self._stores: dict[str, Any] = {}
-        self.unreadable: list[Unloaded] = []
+        self.unreadable: list[LoadFailure] = []
 
     def data(self, store: str) -> Any:
         """Return what a store holds, or None."""
@@ -33,7 +33,7 @@ class StorageReader:
                 pass
             except OSError, ValueError, LookupError, TypeError:
                 cause = f"'.storage/{store}' cannot be read"
-                self.unreadable.append(Unloaded(cause, Location(str(path), 1)))
+                self.unreadable.append(LoadFailure(cause, Location(str(path), 1)))
         return self._stores[store]
 
     def records(self, store: str, key: str, id_key: str = "id") -> dict[str, Record]:

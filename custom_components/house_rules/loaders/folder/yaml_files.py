@@ -10,11 +10,11 @@ import yaml
 from annotatedyaml.loader import FastSafeLoader
 
 from ...logic.policy import Location
-from ...model.configuration import Unloaded
+from ...model.configuration import LoadFailure
 from ...model.errors import ConfigError
 from ...model.repeated_keys import RepeatedKey, repeats_in
 from ...model.yaml_nodes import as_mapping, leaves, marked, replace_leaves
-from ...model.yaml_size import DEEPEST, TOO_DEEP, check_extent, too_many
+from ...model.yaml_size import DEEPEST, TOO_DEEP, check_size, too_many
 
 SECRETS_FILE = "secrets.yaml"
 MOST_MEGABYTES = 50
@@ -52,13 +52,13 @@ class Missing(str):
     __slots__ = ()
 
 
-class Files:
+class YamlReader:
     """A reader of one folder's YAML files, which follows includes and secrets."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         #: Everything that a file asked for and that is not there.
-        self.missing: list[Unloaded] = []
+        self.missing: list[LoadFailure] = []
         #: The name of each secret that a report might quote, by its value.
         self.revealed: dict[str, str] = {}
         self._secrets: dict[Secret, Any] = {}
@@ -91,7 +91,7 @@ class Files:
         except RecursionError:
             raise ConfigError(TOO_DEEP, at=Location(stream.name, 1)) from None
         if len(self._reading) <= 1 or Path(stream.name).name == SECRETS_FILE:
-            check_extent(contents, MOST_VALUES)
+            check_size(contents, MOST_VALUES)
         return contents
 
     def _count(self, path: Path, at: Location) -> None:
@@ -172,7 +172,7 @@ class Files:
         return secret
 
     def _note_missing(self, cause: str, at: Location) -> Missing:
-        self.missing.append(Unloaded(cause, at))
+        self.missing.append(LoadFailure(cause, at))
         return Missing(f"{{{{ missing({len(self.missing)}) }}}}")
 
     def _resolve(self, name: str, at: Location) -> Path:
@@ -184,9 +184,9 @@ class Files:
 
 
 class _Loader(FastSafeLoader):
-    """Home Assistant's YAML loader, with size limits, and `Files` to follow tags."""
+    """Home Assistant's YAML loader, with size limits and our own tags."""
 
-    def __init__(self, stream: BinaryIO, files: Files) -> None:
+    def __init__(self, stream: BinaryIO, files: YamlReader) -> None:
         super().__init__(stream)
         self.files = files
         self._depth = self._merged = 0

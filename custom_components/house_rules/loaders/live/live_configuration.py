@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from homeassistant.const import STATE_ON
 from homeassistant.core import HomeAssistant
 
-from ...model.configuration import Automation, Configuration, Unloaded, Yaml
+from ...model.configuration import Automation, Configuration, LoadFailure, Yaml
 from ...model.errors import locate
 from ...model.inventory import Inventory
 from ...model.pacing import paced
@@ -29,7 +29,7 @@ async def async_read_configuration(
         config = loaded.config
         key = str(config.get("id") or config.get("alias") or loaded.entity_id)
         if not loaded.valid:
-            unloaded.append(Unloaded(REJECTED, locate(loaded.written), key))
+            unloaded.append(LoadFailure(REJECTED, locate(loaded.written), key))
             continue
         automation = Automation(
             key=key,
@@ -44,7 +44,7 @@ async def async_read_configuration(
             scripts[loaded.entity_id] = loaded.config
         else:
             cause = f"{loaded.entity_id} is left out. {REJECTED}"
-            unloaded.append(Unloaded(cause, locate(loaded.written)))
+            unloaded.append(LoadFailure(cause, locate(loaded.written)))
 
     secrets = known_secrets(hass)
     configuration = Configuration(

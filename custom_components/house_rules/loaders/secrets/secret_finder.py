@@ -18,7 +18,7 @@ from ...model.credentials import SHORTEST, credentials_in, password_helpers
 from ...model.errors import ConfigError, locate
 from ...model.redaction import REDACTED
 from ...model.yaml_nodes import as_mapping, leaves
-from ..folder.yaml_files import SECRETS_FILE, Files
+from ..folder.yaml_files import SECRETS_FILE, YamlReader
 
 #: The name of a secret whose file has changed since Home Assistant read it.
 NAMELESS = "…"
@@ -105,7 +105,7 @@ def _defined(folder: Path, files: Iterable[str]) -> Iterator[tuple[str, str]]:
     for place in sorted({folder, *above}):
         if place.is_relative_to(folder) and (place / SECRETS_FILE).is_file():
             with suppress(ConfigError):  # Home Assistant says so at its next reload.
-                secrets = as_mapping(Files(folder).read(place / SECRETS_FILE))
+                secrets = as_mapping(YamlReader(folder).read(place / SECRETS_FILE))
                 for name, value in secrets.items():
                     yield from ((_as_text(part), str(name)) for part in _parts(value))
 

@@ -11,7 +11,7 @@ from homeassistant.core import HomeAssistant, callback
 from ...analysis.report.findings import Finding, Report, Witness
 from ...const import DOMAIN, EVENT_CONFLICT
 from ...model.configuration import Automation
-from ...model.known_findings import Heard, marks
+from ...model.known_findings import KnownFindings, marks
 from ...model.pacing import paced
 from ..repairs.issue_store import IssueStore
 from .conflict_repairs import issue_id, listing
@@ -66,7 +66,7 @@ class ConflictNews:
         self._named = set()
         persistent_notification.async_dismiss(self._hass, NOTIFICATION)
 
-    def _remember(self, present: set[str]) -> Heard:
+    def _remember(self, present: set[str]) -> KnownFindings:
         """Note what there is now, and return what was known before."""
         store, now = self._store, time.time()
         known = {
@@ -77,7 +77,7 @@ class ConflictNews:
         self._missed = {mark: self._missed.get(mark, now) for mark in known - present}
         store.announced = known | present
         store.async_changed()
-        return Heard(known)
+        return KnownFindings(known)
 
     @callback
     def _async_notify(
@@ -97,13 +97,13 @@ def _marks(finding: Finding) -> set[str]:
     return marks(finding.id, finding.subjects)
 
 
-def _is_new_conflict(finding: Finding, known: Heard) -> bool:
+def _is_new_conflict(finding: Finding, known: KnownFindings) -> bool:
     """Return whether a finding is new, or is now about another entity as well."""
     entities = () if finding.kind == "unguarded" else finding.subjects
     return not known.covers(finding.id, entities)
 
 
-def _only_new(finding: Finding, known: Heard) -> Finding:
+def _only_new(finding: Finding, known: KnownFindings) -> Finding:
     """Return a finding, or only what it has gained if it was announced before."""
     if finding.id not in known or finding.kind != "unguarded":
         return finding

@@ -12,10 +12,10 @@ from homeassistant.helpers.issue_registry import IssueSeverity
 from ...analysis.report.findings import Finding, Trial
 from ...model.configuration import Automation
 from ...model.formatting import moment
-from ...model.known_findings import Heard
+from ...model.known_findings import KnownFindings
 from ...model.pacing import paced
 from ...sandbox.confirm import can_replay
-from ...sandbox.time_labels import clocked
+from ...sandbox.time_labels import with_short_times
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
 
@@ -65,7 +65,7 @@ class ConflictRepairs:
         heeded = (k for k, f in worthy.items() if issue_id(f) not in store.ignored)
         summarised = store.summarised.intersection(heeded)
         if SUMMARY in store.ignored:  # That Ignore, too, covers only what it saw.
-            heard = Heard(store.announced)
+            heard = KnownFindings(store.announced)
             summarised = {k for k in summarised if heard.covers(k, worthy[k].subjects)}
         new = {
             key
@@ -103,7 +103,7 @@ def listing(findings: Sequence[Finding], automations: Mapping[str, Automation]) 
 
 def trial_markdown(trial: Trial) -> str:
     """Return Markdown with a trial's verdict and its timeline."""
-    entries = clocked([(entry.time, entry.text) for entry in trial.timeline])
+    entries = with_short_times([(entry.time, entry.text) for entry in trial.timeline])
     lines = "\n".join(f"- `{time}` {markdown.text(text)}" for time, text in entries)
     return f"{markdown.text(trial.verdict)}\n\n{lines}".rstrip()
 

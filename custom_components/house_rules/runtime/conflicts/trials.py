@@ -10,7 +10,7 @@ import probatio as vol
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 
-from ...analysis.report.findings import Entry, Finding, Report, Trial
+from ...analysis.report.findings import Finding, Report, Trial, TrialEntry
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...loaders.secrets.secret_finder import SecretFinder
@@ -126,7 +126,8 @@ def _trial(kept: Data) -> Trial:
         verdict=kept["verdict"],
         devices=kept["devices"],
         timeline=tuple(
-            Entry(time=entry["time"], text=entry["text"]) for entry in kept["timeline"]
+            TrialEntry(time=entry["time"], text=entry["text"])
+            for entry in kept["timeline"]
         ),
     )
 

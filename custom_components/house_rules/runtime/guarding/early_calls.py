@@ -11,8 +11,8 @@ from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, State, callb
 from ...bridge.attribution.commands import TRUSTED
 from ...bridge.predicted_writes import (
     PredictedWrite,
-    async_settings,
     async_targets,
+    async_writes,
     has_known_effect,
     value_in,
 )
@@ -60,7 +60,7 @@ class EarlyCalls:
             calls.popleft()
         for action, data, _, before in calls:
             if state := hass.states.get(before.entity_id):
-                for setting in async_settings(hass, action, data, before):
+                for setting in async_writes(hass, action, data, before):
                     field = setting.field
                     is_unchanged = value_in(state, field) == value_in(before, field)
                     if is_unchanged or setting.is_begun_by(state):

@@ -143,7 +143,7 @@ class GuardVerdicts:
     ) -> Proposal:
         hass = self._hass
         meanwhile, states = self._guard.async_states(
-            predicted_writes.async_all_settings(hass, action, data)
+            predicted_writes.async_all_writes(hass, action, data)
         )
         before = {e: reader.record_in(e, state) for e, state in meanwhile.items()}
         changes = {

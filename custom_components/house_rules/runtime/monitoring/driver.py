@@ -103,17 +103,17 @@ class MonitorDriver:
             now = max(monitor.now, time.time())
             self._timer.async_set(min(deadline, now + LONGEST_SLEEP), now)
         allowed = NEWS_AT_ONCE
-        while monitor.news and (allowed := allowed - 1):
-            episode = monitor.news.popleft()
+        while monitor.reports and (allowed := allowed - 1):
+            episode = monitor.reports.popleft()
             if self.self_trigger_detector.is_endless(episode):
                 self._failures.append((episode.policy, SelfTriggering()))
                 monitor.drop(episode.policy.id)
             listeners.episode(episode)
-        if monitor.news:
+        if monitor.reports:
             self.async_settle_soon()
         listeners.past()
-        while monitor.blinked:
-            listeners.blindness(monitor.blinked.pop())
+        while monitor.readability_changed:
+            listeners.blindness(monitor.readability_changed.pop())
         while self._failures:
             listeners.failure(*self._failures.popleft())
 
@@ -134,7 +134,7 @@ class MonitorDriver:
     def async_stop(self) -> None:
         """Pass on all the pending episodes, and then no more."""
         self._monitor.flush()
-        while self._monitor.news:
+        while self._monitor.reports:
             self.async_settle()
         self.is_stopped = True
         self._timer.async_cancel()

@@ -8,10 +8,10 @@ from math import inf
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
 
-from ...bridge.dropout_filter import Silent
+from ...bridge.dropout_filter import StoredDropouts
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
-from ...model.entity_record import Stamps
+from ...model.entity_record import Timestamps
 from ...monitor.watch_state import (
     Interruption,
     PendingViolation,
@@ -63,8 +63,8 @@ class WatcherSnapshot:
     watch_states: Mapping[str, WatchState] = field(default_factory=dict)
     #: By policy id, the `fingerprint` of the formulas that its state belongs to.
     meanings: Mapping[str, str] = field(default_factory=dict)
-    stamps: Mapping[str, Stamps] = field(default_factory=dict)
-    silent: Silent | None = None
+    stamps: Mapping[str, Timestamps] = field(default_factory=dict)
+    silent: StoredDropouts | None = None
 
 
 class PastStore:
@@ -157,7 +157,7 @@ def _policy(watch_state: WatchState, meaning: str, now: float) -> Data:
                 "watched": [*window.watched],
                 "spoilt": [
                     [[list(ids), None if t == inf else t] for ids, t in last.items()]
-                    for last in window.spoilt
+                    for last in window.last_failed
                 ],
                 "interruptions": [
                     [list(ids), *times] for ids, times in window.interruptions.items()
@@ -175,8 +175,8 @@ def _snapshot(data: Data) -> WatcherSnapshot:
         time=data["time"],
         watch_states={key: _watch_state(entry) for key, entry in policies},
         meanings={key: entry["meaning"] for key, entry in policies},
-        stamps={e: Stamps(*stamps) for e, stamps in data["stamps"].items()},
-        silent=data["silent"] and Silent(*data["silent"]),
+        stamps={e: Timestamps(*stamps) for e, stamps in data["stamps"].items()},
+        silent=data["silent"] and StoredDropouts(*data["silent"]),
     )
 
 

@@ -14,13 +14,13 @@ from homeassistant.util import dt as dt_util
 from ...bridge.bound_variables import variables_of
 from ...bridge.feed import Feed
 from ...bridge.opaque_evaluator import OpaqueEvaluator
-from ...compiler.policies.policy_config import Tuning
+from ...compiler.policies.policy_config import MonitorSettings
 from ...const import DOMAIN
 from ...loaders.live.registries import async_read_entities, read_inventory, read_site
 from ...logic.formula import Clock
 from ...logic.policy import Policy, nodes_of
 from ...model.configuration import Configuration
-from ...model.entity_record import Stamps
+from ...model.entity_record import Timestamps
 from ...model.inventory import Element, Entity, Inventory
 from ...model.pacing import paced
 from ...model.site_calendar import calendar_at
@@ -65,7 +65,7 @@ class Watcher:
             time.time(),
             self.site,
             dt_util.get_default_time_zone(),
-            Tuning(),
+            MonitorSettings(),
             current=hass.states.get,
             outside=self._opaques,
         )
@@ -81,13 +81,13 @@ class Watcher:
         hass, feed = self._hass, self._feed
         now = self._driver.async_time(time.time())
         past, silent = past or WatcherSnapshot(), self._opaques.silent
-        silent.patient_until, silent.grace = patient_until, Tuning().grace
+        silent.patient_until, silent.grace = patient_until, MonitorSettings().grace
         silent.at_stop = past.silent
         silent.since = dict(past.silent.since) if past.silent else {}
         feed.advance(now)
         feed.resume(past.stamps, past.time, patient_until)
         degrees = hass.config.units.temperature_unit
-        feed.retune(temperature_unit=degrees, grace=Tuning().grace)
+        feed.retune(temperature_unit=degrees, grace=MonitorSettings().grace)
         feed.describe(now, read_inventory(hass, {}).areas)
         self._state_listener.async_start()
         async for entities in async_read_entities(hass):
@@ -108,7 +108,7 @@ class Watcher:
     @property
     def has_news(self) -> bool:
         """Whether episodes are waiting to be passed on, as they soon will be."""
-        return bool(self._monitor.news) and not self._driver.is_stopped
+        return bool(self._monitor.reports) and not self._driver.is_stopped
 
     def inventory(self) -> Inventory:
         """Return a snapshot of the home, which another thread may read."""
@@ -190,7 +190,7 @@ class Watcher:
     def snapshot(self) -> WatcherSnapshot:
         """Return what must be stored for the policies to go on after a restart."""
         watch_states = self._monitor.watch_states()
-        if self._monitor.news:
+        if self._monitor.reports:
             self._driver.async_settle_soon()
         return WatcherSnapshot(
             time=max(self._monitor.now, time.time()),
@@ -202,7 +202,7 @@ class Watcher:
 
     @callback
     def async_recall(
-        self, policy: Policy, recorded: WatchState, stamps: Mapping[str, Stamps]
+        self, policy: Policy, recorded: WatchState, stamps: Mapping[str, Timestamps]
     ) -> None:
         """Give a policy the past that a replay found, unless it was edited since."""
         if not self._driver.is_stopped and policy in self._policies:
@@ -214,7 +214,7 @@ class Watcher:
     async def async_follow(
         self,
         policies: Collection[Policy],
-        tuning: Tuning,
+        tuning: MonitorSettings,
         stored_state: Callable[[str], WatchState],
     ) -> ReconfigurationResult:
         """Watch just these policies, or raise `Unwatchable` and change nothing.

@@ -107,7 +107,7 @@ class Announcer:
         violation = self._violations.async_record(episode)
         if episode.end is None:
             self.silences.async_apply(violation)
-            if episode.is_news:
+            if episode.is_start_or_end:
                 self._alerts.async_started(episode.policy)
         else:
             self.log.async_add(violation)
@@ -115,7 +115,7 @@ class Announcer:
             notifier.async_record(violation)
         self.episode_store.async_changed(violation)
         self.async_refresh(episode.policy.id)
-        if episode.is_news:
+        if episode.is_start_or_end:
             self._violations.async_fire(violation)
         return violation
 

@@ -104,7 +104,7 @@ class Outbox:
         return {
             key: each.next + (each.burst - 1) * each.seconds - now
             for key, each in self._buckets.items()
-            if not each.is_whole(now)
+            if not each.is_full(now)
         }
 
     def restore(self, spent: dict[str, float], now: float) -> None:

@@ -12,7 +12,7 @@ from homeassistant.helpers.service import async_prepare_call_from_config
 
 from ...bridge.predicted_writes import (
     PredictedWrite,
-    async_all_settings,
+    async_all_writes,
     async_targets,
     is_understood,
 )
@@ -34,7 +34,7 @@ class Call(NamedTuple):
 
     def settings(self, hass: HomeAssistant) -> list[PredictedWrite]:
         """Return what it is known to set, through scenes and groups too."""
-        return [*async_all_settings(hass, *self)] if is_understood(self.action) else []
+        return [*async_all_writes(hass, *self)] if is_understood(self.action) else []
 
     def entities(self, hass: HomeAssistant) -> list[str]:
         """Return the entities of its own domain or integration that it targets.

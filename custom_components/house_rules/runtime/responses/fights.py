@@ -5,7 +5,7 @@ from typing import get_args
 
 from ...analysis.report.findings import Finding
 from ...bridge.attribution.actors import Actor, Turn
-from ...bridge.attribution.commands import Commands
+from ...bridge.attribution.commands import CommandTracker
 from ...const import DOMAIN
 from ...logic.policy import Policy, Severity
 from .response import Key, Response
@@ -45,7 +45,7 @@ def winners(history: Sequence[Turn]) -> list[Turn]:
 
 
 def suspects(
-    policy: Policy, began: float, entity_ids: Iterable[str], commands: Commands
+    policy: Policy, began: float, entity_ids: Iterable[str], commands: CommandTracker
 ) -> list[Actor]:
     """Return the responses that undid this policy's, just before it broke again.
 
@@ -60,7 +60,7 @@ def suspects(
     ]
 
 
-def provoker(fight: Finding, commands: Commands) -> Turn | None:
+def provoker(fight: Finding, commands: CommandTracker) -> Turn | None:
     """Return the response that sets off the automation that keeps undoing it.
 
     An automation that has its own reasons to break a policy again is no opponent.

@@ -6,7 +6,7 @@ from homeassistant.core import HomeAssistant
 
 from ...bridge.attribution.blame import Blame
 from ...bridge.attribution.causes import causes, onset
-from ...bridge.attribution.commands import Commands
+from ...bridge.attribution.commands import CommandTracker
 from ...bridge.predicted_writes import PredictedWrite, async_targets, is_understood
 from ...monitor.episodes import Episode
 from .calls import Call
@@ -14,7 +14,7 @@ from .response import Response
 
 
 def set_by_people(
-    episode: Episode, blames: list[Blame], commands: Commands
+    episode: Episode, blames: list[Blame], commands: CommandTracker
 ) -> Iterator[str]:
     """Yield the entities that a person set to start an episode."""
     for blame in causes(episode, blames):
@@ -27,7 +27,7 @@ def set_by_people(
 
 
 def overruled(
-    hass: HomeAssistant, commands: Commands, response: Response, call: Call
+    hass: HomeAssistant, commands: CommandTracker, response: Response, call: Call
 ) -> list[str]:
     """Return the targets of a call on which it would undo what a person has done."""
 

@@ -26,11 +26,11 @@ from ..storage.throttled_store import Stores
 from ..violations.open_violations import Violation
 from . import fights
 from .calls import Call
-from .execution import Dependencies, ResponseExecution
 from .manual_override import set_by_people
 from .plans import ResponsePlan, async_plan
 from .reporter import ResponseReporter
 from .response import Key, Response, Subject
+from .response_execution import ResponseExecution, ResponseServices
 from .response_store import ResponseStore
 from .start_queue import StartQueue
 
@@ -89,7 +89,7 @@ class Responder:
         self._timer = MonotonicTimer(hass, self._async_forget_old)
         self._reporter = ResponseReporter(hass, issues)
         self._store = ResponseStore(stores, self._responses)
-        self._shared = Dependencies(
+        self._shared = ResponseServices(
             hass=hass,
             observer=observer,
             guard=guard,
@@ -208,7 +208,7 @@ class Responder:
                     self._doubt_timer.async_set(now + STARTUP_PATIENCE, now)
                 return False
         since, until = self._store.unheard
-        return episode.is_news or since < episode.start < until
+        return episode.is_start_or_end or since < episode.start < until
 
     @callback
     def _async_answer_doubtful(self, _now: float) -> None:

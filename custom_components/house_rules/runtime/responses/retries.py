@@ -15,7 +15,7 @@ from homeassistant.core import (
 )
 from homeassistant.helpers.event import async_track_state_change_event
 
-from ...bridge.predicted_writes import async_settings
+from ...bridge.predicted_writes import async_writes
 from ...logic import fields
 from ...logic.policy import Severity
 from .calls import Call, is_away
@@ -124,6 +124,6 @@ class MissedCalls:
         return {
             setting.entity: setting.value
             for state in states
-            for setting in async_settings(self.hass, *call, state)
+            for setting in async_writes(self.hass, *call, state)
             if setting.field == fields.RAW_STATE
         }

@@ -11,7 +11,7 @@ from ...analysis.priorities import Priorities
 from ...analysis.rules import Rule
 from ...bridge.attribution.actors import Actor
 from ...bridge.attribution.blame import Blame
-from ...bridge.attribution.commands import Commands
+from ...bridge.attribution.commands import CommandTracker
 from ...bridge.predicted_writes import PredictedWrite, value_in
 from ...logic import fields
 from ...logic.functions import number
@@ -30,7 +30,7 @@ class Unresolved(Exception):
 def undoing(
     hass: HomeAssistant,
     blames: Iterable[Blame],
-    commands: Commands,
+    commands: CommandTracker,
     priorities: Priorities,
     people_since: float,
 ) -> PredictedWrite:

@@ -19,7 +19,7 @@ from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, Stores
 from .episode_log import EpisodeLog
 from .open_violations import OpenViolations, Violation, facts_of
-from .silences import Kind, Scope, Silences
+from .silences import Kind, Silences, SilenceScope
 
 #: The bindings whose rate of episodes is remembered.
 _MOST_BUCKETS = 1_000
@@ -96,7 +96,7 @@ class EpisodeStore:
                 violation = _violation(entry)
                 self._violations.dormant[violation.episode.serial] = violation
         for entry in data["silences"]:
-            scope = Scope(entry["policy"], frozenset(entry["elements"]))
+            scope = SilenceScope(entry["policy"], frozenset(entry["elements"]))
             self._silences.until[entry["kind"], scope] = entry["until"]
         self._violations.total = data.get("total", 0)
         self._timers = data.get("timers", [])

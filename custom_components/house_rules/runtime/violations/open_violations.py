@@ -12,7 +12,7 @@ from ...bridge.attribution.actors import Actor
 from ...bridge.attribution.blame import Blame
 from ...const import DOMAIN, EVENT_VIOLATION
 from ...logic import fields
-from ...model.formatting import iso, quoted, time_of_day
+from ...model.formatting import format_time, iso, quoted
 from ...monitor.episodes import MOST_FACTS, Episode
 from .episode_wording import EpisodeWording
 from .passwords import redacted, without_passwords
@@ -229,7 +229,7 @@ def _plain(blame: Blame) -> dict[str, Any]:
 def _sentence(blames: list[Blame], now: float) -> str:
     """Return who set what. A sensor that nobody set is not worth a mention."""
     clauses = {
-        f"{blame.name} set by {_who(actor)} at {time_of_day(blame.time, now)}": None
+        f"{blame.name} set by {_who(actor)} at {format_time(blame.time, now)}": None
         for blame in blames
         if (actor := blame.actor)
     }

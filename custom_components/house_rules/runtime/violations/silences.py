@@ -12,7 +12,7 @@ from .open_violations import OpenViolations, Violation
 type Kind = Literal["acknowledge", "snooze"]
 
 
-class Scope(NamedTuple):
+class SilenceScope(NamedTuple):
     """The scope of a silence: a policy's violations that bind all of some elements.
 
     With no elements, it is all the policy's violations.
@@ -37,18 +37,18 @@ class Silences:
     ) -> None:
         """`changed` is given a policy's id, and its violations whose silence ended."""
         #: When each snooze ends, and each acknowledgement ahead of time lapses.
-        self.until: dict[tuple[Kind, Scope], float] = {}
+        self.until: dict[tuple[Kind, SilenceScope], float] = {}
         self._violations = violations
         self._changed = changed
         self._timer = Timer(hass, self.async_expire)
 
-    def of(self, policy_id: str) -> list[tuple[Kind, Scope, float]]:
+    def of(self, policy_id: str) -> list[tuple[Kind, SilenceScope, float]]:
         """Return a policy's snoozes, and its acknowledgements given ahead of time."""
         silences = ((*key, until) for key, until in self.until.items())
         return [each for each in silences if each[1].policy == policy_id]
 
     @callback
-    def async_acknowledge(self, scope: Scope, lapse: float) -> int:
+    def async_acknowledge(self, scope: SilenceScope, lapse: float) -> int:
         """Silence the open episodes until they end, and return how many there are.
 
         If there are none, silence the next that starts before the `lapse`.
@@ -62,7 +62,7 @@ class Silences:
         return len(violations)
 
     @callback
-    def async_snooze(self, scope: Scope, until: float) -> int:
+    def async_snooze(self, scope: SilenceScope, until: float) -> int:
         """Silence every episode until a time, and return how many are open.
 
         This takes the place of every other silence within the scope.
@@ -92,7 +92,10 @@ class Silences:
     def async_rename(self, new_ids: Mapping[str, str]) -> None:
         """Keep the silences of entities under their new ids."""
         self.until = {
-            (kind, Scope(policy, frozenset(new_ids.get(e, e) for e in elements))): end
+            (
+                kind,
+                SilenceScope(policy, frozenset(new_ids.get(e, e) for e in elements)),
+            ): end
             for (kind, (policy, elements)), end in self.until.items()
         }
 
@@ -123,11 +126,13 @@ class Silences:
         if self.until:
             self._timer.async_set(min(*self.until.values(), now + LONGEST_SLEEP), now)
 
-    def _violations_of(self, scope: Scope) -> list[Violation]:
+    def _violations_of(self, scope: SilenceScope) -> list[Violation]:
         violations = self._violations.of(scope.policy)
         return [v for v in violations if scope.covers(scope.policy, v.elements)]
 
-    def _covering(self, kind: Kind, violation: Violation) -> list[tuple[Kind, Scope]]:
+    def _covering(
+        self, kind: Kind, violation: Violation
+    ) -> list[tuple[Kind, SilenceScope]]:
         binding = violation.episode.policy.id, violation.elements
         return [key for key in self.until if key[0] == kind and key[1].covers(*binding)]
 

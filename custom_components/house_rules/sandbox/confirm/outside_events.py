@@ -7,7 +7,7 @@ from typing import Any
 
 from homeassistant.helpers import target
 
-from ...analysis.report.findings import Event
+from ...analysis.report.findings import WitnessEvent
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list, lift_options, parse_duration
 from ..simulated_home import SimulatedHome
@@ -126,7 +126,7 @@ SOURCES: dict[str, Fire] = {
 }
 
 
-def fire_event(simulation: SimulatedHome, event: Event) -> None:
+def fire_event(simulation: SimulatedHome, event: WitnessEvent) -> None:
     """Fire an event, if its source is one of the `SOURCES`."""
     kind, colon, name = (event.source or "").partition(":")
     if colon and kind in SOURCES:

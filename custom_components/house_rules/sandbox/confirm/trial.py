@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import product
 from textwrap import shorten
 
-from ...analysis.report.findings import Entry, Finding, Trial
+from ...analysis.report.findings import Finding, Trial, TrialEntry
 from ...analysis.rules import is_entity
 from ...analysis.symbolic.events import is_timed
-from ...compiler.effects.integration_actions import BORROWED
+from ...compiler.effects.integration_actions import CROSS_DOMAIN_EFFECTS
 from ...compiler.response_automations import with_responses
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
@@ -35,7 +35,7 @@ _INTERFERENCE = (
     "and its witness leaves open what they check"
 )
 _TRIGGERING = ("event", "outside", "broken", "mended")
-_ONLY_RECORDED = BORROWED.keys() - IMITATIONS.keys()
+_ONLY_RECORDED = CROSS_DOMAIN_EFFECTS.keys() - IMITATIONS.keys()
 _DEVICES = {
     "instant": "devices that obey at once",
     "slow": "devices that take a moment to obey",
@@ -184,14 +184,14 @@ class _Trial:
 
     def lines(
         self, timeline: Timeline, proof: TimelineEntry | None = None
-    ) -> tuple[Entry, ...]:
+    ) -> tuple[TrialEntry, ...]:
         """Describe the entries that concern the finding, up to its proof."""
         narrator, entries = Narrator(self._home, self._policies), timeline.entries
         ending = []
         if timeline.halted:
             runs = [index for index, e in enumerate(entries) if e.kind == "run"]
             text = f"And so on, until the sandbox stops it after {len(runs)} runs."
-            ending = [Entry(time=narrator.time(timeline, entries[-1]), text=text)]
+            ending = [TrialEntry(time=narrator.time(timeline, entries[-1]), text=text)]
             after_two_rounds = runs[2 * len(timeline.cycle) :]
             entries = entries[: after_two_rounds[0] if after_two_rounds else None]
         elif proof:

@@ -8,7 +8,7 @@ from typing import Any
 from homeassistant.util import dt as dt_util
 
 from ...analysis.home_protocol import SUN
-from ...analysis.report.findings import Event, Finding
+from ...analysis.report.findings import Finding, WitnessEvent
 from ...analysis.rules import CLOCK, is_entity
 from ...analysis.symbolic.events import is_timed
 from ...logic.policy import Policy
@@ -108,7 +108,9 @@ class WitnessReplay:
         loops = self._finding.kind == "loop"
         await simulation.settle(within=60 * 86400 if loops else quiet, quiet=quiet)
 
-    async def _wait_for_clock(self, simulation: SimulatedHome, event: Event) -> None:
+    async def _wait_for_clock(
+        self, simulation: SimulatedHome, event: WitnessEvent
+    ) -> None:
         """Wait for a time or sun trigger, which may be later than the witness says."""
         entries, keys = simulation.timeline.entries, self._finding.automations
         before, sun = len(entries), simulation.get(SUN)["state"]
@@ -126,13 +128,13 @@ class WitnessReplay:
             await _until(simulation, has_run, 3600)
 
     async def _wait_until(
-        self, simulation: SimulatedHome, event: Event, lead: float
+        self, simulation: SimulatedHome, event: WitnessEvent, lead: float
     ) -> None:
         now = dt_util.now()
         due = self._due(event, now).timestamp() - lead
         await simulation.wait(max(due - now.timestamp(), 0))
 
-    def _due(self, event: Event, not_before: datetime | None) -> datetime:
+    def _due(self, event: WitnessEvent, not_before: datetime | None) -> datetime:
         """Return when an event is complete, using the real times of the sun."""
         readings, source = dict(event.clock), event.source or ""
         if not_before and source.startswith("at:") and "time" not in readings:
@@ -149,7 +151,7 @@ class WitnessReplay:
             readings["time"] = seconds + offset
         return self.clock_solver.moment(readings, not_before)
 
-    def _time_entity_state(self, event: Event) -> dict[str, dict[str, Any]]:
+    def _time_entity_state(self, event: WitnessEvent) -> dict[str, dict[str, Any]]:
         """Return the state of an entity that a time trigger takes its time from."""
         if not (event.source or "").startswith("at:"):
             return {}
@@ -162,7 +164,7 @@ class WitnessReplay:
         return {entity_id: {"state": at.strftime("%Y-%m-%d %H:%M:%S")}}
 
 
-def _lead_time(event: Event) -> float:
+def _lead_time(event: WitnessEvent) -> float:
     """Return how long before an event is complete it has to begin."""
     return (event.seconds or 0) + _EARLY * is_timed(event.source or "")
 
@@ -174,7 +176,7 @@ def _shifted(source: str) -> tuple[str, float]:
     return text[:cut], float(text[cut:])
 
 
-async def _apply(simulation: SimulatedHome, event: Event) -> None:
+async def _apply(simulation: SimulatedHome, event: WitnessEvent) -> None:
     changes, source = to_states(event.states), event.source
     if source and is_entity(source) and source != SUN:
         fields = changes.setdefault(source, {})
@@ -202,7 +204,7 @@ async def _let_devices_report(simulation: SimulatedHome) -> None:
     await _until(simulation, lambda: not simulation.devices_are_busy, _LONGEST_COMMANDS)
 
 
-async def _finish_wait(simulation: SimulatedHome, event: Event) -> None:
+async def _finish_wait(simulation: SimulatedHome, event: WitnessEvent) -> None:
     """Let a run's delay or wait finish."""
     timeline, before = simulation.timeline, len(simulation.timeline.entries)
     runner = next(a for a in simulation.home.automations if a.key == event.automation)

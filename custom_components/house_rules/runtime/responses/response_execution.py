@@ -38,7 +38,7 @@ _RESOLVED = "resolve"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Dependencies:
+class ResponseServices:
     """The objects that every response execution uses."""
 
     hass: HomeAssistant
@@ -60,7 +60,7 @@ class ResponseExecution:
 
     def __init__(
         self,
-        shared: Dependencies,
+        shared: ResponseServices,
         plan: ResponsePlan,
         response: Response,
         actor: Actor,
