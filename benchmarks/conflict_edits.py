@@ -14,8 +14,10 @@ from custom_components.house_rules.check.configuration_checker import (
     ConfigurationChecker,
     check,
 )
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.configuration import Automation
 from custom_components.house_rules.model.yaml_nodes import replace_leaves
 from custom_components.house_rules.worker.garbage_collection import collect_seldom

@@ -16,7 +16,9 @@ from homeassistant.config import async_hass_config_yaml
 from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from tests.analysis.campus.convert import Converter
 from tests.analysis.campus.generate import RULES_PER_ROOM, large_campus
 from tests.bare_core import bare_core

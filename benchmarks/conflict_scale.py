@@ -13,7 +13,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.worker.garbage_collection import collect_seldom
 from tests.analysis.campus.algorithm_1 import joint_conflicts
 from tests.analysis.campus.analyse import Solver, analyse, configuration_of

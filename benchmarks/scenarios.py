@@ -11,8 +11,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from random import Random
 
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.logic.policy import Location
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.model.yaml_values import split_ids

@@ -7,7 +7,7 @@ from homeassistant.components.recorder import db_schema as schema
 from sqlalchemy import URL, NullPool, create_engine, text
 from sqlalchemy.orm import Session
 
-from custom_components.house_rules.history.replay import Replayer
+from custom_components.house_rules.history.replay.replayer import Replayer
 
 ORIGIN = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
 

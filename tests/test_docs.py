@@ -14,7 +14,7 @@ from homeassistant.helpers.script import async_validate_actions_config
 from homeassistant.util.yaml import load_yaml, parse_yaml
 
 from custom_components.house_rules import cli
-from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.model.inventory import Inventory
 from custom_components.house_rules.model.yaml_nodes import mappings
 from custom_components.house_rules.model.yaml_values import is_template

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from custom_components.house_rules.analysis.report.findings import Finding, Trial
 from custom_components.house_rules.check.configuration_checker import check
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.sandbox.confirm import can_replay, confirm
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.configuration import Automation, Configuration
 
 from .trees import Tree, action, mappings, part, plain, platform, seconds

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from custom_components.house_rules.analysis.report.findings import Report
 from custom_components.house_rules.check.configuration_checker import check
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from tests.folders import write_folder
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -83,7 +83,11 @@ def test_a_secret_is_analysed_but_not_printed(check, tmp_path, output):
 
 
 @pytest.mark.parametrize(
-    "work", ["check.configuration_checker.check", "loaders.folder.load_folder"]
+    "work",
+    [
+        "check.configuration_checker.check",
+        "loaders.folder.folder_configuration.load_folder",
+    ],
 )
 def test_a_crash_is_not_a_finding_and_shows_no_secret(
     tmp_path, monkeypatch, capsys, work

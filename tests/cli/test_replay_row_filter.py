@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.history.replay.row_filter import constants_of
 from custom_components.house_rules.model.inventory import Inventory
 from tests.folders import write_folder

@@ -8,7 +8,7 @@ import pytest
 from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.compiler.policies.starters import catalogue
 from custom_components.house_rules.logic.formula import Opaque
 from custom_components.house_rules.logic.policy import nodes_of

@@ -20,7 +20,7 @@ from custom_components.house_rules.compiler.conditions.purposes import (
 )
 from custom_components.house_rules.compiler.context.targets import TargetResolver
 from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
-from custom_components.house_rules.compiler.jinja import Scope
+from custom_components.house_rules.compiler.jinja.scope import Scope
 from custom_components.house_rules.compiler.triggers.translate_triggers import (
     translate_trigger,
 )

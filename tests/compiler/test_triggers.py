@@ -17,7 +17,8 @@ from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
 from custom_components.house_rules.analysis.rules import CLOCK, START
 from custom_components.house_rules.compiler.conditions.purposes_table import TRIGGERS
-from custom_components.house_rules.compiler.jinja import Scope, translate_value
+from custom_components.house_rules.compiler.jinja.scope import Scope
+from custom_components.house_rules.compiler.jinja.templates import translate_value
 from custom_components.house_rules.compiler.triggers import mqtt_topics
 from custom_components.house_rules.compiler.triggers.translate_triggers import (
     translate_trigger,

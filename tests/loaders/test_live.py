@@ -15,8 +15,10 @@ from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import MockConfigEntry, flush_store
 
 from custom_components.house_rules.check.configuration_checker import check
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.loaders.live.internals import UnsupportedVersion
 from custom_components.house_rules.loaders.live.live_configuration import (
     async_read_configuration,

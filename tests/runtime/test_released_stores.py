@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
-from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.model.inventory import Inventory
 from custom_components.house_rules.monitor.watch_state import fingerprint
 

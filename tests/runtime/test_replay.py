@@ -13,7 +13,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 )
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.history.replay import Replayer
+from custom_components.house_rules.history.replay.replayer import Replayer
 from custom_components.house_rules.runtime.monitoring import recorder_replay
 
 from .conftest import WINDOW_POLICY

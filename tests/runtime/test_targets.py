@@ -23,9 +23,12 @@ from custom_components.house_rules.compiler.conditions.device_conditions import 
 )
 from custom_components.house_rules.compiler.context.targets import TargetResolver
 from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
-from custom_components.house_rules.compiler.jinja import Scope, translate_data
+from custom_components.house_rules.compiler.jinja.scope import Scope
 from custom_components.house_rules.compiler.jinja.symbols import constant
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.jinja.templates import translate_data
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox
 from tests.folders import write_folder
 from tests.sandbox.jobs import play

@@ -5,7 +5,9 @@ from itertools import count
 
 import pytest
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.model.inventory import Inventory
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox

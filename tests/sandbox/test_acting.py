@@ -3,7 +3,7 @@
 import pytest
 
 from custom_components.house_rules.check.configuration_checker import check
-from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.compiler.response_automations import with_responses
 from custom_components.house_rules.sandbox.confirm import confirm
 from custom_components.house_rules.sandbox.options import PACES

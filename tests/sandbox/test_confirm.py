@@ -11,8 +11,10 @@ from custom_components.house_rules.check.configuration_checker import check
 from custom_components.house_rules.cli import main
 from custom_components.house_rules.cli.check import confirmation
 from custom_components.house_rules.cli.check.findings_text import describe
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.redaction import Redactor
 from custom_components.house_rules.sandbox.confirm import can_replay, confirm
 from tests.folders import write_folder

@@ -9,7 +9,9 @@ from random import Random
 
 import pytest
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.scenarios.runner import job
 from custom_components.house_rules.scenarios.suite import Suite
 

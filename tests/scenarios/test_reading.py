@@ -8,7 +8,7 @@ from random import Random
 
 import yaml
 
-from custom_components.house_rules.compiler.policies import PolicyConfig
+from custom_components.house_rules.compiler.policies.policy_config import PolicyConfig
 from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.scenarios.runner import Runner
 from custom_components.house_rules.scenarios.suite import Suite

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
-from .grouping import group_by
 from .home_protocol import HomeFacts
 from .interleaving import search_clusters
 from .interleaving.observations import ObservedFault
+from .iteration import group_by
 from .kinds import FROM_OBSERVED, KINDS
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind

@@ -10,8 +10,8 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
 from ..analysis.report.findings import Finding, Report
-from ..compiler.policies import PolicyConfig
 from ..compiler.policies.ignores import Ignores
+from ..compiler.policies.policy_config import PolicyConfig
 from ..config import YAML_BLOCKS
 from ..loaders.live.internals import UnsupportedVersion
 from ..loaders.live.live_configuration import async_read_configuration

@@ -8,7 +8,7 @@ from operator import attrgetter
 import probatio as vol
 from homeassistant.core import HomeAssistant
 
-from ..history.replay import ReplayedEpisode, ReplayResult, Summary
+from ..history.replay.result import ReplayedEpisode, ReplayResult, Summary
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
 from ..model.formatting import iso

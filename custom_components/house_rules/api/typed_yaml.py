@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..compiler.policies import PolicyConfig, parse_policies
+from ..compiler.policies.policy_config import PolicyConfig, parse_policies
 from ..const import DOMAIN
 from ..loaders.folder.yaml_files import YamlReader
 from ..logic.policy import Location

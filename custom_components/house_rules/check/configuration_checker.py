@@ -9,7 +9,7 @@ from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.report.findings import Coverage, Finding, Report
 from ..analysis.rules import Gap
-from ..analysis.solver import Solver, SolverMissing, SolverName
+from ..analysis.solver import Solver, SolverName
 from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
@@ -18,8 +18,6 @@ from ..model.configuration import Configuration
 from .stable_locations import StableLocations
 from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
 from .yaml_editor import YamlEditor
-
-__all__ = ["ConfigurationChecker", "SolverMissing", "check"]
 
 
 def check(

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:
         with reporting_errors(None), in_progress("Reading the configuration"):
-            from ..loaders.folder import load_folder
+            from ..loaders.folder.folder_configuration import load_folder
             from ..model.credentials import with_credentials
 
             configuration = with_credentials(load_folder(arguments.folder))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..compiler.policies import PolicyConfig, parse_policies
+from ..compiler.policies.policy_config import PolicyConfig, parse_policies
 from ..model.configuration import Configuration
 from ..model.errors import ConfigError, locate
 from ..model.redaction import Redactor

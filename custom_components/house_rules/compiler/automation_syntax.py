@@ -13,7 +13,8 @@ from ..model.yaml_nodes import descendants
 from ..model.yaml_values import as_list, is_enabled, is_template
 from .conditions.translate_conditions import translate_condition
 from .effects.action_effects import is_inert
-from .jinja import Scope, translate_test
+from .jinja.scope import Scope
+from .jinja.templates import translate_test
 
 #: The one action that sets no entity, and yet can trigger an automation.
 PUBLISH = "mqtt.publish"

@@ -24,8 +24,9 @@ from .context.shared_definitions import SharedDefinitions
 from .context.variable_values import pinned
 from .effects.analysis_home import AnalysisHome
 from .gaps import gaps_in
-from .jinja import Scope, StateOf, translate_data
-from .jinja.symbols import Untranslatable
+from .jinja.scope import Scope
+from .jinja.symbols import StateOf, Untranslatable
+from .jinja.templates import translate_data
 from .response_automations import with_binding, with_fewer_bindings
 from .triggers.policy_triggers import policy_triggers
 from .triggers.translate_triggers import translate_trigger

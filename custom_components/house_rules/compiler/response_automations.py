@@ -11,7 +11,7 @@ from ..logic.policy import Policy
 from ..model.configuration import Automation, Configuration
 from ..model.errors import locate
 from .automation_syntax import POLICY_BROKEN, POLICY_RESTORED
-from .jinja import Scope
+from .jinja.scope import Scope
 from .jinja.symbols import Element, PartialObject, constant
 
 #: The most bindings to analyse among those for which a rule sets the same entity.

@@ -7,7 +7,7 @@ from typing import Any, Self
 import yaml
 from homeassistant.util.yaml.objects import NodeStrClass
 
-from ..analysis.graph import reachable
+from ..analysis.iteration import reachable
 from ..logic.policy import Location
 from .errors import ConfigError
 

@@ -109,7 +109,7 @@ class WindowLookup(Protocol):
 
 @dataclass(slots=True)
 class EvaluationSources:
-    """Everything besides the store that the evaluations of one policy read."""
+    """A policy's missing readings, lookups and windows, for evaluations to consult."""
 
     blindness: Blindness
     lookups: Lookups

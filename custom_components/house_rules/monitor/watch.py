@@ -11,15 +11,7 @@ from operator import itemgetter
 
 from ..logic.build import all_of, compare
 from ..logic.fields import RAW_STATE, STATE, UNDATED
-from ..logic.formula import (
-    Clock,
-    Formula,
-    Held,
-    Opaque,
-    Var,
-    contains,
-    field_names,
-)
+from ..logic.formula import Clock, Formula, Held, Opaque, Var, contains, field_names
 from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy

@@ -14,7 +14,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.recorder import async_migration_in_progress
 from homeassistant.util import dt as dt_util
 
-from ..compiler.policies import PolicyConfig
+from ..compiler.policies.policy_config import PolicyConfig
 from .action_errors import failed_call, invalid_call
 from .monitoring.recorder_replay import async_replay_recorder, is_recording
 from .runtime_data import RuntimeData

@@ -14,7 +14,7 @@ from homeassistant.helpers.start import async_at_started
 from ..analysis.report.findings import Finding
 from ..bridge.attribution.observer import Observer
 from ..bridge.guard import Guard
-from ..compiler.policies import PolicyConfig
+from ..compiler.policies.policy_config import PolicyConfig
 from ..const import DOMAIN, STARTUP_PATIENCE
 from ..loaders.secrets.known_secrets import known_secrets
 from ..logic.policy import Policy

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ..analysis.graph import reachable
+from ..analysis.iteration import reachable
 from ..compiler.automation_syntax import section
 from ..model.configuration import Configuration
 from ..model.inventory import Entity

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from ..compiler.policies import PolicyConfig
+from ..compiler.policies.policy_config import PolicyConfig
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Policy
 from ..model.configuration import Configuration

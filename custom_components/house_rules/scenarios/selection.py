@@ -13,7 +13,7 @@ from dataclasses import fields, is_dataclass, replace
 from hashlib import sha256
 from typing import Any
 
-from ..analysis.graph import reachable
+from ..analysis.iteration import reachable
 from ..loaders.folder.entity_mentions import mentions
 from ..logic.policy import Policy
 from ..model.configuration import Configuration

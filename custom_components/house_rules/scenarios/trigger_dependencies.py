@@ -11,7 +11,7 @@ from typing import Any
 
 from homeassistant.util import dt as dt_util
 
-from ..analysis.graph import reachable
+from ..analysis.iteration import reachable
 from ..compiler.automation_syntax import section, trigger_kind
 from ..model.configuration import Configuration, Yaml
 from ..model.yaml_nodes import leaves, mappings

@@ -12,7 +12,7 @@ from homeassistant.setup import async_setup_component
 from custom_components.house_rules.compiler.conditions.translate_conditions import (
     translate_condition,
 )
-from custom_components.house_rules.compiler.jinja import Scope
+from custom_components.house_rules.compiler.jinja.scope import Scope
 from custom_components.house_rules.logic.formula import Opaque
 from custom_components.house_rules.model.errors import ConfigError
 from custom_components.house_rules.model.inventory import Entity, Inventory

@@ -3,8 +3,8 @@
 import pytest
 from homeassistant.util.yaml import parse_yaml
 
-from custom_components.house_rules.compiler.jinja import (
-    Scope,
+from custom_components.house_rules.compiler.jinja.scope import Scope
+from custom_components.house_rules.compiler.jinja.templates import (
     translate_test,
     translate_value,
 )

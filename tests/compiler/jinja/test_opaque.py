@@ -5,11 +5,11 @@ from random import Random
 import pytest
 from homeassistant.helpers.template import Template, TemplateEnvironment
 
-from custom_components.house_rules.compiler.jinja import (
-    Scope,
+from custom_components.house_rules.compiler.jinja import vocabulary
+from custom_components.house_rules.compiler.jinja.scope import Scope
+from custom_components.house_rules.compiler.jinja.templates import (
     translate_test,
     translate_value,
-    vocabulary,
 )
 from custom_components.house_rules.logic.formula import Formula, Opaque, walk
 from custom_components.house_rules.model.inventory import Inventory

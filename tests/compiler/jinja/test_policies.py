@@ -6,8 +6,8 @@ from homeassistant.util.yaml import parse_yaml
 from custom_components.house_rules.compiler.conditions.translate_conditions import (
     translate_condition,
 )
-from custom_components.house_rules.compiler.jinja import (
-    Scope,
+from custom_components.house_rules.compiler.jinja.scope import Scope
+from custom_components.house_rules.compiler.jinja.templates import (
     translate_test,
     translate_value,
 )

@@ -9,7 +9,7 @@ from custom_components.house_rules.compiler.conditions.purposes_table import CON
 from custom_components.house_rules.compiler.conditions.translate_conditions import (
     translate_condition,
 )
-from custom_components.house_rules.compiler.jinja import Scope
+from custom_components.house_rules.compiler.jinja.scope import Scope
 from custom_components.house_rules.model.inventory import Entity, Inventory
 
 from .purposes import Cast

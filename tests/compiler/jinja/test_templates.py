@@ -6,8 +6,8 @@ import pytest
 from homeassistant.exceptions import TemplateError
 from homeassistant.helpers.template import Template, result_as_boolean
 
-from custom_components.house_rules.compiler.jinja import (
-    Scope,
+from custom_components.house_rules.compiler.jinja.scope import Scope
+from custom_components.house_rules.compiler.jinja.templates import (
     translate_data,
     translate_test,
     translate_value,

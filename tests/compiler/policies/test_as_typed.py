@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from homeassistant.util.yaml import parse_yaml
 
-from custom_components.house_rules.compiler.policies import parse_policies
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.model.inventory import Entity, Inventory
 from tests.compiler.policies.test_policies import INVENTORY, episodes, policy_config
 

@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import yaml
 
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.history.sources import Row, Uptime
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.history.sources.rows import Row, Uptime
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.configuration import Configuration, Site
 from custom_components.house_rules.model.errors import ConfigError
 from tests.compiler.policies.test_policies import INITIAL, INVENTORY, NOON

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from homeassistant.util.yaml import parse_yaml
 
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.history.sources import Row, Uptime
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.history.sources.rows import Row, Uptime
 from custom_components.house_rules.model.configuration import Configuration, Site
 from custom_components.house_rules.model.inventory import Area, Entity, Inventory
 from tests.recordings import replay

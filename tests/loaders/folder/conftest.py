@@ -1,6 +1,8 @@
 import pytest
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from tests.folders import write_folder
 
 

@@ -1,6 +1,8 @@
 """The inventory, groups, scenes and the site."""
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.configuration import Site
 from tests.folders import automation, write_folder
 

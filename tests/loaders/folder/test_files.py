@@ -2,7 +2,9 @@
 
 import pytest
 
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.errors import ConfigError, locate
 from tests.folders import automation, write_folder
 

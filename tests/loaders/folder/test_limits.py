@@ -3,7 +3,10 @@
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.loaders.folder import load_folder, yaml_files
+from custom_components.house_rules.loaders.folder import yaml_files
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.model.errors import ConfigError
 from tests.folders import write_folder
 

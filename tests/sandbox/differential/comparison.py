@@ -13,8 +13,10 @@ from custom_components.house_rules.analysis.report.findings import Finding
 from custom_components.house_rules.analysis.solver import Solver, SolverName
 from custom_components.house_rules.compiler.automations import CompiledAutomations
 from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
-from custom_components.house_rules.compiler.policies import parse_policies
-from custom_components.house_rules.loaders.folder import load_folder
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.model.configuration import Configuration
 from custom_components.house_rules.sandbox.sandbox_process import Sandbox

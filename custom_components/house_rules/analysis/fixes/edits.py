@@ -41,7 +41,7 @@ class UndoFirstEdit:
 
 @dataclass(frozen=True, slots=True)
 class Substitution:
-    """An edit that replaces a value: in some steps, or else wherever it is tested."""
+    """An edit that replaces a value in some steps, or with no steps in every test."""
 
     rule: Rule
     steps: Sequence[object]

@@ -13,7 +13,7 @@ from itertools import chain, product
 
 from ...logic.build import all_of
 from ...logic.formula import TRUE, Field, Formula
-from ..grouping import index_by
+from ..iteration import index_by
 from ..report.findings import Kind
 from ..report.wording import named
 from ..rules import Rule, Wait

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, combinations, combinations_with_replacement, pairwise
 
 from ...logic.formula import FALSE, TRUE
-from ..grouping import index_by
+from ..iteration import index_by
 from ..rules import (
     SCENES,
     Command,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...logic.formula import TRUE, Field, Formula
-from ..grouping import group_by
+from ..iteration import group_by
 from ..rules import STARTED, Command, Step, Trigger, TriggerPath
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath, SymbolicRun

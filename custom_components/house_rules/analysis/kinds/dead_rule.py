@@ -6,16 +6,7 @@ from difflib import get_close_matches
 
 from ...logic import fields
 from ...logic.build import all_of
-from ...logic.formula import (
-    FALSE,
-    TRUE,
-    Compare,
-    Const,
-    Field,
-    Formula,
-    Opaque,
-    walk,
-)
+from ...logic.formula import FALSE, TRUE, Compare, Const, Field, Formula, Opaque, walk
 from ...logic.policy import Location
 from .. import rules
 from ..report.findings import Finding, Witness

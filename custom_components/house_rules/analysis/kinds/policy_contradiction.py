@@ -7,7 +7,7 @@ from ...logic.build import all_of, any_of, compare, known, negate
 from ...logic.formula import TRUE, Const, Field, Formula
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
-from ..grouping import index_by
+from ..iteration import index_by
 from ..report.findings import Finding, Witness
 from ..report.wording import facts, listed, named, sentence, subject
 from ..solver import Undecided

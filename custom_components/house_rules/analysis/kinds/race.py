@@ -7,9 +7,9 @@ from itertools import combinations
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
-from ..grouping import group_by
 from ..interleaving import validate
 from ..interleaving.observations import FaultClaim, ObservedFault
+from ..iteration import group_by
 from ..report.wording import named, spelt, subject
 from ..rules import Wait, element_of
 from ..symbolic import doubts, timing

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..grouping import group_by
+from ..iteration import group_by
 from ..report.wording import facts, listed, named
 from ..symbolic import doubts
 from ..symbolic.breaches import Breach, harmful_paths

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ...logic.formula import And, Const, Formula, IfElse, Or, Value
 from ...logic.rewrite import rebuild
-from ..graph import reachable
+from ..iteration import reachable
 from .candidates import is_reading
 
 

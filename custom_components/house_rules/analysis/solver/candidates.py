@@ -22,7 +22,7 @@ from ...logic.formula import (
     walk,
 )
 from ...logic.functions import FUNCTIONS, call, number
-from ..graph import reachable
+from ..iteration import reachable
 from ..rules import Age, Pinned, unpinned
 from .inverses import INVERSES, TURNS, is_linear
 from .sorts import ANYTHING, SECOND, TEST, Domains, Sort, sort_of

@@ -6,7 +6,7 @@ Most questions are long conjunctions, and most of their parts have been asked be
 from ...logic.build import all_of, negate
 from ...logic.formula import Formula, Known
 from ...logic.polarity import conjuncts
-from ..grouping import group_by
+from ..iteration import group_by
 from .candidates import is_reading
 
 

@@ -10,8 +10,8 @@ from ...logic.formula import FALSE, Const, Field, Formula, walk
 from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
-from ..grouping import group_by, index_by
 from ..home_protocol import SUN, HomeFacts
+from ..iteration import group_by, index_by
 from ..memo import NO_MEMO, Memo
 from ..report.findings import Finding
 from ..rules import (

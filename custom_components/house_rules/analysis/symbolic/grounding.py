@@ -26,8 +26,8 @@ from ...logic.formula import (
 from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
 from ...logic.rewrite import rebuild
-from ..grouping import group_by
 from ..home_protocol import HomeFacts
+from ..iteration import group_by
 from ..rules import is_helper, reading
 from ..solver import Undecided
 

@@ -18,7 +18,7 @@ from ...logic.build import (
 )
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula, IfElse, Opaque
 from ...logic.polarity import conjuncts
-from ..grouping import group_by
+from ..iteration import group_by
 from ..rules import (
     BEFORE,
     FIRED,

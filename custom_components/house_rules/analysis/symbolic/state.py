@@ -217,7 +217,7 @@ class State:
 
 
 class _Evaluator:
-    """A caching evaluator for one state. A recursive closure would be a cycle."""
+    """A caching evaluator of formulas in one symbolic state."""
 
     __slots__ = ("_done", "_moments", "_state")
 

@@ -62,7 +62,8 @@ def add_to(commands: Subparsers) -> None:
 
 def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStatus:
     """Analyse the folder and print the report."""
-    from ...check.configuration_checker import SolverMissing, check
+    from ...analysis.solver import SolverMissing
+    from ...check.configuration_checker import check
     from ..read_policies import read_policy_config
 
     baseline = arguments.baseline and Baseline.read(arguments.baseline)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from ...history.replay import ReplayedEpisode, ReplayResult, Summary
+from ...history.replay.result import ReplayedEpisode, ReplayResult, Summary
 from ...logic.meaning import Binding
 from ..terminal import counted, paragraph, styled
 

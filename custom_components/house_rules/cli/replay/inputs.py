@@ -7,12 +7,14 @@ from dataclasses import replace
 from datetime import tzinfo
 from math import inf
 
-from ...compiler.policies import PolicyConfig
-from ...history.replay import Replayer, ReplayResult, as_recorded
-from ...history.sources import History
+from ...compiler.policies.policy_config import PolicyConfig
+from ...history.replay.recorded_entities import as_recorded
+from ...history.replay.replayer import Replayer
+from ...history.replay.result import ReplayResult
 from ...history.sources.open_file import open_history
+from ...history.sources.rows import History
 from ...history.sources.time_parser import TimeParser
-from ...loaders.folder import load_folder
+from ...loaders.folder.folder_configuration import load_folder
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError
 from ...monitor.backends import BACKENDS

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...analysis.report.wording import spelt
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...logic.policy import Location
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError

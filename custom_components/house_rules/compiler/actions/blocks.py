@@ -14,8 +14,8 @@ from ...model.yaml_values import as_list, is_enabled
 from .. import automation_syntax as syntax
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
-from ..jinja import translate_data
 from ..jinja.symbols import UNDEFINED, ConditionalList, Untranslatable, choose, lower
+from ..jinja.templates import translate_data
 from . import waits
 from .service_calls import CallTranslator
 from .step_collector import Frame, StepCollector

@@ -15,7 +15,7 @@ from ...model.yaml_values import is_template
 from .. import automation_syntax as syntax
 from ..context.policy_instances import GroundedPolicies
 from ..context.shared_definitions import SharedDefinitions
-from ..jinja import Scope
+from ..jinja.scope import Scope
 from ..jinja.symbols import Untranslatable
 from .service_calls import CallTranslator
 from .step_collector import Frame, StepCollector, surely

@@ -20,9 +20,18 @@ from ..context.variable_values import cases
 from ..effects import action_effects
 from ..effects.entity_actions import EFFECTS
 from ..effects.integration_actions import TARGET_IN
-from ..jinja import StateOf, symbols, translate_data
+from ..jinja import symbols
 from ..jinja.operators import as_text
-from ..jinja.symbols import UNDEFINED, Untranslatable, choose, constant, lift, lower
+from ..jinja.symbols import (
+    UNDEFINED,
+    StateOf,
+    Untranslatable,
+    choose,
+    constant,
+    lift,
+    lower,
+)
+from ..jinja.templates import translate_data
 from ..triggers import mqtt_topics
 from .step_collector import Frame, StepCollector
 

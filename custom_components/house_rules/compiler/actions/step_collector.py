@@ -11,7 +11,7 @@ from ...logic.formula import TRUE, Const, Formula, Opaque
 from ...logic.polarity import conjuncts
 from ...model.errors import locate
 from ..context.variable_values import pinned
-from ..jinja import Scope
+from ..jinja.scope import Scope
 from ..jinja.symbols import passes
 
 #: The seconds assumed for a wait of unknown length, to put parallel steps in order.

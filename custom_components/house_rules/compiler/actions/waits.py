@@ -13,8 +13,9 @@ from ...model.errors import locate
 from .. import automation_syntax
 from ..conditions.entity_tests import duration
 from ..context.variable_values import retimed
-from ..jinja import Scope, translate_test
+from ..jinja.scope import Scope
 from ..jinja.symbols import NONE, Untranslatable, choose, passes
+from ..jinja.templates import translate_test
 from ..triggers.translate_triggers import translate_trigger
 from .step_collector import Frame, StepCollector
 

@@ -8,22 +8,25 @@ from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula
 from ...logic.functions import number
 from ...model.errors import ConfigError
 from ...model.yaml_values import SECONDS_IN, is_template, parse_duration, resolve_entity
-from ..jinja import Scope, StateOf, lower, translate_data
 from ..jinja.comparisons import compare
 from ..jinja.datetimes import NOW
 from ..jinja.number_comparisons import compare_numbers, numeral
 from ..jinja.operators import as_number, as_text, is_parsed
+from ..jinja.scope import Scope
 from ..jinja.symbols import (
     NONE,
     Nothing,
     Span,
+    StateOf,
     Symbol,
     Untranslatable,
     branch,
     constant,
+    lower,
     map_cases,
     scalar,
 )
+from ..jinja.templates import translate_data
 from ..jinja.value_kinds import kind_of
 
 _THRESHOLD_DOMAINS = ("input_number.", "number.", "sensor.", "zone.")

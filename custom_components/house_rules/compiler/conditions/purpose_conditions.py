@@ -9,12 +9,12 @@ from ...logic.functions import number
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import as_list
-from ..jinja import Scope, StateOf
 from ..jinja.comparisons import compare
 from ..jinja.number_comparisons import compare_numbers, numeral
 from ..jinja.operators import as_number
 from ..jinja.scalar_functions import has_value
-from ..jinja.symbols import Untranslatable, constant, passes
+from ..jinja.scope import Scope
+from ..jinja.symbols import StateOf, Untranslatable, constant, passes
 from .entity_tests import duration, in_zone, unchanged_for, watched
 from .purposes import Purpose, PurposeSubject, Target, targets
 

@@ -7,9 +7,9 @@ from ...logic.formula import FALSE, TRUE, Clock, Const, Formula, Opaque
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, closest
 from ...model.yaml_values import parse_duration, parse_weekdays, time_of_day
-from ..jinja import Scope, StateOf
 from ..jinja.number_comparisons import TIME, numeral
-from ..jinja.symbols import Untranslatable, branch
+from ..jinja.scope import Scope
+from ..jinja.symbols import StateOf, Untranslatable, branch
 
 _SUN_EVENTS = ("sunrise", "sunset")
 

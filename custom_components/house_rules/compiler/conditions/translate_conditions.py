@@ -21,10 +21,18 @@ from ...model.yaml_values import (
     resolve_entity,
     split_ids,
 )
-from ..jinja import Scope, StateOf, lower
 from ..jinja.comparisons import compare
 from ..jinja.members import member, state_of
-from ..jinja.symbols import Element, Symbol, Untranslatable, lift, map_cases
+from ..jinja.scope import Scope
+from ..jinja.symbols import (
+    Element,
+    StateOf,
+    Symbol,
+    Untranslatable,
+    lift,
+    lower,
+    map_cases,
+)
 from ..jinja.templates import (
     translate_data,
     translate_test,

@@ -12,7 +12,7 @@ from ...model.errors import ConfigError
 from ...model.yaml_values import parse_duration
 from ..effects.action_effects import scene_writes, writes_of
 from ..effects.analysis_home import AnalysisHome
-from ..jinja import Scope
+from ..jinja.scope import Scope
 from ..jinja.symbols import PartialObject, Untranslatable, constant, lift
 from .targets import TargetResolver
 

@@ -8,16 +8,7 @@ from typing import Any
 
 from ...analysis.rules import BEFORE, FIRED, Pinned, pin, unpinned
 from ...logic import build
-from ...logic.formula import (
-    FALSE,
-    TRUE,
-    UNKNOWN,
-    Const,
-    Field,
-    Formula,
-    IfElse,
-    walk,
-)
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula, IfElse, walk
 from ...logic.rewrite import rewriter
 from ..jinja import symbols
 from ..jinja.symbols import ConditionalSymbol, StateOf, Symbol, Untranslatable

@@ -9,16 +9,3 @@ There are two dialects. In an automation a formula has Home Assistant's exact
 meaning, and unknown means that it raises an error. In a policy, unknown means that
 the home has no value for it, as when a sensor is unavailable.
 """
-
-from .scope import Scope
-from .symbols import StateOf, lower
-from .templates import translate_data, translate_test, translate_value
-
-__all__ = [
-    "Scope",
-    "StateOf",
-    "lower",
-    "translate_data",
-    "translate_test",
-    "translate_value",
-]

@@ -4,7 +4,3 @@
 `sets` its sets. `starters` has the ready-made policies. Most of the other modules each
 check for one kind of mistake.
 """
-
-from .policy_config import PolicyConfig, parse_policies
-
-__all__ = ["PolicyConfig", "parse_policies"]

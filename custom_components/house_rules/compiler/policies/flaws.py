@@ -10,7 +10,7 @@ from ...logic.policy import Location
 from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import mappings
 from ...model.yaml_values import is_enabled, is_template
-from ..jinja import Scope
+from ..jinja.scope import Scope
 from ..jinja.vocabulary import check_rendered_names
 
 #: The variables that a script has of its own.

@@ -12,7 +12,8 @@ from ...logic.formula import Const, Formula, Sum
 from ...logic.functions import number
 from ...model.errors import ConfigError, closest, locate
 from ..conditions.translate_conditions import translate_condition
-from ..jinja import Scope, translate_test, translate_value
+from ..jinja.scope import Scope
+from ..jinja.templates import translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
 from .flaws import Flaw
 from .references import Kind, Reference, references_in

@@ -20,7 +20,7 @@ from ...model.yaml_size import check_size
 from ...monitor.backends import BACKENDS
 from ...monitor.engine import MAX_DELAY
 from ..conditions.purposes import Target
-from ..jinja import Scope
+from ..jinja.scope import Scope
 from . import validation
 from .flaws import Flaw
 from .forms import DeferredCheck, FormulaParser

@@ -11,10 +11,11 @@ from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import as_list, parse_duration, resolve_entity, time_of_day
 from ..conditions.time_conditions import on_weekdays, sun_time
-from ..jinja import Scope, translate_data
 from ..jinja.datetimes import PRESENT
 from ..jinja.number_comparisons import TIME
+from ..jinja.scope import Scope
 from ..jinja.symbols import NONE, Symbol, constant
+from ..jinja.templates import translate_data
 from .firing import Firing, signed_offset
 
 #: The parts of a time pattern, from the largest, each with how many values it has.

@@ -14,9 +14,10 @@ from ...model.errors import ConfigError
 from ...model.yaml_values import as_list, resolve_entity, split_ids
 from ..conditions.entity_tests import in_range, in_zone, watched
 from ..conditions.translate_conditions import numeric_value
-from ..jinja import Scope, StateOf, translate_test
 from ..jinja.comparisons import compare
-from ..jinja.symbols import Symbol, Untranslatable, lift, passes
+from ..jinja.scope import Scope
+from ..jinja.symbols import StateOf, Symbol, Untranslatable, lift, passes
+from ..jinja.templates import translate_test
 from .firing import Firing, either
 
 _QUOTED_ENTITY = re.compile(r"""(?:['"]|\bstates\.)([a-z_]+\.[a-z0-9_]+)\b""")

@@ -12,9 +12,20 @@ from ...logic.functions import parsed
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list, split_ids
 from ..conditions.purposes import Purpose, PurposeSubject, targets
-from ..jinja import Scope, StateOf, lower, symbols, translate_data
+from ..jinja import symbols
 from ..jinja.comparisons import compare
-from ..jinja.symbols import Fields, PartialObject, Symbol, constant, lift, passes
+from ..jinja.scope import Scope
+from ..jinja.symbols import (
+    Fields,
+    PartialObject,
+    StateOf,
+    Symbol,
+    constant,
+    lift,
+    lower,
+    passes,
+)
+from ..jinja.templates import translate_data
 from . import mqtt_topics
 from .entity_triggers import changes_of, is_revised
 from .firing import Firing, either, signed_offset

@@ -13,7 +13,7 @@ from ...model.configuration import Yaml
 from ...model.yaml_values import as_list
 from ..automation_syntax import POLICY_BROKEN, POLICY_RESTORED
 from ..context.policy_instances import BoundPolicy, GroundedPolicies
-from ..jinja import Scope
+from ..jinja.scope import Scope
 from ..jinja.symbols import Symbol
 from .firing import Firing
 

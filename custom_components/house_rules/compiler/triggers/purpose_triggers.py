@@ -10,10 +10,10 @@ from ..conditions.entity_tests import watched
 from ..conditions.purpose_conditions import entity_passes, has_one_of, is_counted
 from ..conditions.purposes import Purpose, PurposeSubject, targets
 from ..conditions.purposes_table import TRIGGERS
-from ..jinja import Scope, StateOf
 from ..jinja.comparisons import compare
 from ..jinja.scalar_functions import has_value
-from ..jinja.symbols import Untranslatable
+from ..jinja.scope import Scope
+from ..jinja.symbols import StateOf, Untranslatable
 from .entity_triggers import changes_of
 from .firing import Firing
 

@@ -15,7 +15,8 @@ from ...model.yaml_values import RELEASE, lift_options
 from ..automation_syntax import trigger_kind
 from ..conditions.entity_tests import duration
 from ..conditions.purposes_table import TRIGGERS
-from ..jinja import Scope, symbols
+from ..jinja import symbols
+from ..jinja.scope import Scope
 from ..jinja.symbols import PartialObject, Symbol, Untranslatable, constant, lift
 from . import clock_triggers as clock
 from . import entity_triggers as entities

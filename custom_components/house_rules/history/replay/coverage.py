@@ -9,7 +9,7 @@ from ...logic import fields
 from ...logic.formula import Clock, Field, Opaque, walk
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
-from ..sources import Row, Wanted
+from ..sources.rows import Row, Wanted
 
 _MOST_NAMED = 5
 _PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)

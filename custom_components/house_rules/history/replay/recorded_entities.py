@@ -10,7 +10,7 @@ from homeassistant.const import (
 )
 
 from ...model.inventory import Entity, Inventory
-from ..sources import History
+from ..sources.rows import History
 
 
 def as_recorded(

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from math import inf
 
 from ...bridge.feed import Feed
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
@@ -15,8 +15,7 @@ from ...model.configuration import Configuration
 from ...model.entity_record import Timestamps
 from ...model.inventory import Entity
 from ...monitor.watch_state import WatchState
-from ..sources import History, Row, Uptime
-from ..sources.rows import REMOVED, time_of
+from ..sources.rows import REMOVED, History, Row, Uptime, time_of
 from .coverage import HistoryCoverage
 from .episode_collector import EpisodeCollector
 from .result import ReplayResult

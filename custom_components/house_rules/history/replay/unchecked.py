@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...logic.policy import Policy
 from ...model.inventory import Inventory
 from ...monitor.engine import Monitor

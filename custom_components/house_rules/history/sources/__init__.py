@@ -2,7 +2,3 @@
 
 `rows` has the interface, and `open_file` opens either kind. Memory use is bounded.
 """
-
-from .rows import History, Row, Uptime, Wanted
-
-__all__ = ["History", "Row", "Uptime", "Wanted"]

@@ -2,7 +2,3 @@
 
 Nothing here writes a file, opens the network or imports an integration.
 """
-
-from .folder_configuration import load_folder
-
-__all__ = ["load_folder"]

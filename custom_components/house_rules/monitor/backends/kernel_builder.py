@@ -34,7 +34,7 @@ class CheckerSwitch(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class KernelBuilder:
-    """A builder of kernels, with their cache folder and a way to `run` slow jobs."""
+    """A builder of a plan's NumPy, Numba or CUDA checkers, as jobs given to `run`."""
 
     cache: Path = field(default_factory=user_cache)
     #: How many threads one check may use.

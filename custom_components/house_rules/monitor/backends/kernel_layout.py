@@ -34,7 +34,7 @@ class Unsupported(Exception):
 
 
 class Cell(NamedTuple):
-    """One line of the array."""
+    """The key of one line in a kernel's array: a context's column, index or flags."""
 
     role: Role
     context: int

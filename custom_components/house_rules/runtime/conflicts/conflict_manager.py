@@ -16,8 +16,8 @@ from ... import const
 from ...analysis.report.findings import Finding, Report
 from ...bridge.attribution.sightings import Sightings
 from ...bridge.timers import Timer
-from ...compiler.policies import PolicyConfig
 from ...compiler.policies.ignores import Ignores
+from ...compiler.policies.policy_config import PolicyConfig
 from ...loaders.live.internals import UnsupportedVersion
 from ...loaders.live.live_configuration import async_read_configuration
 from ...model.configuration import Automation, Configuration

@@ -14,7 +14,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from ...bridge import predicted_writes
 from ...compiler import automation_syntax
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...compiler.policies.policy_names import id_of, likely_id
 from ...const import DOMAIN
 from ...loaders.live import internals

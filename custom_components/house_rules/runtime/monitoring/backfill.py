@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
 
 from ...bridge.timers import Timer
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...logic.policy import Policy
 from .recorder_replay import async_play_recorder, is_recording
 from .watcher import Watcher, meaning_of

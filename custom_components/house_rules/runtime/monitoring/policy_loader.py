@@ -11,7 +11,7 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE
 from homeassistant.core import Event, HomeAssistant, callback
 
-from ...compiler.policies import PolicyConfig, parse_policies
+from ...compiler.policies.policy_config import PolicyConfig, parse_policies
 from ...compiler.policies.starters import blocks_for
 from ...const import CONF_STARTERS
 from ...loaders.live.registries import async_read_inventory

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
 from ...analysis.report.wording import listed
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...logic import fields
 from ...model.entity_record import EntityRecord
 from ...model.errors import ConfigError

@@ -16,9 +16,10 @@ from homeassistant.util import dt as dt_util
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...const import DOMAIN
-from ...history.replay import Replayer, as_recorded
+from ...history.replay.recorded_entities import as_recorded
+from ...history.replay.replayer import Replayer
 from ...history.sources.recorder_tables import LiveKnowledge, RecorderHistory
 from ...model.configuration import Configuration
 from ..action_errors import failed_call

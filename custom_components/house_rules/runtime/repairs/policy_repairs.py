@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 from homeassistant.util import slugify
 
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...loaders.secrets.known_secrets import known_secrets
 from ...model.errors import ConfigError
 from ...model.inventory import Inventory
@@ -21,7 +21,7 @@ from .issue_manager import Issue, IssueManager
 
 
 class PolicyRepairs:
-    """The repairs for faulty policies, updated when the policies or the home change."""
+    """The repairs for policies' mistakes and empty sets, and for a failed backend."""
 
     def __init__(
         self,

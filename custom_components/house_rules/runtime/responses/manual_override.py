@@ -8,6 +8,7 @@ from ...bridge.attribution.blame import Blame
 from ...bridge.attribution.causes import causes, onset
 from ...bridge.attribution.commands import CommandTracker
 from ...bridge.predicted_writes import PredictedWrite, async_targets, is_understood
+from ...logic.policy import Policy
 from ...monitor.episodes import Episode
 from .calls import Call
 from .response import Response
@@ -27,7 +28,11 @@ def set_by_people(
 
 
 def overruled(
-    hass: HomeAssistant, commands: CommandTracker, response: Response, call: Call
+    hass: HomeAssistant,
+    commands: CommandTracker,
+    policy: Policy,
+    response: Response,
+    call: Call,
 ) -> list[str]:
     """Return the targets of a call on which it would undo what a person has done."""
 
@@ -39,7 +44,8 @@ def overruled(
         is_needless = state is not None and setting.is_met_by(state)
         return setting.entity in response.set_by_people and not is_needless
 
-    if not is_understood(call.action):
+    yields = policy.severity != "critical" and not policy.responses.overrule_people
+    if not (yields and is_understood(call.action)):
         return []
     return [
         target

@@ -16,7 +16,7 @@ from ...bridge.attribution.observer import Observer
 from ...bridge.guard import Guard
 from ...bridge.timers import MonotonicTimer
 from ...bridge.token_bucket import TokenBucket
-from ...compiler.policies import PolicyConfig
+from ...compiler.policies.policy_config import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted

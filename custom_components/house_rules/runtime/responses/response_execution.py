@@ -350,11 +350,10 @@ class ResponseExecution:
                 self._async_tell_outdated()
             if not targets:
                 return None
-        if not (self.plan.is_critical or policy.responses.overrule_people):
-            commands = self._shared.observer.commands
-            if spared := overruled(hass, commands, response, call):
-                self._async_tell_spared(spared)
-                barred += spared
+        commands = self._shared.observer.commands
+        if spared := overruled(hass, commands, policy, response, call):
+            self._async_tell_spared(spared)
+            barred += spared
         if not barred:
             return call
         rest = [each for each in targets if each not in barred]

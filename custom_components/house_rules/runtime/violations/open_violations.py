@@ -114,7 +114,7 @@ class Violation:
 
 
 class OpenViolations:
-    """The open violations, indexed by policy."""
+    """The open violations, by policy. It words each episode, and fires its events."""
 
     def __init__(
         self,
