@@ -144,6 +144,7 @@ class Workload:
             now, record = _milliseconds(second) + int(fraction), str(number)
             lon, lat = float(x), float(y)
             self.records[record] = {
+                "state": "reported",
                 "taxi": taxi,
                 "lon": lon,
                 "lat": lat,

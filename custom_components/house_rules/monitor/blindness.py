@@ -79,6 +79,7 @@ class Blindness:
         self._store = store
         self._had: dict[str, _Presence] = {}
         self._sources = _sources(policy)
+        self._unread: _Presence = (None,) * len(self._sources)
         #: The names of the readings that can be lost.
         self.losable = {r.name for r in self._sources if can_drop_out(r.field)}
 
@@ -117,22 +118,22 @@ class Blindness:
     @property
     def is_losing(self) -> bool:
         """Whether any pending change is the loss of a reading."""
-        return any(
-            (old, new) == (True, False)
-            for element, had in self.pending.items()
-            for old, new in zip(self._had.get(element, ()), had or (), strict=False)
-        )
-
-    def update(self, now: float) -> None:
-        """Apply the pending changes, which all come from one change of the store."""
-        if self.is_losing:
-            self.mark = max(now, self.mark) + _MARK_STEP
-        unread: _Presence = (None,) * len(self._sources)
         for element, had in self.pending.items():
-            before = self._had.pop(element, unread)
+            before = self._had.get(element)
+            if had and before and (True, False) in zip(before, had, strict=True):
+                return True
+        return False
+
+    def update(self, now: float, *, is_losing: bool) -> None:
+        """Apply the pending changes, which all come from one change of the store."""
+        if is_losing:
+            self.mark = max(now, self.mark) + _MARK_STEP
+        for element, had in self.pending.items():
+            before = self._had.pop(element, self._unread)
             if had:
                 self._had[element] = had
-            self._note(element, before, had or unread)
+            if False in before or (had and False in had):
+                self._note(element, before, had or self._unread)
         self.pending.clear()
 
     def _note(self, element: str, before: _Presence, after: _Presence) -> None:

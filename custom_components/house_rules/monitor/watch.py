@@ -283,7 +283,7 @@ class Watch:
             self.flush()
         self._may_have_lost |= is_losing and bool(self.tracker)
         was_blind = bool(self.blindness.elements)
-        self.blindness.update(now)
+        self.blindness.update(now, is_losing=is_losing)
         if was_blind:
             self._reset_unreadable()
         return flushes
