@@ -179,7 +179,7 @@ def test_the_readme_lists_every_page():
     assert listed == {str(page.relative_to(ROOT)) for page in manual}
 
 
-@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md", "behaviour.md"])
 def test_the_files_that_maintainers_are_sent_to_exist(page):
     paths = re.findall(r"`(\.?\w[\w-]*/[\w./-]*)`", prose(ROOT / "docs" / page))
     assert paths

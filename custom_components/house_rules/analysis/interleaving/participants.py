@@ -33,7 +33,7 @@ type Wanted = Callable[[EntryPath], bool]
 
 @dataclass(frozen=True, slots=True)
 class Participants:
-    """The automations that take part in an execution, indexed by trigger source."""
+    """The automations in a simulated play-through, with their triggers and steps."""
 
     listeners: Mapping[str, Sequence[EntryPath]]
     #: At a fork, these are preferred to run, and the others not to.

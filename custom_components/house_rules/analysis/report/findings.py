@@ -38,7 +38,7 @@ type States = Mapping[str, Mapping[str, Value]]
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class WitnessEvent:
-    """One thing that happens in a witness."""
+    """One step of a finding's example: an outside event, a run or a wait."""
 
     #: `outside` is what a replay must bring about, and `run` is what then follows.
     #: In a `wait`, time passes and `states` change by themselves.
