@@ -22,6 +22,13 @@ class HomeFacts(Protocol):
     def derived(self, entity_id: str) -> Formula | None:
         """Return an entity's state if it follows from others, as a group's does."""
 
+    def present(self, entity_id: str) -> str | None:
+        """Return the state of a helper that can set a limit, if that is known.
+
+        Those are `input_number`, `number` and `input_datetime`. Ask only about a value
+        that matters: a running home is analysed again when one of those changes.
+        """
+
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of the members of a policy's set."""
 

@@ -8,7 +8,7 @@ from ..analysis.fixes.verify import with_fixes
 from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.report.findings import Coverage, Finding, Report
-from ..analysis.rules import Gap
+from ..analysis.rules import Command, Gap, Rule
 from ..analysis.solver import Solver, SolverName
 from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
@@ -95,7 +95,17 @@ def _report(
         ),
     )
     analysis.close()
-    return Report(findings=findings, coverage=coverage, solver=solver.name)
+    limits = _limits(home, compiled.running)
+    return Report(
+        findings=findings, coverage=coverage, solver=solver.name, limits=limits
+    )
+
+
+def _limits(home: AnalysisHome, rules: Sequence[Rule]) -> dict[str, str | None]:
+    """Return the helpers' values that were used, except those that automations set."""
+    steps = (step for rule in rules for path in rule.starts for step in path.steps)
+    written = {w.entity for s in steps if isinstance(s, Command) for w in s.writes}
+    return {k: value for k, value in home.values_used.items() if k not in written}
 
 
 def _published(

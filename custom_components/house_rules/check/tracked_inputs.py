@@ -41,6 +41,8 @@ class TrackedHome(AnalysisHome):
         # Not methods, or the memo's results would keep this whole object alive.
         self.derived = memo.watch("derived", self.untracked.derived)  # type: ignore[assignment,method-assign]
         self.domain = memo.watch("domain", self.untracked.domain)  # type: ignore[assignment,method-assign]
+        self.present = memo.watch("present", self.untracked.present)  # type: ignore[assignment,method-assign]
+        self.values_used = self.untracked.values_used
 
     def members(self, over: Hashable) -> list[str]:
         """Return the ids of the members of a policy's set."""

@@ -10,6 +10,14 @@ from .inventory import Inventory
 type Yaml = Mapping[str, Any]
 """A mapping as the user wrote it: not validated, and with its file and line."""
 
+#: The domains of the helpers that can set a limit, such as a threshold or a time.
+LIMIT_DOMAINS = ("input_datetime", "input_number", "number")
+
+
+def can_set_limit(entity_id: str) -> bool:
+    """Return whether an entity is of one of the `LIMIT_DOMAINS`."""
+    return entity_id.partition(".")[0] in LIMIT_DOMAINS
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Automation:
@@ -64,6 +72,8 @@ class Configuration:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: The groups with `all: true`, which are on only if every member is.
     unanimous_groups: frozenset[str] = frozenset()
+    #: By entity id, the state of each helper that can set a limit, where it is known.
+    present: Mapping[str, str] = field(default_factory=dict)
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[LoadFailure, ...] = ()

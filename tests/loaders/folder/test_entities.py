@@ -140,3 +140,38 @@ def test_the_site_from_yaml_overrides_the_stored_one(load):
     assert configuration.site == Site(
         time_zone="Europe/Oslo", latitude=60, longitude=2, temperature_unit="°F"
     )
+
+
+def test_a_helper_has_its_initial_value_or_else_the_one_it_would_restore(load):
+    saved = {
+        "input_number.fixed": "7.0",
+        "input_number.kept": "18.5",
+        "input_boolean.guest": "on",
+        "input_datetime.lost": "unknown",
+    }
+    home = load(
+        """
+        input_number:
+          fixed: {min: 0, max: 30, initial: 0}
+          kept: {min: 0, max: 30}
+          new: {min: 0, max: 30}
+        input_boolean: {guest: }
+        input_datetime:
+          wake: {has_time: true, initial: "6:30"}
+          trip: {has_date: true, initial: 2026-05-01}
+          both: {has_date: true, has_time: true, initial: "2026-05-01 08:00"}
+          never: {has_date: true, initial: "2026-13-45"}
+          lost: {has_time: true}
+        """,
+        core_restore_state=[
+            {"state": {"entity_id": key, "state": state}}
+            for key, state in saved.items()
+        ],
+    )
+    assert home.present == {
+        "input_number.fixed": "0.0",
+        "input_number.kept": "18.5",
+        "input_datetime.wake": "06:30:00",
+        "input_datetime.trip": "2026-05-01",
+        "input_datetime.both": "2026-05-01 08:00:00",
+    }

@@ -209,6 +209,8 @@ class Report:
     findings: tuple[Finding, ...] = ()
     coverage: Coverage = Coverage()
     solver: str = ""
+    #: The helpers' values that the findings depend on. This is not in the JSON.
+    limits: Mapping[str, str | None] = field(default_factory=dict, compare=False)
 
     def shown(self, *, everything: bool = False) -> tuple[Finding, ...]:
         """Return the findings that the user sees."""

@@ -7,7 +7,7 @@ from ...analysis.home_protocol import SUN
 from ...analysis.rules import Domain, element_of, reading
 from ...logic import build
 from ...logic.formula import Clock, Const, Field, Formula, Value
-from ...model.configuration import Configuration
+from ...model.configuration import Configuration, can_set_limit
 from ...model.domain_states import domain_of
 from ...model.inventory import Entity
 
@@ -42,6 +42,8 @@ class AnalysisHome:
 
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
+        #: What `present` has been asked about, with its answers.
+        self.values_used: dict[str, str | None] = {}
         self._inventory = configuration.inventory
         self._members = cache(self._inventory.members)
         self._derived = cache(self._derive)
@@ -70,6 +72,13 @@ class AnalysisHome:
     def derived(self, entity_id: str) -> Formula | None:
         """Return the formula for the state of the sun or a group; None for others."""
         return self._derived(entity_id)
+
+    def present(self, entity_id: str) -> str | None:
+        """Return the state of a helper that can set a limit, if that is known."""
+        state = self.configuration.present.get(entity_id)
+        if can_set_limit(entity_id):
+            self.values_used[entity_id] = state
+        return state
 
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of the members of a policy's set."""

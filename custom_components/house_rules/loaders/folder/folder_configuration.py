@@ -16,6 +16,7 @@ from . import declarations
 from .automation_reader import AutomationReader
 from .entity_collector import EntityCollector
 from .entity_mentions import mentions
+from .helper_values import helper_values
 from .sections import Sections
 from .storage_reader import StorageReader
 from .yaml_files import Missing, YamlReader
@@ -65,15 +66,17 @@ def load_folder(
     for block in core:
         collector.customize(block)
 
+    inventory = collector.inventory()
     return Configuration(
         folder=str(folder),
-        inventory=collector.inventory(),
+        inventory=inventory,
         site=_site(as_mapping(storage.data("core.config")), core[0] if core else {}),
         automations=automations,
         scripts=scripts,
         scenes=scenes,
         groups=groups,
         unanimous_groups=unanimous,
+        present=dict(helper_values(inventory, storage)),
         house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
         unloaded=(*files.missing, *storage.unreadable, *reader.left_out),
         secrets=files.revealed,

@@ -5,7 +5,14 @@ from collections.abc import Iterable
 from homeassistant.const import STATE_ON
 from homeassistant.core import HomeAssistant
 
-from ...model.configuration import Automation, Configuration, LoadFailure, Yaml
+from ...logic.fields import NO_VALUE
+from ...model.configuration import (
+    LIMIT_DOMAINS,
+    Automation,
+    Configuration,
+    LoadFailure,
+    Yaml,
+)
 from ...model.errors import locate
 from ...model.inventory import Inventory
 from ...model.pacing import paced
@@ -62,6 +69,11 @@ async def async_read_configuration(
         },
         groups=dict(internals.groups(hass)),
         unanimous_groups=frozenset(internals.unanimous_groups(hass)),
+        present={
+            state.entity_id: state.state
+            for state in hass.states.async_all(LIMIT_DOMAINS)
+            if state.state not in NO_VALUE
+        },
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
         secrets=secrets.of_policies,

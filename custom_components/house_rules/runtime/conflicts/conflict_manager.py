@@ -32,6 +32,7 @@ from ..violations.passwords import redacted_sighting
 from .analysis_worker import AnalysisProcess, AnalysisRequest, AnalysisWorker
 from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
+from .limit_watcher import LimitWatcher
 from .trials import Trials
 
 _LOGGER = logging.getLogger(__name__)
@@ -74,6 +75,7 @@ class ConflictManager:
         self._inputs = inputs
         self._repairs = ConflictRepairs(issues)
         self._news = ConflictNews(hass, issues.store)
+        self._limits = LimitWatcher(hass, self.job)
         self._idle_timer = Timer(hass, self._async_end_worker)
         self._failure: Issue | None = None
         self._analysed: Report | None = None
@@ -150,6 +152,7 @@ class ConflictManager:
         """Analyse no more, and give up an analysis that is under way."""
         self.job.async_stop()
         self._publish_job.async_stop()
+        self._limits.async_stop()
         self._idle_timer.async_cancel()
         self.worker.stop()
 
@@ -186,6 +189,7 @@ class ConflictManager:
         if not self.job.stopped:
             self._failure = None
             self._issues.async_set("analysis", None)
+            self._limits.async_follow(report.limits)
             report = await self.trials.async_apply(report, request)
             # The first analysis follows no edit, so only Repairs shows its findings.
             edited, self._analysed = self._analysed is not None, report
