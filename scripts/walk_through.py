@@ -50,12 +50,14 @@ class User:
         """Switch them all on in the options, and all but one off again."""
         print("Switch on every starter.")
         await self._fill_in("options/flow", await self._entry(), {"starters": STARTERS})
-        await self._expect_state(f"binary_sensor.house_rules_{STARTERS[-1]}", "off")
+        # The office has no window sensor, so this one has nothing to check.
+        unchecked = "binary_sensor.house_rules_window_vs_climate"
+        await self._expect_state(unchecked, "unknown")
         await self._client.call("house_rules.analyze")
         await self._fill_in(
             "options/flow", await self._entry(), {"starters": ["frost"]}
         )
-        await self._expect_state(f"binary_sensor.house_rules_{STARTERS[-1]}", None)
+        await self._expect_state(unchecked, None)
 
     async def write_a_policy(self) -> None:
         """Get it wrong at first."""
