@@ -1,12 +1,14 @@
 """Rules against Home Assistant: random scripts end in the same states in both."""
 
+from copy import deepcopy
 from datetime import timedelta
 from random import Random
 
 import pytest
 from homeassistant.core import Context
 from homeassistant.helpers import config_validation as cv
-from homeassistant.helpers.script import Script
+from homeassistant.helpers.script import DEFAULT_MAX, Script
+from homeassistant.helpers.template import TemplateEnvironment
 from homeassistant.setup import async_setup_component
 from homeassistant.util import dt as dt_util
 from pytest_homeassistant_custom_component.common import async_fire_time_changed
@@ -21,6 +23,7 @@ from custom_components.house_rules.compiler.context.shared_definitions import (
 )
 from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.compiler.jinja.symbols import lift
+from custom_components.house_rules.compiler.jinja.vocabulary import NOT_WHEN_LIMITED
 from custom_components.house_rules.logic.formula import Const
 from custom_components.house_rules.model.configuration import Automation, Configuration
 from custom_components.house_rules.model.inventory import Entity, Inventory
@@ -29,8 +32,8 @@ FLAGS = [f"input_boolean.{name}" for name in "abc"]
 START = {"trigger": "homeassistant", "event": "start"}
 
 
-def rule_for(actions, trigger=START, **scripts):
-    config = {"triggers": trigger, "actions": actions}
+def rule_for(actions, trigger=START, options=(), **scripts):
+    config = {"triggers": trigger, "actions": actions, **dict(options)}
     automation = Automation(
         key="a", entity_id="automation.a", config=config, location=None
     )
@@ -39,7 +42,8 @@ def rule_for(actions, trigger=START, **scripts):
         inventory=Inventory(),
         automations=(automation,),
         scripts={
-            f"script.{name}": {"sequence": steps} for name, steps in scripts.items()
+            f"script.{name}": steps if isinstance(steps, dict) else {"sequence": steps}
+            for name, steps in scripts.items()
         },
     )
     (rule,) = CompiledAutomations(AnalysisHome(configuration)).running
@@ -82,6 +86,9 @@ def step(random: Random, depth: int):
             {"choose": options, "default": call},
             {"repeat": {"count": 2, "sequence": one}},
             {"sequence": one},
+            {"sequence": [condition(random), simple[-1]]},
+            {"parallel": [{"sequence": one}]},
+            {"repeat": {"for_each": [1], "sequence": [condition(random), simple[-1]]}},
         ]
     )
 
@@ -104,6 +111,132 @@ async def test_building_blocks_mean_what_they_do_in_home_assistant(hass):
         assert not rule.gaps
         for flag in FLAGS:
             assert run.state.read(reading(flag)).value == hass.states.get(flag).state
+
+
+def turn_on(flag=FLAGS[0], **more):
+    return {"action": "input_boolean.turn_on", "entity_id": flag, **more}
+
+
+async def both_outcomes(hass, actions, **scripts):
+    """Return a rule, and the flags that are on after it and after the real run."""
+    config = {
+        "input_boolean": dict.fromkeys("abc"),
+        "script": {
+            name: steps if isinstance(steps, dict) else {"sequence": steps}
+            for name, steps in scripts.items()
+        },
+        "automation": {
+            "alias": "a",
+            "triggers": {"trigger": "event", "event_type": "go"},
+            "actions": actions,
+        },
+    }
+    rule = rule_for(deepcopy(actions), **deepcopy(scripts))
+    for domain in (*config, "scene", "homeassistant"):
+        assert await async_setup_component(hass, domain, config)
+    hass.bus.async_fire("go")
+    await hass.async_block_till_done()
+    off = State(lambda _: None).set({reading(flag): Const("off") for flag in FLAGS})
+    run = SymbolicRun(EntryPath(rule, *rule.starts), TriggeringEvent(off, off))
+    return (
+        rule,
+        [flag for flag in FLAGS if run.state.read(reading(flag)) is Const("on")],
+        [flag for flag in FLAGS if hass.states.is_state(flag, "on")],
+    )
+
+
+@pytest.mark.parametrize("place", ["step", "condition"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        *("{{ 1 < 2 }}", "{{ 0 }}", "{{ 'off' }}", "{{ 'false' }}", "{{ [] }}"),
+        *("{{ wanted }}", "{{ not wanted }}", "{{ trigger is defined }}"),
+        *("{{ wanted > 0 }}", "{{ now().hour < 25 }}", "{{ true or now() }}"),
+        "{{ is_state('input_boolean.c', 'off') }}",
+        "{{ states.input_boolean.c.state == 'off' }}",
+    ],
+)
+async def test_enabled_is_a_limited_template_with_no_variables(hass, place, template):
+    never = {"condition": "template", "value_template": "{{ 0 }}", "enabled": template}
+    step = {"if": [never], "then": turn_on()}
+    actions = [
+        {"variables": {"wanted": True}},
+        turn_on(enabled=template) if place == "step" else step,
+        turn_on(FLAGS[1]),
+    ]
+
+    rule, modelled, real = await both_outcomes(hass, actions)
+
+    assert modelled == real
+    assert bool(rule.gaps) == (FLAGS[1] not in real)
+
+
+@pytest.mark.parametrize(
+    ("template", "starts"), [("{{ yes }}", 1), ("{{ no }}", 0), ("{{ now() }}", 0)]
+)
+def test_a_trigger_is_enabled_by_its_trigger_variables(template, starts):
+    trigger = {**START, "enabled": template}
+
+    rule = rule_for([], trigger, {"trigger_variables": {"yes": True}})
+
+    assert len(rule.starts) == starts
+
+
+async def test_the_names_that_a_limited_template_lacks_are_home_assistants(hass):
+    limited = TemplateEnvironment(hass, limited=True)
+
+    assert {
+        name
+        for table in (limited.globals, limited.filters, limited.tests)
+        for name, function in table.items()
+        if getattr(function, "__name__", "") == "unsupported"
+    } == NOT_WHEN_LIMITED
+
+
+SET, IF_SET = {"variables": {"x": 1}}, {"if": "{{ x == 1 }}", "then": turn_on()}
+COUNT = {"variables": {"x": "{{ x + 1 }}"}}
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        [{"parallel": [SET, turn_on(FLAGS[1])]}, IF_SET],
+        [{"parallel": [{"sequence": [SET, IF_SET]}, {"sequence": [SET, IF_SET]}]}],
+        [{"parallel": [IF_SET, SET]}],
+        [
+            {"parallel": [{"wait_template": "{{ true }}"}]},
+            {"if": "{{ wait is defined }}", "then": turn_on()},
+        ],
+        [{"action": "script.sets"}, IF_SET],
+        [{"repeat": {"while": "{{ x < 1 }}", "sequence": COUNT}}, IF_SET],
+        [{"repeat": {"count": 9, "sequence": SET}}, IF_SET],
+    ],
+)
+async def test_variables_have_home_assistants_scopes(hass, actions):
+    actions = [{"variables": {"x": 0}}, *actions]
+
+    rule, modelled, real = await both_outcomes(hass, actions, sets=[SET])
+
+    assert not rule.gaps
+    assert modelled == real
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        [{"parallel": [{"sequence": [{"delay": 1}, SET]}, IF_SET]}],
+        [{"parallel": [{"sequence": [{"delay": 1}, IF_SET]}, SET]}],
+        [{"parallel": [{"sequence": [{"delay": 1}, SET]}, COUNT]}, IF_SET],
+        [{"repeat": {"count": 9, "sequence": COUNT}}, IF_SET],
+    ],
+)
+def test_a_variable_that_depends_on_timing_or_on_many_turns_is_a_gap(actions):
+    assert rule_for([{"variables": {"x": 0}}, *actions]).gaps
+
+
+def test_max_limits_the_runs():
+    assert rule_for([], START, {"mode": "queued", "max": 2}).most_runs == 2
+    assert rule_for([], START, {"mode": "queued"}).most_runs == DEFAULT_MAX
 
 
 def test_a_script_that_calls_itself_is_a_gap():

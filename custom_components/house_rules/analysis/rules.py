@@ -309,6 +309,8 @@ class Rule:
     #: Its disabled triggers and its being run by hand, which may explain a branch.
     other_starts: tuple[TriggerPath, ...] = ()
     mode: str = "single"
+    #: Its `max`: the most runs at once, if its mode is `queued` or `parallel`.
+    most_runs: int = 10
     labels: frozenset[str] = frozenset()
     location: Location | None = None
     gaps: tuple[Gap, ...] = ()

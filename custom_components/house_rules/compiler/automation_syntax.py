@@ -5,9 +5,7 @@ from typing import Any
 
 from homeassistant.helpers import config_validation as cv
 
-from ..logic import build
-from ..logic.formula import Const, Formula
-from ..logic.functions import boolean
+from ..logic.formula import Const
 from ..model.configuration import Yaml
 from ..model.yaml_nodes import descendants
 from ..model.yaml_values import as_list, is_enabled, is_template
@@ -56,14 +54,6 @@ def triggers_in(raw: Any) -> list[Yaml]:
         for trigger in (as_list(item["triggers"]) if "triggers" in item else [item])
         if isinstance(trigger, Mapping)
     ]
-
-
-def enabled(raw: Yaml, scope: Scope) -> Formula:
-    """Return whether a trigger or step is enabled, which a template may decide."""
-    written = raw.get("enabled", True)
-    if is_template(written):
-        return build.definitely(translate_test(written, scope, lenient=True))
-    return Const(boolean(written) is not False)
 
 
 def nodes(tree: Any) -> Iterator[Any]:

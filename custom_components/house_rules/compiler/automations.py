@@ -5,11 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from homeassistant.helpers.script import DEFAULT_MAX
+
 from ..analysis.memo import NO_MEMO, Memo
 from ..analysis.rules import STARTED, Gap, Rule, Step, Trigger, TriggerPath, reading
 from ..analysis.symbolic.context import commands
 from ..logic import build
 from ..logic.formula import FALSE, TRUE, Const, Formula
+from ..logic.functions import number
 from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Yaml
 from ..model.errors import ConfigError
@@ -17,7 +20,8 @@ from . import automation_syntax as syntax
 from .actions.blocks import BlockFlattener, RunPoint
 from .actions.policy_conditions import policy_conditions
 from .actions.service_calls import NO_TRIGGER
-from .actions.step_collector import Frame, surely
+from .actions.step_collector import UNSET, Frame, surely
+from .conditions.enabled import trigger_enabled
 from .conditions.translate_conditions import translate_condition
 from .context.policy_instances import GroundedPolicies
 from .context.shared_definitions import SharedDefinitions
@@ -113,6 +117,7 @@ class CompiledAutomations:
             name=str(config.get("alias") or automation.key),
             starts=(),
             mode=str(config.get("mode", "single")),
+            most_runs=int(number(config.get("max")) or DEFAULT_MAX),
             labels=entity.labels,
             location=automation.location,
             is_response=automation.is_response,
@@ -137,7 +142,7 @@ class _AutomationCompiler:
         self._conditions = syntax.section(self._config, "condition")
         self._actions = syntax.section(self._config, "action")
         this = {"this": StateOf(Const(automation.entity_id))}
-        scope = definitions.scope.with_variables(this)
+        scope = definitions.scope.with_variables(UNSET | this)
         self._scope = _with_variables(scope, self._config.get("trigger_variables"))
         variables = self._config.get("variables")
         self._conditions_vary = syntax.reads_trigger([self._conditions, variables])
@@ -154,7 +159,7 @@ class _AutomationCompiler:
     def fill_in(self, rule: Rule, *, by_action: bool) -> Rule:
         starts, others, by_binding = [], [], []
         for raw, trigger, variable in self._triggers():
-            if syntax.enabled(raw, self._scope) is FALSE:
+            if trigger_enabled(raw, self._scope) is FALSE:
                 others.append((trigger, variable, raw.get("variables")))
             else:
                 starts.append(self._start(trigger, variable, raw.get("variables")))

@@ -24,8 +24,6 @@ from .choices import Choices
 from .participants import Participants
 from .stepped_run import LastWrite, PendingEvent, SteppedRun, by_entity
 
-#: The most runs at once, by mode, with Home Assistant's default `max`.
-_MOST_AT_ONCE = {"single": 1, "queued": 10, "parallel": 10}
 #: After this many runs, timestamps stand still: comparing them each lap is too slow.
 _RUNS_WITH_DATES = 5
 
@@ -186,7 +184,8 @@ class Execution:
         if not self.settles or not self._holds(rule, condition):
             return
         running = self._running(rule)
-        if len(running) >= _MOST_AT_ONCE.get(rule.mode, math.inf):
+        most = {"single": 1, "restart": math.inf}.get(rule.mode, rule.most_runs)
+        if len(running) >= most:
             self.dropped.add(rule)
             return
         task = _Task(rule)

@@ -1,6 +1,6 @@
 """Flattens `if`, `choose`, `repeat`, `parallel` and sequences into guarded steps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,13 +12,14 @@ from ...model.configuration import Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_values import as_list, is_enabled
 from .. import automation_syntax as syntax
+from ..conditions.enabled import EnabledError, enabled
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
-from ..jinja.symbols import UNDEFINED, ConditionalList, Untranslatable, choose, lower
+from ..jinja.symbols import ConditionalList, lower
 from ..jinja.templates import translate_data
-from . import waits
+from . import variables, waits
 from .service_calls import CallTranslator
-from .step_collector import Frame, StepCollector
+from .step_collector import Assignment, Frame, StepCollector
 
 #: The most steps to follow in one run, counting its scripts and repeats.
 MOST_STEPS = 3000
@@ -71,7 +72,7 @@ class BlockFlattener:
             "if": self._if,
             "parallel": self._parallel,
             "repeat": self._repeat,
-            "sequence": lambda step, point: self.walk(step["sequence"], point),
+            "sequence": lambda step, at: self._blocks([(step["sequence"], at)], at),
             "set_conversation_response": lambda *_: None,
             "stop": self._stop,
             "variables": self._variables,
@@ -87,37 +88,51 @@ class BlockFlattener:
                 break
             if self._steps > MOST_STEPS or self.collector.depth > DEEPEST:
                 self.collector.gap("It has too many steps to follow them all")
-                rest = Command(guard=point.reached, action="", modelled=False)
-                self.collector.add(rest)
+                self.collector.add(
+                    Command(guard=point.reached, action="", modelled=False)
+                )
                 break
             kind = syntax.kind_of(step) if isinstance(step, Mapping) else None
             if not kind:
                 raise ConfigError("This is not an action", at=locate(step, raw))
-            enabled = self.collector.test(syntax.enabled(step, point.frame.scope))
-            here = point.inside(index)
-            if enabled is FALSE:
-                continue
-            if kind == "condition":
-                passed = self._branch(
-                    step, steps[index + 1 :], here, "what follows a condition", step
-                )
-                point = replace(passed, path=point.path)
-            else:
-                alive, approach = point.frame.alive, point.reached
-                self._step(kind, step, here.given(enabled))
-                ended = build.all_of([alive, build.negate(approach)])
-                if kind == "call_service" and point.frame.alive is ended:
-                    self._cut_off(steps[index + 1 :], here, approach, step)
-                    break
+            here, rest = point.inside(index), steps[index + 1 :]
+            try:
+                point = replace(self._next(kind, step, rest, here), path=point.path)
+            except EnabledError as error:
+                self.collector.gap(error.cause, step)
+                point.frame.end(point.guard)
         self.collector.depth -= 1
+
+    def _next(self, kind: str, step: Yaml, rest: Any, point: RunPoint) -> RunPoint:
+        """Add a step, and return the point from which the rest of its sequence runs."""
+        frame = point.frame
+        if (present := self.collector.test(enabled(step, frame.scope))) is FALSE:
+            return point
+        if kind == "condition":
+            return self._branch(step, rest, point, "what follows a condition", step)
+        alive, approach = frame.alive, point.reached
+        self._step(kind, step, point.given(present))
+        ended = build.all_of([alive, build.negate(approach)])
+        if kind == "call_service" and frame.alive is ended:
+            self._cut_off(rest, point, approach, step)
+            return point.given(FALSE)
+        return point
 
     def _step(self, kind: str, step: Yaml, point: RunPoint) -> None:
         if handler := self._handlers.get(kind):
             handler(step, point)
-        elif kind in waits.KINDS:
+            return
+        if kind in waits.KINDS:
             waits.add_wait(self.collector, step, point.frame, point.guard)
         else:
             self._calls.call(kind, step, point.frame, point.reached)
+        # The branches in parallel with this one may have had a turn.
+        self._forget(point.frame.shared - {step.get("response_variable")}, point)
+
+    def _forget(self, names: Iterable[str], point: RunPoint) -> None:
+        """Make the values of some variables unknown."""
+        for name in sorted(names):
+            point.frame.assign(name, self.collector.unknown(name), point.guard)
 
     def _cut_off(
         self, rest: Any, point: RunPoint, approach: Formula, at: object
@@ -201,7 +216,7 @@ class BlockFlattener:
         fallback: int | None = None,
     ) -> None:
         """Add the first option whose conditions pass. They are all tested at once."""
-        scope, approach = point.frame.scope, point.reached
+        start, scope, approach = point, point.frame.scope, point.reached
         tests = [self._test(conditions, point) for conditions, *_ in options]
         taken, settled = [], False
         for index, (conditions, sequence, what, at) in enumerate(options):
@@ -221,53 +236,70 @@ class BlockFlattener:
             taken.append((sequence, self._marked(mark, sequence, here.given(test))))
             settled |= constant and test is TRUE
             point = point.given(build.negate(test))
-        self._blocks(taken, point.frame)
+        self._blocks(taken, start)
 
-    def _blocks(self, blocks: Sequence[tuple[Any, RunPoint]], frame: Frame) -> None:
-        """Add sequences that may not run, and merge what they do to variables."""
+    def _blocks(self, blocks: Iterable[tuple[Any, RunPoint]], start: RunPoint) -> None:
+        """Add sequences that may not run to their end, and merge their variables."""
+        frame = start.frame
         scope, first = frame.scope, len(frame.assignments)
         for sequence, point in blocks:
             frame.scope = scope
             self.walk(sequence, point)
-        for name, value, guard in frame.assignments[first:]:
-            old = scope.lookup(name)
-            try:
-                merged = choose(guard, value, UNDEFINED if old is None else old)
-            except Untranslatable:
-                merged = self.collector.unknown(name)
-            scope = scope.with_variables({name: merged})
-        frame.scope = scope
+        made = frame.assignments[first:]
+        frame.scope = variables.merged(self.collector, scope, made, start.guard)
 
     def _parallel(self, step: Yaml, point: RunPoint) -> None:
         frame, collector = point.frame, self.collector
         alive, waited, end = [frame.alive], [frame.waited], collector.time
-        for index, sequence in enumerate(as_list(step["parallel"])):
-            frame.alive, frame.waited = alive[0], waited[0]
+        scope, first, outer = frame.scope, len(frame.assignments), frame.shared
+        branches = as_list(step["parallel"])
+        names = [variables.assigned_in(branch) for branch in branches]
+        kept: list[Assignment] = []
+        contested: set[str] = set()
+        for index, sequence in enumerate(branches):
+            earlier = set[str]().union(*names[:index])
+            contested |= earlier & names[index]
+            frame.alive, frame.waited, frame.scope = alive[0], waited[0], scope
+            frame.shared = outer.union(earlier, *names[index + 1 :])
             with collector.thread():
+                self._forget(earlier, point)
                 self.walk(sequence, point.inside(index))
                 end = max(end, collector.time)
+            # Its `wait` is its own, and what it forgot is known again afterwards.
+            kept += (a for a in frame.assignments[first:] if a[0] in names[index])
+            del frame.assignments[first:]
             alive.append(frame.alive)
             waited.append(frame.waited)
         frame.alive, frame.waited = build.all_of(alive), build.all_of(waited)
-        collector.time = end
+        collector.time, frame.shared = end, outer
+        frame.assignments += kept
+        frame.scope = variables.merged(collector, scope, kept, point.guard)
+        self._forget(contested | outer, point)
 
     def _repeat(self, step: Yaml, point: RunPoint) -> None:
         repeat, frame = step["repeat"], point.frame
         if not isinstance(repeat, Mapping):
             raise ConfigError("A repeat must be a mapping", at=step)
-        outer = frame.scope.variables.get("repeat", UNDEFINED)
+        scope, first = frame.scope, len(frame.assignments)
         iterations, complete = self._iterations(repeat, point)
         inside = replace(point, partly_unrolled=point.partly_unrolled or not complete)
+        before: list[Assignment] = []
+        last: list[Assignment] = []
         for test, variable in iterations:
             frame.scope = frame.scope.with_variables({"repeat": variable})
             if "while" in repeat:
                 inside = inside.given(self._test(repeat["while"], inside))
-            self._blocks([(repeat.get("sequence"), inside.given(test))], frame)
+            done = len(frame.assignments)
+            self._blocks([(repeat.get("sequence"), inside.given(test))], inside)
+            before, last = last, frame.assignments[done:]
             if "until" in repeat:
                 inside = inside.given(build.negate(self._test(repeat["until"], inside)))
+        if not complete and inside.reached is not FALSE:
+            self._forget(variables.still_changing(before, last), inside)
         if "while" in repeat or "until" in repeat:
             self._wait_for_end(repeat, inside)
-        frame.scope = frame.scope.with_variables({"repeat": outer})
+        made = frame.assignments[first:]
+        frame.scope = variables.merged(self.collector, scope, made, point.guard)
 
     def _iterations(
         self, repeat: Yaml, point: RunPoint
@@ -292,11 +324,11 @@ class BlockFlattener:
             times = MOST_ITERATIONS if count is None else min(count, MOST_ITERATIONS)
             item = self.collector.value(unknown)
             entries = [(TRUE, item)] * (times if items is None else 1)
-        variables = [
+        turns = [
             (test, {"item": item, "index": n, "first": n == 1, "last": n == count})
             for n, (test, item) in enumerate(entries, 1)
         ]
-        return variables, count == len(entries)
+        return turns, count == len(entries) or isinstance(items, ConditionalList)
 
     def _wait_for_end(self, repeat: Yaml, point: RunPoint) -> None:
         """Model the remaining iterations of a repeat as a wait until it ends."""

@@ -33,7 +33,7 @@ from ..jinja.symbols import (
 )
 from ..jinja.templates import translate_data
 from ..triggers import mqtt_topics
-from .step_collector import Frame, StepCollector
+from .step_collector import UNSET, Frame, StepCollector
 
 type Walk = Callable[[Any, Frame, Formula], None]
 """Adds the steps of a sequence, in a frame and under a guard."""
@@ -329,7 +329,7 @@ class CallTranslator:
             self._unknown(entity_id, f"{entity_id} calls itself", site)
             return None
         given = {**self._collector.value(data), "this": StateOf(Const(entity_id))}
-        scope = self._definitions.scope.with_variables(given)
+        scope = self._definitions.scope.with_variables(UNSET | given)
         for name, raw in dict(config.get("variables") or {}).items():
             if name not in given:
                 value = self._collector.value(translate_data(raw, scope))

@@ -12,10 +12,16 @@ from ...logic.polarity import conjuncts
 from ...model.errors import locate
 from ..context.variable_values import pinned
 from ..jinja.scope import Scope
-from ..jinja.symbols import passes
+from ..jinja.symbols import UNDEFINED, passes
 
 #: The seconds assumed for a wait of unknown length, to put parallel steps in order.
 _UNKNOWN_WAIT = 3600.0
+
+#: The variables that only some steps or runs have, before they are set.
+UNSET = dict.fromkeys(("repeat", "trigger", "wait"), UNDEFINED)
+
+type Assignment = tuple[str, Any, Formula]
+"""A variable's name, its new value, and the guard under which it gets that."""
 
 
 @dataclass(slots=True)
@@ -33,8 +39,10 @@ class Frame:
     alive: Formula = TRUE
     #: The test that all of its waits so far have finished.
     waited: Formula = TRUE
-    #: Each assignment to a variable so far, with the guard that it was under.
-    assignments: list[tuple[str, Any, Formula]] = field(default_factory=list)
+    #: Each assignment to a variable so far.
+    assignments: list[Assignment] = field(default_factory=list)
+    #: The variables that a branch in parallel with the present one may set.
+    shared: frozenset[str] = frozenset()
 
     def reaches(self, guard: Formula) -> Formula:
         """Return the test that the run gets to a step that is under a guard."""

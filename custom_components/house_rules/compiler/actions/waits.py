@@ -11,6 +11,7 @@ from ...logic.functions import boolean, number
 from ...model.configuration import Yaml
 from ...model.errors import locate
 from .. import automation_syntax
+from ..conditions.enabled import trigger_enabled
 from ..conditions.entity_tests import duration
 from ..context.variable_values import retimed
 from ..jinja.scope import Scope
@@ -57,7 +58,7 @@ def _wait_for_trigger(
     triggers = [
         translated
         for index, raw in enumerate(written)
-        if automation_syntax.enabled(raw, frame.scope) is not FALSE
+        if trigger_enabled(raw, frame.scope) is not FALSE
         for translated in translate_trigger(raw, index, frame.scope)
     ]
     fired: list[Formula] = []

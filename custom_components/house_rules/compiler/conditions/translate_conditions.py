@@ -11,7 +11,6 @@ from homeassistant.helpers.config_validation import INPUT_ENTITY_ID
 
 from ...logic import build
 from ...logic.formula import FALSE, Const, Formula, Opaque, walk
-from ...logic.functions import boolean
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, closest, locate
 from ...model.yaml_values import (
@@ -40,6 +39,7 @@ from ..jinja.templates import (
     variables_in,
 )
 from .device_conditions import plain_condition
+from .enabled import enabled
 from .entity_tests import duration, in_range, in_zone, unchanged_for, watched
 from .purpose_conditions import purpose_condition
 from .purposes_table import CONDITIONS, PARTLY_KNOWN
@@ -67,22 +67,15 @@ def _connect(connective: str, raw: Any, scope: Scope, depth: int) -> Formula:
     for item in as_list(raw):
         try:
             # A disabled condition is left out, which is not the same as being true.
-            if (enabled := _enabled(item, scope)) is not FALSE:
+            if (present := enabled(item, scope)) is not FALSE:
                 absent = Const(connective == "and")
                 tests.append(
-                    build.if_else(enabled, _condition(item, scope, depth), absent)
+                    build.if_else(present, _condition(item, scope, depth), absent)
                 )
         except ConfigError as error:
             error.location = error.location or locate(item, raw)
             raise
     return _CONNECTIVES[connective](tests)
-
-
-def _enabled(raw: Any, scope: Scope) -> Formula:
-    written = raw.get("enabled", True) if isinstance(raw, Mapping) else True
-    if is_template(written):
-        return translate_test(str(written), scope, lenient=True)
-    return Const(boolean(written) is not False)
 
 
 def _condition(raw: Any, scope: Scope, depth: int) -> Formula:

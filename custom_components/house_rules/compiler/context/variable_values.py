@@ -43,6 +43,11 @@ def retimed(symbol: Any, moment: str) -> Any:
     return _mapped(symbol, rewriter(move), lambda old: old and names.get(old, old))
 
 
+def timeless(symbol: Any) -> Any:
+    """Return a symbol without its moments, to compare it with one of another time."""
+    return _mapped(symbol, rewriter(unpinned), lambda _: None)
+
+
 def _mapped(
     symbol: Any,
     formula: Callable[[Formula], Formula],

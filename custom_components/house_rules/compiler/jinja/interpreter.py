@@ -35,7 +35,7 @@ from .symbols import (
 )
 from .unparser import COMPARISONS, Unparser
 from .value_kinds import is_opaque, kind_of
-from .vocabulary import GLOBALS
+from .vocabulary import GLOBALS, NOT_WHEN_LIMITED
 
 MAX_STEPS = 20_000
 
@@ -143,6 +143,8 @@ class Interpreter:
 
     def _value(self, node: Any) -> Symbol:  # noqa: C901, PLR0912
         scope, operand = self.scope, self._operand
+        if scope.limited and _called(node) in NOT_WHEN_LIMITED:
+            return UNKNOWN
         match node:
             case nodes.Const(value=value) | nodes.TemplateData(data=value):
                 return lift(value)
@@ -192,8 +194,8 @@ class Interpreter:
         if (value := self.scope.lookup(name)) is not None:
             return value
         if name == "states":
-            return States()
-        if name in GLOBALS or name in _SUPPLIED:
+            return UNDEFINED if self.scope.limited else States()
+        if name in GLOBALS or (name in _SUPPLIED and not self.scope.limited):
             raise Untranslatable
         return UNDEFINED
 
@@ -293,9 +295,13 @@ class Interpreter:
 
 
 def _called(node: nodes.Node) -> str | None:
-    """Return the name of the function or filter that an expression ends with."""
+    """Return the name of the function, filter or test that ends an expression."""
     match node:
-        case nodes.Filter(name=name) | nodes.Call(node=nodes.Name(name=name)):
+        case (
+            nodes.Filter(name=name)
+            | nodes.Test(name=name)
+            | nodes.Call(node=nodes.Name(name=name))
+        ):
             return name
     return None
 

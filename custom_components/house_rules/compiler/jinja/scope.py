@@ -24,6 +24,8 @@ class Scope:
     inventory: Inventory
     #: Whether the dialect is that of policies, and not that of automations.
     policy: bool = False
+    #: Whether templates are limited ones, which cannot read states or the time.
+    limited: bool = False
     #: Plain data, formulas, state objects, or what `translate_data` returns.
     variables: Mapping[str, Any] = field(default_factory=dict)
     #: The direct members of each group, for `expand`.

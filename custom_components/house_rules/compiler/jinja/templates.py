@@ -99,7 +99,8 @@ def _translate(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Sy
     """Translate a template, through a cache: a script may be called many times."""
     if "random" in _words(str(written)):
         scope = replace(scope, place=f"{locate(written)} {written}")
-    key = (str(written), scope.place, read, *variables_in(str(written), scope).items())
+    used = variables_in(str(written), scope).items()
+    key = (str(written), scope.place, scope.limited, read, *used)
     try:
         result = scope.translated.get(key)
     except TypeError:  # A mapping has no hash.

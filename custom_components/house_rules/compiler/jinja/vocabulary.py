@@ -34,6 +34,16 @@ GLOBALS = frozenset(
 FILTERS = frozenset({*ENVIRONMENT.filters, *_LOOKUPS})
 TESTS = frozenset({*ENVIRONMENT.tests, *_PREDICATES, "has_value"})
 
+#: The functions, filters and tests that raise an error in a limited template.
+NOT_WHEN_LIMITED = frozenset(
+    {"area_id", "area_name", "device_attr", "device_id", "device_name", "entity_name"}
+    | {"floor_id", "floor_name", "label_id", "label_name", *_PREDICATES}
+    | {"closest", "distance", "expand", "has_value", "states", "state_attr"}
+    | {"state_attr_translated", "state_translated", "now", "utcnow", "today_at"}
+    | {"relative_time", "time_since", "time_until", "timedelta_string"}
+    | {"base64_decode", "base64_encode", "md5", "sha1", "sha256", "sha512"}
+)
+
 #: The functions that read an entity, with the arguments that each must be given.
 _READERS = {
     "states": ("entity",),
