@@ -2,8 +2,6 @@
 
 import pytest
 
-from custom_components.house_rules.analysis.solver import circuit
-
 from .homes import analyse_text
 from .test_doubts import DOOR, LAMP, do, home, rule, turns
 
@@ -86,12 +84,3 @@ def test_a_fix_guards_only_the_step_that_does_harm(tmp_path):
     offered = str(finding.as_dict()["fixes"])
     assert "fan.turn_off" in offered
     assert "fan.turn_on" not in offered
-
-
-def test_a_comparison_of_too_many_values_is_undecided(tmp_path, monkeypatch):
-    monkeypatch.setattr(circuit, "MOST_PAIRS", 3)
-    rules = (rule(turns(DOOR), [do(each, FAN)]) for each in ("turn_on", "turn_off"))
-
-    gaps = analyse_text(tmp_path, home(*rules)).coverage.gaps
-
-    assert {gap.undecided for gap in gaps} == {True}

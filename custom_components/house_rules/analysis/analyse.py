@@ -1,6 +1,6 @@
 """The entry point: searches rules and policies for every kind of finding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..logic.formula import TRUE
@@ -9,7 +9,7 @@ from .home_protocol import HomeFacts
 from .interleaving import search_clusters
 from .interleaving.observations import ObservedFault
 from .iteration import group_by
-from .kinds import FROM_OBSERVED, KINDS
+from .kinds import FROM_OBSERVED, KINDS, ON_REQUEST
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
@@ -28,8 +28,12 @@ def analyse(
     policies: Sequence[Policy],
     solver: Solver,
     memo: Memo = NO_MEMO,
+    on_found: Callable[[AnalysisContext], None] = lambda _: None,
 ) -> AnalysisContext:
-    """Return a finished analysis: its faults, and the questions left undecided."""
+    """Return an analysis of all the kinds that are not `ON_REQUEST`.
+
+    `on_found` is called with the analysis so far, after each kind that has faults.
+    """
     analysis = AnalysisContext(home, rules, (), solver, memo=memo)
     analysis.set_instances(
         [
@@ -40,7 +44,8 @@ def analyse(
         ]
     )
     for kind in KINDS:
-        look_for(kind, analysis)
+        if kind not in ON_REQUEST and look_for(kind, analysis):
+            on_found(analysis)
     known = {fault.finding.id for fault in analysis.faults}
     observed = (
         analysis.once(_from_observed, seen) for seen in search_clusters(analysis)

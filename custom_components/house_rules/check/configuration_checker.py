@@ -1,15 +1,18 @@
 """Conflict analysis of a whole configuration: once, or again after each edit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from ..analysis.analyse import analyse
-from ..analysis.fixes.verify import with_fixes
+from ..analysis.analyse import analyse, look_for
+from ..analysis.fixes.verify import find_fixes, with_fixes
+from ..analysis.kinds import ON_REQUEST
 from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
-from ..analysis.report.findings import Coverage, Finding, Report
+from ..analysis.report.findings import Coverage, Finding, Fix, Report
 from ..analysis.rules import Command, Gap, Rule
 from ..analysis.solver import Solver, SolverName
+from ..analysis.symbolic.context import AnalysisContext
 from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
@@ -19,6 +22,9 @@ from .stable_locations import StableLocations
 from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
 from .yaml_editor import YamlEditor
 
+type Progress = Callable[[Callable[[], Report]], None]
+"""Is told that more has been found. Its argument makes the report so far, if wanted."""
+
 
 def check(
     configuration: Configuration,
@@ -26,13 +32,21 @@ def check(
     *,
     solver: SolverName = "auto",
     priorities: Priorities = NO_PRIORITIES,
+    everything: bool = True,
+    progress: Progress = lambda _: None,
 ) -> Report:
-    """Return every finding, with locations relative to the configuration folder."""
+    """Return the findings, with locations relative to the configuration folder.
+
+    The kinds that are never shown by default come last, and only with `everything`.
+    """
     home = AnalysisHome(with_responses(configuration, policies))
     compiled = CompiledAutomations(home, policies)
     chosen = Solver(solver, home.domain)
-    report = _report(home, compiled, policies, chosen, priorities, NO_MEMO)
-    return _published(report, lambda place: place.relative_to(configuration.folder))
+    publish = partial(
+        _published, resolve=lambda place: place.relative_to(configuration.folder)
+    )
+    search = _Search(home, compiled, policies, priorities, publish)
+    return search.run(chosen, NO_MEMO, progress, everything=everything)
 
 
 class ConfigurationChecker:
@@ -49,6 +63,7 @@ class ConfigurationChecker:
         configuration: Configuration,
         policies: Sequence[Policy],
         priorities: Priorities = NO_PRIORITIES,
+        progress: Progress = lambda _: None,
     ) -> Report:
         """Return the report for the home as it is now."""
         locations, folder = self._locations, configuration.folder
@@ -63,41 +78,68 @@ class ConfigurationChecker:
             home, policies, TrackedDefinitions(home, memo), memo
         )
         solver = TrackedSolver(self._solver, home.domain)
-        return _published(
-            _report(home, compiled, policies, solver, priorities, memo),
-            lambda stable: locations.resolve(stable).relative_to(folder),
-            lambda yaml: locations.resolve_in(yaml, folder),
+        publish = partial(
+            _published,
+            resolve=lambda stable: locations.resolve(stable).relative_to(folder),
+            in_text=lambda yaml: locations.resolve_in(yaml, folder),
         )
+        search = _Search(home, compiled, policies, priorities, publish)
+        return search.run(solver, memo, progress, everything=True)
 
 
-def _report(
-    home: AnalysisHome,
-    compiled: CompiledAutomations,
-    policies: Sequence[Policy],
-    solver: Solver,
-    priorities: Priorities,
-    memo: Memo,
-) -> Report:
-    analysis = analyse(home, compiled.running, policies, solver, memo)
-    editor = YamlEditor(home, compiled.automations, compiled.recompile)
-    findings = tuple(with_fixes(analysis, editor, priorities))
+@dataclass(slots=True)
+class _Search:
+    """One search of a compiled home for findings, and then for their fixes."""
 
+    home: AnalysisHome
+    compiled: CompiledAutomations
+    policies: Sequence[Policy]
+    priorities: Priorities
+    #: Gives a report its real locations.
+    publish: Callable[[Report], Report]
+    fixes: dict[str, list[Fix]] = field(default_factory=dict)
+
+    def run(
+        self, solver: Solver, memo: Memo, progress: Progress, *, everything: bool
+    ) -> Report:
+        def tell(analysis: AnalysisContext) -> None:
+            progress(partial(self._report, analysis))
+
+        home, compiled = self.home, self.compiled
+        analysis = analyse(home, compiled.running, self.policies, solver, memo, tell)
+        editor = YamlEditor(home, compiled.automations, compiled.recompile)
+        self.fixes = find_fixes(analysis, editor, self.priorities)
+        for kind in ON_REQUEST if everything else ():
+            tell(analysis)
+            look_for(kind, analysis)
+        report = self._report(analysis)
+        analysis.close()
+        return report
+
+    def _report(self, analysis: AnalysisContext) -> Report:
+        report = Report(
+            findings=tuple(with_fixes(analysis, self.fixes, self.priorities)),
+            coverage=_coverage(self.home, self.compiled, analysis.gaps),
+            solver=analysis.solver.name,
+            limits=_limits(self.home, self.compiled.running),
+        )
+        return self.publish(report)
+
+
+def _coverage(
+    home: AnalysisHome, compiled: CompiledAutomations, undecided: Sequence[Gap]
+) -> Coverage:
     left_out = home.configuration.unloaded
     unloaded = [Gap(each.cause, each.location, each.automation) for each in left_out]
     automations = [rule for rule in compiled.rules if not rule.is_response]
-    coverage = Coverage(
+    return Coverage(
         automations=len(automations) + sum(bool(gap.automation) for gap in unloaded),
         fully_modelled=sum(not rule.gaps for rule in automations),
         gaps=(
             *unloaded,
             *(g for rule in compiled.rules for g in rule.gaps),
-            *analysis.gaps,
+            *undecided,
         ),
-    )
-    analysis.close()
-    limits = _limits(home, compiled.running)
-    return Report(
-        findings=findings, coverage=coverage, solver=solver.name, limits=limits
     )
 
 

@@ -1,6 +1,7 @@
 """Tries proposed edits, and keeps those that a new analysis confirms."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -10,9 +11,11 @@ from ..priorities import Priorities
 from ..report.findings import Finding, Fix, Kind
 from ..report.wording import listed, named
 from ..rules import Rule
+from ..solver import Undecided
+from ..solver.budget import share_of
 from ..symbolic.context import AnalysisContext, Fault, distances
 from ..symbolic.grounding import Instance
-from .edits import Editor, GuardEdit
+from .edits import Edit, Editor, GuardEdit
 from .proposals import proposals
 
 #: The most fixes that are offered for one finding.
@@ -21,28 +24,44 @@ MOST_FIXES = 2
 MOST_FINDINGS = 100
 #: After this many solver questions, no more second fixes are sought.
 MOST_QUESTIONS = 700
+#: The work that one fix may take, and that after which no more are sought at all.
+SHARE = 3_000_000
+MOST_WORK = 20_000_000
 #: How far along chains of triggers an edit can matter.
 REACH = 5
 
 type Identity = tuple[str, frozenset[str], frozenset[str]]
 
 
-def with_fixes(
+def find_fixes(
     analysis: AnalysisContext, editor: Editor, priorities: Priorities
-) -> Iterator[Finding]:
-    """Yield an analysis's findings, each with its fixes and with who should yield."""
+) -> dict[str, list[Fix]]:
+    """Return the fixes for the findings that are shown by default, by their ids."""
     shown = [fault for fault in analysis.faults if fault.finding.shown_by_default]
     fixer = _Fixer(analysis, editor, priorities)
     searches = {f.finding.id: fixer.fixes(f) for f in shown[:MOST_FINDINGS]}
-    found = {name: [*islice(search, 1)] for name, search in searches.items()}
+    found = {
+        name: [*islice(search, 1)]
+        for name, search in searches.items()
+        if fixer.work < MOST_WORK
+    }
     for name, search in searches.items():
-        if fixer.questions < MOST_QUESTIONS:
+        if fixer.questions < MOST_QUESTIONS and fixer.work < MOST_WORK:
             found[name] += islice(search, MOST_FIXES - 1)
+    return found
+
+
+def with_fixes(
+    analysis: AnalysisContext,
+    fixes: Mapping[str, Sequence[Fix]],
+    priorities: Priorities,
+) -> Iterator[Finding]:
+    """Yield an analysis's findings, each with its fixes and with who should yield."""
     for finding in (fault.finding for fault in analysis.faults):
         yield replace(
             finding,
             summary=finding.summary + _advice(analysis, finding, priorities),
-            fixes=tuple(found.get(finding.id, ())),
+            fixes=tuple(fixes.get(finding.id, ())),
         )
 
 
@@ -61,8 +80,8 @@ class _Fixer:
     def __init__(
         self, analysis: AnalysisContext, editor: Editor, priorities: Priorities
     ) -> None:
-        #: The solver questions spent so far, including those of memoised work.
-        self.questions = 0
+        #: The solver questions and work spent so far, memoised or not.
+        self.questions = self.work = 0
         self._analysis, self._editor, self._priorities = analysis, editor, priorities
         reported = _identities(fault.finding for fault in analysis.faults)
         self._is_reported = analysis.memo.watch("reported", reported.__contains__)
@@ -74,25 +93,35 @@ class _Fixer:
         rules = [analysis.by_key[key] for key in fault.finding.automations]
         ranks = tuple(map(self._priorities.of, rules))
         while True:
-            fix, tried, questions = analysis.memo.once(
+            fix, tried, questions, work = analysis.memo.once(
                 ("fix", fault, ranks, tried), partial(self._next, fault, tried)
             )
             self.questions += questions
+            self.work += work
             if fix is None:
                 return
             yield fix
 
-    def _next(self, fault: Fault, tried: int) -> tuple[Fix | None, int, int]:
+    def _next(self, fault: Fault, tried: int) -> tuple[Fix | None, int, int, int]:
         """Return a fix, how many proposals have been tried, and what it has cost."""
-        analysis, asked = self._analysis, self._analysis.solver.questions
-        for edits in islice(proposals(analysis, fault, self._priorities), tried, None):
-            tried += 1
-            if result := self._editor.apply(edits):
-                fix, edited = result
-                narrows = all(isinstance(e, GuardEdit) and e.covers_rule for e in edits)
-                if self._removes(fault.finding, edited, narrows):
-                    return fix, tried, analysis.solver.questions - asked
-        return None, tried, analysis.solver.questions - asked
+        solver, fix = self._analysis.solver, None
+        asked, each = (
+            solver.questions,
+            proposals(self._analysis, fault, self._priorities),
+        )
+        with share_of(SHARE) as share, suppress(Undecided):
+            for edits in islice(each, tried, None):
+                tried += 1
+                if fix := self._verified(fault.finding, edits):
+                    break
+        return fix, tried, solver.questions - asked, share.spent
+
+    def _verified(self, finding: Finding, edits: Sequence[Edit]) -> Fix | None:
+        if not (result := self._editor.apply(edits)):
+            return None
+        fix, edited = result
+        narrows = all(isinstance(e, GuardEdit) and e.covers_rule for e in edits)
+        return fix if self._removes(finding, edited, narrows) else None
 
     def _removes(self, finding: Finding, edited: Sequence[Rule], narrows: bool) -> bool:
         """Return whether, with some rules edited, a fault is gone and nothing is new.

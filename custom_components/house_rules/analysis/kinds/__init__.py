@@ -32,6 +32,9 @@ KINDS: dict[Kind, Callable[[AnalysisContext], Iterable[Fault]]] = {
     "stale_write": stale_write.find,
 }
 
+#: The kinds that are never shown by default, and so are searched for only on request.
+ON_REQUEST: tuple[Kind, ...] = ("stale_write",)
+
 #: For each kind that an interleaved execution can show, how to report it.
 FROM_OBSERVED: dict[Kind, Callable[[AnalysisContext, ObservedFault], Fault | None]] = {
     "loop": loop.from_observed,

@@ -45,14 +45,11 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
     for rule in analysis.rules:
         for late, other, fields in analysis.once(_rivals, rule):
             pair = frozenset({rule.key, other.rule.key})
-            with analysis.attempt(
-                f"whether {named(rule)} undoes {named(other.rule)}", rule
+            if pair not in seen and (
+                fault := analysis.once(_attempt, late, other, fields)
             ):
-                if pair not in seen and (
-                    fault := analysis.once(_fault, late, other, fields)
-                ):
-                    seen.add(pair)
-                    yield fault
+                seen.add(pair)
+                yield fault
 
 
 def _rivals(
@@ -93,6 +90,18 @@ def _blind_writes(
         for write in command.writes
         if write.entity not in looked_at and not is_step(write)
     ]
+
+
+def _attempt(
+    analysis: AnalysisContext,
+    path: EntryPath,
+    other: EntryPath,
+    fields: Sequence[Field],
+) -> Fault | None:
+    question = f"whether {named(path.rule)} undoes {named(other.rule)}"
+    with analysis.attempt(question, path.rule):
+        return _fault(analysis, path, other, fields)
+    return None
 
 
 def _fault(

@@ -1,28 +1,30 @@
 """Decides whether formulas can all be true, with python-sat or Z3.
 
-A question is split up (`slicing`), looked up in a cache (`shapes`), given finite
+A question is split up (`slicing`), looked up by its shape (`cache`), given finite
 domains (`candidates`) and encoded (`circuit`, `clauses`). Both solvers read the same
 clauses, so they agree. Z3 also reads arithmetic between unknowns, which to python-sat
-is opaque.
+is opaque. All of that work is counted (`budget`).
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from threading import get_ident
 from typing import Literal
 
 from ...logic.build import all_of
-from ...logic.formula import FALSE, TRUE, Formula, Value
+from ...logic.formula import TRUE, Formula, Value
 from ...logic.functions import number
 from .arithmetic import Arithmetic
 from .assignment import Model
 from .backend import Backend, LoadedSolver
+from .cache import ResultCache
 from .candidates import Candidates
 from .circuit import CandidateChoice, Circuit, Wire
 from .clauses import USES_OPAQUE, Clauses
 from .guess import guess
-from .shapes import Shapes
+from .shapes import ShapeModel
 from .slicing import Slicer
 from .sorts import Domains
 from .undecided import Undecided
@@ -51,6 +53,14 @@ class _Problem:
     options: list[int]
 
 
+@dataclass(frozen=True, slots=True)
+class _Decision:
+    """Whether a formula can be true, with a model if one was found without a search."""
+
+    satisfiable: bool
+    guessed: ShapeModel | None = None
+
+
 class Solver:
     """A caching satisfiability solver. It raises `Undecided` if its budget runs out."""
 
@@ -64,12 +74,7 @@ class Solver:
         self._backend = _backend(name)
         self._domains = domains
         self._budget = budget
-        self._slicer, self._shapes = Slicer(), Shapes(domains)
-        self._satisfiable: dict[Formula, bool] = {TRUE: True, FALSE: False}
-        # By shape. A model's values are by the position of each unknown in it.
-        self._answers: dict[Hashable, bool] = {}
-        self._models: dict[Hashable, tuple[dict[int, Value], bool]] = {}
-        self._cores: dict[Hashable, list[int] | None] = {}
+        self._slicer, self._cache = Slicer(), ResultCache(domains)
         self.name = self._backend.name
         #: How many questions have been asked: a deterministic measure of work.
         self.questions = 0
@@ -86,14 +91,10 @@ class Solver:
         values: dict[Formula, Value] = {}
         certain = True
         for part in slices:
-            key, nodes = self._shapes.of([part])
-            if key not in self._models:
-                circuit = self._circuit([part])
-                with self._problem(circuit, [circuit.test(part)]) as problem:
-                    self._keep(key, nodes, _model(problem))
-            found, sure = self._models[key]
-            values |= {nodes[position]: value for position, value in found.items()}
-            certain &= sure
+            found = self._cache.get(self._decide, part).guessed
+            found = found or self._cache.get(self._best_model, part)
+            values |= found.values(part)
+            certain &= found.certain
         return Model(values, certain=certain)
 
     def core(self, context: Formula, options: Sequence[Formula]) -> list[int] | None:
@@ -111,33 +112,32 @@ class Solver:
             for part in self._slicer.slices(context)
             if not at_issue.isdisjoint(self._slicer.readings(part))
         )
-        key, _ = self._shapes.of([context, *options])
-        if key not in self._cores:
-            circuit = self._circuit([context, *options])
-            wires = [*map(circuit.test, (context, *options))]
-            with self._problem(circuit, wires) as problem:
-                self._cores[key] = _core(problem)
-        return self._cores[key]
+        return self._cache.get(self._smallest_core, context, *options)
 
     def _decide_all(self, slices: Sequence[Formula]) -> bool:
-        refuted = any(self._satisfiable.get(part) is False for part in slices)
-        return not refuted and all(map(self._decide, slices))
+        # Those that have been decided for this question come first, as they are free.
+        is_new = partial(self._cache.is_new, self._decide)
+        return all(
+            part is TRUE or self._cache.get(self._decide, part).satisfiable
+            for part in sorted(slices, key=is_new)
+        )
 
-    def _decide(self, question: Formula) -> bool:
-        if question not in self._satisfiable:
-            key, nodes = self._shapes.of([question])
-            if key not in self._answers:
-                circuit = self._circuit([question])
-                root = circuit.test(question)
-                if (values := guess(circuit, root)) is not None:
-                    self._keep(key, nodes, Model(values, certain=True))
-                self._answers[key] = values is not None or self._search(circuit, root)
-            self._satisfiable[question] = self._answers[key]
-        return self._satisfiable[question]
+    def _decide(self, question: Formula) -> _Decision:
+        circuit = self._circuit([question])
+        root = circuit.test(question)
+        if (values := guess(circuit, root)) is None:
+            return _Decision(self._search(circuit, root))
+        return _Decision(True, ShapeModel.of(question, Model(values, certain=True)))
 
-    def _keep(self, key: Hashable, nodes: Sequence[Formula], model: Model) -> None:
-        found = {i: model.value(n) for i, n in enumerate(nodes) if n in model.unknowns}
-        self._models[key] = found, model.certain
+    def _best_model(self, question: Formula) -> ShapeModel:
+        circuit = self._circuit([question])
+        with self._problem(circuit, [circuit.test(question)]) as problem:
+            return ShapeModel.of(question, _model(problem))
+
+    def _smallest_core(self, *formulas: Formula) -> list[int] | None:
+        circuit = self._circuit(formulas)
+        with self._problem(circuit, [*map(circuit.test, formulas)]) as problem:
+            return _core(problem)
 
     def _search(self, circuit: Circuit, root: Wire) -> bool:
         if isinstance(root, bool | CandidateChoice) and not circuit.candidates.computed:

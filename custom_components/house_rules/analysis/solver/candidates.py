@@ -24,6 +24,7 @@ from ...logic.formula import (
 from ...logic.functions import FUNCTIONS, call, number
 from ..iteration import reachable
 from ..rules import Age, Pinned, unpinned
+from .budget import spend
 from .inverses import INVERSES, TURNS, is_linear
 from .sorts import ANYTHING, SECOND, TEST, Domains, Sort, sort_of
 
@@ -117,7 +118,8 @@ class Candidates:
     def _survey(self, node: Formula) -> Values | None:
         """Note the unknowns in a node. Return its values, if they are few."""
         if node not in self._finite:
-            self._finite[node] = self._classify(node)
+            self._finite[node] = values = self._classify(node)
+            spend(8 + len(values or ()) // 8)
         return self._finite[node]
 
     def _classify(self, node: Formula) -> Values | None:
@@ -199,6 +201,7 @@ class Candidates:
         stack = [(term, wanted)]
         while stack:
             node, values = stack.pop()
+            spend(1 + len(values) // 2)
             aimed = self._aimed[node]
             if not (values := tuple(v for v in values if (type(v), v) not in aimed)):
                 continue
@@ -215,6 +218,7 @@ class Candidates:
     ) -> tuple[Formula, tuple[Value, ...]]:
         arguments = [self._finite[argument] for argument in node.arguments]
         position = arguments.index(None)
+        spend(2 * len(targets) * math.prod(map(len, filter(None, arguments))))
         sources = (
             source
             for others in product(*(values for values in arguments if values))
@@ -282,6 +286,7 @@ def _alternatives(node: Formula) -> tuple[Formula, ...]:
 
 
 def _outcomes(function: str, arguments: Sequence[Values]) -> Values:
+    spend(math.prod(map(len, arguments)))
     return {call(FUNCTIONS[function], *values): None for values in product(*arguments)}
 
 

@@ -24,11 +24,8 @@ from ...logic.formula import (
     Value,
 )
 from ...logic.functions import FUNCTIONS, RELATIONS, call
+from .budget import spend
 from .candidates import Candidates
-from .undecided import Undecided
-
-#: The most pairs of values that one comparison or function may be tried on.
-MOST_PAIRS = 1_000_000
 
 
 class CandidateChoice(NamedTuple):
@@ -75,6 +72,7 @@ class Circuit:
         """Return the values that a node can have."""
         if (table := self._tables.get(node)) is None:
             wires = self._table(node).items()
+            spend(len(wires))
             table = self._tables[node] = {v: w for v, w in wires if w is not False}
         return table
 
@@ -107,6 +105,7 @@ class Circuit:
             if chosen == (decisive << len(self.values[unknown])) - decisive:
                 return decisive
             others[CandidateChoice(unknown, chosen)] = None
+        spend(3 + len(others))
         if len(others) > 1:
             return Gate(kind, tuple(others))
         return next(iter(others), neutral)
@@ -162,8 +161,7 @@ class Circuit:
     ) -> Table:
         """Try every combination, keeping the values of the widest argument together."""
         tables = [self.table(argument) for argument in arguments]
-        if math.prod(map(len, tables)) > MOST_PAIRS:
-            raise Undecided
+        spend(5 + math.prod(map(len, tables)))
         position = max(range(len(tables)), key=lambda i: len(tables[i]))
         widest = tables.pop(position)
         cases: defaultdict[Value, list[Wire]] = defaultdict(list)

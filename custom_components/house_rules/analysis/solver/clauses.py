@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from itertools import combinations
 
 from ...logic.formula import Formula, Value
+from .budget import spend
 from .circuit import CandidateChoice, Circuit, Gate, Wire
 
 #: The variable that must be true for any wire of an opaque unknown to be on.
@@ -27,6 +28,7 @@ class Clauses:
         self.outputs = [self._variable(wire) for wire in wires]
         while self._pending:
             variable, gate = self._pending.pop()
+            spend(2 + 2 * len(gate.inputs))
             inputs = [self._variable(wire) for wire in gate.inputs]
             if gate.kind == "any":
                 self.clauses.append([-variable, *inputs])
@@ -71,6 +73,7 @@ class Clauses:
         classes = [(1 << len(values)) - 1]
         for bits in choices:
             classes = [part for c in classes for part in (c & bits, c & ~bits) if part]
+        spend(len(classes) * (5 + len(choices) // 3))
         selectors = {self._fresh(): members for members in classes}
         self._exactly_one([*selectors])
         for bits, variable in choices.items():

@@ -6,8 +6,14 @@ from contextlib import contextmanager
 from pysat.solvers import Minisat22
 
 from .backend import LoadedSolver
+from .budget import current_share, spend
 from .clauses import Clauses
 from .undecided import Undecided
+
+#: How many of MiniSat's propagations count as one unit of work.
+_PROPAGATIONS = 8
+#: MiniSat keeps its limits in 64 bits.
+_MOST_UNITS = 1 << 40
 
 
 class Sat:
@@ -32,11 +38,17 @@ class _SatSearch:
     def __init__(self, solver: Minisat22, budget: int) -> None:
         self._solver = solver
         self._budget = budget
+        self._spent = 0
 
     def solve(self, assumptions: Sequence[int]) -> bool:
         self._solver.conf_budget(self._budget)
+        left = min(current_share().left, _MOST_UNITS)
+        self._solver.prop_budget(max(left, 1) * _PROPAGATIONS)
         # Only a search that expects to be interrupted lets go of the GIL.
         answer = self._solver.solve_limited(assumptions, expect_interrupt=True)
+        before = self._spent
+        self._spent = self._solver.accum_stats()["propagations"] // _PROPAGATIONS
+        spend(5 + self._spent - before)
         if answer is None:
             raise Undecided
         return bool(answer)

@@ -7,7 +7,11 @@ from ...logic.build import all_of, negate
 from ...logic.formula import Formula, Known
 from ...logic.polarity import conjuncts
 from ..iteration import group_by
+from .budget import spend
 from .candidates import is_reading
+
+#: The most nodes whose readings are kept from one question to the next.
+MOST_KEPT = 50_000
 
 
 class Slicer:
@@ -18,6 +22,8 @@ class Slicer:
 
     def slices(self, question: Formula) -> list[Formula]:
         """Return parts that are all satisfiable exactly when the question is."""
+        if len(self._readings) > MOST_KEPT:
+            self._readings.clear()
         whole = dict.fromkeys(conjuncts(question))
         # What is true is also known.
         parts = [
@@ -35,7 +41,8 @@ class Slicer:
 
         first_reader: dict[Formula, int] = {}
         for index, part in enumerate(parts):
-            for reading in self.readings(part):
+            spend(5 + len(readings := self.readings(part)))
+            for reading in readings:
                 parents[root(index)] = root(first_reader.setdefault(reading, index))
         groups = group_by(range(len(parts)), root).values()
         return [all_of(parts[i] for i in group) for group in sorted(groups, key=len)]
@@ -46,6 +53,9 @@ class Slicer:
             if is_reading(node):
                 found = frozenset({node})
             else:
-                found = frozenset[Formula]().union(*map(self.readings, node.children))
+                parts = [*map(self.readings, node.children)]
+                widest = max(parts, key=len, default=frozenset[Formula]())
+                # Most nodes read no more than one child does, and can share its set.
+                found = max(widest, widest.union(*parts), key=len)
             self._readings[node] = found
         return found

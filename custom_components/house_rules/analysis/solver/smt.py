@@ -8,6 +8,7 @@ from functools import lru_cache
 import z3
 
 from .backend import LoadedSolver
+from .budget import spend
 from .clauses import Clauses
 from .undecided import Undecided
 
@@ -25,6 +26,7 @@ class Z3:
         self._solver = z3.SimpleSolver(ctx=self._context)
         self._parser = z3.ParserContext(self._context)
         self._budget: int | None = None
+        self._size = 0
         self._assumed: Sequence[int] = ()
         self._literals: dict[int, z3.BoolRef] = {}
         self._reals: dict[str, z3.ArithRef] = {}
@@ -35,6 +37,7 @@ class Z3:
     ) -> Iterator[LoadedSolver]:
         """Start a search."""
         self._declare(clauses.count, reals)
+        self._size = clauses.count
         if budget != self._budget:
             self._solver.set(max_conflicts=budget)
             self._budget = budget
@@ -62,6 +65,8 @@ class Z3:
 
     def solve(self, assumptions: Sequence[int]) -> bool:
         """Return whether some literals can be true as well."""
+        # Z3's own counts depend on what it was asked before, so this is an estimate.
+        spend(5 + self._size // 4)
         self._assumed = assumptions
         array = (z3.Ast * len(assumptions))(
             *(self._literals[x].ast for x in assumptions)

@@ -1,7 +1,7 @@
 """The shared state of one analysis: indexes of the rules, and the faults so far."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -32,10 +32,17 @@ from ..rules import (
     unpinned,
 )
 from ..solver import Solver, Undecided
+from ..solver.budget import UNLIMITED, current_share, share_of, spend
 from .events import TriggeringEvent, outside
 from .grounding import Instance
 from .runs import EntryPath, SymbolicRun
 from .state import State, fields_in
+
+#: The work that one question may do. See `solver.budget` for the unit.
+SHARE = 6_000_000
+#: After this many undecided questions, each of the rest gets a smaller share.
+MOST_UNDECIDED = 3
+SMALLER_SHARE = SHARE // 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +88,7 @@ class AnalysisContext:
         self.faults: list[Fault] = []
         self.gaps: list[Gap] = []
         self.paths: list[EntryPath] = []
+        self._largest_share = SHARE
 
         self.paths_of: dict[Rule, list[EntryPath]] = {}
         #: For each start, the fields that it may set, and how.
@@ -119,18 +127,40 @@ class AnalysisContext:
     def once[*A, T](
         self, work: Callable[[AnalysisContext, *A], T], *arguments: *A
     ) -> T:
-        """Return `work(self, *arguments)`, from the last analysis if it still holds."""
+        """Return `work(self, *arguments)`, from the last analysis if it still holds.
 
-        def with_gaps() -> tuple[T, list[Gap]]:
-            earlier, self.gaps = self.gaps, []
+        Inside an `attempt`, it may raise `Undecided`, which is remembered too.
+        """
+        outer, largest = current_share(), self._share_size
+        size = UNLIMITED if outer.size == UNLIMITED else largest
+
+        def recorded() -> tuple[list[T], list[Gap], int]:
+            earlier = self.gaps, self._largest_share
+            self.gaps, self._largest_share = (gaps := list[Gap]()), largest
+            results = []
             try:
-                return work(self, *arguments), self.gaps
+                with share_of(size) as share, suppress(Undecided):
+                    results.append(work(self, *arguments))
             finally:
-                self.gaps = earlier
+                self.gaps, self._largest_share = earlier
+            return results, gaps, share.spent
 
-        result, gaps = self.memo.once((work, *arguments), with_gaps)
+        spend(1)
+        before = outer.spent
+        results, gaps, spent = self.memo.once(
+            (work, size, largest, *arguments), recorded
+        )
+        outer.spent = before + spent
         self.gaps += gaps
-        return result
+        if not results:
+            raise Undecided
+        return results[0]
+
+    @property
+    def _share_size(self) -> int:
+        """The work that the next question may do."""
+        is_short = len(self.gaps) >= MOST_UNDECIDED
+        return SMALLER_SHARE if is_short else self._largest_share
 
     def close(self) -> None:
         """Free everything, which a memoised fault would keep alive via its runs."""
@@ -212,9 +242,10 @@ class AnalysisContext:
 
     @contextmanager
     def attempt(self, question: str, subject: Rule | Policy) -> Iterator[None]:
-        """Record a gap, and carry on, if the enclosed search reaches a limit."""
+        """Give a question its share of work. If it reaches a limit, record a gap."""
         try:
-            yield
+            with share_of(self._share_size):
+                yield
         except Undecided, RecursionError:
             key = subject.key if isinstance(subject, Rule) else None
             cause = f"A limit was reached: {question}"

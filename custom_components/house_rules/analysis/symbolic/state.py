@@ -34,6 +34,7 @@ from ...logic.formula import (
 )
 from ...logic.rewrite import rebuild
 from ..rules import REVISION, Age, Pinned, element_of, reading
+from ..solver.budget import spend
 
 DAY = 86400
 TIME = Clock("time")
@@ -98,6 +99,8 @@ class State:
             unread.append(state)
             state = state.parent
         value = state.readings[leaf] if state else _at_first(leaf)
+        if len(unread) > 1:  # One step is free, since questions share the first state.
+            spend(2 * len(unread))
         for state in reversed(unread):
             value = state.readings[leaf] = state.update(leaf, value)
         return value
@@ -227,6 +230,7 @@ class _Evaluator:
 
     def value(self, node: Formula) -> Formula:
         if (result := self._done.get(node)) is None:
+            spend(4 + len(node.children) // 2)
             result = self._state.evaluate_node(node, self.value, self._moments)
             self._done[node] = result
         return result

@@ -19,6 +19,7 @@ class Baseline:
     def __init__(self, findings: Iterable[Json]) -> None:
         known = [*findings]
         self.ids: set[str] = {finding["id"] for finding in known}
+        self.kinds: set[str] = {finding["kind"] for finding in known}
         self._all = _marks_of(known)
         self._sure = _marks_of(filter(_is_sure, known))
 

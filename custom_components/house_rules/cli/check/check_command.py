@@ -62,6 +62,7 @@ def add_to(commands: Subparsers) -> None:
 
 def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStatus:
     """Analyse the folder and print the report."""
+    from ...analysis.kinds import ON_REQUEST
     from ...analysis.solver import SolverMissing
     from ...check.configuration_checker import check
     from ..read_policies import read_policy_config
@@ -70,6 +71,8 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStat
     if arguments.write_baseline:
         check_replaceable(arguments.write_baseline)
     policy_config = read_policy_config(configuration)
+    # What is in the baseline has to be searched for, to tell whether it has gone.
+    everything = arguments.all or bool(baseline and baseline.kinds & {*ON_REQUEST})
     scope = counted(len(configuration.automations), "automation")
     try:
         with in_progress(f"Analysing {scope}"):
@@ -78,6 +81,7 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStat
                 policy_config.policies,
                 solver=arguments.solver or "auto",
                 priorities=policy_config.priorities,
+                everything=everything,
             )
     except SolverMissing:
         raise ConfigError(f"The solver '{arguments.solver}' is not installed") from None
