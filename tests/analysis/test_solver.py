@@ -1,5 +1,6 @@
 """Both solvers, against trying every value with `logic.meaning`."""
 
+import re
 from itertools import combinations, product
 from random import Random
 
@@ -135,3 +136,64 @@ def test_counting_keeps_its_three_valued_meaning(count):
         tally = at_least(count, [*map(Const, outcomes)])
 
         assert tally is Const(reaches(count, outcomes))
+
+
+A, B = reading("sensor.a"), reading("sensor.b")
+MARKS = ["07:00", "13:00", "13:01", "16:00", "7:00", "20", "3", "b", "ba", ""]
+TEXTS = [*MARKS, *(mark + more for mark in MARKS for more in ("!", "5", "z")), "zz"]
+
+
+def text_test(random: Random):
+    one, other = random.sample([A, B], 2)
+    sides = [one, other if random.random() < 0.15 else Const(random.choice(MARKS))]
+    random.shuffle(sides)
+    return build.compare(random.choice(["<", "<", "<", "<=", "!=", "=="]), *sides)
+
+
+def test_text_is_ordered_as_python_orders_it(solver):
+    random, chosen, answers = Random(2), Solver(solver, domains), []
+    for _ in range(120):
+        question = build.all_of(text_test(random) for _ in range(4))
+        model = chosen.solve(question)
+        answers.append(model is not None)
+        if model:
+            assert is_true(question, model.unknowns), question
+        else:
+            each = ({A: a, B: b} for a, b in product(TEXTS, repeat=2))
+            assert not any(is_true(question, values) for values in each), question
+    assert 20 < sum(answers) < 100
+
+
+@pytest.mark.parametrize(
+    ("domain", "low", "high", "shape"),
+    [
+        (Domain(), "13:00", "16:00", r"1[345]:[0-5]\d"),
+        (Domain(), "22:59:00", "23:30:00", r"23:[012]\d:\d\d"),
+        (Domain(numeric=True), "20", "3", r"2[\d.]+"),
+    ],
+)
+def test_text_between_two_others_looks_like_them(solver, domain, low, high, shape):
+    tests = build.compare("<", Const(low), A), build.compare("<", A, Const(high))
+
+    model = Solver(solver, lambda _: domain).solve(*tests)
+
+    assert re.fullmatch(shape, model.value(A))
+
+
+def test_a_model_has_only_values_that_an_entity_could_hold(solver):
+    count, level = reading("counter.n"), reading("light.lamp", "attributes.brightness")
+    counted = build.apply("number", count)
+    random = Random(3)
+    chosen = Solver(solver, lambda _: Domain(numeric=True, whole=True, minimum=0))
+    terms = [counted, level, build.apply("round", build.apply("/", level, Const(2.55)))]
+    terms += [build.apply(name, counted, level) for name in ("+", "-", "min")]
+    for _ in range(60):
+        model = chosen.solve(
+            *(
+                build.compare(relation, term, Const(random.randrange(-2, 8) / 2))
+                for relation, term in zip("<>", random.choices(terms, k=2), strict=True)
+            )
+        )
+        values = model.unknowns if model else {}
+        assert values.get(count, "0").isdigit()
+        assert values.get(level, 0) in range(256)

@@ -197,8 +197,12 @@ class Domain:
     states: tuple[str, ...] | None = None
     #: Whether they are all numbers.
     numeric: bool = False
+    #: Whether they are all whole numbers, which are written without a point.
+    whole: bool = False
     minimum: float | None = None
     maximum: float | None = None
+    #: The range outside which a value makes a finding only `possible`.
+    likely: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)

@@ -40,6 +40,7 @@ class TrackedHome(AnalysisHome):
         )
         # Not methods, or the memo's results would keep this whole object alive.
         self.derived = memo.watch("derived", self.untracked.derived)  # type: ignore[assignment,method-assign]
+        self.redefinitions = memo.watch("redefined", self.untracked.redefinitions)  # type: ignore[assignment,method-assign]
         self.domain = memo.watch("domain", self.untracked.domain)  # type: ignore[assignment,method-assign]
         self.present = memo.watch("present", self.untracked.present)  # type: ignore[assignment,method-assign]
         self.values_used = self.untracked.values_used

@@ -24,7 +24,8 @@ STATES: dict[str, tuple[str, ...]] = {
     "timer": ("idle", "active", "paused"),
     "vacuum": ("docked", "cleaning", "idle", "paused", "returning", "error"),
 }
-_NUMERIC = {"counter", "input_number", "number", "zone"}
+_WHOLE = {"counter", "zone"}
+_NUMERIC = {*_WHOLE, "input_number", "number"}
 
 
 def domain_of(entity: Entity) -> Domain:
@@ -35,9 +36,11 @@ def domain_of(entity: Entity) -> Domain:
     if entity.domain in ("counter", "input_number"):
         return Domain(
             numeric=True,
+            whole=entity.domain in _WHOLE,
             minimum=number(capabilities.get("min", capabilities.get("minimum"))),
             maximum=number(capabilities.get("max", capabilities.get("maximum"))),
         )
     measures = entity.domain == "sensor" and bool(capabilities.get("state_class"))
     numeric = measures or entity.domain in _NUMERIC
-    return Domain(states=STATES.get(entity.domain), numeric=numeric)
+    whole = entity.domain in _WHOLE
+    return Domain(states=STATES.get(entity.domain), numeric=numeric, whole=whole)

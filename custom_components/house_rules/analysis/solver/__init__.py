@@ -189,7 +189,7 @@ def _model(problem: _Problem) -> Model:
     cosmetic = set()
     for unknown, choices in clauses.selectors.items():
         for selector, value in choices.items():
-            if value in (*candidates.contrived, *candidates.sorts[unknown].remote):
+            if candidates.is_far_fetched(unknown, value):
                 uncertain.add(-selector)
             # A witness in which nothing is unavailable is easier to believe.
             if -selector in uncertain or value in candidates.sorts[unknown].absent:
@@ -207,6 +207,8 @@ def _model(problem: _Problem) -> Model:
     for unknown, name in problem.reals.items():
         if number(values.get(unknown)) is not None:
             real: Value = search.real(name)
+            if (sort := candidates.sorts.get(unknown)) and sort.whole:
+                real = round(number(real) or 0)
             values[unknown] = str(real) if isinstance(values[unknown], str) else real
     return Model(values, certain=certain)
 

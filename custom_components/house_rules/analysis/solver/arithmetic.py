@@ -45,6 +45,8 @@ class Arithmetic:
         if node in circuit.candidates.computed:
             assert isinstance(node, Apply)
             return [self._regions(node, name), self._definition(node, name)]
+        if node in circuit.values and circuit.candidates.sorts[node].whole:
+            return [self._regions(node, name), f"(is_int {name})"]
         if node in circuit.values:
             return [self._regions(node, name)]
         if isinstance(node, IfElse):

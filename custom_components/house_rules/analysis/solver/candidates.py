@@ -2,11 +2,13 @@
 
 `temperature > 27` needs only 26, 27, 28, a word and no value. So each unknown gets
 the constants that it is compared with, its *marks*, and one value from each gap.
+The same goes for text that is compared by its order.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, combinations, islice, pairwise, product
 
 from ...logic.formula import (
@@ -27,6 +29,7 @@ from ..rules import Age, Pinned, unpinned
 from .budget import spend
 from .inverses import INVERSES, TURNS, is_linear
 from .sorts import ANYTHING, SECOND, TEST, Domains, Sort, sort_of
+from .text_order import texts_around
 
 #: Two texts that no question mentions, so that they can differ from each other.
 OTHER_TEXT = ("something else", "another thing")
@@ -40,6 +43,8 @@ MOST_SHARED = 120
 _SINCE_MIDNIGHT = [Clock("timestamp"), Clock("time")]
 
 _READINGS = {Field, Clock, Pinned, Age, Opaque}
+#: The functions that give text which sorts much as their argument does.
+_KEEP_ORDER = {"text", "strip", "lower", "upper", "title", "capitalize", "concat"}
 
 type Values = dict[Value, None]
 """A set that keeps its order, so that the same question gets the same answer."""
@@ -69,6 +74,8 @@ class Candidates:
         self._marks: defaultdict[Formula, Values] = defaultdict(dict)
         #: The unknowns that are read as numbers.
         self._measured: set[Formula] = set()
+        #: The nodes that may be compared with text by their order.
+        self._ordered: set[Formula] = set()
         #: By node, the targets that have been traced back from it already.
         self._aimed: defaultdict[Formula, set[tuple[type, Value]]] = defaultdict(set)
         self._links: list[tuple[Formula, Formula]] = []
@@ -97,22 +104,34 @@ class Candidates:
         else:
             numbers = _fill(self.cuts(unknown), sort)
             values = [] if sort.only_numbers else [*sort.usual, *OTHER_TEXT]
-            spelt = [str(float(n)) if sort.only_text else n for n in numbers]
+            spelt = [_spelt(n, sort) for n in numbers]
             is_measured = unknown in self._measured
             values = [*spelt, *values] if is_measured else [*values, *spelt]
+            if unknown in self._ordered:
+                texts = sorted(mark for mark in marks if isinstance(mark, str))
+                admits = partial(_admits, sort)
+                values[:0] = texts_around(texts, self.cuts(unknown), admits)
             values[:0] = [mark for mark in marks if _admits(sort, mark)]
         values += [*sort.absent, *(value for value in sort.remote if value in marks)]
         return list(dict.fromkeys(values))
 
     def is_made_up(self, unknown: Formula, value: Value) -> bool:
         """Return whether a candidate is mere text, where a better one may do."""
-        has_better = unknown in self._measured or bool(self.sorts[unknown].usual)
-        return has_better and value in OTHER_TEXT
+        is_compared = unknown in self._measured or unknown in self._ordered
+        return value in OTHER_TEXT and (is_compared or bool(self.sorts[unknown].usual))
+
+    def is_far_fetched(self, unknown: Formula, value: Value) -> bool:
+        """Return whether an answer that needs a candidate is uncertain."""
+        sort = self.sorts[unknown]
+        if sort.likely and isinstance(value, int | float):
+            return not sort.likely[0] <= value <= sort.likely[1]
+        return value in sort.remote or value in self.contrived
 
     def cuts(self, unknown: Formula) -> list[float]:
         """Return the numbers among an unknown's marks and bounds, in order."""
         sort = self.sorts[unknown]
-        numbers = {*map(number, [*self._marks[unknown], sort.minimum, sort.maximum])}
+        bounds = (sort.minimum, sort.maximum, *(sort.likely or ()))
+        numbers = {*map(number, [*self._marks[unknown], *bounds])}
         return sorted(n for n in numbers if n is not None and _within(sort, n))
 
     def _survey(self, node: Formula) -> Values | None:
@@ -174,6 +193,10 @@ class Candidates:
         self, node: Formula, relation: str, left: Formula, right: Formula
     ) -> None:
         lefts, rights = self._survey(left), self._survey(right)
+        if relation in ("<", "<="):
+            sources = [*reachable((left, right), _text_sources)]
+            if any(map(self._is_text, sources)):
+                self._ordered.update(sources)
         if relation == "in":
             collections = [c for c in rights or () if isinstance(c, tuple)]
             if rights is None and isinstance(left, Const):
@@ -188,6 +211,11 @@ class Candidates:
         else:
             self._aim(left, rights or ())
             self._aim(right, lefts or ())
+
+    def _is_text(self, node: Formula) -> bool:
+        if isinstance(node, Const):
+            return isinstance(node.value, str)
+        return self.sorts.get(node, ANYTHING).only_text
 
     def _unknown(self, node: Formula, sort: Sort) -> Values | None:
         self.sorts[node] = sort
@@ -285,6 +313,12 @@ def _alternatives(node: Formula) -> tuple[Formula, ...]:
     return (node.then, node.otherwise) if isinstance(node, IfElse) else ()
 
 
+def _text_sources(node: Formula) -> tuple[Formula, ...]:
+    """Return the children that decide how a node sorts, if it is text."""
+    keeps_order = isinstance(node, Apply) and node.function in _KEEP_ORDER
+    return node.children if keeps_order else _alternatives(node)
+
+
 def _outcomes(function: str, arguments: Sequence[Values]) -> Values:
     spend(math.prod(map(len, arguments)))
     return {call(FUNCTIONS[function], *values): None for values in product(*arguments)}
@@ -309,7 +343,16 @@ def _admits(sort: Sort, mark: Value) -> bool:
     if not sort.only_numbers:
         return mark not in sort.absent
     value = number(mark)
-    return sort.only_text and value is not None and _within(sort, value)
+    if value is None or (sort.whole and mark != _spelt(value, sort)):
+        return False
+    return sort.only_text and _within(sort, value)
+
+
+def _spelt(value: float, sort: Sort) -> Value:
+    """Return a number in the form in which an unknown holds it."""
+    if not sort.only_text:
+        return value
+    return str(int(value) if sort.whole else float(value))
 
 
 def _fill(cuts: Sequence[float], sort: Sort) -> list[float]:

@@ -17,8 +17,7 @@ def guess(circuit: Circuit, root: Wire) -> dict[Formula, Value] | None:
             1 << index
             for index, value in enumerate(values)
             if value not in candidates.sorts[unknown].absent
-            and value not in candidates.sorts[unknown].remote
-            and value not in candidates.contrived
+            and not candidates.is_far_fetched(unknown, value)
         )
         for unknown, values in circuit.values.items()
     }

@@ -31,6 +31,8 @@ class Sort:
     whole: bool = False
     minimum: float | None = None
     maximum: float | None = None
+    #: The range outside which a value makes an answer uncertain.
+    likely: tuple[float, float] | None = None
 
 
 ANYTHING = Sort()
@@ -84,6 +86,7 @@ def sort_of(leaf: Formula, domains: Domains) -> Sort:
                 usual=("not_home",) if element_of(reading).startswith(_TRACKED) else (),
                 only_numbers=domain.numeric,
                 only_text=True,
+                whole=domain.whole,
                 minimum=domain.minimum,
                 maximum=domain.maximum,
             )
@@ -92,7 +95,8 @@ def sort_of(leaf: Formula, domains: Domains) -> Sort:
             return _ATTRIBUTES.get((kind, name), ANYTHING)
         case Clock("sunrise" | "sunset"):
             domain = domains(reading)
-            return replace(_WHOLE, minimum=domain.minimum, maximum=domain.maximum)
+            low, high, likely = domain.minimum, domain.maximum, domain.likely
+            return replace(_WHOLE, minimum=low, maximum=high, likely=likely)
         case Clock(unit):
             return _CLOCKS[unit]
         case Age():

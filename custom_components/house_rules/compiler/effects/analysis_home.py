@@ -1,37 +1,20 @@
 """Presents a configuration to the analyser as `HomeFacts`."""
 
 from collections.abc import Collection, Hashable
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 
 from ...analysis.home_protocol import SUN
+from ...analysis.iteration import reachable
 from ...analysis.rules import Domain, element_of, reading
 from ...logic import build
 from ...logic.formula import Clock, Const, Field, Formula, Value
 from ...model.configuration import Configuration, can_set_limit
 from ...model.domain_states import domain_of
 from ...model.inventory import Entity
-
-HOUR = 3600
-
-#: The earliest and latest that the sun rises and sets, away from the poles.
-_SUN_TIMES = {
-    Clock("sunrise"): Domain(minimum=3 * HOUR, maximum=10 * HOUR),
-    Clock("sunset"): Domain(minimum=15 * HOUR, maximum=23.5 * HOUR),
-}
-_POLAR_SUN_TIMES = {
-    Clock("sunrise"): Domain(minimum=0, maximum=13 * HOUR),
-    Clock("sunset"): Domain(minimum=11 * HOUR, maximum=24 * HOUR - 1),
-}
-
-#: For each domain of members, a group's state if any of them has it, and if none has.
-_GROUP_STATES = {
-    **dict.fromkeys(
-        ("binary_sensor", "fan", "input_boolean", "light", "switch"), ("on", "off")
-    ),
-    **dict.fromkeys(("device_tracker", "person"), ("home", "not_home")),
-    "cover": ("open", "closed"),
-    "lock": ("unlocked", "locked"),
-}
+from .group_states import group_state
+from .redefinitions import Contents, Redefinitions
+from .sun_times import sun_times
 
 
 class AnalysisHome:
@@ -47,12 +30,24 @@ class AnalysisHome:
         self._inventory = configuration.inventory
         self._members = cache(self._inventory.members)
         self._derived = cache(self._derive)
-        self._domain = cache(lambda entity_id: domain_of(self.entity(entity_id)))
+        self._domain = cache(self._find_domain)
 
     def entity(self, entity_id: str) -> Entity:
-        """Return an entity, whether or not the inventory lists it."""
-        listed = self._inventory.entities.get(entity_id)
-        return listed or Entity(id=entity_id, name=entity_id)
+        """Return an entity, whether or not the inventory lists it.
+
+        It has no `options` if those change at run time.
+        """
+        entity = self._listed(entity_id)
+        if entity.domain != "input_select":
+            return entity
+        options = tuple(map(str, entity.capabilities.get("options") or ()))
+        if all(new == options for new in self.redefinitions(entity_id)):
+            return entity
+        return replace(entity, capabilities={**entity.capabilities, "options": None})
+
+    def redefinitions(self, entity_id: str) -> tuple[Contents, ...]:
+        """Return the options or members that the home's actions give an entity."""
+        return self._redefinitions.of(entity_id)
 
     def name(self, element_id: str) -> str:
         """Return what the user calls an entity or area."""
@@ -66,8 +61,7 @@ class AnalysisHome:
         if isinstance(reading, Field):
             return self._domain(element_of(reading))
         assert isinstance(reading, Clock)
-        polar = abs(self.configuration.site.latitude or 0) > 61
-        return (_POLAR_SUN_TIMES if polar else _SUN_TIMES)[reading]
+        return sun_times(self.configuration.site)[reading.unit]
 
     def derived(self, entity_id: str) -> Formula | None:
         """Return the formula for the state of the sun or a group; None for others."""
@@ -99,6 +93,22 @@ class AnalysisHome:
             found |= dict.fromkeys(members)
         return [*found]
 
+    @cached_property
+    def _redefinitions(self) -> Redefinitions:
+        return Redefinitions(self.configuration)
+
+    def _listed(self, entity_id: str) -> Entity:
+        listed = self._inventory.entities.get(entity_id)
+        return listed or Entity(id=entity_id, name=entity_id)
+
+    def _find_domain(self, entity_id: str) -> Domain:
+        domain = domain_of(entity := self._listed(entity_id))
+        if entity.domain != "input_select":
+            return domain
+        lists = (domain.states, *self.redefinitions(entity_id))
+        options = dict.fromkeys(option for each in lists for option in each or ())
+        return Domain(states=tuple(options) if all(lists) else None)
+
     def _derive(self, entity_id: str) -> Formula | None:
         if entity_id == SUN:
             risen = build.compare(">=", Clock("time"), Clock("sunrise"))
@@ -106,12 +116,16 @@ class AnalysisHome:
             up = build.all_of([risen, not_set])
             return build.if_else(up, Const("above_horizon"), Const("below_horizon"))
         groups = self.configuration.groups
-        members = [each for each in self.expand(entity_id) if each not in groups]
-        kinds = {_GROUP_STATES.get(member.partition(".")[0]) for member in members}
-        states = kinds.pop() if len(kinds) == 1 else None
-        if entity_id not in groups or states is None:
+        members = groups.get(entity_id, ())
+        inside = reachable(members, lambda member: groups.get(member, ()))
+        if not members or entity_id in inside:
+            return None
+        if entity_id.startswith("group.") and self.redefinitions(entity_id):
             return None
         needs_all = entity_id in self.configuration.unanimous_groups
-        tests = (build.compare("==", reading(m), Const(states[0])) for m in members)
-        test = build.all_of(tests) if needs_all else build.any_of(tests)
-        return build.if_else(test, *map(Const, states))
+        return group_state(
+            entity_id,
+            {member: self._derived(member) or reading(member) for member in members},
+            build.all_of if needs_all else build.any_of,
+            [e for e in self.expand(entity_id) if not e.startswith("group.")],
+        )

@@ -9,7 +9,13 @@ from ...logic import build
 from ...logic.formula import Apply, Clock, Const, Formula
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
-from ...model.yaml_values import as_list, parse_duration, resolve_entity, time_of_day
+from ...model.yaml_values import (
+    DAY,
+    as_list,
+    parse_duration,
+    resolve_entity,
+    time_of_day,
+)
 from ..conditions.time_conditions import on_weekdays, sun_time
 from ..jinja.datetimes import PRESENT
 from ..jinja.number_comparisons import TIME
@@ -84,9 +90,12 @@ def sun(raw: Yaml, _: Scope) -> Iterator[Firing]:
     """Translate `trigger: sun`, `sun.sunrise` and `sun.sunset`."""
     event = str(raw.get("event")).lower()
     offset = signed_offset(raw)
+    moment = sun_time(event, offset)
+    if offset:  # It may cross midnight.
+        moment = build.apply("%", sun_time(event, offset % DAY), Const(DAY))
     yield Firing(
         f"it is {_shifted(offset, event)}",
         (f"sun:{event}{offset + 0.0:+g}",),
-        build.compare("==", TIME, sun_time(event, offset)),
+        build.compare("==", TIME, moment),
         {"event": Const(event)},
     )
