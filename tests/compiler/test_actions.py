@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from datetime import timedelta
+from itertools import product
 from random import Random
 
 import pytest
@@ -132,7 +133,7 @@ async def both_outcomes(hass, actions, **scripts):
         },
     }
     rule = rule_for(deepcopy(actions), **deepcopy(scripts))
-    for domain in (*config, "scene", "homeassistant"):
+    for domain in (*config, "homeassistant", "scene"):
         assert await async_setup_component(hass, domain, config)
     hass.bus.async_fire("go")
     await hass.async_block_till_done()
@@ -239,10 +240,148 @@ def test_max_limits_the_runs():
     assert rule_for([], START, {"mode": "queued"}).most_runs == DEFAULT_MAX
 
 
-def test_a_script_that_calls_itself_is_a_gap():
-    rule = rule_for({"action": "script.again"}, again=[{"action": "script.again"}])
+def toggle(flag):
+    return {"action": "input_boolean.toggle", "entity_id": flag}
+
+
+@pytest.mark.parametrize("mode", ["single", "restart", "queued"])
+async def test_a_script_cannot_wait_for_itself(hass, mode):
+    sequence = [toggle(FLAGS[0]), {"action": "script.again"}, toggle(FLAGS[1])]
+
+    rule, modelled, real = await both_outcomes(
+        hass, {"action": "script.again"}, again={"mode": mode, "sequence": sequence}
+    )
+
+    assert not rule.gaps
+    assert modelled == real == FLAGS[:2]
+
+
+async def test_a_single_automation_cannot_run_itself(hass):
+    again = {"action": "automation.trigger", "entity_id": "automation.a"}
+
+    rule, modelled, real = await both_outcomes(hass, [toggle(FLAGS[0]), again])
+
+    assert not rule.gaps
+    assert modelled == real == FLAGS[:1]
+
+
+async def test_a_script_that_starts_itself_again_is_a_loop(hass):
+    is_off = {"condition": "state", "entity_id": FLAGS[1], "state": "off"}
+    sequence = [
+        toggle(FLAGS[0]),
+        is_off,
+        turn_on(FLAGS[1]),
+        {"action": "script.again"},
+    ]
+
+    rule, modelled, real = await both_outcomes(
+        hass,
+        {"action": "script.again"},
+        again={"mode": "parallel", "sequence": sequence},
+    )
+
+    assert not rule.gaps
+    assert modelled == real == [FLAGS[1]]
+
+
+def test_a_script_that_calls_itself_with_ever_new_data_is_a_gap():
+    call = {"action": "script.again", "data": {"n": "{{ n | default(0) + 1 }}"}}
+
+    rule = rule_for(call, again={"mode": "parallel", "sequence": call})
 
     assert [gap.cause for gap in rule.gaps] == ["script.again calls itself"]
+
+
+@pytest.mark.parametrize("first", [[], [turn_on(FLAGS[2])]])
+async def test_a_script_gives_its_response(hass, first):
+    is_on = {"condition": "state", "entity_id": FLAGS[2], "state": "on"}
+    pick = [
+        {"variables": {"answer": {"flag": FLAGS[1]}}},
+        {"if": is_on, "then": {"stop": "", "response_variable": "answer"}},
+    ]
+    actions = [
+        *first,
+        {"action": "script.pick", "response_variable": "picked"},
+        {
+            "action": "input_boolean.turn_on",
+            "target": {"entity_id": "{{ picked.flag | default('input_boolean.a') }}"},
+        },
+    ]
+
+    rule, modelled, real = await both_outcomes(hass, actions, pick=pick)
+
+    assert not rule.gaps
+    assert modelled == real
+
+
+SNAPSHOT = {
+    "action": "scene.create",
+    "data": {
+        "scene_id": "before",
+        "snapshot_entities": FLAGS[:2],
+        "entities": {FLAGS[2]: "on"},
+    },
+}
+RESTORE = {"action": "scene.turn_on", "entity_id": "scene.before"}
+
+
+async def test_a_snapshot_puts_entities_back(hass):
+    actions = [turn_on(), SNAPSHOT, toggle(FLAGS[:2]), RESTORE]
+
+    rule, modelled, real = await both_outcomes(hass, actions)
+
+    assert not rule.gaps
+    assert modelled == real == [FLAGS[0], FLAGS[2]]
+
+
+def written_by(rule):
+    return {
+        (write.entity, getattr(write.value, "value", None))
+        for step in rule.starts[0].steps
+        for write in getattr(step, "writes", ())
+    }
+
+
+def test_another_runs_snapshot_may_hold_any_state():
+    rule = rule_for(RESTORE, save=[SNAPSHOT])
+
+    assert not rule.gaps
+    assert written_by(rule) == {*product(FLAGS[:2], ("on", "off")), (FLAGS[2], "on")}
+
+
+def test_a_snapshot_of_computed_entities_is_a_gap():
+    data = {"scene_id": "before", "snapshot_entities": "{{ lights }}"}
+
+    assert rule_for(RESTORE, save=[{**SNAPSHOT, "data": data}]).gaps
+
+
+def test_a_name_with_a_fixed_start_is_one_of_the_actions_that_match():
+    step = turn_on(action="input_boolean.turn_{{ states('sensor.wish') }}")
+
+    rule = rule_for(step)
+
+    assert not rule.gaps
+    assert written_by(rule) == {(FLAGS[0], "on"), (FLAGS[0], "off")}
+
+
+@pytest.mark.parametrize("place", ["trigger", "condition", "step", "nowhere"])
+def test_a_target_has_the_values_that_were_tested_for(place):
+    trigger = {"trigger": "event", "event_type": "go"}
+    test = {"condition": "{{ trigger.event.data.flag in ['input_boolean.a'] }}"}
+    if place == "trigger":
+        trigger["event_data"] = {"flag": FLAGS[0]}
+    actions = [*[test] * (place == "step"), turn_on("{{ trigger.event.data.flag }}")]
+
+    rule = rule_for(actions, trigger, {"conditions": [test] * (place == "condition")})
+
+    assert bool(rule.gaps) == (place == "nowhere")
+    assert written_by(rule) == (set() if rule.gaps else {(FLAGS[0], "on")})
+
+
+def test_a_retried_action_is_that_action():
+    step = turn_on(action="retry.action", data={"action": "input_boolean.turn_off"})
+
+    assert written_by(rule_for(step)) == {(FLAGS[0], "off")}
 
 
 def test_scripts_that_multiply_are_cut_short():

@@ -8,7 +8,17 @@ from typing import Any
 from homeassistant.helpers.script import DEFAULT_MAX
 
 from ..analysis.memo import NO_MEMO, Memo
-from ..analysis.rules import STARTED, Gap, Rule, Step, Trigger, TriggerPath, reading
+from ..analysis.rules import (
+    FIRED,
+    STARTED,
+    Gap,
+    Rule,
+    Step,
+    Trigger,
+    TriggerPath,
+    pin,
+    reading,
+)
 from ..analysis.symbolic.context import commands
 from ..logic import build
 from ..logic.formula import FALSE, TRUE, Const, Formula
@@ -19,8 +29,9 @@ from ..model.errors import ConfigError
 from . import automation_syntax as syntax
 from .actions.blocks import BlockFlattener, RunPoint
 from .actions.policy_conditions import policy_conditions
-from .actions.service_calls import NO_TRIGGER
+from .actions.snapshots import creations_in
 from .actions.step_collector import UNSET, Frame, surely
+from .actions.subroutines import NO_TRIGGER
 from .conditions.enabled import trigger_enabled
 from .conditions.translate_conditions import translate_condition
 from .context.policy_instances import GroundedPolicies
@@ -72,6 +83,12 @@ class CompiledAutomations:
         ]
         by_action = {name for tree in everything for name in once(_triggered_by, tree)}
         self._is_run_by_action = memo.watch("run by action", by_action.__contains__)
+        created: dict[str, tuple[Yaml, ...]] = {}
+        for tree in everything:
+            for scene, data in once(creations_in, tree):
+                if data not in (known := created.get(scene, ())):
+                    created[scene] = (*known, data)
+        definitions.creations = memo.watch("created scenes", created.get)
         #: Every rule, whether or not it can run, with its automation.
         self.rules = {once(self._rule, a): a for a in configuration.automations}
 
@@ -204,10 +221,14 @@ class _AutomationCompiler:
             return TriggerPath(trigger, condition, ())
         steps = None if own or self._actions_vary else self._steps
         if steps is None:
-            flattener = BlockFlattener(self._definitions, trigger.fires)
-            flattener.walk(
-                self._actions, RunPoint(Frame(scope, automation=self._entity_id))
-            )
+            # Steps that other triggers reuse cannot rely on what differs between them.
+            same = own or self._actions_vary or not self._conditions_vary
+            passed = pin(STARTED, condition) if same else TRUE
+            started = build.all_of([pin(FIRED, trigger.fires), passed])
+            flattener = BlockFlattener(self._definitions, started)
+            own_id = self._entity_id
+            frame = Frame(scope, running=(own_id,), automation=own_id)
+            flattener.walk(self._actions, RunPoint(frame))
             self._gaps |= flattener.collector.gaps
             self._is_guarded |= flattener.is_guarded
             steps = flattener.collector.steps

@@ -61,9 +61,9 @@ class BlockFlattener:
     It follows every path at once, so that paths never multiply.
     """
 
-    def __init__(self, definitions: SharedDefinitions, trigger: Formula = TRUE) -> None:
+    def __init__(self, definitions: SharedDefinitions, started: Formula = TRUE) -> None:
         self.collector = StepCollector()
-        self._calls = CallTranslator(definitions, self.collector, self._script, trigger)
+        self._calls = CallTranslator(definitions, self.collector, self._script, started)
         #: Whether the run tests `house_rules.allows`.
         self.is_guarded = False
         self._steps = 0
@@ -175,7 +175,7 @@ class BlockFlattener:
         return self._marked(mark, sequence, point.given(test))
 
     def _marked(self, mark: Branch, sequence: Any, point: RunPoint) -> RunPoint:
-        if point.frame.scripts:
+        if point.frame.calls:
             return point  # A script has other callers, and other uses for its branches.
         in_blueprint = mark.location is not None and "blueprints/" in mark.location.file
         empty = not any(map(is_enabled, as_list(sequence)))
@@ -345,7 +345,10 @@ class BlockFlattener:
         over = build.negate(build.definitely(test)) if "while" in repeat else test
         waits.wait_until(self.collector, repeat, frame, point.guard, over)
 
-    def _stop(self, _: Yaml, point: RunPoint) -> None:
+    def _stop(self, step: Yaml, point: RunPoint) -> None:
+        response = point.frame.scope.lookup(str(step.get("response_variable")))
+        if response is not None and not step.get("error"):
+            point.frame.responses.append(("response", response, point.reached))
         point.frame.end(point.guard)
 
     def _variables(self, step: Yaml, point: RunPoint) -> None:

@@ -1,22 +1,19 @@
 """Translates steps that call an action, scene, script or device, or fire an event."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from ...analysis.rules import FIRED, Command, Signal, Write, payload, unpinned
-from ...logic import build, fields
-from ...logic.formula import FALSE, TRUE, Compare, Const, Field, Formula, Opaque
-from ...logic.polarity import conjuncts
+from ...analysis.rules import Signal, Write, payload
+from ...logic import build
+from ...logic.formula import FALSE, TRUE, Const, Formula, Opaque
 from ...model.configuration import Yaml
 from ...model.errors import locate
+from ...model.yaml_nodes import as_mapping, marked
 from ...model.yaml_values import EXCLUDE, TARGET_KEYS, is_template
 from .. import automation_syntax as syntax
-from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
 from ..context.targets import Selection, placeholder_id
-from ..context.variable_values import cases
 from ..effects import action_effects
 from ..effects.entity_actions import EFFECTS
 from ..effects.integration_actions import TARGET_IN
@@ -33,33 +30,16 @@ from ..jinja.symbols import (
 )
 from ..jinja.templates import translate_data
 from ..triggers import mqtt_topics
-from .step_collector import UNSET, Frame, StepCollector
-
-type Walk = Callable[[Any, Frame, Formula], None]
-"""Adds the steps of a sequence, in a frame and under a guard."""
-
-#: The `trigger` variable of an automation that `automation.trigger` runs.
-NO_TRIGGER = {"platform": None}
+from .alternatives import Alternatives
+from .snapshots import CREATE, Snapshots, wanted_states
+from .step_collector import CallSite, Frame, StepCollector
+from .subroutines import Subroutines, Walk
 
 _SCRIPT_ACTIONS = ("turn_on", "turn_off", "toggle", "reload")
 _HALTS = ("automation.turn_off", "homeassistant.turn_off")
 _STARTS = ("homeassistant.turn_on", "script.turn_on", "script.toggle", "scene.turn_on")
-
-
-@dataclass(frozen=True, slots=True)
-class _CallSite:
-    """A calling step, with the frame that it runs in and its guard."""
-
-    step: Yaml
-    frame: Frame
-    guard: Formula
-
-    @property
-    def origin(self) -> object:
-        return self.frame.origin or self.step
-
-    def given(self, test: Formula) -> _CallSite:
-        return replace(self, guard=build.all_of([self.guard, test]))
+#: The actions of the Retry integration, which call the action that their data names.
+_RETRIES = ("retry.action", "retry.call")
 
 
 class CallTranslator:
@@ -70,23 +50,17 @@ class CallTranslator:
         definitions: SharedDefinitions,
         collector: StepCollector,
         walk: Walk,
-        trigger: Formula,
+        started: Formula,
     ) -> None:
-        self._definitions, self._collector, self._walk = definitions, collector, walk
+        self._definitions, self._collector = definitions, collector
         self._home = definitions.home
-        #: The states that the trigger leaves possible for its entity.
-        self._triggering = {
-            test.left: value if isinstance(value, tuple) else (value,)
-            for test in conjuncts(trigger)
-            if isinstance(test, Compare)
-            and test.relation in ("==", "in")
-            and isinstance(test.right, Const)
-            for value in [test.right.value]
-        }
+        self._alternatives = Alternatives(self._home, collector, started)
+        self._subroutines = Subroutines(definitions, collector, walk)
+        self._snapshots = Snapshots(definitions, collector)
 
     def call(self, kind: str, step: Yaml, frame: Frame, guard: Formula) -> None:
         """Add a step that calls an action, a scene or a device, or fires an event."""
-        site = _CallSite(step, frame, guard)
+        site, assigned = CallSite(step, frame, guard), len(frame.assignments)
         if kind == "scene":
             self._scene(str(step["scene"]), site)
         elif kind == "event":
@@ -96,8 +70,9 @@ class CallTranslator:
         elif kind == "device":
             self._device(site)
         else:
-            self._action(site)
-        if name := step.get("response_variable"):
+            self._action(replace(site, step=_without_retries(step)))
+        name = step.get("response_variable")
+        if name and len(frame.assignments) == assigned:
             frame.assign(str(name), self._response(str(name), step), guard)
 
     def _response(self, name: str, step: Yaml) -> Any:
@@ -112,7 +87,7 @@ class CallTranslator:
             return answer
         return choose(build.known(owner.read(answer.prefix)), answer, UNDEFINED)
 
-    def _device(self, site: _CallSite) -> None:
+    def _device(self, site: CallSite) -> None:
         step, inventory = site.step, self._home.configuration.inventory
         domain = str(step.get("domain"))
         if plain := action_effects.device_action(step, inventory):
@@ -125,25 +100,32 @@ class CallTranslator:
             self._resolved(plain[0], unknown, lift(plain[2]), site)
         else:
             cause = f"A {domain} device action is not known"
-            self._unknown(f"{domain}.device", cause, site)
+            self._collector.unmodelled(f"{domain}.device", cause, site)
 
-    def _action(self, site: _CallSite) -> None:
+    def _action(self, site: CallSite) -> None:
         written = syntax.action_of(site.step)
         try:
-            names = self._cases(translate_data(written, site.frame.scope))
+            symbol = translate_data(written, site.frame.scope)
+            names = self._alternatives.actions(symbol, site.guard)
         except Untranslatable:
             prefix = str(written).strip().partition("{")[0]
             data = site.step.get("data")
             notifies = isinstance(data, Mapping) and "message" in data and not prefix
             inert = "." in prefix and action_effects.is_inert(prefix)
             if not (notifies or inert):
-                self._unknown(prefix, "The name of an action is computed", site)
+                self._collector.unmodelled(
+                    prefix, "The name of an action is computed", site
+                )
             return
         for test, name in names:
             action, here = str(name).strip().lower(), site.given(test)
             domain, dot, _ = action.partition(".")
             if not dot:
                 continue  # Home Assistant refuses it.
+            if action == CREATE:
+                written = site.step.get("data") or site.step.get("data_template")
+                data = translate_data(written, site.frame.scope)
+                self._snapshots.create(data, here.guard)
             inert = action_effects.is_inert(action) and action != syntax.PUBLISH
             if inert or action_effects.is_setting(action, site.step.get("data")):
                 self._add(action, (), here)
@@ -154,17 +136,19 @@ class CallTranslator:
                     self._resolved(action, selected, data, here.given(inner))
             except Untranslatable:
                 if not action_effects.is_inert(action):
-                    self._unknown(action, f"The target of {action} is computed", here)
+                    self._collector.unmodelled(
+                        action, f"The target of {action} is computed", here
+                    )
 
     def _arguments(
-        self, action: str, site: _CallSite
+        self, action: str, site: CallSite
     ) -> list[tuple[Formula, Yaml, Yaml]]:
         """Return the targets that a step can have, each with its test and data."""
         step, found = site.step, []
         parts = [step.get(key) or {} for key in ("data", "data_template", "target")]
         parts += [{key: step[key] for key in ("entity_id",) if key in step}]
         values = [translate_data(part, site.frame.scope) for part in parts]
-        for test, merged in self._merged(values):
+        for test, merged in self._alternatives.merged(values):
             target = {key: merged[key] for key in TARGET_KEYS if key in merged}
             if target and EXCLUDE in merged:
                 target[EXCLUDE] = merged[EXCLUDE]
@@ -176,54 +160,27 @@ class CallTranslator:
                 target = {"entity_id": merged[key]}
             found += [
                 (build.all_of([test, inner]), plain, merged)
-                for inner, plain in self._cases(target)
+                for inner, plain in self._alternatives.targets(target, site.guard)
             ]
         return found
 
-    def _merged(self, parts: Sequence[Any]) -> Iterator[tuple[Formula, Yaml]]:
-        for index, part in enumerate(parts):
-            if isinstance(part, symbols.ConditionalSymbol):
-                fails = build.negate(part.test)
-                for test, side in ((part.test, part.then), (fails, part.otherwise)):
-                    chosen = [*parts[:index], side, *parts[index + 1 :]]
-                    for inner, merged in self._merged(chosen):
-                        yield build.all_of([self._collector.test(test), inner]), merged
-                return
-            if not isinstance(part, Mapping):
-                raise Untranslatable
-        yield TRUE, {key: value for part in parts for key, value in part.items()}
-
-    def _cases(self, symbol: Any) -> list[tuple[Formula, Any]]:
-        return [
-            (self._collector.test(t), value) for t, value in cases(symbol, self._states)
-        ]
-
-    def _states(self, leaf: Formula) -> Sequence[str] | None:
-        field = unpinned(leaf)
-        if not isinstance(field, Field) or field.name != fields.RAW_STATE:
-            return None
-        listed = self._home.domain(field).states
-        if listed is None and getattr(leaf, "moment", None) == FIRED:
-            return [*map(str, self._triggering.get(field, ()))]
-        return listed
-
     def _resolved(
-        self, action: str, selected: Selection, data: Any, site: _CallSite
+        self, action: str, selected: Selection, data: Any, site: CallSite
     ) -> None:
         domain, _, name = action.partition(".")
         if domain == "script" and name not in _SCRIPT_ACTIONS:
-            self._script(action, data, site, wait=True)
+            response = self._subroutines.script(action, data, site, wait=True)
+            variable = site.step.get("response_variable")
+            is_certain = not is_template(syntax.action_of(site.step))
+            if variable and is_certain and response is not None:
+                site.frame.assign(str(variable), response, site.guard)
         elif action == syntax.PUBLISH:
             text = as_text(lower(data.get("payload", Const(""))))
             topic = str(constant(data.get("topic", Const(""))))
             sent = {**mqtt_topics.address(topic), "text": text}
             self._signal(mqtt_topics.source_of(topic), sent, site)
         elif action == "scene.apply":
-            states = dict(constant(data.get("entities", {})))
-            wanted = {
-                e: s if isinstance(s, Mapping) else {"state": s}
-                for e, s in states.items()
-            }
+            wanted = wanted_states(data.get("entities", {}))
             self._add(action, self._definitions.set_states(wanted), site)
         elif selected.unknown_excluded:
             self._unless_excluded(action, selected, data, site)
@@ -231,7 +188,7 @@ class CallTranslator:
             self._on_entities(action, selected, data, site)
 
     def _unless_excluded(
-        self, action: str, selected: Selection, data: Any, site: _CallSite
+        self, action: str, selected: Selection, data: Any, site: CallSite
     ) -> None:
         """Add an action for each entity, guarded by its not being excluded."""
         for unknown in selected.unknown_excluded:
@@ -248,7 +205,7 @@ class CallTranslator:
             self._on_entities(action, Selection(unknown=selected.unknown), data, site)
 
     def _on_entities(
-        self, action: str, selected: Selection, data: Any, site: _CallSite
+        self, action: str, selected: Selection, data: Any, site: CallSite
     ) -> None:
         domain = action.partition(".")[0]
         values = {
@@ -266,13 +223,16 @@ class CallTranslator:
             if own == "scene" and action in _STARTS:
                 self._scene(entity_id, site)
             elif own == "script" and action in _STARTS:
-                self._script(entity_id, data.get("variables", {}), site, wait=False)
+                given = data.get("variables", {})
+                self._subroutines.script(entity_id, given, site, wait=False)
             elif action == "automation.trigger":
-                self._automation(entity_id, data, site)
+                self._subroutines.automation(entity_id, data, site)
             elif "script" in (own, domain):
                 continue  # Stopping a script sets nothing that automations fight over.
             elif (found := self._definitions.writes(action, entity_id, values)) is None:
-                self._unknown(action, f"What {action} does is not known", site)
+                self._collector.unmodelled(
+                    action, f"What {action} does is not known", site
+                )
                 return
             else:
                 writes += [
@@ -289,54 +249,17 @@ class CallTranslator:
         if site.frame.automation in halts:
             site.frame.end(site.guard)
 
-    def _scene(self, entity_id: str, site: _CallSite) -> None:
+    def _scene(self, entity_id: str, site: CallSite) -> None:
         if entity_id in self._home.configuration.scenes:
             self._add("scene.turn_on", self._definitions.scene(entity_id), site)
+        elif (writes := self._snapshots.writes(entity_id, site.guard)) is not None:
+            self._add("scene.turn_on", writes, site)
         else:
-            self._unknown("scene.turn_on", f"What {entity_id} sets is not known", site)
+            self._collector.unmodelled(
+                "scene.turn_on", f"What {entity_id} sets is not known", site
+            )
 
-    def _script(
-        self, entity_id: str, data: Any, site: _CallSite, *, wait: bool
-    ) -> None:
-        config = self._home.configuration.scripts.get(entity_id)
-        if config is None or not isinstance(data, Mapping):
-            self._unknown(entity_id, f"What {entity_id} does is not known", site)
-            return
-        with nullcontext() if wait else self._collector.thread():
-            if frame := self._frame(entity_id, config, data, site):
-                self._walk(config.get("sequence"), frame, site.guard)
-                if wait:
-                    site.frame.waited = build.all_of([site.frame.waited, frame.waited])
-
-    def _automation(self, entity_id: str, data: Any, site: _CallSite) -> None:
-        if (config := self._definitions.automations.get(entity_id)) is None:
-            self._unknown(entity_id, f"What {entity_id} does is not known", site)
-        elif frame := self._frame(entity_id, config, {"trigger": NO_TRIGGER}, site):
-            test: Formula = TRUE
-            if data.get("skip_condition") is FALSE:
-                conditions = syntax.section(config, "condition")
-                test = self._collector.test(
-                    translate_condition(conditions, frame.scope)
-                )
-            actions = syntax.section(config, "action")
-            self._walk(actions, frame, site.given(test).guard)
-
-    def _frame(
-        self, entity_id: str, config: Yaml, data: Yaml, site: _CallSite
-    ) -> Frame | None:
-        """Return a frame for a script or automation, unless it is running already."""
-        if entity_id in site.frame.scripts:
-            self._unknown(entity_id, f"{entity_id} calls itself", site)
-            return None
-        given = {**self._collector.value(data), "this": StateOf(Const(entity_id))}
-        scope = self._definitions.scope.with_variables(UNSET | given)
-        for name, raw in dict(config.get("variables") or {}).items():
-            if name not in given:
-                value = self._collector.value(translate_data(raw, scope))
-                scope = scope.with_variables({name: value})
-        return Frame(scope, (*site.frame.scripts, entity_id), site.origin)
-
-    def _signal(self, source: str, data: Any, site: _CallSite) -> None:
+    def _signal(self, source: str, data: Any, site: CallSite) -> None:
         values = {key: lower(value) for key, value in _flattened(data)}
         self._collector.add(
             Signal(
@@ -348,25 +271,23 @@ class CallTranslator:
         self,
         action: str,
         writes: Iterable[Write],
-        site: _CallSite,
+        site: CallSite,
         *,
         modelled: bool = True,
         halts: Iterable[str] = (),
     ) -> None:
-        command = Command(
-            guard=site.guard,
-            action=action,
-            writes=tuple(writes),
-            modelled=modelled,
-            origin=site.origin,
-            halts=tuple(halts),
-            location=locate(site.step),
-        )
-        self._collector.add(command)
+        details = {"writes": tuple(writes), "modelled": modelled, "halts": tuple(halts)}
+        self._collector.add(site.command(action, **details))
 
-    def _unknown(self, action: str, cause: str, site: _CallSite) -> None:
-        self._collector.gap(cause, site.step)
-        self._add(action, (), site, modelled=False)
+
+def _without_retries(step: Yaml) -> Yaml:
+    """Return a step of the Retry integration as the step that it tries."""
+    data = as_mapping(step.get("data"))
+    tried = syntax.action_of(step) in _RETRIES and syntax.action_of(data)
+    if not tried or "on_error" in data:
+        return step
+    plain: Yaml = marked({**step, "action": tried}, locate(step))
+    return plain
 
 
 def _flattened(data: Yaml, prefix: str = "") -> Iterator[tuple[str, Any]]:

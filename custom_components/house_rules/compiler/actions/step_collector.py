@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...analysis.rules import STARTED, Branch, Gap, Step, TimeMark, Wait, pin
+from ...analysis.rules import STARTED, Branch, Command, Gap, Step, TimeMark, Wait, pin
 from ...logic import build
 from ...logic.formula import TRUE, Const, Formula, Opaque
 from ...logic.polarity import conjuncts
+from ...model.configuration import Yaml
 from ...model.errors import locate
 from ..context.variable_values import pinned
 from ..jinja.scope import Scope
@@ -29,8 +30,10 @@ class Frame:
     """A call frame: the variables and progress of one automation or script run."""
 
     scope: Scope
-    #: The scripts that are being run, the outermost first.
-    scripts: tuple[str, ...] = ()
+    #: The scripts and automations that were called to get here, each with its data.
+    calls: tuple[tuple[str, Any], ...] = ()
+    #: Those that are sure to be still running, since they wait for this one.
+    running: tuple[str, ...] = ()
     #: The automation's own step that led here.
     origin: object = None
     #: The automation's entity id, in the outermost frame only.
@@ -41,6 +44,8 @@ class Frame:
     waited: Formula = TRUE
     #: Each assignment to a variable so far.
     assignments: list[Assignment] = field(default_factory=list)
+    #: Each `stop` that gives a response, as an assignment to "response".
+    responses: list[Assignment] = field(default_factory=list)
     #: The variables that a branch in parallel with the present one may set.
     shared: frozenset[str] = frozenset()
 
@@ -56,6 +61,35 @@ class Frame:
         """Set a variable."""
         self.scope = self.scope.with_variables({name: value})
         self.assignments.append((name, value, guard))
+
+
+@dataclass(frozen=True, slots=True)
+class CallSite:
+    """A calling step, with the frame that it runs in and its guard."""
+
+    step: Yaml
+    frame: Frame
+    guard: Formula
+
+    @property
+    def origin(self) -> object:
+        """The automation's own step that leads to it."""
+        return self.frame.origin or self.step
+
+    def given(self, test: Formula) -> CallSite:
+        """Return this site under one more test."""
+        return replace(self, guard=build.all_of([self.guard, test]))
+
+    def command(self, action: str, **details: Any) -> Command:
+        """Return a command that is given here."""
+        place = locate(self.step)
+        return Command(
+            guard=self.guard,
+            action=action,
+            origin=self.origin,
+            location=place,
+            **details,
+        )
 
 
 class StepCollector:
@@ -112,6 +146,11 @@ class StepCollector:
     def gap(self, cause: str, *at: object) -> None:
         """Note something that could not be modelled."""
         self.gaps[Gap(cause, locate(*at))] = None
+
+    def unmodelled(self, action: str, cause: str, site: CallSite) -> None:
+        """Add a call that may set anything, and its gap."""
+        self.gap(cause, site.step)
+        self.add(site.command(action, modelled=False))
 
     @contextmanager
     def thread(self) -> Iterator[None]:

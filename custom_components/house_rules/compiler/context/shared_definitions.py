@@ -1,6 +1,6 @@
 """The scenes, groups and targets that all of a home's automations share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -38,6 +38,8 @@ class SharedDefinitions:
             groups=configuration.groups,
         )
         self.automations = {a.entity_id: a.config for a in configuration.automations}
+        #: Gives the data of each `scene.create` of a scene. The compiler sets it.
+        self.creations: Callable[[str], tuple[Yaml, ...] | None] = lambda _: None
         self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
 
     def set_states(self, states: Mapping[str, Yaml]) -> tuple[Write, ...]:

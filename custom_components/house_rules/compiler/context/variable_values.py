@@ -8,7 +8,18 @@ from typing import Any
 
 from ...analysis.rules import BEFORE, FIRED, Pinned, pin, unpinned
 from ...logic import build
-from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula, IfElse, walk
+from ...logic.formula import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Apply,
+    Const,
+    Field,
+    Formula,
+    IfElse,
+    Value,
+    walk,
+)
 from ...logic.rewrite import rewriter
 from ..jinja import symbols
 from ..jinja.symbols import ConditionalSymbol, StateOf, Symbol, Untranslatable
@@ -19,8 +30,8 @@ MOST_CASES = 64
 type Case = tuple[Formula, Any]
 """A test, and the plain value that a symbol has when the test is true."""
 
-type States = Callable[[Formula], Sequence[str] | None]
-"""Lists the values of a reading, if it can."""
+type Values = Callable[[Formula], Sequence[Value]]
+"""Lists the values of a reading, or of a name that is put together, if it can."""
 
 
 def pinned(moment: str, symbol: Any) -> Any:
@@ -71,13 +82,13 @@ def _mapped(
     return symbol
 
 
-def cases(symbol: Symbol, states: States) -> list[Case]:
+def cases(symbol: Symbol, listing: Values) -> list[Case]:
     """Return the values of a symbol, or raise `Untranslatable` if they are many.
 
     A list that depends on the home gives a case for each item that it may hold.
     """
     found: list[Case] = []
-    for case in _cases(symbol, states):
+    for case in _cases(symbol, listing):
         if case[0] is not FALSE:
             found.append(case)
         if len(found) > MOST_CASES:
@@ -85,54 +96,60 @@ def cases(symbol: Symbol, states: States) -> list[Case]:
     return found
 
 
-def _cases(symbol: Symbol, states: States) -> Iterator[Case]:
+def _cases(symbol: Symbol, listing: Values) -> Iterator[Case]:
     match symbol:
         case Const(value):
             if symbol is not UNKNOWN:  # An error, so the action does not happen.
                 yield TRUE, value
         case symbols.Element(element, _):
-            yield from _cases(element, states)
+            yield from _cases(element, listing)
         case symbols.Nothing():
             yield TRUE, None
         case ConditionalSymbol(test, then, otherwise) | IfElse(test, then, otherwise):
-            yield from _given(test, then, states)
-            yield from _given(build.negate(test), otherwise, states)
+            yield from _given(test, then, listing)
+            yield from _given(build.negate(test), otherwise, listing)
         case symbols.ConditionalList(items):
             for test, item in items:
-                yield from _given(test, (item,), states)
+                yield from _given(test, (item,), listing)
         case tuple():
-            for chosen in product(*(cases(item, states) for item in symbol)):
+            for chosen in product(*(cases(item, listing) for item in symbol)):
                 yield build.all_of(t for t, _ in chosen), [value for _, value in chosen]
         case Mapping():
-            for test, values in _cases(tuple(symbol.values()), states):
+            for test, values in _cases(tuple(symbol.values()), listing):
                 yield test, dict(zip(symbol, values, strict=True))
         case Formula():
-            yield from _split(symbol, states)
+            yield from _split(symbol, listing)
         case _:
             raise Untranslatable
 
 
-def _given(test: Formula, symbol: Symbol, states: States) -> Iterator[Case]:
-    for inner, value in cases(symbol, states):
+def _given(test: Formula, symbol: Symbol, listing: Values) -> Iterator[Case]:
+    for inner, value in cases(symbol, listing):
         yield build.all_of([test, inner]), value
 
 
-def _split(formula: Formula, states: States) -> Iterator[Case]:
-    """Try each outcome of the first choice, or each state of the first entity."""
+def _split(formula: Formula, listing: Values) -> Iterator[Case]:
+    """Try each outcome of the first choice, or each value of the first reading."""
     for node in walk(formula):
         if isinstance(node, IfElse):
             options = [
                 (node.test, node.then),
                 (build.negate(node.test), node.otherwise),
             ]
-        elif isinstance(unpinned(node), Field) and (listed := states(node)):
+        elif isinstance(unpinned(node), Field) and (listed := listing(node)):
             options = [(build.compare("==", node, Const(s)), Const(s)) for s in listed]
         else:
             continue
         for test, value in options:
-            yield from _given(test, _replaced(formula, node, value), states)
+            yield from _given(test, _replaced(formula, node, value), listing)
         return
-    raise Untranslatable
+    match formula:
+        case Apply("parsed" | "strip", (text,)):
+            formula = text
+    if not (names := listing(formula)):
+        raise Untranslatable
+    for name in names:
+        yield build.compare("==", formula, Const(name)), name
 
 
 def _replaced(formula: Formula, old: Formula, new: Formula) -> Formula:

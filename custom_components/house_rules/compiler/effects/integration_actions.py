@@ -35,6 +35,35 @@ INERT_ACTIONS = {
     "adaptive_lighting.set_manual_control",
     *("sonos.snapshot", "zwave_js.ping", "zwave_js.refresh_value"),
     *("zwave_js.bulk_set_partial_config_parameters", "zwave_js.set_config_parameter"),
+    *("alarmdecoder.alarm_toggle_chime", "denonavr.update_audyssey"),
+    *("ecobee.set_dst_mode", "ecobee.set_mic_mode", "ecobee.set_occupancy_modes"),
+    *("fully_kiosk.load_url", "fully_kiosk.start_application", "kodi.add_to_playlist"),
+    *("schlage.add_code", "schlage.delete_code", "sonos.update_alarm"),
+    *("tado.set_climate_temperature_offset", "tado.add_meter_reading"),
+    *(f"zha.{verb}_lock_user_code" for verb in ("clear", "disable", "enable", "set")),
+    *("zwave_js.clear_lock_usercode", "zwave_js.set_lock_usercode"),
+    *("zwave_js.delete_credential", "zwave_js.set_credential", "zwave_js.set_user"),
+    # Sounds and messages that interrupt nothing for long, like speech.
+    *("alexa_devices.send_sound", "chime_tts.say", "elgato.identify"),
+    *("icloud.display_message", "icloud.play_sound", "lametric.chart"),
+    *("lametric.message", "music_assistant.play_announcement", "reolink.play_chime"),
+    *("smlight.play_rtttl", "smtp.send_message", "velbus.set_memo_text"),
+    *("xiaomi_aqara.play_ringtone", "xiaomi_aqara.stop_ringtone"),
+    *("yolink.play_on_speaker_hub", "zha.warning_device_squawk"),
+    # Pictures, and where a camera looks.
+    *("blink.record", "blink.save_recent_clips", "blink.save_video"),
+    *("blink.trigger_camera", "foscam.ptz", "foscam.ptz_preset", "onvif.ptz"),
+    *("frigate.export_recording", "frigate.ptz", "image_processing.scan"),
+    *("local_file.update_file_path", "motioneye.snapshot", "reolink.ptz_move"),
+    *("unifiprotect.ptz_goto_preset", "verisure.capture_smartcam"),
+    # Queries, and requests for fresh readings.
+    *("deconz.device_refresh", "kia_uvo.force_update", "kia_uvo.update", "knx.read"),
+    *("monoprice.snapshot", "music_assistant.search", "snapcast.snapshot"),
+    *("octopus_energy.refresh_intelligent_dispatches", "squeezebox.call_query"),
+    *("workday.check_date", "zwave_js.refresh_notifications"),
+    # Entries in a calendar, a list or a log, like those of `calendar` and `todo`.
+    *("battery_notes.set_battery_replaced", "bring.send_message"),
+    *("google.add_event", "google.create_event", "todoist.new_task"),
 }
 
 #: The actions whose entities are under a key of the data. Without it, only the
@@ -57,6 +86,17 @@ _ADAPTS = terms.incidentally(attribute("brightness", terms.unforeseeable("bright
 _CLEANS = ("vacuum", EFFECTS["vacuum"]["start"])
 _PLAYS = ("media_player", EFFECTS["media_player"]["play_media"])
 
+
+def _changes(*names: str) -> Effect:
+    """Return the side effect of setting attributes to what only the device knows."""
+    return terms.incidentally(*(attribute(n, terms.unforeseeable(n)) for n in names))
+
+
+_COLOURS = _changes(
+    "brightness", "color_temp_kelvin", "rgb_color", "hs_color", "effect"
+)
+_SETPOINTS = ("temperature", "target_temp_low", "target_temp_high", "preset_mode")
+
 #: The actions that set another integration's entities: the domain, and the effect.
 CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
     "adaptive_lighting.apply": (
@@ -74,6 +114,39 @@ CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
     **dict.fromkeys(
         ("tado.set_climate_timer", "tado_ce.set_climate_timer"),
         ("climate", EFFECTS["climate"]["set_temperature"]),
+    ),
+    **dict.fromkeys(
+        (
+            *("jellyfin.play_media_shuffle", "spotcast.start"),
+            *("linkplay.play_preset", "openhome.invoke_pin", "sonos.play_queue"),
+        ),
+        (
+            "media_player",
+            terms.both(state("playing"), _changes("source", "media_title")),
+        ),
+    ),
+    "webostv.select_sound_output": (
+        "media_player",
+        attribute("sound_output", word("sound_output")),
+    ),
+    "alert.turn_off": ("alert", when(is_in("on"), state("off"))),
+    "alert.turn_on": ("alert", when(is_in("off"), state("on"))),
+    "ecobee.resume_program": ("climate", _changes(*_SETPOINTS, "fan_mode")),
+    "ecobee.set_fan_min_on_time": (
+        "climate",
+        attribute("fan_min_on_time", amount("fan_min_on_time")),
+    ),
+    **{
+        f"yeelight.set_{kind}_scene": ("light", terms.both(state("on"), _COLOURS))
+        for kind in ("color", "color_flow", "color_temp", "hsv")
+    },
+    **dict.fromkeys(
+        (
+            *("neato.custom_cleaning", "roborock.set_vacuum_goto_position"),
+            *("roborock.set_vacuum_zoned_cleaning", "sharkiq.clean_room"),
+            *("dreame_vacuum.vacuum_clean_spot", "xiaomi_miio.vacuum_goto"),
+        ),
+        _CLEANS,
     ),
     "utility_meter.reset": ("sensor", state("0")),
     "utility_meter.calibrate": ("sensor", state(amount("value"))),

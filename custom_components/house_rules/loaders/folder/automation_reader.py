@@ -15,6 +15,7 @@ from .yaml_files import Missing, YamlReader
 #: Under these keys, a missing secret or file only makes one value unknown.
 FREE_FORM = frozenset(
     {"data", "data_template", "event_data", "variables", "webhook_id", "topic"}
+    | {"code", "description", "message", "tag_id", "title"}
 )
 
 
