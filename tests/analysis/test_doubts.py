@@ -202,7 +202,7 @@ def test_a_doubt_makes_a_finding_possible(tmp_path, solver, write, kind, doubt):
     assert doubted.doubt in doubted.summary
 
 
-@pytest.mark.parametrize(("lamps", "shown"), [(3, 3), (4, 1)])
+@pytest.mark.parametrize(("lamps", "shown"), [(2, 1), (4, 1)])
 def test_many_joint_violations_of_one_cause_are_shown_as_one(tmp_path, lamps, shown):
     text = home(
         rule(turns("person.ann", "not_home"), do("turn_on", AWAY)),

@@ -18,3 +18,7 @@ automation:
       - action: switch.turn_on
         target:
           entity_id: switch.heater
+      - delay: 00:59:00
+      - action: switch.turn_off
+        target:
+          entity_id: switch.heater

@@ -1,2 +1,2 @@
-why: "The heater has only just come on."
+why: "The heater is off again before the hour is up."
 findings: []

@@ -9,10 +9,10 @@ from ...logic.functions import number
 from ...logic.rewrite import rewriter
 from ..priorities import Priorities
 from ..rules import Command, Write, element_of
-from ..symbolic.breaches import is_harmful
 from ..symbolic.context import AnalysisContext, Fault, present_tests
 from ..symbolic.runs import SymbolicRun
 from ..symbolic.state import fields_in
+from ..symbolic.suspects import is_harmful
 from .edits import Edit, GuardEdit, Substitution, UndoFirstEdit
 
 #: The most instances of a policy that one proposed condition covers.

@@ -3,28 +3,34 @@
 The search works backwards from the run that breaks the policy. While that still depends
 on a fact that no run wrote, it puts a run in front that can write one. A sequence in
 which some run makes no difference is never extended.
+
+Many similar automations break a limit in more ways than can be listed, and all for one
+reason. So once there are enough examples, the search only asks which other automations
+can take the place of the last run.
 """
 
-from collections import ChainMap, Counter
-from collections.abc import Iterable, Iterator
+from collections import ChainMap
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 from ...logic.formula import TRUE
-from ..report.wording import facts, listed, named
+from ..report.wording import facts, named
 from ..rules import element_of, is_helper
 from ..solver import Undecided
 from ..symbolic import doubts
-from ..symbolic.breaches import Breach, Proof, harmful_paths, may_start
+from ..symbolic.breaches import Breach, Proof
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
+from ..symbolic.suspects import Suspects, harmful_paths, may_start
+from .causes import folded
 
 #: The most sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500
-#: If an automation is in more findings with one cause than this, they show as one.
-MOST_REPEATS = 3
+#: After this many sequences, each automation is only sought in one example.
+MOST_LISTED = 30
 
 type KeySets = frozenset[frozenset[str]]
 type Orders = frozenset[tuple[str, ...]]
@@ -46,9 +52,8 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
                     path.rule.key for path in analysis.once(harmful_paths, instance)
                 }
                 found.add(analysis.once(_search, instance, *found.among(keys)))
-        for cause, faults in found.by_cause.items():
-            minimal = [f for f in faults if found.is_minimal(f.finding.automations)]
-            yield from _folded(minimal) if cause else minimal
+        minimal = [f for f in found.causes if found.is_minimal(f.finding.automations)]
+        yield from folded(minimal, found.causes.__getitem__)
 
 
 @dataclass(slots=True)
@@ -59,8 +64,8 @@ class _Found:
     certain: set[frozenset[str]]
     #: The sequences of automations that break it, though their owner may not mind.
     doubted: set[tuple[str, ...]] = field(default_factory=set)
-    #: The faults, by the values that break it. Those that are not certain have none.
-    by_cause: dict[frozenset[object], list[Fault]] = field(default_factory=dict)
+    #: The faults, each with its automations and the values that break the policy.
+    causes: dict[Fault, tuple[Hashable, ...]] = field(default_factory=dict)
 
     def among(self, keys: set[str]) -> tuple[KeySets, Orders]:
         """Return what is certain and what is doubted of some automations."""
@@ -72,8 +77,7 @@ class _Found:
     def add(self, more: _Found) -> None:
         self.certain |= more.certain
         self.doubted |= more.doubted
-        for cause, faults in more.by_cause.items():
-            self.by_cause.setdefault(cause, []).extend(faults)
+        self.causes |= more.causes
 
     def is_minimal(self, automations: Iterable[str]) -> bool:
         members = frozenset(automations)
@@ -84,21 +88,6 @@ class _Found:
         """Return whether a sequence of automations is still worth trying."""
         settled = automations in self.doubted or frozenset(automations) in self.certain
         return not settled and self.is_minimal(automations)
-
-
-def _folded(faults: list[Fault]) -> Iterator[Fault]:
-    """Yield faults with one cause. If there are many, only the first is shown."""
-    rules = Counter(run.rule for fault in faults for run in fault.runs)
-    if max(rules.values(), default=0) <= MOST_REPEATS:
-        yield from faults
-        return
-    first, *others = sorted(faults, key=lambda f: sorted(f.finding.automations))
-    names = listed(named(r) for r in rules if r.key not in first.finding.automations)
-    summary = f"{first.finding.summary} The same goes for {names}."
-    yield replace(first, finding=replace(first.finding, summary=summary))
-    for fault in others:
-        repeat = replace(fault.finding, same_cause_as=first.finding.id)
-        yield replace(fault, finding=repeat)
 
 
 def _search(
@@ -124,19 +113,40 @@ class _JointSearch:
         self, analysis: AnalysisContext, instance: Instance, found: _Found
     ) -> None:
         self._analysis, self._instance, self._found = analysis, instance, found
-        self._harmful = analysis.once(harmful_paths, instance)
+        self._suspects = Suspects(analysis, instance)
+        self._harmful = self._suspects.paths
         self._extended: set[frozenset[EntryPath]] = set()
         self._tried = 0
+        #: The sequences that have been reported, and whether each is shown by default.
+        self._examples: dict[tuple[EntryPath, ...], bool] = {}
 
     def run(self) -> None:
         keys = {path.rule.key for path in self._harmful}
-        if len(keys) > 1 and len(frozenset().union(*self._harmful.values())) > 1:
+        fields = frozenset().union(*self._harmful.values())
+        if (
+            len(keys) > 1
+            and len(fields) > 1
+            and self._suspects.may_suffice(self._harmful)
+        ):
             for path in self._harmful:
+                if self._examples and self._tried >= MOST_LISTED:
+                    *earlier, _ = max(self._examples, key=self._examples.__getitem__)
+                    if all(each.rule is not path.rule for each in earlier):
+                        self._try((*earlier, path), extend=False)
                 self._try((path,))
 
-    def _try(self, paths: tuple[EntryPath, ...]) -> None:
+    def _has_enough(self, last: EntryPath) -> bool:
+        """Return whether more examples that end in a path would tell nothing new."""
+        if self._tried < MOST_LISTED:
+            return False
+        return any(
+            paths[-1] is last or (shown and any(p.rule is last.rule for p in paths))
+            for paths, shown in self._examples.items()
+        )
+
+    def _try(self, paths: tuple[EntryPath, ...], *, extend: bool = True) -> None:
         members = tuple(path.rule.key for path in paths)
-        if not self._found.is_open(members):
+        if self._has_enough(paths[-1]) or not self._found.is_open(members):
             return
         self._tried += 1
         if self._tried > MOST_SEQUENCES:
@@ -145,11 +155,11 @@ class _JointSearch:
         breaches = [Breach(analysis, instance, paths)]
         if any(may_start(analysis, instance, *pair) for pair in pairwise(paths)):
             breaches.append(Breach(analysis, instance, paths, chained=True))
-        for each in breaches if paths[1:] else ():
+        for each in breaches if paths[1:] and self._suspects.may_suffice(paths) else ():
             if proof := each.proof():
                 self._report(each, proof)
                 return
-        if frozenset(paths) in self._extended:
+        if not extend or frozenset(paths) in self._extended:
             return
         if breach := next(filter(Breach.is_conceivable, breaches), None):
             self._extended.add(frozenset(paths))
@@ -173,15 +183,13 @@ class _JointSearch:
             or doubts.of_mode(self._analysis, last, dict(ChainMap(*earlier)))
             or doubts.of_request(builder, breach.runs[-1], policy, last)
         )
-        cause: frozenset[object] = frozenset()
         if finding.shown_by_default:
-            cause = frozenset(
-                (f, model.value(breach.end.read(f))) for f in proof.written
-            )
             found.certain.add(frozenset(finding.automations))
         elif finding.doubt:
             found.doubted.add(finding.automations)
-        found.by_cause.setdefault(cause, []).append(replace(fault, finding=finding))
+        values = frozenset((f, model.value(breach.end.read(f))) for f in proof.written)
+        found.causes[replace(fault, finding=finding)] = (values, *finding.automations)
+        self._examples[tuple(r.path for r in breach.runs)] = finding.shown_by_default
 
     def _summary(self, breach: Breach, proof: Proof) -> str:
         model = proof.model

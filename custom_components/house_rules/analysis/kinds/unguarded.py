@@ -8,10 +8,11 @@ from typing import NamedTuple
 from ..iteration import group_by
 from ..report.wording import facts, listed, named
 from ..symbolic import doubts
-from ..symbolic.breaches import Breach, harmful_paths
+from ..symbolic.breaches import Breach
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
+from ..symbolic.suspects import harmful_paths
 
 
 class _Unguarded(NamedTuple):
@@ -60,7 +61,11 @@ def _fault(
     analysis: AnalysisContext, instance: Instance, path: EntryPath
 ) -> _Unguarded | None:
     breach = Breach(analysis, instance, [path])
-    if not (model := breach.model(breach.still_broken(math.inf))):
+    if not breach.is_conceivable():
+        return None
+    # The guard cannot tell what a `held` will come to, so no more is asked of its user.
+    at_once = [breach.end.value(instance.broken)] if path.rule.checks_policies else []
+    if not (model := breach.model(breach.still_broken(math.inf), *at_once)):
         return None
     (run,) = breach.runs
     circumstances = breach.circumstances(model)

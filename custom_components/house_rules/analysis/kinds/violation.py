@@ -1,30 +1,39 @@
 """Finds automations that break a policy alone, given only what they check."""
 
 from collections.abc import Iterator
+from itertools import product
 
+from ...logic.formula import Clock, walk
 from ...logic.policy import Policy
+from ..home_protocol import SUN
 from ..report.wording import facts, named
-from ..symbolic.breaches import Breach, Proof, harmful_paths
+from ..rules import reading, unpinned
+from ..symbolic.breaches import Breach, Proof
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
+from ..symbolic.hours import turning_points
 from ..symbolic.runs import EntryPath
+from ..symbolic.suspects import Suspects
+from .causes import folded
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each automation and each policy that it breaks."""
     for policy, instances in analysis.by_policy.items():
         certain: set[str] = set()
+        faults: list[Fault] = []
         for instance in instances:
             with analysis.attempt(
                 f"whether an automation breaks {named(policy)}", policy
             ):
-                yield from _breaking(analysis, instance, certain)
+                faults += _breaking(analysis, instance, certain)
+        yield from folded(faults, lambda f: (c.location or c for c in f.commands))
 
 
 def _breaking(
     analysis: AnalysisContext, instance: Instance, certain: set[str]
 ) -> Iterator[Fault]:
-    for path in analysis.once(harmful_paths, instance):
+    for path in analysis.once(_lone_suspects, instance):
         if path.rule.key not in certain and (
             fault := analysis.once(_fault, instance, path)
         ):
@@ -33,16 +42,32 @@ def _breaking(
             yield fault
 
 
+def _lone_suspects(analysis: AnalysisContext, instance: Instance) -> list[EntryPath]:
+    suspects = Suspects(analysis, instance)
+    return [path for path in suspects.paths if suspects.may_suffice([path])]
+
+
 def _fault(
     analysis: AnalysisContext, instance: Instance, path: EntryPath
 ) -> Fault | None:
     # A field that the run sets, and reads again after a wait, may or may not change.
-    for steady in (False, True) if path.through else (False,):
-        breach = Breach(analysis, instance, [path], steady=steady)
-        if proof := breach.proof():
+    steadiness = (False, True) if path.through else (False,)
+    times = turning_points(analysis.root.value(instance.unsafe))
+    for until, steady in product(
+        [None, *(times if _has_its_hours(path) else ())], steadiness
+    ):
+        breach = Breach(analysis, instance, [path], steady=steady, until=until)
+        if breach.is_conceivable() and (proof := breach.proof()):
             summary = _summary(analysis, instance.policy, breach, proof)
             return breach.fault("violation", proof.model, summary)
     return None
+
+
+def _has_its_hours(path: EntryPath) -> bool:
+    """Return whether the clock has a say in when a path runs."""
+    guards = (step.guard for step in path.start.steps)
+    leaves = map(unpinned, walk(path.trigger.fires, path.start.condition, *guards))
+    return any(isinstance(leaf, Clock) or leaf is reading(SUN) for leaf in leaves)
 
 
 def _summary(
@@ -50,9 +75,13 @@ def _summary(
 ) -> str:
     (run,) = breach.runs
     given = facts(analysis.home, breach.circumstances(proof.model))
+    if breach.lapse:
+        given = f", and that is still so when {given or 'the time comes'}"
+    elif given:
+        given = f" while {given}"
     return (
         f"{named(run.rule)} breaks the policy {named(policy)}: "
         f"when {run.path.trigger.description}, "
         f"it {breach.activity(proof.model, run, proof.written)}"
-        f"{f' while {given}' if given else ''}."
+        f"{given}."
     )

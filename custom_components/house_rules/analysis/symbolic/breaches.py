@@ -8,22 +8,27 @@ from itertools import islice
 
 from ...logic.build import all_of, any_of, definitely, negate
 from ...logic.formula import FALSE, TRUE, Clock, Const, Field, Formula, Value, walk
+from ...logic.functions import number
 from ..report import wording
-from ..report.findings import Finding, Kind
-from ..rules import Command, Pinned, Wait, Write
+from ..report.findings import Finding, Kind, Witness, WitnessEvent
+from ..rules import Command, Pinned, Wait
 from ..solver import Model, Undecided
-from .context import AnalysisContext, Fault, commands
+from .context import AnalysisContext, Fault
 from .events import TriggeringEvent
 from .grounding import Instance
+from .hours import HOUR, Stretch
 from .reactions import Reactions, after_other_rules
 from .runs import EntryPath, EnvironmentModel, SymbolicRun
-from .state import MOVING, Author, State, either, fields_in, is_about, same
+from .state import MOVING, TIME, Author, State, either, fields_in, is_about, same
+from .suspects import may_start
 from .witnesses import WitnessBuilder, entities
 
 #: The most combinations of branches that are tried for one sequence of runs.
 MOST_CHOICES = 24
 #: The most other policies that a starting state is checked against.
 MOST_NEIGHBOURS = 60
+#: The most seconds after a run in which the clock's turning is still that run's doing.
+LOOK_AHEAD = 12 * HOUR
 
 
 class _StableEnvironment(EnvironmentModel):
@@ -46,47 +51,6 @@ class _StableEnvironment(EnvironmentModel):
         return state.forget(f"{run.label} {index}", changing.__contains__, guard)
 
 
-def harmful_paths(
-    analysis: AnalysisContext, instance: Instance
-) -> dict[EntryPath, frozenset[Field]]:
-    """Return the paths that may help to break a policy, each with what it may set."""
-    found: dict[EntryPath, frozenset[Field]] = {}
-    fields = analysis.fields(instance.broken)
-    for path in analysis.writing(fields):
-        writes = analysis.writes[path.start]
-        harmful = {
-            write
-            for field in fields
-            for write in writes.get(field, ())
-            if is_harmful(analysis, instance, write)
-        }
-        targets = frozenset(write.target for write in harmful)
-        reach = (t for t, step in commands(path.start) if harmful & {*step.writes})
-        found |= {replace(path, through=t): targets for t in dict.fromkeys(reach)}
-    return found
-
-
-def may_start(
-    analysis: AnalysisContext, instance: Instance, one: EntryPath, other: EntryPath
-) -> bool:
-    """Return whether a path may start another by setting a field of a policy."""
-    facts = analysis.writes[one.start].keys() & analysis.fields(instance.broken)
-    sources = analysis.sources(other.start)
-    return any(is_about(field, sources) for field in facts) and any(
-        path.start is other.start for path in analysis.followers(one.start)
-    )
-
-
-def is_harmful(analysis: AnalysisContext, instance: Instance, write: Write) -> bool:
-    """Return whether a write's value can break a policy that another would keep."""
-    if not isinstance(write.value, Const):
-        return True
-    written = analysis.root.set({write.target: write.value}).value(instance.broken)
-    return analysis.solver.satisfiable(
-        written, negate(analysis.root.value(instance.broken))
-    )
-
-
 @dataclass(frozen=True, slots=True)
 class Proof:
     """Evidence that runs break a policy through only what they wrote or checked."""
@@ -107,27 +71,43 @@ class Breach:
         *,
         steady: bool = False,
         chained: bool = False,
+        until: Formula | None = None,
     ) -> None:
-        """With `chained`, a run starts the next one wherever `may_start` allows."""
+        """With `chained`, a run starts the next one wherever `may_start` allows.
+
+        With `until`, the policy is broken only once the clock shows that time of day.
+        """
         self._analysis, self._instance, self._chained = analysis, instance, chained
-        self._fields = analysis.fields(instance.broken)
+        self._fields = analysis.fields(instance.unsafe)
         self._environment = _StableEnvironment(analysis, steady=steady)
         self.runs: list[SymbolicRun] = []
         for path in paths:
             self.runs.append(self._next(path, paths))
         self.end = self.runs[-1].state
-        reactions = partial(Reactions, analysis, self.runs[-1], self._fields)
+        now = self.end.read(TIME)
+        #: The hours between the last run and the breach, if there are any.
+        self.lapse = until and Stretch.between(now, self.end.value(until), LOOK_AHEAD)
+        #: The hours in which it could still be put right.
+        self.grace = (self.lapse or Stretch.of(now, 0)).extended(instance.tolerance)
         self._reactions = cache(
-            partial(reactions, environment=self._environment, policy=instance.policy.id)
+            partial(
+                Reactions,
+                analysis,
+                self.runs[-1],
+                self._fields,
+                environment=self._environment,
+                policy=instance.policy.id,
+                stretch=self.grace,
+            )
         )
         self._starts = all_of(
             all_of([r.starts, _is_not_restarted(r)]) for r in self.runs
         )
-        self._broken = self.end.value(instance.broken)
         self._ending = all_of(
             [
                 self._starts,
-                self._broken,
+                self.is_broken(self.end),
+                negate(definitely(self.end.value(instance.unsafe))) if until else TRUE,
                 *map(self._matters, self.runs),
                 self._held_before(self.runs[-1]),
             ]
@@ -158,6 +138,15 @@ class Breach:
             path, replace(cause, before=before), state, environment=self._environment
         )
 
+    def is_broken(self, state: State) -> Formula:
+        """Return whether a state breaks the policy, if only time passes after it."""
+        unsafe = self._instance.unsafe
+        if not self.lapse:
+            return state.set({TIME: self.grace.start}).value(unsafe)
+        is_near = Stretch.of(self.lapse.start, LOOK_AHEAD).includes(self.lapse.end)
+        then = all_of([is_near, self.lapse.at_end(state).value(unsafe)])
+        return any_of([state.set({TIME: self.lapse.start}).value(unsafe), then])
+
     def _matters(self, run: SymbolicRun) -> Formula:
         """Return whether the policy could hold without a run's writes."""
         wrote = {field: run.wrote(field, self.end) for field in self._fields}
@@ -169,7 +158,7 @@ class Breach:
                 for field, test in wrote.items()
             }
         )
-        kept = negate(otherwise.value(self._instance.broken))
+        kept = negate(self.is_broken(otherwise))
         lately = (run.wrote(field, self.end, lately=True) for field in self._fields)
         return all_of([any_of(lately), kept])
 
@@ -177,17 +166,18 @@ class Breach:
         """Return whether the policy still holds before a mindful run's writes."""
         if not (run.rule.checks_policies and run.latest):
             return TRUE
-        return negate(definitely(run.latest[0].before.value(self._instance.broken)))
+        return negate(definitely(run.latest[0].before.value(self._instance.unsafe)))
 
     def still_broken(self, seconds: float) -> Formula:
         """Return whether no automation puts things right within some time."""
         after = self._reactions(seconds)
-        return all_of([after.completes, after.state.value(self._instance.broken)])
+        at_last = self.grace.at_end(self.end).value(self._instance.unsafe)
+        return all_of([after.completes, after.throughout(self.is_broken), at_last])
 
     def put_right(self) -> Formula:
         """Return whether another automation puts things right, in the end."""
         after = self._reactions(math.inf)
-        kept = negate(after.state.value(self._instance.broken))
+        kept = negate(self.is_broken(after.state))
         return all_of([kept, any_of(map(after.wrote, self._fields))])
 
     def is_conceivable(self) -> bool:
@@ -213,8 +203,8 @@ class Breach:
         """Return a proof that needs no unchecked fact, and is certain if possible."""
         if self._claim is FALSE:
             return None
-        delay = self._instance.policy.delay
-        lasting = [self.still_broken(delay)] if delay else []
+        seconds = self.grace.seconds
+        lasting = [self.still_broken(seconds)] if seconds else []
         for model, writers in self._last_writer_choices(lasting):
             if written := self._explain(model, writers):
                 return Proof(model, written)
@@ -247,7 +237,7 @@ class Breach:
             for field in written
             for value in [Const(model.value(self.end.read(field)))]
         ]
-        kept = negate(blank.value(self._instance.broken))
+        kept = negate(self.is_broken(blank))
         core = self._analysis.solver.core(all_of([self._starts, writers, kept]), facts)
         return tuple(written[index] for index in core or ())
 
@@ -269,9 +259,10 @@ class Breach:
 
     def circumstances(self, model: Model) -> dict[Formula, Value]:
         """Return the facts that break the policy, and that no run has written."""
-        broken = self._analysis.root.value(self._instance.broken)
+        broken = self._analysis.root.value(self._instance.unsafe)
         leaves = (node for node in walk(broken) if isinstance(node, Field | Clock))
-        end = Model({x: model.value(self.end.read(x)) for x in leaves}, certain=True)
+        then = self.lapse.at_end(self.end) if self.lapse else self.end
+        end = Model({x: model.value(then.read(x)) for x in leaves}, certain=True)
         written = {field for run in self.runs for field in self.written(model, run)}
         return {x: end.value(x) for x in end.reasons([broken]) if x not in written}
 
@@ -293,12 +284,25 @@ class Breach:
             policies=(policy.id,),
             entities=entities([*written, *self.circumstances(model)]),
             locations=builder.locations(policy),
-            witness=builder.witness(
-                f"the policy {wording.named(policy)} is now broken"
-            ),
+            witness=self._witness(builder, model),
             severity=policy.severity,
         )
         return Fault(finding, tuple(self.runs), builder.commands)
+
+    def _witness(self, builder: WitnessBuilder, model: Model) -> Witness:
+        policy, tolerance = self._instance.policy, self._instance.tolerance
+        broken = (
+            f"broken {wording.duration(tolerance)} later" if tolerance else "now broken"
+        )
+        witness = builder.witness(f"the policy {wording.named(policy)} is {broken}")
+        if not self.lapse or (time := number(model.value(self.lapse.end))) is None:
+            return witness
+        text = f"Time passes until {wording.clock_time(time - 1)}."
+        wait = WitnessEvent(type="wait", text=text, clock={"time": time})
+        *story, ending = witness.lines
+        return replace(
+            witness, events=(*witness.events, wait), lines=(*story, text, ending)
+        )
 
 
 def _is_not_restarted(run: SymbolicRun) -> Formula:
@@ -322,4 +326,4 @@ def _is_not_restarted(run: SymbolicRun) -> Formula:
 
 
 def _holds(analysis: AnalysisContext, instance: Instance) -> Formula:
-    return negate(definitely(analysis.root.value(instance.broken)))
+    return negate(definitely(analysis.root.value(instance.unsafe)))

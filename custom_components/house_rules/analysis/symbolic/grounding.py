@@ -16,6 +16,7 @@ from ...logic.formula import (
     Const,
     Field,
     Formula,
+    Held,
     Not,
     Or,
     Sum,
@@ -49,6 +50,10 @@ class Instance:
     fails: Formula
     #: The element of each top-level variable.
     binding: tuple[tuple[str, str], ...]
+    #: What violates it by lasting: `broken`, with each `held` replaced by its test.
+    unsafe: Formula
+    #: The seconds for which that may last: the policy's `for` and its longest `held`.
+    tolerance: float
 
 
 def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
@@ -63,8 +68,29 @@ def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
                 for formula in (policy.when, policy.broken, negate(policy.holds))
             )
             if broken is not FALSE:
-                found.append(Instance(policy, when, broken, fails, (*binding.items(),)))
+                unsafe, seconds = _without_held(broken)
+                bound, tolerance = (*binding.items(),), policy.delay + seconds
+                found.append(
+                    Instance(policy, when, broken, fails, bound, unsafe, tolerance)
+                )
     return found
+
+
+def _without_held(test: Formula) -> tuple[Formula, float]:
+    """Return a test of the present, and how long it must last to make another true."""
+
+    @cache
+    def strip(node: Formula, positive: bool) -> tuple[Formula, float]:
+        if isinstance(node, Held) and positive:
+            body, seconds = strip(node.body, positive)
+            return body, seconds + node.seconds
+        if not isinstance(node, And | Or | Not):
+            return node, 0
+        inner = positive != isinstance(node, Not)
+        parts = [strip(child, inner) for child in node.children]
+        return rebuild(node, [p for p, _ in parts]), max(s for _, s in parts)
+
+    return strip(test, True)
 
 
 def _settled(test: Formula) -> Formula:

@@ -1,27 +1,29 @@
 """Runs the other automations that react to a run, and may undo what it did."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 
-from ...logic.build import all_of, any_of, compare, definitely, negate
-from ...logic.formula import FALSE, Clock, Const, Field, Formula
-from ..rules import TIMER_LENGTH, Rule, element_of, payload, reading
+from ...logic.build import all_of, any_of, compare, definitely, implies, negate
+from ...logic.formula import FALSE, Const, Field, Formula
+from ..rules import TIMER_LENGTH, Rule, Wait, element_of, payload, reading
 from .context import AnalysisContext, distances
 from .events import TriggeringEvent, due, period
+from .hours import WEEKDAY, Stretch
 from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import TIME, State, same
 
 #: How many automations may pass a change on before one of them puts it right.
 LONGEST_CHAIN = 3
 TIMER_FINISHED = "event:timer.finished"
-_WEEKDAY = Clock("weekday")
 
 
 class Reactions:
     """The runs that react to a run within some seconds, and the state they leave.
 
     Only rules that can affect `fields` are run. Those that the policy's own violation
-    triggers count only if `seconds` is infinite, since they cannot prevent it.
+    triggers count only if `seconds` is infinite, since they cannot prevent it. Those
+    with a time trigger run if it is due in `stretch`.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Reactions:
         *,
         environment: EnvironmentModel,
         policy: str,
+        stretch: Stretch,
     ) -> None:
         self._analysis, self._seconds = analysis, seconds
         self._environment = environment
@@ -53,19 +56,45 @@ class Reactions:
         for path in [*self._waiting]:
             if not sources.isdisjoint(analysis.sources(path.start)):
                 self._react(path, run.cause, path.trigger.hold)
-        for earlier in self._runs:  # It grows as reactions are added.
-            self._follow(earlier)
+        self._follow_from(0)
+        first_timed = len(self._runs)
         for path in [*self._waiting]:
             if (gap := period(path.trigger)) < math.inf:
-                self._react(
-                    path.on_any_event(), TriggeringEvent(self.state, self.state), gap
-                )
+                tick = TriggeringEvent(self.state, self.state)
+                self._react(path.on_any_event(), tick, gap)
+            elif stretch.seconds and (at := due(path.trigger)):
+                self._react_at(path, self.state.value(at), stretch)
+        self._follow_from(first_timed)
         #: Whether every wait in these runs does end.
         self.completes = all_of(each.completes for each in self._runs)
 
     def wrote(self, field: Field) -> Formula:
         """Return whether one of the reacting runs is the last to set a field."""
         return any_of(run.wrote(field, self.state) for run in self._runs[1:])
+
+    def throughout(self, test: Callable[[State], Formula]) -> Formula:
+        """Return whether a test is true whenever one of the runs waits or has ended."""
+        pauses = (
+            implies(effect.guard, test(effect.before))
+            for run in self._runs
+            for effect in run.latest
+            if isinstance(effect.step, Wait)
+        )
+        return all_of([*pauses, *(test(run.state) for run in self._runs)])
+
+    def _react_at(self, path: EntryPath, time: Formula, stretch: Stretch) -> None:
+        """Run a rule if the clock passes its time."""
+        if (passes := stretch.includes(time)) is not FALSE:
+            clock = {leaf: self.state.read(leaf) for leaf in (TIME, WEEKDAY)}
+            until = Stretch.between(stretch.start, time, 0)
+            then = until.at_end(self.state)
+            cause = TriggeringEvent(then, then, passes)
+            self._react(path, cause, until.seconds, then)
+            self.state = self.state.set(clock)
+
+    def _follow_from(self, first: int) -> None:
+        for run in islice(self._runs, first, None):  # It grows as reactions are added.
+            self._follow(run)
 
     def _follow(self, run: SymbolicRun) -> None:
         analysis = self._analysis
@@ -93,13 +122,17 @@ class Reactions:
                 yield timer, seconds if isinstance(seconds, int | float) else 0, finish
 
     def _react(
-        self, path: EntryPath, cause: TriggeringEvent, after: float | None
+        self,
+        path: EntryPath,
+        cause: TriggeringEvent,
+        after: float | None,
+        state: State | None = None,
     ) -> bool:
         """Run a rule if a cause fires it in time. Return whether it may."""
         left = self._seconds - (after or 0)
         if left < 0 or cause.fires(path.trigger) is FALSE:
             return False
-        state = self.state.later(after or 0)
+        state = state or self.state.later(after or 0)
         run = SymbolicRun(
             path,
             cause,
@@ -134,7 +167,7 @@ def after_other_rules(
         if other.start is path.start or (trigger.hold or 0) > hold:
             continue
         if time_passes and (at := due(trigger)):
-            then = {TIME: cause.before.value(at), _WEEKDAY: cause.before.read(_WEEKDAY)}
+            then = {TIME: cause.before.value(at), WEEKDAY: cause.before.read(WEEKDAY)}
             passed = TriggeringEvent(state, state, _passed(cause, then[TIME]))
             run = SymbolicRun(
                 other.on_any_event(), passed, state.set(then), optional=True
@@ -152,7 +185,7 @@ def _passed(cause: TriggeringEvent, time: Formula) -> Formula:
     start, end = cause.before.read(TIME), cause.after.read(TIME)
     after_start = negate(compare("<=", time, start))
     before_end = negate(compare("<=", end, time))
-    same_day = same(cause.before.read(_WEEKDAY), cause.after.read(_WEEKDAY))
+    same_day = same(cause.before.read(WEEKDAY), cause.after.read(WEEKDAY))
     forward = negate(compare("<", end, start))
     between = any_of([negate(same_day), all_of([after_start, before_end])])
     over_midnight = all_of([negate(forward), any_of([after_start, before_end])])

@@ -90,7 +90,8 @@ class WitnessReplay:
             if event.type == "wait":
                 if not event.is_delay and "time" in event.clock:
                     await self._wait_until(simulation, event, 0)
-                await _finish_wait(simulation, event)
+                if event.automation:
+                    await _finish_wait(simulation, event)
                 continue
             timed = is_timed(event.source or "")
             time = event.clock.get("time", last_time)
@@ -102,7 +103,7 @@ class WitnessReplay:
             await _apply(simulation, event)
             await simulation.wait(event.seconds or 0)
             await _let_devices_report(simulation)
-        delays = (policy.delay for policy in self._policies)
+        delays = (policy.memory for policy in self._policies)
         await simulation.wait(max(delays, default=0))
         quiet = _QUIET.get(self._finding.kind, 1)
         loops = self._finding.kind == "loop"
