@@ -14,6 +14,7 @@ from probatio import Invalid
 from ..analysis.rules import Write
 from ..compiler.effects import action_effects
 from ..compiler.effects.entity_actions import EFFECTS
+from ..compiler.effects.scene_effects import scene_writes
 from ..compiler.jinja.symbols import lift, lower
 from ..loaders.live import internals
 from ..loaders.live.registries import read_entity
@@ -227,8 +228,7 @@ def _scene_writes(hass: HomeAssistant, scene: str) -> Iterator[PredictedWrite]:
         written = {**wanted.attributes, "state": wanted.state}
         for state in _with_members(hass, [entity_id]):
             if entity := read_entity(hass, state.entity_id, state):
-                writes = action_effects.scene_writes(entity, written)
-                yield from _evaluated(writes or (), state)
+                yield from _evaluated(scene_writes(entity, written), state)
 
 
 def _with_members(hass: HomeAssistant, entity_ids: Iterable[str]) -> Iterator[State]:

@@ -27,11 +27,13 @@ from homeassistant.components import (
 from homeassistant.util import dt as dt_util
 
 from ..logic.functions import number as as_number
+from ..model.domain_states import STATES
 from .virtual_device import (
     KINDS,
     Device,
     attribute,
     becomes,
+    becomes_from,
     does_nothing,
     options,
     sets,
@@ -42,6 +44,8 @@ from .virtual_device import (
 __all__ = ["KINDS"]
 
 _HUGE = 1e9
+_MOVING = ("opening", "closing")
+_PLAYING = ("playing", "buffering")
 _COLOURS = ("color_temp_kelvin", "hs_color", "rgb_color", "xy_color")
 
 
@@ -77,6 +81,11 @@ class Remote(_OnOff, remote.RemoteEntity, domain="remote"):
     """A virtual remote control."""
 
     async_send_command = async_learn_command = async_delete_command = does_nothing
+    _attr_supported_features = ~remote.RemoteEntityFeature(0)
+
+    async def async_turn_on(self, **data: Any) -> None:
+        activity = {"current_activity": data["activity"]} if "activity" in data else {}
+        await self.change(state="on", **activity)
 
 
 class Light(_OnOff, light.LightEntity, domain="light"):
@@ -141,6 +150,7 @@ class Cover(Device, cover.CoverEntity, domain="cover"):
 
     _attr_supported_features = ~cover.CoverEntityFeature(0)
     defaults = {"state": "closed", "supported_features": _attr_supported_features}
+    is_opening, is_closing = map(state_is, _MOVING)
     is_closed = state_is("closed")
     current_cover_position = attribute("current_position")
     current_cover_tilt_position = attribute("current_tilt_position")
@@ -149,7 +159,8 @@ class Cover(Device, cover.CoverEntity, domain="cover"):
     async_open_cover_tilt = becomes(current_tilt_position=100)
     async_close_cover_tilt = becomes(current_tilt_position=0)
     async_set_cover_tilt_position = sets("current_tilt_position")
-    async_stop_cover = async_stop_cover_tilt = does_nothing
+    async_stop_cover = becomes_from(_MOVING, "open")
+    async_stop_cover_tilt = does_nothing
 
     async def async_set_cover_position(self, **data: Any) -> None:
         position = data["position"]
@@ -164,10 +175,11 @@ class Valve(Device, valve.ValveEntity, domain="valve"):
     _attr_supported_features = ~valve.ValveEntityFeature(0)
     _attr_reports_position = False
     defaults = {"state": "closed", "supported_features": _attr_supported_features}
+    is_opening, is_closing = map(state_is, _MOVING)
     is_closed = state_is("closed")
     async_open_valve = becomes("open", current_position=100)
     async_close_valve = becomes("closed", current_position=0)
-    async_stop_valve = does_nothing
+    async_stop_valve = becomes_from(_MOVING, "open")
 
     async def async_set_valve_position(self, position: int) -> None:
         new_state = "open" if position else "closed"
@@ -205,11 +217,11 @@ class _ModeDevice(Device):
     _mode: str
 
     async def async_turn_on(self, **_: Any) -> None:
-        was_off = self.now.state == "off"
+        was_off = self.now.state in ("off", "standby")
         await self.change(state=self._mode if was_off else self.now.state)
 
     async def async_turn_off(self, **_: Any) -> None:
-        if self.now.state != "off":
+        if self.now.state not in ("off", "standby"):
             self._mode = self.now.state
         await self.change(state="off")
 
@@ -268,9 +280,9 @@ class MediaPlayer(_ModeDevice, media_player.MediaPlayerEntity, domain="media_pla
     defaults = {"state": "off", "supported_features": _attr_supported_features}
     _mode = "on"
     volume_level = attribute("volume_level")
-    async_media_play = async_play_media = becomes("playing")
-    async_media_pause = becomes("paused")
-    async_media_stop = becomes("idle")
+    async_media_play = becomes("playing")
+    async_media_pause = becomes_from(_PLAYING, "paused")
+    async_media_stop = becomes_from((*_PLAYING, "paused", "on", "unknown"), "idle")
     async_mute_volume = sets("is_volume_muted")
     async_select_sound_mode = sets("sound_mode")
     async_select_source = sets("source")
@@ -282,6 +294,10 @@ class MediaPlayer(_ModeDevice, media_player.MediaPlayerEntity, domain="media_pla
     async_join_players = async_unjoin_player = does_nothing
     state = state()
 
+    async def async_play_media(self, *_: Any, **data: Any) -> None:
+        if not data.get("announce"):
+            await self.change(state="playing")
+
 
 class Vacuum(Device, vacuum.StateVacuumEntity, domain="vacuum"):
     """A virtual robot vacuum, which never finishes cleaning or reaches its dock."""
@@ -290,9 +306,9 @@ class Vacuum(Device, vacuum.StateVacuumEntity, domain="vacuum"):
     _attr_supported_features = ~vacuum.VacuumEntityFeature(0)
     fan_speed_list = options("fan_speed_list")
     async_start = async_clean_spot = becomes("cleaning")
-    async_pause = becomes("paused")
-    async_stop = becomes("idle")
-    async_return_to_base = becomes("returning")
+    async_pause = becomes_from(("cleaning", "returning"), "paused")
+    async_stop = becomes_from(("cleaning", "returning", "paused"), "idle")
+    async_return_to_base = becomes_from({*STATES["vacuum"]} - {"docked"}, "returning")
     async_set_fan_speed = sets("fan_speed")
     async_locate = async_send_command = does_nothing
 
@@ -304,7 +320,7 @@ class LawnMower(Device, lawn_mower.LawnMowerEntity, domain="lawn_mower"):
     _attr_supported_features = ~lawn_mower.LawnMowerEntityFeature(0)
     async_start_mowing = becomes("mowing")
     async_pause = becomes("paused")
-    async_dock = becomes("returning")
+    async_dock = becomes_from({*STATES["lawn_mower"]} - {"docked"}, "returning")
 
 
 class Number(Device, number.NumberEntity, domain="number"):

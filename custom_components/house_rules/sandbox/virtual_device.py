@@ -5,7 +5,7 @@ do not use the analyser's table of effects, so that each is a check on the other
 """
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, ClassVar, override
 
 from homeassistant.const import STATE_UNAVAILABLE
@@ -128,6 +128,16 @@ def becomes(new_state: str | None = None, **attributes: Any) -> Any:
 
     async def command(device: Device, *_: Any, **__: Any) -> None:
         await device.change(**fields)
+
+    return command
+
+
+def becomes_from(old_states: Container[str], new_state: str) -> Any:
+    """Return a command handler that sets a fixed state, but only from some others."""
+
+    async def command(device: Device, *_: Any, **__: Any) -> None:
+        old = device.now.state
+        await device.change(state=new_state if old in old_states else old)
 
     return command
 

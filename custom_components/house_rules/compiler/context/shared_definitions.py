@@ -4,14 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 
-from ...analysis.rules import TIMER_LENGTH, Write, reading
+from ...analysis.rules import TIMER_LENGTH, Write
 from ...logic import build, fields
 from ...logic.formula import Const, Formula, Opaque
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import parse_duration
-from ..effects.action_effects import scene_writes, writes_of
+from ..effects.action_effects import writes_of
 from ..effects.analysis_home import AnalysisHome
+from ..effects.group_actions import forwarded
+from ..effects.scene_effects import scene_writes
+from ..effects.terms import EntityCall
 from ..jinja.scope import Scope
 from ..jinja.symbols import PartialObject, Untranslatable, constant, lift
 from .targets import TargetResolver
@@ -48,29 +51,29 @@ class SharedDefinitions:
             self._as_stored(write)
             for entity_id, wanted in states.items()
             for member in self.home.expand(entity_id)
-            for write in scene_writes(self.home.entity(member), wanted) or ()
+            for write in scene_writes(self.home.entity(member), wanted)
         )
 
     def writes(
-        self, action: str, entity_id: str, data: Mapping[str, Formula]
+        self,
+        action: str,
+        entity_id: str,
+        data: Mapping[str, Formula],
+        outer_groups: tuple[str, ...] = (),
     ) -> list[Write] | None:
         """Return what an action does to an entity and to its members, if known."""
-        home, (domain, _, name) = self.home, action.partition(".")
-        is_switchable = entity_id.startswith(("light.", "switch.", "fan."))
-        if name == "toggle" and is_switchable and home.derived(entity_id):
-            # A light group decides once for all its members, by its own state.
-            on = build.compare("==", reading(entity_id), Const("on"))
-            return [
-                replace(write, when=build.all_of([test, write.when]))
-                for test, verb in ((on, "turn_off"), (build.negate(on), "turn_on"))
-                for write in self.writes(f"{domain}.{verb}", entity_id, data) or ()
-            ]
-        found: list[Write] = []
-        for member in home.expand(entity_id):
-            if not member.startswith("group."):
-                if (writes := writes_of(action, home.entity(member), data)) is None:
+        entity = self.home.entity(entity_id)
+        own = () if entity.domain == "group" else writes_of(action, entity, data)
+        if own is None:
+            return None
+        found = [*map(self._as_stored, own)]
+        path = (*outer_groups, entity_id)
+        members = self.home.configuration.groups.get(entity_id, ())
+        for member in (member for member in members if member not in path):
+            for test, passed, values in forwarded(action, EntityCall(entity, data)):
+                if (writes := self.writes(passed, member, values, path)) is None:
                     return None
-                found += map(self._as_stored, writes)
+                found += (replace(w, when=build.all_of([test, w.when])) for w in writes)
         return found
 
     def timer_length(self, action: str, entity_id: str, data: Yaml) -> list[Write]:

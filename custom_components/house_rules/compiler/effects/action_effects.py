@@ -1,14 +1,12 @@
-"""Looks up what an action, a scene or a device action writes to an entity."""
+"""Looks up what an action or a device action writes to an entity."""
 
 from collections.abc import Mapping
 
 from ...analysis.rules import Write
-from ...logic import fields
-from ...logic.formula import Const, Formula
+from ...logic.formula import Formula
 from ...model.configuration import Yaml
 from ...model.inventory import Entity, Inventory
 from ...model.yaml_values import resolve_entity
-from ..jinja.symbols import lift, lower
 from .entity_actions import EFFECTS
 from .integration_actions import (
     CROSS_DOMAIN_EFFECTS,
@@ -19,61 +17,6 @@ from .integration_actions import (
 from .terms import EntityCall
 
 _GENERIC = {"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"}
-
-#: For each state that a scene can ask for, the action that brings it about.
-_REACHED_BY: dict[str, dict[str, str]] = {
-    "alarm_control_panel": {
-        **{
-            name.replace("alarm_arm", "armed"): name
-            for name in EFFECTS["alarm_control_panel"]
-            if name.startswith("alarm_arm")
-        },
-        "disarmed": "alarm_disarm",
-        "triggered": "alarm_trigger",
-    },
-    "cover": {
-        **dict.fromkeys(("open", "opening"), "open_cover"),
-        **dict.fromkeys(("closed", "closing"), "close_cover"),
-    },
-    "lock": {
-        **dict.fromkeys(("locked", "locking"), "lock"),
-        **dict.fromkeys(("unlocked", "unlocking"), "unlock"),
-        **dict.fromkeys(("open", "opening"), "open"),
-    },
-    "media_player": {
-        "playing": "media_play",
-        "paused": "media_pause",
-        "idle": "media_stop",
-    },
-    "timer": {"active": "start", "paused": "pause", "idle": "cancel"},
-    "vacuum": {
-        **dict.fromkeys(("docked", "returning"), "return_to_base"),
-        "cleaning": "start",
-        "idle": "stop",
-        "paused": "pause",
-    },
-}
-#: The domains whose state is a value: the action that sets it, and its key.
-_SET_BY = {
-    **dict.fromkeys(("input_select", "select"), ("select_option", "option")),
-    **dict.fromkeys(
-        ("counter", "input_number", "input_text", "number", "text"),
-        ("set_value", "value"),
-    ),
-    "climate": ("set_hvac_mode", "hvac_mode"),
-    "input_datetime": ("set_datetime", "datetime"),
-    "water_heater": ("set_operation_mode", "operation_mode"),
-}
-#: The actions that restore an entity's attributes from a scene, after its state.
-_RESTORED_BY = {
-    "climate": ("set_temperature", "set_preset_mode", "set_fan_mode", "set_swing_mode"),
-    "cover": ("set_cover_position", "set_cover_tilt_position"),
-    "fan": ("oscillate", "set_direction"),
-    "humidifier": ("set_mode", "set_humidity"),
-    "media_player": ("select_source", "select_sound_mode", "volume_set", "volume_mute"),
-    "water_heater": ("set_temperature",),
-}
-_SCENE_KEYS = {"current_position": "position", "current_tilt_position": "tilt_position"}
 
 #: The device actions whose name differs from their action, with any implied data.
 _DEVICE_ACTIONS: dict[tuple[str, str], tuple[str, Yaml]] = {
@@ -125,32 +68,6 @@ def is_setting(action: str, data: object) -> bool:
     """Return whether an action's data shows that it only configures a device."""
     key, values = SETTINGS.get(action, ("", ()))
     return isinstance(data, Mapping) and str(data.get(key)) in values
-
-
-def scene_writes(entity: Entity, wanted: Yaml) -> tuple[Write, ...] | None:
-    """Return what a scene does to an entity; None if that is not known."""
-    if (actions := EFFECTS.get(entity.domain)) is None:
-        return ()
-    written = wanted.get("state")
-    state = ("off", "on")[written] if isinstance(written, bool) else str(written)
-    data = {
-        _SCENE_KEYS.get(key, key): lower(lift(value))
-        for key, value in wanted.items()
-        if value is not None and key != "state"
-    }
-    name = _REACHED_BY.get(entity.domain, {}).get(state, f"turn_{state}")
-    if entity.domain in _SET_BY:
-        name, key = _SET_BY[entity.domain]
-        data[key] = Const(state)
-    if name not in actions or written is None or state in fields.NO_VALUE:
-        return ()
-    steps = [name]
-    if state != "off" or entity.domain == "climate":
-        steps += _RESTORED_BY.get(entity.domain, ())
-    if "position" not in data and "set_cover_position" in steps:
-        steps.remove("set_cover_position")
-    call = EntityCall(entity, data)
-    return tuple({w.field: w for step in steps for w in actions[step](call)}.values())
 
 
 def device_action(config: Yaml, inventory: Inventory) -> tuple[str, str, Yaml] | None:

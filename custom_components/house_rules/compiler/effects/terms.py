@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from ...analysis.rules import Write, reading
 from ...logic import build, fields
@@ -43,17 +44,27 @@ class EntityCall:
         found = (number(self.entity.capabilities.get(name)) for name in names)
         return next((numeral(value) for value in found if value is not None), None)
 
-    def unforeseeable(self, what: str) -> Formula:
-        """Return a value that only the device knows, the same for equal calls."""
+    @property
+    def limits(self) -> tuple[Formula | None, Formula | None]:
+        """The least and the most that the entity can be set to, where known."""
+        return self.limit("min", "minimum"), self.limit("max", "maximum")
+
+    def unforeseeable(
+        self, what: str, kind: Literal["value", "test"] = "value"
+    ) -> Formula:
+        """Return something that only the device knows, the same for equal calls."""
         names = tuple(sorted(self.data))
         source = f"{_UNFORESEEABLE.format(what)}{self.entity.id} #}}"
-        return Opaque("value", source, names, tuple(self.data[n] for n in names))
+        return Opaque(kind, source, names, tuple(self.data[n] for n in names))
 
 
 type Term = Callable[[EntityCall], Formula | None]
 """A value that depends on the call. None if the call does not give it."""
 
 type Effect = Callable[[EntityCall], Iterator[Write]]
+
+type Actions = dict[str, Effect]
+"""A domain's actions, by name."""
 
 
 def per_case(convert: Callable[[Formula], Formula], value: Formula) -> Formula:
@@ -81,6 +92,16 @@ def amount(key: str) -> Term:
     return given(key, _number)
 
 
+def whole(key: str) -> Term:
+    """Return a key of the data as a number, without its fraction."""
+    return given(key, lambda value: build.apply("truncate", _number(value)))
+
+
+def has(key: str) -> Term:
+    """Return the test that the data has a key."""
+    return lambda call: Const(key in call.data)
+
+
 def word(key: str) -> Term:
     """Return a key of the data as text."""
     return given(key, lambda v: v if isinstance(v, Opaque) else as_text(v))
@@ -96,14 +117,32 @@ def first(*terms: Term) -> Term:
     return lambda call: next((v for t in terms if (v := t(call)) is not None), None)
 
 
-def percent_of(whole: int, term: Term) -> Term:
+def percent_of(total: int, term: Term) -> Term:
     """Return a percentage of something, as a whole number."""
 
     def scale(value: Formula) -> Formula:
-        product = build.apply("*", value, Const(whole))
+        product = build.apply("*", value, Const(total))
         return build.apply("round", build.apply("/", product, Const(100)))
 
     return lambda call: None if (v := term(call)) is None else per_case(scale, v)
+
+
+def clamped(value: Formula, low: Formula | None, high: Formula | None) -> Formula:
+    """Return a number, kept within any limits."""
+    value = build.apply("max", value, low) if low else value
+    return build.apply("min", value, high) if high else value
+
+
+def stepped(current: Term, sign: str, step: Term, *limits: float) -> Term:
+    """Return a number moved one step, and kept within some limits or the entity's."""
+
+    def moved(call: EntityCall) -> Formula | None:
+        if (size := step(call)) is None or (old := current(call)) is None:
+            return None
+        low, high = map(Const, limits) if limits else call.limits
+        return clamped(build.apply(sign, old, size), low, high)
+
+    return moved
 
 
 def unforeseeable(what: str) -> Term:
@@ -159,6 +198,8 @@ def both(*effects: Effect) -> Effect:
 
 
 NOTHING = both()
+ON = state("on")
+OFF = state("off")
 
 
 def incidentally(*effects: Effect) -> Effect:
@@ -187,3 +228,39 @@ def when(test: Term, then: Effect, otherwise: Effect = NOTHING) -> Effect:
             yield Write(write.entity, field, value, guard, incidental)
 
     return effect
+
+
+def if_within(term: Term, limits: tuple[float, float] | None, then: Effect) -> Effect:
+    """Refuse a call whose number is outside some limits, or else the entity's own."""
+
+    def test(call: EntityCall) -> Formula:
+        low, high = map(Const, limits) if limits else call.limits
+
+        def fits(value: Formula) -> Formula:
+            pairs = ((low, value), (value, high))
+            return build.all_of(build.compare("<=", a, b) for a, b in pairs if a and b)
+
+        return TRUE if (value := term(call)) is None else per_case(fits, value)
+
+    return when(test, then)
+
+
+def copies(term: Callable[[str], Term], *keys: str) -> Effect:
+    """Set each attribute to the value that the data has under the same name."""
+    return both(*(attribute(key, term(key)) for key in keys))
+
+
+def changes(*names: str) -> Effect:
+    """Set attributes to something that only the device knows."""
+    return incidentally(*(attribute(name, unforeseeable(name)) for name in names))
+
+
+def setters(term: Callable[[str], Term], *keys: str) -> Actions:
+    """Return a `set_` action for each of some attributes."""
+    return {f"set_{key}": copies(term, key) for key in keys}
+
+
+def switched(on: Effect = ON, off: Effect = OFF, is_off: Term | None = None) -> Actions:
+    """Return `turn_on`, `turn_off` and `toggle`."""
+    toggle = when(is_off, on, off) if is_off else when(is_in("on"), off, on)
+    return {"turn_on": on, "turn_off": off, "toggle": toggle}
