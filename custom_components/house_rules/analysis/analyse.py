@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from ..logic.formula import TRUE
 from ..logic.policy import Policy
+from .causes import folded
 from .home_protocol import HomeFacts
-from .interleaving import search_clusters
-from .interleaving.observations import ObservedFault
 from .iteration import group_by
-from .kinds import FROM_OBSERVED, KINDS, ON_REQUEST
+from .kinds import KINDS, ON_REQUEST
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
@@ -46,23 +45,7 @@ def analyse(
     for kind in KINDS:
         if kind not in ON_REQUEST and look_for(kind, analysis):
             on_found(analysis)
-    known = {fault.finding.id for fault in analysis.faults}
-    observed = (
-        analysis.once(_from_observed, seen) for seen in search_clusters(analysis)
-    )
-    # All are worked out before any is added, since each looks at the faults so far.
-    for fault in [*filter(None, observed)]:
-        if fault.finding.id not in known:
-            known.add(fault.finding.id)
-            analysis.faults.append(fault)
     return analysis
-
-
-def _from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
-    rule = seen.runs[0].rule
-    with analysis.attempt(f"what follows when {named(rule)} runs", rule):
-        return FROM_OBSERVED[seen.kind](analysis, seen)
-    return None
 
 
 def _instances(
@@ -80,7 +63,7 @@ def _instances(
 def look_for(kind: Kind, analysis: AnalysisContext) -> list[Fault]:
     """Search for one kind of fault. Add and return one fault for each finding id."""
     alike = group_by(KINDS[kind](analysis), lambda fault: fault.finding.id)
-    merged = [*map(_merged, alike.values())]
+    merged = folded([*map(_merged, alike.values())])
     analysis.faults += merged
     return merged
 

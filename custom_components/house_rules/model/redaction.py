@@ -9,11 +9,11 @@ from typing import Any
 
 #: What is shown for a code or password that is no `!secret`, and so has no name.
 REDACTED = "REDACTED"
-#: Keys of a report whose values never come from the configuration.
+#: Keys of a report whose values never come from the configuration, or are never shown.
 _SAFE_KEYS = frozenset(
     {"version", "solver", "id", "kind", "certainty", "severity", "type"}
     | {"outcome", "devices", "time"}
-    | {"location", "locations"}
+    | {"location", "locations", "situation"}
 )
 #: Keys under which even the numbers and the keys come from the configuration.
 _USER_DATA_KEYS = frozenset({"start", "states", "data"})

@@ -11,11 +11,11 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, cmp_to_key, partial
+from functools import cmp_to_key, partial
 from itertools import count
 
 from ...logic.build import compare, definitely
-from ...logic.formula import Const, Field, Formula
+from ...logic.formula import Const, Formula
 from .. import rules
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath
@@ -24,6 +24,8 @@ from .choices import Choices
 from .participants import Participants
 from .stepped_run import LastWrite, PendingEvent, SteppedRun, by_entity
 
+#: After this many runs, the automations are assumed never to settle.
+MOST_RUNS = 60
 #: After this many runs, timestamps stand still: comparing them each lap is too slow.
 _RUNS_WITH_DATES = 5
 
@@ -37,18 +39,6 @@ _BEFORE_SCENE, _AFTER_SCENE = (0, 2), (0, 5)
 #: The turns that it takes to leave a block, once a run has paused inside it.
 _LEAVING_A_BLOCK = 3
 _ON = Const("on")
-
-
-@dataclass(frozen=True, slots=True)
-class SearchLimits:
-    """The limits on how far the consequences of an event are followed."""
-
-    #: The most steps that are executed, in all executions together.
-    steps: int
-    #: After this many runs, the automations are assumed never to settle.
-    runs: int
-    #: A delay or a `for` of this many seconds or more is assumed never to end.
-    patience: float = math.inf
 
 
 @dataclass(slots=True, eq=False)
@@ -67,7 +57,6 @@ class Execution:
         self,
         participants: Participants,
         event: PendingEvent,
-        limits: SearchLimits,
         choices: Choices,
     ) -> None:
         self.choices = choices
@@ -77,8 +66,7 @@ class Execution:
         self.dropped: set[rules.Rule] = set()
         #: How many steps have been looked at, as a measure of work.
         self.steps = 0
-        self._participants, self._limits = participants, limits
-        self._written: list[tuple[Field, Formula]] = []
+        self._participants = participants
         self._state = self._first = event.cause.after
         self._now: Instant = 0, 0, 0
         self._timer_queue: list[tuple[Instant, int, Callable[[], None]]] = []
@@ -98,13 +86,7 @@ class Execution:
     @property
     def settles(self) -> bool:
         """Whether the automations have come to rest, or may yet."""
-        return len(self.runs) < self._limits.runs
-
-    @cached_property
-    def is_counting(self) -> bool:
-        """Whether the last runs still set new values, and so may come to a limit."""
-        half = len(self._written) // 2
-        return not {*self._written[half:]} <= {*self._written[:half]}
+        return len(self.runs) < MOST_RUNS
 
     def _after(self, pause: Pause, work: Callable[[], None]) -> None:
         (time, timer, turn), (seconds, turns) = self._now, pause
@@ -112,7 +94,7 @@ class Execution:
         when = (
             (time + seconds, number, turns) if seconds else (time, timer, turn + turns)
         )
-        if seconds < self._limits.patience:
+        if seconds < math.inf:
             heapq.heappush(self._timer_queue, (when, number, work))
 
     def _advance(self, when: Instant) -> None:
@@ -288,8 +270,6 @@ class Execution:
             if self._holds(run.rule, definitely(run.evaluate(write.when, before)))
         }
         self._state = run.state = after.set(values)
-        if self.settles:
-            self._written += ((f, v) for f, v in values.items() if isinstance(v, Const))
         last_writes = run.last_writes.setdefault(self._now[0], {})
         last_writes |= {
             f: LastWrite(value, next(self._counter)) for f, value in values.items()

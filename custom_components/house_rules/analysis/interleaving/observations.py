@@ -8,7 +8,6 @@ from ...logic.build import all_of
 from ...logic.formula import TRUE, Field, Formula
 from ..report.findings import Kind
 from ..rules import Command
-from ..solver import Model, Solver
 from ..symbolic.state import differs
 from .execution import Execution
 from .stepped_run import LastWrite, SteppedRun
@@ -18,29 +17,16 @@ LONGEST_CHAIN = 4
 #: The most runs in one lap of a loop.
 LONGEST_CYCLE = 6
 
-_ORDER = "it depends on the order in which Home Assistant starts automations"
-
-
-@dataclass(frozen=True, slots=True)
-class FaultClaim:
-    """A formula that says a fault happens, with a model of it and any doubt."""
-
-    claim: Formula
-    model: Model
-    doubt: str | None = None
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ObservedFault:
     """A race, override or loop seen in an execution, with the runs that make it."""
 
-    kind: Kind
     runs: tuple[SteppedRun, ...]
     #: What must be true of the unknowns.
     facts: Formula = TRUE
-    #: What the first and the last run set, and to which values.
+    #: What the first and the last run set to different values.
     field: Field | None = None
-    values: tuple[Formula, ...] = ()
 
     @property
     def ancestors(self) -> list[SteppedRun]:
@@ -50,18 +36,11 @@ class ObservedFault:
             found.insert(0, parent)
         return found[:-1]
 
-    def outcome(self, solver: Solver) -> FaultClaim:
-        """Return this as a claim, doubted since it may need instant devices."""
-        model = solver.solve(self.facts)
-        assert model
-        return FaultClaim(self.facts, model, _ORDER)
-
 
 def _clash(
-    kind: Kind, runs: tuple[SteppedRun, ...], field: Field, *last_writes: LastWrite
+    runs: tuple[SteppedRun, ...], field: Field, *last: LastWrite
 ) -> ObservedFault:
-    values = tuple(write.value for write in last_writes)
-    return ObservedFault(kind, runs, differs(*values), field, values)
+    return ObservedFault(runs, differs(*(write.value for write in last)), field)
 
 
 def _races(execution: Execution) -> Iterator[ObservedFault]:
@@ -70,7 +49,7 @@ def _races(execution: Execution) -> Iterator[ObservedFault]:
         if one.rule is not other.rule and one.time == other.time:
             mine, theirs = (run.last_writes.get(one.time, {}) for run in (one, other))
             for field in filter(theirs.__contains__, mine):
-                yield _clash("race", (one, other), field, mine[field], theirs[field])
+                yield _clash((one, other), field, mine[field], theirs[field])
 
 
 def _overrides(execution: Execution) -> Iterator[ObservedFault]:
@@ -89,7 +68,7 @@ def _overrides(execution: Execution) -> Iterator[ObservedFault]:
                     field in mine.keys() & theirs
                     and mine[field].turn < theirs[field].turn
                 ):
-                    yield _clash("override", chain, field, mine[field], theirs[field])
+                    yield _clash(chain, field, mine[field], theirs[field])
 
 
 def _loops(execution: Execution) -> Iterator[ObservedFault]:
@@ -103,7 +82,7 @@ def _loops(execution: Execution) -> Iterator[ObservedFault]:
                 break
             chain.insert(0, parent)
             if parent.rule is last.rule:
-                yield ObservedFault("loop", tuple(chain))
+                yield ObservedFault(tuple(chain))
 
 
 _FINDERS: dict[Kind, Callable[[Execution], Iterator[ObservedFault]]] = {
@@ -111,7 +90,6 @@ _FINDERS: dict[Kind, Callable[[Execution], Iterator[ObservedFault]]] = {
     "race": _races,
     "override": _overrides,
 }
-KINDS = tuple(_FINDERS)
 
 
 def observe(execution: Execution, kind: Kind) -> Iterator[ObservedFault]:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement, pairwise
 
-from ...logic.formula import FALSE, TRUE
+from ...logic.formula import FALSE
 from ..iteration import index_by
 from ..rules import (
     SCENES,
@@ -25,8 +25,6 @@ from .stepped_run import PendingEvent
 
 #: How many automations may pass an event on to one that matters.
 _REACH = 6
-#: The most automations in a cluster that is searched, and the most entities.
-LARGEST_CLUSTER = 5
 
 type Wanted = Callable[[EntryPath], bool]
 
@@ -89,34 +87,6 @@ def relevant_paths(
     return [*_affecting(analysis, preferred, started.__contains__)]
 
 
-def cluster(
-    analysis: AnalysisContext, triggered: Iterable[EntryPath], patience: float
-) -> list[EntryPath]:
-    """Return the conflicting paths after an event, if few, small and fully modelled."""
-    started = _cascade(analysis, triggered, lambda path: _hold(path) < patience)
-    if len({path.rule for path in started}) > 2 * LARGEST_CLUSTER:
-        return []
-    paths = [
-        *_affecting(analysis, _conflicting(analysis, started), started.__contains__)
-    ]
-    rules = {path.rule for path in paths}
-    fields = (f for w in paths for f in (*readings(w.start), *analysis.writes[w.start]))
-    entities = {*map(element_of, fields)} - {rule.entity_id for rule in rules}
-    if max(len(rules), len(entities)) > LARGEST_CLUSTER or any(r.gaps for r in rules):
-        return []
-    linked = any(
-        other in paths for path in paths for other in analysis.leaders[path.start]
-    )
-    return (
-        paths if linked or (len(paths) > 2 and any(map(_is_conditional, paths))) else []
-    )
-
-
-def _is_conditional(path: EntryPath) -> bool:
-    tests = (path.start.condition, *(step.guard for step in path.start.steps))
-    return any(test is not TRUE for test in tests)
-
-
 def _hold(path: EntryPath) -> float:
     return math.inf if path.trigger.hold is None else path.trigger.hold
 
@@ -150,17 +120,3 @@ def _influences(analysis: AnalysisContext, start: TriggerPath) -> list[EntryPath
     read = (field for each in readings(start) for field in analysis.fields(each))
     watched = map(reading, analysis.sources(start))
     return [*analysis.leaders[start], *analysis.writing([*read, *watched])]
-
-
-def _conflicting(analysis: AnalysisContext, paths: Collection[EntryPath]) -> list[Rule]:
-    """Return the rules of the paths that may restart themselves, or undo another."""
-    pairs = (
-        p for p in combinations(paths, 2) if disputed(analysis, p[0].start, p[1].start)
-    )
-    cyclic = (
-        path
-        for path in paths
-        if path
-        in _cascade(analysis, analysis.followers(path.start), paths.__contains__)
-    )
-    return [*dict.fromkeys(path.rule for path in chain(*pairs, cyclic))]

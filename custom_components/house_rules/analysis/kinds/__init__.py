@@ -5,7 +5,6 @@ A kind leaves out what the kinds before it have reported, so their order matters
 
 from collections.abc import Callable, Iterable
 
-from ..interleaving.observations import ObservedFault
 from ..report.findings import Kind
 from ..symbolic.context import AnalysisContext, Fault
 from . import (
@@ -34,10 +33,3 @@ KINDS: dict[Kind, Callable[[AnalysisContext], Iterable[Fault]]] = {
 
 #: The kinds that are never shown by default, and so are searched for only on request.
 ON_REQUEST: tuple[Kind, ...] = ("stale_write",)
-
-#: For each kind that an interleaved execution can show, how to report it.
-FROM_OBSERVED: dict[Kind, Callable[[AnalysisContext, ObservedFault], Fault | None]] = {
-    "loop": loop.from_observed,
-    "race": race.from_observed,
-    "override": override.from_observed,
-}

@@ -7,16 +7,17 @@ or if, from any state at all, finishing some laps is enough to start the next.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
 from ..interleaving import validate
-from ..interleaving.observations import LONGEST_CYCLE, FaultClaim, ObservedFault
+from ..interleaving.observations import LONGEST_CYCLE
+from ..ordinary.question import Question, Verdict
+from ..ordinary.table import judge
 from ..report.wording import listed, named
 from ..rules import Step, TriggerPath, Wait, element_of, is_entity
-from ..solver import Model, Undecided
-from ..symbolic import doubts
+from ..solver import Undecided
+from ..symbolic.clashes import take_effect
 from ..symbolic.context import AnalysisContext, Fault, distances, readings
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath, SymbolicRun, touches
@@ -142,21 +143,6 @@ class _LoopSearch:
             self.faults.append(fault)
 
 
-def from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
-    """Return a loop seen in an execution as a fault, unless intended or known."""
-    hops = [replace(a.path, through=b.event.index) for a, b in pairwise(seen.runs)]
-    members = {hop.rule.key for hop in hops}
-    known = (
-        f for key in sorted(members) for f in analysis.found_with((key, ("loop",)))
-    )
-    if _is_reminder(analysis, hops) or any({*f.automations} <= members for f in known):
-        return None
-    described = [*seen.ancestors, *seen.runs][:LONGEST_CYCLE]
-    return _fault(
-        analysis, hops, described, seen.outcome(analysis.solver), seen.runs[:-1]
-    )
-
-
 def _is_reminder(analysis: AnalysisContext, hops: Sequence[EntryPath]) -> bool:
     """Return whether an automation fires its own event, slowly, so as to repeat."""
     first, *others = hops
@@ -191,24 +177,36 @@ class _Cycle:
         self._state = self._cause.after
 
     def fault(self) -> Fault | None:
+        analysis, hops = self._analysis, self._hops
+        best = None
+        for claim in self._endless():
+            lap = self._runs[: len(hops)]
+            happens = all_of([claim, take_effect(lap, self._memory)])
+            question = Question(analysis, "loop", lap, happens)
+            if question.model and question.model.certain:
+                best = question
+                break
+            best = best or (question if question.model else None)
+        if not (verdict := best and judge(best)):
+            return None
+        verdict = validate(analysis, "loop", lap, verdict)
+        return _fault(analysis, hops, self._runs[: max(len(hops), 2)], verdict, lap)
+
+    def _endless(self) -> Iterator[Formula]:
+        """Yield claims of ever more laps, each of which means that it never ends."""
         solver = self._analysis.solver
         claim = self._lap()
         earlier = [self._snapshot()]
         for _ in range(1, MOST_LAPS):
             previous, claim = claim, all_of([claim, self._lap()])
             if not solver.satisfiable(claim):
-                return None
+                return
             now = self._snapshot()
-            repeats = any_of(
-                all_of(map(same, then, now, strict=True)) for then in earlier
-            )
-            if model := solver.solve(claim, repeats):
-                return self._report(model, claim)
+            repeats = (all_of(map(same, then, now, strict=True)) for then in earlier)
+            yield all_of([claim, any_of(repeats)])
             earlier.append(now)
-        if solver.satisfiable(previous, negate(claim)):
-            return None
-        model = solver.solve(claim)
-        return self._report(model, claim) if model else None
+        if not solver.satisfiable(previous, negate(claim)):
+            yield claim
 
     def _lap(self) -> Formula:
         """Run every hop once more. Return whether each does start the next."""
@@ -250,13 +248,6 @@ class _Cycle:
             *map(self._cause.before.read, watched),
         ]
 
-    def _report(self, model: Model, claim: Formula) -> Fault:
-        analysis, hops = self._analysis, self._hops
-        lap = self._runs[: len(hops)]
-        found = FaultClaim(claim, model, doubts.of_loop(hops))
-        shown = validate(analysis, "loop", lap, found)
-        return _fault(analysis, hops, self._runs[: max(len(hops), 2)], shown, lap)
-
 
 def _written(analysis: AnalysisContext, hops: Sequence[EntryPath]) -> list[Field]:
     return [*{field: None for hop in hops for field in analysis.writes[hop.start]}]
@@ -266,7 +257,7 @@ def _fault(
     analysis: AnalysisContext,
     hops: Sequence[EntryPath],
     described: Sequence[SymbolicRun],
-    shown: FaultClaim,
+    verdict: Verdict,
     lap: Sequence[SymbolicRun],
 ) -> Fault:
     sources = {source for hop in hops for source in analysis.sources(hop.start)}
@@ -278,7 +269,7 @@ def _fault(
     what = listed(map(analysis.home.name, entities(fields)))
     verb = "triggers itself" if len(rules) == 1 else "trigger each other"
     builder = WitnessBuilder(
-        analysis.home, shown.model, described, fields, [shown.claim]
+        analysis.home, verdict.model, described, fields, [verdict.claim]
     )
     summary = (
         f"Once {described[0].path.trigger.description}, {who} {verb} for ever"
@@ -286,7 +277,7 @@ def _fault(
     )
     ending = f"that starts {named(rules[0])} again, and so on"
     finding = builder.finding("loop", (rule.key for rule in rules), summary, ending)
-    return Fault(finding.doubted(shown.doubt), tuple(lap), builder.commands)
+    return Fault(verdict.on(finding), tuple(lap), builder.commands, cause="loop")
 
 
 def _waiting(steps: Sequence[Step]) -> float:

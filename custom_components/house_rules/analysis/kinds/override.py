@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 from ...logic.build import all_of, any_of
 from ...logic.formula import FALSE, TRUE, Const, Field, Formula
 from ..interleaving import validate
-from ..interleaving.observations import LONGEST_CHAIN, FaultClaim, ObservedFault
+from ..interleaving.observations import LONGEST_CHAIN
+from ..ordinary.question import Question, Verdict
+from ..ordinary.table import judge
 from ..report.findings import Finding
 from ..report.wording import listed, named, spelt, subject
-from ..rules import Branch, Command, Rule, element_of, is_helper
-from ..solver import Model, Undecided
-from ..symbolic import doubts
-from ..symbolic.clashes import disputed, is_step, replaces
+from ..rules import Branch, Command, Rule, element_of, is_helper, reading
+from ..solver import Undecided
+from ..symbolic.clashes import disputed, is_step, replaces, take_effect
 from ..symbolic.context import AnalysisContext, Fault, commands, distances
 from ..symbolic.runs import EntryPath, SymbolicRun, touches
 from ..symbolic.witnesses import WitnessBuilder
@@ -160,45 +160,15 @@ class _OverrideSearch:
 
     def _fault(self, chain: _Chain) -> Fault | None:
         analysis, runs, clashes = self._analysis, chain.runs, self._clashes(chain)
-        first, *_, last = runs
-        claim = all_of([chain.happens, any_of(clashes.values())])
-        if not (model := analysis.solver.solve(claim)):
-            return None
-
-        def lost_in(model: Model) -> list[Field]:
-            return [f for f in clashes if model.value(clashes[f])] or [*clashes]
-
-        lost = lost_in(model)
-        builder = WitnessBuilder(analysis.home, model, runs, lost, [claim])
-        harmless = [
-            doubts.of_clash(analysis, f, first.path.start, last.path.start)
-            for f in lost
-        ]
-        doubt = harmless[0] if all(harmless) else doubts.of_override(builder, runs)
-        shown = validate(
-            analysis, "override", runs, FaultClaim(claim, model, doubt), clashes
+        heard = (
+            reading(s) for run in runs[1:] for s in analysis.sources(run.path.start)
         )
-        lost = lost_in(shown.model)
-        values = [run.state.read(lost[0]) for run in (first, last)]
-        return _fault(analysis, runs, shown, lost, values)
-
-
-def from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
-    """Return an override seen in an execution as a fault, unless intended or known."""
-    first, second, *_ = runs = seen.runs
-    command, last = second.event.step, runs[-1]
-    assert isinstance(command, Command)
-    if (
-        seen.field not in _at_stake(analysis, first.path, command, last.path)
-        or _is_button(analysis, seen.field, last)
-        or any(run.path.trigger.breach_of for run in runs[1:])
-        or any(analysis.are_exclusive(a.rule, b.rule) for a, b in combinations(runs, 2))
-    ):
-        return None
-    shown = seen.outcome(analysis.solver)
-    fault = _fault(analysis, runs, shown, [seen.field], seen.values, seen.ancestors)
-    known = analysis.found_with((last.rule.key, ("override",)))
-    return None if any(_covers(other, fault.finding) for other in known) else fault
+        happens = all_of([chain.happens, take_effect(runs, [*clashes, *heard])])
+        if not clashes or not (
+            verdict := judge(Question(analysis, "override", runs, happens, clashes))
+        ):
+            return None
+        return _fault(analysis, runs, validate(analysis, "override", runs, verdict))
 
 
 def _at_stake(
@@ -242,21 +212,14 @@ def _is_button(analysis: AnalysisContext, field: Field, run: SymbolicRun) -> boo
 
 
 def _fault(
-    analysis: AnalysisContext,
-    runs: Sequence[SymbolicRun],
-    shown: FaultClaim,
-    lost: Sequence[Field],
-    values: Sequence[Formula],
-    ancestors: Sequence[SymbolicRun] = (),
+    analysis: AnalysisContext, runs: Sequence[SymbolicRun], verdict: Verdict
 ) -> Fault:
-    first, *between, last = runs
-    mine, theirs = (spelt(shown.model.value(value)) for value in values)
+    (first, *between, last), model, lost = runs, verdict.model, verdict.fields
+    mine, theirs = (spelt(model.value(r.state.read(lost[0]))) for r in (first, last))
     what = subject(analysis.home, lost[0])
     names = [named(run.rule) for run in between]
     names += ["itself again" if last.rule is first.rule else named(last.rule)]
-    builder = WitnessBuilder(
-        analysis.home, shown.model, [*ancestors, *runs], lost, [shown.claim]
-    )
+    builder = WitnessBuilder(analysis.home, model, runs, lost, [verdict.claim])
     summary = (
         f"{named(first.rule)} sets {what} to {mine}, but that sets off "
         f"{listed(names, 'and then')}, which at once sets it to {theirs}."
@@ -264,7 +227,7 @@ def _fault(
     ending = f"{what} ends up as {theirs}, and not {mine}"
     keys = dict.fromkeys(run.rule.key for run in runs)
     finding = builder.finding("override", keys, summary, ending)
-    return Fault(finding.doubted(shown.doubt), tuple(runs), builder.commands)
+    return Fault(verdict.on(finding), tuple(runs), builder.commands, cause=last.rule)
 
 
 def _at_once(paths: Iterable[EntryPath]) -> list[EntryPath]:

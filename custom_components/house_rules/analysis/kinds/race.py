@@ -5,31 +5,41 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from ...logic.build import all_of, any_of
-from ...logic.formula import FALSE, TRUE, Const, Field, Formula
+from ...logic.build import all_of
+from ...logic.formula import TRUE, Const, Field
 from ..interleaving import validate
-from ..interleaving.observations import FaultClaim, ObservedFault
-from ..iteration import group_by
+from ..ordinary.question import Question, Verdict
+from ..ordinary.table import judge
 from ..report.wording import named, spelt, subject
 from ..rules import Wait, element_of
-from ..symbolic import doubts, timing
-from ..symbolic.clashes import disputed, replaces
+from ..symbolic import timing
+from ..symbolic.clashes import disputed, replaces, take_effect
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.events import TriggeringEvent, due, is_timed, outside
 from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.witnesses import WitnessBuilder
+
+#: Once this many automations race over an entity, each further one is paired only once.
+LARGEST_CROWD = 6
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield faults for each pair of automations, covering all they race over."""
     loops = [finding for finding in analysis.found("loop") if finding.shown_by_default]
     certain: dict[frozenset[str], set[str]] = defaultdict(set)
+    #: By event and entity, the automations that are known to race over it.
+    racing: dict[Hashable, set[str]] = defaultdict(set)
     for one, other in _rivals(analysis):
-        pair = frozenset({one.rule.key, other.rule.key})
+        pair, event = frozenset({one.rule.key, other.rule.key}), _event(one, other)
         looping = {
             e for loop in loops if pair <= {*loop.automations} for e in loop.entities
         }
-        fields = disputed(analysis, one.start, other.start)
+        fields = [
+            field
+            for field in disputed(analysis, one.start, other.start)
+            for crowd in [racing[event, element_of(field)]]
+            if len(crowd) <= LARGEST_CROWD or not pair <= crowd
+        ]
         while fields := [
             f for f in fields if element_of(f) not in looping | certain[pair]
         ]:
@@ -41,6 +51,14 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
             if not (found := {e for finding in shown for e in finding.entities}):
                 break
             certain[pair] |= found
+            for entity in found:
+                racing[event, entity] |= pair
+
+
+def _event(one: EntryPath, other: EntryPath) -> Hashable:
+    """Return a key for the event that starts two paths."""
+    sources = frozenset(one.trigger.sources).intersection(other.trigger.sources)
+    return sources, due(one.trigger) or due(other.trigger)
 
 
 def _until_certain(
@@ -95,11 +113,8 @@ def _races(
     cause = outside(analysis.root, shared, triggers)
     if not analysis.solver.satisfiable(*map(cause.fires, triggers)):
         return
-    starts = one.start, other.start
-    by_doubt = group_by(fields, lambda field: doubts.of_clash(analysis, field, *starts))
     for paths in _in_step(one, other):
-        for doubt, some in by_doubt.items():
-            yield from _orders(analysis, paths, cause, some, doubt)
+        yield from _orders(analysis, paths, cause, fields)
 
 
 def _in_step(one: EntryPath, other: EntryPath) -> Iterator[tuple[EntryPath, EntryPath]]:
@@ -123,61 +138,26 @@ def _orders(
     paths: tuple[EntryPath, EntryPath],
     cause: TriggeringEvent,
     fields: list[Field],
-    harmless: str | None,
 ) -> Iterator[Fault]:
     for first_path, second_path in (paths, paths[::-1]):
         first = SymbolicRun(first_path, cause)
         if not analysis.solver.satisfiable(first.starts):
             continue
         second = SymbolicRun(second_path, cause, timing.first_break(first))
-        clashes = replaces(second, first, fields)
-        claim = [first.starts, second.starts, any_of(clashes.values())]
-        if FALSE in claim or not (model := analysis.solver.solve(*claim)):
-            continue
-        clashing = [field for field, clash in clashes.items() if model.value(clash)]
-        runs = first, second
-        doubt = harmless or doubts.of_race(
-            WitnessBuilder(analysis.home, model, runs, clashing, claim), first, second
-        )
-        found = FaultClaim(all_of(claim), model, doubt)
-        shown = validate(analysis, "race", runs, found, clashes)
-        clashing = [f for f, clash in clashes.items() if shown.model.value(clash)]
-        field = clashing[0] if clashing else fields[0]
-        values = [run.state.read(field) for run in runs]
-        yield _fault(analysis, runs, shown, clashing, field, values)
-        if model.certain and shown.doubt == doubt:
-            return  # The other order would leave the same doubts.
-
-
-def from_observed(analysis: AnalysisContext, seen: ObservedFault) -> Fault | None:
-    """Return a race seen in an execution as a fault, unless intended or known."""
-    one, other = seen.runs
-    assert seen.field
-    pair, entity = {one.rule.key, other.rule.key}, element_of(seen.field)
-    if (
-        seen.field not in disputed(analysis, one.path.start, other.path.start)
-        or analysis.are_exclusive(one.rule, other.rule)
-        or any(
-            pair <= {*loop.automations} and entity in loop.entities
-            for loop in analysis.found_with((one.rule.key, ("loop",)))
-        )
-    ):
-        return None
-    shown = seen.outcome(analysis.solver)
-    return _fault(analysis, seen.runs, shown, [seen.field], seen.field, seen.values)
+        runs, clashes = (first, second), replaces(second, first, fields)
+        happens = all_of([first.starts, second.starts, take_effect(runs, fields)])
+        if verdict := judge(Question(analysis, "race", runs, happens, clashes)):
+            yield _fault(analysis, runs, validate(analysis, "race", runs, verdict))
 
 
 def _fault(
-    analysis: AnalysisContext,
-    runs: Sequence[SymbolicRun],
-    shown: FaultClaim,
-    clashing: Sequence[Field],
-    field: Field,
-    values: Sequence[Formula],
+    analysis: AnalysisContext, runs: tuple[SymbolicRun, SymbolicRun], verdict: Verdict
 ) -> Fault:
-    first, second = runs
-    mine, theirs = (spelt(shown.model.value(value)) for value in values)
-    builder = WitnessBuilder(analysis.home, shown.model, runs, clashing, [shown.claim])
+    (first, second), model, field = runs, verdict.model, verdict.fields[0]
+    mine, theirs = (spelt(model.value(run.state.read(field))) for run in runs)
+    builder = WitnessBuilder(
+        analysis.home, model, runs, verdict.fields, [verdict.claim]
+    )
     summary = (
         f"When {first.path.trigger.description}, {named(first.rule)} sets "
         f"{subject(analysis.home, field)} to {mine} and {named(second.rule)} "
@@ -185,4 +165,5 @@ def _fault(
     )
     ending = "nothing decides which of the two runs last"
     finding = builder.finding("race", (run.rule.key for run in runs), summary, ending)
-    return Fault(finding.doubted(shown.doubt), (first, second), builder.commands)
+    event = _event(first.path, second.path)
+    return Fault(verdict.on(finding), runs, builder.commands, cause=event)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ...logic.formula import Value
 from ...logic.policy import Location, Severity
 from ..rules import Gap
+from .situation import Situation
 
 type Kind = Literal[
     "policy_contradiction",
@@ -133,6 +134,8 @@ class Finding:
     #: How often it has been seen to happen in the home, and when last, in ISO 8601.
     seen: int = 0
     last_seen: str | None = None
+    #: What to look for in the home's history. This is not in the JSON.
+    situation: Situation | None = field(default=None, compare=False, repr=False)
 
     @property
     def id(self) -> str:
@@ -186,8 +189,8 @@ class Finding:
 
     def as_dict(self) -> dict[str, Any]:
         """Return this in the public JSON format."""
-        data = _plain(asdict(self))
-        del data["witness"]["is_redacted"]
+        data = _plain(asdict(replace(self, situation=None)))
+        del data["witness"]["is_redacted"], data["situation"]
         return {"id": self.id, **data, "subjects": [*self.subjects]}
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...logic.build import all_of
+from ...logic.build import all_of, implies
 from ...logic.formula import Apply, Const, Field, Formula, Opaque, walk
-from ..rules import TriggerPath, Write, unpinned
+from ..rules import TriggerPath, Write, element_of, reading, unpinned
+from ..solver.candidates import is_reading
 from .context import AnalysisContext
 from .runs import SymbolicRun
 from .state import differs
@@ -40,6 +41,23 @@ def is_step(write: Write) -> bool:
         and node.function in ("+", "-", "concat")
         and write.target in map(unpinned, walk(node))
         for node in walk(write.value)
+    )
+
+
+def take_effect(runs: Iterable[SymbolicRun], fields: Iterable[Field]) -> Formula:
+    """Return whether the devices with some fields are there to obey runs' commands.
+
+    It leaves out a device whose state no run depends on.
+    """
+    runs = list(runs)
+    asked = {node for run in runs for node in walk(run.starts) if is_reading(node)}
+    states = dict.fromkeys(reading(element_of(field)) for field in fields)
+    return all_of(
+        implies(effect.guard, differs(value, Const("unavailable")))
+        for state in states
+        for run in runs
+        for effect, _ in run.writers(state)
+        if not asked.isdisjoint(walk(value := effect.before.read(state)))
     )
 
 

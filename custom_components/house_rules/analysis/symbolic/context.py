@@ -1,12 +1,13 @@
 """The shared state of one analysis: indexes of the rules, and the faults so far."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from ...logic.build import all_of
-from ...logic.formula import FALSE, Const, Field, Formula, walk
+from ...logic.formula import FALSE, Const, Field, Formula, Held, Opaque, walk
 from ...logic.polarity import conjuncts
 from ...logic.policy import Policy
 from ...logic.rewrite import rewriter
@@ -43,6 +44,7 @@ SHARE = 6_000_000
 #: After this many undecided questions, each of the rest gets a smaller share.
 MOST_UNDECIDED = 3
 SMALLER_SHARE = SHARE // 10
+_ENTITY_ID = re.compile(r"(?=\b([a-z_]+\.[a-z0-9_]+))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,8 @@ class Fault:
     commands: tuple[Command, ...] = ()
     #: Likely typing mistakes, each with its correction.
     typos: tuple[tuple[str, str], ...] = ()
+    #: What it has in common with the faults that may be shown as one with it.
+    cause: Hashable = None
 
     def __hash__(self) -> int:
         return hash((self.finding.summary, self.runs))
@@ -106,6 +110,9 @@ class AnalysisContext:
         self.followers = memo.watch("followers", self._followers)
         self.triggered_by = memo.watch("triggered by", self._triggered_by)
         self.found_with = memo.watch("found with", self._found_with)
+        read = cache(self._entities_read)
+        #: Whether any automation looks at an entity, to decide or to compute a value.
+        self.is_read = memo.watch("is read", lambda entity: entity in read())
         listeners = index_by(self.paths, lambda path: self.sources(path.start))
         self.listeners = memo.view("listeners", listeners)
         writers = index_by(self.paths, lambda path: self.writes[path.start])
@@ -177,6 +184,9 @@ class AnalysisContext:
     def _fields(self, formula: Formula) -> tuple[Field, ...]:
         """Return the fields that decide a formula, with groups as their members."""
         return fields_in(self.root.value(formula))
+
+    def _entities_read(self) -> set[str]:
+        return {e for rule in self.rules for e in self.once(_read_by, rule)}
 
     def _followers(self, start: TriggerPath) -> list[EntryPath]:
         """Return the paths that a start may trigger."""
@@ -266,6 +276,17 @@ def _paths(
     return [EntryPath(rule, start) for start in rule.starts], writes
 
 
+def _read_by(analysis: AnalysisContext, rule: Rule) -> set[str]:
+    """Return the entities that a rule listens to or reads, even in opaque parts."""
+    found = {source for start in rule.starts for source in analysis.sources(start)}
+    for node in map(unpinned, walk(*(f for s in rule.starts for f in _formulas(s)))):
+        if isinstance(node, Opaque):
+            found.update(_ENTITY_ID.findall(node.source))
+        if isinstance(node, Field | Opaque | Held):
+            found.update(map(element_of, analysis.fields(node)))
+    return {source.removeprefix("at:").partition("+")[0] for source in found}
+
+
 def commands(start: TriggerPath) -> Iterator[tuple[int, Command]]:
     """Yield each command, with the `EntryPath.through` needed to reach it."""
     through = 0
@@ -278,10 +299,14 @@ def commands(start: TriggerPath) -> Iterator[tuple[int, Command]]:
 
 def readings(start: TriggerPath) -> list[Field]:
     """Return the fields that a start's trigger, conditions, guards and writes read."""
+    return fields_read(*_formulas(start))
+
+
+def _formulas(start: TriggerPath) -> list[Formula]:
     guards = (s.guard for s in start.steps if isinstance(s, Command | Signal))
     writes = [write for _, command in commands(start) for write in command.writes]
     values = (part for write in writes for part in (write.value, write.when))
-    return fields_read(start.trigger.fires, start.condition, *guards, *values)
+    return [start.trigger.fires, start.condition, *guards, *values]
 
 
 def present_tests(start: TriggerPath, steps: Iterable[Step]) -> list[Formula]:

@@ -59,6 +59,8 @@ class TriggeringEvent:
     happens: Formula = TRUE
     #: For an outside event, the name of the moment that its new values are pinned to.
     label: str = ""
+    #: For an outside event, where it may come from.
+    sources: tuple[str, ...] = ()
 
     def recall(self, moment: str, reading: Formula) -> Formula:
         """Return a reading of the trigger's own moments, `BEFORE` and `FIRED`."""
@@ -143,9 +145,8 @@ def outside(
     if not others and _is_only_a_state(source, triggers):
         subject = reading(source)
         needs.append(differs(state.read(subject), after.read(subject)))
-    return TriggeringEvent(
-        state, held(after, sources, first.hold, label), all_of(needs), label
-    )
+    after = held(after, sources, first.hold, label)
+    return TriggeringEvent(state, after, all_of(needs), label, tuple(sources))
 
 
 def _is_only_a_state(source: str, triggers: Iterable[Trigger]) -> bool:

@@ -1,0 +1,83 @@
+"""The table of what is ordinary, what matters and what was meant."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from ..report.findings import Kind
+from ..report.situation import OutsideEvent, Situation
+from . import coincidences, consequences, helpers, intentions, sensors
+from .question import Assumption, Question, Verdict, each_field
+
+CLASHES: tuple[Kind, ...] = ("race", "override")
+BREACHES: tuple[Kind, ...] = ("violation", "joint_violation", "unguarded")
+EVERY: tuple[Kind, ...] = (*CLASHES, "loop", *BREACHES)
+
+
+class Row(NamedTuple):
+    """One way in which a fault that logic allows may still be none to its owner."""
+
+    #: History can overrule only what is assumed to be `ordinary`.
+    test: Literal["ordinary", "matters", "not meant"]
+    kinds: Collection[Kind]
+    #: It may read the question's `model`, which follows each assumption that it yields.
+    assumptions: Callable[[Question], Iterable[Assumption]]
+
+
+#: If a fault fails several rows, its finding gives the reason of the first.
+TABLE = (
+    Row("not meant", ["override"], each_field(intentions.no_step_of_a_state_machine)),
+    Row("not meant", ["override"], intentions.no_standing_rule),
+    Row("not meant", ["loop"], intentions.no_duty_cycle),
+    Row("matters", CLASHES, each_field(consequences.something_acts_on_it)),
+    Row("matters", CLASHES, each_field(consequences.difference_is_noticed)),
+    Row("matters", CLASHES, each_field(consequences.outlasts_the_runs)),
+    Row("matters", ["race"], each_field(consequences.outlasts_the_polls)),
+    Row("ordinary", EVERY, sensors.devices_are_available),
+    Row("ordinary", EVERY, sensors.one_entity_changes_at_a_time),
+    Row("ordinary", EVERY, sensors.one_threshold_at_a_time),
+    Row("ordinary", EVERY, sensors.nothing_between_whole_limits),
+    Row("ordinary", EVERY, sensors.one_boundary_at_a_time),
+    Row("ordinary", ["race"], coincidences.triggers_follow_one_clock),
+    Row("ordinary", ["race"], coincidences.one_event_has_both_details),
+    Row("ordinary", ["race"], coincidences.no_restart_at_a_rare_moment),
+    Row("ordinary", EVERY, helpers.modes_are_as_automations_leave_them),
+    Row("ordinary", EVERY, helpers.limits_are_present_or_sensible),
+    Row("ordinary", CLASHES, coincidences.few_unrelated_facts),
+)
+
+
+def judge(question: Question) -> Verdict | None:
+    """Return the most ordinary witness of a fault, or None if there is no witness."""
+    if not question.model:
+        return None
+    unmet = [*_unmet(question)]
+    events = (
+        OutsideEvent(
+            sources=run.cause.sources, label=run.cause.label, hold=run.path.trigger.hold
+        )
+        for run in question.outside_runs
+    )
+    unusual = (a.exception or question.claim for test, a in unmet if test == "ordinary")
+    return Verdict(
+        claim=question.claim,
+        narrowed=question.narrowed,
+        model=question.model,
+        stakes=question.stakes,
+        situation=Situation(
+            events=tuple(events),
+            claim=question.claim,
+            unusual=tuple(dict.fromkeys(unusual)),
+            is_harmless=any(test != "ordinary" for test, _ in unmet),
+        ),
+        doubt=unmet[0][1].doubt if unmet else None,
+    )
+
+
+def _unmet(question: Question) -> Iterator[tuple[str, Assumption]]:
+    """Narrow a question by each row, and yield the assumptions that it cannot take."""
+    for row in (row for row in TABLE if question.kind in row.kinds):
+        for assumption in row.assumptions(question):
+            if not question.assume(assumption):
+                yield row.test, assumption
+                if row.test != "ordinary":
+                    return  # Nothing can make it a fault after all.
