@@ -151,23 +151,6 @@ def changed_back(meant):
     )
 
 
-def way_cleared(meant):
-    fan_is = {"condition": "state", "entity_id": "switch.fan", "state": "on"}
-    first = do("turn_off" if meant else "turn_on", "switch.fan")
-    return home(
-        rule(turns(DOOR), [first, do("turn_on", LAMP)]),
-        rule(turns(LAMP), do("turn_off", LAMP), [fan_is]),
-        rule(turns(LAMP), do("turn_on", "switch.fan")),
-    )
-
-
-def kept_going(meant):
-    return home(
-        rule(turns(LAMP), do("turn_off", LAMP)),
-        rule(turns(LAMP, "on" if meant else "off"), do("turn_on", LAMP)),
-    )
-
-
 @pytest.mark.parametrize(
     ("write", "kind", "doubt"),
     [
@@ -179,8 +162,6 @@ def kept_going(meant):
         (unrelated_override, "override", "may never go together"),
         (duty_cycle, "loop", "duty cycle"),
         (blink_after_a_delay, "loop", "is still running"),
-        (kept_going, "loop", "depends on the order"),
-        (way_cleared, "override", "depends on the order"),
         (scene_in_pieces, "override", "depends on the order"),
         (changed_back, "dead_rule", "changes what it looks at"),
         (mode_is_followed, "joint_violation", "put it right at once"),

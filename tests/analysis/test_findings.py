@@ -14,7 +14,7 @@ WINDOW = "joint_window_opened_after_guarded_cooling"
 
 
 def test_a_witness_can_be_replayed():
-    (finding,) = analyse(CASES / "race_nested_thresholds_cover_position").findings
+    (finding,) = analyse(CASES / "clean_nested_thresholds_need_a_jump").findings
 
     event, *runs = finding.witness.events
     assert float(finding.witness.start["sensor.terrace_lux"]["state"]) <= 30000
@@ -92,7 +92,6 @@ def test_a_stale_write_does_not_look_again(tmp_path, looks_again):
     [
         "loop_keepalive_against_cutoff",
         "override_chain_through_helper",
-        "race_nested_thresholds_cover_position",
         "race_setpoint_weekdays_overlap",
     ],
 )

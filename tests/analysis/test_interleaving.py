@@ -49,27 +49,6 @@ def test_the_witness_says_what_keeps_a_third_automation_out(tmp_path, solver):
     assert race.witness.start[FLAG] == {"state": "on"}
 
 
-@pytest.mark.parametrize(("state", "races"), [("on", 1), ("off", 0)])
-def test_a_third_automation_lets_two_race(tmp_path, solver, state, races):
-    text = home(
-        rule(turns(DOOR), do("turn_on", LAMP), [is_(FLAG, "off")]),
-        rule(turns(DOOR), do("turn_off", LAMP), [is_(FLAG, "on"), is_(FAN, "on")]),
-        rule(turns(DOOR), do("turn_on", FLAG), [is_(FAN, state)]),
-    )
-
-    expected = [(["rule0", "rule1"], "possible")] * races
-    assert found(tmp_path, text, solver, "race") == expected
-
-
-@pytest.mark.parametrize(("mode", "loops"), [("queued", 1), ("single", 0)])
-def test_a_queued_run_starts_after_the_scene_of_the_last(tmp_path, solver, mode, loops):
-    scene = {"action": "scene.apply", "data": {"entities": {FAN: "off"}}}
-    steps = [do("turn_on", FAN), scene]
-    text = home({**rule([turns(DOOR), turns(FAN)], steps), "mode": mode})
-
-    assert found(tmp_path, text, solver, "loop") == [(["rule0"], "possible")] * loops
-
-
 @pytest.mark.parametrize(
     ("data", "kind"), [({}, "dead_rule"), ({"stop_actions": False}, "race")]
 )

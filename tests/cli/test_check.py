@@ -17,12 +17,12 @@ RACE = """
 automation:
   - id: one
     triggers: {trigger: state, entity_id: binary_sensor.door, to: "on"}
-    actions: {action: input_text.set_value, entity_id: input_text.pin, data: {value: a}}
+    actions: {action: text.set_value, entity_id: text.pin, data: {value: a}}
   - id: two
     triggers: {trigger: state, entity_id: binary_sensor.door, to: "on"}
     actions:
-      action: input_text.set_value
-      entity_id: input_text.pin
+      action: text.set_value
+      entity_id: text.pin
       data: {value: !secret door_code}
 """
 SECRETS = {"secrets.yaml": "door_code: hunter2"}
@@ -201,5 +201,8 @@ def test_a_counter_is_reset_to_its_initial(check, tmp_path, other, status):
               action: counter.set_value
               entity_id: counter.laps
               data: {{value: {other}}}
+          - id: reader
+            triggers: {{trigger: state, entity_id: counter.laps}}
+            actions: {{action: light.turn_on, entity_id: light.lamp}}
     """
     assert check(write_folder(tmp_path, text))[0] == status

@@ -346,8 +346,8 @@ async def test_secrets_are_analysed_but_not_shown(home, rewritten):
               entity_id: sensor.t
               above: !secret level
             actions:
-              action: input_text.set_value
-              entity_id: input_text.pin
+              action: text.set_value
+              entity_id: text.pin
               data: {{value: {value} }}"""
 
     first = f"\n        house_rules:\n        automation:{setting('a', 'plain')}"

@@ -90,11 +90,7 @@ def test_a_timeline_tells_who_set_off_whom(tried):
     [
         ("race_area_target", "light.turn_off", "light.turn_on"),
         ("loop_toggles_itself", "light.toggle", "light.turn_off"),
-        (
-            "override_helper_is_vetoed",
-            "input_boolean.turn_off",
-            "input_boolean.turn_on",
-        ),
+        ("override_chain_through_helper", 'hvac_mode: "off"', "hvac_mode: heat"),
         ("violation_unlock_inside_the_night", "lock.unlock", "lock.lock"),
         ("joint_count_of_heaters", "switch.turn_on", "switch.turn_off"),
         ("unguarded_window_never_checked", "hvac_mode: cool", "hvac_mode: dry"),

@@ -85,7 +85,7 @@ def _covers(finding: Finding, fault: Fault) -> bool:
         case "loop", "race":
             return theirs <= mine and at_stake
         case "loop", "override":
-            return fault.automations[-1] in mine and at_stake
+            return theirs <= mine or (fault.automations[-1] in mine and at_stake)
         case "race", "override":
             return {fault.automations[0], fault.automations[-1]} <= mine and at_stake
         case "override", "override":

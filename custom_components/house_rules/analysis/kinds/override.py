@@ -27,7 +27,7 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
     faults = [
         fault for rule in analysis.rules for fault in analysis.once(_of_rule, rule)
     ]
-    shown: list[Finding] = []
+    shown = [finding for finding in analysis.found("loop") if finding.shown_by_default]
     for fault in sorted(faults, key=lambda f: (len(f.runs), f.finding.automations)):
         if not any(_covers(other, fault.finding) for other in shown):
             yield fault
@@ -50,8 +50,13 @@ def _of_rule(analysis: AnalysisContext, rule: Rule) -> list[Fault]:
 
 
 def _covers(one: Finding, other: Finding) -> bool:
-    """Return whether one chain is inside another, or is long and has its ending."""
+    """Return whether one chain is inside another, or is long and has its ending.
+
+    A loop covers every chain among its automations.
+    """
     mine, theirs = one.automations, other.automations
+    if one.kind == "loop":
+        return {*theirs} <= {*mine}
     inside = mine[0] == theirs[0] and {*mine} < {*theirs}
     same_ending = len(mine) > 2 and mine[-1] == theirs[-1]
     return (inside or same_ending) and {*one.entities} >= {*other.entities}

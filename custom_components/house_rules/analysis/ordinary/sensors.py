@@ -188,7 +188,9 @@ def one_boundary_at_a_time(question: Question) -> Iterator[Assumption]:
                 for same in group_by(places, home.name).values()
             ]
             name = home.name(entity)
-            tests = (_is_in(place, *values) for place in places for values in (old, new))
+            tests = (
+                _is_in(place, *values) for place in places for values in (old, new)
+            )
             located = all_of(map(known, tests))
             yield _never(negate(located), f"it needs {name} to have no position")
             doubt = f"it needs {name} to cross the edges of two zones at once"

@@ -300,16 +300,19 @@ class SymbolicRun:
             valid = known(value) if write.field == fields.RAW_STATE else TRUE
             return all_of([guard, definitely(value_of(write.when)), valid]), value
 
+        def changes(write: Write) -> Formula:
+            when, value = outcome(write)
+            return all_of([when, differs(before.read(write.target), value)])
+
         def update(leaf: Formula, old: Formula) -> Formula:
             field = leaf.field if isinstance(leaf, Author) else leaf
             if not isinstance(field, Field):
                 return old
-            for write in by_entity.get(element_of(field), ()):
-                if field.name == REVISION:
-                    when, value = outcome(write)
-                    change = all_of([when, differs(before.read(write.target), value)])
-                    old = either(change, Const(label), old)
-                elif write.field == field.name:
+            writes = by_entity.get(element_of(field), ())
+            if field.name == REVISION:
+                return either(any_of(map(changes, writes)), Const(label), old)
+            for write in writes:
+                if write.field == field.name:
                     when, value = outcome(write)
                     old = either(when, value if leaf is field else Const(label), old)
             return old

@@ -1,0 +1,2 @@
+why: "Only a reading of 30 after a dropout enters both ranges."
+findings: []
