@@ -1,6 +1,6 @@
 """Finds automations, and branches of them, that can never run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -9,6 +9,7 @@ from ...logic.build import all_of
 from ...logic.formula import FALSE, TRUE, Compare, Const, Field, Formula, Opaque, walk
 from ...logic.policy import Location
 from .. import rules
+from ..iteration import reachable
 from ..report.findings import Finding, Witness
 from ..report.wording import listed, named, sentence
 from ..symbolic import timing
@@ -81,6 +82,8 @@ class _DeadBranch:
     location: Location | None
     tests: tuple[Formula, ...] = ()
     typos: tuple[tuple[str, str], ...] = ()
+    #: That of its `Branch`, unless it is a whole automation.
+    path: str | None = None
 
     def is_at(self, other: _DeadBranch) -> bool:
         return (self.what, self.location) == (other.what, other.location)
@@ -119,7 +122,7 @@ def _surely_dead(
 ) -> list[_DeadBranch]:
     """Return what is dead even if other automations at once change what it reads."""
     for check in _looser_checks(analysis, rule) if dead else ():
-        still = [*check.dead_branches()]
+        still = [*check.dead_branches({branch.path for branch in dead})]
         dead = [
             branch
             for branch in dead
@@ -177,19 +180,25 @@ class _ReachabilityCheck:
         self._starts = (*rule.starts, *rule.other_starts)
         self._environment = environment or _UnpredictableEnvironment()
 
-    def dead_branches(self) -> Iterator[_DeadBranch]:
+    def dead_branches(
+        self, among: Collection[str | None] | None = None
+    ) -> Iterator[_DeadBranch]:
+        """Yield what is dead: of all the branches, or of those with some paths."""
         solver, rule = self._analysis.solver, self._rule
+        steps = (step for start in self._starts for step in start.steps)
+        branches = [step for step in steps if isinstance(step, rules.Branch)]
         wanted = {
-            step.path
-            for start in self._starts
-            for step in start.steps
-            if isinstance(step, rules.Branch) and not step.optional
+            b.path
+            for b in branches
+            if not b.optional and (not among or b.path in among)
         }
+        parents = {b.path: [b.parent] for b in branches if b.parent}
+        needed = {*reachable(wanted, lambda path: parents.get(path, ()))}
         runs, alive = [], set[str | None]()
         for start in self._starts:
             if None in alive and wanted <= alive:
                 return
-            run = self._run(start, whole=bool(wanted))
+            run = self._run(start, needed - alive)
             if not solver.satisfiable(run.starts):
                 continue
             runs.append(run)
@@ -197,6 +206,7 @@ class _ReachabilityCheck:
             for effect in run.effects:
                 if (
                     isinstance(step := effect.step, rules.Branch)
+                    and step.path in needed
                     and step.path not in alive
                     and step.parent in alive
                     and solver.satisfiable(run.starts, effect.guard)
@@ -215,13 +225,21 @@ class _ReachabilityCheck:
             if branch := self._dead_branch(each):
                 yield branch
 
-    def _run(self, start: rules.TriggerPath, *, whole: bool) -> SymbolicRun:
+    def _run(
+        self, start: rules.TriggerPath, branches: Collection[str | None] = ()
+    ) -> SymbolicRun:
+        """Return a run as far as the last of some branches."""
         cause = outside(_ANYTHING, start.trigger.sources, [start.trigger])
         state = cause.after.set(self._since) if self._since else None
         bare = SymbolicRun(
             EntryPath(self._rule, replace(start, steps=())), cause, state
         )
-        if not whole:
+        ends = (
+            index + 1
+            for index, step in enumerate(start.steps)
+            if isinstance(step, rules.Branch) and step.path in branches
+        )
+        if not (end := max(ends, default=0)):
             return bare
         waits = any(isinstance(step, rules.Wait) for step in start.steps)
         if self._rule.mode == "queued" and waits:
@@ -229,12 +247,12 @@ class _ReachabilityCheck:
             cause = replace(cause, happens=bare.starts)
             start = replace(start, condition=TRUE)
             state = bare.first.forget("turn", _can_change)
-        entry = EntryPath(self._rule, start, len(start.steps))
+        entry = EntryPath(self._rule, start, through=end, end=end)
         return SymbolicRun(entry, cause, state, environment=self._environment)
 
     def _dead_automation(self) -> _DeadBranch:
         rule, solver = self._rule, self._analysis.solver
-        runs = [self._run(start, whole=False) for start in rule.starts]
+        runs = [self._run(start) for start in rule.starts]
         when = listed((start.trigger.description for start in rule.starts), "or")
         tests = tuple(start.trigger.fires for start in rule.starts)
         why = f"it waits until {when}, which cannot happen"
@@ -264,7 +282,7 @@ class _ReachabilityCheck:
         mistake, typos = self._unknown_name(tests, branch.trigger_ids)
         what = f"in {named(self._rule)}, {branch.description}"
         why = branch.obstacle or mistake or why
-        return _DeadBranch(what, why, branch.location, tests, typos)
+        return _DeadBranch(what, why, branch.location, tests, typos, branch.path)
 
     def _unknown_name(
         self, tests: Sequence[Formula], trigger_ids: Sequence[str]

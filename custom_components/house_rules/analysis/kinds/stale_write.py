@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ...logic.build import any_of
-from ...logic.formula import FALSE, Field, Formula
+from ...logic.build import any_of, negate
+from ...logic.formula import FALSE, TRUE, Field, Formula
+from ...logic.polarity import conjuncts
 from ..report.wording import named, spelt, subject
-from ..rules import Rule, TriggerPath, Wait, element_of
+from ..rules import Command, Rule, TriggerPath, Wait, element_of
 from ..symbolic.clashes import disputed, is_step, replaces
 from ..symbolic.context import AnalysisContext, Fault, commands
 from ..symbolic.runs import EntryPath, EnvironmentModel, SymbolicRun
@@ -69,6 +70,7 @@ def _rivals(
                         f
                         for f in disputed(analysis, path.start, other.start)
                         if f in blind
+                        and f in analysis.once(_prompt_writes, other.start)
                         and not any(map(is_step, analysis.writes[other.start][f]))
                     )
                 )
@@ -81,15 +83,35 @@ def _blind_writes(
     analysis: AnalysisContext, start: TriggerPath, through: int
 ) -> list[Field]:
     """Return what a start sets straight after a wait, without reading it first."""
-    rest = start.steps[through:]
+    wait, *rest = start.steps[through - 1 :]
     return [
         write.target
         for reach, command in commands(start)
-        if reach == through
+        if reach == through and not _are_exclusive(wait.guard, command.guard)
         for looked_at in [{*map(element_of, analysis.reread(rest, command.guard))}]
         for write in command.writes
         if write.entity not in looked_at and not is_step(write)
     ]
+
+
+def _prompt_writes(_analysis: AnalysisContext, start: TriggerPath) -> set[Field]:
+    """Return what a start may set without having waited."""
+    waits: list[set[Formula]] = []
+    fields: set[Field] = set()
+    for step in start.steps:
+        if isinstance(step, Wait):
+            waits.append({*conjuncts(step.guard)} - {TRUE})
+        elif isinstance(step, Command) and step.writes:
+            tests = {*conjuncts(step.guard)}
+            if not any(map(tests.issuperset, waits)):
+                fields.update(write.target for write in step.writes)
+    return fields
+
+
+def _are_exclusive(one: Formula, other: Formula) -> bool:
+    """Return whether two guards plainly contradict, as a choice's options do."""
+    tests = {*conjuncts(one), *conjuncts(other)}
+    return any(tests.issuperset(conjuncts(negate(test))) for test in tests)
 
 
 def _attempt(

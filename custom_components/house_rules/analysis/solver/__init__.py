@@ -7,7 +7,7 @@ is opaque. All of that work is counted (`budget`).
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from threading import get_ident
@@ -16,6 +16,7 @@ from typing import Literal
 from ...logic.build import all_of
 from ...logic.formula import TRUE, Formula, Value
 from ...logic.functions import number
+from .approximations import Approximations
 from .arithmetic import Arithmetic
 from .assignment import Model
 from .backend import Backend, LoadedSolver
@@ -55,7 +56,7 @@ class _Problem:
 
 @dataclass(frozen=True, slots=True)
 class _Decision:
-    """Whether a formula can be true, with a model if one was found without a search."""
+    """Whether a formula can be true, with a model if a certain one came with that."""
 
     satisfiable: bool
     guessed: ShapeModel | None = None
@@ -123,11 +124,31 @@ class Solver:
         )
 
     def _decide(self, question: Formula) -> _Decision:
+        with suppress(Undecided):
+            if decision := self._approximate(question):
+                return decision
         circuit = self._circuit([question])
         root = circuit.test(question)
         if (values := guess(circuit, root)) is None:
             return _Decision(self._search(circuit, root))
         return _Decision(True, ShapeModel.of(question, Model(values, certain=True)))
+
+    def _approximate(self, question: Formula) -> _Decision | None:
+        """Return the answer to a large question, if a smaller one gives it."""
+        if not (approximations := Approximations(question)).are_smaller:
+            return None
+        circuit = self._circuit([wider := approximations.wider()])
+        if not self._search(circuit, circuit.test(wider)):
+            return _Decision(False)
+        narrower, values = approximations.narrower(self._domains)
+        circuit = self._circuit([narrower])
+        with self._problem(circuit, [circuit.test(narrower)]) as problem:
+            if not problem.search.solve([]):
+                return None
+            model = _model(problem)
+        whole = Model({**values, **model.unknowns}, certain=True)
+        is_certain = model.certain and whole.value(question) is True
+        return _Decision(True, ShapeModel.of(question, whole) if is_certain else None)
 
     def _best_model(self, question: Formula) -> ShapeModel:
         circuit = self._circuit([question])

@@ -9,7 +9,9 @@ from .shapes import Shapes
 from .sorts import Domains
 
 #: The cache is emptied when the formulas that it has seen add up to this many nodes.
-MOST_NODES = 300_000
+MOST_NODES = 200_000
+#: The most work for one result, which bounds the memory of its circuit and clauses.
+MOST_WORK = 1_500_000
 
 
 class ResultCache:
@@ -53,7 +55,7 @@ class ResultCache:
         shape, nodes = self._shapes.of(formulas)
         self._nodes += nodes
         if (kept := self._by_shape.get(key := (work.__name__, shape))) is None:
-            with share_of(current_share().left) as share:
+            with share_of(min(current_share().left, MOST_WORK)) as share:
                 result = work(*formulas)
             kept = self._by_shape[key] = result, share.spent
         return kept

@@ -6,12 +6,12 @@ Most questions are long conjunctions, and most of their parts have been asked be
 from ...logic.build import all_of, negate
 from ...logic.formula import Formula, Known
 from ...logic.polarity import conjuncts
-from ..iteration import group_by
+from ..iteration import group_by, reachable
 from .budget import spend
 from .candidates import is_reading
 
-#: The most nodes whose readings are kept from one question to the next.
-MOST_KEPT = 50_000
+#: The cache is emptied when its formulas add up to this many nodes.
+MOST_NODES = 200_000
 
 
 class Slicer:
@@ -19,11 +19,10 @@ class Slicer:
 
     def __init__(self) -> None:
         self._readings: dict[Formula, frozenset[Formula]] = {}
+        self._nodes = 0
 
     def slices(self, question: Formula) -> list[Formula]:
         """Return parts that are all satisfiable exactly when the question is."""
-        if len(self._readings) > MOST_KEPT:
-            self._readings.clear()
         whole = dict.fromkeys(conjuncts(question))
         # What is true is also known.
         parts = [
@@ -47,15 +46,14 @@ class Slicer:
         groups = group_by(range(len(parts)), root).values()
         return [all_of(parts[i] for i in group) for group in sorted(groups, key=len)]
 
-    def readings(self, node: Formula) -> frozenset[Formula]:
+    def readings(self, formula: Formula) -> frozenset[Formula]:
         """Return the unknowns that a formula depends on."""
-        if (found := self._readings.get(node)) is None:
-            if is_reading(node):
-                found = frozenset({node})
-            else:
-                parts = [*map(self.readings, node.children)]
-                widest = max(parts, key=len, default=frozenset[Formula]())
-                # Most nodes read no more than one child does, and can share its set.
-                found = max(widest, widest.union(*parts), key=len)
-            self._readings[node] = found
+        if (found := self._readings.get(formula)) is None:
+            if self._nodes > MOST_NODES:
+                self._readings, self._nodes = {}, 0
+            nodes = [
+                *reachable([formula], lambda n: () if is_reading(n) else n.children)
+            ]
+            found = self._readings[formula] = frozenset(filter(is_reading, nodes))
+            self._nodes += len(nodes)
         return found

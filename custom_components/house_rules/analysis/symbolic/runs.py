@@ -62,6 +62,8 @@ class EntryPath:
     start: TriggerPath
     #: The run continues through the waits before this step index. Later ones end it.
     through: int = 0
+    #: The index of the first step that is left out, if the rest are of no interest.
+    end: int | None = None
 
     @property
     def trigger(self) -> Trigger:
@@ -181,7 +183,7 @@ class SymbolicRun:
             ran = reading(self.rule.entity_id, fields.ATTRIBUTE + "last_triggered")
             now = either(self._given, self.state.read(NOW), self.state.read(ran))
             self.state = self.state.set({ran: now})
-            for index, step in enumerate(path.start.steps):
+            for index, step in enumerate(path.start.steps[: path.end]):
                 self._execute(index, step)
 
     @property
