@@ -378,6 +378,16 @@ def test_a_target_has_the_values_that_were_tested_for(place):
     assert written_by(rule) == (set() if rule.gaps else {(FLAGS[0], "on")})
 
 
+def test_the_items_of_an_events_list_can_be_tested():
+    step = {"if": "{{ repeat.item.kind == 'bin' }}", "then": turn_on()}
+    loop = {"for_each": "{{ trigger.event.data.entries }}", "sequence": step}
+
+    rule = rule_for({"repeat": loop}, {"trigger": "event", "event_type": "go"})
+
+    assert not rule.gaps
+    assert written_by(rule) == {(FLAGS[0], "on")}
+
+
 def test_a_retried_action_is_that_action():
     step = turn_on(action="retry.action", data={"action": "input_boolean.turn_off"})
 

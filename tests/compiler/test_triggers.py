@@ -2,13 +2,16 @@
 
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from itertools import product
 from random import Random
 
 import pytest
+from homeassistant.components import persistent_notification
 from homeassistant.components.binary_sensor import device_trigger as binary
 from homeassistant.core import Context
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers import trigger as ha_trigger
+from homeassistant.helpers.sun import get_astral_event_next, is_up
 from homeassistant.helpers.template import Template
 from homeassistant.setup import async_setup_component
 from homeassistant.util import dt as dt_util
@@ -20,6 +23,11 @@ from custom_components.house_rules.compiler.conditions.purposes_table import TRI
 from custom_components.house_rules.compiler.jinja.scope import Scope
 from custom_components.house_rules.compiler.jinja.templates import translate_value
 from custom_components.house_rules.compiler.triggers import mqtt_topics
+from custom_components.house_rules.compiler.triggers.clock_triggers import SUN_POSITIONS
+from custom_components.house_rules.compiler.triggers.integration_triggers import (
+    COUNTER_MARKS,
+    COUNTER_STEPS,
+)
 from custom_components.house_rules.compiler.triggers.translate_triggers import (
     translate_trigger,
 )
@@ -148,6 +156,8 @@ async def test_each_purpose_specific_trigger(hass):
     for name, purpose in TRIGGERS.items():
         if purpose.subjects[0].domain in ("sun", "zone"):
             continue  # They take no target.
+        if name.startswith("assist_satellite."):
+            continue  # Its integration needs packages that the tests lack.
         cast = Cast(hass, purpose, random)
         written = [
             {"trigger": name, **cast.config()}
@@ -168,6 +178,88 @@ async def test_each_purpose_specific_trigger(hass):
                 fired.clear()
         for entity_id in cast.entities:
             hass.states.async_remove(entity_id)
+
+
+async def test_counters(hass):
+    limits = {"minimum": 0, "maximum": 3, "initial": 1}
+    await async_setup_component(hass, "counter", {"counter": {"n": limits}})
+    entity = Entity(
+        id="counter.n", name="N", integration="counter", capabilities=limits
+    )
+    written = [
+        {"trigger": f"counter.{name}", "target": {"entity_id": entity.id}}
+        for name in (*COUNTER_STEPS, *COUNTER_MARKS)
+    ]
+    translations = translated(written, Scope(Inventory(entities={entity.id: entity})))
+    random = Random(3)
+    async with attached(hass, written) as fired:
+        for _ in range(40):
+            before = Snapshot(hass)
+            action = random.choice(("increment", "increment", "decrement", "reset"))
+            await hass.services.async_call(
+                "counter", action, {"entity_id": entity.id}, blocking=True
+            )
+            await hass.async_block_till_done()
+            expected = firing(translations, entity.id, Snapshot(hass), before)
+            assert sorted(expected) == sorted(fired)
+            fired.clear()
+
+
+async def test_persistent_notifications(hass):
+    kind, source = "persistent_notification", "persistent_notification:update"
+    written = [
+        {"trigger": kind},
+        {"trigger": kind, "update_type": ["added"], "notification_id": "a"},
+        {"trigger": kind, "update_type": "removed"},
+    ]
+    translations = translated(written)
+    async with attached(hass, written) as fired:
+        for name, update in product("ab", ("added", "updated", "removed")):
+            if update == "removed":
+                persistent_notification.async_dismiss(hass, name)
+            else:
+                persistent_notification.async_create(hass, update, None, name)
+            await hass.async_block_till_done()
+            world = Snapshot(hass)
+            world.extra = {
+                (source, "payload.update_type"): update,
+                (source, "payload.notification.notification_id"): name,
+            }
+            expected = firing(translations, source, world)
+            variables = ["trigger.update_type", "trigger.notification.notification_id"]
+            assert_same_variables(hass, expected, fired, world, None, variables)
+            fired.clear()
+
+
+@pytest.mark.parametrize("event", SUN_POSITIONS)
+@pytest.mark.parametrize("minutes", [0, 20, 120])
+@pytest.mark.parametrize("side", ["before", "after"])
+async def test_the_sun_is_up_or_down_at_its_events(hass, event, minutes, side):
+    options = {"offset": {"minutes": minutes}, "offset_type": side}
+    [[(trigger, _)]] = translated([{"trigger": f"sun.{event}", "options": options}])
+    offset = timedelta(minutes=minutes if side == "after" else -minutes)
+    moment = get_astral_event_next(hass, event.removeprefix("solar_"), offset=offset)
+    state = "above_horizon" if is_up(hass, moment) else "below_horizon"
+    hass.states.async_set("sun.sun", state)
+
+    assert trigger.modelled or minutes == 120
+    assert Snapshot(hass).value(trigger.fires)
+
+
+@pytest.mark.parametrize(
+    ("kind", "entity_id", "options"),
+    [
+        ("todo.item_added", "todo.shopping", {}),
+        ("timer.remaining_time_reached", "timer.tea", {"remaining": "00:01:00"}),
+    ],
+)
+def test_a_list_or_timer_has_an_event_for_each_entity(kind, entity_id, options):
+    target = {"entity_id": [entity_id, f"{entity_id}_2"]}
+
+    [ways] = translated([{"trigger": kind, "target": target, "options": options}])
+
+    assert len({trigger.sources for trigger, _ in ways if trigger.modelled}) == 2
+    assert ways[0][1].known["entity_id"].value == entity_id
 
 
 async def test_the_clock(hass, freezer):

@@ -35,6 +35,7 @@ class TrackedHome(AnalysisHome):
                 inventory=inventory,
                 scripts=memo.view("scripts", configuration.scripts),
                 scenes=memo.view("scenes", configuration.scenes),
+                custom_templates=memo.view("macros", configuration.custom_templates),
                 groups=memo.view("groups", configuration.groups),
             )
         )

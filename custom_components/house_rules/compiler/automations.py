@@ -71,6 +71,9 @@ class CompiledAutomations:
             definitions.scope,
             conditions=policy_conditions(definitions, grounded),
             triggers=policy_triggers(grounded),
+            custom_templates=home.configuration.custom_templates,
+            states_of=lambda entity_id: home.domain(reading(entity_id)).states,
+            options_of=lambda name: home.entity(name).capabilities.get("options"),
         )
         self._home, configuration = home, home.configuration
 

@@ -61,6 +61,15 @@ def _strftime(layout: str, year: int, month: int, day: int, seconds: float) -> s
     return (start + timedelta(seconds=seconds)).strftime(layout)
 
 
+def _strptime(text: str, layout: str, year: int, month: int, day: int) -> float | None:
+    """Return the seconds on the wall clock from a day's start to a written time."""
+    try:
+        moment = datetime.strptime(text, layout).replace(tzinfo=UTC)
+    except re.error:  # The layout has a directive twice.
+        return None
+    return (moment - datetime(year, month, day, tzinfo=UTC)).total_seconds()
+
+
 def _replace(text: str, old: str, new: str, count: int = -1) -> str | None:
     fits = str.count(text, old) * len(new) < _LONGEST_TEXT
     return text.replace(old, new, count) if fits else None
@@ -111,6 +120,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "timestamp": _timestamp,
     "time_of_day": _time_of_day,
     "strftime": _strftime,
+    "strptime": _strptime,
     "list": lambda *items: items,
 }
 

@@ -74,6 +74,8 @@ class Configuration:
     unanimous_groups: frozenset[str] = frozenset()
     #: By entity id, the state of each helper that can set a limit, where it is known.
     present: Mapping[str, str] = field(default_factory=dict)
+    #: The files in `custom_templates`, by the name that imports them.
+    custom_templates: Mapping[str, str] = field(default_factory=dict, repr=False)
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[LoadFailure, ...] = ()

@@ -19,7 +19,7 @@ LIGHTS = (
 )
 HOME = {
     "entities": {light.id: light for light in LIGHTS},
-    "areas": {"hall": Area(id="hall", name="Front Hall")},
+    "areas": {"hall": Area(id="hall", name="Front Hall", floor="ground")},
     "floors": {"ground": "Ground"},
     "labels": {"main": "Main"},
     "devices": {"d": "Lamp"},
@@ -35,6 +35,12 @@ HOME = {
         ("'Main' | label_entities", ("light.b",)),
         ("device_entities(device_id('light.b'))", ("light.b",)),
         ("integration_entities('hue')", ("light.a",)),
+        ("area_id('front hall')", "hall"),
+        ("floor_id('Ground') ~ floor_name('light.a')", "groundGround"),
+        ("label_name(label_id('Main'))", "Main"),
+        ("areas() + floors() + labels()", ("hall", "ground", "main")),
+        ("labels('light.b') + label_areas('main')", ("main",)),
+        ("floor_areas('Ground')", ("hall",)),
         ("area_name('light.a')", "Front Hall"),
         (
             "states.light | map(attribute='entity_id') | list",
@@ -59,6 +65,30 @@ async def test_a_random_item_can_be_each_one_and_no_other(hass, items):
         world.extra = {(roll.element.value, roll.name): value}
         outcomes.add(world.value(formula))
     assert outcomes == set(items)
+
+
+async def test_a_random_option_other_than_the_present_one(hass):
+    scope = Scope(Inventory(), options_of=lambda _: "abc")
+    source = """{{ state_attr('input_select.s', 'options')
+        | reject('eq', states('input_select.s')) | list | random }}"""
+    hass.states.async_set("input_select.s", "a")
+    formula = translate_value(source, scope)
+    (roll,) = (n for n in walk(formula) if getattr(n, "name", "") == "payload.roll")
+    world, outcomes = Snapshot(hass), set()
+    for value in range(5):
+        world.extra = {(roll.element.value, roll.name): value}
+        outcomes.add(world.value(formula))
+    assert outcomes == {"b", "c"}
+
+
+@pytest.mark.parametrize("name", ["absent.jinja", "circle.jinja", "broken.jinja"])
+def test_an_import_that_fails_is_opaque(name):
+    files = {"circle.jinja": "{% import 'circle.jinja' as c %}", "broken.jinja": "{{"}
+    source = f"{{% from '{name}' import f %}}{{{{ f() }}}}"
+
+    assert not is_modelled(
+        translate_test(source, Scope(Inventory(), custom_templates=files))
+    )
 
 
 def test_two_rolls_are_independent():

@@ -41,7 +41,7 @@ def test_equal_parts_are_one_unknown_however_they_are_written():
 def test_parts_that_differ_in_a_variable_are_different_unknowns():
     one, other = (
         opaque_in(
-            "{{ text is match('a') }}",
+            "{{ text is match('a+b') }}",
             SCOPE.with_variables(
                 {"text": translate_value(f"{{{{ states('{entity}') }}}}", SCOPE)}
             ),

@@ -1,11 +1,18 @@
 """Every purpose-specific condition in the table behaves as Home Assistant's does."""
 
+from datetime import timedelta
 from random import Random
 
+import astral.sun
 from homeassistant.const import EntityCategory
 from homeassistant.helpers import area_registry, entity_registry, label_registry
+from homeassistant.helpers.sun import get_astral_observer
+from homeassistant.util import dt as dt_util
 
 from custom_components.house_rules.compiler.conditions.purposes_table import CONDITIONS
+from custom_components.house_rules.compiler.conditions.sun_conditions import (
+    SUN_CONDITIONS,
+)
 from custom_components.house_rules.compiler.conditions.translate_conditions import (
     translate_condition,
 )
@@ -22,6 +29,8 @@ async def test_each_condition_agrees_with_home_assistant(hass):
     for name, purpose in CONDITIONS.items():
         if purpose.subjects[0].domain in ("sun", "zone"):
             continue  # They take no target.
+        if name.startswith("assist_satellite."):
+            continue  # Its integration needs packages that the tests lack.
         cast = Cast(hass, purpose, random)
         for behavior in ("any", "all"):
             raw = {"condition": name, **cast.config()}
@@ -55,6 +64,34 @@ async def test_the_conditions_that_take_no_target(hass):
             hass.states.async_set("sun.sun", "above_horizon", {"elevation": count})
             formula = translate_condition(raw, Scope(Inventory()))
             assert Snapshot(hass).value(formula) == check.async_check(), raw
+
+
+async def test_the_sun_s_position(hass, freezer):
+    raws = [
+        {"condition": name, "options": options}
+        for name in SUN_CONDITIONS
+        for options in (
+            {},
+            *[{"type": "nautical"}] * name.endswith("twilight"),
+            *[{"period": "evening"}] * name.endswith("hour"),
+        )
+    ]
+    freezer.move_to("2027-03-05 00:05:00+00:00")
+    checks = [await checker(hass, raw) for raw in raws]
+    for _ in range(24 * 3):
+        freezer.tick(20 * 60)
+        observer, now = get_astral_observer(hass), dt_util.utcnow()
+        height, later = (
+            astral.sun.elevation(observer, now + timedelta(seconds=s)) for s in (0, 60)
+        )
+        hass.states.async_set(
+            "sun.sun",
+            "above_horizon" if height > -0.833 else "below_horizon",
+            {"elevation": height, "rising": later > height},
+        )
+        for raw, check in zip(raws, checks, strict=True):
+            formula = translate_condition(raw, Scope(Inventory()))
+            assert Snapshot(hass).value(formula) == check.async_check(), (raw, height)
 
 
 async def test_a_target_reaches_the_entities_that_home_assistant_s_does(hass):

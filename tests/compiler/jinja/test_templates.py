@@ -4,7 +4,11 @@ from random import Random
 
 import pytest
 from homeassistant.exceptions import TemplateError
-from homeassistant.helpers.template import Template, result_as_boolean
+from homeassistant.helpers.template import (
+    Template,
+    TemplateEnvironment,
+    result_as_boolean,
+)
 
 from custom_components.house_rules.compiler.jinja.scope import Scope
 from custom_components.house_rules.compiler.jinja.templates import (
@@ -14,11 +18,37 @@ from custom_components.house_rules.compiler.jinja.templates import (
 )
 from custom_components.house_rules.model.inventory import Inventory
 
-from .home import shuffle
+from .home import STATES, shuffle
 from .world import Snapshot, is_modelled, plain
 
 GROUPS = {"group.lights": ("light.a", "light.b")}
-SCOPE = Scope(Inventory(), groups=GROUPS)
+MODULES = {
+    "lights.jinja": """
+        {% set prefix = 'light.' %}
+        {% macro lit(name, state='on') -%}
+          {{ is_state(prefix ~ name, state) }}
+        {%- endmacro %}
+        {% macro both(one, other=one) -%}
+          {{ lit(one) | bool and lit(other) | bool }}
+        {%- endmacro %}
+        {% macro sees() %}{{ outer is defined }}{% endmacro %}
+    """,
+    "more/sums.jinja": """
+        {% from 'lights.jinja' import lit %}
+        {% macro at_most(value, most) %}
+          {% if most is defined and value > most %} {{ most }}
+          {% else %} {{ value + (lit('a') | bool) }} {% endif %}
+        {% endmacro %}
+    """,
+}
+SCOPE = Scope(
+    Inventory(),
+    groups=GROUPS,
+    custom_templates=MODULES,
+    states_of=lambda e: (
+        STATES[e] if e.startswith(("light.", "input_select.")) else None
+    ),
+)
 
 NUMBERS = """
 states('sensor.x') | float
@@ -95,6 +125,11 @@ state_attr('light.a', 'modes') | default([], true) | list | count > 0
 'sensor.a_2' | regex_replace('_[0-9]+$', '') == 'sensor.a'
 [['a'], 'b', ['A']] | flatten | unique | list | length == 2
 nothing | default(false)
+states('sensor.words') is match('Living')
+states('sensor.words') is search('^on$|room', ignorecase=true)
+states('sensor.words') | regex_search('(Room|,b)$')
+states('sensor.x') | regex_match('.*\\\\.5')
+states('light.a') is match('o[nf]')
 now().hour >= 22 or now().hour < 6
 6 <= now().hour <= 18
 now().hour in [6, 7]
@@ -147,6 +182,49 @@ TEMPLATES = [
     "{{ ['light.a', 'light.b'] | select('is_state', 'on') | join(', ') }}",
     "{% for x in 'ab' %}{{ x }}{{ loop.index }}{{ '-' if not loop.last }}{% endfor %}",
     "{{ 'a b'.split() | join('_') }}",
+    "{% from 'lights.jinja' import lit, prefix as p %}{{ p }}{{ lit('b', 'off') }}",
+    "{% import 'lights.jinja' as m %}{{ m.both('a', 'b') == m.both('a') }}",
+    "{% set outer = 1 %}{% from 'lights.jinja' import sees %}{{ sees() }}",
+    "{% from 'more/sums.jinja' import at_most as f %}{{ f(3) | int > 3 }}",
+    (
+        "{% from 'more/sums.jinja' import at_most %}"
+        "{{ at_most(states('sensor.x') | int(0), 5) | int(0) }}"
+    ),
+    "{{ states('input_select.mode') | slugify }}",
+    "{{ states('input_select.mode') | regex_replace('[aeiou]', '_') }}",
+    "{{ states('light.' ~ ('a' if is_state('light.b', 'on') else 'b')) }}",
+    "{{ states('sensor.' ~ states('light.b') | replace('on', 'x')) == '5' }}",
+    "{{ ['a', 'b', 'c'][states('sensor.x') | int(0)] | default('none') }}",
+    "{{ states('sensor.x') | float(0) | clamp(1, 5.5) }}",
+    "{{ ('{\"a\": [1, 2]}' | from_json).a | reverse | list }}",
+    "{{ 'ff' | int(0, 16) + (sqrt(16) | int) + bitwise_and(6, 3) + (pi | int) }}",
+    "{{ [3, 1, 2] | difference([2]) | sort(reverse=true) }}",
+    "{{ 'light.hall'.removeprefix('light.') | title }}",
+    "{{ dict({'a': 1}, **{'b': states('light.b')}).b }}",
+    "{{ dict(zip(['a', 'b'], [states('light.a'), 2])).a }}",
+    "{{ [{'a': 1}, {}] | map(attribute='a', default=7) | list }}",
+    "{{ 'a1b22' | regex_findall_index('[0-9]+', 1) }}",
+    "{{ (['light.a', 'light.b'] | select('is_state', 'on') | list)[0] | default('') }}",
+    (
+        "{{ ['sensor.x', 'sensor.y'] | map('states') | select('is_number') "
+        "| map('float', default=0) | max | default(-9) }}"
+    ),
+    "{{ states('no id') }} {{ is_state('', 'on') }} {{ state_attr('a.b.c', 'd') }}",
+    "{{ states.light.a.level is defined }}",
+    "{{ is_state('light.a', 'on') or mistyped('light.a') }}",
+    "{{ now().date() }} {{ (now() + timedelta(days=1)).date().isoformat() }}",
+    "{{ (now() + timedelta(hours=6)).date() == now().date() }}",
+    "{{ (now().date() - as_local(states.light.a.last_changed).date()).days }}",
+    "{{ as_local(states.light.a.last_changed).hour }}",
+    "{{ (now() - timedelta(hours=30)).weekday() }} {{ now().second }}",
+    "{{ now().isocalendar()[1] }} {{ now().timetuple().tm_yday }}",
+    "{{ as_timestamp(states.light.b.last_changed) | timestamp_custom('%a %H:%M') }}",
+    "{{ now().date() < now() }}",
+    "{{ strptime('2027-06-20', '%Y-%m-%d').date() > now().date() }}",
+    "{{ strptime('2027-06-20', '%Y-%m-%d') > now() }}",
+    "{{ strptime('2027-06-20', '%Y-%m-%d') > now().replace(tzinfo=None) }}",
+    "{{ strptime(states('input_datetime.wake'), '%H:%M:%S').hour }}",
+    "{{ strptime(states('sensor.words'), '%H', 'never') is string }}",
     "{{ 'light.%s' % 'a' }}",
     "{{ '{}_{}'.format('a', states('light.b')) }}",
     "['light.a', 'light.{{ 'b' }}']",
@@ -194,6 +272,8 @@ def rendered(template, **options):
 
 @pytest.fixture
 def moments(hass, freezer):
+    TemplateEnvironment(hass).loader.sources = MODULES
+
     def each(count):
         random = Random(1)
         hass.states.async_set(

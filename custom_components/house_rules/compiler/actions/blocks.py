@@ -6,8 +6,7 @@ from typing import Any
 
 from ...analysis.rules import Branch, Command, payload, pin
 from ...logic import build
-from ...logic.formula import FALSE, TRUE, Const, Formula, Opaque
-from ...logic.functions import number
+from ...logic.formula import FALSE, TRUE, Const, Formula
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_values import as_list, is_enabled
@@ -15,9 +14,9 @@ from .. import automation_syntax as syntax
 from ..conditions.enabled import EnabledError, enabled
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
-from ..jinja.symbols import ConditionalList, lower
 from ..jinja.templates import translate_data
 from . import variables, waits
+from .iterations import iterations
 from .service_calls import CallTranslator
 from .step_collector import Assignment, Frame, StepCollector
 
@@ -25,8 +24,6 @@ from .step_collector import Assignment, Frame, StepCollector
 MOST_STEPS = 3000
 #: How deeply building blocks and scripts may be nested.
 DEEPEST = 50
-#: A repeat is unrolled this many times. Later iterations rarely do anything new.
-MOST_ITERATIONS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -281,11 +278,11 @@ class BlockFlattener:
         if not isinstance(repeat, Mapping):
             raise ConfigError("A repeat must be a mapping", at=step)
         scope, first = frame.scope, len(frame.assignments)
-        iterations, complete = self._iterations(repeat, point)
+        turns, complete = iterations(self.collector, repeat, scope)
         inside = replace(point, partly_unrolled=point.partly_unrolled or not complete)
         before: list[Assignment] = []
         last: list[Assignment] = []
-        for test, variable in iterations:
+        for test, variable in turns:
             frame.scope = frame.scope.with_variables({"repeat": variable})
             if "while" in repeat:
                 inside = inside.given(self._test(repeat["while"], inside))
@@ -300,35 +297,6 @@ class BlockFlattener:
             self._wait_for_end(repeat, inside)
         made = frame.assignments[first:]
         frame.scope = variables.merged(self.collector, scope, made, point.guard)
-
-    def _iterations(
-        self, repeat: Yaml, point: RunPoint
-    ) -> tuple[list[tuple[Formula, Any]], bool]:
-        """Return each iteration's test and variable, and whether those are all."""
-        scope = point.frame.scope
-        items: Any = None
-        count = None
-        if "for_each" in repeat:
-            items = self.collector.value(translate_data(repeat["for_each"], scope))
-            count = len(items) if isinstance(items, tuple) else None
-        elif isinstance(written := translate_data(repeat.get("count"), scope), Const):
-            count = int(number(written.value) or 0)
-        if isinstance(items, ConditionalList):
-            entries = [*items.items]
-        elif isinstance(items, tuple):
-            entries = [(TRUE, item) for item in items]
-        else:
-            unknown = Opaque(
-                "value", "{{ repeat.item }}", ("items",), (lower(items or TRUE),)
-            )
-            times = MOST_ITERATIONS if count is None else min(count, MOST_ITERATIONS)
-            item = self.collector.value(unknown)
-            entries = [(TRUE, item)] * (times if items is None else 1)
-        turns = [
-            (test, {"item": item, "index": n, "first": n == 1, "last": n == count})
-            for n, (test, item) in enumerate(entries, 1)
-        ]
-        return turns, count == len(entries) or isinstance(items, ConditionalList)
 
     def _wait_for_end(self, repeat: Yaml, point: RunPoint) -> None:
         """Model the remaining iterations of a repeat as a wait until it ends."""

@@ -48,6 +48,9 @@ _OWN_STATES: dict[str, _Rows] = {
         (_ARMED, "armed", "is_armed", "arming disarmed disarming pending triggered"),
         *((s, s, f"is_{s}") for s in (*_ARMED.split()[:4], "disarmed", "triggered")),
     ],
+    "assist_satellite": [
+        (s, s, f"is_{s}") for s in ("idle", "listening", "processing", "responding")
+    ],
     "calendar": [("on", "", "is_event_active")],
     "climate": [
         ("off", "turned_off", "is_off"),
@@ -180,6 +183,9 @@ _MEASURES: list[tuple[str, str, str, Purpose]] = [
         for name, kind, converter in (
             ("co", "carbon_monoxide", units.CarbonMonoxideConcentrationConverter),
             ("co2", "carbon_dioxide", None),
+            ("n2o", "nitrous_oxide", None),
+            ("no", "nitrogen_monoxide", units.NitrogenMonoxideConcentrationConverter),
+            ("so2", "sulphur_dioxide", units.SulphurDioxideConcentrationConverter),
             ("no2", "nitrogen_dioxide", units.NitrogenDioxideConcentrationConverter),
             ("ozone", "ozone", units.OzoneConcentrationConverter),
             (
@@ -321,7 +327,7 @@ def _rows() -> Iterator[tuple[str, str, str, Purpose]]:
 
 
 #: The domains that have more conditions than are here.
-PARTLY_KNOWN = {"air_quality", "media_player", "sun"}
+PARTLY_KNOWN = {"media_player", "sun"}
 
 TRIGGERS = {f"{domain}.{name}": row for domain, name, _, row in _rows() if name}
 CONDITIONS = {f"{domain}.{name}": row for domain, _, name, row in _rows() if name}

@@ -43,6 +43,7 @@ from .enabled import enabled
 from .entity_tests import duration, in_range, in_zone, unchanged_for, watched
 from .purpose_conditions import purpose_condition
 from .purposes_table import CONDITIONS, PARTLY_KNOWN
+from .sun_conditions import SUN_CONDITIONS, sun_position
 from .time_conditions import sun_condition, time_condition
 
 MAX_DEPTH = 60
@@ -116,6 +117,8 @@ def _leaf(name: str, raw: Yaml, scope: Scope) -> Formula:
         own = ["threshold"] if purpose.measured else [purpose.option or "zone"]
         _check_keys(raw, scope, ("target", "behavior", "for", *own))
         return purpose_condition(purpose, raw, scope)
+    if name in SUN_CONDITIONS:
+        return sun_position(name, lift_options(raw), scope)
     if (kind := _BUILT_IN.get(name)) is None:
         _check_kind(name, scope)
         raise Untranslatable

@@ -66,12 +66,17 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
             return UNKNOWN
         case Nothing(), Nothing.ABSENT:
             return TRUE
-        case (other, Nothing() as nothing) | (Nothing() as nothing, other):
-            return is_nothing(scope, other, nothing)
+        case (value, Nothing() as nothing) | (Nothing() as nothing, value):
+            return is_nothing(scope, value, nothing)
         case Span(a), Span(b):
             return compare_numbers(operator, a, b, policy=scope.policy)
         case (Instant(), _) | (_, Instant()):
-            a, b = datetimes.instant(left).seconds, datetimes.instant(right).seconds
+            one, other = datetimes.instant(left), datetimes.instant(right)
+            if one.kind != other.kind:
+                if not (isinstance(left, Instant) and isinstance(right, Instant)):
+                    raise Untranslatable
+                return FALSE if operator == "==" else UNKNOWN
+            a, b = one.seconds, other.seconds
             return compare_numbers(operator, a, b, policy=scope.policy)
         case ConditionalList(), () if operator == "==":
             return build.negate(truth(left))

@@ -21,7 +21,7 @@ from .symbols import (
     choose,
     scalar,
 )
-from .value_kinds import kind_of
+from .value_kinds import is_whole, kind_of
 
 NOW = Clock("timestamp")
 MIDNIGHT = Apply("-", (NOW, TIME))
@@ -111,6 +111,14 @@ def span(days: Symbol = ZERO, seconds: Symbol = ZERO, **more: Symbol) -> Span:
     return Span(length)
 
 
+def is_whole_days(seconds: Formula) -> bool:
+    """Return whether a duration is plainly a whole number of days."""
+    return all(
+        not factor % DAY and (term is TRUE or is_whole(term))
+        for term, factor in terms(seconds).items()
+    )
+
+
 def _time_on_clock(value: Instant) -> Formula:
     """Return the time of day of a datetime that is made from today's date."""
     if value == PRESENT:
@@ -151,6 +159,8 @@ def call_method(
             return WEEKDAY
         case _, "isoweekday", () if value == PRESENT:
             return _by_index(WEEKDAY, 0, range(1, 8))
+        case Instant(kind="date") as day, "isoformat", ():
+            return format_instant(day, "%Y-%m-%d", far=True)
         case Instant() as moment, "strftime", (Const(str(pattern)),):
             is_now = moment == PRESENT
             return format_now(pattern) if is_now else format_instant(moment, pattern)
@@ -184,13 +194,16 @@ def format_now(pattern: str) -> Symbol:
     return format_instant(PRESENT, pattern)
 
 
-def format_instant(moment: Instant, pattern: str) -> Formula:
-    """Return `strftime` of a local datetime that is an offset from now or today."""
+def format_instant(moment: Instant, pattern: str, *, far: bool = False) -> Formula:
+    """Return `strftime` of a local datetime that is an offset from now or today.
+
+    With `far` it may be any other, and every day is taken to have 24 hours.
+    """
     since_midnight = Apply("-", (moment.seconds, MIDNIGHT))
     parts = terms(since_midnight)
-    if not moment.local or NOW in parts or _UNSUPPORTED.search(pattern):
+    if not moment.local or (NOW in parts and not far) or _UNSUPPORTED.search(pattern):
         raise Untranslatable
-    seconds = total(parts)
+    seconds = since_midnight if NOW in parts else total(parts)
     if parts.keys() <= {TIME, TRUE} and not parts.get(TRUE, 0) % DAY:
         only_date = _DATE_ONLY.fullmatch(pattern)
         seconds = Const(parts.get(TRUE, 0)) if only_date else seconds

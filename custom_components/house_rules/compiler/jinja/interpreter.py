@@ -1,6 +1,6 @@
 """Evaluates Jinja's expressions symbolically."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,11 +10,13 @@ from jinja2 import nodes
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
 from .comparisons import compare
-from .list_functions import FILTERS, FUNCTIONS, TESTS
+from .constant_functions import NUMBERS
+from .list_functions import call_filter, call_function, call_test
 from .members import call_method, look_up, member, slice_of, state_of
 from .number_comparisons import has_isolated_clocks, reads_running_clock
-from .operators import arithmetic, as_piece, concatenate, truth
+from .operators import arithmetic, as_piece, joined, truth
 from .scope import Scope
+from .state_cases import by_state
 from .symbols import (
     MAX_SIZE,
     UNDEFINED,
@@ -34,13 +36,15 @@ from .symbols import (
     size,
 )
 from .unparser import COMPARISONS, Unparser
-from .value_kinds import is_opaque, kind_of
+from .value_kinds import is_opaque, is_whole, kind_of
 from .vocabulary import GLOBALS, NOT_WHEN_LIMITED
 
 MAX_STEPS = 20_000
 
 #: The variables that Home Assistant supplies. If the scope lacks one, it is opaque.
 _SUPPLIED = {"trigger", "this", "wait", "repeat", "context"}
+#: What Jinja supplies inside some of its statements, for them to call.
+_OF_JINJA = {"caller", "loop", "returns", "super"}
 #: The functions and filters that give a number, even of something opaque.
 _NUMERIC = {"count", "length", "int", "float", "round", "abs", "sum", "distance"}
 _PREDICATES = {"is_state", "is_state_attr", "has_value", "regex_match", "regex_search"}
@@ -160,7 +164,7 @@ class Interpreter:
                 limits = map(operand, (bounds.start, bounds.stop, bounds.step))
                 return map_cases(slice_of, operand(owner), *limits)
             case nodes.Getitem(node=owner, arg=key):
-                return map_cases(self._item, operand(owner), operand(key))
+                return self._apply(self._item, operand(owner), operand(key))
             case nodes.Not():
                 return self.test(node)
             case nodes.And() | nodes.Or():
@@ -172,20 +176,23 @@ class Interpreter:
             case nodes.BinExpr(left=left, right=right):
                 return arithmetic(scope, node.operator, operand(left), operand(right))
             case nodes.Concat(nodes=parts):
-                return map_cases(concatenate, *(as_piece(operand(p)) for p in parts))
+                return joined([as_piece(operand(part)) for part in parts])
             case nodes.Compare():
                 return self._comparison(node)
             case nodes.CondExpr(test=test, expr1=then, expr2=otherwise):
                 fallback = self.value(otherwise) if otherwise else UNDEFINED
                 return choose(self.test(test), self.value(then), fallback)
-            case nodes.Filter(node=value, name=name) if value and name in FILTERS:
-                return self._call(partial(FILTERS[name], scope), node, value)
-            case nodes.Test(node=value, name=name) if name in TESTS:
-                return self._call(partial(TESTS[name], scope), node, value)
+            case nodes.Filter(node=value, name=name) if value:
+                return self._call(partial(call_filter, scope, name), node, value)
+            case nodes.Test(node=value, name=name):
+                return self._call(partial(call_test, scope, name), node, value)
             case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
                 return self._call(partial(call_method, scope, name), node, owner)
-            case nodes.Call(node=nodes.Name(name=name)) if name in FUNCTIONS:
-                return self._call(partial(FUNCTIONS[name], scope), node)
+            case nodes.Call(node=nodes.Name(name=name)) if name in GLOBALS:
+                return self._call(partial(call_function, scope, name), node)
+            case nodes.Call(node=nodes.Name(name=name)) if not scope.policy:
+                if self._variable(name) is UNDEFINED and name not in _OF_JINJA:
+                    return UNKNOWN
         raise Untranslatable
 
     def _variable(self, name: str) -> Symbol:
@@ -193,6 +200,8 @@ class Interpreter:
             return self.locals[name].value
         if (value := self.scope.lookup(name)) is not None:
             return value
+        if name in NUMBERS:
+            return NUMBERS[name]
         if name == "states":
             return UNDEFINED if self.scope.limited else States()
         if name in GLOBALS or (name in _SUPPLIED and not self.scope.limited):
@@ -202,6 +211,15 @@ class Interpreter:
     def _item(self, owner: Symbol, key: Symbol) -> Symbol:
         if owner == States() and not is_constant(key):
             return state_of(key)
+        if (
+            isinstance(owner, tuple)
+            and isinstance(key, Formula)
+            and not is_constant(key)
+        ):
+            if not is_whole(key):
+                raise Untranslatable
+            places = {i: owner[i] for i in range(-len(owner), len(owner))}
+            return look_up(self.scope, places, key, UNDEFINED)
         if is_constant(key) or not isinstance(owner, dict):
             return member(self.scope, owner, constant(key))
         return look_up(self.scope, owner, key, UNDEFINED)
@@ -232,19 +250,32 @@ class Interpreter:
         call: nodes.Call | nodes.Filter | nodes.Test,
         *leading: nodes.Node,
     ) -> Symbol:
-        if call.dyn_args or call.dyn_kwargs:
-            raise Untranslatable
         keywords: list[Any] = call.kwargs
-        names = [keyword.key for keyword in keywords]
-        arguments = [*leading, *call.args, *(keyword.value for keyword in keywords)]
-        count = len(arguments) - len(names)
+        arguments = [*map(self._operand, [*leading, *call.args])]
+        given = {keyword.key: self._operand(keyword.value) for keyword in keywords}
+        more = self._operand(call.dyn_args) if call.dyn_args else ()
+        others = self._operand(call.dyn_kwargs) if call.dyn_kwargs else {}
+        if not (isinstance(more, tuple) and isinstance(others, Mapping)):
+            raise Untranslatable
+        arguments, given = [*arguments, *more], {**others, **given}
+        names, count = [*given], len(arguments)
 
         def invoke(*values: Symbol) -> Symbol:
             self.step()
             named = dict(zip(names, values[count:], strict=True))
             return function(*values[:count], **named)
 
-        return map_cases(invoke, *map(self._operand, arguments))
+        return self._apply(invoke, *arguments, *given.values())
+
+    def _apply(self, operation: Callable[..., Symbol], *operands: Symbol) -> Symbol:
+        """Apply an operation. One that needs constants is tried for each state."""
+        try:
+            return map_cases(operation, *operands)
+        except Untranslatable:
+            split = tuple(by_state(self.scope, operand) for operand in operands)
+            if split == operands:
+                raise
+        return map_cases(operation, *split)
 
     def _variable_source(self, node: nodes.Node) -> str | None:
         """Return source for a variable or a part of one; None to keep it as written."""

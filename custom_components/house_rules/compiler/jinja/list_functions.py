@@ -3,17 +3,25 @@
 The tables at the end also take in the functions, filters and tests of other modules.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial, reduce
 from hashlib import sha256
+from typing import Any
 
 from ...analysis.rules import payload
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, UNKNOWN, Apply, Const, Field, Formula
-from . import regex_functions, registry_functions, scalar_functions, type_tests
-from .members import join, member, state_of
+from . import (
+    constant_functions,
+    regex_functions,
+    registry_functions,
+    scalar_functions,
+    type_tests,
+)
+from .members import call_method, first_of, join, member, state_of
 from .number_comparisons import count
-from .operators import arithmetic, entries, operand, truth
+from .operators import arithmetic, as_number, entries, operand, truth
 from .scalar_functions import Function
 from .scope import Scope
 from .symbols import (
@@ -29,7 +37,6 @@ from .symbols import (
     Untranslatable,
     choose,
     constant,
-    lift,
     map_cases,
     scalar,
 )
@@ -51,18 +58,31 @@ def _items(value: Symbol) -> tuple[Symbol, ...]:
 
 
 def _attribute(scope: Scope, item: Symbol, attribute: Symbol) -> Symbol:
-    for key in str(constant(attribute)).split("."):
+    for key in () if attribute is NONE else str(constant(attribute)).split("."):
         step = int(key) if key.isdecimal() else key
         item = map_cases(partial(member, scope, key=step), item)
     return item
 
 
+def _translated(
+    table: Mapping[str, Function], on_constants: Callable[..., Symbol]
+) -> Callable[..., Symbol]:
+    """Return what calls a table's functions by name, or else Home Assistant's own."""
+
+    def call(scope: Scope, name: str, /, *values: Symbol, **named: Symbol) -> Symbol:
+        if name in table:
+            # A `TypeError` comes of an argument that only the real function takes.
+            with suppress(Untranslatable, TypeError):
+                return table[name](scope, *values, **named)
+        return on_constants(name, *values, **named)
+
+    return call
+
+
 def _call(
-    table: dict[str, Function], scope: Scope, name: Symbol, *rest: Symbol
+    call: Callable[..., Symbol], scope: Scope, name: Symbol, *rest: Symbol
 ) -> Symbol:
-    if (function := table.get(str(constant(name)))) is None:
-        raise Untranslatable
-    return map_cases(partial(function, scope), *rest)
+    return map_cases(partial(call, scope, str(constant(name))), *rest)
 
 
 def _filter(keep: bool, by_attribute: bool) -> Function:
@@ -74,7 +94,7 @@ def _filter(keep: bool, by_attribute: bool) -> Function:
             if by_attribute:
                 item, test = _attribute(scope, item, arguments[0]), arguments[1:]
             if test:
-                item = _call(TESTS, scope, test[0], item, *test[1:])
+                item = _call(call_test, scope, test[0], item, *test[1:])
             return truth(item) if keep else build.negate(truth(item))
 
         match value, arguments:
@@ -101,10 +121,15 @@ def _map(
 ) -> Symbol:
     def mapped(item: Symbol) -> Symbol:
         if attribute is None:
-            return _call(FILTERS, scope, arguments[0], item, *arguments[1:])
-        return _attribute(scope, item, attribute)
+            return _call(
+                partial(call_filter, **named), scope, arguments[0], item, *arguments[1:]
+            )
+        found = _attribute(scope, item, attribute)
+        if (default := named.get("default", NONE)) is NONE:
+            return found
+        return _call(call_filter, scope, Const("default"), found, default)
 
-    if named or not (attribute or arguments):
+    if named.keys() - {"default"} or not (attribute or arguments):
         raise Untranslatable
     items = entries(scope.listed(value))
     return _list_of((test, mapped(item)) for test, item in items)
@@ -136,10 +161,7 @@ def _count(_: Scope, value: Symbol) -> Symbol:
 
 
 def _first(_: Scope, value: Symbol, *, last: bool = False) -> Symbol:
-    result: Symbol = UNDEFINED
-    for test, item in entries(value) if last else reversed(entries(value)):
-        result = choose(test, item, result)
-    return result
+    return first_of(entries(value)[:: -1 if last else 1])
 
 
 def _sum(scope: Scope, value: Symbol, attribute: Symbol | None = None) -> Symbol:
@@ -154,7 +176,20 @@ def _average(scope: Scope, *values: Symbol) -> Symbol:
     return arithmetic(scope, "/", _sum(scope, items), Const(len(items)))
 
 
+def _extreme_present(name: str, items: ConditionalList) -> Symbol:
+    """Return the least or greatest of the numbers that are present."""
+    numbers = [(test, scalar(item)) for test, item in items.items]
+    if any(kind_of(number) != "number" for _, number in numbers):
+        raise Untranslatable
+    # One that is absent is replaced by the first that is present.
+    first = scalar(first_of(numbers))
+    result = build.apply(name, first, *(build.if_else(t, n, first) for t, n in numbers))
+    return choose(truth(items), result, UNDEFINED)
+
+
 def _extreme(name: str, _: Scope, *values: Symbol) -> Symbol:
+    if len(values) == 1 and isinstance(values[0], ConditionalList):
+        return _extreme_present(name, values[0])
     items = _items(values[0]) if len(values) == 1 else values
     if len(items) < 2:
         return items[0] if items else UNDEFINED
@@ -211,11 +246,17 @@ def _groupby(scope: Scope, value: Symbol, attribute: Symbol) -> Symbol:
 
 def _random(scope: Scope, value: Symbol) -> Symbol:
     """Return one item, chosen by a variable that nothing else constrains."""
-    items = _items(value)
+    items = tuple(item for _, item in entries(value))
     if scope.policy or not items:
         raise Untranslatable
     digest = sha256(f"{scope.place} {items}".encode()).hexdigest()[:8]
     roll = build.default(payload(f"random:{digest}", "roll"), ZERO)
+    if isinstance(value, ConditionalList):
+        rolled = [
+            (build.all_of([build.compare("==", roll, Const(index)), test]), item)
+            for index, (test, item) in enumerate(value.items)
+        ]
+        return first_of([*rolled, *value.items])
     first, *others = items
     if len(others) > 8 and isinstance(low := constant(first), int):
         high = low + len(others)
@@ -233,12 +274,47 @@ def _dict(_: Scope, *groups: Symbol, **items: Symbol) -> Symbol:
             return items
         case (Groups() as grouped,) if not items:
             return grouped
+        case (Mapping() as mapping,):
+            return {**mapping, **items}
+        case (tuple() as pairs,) if all(
+            isinstance(p, tuple) and len(p) == 2 for p in pairs
+        ):
+            return {**{constant(k): v for k, v in map(_items, pairs)}, **items}
     raise Untranslatable
 
 
-def _sort(_: Scope, value: Symbol) -> Symbol:
-    items = constant(_items(value))
-    return lift(sorted(items, key=lambda i: i.lower() if isinstance(i, str) else i))
+def _sort(
+    scope: Scope, value: Symbol, reverse: Symbol = FALSE, *, attribute: Symbol = NONE
+) -> Symbol:
+    def key(entry: tuple[Formula, Symbol]) -> Any:
+        found = constant(_attribute(scope, entry[1], attribute))
+        return found.lower() if isinstance(found, str) else found
+
+    items = entries(scope.listed(value))
+    return _list_of(sorted(items, key=key, reverse=bool(constant(reverse))))
+
+
+def _reverse(_: Scope, value: Symbol) -> Symbol:
+    if isinstance(value, Formula):
+        raise Untranslatable
+    return _list_of(reversed(entries(value)))
+
+
+def _zip(_: Scope, *values: Symbol) -> Symbol:
+    return tuple(zip(*map(_items, values), strict=False))
+
+
+def _pairs(scope: Scope, value: Symbol) -> Symbol:
+    if not isinstance(value, Mapping):
+        raise Untranslatable
+    return call_method(scope, "items", value)
+
+
+def _clamp(_: Scope, value: Symbol, min_value: Symbol, max_value: Symbol) -> Symbol:
+    if is_opaque(value):
+        raise Untranslatable
+    at_most = build.apply("min", as_number(max_value), as_number(value))
+    return build.apply("max", as_number(min_value), at_most)
 
 
 _SHARED: dict[str, Function] = {
@@ -246,13 +322,17 @@ _SHARED: dict[str, Function] = {
     "min": partial(_extreme, "min"),
     "max": partial(_extreme, "max"),
     "average": _average,
+    "clamp": _clamp,
+    "flatten": _flatten,
 }
 
 FUNCTIONS: dict[str, Function] = {
     **scalar_functions.FUNCTIONS,
+    **registry_functions.FUNCTIONS,
     **_SHARED,
     "dict": _dict,
     "range": _range,
+    "zip": _zip,
 }
 
 FILTERS: dict[str, Function] = {
@@ -265,7 +345,8 @@ FILTERS: dict[str, Function] = {
     "rejectattr": _filter(keep=False, by_attribute=True),
     "map": _map,
     "list": _list,
-    "flatten": _flatten,
+    "items": _pairs,
+    "reverse": _reverse,
     "count": _count,
     "length": _count,
     "first": _first,
@@ -284,3 +365,8 @@ TESTS: dict[str, Function] = {
     **regex_functions.TESTS,
     **type_tests.TESTS,
 }
+
+#: Each takes the scope, a name, and the arguments.
+call_function = _translated(FUNCTIONS, constant_functions.call_function)
+call_filter = _translated(FILTERS, constant_functions.call_filter)
+call_test = _translated(TESTS, constant_functions.call_test)

@@ -1,17 +1,19 @@
 """Translates attributes, items, slices and method calls: `a.b`, `a[b]` and `a.b()`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from homeassistant.core import valid_entity_id
+from homeassistant.helpers.template.states import TemplateState
 
 from ...analysis.rules import PARENT, USER, Pinned, unpinned
 from ...logic import build, fields
 from ...logic.formula import UNKNOWN, Const, Field, Formula, Var
 from ...model.errors import ConfigError, closest
-from . import datetimes
+from . import dates, datetimes
 from .comparisons import compare
+from .constant_functions import call_text_method
 from .operators import as_text, concatenate, format_text
 from .scope import Scope
 from .symbols import (
@@ -45,6 +47,7 @@ _ENTITY_FIELDS = (
     *(fields.LAST_CHANGED, fields.LAST_UPDATED, fields.LAST_REPORTED),
     *sorted(fields.REGISTRY_FIELDS),
 )
+_OF_A_STATE = frozenset(dir(TemplateState))
 _PAYLOAD = "payload."
 #: The methods of text for which formulas have a function of the same name.
 _TEXT_METHODS = {
@@ -89,6 +92,8 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
             return known[key]
         case tuple() if isinstance(key, int):
             return owner[key] if -len(owner) <= key < len(owner) else UNDEFINED
+        case ConditionalList(items) if key in (0, -1):
+            return first_of(items[::-1] if key else items)
         case States(None) if "." not in str(key):
             return States(str(key))
         case States(domain):
@@ -106,10 +111,19 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
                 tuple((build.all_of([t, m]), i) for (t, i), m in pairs)
             )
         case Instant() | Span():
-            return datetimes.attribute(owner, key)
+            return _of_time(scope, owner, key)
         case Formula():
             return _of_formula(scope, owner, key)
     raise Untranslatable
+
+
+def _of_time(scope: Scope, owner: Instant | Span, key: Any) -> Symbol:
+    try:
+        return datetimes.attribute(owner, key)
+    except Untranslatable:
+        if isinstance(owner, Span):
+            raise
+    return dates.attribute(scope, owner, key)
 
 
 def _of_element(scope: Scope, element: Formula, key: Any) -> Symbol:
@@ -150,6 +164,8 @@ def _of_state(scope: Scope, state: StateOf, key: Any) -> Symbol:
             return Instant(state.read(key))
         case "domain" | "object_id" if isinstance(entity_id, str):
             return Const(entity_id.split(".")[key == "object_id"])
+    if not scope.policy and isinstance(key, str) and key not in _OF_A_STATE:
+        return UNDEFINED
     raise Untranslatable
 
 
@@ -177,6 +193,14 @@ def _of_formula(scope: Scope, owner: Formula, key: Any) -> Symbol:
     raise Untranslatable
 
 
+def first_of(items: Sequence[tuple[Formula, Symbol]]) -> Symbol:
+    """Return the first of some items that is present."""
+    result: Symbol = UNDEFINED
+    for test, item in reversed(items):
+        result = choose(test, item, result)
+    return result
+
+
 def slice_of(owner: Symbol, *bounds: Symbol) -> Symbol:
     """Return `owner[start:stop:step]`."""
     start, stop, step = map(constant, bounds)
@@ -199,7 +223,12 @@ def call_method(
         case Nothing(), _, _:
             return UNKNOWN
         case Instant() | Span() as moment, _, _:
-            return datetimes.call_method(moment, name, *arguments, **named)
+            try:
+                return datetimes.call_method(moment, name, *arguments, **named)
+            except Untranslatable:
+                if isinstance(moment, Span):
+                    raise
+            return dates.call_method(scope, moment, name, *arguments, **named)
         case _ if named or is_opaque(owner):
             raise Untranslatable
         case _, "get", (key, *fallback):
@@ -221,6 +250,8 @@ def call_method(
             return build.apply("number", stamp)
         case Formula() as text, _, _ if name in _TEXT_METHODS:
             return text_function(name, text, *arguments)
+        case Const(str(word)), _, _:
+            return call_text_method(name, word, *arguments)
     raise Untranslatable
 
 

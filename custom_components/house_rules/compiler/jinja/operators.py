@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -104,6 +105,8 @@ def as_text(value: Symbol) -> Formula:
             return element
         case ClockText(pattern):
             return datetimes.format_instant(datetimes.PRESENT, pattern)
+        case Instant(kind="date"):
+            return datetimes.format_instant(value, "%Y-%m-%d", far=True)
     return Const(str(constant(value)))
 
 
@@ -122,6 +125,14 @@ def concatenate(*values: Symbol) -> Formula:
     """Return the text of some values, one after another."""
     parts = [text for text in map(as_text, values) if text is not Const("")]
     return parts[0] if len(parts) == 1 else build.apply("concat", *parts)
+
+
+def joined(pieces: Sequence[Symbol]) -> Symbol:
+    """Return the text of some pieces, with their cases apart unless they are many."""
+    try:
+        return map_cases(concatenate, *pieces)
+    except Untranslatable:
+        return concatenate(*(scalar(map_cases(as_text, piece)) for piece in pieces))
 
 
 def format_text(pattern: str, placeholder: str, values: Sequence[Symbol]) -> Formula:
@@ -212,6 +223,8 @@ def _arithmetic(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Sym
 
 def _time_arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
     match left, operator, right:
+        case Instant(kind="date"), _, Span(b) if not datetimes.is_whole_days(b):
+            raise Untranslatable
         case Span(a), "+" | "-", Span(b):
             return Span(build.apply(operator, a, b))
         case Span(a), "/" | "//", Span(b):
@@ -220,9 +233,11 @@ def _time_arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
             return Span(build.apply(operator, a, b))
         case (moment, "+" | "-", Span(b)) | (Span(b), "+", moment):
             start = datetimes.instant(moment)
-            return Instant(build.apply(operator, start.seconds, b), start.local)
+            return replace(start, seconds=build.apply(operator, start.seconds, b))
         case _, "-", _:
             later, earlier = datetimes.instant(left), datetimes.instant(right)
+            if later.kind != earlier.kind:
+                return UNKNOWN
             return Span(build.apply("-", later.seconds, earlier.seconds))
     raise Untranslatable
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from ...logic import fields
 from ...logic.formula import Const, Field
-from ...model.inventory import Entity, Inventory
+from ...model.inventory import Area, Entity, Inventory
 from .members import state_of
 from .scalar_functions import Function
 from .scope import Scope
@@ -24,12 +24,17 @@ def _area_names(inventory: Inventory) -> dict[str, str]:
 
 def _find(names: Mapping[str, str], wanted: str) -> str | None:
     """Return the id for an id or a name."""
+    return wanted if wanted in names else _named(names, wanted)
+
+
+def _named(names: Mapping[str, str], wanted: str) -> str | None:
+    """Return the id for a name."""
 
     def plain(name: str) -> str:
         return name.casefold().replace(" ", "")
 
     named = (key for key, name in names.items() if plain(name) == plain(wanted))
-    return wanted if wanted in names else next(named, None)
+    return next(named, None)
 
 
 def _entities_in(names: Names, belongs: Callable[[Entity, str], bool]) -> Function:
@@ -61,7 +66,48 @@ def _id_of(field: str, scope: Scope, lookup_value: Symbol) -> Symbol:
     """Return the id of an entity's area, floor or device."""
     if scope.policy:
         return Field(state_of(lookup_value).entity, field)
+    inventory = scope.fixed_inventory()
+    if isinstance(lookup_value, Const):
+        name = str(lookup_value.value)
+        if field == fields.FLOOR and (floor := _named(inventory.floors, name)):
+            return Const(floor)
+        if field != fields.DEVICE and (area := _named(_area_names(inventory), name)):
+            return lift(area if field == fields.AREA else inventory.areas[area].floor)
     return lift(_entity(scope, lookup_value).fields[field])
+
+
+def _label_id(scope: Scope, lookup_value: Symbol) -> Symbol:
+    return lift(_named(scope.fixed_inventory().labels, str(constant(lookup_value))))
+
+
+def _label_name(scope: Scope, lookup_value: Symbol) -> Symbol:
+    return lift(scope.fixed_inventory().labels.get(constant(lookup_value)))
+
+
+def _floor_name(scope: Scope, lookup_value: Symbol) -> Symbol:
+    floors = scope.fixed_inventory().floors
+    key = constant(lookup_value)
+    return lift(floors.get(key) or floors.get(_entity(scope, lookup_value).floor or ""))
+
+
+def _labels(scope: Scope, lookup_value: Symbol | None = None) -> Symbol:
+    if lookup_value is None:
+        return lift([*scope.fixed_inventory().labels])
+    return lift(sorted(_entity(scope, lookup_value).labels))
+
+
+def _areas_in(names: Names, belongs: Callable[[Area, str], bool]) -> Function:
+    """Return a function that lists the areas of a floor or label."""
+
+    def listed(scope: Scope, name: Symbol) -> Symbol:
+        inventory = scope.fixed_inventory()
+        if (key := _find(names(inventory), str(constant(name)))) is None:
+            raise Untranslatable  # It may be an alias.
+        return lift(
+            [area.id for area in inventory.areas.values() if belongs(area, key)]
+        )
+
+    return listed
 
 
 def _area_name(scope: Scope, lookup_value: Symbol) -> Symbol:
@@ -113,7 +159,18 @@ LOOKUPS: dict[str, Function] = {
     "floor_id": partial(_id_of, fields.FLOOR),
     "device_id": partial(_id_of, fields.DEVICE),
     "area_name": _area_name,
+    "floor_name": _floor_name,
+    "label_id": _label_id,
+    "label_name": _label_name,
+    "labels": _labels,
+    "floor_areas": _areas_in(lambda i: i.floors, lambda area, f: area.floor == f),
+    "label_areas": _areas_in(lambda i: i.labels, lambda area, x: x in area.labels),
     "expand": _expand,
+}
+
+FUNCTIONS: dict[str, Function] = {
+    "areas": lambda scope: lift([*scope.fixed_inventory().areas]),
+    "floors": lambda scope: lift([*scope.fixed_inventory().floors]),
 }
 
 TESTS: dict[str, Function] = {

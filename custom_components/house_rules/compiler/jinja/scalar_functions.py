@@ -5,14 +5,17 @@ No argument is a `ConditionalSymbol`. To add a function, add it to a table at th
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
+from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 from homeassistant.util import slugify
 
+from ...analysis.rules import Pinned, element_of, payload
 from ...logic import build, fields
-from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Formula
-from . import datetimes
+from ...logic.formula import FALSE, TRUE, UNKNOWN, Const, Field, Formula
+from . import dates, datetimes
 from .comparisons import compare, is_nothing
 from .members import state_of, text_function
 from .operators import arithmetic, as_number, as_text, operand, truth, unless_failed
@@ -22,9 +25,11 @@ from .symbols import (
     NONE,
     UNDEFINED,
     ZERO,
+    Fields,
     Instant,
     Nothing,
     Span,
+    StateOf,
     Symbol,
     Untranslatable,
     choose,
@@ -44,21 +49,39 @@ def has_value(entity: Symbol) -> Formula:
     return build.compare("not in", state, Const(fields.NO_VALUE))
 
 
+def _is_no_id(scope: Scope, entity_id: Symbol) -> bool:
+    """Return whether an automation names an entity by text that none can have."""
+    match entity_id:
+        case Const(str(text)) if not scope.policy:
+            return not valid_entity_id(text.lower())
+    return False
+
+
 def _states(scope: Scope, entity_id: Symbol) -> Symbol:
+    if _is_no_id(scope, entity_id):
+        return Const("unknown")
     return scope.state(state_of(entity_id))
 
 
 def _is_state(scope: Scope, entity_id: Symbol, state: Symbol) -> Symbol:
+    if _is_no_id(scope, entity_id):
+        return FALSE
     operator = "in" if isinstance(state, tuple) else "=="
     return compare(scope, operator, _states(scope, entity_id), state)
 
 
 def _state_attr(scope: Scope, entity_id: Symbol, name: Symbol) -> Symbol:
+    if _is_no_id(scope, entity_id):
+        return NONE
     state, attribute = state_of(entity_id), constant(name)
     if attribute == "entity_id" and not scope.policy and state.moment is None:
         members = scope.groups.get(constant(state.entity))
         if members is not None:
             return lift(members)
+    if attribute == "options" and isinstance(state.entity, Const):
+        select = str(state.entity.value)
+        if select.startswith("input_select.") and (options := scope.options_of(select)):
+            return lift([*map(str, options)])
     return scope.maybe_missing(state.read(f"{fields.ATTRIBUTE}{attribute}"), NONE)
 
 
@@ -179,14 +202,18 @@ def _as_timestamp(scope: Scope, value: Symbol, default: Symbol | None = None) ->
 
 def _as_datetime(scope: Scope, value: Symbol, default: Symbol | None = None) -> Symbol:
     if isinstance(value, Instant):
-        return value
+        return replace(value, kind="naive") if value.kind == "date" else value
     if isinstance(value, Formula) and kind_of(value) == "number":
         return Instant(value)
     seconds = datetimes.timestamp(value)
     if default is None and (scope.policy or isinstance(value, Nothing)):
         return UNKNOWN if seconds is UNKNOWN else Instant(seconds)
     fallback = NONE if default is None else default
-    return choose(build.known(seconds), Instant(seconds), fallback)
+    # The state of an `input_datetime` is on the local clock.
+    is_local = isinstance(value, Field) and element_of(value).startswith(
+        "input_datetime."
+    )
+    return choose(build.known(seconds), Instant(seconds, is_local), fallback)
 
 
 def _as_local(_: Scope, value: Symbol) -> Symbol:
@@ -198,14 +225,6 @@ def _as_local(_: Scope, value: Symbol) -> Symbol:
 def _as_timedelta(_: Scope, value: Symbol) -> Symbol:
     length = dt_util.parse_duration(str(constant(value)))
     return NONE if length is None else Span(Const(length.total_seconds()))
-
-
-def _timestamp_custom(
-    _: Scope, value: Symbol, date_format: Symbol, local: Symbol = TRUE
-) -> Symbol:
-    if value is not datetimes.NOW or not constant(local):
-        raise Untranslatable
-    return datetimes.format_now(str(constant(date_format)))
 
 
 def _is_number(scope: Scope, value: Symbol) -> Symbol:
@@ -235,6 +254,16 @@ def _require_defined(_: Scope, value: Symbol) -> Symbol:
     return UNKNOWN if value in (UNDEFINED, Nothing.ABSENT) else value
 
 
+def _from_json(_: Scope, value: Symbol) -> Symbol:
+    """Return the text of an MQTT message as the mapping that `payload_json` is."""
+    match value:
+        case Pinned(moment, Field(Const(str(source)) as owner, _) as text) if (
+            text is payload(source, "text")
+        ):
+            return Fields(StateOf(owner, moment), payload(source, "json.").name)
+    raise Untranslatable
+
+
 def _slugify(_: Scope, value: Symbol) -> Symbol:
     return Const(slugify(str(constant(value))))
 
@@ -262,6 +291,7 @@ FUNCTIONS: dict[str, Function] = {
     "is_state_attr": _is_state_attr,
     "now": lambda _: datetimes.PRESENT,
     "utcnow": lambda _: Instant(datetimes.NOW),
+    "strptime": dates.strptime,
     "timedelta": _without_scope(datetimes.span),
 }
 
@@ -271,6 +301,7 @@ FILTERS: dict[str, Function] = {
     "trim": _text("strip"),
     "format": lambda scope, value, *parts: arithmetic(scope, "%", value, parts),
     "string": _without_scope(as_text),
+    "from_json": _from_json,
     "default": _default,
     "d": _default,
     "is_defined": _require_defined,
@@ -283,7 +314,7 @@ FILTERS: dict[str, Function] = {
         scope, "+", as_number(value), amount
     ),
     "contains": lambda scope, value, item: compare(scope, "in", item, value),
-    "timestamp_custom": _timestamp_custom,
+    "timestamp_custom": dates.timestamp_custom,
 }
 
 TESTS: dict[str, Function] = {

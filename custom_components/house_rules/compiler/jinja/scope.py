@@ -1,6 +1,6 @@
 """The scope in which a template or condition is translated."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from .value_kinds import kind_of
 #: The most entities that a template may range over, as each adds to its formula.
 MAX_LISTED = 200
 
+type Listing = Callable[[str], Sequence[str] | None]
 type Translators[T] = Mapping[str, Callable[[Yaml, Scope], T]]
 
 
@@ -30,6 +31,12 @@ class Scope:
     variables: Mapping[str, Any] = field(default_factory=dict)
     #: The direct members of each group, for `expand`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: The files that can be imported, by name.
+    custom_templates: Mapping[str, str] = field(default_factory=dict)
+    #: Lists the states that an entity can have while it is available, if it can.
+    states_of: Listing = lambda _: None
+    #: Lists the options of an `input_select`, unless they may change.
+    options_of: Listing = lambda _: None
     #: Where a template that uses `random` is written, so that each has its own result.
     place: str = ""
     #: By name, what translates the conditions and triggers that ask about policies.

@@ -1,6 +1,8 @@
-"""Interprets Jinja's statements: output, `set`, `if` and `for`."""
+"""Interprets Jinja's statements: output, `set`, `if`, `for`, macros and imports."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from jinja2 import nodes
@@ -8,6 +10,7 @@ from jinja2 import nodes
 from ...logic import build
 from ...logic.formula import TRUE, UNKNOWN, Apply, Const, Formula, Opaque
 from .interpreter import Interpreter, Variable
+from .macros import Macro, Module, called_name, parse_module
 from .operators import as_text, concatenate, entries
 from .output import assemble, is_blank, trimmed
 from .scope import Scope
@@ -19,6 +22,7 @@ from .symbols import (
     Symbol,
     Untranslatable,
     choose,
+    constant,
     lower,
 )
 from .unparser import MAX_SOURCE
@@ -26,13 +30,17 @@ from .value_kinds import can_fail, is_strict_in
 
 type Pieces = list[Symbol]
 
+_UNSET = Variable(UNDEFINED, None)
+
 
 class Renderer(Interpreter):
     """An interpreter that also runs statements, to work out what a template writes."""
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
-        self._macros: dict[str, nodes.Macro] = {}
+        self._macros: dict[str, Macro] = {}
+        #: The names of the files that are being imported.
+        self._importing: tuple[str, ...] = ()
         self._path: Formula = TRUE
         #: The path condition and the value of each assignment that may raise an error.
         self._fallible: list[tuple[Formula, Formula]] = []
@@ -58,7 +66,9 @@ class Renderer(Interpreter):
                 case nodes.AssignBlock(target=target, body=block, filter=None):
                     self._assign(target, Variable(self._text_of(block), None))
                 case nodes.Macro(name=name) if self._path is TRUE:
-                    self._macros[name] = statement
+                    self._macros[name] = Macro(statement)
+                case nodes.Import() | nodes.FromImport() if self._path is TRUE:
+                    self._import(statement)
                 case nodes.If():
                     pieces += self._if([statement, *statement.elif_], statement.else_)
                 case nodes.For(recursive=False, else_=[]):
@@ -72,32 +82,88 @@ class Renderer(Interpreter):
 
     def _value(self, node: Any) -> Symbol:
         match node:
-            case nodes.Call(node=nodes.Name(name=name)) if name in self._macros:
-                return self._call_macro(self._macros[name], node)
+            case nodes.Call() if macro := self._macros.get(
+                called_name(node.node) or ""
+            ):
+                return self._call_macro(macro, node)
         return super()._value(node)
 
     def _opaque(self, node: nodes.Node) -> Formula:
-        if any(name.name in self._macros for name in node.find_all(nodes.Name)):
+        names = map(called_name, node.find_all((nodes.Name, nodes.Getattr)))
+        if any(name in self._macros for name in names):
             raise Untranslatable  # It would mean nothing outside this template.
         return super()._opaque(node)
 
-    def _call_macro(self, macro: nodes.Macro, call: nodes.Call) -> Symbol:
+    def _import(self, statement: nodes.Import | nodes.FromImport) -> None:
+        module = self._module(constant(self.value(statement.template)))
+        if statement.with_context:
+            raise Untranslatable
+        if isinstance(statement, nodes.Import):
+            prefix = statement.target
+            self._macros |= {f"{prefix}.{k}": m for k, m in module.macros.items()}
+            values = {name: each.value for name, each in module.variables.items()}
+            self.locals[prefix] = Variable(values, None)
+            return
+        for written in statement.names:
+            name, alias = (written, written) if isinstance(written, str) else written
+            if name in module.macros:
+                self._macros[alias] = module.macros[name]
+            else:
+                self.locals[alias] = module.variables.get(name, _UNSET)
+
+    def _module(self, name: object) -> Module:
+        """Run a file of `custom_templates`, and return what it defines."""
+        if name not in self.scope.custom_templates or name in self._importing:
+            raise Untranslatable
+        tree, outer = (
+            parse_module(self.scope.custom_templates[str(name)]),
+            self._importing,
+        )
+        module = Module({}, {})
+        with self._inside(module):
+            self._importing = (*outer, str(name))
+            try:
+                self._run(tree.body)
+            finally:
+                self._importing = outer
+            module.variables.update(self.locals)
+            for key, macro in self._macros.items():
+                module.macros[key] = Macro(macro.definition, macro.module or module)
+        return module
+
+    @contextmanager
+    def _inside(self, module: Module | None) -> Iterator[None]:
+        """Run statements apart. Those of a module see none of the caller's names."""
+        outer = self.scope, self.locals, self._macros, self._path
+        if module:
+            self.scope = replace(self.scope, variables={})
+        self.locals = dict(module.variables if module else self.locals)
+        self._macros = dict(module.macros if module else self._macros)
+        try:
+            yield
+        finally:
+            self.scope, self.locals, self._macros, self._path = outer
+
+    def _call_macro(self, macro: Macro, call: nodes.Call) -> Symbol:
         """Return the text that a call of a macro writes."""
-        names = [parameter.name for parameter in macro.args]
+        definition = macro.definition
+        names = [parameter.name for parameter in definition.args]
         keywords: list[Any] = call.kwargs
         given = {
-            **dict(zip(reversed(names), reversed(macro.defaults), strict=False)),
             **dict(zip(names, call.args, strict=False)),
             **{keyword.key: keyword.value for keyword in keywords},
         }
-        if call.dyn_args or call.dyn_kwargs or given.keys() != {*names}:
+        fits = len(given) == len(call.args) + len(keywords) and given.keys() <= {*names}
+        if call.dyn_args or call.dyn_kwargs or not fits:
             raise Untranslatable
-        outer, path = self.locals, self._path
-        self.locals = outer | {name: self._local(node) for name, node in given.items()}
-        try:
-            return self._text_of(macro.body)
-        finally:
-            self.locals, self._path = outer, path
+        arguments = {name: self._local(node) for name, node in given.items()}
+        defaults = zip(reversed(names), reversed(definition.defaults), strict=False)
+        with self._inside(macro.module):
+            self.locals |= dict.fromkeys(names, _UNSET) | arguments
+            for name, node in reversed([*defaults]):
+                if name not in arguments:
+                    self.locals[name] = self._local(node)
+            return self._text_of(definition.body)
 
     def _local(self, node: nodes.Node) -> Variable:
         match node:

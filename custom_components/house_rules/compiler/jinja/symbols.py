@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
 from ...analysis.rules import REVISION, pin, unpinned
 from ...logic import build
@@ -115,10 +115,12 @@ class States:
 
 @dataclass(frozen=True, slots=True)
 class Instant:
-    """A datetime, as a formula for its timestamp."""
+    """A datetime, as a formula for its timestamp. A date has that of its start."""
 
     seconds: Formula
     local: bool = False
+    #: Python neither orders nor subtracts two of different kinds.
+    kind: Literal["aware", "naive", "date"] = "aware"
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,7 @@ from .statements import Renderer
 from .symbols import (
     UNDEFINED,
     ClockText,
+    Instant,
     Nothing,
     Symbol,
     Untranslatable,
@@ -194,7 +195,7 @@ def _as_result(output: Symbol) -> Symbol:
             return _literal(text.strip())
         case Apply("parsed", (text,)):
             return text
-        case ClockText():
+        case ClockText() | Instant(kind="date"):
             return as_text(output)
     return Const("") if output is UNDEFINED else output
 

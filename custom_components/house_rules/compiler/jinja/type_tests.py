@@ -27,6 +27,8 @@ def _of_kind(*kinds: Kind | type) -> Function:
     """Return the test that a value has one of these formula kinds or symbol types."""
 
     def test(scope: Scope, value: Symbol) -> Symbol:
+        if isinstance(value, Instant) and value.kind == "date":
+            return FALSE
         if isinstance(value, tuple | dict | Fields | ConditionalList | Instant):
             return Const(type(value) in kinds)
         if isinstance(value, Nothing):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...analysis.home_protocol import SUN
 from ...analysis.report.wording import clock_time, duration
-from ...analysis.rules import CLOCK
+from ...analysis.rules import CLOCK, reading
 from ...logic import build
 from ...logic.formula import Apply, Clock, Const, Formula
 from ...model.configuration import Yaml
@@ -20,7 +21,7 @@ from ..conditions.time_conditions import on_weekdays, sun_time
 from ..jinja.datetimes import PRESENT
 from ..jinja.number_comparisons import TIME
 from ..jinja.scope import Scope
-from ..jinja.symbols import NONE, Symbol, constant
+from ..jinja.symbols import NONE, Symbol, Untranslatable, constant
 from ..jinja.templates import translate_data
 from .firing import Firing, signed_offset
 
@@ -29,6 +30,14 @@ _PATTERN: dict[str, tuple[Formula, int]] = {
     "hours": (Clock("hour"), 24),
     "minutes": (Clock("minute"), 60),
     "seconds": (Apply("%", (TIME, Const(60))), 60),
+}
+#: For each event, the sun's state, which way from it the night lies, and the seconds of
+#: offset in any other direction within which the state stays so.
+SUN_POSITIONS = {
+    "dawn": ("below_horizon", -1, 20 * 60),
+    "dusk": ("below_horizon", 1, 20 * 60),
+    "solar_noon": ("above_horizon", 0, 2 * 3600),
+    "solar_midnight": ("below_horizon", 0, 2 * 3600),
 }
 
 
@@ -74,13 +83,13 @@ def _pattern_values(raw: Any, count: int) -> tuple[int, ...]:
 def time_pattern(raw: Yaml, _: Scope) -> Iterator[Firing]:
     """Translate `trigger: time_pattern`."""
     tests, written, fallback = [], [], "*"
-    for key, (reading, count) in _PATTERN.items():
+    for key, (part, count) in _PATTERN.items():
         pattern = fallback if raw.get(key) is None else raw[key]
         # Once a unit is given, the smaller ones default to 0 and not to "*".
         fallback = fallback if raw.get(key) is None else "0"
         values = _pattern_values(pattern, count)
         if len(values) != count:
-            tests.append(build.compare("in", reading, Const(values)))
+            tests.append(build.compare("in", part, Const(values)))
         written.append(str(pattern))
     description = f"the time matches {':'.join(written)}"
     yield Firing(description, (CLOCK,), build.all_of(tests), {"now": PRESENT})
@@ -98,4 +107,17 @@ def sun(raw: Yaml, _: Scope) -> Iterator[Firing]:
         (f"sun:{event}{offset + 0.0:+g}",),
         build.compare("==", TIME, moment),
         {"event": Const(event)},
+    )
+
+
+def sun_position(name: str, raw: Yaml, _: Scope) -> Iterator[Firing]:
+    """Translate one of `SUN_POSITIONS`. Only whether the sun is up then is known."""
+    offset, (state, towards_night, margin) = signed_offset(raw), SUN_POSITIONS[name]
+    if abs(offset) > (2 * 3600 if offset * towards_night > 0 else margin):
+        raise Untranslatable
+    event = " ".join([str(raw.get("type", "civil")), name] if towards_night else [name])
+    yield Firing(
+        f"it is {_shifted(offset, event.replace('_', ' '))}",
+        (f"sun:{event}{offset + 0.0:+g}",),
+        build.compare("==", reading(SUN), Const(state)),
     )

@@ -35,12 +35,13 @@ _DEVICE_KEYS = {"device_id", "discovery_id", "unique_id", "metadata"}
 _CALENDARS = Purpose((PurposeSubject("calendar"),))
 
 
-def _data(source: str, path: str = "", moment: str | None = FIRED) -> Fields:
+def event_data(source: str, path: str = "", moment: str | None = FIRED) -> Fields:
     """Return the mapping that came with an event, or one inside it."""
     return Fields(StateOf(Const(source), moment), payload(source, path).name)
 
 
-def _is_one_of(source: str, key: str, options: list[Any]) -> Formula:
+def is_one_of(source: str, key: str, options: list[Any]) -> Formula:
+    """Return the test that a key of an event's data has one of some values."""
     field = payload(source, key)
     equal = (build.compare("==", field, lower(lift(option))) for option in options)
     return build.all_of([build.known(field), build.any_of(equal)])
@@ -56,7 +57,7 @@ def _holds(source: str, wanted: Yaml, path: str = "") -> Iterator[Formula]:
         elif value is None:
             yield build.negate(build.known(field))
         else:
-            yield _is_one_of(source, f"{path}{key}", [value])
+            yield is_one_of(source, f"{path}{key}", [value])
 
 
 def _rendered(raw: Yaml, key: str, scope: Scope) -> Any:
@@ -71,8 +72,11 @@ def _unknown_event(name: str) -> Formula:
 def _event_object(event_type: str, data: Symbol) -> PartialObject:
     known = {"event_type": Const(event_type), "data": data}
     if isinstance(data, Fields):
-        user = symbols.optional(data.owner.read(payload("", "@user_id").name))
-        known["context"] = PartialObject({"user_id": user}, _unknown_event(event_type))
+        context = {
+            key: symbols.optional(data.owner.read(payload("", f"@{key}").name))
+            for key in ("id", "parent_id", "user_id")
+        }
+        known["context"] = PartialObject(context, _unknown_event(event_type))
     return PartialObject(known, _unknown_event(event_type))
 
 
@@ -87,9 +91,9 @@ def event(raw: Yaml, scope: Scope) -> Iterator[Firing]:
         source = f"event:{event_type}"
         tests = [
             *_holds(source, data),
-            *(_is_one_of(source, f"@{k}", as_list(v)) for k, v in context.items()),
+            *(is_one_of(source, f"@{k}", as_list(v)) for k, v in context.items()),
         ]
-        variables = {"event": _event_object(event_type, _data(source))}
+        variables = {"event": _event_object(event_type, event_data(source))}
         description = f"the event {event_type} is fired"
         yield Firing(description, (source,), build.all_of(tests), variables)
 
@@ -116,7 +120,7 @@ def mqtt(raw: Yaml, scope: Scope) -> Iterator[Firing]:
         wanted = Const(str(_rendered(raw, "payload", scope)))
         received: Symbol = text
         if "value_template" in raw:
-            message = {"value": text, "value_json": _data(source, "json.", None)}
+            message = {"value": text, "value_json": event_data(source, "json.", None)}
             inner = scope.with_variables(message)
             received = translate_data(raw["value_template"], inner)
             wanted = Const(parsed(str(wanted.value)))
@@ -125,7 +129,7 @@ def mqtt(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     variables: dict[str, Symbol] = {
         "topic": Const(topic) if exact else pin(FIRED, payload(source, "topic")),
         "payload": pin(FIRED, text),
-        "payload_json": _data(source, "json."),
+        "payload_json": event_data(source, "json."),
     }
     sources = tuple(dict.fromkeys((f"mqtt:{topic}", source)))
     yield Firing(f"a message comes on {topic}", sources, build.all_of(tests), variables)
@@ -143,7 +147,9 @@ def webhook(raw: Yaml, _: Scope) -> Iterator[Firing]:
     """Translate `trigger: webhook`. Its id is a secret, so it is never shown."""
     digest = sha256(str(raw.get("webhook_id")).encode()).hexdigest()
     source = f"webhook:{digest[:8]}"
-    variables = {key: _data(source, f"{key}.") for key in ("json", "data", "query")}
+    variables = {
+        key: event_data(source, f"{key}.") for key in ("json", "data", "query")
+    }
     yield Firing("its webhook is called", (source,), variables=variables)
 
 
@@ -151,18 +157,23 @@ def tag(raw: Yaml, _: Scope) -> Iterator[Firing]:
     """Translate `trigger: tag`."""
     source = "event:tag_scanned"
     tests = [
-        _is_one_of(source, key, [*map(str, as_list(raw[key]))])
+        is_one_of(source, key, [*map(str, as_list(raw[key]))])
         for key in ("tag_id", "device_id")
         if key in raw
     ]
-    variables = {"event": _event_object("tag_scanned", _data(source))}
+    variables = {"event": _event_object("tag_scanned", event_data(source))}
     yield Firing("a tag is scanned", (source,), build.all_of(tests), variables)
 
 
 def conversation(raw: Yaml, _: Scope) -> Iterator[Firing]:
     """Translate `trigger: conversation`."""
     sources = tuple(f"sentence:{text}" for text in as_list(raw.get("command")))
-    variables = {"slots": _data(sources[0], "slots.")} if sources else {}
+    variables: dict[str, Symbol] = {}
+    for source in sources[:1]:
+        for key in ("slots", "details", "user_input"):
+            variables[key] = event_data(source, f"{key}.")
+        for key in ("sentence", "device_id", "satellite_id"):
+            variables[key] = symbols.optional(pin(FIRED, payload(source, key)))
     yield Firing(
         f'someone says "{either(raw.get("command"))}"', sources, variables=variables
     )
@@ -179,7 +190,7 @@ def calendar(raw: Yaml, scope: Scope) -> Iterator[Firing]:
         yield Firing(
             f"an event in {scope.inventory.name(entity_id)} {edge}s",
             (source,),
-            variables={"event": Const(edge), "calendar_event": _data(source)},
+            variables={"event": Const(edge), "calendar_event": event_data(source)},
         )
 
 
@@ -190,13 +201,13 @@ def device(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     what = {k: v for k, v in raw.items() if k not in _DEVICE_KEYS}
     name = scope.inventory.devices.get(device_id, "a device")
     press = " ".join(str(raw[key]) for key in ("type", "subtype") if key in raw)
-    fires = _is_one_of(source, "kind", [json.dumps(what, sort_keys=True, default=str)])
+    fires = is_one_of(source, "kind", [json.dumps(what, sort_keys=True, default=str)])
     variables: dict[str, Symbol]
     if raw.get("domain") == "mqtt":
         text = lift(pin(FIRED, payload(source, "text")))
-        variables = {"payload": text, "payload_json": _data(source, "json.")}
+        variables = {"payload": text, "payload_json": event_data(source, "json.")}
     else:
-        data = {"data": _data(source, "data.")}
+        data = {"data": event_data(source, "data.")}
         variables = {"event": PartialObject(data, _unknown_event(source))}
     yield Firing(f"{name} reports {press}", (source,), fires, variables)
 

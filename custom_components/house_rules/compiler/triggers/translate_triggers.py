@@ -21,6 +21,7 @@ from ..jinja.symbols import PartialObject, Symbol, Untranslatable, constant, lif
 from . import clock_triggers as clock
 from . import entity_triggers as entities
 from . import event_triggers as events
+from . import integration_triggers as integrations
 from .device_triggers import ENTITY_DOMAINS, plain_trigger
 from .firing import Firing
 from .purpose_triggers import purpose_trigger
@@ -76,7 +77,24 @@ _KINDS: dict[str, Translation] = {
     "calendar.event_ended": _with(
         events.calendar, event="end", offset_type=_OFFSET_TYPE
     ),
+    **{
+        f"sun.{name}": _with(
+            partial(clock.sun_position, name), offset_type=_OFFSET_TYPE
+        )
+        for name in clock.SUN_POSITIONS
+    },
     "device": _device,
+    "persistent_notification": integrations.persistent_notification,
+    "knx.telegram": integrations.knx_telegram,
+    "timer.remaining_time_reached": integrations.timer_remaining,
+    **{
+        f"counter.{name}": partial(integrations.counter, name)
+        for name in (*integrations.COUNTER_STEPS, *integrations.COUNTER_MARKS)
+    },
+    **{
+        f"todo.item_{change}": partial(integrations.todo, change)
+        for change in ("added", "completed", "removed")
+    },
     **{
         f"{tv}.turn_on": events.turn_on_request
         for tv in ("lg_netcast", "samsungtv", "webostv")

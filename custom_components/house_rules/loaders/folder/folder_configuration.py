@@ -14,6 +14,7 @@ from ...model.yaml_nodes import as_mapping, leaves, marked
 from ...model.yaml_values import as_list
 from . import declarations
 from .automation_reader import AutomationReader
+from .custom_templates import read_custom_templates
 from .entity_collector import EntityCollector
 from .entity_mentions import mentions
 from .helper_values import helper_values
@@ -76,6 +77,7 @@ def load_folder(
         scenes=scenes,
         groups=groups,
         unanimous_groups=unanimous,
+        custom_templates=read_custom_templates(folder),
         present=dict(helper_values(inventory, storage)),
         house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
         unloaded=(*files.missing, *storage.unreadable, *reader.left_out),

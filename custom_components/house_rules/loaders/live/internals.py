@@ -7,6 +7,7 @@ from typing import Any
 
 from homeassistant.const import ATTR_ENTITY_ID, __version__
 from homeassistant.core import Context, HomeAssistant, State
+from homeassistant.helpers import template
 from homeassistant.helpers.entity_component import DATA_INSTANCES
 from homeassistant.helpers.entity_platform import async_get_platforms
 
@@ -84,6 +85,11 @@ def unanimous_groups(hass: HomeAssistant) -> Iterator[str]:
         for entity_id, group in platform.entities.items():
             if getattr(group, "mode", None) is all:
                 yield entity_id
+
+
+def custom_templates(hass: HomeAssistant) -> dict[str, str]:
+    """Return the files of macros as they were last loaded, by name."""
+    return dict(_read(template, "_get_hass_loader")(hass).sources)
 
 
 def timer_seconds(hass: HomeAssistant, entity_id: str) -> float | None:

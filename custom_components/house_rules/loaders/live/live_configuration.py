@@ -74,6 +74,7 @@ async def async_read_configuration(
             for state in hass.states.async_all(LIMIT_DOMAINS)
             if state.state not in NO_VALUE
         },
+        custom_templates=internals.custom_templates(hass),
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
         secrets=secrets.of_policies,
