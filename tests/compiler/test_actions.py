@@ -388,6 +388,22 @@ def test_the_items_of_an_events_list_can_be_tested():
     assert written_by(rule) == {(FLAGS[0], "on")}
 
 
+def test_triggers_share_their_steps_if_they_differ_only_in_a_message():
+    actions = [
+        {"variables": {"why": "{{ trigger.id }}", "text": "Because {{ why }}"}},
+        {"action": "script.tell", "data": {"words": "{{ text }}", "flag": FLAGS[0]}},
+    ]
+    tell = [
+        {"action": "notify.me", "data": {"message": "{{ words }}"}},
+        {"action": "input_boolean.turn_on", "target": {"entity_id": "{{ flag }}"}},
+    ]
+
+    rule = rule_for(actions, [START, START], tell=tell)
+
+    assert rule.starts[0].steps is rule.starts[1].steps
+    assert written_by(rule) == {(FLAGS[0], "on")}
+
+
 def test_a_retried_action_is_that_action():
     step = turn_on(action="retry.action", data={"action": "input_boolean.turn_off"})
 

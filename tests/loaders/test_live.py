@@ -10,6 +10,7 @@ from homeassistant.helpers import (
     entity_registry,
     floor_registry,
     label_registry,
+    template,
 )
 from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import MockConfigEntry, flush_store
@@ -45,6 +46,7 @@ script:
 """
 FILES = {
     "secrets.yaml": "cold: 17",
+    "custom_templates/more/cold.jinja": "{% macro cold() %}17{% endmacro %}",
     "automations.yaml": """
         - id: bright
           alias: Bright
@@ -129,6 +131,7 @@ async def both(hass, hass_storage, tmp_path):
     config = await hass_config.async_hass_config_yaml(hass)
     for domain in DOMAINS:
         assert await async_setup_component(hass, domain, config)
+    await template.async_load_custom_templates(hass)
     await hass.async_block_till_done()
 
     for registry in REGISTRIES:
@@ -143,6 +146,8 @@ async def both(hass, hass_storage, tmp_path):
 
 async def test_the_same_configuration(both):
     live, offline = both
+    assert live.custom_templates == offline.custom_templates
+    assert [*live.custom_templates] == ["more/cold.jinja"]
     # Home Assistant modernises some keys in place, such as `service` to `action`.
     assert [replace(a, config=a.config.keys()) for a in live.automations] == [
         replace(a, config=a.config.keys()) for a in offline.automations

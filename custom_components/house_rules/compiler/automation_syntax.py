@@ -16,6 +16,8 @@ from .jinja.templates import translate_test
 
 #: The one action that sets no entity, and yet can trigger an automation.
 PUBLISH = "mqtt.publish"
+#: An action that sets no entity until its scene is turned on.
+CREATE = "scene.create"
 #: Our own conditions and triggers that are about policies.
 ALLOWS, POLICY_HOLDS = "house_rules.allows", "house_rules.policy_holds"
 POLICY_BROKEN = "house_rules.policy_broken"
@@ -61,18 +63,9 @@ def nodes(tree: Any) -> Iterator[Any]:
     return descendants(tree, is_enabled)
 
 
-def reads_trigger(tree: Any) -> bool:
-    """Return whether some YAML may do different things for different triggers."""
-    return any(
-        node == "trigger" or (is_template(node) and "trigger" in node)
-        for node in descendants(tree, _matters)
-        if isinstance(node, str)
-    )
-
-
 def has_templates(tree: Any) -> bool:
     """Return whether some YAML may do different things for different variables."""
-    return any(map(is_template, descendants(tree, _matters)))
+    return any(map(is_template, descendants(tree, matters)))
 
 
 def conditions_of(kinds: Container[str], tree: Any) -> Iterator[Yaml]:
@@ -87,10 +80,12 @@ def has_allows(conditions: Any) -> bool:
     return any(conditions_of([ALLOWS], conditions))
 
 
-def _matters(node: Any) -> bool:
+def matters(node: Any) -> bool:
     """Return False for a step that changes nothing, such as a notification."""
     action = action_of(node) if isinstance(node, Mapping) else None
-    inert = isinstance(action, str) and action != PUBLISH and is_inert(action)
+    inert = (
+        isinstance(action, str) and action not in (PUBLISH, CREATE) and is_inert(action)
+    )
     return not inert or is_template(action)
 
 

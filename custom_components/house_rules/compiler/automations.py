@@ -42,6 +42,7 @@ from .gaps import gaps_in
 from .jinja.scope import Scope
 from .jinja.symbols import StateOf, Untranslatable
 from .jinja.templates import translate_data
+from .needed_names import needed_names
 from .response_automations import with_binding, with_fewer_bindings
 from .triggers.policy_triggers import policy_triggers
 from .triggers.translate_triggers import translate_trigger
@@ -92,6 +93,7 @@ class CompiledAutomations:
                 if data not in (known := created.get(scene, ())):
                     created[scene] = (*known, data)
         definitions.creations = memo.watch("created scenes", created.get)
+        definitions.needs = memo.watch("needs", partial(_needs, configuration.scripts))
         #: Every rule, whether or not it can run, with its automation.
         self.rules = {once(self._rule, a): a for a in configuration.automations}
 
@@ -165,8 +167,11 @@ class _AutomationCompiler:
         scope = definitions.scope.with_variables(UNSET | this)
         self._scope = _with_variables(scope, self._config.get("trigger_variables"))
         variables = self._config.get("variables")
-        self._conditions_vary = syntax.reads_trigger([self._conditions, variables])
-        self._actions_vary = syntax.reads_trigger([self._actions, variables])
+        by_conditions = needed_names(self._conditions, variables)
+        by_actions = needed_names(self._actions, variables, definitions.needs)
+        self._needed = by_conditions | by_actions
+        self._conditions_vary = "trigger" in by_conditions
+        self._actions_vary = "trigger" in by_actions
         self._is_response = automation.is_response
         self._actions_vary |= self._is_response and syntax.has_templates(self._actions)
         self._is_guarded = syntax.has_allows(self._conditions)
@@ -213,9 +218,8 @@ class _AutomationCompiler:
             scope = with_binding(scope, variable)
         given = {"this", "trigger", *(own or ())}
         defaults = dict(self._config.get("variables") or {})
-        scope = _with_variables(
-            scope, {k: defaults[k] for k in defaults if k not in given}
-        )
+        wanted = (k for k in defaults if k in self._needed and k not in given)
+        scope = _with_variables(scope, {k: defaults[k] for k in wanted})
         condition = None if own or self._conditions_vary else self._condition
         if condition is None:
             condition = surely(translate_condition(self._conditions, scope))
@@ -230,7 +234,9 @@ class _AutomationCompiler:
             started = build.all_of([pin(FIRED, trigger.fires), passed])
             flattener = BlockFlattener(self._definitions, started)
             own_id = self._entity_id
-            frame = Frame(scope, running=(own_id,), automation=own_id)
+            frame = Frame(
+                scope, running=(own_id,), automation=own_id, needed=self._needed
+            )
             flattener.walk(self._actions, RunPoint(frame))
             self._gaps |= flattener.collector.gaps
             self._is_guarded |= flattener.is_guarded
@@ -245,6 +251,12 @@ def _with_variables(scope: Scope, written: Any) -> Scope:
         value = pinned(STARTED, translate_data(raw, scope))
         scope = scope.with_variables({name: value})
     return scope
+
+
+def _needs(scripts: Mapping[str, Yaml], entity_id: str) -> frozenset[str] | None:
+    if (script := scripts.get(entity_id)) is None:
+        return None
+    return needed_names(script.get("sequence"), script.get("variables"))
 
 
 def _triggered_by(tree: Yaml) -> set[str]:

@@ -128,7 +128,7 @@ class BlockFlattener:
 
     def _forget(self, names: Iterable[str], point: RunPoint) -> None:
         """Make the values of some variables unknown."""
-        for name in sorted(names):
+        for name in sorted(filter(point.frame.needs, names)):
             point.frame.assign(name, self.collector.unknown(name), point.guard)
 
     def _cut_off(
@@ -322,5 +322,6 @@ class BlockFlattener:
     def _variables(self, step: Yaml, point: RunPoint) -> None:
         frame = point.frame
         for name, raw in dict(step["variables"] or {}).items():
-            value = self.collector.value(translate_data(raw, frame.scope))
-            frame.assign(str(name), value, point.guard)
+            if frame.needs(name):
+                value = self.collector.value(translate_data(raw, frame.scope))
+                frame.assign(str(name), value, point.guard)

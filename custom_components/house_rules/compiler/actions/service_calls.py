@@ -31,7 +31,7 @@ from ..jinja.symbols import (
 from ..jinja.templates import translate_data
 from ..triggers import mqtt_topics
 from .alternatives import Alternatives
-from .snapshots import CREATE, Snapshots, wanted_states
+from .snapshots import Snapshots, wanted_states
 from .step_collector import CallSite, Frame, StepCollector
 from .subroutines import Subroutines, Walk
 
@@ -122,7 +122,7 @@ class CallTranslator:
             domain, dot, _ = action.partition(".")
             if not dot:
                 continue  # Home Assistant refuses it.
-            if action == CREATE:
+            if action == syntax.CREATE:
                 written = site.step.get("data") or site.step.get("data_template")
                 data = translate_data(written, site.frame.scope)
                 self._snapshots.create(data, here.guard)
@@ -147,6 +147,13 @@ class CallTranslator:
         step, found = site.step, []
         parts = [step.get(key) or {} for key in ("data", "data_template", "target")]
         parts += [{key: step[key] for key in ("entity_id",) if key in step}]
+        if (needed := self._definitions.needs(action)) is not None:
+            parts = [
+                {k: part[k] for k in part if k in needed}
+                if isinstance(part, Mapping)
+                else part
+                for part in parts
+            ]
         values = [translate_data(part, site.frame.scope) for part in parts]
         for test, merged in self._alternatives.merged(values):
             target = {key: merged[key] for key in TARGET_KEYS if key in merged}

@@ -16,8 +16,6 @@ from ..context.shared_definitions import SharedDefinitions
 from ..jinja.symbols import Untranslatable, constant, lift
 from .step_collector import StepCollector
 
-CREATE = "scene.create"
-
 #: The attributes that a scene restores, besides the state.
 _ATTRIBUTES = {
     "climate": "temperature target_temp_low target_temp_high preset_mode fan_mode "
@@ -36,7 +34,7 @@ def creations_in(tree: Yaml) -> tuple[tuple[str, Yaml], ...]:
     return tuple(
         (f"scene.{data['scene_id']}", data)
         for step in syntax.nodes(tree)
-        if isinstance(step, Mapping) and syntax.action_of(step) == CREATE
+        if isinstance(step, Mapping) and syntax.action_of(step) == syntax.CREATE
         for data in [as_mapping(step.get("data") or step.get("data_template"))]
         if "scene_id" in data and not is_template(data["scene_id"])
     )

@@ -38,6 +38,8 @@ class Frame:
     origin: object = None
     #: The automation's entity id, in the outermost frame only.
     automation: str | None = None
+    #: The variables that are worth working out; None for all.
+    needed: frozenset[str] | None = None
     #: The test that no `stop` or timeout has ended it.
     alive: Formula = TRUE
     #: The test that all of its waits so far have finished.
@@ -52,6 +54,10 @@ class Frame:
     def reaches(self, guard: Formula) -> Formula:
         """Return the test that the run gets to a step that is under a guard."""
         return build.all_of([guard, self.alive, self.waited])
+
+    def needs(self, name: str) -> bool:
+        """Return whether anything that the run does may depend on a variable."""
+        return self.needed is None or name in self.needed
 
     def end(self, guard: Formula) -> None:
         """End the run if a guard is true."""

@@ -94,10 +94,15 @@ class Subroutines:
                 self._collector.unmodelled(entity_id, f"{entity_id} calls itself", site)
             return None
         given = {**given, "this": StateOf(Const(entity_id))}
-        scope = self._definitions.scope.with_variables(UNSET | given)
+        frame = Frame(
+            self._definitions.scope.with_variables(UNSET | given),
+            calls=(*caller.calls, call),
+            running=(*(caller.running if wait else ()), entity_id),
+            origin=site.origin,
+            needed=self._definitions.needs(entity_id),
+        )
         for name, raw in dict(config.get("variables") or {}).items():
-            if name not in given:
-                value = self._collector.value(translate_data(raw, scope))
-                scope = scope.with_variables({name: value})
-        running = (*(caller.running if wait else ()), entity_id)
-        return Frame(scope, (*caller.calls, call), running, site.origin)
+            if name not in given and frame.needs(name):
+                value = self._collector.value(translate_data(raw, frame.scope))
+                frame.scope = frame.scope.with_variables({name: value})
+        return frame

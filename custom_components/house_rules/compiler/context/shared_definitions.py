@@ -41,8 +41,11 @@ class SharedDefinitions:
             groups=configuration.groups,
         )
         self.automations = {a.entity_id: a.config for a in configuration.automations}
-        #: Gives the data of each `scene.create` of a scene. The compiler sets it.
+        # The compiler sets these two, so that its memo sees them being read.
+        #: Gives the data of each `scene.create` of a scene.
         self.creations: Callable[[str], tuple[Yaml, ...] | None] = lambda _: None
+        #: Gives the names that a script needs, by its entity id.
+        self.needs: Callable[[str], frozenset[str] | None] = lambda _: None
         self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
 
     def set_states(self, states: Mapping[str, Yaml]) -> tuple[Write, ...]:

@@ -287,6 +287,8 @@ def optional(value: Formula, absent: Symbol = NONE) -> Symbol:
 def lift(value: Any) -> Symbol:
     """Return the symbol for plain data, or for data with formulas in it."""
     match value:
+        case Const(str() | int() | float()):
+            return value
         case None:
             return NONE
         case str():

@@ -2,7 +2,7 @@
 
 import re
 from ast import literal_eval
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -22,8 +22,10 @@ from .statements import Renderer
 from .symbols import (
     UNDEFINED,
     ClockText,
+    ConditionalSymbol,
     Instant,
     Nothing,
+    PartialObject,
     Symbol,
     Untranslatable,
     lift,
@@ -85,7 +87,7 @@ def _parse(source: str) -> nodes.Template | None:
     return None
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4096)
 def _words(source: str) -> tuple[str, ...]:
     return tuple(sorted({*re.findall(r"\w+", source)}))
 
@@ -100,15 +102,32 @@ def _translate(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Sy
     """Translate a template, through a cache: a script may be called many times."""
     if "random" in _words(str(written)):
         scope = replace(scope, place=f"{locate(written)} {written}")
-    used = variables_in(str(written), scope).items()
-    key = (str(written), scope.place, scope.limited, read, *used)
+    source, known = str(written), scope.variables
+    used = ((word, _frozen(known[word])) for word in _words(source) if word in known)
+    key = (source, scope.place, scope.limited, read, *used)
     try:
         result = scope.translated.get(key)
-    except TypeError:  # A mapping has no hash.
+    except TypeError:  # Some other kind of symbol holds a mapping.
         return _interpret(written, scope, kind, read)
     if result is None:
         result = scope.translated[key] = _interpret(written, scope, kind, read)
     return result
+
+
+def _frozen(value: Any) -> Hashable:
+    """Return a variable's value in a form that has a hash."""
+    match value:
+        case Formula():
+            return value
+        case PartialObject(known, rest):
+            return rest, _frozen(known)
+        case ConditionalSymbol(test, then, otherwise):
+            return ConditionalSymbol, test, _frozen(then), _frozen(otherwise)
+        case dict():
+            return dict, *((key, _frozen(item)) for key, item in value.items())
+        case list() | tuple():
+            return tuple(map(_frozen, value))
+    return id(type(value)), value  # Since 1, 1.0 and True are equal.
 
 
 def _interpret(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Symbol:
