@@ -287,7 +287,7 @@ async def test_a_script_that_starts_itself_again_is_a_loop(hass):
 def test_a_script_that_calls_itself_with_ever_new_data_is_a_gap():
     call = {"action": "script.again", "data": {"n": "{{ n | default(0) + 1 }}"}}
 
-    rule = rule_for(call, again={"mode": "parallel", "sequence": call})
+    rule = rule_for(call, again={"mode": "parallel", "sequence": [turn_on(), call]})
 
     assert [gap.cause for gap in rule.gaps] == ["script.again calls itself"]
 
@@ -402,6 +402,27 @@ def test_triggers_share_their_steps_if_they_differ_only_in_a_message():
 
     assert rule.starts[0].steps is rule.starts[1].steps
     assert written_by(rule) == {(FLAGS[0], "on")}
+
+
+def test_a_script_that_only_notifies_is_not_followed():
+    tell = [{"if": condition(Random(1)), "then": {"action": "notify.me"}}] * 40
+
+    rule = rule_for(
+        {"action": "script.outer"},
+        outer={"sequence": {"action": "script.tell"}},
+        tell=tell,
+    )
+
+    assert [s.action for s in rule.starts[0].steps if hasattr(s, "action")] == [
+        "notify.me"
+    ]
+
+
+def test_a_trigger_with_no_entities_never_fires():
+    rule = rule_for(turn_on(), [{"trigger": "state", "entity_id": []}, START])
+
+    assert not rule.gaps
+    assert [start.trigger.id for start in rule.starts] == ["1"]
 
 
 def test_a_retried_action_is_that_action():

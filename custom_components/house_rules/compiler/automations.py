@@ -29,6 +29,7 @@ from ..model.errors import ConfigError
 from . import automation_syntax as syntax
 from .actions.blocks import BlockFlattener, RunPoint
 from .actions.policy_conditions import policy_conditions
+from .actions.quiet_scripts import inert_actions
 from .actions.snapshots import creations_in
 from .actions.step_collector import UNSET, Frame, surely
 from .actions.subroutines import NO_TRIGGER
@@ -93,7 +94,9 @@ class CompiledAutomations:
                 if data not in (known := created.get(scene, ())):
                     created[scene] = (*known, data)
         definitions.creations = memo.watch("created scenes", created.get)
-        definitions.needs = memo.watch("needs", partial(_needs, configuration.scripts))
+        scripts = configuration.scripts
+        definitions.needs = memo.watch("needs", partial(_needs, scripts))
+        definitions.inert_actions = memo.watch("inert", partial(inert_actions, scripts))
         #: Every rule, whether or not it can run, with its automation.
         self.rules = {once(self._rule, a): a for a in configuration.automations}
 
@@ -256,6 +259,8 @@ def _with_variables(scope: Scope, written: Any) -> Scope:
 def _needs(scripts: Mapping[str, Yaml], entity_id: str) -> frozenset[str] | None:
     if (script := scripts.get(entity_id)) is None:
         return None
+    if inert_actions(scripts, entity_id) is not None:
+        return frozenset()
     return needed_names(script.get("sequence"), script.get("variables"))
 
 

@@ -39,6 +39,10 @@ class Subroutines:
                 entity_id, f"What {entity_id} does is not known", site
             )
             return None
+        if (actions := self._definitions.inert_actions(entity_id)) is not None:
+            for action in actions:
+                self._collector.add(site.command(action))
+            return {}
         with nullcontext() if wait else self._collector.thread():
             if not (frame := self._frame(entity_id, config, data, site, wait=wait)):
                 return None

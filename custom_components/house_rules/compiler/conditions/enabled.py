@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...logic.formula import UNKNOWN, Const, Formula
+from ...logic.formula import FALSE, UNKNOWN, Const, Formula
 from ...logic.functions import boolean
+from ...model.configuration import Yaml
 from ...model.errors import ConfigError
 from ...model.yaml_values import is_template
 from ..jinja.operators import truth
@@ -30,8 +31,13 @@ def enabled(raw: Any, scope: Scope) -> Formula:
     return test
 
 
-def trigger_enabled(raw: Any, scope: Scope) -> Formula:
-    """Return whether a trigger is enabled. One whose template fails is not."""
+def trigger_enabled(raw: Yaml, scope: Scope) -> Formula:
+    """Return whether a trigger is enabled. One whose template fails is not.
+
+    Nor is one with no entities, as when a blueprint's input is left empty.
+    """
+    if [] in (raw.get("entity_id"), raw.get("at"), raw.get("event_type")):
+        return FALSE
     return passes(_rendered(raw, scope, scope.variables))
 
 

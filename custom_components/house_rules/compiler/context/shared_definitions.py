@@ -41,11 +41,13 @@ class SharedDefinitions:
             groups=configuration.groups,
         )
         self.automations = {a.entity_id: a.config for a in configuration.automations}
-        # The compiler sets these two, so that its memo sees them being read.
+        # The compiler sets these three, so that its memo sees them being read.
         #: Gives the data of each `scene.create` of a scene.
         self.creations: Callable[[str], tuple[Yaml, ...] | None] = lambda _: None
         #: Gives the names that a script needs, by its entity id.
         self.needs: Callable[[str], frozenset[str] | None] = lambda _: None
+        #: Gives the actions of a script that only calls inert ones.
+        self.inert_actions: Callable[[str], tuple[str, ...] | None] = lambda _: None
         self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
 
     def set_states(self, states: Mapping[str, Yaml]) -> tuple[Write, ...]:
