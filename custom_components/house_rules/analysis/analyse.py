@@ -82,5 +82,7 @@ def _merged(faults: Sequence[Fault]) -> Fault:
                 summary=finding.summary + more,
                 entities=tuple(dict.fromkeys((*finding.entities, *other.entities))),
                 locations=tuple(dict.fromkeys((*finding.locations, *other.locations))),
+                situation=first.finding.situation
+                and replace(first.finding.situation, is_only_way=False),
             )
     return replace(first, finding=finding)

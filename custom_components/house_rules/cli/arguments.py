@@ -31,6 +31,15 @@ def add_command(
     return parser
 
 
+def add_dates(parser: argparse.ArgumentParser) -> None:
+    """Add the option that says how to read a history's dates."""
+    parser.add_argument(
+        "--dates",
+        choices=("dmy", "mdy"),
+        help="how to read 01/02/2026, if no other date in the file settles it",
+    )
+
+
 def manifest() -> Json:
     """Return the integration's manifest, which has the version."""
     found: Json = json.loads((Path(__file__).parents[1] / "manifest.json").read_bytes())

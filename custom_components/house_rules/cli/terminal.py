@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import textwrap
+from datetime import datetime, tzinfo
 from typing import Literal
 
 STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33"}
@@ -32,3 +33,8 @@ def paragraph(text: str, lead: str = "") -> str:
 def counted(count: int, noun: str) -> str:
     """Return "1 finding" or "2 findings"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def local_time(timestamp: float, zone: tzinfo) -> str:
+    """Return a date and time in the home's time zone."""
+    return f"{datetime.fromtimestamp(timestamp, zone):%Y-%m-%d %H:%M:%S}"

@@ -11,7 +11,7 @@ const STEP_ICONS = { outside: "flash", run: "robot", wait: "timer-sand" };
 
 /** A finding that unfolds. `actions` go at its foot. */
 export function findingCard(hass, finding, { open, actions }) {
-  const { id, title, summary, certainty, severity, seen, last_seen, trial, fixes } = finding;
+  const { id, title, summary, certainty, severity, trial, fixes } = finding;
   return h(
     "details.card.finding",
     { key: id, open: open ? "" : null },
@@ -26,11 +26,7 @@ export function findingCard(hass, finding, { open, actions }) {
           chip(CERTAINTY[certainty], certainty),
         ),
         h("p", summary),
-        seen &&
-          h(
-            "p.quiet",
-            `Seen ${seen > 1 ? `${count(seen, "time")}, last` : "once,"} at ${moment(hass, last_seen)}`,
-          ),
+        evidence(hass, finding),
         finding.same_cause_as && h("p.quiet", "Another conflict has the same cause."),
       ),
     ),
@@ -45,6 +41,12 @@ export function findingCard(hass, finding, { open, actions }) {
 }
 
 export const automationLink = ({ name, url }) => h(url ? "a" : "span", { href: url }, name);
+
+function evidence(hass, { history, seen, last_seen }) {
+  if (history) return h("p", h("strong", history));
+  const times = seen > 1 ? `${count(seen, "time")}, last` : "once,";
+  return seen && h("p.quiet", `Seen ${times} at ${moment(hass, last_seen)}`);
+}
 
 function witness({ witness: { lines, events }, summary, seen }) {
   const types = new Map(events.map(({ text, type }) => [text, type]));

@@ -121,6 +121,7 @@ class AutomationSelection:
             unanimous_groups=frozenset(),
             automations=tuple(replace(a, location=None) for a in part.automations),
             scenes=some(part.scenes, lambda _: True),
+            present={},
             unloaded=(),
         )
         # The `repr` of a set differs from one process to the next.

@@ -37,7 +37,8 @@ def limits_are_present_or_sensible(question: Question) -> Iterator[Assumption]:
         if (amount := number(value)) is not None:
             has_it = same(apply("number", field), Const(amount))
         name = home.name(element_of(field))
-        yield Assumption(has_it, f"it cannot happen while {name} is {value}")
+        doubt = f"it cannot happen while {name} is {value}"
+        yield Assumption(has_it, doubt, exception=FALSE)  # Whatever it used to be.
     solver = question.analysis.solver
     for order in islice(permutations(unknown), MOST_ARRANGEMENTS if unknown else 0):
         values = all_of(_spread(question, order))

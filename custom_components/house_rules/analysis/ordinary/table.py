@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from ..report.findings import Kind
-from ..report.situation import OutsideEvent, Situation
 from . import coincidences, consequences, helpers, intentions, sensors
 from .question import Assumption, Question, Verdict, each_field
+from .situations import situation_of
 
 CLASHES: tuple[Kind, ...] = ("race", "override")
 BREACHES: tuple[Kind, ...] = ("violation", "joint_violation", "unguarded")
@@ -51,24 +51,14 @@ def judge(question: Question) -> Verdict | None:
     if not question.model:
         return None
     unmet = [*_unmet(question)]
-    events = (
-        OutsideEvent(
-            sources=run.cause.sources, label=run.cause.label, hold=run.path.trigger.hold
-        )
-        for run in question.outside_runs
-    )
-    unusual = (a.exception or question.claim for test, a in unmet if test == "ordinary")
+    unusual = [a.exception or question.claim for test, a in unmet if test == "ordinary"]
+    is_harmless = len(unusual) < len(unmet)
     return Verdict(
         claim=question.claim,
         narrowed=question.narrowed,
         model=question.model,
         stakes=question.stakes,
-        situation=Situation(
-            events=tuple(events),
-            claim=question.claim,
-            unusual=tuple(dict.fromkeys(unusual)),
-            is_harmless=any(test != "ordinary" for test, _ in unmet),
-        ),
+        situation=situation_of(question, unusual, is_harmless=is_harmless),
         doubt=unmet[0][1].doubt if unmet else None,
     )
 

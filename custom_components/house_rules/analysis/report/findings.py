@@ -33,6 +33,8 @@ _BY_ENTITY = frozenset(
     {"loop", "race", "override", "dead_rule", "stale_write", "fight", "manual_override"}
 )
 
+_DOUBTED = " That may be no fault: {}."
+
 type States = Mapping[str, Mapping[str, Value]]
 """By entity id, some of its fields: `state`, or `attributes.` and a name."""
 
@@ -134,6 +136,8 @@ class Finding:
     #: How often it has been seen to happen in the home, and when last, in ISO 8601.
     seen: int = 0
     last_seen: str | None = None
+    #: What the home's history shows about it, as a sentence or two.
+    history: str | None = None
     #: What to look for in the home's history. This is not in the JSON.
     situation: Situation | None = field(default=None, compare=False, repr=False)
 
@@ -172,8 +176,13 @@ class Finding:
         """Return this as only `possible`, if a reason for doubt is given."""
         if doubt is None:
             return self
-        summary = f"{self.summary} That may be no fault: {doubt}."
+        summary = self.summary + _DOUBTED.format(doubt)
         return replace(self, summary=summary, certainty="possible", doubt=doubt)
+
+    def undoubted(self) -> Finding:
+        """Return this without its reason for doubt. Its certainty stays as it is."""
+        summary = self.summary.replace(_DOUBTED.format(self.doubt), "")
+        return replace(self, summary=summary, doubt=None)
 
     def after(self, trial: Trial) -> Finding:
         """Return this as confirmed or demoted by a trial.

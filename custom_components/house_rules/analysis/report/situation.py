@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...logic.formula import Formula
+from ..rules import Trigger
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -13,21 +14,51 @@ class OutsideEvent:
     sources: tuple[str, ...]
     #: The moment to which its new values are pinned.
     label: str
-    #: The seconds for which it must last; None if that is computed.
-    hold: float | None
+    #: The first trigger that it fires. Any others have the same `hold`.
+    trigger: Trigger
+    #: Whether it fires them all.
+    fires: Formula
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Participant:
+    """An automation that has to run for a fault to occur."""
+
+    entity_id: str
+    #: Whether the outside event starts it, and not another automation.
+    is_direct: bool
+    #: Whether any run of it is one that takes part, as when it has just one trigger.
+    is_unambiguous: bool
+    #: The parts of the claim that are true if it runs.
+    implied: tuple[Formula, ...]
+    #: The seconds after a start in which its `mode` is sure to drop another.
+    busy: float
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Situation:
-    """The events and facts that lead to a fault, for looking up in a home's history.
+    """The event and facts that lead to a fault, for looking up in a home's history.
 
-    A reading that is not pinned is of the moment just before the first event.
+    A reading that is not pinned is of the moment just before the event.
     """
 
-    events: tuple[OutsideEvent, ...]
+    event: OutsideEvent
     #: Whether the fault occurs.
     claim: Formula
+    participants: tuple[Participant, ...]
+    #: Whether the fault follows at once. If not, the claim assumes that nothing changes
+    #: meanwhile, so it does not tell whether the fault really occurred.
+    is_immediate: bool
+    #: Whether the finding's automations have no other way to the same fault.
+    is_only_way: bool
+    #: Whether its witness depends on nothing opaque.
+    is_certain: bool
     #: What the fault needs that the ordinary world lacks. Each is true when it occurs.
     unusual: tuple[Formula, ...] = ()
-    #: Whether it is meant or does not matter, however often it occurs.
+    #: Whether it is meant, does not matter or cannot recur, however often it occurred.
     is_harmless: bool = False
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        """All that has to be evaluated."""
+        return self.claim, self.event.fires, *self.unusual

@@ -3,12 +3,14 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
+from ...analysis.report.findings import Report
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError
 from ...model.redaction import Redactor
-from ..arguments import Subparsers, add_command
+from ..arguments import Subparsers, add_command, add_dates
 from ..exit_status import ExitStatus
 from ..progress import in_progress
 from ..terminal import counted
@@ -21,6 +23,7 @@ examples:
   house-rules check /config                  what is certainly wrong
   house-rules check /config --all            and what may be
   house-rules check /config --confirm        and see each fault happen
+  house-rules check /config --history FILE   and how often each has happened
   house-rules check /config --format json    for scripts
   house-rules check . --write-baseline known.json
   house-rules check . --baseline known.json  only what is new since then
@@ -43,6 +46,14 @@ def add_to(commands: Subparsers) -> None:
         help="replay each finding on a throwaway Home Assistant, to see it happen",
     )
     parser.add_argument(
+        "--history",
+        type=Path,
+        metavar="FILE",
+        help="weigh the findings against the recorder's SQLite database, or a CSV from "
+        "the history panel",
+    )
+    add_dates(parser)
+    parser.add_argument(
         "--solver", choices=("z3", "sat"), help="default: z3 if installed, else sat"
     )
     parser.add_argument(
@@ -62,6 +73,19 @@ def add_to(commands: Subparsers) -> None:
 
 def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStatus:
     """Analyse the folder and print the report."""
+    if not arguments.history:
+        return _run(configuration, arguments, lambda report: report)
+    from .recorded_history import recorded
+
+    with recorded(configuration, arguments) as (home, with_evidence):
+        return _run(home, arguments, with_evidence)
+
+
+def _run(
+    configuration: Configuration,
+    arguments: argparse.Namespace,
+    with_evidence: Callable[[Report], Report],
+) -> ExitStatus:
     from ...analysis.kinds import ON_REQUEST
     from ...analysis.solver import SolverMissing
     from ...check.configuration_checker import check
@@ -85,7 +109,7 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStat
             )
     except SolverMissing:
         raise ConfigError(f"The solver '{arguments.solver}' is not installed") from None
-    wanted = policy_config.ignores.filter(report, configuration)
+    wanted = with_evidence(policy_config.ignores.filter(report, configuration))
     extra = {}
     if arguments.confirm:
         from .confirmation import confirmed

@@ -50,6 +50,8 @@ def _finding(finding: Json) -> Iterator[str]:
         title += " (worse than in the baseline)"
     yield f"{title}  {styled(narrow_id(finding['id'], finding['subjects']), 'dim')}"
     yield paragraph(finding["summary"], "  ")
+    if finding["history"]:
+        yield styled(paragraph(finding["history"], "  "), "bold")
     if places := sorted(finding["locations"], key=itemgetter("file", "line")):
         yield styled(paragraph(", ".join(map(_place, places)), "  "), "dim")
     if steps := [s for s in finding["witness"]["lines"] if s != finding["summary"]]:

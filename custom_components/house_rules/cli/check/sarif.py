@@ -62,7 +62,9 @@ def _result(finding: Json, locate: Callable[[Json], Json]) -> Json:
     locations = [*map(locate, finding["locations"])]
     steps = (line for line in finding["witness"]["lines"] if line != finding["summary"])
     fixes = (f"Fix: {fix['description']}\n{fix['yaml']}" for fix in finding["fixes"])
-    parts = filter(None, [finding["summary"], "\n".join(steps), *fixes])
+    parts = filter(
+        None, [finding["summary"], finding["history"], "\n".join(steps), *fixes]
+    )
     result = {
         "ruleId": finding["kind"],
         "ruleIndex": [*TITLES].index(finding["kind"]),
@@ -73,7 +75,14 @@ def _result(finding: Json, locate: Callable[[Json], Json]) -> Json:
         "partialFingerprints": {"houseRulesFinding/v1": finding["id"]},
         "properties": {
             key: finding[key]
-            for key in ("certainty", "automations", "policies", "entities")
+            for key in (
+                "certainty",
+                "automations",
+                "policies",
+                "entities",
+                "seen",
+                "last_seen",
+            )
         },
     }
     if "baseline_state" in finding:

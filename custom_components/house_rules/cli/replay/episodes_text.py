@@ -1,11 +1,11 @@
 """Formats the result of `replay` as text."""
 
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 from ...history.replay.result import ReplayedEpisode, ReplayResult, Summary
 from ...logic.meaning import Binding
-from ..terminal import counted, paragraph, styled
+from ..terminal import counted, local_time, paragraph, styled
 
 _LATEST = 5
 _WORST = 3
@@ -56,11 +56,6 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
         heading += f"\nNot watched for {down}, over {counted(len(outages), 'restart')}"
     sections = ("\n".join(section(summary)) for summary in replay.summaries())
     return "\n\n".join([heading, *sections])
-
-
-def local_time(timestamp: float, zone: tzinfo) -> str:
-    """Return a date and time in the home's time zone."""
-    return f"{datetime.fromtimestamp(timestamp, zone):%Y-%m-%d %H:%M:%S}"
 
 
 def _span(seconds: float) -> str:

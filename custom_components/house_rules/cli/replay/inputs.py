@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import tzinfo
 from math import inf
@@ -11,19 +10,16 @@ from ...compiler.policies.policy_config import PolicyConfig
 from ...history.replay.recorded_entities import as_recorded
 from ...history.replay.replayer import Replayer
 from ...history.replay.result import ReplayResult
-from ...history.sources.open_file import open_history
 from ...history.sources.rows import History
 from ...history.sources.time_parser import TimeParser
 from ...loaders.folder.folder_configuration import load_folder
 from ...model.configuration import Configuration
 from ...model.errors import ConfigError
 from ...monitor.backends import BACKENDS
+from ..history_file import check_span, opened
 from ..progress import in_progress
 from ..read_policies import read_policy_config
-from .episodes_text import local_time
-
-MOST_YEARS = 100
-_YEAR = 366 * 86_400
+from ..terminal import local_time
 
 
 def replay_files(
@@ -31,11 +27,10 @@ def replay_files(
 ) -> ReplayResult:
     """Return when the folder's policies were broken in the history."""
     start, end = _period(arguments, TimeParser(zone, arguments.dates))
-    with ExitStack() as stack:
-        with in_progress("Reading the history") as show:
-            times = TimeParser(zone, arguments.dates)
-            history = stack.enter_context(open_history(arguments.history, times, show))
-        _check_span(history, start, end, zone)
+    with opened(arguments, zone) as history:
+        if runs := history.runs:
+            span = max(runs[0].start, start), min(runs[-1].end, end)
+            check_span(*span, zone, "Correct the date, or give --start and --end")
         configuration = _with_entities_of(history, configuration)
         policy_config = read_policy_config(configuration)
         if not policy_config.policies:
@@ -60,17 +55,6 @@ def _period(arguments: argparse.Namespace, times: TimeParser) -> tuple[float, fl
     if start >= end:
         raise ConfigError("--start must be before --end")
     return start, end
-
-
-def _check_span(history: History, start: float, end: float, zone: tzinfo) -> None:
-    """Refuse a history that spans centuries, as one with a mistyped year does."""
-    if runs := history.runs:
-        first, last = max(runs[0].start, start), min(runs[-1].end, end)
-        if last - first > MOST_YEARS * _YEAR:
-            raise ConfigError(
-                f"From {local_time(first, zone)} to {local_time(last, zone)} is more "
-                f"than {MOST_YEARS} years. Correct the date, or give --start and --end"
-            )
 
 
 def _with_entities_of(history: History, configuration: Configuration) -> Configuration:

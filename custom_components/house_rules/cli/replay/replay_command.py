@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
-from ..arguments import Subparsers, add_command
+from ..arguments import Subparsers, add_command, add_dates
 from ..exit_status import ExitStatus
 
 EXAMPLES = """\
@@ -37,11 +37,7 @@ def add_to(commands: Subparsers) -> None:
             help=f"in the home's time zone unless it names one; default: the {edge} "
             "of the history",
         )
-    parser.add_argument(
-        "--dates",
-        choices=("dmy", "mdy"),
-        help="how to read 01/02/2026, if no other date in the file settles it",
-    )
+    add_dates(parser)
     parser.add_argument("--all", action="store_true", help="list every episode")
     parser.add_argument(
         "--backend",

@@ -29,6 +29,8 @@ _STATISTICS = (
 class CsvHistory:
     """A `History` from a CSV file. It is sorted first, as rows may be in any order."""
 
+    has_automation_runs = False
+
     def __init__(
         self,
         file: TextIOWrapper,

@@ -11,12 +11,22 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import valid_entity_id
-from homeassistant.util.json import JSON_DECODE_EXCEPTIONS, json_loads
 from sqlalchemy import Connection, bindparam, column, func, select, table
 from sqlalchemy.exc import DBAPIError
 
 from ...model.entity_record import Reading
-from .rows import LATEST, NO_ATTRIBUTES, REMOVED, Attributes, Raw, Row, Uptime, Wanted
+from .recorder_events import automation_runs, decoded, has_automation_runs, times_of
+from .rows import (
+    LATEST,
+    NO_ATTRIBUTES,
+    REMOVED,
+    Attributes,
+    Raw,
+    Row,
+    Uptime,
+    Wanted,
+    time_of,
+)
 from .uptime import LifecycleTimes, runs_of
 
 type Connect = Callable[[], AbstractContextManager[Connection]]
@@ -28,8 +38,6 @@ _attributes_id = column("attributes_id", sa.Integer)
 _states = table("states", _time, _entity, _state, _attributes_id, column("state_id"))
 _meta = table("states_meta", column("metadata_id"), column("entity_id"))
 _shared = table("state_attributes", column("attributes_id"), column("shared_attrs"))
-_events = table("events", column("event_type_id"), column("time_fired_ts"))
-_types = table("event_types", column("event_type_id"), column("event_type"))
 _runs = table("recorder_runs", column("start", sa.DateTime))
 
 _ROWS = select(
@@ -43,6 +51,8 @@ _ROWS = select(
 #: How many entities to look up, one query each, between two pauses.
 _LOOKUPS = 100
 _MOST_CACHED = 20_000
+#: The most seconds in one slice of a few entities' rows.
+_LONGEST_SLICE = 2 * 3600.0
 
 
 class LiveKnowledge(NamedTuple):
@@ -69,6 +79,7 @@ class RecorderHistory:
                 name: int(key) for name, key in names if name and valid_entity_id(name)
             }
             self.runs = _read_runs(db, present.time if present else None)
+            self.has_automation_runs = has_automation_runs(db)
         self.caveats: dict[str, str] = {}
         if present:
             known = {*self.entities, *present.states}
@@ -85,7 +96,7 @@ class RecorderHistory:
         )
         with self._connect() as db:
             return {
-                name: _decoded(db.scalar(query, {"entity": self.entities[name]}))
+                name: decoded(db.scalar(query, {"entity": self.entities[name]}))
                 for name in entity_ids
             }
 
@@ -101,7 +112,29 @@ class RecorderHistory:
                 found = [row for k in some for row in db.execute(last, {"entity": k})]
                 batch = self._to_rows(found, attributes.covering(db, found), wanted)
             yield batch
+        slices = self._slices_of_few if wanted.are_few else self._slices_of_many
+        yield from slices(run, keys, attributes, wanted)
 
+    def _slices_of_few(
+        self, run: Uptime, keys: list[int], attributes: _AttributeCache, wanted: Wanted
+    ) -> Iterator[list[Row]]:
+        """Yield rows through the index of entities, so that no others are read."""
+        query = _ROWS.where(_in(_entity, keys)).order_by(_time, _states.c.state_id)
+        after, seconds = run.start, 60.0
+        while after < run.end:
+            until = min(after + seconds, run.end)
+            with self._connect() as db:
+                rows = _tuples(db.execute(query.where(_time > after, _time <= until)))
+                batch = self._to_rows(rows, attributes.covering(db, rows), wanted)
+                if wanted.runs_of:
+                    batch += automation_runs(db, wanted.runs_of, after, until)
+            yield sorted(batch, key=time_of)
+            growth = min(2, self._slice_rows / (len(batch) + 1))
+            after, seconds = until, min(max(1, seconds * growth), _LONGEST_SLICE)
+
+    def _slices_of_many(
+        self, run: Uptime, keys: list[int], attributes: _AttributeCache, wanted: Wanted
+    ) -> Iterator[list[Row]]:
         later = _time > bindparam("after")
         # Slices are measured in all rows, so that each is the same work to filter.
         next_cut = select(_time).where(later).order_by(_time).limit(1)
@@ -158,17 +191,12 @@ class _AttributeCache:
         if missing := {*map(itemgetter(2), rows)}.difference(self._known, [None]):
             query = select(_shared).where(_in(_shared.c.attributes_id, missing))
             for key, text in db.execute(query):
-                whole = _decoded(text)
+                whole = decoded(text)
                 self._known[key] = {n: whole[n] for n in self._names if n in whole}
         return self._known
 
 
 def _read_runs(db: Connection, now: float | None) -> list[Uptime]:
-    def times_of(event_type: str) -> Sequence[float]:
-        kind = select(_types.c.event_type_id).where(_types.c.event_type == event_type)
-        query = select(_events.c.time_fired_ts).where(_events.c.event_type_id.in_(kind))
-        return db.scalars(query).all()
-
     def last_before(time: float) -> float | None:
         last: float | None = db.scalar(select(func.max(_time)).where(_time < time))
         return last
@@ -177,8 +205,8 @@ def _read_runs(db: Connection, now: float | None) -> list[Uptime]:
         return []
     times = LifecycleTimes(
         booted=[_timestamp(start) for start in db.scalars(select(_runs)) if start],
-        started=times_of(str(EVENT_HOMEASSISTANT_STARTED)),
-        stopping=times_of(str(EVENT_HOMEASSISTANT_STOP)),
+        started=times_of(db, str(EVENT_HOMEASSISTANT_STARTED)),
+        stopping=times_of(db, str(EVENT_HOMEASSISTANT_STOP)),
     )
     last = now or db.scalars(select(func.max(_time))).one()
     if first < 0 or last > LATEST:
@@ -208,11 +236,3 @@ def _in(value: sa.ColumnElement[Any], keys: Collection[int]) -> sa.ColumnElement
     """Return an SQL `IN` test, for more keys than a query may have parameters."""
     listed = ",".join(map("{:d}".format, keys))
     return value.bool_op("IN")(sa.literal_column(f"({listed})"))
-
-
-def _decoded(text: str | None) -> Attributes:
-    try:
-        attributes = json_loads(text or "{}")
-    except JSON_DECODE_EXCEPTIONS:
-        return NO_ATTRIBUTES
-    return attributes if isinstance(attributes, dict) else NO_ATTRIBUTES

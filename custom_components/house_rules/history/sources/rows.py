@@ -15,6 +15,8 @@ type Raw = tuple[Any, ...]
 NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
 #: The state of a row that says that its entity was removed. No real one has a NUL.
 REMOVED: Final = "\0removed"
+#: The state of a row that is no state, but says that an automation started a run.
+RAN: Final = "\0ran"
 #: The times that a row may have. A day to spare at each end allows any time zone.
 EARLIEST = datetime(1970, 1, 2, tzinfo=UTC).timestamp()
 LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
@@ -54,6 +56,10 @@ class Wanted(NamedTuple):
     attributes: Collection[str]
     #: Returns those of a run's next rows that matter. A history need not call it.
     keep: Callable[[list[Raw]], list[Raw]] = lambda rows: rows
+    #: Whether the entities are so few that it pays to look each one up.
+    are_few: bool = False
+    #: With `are_few`, the automations whose runs are wanted as `RAN` rows.
+    runs_of: Collection[str] = ()
 
 
 class History(Protocol):
@@ -70,6 +76,10 @@ class History(Protocol):
     @property
     def caveats(self) -> Mapping[str, str]:
         """By entity id, a warning about its rows. `{}` stands for the entities."""
+
+    @property
+    def has_automation_runs(self) -> bool:
+        """Whether it tells when automations ran."""
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
         """Return the last recorded attributes of these entities."""

@@ -33,6 +33,7 @@ from .analysis_worker import AnalysisProcess, AnalysisRequest, AnalysisWorker
 from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .limit_watcher import LimitWatcher
+from .recorded_evidence import RecordedEvidence
 from .trials import Trials
 
 _LOGGER = logging.getLogger(__name__)
@@ -83,6 +84,7 @@ class ConflictManager:
         self._written_ignores = Ignores()
         self._sightings = Sightings()
         self._publish_job = DebouncedJob(hass, entry, self._async_publish)
+        self._evidence = RecordedEvidence(hass, entry, stores, self._publish_job)
         self._publishing = asyncio.Lock()
 
     @property
@@ -153,6 +155,7 @@ class ConflictManager:
         self.job.async_stop()
         self._publish_job.async_stop()
         self._limits.async_stop()
+        self._evidence.async_stop()
         self._idle_timer.async_cancel()
         self.worker.stop()
 
@@ -190,6 +193,7 @@ class ConflictManager:
             self._failure = None
             self._issues.async_set("analysis", None)
             self._limits.async_follow(report.limits)
+            await self._evidence.async_follow(report, request)
             report = await self.trials.async_apply(report, request)
             # The first analysis follows no edit, so only Repairs shows its findings.
             edited, self._analysed = self._analysed is not None, report
@@ -226,7 +230,9 @@ class ConflictManager:
             kept = (
                 f for f in report.findings if not (f.seen and ignores.covers(f, home))
             )
-            self.report = report = replace(report, findings=tuple(kept))
+            self.report = report = self._evidence.applied_to(
+                replace(report, findings=tuple(kept))
+            )
             if expiry := self._sightings.next_expiry:
                 self._publish_job.async_request(expiry - now)
             notify = edited and options.get(const.CONF_PERSISTENT_NOTIFICATIONS, True)

@@ -129,7 +129,9 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
 
 def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
     yield markdown.text(finding.summary)
-    if finding.last_seen:
+    if finding.history:
+        yield markdown.text(finding.history)
+    elif finding.last_seen:
         times = "once" if finding.seen == 1 else f"{finding.seen} times"
         last = moment(datetime.fromisoformat(finding.last_seen).timestamp())
         yield f"This has been seen to happen {times}, last at {last}."

@@ -69,7 +69,7 @@ class Trials:
             key: kept
             for key, kept in self._kept.items()
             if (
-                kept["fingerprint"] == _fingerprint(findings[key], home)
+                kept["fingerprint"] == fingerprint(findings[key], home)
                 if key in findings
                 else known.issuperset(kept["automations"])
             )
@@ -94,7 +94,7 @@ class Trials:
             trial = await self._async_try(finding, request)
         if trial.outcome != "not_tried":
             self._kept[finding_id] = asdict(trial) | {
-                "fingerprint": _fingerprint(finding, request.configuration),
+                "fingerprint": fingerprint(finding, request.configuration),
                 "automations": [*finding.automations],
                 "timeline": [*map(asdict, trial.timeline)],
             }
@@ -132,7 +132,7 @@ def _trial(kept: Data) -> Trial:
     )
 
 
-def _fingerprint(finding: Finding, home: Configuration) -> str:
+def fingerprint(finding: Finding, home: Configuration) -> str:
     """Return a digest of a finding's automations, and the scripts that they name."""
     text = repr([a.config for a in home.automations if a.key in finding.automations])
     unnamed = dict(sorted(home.scripts.items()))

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import batched
@@ -57,7 +57,7 @@ async def async_replay_recorder(
 ) -> dict[str, Any]:
     """Return a replay in the public format, with its latest `limit` episodes."""
     replayer = await async_play_recorder(hass, configuration, policy_config, period)
-    return await _async_step(hass, lambda: replayer.result().as_dict(limit))
+    return await async_step(hass, lambda: replayer.result().as_dict(limit))
 
 
 async def async_play_recorder(
@@ -70,23 +70,9 @@ async def async_play_recorder(
     # Compiling kernels would hold one of the recorder's threads for seconds.
     tuning = replace(policy_config.tuning, backend="python")
     policy_config = replace(policy_config, tuning=tuning)
-    recorder, step = hass.data[DATA_INSTANCE], partial(_async_step, hass)
+    step = partial(async_step, hass)
     inventory, zone = configuration.inventory, dt_util.get_default_time_zone()
-    is_recorded = recorder.entity_filter or (lambda _entity_id: True)
-
-    @contextmanager
-    def connect() -> Iterator[Connection]:
-        with recorder.get_session() as session:
-            yield session.connection()
-
-    async with _one_at_a_time(hass):
-        now = time.time()
-        states = {state.entity_id: state for state in hass.states.async_all()}
-        await recorder.async_block_till_done()
-        present = LiveKnowledge(now, states, is_recorded)
-        history = await step(
-            partial(RecorderHistory, connect, slice_rows=SLICE_ROWS, present=present)
-        )
+    async with async_recorder_history(hass) as history:
         gone = history.entities.keys() - inventory.entities.keys()
         for some in batched(gone, _LOOKUPS, strict=False):
             inventory = await step(partial(as_recorded, inventory, history, some))
@@ -101,7 +87,27 @@ async def async_play_recorder(
         return replayer
 
 
-async def _async_step[T](hass: HomeAssistant, work: Callable[[], T]) -> T:
+@asynccontextmanager
+async def async_recorder_history(hass: HomeAssistant) -> AsyncIterator[RecorderHistory]:
+    """Lend the recorder's history to one reader at a time, who uses `async_step`."""
+    recorder = hass.data[DATA_INSTANCE]
+    is_recorded = recorder.entity_filter or (lambda _entity_id: True)
+
+    @contextmanager
+    def connect() -> Iterator[Connection]:
+        with recorder.get_session() as session:
+            yield session.connection()
+
+    async with _one_at_a_time(hass):
+        now = time.time()
+        states = {state.entity_id: state for state in hass.states.async_all()}
+        await recorder.async_block_till_done()
+        present = LiveKnowledge(now, states, is_recorded)
+        read = partial(RecorderHistory, connect, slice_rows=SLICE_ROWS, present=present)
+        yield await async_step(hass, read)
+
+
+async def async_step[T](hass: HomeAssistant, work: Callable[[], T]) -> T:
     """Do a little work in the recorder's executor, then rest for as long as it took.
 
     A thread that never rested would make the event loop queue for the GIL all along.
