@@ -30,6 +30,15 @@ conflict_found:
             - override
             - dead_rule
             - unguarded
+            - stale_write
+            - unenforced
+            - not_loaded
+            - missing_reference
+            - template_error
+            - bad_action
+            - never_ends
+            - dropped_run
+            - fragile
             - fight
             - runaway
             - manual_override

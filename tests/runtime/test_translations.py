@@ -14,7 +14,7 @@ KINDS = set(get_args(Kind.__value__))
 
 
 def test_every_repair_has_its_text_and_every_text_its_repair():
-    conflicts = {f"conflict_{kind}" for kind in KINDS - {"stale_write"}}
+    conflicts = {f"conflict_{kind}" for kind in KINDS}
     assert set(re.findall(r'\bIssue\(\s*"(\w+)"', CODE)) <= set(TEXTS["issues"])
     assert conflicts <= set(TEXTS["issues"])
     assert [

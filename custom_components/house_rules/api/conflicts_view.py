@@ -13,7 +13,7 @@ from ..analysis.report.findings import Finding, Report, Trial
 from ..analysis.rules import Gap
 from ..const import DOMAIN
 from ..logic.policy import Policy
-from ..model.configuration import Automation
+from ..model.configuration import Routine
 from ..model.pacing import paced
 from ..runtime.conflicts.conflict_repairs import editor_of, name_of
 from ..runtime.runtime_data import RuntimeData
@@ -123,7 +123,7 @@ async def async_describer(
     return describe
 
 
-def _automation(key: str, automations: Mapping[str, Automation]) -> Json:
+def _automation(key: str, automations: Mapping[str, Routine]) -> Json:
     url = editor_of(automations[key]) if key in automations else None
     return {"id": key, "name": name_of(key, automations), "url": url}
 

@@ -17,7 +17,9 @@ from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Location, Policy
-from ..model.configuration import Configuration
+from ..model.configuration import Automation, Configuration
+from .kinds import search as slip_search
+from .kinds.search import SlipSearch
 from .stable_locations import StableLocations
 from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
 from .yaml_editor import YamlEditor
@@ -83,7 +85,9 @@ class ConfigurationChecker:
             resolve=lambda stable: locations.resolve(stable).relative_to(folder),
             in_text=lambda yaml: locations.resolve_in(yaml, folder),
         )
-        search = _Search(home, compiled, policies, priorities, publish)
+        search = _Search(
+            home, compiled, policies, priorities, publish, locations.resolve
+        )
         return search.run(solver, memo, progress, everything=True)
 
 
@@ -97,6 +101,9 @@ class _Search:
     priorities: Priorities
     #: Gives a report its real locations.
     publish: Callable[[Report], Report]
+    #: Gives the real location for a stable one.
+    resolve: Callable[[Location], Location] = lambda place: place
+    slips: list[Finding] = field(default_factory=list)
     fixes: dict[str, list[Fix]] = field(default_factory=dict)
 
     def run(
@@ -106,19 +113,25 @@ class _Search:
             progress(partial(self._report, analysis))
 
         home, compiled = self.home, self.compiled
+        routines = home.configuration.by_key().values()
+        own = [r for r in routines if not (isinstance(r, Automation) and r.is_response)]
+        slips = SlipSearch(home, own, memo, self.resolve)
+        self.slips = slips.findings(slip_search.SEARCHES)
         analysis = analyse(home, compiled.running, self.policies, solver, memo, tell)
         editor = YamlEditor(home, compiled.automations, compiled.recompile)
         self.fixes = find_fixes(analysis, editor, self.priorities)
         for kind in ON_REQUEST if everything else ():
             tell(analysis)
             look_for(kind, analysis)
+        if everything:
+            self.slips += slips.findings(slip_search.ON_REQUEST)
         report = self._report(analysis)
         analysis.close()
         return report
 
     def _report(self, analysis: AnalysisContext) -> Report:
         report = Report(
-            findings=tuple(with_fixes(analysis, self.fixes, self.priorities)),
+            findings=(*with_fixes(analysis, self.fixes, self.priorities), *self.slips),
             coverage=_coverage(self.home, self.compiled, analysis.gaps),
             solver=analysis.solver.name,
             limits=_limits(self.home, self.compiled.running),

@@ -70,6 +70,10 @@ class StableLocations:
             name: self._relocate(("script", name), script, None)[0]
             for name, script in configuration.scripts.items()
         }
+        intents = {
+            name: self._relocate(("intent", name), script, None)[0]
+            for name, script in configuration.intent_scripts.items()
+        }
         relocated = [
             replace(
                 each, location=self._relocate(("policy", each.id), {}, each.location)[1]
@@ -78,7 +82,10 @@ class StableLocations:
         ]
         self._by_file = {item.file: item for item in self._items.values()}
         return replace(
-            configuration, automations=automations, scripts=scripts
+            configuration,
+            automations=automations,
+            scripts=scripts,
+            intent_scripts=intents,
         ), relocated
 
     def resolve(self, stable: Location) -> Location:

@@ -23,7 +23,7 @@ export function findingCard(hass, finding, { open, actions }) {
           "header",
           h("h2", title),
           severity === "critical" && chip("critical", "critical policy"),
-          chip(CERTAINTY[certainty], certainty),
+          finding.on_request ? chip("plain", "risk") : chip(CERTAINTY[certainty], certainty),
         ),
         h("p", summary),
         evidence(hass, finding),
@@ -34,6 +34,7 @@ export function findingCard(hass, finding, { open, actions }) {
     trial && sandbox(trial),
     fixes.length && h("h3", fixes.length > 1 ? "Any one of these fixes it" : "A fix"),
     fixes.map(fix),
+    !fixes.length && finding.advice && [h("h3", "What to do"), h("p", finding.advice)],
     h("h3", "Where"),
     places(finding),
     actions && h("footer", actions),
@@ -72,7 +73,7 @@ function fix({ description, yaml }, index) {
     "details",
     { key: `fix ${index}`, open: index ? null : "" },
     h("summary", description),
-    h("div.code", code, copyButton(yaml)),
+    yaml && h("div.code", code, copyButton(yaml)),
   );
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..logic.policy import Location
+from .errors import locate
 from .inventory import Inventory
 
 type Yaml = Mapping[str, Any]
@@ -20,16 +21,40 @@ def can_set_limit(entity_id: str) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Automation:
-    """An automation's YAML and identity, with its blueprint filled in."""
+class Routine:
+    """An automation, script or intent script, with its blueprint filled in."""
 
-    #: What findings call it: its id, else its alias, else its entity id.
+    #: What findings call it: an automation's id, else its alias, else its entity id.
     key: str
+    #: An intent script has no entity. Here it has `intent_script.` and its name.
     entity_id: str
     config: Yaml
     #: Where the user wrote it, never where its blueprint is.
     location: Location | None
     enabled: bool = True
+
+    @property
+    def domain(self) -> str:
+        """`automation`, `script` or `intent_script`."""
+        return self.entity_id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        """What the user calls it."""
+        own = self.key.removeprefix("intent_script.")
+        return str(self.config.get("alias") or own)
+
+    @property
+    def title(self) -> str:
+        """Its name as it stands in a sentence."""
+        noun = {"script": "the script ", "intent_script": "the intent script "}
+        return f"{noun.get(self.domain, '')}“{self.name}”"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Automation(Routine):
+    """An automation's YAML and identity."""
+
     #: Whether it was made from a policy's `on_violation` or `on_restore`.
     is_response: bool = False
 
@@ -66,6 +91,8 @@ class Configuration:
     automations: tuple[Automation, ...] = ()
     #: By entity id, with blueprints filled in.
     scripts: Mapping[str, Yaml] = field(default_factory=dict)
+    #: By `intent_script.` and the intent's name.
+    intent_scripts: Mapping[str, Yaml] = field(default_factory=dict)
     #: By entity id: for each entity that it sets, `state` and any attributes.
     scenes: Mapping[str, Mapping[str, Yaml]] = field(default_factory=dict)
     #: By entity id, the direct members of `group.*` and of light and other groups.
@@ -86,6 +113,17 @@ class Configuration:
     def routines(self) -> list[Yaml]:
         """The YAML of every automation, then of every script."""
         return [*(each.config for each in self.automations), *self.scripts.values()]
+
+    def by_key(self) -> dict[str, Routine]:
+        """Return the automations, scripts and intent scripts that findings can name."""
+        found: dict[str, Routine] = {}
+        for automation in self.automations:  # The first of two with one id is loaded.
+            found.setdefault(automation.key, automation)
+        for key, config in {**self.scripts, **self.intent_scripts}.items():
+            found[key] = Routine(
+                key=key, entity_id=key, config=config, location=locate(config)
+            )
+        return found
 
     def with_routines(self, entity_ids: Container[str]) -> Self:
         """Return this with only some of its automations and scripts."""

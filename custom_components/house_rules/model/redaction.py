@@ -13,7 +13,7 @@ REDACTED = "REDACTED"
 _SAFE_KEYS = frozenset(
     {"version", "solver", "id", "kind", "certainty", "severity", "type"}
     | {"outcome", "devices", "time"}
-    | {"location", "locations", "situation"}
+    | {"location", "locations", "situation", "signature"}
 )
 #: Keys under which even the numbers and the keys come from the configuration.
 _USER_DATA_KEYS = frozenset({"start", "states", "data"})

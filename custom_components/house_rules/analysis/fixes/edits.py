@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ...logic.formula import Formula, Value
+from ..node_edits import NodeEdit
 from ..report.findings import Fix
 from ..rules import Command, Rule, Signal
 
@@ -49,7 +50,15 @@ class Substitution:
     new: Value
 
 
-type Edit = GuardEdit | UndoFirstEdit | Substitution
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    """An edit that replaces, deletes or adds any nodes of an automation's YAML."""
+
+    rule: Rule
+    changes: Sequence[NodeEdit]
+
+
+type Edit = GuardEdit | UndoFirstEdit | Substitution | Rewrite
 
 
 class Editor(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from ..analyse import look_for
 from ..priorities import Priorities
@@ -15,7 +15,7 @@ from ..solver import Undecided
 from ..solver.budget import share_of
 from ..symbolic.context import AnalysisContext, Fault, distances
 from ..symbolic.grounding import Instance
-from .edits import Edit, Editor, GuardEdit
+from .edits import Edit, Editor, GuardEdit, Rewrite
 from .proposals import proposals
 
 #: The most fixes that are offered for one finding.
@@ -105,10 +105,9 @@ class _Fixer:
     def _next(self, fault: Fault, tried: int) -> tuple[Fix | None, int, int, int]:
         """Return a fix, how many proposals have been tried, and what it has cost."""
         solver, fix = self._analysis.solver, None
-        asked, each = (
-            solver.questions,
-            proposals(self._analysis, fault, self._priorities),
-        )
+        asked, rules = solver.questions, self._analysis.by_key
+        own = ([Rewrite(rules[key], [edit])] for key, edit in fault.edits)
+        each = chain(own, proposals(self._analysis, fault, self._priorities))
         with share_of(SHARE) as share, suppress(Undecided):
             for edits in islice(each, tried, None):
                 tried += 1
@@ -187,7 +186,11 @@ class _Fixer:
 def _identities(findings: Iterable[Finding]) -> set[Identity]:
     """Return keys to compare findings by. Each unguarded automation counts as one."""
     return {
-        (finding.kind, frozenset(members), frozenset(finding.policies))
+        (
+            finding.kind + finding.signature,
+            frozenset(members),
+            frozenset(finding.policies),
+        )
         for finding in findings
         for members in (
             [[key] for key in finding.automations]

@@ -1,6 +1,7 @@
 """Finds automations that, after a wait, undo another's newer write without checking."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from ...logic.build import any_of, negate
@@ -154,4 +155,4 @@ def _fault(
     finding = builder.finding(
         "stale_write", (late.rule.key, newer.rule.key), summary, ending
     )
-    return Fault(finding)
+    return Fault(replace(finding, on_request=True))

@@ -20,6 +20,14 @@ type Kind = Literal[
     "dead_rule",
     "unguarded",
     "stale_write",
+    "unenforced",
+    "not_loaded",
+    "missing_reference",
+    "template_error",
+    "bad_action",
+    "never_ends",
+    "dropped_run",
+    "fragile",
     # These are only ever seen live.
     "fight",
     "runaway",
@@ -119,13 +127,21 @@ class Finding:
     kind: Kind
     summary: str
     certainty: Certainty = "certain"
-    #: Their keys, in the order in which they run.
+    #: Their keys, in the order in which they run. That of a script is its entity id,
+    #: and that of an intent script is `intent_script.` and its name.
     automations: tuple[str, ...] = ()
     policies: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
     locations: tuple[Location, ...] = ()
     witness: Witness = Witness()
     fixes: tuple[Fix, ...] = ()
+    #: One sentence on what to decide, for when there is no fix.
+    advice: str | None = None
+    #: Whether it is a risk and not a sure fault, and so is shown only on request.
+    on_request: bool = False
+    #: What tells it from other faults of its kind in the same automations. It goes
+    #: into the id, so it has no line or position in it. This is not in the JSON.
+    signature: str = ""
     #: That of its most severe policy, if it has any.
     severity: Severity | None = None
     #: Why its owner may see no fault in it, though it fits its kind's definition.
@@ -143,7 +159,7 @@ class Finding:
 
     @property
     def id(self) -> str:
-        """A stable id, which depends only on the fault's automations and policies."""
+        """A stable id, which depends on what the fault is and not on its lines."""
         # The list of an `unguarded` finding grows with any automation that is added.
         automations = () if self.kind == "unguarded" else self.automations
         identity = repr((sorted(automations), sorted(self.policies)))
@@ -151,6 +167,7 @@ class Finding:
             identity = repr(self.entities)
         if self.kind == "dead_rule" and self.doubt:  # Other parts may surely be dead.
             identity += "doubted"
+        identity += self.signature
         return f"{self.kind}_{sha256(identity.encode()).hexdigest()[:12]}"
 
     @property
@@ -163,7 +180,7 @@ class Finding:
     @property
     def shown_by_default(self) -> bool:
         """Whether the user sees this without asking for everything."""
-        minor = self.certainty == "possible" or self.kind == "stale_write"
+        minor = self.certainty == "possible" or self.on_request
         return not (minor or self.doubt or self.same_cause_as)
 
     @property
@@ -200,6 +217,7 @@ class Finding:
         """Return this in the public JSON format."""
         data = _plain(asdict(replace(self, situation=None)))
         del data["witness"]["is_redacted"], data["situation"]
+        del data["signature"]
         return {"id": self.id, **data, "subjects": [*self.subjects]}
 
 

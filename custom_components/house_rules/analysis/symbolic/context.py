@@ -14,6 +14,7 @@ from ...logic.rewrite import rewriter
 from ..home_protocol import SUN, HomeFacts
 from ..iteration import group_by, index_by
 from ..memo import NO_MEMO, Memo
+from ..node_edits import NodeEdit
 from ..report.findings import Finding
 from ..rules import (
     BEFORE,
@@ -60,6 +61,8 @@ class Fault:
     typos: tuple[tuple[str, str], ...] = ()
     #: What it has in common with the faults that may be shown as one with it.
     cause: Hashable = None
+    #: Alternative edits, each of the automation with that key, to be tried first.
+    edits: tuple[tuple[str, NodeEdit], ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.finding.summary, self.runs))

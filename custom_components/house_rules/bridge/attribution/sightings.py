@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...analysis.report.findings import Finding, Kind, Report
-from ...model.configuration import Automation
+from ...model.configuration import Routine
 from ...model.formatting import iso
 
 #: Seconds after which what has not happened again is forgotten.
@@ -56,7 +56,7 @@ class Sightings:
     def merged(
         self,
         report: Report,
-        automations: Mapping[str, Automation],
+        automations: Mapping[str, Routine],
         folder: str,
         now: float,
     ) -> Report:
@@ -90,9 +90,7 @@ class Sightings:
             if seen <= 0:
                 del self._seen[finding.id]
 
-    def _current(
-        self, automations: Mapping[str, Automation], now: float
-    ) -> list[Finding]:
+    def _current(self, automations: Mapping[str, Routine], now: float) -> list[Finding]:
         for key, sighting in list(self._seen.items()):
             involved = map(automations.get, sorted(sighting.finding.automations))
             configs: list[object] = [each and each.config for each in involved]
@@ -141,7 +139,7 @@ def _is_part_of_a_runaway(seen: Finding, sightings: Iterable[Finding]) -> bool:
 
 
 def _with_locations(
-    finding: Finding, automations: Mapping[str, Automation], folder: str
+    finding: Finding, automations: Mapping[str, Routine], folder: str
 ) -> Finding:
     involved = filter(None, map(automations.get, finding.automations))
     places = (each.location.relative_to(folder) for each in involved if each.location)

@@ -38,7 +38,7 @@ def add_to(commands: Subparsers) -> None:
     parser.add_argument(
         "--all",
         action="store_true",
-        help="also show possible findings, stale writes and every gap in coverage",
+        help="also show possible findings, risks and every gap in coverage",
     )
     parser.add_argument(
         "--confirm",

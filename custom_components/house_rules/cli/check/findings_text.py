@@ -19,6 +19,14 @@ TITLES = {
     "override": "A change is undone at once",
     "dead_rule": "Never runs",
     "stale_write": "A newer change is undone after a wait",
+    "unenforced": "Nothing keeps a policy",
+    "not_loaded": "Not loaded",
+    "missing_reference": "Names something that does not exist",
+    "template_error": "A template cannot work",
+    "bad_action": "A step cannot work",
+    "never_ends": "Never ends",
+    "dropped_run": "A run is lost",
+    "fragile": "Upset by a restart or a dropout",
 }
 GAPS_SHOWN = 5
 
@@ -42,6 +50,8 @@ def _finding(finding: Json) -> Iterator[str]:
     title = TITLES[finding["kind"]]
     if finding["certainty"] == "possible":
         title = styled(f"{title} (possibly)", "yellow")
+    elif finding["on_request"]:
+        title = styled(f"{title} (a risk)", "yellow")
     elif finding["certainty"] == "confirmed":
         title = styled(f"{title} (confirmed)", "red")
     else:
@@ -70,6 +80,9 @@ def _finding(finding: Json) -> Iterator[str]:
         yield paragraph(fix["description"], "    ")
         if snippet := fix["yaml"].rstrip():
             yield styled(textwrap.indent(snippet, "      "), "green")
+    if finding["advice"] and not finding["fixes"]:
+        yield styled("\n  What to do", "bold")
+        yield paragraph(finding["advice"], "    ")
 
 
 def _demoted(report: Json) -> Iterator[str]:

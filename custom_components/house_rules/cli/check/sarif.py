@@ -62,9 +62,9 @@ def _result(finding: Json, locate: Callable[[Json], Json]) -> Json:
     locations = [*map(locate, finding["locations"])]
     steps = (line for line in finding["witness"]["lines"] if line != finding["summary"])
     fixes = (f"Fix: {fix['description']}\n{fix['yaml']}" for fix in finding["fixes"])
-    parts = filter(
-        None, [finding["summary"], finding["history"], "\n".join(steps), *fixes]
-    )
+    advice = None if finding["fixes"] else finding["advice"]
+    said = [finding["summary"], finding["history"], "\n".join(steps), *fixes, advice]
+    parts = filter(None, said)
     result = {
         "ruleId": finding["kind"],
         "ruleIndex": [*TITLES].index(finding["kind"]),
@@ -91,7 +91,7 @@ def _result(finding: Json, locate: Callable[[Json], Json]) -> Json:
 
 
 def _level(finding: Json) -> str:
-    minor = finding["certainty"] == "possible" or finding["kind"] == "stale_write"
+    minor = finding["certainty"] == "possible" or finding["on_request"]
     if minor or finding["same_cause_as"]:
         return "note"
     return {"critical": "error", "info": "note"}.get(finding["severity"], "warning")

@@ -36,7 +36,7 @@ class Ignores:
         if not (self.automations or self.labels):
             return False
         ignored = set()
-        for automation in configuration.automations:
+        for automation in configuration.by_key().values():
             if automation.key in finding.automations:
                 alias = str(automation.config.get("alias"))
                 entity = configuration.inventory.entities.get(automation.entity_id)

@@ -62,6 +62,14 @@ class AutomationReader:
                 )
         return scripts
 
+    def intent_scripts(self) -> dict[str, Yaml]:
+        """Return the intent scripts, by `intent_script.` and their names."""
+        return {
+            f"intent_script.{name}": config
+            for name, config in self._sections.named("intent_script").items()
+            if isinstance(config, dict) and not self._lacks_something(config)
+        }
+
     def _automation(
         self, position: int, written: Any, blueprints: Blueprints
     ) -> Automation | None:
@@ -97,12 +105,15 @@ class AutomationReader:
         for key in required:
             if not any(SYNONYMS.get(present, present) == key for present in config):
                 raise ConfigError(f"It has no '{key}'")
-        if self._files.missing and any(
-            isinstance(leaf, Missing) and FREE_FORM.isdisjoint(path)
-            for path, leaf in leaves(config)
-        ):
+        if self._lacks_something(config):
             raise ConfigError("It depends on a secret or a file that is missing")
         return config
+
+    def _lacks_something(self, config: Yaml) -> bool:
+        return bool(self._files.missing) and any(
+            isinstance(leaf, Missing) and FREE_FORM.isdisjoint(path)
+            for path, leaf in leaves(config)
+        )
 
     def _is_enabled(self, entity_id: str, config: Yaml) -> bool:
         if self._collector.is_disabled(entity_id):

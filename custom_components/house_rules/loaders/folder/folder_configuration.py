@@ -48,6 +48,7 @@ def load_folder(
     scenes = declarations.read_scenes(sections, collector)
     scripts = reader.scripts()
     automations = reader.automations()
+    intent_scripts = reader.intent_scripts()
     house_rules = tuple(
         map(_complete_parts, filter(None, sections.blocks("house_rules")))
     )
@@ -74,6 +75,7 @@ def load_folder(
         site=_site(as_mapping(storage.data("core.config")), core[0] if core else {}),
         automations=automations,
         scripts=scripts,
+        intent_scripts=intent_scripts,
         scenes=scenes,
         groups=groups,
         unanimous_groups=unanimous,

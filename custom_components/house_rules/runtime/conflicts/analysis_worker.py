@@ -33,6 +33,7 @@ class AnalysisRequest:
             *(automation.config for automation in home.automations),
             *home.automations,
             *home.scripts.values(),
+            *home.intent_scripts.values(),
             *home.scenes.values(),
             *self.policies,
         ]

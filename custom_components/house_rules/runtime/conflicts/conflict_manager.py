@@ -20,7 +20,7 @@ from ...compiler.policies.ignores import Ignores
 from ...compiler.policies.policy_config import PolicyConfig
 from ...loaders.live.internals import UnsupportedVersion
 from ...loaders.live.live_configuration import async_read_configuration
-from ...model.configuration import Automation, Configuration
+from ...model.configuration import Configuration, Routine
 from ...model.inventory import Inventory
 from ...worker.memory_limit import memory_limit
 from ...worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
@@ -94,9 +94,9 @@ class ConflictManager:
         return [finding for finding in shown if not self.is_ignored(finding)]
 
     @property
-    def automations(self) -> dict[str, Automation]:
-        """The automations that were last analysed, by their keys."""
-        return {each.key: each for each in self._home.automations}
+    def automations(self) -> dict[str, Routine]:
+        """The automations and scripts that were last analysed, by their keys."""
+        return self._home.by_key()
 
     @property
     def has_failed(self) -> bool:

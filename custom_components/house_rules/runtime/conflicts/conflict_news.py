@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant, callback
 
 from ...analysis.report.findings import Finding, Report, Witness
 from ...const import DOMAIN, EVENT_CONFLICT
-from ...model.configuration import Automation
+from ...model.configuration import Routine
 from ...model.known_findings import KnownFindings, marks
 from ...model.pacing import paced
 from ..repairs.issue_store import IssueStore
@@ -37,7 +37,7 @@ class ConflictNews:
     async def async_tell(
         self,
         report: Report,
-        automations: Mapping[str, Automation],
+        automations: Mapping[str, Routine],
         *,
         notify: bool,
     ) -> None:
@@ -81,7 +81,7 @@ class ConflictNews:
 
     @callback
     def _async_notify(
-        self, news: Sequence[Finding], automations: Mapping[str, Automation]
+        self, news: Sequence[Finding], automations: Mapping[str, Routine]
     ) -> None:
         self._named = {finding.id for finding in news}
         persistent_notification.async_create(

@@ -10,7 +10,7 @@ from homeassistant.core import callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 
 from ...analysis.report.findings import Finding, Trial
-from ...model.configuration import Automation
+from ...model.configuration import Routine
 from ...model.formatting import moment
 from ...model.known_findings import KnownFindings
 from ...model.pacing import paced
@@ -55,7 +55,7 @@ class ConflictRepairs:
         self._issues.async_limit_ignores(subjects)
 
     async def async_show(
-        self, findings: Iterable[Finding], automations: Mapping[str, Automation]
+        self, findings: Iterable[Finding], automations: Mapping[str, Routine]
     ) -> None:
         """Replace the conflict repairs with those for these findings."""
         store = self._issues.store
@@ -92,7 +92,7 @@ class ConflictRepairs:
         self._issues.async_replace("conflict_", issues)
 
 
-def listing(findings: Sequence[Finding], automations: Mapping[str, Automation]) -> str:
+def listing(findings: Sequence[Finding], automations: Mapping[str, Routine]) -> str:
     """Return Markdown with a line for each finding, and links to its automations."""
     lines = (
         f"{markdown.text(finding.summary)} ({', '.join(_links(finding, automations))})"
@@ -108,7 +108,7 @@ def trial_markdown(trial: Trial) -> str:
     return f"{markdown.text(trial.verdict)}\n\n{lines}".rstrip()
 
 
-def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
+def _issue(finding: Finding, automations: Mapping[str, Routine]) -> Issue:
     names = [name_of(k, automations) for k in finding.automations] or finding.policies
     title = ", ".join(finding.entities if finding.kind == "no_effect" else names)
     if len(title) > _LONGEST_TITLE:
@@ -127,7 +127,7 @@ def _issue(finding: Finding, automations: Mapping[str, Automation]) -> Issue:
     )
 
 
-def _details(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
+def _details(finding: Finding, automations: Mapping[str, Routine]) -> Iterator[str]:
     yield markdown.text(finding.summary)
     if finding.history:
         yield markdown.text(finding.history)
@@ -155,7 +155,11 @@ def _fixes(finding: Finding) -> Iterator[str]:
         )
     for fix in finding.fixes:
         yield markdown.text(fix.description)
-        yield markdown.code(fix.yaml, "yaml")
+        if fix.yaml:
+            yield markdown.code(fix.yaml, "yaml")
+    if finding.advice and not finding.fixes:
+        yield "**What to do**"
+        yield markdown.text(finding.advice)
 
 
 def _files(finding: Finding) -> Iterator[str]:
@@ -164,21 +168,25 @@ def _files(finding: Finding) -> Iterator[str]:
         yield f"{file}, line{'s' * (len(lines) > 1)} {', '.join(lines)}"
 
 
-def editor_of(automation: Automation) -> str:
-    """Return where an automation is edited, or without an id, shown."""
-    if (own_id := automation.config.get("id")) is None:
-        return f"/config/automation/show/{automation.entity_id}"
+def editor_of(routine: Routine) -> str | None:
+    """Return where an automation or script is edited, or else shown, if anywhere."""
+    if routine.domain == "intent_script":
+        return None
+    if routine.domain == "script":
+        return f"/config/script/show/{routine.entity_id}"
+    if (own_id := routine.config.get("id")) is None:
+        return f"/config/automation/show/{routine.entity_id}"
     return f"/config/automation/edit/{quote(str(own_id), safe='')}"
 
 
-def name_of(key: str, automations: Mapping[str, Automation]) -> str:
-    """Return what the user calls an automation."""
-    automation = automations.get(key)
-    return str(automation.config.get("alias") or key) if automation else key
+def name_of(key: str, automations: Mapping[str, Routine]) -> str:
+    """Return what the user calls an automation or script."""
+    return automations[key].name if key in automations else key
 
 
-def _links(finding: Finding, automations: Mapping[str, Automation]) -> Iterator[str]:
+def _links(finding: Finding, automations: Mapping[str, Routine]) -> Iterator[str]:
     for key in finding.automations:
         name = markdown.text(name_of(key, automations))
-        yield f"[{name}]({editor_of(automations[key])})" if key in automations else name
+        url = key in automations and editor_of(automations[key])
+        yield f"[{name}]({url})" if url else name
     yield from () if finding.automations else map(markdown.text, finding.policies)

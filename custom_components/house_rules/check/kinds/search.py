@@ -1,0 +1,137 @@
+"""Runs every kind over every routine, and makes findings of the slips."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from ...analysis.iteration import group_by
+from ...analysis.memo import Memo
+from ...analysis.node_edits import NodeEdit
+from ...analysis.report.findings import Finding, Fix
+from ...analysis.report.wording import listed
+from ...compiler.effects.analysis_home import AnalysisHome
+from ...logic.policy import Location
+from ...model.configuration import Routine
+from ...model.errors import locate
+from ..yaml_changes import edited, is_in_blueprint, written_fix
+from .home import Home
+from .outline import Outline
+from .slip import Slip
+
+type Search = Callable[[Outline, Home], Iterable[Slip]]
+
+#: The searches that always run. They may yield risks too, if those cost little.
+SEARCHES: tuple[Search, ...] = ()
+#: The searches that yield only risks, and run only on request.
+ON_REQUEST: tuple[Search, ...] = ()
+
+type _Found = tuple[Finding, Hashable]
+
+
+class SlipSearch:
+    """A search of all routines, in which each routine is one memoised piece of work."""
+
+    def __init__(
+        self,
+        facts: AnalysisHome,
+        routines: Sequence[Routine],
+        memo: Memo,
+        resolve: Callable[[Location], Location],
+    ) -> None:
+        self._home = Home(facts, routines, memo)
+        self._routines, self._memo, self._resolve = routines, memo, resolve
+
+    def findings(self, searches: tuple[Search, ...]) -> list[Finding]:
+        """Return what some searches find. One finding is shown for each cause."""
+        found = [
+            each
+            for routine in self._routines
+            if routine.enabled and searches
+            for each in self._memo.once(
+                (searches, routine), partial(self._in, routine, searches)
+            )
+        ]
+        alike = group_by(found, self._cause).values()
+        return [f for group in alike for f in self._as_one([f for f, _ in group])]
+
+    def _in(self, routine: Routine, searches: Sequence[Search]) -> list[_Found]:
+        slips = self._slips(self._home.outline(routine), searches)
+        known = {_identity(slip) for slip in slips if not slip.on_request}
+        found = []
+        for alike in group_by(slips, _identity).values():
+            same = [slip for slip in alike if not slip.on_request] or alike
+            first, fix = same[0], self._fix(routine, same, searches, known)
+            places = (locate(*slip.at, routine.location) for slip in same)
+            finding = Finding(
+                kind=first.kind,
+                signature=first.signature,
+                summary=f"In {routine.title}, {first.problem}.",
+                automations=(routine.key,),
+                entities=tuple(dict.fromkeys(e for s in same for e in s.entities)),
+                locations=tuple(dict.fromkeys(filter(None, places))),
+                fixes=(fix,) if fix else (),
+                advice=first.advice,
+                on_request=first.on_request,
+            )
+            found.append((finding, first.cause))
+        return found
+
+    def _slips(self, outline: Outline, searches: Sequence[Search]) -> list[Slip]:
+        return [slip for search in searches for slip in search(outline, self._home)]
+
+    def _fix(
+        self,
+        routine: Routine,
+        same: Sequence[Slip],
+        searches: Sequence[Search],
+        known: set[tuple[str, str]],
+    ) -> Fix | None:
+        """Return the first edits with which a fault is gone, and no other is new."""
+        for edits in _alternatives(same):
+            if (config := edited(routine.config, edits)) is None:
+                continue
+            left = self._slips(Outline(replace(routine, config=config)), searches)
+            if all(
+                _identity(slip) != _identity(same[0])
+                and (slip.on_request or _identity(slip) in known)
+                for slip in left
+            ):
+                folder = self._home.facts.configuration.folder
+                return written_fix([(routine, edit) for edit in edits], folder)
+        return None
+
+    def _cause(self, found: _Found) -> Hashable:
+        finding, cause = found
+        if cause is None and finding.locations:
+            place = finding.locations[0]
+            detail = None if is_in_blueprint(place) else finding.signature
+            cause = (self._resolve(place), detail)
+        return finding.kind, finding.on_request, cause or finding.id
+
+    def _as_one(self, findings: Sequence[Finding]) -> Iterator[Finding]:
+        first, *others = findings
+        keys = (k for f in others for k in f.automations if k not in first.automations)
+        if names := listed(self._home.routines[key].title for key in keys):
+            first = replace(
+                first,
+                summary=f"{first.summary} The same goes for {names}.",
+                locations=tuple(place for f in findings for place in f.locations),
+            )
+        yield first
+        for other in others:
+            is_elsewhere = other.automations != first.automations
+            yield replace(other, same_cause_as=first.id) if is_elsewhere else other
+
+
+def _identity(slip: Slip) -> tuple[str, str]:
+    return slip.kind, slip.signature
+
+
+def _alternatives(same: Sequence[Slip]) -> Iterator[list[NodeEdit]]:
+    """Yield the first edit of each slip, then the second, and so on."""
+    for rank in count():
+        edits = {id(e.old): e for slip in same for e in slip.edits[rank : rank + 1]}
+        if not edits:
+            return
+        yield [*edits.values()]
