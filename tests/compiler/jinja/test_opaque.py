@@ -38,6 +38,10 @@ def test_equal_parts_are_one_unknown_however_they_are_written():
     )
 
 
+def test_an_unknown_function_is_opaque_since_an_integration_may_add_it():
+    assert opaque_in("{{ added_by_hacs('light.a') }}", SCOPE)
+
+
 def test_parts_that_differ_in_a_variable_are_different_unknowns():
     one, other = (
         opaque_in(

@@ -2,6 +2,8 @@
 
 import pytest
 
+from custom_components.house_rules.compiler.automations import CompiledAutomations
+from custom_components.house_rules.compiler.effects.analysis_home import AnalysisHome
 from custom_components.house_rules.model.errors import locate
 from tests.folders import automation
 
@@ -132,3 +134,24 @@ def test_disabled_automations(load, written, disabled_by, last_state, enabled):
         core_restore_state=[{"state": entity | {"state": last_state}}],
     ).automations
     assert loaded.enabled == enabled
+
+
+def test_a_missing_secret_is_an_id_in_a_trigger_and_unknown_in_an_action(load):
+    home = load("""
+        automation:
+          - triggers:
+              - {trigger: event, event_type: scan, event_data: {tag: !secret front}}
+              - {trigger: event, event_type: scan, event_data: {tag: !secret front}}
+              - {trigger: event, event_type: scan, event_data: {tag: !secret back}}
+            actions:
+              action: number.set_value
+              data: {entity_id: number.limit, value: !secret limit}
+        """)
+
+    (rule,) = CompiledAutomations(AnalysisHome(home)).rules
+
+    front, again, back = (start.trigger.fires for start in rule.starts)
+    assert front is again is not back
+    assert [gap.cause for gap in rule.gaps] == [
+        "What number.limit is set to is not understood"
+    ]

@@ -78,7 +78,10 @@ def test_includes_cannot_multiply(load, monkeypatch, levels, width, cause):
 def test_scripts_that_recurse_or_multiply_are_followed_only_so_far(
     tmp_path, capsys, step, width
 ):
-    calls = "  s{}: {{sequence: [" + "{{action: script.s{next}}}, " * width + "]}}\n"
+    call = "{{action: script.s{next}, data: {{n: '{{{{ n | default(0) + 1 }}}}'}}}}, "
+    calls = (
+        "  s{}: {{mode: parallel, sequence: [{{delay: 1}}, " + call * width + "]}}\n"
+    )
     scripts = "".join(calls.format(n, next=n + step) for n in range(200))
     automation = (
         "{id: a, triggers: {trigger: time, at: '01:00'}, actions: {action: script.s0}}"

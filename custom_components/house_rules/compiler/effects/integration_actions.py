@@ -29,7 +29,7 @@ INERT_ACTIONS = {
     *("scene.create", "scene.delete"),
     # Keys of remote controls.
     *("androidtv.adb_command", "kodi.call_method", "remote.send_command"),
-    *("webostv.button", "webostv.command"),
+    *("harmony.change_channel", "webostv.button", "webostv.command"),
     # Settings that a device or an integration keeps to itself.
     "adaptive_lighting.change_switch_settings",
     "adaptive_lighting.set_manual_control",
@@ -129,6 +129,56 @@ CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
         "media_player",
         attribute("sound_output", word("sound_output")),
     ),
+    **dict.fromkeys(
+        ("monoprice.restore", "snapcast.restore", "sonos.restore"),
+        (
+            "media_player",
+            terms.both(
+                terms.incidentally(state(terms.unforeseeable("saved state"))),
+                _changes("volume_level", "is_volume_muted", "source", "media_title"),
+            ),
+        ),
+    ),
+    **dict.fromkeys(
+        (
+            *("rachio.start_watering", "rainbird.start_irrigation"),
+            *("rainmachine.start_zone", "yardian.start_irrigation"),
+            "switcher_kis.turn_on_with_timer",
+        ),
+        ("switch", state("on")),
+    ),
+    "rainmachine.stop_zone": ("switch", state("off")),
+    **{
+        action: (
+            "climate",
+            terms.both(attribute("temperature", amount(key)), _changes("preset_mode")),
+        )
+        for action, key in (
+            ("evohome.set_zone_override", "setpoint"),
+            ("hive.boost_heating_on", "temperature"),
+            ("netatmo.set_temperature_with_end_datetime", "target_temperature"),
+            ("netatmo.set_temperature_with_time_period", "target_temperature"),
+        )
+    },
+    **dict.fromkeys(
+        (
+            *("evohome.clear_zone_override", "hive.boost_heating_off"),
+            "netatmo.clear_temperature_setting",
+        ),
+        ("climate", _changes(*_SETPOINTS)),
+    ),
+    "nest.set_fan_timer": ("climate", attribute("fan_mode", "on")),
+    "color_extractor.turn_on": ("light", terms.both(state("on"), _COLOURS)),
+    **{
+        f"{integration}arm_{mode}_instant": (
+            "alarm_control_panel",
+            state(f"armed_{mode}"),
+        )
+        for integration, mode in (
+            *(("elkm1.alarm_", mode) for mode in ("home", "night")),
+            *(("totalconnect.", mode) for mode in ("away", "home")),
+        )
+    },
     "alert.turn_off": ("alert", when(is_in("on"), state("off"))),
     "alert.turn_on": ("alert", when(is_in("off"), state("on"))),
     "ecobee.resume_program": ("climate", _changes(*_SETPOINTS, "fan_mode")),

@@ -17,6 +17,7 @@ from .scope import Scope
 from .symbols import (
     NONE,
     Instant,
+    Nothing,
     PartialObject,
     Symbol,
     Untranslatable,
@@ -24,7 +25,7 @@ from .symbols import (
     constant,
     lower,
 )
-from .value_kinds import kind_of
+from .value_kinds import is_opaque, kind_of
 
 _SECONDS = {"hour": (3600, 24), "minute": (60, 60), "second": (1, 60)}
 _FORMATS = {"day": "%d", "month": "%m", "year": "%Y"}
@@ -76,17 +77,21 @@ def timestamp_custom(
     local: Symbol = TRUE,
     default: Symbol | None = None,
 ) -> Symbol:
-    """Return a timestamp as text, in local time."""
-    if not constant(local):
-        raise Untranslatable
+    """Return a timestamp as text."""
     pattern = str(constant(date_format))
-    if value is NOW:
+    if value is NOW and constant(local):
         return datetimes.format_now(pattern)
     if value is NONE:
         return UNKNOWN if default is None else default
     if not isinstance(value, Formula) or kind_of(value) != "number":
         raise Untranslatable
-    return call_method(scope, Instant(value, local=True), "strftime", Const(pattern))
+    if constant(local):
+        return call_method(
+            scope, Instant(value, local=True), "strftime", Const(pattern)
+        )
+    if scope.policy:
+        raise Untranslatable
+    return datetimes.format_utc(value, pattern)
 
 
 def strptime(
@@ -96,12 +101,13 @@ def strptime(
     pattern = str(constant(fmt))
     if scope.policy or "%z" in pattern.lower():
         raise Untranslatable
-    if not isinstance(string, Formula) or not (
-        kind_of(string) == "text" or is_parsed(string)
-    ):
+    if isinstance(string, Nothing):
+        return UNKNOWN if default is None else default
+    if not isinstance(string, Formula) or is_opaque(string):
         raise Untranslatable
+    text = as_text(string) if is_parsed(string) else string
     today = Clock("year"), Clock("month"), Clock("day")
-    since = build.apply("strptime", as_text(string), Const(pattern), *today)
+    since = build.apply("strptime", text, Const(pattern), *today)
     moment = Instant(build.apply("+", MIDNIGHT, since), local=True, kind="naive")
     result = choose(build.known(since), moment, UNKNOWN if default is None else default)
     return unless_failed(scope, string, result)

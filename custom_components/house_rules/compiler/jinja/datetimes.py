@@ -5,6 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
+from homeassistant.util import dt as dt_util
+
 from ...logic import build, fields
 from ...logic.formula import TRUE, UNKNOWN, Apply, Clock, Const, Field, Formula
 from ...model.yaml_values import DAY, SECONDS_IN, time_of_day
@@ -75,6 +77,8 @@ def timestamp(value: Symbol) -> Formula:
             return seconds
         case Nothing():
             return UNKNOWN
+        case Const(written) if not _is_datetime(str(written)):
+            return UNKNOWN
         case Field(Const(str(entity)) as element, fields.STATE | fields.RAW_STATE) if (
             entity.startswith("input_datetime.")
         ):
@@ -85,6 +89,13 @@ def timestamp(value: Symbol) -> Formula:
             if result is not UNKNOWN:
                 return result
     raise Untranslatable
+
+
+def _is_datetime(text: str) -> bool:
+    try:
+        return dt_util.parse_datetime(text) is not None
+    except ValueError:
+        return False
 
 
 def today_at(time_str: Symbol = EMPTY) -> Symbol:
@@ -139,6 +150,8 @@ def attribute(value: Instant | Span, name: str) -> Symbol:
             return build.apply("//", seconds, Const(DAY))
         case Span(seconds), "seconds":
             return build.apply("//", build.apply("%", seconds, Const(DAY)), Const(1))
+        case Span(Clock("time")), "hour" | "minute":  # It is `now().time()`.
+            return Clock(name)
         case _, "hour" | "minute" | "day" | "month" | "year" if value == PRESENT:
             return Clock(name)
     raise Untranslatable
@@ -155,6 +168,10 @@ def call_method(
             return Instant(seconds, local=True)
         case Instant() as moment, "time", ():
             return Span(_time_on_clock(moment))  # Only ever compared with another.
+        case Span(Clock("time")), "strftime", (Const(str(pattern)),) if (
+            pattern in _TIME_FORMATS
+        ):
+            return format_now(pattern)
         case _, "weekday", () if value == PRESENT:
             return WEEKDAY
         case _, "isoweekday", () if value == PRESENT:
@@ -209,6 +226,13 @@ def format_instant(moment: Instant, pattern: str, *, far: bool = False) -> Formu
         seconds = Const(parts.get(TRUE, 0)) if only_date else seconds
     today = Clock("year"), MONTH, Clock("day")
     return build.apply("strftime", Const(pattern), *today, seconds)
+
+
+def format_utc(seconds: Formula, pattern: str) -> Formula:
+    """Return `strftime` of a timestamp, in UTC."""
+    if _UNSUPPORTED.search(pattern):
+        raise Untranslatable
+    return build.apply("strftime", Const(pattern), *map(Const, (1970, 1, 1)), seconds)
 
 
 def _by_index(reading: Formula, first: int, values: Sequence[str | int]) -> Symbol:

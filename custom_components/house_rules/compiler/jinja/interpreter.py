@@ -43,8 +43,6 @@ MAX_STEPS = 20_000
 
 #: The variables that Home Assistant supplies. If the scope lacks one, it is opaque.
 _SUPPLIED = {"trigger", "this", "wait", "repeat", "context"}
-#: What Jinja supplies inside some of its statements, for them to call.
-_OF_JINJA = {"caller", "loop", "returns", "super"}
 #: The functions and filters that give a number, even of something opaque.
 _NUMERIC = {"count", "length", "int", "float", "round", "abs", "sum", "distance"}
 _PREDICATES = {"is_state", "is_state_attr", "has_value", "regex_match", "regex_search"}
@@ -190,9 +188,6 @@ class Interpreter:
                 return self._call(partial(call_method, scope, name), node, owner)
             case nodes.Call(node=nodes.Name(name=name)) if name in GLOBALS:
                 return self._call(partial(call_function, scope, name), node)
-            case nodes.Call(node=nodes.Name(name=name)) if not scope.policy:
-                if self._variable(name) is UNDEFINED and name not in _OF_JINJA:
-                    return UNKNOWN
         raise Untranslatable
 
     def _variable(self, name: str) -> Symbol:

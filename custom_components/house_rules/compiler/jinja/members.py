@@ -223,14 +223,11 @@ def call_method(
         case Nothing(), _, _:
             return UNKNOWN
         case Instant() | Span() as moment, _, _:
-            try:
-                return datetimes.call_method(moment, name, *arguments, **named)
-            except Untranslatable:
-                if isinstance(moment, Span):
-                    raise
-            return dates.call_method(scope, moment, name, *arguments, **named)
+            return _call_on_time(scope, moment, name, *arguments, **named)
         case _ if named or is_opaque(owner):
             raise Untranslatable
+        case PartialObject(known, _), "as_dict", () if "event_type" in known:
+            return owner
         case _, "get", (key, *fallback):
             return _get(scope, owner, key, (*fallback, NONE)[0])
         case Mapping() as mapping, "keys", ():
@@ -253,6 +250,17 @@ def call_method(
         case Const(str(word)), _, _:
             return call_text_method(name, word, *arguments)
     raise Untranslatable
+
+
+def _call_on_time(
+    scope: Scope, owner: Instant | Span, name: str, *arguments: Symbol, **named: Symbol
+) -> Symbol:
+    try:
+        return datetimes.call_method(owner, name, *arguments, **named)
+    except Untranslatable:
+        if isinstance(owner, Span):
+            raise
+    return dates.call_method(scope, owner, name, *arguments, **named)
 
 
 def _get(scope: Scope, owner: Symbol, key: Symbol, fallback: Symbol) -> Symbol:

@@ -5,7 +5,7 @@ from typing import Any
 from ...logic.functions import boolean
 from ...model.configuration import Automation, LoadFailure, Yaml
 from ...model.errors import ConfigError, locate
-from ...model.yaml_nodes import as_mapping, leaves
+from ...model.yaml_nodes import as_mapping, leaves, mappings, replace_leaves
 from .blueprint_instances import SYNONYMS, Blueprints
 from .entity_collector import EntityCollector
 from .sections import Sections
@@ -17,6 +17,8 @@ FREE_FORM = frozenset(
     {"data", "data_template", "event_data", "variables", "webhook_id", "topic"}
     | {"code", "description", "message", "tag_id", "title"}
 )
+#: Under these keys of a trigger, a secret is an id. What matters is what it equals.
+_IDENTIFIERS = ("event_data", "payload", "tag_id", "topic", "webhook_id")
 
 
 class AutomationReader:
@@ -105,6 +107,8 @@ class AutomationReader:
         for key in required:
             if not any(SYNONYMS.get(present, present) == key for present in config):
                 raise ConfigError(f"It has no '{key}'")
+        if self._files.missing:
+            config = _with_named_secrets(config)
         if self._lacks_something(config):
             raise ConfigError("It depends on a secret or a file that is missing")
         return config
@@ -121,3 +125,19 @@ class AutomationReader:
         if "initial_state" in config:
             return boolean(config["initial_state"]) is not False
         return self._storage.last_states.get(entity_id, {}).get("state") != "off"
+
+
+def _with_named_secrets(config: Yaml) -> Yaml:
+    """Return a copy whose triggers have a text of its own for each missing secret."""
+
+    def named(leaf: Any) -> Any:
+        return f"({leaf.cause})" if isinstance(leaf, Missing) else leaf
+
+    if not any(isinstance(leaf, Missing) for _, leaf in leaves(config)):
+        return config
+    copy: Yaml = replace_leaves(config, lambda leaf: leaf)
+    for node in mappings(copy):
+        if isinstance(node, dict) and node.keys() & {"trigger", "platform"}:
+            for key in node.keys() & _IDENTIFIERS:
+                node[key] = replace_leaves(node[key], named)
+    return copy

@@ -49,7 +49,10 @@ class Missing(str):
     Its text is a template of unknown value.
     """
 
-    __slots__ = ()
+    __slots__ = ("cause",)
+
+    #: Why it is missing, which is the same wherever the same thing is asked for.
+    cause: str
 
 
 class YamlReader:
@@ -173,7 +176,9 @@ class YamlReader:
 
     def _note_missing(self, cause: str, at: Location) -> Missing:
         self.missing.append(LoadFailure(cause, at))
-        return Missing(f"{{{{ missing({len(self.missing)}) }}}}")
+        placeholder = Missing(f"{{{{ missing({len(self.missing)}) }}}}")
+        placeholder.cause = cause
+        return placeholder
 
     def _resolve(self, name: str, at: Location) -> Path:
         path = Path(at.file).parent / name
