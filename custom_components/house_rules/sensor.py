@@ -55,7 +55,15 @@ def _conflict_attributes(runtime: RuntimeData) -> dict[str, Any] | None:
         "kinds": dict(Counter(finding.kind for finding in runtime.conflicts.open)),
         "automations": report.coverage.automations,
         "fully_modelled": report.coverage.fully_modelled,
+        "undecided": report.coverage.undecided,
+        "complete": runtime.conflicts.is_complete,
     }
+
+
+def _conflict_count(runtime: RuntimeData) -> int | None:
+    """Return the open conflicts. Only an analysis that finished can say "none"."""
+    conflicts = runtime.conflicts
+    return len(conflicts.open) or (0 if conflicts.is_complete else None)
 
 
 VIOLATIONS = CountDescription(
@@ -69,7 +77,7 @@ CONFLICTS = CountDescription(
     key="conflicts",
     state_class=SensorStateClass.MEASUREMENT,
     signal=signals.CONFLICTS,
-    count=lambda r: len(r.conflicts.open) if r.conflicts.report else None,
+    count=_conflict_count,
     attributes=_conflict_attributes,
 )
 TOTAL = CountDescription(

@@ -227,14 +227,21 @@ class InProcess(worker_process.WorkerProcess):
         self.there = delta_pickle.Packer(), delta_pickle.Unpacker()
         self.back = delta_pickle.Packer(), delta_pickle.Unpacker()
 
-    async def async_ask(self, question):
+    async def async_ask(self, question, on_partial=None):
         def send(payload, packer, unpacker):
             return [*map(unpacker.take, packer.pieces(payload))][-1].value
 
-        def work():
-            return send(self.worker(send(question, *self.there)), *self.back)
+        def tell(payload):
+            partial_answers.append(send(payload, *self.back))
 
-        return await asyncio.get_running_loop().run_in_executor(None, work)
+        def work():
+            return send(self.worker(send(question, *self.there), tell), *self.back)
+
+        partial_answers = []
+        answer = await asyncio.get_running_loop().run_in_executor(None, work)
+        for each in partial_answers if on_partial else ():
+            await on_partial(each)
+        return answer
 
 
 @pytest.fixture(autouse=True)

@@ -18,11 +18,21 @@ FAULTS = {
 
 
 class Fragile(AnalysisWorker):
-    """Fails as the file `fault` in the configuration folder says, and deletes it."""
+    """Fails as the file `fault` in the configuration folder says, and deletes it.
 
-    def __call__(self, request):
-        if (path := Path(request.configuration.folder, "fault")).exists():
-            fault = FAULTS[path.read_text()]
-            path.unlink()
-            fault()
-        return super().__call__(request)
+    The file `late_fault` does the same after the first partial answer.
+    """
+
+    def __call__(self, request, tell):
+        def fail(name):
+            if (path := Path(request.configuration.folder, name)).exists():
+                fault = FAULTS[path.read_text()]
+                path.unlink()
+                fault()
+
+        def tell_and_fail(payload):
+            tell(payload)
+            fail("late_fault")
+
+        fail("fault")
+        return super().__call__(request, tell_and_fail)

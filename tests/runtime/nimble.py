@@ -13,7 +13,7 @@ class Echo:
     def __init__(self):
         self.met = []
 
-    def __call__(self, items):
+    def __call__(self, items, _tell):
         print("noise")  # noqa: T201
         again = [any(item is other for other in self.met) for item in items]
         self.met = items
@@ -21,18 +21,18 @@ class Echo:
 
 
 class Inside:
-    def __call__(self, _question):
+    def __call__(self, _question, _tell):
         return Payload((sys.path, os.nice(0), [*sys.modules]))
 
 
 class Busy:
     """Says that it has begun, and never lets go of the GIL."""
 
-    def __call__(self, _question):
+    def __call__(self, _question, _tell):
         print(os.getpid(), flush=True)  # noqa: T201
         return Payload(sum(range(10**13)))
 
 
 class Idle:
-    def __call__(self, _job):
+    def __call__(self, _job, _tell):
         return Payload(Report())

@@ -392,7 +392,7 @@ class TestDrafts:
     ):
         asked = asyncio.Queue()
 
-        async def never_answer(_child, question):
+        async def never_answer(_child, question, *_):
             asked.put_nowait(question)
             await asyncio.Event().wait()
 

@@ -33,7 +33,7 @@ from custom_components.house_rules.worker.worker_process import (
 
 from .fragile import Fragile
 from .nimble import Busy, Echo, Idle, Inside
-from .test_conflicts import GUARD, OFFICE, SCRIPT, analyze, office, reload  # noqa: F401
+from .test_conflicts import GUARD, OFFICE, SCRIPT, analyze, office, races, reload  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 
@@ -164,6 +164,16 @@ async def test_a_fault_is_a_repair_until_the_next_edit(office):  # noqa: F811
 
     await reload(office, OFFICE + GUARD + SCRIPT)
     assert not office.repairs.keys() & {"analysis", conflict}
+
+
+async def test_what_a_killed_analysis_had_found_is_kept(home):
+    home.write("kill", "late_fault")
+    await home.start(races(1), "automation")
+
+    (finding,) = home.conflicts
+    assert home.repairs.keys() == {"analysis", f"conflict_{finding['id']}"}
+    sensor = home.sensor("conflicts")
+    assert (sensor.state, sensor.attributes["complete"]) == ("1", False)
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,11 @@ def analyse(
 ) -> AnalysisContext:
     """Return an analysis of all the kinds that are not `ON_REQUEST`.
 
-    `on_found` is called with the analysis so far, after each kind that has faults.
+    `on_found` is called with the analysis so far: at the start, and after each kind
+    that has faults.
     """
     analysis = AnalysisContext(home, rules, (), solver, memo=memo)
+    on_found(analysis)
     analysis.set_instances(
         [
             instance

@@ -53,6 +53,8 @@ async def findings(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> 
     return {
         "analysed": report is not None,
         "failed": conflicts.has_failed,
+        "complete": conflicts.is_complete,
+        "undecided": report.coverage.undecided if report else 0,
         "counts": {group: len(members) for group, members in groups.items()},
         "findings": page(shown, message["offset"], FINDINGS_A_PAGE, describe),
     }

@@ -24,8 +24,8 @@ from .stable_locations import StableLocations
 from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
 from .yaml_editor import YamlEditor
 
-type Progress = Callable[[Callable[[], Report]], None]
-"""Is told that more has been found. Its argument makes the report so far, if wanted."""
+type Progress = Callable[[Report], None]
+"""Is given the report so far, each time that the search has got further."""
 
 
 def check(
@@ -59,6 +59,8 @@ class ConfigurationChecker:
         self._solver: SolverName = solver
         self._locations = StableLocations()
         self._complete = False
+        #: The ids of the findings in the last report.
+        self._reported: frozenset[str] = frozenset()
 
     def check(
         self,
@@ -67,7 +69,10 @@ class ConfigurationChecker:
         priorities: Priorities = NO_PRIORITIES,
         progress: Progress = lambda _: None,
     ) -> Report:
-        """Return the report for the home as it is now."""
+        """Return the report for the home as it is now.
+
+        `progress` hears nothing until there is a finding that the last report lacks.
+        """
         locations, folder = self._locations, configuration.folder
         # The memo does not track this flag, so a change of it starts afresh.
         if self._complete != configuration.inventory.complete:
@@ -88,7 +93,10 @@ class ConfigurationChecker:
         search = _Search(
             home, compiled, policies, priorities, publish, locations.resolve
         )
-        return search.run(solver, memo, progress, everything=True)
+        search.known = self._reported
+        report = search.run(solver, memo, progress, everything=True)
+        self._reported = frozenset(finding.id for finding in report.findings)
+        return report
 
 
 @dataclass(slots=True)
@@ -104,13 +112,17 @@ class _Search:
     #: Gives the real location for a stable one.
     resolve: Callable[[Location], Location] = lambda place: place
     slips: list[Finding] = field(default_factory=list)
+    #: The ids of the findings that are no news.
+    known: frozenset[str] = frozenset()
     fixes: dict[str, list[Fix]] = field(default_factory=dict)
 
     def run(
         self, solver: Solver, memo: Memo, progress: Progress, *, everything: bool
     ) -> Report:
         def tell(analysis: AnalysisContext) -> None:
-            progress(partial(self._report, analysis))
+            found = (*self.slips, *(fault.finding for fault in analysis.faults))
+            if any(finding.id not in self.known for finding in found):
+                progress(self._report(analysis))
 
         home, compiled = self.home, self.compiled
         routines = home.configuration.by_key().values()

@@ -13,11 +13,13 @@ _ERASE_LINE = "\x1b[K"
 
 
 @contextmanager
-def in_progress(label: str) -> Iterator[Callable[[float], None]]:
+def in_progress(
+    label: str, note: Callable[[], str] = str
+) -> Iterator[Callable[[float], None]]:
     """Show a progress line, and give a function that sets the share done.
 
-    It shows the elapsed time until that is called. Nothing is drawn unless standard
-    error is a terminal, and the line is erased at the end.
+    It shows the elapsed time until that is called, and `note()` after the label.
+    Nothing is drawn unless standard error is a terminal, and it is erased at the end.
     """
     began, done, finished = time.monotonic(), 0.0, Event()
 
@@ -26,7 +28,7 @@ def in_progress(label: str) -> Iterator[Callable[[float], None]]:
         done = share
 
     def draw() -> None:
-        _overwrite(progress_line(label, done, time.monotonic() - began))
+        _overwrite(progress_line(label + note(), done, time.monotonic() - began))
 
     def keep_drawing() -> None:
         while not finished.wait(_SECONDS_BETWEEN_DRAWINGS):

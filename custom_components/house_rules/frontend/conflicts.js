@@ -41,11 +41,15 @@ export class ConflictsView extends View {
     return { ...conflicts, coverage, group };
   }
 
-  content({ analysed, failed, counts, findings, coverage, group }) {
+  content({ analysed, failed, complete, undecided, counts, findings, coverage, group }) {
     const repairs = h("a", { href: "/config/repairs" }, "Repairs says why.");
     const failure = failed && alert("critical", "The last analysis did not finish. ", repairs);
     if (!analysed) return failure || busy("Analysing your automations…");
     const { none, note } = GROUPS[group];
+    const isSure = (complete && !undecided) || group === "ignored";
+    const nothing = isSure
+      ? empty("check-circle-outline", none)
+      : empty("eye-off-outline", "None found so far");
     const card = (finding) =>
       findingCard(
         this.hass,
@@ -56,12 +60,14 @@ export class ConflictsView extends View {
         },
       );
     return [
-      failure,
+      failure || (!complete && busy("Still analysing. More may be found.")),
+      undecided > 0 &&
+        alert("warning", `${count(undecided, "question")} could not be decided, so more may be wrong.`),
       this.#filters(counts),
       note && h("p.quiet", note),
       findings.items.map(card),
       !findings.total &&
-        (this.search ? empty("magnify", "Nothing matches") : empty("check-circle-outline", none)),
+        (this.search ? empty("magnify", "Nothing matches") : nothing),
       pager("Pages of conflicts", findings, this.turn),
       this.#coverage(coverage),
     ];

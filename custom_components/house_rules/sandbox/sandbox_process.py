@@ -91,7 +91,7 @@ class _Worker:
         gc.freeze()
         self._confined = False
 
-    def __call__(self, request: _Request) -> Payload[bytes]:
+    def __call__(self, request: _Request, _tell: object) -> Payload[bytes]:
         if not self._confined:
             confine(Path(request.folder))
             self._confined = True

@@ -13,17 +13,20 @@ import struct
 import sys
 import traceback
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.pacing import paced
 from .delta_pickle import Packer, Payload, Unpacker
 from .garbage_collection import collect_seldom
 
-type Worker[Q, A] = Callable[[Q], Payload[A]]
+type Tell[A] = Callable[[Payload[A]], None]
+"""Sends a partial answer, while the worker goes on."""
+
+type Worker[Q, A] = Callable[[Q, Tell[A]], Payload[A]]
 """Answers one question after another, and may remember the earlier ones."""
 
 NICENESS = 10
@@ -50,6 +53,12 @@ class WorkerEnded(Exception):
     """The error that the child process could not start, or ended without an answer."""
 
 
+class _Partial(NamedTuple):
+    """An answer that more will follow."""
+
+    answer: Any
+
+
 class WorkerProcess[Q, A]:
     """A child process that answers questions, and is started or restarted on demand."""
 
@@ -73,11 +82,15 @@ class WorkerProcess[Q, A]:
         process = self._process
         return process.pid if process and process.returncode is None else None
 
-    async def async_ask(self, question: Payload[Q]) -> A:
+    async def async_ask(
+        self,
+        question: Payload[Q],
+        on_partial: Callable[[A], Awaitable[None]] | None = None,
+    ) -> A:
         """Return the worker's answer. Any failure, or cancelling, ends the process."""
         async with self._lock:
             try:
-                return await self._async_exchange(question)
+                return await self._async_exchange(question, on_partial)
             except BaseException:
                 await self._async_reap()
                 raise
@@ -92,7 +105,9 @@ class WorkerProcess[Q, A]:
         async with self._lock:
             await self._async_reap()
 
-    async def _async_exchange(self, question: Payload[Q]) -> A:
+    async def _async_exchange(
+        self, question: Payload[Q], on_partial: Callable[[A], Awaitable[None]] | None
+    ) -> A:
         process = self._process if self.pid else await self._async_start()
         assert process and process.stdin and process.stdout  # noqa: PT018
         try:
@@ -102,8 +117,12 @@ class WorkerProcess[Q, A]:
             async for _ in paced(count()):  # A read yields only if no data is waiting.
                 (size,) = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
                 piece = await process.stdout.readexactly(size)
-                if payload := self._unpacker.take(piece):
+                if not (payload := self._unpacker.take(piece)):
+                    continue
+                if not isinstance(payload.value, _Partial):
                     break
+                if on_partial:
+                    await on_partial(payload.value.answer)
         except ConnectionError, asyncio.IncompleteReadError:
             raise WorkerEnded(_describe_exit(await process.wait())) from None
         assert payload
@@ -159,17 +178,24 @@ def serve(worker_name: str) -> None:
     os.dup2(2, 1)  # What a library prints must not get mixed into the answers.
     worker: Worker[Any, Any] = pkgutil.resolve_name(worker_name)()
     packer, unpacker = Packer(), Unpacker()
+
+    def send(payload: Payload[Any]) -> None:
+        for piece in packer.pieces(payload):
+            answers.write(_LENGTH.pack(len(piece)) + piece)
+        answers.flush()
+
+    def tell(payload: Payload[Any]) -> None:
+        send(Payload(_Partial(payload.value), payload.parts))
+
     while header := questions.read(_LENGTH.size):
         if question := unpacker.take(questions.read(*_LENGTH.unpack(header))):
-            for piece in packer.pieces(answer_of(worker, question.value)):
-                answers.write(_LENGTH.pack(len(piece)) + piece)
-            answers.flush()
+            send(answer_of(worker, question.value, tell))
 
 
-def answer_of[Q](worker: Worker[Q, Any], question: Q) -> Payload[Any]:
+def answer_of[Q](worker: Worker[Q, Any], question: Q, tell: Tell[Any]) -> Payload[Any]:
     """Return a worker's answer, or the `WorkerFailed` that takes its place."""
     try:
-        return worker(question)
+        return worker(question, tell)
     except WorkerFailed as failure:
         return Payload(failure)
     except Exception as error:  # noqa: BLE001 - it is raised again at the other end

@@ -230,6 +230,11 @@ class Coverage:
     #: What was not modelled, and the questions that were left undecided.
     gaps: tuple[Gap, ...] = ()
 
+    @property
+    def undecided(self) -> int:
+        """How many questions were left undecided."""
+        return sum(gap.undecided for gap in self.gaps)
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Report:

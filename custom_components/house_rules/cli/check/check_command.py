@@ -15,7 +15,7 @@ from ..exit_status import ExitStatus
 from ..progress import in_progress
 from ..terminal import counted
 from .baseline import Baseline, check_replaceable, write_baseline
-from .findings_text import describe
+from .findings_text import describe, tally
 from .sarif import sarif
 
 EXAMPLES = """\
@@ -98,14 +98,22 @@ def _run(
     # What is in the baseline has to be searched for, to tell whether it has gone.
     everything = arguments.all or bool(baseline and baseline.kinds & {*ON_REQUEST})
     scope = counted(len(configuration.automations), "automation")
+    so_far = ""
+
+    def count(report: Report) -> None:
+        nonlocal so_far
+        wanted = policy_config.ignores.filter(report, configuration)
+        so_far = tally(wanted.shown(everything=arguments.all))
+
     try:
-        with in_progress(f"Analysing {scope}"):
+        with in_progress(f"Analysing {scope}", lambda: so_far):
             report = check(
                 configuration,
                 policy_config.policies,
                 solver=arguments.solver or "auto",
                 priorities=policy_config.priorities,
                 everything=everything,
+                progress=count,
             )
     except SolverMissing:
         raise ConfigError(f"The solver '{arguments.solver}' is not installed") from None

@@ -1,9 +1,10 @@
 """Formats the JSON report of `check` as text."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
+from ...analysis.report.findings import Finding
 from ...model.known_findings import narrow_id
 from ...sandbox.time_labels import with_short_times
 from ..arguments import Json
@@ -44,6 +45,11 @@ def describe(report: Json, *, every_gap: bool) -> str:
         _verdict(report, undecided=len(undecided)),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    """Return what has been found so far, to follow the label of a progress line."""
+    return f", {counted(len(findings), 'finding')} so far" if findings else ""
 
 
 def _finding(finding: Json) -> Iterator[str]:
@@ -126,10 +132,12 @@ def _verdict(report: Json, undecided: int) -> Iterator[str]:
     else:
         yield styled(f"Nothing {'new' if baseline else 'found'} in {scope}.", "green")
     notes = [f"Fully modelled: {coverage['fully_modelled']:,}."]
-    if tally := report.get("sandbox"):
+    if found and undecided:
+        notes.append(f"Undecided: {counted(undecided, 'question')}.")
+    if trials := report.get("sandbox"):
         notes.append(
             "In the sandbox: {shown} happened, {not_shown} did not, "
-            "{not_tried} could not be tried.".format(**tally)
+            "{not_tried} could not be tried.".format(**trials)
         )
     if hidden["on_request"]:
         notes.append(f"Less certain findings, shown by --all: {hidden['on_request']}.")

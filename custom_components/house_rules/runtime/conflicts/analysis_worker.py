@@ -11,7 +11,7 @@ from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
 from ...worker.delta_pickle import Payload
-from ...worker.worker_process import WorkerProcess, failure_for
+from ...worker.worker_process import Tell, WorkerProcess, failure_for
 
 type AnalysisProcess = WorkerProcess[AnalysisRequest, Report]
 
@@ -47,21 +47,27 @@ class AnalysisWorker:
         self._checker = ConfigurationChecker()
         self._secrets = SecretFinder()
 
-    def __call__(self, request: AnalysisRequest) -> Payload[Report]:
-        """Analyse a home."""
+    def __call__(self, request: AnalysisRequest, tell: Tell[Report]) -> Payload[Report]:
+        """Analyse a home, and tell of new findings on the way."""
         home, policies = request.configuration, request.policies
         redactor = Redactor(self._secrets.of(home, policies))
+
+        def packed(report: Report) -> Payload[Report]:
+            report = request.ignores.filter(report, home)
+            report = replace(
+                report,
+                findings=tuple(_redacted(each, redactor) for each in report.findings),
+                coverage=redactor.report(report.coverage),
+            )
+            return Payload(report, [*report.findings, *report.coverage.gaps])
+
         try:
-            report = self._checker.check(home, policies, request.priorities)
+            report = self._checker.check(
+                home, policies, request.priorities, lambda so_far: tell(packed(so_far))
+            )
         except Exception as error:  # noqa: BLE001 - it may quote a secret
             raise failure_for(error, redactor.text) from None
-        report = request.ignores.filter(report, home)
-        report = replace(
-            report,
-            findings=tuple(_redacted(each, redactor) for each in report.findings),
-            coverage=redactor.report(report.coverage),
-        )
-        return Payload(report, [*report.findings, *report.coverage.gaps])
+        return packed(report)
 
 
 def _redacted(finding: Finding, redactor: Redactor) -> Finding:

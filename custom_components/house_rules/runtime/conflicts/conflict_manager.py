@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
@@ -42,6 +43,8 @@ _LOGGER = logging.getLogger(__name__)
 RELOAD_DELAY = 1.0
 #: Seconds for which a conflict that was seen live waits for related ones.
 SIGHTING_DELAY = 1.0
+#: Seconds for which early findings wait, in case the analysis is about to finish.
+EARLY_DELAY = 3.0
 #: Seconds after which an analysis is given up.
 TIME_LIMIT = 15 * 60
 #: Seconds for which the process waits for another edit, before it frees its memory.
@@ -80,6 +83,10 @@ class ConflictManager:
         self._idle_timer = Timer(hass, self._async_end_worker)
         self._failure: Issue | None = None
         self._analysed: Report | None = None
+        #: The same, with what a later analysis has found without finishing.
+        self._unfinished: Report | None = None
+        #: Whether that analysis is still under way.
+        self._expects_more = False
         self._home = Configuration(folder=hass.config.config_dir, inventory=Inventory())
         self._written_ignores = Ignores()
         self._sightings = Sightings()
@@ -102,6 +109,11 @@ class ConflictManager:
     def has_failed(self) -> bool:
         """Whether the last analysis failed."""
         return self._failure is not None
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the report is that of the last analysis, and that one finished."""
+        return self._analysed is not None and not (self._unfinished or self._failure)
 
     def is_ignored(self, finding: Finding) -> bool:
         """Return whether a finding's repair is ignored, or would be if it had one."""
@@ -179,11 +191,15 @@ class ConflictManager:
         try:
             request = await self._async_read_request()
             async with asyncio.timeout(TIME_LIMIT):
-                report = await self.worker.async_ask(request.payload())
+                on_partial = partial(self._async_found_early, request)
+                report = await self.worker.async_ask(request.payload(), on_partial)
         except Exception as error:  # noqa: BLE001 - monitoring goes on, whatever it is
             if not self.job.stopped:
                 self._failure = _failure(error)
                 self._issues.async_set("analysis", self._failure)
+                if self._unfinished:
+                    self._expects_more = False
+                    await self._async_publish(edited=self._analysed is not None)
                 async_dispatcher_send(self._hass, signals.CONFLICTS)
             return
         finally:
@@ -197,7 +213,20 @@ class ConflictManager:
             report = await self.trials.async_apply(report, request)
             # The first analysis follows no edit, so only Repairs shows its findings.
             edited, self._analysed = self._analysed is not None, report
+            self._unfinished, self._expects_more = None, False
             await self._async_publish(edited=edited)
+
+    async def _async_found_early(
+        self, request: AnalysisRequest, report: Report
+    ) -> None:
+        """Add an unfinished analysis's findings. Those of the last one stay for now."""
+        earlier = (self._analysed or Report()).findings
+        ids = {finding.id for finding in earlier}
+        new = (finding for finding in report.findings if finding.id not in ids)
+        report = replace(report, findings=(*earlier, *new))
+        self._unfinished = await self.trials.async_apply(report, request)
+        self._expects_more = True
+        self._publish_job.async_request(EARLY_DELAY)
 
     @property
     def _ignores(self) -> Ignores:
@@ -218,13 +247,16 @@ class ConflictManager:
 
     async def _async_publish(self, *, edited: bool = False) -> None:
         """Show the analysis and the sightings. Only an edit is worth a notification."""
-        if not (self._analysed or self._failure):
+        if not (self._unfinished or self._analysed or self._failure):
             return
         async with self._publishing:
             home, options, now = self._home, self._entry.options, time.time()
             automations = self.automations
             report = self._sightings.merged(
-                self._analysed or Report(), automations, home.folder, now
+                self._unfinished or self._analysed or Report(),
+                automations,
+                home.folder,
+                now,
             )
             ignores = self._ignores  # The analysis has left out its own.
             kept = (
@@ -239,8 +271,11 @@ class ConflictManager:
             has_repairs = options.get(const.CONF_CONFLICT_REPAIRS, True)
             shown = report.shown() if has_repairs else ()
             self._repairs.async_review_ignores(report.findings)
-            await self._repairs.async_show(shown, automations)
-            await self._news.async_tell(report, automations, notify=notify)
+            if self._expects_more:
+                await self._repairs.async_add(shown, automations)
+            else:
+                await self._repairs.async_show(shown, automations)
+                await self._news.async_tell(report, automations, notify=notify)
             async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback

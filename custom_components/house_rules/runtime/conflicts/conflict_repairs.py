@@ -41,6 +41,8 @@ class ConflictRepairs:
 
     def __init__(self, issues: IssueManager) -> None:
         self._issues = issues
+        #: How many new repairs the analysis that is under way has raised.
+        self._early = 0
 
     @callback
     def async_review_ignores(self, findings: Sequence[Finding]) -> None:
@@ -53,6 +55,23 @@ class ConflictRepairs:
             if key in store.ignored and finding.kind not in _SEEN_LIVE:
                 store.accepted.setdefault(key, set(finding.subjects))
         self._issues.async_limit_ignores(subjects)
+
+    async def async_add(
+        self, findings: Iterable[Finding], automations: Mapping[str, Routine]
+    ) -> None:
+        """Raise repairs for an unfinished analysis's findings, and clear none.
+
+        If there are many, they wait for `async_show` to summarise them.
+        """
+        issues = self._issues
+        unlisted = (f for f in findings if f.id not in issues.store.summarised)
+        worthy = [finding for finding in unlisted if finding.deserves_repair]
+        new = {f.id for f in worthy if not issues.is_known(issue_id(f))}
+        has_room = self._early + len(new) <= MOST_NEW_REPAIRS
+        self._early += len(new) if has_room else 0
+        async for finding in paced(worthy):
+            if has_room or finding.id not in new:
+                issues.async_set(issue_id(finding), _issue(finding, automations))
 
     async def async_show(
         self, findings: Iterable[Finding], automations: Mapping[str, Routine]
@@ -72,10 +91,11 @@ class ConflictRepairs:
             for key, finding in worthy.items()
             if key not in summarised and not self._issues.is_known(issue_id(finding))
         }
-        if len(new) > MOST_NEW_REPAIRS:
+        room, self._early = MOST_NEW_REPAIRS - self._early, 0
+        if len(new) > room:
             summarised |= new
             self._issues.async_forget_ignore(SUMMARY)
-        elif SUMMARY not in store.ignored and len(summarised | new) <= MOST_NEW_REPAIRS:
+        elif SUMMARY not in store.ignored and len(summarised | new) <= room:
             summarised = set()
         store.summarised = summarised
         store.async_changed()
