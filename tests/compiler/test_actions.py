@@ -485,14 +485,15 @@ def test_a_z_wave_setting_sets_no_entity(command_class, gaps):
     assert len(rule_for([{"action": "zwave_js.set_value", "data": data}]).gaps) == gaps
 
 
-def test_a_run_can_wait_for_the_answer_to_its_own_notification():
+@pytest.mark.parametrize("unique", ["context.id", "now().timestamp()"])
+def test_a_run_can_wait_for_the_answer_to_its_own_notification(unique):
     answer = {
         "trigger": "event",
         "event_type": "tap",
         "event_data": {"id": "{{ yes }}"},
     }
     actions = [
-        {"variables": {"yes": "{{ 'YES_' ~ context.id }}"}},
+        {"variables": {"yes": f"{{{{ 'YES_' ~ {unique} }}}}"}},
         {"wait_for_trigger": answer},
         {"condition": "{{ wait.trigger.event.data.id == yes }}"},
         {"action": "light.turn_on", "entity_id": "light.a"},

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...analysis.rules import FIRED, START, StateChange, payload, pin, reading
 from ...logic import build
-from ...logic.formula import Const, Formula, Opaque
+from ...logic.formula import UNKNOWN, Clock, Const, Field, Formula, Opaque, walk
 from ...logic.functions import parsed
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list, split_ids
@@ -16,14 +16,18 @@ from ..jinja import symbols
 from ..jinja.comparisons import compare
 from ..jinja.scope import Scope
 from ..jinja.symbols import (
+    NONE,
     Fields,
     PartialObject,
     StateOf,
     Symbol,
+    Untranslatable,
     constant,
+    is_constant,
     lift,
     lower,
     passes,
+    scalar,
 )
 from ..jinja.templates import translate_data
 from . import mqtt_topics
@@ -54,10 +58,22 @@ def _holds(source: str, wanted: Yaml, path: str = "") -> Iterator[Formula]:
         if isinstance(value, Mapping):
             yield build.known(field)
             yield from _holds(source, value, f"{path}{key}.")
-        elif value is None:
+        elif value is NONE:
             yield build.negate(build.known(field))
+        elif is_constant(value):
+            yield is_one_of(source, f"{path}{key}", [constant(value)])
         else:
-            yield is_one_of(source, f"{path}{key}", [value])
+            yield build.definitely(build.compare("==", field, _settled(value)))
+
+
+def _settled(value: Symbol) -> Formula:
+    """Return a value that was worked out earlier in the run, and is not nothing."""
+    formula = scalar(value)
+    if any(
+        isinstance(n, Field | Clock | Opaque) or n is UNKNOWN for n in walk(formula)
+    ):
+        raise Untranslatable
+    return formula
 
 
 def _rendered(raw: Yaml, key: str, scope: Scope) -> Any:
@@ -82,11 +98,13 @@ def _event_object(event_type: str, data: Symbol) -> PartialObject:
 
 def event(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     """Translate `trigger: event`."""
-    data = _rendered(raw, "event_data", scope) or {}
+    data = translate_data(raw.get("event_data") or {}, scope)
+    if not isinstance(data, Mapping):
+        raise Untranslatable
     context = _rendered(raw, "context", scope) or {}
     for event_type in map(str, as_list(_rendered(raw, "event_type", scope))):
         if event_type == "state_changed" and [*data] == ["entity_id"] and not context:
-            yield _state_changed(str(data["entity_id"]), scope)
+            yield _state_changed(str(constant(data["entity_id"])), scope)
             continue
         source = f"event:{event_type}"
         tests = [
