@@ -28,6 +28,7 @@ from custom_components.house_rules.compiler.jinja.vocabulary import NOT_WHEN_LIM
 from custom_components.house_rules.logic.formula import Const
 from custom_components.house_rules.model.configuration import Automation, Configuration
 from custom_components.house_rules.model.inventory import Entity, Inventory
+from tests.analysis.homes import analyse_text
 
 FLAGS = [f"input_boolean.{name}" for name in "abc"]
 START = {"trigger": "homeassistant", "event": "start"}
@@ -534,3 +535,21 @@ async def test_what_a_run_sets_has_the_context_that_it_really_has(hass, trigger)
         (PARENT, real.context.parent_id),
     ):
         assert (after.read(reading(FLAGS[0], field)).value is None) is (value is None)
+
+
+@pytest.mark.parametrize(("most", "loops"), [(1, False), (2, True)])
+def test_a_run_beyond_max_is_dropped_and_so_makes_no_loop(tmp_path, most, loops):
+    text = f"""
+        input_boolean: {{a: }}
+        automation:
+          - mode: queued
+            max: {most}
+            triggers: {{trigger: state, entity_id: input_boolean.a, to: null}}
+            actions:
+              - {{action: input_boolean.toggle, entity_id: input_boolean.a}}
+              - delay: 1
+        """
+
+    findings = analyse_text(tmp_path, text).findings
+
+    assert any(f.kind == "loop" and f.certainty == "certain" for f in findings) == loops
