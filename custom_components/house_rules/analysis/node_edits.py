@@ -19,6 +19,10 @@ class NodeEdit:
     shown: Any = None
 
 
+type Remedy = tuple[NodeEdit | tuple[str, str], ...]
+"""Edits to make together. A pair is a misspelt state or id, and its correction."""
+
+
 def replacing(old: object, new: object, advice: str) -> NodeEdit:
     """Return the edit that replaces an item of a list, such as a step."""
     return NodeEdit(old, (new,), advice, [new])

@@ -8,6 +8,7 @@ is of the moment when its formula is evaluated, unless it is pinned to another o
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Literal
 
 from ..logic import fields
 from ..logic.formula import TRUE, Clock, Const, Field, Formula, Held, Opaque, walk
@@ -258,6 +259,18 @@ class TimeMark(Step):
     name: str
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Clause:
+    """One written condition, of those that must all pass."""
+
+    test: Formula
+    #: What follows "the condition", such as "that Hall is on".
+    description: str
+    #: Its YAML.
+    origin: object
+    location: Location | None
+
+
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Branch(Step):
     """A step that marks the start of a branch, such as an option of a `choose`."""
@@ -270,6 +283,13 @@ class Branch(Step):
     approach: Formula = TRUE
     #: Its own test, whatever the options before it say.
     test: Formula = TRUE
+    #: The parts of `test`, as they were written.
+    clauses: tuple[Clause, ...] = ()
+    #: The option that is tested before it, if any.
+    previous: Branch | None = None
+    #: Its option or step, and the key that says which part of that it is.
+    origin: object = None
+    slot: Literal["choose", "default", "then", "else", ""] = ""
     #: The path of the branch that it is inside, if any.
     parent: str | None = None
     #: Whether a constant switches it off, or a blueprint has no use for it here.
@@ -288,6 +308,8 @@ class TriggerPath:
     #: Whether the automation's conditions pass. Like a guard, it is never unknown.
     condition: Formula
     steps: tuple[Step, ...]
+    #: The written conditions that are part of `condition`.
+    clauses: tuple[Clause, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

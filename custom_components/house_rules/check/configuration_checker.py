@@ -20,6 +20,7 @@ from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Configuration
 from .kinds import search as slip_search
 from .kinds.search import SlipSearch
+from .repeated_causes import without_repeats
 from .stable_locations import StableLocations
 from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
 from .yaml_editor import YamlEditor
@@ -142,8 +143,9 @@ class _Search:
         return report
 
     def _report(self, analysis: AnalysisContext) -> Report:
+        found = (*with_fixes(analysis, self.fixes, self.priorities), *self.slips)
         report = Report(
-            findings=(*with_fixes(analysis, self.fixes, self.priorities), *self.slips),
+            findings=tuple(without_repeats(found, analysis.faults, self.resolve)),
             coverage=_coverage(self.home, self.compiled, analysis.gaps),
             solver=analysis.solver.name,
             limits=_limits(self.home, self.compiled.running),

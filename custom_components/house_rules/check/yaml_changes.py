@@ -13,6 +13,18 @@ from ..model.configuration import Routine, Yaml
 from ..model.credentials import without_short_credentials
 from ..model.errors import locate
 from ..model.yaml_nodes import descendants, marked
+from ..model.yaml_values import is_template
+
+
+class _Dumper(yaml.SafeDumper):
+    """A writer of YAML in which templates look as people type them."""
+
+    def represent_scalar(
+        self, tag: str, value: Any, style: str | None = None
+    ) -> yaml.ScalarNode:
+        if is_template(value):
+            style = "|" if "\n" in value else "'" if '"' in value else '"'
+        return super().represent_scalar(tag, value, style)
 
 
 def is_in_blueprint(node: object) -> bool:
@@ -78,7 +90,9 @@ def _pasted(edit: NodeEdit) -> str:
         return ""
     whole = edit.new if edit.new[1:] else edit.new[0]
     shown = without_short_credentials(_plain(edit.shown or whole))
-    return yaml.safe_dump(shown, sort_keys=False, allow_unicode=True)
+    return yaml.dump(
+        shown, None, _Dumper, sort_keys=False, allow_unicode=True, width=200
+    )
 
 
 def _plain(node: Any) -> Any:

@@ -11,6 +11,7 @@ from ..analysis.memo import NO_MEMO, Memo
 from ..analysis.rules import (
     FIRED,
     STARTED,
+    Clause,
     Gap,
     Rule,
     Step,
@@ -21,7 +22,7 @@ from ..analysis.rules import (
 )
 from ..analysis.symbolic.context import commands
 from ..logic import build
-from ..logic.formula import FALSE, TRUE, Const, Formula
+from ..logic.formula import FALSE, TRUE, Const
 from ..logic.functions import number
 from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Yaml
@@ -33,8 +34,8 @@ from .actions.quiet_scripts import inert_actions
 from .actions.snapshots import creations_in
 from .actions.step_collector import UNSET, Frame, surely
 from .actions.subroutines import NO_TRIGGER
+from .conditions.clauses import clauses_of
 from .conditions.enabled import trigger_enabled
-from .conditions.translate_conditions import translate_condition
 from .context.policy_instances import GroundedPolicies
 from .context.shared_definitions import SharedDefinitions
 from .context.variable_values import pinned
@@ -179,7 +180,7 @@ class _AutomationCompiler:
         self._actions_vary |= self._is_response and syntax.has_templates(self._actions)
         self._is_guarded = syntax.has_allows(self._conditions)
         # The previous trigger's results, which are reused unless they vary by trigger.
-        self._condition: Formula | None = None
+        self._clauses: tuple[Clause, ...] | None = None
         self._steps: tuple[Step, ...] | None = None
         self._gaps: dict[Gap, None] = {}
         self._parked = False
@@ -197,7 +198,7 @@ class _AutomationCompiler:
         other_starts = [self._start(*other) for other in others]
         if by_action:
             start = self._start(_BY_ACTION, NO_TRIGGER, None)
-            other_starts.append(replace(start, condition=TRUE))
+            other_starts.append(replace(start, condition=TRUE, clauses=()))
         rule = replace(
             rule,
             starts=tuple(starts),
@@ -223,12 +224,13 @@ class _AutomationCompiler:
         defaults = dict(self._config.get("variables") or {})
         wanted = (k for k in defaults if k in self._needed and k not in given)
         scope = _with_variables(scope, {k: defaults[k] for k in wanted})
-        condition = None if own or self._conditions_vary else self._condition
-        if condition is None:
-            condition = surely(translate_condition(self._conditions, scope))
+        clauses = None if own or self._conditions_vary else self._clauses
+        if clauses is None:
+            clauses = clauses_of(self._conditions, scope, surely)
+        condition = build.all_of(clause.test for clause in clauses)
         if condition is FALSE:
             self._parked |= syntax.has_constant(self._conditions, scope, False)
-            return TriggerPath(trigger, condition, ())
+            return TriggerPath(trigger, condition, (), clauses)
         steps = None if own or self._actions_vary else self._steps
         if steps is None:
             # Steps that other triggers reuse cannot rely on what differs between them.
@@ -245,8 +247,8 @@ class _AutomationCompiler:
             self._is_guarded |= flattener.is_guarded
             steps = flattener.collector.steps
         if not own:
-            self._condition, self._steps = condition, steps
-        return TriggerPath(trigger, condition, steps)
+            self._clauses, self._steps = clauses, steps
+        return TriggerPath(trigger, condition, steps, clauses)
 
 
 def _with_variables(scope: Scope, written: Any) -> Scope:

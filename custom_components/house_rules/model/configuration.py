@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..logic.policy import Location
+from .attribute_types import AttributeType
 from .errors import locate
 from .inventory import Inventory
 
@@ -103,6 +104,10 @@ class Configuration:
     present: Mapping[str, str] = field(default_factory=dict)
     #: The files in `custom_templates`, by the name that imports them.
     custom_templates: Mapping[str, str] = field(default_factory=dict, repr=False)
+    #: By entity id and name, the types that attributes have in a running home.
+    attribute_types: Mapping[str, Mapping[str, AttributeType]] = field(
+        default_factory=dict
+    )
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[LoadFailure, ...] = ()

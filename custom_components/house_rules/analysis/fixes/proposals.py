@@ -7,13 +7,14 @@ from ...logic.build import all_of, any_of, negate
 from ...logic.formula import Const, Field, Formula, walk
 from ...logic.functions import number
 from ...logic.rewrite import rewriter
+from ..node_edits import NodeEdit, Remedy
 from ..priorities import Priorities
-from ..rules import Command, Write, element_of
+from ..rules import Command, Rule, Write, element_of
 from ..symbolic.context import AnalysisContext, Fault, present_tests
 from ..symbolic.runs import SymbolicRun
 from ..symbolic.state import fields_in
 from ..symbolic.suspects import is_harmful
-from .edits import Edit, GuardEdit, Substitution, UndoFirstEdit
+from .edits import Edit, GuardEdit, Rewrite, Substitution, UndoFirstEdit
 
 #: The most instances of a policy that one proposed condition covers.
 MOST_INSTANCES = 12
@@ -26,8 +27,8 @@ def proposals(
     finding, runs = fault.finding, fault.runs
     lowest = min((priorities.of(run.rule) for run in runs), default=0)
     yielding = [run for run in runs if priorities.of(run.rule) == lowest]
-    for old, new in fault.typos:
-        yield [Substitution(analysis.by_key[finding.automations[0]], (), old, new)]
+    for remedy in filter(None, fault.remedies):
+        yield [*_edits(analysis.by_key[finding.automations[0]], remedy)]
     if finding.kind == "joint_violation" and len(yielding) < len(runs):
         winners = (run for run in runs if run not in yielding)
         first = [
@@ -44,6 +45,13 @@ def proposals(
     if finding.kind in ("violation", "joint_violation", "loop"):
         for run in yielding:
             yield from ([edit] for edit in _other_values(analysis, fault, run))
+
+
+def _edits(rule: Rule, remedy: Remedy) -> Iterator[Edit]:
+    if changes := tuple(each for each in remedy if isinstance(each, NodeEdit)):
+        yield Rewrite(rule, changes)
+    for old, new in dict.fromkeys(each for each in remedy if isinstance(each, tuple)):
+        yield Substitution(rule, (), old, new)
 
 
 def _commands(fault: Fault, run: SymbolicRun) -> list[Command]:

@@ -1,14 +1,14 @@
 """Finds automations, and branches of them, that can never run."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from functools import partial
+from itertools import chain
 
-from ...logic import fields
-from ...logic.build import all_of
-from ...logic.formula import FALSE, TRUE, Compare, Const, Field, Formula, Opaque, walk
+from ...logic.formula import TRUE, Const, Field, Formula, Opaque
 from ...logic.policy import Location
 from .. import rules
+from ..dead_causes import DeadCause, attempt_of, cause_of, deletion
 from ..iteration import reachable
 from ..report.findings import Finding, Witness
 from ..report.wording import listed, named, sentence
@@ -18,18 +18,12 @@ from ..symbolic.events import outside
 from ..symbolic.runs import EntryPath, EnvironmentModel, SymbolicRun
 from ..symbolic.state import State, is_about
 from ..symbolic.witnesses import entities
+from ..unknown_names import with_unknown_id, with_unknown_state
 
 #: A state in which no entity is derived, since a group may lag behind its members.
 _ANYTHING = State(lambda _: None)
 
 _SECOND_WRITE = "it may, if another automation at once changes what it looks at"
-
-#: Words that users write for the states of an on/off entity.
-_MEANT = {
-    **dict.fromkeys(("open", "opened", "detected", "true", "home", "unlocked"), "on"),
-    **dict.fromkeys(("closed", "clear", "false", "not_home", "locked"), "off"),
-    "away": "not_home",
-}
 
 
 class _UnpredictableEnvironment(EnvironmentModel):
@@ -75,15 +69,15 @@ def _can_change(leaf: Formula) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class _DeadBranch:
-    """An automation or branch that can never run, with the reason in words."""
+    """An automation or branch that can never run."""
 
     what: str
-    why: str
     location: Location | None
+    #: Finds the cause, which is worth doing only for what is reported.
+    explain: Callable[[], DeadCause]
     tests: tuple[Formula, ...] = ()
-    typos: tuple[tuple[str, str], ...] = ()
-    #: That of its `Branch`, unless it is a whole automation.
-    path: str | None = None
+    #: None for a whole automation.
+    branch: rules.Branch | None = None
 
     def is_at(self, other: _DeadBranch) -> bool:
         return (self.what, self.location) == (other.what, other.location)
@@ -100,8 +94,12 @@ def _of_rule(analysis: AnalysisContext, rule: rules.Rule) -> list[Fault]:
         dead = [
             _DeadBranch(
                 f"a second automation with the id '{rule.key}'",
-                f"Home Assistant keeps only the first, {named(rule)}",
                 location,
+                partial(
+                    DeadCause,
+                    why=f"Home Assistant keeps only the first, {named(rule)}",
+                    advice="Give it an id of its own, or delete it.",
+                ),
             )
             for location in rule.duplicates
         ]
@@ -122,7 +120,9 @@ def _surely_dead(
 ) -> list[_DeadBranch]:
     """Return what is dead even if other automations at once change what it reads."""
     for check in _looser_checks(analysis, rule) if dead else ():
-        still = [*check.dead_branches({branch.path for branch in dead})]
+        still = [
+            *check.dead_branches({d.branch.path if d.branch else None for d in dead})
+        ]
         dead = [
             branch
             for branch in dead
@@ -150,18 +150,29 @@ def _looser_checks(
 
 
 def _fault(rule: rules.Rule, dead: Sequence[_DeadBranch]) -> Fault:
-    lines = tuple(sentence(f"{d.what} can never run: {d.why}") for d in dead)
+    causes = [each.explain() for each in dead]
+    parts = [*zip(dead, causes, strict=True)]
+    lines = tuple(sentence(f"{d.what} can never run: {c.why}") for d, c in parts)
     more = f" {len(lines) - 1} more of its branches cannot either." if lines[1:] else ""
-    places = (rule.location, *(branch.location for branch in dead))
+    places = [place for d, c in parts for place in (*c.locations, d.location)]
     finding = Finding(
         kind="dead_rule",
         summary=lines[0] + more,
         automations=(rule.key,),
         entities=entities(rules.fields_read(*(t for d in dead for t in d.tests))),
-        locations=tuple(dict.fromkeys(filter(None, places))),
+        locations=tuple(dict.fromkeys(filter(None, (*places, rule.location)))),
         witness=Witness(lines=lines),
+        advice=causes[0].advice,
     )
-    return Fault(finding, typos=tuple(t for branch in dead for t in branch.typos))
+    deletions = [deletion(d.branch) if d.branch else () for d in dead]
+    best = (c.correction or cut for c, cut in zip(causes, deletions, strict=True))
+    return Fault(
+        finding,
+        remedies=tuple(
+            dict.fromkeys(tuple(chain(*each)) for each in (best, deletions))
+        ),
+        blamed=tuple(tuple(x.origin for x in c.clauses) or c.locations for c in causes),
+    )
 
 
 class _ReachabilityCheck:
@@ -245,7 +256,7 @@ class _ReachabilityCheck:
         if self._rule.mode == "queued" and waits:
             # It may have to wait its turn, after its conditions have passed.
             cause = replace(cause, happens=bare.starts)
-            start = replace(start, condition=TRUE)
+            start = replace(start, condition=TRUE, clauses=())
             state = bare.first.forget("turn", _can_change)
         entry = EntryPath(self._rule, start, through=end, end=end)
         return SymbolicRun(entry, cause, state, environment=self._environment)
@@ -253,67 +264,46 @@ class _ReachabilityCheck:
     def _dead_automation(self) -> _DeadBranch:
         rule, solver = self._rule, self._analysis.solver
         runs = [self._run(start) for start in rule.starts]
-        when = listed((start.trigger.description for start in rule.starts), "or")
-        tests = tuple(start.trigger.fires for start in rule.starts)
-        why = f"it waits until {when}, which cannot happen"
         if any(solver.satisfiable(run.fired) for run in runs):
             tests = tuple(start.condition for start in rule.starts)
-            why = "its conditions contradict each other"
-            if any(solver.satisfiable(_ANYTHING.value(test)) for test in tests):
-                why = f"its conditions are always false when {when}"
-        mistake, typos = self._unknown_name(tests, rule.trigger_ids)
-        return _DeadBranch(named(rule), mistake or why, rule.location, tests, typos)
+            explain = partial(self._cause, [(run, None) for run in runs])
+        else:
+            tests = tuple(start.trigger.fires for start in rule.starts)
+            explain = partial(self._cause_in_triggers, tests)
+        return _DeadBranch(named(rule), rule.location, explain, tests)
 
     def _dead_branch(
         self, tries: list[tuple[SymbolicRun, rules.Branch]]
     ) -> _DeadBranch | None:
         solver, branch = self._analysis.solver, tries[0][1]
-
         if not any(solver.satisfiable(r.starts, r.value(b.approach)) for r, b in tries):
             return None  # What keeps runs from getting here is reported where it is.
-        tests = tuple(step.test for _, step in tries)
-        why = "its conditions cannot be true at that point"
-        if all(test is TRUE for test in tests) or any(
-            solver.satisfiable(run.starts, all_of(map(run.value, (b.approach, b.test))))
-            for run, b in tries
-            if b.test is not FALSE
-        ):
-            why = "whenever it applies, a branch before it is taken instead"
-        mistake, typos = self._unknown_name(tests, branch.trigger_ids)
         what = f"in {named(self._rule)}, {branch.description}"
-        why = branch.obstacle or mistake or why
-        return _DeadBranch(what, why, branch.location, tests, typos, branch.path)
+        tests = tuple(step.test for _, step in tries)
+        explain = partial(self._cause, tries)
+        return _DeadBranch(what, branch.location, explain, tests, branch)
 
-    def _unknown_name(
-        self, tests: Sequence[Formula], trigger_ids: Sequence[str]
-    ) -> tuple[str, tuple[tuple[str, str], ...]]:
-        """Describe a trigger id or state that does not exist, with a correction."""
-        home = self._analysis.home
+    def _cause_in_triggers(self, tests: Sequence[Formula]) -> DeadCause:
+        triggers = [start.trigger for start in self._rule.starts]
+        when = listed((trigger.description for trigger in triggers), "or")
+        cause = DeadCause(
+            why=f"it waits until {when}, which cannot happen",
+            advice="Correct the trigger, or delete the automation.",
+            locations=tuple(trigger.location for trigger in triggers),
+        )
+        return with_unknown_state(cause, tests, self._analysis.home)
+
+    def _cause(
+        self, tries: Sequence[tuple[SymbolicRun, rules.Branch | None]]
+    ) -> DeadCause:
+        branch = tries[0][1]
+        if branch and branch.obstacle:
+            advice = "Set `stop_actions: false`, or make that the last step."
+            return DeadCause(why=branch.obstacle, advice=advice)
+        attempts = [attempt_of(run, step) for run, step in tries]
+        cause = cause_of(self._analysis.solver, attempts, branch)
         ids = [*dict.fromkeys(start.trigger.id for start in self._starts)]
-        for asked in trigger_ids:
-            if asked not in ids:
-                return f"no trigger has the id '{asked}'", _typo(asked, ids)
-        for field, asked in _compared(tests):
-            states = home.domain(field).states
-            if states is not None and asked not in (*states, *fields.NO_VALUE):
-                name, choices = home.name(rules.element_of(field)), listed(states, "or")
-                mistake = f"{name} is never '{asked}', only {choices}"
-                return mistake, _typo(asked, states)
-        return "", ()
-
-
-def _compared(tests: Sequence[Formula]) -> Iterator[tuple[Field, str]]:
-    """Yield each state that some tests read, with a text that they expect of it."""
-    for node in walk(*tests):
-        if isinstance(node, Compare) and isinstance(node.right, Const):
-            field, value = rules.unpinned(node.left), node.right.value
-            if isinstance(field, Field) and field.name == fields.RAW_STATE:
-                for text in value if isinstance(value, tuple) else (value,):
-                    yield field, str(text)
-
-
-def _typo(written: str, choices: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    by_lower = {choice.lower(): choice for choice in choices}
-    word = written.lower()
-    meant = [_MEANT.get(word, ""), *get_close_matches(word, by_lower, 1)]
-    return tuple((written, by_lower[m]) for m in meant if m in by_lower)[:1]
+        asked = branch.trigger_ids if branch else self._rule.trigger_ids
+        cause = with_unknown_id(cause, asked, ids)
+        tests = [clause.test for clause in cause.clauses]
+        return with_unknown_state(cause, tests, self._analysis.home)

@@ -11,6 +11,7 @@ from ..rules import Rule, Trigger, element_of, is_entity, unpinned
 
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MOST_LISTED = 5
+_LONGEST_SOURCE = 70
 
 
 def named(subject: Rule | Policy) -> str:
@@ -34,6 +35,12 @@ def sentence(text: str) -> str:
     """Return a clause with a capital and a full stop."""
     is_entity_id = "." in text.partition(" ")[0]
     return f"{text}." if is_entity_id else f"{text[:1].upper()}{text[1:]}."
+
+
+def shortened(source: str) -> str:
+    """Return a template, or a part of one, on one short line."""
+    text = " ".join(source.split())
+    return f"`{text[:_LONGEST_SOURCE]}{'…' * (len(text) > _LONGEST_SOURCE)}`"
 
 
 def spelt(value: Value) -> str:

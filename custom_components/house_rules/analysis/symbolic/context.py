@@ -14,7 +14,7 @@ from ...logic.rewrite import rewriter
 from ..home_protocol import SUN, HomeFacts
 from ..iteration import group_by, index_by
 from ..memo import NO_MEMO, Memo
-from ..node_edits import NodeEdit
+from ..node_edits import NodeEdit, Remedy
 from ..report.findings import Finding
 from ..rules import (
     BEFORE,
@@ -57,8 +57,10 @@ class Fault:
     runs: tuple[SymbolicRun, ...] = ()
     #: The commands with which those runs cause it.
     commands: tuple[Command, ...] = ()
-    #: Likely typing mistakes, each with its correction.
-    typos: tuple[tuple[str, str], ...] = ()
+    #: Of a dead rule, the ways to mend it, the best first.
+    remedies: tuple[Remedy, ...] = ()
+    #: Of a dead rule, for each dead part, the YAML or locations of its cause.
+    blamed: tuple[tuple[object, ...], ...] = ()
     #: What it has in common with the faults that may be shown as one with it.
     cause: Hashable = None
     #: Alternative edits, each of the automation with that key, to be tried first.

@@ -7,6 +7,8 @@ from typing import Any
 
 from ...analysis.memo import Memo
 from ...compiler.effects.analysis_home import AnalysisHome
+from ...compiler.jinja.static_types import Type
+from ...model.attribute_types import FIXED, AttributeType
 from ...model.configuration import Routine
 from .outline import Outline
 
@@ -25,6 +27,11 @@ class Home:
         #: Every automation, script and intent script, enabled or not, by its key.
         self.routines: Mapping[str, Routine] = memo.view(
             "routines", {routine.key: routine for routine in routines}
+        )
+        #: Gives the type of an entity's attribute, if it is known.
+        self.attribute_type = memo.watch(
+            "attribute type",
+            partial(_attribute_type, facts.configuration.attribute_types),
         )
         self._all, self._memo = routines, memo
         self._outlines: dict[int, Outline] = {}
@@ -55,3 +62,11 @@ class Home:
             for key, value in self._memo.once((gather, each), partial(read, each)):
                 index[key].append(value)
         return index
+
+
+def _attribute_type(
+    live: Mapping[str, Mapping[str, AttributeType]], attribute: tuple[str, str]
+) -> Type | None:
+    entity, name = attribute
+    kind = live.get(entity, {}).get(name) or FIXED.get((entity.partition(".")[0], name))
+    return Type[kind] if kind else None

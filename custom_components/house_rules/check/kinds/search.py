@@ -15,16 +15,18 @@ from ...logic.policy import Location
 from ...model.configuration import Routine
 from ...model.errors import locate
 from ..yaml_changes import edited, is_in_blueprint, written_fix
+from . import dead_options, dead_tests
 from .home import Home
 from .outline import Outline
 from .slip import Slip
+from .template_error import search as templates
 
 type Search = Callable[[Outline, Home], Iterable[Slip]]
 
 #: The searches that always run. They may yield risks too, if those cost little.
-SEARCHES: tuple[Search, ...] = ()
+SEARCHES: tuple[Search, ...] = (templates.find, dead_tests.find, dead_options.find)
 #: The searches that yield only risks, and run only on request.
-ON_REQUEST: tuple[Search, ...] = ()
+ON_REQUEST: tuple[Search, ...] = (templates.find_in_blueprint,)
 
 type _Found = tuple[Finding, Hashable]
 

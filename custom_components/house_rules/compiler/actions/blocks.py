@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...analysis.rules import Branch, Command, payload, pin
+from ...analysis.rules import Branch, Clause, Command, payload, pin
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, Const, Formula
 from ...model.configuration import Yaml
 from ...model.errors import ConfigError, locate
 from ...model.yaml_values import as_list, is_enabled
 from .. import automation_syntax as syntax
+from ..conditions.clauses import clauses_of
 from ..conditions.enabled import EnabledError, enabled
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
@@ -149,14 +150,17 @@ class BlockFlattener:
         self.walk(sequence, RunPoint(frame, guard))
 
     def _test(self, conditions: Any, point: RunPoint) -> Formula:
+        return _all(self._clauses(conditions, point))
+
+    def _clauses(self, conditions: Any, point: RunPoint) -> tuple[Clause, ...]:
         self.is_guarded |= syntax.has_allows(conditions)
-        return self.collector.test(translate_condition(conditions, point.frame.scope))
+        return clauses_of(conditions, point.frame.scope, self.collector.test)
 
     def _branch(
         self, conditions: Any, sequence: Any, point: RunPoint, what: str, at: object
     ) -> RunPoint:
         """Return the point of a sequence that runs if some conditions pass."""
-        test = self._test(conditions, point)
+        test = _all(clauses := self._clauses(conditions, point))
         off = test is FALSE and syntax.has_constant(
             conditions, point.frame.scope, False
         )
@@ -164,6 +168,7 @@ class BlockFlattener:
             path=point.path,
             description=what,
             test=test,
+            clauses=clauses,
             approach=point.reached,
             optional=off,
             trigger_ids=syntax.trigger_ids(conditions),
@@ -183,8 +188,10 @@ class BlockFlattener:
         return replace(point, branch=mark.path)
 
     def _if(self, step: Yaml, point: RunPoint) -> None:
-        options = [(step["if"], step.get("then"), "the 'then' of an 'if'", step)]
-        options += [([], step.get("else"), "the 'else' of an 'if'", step)]
+        options = [
+            (step["if"], step.get("then"), "the 'then' of an 'if'", step, "then")
+        ]
+        options += [([], step.get("else"), "the 'else' of an 'if'", step, "else")]
         self._first_of(options, point)
 
     def _choose(self, step: Yaml, point: RunPoint) -> None:
@@ -192,32 +199,34 @@ class BlockFlattener:
             (
                 option.get("conditions"),
                 option.get("sequence"),
-                f"the option '{alias}'" if alias else f"option {index} of a 'choose'",
+                option_name(option, index),
                 option,
+                "choose",
             )
             for index, option in enumerate(as_list(step["choose"]), 1)
             if isinstance(option, Mapping)
-            for alias in [option.get("alias")]
         ]
         # After several options that have conditions, a default may rightly go unused.
         is_fallback = len(options) > 1 and all(
             any(map(is_enabled, as_list(conditions))) for conditions, *_ in options
         )
-        options += [([], step.get("default"), "the default of a 'choose'", step)]
+        options += [
+            ([], step.get("default"), "the default of a 'choose'", step, "default")
+        ]
         self._first_of(options, point, len(options) - 1 if is_fallback else None)
 
     def _first_of(
         self,
-        options: Sequence[tuple[Any, Any, str, object]],
+        options: Sequence[tuple[Any, Any, str, object, Any]],
         point: RunPoint,
         fallback: int | None = None,
     ) -> None:
         """Add the first option whose conditions pass. They are all tested at once."""
         start, scope, approach = point, point.frame.scope, point.reached
-        tests = [self._test(conditions, point) for conditions, *_ in options]
-        taken, settled = [], False
-        for index, (conditions, sequence, what, at) in enumerate(options):
-            test, here = tests[index], point.inside(index)
+        written = [self._clauses(conditions, point) for conditions, *_ in options]
+        taken, settled, mark = [], False, None
+        for index, (conditions, sequence, what, at, slot) in enumerate(options):
+            test, here = _all(written[index]), point.inside(index)
             constant = isinstance(test, Const) and syntax.has_constant(
                 conditions, scope, test is TRUE
             )
@@ -225,6 +234,10 @@ class BlockFlattener:
                 path=here.path,
                 description=what,
                 test=test,
+                clauses=written[index],
+                previous=mark,
+                origin=at,
+                slot=slot,
                 approach=approach,
                 optional=settled or index == fallback or (constant and test is FALSE),
                 trigger_ids=syntax.trigger_ids(conditions),
@@ -325,3 +338,13 @@ class BlockFlattener:
             if frame.needs(name):
                 value = self.collector.value(translate_data(raw, frame.scope))
                 frame.assign(str(name), value, point.guard)
+
+
+def option_name(option: Yaml, position: int) -> str:
+    """Return what the user would call an option of a `choose`."""
+    alias = option.get("alias")
+    return f"the option '{alias}'" if alias else f"option {position} of a 'choose'"
+
+
+def _all(clauses: Iterable[Clause]) -> Formula:
+    return build.all_of(clause.test for clause in clauses)

@@ -1,11 +1,11 @@
 """Infers the type of a Jinja expression, where its source alone makes that certain."""
 
 from collections import Counter
+from collections.abc import Mapping
 from enum import StrEnum
 
 from jinja2 import nodes
 
-from .scope import Scope
 from .symbols import Element
 
 
@@ -84,8 +84,8 @@ _SUMS = {
 class TypeInference:
     """The type inference for the expressions of one template."""
 
-    def __init__(self, tree: nodes.Template, scope: Scope) -> None:
-        self._scope = scope
+    def __init__(self, tree: nodes.Template, variables: Mapping[str, object]) -> None:
+        self._variables = variables
         stored = Counter(n.name for n in tree.find_all(nodes.Name) if n.ctx != "load")
         stored.update(macro.name for macro in tree.find_all(nodes.Macro))
         #: The names that the template sets, with the type of any that is set once.
@@ -124,10 +124,10 @@ class TypeInference:
         return None
 
     def _is_global(self, name: str) -> bool:
-        return name not in self._own and name not in self._scope.variables
+        return name not in self._own and name not in self._variables
 
     def _is_variable(self, name: str) -> bool:
-        bound = self._scope.variables.get(name)
+        bound = self._variables.get(name)
         return name not in self._own and isinstance(bound, Element)
 
     def _of_attribute(self, owner: nodes.Node, name: str) -> Type | None:

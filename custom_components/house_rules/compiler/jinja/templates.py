@@ -79,7 +79,7 @@ def _data(raw: Any, scope: Scope, read: Reader) -> Symbol:
 
 
 @lru_cache(maxsize=512)
-def _parse(source: str) -> nodes.Template | None:
+def parse(source: str) -> nodes.Template | None:
     """Return a template's tree; None if it is too long or too deep to read."""
     if len(source) <= MAX_SOURCE * 5:
         with suppress(RecursionError, ValueError):
@@ -135,7 +135,7 @@ def _interpret(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Sy
     if scope.policy and not is_template(source):
         source = f"{{{{ {source} }}}}"
     try:
-        tree = _parse(source)
+        tree = parse(source)
         with suppress(Untranslatable, TemplateTooLarge, RecursionError):
             if tree is not None:
                 if scope.policy:

@@ -14,10 +14,10 @@ from .vocabulary import ENVIRONMENT
 
 _TIMES = (Type.DATETIME, Type.DATE, Type.TIME, Type.DURATION)
 #: The unlike types that Jinja can compare.
-_IN_JINJA = [{Type.NUMBER, Type.TEST}, {Type.STATE, Type.TEXT}]
+IN_JINJA = [{Type.NUMBER, Type.TEST}, {Type.STATE, Type.TEXT}]
 #: A translated policy also reads a state as a number, and times as seconds.
 _IN_POLICY = [
-    *_IN_JINJA,
+    *IN_JINJA,
     {Type.STATE, Type.NUMBER},
     {Type.NUMBER, Type.DATETIME},
     {Type.NUMBER, Type.TIME, Type.DURATION},
@@ -37,7 +37,7 @@ _ADVICE: list[tuple[Type, tuple[Type, ...], str]] = [
     (Type.DURATION, (Type.TEXT,), "Write a duration as timedelta(minutes=5)"),
     (Type.LIST, (*Type,), "To look in a list, write 'in'"),
 ]
-_NO_VALUE_WORDS = {*NO_VALUE, "none", "None", ""}
+NO_VALUE_WORDS = {*NO_VALUE, "none", "None", ""}
 
 
 def check_types(tree: nodes.Template, scope: Scope) -> None:
@@ -50,11 +50,11 @@ def check_opaque(formula: Formula, scope: Scope) -> None:
     for node in walk(formula):
         if isinstance(node, Opaque) and node.kind != "condition":
             with suppress(TemplateSyntaxError, RecursionError, ValueError):
-                _check(ENVIRONMENT.parse(node.source), scope, _IN_JINJA)
+                _check(ENVIRONMENT.parse(node.source), scope, IN_JINJA)
 
 
 def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:
-    types = TypeInference(tree, scope)
+    types = TypeInference(tree, scope.variables)
 
     def unlike(left: nodes.Node, right: nodes.Node) -> tuple[Type, Type] | None:
         a, b = types.of(left), types.of(right)
@@ -68,7 +68,7 @@ def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:
             continue
         sides = [node.expr, *(operand.expr for operand in node.ops)]
         for left, operand in zip(sides, node.ops, strict=False):
-            others = _compared_with(operand)
+            others = compared_with(operand)
             pairs = [unlike(left, o) or _too_early(types, left, o) for o in others]
             if all(pairs) and (pair := next(iter(pairs), None)):
                 raise _error("This compares {} with {}, which never works", *pair)
@@ -79,7 +79,8 @@ def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:
             raise _error("This does arithmetic on {} and {}, which fails", *pair)
 
 
-def _compared_with(operand: nodes.Operand) -> list[nodes.Expr]:
+def compared_with(operand: nodes.Operand) -> list[nodes.Expr]:
+    """Return the values that one side of a comparison is compared with."""
     if operand.op not in ("in", "notin"):
         return [operand.expr]
     right = operand.expr
@@ -104,14 +105,19 @@ def _guards(tree: nodes.Template) -> Iterator[nodes.Node]:
             match side:
                 case nodes.Compare(ops=[nodes.Operand(op="ne" | "notin") as operand]):
                     words = operand.find_all(nodes.Const)
-                    if all(word.value in _NO_VALUE_WORDS for word in words):
+                    if all(word.value in NO_VALUE_WORDS for word in words):
                         yield side
 
 
 def _error(cause: str, a: Type, b: Type) -> ConfigError:
-    advice = [
+    return ConfigError(". ".join(filter(None, [cause.format(a, b), advice_for(a, b)])))
+
+
+def advice_for(a: Type, b: Type) -> str | None:
+    """Return what to do about two unlike types, as a sentence with no full stop."""
+    advice = (
         text
         for one, others, text in _ADVICE
         if (a is one and b in others) or (b is one and a in others)
-    ]
-    return ConfigError(". ".join([cause.format(a, b), *advice[:1]]))
+    )
+    return next(advice, None)

@@ -45,14 +45,14 @@ NOT_WHEN_LIMITED = frozenset(
 )
 
 #: The functions that read an entity, with the arguments that each must be given.
-_READERS = {
+READERS = {
     "states": ("entity",),
     "has_value": ("entity",),
     "is_state": ("entity", "state"),
     "state_attr": ("entity", "attribute"),
     "is_state_attr": ("entity", "attribute", "value"),
 }
-_STATE_WORDS = {
+STATE_WORDS = {
     *("on", "off", "open", "closed", "locked", "unlocked", "home", "not_home"),
     *("heat", "cool", "idle", "playing", "unavailable", "unknown"),
 }
@@ -88,15 +88,13 @@ def check_names(
 
     for node in tree.find_all(nodes.Expr):
         match node:
-            case nodes.Name(name=name) if name in _STATE_WORDS and name not in names:
+            case nodes.Name(name=name) if name in STATE_WORDS and name not in names:
                 raise ConfigError(f"The state {name} needs quotes: write '{name}'")
             case nodes.Getattr(node=nodes.Name(name=domain), attr=name) if (
                 domain not in names and f"{domain}.{name}" in scope.inventory.entities
             ):
                 raise ConfigError(f"To read an entity, write states('{domain}.{name}')")
-            case nodes.Call(node=nodes.Name(name=name)) if (
-                name in _READERS.keys() - own
-            ):
+            case nodes.Call(node=nodes.Name(name=name)) if name in READERS.keys() - own:
                 _check_reader(name, node)
             case nodes.Call(node=nodes.Name(name=name)) if name in FILTERS - names:
                 raise ConfigError(f"'{name}' is a filter: write (value) | {name}")
@@ -119,7 +117,7 @@ def check_names(
 
 
 def _check_reader(name: str, call: nodes.Call) -> None:
-    needed = _READERS[name]
+    needed = READERS[name]
     if len(call.args) + len(call.kwargs) < len(needed) and not call.dyn_args:
         raise ConfigError(f"This needs more arguments: {name}({', '.join(needed)})")
     match call.args:

@@ -6,6 +6,7 @@ from homeassistant.const import STATE_ON
 from homeassistant.core import HomeAssistant
 
 from ...logic.fields import NO_VALUE
+from ...model.attribute_types import types_of
 from ...model.configuration import (
     LIMIT_DOMAINS,
     Automation,
@@ -75,6 +76,11 @@ async def async_read_configuration(
             if state.state not in NO_VALUE
         },
         custom_templates=internals.custom_templates(hass),
+        attribute_types={
+            state.entity_id: types
+            async for state in paced(hass.states.async_all())
+            if (types := types_of(state.attributes))
+        },
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
         secrets=secrets.of_policies,

@@ -1,0 +1,231 @@
+"""Reduces what keeps a branch from running to its smallest cause, and says it."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..logic.build import negate
+from ..logic.formula import FALSE, TRUE, Const, Formula
+from ..logic.policy import Location
+from .node_edits import NodeEdit, Remedy, adding, deleting, replacing, setting
+from .report.wording import listed
+from .rules import Branch, Clause, Trigger, element_of, fields_read
+from .solver import Solver, Undecided
+from .symbolic.runs import SymbolicRun
+from .symbolic.state import State
+
+type Kind = Literal["own", "outer", "rival", "trigger", "steps"]
+"""What a run needs: a branch's own condition, one on the way to it, an earlier option's
+failing, the trigger's firing, or whatever else the steps before it ask for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """One of the things that must hold for a run to take a branch."""
+
+    kind: Kind
+    test: Formula
+    source: Clause | Branch | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it reads nothing of the home, as a test of the trigger's id does."""
+        return isinstance((self.source or self).test, Const)
+
+    @property
+    def key(self) -> Hashable:
+        """What it has in common with the same need after another trigger."""
+        if isinstance(self.source, Branch):
+            return self.source.path
+        return self.kind, id(self.source and self.source.origin)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """All that a run from one trigger needs, the nearest to the branch first."""
+
+    needs: Sequence[Need]
+    trigger: Trigger | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DeadCause:
+    """Why a branch, or a whole automation, can never run."""
+
+    #: A clause that follows "can never run:".
+    why: str
+    advice: str
+    #: The conditions that cannot all pass.
+    clauses: tuple[Clause, ...] = ()
+    locations: tuple[Location | None, ...] = ()
+    #: Edits that would make it run as was probably meant.
+    correction: Remedy = ()
+
+
+def needs_of(branch: Branch, value: Callable[[Formula], Formula]) -> Iterator[Need]:
+    """Yield a branch's own conditions, and that the options before it fail."""
+    yield from (Need("own", value(clause.test), clause) for clause in branch.clauses)
+    rival = branch.previous
+    while rival:
+        yield Need("rival", negate(value(rival.test)), rival)
+        rival = rival.previous
+
+
+def attempt_of(run: SymbolicRun, branch: Branch | None) -> Attempt:
+    """Return what a run needs to take a branch, or with none to start at all."""
+    start, needs = run.path.start, list[Need]()
+    if branch:
+        needs += needs_of(branch, run.value)
+        parent = branch.parent
+        for step in reversed(start.steps[: start.steps.index(branch)]):
+            if isinstance(step, Branch) and step.path == parent:
+                parent = step.parent
+                needs += (replace(n, kind="outer") for n in needs_of(step, run.value))
+        needs.append(Need("steps", run.value(branch.approach)))
+    kind: Kind = "outer" if branch else "own"
+    needs += (Need(kind, run.value(clause.test), clause) for clause in start.clauses)
+    return Attempt([*needs, Need("trigger", run.fired)], start.trigger)
+
+
+def cause_of(
+    solver: Solver, attempts: Sequence[Attempt], branch: Branch | None = None
+) -> DeadCause:
+    """Return the smallest reason why all the attempts at a branch fail."""
+    core = _core(solver, attempts)
+    needs = [*{n.key: n for a in attempts for n in a.needs if n.key in core}.values()]
+    varied = {need.key for each in attempts for need in each.needs if not need.is_fixed}
+    # A test of the trigger's id only says which triggers the other needs are about.
+    relevant = [each for each in attempts if not _is_turned_away(each, core - varied)]
+    if relevant and any(need.source and need.key in varied for need in needs):
+        needs = [need for need in needs if need.key in varied or need.kind != "own"]
+    clauses = tuple(n.source for n in needs if isinstance(n.source, Clause))
+    triggers = [each.trigger for each in relevant or attempts if each.trigger]
+    by_trigger = _is_up_to(triggers, needs, solver)
+    where = f" when {listed((t.description for t in triggers), 'or')}" * by_trigger
+    if passed := listed((b.description for b in _branches(needs, "outer")), "or"):
+        where += f" unless {passed} is taken"
+    where += " after the steps before it" * any(n.kind == "steps" for n in needs)
+    if branch and (rivals := _branches(needs, "rival")):
+        return _shadowed(branch, rivals, where)
+    if not clauses:
+        return DeadCause(why="no run gets that far", advice="Delete it, or move it up.")
+    names = listed(
+        (f"the condition {c.description}" for c in clauses), keep_repeats=True
+    )
+    if len(clauses) == 1:
+        where = where or " at that point" * _can_pass(solver, clauses[0])
+        why, advice = f"{names} is never true{where}", "Correct it, or delete it."
+    else:
+        why = f"{names} cannot {'all' if clauses[2:] else 'both'} be true{where}"
+        advice = "Decide which is wrong, or put them under `or` if one is enough."
+    are_alternatives = [need.kind for need in needs] == ["own", "own"]
+    return DeadCause(
+        why=why,
+        advice="Decide whether the condition or the trigger is wrong."
+        if by_trigger
+        else advice,
+        clauses=clauses,
+        locations=tuple(clause.location for clause in clauses),
+        correction=_either(*clauses) if are_alternatives else (),
+    )
+
+
+def deletion(branch: Branch) -> tuple[NodeEdit, ...]:
+    """Return the edit that deletes a dead branch, if that changes nothing else."""
+    node, advice = branch.origin, f"delete {branch.description}"
+    if not isinstance(node, Mapping):
+        return ()
+    if branch.slot in ("else", "default"):
+        return (setting(node, {}, advice, without=[branch.slot]),)
+    if branch.slot == "then" and "else" in node:
+        steps = {"sequence": node["else"]}
+        return (replacing(node, steps, "keep only the 'else' of this 'if'"),)
+    return (deleting(node, advice),) if branch.slot else ()
+
+
+def _core(solver: Solver, attempts: Sequence[Attempt]) -> set[Hashable]:
+    """Return a minimal set of needs that no attempt can meet, the nearest preferred."""
+    needs = (need for each in attempts for need in each.needs if need.test is not TRUE)
+    order = ("own", "outer", "rival", "trigger", "steps")
+    keys = [
+        *{need.key: None for need in sorted(needs, key=lambda n: order.index(n.kind))}
+    ]
+    core = {*keys}
+    for key in reversed(keys):
+        rest = core - {key}
+        with suppress(Undecided):
+            if not any(
+                solver.satisfiable(*(n.test for n in each.needs if n.key in rest))
+                for each in attempts
+            ):
+                core = rest
+    return core
+
+
+def _is_turned_away(attempt: Attempt, keys: set[Hashable]) -> bool:
+    return any(need.key in keys and need.test is not TRUE for need in attempt.needs)
+
+
+def _branches(needs: Sequence[Need], kind: Kind) -> list[Branch]:
+    return [n.source for n in needs if n.kind == kind and isinstance(n.source, Branch)]
+
+
+def _is_up_to(
+    triggers: Sequence[Trigger], needs: Sequence[Need], solver: Solver
+) -> bool:
+    """Return whether the triggers are part of a cause.
+
+    A run knows the state that has just fired its trigger, without any need of that.
+    """
+    sources = {source for trigger in triggers for source in trigger.sources}
+    return any(
+        need.kind == "trigger"
+        or (
+            isinstance(clause := need.source, Clause)
+            and need.test is FALSE
+            and any(element_of(field) in sources for field in fields_read(clause.test))
+            and _can_pass(solver, clause)
+        )
+        for need in needs
+    )
+
+
+def _can_pass(solver: Solver, clause: Clause) -> bool:
+    """Return whether a condition could be true in another place."""
+    with suppress(Undecided):
+        return solver.satisfiable(State(lambda _: None).value(clause.test))
+    return True
+
+
+def _shadowed(branch: Branch, rivals: Sequence[Branch], when: str) -> DeadCause:
+    first, advice = rivals[-1], "Make the earlier test narrower, or delete this part."
+    names = listed((rival.description for rival in reversed(rivals)), "or")
+    taken = "whenever it applies" if branch.clauses else "every time"
+    cause = DeadCause(
+        why=f"{taken}{when}, {names} is taken instead",
+        advice=advice,
+        locations=tuple(rival.location for rival in rivals),
+    )
+    option = branch.origin
+    if not (branch.slot == first.slot == "choose" and isinstance(option, Mapping)):
+        return cause
+    move = f"move {branch.description} up, to before {first.description}"
+    moved = deleting(option, move), adding(first.origin, {**option}, move, before=True)
+    return replace(cause, correction=moved)
+
+
+def _either(one: Clause, other: Clause) -> tuple[NodeEdit, ...]:
+    """Return the edits that put two conditions under an `or`."""
+    a, b = one.origin, other.origin
+    if not (isinstance(a, Mapping) and isinstance(b, Mapping)):
+        return ()
+    same = ("condition", "entity_id")
+    if (
+        any(a.get(key) != b.get(key) for key in same)
+        or a.get("condition") == "template"
+    ):
+        return ()
+    advice = "if one of the two conditions is enough, replace them with this"
+    either = {"condition": "or", "conditions": [{**a}, {**b}]}
+    return replacing(a, either, advice), deleting(b, advice)

@@ -1,0 +1,114 @@
+"""Finds state triggers and conditions that wait for a value which never comes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from homeassistant.helpers.config_validation import INPUT_ENTITY_ID
+
+from ...analysis.node_edits import NodeEdit, setting
+from ...analysis.report.wording import listed
+from ...compiler.jinja.static_types import Type
+from ...logic.functions import boolean, number
+from ...model.configuration import Yaml
+from ...model.yaml_nodes import as_mapping
+from ...model.yaml_values import as_list, is_template, split_ids
+from .home import Home
+from .outline import Outline, Part
+from .slip import Slip
+from .wrong_states import wrong_state
+
+_KEYS = ("state", "to", "from", "not_to", "not_from")
+_TYPES = {bool: Type.TEST, int: Type.NUMBER, float: Type.NUMBER}
+
+
+def find(outline: Outline, home: Home) -> Iterator[Slip]:
+    """Yield the states that an entity never has, and attributes of another type."""
+    for part in (*outline.triggers, *outline.conditions):
+        if part.kind != "state" or not (ids := split_ids(part.node.get("entity_id"))):
+            continue
+        for key in filter(part.node.__contains__, _KEYS):
+            if "attribute" in part.node:
+                yield from _of_attribute(part, key, ids, home)
+            else:
+                yield from _of_state(part, key, ids, home)
+
+
+def _of_state(part: Part, key: str, ids: list[str], home: Home) -> Iterator[Slip]:
+    """Yield the wrong states. One that stands beside the right one does no harm."""
+    values = as_list(part.node[key])
+    for value in filter(_is_plain_text, values):
+        first, *others = (wrong_state(entity, value, home.inventory) for entity in ids)
+        if not (first and all(others)) or first.meant in values:
+            continue
+        right = [first.meant if each is value else each for each in values]
+        new = right if isinstance(part.node[key], list) else first.meant
+        edit = setting(part.node, {key: new}, f"change {value} to {first.meant}")
+        yield Slip(
+            kind="dead_rule",
+            signature=f"{ids[0]} {value}",
+            problem=f"a {part.role} tests for an impossible state: {first.problem}",
+            at=(part.node,),
+            advice=f"Write a state that it can have, or delete that {part.role}.",
+            edits=(edit,) if first.meant else (),
+            entities=tuple(ids),
+            on_request=not first.meant and _is_spare(part, key),
+        )
+
+
+def _is_spare(part: Part, key: str) -> bool:
+    """Return whether a state is only one of several that will do."""
+    if len(as_list(part.node[key])) > 1 or key.startswith("not_"):
+        return True
+    is_either = part.role == "trigger" or (
+        part.parent and part.parent.kind in ("or", "not")
+    )
+    return bool(is_either) and any(
+        other is not part
+        and as_mapping(other.node).get("entity_id") == part.node["entity_id"]
+        for other in part.siblings
+    )
+
+
+def _of_attribute(part: Part, key: str, ids: list[str], home: Home) -> Iterator[Slip]:
+    name, values = str(part.node["attribute"]), as_list(part.node[key])
+    actual, *others = {home.attribute_type((entity, name)) for entity in ids}
+    given = {Type.TEXT if _is_plain_text(v) else _TYPES.get(type(v)) for v in values}
+    if others or not actual or len(given) != 1 or given & {actual, None}:
+        return
+    if {actual, *given} == {Type.NUMBER, Type.TEST} or key.startswith("not_"):
+        return
+    who = listed(map(home.inventory.name, ids))
+    yield Slip(
+        kind="dead_rule",
+        signature=f"{ids[0]} {name}",
+        problem=f"a {part.role} can never match: the attribute `{name}` of {who} is "
+        f"{actual}, which never equals {given.pop()}",
+        at=(part.node,),
+        advice=f"Compare it with {actual}, or use a template.",
+        edits=_retyped(part.node, key, actual),
+        entities=tuple(ids),
+    )
+
+
+def _retyped(node: Yaml, key: str, wanted: Type) -> tuple[NodeEdit, ...]:
+    value = node[key]
+    if node["attribute"] == "persons" and type(value) is int:
+        advice = "test the zone's state, which counts the people in it"
+        new = {
+            k: str(v) if k in _KEYS else v for k, v in node.items() if k != "attribute"
+        }
+        return (NodeEdit(node, (new,), advice, [new]),)
+    amount = number(value)
+    right = {
+        Type.TEXT: None if isinstance(value, bool | list) else str(value),
+        Type.NUMBER: int(amount) if amount is not None and amount % 1 == 0 else amount,
+        Type.TEST: boolean(value),
+    }.get(wanted)
+    return (
+        () if right is None else (setting(node, {key: right}, f"write it as {wanted}"),)
+    )
+
+
+def _is_plain_text(value: Any) -> bool:
+    is_text = isinstance(value, str) and not is_template(value)
+    return is_text and not INPUT_ENTITY_ID.match(value)

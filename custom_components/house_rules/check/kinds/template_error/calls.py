@@ -1,0 +1,148 @@
+"""Finds the functions, filters and tests that do not exist, or are called wrongly."""
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from difflib import get_close_matches
+from operator import ne
+
+from homeassistant.core import valid_entity_id
+from jinja2 import nodes
+
+from ....compiler.jinja.vocabulary import (
+    FILTERS,
+    GLOBALS,
+    NOT_WHEN_LIMITED,
+    READERS,
+    STATE_WORDS,
+    TESTS,
+)
+from ....model.yaml_values import SECONDS_IN, is_template
+from .parsed import CALLS, called
+from .places import Mistake, Place
+from .rewriting import quoted, rewritten, typed
+
+#: The keyword arguments of `timedelta`.
+_UNITS = (*SECONDS_IN, "weeks", "microseconds")
+#: The methods that are mistaken for filters.
+_METHODS = {*dir(str), *dir(datetime)}
+#: The filters that take the name of a test or filter, with its position.
+_APPLIERS = {
+    **dict.fromkeys(("select", "reject"), (1, "test", TESTS)),
+    **dict.fromkeys(("selectattr", "rejectattr"), (2, "test", TESTS)),
+    "map": (1, "filter", FILTERS),
+}
+
+
+def wrong_calls(place: Place) -> Iterator[Mistake]:
+    """Yield the calls that always raise an error, or cannot mean what they seem to."""
+    template, context = place.template, place.context
+    for use in template.having(*CALLS):
+        name, arguments = called(node := use.node)
+        is_function = isinstance(node, nodes.Call)
+        if not name or (
+            is_function and (name in template.own or name in context.variables)
+        ):
+            continue
+        what, known = ("function", GLOBALS) if is_function else ("filter", FILTERS)
+        if isinstance(node, nodes.Test):
+            what, known = "test", TESTS
+        if name not in known:
+            yield _unknown(place, what, name, known)
+        elif context.is_limited and name in NOT_WHEN_LIMITED:
+            yield Mistake(
+                f"limited {name}",
+                f"a template uses `{name}` where Home Assistant allows only limited "
+                "templates, so it raises an error",
+                "Move it to `variables`, a condition or a template trigger",
+            )
+        elif name in READERS:
+            yield from _of_reader(place, node)
+        elif name == "timedelta":
+            yield from _of_timedelta(place, node)
+        elif name in _APPLIERS:
+            position, what, known = _APPLIERS[name]
+            match arguments[position:]:
+                case [nodes.Const(value=str(applied)), *_] if applied not in known:
+                    yield _unknown(place, what, applied, known)
+
+
+def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mistake:
+    """Return a missing name. Unless it is a slip, a custom integration may add it."""
+    signature = f"{what} {name}"
+    problem = f"a template uses the {what} `{name}`, which Home Assistant does not have"
+    if what == "function" and name in FILTERS:
+        return Mistake(signature, problem, f"It is a filter: write `value | {name}`")
+    alike = get_close_matches(name.lower(), sorted(known), 1, 0.85)
+    alike += sorted(other for other in known if _differ_in_one_letter(name, other))
+    if not alike and any(name in others for others in (FILTERS, GLOBALS, _METHODS)):
+        return Mistake(
+            signature, problem, f"Use `{name}` as what it is, not as a {what}"
+        )
+    if (meant := next(iter(alike), None)) is None:
+        advice = "Use another, unless a custom integration adds it"
+        return Mistake(signature, problem, advice, is_risk=True)
+    corrected = re.sub(rf"(?<![\w.]){re.escape(name)}\b", meant, place.template.source)
+    return Mistake(signature, problem, f"Write `{meant}`", corrected)
+
+
+def _differ_in_one_letter(one: str, other: str) -> bool:
+    return len(one) == len(other) > 2 and sum(map(ne, one, other, strict=True)) == 1
+
+
+def _of_reader(place: Place, node: nodes.Node) -> Iterator[Mistake]:
+    """Check a call of `states`, `is_state` or the like."""
+    assert isinstance(node, nodes.Call | nodes.Filter | nodes.Test)
+    (name, arguments), source = called(node), place.template.source
+    needed, given = READERS[name], len(arguments) + len(node.kwargs)
+    if node.dyn_args or node.dyn_kwargs:
+        return
+    match arguments:
+        case [first, nodes.Const(value=str(text)) as second] if name == "states":
+            call, is_state = quoted(node, source), text in STATE_WORDS
+            both = f"{typed(first, source)}, {typed(second, source)}"
+            right = f"{'is_state' if is_state else 'state_attr'}({both})"
+            yield Mistake(
+                call,
+                f"{call} gives the entity's state, and ignores the text after its id",
+                "To test a state write `is_state`, and for an attribute `state_attr`",
+                rewritten(source, node, (node, right)),
+            )
+        case _ if given < len(needed) or (given > len(needed) and name != "states"):
+            call = quoted(node, source)
+            yield Mistake(
+                call,
+                f"{call} has too {'few' if given < len(needed) else 'many'} arguments, "
+                "so it raises an error",
+                f"Write `{name}({', '.join(needed)})`",
+            )
+        case [nodes.Const(value=str(entity)) as first, *_] if not valid_entity_id(
+            entity.lower()
+        ):
+            meant = entity.strip().removeprefix("states.").removesuffix(".state")
+            meant = re.sub(r"^(\w+\.)\1", r"\1", meant.removesuffix(".attributes"))
+            new = repr(meant) if valid_entity_id(meant) else None
+            new = meant if meant in place.context.variables else new
+            if inner := re.fullmatch(r"\{\{(.*?)\}\}", meant):
+                new = inner[1].strip() if "{{" not in inner[1] else None
+            why = ", and braces inside a template are only text" * is_template(entity)
+            yield Mistake(
+                f"{name} {entity}",
+                f"`{name}` is given '{entity}', which is no entity id{why}",
+                "Give it an entity id. To build one, join its parts with `~`",
+                new and rewritten(source, node, (first, new)),
+            )
+
+
+def _of_timedelta(place: Place, node: nodes.Node) -> Iterator[Mistake]:
+    for unit in (keyword.key for keyword in getattr(node, "kwargs", ())):
+        if unit not in _UNITS:
+            corrected = re.sub(
+                rf"\b{unit}(?=\s*=[^=])", f"{unit}s", place.template.source
+            )
+            yield Mistake(
+                f"timedelta {unit}",
+                f"`timedelta` has no `{unit}`, so a template raises an error",
+                "Give it weeks, days, hours, minutes or seconds",
+                corrected if f"{unit}s" in _UNITS else None,
+            )
