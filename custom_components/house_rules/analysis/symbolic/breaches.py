@@ -16,7 +16,7 @@ from ..solver import Model, Undecided
 from .context import AnalysisContext, Fault
 from .events import TriggeringEvent
 from .grounding import Instance
-from .hours import HOUR, Stretch
+from .hours import HOUR, Stretch, roughly_later
 from .reactions import Reactions, after_other_rules
 from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import MOVING, TIME, Author, State, either, fields_in, is_about, same
@@ -43,9 +43,15 @@ class _StableEnvironment(EnvironmentModel):
         rest = run.path.start.steps[index + 1 :]
         guards = (step.guard for step in rest)
         changing: set[Formula] = {*self._analysis.reread(rest, wait.until, *guards)}
-        if wait.seconds is None or not wait.is_delay:
-            changing |= MOVING
         state = super().wait(run, index, wait, guard)
+        if index >= run.path.through:  # It comes after the breach.
+            state = (
+                roughly_later(run.state, wait.seconds or 0, guard)
+                if wait.is_delay
+                else state
+            )
+        elif wait.seconds is None or not wait.is_delay:
+            changing |= MOVING
         if self._steady:
             changing -= {*filter(run.writers, self._analysis.writes[run.path.start])}
         return state.forget(f"{run.label} {index}", changing.__contains__, guard)

@@ -37,6 +37,11 @@ class Stretch:
         return Stretch(self.start, _shifted(self.end, seconds), self.seconds + seconds)
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether it starts at a known time, and takes any."""
+        return isinstance(self.start, Const) and self.seconds > 0
+
+    @property
     def passes_midnight(self) -> Formula:
         """Whether it ends on the next day."""
         return definitely(compare("<", self.end, self.start))
@@ -59,6 +64,15 @@ class Stretch:
         tomorrow = apply("%", apply("+", today, Const(1)), Const(7))
         weekday = either(self.passes_midnight, tomorrow, today)
         return state.set({TIME: self.end, WEEKDAY: weekday})
+
+
+def roughly_later(state: State, seconds: float, when: Formula = TRUE) -> State:
+    """Return the state some time later. A time of day that is not fixed stays as it is.
+
+    That spares the solver the moments just before every limit, which are rare anyway.
+    """
+    time, later = state.read(TIME), state.later(seconds, when)
+    return later if isinstance(time, Const) else later.set({TIME: time})
 
 
 def turning_points(test: Formula) -> list[Formula]:

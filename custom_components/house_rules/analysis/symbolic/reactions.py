@@ -9,7 +9,7 @@ from ...logic.formula import FALSE, Const, Field, Formula
 from ..rules import TIMER_LENGTH, Rule, Wait, element_of, payload, reading
 from .context import AnalysisContext, distances
 from .events import TriggeringEvent, due, period
-from .hours import WEEKDAY, Stretch
+from .hours import WEEKDAY, Stretch, roughly_later
 from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import TIME, State, same
 
@@ -23,7 +23,7 @@ class Reactions:
 
     Only rules that can affect `fields` are run. Those that the policy's own violation
     triggers count only if `seconds` is infinite, since they cannot prevent it. Those
-    with a time trigger run if it is due in `stretch`.
+    with a time trigger run if it is due in `stretch`, and that is fixed.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Reactions:
             if (gap := period(path.trigger)) < math.inf:
                 tick = TriggeringEvent(self.state, self.state)
                 self._react(path.on_any_event(), tick, gap)
-            elif stretch.seconds and (at := due(path.trigger)):
+            elif stretch.is_fixed and (at := due(path.trigger)):
                 self._react_at(path, self.state.value(at), stretch)
         self._follow_from(first_timed)
         #: Whether every wait in these runs does end.
@@ -132,7 +132,7 @@ class Reactions:
         left = self._seconds - (after or 0)
         if left < 0 or cause.fires(path.trigger) is FALSE:
             return False
-        state = state or self.state.later(after or 0)
+        state = state or roughly_later(self.state, after or 0)
         run = SymbolicRun(
             path,
             cause,
