@@ -164,9 +164,8 @@ def changed_back(meant):
         (blink_after_a_delay, "loop", "is still running"),
         (scene_in_pieces, "override", "depends on the order"),
         (changed_back, "dead_rule", "changes what it looks at"),
-        (mode_is_followed, "joint_violation", "put it right at once"),
-        (unrelated_sequence, "joint_violation", "may never go together"),
-        (partly_guarded, "unguarded", "its own conditions"),
+        (mode_is_followed, "joint_violation", "puts it right"),
+        (partly_guarded, "unguarded", "its conditions"),
     ],
 )
 def test_a_doubt_makes_a_finding_possible(tmp_path, solver, write, kind, doubt):

@@ -12,7 +12,7 @@ def folded(faults: Sequence[Fault]) -> list[Fault]:
     """Return the same faults, of which only one is shown for each cause.
 
     Faults have one cause if their `cause` is equal, they are linked by the automations
-    that they share, and the one that is shown covers the others' entities.
+    or steps that they share, and the one that is shown covers the others' subjects.
     """
     changed: dict[Fault, Fault] = {}
     shown = (f for f in faults if f.cause and f.finding.shown_by_default)
@@ -25,7 +25,12 @@ def folded(faults: Sequence[Fault]) -> list[Fault]:
 def _groups(faults: Sequence[Fault]) -> Iterator[list[Fault]]:
     """Yield the groups, each led by the fault with most entities and fewest facts."""
     left = sorted(
-        faults, key=lambda f: (-len(f.finding.entities), len(f.finding.witness.start))
+        faults,
+        key=lambda f: (
+            -len(f.finding.subjects),
+            len(f.finding.witness.start),
+            sorted(f.finding.automations),
+        ),
     )
     while left:
         yield (group := _linked(left[0], left))
@@ -33,11 +38,14 @@ def _groups(faults: Sequence[Fault]) -> Iterator[list[Fault]]:
 
 
 def _linked(first: Fault, faults: Sequence[Fault]) -> list[Fault]:
-    covered = [f for f in faults if {*f.finding.entities} <= {*first.finding.entities}]
+    covered = [f for f in faults if {*f.finding.subjects} <= {*first.finding.subjects}]
+    parts = {
+        f: {*f.finding.automations, *(c.location or c for c in f.commands)}
+        for f in covered
+    }
 
     def neighbours(fault: Fault) -> Iterator[Fault]:
-        keys = {*fault.finding.automations}
-        return (f for f in covered if not keys.isdisjoint(f.finding.automations))
+        return (f for f in covered if not parts[fault].isdisjoint(parts[f]))
 
     return [*reachable([first], neighbours)]
 
@@ -49,6 +57,13 @@ def _as_one(first: Fault, others: Sequence[Fault]) -> Iterator[Fault]:
         finding = replace(
             finding, summary=f"{finding.summary} The same goes for {names}."
         )
+    if finding.policies:  # Its fix has to cover them all.
+        runs = {run.rule: run for fault in others for run in fault.runs}
+        more = (
+            run for rule, run in runs.items() if rule.key not in finding.automations
+        )
+        commands = {c: None for fault in (first, *others) for c in fault.commands}
+        first = replace(first, runs=(*first.runs, *more), commands=(*commands,))
     yield replace(first, finding=finding)
     for fault in others:
         yield replace(fault, finding=replace(fault.finding, same_cause_as=finding.id))

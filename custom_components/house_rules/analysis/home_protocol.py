@@ -29,6 +29,12 @@ class HomeFacts(Protocol):
         that matters: a running home is analysed again when one of those changes.
         """
 
+    def device_class(self, entity_id: str) -> str | None:
+        """Return an entity's device class, if that is known."""
+
+    def is_computed(self, entity_id: str) -> bool:
+        """Return whether an entity follows the clock or others, in an unknown way."""
+
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of the members of a policy's set."""
 

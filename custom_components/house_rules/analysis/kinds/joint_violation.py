@@ -9,23 +9,20 @@ reason. So once there are enough examples, the search only asks which other auto
 can take the place of the last run.
 """
 
-from collections import ChainMap
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 from ...logic.formula import TRUE
 from ..report.wording import facts, named
-from ..rules import element_of, is_helper
-from ..solver import Undecided
-from ..symbolic import doubts
+from ..solver import Model, Undecided
 from ..symbolic.breaches import Breach, Proof
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.runs import EntryPath
 from ..symbolic.suspects import Suspects, harmful_paths, may_start
-from .causes import folded
+from .breach_verdicts import MOST_DOUBTED, is_doubted_anyway, verdict_on
 
 #: The most sequences of runs that are tried for one instance of a policy.
 MOST_SEQUENCES = 1500
@@ -52,8 +49,7 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
                     path.rule.key for path in analysis.once(harmful_paths, instance)
                 }
                 found.add(analysis.once(_search, instance, *found.among(keys)))
-        minimal = [f for f in found.causes if found.is_minimal(f.finding.automations)]
-        yield from folded(minimal, found.causes.__getitem__)
+        yield from (f for f in found.faults if found.is_minimal(f.finding.automations))
 
 
 @dataclass(slots=True)
@@ -64,8 +60,7 @@ class _Found:
     certain: set[frozenset[str]]
     #: The sequences of automations that break it, though their owner may not mind.
     doubted: set[tuple[str, ...]] = field(default_factory=set)
-    #: The faults, each with its automations and the values that break the policy.
-    causes: dict[Fault, tuple[Hashable, ...]] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
 
     def among(self, keys: set[str]) -> tuple[KeySets, Orders]:
         """Return what is certain and what is doubted of some automations."""
@@ -77,7 +72,7 @@ class _Found:
     def add(self, more: _Found) -> None:
         self.certain |= more.certain
         self.doubted |= more.doubted
-        self.causes |= more.causes
+        self.faults += more.faults
 
     def is_minimal(self, automations: Iterable[str]) -> bool:
         members = frozenset(automations)
@@ -156,8 +151,7 @@ class _JointSearch:
         if any(may_start(analysis, instance, *pair) for pair in pairwise(paths)):
             breaches.append(Breach(analysis, instance, paths, chained=True))
         for each in breaches if paths[1:] and self._suspects.may_suffice(paths) else ():
-            if proof := each.proof():
-                self._report(each, proof)
+            if any(self._report(each, proof) for proof in each.proofs()):
                 return
         if not extend or frozenset(paths) in self._extended:
             return
@@ -173,26 +167,29 @@ class _JointSearch:
                 if path.rule.key not in members and not fields <= settled:
                     self._try((path, *paths))
 
-    def _report(self, breach: Breach, proof: Proof) -> None:
-        found, model = self._found, proof.model
-        fault = breach.fault("joint_violation", model, self._summary(breach, proof))
-        *earlier, last = (breach.written(model, run) for run in breach.runs)
-        builder, policy = breach.witness_builder(model), self._instance.policy
-        finding = fault.finding.doubted(
-            _doubt(breach, proof)
-            or doubts.of_mode(self._analysis, last, dict(ChainMap(*earlier)))
-            or doubts.of_request(builder, breach.runs[-1], policy, last)
-        )
-        if finding.shown_by_default:
-            found.certain.add(frozenset(finding.automations))
-        elif finding.doubt:
-            found.doubted.add(finding.automations)
-        values = frozenset((f, model.value(breach.end.read(f))) for f in proof.written)
-        found.causes[replace(fault, finding=finding)] = (values, *finding.automations)
-        self._examples[tuple(r.path for r in breach.runs)] = finding.shown_by_default
+    def _report(self, breach: Breach, proof: Proof) -> bool:
+        """Note a breach and return True, unless it is put right in time."""
+        found, paths = self._found, tuple(run.path for run in breach.runs)
+        keys = tuple(path.rule.key for path in paths)
+        if len(found.doubted) >= MOST_DOUBTED and is_doubted_anyway(
+            "joint_violation", breach, proof.writers
+        ):
+            found.doubted.add(keys)
+            self._examples[paths] = False
+            return True
+        if not (verdict := verdict_on("joint_violation", breach, proof.writers)):
+            return False
+        summary = self._summary(breach, proof, verdict.model)
+        fault = breach.fault("joint_violation", verdict.model, summary)
+        found.faults.append(replace(fault, finding=verdict.on(fault.finding)))
+        if verdict.is_sure:
+            found.certain.add(frozenset(keys))
+        elif verdict.doubt:
+            found.doubted.add(keys)
+        self._examples[paths] = verdict.is_sure
+        return True
 
-    def _summary(self, breach: Breach, proof: Proof) -> str:
-        model = proof.model
+    def _summary(self, breach: Breach, proof: Proof, model: Model) -> str:
         activities = (
             f"{named(run.rule)} {breach.activity(model, run, proof.written)}"
             for run in breach.runs
@@ -202,17 +199,3 @@ class _JointSearch:
             f"{', then '.join(activities)}{f' while {given}' if given else ''}. "
             f"Together they break the policy {named(self._instance.policy)}."
         )
-
-
-def _doubt(breach: Breach, proof: Proof) -> str | None:
-    """Return why a breach may be no fault.
-
-    A mode has to change before the automations that follow it can act.
-    """
-    last = breach.written(proof.model, breach.runs[-1])
-    if all(is_helper(element_of(field)) for field in last):
-        if not breach.model(breach.still_broken(0)):
-            return "other automations put it right at once"
-        if breach.model(breach.put_right()):
-            return "another automation puts it right, if its own conditions are met"
-    return doubts.of_sequence(breach.witness_builder(proof.model), breach.runs)

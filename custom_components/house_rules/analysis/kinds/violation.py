@@ -1,44 +1,49 @@
 """Finds automations that break a policy alone, given only what they check."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from ...logic.formula import Clock, walk
-from ...logic.policy import Policy
 from ..home_protocol import SUN
 from ..report.wording import facts, named
 from ..rules import reading, unpinned
+from ..solver import Model
 from ..symbolic.breaches import Breach, Proof
 from ..symbolic.context import AnalysisContext, Fault
 from ..symbolic.grounding import Instance
 from ..symbolic.hours import turning_points
 from ..symbolic.runs import EntryPath
 from ..symbolic.suspects import Suspects
-from .causes import folded
+from .breach_verdicts import MOST_DOUBTED, is_doubted_anyway, verdict_on
 
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each automation and each policy that it breaks."""
     for policy, instances in analysis.by_policy.items():
         certain: set[str] = set()
-        faults: list[Fault] = []
+        doubted: list[Fault] = []
         for instance in instances:
             with analysis.attempt(
                 f"whether an automation breaks {named(policy)}", policy
             ):
-                faults += _breaking(analysis, instance, certain)
-        yield from folded(faults, lambda f: (c.location or c for c in f.commands))
+                yield from _breaking(analysis, instance, certain, doubted)
 
 
 def _breaking(
-    analysis: AnalysisContext, instance: Instance, certain: set[str]
+    analysis: AnalysisContext,
+    instance: Instance,
+    certain: set[str],
+    doubted: list[Fault],
 ) -> Iterator[Fault]:
     for path in analysis.once(_lone_suspects, instance):
         if path.rule.key not in certain and (
-            fault := analysis.once(_fault, instance, path)
+            fault := analysis.once(_fault, instance, path, len(doubted) >= MOST_DOUBTED)
         ):
             if fault.finding.certainty == "certain":
                 certain.add(path.rule.key)
+            elif fault.finding.doubt:
+                doubted.append(fault)
             yield fault
 
 
@@ -48,7 +53,7 @@ def _lone_suspects(analysis: AnalysisContext, instance: Instance) -> list[EntryP
 
 
 def _fault(
-    analysis: AnalysisContext, instance: Instance, path: EntryPath
+    analysis: AnalysisContext, instance: Instance, path: EntryPath, has_enough: bool
 ) -> Fault | None:
     # A field that the run sets, and reads again after a wait, may or may not change.
     steadiness = (False, True) if path.through else (False,)
@@ -57,9 +62,14 @@ def _fault(
         [None, *(times if _has_its_hours(path) else ())], steadiness
     ):
         breach = Breach(analysis, instance, [path], steady=steady, until=until)
-        if breach.is_conceivable() and (proof := breach.proof()):
-            summary = _summary(analysis, instance.policy, breach, proof)
-            return breach.fault("violation", proof.model, summary)
+        for proof in breach.proofs() if breach.is_conceivable() else ():
+            if has_enough and is_doubted_anyway("violation", breach, proof.writers):
+                return None
+            if not (verdict := verdict_on("violation", breach, proof.writers)):
+                continue
+            summary = _summary(breach, proof, verdict.model)
+            fault = breach.fault("violation", verdict.model, summary)
+            return replace(fault, finding=verdict.on(fault.finding))
     return None
 
 
@@ -70,11 +80,9 @@ def _has_its_hours(path: EntryPath) -> bool:
     return any(isinstance(leaf, Clock) or leaf is reading(SUN) for leaf in leaves)
 
 
-def _summary(
-    analysis: AnalysisContext, policy: Policy, breach: Breach, proof: Proof
-) -> str:
-    (run,) = breach.runs
-    given = facts(analysis.home, breach.circumstances(proof.model))
+def _summary(breach: Breach, proof: Proof, model: Model) -> str:
+    (run,), policy = breach.runs, breach.instance.policy
+    given = facts(breach.analysis.home, breach.circumstances(model))
     if breach.lapse:
         given = f", and that is still so when {given or 'the time comes'}"
     elif given:
@@ -82,6 +90,6 @@ def _summary(
     return (
         f"{named(run.rule)} breaks the policy {named(policy)}: "
         f"when {run.path.trigger.description}, "
-        f"it {breach.activity(proof.model, run, proof.written)}"
+        f"it {breach.activity(model, run, proof.written)}"
         f"{given}."
     )

@@ -27,9 +27,10 @@ def situation_of(
     )
     return Situation(
         event=event,
-        claim=question.claim,
+        claim=question.observed,
         participants=tuple(_participant(run, is_direct=run in direct) for run in runs),
-        is_immediate=not any(run.path.through for run in runs)
+        is_immediate=not question.takes_time
+        and not any(run.path.through for run in runs)
         and all(r.path.trigger.hold == 0 and not r.cause.label for r in followers),
         is_only_way=_is_only_way(question, direct),
         is_certain=question.model.certain,

@@ -4,12 +4,23 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from ..report.findings import Kind
-from . import coincidences, consequences, helpers, intentions, sensors
+from . import (
+    coincidences,
+    consequences,
+    helpers,
+    intentions,
+    occasions,
+    remedies,
+    sensors,
+)
+from .breach_question import of_breach
 from .question import Assumption, Question, Verdict, each_field
 from .situations import situation_of
 
 CLASHES: tuple[Kind, ...] = ("race", "override")
 BREACHES: tuple[Kind, ...] = ("violation", "joint_violation", "unguarded")
+#: The breaches that need a fact which the last run neither sets nor checks.
+UNCHECKED: tuple[Kind, ...] = ("joint_violation", "unguarded")
 EVERY: tuple[Kind, ...] = (*CLASHES, "loop", *BREACHES)
 
 
@@ -28,10 +39,14 @@ TABLE = (
     Row("not meant", ["override"], each_field(intentions.no_step_of_a_state_machine)),
     Row("not meant", ["override"], intentions.no_standing_rule),
     Row("not meant", ["loop"], intentions.no_duty_cycle),
+    Row("not meant", BREACHES, of_breach(occasions.nobody_asks_for_it)),
+    Row("matters", ["unguarded"], of_breach(remedies.policy_has_no_answer)),
     Row("matters", CLASHES, each_field(consequences.something_acts_on_it)),
     Row("matters", CLASHES, each_field(consequences.difference_is_noticed)),
     Row("matters", CLASHES, each_field(consequences.outlasts_the_runs)),
     Row("matters", ["race"], each_field(consequences.outlasts_the_polls)),
+    Row("matters", BREACHES, of_breach(remedies.no_device_finishes)),
+    Row("matters", BREACHES, of_breach(remedies.no_later_event_puts_it_right)),
     Row("ordinary", EVERY, sensors.devices_are_available),
     Row("ordinary", EVERY, sensors.one_entity_changes_at_a_time),
     Row("ordinary", EVERY, sensors.one_threshold_at_a_time),
@@ -43,6 +58,14 @@ TABLE = (
     Row("ordinary", EVERY, helpers.modes_are_as_automations_leave_them),
     Row("ordinary", EVERY, helpers.limits_are_present_or_sensible),
     Row("ordinary", CLASHES, coincidences.few_unrelated_facts),
+    Row("ordinary", ["unguarded"], of_breach(occasions.trigger_is_understood)),
+    Row("ordinary", BREACHES, of_breach(occasions.waits_end_in_time)),
+    Row("ordinary", UNCHECKED, of_breach(occasions.nobody_stirs_in_an_empty_house)),
+    Row("ordinary", UNCHECKED, of_breach(occasions.runs_on_any_occasion)),
+    Row("ordinary", BREACHES, of_breach(occasions.sun_keeps_usual_hours)),
+    Row("ordinary", BREACHES, of_breach(occasions.values_are_present_settings)),
+    # This takes the most work, so it comes last.
+    Row("matters", BREACHES, of_breach(remedies.no_reaction_puts_it_right)),
 )
 
 
@@ -51,7 +74,9 @@ def judge(question: Question) -> Verdict | None:
     if not question.model:
         return None
     unmet = [*_unmet(question)]
-    unusual = [a.exception or question.claim for test, a in unmet if test == "ordinary"]
+    unusual = [
+        a.exception or question.observed for test, a in unmet if test == "ordinary"
+    ]
     is_harmless = len(unusual) < len(unmet)
     return Verdict(
         claim=question.claim,
@@ -61,6 +86,11 @@ def judge(question: Question) -> Verdict | None:
         situation=situation_of(question, unusual, is_harmless=is_harmless),
         doubt=unmet[0][1].doubt if unmet else None,
     )
+
+
+def has_doubt(question: Question) -> bool:
+    """Return whether `judge` would give a doubt. This stops at the first."""
+    return bool(question.model and next(_unmet(question), None))
 
 
 def _unmet(question: Question) -> Iterator[tuple[str, Assumption]]:

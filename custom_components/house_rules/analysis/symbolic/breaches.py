@@ -1,13 +1,12 @@
 """Decides whether some automations, run one after another, leave a policy broken."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 
 from ...logic.build import all_of, any_of, definitely, negate
-from ...logic.formula import FALSE, TRUE, Clock, Const, Field, Formula, Value, walk
+from ...logic.formula import TRUE, Clock, Const, Field, Formula, Value, walk
 from ...logic.functions import number
 from ..report import wording
 from ..report.findings import Finding, Kind, Witness, WitnessEvent
@@ -16,10 +15,11 @@ from ..solver import Model, Undecided
 from .context import AnalysisContext, Fault
 from .events import TriggeringEvent
 from .grounding import Instance
-from .hours import HOUR, Stretch, roughly_later
+from .hours import HOUR, Stretch, likely_sun
 from .reactions import Reactions, after_other_rules
-from .runs import EntryPath, EnvironmentModel, SymbolicRun
-from .state import MOVING, TIME, Author, State, either, fields_in, is_about, same
+from .runs import EntryPath, SymbolicRun
+from .stable_environment import StableEnvironment
+from .state import TIME, Author, State, either, fields_in, is_about, same
 from .suspects import may_start
 from .witnesses import WitnessBuilder, entities
 
@@ -31,37 +31,12 @@ MOST_NEIGHBOURS = 60
 LOOK_AHEAD = 12 * HOUR
 
 
-class _StableEnvironment(EnvironmentModel):
-    """An environment in which a wait changes only what the run reads afterwards."""
-
-    def __init__(self, analysis: AnalysisContext, *, steady: bool = False) -> None:
-        """With `steady`, not even that changes if the run has set it."""
-        self._analysis, self._steady = analysis, steady
-
-    def wait(self, run: SymbolicRun, index: int, wait: Wait, guard: Formula) -> State:
-        """Return the state after a wait."""
-        rest = run.path.start.steps[index + 1 :]
-        guards = (step.guard for step in rest)
-        changing: set[Formula] = {*self._analysis.reread(rest, wait.until, *guards)}
-        state = super().wait(run, index, wait, guard)
-        if index >= run.path.through:  # It comes after the breach.
-            state = (
-                roughly_later(run.state, wait.seconds or 0, guard)
-                if wait.is_delay
-                else state
-            )
-        elif wait.seconds is None or not wait.is_delay:
-            changing |= MOVING
-        if self._steady:
-            changing -= {*filter(run.writers, self._analysis.writes[run.path.start])}
-        return state.forget(f"{run.label} {index}", changing.__contains__, guard)
-
-
 @dataclass(frozen=True, slots=True)
 class Proof:
     """Evidence that runs break a policy through only what they wrote or checked."""
 
-    model: Model
+    #: Which commands are the last to set the policy's fields.
+    writers: Formula
     #: A minimal set of written fields that breaks the policy.
     written: tuple[Field, ...]
 
@@ -83,9 +58,10 @@ class Breach:
 
         With `until`, the policy is broken only once the clock shows that time of day.
         """
-        self._analysis, self._instance, self._chained = analysis, instance, chained
-        self._fields = analysis.fields(instance.unsafe)
-        self._environment = _StableEnvironment(analysis, steady=steady)
+        self.analysis, self.instance, self._chained = analysis, instance, chained
+        #: The fields that the policy reads.
+        self.fields = analysis.fields(instance.unsafe)
+        self.environment = StableEnvironment(analysis, steady=steady)
         self.runs: list[SymbolicRun] = []
         for path in paths:
             self.runs.append(self._next(path, paths))
@@ -100,9 +76,8 @@ class Breach:
                 Reactions,
                 analysis,
                 self.runs[-1],
-                self._fields,
-                environment=self._environment,
-                policy=instance.policy.id,
+                instance,
+                environment=self.environment,
                 stretch=self.grace,
             )
         )
@@ -118,35 +93,34 @@ class Breach:
                 self._held_before(self.runs[-1]),
             ]
         )
-        self._claim = all_of([self._starts, _holds(analysis, instance), self._ending])
+        #: Whether it happens, from a state in which the policy holds.
+        self.claim = all_of([self._starts, _holds(analysis, instance), self._ending])
 
     def _next(self, path: EntryPath, paths: Sequence[EntryPath]) -> SymbolicRun:
-        analysis = self._analysis
+        analysis = self.analysis
         if not self.runs:
-            return SymbolicRun(
-                path, analysis.event(path), environment=self._environment
-            )
+            return SymbolicRun(path, analysis.event(path), environment=self.environment)
         last, sources = self.runs[-1], analysis.sources(path.start)
         rules, trigger = [each.rule for each in paths], path.trigger
-        if self._chained and may_start(analysis, self._instance, last.path, path):
+        if self._chained and may_start(analysis, self.instance, last.path, path):
             onset = last.causes(path.start, sources, last.latest)
             after = onset.after if trigger.hold else last.state
             cause = TriggeringEvent(onset.before, after, onset.fires(trigger))
-            state = after_other_rules(analysis, path, cause, self._fields, rules)
-            return SymbolicRun(path, cause, state, environment=self._environment)
+            state = after_other_rules(analysis, path, cause, self.fields, rules)
+            return SymbolicRun(path, cause, state, environment=self.environment)
         cause = analysis.event(path, last.state)
-        state = after_other_rules(analysis, path, cause, self._fields, rules)
+        state = after_other_rules(analysis, path, cause, self.fields, rules)
         # Its entity may have changed back meanwhile: one event may start several runs.
         before = cause.before.forget(
             f"before {cause.label}", lambda leaf: is_about(leaf, sources)
         )
         return SymbolicRun(
-            path, replace(cause, before=before), state, environment=self._environment
+            path, replace(cause, before=before), state, environment=self.environment
         )
 
     def is_broken(self, state: State) -> Formula:
         """Return whether a state breaks the policy, if only time passes after it."""
-        unsafe = self._instance.unsafe
+        unsafe = self.instance.unsafe
         if not self.lapse:
             return state.set({TIME: self.grace.start}).value(unsafe)
         is_near = Stretch.of(self.lapse.start, LOOK_AHEAD).includes(self.lapse.end)
@@ -155,7 +129,7 @@ class Breach:
 
     def _matters(self, run: SymbolicRun) -> Formula:
         """Return whether the policy could hold without a run's writes."""
-        wrote = {field: run.wrote(field, self.end) for field in self._fields}
+        wrote = {field: run.wrote(field, self.end) for field in self.fields}
         otherwise = self.end.set(
             {
                 field: either(
@@ -165,68 +139,72 @@ class Breach:
             }
         )
         kept = negate(self.is_broken(otherwise))
-        lately = (run.wrote(field, self.end, lately=True) for field in self._fields)
+        lately = (run.wrote(field, self.end, lately=True) for field in self.fields)
         return all_of([any_of(lately), kept])
 
     def _held_before(self, run: SymbolicRun) -> Formula:
         """Return whether the policy still holds before a mindful run's writes."""
         if not (run.rule.checks_policies and run.latest):
             return TRUE
-        return negate(definitely(run.latest[0].before.value(self._instance.unsafe)))
+        return negate(definitely(run.latest[0].before.value(self.instance.unsafe)))
 
     def still_broken(self, seconds: float) -> Formula:
         """Return whether no automation puts things right within some time."""
         after = self._reactions(seconds)
-        at_last = self.grace.at_end(self.end).value(self._instance.unsafe)
+        at_last = self.grace.at_end(self.end).value(self.instance.unsafe)
         return all_of([after.completes, after.throughout(self.is_broken), at_last])
 
-    def put_right(self) -> Formula:
-        """Return whether another automation puts things right, in the end."""
-        after = self._reactions(math.inf)
-        kept = negate(self.is_broken(after.state))
-        return all_of([kept, any_of(map(after.wrote, self._fields))])
+    def put_right(self, seconds: float) -> Formula:
+        """Return whether an automation puts things right, if waits end in time."""
+        after = self._reactions(seconds, hopeful=True)
+        kept = negate(after.throughout(self.is_broken))
+        return all_of([kept, any_of(map(after.wrote, self.fields))])
+
+    @property
+    def occurs(self) -> Formula:
+        """Whether the runs break the policy, in terms of what can be observed."""
+        holds = _holds(self.analysis, self.instance)
+        wrote = any_of(map(self.runs[-1].wrote, self.fields))
+        return all_of([self._starts, holds, wrote, self.is_broken(self.end)])
 
     def is_conceivable(self) -> bool:
         """Return whether this can happen from any state, even a broken one."""
-        return self._analysis.solver.satisfiable(self._ending)
+        return self.analysis.solver.satisfiable(self._ending)
 
-    def model(self, *more: Formula) -> Model | None:
-        """Return a model of this claim, from a state in which all policies hold."""
-        analysis, formulas = self._analysis, [self._claim, *more]
+    def lawful(self, *more: Formula) -> Formula | None:
+        """Return this claim and more, with other policies holding at first as well.
+
+        It is None if that cannot be. Only policies that a model breaks are added.
+        """
+        analysis, formulas = self.analysis, [self.claim, *more]
         others = (
-            o for f in fields_in(self._claim) for o in analysis.concerns.get(f, ())
+            o for f in fields_in(self.claim) for o in analysis.concerns.get(f, ())
         )
         neighbours = [*islice(dict.fromkeys(others), MOST_NEIGHBOURS)]
         while model := analysis.solver.solve(*formulas):
             tests = (_holds(analysis, neighbour) for neighbour in neighbours)
             failed = [t for t in tests if t not in formulas and model.value(t) is False]
             if not failed:
-                break
+                return all_of(formulas)
             formulas += failed
-        return model
-
-    def proof(self) -> Proof | None:
-        """Return a proof that needs no unchecked fact, and is certain if possible."""
-        if self._claim is FALSE:
-            return None
-        seconds = self.grace.seconds
-        lasting = [self.still_broken(seconds)] if seconds else []
-        for model, writers in self._last_writer_choices(lasting):
-            if written := self._explain(model, writers):
-                return Proof(model, written)
         return None
 
-    def _last_writer_choices(
-        self, given: list[Formula]
-    ) -> Iterator[tuple[Model, Formula]]:
+    def proofs(self) -> Iterator[Proof]:
+        """Yield a proof for each choice of commands that needs no unchecked fact."""
+        for model, writers in self._last_writer_choices():
+            if written := self._explain(model, writers):
+                yield Proof(writers, written)
+
+    def _last_writer_choices(self) -> Iterator[tuple[Model, Formula]]:
         """Yield a model for each choice of which commands set the fields last."""
+        given = [self.claim]
         for _ in range(MOST_CHOICES):
-            if not (model := self.model(*given)):
+            if not (model := self.analysis.solver.solve(*given)):
                 return
-            authors = (self.end.read(Author(field)) for field in self._fields)
+            authors = (self.end.read(Author(field)) for field in self.fields)
             writers = all_of(same(a, Const(model.value(a))) for a in authors)
             yield model, writers
-            given = [*given, negate(writers)]
+            given.append(negate(writers))
         raise Undecided
 
     def _explain(self, model: Model, writers: Formula) -> tuple[Field, ...]:
@@ -236,7 +214,7 @@ class Breach:
         """
         written = [field for run in self.runs for field in self.written(model, run)]
         # Forget what other rules wrote too: the proof may not assume that either.
-        touched = [f for f in self._fields if model.value(self.end.read(Author(f)))]
+        touched = [f for f in self.fields if model.value(self.end.read(Author(f)))]
         blank = self.end.forget("blank", touched.__contains__)
         facts = [
             all_of(same(state.read(field), value) for state in (blank, self.end))
@@ -244,14 +222,16 @@ class Breach:
             for value in [Const(model.value(self.end.read(field)))]
         ]
         kept = negate(self.is_broken(blank))
-        core = self._analysis.solver.core(all_of([self._starts, writers, kept]), facts)
+        sun = likely_sun(self.analysis.home) if self.lapse else TRUE
+        given = all_of([self._starts, writers, sun, kept])
+        core = self.analysis.solver.core(given, facts)
         return tuple(written[index] for index in core or ())
 
     def written(self, model: Model, run: SymbolicRun) -> dict[Field, Value]:
         """Return the policy's fields that a run was the last to set, with values."""
         return {
             field: model.value(self.end.read(field))
-            for field in self._fields
+            for field in self.fields
             if model.value(run.wrote(field, self.end))
         }
 
@@ -261,26 +241,21 @@ class Breach:
         """Return "sets Window to open", for some of the fields or for all."""
         written = self.written(model, run)
         shown = {f: value for f, value in written.items() if f in fields} or written
-        return f"sets {wording.settings(self._analysis.home, shown)}"
+        return f"sets {wording.settings(self.analysis.home, shown)}"
 
     def circumstances(self, model: Model) -> dict[Formula, Value]:
         """Return the facts that break the policy, and that no run has written."""
-        broken = self._analysis.root.value(self._instance.unsafe)
+        broken = self.analysis.root.value(self.instance.unsafe)
         leaves = (node for node in walk(broken) if isinstance(node, Field | Clock))
         then = self.lapse.at_end(self.end) if self.lapse else self.end
         end = Model({x: model.value(then.read(x)) for x in leaves}, certain=True)
         written = {field for run in self.runs for field in self.written(model, run)}
         return {x: end.value(x) for x in end.reasons([broken]) if x not in written}
 
-    def witness_builder(self, model: Model) -> WitnessBuilder:
-        """Return a witness builder for these runs under a model."""
-        return WitnessBuilder(
-            self._analysis.home, model, self.runs, self._fields, [self._claim]
-        )
-
     def fault(self, kind: Kind, model: Model, summary: str) -> Fault:
-        """Return this as a finding."""
-        builder, policy = self.witness_builder(model), self._instance.policy
+        """Return this as a finding, with the witness that a model gives."""
+        home, policy = self.analysis.home, self.instance.policy
+        builder = WitnessBuilder(home, model, self.runs, self.fields, [self.claim])
         written = [field for run in self.runs for field in self.written(model, run)]
         finding = Finding(
             kind=kind,
@@ -293,10 +268,10 @@ class Breach:
             witness=self._witness(builder, model),
             severity=policy.severity,
         )
-        return Fault(finding, tuple(self.runs), builder.commands)
+        return Fault(finding, tuple(self.runs), builder.commands, cause=policy.id)
 
     def _witness(self, builder: WitnessBuilder, model: Model) -> Witness:
-        policy, tolerance = self._instance.policy, self._instance.tolerance
+        policy, tolerance = self.instance.policy, self.instance.tolerance
         broken = (
             f"broken {wording.duration(tolerance)} later" if tolerance else "now broken"
         )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ...logic.build import all_of, any_of, apply, compare, definitely, negate
 from ...logic.formula import TRUE, Clock, Compare, Const, Field, Formula, contains, walk
+from ..home_protocol import HomeFacts
+from ..rules import Wait
 from .state import DAY, TIME, State, either
 
 HOUR = 3600
@@ -66,6 +68,11 @@ class Stretch:
         return state.set({TIME: self.end, WEEKDAY: weekday})
 
 
+def is_fixed_delay(wait: Wait) -> bool:
+    """Return whether it is known how long a wait takes."""
+    return wait.is_delay and wait.seconds is not None
+
+
 def roughly_later(state: State, seconds: float, when: Formula = TRUE) -> State:
     """Return the state some time later. A time of day that is not fixed stays as it is.
 
@@ -73,6 +80,16 @@ def roughly_later(state: State, seconds: float, when: Formula = TRUE) -> State:
     """
     time, later = state.read(TIME), state.later(seconds, when)
     return later if isinstance(time, Const) else later.set({TIME: time})
+
+
+def likely_sun(home: HomeFacts) -> Formula:
+    """Return whether the sun rises and sets at times that are likely for a home."""
+    return all_of(
+        compare(relation, event, Const(limit))
+        for event in (Clock("sunrise"), Clock("sunset"))
+        if (likely := home.domain(event).likely)
+        for relation, limit in zip((">=", "<="), likely, strict=True)
+    )
 
 
 def turning_points(test: Formula) -> list[Formula]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from ...logic.build import all_of, any_of, compare, definitely, implies, negate
@@ -9,9 +10,11 @@ from ...logic.formula import FALSE, Const, Field, Formula
 from ..rules import TIMER_LENGTH, Rule, Wait, element_of, payload, reading
 from .context import AnalysisContext, distances
 from .events import TriggeringEvent, due, period
-from .hours import WEEKDAY, Stretch, roughly_later
+from .grounding import Instance
+from .hours import WEEKDAY, Stretch, is_fixed_delay, roughly_later
 from .runs import EntryPath, EnvironmentModel, SymbolicRun
 from .state import TIME, State, same
+from .suspects import helpful_paths
 
 #: How many automations may pass a change on before one of them puts it right.
 LONGEST_CHAIN = 3
@@ -21,7 +24,7 @@ TIMER_FINISHED = "event:timer.finished"
 class Reactions:
     """The runs that react to a run within some seconds, and the state they leave.
 
-    Only rules that can affect `fields` are run. Those that the policy's own violation
+    Only rules that can help the policy are run. Those that its own violation
     triggers count only if `seconds` is infinite, since they cannot prevent it. Those
     with a time trigger run if it is due in `stretch`, and that is fixed.
     """
@@ -30,32 +33,39 @@ class Reactions:
         self,
         analysis: AnalysisContext,
         run: SymbolicRun,
-        fields: Collection[Field],
+        instance: Instance,
         seconds: float,
         *,
         environment: EnvironmentModel,
-        policy: str,
         stretch: Stretch,
+        hopeful: bool = False,
     ) -> None:
+        """With `hopeful`, every wait of unknown length is over in time."""
+        self._route = with_short_waits if hopeful else lambda path: path
         self._analysis, self._seconds = analysis, seconds
         self._environment = environment
-        writers = analysis.writing(fields)
+        writers = analysis.once(helpful_paths, instance)
         near = distances(writers, analysis.leaders.__getitem__, LONGEST_CHAIN - 1)
         self._waiting = {
             path: distance
             for path, distance in near.items()
             if path.start is not run.path.start
-            and (seconds == math.inf or path.trigger.breach_of != policy)
+            and (seconds == math.inf or path.trigger.breach_of != instance.policy.id)
         }
         whole = SymbolicRun(
-            run.path, run.cause, run.first, environment=environment, patience=seconds
+            self._route(run.path),
+            run.cause,
+            run.first,
+            environment=environment,
+            patience=seconds,
         )
         self.state = whole.state
         self._runs = [whole]
         sources = {*analysis.sources(run.path.start)}
         for path in [*self._waiting]:
             if not sources.isdisjoint(analysis.sources(path.start)):
-                self._react(path, run.cause, path.trigger.hold)
+                ahead = (path.trigger.hold or 0) - (run.path.trigger.hold or 0)
+                self._react(path, run.cause, max(ahead, 0))
         self._follow_from(0)
         first_timed = len(self._runs)
         for path in [*self._waiting]:
@@ -69,8 +79,8 @@ class Reactions:
         self.completes = all_of(each.completes for each in self._runs)
 
     def wrote(self, field: Field) -> Formula:
-        """Return whether one of the reacting runs is the last to set a field."""
-        return any_of(run.wrote(field, self.state) for run in self._runs[1:])
+        """Return whether one of the runs is the last to set a field."""
+        return any_of(run.wrote(field, self.state) for run in self._runs)
 
     def throughout(self, test: Callable[[State], Formula]) -> Formula:
         """Return whether a test is true whenever one of the runs waits or has ended."""
@@ -134,7 +144,7 @@ class Reactions:
             return False
         state = state or roughly_later(self.state, after or 0)
         run = SymbolicRun(
-            path,
+            self._route(path),
             cause,
             state,
             environment=self._environment,
@@ -145,6 +155,13 @@ class Reactions:
         self._runs.append(run)
         self.state = run.state.set({TIME: self.state.read(TIME)})
         return True
+
+
+def with_short_waits(path: EntryPath) -> EntryPath:
+    """Return a path that gets through every wait of unknown length."""
+    steps = enumerate(path.start.steps, 1)
+    waits = [n for n, s in steps if isinstance(s, Wait) and not is_fixed_delay(s)]
+    return replace(path, through=max([path.through, *waits]))
 
 
 def after_other_rules(

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from ...logic import fields as field_names
-from ...logic.build import negate
+from ...logic.build import definitely, negate
 from ...logic.formula import Const, Field, Formula, walk
 from ..rules import Wait, Write, fields_read
 from .context import AnalysisContext, commands, readings
@@ -52,6 +53,28 @@ def is_harmful(analysis: AnalysisContext, instance: Instance, write: Write) -> b
     return analysis.solver.satisfiable(
         written, negate(analysis.root.value(instance.unsafe))
     )
+
+
+def helpful_paths(analysis: AnalysisContext, instance: Instance) -> list[EntryPath]:
+    """Return the paths that may set something which ends a violation."""
+    root, fields = analysis.root, analysis.fields(instance.unsafe)
+
+    @cache
+    def helps(field: Field, value: Formula) -> bool:
+        return not isinstance(value, Const) or analysis.solver.satisfiable(
+            root.value(instance.unsafe),
+            negate(definitely(root.set({field: value}).value(instance.unsafe))),
+        )
+
+    return [
+        path
+        for path in analysis.writing(fields)
+        if any(
+            helps(field, write.value)
+            for field in fields
+            for write in analysis.writes[path.start].get(field, ())
+        )
+    ]
 
 
 class Suspects:

@@ -5,11 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from ...logic import fields
-from ...logic.build import all_of
 from ...logic.formula import Clock, Field, Formula, Value
-from ...logic.polarity import conjuncts
 from ...logic.policy import Location, Policy
-from ..home_protocol import SUN, HomeFacts
+from ..home_protocol import HomeFacts
 from ..report import wording
 from ..report.findings import Certainty, Finding, Kind, States, Witness, WitnessEvent
 from ..rules import (
@@ -20,7 +18,6 @@ from ..rules import (
     Pinned,
     Wait,
     element_of,
-    fields_read,
     is_entity,
 )
 from ..solver import Model
@@ -92,25 +89,6 @@ class WitnessBuilder:
             if isinstance(effect.step, Command)
             and any(field in self._about for field in self._written(effect))
         )
-
-    def coincidences(
-        self, runs: Iterable[SymbolicRun], others: Iterable[SymbolicRun]
-    ) -> int:
-        """Count the tests of some runs that read what the others never look at."""
-        seen = {
-            entity for run in others for need in self._needs(run) for entity in need
-        }
-        needs = {need for run in runs for need in self._needs(run)}
-        return sum(not need <= seen for need in needs)
-
-    def _needs(self, run: SymbolicRun) -> set[frozenset[str]]:
-        """Return the other entities that each of a run's tests reads."""
-        start = run.path.start
-        guards = (step.guard for step in start.steps if step in self.commands)
-        given = {*start.trigger.sources, *entities(self._about), run.rule.entity_id}
-        tests = conjuncts(all_of([start.condition, *guards]))
-        needs = (frozenset(entities(fields_read(t))) - given - {SUN} for t in tests)
-        return {need for need in needs if need}
 
     def locations(self, *policies: Policy) -> tuple[Location, ...]:
         """Return where its automations are, then its policies, then its commands."""

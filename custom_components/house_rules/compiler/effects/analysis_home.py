@@ -16,6 +16,9 @@ from .group_states import group_state
 from .redefinitions import Contents, Redefinitions
 from .sun_times import sun_times
 
+#: The integrations whose entities are worked out from the clock or from other entities.
+_COMPUTING = ("bayesian", "schedule", "template", "threshold", "tod")
+
 
 class AnalysisHome:
     """The facts that analysis needs about a home: names, ranges, groups and sets.
@@ -73,6 +76,14 @@ class AnalysisHome:
         if can_set_limit(entity_id):
             self.values_used[entity_id] = state
         return state
+
+    def device_class(self, entity_id: str) -> str | None:
+        """Return an entity's device class, if that is known."""
+        return self._listed(entity_id).device_class
+
+    def is_computed(self, entity_id: str) -> bool:
+        """Return whether an entity follows the clock or others, in an unknown way."""
+        return self._listed(entity_id).integration in _COMPUTING
 
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of the members of a policy's set."""
