@@ -36,10 +36,11 @@ BLOCKS = [
     for text in [page.read_text()]
     for found in FENCE.finditer(text)
 ]
+REFUSED = examples_by_heading("docs/findings.md")["not_loaded"]
 EXAMPLES = [
     pytest.param(text, id=f"{page.name}:{line}")
     for page, line, language, text in BLOCKS
-    if language == "yaml"
+    if language == "yaml" and text != REFUSED
 ]
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=lambda page: str(page.relative_to(ROOT))

@@ -176,8 +176,9 @@ async def test_the_same_findings(both):
         return [(f.kind, f.id, f.entities, f.locations) for f in report.shown()]
 
     live, offline = map(findings, both)
-    assert live == offline
-    assert {kind for kind, *_ in live} == {"joint_violation", "race", "dead_rule"}
+    # Only the running home can tell that a blueprint is really gone.
+    assert [each for each in live if each[0] != "not_loaded"] == offline != live
+    assert {kind for kind, *_ in offline} == {"joint_violation", "race", "dead_rule"}
 
 
 async def test_nothing_is_loaded(hass):

@@ -47,3 +47,9 @@ def setting(
     """Return the edit that sets some keys of a mapping, and deletes others."""
     new = {key: value for key, value in {**old, **values}.items() if key not in without}
     return NodeEdit(old, (new,), advice, dict(values) or new)
+
+
+def renaming(old: Mapping[str, Any], key: str, name: str) -> NodeEdit:
+    """Return the edit that gives one key of a mapping another name."""
+    new = {name if each == key else each: value for each, value in old.items()}
+    return NodeEdit(old, (new,), f"change `{key}` to `{name}`", {name: old[key]})

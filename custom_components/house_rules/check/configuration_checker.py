@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..analysis.analyse import analyse, look_for
-from ..analysis.fixes.verify import find_fixes, with_fixes
+from ..analysis.fixes.verify import conflict_free, find_fixes, with_fixes
 from ..analysis.kinds import ON_REQUEST
 from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
@@ -19,6 +19,7 @@ from ..compiler.response_automations import with_responses
 from ..logic.policy import Location, Policy
 from ..model.configuration import Automation, Configuration
 from .kinds import search as slip_search
+from .kinds.not_loaded import without_rejected
 from .kinds.search import SlipSearch
 from .repeated_causes import without_repeats
 from .stable_locations import StableLocations
@@ -42,13 +43,14 @@ def check(
 
     The kinds that are never shown by default come last, and only with `everything`.
     """
+    configuration, refused = without_rejected(configuration, NO_MEMO)
     home = AnalysisHome(with_responses(configuration, policies))
     compiled = CompiledAutomations(home, policies)
     chosen = Solver(solver, home.domain)
     publish = partial(
         _published, resolve=lambda place: place.relative_to(configuration.folder)
     )
-    search = _Search(home, compiled, policies, priorities, publish)
+    search = _Search(home, compiled, policies, priorities, publish, slips=refused)
     return search.run(chosen, NO_MEMO, progress, everything=everything)
 
 
@@ -81,6 +83,7 @@ class ConfigurationChecker:
         (memo := self.memo).next_round()
         configuration = with_responses(configuration, policies)
         configuration, policies = locations.stabilise(configuration, policies)
+        configuration, refused = without_rejected(configuration, memo)
         home = TrackedHome(configuration, memo)
         compiled = CompiledAutomations(
             home, policies, TrackedDefinitions(home, memo), memo
@@ -92,7 +95,7 @@ class ConfigurationChecker:
             in_text=lambda yaml: locations.resolve_in(yaml, folder),
         )
         search = _Search(
-            home, compiled, policies, priorities, publish, locations.resolve
+            home, compiled, policies, priorities, publish, locations.resolve, [*refused]
         )
         search.known = self._reported
         report = search.run(solver, memo, progress, everything=True)
@@ -126,18 +129,24 @@ class _Search:
                 progress(self._report(analysis))
 
         home, compiled = self.home, self.compiled
-        routines = home.configuration.by_key().values()
-        own = [r for r in routines if not (isinstance(r, Automation) and r.is_response)]
-        slips = SlipSearch(home, own, memo, self.resolve)
-        self.slips = slips.findings(slip_search.SEARCHES)
+        slips = SlipSearch(home, home.configuration.all_routines(), memo, self.resolve)
+        refused, own = self.slips, slips.search(slip_search.SEARCHES)
+        self.slips = [*refused, *slips.findings(own, None)]
         analysis = analyse(home, compiled.running, self.policies, solver, memo, tell)
         editor = YamlEditor(home, compiled.automations, compiled.recompile)
         self.fixes = find_fixes(analysis, editor, self.priorities)
+        adds_nothing = conflict_free(analysis, editor, self.priorities)
+
+        def verify(finding: Finding, fixed: Automation) -> bool:
+            is_analysed = fixed.key in analysis.by_key
+            return not is_analysed or adds_nothing(finding, compiled.recompile(fixed))
+
+        self.slips = [*refused, *slips.findings(own, verify)]
         for kind in ON_REQUEST if everything else ():
             tell(analysis)
             look_for(kind, analysis)
         if everything:
-            self.slips += slips.findings(slip_search.ON_REQUEST)
+            self.slips += slips.findings(slips.search(slip_search.ON_REQUEST), None)
         report = self._report(analysis)
         analysis.close()
         return report

@@ -17,6 +17,7 @@ from homeassistant.util.yaml.objects import NodeDictClass
 from ..logic.policy import Location, Policy
 from ..model.configuration import Configuration, Yaml
 from ..model.errors import locate
+from ..model.repeated_keys import RepeatedKey
 from ..model.yaml_nodes import marked
 
 #: Whether a location is in this folder is all that the compiler reads from it.
@@ -132,11 +133,18 @@ def _nodes(tree: Yaml) -> list[Any]:
 def _shape(nodes: Sequence[Any]) -> object:
     """Return a value that is equal for trees that differ only in their position."""
     first: dict[int, int] = {}
-    return repr(nodes[1]), [
-        (file := getattr(node, "__config_file__", None))
-        and (first.setdefault(id(node), number) * (-1 if _BLUEPRINTS in file else 1))
-        for number, node in enumerate(nodes)
-    ]
+    repeats = [n for n, node in enumerate(nodes) if isinstance(node, RepeatedKey)]
+    return (
+        repr(nodes[1]),
+        repeats,
+        [
+            (file := getattr(node, "__config_file__", None))
+            and (
+                first.setdefault(id(node), number) * (-1 if _BLUEPRINTS in file else 1)
+            )
+            for number, node in enumerate(nodes)
+        ],
+    )
 
 
 def _copied(nodes: Sequence[Any], file: str) -> Yaml:
@@ -147,11 +155,13 @@ def _copied(nodes: Sequence[Any], file: str) -> Yaml:
             copy = {} if isinstance(node, dict) else []
         if written := getattr(node, "__config_file__", None):
             suffix = _BLUEPRINTS if _BLUEPRINTS in written else ""
-            copy = marked(copy, Location(file + suffix, number))
+            copy = marked(copy, place := Location(file + suffix, number))
+            if isinstance(node, RepeatedKey):
+                copy = RepeatedKey.at(node, place, node.again)
         copies[id(node)] = copy
     root = _StableYaml()
-    if place := locate(copies[id(nodes[1])]):
-        root.__config_file__, root.__line__ = place.file, place.line
+    if top := locate(copies[id(nodes[1])]):
+        root.__config_file__, root.__line__ = top.file, top.line
     copies[id(nodes[1])] = root
     for node in {id(node): node for node in nodes}.values():
         if isinstance(node, dict):

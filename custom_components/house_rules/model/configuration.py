@@ -7,6 +7,7 @@ from typing import Any, Self
 from ..logic.policy import Location
 from .attribute_types import AttributeType
 from .errors import locate
+from .existence import Existence
 from .inventory import Inventory
 
 type Yaml = Mapping[str, Any]
@@ -42,7 +43,7 @@ class Routine:
     @property
     def name(self) -> str:
         """What the user calls it."""
-        own = self.key.removeprefix("intent_script.")
+        own = self.key if self.domain == "automation" else self.key.partition(".")[2]
         return str(self.config.get("alias") or own)
 
     @property
@@ -68,6 +69,20 @@ class LoadFailure:
     location: Location | None = None
     #: The key of the automation that is left out because of this, if any.
     automation: str | None = None
+    #: What Home Assistant itself refuses to load, and its reason if that is known.
+    refused: Routine | None = field(default=None, compare=False)
+    reason: str = ""
+    #: Whether it is an absent file or folder, which may have automations in it.
+    is_file: bool = False
+
+    @classmethod
+    def of(cls, refused: Routine, reason: str = "") -> Self:
+        """Return the failure of a routine that Home Assistant refuses to load."""
+        cause = reason or "Home Assistant finds it invalid"
+        if refused.domain == "automation":
+            return cls(cause, refused.location, refused.key, refused, cause)
+        left_out = f"{refused.key} is left out. {cause}"
+        return cls(left_out, refused.location, None, refused, cause)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -111,6 +126,9 @@ class Configuration:
     #: The `house_rules:` blocks: the main one and one for each package.
     house_rules: tuple[Yaml, ...] = ()
     unloaded: tuple[LoadFailure, ...] = ()
+    existence: Existence = field(default_factory=Existence)
+    #: Whether it was read from a running Home Assistant, which has loaded all of it.
+    is_live: bool = False
     #: The name of each secret that is used, by its value. Never show the value.
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -119,16 +137,24 @@ class Configuration:
         """The YAML of every automation, then of every script."""
         return [*(each.config for each in self.automations), *self.scripts.values()]
 
+    def all_routines(self) -> list[Routine]:
+        """Return the user's automations, scripts and intent scripts."""
+        scripts = (
+            Routine(key=key, entity_id=key, config=config, location=locate(config))
+            for key, config in {**self.scripts, **self.intent_scripts}.items()
+        )
+        return [*(each for each in self.automations if not each.is_response), *scripts]
+
+    @property
+    def written(self) -> list[Yaml]:
+        """The YAML of every routine that a finding can quote, loaded or refused."""
+        refused = (each.refused.config for each in self.unloaded if each.refused)
+        return [*self.routines, *self.intent_scripts.values(), *refused]
+
     def by_key(self) -> dict[str, Routine]:
-        """Return the automations, scripts and intent scripts that findings can name."""
-        found: dict[str, Routine] = {}
-        for automation in self.automations:  # The first of two with one id is loaded.
-            found.setdefault(automation.key, automation)
-        for key, config in {**self.scripts, **self.intent_scripts}.items():
-            found[key] = Routine(
-                key=key, entity_id=key, config=config, location=locate(config)
-            )
-        return found
+        """Return the routines that findings can name. Of two with one id, the first."""
+        refused = (each.refused for each in self.unloaded if each.refused)
+        return {each.key: each for each in reversed([*self.all_routines(), *refused])}
 
     def with_routines(self, entity_ids: Container[str]) -> Self:
         """Return this with only some of its automations and scripts."""

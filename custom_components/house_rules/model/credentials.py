@@ -75,8 +75,7 @@ def credentials_in(tree: Any, helpers: Collection[str]) -> set[str]:
 
 def with_credentials(home: Configuration) -> Configuration:
     """Return a home whose `secrets` include the credentials that are written out."""
-    automations = [automation.config for automation in home.automations]
-    trees = [automations, home.scripts, home.scenes, home.house_rules]
+    trees = [home.written, home.scenes, home.house_rules]
     found = credentials_in(trees, password_helpers(home.inventory))
     return replace(home, secrets={**dict.fromkeys(found, REDACTED), **home.secrets})
 

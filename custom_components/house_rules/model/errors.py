@@ -38,6 +38,10 @@ class ConfigError(Exception):
         return where + self.explanation
 
 
+class Refusal(ConfigError):
+    """A mistake for which Home Assistant, too, leaves out an automation or script."""
+
+
 def closest(word: object, choices: Iterable[object]) -> str | None:
     """Return the choice that a word is probably a misspelling of."""
     matches = get_close_matches(str(word).lower(), [*map(str, choices)], 1)

@@ -86,6 +86,7 @@ def test_scripts_that_recurse_or_multiply_are_followed_only_so_far(
     automation = (
         "{id: a, triggers: {trigger: time, at: '01:00'}, actions: {action: script.s0}}"
     )
+    scripts += "  s200: {sequence: []}\n"
     write_folder(tmp_path, f"automation: {automation}\nscript:\n{scripts}")
     assert main(["check", str(tmp_path), "--all"]) == 0
     assert ("too many steps" if step else "itself") in capsys.readouterr().out

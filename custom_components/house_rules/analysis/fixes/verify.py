@@ -1,16 +1,17 @@
 """Tries proposed edits, and keeps those that a new analysis confirms."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
 from ..analyse import look_for
+from ..kinds import KINDS
 from ..priorities import Priorities
 from ..report.findings import Finding, Fix, Kind
 from ..report.wording import listed, named
-from ..rules import Rule
+from ..rules import Command, Rule
 from ..solver import Undecided
 from ..solver.budget import share_of
 from ..symbolic.context import AnalysisContext, Fault, distances
@@ -49,6 +50,13 @@ def find_fixes(
         if fixer.questions < MOST_QUESTIONS and fixer.work < MOST_WORK:
             found[name] += islice(search, MOST_FIXES - 1)
     return found
+
+
+def conflict_free(
+    analysis: AnalysisContext, editor: Editor, priorities: Priorities
+) -> Callable[[Finding, Rule], bool]:
+    """Return a test that a rule, edited to fix a finding, is in no new conflict."""
+    return _Fixer(analysis, editor, priorities).adds_nothing
 
 
 def with_fixes(
@@ -102,6 +110,11 @@ class _Fixer:
                 return
             yield fix
 
+    def adds_nothing(self, finding: Finding, edited: Rule) -> bool:
+        with share_of(SHARE), suppress(Undecided):
+            return self._removes(finding, [edited], narrows=False)
+        return False
+
     def _next(self, fault: Fault, tried: int) -> tuple[Fix | None, int, int, int]:
         """Return a fix, how many proposals have been tried, and what it has cost."""
         solver, fix = self._analysis.solver, None
@@ -148,16 +161,19 @@ class _Fixer:
 
         # Most bad edits fail among the fault's own rules, which is quick to find out.
         members = [analysis.by_key[key] for key in finding.automations]
-        own = [] if finding.policies or finding.kind == "dead_rule" else [finding.kind]
+        is_own = finding.kind in KINDS and finding.kind != "dead_rule"
+        own = [finding.kind] if is_own and not finding.policies else []
         clashes: list[Kind] = (
             [] if narrows and finding.kind != "loop" else ["race", "override"]
         )
         return passes(members, (), "dead_rule", *own) and passes(
-            *self._surroundings(frozenset(finding.automations)),
+            *self._surroundings(frozenset(finding.automations), edited),
             *("violation", "joint_violation", "loop", *clashes, "unguarded"),
         )
 
-    def _surroundings(self, keys: frozenset[str]) -> tuple[list[Rule], list[Instance]]:
+    def _surroundings(
+        self, keys: frozenset[str], edited: Sequence[Rule]
+    ) -> tuple[list[Rule], list[Instance]]:
         """Return the rules and policies whose findings an edit of some can change."""
         analysis = self._analysis
         own = [
@@ -165,12 +181,22 @@ class _Fixer:
         ]
         sources = {source for path in own for source in analysis.sources(path.start)}
         written = [field for path in own for field in analysis.writes[path.start]]
+        # An edit may set, or listen to, what the rule did not before.
+        steps = [
+            step for rule in edited for start in rule.starts for step in start.steps
+        ]
+        commands = (step for step in steps if isinstance(step, Command))
+        written += [write.target for command in commands for write in command.writes]
+        sources |= {
+            s for r in edited for start in r.starts for s in start.trigger.sources
+        }
         instances = [*{i: None for f in written for i in analysis.concerns.get(f, ())}]
         partners = analysis.writing(
             f for i in instances for f in analysis.fields(i.broken)
         )
         writers = analysis.writing(written)
         near = [
+            *(path for step in steps for path in analysis.triggered_by(step)),
             *distances(own, analysis.followers, REACH),
             *distances([*own, *partners], analysis.leaders.__getitem__, REACH),
             *(path for path in writers if sources & {*analysis.sources(path.start)}),

@@ -10,6 +10,7 @@ from ...compiler.effects.analysis_home import AnalysisHome
 from ...compiler.jinja.static_types import Type
 from ...model.attribute_types import FIXED, AttributeType
 from ...model.configuration import Routine
+from .known_names import KnownNames
 from .outline import Outline
 
 type Gatherer[K, V] = Callable[[Outline], Iterable[tuple[K, V]]]
@@ -33,6 +34,8 @@ class Home:
             "attribute type",
             partial(_attribute_type, facts.configuration.attribute_types),
         )
+        #: What is known of a name that the home does not have.
+        self.absence = memo.watch("absence", KnownNames(facts.configuration).absence)
         self._all, self._memo = routines, memo
         self._outlines: dict[int, Outline] = {}
         index = cache(self._index)

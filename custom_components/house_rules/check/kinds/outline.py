@@ -60,6 +60,11 @@ class Part:
             yield (part := part.parent)
 
     @property
+    def is_enabled(self) -> bool:
+        """Whether neither it nor a part around it is disabled."""
+        return all(is_enabled(part.node) for part in (self, *self.ancestors))
+
+    @property
     def siblings(self) -> list[Part]:
         """The parts of the list that it is in, itself included."""
         return self.parent.under(self.slot) if self.parent else [self]
@@ -94,7 +99,7 @@ class Outline:
 
     def __init__(self, routine: Routine) -> None:
         self.routine, self.config = routine, routine.config
-        self.root = _part("routine", routine.config, None, "", routine.config)
+        self.root = parts_of(routine.config)
         self.parts: Sequence[Part] = [*self.root.walk()]
         #: Those of a `wait_for_trigger` too.
         self.triggers = self._with_role("trigger")
@@ -113,19 +118,27 @@ class Outline:
         return [part for part in self.parts if part.role == role]
 
 
-def _part(role: Role, node: Any, parent: Part | None, slot: str, holder: Yaml) -> Part:
-    part = Part(role, node, _kind(role, node), parent, slot, holder, [])
-    if (role, part.kind) == ("step", "condition"):
-        part.children.append(_part("condition", node, part, "condition", holder))
-    elif isinstance(node, Mapping):
-        inner = node["repeat"] if part.kind == "repeat" else node
-        for key, value in inner.items() if isinstance(inner, Mapping) else ():
-            if its_role := _role_under(part, key):
-                part.children.extend(
-                    _part(its_role, item, part, key, inner)
-                    for item in _items(its_role, value)
-                )
-    return part
+def parts_of(config: Yaml, *, disabled_too: bool = False) -> Part:
+    """Return a routine as a tree of parts."""
+
+    def read(
+        role: Role, node: Any, parent: Part | None, slot: str, holder: Yaml
+    ) -> Part:
+        part = Part(role, node, _kind(role, node), parent, slot, holder, [])
+        if (role, part.kind) == ("step", "condition"):
+            part.children.append(read("condition", node, part, "condition", holder))
+        elif isinstance(node, Mapping):
+            inner = node["repeat"] if part.kind == "repeat" else node
+            for key, value in inner.items() if isinstance(inner, Mapping) else ():
+                if its_role := _role_under(part, key):
+                    part.children.extend(
+                        read(its_role, item, part, key, inner)
+                        for item in _items(its_role, value)
+                        if disabled_too or is_enabled(item)
+                    )
+        return part
+
+    return read("routine", config, None, "", config)
 
 
 def _role_under(part: Part, key: str) -> Role | None:
@@ -135,7 +148,7 @@ def _role_under(part: Part, key: str) -> Role | None:
 
 
 def _items(role: Role, value: Any) -> Iterator[Any]:
-    for item in filter(is_enabled, as_list(value)):
+    for item in as_list(value):
         if isinstance(item, list):  # A branch of a `parallel`.
             yield from [{"sequence": item}] if role == "step" else ()
         elif not isinstance(item, Mapping):

@@ -1,7 +1,7 @@
 """Runs every kind over every routine, and makes findings of the slips."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
@@ -12,10 +12,11 @@ from ...analysis.report.findings import Finding, Fix
 from ...analysis.report.wording import listed
 from ...compiler.effects.analysis_home import AnalysisHome
 from ...logic.policy import Location
-from ...model.configuration import Routine
+from ...model.configuration import Automation, Routine
 from ...model.errors import locate
+from ...model.yaml_values import as_list
 from ..yaml_changes import edited, is_in_blueprint, written_fix
-from . import dead_options, dead_tests
+from . import bad_action, dead_options, dead_tests, missing_reference
 from .home import Home
 from .outline import Outline
 from .slip import Slip
@@ -24,11 +25,28 @@ from .template_error import search as templates
 type Search = Callable[[Outline, Home], Iterable[Slip]]
 
 #: The searches that always run. They may yield risks too, if those cost little.
-SEARCHES: tuple[Search, ...] = (templates.find, dead_tests.find, dead_options.find)
+SEARCHES: tuple[Search, ...] = (
+    missing_reference.find,
+    bad_action.find,
+    templates.find,
+    dead_tests.find,
+    dead_options.find,
+)
 #: The searches that yield only risks, and run only on request.
 ON_REQUEST: tuple[Search, ...] = (templates.find_in_blueprint,)
 
-type _Found = tuple[Finding, Hashable]
+type Verifier = Callable[[Finding, Automation], bool]
+"""Tells whether an automation, edited to fix a finding, is in no new conflict."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    """A finding in one routine, whose fix is yet to be tried against the others."""
+
+    finding: Finding
+    cause: Hashable
+    #: The routine with the fix made.
+    fixed: Routine | None
 
 
 class SlipSearch:
@@ -44,9 +62,9 @@ class SlipSearch:
         self._home = Home(facts, routines, memo)
         self._routines, self._memo, self._resolve = routines, memo, resolve
 
-    def findings(self, searches: tuple[Search, ...]) -> list[Finding]:
-        """Return what some searches find. One finding is shown for each cause."""
-        found = [
+    def search(self, searches: tuple[Search, ...]) -> list[Found]:
+        """Return what some searches find in the routines that are enabled."""
+        return [
             each
             for routine in self._routines
             if routine.enabled and searches
@@ -54,16 +72,33 @@ class SlipSearch:
                 (searches, routine), partial(self._in, routine, searches)
             )
         ]
-        alike = group_by(found, self._cause).values()
-        return [f for group in alike for f in self._as_one([f for f, _ in group])]
 
-    def _in(self, routine: Routine, searches: Sequence[Search]) -> list[_Found]:
+    def findings(
+        self, found: Sequence[Found], verify: Verifier | None
+    ) -> list[Finding]:
+        """Return findings, of which one is shown for each cause.
+
+        Without a way to verify the fixes of automations, those are left out.
+        """
+
+        def verified(each: Found) -> Finding:
+            finding, fixed = each.finding, each.fixed
+            is_kept = not isinstance(fixed, Automation) or (
+                finding.on_request
+                or (verify and self._memo.once(each, partial(verify, finding, fixed)))
+            )
+            return finding if is_kept else replace(finding, fixes=())
+
+        alike = group_by(found, self._cause).values()
+        return [f for group in alike for f in self._as_one([*map(verified, group)])]
+
+    def _in(self, routine: Routine, searches: Sequence[Search]) -> list[Found]:
         slips = self._slips(self._home.outline(routine), searches)
         known = {_identity(slip) for slip in slips if not slip.on_request}
         found = []
         for alike in group_by(slips, _identity).values():
             same = [slip for slip in alike if not slip.on_request] or alike
-            first, fix = same[0], self._fix(routine, same, searches, known)
+            first, (fix, fixed) = same[0], self._fix(routine, same, searches, known)
             places = (locate(*slip.at, routine.location) for slip in same)
             finding = Finding(
                 kind=first.kind,
@@ -76,7 +111,7 @@ class SlipSearch:
                 advice=first.advice,
                 on_request=first.on_request,
             )
-            found.append((finding, first.cause))
+            found.append(Found(finding, first.cause, fixed))
         return found
 
     def _slips(self, outline: Outline, searches: Sequence[Search]) -> list[Slip]:
@@ -88,23 +123,24 @@ class SlipSearch:
         same: Sequence[Slip],
         searches: Sequence[Search],
         known: set[tuple[str, str]],
-    ) -> Fix | None:
+    ) -> tuple[Fix, Routine] | tuple[None, None]:
         """Return the first edits with which a fault is gone, and no other is new."""
         for edits in _alternatives(same):
             if (config := edited(routine.config, edits)) is None:
                 continue
-            left = self._slips(Outline(replace(routine, config=config)), searches)
+            fixed = replace(routine, config=config)
+            left = self._slips(Outline(fixed), searches)
             if all(
                 _identity(slip) != _identity(same[0])
                 and (slip.on_request or _identity(slip) in known)
                 for slip in left
             ):
                 folder = self._home.facts.configuration.folder
-                return written_fix([(routine, edit) for edit in edits], folder)
-        return None
+                return written_fix([(routine, edit) for edit in edits], folder), fixed
+        return None, None
 
-    def _cause(self, found: _Found) -> Hashable:
-        finding, cause = found
+    def _cause(self, found: Found) -> Hashable:
+        finding, cause = found.finding, found.cause
         if cause is None and finding.locations:
             place = finding.locations[0]
             detail = None if is_in_blueprint(place) else finding.signature
@@ -119,11 +155,30 @@ class SlipSearch:
                 first,
                 summary=f"{first.summary} The same goes for {names}.",
                 locations=tuple(place for f in findings for place in f.locations),
+                fixes=self._joined(findings),
             )
         yield first
         for other in others:
             is_elsewhere = other.automations != first.automations
             yield replace(other, same_cause_as=first.id) if is_elsewhere else other
+
+    def _joined(self, findings: Sequence[Finding]) -> tuple[Fix, ...]:
+        """Return one fix with those of all the findings that have one cause."""
+        fixes = [fix for finding in findings for fix in finding.fixes]
+        if not fixes[1:]:
+            return tuple(fixes)
+        folder = self._home.facts.configuration.folder
+        first, *others = fixes
+        names = listed(self._home.routines[fix.automation].title for fix in others)
+        pieces = (
+            f"# {self._home.routines[fix.automation].name}, "
+            f"{self._resolve(fix.location).relative_to(folder)}\n{fix.yaml}"
+            if fix.location and not fix.yaml.startswith("#")
+            else fix.yaml
+            for fix in fixes
+        )
+        description = f"{first.description} Do likewise in {names}."
+        return (replace(first, description=description, yaml="\n".join(pieces)),)
 
 
 def _identity(slip: Slip) -> tuple[str, str]:
@@ -133,7 +188,8 @@ def _identity(slip: Slip) -> tuple[str, str]:
 def _alternatives(same: Sequence[Slip]) -> Iterator[list[NodeEdit]]:
     """Yield the first edit of each slip, then the second, and so on."""
     for rank in count():
-        edits = {id(e.old): e for slip in same for e in slip.edits[rank : rank + 1]}
+        chosen = (each for slip in same for each in slip.edits[rank : rank + 1])
+        edits = {id(edit.old): edit for each in chosen for edit in as_list(each)}
         if not edits:
             return
         yield [*edits.values()]

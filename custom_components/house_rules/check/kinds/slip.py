@@ -22,8 +22,8 @@ class Slip:
     at: tuple[object, ...]
     #: One sentence on what to decide. It is shown if no edit is verified.
     advice: str
-    #: Alternative edits of this routine, the best first.
-    edits: tuple[NodeEdit, ...] = ()
+    #: Alternative edits of this routine, the best first. Those in a tuple go together.
+    edits: tuple[NodeEdit | tuple[NodeEdit, ...], ...] = ()
     entities: tuple[str, ...] = ()
     #: Whether it is a risk, and not a sure fault.
     on_request: bool = False

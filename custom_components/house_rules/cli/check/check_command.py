@@ -132,6 +132,7 @@ def _run(
         "ignored": len(report.findings) - len(wanted.findings),
         "on_request": len(wanted.findings) - len(result["findings"]),
     }
+    result["absent_files"] = [*configuration.existence.absent_files]
     found = result["findings"]
     if baseline:
         compared = (each | {"baseline_state": baseline.state(each)} for each in found)

@@ -123,15 +123,22 @@ def _gaps(title: str, gaps: list[Json], limit: int | None) -> Iterator[str]:
 def _verdict(report: Json, undecided: int) -> Iterator[str]:
     coverage, hidden = report["coverage"], report["not_shown"]
     scope = counted(coverage["automations"], "automation")
-    baseline = report.get("baseline")
+    baseline, absent = report.get("baseline"), report["absent_files"]
     if found := len(report["findings"]):
         noun = "new finding" if baseline else "finding"
         yield styled(f"{counted(found, noun)} in {scope}.", "red")
     elif undecided:
         yield styled(f"Undecided: the solver gave up on part of {scope}.", "yellow")
+    elif absent:
+        yield styled(
+            f"Incomplete: no finding in the {scope} that could be read.", "yellow"
+        )
     else:
         yield styled(f"Nothing {'new' if baseline else 'found'} in {scope}.", "green")
     notes = [f"Fully modelled: {coverage['fully_modelled']:,}."]
+    if absent:
+        more = f", nor do {len(absent) - 1:,} more" if absent[1:] else ""
+        notes.insert(0, f"{absent[0]}{more}.")
     if found and undecided:
         notes.append(f"Undecided: {counted(undecided, 'question')}.")
     if trials := report.get("sandbox"):

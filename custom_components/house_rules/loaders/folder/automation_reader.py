@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...logic.functions import boolean
-from ...model.configuration import Automation, LoadFailure, Yaml
-from ...model.errors import ConfigError, locate
+from ...model.configuration import Automation, LoadFailure, Routine, Yaml
+from ...model.errors import ConfigError, Refusal, locate
 from ...model.yaml_nodes import as_mapping, leaves, mappings, replace_leaves
 from .blueprint_instances import SYNONYMS, Blueprints
 from .entity_collector import EntityCollector
@@ -57,6 +57,14 @@ class AutomationReader:
             try:
                 if not self._collector.is_disabled(entity_id):
                     scripts[entity_id] = self._complete(written, blueprints, "sequence")
+            except Refusal as mistake:
+                script = Routine(
+                    key=entity_id,
+                    entity_id=entity_id,
+                    config=written,
+                    location=locate(written),
+                )
+                self.left_out.append(LoadFailure.of(script, mistake.cause))
             except ConfigError as mistake:
                 cause = f"{entity_id} is left out. {mistake.cause}"
                 self.left_out.append(
@@ -89,28 +97,30 @@ class AutomationReader:
         )
         key = str(config.get("id") or config.get("alias") or entity_id)
         location = locate(written)
-        if mistake:
-            self.left_out.append(LoadFailure(mistake.cause, location, key))
-            return None
-        return Automation(
+        automation = Automation(
             key=key,
             entity_id=entity_id,
             config=config,
             location=location,
             enabled=self._is_enabled(entity_id, config),
         )
+        if isinstance(mistake, Refusal):
+            self.left_out.append(LoadFailure.of(automation, mistake.cause))
+        elif mistake:
+            self.left_out.append(LoadFailure(mistake.cause, location, key))
+        return None if mistake else automation
 
     def _complete(self, written: Any, blueprints: Blueprints, *required: str) -> Yaml:
         if not isinstance(written, dict):
             raise ConfigError("This should be a mapping")
         config = blueprints.fill_in(written)
-        for key in required:
-            if not any(SYNONYMS.get(present, present) == key for present in config):
-                raise ConfigError(f"It has no '{key}'")
         if self._files.missing:
             config = _with_named_secrets(config)
         if self._lacks_something(config):
             raise ConfigError("It depends on a secret or a file that is missing")
+        for key in required:
+            if not any(SYNONYMS.get(present, present) == key for present in config):
+                raise Refusal(f"It has no '{key}'")
         return config
 
     def _lacks_something(self, config: Yaml) -> bool:

@@ -7,7 +7,7 @@ import homeassistant
 from homeassistant.util.yaml.objects import Input
 
 from ...model.configuration import Yaml
-from ...model.errors import ConfigError, locate
+from ...model.errors import ConfigError, Refusal, locate
 from ...model.yaml_nodes import as_mapping, marked, replace_leaves
 from .yaml_files import YamlReader
 
@@ -41,9 +41,7 @@ class Blueprints:
             if not isinstance(leaf, Input):
                 return leaf
             if leaf.name not in values:
-                raise ConfigError(
-                    f"The blueprint '{name}' needs the input '{leaf.name}'"
-                )
+                raise Refusal(f"The blueprint '{name}' needs the input '{leaf.name}'")
             return values[leaf.name]
 
         own = {key: value for key, value in config.items() if key != "use_blueprint"}

@@ -17,6 +17,7 @@ from .automation_reader import AutomationReader
 from .custom_templates import read_custom_templates
 from .entity_collector import EntityCollector
 from .entity_mentions import mentions
+from .folder_existence import read_existence
 from .helper_values import helper_values
 from .sections import Sections
 from .storage_reader import StorageReader
@@ -83,6 +84,7 @@ def load_folder(
         present=dict(helper_values(inventory, storage)),
         house_rules=(*house_rules, *blocks_for(_starters_in_options(storage))),
         unloaded=(*files.missing, *storage.unreadable, *reader.left_out),
+        existence=read_existence(files, sections, storage),
         secrets=files.revealed,
     )
 

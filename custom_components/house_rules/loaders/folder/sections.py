@@ -34,6 +34,11 @@ class Sections:
                 if domain == DOMAIN and isinstance(key, RepeatedKey):
                     self._blocks[domain].append(key)  # The block that it overwrote.
 
+    @property
+    def domains(self) -> list[str]:
+        """The domains that are configured."""
+        return [*self._blocks]
+
     def blocks(self, domain: str, *, shown: bool = True) -> list[Any]:
         """Return a domain's blocks with their secrets filled in."""
         blocks = self._blocks.get(domain, ())

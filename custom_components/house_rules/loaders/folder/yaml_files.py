@@ -116,14 +116,16 @@ class YamlReader:
         if tag == "!include":
             if not path.is_file():
                 return self._note_missing(
-                    f"The included file '{name}' does not exist", at
+                    f"The included file '{name}' does not exist", at, is_file=True
                 )
             if path.resolve() in self._reading:
                 raise ConfigError(f"'{name}' ends up including itself", at=at)
             contents = self.read(path)
             return marked({}, at) if contents is None else contents
         if not path.is_dir():
-            self._note_missing(f"The included folder '{name}' does not exist", at)
+            self._note_missing(
+                f"The included folder '{name}' does not exist", at, is_file=True
+            )
         files = list(_yaml_files(path))
         if any(file.resolve() in self._reading for file in files):
             raise ConfigError(f"'{name}' ends up including itself", at=at)
@@ -174,8 +176,10 @@ class YamlReader:
         self._secrets[secret] = value
         return secret
 
-    def _note_missing(self, cause: str, at: Location) -> Missing:
-        self.missing.append(LoadFailure(cause, at))
+    def _note_missing(
+        self, cause: str, at: Location, *, is_file: bool = False
+    ) -> Missing:
+        self.missing.append(LoadFailure(cause, at, is_file=is_file))
         placeholder = Missing(f"{{{{ missing({len(self.missing)}) }}}}")
         placeholder.cause = cause
         return placeholder

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +11,9 @@ from homeassistant.core import Context, HomeAssistant, State
 from homeassistant.helpers import template
 from homeassistant.helpers.entity_component import DATA_INSTANCES
 from homeassistant.helpers.entity_platform import async_get_platforms
+from homeassistant.helpers.script import Script
+from homeassistant.helpers.script_variables import ScriptVariables
+from homeassistant.helpers.template import Template
 
 from ...model.configuration import Yaml
 
@@ -36,6 +40,8 @@ class LoadedConfig:
     written: Yaml
     #: False if Home Assistant found it invalid.
     valid: bool
+    #: Why it did, if that can be read.
+    error: str = ""
 
 
 def automations(hass: HomeAssistant) -> Iterator[LoadedConfig]:
@@ -57,6 +63,29 @@ def queued_events(
 def scripts(hass: HomeAssistant) -> Iterator[LoadedConfig]:
     """Yield the scripts."""
     return map(_loaded, _entities(hass, "script", key="script"))
+
+
+def intent_scripts(hass: HomeAssistant) -> Iterator[tuple[str, Yaml]]:
+    """Yield the intent scripts. Only their validated form is kept, so it is undone."""
+    for name, config in hass.data.get("intent_script", {}).items():
+        yield f"intent_script.{name}", _as_written(config)
+
+
+def _as_written(node: Any) -> Any:
+    match node:
+        case Template():
+            return node.template
+        case Script():
+            return _as_written(node.sequence)
+        case ScriptVariables():
+            return _as_written(node.variables)
+        case Mapping():
+            return {key: _as_written(value) for key, value in node.items()}
+        case list() | tuple() | set():
+            return [*map(_as_written, node)]
+        case timedelta():
+            return node.total_seconds()
+    return node if isinstance(node, str | int | float | None) else str(node)
 
 
 def scenes(hass: HomeAssistant) -> Iterator[tuple[str, Mapping[str, State]]]:
@@ -117,7 +146,8 @@ def _loaded(entity: Any) -> LoadedConfig:
     # These only improve a line number, so analysis goes on without them.
     inputs = (getattr(entity, name, None) for name in BLUEPRINT_INPUTS)
     written = next(filter(None, inputs), config)
-    return LoadedConfig(entity.entity_id, config, written, valid=entity.available)
+    error = getattr(entity, "_validation_error", "").partition(". Got ")[0]
+    return LoadedConfig(entity.entity_id, config, written, entity.available, error)
 
 
 def _read(owner: object, path: str) -> Any:

@@ -1,17 +1,20 @@
 """Reads the configuration of a running Home Assistant."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from homeassistant.const import STATE_ON
 from homeassistant.core import HomeAssistant
 
 from ...logic.fields import NO_VALUE
+from ...logic.functions import boolean
 from ...model.attribute_types import types_of
 from ...model.configuration import (
     LIMIT_DOMAINS,
     Automation,
     Configuration,
     LoadFailure,
+    Routine,
     Yaml,
 )
 from ...model.errors import locate
@@ -19,13 +22,16 @@ from ...model.inventory import Inventory
 from ...model.pacing import paced
 from ..secrets.known_secrets import known_secrets
 from . import internals
+from .live_existence import read_existence
 from .registries import read_site
-
-REJECTED = "Home Assistant found it invalid"
 
 
 async def async_read_configuration(
-    hass: HomeAssistant, inventory: Inventory, house_rules: Iterable[Yaml]
+    hass: HomeAssistant,
+    inventory: Inventory,
+    house_rules: Iterable[Yaml],
+    *,
+    is_settled: bool = False,
 ) -> Configuration:
     """Return what is loaded now, or raise `UnsupportedVersion`.
 
@@ -36,9 +42,6 @@ async def async_read_configuration(
     async for loaded in paced(internals.automations(hass)):
         config = loaded.config
         key = str(config.get("id") or config.get("alias") or loaded.entity_id)
-        if not loaded.valid:
-            unloaded.append(LoadFailure(REJECTED, locate(loaded.written), key))
-            continue
         automation = Automation(
             key=key,
             entity_id=loaded.entity_id,
@@ -46,13 +49,21 @@ async def async_read_configuration(
             location=locate(loaded.written),
             enabled=hass.states.is_state(loaded.entity_id, STATE_ON),
         )
-        automations.append(automation)
+        if loaded.valid:
+            automations.append(automation)
+        else:
+            is_wanted = boolean(config.get("initial_state")) is not False
+            refused = replace(automation, enabled=is_wanted)
+            unloaded.append(LoadFailure.of(refused, loaded.error))
     async for loaded in paced(internals.scripts(hass)):
         if loaded.valid:
             scripts[loaded.entity_id] = loaded.config
         else:
-            cause = f"{loaded.entity_id} is left out. {REJECTED}"
-            unloaded.append(LoadFailure(cause, locate(loaded.written)))
+            key, place = loaded.entity_id, locate(loaded.written)
+            script = Routine(
+                key=key, entity_id=key, config=loaded.config, location=place
+            )
+            unloaded.append(LoadFailure.of(script, loaded.error))
 
     secrets = known_secrets(hass)
     configuration = Configuration(
@@ -61,6 +72,7 @@ async def async_read_configuration(
         site=read_site(hass),
         automations=tuple(automations),
         scripts=scripts,
+        intent_scripts=dict(internals.intent_scripts(hass)),
         scenes={
             scene: {
                 entity_id: {**state.attributes, "state": state.state}
@@ -83,6 +95,8 @@ async def async_read_configuration(
         },
         house_rules=tuple(house_rules),
         unloaded=tuple(unloaded),
+        existence=read_existence(hass, is_settled=is_settled),
+        is_live=True,
         secrets=secrets.of_policies,
     )
     await secrets.async_learn_automations(configuration)

@@ -52,8 +52,7 @@ class SecretFinder:
         responses = [policy.responses for policy in policies]
         trees = [
             *(s for each in responses for s in (*each.on_violation, *each.on_restore)),
-            *(automation.config for automation in home.automations),
-            *home.scripts.values(),
+            *home.written,
             *home.scenes.values(),
             *home.house_rules,
         ]

@@ -34,6 +34,7 @@ from .analysis_worker import AnalysisProcess, AnalysisRequest, AnalysisWorker
 from .conflict_news import ConflictNews
 from .conflict_repairs import ConflictRepairs, issue_id
 from .limit_watcher import LimitWatcher
+from .name_watcher import NameWatcher
 from .recorded_evidence import RecordedEvidence
 from .trials import Trials
 
@@ -80,6 +81,7 @@ class ConflictManager:
         self._repairs = ConflictRepairs(issues)
         self._news = ConflictNews(hass, issues.store)
         self._limits = LimitWatcher(hass, self.job)
+        self._names = NameWatcher(hass, self.job)
         self._idle_timer = Timer(hass, self._async_end_worker)
         self._failure: Issue | None = None
         self._analysed: Report | None = None
@@ -154,6 +156,7 @@ class ConflictManager:
         states = TrackStates(all_states=False, entities=set(), domains=_DOMAINS)
         tracker = async_track_state_change_filtered(hass, states, async_state_changed)
         on_unload(tracker.async_remove)
+        self._names.async_start()
 
     @callback
     def async_sighted(self, finding: Finding) -> None:
@@ -167,6 +170,7 @@ class ConflictManager:
         self.job.async_stop()
         self._publish_job.async_stop()
         self._limits.async_stop()
+        self._names.async_stop()
         self._evidence.async_stop()
         self._idle_timer.async_cancel()
         self.worker.stop()
@@ -240,7 +244,9 @@ class ConflictManager:
     async def _async_read_request(self) -> AnalysisRequest:
         policy_config, inventory = self._inputs()
         self._written_ignores = policy_config.ignores
-        self._home = await async_read_configuration(self._hass, inventory, ())
+        self._home = await async_read_configuration(
+            self._hass, inventory, (), is_settled=self._names.is_settled
+        )
         return AnalysisRequest(
             self._home, policy_config.policies, policy_config.priorities, self._ignores
         )

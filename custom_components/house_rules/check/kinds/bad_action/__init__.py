@@ -1,0 +1,32 @@
+"""Finds the steps and options that cannot work, or are wasted.
+
+`targets` and `fields` look at one call, `overwrites` at calls that follow each other,
+and `idle_options` at what is written and has no effect.
+"""
+
+from collections.abc import Iterator
+
+from ...yaml_changes import is_in_blueprint
+from ..action_calls import calls_in
+from ..home import Home
+from ..outline import Outline
+from ..slip import Slip
+from .fields import refused_fields, values_not_offered
+from .idle_options import idle_offsets, repeated_keys
+from .overwrites import overwrites
+from .targets import wrong_targets
+
+
+def find(outline: Outline, home: Home) -> Iterator[Slip]:
+    """Yield the slips of a routine's own YAML.
+
+    A blueprint's steps are left out: those with an empty input are never reached.
+    """
+    calls = [c for c in calls_in(outline) if not is_in_blueprint(c.step.node)]
+    for call in calls:
+        yield from wrong_targets(call, home)
+        yield from refused_fields(call)
+        yield from values_not_offered(call, home)
+    yield from overwrites(calls, home)
+    yield from idle_offsets(outline)
+    yield from repeated_keys(outline)

@@ -1,0 +1,81 @@
+"""Lets Home Assistant's schemas and validators run with no Home Assistant running.
+
+This is the only module of `check` that relies on parts of it that are not public.
+"""
+
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any, cast
+
+import homeassistant
+from homeassistant import core
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers import template
+from homeassistant.util.unit_system import METRIC_SYSTEM
+
+from ...compiler.jinja.vocabulary import ENVIRONMENT
+
+COMPONENTS = Path(homeassistant.__file__).parent / "components"
+
+
+class _Parser:
+    """A template environment that only parses, which takes a tenth of the time."""
+
+    def __init__(self) -> None:
+        self.template_cache: dict[str, object] = {}
+
+    def compile(self, source: str) -> object:
+        return ENVIRONMENT.parse(source)
+
+
+class _Core:
+    """All of a core that validators use. Any id is in its entity registry."""
+
+    def __init__(self) -> None:
+        entry = SimpleNamespace(entity_id="sensor.registered")
+        entities = SimpleNamespace(get_entry=lambda _: entry)
+        self.config = SimpleNamespace(units=METRIC_SYSTEM)
+        self.data: dict[Any, Any] = {
+            template._ENVIRONMENT: _Parser(),  # noqa: SLF001
+            er.DATA_REGISTRY: SimpleNamespace(entities=entities),
+        }
+
+
+_CORE = cast("core.HomeAssistant", _Core())
+
+
+@contextmanager
+def stand_in() -> Iterator[core.HomeAssistant]:
+    """Give the validators that run in this thread a stand-in for the core."""
+    current = core._hass  # noqa: SLF001
+    real, current.hass = current.hass, _CORE
+    try:
+        yield _CORE
+    finally:
+        current.hass = real
+
+
+def at_once[T](validation: Coroutine[Any, Any, T]) -> T:
+    """Return the result of a coroutine that waits for nothing."""
+    try:
+        validation.send(None)
+    except StopIteration as end:
+        return cast("T", end.value)
+    validation.close()
+    raise RuntimeError("It needs a running Home Assistant")
+
+
+def core_module(name: str) -> ModuleType | None:
+    """Return a module of an integration, unless it needs a library that is absent."""
+    try:
+        return import_module(f"homeassistant.components.{name}")
+    except ImportError:
+        return None
+
+
+def is_core(integration: str, file: str = "manifest.json") -> bool:
+    """Return whether Home Assistant comes with an integration that has some file."""
+    return integration.isidentifier() and (COMPONENTS / integration / file).is_file()
