@@ -244,3 +244,36 @@ def test_bad_histories_are_refused(run, tmp_path):
         status, output, errors = run(RACE, history)
         assert (status, output) == (2, "")
         assert cause in errors
+
+
+DARK = f"is_state('light.hall', 'on') and is_state('{AWAY}', 'on')"
+
+
+def policy(**more):
+    return {"house_rules": {"policies": [{"id": "dark", "never": DARK, **more}]}}
+
+
+def lit(*periods):
+    """The door opens and the light comes on, for each (start, seconds)."""
+    rows = [(0, "light.hall", "off"), *openings(*(start for start, _ in periods))]
+    for start, seconds in periods:
+        rows += (start + 1, "light.hall", "on"), (start + seconds, "light.hall", "off")
+    return rows
+
+
+@pytest.mark.parametrize(("more", "seen"), [({}, 3), ({"for": 60}, 1)])
+def test_a_violation_counts_if_it_outlasts_the_policys_for(finding, more, seen):
+    rows = [(0, AWAY, "off"), (500, AWAY, "on")]
+    rows += lit((100, 99), (1000, 30), (1040, 30), (2000, 99))
+    found = finding([switches("on", OPENS, when(AWAY))], rows, **policy(**more))
+    assert (found["kind"], found["seen"]) == ("violation", seen)
+
+
+@pytest.mark.parametrize(
+    ("severity", "certainty"), [("warning", "possible"), ("critical", "certain")]
+)
+def test_a_critical_policys_finding_is_never_hidden(finding, severity, certainty):
+    automation = switches("on", OPENS, when(GUEST), when(AWAY))
+    rows = [*routine(8), (0, "light.hall", "off")]
+    found = finding([automation], rows, **policy(severity=severity))
+    assert found["certainty"] == certainty

@@ -87,7 +87,7 @@ class Recorded:
         await self.hass.services.async_call("automation", f"turn_{state}", data, True)
 
     async def add_house_rules(self):
-        await self.home.start(json.dumps(self.config | {"house_rules": {}}))
+        await self.home.start(json.dumps({"house_rules": {}} | self.config))
 
     async def let_it_look(self, seconds=DELAY):
         await async_wait_recording_done(self.hass)
@@ -184,6 +184,8 @@ async def test_one_finding_is_confirmed_one_shown_and_one_hidden(recorded):
     before = recorded.live
     await home.restart_entry()
     assert recorded.live == before
+    await recorded.let_it_look(30 * DAY)  # All that it saw is now too old to be read.
+    assert certainties(recorded.live) == certainties(before)
 
 
 async def test_a_new_count_leaves_an_ignore_alone_and_counts_nothing_twice(recorded):
@@ -321,3 +323,33 @@ async def test_counts_are_what_home_assistant_did(recorded, tmp_path, seed):
         findings = await recorded.check(history)
         counts = {name: finding["seen"] for name, finding in findings.items()}
         assert counts == {name: happened[name] for name in TRIGGERS} | invisible
+
+
+async def test_a_joint_violation_counts_only_if_both_automations_did_it(recorded):
+    home, both = (
+        recorded.home,
+        f"is_state('light.hall', 'on') and is_state('{ECO}', 'on')",
+    )
+    await recorded.run(
+        [
+            automation(
+                "hall",
+                f"{DOOR} on",
+                "light.turn_on light.hall",
+                conditions=when(ECO, "off"),
+            ),
+            automation("eco", f"{MOTION} on", f"switch.turn_on {ECO}"),
+        ]
+    )
+    recorded.config["house_rules"] = {"policies": [{"id": "thrift", "never": both}]}
+    for by_hand in (False, True, False):
+        await (home.set("light.hall", "on") if by_hand else recorded.pulse(DOOR))
+        await home.wait(HOUR)
+        await recorded.pulse(MOTION)
+        await home.set(ECO, "off")
+        await home.set("light.hall", "off")
+        await home.wait(HOUR)
+    await recorded.add_house_rules()
+    await recorded.let_it_look()
+    found = recorded.live["hall"]
+    assert (found["kind"], found["seen"]) == ("joint_violation", 2)

@@ -19,7 +19,6 @@ class BreachQuestion(Question):
     def __init__(self, kind: Kind, breach: Breach, claim: Formula) -> None:
         super().__init__(breach.analysis, kind, breach.runs, claim)
         self.breach, self.last = breach, breach.runs[-1]
-        self.observed, self.takes_time = breach.occurs, breach.grace.seconds > 0
 
     @cached_property
     def written(self) -> dict[Field, Value]:

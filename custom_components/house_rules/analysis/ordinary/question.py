@@ -86,8 +86,6 @@ class Question:
         self.analysis, self.kind, self.runs = analysis, kind, runs
         self.stakes = dict(stakes or {})
         self.claim = all_of([happens, _any_stake(self.stakes)])
-        #: The claim as a history can show it, and whether that leaves out a wait.
-        self.observed, self.takes_time = self.claim, False
         self._happens = happens
         #: A witness that agrees with the assumptions so far. None if there is no fault.
         self.model = analysis.solver.solve(self.claim)

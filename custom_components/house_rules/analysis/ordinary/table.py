@@ -74,9 +74,7 @@ def judge(question: Question) -> Verdict | None:
     if not question.model:
         return None
     unmet = [*_unmet(question)]
-    unusual = [
-        a.exception or question.observed for test, a in unmet if test == "ordinary"
-    ]
+    unusual = [each.exception for test, each in unmet if test == "ordinary"]
     is_harmless = len(unusual) < len(unmet)
     return Verdict(
         claim=question.claim,

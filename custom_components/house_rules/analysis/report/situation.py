@@ -1,6 +1,7 @@
 """What must happen in a home for a finding's fault to occur, as formulas."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...logic.formula import Formula
 from ..rules import Trigger
@@ -35,6 +36,20 @@ class Participant:
     busy: float
 
 
+class EarlierRun(NamedTuple):
+    """An automation that must have been the last to change one of some entities."""
+
+    entity_id: str
+    writes: tuple[str, ...]
+
+
+class Aftermath(NamedTuple):
+    """A test that must stay true for some seconds after the event."""
+
+    test: Formula
+    seconds: float
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Situation:
     """The event and facts that lead to a fault, for looking up in a home's history.
@@ -46,6 +61,8 @@ class Situation:
     #: Whether the fault occurs.
     claim: Formula
     participants: tuple[Participant, ...]
+    earlier_runs: tuple[EarlierRun, ...] = ()
+    aftermath: Aftermath | None = None
     #: Whether the fault follows at once. If not, the claim assumes that nothing changes
     #: meanwhile, so it does not tell whether the fault really occurred.
     is_immediate: bool
@@ -59,6 +76,13 @@ class Situation:
     is_harmless: bool = False
 
     @property
+    def automations(self) -> set[str]:
+        """The entity ids of all the automations that have a part in it."""
+        earlier = {run.entity_id for run in self.earlier_runs}
+        return earlier | {each.entity_id for each in self.participants}
+
+    @property
     def formulas(self) -> tuple[Formula, ...]:
         """All that has to be evaluated."""
-        return self.claim, self.event.fires, *self.unusual
+        afterwards = [self.aftermath.test] if self.aftermath else []
+        return self.claim, self.event.fires, *self.unusual, *afterwards

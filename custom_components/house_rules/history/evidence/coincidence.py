@@ -9,8 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf, prod
 
+from ...analysis.iteration import group_by
 from ...analysis.report.situation import Situation
 from ...analysis.rules import Pinned
+from ...logic.build import all_of
 from ...logic.formula import Clock, Formula, contains
 from ...logic.polarity import conjuncts
 from .recorded_values import Evaluation, Snapshot, entities_read, readings
@@ -61,17 +63,21 @@ class Coincidence:
         self._of_event = [
             t for t in tests if contains(Pinned, t) or sources & entities_read(t)
         ]
-        self._conditions = [_Condition(t) for t in tests if t not in self._of_event]
+        others = (test for test in tests if test not in self._of_event)
+        # Tests of the same readings are related anyway, so they are one condition.
+        alike = group_by(others, lambda test: frozenset(readings(test)))
+        self._conditions = [_Condition(all_of(some)) for some in alike.values()]
         #: How many events could have set it off, and the time of the last.
         self.events, self.last_event = 0, -inf
         self._firing, self._observed = _Frequency(), _Frequency()
         self._samples = self._samples_together = 0
         self._next_sample = -inf
-        #: Whether the conditions may have met, or a short history cannot tell.
+        #: Whether the conditions may have met, or nothing is to be concluded anyway.
         self._is_open = not (
             self._conditions
             and situation.is_only_way
             and situation.is_immediate
+            and not (situation.unusual or situation.is_harmless)
             and _SEASONAL.isdisjoint(readings(situation.claim))
         )
 

@@ -1,10 +1,11 @@
 """Counts the times that a fault took place, given the events that call for it."""
 
+from collections.abc import Callable
 from math import inf
 
 from ...analysis.report.situation import Situation
 from ...logic.polarity import conjuncts
-from .recorded_values import Evaluation
+from .recorded_values import Evaluation, Snapshot
 
 #: Events that are fewer seconds apart than this are one: a group follows its member,
 #: and a loop sets itself off.
@@ -33,6 +34,9 @@ class Occurrences:
         self._latest_event = -inf
         #: The automations that have yet to run for that event, each with its deadline.
         self._awaited: dict[str, float] = {}
+        self._aftermath = situation.aftermath
+        #: The time of an occurrence that counts only if its aftermath lasts.
+        self._unsettled: float | None = None
 
     def is_called_for(self, event: Evaluation) -> bool:
         """Return whether an event leads to the fault, if the automations run."""
@@ -62,9 +66,29 @@ class Occurrences:
             if not self._awaited:
                 self._count(self._latest_event)
 
+    def settle(self, now: float, home: Callable[[float], Snapshot]) -> None:
+        """Let time pass until `now`, with the home as it is."""
+        if self._aftermath and (began := self._unsettled) is not None:
+            test, seconds = self._aftermath
+            time = min(now, due := began + seconds)
+            if time >= min(due, began + EVENTUALLY):
+                has_lasted = Evaluation(home(time).read).holds(test)
+                if time == due or not has_lasted:
+                    self._unsettled = None
+                if time == due and has_lasted:
+                    self.count, self.last = self.count + 1, began
+
+    def interrupt(self) -> None:
+        """Give up on what is under way, since Home Assistant has stopped."""
+        self._awaited, self._unsettled = {}, None
+
     def forget(self) -> None:
         """Start again, since an automation has been edited."""
-        self.count, self.last, self._awaited = 0, -inf, {}
+        self.count, self.last = 0, -inf
+        self.interrupt()
 
     def _count(self, time: float) -> None:
-        self.count, self.last = self.count + 1, time
+        if self._aftermath:
+            self._unsettled = time
+        else:
+            self.count, self.last = self.count + 1, time

@@ -38,13 +38,9 @@ class Survey:
             if run.end >= since
         ]
         self._start = self._uptimes[0].start if self._uptimes else 0
-        runs_of = {
-            participant.entity_id
-            for situation in situations
-            for participant in situation.participants
-            if history.has_automation_runs
-            and participant.entity_id not in history.caveats
-        }
+        automations = {key for each in situations for key in each.automations}
+        recorded = automations - history.caveats.keys()
+        runs_of = recorded if history.has_automation_runs else set()
         calendar = calendar_at(site, zone)
         recording = Recording(zone, calendar, history.entities, runs_of)
         self._tallies = {each: Tally(each, recording) for each in situations}

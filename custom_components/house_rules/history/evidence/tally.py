@@ -16,6 +16,7 @@ from ...monitor.calendar import Calendar
 from ..sources.rows import RAN, Row, Uptime, time_of
 from .clock_events import ClockEvents
 from .coincidence import Coincidence
+from .earlier_runs import EarlierRuns
 from .evidence import Count, Evidence
 from .occurrences import Occurrences
 from .recorded_values import Evaluation, Snapshot, around_event, entities_read
@@ -70,7 +71,7 @@ class Tally:
 
     def __init__(self, situation: Situation, recording: Recording) -> None:
         self._situation, self._calendar = situation, recording.calendar
-        self._automations = {each.entity_id for each in situation.participants}
+        self._automations = situation.automations
         self._has_runs = all(a in recording.runs_of for a in self._automations)
         self._switches = {a for a in self._automations if a in recording.entities}
         self._sources = {
@@ -80,6 +81,7 @@ class Tally:
         self._steps = [_Step.of(situation, test) for test in situation.unusual]
         self._occurrences = Occurrences(situation, has_runs=self._has_runs)
         self._coincidence = Coincidence(situation)
+        self._earlier = EarlierRuns(situation.earlier_runs)
         direct = [each for each in situation.participants if each.is_direct]
         is_recorded = self._clock or any(s in recording.entities for s in self._sources)
         is_evident = not is_recorded and any(each.is_unambiguous for each in direct)
@@ -99,6 +101,7 @@ class Tally:
         """Start afresh, as Home Assistant did. The rows up to then fire nothing."""
         self._rows, self._hold = {}, None
         self._start = self._now = uptime.start
+        self._occurrences.interrupt()
         self._coincidence.skip_to(uptime.start)
         self._next_tick = self._clock.next_after(self._now, self._rows)
 
@@ -119,6 +122,11 @@ class Tally:
         for row in rows:
             if row.state is RAN:
                 self._run(now, row.entity_id)
+        if self._situation.earlier_runs:
+            moved = [
+                e for e, row in changed.items() if _differs(self._rows.get(e), row)
+            ]
+            self._earlier.note(now, rows, moved)
         self._rows |= changed
         if not changed.keys().isdisjoint(self._clock.entities):
             self._next_tick = self._clock.next_after(self._now, self._rows)
@@ -135,6 +143,7 @@ class Tally:
             else:
                 break
         self._coincidence.sample_until(now, self._at)
+        self._occurrences.settle(now, self._at)
         self._now = max(now, self._now)
 
     def evidence(self, start: float, end: float, *, is_exact: bool) -> Evidence:
@@ -194,7 +203,7 @@ class Tally:
     def _fire(self, now: float, event: Evaluation) -> None:
         self._coincidence.sample_until(now, self._at)
         self._coincidence.note_event(now, event)
-        if event.holds(self._situation.claim):
+        if self._earlier.all_stand and event.holds(self._situation.claim):
             self._came_together = True
             for step in self._steps:
                 step.note(now, event)
@@ -208,7 +217,11 @@ class Tally:
     def _count(self, now: float, event: Evaluation) -> None:
         switches = (self._rows.get(each) for each in self._switches)
         may_run = self._has_runs or all(row and row.state == "on" for row in switches)
-        if may_run and self._occurrences.is_called_for(event):
+        if (
+            may_run
+            and self._earlier.all_stand
+            and self._occurrences.is_called_for(event)
+        ):
             self._occurrences.add(now)
 
     def _at(self, time: float, changes: Mapping[str, Row] | None = None) -> Snapshot:
@@ -232,6 +245,14 @@ class Tally:
             return Evaluation(earlier.read)
         label = self._situation.event.label
         return Evaluation(around_event(label, earlier, self._at(now, after)))
+
+
+def _differs(old: Row | None, new: Row) -> bool:
+    """Return whether a row changes the state, or an attribute that is read."""
+    return old is not None and (old.state, old.attributes) != (
+        new.state,
+        new.attributes,
+    )
 
 
 def _are_hourly_means(old: Row, new: Row) -> bool:
