@@ -3,12 +3,17 @@
 import pytest
 import yaml
 
+from custom_components.house_rules.model.yaml_values import RELEASE
+
 from .homes import CASES, analyse
 
 
 @pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
 def test_exactly_the_expected_findings(case, solver):
     expected = yaml.safe_load((CASES / case / "expected.yaml").read_text())["findings"]
+    written = (CASES / case / "configuration.yaml").read_text()
+    if RELEASE < (2026, 11) and " exclude:" in written:
+        pytest.skip("Targets have no exclude yet")
 
     report = analyse(CASES / case, solver)
 
@@ -18,5 +23,5 @@ def test_exactly_the_expected_findings(case, solver):
         (f["kind"], sorted(f["automations"]), sorted(f.get("policies", [])))
         for f in expected
     )
-    assert all(f.locations and f.witness.lines for f in report.findings)
+    assert all(f.locations and (f.witness.lines or f.advice) for f in report.findings)
     assert not [gap for gap in report.coverage.gaps if gap.undecided]

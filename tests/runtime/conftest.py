@@ -24,7 +24,10 @@ from pytest_homeassistant_custom_component.common import (
 )
 
 from custom_components.house_rules.diagnostics import async_get_config_entry_diagnostics
-from custom_components.house_rules.runtime.conflicts import conflict_manager
+from custom_components.house_rules.runtime.conflicts import (
+    conflict_manager,
+    name_watcher,
+)
 from custom_components.house_rules.worker import delta_pickle, worker_process
 
 from .devices import devices  # noqa: F401
@@ -247,6 +250,12 @@ class InProcess(worker_process.WorkerProcess):
 @pytest.fixture(autouse=True)
 def analysis_in_process(monkeypatch):
     monkeypatch.setattr(conflict_manager, "WorkerProcess", InProcess)
+
+
+@pytest.fixture(autouse=True)
+def absent_names_are_expected(monkeypatch):
+    """Most homes here have only the entities and actions that their story needs."""
+    monkeypatch.setattr(name_watcher, "SETTLING", 10**9)
 
 
 @pytest.fixture

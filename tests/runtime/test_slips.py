@@ -1,5 +1,6 @@
 """Faults inside one automation, script or intent script, in a running home."""
 
+import pytest
 from homeassistant.config_entries import ConfigEntryState
 from pytest_homeassistant_custom_component.common import (
     MockConfigEntry,
@@ -12,6 +13,11 @@ from custom_components.house_rules.runtime.conflicts.name_watcher import (
 )
 
 BELL = {"trigger": "event", "event_type": "bell"}
+
+
+@pytest.fixture
+def absent_names_are_expected():
+    """Here they are not."""
 
 
 def calling(action, key="a", **more):

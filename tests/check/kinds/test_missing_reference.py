@@ -59,7 +59,7 @@ def test_what_is_missing(tmp_path, steps, said, fix):
     assert fix in finding.fixes[0].yaml if fix else not finding.fixes
 
 
-READ = "{condition: state, entity_id: sensor.x, state: '1'}"
+READ = "{condition: state, entity_id: sensor.luxx, state: '1'}"
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,8 @@ READ = "{condition: state, entity_id: sensor.x, state: '1'}"
         ("""{condition: "{# states('sensor.x') #}{{ now().hour > 1 }}"}""", ""),
         ("{action: my_vacuum.clean, data: {area_id: x}}", ""),
         ("{condition: numeric_state, entity_id: sensor.lux, above: '0.5'}", ""),
-        (READ, "template: {sensor: {name: x, state: '1'}}"),
+        (READ.replace("luxx", "set_by_the_api"), ""),
+        (READ, "template: {sensor: {name: luxx, state: '1'}}"),
         (READ, "sensor: {platform: time_date}"),
         (READ, "pyscript:"),
         (READ, "template: !include absent.yaml"),

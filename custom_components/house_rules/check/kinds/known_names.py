@@ -16,6 +16,8 @@ from . import action_catalogue as catalogue
 ALIKE = 0.8
 #: The same, where the absence of a name alone would prove nothing.
 VERY_ALIKE = 0.9
+#: The domains in which the API and MQTT commonly make entities that no folder shows.
+SET_FROM_OUTSIDE = ("binary_sensor", "sensor")
 #: The names of actions that people expect every domain to have, by what they mean.
 _SYNONYMS = (
     ("turn_on", "on", "open", "open_cover", "open_valve", "start", "press"),
@@ -68,7 +70,10 @@ class KnownNames:
             return Absence(is_sure=True) if is_absent else None
         if name in (known := self._entities.get(domain, frozenset())):
             return None
-        if existence.lists("entity", name) or name in existence.deleted:
+        is_listed = existence.lists("entity", name)
+        if is_listed and domain in SET_FROM_OUTSIDE and not self._is_live:
+            is_listed = bool(_nearest(name, known, VERY_ALIKE))
+        if is_listed or name in existence.deleted:
             alone = [*known] if len(known) == 1 and domain == "scene" else [None]
             return Absence(is_sure=True, meant=_nearest(name, known, ALIKE) or alone[0])
         if "entity" not in existence.listed and domain not in existence.declared:
