@@ -15,7 +15,7 @@ from . import action_catalogue as catalogue
 #: How alike a name must be to be taken for a misspelling.
 ALIKE = 0.8
 #: The same, where the absence of a name alone would prove nothing.
-VERY_ALIKE = 0.9
+VERY_ALIKE = 0.85
 #: The domains in which the API and MQTT commonly make entities that no folder shows.
 SET_FROM_OUTSIDE = ("binary_sensor", "sensor")
 #: The names of actions that people expect every domain to have, by what they mean.

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from math import inf
 
 from homeassistant.const import EVENT_SERVICE_REGISTERED, EVENT_SERVICE_REMOVED
 from homeassistant.core import Event, HomeAssistant, callback
@@ -24,13 +25,13 @@ class NameWatcher:
 
     def __init__(self, hass: HomeAssistant, job: DebouncedJob) -> None:
         self._hass, self._job = hass, job
-        self._timer = Timer(hass, lambda _now: job.async_request(0))
+        self._timer = Timer(hass, self._async_settled)
         self._stops: list[Callable[[], None]] = [self._timer.async_cancel]
 
     @property
     def is_settled(self) -> bool:
         """Whether what is still absent is no longer expected."""
-        return _SETTLED_AT in self._hass.data and self._timer.due == float("inf")
+        return time.time() >= self._hass.data.get(_SETTLED_AT, inf)
 
     @callback
     def async_start(self) -> None:
@@ -46,6 +47,11 @@ class NameWatcher:
         """Watch no more."""
         while self._stops:
             self._stops.pop()()
+
+    @callback
+    def _async_settled(self, _now: float) -> None:
+        self._hass.data[_SETTLED_AT] = -inf  # The clock may have been set meanwhile.
+        self._job.async_request(0)
 
     @callback
     def _async_changed(self, _event: Event) -> None:
