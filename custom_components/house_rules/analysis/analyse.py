@@ -8,7 +8,7 @@ from ..logic.policy import Policy
 from .causes import folded
 from .home_protocol import HomeFacts
 from .iteration import group_by
-from .kinds import KINDS, ON_REQUEST
+from .kinds import KINDS, Searches
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
@@ -29,7 +29,7 @@ def analyse(
     memo: Memo = NO_MEMO,
     on_found: Callable[[AnalysisContext], None] = lambda _: None,
 ) -> AnalysisContext:
-    """Return an analysis of all the kinds that are not `ON_REQUEST`.
+    """Return an analysis that lacks only the searches that are `ON_REQUEST`.
 
     `on_found` is called with the analysis so far: at the start, and after each kind
     that has faults.
@@ -45,7 +45,7 @@ def analyse(
         ]
     )
     for kind in KINDS:
-        if kind not in ON_REQUEST and look_for(kind, analysis):
+        if look_for(kind, analysis):
             on_found(analysis)
     return analysis
 
@@ -62,9 +62,11 @@ def _instances(
     return []
 
 
-def look_for(kind: Kind, analysis: AnalysisContext) -> list[Fault]:
+def look_for(
+    kind: Kind, analysis: AnalysisContext, searches: Searches = KINDS
+) -> list[Fault]:
     """Search for one kind of fault. Add and return one fault for each finding id."""
-    alike = group_by(KINDS[kind](analysis), lambda fault: fault.finding.id)
+    alike = group_by(searches[kind](analysis), lambda fault: fault.finding.id)
     merged = folded([*map(_merged, alike.values())])
     analysis.faults += merged
     return merged

@@ -13,6 +13,7 @@ def folded(faults: Sequence[Fault]) -> list[Fault]:
 
     Faults have one cause if their `cause` is equal, they are linked by the automations
     or steps that they share, and the one that is shown covers the others' subjects.
+    Those with a `signature` are inside one automation, and need only its entities.
     """
     changed: dict[Fault, Fault] = {}
     shown = (f for f in faults if f.cause and f.finding.shown_by_default)
@@ -38,6 +39,8 @@ def _groups(faults: Sequence[Fault]) -> Iterator[list[Fault]]:
 
 
 def _linked(first: Fault, faults: Sequence[Fault]) -> list[Fault]:
+    if first.finding.signature:
+        return [f for f in faults if {*f.finding.entities} <= {*first.finding.entities}]
     covered = [f for f in faults if {*f.finding.subjects} <= {*first.finding.subjects}]
     parts = {
         f: {*f.finding.automations, *(c.location or c for c in f.commands)}

@@ -35,6 +35,9 @@ class HomeFacts(Protocol):
     def is_computed(self, entity_id: str) -> bool:
         """Return whether an entity follows the clock or others, in an unknown way."""
 
+    def other_zones(self) -> tuple[str, ...]:
+        """Return the names of the zones other than home."""
+
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of the members of a policy's set."""
 

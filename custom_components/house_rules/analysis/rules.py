@@ -8,7 +8,7 @@ is of the moment when its formula is evaluated, unless it is pinned to another o
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from ..logic import fields
 from ..logic.formula import TRUE, Clock, Const, Field, Formula, Held, Opaque, walk
@@ -253,6 +253,26 @@ class Wait(Step):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
+class ScriptCall:
+    """A call of a script, with what decides whether another call gets through."""
+
+    script: str
+    mode: str
+    guard: Formula
+    #: The script's own steps, which are also among its caller's.
+    steps: tuple[Step, ...]
+    #: Equal for calls that give the script the same data.
+    arguments: object
+    #: The most seconds that the caller has waited by then.
+    time: float
+    #: Whether the caller waits for the script to end.
+    is_blocking: bool
+    #: Whether the script has `max_exceeded: silent`.
+    drops_quietly: bool
+    location: Location | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class TimeMark(Step):
     """A step that names the present moment, for later steps' `Pinned` readings."""
 
@@ -310,6 +330,9 @@ class TriggerPath:
     steps: tuple[Step, ...]
     #: The written conditions that are part of `condition`.
     clauses: tuple[Clause, ...] = ()
+    calls: tuple[ScriptCall, ...] = ()
+    #: The trigger's YAML, for fixes.
+    origin: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -337,6 +360,12 @@ class Rule:
     mode: str = "single"
     #: Its `max`: the most runs at once, if its mode is `queued` or `parallel`.
     most_runs: int = 10
+    #: Whether it has `max_exceeded: silent`, which shows that drops are expected.
+    drops_quietly: bool = False
+    #: Whether its actions use what came with the trigger, if only in a message.
+    uses_trigger_data: bool = False
+    #: Its YAML, for fixes.
+    origin: Mapping[str, Any] = field(default_factory=dict)
     labels: frozenset[str] = frozenset()
     location: Location | None = None
     gaps: tuple[Gap, ...] = ()

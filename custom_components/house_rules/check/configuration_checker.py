@@ -144,7 +144,7 @@ class _Search:
         self.slips = [*refused, *slips.findings(own, verify)]
         for kind in ON_REQUEST if everything else ():
             tell(analysis)
-            look_for(kind, analysis)
+            look_for(kind, analysis, ON_REQUEST)
         if everything:
             self.slips += slips.findings(slips.search(slip_search.ON_REQUEST), None)
         report = self._report(analysis)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..analysis.memo import IncrementalMemo
 from ..analysis.solver import Solver
@@ -44,6 +45,8 @@ class TrackedHome(AnalysisHome):
         self.redefinitions = memo.watch("redefined", self.untracked.redefinitions)  # type: ignore[assignment,method-assign]
         self.domain = memo.watch("domain", self.untracked.domain)  # type: ignore[assignment,method-assign]
         self.present = memo.watch("present", self.untracked.present)  # type: ignore[assignment,method-assign]
+        zones = self.untracked.other_zones
+        self.other_zones = partial(memo.watch("zones", lambda _: zones()), None)  # type: ignore[method-assign]
         self.values_used = self.untracked.values_used
 
     def members(self, over: Hashable) -> list[str]:

@@ -37,7 +37,7 @@ class YamlEditor:
         self,
         home: AnalysisHome,
         automations: Mapping[str, Automation],
-        recompile: Callable[[Automation], Rule],
+        recompile: Callable[..., Rule],
     ) -> None:
         self._home, self._automations, self._recompile = home, automations, recompile
 
@@ -60,6 +60,20 @@ class YamlEditor:
         changed = (replace(self._automations[k], config=c) for k, c in configs.items())
         fix = written_fix(made, self._home.configuration.folder)
         return fix, [*map(self._recompile, changed)]
+
+    def set_mode(
+        self, script: str, mode: str, callers: Sequence[Rule]
+    ) -> tuple[Fix, list[Rule]] | None:
+        """Return a script's new mode as the user would set it, and its callers."""
+        configuration = self._home.configuration
+        config = configuration.scripts[script]
+        edit = setting(config, {"mode": mode}, "set its mode")
+        if (result := edited(config, [edit])) is None:
+            return None
+        routine = Routine(key=script, entity_id=script, config=config, location=None)
+        automations = (self._automations[rule.key] for rule in callers)
+        rules = [self._recompile(each, {script: result}) for each in automations]
+        return written_fix([(routine, edit)], configuration.folder), rules
 
     def _changes(self, edit: Edit, config: Yaml) -> list[NodeEdit]:
         match edit:

@@ -1,5 +1,6 @@
 """Helpers that read an automation's YAML, in both its old and its new syntax."""
 
+import re
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ CREATE = "scene.create"
 ALLOWS, POLICY_HOLDS = "house_rules.allows", "house_rules.policy_holds"
 POLICY_BROKEN = "house_rules.policy_broken"
 POLICY_RESTORED = "house_rules.policy_restored"
+_TRIGGER_DATA = re.compile(r"\btrigger\.(?!(id|idx|platform)\b)")
 
 
 def kind_of(step: Yaml) -> str | None:
@@ -61,6 +63,17 @@ def triggers_in(raw: Any) -> list[Yaml]:
 def nodes(tree: Any) -> Iterator[Any]:
     """Yield every node of some YAML that is not disabled, each mapping or list once."""
     return descendants(tree, is_enabled)
+
+
+def drops_quietly(config: Yaml) -> bool:
+    """Return whether an automation or script logs nothing when it drops a run."""
+    return str(config.get("max_exceeded")).lower() == "silent"
+
+
+def uses_trigger_data(config: Yaml) -> bool:
+    """Return whether an automation's actions use what came with the trigger."""
+    tree = [section(config, "action"), config.get("variables")]
+    return any(is_template(n) and _TRIGGER_DATA.search(n) for n in nodes(tree))
 
 
 def has_templates(tree: Any) -> bool:

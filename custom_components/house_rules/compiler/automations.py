@@ -14,6 +14,7 @@ from ..analysis.rules import (
     Clause,
     Gap,
     Rule,
+    ScriptCall,
     Step,
     Trigger,
     TriggerPath,
@@ -120,9 +121,18 @@ class CompiledAutomations:
             if automation.enabled or (rule.entity_id, True) in switches
         ]
 
-    def recompile(self, automation: Automation) -> Rule:
-        """Return the rule for an edited copy of one of the automations."""
-        return self._in_context(self._rule(automation))
+    def recompile(
+        self, automation: Automation, scripts: Mapping[str, Yaml] | None = None
+    ) -> Rule:
+        """Return the rule for an edited copy of an automation, or of its scripts.
+
+        Those scripts may differ from the home's in their mode, and not in their steps.
+        """
+        self._definitions.edited_scripts = scripts or {}
+        try:
+            return self._in_context(self._rule(automation))
+        finally:
+            self._definitions.edited_scripts = {}
 
     def _in_context(self, rule: Rule) -> Rule:
         rule = replace(rule, duplicates=self._duplicates(rule.key) or ())
@@ -144,6 +154,9 @@ class CompiledAutomations:
             starts=(),
             mode=str(config.get("mode", "single")),
             most_runs=int(number(config.get("max")) or DEFAULT_MAX),
+            drops_quietly=syntax.drops_quietly(config),
+            uses_trigger_data=syntax.uses_trigger_data(config),
+            origin=config,
             labels=entity.labels,
             location=automation.location,
             is_response=automation.is_response,
@@ -182,6 +195,7 @@ class _AutomationCompiler:
         # The previous trigger's results, which are reused unless they vary by trigger.
         self._clauses: tuple[Clause, ...] | None = None
         self._steps: tuple[Step, ...] | None = None
+        self._calls: dict[tuple[Step, ...], tuple[ScriptCall, ...]] = {}
         self._gaps: dict[Gap, None] = {}
         self._parked = False
 
@@ -191,7 +205,9 @@ class _AutomationCompiler:
             if trigger_enabled(raw, self._scope) is FALSE:
                 others.append((trigger, variable, raw.get("variables")))
             else:
-                starts.append(self._start(trigger, variable, raw.get("variables")))
+                start = self._start(trigger, variable, raw.get("variables"))
+                calls = self._calls.get(start.steps, ())
+                starts.append(replace(start, calls=calls, origin=raw))
                 if "binding" in variable.known:
                     by_binding.append(starts[-1])
         gaps = (*self._gaps, *gaps_in(starts))
@@ -246,6 +262,7 @@ class _AutomationCompiler:
             self._gaps |= flattener.collector.gaps
             self._is_guarded |= flattener.is_guarded
             steps = flattener.collector.steps
+            self._calls[steps] = tuple(flattener.collector.calls)
         if not own:
             self._clauses, self._steps = clauses, steps
         return TriggerPath(trigger, condition, steps, clauses)

@@ -69,3 +69,8 @@ class Editor(Protocol):
 
         It is None if they cannot be written down. No file is changed.
         """
+
+    def set_mode(
+        self, script: str, mode: str, callers: Sequence[Rule]
+    ) -> tuple[Fix, Sequence[Rule]] | None:
+        """Return a script's new mode in the same way, with its callers' new rules."""

@@ -119,14 +119,23 @@ class _Fixer:
         """Return a fix, how many proposals have been tried, and what it has cost."""
         solver, fix = self._analysis.solver, None
         asked, rules = solver.questions, self._analysis.by_key
-        own = ([Rewrite(rules[key], [edit])] for key, edit in fault.edits)
+        own = ([Rewrite(rules[key], edits)] for key, *edits in fault.edits)
         each = chain(own, proposals(self._analysis, fault, self._priorities))
         with share_of(SHARE) as share, suppress(Undecided):
+            if fault.script_mode and not tried:
+                fix, tried = self._with_mode(fault.finding, *fault.script_mode), 1
             for edits in islice(each, tried, None):
                 tried += 1
                 if fix := self._verified(fault.finding, edits):
                     break
         return fix, tried, solver.questions - asked, share.spent
+
+    def _with_mode(self, finding: Finding, script: str, mode: str) -> Fix | None:
+        callers = [self._analysis.by_key[key] for key in finding.automations]
+        result = self._editor.set_mode(script, mode, callers)
+        return (
+            result[0] if result and self._removes(finding, result[1], False) else None
+        )
 
     def _verified(self, finding: Finding, edits: Sequence[Edit]) -> Fix | None:
         if not (result := self._editor.apply(edits)):

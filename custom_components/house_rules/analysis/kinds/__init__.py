@@ -3,12 +3,15 @@
 A kind leaves out what the kinds before it have reported, so their order matters.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from ..report.findings import Kind
 from ..symbolic.context import AnalysisContext, Fault
 from . import (
     dead_rule,
+    delayed_start,
+    dropped_run,
+    fragile,
     joint_violation,
     loop,
     override,
@@ -19,7 +22,9 @@ from . import (
     violation,
 )
 
-KINDS: dict[Kind, Callable[[AnalysisContext], Iterable[Fault]]] = {
+type Searches = Mapping[Kind, Callable[[AnalysisContext], Iterable[Fault]]]
+
+KINDS: Searches = {
     "policy_contradiction": policy_contradiction.find,
     "violation": violation.find,
     "joint_violation": joint_violation.find,
@@ -28,8 +33,14 @@ KINDS: dict[Kind, Callable[[AnalysisContext], Iterable[Fault]]] = {
     "override": override.find,
     "dead_rule": dead_rule.find,
     "unguarded": unguarded.find,
-    "stale_write": stale_write.find,
+    "stale_write": delayed_start.find,
+    "dropped_run": dropped_run.find,
+    "fragile": fragile.find,
 }
 
-#: The kinds that are never shown by default, and so are searched for only on request.
-ON_REQUEST: tuple[Kind, ...] = ("stale_write",)
+#: The searches for risks, which run only on request.
+ON_REQUEST: Searches = {
+    "stale_write": stale_write.find,
+    "dropped_run": dropped_run.find_risks,
+    "fragile": fragile.find_risks,
+}

@@ -41,9 +41,8 @@ class _InterruptingEnvironment(EnvironmentModel):
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each automation that waits, and each that it can undo."""
-    seen = {
-        frozenset(f.automations) for f in analysis.found("loop", "race", "override")
-    }
+    earlier = analysis.found("loop", "race", "override", "stale_write")
+    seen = {frozenset(finding.automations) for finding in earlier}
     for rule in analysis.rules:
         for late, other, fields in analysis.once(_rivals, rule):
             pair = frozenset({rule.key, other.rule.key})

@@ -21,7 +21,8 @@ CLASHES: tuple[Kind, ...] = ("race", "override")
 BREACHES: tuple[Kind, ...] = ("violation", "joint_violation", "unguarded")
 #: The breaches that need a fact which the last run neither sets nor checks.
 UNCHECKED: tuple[Kind, ...] = ("joint_violation", "unguarded")
-EVERY: tuple[Kind, ...] = (*CLASHES, "loop", *BREACHES)
+OVERLAPS: tuple[Kind, ...] = ("stale_write", "dropped_run")
+EVERY: tuple[Kind, ...] = (*CLASHES, "loop", *BREACHES, *OVERLAPS)
 
 
 class Row(NamedTuple):
@@ -52,12 +53,12 @@ TABLE = (
     Row("ordinary", EVERY, sensors.one_threshold_at_a_time),
     Row("ordinary", EVERY, sensors.nothing_between_whole_limits),
     Row("ordinary", EVERY, sensors.one_boundary_at_a_time),
-    Row("ordinary", ["race"], coincidences.triggers_follow_one_clock),
-    Row("ordinary", ["race"], coincidences.one_event_has_both_details),
+    Row("ordinary", ["race", "dropped_run"], coincidences.triggers_follow_one_clock),
+    Row("ordinary", ["race", "dropped_run"], coincidences.one_event_has_both_details),
     Row("ordinary", ["race"], coincidences.no_restart_at_a_rare_moment),
     Row("ordinary", EVERY, helpers.modes_are_as_automations_leave_them),
     Row("ordinary", EVERY, helpers.limits_are_present_or_sensible),
-    Row("ordinary", CLASHES, coincidences.few_unrelated_facts),
+    Row("ordinary", (*CLASHES, *OVERLAPS), coincidences.few_unrelated_facts),
     Row("ordinary", ["unguarded"], of_breach(occasions.trigger_is_understood)),
     Row("ordinary", BREACHES, of_breach(occasions.waits_end_in_time)),
     Row("ordinary", UNCHECKED, of_breach(occasions.nobody_stirs_in_an_empty_house)),

@@ -63,8 +63,10 @@ class Fault:
     blamed: tuple[tuple[object, ...], ...] = ()
     #: What it has in common with the faults that may be shown as one with it.
     cause: Hashable = None
-    #: Alternative edits, each of the automation with that key, to be tried first.
-    edits: tuple[tuple[str, NodeEdit], ...] = ()
+    #: Alternatives to be tried first: an automation's key, and some edits of it.
+    edits: tuple[tuple[str, *tuple[NodeEdit, ...]], ...] = ()
+    #: A script, and a mode for it that may be the cure.
+    script_mode: tuple[str, str] | None = None
 
     def __hash__(self) -> int:
         return hash((self.finding.summary, self.runs))

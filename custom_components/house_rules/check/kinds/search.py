@@ -16,7 +16,7 @@ from ...model.configuration import Automation, Routine
 from ...model.errors import locate
 from ...model.yaml_values import as_list
 from ..yaml_changes import edited, is_in_blueprint, written_fix
-from . import bad_action, dead_options, dead_tests, missing_reference
+from . import bad_action, dead_options, dead_tests, missing_reference, never_ends
 from .home import Home
 from .outline import Outline
 from .slip import Slip
@@ -31,6 +31,7 @@ SEARCHES: tuple[Search, ...] = (
     templates.find,
     dead_tests.find,
     dead_options.find,
+    never_ends.find,
 )
 #: The searches that yield only risks, and run only on request.
 ON_REQUEST: tuple[Search, ...] = (templates.find_in_blueprint,)

@@ -97,6 +97,7 @@ def _run(
     policy_config = read_policy_config(configuration)
     # What is in the baseline has to be searched for, to tell whether it has gone.
     everything = arguments.all or bool(baseline and baseline.kinds & {*ON_REQUEST})
+    everything |= bool(arguments.history)  # It may show that a risk is real.
     scope = counted(len(configuration.automations), "automation")
     so_far = ""
 

@@ -5,7 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...analysis.rules import STARTED, Branch, Command, Gap, Step, TimeMark, Wait, pin
+from ...analysis.rules import (
+    STARTED,
+    Branch,
+    Command,
+    Gap,
+    ScriptCall,
+    Step,
+    TimeMark,
+    Wait,
+    pin,
+)
 from ...logic import build
 from ...logic.formula import TRUE, Const, Formula, Opaque
 from ...logic.polarity import conjuncts
@@ -107,6 +117,7 @@ class StepCollector:
         self.time = 0.0
         self.depth = 0
         self.gaps: dict[Gap, None] = {}
+        self.calls: list[ScriptCall] = []
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -120,6 +131,10 @@ class StepCollector:
     def moment(self) -> str:
         """The name of the present moment, for pinning readings to it."""
         return self._moment or self.name_moment(f"step {len(self)}")
+
+    def since(self, length: int) -> tuple[Step, ...]:
+        """Return the steps that have been added since this had some length."""
+        return tuple(step for _, step in self._entries[length:])
 
     def name_moment(self, name: str) -> str:
         """Give the present a name, and return it."""

@@ -1,18 +1,22 @@
 """Follows a call of a script, or of another automation, into its steps."""
 
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from ...analysis.rules import ScriptCall
 from ...logic import build
 from ...logic.formula import FALSE, TRUE, Const, Formula
 from ...model.configuration import Yaml
+from ...model.errors import locate
+from ...model.yaml_nodes import as_mapping
+from ...model.yaml_values import is_template
 from .. import automation_syntax as syntax
 from ..conditions.translate_conditions import translate_condition
 from ..context.shared_definitions import SharedDefinitions
 from ..context.variable_values import timeless
 from ..jinja.symbols import StateOf
-from ..jinja.templates import translate_data
+from ..jinja.templates import translate_data, variables_in
 from . import variables
 from .step_collector import UNSET, CallSite, Frame, StepCollector
 
@@ -33,26 +37,49 @@ class Subroutines:
 
     def script(self, entity_id: str, data: Any, site: CallSite, *, wait: bool) -> Any:
         """Add the steps of a script. Return its response, if it runs."""
-        config = self._definitions.home.configuration.scripts.get(entity_id)
+        config = self._definitions.script(entity_id)
         if config is None or not isinstance(data, Mapping):
             self._collector.unmodelled(
                 entity_id, f"What {entity_id} does is not known", site
             )
             return None
         if (actions := self._definitions.inert_actions(entity_id)) is not None:
-            for action in actions:
-                self._collector.add(site.command(action))
+            with self._noted(entity_id, config, site, wait=wait):
+                for action in actions:
+                    self._collector.add(site.command(action))
             return {}
         with nullcontext() if wait else self._collector.thread():
             if not (frame := self._frame(entity_id, config, data, site, wait=wait)):
                 return None
-            self._walk(config.get("sequence"), frame, site.guard)
+            with self._noted(entity_id, config, site, wait=wait):
+                self._walk(config.get("sequence"), frame, site.guard)
         if not wait:
             return None
         site.frame.waited = build.all_of([site.frame.waited, frame.waited])
         empty = frame.scope.with_variables({"response": {}})
         after = variables.merged(self._collector, empty, frame.responses, site.guard)
         return after.lookup("response")
+
+    @contextmanager
+    def _noted(
+        self, entity_id: str, config: Yaml, site: CallSite, *, wait: bool
+    ) -> Iterator[None]:
+        """Note a call of a script, with the steps that are added for it."""
+        collector = self._collector
+        length, time = len(collector), collector.time
+        yield
+        call = ScriptCall(
+            script=entity_id,
+            mode=str(config.get("mode", "single")),
+            guard=site.guard,
+            steps=collector.since(length),
+            arguments=_arguments(site),
+            time=time,
+            is_blocking=wait,
+            drops_quietly=syntax.drops_quietly(config),
+            location=locate(site.step),
+        )
+        collector.calls.append(call)
 
     def automation(self, entity_id: str, data: Any, site: CallSite) -> None:
         """Add the steps of an automation that `automation.trigger` runs."""
@@ -110,3 +137,15 @@ class Subroutines:
                 value = self._collector.value(translate_data(raw, frame.scope))
                 frame.scope = frame.scope.with_variables({name: value})
         return frame
+
+
+def _arguments(site: CallSite) -> object:
+    """Return the data of a call as it is written, with the variables that it uses."""
+    data = as_mapping(site.step.get("data") or site.step.get("data_template"))
+    given = as_mapping(data.get("variables", data))
+    written = {key: given[key] for key in given if key != "entity_id"}
+    return written, [
+        variables_in(node, site.frame.scope)
+        for node in syntax.nodes(written)
+        if is_template(node)
+    ]

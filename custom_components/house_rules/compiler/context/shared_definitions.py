@@ -49,6 +49,13 @@ class SharedDefinitions:
         #: Gives the actions of a script that only calls inert ones.
         self.inert_actions: Callable[[str], tuple[str, ...] | None] = lambda _: None
         self.scene = cache(lambda name: self.set_states(configuration.scenes[name]))
+        #: The scripts that stand in for the home's while a fix is being tried.
+        self.edited_scripts: Mapping[str, Yaml] = {}
+
+    def script(self, entity_id: str) -> Yaml | None:
+        """Return a script's YAML, if there is such a script."""
+        edited = self.edited_scripts.get(entity_id)
+        return edited or self.home.configuration.scripts.get(entity_id)
 
     def set_states(self, states: Mapping[str, Yaml]) -> tuple[Write, ...]:
         """Return the writes of a scene."""

@@ -85,6 +85,10 @@ class AnalysisHome:
         """Return whether an entity follows the clock or others, in an unknown way."""
         return self._listed(entity_id).integration in _COMPUTING
 
+    def other_zones(self) -> tuple[str, ...]:
+        """Return the names of the zones other than home."""
+        return self._other_zones
+
     def members(self, over: Hashable) -> Collection[str]:
         """Return the ids of the members of a policy's set."""
         return self._members(over)
@@ -107,6 +111,12 @@ class AnalysisHome:
     @cached_property
     def _redefinitions(self) -> Redefinitions:
         return Redefinitions(self.configuration)
+
+    @cached_property
+    def _other_zones(self) -> tuple[str, ...]:
+        entities = self._inventory.entities.values()
+        zones = (e for e in entities if e.domain == "zone" and e.id != "zone.home")
+        return tuple(zone.name for zone in zones)
 
     def _listed(self, entity_id: str) -> Entity:
         listed = self._inventory.entities.get(entity_id)
