@@ -13,6 +13,7 @@ from ...model.configuration import Yaml
 from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list, is_template, split_ids
 from .home import Home
+from .never_ends.impossible_states import blocks_a_wait
 from .outline import Outline, Part
 from .slip import Slip
 from .wrong_states import wrong_state
@@ -30,7 +31,8 @@ def find(outline: Outline, home: Home) -> Iterator[Slip]:
             if "attribute" in part.node:
                 yield from _of_attribute(part, key, ids, home)
             else:
-                yield from _of_state(part, key, ids, home)
+                slips = _of_state(part, key, ids, home)
+                yield from (s for s in slips if not blocks_a_wait(part, outline, home))
 
 
 def _of_state(part: Part, key: str, ids: list[str], home: Home) -> Iterator[Slip]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ....logic.formula import Field
 from ....logic.policy import Location
 from ... import switching
-from ...report.wording import duration, subject
+from ...report.wording import duration, spelt, subject
 from ...rules import Command, Rule, TriggerPath, Wait, element_of
 from ...symbolic.context import AnalysisContext, Fault
 from ...symbolic.overlaps import leads_to
@@ -24,7 +24,7 @@ _TIMER = (
 class _Weakness(NamedTuple):
     """The way in which a step that switches something off can be lost."""
 
-    #: As it follows "it is switched off only ".
+    #: As it follows "it is set to off only ".
     words: str
     advice: str
     location: Location | None
@@ -35,12 +35,14 @@ def find(analysis: AnalysisContext, rule: Rule) -> Iterator[Fault]:
     for start in rule.starts:
         for field, weakness in analysis.once(_stops, start).items():
             if weakness and _is_only_way(analysis, field):
+                write = next(filter(switching.stops, analysis.writes[start][field]))
+                state = spelt(getattr(write.value, "value", None))
                 finding = finding_in(
                     rule,
                     "fragile",
                     "lost stop",
-                    f"{subject(analysis.home, field)} is switched off only "
-                    f"{weakness.words}, and no other automation then switches it off",
+                    f"{subject(analysis.home, field)} is set to {state} only "
+                    f"{weakness.words}, and no other automation makes up for that",
                     advice=weakness.advice,
                     at=[weakness.location],
                     entities=[element_of(field)],

@@ -18,8 +18,9 @@ from ....model.errors import ConfigError
 from ....model.yaml_nodes import descendants, replace_leaves
 from ....model.yaml_values import is_template
 from ..home import Home
+from ..outline import Outline, Part
 from ..slip import Slip
-from .endings import Ending
+from .endings import Ending, endings
 from .template_inputs import inputs_of
 
 
@@ -44,6 +45,15 @@ def find(ending: Ending, home: Home) -> Slip | None:
         f"Write {choices}.",
         _corrections(ending, state, states),
         entities=[entity],
+    )
+
+
+def blocks_a_wait(test: Part, outline: Outline, home: Home) -> bool:
+    """Return whether a trigger or condition is in an ending that `find` reports."""
+    return any(
+        test in part.walk() and find(ending, home)
+        for ending in endings(outline)
+        for part in ending.step.under(ending.key)
     )
 
 
