@@ -13,7 +13,8 @@ def race(folder, solver, trigger, *conditions):
         rule(trigger, [do(action, FAN)], conditions)
         for action in ("turn_on", "turn_off")
     )
-    (finding,) = analyse_text(folder, home(*rules), solver).findings
+    report = analyse_text(folder, home(*rules), solver)
+    (finding,) = (each for each in report.findings if each.kind == "race")
     return finding
 
 
@@ -80,7 +81,7 @@ def test_a_fix_guards_only_the_step_that_does_harm(tmp_path):
 
     report = analyse_text(tmp_path, home(rule(turns(DOOR), steps), policies=[policy]))
 
-    (finding,) = report.findings
+    (finding,) = report.shown()
     offered = str(finding.as_dict()["fixes"])
     assert "fan.turn_off" in offered
     assert "fan.turn_on" not in offered
