@@ -41,7 +41,7 @@ from .runs import EntryPath, SymbolicRun
 from .state import State, fields_in
 
 #: The work that one question may do. See `solver.budget` for the unit.
-SHARE = 6_000_000
+SHARE = 15_000_000
 #: After this many undecided questions, each of the rest gets a smaller share.
 MOST_UNDECIDED = 3
 SMALLER_SHARE = SHARE // 10

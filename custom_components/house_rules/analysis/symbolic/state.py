@@ -48,6 +48,8 @@ MOVING = frozenset(
 _STAMPS = (fields.LAST_CHANGED, fields.RAW_LAST_CHANGED)
 #: The nodes that read nothing themselves. Most are these, so they are checked first.
 _PLAIN = frozenset({And, Apply, Compare, IfElse, Known, Not, Or})
+#: The work of giving a reading a new value, which is mostly the memory that it holds.
+_NEW_VALUE = 60
 _SETTLES: dict[type, Formula] = {And: FALSE, Or: TRUE}
 
 type Update = Callable[[Formula, Formula], Formula]
@@ -102,7 +104,10 @@ class State:
         if len(unread) > 1:  # One step is free, since questions share the first state.
             spend(2 * len(unread))
         for state in reversed(unread):
-            value = state.readings[leaf] = state.update(leaf, value)
+            old, value = value, state.update(leaf, value)
+            state.readings[leaf] = value
+            if value is not old:
+                spend(_NEW_VALUE)
         return value
 
     def value(self, formula: Formula, moments: Moments = Pinned) -> Formula:
