@@ -10,7 +10,7 @@ from ..analysis.kinds import ON_REQUEST
 from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.report.findings import Coverage, Finding, Fix, Report
-from ..analysis.rules import Command, Gap, Rule
+from ..analysis.rules import Command, Domain, Gap, Rule
 from ..analysis.solver import Solver, SolverName
 from ..analysis.symbolic.context import AnalysisContext
 from ..compiler.automations import CompiledAutomations
@@ -59,7 +59,7 @@ class ConfigurationChecker:
 
     def __init__(self, solver: SolverName = "auto") -> None:
         self.memo = IncrementalMemo()
-        self._solver: SolverName = solver
+        self._solver = TrackedSolver(solver, lambda _: Domain())
         self._locations = StableLocations()
         self._complete = False
         #: The ids of the findings in the last report.
@@ -88,7 +88,7 @@ class ConfigurationChecker:
         compiled = CompiledAutomations(
             home, policies, TrackedDefinitions(home, memo), memo
         )
-        solver = TrackedSolver(self._solver, home.domain)
+        (solver := self._solver).use(home.domain)
         publish = partial(
             _published,
             resolve=lambda stable: locations.resolve(stable).relative_to(folder),

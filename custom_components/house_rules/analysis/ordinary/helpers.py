@@ -134,7 +134,7 @@ def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
     entity = element_of(field)
     either = {*analysis.writing([field, old[0]])}
     listeners = (path for path in analysis.listeners.get(entity, ()) if path in either)
-    if any(_separates(analysis, path, new, old) for path in listeners):
+    if any(analysis.once(_separates, path, new, old) for path in listeners):
         return True
     setters = [
         path
@@ -147,7 +147,7 @@ def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
     return (
         _is_mode(field)
         and bool(setters)
-        and not any(_may_join(analysis, path, new, old) for path in setters)
+        and not any(analysis.once(_may_join, path, new, old) for path in setters)
     )
 
 

@@ -21,7 +21,7 @@ from .arithmetic import Arithmetic
 from .assignment import Model
 from .backend import Backend, LoadedSolver
 from .cache import ResultCache
-from .candidates import Candidates
+from .candidates import MOST_SHARED, Candidates
 from .circuit import CandidateChoice, Circuit, Wire
 from .clauses import USES_OPAQUE, Clauses
 from .guess import guess
@@ -56,10 +56,10 @@ class _Problem:
 
 @dataclass(frozen=True, slots=True)
 class _Decision:
-    """Whether a formula can be true, with a model if a certain one came with that."""
+    """Whether a formula can be true, with a model if the best one came with that."""
 
     satisfiable: bool
-    guessed: ShapeModel | None = None
+    model: ShapeModel | None = None
 
 
 class Solver:
@@ -80,6 +80,11 @@ class Solver:
         #: How many questions have been asked: a deterministic measure of work.
         self.questions = 0
 
+    def use(self, domains: Domains) -> None:
+        """Change to the domains of an edited home, and keep what still holds."""
+        self._domains = domains
+        self._cache.use(domains)
+
     def satisfiable(self, *formulas: Formula) -> bool:
         """Return whether some formulas can all be true. Opaque parts are free."""
         return self._decide_all(self._slicer.slices(self._ask(formulas)))
@@ -92,7 +97,7 @@ class Solver:
         values: dict[Formula, Value] = {}
         certain = True
         for part in slices:
-            found = self._cache.get(self._decide, part).guessed
+            found = self._cache.get(self._decide, part).model
             found = found or self._cache.get(self._best_model, part)
             values |= found.values(part)
             certain &= found.certain
@@ -130,8 +135,22 @@ class Solver:
         circuit = self._circuit([question])
         root = circuit.test(question)
         if (values := guess(circuit, root)) is None:
-            return _Decision(self._search(circuit, root))
+            if (
+                found := self._search(circuit, root)
+            ) or not circuit.candidates.abridged:
+                return _Decision(found)
+            return self._unabridged(question)
         return _Decision(True, ShapeModel.of(question, Model(values, certain=True)))
+
+    def _unabridged(self, question: Formula) -> _Decision:
+        """Decide a question again, with the candidates that were left out."""
+        circuit = self._circuit([question], most_shared=10 * MOST_SHARED)
+        with self._problem(circuit, [circuit.test(question)]) as problem:
+            if problem.search.solve([]):
+                return _Decision(True, ShapeModel.of(question, _model(problem)))
+        if circuit.candidates.abridged:
+            raise Undecided
+        return _Decision(False)
 
     def _approximate(self, question: Formula) -> _Decision | None:
         """Return the answer to a large question, if a smaller one gives it."""
@@ -139,7 +158,7 @@ class Solver:
             return None
         circuit = self._circuit([wider := approximations.wider()])
         if not self._search(circuit, circuit.test(wider)):
-            return _Decision(False)
+            return None if circuit.candidates.abridged else _Decision(False)
         narrower, values = approximations.narrower(self._domains)
         circuit = self._circuit([narrower])
         with self._problem(circuit, [circuit.test(narrower)]) as problem:
@@ -162,21 +181,23 @@ class Solver:
 
     def _search(self, circuit: Circuit, root: Wire) -> bool:
         if isinstance(root, bool | CandidateChoice) and not circuit.candidates.computed:
-            answer = root is not False
-        else:
-            with self._problem(circuit, [root]) as problem:
-                answer = problem.search.solve([])
-        if not answer and circuit.candidates.abridged:
-            raise Undecided
-        return answer
+            return root is not False
+        with self._problem(circuit, [root]) as problem:
+            return problem.search.solve([])
 
     def _ask(self, formulas: Sequence[Formula]) -> Formula:
         self.questions += 1
         return all_of(formulas)
 
-    def _circuit(self, formulas: Sequence[Formula]) -> Circuit:
+    def _circuit(
+        self, formulas: Sequence[Formula], most_shared: int = MOST_SHARED
+    ) -> Circuit:
         arithmetic = self._backend.arithmetic
-        return Circuit(Candidates(formulas, self._domains, arithmetic=arithmetic))
+        return Circuit(
+            Candidates(
+                formulas, self._domains, arithmetic=arithmetic, most_shared=most_shared
+            )
+        )
 
     @contextmanager
     def _problem(self, circuit: Circuit, wires: Sequence[Wire]) -> Iterator[_Problem]:

@@ -8,7 +8,7 @@ from .budget import current_share, share_of, spend
 from .shapes import Shapes
 from .sorts import Domains
 
-#: The cache is emptied when the formulas that it has seen add up to this many nodes.
+#: Each part of the cache is emptied when its keys add up to this many nodes.
 MOST_NODES = 200_000
 #: The most work for one result, which bounds the memory of its circuit and clauses.
 MOST_WORK = 1_500_000
@@ -26,7 +26,13 @@ class ResultCache:
         #: Each result is kept with the work that it took.
         self._by_formulas: dict[Hashable, tuple[Any, int]] = {}
         self._by_shape: dict[Hashable, tuple[Any, int]] = {}
-        self._nodes = 0
+        #: How many nodes the keys of each of those add up to.
+        self._formula_nodes = self._shape_nodes = 0
+
+    def use(self, domains: Domains) -> None:
+        """Change to other domains. What is kept by shape holds for any."""
+        self._shapes.use(domains)
+        self._by_formulas, self._formula_nodes = {}, 0
 
     def get[T](self, work: Callable[..., T], *formulas: Formula) -> T:
         """Return `work(*formulas)`, which must not depend on their entities' names."""
@@ -48,14 +54,15 @@ class ResultCache:
     def _of_shape(
         self, work: Callable[..., object], formulas: tuple[Formula, ...]
     ) -> tuple[Any, int]:
-        if self._nodes > MOST_NODES:
-            self._by_formulas.clear()
-            self._by_shape.clear()
-            self._nodes = 0
+        if self._formula_nodes > MOST_NODES:
+            self._by_formulas, self._formula_nodes = {}, 0
+        if self._shape_nodes > MOST_NODES:
+            self._by_shape, self._shape_nodes = {}, 0
         shape, nodes = self._shapes.of(formulas)
-        self._nodes += nodes
+        self._formula_nodes += nodes
         if (kept := self._by_shape.get(key := (work.__name__, shape))) is None:
             with share_of(min(current_share().left, MOST_WORK)) as share:
                 result = work(*formulas)
             kept = self._by_shape[key] = result, share.spent
+            self._shape_nodes += nodes
         return kept

@@ -57,7 +57,12 @@ class Candidates:
     """
 
     def __init__(
-        self, formulas: Iterable[Formula], domains: Domains, *, arithmetic: bool
+        self,
+        formulas: Iterable[Formula],
+        domains: Domains,
+        *,
+        arithmetic: bool,
+        most_shared: int = MOST_SHARED,
     ) -> None:
         self.sorts: dict[Formula, Sort] = {}
         #: The unknowns that a certain answer may not depend on.
@@ -69,7 +74,7 @@ class Candidates:
         #: Whether some candidates were left out, so that a "no" proves nothing.
         self.abridged = False
         self._domains = domains
-        self._arithmetic = arithmetic
+        self._arithmetic, self._most_shared = arithmetic, most_shared
         self._finite: dict[Formula, Values | None] = {}
         self._marks: defaultdict[Formula, Values] = defaultdict(dict)
         #: The unknowns that are read as numbers.
@@ -281,8 +286,8 @@ class Candidates:
             for source, target in (link, link[::-1])
         ]
         for target, values in shared:
-            self.abridged |= len(values) > MOST_SHARED
-            self._aim(target, islice(values, MOST_SHARED))
+            self.abridged |= len(values) > self._most_shared
+            self._aim(target, islice(values, self._most_shared))
 
     def _image(self, term: Formula) -> Values:
         """Return the values of a term when its unknowns are at their marks."""

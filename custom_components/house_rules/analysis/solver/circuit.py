@@ -161,7 +161,7 @@ class Circuit:
     ) -> Table:
         """Try every combination, keeping the values of the widest argument together."""
         tables = [self.table(argument) for argument in arguments]
-        spend(5 + math.prod(map(len, tables)))
+        spend(5 + math.prod(map(len, tables)) // 3)
         position = max(range(len(tables)), key=lambda i: len(tables[i]))
         widest = tables.pop(position)
         cases: defaultdict[Value, list[Wire]] = defaultdict(list)

@@ -18,8 +18,12 @@ class Shapes:
     """A maker of cache keys that describe formulas without their entity names."""
 
     def __init__(self, domains: Domains) -> None:
-        self._sort_of = partial(sort_of, domains=domains)
         self._kinds: dict[Hashable, int] = {}
+        self.use(domains)
+
+    def use(self, domains: Domains) -> None:
+        """Change to other domains. Earlier keys keep their meaning."""
+        self._sort_of = partial(sort_of, domains=domains)
         self._label = lru_cache(maxsize=1 << 14)(self._labelled)
 
     def of(self, formulas: Sequence[Formula]) -> tuple[Hashable, int]:
