@@ -134,6 +134,12 @@ def test_a_scripts_variables_may_be_anything(tmp_path):
     [
         ("person.kim", {"to": "Home"}, ["not_home"], ["home"]),
         ("person.kim", {"to": "away"}, ["home"], ["not_home"]),
+        (
+            "cover.blind",
+            {"trigger": "numeric_state", "above": 50},
+            ["open", {"current_position": 9}],
+            ["open", {"current_position": 90}],
+        ),
         ("sensor.heat", {"from": "unavilable"}, ["unavailable"], ["20"]),
         (
             "zone.home",
@@ -169,6 +175,40 @@ async def test_a_value_that_never_comes(hass, tmp_path, entity, test, old, new):
     await hass.async_block_till_done()
 
     assert [event.data["name"] for event in events] == ["mended"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause", "fix"),
+    [
+        (
+            [
+                {"wait_for_trigger": KNOCK, "timeout": 5, "continue_on_timeout": False},
+                {
+                    "if": "{{ wait.completed }}",
+                    "then": {"event": "a"},
+                    "else": {"event": "b"},
+                },
+            ],
+            "the wait before it times out, but that ends the run",
+            {"continue_on_timeout": True},
+        ),
+        (
+            [
+                {"action": "automation.turn_off", "entity_id": "automation.own"},
+                {"event": "a"},
+            ],
+            "that also ends its run",
+            {"data": {"stop_actions": False}},
+        ),
+    ],
+)
+def test_a_step_that_ends_the_run_is_the_cause(tmp_path, steps, cause, fix):
+    home = {"automation": [{"alias": "Own", "triggers": KNOCK, "actions": steps}]}
+
+    (finding,) = analyse_text(tmp_path, yaml.safe_dump(home)).shown()
+
+    assert cause in finding.summary
+    assert yaml.safe_load(finding.fixes[0].yaml) == fix
 
 
 def test_a_zone_may_be_called_away(tmp_path):

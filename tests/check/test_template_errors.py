@@ -83,6 +83,10 @@ MISTAKES = [
     ("{{ not never }}", "even when it is 'false'", "{{ not bool(never) }}"),
     ("{{ not states('light.loft') }}", "even when it is 'off'", None),
     ("{{ not (states('sensor.low') == 'a' or 'b') }}", "with nothing", None),
+    ("{{ not (limit != 5 or limit != 6) }}", "nothing is both at once", None),
+    ("{{ limit / 3 | round(1) == 1.7 }}", "rounds only the 3", None),
+    ("{{ now().weekday() == 7 }}", "goes from 0 to 6", "{{ now().weekday() < 7 }}"),
+    ("{{ limit | flaot == 5 }}", "the filter `flaot`", None),
     ("{{ state('light.hall') == 'on' }}", "the function `state`", None),
     ("{{ is_state('light.hall') }}", "too few", "{{ is_state('light.hall', 'on') }}"),
     ("{{ states('light.hall', 'friendly_name') == 'It' }}", "ignores the text", None),
@@ -237,7 +241,12 @@ def test_a_script_has_what_its_callers_pass(tmp_path, call, is_shown):
 
 
 @pytest.mark.parametrize(
-    "template", ["{{ states('sensor.lost') | float * 2 }}", "{{ translate_it(1) }}"]
+    "template",
+    [
+        "{{ states('sensor.lost') | float * 2 }}",
+        "{{ state_attr('light.loft', 'level') / 2 }}",
+        "{{ translate_it(1) }}",
+    ],
 )
 async def test_a_risk_is_shown_on_request(hass, tmp_path, template):
     automation = gate("{{ true }}", actions=[says(template)])
@@ -246,6 +255,20 @@ async def test_a_risk_is_shown_on_request(hass, tmp_path, template):
     (finding,) = findings(tmp_path, everything=True, automation=[automation])
     assert finding.kind == "template_error"
     assert await runs(hass, automation) == []
+
+
+async def test_the_default_of_a_field_is_not_passed(hass, tmp_path):
+    def script(template):
+        return {"fields": {"name": {"default": "you"}}, "sequence": [says(template)]}
+
+    caller = gate("{{ true }}", actions=[{"action": "script.greet"}])
+    scripts = {"greet": script("{{ name }}")}
+    (finding,) = findings(tmp_path, automation=[caller], script=scripts)
+    scripts["mended"] = script(yaml.safe_load(finding.fixes[0].yaml)["said"])
+    caller["actions"].append({"action": "script.mended"})
+
+    assert await async_setup_component(hass, "script", {"script": scripts})
+    assert await runs(hass, caller) == [{"said": ""}, {"said": "you"}]
 
 
 def test_a_disabled_step_is_not_checked(tmp_path):

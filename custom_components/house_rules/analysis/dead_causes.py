@@ -7,17 +7,21 @@ from typing import Literal
 
 from ..logic.build import negate
 from ..logic.formula import FALSE, TRUE, Const, Formula
+from ..logic.polarity import conjuncts
 from ..logic.policy import Location
 from .node_edits import NodeEdit, Remedy, adding, deleting, replacing, setting
 from .report.wording import listed
-from .rules import Branch, Clause, Trigger, element_of, fields_read
+from .rules import Branch, Clause, Trigger, Wait, element_of, fields_read
 from .solver import Solver, Undecided
 from .symbolic.runs import SymbolicRun
 from .symbolic.state import State
 
-type Kind = Literal["own", "outer", "rival", "trigger", "steps"]
-"""What a run needs: a branch's own condition, one on the way to it, an earlier option's
-failing, the trigger's firing, or whatever else the steps before it ask for."""
+type Kind = Literal["own", "outer", "rival", "wait", "trigger", "steps"]
+"""What a run needs: a branch's own condition, one on the way to it, an earlier
+option's failing, a wait's not timing out, the trigger's firing, or anything else that
+the steps before it ask for."""
+
+_TURN_OFF = "automation.turn_off"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,18 +30,21 @@ class Need:
 
     kind: Kind
     test: Formula
-    source: Clause | Branch | None = None
+    source: Clause | Branch | Wait | None = None
 
     @property
     def is_fixed(self) -> bool:
         """Whether it reads nothing of the home, as a test of the trigger's id does."""
-        return isinstance((self.source or self).test, Const)
+        subject = self.source if isinstance(self.source, Clause | Branch) else self
+        return isinstance(subject.test, Const)
 
     @property
     def key(self) -> Hashable:
         """What it has in common with the same need after another trigger."""
         if isinstance(self.source, Branch):
             return self.source.path
+        if isinstance(self.source, Wait):
+            return self.kind, id(self.source.strict)
         return self.kind, id(self.source and self.source.origin)
 
 
@@ -77,11 +84,17 @@ def attempt_of(run: SymbolicRun, branch: Branch | None) -> Attempt:
     start, needs = run.path.start, list[Need]()
     if branch:
         needs += needs_of(branch, run.value)
-        parent = branch.parent
+        parent, passed = branch.parent, {TRUE, *conjuncts(branch.approach)}
         for step in reversed(start.steps[: start.steps.index(branch)]):
             if isinstance(step, Branch) and step.path == parent:
                 parent = step.parent
                 needs += (replace(n, kind="outer") for n in needs_of(step, run.value))
+            elif (
+                isinstance(step, Wait)
+                and step.strict
+                and passed >= {*conjuncts(step.guard)}
+            ):
+                needs.append(Need("wait", run.value(step.until), step))
         needs.append(Need("steps", run.value(branch.approach)))
     kind: Kind = "outer" if branch else "own"
     needs += (Need(kind, run.value(clause.test), clause) for clause in start.clauses)
@@ -102,7 +115,11 @@ def cause_of(
     clauses = tuple(n.source for n in needs if isinstance(n.source, Clause))
     triggers = [each.trigger for each in relevant or attempts if each.trigger]
     by_trigger = _is_up_to(triggers, needs, solver)
-    where = f" when {listed((t.description for t in triggers), 'or')}" * by_trigger
+    if waits := [need.source for need in needs if isinstance(need.source, Wait)]:
+        return _after_timeout(waits[0])
+    when = [*dict.fromkeys(trigger.description for trigger in triggers)]
+    where = " for any of its triggers" if when[2:] else f" when {listed(when, 'or')}"
+    where *= by_trigger
     if passed := listed((b.description for b in _branches(needs, "outer")), "or"):
         where += f" unless {passed} is taken"
     where += " after the steps before it" * any(n.kind == "steps" for n in needs)
@@ -114,7 +131,8 @@ def cause_of(
         (f"the condition {c.description}" for c in clauses), keep_repeats=True
     )
     if len(clauses) == 1:
-        where = where or " at that point" * _can_pass(solver, clauses[0])
+        if not where and _can_pass(solver, clauses[0]):
+            where = " after the steps before it" if branch else " at that point"
         why, advice = f"{names} is never true{where}", "Correct it, or delete it."
     else:
         why = f"{names} cannot {'all' if clauses[2:] else 'both'} be true{where}"
@@ -131,9 +149,27 @@ def cause_of(
     )
 
 
+def after_switching_off(branch: Branch) -> DeadCause:
+    """Return the cause for the steps after an automation has switched itself off."""
+    step, advice = branch.origin, "let the run go on"
+    assert isinstance(step, Mapping)
+    data = step.get("data") or {}
+    can_add = (
+        isinstance(data, Mapping)
+        and step.get("action", step.get("service")) == _TURN_OFF
+    )
+    return DeadCause(
+        why=branch.obstacle,
+        advice="Set `stop_actions: false`, or make that the last step.",
+        correction=(setting(step, {"data": {**data, "stop_actions": False}}, advice),)
+        if can_add
+        else (),
+    )
+
+
 def deletion(branch: Branch) -> tuple[NodeEdit, ...]:
     """Return the edit that deletes a dead branch, if that changes nothing else."""
-    node, advice = branch.origin, f"delete {branch.description}"
+    node, advice = branch.origin, f"delete {branch.description} if it is not needed"
     if not isinstance(node, Mapping):
         return ()
     if branch.slot in ("else", "default"):
@@ -147,7 +183,7 @@ def deletion(branch: Branch) -> tuple[NodeEdit, ...]:
 def _core(solver: Solver, attempts: Sequence[Attempt]) -> set[Hashable]:
     """Return a minimal set of needs that no attempt can meet, the nearest preferred."""
     needs = (need for each in attempts for need in each.needs if need.test is not TRUE)
-    order = ("own", "outer", "rival", "trigger", "steps")
+    order = ("own", "outer", "rival", "wait", "trigger", "steps")
     keys = [
         *{need.key: None for need in sorted(needs, key=lambda n: order.index(n.kind))}
     ]
@@ -198,6 +234,17 @@ def _can_pass(solver: Solver, clause: Clause) -> bool:
     return True
 
 
+def _after_timeout(wait: Wait) -> DeadCause:
+    assert isinstance(wait.strict, Mapping)
+    advice = "let the run go on when the wait times out"
+    return DeadCause(
+        why="it is for when the wait before it times out, but that ends the run",
+        advice="Set `continue_on_timeout: true`, or delete that part.",
+        locations=(wait.location,),
+        correction=(setting(wait.strict, {"continue_on_timeout": True}, advice),),
+    )
+
+
 def _shadowed(branch: Branch, rivals: Sequence[Branch], when: str) -> DeadCause:
     first, advice = rivals[-1], "Make the earlier test narrower, or delete this part."
     names = listed((rival.description for rival in reversed(rivals)), "or")
@@ -210,7 +257,7 @@ def _shadowed(branch: Branch, rivals: Sequence[Branch], when: str) -> DeadCause:
     option = branch.origin
     if not (branch.slot == first.slot == "choose" and isinstance(option, Mapping)):
         return cause
-    move = f"move {branch.description} up, to before {first.description}"
+    move = f"move {branch.description} up if it should win over {first.description}"
     moved = deleting(option, move), adding(first.origin, {**option}, move, before=True)
     return replace(cause, correction=moved)
 

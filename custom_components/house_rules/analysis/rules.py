@@ -250,6 +250,8 @@ class Wait(Step):
     until: Formula = TRUE
     #: Of a `wait_template`, the template, which reads the present.
     test: Formula | None = None
+    #: Its YAML, if the run ends when it times out.
+    strict: object = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)

@@ -9,7 +9,7 @@ from ..logic.formula import FALSE, Compare, Const, Field, Formula, walk
 from .dead_causes import DeadCause
 from .home_protocol import HomeFacts
 from .report.wording import listed
-from .rules import element_of, unpinned
+from .rules import Branch, Rule, element_of, unpinned
 
 _YES = ("on", "open", "opened", "detected", "true", "home", "unlocked", "active")
 _NO = ("off", "closed", "close", "clear", "false", "not_home", "away", "locked", "idle")
@@ -28,18 +28,21 @@ def meant_state(written: str, choices: Sequence[str]) -> str | None:
     return by_lower[meant[0]] if meant else None
 
 
-def with_unknown_id(
-    cause: DeadCause, asked: Sequence[str], ids: Sequence[str]
-) -> DeadCause:
+def with_unknown_id(cause: DeadCause, asked: Sequence[str], rule: Rule) -> DeadCause:
     """Return a cause as an id that no trigger has, if that is all that is wrong."""
+    starts = (*rule.starts, *rule.other_starts)
+    ids = [*dict.fromkeys(start.trigger.id for start in starts)]
     is_fixed = len(cause.clauses) == 1 and cause.clauses[0].test is FALSE
-    for name in asked if is_fixed else ():
-        if name not in ids:
-            choices = listed((f"'{each}'" for each in ids), "or")
-            return _misspelt(
-                cause, f"no trigger has the id '{name}'", name, ids, choices
-            )
-    return cause
+    if not (is_fixed and (name := next((n for n in asked if n not in ids), None))):
+        return cause
+    branches = (s for start in starts for s in start.steps if isinstance(s, Branch))
+    tested = {each for branch in branches for each in branch.trigger_ids}
+    idle = [each for each in ids if each not in tested and not each.isdigit()]
+    # Failing a misspelling, it may be the same words in another order.
+    shuffled = (each for each in idle if _letters(each) == _letters(name))
+    meant = meant_state(name, idle) or next(shuffled, None) or meant_state(name, ids)
+    choices = listed((f"'{each}'" for each in ids), "or")
+    return _misspelt(cause, f"no trigger has the id '{name}'", (name, meant), choices)
 
 
 def with_unknown_state(
@@ -51,20 +54,22 @@ def with_unknown_state(
         if states is not None and asked not in (*states, *fields.NO_VALUE):
             choices = listed(states, "or")
             why = f"{home.name(element_of(field))} is never '{asked}', only {choices}"
-            return _misspelt(cause, why, asked, states, choices)
+            return _misspelt(cause, why, (asked, meant_state(asked, states)), choices)
     return cause
 
 
 def _misspelt(
-    cause: DeadCause, why: str, word: str, choices: Sequence[str], spoken: str
+    cause: DeadCause, why: str, words: tuple[str, str | None], choices: str
 ) -> DeadCause:
-    meant = meant_state(word, choices)
+    written, meant = words
+    advice = f"Write {choices}, or delete that part."
     return replace(
-        cause,
-        why=why,
-        advice=f"Write {spoken}, or delete that part.",
-        correction=((word, meant),) if meant else (),
+        cause, why=why, advice=advice, correction=((written, meant),) if meant else ()
     )
+
+
+def _letters(name: str) -> set[str]:
+    return {*filter(str.isalnum, name.lower())}
 
 
 def _compared(tests: Sequence[Formula]) -> Iterator[tuple[Field, str]]:

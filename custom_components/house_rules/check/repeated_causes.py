@@ -34,7 +34,10 @@ def without_repeats(
         parts = [
             {*map(resolve, filter(None, each))} & wrong_tests.keys() for each in places
         ]
-        if not (parts and all(parts)):
+        if not any(parts):
+            continue
+        if not all(parts):  # Its fixes would delete what only needs to be corrected.
+            outcomes[dead.id] = replace(dead, fixes=())
             continue
         outcomes[dead.id] = None
         test = next(f for place, f in wrong_tests.items() if place in parts[0])

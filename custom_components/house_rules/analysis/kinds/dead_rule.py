@@ -8,7 +8,7 @@ from itertools import chain
 from ...logic.formula import TRUE, Const, Field, Formula, Opaque
 from ...logic.policy import Location
 from .. import rules
-from ..dead_causes import DeadCause, attempt_of, cause_of, deletion
+from ..dead_causes import DeadCause, after_switching_off, attempt_of, cause_of, deletion
 from ..iteration import reachable
 from ..report.findings import Finding, Witness
 from ..report.wording import listed, named, sentence
@@ -298,12 +298,10 @@ class _ReachabilityCheck:
     ) -> DeadCause:
         branch = tries[0][1]
         if branch and branch.obstacle:
-            advice = "Set `stop_actions: false`, or make that the last step."
-            return DeadCause(why=branch.obstacle, advice=advice)
+            return after_switching_off(branch)
         attempts = [attempt_of(run, step) for run, step in tries]
         cause = cause_of(self._analysis.solver, attempts, branch)
-        ids = [*dict.fromkeys(start.trigger.id for start in self._starts)]
         asked = branch.trigger_ids if branch else self._rule.trigger_ids
-        cause = with_unknown_id(cause, asked, ids)
+        cause = with_unknown_id(cause, asked, self._rule)
         tests = [clause.test for clause in cause.clauses]
         return with_unknown_state(cause, tests, self._analysis.home)

@@ -39,7 +39,7 @@ def sentence(text: str) -> str:
 
 def shortened(source: str) -> str:
     """Return a template, or a part of one, on one short line."""
-    text = " ".join(source.split())
+    text = " ".join(filter(None, map(str.strip, source.splitlines())))
     return f"`{text[:_LONGEST_SOURCE]}{'…' * (len(text) > _LONGEST_SOURCE)}`"
 
 

@@ -10,6 +10,7 @@ from ...analysis.report.wording import listed
 from ...compiler.jinja.static_types import Type
 from ...logic.functions import boolean, number
 from ...model.configuration import Yaml
+from ...model.domain_states import STATES
 from ...model.yaml_nodes import as_mapping
 from ...model.yaml_values import as_list, is_template, split_ids
 from .home import Home
@@ -19,13 +20,25 @@ from .slip import Slip
 from .wrong_states import wrong_state
 
 _KEYS = ("state", "to", "from", "not_to", "not_from")
+#: By domain, the attribute that a limit is probably meant for.
+_LEVELS = {
+    **dict.fromkeys(("cover", "valve"), "current_position"),
+    "climate": "current_temperature",
+    "fan": "percentage",
+    "light": "brightness",
+    "sun": "elevation",
+}
 _TYPES = {bool: Type.TEST, int: Type.NUMBER, float: Type.NUMBER}
 
 
 def find(outline: Outline, home: Home) -> Iterator[Slip]:
     """Yield the states that an entity never has, and attributes of another type."""
     for part in (*outline.triggers, *outline.conditions):
-        if part.kind != "state" or not (ids := split_ids(part.node.get("entity_id"))):
+        is_test = part.kind in ("state", "numeric_state")
+        if not (is_test and (ids := split_ids(part.node.get("entity_id")))):
+            continue
+        if part.kind == "numeric_state":
+            yield from _of_number(part, ids, home)
             continue
         for key in filter(part.node.__contains__, _KEYS):
             if "attribute" in part.node:
@@ -68,6 +81,29 @@ def _is_spare(part: Part, key: str) -> bool:
         other is not part
         and as_mapping(other.node).get("entity_id") == part.node["entity_id"]
         for other in part.siblings
+    )
+
+
+def _of_number(part: Part, ids: list[str], home: Home) -> Iterator[Slip]:
+    """Yield a limit for a state that is a word, such as a cover's."""
+    domains = {entity.partition(".")[0] for entity in ids}
+    if (
+        part.node.keys() & {"attribute", "value_template"}
+        or not domains <= STATES.keys()
+    ):
+        return
+    level = _LEVELS.get(domains.pop()) if len(domains) == 1 else None
+    who = listed(map(home.inventory.name, ids))
+    edit = setting(part.node, {"attribute": level}, f"add this to the {part.role}")
+    yield Slip(
+        kind="dead_rule",
+        signature=f"{ids[0]} as a number",
+        problem=f"a {part.role} can never match: the state of {who} is a word, "
+        "and is never above or below a number",
+        at=(part.node,),
+        advice="Name the `attribute` that has the number.",
+        edits=(edit,) if level else (),
+        entities=tuple(ids),
     )
 
 

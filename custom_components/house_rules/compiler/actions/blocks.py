@@ -141,6 +141,7 @@ class BlockFlattener:
             description="what follows the step that switches it off",
             test=FALSE,
             approach=approach,
+            origin=at,
             obstacle="that also ends its run, unless `stop_actions` is false",
             location=locate(at),
         )

@@ -104,6 +104,7 @@ def _add(
             is_delay=False,
             until=TRUE if goes_on else completed,
             test=test,
+            strict=step if "timeout" in step and not goes_on else None,
             location=locate(step),
         )
     )

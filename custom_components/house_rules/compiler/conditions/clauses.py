@@ -63,7 +63,12 @@ def _description(raw: Any, inventory: Inventory) -> str:
             return f"that {who} is {_with(raw, _LIMITS)}"
         case "time" | "sun":
             days = listed(map(str, as_list(raw.get("weekday"))), "or")
-            return f"that it is {listed(filter(None, [_with(raw, _BOUNDS), days]))}"
+            parts = (_with(raw, _BOUNDS), days and f"on {days}")
+            return f"that it is {' '.join(filter(None, parts))}"
+        case "or" | "not" if "alias" not in raw:
+            inner = filter(is_enabled, as_list(raw.get("conditions", raw.get(kind))))
+            either = listed((_description(each, inventory) for each in inner), "or")
+            return either if kind == "or" else f"`not` ({either})"
         case "trigger":
             ids = listed((f"'{name}'" for name in as_list(raw.get("id"))), "or")
             return f"that the trigger is {ids}"

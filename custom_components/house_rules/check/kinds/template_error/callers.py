@@ -23,8 +23,10 @@ def passed_to(routine: Routine, home: Home) -> Inputs:
     """Return what the home's steps pass to a script or automation."""
     own = home.gathered(_calls, routine.entity_id)
     others = home.gathered(_calls, f"{routine.domain}.{_ANY}")
+    names = frozenset[str]().union(*filter(None, (*own, *others)))
     return Inputs(
-        names=frozenset().union(*filter(None, (*own, *others))),
+        names=names,
+        always=names.intersection(*(each for each in own if each is not None)),
         is_open=None in own,
         is_called=bool(own),
         is_computed=None in others,

@@ -24,8 +24,8 @@ from .rewriting import quoted, rewritten, typed
 
 #: The keyword arguments of `timedelta`.
 _UNITS = (*SECONDS_IN, "weeks", "microseconds")
-#: The methods that are mistaken for filters.
-_METHODS = {*dir(str), *dir(datetime)}
+#: The functions and methods of Python that are mistaken for Jinja's.
+_PYTHON = {*dir(str), *dir(datetime), "len", "str", "type"}
 #: The filters that take the name of a test or filter, with its position.
 _APPLIERS = {
     **dict.fromkeys(("select", "reject"), (1, "test", TESTS)),
@@ -74,11 +74,9 @@ def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mist
     if what == "function" and name in FILTERS:
         return Mistake(signature, problem, f"It is a filter: write `value | {name}`")
     alike = get_close_matches(name.lower(), sorted(known), 1, 0.85)
-    alike += sorted(other for other in known if _differ_in_one_letter(name, other))
-    if not alike and any(name in others for others in (FILTERS, GLOBALS, _METHODS)):
-        return Mistake(
-            signature, problem, f"Use `{name}` as what it is, not as a {what}"
-        )
+    alike += sorted(other for other in known if _is_mistyped(name, other))
+    if not alike and any(name in others for others in (FILTERS, GLOBALS, _PYTHON)):
+        return Mistake(signature, problem, f"Look up how templates write `{name}`")
     if (meant := next(iter(alike), None)) is None:
         advice = "Use another, unless a custom integration adds it"
         return Mistake(signature, problem, advice, is_risk=True)
@@ -86,8 +84,12 @@ def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mist
     return Mistake(signature, problem, f"Write `{meant}`", corrected)
 
 
-def _differ_in_one_letter(one: str, other: str) -> bool:
-    return len(one) == len(other) > 2 and sum(map(ne, one, other, strict=True)) == 1
+def _is_mistyped(one: str, other: str) -> bool:
+    """Return whether two words differ in one letter, or in the order of two."""
+    if not len(one) == len(other) > 2:
+        return False
+    differences = sum(map(ne, one, other, strict=True))
+    return differences == 1 or (differences == 2 and sorted(one) == sorted(other))
 
 
 def _of_reader(place: Place, node: nodes.Node) -> Iterator[Mistake]:

@@ -23,7 +23,7 @@ from .run_types import RunTypes
 type Change = tuple[nodes.Node, str]
 
 _CHECKED = (
-    *(nodes.Compare, nodes.Or, nodes.Add, nodes.Sub, nodes.Mul, nodes.Div),
+    *(nodes.Compare, nodes.Add, nodes.Sub, nodes.Mul, nodes.Div),
     *(nodes.Name, nodes.Getattr, *CALLS),
 )
 _ORDERS = ("lt", "lteq", "gt", "gteq")
@@ -59,8 +59,6 @@ class TypeCheck:
             match node := use.node:
                 case nodes.Compare():
                     yield from self._comparison(node)
-                case nodes.Or():
-                    yield from self._alternative(node)
                 case nodes.Add() | nodes.Sub() | nodes.Mul() | nodes.Div():
                     yield from self._arithmetic(node)
                 case nodes.Getattr():
@@ -235,24 +233,6 @@ class TypeCheck:
         else:
             return
         yield self._mistake(node, problem, advice, changes)
-
-    def _alternative(self, node: nodes.Or) -> Iterator[Mistake]:
-        """Check for `x == 'a' or 'b'`."""
-        match node.left, node.right:
-            case (
-                nodes.Compare(
-                    ops=[nodes.Operand(op="eq", expr=nodes.Const() as first)]
-                ),
-                nodes.Const(value=str(second)),
-            ) if second and isinstance(first.value, str):
-                source = self._template.source
-                assert isinstance(node.left, nodes.Compare)
-                subject = typed(node.left.expr, source)
-                new = f"{subject} in [{first.value!r}, {second!r}]"
-                problem = f"is always true, since '{second}' is compared with nothing"
-                yield self._mistake(
-                    node, problem, "Write `in` and a list", [(node, new)]
-                )
 
     def _truth(self, use: Use) -> Iterator[Mistake]:
         """Check for a value that counts as true, whatever it says."""

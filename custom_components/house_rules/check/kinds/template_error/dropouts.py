@@ -1,4 +1,4 @@
-"""Finds conversions that raise an error while an entity has no value."""
+"""Finds expressions that raise an error while a state or an attribute has no value."""
 
 from collections.abc import Iterator
 
@@ -7,50 +7,72 @@ from jinja2 import nodes
 from ....analysis.rules import is_helper
 from ....model.inventory import Inventory
 from ....model.yaml_nodes import descendants
-from .parsed import Use, called, entity_of
-from .places import Mistake, Place, Role
-from .rewriting import quoted, rewritten
+from .parsed import Use, called, entity_of, path_of
+from .places import Mistake, Place
+from .rewriting import quoted
+from .run_types import RunTypes
 
-_ALWAYS_THERE = ("input_datetime.", "zone.")
+_ALWAYS_THERE = ("input_datetime.", "sun.", "zone.")
+_CONVERSIONS = ("float", "int", "as_timestamp")
+#: The keys with which a trigger makes sure of its entity's new state.
+_FILTERS = frozenset({"above", "below", "not_to", "not_from", "value_template"})
 
 
-def unguarded_conversions(place: Place, inventory: Inventory) -> Iterator[Mistake]:
-    """Yield each `float` or `int` of a state that has no default and no test before it.
-
-    A test that raises an error counts as false, which is usually what is wanted.
-    """
-    if place.role in (Role.CONDITION, Role.TRIGGER):
-        return
+def unguarded_readings(
+    place: Place, types: RunTypes, inventory: Inventory
+) -> Iterator[Mistake]:
+    """Yield each conversion or sum that has no default, and no test before it."""
     source = place.template.source
-    for use in place.template.having(nodes.Call, nodes.Filter):
-        name, arguments = called(node := use.node)
-        if name not in ("float", "int") or arguments[1:] or getattr(node, "kwargs", ()):
-            continue
-        entity = entity_of(arguments[0]) if arguments else None
+    for use in place.template.having(nodes.Call, nodes.Filter, nodes.Getattr):
+        entity, attribute = _reading(use.node, types)
         if not entity or is_helper(entity) or entity.startswith(_ALWAYS_THERE):
             continue
-        if not _is_tested(place, use, entity):
-            is_filter = isinstance(node, nodes.Filter) and not source.count(f"{name}()")
-            yield Mistake(
-                f"no default for {entity}",
-                f"{quoted(node, source)} raises an error while "
-                f"{inventory.name(entity)} is unavailable or unknown",
-                f"Test `has_value('{entity}')` first, or give `{name}` a default",
-                rewritten(source, node, (node, "{}(0)")) if is_filter else None,
-                is_risk=True,
+        outer, (name, arguments) = use.parent, called(use.parent)
+        if name in _CONVERSIONS:
+            fails = arguments == [use.node] and not getattr(outer, "kwargs", ())
+        else:
+            fails = bool(attribute) and isinstance(
+                outer, nodes.Sub | nodes.Mul | nodes.Div
             )
+        if not (outer and fails) or _is_tested(place, use, entity):
+            continue
+        who = inventory.name(entity)
+        lack = f"has no `{attribute}`" if attribute else "is unavailable or unknown"
+        yield Mistake(
+            f"no default for {entity} {attribute}",
+            f"{quoted(outer, source)} raises an error while {who} {lack}",
+            "Test that it has a value first, or give it a default",
+            is_risk=True,
+        )
+
+
+def _reading(node: nodes.Node, types: RunTypes) -> tuple[str | None, str]:
+    """Return the entity that an expression reads, with the attribute if it is one."""
+    match called(node), path_of(node):
+        case (
+            "state_attr",
+            [nodes.Const(value=str(entity)), nodes.Const(value=str(name))],
+        ), _:
+            return entity, name
+        case _, ("states", domain, own, "attributes", name):
+            return f"{domain}.{own}", name
+        case _, ("trigger", "to_state" | "from_state", "state"):
+            return types.source_of(node), ""
+    return entity_of(node), ""
 
 
 def _is_tested(place: Place, use: Use, entity: str) -> bool:
     """Return whether a trigger, condition or `if` on the way looks at an entity."""
     context = place.context
-    triggers = [trigger.written for trigger in context.triggers or ()]
-    limits = [
-        t for t in triggers if t.keys() & {"above", "below", "not_to", "value_template"}
+    triggers = (trigger.written for trigger in context.triggers or ())
+    filters = [raw for raw in triggers if raw.keys() & _FILTERS or raw.get("to")]
+    words = {entity, *path_of(use.node)[1:2]}
+    texts = [
+        *(
+            node
+            for node in descendants([context.tests, filters])
+            if isinstance(node, str)
+        ),
+        *(repr(test) for test, _ in use.guards),
     ]
-    texts = (
-        node for node in descendants([context.tests, limits]) if isinstance(node, str)
-    )
-    return any(entity in text for text in texts) or any(
-        entity in repr(test) or entity_of(test) == entity for test, _ in use.guards
-    )
+    return any(word in text for text in texts for word in words)

@@ -15,7 +15,7 @@ from ....model.domain_states import STATES
 from ....model.yaml_nodes import descendants
 from ....model.yaml_values import is_template
 from .parsed import Path, Use, called, parsed, path_of
-from .places import FiredTrigger, Mistake, Place, Role
+from .places import FiredTrigger, Mistake, Place, Role, Variable
 from .rewriting import quoted, rewritten
 from .run_types import RunTypes
 from .triggers import KEYS, holds, lacks
@@ -82,6 +82,32 @@ def _undefined(place: Place, use: Use, name: str, unread: Collection[str]) -> Mi
         meant and rewritten(source, whole, (whole, meant)),
         is_risk=not is_sure,
     )
+
+
+def omitted_fields(place: Place) -> Iterator[Mistake]:
+    """Yield the fields whose `default` is relied on, though only the form uses it."""
+    template = place.template
+    for use in template.having(nodes.Name):
+        (name,) = path_of(use.node)
+        default = place.context.variables.get(name, Variable()).unapplied_default
+        if default is None or name in template.own or _is_expected(place, (name,)):
+            continue
+        if (
+            use.guards
+            or isinstance(use.parent, nodes.Or | nodes.Compare)
+            or use.is_test
+        ):
+            continue  # Being undefined may be as good as the default.
+        yield Mistake(
+            f"default of {name}",
+            f"a template reads `{name}`, which a caller leaves out. "
+            "The `default` of a field only fills in the form",
+            "Pass it in every call, or give it a value with `| default()`",
+            rewritten(
+                template.source, use.node, (use.node, f"{{}} | default({default})")
+            ),
+            is_risk=not place.context.is_sure or default == '""',
+        )
 
 
 def missing_keys(place: Place, types: RunTypes) -> Iterator[Mistake]:

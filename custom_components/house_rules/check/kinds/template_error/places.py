@@ -34,6 +34,10 @@ class Variable:
     was: Type | None = None
     #: Every key that it has, if they are known.
     keys: frozenset[str] | None = None
+    #: Of `wait`, the ids of the triggers that were waited for.
+    ids: tuple[str, ...] = ()
+    #: Of a field that some caller leaves out, its `default` as Jinja.
+    unapplied_default: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,8 @@ class Inputs:
     """The variables that the home's own steps pass to a script or automation."""
 
     names: frozenset[str]
+    #: Those that every call of it passes.
+    always: frozenset[str]
     #: Whether a template computes the names that some call of it passes.
     is_open: bool
     is_called: bool

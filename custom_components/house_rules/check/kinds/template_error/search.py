@@ -15,8 +15,9 @@ from ..slip import Slip
 from .callers import passed_to
 from .calls import wrong_calls
 from .comparisons import TypeCheck
-from .dropouts import unguarded_conversions
-from .names import lost_assignments, missing_keys, undefined_names
+from .dropouts import unguarded_readings
+from .idle_parts import idle_parts
+from .names import lost_assignments, missing_keys, omitted_fields, undefined_names
 from .places import Mistake, Place, Role
 from .results import unusable_result
 from .run_types import RunTypes
@@ -54,14 +55,17 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
     ids = [str(raw.get("id", index)) for index, raw in enumerate(triggers)]
     for place in walker.places:
         for mistake in _mistakes(place, home, unread, ids):
+            is_risk = mistake.is_risk or in_blueprint
             yield Slip(
                 kind="template_error",
                 signature=mistake.signature,
                 problem=mistake.problem,
                 at=(place.written,),
                 advice=f"{mistake.advice}.",
-                edits=_edits(config, place.written, mistake.corrected),
-                on_request=mistake.is_risk or in_blueprint,
+                edits=()
+                if is_risk
+                else _edits(config, place.written, mistake.corrected),
+                on_request=is_risk,
             )
 
 
@@ -74,13 +78,15 @@ def _mistakes(
     yield from unusable_result(place, types, home.inventory)
     if place.role is not Role.LITERAL:
         yield from undefined_names(place, unread)
+        yield from omitted_fields(place)
         yield from missing_keys(place, types)
         yield from lost_assignments(place)
         yield from wrong_calls(place)
+        yield from idle_parts(place, types)
         yield from TypeCheck(place, types, home.inventory).mistakes()
         yield from misspelt_states(place, types, home.inventory)
         yield from unknown_trigger_ids(place, ids)
-        yield from unguarded_conversions(place, home.inventory)
+        yield from unguarded_readings(place, types, home.inventory)
 
 
 def _edits(config: Any, old: str, new: str | None) -> tuple[NodeEdit, ...]:

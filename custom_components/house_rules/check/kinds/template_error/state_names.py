@@ -10,7 +10,7 @@ from ....compiler.jinja.unlike_types import NO_VALUE_WORDS, compared_with
 from ....model.inventory import Inventory
 from ..wrong_states import wrong_state
 from .parsed import CALLS, called, entity_of, path_of
-from .places import Mistake, Place
+from .places import Mistake, Place, Variable
 from .rewriting import rewritten
 from .run_types import RunTypes
 
@@ -58,20 +58,18 @@ def _test_of_state(
     return None, []
 
 
-def unknown_trigger_ids(place: Place, ids: Sequence[str]) -> Iterator[Mistake]:
+def unknown_trigger_ids(place: Place, own_ids: Sequence[str]) -> Iterator[Mistake]:
     """Yield the ids that a template tests `trigger.id` for, and no trigger has."""
     template = place.template
-    for use in (
-        template.having(nodes.Compare) if ids and "trigger" not in template.own else ()
-    ):
-        match use.node:
-            case nodes.Compare(expr=left, ops=[operand]) if path_of(left) == (
-                "trigger",
-                "id",
-            ):
-                wanted = compared_with(operand)
-            case _:
-                continue
+    known = {
+        ("trigger", "id"): own_ids,
+        ("wait", "trigger", "id"): place.context.variables.get("wait", Variable()).ids,
+    }
+    for use in template.having(nodes.Compare):
+        assert isinstance(use.node, nodes.Compare)
+        path, wanted = path_of(use.node.expr), compared_with(use.node.ops[0])
+        if not (ids := known.get(path)) or path[0] in template.own:
+            continue
         for node in wanted:
             name = getattr(node, "value", None)
             if not isinstance(name, str) or name in ids:
@@ -84,7 +82,8 @@ def unknown_trigger_ids(place: Place, ids: Sequence[str]) -> Iterator[Mistake]:
             meant = meant_state(name, [other for other in ids if other not in tested])
             yield Mistake(
                 f"trigger id {name}",
-                f"a template tests for the trigger id '{name}', which no trigger has",
+                f"a template tests for the trigger id '{name}', "
+                f"which no {'awaited ' * (path[0] == 'wait')}trigger has",
                 "Give a trigger that id, or take the test out",
                 meant and rewritten(template.source, use.node, (node, repr(meant))),
                 # One that is left over from a deleted trigger does no harm.

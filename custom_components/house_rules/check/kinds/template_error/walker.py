@@ -1,5 +1,6 @@
 """Finds the templates of an automation or script, following its variables' scopes."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -79,7 +80,16 @@ class TemplateWalker:
             has_known_inputs=bool(fields)
             or (passed.is_called and not passed.is_computed),
         )
-        run = self._assign(config.get("variables"), run).given(given)
+        for name in fields.keys() - passed.always if passed.is_called else ():
+            default = as_mapping(fields[name]).get("default")
+            if isinstance(default, str | int | float) and not is_template(default):
+                given[name] = Variable(
+                    unapplied_default=json.dumps(default, ensure_ascii=False)
+                )
+        own = as_mapping(config.get("variables"))
+        run = self._assign(own, run.given(given)).given(
+            dict.fromkeys(given.keys() & own, _ANY)
+        )
         self._sequence(config.get("sequence"), run.given({"context": _ANY}))
 
     def intent_script(self, config: Yaml) -> None:
@@ -200,8 +210,10 @@ class TemplateWalker:
                 self._add(value, _ROLES[key], context)
         for trigger in fired_triggers(step.get("wait_for_trigger")):
             self._trigger(trigger.written, context)
+        awaited = syntax.triggers_in(step.get("wait_for_trigger"))
+        ids = tuple(str(raw.get("id", index)) for index, raw in enumerate(awaited))
         for key in _WAITS.keys() & step.keys():
-            context = context.given({"wait": Variable(keys=_WAITS[key])})
+            context = context.given({"wait": Variable(keys=_WAITS[key], ids=ids)})
             context = replace(context, tests=(*context.tests, step[key]))
         if "stop" in step:
             return replace(context, triggers=())
