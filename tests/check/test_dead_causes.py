@@ -211,6 +211,19 @@ def test_a_step_that_ends_the_run_is_the_cause(tmp_path, steps, cause, fix):
     assert yaml.safe_load(finding.fixes[0].yaml) == fix
 
 
+def test_one_wrong_state_is_one_finding(tmp_path):
+    lit = {"trigger": "state", "entity_id": "light.hall", "to": "On"}
+    automations = [
+        {"id": name, "triggers": [{**lit}, *more], "actions": {"event": name}}
+        for name, more in (("dead", []), ("half dead", [KNOCK]), ("dead too", []))
+    ]
+
+    report = analyse_text(tmp_path, yaml.safe_dump({"automation": automations}))
+
+    (shown,) = report.shown()
+    assert [f.same_cause_as for f in report.findings] == [None, shown.id, shown.id]
+
+
 def test_a_zone_may_be_called_away(tmp_path):
     away = "{condition: state, entity_id: person.kim, state: Away}"
     zone = "    zone: {name: Away, latitude: 1, longitude: 1}\n"

@@ -1,5 +1,8 @@
 """Mistakes in templates: each misbehaves in Home Assistant, and its fix does not."""
 
+import random
+import re
+
 import pytest
 import yaml
 from homeassistant.setup import async_setup_component
@@ -131,6 +134,9 @@ SOUND = [
     "{{ states('light.hall') in ['on', 'On'] }}",
     "{{ states('input_datetime.wake') >= states('sensor.time') }}",
     "{{ now().strftime('%H') >= '00' }}",
+    "{{ states('sensor.lost') not in ['available', 'Unavailable'] }}",
+    "{{ states('sensor.high') | float(default) == 10 }}",
+    "{{ trigger.to_state.attributes.level == undefined }}",
     "{{ not is_state('person.kim', 'Work') }}",
     "{% set later = as_datetime(later) %}{{ later > now() }}",
     "{% if limit > 1 %} True {% else %} false {% endif %}",
@@ -269,6 +275,31 @@ async def test_the_default_of_a_field_is_not_passed(hass, tmp_path):
 
     assert await async_setup_component(hass, "script", {"script": scripts})
     assert await runs(hass, caller) == [{"said": ""}, {"said": "you"}]
+
+
+def test_one_fix_mends_a_mistake_wherever_it_is(tmp_path):
+    step = {"variables": {"a": "{{ limmit }}", "b": "{{ limmit + 1 }}"}}
+
+    (finding,) = findings(tmp_path, automation=[gate("{{ true }}", actions=[step])])
+
+    assert finding.fixes[0].yaml == 'a: "{{ limit }}"\nb: "{{ limit + 1 }}"\n'
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mangled_templates_raise_nothing(tmp_path, seed):
+    chance = random.Random(seed)
+    words = [re.findall(r"\w+|\S", template) for template, _, _ in MISTAKES]
+    steps = []
+    for original in words:
+        mangled = [*original]
+        mangled[chance.randrange(len(mangled))] = chance.choice(chance.choice(words))
+        steps.append(says(" ".join(mangled).replace("{ {", "{{").replace("} }", "}}")))
+    scripts = {f"s{n}": {"sequence": [step]} for n, step in enumerate(steps)}
+
+    found = findings(tmp_path, everything=True, script=scripts)
+
+    assert {f.kind for f in found} <= {"template_error", "not_loaded"}
+    assert all(f.locations and (f.fixes or f.advice) for f in found)
 
 
 def test_a_disabled_step_is_not_checked(tmp_path):

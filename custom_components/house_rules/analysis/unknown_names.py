@@ -18,7 +18,7 @@ _NO = ("off", "closed", "close", "clear", "false", "not_home", "away", "locked",
 def meant_state(written: str, choices: Sequence[str]) -> str | None:
     """Return the choice that a word is a misspelling of, or is another word for."""
     by_lower = {choice.lower(): choice for choice in choices}
-    word = written.lower()
+    word = written.lower().strip("'\" ")
     if word in by_lower:
         return by_lower[word]
     if {*choices} == {"on", "off"} and word in (*_YES, *_NO):

@@ -17,7 +17,7 @@ def without_repeats(
     faults: Iterable[Fault],
     resolve: Callable[[Location], Location],
 ) -> Iterator[Finding]:
-    """Return some findings, without the dead rules that a wrong test explains.
+    """Yield some findings, without the dead rules that a wrong test explains.
 
     Where that test is itself reported as a dead rule, it takes over the id.
     """
@@ -46,4 +46,7 @@ def without_repeats(
             dead.automations,
         ) and not dead.doubt:
             outcomes[test.id] = replace(test, signature="", witness=dead.witness)
-    return filter(None, (outcomes.get(finding.id, finding) for finding in findings))
+    for finding in findings:
+        if kept := outcomes.get(finding.id, finding):
+            leader = outcomes.get(kept.same_cause_as or "")
+            yield replace(kept, same_cause_as=leader.id) if leader else kept

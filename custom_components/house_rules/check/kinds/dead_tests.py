@@ -66,6 +66,7 @@ def _of_state(part: Part, key: str, ids: list[str], home: Home) -> Iterator[Slip
             advice=f"Write a state that it can have, or delete that {part.role}.",
             edits=(edit,) if first.meant else (),
             entities=tuple(ids),
+            cause=(*ids, value),
             on_request=not first.meant and _is_spare(part, key),
         )
 

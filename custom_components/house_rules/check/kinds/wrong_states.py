@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from homeassistant.const import STATE_HOME, STATE_NOT_HOME, STATE_UNAVAILABLE
+from homeassistant.const import STATE_HOME, STATE_NOT_HOME
 
 from ...analysis.report.wording import listed
 from ...analysis.unknown_names import meant_state
 from ...logic.fields import NO_VALUE
 from ...model.domain_states import domain_of
 from ...model.inventory import Entity, Inventory
+from ...model.yaml_values import is_template
 
 _TRACKED = ("person", "device_tracker")
 #: What people write for a person's state, and no zone is likely to be called.
@@ -35,16 +36,19 @@ def wrong_state(entity_id: str, state: str, inventory: Inventory) -> WrongState 
     states, never = domain_of(entity).states, f"{entity.name} is never '{state}'"
     if state in NO_VALUE or state in (states or ()):
         return None
-    is_capitalised = state.lower() in NO_VALUE  # A sensor may really say "Unknown".
+    # A charger may really say "Available" or "Unavailable".
+    is_free = states is None and state.lower() in NO_VALUE
     for word in get_close_matches(state.lower(), NO_VALUE, 1, 0.85):
-        if states or not is_capitalised or word == STATE_UNAVAILABLE:
+        if word[0] == state[0].lower() and not is_free:
             return WrongState(f"{never}, which is spelt '{word}'", word)
     if entity.domain in _TRACKED:
         meant = _presence(state, inventory)
         only = (
             f"{never}, only {STATE_HOME}, {STATE_NOT_HOME} or the name of another zone"
         )
-        return WrongState(only, meant) if meant else None
+        is_zone = meant not in (STATE_HOME, STATE_NOT_HOME)
+        problem = f"{never}, since that zone is called '{meant}'" if is_zone else only
+        return WrongState(problem, meant) if meant else None
     if states is None or entity.domain == "input_select":  # Its options may be set.
         return None
     return WrongState(
@@ -59,7 +63,9 @@ def _presence(state: str, inventory: Inventory) -> str | None:
     zones = [
         entity
         for entity in inventory.entities.values()
-        if entity.domain == "zone" and entity.id not in ("zone.home", entity.name)
+        if entity.domain == "zone"
+        and entity.id not in ("zone.home", entity.name)
+        and not is_template(entity.name)
     ]
     if any(zone.name == state for zone in zones):
         return None

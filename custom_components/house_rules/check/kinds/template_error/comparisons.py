@@ -1,5 +1,6 @@
 """Finds comparisons, sums and tests of values whose types do not allow for them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from jinja2 import nodes
@@ -161,7 +162,9 @@ class TypeCheck:
     def _are_numbers_as_text(self, *sides: nodes.Node) -> bool:
         states = [side for side in sides if self._types.of(side) is Type.STATE]
         entities = [self._entity(side) for side in states]
-        is_time = any(entity and _is_time(entity) for entity in entities)
+        # Digits with a zero in front, such as '0630', are written to sort as text.
+        is_time = any(re.match(r"0\d", str(getattr(s, "value", ""))) for s in sides)
+        is_time |= any(entity and _is_time(entity) for entity in entities)
         if len(states) == 2 and not all(entities):  # Such as a new state and the old.
             return False
         return bool(states) and not is_time and all(map(self._as_number, sides))

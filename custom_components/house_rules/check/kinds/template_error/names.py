@@ -26,6 +26,7 @@ _NOT_HERE = {
     "wait": "which exists only after a wait",
     "trigger": "which is not set there",
 }
+_WITH_DEFAULTS = ("as_timestamp", "float", "int", "round", "timestamp_custom")
 _OF_A_STATE = frozenset({*dir(State), *dir(TemplateState)})
 _OF_AN_EVENT = frozenset(dir(Event))
 _DOMAINS = {*STATES, "sensor", "person", "device_tracker", "group", "counter", "number"}
@@ -68,10 +69,14 @@ def _undefined(place: Place, use: Use, name: str, unread: Collection[str]) -> Mi
         corrected = rewritten(source, whole, (whole, f"'{name}'"))
         return Mistake(signature, problem, f"Write '{name}' in quotes", corrected)
     meant = _closest(name, [*place.context.variables, *place.template.own])
-    is_sure = not place.context.has_other_callers or bool(meant)
+    context = place.context
+    is_misspelt = bool(meant) and (
+        meant in context.variables or context.has_known_inputs
+    )
+    is_sure = not context.has_other_callers or is_misspelt
     # A script may take an optional value that only a dashboard gives.
     is_plain = not (use.guards or use.is_test or isinstance(use.parent, nodes.Or))
-    is_sure |= is_plain and place.context.is_sure and place.context.has_known_inputs
+    is_sure |= is_plain and context.is_sure and context.has_known_inputs
     if not meant and len(unread) == 1 and name not in _NOT_HERE:
         (meant,) = unread
     why = _NOT_HERE.get(name, "which nothing has defined at that point")
@@ -80,8 +85,16 @@ def _undefined(place: Place, use: Use, name: str, unread: Collection[str]) -> Mi
         f"a template reads `{name}`, {why}",
         f"Define `{name}` before it is read, or give it a value with `| default()`",
         meant and rewritten(source, whole, (whole, meant)),
-        is_risk=not is_sure,
+        is_risk=not is_sure or _stands_for_nothing(use, name),
     )
+
+
+def _stands_for_nothing(use: Use, name: str) -> bool:
+    """Return whether an undefined name serves as no value, as in `float(default)`."""
+    holder = use.outer if isinstance(use.parent, nodes.Keyword) and use.outer else use
+    function, arguments = called(holder.parent)
+    is_option = function in _WITH_DEFAULTS and holder.node not in arguments[:1]
+    return is_option or name.lower() in ("null", "nil", "undefined")
 
 
 def omitted_fields(place: Place) -> Iterator[Mistake]:

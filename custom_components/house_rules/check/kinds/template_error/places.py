@@ -1,6 +1,6 @@
 """What is known at the place of a template: its use, its variables and its triggers."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
@@ -114,3 +114,5 @@ class Mistake:
     corrected: str | None = None
     #: Whether it may work as it is.
     is_risk: bool = False
+    #: What it shares with the mistakes elsewhere that are shown as one with it.
+    cause: Hashable = None

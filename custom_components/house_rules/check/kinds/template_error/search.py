@@ -1,11 +1,13 @@
 """Runs the checks of templates over one automation or script."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ....analysis.iteration import group_by
 from ....analysis.node_edits import NodeEdit, setting
 from ....compiler import automation_syntax as syntax
 from ....loaders.folder.yaml_files import Missing
+from ....model.configuration import Yaml
 from ....model.yaml_nodes import as_mapping, mappings
 from ....model.yaml_values import as_list
 from ...yaml_changes import is_in_blueprint
@@ -53,19 +55,25 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
     unread = [f for f in fields if not any(f in use.text for use in outline.templates)]
     triggers = syntax.triggers_in(syntax.section(config, "trigger"))
     ids = [str(raw.get("id", index)) for index, raw in enumerate(triggers)]
-    for place in walker.places:
-        for mistake in _mistakes(place, home, unread, ids):
-            is_risk = mistake.is_risk or in_blueprint
+    found = [
+        (place.written, mistake)
+        for place in walker.places
+        for mistake in _mistakes(place, home, unread, ids)
+    ]
+    for alike in group_by(found, lambda each: each[1].signature).values():
+        is_risk = in_blueprint or all(mistake.is_risk for _, mistake in alike)
+        corrections = {id(old): m.corrected for old, m in alike if m.corrected}
+        edits = () if is_risk else tuple(_edits(config, corrections))
+        for written, mistake in alike:
             yield Slip(
                 kind="template_error",
                 signature=mistake.signature,
                 problem=mistake.problem,
-                at=(place.written,),
+                at=(written,),
                 advice=f"{mistake.advice}.",
-                edits=()
-                if is_risk
-                else _edits(config, place.written, mistake.corrected),
-                on_request=is_risk,
+                edits=(edits,) if edits else (),
+                on_request=in_blueprint or mistake.is_risk,
+                cause=mistake.cause,
             )
 
 
@@ -89,20 +97,18 @@ def _mistakes(
         yield from unguarded_readings(place, types, home.inventory)
 
 
-def _edits(config: Any, old: str, new: str | None) -> tuple[NodeEdit, ...]:
-    """Return the edit that replaces a template, in the mapping that has it."""
+def _edits(config: Yaml, corrections: Mapping[int, str]) -> Iterator[NodeEdit]:
+    """Yield the edits that replace some templates, which are given by their `id`."""
 
     def swapped(value: Any) -> Any:
         if isinstance(value, list):
             return [*map(swapped, value)]
-        return new if value is old else value
+        return corrections.get(id(value), value)
 
-    for holder in mappings(config) if new else ():
-        for key, value in holder.items():
-            if any(item is old for item in as_list(value)):
-                return (
-                    setting(
-                        holder, {key: swapped(value)}, "write the template like this"
-                    ),
-                )
-    return ()
+    for holder in mappings(config) if corrections else ():
+        if changed := {
+            key: swapped(value)
+            for key, value in holder.items()
+            if any(id(item) in corrections for item in as_list(value))
+        }:
+            yield setting(holder, changed, "write the template like this")

@@ -43,6 +43,7 @@ def misspelt_states(
                     "Write a state that it can have",
                     wrong.meant
                     and rewritten(template.source, test, (node, repr(wrong.meant))),
+                    cause=(entity, state),
                 )
 
 
