@@ -53,12 +53,9 @@ def validate(
     try:
         for tried, execution in enumerate(executions):
             dropped |= execution.dropped
-            for seen in observe(execution, kind):
-                if (
-                    {run.rule for run in seen.runs} == preferred
-                    and all(run.rule in preferred for run in seen.ancestors)
-                    and (seen.field is None or seen.field in found.stakes)
-                    and (model := analysis.solver.solve(given, seen.facts))
+            for seen in observe(execution, kind, [run.rule for run in runs]):
+                if (seen.field is None or seen.field in found.stakes) and (
+                    model := analysis.solver.solve(given, seen.facts)
                 ):
                     claim = all_of([found.claim, seen.facts])
                     fuller = replace(found, claim=claim, model=model)

@@ -1,21 +1,19 @@
 """Finds the races, overrides and loops in a finished execution."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from ...logic.build import all_of
 from ...logic.formula import TRUE, Field, Formula
 from ..report.findings import Kind
-from ..rules import Command
+from ..rules import Command, Rule
 from ..symbolic.state import differs
 from .execution import Execution
 from .stepped_run import LastWrite, SteppedRun
 
 #: The most automations in an override, after the first.
 LONGEST_CHAIN = 4
-#: The most runs in one lap of a loop.
-LONGEST_CYCLE = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,29 +69,26 @@ def _overrides(execution: Execution) -> Iterator[ObservedFault]:
                     yield _clash(chain, field, mine[field], theirs[field])
 
 
-def _loops(execution: Execution) -> Iterator[ObservedFault]:
-    """Yield the cycles of runs that are still going at the end."""
-    late = () if execution.settles else execution.runs[len(execution.runs) // 2 :]
-    links = {(run.event.run.rule, run.rule) for run in late if run.event.run}
-    for last in late:
-        chain = [last]
-        while (parent := chain[0].event.run) and len(chain) <= LONGEST_CYCLE:
-            if (parent.rule, chain[0].rule) not in links:
-                break
-            chain.insert(0, parent)
-            if parent.rule is last.rule:
-                yield ObservedFault(tuple(chain))
+def _loop(execution: Execution, lap: Sequence[Rule]) -> Iterator[ObservedFault]:
+    """Yield a loop if some rules trigger each other in turn, and never come to rest."""
+    runs = execution.runs
+    links = {(run.event.run.rule, run.rule) for run in runs if run.event.run}
+    late = {run.rule for run in runs[len(runs) // 2 :]}
+    goes_round = links.issuperset(pairwise([*lap, lap[0]]))
+    if goes_round and late.issuperset(lap) and not execution.settles:
+        yield ObservedFault(tuple(next(r for r in runs if r.rule is x) for x in lap))
 
 
-_FINDERS: dict[Kind, Callable[[Execution], Iterator[ObservedFault]]] = {
-    "loop": _loops,
-    "race": _races,
-    "override": _overrides,
-}
+def observe(
+    execution: Execution, kind: Kind, rules: Sequence[Rule]
+) -> Iterator[ObservedFault]:
+    """Yield an execution's faults of one kind that some rules have by themselves.
 
-
-def observe(execution: Execution, kind: Kind) -> Iterator[ObservedFault]:
-    """Yield an execution's faults of one kind. Each is real if its `facts` can hold."""
-    assumed = all_of(execution.choices.facts)
-    for each in _FINDERS[kind](execution):
-        yield replace(each, facts=all_of([assumed, each.facts]))
+    Each is real if its `facts` can hold.
+    """
+    clashes = _races if kind == "race" else _overrides
+    for each in _loop(execution, rules) if kind == "loop" else clashes(execution):
+        if {run.rule for run in each.runs} == {*rules} and all(
+            run.rule in rules for run in each.ancestors
+        ):
+            yield replace(each, facts=all_of([*execution.choices.facts, each.facts]))

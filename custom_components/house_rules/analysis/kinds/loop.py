@@ -11,7 +11,6 @@ from dataclasses import replace
 from ...logic.build import all_of, any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
 from ..interleaving import validate
-from ..interleaving.observations import LONGEST_CYCLE
 from ..ordinary.question import Question, Verdict
 from ..ordinary.table import judge
 from ..report.wording import listed, named
@@ -22,8 +21,11 @@ from ..symbolic.context import AnalysisContext, Fault, distances, readings
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath, SymbolicRun, touches
 from ..symbolic.state import same
+from ..symbolic.twins import has_two_twins
 from ..symbolic.witnesses import WitnessBuilder, entities
 
+#: The most runs in one lap of a loop.
+LONGEST_CYCLE = 6
 #: The most laps that a cycle is run for, if it neither ends nor repeats.
 MOST_LAPS = 5
 #: The most chains that are tried from one start. A cycle of n runs counts as n * n.
@@ -108,6 +110,12 @@ class _LoopSearch:
             if len(runs) + self._distances_back.get(follower, LONGEST_CYCLE)
             < LONGEST_CYCLE
             and not analysis.are_exclusive(follower.rule, path.rule)
+            and (
+                follower.start is self._path.start
+                or not has_two_twins(
+                    analysis, follower, [*(r.path for r in runs), path]
+                )
+            )
         ]
         for hop in _hops(path, [s for f in onward for s in analysis.sources(f.start)]):
             members = {run.rule.key for run in runs} | {path.rule.key}

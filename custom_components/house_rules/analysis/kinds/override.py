@@ -16,6 +16,7 @@ from ..solver import Undecided
 from ..symbolic.clashes import disputed, is_step, replaces, take_effect
 from ..symbolic.context import AnalysisContext, Fault, commands, distances
 from ..symbolic.runs import EntryPath, SymbolicRun, touches
+from ..symbolic.twins import has_two_twins
 from ..symbolic.witnesses import WitnessBuilder
 
 #: The most chains that are tried from one command.
@@ -27,7 +28,7 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
     faults = [
         fault for rule in analysis.rules for fault in analysis.once(_of_rule, rule)
     ]
-    shown = [finding for finding in analysis.found("loop") if finding.shown_by_default]
+    shown = [finding for finding in analysis.found("loop") if finding.is_told]
     for fault in sorted(faults, key=lambda f: (len(f.runs), f.finding.automations)):
         if not any(_covers(other, fault.finding) for other in shown):
             yield fault
@@ -141,6 +142,7 @@ class _OverrideSearch:
             if (
                 len(runs) + self._useful.get(path, LONGEST_CHAIN) > LONGEST_CHAIN
                 or any(path is run.path for run in runs[1:])
+                or has_two_twins(analysis, path, [run.path for run in runs[1:]])
                 or any(analysis.are_exclusive(path.rule, run.rule) for run in runs)
                 or (longer := self._extend(chain, path)).happens is FALSE
             ):
@@ -183,7 +185,7 @@ def _at_stake(
     reported = {
         entity
         for finding in analysis.found_with((other.rule.key, ("loop", "race")))
-        if finding.shown_by_default
+        if finding.is_told
         and (finding.kind == "loop" or path.rule.key in finding.automations)
         and (finding.kind == "loop" or path.rule is not other.rule)
         for entity in finding.entities

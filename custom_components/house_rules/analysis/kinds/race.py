@@ -25,7 +25,7 @@ LARGEST_CROWD = 6
 
 def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield faults for each pair of automations, covering all they race over."""
-    loops = [finding for finding in analysis.found("loop") if finding.shown_by_default]
+    loops = [finding for finding in analysis.found("loop") if finding.is_told]
     certain: dict[frozenset[str], set[str]] = defaultdict(set)
     #: By event and entity, the automations that are known to race over it.
     racing: dict[Hashable, set[str]] = defaultdict(set)

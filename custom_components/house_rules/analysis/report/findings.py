@@ -178,10 +178,14 @@ class Finding:
         return tuple(sorted(self.entities)) if self.kind in _BY_ENTITY else ()
 
     @property
+    def is_told(self) -> bool:
+        """Whether the user hears of this by default, if only through another."""
+        return not (self.certainty == "possible" or self.on_request or self.doubt)
+
+    @property
     def shown_by_default(self) -> bool:
         """Whether the user sees this without asking for everything."""
-        minor = self.certainty == "possible" or self.on_request
-        return not (minor or self.doubt or self.same_cause_as)
+        return self.is_told and not self.same_cause_as
 
     @property
     def deserves_repair(self) -> bool:
