@@ -18,6 +18,7 @@ from ..rules import Step, TriggerPath, Wait, element_of, is_entity
 from ..solver import Undecided
 from ..symbolic.clashes import take_effect
 from ..symbolic.context import AnalysisContext, Fault, distances, readings
+from ..symbolic.drift import end_points
 from ..symbolic.events import TriggeringEvent
 from ..symbolic.runs import EntryPath, SymbolicRun, touches
 from ..symbolic.state import same
@@ -182,7 +183,14 @@ class _Cycle:
         self._memory = [field for field in _written(analysis, hops) if field in wanted]
         self._cause = analysis.event(hops[0])
         self._runs: list[SymbolicRun] = []
-        self._state = self._cause.after
+        # A loop that never ends goes on once what it dims or counts is at its limit.
+        writes = (
+            w
+            for h in hops
+            for f in self._memory
+            for w in analysis.writes[h.start].get(f, ())
+        )
+        self._state = self._cause.after.set(end_points(writes, analysis.home.domain))
 
     def fault(self) -> Fault | None:
         analysis, hops = self._analysis, self._hops

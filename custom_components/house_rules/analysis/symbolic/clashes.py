@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ...logic.build import all_of, implies
 from ...logic.formula import Apply, Const, Field, Formula, Opaque, walk
-from ..rules import TriggerPath, Write, element_of, reading, unpinned
+from ..rules import TriggerPath, Write, element_of, fields_read, reading
 from ..solver.candidates import is_reading
 from .context import AnalysisContext
 from .runs import SymbolicRun
@@ -35,11 +35,11 @@ def _may_differ(mine: Sequence[Write], theirs: Sequence[Write]) -> bool:
 
 
 def is_step(write: Write) -> bool:
-    """Return whether a write adds to what is there, as counting does."""
+    """Return whether a write is computed from what is there, as in dimming."""
     return any(
         isinstance(node, Apply)
-        and node.function in ("+", "-", "concat")
-        and write.target in map(unpinned, walk(node))
+        and node.function in ("+", "-", "*", "/", "concat")
+        and write.entity in map(element_of, fields_read(node))
         for node in walk(write.value)
     )
 
