@@ -190,7 +190,8 @@ class _Cycle:
             for f in self._memory
             for w in analysis.writes[h.start].get(f, ())
         )
-        self._state = self._cause.after.set(end_points(writes, analysis.home.domain))
+        self._at_rest = end_points(writes, analysis.home.domain)
+        self._state = self._cause.after
 
     def fault(self) -> Fault | None:
         analysis, hops = self._analysis, self._hops
@@ -228,6 +229,7 @@ class _Cycle:
         """Run every hop once more. Return whether each does start the next."""
         analysis, hops = self._analysis, self._hops
         needs = []
+        self._state = self._state.set(self._at_rest)
         for index, hop in enumerate(hops):
             follower = hops[(index + 1) % len(hops)].start
             hold = follower.trigger.hold or 0
