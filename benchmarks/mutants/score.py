@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from custom_components.house_rules.analysis.report.findings import Finding
 from custom_components.house_rules.check.configuration_checker import check
 from custom_components.house_rules.model.configuration import Configuration
 
@@ -18,19 +19,21 @@ TARGET = 0.95
 COLUMNS = ("tried", "faulty", "found", "possible", "missed", "control too")
 
 
-def verdict(
+def clashes(
     home: Configuration, pair: set[str], solver: Literal["z3", "sat"], *, quick: bool
-) -> str:
-    """Return whether the analyser reports a clash between two automations."""
+) -> list[Finding]:
+    """Return the races, overrides and loops that are found between two automations."""
     if quick:
         selected = tuple(a for a in home.automations if a.key in pair)
         home = replace(home, automations=selected)
-    shown = [
-        finding.shown_by_default
-        for finding in check(home, (), solver=solver).findings
-        if finding.kind in CLASHES and pair <= set(finding.automations)
-    ]
-    return "found" if any(shown) else "possible" if shown else "missed"
+    findings = check(home, (), solver=solver, everything=False).findings
+    return [f for f in findings if f.kind in CLASHES and pair <= set(f.automations)]
+
+
+def verdict(found: list[Finding]) -> str:
+    """Return whether the user hears of one of some findings."""
+    is_told = any(finding.is_told for finding in found)
+    return "found" if is_told else "possible" if found else "missed"
 
 
 def main() -> int:
@@ -57,14 +60,21 @@ def main() -> int:
     for fault in chosen[:: arguments.every]:
         home, mutant = homes[fault["home"]], by_name[fault["home"], fault["mutant"]]
         pair = set(fault["automations"])
-        result = verdict(edited(home, mutant.automations), pair, solver, quick=quick)
+        faulty = edited(home, mutant.automations)
+        found = clashes(faulty, pair, solver, quick=quick)
+        if (
+            quick and verdict(found) == "possible"
+        ):  # The rest may be what makes it matter.
+            found = clashes(faulty, pair, solver, quick=False)
+        result = verdict(found)
         table[mutant.operator].update(["faulty", result])
         where = f"{fault['home']} {mutant.name} ({mutant.automations[0].location})"
         if result != "found":
             print(f"{result}: {fault['kind']} on {fault['entity']}, {where}")
+            print(*(f"  {each.doubt or 'opaque'}\n" for each in found), sep="", end="")
         if mutant.operator != "flipped_copy":
             control = edited(home, mutant.control)
-            if verdict(control, pair, solver, quick=True) == "found":
+            if verdict(clashes(control, pair, solver, quick=True)) == "found":
                 table[mutant.operator]["control too"] += 1
                 print(f"reported without the fault as well: {where}")
 

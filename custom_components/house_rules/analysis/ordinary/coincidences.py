@@ -123,5 +123,6 @@ def _needs(question: Question, run: SymbolicRun) -> set[frozenset[str]]:
     )
     given = {*start.trigger.sources, *entities(at_stake), run.rule.entity_id, SUN}
     tests = conjuncts(all_of([start.condition, *guards]))
-    needs = (frozenset(entities(fields_read(test))) - given for test in tests)
+    read = ({*entities(fields_read(test))} - given for test in tests)
+    needs = (frozenset(e for e in each if not e.startswith(SETTINGS)) for each in read)
     return {need for need in needs if need}
