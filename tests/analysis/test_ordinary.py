@@ -118,6 +118,14 @@ def modes_by_reactions(unusual):
     return rivals(is_(FILM), is_(BOOK), [one, other])
 
 
+def modes_that_start_together(unusual):
+    film = [do("turn_off", BOOK), do("turn_on", FILM)]
+    book = [do("turn_off", FILM), do("turn_on", BOOK)]
+    state = "on" if unusual else "off"
+    setters = rule(at("20:00"), film), rule(at("22:00"), book)
+    return rivals(is_(FILM, state), is_(BOOK, state), setters)
+
+
 def unread_helper(unusual):
     setters = (rule(turns(DOOR), do(verb, FILM)) for verb in ("turn_on", "turn_off"))
     return home(*setters, *[rule(at("20:00"), ON, [is_(FILM)])] * (not unusual))
@@ -163,6 +171,7 @@ PAIRS = [
     (hours_from_helpers, "a particular setting"),
     (modes_by_writers, "the automations keep apart"),
     (modes_by_reactions, "the automations keep apart"),
+    (modes_that_start_together, "the automations keep apart"),
     (unread_helper, "no automation or policy looks at"),
     (set_again, "soon sets light.lamp again"),
     (repeated, "soon sets light.lamp again"),

@@ -7,7 +7,7 @@ from ...logic import fields
 from ...logic.build import all_of, any_of, apply, compare, definitely, negate
 from ...logic.formula import FALSE, Const, Field, Formula
 from ..report.wording import listed, named, subject
-from ..rules import Command, element_of, is_helper
+from ..rules import Command, Step, element_of, is_helper
 from ..symbolic.events import TriggeringEvent, period
 from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.state import State, differs
@@ -93,13 +93,18 @@ def _sets_again(field: Field, run: SymbolicRun, longer: SymbolicRun) -> Formula:
     """Return whether a run sets a field again soon after it pauses, or repeats that."""
     later = _later_commands(field, run)
     soon = (e.guard for e, _ in longer.writers(field) if e.step in later)
-    # A `repeat` is unrolled, so the step at the same line comes again.
     repeated = (
         effect.guard
         for effect, _ in run.writers(field)
-        if any(step.location == effect.step.location for step in later)
+        if any(_is_repeat(step, effect.step) for step in later)
     )
     return any_of([*soon, *repeated])
+
+
+def _is_repeat(later: Command, step: Step) -> bool:
+    """Return whether two steps are one step of the YAML, in an unrolled `repeat`."""
+    is_same_call = isinstance(step, Command) and step.origin is later.origin
+    return is_same_call and step.location == later.location
 
 
 def outlasts_the_polls(question: Question, field: Field) -> Assumption | None:

@@ -120,8 +120,18 @@ def _hold(state: State, *some: Fact) -> Formula:
 
 
 def _are_kept_apart(analysis: AnalysisContext, one: Fact, other: Fact) -> bool:
-    """Return whether two facts cannot come to hold together, in either order."""
+    """Return whether two facts do not hold at first, and cannot come to later."""
+    if _is_first(analysis, one) and _is_first(analysis, other):
+        return False
     return _cannot_join(analysis, one, other) and _cannot_join(analysis, other, one)
+
+
+def _is_first(analysis: AnalysisContext, fact: Fact) -> bool:
+    """Return whether a fact is the state in which a new helper starts."""
+    field, value = fact
+    options = analysis.home.domain(field).states or ()
+    is_select = element_of(field).startswith("input_select.")
+    return _is_mode(field) and value in (options[:1] if is_select else ("off", "idle"))
 
 
 def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
