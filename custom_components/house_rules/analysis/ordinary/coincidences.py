@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...logic.build import all_of
+from ...logic.build import all_of, negate
+from ...logic.fields import STAMPS
 from ...logic.formula import FALSE, Compare, Field, walk
 from ...logic.polarity import conjuncts
 from ..home_protocol import SUN
@@ -14,8 +15,9 @@ from ..rules import (
     fields_read,
     is_entity,
 )
+from ..solver import Model
 from ..symbolic.runs import SymbolicRun
-from ..symbolic.state import MOVING
+from ..symbolic.state import MOVING, NOW
 from ..symbolic.witnesses import entities
 from .helpers import SETTINGS
 from .question import Assumption, Question
@@ -24,6 +26,8 @@ from .question import Assumption, Question
 MOST_COINCIDENCES = 2
 #: The same, if only one side needs any.
 MOST_ON_ONE_SIDE = 3
+#: Two unrelated changes are at least this many seconds apart.
+MOMENT = 5
 _RESTARTS = ((START,), ("event:automation_reloaded",))
 
 
@@ -47,6 +51,31 @@ def _limits(run: SymbolicRun) -> set[str]:
             if read & changing or not MOVING.isdisjoint(walk(node)):
                 found |= read - changing
     return found
+
+
+def nothing_else_has_just_changed(question: Question) -> Iterator[Assumption]:
+    """Assume that no other entity changed in the last moments before an event."""
+    sources = {source for run in question.runs for source in run.cause.sources}
+    for leaf, field in question.readings.items():
+        if (
+            leaf is not field
+            or field.name not in STAMPS
+            or element_of(field) in sources
+        ):
+            continue
+        lately, long_ago = (
+            Model({NOW: age, field: 0}, certain=True) for age in (MOMENT, 1e9)
+        )
+        tests = (node for node in question.nodes if isinstance(node, Compare))
+        settled = all_of(
+            test if outcome else negate(test)
+            for test in tests
+            if field in walk(test)
+            and (outcome := lately.value(test)) is not None
+            and outcome == long_ago.value(test)
+        )
+        name = question.analysis.home.name(element_of(field))
+        yield Assumption(settled, f"it needs {name} to have changed a moment before")
 
 
 def one_event_has_both_details(question: Question) -> Iterator[Assumption]:
