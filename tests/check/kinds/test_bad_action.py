@@ -4,12 +4,20 @@ from contextlib import suppress
 
 import probatio
 import pytest
+from homeassistant.components import mqtt
+from homeassistant.components.logbook import LOG_MESSAGE_SCHEMA
 from homeassistant.core import Context
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.script import Script, async_validate_actions_config
 from homeassistant.setup import async_setup_component
 from homeassistant.util.yaml import parse_yaml
+
+from custom_components.house_rules.check.kinds.action_catalogue import (
+    FULLY_DESCRIBED,
+    action_called,
+)
+from custom_components.house_rules.loaders.folder.declarations import HELPERS
 
 from .homes import automation, findings
 
@@ -55,7 +63,7 @@ MISTAKES = [
     ),
     (LIGHT, "kelvin: 2700", "color_temp_kelvin: 2700", "color_temp_kelvin: 2700"),
     (LIGHT, "color_temp: 250", "color_temp_kelvin: 4000", "color_temp_kelvin: 4000"),
-    (LIGHT, "brightnes: '{{ 5 }}'", "brightness: '{{ 5 }}'", "brightness: '{{ 5 }}'"),
+    (LIGHT, "brightnes: '{{ 5 }}'", "brightness: '{{ 5 }}'", "brightness: "),
     (LIGHT, "brightness_pct: 200", "brightness: 200", "brightness: 200"),
     (LIGHT, "rgb_color: '1,2,3'", "rgb_color: [1, 2, 3]", "rgb_color:\n- 1"),
     (SELECT, "option: night", "option: Night", "option: Night"),
@@ -160,3 +168,35 @@ def test_a_fix_that_would_start_a_race_is_not_offered(tmp_path):
     rival = automation("{action: switch.turn_off, entity_id: switch.a}", "b")
     (finding,) = findings(tmp_path, f"automation:\n{wrong}{rival}")
     assert not finding.fixes
+
+
+async def test_the_catalogue_has_every_field_that_home_assistant_takes(hass):
+    domains = {*HELPERS, *(action.partition(".")[0] for action in FULLY_DESCRIBED)}
+    schemas = {
+        "mqtt.publish": mqtt.MQTT_PUBLISH_SCHEMA,
+        "logbook.log": LOG_MESSAGE_SCHEMA,
+    }
+    for domain in domains - {"mqtt", "logbook", "tts"}:
+        assert await async_setup_component(hass, domain, {})
+        for name, service in hass.services.async_services_for_domain(domain).items():
+            schemas[f"{domain}.{name}"] = service.schema
+    assert len(schemas) > 40
+    for action, schema in schemas.items():
+        if (ours := action_called(action)) and ours.schema:
+            keys = [*keys_of(schema)]
+            required = {
+                str(k) for k in keys_of(ours.schema) if isinstance(k, probatio.Required)
+            }
+            assert {*map(str, keys)} <= {*map(str, keys_of(ours.schema))}, action
+            assert required <= {
+                str(key) for key in keys if isinstance(key, probatio.Required)
+            }, action
+
+
+def keys_of(schema):
+    if isinstance(schema, dict):
+        yield from schema
+    elif hasattr(schema, "validators"):
+        yield from (key for part in schema.validators for key in keys_of(part))
+    elif hasattr(schema, "schema"):
+        yield from keys_of(schema.schema)

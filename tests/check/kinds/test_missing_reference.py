@@ -41,6 +41,7 @@ ON = "{action: light.turn_on, target: {%s}}"
             "cover.open_cover",
         ),
         ("{action: lock.turn_on, entity_id: all}", "lock.turn_on", None),
+        ("{action: light.kitchen}", "it is an entity", "entity_id: light.kitchen"),
         ("{scene: scene.gone}", "scene.gone", None),
         ("{condition: time, after: input_datetime.x}", "input_datetime.x", None),
         (
@@ -83,7 +84,7 @@ def test_what_may_exist(tmp_path, steps, rest):
 
 
 def test_without_a_registry_absence_proves_nothing(tmp_path):
-    steps = f"[{ON % 'entity_id: light.x, area_id: x'}, {{action: script.goodnight}}]"
+    steps = f"[{ON % 'entity_id: light.x, area_id: x'}, {{action: script.other}}]"
     text = f"{SCRIPT}automation:\n{automation(steps)}"
     assert [f.on_request for f in findings(tmp_path, text, everything=True)] == [True]
 

@@ -148,12 +148,13 @@ def test_what_is_refused_races_with_nothing(tmp_path):
 
 def test_scripts_and_intent_scripts(tmp_path):
     text = """
-    script: {one: {sequence: {delay: soon}}, two: {alias: Two}}
+    script: {one: {sequence: {delay: soon}}, two: {alias: Two},
+             No-3: {sequence: []}}
     intent_script: {Hello: {speech: {text: "{{ x "}}}
     """
     found = findings(tmp_path, text)
     assert {f.automations[0] for f in found} == {
-        *("script.one", "script.two", "intent_script.Hello")
+        *("script.one", "script.two", "script.no_3", "intent_script.Hello")
     }
 
 

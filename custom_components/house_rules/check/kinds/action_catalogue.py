@@ -23,6 +23,12 @@ DOMAINS = (
 )
 #: The domains that also have an action for each script, notifier or voice.
 OPEN_DOMAINS = ("notify", "script", "tts")
+#: Like those of helpers, these take just the fields that their descriptions have.
+FULLY_DESCRIBED = (
+    *("automation.trigger", "automation.turn_off", "automation.turn_on"),
+    *("logbook.log", "mqtt.publish", "persistent_notification.create"),
+    *("persistent_notification.dismiss", "script.turn_on", "tts.speak"),
+)
 #: The actions that a release may still describe, although it no longer has them.
 _WITHDRAWN = {
     "vacuum": ("turn_on", "turn_off", "toggle", "start_pause"),
@@ -62,10 +68,10 @@ def action_called(action: str) -> Action | None:
         domains=frozenset(d for ds in domains for d in ds if all(domains)),
         needs_target="target" in about and domain != "script",
     )
+    if domain in HELPERS or action in FULLY_DESCRIBED:
+        return replace(described, schema=_from_fields(about))
     if domain not in DOMAINS:
         return replace(described, needs_target=False)
-    if domain in HELPERS or action == "script.turn_on":
-        return replace(described, schema=_from_fields(about))
     schema, response = _registered(domain).get(name, (None, None))
     return replace(described, schema=schema, response=response)
 
@@ -89,11 +95,15 @@ def _from_fields(about: Mapping[str, Any]) -> Callable[[Any], object]:
         for name, field in as_mapping(section.get("fields")).items()
     }
     keys: dict[Any, Any] = {
-        probatio.Required(name) if field.get("required") else name: object
+        probatio.Required(name) if _is_needed(field) else name: object
         for name, field in fields.items()
     }
     others = (*map(str, cv.ENTITY_SERVICE_FIELDS), "metadata", "variables")
     return probatio.Schema(dict.fromkeys(others, object) | keys)
+
+
+def _is_needed(field: Mapping[str, Any]) -> bool:
+    return bool(field.get("required")) and "default" not in field
 
 
 @cache

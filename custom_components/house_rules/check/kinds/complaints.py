@@ -55,7 +55,7 @@ class Complaint:
         """Return this as a clause about something, such as "a trigger"."""
         message = str(getattr(self.error, "error_message", self.error)).rstrip(".")
         if self.is_extra:
-            return f"{subject} has `{self.key}`, which it does not take"
+            return f"{subject} takes no `{self.key}`"
         if self.is_absent:
             return f"{subject} has no `{self.key}`"
         if self.key is None:

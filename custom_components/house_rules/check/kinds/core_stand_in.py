@@ -16,19 +16,19 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import template
 from homeassistant.util.unit_system import METRIC_SYSTEM
 
-from ...compiler.jinja.vocabulary import ENVIRONMENT
+from ...compiler.jinja.templates import parse
 
 COMPONENTS = Path(homeassistant.__file__).parent / "components"
 
 
 class _Parser:
-    """A template environment that only parses, which takes a tenth of the time."""
+    """A template environment that only parses, as the compiler will have to."""
 
     def __init__(self) -> None:
         self.template_cache: dict[str, object] = {}
 
     def compile(self, source: str) -> object:
-        return ENVIRONMENT.parse(source)
+        return parse(source)
 
 
 class _Core:

@@ -95,10 +95,14 @@ class KnownNames:
             if not is_sure and domain not in existence.declared:
                 return None
             meant = _synonym(action, known) or _nearest(action, known, ALIKE)
-            return Absence(is_sure=is_sure, meant=meant)
+            # A script's action has the name in the YAML, whatever the registry says.
+            is_misspelt = bool(_nearest(action, known, VERY_ALIKE))
+            return Absence(is_sure=is_sure or is_misspelt, meant=meant)
         # A custom integration may have any other domain, or add an action to these.
         if domain not in catalogue.DOMAINS or domain in catalogue.OPEN_DOMAINS:
             return None
+        if domain == "scene" or action in self._inventory.entities:
+            return Absence(is_sure=True, meant=_nearest(action, own, VERY_ALIKE))
         meant = _synonym(action, own) or _nearest(action, own, VERY_ALIKE)
         is_common = any(name in group for group in _SYNONYMS)
         return Absence(is_sure=True, meant=meant) if meant or is_common else None

@@ -78,7 +78,7 @@ def _data(raw: Any, scope: Scope, read: Reader) -> Symbol:
     return lift(raw)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def parse(source: str) -> nodes.Template | None:
     """Return a template's tree; None if it is too long or too deep to read."""
     if len(source) <= MAX_SOURCE * 5:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from homeassistant.util import slugify
+
 from ...logic.functions import boolean
 from ...model.configuration import Automation, LoadFailure, Routine, Yaml
 from ...model.errors import ConfigError, Refusal, locate
@@ -55,13 +57,14 @@ class AutomationReader:
                 "script", "script", name=name, unique_id=key, object_id=key
             )
             try:
+                _require_slug(key)
                 if not self._collector.is_disabled(entity_id):
                     scripts[entity_id] = self._complete(written, blueprints, "sequence")
             except Refusal as mistake:
                 script = Routine(
                     key=entity_id,
                     entity_id=entity_id,
-                    config=written,
+                    config=as_mapping(written),
                     location=locate(written),
                 )
                 self.left_out.append(LoadFailure.of(script, mistake.cause))
@@ -135,6 +138,11 @@ class AutomationReader:
         if "initial_state" in config:
             return boolean(config["initial_state"]) is not False
         return self._storage.last_states.get(entity_id, {}).get("state") != "off"
+
+
+def _require_slug(key: str) -> None:
+    if key != slugify(key):
+        raise Refusal(f"Its key '{key}' should be written '{slugify(key)}'")
 
 
 def _with_named_secrets(config: Yaml) -> Yaml:

@@ -20,7 +20,12 @@ from ..home import Home
 from ..slip import Slip
 
 _FAILS = "so the step fails"
-_SUCCESSORS = {"kelvin": "color_temp_kelvin", "white_value": "white"}
+_SUCCESSORS = {
+    "kelvin": "color_temp_kelvin",
+    "white_value": "white",
+    "payload_template": "payload",
+    "topic_template": "topic",
+}
 #: For each action, its key and the capability that lists what that may be.
 _CHOICES = {
     "input_select.select_option": ("option", "options"),

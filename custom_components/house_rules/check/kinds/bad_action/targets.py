@@ -29,6 +29,7 @@ def wrong_targets(call: Call, home: Home) -> Iterator[Slip]:
             at=(call.step.node,),
             advice="Say what it is to act on, under `target`.",
             edits=tuple(_only_one(call, action.domains, home)),
+            cause=("no target", call.action),
         )
     for entity in call.entities:
         domain = entity.partition(".")[0]
@@ -81,3 +82,7 @@ def _corrections(call: Call, entity: str, home: Home) -> Iterator[NodeEdit]:
             yield call.calling(f"{domain}.{call.name}")
         elif call.name in _GENERIC and call.holders.keys() == {"entity_id"}:
             yield call.calling(f"homeassistant.{call.name}")
+    written = as_list(call.data["entity_id"])
+    if (others := [each for each in written if each != entity]) and others != written:
+        advice = f"take {entity} out of the list"
+        yield setting(call.holders["entity_id"], {"entity_id": others}, advice)

@@ -26,7 +26,29 @@ def find(outline: Outline, home: Home) -> Iterator[Slip]:
             continue
         ids = (each.name, each.name.partition(".")[0])
         if each.sort != "entity" or not any(home.gathered(created, i) for i in ids):
-            yield _slip(each, absence)
+            is_entity = each.sort == "action" and each.name in home.inventory.entities
+            yield (
+                _as_action(each)
+                if is_entity and not each.name.startswith("script.")
+                else _slip(each, absence)
+            )
+
+
+def _as_action(reference: Reference) -> Slip:
+    """Return the slip for an entity that is called as if it were an action."""
+    name, step = reference.name, reference.holder
+    call = {reference.key: f"{name.partition('.')[0]}.turn_on"}
+    targeted = call | {"target": {"entity_id": name}}
+    return Slip(
+        kind="missing_reference",
+        signature=name,
+        problem=f"{name} is called as an action, but it is an entity",
+        at=(reference.text, step),
+        advice="Call an action, with that entity as its `target`.",
+        edits=tuple(
+            setting(step, new, "write it like this") for new in (call, targeted)
+        ),
+    )
 
 
 def _slip(reference: Reference, absence: Absence) -> Slip:
