@@ -170,3 +170,18 @@ def test_the_verdict_names_an_absent_file(tmp_path, capsys, text, verdict):
     said = capsys.readouterr().out.split("\n\n")[-1]
     assert verdict in said
     assert ("Nothing found" in said) != ("Incomplete" in said)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{action: lock.unlock, entity_id: lock.a, code: '918273'}",
+        "{action: lock.unlock, entity_id: lock.a, data: {cod: !secret pin}}",
+        "{delay: !secret pin}",
+    ],
+)
+def test_no_secret_is_quoted(tmp_path, capsys, step):
+    text = f"intent_script: {{A: {{action: {step}}}}}\nautomation:\n{automation(step)}"
+    write_folder(tmp_path, text, {"secrets.yaml": "pin: x918273"})
+    assert cli.main(["check", str(tmp_path), "--all", "--format", "json"]) == 1
+    assert "918273" not in capsys.readouterr().out

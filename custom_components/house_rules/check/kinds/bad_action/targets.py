@@ -82,7 +82,7 @@ def _corrections(call: Call, entity: str, home: Home) -> Iterator[NodeEdit]:
             yield call.calling(f"{domain}.{call.name}")
         elif call.name in _GENERIC and call.holders.keys() == {"entity_id"}:
             yield call.calling(f"homeassistant.{call.name}")
-    written = as_list(call.data["entity_id"])
-    if (others := [each for each in written if each != entity]) and others != written:
+    named = as_list(call.data["entity_id"])
+    if (others := [each for each in named if each != entity]) and others != named:
         advice = f"take {entity} out of the list"
         yield setting(call.holders["entity_id"], {"entity_id": others}, advice)
