@@ -277,3 +277,14 @@ def test_a_critical_policys_finding_is_never_hidden(finding, severity, certainty
     rows = [*routine(8), (0, "light.hall", "off")]
     found = finding([automation], rows, **policy(severity=severity))
     assert found["certainty"] == certainty
+
+
+@pytest.mark.parametrize(("between", "status"), [("unavailable", 1), ("on", 0)])
+def test_a_message_after_a_dropout_is_shown_once_it_has_happened(run, between, status):
+    tells = {
+        "id": "tells",
+        "triggers": OPENS | {"to": "off"},
+        "actions": {"action": "notify.phone", "data": {"message": "Shut"}},
+    }
+    rows = [(0, DOOR, "off"), (HOUR, DOOR, between), (HOUR + 60, DOOR, "off")]
+    assert run([tells], rows)[0] == status

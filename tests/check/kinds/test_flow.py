@@ -9,7 +9,14 @@ import yaml
 from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
+from custom_components.house_rules.check.configuration_checker import (
+    ConfigurationChecker,
+)
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
 from tests.analysis.homes import analyse_text
+from tests.folders import write_folder
 
 ON = "{action: switch.turn_on, entity_id: switch.pump}"
 OFF = "{action: switch.turn_off, entity_id: switch.pump}"
@@ -351,6 +358,12 @@ def test_a_sound_habit_is_not_shown(tmp_path, name):
 
 RISKS = {
     "no pause": home(rule(OPENS, loop("while", f"is_state('{DOOR}', 'on')", TELL))),
+    "any trigger": home(
+        rule(
+            "{trigger: mqtt, topic: cameras}",
+            TELL.replace("Hello", "'{{ trigger.payload }}'"),
+        )
+    ),
     "reconnection": home(rule(SHUTS, TELL)),
     "attribute update": home(rule("{trigger: state, entity_id: person.kim}", ON)),
     "lost stop": home(rule(SHUTS.replace("id: shuts", "for: 900"), OFF)),
@@ -376,3 +389,13 @@ def test_a_risk_is_shown_on_request(tmp_path, signature):
 def test_the_automations_of_one_button_are_one_finding(tmp_path):
     [finding] = shown(tmp_path, home(rule(PRESS, ON), rule(PRESS, TELL, key="b")))
     assert finding.summary.endswith("The same goes for “b”.")
+
+
+def test_an_edit_of_a_script_alone_is_noticed(tmp_path):
+    fault, checker = (
+        FAULTS["two automations call a script"],
+        ConfigurationChecker("sat"),
+    )
+    for text in (fault.written, fault.written.replace(*fault.edit), fault.written):
+        report = checker.check(load_folder(write_folder(tmp_path, text)), ())
+        assert report.as_dict() == analyse_text(tmp_path, text).as_dict()

@@ -5,12 +5,23 @@ from itertools import islice, product
 
 from ....logic.build import all_of
 from ....logic.formula import Field
+from ....logic.policy import Location
 from ... import switching
 from ...ordinary.question import Question
 from ...ordinary.table import judge
 from ...report.findings import Finding
 from ...report.wording import spelt, subject
-from ...rules import Rule, TriggerPath, Wait, element_of, fields_read, is_entity
+from ...rules import (
+    Command,
+    Rule,
+    TriggerPath,
+    Wait,
+    element_of,
+    fields_read,
+    is_entity,
+    is_helper,
+    reading,
+)
 from ...symbolic.clashes import replaces
 from ...symbolic.context import AnalysisContext
 from ...symbolic.events import is_timed
@@ -21,6 +32,9 @@ from ..single_findings import finding_in, waiting
 
 #: The most combinations of two triggers and a wait that are tried in one automation.
 MOST_ATTEMPTS = 8
+
+_SLIDERS = ("input_number.", "number.")
+_STREAMS = ("event:", "mqtt:", "webhook:")
 
 type _Attempt = tuple[EntryPath, int, EntryPath, Sequence[Field]]
 
@@ -107,23 +121,53 @@ def _finding(
     return finding.doubted(verdict.doubt)
 
 
-def find_risks(_analysis: AnalysisContext, rule: Rule) -> Iterator[Finding]:
-    """Yield the risk that a trigger with its own data or work comes during a wait."""
+def find_risks(analysis: AnalysisContext, rule: Rule) -> Iterator[Finding]:
+    """Yield the risk that a trigger with its own data or work comes during a run."""
     for start in () if rule.drops_quietly else rule.starts:
-        for _, wait in waits_of(start, 1)[:1]:
-            if loss := next(_losses(rule, start), None):
-                yield finding_in(
-                    rule,
-                    "dropped_run",
-                    "any trigger",
-                    f"a run {waiting(wait)}, and the mode is single. {loss}",
-                    advice=(
-                        "Choose another mode, or set `max_exceeded: silent` "
-                        "if that is meant."
-                    ),
-                    at=[wait.location],
-                    is_risk=True,
-                )
+        waits = [wait for _, wait in waits_of(start, 1)]
+        if waits and (loss := next(_losses(rule, start), None)):
+            problem = f"a run {waiting(waits[0])}, and the mode is single. {loss}"
+            yield _risk(rule, problem, waits[0].location)
+        elif burst := _burst(analysis, rule, start):
+            problem = (
+                f"the mode is single. If {burst} before a run is over, that is lost"
+            )
+            yield _risk(rule, problem, start.trigger.location)
+
+
+def _risk(rule: Rule, problem: str, location: Location | None) -> Finding:
+    advice = "Choose another mode, or set `max_exceeded: silent` if that is meant."
+    return finding_in(
+        rule,
+        "dropped_run",
+        "any trigger",
+        problem,
+        advice=advice,
+        at=[location],
+        is_risk=True,
+    )
+
+
+def _burst(analysis: AnalysisContext, rule: Rule, start: TriggerPath) -> str | None:
+    """Describe how a trigger may fire again at once, each time with its own data."""
+    trigger, source = start.trigger, start.trigger.sources[0]
+    steps = (step for step in start.steps if isinstance(step, Command))
+    if all(_is_instant(command) for command in steps):
+        return None
+    if source.startswith(_SLIDERS) and reading(source) in fields_read(
+        *(write.value for each in analysis.writes[start].values() for write in each)
+    ):
+        return f"{analysis.home.name(source)} is moved to its last value"
+    if not rule.uses_trigger_data:
+        return None
+    if source.startswith(_STREAMS):
+        return f"{trigger.description} again"
+    others = (s for s in rule.starts if s.origin is start.origin and s is not start)
+    return next((o.trigger.description for o in others if o.trigger.change), None)
+
+
+def _is_instant(command: Command) -> bool:
+    return bool(command.writes) and all(is_helper(w.entity) for w in command.writes)
 
 
 def _losses(rule: Rule, start: TriggerPath) -> Iterator[str]:

@@ -24,6 +24,8 @@ from ..single_findings import finding_in, waiting
 SHORTEST = 5
 #: The most triggers of one automation that are tested for doing nothing.
 MOST_TRIGGERS = 6
+#: The most steps that such a trigger may lead to.
+MOST_STEPS = 150
 
 
 def find_risks(analysis: AnalysisContext, rule: Rule) -> Iterator[Finding]:
@@ -45,7 +47,7 @@ def find_risks(analysis: AnalysisContext, rule: Rule) -> Iterator[Finding]:
                 return
     for wait, _ in delayed[:1]:
         for path in islice(busy, MOST_TRIGGERS):
-            if _may_do_nothing(analysis, path):
+            if len(path.start.steps) <= MOST_STEPS and _may_do_nothing(analysis, path):
                 yield _finding(path, wait, "even if it then does nothing itself")
                 return
 
