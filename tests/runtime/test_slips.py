@@ -83,3 +83,7 @@ async def test_an_intent_script(home):
     )
     (text,) = texts(home)
     assert "the intent script “Light”" in text
+
+    await home.reload("house_rules:\nintent_script: {}", "intent_script")
+    await home.wait(2)
+    assert not home.repairs

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
+from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import Event, EventStateChangedData, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.event import TrackStates, async_track_state_change_filtered
@@ -153,6 +155,9 @@ class ConflictManager:
         hass, on_unload = self._hass, self._entry.async_on_unload
         for event_type in _RELOAD_EVENTS:
             on_unload(hass.bus.async_listen(event_type, async_reloaded))
+        on_unload(
+            hass.bus.async_listen(EVENT_CALL_SERVICE, async_reloaded, _is_intents)
+        )
         states = TrackStates(all_states=False, entities=set(), domains=_DOMAINS)
         tracker = async_track_state_change_filtered(hass, states, async_state_changed)
         on_unload(tracker.async_remove)
@@ -287,6 +292,12 @@ class ConflictManager:
     @callback
     def _async_end_worker(self, _now: float) -> None:
         self._entry.async_create_task(self._hass, self.worker.async_end(), "end")
+
+
+@callback
+def _is_intents(call: Mapping[str, Any]) -> bool:
+    """Return whether a call reloads the intent scripts, which announce no reload."""
+    return bool(call["domain"] == "intent_script")
 
 
 def _failure(error: Exception) -> Issue:
