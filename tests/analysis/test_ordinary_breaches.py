@@ -10,6 +10,7 @@ ROOM = "binary_sensor.room"
 SWITCH = "input_boolean.switch"
 ROBOT = "vacuum.robot"
 TAP = {"trigger": "event", "event_type": "remote", "event_data": {"button": 1}}
+GOES_OUT = turns("person.ann", "not_home")
 WARM = {"trigger": "numeric_state", "entity_id": "sensor.porch", "above": 25}
 LIGHT, DARKEN, LEAVE = do("turn_on", LAMP), do("turn_off", LAMP), do("turn_on", AWAY)
 LIT = f"is_state('{LAMP}', 'on')"
@@ -53,13 +54,17 @@ def button_after_a_mode(meant):
 
 def room_empties(meant):
     empty = turns(ROOM, "off", **{"for": 300 if meant else 7200})
-    return having(rule(turns(DOOR), [LEAVE]), rule(empty, [DARKEN]))
+    return having(rule(GOES_OUT, [LEAVE]), rule(empty, [DARKEN]))
+
+
+def mode_follows_a_sensor(meant):
+    return having(rule(turns(ROOM, "off") if meant else GOES_OUT, [LEAVE]))
 
 
 def vacuum_finishes(meant):
     busy = f"is_state('{ROBOT}', 'cleaning')" if meant else LIT
     policy = {"id": "quiet", "never": [busy, f"is_state('{AWAY}', 'on')"]}
-    return having(rule(turns(DOOR), [LEAVE]), policy=policy)
+    return having(rule(GOES_OUT, [LEAVE]), policy=policy)
 
 
 def motion_clears(meant):
@@ -129,6 +134,7 @@ TWINS = [
     (mode_on_request, "unguarded", "a person asks"),
     (button_after_a_mode, "joint_violation", "a person asks"),
     (room_empties, "unguarded", "ordinarily puts it right"),
+    (mode_follows_a_sensor, "unguarded", "has ordinarily switched it off"),
     (vacuum_finishes, "unguarded", "has ordinarily finished"),
     (motion_clears, "violation", "ordinarily puts it right"),
     (waits_for_motion_to_clear, "violation", "puts it right"),

@@ -14,6 +14,7 @@ from ..symbolic.reactions import LONGEST_CHAIN, with_short_waits
 from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.state import same
 from ..symbolic.suspects import helpful_paths
+from ..symbolic.witnesses import entities
 from .breach_question import TRACKED, BreachQuestion, is_mode
 from .question import Assumption
 
@@ -21,6 +22,8 @@ from .question import Assumption
 BEFORE_A_MODE = HOUR / 2
 #: The domains of devices that end their work by themselves, within an hour or so.
 _SELF_ENDING = ("vacuum.", "lawn_mower.", "timer.")
+#: The domains of devices that people have on only while they use them.
+_ATTENDED = ("light.", "media_player.")
 #: `resolve: priority` never opens or disarms, so it undoes only these states here.
 _UNSECURED = {
     "alarm_control_panel": ("disarmed",),
@@ -78,6 +81,24 @@ def no_device_finishes(question: BreachQuestion) -> Iterator[Assumption]:
             yield Assumption(FALSE, f"{name} has ordinarily finished by then")
 
 
+def nobody_sees_to_it(question: BreachQuestion) -> Iterator[Assumption]:
+    """Assume that people switch off their lights and players, as they leave or retire.
+
+    A mode that is worked out from sensors or other modes only reports that they have.
+    """
+    sources = question.last.path.trigger.sources
+    attended = [e for e in entities(question.given) if e.startswith(_ATTENDED)]
+    if (
+        attended
+        and question.only_sets_modes
+        and any(
+            source.startswith("binary_sensor.") or is_mode(source) for source in sources
+        )
+    ):
+        name = question.analysis.home.name(attended[0])
+        yield Assumption(FALSE, f"whoever uses {name} has ordinarily switched it off")
+
+
 def no_later_event_puts_it_right(question: BreachQuestion) -> Iterator[Assumption]:
     """Assume that sensors and schedules go on, and start what would put it right."""
     analysis, grace = question.analysis, question.breach.grace
@@ -120,18 +141,20 @@ def _comes_within(question: BreachQuestion, path: EntryPath, seconds: float) -> 
 def _usual_gap(question: BreachQuestion, source: str) -> float:
     """Return the seconds within which a source may be expected to change.
 
-    What senses people changes at any moment, as does whatever has just started a run
-    and any time that someone has chosen. A measurement or a device takes up to an hour.
+    What senses people changes at any moment, and so may a sensor or a plan that has
+    just started one of the runs. Anything else that changes takes up to an hour.
     """
     analysis, home = question.analysis, question.analysis.home
-    if source.startswith(("schedule.", "at:", "calendar:", "template:")):
-        return 0
+    own = [s for run in question.runs for s in analysis.sources(run.path.start)]
+    for kind in ("schedule.", "at:", "calendar:", "template:"):
+        if source.startswith(kind):
+            return 0 if any(each.startswith(kind) for each in own) else HOUR
     if not is_entity(source) or is_mode(source) or source.startswith(TRACKED):
         return math.inf
     if source.startswith("binary_sensor.") and (
         not home.is_computed(source)
         or home.device_class(source) in ("motion", "occupancy", "presence")
-        or any(source in analysis.sources(run.path.start) for run in question.runs)
+        or source in own
     ):
         return 0
     return math.inf if home.derived(source) else HOUR

@@ -60,6 +60,7 @@ TABLE = (
     Row("ordinary", EVERY, helpers.limits_are_present_or_sensible),
     Row("ordinary", (*CLASHES, *OVERLAPS), coincidences.few_unrelated_facts),
     Row("ordinary", ["unguarded"], of_breach(occasions.trigger_is_understood)),
+    Row("ordinary", ["unguarded"], of_breach(remedies.nobody_sees_to_it)),
     Row("ordinary", BREACHES, of_breach(occasions.waits_end_in_time)),
     Row("ordinary", UNCHECKED, of_breach(occasions.nobody_stirs_in_an_empty_house)),
     Row("ordinary", UNCHECKED, of_breach(occasions.runs_on_any_occasion)),
