@@ -52,6 +52,11 @@ def button_after_a_mode(meant):
     return having(leave, rule(TAP if meant else turns(ROOM), [LIGHT]))
 
 
+def only_adjusts(meant):
+    leave = rule(turns(ROOM), [LEAVE])
+    return having(leave, rule(WARM, [LIGHT], [f"{{{{ {LIT} }}}}"] * meant))
+
+
 def room_empties(meant):
     empty = turns(ROOM, "off", **{"for": 300 if meant else 7200})
     return having(rule(GOES_OUT, [LEAVE]), rule(empty, [DARKEN]))
@@ -59,6 +64,11 @@ def room_empties(meant):
 
 def mode_follows_a_sensor(meant):
     return having(rule(turns(ROOM, "off") if meant else GOES_OUT, [LEAVE]))
+
+
+def mode_says_nobody_is_in(meant):
+    leave = rule(GOES_OUT if meant else at("22:00:00"), [DARKEN, LEAVE])
+    return having(leave, rule(turns(ROOM), [LIGHT]))
 
 
 def vacuum_finishes(meant):
@@ -135,6 +145,8 @@ TWINS = [
     (button_after_a_mode, "joint_violation", "a person asks"),
     (room_empties, "unguarded", "ordinarily puts it right"),
     (mode_follows_a_sensor, "unguarded", "has ordinarily switched it off"),
+    (mode_says_nobody_is_in, "joint_violation", "someone to be about"),
+    (only_adjusts, "joint_violation", "what is already so"),
     (vacuum_finishes, "unguarded", "has ordinarily finished"),
     (motion_clears, "violation", "ordinarily puts it right"),
     (waits_for_motion_to_clear, "violation", "puts it right"),

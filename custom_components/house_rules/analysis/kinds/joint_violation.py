@@ -125,10 +125,17 @@ class _JointSearch:
         ):
             for path in self._harmful:
                 if self._examples and self._tried >= MOST_LISTED:
+                    if self._has_enough(path) or self._is_doubted_as_last(path):
+                        continue
                     *earlier, _ = max(self._examples, key=self._examples.__getitem__)
                     if all(each.rule is not path.rule for each in earlier):
                         self._try((*earlier, path), extend=False)
                 self._try((path,))
+
+    def _is_doubted_as_last(self, path: EntryPath) -> bool:
+        """Return whether a path's breach is doubted, whatever has come before it."""
+        breach = Breach(self._analysis, self._instance, [path])
+        return is_doubted_anyway("joint_violation", breach, TRUE)
 
     def _has_enough(self, last: EntryPath) -> bool:
         """Return whether more examples that end in a path would tell nothing new."""

@@ -18,10 +18,10 @@ from ..rules import (
     is_entity,
     reading,
 )
-from ..symbolic.context import commands
+from ..symbolic.context import AnalysisContext, commands
 from ..symbolic.hours import HOUR, Stretch, is_fixed_delay
 from ..symbolic.runs import SymbolicRun
-from ..symbolic.state import TIME, same
+from ..symbolic.state import TIME, differs, same
 from ..symbolic.witnesses import entities
 from .breach_question import TRACKED, BreachQuestion, is_mode
 from .helpers import SETTINGS
@@ -102,6 +102,17 @@ def _read_on_the_way(question: BreachQuestion, run: SymbolicRun) -> list[Field]:
     return fields_read(start.trigger.fires, start.condition, *guards)
 
 
+def each_run_changes_something(question: BreachQuestion) -> Iterator[Assumption]:
+    """Require that no run only sets what is already so, as in adjusting a lit lamp."""
+    for run in question.runs:
+        changes = any_of(
+            differs(effect.before.read(field), effect.after.read(field))
+            for field in question.breach.fields
+            for effect, _ in run.writers(field)
+        )
+        yield Assumption(changes, f"{named(run.rule)} only sets what is already so")
+
+
 def trigger_is_understood(question: BreachQuestion) -> Iterator[Assumption]:
     """Require a trigger of which it is known what it says about the home."""
     if not question.last.path.trigger.modelled:
@@ -123,7 +134,9 @@ def waits_end_in_time(question: BreachQuestion) -> Iterator[Assumption]:
 def nobody_stirs_in_an_empty_house(question: BreachQuestion) -> Iterator[Assumption]:
     """Assume that only the clock and the weather start anything while nobody is in."""
     home, sources = question.analysis.home, question.last.path.trigger.sources
-    empty = {f: v for f, v in question.given.items() if _says_empty(home, f, v)}
+    empty = {
+        f: v for f, v in question.given.items() if _says_empty(question.analysis, f, v)
+    }
     if (
         empty
         and question.last.cause.label
@@ -134,14 +147,26 @@ def nobody_stirs_in_an_empty_house(question: BreachQuestion) -> Iterator[Assumpt
         yield Assumption(FALSE, doubt)
 
 
-def _says_empty(home: HomeFacts, leaf: Formula, value: Value) -> bool:
-    entity = element_of(leaf) if isinstance(leaf, Field) else ""
-    if entity.startswith(TRACKED):
-        return value in ("not_home", 0, "0", "0.0")
+def _says_empty(analysis: AnalysisContext, leaf: Formula, value: Value) -> bool:
+    """Return whether a fact says that nobody is in.
+
+    A helper does if an automation gives it that value when a tracker leaves.
+    """
+    if not isinstance(leaf, Field):
+        return False
+    if (entity := element_of(leaf)).startswith(TRACKED):
+        return value == "not_home" or number(value) == 0
     if entity.startswith("alarm_control_panel."):
         return value in ("armed_away", "armed_vacation")
-    is_presence = entity and home.device_class(entity) in ("occupancy", "presence")
-    return bool(is_presence) and value == "off"
+    if is_mode(entity):
+        return any(
+            write.value is Const(value)
+            for path in analysis.writers.get(leaf, ())
+            if (change := path.trigger.change) and change.new == ("not_home",)
+            for write in analysis.writes[path.start][leaf]
+        )
+    is_presence = analysis.home.device_class(entity) in ("occupancy", "presence")
+    return is_presence and value == "off"
 
 
 def runs_on_any_occasion(question: BreachQuestion) -> Iterator[Assumption]:
@@ -153,7 +178,7 @@ def runs_on_any_occasion(question: BreachQuestion) -> Iterator[Assumption]:
     """
     assert question.model
     analysis, home, last = question.analysis, question.analysis.home, question.last
-    occasion = {f: v for f, v in question.given.items() if _is_occasion(home, f, v)}
+    occasion = {f: v for f, v in question.given.items() if _is_occasion(analysis, f, v)}
     if not occasion or not last.cause.label:
         return
     at_issue = {*entities(occasion)}
@@ -169,19 +194,21 @@ def runs_on_any_occasion(question: BreachQuestion) -> Iterator[Assumption]:
         related += entities(field for field in read if _tells_daylight(home, field))
     if any(map(is_mode, at_issue)):
         values = ((f, question.model.value(last.first.read(f))) for f in read)
-        related += entities(f for f, value in values if _says_empty(home, f, value))
+        related += entities(f for f, value in values if _says_empty(analysis, f, value))
     if source := next((each for each in related if each not in at_issue), None):
         what = home.name(source) if is_entity(source) else "its trigger"
         given = facts(home, {f: v for f, v in occasion.items() if f not in _SUN_TIMES})
         yield Assumption(FALSE, f"{what} may never let it run while {given}")
 
 
-def _is_occasion(home: HomeFacts, leaf: Formula, value: Value) -> bool:
+def _is_occasion(analysis: AnalysisContext, leaf: Formula, value: Value) -> bool:
     if not isinstance(leaf, Field):
         return isinstance(leaf, Clock)
     entity = element_of(leaf)
     return (
-        is_mode(entity) or entity.startswith(TRACKED) or _says_empty(home, leaf, value)
+        is_mode(entity)
+        or entity.startswith(TRACKED)
+        or _says_empty(analysis, leaf, value)
     )
 
 

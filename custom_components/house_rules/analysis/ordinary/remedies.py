@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from ...logic.build import any_of, negate
 from ...logic.formula import FALSE, Clock, Const, Field
+from ...logic.policy import Severity
 from ..report.wording import named
 from ..rules import START, element_of, is_entity, unpinned
 from ..symbolic.context import distances
 from ..symbolic.events import due, period
 from ..symbolic.hours import HOUR
-from ..symbolic.reactions import LONGEST_CHAIN, with_short_waits
+from ..symbolic.reactions import LONGEST_CHAIN, TIMER_FINISHED, with_short_waits
 from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.state import same
 from ..symbolic.suspects import helpful_paths
@@ -18,8 +19,12 @@ from ..symbolic.witnesses import entities
 from .breach_question import TRACKED, BreachQuestion, is_mode
 from .question import Assumption
 
-#: The seconds that rooms have had to empty, when a mode such as "away" is set.
-BEFORE_A_MODE = HOUR / 2
+#: The seconds in which things ordinarily wind down, when a mode such as "away" is set.
+BEFORE_A_MODE: dict[Severity, float] = {
+    "info": HOUR,
+    "warning": HOUR,
+    "critical": HOUR / 2,
+}
 #: The domains of devices that end their work by themselves, within an hour or so.
 _SELF_ENDING = ("vacuum.", "lawn_mower.", "timer.")
 #: The domains of devices that people have on only while they use them.
@@ -86,7 +91,7 @@ def nobody_sees_to_it(question: BreachQuestion) -> Iterator[Assumption]:
 
     A mode that is worked out from sensors or other modes only reports that they have.
     """
-    sources = question.last.path.trigger.sources
+    sources = question.analysis.sources(question.last.path.start)
     attended = [e for e in entities(question.given) if e.startswith(_ATTENDED)]
     if (
         attended
@@ -104,7 +109,7 @@ def no_later_event_puts_it_right(question: BreachQuestion) -> Iterator[Assumptio
     analysis, grace = question.analysis, question.breach.grace
     seconds = grace.seconds
     if question.kind != "violation" and question.only_sets_modes:
-        seconds = max(seconds, BEFORE_A_MODE)
+        seconds = max(seconds, BEFORE_A_MODE[question.breach.instance.policy.severity])
     for path in (
         analysis.once(helpful_paths, question.breach.instance) if seconds else ()
     ):
@@ -149,6 +154,8 @@ def _usual_gap(question: BreachQuestion, source: str) -> float:
     for kind in ("schedule.", "at:", "calendar:", "template:"):
         if source.startswith(kind):
             return 0 if any(each.startswith(kind) for each in own) else HOUR
+    if source == TIMER_FINISHED:
+        return HOUR
     if not is_entity(source) or is_mode(source) or source.startswith(TRACKED):
         return math.inf
     if source.startswith("binary_sensor.") and (

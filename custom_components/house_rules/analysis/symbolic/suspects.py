@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ...logic import fields as field_names
 from ...logic.build import definitely, negate
@@ -20,13 +20,11 @@ def harmful_paths(
     """Return the paths that may help to break a policy, each with what it may set."""
     found: dict[EntryPath, frozenset[Field]] = {}
     fields = analysis.fields(instance.unsafe)
+    harms = cache(partial(is_harmful, analysis, instance))
     for path in analysis.writing(fields):
         writes = analysis.writes[path.start]
         harmful = {
-            write
-            for field in fields
-            for write in writes.get(field, ())
-            if is_harmful(analysis, instance, write)
+            write for field in fields for write in writes.get(field, ()) if harms(write)
         }
         targets = frozenset(write.target for write in harmful)
         reach = (t for t, step in commands(path.start) if harmful & {*step.writes})
@@ -111,6 +109,7 @@ def _harmless_states(
 ) -> dict[Field, Formula]:
     """Return, for a policy's entities, a state that is unlikely to help break it."""
     mentioned = {*walk(instance.unsafe)}
+    harms = cache(partial(is_harmful, analysis, instance))
     found: dict[Field, Formula] = {}
     for field in analysis.fields(instance.unsafe):
         if field.name == field_names.RAW_STATE:
@@ -119,7 +118,7 @@ def _harmless_states(
                 write.value
                 for path in analysis.writing([field])
                 for write in analysis.writes[path.start][field]
-                if is_harmful(analysis, instance, write)
+                if harms(write)
             }
             ranked = sorted(states, key=lambda s: (s in harmful, s in mentioned))
             if ranked:
