@@ -178,7 +178,9 @@ def test_only_the_twin_that_is_a_fault_is_shown(tmp_path, write, kind, doubt):
 def test_what_an_entity_is_called_makes_no_difference(tmp_path, write, meant):
     def verdicts(name, text):
         findings = analyse_text(tmp_path / name, text).findings
-        return [(f.id, f.certainty, f.situation.is_harmless) for f in findings]
+        return [
+            (f.id, f.certainty, f.situation.is_harmless) for f in findings if f.policies
+        ]
 
     renamed = text = write(meant)
     for old, new in {

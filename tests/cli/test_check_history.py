@@ -269,6 +269,16 @@ def test_a_violation_counts_if_it_outlasts_the_policys_for(finding, more, seen):
     assert (found["kind"], found["seen"]) == ("violation", seen)
 
 
+def test_an_unguarded_run_counts_only_when_it_breaks_the_policy(finding):
+    rows = [
+        (0, AWAY, "off"),
+        (500, AWAY, "on"),
+        *lit((100, 99), (1000, 30), (2000, 99)),
+    ]
+    found = finding([switches("on", OPENS)], rows, **policy())
+    assert (found["kind"], found["seen"]) == ("unguarded", 2)
+
+
 @pytest.mark.parametrize(
     ("severity", "certainty"), [("warning", "possible"), ("critical", "certain")]
 )

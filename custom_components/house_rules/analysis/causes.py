@@ -29,7 +29,7 @@ def _groups(faults: Sequence[Fault]) -> Iterator[list[Fault]]:
         faults,
         key=lambda f: (
             -len(f.finding.subjects),
-            len(f.finding.witness.start),
+            0 if f.finding.policies else len(f.finding.witness.start),
             sorted(f.finding.automations),
         ),
     )
