@@ -61,6 +61,10 @@ def check(tmp_path):
             for n in range(rooms)
             for kind in ("climate", "cover", "light")
         ]
+        entities += (
+            {"entity_id": entity, "platform": "test"}
+            for entity in (HOT["entity_id"], STUFFY["entity_id"], "input_select.mode")
+        )
         areas = [{"id": f"r{n}", "name": f"Room {n}"} for n in range(rooms)]
         folder = write_folder(
             tmp_path,
@@ -216,7 +220,9 @@ def test_the_first_fix_is_the_guard_and_the_second_a_plain_condition(tmp_path, c
 
 
 def test_the_guard_of_a_fix_lets_later_steps_run(check):
-    (finding,) = check(rule("cool", HOT, COOL, call("lock.lock", "lock.a"))).findings
+    (finding,) = check(
+        rule("cool", HOT, COOL, call("light.turn_on", "light.r0"))
+    ).findings
 
     assert yaml.safe_load(finding.fixes[0].yaml) == [
         {"if": [allows(COOL)], "then": [COOL]}
