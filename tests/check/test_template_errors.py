@@ -2,14 +2,26 @@
 
 import random
 import re
+from dataclasses import replace
 
 import pytest
 import yaml
 from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import async_capture_events
 
+from custom_components.house_rules.check.configuration_checker import check
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
+from custom_components.house_rules.loaders.live.live_configuration import (
+    async_read_configuration,
+)
 from custom_components.house_rules.model.attribute_types import types_of
+from custom_components.house_rules.model.credentials import with_credentials
+from custom_components.house_rules.model.inventory import Inventory
+from custom_components.house_rules.model.redaction import Redactor
 from tests.analysis.homes import analyse_text
+from tests.folders import write_folder
 
 GATE = {"trigger": "state", "entity_id": "binary_sensor.gate", "to": "on", "id": "gate"}
 STATES = {
@@ -91,7 +103,9 @@ MISTAKES = [
     ("{{ now().weekday() == 7 }}", "goes from 0 to 6", "{{ now().weekday() < 7 }}"),
     ("{{ limit | flaot == 5 }}", "the filter `flaot`", None),
     ("{{ state('light.hall') == 'on' }}", "the function `state`", None),
-    ("{{ is_state('light.hall') }}", "too few", "{{ is_state('light.hall', 'on') }}"),
+    ("{{ is_state('light.hall') }}", "names no state", None),
+    ("{{ is_state('sensor.low') }}", "too few", "{{ is_state('sensor.low', '9') }}"),
+    ("{{ has_value('light.hall') == 'on' }}", "true or false with text", None),
     ("{{ states('light.hall', 'friendly_name') == 'It' }}", "ignores the text", None),
     ("{{ states('states.light.hall') == 'on' }}", "no entity id", None),
     ("{{ now() > now() - timedelta(minute=1) }}", "has no `minute`", None),
@@ -306,6 +320,34 @@ def test_a_disabled_step_is_not_checked(tmp_path):
     steps = [says("{{ word }}") | {"enabled": False}]
 
     assert findings(tmp_path, automation=[gate("{{ true }}", actions=steps)]) == ()
+
+
+@pytest.mark.parametrize("padding", range(38, 50, 3))
+def test_no_part_of_a_code_is_shown(tmp_path, padding):
+    template = (
+        f"{{{{ trigger.idx != '{'x' * padding}' and trigger.id.pin == '918273' }}}}!"
+    )
+    home = load_folder(
+        write_folder(tmp_path, yaml.safe_dump({"automation": [gate(template)]}))
+    )
+
+    (finding,) = check(home, [], solver="sat").shown()
+
+    assert "91" not in Redactor(with_credentials(home).secrets).text(finding.summary)
+
+
+async def test_a_running_home_gives_the_types_of_attributes(hass, tmp_path):
+    hass.states.async_set("sensor.washer", "on", {"loads": ["wool"]})
+    live = await async_read_configuration(hass, Inventory(), [])
+    automation = gate("{{ state_attr('sensor.washer', 'loads') == 0 }}")
+    home = load_folder(
+        write_folder(tmp_path, yaml.safe_dump({"automation": [automation]}))
+    )
+
+    (finding,) = check(replace(home, attribute_types=live.attribute_types), []).shown()
+
+    assert "compares a list with a number" in finding.summary
+    assert not check(home, []).shown()
 
 
 def test_a_word_does_not_show_the_type_of_a_live_attribute():

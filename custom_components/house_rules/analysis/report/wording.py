@@ -1,5 +1,6 @@
 """Plain words for entities, values and times."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from ...logic import fields
@@ -11,7 +12,8 @@ from ..rules import Rule, Trigger, element_of, is_entity, unpinned
 
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MOST_LISTED = 5
-_LONGEST_SOURCE = 70
+_LONGEST_SOURCE = 90
+_TOKEN = re.compile(r"""'[^'{]*'|"[^"{]*"|[\w.]+|\S""")
 
 
 def named(subject: Rule | Policy) -> str:
@@ -38,9 +40,14 @@ def sentence(text: str) -> str:
 
 
 def shortened(source: str) -> str:
-    """Return a template, or a part of one, on one short line."""
+    """Return a template, or a part of one, on one short line.
+
+    It cuts no word or string in two, since half a secret would not be redacted.
+    """
     text = " ".join(filter(None, map(str.strip, source.splitlines())))
-    return f"`{text[:_LONGEST_SOURCE]}{'…' * (len(text) > _LONGEST_SOURCE)}`"
+    ends = [0, *(token.end() for token in _TOKEN.finditer(text))]
+    end = max(end for end in ends if end <= _LONGEST_SOURCE)
+    return f"`{text[:end]}{'…' * (end < len(text))}`"
 
 
 def spelt(value: Value) -> str:

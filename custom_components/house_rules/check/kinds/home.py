@@ -1,7 +1,7 @@
 """What a kind may know of the home around a routine."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -36,6 +36,8 @@ class Home:
         )
         #: What is known of a name that the home does not have.
         self.absence = memo.watch("absence", KnownNames(facts.configuration).absence)
+        #: Has the values that come from `!secret`, no part of which may be quoted.
+        self.secrets: Container[str] = memo.view("secrets", facts.configuration.secrets)
         self._all, self._memo = routines, memo
         self._outlines: dict[int, Outline] = {}
         index = cache(self._index)

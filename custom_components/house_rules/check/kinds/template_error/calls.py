@@ -17,6 +17,7 @@ from ....compiler.jinja.vocabulary import (
     STATE_WORDS,
     TESTS,
 )
+from ....model.domain_states import STATES
 from ....model.yaml_values import SECONDS_IN, is_template
 from .parsed import CALLS, called
 from .places import Mistake, Place
@@ -110,6 +111,16 @@ def _of_reader(place: Place, node: nodes.Node) -> Iterator[Mistake]:
                 "To test a state write `is_state`, and for an attribute `state_attr`",
                 rewritten(source, node, (node, right)),
             )
+        case [nodes.Const(value=str(entity)) as first] if (
+            name == "is_state"
+            and given == 1
+            and isinstance(node, nodes.Call)
+            and STATES.get(entity.partition(".")[0]) == ("on", "off")
+        ):
+            call = quoted(node, source)
+            problem = f"{call} names no state, so it raises an error"
+            corrected = rewritten(source, node, (first, "{}, 'on'"))
+            yield Mistake(call, problem, "Add the state", corrected)
         case _ if given < len(needed) or (given > len(needed) and name != "states"):
             call = quoted(node, source)
             yield Mistake(
@@ -122,6 +133,7 @@ def _of_reader(place: Place, node: nodes.Node) -> Iterator[Mistake]:
             entity.lower()
         ):
             meant = entity.strip().removeprefix("states.").removesuffix(".state")
+            meant = re.sub("__+", "_", meant)
             meant = re.sub(r"^(\w+\.)\1", r"\1", meant.removesuffix(".attributes"))
             new = repr(meant) if valid_entity_id(meant) else None
             new = meant if meant in place.context.variables else new

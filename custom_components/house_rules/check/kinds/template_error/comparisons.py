@@ -12,7 +12,7 @@ from ....compiler.jinja.unlike_types import (
     advice_for,
     compared_with,
 )
-from ....logic.functions import number
+from ....logic.functions import boolean
 from ....model.domain_states import STATES
 from ....model.inventory import Entity, Inventory
 from ....model.yaml_values import time_of_day
@@ -143,10 +143,10 @@ class TypeCheck:
                     return [(one, f"'{value}'")]
                 case Type.TEST, Type.STATE, nodes.Const(value=value):
                     return [(one, "'on'" if value else "'off'")]
-                case Type.TEXT, Type.TEST, nodes.Const(value=str(word)) if (
-                    word.lower() in ("true", "false")
+                case Type.TEXT, Type.TEST, nodes.Const(value=word) if (
+                    boolean(word) is not None
                 ):
-                    return [(one, word.lower())]
+                    return [(one, "true" if boolean(word) else "false")]
                 case Type.TEXT, Type.DATETIME, nodes.Const(value=value) if (
                     time_of_day(value) is not None
                 ):
@@ -155,16 +155,15 @@ class TypeCheck:
 
     def _as_number(self, node: nodes.Node) -> list[Change]:
         if isinstance(node, nodes.Const):
-            amount = number(node.value)
-            return [] if amount is None else [(node, f"{amount:.12g}")]
+            # Digits with a zero in front, such as '0630', are meant as text.
+            is_number = re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", str(node.value))
+            return [(node, str(node.value))] if is_number else []
         return [(node, _AS_NUMBER)] if self._types.of(node) is Type.STATE else []
 
     def _are_numbers_as_text(self, *sides: nodes.Node) -> bool:
         states = [side for side in sides if self._types.of(side) is Type.STATE]
         entities = [self._entity(side) for side in states]
-        # Digits with a zero in front, such as '0630', are written to sort as text.
-        is_time = any(re.match(r"0\d", str(getattr(s, "value", ""))) for s in sides)
-        is_time |= any(entity and _is_time(entity) for entity in entities)
+        is_time = any(entity and _is_time(entity) for entity in entities)
         if len(states) == 2 and not all(entities):  # Such as a new state and the old.
             return False
         return bool(states) and not is_time and all(map(self._as_number, sides))

@@ -39,7 +39,8 @@ def find_in_blueprint(outline: Outline, home: Home) -> Iterator[Slip]:
 
 def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip]:
     def is_wanted(text: str) -> bool:
-        return is_in_blueprint(text) is in_blueprint and not isinstance(text, Missing)
+        is_hidden = isinstance(text, Missing) or str(text) in home.secrets
+        return is_in_blueprint(text) is in_blueprint and not is_hidden
 
     routine, config = outline.routine, outline.config
     if in_blueprint and not any(is_wanted(use.text) for use in outline.templates):
