@@ -69,6 +69,7 @@ def question(random):
 
 def test_a_long_question_is_one_gap_and_the_others_are_answered(tmp_path, monkeypatch):
     monkeypatch.setattr(context, "SHARE", 10_000)
+    monkeypatch.setattr(context, "_COMPARED_WORK", 0)
     home = load_folder(write_folder(tmp_path, RACE + LONG))
 
     report, checker = check(home, (), solver="sat"), ConfigurationChecker("sat")

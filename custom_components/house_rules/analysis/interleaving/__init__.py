@@ -41,7 +41,7 @@ def validate(
         return found
     given, preferred = found.narrowed, dict.fromkeys(run.rule for run in runs).keys()
     event = PendingEvent(runs[0].cause, runs[0].cause.sources)
-    paths = relevant_paths(analysis, event, preferred)
+    paths = analysis.compared(relevant_paths, event, tuple(preferred))
     chosen = participants(analysis, paths, preferred)
     # If it shows with all the others running, the witness need say nothing of them.
     everyone = replace(chosen, preferred=frozenset(path.rule for path in paths))

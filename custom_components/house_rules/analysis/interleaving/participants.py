@@ -104,12 +104,14 @@ def _affecting(
     analysis: AnalysisContext, rules: Iterable[Rule], wanted: Wanted
 ) -> Mapping[EntryPath, int]:
     """Return the paths of some rules, and those that may affect them indirectly."""
+    seen: set[Rule] = set()
 
     def others(start: TriggerPath) -> Iterator[EntryPath]:
-        rules = (path.rule for path in filter(wanted, _influences(analysis, start)))
-        return filter(
-            wanted, (path for rule in rules for path in analysis.paths_of[rule])
-        )
+        near = filter(wanted, _influences(analysis, start))
+        rules = [rule for rule in (path.rule for path in near) if rule not in seen]
+        seen.update(rules)
+        paths = (p for rule in dict.fromkeys(rules) for p in analysis.paths_of[rule])
+        return filter(wanted, paths)
 
     own = (path for rule in rules for path in analysis.paths_of[rule])
     return distances(filter(wanted, own), others, _REACH)
@@ -119,4 +121,7 @@ def _influences(analysis: AnalysisContext, start: TriggerPath) -> list[EntryPath
     """Return the paths that may trigger a start, or set what it reads."""
     read = (field for each in readings(start) for field in analysis.fields(each))
     watched = map(reading, analysis.sources(start))
-    return [*analysis.leaders[start], *analysis.writing([*read, *watched])]
+    return [
+        *analysis.leaders[start],
+        *analysis.writing(dict.fromkeys([*read, *watched])),
+    ]

@@ -8,6 +8,7 @@ from ...logic.build import all_of, any_of, apply, compare, definitely, negate
 from ...logic.formula import FALSE, Const, Field, Formula
 from ..report.wording import listed, named, subject
 from ..rules import Command, Step, element_of, is_helper
+from ..symbolic.context import AnalysisContext
 from ..symbolic.events import TriggeringEvent, period
 from ..symbolic.runs import EntryPath, SymbolicRun
 from ..symbolic.state import State, differs
@@ -113,8 +114,7 @@ def outlasts_the_polls(question: Question, field: Field) -> Assumption | None:
     If both automations poll, they go on disagreeing.
     """
     analysis, (first, second) = question.analysis, question.runs
-    writers = analysis.writers.get(field, ())
-    if not (polls := [p for p in writers if period(p.trigger) <= LONGEST_POLL]):
+    if not (polls := analysis.compared(_polls, field)):
         return None
     mine = (path for path in polls if path.rule is first.rule)
     theirs = (path for path in polls if path.rule is second.rule)
@@ -125,6 +125,11 @@ def outlasts_the_polls(question: Question, field: Field) -> Assumption | None:
     names = listed((named(path.rule) for path in polls), "or")
     doubt = f"{names} sets {subject(analysis.home, field)} again at intervals"
     return Assumption(any_of([never, all_of(again)]), doubt)
+
+
+def _polls(analysis: AnalysisContext, field: Field) -> list[EntryPath]:
+    writers = analysis.writers.get(field, ())
+    return [path for path in writers if period(path.trigger) <= LONGEST_POLL]
 
 
 def _polled(field: Field, polls: Iterable[EntryPath], state: State) -> Formula:

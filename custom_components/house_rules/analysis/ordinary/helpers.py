@@ -100,7 +100,7 @@ def modes_are_as_automations_leave_them(question: Question) -> Iterator[Assumpti
             both = (a, str(question.model.value(a))), (b, str(question.model.value(b)))
             if both not in tried:
                 tried.add(both)
-                if analysis.once(_are_kept_apart, *both):
+                if analysis.compared(_are_kept_apart, *both):
                     return both
         return None
 
@@ -144,7 +144,7 @@ def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
     entity = element_of(field)
     either = {*analysis.writing([field, old[0]])}
     listeners = (path for path in analysis.listeners.get(entity, ()) if path in either)
-    if any(analysis.once(_separates, path, new, old) for path in listeners):
+    if any(_separates(analysis, path, new, old) for path in listeners):
         return True
     setters = [
         path
@@ -157,7 +157,7 @@ def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
     return (
         _is_mode(field)
         and bool(setters)
-        and not any(analysis.once(_may_join, path, new, old) for path in setters)
+        and not any(_may_join(analysis, path, new, old) for path in setters)
     )
 
 

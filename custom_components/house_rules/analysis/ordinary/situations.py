@@ -125,7 +125,11 @@ def _is_only_way(question: Question, direct: Sequence[SymbolicRun]) -> bool:
 
     def stand_ins(run: SymbolicRun) -> list[TriggerPath]:
         at_stake = question.stakes or analysis.writes[run.path.start]
-        paths = (path for path in analysis.writing(at_stake) if path.rule is run.rule)
+        paths = (
+            path
+            for path in analysis.paths_of[run.rule]
+            if not analysis.writes[path.start].keys().isdisjoint(at_stake)
+        )
         return [path.start for path in paths if path.start is not run.path.start]
 
     def meet(one: TriggerPath, other: TriggerPath) -> bool:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from typing import Any
 
 from ...logic.build import all_of
 from ...logic.formula import FALSE, Const, Field, Formula, Held, Opaque, walk
@@ -45,6 +46,8 @@ SHARE = 15_000_000
 #: After this many undecided questions, each of the rest gets a smaller share.
 MOST_UNDECIDED = 3
 SMALLER_SHARE = SHARE // 10
+#: What a result of `compared` costs its caller, who must not depend on the true cost.
+_COMPARED_WORK = 20_000
 _ENTITY_ID = re.compile(r"(?=\b([a-z_]+\.[a-z0-9_]+))")
 
 
@@ -116,6 +119,7 @@ class AnalysisContext:
         self.fields = memo.watch("fields", self._fields)
         self.followers = memo.watch("followers", self._followers)
         self.triggered_by = memo.watch("triggered by", self._triggered_by)
+        self._compared = memo.watch("result", self._in_own_share)
         self.found_with = memo.watch("found with", self._found_with)
         read = cache(self._entities_read)
         #: Whether any automation looks at an entity, to decide or to compute a value.
@@ -169,6 +173,29 @@ class AnalysisContext:
         if not results:
             raise Undecided
         return results[0]
+
+    def compared[*A, T](
+        self, work: Callable[[AnalysisContext, *A], T], *arguments: *A
+    ) -> T:
+        """Return what `once` does, for work that reads much and answers little.
+
+        The caller is redone only if the result differs, not whenever the work is.
+        """
+        share = current_share()
+        before = share.spent
+        result: T = self._compared((work, *arguments))
+        share.spent = before
+        spend(_COMPARED_WORK)
+        return result
+
+    def _in_own_share(self, call: tuple[Any, ...]) -> Any:
+        outer = self.gaps, self._largest_share
+        self.gaps, self._largest_share = [], SHARE
+        try:
+            with share_of(SHARE):
+                return self.once(*call)
+        finally:
+            self.gaps, self._largest_share = outer
 
     @property
     def _share_size(self) -> int:
@@ -304,7 +331,8 @@ def commands(start: TriggerPath) -> Iterator[tuple[int, Command]]:
             yield through, step
 
 
-def readings(start: TriggerPath) -> list[Field]:
+@lru_cache(maxsize=1 << 11)
+def readings(start: TriggerPath) -> Sequence[Field]:
     """Return the fields that a start's trigger, conditions, guards and writes read."""
     return fields_read(*_formulas(start))
 
