@@ -83,6 +83,12 @@ def clocks(unusual):
     return home(rule(at("07:00"), ON), rule(trigger, OFF))
 
 
+def two_events(unusual):
+    lasted = {**is_(FAN), "for": 1 if unusual else 600}
+    undo = rule(turns(LAMP), OFF, [is_(FAN), {"not": [lasted]}])
+    return home(rule(turns(DOOR), ON), undo)
+
+
 def limits(unusual, dusk="", dawn=""):
     low = level("condition", below="input_number.dusk")
     high = level("condition", above="input_number.dawn" if unusual else -5)
@@ -166,6 +172,7 @@ PAIRS = [
     (two_changes, "two entities to change at once"),
     (zones, "two zones at once"),
     (clocks, "two unrelated times"),
+    (two_events, "switch.fan to have changed a moment before"),
     (limits, "a particular setting of dusk and dawn"),
     (present_limits, "cannot happen while dawn is 40"),
     (hours_from_helpers, "a particular setting"),

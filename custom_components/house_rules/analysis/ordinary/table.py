@@ -62,6 +62,7 @@ TABLE = (
     Row("ordinary", EVERY, sensors.one_boundary_at_a_time),
     Row("ordinary", ["race", "dropped_run"], coincidences.triggers_follow_one_clock),
     Row("ordinary", ["race", "dropped_run"], coincidences.one_event_has_both_details),
+    Row("ordinary", CLASHES, coincidences.nothing_else_has_just_changed),
     Row("ordinary", ["race"], coincidences.no_restart_at_a_rare_moment),
     Row("ordinary", EVERY, helpers.modes_are_as_automations_leave_them),
     Row("ordinary", EVERY, helpers.limits_are_present_or_sensible),
