@@ -18,6 +18,8 @@ from .edits import Edit, GuardEdit, Rewrite, Substitution, UndoFirstEdit
 
 #: The most instances of a policy that one proposed condition covers.
 MOST_INSTANCES = 12
+#: The most automations that one fix gives a plain condition each.
+MOST_RUNS = 12
 
 
 def proposals(
@@ -97,7 +99,8 @@ def _guards(
     """
     if fault.finding.kind != "violation":
         yield [GuardEdit(run.rule, _steps(analysis, fault, run)) for run in runs]
-    yield [_keep_policy(analysis, fault, run) for run in runs]
+    if len(runs) <= MOST_RUNS:
+        yield [_keep_policy(analysis, fault, run) for run in runs]
 
 
 def _keep_policy(
