@@ -70,7 +70,7 @@ def test_the_clock_and_the_sun_are_the_homes_own(sandbox, home_of):
           - {id: start, triggers: {trigger: homeassistant, event: start}, actions: []}
     """)
     evening = datetime.fromisoformat("2026-06-21T18:00")
-    played = sandbox.run(play, home, ("wait", 6 * 3600), ("restart",), at=evening)
+    played = sandbox.run(play, home, ("wait", 6 * 3600), ("fire_started",), at=evening)
     hours = [(round(seconds / 3600, 1), key) for seconds, key in played.runs]
     assert hours == [(1, "seven"), (4.1, "dusk"), (6, "start")]
     assert played.state("sun.sun") == "below_horizon"
@@ -146,7 +146,7 @@ def test_targets_follow_the_registries(sandbox, home_of):
             ]
         },
     )
-    played = sandbox.run(play, home, ("restart",), MOTION, ("wait", 3600))
+    played = sandbox.run(play, home, ("fire_started",), MOTION, ("wait", 3600))
     lit = {e for e in played.final if e.startswith("light") and played.state(e) == "on"}
     assert lit == {"light.a", "light.b", "light.c", "light.e"}
 

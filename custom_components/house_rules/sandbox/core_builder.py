@@ -13,12 +13,13 @@ from homeassistant import bootstrap, loader
 from homeassistant.components.sun.entity import Sun
 from homeassistant.config_entries import ConfigEntries
 from homeassistant.core import CoreState, HomeAssistant
+from homeassistant.helpers import restore_state
 from homeassistant.helpers.entity_component import EntityComponent
 from homeassistant.helpers.entity_platform import DATA_DOMAIN_ENTITIES
 from homeassistant.setup import async_setup_component
 from homeassistant.util.unit_system import US_CUSTOMARY_SYSTEM
 
-from ..model.configuration import Configuration, Site
+from ..model.configuration import Automation, Configuration, Site
 from ..model.inventory import Entity
 from ..model.yaml_nodes import mappings
 from ..model.yaml_values import as_list
@@ -27,6 +28,7 @@ from .device_kinds import KINDS
 from .helper_configs import HELPERS, helper_config, is_accepted
 from .registry_writer import Owner, write_registries
 from .sandbox_services import SandboxServices
+from .shutdown import LastStates
 from .stand_ins import with_stand_ins
 from .timeline import SandboxGap
 from .timeline_recorder import plain
@@ -57,7 +59,9 @@ class _Sun(Sun):
 class CoreBuilder:
     """A builder of one core, in steps, so that states can be set between them."""
 
-    def __init__(self, home: Configuration) -> None:
+    def __init__(self, home: Configuration, last: LastStates | None = None) -> None:
+        """With `last` it is a restart, which the caller ends with `async_start`."""
+        self._is_restart, self._last = last is not None, last or LastStates()
         self.hass = hass = new_core(str(Path.cwd()))
         self.services = hass.services = SandboxServices(hass)
         self._home = home
@@ -93,7 +97,10 @@ class CoreBuilder:
         hass.config.components.add("http")
         await bootstrap.async_load_base_functionality(hass)
         _apply_site(hass, site)
-        hass.set_state(CoreState.running)
+        if self._is_restart:
+            restore_state.async_get(hass).last_states = {**self._last.stored}
+        else:
+            hass.set_state(CoreState.running)
         await self._set_up("homeassistant")
 
     async def add_devices(self, link: DeviceLink, on_gap: OnGap) -> None:
@@ -107,7 +114,10 @@ class CoreBuilder:
             for entity in entities:
                 if entity.id in self._owners or entity.id == "sun.sun":
                     continue
-                link.report(entity.id, {**defaults, **_attributes(entity)})
+                if last := self._last.reported.get(entity.id):
+                    link.report(entity.id, {**last.attributes, "state": last.state})
+                else:
+                    link.report(entity.id, {**defaults, **_attributes(entity)})
                 if kind:
                     device = kind(hass, entity.id, link)
                     devices.setdefault(domain, {})[entity.id] = device
@@ -115,9 +125,12 @@ class CoreBuilder:
         for domain in HELPERS:
             helpers = {}
             for entity in self._entities[domain]:
-                if not is_accepted(domain, config := helper_config(entity, options)):
+                last = self._last.reported.get(entity.id)
+                config = helper_config(entity, options, last)
+                if not is_accepted(domain, config):
                     on_gap(entity.id, SandboxGap("settings"))
-                    config = helper_config(replace(entity, capabilities={}), options)
+                    bare = replace(entity, capabilities={})
+                    config = helper_config(bare, options, last)
                 helpers[_object_id(entity.id)] = config
             if helpers:
                 await self._set_up(domain, helpers)
@@ -162,10 +175,16 @@ class CoreBuilder:
         await self._set_up("script", scripts)
         automations = [
             with_stand_ins(plain(each.config), partial(on_gap, each.key))
-            | {"id": self._owners[each.entity_id][1], "initial_state": each.enabled}
+            | {"id": self._owners[each.entity_id][1]}
+            | self._initial_state(each)
             for each in home.automations
         ]
         await self._set_up("automation", automations)
+
+    def _initial_state(self, automation: Automation) -> dict[str, bool]:
+        """Return an automation's `initial_state`, unless it restores its last state."""
+        restores = self._is_restart and "initial_state" not in automation.config
+        return {} if restores else {"initial_state": automation.enabled}
 
     async def _set_up(self, domain: str, config: Any = None) -> None:
         whole = {domain: config} if config else {}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import Any
 
+from homeassistant.core import State
 from probatio import Invalid
 
 from ..model.inventory import Entity
@@ -24,19 +25,24 @@ HELPERS: dict[str, dict[str, Any]] = {
 }
 
 
-def helper_config(entity: Entity, options: Callable[[], Collection[str]]) -> Any:
-    """Return a helper's YAML. `options` is for an `input_select` that lists none."""
+def helper_config(
+    entity: Entity, options: Callable[[], Collection[str]], last: State | None = None
+) -> Any:
+    """Return a helper's YAML. `options` is for an `input_select` that lists none.
+
+    `last` is its state before a restart, which made-up settings must not reset.
+    """
     defaults, known = HELPERS[entity.domain], entity.capabilities
     config = {key: known.get(key, default) for key, default in defaults.items()}
     match entity.domain:
         case "input_select":
-            config["options"] = [*(config["options"] or ("unknown", *options()))]
-        case "input_number" if "min" not in known:
+            had = last.attributes.get("options") if last else None
+            config["options"] = [*(config["options"] or had or ("unknown", *options()))]
+        case "input_number" if "min" not in known and not last:
             config["initial"] = 0
         case "input_datetime" if known.keys() & defaults:
             config = {key: known.get(key, False) for key in defaults}
-    if "initial" in known:
-        config["initial"] = known["initial"]
+    config |= {key: known[key] for key in ("initial", "restore") if key in known}
     return {"name": entity.name, **config}
 
 

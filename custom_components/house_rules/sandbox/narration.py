@@ -15,7 +15,10 @@ _OMITTED = frozenset(
     {"finishes_at", "gps_accuracy", "in_zones", "latitude", "longitude", "remaining"}
     | {"color_mode", "last_transition", "revision", "supported_features"}
 )
-_EVENTS = {"homeassistant_started": "Home Assistant starts"}
+_EVENTS = {
+    "homeassistant_started": "Home Assistant starts",
+    "homeassistant_stop": "Home Assistant stops",
+}
 
 
 class Narrator:

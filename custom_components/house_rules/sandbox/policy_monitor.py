@@ -3,16 +3,19 @@
 import asyncio
 import time
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from typing import Any, Self
 
-from homeassistant.const import EVENT_STATE_CHANGED
-from homeassistant.core import Context, Event, State, callback
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP, EVENT_STATE_CHANGED
+from homeassistant.core import Context, Event, HomeAssistant, State, callback
+from homeassistant.helpers.start import async_at_started
 from homeassistant.util import dt as dt_util
 
 from ..bridge.attribution.observer import Observer
 from ..bridge.bound_variables import variables_of
+from ..bridge.dropout_filter import StoredDropouts
 from ..bridge.feed import Feed
 from ..bridge.guard import Guard
 from ..bridge.opaque_evaluator import OpaqueEvaluator
@@ -21,14 +24,27 @@ from ..compiler.policies.live_thresholds import Thresholds
 from ..compiler.policies.policy_config import MonitorSettings
 from ..compiler.policies.policy_names import id_of
 from ..compiler.response_automations import RESPONSE
+from ..const import STARTUP_PATIENCE
 from ..logic.policy import Policy
 from ..model.configuration import Yaml
+from ..model.entity_record import Timestamps
 from ..model.yaml_values import as_list, lift_options
 from ..monitor.episodes import Episode
 from ..monitor.store import Record
+from ..monitor.watch_state import WatchState
 from .own_conditions import POLICY_ANSWERS, PolicyAnswers, asks_about_policies
 from .simulated_home import SimulatedHome
 from .timeline import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class _Stored:
+    """What the integration stores when Home Assistant stops."""
+
+    time: float
+    watch_states: Mapping[str, WatchState]
+    stamps: Mapping[str, Timestamps]
+    silent: StoredDropouts
 
 
 class SandboxMonitor:
@@ -37,26 +53,15 @@ class SandboxMonitor:
     It also answers our own conditions and fires our own triggers.
     """
 
-    def __init__(self, simulation: SimulatedHome, grace: float) -> None:
+    def __init__(
+        self, simulation: SimulatedHome, policies: Sequence[Policy], grace: float
+    ) -> None:
         #: Every start and every end so far, in order.
         self.episodes: list[Episode] = []
-        self._simulation = simulation
+        self._simulation, self._policies, self._grace = simulation, policies, grace
         self._timer: asyncio.TimerHandle | None = None
-        hass, home = simulation.hass, simulation.home
-        self._opaques = OpaqueEvaluator(hass, self._record_of, self._reconsider)
-        self._feed: Feed = Feed(
-            time.time(),
-            home.site,
-            dt_util.get_default_time_zone(),
-            MonitorSettings(grace=grace, max_delay=0),
-            [*home.inventory.entities.values(), *home.inventory.areas.values()],
-            current=hass.states.get,
-            outside=self._opaques,
-        )
-        self._monitor = self._feed.monitor
         self._open: set[tuple[str, ...]] = set()
-        self._observer = Observer(hass, set, lambda _finding: None)
-        self._guard = Guard(hass, self._suppose, self._observer.commands)
+        self._stored: _Stored | None = None
 
     @classmethod
     async def watch(
@@ -65,18 +70,65 @@ class SandboxMonitor:
         policies: Sequence[Policy],
         grace: float = MonitorSettings().grace,
     ) -> Self:
-        """Monitor some policies from now until the simulation ends."""
-        self = cls(simulation, grace)
-        for policy in policies:
-            await self._opaques.async_prepare(policy)
-        if asks_about_policies(simulation.home):
-            self._observer.async_follow(Thresholds())
-        answers: PolicyAnswers = self
-        simulation.hass.data[POLICY_ANSWERS] = answers
-        self._feed.follow(time.time(), policies)
-        self._publish()
-        simulation.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
+        """Monitor some policies from now until Home Assistant stops."""
+        self = cls(simulation, policies, grace)
+        await self.attach()
         return self
+
+    async def attach(self) -> None:
+        """Monitor the simulation's present core, going on from any earlier one."""
+        hass, home = self._simulation.hass, self._simulation.home
+        self._opaques = OpaqueEvaluator(hass, self._record_of, self._reconsider)
+        self._feed: Feed = Feed(
+            time.time(),
+            home.site,
+            dt_util.get_default_time_zone(),
+            MonitorSettings(grace=self._grace, max_delay=0),
+            [*home.inventory.entities.values(), *home.inventory.areas.values()],
+            current=hass.states.get,
+            outside=self._opaques,
+        )
+        self._monitor = self._feed.monitor
+        self._observer = Observer(hass, set, lambda _finding: None)
+        self._guard = Guard(hass, self._suppose, self._observer.commands)
+        for policy in self._policies:
+            await self._opaques.async_prepare(policy)
+        if asks_about_policies(home):
+            self._observer.async_follow(Thresholds())
+        async_at_started(hass, self._start)
+
+    @callback
+    def _start(self, hass: HomeAssistant) -> None:
+        answers: PolicyAnswers = self
+        hass.data[POLICY_ANSWERS] = answers
+        now, earlier = time.time(), {}
+        if stored := self._stored:
+            patient_until, silent = now + STARTUP_PATIENCE, self._opaques.silent
+            silent.patient_until, silent.at_stop = patient_until, stored.silent
+            silent.since = dict(stored.silent.since)
+            self._feed.advance(now)
+            self._feed.resume(stored.stamps, stored.time, patient_until)
+            for policy_id, state in stored.watch_states.items():
+                earlier[policy_id] = replace(state, patient_until=patient_until)
+        self._feed.follow(now, self._policies, lambda p: earlier.get(p, WatchState()))
+        self._publish()
+        self._unlisten = hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
+        hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, self._stop)
+
+    @callback
+    def _stop(self, _event: Event) -> None:
+        self._advance()
+        self._stored = _Stored(
+            time.time(),
+            self._monitor.watch_states(),
+            self._feed.stamps(),
+            self._opaques.silent_entities(),
+        )
+        del self._simulation.hass.data[POLICY_ANSWERS]
+        self._unlisten()
+        self._opaques.async_stop()
+        if self._timer:
+            self._timer.cancel()
 
     def holds(self, policies: Collection[str]) -> bool:
         """Return whether none of some policies has an open episode."""

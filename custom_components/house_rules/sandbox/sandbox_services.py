@@ -29,6 +29,8 @@ class SandboxServices(ServiceRegistry):
         super().__init__(hass)
         #: While this returns true, a call of an action never returns.
         self.is_halted: Callable[[], bool] = lambda: False
+        #: The actions that were asked for a response, and had only an empty one.
+        self.unanswered: set[str] = set()
 
     @override
     def async_register(
@@ -51,5 +53,11 @@ class SandboxServices(ServiceRegistry):
         if self.is_halted():
             await asyncio.Future()
         if not self.has_service(domain, service):
-            self.imitate(f"{domain}.{service}", callback(lambda _call: {}))
+            self.imitate(f"{domain}.{service}", self._do_nothing)
         return await super().async_call(domain, service, *args, **kwargs)
+
+    @callback
+    def _do_nothing(self, call: ServiceCall) -> ServiceResponse:
+        if call.return_response:
+            self.unanswered.add(f"{call.domain}.{call.service}")
+        return {}

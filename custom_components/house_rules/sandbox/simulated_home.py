@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from homeassistant.const import (
     EVENT_HOMEASSISTANT_STARTED,
+    EVENT_HOMEASSISTANT_STOP,
     STATE_UNAVAILABLE,
     STATE_UNKNOWN,
 )
@@ -25,6 +26,7 @@ from .integration_imitations import IMITATIONS
 from .missing_entities import with_missing_entities
 from .mqtt_broker import match_message
 from .options import INSTANT, NOON, Limits, Pace, States
+from .shutdown import LastStates, shut_down, states_of
 from .stand_ins import Match, StandIns
 from .timeline import SandboxGap
 from .timeline_recorder import TimelineRecorder, fields_of
@@ -39,6 +41,9 @@ _SET_BY_ACTION = frozenset({*HELPERS, "automation"}) - {"input_button"}
 _SET_LAST = ("timer.", "automation.")
 _NO_STATES = (None, STATE_UNAVAILABLE, STATE_UNKNOWN)
 REJECTED = SandboxGap("rejected")
+
+type Answer = Mapping[str, Any] | Callable[[ServiceCall], Mapping[str, Any]]
+"""An action's response, or a function that makes one for each call."""
 
 
 class SimulatedHome:
@@ -77,6 +82,9 @@ class SimulatedHome:
         self.home = with_missing_entities(home, self._start)
         self._pace, self._limits, self._age = pace, limits or Limits(), age
         self._zones = ZoneLayout(site, self.home.inventory.entities.values())
+        self._answers: dict[str, Answer] = {}
+        #: The actions that were asked for a response, and had only an empty one.
+        self.unanswered: set[str] = set()
 
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
@@ -101,12 +109,8 @@ class SimulatedHome:
             gaps.setdefault(key, []).append(gap)
 
         self._loop.set_clock(self._at.timestamp() - self._age)
-        builder = CoreBuilder(self.home)
-        #: The real core, for anything that this class has no method for.
-        self.hass = hass = builder.hass
-        self._link = DeviceLink(hass, self._pace)
-        await builder.start()
-        self.stand_ins = StandIns(hass)
+        builder = await self._new_core()
+        hass = self.hass
         await builder.add_devices(self._link, on_gap)
         # Groups go first, so that a member's own state overrides its group's.
         start = sorted(self._start.items(), key=lambda s: s[0] not in self.home.groups)
@@ -133,12 +137,65 @@ class SimulatedHome:
         #: What has happened so far.
         self.timeline = self.recorder.timeline
         self.timeline.gaps = gaps
-        self._services = builder.services
+        self._connect()
+
+    async def _new_core(self, last: LastStates | None = None) -> CoreBuilder:
+        builder = CoreBuilder(self.home, last)
+        #: The real core, for anything that this class has no method for.
+        #: A restart replaces it.
+        self.hass, self._services = builder.hass, builder.services
+        self._link = DeviceLink(self.hass, self._pace)
+        await builder.start()
+        self.stand_ins = StandIns(self.hass)
+        return builder
+
+    def _connect(self) -> None:
+        """Give a new core its imitated actions, and record it."""
         self._services.is_halted = self.recorder.halted.done
+        self._services.unanswered = self.unanswered
         self._services.imitate("mqtt.publish", self._on_publish)
         for action, imitation in IMITATIONS.items():
             self._services.imitate(action, imitation)
-        self.recorder.start()
+        for action, response in self._answers.items():
+            self.answer(action, response)
+        self.recorder.start(self.hass)
+
+    async def stop(self) -> None:
+        """Stop Home Assistant, and cancel every task and timer in the simulation.
+
+        Until `start`, `hass` has only states. Devices can be set, and nothing reacts.
+        """
+        with self.recorder.causing(str(EVENT_HOMEASSISTANT_STOP)):
+            self._last = await shut_down(self.hass, self._link)
+        await self._loop.cancel_all(self._outer_tasks)
+        if not self.timeline.halted:
+            await self._new_core(self._last)
+            for entity_id, state in self._last.reported.items():
+                self.hass.states.async_set(entity_id, state.state, state.attributes)
+            self._connect()
+
+    async def start(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        """Start Home Assistant again after `stop`, on a new core.
+
+        `prepare` is awaited once that has its entities, before any trigger is attached.
+        """
+        before = states_of(self.hass)
+        await self._loop.cancel_all(self._outer_tasks)
+        builder = await self._new_core(replace(self._last, reported=before))
+        if "sun.sun" in self._start:
+            self._link.report("sun.sun", fields_of(before["sun.sun"]))
+        await builder.add_devices(self._link, _ignore_gap)
+        await builder.add_groups()
+        await builder.add_routines(_ignore_gap)
+        self._connect()
+        with self.recorder.causing(str(EVENT_HOMEASSISTANT_STARTED)):
+            for new in self.hass.states.async_all(_SET_BY_ACTION):
+                if (old := before.get(new.entity_id)) and old.state != new.state:
+                    fields = fields_of(new)
+                    self.recorder.add("state", new.entity_id, fields, None, ("state",))
+            await prepare()
+            await self.hass.async_start()
+            await asyncio.sleep(0.001)  # The start triggers' runs begin.
 
     @property
     def seconds(self) -> float:
@@ -177,8 +234,8 @@ class SimulatedHome:
         context = self.recorder.outside(event_type, data or {}, user)
         self.hass.bus.async_fire(event_type, data, context=context)
 
-    def restart(self) -> None:
-        """Fire the triggers for Home Assistant's start, which works only once."""
+    def fire_started(self) -> None:
+        """Fire the triggers for Home Assistant's start, once, without a restart."""
         self.fire(str(EVENT_HOMEASSISTANT_STARTED))
 
     def publish(self, topic: str, payload: Any) -> None:
@@ -192,9 +249,15 @@ class SimulatedHome:
         """Fire the stand-in triggers that match, and return how many did."""
         return self.stand_ins.fire(match, self.recorder.outside(name, data or {}))
 
-    def answer(self, action: str, response: Mapping[str, Any]) -> None:
+    def answer(self, action: str, response: Answer) -> None:
         """Have an action do nothing from now on but give a response."""
-        self._services.imitate(action, callback(lambda _call: {**response}))
+
+        @callback
+        def respond(call: ServiceCall) -> dict[str, Any]:
+            return {**(response(call) if callable(response) else response)}
+
+        self._answers[action] = response
+        self._services.imitate(action, respond)
 
     async def wait(self, seconds: float) -> None:
         """Let virtual time pass, unless the simulation has been halted."""
@@ -278,6 +341,10 @@ class SimulatedHome:
         topic, payload = str(call.data.get("topic")), call.data.get("payload", "")
         match = partial(match_message, self.hass, topic, payload)
         self.stand_ins.fire(match, call.context)
+
+
+def _ignore_gap(_key: str, _gap: SandboxGap) -> None:
+    """Ignore a gap, which the first core has reported."""
 
 
 def _fields(value: str | Mapping[str, Any]) -> dict[str, Any]:

@@ -5,11 +5,15 @@ conditions never pass, and their device actions are only recorded. Our condition
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
 
 from homeassistant import loader
+from homeassistant.components.homeassistant.triggers.homeassistant import (
+    async_attach_trigger as attach_core_trigger,
+)
 from homeassistant.core import CALLBACK_TYPE, Context, HassJob, HomeAssistant
 from homeassistant.helpers.trigger import TriggerActionType, TriggerInfo
 
@@ -80,12 +84,16 @@ def _trigger(config: Any, on_gap: Callable[[SandboxGap], None]) -> Any:
     if "triggers" in config:
         return with_stand_ins(config, on_gap)
     kind = trigger_kind(config)
-    stops = kind == "homeassistant" and config.get("event") == "shutdown"
-    if not (name := "shutdown" if stops else _disallowed(kind, config)):
+    if not (name := "shutdown" if _is_shutdown(config) else _disallowed(kind, config)):
         return config
     on_gap(SandboxGap("trigger", name, of_device=kind == "device"))
     common = {key: config[key] for key in _COMMON_TRIGGER_KEYS if key in config}
     return {"trigger": STAND_IN, "for": {**config, "trigger": kind}, **common}
+
+
+def _is_shutdown(trigger: Yaml) -> bool:
+    is_core = trigger_kind(trigger) == "homeassistant"
+    return is_core and trigger.get("event") == "shutdown"
 
 
 def _disallowed(kind: str, config: Yaml) -> str | None:
@@ -136,10 +144,14 @@ class StandIns:
 
     async def _attach(
         self,
-        _hass: HomeAssistant,
+        hass: HomeAssistant,
         config: Yaml,
         action: TriggerActionType,
         info: TriggerInfo,
     ) -> CALLBACK_TYPE:
-        self._attached.append(entry := (config["for"], HassJob(action), info))
-        return lambda: self._attached.remove(entry)
+        written, undo = config["for"], ExitStack()
+        self._attached.append(entry := (written, HassJob(action), info))
+        undo.callback(self._attached.remove, entry)
+        if _is_shutdown(written):  # It also fires when the core really stops.
+            undo.callback(await attach_core_trigger(hass, {**written}, action, info))
+        return undo.close

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, time, timedelta
 from enum import Enum
 from typing import Any, override
@@ -42,15 +43,17 @@ class TimelineRecorder(logging.Handler):
         #: The index of each cause, by context id or, for a timer, by entity id.
         self._causes: dict[str, int] = {}
         self._depths: dict[int | None, int] = {}
+        #: The cause of runs that have no other. See `causing`.
+        self._default_cause: int | None = None
 
     @property
     def seconds(self) -> float:
         """The time since the recording began."""
         return round(dt_util.utcnow().timestamp() - self._began, 3)
 
-    def start(self) -> None:
-        """Begin to record."""
-        listen = self._hass.bus.async_listen
+    def start(self, hass: HomeAssistant) -> None:
+        """Begin to record a core: the first, or one that takes its place."""
+        self._hass, listen = hass, hass.bus.async_listen
         listen("automation_triggered", self._on_run)
         listen("timer.finished", self._on_timer)
         listen(EVENT_CALL_SERVICE, self._on_action)
@@ -75,6 +78,18 @@ class TimelineRecorder(logging.Handler):
         self.add("outside", subject, plain(data))
         return context
 
+    @contextmanager
+    def causing(self, subject: str) -> Iterator[None]:
+        """Record a stop or a start, as the cause of the runs that begin meanwhile.
+
+        Home Assistant fires their triggers with no context.
+        """
+        self._default_cause = self.cause_of(self.outside(subject, {}))
+        try:
+            yield
+        finally:
+            self._default_cause = None
+
     def cause_of(self, context: Context) -> int | None:
         """Return the index of the `run` or `outside` entry that has a context."""
         return self._causes.get(context.id)
@@ -87,7 +102,7 @@ class TimelineRecorder(logging.Handler):
 
     @callback
     def _on_run(self, event: Event) -> None:
-        cause = self._causes.get(event.context.parent_id or "")
+        cause = self._causes.get(event.context.parent_id or "", self._default_cause)
         index = self._causes[event.context.id] = len(self.timeline.entries)
         self._depths[index] = self._depths.get(cause, 0) + 1
         key = self._keys.get(entity_id := event.data["entity_id"], entity_id)

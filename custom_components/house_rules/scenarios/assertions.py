@@ -5,11 +5,12 @@ from datetime import timedelta
 from typing import Any
 
 from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
-from homeassistant.core import Event, callback
+from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.exceptions import ConditionError, HomeAssistantError
 from homeassistant.helpers import condition
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.event import async_track_time_interval
+from homeassistant.helpers.start import async_at_started
 from probatio import Invalid
 
 from ..analysis.report.wording import listed, spelt
@@ -49,15 +50,30 @@ class Assertions:
 
     async def watch(self, grace: float) -> None:
         """Start to check `always`, `never` and policies, or raise a `ConfigError`."""
-        hass = self._simulation.hass
+        await self._prepare_conditions()
+        self._monitor = await SandboxMonitor.watch(
+            self._simulation, self._context.policies, grace
+        )
+        self._listen()
+
+    async def resume(self) -> None:
+        """Go on after a restart. Checking begins when the new core has started."""
+        await self._prepare_conditions()
+        await self._monitor.attach()
+        self._listen()
+
+    async def _prepare_conditions(self) -> None:
         for check in self._context.case.checks:
             if check.kind == "condition":
                 with within(check.location):
                     self._conditions[id(check)] = await self._condition(check.data)
-        self._monitor = await SandboxMonitor.watch(
-            self._simulation, self._context.policies, grace
-        )
-        hass.bus.async_listen(EVENT_CALL_SERVICE, self._on_call)
+
+    def _listen(self) -> None:
+        self._simulation.hass.bus.async_listen(EVENT_CALL_SERVICE, self._on_call)
+        async_at_started(self._simulation.hass, self._watch_invariants)
+
+    @callback
+    def _watch_invariants(self, hass: HomeAssistant) -> None:
         if self._invariants:
             hass.bus.async_listen(EVENT_STATE_CHANGED, self._check_invariants)
             async_track_time_interval(hass, self._check_invariants, _TICK)

@@ -33,7 +33,7 @@ class CaseContext:
         self.simulation, self.case, self.policies = simulation, case, policies
         self.narrator = Narrator(simulation.home, policies)
         self.named = case.entities
-        self._template = cache(lambda source: Template(source, simulation.hass))
+        self._template = cache(Template)
         self._relevant: list[TimelineEntry] = []
         self._caused: set[int] = set()
         self._seen = 0
@@ -50,7 +50,8 @@ class CaseContext:
                 return leaf
             try:
                 known = {**self.case.variables, **variables}
-                return plain(self._template(leaf).async_render(known, strict=True))
+                template = self._template(leaf, self.simulation.hass)
+                return plain(template.async_render(known, strict=True))
             except TemplateError as error:
                 raise ConfigError(f"{shown(leaf)} fails: {error}".rstrip(".")) from None
 

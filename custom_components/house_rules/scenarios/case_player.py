@@ -1,8 +1,9 @@
 """Plays one case in a simulation. This runs in the sandbox's process."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from homeassistant.const import (
@@ -27,10 +28,11 @@ from ..sandbox.helper_configs import HELPERS
 from ..sandbox.missing_entities import with_missing_entities
 from ..sandbox.options import Limits
 from ..sandbox.simulated_home import REJECTED, SimulatedHome
+from .action_responses import ActionResponses
 from .assertions import Assertions
 from .case_context import CaseContext
 from .model_sensor import ModelSensor
-from .scenario import Act, Case, CaseResult, Failure, Fields
+from .scenario import Act, Case, CaseResult, Failure, Fields, ScenarioStep
 from .settling import halt_failure, settle
 from .trigger_dependencies import call_stimuli, minutes
 from .values import fields, filled, states
@@ -71,6 +73,7 @@ class _CaseRun:
         self._context = context
         self._simulation, self._case = context.simulation, context.case
         self._assertions = Assertions(context)
+        self._responses = ActionResponses(context)
         self._sensors = [ModelSensor(context, model) for model in context.case.models]
         self._readings: list[asyncio.Task[None]] = []
         self._stimuli: set[str] = set()
@@ -105,20 +108,52 @@ class _CaseRun:
             self._stimuli |= call_stimuli(action, event.data["service_data"])
 
     async def _play_steps(self, grace: float) -> None:
+        # A policy that is broken from the start may have an action called at once.
+        for step in takewhile(_is_first_response, self._case.steps):
+            await self._take(step)
         for sensor in self._sensors:
             await sensor.read(0)
-            self._readings.append(asyncio.create_task(sensor.keep_reading()))
+        self._keep_reading()
         await self._assertions.watch(grace)
         for step in self._case.steps:
             await self._wait_until(step.at)
             if self._simulation.timeline.halted:
                 return
-            with within(step.location):
-                if isinstance(step.what, Act):
-                    await self._do(step.what)
-                else:
-                    await self._assertions.expect(step.what)
+            await self._take(step)
         await self._wait_until(self._case.length)
+
+    async def _take(self, step: ScenarioStep) -> None:
+        with within(step.location):
+            match step.what:
+                case Act(kind="respond") as act:
+                    self._responses.give(act, step.location)
+                case Act(kind="restart") as act:
+                    await self._restart(step.at + act.seconds, act.data["set"])
+                case Act() as act:
+                    await self._do(act)
+                case check:
+                    await self._assertions.expect(check)
+
+    async def _restart(self, until: float, changes: Mapping[str, Fields]) -> None:
+        """Stop Home Assistant, set some states, and start it again at a time."""
+        simulation = self._simulation
+        await simulation.stop()
+        if simulation.timeline.halted:
+            return
+        for entity_id, wanted in changes.items():
+            await self._do(Act("set", entity_id, wanted))
+        self._keep_reading()
+        await self._wait_until(until)
+        if not simulation.timeline.halted:
+            await simulation.start(self._resume)
+
+    async def _resume(self) -> None:
+        self._simulation.hass.bus.async_listen(MATCH_ALL, self._on_event)
+        self._keep_reading()
+        await self._assertions.resume()
+
+    def _keep_reading(self) -> None:
+        self._readings = [asyncio.create_task(s.keep_reading()) for s in self._sensors]
 
     async def _wait_until(self, seconds: float) -> None:
         left = max(seconds - self._simulation.seconds, 0)
@@ -132,6 +167,8 @@ class _CaseRun:
             unsettled = await settle(context, case.settle_within)
         if self._simulation.timeline.halted:
             unsettled = halt_failure(context)
+        if self._responses.error:
+            raise self._responses.error
         for sensor in self._sensors:
             if sensor.error:
                 cause = f"This model never gives a reading: {sensor.error}"
@@ -201,9 +238,14 @@ class _CaseRun:
             for gap in timeline.gaps[key]:
                 if gap.kind != "trigger":
                     yield f"{context.narrator.name(key)}: {gap}."
+        yield from self._responses.notes()
         errors = {e.subject: e for e in timeline.of_kind("error") if e.subject in ran}
         for line in context.narrator.lines(timeline, errors.values()):
             yield line.text
+
+
+def _is_first_response(step: ScenarioStep) -> bool:
+    return step.at == 0 and step.what.kind == "respond"
 
 
 def _match(kind: str, given: Fields, trigger: Yaml) -> Yaml | None:

@@ -26,12 +26,21 @@ class Act:
     | `action`         | `light.turn_on`   | Its target and data              |
     | `event`          | Its type          | Its data                         |
     | `trigger`        | `webhook`         | Its other keys                   |
+    | `restart`        | `restart`         | `down`, and states to `set`      |
+    | `respond`        | An action         | Its response from now on         |
     | `drop`, `return` | An entity         | Nothing. A relation adds these   |
     """
 
-    kind: Literal["set", "action", "event", "trigger", "drop", "return"]
+    kind: Literal[
+        "set", "action", "event", "trigger", "restart", "respond", "drop", "return"
+    ]
     subject: str
     data: Fields = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        """How long it takes: the time that Home Assistant is down."""
+        return float(self.data["down"]) if self.kind == "restart" else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +133,8 @@ class Case:
         for part, place in (*steps, *((c, c.location) for c in self.checks)):
             if part.kind in ("set", "state", "drop"):
                 yield part.subject, place
+            elif part.kind == "restart":
+                yield from ((entity_id, place) for entity_id in part.data["set"])
             yield from ((entity_id, place) for entity_id in mentions(part.data))
 
     @property

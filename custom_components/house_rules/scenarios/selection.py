@@ -33,6 +33,8 @@ def known_stimuli(case: Case) -> set[str]:
     for act in case.acts:
         if act.kind == "action":
             stimuli |= deps.call_stimuli(act.subject, act.data)
+        elif act.kind == "restart":
+            stimuli |= deps.AT_RESTART
         else:
             prefix = "trigger " if act.kind == "trigger" else ""
             stimuli.add(prefix + act.subject)

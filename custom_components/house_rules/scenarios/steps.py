@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from homeassistant.core import valid_entity_id
 from homeassistant.helpers import config_validation as cv
 from probatio import Invalid
 
@@ -13,6 +14,7 @@ from ..compiler.policies.typed_values import condition_as_meant, duration
 from ..compiler.policies.validation import Validator, as_written, validated, within
 from ..model.errors import ConfigError, closest, locate
 from ..model.inventory import Inventory
+from ..sandbox.helper_configs import HELPERS
 from .scenario import Act, Check, ScenarioStep
 from .values import expression, mapping, states, time_of_day
 
@@ -35,9 +37,12 @@ _FORMS: dict[str, dict[str, Validator]] = {
     "service": {"service": cv.service, **_CALL_KEYS},
     "event": {"event": validation.word, "event_data": mapping},
     "trigger": {"trigger": validation.word},
+    "restart": {"restart": as_written},
+    "action_responses": {"action_responses": as_written},
     "expect": {"expect": as_written},
 }
 _CONDITIONS = ("condition", "and", "or", "not")
+_PARTS_OF_THE_CORE = frozenset({*HELPERS, "automation", "scene", "script", "sun"})
 
 
 def parse_steps(
@@ -53,10 +58,15 @@ def parse_steps(
             form, parts = _step(item)
             if "at" in parts:
                 seconds = _seconds_until(parts, seconds, start)
-            if (seconds := seconds + parts.get("delay", 0)) > LONGEST:
+            seconds += parts.get("delay", 0)
+            if form == "action_responses":
+                steps += parse_responses(parts[form], seconds)
+            elif form:
+                for what in _contents(form, parts, inventory):
+                    steps.append(ScenarioStep(seconds, what, locate(item)))
+                    seconds += what.seconds if isinstance(what, Act) else 0
+            if seconds > LONGEST:
                 raise ConfigError("A scenario lasts a year at most")
-            found = _contents(form, parts, inventory) if form else ()
-            steps += (ScenarioStep(seconds, what, locate(item)) for what in found)
     return tuple(steps), seconds
 
 
@@ -104,8 +114,45 @@ def _contents(
         case "trigger":
             rest = {k: v for k, v in parts.items() if k not in (form, *_TIMING)}
             yield Act("trigger", str(parts[form]), mapping(rest))
+        case "restart":
+            yield _restart(parts[form], inventory)
         case "expect":
             yield from parse_checks(parts[form], inventory)
+
+
+def _restart(raw: Any, inventory: Inventory) -> Act:
+    if raw is None or raw is True:
+        raw = {}
+    if not isinstance(raw, Mapping):
+        shown = validation.shown(raw)
+        raise ConfigError(f"'restart' is true, or has 'down' or 'set', not {shown}")
+    keys = {"down": duration, "set": lambda written: states(written, inventory)}
+    parts = validated(raw, "'restart'", keys)
+    for key in raw.get("set", ()):
+        if key.lower().partition(".")[0] in _PARTS_OF_THE_CORE:
+            cause = f"{key} cannot change while Home Assistant is down"
+            raise ConfigError(cause, at=key)
+    return Act("restart", "restart", {"down": 0, "set": {}} | parts)
+
+
+def parse_responses(raw: Any, at: float = 0) -> list[ScenarioStep]:
+    """Return a step for each action in `action_responses`."""
+    if not isinstance(raw, Mapping) or not raw:
+        raise ConfigError(
+            "'action_responses' has actions, such as weather.get_forecasts, each with "
+            f"its response, not {validation.shown(raw or None)}"
+        )
+    steps = []
+    for key, response in raw.items():
+        with within(key, raw):
+            if not valid_entity_id(str(key)):  # An action's name has the same form.
+                raise ConfigError(f"'{key}' is not the name of an action")
+            if not isinstance(response, Mapping):
+                shown = validation.shown(response)
+                raise ConfigError(f"A response must be a mapping, not {shown}")
+            act = Act("respond", str(key), mapping(response))
+            steps.append(ScenarioStep(at, act, locate(key, raw)))
+    return steps
 
 
 def _call_data(parts: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from .relations import Relation, parse_relation
 from .scenario import SETTLE_WITHIN, Case
 from .scenario_files import contents_of, scenario_files
 from .sensor_models import parse_model
-from .steps import parse_checks, parse_steps
+from .steps import parse_checks, parse_responses, parse_steps
 from .values import date_and_time, filled, mapping, states
 
 _PACES = {pace.name: pace for pace in PACES}
@@ -98,6 +98,7 @@ class Suite:
             "variables": mapping,
             "start": partial(states, inventory=inventory),
             "models": validation.one_or_more(parse_model),
+            "action_responses": parse_responses,
             "steps": validation.as_written,
             "settle": _settle,
             "expect": checks,
@@ -122,7 +123,7 @@ class Suite:
             variables=parts.get("variables", {}),
             start=parts.get("start", {}),
             models=tuple(parts.get("models", ())),
-            steps=steps,
+            steps=(*parts.get("action_responses", ()), *steps),
             length=length,
             settle_within=parts.get("settle", SETTLE_WITHIN),
             expect=parts.get("expect", ()),

@@ -26,6 +26,11 @@ AT_START = frozenset(
     {ALWAYS, "*", "call_service", "component_loaded", "service_registered"}
     | {"entity_registry_updated", "state_changed", "scene_reloaded", "sun.sun"}
 )
+#: The stimuli of a restart. `homeassistant_started` also stands for the shutdown.
+AT_RESTART = frozenset(
+    {"homeassistant_stop", "homeassistant_final_write", "homeassistant_close"}
+    | {"homeassistant_start", "homeassistant_started", "core_config_updated"}
+)
 ROUTINES = ("automation.", "script.")
 
 _FROM_OUTSIDE = frozenset(

@@ -20,7 +20,7 @@ PLATFORMS = frozenset(platform.value for platform in Platform)
 
 #: For each domain of helpers, the keys that give its limits and its initial value.
 HELPERS: dict[str, tuple[str, ...]] = {
-    "counter": ("minimum", "maximum", "step", "initial"),
+    "counter": ("minimum", "maximum", "step", "initial", "restore"),
     "input_boolean": ("initial",),
     "input_button": (),
     "input_datetime": ("has_date", "has_time", "initial"),
@@ -28,7 +28,7 @@ HELPERS: dict[str, tuple[str, ...]] = {
     "input_select": ("options", "initial"),
     "input_text": ("initial", "mode"),
     "schedule": (),
-    "timer": ("duration",),
+    "timer": ("duration", "restore"),
 }
 #: Integrations that are configured as `integration: {domain: [entity, ...]}`.
 MULTI_DOMAIN = ("template", "mqtt", "command_line", "rest", "knx")

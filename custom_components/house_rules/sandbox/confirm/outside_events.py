@@ -45,7 +45,7 @@ def _event(simulation: SimulatedHome, name: str, data: dict[str, Any]) -> None:
 
 def _core(simulation: SimulatedHome, name: str, _data: dict[str, Any]) -> None:
     if name == "start":
-        simulation.restart()
+        simulation.fire_started()
     else:
         _trigger(simulation, "homeassistant", bool, {"event": name})
 

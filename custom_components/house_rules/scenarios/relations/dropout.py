@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import product
 from operator import attrgetter
 from random import Random
 from typing import Any, NamedTuple, Self
@@ -52,9 +52,11 @@ class Dropout:
 
     def _gaps(self, case: Case, ended: float) -> list[tuple[float, float]]:
         """Return the periods between acts. The last extends past the settling."""
-        times = [step.at for step in case.steps if isinstance(step.what, Act)]
+        acts = [(s.at, s.what) for s in case.steps if isinstance(s.what, Act)]
         more = 0 if case.settle_within is None else self.longest + 2 * _MARGIN
-        ends = pairwise([0, *times, max(case.length, round(ended)) + more])
+        firsts = [0, *(at + act.seconds for at, act in acts)]
+        lasts = [*(at for at, _ in acts), max(case.length, round(ended)) + more]
+        ends = zip(firsts, lasts, strict=True)
         return [(a + _MARGIN, b - _MARGIN) for a, b in ends if b - a > 2 * _MARGIN]
 
     def points(self, case: Case, ended: float, random: Random) -> Iterator[Outage]:

@@ -16,6 +16,8 @@ from ..scenario import Act, Case, ScenarioStep
 type Order = tuple[int, ...]
 
 _SHUFFLES = 2000
+#: The kinds of step that concern everything, so that no other moves past them.
+_FIXED = ("restart", "respond")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Reorder:
         return self
 
     def _are_independent(self, one: int, other: int) -> bool:
+        if any(self.steps[n].what.kind in _FIXED for n in (one, other)):
+            return False
         return {*self.concerns[one]}.isdisjoint(self.concerns[other])
 
     def points(self, _case: Case, _ended: float, random: Random) -> Iterator[Order]:
