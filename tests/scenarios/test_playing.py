@@ -342,3 +342,12 @@ def test_an_invalid_helper_is_a_note(write, report, helper):
 def test_what_gives_no_entity_id_does_not_stop_the_simulation(failures, oddity):
     scenario = "{name: Start, start: {light.a: on}, expect: {light.a: on}}"
     assert failures(oddity, scenario) == []
+
+
+def test_a_home_may_name_an_id_that_no_entity_can_have(failures):
+    reads = "delay: \"{{ states('sensor.date__time') | int(1) }}\""
+    configuration = home(rule("a", when(MOTION, "on"), reads, turn("light.hall", "on")))
+    scenario = (
+        f"{{name: a, steps: [set: {{{MOTION}: on}}], expect: {{light.hall: on}}}}"
+    )
+    assert not failures(configuration, scenario)

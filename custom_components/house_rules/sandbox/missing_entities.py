@@ -30,7 +30,8 @@ def with_missing_entities(
         "zone.home",
     }
     entities = {e: Entity(id=e, name=e) for e in sorted(named) if valid_entity_id(e)}
-    entities |= inventory.entities
+    # A template may name an id that no entity can have, such as `sensor.a__b`.
+    entities |= {k: v for k, v in inventory.entities.items() if valid_entity_id(k)}
     registered = {entity.registry_id for entity in entities.values()}
     devices = dict(inventory.devices)
     for part in mappings(home.routines):
