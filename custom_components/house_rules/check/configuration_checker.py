@@ -125,7 +125,8 @@ class _Search:
     ) -> Report:
         def tell(analysis: AnalysisContext) -> None:
             found = (*self.slips, *(fault.finding for fault in analysis.faults))
-            if any(finding.id not in self.known for finding in found):
+            if news := {finding.id for finding in found} - self.known:
+                self.known |= news
                 progress(self._report(analysis))
 
         home, compiled = self.home, self.compiled

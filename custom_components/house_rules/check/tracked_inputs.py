@@ -20,7 +20,10 @@ class TrackedHome(AnalysisHome):
     """An `AnalysisHome` whose reads are recorded, and cached, by a memo."""
 
     def __init__(self, configuration: Configuration, memo: IncrementalMemo) -> None:
-        self.untracked, known = AnalysisHome(configuration), configuration.inventory
+        self.untracked, known = (
+            AnalysisHome(configuration, memo),
+            configuration.inventory,
+        )
         inventory = _TrackedInventory(
             entities=memo.view("entities", known.entities),
             areas=memo.view("areas", known.areas),

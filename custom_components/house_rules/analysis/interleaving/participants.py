@@ -1,6 +1,5 @@
 """Chooses the automations that can affect what follows an event."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, pairwise
@@ -76,28 +75,21 @@ def relevant_paths(
     analysis: AnalysisContext, event: PendingEvent, preferred: Collection[Rule]
 ) -> list[EntryPath]:
     """Return the paths that an event may start, and that may affect some rules."""
-    near = _affecting(analysis, preferred, lambda path: _hold(path) < math.inf)
     triggered = (
         path
-        for path in near
-        if not {*event.sources}.isdisjoint(analysis.sources(path.start))
-        and event.cause.fires(path.trigger) is not FALSE
+        for source in event.sources
+        for path in analysis.listeners.get(source, ())
+        if event.cause.fires(path.trigger) is not FALSE
     )
-    started = _cascade(analysis, triggered, near.__contains__)
+    started = distances(
+        _timed(triggered), lambda s: _timed(analysis.followers(s)), _REACH
+    )
     return [*_affecting(analysis, preferred, started.__contains__)]
 
 
-def _hold(path: EntryPath) -> float:
-    return math.inf if path.trigger.hold is None else path.trigger.hold
-
-
-def _cascade(
-    analysis: AnalysisContext, paths: Iterable[EntryPath], wanted: Wanted
-) -> Mapping[EntryPath, int]:
-    """Return some paths, and all that they may trigger in turn."""
-    return distances(
-        filter(wanted, paths), lambda s: filter(wanted, analysis.followers(s)), _REACH
-    )
+def _timed(paths: Iterable[EntryPath]) -> Iterator[EntryPath]:
+    """Yield the paths whose `for` is known."""
+    return (path for path in paths if path.trigger.hold is not None)
 
 
 def _affecting(

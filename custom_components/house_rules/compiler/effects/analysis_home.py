@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from ...analysis.home_protocol import SUN
 from ...analysis.iteration import reachable
+from ...analysis.memo import NO_MEMO, Memo
 from ...analysis.rules import Domain, element_of, reading
 from ...logic import build
 from ...logic.formula import Clock, Const, Field, Formula, Value
@@ -26,8 +27,8 @@ class AnalysisHome:
     It implements `analysis.home_protocol.HomeFacts` for a `Configuration`.
     """
 
-    def __init__(self, configuration: Configuration) -> None:
-        self.configuration = configuration
+    def __init__(self, configuration: Configuration, memo: Memo = NO_MEMO) -> None:
+        self.configuration, self._memo = configuration, memo
         #: What `present` has been asked about, with its answers.
         self.values_used: dict[str, str | None] = {}
         self._inventory = configuration.inventory
@@ -110,7 +111,7 @@ class AnalysisHome:
 
     @cached_property
     def _redefinitions(self) -> Redefinitions:
-        return Redefinitions(self.configuration)
+        return Redefinitions(self.configuration, self._memo)
 
     @cached_property
     def _other_zones(self) -> tuple[str, ...]:

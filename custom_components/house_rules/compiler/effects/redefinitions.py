@@ -1,10 +1,14 @@
 """Finds the helpers and groups that a home's own actions define anew at run time."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from homeassistant.core import valid_entity_id
 
+from ...analysis.iteration import group_by
+from ...analysis.memo import Memo
 from ...model.configuration import Configuration, Yaml
 from ...model.yaml_nodes import as_mapping, mappings
 from ...model.yaml_values import TARGET_KEYS, as_list, is_template, split_ids
@@ -23,17 +27,26 @@ _ACTION_KEYS = ("action", "service", "service_template")
 class Redefinitions:
     """The options that `input_select` entities gain, and the groups that are edited."""
 
-    def __init__(self, configuration: Configuration) -> None:
+    def __init__(self, configuration: Configuration, memo: Memo) -> None:
+        found = _within([*configuration.scenes.values()])
+        for tree in configuration.routines:
+            found += memo.once((_within, tree), partial(_within, tree))
         #: By entity id, or by domain where any entity of it may be meant.
-        self._found: dict[str, list[Any]] = {}
-        for node in mappings([*configuration.routines, *configuration.scenes.values()]):
-            for target, contents in (*_by_action(node), *_by_scene(node)):
-                self._found.setdefault(target, []).append(contents)
+        self._found = group_by(found, itemgetter(0))
 
     def of(self, entity_id: str) -> tuple[Contents, ...]:
         """Return the contents that each redefinition of an entity gives it."""
         keys = (entity_id, entity_id.partition(".")[0])
-        return tuple(_plain(raw) for key in keys for raw in self._found.get(key, ()))
+        return tuple(_plain(raw) for key in keys for _, raw in self._found.get(key, ()))
+
+
+def _within(tree: Any) -> list[tuple[str, Any]]:
+    """Return what some YAML redefines, each with its new contents as written."""
+    return [
+        each
+        for node in mappings(tree)
+        for each in (*_by_action(node), *_by_scene(node))
+    ]
 
 
 def _by_action(step: Yaml) -> Iterator[tuple[str, Any]]:
