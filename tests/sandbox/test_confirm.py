@@ -298,3 +298,33 @@ def test_the_command_line_confirms_and_owns_up(tmp_path, capsys, monkeypatch):
     assert "12:00:00.0  “two” sets light.hall to off." in text
     assert demoted["id"] in text.partition("Did not happen in the sandbox")[2]
     assert "In the sandbox: 1 happened, 1 did not, 0 could not be tried." in text
+
+
+@pytest.mark.parametrize(
+    "case", sorted(OURS.parent.glob("slips/unenforced_*")), ids=lambda case: case.name
+)
+def test_an_unenforced_policy_is_seen_to_break_until_corrected(tried, case):
+    written, corrected = (load_folder(case / name) for name in ("written", "corrected"))
+    (finding,) = tried(written)
+    assert (finding.kind, finding.certainty) == ("unenforced", "confirmed")
+    trial = tried(written, corrected)[0].trial
+    assert trial.outcome == "not_shown", trial.verdict
+
+
+def test_the_clock_is_seen_to_break_an_unenforced_policy(tried, tmp_path):
+    home = """
+house_rules:
+  policies:
+    - id: night
+      when: {condition: time, after: "23:00:00", before: "06:00:00"}
+      always: is_state('lock.front', 'locked')
+      for: 600
+automation:
+  - triggers: {trigger: time, at: "23:%s:00"}
+    actions: {action: lock.lock, entity_id: lock.front}
+"""
+    late, prompt = (
+        load_folder(write_folder(tmp_path / m, home % m)) for m in ("30", "05")
+    )
+    assert tried(late)[0].certainty == "confirmed"
+    assert tried(late, prompt)[0].trial.outcome == "not_shown"

@@ -17,7 +17,7 @@ from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Location, Policy
-from ..model.configuration import Automation, Configuration
+from ..model.configuration import Automation, Configuration, LoadFailure
 from .kinds import search as slip_search
 from .kinds.not_loaded import without_rejected
 from .kinds.search import SlipSearch
@@ -154,6 +154,8 @@ class _Search:
 
     def _report(self, analysis: AnalysisContext) -> Report:
         found = (*with_fixes(analysis, self.fixes, self.priorities), *self.slips)
+        unloaded = self.home.configuration.unloaded
+        found = tuple(_given_unloaded(finding, unloaded) for finding in found)
         report = Report(
             findings=tuple(without_repeats(found, analysis.faults, self.resolve)),
             coverage=_coverage(self.home, self.compiled, analysis.gaps),
@@ -161,6 +163,20 @@ class _Search:
             limits=_limits(self.home, self.compiled.running),
         )
         return self.publish(report)
+
+
+def _given_unloaded(finding: Finding, unloaded: Sequence[LoadFailure]) -> Finding:
+    """Return a finding that a policy has no answer as doubted, if one may be unread."""
+    for each in unloaded if finding.kind == "unenforced" and finding.is_told else ():
+        if each.is_file:
+            return finding.doubted("the answer may be in a file that is absent")
+        if each.refused and any(
+            e in str(each.refused.config) for e in finding.entities
+        ):
+            return finding.doubted(
+                f"the answer may be {each.refused.title}, once it loads"
+            )
+    return finding
 
 
 def _coverage(

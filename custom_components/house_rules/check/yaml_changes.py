@@ -89,7 +89,12 @@ def _pasted(edit: NodeEdit) -> str:
     if not edit.new:
         return ""
     whole = edit.new if edit.new[1:] else edit.new[0]
-    shown = without_short_credentials(_plain(edit.shown or whole))
+    return as_text(edit.shown or whole)
+
+
+def as_text(node: object) -> str:
+    """Return some YAML as the user would paste it."""
+    shown = without_short_credentials(_plain(node))
     return yaml.dump(
         shown, None, _Dumper, sort_keys=False, allow_unicode=True, width=200
     )

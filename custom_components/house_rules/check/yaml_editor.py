@@ -4,7 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.fixes.edits import Edit, GuardEdit, Rewrite, Substitution, UndoFirstEdit
+from ..analysis.fixes.edits import (
+    Edit,
+    GuardEdit,
+    NewAutomation,
+    Rewrite,
+    RuleEdit,
+    Substitution,
+    UndoFirstEdit,
+)
 from ..analysis.node_edits import NodeEdit, replacing, setting
 from ..analysis.report.findings import Fix
 from ..analysis.report.wording import spelt
@@ -16,7 +24,7 @@ from ..logic.functions import number
 from ..model.configuration import Automation, Routine, Yaml
 from ..model.inventory import Inventory
 from .condition_writer import Condition, as_conditions, guard_for
-from .yaml_changes import edited, is_in_blueprint, written_fix
+from .yaml_changes import as_text, edited, is_in_blueprint, written_fix
 
 #: For an entity's domain and state, the action that takes it out of that state.
 _UNDONE_BY = {
@@ -46,6 +54,8 @@ class YamlEditor:
         configs: dict[str, Yaml] = {}
         made: list[tuple[Routine, NodeEdit]] = []
         for edit in edits:
+            if isinstance(edit, NewAutomation):
+                return self._add(edit)
             automation = self._automations[key := edit.rule.key]
             config = configs.get(key, automation.config)
             if any(map(is_in_blueprint, syntax.nodes(config))):
@@ -75,7 +85,35 @@ class YamlEditor:
         rules = [self._recompile(each, {script: result}) for each in automations]
         return written_fix([(routine, edit)], configuration.folder), rules
 
-    def _changes(self, edit: Edit, config: Yaml) -> list[NodeEdit]:
+    def _add(self, new: NewAutomation) -> tuple[Fix, list[Rule]] | None:
+        tests = [as_conditions(step.test) for step in new.steps]
+        if not all(tests) or new.key in self._automations:
+            return None
+        calls = [
+            {"action": step.action, "target": {"entity_id": step.entity}}
+            for step in new.steps
+        ]
+        config: dict[str, Any] = {"id": new.key, "alias": new.alias, "mode": "queued"}
+        config["triggers"] = [*new.triggers]
+        if calls[1:]:
+            branches = zip(tests, calls, strict=True)
+            config["actions"] = [{"if": t, "then": [call]} for t, call in branches]
+        else:
+            config |= {"conditions": tests[0], "actions": calls}
+        automation = Automation(
+            key=new.key,
+            entity_id=f"automation.{new.key}",
+            config=config,
+            location=new.location,
+        )
+        fix = Fix(
+            automation=new.key,
+            description="Add this automation.",
+            yaml=as_text([config]),
+        )
+        return fix, [self._recompile(automation)]
+
+    def _changes(self, edit: RuleEdit, config: Yaml) -> list[NodeEdit]:
         match edit:
             case Rewrite(_, changes):
                 return [*changes]

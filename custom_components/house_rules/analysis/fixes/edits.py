@@ -1,10 +1,11 @@
 """The changes to an automation that may fix a finding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ...logic.formula import Formula, Value
+from ...logic.policy import Location
 from ..node_edits import NodeEdit
 from ..report.findings import Fix
 from ..rules import Command, Rule, Signal
@@ -58,7 +59,29 @@ class Rewrite:
     changes: Sequence[NodeEdit]
 
 
-type Edit = GuardEdit | UndoFirstEdit | Substitution | Rewrite
+class GuardedAction(NamedTuple):
+    """An action with no data, which is called on an entity if a test is true."""
+
+    test: Formula
+    action: str
+    entity: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class NewAutomation:
+    """An edit that adds an automation."""
+
+    key: str
+    alias: str
+    #: Their YAML.
+    triggers: Sequence[Mapping[str, Any]]
+    steps: Sequence[GuardedAction]
+    #: The place of what it is for.
+    location: Location | None
+
+
+type RuleEdit = GuardEdit | UndoFirstEdit | Substitution | Rewrite
+type Edit = RuleEdit | NewAutomation
 
 
 class Editor(Protocol):

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from ..analyse import look_for
 from ..kinds import KINDS
+from ..kinds.unenforced import omissions
 from ..priorities import Priorities
 from ..report.findings import Finding, Fix, Kind
 from ..report.wording import listed, named
@@ -16,8 +17,10 @@ from ..solver import Undecided
 from ..solver.budget import share_of
 from ..symbolic.context import AnalysisContext, Fault, distances
 from ..symbolic.grounding import Instance
+from ..symbolic.onsets import answering_paths
 from .edits import Edit, Editor, GuardEdit, Rewrite
 from .proposals import proposals
+from .synthesis import syntheses
 
 #: The most fixes that are offered for one finding.
 MOST_FIXES = 2
@@ -76,7 +79,7 @@ def with_fixes(
 def _advice(analysis: AnalysisContext, finding: Finding, priorities: Priorities) -> str:
     rules = [analysis.by_key[key] for key in finding.automations]
     ranks = {priorities.of(rule) for rule in rules}
-    if len(ranks) < 2 or finding.kind == "unguarded":
+    if len(ranks) < 2 or finding.kind in ("unguarded", "unenforced"):
         return ""
     lowest = (named(rule) for rule in rules if priorities.of(rule) == min(ranks))
     return f" By your priorities, {listed(lowest)} should yield."
@@ -94,6 +97,8 @@ class _Fixer:
         reported = _identities(fault.finding for fault in analysis.faults)
         self._is_reported = analysis.memo.watch("reported", reported.__contains__)
         self._in_order = analysis.memo.watch("in order", self._rules)
+        by_id = {policy.id: (*own,) for policy, own in analysis.by_policy.items()}
+        self._instances = analysis.memo.view("instances", by_id)
         self._positions = {rule.key: n for n, rule in enumerate(analysis.rules)}
 
     def fixes(self, fault: Fault) -> Iterator[Fix]:
@@ -121,6 +126,8 @@ class _Fixer:
         asked, rules = solver.questions, self._analysis.by_key
         own = ([Rewrite(rules[key], edits)] for key, *edits in fault.edits)
         each = chain(own, proposals(self._analysis, fault, self._priorities))
+        if fault.finding.kind == "unenforced":
+            each = chain(syntheses(self._analysis, self._policy_of(fault.finding)))
         with share_of(SHARE) as share, suppress(Undecided):
             if fault.script_mode and not tried:
                 fix, tried = self._with_mode(fault.finding, *fault.script_mode), 1
@@ -142,7 +149,21 @@ class _Fixer:
             return None
         fix, edited = result
         narrows = all(isinstance(e, GuardEdit) and e.covers_rule for e in edits)
+        if finding.kind == "unenforced" and not self._keeps(finding, edited):
+            return None
         return fix if self._removes(finding, edited, narrows) else None
+
+    def _policy_of(self, finding: Finding) -> Sequence[Instance]:
+        return self._instances[finding.policies[0]]
+
+    def _keeps(self, finding: Finding, edited: Sequence[Rule]) -> bool:
+        """Return whether, with some rules edited, a finding's policy is kept."""
+        analysis, instances = self._analysis, self._policy_of(finding)
+        paths = (p for i in instances for p in analysis.once(answering_paths, i))
+        keys = frozenset(path.rule.key for path in paths)
+        rules = _with_edited(self._in_order(keys), edited)
+        trial = AnalysisContext(analysis.home, rules, instances, analysis.solver)
+        return all(each.is_far_fetched for each in omissions(trial, instances))
 
     def _removes(self, finding: Finding, edited: Sequence[Rule], narrows: bool) -> bool:
         """Return whether, with some rules edited, a fault is gone and nothing is new.
@@ -150,14 +171,14 @@ class _Fixer:
         An edit that only `narrows` when a rule runs cannot bring it a new rival.
         """
         analysis, at_fault = self._analysis, _identities([finding])
-        by_key = {rule.key: rule for rule in edited}
-        if any(rule.gaps and not analysis.by_key[rule.key].gaps for rule in edited):
+        originals = (analysis.by_key.get(rule.key) for rule in edited if rule.gaps)
+        if not all(rule and rule.gaps for rule in originals):
             return False  # An edit that is not modelled cannot be verified.
 
         def passes(
             rules: Iterable[Rule], about: Sequence[Instance], *kinds: Kind
         ) -> bool:
-            rules = [by_key.get(rule.key, rule) for rule in rules]
+            rules = _with_edited(rules, edited)
             trial = AnalysisContext(
                 analysis.home, rules, about, analysis.solver, focus=edited
             )
@@ -216,6 +237,11 @@ class _Fixer:
         return [
             self._analysis.rules[n] for n in sorted(self._positions[k] for k in keys)
         ]
+
+
+def _with_edited(rules: Iterable[Rule], edited: Iterable[Rule]) -> list[Rule]:
+    """Return some rules, with edited ones in their places and new ones last."""
+    return [*{rule.key: rule for rule in (*rules, *edited)}.values()]
 
 
 def _identities(findings: Iterable[Finding]) -> set[Identity]:

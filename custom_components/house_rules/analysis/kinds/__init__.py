@@ -18,6 +18,7 @@ from . import (
     policy_contradiction,
     race,
     stale_write,
+    unenforced,
     unguarded,
     violation,
 )
@@ -33,6 +34,7 @@ KINDS: Searches = {
     "override": override.find,
     "dead_rule": dead_rule.find,
     "unguarded": unguarded.find,
+    "unenforced": unenforced.find,
     "stale_write": delayed_start.find,
     "dropped_run": dropped_run.find,
     "fragile": fragile.find,
@@ -43,4 +45,5 @@ ON_REQUEST: Searches = {
     "stale_write": stale_write.find,
     "dropped_run": dropped_run.find_risks,
     "fragile": fragile.find_risks,
+    "unenforced": unenforced.find_risks,
 }

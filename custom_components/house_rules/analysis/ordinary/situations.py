@@ -124,10 +124,10 @@ def _is_only_way(question: Question, direct: Sequence[SymbolicRun]) -> bool:
     analysis, (first, *_) = question.analysis, direct
 
     def stand_ins(run: SymbolicRun) -> list[TriggerPath]:
-        at_stake = question.stakes or analysis.writes[run.path.start]
+        at_stake = question.stakes or analysis.writes.get(run.path.start, {})
         paths = (
             path
-            for path in analysis.paths_of[run.rule]
+            for path in analysis.paths_of.get(run.rule, ())
             if not analysis.writes[path.start].keys().isdisjoint(at_stake)
         )
         return [path.start for path in paths if path.start is not run.path.start]

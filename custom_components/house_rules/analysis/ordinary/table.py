@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..report.findings import Kind
 from . import (
+    answers,
     coincidences,
     consequences,
     helpers,
@@ -13,6 +14,7 @@ from . import (
     remedies,
     sensors,
 )
+from .answers import of_onset
 from .breach_question import of_breach
 from .question import Assumption, Question, Verdict, each_field
 from .situations import situation_of
@@ -22,7 +24,7 @@ BREACHES: tuple[Kind, ...] = ("violation", "joint_violation", "unguarded")
 #: The breaches that need a fact which the last run neither sets nor checks.
 UNCHECKED: tuple[Kind, ...] = ("joint_violation", "unguarded")
 OVERLAPS: tuple[Kind, ...] = ("stale_write", "dropped_run")
-EVERY: tuple[Kind, ...] = (*CLASHES, "loop", *BREACHES, *OVERLAPS)
+EVERY: tuple[Kind, ...] = (*CLASHES, "loop", *BREACHES, *OVERLAPS, "unenforced")
 
 
 class Row(NamedTuple):
@@ -55,7 +57,11 @@ TABLE = (
     Row("ordinary", UNCHECKED, of_breach(occasions.nobody_stirs_in_an_empty_house)),
     Row("ordinary", UNCHECKED, of_breach(occasions.runs_on_any_occasion)),
     Row("matters", BREACHES, of_breach(remedies.no_later_event_puts_it_right)),
+    Row("matters", ["unenforced"], of_onset(answers.reactions_are_understood)),
+    Row("matters", ["unenforced"], of_onset(answers.nothing_stands_in_for_it)),
+    Row("not meant", ["unenforced"], of_onset(answers.answer_is_not_switched_off)),
     Row("ordinary", EVERY, sensors.devices_are_available),
+    Row("ordinary", ["unenforced"], of_onset(answers.sensor_takes_a_usual_step)),
     Row("ordinary", EVERY, sensors.one_entity_changes_at_a_time),
     Row("ordinary", EVERY, sensors.one_threshold_at_a_time),
     Row("ordinary", EVERY, sensors.nothing_between_whole_limits),

@@ -160,8 +160,9 @@ class Finding:
     @property
     def id(self) -> str:
         """A stable id, which depends on what the fault is and not on its lines."""
-        # The list of an `unguarded` finding grows with any automation that is added.
-        automations = () if self.kind == "unguarded" else self.automations
+        # These kinds' lists change with any automation that is added.
+        is_by_policy = self.kind in ("unguarded", "unenforced")
+        automations = () if is_by_policy else self.automations
         identity = repr((sorted(automations), sorted(self.policies)))
         if self.kind == "no_effect":  # That is the device's fault, whoever asks.
             identity = repr(self.entities)

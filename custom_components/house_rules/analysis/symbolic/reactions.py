@@ -60,14 +60,14 @@ class Reactions:
             patience=seconds,
         )
         self.state = whole.state
-        self._runs = [whole]
+        self.runs = [whole]
         sources = {*analysis.sources(run.path.start)}
         for path in [*self._waiting]:
             if not sources.isdisjoint(analysis.sources(path.start)):
                 ahead = (path.trigger.hold or 0) - (run.path.trigger.hold or 0)
                 self._react(path, run.cause, max(ahead, 0))
         self._follow_from(0)
-        first_timed = len(self._runs)
+        first_timed = len(self.runs)
         for path in [*self._waiting]:
             if (gap := period(path.trigger)) < math.inf:
                 tick = TriggeringEvent(self.state, self.state)
@@ -76,21 +76,21 @@ class Reactions:
                 self._react_at(path, self.state.value(at), stretch)
         self._follow_from(first_timed)
         #: Whether every wait in these runs does end.
-        self.completes = all_of(each.completes for each in self._runs)
+        self.completes = all_of(each.completes for each in self.runs)
 
     def wrote(self, field: Field) -> Formula:
         """Return whether one of the runs is the last to set a field."""
-        return any_of(run.wrote(field, self.state) for run in self._runs)
+        return any_of(run.wrote(field, self.state) for run in self.runs)
 
     def throughout(self, test: Callable[[State], Formula]) -> Formula:
         """Return whether a test is true whenever one of the runs waits or has ended."""
         pauses = (
             implies(effect.guard, test(effect.before))
-            for run in self._runs
+            for run in self.runs
             for effect in run.latest
             if isinstance(effect.step, Wait)
         )
-        return all_of([*pauses, *(test(run.state) for run in self._runs)])
+        return all_of([*pauses, *(test(run.state) for run in self.runs)])
 
     def _react_at(self, path: EntryPath, time: Formula, stretch: Stretch) -> None:
         """Run a rule if the clock passes its time."""
@@ -103,7 +103,7 @@ class Reactions:
             self.state = self.state.set(clock)
 
     def _follow_from(self, first: int) -> None:
-        for run in islice(self._runs, first, None):  # It grows as reactions are added.
+        for run in islice(self.runs, first, None):  # It grows as reactions are added.
             self._follow(run)
 
     def _follow(self, run: SymbolicRun) -> None:
@@ -152,7 +152,7 @@ class Reactions:
             optional=True,
         )
         self._waiting.pop(path, None)
-        self._runs.append(run)
+        self.runs.append(run)
         self.state = run.state.set({TIME: self.state.read(TIME)})
         return True
 

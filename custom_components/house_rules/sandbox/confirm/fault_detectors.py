@@ -132,12 +132,27 @@ def _violation(
     return None
 
 
+def _unenforced(finding: Finding, attempt: ReplayAttempt) -> TimelineEntry | None:
+    """Return the start of an episode that outlasts the time that devices take."""
+    policy, at_once = finding.policies[0], 0.05 + attempt.pace.takes + attempt.pace.lag
+    ends = [e for e in attempt.timeline.of_kind("mended") if e.subject == policy]
+    for start in attempt.timeline.of_kind("broken"):
+        if start.subject == policy and not any(
+            end.data["binding"] == start.data["binding"]
+            and 0 <= end.seconds - start.seconds < at_once
+            for end in ends
+        ):
+            return start
+    return None
+
+
 DETECTORS: dict[str, Detector] = {
     "joint_violation": _violation,
     "loop": _loop,
     "override": _override,
     "race": _race,
     "stale_write": _stale_write,
+    "unenforced": _unenforced,
     "unguarded": partial(_violation, lasting=True),
     "violation": _violation,
 }

@@ -134,6 +134,8 @@ class _Trial:
 
         Those few are tried first, since that is far quicker than to try them all.
         """
+        if not self._own:  # The fault is that nothing runs, which only all can show.
+            return
         finding, alone = self._finding, self._excerpt(self._own)
         others = (automation.key for automation in self._home.automations)
         selected = [*dict.fromkeys([*self._own, *others])]
