@@ -164,7 +164,8 @@ def test_a_guard_does_not_stop_another_automation_from_running_second(check):
 )
 def test_a_guard_keeps_a_policy_about_time(check, policy):
     assert found(check(COOLS, **policy)) == [("unguarded", "cool")]
-    assert not check(GUARDED["step"], **policy).findings
+    guarded = check(GUARDED["step"], **policy).findings
+    assert {finding.kind for finding in guarded} <= {"unenforced"}
 
 
 def test_a_guard_that_always_refuses_leaves_a_dead_rule(check):
@@ -216,7 +217,7 @@ def test_the_first_fix_is_the_guard_and_the_second_a_plain_condition(tmp_path, c
 
     assert "put this before the step" in guard.description
     assert "house_rules" not in plain.yaml
-    assert not analyse(write_folder(tmp_path, yaml.safe_dump(config))).findings
+    assert not analyse(write_folder(tmp_path, yaml.safe_dump(config))).shown()
 
 
 def test_the_guard_of_a_fix_lets_later_steps_run(check):

@@ -62,8 +62,9 @@ def test_unguarded_is_a_repair_only_if_critical(tmp_path, severity, repair):
     config = yaml.safe_load(text_of("unguarded_window_never_checked"))
     config["house_rules"]["policies"][0]["severity"] = severity
 
-    (finding,) = analyse_text(tmp_path, yaml.safe_dump(config)).findings
+    findings = analyse_text(tmp_path, yaml.safe_dump(config)).findings
 
+    (finding,) = (each for each in findings if each.kind == "unguarded")
     assert finding.deserves_repair is repair
 
 

@@ -59,22 +59,24 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
 
 
 def find_risks(analysis: AnalysisContext) -> Iterator[Fault]:
-    """Yield a risk for each other policy, which may well be meant only to warn."""
+    """Yield a risk for each policy with no finding, which may be meant just to warn."""
+    reported = {name for f in analysis.faults for name in f.finding.policies}
     for policy, instances in analysis.by_policy.items():
-        with analysis.attempt(f"whether {named(policy)} is kept", policy):
-            fault = analysis.once(_risk, tuple(instances))
-            if fault and not _is_explained(analysis, fault.finding):
-                yield fault
+        if policy.id not in reported:
+            with analysis.attempt(f"whether {named(policy)} is kept", policy):
+                yield from filter(None, [analysis.once(_risk, tuple(instances))])
 
 
 def _is_explained(analysis: AnalysisContext, finding: Finding) -> bool:
-    """Return whether a finding of another kind already has the cause."""
+    """Return whether a finding of another kind has the cause, or says more."""
     is_clock = any(event.source == CLOCK for event in finding.witness.events)
     for other in analysis.found("violation", "joint_violation", "unguarded"):
         if other.is_told and other.policies == finding.policies:
             waits = (e for e in other.witness.events if e.type == "wait")
-            if {*other.automations} & {*finding.automations} or (
-                is_clock and any(not wait.automation for wait in waits)
+            if (
+                not finding.is_told
+                or {*other.automations} & {*finding.automations}
+                or (is_clock and any(not wait.automation for wait in waits))
             ):
                 return True
     writers = {
@@ -155,7 +157,7 @@ def _omission(
     onset = Onset(analysis, instance, origin)
     if not analysis.solver.satisfiable(onset.begins, onset.can_be_put_right):
         return None
-    if not (verdict := judge(OnsetQuestion(onset, sensors))):
+    if onset.has_sure_answer() or not (verdict := judge(OnsetQuestion(onset, sensors))):
         return None
     late = onset.answers(verdict.narrowed)
     answers = late or analysis.once(_answers, instance, origin)
@@ -228,8 +230,8 @@ def _fault(analysis: AnalysisContext, instances: Sequence[Instance]) -> Fault | 
 def _risk(analysis: AnalysisContext, instances: Sequence[Instance]) -> Fault | None:
     if _is_expected(analysis, instances):
         return None
-    first = next(omissions(analysis, instances), None)
-    return first and Fault(replace(_merged([first], ()), on_request=True))
+    first = next((o for o in omissions(analysis, instances) if o.finding.is_told), None)
+    return Fault(replace(_merged([first], ()), on_request=True)) if first else None
 
 
 def _merged(found: Sequence[Omission], usual: Sequence[EntryPath]) -> Finding:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from ...logic import fields
 from ...logic.build import all_of, any_of, apply, compare, definitely, implies, negate
-from ...logic.formula import TRUE, Const, Field, Formula
+from ...logic.formula import FALSE, TRUE, Const, Field, Formula
 from ..rules import (
     CLOCK,
     HELPERS,
@@ -198,7 +198,7 @@ class Onset:
         states = (other.read(f) for f in self.controls if f.name == fields.RAW_STATE)
         return all_of([negate(self.is_broken(other)), *map(_is_available, states)])
 
-    def _react(self, seconds: float) -> Reactions:
+    def _react(self, seconds: float, only: EntryPath | None) -> Reactions:
         return Reactions(
             self.analysis,
             self.run,
@@ -207,13 +207,24 @@ class Onset:
             environment=StableEnvironment(self.analysis),
             stretch=Stretch.of(self.after.read(TIME), seconds),
             hopeful=True,
+            only=only,
+        )
+
+    def has_sure_answer(self) -> bool:
+        """Return whether one chain of paths keeps the policy, which is quick to see."""
+        return any(
+            not self.analysis.solver.satisfiable(self.begins, self._lasts(writer))
+            for writer in self.analysis.once(helpful_paths, self.instance)
         )
 
     @cached_property
     def lasts(self) -> Formula:
         """Whether the policy stays broken for longer than it allows."""
+        return self._lasts(None)
+
+    def _lasts(self, only: EntryPath | None) -> Formula:
         grace = Stretch.of(self.after.read(TIME), self.instance.tolerance)
-        after = self._reactions(grace.seconds)
+        after = self._reactions(grace.seconds, only)
         # Reactions follow a schedule only from a fixed time, so keep clear of the rest.
         times = [] if grace.is_fixed else [due(path.trigger) for path in self.paths]
         passes = (grace.includes(self.after.value(at)) for at in times if at)
@@ -227,15 +238,16 @@ class Onset:
         )
 
     def answers(self, *given: Formula) -> list[EntryPath]:
-        """Return the paths that may put it right, if only late or in some cases."""
-        after = self._reactions(self.instance.tolerance + NEARBY)
-        kept = negate(after.throughout(self.is_broken))
-        wrote = {run: any_of(map(run.wrote, self.controls)) for run in after.runs}
-        solver = self.analysis.solver
-        model = solver.solve(self.begins, *given, kept, any_of(wrote.values()))
-        if not model:
-            return []
-        return [run.path for run in after.runs[1:] if model.value(run.starts)]
+        """Return a chain of paths that may put it right, if only late or sometimes."""
+        analysis = self.analysis
+        for writer in analysis.once(helpful_paths, self.instance):
+            after = self._reactions(self.instance.tolerance + NEARBY, writer)
+            if (wrote := any_of(map(after.wrote, self.controls))) is FALSE:
+                continue
+            kept = negate(after.throughout(self.is_broken))
+            if model := analysis.solver.solve(self.begins, *given, kept, wrote):
+                return [run.path for run in after.runs[1:] if model.value(run.starts)]
+        return []
 
 
 def _is_available(state: Formula) -> Formula:

@@ -29,7 +29,7 @@ class Reactions:
     with a time trigger run if it is due in `stretch`, and that is fixed.
     """
 
-    def __init__(
+    def __init__(  # noqa: PLR0913 - half of them are keywords
         self,
         analysis: AnalysisContext,
         run: SymbolicRun,
@@ -39,12 +39,16 @@ class Reactions:
         environment: EnvironmentModel,
         stretch: Stretch,
         hopeful: bool = False,
+        only: EntryPath | None = None,
     ) -> None:
-        """With `hopeful`, every wait of unknown length is over in time."""
+        """With `hopeful`, every wait of unknown length is over in time.
+
+        With `only`, just that path is run, and those that lead to it.
+        """
         self._route = with_short_waits if hopeful else lambda path: path
         self._analysis, self._seconds = analysis, seconds
         self._environment = environment
-        writers = analysis.once(helpful_paths, instance)
+        writers = [only] if only else analysis.once(helpful_paths, instance)
         near = distances(writers, analysis.leaders.__getitem__, LONGEST_CHAIN - 1)
         self._waiting = {
             path: distance
