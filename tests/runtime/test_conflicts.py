@@ -102,6 +102,24 @@ async def test_an_automation_that_is_off_is_not_reported(office):
     assert not office.repairs
 
 
+async def test_no_part_of_a_secret_template_is_quoted(home):
+    text = """
+        house_rules:
+        automation:
+          - id: a
+            triggers: {trigger: event, event_type: go}
+            actions:
+              action: persistent_notification.create
+              data: {message: !secret link}"""
+    home.write("link: 'https://example.org/{{ hunter2 }}'", "secrets.yaml")
+
+    await home.start(text, "automation")
+
+    report = home.runtime.conflicts.report
+    assert report.coverage.automations == 1
+    assert "hunter2" not in repr(report)
+
+
 async def test_nothing_is_said_twice(office):
     await reload(office, OFFICE.replace("Cool the office", "Chill") + SCRIPT)
     await office.restart_entry()

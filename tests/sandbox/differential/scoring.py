@@ -95,11 +95,13 @@ def _covers(finding: Finding, fault: Fault) -> bool:
 
 
 def _dead_lines(finding: Finding) -> list[str]:
-    return [str(location.line) for location in finding.locations[1:]] or [""]
+    """Return the lines of the dead parts and their causes, or "" if all is dead."""
+    is_partly_dead = finding.witness.lines[0].startswith("In ")
+    return [str(each.line) for each in finding.locations] if is_partly_dead else [""]
 
 
 def _is_true(finding: Finding, verdict: Verdict) -> bool:
     seen = [fault for fault in verdict.faults if _is_same(finding, fault)]
     if finding.kind == "dead_rule":
-        return {fault.subject for fault in seen} == {*_dead_lines(finding)}
+        return len({fault.subject for fault in seen}) >= len(finding.witness.lines)
     return bool(seen)

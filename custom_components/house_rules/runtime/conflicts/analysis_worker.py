@@ -50,7 +50,8 @@ class AnalysisWorker:
     def __call__(self, request: AnalysisRequest, tell: Tell[Report]) -> Payload[Report]:
         """Analyse a home, and tell of new findings on the way."""
         home, policies = request.configuration, request.policies
-        redactor = Redactor(self._secrets.of(home, policies))
+        home = replace(home, secrets=self._secrets.of(home, policies))
+        redactor = Redactor(home.secrets)
 
         def packed(report: Report) -> Payload[Report]:
             report = request.ignores.filter(report, home)
