@@ -115,7 +115,8 @@ async def test_no_part_of_a_secret_template_is_quoted(home):
 
     await home.start(text, "automation")
 
-    report = home.runtime.conflicts.report
+    (entry,) = home.hass.config_entries.async_entries("house_rules")
+    report = entry.runtime_data.conflicts.report
     assert report.coverage.automations == 1
     assert "hunter2" not in repr(report)
 
