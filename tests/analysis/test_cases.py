@@ -24,4 +24,5 @@ def test_exactly_the_expected_findings(case, solver):
         for f in expected
     )
     assert all(f.locations and (f.witness.lines or f.advice) for f in report.findings)
+    assert all(f.fixes or f.advice for f in report.shown())
     assert not [gap for gap in report.coverage.gaps if gap.undecided]

@@ -94,6 +94,14 @@ KEPT = {
     "on the hour": (NIGHT, rule(at("23:00:00"), LOCK)),
     "before the hour": (NIGHT, rule(at("22:30:00"), LOCK)),
     "just after the hour": (NIGHT, rule(at("23:05:00"), LOCK)),
+    "an empty room's light is off already": (
+        {
+            "when": "is_state('binary_sensor.den', 'off')"
+            " and is_state('person.ann', 'not_home')",
+            "never": "is_state('light.den', 'on')",
+        },
+        rule(changes("binary_sensor.den", "off"), act("light.turn_off", "light.den")),
+    ),
     "only a person can": (LEAK | {"always": "is_state('binary_sensor.tap', 'off')"},),
     "only disarming would": (
         {

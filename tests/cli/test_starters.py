@@ -140,9 +140,18 @@ def test_all_at_once_in_an_everyday_home(tmp_path, capsys, solver):
     write_home(tmp_path, json.dumps({"automation": EVERYDAY}), catalogue())
     report = run(capsys, "check", tmp_path, "--solver", solver)
     assert report["coverage"]["gaps"] == []
+    unenforced = [f for f in report["findings"] if f["kind"] == "unenforced"]
+    others = [f for f in report["findings"] if f not in unenforced]
+    # Nothing answers when Bob leaves last, nor stops the porch light or the split.
+    assert {f["policies"][0]: bool(f["fixes"]) for f in unenforced} == {
+        "armed_when_away": True,
+        "lights_off_when_away": False,
+        "locked_when_away": True,
+        "window_vs_climate": False,
+    }
     # Each does act without looking at a window, a detector or another device.
-    assert {f["kind"] for f in report["findings"]} == {"unguarded"}
-    assert {f["policies"][0]: sorted(f["automations"]) for f in report["findings"]} == {
+    assert {f["kind"] for f in others} == {"unguarded"}
+    assert {f["policies"][0]: sorted(f["automations"]) for f in others} == {
         "dark_for_projector": ["curtain"],
         "heating_vs_cooling": ["warm"],
         "smoke_unlocks_doors": ["leave", "night"],

@@ -40,7 +40,8 @@ async def use(home):
         used = {"path": f"house_rules/{blueprint}.yaml", "input": inputs}
         automation = json.dumps([{"id": "a", "alias": "A", "use_blueprint": used}])
         await home.reload(f"{rules}automation: {automation}", "automation")
-        assert (await home.act("analyze"))["findings"] == []
+        findings = (await home.act("analyze"))["findings"]
+        assert [each for each in findings if each["automations"]] == []
         assert home.hass.states.is_state("automation.a", "on")
         home.hass.async_block_till_done = settle
 

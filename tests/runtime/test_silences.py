@@ -19,7 +19,8 @@ async def phone(home):
 
 
 def is_quiet(home):
-    return not (home.repairs or home.notifications)
+    alerts = [key for key in home.repairs if key.startswith("violation_")]
+    return not (alerts or home.notifications)
 
 
 async def test_an_acknowledgement_lasts_until_its_episode_ends(home, phone):

@@ -47,9 +47,13 @@ def as_conditions(test: Formula) -> list[Condition]:
         condition = _condition(rewriter(_assuming_values)(test), True)
     except _NotExpressible:
         return []
-    return (
-        [*condition["conditions"]] if condition["condition"] == "and" else [condition]
-    )
+    return _conjuncts(condition)
+
+
+def _conjuncts(condition: Condition) -> list[Condition]:
+    if condition["condition"] != "and":
+        return [condition]
+    return [each for part in condition["conditions"] for each in _conjuncts(part)]
 
 
 def guard_for(step: Yaml, inventory: Inventory) -> Condition | None:

@@ -16,7 +16,7 @@ from ..report.wording import clock_time, duration, listed
 from ..rules import element_of, reading
 from ..symbolic.context import AnalysisContext
 from ..symbolic.grounding import Instance
-from ..symbolic.onsets import controls, domain_of, origins
+from ..symbolic.onsets import controls, domain_of, is_available, origins
 from ..symbolic.runs import EntryPath
 from ..symbolic.state import DAY, same
 from .edits import Edit, GuardedAction, NewAutomation, Rewrite
@@ -131,7 +131,9 @@ def _new_automation(
             return
         field, state = remedy
         action = f"{domain_of(field)}.{_ACTIONS[domain_of(field)][state]}"
-        steps.append(GuardedAction(_any_broken(alike), action, element_of(field)))
+        steps.append(
+            GuardedAction(_any_broken(analysis, alike), action, element_of(field))
+        )
     ordered = {
         o: None for each in own for o in origins(analysis, each) if o in left_out
     }
@@ -171,12 +173,20 @@ def _remedy(analysis: AnalysisContext, instance: Instance) -> Setting | None:
     return next(iter(secure or (options if is_demanded else ())), None)
 
 
-def _any_broken(instances: Sequence[Instance]) -> Formula:
+def _any_broken(analysis: AnalysisContext, instances: Sequence[Instance]) -> Formula:
     """Return whether any of some instances is broken, with shared tests said once."""
     parts = [conjuncts(each.unsafe) for each in instances]
     shared = [test for test in parts[0] if all(test in each for each in parts)]
     rest = (all_of(test for test in each if test not in shared) for each in parts)
-    return all_of([any_of(rest), *shared])
+    tests = [*conjuncts(all_of([any_of(rest), *shared]))]
+    states = (f for f in analysis.fields(all_of(tests)) if f.name == fields.RAW_STATE)
+    available = all_of(map(is_available, states))
+    for test in [*tests]:  # Leave out what the other tests imply.
+        others = [each for each in tests if each is not test]
+        fails = all_of([available, *others, negate(definitely(test))])
+        if not analysis.solver.satisfiable(analysis.root.value(fails)):
+            tests = others
+    return all_of(tests)
 
 
 def _trigger(
@@ -210,7 +220,7 @@ def _trigger(
         )
     ]
     if len(harmful) != 1:
-        return trigger
+        return trigger | {"not_to": sorted(fields.NO_VALUE)}
     tolerance = min(each.tolerance for each in instances)
     trigger["to"] = harmful[0]
     if instances[0].policy.severity != "critical" and tolerance >= 120:
@@ -220,7 +230,7 @@ def _trigger(
 
 def _joined(triggers: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """Yield triggers, with those that differ only in their entity as one."""
-    groups = group_by(triggers, lambda each: (*(each | {"entity_id": ""}).items(),))
+    groups = group_by(triggers, lambda each: repr(each | {"entity_id": ""}))
     for first, *others in groups.values():
         sensors = [each.get("entity_id", "") for each in (first, *others)]
         yield first | {"entity_id": sensors} if others else first

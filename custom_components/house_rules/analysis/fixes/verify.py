@@ -18,6 +18,7 @@ from ..solver.budget import share_of
 from ..symbolic.context import AnalysisContext, Fault, distances
 from ..symbolic.grounding import Instance
 from ..symbolic.onsets import answering_paths
+from .advice import advice_on
 from .edits import Edit, Editor, GuardEdit, Rewrite
 from .proposals import proposals
 from .synthesis import syntheses
@@ -67,17 +68,18 @@ def with_fixes(
     fixes: Mapping[str, Sequence[Fix]],
     priorities: Priorities,
 ) -> Iterator[Finding]:
-    """Yield an analysis's findings, each with its fixes and with who should yield."""
+    """Yield an analysis's findings, with their fixes, advice and who should yield."""
     for finding in (fault.finding for fault in analysis.faults):
+        rules = [analysis.by_key[key] for key in finding.automations]
         yield replace(
             finding,
-            summary=finding.summary + _advice(analysis, finding, priorities),
+            summary=finding.summary + _who_yields(finding, rules, priorities),
             fixes=tuple(fixes.get(finding.id, ())),
+            advice=finding.advice or advice_on(finding, rules, analysis.home),
         )
 
 
-def _advice(analysis: AnalysisContext, finding: Finding, priorities: Priorities) -> str:
-    rules = [analysis.by_key[key] for key in finding.automations]
+def _who_yields(finding: Finding, rules: Sequence[Rule], priorities: Priorities) -> str:
     ranks = {priorities.of(rule) for rule in rules}
     if len(ranks) < 2 or finding.kind in ("unguarded", "unenforced"):
         return ""

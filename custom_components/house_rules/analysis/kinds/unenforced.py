@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...logic.formula import Field
+from ...logic.formula import Clock, Field, walk
 from ...logic.functions import number
 from ..ordinary.answers import OnsetQuestion
 from ..ordinary.question import Verdict
@@ -170,6 +170,7 @@ def _omission(
         )
     else:
         name = wording.clock_time(_time(onset, verdict))
+        name = next((n.unit for n in walk(origin) if isinstance(n, Clock)), name)
         event = f"the time passes {name}"
     witness = _witness(onset, verdict, event)
     opening = f" while {facts}" if (facts := _opening(onset, verdict)) else ""

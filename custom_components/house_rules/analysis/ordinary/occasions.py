@@ -25,7 +25,7 @@ from ..symbolic.state import TIME, differs, same
 from ..symbolic.witnesses import entities
 from .breach_question import TRACKED, BreachQuestion, is_mode
 from .helpers import SETTINGS
-from .question import Assumption
+from .question import Assumption, Question
 
 #: The sources by which a person asks for something: buttons, tags, voice, the app.
 _REQUESTS = (
@@ -233,7 +233,7 @@ def _tells_daylight(home: HomeFacts, field: Field) -> bool:
     )
 
 
-def sun_keeps_usual_hours(question: BreachQuestion) -> Iterator[Assumption]:
+def sun_keeps_usual_hours(question: Question) -> Iterator[Assumption]:
     """Assume that a home whose site is not known is not in the far north or south."""
     for event in filter(question.nodes.__contains__, _USUAL_HOURS):
         domain = question.analysis.home.domain(event)

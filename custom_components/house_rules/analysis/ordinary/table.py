@@ -74,7 +74,7 @@ TABLE = (
     Row("ordinary", EVERY, helpers.limits_are_present_or_sensible),
     Row("ordinary", (*CLASHES, *OVERLAPS), coincidences.few_unrelated_facts),
     Row("ordinary", BREACHES, of_breach(occasions.waits_end_in_time)),
-    Row("ordinary", BREACHES, of_breach(occasions.sun_keeps_usual_hours)),
+    Row("ordinary", (*BREACHES, "unenforced"), occasions.sun_keeps_usual_hours),
     Row("ordinary", BREACHES, of_breach(occasions.values_are_present_settings)),
     # This takes the most work, so it comes last.
     Row("matters", BREACHES, of_breach(remedies.no_reaction_puts_it_right)),

@@ -27,10 +27,13 @@ from .stable_environment import StableEnvironment
 from .state import DAY, TIME, State, differs, fields_in, same
 from .suspects import helpful_paths
 
-#: How long before or after a policy's time an automation still counts as meant for it.
+#: How late an automation may be, and still count as meant for a policy.
 NEARBY = 6 * HOUR
+#: How long a device is taken to stay as a schedule has left it.
+LOOK_BACK = 12 * HOUR
 
 _SENSORS = ("binary_sensor", "device_tracker", "person", "sensor", "weather", "zone")
+_PEOPLE = ("person.", "device_tracker.")
 _MEASURED = (f"{fields.MEASUREMENT}temperature", f"{fields.MEASUREMENT}humidity")
 #: The domains of what an automation can command.
 DEVICES = (
@@ -135,7 +138,7 @@ class Onset:
         root = self.analysis.root
         earlier, before, after = (
             root.set({TIME: apply("%", apply("+", self.origin, shift), Const(DAY))})
-            for shift in (Const(DAY - NEARBY), Const(DAY - 2), Const(0))
+            for shift in (Const(DAY - LOOK_BACK), Const(DAY - 2), Const(0))
         )
         scheduled = after_other_rules(
             self.analysis, path, TriggeringEvent(earlier, after), self.fields, ()
@@ -148,19 +151,23 @@ class Onset:
         for field in self.fields:
             old, new = self.before.read(field), self.after.read(field)
             if field.name == fields.RAW_STATE and is_entity(element_of(field)):
-                yield all_of(map(_is_available, (old, new)))
+                yield all_of(map(is_available, (old, new)))
                 if not is_sensed(field):
                     yield negate(definitely(compare("in", old, Const(_UNSETTLED))))
             if field.name.startswith((fields.RAW_STATE, fields.ATTRIBUTE)):
                 yield TRUE if is_sensed(field) else same(old, new)
 
     def _nobody_undid_an_answer(self) -> Iterator[Formula]:
-        """Yield that no automation has acted already, as at a stricter limit."""
+        """Yield that no automation has acted already, as at a stricter limit.
+
+        One person's leaving is an exception, since the others go on using the home.
+        """
         for path in self.analysis.once(helpful_paths, self.instance):
             sources = self.analysis.sources(path.start)
-            if self.source not in sources and self.source != CLOCK:
-                continue
-            if not all(map(is_entity, sources)):
+            is_another_person = self.source not in sources and all(
+                source.startswith(_PEOPLE) for source in (self.source, *sources)
+            )
+            if is_another_person or not all(map(is_entity, sources)):
                 continue
             for _, command in commands(path.start):
                 written = {w.target: w.value for w in command.writes}
@@ -196,7 +203,7 @@ class Onset:
         """Whether some other values of the `controls` keep the policy."""
         other = self.after.forget("remedy", self.controls.__contains__)
         states = (other.read(f) for f in self.controls if f.name == fields.RAW_STATE)
-        return all_of([negate(self.is_broken(other)), *map(_is_available, states)])
+        return all_of([negate(self.is_broken(other)), *map(is_available, states)])
 
     def _react(self, seconds: float, only: EntryPath | None) -> Reactions:
         return Reactions(
@@ -250,5 +257,6 @@ class Onset:
         return []
 
 
-def _is_available(state: Formula) -> Formula:
+def is_available(state: Formula) -> Formula:
+    """Return whether a state is neither `unavailable` nor `unknown`."""
     return negate(definitely(compare("in", state, Const(fields.NO_VALUE))))
