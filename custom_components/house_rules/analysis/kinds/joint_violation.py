@@ -37,7 +37,7 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
     """Yield a fault for each minimal set of automations and each policy."""
     alone: dict[str, set[frozenset[str]]] = {}
     for finding in analysis.found("violation"):
-        if finding.shown_by_default:
+        if finding.is_told or (finding.situation and finding.situation.is_harmless):
             alone.setdefault(finding.policies[0], set()).add(
                 frozenset(finding.automations)
             )
