@@ -3,17 +3,13 @@
 import pytest
 import yaml
 
-from custom_components.house_rules.model.yaml_values import RELEASE
-
 from .homes import CASES, analyse
 
 
 @pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
+@pytest.mark.usefixtures("exclude_loads")
 def test_exactly_the_expected_findings(case, solver):
     expected = yaml.safe_load((CASES / case / "expected.yaml").read_text())["findings"]
-    written = (CASES / case / "configuration.yaml").read_text()
-    if RELEASE < (2026, 11) and " exclude:" in written:
-        pytest.skip("Targets have no exclude yet")
 
     report = analyse(CASES / case, solver)
 

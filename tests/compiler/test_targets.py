@@ -132,6 +132,7 @@ def test_a_trigger_does_not_watch_what_is_excluded(name, domain):
         ),
     ],
 )
+@pytest.mark.usefixtures("exclude_loads")
 def test_an_exclusion_that_is_not_known_is_a_gap(exclude, cause, tmp_path):
     step = {
         "action": "lock.lock",
@@ -144,6 +145,7 @@ def test_an_exclusion_that_is_not_known_is_a_gap(exclude, cause, tmp_path):
     assert cause in [gap.cause for gap in report.coverage.gaps]
 
 
+@pytest.mark.usefixtures("exclude_loads")
 def test_a_light_group_still_switches_a_member_that_is_excluded(tmp_path):
     text = text_of("clean_excluded_from_a_group").replace("group.lamps", "light.lamps")
     text += "light: {platform: group, name: Lamps, entities: [light.desk, light.hall]}"

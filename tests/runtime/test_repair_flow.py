@@ -18,6 +18,7 @@ automation:
   - id: one
     alias: One *star*
     triggers: {trigger: event, event_type: bell}
+    conditions: "{{ states('input_text.note') != 'locked' }}"
     actions:
       action: input_text.set_value
       entity_id: input_text.note

@@ -14,7 +14,7 @@ house_rules:
       severity: critical
 automation:
   - id: disarm
-    triggers: {trigger: event, event_type: noon}
+    triggers: {trigger: numeric_state, entity_id: sensor.lux, above: 50}
     actions:
       - action: alarm_control_panel.alarm_disarm
         target: {entity_id: alarm_control_panel.house}
@@ -49,7 +49,7 @@ def shown(home, *more):
         ("918273", "918273", "REDACTED"),
         ("sesame", "sesame", "REDACTED"),
         ("'918'", "918", "REDACTED"),
-        ("\"{{ '918273' }}\"", "918273", "{{ ''REDACTED'' }}"),
+        ("\"{{ '918273' }}\"", "918273", "{{ 'REDACTED' }}"),
         ("!secret alarm", "918273", "code: !secret alarm\n"),
     ],
 )
@@ -175,6 +175,7 @@ async def test_what_automations_write_to_a_password_helper_is_not_shown(home):
         return {
             "id": key,
             "triggers": {"trigger": "event", "event_type": "noon"},
+            "conditions": "{{ has_value('input_text.word') }}",
             "actions": {
                 "action": "input_text.set_value",
                 "target": {"entity_id": "input_text.word"},

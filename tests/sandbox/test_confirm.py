@@ -257,7 +257,7 @@ def test_a_doubt_outlives_a_confirmation(tried, home_of):
 )
 def test_what_cannot_be_staged_changes_nothing(tried, home_of, yaml, reason):
     home = home_of(yaml)
-    (before,), (after,) = check(home, ()).findings, tried(home)
+    (before,), (after,) = filter(can_replay, check(home, ()).findings), tried(home)
     assert (after.trial.outcome, after.certainty) == ("not_tried", before.certainty)
     assert reason in after.trial.verdict
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations_with_replacement, pairwise
 
 from ...logic.formula import FALSE
@@ -75,21 +76,19 @@ def relevant_paths(
     analysis: AnalysisContext, event: PendingEvent, preferred: Collection[Rule]
 ) -> list[EntryPath]:
     """Return the paths that an event may start, and that may affect some rules."""
-    triggered = (
-        path
-        for source in event.sources
-        for path in analysis.listeners.get(source, ())
-        if event.cause.fires(path.trigger) is not FALSE
-    )
-    started = distances(
-        _timed(triggered), lambda s: _timed(analysis.followers(s)), _REACH
-    )
-    return [*_affecting(analysis, preferred, started.__contains__)]
 
+    @cache
+    def is_started(path: EntryPath, hops: int = _REACH) -> bool:
+        if path.trigger.hold is None:
+            return False
+        if not {*event.sources}.isdisjoint(analysis.sources(path.start)) and (
+            event.cause.fires(path.trigger) is not FALSE
+        ):
+            return True
+        leaders = analysis.leaders[path.start] if hops else ()
+        return any(is_started(leader, hops - 1) for leader in leaders)
 
-def _timed(paths: Iterable[EntryPath]) -> Iterator[EntryPath]:
-    """Yield the paths whose `for` is known."""
-    return (path for path in paths if path.trigger.hold is not None)
+    return [*_affecting(analysis, preferred, is_started)]
 
 
 def _affecting(

@@ -158,12 +158,14 @@ def _usual_gap(question: BreachQuestion, source: str) -> float:
         return HOUR
     if not is_entity(source) or is_mode(source) or source.startswith(TRACKED):
         return math.inf
-    if source.startswith("binary_sensor.") and (
-        not home.is_computed(source)
-        or home.device_class(source) in ("motion", "occupancy", "presence")
-        or source in own
-    ):
-        return 0
+    if source.startswith("binary_sensor."):
+        senses = home.device_class(source)
+        if source in own or senses in ("motion", "occupancy", "presence"):
+            return 0
+        if senses:
+            return math.inf  # Nobody need open a window, and nothing need leak.
+        if not home.is_computed(source):
+            return 0
     return math.inf if home.derived(source) else HOUR
 
 

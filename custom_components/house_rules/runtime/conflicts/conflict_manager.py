@@ -297,7 +297,7 @@ class ConflictManager:
 @callback
 def _is_intents(call: Mapping[str, Any]) -> bool:
     """Return whether a call reloads the intent scripts, which announce no reload."""
-    return bool(call["domain"] == "intent_script")
+    return bool(call.get("domain") == "intent_script")
 
 
 def _failure(error: Exception) -> Issue:

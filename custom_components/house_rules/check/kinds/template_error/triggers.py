@@ -86,6 +86,13 @@ def holds(test: nodes.Node | None, trigger: FiredTrigger) -> bool | None:
             return _all(holds(side, trigger) for side in (left, right))
         case nodes.Or(left=left, right=right):
             return _not(_all(_not(holds(side, trigger)) for side in (left, right)))
+        case nodes.Compare(
+            expr=nodes.Const(value=str(key)),
+            ops=[
+                nodes.Operand(op="in" | "notin" as op, expr=nodes.Name(name="trigger"))
+            ],
+        ) if trigger.kind in KEYS:
+            return (key in KEYS[trigger.kind]) is (op == "in")
         case nodes.Compare(expr=left, ops=[nodes.Operand(op=op, expr=right)]):
             own = {
                 "id": trigger.id,
