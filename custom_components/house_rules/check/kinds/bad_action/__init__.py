@@ -1,7 +1,7 @@
 """Finds the steps and options that cannot work, or are wasted.
 
-`targets` and `fields` look at one call, `overwrites` at calls that follow each other,
-and `idle_options` at what is written and has no effect.
+`targets`, `fields`, `modes` and `notification_keys` look at one call, `overwrites` at
+calls that follow each other, and `idle_options` at what is written and has no effect.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from ..outline import Outline
 from ..slip import Slip
 from .fields import refused_fields, values_not_offered
 from .idle_options import idle_offsets, repeated_keys
+from .modes import misspelt_modes
+from .notification_keys import misspelt_keys
 from .overwrites import overwrites
 from .targets import wrong_targets
 
@@ -27,6 +29,8 @@ def find(outline: Outline, home: Home) -> Iterator[Slip]:
         yield from wrong_targets(call, home)
         yield from refused_fields(call)
         yield from values_not_offered(call, home)
+        yield from misspelt_modes(call, home)
+        yield from misspelt_keys(call)
     yield from overwrites(calls, home)
     yield from idle_offsets(outline)
     yield from repeated_keys(outline)

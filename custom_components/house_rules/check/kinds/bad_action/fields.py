@@ -33,6 +33,8 @@ _CHOICES = {
     "climate.set_hvac_mode": ("hvac_mode", "hvac_modes"),
     "climate.set_preset_mode": ("preset_mode", "preset_modes"),
     "climate.set_fan_mode": ("fan_mode", "fan_modes"),
+    "climate.set_swing_mode": ("swing_mode", "swing_modes"),
+    "humidifier.set_mode": ("mode", "available_modes"),
     "water_heater.set_operation_mode": ("operation_mode", "operation_list"),
 }
 #: For each action, its key and the capabilities that limit that.

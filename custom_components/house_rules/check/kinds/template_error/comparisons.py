@@ -17,7 +17,7 @@ from ....model.domain_states import STATES
 from ....model.inventory import Entity, Inventory
 from ....model.yaml_values import time_of_day
 from .parsed import CALLS, Use, called, entity_of, path_of
-from .places import Mistake, Place
+from .places import Mistake, Place, Zone
 from .rewriting import quoted, rewritten, typed
 from .run_types import RunTypes
 
@@ -122,6 +122,10 @@ class TypeCheck:
         """Return changes that give two values the same type, if it is clear how."""
         for one, other in ((left, right), (right, left)):
             own, wanted = self._types.of(one), self._types.of(other)
+            zones = self._types.zones
+            is_local = own in _TEXTS and zones.of_text(one) is Zone.LOCAL
+            if is_local and zones.of(other) is Zone.AWARE and self._has_date(one):
+                return [(one, "as_local(as_datetime({}))")]
             if (lost := self._types.lost_type(one)) in _READ_BACK and lost:
                 return [(one, _READ_BACK[lost])]
             if own is Type.FUNCTION:
@@ -174,8 +178,10 @@ class TypeCheck:
         return self._inventory.entities.get(name, Entity(id=name, name=name))
 
     def _has_date(self, node: nodes.Node) -> bool:
-        entity = self._entity(node)
-        return entity is not None and entity.device_class == "timestamp"
+        if not (entity := self._entity(node)):
+            return self._types.lost_type(node) is Type.DATETIME
+        has_date = boolean(entity.capabilities.get("has_date"))
+        return bool(has_date) or entity.device_class == "timestamp"
 
     def _arithmetic(self, node: nodes.BinExpr) -> Iterator[Mistake]:
         a, b = self._types.of(node.left), self._types.of(node.right)

@@ -25,6 +25,16 @@ class Role(Enum):
     LITERAL = auto()
 
 
+class Zone(Enum):
+    """Whether a date and time has a time zone."""
+
+    AWARE = auto()
+    #: It has none, and is meant as the home's own time.
+    LOCAL = auto()
+    #: It has none, and may be of another zone, or lack its date.
+    NAIVE = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Variable:
     """What is known of a variable's value."""
@@ -32,6 +42,8 @@ class Variable:
     type: Type | None = None
     #: The type that its template gave, if that was lost when the result became text.
     was: Type | None = None
+    #: If it is the text of a date and time, whether that has a zone.
+    zone: Zone | None = None
     #: Every key that it has, if they are known.
     keys: frozenset[str] | None = None
     #: Of `wait`, the ids of the triggers that were waited for.

@@ -1,6 +1,8 @@
 """The types of expressions that read a run's variables, or an entity's attributes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from jinja2 import nodes
 
@@ -9,6 +11,7 @@ from ....model.yaml_values import split_ids
 from .outputs import outputs
 from .parsed import called, path_of
 from .places import Place, Variable
+from .time_zones import ZoneInference
 
 type Attributes = Callable[[tuple[str, str]], Type | None]
 """Gives the type of an entity's attribute, if it is known."""
@@ -50,6 +53,11 @@ class RunTypes(TypeInference):
                 return self._attributes((a, b))
         return super().of(node)
 
+    @cached_property
+    def zones(self) -> ZoneInference:
+        """Tells which of its dates and times have a time zone."""
+        return ZoneInference(self._place, self)
+
     def lost_type(self, node: nodes.Node) -> Type | None:
         """Return the type that a variable had before it became text, if it is one."""
         match node:
@@ -77,7 +85,9 @@ def variable_for(place: Place | None, attributes: Attributes) -> Variable:
         return Variable()
     types = RunTypes(place, attributes)
     kinds = {_kept(parts, types) for parts in ways}
-    return kinds.pop() if len(kinds) == 1 else Variable()
+    zones = {types.zones.of_text(p[0]) if len(p) == 1 else None for p in ways}
+    variable = kinds.pop() if len(kinds) == 1 else Variable()
+    return replace(variable, zone=zones.pop()) if len(zones) == 1 else variable
 
 
 def _kept(parts: Sequence[nodes.Node], types: RunTypes) -> Variable:
@@ -88,6 +98,8 @@ def _kept(parts: Sequence[nodes.Node], types: RunTypes) -> Variable:
                 return Variable(Type.TEXT, was=Type.TEST)
         case [only] if (kind := types.of(only)) in _LOST:
             return Variable(Type.TEXT, was=kind)
+        case [only] if types.zones.of(only):
+            return Variable(Type.TEXT, was=Type.DATETIME)
         case [only] if (kind := types.of(only)) in _KEPT:
             return Variable(kind)
     return Variable()

@@ -18,7 +18,9 @@ from .callers import passed_to
 from .calls import wrong_calls
 from .comparisons import TypeCheck
 from .dropouts import unguarded_readings
+from .hidden_misspellings import hidden_misspellings
 from .idle_parts import idle_parts
+from .naive_times import naive_times
 from .names import lost_assignments, missing_keys, omitted_fields, undefined_names
 from .places import Mistake, Place, Role
 from .results import unusable_result
@@ -59,7 +61,7 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
     found = [
         (place.written, mistake)
         for place in walker.places
-        for mistake in _mistakes(place, home, unread, ids)
+        for mistake in _mistakes(place, walker.places, home, unread, ids)
     ]
     for alike in group_by(found, lambda each: each[1].signature).values():
         is_risk = in_blueprint or all(mistake.is_risk for _, mistake in alike)
@@ -79,7 +81,7 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
 
 
 def _mistakes(
-    place: Place, home: Home, unread: list[str], ids: list[str]
+    place: Place, places: list[Place], home: Home, unread: list[str], ids: list[str]
 ) -> Iterator[Mistake]:
     if place.context.triggers == ():  # No run gets here.
         return
@@ -87,12 +89,14 @@ def _mistakes(
     yield from unusable_result(place, types, home.inventory)
     if place.role is not Role.LITERAL:
         yield from undefined_names(place, unread)
+        yield from hidden_misspellings(place, places)
         yield from omitted_fields(place)
         yield from missing_keys(place, types)
         yield from lost_assignments(place)
         yield from wrong_calls(place)
         yield from idle_parts(place, types)
         yield from TypeCheck(place, types, home.inventory).mistakes()
+        yield from naive_times(place, types, home.inventory)
         yield from misspelt_states(place, types, home.inventory)
         yield from unknown_trigger_ids(place, ids)
         yield from unguarded_readings(place, types, home.inventory)
