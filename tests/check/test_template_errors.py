@@ -26,6 +26,7 @@ from tests.folders import write_folder
 GATE = {"trigger": "state", "entity_id": "binary_sensor.gate", "to": "on", "id": "gate"}
 STATES = {
     "binary_sensor.gate": "off",
+    "input_datetime.due": "2020-01-02 03:04:05",
     "light.hall": "on",
     "light.loft": "off",
     "person.kim": "home",
@@ -36,6 +37,8 @@ STATES = {
 VARIABLES = {
     "limit": 5,
     "later": "{{ now() + timedelta(hours=1) }}",
+    "due": "{{ states('input_datetime.due') }}",
+    "opening": "{{ strptime('2020-01-02', '%Y-%m-%d') }}",
     "total": "{{ [1, 2] | count }}",
     "never": "{% if now().year > 1 %}false{% else %}true{% endif %}",
 }
@@ -95,6 +98,24 @@ MISTAKES = [
     ("{{ now.year > 1 }}", "never calls `now`", None),
     ("{{ now() < later }}", "a variable keeps as text", None),
     ("{{ later.year > 1 }}", "a variable keeps as text", None),
+    ("{{ now() > as_datetime(states('input_datetime.due')) }}", "no time zone", None),
+    ("{{ (utcnow() - due | as_datetime).days > 0 }}", "no time zone", None),
+    ("{{ strptime(due, '%Y-%m-%d %H:%M:%S') < today_at() }}", "no time zone", None),
+    ("{{ as_datetime(opening) < trigger.to_state.last_changed }}", "time zone", None),
+    ("{{ as_datetime(due) == as_local(as_datetime(due)) }}", "is never true", None),
+    ("{{ opening < now() }}", "a variable keeps as text", None),
+    (
+        "{% set t = as_datetime(due) + timedelta(hours=1) %}{{ t < now() }}",
+        "no time zone",
+        None,
+    ),
+    (
+        "{{ strptime('00:00', '%H:%M') <= now() }}",
+        "no time zone",
+        "{{ today_at('00:00') <= now() }}",
+    ),
+    ("{{ limti | default(0) == 5 }}", "The variable there is `limit`", None),
+    ("{{ Total is defined and Total == 2 }}", "The variable there is `total`", None),
     ("{{ not never }}", "even when it is 'false'", "{{ not bool(never) }}"),
     ("{{ not states('light.loft') }}", "even when it is 'off'", None),
     ("{{ not (states('sensor.low') == 'a' or 'b') }}", "with nothing", None),
@@ -139,6 +160,14 @@ async def test_a_mistake_fails_and_its_fix_works(hass, tmp_path, template, cause
 SOUND = [
     "{{ other is not defined or other > 1 }}",
     "{{ other | default(1) == 1 }}",
+    "{{ limits | default(limit) == 5 }}",
+    "{{ content is not defined and limit2 is not defined }}",
+    "{{ as_datetime(due) < now().replace(tzinfo=None) }}",
+    "{{ as_datetime(due).replace(tzinfo=now().tzinfo) < now() }}",
+    "{{ as_datetime(due).date() < now().date() }}",
+    "{{ as_datetime(as_timestamp(due)) < now() }}",
+    "{{ strptime('2020-01-02 +0100', '%Y-%m-%d %z') < now() }}",
+    "{% set t = as_datetime(due) %}{% set t = as_local(t) %}{{ t < now() }}",
     "{{ trigger.event is not defined }}",
     "{{ trigger.event.data.x if trigger.platform == 'event' else true }}",
     "{{ this.state == 'on' and trigger['to_state'].name == 'It' }}",
@@ -289,6 +318,39 @@ async def test_the_default_of_a_field_is_not_passed(hass, tmp_path):
 
     assert await async_setup_component(hass, "script", {"script": scripts})
     assert await runs(hass, caller) == [{"said": ""}, {"said": "you"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_read", "is_shown"),
+    [
+        ("mesage", False, True),
+        ("mesage", True, True),
+        ("messages", False, True),
+        ("messages", True, False),  # A dashboard may pass either.
+        ("massive", False, False),
+    ],
+)
+def test_a_default_hides_a_misspelt_field(tmp_path, name, is_read, is_shown):
+    steps = [
+        says(f"{{{{ {name} | default('') }}}}"),
+        *[says("{{ message }}")] * is_read,
+    ]
+    script = {"fields": {"message": {}}, "sequence": steps}
+
+    found = findings(tmp_path, script={"tell": script})
+
+    assert [bool(finding.fixes) for finding in found] == [True] * is_shown
+
+
+def test_a_helper_with_no_date_is_not_given_a_zone(tmp_path):
+    (finding,) = findings(
+        tmp_path,
+        automation=[gate("{{ now() > as_datetime(states('input_datetime.up')) }}")],
+        input_datetime={"up": {"has_time": True}},
+    )
+
+    assert "has a time and no date" in finding.summary
+    assert not finding.fixes
 
 
 def test_one_fix_mends_a_mistake_wherever_it_is(tmp_path):

@@ -298,3 +298,24 @@ def test_a_message_after_a_dropout_is_shown_once_it_has_happened(run, between, s
     }
     rows = [(0, DOOR, "off"), (HOUR, DOOR, between), (HOUR + 60, DOOR, "off")]
     assert run([tells], rows)[0] == status
+
+
+@pytest.mark.parametrize(
+    ("states", "conditions", "is_shown"),
+    [
+        (["20", "unavailable", "21"], [], True),
+        (["unavailable", "20", "21"], [], False),
+        (["20", "unavailable", "21"], [when(GUEST)], False),
+    ],
+)
+def test_a_missing_default_is_shown_if_its_entity_drops_out(
+    run, states, conditions, is_shown
+):
+    step = {"variables": {"heat": f"{{{{ states('{HEAT}') | float }}}}"}}
+    rows = [(n * 600, HEAT, state) for n, state in enumerate(states)]
+    automations = [switches("on", OPENS, *conditions, then=[step])]
+
+    _, output, _ = run(automations, rows, "--format=json")
+
+    said = [found["history"] for found in json.loads(output)["findings"]]
+    assert ["did happen here once" in each for each in said] == [True] * is_shown

@@ -17,6 +17,7 @@ from ...model.errors import locate
 from ...model.yaml_values import as_list
 from ..yaml_changes import edited, is_in_blueprint, written_fix
 from . import bad_action, dead_options, dead_tests, missing_reference, never_ends
+from .dropout_situation import dropout_situation
 from .home import Home
 from .outline import Outline
 from .slip import Slip
@@ -112,8 +113,16 @@ class SlipSearch:
                 advice=first.advice,
                 on_request=first.on_request,
             )
+            if first.dropout_of:
+                finding = self._needing_dropout(finding, first.dropout_of, routine)
             found.append(Found(finding, first.cause, fixed))
         return found
+
+    def _needing_dropout(self, risk: Finding, entity: str, routine: Routine) -> Finding:
+        """Return a risk as a finding whose doubt a history can remove."""
+        situation = dropout_situation(entity, routine)
+        doubt = f"it needs {self._home.inventory.name(entity)} to drop out"
+        return replace(risk, on_request=False, situation=situation).doubted(doubt)
 
     def _slips(self, outline: Outline, searches: Sequence[Search]) -> list[Slip]:
         return [slip for search in searches for slip in search(outline, self._home)]

@@ -27,6 +27,8 @@ class Slip:
     entities: tuple[str, ...] = ()
     #: Whether it is a risk, and not a sure fault.
     on_request: bool = False
+    #: Of a risk, the entity whose dropouts in a history make it a default finding.
+    dropout_of: str | None = None
     #: What it shares with slips in other routines that are shown as one with it.
     #: Those at one line, as in a blueprint, are shown as one without this.
     cause: Hashable = None

@@ -73,6 +73,7 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
         case (Instant(), _) | (_, Instant()):
             one, other = datetimes.instant(left), datetimes.instant(right)
             if one.kind != other.kind:
+                datetimes.require_known_kinds(one, other)
                 if not (isinstance(left, Instant) and isinstance(right, Instant)):
                     raise Untranslatable
                 return FALSE if operator == "==" else UNKNOWN

@@ -61,6 +61,13 @@ _DATE_ONLY = re.compile(r"([^%]|%-?[AaBbDdeFjmUuVWwYy])*")
 _LEAP_YEAR = datetime.fromisoformat("2024-01-01")
 
 
+def require_known_kinds(one: Instant, other: Instant) -> None:
+    """Give up on a naive and an aware datetime: one read from text may be either."""
+    is_present = any(m.kind == "aware" and m.seconds is NOW for m in (one, other))
+    if {one.kind, other.kind} == {"aware", "naive"} and not is_present:
+        raise Untranslatable
+
+
 def instant(value: Symbol) -> Instant:
     """Return a value as a datetime. An attribute is read as a timestamp."""
     if isinstance(value, Instant):

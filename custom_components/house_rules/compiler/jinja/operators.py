@@ -237,6 +237,7 @@ def _time_arithmetic(operator: str, left: Symbol, right: Symbol) -> Symbol:
         case _, "-", _:
             later, earlier = datetimes.instant(left), datetimes.instant(right)
             if later.kind != earlier.kind:
+                datetimes.require_known_kinds(later, earlier)
                 return UNKNOWN
             return Span(build.apply("-", later.seconds, earlier.seconds))
     raise Untranslatable

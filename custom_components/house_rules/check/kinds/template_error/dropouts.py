@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from homeassistant.core import valid_entity_id
 from jinja2 import nodes
 
 from ....analysis.rules import is_helper
 from ....model.inventory import Inventory
 from ....model.yaml_nodes import descendants
+from ....model.yaml_values import is_template
 from .parsed import Use, called, entity_of, path_of
 from .places import Mistake, Place
 from .rewriting import quoted
@@ -38,12 +40,24 @@ def unguarded_readings(
             continue
         who = inventory.name(entity)
         lack = f"has no `{attribute}`" if attribute else "is unavailable or unknown"
+        is_exposed = not use.guards and not _depends_on_states(place)
         yield Mistake(
             f"no default for {entity} {attribute}",
             f"{quoted(outer, source)} raises an error while {who} {lack}",
             "Test that it has a value first, or give it a default",
             is_risk=True,
+            dropout_of=entity if is_exposed else None,
+            cause=("dropout", entity, attribute) if is_exposed else None,
         )
+
+
+def _depends_on_states(place: Place) -> bool:
+    """Return whether a test on the way reads an entity, which may rule dropouts out."""
+    return any(
+        is_template(node) or valid_entity_id(node) or node == "device"
+        for node in descendants(place.context.tests)
+        if isinstance(node, str)
+    )
 
 
 def _reading(node: nodes.Node, types: RunTypes) -> tuple[str | None, str]:

@@ -70,10 +70,11 @@ def _time_without_date(
 ) -> str | None:
     """Return the name of a helper that has only a time, if a side may read one."""
     whole = place.template.tree if isinstance(side, nodes.Name) else side
-    for node in whole.find_all((nodes.Call, nodes.Filter)):
+    for node in (whole, *whole.find_all((nodes.Call, nodes.Filter))):
         name, arguments = called(node)
-        is_read = name == "as_datetime" and arguments
-        entity = inventory.entities.get(is_read and entity_of(arguments[0]) or "")
-        if entity and boolean(entity.capabilities.get("has_date")) is False:
+        read = entity_of(arguments[0]) if name == "as_datetime" and arguments else None
+        entity = inventory.entities.get(read or "")
+        settings = entity.capabilities if entity else {}
+        if entity and "has_time" in settings and not boolean(settings.get("has_date")):
             return entity.name
     return None

@@ -126,5 +126,7 @@ class Mistake:
     corrected: str | None = None
     #: Whether it may work as it is.
     is_risk: bool = False
+    #: See `Slip`.
+    dropout_of: str | None = None
     #: What it shares with the mistakes elsewhere that are shown as one with it.
     cause: Hashable = None

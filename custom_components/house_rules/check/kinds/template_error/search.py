@@ -76,6 +76,7 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
                 advice=f"{mistake.advice}.",
                 edits=(edits,) if edits else (),
                 on_request=in_blueprint or mistake.is_risk,
+                dropout_of=None if in_blueprint else mistake.dropout_of,
                 cause=mistake.cause,
             )
 

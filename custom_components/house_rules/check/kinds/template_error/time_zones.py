@@ -98,4 +98,6 @@ def _of_literal(text: str) -> Zone | None:
         moment = parse_datetime(text)
     except ValueError:
         return None
-    return moment and (Zone.AWARE if moment.tzinfo else Zone.LOCAL)
+    if moment is None:
+        return None
+    return Zone.AWARE if moment.tzinfo else Zone.LOCAL
