@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from homeassistant.core import valid_entity_id
 from jinja2 import nodes
 
+from ....analysis.kinds.fragile.changes import can_drop_out
 from ....analysis.rules import is_helper
 from ....model.inventory import Inventory
 from ....model.yaml_nodes import descendants
@@ -40,14 +41,17 @@ def unguarded_readings(
             continue
         who = inventory.name(entity)
         lack = f"has no `{attribute}`" if attribute else "is unavailable or unknown"
-        is_exposed = not use.guards and not _depends_on_states(place)
+        # An attribute can be missing with no dropout, as a dark light's brightness is.
+        is_exposed = can_drop_out(entity) and not (
+            attribute or use.guards or _depends_on_states(place)
+        )
         yield Mistake(
             f"no default for {entity} {attribute}",
             f"{quoted(outer, source)} raises an error while {who} {lack}",
             "Test that it has a value first, or give it a default",
             is_risk=True,
             dropout_of=entity if is_exposed else None,
-            cause=("dropout", entity, attribute) if is_exposed else None,
+            cause=("dropout", entity) if is_exposed else None,
         )
 
 
