@@ -104,6 +104,62 @@ def test_a_hidden_option_names_the_one_that_hides_it(tmp_path, home):
     assert "move option 3 of a 'choose' up" in finding.fixes[0].description
 
 
+def heat(options, **more):
+    automation = {"id": "heat", "triggers": KNOCK, "actions": [{"choose": options}]}
+    return yaml.safe_dump({"automation": [automation | more]})
+
+
+def test_a_hidden_option_names_the_condition_that_helps_to_hide_it(tmp_path):
+    text = heat([above(20), OTHER_OPTION], conditions=above(25)["conditions"])
+
+    (finding,) = analyse_text(tmp_path, text).findings
+
+    assert "because of the condition that sensor.heat is above 25" in finding.summary
+
+
+def test_what_a_wrong_template_explains_is_not_told_again(tmp_path):
+    broken = OTHER_OPTION | {"conditions": "{{ level | int(0) < 9 }}"}
+    text = heat([broken, above(20), above(30), above(40)])
+
+    found = {f.kind: f for f in analyse_text(tmp_path, text).findings}
+
+    assert "`level`" in found["template_error"].summary
+    assert found["dead_rule"].summary.startswith("In “heat”, option 3 ")
+    assert found["dead_rule"].summary.endswith("Nor can 1 more of its branches.")
+
+
+def test_a_fix_of_several_parts_names_the_automation_once(tmp_path):
+    text = heat([above(20), above(30), above(40)])
+
+    (finding,) = analyse_text(tmp_path, text).findings
+
+    assert {fix.description.count("“heat”") for fix in finding.fixes} == {1}
+
+
+@pytest.mark.parametrize(
+    ("entity", "state", "fix"),
+    [
+        ("climate.hall", "cooling", "attribute: hvac_action"),
+        ("alarm_control_panel.home", "armed", "- armed_home\n- armed_away"),
+    ],
+)
+def test_a_state_that_stands_for_something_else(tmp_path, entity, state, fix):
+    trigger = {"trigger": "state", "entity_id": entity, "to": state}
+
+    (finding,) = analyse_text(tmp_path, heat([above(20)], triggers=trigger)).findings
+
+    assert fix in finding.fixes[0].yaml
+
+
+def test_a_condition_on_an_attribute_loads_without_its_for(tmp_path):
+    held = {"condition": "state", "entity_id": "fan.a", "attribute": "b", "state": "c"}
+    text = heat([above(20)], conditions=held | {"for": 5})
+
+    (finding,) = analyse_text(tmp_path, text).findings
+
+    assert (finding.kind, yaml.safe_load(finding.fixes[0].yaml)) == ("not_loaded", held)
+
+
 async def test_a_hidden_option_runs_once_it_is_moved(hass, tmp_path):
     home = {"script": {"written": {"sequence": SHADOWED}}}
     (finding,) = analyse_text(tmp_path, yaml.safe_dump(home)).findings

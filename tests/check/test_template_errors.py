@@ -36,6 +36,7 @@ STATES = {
 }
 VARIABLES = {
     "limit": 5,
+    "top_level": 9,
     "later": "{{ now() + timedelta(hours=1) }}",
     "due": "{{ states('input_datetime.due') }}",
     "opening": "{{ strptime('2020-01-02', '%Y-%m-%d') }}",
@@ -75,6 +76,8 @@ async def runs(hass, *automations):
 #: Conditions that are meant to pass, with the cause, and the twin if there is no fix.
 MISTAKES = [
     ("{{ limmit == 5 }}", "reads `limmit`", None),
+    ("{{ trigger_id == 'gate' }}", "reads `trigger_id`", None),
+    ("{{ level_top == 9 }}", "reads `level_top`", None),
     ("{{ trigger.id == gate }}", "since it has no quotes", None),
     ("{{ is_state(light.hall, 'on') }}", "`light.hall` as a variable", None),
     ("{{ trigger.id == 'gates' }}", "which no trigger has", None),
@@ -351,6 +354,42 @@ def test_a_helper_with_no_date_is_not_given_a_zone(tmp_path):
 
     assert "has a time and no date" in finding.summary
     assert not finding.fixes
+
+
+LATE = {"a": "{{ b }}!", "c": "{{ limit }}", "b": "{{ c + 1 }}"}
+BESIDE = {"b": "{{ limit + 1 }}", "said": "{{ b }}!"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        (lambda fix: [{"variables": fix or LATE}, says("{{ a }}")], "only below it"),
+        (lambda fix: [{"event": "ran", "event_data": BESIDE | fix}], "key beside it"),
+    ],
+)
+async def test_a_name_that_stands_beside_its_reader(hass, tmp_path, steps, cause):
+    written = gate("{{ true }}", actions=steps({}))
+    (finding,) = findings(tmp_path, automation=[written])
+    fix = yaml.safe_load(finding.fixes[0].yaml)
+    mended = gate("{{ true }}", id="twin", actions=steps(fix))
+
+    assert cause in finding.summary
+    assert {data["said"] for data in await runs(hass, written, mended)} == {"!", "6!"}
+
+
+@pytest.mark.parametrize(
+    ("template", "advice"),
+    [
+        ("{{ now() | strftime('%H') }}", "`(value).strftime()`"),
+        ("{{ len([1]) }}", "`value | length`"),
+    ],
+)
+def test_a_name_from_python_is_explained(tmp_path, template, advice):
+    automation = gate("{{ true }}", actions=[says(template)])
+
+    (finding,) = findings(tmp_path, automation=[automation])
+
+    assert advice in finding.advice
 
 
 def test_one_fix_mends_a_mistake_wherever_it_is(tmp_path):

@@ -124,7 +124,10 @@ def cause_of(
         where += f" unless {passed} is taken"
     where += " after the steps before it" * any(n.kind == "steps" for n in needs)
     if branch and (rivals := _branches(needs, "rival")):
-        return _shadowed(branch, rivals, where)
+        outer = (n.source for n in needs if n.kind == "outer")
+        return _shadowed(
+            branch, rivals, where, [c for c in outer if isinstance(c, Clause)]
+        )
     if not clauses:
         return DeadCause(why="no run gets that far", advice="Delete it, or move it up.")
     names = listed(
@@ -245,14 +248,19 @@ def _after_timeout(wait: Wait) -> DeadCause:
     )
 
 
-def _shadowed(branch: Branch, rivals: Sequence[Branch], when: str) -> DeadCause:
+def _shadowed(
+    branch: Branch, rivals: Sequence[Branch], when: str, given: Sequence[Clause]
+) -> DeadCause:
+    """Return the cause for a hidden option. `given` are conditions on the way to it."""
     first, advice = rivals[-1], "Make the earlier test narrower, or delete this part."
     names = listed((rival.description for rival in reversed(rivals)), "or")
     taken = "whenever it applies" if branch.clauses else "every time"
+    passed = listed(f"the condition {clause.description}" for clause in given)
+    because = f", because of {passed} before it" if given else ""
     cause = DeadCause(
-        why=f"{taken}{when}, {names} is taken instead",
+        why=f"{taken}{when}, {names} is taken instead{because}",
         advice=advice,
-        locations=tuple(rival.location for rival in rivals),
+        locations=(*(r.location for r in rivals), *(c.location for c in given)),
     )
     option = branch.origin
     if not (branch.slot == first.slot == "choose" and isinstance(option, Mapping)):

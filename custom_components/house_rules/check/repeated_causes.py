@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ..analysis.report.dead_parts import about_parts
 from ..analysis.report.findings import Finding
 from ..analysis.symbolic.context import Fault
 from ..logic.policy import Location
@@ -30,14 +31,15 @@ def without_repeats(
     outcomes: dict[str, Finding | None] = {}
     for fault in faults:
         dead = fault.finding
-        places = [map(locate, descendants(nodes)) for nodes in fault.blamed]
+        places = [map(locate, descendants(part.blamed)) for part in fault.parts]
         parts = [
             {*map(resolve, filter(None, each))} & wrong_tests.keys() for each in places
         ]
         if not any(parts):
             continue
         if not all(parts):  # Its fixes would delete what only needs to be corrected.
-            outcomes[dead.id] = replace(dead, fixes=())
+            rest = [p for p, tests in zip(fault.parts, parts, strict=True) if not tests]
+            outcomes[dead.id] = replace(about_parts(dead, rest), fixes=())
             continue
         outcomes[dead.id] = None
         test = next(f for place, f in wrong_tests.items() if place in parts[0])

@@ -52,7 +52,11 @@ def written_fix(made: Sequence[tuple[Routine, NodeEdit]], folder: str) -> Fix:
     names: dict[str, list[str]] = {}
     for routine, edit in made:
         names.setdefault(edit.advice, []).append(routine.title)
-    advice = (sentence(f"in {listed(who)}, {do}") for do, who in names.items())
+    places = [listed(who) for who in names.values()]
+    advice = (
+        sentence(f"also {do}" if place == last else f"in {place}, {do}")
+        for do, place, last in zip(names, places, ["", *places], strict=False)
+    )
     routine, edit = made[0]
     return Fix(
         automation=routine.key,

@@ -66,6 +66,7 @@ MISTAKES = [
     (LIGHT, "brightnes: '{{ 5 }}'", "brightness: '{{ 5 }}'", "brightness: "),
     (LIGHT, "brightness_pct: 200", "brightness: 200", "brightness: 200"),
     (LIGHT, "rgb_color: '1,2,3'", "rgb_color: [1, 2, 3]", "rgb_color:\n- 1"),
+    (SELECT, "option: Night, speed: 2", "option: Night", "option: Night"),
     (SELECT, "option: night", "option: Night", "option: Night"),
     (SELECT, "value: Night", "option: Night", "option: Night"),
     (SET % ("level", "%s"), "150", "50", None),
@@ -143,6 +144,14 @@ async def test_an_offset_counts_only_on_its_own_side(hass, tmp_path, side):
     works = await has_effect(hass, steps)
     assert works == (side == "after")
     assert len(findings(tmp_path, f"automation:\n{automation(steps)}")) == (not works)
+
+
+def test_stray_keys_are_named_together_and_once(tmp_path):
+    step = "{action: notify.%s, data: {message: Hi, ttl: 0, priority: high}}"
+    steps = f"[{step % 'phone'}, {step % 'tablet'}]"
+    (finding,) = findings(tmp_path, f"automation:\n{automation(steps)}")
+    assert finding.summary.endswith("it takes no `ttl` or `priority`.")
+    assert finding.fixes[0].yaml.count("ttl: 0") == 2
 
 
 def test_a_key_that_is_written_twice(tmp_path):

@@ -290,6 +290,14 @@ SOUND = {
     "timed run": home(
         rule(f"{OPENS}, {SHUTS}", by_trigger(f"{ON}, {{delay: 120}}, {OFF}", OFF))
     ),
+    "same event during a timed run": home(
+        rule(
+            "{trigger: event, event_type: car, event_data: {command: start}}",
+            f"{ON}, {{wait_for_trigger: {{trigger: event, event_type: car, "
+            "event_data: {command: stop}}, timeout: 600, continue_on_timeout: false}, "
+            f"{OFF}",
+        )
+    ),
     "brief wait": home(
         rule(f"{OPENS}, {SHUTS}", by_trigger(f"{{delay: 2}}, {ON}", OFF))
     ),

@@ -10,7 +10,8 @@ from ...logic.policy import Location
 from .. import rules
 from ..dead_causes import DeadCause, after_switching_off, attempt_of, cause_of, deletion
 from ..iteration import reachable
-from ..report.findings import Finding, Witness
+from ..report.dead_parts import DeadPart, about_parts
+from ..report.findings import Finding
 from ..report.wording import listed, named, sentence
 from ..symbolic import timing
 from ..symbolic.context import AnalysisContext, Fault
@@ -151,27 +152,30 @@ def _looser_checks(
 
 def _fault(rule: rules.Rule, dead: Sequence[_DeadBranch]) -> Fault:
     causes = [each.explain() for each in dead]
-    parts = [*zip(dead, causes, strict=True)]
-    lines = tuple(sentence(f"{d.what} can never run: {c.why}") for d, c in parts)
-    more = f" {len(lines) - 1} more of its branches cannot either." if lines[1:] else ""
-    places = [place for d, c in parts for place in (*c.locations, d.location)]
+    parts = tuple(
+        DeadPart(
+            line=sentence(f"{each.what} can never run: {cause.why}"),
+            advice=cause.advice,
+            locations=(*cause.locations, each.location),
+            blamed=tuple(clause.origin for clause in cause.clauses) or cause.locations,
+        )
+        for each, cause in zip(dead, causes, strict=True)
+    )
     finding = Finding(
         kind="dead_rule",
-        summary=lines[0] + more,
+        summary="",
         automations=(rule.key,),
         entities=entities(rules.fields_read(*(t for d in dead for t in d.tests))),
-        locations=tuple(dict.fromkeys(filter(None, (*places, rule.location)))),
-        witness=Witness(lines=lines),
-        advice=causes[0].advice,
+        locations=(rule.location,) if rule.location else (),
     )
     deletions = [deletion(d.branch) if d.branch else () for d in dead]
     best = (c.correction or cut for c, cut in zip(causes, deletions, strict=True))
     return Fault(
-        finding,
+        about_parts(finding, parts),
         remedies=tuple(
             dict.fromkeys(tuple(chain(*each)) for each in (best, deletions))
         ),
-        blamed=tuple(tuple(x.origin for x in c.clauses) or c.locations for c in causes),
+        parts=parts,
     )
 
 

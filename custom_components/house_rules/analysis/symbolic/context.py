@@ -16,6 +16,7 @@ from ..home_protocol import SUN, HomeFacts
 from ..iteration import group_by, index_by
 from ..memo import NO_MEMO, Memo
 from ..node_edits import NodeEdit, Remedy
+from ..report.dead_parts import DeadPart
 from ..report.findings import Finding
 from ..rules import (
     BEFORE,
@@ -62,8 +63,8 @@ class Fault:
     commands: tuple[Command, ...] = ()
     #: Of a dead rule, the ways to mend it, the best first.
     remedies: tuple[Remedy, ...] = ()
-    #: Of a dead rule, for each dead part, the YAML or locations of its cause.
-    blamed: tuple[tuple[object, ...], ...] = ()
+    #: Of a dead rule, its dead parts.
+    parts: tuple[DeadPart, ...] = ()
     #: What it has in common with the faults that may be shown as one with it.
     cause: Hashable = None
     #: Alternatives to be tried first: an automation's key, and some edits of it.

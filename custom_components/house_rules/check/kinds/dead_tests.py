@@ -17,7 +17,7 @@ from .home import Home
 from .never_ends.impossible_states import blocks_a_wait
 from .outline import Outline, Part
 from .slip import Slip
-from .wrong_states import wrong_state
+from .wrong_states import WrongState, wrong_state
 
 _KEYS = ("state", "to", "from", "not_to", "not_from")
 #: By domain, the attribute that a limit is probably meant for.
@@ -55,20 +55,32 @@ def _of_state(part: Part, key: str, ids: list[str], home: Home) -> Iterator[Slip
         first, *others = (wrong_state(entity, value, home.inventory) for entity in ids)
         if not (first and all(others)) or first.meant in values:
             continue
-        right = [first.meant if each is value else each for each in values]
-        new = right if isinstance(part.node[key], list) else first.meant
-        edit = setting(part.node, {key: new}, f"change {value} to {first.meant}")
         yield Slip(
             kind="dead_rule",
             signature=f"{ids[0]} {value}",
             problem=f"a {part.role} tests for an impossible state: {first.problem}",
             at=(part.node,),
             advice=f"Write a state that it can have, or delete that {part.role}.",
-            edits=(edit,) if first.meant else (),
+            edits=tuple(_corrections(part, key, value, first)),
             entities=tuple(ids),
             cause=(*ids, value),
             on_request=not first.meant and _is_spare(part, key),
         )
+
+
+def _corrections(
+    part: Part, key: str, value: str, wrong: WrongState
+) -> Iterator[NodeEdit]:
+    written = part.node[key]
+    if meant := [wrong.meant] if wrong.meant else wrong.sorts:
+        right = [
+            s for each in as_list(written) for s in (meant if each is value else [each])
+        ]
+        new = right if isinstance(written, list) or right[1:] else right[0]
+        yield setting(part.node, {key: new}, f"change {value} to {listed(meant)}")
+    elif wrong.attribute:
+        added = {"attribute": wrong.attribute}
+        yield setting(part.node, added, f"add this to the {part.role}")
 
 
 def _is_spare(part: Part, key: str) -> bool:

@@ -13,6 +13,7 @@ from ...model.inventory import Entity, Inventory
 from ...model.yaml_values import is_template
 
 _TRACKED = ("person", "device_tracker")
+_HVAC_ACTIONS = ("cooling", "defrosting", "drying", "heating", "idle", "preheating")
 #: What people write for a person's state, and no zone is likely to be called.
 _PRESENCE = {
     **dict.fromkeys(("home", "on", "zone.home"), STATE_HOME),
@@ -28,6 +29,10 @@ class WrongState:
     #: Such as "Hall is never 'On', only on or off".
     problem: str
     meant: str | None
+    #: The attribute that does have that value.
+    attribute: str | None = None
+    #: The states that it is the first word of, as `armed` is.
+    sorts: tuple[str, ...] = ()
 
 
 def wrong_state(entity_id: str, state: str, inventory: Inventory) -> WrongState | None:
@@ -51,8 +56,13 @@ def wrong_state(entity_id: str, state: str, inventory: Inventory) -> WrongState 
         return WrongState(problem, meant) if meant else None
     if states is None or entity.domain == "input_select":  # Its options may be set.
         return None
+    if entity.domain == "climate" and state in _HVAC_ACTIONS:
+        problem = f"{never}, which is a value of its attribute `hvac_action`"
+        return WrongState(problem, None, attribute="hvac_action")
     return WrongState(
-        f"{never}, only {listed(states, 'or')}", meant_state(state, states)
+        f"{never}, only {listed(states, 'or')}",
+        meant_state(state, states),
+        sorts=tuple(each for each in states if each.startswith(f"{state}_")),
     )
 
 

@@ -90,6 +90,8 @@ def _finding(
         return None
     first, second = runs.first, runs.second
     happens = all_of([runs.happens, runs.changes_sensor])
+    if other is path:  # A run that is still waiting is no measure for one that is over.
+        happens = all_of([happens, second.completes])
     stakes = replaces(first, second, fields)
     question = Question(analysis, "dropped_run", (first, second), happens, stakes)
     if not (verdict := judge(question)):

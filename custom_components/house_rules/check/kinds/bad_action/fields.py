@@ -79,10 +79,13 @@ def _is_sure(call: Call, complaint: Complaint, key: Any) -> bool:
 
 def _refusal(call: Call, refused: Sequence[tuple[Complaint, Any]]) -> Slip:
     complaint, key = refused[0]
-    problem = listed(each.words("it") for each, _ in refused)
+    extra = listed((f"`{each.key}`" for each, _ in refused if each.is_extra), "or")
+    clauses = [f"it takes no {extra}"] if extra else []
+    clauses += (each.words("it") for each, _ in refused if not each.is_extra)
+    problem = listed(clauses)
     return Slip(
         kind="bad_action",
-        signature=f"{call.action} {key}",
+        signature=f"{call.domain if complaint.is_extra else call.action} {key}",
         problem=f"{call.action} fails: {problem}",
         at=(*(k for k in call.holders.get(key, ()) if k == key), call.step.node),
         advice="Correct its data. Developer tools > Actions shows what it takes.",
@@ -120,7 +123,10 @@ def _corrections(
         if key == "color_temp" and amount:
             kelvin = {"color_temp_kelvin": round(1_000_000 / amount)}
             yield setting(holder, kelvin, "replace `color_temp` with this", [key])
-        names = [_SUCCESSORS.get(key), *complaint.meant[:1], *lacking]
+        has_inner = call.domain == "notify" and call.name != "send_message"
+        # Any key may be meant for the inner `data`: `ttl` is no misspelling of `title`.
+        alike = get_close_matches(str(key), complaint.meant, 1, 0.8 if has_inner else 0)
+        names = [_SUCCESSORS.get(key), *alike, *lacking]
         names = ["entity_id"] if key in call.strays else names
         for name in () if key == "color_temp" else filter(None, names):
             if isinstance(value, bool) and name in lacking:
@@ -128,18 +134,14 @@ def _corrections(
                 yield setting(holder, text, f"replace `{key}` with this", [key])
             elif name not in holder:
                 yield renaming(holder, key, name)
-        if (
-            call.domain == "notify"
-            and call.name != "send_message"
-            and key not in TARGET_KEYS
-        ):
+        if has_inner and key not in TARGET_KEYS:
             if isinstance(inner := holder.get("data", {}), Mapping):
                 moved = {"data": {**inner, key: value}}
                 yield setting(
                     holder, moved, f"move `{key}` into the inner `data`", [key]
                 )
-        elif call.name == "turn_off":
-            yield setting(holder, {}, f"delete `{key}`, which leaves this", [key])
+        elif call.name == "turn_off" or key not in ("color_temp", *TARGET_KEYS):
+            yield setting(holder, {}, f"delete `{key}` if you can do without it", [key])
         return
     values: list[object] = [*complaint.meant[:1]]
     if isinstance(value, bool):

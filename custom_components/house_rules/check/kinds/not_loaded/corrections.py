@@ -45,6 +45,9 @@ def corrections(part: Part, complaint: Complaint) -> Iterator[NodeEdit]:
     elif key is not None:
         for value in (*complaint.meant[:1], *_as_text(key, complaint.value)):
             yield setting(holder, {key: value}, f"write `{key}` like this")
+    elif (part.role, part.kind) == ("condition", "state") and "for" in holder:
+        advice = "delete `for` if you can do without it, which leaves this"
+        yield setting(holder, {}, advice, without=["for"])
     if key is not None and not complaint.is_absent and complaint.value is None:
         yield setting(holder, {}, f"delete the empty `{key}`", without=[key])
 

@@ -25,8 +25,10 @@ from .rewriting import quoted, rewritten, typed
 
 #: The keyword arguments of `timedelta`.
 _UNITS = (*SECONDS_IN, "weeks", "microseconds")
-#: The functions and methods of Python that are mistaken for Jinja's.
-_PYTHON = {*dir(str), *dir(datetime), "len", "str", "type"}
+#: The functions of Python that are mistaken for Jinja's, and the filters for them.
+_BUILT_INS = {"len": "length", "str": "string", "type": "typeof"}
+#: Those, and the methods that are.
+_PYTHON = {*dir(str), *dir(datetime), *_BUILT_INS}
 #: The filters that take the name of a test or filter, with its position.
 _APPLIERS = {
     **dict.fromkeys(("select", "reject"), (1, "test", TESTS)),
@@ -73,16 +75,27 @@ def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mist
     signature = f"{what} {name}"
     problem = f"a template uses the {what} `{name}`, which Home Assistant does not have"
     if what == "function" and name in FILTERS:
-        return Mistake(signature, problem, f"It is a filter: write `value | {name}`")
+        return Mistake(signature, problem, _how_to_write(name))
     alike = get_close_matches(name.lower(), sorted(known), 1, 0.85)
     alike += sorted(other for other in known if _is_mistyped(name, other))
     if not alike and any(name in others for others in (FILTERS, GLOBALS, _PYTHON)):
-        return Mistake(signature, problem, f"Look up how templates write `{name}`")
+        return Mistake(signature, problem, _how_to_write(name))
     if (meant := next(iter(alike), None)) is None:
         advice = "Use another, unless a custom integration adds it"
         return Mistake(signature, problem, advice, is_risk=True)
     corrected = re.sub(rf"(?<![\w.]){re.escape(name)}\b", meant, place.template.source)
     return Mistake(signature, problem, f"Write `{meant}`", corrected)
+
+
+def _how_to_write(name: str) -> str:
+    """Return advice on a name that exists, but not as what it is used as."""
+    if name in FILTERS:
+        return f"It is a filter: write `value | {name}`"
+    if name in GLOBALS:
+        return f"It is a function: write `{name}(value)`"
+    if name in _BUILT_INS:
+        return f"That is Python: write `value | {_BUILT_INS[name]}`"
+    return f"It is a method: write `(value).{name}()`"
 
 
 def _is_mistyped(one: str, other: str) -> bool:

@@ -26,6 +26,14 @@ _NOT_HERE = {
     "wait": "which exists only after a wait",
     "trigger": "which is not set there",
 }
+#: The names that are written with a dot in place of their first underscore.
+_DOTTED = (
+    "context_id",
+    "repeat_index",
+    "repeat_item",
+    "trigger_entity_id",
+    "trigger_id",
+)
 _WITH_DEFAULTS = ("as_timestamp", "float", "int", "round", "timestamp_custom")
 _OF_A_STATE = frozenset({*dir(State), *dir(TemplateState)})
 _OF_AN_EVENT = frozenset(dir(Event))
@@ -79,6 +87,8 @@ def _undefined(place: Place, use: Use, name: str, unread: Collection[str]) -> Mi
     is_sure |= is_plain and context.is_sure and context.has_known_inputs
     if not meant and len(unread) == 1 and name not in _NOT_HERE:
         (meant,) = unread
+    if name in _DOTTED and name.partition("_")[0] in context.variables:
+        meant = name.replace("_", ".", 1)
     why = _NOT_HERE.get(name, "which nothing has defined at that point")
     return Mistake(
         signature,
@@ -86,6 +96,7 @@ def _undefined(place: Place, use: Use, name: str, unread: Collection[str]) -> Mi
         f"Define `{name}` before it is read, or give it a value with `| default()`",
         meant and rewritten(source, whole, (whole, meant)),
         is_risk=not is_sure or _stands_for_nothing(use, name),
+        undefined=name,
     )
 
 
@@ -250,7 +261,9 @@ def _is_expected(place: Place, path: Path) -> bool:
 
 def _closest(word: str, choices: Iterable[str]) -> str | None:
     by_lower = {choice.lower(): choice for choice in sorted(choices)}
-    matches = get_close_matches(word.lower(), by_lower, 1, 0.8)
+    words = sorted(word.lower().split("_"))
+    matches = [each for each in by_lower if sorted(each.split("_")) == words]
+    matches += get_close_matches(word.lower(), by_lower, 1, 0.8)
     # `lamp_2` is not a misspelling of `lamp_1`.
     is_numbered = (
         matches and re.sub(r"\d", "", matches[0]) == re.sub(r"\d", "", word) != word

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
+from ....analysis.node_edits import NodeEdit
 from ....compiler.jinja.static_types import Type
 from ....model.configuration import Yaml
 from .parsed import ParsedTemplate
@@ -124,6 +125,10 @@ class Mistake:
     advice: str
     #: The whole template, put right, if it is clear how.
     corrected: str | None = None
+    #: An edit of the YAML around the template, if that is what puts it right.
+    edit: NodeEdit | None = None
+    #: The name that it reads in vain, if that is the mistake.
+    undefined: str | None = None
     #: Whether it may work as it is.
     is_risk: bool = False
     #: See `Slip`.

@@ -22,6 +22,7 @@ from .hidden_misspellings import hidden_misspellings
 from .idle_parts import idle_parts
 from .naive_times import naive_times
 from .names import lost_assignments, missing_keys, omitted_fields, undefined_names
+from .neighbours import in_its_place
 from .places import Mistake, Place, Role
 from .results import unusable_result
 from .run_types import RunTypes
@@ -58,15 +59,17 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
     unread = [f for f in fields if not any(f in use.text for use in outline.templates)]
     triggers = syntax.triggers_in(syntax.section(config, "trigger"))
     ids = [str(raw.get("id", index)) for index, raw in enumerate(triggers)]
+    uses = {id(use.text): use for use in outline.templates}
     found = [
-        (place.written, mistake)
+        (place.written, in_its_place(mistake, uses.get(id(place.written))))
         for place in walker.places
         for mistake in _mistakes(place, walker.places, home, unread, ids)
     ]
     for alike in group_by(found, lambda each: each[1].signature).values():
         is_risk = in_blueprint or all(mistake.is_risk for _, mistake in alike)
         corrections = {id(old): m.corrected for old, m in alike if m.corrected}
-        edits = () if is_risk else tuple(_edits(config, corrections))
+        around = {id(m.edit.old): m.edit for _, m in alike if m.edit}
+        edits = () if is_risk else (*_edits(config, corrections), *around.values())
         for written, mistake in alike:
             yield Slip(
                 kind="template_error",
