@@ -163,6 +163,17 @@ def first_write_never_stands(unusual):
     )
 
 
+def stage_with_two_ways_in(unusual):
+    def select(option):
+        return do("select_option", STAGE, option=option)
+
+    return home(
+        rule(turns(DOOR), select("loaded"), flags("drum")),
+        rule(turns(STAGE, "loaded"), select("running"), flags("drum")),
+        *[rule(at("08:00"), select("loaded"), [{"not": flags("drum")}])] * unusual,
+    )
+
+
 PAIRS = [
     (dropout, "binary_sensor.door to be unavailable"),
     (jump, "to jump past two limits"),
@@ -184,6 +195,7 @@ PAIRS = [
     (repeated, "soon sets light.lamp again"),
     (polls, "again at intervals"),
     (first_write_never_stands, "on to its next stage"),
+    (stage_with_two_ways_in, "on to its next stage"),
 ]
 
 

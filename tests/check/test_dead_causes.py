@@ -114,7 +114,7 @@ def test_a_hidden_option_names_the_condition_that_helps_to_hide_it(tmp_path):
 
     (finding,) = analyse_text(tmp_path, text).findings
 
-    assert "because of the condition that sensor.heat is above 25" in finding.summary
+    assert "only past the condition that sensor.heat is above 25" in finding.summary
 
 
 def test_what_a_wrong_template_explains_is_not_told_again(tmp_path):

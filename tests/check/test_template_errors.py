@@ -125,6 +125,7 @@ MISTAKES = [
     ("{{ not (limit != 5 or limit != 6) }}", "nothing is both at once", None),
     ("{{ limit / 3 | round(1) == 1.7 }}", "rounds only the 3", None),
     ("{{ now().weekday() == 7 }}", "goes from 0 to 6", "{{ now().weekday() < 7 }}"),
+    ("{{ now() | as_local | strftime('%Y') != '' }}", "the filter `strftime`", None),
     ("{{ limit | flaot == 5 }}", "the filter `flaot`", None),
     ("{{ state('light.hall') == 'on' }}", "the function `state`", None),
     ("{{ is_state('light.hall') }}", "names no state", None),
@@ -390,6 +391,30 @@ def test_a_name_from_python_is_explained(tmp_path, template, advice):
     (finding,) = findings(tmp_path, automation=[automation])
 
     assert advice in finding.advice
+
+
+async def test_a_template_for_a_state_becomes_a_template_condition(hass, tmp_path):
+    test = {
+        "condition": "state",
+        "entity_id": "sensor.high",
+        "state": "{{ limit * 2 }}",
+    }
+    written = gate("", conditions=[test])
+    (finding,) = findings(tmp_path, automation=[written])
+    mended = gate("", id="twin", conditions=yaml.safe_load(finding.fixes[0].yaml))
+
+    assert len(await runs(hass, written, mended)) == 1
+
+
+def test_a_value_that_a_script_only_hands_on_gets_a_default(tmp_path):
+    caller = gate("{{ true }}", actions=[{"action": "script.tell"}])
+    step = {"action": "notify.phone", "data": {"message": "Hi", "title": "{{ title }}"}}
+
+    (finding,) = findings(
+        tmp_path, automation=[caller], script={"tell": {"sequence": [step]}}
+    )
+
+    assert "title | default('')" in finding.fixes[0].yaml
 
 
 def test_one_fix_mends_a_mistake_wherever_it_is(tmp_path):

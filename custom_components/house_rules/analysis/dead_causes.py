@@ -256,7 +256,7 @@ def _shadowed(
     names = listed((rival.description for rival in reversed(rivals)), "or")
     taken = "whenever it applies" if branch.clauses else "every time"
     passed = listed(f"the condition {clause.description}" for clause in given)
-    because = f", because of {passed} before it" if given else ""
+    because = f", as a run gets there only past {passed}" if given else ""
     cause = DeadCause(
         why=f"{taken}{when}, {names} is taken instead{because}",
         advice=advice,

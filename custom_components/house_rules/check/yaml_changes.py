@@ -90,7 +90,7 @@ def _copies(node: Any, replacements: Mapping[int, Sequence[Any]]) -> list[Any]:
 
 
 def _pasted(edit: NodeEdit) -> str:
-    if not edit.new:
+    if not any(edit.new):  # All of it is deleted, or all of its keys.
         return ""
     whole = edit.new if edit.new[1:] else edit.new[0]
     return as_text(edit.shown or whole)

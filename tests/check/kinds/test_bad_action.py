@@ -154,6 +154,13 @@ def test_stray_keys_are_named_together_and_once(tmp_path):
     assert finding.fixes[0].yaml.count("ttl: 0") == 2
 
 
+def test_nothing_is_left_to_paste_once_the_only_key_is_deleted(tmp_path):
+    step = "{action: input_number.increment, entity_id: input_number.a, data: {by: 1}}"
+    (finding,) = findings(tmp_path, f"automation:\n{automation(step)}")
+    assert "delete `by`" in finding.fixes[0].description
+    assert not finding.fixes[0].yaml
+
+
 def test_a_key_that_is_written_twice(tmp_path):
     steps = "{action: light.turn_on, entity_id: light.a, entity_id: light.b}"
     assert parse_yaml(steps)["entity_id"] == "light.b"

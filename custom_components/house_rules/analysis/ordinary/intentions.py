@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...logic.build import all_of, negate
-from ...logic.formula import FALSE, Clock, Field, walk
+from ...logic.formula import FALSE, TRUE, Clock, Field, walk
 from ..report.wording import named
 from ..rules import element_of, is_helper, unpinned
 from ..symbolic.events import is_timed
@@ -22,10 +22,28 @@ def no_step_of_a_state_machine(question: Question, field: Field) -> Assumption |
         return None
     triggered = [*(run.starts for run in earlier), earlier[0].wrote(field), last.fired]
     stands = negate(all_of([last.starts, question.stakes[field]]))
-    if not analysis.solver.satisfiable(*triggered, stands):
+    if not (
+        analysis.solver.satisfiable(*triggered, stands)
+        or _has_other_ways_in(question, field)
+    ):
         return None
     name = analysis.home.name(entity)
     return Assumption(FALSE, f"{named(last.rule)} moves {name} on to its next stage")
+
+
+def _has_other_ways_in(question: Question, field: Field) -> bool:
+    """Return whether a third automation picks the option, and it may then stand."""
+    analysis, (first, *_, last) = question.analysis, question.runs
+    is_choice = element_of(field).startswith("input_select.")
+    if not is_choice or last.path.start.condition is TRUE:
+        return False
+    stages = {write.value for write in analysis.writes[first.path.start][field]}
+    return any(
+        write.value in stages
+        for path in analysis.writing([field])
+        if all(path.rule is not run.rule for run in question.runs)
+        for write in analysis.writes[path.start][field]
+    )
 
 
 def no_standing_rule(question: Question) -> Iterator[Assumption]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
 from operator import ne
@@ -51,7 +52,7 @@ def wrong_calls(place: Place) -> Iterator[Mistake]:
         if isinstance(node, nodes.Test):
             what, known = "test", TESTS
         if name not in known:
-            yield _unknown(place, what, name, known)
+            yield _as_method(place, node) or _unknown(place, what, name, known)
         elif context.is_limited and name in NOT_WHEN_LIMITED:
             yield Mistake(
                 f"limited {name}",
@@ -85,6 +86,23 @@ def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mist
         return Mistake(signature, problem, advice, is_risk=True)
     corrected = re.sub(rf"(?<![\w.]){re.escape(name)}\b", meant, place.template.source)
     return Mistake(signature, problem, f"Write `{meant}`", corrected)
+
+
+def _as_method(place: Place, node: nodes.Node) -> Mistake | None:
+    """Return the mistake of using a method of a time as a filter."""
+    if not (
+        isinstance(node, nodes.Filter) and node.node and node.name in dir(datetime)
+    ):
+        return None
+    source, mistake = (
+        place.template.source,
+        _unknown(place, "filter", node.name, FILTERS),
+    )
+    if mistake.corrected or node.kwargs:
+        return mistake
+    arguments = ", ".join(typed(each, source) for each in node.args)
+    call = f"({typed(node.node, source)}).{node.name}({arguments})"
+    return replace(mistake, corrected=rewritten(source, node, (node, call)))
 
 
 def _how_to_write(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Explains an undefined name by a key of that name beside the template."""
+"""Explains and corrects a template's mistake by the YAML around the template."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from jinja2 import nodes
 
-from ....analysis.node_edits import NodeEdit
+from ....analysis.node_edits import NodeEdit, replacing
 from ....model.configuration import Yaml
 from ....model.yaml_nodes import descendants
-from ....model.yaml_values import is_template
+from ....model.yaml_values import is_template, split_ids
 from ..outline import TemplateUse
 from .parsed import parsed
 from .places import Mistake
@@ -17,10 +17,46 @@ from .rewriting import rewritten, typed
 
 
 def in_its_place(mistake: Mistake, where: TemplateUse | None) -> Mistake:
-    """Return a mistake, retold if it is to read a key beside the template."""
-    name = mistake.undefined
-    if not (name and where and name in where.holder and name != where.key):
+    """Return a mistake with what the place of its template adds to it."""
+    if where is None:
         return mistake
+    if (where.part.role, where.part.kind, where.path) == (
+        "condition",
+        "state",
+        ("state",),
+    ):
+        return replace(mistake, edit=_as_template_condition(where))
+    if (name := mistake.undefined) is None or name not in where.holder:
+        return mistake
+    if name == where.key:
+        return _passed_on(mistake, name, where)
+    return _of_neighbour(mistake, name, where)
+
+
+def _as_template_condition(where: TemplateUse) -> NodeEdit | None:
+    """Return the edit after which a template that stands for a state is rendered."""
+    node, value = where.holder, _as_expression(where.text)
+    ids = split_ids(node.get("entity_id"))
+    if not value or len(ids) != 1 or node.keys() & {"attribute", "for"}:
+        return None
+    kept = {key: node[key] for key in ("alias", "enabled") if key in node}
+    test = f"{{{{ is_state('{ids[0]}', {value} | string) }}}}"
+    new = {**kept, "condition": "template", "value_template": test}
+    return replacing(node, new, "replace the condition with this")
+
+
+def _passed_on(mistake: Mistake, name: str, where: TemplateUse) -> Mistake:
+    """Return the mistake of a script that hands on a value which it may not get."""
+    routine = [where.part, *where.part.ancestors][-1]
+    if mistake.corrected or "sequence" not in routine.node:
+        return mistake
+    node = nodes.Name(name, "load")
+    corrected = rewritten(where.text, node, (node, "{} | default('')"))
+    return replace(mistake, corrected=corrected)
+
+
+def _of_neighbour(mistake: Mistake, name: str, where: TemplateUse) -> Mistake:
+    """Return the mistake of reading a key that stands beside the template."""
     holder, reads = where.holder, f"a template reads `{name}`"
     is_variable = where.path[-2:] == ("variables", where.key)
     if is_variable and where.part.kind != "call_service":
