@@ -29,6 +29,7 @@ automation:
   - id: lamp_off
     alias: Lamp off
     triggers: *bell
+    conditions: "{{ has_value('input_boolean.lamp') }}"
     actions:
       - action: input_boolean.turn_off
         target:

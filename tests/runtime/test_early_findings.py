@@ -2,18 +2,14 @@
 
 import asyncio
 from dataclasses import replace
-from functools import partial
 
 import pytest
-from homeassistant.core import callback
 from homeassistant.helpers import issue_registry as ir
-from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from pytest_homeassistant_custom_component.common import (
     async_capture_events,
     async_fire_time_changed,
 )
 
-from custom_components.house_rules.runtime import signals
 from custom_components.house_rules.runtime.conflicts import conflict_manager
 from custom_components.house_rules.runtime.conflicts.conflict_repairs import (
     MOST_NEW_REPAIRS,
@@ -40,17 +36,19 @@ def pause_after(home, monkeypatch):
         await home.reload(yaml, "automation")
         monkeypatch.setattr(InProcess, "async_ask", slowly)
         conflicts = home.entry.runtime_data.conflicts
-        analysis, shown = (
+        analysis, before = (
             asyncio.create_task(conflicts.async_analyse()),
-            asyncio.Event(),
+            conflicts.report,
         )
         await paused.wait()
-        async_dispatcher_connect(
-            home.hass, signals.CONFLICTS, callback(partial(shown.set))
-        )
-        home.freezer.tick(conflict_manager.EARLY_DELAY)
+        home.freezer.tick(conflict_manager.EARLY_DELAY + 1)
         async_fire_time_changed(home.hass)
-        await shown.wait()
+        # Waiting for every task would wait for the paused analysis too.
+        for _ in range(200):
+            await asyncio.sleep(0)
+        if conflicts.report is before:
+            go_on.set()
+            pytest.fail("The early findings were not shown")
 
         async def finish():
             go_on.set()
