@@ -38,6 +38,9 @@ PARENT = "context.parent_id"
 #: The field of a timer that holds the seconds that it was last started for.
 TIMER_LENGTH = "length"
 
+#: The prefixes of the entities whose state is where someone is.
+TRACKERS = ("person.", "device_tracker.")
+
 #: The domains kept by Home Assistant itself, which always obey and stay available.
 HELPERS = frozenset(
     {"counter", "input_boolean", "input_number", "input_select", "input_text", "timer"}

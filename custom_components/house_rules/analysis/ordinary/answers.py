@@ -9,6 +9,7 @@ from ..home_protocol import SUN
 from ..report.wording import named
 from ..rules import (
     CLOCK,
+    TRACKERS,
     Age,
     Command,
     Wait,
@@ -170,7 +171,7 @@ def sensor_takes_a_usual_step(question: OnsetQuestion) -> Iterator[Assumption]:
         return
     name = question.analysis.home.name(onset.source)
     old, new = onset.before.read(field), onset.after.read(field)
-    if onset.source.startswith(("person.", "device_tracker.")):
+    if onset.source.startswith(TRACKERS):
         away = any_of(same(state, Const("not_home")) for state in (old, new))
         yield Assumption(away, f"it needs {name} to go from one zone into another")
     elif not onset.source.startswith("zone."):

@@ -5,12 +5,12 @@ from functools import cached_property
 
 from ...logic.formula import Field, Formula, Value
 from ..report.findings import Kind
-from ..rules import element_of, is_helper
+from ..rules import TRACKERS, element_of, is_helper
 from ..symbolic.breaches import Breach
 from .question import Assumption, Question
 
 #: The domains that tell where people are.
-TRACKED = ("person.", "device_tracker.", "zone.")
+TRACKED = (*TRACKERS, "zone.")
 
 
 class BreachQuestion(Question):

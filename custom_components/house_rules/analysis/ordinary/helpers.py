@@ -92,7 +92,7 @@ def modes_are_as_automations_leave_them(question: Question) -> Iterator[Assumpti
         and field.name == fields.RAW_STATE
         and analysis.home.domain(field).states
     ]
-    pairs = [pair for pair in combinations(states, 2) if any(map(_is_mode, pair))]
+    pairs = [pair for pair in combinations(states, 2) if any(map(_is_of_helper, pair))]
 
     def kept_apart() -> tuple[Fact, Fact] | None:
         assert question.model
@@ -111,7 +111,7 @@ def modes_are_as_automations_leave_them(question: Question) -> Iterator[Assumpti
         yield Assumption(negate(together), doubt, exception=together)
 
 
-def _is_mode(field: Field) -> bool:
+def _is_of_helper(field: Field) -> bool:
     return is_helper(element_of(field))
 
 
@@ -131,7 +131,9 @@ def _is_first(analysis: AnalysisContext, fact: Fact) -> bool:
     field, value = fact
     options = analysis.home.domain(field).states or ()
     is_select = element_of(field).startswith("input_select.")
-    return _is_mode(field) and value in (options[:1] if is_select else ("off", "idle"))
+    return _is_of_helper(field) and value in (
+        options[:1] if is_select else ("off", "idle")
+    )
 
 
 def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
@@ -155,7 +157,7 @@ def _cannot_join(analysis: AnalysisContext, new: Fact, old: Fact) -> bool:
         )
     ]
     return (
-        _is_mode(field)
+        _is_of_helper(field)
         and bool(setters)
         and not any(_may_join(analysis, path, new, old) for path in setters)
     )

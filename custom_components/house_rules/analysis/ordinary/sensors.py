@@ -11,7 +11,7 @@ from ...logic.functions import number
 from ...logic.rewrite import rewriter
 from ..iteration import group_by
 from ..report.wording import listed, spelt, subject
-from ..rules import Pinned, element_of, is_entity, is_helper, reading
+from ..rules import TRACKERS, Pinned, element_of, is_entity, is_helper, reading
 from ..symbolic.grounding import at_least
 from ..symbolic.runs import SymbolicRun
 from ..symbolic.state import differs
@@ -20,7 +20,6 @@ from .question import Assumption, Question
 #: What is measured changes little by little. What is set, such as a brightness, jumps.
 _MEASURING = ("sensor.", "sun.", "weather.", "zone.")
 _MEASURED = (f"{fields.MEASUREMENT}temperature", f"{fields.MEASUREMENT}humidity")
-_TRACKED = ("person.", "device_tracker.")
 _IN_ZONES = fields.ATTRIBUTE + "in_zones"
 
 
@@ -175,7 +174,7 @@ def one_boundary_at_a_time(question: Question) -> Iterator[Assumption]:
     """Assume that a tracker is away between one zone and the next."""
     home = question.analysis.home
     for run in question.outside_runs:
-        for entity in (s for s in run.cause.sources if s.startswith(_TRACKED)):
+        for entity in (s for s in run.cause.sources if s.startswith(TRACKERS)):
             own = reading(entity), reading(entity, _IN_ZONES)
             old, new = (
                 [*map(s.read, own)] for s in (run.cause.before, run.cause.after)

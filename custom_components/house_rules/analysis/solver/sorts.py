@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...logic import fields
 from ...logic.formula import Clock, Const, Field, Formula, Opaque, Value
-from ..rules import Age, Domain, element_of, is_helper, unpinned
+from ..rules import TRACKERS, Age, Domain, element_of, is_helper, unpinned
 
 DAY = 86400
 
@@ -70,7 +70,6 @@ _ATTRIBUTES = {
         ("weather", "humidity", _HUMIDITY),
     )
 }
-_TRACKED = ("person.", "device_tracker.")
 
 
 def sort_of(leaf: Formula, domains: Domains) -> Sort:
@@ -83,7 +82,7 @@ def sort_of(leaf: Formula, domains: Domains) -> Sort:
                 listed=domain.states,
                 absent=() if reliable else fields.NO_VALUE,
                 remote=fields.NO_VALUE if reliable else (),
-                usual=("not_home",) if element_of(reading).startswith(_TRACKED) else (),
+                usual=("not_home",) if element_of(reading).startswith(TRACKERS) else (),
                 only_numbers=domain.numeric,
                 only_text=True,
                 whole=domain.whole,

@@ -10,6 +10,7 @@ from ...logic.formula import FALSE, TRUE, Const, Field, Formula
 from ..rules import (
     CLOCK,
     HELPERS,
+    TRACKERS,
     Rule,
     StateChange,
     Trigger,
@@ -33,7 +34,6 @@ NEARBY = 6 * HOUR
 LOOK_BACK = 12 * HOUR
 
 _SENSORS = ("binary_sensor", "device_tracker", "person", "sensor", "weather", "zone")
-_PEOPLE = ("person.", "device_tracker.")
 _MEASURED = (f"{fields.MEASUREMENT}temperature", f"{fields.MEASUREMENT}humidity")
 #: The domains of what an automation can command.
 DEVICES = (
@@ -165,7 +165,7 @@ class Onset:
         for path in self.analysis.once(helpful_paths, self.instance):
             sources = self.analysis.sources(path.start)
             is_another_person = self.source not in sources and all(
-                source.startswith(_PEOPLE) for source in (self.source, *sources)
+                source.startswith(TRACKERS) for source in (self.source, *sources)
             )
             if is_another_person or not all(map(is_entity, sources)):
                 continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ....logic import fields
 from ....logic.formula import Compare, Const, Field, Formula, walk
 from ...report.wording import listed
-from ...rules import Branch, Rule, element_of, is_helper, unpinned
+from ...rules import TRACKERS, Branch, Rule, element_of, is_helper, unpinned
 from ...symbolic.context import AnalysisContext, Fault
 from ...symbolic.events import is_timed
 from ...symbolic.state import TIME
@@ -57,7 +57,7 @@ def _presence_tests(*tests: Formula) -> Iterator[tuple[str, object]]:
             if isinstance(field, Field) and field.name == fields.RAW_STATE:
                 entity = element_of(field)
                 states = value if isinstance(value, tuple) else (value,)
-                if entity.startswith(("person.", "device_tracker.")):
+                if entity.startswith(TRACKERS):
                     yield from ((entity, state) for state in states)
 
 
