@@ -194,3 +194,13 @@ def test_what_an_entity_is_called_makes_no_difference(tmp_path, write, meant):
 
     assert renamed != text
     assert verdicts("renamed", renamed) == verdicts("plain", text) != []
+
+
+@pytest.mark.parametrize("steps", [[LIGHT], [LIGHT, do("turn_off", SWITCH)]])
+def test_a_button_is_no_excuse_under_a_critical_policy(tmp_path, steps):
+    policy = {**DARK_WHEN_AWAY, "severity": "critical"}
+    pressed = rule(turns(SWITCH) if steps[1:] else TAP, steps)
+
+    (finding,) = analyse_text(tmp_path, having(pressed, policy=policy)).shown()
+
+    assert finding.kind == "unguarded"

@@ -19,6 +19,7 @@ class BreachQuestion(Question):
     def __init__(self, kind: Kind, breach: Breach, claim: Formula) -> None:
         super().__init__(breach.analysis, kind, breach.runs, claim)
         self.breach, self.last = breach, breach.runs[-1]
+        self.is_critical = breach.instance.policy.severity == "critical"
 
     @cached_property
     def written(self) -> dict[Field, Value]:

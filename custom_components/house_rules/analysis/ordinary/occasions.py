@@ -46,13 +46,20 @@ def nobody_asks_for_it(question: BreachQuestion) -> Iterator[Assumption]:
 
     To ask for a mode is not to ask that the rest of the home stays as it is. And an
     automation that can only ever break a policy at once is at fault, whoever starts it.
+    Nobody means to break a critical policy.
     """
     at_once = question.kind == "violation" and not question.breach.grace.seconds
-    if at_once or question.only_sets_modes:
+    if at_once or question.is_critical or question.only_sets_modes:
         return
+    if _is_asked_for(question):
+        yield Assumption(FALSE, "a person asks for just that")
+
+
+def _is_asked_for(question: BreachQuestion) -> bool:
+    """Return whether a person starts the last run, or answers it on its way."""
     start = question.last.path.start
     awaited = map(element_of, _read_on_the_way(question, question.last))
-    if (
+    return (
         _is_request(start.trigger)
         or _is_push_button(start)
         or any(
@@ -60,8 +67,7 @@ def nobody_asks_for_it(question: BreachQuestion) -> Iterator[Assumption]:
             for s in awaited
             if s not in start.trigger.sources and not is_entity(s)
         )
-    ):
-        yield Assumption(FALSE, "a person asks for just that")
+    )
 
 
 def _is_request(trigger: Trigger) -> bool:
@@ -174,7 +180,7 @@ def runs_on_any_occasion(question: BreachQuestion) -> Iterator[Assumption]:
 
     The clock and the sensors take no notice of those. Whoever sets a helper or works a
     device does, and so may a template. A light sensor goes with the sun, and a mode
-    with who is out.
+    with who is out. A critical policy cannot count on who presses a button.
     """
     assert question.model
     analysis, home, last = question.analysis, question.analysis.home, question.last
@@ -186,8 +192,9 @@ def runs_on_any_occasion(question: BreachQuestion) -> Iterator[Assumption]:
     read = [
         f for each in _read_on_the_way(question, last) for f in analysis.fields(each)
     ]
+    is_careless = question.is_critical and _is_asked_for(question)
     related = [
-        *(source for source in sources if not _is_spontaneous(source, last)),
+        *(s for s in sources if not (is_careless or _is_spontaneous(s, last))),
         *filter(home.is_computed, (*sources, *entities(read))),
     ]
     if not _SUN_TIMES.isdisjoint(occasion):

@@ -10,12 +10,13 @@ from ...logic.formula import TRUE, Clock, Const, Field, Formula, Value, walk
 from ...logic.functions import number
 from ..report import wording
 from ..report.findings import Finding, Kind, Witness, WitnessEvent
-from ..rules import Command, Pinned, Wait
+from ..rules import Pinned
 from ..solver import Model, Undecided
 from .context import AnalysisContext, Fault
 from .events import TriggeringEvent
 from .grounding import Instance
 from .hours import HOUR, Stretch, likely_sun
+from .modes import mode_allows
 from .reactions import Reactions, after_other_rules
 from .runs import EntryPath, SymbolicRun
 from .stable_environment import StableEnvironment
@@ -81,9 +82,7 @@ class Breach:
                 stretch=self.grace,
             )
         )
-        self._starts = all_of(
-            all_of([r.starts, _is_not_restarted(r)]) for r in self.runs
-        )
+        self._starts = all_of(all_of([r.starts, mode_allows(r)]) for r in self.runs)
         self._ending = all_of(
             [
                 self._starts,
@@ -284,26 +283,6 @@ class Breach:
         return replace(
             witness, events=(*witness.events, wait), lines=(*story, text, ending)
         )
-
-
-def _is_not_restarted(run: SymbolicRun) -> Formula:
-    """Return whether a run gets through its waits without being restarted."""
-    if run.rule.mode != "restart":
-        return TRUE
-    taken = [effect for effect in run.effects if isinstance(effect.step, Wait)]
-    changes = (
-        TriggeringEvent(e.before, e.after, all_of([e.guard, any_of(guards)]))
-        for e in run.effects
-        if isinstance(e.step, Command | Wait)
-        and (guards := [wait.guard for wait in taken if wait.index >= e.index])
-    )
-    restarts = (
-        SymbolicRun(EntryPath(run.rule, replace(start, steps=())), change)
-        for change in changes
-        for start in run.rule.starts
-        if start.trigger.is_prompt
-    )
-    return negate(any_of(each.starts for each in restarts))
 
 
 def _holds(analysis: AnalysisContext, instance: Instance) -> Formula:
