@@ -145,6 +145,27 @@ def test_only_registries_can_prove_an_area_wrong(
     assert message in err
 
 
+@pytest.mark.parametrize(
+    ("options", "warns"),
+    [("[party]", False), ("'{{ states.zone | list }}'", False), ("[other]", True)],
+)
+def test_a_policy_may_name_an_option_that_a_script_adds(
+    check, tmp_path, options, warns
+):
+    text = f"""
+        input_select: {{mode: {{options: [day, night]}}}}
+        script:
+          more:
+            sequence:
+              action: input_select.set_options
+              data: {{entity_id: input_select.mode, options: {options}}}
+        house_rules:
+          policies: [{{id: p, never: "is_state('input_select.mode', 'party')"}}]
+        """
+    _, _, err = check(write_folder(tmp_path, text))
+    assert ("never 'party'" in err) == warns
+
+
 def test_a_missing_folder_is_bad_input(check, tmp_path):
     status, out, err = check(tmp_path / "nowhere")
     assert (status, out) == (2, "")

@@ -2,6 +2,7 @@
 
 import pytest
 from homeassistant.helpers import issue_registry as ir
+from homeassistant.setup import async_setup_component
 
 from custom_components.house_rules.runtime.monitoring import watcher
 
@@ -54,6 +55,22 @@ async def test_it_is_a_third_state_everywhere(home, hass_ws_client, policy, beca
     await client.send_json_auto_id(draft)
     (tried,) = (await client.receive_json())["result"]["policies"]
     assert because in tried["unchecked_because"][0]
+
+
+@pytest.mark.parametrize(("added", "state"), [("party", "off"), ("other", "unknown")])
+async def test_an_option_that_a_script_adds_is_no_mistake(home, added, state):
+    mode = "input_select.mode"
+    helpers = {"input_select": {"mode": {"options": ["day", "night"]}}}
+    assert await async_setup_component(home.hass, "input_select", helpers)
+    data = {"entity_id": mode, "options": [added]}
+    script = {"sequence": {"action": "input_select.set_options", "data": data}}
+    assert await async_setup_component(home.hass, "script", {"script": {"s": script}})
+
+    policy = {"id": "p", "never": f"is_state('{mode}', 'party')"}
+    await home.start_with(policies=[policy])
+    await home.wait(1)
+
+    assert home.sensor("p").state == state
 
 
 @pytest.mark.usefixtures("phone")

@@ -27,6 +27,7 @@ from ..runtime.monitoring.driver import Listeners
 from ..runtime.monitoring.policy_status import faults_of, reasons_unchecked
 from ..runtime.monitoring.reconfigurer import as_mistake
 from ..runtime.monitoring.watcher import Watcher
+from ..runtime.repairs.missing_names import async_missing
 from ..runtime.replay_action import async_replay
 from ..runtime.runtime_data import RuntimeData
 from ..runtime.violations.episode_wording import EpisodeWording
@@ -50,12 +51,12 @@ async def read(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json
     policy_config, inventory = await _async_parse(hass, runtime, message)
     watcher = runtime.watcher
 
-    def look_up() -> tuple[list[ConfigError], dict[Hashable, list[str]]]:
+    def look_up() -> dict[Hashable, list[str]]:
         sets = dict.fromkeys(s for each in policy_config.policies for s in each.sets)
-        members = {over: inventory.members(over) for over in sets}
-        return policy_config.missing(inventory, entities=True), members
+        return {over: inventory.members(over) for over in sets}
 
-    missing, members = await hass.async_add_executor_job(look_up)
+    missing = await async_missing(hass, policy_config, inventory)
+    members = await hass.async_add_executor_job(look_up)
     return {
         "policies": [policy.id for policy in policy_config.policies],
         "mistakes": [_mistake(hass, each) for each in policy_config.mistakes],
@@ -68,12 +69,8 @@ async def read(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json
 async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
     policy_config, inventory = await _async_parse(hass, runtime, message, whole=True)
-    missing, empty = await hass.async_add_executor_job(
-        lambda: (
-            policy_config.missing(inventory, entities=True),
-            policy_config.empty_sets(inventory),
-        )
-    )
+    missing = await async_missing(hass, policy_config, inventory)
+    empty = await hass.async_add_executor_job(policy_config.empty_sets, inventory)
     faults = faults_of(policy_config, missing, empty)
     episodes: dict[int, Episode] = {}
     failures: list[ConfigError] = []

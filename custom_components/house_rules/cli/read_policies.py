@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from ..compiler.effects.redefinitions import with_gained_options
 from ..compiler.policies.policy_config import PolicyConfig, parse_policies
 from ..model.configuration import Configuration
 from ..model.errors import ConfigError, locate
@@ -46,7 +47,7 @@ def _warnings(
     # An entity need not be in the registry, so offline its absence proves nothing.
     if (inventory := configuration.inventory).complete:
         yield from policy_config.unknown_ids(inventory, entities=True)
-    yield from policy_config.flaws(inventory)
+    yield from policy_config.flaws(with_gained_options(configuration))
     yield from _read_as_minutes(configuration)
     empty = policy_config.empty_sets(inventory)
     for policy in policy_config.policies:

@@ -1,6 +1,7 @@
 """Finds the helpers and groups that a home's own actions define anew at run time."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 from homeassistant.core import valid_entity_id
 
 from ...analysis.iteration import group_by
-from ...analysis.memo import Memo
+from ...analysis.memo import NO_MEMO, Memo
 from ...model.configuration import Configuration, Yaml
+from ...model.inventory import Inventory
 from ...model.yaml_nodes import as_mapping, mappings
 from ...model.yaml_values import TARGET_KEYS, as_list, is_template, split_ids
 
@@ -38,6 +40,24 @@ class Redefinitions:
         """Return the contents that each redefinition of an entity gives it."""
         keys = (entity_id, entity_id.partition(".")[0])
         return tuple(_plain(raw) for key in keys for _, raw in self._found.get(key, ()))
+
+
+def with_gained_options(configuration: Configuration) -> Inventory:
+    """Return the inventory, with every option that each `input_select` may be given.
+
+    One whose options may be computed has none listed.
+    """
+    inventory = configuration.inventory
+    redefinitions, entities = Redefinitions(configuration, NO_MEMO), {}
+    for entity in inventory.entities.values():
+        if entity.domain == "input_select" and (gained := redefinitions.of(entity.id)):
+            lists = (entity.capabilities.get("options"), *gained)
+            options = dict.fromkeys(option for each in lists for option in each or ())
+            listed = {"options": [*options] if all(lists) else []}
+            entities[entity.id] = replace(
+                entity, capabilities={**entity.capabilities, **listed}
+            )
+    return replace(inventory, entities={**inventory.entities, **entities})
 
 
 def _within(tree: Any) -> list[tuple[str, Any]]:

@@ -7,6 +7,7 @@ from datetime import tzinfo
 from math import inf
 
 from ...bridge.feed import Feed
+from ...compiler.effects.redefinitions import with_gained_options
 from ...compiler.policies.policy_config import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.formula import Opaque, walk
@@ -46,7 +47,8 @@ class Replayer:
         filtered = () if self._tuning.backend == "reference" else self._policies
         self._constants = constants_of(filtered, self._coverage.members)
         self._collector = EpisodeCollector(start)
-        self._unchecked = UncheckedCauses(configuration.inventory, policy_config, start)
+        inventory = with_gained_options(configuration)
+        self._unchecked = UncheckedCauses(inventory, policy_config, start)
         # Earlier states decide whether a timer had run out by the start.
         lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
         self._runs = [

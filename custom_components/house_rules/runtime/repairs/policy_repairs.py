@@ -18,6 +18,7 @@ from .. import markdown
 from ..debounced_job import DebouncedJob
 from ..monitoring.policy_status import faults_of
 from .issue_manager import Issue, IssueManager
+from .missing_names import async_missing
 
 
 class PolicyRepairs:
@@ -57,9 +58,11 @@ class PolicyRepairs:
         policy_config, inventory = self._inputs()
         patience = self.patient_until - time.time()
         backend = policy_config.tuning.backend
-        missing, misfits, empty, obstacle = await self._hass.async_add_executor_job(
+        missing = await async_missing(
+            self._hass, policy_config, inventory, entities=patience <= 0
+        )
+        misfits, empty, obstacle = await self._hass.async_add_executor_job(
             lambda: (
-                policy_config.missing(inventory, entities=patience <= 0),
                 policy_config.misfits(inventory),
                 policy_config.empty_sets(inventory),
                 BACKENDS[backend].obstacle(),
