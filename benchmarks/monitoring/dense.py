@@ -16,20 +16,22 @@ from tests.monitor.crowd import Crowd
 
 from .engine import BACKENDS
 
-SIZES = (100, 300, 1_000, 3_000, 10_000, 15_000, 30_000)
-#: Python is slow enough, and steady enough, to be timed once.
-TURNS = {"plain": 1}
+SIZES = (100, 300, 1_000, 3_000, 10_000, 30_000)
+#: No more steps are timed after this many seconds. The first step also adds the rows.
+ENOUGH = 10
 
 
-def measure(size: int, backend: Backend, turns: int) -> tuple[float, object]:
+def measure(size: int, backend: Backend) -> tuple[float, object]:
     """Return the seconds of a step in which every robot moves, and its episodes."""
     crowd, times, story = Crowd(size, backend), [], None
-    for turn in range(1, turns + 1):
+    for turn in range(1, 6):
         places = crowd.places(crowd.robots)
         began = time.perf_counter()
         crowd.monitor.change(turn, places)
         times.append(time.perf_counter() - began)
-        story = crowd.story() if story is None else story
+        story = crowd.story() if turn == 2 else story
+        if turn > 1 and sum(times) > ENOUGH:
+            break
     return min(times), story
 
 
@@ -42,11 +44,11 @@ def compare(sizes: Sequence[int], contenders: Sequence[tuple[str, int]]) -> None
             backend = replace(
                 BACKENDS[name], kernel_builder=KernelBuilder(threads=threads)
             )
-            results.append(measure(size, backend, TURNS.get(name, 4)))
+            results.append(measure(size, backend))
         slowest, expected = results[0]
         if any(story != expected for _, story in results):
             raise SystemExit(f"The checkers disagree at {size} elements")
-        cells = (f"{s * 1000:9.2f} ms {slowest / s:4.0f}x" for s, _ in results)
+        cells = (f"{s * 1000:9.2f} ms {slowest / s:4.1f}x" for s, _ in results)
         print(f"{size:8,}", *cells)
 
 

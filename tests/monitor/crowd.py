@@ -1,10 +1,10 @@
-"""A dense policy, with no equality to build an index on: keep your distance."""
+"""A policy that no index helps: no person is in line with a robot and its base."""
 
 from collections.abc import Iterable
 from math import inf, sqrt
 from random import Random
 
-from custom_components.house_rules.logic import build
+from custom_components.house_rules.logic.build import apply, compare
 from custom_components.house_rules.logic.formula import (
     Const,
     Field,
@@ -18,17 +18,16 @@ from custom_components.house_rules.monitor.backends import Backend
 from .variants import DirectMonitor
 
 
-def _square(axis: str) -> Formula:
-    a, b = (
-        build.apply("number", Field(Var(name), axis)) for name in ("robot", "person")
-    )
-    return build.apply("*", gap := build.apply("-", a, b), gap)
+def _place(name: str) -> list[Formula]:
+    return [apply("number", Field(Var(name), axis)) for axis in "xy"]
 
 
+(_X, _Y), (_U, _V) = _place("robot"), _place("person")
+_OFF_LINE = apply("abs", apply("-", apply("*", _X, _V), apply("*", _Y, _U)))
 POLICY = Policy(
     id="keep_clear",
     variables=(("robot", "robots"), ("person", "people")),
-    holds=build.compare(">", build.apply("+", _square("x"), _square("y")), Const(0.01)),
+    holds=compare(">", _OFF_LINE, Const(0.005)),
     severity="critical",
 )
 

@@ -12,7 +12,6 @@ from custom_components.house_rules.logic.formula import Const, Field, Sum, Var
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.monitor.backends import (
     KernelBuilder,
-    adaptive,
     cuda_source,
     numba_engine,
 )
@@ -141,46 +140,3 @@ def test_python_stands_in_until_the_kernels_are_compiled(backend):
     assert stir(crowd, 4, 100) == stir(plain, 4, 100)
     assert checker_of(crowd) == "numba"
     assert list(kernel_builder.cache.glob("**/*.nbi"))
-
-
-@pytest.mark.parametrize(
-    ("python", "numpy", "winner"),
-    [(1e-6, 1e-9, "python"), (1e-2, 1e-3, "numpy"), (1e-2, 1e-1, "python")],
-)
-def test_the_measured_cost_decides(python, numpy, winner, monkeypatch):
-    def run(timed, work):
-        timed.seconds += python if timed.checker.name == "python" else numpy
-        return work(timed.checker)
-
-    monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
-    story = stir(crowd := Crowd(100, BACKENDS["python"]), 90, 20)
-    assert checker_of(crowd) == winner
-    assert story == stir(Crowd(100, BACKENDS["plain"]), 90, 20)
-
-
-def test_auto_follows_a_lasting_change_of_load_but_not_a_near_tie(monkeypatch):
-    def run(timed, work):
-        timed.seconds += costs[timed.checker.name]
-        return work(timed.checker)
-
-    def checker_after(steps, together, **new_costs):
-        costs.update(new_costs)
-        for each in (crowd, plain):
-            for step in range(steps):
-                robots = each.robots[step * together % 32 :][:together]
-                each.monitor.change(each.monitor.now + 1, each.places(robots))
-        assert crowd.story() == plain.story()
-        return checker_of(crowd)
-
-    monkeypatch.setattr(adaptive._Timed, "run", run)  # noqa: SLF001
-    monkeypatch.setattr(adaptive, "UNMEASURED_STEPS", 4)
-    costs, switches = {"python": 0}, []
-    kernel_builder = KernelBuilder(on_switch=switches.append)
-    crowd = Crowd(64, replace(BACKENDS["python"], kernel_builder=kernel_builder))
-    plain = Crowd(64, BACKENDS["plain"])
-    assert checker_after(100, 32, python=1e-2, numpy=1e-3) == "numpy"
-    assert checker_after(100, 32, python=1e-4) == "numpy"
-    assert checker_after(20, 1) == "numpy"
-    assert checker_after(100, 1, python=0.9e-3) == "numpy"
-    assert checker_after(100, 32, python=1e-4) == "python"
-    assert [switch.new for switch in switches] == ["numpy", "python"]

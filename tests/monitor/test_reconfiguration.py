@@ -7,7 +7,7 @@ import pytest
 
 from custom_components.house_rules.logic.formula import Clock, Held, walk
 from custom_components.house_rules.monitor import reconfiguration
-from custom_components.house_rules.monitor.backends.kernel_checker import KernelChecker
+from custom_components.house_rules.monitor.backends.numpy_engine import NumpyEngine
 from custom_components.house_rules.monitor.reconfiguration import reconfigure
 from custom_components.house_rules.monitor.scheduler import KeyedGeas
 
@@ -154,9 +154,8 @@ def test_after_any_edits_the_violations_are_those_of_a_fresh_start():
 
 
 @pytest.mark.parametrize("backend", ["numpy"], indirect=True)
-@pytest.mark.parametrize("method", ["__init__", "offer", "_found"])
-def test_a_kernel_that_fails_loses_no_change(backend, method, monkeypatch):
-    working, switches = getattr(KernelChecker, method), []
+def test_a_kernel_that_fails_loses_no_change(backend, monkeypatch):
+    working, switches = NumpyEngine.search, []
     kernel_builder = replace(backend.kernel_builder, on_switch=switches.append)
 
     def failing(*arguments):
@@ -165,7 +164,7 @@ def test_a_kernel_that_fails_loses_no_change(backend, method, monkeypatch):
             raise MemoryError
         return result
 
-    monkeypatch.setattr(KernelChecker, method, failing)
+    monkeypatch.setattr(NumpyEngine, "search", failing)
     for seed in SEEDS[:60]:
         random = Random(seed)
         heard = monitored(

@@ -1,10 +1,11 @@
 """Schedulers, backends and shortcuts that only tests and benchmarks use."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Sequence
 
 from custom_components.house_rules.logic.policy import Policy
 from custom_components.house_rules.monitor import backends
 from custom_components.house_rules.monitor.backends import Backend, BackendChoice, Ids
+from custom_components.house_rules.monitor.backends.adaptive import AdaptiveChecker
 from custom_components.house_rules.monitor.contexts import ENDS, STARTS, Change
 from custom_components.house_rules.monitor.engine import Monitor
 from custom_components.house_rules.monitor.lookups import LookupSource
@@ -13,9 +14,19 @@ from custom_components.house_rules.monitor.scheduler import KeyedGeas
 from custom_components.house_rules.monitor.watch import Watch
 from custom_components.house_rules.monitor.watch_state import WatchState
 
+
+class Insistent(BackendChoice):
+    """A choice whose engine takes every plan, even one that has all its indexes."""
+
+    def __call__(self, plan: Plan, lookups: LookupSource) -> backends.Checker:
+        return AdaptiveChecker(
+            plan, lookups, self.kernel_builder, self.engines, insisted=True
+        )
+
+
 BACKENDS: dict[str, BackendChoice] = backends.BACKENDS | {
     "plain": BackendChoice(),
-    "numpy": BackendChoice(("numpy",), insisted=True),
+    **{name: Insistent((name,), insisted=True) for name in ("numpy", "numba", "cuda")},
 }
 
 
@@ -98,7 +109,7 @@ class _Counted:
     def matches(self) -> Collection[Ids]:
         return self._checker.matches
 
-    def offer(self, changes: Iterable[Change], /) -> bool:
+    def offer(self, changes: Sequence[Change], /) -> bool:
         self._tally.steps += 1
         self._checker.offer(changes)
         return True

@@ -13,12 +13,22 @@ from tests.monitor.conftest import ENGINE, emulated_gpu  # noqa: F401
 
 from .conftest import WINDOW_POLICY
 
+DENSE_POLICY = """
+house_rules:
+  policies:
+    - id: window_vs_cooling
+      forall:
+        w: {domain: binary_sensor, device_class: window}
+        c: {entity_id: climate.office_unit}
+      never: w.state == 'on' and (c.state == 'cool' or w.area == c.area)
+"""
+
 
 async def break_and_restore(home, backend):
     """Return the checker that saw it."""
     home.add_room("office")
     home.add_room("hall", window="on")
-    await home.start(WINDOW_POLICY + f"  backend: {backend}")
+    await home.start(DENSE_POLICY + f"  backend: {backend}")
     await home.hass.async_block_till_done(wait_background_tasks=True)
     for state in ("on", "off"):
         await home.set("binary_sensor.office_window", state)

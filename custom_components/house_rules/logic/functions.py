@@ -75,13 +75,21 @@ def _replace(text: str, old: str, new: str, count: int = -1) -> str | None:
     return text.replace(old, new, count) if fits else None
 
 
+def _power(base: float, exponent: float) -> float:
+    """Raise to a power. Squares and roots round as they do in every backend."""
+    if exponent == 2:
+        return 1.0 * base * base
+    return math.sqrt(base) if exponent == 0.5 else math.pow(base, exponent)
+
+
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     """Restrict a function to numbers: Python would join or repeat strings."""
 
     def checked(*arguments: Any) -> Any:
-        if all(isinstance(argument, int | float) for argument in arguments):
-            return function(*arguments)
-        return None
+        for argument in arguments:
+            if not isinstance(argument, (int, float)):
+                return None
+        return function(*arguments)
 
     return checked
 
@@ -93,7 +101,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "/": _numeric(operator.truediv),
     "//": _numeric(operator.floordiv),
     "%": _numeric(operator.mod),
-    "**": _numeric(math.pow),
+    "**": _numeric(_power),
     "abs": _numeric(abs),
     "min": _numeric(min),
     "max": _numeric(max),

@@ -58,7 +58,7 @@ class Module:
 
     def __init__(self, **names: object) -> None:
         self._names: dict[str, Any] = {"call": call, "number": number, "total": total}
-        self._names.update(names)
+        self._names.update(names, NUMBER=(int, float))
         self._variables: dict[str, str] = {}
         self._serial = count()
 
@@ -183,9 +183,10 @@ class Module:
 
     def _template(self, node: Formula) -> str | None:
         """Return a format string for an operation that cannot fail on known values."""
+        if isinstance(node, Apply):
+            is_square = node.function == "**" and node.arguments[1:] == (Const(2),)
+            return "(1.0 * {} * {})" if is_square else _INLINE.get(node.function)
         numeric = all(map(self.is_numeric, node.children))
-        if isinstance(node, Apply) and numeric:
-            return _INLINE.get(node.function)
         if isinstance(node, Compare) and (numeric or node.relation == "=="):
             operator = _OPERATORS.get(node.relation)
             return operator and f"({{}} {operator} {{}})"
@@ -194,8 +195,12 @@ class Module:
     def _guarded(self, node: Formula) -> tuple[list[str], str]:
         """Return tests that a value is known, and an expression that then gives it."""
         if template := self._template(node):
-            parts = [self._guarded(child) for child in dict.fromkeys(node.children)]
-            if len(parts) < len(node.children):  # a square, emit
+            operand = self._number if isinstance(node, Apply) else self._guarded
+            children = node.children
+            if isinstance(node, Apply) and node.function == "**":
+                children = children[0], children[0]
+            parts = [operand(child) for child in dict.fromkeys(children)]
+            if len(parts) < len(children):  # The operand is worked out once.
                 (once, value), name = parts[0], f"t{next(self._serial)}"
                 parts = [(once, f"({name} := {value})"), ([], name)]
             guards = dict.fromkeys(guard for tests, _ in parts for guard in tests)
@@ -208,13 +213,22 @@ class Module:
         name = f"t{next(self._serial)}"
         return [f"({name} := {value}) is not None"], name
 
+    def _number(self, node: Formula) -> tuple[list[str], str]:
+        """Return tests that a value is a number, and an expression for it."""
+        if self.is_numeric(node):
+            return self._guarded(node)
+        if "(" not in (value := self.value(node)):
+            return [f"isinstance({value}, NUMBER)"], value
+        name = f"t{next(self._serial)}"
+        return [f"isinstance({name} := {value}, NUMBER)"], name
+
 
 class RecordModule(Module):
     """A `Module` for one function of an `element`, whose record is `record`."""
 
     def __init__(self, **names: object) -> None:
         super().__init__(UNREAD=object(), **names)
-        self._locals: dict[str, str] = {}
+        self._locals: dict[tuple[str, bool], str] = {}
 
     def define(self, parameters: Iterable[str], *lines: str) -> Callable[..., Any]:
         """Return the function that has these lines."""
@@ -228,10 +242,21 @@ class RecordModule(Module):
     def field(self, node: Field) -> str:
         """Return an expression for a field. Each field of `record` is read once."""
         if isinstance(node.element, Var):
-            name = self._locals.setdefault(node.name, f"f{len(self._locals)}")
-            read = f"{name} := record.get({self.refer(node.name)})"
-            return f"(({read}) if {name} is UNREAD else {name})"
+            return self._once(
+                (node.name, False), f"record.get({self.refer(node.name)})"
+            )
         return super().field(node)
+
+    def value(self, node: Formula) -> str:
+        """Return an expression for a value. Each field is made a number once."""
+        match node:
+            case Apply("number", (Field(Var(), name),)):
+                return self._once((name, True), super().value(node))
+        return super().value(node)
+
+    def _once(self, key: tuple[str, bool], expression: str) -> str:
+        name = self._locals.setdefault(key, f"f{len(self._locals)}")
+        return f"(({name} := {expression}) if {name} is UNREAD else {name})"
 
 
 class RowModule(Module):

@@ -1,7 +1,6 @@
 """Projects changes of elements onto a plan's contexts. Most change nothing there."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
 from itertools import chain
 
 from ..logic.formula import Const, Field, Opaque, walk
@@ -58,14 +57,14 @@ def _lines(module: RecordModule, context: Context, members: str) -> list[str]:
     rows = module.refer({})
     row = ", ".join(["element", *map(module.value, context.columns)])
     passes = f"element in {members} and {module.test(context.guard)}"
-    replacement = module.refer(partial(_effect_of_replacing, context))
+    replaced = _effect_of_replacing(context)
     return [
         f"if {passes}:",
         f" old, new = {rows}.get(element), ({row},)",
         f" if {'True' if context.volatile else 'new != old'}:",
         f"  {rows}[element] = new",
         f"  changes.append(({context.number}, element, old, new))",
-        f"  effect |= {replacement}(old, new) if old else {_EFFECTS[context.polarity]}",
+        f"  effect |= {replaced} if old else {_EFFECTS[context.polarity]}",
         f"elif element in {rows}:",
         f" changes.append(({context.number}, element, {rows}.pop(element), None))",
         f" effect |= {_EFFECTS[-context.polarity]}",
@@ -82,9 +81,13 @@ def _named(context: Context) -> set[str]:
     }
 
 
-def _effect_of_replacing(context: Context, old: Row, new: Row) -> int:
-    effect = _EFFECTS[EITHER] if context.volatile else 0
-    for position, polarity in enumerate(context.columns.values(), 1):
-        if old[position] != new[position]:
-            effect |= _EFFECTS[polarity if new[position] else -polarity]
-    return effect
+def _effect_of_replacing(context: Context) -> str:
+    """Return an expression for the effect of a row `new` that differs from `old`."""
+    polarities = context.columns.values()
+    if context.volatile or not any(polarities):
+        return str(_EFFECTS[EITHER])
+    return " | ".join(
+        f"(0 if old[{n}] == new[{n}] else "
+        f"{_EFFECTS[polarity]} if new[{n}] else {_EFFECTS[-polarity]})"
+        for n, polarity in enumerate(polarities, 1)
+    )

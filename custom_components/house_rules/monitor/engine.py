@@ -1,6 +1,6 @@
 """The monitor: changes and the passing of time go in, and episodes come out."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Mapping
 from math import inf
 
@@ -110,22 +110,22 @@ class Monitor:
             self.flush()
             readers = {watch for old in new_ids for watch in self._readers_of(old)}
             states = {w: w.watch_state(self.now).renamed(new_ids) for w in readers}
-        for element, record in records.items():
-            self.store.put(element, record)
+        self.store.put_all(records)
         for moves, joined in ((joins, True), (leaves, False)):
             for over, element in moves:
                 self.store.move(over, element, joined)
-        changed: dict[Watch, dict[str, None]] = {}
+        changed = defaultdict[Watch, dict[str, None]](dict)
         with_removal: set[Watch] = set()
         for over, element in (*joins, *leaves):
             self._readers.pop(element, None)
             for watch in self._readers_of_set.get(over, ()):
-                changed.setdefault(watch, {})[element] = None
+                changed[watch][element] = None
         for over, _ in leaves:
             with_removal.update(self._readers_of_set.get(over, ()))
+        readers_of = self._readers.get
         for element, record in records.items():
-            for watch in self._readers_of(element):
-                changed.setdefault(watch, {})[element] = None
+            for watch in readers_of(element) or self._readers_of(element):
+                changed[watch][element] = None
                 if record is None:
                     with_removal.add(watch)
             if record is None:

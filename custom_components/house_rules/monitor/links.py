@@ -1,10 +1,11 @@
-"""Finds a plan's equality joins, which decide its indexes, loops and batch keys."""
+"""Finds a plan's joins, which decide its indexes, loops and batch keys."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..logic.formula import Compare, Field, Formula, Var, free_variables, walk
 from ..logic.polarity import certainly, possibly
+from .bands import Bands, bands
 from .lookups import HOME
 from .plan import Context, Plan
 
@@ -25,7 +26,9 @@ class Loop:
 
     context: Context
     link: Link | None
-    tests: tuple[Formula, ...]
+    #: Only where there is no link.
+    bands: Bands | None
+    tests: tuple[Formula, ...] = ()
 
 
 def links(joins: Iterable[Formula], context: Context) -> Iterator[Link]:
@@ -53,8 +56,16 @@ def best_link(
     return min(usable, key=lambda link: link.loose, default=None)
 
 
+def loop_over(
+    plan: Plan, context: Context, joins: Collection[Formula], bound: Collection[str]
+) -> Loop:
+    """Return the loop over a context's rows, with the best index that there is."""
+    link = best_link(joins, context, bound)
+    return Loop(context, link, None if link else bands(plan, joins, context, bound))
+
+
 def loops(
-    start: Context, others: Iterable[Context], joins: Collection[Formula]
+    plan: Plan, start: Context, others: Iterable[Context], joins: Collection[Formula]
 ) -> list[Loop]:
     """Return a good order in which to join one row with rows of other contexts.
 
@@ -65,17 +76,18 @@ def loops(
     waiting = list(joins)
 
     def cost(context: Context) -> int:
-        """Rank a context by how many rows it will offer: one, some or all."""
+        """Rank a context by how many rows it will offer: one, some, more or all."""
         if context.variable == HOME:
             return 0
-        return 1 if best_link(joins, context, bound) else 2
+        loop = loop_over(plan, context, joins, bound)
+        return 1 if loop.link else 2 if loop.bands else 3
 
     def enter(context: Context) -> Loop:
-        link = best_link(joins, context, bound)
+        loop = loop_over(plan, context, joins, bound)
         bound.add(context.name)
         tests = tuple(join for join in waiting if free_variables(join) <= bound)
         waiting[:] = (join for join in waiting if join not in tests)
-        return Loop(context, link, tests)
+        return replace(loop, tests=tests)
 
     order = [enter(start)]
     while unbound:
@@ -87,11 +99,13 @@ def loops(
 def reach(plan: Plan, context: Context) -> list[Loop]:
     """Return the loops that lead from a row to every binding that it can affect."""
     path = dict.fromkeys([*plan.top, *context.outer, context])
-    return loops(context, path, [*plan.joins, *(j for c in path for j in c.joins)])
+    return loops(
+        plan, context, path, [*plan.joins, *(j for c in path for j in c.joins)]
+    )
 
 
 def is_dense(plan: Plan) -> bool:
-    """Return whether a change of one element can mean trying every row of a context."""
+    """Return whether some join has no equality, so a change may try every row."""
     return any(
         loop.link is None and loop.context.variable != HOME
         for context in plan.contexts

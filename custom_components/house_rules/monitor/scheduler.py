@@ -7,6 +7,8 @@ from .links import partition
 from .plan import Plan
 
 _BOTH = STARTS | ENDS
+#: The steps in a batch, or changes in a step that joins one. It bounds a check's time.
+LARGEST_BATCH = 256
 
 
 class KeyedGeas:
@@ -39,6 +41,8 @@ class KeyedGeas:
 
     def cuts(self, changes: list[Change], effect: int, /) -> bool:
         """Return whether the batch must be checked before these changes join it."""
+        if self.size + len(changes) > LARGEST_BATCH:
+            return True
         if self.effects | effect != _BOTH:
             return False
         if None in (keys := self._keys(changes)):

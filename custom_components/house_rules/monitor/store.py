@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from operator import itemgetter
-from typing import Protocol
+from typing import Protocol, cast
 
 from ..logic.fields import RAW_STATE
 from ..logic.formula import Value
@@ -65,6 +65,15 @@ class Store:
             self.records.pop(element, None)
         else:
             self.records[element] = record
+
+    def put_all(self, records: Mapping[str, Record | None]) -> None:
+        """Call `put` for each of some elements."""
+        if self.keeps_past or self.buffer is not None or not all(records.values()):
+            for element, record in records.items():
+                self.put(element, record)
+        else:
+            self.version += len(records)
+            self.records.update(cast("Mapping[str, Record]", records))
 
     def move(self, over: Hashable, element: str, joins: bool) -> None:
         """Make the next version, in which an element has joined or left a set."""

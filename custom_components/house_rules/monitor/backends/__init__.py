@@ -33,7 +33,7 @@ class BackendChoice:
 
     #: The engines that may take over from the Python checker.
     engines: tuple[str, ...] = ()
-    #: Whether they take over even where they are slower.
+    #: Whether they take every plan that lacks an index, even if they are slower.
     insisted: bool = False
     plain: Backend = IncrementalChecker
     kernel_builder: KernelBuilder = field(default_factory=KernelBuilder)
@@ -41,7 +41,7 @@ class BackendChoice:
     def __call__(self, plan: Plan, lookups: LookupSource) -> Checker:
         """Return a checker for a plan."""
         # Where every join has an index, a change costs less than calling a kernel.
-        if not (self.insisted or (self.engines and is_dense(plan))):
+        if not (self.engines and is_dense(plan)):
             return self.plain(plan, lookups)
         return AdaptiveChecker(
             plan, lookups, self.kernel_builder, self.engines, insisted=self.insisted

@@ -1,54 +1,32 @@
-"""Starts in Python, and hands a plan to whichever engine is_equivalent its load."""
+"""Gives each batch to the engine that is expected to be fastest."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import partial
-from math import inf
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import Future
 from time import perf_counter
 
 from ..contexts import Change
 from ..lookups import LookupSource
 from ..plan import Plan
-from .base import Ids, Takeover
-from .guarded import GuardedChecker
+from .base import Ids, ResumableChecker, Takeover
+from .costs import PRICES, CostModel, Load
 from .incremental import IncrementalChecker
 from .kernel_builder import CheckerSwitch, KernelBuilder
 
-#: The number of steps over which a cost is measured.
-SAMPLE = 16
-#: The seconds a step must take in Python before a kernel can be faster.
-COSTLY = 100e-6
-#: The steps between samples, when the last gave no reason for a trial.
-UNMEASURED_STEPS = 256
-#: The samples in a row that must call for a trial. One alone may be a busy machine.
-SUSTAINED = 3
-#: The factor by which the load must have changed since the last trial.
-RETRIAL = 4
-#: To win a trial, a checker must take less than this share of the current one's time.
-MARGIN = 0.75
-
-type _Runner = IncrementalChecker | GuardedChecker
-
-
-class _Timed:
-    """A checker, and the time that it has taken."""
-
-    def __init__(self, checker: _Runner) -> None:
-        self.checker = checker
-        self.seconds = 0.0
-
-    def run[Result](self, work: Callable[[_Runner], Result]) -> Result:
-        began = perf_counter()
-        result = work(self.checker)
-        self.seconds += perf_counter() - began
-        return result
+_LOGGER = logging.getLogger(__name__)
+#: The engines are compared after this many seconds of checking,
+REVIEW_SECONDS = 0.005
+#: and before this many changes at once.
+_MANY_CHANGES = 8
+_PYTHON = IncrementalChecker.name
 
 
 class AdaptiveChecker:
-    """A checker that switches to the fastest engine for the load.
+    """A checker that starts in Python, and changes engine when that pays.
 
-    When the load changes for long enough, the engines run side by side in a *trial*. An
-    engine that is `insisted` on takes over as soon as it has been compiled. One that
-    has failed is not tried again.
+    An engine takes over once it would have saved more, on the work so far and the batch
+    that is coming, than it costs to start. One that is `insisted` on takes over as soon
+    as it has been compiled. One that has failed is not tried again.
     """
 
     def __init__(
@@ -60,22 +38,21 @@ class AdaptiveChecker:
         *,
         insisted: bool,
     ) -> None:
-        self._plan, self._lookups, self._on_switch = (
-            plan,
-            lookups,
-            kernel_builder.on_switch,
-        )
-        self._current: _Runner = IncrementalChecker(plan, lookups)
-        #: The current checker, followed by any that are on trial.
-        self._runners = [_Timed(self._current)]
-        self._build = partial(kernel_builder.start_build, plan, engines)
+        self._plan, self._lookups, self._builder = plan, lookups, kernel_builder
+        self._current: ResumableChecker = IncrementalChecker(plan, lookups)
+        self._models = {n: CostModel(plan, PRICES[n]) for n in (_PYTHON, *engines)}
+        #: For each engine that may take over, the time that it would have saved.
+        self._savings = dict.fromkeys(self._models, 0.0)
+        self._builds: dict[str, Future[Takeover | None]] = {_PYTHON: Future()}
+        self._builds[_PYTHON].set_result(self._python)
         self._insisted = insisted
-        self._kernels = self._build() if insisted else None
-        self._wants_trial = insisted
-        self._unmeasured = 0.0
-        self._steps = self._changes = self._streak = 0
-        self._tried_load = 0.0
-        self._pending = False
+        if insisted:
+            self._builds |= {n: kernel_builder.start_build(plan, n) for n in engines}
+        #: The changes since the last check.
+        self._batch: list[Change] = []
+        #: The work since the last review.
+        self._changes: list[Change] = []
+        self._checks, self._seconds = 0, 0.0
 
     @property
     def name(self) -> str:
@@ -87,90 +64,95 @@ class AdaptiveChecker:
         """The bindings for which the test was true at the last check."""
         return self._current.matches
 
-    def offer(self, changes: Iterable[Change], /) -> bool:
+    def offer(self, changes: Sequence[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
-        if not (self._unmeasured or self._pending):
-            self._review()
-        if self._unmeasured:
-            self._unmeasured -= 1
-            self._pending = self._current.offer(changes)
-            return self._pending
-        changes = list(changes)
-        self._steps += 1
-        self._changes += len(changes)
-        offers = [runner.run(lambda c: c.offer(changes)) for runner in self._runners]
-        self._pending = any(offers)
-        return self._pending
+        if not self._batch and (
+            self._seconds > REVIEW_SECONDS or self._insisted or self._is_large(changes)
+        ):
+            self._review(changes)
+        self._changes += changes
+        began = perf_counter()
+        if is_due := self._current.offer(changes):
+            self._batch += changes
+        self._seconds += perf_counter() - began
+        return is_due
 
     def check(self) -> Collection[Ids]:
         """Return the bindings for which the test has flipped since the last check."""
-        self._pending = False
-        if self._unmeasured:
+        batch, self._batch, began = self._batch, [], perf_counter()
+        try:
+            flipped = self._current.check()
+        except Exception as error:  # Drivers raise what they like.
+            if self.name == _PYTHON:
+                raise
+            self._fall_back(batch, error)
             return self._current.check()
-        flipped, *_ = [runner.run(lambda c: c.check()) for runner in self._runners]
+        self._checks += 1
+        self._seconds += perf_counter() - began
         return flipped
 
-    def _review(self) -> None:
-        """Between batches: begin a trial, end one, or see whether one is needed."""
-        if self._wants_trial:
-            assert self._kernels
-            if not self._kernels.done():
-                return
-            self._begin_trial(self._kernels.result())
-        elif self._steps < SAMPLE:
-            return
-        elif len(self._runners) > 1:
-            self._runners[0].seconds *= MARGIN
-            self._tried_load = self._load()
-            self._switch_to(
-                min(self._runners, key=lambda runner: runner.seconds), UNMEASURED_STEPS
-            )
-        elif not self._is_worth_a_trial():
-            self._unmeasured, self._streak = UNMEASURED_STEPS, 0
-        elif (streak := self._streak + 1) < SUSTAINED:
-            self._streak = streak
-        else:
-            self._kernels = self._kernels or self._build()
-            self._wants_trial, self._streak = True, 0
-        self._steps, self._changes, self._runners[0].seconds = 0, 0, 0.0
+    def _is_large(self, changes: Sequence[Change]) -> bool:
+        """Return whether changes are many, or one of them reaches every binding."""
+        if len(changes) >= _MANY_CHANGES:
+            return True
+        for change in changes:  # noqa: SIM110  # Twice as fast as `any`.
+            if change[0] == self._plan.arity:
+                return True
+        return False
 
-    def _load(self) -> float:
-        """Return the work in a step, in a measure that is the same for every engine."""
-        return max(self._current.size, 1) * self._changes / self._steps
+    def _review(self, coming: Sequence[Change]) -> None:
+        """Between batches, hand over to a better engine if one is ready."""
+        for name in [*self._builds][1:] if self._insisted else self._better(coming):
+            if name not in self._builds:
+                self._builds[name] = self._builder.start_build(self._plan, name)
+            if name == self.name or not self._builds[name].done():
+                continue
+            if takeover := self._builds[name].result():
+                switch = CheckerSwitch(self.name, name)
+                self._current = takeover(self._current.rows(), self.matches)
+                self._savings = dict.fromkeys(self._savings, 0.0)
+                self._builder.on_switch(switch)
+                break
+            self._drop(name)
+        self._changes, self._checks, self._seconds = [], 0, 0.0
 
-    def _is_worth_a_trial(self) -> bool:
-        is_python = isinstance(self._current, IncrementalChecker)
-        if is_python and self._runners[0].seconds <= COSTLY * self._steps:
-            return False
-        before = self._tried_load
-        return not before / RETRIAL < self._load() < before * RETRIAL
-
-    def _begin_trial(self, kernels: list[Takeover]) -> None:
-        self._wants_trial = False
-        current, others = self._current, list(kernels)
-        if isinstance(current, GuardedChecker):
-            self._runners.append(_Timed(self._python(current.rows(), self.matches)))
-            others = [each for each in kernels if each is not current.takeover]
-        self._runners += (_Timed(self._guarded(takeover)) for takeover in others)
-        if self._insisted or not kernels:
-            self._switch_to(self._runners[-1], inf)
-
-    def _switch_to(self, winner: _Timed, unmeasured: float) -> None:
-        if winner.checker.name != self.name:
-            self._on_switch(CheckerSwitch(self.name, winner.checker.name))
-        self._runners, self._current = [winner], winner.checker
-        self._unmeasured = unmeasured
+    def _better(self, coming: Sequence[Change]) -> list[str]:
+        """Return the engines that are worth changing to, the best first."""
+        sizes, own = self._current.sizes, self._models[self.name]
+        past, next_ = (
+            Load.of(self._changes, sizes, self._checks),
+            Load.of(coming, sizes, 1),
+        )
+        own.learn(past, self._seconds)
+        gains = {}
+        for name in self._savings.keys() - {self.name}:
+            model = self._models[name]
+            saved = self._savings[name] + own.seconds(past) - model.seconds(past)
+            self._savings[name] = saved = max(saved, 0)
+            start = 0 if name in self._builds else model.prices.start
+            handover = REVIEW_SECONDS + sum(sizes) * model.prices.change
+            to_come = own.seconds(next_) - model.seconds(next_)
+            gains[name] = saved + to_come - start - handover
+        return sorted((n for n in gains if gains[n] > 0), key=lambda n: -gains[n])
 
     def _python(
         self, rows: Iterable[Change], matches: Iterable[Ids]
-    ) -> IncrementalChecker:
+    ) -> ResumableChecker:
         return IncrementalChecker(self._plan, self._lookups).resume(rows, matches)
 
-    def _guarded(self, takeover: Takeover) -> GuardedChecker:
-        def failed(switch: CheckerSwitch) -> None:
-            assert self._kernels
-            self._kernels.result().remove(takeover)
-            self._on_switch(switch)
+    def _fall_back(self, batch: list[Change], error: Exception) -> None:
+        """Have Python take the batch again, from the rows as they were before it."""
+        _LOGGER.warning(
+            "Python takes over, because %s failed", self.name, exc_info=error
+        )
+        switch = CheckerSwitch(self.name, _PYTHON, error)
+        rows = {change[:2]: change[3] for change in self._current.rows()}
+        rows.update((change[:2], change[2]) for change in reversed(batch))
+        earlier = ((*place, None, row) for place, row in rows.items() if row)
+        self._drop(self.name)
+        self._current = self._python(earlier, self.matches)
+        self._current.offer(batch)
+        self._builder.on_switch(switch)
 
-        rows = self._current.rows()
-        return GuardedChecker(takeover, self._python, failed, rows, self.matches)
+    def _drop(self, name: str) -> None:
+        del self._savings[name], self._builds[name]

@@ -1,6 +1,6 @@
 """The interface that every checker implements."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
 from ..contexts import Change
@@ -18,7 +18,7 @@ class Checker(Protocol):
     def name(self) -> str:
         """The name of the engine that does the work."""
 
-    def offer(self, changes: Iterable[Change], /) -> bool:
+    def offer(self, changes: Sequence[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
 
     def check(self) -> Collection[Ids]:
@@ -29,8 +29,19 @@ class Checker(Protocol):
         """The bindings for which the test was true at the last check."""
 
 
+class ResumableChecker(Checker, Protocol):
+    """A checker that another can take over from, between checks."""
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of rows in each context."""
+
+    def rows(self) -> Iterable[Change]:
+        """Return every row, as the change that adds it."""
+
+
 type Backend = Callable[[Plan, LookupSource], Checker]
-type Takeover = Callable[[Iterable[Change], Iterable[Ids]], Checker]
+type Takeover = Callable[[Iterable[Change], Iterable[Ids]], ResumableChecker]
 """Makes a checker that continues from another's rows and matches."""
 
 
@@ -45,9 +56,14 @@ class Matches:
     def flip(self, flipped: Iterable[Ids]) -> None:
         """Add the bindings that are absent, and remove those that are present."""
         for ids in flipped:
-            self.all ^= {ids}
+            if is_new := ids not in self.all:
+                self.all.add(ids)
+            else:
+                self.all.remove(ids)
             for element, by_element in zip(ids, self.of, strict=True):
-                group = by_element.setdefault(element, set())
-                group ^= {ids}
-                if not group:
+                if is_new:
+                    by_element.setdefault(element, set()).add(ids)
+                elif len(group := by_element[element]) > 1:
+                    group.remove(ids)
+                else:
                     del by_element[element]

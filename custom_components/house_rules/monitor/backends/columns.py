@@ -1,17 +1,21 @@
 """Keeps a plan's rows in the array that `kernel_layout` describes."""
 
+from collections.abc import Iterable
 from heapq import heappop, heappush
 from math import nan
+from sys import float_info
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...logic.formula import Value
+from ..contexts import Change
 from ..plan import Row
 from .kernel_layout import CONSTANTS, SIZES, Cell, Layout
 
 type Array = NDArray[np.float64]
+type Slots = NDArray[np.int64]
 
 
 class _Codes:
@@ -38,7 +42,7 @@ class _Codes:
                 self._free.append(self._entries.pop(value)[0])
 
 
-class _Slots:
+class _Table:
     """One context's slots, and the lines that it writes to."""
 
     def __init__(self, layout: Layout, context: int) -> None:
@@ -49,9 +53,13 @@ class _Slots:
                 if cell.context == context and cell.role == role
             ]
 
-        self.of: dict[str, int] = {}
+        self.slot_of: dict[str, int] = {}
+        #: By slot.
         self.rows: list[Row] = []
+        self.elements: list[str] = []
         self.free: list[int] = []
+        #: The slots that have been filled or emptied since the last `write`.
+        self.changed: list[int] = []
         self.live = layout.lines[Cell("live", context)]
         self.numbers, self.truths = lines("number"), lines("truth")
         self.codes = lines("code")
@@ -64,6 +72,9 @@ class _Slots:
             )
             for column, head in lines("head")
         }
+        #: Whether a new row can simply take the old one's slot. Searches start from the
+        #: old rows of inner contexts too, and codes are counted.
+        self.reuses_slots = context < layout.plan.arity and not self.codes
 
 
 class Columns:
@@ -74,70 +85,104 @@ class Columns:
 
     def __init__(self, layout: Layout) -> None:
         plan = layout.plan
-        self.slots = [_Slots(layout, context.number) for context in plan.contexts]
-        #: The places written since the last upload, or None if no GPU has a copy.
-        self.written: list[tuple[int, int]] | None = None
+        self.tables = [_Table(layout, context.number) for context in plan.contexts]
+        #: The places that the last `write` covered, in any line.
+        self.written: list[Slots] = []
+        #: The number of calls of `write`.
+        self.version = 0
+        self._places: list[int] = []
         self._codes = _Codes()
-        self._removed: list[tuple[_Slots, int]] = []
+        self._removed: list[tuple[_Table, int]] = []
         self.array: Array = np.empty((CONSTANTS + 1 + len(layout.lines), 0))
         self._grow(max(len(plan.contexts), len(layout.constants)))
         self.array[SIZES] = 0
         for value, place in layout.constants.items():
             self.array[CONSTANTS, place] = value
 
-    def add(self, context: int, element: str, row: Row) -> int:
-        """Add the row of an element that has none, and return its slot."""
-        slots, write = self.slots[context], self._write
-        if slots.free:
-            slot = heappop(slots.free)
-            slots.rows[slot] = row
-        else:
-            slot = len(slots.rows)
-            slots.rows.append(row)
-            self._grow(slot)
-            write(SIZES, context, slot + 1)
-        slots.of[element] = slot
-        write(slots.live, slot, 1)
-        for column, line in slots.numbers:
-            value = row[column]
-            write(line, slot, value if isinstance(value, int | float) else nan)
-        for column, line in slots.truths:
-            write(line, slot, nan if row[column] is None else bool(row[column]))
-        for column, line in slots.codes:
-            self._grow(code := self._codes.take(row[column]))
-            write(line, slot, code or nan)
-            if line in slots.indexes:
-                head, following, pointers = slots.indexes[line]
-                second = int(self._view[head, code])
-                write(following, slot, second)
-                write(head, code, slot)
-                pointers[slot], pointers[second] = (head, code), (following, slot)
-        return slot
+    def apply(self, changes: Iterable[Change]) -> None:
+        """Give changed rows their slots. Their values follow with `write`."""
+        tables = self.tables
+        for context, element, old, new in changes:
+            table = tables[context]
+            if old and new and table.reuses_slots:
+                table.rows[slot := table.slot_of[element]] = new
+                table.changed.append(slot)
+                continue
+            if old:
+                self._remove(table, element)
+            if new:
+                self._add(context, element, new)
 
-    def remove(self, context: int, element: str) -> int:
-        """Remove an element's row, and return the slot that it had."""
-        slots = self.slots[context]
-        slot = slots.of.pop(element)
-        self._write(slots.live, slot, 0)
-        for _, following, pointers in slots.indexes.values():
-            after = int(self._view[following, slot])
-            pointers[after] = pointer = pointers.pop(slot)
-            self._write(*pointer, after)
-        self._removed.append((slots, slot))
-        return slot
+    def write(self) -> dict[int, Slots]:
+        """Write the changed rows, a column at a time. Return their slots by context."""
+        changed = {}
+        for context, table in enumerate(self.tables):
+            if not table.changed:
+                continue
+            slots = changed[context] = _distinct(table.changed)
+            table.changed.clear()
+            rows = [*map(table.rows.__getitem__, slots.tolist())]
+            for column, line in table.numbers:
+                self.array[line, slots] = _numbers([row[column] for row in rows])
+            for column, line in table.truths:
+                truths = [
+                    nan if row[column] is None else bool(row[column]) for row in rows
+                ]
+                self.array[line, slots] = truths
+        self.written = [np.array(self._places, np.int64), *changed.values()]
+        self._places.clear()
+        self.version += 1
+        return changed
+
+    def live(self, context: int, slots: Slots) -> Slots:
+        """Return those of some slots that have a row."""
+        return slots.compress(self.array[self.tables[context].live, slots] > 0)
 
     def sweep(self) -> None:
         """Free what the removed rows held."""
-        for slots, slot in self._removed:
-            heappush(slots.free, slot)
-            for column, _ in slots.codes:
-                self._codes.release(slots.rows[slot][column])
+        for table, slot in self._removed:
+            heappush(table.free, slot)
+            for column, _ in table.codes:
+                self._codes.release(table.rows[slot][column])
         self._removed.clear()
 
-    def _write(self, line: int, place: int, value: float) -> None:
+    def _add(self, context: int, element: str, row: Row) -> None:
+        table, put = self.tables[context], self._put
+        if table.free:
+            slot = heappop(table.free)
+            table.rows[slot], table.elements[slot] = row, element
+        else:
+            slot = len(table.rows)
+            table.rows.append(row)
+            table.elements.append(element)
+            self._grow(slot)
+            put(SIZES, context, slot + 1)
+        table.slot_of[element] = slot
+        table.changed.append(slot)
+        put(table.live, slot, 1)
+        for column, line in table.codes:
+            self._grow(code := self._codes.take(row[column]))
+            put(line, slot, code or nan)
+            if line in table.indexes:
+                head, following, pointers = table.indexes[line]
+                second = int(self._view[head, code])
+                put(following, slot, second)
+                put(head, code, slot)
+                pointers[slot], pointers[second] = (head, code), (following, slot)
+
+    def _remove(self, table: _Table, element: str) -> None:
+        slot = table.slot_of.pop(element)
+        table.changed.append(slot)
+        self._put(table.live, slot, 0)
+        for _, following, pointers in table.indexes.values():
+            after = int(self._view[following, slot])
+            pointers[after] = pointer = pointers.pop(slot)
+            self._put(*pointer, after)
+        self._removed.append((table, slot))
+
+    def _put(self, line: int, place: int, value: float) -> None:
         self._view[line, place] = value
-        if self.written is not None:
-            self.written.append((line, place))
+        self._places.append(place)
 
     def _grow(self, place: int) -> None:
         lines, width = self.array.shape
@@ -146,3 +191,18 @@ class Columns:
             self.array[:, :width] = old
             # Single numbers go through a view several times faster than through NumPy.
             self._view: Any = self.array.data
+
+
+def _distinct(slots: list[int]) -> Slots:
+    ordered = np.sort(np.array(slots, np.int64))
+    return ordered[np.diff(ordered, prepend=-1) > 0] if len(slots) > 1 else ordered
+
+
+def _numbers(values: list[Value]) -> list[Any]:
+    """Return values with NaN for those that are no numbers, or too large."""
+    if set(map(type, values)) == {float}:
+        return values
+    return [
+        v if isinstance(v, (int, float)) and abs(v) <= float_info.max else nan
+        for v in values
+    ]

@@ -5,20 +5,22 @@ Threads claim places for their results with an atomic counter, so that only the
 results themselves come back.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import cupy
 import numpy as np
 
 from ..plan import Plan
-from .columns import Array, Columns
+from .columns import Array, Columns, Slots
 from .cuda_source import OPTIONS, CudaKernels
 from .kernel_builder import KernelBuilder
 
 _BLOCK = 256
 #: Enough threads to keep the largest device busy.
 _THREADS = 1 << 20
+_FEW_RESULTS = 1024
+#: Copying everything is quicker unless fewer than one place in this many has changed.
+_SPARSE = 16
 
 
 class CudaEngine:
@@ -31,6 +33,7 @@ class CudaEngine:
         self._out = cupy.empty(1 << 16, np.int32)
         self._host: Array | None = None
         self._device: Any = None
+        self._version = 0
 
     @staticmethod
     def probe() -> None:
@@ -38,14 +41,14 @@ class CudaEngine:
         if not cupy.cuda.runtime.getDeviceCount():
             raise RuntimeError("there is no CUDA device")
 
-    def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
+    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
         self._upload(columns)
         search, lanes = self.kernels.searches[number], 1
         if search.widest:
-            rows = len(columns.slots[search.widest.number].rows)
+            rows = len(columns.tables[search.widest.number].rows)
             lanes = max(1, min(rows, _THREADS // len(seeds)))
-        items, slots = len(seeds) * lanes, cupy.asarray(np.array(seeds, np.int32))
+        items, slots = len(seeds) * lanes, cupy.asarray(seeds.astype(np.int32))
 
         def launch(out: Any) -> None:
             scalars = number, columns.array.shape[1], items, lanes, out.size
@@ -54,27 +57,30 @@ class CudaEngine:
 
         if not search.matches:
             launch(flags := cupy.zeros(columns.array.shape[1], np.int32))
-            return _download(cupy.flatnonzero(flags))
+            return np.flatnonzero(cupy.asnumpy(flags))
         while True:
             self._out[:1].fill(0)
             launch(self._out)
-            end = 1 + _download(self._out[:1])[0] * len(search.reports)
+            # Most searches have few results, which come back together with the count.
+            out = cupy.asnumpy(self._out[:_FEW_RESULTS])
+            end = 1 + int(out[0]) * len(search.reports)
             if end <= self._out.size:
-                return _download(self._out[1:end])
+                out = out if end <= len(out) else cupy.asnumpy(self._out[:end])
+                return np.array(out[1:end], np.int64)
             self._out = cupy.empty(2 * end, np.int32)
 
     def _upload(self, columns: Columns) -> None:
-        if columns.array is not self._host:  # It is new, or it has grown.
-            self._host, self._device = columns.array, cupy.array(columns.array)
-        elif columns.written:
-            places = np.ravel_multi_index(
-                np.transpose(columns.written), self._host.shape
-            )
-            values = self._host.ravel()[places]
-            self._device.ravel()[cupy.asarray(places)] = cupy.asarray(values)
-        columns.written = []
-
-
-def _download(array: Any) -> list[int]:
-    numbers: list[int] = cupy.asnumpy(array).tolist()
-    return numbers
+        """Bring the device's copy up to date, by whole places if few have changed."""
+        array, behind = columns.array, columns.version - self._version
+        self._version = columns.version
+        if array is self._host and not behind:
+            return
+        places = np.concatenate(columns.written)
+        if (
+            array is self._host
+            and behind == 1
+            and len(places) * _SPARSE < array.shape[1]
+        ):
+            self._device[:, cupy.asarray(places)] = cupy.asarray(array[:, places])
+        else:
+            self._host, self._device = array, cupy.array(array)

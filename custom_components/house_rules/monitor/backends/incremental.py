@@ -13,10 +13,11 @@ from typing import Any, Self
 from ...logic.formula import AtLeast, Field, Formula, Sum, Value, Var, free_variables
 from ..codegen import RowModule
 from ..contexts import Change
-from ..links import Link, best_link, reach
+from ..links import Loop, loop_over, reach
 from ..lookups import HOME, LookupSource
 from ..plan import Context, Plan
 from .base import Ids, Matches
+from .sorted_index import is_plain
 from .tables import IndexedTable
 
 
@@ -45,9 +46,9 @@ class IncrementalChecker:
         return self
 
     @property
-    def size(self) -> int:
-        """The number of rows."""
-        return sum(len(table.rows) for table in self._tables)
+    def sizes(self) -> list[int]:
+        """The number of rows in each context."""
+        return [len(table.rows) for table in self._tables]
 
     def rows(self) -> Iterable[Change]:
         """Yield every row, as the change that adds it."""
@@ -84,8 +85,9 @@ class _TableModule(RowModule):
 
     def candidates(self, node: AtLeast | Sum) -> str:
         context = self.plan.contexts[int(node.variable)]
-        link = best_link(context.joins, context, free_variables(node))
-        return self._joining(context, link)
+        return self._joining(
+            loop_over(self.plan, context, context.joins, free_variables(node))
+        )
 
     def value(self, node: Formula) -> str:
         match node:
@@ -143,7 +145,7 @@ class _TableModule(RowModule):
         # With no variables there is one binding, and testing it is the quicker way.
         for loop in reach(plan, context) if plan.arity else ():
             if loop.context is not context:
-                rows = self._joining(loop.context, loop.link)
+                rows = self._joining(loop)
                 lines.append(f"for {self.variable(loop.context.name)} in {rows}:")
             if loop.tests:
                 lines.append(f"if {' and '.join(map(self.test, loop.tests))}:")
@@ -151,8 +153,20 @@ class _TableModule(RowModule):
         lines.append(f"marked.add(({ids}))")
         return [" " * depth + line for depth, line in enumerate(lines)]
 
-    def _joining(self, context: Context, link: Link | None) -> str:
-        table = self._tables[context.number]
-        if link is None:
-            return self.refer(table.rows.values())
-        return table.lookup(self.refer, link, self.field(link.key))
+    def _joining(self, loop: Loop) -> str:
+        """Return an expression for at least the rows that can pass a loop's tests."""
+        table = self._tables[loop.context.number]
+        if loop.link:
+            return table.lookup(self.refer, loop.link, self.field(loop.link.key))
+        everything = self.refer(table.rows.values())
+        if not loop.bands:
+            return everything
+        within = self.refer(table.sorted_index(loop.bands).within)
+        limits = (
+            f"({self.value(b.low)}, {self.value(b.high)})" for b in loop.bands.each
+        )
+        plain = (
+            f"{self.refer(is_plain)}({self.field(f)})" for f in loop.bands.bound_fields
+        )
+        found = f"{within}({', '.join(limits)})"
+        return f"({found} if {' and '.join(plain) or True} else {everything})"

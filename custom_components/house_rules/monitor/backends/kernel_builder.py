@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -42,15 +42,10 @@ class KernelBuilder:
     run: Callable[[Callable[[], None]], object] = lambda job: job()
     on_switch: Callable[[CheckerSwitch], object] = lambda _switch: None
 
-    def start_build(self, plan: Plan, engines: Sequence[str]) -> Future[list[Takeover]]:
-        """Start to build a plan's kernels, for each engine that is able to run it."""
-        built = Future[list[Takeover]]()
-
-        def build() -> None:
-            attempts = (self._build(plan, name) for name in engines)
-            built.set_result([takeover for takeover in attempts if takeover])
-
-        self.run(build)
+    def start_build(self, plan: Plan, engine: str) -> Future[Takeover | None]:
+        """Start to build a plan's kernels. The result is None if the engine cannot."""
+        built = Future[Takeover | None]()
+        self.run(lambda: built.set_result(self._build(plan, engine)))
         return built
 
     def _build(self, plan: Plan, name: str) -> Takeover | None:

@@ -98,13 +98,17 @@ def searches(
 
     def search(start: Context) -> KernelSearch:
         if start.number < max(plan.arity, 1):
-            return KernelSearch(loops(start, plan.top, tests), plan.top, matches=True)
+            return KernelSearch(
+                loops(plan, start, plan.top, tests), plan.top, matches=True
+            )
         pair = {start.name, first.name}
         direct = [
             join
             for join in (start.joins if start.outer else plan.joins)
             if free_variables(join) <= pair and supports(join)
         ]
-        return KernelSearch(loops(start, [first], direct), (first,), matches=False)
+        return KernelSearch(
+            loops(plan, start, [first], direct), (first,), matches=False
+        )
 
     return [search(context) for context in plan.contexts], leftovers

@@ -9,7 +9,7 @@ from functools import partial
 from textwrap import indent
 
 from ...logic.formula import AtLeast, Sum, free_variables
-from ..links import Link, Loop, best_link
+from ..links import Link, Loop, loop_over
 from ..plan import Context, Plan
 from .kernel_expressions import Expressions
 from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch
@@ -72,7 +72,7 @@ class LoopKernels(Expressions):
     ) -> str:
         contexts = self.plan.contexts
         context, names = contexts[int(node.variable)], sorted(free_variables(node))
-        loop = Loop(context, best_link(context.joins, context, names), ())
+        loop = loop_over(self.plan, context, context.joins, names)
         lines = self._loop(loop, body, shared=False)
         loads = [line for name in names for line in self._loads(contexts[int(name)])]
         lines = [*loads, *start, *lines, self.emit("return", result)]

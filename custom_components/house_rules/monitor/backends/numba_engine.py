@@ -1,21 +1,19 @@
 """Runs kernels on the processor's cores, compiled by Numba: Con-C in the GEAS paper."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
-from itertools import chain, pairwise, repeat
+from itertools import pairwise, repeat
 from pathlib import Path
 from threading import Lock
-from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..plan import Plan
-from .columns import Columns
+from .columns import Columns, Slots
 from .kernel_builder import KernelBuilder
 from .kernel_loops import LoopKernels
 
@@ -113,38 +111,34 @@ class NumbaEngine:
         dispatch = "".join(map(_DISPATCH.format, range(len(self.kernels.searches))))
         source = _MODULE.format(functions=self.kernels.functions, dispatch=dispatch)
         self._run = _load(source, kernel_builder.cache)
-        self._run(0, np.empty((0, 0)), _slots(()), 0, 0, 1, _slots([0]))  # compiles
+        no_seeds, out = np.empty(0, np.int64), np.empty(1, np.int64)
+        self._run(0, np.empty((0, 0)), no_seeds, 0, 0, 1, out)  # compiles
 
     @staticmethod
     def probe() -> None:
         """Raise an error if Numba cannot be used."""
         import_module("numba")
 
-    def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
+    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
-        search = self.kernels.searches[number]
-        array, starts = columns.array, _slots(seeds)
+        search, array = self.kernels.searches[number], columns.array
         threads = self._threads if len(seeds) * array.shape[1] >= WORTH_THREADS else 1
         lanes = threads if search.widest and len(seeds) < threads else 1
 
-        def share(items: tuple[int, int], room: int = array.shape[1]) -> list[int]:
+        def share(items: tuple[int, int], room: int = array.shape[1]) -> Slots:
             out = (np.empty if search.matches else np.zeros)(room, np.int64)
-            self._run(number, array, starts, *items, lanes, out)
+            self._run(number, array, seeds, *items, lanes, out)
             if not search.matches:
-                return cast("list[int]", out.nonzero()[0].tolist())
+                return np.flatnonzero(out)
             end = 1 + out.item(0) * len(search.reports)
-            return out[1:end].tolist() if end <= room else share(items, end)
+            return out[1:end] if end <= room else share(items, end)
 
         if threads == 1:
             return share((0, len(seeds)))
         bounds = [len(seeds) * lanes * n // threads for n in range(threads + 1)]
         with ThreadPoolExecutor(threads) as pool:
             found = pool.map(share, pairwise(bounds), repeat(array.shape[1] + _ROOM))
-            return list(chain.from_iterable(found))
-
-
-def _slots(slots: Sequence[int]) -> NDArray[np.int64]:
-    return np.array(slots, np.int64)
+            return np.concatenate([*found])
 
 
 def _load(source: str, cache: Path) -> Callable[..., None]:

@@ -1,7 +1,6 @@
 """Runs a dense join as NumPy operations, with an axis for each context."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from ...logic.formula import AtLeast, Sum
 from ..codegen import Module
 from ..plan import Plan
-from .columns import Columns
+from .columns import Columns, Slots
 from .kernel_builder import KernelBuilder
 from .kernel_expressions import Expressions
 from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch, Unsupported
@@ -91,14 +90,14 @@ class NumpyEngine:
     def probe() -> None:
         """Do nothing: NumPy is there if this module could be imported."""
 
-    def search(self, number: int, seeds: Sequence[int], columns: Columns) -> list[int]:
+    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
         array, search = columns.array, self.kernels.searches[number]
         sizes = [int(size) for size in array[SIZES, : len(self._tests)]]
         step = max(1, _CHUNK // max(1, *sizes))
-        results: list[int] = []
+        results = []
         for first in range(0, len(seeds), step):
-            chunk = np.array(seeds[first : first + step])
+            chunk = seeds[first : first + step]
 
             def read(line: int, context: int, chunk: Any = chunk) -> Any:
                 slots = chunk if context == number else slice(sizes[context])
@@ -114,6 +113,6 @@ class NumpyEngine:
                 chunk[places[n]] if n == number else places[n]
                 for n in (context.number for context in search.reports)
             ]
-            found = np.column_stack(slots) if search.matches else np.unique(slots)
-            results += found.ravel().tolist()
-        return results
+            results.append(np.column_stack(slots).ravel())
+        found = np.concatenate(results)
+        return found if search.matches else np.unique(found)
