@@ -126,6 +126,8 @@ MISTAKES = [
     ("{{ limit / 3 | round(1) == 1.7 }}", "rounds only the 3", None),
     ("{{ now().weekday() == 7 }}", "goes from 0 to 6", "{{ now().weekday() < 7 }}"),
     ("{{ now() | as_local | strftime('%Y') != '' }}", "the filter `strftime`", None),
+    ("{{ ['', 'a'] | select('length') | list == ['a'] }}", "the test `length`", None),
+    ("{{ limit | state_attr('light.hall', 'brightness') == 5 }}", "too many", None),
     ("{{ limit | flaot == 5 }}", "the filter `flaot`", None),
     ("{{ state('light.hall') == 'on' }}", "the function `state`", None),
     ("{{ is_state('light.hall') }}", "names no state", None),

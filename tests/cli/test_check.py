@@ -62,9 +62,12 @@ def test_text_says_what_where_how_and_what_to_do(check):
 def test_a_missing_file_is_not_all_well(check, tmp_path):
     text = f"automation: {automation('a')}\nscript: !include scripts.yaml"
     status, out, _ = check(write_folder(tmp_path, text))
-    assert status == 0
+    assert status == 3
     assert "configuration.yaml:2: The included file 'scripts.yaml' does not" in out
     assert "Incomplete: no finding in the 1 automation that could be read." in out
+
+    (tmp_path / "scripts.yaml").touch()
+    assert check(tmp_path)[0] == 0
 
 
 def test_ignored_findings_are_counted_and_do_not_fail(check, tmp_path):

@@ -13,6 +13,14 @@ from .rules import Branch, Rule, element_of, unpinned
 
 _YES = ("on", "open", "opened", "detected", "true", "home", "unlocked", "active")
 _NO = ("off", "closed", "close", "clear", "false", "not_home", "away", "locked", "idle")
+#: What the user interface shows for the states of some classes of binary sensor.
+_SHOWN = {
+    **dict.fromkeys(("charging", "connected", "plugged in", "running", "wet"), "on"),
+    **dict.fromkeys(
+        ("not charging", "disconnected", "unplugged", "not running"), "off"
+    ),
+    "dry": "off",
+}
 
 
 def meant_state(written: str, choices: Sequence[str]) -> str | None:
@@ -23,6 +31,8 @@ def meant_state(written: str, choices: Sequence[str]) -> str | None:
         return by_lower[word]
     if {*choices} == {"on", "off"} and word in (*_YES, *_NO):
         return "on" if word in _YES else "off"
+    if {*choices} == {"on", "off"} and word in _SHOWN:
+        return _SHOWN[word]
     is_vague = word == "none" or sum(word in choice for choice in by_lower) > 1
     meant = [] if is_vague else get_close_matches(word, by_lower, 1, 0.7)
     return by_lower[meant[0]] if meant else None

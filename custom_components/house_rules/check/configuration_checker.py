@@ -17,11 +17,15 @@ from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
 from ..logic.policy import Location, Policy
-from ..model.configuration import Automation, Configuration, LoadFailure
+from ..model.configuration import Configuration, LoadFailure
+from .edited_routines import EditedRoutines
 from .kinds import search as slip_search
+from .kinds.home import Home
 from .kinds.not_loaded import without_rejected
 from .kinds.search import SlipSearch
+from .kinds.slip import Found
 from .repeated_causes import without_repeats
+from .repeated_ids import new_ids
 from .stable_locations import StableLocations
 from .tracked_inputs import TrackedDefinitions, TrackedHome, TrackedSolver
 from .yaml_editor import YamlEditor
@@ -50,7 +54,7 @@ def check(
     publish = partial(
         _published, resolve=lambda place: place.relative_to(configuration.folder)
     )
-    search = _Search(home, compiled, policies, priorities, publish, slips=refused)
+    search = _Search(home, compiled, policies, priorities, publish, refused)
     return search.run(chosen, NO_MEMO, progress, everything=everything)
 
 
@@ -95,7 +99,7 @@ class ConfigurationChecker:
             in_text=lambda yaml: locations.resolve_in(yaml, folder),
         )
         search = _Search(
-            home, compiled, policies, priorities, publish, locations.resolve, [*refused]
+            home, compiled, policies, priorities, publish, refused, locations.resolve
         )
         search.known = self._reported
         report = search.run(solver, memo, progress, everything=True)
@@ -113,6 +117,8 @@ class _Search:
     priorities: Priorities
     #: Gives a report its real locations.
     publish: Callable[[Report], Report]
+    #: What does not load.
+    refused: Sequence[Found]
     #: Gives the real location for a stable one.
     resolve: Callable[[Location], Location] = lambda place: place
     slips: list[Finding] = field(default_factory=list)
@@ -130,19 +136,18 @@ class _Search:
                 progress(self._report(analysis))
 
         home, compiled = self.home, self.compiled
-        slips = SlipSearch(home, home.configuration.all_routines(), memo, self.resolve)
-        refused, own = self.slips, slips.search(slip_search.SEARCHES)
-        self.slips = [*refused, *slips.findings(own, None)]
+        routines = home.configuration.all_routines()
+        around = Home(home, routines, memo)
+        slips = SlipSearch(around, routines, memo, self.resolve)
+        own = [*self.refused, *slips.search(slip_search.SEARCHES)]
+        self.slips = slips.findings(own, None)
         analysis = analyse(home, compiled.running, self.policies, solver, memo, tell)
         editor = YamlEditor(home, compiled.automations, compiled.recompile)
         self.fixes = find_fixes(analysis, editor, self.priorities)
-        adds_nothing = conflict_free(analysis, editor, self.priorities)
-
-        def verify(finding: Finding, fixed: Automation) -> bool:
-            is_analysed = fixed.key in analysis.by_key
-            return not is_analysed or adds_nothing(finding, compiled.recompile(fixed))
-
-        self.slips = [*refused, *slips.findings(own, verify)]
+        is_harmless = conflict_free(analysis, editor, self.priorities)
+        edits = EditedRoutines(around, compiled, analysis.by_key, is_harmless)
+        self.slips = slips.findings(own, edits.add_nothing)
+        self.fixes |= new_ids(analysis.faults, home.configuration, edits.add_nothing)
         for kind in ON_REQUEST if everything else ():
             tell(analysis)
             look_for(kind, analysis, ON_REQUEST)

@@ -61,7 +61,7 @@ def written_fix(made: Sequence[tuple[Routine, NodeEdit]], folder: str) -> Fix:
     return Fix(
         automation=routine.key,
         description=" ".join(advice),
-        yaml="\n".join(heading(r, e) + _pasted(e) for r, e in made if e.new),
+        yaml="\n".join(heading(r, e) + _pasted(e) for r, e in made if any(e.new)),
         location=locate(edit.old, routine.location),
     )
 

@@ -9,6 +9,7 @@ class ExitStatus(IntEnum):
     NOTHING_FOUND = 0
     FOUND = 1
     BAD_INPUT = 2
+    INCOMPLETE = 3
     CRASHED = 70
     INTERRUPTED = 130
     BROKEN_PIPE = 141

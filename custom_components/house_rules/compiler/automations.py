@@ -1,8 +1,9 @@
 """Turns each automation into a rule."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from homeassistant.helpers.script import DEFAULT_MAX
@@ -124,15 +125,20 @@ class CompiledAutomations:
     def recompile(
         self, automation: Automation, scripts: Mapping[str, Yaml] | None = None
     ) -> Rule:
-        """Return the rule for an edited copy of an automation, or of its scripts.
-
-        Those scripts may differ from the home's in their mode, and not in their steps.
-        """
-        self._definitions.edited_scripts = scripts or {}
+        """Return the rule for an edited copy of an automation, or of its scripts."""
+        definitions = self._definitions
+        before = definitions.needs, definitions.inert_actions
+        if scripts:
+            own: Any = self._home.configuration.scripts
+            now = ChainMap({**scripts}, own)
+            definitions.edited_scripts = scripts
+            definitions.needs = cache(partial(_needs, now))
+            definitions.inert_actions = cache(partial(inert_actions, now))
         try:
             return self._in_context(self._rule(automation))
         finally:
-            self._definitions.edited_scripts = {}
+            definitions.edited_scripts = {}
+            definitions.needs, definitions.inert_actions = before
 
     def _in_context(self, rule: Rule) -> Rule:
         rule = replace(rule, duplicates=self._duplicates(rule.key) or ())

@@ -1,9 +1,12 @@
 """Modes and keys of notifications that are nearly right."""
 
+from contextlib import suppress
+
 import pytest
 import yaml
 from homeassistant.components.climate import ClimateEntity, ClimateEntityFeature
 from homeassistant.components.climate.const import DATA_COMPONENT
+from homeassistant.components.notify import BaseNotificationService
 from homeassistant.exceptions import ServiceValidationError
 from homeassistant.setup import async_setup_component
 
@@ -83,6 +86,29 @@ def test_a_mode_is_a_fault_if_the_home_spells_it_otherwise(tmp_path, others, is_
     assert yaml.safe_load(finding.fixes[0].yaml) == {"preset_mode": "eco"}
 
 
+@pytest.mark.parametrize("mode", ["eco", "Eco", "away"])
+async def test_a_generic_thermostat_has_the_presets_that_it_is_given(
+    hass, tmp_path, mode
+):
+    den = (
+        "climate: [{platform: generic_thermostat, name: Den, heater: switch.a, "
+        "target_sensor: sensor.a, eco_temp: 16}]\n"
+    )
+    data = {"entity_id": "climate.den", "preset_mode": mode}
+    step = f"{{action: climate.set_preset_mode, data: {data}}}"
+    assert await async_setup_component(hass, "climate", yaml.safe_load(den))
+    await hass.async_block_till_done()
+
+    with suppress(ServiceValidationError):
+        await hass.services.async_call("climate", "set_preset_mode", data, True)
+
+    works = hass.states.get("climate.den").attributes["preset_mode"] == mode
+    assert works == (mode == "eco")
+    assert len(findings(tmp_path, f"{den}automation:\n{automation(step)}")) == (
+        not works
+    )
+
+
 def notifying(data, action="notify.mobile_app_phone"):
     step = f"{{action: {action}, data: {{message: Hi, data: {{{data}}}}}}}"
     return f"automation:\n{automation(step)}"
@@ -106,6 +132,24 @@ def test_a_misspelt_key_of_a_notification(tmp_path, data, fix):
 
     assert yaml.safe_load(finding.fixes[0].yaml) == yaml.safe_load(fix)
     assert not findings(tmp_path, notifying(data, "notify.pager"))
+
+
+class Phone(BaseNotificationService):
+    async def async_send_message(self, message, **more):
+        self.got = message, more["data"]
+
+
+async def test_a_misspelt_key_goes_to_the_phone_unnoticed(hass):
+    """The app cannot be run here. `notify` neither refuses nor corrects its keys."""
+    await (phone := Phone()).async_setup(hass, "mobile_app_phone", "mobile_app")
+    await phone.async_register_services()
+    data = {"priorty": "high", "interruption-level": "active"}
+
+    await hass.services.async_call(
+        "notify", "mobile_app_phone", {"message": "Hi", "data": data}, blocking=True
+    )
+
+    assert phone.got == ("Hi", data)
 
 
 @pytest.mark.parametrize(

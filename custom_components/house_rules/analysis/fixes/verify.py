@@ -58,8 +58,8 @@ def find_fixes(
 
 def conflict_free(
     analysis: AnalysisContext, editor: Editor, priorities: Priorities
-) -> Callable[[Finding, Rule], bool]:
-    """Return a test that a rule, edited to fix a finding, is in no new conflict."""
+) -> Callable[[Sequence[Rule]], bool]:
+    """Return a test that some edited or added rules are in no new conflict."""
     return _Fixer(analysis, editor, priorities).adds_nothing
 
 
@@ -117,9 +117,10 @@ class _Fixer:
                 return
             yield fix
 
-    def adds_nothing(self, finding: Finding, edited: Rule) -> bool:
+    def adds_nothing(self, edited: Sequence[Rule]) -> bool:
+        keys = [rule.key for rule in edited if rule.key in self._analysis.by_key]
         with share_of(SHARE), suppress(Undecided):
-            return self._removes(finding, [edited], narrows=False)
+            return self._is_sound(keys, edited, None, narrows=False)
         return False
 
     def _next(self, fault: Fault, tried: int) -> tuple[Fix | None, int, int, int]:
@@ -168,13 +169,27 @@ class _Fixer:
         return all(each.is_far_fetched for each in omissions(trial, instances))
 
     def _removes(self, finding: Finding, edited: Sequence[Rule], narrows: bool) -> bool:
-        """Return whether, with some rules edited, a fault is gone and nothing is new.
+        """Return whether, with some rules edited, a fault is gone and none is new."""
+        rules = self._analysis.by_key
+        if any(rule.gaps and rule.key not in rules for rule in edited):
+            return False  # An automation that is not modelled cannot be verified.
+        return self._is_sound(finding.automations, edited, finding, narrows=narrows)
+
+    def _is_sound(
+        self,
+        keys: Sequence[str],
+        edited: Sequence[Rule],
+        gone: Finding | None,
+        *,
+        narrows: bool,
+    ) -> bool:
+        """Return whether edits bring no new fault around some rules, and end `gone`.
 
         An edit that only `narrows` when a rule runs cannot bring it a new rival.
         """
-        analysis, at_fault = self._analysis, _identities([finding])
+        analysis, at_fault = self._analysis, _identities([gone] if gone else [])
         originals = (analysis.by_key.get(rule.key) for rule in edited if rule.gaps)
-        if not all(rule and rule.gaps for rule in originals):
+        if any(rule and not rule.gaps for rule in originals):
             return False  # An edit that is not modelled cannot be verified.
 
         def passes(
@@ -192,14 +207,17 @@ class _Fixer:
             return all(allowed) and not trial.gaps
 
         # Most bad edits fail among the fault's own rules, which is quick to find out.
-        members = [analysis.by_key[key] for key in finding.automations]
-        is_own = finding.kind in KINDS and finding.kind != "dead_rule"
-        own = [finding.kind] if is_own and not finding.policies else []
-        clashes: list[Kind] = (
-            [] if narrows and finding.kind != "loop" else ["race", "override"]
-        )
-        return passes(members, (), "dead_rule", *own) and passes(
-            *self._surroundings(frozenset(finding.automations), edited),
+        members = [analysis.by_key[key] for key in keys]
+        own: list[Kind] = []
+        if gone and gone.kind in KINDS.keys() - {"dead_rule"} and not gone.policies:
+            own = [gone.kind]
+        is_loop = gone is not None and gone.kind == "loop"
+        clashes: list[Kind] = [] if narrows and not is_loop else ["race", "override"]
+        # What did not load is no worse off for a dead part that it has had all along.
+        if gone or members:
+            own.insert(0, "dead_rule")
+        return passes(members, (), *own) and passes(
+            *self._surroundings(frozenset(keys), edited),
             *("violation", "joint_violation", "loop", *clashes, "unguarded"),
         )
 

@@ -1,7 +1,7 @@
 """Runs every kind over every routine, and makes findings of the slips."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -10,9 +10,8 @@ from ...analysis.memo import Memo
 from ...analysis.node_edits import NodeEdit
 from ...analysis.report.findings import Finding, Fix
 from ...analysis.report.wording import listed
-from ...compiler.effects.analysis_home import AnalysisHome
 from ...logic.policy import Location
-from ...model.configuration import Automation, Routine
+from ...model.configuration import Routine
 from ...model.errors import locate
 from ...model.yaml_values import as_list
 from ..yaml_changes import edited, is_in_blueprint, written_fix
@@ -20,7 +19,7 @@ from . import bad_action, dead_options, dead_tests, missing_reference, never_end
 from .dropout_situation import dropout_situation
 from .home import Home
 from .outline import Outline
-from .slip import Slip
+from .slip import Found, Slip
 from .template_error import search as templates
 
 type Search = Callable[[Outline, Home], Iterable[Slip]]
@@ -37,18 +36,8 @@ SEARCHES: tuple[Search, ...] = (
 #: The searches that yield only risks, and run only on request.
 ON_REQUEST: tuple[Search, ...] = (templates.find_in_blueprint,)
 
-type Verifier = Callable[[Finding, Automation], bool]
-"""Tells whether an automation, edited to fix a finding, is in no new conflict."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Found:
-    """A finding in one routine, whose fix is yet to be tried against the others."""
-
-    finding: Finding
-    cause: Hashable
-    #: The routine with the fix made.
-    fixed: Routine | None
+type Verifier = Callable[[Routine], bool]
+"""Tells whether a routine, edited to fix a finding, is in no new conflict."""
 
 
 class SlipSearch:
@@ -56,12 +45,12 @@ class SlipSearch:
 
     def __init__(
         self,
-        facts: AnalysisHome,
+        home: Home,
         routines: Sequence[Routine],
         memo: Memo,
         resolve: Callable[[Location], Location],
     ) -> None:
-        self._home = Home(facts, routines, memo)
+        self._home = home
         self._routines, self._memo, self._resolve = routines, memo, resolve
 
     def search(self, searches: tuple[Search, ...]) -> list[Found]:
@@ -80,15 +69,14 @@ class SlipSearch:
     ) -> list[Finding]:
         """Return findings, of which one is shown for each cause.
 
-        Without a way to verify the fixes of automations, those are left out.
+        Without a way to verify fixes, those are left out.
         """
 
         def verified(each: Found) -> Finding:
             finding, fixed = each.finding, each.fixed
-            is_kept = not isinstance(fixed, Automation) or (
-                finding.on_request
-                or (verify and self._memo.once(each, partial(verify, finding, fixed)))
-            )
+            if not fixed or finding.on_request:
+                return finding
+            is_kept = verify and self._memo.once(each, partial(verify, fixed))
             return finding if is_kept else replace(finding, fixes=())
 
         alike = group_by(found, self._cause).values()
@@ -155,17 +143,20 @@ class SlipSearch:
             place = finding.locations[0]
             detail = None if is_in_blueprint(place) else finding.signature
             cause = (self._resolve(place), detail)
-        return finding.kind, finding.on_request, cause or finding.id
+        return finding.kind, finding.on_request, finding.is_told, cause or finding.id
 
     def _as_one(self, findings: Sequence[Finding]) -> Iterator[Finding]:
+        """Yield findings with one cause. The first stands for other routines'."""
         first, *others = findings
-        keys = (k for f in others for k in f.automations if k not in first.automations)
+        folded = [f for f in others if f.automations != first.automations]
+        keys = (key for finding in folded for key in finding.automations)
         if names := listed(self._home.routines[key].title for key in keys):
+            covered = [first, *folded]
             first = replace(
                 first,
                 summary=f"{first.summary} The same goes for {names}.",
-                locations=tuple(place for f in findings for place in f.locations),
-                fixes=self._joined(findings),
+                locations=tuple(place for f in covered for place in f.locations),
+                fixes=self._joined(covered),
             )
         yield first
         for other in others:
@@ -186,6 +177,7 @@ class SlipSearch:
             if fix.location and not fix.yaml.startswith("#")
             else fix.yaml
             for fix in fixes
+            if fix.yaml
         )
         description = f"{first.description} Do likewise in {names}."
         return (replace(first, description=description, yaml="\n".join(pieces)),)

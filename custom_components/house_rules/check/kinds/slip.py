@@ -4,7 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ...analysis.node_edits import NodeEdit
-from ...analysis.report.findings import Kind
+from ...analysis.report.findings import Finding, Kind
+from ...model.configuration import Routine
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
@@ -32,3 +33,13 @@ class Slip:
     #: What it shares with slips in other routines that are shown as one with it.
     #: Those at one line, as in a blueprint, are shown as one without this.
     cause: Hashable = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    """A finding in one routine, whose fix is yet to be tried against the others."""
+
+    finding: Finding
+    cause: Hashable
+    #: The routine with the fix made.
+    fixed: Routine | None

@@ -31,7 +31,7 @@ class WrongState:
     meant: str | None
     #: The attribute that does have that value.
     attribute: str | None = None
-    #: The states that it is the first word of, as `armed` is.
+    #: The states that it stands for, as `armed` does, or a thermostat's `on`.
     sorts: tuple[str, ...] = ()
 
 
@@ -59,11 +59,11 @@ def wrong_state(entity_id: str, state: str, inventory: Inventory) -> WrongState 
     if entity.domain == "climate" and state in _HVAC_ACTIONS:
         problem = f"{never}, which is a value of its attribute `hvac_action`"
         return WrongState(problem, None, attribute="hvac_action")
-    return WrongState(
-        f"{never}, only {listed(states, 'or')}",
-        meant_state(state, states),
-        sorts=tuple(each for each in states if each.startswith(f"{state}_")),
-    )
+    sorts = [each for each in states if each.startswith(f"{state}_")]
+    if state == "on" and "off" in states:
+        sorts = [each for each in states if each != "off"]
+    only = f"{never}, only {listed(states, 'or')}"
+    return WrongState(only, meant_state(state, states), sorts=tuple(sorts))
 
 
 def _presence(state: str, inventory: Inventory) -> str | None:

@@ -28,7 +28,8 @@ examples:
   house-rules check . --write-baseline known.json
   house-rules check . --baseline known.json  only what is new since then
 
-exit status: 0 nothing found, 1 something found, 2 bad input"""
+exit status: 0 nothing found, 1 something found, 2 bad input,
+  3 nothing found, but an included file is absent"""
 
 
 def add_to(commands: Subparsers) -> None:
@@ -154,4 +155,6 @@ def _run(
     if path:
         print(f"Wrote {counted(len(found), 'finding')} to {path}.", file=sys.stderr)
         return ExitStatus.NOTHING_FOUND
-    return ExitStatus.FOUND if result["findings"] else ExitStatus.NOTHING_FOUND
+    if result["findings"]:
+        return ExitStatus.FOUND
+    return ExitStatus.INCOMPLETE if result["absent_files"] else ExitStatus.NOTHING_FOUND

@@ -66,6 +66,8 @@ def _finding(finding: Json) -> Iterator[str]:
         title += " (worse than in the baseline)"
     yield f"{title}  {styled(narrow_id(finding['id'], finding['subjects']), 'dim')}"
     yield paragraph(finding["summary"], "  ")
+    if leader := finding["same_cause_as"]:
+        yield styled(f"  It has the same cause as {leader}.", "dim")
     if finding["history"]:
         yield styled(paragraph(finding["history"], "  "), "bold")
     if places := sorted(finding["locations"], key=itemgetter("file", "line")):

@@ -83,8 +83,21 @@ def declare_platform_entities(sections: Sections, collector: EntityCollector) ->
         listed = "unique_id" in item or collector.is_registered(f"{domain}.{slug}")
         if not (collector.has_registry and listed):
             collector.declare(
-                domain, integration, name=name, object_id=slug, written=item
+                domain,
+                integration,
+                name=name,
+                object_id=slug,
+                written=item,
+                capabilities=_presets(item)
+                if integration == "generic_thermostat"
+                else None,
             )
+
+
+def _presets(thermostat: Yaml) -> Yaml:
+    """Return a generic thermostat's presets: those that it has a temperature for."""
+    names = ("away", "comfort", "eco", "home", "sleep", "activity")
+    return {"preset_modes": ["none", *(n for n in names if f"{n}_temp" in thermostat)]}
 
 
 def _platform_entities(

@@ -16,16 +16,22 @@ from .idle_options import idle_offsets, repeated_keys
 from .modes import misspelt_modes
 from .notification_keys import misspelt_keys
 from .overwrites import overwrites
-from .targets import wrong_targets
+from .targets import absent_target, wrong_inputs, wrong_targets
 
 
 def find(outline: Outline, home: Home) -> Iterator[Slip]:
     """Yield the slips of a routine's own YAML.
 
-    A blueprint's steps are left out: those with an empty input are never reached.
+    Of a blueprint's steps, only the entities count: an empty input is never reached.
     """
-    calls = [c for c in calls_in(outline) if not is_in_blueprint(c.step.node)]
+    calls = []
+    for call in calls_in(outline):
+        if is_in_blueprint(call.step.node):
+            yield from wrong_inputs(call, home)
+        else:
+            calls.append(call)
     for call in calls:
+        yield from absent_target(call, calls, home)
         yield from wrong_targets(call, home)
         yield from refused_fields(call)
         yield from values_not_offered(call, home)

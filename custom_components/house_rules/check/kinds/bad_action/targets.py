@@ -1,6 +1,7 @@
 """Finds the calls that have no target, or one that their action does not act on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from ....analysis.node_edits import NodeEdit, setting
 from ....analysis.report.wording import listed
@@ -15,11 +16,11 @@ from ..slip import Slip
 _GENERIC = ("turn_on", "turn_off", "toggle")
 
 
-def wrong_targets(call: Call, home: Home) -> Iterator[Slip]:
-    """Yield the slips in a call's target."""
+def absent_target(call: Call, others: Iterable[Call], home: Home) -> Iterator[Slip]:
+    """Yield the slip of a call with no target. `others` are those of its routine."""
     if not (action := action_called(call.action)):
         return
-    is_generic = call.domain == "homeassistant" and call.name in _GENERIC
+    is_generic = _is_generic(call)
     has_target = call.is_computed or call.holders.keys() & {*TARGET_KEYS}
     if (action.needs_target or is_generic) and not has_target and not call.strays:
         yield Slip(
@@ -28,9 +29,16 @@ def wrong_targets(call: Call, home: Home) -> Iterator[Slip]:
             problem=f"{call.action} has no target, so it fails and ends the run",
             at=(call.step.node,),
             advice="Say what it is to act on, under `target`.",
-            edits=tuple(_only_one(call, action.domains, home)),
+            edits=tuple(_only_one(call, others, action.domains, home)),
             cause=("no target", call.action),
         )
+
+
+def wrong_targets(call: Call, home: Home) -> Iterator[Slip]:
+    """Yield the entities in a call's target that its action does not act on."""
+    if not (action := action_called(call.action)):
+        return
+    is_generic = _is_generic(call)
     for entity in call.entities:
         domain = entity.partition(".")[0]
         if is_generic:
@@ -52,9 +60,43 @@ def wrong_targets(call: Call, home: Home) -> Iterator[Slip]:
             )
 
 
-def _only_one(call: Call, domains: Iterable[str], home: Home) -> Iterator[NodeEdit]:
-    """Yield the edit that names the one entity that the home has for an action."""
-    found = {entity for domain in domains for entity in home.gathered(_used, domain)}
+def wrong_inputs(call: Call, home: Home) -> Iterator[Slip]:
+    """Yield the wrong targets of a blueprint's step, if every run gets that far."""
+    step = call.step
+    if not step.parent or step.parent.role != "routine":
+        return
+    earlier = (p for s in step.siblings[: step.siblings.index(step)] for p in s.walk())
+    if any(p.role == "step" and p.kind in ("condition", "stop") for p in earlier):
+        return
+    if "enabled" in step.node:
+        return
+    for slip in wrong_targets(call, home):
+        advice = "Give the blueprint another entity, or correct that step of it."
+        yield replace(slip, at=(step.node,), advice=advice, edits=(), cause=None)
+
+
+def _is_generic(call: Call) -> bool:
+    return call.domain == "homeassistant" and call.name in _GENERIC
+
+
+def _only_one(
+    call: Call, others: Iterable[Call], domains: Collection[str], home: Home
+) -> Iterator[NodeEdit]:
+    """Yield the edit that names the one entity that there is for an action.
+
+    That is the only one which the routine tests or sets, or else which the home has.
+    """
+    routine = [*call.step.ancestors][-1]
+    tested = (p.node for p in routine.walk() if p.role == "condition")
+    own = [
+        e.lower() for t in tested for e in entity_ids(as_mapping(t).get("entity_id"))
+    ]
+    own += [entity for each in others for entity in each.entities]
+    found = (
+        {entity for entity in own if entity.partition(".")[0] in domains}
+        or {entity for domain in domains for entity in home.gathered(_used, domain)}
+        or {e.id for e in home.inventory.entities.values() if e.domain in domains}
+    )
     if len(found) == 1:
         target = {"target": {"entity_id": (entity := found.pop())}}
         yield setting(call.step.node, target, f"add this, if you mean {entity}")

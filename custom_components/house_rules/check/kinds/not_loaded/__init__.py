@@ -3,7 +3,6 @@
 `validation` asks its schemas, and `corrections` guesses what was meant.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +14,7 @@ from ....model.errors import locate
 from ...yaml_changes import edited, written_fix
 from ..complaints import Complaint
 from ..outline import Part
+from ..slip import Found
 from .corrections import corrections
 from .validation import rejections
 
@@ -25,13 +25,13 @@ _ADVICE = "Correct it. Until then, no part of it runs."
 
 def without_rejected(
     home: Configuration, memo: Memo
-) -> tuple[Configuration, list[Finding]]:
+) -> tuple[Configuration, list[Found]]:
     """Return a home without what does not load, and a finding for each of those.
 
     In a running home, that is only what Home Assistant has really refused.
     """
     findings = [
-        _diagnosis(each.refused, home.folder) or _finding(each.refused, _lower(each))
+        _diagnosis(each.refused, home.folder) or _unexplained(each.refused, each)
         for each in home.unloaded
         if each.refused and each.refused.enabled
     ]
@@ -54,9 +54,11 @@ def without_rejected(
     return loaded, findings
 
 
-def _lower(failure: LoadFailure) -> str:
+def _unexplained(routine: Routine, failure: LoadFailure) -> Found:
+    """Return the finding for a routine with only Home Assistant's own reason."""
     reason = failure.reason.rstrip(".")
-    return reason[:1].lower() + reason[1:]
+    finding = _finding(routine, reason[:1].lower() + reason[1:])
+    return Found(finding, finding.id, None)
 
 
 def _finding(routine: Routine, reason: str) -> Finding:
@@ -69,7 +71,7 @@ def _finding(routine: Routine, reason: str) -> Finding:
     )
 
 
-def _diagnosis(routine: Routine, folder: str) -> Finding | None:
+def _diagnosis(routine: Routine, folder: str) -> Found | None:
     """Return the finding for a routine that the schemas refuse, with any fix."""
     if "use_blueprint" in routine.config or not (found := rejections(routine)):
         return None
@@ -78,11 +80,13 @@ def _diagnosis(routine: Routine, folder: str) -> Finding | None:
     reason = complaint.words(_subject(part))
     if not part.is_enabled:
         reason += ", which counts although it is disabled"
-    return replace(
+    fix, fixed = _fix(routine, found, folder)
+    finding = replace(
         _finding(routine, reason),
         locations=tuple(dict.fromkeys(filter(None, places))),
-        fixes=tuple(_fixes(routine, found, folder)),
+        fixes=(fix,) if fix else (),
     )
+    return Found(finding, finding.id, fixed)
 
 
 def _subject(part: Part) -> str:
@@ -97,19 +101,20 @@ def _written_kinds(part: Part) -> list[object]:
     return [part.node.get(key) for key in keys]
 
 
-def _fixes(
+def _fix(
     routine: Routine, found: list[tuple[Part, Complaint]], folder: str
-) -> Iterator[Fix]:
-    """Yield the edits after which a routine loads, if each mistake has one."""
+) -> tuple[Fix, Routine] | tuple[None, None]:
+    """Return the edits after which a routine loads, if each mistake has one."""
     made: list[NodeEdit] = []
     now = routine
     while found and len(made) < MOST_EDITS:
         if not (step := _one_less(now, *found[0])):
-            return
+            break
         edit, now, found = step
         made.append(edit)
-    if not found:
-        yield written_fix([(routine, edit) for edit in made], folder)
+    if found:
+        return None, None
+    return written_fix([(routine, edit) for edit in made], folder), now
 
 
 def _one_less(

@@ -1,12 +1,12 @@
-"""The variables that a home's steps pass to a script or an automation."""
+"""What a home's steps pass to a script or an automation, or send with an event."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ....compiler import automation_syntax as syntax
-from ....model.configuration import Routine
+from ....model.configuration import Routine, Yaml
 from ....model.yaml_nodes import as_mapping
-from ....model.yaml_values import is_template, split_ids
+from ....model.yaml_values import as_list, is_template, split_ids
 from ..home import Home
 from ..outline import Outline
 from .places import Inputs
@@ -31,6 +31,34 @@ def passed_to(routine: Routine, home: Home) -> Inputs:
         is_called=bool(own),
         is_computed=None in others,
     )
+
+
+def callers_of(entity_id: str, home: Home) -> tuple[str, ...]:
+    """Return the keys of the routines that call a script or automation by name."""
+    return home.gathered(_callers, entity_id)
+
+
+def senders(
+    triggers: Iterable[Yaml], home: Home
+) -> Iterator[tuple[str, str, frozenset[str]]]:
+    """Yield the steps' events that surely fire some triggers: type, sender and keys."""
+    for trigger in triggers:
+        if not trigger.keys() & {"event_data", "context"}:
+            for event in map(str, as_list(trigger.get("event_type"))):
+                yield from ((event, *each) for each in home.gathered(_events, event))
+
+
+def _events(outline: Outline) -> Iterator[tuple[str, tuple[str, frozenset[str]]]]:
+    routine = outline.routine
+    for step in (part.node for part in outline.steps if part.kind == "event"):
+        keys = [_names(step.get(k, {})) for k in ("event_data", "event_data_template")]
+        if routine.enabled and None not in keys:
+            sent = frozenset[str]().union(*filter(None, keys))
+            yield str(step["event"]), (routine.title, sent)
+
+
+def _callers(outline: Outline) -> Iterator[tuple[str, str]]:
+    return ((called, outline.routine.key) for called, _ in _calls(outline))
 
 
 def _calls(outline: Outline) -> Iterator[tuple[str, Names]]:

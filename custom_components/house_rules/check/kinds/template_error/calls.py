@@ -68,7 +68,8 @@ def wrong_calls(place: Place) -> Iterator[Mistake]:
             position, what, known = _APPLIERS[name]
             match arguments[position:]:
                 case [nodes.Const(value=str(applied)), *_] if applied not in known:
-                    yield _unknown(place, what, applied, known)
+                    mistake = _unknown(place, what, applied, known)
+                    yield _as_truth(place, name, applied, mistake)
 
 
 def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mistake:
@@ -86,6 +87,18 @@ def _unknown(place: Place, what: str, name: str, known: Collection[str]) -> Mist
         return Mistake(signature, problem, advice, is_risk=True)
     corrected = re.sub(rf"(?<![\w.]){re.escape(name)}\b", meant, place.template.source)
     return Mistake(signature, problem, f"Write `{meant}`", corrected)
+
+
+def _as_truth(place: Place, applier: str, name: str, mistake: Mistake) -> Mistake:
+    """Return the mistake of selecting by `length`, where plain `select` does that."""
+    if applier not in ("select", "reject") or name not in ("length", "count"):
+        return mistake
+    written = rf"""\b{applier}\(\s*['"]{name}['"]\s*\)"""
+    return replace(
+        mistake,
+        advice=f"Write `{applier}` alone, which goes by whether a value is empty",
+        corrected=re.sub(written, applier, place.template.source),
+    )
 
 
 def _as_method(place: Place, node: nodes.Node) -> Mistake | None:
@@ -159,6 +172,7 @@ def _of_reader(place: Place, node: nodes.Node) -> Iterator[Mistake]:
                 f"{call} has too {'few' if given < len(needed) else 'many'} arguments, "
                 "so it raises an error",
                 f"Write `{name}({', '.join(needed)})`",
+                _as_default(node, len(needed), source),
             )
         case [nodes.Const(value=str(entity)) as first, *_] if not valid_entity_id(
             entity.lower()
@@ -177,6 +191,17 @@ def _of_reader(place: Place, node: nodes.Node) -> Iterator[Mistake]:
                 "Give it an entity id. To build one, join its parts with `~`",
                 new and rewritten(source, node, (first, new)),
             )
+
+
+def _as_default(node: nodes.Node, needed: int, source: str) -> str | None:
+    """Return `variable | whole_call(…)` with the `default` that it has lost."""
+    match node:
+        case nodes.Filter(node=nodes.Name(name=variable), kwargs=[]) if (
+            len(node.args) == needed
+        ):
+            call = f"{node.name}({', '.join(typed(a, source) for a in node.args)})"
+            return rewritten(source, node, (node, f"{variable} | default({call})"))
+    return None
 
 
 def _of_timedelta(place: Place, node: nodes.Node) -> Iterator[Mistake]:

@@ -1,16 +1,27 @@
 """Finds the misspelt variables that `default` or `is defined` keeps from an error."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from jinja2 import nodes
 
 from ....compiler.jinja.vocabulary import GLOBALS
+from ....model.yaml_nodes import mappings
 from ..near_misses import near_miss
+from ..outline import Outline
 from .places import Mistake, Place
 from .rewriting import rewritten
 
 #: What Home Assistant gives, which `content` or `repeats` is no misspelling of.
 _GIVEN = frozenset({"context", "repeat", "this", "wait"})
+_OPTIONAL = re.compile(r"(?<![\w.])(\w+)\s*(?:\|\s*default|\sis\s+(?:not\s+)?defined)")
+
+
+def may_hide_one(outline: Outline) -> bool:
+    """Return whether a routine may have such a variable, without parsing templates."""
+    names = {name for use in outline.templates for name in _OPTIONAL.findall(use.text)}
+    keys = {str(key) for node in mappings(outline.config) if names for key in node}
+    return any(near_miss(name, keys) for name in names - keys)
 
 
 def hidden_misspellings(place: Place, places: Sequence[Place]) -> Iterator[Mistake]:
@@ -36,6 +47,7 @@ def hidden_misspellings(place: Place, places: Sequence[Place]) -> Iterator[Mista
             f"without. The variable there is `{meant}`",
             f"Spell `{name}` and `{meant}` alike",
             rewritten(template.source, node, (node, meant)),
+            is_unavoidable=context.is_sure,
             is_risk=context.has_other_callers and not (is_idle or is_declared),
         )
 

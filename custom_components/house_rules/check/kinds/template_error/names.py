@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
+from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import Event, State
 from homeassistant.helpers.template import TemplateState
 from jinja2 import nodes
@@ -13,7 +14,9 @@ from ....compiler.jinja.static_types import Type
 from ....compiler.jinja.vocabulary import GLOBALS, STATE_WORDS
 from ....model.domain_states import STATES
 from ....model.yaml_nodes import descendants
-from ....model.yaml_values import is_template
+from ....model.yaml_values import as_list, is_template
+from ..home import Home
+from .callers import senders
 from .parsed import Path, Use, called, parsed, path_of
 from .places import FiredTrigger, Mistake, Place, Role, Variable
 from .rewriting import quoted, rewritten
@@ -37,6 +40,7 @@ _DOTTED = (
 _WITH_DEFAULTS = ("as_timestamp", "float", "int", "round", "timestamp_custom")
 _OF_A_STATE = frozenset({*dir(State), *dir(TemplateState)})
 _OF_AN_EVENT = frozenset(dir(Event))
+_OF_A_CALL = ("domain", "service", "service_data")
 _DOMAINS = {*STATES, "sensor", "person", "device_tracker", "group", "counter", "number"}
 _DOMAINS |= {"input_number", "input_select", "input_text", "input_datetime", "select"}
 
@@ -202,6 +206,8 @@ def _of_object(place: Place, use: Use, path: Path, types: RunTypes) -> Mistake |
     if not keys or key in keys:
         return None
     inner = {_OF_A_STATE: "attributes", _OF_AN_EVENT: "data"}.get(frozenset(keys))
+    if inner == "data" and key not in _OF_A_CALL and _is_on_calls(place, use):
+        inner = "data.service_data"
     meant = _closest(key, keys) or (inner and f"{inner}.{key}")
     new, source = ".".join((*path[:-1], meant or "")), place.template.source
     return Mistake(
@@ -212,6 +218,39 @@ def _of_object(place: Place, use: Use, path: Path, types: RunTypes) -> Mistake |
         else f"Use one of its keys there, or take `{key}` out",
         meant and rewritten(source, use.node, (use.node, new)),
     )
+
+
+def _is_on_calls(place: Place, use: Use) -> bool:
+    """Return whether an expression is evaluated only for the event of an action."""
+    triggers = _triggers(place, use) or ()
+    types = (as_list(trigger.written.get("event_type")) for trigger in triggers)
+    return all(each == [EVENT_CALL_SERVICE] for each in types)
+
+
+def omitted_event_data(place: Place, home: Home) -> Iterator[Mistake]:
+    """Yield the keys of an event's data that a step which fires it leaves out."""
+    template = place.template
+    for use in template.having(nodes.Getattr, nodes.Getitem):
+        path = path_of(use.node)
+        if path[:-1] != ("trigger", "event", "data") or path[-1] in dir({}):
+            continue
+        is_plain = isinstance(use.parent, nodes.Output) and not use.guards
+        if not (is_plain and place.context.is_sure) or _is_expected(place, path):
+            continue
+        key, triggers = path[-1], _triggers(place, use) or ()
+        for event, sender, keys in senders((t.written for t in triggers), home):
+            if key not in keys:
+                meant = _closest(key, keys)
+                new = f"trigger.event.data.{meant}" if meant else "{} | default('')"
+                yield Mistake(
+                    f"event data {key}",
+                    f"a template reads `{key}` from the event {event}, which "
+                    f"{sender} fires without it",
+                    "Send it with every such event, or give it a `| default()`",
+                    rewritten(template.source, use.node, (use.node, new)),
+                    cause=(event, key),
+                )
+                break
 
 
 def lost_assignments(place: Place) -> Iterator[Mistake]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from jinja2 import nodes
 
-from ....analysis.node_edits import NodeEdit, replacing
+from ....analysis.node_edits import NodeEdit, deleting, replacing
 from ....model.configuration import Yaml
 from ....model.yaml_nodes import descendants
 from ....model.yaml_values import is_template, split_ids
-from ..outline import TemplateUse
+from ..outline import Part, TemplateUse
 from .parsed import parsed
 from .places import Mistake
 from .rewriting import rewritten, typed
@@ -26,6 +26,8 @@ def in_its_place(mistake: Mistake, where: TemplateUse | None) -> Mistake:
         ("state",),
     ):
         return replace(mistake, edit=_as_template_condition(where))
+    if mistake.is_never_true and not mistake.corrected:
+        return replace(mistake, edit=_without_branch(where.part))
     if (name := mistake.undefined) is None or name not in where.holder:
         return mistake
     if name == where.key:
@@ -43,6 +45,21 @@ def _as_template_condition(where: TemplateUse) -> NodeEdit | None:
     test = f"{{{{ is_state('{ids[0]}', {value} | string) }}}}"
     new = {**kept, "condition": "template", "value_template": test}
     return replacing(node, new, "replace the condition with this")
+
+
+def _without_branch(condition: Part) -> NodeEdit | None:
+    """Return the edit that deletes the branch which a false condition leads to."""
+    owner = condition.parent
+    if condition.role != "condition" or owner is None:
+        return None
+    if owner.role == "option":
+        return deleting(owner.node, "delete this option if it is no longer needed")
+    if condition.slot != "if":
+        return None
+    if "else" in owner.node:
+        steps = {"sequence": owner.node["else"]}
+        return replacing(owner.node, steps, "keep only the 'else' of this 'if'")
+    return deleting(owner.node, "delete this 'if' if it is no longer needed")
 
 
 def _passed_on(mistake: Mistake, name: str, where: TemplateUse) -> Mistake:

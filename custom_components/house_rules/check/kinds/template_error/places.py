@@ -129,6 +129,10 @@ class Mistake:
     edit: NodeEdit | None = None
     #: The name that it reads in vain, if that is the mistake.
     undefined: str | None = None
+    #: Whether it makes the whole template false.
+    is_never_true: bool = False
+    #: Whether it counts in a blueprint too, as no input can keep a run from it.
+    is_unavoidable: bool = False
     #: Whether it may work as it is.
     is_risk: bool = False
     #: See `Slip`.

@@ -1,6 +1,7 @@
 """Runs the checks of templates over one automation or script."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ....analysis.iteration import group_by
@@ -18,10 +19,16 @@ from .callers import passed_to
 from .calls import wrong_calls
 from .comparisons import TypeCheck
 from .dropouts import unguarded_readings
-from .hidden_misspellings import hidden_misspellings
+from .hidden_misspellings import hidden_misspellings, may_hide_one
 from .idle_parts import idle_parts
 from .naive_times import naive_times
-from .names import lost_assignments, missing_keys, omitted_fields, undefined_names
+from .names import (
+    lost_assignments,
+    missing_keys,
+    omitted_event_data,
+    omitted_fields,
+    undefined_names,
+)
 from .neighbours import in_its_place
 from .places import Mistake, Place, Role
 from .results import unusable_result
@@ -31,13 +38,25 @@ from .walker import TemplateWalker
 
 
 def find(outline: Outline, home: Home) -> Iterator[Slip]:
-    """Yield a slip for each mistake in the templates that the user wrote."""
-    return _slips(outline, home, in_blueprint=False)
+    """Yield a slip for each mistake in the templates that the user wrote.
+
+    A blueprint's are costly, so they are read now only if one may be a sure fault.
+    """
+    yield from _slips(outline, home, in_blueprint=False)
+    if _is_suspect_blueprint(outline):
+        yield from _slips(outline, home, in_blueprint=True)
 
 
 def find_in_blueprint(outline: Outline, home: Home) -> Iterator[Slip]:
     """Yield a blueprint's as risks: its user's inputs may never lead to them."""
-    return _slips(outline, home, in_blueprint=True)
+    if not _is_suspect_blueprint(outline):
+        slips = _slips(outline, home, in_blueprint=True)
+        yield from (replace(slip, on_request=True) for slip in slips)
+
+
+def _is_suspect_blueprint(outline: Outline) -> bool:
+    texts = (use.text for use in outline.templates)
+    return any(map(is_in_blueprint, texts)) and may_hide_one(outline)
 
 
 def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip]:
@@ -78,7 +97,8 @@ def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip
                 at=(written,),
                 advice=f"{mistake.advice}.",
                 edits=(edits,) if edits else (),
-                on_request=in_blueprint or mistake.is_risk,
+                on_request=mistake.is_risk
+                or (in_blueprint and not mistake.is_unavoidable),
                 dropout_of=None if in_blueprint else mistake.dropout_of,
                 cause=mistake.cause,
             )
@@ -96,6 +116,7 @@ def _mistakes(
         yield from hidden_misspellings(place, places)
         yield from omitted_fields(place)
         yield from missing_keys(place, types)
+        yield from omitted_event_data(place, home)
         yield from lost_assignments(place)
         yield from wrong_calls(place)
         yield from idle_parts(place, types)

@@ -87,6 +87,9 @@ def unknown_trigger_ids(place: Place, own_ids: Sequence[str]) -> Iterator[Mistak
                 f"which no {'awaited ' * (path[0] == 'wait')}trigger has",
                 "Give a trigger that id, or take the test out",
                 meant and rewritten(template.source, use.node, (node, repr(meant))),
+                is_never_true=use.node is template.expression
+                and use.node.ops[0].op == "eq"
+                and not use.node.ops[1:],
                 # One that is left over from a deleted trigger does no harm.
                 is_risk=not meant and all(other in tested for other in ids),
             )
