@@ -58,8 +58,8 @@ CAUSES = [
     ),
     (
         (
-            "actions: [{wait_for_trigger: {trigger: event, event_type: knock}, timeout: 0,"
-            " continue_on_timeout: %s},"
+            "actions: [{wait_for_trigger: {trigger: event, event_type: knock},"
+            " timeout: 0, continue_on_timeout: %s},"
             f" {{if: '{{{{ wait.completed }}}}', then: {{event: a}}, else: {RAN}}}]"
         ),
         "false",
