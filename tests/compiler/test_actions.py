@@ -432,6 +432,58 @@ def test_a_retried_action_is_that_action():
     assert written_by(rule_for(step)) == {(FLAGS[0], "off")}
 
 
+@pytest.mark.parametrize(
+    ("on_error", "is_modelled"),
+    [
+        ({"action": "notify.phone"}, True),
+        ({"action": "script.tell"}, True),
+        ({"action": "script.act"}, False),
+        (turn_on(), False),
+        ({"event": "failed"}, False),
+    ],
+)
+def test_a_retried_action_may_only_tell_of_its_failure(on_error, is_modelled):
+    data = {"action": "input_boolean.turn_off", "on_error": [on_error]}
+    step = turn_on(action="retry.action", data=data)
+
+    rule = rule_for(step, tell=[{"action": "notify.phone"}], act=[turn_on()])
+
+    assert (not rule.gaps) == is_modelled
+    assert written_by(rule) == ({(FLAGS[0], "off")} if is_modelled else set())
+
+
+@pytest.mark.parametrize("in_script", [False, True])
+@pytest.mark.parametrize(
+    "items",
+    [
+        *("not_set", "none", "5", "'a, b'", "{'a': 1}", "[]", "['a']"),
+        "['a'] if is_state('input_boolean.c', 'off') else 'a'",
+        "['a'] if is_state('input_boolean.c', 'on') else not_set",
+    ],
+)
+async def test_a_repeat_for_each_of_no_list_ends_the_run(hass, items, in_script):
+    repeat = {"repeat": {"for_each": f"{{{{ {items} }}}}", "sequence": [turn_on()]}}
+    first = {"action": "script.loop"} if in_script else repeat
+
+    rule, modelled, real = await both_outcomes(
+        hass, [first, turn_on(FLAGS[1])], loop=[repeat]
+    )
+
+    assert modelled == real
+    assert not rule.gaps
+
+
+@pytest.mark.parametrize("template", ["now().hour == 5", "is_state('', 'on')"])
+def test_a_template_trigger_that_reads_no_entity_gives_none(template):
+    trigger = {"trigger": "template", "value_template": f"{{{{ {template} }}}}"}
+    step = {"if": "{{ trigger.entity_id is not none }}", "then": turn_on()}
+
+    rule = rule_for(step, trigger)
+
+    assert not rule.gaps
+    assert not written_by(rule)
+
+
 def test_scripts_that_multiply_are_cut_short():
     scripts = {f"s{n}": [{"action": f"script.s{n + 1}"}] * 4 for n in range(30)}
 

@@ -57,6 +57,14 @@ def constants(writes):
     return {write.field: write.value.value for write in writes}
 
 
+@pytest.mark.parametrize("data", [{}, {"power_on": Const(False)}])
+def test_a_colour_loop_turns_a_light_on_unless_told_not_to(data):
+    writes = writes_of("lifx.effect_colorloop", entity("light.it"), data)
+
+    meant = constants(write for write in writes if not write.incidental)
+    assert meant == ({} if data else {"raw_state": "on"})
+
+
 def test_a_position_says_whether_a_cover_is_open():
     cover = entity("cover.it")
     closed = writes_of("cover.set_cover_position", cover, {"position": Const(0)})

@@ -130,6 +130,31 @@ states('sensor.words') is search('^on$|room', ignorecase=true)
 states('sensor.words') | regex_search('(Room|,b)$')
 states('sensor.x') | regex_match('.*\\\\.5')
 states('light.a') is match('o[nf]')
+states('sensor.x') is search('[2-5]$')
+states('sensor.words') is search('r[m-p]om', ignorecase=true)
+states.light.a.attributes.level is search('5')
+not_set is search('one')
+none is search('one')
+states(not_set) | float(0) > 1
+states(none) == 'unknown'
+is_state(['light.a'], 'on')
+is_state('light.a', 'on') or state_attr(not_set, 'level') is none
+is_state_attr({}, 'level', 5)
+has_value(not_set)
+has_value('no id')
+is_state('light.a', 'on') and is_state('light.b')
+state_attr('light.a') is none
+[].entity_id | default([]) | length == 0
+['light.a'].area_id is defined
+[].get('entity_id', 1) == 1
+states.light.a == 'on'
+states.light.a < 5
+states.light.a not in ['unknown', 'unavailable', none]
+states.light.a.attributes in ['unknown', none]
+as_timestamp(states.light.a) > 0
+as_timestamp(states.light.a, 7) == 7
+([2, states('sensor.x') | float(0), 5] | sort)[1] == 5
+([states('sensor.y') | float(0), 4, states('sensor.x') | float] | sort(true))[2] < 4
 now().hour >= 22 or now().hour < 6
 6 <= now().hour <= 18
 now().hour in [6, 7]

@@ -292,7 +292,8 @@ class BlockFlattener:
         if not isinstance(repeat, Mapping):
             raise ConfigError("A repeat must be a mapping", at=step)
         scope, first = frame.scope, len(frame.assignments)
-        turns, complete = iterations(self.collector, repeat, scope)
+        turns, complete, refused = iterations(self.collector, repeat, scope)
+        frame.end(point.given(refused).guard)
         inside = replace(point, partly_unrolled=point.partly_unrolled or not complete)
         before: list[Assignment] = []
         last: list[Assignment] = []

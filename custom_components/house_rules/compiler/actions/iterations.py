@@ -1,9 +1,10 @@
 """Works out the first turns of a `repeat`, and what its variable holds in each."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ...logic.formula import TRUE, Const, Formula, Opaque
+from ...logic.formula import FALSE, TRUE, Const, Formula, Opaque
 from ...logic.functions import number
 from ...model.configuration import Yaml
 from ..jinja.members import member
@@ -11,8 +12,10 @@ from ..jinja.operators import is_parsed, truth
 from ..jinja.scope import Scope
 from ..jinja.symbols import (
     ConditionalList,
+    ConditionalSymbol,
     Nothing,
     Untranslatable,
+    branch,
     leaves,
     lower,
     map_cases,
@@ -30,12 +33,17 @@ type Turns = list[tuple[Formula, Any]]
 
 def iterations(
     collector: StepCollector, repeat: Yaml, scope: Scope
-) -> tuple[Turns, bool]:
-    """Return each iteration's test and variable, and whether those are all."""
+) -> tuple[Turns, bool, Formula]:
+    """Return each iteration's test and variable, and whether those are all.
+
+    Last comes the test that `for_each` is no list, which ends the run.
+    """
     count = None
+    refused: Formula = FALSE
     if "for_each" in repeat:
         items = collector.value(translate_data(repeat["for_each"], scope))
         entries = _entries(collector, items, scope)
+        refused = _is_refused(collector, items)
         count = len(items) if isinstance(items, tuple) else None
         complete = isinstance(items, tuple | ConditionalList)
     else:
@@ -47,7 +55,23 @@ def iterations(
         (test, {"item": item, "index": n, "first": n == 1, "last": n == count})
         for n, (test, item) in enumerate(entries, 1)
     ]
-    return turns, complete
+    return turns, complete, refused
+
+
+def _is_no_list(items: Any) -> bool:
+    if isinstance(items, Const):
+        return not str(items.value).lstrip().startswith(("[", "("))
+    return isinstance(items, Nothing | Mapping)
+
+
+def _is_refused(collector: StepCollector, items: Any) -> Formula:
+    if not isinstance(items, ConditionalSymbol):
+        return Const(_is_no_list(items))
+    sides = (_is_refused(collector, side) for side in (items.then, items.otherwise))
+    then, otherwise = sides
+    if then is otherwise:
+        return then
+    return branch(collector.test(items.test), then, otherwise)
 
 
 def _entries(collector: StepCollector, items: Any, scope: Scope) -> Turns:
@@ -67,10 +91,14 @@ def _entries(collector: StepCollector, items: Any, scope: Scope) -> Turns:
 
 
 def _length(items: Any) -> int:
+    if _is_no_list(items):
+        return 0
     return len(items) if isinstance(items, tuple) else MOST_ITERATIONS
 
 
 def _item(scope: Scope, index: int, items: Any) -> Any:
+    if _is_no_list(items):
+        return Nothing.UNDEFINED
     # Rendered text may spell a list, which a formula does not read as one.
     is_text = isinstance(items, Formula) and (
         is_parsed(items) or kind_of(items) == "text"

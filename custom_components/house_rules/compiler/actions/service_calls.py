@@ -10,7 +10,7 @@ from ...logic.formula import FALSE, TRUE, Const, Formula, Opaque
 from ...model.configuration import Yaml
 from ...model.errors import locate
 from ...model.yaml_nodes import as_mapping, marked
-from ...model.yaml_values import EXCLUDE, TARGET_KEYS, is_template
+from ...model.yaml_values import EXCLUDE, TARGET_KEYS, as_list, is_template
 from .. import automation_syntax as syntax
 from ..context.shared_definitions import SharedDefinitions
 from ..context.targets import Selection, placeholder_id
@@ -70,10 +70,27 @@ class CallTranslator:
         elif kind == "device":
             self._device(site)
         else:
-            self._action(replace(site, step=_without_retries(step)))
+            self._action(replace(site, step=self._without_retries(step)))
         name = step.get("response_variable")
         if name and len(frame.assignments) == assigned:
             frame.assign(str(name), self._response(str(name), step), guard)
+
+    def _without_retries(self, step: Yaml) -> Yaml:
+        """Return a step of the Retry integration as the step that it tries.
+
+        Its `on_error` may only notify, log and the like.
+        """
+        data = as_mapping(step.get("data"))
+        tried = syntax.action_of(step) in _RETRIES and syntax.action_of(data)
+        if not tried or not all(map(self._is_inert, as_list(data.get("on_error")))):
+            return step
+        plain: Yaml = marked({**step, "action": tried}, locate(step))
+        return plain
+
+    def _is_inert(self, step: Any) -> bool:
+        action = str(syntax.action_of(as_mapping(step)))
+        is_quiet_script = self._definitions.inert_actions(action) is not None
+        return is_quiet_script or not syntax.matters(step)
 
     def _response(self, name: str, step: Yaml) -> Any:
         """Return an action's response, modelled as unknown data like an event's."""
@@ -285,16 +302,6 @@ class CallTranslator:
     ) -> None:
         details = {"writes": tuple(writes), "modelled": modelled, "halts": tuple(halts)}
         self._collector.add(site.command(action, **details))
-
-
-def _without_retries(step: Yaml) -> Yaml:
-    """Return a step of the Retry integration as the step that it tries."""
-    data = as_mapping(step.get("data"))
-    tried = syntax.action_of(step) in _RETRIES and syntax.action_of(data)
-    if not tried or "on_error" in data:
-        return step
-    plain: Yaml = marked({**step, "action": tried}, locate(step))
-    return plain
 
 
 def _flattened(data: Yaml, prefix: str = "") -> Iterator[tuple[str, Any]]:

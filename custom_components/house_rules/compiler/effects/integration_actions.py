@@ -1,7 +1,7 @@
 """Tables of the actions that set no entity, or set those of another domain."""
 
 from ...logic import build
-from ...logic.formula import Const, Formula
+from ...logic.formula import TRUE, Const, Formula
 from . import terms
 from .entity_actions import EFFECTS
 from .terms import Effect, EntityCall, amount, attribute, flag, is_in, state, when, word
@@ -61,6 +61,7 @@ INERT_ACTIONS = {
     *("monoprice.snapshot", "music_assistant.search", "snapcast.snapshot"),
     *("octopus_energy.refresh_intelligent_dispatches", "squeezebox.call_query"),
     *("workday.check_date", "zwave_js.refresh_notifications"),
+    "mail_and_packages.update_image",
     # Entries in a calendar, a list or a log, like those of `calendar` and `todo`.
     *("battery_notes.set_battery_replaced", "bring.send_message"),
     *("google.add_event", "google.create_event", "todoist.new_task"),
@@ -95,6 +96,7 @@ def _changes(*names: str) -> Effect:
 _COLOURS = _changes(
     "brightness", "color_temp_kelvin", "rgb_color", "hs_color", "effect"
 )
+_RESTORES = terms.incidentally(state(terms.unforeseeable("saved state")))
 _SETPOINTS = ("temperature", "target_temp_low", "target_temp_high", "preset_mode")
 
 #: The actions that set another integration's entities: the domain, and the effect.
@@ -134,7 +136,7 @@ CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
         (
             "media_player",
             terms.both(
-                terms.incidentally(state(terms.unforeseeable("saved state"))),
+                _RESTORES,
                 _changes("volume_level", "is_volume_muted", "source", "media_title"),
             ),
         ),
@@ -156,6 +158,7 @@ CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
         for action, key in (
             ("evohome.set_zone_override", "setpoint"),
             ("hive.boost_heating_on", "temperature"),
+            ("mypyllant.set_quick_veto", "temperature"),
             ("netatmo.set_temperature_with_end_datetime", "target_temperature"),
             ("netatmo.set_temperature_with_time_period", "target_temperature"),
         )
@@ -163,11 +166,21 @@ CROSS_DOMAIN_EFFECTS: dict[str, tuple[str, Effect]] = {
     **dict.fromkeys(
         (
             *("evohome.clear_zone_override", "hive.boost_heating_off"),
-            "netatmo.clear_temperature_setting",
+            *("mypyllant.cancel_quick_veto", "netatmo.clear_temperature_setting"),
         ),
         ("climate", _changes(*_SETPOINTS)),
     ),
     "nest.set_fan_timer": ("climate", attribute("fan_mode", "on")),
+    "lifx.effect_colorloop": (
+        "light",
+        when(
+            terms.first(flag("power_on"), lambda _: TRUE),
+            terms.both(state("on"), _COLOURS),
+            when(is_in("on"), _COLOURS),
+        ),
+    ),
+    # It puts the light back as it was before the effect, which may be off.
+    "lifx.effect_stop": ("light", terms.both(_RESTORES, _COLOURS)),
     "color_extractor.turn_on": ("light", terms.both(state("on"), _COLOURS)),
     **{
         f"{integration}arm_{mode}_instant": (

@@ -79,6 +79,8 @@ def _compare(scope: Scope, operator: str, left: Symbol, right: Symbol) -> Symbol
                 return FALSE if operator == "==" else UNKNOWN
             a, b = one.seconds, other.seconds
             return compare_numbers(operator, a, b, policy=scope.policy)
+        case StateOf() | Fields(_, fields.ATTRIBUTE), Const() if not scope.policy:
+            return FALSE if operator == "==" else UNKNOWN
         case ConditionalList(), () if operator == "==":
             return build.negate(truth(left))
         case (Mapping() | tuple(), _) if operator == "==" and is_constant(left):

@@ -18,6 +18,7 @@ from .symbols import (
     Instant,
     Nothing,
     Span,
+    StateOf,
     Symbol,
     Untranslatable,
     choose,
@@ -82,7 +83,7 @@ def timestamp(value: Symbol) -> Formula:
     match value:
         case Instant(seconds):
             return seconds
-        case Nothing():
+        case Nothing() | StateOf():
             return UNKNOWN
         case Const(written) if not _is_datetime(str(written)):
             return UNKNOWN

@@ -37,7 +37,7 @@ from .symbols import (
 )
 from .unparser import COMPARISONS, Unparser
 from .value_kinds import is_opaque, is_whole, kind_of
-from .vocabulary import GLOBALS, NOT_WHEN_LIMITED
+from .vocabulary import GLOBALS, NOT_WHEN_LIMITED, lacks_arguments
 
 MAX_STEPS = 20_000
 
@@ -186,6 +186,8 @@ class Interpreter:
                 return self._call(partial(call_test, scope, name), node, value)
             case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
                 return self._call(partial(call_method, scope, name), node, owner)
+            case nodes.Call(node=nodes.Name(name=name)) if lacks_arguments(name, node):
+                return UNKNOWN
             case nodes.Call(node=nodes.Name(name=name)) if name in GLOBALS:
                 return self._call(partial(call_function, scope, name), node)
         raise Untranslatable

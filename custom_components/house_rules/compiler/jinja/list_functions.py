@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial, reduce
 from hashlib import sha256
+from itertools import combinations
 from typing import Any
 
 from ...analysis.rules import payload
@@ -37,6 +38,7 @@ from .symbols import (
     Untranslatable,
     choose,
     constant,
+    is_constant,
     map_cases,
     scalar,
 )
@@ -290,8 +292,21 @@ def _sort(
         found = constant(_attribute(scope, entry[1], attribute))
         return found.lower() if isinstance(found, str) else found
 
+    if isinstance(value, tuple) and attribute is NONE and not is_constant(value):
+        return _sorted_numbers(value)[:: -1 if constant(reverse) else 1]
     items = entries(scope.listed(value))
     return _list_of(sorted(items, key=key, reverse=bool(constant(reverse))))
+
+
+def _sorted_numbers(items: tuple[Symbol, ...]) -> tuple[Symbol, ...]:
+    """Sort a few numbers, as in `([low, x, high] | sort)[1]`, which limits `x`."""
+    numbers = [*map(scalar, items)]
+    if len(numbers) > 3 or any(kind_of(number) != "number" for number in numbers):
+        raise Untranslatable
+    for i, j in combinations(range(len(numbers)), 2):
+        pair = numbers[i], numbers[j]
+        numbers[i], numbers[j] = build.apply("min", *pair), build.apply("max", *pair)
+    return tuple(numbers)
 
 
 def _reverse(_: Scope, value: Symbol) -> Symbol:

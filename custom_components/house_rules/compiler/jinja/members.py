@@ -92,6 +92,8 @@ def member(scope: Scope, owner: Symbol, key: Any) -> Symbol:
             return known[key]
         case tuple() if isinstance(key, int):
             return owner[key] if -len(owner) <= key < len(owner) else UNDEFINED
+        case tuple() if isinstance(key, str) and not hasattr(list, key):
+            return UNDEFINED
         case ConditionalList(items) if key in (0, -1):
             return first_of(items[::-1] if key else items)
         case States(None) if "." not in str(key):
@@ -228,6 +230,8 @@ def call_method(
             raise Untranslatable
         case PartialObject(known, _), "as_dict", () if "event_type" in known:
             return owner
+        case tuple() | Const(), "get", _:
+            return UNKNOWN
         case _, "get", (key, *fallback):
             return _get(scope, owner, key, (*fallback, NONE)[0])
         case Mapping() as mapping, "keys", ():

@@ -5,6 +5,7 @@ Text that depends on the home can only be tested, and only for plain words.
 
 import re
 from collections.abc import Callable
+from string import ascii_letters, digits
 from typing import Any
 
 from ...logic import build
@@ -12,7 +13,18 @@ from ...logic.formula import FALSE, UNKNOWN, Const, Formula
 from .operators import as_text
 from .scalar_functions import Function
 from .scope import Scope
-from .symbols import EMPTY, ZERO, Symbol, Untranslatable, constant, is_constant, lift
+from .symbols import (
+    EMPTY,
+    NONE,
+    UNDEFINED,
+    ZERO,
+    Nothing,
+    Symbol,
+    Untranslatable,
+    constant,
+    is_constant,
+    lift,
+)
 from .value_kinds import is_opaque
 
 _LONGEST_TEXT = 100
@@ -20,6 +32,8 @@ _LONGEST_TEXT = 100
 _SLOW = re.compile(r"\)[*+{]|\\\d|\(\?P=")
 #: One group of alternatives, with what comes before and after it.
 _GROUP = re.compile(r"([^()|\\]*)\((?:\?:)?([^()]*)\)([^()|*+?{]*)")
+#: A class of letters and digits, each of its ranges being within one of the two.
+_CLASS = re.compile(r"\[(?:[0-9]-[0-9]|[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9a-zA-Z])+\]")
 #: A pattern that is a plain word, perhaps with an anchor or `.*` at either end.
 _WORD = re.compile(
     r"(?P<start>\^)?(?P<before>\.\*)?(?P<word>(?:[^][\\.^$*+?{}()|]|\\\W)*)"
@@ -39,7 +53,7 @@ def _compile(find: Symbol, ignorecase: Symbol) -> re.Pattern[str]:
 
 
 def _short_text(value: Symbol) -> str:
-    text = str(constant(value))
+    text = "" if value is UNDEFINED else str(constant(value))
     if len(text) > _LONGEST_TEXT:
         raise Untranslatable
     return text
@@ -91,6 +105,11 @@ def _test(*, anchored: bool) -> Function:
     def test(
         scope: Scope, value: Symbol, find: Symbol = EMPTY, ignorecase: Symbol = FALSE
     ) -> Symbol:
+        if value is Nothing.ABSENT:
+            one, other = (test(scope, v, find, ignorecase) for v in (NONE, UNDEFINED))
+            if one is not other:
+                raise Untranslatable
+            return one
         if is_constant(value) or not isinstance(value, Formula):
             return of_constant(scope, value, find, ignorecase)
         if scope.policy or is_opaque(value):
@@ -100,13 +119,24 @@ def _test(*, anchored: bool) -> Function:
             if not pattern.isascii() or re.search(r"\\\w", pattern):
                 raise Untranslatable
             pattern, text = pattern.lower(), build.apply("lower", text)
-        if group := _GROUP.fullmatch(pattern):
+        if group := _GROUP.fullmatch(_CLASS.sub(_as_group, pattern)):
             options = [group[1] + each + group[3] for each in group[2].split("|")]
         else:
             options = pattern.split("|")
         return build.any_of(_has_word(text, each, anchored) for each in options)
 
     return test
+
+
+def _as_group(characters: re.Match[str]) -> str:
+    """Return a class such as `[1-3]` as the group `(1|2|3)`, unless it is large."""
+    try:
+        members = re.findall(characters[0], digits + ascii_letters)
+    except re.PatternError as error:
+        raise Untranslatable from error
+    if len(members) > len(digits):
+        raise Untranslatable
+    return f"({'|'.join(members)})"
 
 
 def _has_word(text: Formula, pattern: str, anchored: bool) -> Formula:

@@ -4,9 +4,10 @@ Each takes the scope and then its own arguments, named as Home Assistant names t
 No argument is a `ConditionalSymbol`. To add a function, add it to a table at the end.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
@@ -55,6 +56,21 @@ def _is_no_id(scope: Scope, entity_id: Symbol) -> bool:
         case Const(str(text)) if not scope.policy:
             return not valid_entity_id(text.lower())
     return False
+
+
+def _by_entity_id(read: Function) -> Function:
+    """Make a reader of an entity fail in an automation, if its id is not even text."""
+
+    def checked(scope: Scope, entity_id: Symbol, *rest: Any, **named: Any) -> Symbol:
+        if not scope.policy and isinstance(entity_id, Nothing | tuple | Mapping):
+            return UNKNOWN
+        return read(scope, entity_id, *rest, **named)
+
+    return checked
+
+
+def _has_value(scope: Scope, entity_id: Symbol) -> Symbol:
+    return FALSE if _is_no_id(scope, entity_id) else has_value(entity_id)
 
 
 def _states(scope: Scope, entity_id: Symbol) -> Symbol:
@@ -269,9 +285,9 @@ def _slugify(_: Scope, value: Symbol) -> Symbol:
 
 
 _SHARED: dict[str, Function] = {
-    "states": _states,
-    "state_attr": _state_attr,
-    "has_value": _without_scope(has_value),
+    "states": _by_entity_id(_states),
+    "state_attr": _by_entity_id(_state_attr),
+    "has_value": _by_entity_id(_has_value),
     "float": _float,
     "int": _int,
     "bool": _bool,
@@ -287,10 +303,10 @@ _SHARED: dict[str, Function] = {
 
 FUNCTIONS: dict[str, Function] = {
     **_SHARED,
-    "is_state": _is_state,
-    "is_state_attr": _is_state_attr,
-    "now": lambda _: datetimes.PRESENT,
-    "utcnow": lambda _: Instant(datetimes.NOW),
+    "is_state": _by_entity_id(_is_state),
+    "is_state_attr": _by_entity_id(_is_state_attr),
+    "now": _without_scope(lambda: datetimes.PRESENT),
+    "utcnow": _without_scope(lambda: Instant(datetimes.NOW)),
     "strptime": dates.strptime,
     "timedelta": _without_scope(datetimes.span),
 }

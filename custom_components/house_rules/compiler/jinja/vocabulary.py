@@ -116,10 +116,16 @@ def check_names(
                     check_field(variable, element, key)
 
 
+def lacks_arguments(name: str, call: nodes.Call) -> bool:
+    """Return whether one of the `READERS` is called with too few arguments."""
+    given = len(call.args) + len(call.kwargs)
+    return given < len(READERS.get(name, ())) and not (call.dyn_args or call.dyn_kwargs)
+
+
 def _check_reader(name: str, call: nodes.Call) -> None:
-    needed = READERS[name]
-    if len(call.args) + len(call.kwargs) < len(needed) and not call.dyn_args:
-        raise ConfigError(f"This needs more arguments: {name}({', '.join(needed)})")
+    if lacks_arguments(name, call):
+        needed = ", ".join(READERS[name])
+        raise ConfigError(f"This needs more arguments: {name}({needed})")
     match call.args:
         case [nodes.Const(value=entity), *_] if not valid_entity_id(
             str(entity).lower()

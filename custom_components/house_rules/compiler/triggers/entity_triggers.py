@@ -149,6 +149,8 @@ def template(raw: Yaml, scope: Scope) -> Iterator[Firing]:
     unique = tuple(dict.fromkeys(sources)) or ("template:constant",)
     alone = len(unique) == 1 and rules.is_entity(unique[0]) and modelled
     variables = changes_of(unique[0]) if alone else {}
+    if modelled and not any(map(rules.is_entity, unique)):
+        variables = dict.fromkeys(("entity_id", "from_state", "to_state"), lift(None))
     yield Firing(
         "its template becomes true", unique, becomes_true(test), variables, modelled
     )
