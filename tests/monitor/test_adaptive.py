@@ -25,7 +25,8 @@ class Machine:
     def __init__(self, monkeypatch):
         self.now, self.prices, self.changes = 0.0, Counter(), Counter()
         offer, search = IncrementalChecker.offer, NumpyEngine.search
-        monkeypatch.setattr(adaptive, "perf_counter", lambda: self.now)
+        for clock in ("perf_counter", "process_time"):
+            monkeypatch.setattr(adaptive, clock, lambda: self.now)
         monkeypatch.setattr(
             IncrementalChecker,
             "offer",

@@ -242,6 +242,7 @@ def field_names(*formulas: Formula) -> set[str]:
     return {node.name for node in walk(*formulas) if isinstance(node, Field)}
 
 
+@lru_cache(maxsize=1 << 12)
 def free_variables(formula: Formula) -> frozenset[str]:
     """Return the variables that a formula uses without binding them."""
     if isinstance(formula, Var):

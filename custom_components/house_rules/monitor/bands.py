@@ -7,7 +7,7 @@ still made. It is never too narrow, so each step leaves room for rounding.
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from math import inf
 from typing import NamedTuple
 
@@ -51,12 +51,14 @@ def bands(
     """Return the bands that some joins give a context's rows, if they give any."""
     limits: dict[Field, dict[int, list[Formula]]] = {}
     fields: dict[Field, None] = {}
-    for smaller, larger in _inequalities(plan, joins):
-        if not free_variables(smaller) | free_variables(larger) <= {
-            context.name,
-            *bound,
-        }:
-            continue
+    usable = (
+        (smaller, larger)
+        for join in joins
+        if context.name in free_variables(join) <= {context.name, *bound}
+        for smaller, larger in _inequalities(join)
+        if max(_factors(plan, smaller), _factors(plan, larger)) <= _MOST_FACTORS
+    )
+    for smaller, larger in usable:
         for column, side, limit in (
             *_limits(context.name, smaller, _AT_MOST, larger),
             *_limits(context.name, larger, _AT_LEAST, smaller),
@@ -83,22 +85,17 @@ def _tightest(function: str, limits: list[Formula]) -> Formula:
     return reduce(lambda first, second: apply(function, first, second), limits)
 
 
-def _inequalities(
-    plan: Plan, joins: Iterable[Formula]
-) -> Iterator[tuple[Formula, Formula]]:
-    """Yield the smaller and the larger side of each join that compares numbers."""
-    for join in joins:
-        for node in walk(join):
-            if (
-                isinstance(node, Compare)
-                and node.relation in ("<", "<=")
-                and len([*walk(node)]) <= _MOST_NODES
-                and all(_factors(plan, s) <= _MOST_FACTORS for s in node.children)
-            ):
-                if join in (certainly(node), possibly(node)):
-                    yield node.left, node.right
-                if join in (certainly(node, False), possibly(node, False)):
-                    yield node.right, node.left
+@lru_cache(maxsize=256)
+def _inequalities(join: Formula) -> list[tuple[Formula, Formula]]:
+    """Return the smaller and the larger side, if a join is one inequality."""
+    nodes = [*walk(join)]
+    return [
+        (node.left, node.right) if outcome else (node.right, node.left)
+        for node in (nodes if len(nodes) <= _MOST_NODES else ())
+        if isinstance(node, Compare) and node.relation in ("<", "<=")
+        for outcome in (True, False)
+        if join in (certainly(node, outcome), possibly(node, outcome))
+    ]
 
 
 def _factors(plan: Plan, node: Formula) -> float:

@@ -104,10 +104,15 @@ class Blindness:
             f"{module.test(reading.had)} if {is_in(sources)} else None, "
             for reading, sources in self._sources.items()
         )
+        known = module.refer(self._had)
         return [
             f"had = ({had}) if {is_in(names)} else None",
-            f"if had != {module.refer(self._had)}.get(element):",
-            f" {module.refer(self.pending)}[element] = had",
+            f"if had != (before := {known}.get(element)):",
+            " if (had and False in had) or (before and False in before):",
+            f"  {module.refer(self.pending)}[element] = had",
+            # An element that comes or goes with all its readings needs no `update`.
+            f" elif had: {known}[element] = had",
+            f" else: del {known}[element]",
         ]
 
     @property

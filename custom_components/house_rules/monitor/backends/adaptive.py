@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import Future
-from time import perf_counter
+from time import perf_counter, process_time
 
 from ..contexts import Change
 from ..lookups import LookupSource
@@ -14,10 +14,10 @@ from .incremental import IncrementalChecker
 from .kernel_builder import CheckerSwitch, KernelBuilder
 
 _LOGGER = logging.getLogger(__name__)
-#: The engines are compared after this many seconds of checking,
+#: The engines are compared after this many seconds of checking, and before as many.
 REVIEW_SECONDS = 0.005
-#: and before this many changes at once.
-_MANY_CHANGES = 8
+#: An engine saves nothing unless it is this many times faster, so near ties stay put.
+_MARGIN = 1.25
 _PYTHON = IncrementalChecker.name
 
 
@@ -53,6 +53,7 @@ class AdaptiveChecker:
         #: The work since the last review.
         self._changes: list[Change] = []
         self._checks, self._seconds = 0, 0.0
+        self._reviewed_at = process_time()
 
     @property
     def name(self) -> str:
@@ -66,10 +67,15 @@ class AdaptiveChecker:
 
     def offer(self, changes: Sequence[Change], /) -> bool:
         """Take some changes. Return False if there is certainly nothing to check."""
-        if not self._batch and (
-            self._seconds > REVIEW_SECONDS or self._insisted or self._is_large(changes)
-        ):
-            self._review(changes)
+        if not self._batch:
+            if (
+                self._seconds > REVIEW_SECONDS
+                or self._insisted
+                or self._is_costly(changes)
+            ):
+                self._review(changes)
+            # Unlike Python, a kernel cannot tell that a batch needs no check.
+            self._checks += 1
         self._changes += changes
         began = perf_counter()
         if is_due := self._current.offer(changes):
@@ -87,18 +93,16 @@ class AdaptiveChecker:
                 raise
             self._fall_back(batch, error)
             return self._current.check()
-        self._checks += 1
         self._seconds += perf_counter() - began
         return flipped
 
-    def _is_large(self, changes: Sequence[Change]) -> bool:
-        """Return whether changes are many, or one of them reaches every binding."""
-        if len(changes) >= _MANY_CHANGES:
-            return True
-        for change in changes:  # noqa: SIM110  # Twice as fast as `any`.
-            if change[0] == self._plan.arity:
-                return True
-        return False
+    def _is_costly(self, changes: Sequence[Change]) -> bool:
+        """Return whether some changes are expected to take long enough for a review."""
+        # A single change is cheap, unless it is of the row that every binding has.
+        if len(changes) == 1 and changes[0][0] != self._plan.arity:
+            return False
+        load = Load.of(changes, self._current.sizes, 1)
+        return self._models[self.name].seconds(load) > REVIEW_SECONDS
 
     def _review(self, coming: Sequence[Change]) -> None:
         """Between batches, hand over to a better engine if one is ready."""
@@ -123,11 +127,15 @@ class AdaptiveChecker:
             Load.of(self._changes, sizes, self._checks),
             Load.of(coming, sizes, 1),
         )
-        own.learn(past, self._seconds)
+        # On a busy machine, some of the time that passed was spent on other programs.
+        before, self._reviewed_at = self._reviewed_at, process_time()
+        own.learn(past, min(self._seconds, self._reviewed_at - before))
         gains = {}
         for name in self._savings.keys() - {self.name}:
             model = self._models[name]
-            saved = self._savings[name] + own.seconds(past) - model.seconds(past)
+            saved = (
+                self._savings[name] + own.seconds(past) - _MARGIN * model.seconds(past)
+            )
             self._savings[name] = saved = max(saved, 0)
             start = 0 if name in self._builds else model.prices.start
             handover = REVIEW_SECONDS + sum(sizes) * model.prices.change

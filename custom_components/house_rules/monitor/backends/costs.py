@@ -26,10 +26,10 @@ class Prices(NamedTuple):
 
 
 PRICES = {
-    "python": Prices(0, 1e-6, 1e-6, 150e-9, "equalities and bands"),
-    "numpy": Prices(0.05, 60e-6, 1e-6, 3e-9, "none"),
-    "numba": Prices(1.0, 25e-6, 1e-6, 0.6e-9, "equalities"),
-    "cuda": Prices(2.0, 250e-6, 1e-6, 0.003e-9, "equalities"),
+    "python": Prices(0, 1e-6, 2e-6, 150e-9, "equalities and bands"),
+    "numpy": Prices(0.15, 150e-6, 3e-6, 3e-9, "none"),
+    "numba": Prices(1.0, 80e-6, 3e-6, 0.6e-9, "equalities"),
+    "cuda": Prices(2.0, 400e-6, 3e-6, 0.003e-9, "equalities"),
 }
 
 
@@ -83,8 +83,8 @@ class CostModel:
 
     def learn(self, load: Load, seconds: float) -> None:
         """Note the time that a load did take. Earlier measurements fade."""
-        self._estimated = 0.75 * self._estimated + self._at_list_price(load)
-        self._measured = 0.75 * self._measured + seconds
+        self._estimated = 0.9 * self._estimated + self._at_list_price(load)
+        self._measured = 0.9 * self._measured + seconds
 
     def _at_list_price(self, load: Load) -> float:
         def rows(contexts: Iterable[int]) -> int:
