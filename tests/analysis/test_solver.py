@@ -7,7 +7,8 @@ from random import Random
 import pytest
 
 from custom_components.house_rules.analysis.rules import Domain, reading
-from custom_components.house_rules.analysis.solver import Solver, Undecided
+from custom_components.house_rules.analysis.solver import Solver, Undecided, circuit
+from custom_components.house_rules.analysis.solver.budget import share_of
 from custom_components.house_rules.analysis.symbolic.grounding import at_least
 from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import TRUE, Const, Opaque
@@ -197,3 +198,37 @@ def test_a_model_has_only_values_that_an_entity_could_hold(solver):
         values = model.unknowns if model else {}
         assert values.get(count, "0").isdigit()
         assert values.get(level, 0) in range(256)
+
+
+def test_a_crowded_question_has_the_same_answer(solver, monkeypatch):
+    random = Random(2)
+    questions = [build.all_of(formula(random, 1) for _ in range(3)) for _ in range(80)]
+    plain, crowded = Solver(solver, domains), Solver(solver, domains)
+    answers = [*map(plain.satisfiable, questions)]
+    monkeypatch.setattr(circuit, "MOST_LINKED", 0)
+
+    for question, answer in zip(questions, answers, strict=True):
+        model = crowded.solve(question)
+        assert bool(model) == answer, question
+        assert not model or (model.certain and is_true(question, model.unknowns))
+
+
+@pytest.mark.parametrize("is_possible", [True, False])
+def test_many_deadlines_that_do_not_matter_take_little_work(solver, is_possible):
+    def after(n, seconds):
+        start = reading(f"sensor.start_{n}", "attributes.level")
+        return build.compare("<", build.apply("+", start, Const(seconds)), X)
+
+    windows = build.any_of(
+        build.all_of([after(n, 7 * n), build.negate(after(n, 100 + 31 * n * n))])
+        for n in range(1, 9)
+    )
+    high = build.compare(">", X, Const(5))
+    low = build.compare("<", X, Const(9 if is_possible else 3))
+
+    with share_of(100_000):
+        model = Solver(solver, domains).solve(
+            build.any_of([windows, is_on()]), high, low
+        )
+
+    assert bool(model) == is_possible

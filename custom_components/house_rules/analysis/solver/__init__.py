@@ -56,7 +56,7 @@ class _Problem:
 
 @dataclass(frozen=True, slots=True)
 class _Decision:
-    """Whether a formula can be true, with a model if the best one came with that."""
+    """Whether a formula can be true, with any model that came with the answer."""
 
     satisfiable: bool
     model: ShapeModel | None = None
@@ -97,8 +97,7 @@ class Solver:
         values: dict[Formula, Value] = {}
         certain = True
         for part in slices:
-            found = self._cache.get(self._decide, part).model
-            found = found or self._cache.get(self._best_model, part)
+            found = self._best(part)
             values |= found.values(part)
             certain &= found.certain
         return Model(values, certain=certain)
@@ -133,6 +132,11 @@ class Solver:
             if decision := self._approximate(question):
                 return decision
         circuit = self._circuit([question])
+        if circuit.is_crowded:
+            if model := self._without_sharing(question):
+                return _Decision(True, ShapeModel.of(question, model))
+            if not self._search(loose := self._loose(question), loose.test(question)):
+                return _Decision(False)
         root = circuit.test(question)
         if (values := guess(circuit, root)) is None:
             if (
@@ -142,12 +146,27 @@ class Solver:
             return self._unabridged(question)
         return _Decision(True, ShapeModel.of(question, Model(values, certain=True)))
 
+    def _loose(self, question: Formula) -> Circuit:
+        """Return a circuit that lets comparisons between unknowns go any way.
+
+        What is impossible in it is impossible.
+        """
+        return self._circuit([question], most_shared=None)
+
+    def _without_sharing(self, question: Formula) -> Model | None:
+        """Return a model from each unknown's own marks. None proves nothing."""
+        circuit = self._circuit([question], most_shared=0)
+        return None if circuit.candidates.computed else self._model(circuit, question)
+
+    def _model(self, circuit: Circuit, question: Formula) -> Model | None:
+        with self._problem(circuit, [circuit.test(question)]) as problem:
+            return _model(problem) if problem.search.solve([]) else None
+
     def _unabridged(self, question: Formula) -> _Decision:
         """Decide a question again, with the candidates that were left out."""
         circuit = self._circuit([question], most_shared=10 * MOST_SHARED)
-        with self._problem(circuit, [circuit.test(question)]) as problem:
-            if problem.search.solve([]):
-                return _Decision(True, ShapeModel.of(question, _model(problem)))
+        if model := self._model(circuit, question):
+            return _Decision(True, ShapeModel.of(question, model))
         if circuit.candidates.abridged:
             raise Undecided
         return _Decision(False)
@@ -157,22 +176,40 @@ class Solver:
         if not (approximations := Approximations(question)).are_smaller:
             return None
         circuit = self._circuit([wider := approximations.wider()])
+        circuit = self._loose(wider) if circuit.is_crowded else circuit
         if not self._search(circuit, circuit.test(wider)):
             return None if circuit.candidates.abridged else _Decision(False)
         narrower, values = approximations.narrower(self._domains)
         circuit = self._circuit([narrower])
-        with self._problem(circuit, [circuit.test(narrower)]) as problem:
-            if not problem.search.solve([]):
-                return None
-            model = _model(problem)
-        whole = Model({**values, **model.unknowns}, certain=True)
-        is_certain = model.certain and whole.value(question) is True
-        return _Decision(True, ShapeModel.of(question, whole) if is_certain else None)
+        if circuit.is_crowded and not circuit.candidates.computed:
+            circuit = self._circuit([narrower], most_shared=0)
+        if not (model := self._model(circuit, narrower)):
+            return None
+        whole = Model({**values, **model.unknowns}, certain=model.certain)
+        is_model = whole.value(question) is True
+        return _Decision(True, ShapeModel.of(question, whole) if is_model else None)
 
-    def _best_model(self, question: Formula) -> ShapeModel:
+    def _best(self, question: Formula) -> ShapeModel:
+        """Return a model of a satisfiable question: a certain one, if there is any."""
+        get = self._cache.get
+        found = get(self._decide, question).model
+        if not found or (not found.certain and get(self._may_be_certain, question)):
+            found = get(self._best_model, question) or found
+        if not found:
+            raise Undecided
+        return found
+
+    def _best_model(self, question: Formula) -> ShapeModel | None:
         circuit = self._circuit([question])
+        model = self._without_sharing(question) if circuit.is_crowded else None
+        if not model or (not model.certain and self._may_be_certain(question)):
+            model = self._model(circuit, question) or model
+        return ShapeModel.of(question, model) if model else None
+
+    def _may_be_certain(self, question: Formula) -> bool:
+        circuit = self._loose(question)
         with self._problem(circuit, [circuit.test(question)]) as problem:
-            return ShapeModel.of(question, _model(problem))
+            return problem.search.solve([-USES_OPAQUE])
 
     def _smallest_core(self, *formulas: Formula) -> list[int] | None:
         circuit = self._circuit(formulas)
@@ -190,7 +227,7 @@ class Solver:
         return all_of(formulas)
 
     def _circuit(
-        self, formulas: Sequence[Formula], most_shared: int = MOST_SHARED
+        self, formulas: Sequence[Formula], most_shared: int | None = MOST_SHARED
     ) -> Circuit:
         arithmetic = self._backend.arithmetic
         return Circuit(

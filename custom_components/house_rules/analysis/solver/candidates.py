@@ -62,8 +62,9 @@ class Candidates:
         domains: Domains,
         *,
         arithmetic: bool,
-        most_shared: int = MOST_SHARED,
+        most_shared: int | None = MOST_SHARED,
     ) -> None:
+        """With no `most_shared`, a comparison between unknowns may have any outcome."""
         self.sorts: dict[Formula, Sort] = {}
         #: The unknowns that a certain answer may not depend on.
         self.opaque: set[Formula] = set()
@@ -73,6 +74,8 @@ class Candidates:
         self.contrived: set[Value] = set()
         #: Whether some candidates were left out, so that a "no" proves nothing.
         self.abridged = False
+        #: The two sides of each comparison between unknowns.
+        self.links: list[tuple[Formula, Formula]] = []
         self._domains = domains
         self._arithmetic, self._most_shared = arithmetic, most_shared
         self._finite: dict[Formula, Values | None] = {}
@@ -83,7 +86,6 @@ class Candidates:
         self._ordered: set[Formula] = set()
         #: By node, the targets that have been traced back from it already.
         self._aimed: defaultdict[Formula, set[tuple[type, Value]]] = defaultdict(set)
-        self._links: list[tuple[Formula, Formula]] = []
         self._sought: defaultdict[Formula, list[Value]] = defaultdict(list)
         self._ends: defaultdict[Formula, dict[str, list[Value]]] = defaultdict(
             lambda: {"startswith": [], "endswith": []}
@@ -211,11 +213,13 @@ class Candidates:
                 self._unknown(node, TEST)
             for collection in collections:
                 self._aim(left, collection)
-        elif lefts is None and rights is None:
-            self._links.append((left, right))
-        else:
+        elif lefts is not None or rights is not None:
             self._aim(left, rights or ())
             self._aim(right, lefts or ())
+        elif self._most_shared is None:
+            self._unknown(node, TEST)
+        else:
+            self.links.append((left, right))
 
     def _is_text(self, node: Formula) -> bool:
         if isinstance(node, Const):
@@ -266,10 +270,10 @@ class Candidates:
 
         Then they share the values between those too, so that either can be the greater.
         """
-        self._share(self._links)
+        self._share(self.links)
         ends = {
             link: [n for n in walk(*link) if n in self.sorts and not self._finite[n]]
-            for link in self._links
+            for link in self.links
         }
         links = [link for link, unknowns in ends.items() if len(unknowns) > 1]
         if len(links) > 1:
@@ -286,7 +290,7 @@ class Candidates:
             for source, target in (link, link[::-1])
         ]
         for target, values in shared:
-            self.abridged |= len(values) > self._most_shared
+            self.abridged |= len(values) > (self._most_shared or 0)
             self._aim(target, islice(values, self._most_shared))
 
     def _image(self, term: Formula) -> Values:

@@ -27,6 +27,9 @@ from ...logic.functions import FUNCTIONS, RELATIONS, call
 from .budget import spend
 from .candidates import Candidates
 
+#: The most candidates that are tabulated at once, if unknowns are compared together.
+MOST_LINKED = 200
+
 
 class CandidateChoice(NamedTuple):
     """A wire that is on if an unknown takes a candidate whose bit is set."""
@@ -60,6 +63,16 @@ class Circuit:
         self.values = {unknown: candidates.of(unknown) for unknown in candidates.sorts}
         self._tables: dict[Formula, Table] = {}
         self._tests: dict[tuple[Formula, bool, bool], Wire] = {}
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether unknowns share so many marks that comparing them is most of the work.
+
+        That work grows with the square of their number.
+        """
+        found = self.candidates
+        endless = (v for u, v in self.values.items() if found.sorts[u].listed is None)
+        return bool(found.links) and sum(map(len, endless)) > MOST_LINKED
 
     def test(self, node: Formula, outcome: bool = True, has: bool = True) -> Wire:
         """Return the wire that is on if a test has an outcome, or else has not."""
