@@ -56,10 +56,13 @@ class IncrementalMemo(Memo):
         self._unchanged: set[Question] = set()
         #: The questions asked by the work in progress.
         self._asked: set[Question] = set()
+        #: One object for each question, since sets compare those fastest.
+        self._questions: dict[Question, Question] = {}
 
     def next_round(self) -> None:
         """Start a new analysis. Every topic must then be watched again."""
         self._old_answers, self._old_results = self._answers, self._results
+        self._questions = dict(zip(self._answers, self._answers, strict=True))
         self._answers, self._results = {}, {}
         self._topics, self._scratches = {}, []
         self._unchanged, self._asked = set(), set()
@@ -72,7 +75,8 @@ class IncrementalMemo(Memo):
         self._topics[topic] = ask
 
         def watched(argument: K) -> V:
-            self._asked.add(question := (topic, argument))
+            question: Question = topic, argument
+            self._asked.add(question := self._questions.setdefault(question, question))
             answer: V = self._answer(question)
             return answer
 

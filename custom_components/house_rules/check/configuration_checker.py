@@ -10,12 +10,13 @@ from ..analysis.kinds import ON_REQUEST
 from ..analysis.memo import NO_MEMO, IncrementalMemo, Memo
 from ..analysis.priorities import NO_PRIORITIES, Priorities
 from ..analysis.report.findings import Coverage, Finding, Fix, Report
-from ..analysis.rules import Command, Domain, Gap, Rule
+from ..analysis.rules import Domain, Gap, element_of
 from ..analysis.solver import Solver, SolverName
 from ..analysis.symbolic.context import AnalysisContext
 from ..compiler.automations import CompiledAutomations
 from ..compiler.effects.analysis_home import AnalysisHome
 from ..compiler.response_automations import with_responses
+from ..logic.formula import Field
 from ..logic.policy import Location, Policy
 from ..model.configuration import Configuration, LoadFailure
 from .edited_routines import EditedRoutines
@@ -66,8 +67,8 @@ class ConfigurationChecker:
         self._solver = TrackedSolver(solver, lambda _: Domain())
         self._locations = StableLocations()
         self._complete = False
-        #: The ids of the findings in the last report.
-        self._reported: frozenset[str] = frozenset()
+        #: The ids of the last search's findings, even those left out as repeats.
+        self._found: frozenset[str] = frozenset()
 
     def check(
         self,
@@ -101,9 +102,9 @@ class ConfigurationChecker:
         search = _Search(
             home, compiled, policies, priorities, publish, refused, locations.resolve
         )
-        search.known = self._reported
+        search.known = self._found
         report = search.run(solver, memo, progress, everything=True)
-        self._reported = frozenset(finding.id for finding in report.findings)
+        self._found = search.found
         return report
 
 
@@ -124,14 +125,15 @@ class _Search:
     slips: list[Finding] = field(default_factory=list)
     #: The ids of the findings that are no news.
     known: frozenset[str] = frozenset()
+    #: The ids of all that the search has found, once it has ended.
+    found: frozenset[str] = frozenset()
     fixes: dict[str, list[Fix]] = field(default_factory=dict)
 
     def run(
         self, solver: Solver, memo: Memo, progress: Progress, *, everything: bool
     ) -> Report:
         def tell(analysis: AnalysisContext) -> None:
-            found = (*self.slips, *(fault.finding for fault in analysis.faults))
-            if news := {finding.id for finding in found} - self.known:
+            if news := self._ids(analysis) - self.known:
                 self.known |= news
                 progress(self._report(analysis))
 
@@ -153,9 +155,13 @@ class _Search:
             look_for(kind, analysis, ON_REQUEST)
         if everything:
             self.slips += slips.findings(slips.search(slip_search.ON_REQUEST), None)
-        report = self._report(analysis)
+        report, self.found = self._report(analysis), self._ids(analysis)
         analysis.close()
         return report
+
+    def _ids(self, analysis: AnalysisContext) -> frozenset[str]:
+        found = (*self.slips, *(fault.finding for fault in analysis.faults))
+        return frozenset(finding.id for finding in found)
 
     def _report(self, analysis: AnalysisContext) -> Report:
         found = (*with_fixes(analysis, self.fixes, self.priorities), *self.slips)
@@ -165,7 +171,7 @@ class _Search:
             findings=tuple(without_repeats(found, analysis.faults, self.resolve)),
             coverage=_coverage(self.home, self.compiled, analysis.gaps),
             solver=analysis.solver.name,
-            limits=_limits(self.home, self.compiled.running),
+            limits=_limits(self.home, analysis),
         )
         return self.publish(report)
 
@@ -201,10 +207,9 @@ def _coverage(
     )
 
 
-def _limits(home: AnalysisHome, rules: Sequence[Rule]) -> dict[str, str | None]:
+def _limits(home: AnalysisHome, analysis: AnalysisContext) -> dict[str, str | None]:
     """Return the helpers' values that were used, except those that automations set."""
-    steps = (step for rule in rules for path in rule.starts for step in path.steps)
-    written = {w.entity for s in steps if isinstance(s, Command) for w in s.writes}
+    written = {*map(element_of, set[Field]().union(*analysis.writes.values()))}
     return {k: value for k, value in home.values_used.items() if k not in written}
 
 

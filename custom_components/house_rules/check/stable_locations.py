@@ -9,7 +9,7 @@ finished report is given the real files and lines.
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count, repeat
 from typing import Any
 
 from homeassistant.util.yaml.objects import NodeDictClass
@@ -133,17 +133,14 @@ def _nodes(tree: Yaml) -> list[Any]:
 def _shape(nodes: Sequence[Any]) -> object:
     """Return a value that is equal for trees that differ only in their position."""
     first: dict[int, int] = {}
-    repeats = [n for n, node in enumerate(nodes) if isinstance(node, RepeatedKey)]
+    # This sees every node of the home after each edit, and `map` loops in C.
+    files = [*map(getattr, nodes, repeat("__config_file__"), repeat(None))]
+    in_blueprint = {file: file and _BLUEPRINTS in file for file in {*files}}
     return (
         repr(nodes[1]),
-        repeats,
-        [
-            (file := getattr(node, "__config_file__", None))
-            and (
-                first.setdefault(id(node), number) * (-1 if _BLUEPRINTS in file else 1)
-            )
-            for number, node in enumerate(nodes)
-        ],
+        [*compress(count(), map(isinstance, nodes, repeat(RepeatedKey)))],
+        [*map(in_blueprint.get, files)],
+        [*map(first.setdefault, map(id, compress(nodes, files)), count())],
     )
 
 

@@ -78,7 +78,8 @@ def _until_certain(
 def _rivals(analysis: AnalysisContext) -> Iterator[tuple[EntryPath, EntryPath]]:
     """Yield the pairs that set the same field, and that one event may start."""
     seen = set()
-    for writers in analysis.writers.values():
+    # A device's fields mostly have the same writers.
+    for writers in dict.fromkeys(map(tuple, analysis.writers.values())):
         together = defaultdict(list)
         for path in writers:
             for source in analysis.sources(path.start):

@@ -118,8 +118,8 @@ class AnalysisContext:
         self.by_key = memo.view("rules", {rule.key: rule for rule in rules})
         self.sources = memo.watch("sources", self._sources)
         self.fields = memo.watch("fields", self._fields)
-        self.followers = memo.watch("followers", self._followers)
-        self.triggered_by = memo.watch("triggered by", self._triggered_by)
+        self.followers = self._kept("followers", self._followers)
+        self.triggered_by = self._kept("triggered by", self._triggered_by)
         self._compared = memo.watch("result", self._in_own_share)
         self.found_with = memo.watch("found with", self._found_with)
         read = cache(self._entities_read)
@@ -135,6 +135,13 @@ class AnalysisContext:
             "leaders", {w.start: led.get(w, []) for w in self.paths}
         )
         self.set_instances(instances)
+
+    def _kept[K: Hashable, V](
+        self, topic: str, ask: Callable[[K], V]
+    ) -> Callable[[K], V]:
+        """Return a watched function whose answers are kept for the next analysis."""
+        memo = self.memo
+        return memo.watch(topic, lambda k: memo.once((topic, k), partial(ask, k)))
 
     def set_instances(self, instances: Sequence[Instance]) -> None:
         """Set the policy instances to analyse. Call this before trying any run."""
@@ -221,25 +228,31 @@ class AnalysisContext:
         return fields_in(self.root.value(formula))
 
     def _entities_read(self) -> set[str]:
-        return {e for rule in self.rules for e in self.once(_read_by, rule)}
+        return set[str]().union(
+            *(
+                self.memo.once((_read_by, rule), partial(_read_by, self, rule))
+                for rule in self.rules
+            )
+        )
 
     def _followers(self, start: TriggerPath) -> list[EntryPath]:
         """Return the paths that a start may trigger."""
-        return [
-            *{path: None for step in start.steps for path in self.triggered_by(step)}
-        ]
+        paths = (path for step in start.steps for path in self._triggered_by(step))
+        return [*dict.fromkeys(paths)]
 
     def _triggered_by(self, step: Step) -> list[EntryPath]:
         """Return the paths that a step may trigger, judging only by what it sets."""
         if isinstance(step, Signal):
             return self.listeners.get(step.source, [])
         writes = step.writes if isinstance(step, Command) else ()
+        entities = dict.fromkeys(write.entity for write in writes)
+        paths = {path: None for e in entities for path in self.listeners.get(e, ())}
+        if not paths:
+            return []
         sure: dict[Formula, Formula] = {
             w.target: w.value for w in writes if isinstance(w.value, Const)
         }
         after = rewriter(lambda node: sure.get(node, node))
-        entities = dict.fromkeys(write.entity for write in writes)
-        paths = {path: None for e in entities for path in self.listeners.get(e, ())}
         return [path for path in paths if after(path.trigger.fires) is not FALSE]
 
     @property
