@@ -99,12 +99,14 @@ async def _async_replay(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
-    count = silence_actions.async_acknowledge(_running(call.hass), call.data)
+    count = silence_actions.async_acknowledge(
+        _running(call.hass), call.data, call.context
+    )
     return {"violations": count} if call.return_response else None
 
 
 async def _async_snooze(call: ServiceCall) -> ServiceResponse:
-    count = silence_actions.async_snooze(_running(call.hass), call.data)
+    count = silence_actions.async_snooze(_running(call.hass), call.data, call.context)
     return {"violations": count} if call.return_response else None
 
 

@@ -7,7 +7,7 @@ from math import inf
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
-from homeassistant.core import CoreState, Event, HomeAssistant, callback
+from homeassistant.core import Context, CoreState, Event, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
@@ -40,6 +40,7 @@ from .repairs.issue_manager import IssueManager
 from .repairs.policy_repairs import PolicyRepairs
 from .responses.responder import Responder
 from .storage.throttled_store import Stores
+from .violations.answers import Caller
 from .violations.episode_wording import EpisodeWording
 from .violations.open_violations import OpenViolations
 from .violations.rewording import Rewording
@@ -126,6 +127,12 @@ class RuntimeData:
         named = (each.policy for each in self.policy_config.mistakes if each.policy)
         policy_ids = dict.fromkeys([*self.policies, *named])
         return [each for each in policy_ids if self.status(each) == "unchecked"]
+
+    def caller(self, context: Context) -> Caller:
+        """Return who is behind an action: the person if known, else the automation."""
+        actor = self._observer.actors.of(context)
+        name = (actor.person or actor.name)[:255] if actor else None
+        return Caller(name, context.user_id)
 
     async def async_load(self) -> None:
         """Restore what was stored."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import probatio as vol
 from homeassistant.const import ATTR_ENTITY_ID
-from homeassistant.core import callback
+from homeassistant.core import Context, callback
 from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
@@ -36,24 +36,32 @@ SNOOZE_SCHEMA = _SCOPE.extend(
 
 
 @callback
-def async_acknowledge(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
+def async_acknowledge(
+    runtime: RuntimeData, data: Mapping[str, Any], context: Context
+) -> int:
     """Acknowledge, and return the number of open episodes that this is for."""
     scope = _scope(runtime, data)
     # A late tap on an old message must not silence the next emergency.
     is_critical = runtime.policies[scope.policy].severity == "critical"
     wait = data.get("duration", timedelta() if is_critical else DEFAULT_DURATION)
     lapse = time.time() + wait.total_seconds()
-    return runtime.announcer.silences.async_acknowledge(scope, lapse)
+    return runtime.announcer.silences.async_acknowledge(
+        scope, lapse, runtime.caller(context)
+    )
 
 
 @callback
-def async_snooze(runtime: RuntimeData, data: Mapping[str, Any]) -> int:
+def async_snooze(
+    runtime: RuntimeData, data: Mapping[str, Any], context: Context
+) -> int:
     """Snooze, and return the number of open episodes that this is for."""
     scope, now = _scope(runtime, data), time.time()
     until = now + data.get("duration", DEFAULT_DURATION).total_seconds()
     if "until" in data and (until := dt_util.as_local(data["until"]).timestamp()) < now:
         raise invalid_call("past_snooze")
-    return runtime.announcer.silences.async_snooze(scope, until)
+    return runtime.announcer.silences.async_snooze(
+        scope, until, runtime.caller(context)
+    )
 
 
 def policy_of(runtime: RuntimeData, written: str) -> Policy:

@@ -14,10 +14,11 @@ from ...const import DOMAIN
 from ...model.formatting import iso
 from ..storage.schemas import BINDING, TIME
 from ..storage.throttled_store import Data, Stores
+from .answers import ANSWER, Answer
 from .open_violations import Violation
 
 MOST_EPISODES = 10_000
-_ENTRY = {
+_ENTRY: dict[object, object] = {
     "policy": str,
     "binding": BINDING,
     "start": TIME,
@@ -25,6 +26,7 @@ _ENTRY = {
     "reason": str,
     "message": str,
     "blame_text": str,
+    vol.Optional("answers"): [ANSWER],
 }
 _SCHEMA = vol.Schema({"episodes": [_ENTRY]}, required=True, extra=vol.ALLOW_EXTRA)
 
@@ -61,10 +63,7 @@ class EpisodeLog:
         """Return the episodes of one policy or of all, the latest to start first."""
         entries = self.everything(still_open)
         wanted = (entry for entry in entries if policy_id in (None, entry["policy"]))
-        return [
-            entry | {key: entry[key] and iso(entry[key]) for key in ("start", "end")}
-            for entry in nlargest(limit, wanted, key=itemgetter("start"))
-        ]
+        return [*map(public, nlargest(limit, wanted, key=itemgetter("start")))]
 
     @callback
     def async_add(self, violation: Violation) -> None:
@@ -95,6 +94,17 @@ class EpisodeLog:
             max(self._by_policy.values(), key=len).popleft()
 
 
+def answers_of(entry: Data) -> list[Answer]:
+    """Return who acknowledged or snoozed an entry's episode."""
+    return [*map(Answer.from_stored, entry.get("answers", ()))]
+
+
+def public(entry: Data) -> Data:
+    """Return an entry as an action's response gives it."""
+    times = {key: entry[key] and iso(entry[key]) for key in ("start", "end")}
+    return entry | times | {"answers": [each.as_dict() for each in answers_of(entry)]}
+
+
 def _entry(violation: Violation) -> Data:
     episode = violation.episode
     return {
@@ -105,4 +115,5 @@ def _entry(violation: Violation) -> Data:
         "reason": episode.reason,
         "message": violation.message[:255],
         "blame_text": violation.blame_text[:255],
+        "answers": [answer._asdict() for answer in violation.answers],
     }

@@ -17,9 +17,10 @@ from ...monitor.explain import Fact
 from ...monitor.watch_state import PendingViolation, WatchState
 from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, Stores
+from .answers import ANSWER, Answer
 from .episode_log import EpisodeLog
 from .open_violations import OpenViolations, Violation, facts_of
-from .silences import Kind, Silences, SilenceScope
+from .silences import Silences, SilenceScope
 
 #: The bindings whose rate of episodes is remembered.
 _MOST_BUCKETS = 1_000
@@ -41,14 +42,10 @@ _OPEN: dict[object, object] = {
     "facts": [{"id": str, "field": str, "value": vol.Any(None, int, float, str)}],
     vol.Optional("mark"): TIME,
     vol.Optional("unchecked_since"): TIME_OR_NONE,
+    vol.Optional("answers"): [ANSWER],
     **_KEPT,
 }
-_SILENCE = {
-    "kind": vol.In(get_args(Kind.__value__)),
-    "policy": str,
-    "elements": [str],
-    "until": TIME,
-}
+_SILENCE = ANSWER | {"policy": str, "elements": [str], "until": TIME}
 _TIMER = {"policy": str, "binding": BINDING, "due": TIME, "delay": TIME}
 _SCHEMA = vol.Schema(
     {
@@ -98,6 +95,10 @@ class EpisodeStore:
         for entry in data["silences"]:
             scope = SilenceScope(entry["policy"], frozenset(entry["elements"]))
             self._silences.until[entry["kind"], scope] = entry["until"]
+            answer = Answer.from_stored(entry)
+            if answer.kind == "acknowledge":
+                answer = answer._replace(until=None)
+            self._silences.answers[answer.kind, scope] = answer
         self._violations.total = data.get("total", 0)
         self._timers = data.get("timers", [])
 
@@ -145,13 +146,13 @@ class EpisodeStore:
         return {
             "open": [_entry(violation) for violation in self._violations.everything()],
             "silences": [
-                {
-                    "kind": kind,
-                    "policy": policy,
-                    "elements": sorted(ids),
+                self._silences.answers[kind, scope]._asdict()
+                | {
+                    "policy": scope.policy,
+                    "elements": sorted(scope.elements),
                     "until": until,
                 }
-                for (kind, (policy, ids)), until in self._silences.until.items()
+                for (kind, scope), until in self._silences.until.items()
             ],
             "total": self._violations.total,
             "timers": self._timers,
@@ -173,6 +174,7 @@ def _entry(violation: Violation) -> dict[str, Any]:
         "facts": facts_of(episode),
         "mark": episode.mark,
         "unchecked_since": episode.unchecked_since,
+        "answers": [answer._asdict() for answer in violation.answers],
         **{key: getattr(violation, key) for key in _KEPT},
     }
 
@@ -191,4 +193,5 @@ def _violation(entry: dict[str, Any]) -> Violation:
         unchecked_since=entry.get("unchecked_since"),
         mark=entry.get("mark", entry["start"]),
     )
-    return Violation(episode, **{key: entry[key] for key in _KEPT})
+    answers = [*map(Answer.from_stored, entry.get("answers", ()))]
+    return Violation(episode, answers=answers, **{key: entry[key] for key in _KEPT})

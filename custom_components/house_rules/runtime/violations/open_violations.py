@@ -14,11 +14,14 @@ from ...const import DOMAIN, EVENT_VIOLATION
 from ...logic import fields
 from ...model.formatting import format_time, iso, quoted
 from ...monitor.episodes import MOST_FACTS, Episode
+from .answers import Answer
 from .episode_wording import EpisodeWording
 from .passwords import redacted, without_passwords
 from .rewording import LiveMessage, Rewording
 
 _MOST_CLAUSES = 4
+#: An episode keeps this many of its first answers, and as many of its last.
+_MOST_ANSWERS = 5
 _RAW_FIELDS = {
     fields.RAW_STATE: fields.STATE,
     fields.RAW_LAST_CHANGED: fields.LAST_CHANGED,
@@ -57,9 +60,16 @@ class Violation:
     dismissed: bool = False
     acknowledged: bool = False
     snoozed_until: float | None = None
+    #: Who acknowledged or snoozed it, and when. The earliest comes first.
+    answers: list[Answer] = field(default_factory=list)
     #: Once it has ended, a sentence that says how.
     ending: str = ""
     live_message: LiveMessage | None = None
+
+    def note(self, answer: Answer) -> None:
+        """Record an acknowledgement or a snooze."""
+        self.answers.append(answer)
+        del self.answers[_MOST_ANSWERS:-_MOST_ANSWERS]
 
     @property
     def current(self) -> str:

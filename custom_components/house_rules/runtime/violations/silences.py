@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from homeassistant.core import HomeAssistant, callback
 
 from ...bridge.timers import LONGEST_SLEEP, Timer
+from .answers import Answer, Caller, Kind
 from .open_violations import OpenViolations, Violation
-
-type Kind = Literal["acknowledge", "snooze"]
 
 
 class SilenceScope(NamedTuple):
@@ -38,6 +37,8 @@ class Silences:
         """`changed` is given a policy's id, and its violations whose silence ended."""
         #: When each snooze ends, and each acknowledgement ahead of time lapses.
         self.until: dict[tuple[Kind, SilenceScope], float] = {}
+        #: Who gave each of those, and when.
+        self.answers: dict[tuple[Kind, SilenceScope], Answer] = {}
         self._violations = violations
         self._changed = changed
         self._timer = Timer(hass, self.async_expire)
@@ -48,21 +49,24 @@ class Silences:
         return [each for each in silences if each[1].policy == policy_id]
 
     @callback
-    def async_acknowledge(self, scope: SilenceScope, lapse: float) -> int:
+    def async_acknowledge(self, scope: SilenceScope, lapse: float, by: Caller) -> int:
         """Silence the open episodes until they end, and return how many there are.
 
         If there are none, silence the next that starts before the `lapse`.
         """
-        violations = self._violations_of(scope)
+        violations, now = self._violations_of(scope), time.time()
         for violation in violations:
-            violation.acknowledged = True
+            if not violation.acknowledged:
+                violation.acknowledged = True
+                violation.note(Answer("acknowledge", None, now, *by))
         if not violations:
             self.until["acknowledge", scope] = lapse
-        self._async_review({scope.policy}, time.time())
+            self.answers["acknowledge", scope] = Answer("acknowledge", None, now, *by)
+        self._async_review({scope.policy}, now)
         return len(violations)
 
     @callback
-    def async_snooze(self, scope: SilenceScope, until: float) -> int:
+    def async_snooze(self, scope: SilenceScope, until: float, by: Caller) -> int:
         """Silence every episode until a time, and return how many are open.
 
         This takes the place of every other silence within the scope.
@@ -71,11 +75,13 @@ class Silences:
             key: end for key, end in self.until.items() if not scope.covers(*key[1])
         }
         self.until["snooze", scope] = until
-        violations = self._violations_of(scope)
+        violations, now = self._violations_of(scope), time.time()
+        answer = self.answers["snooze", scope] = Answer("snooze", until, now, *by)
         for violation in violations:
+            violation.note(answer)
             if violation.acknowledged:
                 violation.acknowledged, violation.snoozed_until = False, until
-        self._async_review({scope.policy}, time.time())
+        self._async_review({scope.policy}, now)
         return len(violations)
 
     @callback
@@ -84,20 +90,26 @@ class Silences:
         if not self.until:
             return
         violation.snoozed_until = self._snoozed_until(violation)
-        if not (violation.acknowledged or violation.episode.carried):
-            for key in self._covering("acknowledge", violation):
-                violation.acknowledged = self.until.pop(key) >= violation.episode.start
+        if violation.acknowledged or violation.episode.carried:
+            return
+        for key in self._covering("snooze", violation):
+            violation.note(self.answers[key])
+        for key in self._covering("acknowledge", violation):
+            answer = self.answers.pop(key)
+            if self.until.pop(key) >= violation.episode.start:
+                violation.acknowledged = True
+                violation.note(answer)
 
     @callback
     def async_rename(self, new_ids: Mapping[str, str]) -> None:
         """Keep the silences of entities under their new ids."""
-        self.until = {
-            (
-                kind,
-                SilenceScope(policy, frozenset(new_ids.get(e, e) for e in elements)),
-            ): end
-            for (kind, (policy, elements)), end in self.until.items()
-        }
+
+        def renamed(kind: Kind, scope: SilenceScope) -> tuple[Kind, SilenceScope]:
+            elements = frozenset(new_ids.get(e, e) for e in scope.elements)
+            return kind, SilenceScope(scope.policy, elements)
+
+        self.until = {renamed(*key): end for key, end in self.until.items()}
+        self.answers = {renamed(*key): each for key, each in self.answers.items()}
 
     @callback
     def async_expire(self, now: float) -> None:
@@ -117,6 +129,7 @@ class Silences:
             for key, end in self.until.items()
             if end > now or key[1].policy not in policy_ids
         }
+        self.answers = {key: self.answers[key] for key in self.until}
         for policy_id in policy_ids:
             violations = self._violations.of(policy_id)
             silenced = [violation for violation in violations if violation.is_silenced]
