@@ -30,6 +30,15 @@ sensor.a,"700,5",31/01/2026 11:30,TRUE,,,"A, b"
 light.a,on,1767603600
 light.a,off,5 Jan 2026 1:00 PM
 """
+TREND_LOG = b"""\
+Trend report
+Date,Time (UTC+1),A [ppm],light.a,A,Date,B
+,,ppm,,%,,K
+31/01/2026,09:00,900.5,on,1,2026-01-31,5
+31/01/2026,10:00,"1000,5 ppm",,N/A
+31/01/2026,11:00 AM,700,off,,2026-02-01,6
+Total,,2601
+"""
 PIECES = [
     *(bytes([byte]) for byte in b',;"\n\r\t\0\xff/-+.09 :TZ'),
     *(b"\xff\xfe", b"nan", b"1e999", b"9" * 400, b"\xd9\xa3", b"\xc2\xb2", b"{}"),
@@ -85,10 +94,11 @@ def test_a_value_of_the_wrong_kind_is_damage(replay, database, tmp_path, damage)
     assert replay(path) == 2
 
 
-def test_mutated_csv(replay, tmp_path):
+@pytest.mark.parametrize("original", [CSV, TREND_LOG], ids=["history", "trend log"])
+def test_mutated_csv(replay, tmp_path, original):
     statuses, path = set(), tmp_path / "history.csv"
     for random in seeds(150):
-        path.write_bytes(mutate_text(random, CSV, PIECES))
+        path.write_bytes(mutate_text(random, original, PIECES))
         statuses.add(replay(path))
     assert statuses >= {1, 2}
 

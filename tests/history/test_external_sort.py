@@ -17,6 +17,8 @@ def test_it_is_stable_and_keeps_each_instant_together(seed, monkeypatch):
     sorter = external_sort.ExternalSort(BytesIO())
     for lot in lots:
         sorter.add(list(lot))
-    batches = list(sorter)
-    assert list(chain(*batches)) == sorted(chain(*lots), key=lambda row: row[0])
+    start = draw(-20, 32)
+    batches = list(sorter.since(start))
+    later = (row for row in chain(*lots) if row[0] >= start)
+    assert list(chain(*batches)) == sorted(later, key=lambda row: row[0])
     assert all(one[-1][0] < other[0][0] for one, other in pairwise(batches))

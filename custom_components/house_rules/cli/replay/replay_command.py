@@ -28,7 +28,8 @@ def add_to(commands: Subparsers) -> None:
         "history",
         metavar="HISTORY",
         type=Path,
-        help="the recorder's SQLite database, or a CSV from the history panel",
+        help="the recorder's SQLite database, a CSV from the history panel, or a "
+        "trend log",
     )
     for edge in ("start", "end"):
         parser.add_argument(

@@ -2,7 +2,7 @@
 
 import marshal
 import os
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import IO
@@ -14,14 +14,16 @@ CHUNK_ROWS = 200_000
 _BLOCK = 2_000
 _time = itemgetter(0)
 
+type _Place = tuple[float, int, int]
+
 
 class ExternalSort:
     """A stable merge sort of rows by time, on a scratch file."""
 
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch
-        #: For each chunk, the offsets and sizes of its blocks.
-        self._chunks: list[list[tuple[int, int]]] = []
+        #: For each chunk, the last time, the offset and the size of each block.
+        self._chunks: list[list[_Place]] = []
         #: The earliest and the latest time of each chunk.
         self.bounds: list[float] = []
 
@@ -38,13 +40,14 @@ class ExternalSort:
             stop = bisect_right(chunk, chunk[last][0], last, key=_time)
             offset = self._scratch.tell()
             size = self._scratch.write(marshal.dumps(chunk[first:stop]))
-            places.append((offset, size))
+            places.append((chunk[last][0], offset, size))
             first = stop
         self._chunks.append(places)
 
-    def __iter__(self) -> Iterator[list[Raw]]:
-        """Yield every row in order, in batches that never end within an instant."""
-        heads = {blocks: next(blocks) for blocks in map(self._blocks, self._chunks)}
+    def since(self, start: float) -> Iterator[list[Raw]]:
+        """Yield the rows from a time on, in batches that hold whole instants."""
+        chunks = (self._blocks(places, start) for places in self._chunks)
+        heads = {blocks: head for blocks in chunks if (head := next(blocks, None))}
         while heads:
             # Sorting sorted pieces is a merge, and far faster than `heapq.merge`.
             horizon = min(block[-1][0] for block in heads.values())
@@ -59,7 +62,9 @@ class ExternalSort:
             batch.sort(key=_time)
             yield batch
 
-    def _blocks(self, places: list[tuple[int, int]]) -> Iterator[list[Raw]]:
-        for offset, size in places:
+    def _blocks(self, places: list[_Place], start: float) -> Iterator[list[Raw]]:
+        for _, offset, size in places[bisect_left(places, start, key=_time) :]:
             self._scratch.seek(offset)
-            yield marshal.loads(self._scratch.read(size))  # noqa: S302
+            block = marshal.loads(self._scratch.read(size))  # noqa: S302
+            del block[: bisect_left(block, start, key=_time)]
+            yield block

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import partial
 from typing import Literal
 
 from dateutil.parser import parse
@@ -22,6 +23,7 @@ _WHOLE_DATE = re.compile(
     rf"([A-Z]+,? )?(\d{{4}}[-/.]\d+[-/.]\d+|\d\d?\.?[- ]{_MONTH}[- ]\d\d+"
     rf"|{_MONTH} \d\d?,? \d{{4}})((T|,? (AT )?)\d\d?:\d\d.*)?"
 )
+_COMPACT = re.compile(r"\d{8}T\d{4}")
 #: Seconds or milliseconds since 1970, of a date from 2001 to 2286.
 _EPOCH = re.compile(r"(?P<seconds>\d{10}(?:\.\d+)?)|\d{13}")
 #: A spreadsheet's days since the end of 1899, of a date from 2009 to 2064.
@@ -41,7 +43,7 @@ class TimeParser:
 
     def timestamp(self, text: str) -> float:
         """Return the time that some text gives."""
-        words = " ".join(text.upper().replace(".M.", "M").split())
+        words = _words(text)
         cause = f"'{text.strip()}' is not a time such as 2026-01-31T17:30:00Z"
         if epoch := _EPOCH.fullmatch(words):
             return float(words) / (1 if epoch["seconds"] else 1000)
@@ -73,7 +75,22 @@ class TimeParser:
         if not _WHOLE_DATE.fullmatch(words):
             raise ValueError
         # dateutil reads GMT+01 as POSIX does, as an hour behind.
-        return parse(re.sub("(GMT|UTC|Z)(?=[-+])", "", words), tzinfos=_fixed_zone)
+        words = re.sub("(GMT|UTC|Z)(?=[-+])", "", words)
+        return parse(words, tzinfos=partial(self._zone_called, words))
+
+    def _zone_called(
+        self, words: str, name: str | None, offset: int | None
+    ) -> tzinfo | None:
+        """Refuse a name such as CST, which has several meanings, unless it is ours."""
+        if offset is not None:
+            return timezone(timedelta(seconds=offset))
+        if not name:
+            return None
+        local = parse(words, ignoretz=True).replace(tzinfo=self.zone)
+        for moment in local, local.replace(fold=1):
+            if moment.tzname() == name:
+                return timezone(moment.utcoffset() or timedelta())
+        raise ValueError
 
     def _year_first(self, date: re.Match[str], cause: str) -> str:
         day, mark, month, year = date.groups()
@@ -88,8 +105,16 @@ class TimeParser:
         return f"{year if len(year) == 4 else f'20{year}'}-{month:0>2}-{day:0>2}"
 
 
-def _fixed_zone(name: str | None, offset: int | None) -> tzinfo | None:
-    """Refuse a zone such as CST, which has several meanings and dateutil ignores."""
-    if name and offset is None:
-        raise ValueError
-    return None if offset is None else timezone(timedelta(seconds=offset))
+def has_date(text: str) -> bool:
+    """Return whether some text looks like a date, with or without a time of day."""
+    words = _YEAR_LAST.sub("2000-01-01", _words(text), 1)
+    return bool(_WHOLE_DATE.fullmatch(words) or _COMPACT.match(words))
+
+
+def is_time_number(text: str) -> bool:
+    """Return whether some text is a number that may stand for a time."""
+    return bool(_EPOCH.fullmatch(text) or _SERIAL.fullmatch(text))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.upper().replace(".M.", "M").split())
