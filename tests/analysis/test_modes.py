@@ -1,4 +1,4 @@
-"""A run that its automation's mode drops or restarts breaks no policy."""
+"""What an automation's mode does to the runs of its several triggers."""
 
 import pytest
 
@@ -41,3 +41,14 @@ def test_home_assistant_refuses_a_max_of_one(tmp_path, most, kind):
     text = home(toggles | {"mode": "queued", "max": most})
 
     assert [f.kind for f in analyse_text(tmp_path, text).shown()] == [kind]
+
+
+@pytest.mark.parametrize("mode", ["queued", "single"])
+def test_a_run_that_fires_and_undoes_its_other_trigger_loops(tmp_path, mode):
+    blink = rule([turns(DOOR), turns(LAMP)], [LIGHT, do("turn_off", LAMP)])
+
+    findings = analyse_text(tmp_path, home(blink | {"mode": mode})).findings
+
+    (loop,) = (finding for finding in findings if finding.kind == "loop")
+    assert loop.shown_by_default
+    assert DOOR in loop.summary

@@ -76,7 +76,29 @@ def _search(
     search = _LoopSearch(analysis, path, dict(distances_back), known)
     with analysis.attempt(f"whether {named(path.rule)} is in a loop", path.rule):
         search.extend([], path, analysis.event(path), TRUE)
+        for lead in _leads(analysis, path):
+            if not search.faults:
+                search.follow(lead)
     return search.faults
+
+
+def _leads(analysis: AnalysisContext, path: EntryPath) -> Iterator[SymbolicRun]:
+    """Yield runs from an automation's other triggers that may fire and undo this one.
+
+    The next run then finds another state than an outside event would leave it.
+    """
+    sources = analysis.sources(path.start)
+    for other in analysis.paths_of[path.rule] if path.trigger.is_prompt else ():
+        if other is not path and path in analysis.followers(other.start):
+            run = SymbolicRun(other, analysis.event(other))
+            if sum(touches(effect.step, sources) for effect in run.effects) > 1:
+                yield run
+
+
+def _onset(
+    analysis: AnalysisContext, run: SymbolicRun, start: TriggerPath
+) -> TriggeringEvent:
+    return run.causes(start, analysis.sources(start), run.latest)
 
 
 class _LoopSearch:
@@ -96,6 +118,13 @@ class _LoopSearch:
         #: The sets of automations that earlier searches found to be loops.
         self._known = known
         self._tried = 0
+
+    def follow(self, lead: SymbolicRun) -> None:
+        """Try the first path as a cycle of its own, which a run leads into."""
+        if frozenset({lead.rule.key}) not in self._known and (
+            fault := _Cycle(self._analysis, [self._path], lead).fault()
+        ):
+            self.faults.append(fault)
 
     def extend(
         self,
@@ -128,9 +157,7 @@ class _LoopSearch:
                 continue
             run = SymbolicRun(hop, cause, runs[-1].state if runs else cause.after)
             for follower in onward:
-                onset = run.causes(
-                    follower.start, analysis.sources(follower.start), run.latest
-                )
+                onset = _onset(analysis, run, follower.start)
                 claim = all_of([given, run.starts, onset.fires(follower.trigger)])
                 self._count(claim is not FALSE)
                 if analysis.solver.satisfiable(claim):
@@ -174,7 +201,13 @@ def _hops(path: EntryPath, sources: Sequence[str]) -> Iterator[EntryPath]:
 class _Cycle:
     """A candidate loop, run lap after lap to find out whether it ever ends."""
 
-    def __init__(self, analysis: AnalysisContext, hops: Sequence[EntryPath]) -> None:
+    def __init__(
+        self,
+        analysis: AnalysisContext,
+        hops: Sequence[EntryPath],
+        lead: SymbolicRun | None = None,
+    ) -> None:
+        """The first lap follows `lead`, or else an outside event."""
         self._analysis, self._hops = analysis, hops
         wanted = {
             f for h in hops for r in readings(h.start) for f in analysis.fields(r)
@@ -192,12 +225,15 @@ class _Cycle:
         )
         self._at_rest = end_points(writes, analysis.home.domain)
         self._state = self._cause.after
+        self._leads = [lead] if lead else []
+        if lead:
+            self._cause, self._state = _onset(analysis, lead, hops[0].start), lead.state
 
     def fault(self) -> Fault | None:
         analysis, hops = self._analysis, self._hops
         best = None
         for claim in self._endless():
-            lap = self._runs[: len(hops)]
+            lap = [*self._leads, *self._runs[: len(hops)]]
             happens = all_of([claim, take_effect(lap, self._memory)])
             question = Question(analysis, "loop", lap, happens)
             if question.model and question.model.certain:
@@ -207,12 +243,13 @@ class _Cycle:
         if not (verdict := best and judge(best)):
             return None
         verdict = validate(analysis, "loop", lap, verdict)
-        return _fault(analysis, hops, self._runs[: max(len(hops), 2)], verdict, lap)
+        described = [*self._leads, *self._runs][: max(len(hops), 2)]
+        return _fault(analysis, hops, described, verdict, lap)
 
     def _endless(self) -> Iterator[Formula]:
         """Yield claims of ever more laps, each of which means that it never ends."""
         solver = self._analysis.solver
-        claim = self._lap()
+        claim = all_of([*(lead.starts for lead in self._leads), self._lap()])
         earlier = [self._snapshot()]
         for _ in range(1, MOST_LAPS):
             previous, claim = claim, all_of([claim, self._lap()])
@@ -235,7 +272,7 @@ class _Cycle:
             hold = follower.trigger.hold or 0
             run = SymbolicRun(hop, self._cause, self._state, patience=hold)
             self._runs.append(run)
-            self._cause = run.causes(follower, analysis.sources(follower), run.latest)
+            self._cause = _onset(analysis, run, follower)
             self._state = run.state.later(hold)
             needs += [run.starts, self._cause.fires(follower.trigger)]
             needs += [
