@@ -1,6 +1,7 @@
 """Steps that cannot work: each fails in Home Assistant, and works once corrected."""
 
 from contextlib import suppress
+from types import SimpleNamespace
 
 import probatio
 import pytest
@@ -13,10 +14,14 @@ from homeassistant.helpers.script import Script, async_validate_actions_config
 from homeassistant.setup import async_setup_component
 from homeassistant.util.yaml import parse_yaml
 
+from custom_components.house_rules.check.kinds import action_catalogue
 from custom_components.house_rules.check.kinds.action_catalogue import (
+    DOMAINS,
     FULLY_DESCRIBED,
     action_called,
+    names_in,
 )
+from custom_components.house_rules.check.kinds.bad_action import fields
 from custom_components.house_rules.loaders.folder.declarations import HELPERS
 
 from .homes import automation, findings
@@ -216,3 +221,31 @@ def keys_of(schema):
         yield from (key for part in schema.validators for key in keys_of(part))
     elif hasattr(schema, "schema"):
         yield from keys_of(schema.schema)
+
+
+def test_every_action_of_home_assistants_own_can_be_read():
+    actions = [f"{domain}.{name}" for domain in DOMAINS for name in names_in(domain)]
+
+    assert all(map(action_called, actions))
+
+
+def test_an_action_may_be_registered_by_keywords(monkeypatch):
+    def register(hass):
+        hass.services.async_register(
+            domain="own", service="run", service_func=print, schema=cv.template
+        )
+
+    module = SimpleNamespace(async_setup_services=register)
+    monkeypatch.setattr(action_catalogue, "core_module", lambda _: module)
+
+    schema, _ = action_catalogue._registered("own")["run"]  # noqa: SLF001
+    assert schema is cv.template
+
+
+def test_a_schema_may_take_plain_text_as_a_template(tmp_path, monkeypatch):
+    schema = probatio.Schema({"filename": cv.template, "entity_id": object})
+    action = action_catalogue.Action(schema=schema)
+    monkeypatch.setattr(fields, "action_called", lambda _: action)
+    step = "{action: camera.snapshot, entity_id: camera.a, data: {filename: a.jpg}}"
+
+    assert not findings(tmp_path, f"automation:\n{automation(step)}")

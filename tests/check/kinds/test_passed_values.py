@@ -68,6 +68,7 @@ IS_ON = "{condition: state, entity_id: switch.b, state: 'on'}"
     [
         (TURN_ON, "sensor.a", "does nothing to sensor.a"),
         (COUNT % "lenght", "light.a", "The variable there is `length`"),
+        ("{if: '{{ lenght is defined }}', then: {event: a}}", "light.a", "`length`"),
     ],
 )
 def test_a_blueprints_fault_counts_if_every_run_meets_it(tmp_path, step, entity, cause):

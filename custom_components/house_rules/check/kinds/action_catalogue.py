@@ -117,14 +117,15 @@ def _registered(domain: str) -> Mapping[str, tuple[Any, SupportsResponse]]:
         plain(domain, name, None, schema, *more[2:], **options)
 
     def plain(
-        _domain: str,
-        name: str,
-        _handler: object,
+        domain: str,
+        service: str,
+        service_func: object,
         schema: Any = None,
         supports_response: SupportsResponse = SupportsResponse.NONE,
         **_options: Any,
     ) -> None:
-        found[name] = (schema, supports_response)
+        del domain, service_func  # Some integrations pass these by name.
+        found[service] = (schema, supports_response)
 
     component = SimpleNamespace(
         async_register_entity_service=of_entities,

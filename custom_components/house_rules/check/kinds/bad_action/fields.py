@@ -16,6 +16,7 @@ from ....model.yaml_values import TARGET_KEYS, is_template
 from ..action_calls import Call
 from ..action_catalogue import action_called
 from ..complaints import Complaint, complaints
+from ..core_stand_in import stand_in
 from ..home import Home
 from ..slip import Slip
 
@@ -56,9 +57,11 @@ def refused_fields(call: Call) -> Iterator[Slip]:
     data = {k: v for k, v in call.data.items() if k not in TARGET_KEYS}
     if action.needs_target or call.holders.keys() - data.keys():
         data["entity_id"] = "all"
+    with stand_in():  # A schema's templates need it.
+        said = [*complaints(action.schema, data)]
     refused = [
         (complaint, key)
-        for complaint in complaints(action.schema, data)
+        for complaint in said
         for step in (getattr(complaint.error, "path", None) or [None])[:1]
         if _is_sure(call, complaint, key := getattr(step, "schema", step))
     ]

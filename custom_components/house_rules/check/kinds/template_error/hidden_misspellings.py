@@ -47,7 +47,7 @@ def hidden_misspellings(place: Place, places: Sequence[Place]) -> Iterator[Mista
             f"without. The variable there is `{meant}`",
             f"Spell `{name}` and `{meant}` alike",
             rewritten(template.source, node, (node, meant)),
-            is_unavoidable=context.is_sure,
+            is_unavoidable=context.is_sure or not context.tests,
             is_risk=context.has_other_callers and not (is_idle or is_declared),
         )
 
