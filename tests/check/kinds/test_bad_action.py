@@ -130,6 +130,7 @@ async def test_a_mistake(hass, tmp_path, steps, wrong, right, fix):
         "{action: notify.phone, data: {message: !secret absent, data: {ttl: 0}}}",
         "{action: my_integration.run, entity_id: sensor.a, data: {anything: 1}}",
         "{action: script.fill, data: {entity_id: light.a}}",
+        "{action: conversation.process, data: {text: Hi, agent_id: conversation.a}}",
         "{action: homeassistant.update_entity, entity_id: sensor.a}",
         f"[{SET % ('level', 5)}, {{delay: 1}}, {SET % ('level', 0)}]",
         f"[{SELECT % 'option: New'}, {OFFER % 'options: [New]'}]",

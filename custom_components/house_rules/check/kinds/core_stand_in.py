@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any, cast
 
 import homeassistant
@@ -34,26 +34,32 @@ class _Parser:
 class _Core:
     """All of a core that validators use. Any id is in its entity registry."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, read_only: bool) -> None:
         entry = SimpleNamespace(entity_id="sensor.registered")
         entities = SimpleNamespace(get_entry=lambda _: entry)
         self.config = SimpleNamespace(units=METRIC_SYSTEM)
-        self.data: dict[Any, Any] = {
+        data: dict[Any, Any] = {
             template._ENVIRONMENT: _Parser(),  # noqa: SLF001
             er.DATA_REGISTRY: SimpleNamespace(entities=entities),
         }
+        self.data = MappingProxyType(data) if read_only else data
 
 
-_CORE = cast("core.HomeAssistant", _Core())
+_CORES = {flag: _Core(read_only=flag) for flag in (False, True)}
 
 
 @contextmanager
-def stand_in() -> Iterator[core.HomeAssistant]:
-    """Give the validators that run in this thread a stand-in for the core."""
+def stand_in(*, read_only: bool = False) -> Iterator[core.HomeAssistant]:
+    """Give the validators that run in this thread a stand-in for the core.
+
+    With `read_only`, a validator raises an error where it would make an empty registry
+    of its own, such as that of conversation agents, and then miss a name in it.
+    """
+    hass = cast("core.HomeAssistant", _CORES[read_only])
     current = core._hass  # noqa: SLF001
-    real, current.hass = current.hass, _CORE
+    real, current.hass = current.hass, hass
     try:
-        yield _CORE
+        yield hass
     finally:
         current.hass = real
 

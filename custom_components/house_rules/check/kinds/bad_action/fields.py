@@ -57,7 +57,7 @@ def refused_fields(call: Call) -> Iterator[Slip]:
     data = {k: v for k, v in call.data.items() if k not in TARGET_KEYS}
     if action.needs_target or call.holders.keys() - data.keys():
         data["entity_id"] = "all"
-    with stand_in():  # A schema's templates need it.
+    with stand_in(read_only=True):  # A schema's templates need it.
         said = [*complaints(action.schema, data)]
     refused = [
         (complaint, key)
