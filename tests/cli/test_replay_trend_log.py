@@ -49,6 +49,13 @@ def split(number, time):
 SAVED = {
     "plain": LOG,
     "semicolons": LOG.replace(",", ";").replace(".5", ",5"),
+    "points for thousands": LOG.replace(",", ";")
+    .replace(".5", ",5")
+    .replace("1200", "1.200"),
+    "commas for thousands": LOG.replace("1200", '"1,200"'),
+    "spaces for thousands": LOG.replace("1200", "1\N{NO-BREAK SPACE}200"),
+    "typographic minus": LOG.replace("700", "\N{MINUS SIGN}7"),
+    "two lines in a cell": LOG.replace("Empty", '"Empty\nfor lunch"'),
     "tabs": LOG.replace(",", "\t").encode("utf-16"),
     "titles": lines("Trend report", "Exported,2026-02-01 08:00", "2026-02-01", "", LOG),
     "padded title": lines("Trend report,,", ",,", LOG),

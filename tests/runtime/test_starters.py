@@ -102,6 +102,7 @@ FIRES = {
         *("sensor.kettle", "0"),
     ),
     "leak_closes_valve": (binary("moisture") | VALVE, "valve.main", "closed"),
+    "leak_detected": (binary("moisture"), "binary_sensor.moisture", "off"),
     "lights_off_in_empty_rooms": (
         LIT | binary("occupancy", "off") | binary("motion", area=None),
         *("light.den", "off"),
@@ -129,6 +130,7 @@ FIRES = {
         binary("smoke", "unavailable"),
         *("binary_sensor.smoke", "off"),
     ),
+    "smoke_detected": (binary("smoke"), "binary_sensor.smoke", "off"),
     "smoke_sounds_siren": (
         binary("smoke") | thing("siren.hall", "unavailable"),
         *("siren.hall", "on"),
@@ -189,6 +191,7 @@ QUIET = {
         "sprinkler": binary("moisture")
         | thing("valve.a", "open", "water", via="rachio"),
     },
+    "leak_detected": {"rain": binary("moisture", via="ecowitt")},
     "lights_off_in_empty_rooms": {
         "sitting still": LIT | binary("motion", "off"),
         "one sees somebody": LIT | binary("occupancy", "off") | binary("motion"),
@@ -232,6 +235,7 @@ QUIET = {
         | binary("moisture", "off")
         | binary("door", "unavailable"),
     },
+    "smoke_detected": {"never gone off": binary("smoke", "unknown")},
     "smoke_sounds_siren": {
         "one of two": binary("smoke")
         | thing("siren.a", "on")
@@ -424,6 +428,7 @@ async def test_only_what_fits_is_suggested(home):
     assert await suggested(home) == {
         "frost",
         "safety_device_silent",
+        "smoke_detected",
         "smoke_unlocks_doors",
     }
 

@@ -1,12 +1,7 @@
 name: A leak closes the valve
 description: A leak sensor is wet, and a water valve stays open.
 sets:
-  leak_sensors:
-    domain: binary_sensor
-    device_class: moisture
-    exclude:
-      - integration: group
-      - !include parts/garden.yaml
+  leak_sensors: !include parts/leak_sensors.yaml
   valves:
     domain: valve
     device_class: water

@@ -17,6 +17,7 @@ from .events import TriggeringEvent
 from .grounding import Instance
 from .hours import HOUR, Stretch, likely_sun
 from .modes import mode_allows
+from .onsets import is_sensed
 from .reactions import Reactions, after_other_rules
 from .runs import EntryPath, SymbolicRun
 from .stable_environment import StableEnvironment
@@ -173,11 +174,15 @@ class Breach:
     def lawful(self, *more: Formula) -> Formula | None:
         """Return this claim and more, with other policies holding at first as well.
 
-        It is None if that cannot be. Only policies that a model breaks are added.
+        It is None if that cannot be. Only policies that a model breaks are added, and
+        none that is about sensors alone: to forbid smoke does not prevent it.
         """
         analysis, formulas = self.analysis, [self.claim, *more]
         others = (
-            o for f in fields_in(self.claim) for o in analysis.concerns.get(f, ())
+            other
+            for field in fields_in(self.claim)
+            for other in analysis.concerns.get(field, ())
+            if not all(map(is_sensed, analysis.fields(other.unsafe)))
         )
         neighbours = [*islice(dict.fromkeys(others), MOST_NEIGHBOURS)]
         while model := analysis.solver.solve(*formulas):

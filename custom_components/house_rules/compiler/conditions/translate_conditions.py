@@ -159,6 +159,9 @@ def _require(raw: Yaml, *choices: str) -> None:
 
 
 def _opaque(raw: Yaml, scope: Scope) -> Formula:
+    if names := scope.definitions.used_by(raw):
+        cause = f"This condition cannot use '{names[0]}'. Write it as an expression"
+        raise ConfigError(cause, at=raw)
     meant = {key: value for key, value in raw.items() if key not in _COMMON_KEYS[1:]}
     # Keys can be sorted only once JSON has made them all text.
     plain = json.loads(json.dumps(meant, default=str, skipkeys=True))

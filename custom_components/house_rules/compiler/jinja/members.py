@@ -281,9 +281,34 @@ def look_up(
     scope: Scope, mapping: Mapping[Any, Symbol], key: Symbol, missing: Symbol
 ) -> Symbol:
     """Return a mapping's value for a key that depends on the home."""
+    if scope.policy and isinstance(key, Field | Element) and _is_place(key):
+        return _look_up_place(mapping, scalar(key), missing)
     result = missing
     for option, value in reversed([*mapping.items()]):
         result = choose(compare(scope, "==", key, lift(option)), value, result)
+    return result
+
+
+def _is_place(key: Field | Element) -> bool:
+    """Return whether a key is the id of an entity, area, floor or device."""
+    places = fields.AREA, fields.FLOOR, fields.DEVICE
+    return isinstance(key, Element) or key.name in places
+
+
+def _look_up_place(
+    mapping: Mapping[Any, Symbol], key: Formula, missing: Symbol
+) -> Symbol:
+    """Look up an id, with one test for all those that share a value.
+
+    That keeps a limit for each of many rooms small. With no area, it is `missing`.
+    """
+    result, rest = missing, [*mapping]
+    while rest:
+        value = mapping[rest[-1]]
+        ids = tuple(each for each in rest if mapping[each] == value)
+        rest = [each for each in rest if mapping[each] != value]
+        is_listed = build.compare("in", key, Const(ids))
+        result = choose(build.all_of([build.known(key), is_listed]), value, result)
     return result
 
 

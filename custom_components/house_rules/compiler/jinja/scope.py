@@ -8,6 +8,7 @@ from ...logic import fields
 from ...logic.formula import Const, Formula, Var
 from ...model.configuration import Yaml
 from ...model.inventory import Inventory
+from .definitions import Definitions
 from .symbols import Element, StateOf, States, Symbol, Untranslatable, lift, optional
 from .value_kinds import kind_of
 
@@ -29,6 +30,8 @@ class Scope:
     limited: bool = False
     #: Plain data, formulas, state objects, or what `translate_data` returns.
     variables: Mapping[str, Any] = field(default_factory=dict)
+    #: A policy's `variables`.
+    definitions: Definitions = field(default_factory=Definitions)
     #: The direct members of each group, for `expand`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: The files that can be imported, by name.

@@ -100,17 +100,20 @@ def variables_in(source: str, scope: Scope) -> dict[str, Symbol]:
 
 def _translate(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Symbol:
     """Translate a template, through a cache: a script may be called many times."""
-    if "random" in _words(str(written)):
+    source, known = str(written).strip(), scope.variables
+    if scope.policy:
+        source = source if is_template(source) else f"{{{{ {source} }}}}"
+        source = scope.definitions.before(source)
+    if "random" in _words(source):
         scope = replace(scope, place=f"{locate(written)} {written}")
-    source, known = str(written), scope.variables
     used = ((word, _frozen(known[word])) for word in _words(source) if word in known)
     key = (source, scope.place, scope.limited, read, *used)
     try:
         result = scope.translated.get(key)
     except TypeError:  # Some other kind of symbol holds a mapping.
-        return _interpret(written, scope, kind, read)
+        return _interpret(written, source, scope, kind, read)
     if result is None:
-        result = scope.translated[key] = _interpret(written, scope, kind, read)
+        result = scope.translated[key] = _interpret(written, source, scope, kind, read)
     return result
 
 
@@ -130,10 +133,9 @@ def _frozen(value: Any) -> Hashable:
     return id(type(value)), value  # Since 1, 1.0 and True are equal.
 
 
-def _interpret(written: str, scope: Scope, kind: ResultKind, read: Reader) -> Symbol:
-    source = str(written).strip()
-    if scope.policy and not is_template(source):
-        source = f"{{{{ {source} }}}}"
+def _interpret(
+    written: str, source: str, scope: Scope, kind: ResultKind, read: Reader
+) -> Symbol:
     try:
         tree = parse(source)
         with suppress(Untranslatable, TemplateTooLarge, RecursionError):
@@ -156,9 +158,12 @@ def _render(
 ) -> Symbol:
     renderer = Renderer(scope)
     match tree.body:
-        case [nodes.Output(nodes=[nodes.And() | nodes.Or() as node])] if (
-            scope.policy and kind == "test"
+        case [*before, nodes.Output(nodes=[nodes.And() | nodes.Or() as node])] if (
+            scope.policy
+            and kind == "test"
+            and all(isinstance(each, nodes.Assign) for each in before)
         ):
+            renderer.render(nodes.Template(before), read)
             return renderer.test(node)
     return renderer.render(tree, read)
 

@@ -49,8 +49,13 @@ def check_opaque(formula: Formula, scope: Scope) -> None:
     """Check the types in a formula's opaque parts, by Jinja's own stricter rules."""
     for node in walk(formula):
         if isinstance(node, Opaque) and node.kind != "condition":
-            with suppress(TemplateSyntaxError, RecursionError, ValueError):
-                _check(ENVIRONMENT.parse(node.source), scope, IN_JINJA)
+            check_rendered_types(node.source, scope)
+
+
+def check_rendered_types(source: str, scope: Scope) -> None:
+    """Check the types in a template that Home Assistant renders."""
+    with suppress(TemplateSyntaxError, RecursionError, ValueError):
+        _check(ENVIRONMENT.parse(source), scope, IN_JINJA)
 
 
 def _check(tree: nodes.Template, scope: Scope, alike: list[set[Type]]) -> None:

@@ -84,7 +84,8 @@ def check_names(
     own |= {module.target for module in tree.find_all(nodes.Import)}
     for statement in tree.find_all(nodes.FromImport):
         own |= {name if isinstance(name, str) else name[1] for name in statement.names}
-    names = {*own, *scope.variables, *GLOBALS, "loop", "caller", "varargs", "kwargs"}
+    names = {*own, *scope.variables, *scope.definitions.expressions, *GLOBALS}
+    names |= {"loop", "caller", "varargs", "kwargs"}
 
     for node in tree.find_all(nodes.Expr):
         match node:

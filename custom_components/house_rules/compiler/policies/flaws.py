@@ -37,7 +37,7 @@ class Flaw:
 def unknown_names(policy: Mapping[str, Any], scope: Scope) -> Iterator[Flaw]:
     """Yield the misspelt names in a policy's message and responses.
 
-    `scope` has the variables of its `forall`, and no others.
+    `scope` has its `variables` and those of its `forall`, and no others.
     """
     for key, value in policy.items():
         if key == "message":

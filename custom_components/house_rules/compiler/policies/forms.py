@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from keyword import iskeyword
 from typing import Any
 
 from probatio import Invalid
@@ -22,6 +21,7 @@ from .state_tests import StateTest, state_tests_in
 from .template_checks import check_expression
 from .typed_values import condition_as_meant, duration, is_disabled
 from .validation import Validator, as_written, shown, validated, within
+from .variables import check_name
 
 type DeferredCheck = Reference | StateTest | Flaw
 """Something in a policy that is checked after parsing, and cannot stop it running."""
@@ -50,11 +50,7 @@ class FormulaParser:
         scope, bound = self.scope, []
         for name, written in raw.items():
             with within(name, raw):
-                is_name = isinstance(name, str) and name.isidentifier()
-                if not is_name or iskeyword(name):
-                    raise ConfigError(f"'{name}' cannot be the name of a variable")
-                if name in self.variables:
-                    raise ConfigError(f"The variable '{name}' is already in use")
+                check_name(name, scope)
                 over = self.sets.parse(written)
             self.references.extend(over.references)
             scope = scope.bind(str(name), areas=over.of_areas)

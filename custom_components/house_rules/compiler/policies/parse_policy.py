@@ -19,13 +19,14 @@ from .forms import FormulaParser, enabled
 from .sets import SetDefinition
 from .template_checks import check_template
 from .typed_values import duration
-from .validation import as_written, ids, one_of, one_or_more, validated, word
+from .validation import as_written, ids, one_of, one_or_more, validated, within, word
+from .variables import for_rendering, for_running, with_definitions
 
 # The monitor writes formulas as Python expressions, which can nest only so far.
 _DEEPEST = 60
 #: The keys that decide when a policy fires.
 _DECISIVE = (
-    *("id", "forall", "distinct", "when", "always", "never"),
+    *("id", "forall", "variables", "distinct", "when", "always", "never"),
     *("clear_when", "for", "if_unknown"),
 )
 
@@ -36,11 +37,17 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
     variables: list[tuple[str, SetDefinition]] = []
     if isinstance(raw, Mapping) and "forall" in raw:
         parser, variables = parser.bind(raw["forall"])
+    if isinstance(raw, Mapping) and "variables" in raw:
+        with within(raw["variables"], raw):
+            scope = with_definitions(parser.scope, raw["variables"])
+        parser = replace(parser, scope=scope)
+    steps = one_or_more(_step)
     keys = {
         "id": _identifier,
         "name": word,
         "description": as_written,
         "forall": as_written,
+        "variables": as_written,
         "distinct": cv.boolean,
         "when": parser.test,
         "always": parser.test,
@@ -49,10 +56,10 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
         "for": duration,
         "if_unknown": one_of("ignore", "violate"),
         "severity": one_of("info", "warning", "critical"),
-        "message": _message,
+        "message": lambda value: for_rendering(_message(value), parser.scope),
         "notify": lambda value: [*map(_notifier, ids(value))],
-        "on_violation": one_or_more(_step),
-        "on_restore": one_or_more(_step),
+        "on_violation": lambda value: for_running(steps(value), parser.scope),
+        "on_restore": lambda value: for_running(steps(value), parser.scope),
         "resolve": one_of("priority"),
         "overrule_people": cv.boolean,
     }

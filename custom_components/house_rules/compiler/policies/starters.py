@@ -1,7 +1,6 @@
 """Ready-made policies: each is a file in `starters/`, which a user's settings adjust.
 
-A parameter is passed to the starter's formulas as a variable, so a user's value is
-never pasted into a template.
+Its parameters become `variables` of the policy.
 """
 
 from collections.abc import Iterable, Mapping
@@ -71,8 +70,8 @@ class Starter:
             raw["when"] = [self.policy["when"], raw["when"]]
         for key, value in {"id": self.id, "name": self.name, **self.policy}.items():
             raw.setdefault(key, value)
-        scope = parser.scope.with_variables(values)
-        parser = replace(parser, scope=scope, sets=parser.sets.with_sets(sets))
+        raw["variables"] = {**values, **raw.get("variables", {})}
+        parser = replace(parser, sets=parser.sets.with_sets(sets))
         policy = parse_policy(raw, parser)
         # A starter's own formulas suit its own sets, whatever their members are now.
         parser.references[:] = [

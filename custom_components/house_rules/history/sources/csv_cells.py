@@ -1,6 +1,7 @@
 """Parses a CSV cell as a state or an attribute, undoing a spreadsheet's changes."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
 
@@ -16,6 +17,9 @@ _GROUPED = re.compile(
     r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[,.'\s])\d{3}(?:(?P=mark)\d{3})*)"
     r"(?!(?P=mark))[.,](?P<fraction>\d+)"
 )
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?P<mark>[,.'\s])\d{3}(?:(?P=mark)\d{3})*")
+#: A number whose last mark cannot be for thousands.
+_DECIMALS = re.compile(r"-?\d+(?:[,.'\s]\d{3})*(?P<mark>[,.])(?:\d\d?|\d{4,})")
 _ANOTHER_ROW = re.compile(r"[\r\n](?:[^\r\n]*[,;\t|])?[a-z_]+\.\w+(?:[,;\t|]|[\r\n])")
 _TRUTHS = {"true": True, "false": False}
 
@@ -47,6 +51,21 @@ def attribute(cell: str, delimiter: str) -> Any:
     if (value := number(text)) is not None:
         return value
     return _TRUTHS.get(text.lower(), text or None)
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """Return the mark that some cells put before decimals, if they show which it is."""
+    marks = {found["mark"] for found in map(_DECIMALS.fullmatch, cells) if found}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def plain_number(cell: str, decimal: str | None) -> str:
+    """Return a cell with a plain minus, and no marks that can only be thousands."""
+    signed = cell.replace("\N{MINUS SIGN}", "-")
+    whole = _THOUSANDS.fullmatch(signed)
+    if whole and (whole["mark"] not in ",." or decimal not in (None, whole["mark"])):
+        return signed.replace(whole["mark"], "")
+    return signed if signed[1:2].isdigit() else cell
 
 
 def _text(cell: str, delimiter: str) -> str:

@@ -64,5 +64,7 @@ def _encoding(file: BufferedReader[FileIO]) -> str:
     sample = file.peek()
     if len(sample) == _SAMPLE or not file.seekable():  # It may end inside a character.
         sample = sample[: (sample.rfind(b"\n") + 1) & ~1]
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
-    return match.encoding if match else "utf_8"
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
+    # The library's best guess for a short text in UTF-8 can be Windows-1252.
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return min(fitting, key=_ENCODINGS.index, default="utf_8")

@@ -13,6 +13,7 @@ from itertools import pairwise, takewhile
 from statistics import mode
 from typing import NamedTuple
 
+from .csv_cells import decimal_mark
 from .csv_lines import DELIMITERS
 from .time_parser import has_date, is_time_number
 from .trend_points import Point, points_of
@@ -56,6 +57,8 @@ class TrendLayout:
     #: The header and any row of units, which a file may repeat.
     headings: Sequence[Mapping[int, str]]
     series: Sequence[Series]
+    #: The decimal mark, if the first readings show it.
+    decimal: str | None
 
     @property
     def date_at(self) -> int:
@@ -121,11 +124,14 @@ def _layout(head: Sequence[str], delimiter: str) -> TrendLayout | None:
         names = {column + 1: name for column, name in names.items()}
     units = next((row.cells for row in notes if _has_unit(row)), {})
     series = _series(date_at, names, units, readings)
-    if not any(each.points for each in series):
+    if not (columns := [point.column for each in series for point in each.points]):
         return None
+    decimal = decimal_mark(row.cells.get(c, "") for row in readings for c in columns)
     headings = [header, *notes]
     cells = [row.cells for row in headings]
-    return TrendLayout(delimiter, headings[-1].end, max(names) + 1, cells, series)
+    return TrendLayout(
+        delimiter, headings[-1].end, max(names) + 1, cells, series, decimal
+    )
 
 
 def _first_readings(rows: Sequence[_Row]) -> tuple[int, int] | None:

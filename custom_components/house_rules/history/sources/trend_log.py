@@ -17,7 +17,7 @@ from ...logic.policy import Location
 from ...model.errors import ConfigError
 from . import csv_cells
 from .rows import Raw, Uptime
-from .time_parser import TimeParser
+from .time_parser import TimeParser, has_date
 from .trend_layout import TrendLayout, filled
 from .trend_points import Point
 from .trend_units import split_reading
@@ -117,12 +117,15 @@ class TrendLog:
         self, cell: str, domain: str
     ) -> tuple[str, str | None, str | None]:
         """Return a cell's state, any unit that follows it, and any caveat."""
+        layout = self._layout
         if (cell := cell.strip()).lower() in _NO_READING:
             return STATE_UNKNOWN, None, None
-        if "\n" in cell or "\r" in cell:
+        later = (line.split(layout.delimiter) for line in cell[:1000].splitlines()[1:])
+        if any(has_date(part) for line in later for part in line):
             raise ConfigError("A quote that is not closed has run on to here")
         text, unit = split_reading(cell)
-        state = csv_cells.state(text, domain, self._layout.delimiter)
+        text = csv_cells.plain_number(text, layout.decimal)
+        state = csv_cells.state(text, domain, layout.delimiter)
         return state, unit, csv_cells.caveat(state, domain)
 
 

@@ -5,7 +5,9 @@ from unicodedata import normalize
 
 from homeassistant import const
 
-_NUMBER_WITH_UNIT = re.compile(r"(?P<number>[-+]?[\d.,]*\d)\s*(?P<unit>\D.*)")
+_NUMBER_WITH_UNIT = re.compile(
+    r"(?P<number>[-+\N{MINUS SIGN}]?[\d.,]*\d)\s*(?P<unit>\D.*)"
+)
 #: Other spellings of Home Assistant's units, and units that it does not have.
 _SPELLINGS = {
     "°C": ("C", "degC", "oC", "Celsius", "degrees Celsius"),

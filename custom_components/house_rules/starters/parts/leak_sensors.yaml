@@ -1,0 +1,5 @@
+domain: binary_sensor
+device_class: moisture
+exclude:
+  - integration: group
+  - !include garden.yaml
