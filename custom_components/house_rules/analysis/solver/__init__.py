@@ -36,6 +36,8 @@ type SolverName = Literal["auto", "z3", "sat"]
 
 #: The most conflicts that a solver may meet in one search. Real homes need a handful.
 BUDGET = 20_000
+#: How many marks the unknowns of a crowded question share, before they share all.
+FEW_SHARED = 4
 
 
 class SolverMissing(Exception):
@@ -133,10 +135,11 @@ class Solver:
                 return decision
         circuit = self._circuit([question])
         if circuit.is_crowded:
-            if model := self._without_sharing(question):
-                return _Decision(True, ShapeModel.of(question, model))
-            if not self._search(loose := self._loose(question), loose.test(question)):
+            model = self._sharing_little(question, 0)
+            if not (model or self._may_be_true(question)):
                 return _Decision(False)
+            if model := model or self._sharing_little(question, FEW_SHARED):
+                return _Decision(True, ShapeModel.of(question, model))
         root = circuit.test(question)
         if (values := guess(circuit, root)) is None:
             if (
@@ -153,9 +156,9 @@ class Solver:
         """
         return self._circuit([question], most_shared=None)
 
-    def _without_sharing(self, question: Formula) -> Model | None:
-        """Return a model from each unknown's own marks. None proves nothing."""
-        circuit = self._circuit([question], most_shared=0)
+    def _sharing_little(self, question: Formula, marks: int) -> Model | None:
+        """Return a model in which unknowns share few marks. None proves nothing."""
+        circuit = self._circuit([question], most_shared=marks)
         return None if circuit.candidates.computed else self._model(circuit, question)
 
     def _model(self, circuit: Circuit, question: Formula) -> Model | None:
@@ -201,10 +204,14 @@ class Solver:
 
     def _best_model(self, question: Formula) -> ShapeModel | None:
         circuit = self._circuit([question])
-        model = self._without_sharing(question) if circuit.is_crowded else None
+        model = self._sharing_little(question, 0) if circuit.is_crowded else None
         if not model or (not model.certain and self._may_be_certain(question)):
             model = self._model(circuit, question) or model
         return ShapeModel.of(question, model) if model else None
+
+    def _may_be_true(self, question: Formula) -> bool:
+        circuit = self._loose(question)
+        return self._search(circuit, circuit.test(question))
 
     def _may_be_certain(self, question: Formula) -> bool:
         circuit = self._loose(question)
