@@ -6,11 +6,23 @@ from itertools import count
 from random import Random
 
 from custom_components.house_rules.logic import build
-from custom_components.house_rules.logic.formula import Clock, Const, Field, Sum, Var
+from custom_components.house_rules.logic.formula import (
+    After,
+    Bounded,
+    Clock,
+    Const,
+    Field,
+    Sum,
+    Var,
+    contains,
+)
 from custom_components.house_rules.logic.policy import Policy
 
 ELEMENTS = [f"e{number}" for number in range(5)]
 SETS = ["windows", "heaters", "people"]
+STATISTICS = ["mean", "min", "max", "change", "total_time", "starts", "after"]
+#: Seeds from this one on give policies with those forms.
+OVER_TIME = 1_000_000
 START = 86_400 * 20_000 - 20  # so that streams run through midnight
 
 
@@ -105,8 +117,29 @@ class Formulas:
         return self.atom(names)
 
 
-def random_policy(random):
-    formulas = Formulas(random, temporal=random.random() < 0.4)
+class FormulasOverTime(Formulas):
+    def test(self, names, depth):
+        random = self.random
+        if depth <= 0 or random.random() < 0.4:
+            return super().test(names, depth)
+        own = random.sample(names, min(len(names), random.choice([1, 1, 1, 2])))
+        span = random.choice([2.0, 5.0, 10.0, 20.0, 30.0, "today"])
+        limit = Const(random.choice([0, 1, 1.5, 2, 3]))
+        if random.random() < 0.2:
+            limit = self.number(names, 0)
+        match statistic := random.choice(STATISTICS):
+            case "after":
+                return After(self.test(own, depth - 1), self.test(own, depth - 1))
+            case "total_time" | "starts":
+                body = self.test(own, depth - 1)
+            case _:
+                body = self.number(own)
+        side = random.choice(["at_most", "at_least"])
+        return Bounded(statistic, body, span, side, limit)
+
+
+def random_policy(random, kind=Formulas):
+    formulas = kind(random, temporal=random.random() < 0.4)
     names = ["a", "b", "c"][: random.choice([0, 1, 1, 2, 2, 2, 3])]
     return Policy(
         id="policy",
@@ -128,11 +161,11 @@ class Stream:
     end: int
 
 
-def random_stream(random, length=50):
+def random_stream(random, length=50, readings=1):
     def fields(now):
         return {
-            "state": random.choice(["on", "off"] * 2 + [None]),
-            "level": random.choice([0, 1, 2, 3, 1, 2.5, None, "high"]),
+            "state": random.choice(["on", "off"] * 2 * readings + [None]),
+            "level": random.choice([0, 1, 2, 3, 1, 2.5] * readings + [None, "high"]),
             "area": random.choice(["hall", "den"] * 3 + [None]),
             "since": now,
         }
@@ -169,4 +202,9 @@ def random_stream(random, length=50):
 @cache
 def random_case(seed):
     random = Random(seed)
-    return random_policy(random), random_stream(random)
+    if seed < OVER_TIME:
+        return random_policy(random), random_stream(random)
+    while True:
+        policy = random_policy(random, FormulasOverTime)
+        if contains(Bounded | After, *policy.formulas) and len(policy.variables) < 3:
+            return policy, random_stream(random, 90, readings=3)

@@ -1,7 +1,8 @@
 """The monitor's promise, written as plainly as it can be.
 
 After every change and every second, evaluate every binding of the policy as the user
-wrote it. Nothing here is shared with the monitor but `logic.meaning`.
+wrote it. Nothing here is shared with the monitor but `logic.meaning`, and the choice
+of the pairs that need a history.
 """
 
 from datetime import UTC, datetime
@@ -10,9 +11,11 @@ from itertools import product
 from custom_components.house_rules.logic import build
 from custom_components.house_rules.logic.formula import (
     TRUE,
+    After,
     And,
     Apply,
     AtLeast,
+    Bounded,
     Const,
     Field,
     Held,
@@ -20,12 +23,17 @@ from custom_components.house_rules.logic.formula import (
     Known,
     Or,
     Sum,
+    Temporal,
     Var,
     free_variables,
     walk,
 )
+from custom_components.house_rules.logic.functions import number
 from custom_components.house_rules.logic.meaning import evaluate, reaches, total
 from custom_components.house_rules.logic.rewrite import rebuild
+from custom_components.house_rules.monitor.windows.signals import guard_of
+
+from .window_oracle import bounds, latched, within
 
 NEVER = -1e18
 
@@ -79,10 +87,14 @@ class Oracle:
         self.sets = {over: set(members) for over, members in sets.items()}
         nodes = list(scoped(policy.formulas, dict(policy.variables)))
         self.windows = {
-            node: {name: scope[name] for name in sorted(free_variables(node))}
+            node: {
+                name: scope[name]
+                for name in sorted(set().union(*map(free_variables, node.bodies)))
+            }
             for node, scope in nodes
-            if isinstance(node, Held)
+            if isinstance(node, Temporal)
         }
+        self.logs = {}  # (statistic or after, ids): the time and its bodies' values
         self.losable = set(self._losable(nodes))
         self.had, self.lost_at = {}, {}  # by element and reading
         self.last = {}  # (held, ids): its body's value until now
@@ -114,6 +126,12 @@ class Oracle:
 
     def recall(self, node, binding):
         ids = tuple(binding[name] for name in self.windows[node])
+        log = self.logs.get((node, ids), [(self.now, *[None] * len(node.bodies))])
+        if isinstance(node, After):
+            return latched(log)
+        if isinstance(node, Bounded):
+            low, high = bounds(node.statistic, node.span, log, self.now)
+            return within(low, high, node.side, evaluate(node.limit, self, binding))
         for value in (False, None):
             is_now = self.last[node].get(ids) is value
             if (
@@ -159,7 +177,7 @@ class Oracle:
 
         if as_field(node):
             return self._why_missing(node, binding, since)
-        if isinstance(node, Held):
+        if isinstance(node, Temporal):
             return self._why_window(node, binding, since)
         if isinstance(node, AtLeast | Sum):
             members = self.members(node.over)
@@ -208,8 +226,15 @@ class Oracle:
             return {"lost"}
         if (value := self.recall(node, binding)) is not None:
             return value
-        body = self.why(node.body, binding, since)
-        return body if isinstance(body, set) else {"early"}
+        if isinstance(node, Bounded):
+            limit = self.why(node.limit, binding, since)
+            if isinstance(limit, set):
+                return limit
+        bodies = [self.why(body, binding, since) for body in node.bodies]
+        causes = set().union(*(each for each in bodies if isinstance(each, set)))
+        if "dead" in causes and not isinstance(node, Held):
+            return {"lost"}
+        return causes or {"early"}
 
     def _awaits(self, outcome):
         return isinstance(outcome, set) and bool(outcome & {"lost", "early"})
@@ -228,8 +253,25 @@ class Oracle:
         }
         self.had = had
 
+    def _log(self, node, scope):
+        guard = guard_of(node, scope, self.policy)
+        present = {*product(*map(self.members, scope.values()))}
+        for ids in present | {ids for each, ids in self.logs if each is node}:
+            binding = dict(zip(scope, ids, strict=True))
+            values = [None] * len(node.bodies)
+            if ids in present and evaluate(guard, self, binding):
+                values = [evaluate(body, self, binding) for body in node.bodies]
+            if isinstance(node, Bounded):
+                values = map(number, values)
+            log = self.logs.setdefault((node, ids), [])
+            if not log or log[-1][1:] != (values := tuple(values)):
+                log.append((self.now, *values))
+
     def _remember(self):
         for node, scope in self.windows.items():
+            if not isinstance(node, Held):
+                self._log(node, scope)
+                continue
             last = self.last.get(node, {})
             values = {
                 ids: evaluate(node.body, self, dict(zip(scope, ids, strict=True)))

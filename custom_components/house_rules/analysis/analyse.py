@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ..logic.formula import TRUE
+from ..logic.formula import TRUE, After, Bounded, contains
 from ..logic.policy import Policy
 from .causes import folded
 from .home_protocol import HomeFacts
@@ -12,8 +12,8 @@ from .kinds import KINDS, Searches
 from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
-from .rules import Rule
-from .solver import Solver
+from .rules import Gap, Rule
+from .solver import Solver, Undecided
 from .symbolic.context import AnalysisContext, Fault
 from .symbolic.grounding import Instance, instances
 
@@ -57,6 +57,10 @@ def _instances(
 
     `_rest` is only for the memo's key: it has what `==` on policies leaves out.
     """
+    if contains(Bounded | After, *policy.formulas):
+        cause = f"The policy {named(policy)} depends on the past, which is not analysed"
+        analysis.gaps.append(Gap(cause, policy.location))
+        return []
     with analysis.attempt(f"the policy {named(policy)} has too many bindings", policy):
         return [i for i in instances(policy, analysis.home) if i.broken is not TRUE]
     return []

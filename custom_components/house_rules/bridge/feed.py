@@ -21,7 +21,7 @@ from ..monitor.lookups import OpaqueSource
 from ..monitor.reconfiguration import Steps, reconfigure
 from ..monitor.store import Membership, Record
 from ..monitor.timer_queue import TimerQueue
-from ..monitor.watch import WatchSettings
+from ..monitor.watch_settings import WatchSettings
 from ..monitor.watch_state import WatchState
 
 _ELEMENTS_PER_STEP = 100

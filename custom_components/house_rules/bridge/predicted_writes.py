@@ -19,7 +19,7 @@ from ..compiler.jinja.symbols import lift, lower
 from ..loaders.live import internals
 from ..loaders.live.registries import read_entity
 from ..logic import fields
-from ..logic.formula import ClockUnit, Held, Opaque, Value, walk
+from ..logic.formula import ClockUnit, Opaque, Temporal, Value, walk
 from ..logic.functions import number
 from ..logic.meaning import Binding, evaluate
 from ..model.entity_record import as_value
@@ -270,5 +270,5 @@ class _SingleEntityHome:
     def clock(self, _unit: ClockUnit, /) -> Value:
         return None
 
-    def recall(self, _node: Held | Opaque, _binding: Binding, /) -> Value:
+    def recall(self, _node: Temporal | Opaque, _binding: Binding, /) -> Value:
         return None

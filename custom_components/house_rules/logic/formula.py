@@ -32,6 +32,16 @@ type ClockUnit = Literal[
     "sunrise",  # today's, as a `time`; unknown on a day without one
     "sunset",
 ]
+type Statistic = Literal["mean", "min", "max", "change", "total_time", "starts"]
+type Side = Literal["at_most", "at_least"]
+type Period = Literal["today", "this_week", "this_month"]
+type Span = float | Period
+"""The length of a window: seconds that slide, or the local calendar's period so far."""
+
+#: The statistics of a test. The others are of a number.
+TEST_STATISTICS = frozenset({"total_time", "starts"})
+#: The most days in each period.
+PERIOD_DAYS: dict[Period, int] = {"today": 1, "this_week": 7, "this_month": 31}
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
@@ -198,6 +208,42 @@ class Held(Formula):
     body: Formula
     seconds: float
 
+    @property
+    def bodies(self) -> tuple[Formula, ...]:
+        """The formulas whose past it needs."""
+        return (self.body,)
+
+
+class Bounded(Formula):
+    """The test that a statistic of `body` over a window is within a limit.
+
+    It is unknown while too little of the window has been seen to decide it, as
+    `monitor.windows.trace` defines. `total_time` is in seconds.
+    """
+
+    statistic: Statistic
+    body: Formula
+    span: Span
+    side: Side
+    limit: Formula
+
+    @property
+    def bodies(self) -> tuple[Formula, ...]:
+        """The formulas whose past it needs. The limit counts only as it is now."""
+        return (self.body,)
+
+
+class After(Formula):
+    """The test that `start` has become true, and `end` has not been true since."""
+
+    start: Formula
+    end: Formula
+
+    @property
+    def bodies(self) -> tuple[Formula, ...]:
+        """The formulas whose past it needs."""
+        return self.children
+
 
 class Opaque(Formula):
     """A template or condition that only Home Assistant can evaluate.
@@ -213,12 +259,20 @@ class Opaque(Formula):
     inputs: tuple[Formula, ...]
 
 
+#: The nodes whose values depend on the past.
+Temporal = Held | Bounded | After
+
 TRUE = Const(True)
 FALSE = Const(False)
 UNKNOWN = Const(None)
 
 #: The clock readings that change continuously.
 RUNNING_CLOCKS = frozenset({Clock("timestamp"), Clock("time")})
+
+
+def longest(span: Span) -> float:
+    """Return the most seconds in a window. A day has 25 hours when clocks go back."""
+    return PERIOD_DAYS[span] * 86_400.0 + 3600 if isinstance(span, str) else span
 
 
 def walk(*formulas: Formula) -> Iterator[Formula]:

@@ -17,13 +17,13 @@ from .formula import (
     Const,
     Field,
     Formula,
-    Held,
     IfElse,
     Known,
     Not,
     Opaque,
     Or,
     Sum,
+    Temporal,
     Value,
     Var,
 )
@@ -45,8 +45,8 @@ class World(Protocol):
     def clock(self, unit: ClockUnit) -> Value:
         """Read the clock."""
 
-    def recall(self, node: Held | Opaque, binding: Binding) -> Value:
-        """Return the value of a `Held` or an `Opaque`, which the fields do not give."""
+    def recall(self, node: Temporal | Opaque, binding: Binding) -> Value:
+        """Return the value of a node that the fields do not give."""
 
 
 def evaluate(formula: Formula, world: World, binding: Binding) -> Value:
@@ -88,7 +88,7 @@ def evaluate(formula: Formula, world: World, binding: Binding) -> Value:
             return reaches(count, each(variable, over, body))
         case Sum(variable, over, body):
             return total(each(variable, over, body))
-    assert isinstance(formula, Held | Opaque)
+    assert isinstance(formula, Temporal | Opaque)
     return world.recall(formula, binding)
 
 

@@ -5,11 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, product
+from math import inf
 from typing import Any, Literal
 
 from .build import all_of, definitely, negate
 from .fields import STAMPS
-from .formula import TRUE, AtLeast, Const, Field, Formula, Held, Sum, field_names, walk
+from .formula import (
+    TRUE,
+    After,
+    AtLeast,
+    Bounded,
+    Const,
+    Field,
+    Formula,
+    Held,
+    Sum,
+    contains,
+    field_names,
+    longest,
+    walk,
+)
 
 type Severity = Literal["info", "warning", "critical"]
 
@@ -100,9 +115,17 @@ class Policy:
 
     @property
     def memory(self) -> float:
-        """The most seconds that the policy's `for`, `held` and `was` look back."""
-        windows = (node for node in walk(*self.formulas) if isinstance(node, Held))
-        return self.delay + sum(window.seconds for window in windows)
+        """The most seconds that the policy's `for` and its windows look back."""
+        nodes = [*walk(*self.formulas)]
+        held = sum(node.seconds for node in nodes if isinstance(node, Held))
+        spans = {(n.body, n.span) for n in nodes if isinstance(n, Bounded)}
+        return self.delay + held + sum(longest(span) for _, span in spans)
+
+    @property
+    def lookback(self) -> float:
+        """The seconds of history that it needs. A timestamp or `after` has any age."""
+        is_endless = self.reads_stamps or contains(After, *self.formulas)
+        return inf if is_endless else self.memory
 
     @property
     def ordered_pairs(self) -> list[tuple[int, int]]:

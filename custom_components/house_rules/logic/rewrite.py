@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 
 from . import build
 from .formula import (
+    After,
     And,
     Apply,
     AtLeast,
+    Bounded,
     Compare,
     Field,
     Formula,
@@ -45,6 +47,10 @@ def rebuild(node: Formula, children: Sequence[Formula]) -> Formula:
             return Sum(variable, over, children[0])
         case Held(_, seconds):
             return Held(children[0], seconds)
+        case Bounded(statistic, _, span, side, _):
+            return Bounded(statistic, children[0], span, side, children[1])
+        case After():
+            return After(*children)
         case Opaque(kind, source, names, _):
             return Opaque(kind, source, names, tuple(children))
     return node

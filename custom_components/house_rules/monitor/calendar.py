@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from math import floor, inf, nextafter
 
-from ..logic.formula import ClockUnit
+from ..logic.formula import ClockUnit, Period
 
 type Sun = Callable[[date], tuple[datetime | None, datetime | None]]
 """Gives a day's sunrise and sunset."""
@@ -33,6 +33,7 @@ class Calendar:
         self._zone = zone
         self._sun = sun
         self._part = _DayPart(inf, inf, 0, {})
+        self._periods: dict[Period, tuple[float, float]] = {}
 
     def read(self, unit: ClockUnit, now: float) -> tuple[float | None, float]:
         """Return a reading and when it expires: within a minute for a running clock."""
@@ -60,6 +61,23 @@ class Calendar:
         if instant - part.midnight < threshold:
             instant = nextafter(instant, inf)
         return False, min(instant, part.end)
+
+    def period(self, period: Period, now: float) -> tuple[float, float]:
+        """Return the start and end of the present day, week or month.
+
+        A week begins on Monday.
+        """
+        bounds = self._periods.get(period)
+        if bounds is None or not bounds[0] <= now < bounds[1]:
+            start, end = (
+                datetime(day.year, day.month, day.day, tzinfo=self._zone).timestamp()
+                for day in _first_days(period, self._local(floor(now)).date())
+            )
+            # Clocks that go back over midnight do not bring back the day before.
+            if now >= end:
+                return self.period(period, end + _DAY / 2)
+            bounds = self._periods[period] = start, end
+        return bounds
 
     def _around(self, now: float) -> _DayPart:
         if not self._part.start <= now < self._part.end:
@@ -95,6 +113,17 @@ class Calendar:
 
     def _local(self, timestamp: int) -> datetime:
         return datetime.fromtimestamp(timestamp, self._zone)
+
+
+def _first_days(period: Period, today: date) -> tuple[date, date]:
+    """Return the first day of a period, and that of the next."""
+    if period == "this_month":
+        first = today.replace(day=1)
+        return first, (first + timedelta(31)).replace(day=1)
+    if period == "this_week":
+        monday = today - timedelta(today.weekday())
+        return monday, monday + timedelta(7)
+    return today, today + timedelta(1)
 
 
 def _seconds(moment: datetime) -> int:

@@ -13,7 +13,8 @@ from .recorded_past import with_history
 from .scheduler import KeyedGeas, SchedulerFactory
 from .store import Membership, Record, Store
 from .timer_queue import TimerQueue
-from .watch import Watch, WatchSettings
+from .watch import Watch
+from .watch_settings import WatchSettings
 from .watch_state import WatchState
 
 MAX_DELAY = 0.1

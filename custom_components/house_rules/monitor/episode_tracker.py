@@ -18,8 +18,9 @@ from ..logic.policy import Policy
 from .backends import Ids
 from .codegen import compiled
 from .episodes import MOST_FACTS, Episode, Reason
-from .explain import explain
+from .explain import deciding_lookups, explain
 from .lookups import HOME
+from .measurements import measure
 from .suspended import Suspended
 from .timer_queue import TimerQueue
 from .unknowns import Evaluation, EvaluationSources, Outcome, Unknown, awaits_a_reading
@@ -174,7 +175,12 @@ class EpisodeTracker:
         elements = (*ids, *(fact.element for fact in facts[:MOST_FACTS]))
         records = {element: moment.record(element) for element in elements}
         mark = self._pending[ids][1] if ids in self._pending else moment.time
-        return Episode(self.policy, binding, moment.time, facts, records, mark=mark)
+        episode = Episode(self.policy, binding, moment.time, facts, records, mark=mark)
+        if statistics := self._sources.statistics:
+            lookups = deciding_lookups(self._tests.broken, moment, binding)
+            measured = measure(lookups, statistics, origins, moment)
+            return replace(episode, measurements=measured)
+        return episode
 
     def watch_state(self) -> WatchState:
         """Return the open episodes and the running timers."""

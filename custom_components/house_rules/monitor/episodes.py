@@ -9,6 +9,7 @@ from typing import Literal, Self
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
 from .explain import Fact
+from .measurements import Measurement
 from .store import Record
 
 type Reason = Literal["restored", "unknown", "removed"]
@@ -28,6 +29,8 @@ class Episode:
     facts: tuple[Fact, ...] = ()
     #: The records, at the start, of the bound elements and those of the first facts.
     records: Mapping[str, Record] = field(default_factory=dict, compare=False)
+    #: The values of the windows that made it a violation.
+    measurements: tuple[Measurement, ...] = field(default=(), compare=False)
     end: float | None = None
     reason: Reason | None = None
     #: Whether it is `restored` only because the policy's `when` no longer applies.

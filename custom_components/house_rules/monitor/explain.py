@@ -48,19 +48,35 @@ def explain(
     `origins` holds the formula behind each lookup.
     """
     facts: dict[Fact, None] = {}
+    for node, inner in _deciding_parts(formula, moment, binding):
+        fields = _plain_fields(node)
+        if isinstance(node, Opaque):
+            fields = [*_fields_at_hand(origins[node.source], inner)]
+        for field in fields or ():
+            owner = str(compiled(field.element)(moment, inner))
+            facts[Fact(owner, field.name, moment.field(owner, field.name))] = None
+    return tuple(facts)
+
+
+def deciding_lookups(
+    formula: Formula, moment: View, binding: Binding
+) -> list[tuple[Opaque, Binding]]:
+    """Return the lookups behind a formula's value, each with the binding around it."""
+    parts = _deciding_parts(formula, moment, binding)
+    return [(node, inner) for node, inner in parts if isinstance(node, Opaque)]
+
+
+def _deciding_parts(
+    formula: Formula, moment: View, binding: Binding
+) -> Iterator[_Part]:
+    """Yield the lookups and the plain formulas that decide a formula's value."""
     stack: list[_Part] = [(formula, binding)]
     while stack:
         node, binding = stack.pop()
-        if (fields := _plain_fields(node)) is not None:
-            for field in fields:
-                owner = str(compiled(field.element)(moment, binding))
-                facts[Fact(owner, field.name, moment.field(owner, field.name))] = None
-        elif isinstance(node, Opaque):
-            at_hand = [*_fields_at_hand(origins[node.source], binding)]
-            stack += ((field, binding) for field in reversed(at_hand))
+        if isinstance(node, Opaque) or _plain_fields(node) is not None:
+            yield node, binding
         else:
             stack += reversed(_reasons(node, moment, binding))
-    return tuple(facts)
 
 
 def _reasons(node: Formula, moment: View, binding: Binding) -> list[_Part]:

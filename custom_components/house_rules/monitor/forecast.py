@@ -12,8 +12,10 @@ from ..logic.formula import (
     FALSE,
     TRUE,
     UNKNOWN,
+    After,
     And,
     AtLeast,
+    Bounded,
     Compare,
     Field,
     Formula,
@@ -23,6 +25,7 @@ from ..logic.formula import (
     Opaque,
     Or,
     Sum,
+    Temporal,
     Value,
     contains,
     field_names,
@@ -32,13 +35,13 @@ from ..logic.meaning import Binding
 from ..logic.polarity import conjuncts
 from ..logic.policy import Policy
 from ..logic.rewrite import rewriter
+from .budget import Budget
 from .calendar import Calendar
 from .codegen import compiled
 from .episodes import MOST_FACTS, Episode
 from .explain import explain
 from .lookups import Lookups, OpaqueSource
 from .store import Record
-from .unknowns import Budget
 from .worsening import Difference
 
 #: The most fields that one answer may read, which bounds how long a caller waits.
@@ -174,10 +177,12 @@ class Forecast:
             if reads_all
             or any(record.get(n) != proposal.record(element).get(n) for n in names)
         ]
+        plain = Difference(before, after, changed)
         changed_lookups = [
             key
             for key, origin in self._lookups.origins.items()
-            if isinstance(origin, Opaque) and proposal.affects(origin)
+            if (isinstance(origin, Opaque) and proposal.affects(origin))
+            or (isinstance(origin, Bounded | After) and plain.concerns(origin, {}))
         ]
         return Difference(before, after, changed, changed_lookups), after
 
@@ -245,8 +250,8 @@ class Forecast:
         if not isinstance(node, Known) and compiled(node)(view, binding) is not None:
             return
         origin = isinstance(node, Opaque) and self._lookups.origins[node.source]
-        if isinstance(origin, Held | Opaque):
-            yield Uncertainty("window" if isinstance(origin, Held) else "template")
+        if isinstance(origin, Temporal | Opaque):
+            yield Uncertainty("template" if isinstance(origin, Opaque) else "window")
         elif isinstance(node, Field):
             element = str(compiled(node.element)(view, binding))
             if view.has_value(element):
@@ -273,7 +278,7 @@ def _without_guesses(node: Formula) -> Formula:
         case Held(body, seconds):  # Of a window, only the present is known.
             return build.all_of([body, Held(TRUE, seconds)])
         case Known(operand):
-            if contains(Held | Opaque | AtLeast | Sum, operand):
+            if contains(Temporal | Opaque | AtLeast | Sum, operand):
                 return build.any_of([node, UNKNOWN])
             has_values = build.all_of(
                 Known(Field(part.element, fields.RAW_STATE))

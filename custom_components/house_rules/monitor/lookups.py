@@ -1,6 +1,6 @@
 """Replaces the parts of a formula that present fields do not decide with lookups.
 
-Clocks, `held` and opaque templates each become a *lookup*: a call of a `Question`,
+Clocks, windows and opaque templates each become a *lookup*: a call of a `Question`,
 whose answer says when it expires. The rest of the monitor handles them all alike.
 """
 
@@ -11,7 +11,9 @@ from typing import Protocol, cast
 from ..logic.build import negate
 from ..logic.formula import (
     RUNNING_CLOCKS,
+    After,
     AtLeast,
+    Bounded,
     Clock,
     Compare,
     Const,
@@ -19,6 +21,7 @@ from ..logic.formula import (
     Held,
     Opaque,
     Sum,
+    Temporal,
     Value,
     Var,
     free_variables,
@@ -32,6 +35,8 @@ type Answer = tuple[Value, float]
 """A value, and the time until which it stands if no element changes."""
 type Question = Callable[[float, tuple[Value, ...]], Answer]
 """Gives a lookup's answer from the time and the inputs."""
+type WindowFactory = Callable[[str, Temporal, Variables, tuple[Formula, ...]], Question]
+"""Gives a window's question from its key, and its bodies' variables and lookups."""
 
 #: The pseudo-element that owns the parts of a formula which have no variable.
 HOME = ""
@@ -72,7 +77,7 @@ class Lookups:
         self,
         calendar: Calendar,
         outside: OpaqueSource,
-        make_window: Callable[[str, Held, Variables, Formula], Question],
+        make_window: WindowFactory,
     ) -> None:
         self.questions: dict[str, Question] = {}
         #: The formula that each question stands for.
@@ -81,12 +86,14 @@ class Lookups:
         #: unknown, or lacked an entity.
         self.unanswered: set[tuple[str, tuple[str, ...]]] = set()
         self.outside = outside
-        self._keys: dict[tuple[Formula, Variables], str] = {}
+        self._keys: dict[tuple[Formula, Variables, bool], str] = {}
+        #: Whether `abstract` is inside a window, where no default hides a dropout.
+        self._is_strict = False
         self._calendar = calendar
         self._make_window = make_window
 
     def abstract(self, node: Formula, scope: Mapping[str, Hashable]) -> Formula:
-        """Return a formula with a lookup for each clock, `Held` and `Opaque`.
+        """Return a formula with a lookup for each clock, window and `Opaque`.
 
         A lookup is an `Opaque` whose source is its question's key. Its first input is
         its *owner*: the element to look at again when the answer changes.
@@ -98,8 +105,10 @@ class Lookups:
                 return self._lookup(node, (threshold,), scope)
             case Clock():
                 return self._lookup(node, (), scope)
-            case Held() | Opaque():
-                elements = map(Var, sorted(free_variables(node)))
+            case Bounded():
+                return self._lookup(node, (*map(Var, _names(node)), node.limit), scope)
+            case Held() | After() | Opaque():
+                elements = map(Var, _names(node))
                 inputs = node.inputs if isinstance(node, Opaque) else ()
                 return self._lookup(node, (*elements, *inputs), scope)
             case AtLeast() | Sum():
@@ -109,16 +118,19 @@ class Lookups:
     def _lookup(
         self, node: Formula, inputs: tuple[Formula, ...], scope: Mapping[str, Hashable]
     ) -> Formula:
-        variables = tuple((name, scope[name]) for name in sorted(free_variables(node)))
-        if (node, variables) not in self._keys:
-            key = self._keys[node, variables] = str(len(self._keys))
-            question = self._question(key, node, variables)
+        variables = tuple((name, scope[name]) for name in _names(node))
+        identity = node, variables, self._is_strict and isinstance(node, Opaque)
+        # A statistic's history, and so its owner, has only the variables of its body.
+        own = variables[: len(free_variables(_subject(node)))]
+        if identity not in self._keys:
+            key = self._keys[identity] = str(len(self._keys))
+            question = self._question(key, node, own)
             self.questions[key], self.origins[key] = question, node
-            if isinstance(node, Held | Opaque):
+            if isinstance(node, Temporal | Opaque):
                 self.questions[key] = self._tracked(key, len(variables), question)
-        owner = Var(variables[0][0]) if variables else Const(HOME)
+        owner = Var(own[0][0]) if own else Const(HOME)
         inputs = (owner, *(self.abstract(part, scope) for part in inputs))
-        return Opaque("value", self._keys[node, variables], (), inputs)
+        return Opaque("value", self._keys[identity], (), inputs)
 
     def _tracked(self, key: str, arity: int, question: Question) -> Question:
         """Return a question that keeps `unanswered` up to date."""
@@ -147,12 +159,27 @@ class Lookups:
                     if isinstance(inputs[0], int | float)
                     else (None, inf)
                 )
-            case Held(body):
-                body = self.abstract(body, dict(variables))
-                return self._make_window(key, node, variables, body)
+            case Held() | Bounded() | After():
+                outer, self._is_strict = self._is_strict, not isinstance(node, Held)
+                bodies = [self.abstract(body, dict(variables)) for body in node.bodies]
+                self._is_strict = outer
+                return self._make_window(key, node, variables, tuple(bodies))
         assert isinstance(node, Opaque)
-        count = len(variables)
-        return lambda _, values: (
-            outside.value(node, tuple(map(str, values[:count])), values[count:]),
-            inf,
-        )
+        count, is_strict = len(variables), self._is_strict
+
+        def ask(_now: float, values: tuple[Value, ...]) -> Answer:
+            ids = tuple(map(str, values[:count]))
+            value = outside.value(node, ids, values[count:])
+            return None if is_strict and outside.dropouts(node, ids) else value, inf
+
+        return ask
+
+
+def _subject(node: Formula) -> Formula:
+    return node.body if isinstance(node, Bounded) else node
+
+
+def _names(node: Formula) -> list[str]:
+    """Return a node's variables in order, with those that only a limit has last."""
+    own = free_variables(_subject(node))
+    return [*sorted(own), *sorted(free_variables(node) - own)]

@@ -153,7 +153,8 @@ class Plan:
             case AtLeast() | Sum():
                 return self._quantifier(node, polarity, scope)
             case Opaque():
-                for name in free_variables(node) or {HOME}:
+                is_homes = isinstance(node.inputs[0], Const)
+                for name in free_variables(node).union([HOME] * is_homes):
                     scope[name].volatile = True
         return rebuild(node, [self._split(c, EITHER, scope) for c in node.children])
 

@@ -13,7 +13,8 @@ from typing import Self
 
 from ..logic.policy import Policy
 from .engine import Monitor
-from .watch import Watch, WatchSettings
+from .watch import Watch
+from .watch_settings import WatchSettings
 from .watch_state import WatchState
 
 #: The elements in one step. For a dense policy, each may take milliseconds.

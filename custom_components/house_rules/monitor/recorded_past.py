@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 from math import inf
+from typing import Any, cast
 
-from .watch_state import PendingViolation, WatchState, WindowState
+from .watch_state import HistoryState, PendingViolation, WatchState, WindowState
 
 
 def with_history(live: WatchState, recorded: WatchState) -> WatchState:
@@ -24,7 +25,38 @@ def with_history(live: WatchState, recorded: WatchState) -> WatchState:
         _merged(own, other, recorded.time)
         for own, other in zip(live.windows, recorded.windows, strict=True)
     )
-    return replace(live, timers=tuple(timers), windows=tuple(windows))
+    histories = (
+        _preceded(own, other)
+        for own, other in zip(live.histories, recorded.histories, strict=True)
+    )
+    return replace(
+        live,
+        timers=(*timers, *_unseen_timers(live, recorded)),
+        windows=tuple(windows),
+        histories=tuple(histories),
+    )
+
+
+def _unseen_timers(live: WatchState, recorded: WatchState) -> list[PendingViolation]:
+    """Return the timers of violations that a watch could not see without its past."""
+    seen = {frozenset(e.binding.items()) for e in live.episodes}
+    seen.update(map(_key, live.timers))
+    begun = (
+        PendingViolation(each.binding, each.start, each.policy.delay, each.mark)
+        for each in recorded.episodes
+    )
+    timers = (*recorded.timers, *begun) if live.histories else ()
+    return [timer for timer in timers if _key(timer) not in seen]
+
+
+def _preceded(live: HistoryState, recorded: HistoryState) -> HistoryState:
+    """Return a history with the recorded past of each binding that adds to its own."""
+    earlier = {
+        ids: other
+        for ids, other in recorded.bindings.items()
+        if (own := live.bindings.get(ids)) and other.adds_to(cast("Any", own))
+    }
+    return replace(live, recorded=earlier)
 
 
 def _key(timer: PendingViolation) -> frozenset[tuple[str, str]]:

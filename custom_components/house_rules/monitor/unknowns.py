@@ -23,6 +23,7 @@ from ..logic.formula import (
     Const,
     Field,
     Formula,
+    Held,
     IfElse,
     Known,
     Not,
@@ -37,9 +38,11 @@ from ..logic.formula import (
 from ..logic.functions import FUNCTIONS, RELATIONS, call, number
 from ..logic.meaning import Binding, total
 from .blindness import Blindness, can_drop_out, reading_name
+from .budget import Budget
 from .codegen import compiled
 from .explain import Fact, join_equalities
 from .lookups import HOME, Lookups
+from .measurements import Estimator
 from .store import NO_RECORD
 from .timer_queue import TimerQueue
 from .views import PastView
@@ -98,10 +101,11 @@ type _Quantified = dict[tuple[object, ...], tuple[Outcome, Dependencies]]
 
 
 class WindowLookup(Protocol):
-    """The part of a `Window` that an evaluation needs besides its answer."""
+    """The part of a window that an evaluation needs besides its answer."""
 
-    #: Its body, with lookups.
-    test: Formula
+    @property
+    def bodies(self) -> tuple[Formula, ...]:
+        """Its bodies, with lookups."""
 
     def is_interrupted(self, ids: tuple[str, ...], /) -> bool:
         """Return whether a binding's test was true until a reading was lost."""
@@ -115,8 +119,9 @@ class EvaluationSources:
     lookups: Lookups
     #: When each element must be looked at again, because an answer expires.
     expiries: TimerQueue[str]
-    #: The windows, by the keys of their lookups.
+    #: The windows, and their statistics, by the keys of their lookups.
     windows: dict[str, WindowLookup] = field(default_factory=dict)
+    statistics: dict[str, Estimator] = field(default_factory=dict)
     #: Until this time, devices may still be connecting, so all that is missing is lost.
     patient_until: float = -inf
     #: Whether the policy has a window or an opaque part.
@@ -140,24 +145,6 @@ class EvaluationSources:
             and now >= self.patient_until
             and not self.has_hidden_readings
         )
-
-
-class OutOfSteps(Exception):
-    """The error for an evaluation that has used up its `Budget`."""
-
-
-@dataclass(slots=True)
-class Budget:
-    """A limit on the work of an evaluation."""
-
-    left: float
-    error: type[Exception] = OutOfSteps
-
-    def spend(self, steps: float = 1) -> None:
-        """Count some work, and raise `error` if that goes over the limit."""
-        self.left -= steps
-        if self.left < 0:
-            raise self.error
 
 
 class Evaluation:
@@ -341,8 +328,11 @@ class Evaluation:
             return Unknown.of("lost", str(owner))
         if value is not None:
             return value
-        now = self.value(window.test, binding)
-        return now if isinstance(now, Unknown) else Unknown.of("early")
+        now = _merged(self.value(body, binding) for body in window.bodies)
+        # A violation over time may begin during a dropout, and must not end by it.
+        if now and now.has("dead") and not isinstance(origin, Held):
+            return now if self._mark is None else Unknown.of("lost", str(owner))
+        return now or Unknown.of("early")
 
     def _template(
         self, dropouts: Mapping[str, float], value: Value, inputs: Unknown | None

@@ -10,9 +10,10 @@ from ..logic.fields import STATE
 from ..logic.formula import AtLeast, Formula, Sum, walk
 from ..logic.meaning import Binding
 from ..logic.policy import Policy
+from .budget import OutOfSteps
 from .codegen import View
 from .lookups import HOME
-from .unknowns import Evaluation, EvaluationSources, OutOfSteps, Unknown, UnknownCause
+from .unknowns import Evaluation, EvaluationSources, Unknown, UnknownCause
 from .views import PastView
 
 #: The steps allowed, a few milliseconds. Beyond that, everything missing counts.

@@ -2,59 +2,50 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from math import inf
 from operator import itemgetter
 
 from ..logic.build import all_of, compare
 from ..logic.fields import RAW_STATE, STATE, UNDATED
-from ..logic.formula import Clock, Formula, Held, Opaque, Var, contains, field_names
+from ..logic.formula import (
+    Bounded,
+    Clock,
+    Formula,
+    Opaque,
+    Var,
+    contains,
+    field_names,
+    free_variables,
+    walk,
+)
 from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
 from ..logic.policy import Policy
-from .backends import Backend, Ids
+from .backends import Ids
 from .batch import BatchStep, date_flips
 from .blindness import Blindness
-from .calendar import Calendar
 from .contexts import Change, Projection, projection
 from .episode_tracker import EpisodeTracker, PolicyTests, TooManyViolations
 from .episodes import Episode
-from .lookups import HOME, Lookups, OpaqueSource, Variables
+from .lookups import HOME, Lookups, Variables
+from .measurements import Measurement, measure
 from .plan import Plan
 from .query import Query
-from .scheduler import SchedulerFactory
-from .store import Record, Store
+from .store import Record
 from .timer_queue import TimerQueue
 from .unknowns import EvaluationSources, UnknownCause
 from .unreadable import unreadable
 from .views import Overlay, PastView, PresentView
+from .watch_settings import WatchSettings
 from .watch_state import WatchState
-from .windows import Window
+from .windows.policy_windows import PolicyWindows
 from .worsening import Difference
 
 #: How many violations may wait for their `for`, for each episode that is allowed.
 PENDING_PER_EPISODE = 10
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class WatchSettings:
-    """The settings and shared objects that a monitor gives each of its watches."""
-
-    store: Store
-    calendar: Calendar
-    outside: OpaqueSource
-    backend: Backend
-    scheduler: SchedulerFactory
-    max_delay: float
-    #: A policy with more open episodes than this raises `TooManyViolations`.
-    most_violations: float
-    #: Where episodes go as they start and end.
-    reports: deque[Episode]
-    #: Where a policy's id goes when its `unreadable` may have changed.
-    readability_changed: set[str]
 
 
 class Watch:
@@ -67,13 +58,19 @@ class Watch:
         self._settings = settings
         self._store = settings.store
         self._expiries = TimerQueue[str]()
-        self._windows: list[Window] = []
-        self._lookups = Lookups(settings.calendar, settings.outside, self._window)
+        self._lookups = Lookups(
+            settings.calendar,
+            settings.outside,
+            lambda *w: self._windows.add(*w),  # noqa: PLW0108
+        )
         self._present = PresentView(
             settings.store, self._lookups.questions, self._expiries
         )
         self.blindness = Blindness(policy, self._store)
         self._sources = EvaluationSources(self.blindness, self._lookups, self._expiries)
+        self._windows: PolicyWindows = PolicyWindows(
+            policy, self._sources, self._present, settings.calendar, self._query
+        )
         self._unreadable: frozenset[UnknownCause] | None = None
         #: Whether a reading may have been lost since one of the violations began.
         self._may_have_lost = False
@@ -135,15 +132,6 @@ class Watch:
         settings = self._settings
         return Query(variables, test, settings.store, self._present, settings.backend)
 
-    def _window(
-        self, key: str, node: Held, variables: Variables, test: Formula
-    ) -> Window:
-        sets: list[Collection[str]] = [self._store.sets[s] for _, s in variables]
-        window = Window(node, variables, test, self._sources, sets, self._query)
-        self._windows.append(window)
-        self._sources.windows[key] = window
-        return window
-
     @property
     def policy(self) -> Policy:
         """The policy that is watched."""
@@ -167,7 +155,7 @@ class Watch:
 
     def is_equivalent(self, policy: Policy, settings: WatchSettings) -> bool:
         """Return whether a new watch with these arguments would behave like this."""
-        if not contains(Clock, *policy.formulas):
+        if not contains(Clock | Bounded, *policy.formulas):
             settings = replace(settings, calendar=self._settings.calendar)
         return (policy, settings) == (self.policy, self._settings)
 
@@ -194,16 +182,26 @@ class Watch:
         )
         return self.tracker.episode(ids, moment) if is_seen else None
 
+    def measurements(self, binding: Binding, now: float) -> tuple[Measurement, ...]:
+        """Return the value and limit of each statistic that a binding alone decides."""
+        lookups = (
+            (node, binding)
+            for node in walk(self._broken)
+            if isinstance(node, Opaque) and free_variables(node) <= binding.keys()
+        )
+        statistics, origins = self._sources.statistics, self._lookups.origins
+        return measure(lookups, statistics, origins, self.past(now))
+
     def watch_state(self, now: float) -> WatchState:
         """Return the state that another watch can take over. Call `flush` first."""
-        return replace(
+        state = replace(
             self.tracker.watch_state(),
-            windows=tuple(window.window_state() for window in self._windows),
             missing=self.blindness.missing() if self.tracker or self._windows else {},
             mark=self.blindness.mark,
             time=now,
             patient_until=self._sources.patient_until,
         )
+        return self._windows.added_to(state)
 
     def take_over(
         self, state: WatchState, changed: Collection[str], now: float, *, edited: bool
@@ -216,9 +214,7 @@ class Watch:
         moment = self.past(now)
         if self._windows:
             everything = self.elements()
-            for window in self._windows:  # The inner ones come first.
-                window.update(everything, moment, inf, removal=False)
-                window.take_over(state, moment)
+            self._windows.take_over(state, everything, moment)
             self.fill(everything, now)
         self._is_filling, self._may_have_lost = False, bool(self.blindness.losses)
         self._seen.clear()
@@ -271,10 +267,7 @@ class Watch:
             project(element, [])
         if self.blindness.pending:
             self._apply_losses(now)
-        for window in self._windows:
-            if owners := window.update(elements, moment, mark, removal=removal):
-                elements = dict.fromkeys([*elements, *owners])
-        return elements
+        return self._windows.update(elements, moment, mark, removal=removal)
 
     def _apply_losses(self, now: float) -> bool:
         """Apply lost and regained readings. Return whether that flushed the batch."""

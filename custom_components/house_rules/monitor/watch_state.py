@@ -9,11 +9,13 @@ from hashlib import sha256
 from math import inf
 from typing import NamedTuple
 
-from ..logic.formula import Formula
+from ..logic.formula import Formula, Span, longest
 from ..logic.meaning import Binding
 from .backends import Ids
 from .blindness import Losses
 from .episodes import Episode
+from .windows.latch import LatchState
+from .windows.trace import TraceState
 
 
 class PendingViolation(NamedTuple):
@@ -52,6 +54,21 @@ class WindowState:
     interruptions: Mapping[Ids, Interruption]
 
 
+@dataclass(frozen=True, slots=True)
+class HistoryState:
+    """The recorded history of one statistic, or of one `after`."""
+
+    #: The `fingerprint` of its kind and bodies, and that of its variables' sets.
+    test: str
+    sets: str
+    span: Span
+    bindings: Mapping[Ids, TraceState | LatchState]
+    #: Since when those bindings have been gone that are no longer in their sets.
+    gone: Mapping[Ids, float] = field(default_factory=dict)
+    #: What a replay found to have come before some of `bindings`.
+    recorded: Mapping[Ids, TraceState | LatchState] = field(default_factory=dict)
+
+
 @lru_cache(maxsize=1024)
 def fingerprint(subject: Hashable) -> str:
     """Return a digest of formulas or sets that is the same in every run.
@@ -81,6 +98,7 @@ class WatchState:
     episodes: tuple[Episode, ...] = ()
     timers: tuple[PendingViolation, ...] = ()
     windows: tuple[WindowState, ...] = ()
+    histories: tuple[HistoryState, ...] = ()
     #: The readings that were missing, and the mark of the latest loss.
     missing: Losses = field(default_factory=dict)
     mark: float = -inf
@@ -94,6 +112,14 @@ class WatchState:
         return max(
             (window for window in self.windows if window.test == test),
             key=lambda window: (window.sets == sets, window.seconds),
+            default=None,
+        )
+
+    def history(self, test: str, sets: str, span: Span) -> HistoryState | None:
+        """Return the best history of a formula: the same sets and span, or longest."""
+        return max(
+            (history for history in self.histories if history.test == test),
+            key=lambda h: (h.sets == sets, h.span == span, longest(h.span)),
             default=None,
         )
 
@@ -144,7 +170,16 @@ class WatchState:
             )
             for each in self.windows
         )
+        histories = (
+            replace(
+                each,
+                bindings={ids(i): b.shifted(seconds) for i, b in each.bindings.items()},
+                gone=later(each.gone, ids),
+            )
+            for each in self.histories
+        )
         return WatchState(
+            histories=tuple(histories),
             episodes=tuple(episodes),
             timers=tuple(timers),
             windows=tuple(windows),

@@ -1,5 +1,6 @@
 """Parses a policy's formulas, in each of the forms that they can take in YAML."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,7 +8,15 @@ from typing import Any
 from probatio import Invalid
 
 from ...logic import build
-from ...logic.formula import Const, Formula, Sum
+from ...logic.formula import (
+    TEST_STATISTICS,
+    After,
+    Bounded,
+    Const,
+    Formula,
+    Statistic,
+    Sum,
+)
 from ...logic.functions import number
 from ...model.errors import ConfigError, closest, locate
 from ..conditions.translate_conditions import translate_condition
@@ -15,6 +24,7 @@ from ..jinja.scope import Scope
 from ..jinja.templates import translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
 from .flaws import Flaw
+from .over_time import span, without_defaults
 from .references import Kind, Reference, references_in
 from .sets import SetDefinition, SetParser
 from .state_tests import StateTest, state_tests_in
@@ -92,6 +102,15 @@ class FormulaParser:
             check_expression(raw)
             return build.apply("number", self._leaf(translate_value, raw))
 
+    def seconds(self, raw: Any) -> Formula:
+        """Parse a duration, or an expression that gives seconds."""
+        try:
+            return Const(duration(raw))
+        except Invalid:
+            if not isinstance(raw, str) or re.fullmatch(r"[-\d:., ]+[a-zA-Z ]*", raw):
+                raise
+        return self.amount(raw)
+
     def _leaf(self, translate: Callable[[Any, Scope], Formula], raw: Any) -> Formula:
         formula = translate(raw, self.scope)
         place = locate(raw)
@@ -161,7 +180,7 @@ def _bind_one(
 
 
 def _bounded(
-    parts: Mapping[str, Any], form: str, limit: Callable[[str, Any], Formula]
+    parts: Mapping[str, Any], form: str, limit: Callable[[Any, Any], Formula]
 ) -> Formula:
     limits = [limit(key, parts[key]) for key in ("at_least", "at_most") if key in parts]
     if not limits:
@@ -209,6 +228,25 @@ def _window(form: str, span: str, over: Callable[[Formula, float], Formula]) -> 
     return parse
 
 
+def _statistic(form: Statistic) -> _Form:
+    def parse(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+        limit = parser.seconds if form == "total_time" else parser.amount
+        subject = parser.test if form in TEST_STATISTICS else parser.amount
+        limits = dict.fromkeys(("at_least", "at_most"), limit)
+        parts = _parts(raw, form, {form: subject, "within": span}, limits)
+        body = without_defaults(parts[form])
+        return _bounded(
+            parts, form, lambda side, n: Bounded(form, body, parts["within"], side, n)
+        )
+
+    return parse
+
+
+def _after(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+    parts = _parts(raw, "after", {"after": parser.test, "until": parser.test})
+    return After(without_defaults(parts["after"]), without_defaults(parts["until"]))
+
+
 #: Each form, by the key that introduces it.
 _FORMS: dict[str, _Form] = {
     "and": _connective("and", build.all_of),
@@ -222,6 +260,13 @@ _FORMS: dict[str, _Form] = {
     "sum": _sum,
     "held": _window("held", "for", build.held),
     "was": _window("was", "within", build.was),
+    "mean": _statistic("mean"),
+    "min": _statistic("min"),
+    "max": _statistic("max"),
+    "change": _statistic("change"),
+    "total_time": _statistic("total_time"),
+    "starts": _statistic("starts"),
+    "after": _after,
 }
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 
 from ...logic import fields
-from ...logic.formula import ClockUnit, Held, Opaque, Value
+from ...logic.formula import ClockUnit, Held, Opaque, Temporal, Value
 from ...logic.meaning import Binding, evaluate
 from ...logic.policy import Policy
 from ...model.entity_record import as_value
@@ -65,5 +65,5 @@ class _RegistryWorld:
     def clock(self, _unit: ClockUnit, /) -> Value:
         return None
 
-    def recall(self, node: Held | Opaque, binding: Binding, /) -> Value:
+    def recall(self, node: Temporal | Opaque, binding: Binding, /) -> Value:
         return evaluate(node.body, self, binding) if isinstance(node, Held) else None

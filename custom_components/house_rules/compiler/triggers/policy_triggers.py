@@ -8,7 +8,7 @@ from ...analysis.rules import BEFORE, FIRED, element_of, payload, pin
 from ...analysis.symbolic.state import fields_in
 from ...const import EVENT_CONFLICT
 from ...logic import build
-from ...logic.formula import TRUE, Clock, Const, Formula, Held, Opaque, walk
+from ...logic.formula import TRUE, Clock, Const, Formula, Opaque, Temporal, walk
 from ...model.configuration import Yaml
 from ...model.yaml_values import as_list
 from ..automation_syntax import POLICY_BROKEN, POLICY_RESTORED
@@ -75,7 +75,7 @@ def _firings(
     entities = tuple(dict.fromkeys(filter(None, map(element_of, fields_in(now)))))
     if entities:
         yield Firing(description, entities, build.all_of([pin(BEFORE, was), now]))
-    if not entities or any(isinstance(n, Clock | Held | Opaque) for n in walk(now)):
+    if not entities or any(isinstance(n, Clock | Temporal | Opaque) for n in walk(now)):
         elements = (element for _, element in bound.binding)
         source = " ".join([f"policy:{bound.policy}", word, *elements])
         yield Firing(description, (source,), now)

@@ -50,7 +50,7 @@ class Replayer:
         inventory = with_gained_options(configuration)
         self._unchecked = UncheckedCauses(inventory, policy_config, start)
         # Earlier states decide whether a timer had run out by the start.
-        lead = max(map(_lookback, self._policies), default=0) + self._tuning.grace
+        lead = max((p.lookback for p in self._policies), default=0) + self._tuning.grace
         self._runs = [
             replace(run, start=max(run.start, start - lead), end=min(run.end, end))
             for run in history.runs
@@ -170,8 +170,3 @@ def _without_guesses(policy: Policy) -> Policy:
     if any(isinstance(node, Opaque) for node in walk(policy.holds)):
         return replace(policy, violate_if_unknown=False)
     return policy
-
-
-def _lookback(policy: Policy) -> float:
-    """Return how much history a policy needs. A timestamp can be of any age."""
-    return inf if policy.reads_stamps else policy.memory

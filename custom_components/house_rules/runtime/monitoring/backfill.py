@@ -39,8 +39,7 @@ class Backfill:
         self._wanted |= {
             policy.id
             for policy in policy_config.policies
-            if before.get(policy.id) != self.known[policy.id]
-            and (policy.memory or policy.reads_stamps)
+            if before.get(policy.id) != self.known[policy.id] and policy.lookback
         }
         if self._wanted and is_recording(self._hass):
             self._timer.async_set(max(not_before, now := time.time()), now)

@@ -10,15 +10,15 @@ from math import inf
 from operator import itemgetter
 from typing import cast
 
-from ..logic.formula import Formula, Held, Value
-from ..logic.polarity import certainly, possibly
-from .backends import Ids
-from .lookups import HOME, Answer, Variables
-from .query import Query
-from .suspended import Suspended
-from .unknowns import Evaluation, EvaluationSources, awaits_a_reading
-from .views import PastView
-from .watch_state import Interruption, WatchState, WindowState, fingerprint
+from ...logic.formula import Formula, Held, Value
+from ...logic.polarity import certainly, possibly
+from ..backends import Ids
+from ..lookups import HOME, Answer, Variables
+from ..query import Query
+from ..suspended import Suspended
+from ..unknowns import Evaluation, EvaluationSources, awaits_a_reading
+from ..views import PastView
+from ..watch_state import Interruption, WatchState, WindowState, fingerprint
 
 #: The longest gap in the readings that is bridged, as a share of the window.
 LONGEST_GAP = 0.5
@@ -57,7 +57,7 @@ class _MatchHistory:
         self.forgotten = -inf
 
 
-class Window:
+class HeldWindow:
     """The history behind one `Held`: whether each binding's test stayed true."""
 
     def __init__(
@@ -70,7 +70,7 @@ class Window:
         query: Callable[[Variables, Formula], Query],
     ) -> None:
         """`test` is the node's body, with lookups. `sets` are its variables' sets."""
-        self.seconds, self.test = node.seconds, test
+        self.seconds, self.test, self.bodies = node.seconds, test, (test,)
         self._names = [name for name, _ in variables]
         self._identity = fingerprint(node.body), fingerprint(variables)
         self._sources = sources

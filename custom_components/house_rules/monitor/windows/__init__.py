@@ -1,0 +1,1 @@
+"""What a policy remembers of the past, to answer its formulas over time."""
