@@ -8,7 +8,7 @@ import pytest
 from custom_components.house_rules.logic.formula import After, Bounded, Clock, walk
 from custom_components.house_rules.monitor.reconfiguration import reconfigure
 from custom_components.house_rules.monitor.scheduler import KeyedGeas
-from custom_components.house_rules.monitor.windows import trace
+from custom_components.house_rules.monitor.traces import trace
 
 from .drive import episodes, expected, monitored
 from .generate import ELEMENTS, OVER_TIME, STATISTICS, random_case
@@ -60,7 +60,11 @@ def reload(monitor, policy, _random):
 def pretend(monitor, _policy, random):
     records = monitor.store.records
     before, after = (
-        {e: random.choice([*records.values()]) for e in records if random.random() < 0.4}
+        {
+            e: random.choice([*records.values()])
+            for e in records
+            if random.random() < 0.4
+        }
         for _ in range(2)
     )
     monitor.suppose(before, after)

@@ -13,7 +13,7 @@ from .memo import NO_MEMO, Memo
 from .report.findings import Kind
 from .report.wording import named
 from .rules import Gap, Rule
-from .solver import Solver, Undecided
+from .solver import Solver
 from .symbolic.context import AnalysisContext, Fault
 from .symbolic.grounding import Instance, instances
 

@@ -218,7 +218,7 @@ class Bounded(Formula):
     """The test that a statistic of `body` over a window is within a limit.
 
     It is unknown while too little of the window has been seen to decide it, as
-    `monitor.windows.trace` defines. `total_time` is in seconds.
+    `monitor.traces.trace` defines. `total_time` is in seconds.
     """
 
     statistic: Statistic

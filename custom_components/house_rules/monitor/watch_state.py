@@ -14,8 +14,8 @@ from ..logic.meaning import Binding
 from .backends import Ids
 from .blindness import Losses
 from .episodes import Episode
-from .windows.latch import LatchState
-from .windows.trace import TraceState
+from .traces.latch import LatchState
+from .traces.trace import TraceState
 
 
 class PendingViolation(NamedTuple):

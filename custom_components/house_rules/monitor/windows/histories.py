@@ -22,13 +22,13 @@ from ...logic.formula import (
 )
 from ..backends import Ids
 from ..lookups import HOME, Answer
+from ..traces.latch import Latch, LatchState
+from ..traces.statistics import TRACES
+from ..traces.trace import Estimate, Extent, Trace, TraceState
 from ..unknowns import EvaluationSources
 from ..views import PastView
 from ..watch_state import HistoryState, WatchState, fingerprint
-from .latch import Latch, LatchState
 from .signals import Bindings, Signal
-from .statistics import TRACES
-from .trace import Estimate, Extent, Trace, TraceState
 
 #: The seconds for which the latch of an element that has gone is kept.
 _LATCH_KEPT = 86_400.0

@@ -12,13 +12,13 @@ from ...logic.policy import Policy
 from ..calendar import Calendar
 from ..codegen import View
 from ..lookups import Question, Variables
+from ..traces.trace import Extent
 from ..unknowns import EvaluationSources
 from ..views import PastView
 from ..watch_state import WatchState
 from .held import HeldWindow
 from .histories import History, LatchHistory, TraceHistory
 from .signals import Bindings, QueryFactory, guard_of, signal
-from .trace import Extent
 
 
 class PolicyWindows:
