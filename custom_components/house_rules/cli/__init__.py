@@ -6,6 +6,7 @@ Home Assistant is imported only once one runs, so that `--help` answers at once.
 
 import argparse
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return ExitStatus.BAD_INPUT
     collect_seldom()
+    # Integrations are imported only for their schemas. What they lack does not matter.
+    logging.getLogger("homeassistant.components").addHandler(logging.NullHandler())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A locale may lack a name's letters.
     try:

@@ -79,6 +79,15 @@ def test_a_blueprints_fault_counts_if_every_run_meets_it(tmp_path, step, entity,
     assert not from_blueprint(tmp_path, f"[{{if: {IS_ON}, then: {step}}}]", entity)
 
 
+def test_a_blueprint_that_takes_an_input_for_a_variable(tmp_path):
+    wait = "{wait_template: '{{ is_state(thing, \"on\") }}'}"
+    (finding,) = from_blueprint(tmp_path, f"[{TURN_ON}, {wait}]", "light.a")
+
+    assert "reads `thing`, which nothing has defined" in finding.summary
+    defined = "{variables: {thing: !input thing}}"
+    assert not from_blueprint(tmp_path, f"[{defined}, {wait}]", "light.a")
+
+
 def test_a_sound_blueprint(tmp_path):
     assert not from_blueprint(tmp_path, f"[{TURN_ON}, {COUNT % 'length'}]", "light.a")
     assert not from_blueprint(tmp_path, f"[{IS_ON}, {TURN_ON}]", "sensor.a")

@@ -13,9 +13,10 @@ from ....analysis.report.wording import listed
 from ....compiler.jinja.static_types import Type
 from ....compiler.jinja.vocabulary import GLOBALS, STATE_WORDS
 from ....model.domain_states import STATES
-from ....model.yaml_nodes import descendants
+from ....model.yaml_nodes import descendants, mappings
 from ....model.yaml_values import as_list, is_template
 from ..home import Home
+from ..outline import Outline
 from .callers import senders
 from .parsed import Path, Use, called, parsed, path_of
 from .places import FiredTrigger, Mistake, Place, Role, Variable
@@ -38,11 +39,24 @@ _DOTTED = (
     "trigger_id",
 )
 _WITH_DEFAULTS = ("as_timestamp", "float", "int", "round", "timestamp_custom")
+_AS_ENTITY = re.compile(
+    r"\b(?:states|is_state|state_attr|is_state_attr)\(\s*(\w+)\s*[,)]"
+)
+_ASSIGNED = re.compile(r"\b(?:set|for)\s+(\w+)")
 _OF_A_STATE = frozenset({*dir(State), *dir(TemplateState)})
 _OF_AN_EVENT = frozenset(dir(Event))
 _OF_A_CALL = ("domain", "service", "service_data")
 _DOMAINS = {*STATES, "sensor", "person", "device_tracker", "group", "counter", "number"}
 _DOMAINS |= {"input_number", "input_select", "input_text", "input_datetime", "select"}
+
+
+def may_read_no_entity(outline: Outline) -> bool:
+    """Return whether an undefined name may stand for an entity, without parsing."""
+    texts = [use.text for use in outline.templates]
+    names = {name for text in texts for name in _AS_ENTITY.findall(text)}
+    keys = {str(key) for node in mappings(outline.config) if names for key in node}
+    own = {name for text in texts if names for name in _ASSIGNED.findall(text)}
+    return bool(names - keys - own)
 
 
 def undefined_names(place: Place, unread: Collection[str]) -> Iterator[Mistake]:
@@ -101,6 +115,8 @@ def _undefined(place: Place, use: Use, name: str, unread: Collection[str]) -> Mi
         meant and rewritten(source, whole, (whole, meant)),
         is_risk=not is_sure or _stands_for_nothing(use, name),
         undefined=name,
+        # A blueprint's input is no variable until `variables` makes it one.
+        is_unavoidable=is_plain and name in _AS_ENTITY.findall(source),
     )
 
 

@@ -131,7 +131,7 @@ class Mistake:
     undefined: str | None = None
     #: Whether it makes the whole template false.
     is_never_true: bool = False
-    #: Whether it counts in a blueprint too, as no input can keep a run from it.
+    #: Whether it counts in a blueprint too, as it does not depend on the inputs.
     is_unavoidable: bool = False
     #: Whether it may work as it is.
     is_risk: bool = False

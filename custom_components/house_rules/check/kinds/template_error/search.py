@@ -24,6 +24,7 @@ from .idle_parts import idle_parts
 from .naive_times import naive_times
 from .names import (
     lost_assignments,
+    may_read_no_entity,
     missing_keys,
     omitted_event_data,
     omitted_fields,
@@ -56,7 +57,9 @@ def find_in_blueprint(outline: Outline, home: Home) -> Iterator[Slip]:
 
 def _is_suspect_blueprint(outline: Outline) -> bool:
     texts = (use.text for use in outline.templates)
-    return any(map(is_in_blueprint, texts)) and may_hide_one(outline)
+    return any(map(is_in_blueprint, texts)) and (
+        may_hide_one(outline) or may_read_no_entity(outline)
+    )
 
 
 def _slips(outline: Outline, home: Home, *, in_blueprint: bool) -> Iterator[Slip]:
