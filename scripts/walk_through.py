@@ -44,7 +44,7 @@ class User:
         await self._fill_in("flow", DOMAIN, answers)
         await self._expect_state("binary_sensor.house_rules_frost", "off")
         await self._expect_state("sensor.house_rules_conflicts", "0")
-        check("it has a panel", "house-rules" in await self._client.ask("get_panels"))
+        check("it has a panel", "house_rules" in await self._client.ask("get_panels"))
 
     async def try_every_starter(self) -> None:
         """Switch them all on in the options, and all but one off again."""
@@ -125,7 +125,7 @@ class User:
             "repair": await client.repairs(),
             "notification": await client.notifications(),
             "entity": [each for each in await client.states() if DOMAIN in each],
-            "panel": {"house-rules"} & {*await client.ask("get_panels")},
+            "panel": {"house_rules"} & {*await client.ask("get_panels")},
             "process": children_of(self._instance.process.pid),
         }.items():
             check(f"no {what} is left", not found, found)

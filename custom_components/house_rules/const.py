@@ -4,6 +4,8 @@ from typing import Final
 
 DOMAIN: Final = "house_rules"
 NAME: Final = "House Rules"
+#: The panel's address. It has no hyphen, so no dashboard can have it.
+PANEL_URL: Final = f"/{DOMAIN}"
 
 EVENT_VIOLATION: Final = "house_rules_violation"
 EVENT_CONFLICT: Final = "house_rules_conflict"

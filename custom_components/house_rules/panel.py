@@ -9,10 +9,10 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 from homeassistant.loader import async_get_loaded_integration
 
-from .const import DOMAIN, NAME
+from .const import DOMAIN, NAME, PANEL_URL
 from .runtime.runtime_data import HouseRulesEntry
 
-URL_PATH = "house-rules"
+URL_PATH = PANEL_URL.removeprefix("/")
 
 
 async def async_show_panel(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
@@ -51,7 +51,7 @@ async def _async_serve_files(hass: HomeAssistant) -> str:
 
     That keeps a browser from mixing the files of two releases.
     """
-    url = f"/{DOMAIN}/{async_get_loaded_integration(hass, DOMAIN).version}"
+    url = f"/{DOMAIN}_frontend/{async_get_loaded_integration(hass, DOMAIN).version}"
     folder = str(Path(__file__).with_name("frontend"))
     await hass.http.async_register_static_paths(
         [StaticPathConfig(url, folder, cache_headers=False)]

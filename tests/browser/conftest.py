@@ -51,7 +51,7 @@ async def tab(office):
         page.errors = []
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("console", lambda m: m.type == "error" and page.errors.append(m.text))
-        await page.goto(f"{office.url}/house-rules")
+        await page.goto(f"{office.url}/house_rules")
         await page.locator("input[name=username]").fill(office.user)
         await page.locator("input[name=password]").fill(office.password)
         await page.keyboard.press("Enter")

@@ -258,4 +258,4 @@ async def test_a_conflicts_repair_has_its_choices_in_sight(page, office):
     await expect(choices.filter(has_text="Ignore")).to_be_in_viewport()
     await choices.filter(has_text="Show how to fix it").click()
     await expect(page.get_by_text("condition: house_rules.allows")).to_be_visible()
-    await page.goto(f"{office.url}/house-rules")
+    await page.goto(f"{office.url}/house_rules")

@@ -17,6 +17,8 @@ from .conftest import WINDOW_POLICY, InProcess
 from .test_conflicts import OFFICE, SCRIPT, races
 
 WINDOW = "binary_sensor.office_window"
+#: The address that Home Assistant gives a dashboard titled "House Rules".
+OWN = "house-rules"
 DRAFT = """
 id: draft
 forall: {window: windows}
@@ -106,19 +108,26 @@ class TestAccess:
         hass = home.hass
         assert await async_setup_component(hass, "http", {})
         hass.config.components.add("frontend")  # Its files are not installed for tests.
+        frontend.async_register_built_in_panel(hass, "lovelace", frontend_url_path=OWN)
         await home.start(WINDOW_POLICY)
         await home.restart_entry()
-        registered = hass.data[frontend.DATA_PANELS]["house-rules"]
+        registered = hass.data[frontend.DATA_PANELS]["house_rules"]
         assert registered.require_admin
         url = registered.config["_panel_custom"]["module_url"]
         assert (
             "house-rules-panel" in await (await (await hass_client()).get(url)).text()
         )
         await home.restart_entry()
-        assert hass.data[frontend.DATA_PANELS]["house-rules"] is registered
+        assert hass.data[frontend.DATA_PANELS]["house_rules"] is registered
         await hass.config_entries.async_unload(home.entry.entry_id)
         await hass.async_block_till_done()
-        assert not frontend.async_panel_exists(hass, "house-rules")
+        assert not frontend.async_panel_exists(hass, "house_rules")
+        assert frontend.async_panel_exists(hass, OWN)
+
+    def test_no_link_leads_to_that_dashboard(self):
+        files = Path(panel.__file__).parent.rglob("*.*")
+        texts = (f for f in files if f.suffix in (".py", ".js", ".json", ".yaml"))
+        assert not [f for f in texts if re.search(rf"\W/{OWN}\b", f.read_text())]
 
     def test_the_frontend_parses_no_markup_and_fetches_nothing_foreign(self):
         files = [*Path(panel.__file__).with_name("frontend").iterdir()]
