@@ -62,12 +62,16 @@ class SetDefinition:
     excluded: frozenset[SetDefinition] = frozenset()
 
     name: str | None = field(default=None, compare=False)
+    #: What belongs in it, in words, for when a starter finds it empty.
+    hint: str | None = field(default=None, compare=False)
     #: Whether it is fine for it to be empty.
     optional: bool = field(default=False, compare=False)
     location: Location | None = field(default=None, compare=False)
     references: tuple[Reference, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
+        if self.hint:
+            return f"{self.name} ({self.hint})"
         keys = (f"{key}: {' or '.join(sorted(values))}" for key, values in self.keys)
         return self.name or ", ".join(["areas"] * self.of_areas + [*keys]) or "entities"
 

@@ -40,6 +40,8 @@ class Starter:
     #: Each default: true or false, a number, or a number for each unit of temperature.
     parameters: Mapping[str, Any] = field(default_factory=dict)
     sets: Mapping[str, Any]
+    #: For some of the sets, what belongs in them.
+    needs: Mapping[str, str] = field(default_factory=dict)
     policy: Mapping[str, Any]
 
     def parse(self, settings: Any, parser: FormulaParser, degrees: str) -> Policy:
@@ -59,10 +61,7 @@ class Starter:
         refuse_repeats({key: value for key, value in own if key not in _POLICY_KEYS})
         given = validated(settings, f"the starter {self.id}", keys)
         values = {name: given.get(name, default) for name, default in defaults.items()}
-        sets = {
-            name: given.get(name) or SetParser({}).parse(_in_unit(raw, degrees))
-            for name, raw in self.sets.items()
-        }
+        sets = {name: given.get(name) or self._set(name, degrees) for name in self.sets}
         sets = {name: s.without(given.get("exclude", ())) for name, s in sets.items()}
         # The user's keys come first, since `locate` takes the line of the first key.
         raw = {key: value for key, value in settings.items() if key in _POLICY_KEYS}
@@ -80,6 +79,11 @@ class Starter:
             if not (isinstance(each, StateTest) and _is_built_in(each))
         ]
         return policy
+
+    def _set(self, name: str, degrees: str) -> SetDefinition:
+        """Return one of its sets. A label in it that the home lacks is no mistake."""
+        definition = SetParser({}).parse(_in_unit(self.sets[name], degrees))
+        return replace(definition, references=(), hint=self.needs.get(name))
 
 
 def _is_built_in(test: StateTest) -> bool:
