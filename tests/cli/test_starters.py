@@ -139,7 +139,11 @@ def test_starters_name_nothing_and_are_wholly_understood():
 def test_all_at_once_in_an_everyday_home(tmp_path, capsys, solver):
     write_home(tmp_path, json.dumps({"automation": EVERYDAY}), catalogue())
     report = run(capsys, "check", tmp_path, "--solver", solver)
-    assert report["coverage"]["gaps"] == []
+    gaps = [gap["cause"].split("”")[0] for gap in report["coverage"]["gaps"]]
+    assert gaps == [
+        "The policy “Heating warms the room",
+        "The policy “No short cycling",
+    ]
     unenforced = [f for f in report["findings"] if f["kind"] == "unenforced"]
     others = [f for f in report["findings"] if f not in unenforced]
     # Nothing answers when Bob leaves last, nor stops the porch light or the split.

@@ -75,7 +75,7 @@ def same(value):
         (
             [THERMOMETER],
             [same("unavailable") | {0: 21, 5: "unavailable"}],
-            [(1445, None)],
+            [(1446, None)],
         ),
         ([THERMOMETER], [MOVING], []),
         ([THERMOMETER], [same(21.5)], []),
@@ -156,8 +156,8 @@ def test_short_cycling(replay, action, period, minutes, fires):
 @pytest.mark.parametrize(
     ("action", "degrees", "expected"),
     [
-        ("heating", lambda minute: 17 - minute / 200, [(150, None)]),
-        ("heating", lambda minute: 15 + minute // 140, []),
+        ("heating", lambda minute: 17 - minute / 200, [(270, None)]),
+        ("heating", lambda minute: 15 + minute // 200, []),
         ("heating", lambda _: 20.5, []),
         ("heating", lambda _: 0, []),
         ("idle", lambda _: 17, []),

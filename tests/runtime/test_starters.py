@@ -142,6 +142,12 @@ FIRES = {
     ),
 }
 
+#: These need hours of readings, which `test_starters_over_time` replays.
+OVER_TIME = {
+    *("freezer_warming", "heating_without_effect", "short_cycling", "stuck_sensor"),
+    *("wash_not_emptied", "water_all_night"),
+}
+
 #: For each starter, the homes in which it must say nothing.
 QUIET = {
     "armed_when_away": {
@@ -298,7 +304,7 @@ async def watch(home, things, starters):
 
 
 def test_every_starter_is_in_both_tables():
-    assert FIRES.keys() == QUIET.keys() == catalogue().keys()
+    assert FIRES.keys() == QUIET.keys() == catalogue().keys() - OVER_TIME
 
 
 @pytest.mark.parametrize("name", FIRES)
@@ -427,10 +433,41 @@ async def test_only_what_fits_is_suggested(home):
     await home.start("house_rules:")
     assert await suggested(home) == {
         "frost",
+        "heating_without_effect",
+        "short_cycling",
         "safety_device_silent",
         "smoke_detected",
         "smoke_unlocks_doors",
     }
+
+
+async def test_a_starter_says_what_the_home_lacks_until_it_has_it(home):
+    home.add("sensor.chest", "-5", device_class="temperature")
+    await home.start_with(starters=["freezer_warming"])
+    await home.pass_time(HOUR)
+    assert [*home.repairs] == ["empty_freezer_warming"]
+    assert "given the label Freezer" in home.repair_text("empty_freezer_warming")
+    assert "freezer_warming" not in await suggested(home)
+    er.async_get(home.hass).async_update_entity("sensor.chest", labels={"freezer"})
+    await home.pass_time(2 * HOUR)
+    assert [event["message"] for event in home.events] == ["Chest has warmed to -5.0°"]
+    assert "empty_freezer_warming" not in home.repairs
+
+
+async def test_sound_devices_leave_the_starters_over_time_checked_and_quiet(home):
+    things = (
+        thermostat(hvac_action="idle", current_temperature=20, temperature=20)
+        | sensor("den", "20.1", "temperature", "°C")
+        | sensor("water", "12.5", "water", "m³")
+    )
+    names = ["heating_without_effect", "stuck_sensor", "water_all_night"]
+    furnish(home, things)
+    await home.start_with(starters=names)
+    await home.pass_time(20 * HOUR, steps=20)
+    assert [home.sensor(name).state for name in names] == ["off"] * 3
+    await home.pass_time(6 * HOUR)
+    (event,) = home.events
+    assert event["message"].startswith("den has shown the same reading for a day")
 
 
 async def test_the_options_switch_a_starter_on_and_off_at_once(home):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ..logic.formula import TRUE, After, Bounded, contains
+from ..logic.formula import TRUE, contains
 from ..logic.policy import Policy
 from .causes import folded
 from .home_protocol import HomeFacts
@@ -16,9 +16,11 @@ from .rules import Gap, Rule
 from .solver import Solver
 from .symbolic.context import AnalysisContext, Fault
 from .symbolic.grounding import Instance, instances
+from .symbolic.windows import Window, plain_cases
 
 #: The most summaries that are joined in one finding.
 MOST_SENTENCES = 3
+_ONLY_PLAIN = "so only single runs and fixed schedules are checked against it"
 
 
 def analyse(
@@ -57,12 +59,13 @@ def _instances(
 
     `_rest` is only for the memo's key: it has what `==` on policies leaves out.
     """
-    if contains(Bounded | After, *policy.formulas):
-        cause = f"The policy {named(policy)} depends on the past, which is not analysed"
-        analysis.gaps.append(Gap(cause, policy.location))
-        return []
     with analysis.attempt(f"the policy {named(policy)} has too many bindings", policy):
-        return [i for i in instances(policy, analysis.home) if i.broken is not TRUE]
+        found = instances(policy, analysis.home)
+        if any(contains(Window, instance.broken) for instance in found):
+            cause = f"The policy {named(policy)} depends on the past, {_ONLY_PLAIN}"
+            analysis.gaps.append(Gap(cause, policy.location))
+        cases = (case for instance in found for case in plain_cases(instance))
+        return [case for case in cases if case.broken is not TRUE]
     return []
 
 

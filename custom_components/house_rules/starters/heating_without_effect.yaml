@@ -1,5 +1,5 @@
 name: Heating warms the room
-description: A thermostat has heated a cold room for two hours, and it is no warmer.
+description: A thermostat has heated a cold room for hours, and it is no warmer.
 parameters:
   short_by: { °C: 2, °F: 4 }
 sets:
@@ -12,19 +12,19 @@ policy:
   variables:
     reading: thermostat.attributes.current_temperature
     target: >-
-      thermostat.attributes.temperature | default(thermostat.attributes.target_temp_low)
+      thermostat.attributes.temperature
+      if thermostat.state == 'heat' or thermostat.attributes.temperature is defined
+      else thermostat.attributes.target_temp_low
     # Near its target, heating only has to hold the temperature.
     struggling: >-
-      thermostat.attributes.hvac_action | default('off') == 'heating'
+      thermostat.attributes.hvac_action | default(thermostat.state) in ('heating', 'heat')
       and reading != 0 and target - reading >= short_by
-  when:
-    held: struggling
-    for: "02:00:00"
+  when: struggling
   never:
     change: reading
     within: "02:00:00"
     at_most: 0
   # A heated floor is slow, and a thermostat may show only whole degrees.
-  for: "00:30:00"
+  for: "02:30:00"
   clear_when: not struggling
   message: "{{ thermostat.name }} has been heating for hours, and the room is no warmer"

@@ -15,6 +15,7 @@ from ..symbolic.grounding import Instance
 from ..symbolic.hours import turning_points
 from ..symbolic.runs import EntryPath
 from ..symbolic.suspects import Suspects
+from . import over_quota
 from .breach_verdicts import MOST_DOUBTED, is_doubted_anyway, verdict_on
 
 
@@ -28,6 +29,7 @@ def find(analysis: AnalysisContext) -> Iterator[Fault]:
                 f"whether an automation breaks {named(policy)}", policy
             ):
                 yield from _breaking(analysis, instance, certain, doubted)
+                yield from over_quota.faults(analysis, instance, certain)
 
 
 def _breaking(

@@ -91,6 +91,10 @@ class Breach:
                 negate(definitely(self.end.value(instance.unsafe))) if until else TRUE,
                 *map(self._matters, self.runs),
                 self._held_before(self.runs[-1]),
+                analysis.root.value(instance.premise),
+                negate(self.grace.passes_midnight)
+                if instance.is_within_a_day
+                else TRUE,
             ]
         )
         #: Whether it happens, from a state in which the policy holds.

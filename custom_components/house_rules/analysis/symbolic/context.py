@@ -208,7 +208,7 @@ class AnalysisContext:
     @property
     def _share_size(self) -> int:
         """The work that the next question may do."""
-        is_short = len(self.gaps) >= MOST_UNDECIDED
+        is_short = sum(gap.undecided for gap in self.gaps) >= MOST_UNDECIDED
         return SMALLER_SHARE if is_short else self._largest_share
 
     def close(self) -> None:

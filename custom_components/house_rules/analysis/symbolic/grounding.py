@@ -12,6 +12,7 @@ from ...logic.formula import (
     UNKNOWN,
     And,
     AtLeast,
+    Bounded,
     Compare,
     Const,
     Field,
@@ -54,6 +55,12 @@ class Instance:
     unsafe: Formula
     #: The seconds for which that may last: the policy's `for` and its longest `held`.
     tolerance: float
+    #: What must be so beforehand, for `unsafe` to violate it by becoming true.
+    premise: Formula = TRUE
+    #: Whether `unsafe` violates it only if `tolerance` is over before midnight.
+    is_within_a_day: bool = False
+    #: The limits on `total_time` and `starts` that several runs may exceed together.
+    quotas: tuple[Bounded, ...] = ()
 
 
 def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
@@ -68,7 +75,7 @@ def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
                 for formula in (policy.when, policy.broken, negate(policy.holds))
             )
             if broken is not FALSE:
-                unsafe, seconds = _without_held(broken)
+                unsafe, seconds = without_held(broken)
                 bound, tolerance = (*binding.items(),), policy.delay + seconds
                 found.append(
                     Instance(policy, when, broken, fails, bound, unsafe, tolerance)
@@ -76,7 +83,7 @@ def instances(policy: Policy, home: HomeFacts) -> list[Instance]:
     return found
 
 
-def _without_held(test: Formula) -> tuple[Formula, float]:
+def without_held(test: Formula) -> tuple[Formula, float]:
     """Return a test of the present, and how long it must last to make another true."""
 
     @cache

@@ -124,6 +124,7 @@ class Onset:
                 cause.happens,
                 negate(definitely(self.before.value(instance.unsafe))),
                 self.is_broken(self.after),
+                self.before.value(instance.premise),
                 *self._devices_stay(),
                 *self._nobody_undid_an_answer(),
                 *self._relays_are_ready(),
@@ -240,6 +241,9 @@ class Onset:
                 after.completes,
                 after.throughout(self.is_broken),
                 grace.at_end(self.after).value(self.instance.unsafe),
+                implies(
+                    Const(self.instance.is_within_a_day), negate(grace.passes_midnight)
+                ),
                 implies(Const(grace.seconds > 0), negate(any_of(passes))),
             ]
         )

@@ -10,6 +10,7 @@ from ...analysis.report.wording import named
 from ...analysis.solver import Undecided
 from ...analysis.symbolic.grounding import instances
 from ...analysis.symbolic.state import State, fields_in
+from ...analysis.symbolic.windows import with_opaque_windows
 from ...logic import build
 from ...logic.formula import TRUE, Field, Formula, Opaque
 from ...logic.policy import Policy, Severity
@@ -103,7 +104,7 @@ def _bind(policy: Policy, home: AnalysisHome) -> tuple[BoundPolicy, ...] | None:
                 policy=policy.id,
                 name=named(policy),
                 binding=instance.binding,
-                broken=instance.broken,
+                broken=with_opaque_windows(instance.broken),
                 delay=policy.delay,
                 severity=policy.severity,
                 cleared=cleared,
