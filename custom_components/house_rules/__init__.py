@@ -18,7 +18,7 @@ from .panel import async_show_panel
 from .runtime.runtime_data import HouseRulesEntry, RuntimeData
 from .services import async_register_services
 
-PLATFORMS = [Platform.BINARY_SENSOR, Platform.SENSOR]
+PLATFORMS = [Platform.BINARY_SENSOR, Platform.SENSOR, Platform.SWITCH]
 _WAS_UNLOADED: HassKey[bool] = HassKey(f"{DOMAIN}_was_unloaded")
 
 

@@ -6,17 +6,12 @@ from typing import Any
 from homeassistant.components.binary_sensor import BinarySensorEntity
 from homeassistant.components.binary_sensor.const import BinarySensorDeviceClass
 from homeassistant.const import Platform
-from homeassistant.core import HomeAssistant, callback
-from homeassistant.helpers import entity_registry as er
-from homeassistant.helpers.dispatcher import async_dispatcher_connect
+from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .const import DOMAIN
-from .entity import HouseRulesEntity
+from .entity import PolicyEntity, async_add_for_each_policy
 from .model.formatting import iso
-from .runtime import signals
-from .runtime.runtime_data import HouseRulesEntry, RuntimeData
-from .runtime.violations.open_violations import policy_unique_id
+from .runtime.runtime_data import HouseRulesEntry
 
 PARALLEL_UPDATES = 0
 MOST_LISTED = 10
@@ -28,62 +23,25 @@ async def async_setup_entry(
     async_add_entities: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Keep one sensor for each policy, as policies come and go."""
-    runtime, registry = entry.runtime_data, er.async_get(hass)
-    added: set[str] = set()
-
-    @callback
-    def async_follow_policies() -> None:
-        # A mistake may hide a policy's id, and a typo must not cost a sensor its
-        # name, area and history. So sensors are removed only when there is none.
-        if not runtime.policy_config.mistakes:
-            added.intersection_update(runtime.policies)
-            wanted = {policy_unique_id(policy_id) for policy_id in runtime.policies}
-            for known in er.async_entries_for_config_entry(registry, entry.entry_id):
-                is_ours = known.domain == Platform.BINARY_SENSOR
-                if is_ours and known.unique_id not in wanted:
-                    registry.async_remove(known.entity_id)
-        new = [policy_id for policy_id in runtime.policies if policy_id not in added]
-        added.update(new)
-        async_add_entities(PolicySensor(runtime, policy_id) for policy_id in new)
-
-    async_follow_policies()
-    entry.async_on_unload(
-        async_dispatcher_connect(hass, signals.POLICY_CONFIG, async_follow_policies)
-    )
+    async_add_for_each_policy(hass, entry, async_add_entities, PolicySensor)
 
 
-class PolicySensor(HouseRulesEntity, BinarySensorEntity):
+class PolicySensor(PolicyEntity, BinarySensorEntity):
     """The binary sensor of one policy, which is on while the policy is broken."""
 
+    entity_domain = Platform.BINARY_SENSOR
     _attr_device_class = BinarySensorDeviceClass.PROBLEM
-
-    def __init__(self, runtime: RuntimeData, policy_id: str) -> None:
-        entity_id = f"binary_sensor.{DOMAIN}_{policy_id}"
-        super().__init__(runtime, entity_id, signals.policy(policy_id))
-        self._attr_unique_id = policy_unique_id(policy_id)
-        self._policy_id = policy_id
-
-    @property
-    def name(self) -> str:
-        """The policy's name."""
-        policy = self.runtime.policies.get(self._policy_id)
-        return policy.name if policy else self._policy_id
-
-    @property
-    def available(self) -> bool:
-        """False while the policy has a mistake that keeps it from running."""
-        return self._policy_id in self.runtime.policies
 
     @property
     def is_on(self) -> bool | None:
-        """Unknown while the policy cannot be checked."""
-        status = self.runtime.status(self._policy_id)
+        """Unknown while the policy cannot be checked, or is switched off."""
+        status = self.runtime.status(self.policy_id)
         return None if status == "unchecked" else status == "broken"
 
     @property
     def extra_state_attributes(self) -> dict[str, Any]:
         """The first few violations, and what the policy cannot see."""
-        runtime, policy_id = self.runtime, self._policy_id
+        runtime, policy_id = self.runtime, self.policy_id
         violations = runtime.violations.of(policy_id)
         silences = runtime.announcer.silences.of(policy_id)
         blind = runtime.watcher.blind_to(policy_id)

@@ -20,6 +20,7 @@ _VERBS = {
     "restored": "was restored",
     "unknown": "can no longer be checked",
     "removed": "no longer applies",
+    "switched_off": "was switched off while it was broken",
 }
 
 

@@ -15,6 +15,7 @@ const ENDINGS = {
   restored: "",
   unknown: ", until it could not be told",
   removed: ", until an edit",
+  switched_off: ", until it was switched off",
 };
 const MOST_OFFENDERS = 5;
 

@@ -88,10 +88,10 @@ class Monitor:
                 self._readers_of_set.setdefault(over, []).append(watch)
         self.deadline = min(self._flush_at, self._timer_queue.next)
 
-    def drop(self, policy_id: str) -> None:
-        """Stop watching a policy. Its episodes end with the reason `unknown`."""
+    def drop(self, policy_id: str, reason: Reason = "unknown") -> None:
+        """Stop watching a policy, and end its episodes."""
         others = {i: watch for i, watch in self.watches.items() if i != policy_id}
-        self.swap(others, "unknown")
+        self.swap(others, reason)
 
     def change(
         self,

@@ -12,7 +12,7 @@ from .explain import Fact
 from .measurements import Measurement
 from .store import Record
 
-type Reason = Literal["restored", "unknown", "removed"]
+type Reason = Literal["restored", "unknown", "removed", "switched_off"]
 
 #: The most facts of one episode that are shown.
 MOST_FACTS = 20

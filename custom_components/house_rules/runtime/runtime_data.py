@@ -24,6 +24,7 @@ from ..monitor.episode_tracker import LONGEST_ABSENCE
 from ..monitor.episodes import Episode
 from ..monitor.watch_state import WatchState
 from . import signals
+from .caller import Caller
 from .conflicts.conflict_manager import ConflictManager
 from .guarding.early_calls import EarlyCalls
 from .guarding.usage_repairs import UsageRepairs
@@ -33,6 +34,7 @@ from .monitoring.driver import Listeners
 from .monitoring.past_store import PastStore, WatcherSnapshot
 from .monitoring.policy_loader import Cause, LoaderHooks, PolicyLoader
 from .monitoring.policy_status import Status, reasons_unchecked
+from .monitoring.policy_switches import PolicySwitches
 from .monitoring.watcher import Watcher
 from .notifications import alerts, blind_notices
 from .notifications.announcer import Announcer
@@ -40,7 +42,6 @@ from .repairs.issue_manager import IssueManager
 from .repairs.policy_repairs import PolicyRepairs
 from .responses.responder import Responder
 from .storage.throttled_store import Stores
-from .violations.answers import Caller
 from .violations.episode_wording import EpisodeWording
 from .violations.open_violations import OpenViolations
 from .violations.rewording import Rewording
@@ -57,9 +58,10 @@ class RuntimeData:
     def __init__(self, hass: HomeAssistant, entry: HouseRulesEntry) -> None:
         self._hass = hass
         self.entry = entry
-        #: The policies in force, by their ids.
+        #: The policies that can run, by their ids. Some may be switched off.
         self.policies: dict[str, Policy] = {}
         self._stores = stores = Stores(hass)
+        self.switches = PolicySwitches(stores)
         self._issues = issues = IssueManager(hass, stores)
         self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
         self._past = PastStore(hass, stores, self._snapshot)
@@ -87,7 +89,7 @@ class RuntimeData:
             watched=self._async_watched,
             changed=self._async_policies_changed,
         )
-        self.loader = PolicyLoader(hass, entry, watcher, hooks)
+        self.loader = PolicyLoader(hass, entry, watcher, self.switches, hooks)
         self.verdicts = GuardVerdicts(hass, guard, self.loader, watcher)
         self._usage_repairs = UsageRepairs(
             hass, entry, issues, lambda: self.policy_config
@@ -95,7 +97,7 @@ class RuntimeData:
 
     @property
     def policy_config(self) -> PolicyConfig:
-        """The policies and settings that are in force, and the mistakes in the rest."""
+        """The policies, on or off, and the settings, with the mistakes in the rest."""
         return self.loader.policy_config
 
     @property
@@ -109,7 +111,7 @@ class RuntimeData:
             return "broken"
         is_checked = (
             self.is_running
-            and policy_id in self.policies
+            and self.watcher.checker(policy_id) is not None
             and self.policy_repairs.faults.get(policy_id) == []
             and not self.watcher.unreadable(policy_id)
         )
@@ -117,6 +119,8 @@ class RuntimeData:
 
     def reasons_unchecked(self, policy_id: str) -> list[str]:
         """Return, as sentences, what keeps a policy from being checked in full."""
+        if off := self.switches.off.get(policy_id):
+            return [off.sentence]
         name = self.violations.wording.name
         faults = self.policy_repairs.faults.get(policy_id)
         reasons = faults or reasons_unchecked(self.watcher, policy_id, name)
@@ -213,7 +217,7 @@ class RuntimeData:
 
     @callback
     def _async_watched(self, cause: Cause) -> None:
-        policy_config = self.policy_config
+        policy_config = self.loader.in_force
         self._observer.async_follow(policy_config.thresholds)
         self._early_calls.async_stop()
         self._responder.async_follow(policy_config, afresh=cause in ("start", "reload"))
@@ -225,6 +229,11 @@ class RuntimeData:
         self._past.async_forget(is_over)
         self.announcer.episode_store.async_forget(is_over)
         self._backfill.async_follow(policy_config, self.policy_repairs.patient_until)
+        for episode in [each.episode for each in self.violations.dormant.values()]:
+            if episode.policy.id in self.switches.off:  # It is from before a crash.
+                self._async_episode(episode.ended(time.time(), "switched_off"))
+        if not policy_config.mistakes:
+            self.switches.async_keep(self.policies.__contains__)
         self.announcer.async_resume(give_up=not policy_config.mistakes)
         self.policy_repairs.async_backend_failed(None)
         self.policy_repairs.job.async_request(0)
@@ -233,7 +242,8 @@ class RuntimeData:
     @callback
     def _async_policies_changed(self) -> None:
         self.policies = {policy.id: policy for policy in self.policy_config.policies}
-        self.announcer.async_follow(self.policies)
+        self.announcer.async_follow({p.id: p for p in self.loader.in_force.policies})
+        self.announcer.async_refresh(*self.switches.off)
         async_dispatcher_send(self._hass, signals.POLICY_CONFIG)
 
     @callback
@@ -286,7 +296,7 @@ class RuntimeData:
         self.loader.async_renamed(new_ids)
 
     def _inputs(self) -> tuple[PolicyConfig, Inventory]:
-        return self.policy_config, self.watcher.inventory()
+        return self.loader.in_force, self.watcher.inventory()
 
     def _contexts(self) -> set[str]:
         return self.watcher.contexts()

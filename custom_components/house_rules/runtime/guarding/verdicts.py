@@ -36,6 +36,7 @@ _SENTENCES = {
     "too_large": "It is about too many entities to look at all of them at once",
     "empty_set": "Nothing matches its set '{name}'",
     "mistake": "It has a mistake, and is not being watched",
+    "switched_off": "It is switched off, and is not being watched",
     "unknown_effect": "What {name} does is not known",
     "no_target": "The target has no entity that {name} acts on",
 }
@@ -106,8 +107,12 @@ class GuardVerdicts:
             episodes, refusing = list[Episode](), _UNTIL_WATCHED
         changed = [*filter(None, map(reader.element, proposal.changes))]
         padded = replace(proposal, members=partial(_padded, proposal.members))
+        in_force = {policy.id for policy in self._loader.in_force.policies}
         for policy in policies.values():
             if not changed or not _reads(policy, changed, proposal):
+                continue
+            if policy.id not in in_force:
+                causes.append(_Cause(policy.id, "switched_off"))
                 continue
             if not self._loader.is_running:
                 try:

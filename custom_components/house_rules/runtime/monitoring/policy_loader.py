@@ -18,11 +18,13 @@ from ...loaders.live.registries import async_read_inventory
 from ...loaders.secrets.known_secrets import known_secrets
 from ...logic.policy import Policy
 from ...monitor.watch_state import WatchState
+from ..caller import Caller
 from .past_store import WatcherSnapshot
+from .policy_switches import PolicySwitches
 from .reconfigurer import Reconfigurer, as_mistake, without
 from .watcher import Watcher, WatcherStopped
 
-type Cause = Literal["start", "reload", "options", "renaming", "location"]
+type Cause = Literal["start", "reload", "options", "renaming", "location", "switch"]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -50,10 +52,12 @@ class PolicyLoader:
         hass: HomeAssistant,
         entry: ConfigEntry,
         watcher: Watcher,
+        switches: PolicySwitches,
         hooks: LoaderHooks,
     ) -> None:
         self.policy_config = PolicyConfig()
-        self.reconfigurer = Reconfigurer(hooks.prepare)
+        self.reconfigurer = Reconfigurer(hooks.prepare, switches)
+        self._switches = switches
         self.has_started = self.has_stopped = False
         self._hass, self._entry = hass, entry
         self._watcher, self._hooks = watcher, hooks
@@ -65,6 +69,11 @@ class PolicyLoader:
     def is_running(self) -> bool:
         """Whether the policies are being watched."""
         return self.has_started and not self.has_stopped
+
+    @property
+    def in_force(self) -> PolicyConfig:
+        """The configuration, without the policies that are switched off."""
+        return self._switches.in_force(self.policy_config)
 
     async def async_load(
         self, blocks: Sequence[Any] | None, cause: Cause = "reload"
@@ -95,6 +104,19 @@ class PolicyLoader:
                 self.policy_config = policy_config
                 self._hooks.changed()
             self._blocks = blocks
+
+    async def async_switch(self, policy_id: str, *, on: bool, by: Caller) -> None:
+        """Switch a policy on or off."""
+        async with self._lock:
+            if on == (policy_id not in self._switches.off) or self.has_stopped:
+                return
+            self._switches.async_set(policy_id, on=on, by=by)
+            if not self.is_running:
+                self._hooks.changed()
+                return
+            if not on:
+                self._watcher.async_switch_off(policy_id)
+            await self._async_watch(self.policy_config, "switch")
 
     @callback
     def async_listen(self) -> None:

@@ -16,6 +16,7 @@ from ...monitor.episode_tracker import TooManyViolations
 from ...monitor.reconfiguration import Unwatchable, blaming
 from ...monitor.watch_state import WatchState
 from ..action_errors import failed_call
+from .policy_switches import PolicySwitches
 from .self_triggering import SelfTriggering
 from .watcher import MOST_VIOLATIONS, Watcher
 
@@ -39,9 +40,11 @@ class Reconfigurer:
     every policy does.
     """
 
-    def __init__(self, prepare: Callable[[Policy], Awaitable[None]]) -> None:
+    def __init__(
+        self, prepare: Callable[[Policy], Awaitable[None]], switches: PolicySwitches
+    ) -> None:
         """`prepare` is given each policy first, and may raise a `ConfigError`."""
-        self._prepare = prepare
+        self._prepare, self._switches = prepare, switches
         #: The latest reconfigurations, for diagnostics.
         self.record = deque[dict[str, Any]](maxlen=_MOST_RECORDED)
 
@@ -57,7 +60,7 @@ class Reconfigurer:
         stored_state: Callable[[str], WatchState],
         cause: str,
     ) -> PolicyConfig:
-        """Return the policies that are now watched, or raise and change nothing."""
+        """Return the policies that can run, on or off, or raise and change nothing."""
         began, refused = time.monotonic(), list[Refusal]()
         while True:
             policy_config = _workable(wanted, running or PolicyConfig(), refused)
@@ -65,8 +68,9 @@ class Reconfigurer:
                 async for policy in paced(policy_config.policies):
                     with blaming(policy):
                         await self._prepare(policy)
+                in_force = self._switches.in_force(policy_config)
                 outcome = await watcher.async_follow(
-                    policy_config.policies, policy_config.tuning, stored_state
+                    in_force.policies, policy_config.tuning, stored_state
                 )
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__

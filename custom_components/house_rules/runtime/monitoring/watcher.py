@@ -259,6 +259,14 @@ class Watcher:
             self._driver.async_settle_soon()
 
     @callback
+    def async_switch_off(self, policy_id: str) -> None:
+        """Stop watching a policy at once, and end its episodes as `switched_off`."""
+        self._feed.advance(self._driver.async_time(time.time()))
+        self._monitor.flush()
+        self._monitor.drop(policy_id, "switched_off")
+        self._driver.async_settle()
+
+    @callback
     def async_stop(self) -> None:
         """Stop, without ending any episode."""
         self._driver.async_stop()

@@ -19,13 +19,6 @@ ANSWER: dict[object, object] = {
 }
 
 
-class Caller(NamedTuple):
-    """The person or automation that performs an action, as far as is known."""
-
-    name: str | None = None
-    user_id: str | None = None
-
-
 class Answer(NamedTuple):
     """One acknowledgement or snooze."""
 

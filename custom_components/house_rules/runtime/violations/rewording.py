@@ -14,6 +14,7 @@ _ENDINGS = {
     "restored": "Restored: this policy is no longer broken.",
     "unknown": "It can no longer be told whether this policy is broken.",
     "removed": "The policy, or what it was about, has been changed or removed.",
+    "switched_off": "The policy was switched off while it was broken.",
 }
 
 

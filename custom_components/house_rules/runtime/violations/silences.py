@@ -7,7 +7,8 @@ from typing import NamedTuple
 from homeassistant.core import HomeAssistant, callback
 
 from ...bridge.timers import LONGEST_SLEEP, Timer
-from .answers import Answer, Caller, Kind
+from ..caller import Caller
+from .answers import Answer, Kind
 from .open_violations import OpenViolations, Violation
 
 
