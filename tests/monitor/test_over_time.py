@@ -20,7 +20,8 @@ PYTHON, REFERENCE = BACKENDS["python"], BACKENDS["reference"]
 
 @pytest.fixture(autouse=True)
 def whole_seconds(monkeypatch):
-    """Have crossings fall on the seconds at which the oracle looks."""
+    """Have crossings fall on the seconds at which the oracle looks, before a change."""
+    monkeypatch.setattr(trace, "nextafter", lambda time, _towards: time)
     monkeypatch.setattr(trace, "TICKS_PER_SECOND", 1)
 
 

@@ -1,6 +1,6 @@
 """The statistics and `after`, worked out each time from a whole log of values."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from fractions import Fraction
 from itertools import groupby, pairwise
 from math import inf
@@ -15,7 +15,7 @@ def length_of(span):
 def beginning(span, now, zone=UTC):
     if span not in DAYS:
         return now - span
-    day = datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, fold=0)
+    day = datetime.combine(datetime.fromtimestamp(now, zone).date(), time(), zone)
     back = {"today": 0, "this_week": day.weekday(), "this_month": day.day - 1}[span]
     return (day - timedelta(back)).timestamp()
 
@@ -23,7 +23,7 @@ def beginning(span, now, zone=UTC):
 def runs_of(log, now, span):
     """Return [start, end, value] since the last gap that was as long as the window."""
     starts = [next(group) for _, group in groupby(log, lambda entry: entry[1])]
-    ends = [*(time for time, _ in starts[1:]), now]
+    ends = [*(start for start, _ in starts[1:]), now]
     runs = []
     for n, ((start, value), end) in enumerate(zip(starts, ends, strict=False)):
         if value is None and end - start >= length_of(span) and n < len(starts) - 1:

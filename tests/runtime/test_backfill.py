@@ -5,6 +5,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
+from .test_over_time import DAILY, EMPTIED, MEAN, PUMP, began, furnish
 from .test_past import DOOR, DOORS, HOUR, for_long, start
 
 EXCLUDED = "binary_sensor.unrecorded"
@@ -69,3 +70,27 @@ async def test_the_total_never_falls_below_what_statistics_have_seen(recorded):
     )
     await recorded.restart(crash=True)
     assert {total for total in totals if total.isdigit()} == {"16"}
+
+
+async def test_a_new_total_and_mean_begin_with_what_was_recorded(recorded):
+    furnish(recorded)
+    await recorded.start("house_rules:")
+    await recorded.wait(HOUR)
+    await recorded.set(PUMP, "on")
+    await recorded.wait(1.5 * HOUR)
+    await add_policy(recorded, MEAN)
+    assert recorded.sensor("new").state == "off"
+    await add_policy(recorded, DAILY)
+    await recorded.wait(HOUR)
+    assert began(recorded) == pytest.approx(3 * HOUR, abs=1)
+
+
+async def test_a_new_policy_awaits_what_should_follow_a_recorded_event(recorded):
+    furnish(recorded, pump="on")
+    await recorded.start("house_rules:")
+    await recorded.wait(HOUR)
+    await recorded.set(PUMP, "off")
+    await recorded.wait(600)
+    await add_policy(recorded, EMPTIED)
+    await recorded.wait(HOUR)
+    assert began(recorded) == pytest.approx(1.5 * HOUR, abs=1)

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from threading import Lock
 from types import UnionType
-from typing import Any, ClassVar, Literal, cast, dataclass_transform
+from typing import Any, ClassVar, Literal, cast, dataclass_transform, get_args
 from weakref import WeakValueDictionary
 
 type Value = bool | int | float | str | tuple[Value, ...] | None
@@ -38,6 +38,7 @@ type Period = Literal["today", "this_week", "this_month"]
 type Span = float | Period
 """The length of a window: seconds that slide, or the local calendar's period so far."""
 
+STATISTICS: frozenset[Statistic] = frozenset(get_args(Statistic.__value__))
 #: The statistics of a test. The others are of a number.
 TEST_STATISTICS = frozenset({"total_time", "starts"})
 #: The most days in each period.

@@ -55,6 +55,12 @@ def _time_of_day(text: str) -> int | None:
     return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0)
 
 
+def _seconds(value: Any) -> float | None:
+    """Read a number of seconds, or a length of time such as "02:00:00"."""
+    seconds = number(value)
+    return _time_of_day(value) if seconds is None else seconds
+
+
 def _strftime(layout: str, year: int, month: int, day: int, seconds: float) -> str:
     """Format the wall clock as it is some seconds after the start of a day."""
     start = datetime(year, month, day, tzinfo=UTC)
@@ -127,6 +133,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "parsed": parsed,
     "timestamp": _timestamp,
     "time_of_day": _time_of_day,
+    "seconds": _seconds,
     "strftime": _strftime,
     "strptime": _strptime,
     "list": lambda *items: items,

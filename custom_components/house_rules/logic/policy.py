@@ -114,6 +114,11 @@ class Policy:
         return not STAMPS.isdisjoint(field_names(*self.formulas))
 
     @property
+    def has_statistics(self) -> bool:
+        """Whether the policy has a `mean`, a `total_time` or the like."""
+        return contains(Bounded, *self.formulas)
+
+    @property
     def memory(self) -> float:
         """The most seconds that the policy's `for` and its windows look back."""
         nodes = [*walk(*self.formulas)]

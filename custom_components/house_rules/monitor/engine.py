@@ -190,10 +190,13 @@ class Monitor:
         for watch, state in states.items():
             self._restore(watch, state, watch.elements())
 
-    def watch_states(self) -> dict[str, WatchState]:
-        """Return each policy's state, by its id."""
+    def watch_states(self, *, traces: bool = True) -> dict[str, WatchState]:
+        """Return each policy's state, by its id. The `traces` are most of it."""
         self.flush()
-        return {key: watch.watch_state(self.now) for key, watch in self.watches.items()}
+        return {
+            key: watch.watch_state(self.now, traces=traces)
+            for key, watch in self.watches.items()
+        }
 
     def recall(self, policy_id: str, recorded: WatchState) -> None:
         """Give a policy the timers and windows that a replay of history found."""

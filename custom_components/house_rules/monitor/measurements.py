@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from ..logic.formula import Bounded, Formula, Opaque, Value
+from ..logic.formula import Bounded, Formula, Opaque, Value, free_variables, walk
 from ..logic.functions import number
 from ..logic.meaning import Binding
 from .codegen import compiled
@@ -34,6 +34,15 @@ class Measurement(NamedTuple):
             return None
         sign = 1 if self.node.side == "at_most" else -1
         return sign * (self.value - self.limit)
+
+
+def lookups_within(test: Formula, binding: Binding) -> list[tuple[Opaque, Binding]]:
+    """Return a test's lookups that need no more variables than a binding has."""
+    return [
+        (node, binding)
+        for node in walk(test)
+        if isinstance(node, Opaque) and free_variables(node) <= binding.keys()
+    ]
 
 
 def measure(

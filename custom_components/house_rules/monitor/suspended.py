@@ -2,9 +2,13 @@
 
 from collections.abc import Collection
 
+from ..logic.fields import RAW_STATE, STATE, UNDATED
+from ..logic.formula import field_names
+from ..logic.policy import Policy
 from .backends import Ids
 from .codegen import View, compiled
 from .explain import join_equalities
+from .store import Record, Store
 from .unknowns import Dependencies
 
 
@@ -49,6 +53,31 @@ class Suspended:
             if removal or _ranges_over(reads, elements, moment)
         )
         return sorted(found)
+
+
+class SeenRecords:
+    """Each element's last record while violations are suspended, and what is read."""
+
+    def __init__(self, policy: Policy, store: Store) -> None:
+        self._store, self._sets = store, policy.sets
+        self._fields = [*field_names(*policy.formulas), STATE, RAW_STATE, UNDATED]
+        self._seen: dict[str, tuple[Record | None, tuple[object, ...]]] = {}
+
+    def clear(self) -> None:
+        """Forget every element."""
+        self._seen.clear()
+
+    def may_differ(self, element: str) -> bool:
+        """Return False if an element's new record differs in nothing that is read."""
+        record = self._store.records.get(element)
+        earlier, before = self._seen.get(element, (None, ()))
+        read = (
+            *(record and record.get(name) for name in self._fields),
+            *(element in self._store.sets[over] for over in self._sets),
+        )
+        self._seen[element] = record, read
+        # An element with the same record is here because a lookup's answer expired.
+        return record is earlier or read != before
 
 
 def _ranges_over(reads: Dependencies, elements: Collection[str], moment: View) -> bool:

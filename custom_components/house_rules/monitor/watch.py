@@ -9,7 +9,6 @@ from math import inf
 from operator import itemgetter
 
 from ..logic.build import all_of, compare
-from ..logic.fields import RAW_STATE, STATE, UNDATED
 from ..logic.formula import (
     Bounded,
     Clock,
@@ -17,9 +16,6 @@ from ..logic.formula import (
     Opaque,
     Var,
     contains,
-    field_names,
-    free_variables,
-    walk,
 )
 from ..logic.meaning import Binding
 from ..logic.polarity import certainly, possibly
@@ -31,18 +27,19 @@ from .contexts import Change, Projection, projection
 from .episode_tracker import EpisodeTracker, PolicyTests, TooManyViolations
 from .episodes import Episode
 from .lookups import HOME, Lookups, Variables
-from .measurements import Measurement, measure
+from .measurements import Measurement, lookups_within, measure
 from .plan import Plan
 from .query import Query
 from .store import Record
+from .supposition import Supposition
+from .suspended import SeenRecords
 from .timer_queue import TimerQueue
 from .unknowns import EvaluationSources, UnknownCause
 from .unreadable import unreadable
-from .views import Overlay, PastView, PresentView
+from .views import PastView, PresentView
 from .watch_settings import WatchSettings
 from .watch_state import WatchState
 from .windows.policy_windows import PolicyWindows
-from .worsening import Difference
 
 #: How many violations may wait for their `for`, for each episode that is allowed.
 PENDING_PER_EPISODE = 10
@@ -69,14 +66,12 @@ class Watch:
         self.blindness = Blindness(policy, self._store)
         self._sources = EvaluationSources(self.blindness, self._lookups, self._expiries)
         self._windows: PolicyWindows = PolicyWindows(
-            policy, self._sources, self._present, settings.calendar, self._query
+            policy, self._sources, self._present, settings, self._query
         )
         self._unreadable: frozenset[UnknownCause] | None = None
         #: Whether a reading may have been lost since one of the violations began.
         self._may_have_lost = False
-        #: While violations are suspended: each element's last record and read fields.
-        self._seen: dict[str, tuple[Record | None, tuple[object, ...]]] = {}
-        self._fields = [*field_names(*policy.formulas), STATE, RAW_STATE, UNDATED]
+        self._seen = SeenRecords(policy, self._store)
         self._batch: list[BatchStep] = []
         self._last_step = -inf
         self._is_filling = True
@@ -184,15 +179,11 @@ class Watch:
 
     def measurements(self, binding: Binding, now: float) -> tuple[Measurement, ...]:
         """Return the value and limit of each statistic that a binding alone decides."""
-        lookups = (
-            (node, binding)
-            for node in walk(self._broken)
-            if isinstance(node, Opaque) and free_variables(node) <= binding.keys()
-        )
         statistics, origins = self._sources.statistics, self._lookups.origins
+        lookups = lookups_within(self._broken, binding)
         return measure(lookups, statistics, origins, self.past(now))
 
-    def watch_state(self, now: float) -> WatchState:
+    def watch_state(self, now: float, *, traces: bool = True) -> WatchState:
         """Return the state that another watch can take over. Call `flush` first."""
         state = replace(
             self.tracker.watch_state(),
@@ -201,7 +192,7 @@ class Watch:
             time=now,
             patient_until=self._sources.patient_until,
         )
-        return self._windows.added_to(state)
+        return self._windows.added_to(state, traces=traces)
 
     def take_over(
         self, state: WatchState, changed: Collection[str], now: float, *, edited: bool
@@ -299,23 +290,11 @@ class Watch:
             return False
         self.flush()
         moment = self.past(now)
-        changed = [e for e in elements if self._may_differ(e) or removal]
+        always = removal or self._sources.has_hidden_readings
+        changed = [e for e in elements if self._seen.may_differ(e) or always]
         affected = tracker.suspended.affected(changed, moment, removal=removal)
         self._report(affected, moment, removal)
         return True
-
-    def _may_differ(self, element: str) -> bool:
-        """Return False if an element's new record differs in nothing that is read."""
-        store = self._store
-        record = store.records.get(element)
-        earlier, before = self._seen.get(element, (None, ()))
-        read = (
-            *(record and record.get(name) for name in self._fields),
-            *(element in store.sets[over] for over in self.sets),
-        )
-        self._seen[element] = record, read
-        # An element with the same record is here because a lookup's answer expired.
-        return self._sources.has_hidden_readings or record is earlier or read != before
 
     def _add(self, step: BatchStep, effect: int) -> None:
         # A change that comes alone costs less to check than to set a timer for.
@@ -347,23 +326,21 @@ class Watch:
         first. No time passes, so `held` and `was` stay as they are.
         """
         self._present.time = now
-        real = {element: self._store.records[element] for element in (*before, *after)}
+        supposition = Supposition(
+            tracker=self.tracker,
+            windows=self._windows,
+            holds=self._holds,
+            violations=lambda: self.checker.matches,
+            check=self._check_at_once,
+        )
         try:
-            self._pretend(before)
-            flipped, moment = self._pretend(after), self.past(now)
-            difference = Difference(Overlay(moment, {**real, **before}), moment, after)
-            found = difference.begun_or_worse(
-                self.policy, self._holds, self.checker.matches, flipped
-            )
-            return [self.tracker.episode(ids, moment) for ids in found]
+            return supposition.begun_or_worse(before, after, self.past(now))
         finally:
-            self._pretend(real)
             self.blindness.pending.clear()
 
-    def _pretend(self, records: Mapping[str, Record]) -> Collection[Ids]:
-        self._store.records.update(records)
+    def _check_at_once(self, elements: Collection[str]) -> Collection[Ids]:
         changes: list[Change] = []
-        for element in records:
+        for element in elements:
             self._project(element, changes)
         return self.checker.check() if changes and self.checker.offer(changes) else ()
 

@@ -61,6 +61,7 @@ class HistoryState:
     #: The `fingerprint` of its kind and bodies, and that of its variables' sets.
     test: str
     sets: str
+    #: The window's length, which is 0 for an `after`.
     span: Span
     bindings: Mapping[Ids, TraceState | LatchState]
     #: Since when those bindings have been gone that are no longer in their sets.

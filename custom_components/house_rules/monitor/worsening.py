@@ -1,6 +1,6 @@
 """Decides whether a change makes a violation worse, better or neither."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from math import fsum
@@ -44,9 +44,13 @@ class Difference:
         after: View,
         changed: Collection[str],
         changed_lookups: Collection[str] = (),
+        drift: Callable[[Opaque, Binding], float] = lambda _lookup, _binding: 0,
     ) -> None:
-        """The views differ only in `changed` elements and `changed_lookups` keys."""
-        self.before, self.after = before, after
+        """The views differ only in `changed` elements and `changed_lookups` keys.
+
+        `drift` says how much further within its limit a lookup's statistic gets.
+        """
+        self.before, self.after, self._drift = before, after, drift
         self._changed = frozenset(changed)
         self._changed_lookups = frozenset(changed_lookups)
         self._members: dict[Hashable, list[str]] = {}
@@ -164,6 +168,9 @@ class Difference:
                     trend = self._trend(then if chosen else otherwise, outcome, binding)
             case Compare("<" | "<="):
                 trend = self.direction(test, outcome, binding) or 0
+            case Opaque():
+                gain = self._drift(test, binding) * (1 if outcome else -1)
+                trend = (gain > TOLERANCE) - (gain < -TOLERANCE)
         had, has = (_is(value, outcome) for value in self.values(test, binding))
         return trend if had and has else has - had
 

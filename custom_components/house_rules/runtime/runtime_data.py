@@ -73,7 +73,9 @@ class RuntimeData:
             hass, stores, issues, observer, guard, watcher.variables
         )
         wording = EpisodeWording(hass, watcher.element)
-        self._rewording = rewording = Rewording(wording, watcher, self._quoted)
+        self._rewording = rewording = Rewording(
+            hass, wording, watcher, self._quoted, self._async_readings_changed
+        )
         self.violations = OpenViolations(hass, wording, observer.async_blame, rewording)
         self.announcer = announcer = Announcer(
             hass, entry, stores, self.violations, issues, watcher
@@ -141,7 +143,7 @@ class RuntimeData:
     async def async_load(self) -> None:
         """Restore what was stored."""
         await self._stores.async_load()
-        self._backfill.known = dict(self._past.stored.meanings)
+        self._backfill.known = self._past.known_meanings()
 
     async def async_erase(self) -> None:
         """Delete what was stored."""
@@ -182,6 +184,7 @@ class RuntimeData:
         self._past.async_finish()
         self.loader.async_stop()
         self._backfill.async_stop()
+        self._rewording.async_stop()
         self._responder.async_stop()
         self._observer.async_stop()
         self.announcer.async_stop()
@@ -194,7 +197,7 @@ class RuntimeData:
     def _listeners(self) -> Listeners:
         return Listeners(
             episode=self._async_episode,
-            blindness=self._async_blindness_changed,
+            blindness=self._async_readings_changed,
             inventory=self._async_inventory_changed,
             renaming=self._async_renamed,
             failure=self._async_policy_failed,
@@ -206,8 +209,8 @@ class RuntimeData:
             past=self._past.async_changed,
         )
 
-    def _snapshot(self) -> WatcherSnapshot | None:
-        return self.watcher.snapshot() if self.is_running else None
+    def _snapshot(self, traces: bool) -> WatcherSnapshot | None:
+        return self.watcher.snapshot(traces) if self.is_running else None
 
     def _stored_state(self, policy_id: str) -> WatchState:
         past = self._past.watch_state(policy_id)
@@ -251,7 +254,7 @@ class RuntimeData:
         self._responder.async_respond(self.announcer.async_announce(episode))
 
     @callback
-    def _async_blindness_changed(self, policy_id: str) -> None:
+    def _async_readings_changed(self, policy_id: str) -> None:
         self.announcer.async_refresh_readings(policy_id)
 
     @callback

@@ -52,6 +52,17 @@ READERS = {
     "state_attr": ("entity", "attribute"),
     "is_state_attr": ("entity", "attribute", "value"),
 }
+_LIMITED = "within: TIME, at_most: LIMIT"
+#: What people try as functions, each with the form of a policy that does it.
+_FORMS_OVER_TIME = {
+    **dict.fromkeys(("mean", "avg", "average"), f"mean: VALUE, {_LIMITED}"),
+    **dict.fromkeys(("change", "delta", "derivative"), f"change: VALUE, {_LIMITED}"),
+    **{form: f"{form}: VALUE, {_LIMITED}" for form in ("min", "max")},
+    **{form: f"{form}: TEST, {_LIMITED}" for form in ("total_time", "starts")},
+    "was": "was: TEST, within: TIME",
+    "held": "held: TEST, for: TIME",
+    "after": "after: TEST, until: TEST",
+}
 STATE_WORDS = {
     *("on", "off", "open", "closed", "locked", "unlocked", "home", "not_home"),
     *("heat", "cool", "idle", "playing", "unavailable", "unknown"),
@@ -99,6 +110,10 @@ def check_names(
                 _check_reader(name, node)
             case nodes.Call(node=nodes.Name(name=name)) if name in FILTERS - names:
                 raise ConfigError(f"'{name}' is a filter: write (value) | {name}")
+            case nodes.Call(node=nodes.Name(name=name)) if _is_form(name, node, names):
+                raise ConfigError(_use_the_form(name))
+            case nodes.Filter(name=name) if _is_form(name, node, FILTERS):
+                raise ConfigError(_use_the_form(name))
             case nodes.Name(name=name):
                 _require("name", name, names)
             case nodes.Filter(name=name):
@@ -115,6 +130,19 @@ def check_names(
             ):
                 if isinstance(element := scope.variables.get(variable), Element):
                     check_field(variable, element, key)
+
+
+def _is_form(name: str, use: nodes.Call | nodes.Filter, known: Collection[str]) -> bool:
+    """Return whether a function or filter stands where a form over time is needed."""
+    has_window = any(argument.key in ("within", "for") for argument in use.kwargs)
+    return name in _FORMS_OVER_TIME and (has_window or name not in known)
+
+
+def _use_the_form(name: str) -> str:
+    return (
+        "An expression sees only the present. To look back, write "
+        f"{{{_FORMS_OVER_TIME[name]}}} in its place"
+    )
 
 
 def lacks_arguments(name: str, call: nodes.Call) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import TemplateSyntaxError
 
+from ...logic.formula import STATISTICS
 from ...logic.policy import Location
 from ...model.errors import ConfigError, locate
 from ...model.yaml_nodes import mappings
@@ -41,7 +42,9 @@ def unknown_names(policy: Mapping[str, Any], scope: Scope) -> Iterator[Flaw]:
     """
     for key, value in policy.items():
         if key == "message":
-            yield from _in_templates(value, scope, key, locate(key))
+            has_window = any(STATISTICS & part.keys() for part in mappings(policy))
+            own = dict.fromkeys({"measured"} - {*scope.variables} if has_window else ())
+            yield from _in_templates(value, scope.with_variables(own), key, locate(key))
         elif key in ("on_violation", "on_restore"):
             own = dict.fromkeys([*_SCRIPT_VARIABLES, *_variables_set_by(value)])
             yield from _in_templates(value, scope.with_variables(own), key, locate(key))

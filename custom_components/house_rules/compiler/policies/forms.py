@@ -24,7 +24,7 @@ from ..jinja.scope import Scope
 from ..jinja.templates import translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
 from .flaws import Flaw
-from .over_time import span, without_defaults
+from .over_time import check_one_moment, checked, in_seconds, span, without_defaults
 from .references import Kind, Reference, references_in
 from .sets import SetDefinition, SetParser
 from .state_tests import StateTest, state_tests_in
@@ -96,20 +96,26 @@ class FormulaParser:
         """Parse a number, or an expression that gives one."""
         if not isinstance(raw, bool) and (value := number(raw)) is not None:
             return Const(value)
+        if isinstance(raw, Mapping) and "sum" in raw and self.depth <= DEEPEST:
+            with within(raw):
+                return _total(replace(self, depth=self.depth + 1), raw, {})[0]
         if not isinstance(raw, str):
             raise Invalid("expected a number or an expression")
-        with within(raw):
-            check_expression(raw)
-            return build.apply("number", self._leaf(translate_value, raw))
+        return build.apply("number", self._expression(raw))
 
     def seconds(self, raw: Any) -> Formula:
-        """Parse a duration, or an expression that gives seconds."""
+        """Parse a duration, or an expression that gives one or gives seconds."""
         try:
             return Const(duration(raw))
-        except Invalid:
+        except Invalid, ConfigError:
             if not isinstance(raw, str) or re.fullmatch(r"[-\d:., ]+[a-zA-Z ]*", raw):
                 raise
-        return self.amount(raw)
+        return in_seconds(self._expression(raw))
+
+    def _expression(self, raw: str) -> Formula:
+        with within(raw):
+            check_expression(raw)
+            return self._leaf(translate_value, raw)
 
     def _leaf(self, translate: Callable[[Any, Scope], Formula], raw: Any) -> Formula:
         formula = translate(raw, self.scope)
@@ -208,13 +214,19 @@ def _whole(raw: Any) -> int:
     return int(value)
 
 
-def _sum(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+def _total(
+    parser: FormulaParser, raw: Mapping[str, Any], limits: Mapping[str, Validator]
+) -> tuple[Formula, dict[str, Any]]:
     inner, name, over = _bind_one(parser, raw, "sum")
-    limits = dict.fromkeys(("at_least", "at_most"), parser.amount)
     required = {"sum": as_written, "of": inner.amount}
     parts = _parts(raw, "sum", required, {"when": inner.test, **limits})
     term = build.if_else(parts.get("when", Const(True)), parts["of"], Const(0))
-    total, operators = Sum(name, over, term), {"at_least": ">=", "at_most": "<="}
+    return Sum(name, over, term), parts
+
+
+def _sum(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+    operators = {"at_least": ">=", "at_most": "<="}
+    total, parts = _total(parser, raw, dict.fromkeys(operators, parser.amount))
     return _bounded(
         parts, "sum", lambda key, n: build.compare(operators[key], total, n)
     )
@@ -223,6 +235,8 @@ def _sum(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
 def _window(form: str, span: str, over: Callable[[Formula, float], Formula]) -> _Form:
     def parse(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
         parts = _parts(raw, form, {form: parser.test, span: duration})
+        with within(raw[form]):
+            check_one_moment(form, parts[form])
         return over(parts[form], parts[span])
 
     return parse
@@ -236,7 +250,9 @@ def _statistic(form: Statistic) -> _Form:
         parts = _parts(raw, form, {form: subject, "within": span}, limits)
         body = without_defaults(parts[form])
         return _bounded(
-            parts, form, lambda side, n: Bounded(form, body, parts["within"], side, n)
+            parts,
+            form,
+            lambda side, n: checked(Bounded(form, body, parts["within"], side, n)),
         )
 
     return parse

@@ -8,18 +8,27 @@ from ...logic import build, fields
 from ...logic.formula import (
     PERIOD_DAYS,
     UNKNOWN,
+    Apply,
     AtLeast,
+    Bounded,
+    Compare,
     Const,
     Field,
     Formula,
+    IfElse,
     Known,
+    Opaque,
     Span,
     Sum,
     Temporal,
+    Var,
     contains,
+    longest,
     walk,
 )
+from ...logic.functions import number
 from ...logic.rewrite import rebuild
+from ...model.errors import ConfigError
 from .typed_values import duration
 
 LONGEST_WINDOW_DAYS = 366
@@ -32,13 +41,77 @@ def span(raw: Any) -> Span:
         return period
     try:
         seconds = duration(raw)
-    except Invalid:
+    except Invalid, ConfigError:
         raise Invalid(
             "expected a duration ('15 minutes'), today, this_week or this_month"
         ) from None
     if not 1 <= seconds <= LONGEST_WINDOW_DAYS * 86_400:
         raise Invalid(f"a window lasts from a second to {LONGEST_WINDOW_DAYS} days")
     return float(seconds)
+
+
+def in_seconds(amount: Formula) -> Formula:
+    """Return an amount of time in seconds. Its constants may be durations."""
+    match amount:
+        case Const(str(text)):
+            return Const(duration(text))
+        case IfElse(test, then, otherwise):
+            return build.if_else(test, in_seconds(then), in_seconds(otherwise))
+    return build.apply("seconds", amount)
+
+
+def checked(node: Bounded) -> Bounded:
+    """Return a statistic with its limit, unless that could never work."""
+    form, limit = node.statistic, node.limit
+    match node.body:
+        case Apply("number", (Var(name),)):
+            raise ConfigError(f"'{form}' needs a number: write {name}.value")
+        case Const():
+            raise ConfigError(f"What '{form}' is given never changes")
+    if limit is UNKNOWN:
+        raise ConfigError(f"The '{node.side}' of '{form}' is not a number")
+    seconds = number(limit.value) if isinstance(limit, Const) else None
+    if form == "total_time" and seconds and seconds > longest(node.span):
+        raise ConfigError(f"'{node.side}' is longer than the time in 'within'")
+    return node
+
+
+def check_one_moment(form: str, body: Formula) -> None:
+    """Refuse a `was` or `held` that is meant to compare the past with the present."""
+    if any(map(_compares_with_itself, walk(body))):
+        raise ConfigError(
+            f"'{form}' reads all of its test at one moment, so this compares a value "
+            "with itself. To compare the present with the past, write "
+            "{change: VALUE, within: TIME, at_most: LIMIT}"
+        )
+
+
+def _compares_with_itself(node: Formula) -> bool:
+    match node:
+        case Apply("-" | "/", (left, right)):
+            return left is right and contains(Field | Opaque, left)
+        case Compare("<" | "<=" | "==", left, right):
+            shared = {_unscaled(left)} & {_unscaled(right)}
+            shared |= {term for _, term in _terms(left, 1) & _terms(right, 1)}
+            return contains(Field | Opaque, *shared)
+    return False
+
+
+def _terms(node: Formula, sign: int) -> set[tuple[int, Formula]]:
+    """Return what is added up in an expression, each with its sign."""
+    match node:
+        case Apply("+" | "-" as function, (left, right)):
+            return _terms(left, sign) | _terms(
+                right, sign if function == "+" else -sign
+            )
+    return {(sign, node)}
+
+
+def _unscaled(node: Formula) -> Formula:
+    match node:
+        case Apply("*" | "/", (scaled, Const())) | Apply("*", (Const(), scaled)):
+            return scaled
+    return node
 
 
 def without_defaults(body: Formula) -> Formula:

@@ -40,7 +40,9 @@ class Latch:
     def record(self, now: float, after: float | None, until: float | None) -> bool:
         """Note the tests' present values, and return whether `value` has changed."""
         if until:
-            self._is_set, self._last, self._decided = False, None, now
+            is_news = self._is_set is not False or self._decided == -inf
+            self._decided = now if is_news else self._decided
+            self._is_set, self._last = False, None
         elif after and self._last is False:
             self._is_set, self._decided = True, now
         elif after and self._last is None:

@@ -48,12 +48,13 @@ class Mean(_Integral):
     def _steady_until(self, now: float, level: float) -> float:
         if (value := self._value) is None or not self._is_full(now):
             return self._fills(now)
+        lowest = min(self._readings.lowest, value) - level
+        highest = max(self._readings.highest, value) - level
+        if lowest > 0 or highest < 0:
+            return inf
         excess = self._area(now) - level * (now - self._began - self._missing)
         oldest, gap, until = self._oldest()
-        outflows = (
-            min(self._readings.lowest, value, level) - level,
-            max(self._readings.highest, value, level) - level,
-        )
+        outflows = lowest, highest
         outflow = oldest - level * (1 - gap), until
         return self._crossing(now, excess, value - level, outflow, outflows)
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from array import array
 from copy import deepcopy
-from math import ceil, floor, inf
+from math import ceil, floor, inf, nextafter
 from typing import ClassVar, NamedTuple, Self
 
 from ...logic.formula import Side, Span, longest
@@ -106,7 +106,8 @@ class Trace(ABC):
         self._value: float | None = None
         self._readings = self.timeline(extent.seconds, readings)
         self._gaps = Timeline(extent.seconds, gaps)
-        self._answers: dict[Side, tuple[float, Answer]] = {}
+        #: For each side: the last limit, how long its answer is right, and that.
+        self._answers: dict[Side, tuple[float, float, Answer]] = {}
         #: As of the latest `_slide`: when the window began, and the seconds missing.
         self._began = self._missing = 0.0
 
@@ -133,8 +134,8 @@ class Trace(ABC):
     def answer(self, now: float, side: Side, limit: float) -> Answer:
         """Return whether the statistic is within a limit, and when that may change."""
         known = self._answers.get(side)
-        if known and known[0] == limit and now < known[1][1]:
-            return known[1]
+        if known and known[0] == limit and now < known[1]:
+            return known[2]
         renewal = self._slide(now)
         _, low, high = self._estimate(now)
         slack = TOLERANCE * (1 + abs(limit))
@@ -144,9 +145,11 @@ class Trace(ABC):
         else:
             level = limit - slack
             verdict = low >= level or (None if high >= level else False)
-        until = min(renewal, _next_tick(now, self._steady_until(now, level)))
-        self._answers[side] = limit, (verdict, until)
-        return verdict, until
+        until = _next_tick(now, self._steady_until(now, level))
+        # A reading that comes at the instant at which another leaves must count first.
+        answer = verdict, min(renewal, nextafter(until, inf))
+        self._answers[side] = limit, min(renewal, until), answer
+        return answer
 
     def estimate(self, now: float) -> Estimate:
         """Return what is known of the statistic."""

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 from math import inf
 from typing import Any, Protocol, Self, cast
 
@@ -19,6 +18,7 @@ from ...logic.formula import (
     Value,
     contains,
     field_names,
+    longest,
 )
 from ..backends import Ids
 from ..lookups import HOME, Answer
@@ -64,8 +64,10 @@ class History[Memory: _Memory](ABC):
         kind = node.statistic if isinstance(node, Bounded) else "after"
         self._test = fingerprint((kind, *node.bodies))
         self._sets = fingerprint(bindings.variables)
-        self._span: Span = node.span if isinstance(node, Bounded) else _LATCH_KEPT
-        self._memories: dict[Ids, Memory] = {}
+        self._span: Span = node.span if isinstance(node, Bounded) else 0
+        #: How long a binding that has gone is remembered.
+        self._seconds = longest(self._span) or _LATCH_KEPT
+        self.memories: dict[Ids, Memory] = {}
         #: Since when each binding that is still remembered has been gone, in order.
         self._gone: dict[Ids, float] = {}
         #: While devices connect, such a formula would take them for dropouts.
@@ -73,13 +75,6 @@ class History[Memory: _Memory](ABC):
             Opaque, *node.bodies
         )
         self._is_waiting = False
-        #: During `pretending`, the real memories of the bindings that have a copy.
-        self._real: dict[Ids, Memory] | None = None
-
-    @property
-    @abstractmethod
-    def _seconds(self) -> float:
-        """How long a binding that has gone is remembered."""
 
     @abstractmethod
     def _new(self, now: float, saved: Any) -> Memory:
@@ -122,34 +117,29 @@ class History[Memory: _Memory](ABC):
             if ids not in self._bindings.all:
                 gone[ids] = now
             elif gone.pop(ids, None) is None:
-                self._memories[ids] = self._new(now, None)
+                self.memories[ids] = self._new(now, None)
         while gone and gone[oldest := next(iter(gone))] + self._seconds < now:
-            del gone[oldest], self._memories[oldest]
+            del gone[oldest], self.memories[oldest]
 
     def _record(self, ids: Ids, now: float) -> bool:
-        if (memory := self._memories.get(ids)) is None:
+        if (memory := self.memories.get(ids)) is None:
             return False
-        if self._real is not None and ids not in self._real:
-            self._real[ids] = memory
-            memory = self._memories[ids] = memory.copy()
         if self._is_waiting or ids in self._gone:
             return bool(memory.record(now, *[None] * len(self._signals)))
         return bool(memory.record(now, *[each.value(ids) for each in self._signals]))
 
-    @contextmanager
-    def pretending(self) -> Iterator[None]:
-        """Forget afterwards what is recorded in the block."""
-        self._real = {}
-        try:
-            yield
-        finally:
-            self._memories |= self._real
-            self._real = None
+    def pretend(self, elements: Collection[str], now: float) -> list[str]:
+        """Do as `update`, in new `memories`. The old ones stay as they are."""
+        old = self.memories
+        changed = (ids for s in self._signals for ids in s.affected(elements, False))
+        copies = {ids: old[ids].copy() for ids in dict.fromkeys(changed) if ids in old}
+        self.memories = old | copies
+        return [ids[0] if ids else HOME for ids in copies if self._record(ids, now)]
 
     def history_state(self, now: float) -> HistoryState:
         """Return the history, in a form that a window of any length can use."""
         self._follow((), now)
-        saved = {ids: memory.saved(now) for ids, memory in self._memories.items()}
+        saved = {ids: memory.saved(now) for ids, memory in self.memories.items()}
         return HistoryState(self._test, self._sets, self._span, saved, dict(self._gone))
 
     def take_over(self, state: WatchState, moment: PastView) -> None:
@@ -159,13 +149,9 @@ class History[Memory: _Memory](ABC):
         saved = dict(past.bindings) if past else {}
         for ids, recorded in past.recorded.items() if past else ():
             saved[ids] = self._new(now, recorded).followed_by(saved[ids], now)
-        gone = {ids: past.gone.get(ids, now) for ids in saved if past}
-        self._gone = {
-            ids: gone[ids]
-            for ids in sorted(gone, key=gone.__getitem__)
-            if ids not in present
-        }
-        self._memories = {
+        gone = [(past.gone.get(i, now), i) for i in saved if past and i not in present]
+        self._gone = {ids: since for since, ids in sorted(gone)}
+        self.memories = {
             i: self._new(now, saved.get(i)) for i in (*present, *self._gone)
         }
         for ids in present:
@@ -179,24 +165,25 @@ class TraceHistory(History[Trace]):
         super().__init__(node, *parts)
         self._extent, self._trace = extent, TRACES[node.statistic]
 
-    @property
-    def _seconds(self) -> float:
-        return self._extent.seconds
-
     def _new(self, now: float, saved: TraceState | None) -> Trace:
         return self._trace(self._extent, now, saved)
 
     def answer(self, side: Side, now: float, values: tuple[Value, ...]) -> Answer:
         """Return the answer for a binding and a limit, which is the last value."""
-        trace, limit = self._memories.get(self._ids(values)), values[-1]
+        trace, limit = self.memories.get(self._ids(values)), values[-1]
         if trace is None or not isinstance(limit, int | float):
             return None, inf
         return trace.answer(now, side, limit)
 
     def estimate(self, now: float, values: tuple[Value, ...]) -> Estimate:
         """Return what is known of the statistic for a binding."""
-        trace = self._memories.get(self._ids(values))
+        trace = self.memories.get(self._ids(values))
         return trace.estimate(now) if trace else Estimate(None)
+
+    def outlook(self, now: float, values: tuple[Value, ...]) -> float | None:
+        """Return a binding's statistic as it will be in a second, with no change."""
+        trace = self.memories.get(self._ids(values))
+        return trace.copy().estimate(now + 1).seen if trace else None
 
     def _ids(self, values: tuple[Value, ...]) -> Ids:
         return cast("Ids", values[: len(self._bindings.variables)])
@@ -205,13 +192,11 @@ class TraceHistory(History[Trace]):
 class LatchHistory(History[Latch]):
     """The history behind one `After`."""
 
-    _seconds = _LATCH_KEPT
-
     def _new(self, now: float, saved: LatchState | None) -> Latch:
         del now
         return Latch(saved)
 
     def answer(self, _now: float, values: tuple[Value, ...]) -> Answer:
         """Return the answer for one binding."""
-        latch = self._memories.get(cast("Ids", values))
+        latch = self.memories.get(cast("Ids", values))
         return latch.value if latch else None, inf

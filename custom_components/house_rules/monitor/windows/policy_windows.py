@@ -1,24 +1,40 @@
 """All that one policy remembers, for its formulas over time."""
 
 from collections.abc import Collection, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any
 
-from ...logic.formula import TEST_STATISTICS, After, Bounded, Formula, Held, Temporal
+from ...logic.formula import (
+    TEST_STATISTICS,
+    After,
+    Bounded,
+    Formula,
+    Held,
+    Temporal,
+    Value,
+)
+from ...logic.functions import number
 from ...logic.policy import Policy
-from ..calendar import Calendar
+from ..backends import Ids
 from ..codegen import View
 from ..lookups import Question, Variables
 from ..traces.trace import Extent
 from ..unknowns import EvaluationSources
 from ..views import PastView
+from ..watch_settings import WatchSettings
 from ..watch_state import WatchState
 from .held import HeldWindow
 from .histories import History, LatchHistory, TraceHistory
 from .signals import Bindings, QueryFactory, guard_of, signal
+
+#: The bindings for which a formula may keep a history, for each episode allowed.
+HISTORIES_PER_EPISODE = 2
+
+type Memories = list[dict[Ids, Any]]
+"""For each statistic and `after`, what is remembered of each binding."""
 
 
 class PolicyWindows:
@@ -29,11 +45,11 @@ class PolicyWindows:
         policy: Policy,
         sources: EvaluationSources,
         present: View,
-        calendar: Calendar,
+        settings: WatchSettings,
         query: QueryFactory,
     ) -> None:
         self._policy, self._sources, self._present = policy, sources, present
-        self._calendar, self._query = calendar, query
+        self._settings, self._query = settings, query
         self._windows: list[HeldWindow | History[Any]] = []
         self._traces: dict[Hashable, TraceHistory] = {}
 
@@ -73,7 +89,7 @@ class PolicyWindows:
         guard = guard_of(node, dict(variables), self._policy)
         key = node.statistic, node.body, node.span, variables, guard
         if key not in self._traces:
-            extent = Extent(node.span, self._calendar)
+            extent = Extent(node.span, self._settings.calendar)
             parts = self._parts(node, variables, bodies)
             self._traces[key] = TraceHistory(node, extent, *parts)
         return self._traces[key]
@@ -82,7 +98,8 @@ class PolicyWindows:
         self, node: Bounded | After, variables: Variables, bodies: tuple[Formula, ...]
     ) -> tuple[Any, ...]:
         guard = guard_of(node, dict(variables), self._policy)
-        bindings = Bindings(variables, guard, self._query)
+        most = self._settings.most_violations * HISTORIES_PER_EPISODE
+        bindings = Bindings(variables, guard, self._query, most)
         is_test = isinstance(node, After) or node.statistic in TEST_STATISTICS
         signals = [
             signal(body, bindings, self._present, self._query, is_test)
@@ -99,28 +116,57 @@ class PolicyWindows:
                 elements = dict.fromkeys([*elements, *owners])
         return elements
 
-    def pretend(self, elements: Collection[str], moment: PastView) -> Collection[str]:
-        """Do as `update` during `pretending`. No time passes, so `held` is left out."""
-        for history in self._histories():
-            owners = history.update(elements, moment, inf, removal=False)
-            elements = dict.fromkeys([*elements, *owners])
-        return elements
+    @property
+    def keys(self) -> Collection[str]:
+        """The keys of the windows' lookups."""
+        return self._sources.windows.keys()
+
+    @property
+    def memories(self) -> Memories:
+        """What the statistics and latches remember, for `using`."""
+        return [history.memories for history in self._histories()]
 
     @contextmanager
-    def pretending(self) -> Iterator[None]:
-        """Forget afterwards what `pretend` is told in the block."""
-        with ExitStack() as stack:
-            for history in self._histories():
-                stack.enter_context(history.pretending())
+    def using(self, memories: Memories) -> Iterator[None]:
+        """Answer from some memories in the block. Then undo whatever was pretended."""
+        before = self.memories
+        self._use(memories)
+        try:
             yield
+        finally:
+            self._use(before)
 
-    def added_to(self, state: WatchState) -> WatchState:
-        """Return a watch's state with that of these windows."""
+    def _use(self, memories: Memories) -> None:
+        for history, own in zip(self._histories(), memories, strict=True):
+            history.memories = own
+
+    def pretend(self, elements: Collection[str], now: float) -> Collection[str]:
+        """Do as `update`, inside `using`. No time passes, so `held` stays as it is."""
+        for history in self._histories():
+            elements = dict.fromkeys([*elements, *history.pretend(elements, now)])
+        return elements
+
+    def margin(self, key: str, now: float, inputs: tuple[Value, ...]) -> float | None:
+        """Return how far within its limit a lookup's statistic is about to be."""
+        node, window = (
+            self._sources.lookups.origins[key],
+            self._sources.windows.get(key),
+        )
+        if not isinstance(node, Bounded) or not isinstance(window, TraceHistory):
+            return None
+        value, limit = window.outlook(now, inputs), number(inputs[-1])
+        if value is None or limit is None:
+            return None
+        return limit - value if node.side == "at_most" else value - limit
+
+    def added_to(self, state: WatchState, *, traces: bool) -> WatchState:
+        """Return a watch's state with that of these windows, with or without traces."""
         held = (each for each in self._windows if isinstance(each, HeldWindow))
+        kept = (h for h in self._histories() if traces or isinstance(h, LatchHistory))
         return replace(
             state,
             windows=tuple(window.window_state() for window in held),
-            histories=tuple(h.history_state(state.time) for h in self._histories()),
+            histories=tuple(history.history_state(state.time) for history in kept),
         )
 
     def take_over(

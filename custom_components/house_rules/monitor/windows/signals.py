@@ -28,18 +28,17 @@ from ...logic.polarity import certainly, conjuncts, possibly
 from ...logic.policy import Policy
 from ..backends import Ids
 from ..codegen import Module, View
+from ..episode_tracker import TooManyViolations
 from ..lookups import Variables
 from ..query import Query
 
-#: The most bindings for which one formula keeps a history.
-MOST_HISTORIES = 50_000
 #: A larger number is no reading. Sums of such would overflow.
 _LARGEST = 1e100
 
 type QueryFactory = Callable[[Variables, Formula], Query]
 
 
-class TooManyHistories(Exception):
+class TooManyHistories(TooManyViolations):
     """The error for a formula over time that has too many bindings to remember."""
 
 
@@ -47,11 +46,11 @@ class Bindings:
     """The bindings of some variables that pass a guard, indexed by element."""
 
     def __init__(
-        self, variables: Variables, guard: Formula, query: QueryFactory
+        self, variables: Variables, guard: Formula, query: QueryFactory, most: float
     ) -> None:
         self.variables, self.guard = variables, guard
         self.by_element: dict[str, dict[Ids, None]] = {}
-        self._query = query(variables, guard)
+        self._query, self._most = query(variables, guard), most
 
     @property
     def all(self) -> Collection[Ids]:
@@ -61,7 +60,7 @@ class Bindings:
     def update(self, elements: Collection[str]) -> Collection[Ids]:
         """Look at elements again, and return the bindings that have come or gone."""
         flipped = self._query.check(elements)
-        if flipped and len(self.all) > MOST_HISTORIES:
+        if flipped and len(self.all) > self._most:
             raise TooManyHistories
         for ids in flipped:
             for element in {*ids}:

@@ -1,8 +1,8 @@
 """Carries `for` timers, windows and true timestamps across a restart or a crash."""
 
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from math import inf
 
 import probatio as vol
@@ -12,7 +12,9 @@ from ...bridge.dropout_filter import StoredDropouts
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.entity_record import Timestamps
+from ...monitor.traces.latch import LatchState
 from ...monitor.watch_state import (
+    HistoryState,
     Interruption,
     PendingViolation,
     WatchState,
@@ -20,6 +22,7 @@ from ...monitor.watch_state import (
 )
 from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
 from ..storage.throttled_store import Data, Stores
+from .window_store import WindowStore
 
 #: Seconds between saves while timers or windows run, so that a crash can be dated.
 HEARTBEAT = 300.0
@@ -32,11 +35,19 @@ _WINDOW = {
     "spoilt": [[vol.ExactSequence([[str], TIME_OR_NONE])]],
     "interruptions": [vol.ExactSequence([[str], TIME, TIME])],
 }
+_TRUTH = vol.Any(None, bool)
+_LATCHES = {
+    "test": str,
+    "sets": str,
+    "latches": [vol.ExactSequence([[str], _TRUTH, _TRUTH, TIME_OR_NONE, TIME_OR_NONE])],
+}
 _POLICY = {
     "meaning": str,
     "time": TIME,
     "timers": [vol.ExactSequence([BINDING, TIME, TIME, TIME])],
     "windows": [_WINDOW],
+    vol.Optional("after"): [_LATCHES],
+    vol.Optional("has_traces"): bool,
     "missing": [vol.ExactSequence([str, str, TIME])],
 }
 _STAMPS = vol.ExactSequence([vol.Any(None, str), *[TIME] * 3, *[TIME_OR_NONE] * 2])
@@ -63,6 +74,8 @@ class WatcherSnapshot:
     watch_states: Mapping[str, WatchState] = field(default_factory=dict)
     #: By policy id, the `fingerprint` of the formulas that its state belongs to.
     meanings: Mapping[str, str] = field(default_factory=dict)
+    #: The ids of the policies that have traces, whether or not those are included.
+    traced: Collection[str] = ()
     stamps: Mapping[str, Timestamps] = field(default_factory=dict)
     silent: StoredDropouts | None = None
 
@@ -74,9 +87,9 @@ class PastStore:
         self,
         hass: HomeAssistant,
         stores: Stores,
-        snapshot: Callable[[], WatcherSnapshot | None],
+        snapshot: Callable[[bool], WatcherSnapshot | None],
     ) -> None:
-        """`snapshot` returns None while nothing is watched."""
+        """`snapshot` is told whether to include traces. It is None until the start."""
         #: What was loaded.
         self.stored = WatcherSnapshot()
         self._hass, self._snapshot = hass, snapshot
@@ -87,6 +100,7 @@ class PastStore:
         self._is_final = False
         self._store = stores.add(f"{DOMAIN}.past", _SCHEMA, self._data, self._restore)
         self._writes = TokenBucket(burst=10, seconds=60)
+        self._traces = WindowStore(stores, self._with_traces)
 
     async def _restore(self, data: Data) -> None:
         self._latest, self._unwatched = data, dict(data["policies"])
@@ -94,13 +108,25 @@ class PastStore:
 
     def watch_state(self, policy_id: str) -> WatchState | None:
         """Return what was stored for a policy that has not been watched since."""
-        is_unwatched = policy_id in self._unwatched
-        return self.stored.watch_states[policy_id] if is_unwatched else None
+        if policy_id not in self._unwatched:
+            return None
+        state = self.stored.watch_states[policy_id]
+        histories = *state.histories, *self._traces.histories(policy_id)
+        return replace(state, histories=histories)
+
+    def known_meanings(self) -> dict[str, str]:
+        """Return the meaning of each policy whose whole past was loaded, by its id."""
+        return {
+            key: meaning
+            for key, meaning in self.stored.meanings.items()
+            if key not in self.stored.traced or self._traces.meaning(key) == meaning
+        }
 
     @callback
     def async_forget(self, is_over: Callable[[str], bool]) -> None:
         """Drop what was stored for the policies that are watched again, or gone."""
         self._unwatched = {k: v for k, v in self._unwatched.items() if not is_over(k)}
+        self._traces.async_forget(is_over)
         self.async_changed()
 
     @callback
@@ -112,7 +138,12 @@ class PastStore:
     def async_finish(self) -> None:
         """Take the last snapshot, with the exact time of the stop."""
         self._take(heartbeat=0)
+        self._traces.async_finish()
         self._is_final = True
+
+    def _with_traces(self) -> tuple[Mapping[str, WatchState], Mapping[str, str]] | None:
+        snapshot = self._snapshot(True)
+        return (snapshot.watch_states, snapshot.meanings) if snapshot else None
 
     def _data(self) -> Data:
         if not self._is_final:
@@ -120,7 +151,7 @@ class PastStore:
         return self._latest
 
     def _take(self, heartbeat: float) -> None:
-        if (snapshot := self._snapshot()) is None:
+        if (snapshot := self._snapshot(False)) is None:
             return
         needs_time = snapshot.stamps or any(
             e.windows or e.timers for e in snapshot.watch_states.values()
@@ -134,6 +165,7 @@ class PastStore:
     def _written(self, snapshot: WatcherSnapshot, now: float) -> Data:
         policies = {
             key: _policy(watch_state, snapshot.meanings[key], now)
+            | ({"has_traces": True} if key in snapshot.traced else {})
             for key, watch_state in snapshot.watch_states.items()
         }
         return {
@@ -165,8 +197,33 @@ def _policy(watch_state: WatchState, meaning: str, now: float) -> Data:
             }
             for window in watch_state.windows
         ],
+        "after": [*map(_latches, watch_state.histories)],
         "missing": [[*key, mark] for key, mark in sorted(watch_state.missing.items())],
     }
+
+
+def _latches(history: HistoryState) -> Data:
+    latches = [
+        [
+            list(ids),
+            latch.is_set,
+            latch.last,
+            None if latch.decided == -inf else latch.decided,
+            history.gone.get(ids),
+        ]
+        for ids, latch in history.bindings.items()
+        if isinstance(latch, LatchState)
+    ]
+    return {"test": history.test, "sets": history.sets, "latches": latches}
+
+
+def _latch_history(entry: Data) -> HistoryState:
+    latches = {
+        tuple(ids): LatchState(is_set, last, -inf if decided is None else decided)
+        for ids, is_set, last, decided, _ in entry["latches"]
+    }
+    gone = {tuple(ids): since for ids, *_, since in entry["latches"] if since}
+    return HistoryState(entry["test"], entry["sets"], 0, latches, gone)
 
 
 def _snapshot(data: Data) -> WatcherSnapshot:
@@ -175,6 +232,7 @@ def _snapshot(data: Data) -> WatcherSnapshot:
         time=data["time"],
         watch_states={key: _watch_state(entry) for key, entry in policies},
         meanings={key: entry["meaning"] for key, entry in policies},
+        traced={key for key, entry in policies if entry.get("has_traces")},
         stamps={e: Timestamps(*stamps) for e, stamps in data["stamps"].items()},
         silent=data["silent"] and StoredDropouts(*data["silent"]),
     )
@@ -184,6 +242,7 @@ def _watch_state(entry: Data) -> WatchState:
     return WatchState(
         timers=tuple(PendingViolation(*timer) for timer in entry["timers"]),
         windows=tuple(map(_window_state, entry["windows"])),
+        histories=tuple(map(_latch_history, entry.get("after", ()))),
         missing={(e, reading): mark for e, reading, mark in entry["missing"]},
         mark=max((mark for *_, mark in entry["missing"]), default=-inf),
         time=entry["time"],

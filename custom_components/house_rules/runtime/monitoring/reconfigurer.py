@@ -15,6 +15,8 @@ from ...model.pacing import paced
 from ...monitor.episode_tracker import TooManyViolations
 from ...monitor.reconfiguration import Unwatchable, blaming
 from ...monitor.watch_state import WatchState
+from ...monitor.windows.policy_windows import HISTORIES_PER_EPISODE
+from ...monitor.windows.signals import TooManyHistories
 from ..action_errors import failed_call
 from .policy_switches import PolicySwitches
 from .self_triggering import SelfTriggering
@@ -25,6 +27,9 @@ _MOST_RECORDED = 20
 _CAUSES: dict[type, str] = {
     TooManyViolations: f"It has more than {MOST_VIOLATIONS:,} violations at once, "
     "which is the limit. Narrow its sets, or tie its variables together in 'when'",
+    TooManyHistories: "It looks back in time for more than "
+    f"{MOST_VIOLATIONS * HISTORIES_PER_EPISODE:,} combinations, which is the limit. "
+    "Narrow its sets, or join them as in `when: window.area == ac.area`",
     SelfTriggering: "It reads a sensor of House Rules that it changes itself, so it "
     "is broken and restored without end",
 }

@@ -146,6 +146,8 @@ class Watcher:
 
     def explained(self, episode: Episode) -> Episode | None:
         """Return an open episode with its facts as they are now, if they are seen."""
+        if episode.policy.has_statistics:
+            self._catch_up()
         watch = self._monitor.watches.get(episode.policy.id)
         return watch.explained(episode.binding, self._monitor.now) if watch else None
 
@@ -157,7 +159,7 @@ class Watcher:
             )
             for fact in episode.facts[:MOST_FACTS]
         )
-        return replace(episode, facts=facts)
+        return replace(episode, facts=facts, measurements=())
 
     def record(self, element_id: str) -> Record | None:
         """Return what the policies know of an element now."""
@@ -187,15 +189,18 @@ class Watcher:
         watch = self._monitor.watches.get(policy_id)
         return len(watch.tracker) - len(watch.tracker.open) if watch else 0
 
-    def snapshot(self) -> WatcherSnapshot:
+    def snapshot(self, traces: bool) -> WatcherSnapshot:
         """Return what must be stored for the policies to go on after a restart."""
-        watch_states = self._monitor.watch_states()
+        if traces:
+            self._catch_up()
+        watch_states = self._monitor.watch_states(traces=traces)
         if self._monitor.reports:
             self._driver.async_settle_soon()
         return WatcherSnapshot(
             time=max(self._monitor.now, time.time()),
             watch_states=watch_states,
             meanings={policy.id: meaning_of(policy) for policy in self._policies},
+            traced={p.id for p in self._policies if p.has_statistics},
             stamps=self._feed.stamps(),
             silent=self._opaques.silent_entities(),
         )
@@ -276,6 +281,11 @@ class Watcher:
     @property
     def _policies(self) -> list[Policy]:
         return [watch.policy for watch in self._monitor.watches.values()]
+
+    def _catch_up(self) -> None:
+        """Bring the windows up to now. The driver's timer announces what falls due."""
+        if not self._driver.is_stopped:
+            self._feed.advance(self._driver.async_time(time.time()))
 
     def _reads_our_entities(self, policy: Policy) -> bool:
         """Return whether a policy has one in a set. It must have named it to do so."""

@@ -16,8 +16,9 @@ from ...logic import fields
 from ...logic.functions import number
 from ...model.formatting import moment
 from ...model.inventory import Element, Entity
-from ...monitor.episodes import Episode
+from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.explain import Fact
+from .measurement_wording import MeasurementWording, readings_of
 from .passwords import redacted, without_passwords
 
 _LOGGER = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ class EpisodeWording:
     ) -> None:
         self._hass = hass
         self._element = element
+        self._measurements = MeasurementWording(self.name, self._unit, self._state)
         self._complained: set[tuple[str, str | None]] = set()
         # A template's compiled code lasts only as long as the template.
         self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
@@ -70,7 +72,11 @@ class EpisodeWording:
         policy = episode.policy
         if policy.message is None:
             return None
-        variables = variables_of(episode.binding, episode.records)
+        first = next(iter(without_passwords(self._hass, episode).measurements), None)
+        variables = {
+            "measured": self._measurements.measured(first),
+            **variables_of(episode.binding, episode.records),
+        }
         template, log = self._template(policy.message), partial(self._complain, episode)
         try:
             said = template.async_render(variables, parse_result=False, log_fn=log)
@@ -92,8 +98,15 @@ class EpisodeWording:
 
     def _facts(self, episode: Episode) -> str:
         clauses: dict[str, list[str]] = {}
+        measured: set[str] = set()
+        for measurement in episode.measurements[:MOST_FACTS]:
+            if clause := self._measurements.clause(measurement):
+                elements = [element for element, _ in readings_of(measurement)]
+                measured.update(elements)
+                for element in elements or [""]:
+                    clauses.setdefault(element, []).append(clause)
         for fact in episode.facts:
-            if clause := self._clause(fact):
+            if fact.element not in measured and (clause := self._clause(fact)):
                 clauses.setdefault(fact.element, []).append(clause)
         told = list(dict.fromkeys(c for each in clauses.values() for c in each))
         others = [self.name(e) for e in episode.binding.values() if e not in clauses]
@@ -104,16 +117,14 @@ class EpisodeWording:
 
     def _clause(self, fact: Fact) -> str | None:
         name, element = self.name(fact.element), self._element(fact.element)
-        degrees = self._hass.config.units.temperature_unit
+        unit = self._unit(fact.element, fact.field) or ""
         if fact.field.startswith(fields.ATTRIBUTE):
             attribute = fact.field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
             if (value := fact.value) is None:
                 return f"the {attribute} of {name} is unknown"
             if isinstance(value, float):
                 value = _rounded(value)
-            if fact.element.startswith(_THERMOSTATS) and attribute in _TEMPERATURES:
-                value = f"{value} {degrees}"
-            return f"the {attribute} of {name} is {value}"
+            return f"the {attribute} of {name} is {value}{unit and ' '}{unit}"
         if fact.field in _PLACES and fact.value is None:
             return f"{name} has no {fact.field}"
         if (verb := _MOMENTS.get(fact.field)) and isinstance(fact.value, int | float):
@@ -123,14 +134,29 @@ class EpisodeWording:
         if fact.value is None or not isinstance(element, Entity):
             return f"{name} has no value"
         if (amount := number(fact.value)) is not None:
-            converted = fact.field == fields.VALUE and element.unit in ("°C", "°F")
-            unit = degrees if converted else element.unit
-            return f"{name} is {_rounded(amount)} {unit or ''}".rstrip()
+            return f"{name} is {_rounded(amount)} {unit}".rstrip()
+        return f"{name} is {self._state(fact)}"
+
+    def _unit(self, element_id: str, field: str) -> str | None:
+        degrees = self._hass.config.units.temperature_unit
+        if field.startswith(fields.ATTRIBUTE):
+            attribute = field.removeprefix(fields.ATTRIBUTE).replace("_", " ")
+            is_thermostat = element_id.startswith(_THERMOSTATS)
+            return degrees if is_thermostat and attribute in _TEMPERATURES else None
+        element = self._element(element_id)
+        unit = (
+            element.unit if field in _STATES and isinstance(element, Entity) else None
+        )
+        return degrees if field == fields.VALUE and unit in ("°C", "°F") else unit
+
+    def _state(self, fact: Fact) -> str:
+        if not isinstance(element := self._element(fact.element), Entity):
+            return str(fact.value)
         domain, device_class = element.domain, element.device_class
         state = async_translate_state(
             self._hass, str(fact.value), domain, None, None, device_class
         )
-        return f"{name} is {state if state == fact.value else state.lower()}"
+        return state if state == fact.value else state.lower()
 
     def name(self, element_id: str) -> str:
         """Return what the user calls an entity or area."""

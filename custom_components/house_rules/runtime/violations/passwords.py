@@ -23,7 +23,9 @@ def without_passwords(hass: HomeAssistant, episode: Episode) -> Episode:
         fact._replace(value=REDACTED) if _is_secret(hass, episode, fact) else fact
         for fact in episode.facts
     )
-    return episode if facts == episode.facts else replace(episode, facts=facts)
+    if facts == episode.facts:
+        return episode
+    return replace(episode, facts=facts, measurements=())
 
 
 def redacted(hass: HomeAssistant, episode: Episode, text: str) -> str:
