@@ -81,13 +81,9 @@ class Home:
     async def start(self, yaml, *components):
         self.write(yaml)
         config = await async_hass_config_yaml(self.hass)
-        services = self.hass.services
-        mocked = services.async_services_for_domain("switch")
         for component in (*components, "house_rules"):
             assert await async_setup_component(self.hass, component, config)
         await self.hass.async_block_till_done()
-        for name, mock in mocked.items():  # Our switches bring in the real actions.
-            services.async_register("switch", name, mock.job.target, mock.schema)
 
     async def start_with(self, *automations, script=None, scene=None, **house_rules):
         """Start with some automations, and the keys of a `house_rules:` block."""

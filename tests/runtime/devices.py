@@ -5,7 +5,8 @@ import time
 from functools import partial
 
 import pytest
-from homeassistant.core import Context
+from homeassistant.const import EVENT_COMPONENT_LOADED
+from homeassistant.core import Context, callback
 from homeassistant.helpers import target
 from pytest_homeassistant_custom_component.common import async_fire_time_changed_exact
 
@@ -32,7 +33,16 @@ class Devices:
     def __init__(self, home, pace):
         self.home, self.hass, self.pace = home, home.hass, pace
         self.deaf, self.calls = set(), []
-        for action in STATES:
+        self._provide_actions()
+        # The policies' switches bring in the real actions of their domain.
+        is_switch = callback(lambda data: data["component"] == "switch")
+        self.hass.bus.async_listen(
+            EVENT_COMPONENT_LOADED, self._provide_actions, is_switch
+        )
+
+    @callback
+    def _provide_actions(self, event=None):
+        for action in ("switch.turn_on", "switch.turn_off") if event else STATES:
             self.hass.services.async_register(*action.split("."), self._obey)
 
     async def _obey(self, call):
