@@ -69,7 +69,8 @@ def test_the_manifest_has_the_keys_that_both_want_in_hassfests_order():
         "integration_type": vol.In(["helper", "hub", "service"]),
         "iot_class": "calculated",
         "issue_tracker": address,
-        "requirements": [vol.Match(r"^[\w-]+==[\w.]+$")],
+        # Home Assistant pins NumPy itself, to another version from release to release.
+        "requirements": [vol.Any("numpy", vol.Match(r"^[\w-]+==[\w.]+$"))],
         "version": vol.Match(r"^\d+\.\d+\.\d+$"),
     }
     vol.Schema(wanted, required=True, extra=vol.ALLOW_EXTRA)(MANIFEST)

@@ -212,6 +212,7 @@ def test_day_and_month_are_never_guessed(replay, day, order):
 
 def test_more_rows_than_are_sorted_at_once(replay, monkeypatch):
     monkeypatch.setattr(csv_file, "CHUNK_ROWS", 2)
+    monkeypatch.setattr(csv_file, "_PIECE_ROWS", 1)
     assert spans(replay(HISTORY, "--format", "json")[1]) == EXPECTED
 
 

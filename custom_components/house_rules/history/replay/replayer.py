@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 from math import inf
 
 from ...bridge.feed import Feed
@@ -108,8 +109,8 @@ class Replayer:
         """Replay one run of Home Assistant, and yield the time after each step."""
         initial: dict[str, Row] = {}
         replay, now = None, run.start
-        row_filter = RowFilter(self._configuration, self._constants)
-        wanted = self._coverage.wanted._replace(keep=row_filter.keep)
+        row_filter = partial(RowFilter, self._configuration, self._constants)
+        wanted = self._coverage.wanted._replace(row_filter=row_filter)
         for rows in self._history.rows(run, wanted):
             now = time_of(rows[-1]) if rows else now
             self._coverage.note(rows)

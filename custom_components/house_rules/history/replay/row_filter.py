@@ -5,11 +5,22 @@ Between two such constants one reading is as good as another, since replay says 
 policy was broken and not by how much.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import (
+    Callable,
+    Collection,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
+from itertools import chain
 from math import inf
+from typing import Any
 
+import numpy as np
 from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT, UnitOfTemperature
+from numpy.typing import NDArray
 
 from ...logic import fields
 from ...logic.formula import (
@@ -28,12 +39,10 @@ from ...logic.formula import (
 from ...logic.functions import number
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
-from ..sources.rows import Attributes, Raw
+from ..sources.row_columns import Mask, RowColumns
 
 type Constants = tuple[Value, ...] | None
 """The constants that a value is compared with. None if it matters in other ways."""
-type _Band = tuple[float, float, Attributes | None]
-"""A row between these bounds, with these attributes, is as good as the last one."""
 
 _TEXTS = (fields.STATE, fields.RAW_STATE)
 #: The fields that are the same for as long as the attributes are.
@@ -44,41 +53,67 @@ class RowFilter:
     """A filter that drops numeric rows until one crosses a constant of a policy."""
 
     def __init__(
-        self, configuration: Configuration, constants: Mapping[str, list[float]]
+        self,
+        configuration: Configuration,
+        constants: Mapping[str, list[float]],
+        ids: Sequence[str],
     ) -> None:
-        self._entities = configuration.inventory.entities
+        """`ids` has the id of each entity that the rows refer to by its position."""
+        entities = configuration.inventory.entities
         self._converted = {*UnitOfTemperature} - {configuration.site.temperature_unit}
-        self._constants = constants
-        self._bands: dict[str, _Band | None] = {}
+        self._is_converted = np.array(
+            [e in entities and entities[e].unit in self._converted for e in ids], bool
+        )
+        self._is_filtered = np.array([e in constants for e in ids], bool)
+        self._constants = np.array(sorted({*chain(*constants.values())}), float)
+        own = [(n, each) for n, e in enumerate(ids) for each in constants.get(e, ())]
+        owners, values = np.array(own, float).reshape(-1, 2).T
+        self._keys = self._key(owners.astype(np.int64), values)
+        #: Each entity's last row: its band, or -1 if it had none, and its attributes.
+        self._bands = np.full(len(ids), -1)
+        self._attributes = np.full(len(ids), None, object)
 
-    def keep(self, rows: list[Raw]) -> list[Raw]:
-        """Return the rows that may matter."""
-        bands, constants, passed = self._bands, self._constants, []
-        for row in rows:
-            if band := bands.get(row[1]):
-                low, high, attributes = band
-                try:
-                    if low < float(row[2]) < high and row[3] == attributes:
-                        continue
-                except TypeError, ValueError:
-                    pass
-            if row[1] in constants:
-                bands[row[1]] = self._band_around(*row[1:4])
-            passed.append(row)
-        return passed
+    def __call__(self, rows: RowColumns) -> Mask:
+        """Return which rows may matter, given their entity's row before."""
+        if not (rows and len(self._keys)):
+            return np.ones(len(rows), bool)
+        order = np.argsort(rows.entities, kind="stable")
+        entities, attributes = rows.entities[order], rows.attributes[order]
+        bands = self._bands_of(entities, rows.numbers[order], attributes)
+        firsts = np.flatnonzero(np.diff(entities, prepend=-1))
+        lasts, owners = np.append(firsts[1:], len(rows)) - 1, entities[firsts]
+        matters = bands < 0
+        for values, last in ((bands, self._bands), (attributes, self._attributes)):
+            before = np.roll(values, 1)
+            before[firsts], last[owners] = last[owners], values[lasts]
+            matters |= values != before
+        keep = np.empty_like(matters)
+        keep[order] = matters
+        return keep
 
-    def _band_around(
-        self, entity_id: str, state: str | None, attributes: Attributes | None
-    ) -> _Band | None:
-        if (value := number(state)) is None:
-            return None
-        entity, constants = self._entities.get(entity_id), self._constants[entity_id]
-        unit = attributes and attributes.get(ATTR_UNIT_OF_MEASUREMENT)
-        above = bisect_left(constants, value)
-        is_converted = str(unit or (entity and entity.unit)) in self._converted
-        if is_converted or constants[above] == value:
-            return None
-        return constants[above - 1], constants[above], attributes
+    def _bands_of(
+        self, entities: NDArray[Any], numbers: NDArray[Any], attributes: NDArray[Any]
+    ) -> NDArray[np.int64]:
+        """Return a number that tells where each reading lies, or -1 if it is exact."""
+        is_converted = self._is_converted[entities]
+        for row in np.flatnonzero(attributes).tolist():
+            if unit := attributes[row].get(ATTR_UNIT_OF_MEASUREMENT):
+                is_converted[row] = str(unit) in self._converted
+        bands = _rank(self._keys, self._key(entities.astype(np.int64), numbers))
+        bands[is_converted | np.isnan(numbers) | ~self._is_filtered[entities]] = -1
+        return bands
+
+    def _key(self, entities: NDArray[Any], numbers: NDArray[Any]) -> NDArray[np.int64]:
+        """Return whole numbers that sort by entity, and then as the numbers do."""
+        return entities * (2 * len(self._constants) + 1) + _rank(
+            self._constants, numbers
+        )
+
+
+def _rank(marks: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
+    """Return the place of each value among sorted marks: odd on one, even between."""
+    rank = marks.searchsorted(values, "left") + marks.searchsorted(values, "right")
+    return np.asarray(rank, np.int64)
 
 
 def constants_of(

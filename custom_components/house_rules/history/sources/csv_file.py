@@ -2,30 +2,33 @@
 
 import csv
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from datetime import UTC, datetime
+from dataclasses import replace
 from io import TextIOWrapper
 from itertools import islice
 from math import inf
 from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...model.errors import ConfigError
-from . import csv_cells
-from .csv_lines import CsvLines
+from .csv_lines import CsvLines, lines_in
+from .csv_states import CsvStates
 from .csv_table import COLUMNS, CsvTable, find_table
 from .external_sort import CHUNK_ROWS, ExternalSort
-from .rows import EARLIEST, LATEST, NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
+from .row_columns import RowColumns
+from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
 from .time_parser import AmbiguousDate, TimeParser
 from .trend_layout import TrendLayout, find_layout
 from .trend_log import TrendLog
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _HOUR = 3600
 #: If this many of a sensor's first rows are on the hour, they are hourly statistics.
 _HOURS_OF_STATISTICS = 6
-_MOST_CACHED = 50_000
+#: How many rows are parsed together. So few stay in the processor's cache.
+_PIECE_ROWS = 1_000
 _STATISTICS = (
     "The first rows of {} look like hourly statistics, which hide whatever was briefer"
 )
@@ -51,29 +54,34 @@ class CsvHistory:
         self._times = times
         self._sorter = sorter
         self._progress = progress
-        #: Each id, as the one string that all its rows share.
-        self.entities: dict[str, str] = {}
-        #: Complete once the rows have been read.
-        self.caveats: dict[str, str] = {}
-        self._latest: dict[str, tuple[float, Attributes]] = {}
         lines = CsvLines(file)
         self._layout = layout = _layout_of(lines)
         cells = lines.rows(layout.above, layout.delimiter)
+        #: Each entity's number, by its id.
+        self.entities: dict[str, int]
+        #: Complete once the rows have been read.
+        self.caveats: dict[str, str]
         if isinstance(layout, CsvTable):
-            self._sort(self._parsed(layout, cells), lines)
-            bounds = sorter.bounds
-            self.runs = [Uptime(min(bounds), max(bounds))] if bounds else []
+            states = CsvStates(layout, times, self._timestamp)
+            self._sort(_parsed(states, cells, lines), lines)
+            self.entities, self.caveats = states.entities, states.caveats
+            self._latest = {
+                entity_id: states.latest[number][1]
+                for entity_id, number in self.entities.items()
+                if number in states.latest
+            }
+            self.runs = [Uptime(*sorter.span)] if sorter.span else []
         else:
             log = TrendLog(layout, times, self._timestamp, lambda: lines.place)
-            self._sort(log.parsed(cells), lines)
-            self.entities = {entity_id: entity_id for entity_id in log.attributes}
-            self._latest = {e: (inf, each) for e, each in log.attributes.items()}
+            self.entities = {name: n for n, name in enumerate(log.attributes)}
+            self._sort(self._in_columns(log.parsed(cells)), lines)
+            self._latest = {**log.attributes}
             self.caveats, self.runs = log.caveats, log.runs()
 
-    def _sort(self, rows: Iterator[Raw], lines: CsvLines) -> None:
+    def _sort(self, pieces: Iterator[RowColumns], lines: CsvLines) -> None:
         try:
-            while chunk := list(islice(rows, CHUNK_ROWS)):
-                self._sorter.add(chunk)
+            while chunk := list(islice(pieces, CHUNK_ROWS // _PIECE_ROWS)):
+                self._sorter.add(RowColumns.joined(chunk))
                 chunk.clear()
                 self._progress(lines.share_read)
         except ConfigError as error:
@@ -82,86 +90,64 @@ class CsvHistory:
             cause = f"This is not valid CSV ({error}). A quote above may be open"
             raise ConfigError(cause, at=lines.place) from None
 
+    def _in_columns(self, rows: Iterator[Raw]) -> Iterator[RowColumns]:
+        while piece := list(islice(rows, _PIECE_ROWS)):
+            times, ids, states, attributes = zip(*piece, strict=True)
+            entities = [*map(self.entities.__getitem__, ids)]
+            yield RowColumns.of(times, entities, states, attributes)
+
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
         """Return the last recorded attributes of these entities."""
-        return {e: self._latest[e][1] for e in entity_ids if e in self._latest}
+        return {e: self._latest[e] for e in entity_ids if e in self._latest}
 
     def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
         """Yield the rows from the last outage up to a run's end."""
-        before = Row("", "", NO_ATTRIBUTES, 0, 0, 0)
-        latest = dict.fromkeys(wanted.entities, before)
-        sampled = self.entities if isinstance(self._layout, CsvTable) else ()
-        hours = {e: 0 for e in sampled if e.startswith("sensor.")}
+        ids = [*self.entities]
+        keep = wanted.row_filter(ids)
+        is_wanted = np.array([e in wanted.entities for e in ids], bool)
+        latest = [Row("", "", NO_ATTRIBUTES, 0, 0, 0)] * len(ids)
+        may_be_hourly = isinstance(self._layout, CsvTable)
+        hours = np.array([may_be_hourly and e.startswith("sensor.") for e in ids])
+        hours = hours * _HOURS_OF_STATISTICS
         begun = bisect_right(self.runs, run.start, key=attrgetter("start"))
         for timed in self._sorter.since(self.runs[begun - 1].start if begun else -inf):
+            kept = timed[
+                keep(timed) & is_wanted[timed.entities] & (timed.times <= run.end)
+            ]
             batch = []
-            for time, entity_id, state, recorded in wanted.keep(timed):
-                if (last := latest.get(entity_id)) and time <= run.end:
-                    since = last.last_changed_timestamp if last.state == state else time
-                    attributes = recorded or NO_ATTRIBUTES
-                    row = Row(entity_id, state, attributes, time, since, time)
-                    latest[entity_id] = row
-                    batch.append(row)
-            self._look_for_statistics(timed, hours)
+            for time, entity, state, recorded in zip(
+                kept.times.tolist(),
+                kept.entities.tolist(),
+                kept.states,
+                kept.attributes,
+                strict=True,
+            ):
+                last = latest[entity]
+                since = last.last_changed_timestamp if last.state == state else time
+                row = Row(
+                    ids[entity], state, recorded or NO_ATTRIBUTES, time, since, time
+                )
+                latest[entity] = row
+                batch.append(row)
+            self._look_for_statistics(timed, hours, ids)
             yield batch
-            if timed[-1][0] > run.end:
+            if timed.times[-1] > run.end:
                 return
 
-    def _look_for_statistics(self, rows: list[Raw], hours: dict[str, int]) -> None:
-        """Count each sensor's rows in `hours` until one is not on the hour."""
-        for time, entity_id, _, _ in rows if hours else ():
-            if entity_id in hours and time % _HOUR:
-                del hours[entity_id]
-            elif entity_id in hours:
-                hours[entity_id] += 1
-                if hours[entity_id] == _HOURS_OF_STATISTICS:
-                    self.caveats[entity_id] = _STATISTICS
-
-    def _parsed(self, table: CsvTable, rows: Iterator[list[str]]) -> Iterator[Raw]:
-        """Yield each row's time, entity id, state and attributes, if it has any."""
-        id_at, state_at, time_at = table.required
-        fewest, most = max(table.required) + 1, table.width
-        first_other = table.others[0][0] if table.others else inf
-        iso = datetime.fromisoformat
-        # By a cell's text: an entity's id, and the states that its domain has had.
-        known: dict[str, tuple[str, dict[str, str]]] = {}
-        domains = defaultdict[str, dict[str, str]](dict)
-        for row in rows:
-            entity = known.get(row[id_at]) if fewest <= len(row) <= most else None
-            if not entity:
-                if not (name := table.entity_id(row)):
-                    continue
-                name = self.entities.setdefault(name, name)
-                entity = known[row[id_at]] = name, domains[name.partition(".")[0]]
-            entity_id, states = entity
-            if not (state := states.get(row[state_at])):
-                state = self._state(entity_id, row[state_at], table.delimiter, states)
-            try:
-                if not (moment := iso(row[time_at])).tzinfo:
-                    moment = moment.replace(tzinfo=self._times.zone)
-                time = (moment - _EPOCH).total_seconds()  # faster than timestamp()
-            except ValueError:
-                time = inf
-            if not EARLIEST <= time <= LATEST:
-                time = self._timestamp(row[time_at], self._times)
-            attributes = table.attributes(row) if len(row) > first_other else None
-            if attributes and time >= self._latest.get(entity_id, (-inf,))[0]:
-                self._latest[entity_id] = time, attributes
-            yield time, entity_id, state, attributes or None
-
-    def _state(
-        self, entity_id: str, cell: str, delimiter: str, seen: dict[str, str]
-    ) -> str:
-        """Parse a state, and cache it unless it needs a caveat for each entity."""
-        domain = entity_id.partition(".")[0]
-        state = csv_cells.state(cell, domain, delimiter)
-        if caveat := csv_cells.caveat(state, domain):
-            self.caveats[entity_id] = caveat
-        else:
-            if len(seen) > _MOST_CACHED:
-                seen.clear()
-            seen[cell] = state
-        return state
+    def _look_for_statistics(
+        self, rows: RowColumns, hours: NDArray[np.int64], ids: list[str]
+    ) -> None:
+        """Count each sensor's `hours` down, until a row is not on the hour."""
+        rows = rows[hours[rows.entities] > 0]
+        for time, entity in zip(
+            rows.times.tolist(), rows.entities.tolist(), strict=True
+        ):
+            if time % _HOUR:
+                hours[entity] = 0
+            elif hours[entity]:
+                hours[entity] -= 1
+                if not hours[entity]:
+                    self.caveats[ids[entity]] = _STATISTICS
 
     def _timestamp(self, text: str, times: TimeParser) -> float:
         """Parse a time. If its day may be its month, let the file's other dates say."""
@@ -176,6 +162,28 @@ class CsvHistory:
             at = layout.date_at
             times.learn_order(row[at] for row in rows if len(row) > at)
         return times.timestamp(text)
+
+
+def _parsed(
+    states: CsvStates, rows: Iterator[list[str]], lines: CsvLines
+) -> Iterator[RowColumns]:
+    """Yield the states in some rows, a piece at a time."""
+    place = lines.place
+    while piece := list(islice(rows, _PIECE_ROWS)):
+        try:
+            yield states.parsed(piece)
+        except ConfigError:
+            # One row at a time, to find the first mistake and its line.
+            for row in piece:
+                place = replace(place, line=place.line + lines_in(row))
+                try:
+                    states.parsed([row])
+                except ConfigError as error:
+                    last = min(place.line, lines.place.line)
+                    raise ConfigError(
+                        error.cause, at=replace(place, line=last)
+                    ) from None
+        place = lines.place
 
 
 def _layout_of(lines: CsvLines) -> CsvTable | TrendLayout:

@@ -2,9 +2,9 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterator
-from functools import partial
-from io import TextIOWrapper
+from io import StringIO, TextIOWrapper
 from itertools import chain, islice
 
 from ...logic.policy import Location
@@ -14,6 +14,7 @@ from ...model.errors import ConfigError
 LONGEST_LINE = 131_072
 DELIMITERS = ",;\t|"
 _HEAD_LINES = 100
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class CsvLines:
@@ -21,7 +22,7 @@ class CsvLines:
 
     def __init__(self, file: TextIOWrapper) -> None:
         self._file = file
-        self._rest = self._short_lines()
+        self._rest = chain.from_iterable(self._short_lines())
         #: The first lines, among which the header must be.
         self.head = list(islice(self._rest, _HEAD_LINES))
         self._above, self._rows = 1, csv.reader(())
@@ -45,11 +46,20 @@ class CsvLines:
         """The file and line of the row that was read last."""
         return Location(self._file.name, self._above + self._rows.line_num)
 
-    def _short_lines(self) -> Iterator[str]:
-        """Yield the lines, without ever holding all of one that is too long."""
-        lines = iter(partial(self._file.readline, LONGEST_LINE + 1), "")
-        for number, line in enumerate(lines, 1):
-            if len(line) > LONGEST_LINE:
+    def _short_lines(self) -> Iterator[list[str]]:
+        """Yield the lines in lots, without ever holding all of one that is too long."""
+        number = 0
+        while text := self._file.read(LONGEST_LINE // 2):
+            text += self._file.readline(LONGEST_LINE + 1)
+            *lines, last = StringIO(text, newline="")
+            number += len(lines) + 1
+            yield lines
+            if len(last) > LONGEST_LINE:
                 cause = f"This line is longer than {LONGEST_LINE:,} characters"
                 raise ConfigError(cause, at=Location(self._file.name, number))
-            yield line
+            yield [last]
+
+
+def lines_in(row: list[str]) -> int:
+    """Return how many lines of the file a row took."""
+    return 1 + len(_LINE_END.findall(",".join(row)))

@@ -1,12 +1,10 @@
 """The layout of the history panel's CSV file, which has a row for each state."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from homeassistant.core import valid_entity_id
 
 from ...model.errors import ConfigError
-from .csv_cells import attribute
 from .csv_lines import DELIMITERS
 
 COLUMNS = ("entity_id", "state", "last_changed")
@@ -40,16 +38,6 @@ class CsvTable:
         if not valid_entity_id(entity_id := cells[self.required[0]].lower()):
             raise ConfigError(f"'{cells[self.required[0]][:100]}' is not an entity id")
         return entity_id
-
-    def attributes(self, row: list[str]) -> dict[str, Any]:
-        """Return the attributes that a row has."""
-        return {
-            name: value
-            for index, name in self.others
-            if index < len(row)
-            and row[index]
-            and (value := attribute(row[index], self.delimiter)) is not None
-        }
 
 
 def find_table(head: Sequence[str]) -> CsvTable | None:

@@ -1,20 +1,25 @@
 """Sorts more rows by time than fit in memory."""
 
-import marshal
 import os
-from bisect import bisect_left, bisect_right
+import pickle
 from collections.abc import Iterator
-from operator import itemgetter
-from typing import IO
+from itertools import batched
+from math import inf
+from typing import IO, NamedTuple
 
-from .rows import Raw
+from .row_columns import RowColumns
 
 #: How many rows to sort at once.
 CHUNK_ROWS = 200_000
 _BLOCK = 2_000
-_time = itemgetter(0)
 
-type _Place = tuple[float, int, int]
+
+class _Place(NamedTuple):
+    """The times of a block's first and last rows, and where it is in the file."""
+
+    first: float
+    last: float
+    offset: int
 
 
 class ExternalSort:
@@ -22,49 +27,43 @@ class ExternalSort:
 
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch
-        #: For each chunk, the last time, the offset and the size of each block.
-        self._chunks: list[list[_Place]] = []
-        #: The earliest and the latest time of each chunk.
-        self.bounds: list[float] = []
+        self._places: list[_Place] = []
+        self._chunks = 0
 
-    def add(self, chunk: list[Raw]) -> None:
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """The earliest time and the latest, if there are any rows."""
+        if not self._places:
+            return None
+        return min(p.first for p in self._places), max(p.last for p in self._places)
+
+    def add(self, chunk: RowColumns) -> None:
         """Add a chunk of rows, in any order."""
-        if not chunk:
-            return
-        chunk.sort(key=_time)
-        self.bounds += chunk[0][0], chunk[-1][0]
+        chunk = chunk.by_time()
+        self._chunks += 1
         self._scratch.seek(0, os.SEEK_END)
-        places, first = [], 0
-        while first < len(chunk):
-            last = min(first + _BLOCK, len(chunk)) - 1
-            stop = bisect_right(chunk, chunk[last][0], last, key=_time)
-            offset = self._scratch.tell()
-            size = self._scratch.write(marshal.dumps(chunk[first:stop]))
-            places.append((chunk[last][0], offset, size))
-            first = stop
-        self._chunks.append(places)
+        for first in range(0, len(chunk), _BLOCK):
+            block = chunk[first : first + _BLOCK]
+            first_and_last = block.times.item(0), block.times.item(-1)
+            self._places.append(_Place(*first_and_last, self._scratch.tell()))
+            pickle.dump(block, self._scratch)
 
-    def since(self, start: float) -> Iterator[list[Raw]]:
+    def since(self, start: float) -> Iterator[RowColumns]:
         """Yield the rows from a time on, in batches that hold whole instants."""
-        chunks = (self._blocks(places, start) for places in self._chunks)
-        heads = {blocks: head for blocks in chunks if (head := next(blocks, None))}
-        while heads:
-            # Sorting sorted pieces is a merge, and far faster than `heapq.merge`.
-            horizon = min(block[-1][0] for block in heads.values())
-            batch = []
-            for blocks, block in list(heads.items()):
-                due = bisect_right(block, horizon, key=_time)
-                batch += block[:due]
-                del block[:due]
-                block.extend(() if block else next(blocks, ()))
-                if not block:
-                    del heads[blocks]
-            batch.sort(key=_time)
-            yield batch
+        places = sorted(place for place in self._places if place.last >= start)
+        groups = [*batched(places, max(self._chunks, 1), strict=False)]
+        # No block that is still to be read has a row before the next group's first.
+        horizons = [*(group[0].first for group in groups[1:]), inf]
+        #: By offset, which is the order in which the rows were added.
+        held: dict[int, RowColumns] = {}
+        for group, horizon in zip(groups, horizons, strict=False):
+            held |= {each.offset: self._read(each).split(start)[1] for each in group}
+            parts = {offset: held[offset].split(horizon) for offset in sorted(held)}
+            held = {offset: rest for offset, (_, rest) in parts.items() if rest}
+            if batch := RowColumns.joined(due for due, _ in parts.values()):
+                yield batch.by_time()
 
-    def _blocks(self, places: list[_Place], start: float) -> Iterator[list[Raw]]:
-        for _, offset, size in places[bisect_left(places, start, key=_time) :]:
-            self._scratch.seek(offset)
-            block = marshal.loads(self._scratch.read(size))  # noqa: S302
-            del block[: bisect_left(block, start, key=_time)]
-            yield block
+    def _read(self, place: _Place) -> RowColumns:
+        self._scratch.seek(place.offset)
+        block: RowColumns = pickle.load(self._scratch)  # noqa: S301  # We wrote it.
+        return block

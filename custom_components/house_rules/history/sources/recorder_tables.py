@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from itertools import batched, filterfalse
+from itertools import batched, compress, filterfalse
 from math import inf
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,12 +16,13 @@ from sqlalchemy.exc import DBAPIError
 
 from ...model.entity_record import Reading
 from .recorder_events import automation_runs, decoded, has_automation_runs, times_of
+from .row_columns import RowColumns
 from .rows import (
     LATEST,
     NO_ATTRIBUTES,
     REMOVED,
     Attributes,
-    Raw,
+    Keep,
     Row,
     Uptime,
     Wanted,
@@ -86,7 +87,8 @@ class RecorderHistory:
             for excluded in filterfalse(present.is_recorded, known):
                 self.entities.pop(excluded, None)
                 self.caveats[excluded] = "The recorder is set to exclude {}"
-        self._names = {key: name for name, key in self.entities.items()}
+        self._ids = [*self.entities]
+        self._numbers = {key: n for n, key in enumerate(self.entities.values())}
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
         """Return the last recorded attributes of these entities."""
@@ -105,18 +107,28 @@ class RecorderHistory:
         keys = [self.entities[e] for e in wanted.entities if e in self.entities]
         if not keys:
             return
-        attributes = _AttributeCache(wanted.attributes)
+        attributes, keep = (
+            _AttributeCache(wanted.attributes),
+            wanted.row_filter(self._ids),
+        )
         last = _last(_ROWS.where(_time.between(max(run.since, 0), run.start)))
         for some in batched(keys, _LOOKUPS, strict=False):
             with self._connect() as db:
                 found = [row for k in some for row in db.execute(last, {"entity": k})]
-                batch = self._to_rows(found, attributes.covering(db, found), wanted)
+                batch = self._to_rows(found, attributes.covering(db, found), keep)
             yield batch
-        slices = self._slices_of_few if wanted.are_few else self._slices_of_many
-        yield from slices(run, keys, attributes, wanted)
+        if wanted.are_few:
+            yield from self._slices_of_few(run, keys, attributes, keep, wanted.runs_of)
+        else:
+            yield from self._slices_of_many(run, keys, attributes, keep)
 
     def _slices_of_few(
-        self, run: Uptime, keys: list[int], attributes: _AttributeCache, wanted: Wanted
+        self,
+        run: Uptime,
+        keys: list[int],
+        attributes: _AttributeCache,
+        keep: Keep,
+        automations: Collection[str],
     ) -> Iterator[list[Row]]:
         """Yield rows through the index of entities, so that no others are read."""
         query = _ROWS.where(_in(_entity, keys)).order_by(_time, _states.c.state_id)
@@ -125,15 +137,15 @@ class RecorderHistory:
             until = min(after + seconds, run.end)
             with self._connect() as db:
                 rows = _tuples(db.execute(query.where(_time > after, _time <= until)))
-                batch = self._to_rows(rows, attributes.covering(db, rows), wanted)
-                if wanted.runs_of:
-                    batch += automation_runs(db, wanted.runs_of, after, until)
+                batch = self._to_rows(rows, attributes.covering(db, rows), keep)
+                if automations:
+                    batch += automation_runs(db, automations, after, until)
             yield sorted(batch, key=time_of)
             growth = min(2, self._slice_rows / (len(batch) + 1))
             after, seconds = until, min(max(1, seconds * growth), _LONGEST_SLICE)
 
     def _slices_of_many(
-        self, run: Uptime, keys: list[int], attributes: _AttributeCache, wanted: Wanted
+        self, run: Uptime, keys: list[int], attributes: _AttributeCache, keep: Keep
     ) -> Iterator[list[Row]]:
         later = _time > bindparam("after")
         # Slices are measured in all rows, so that each is the same work to filter.
@@ -147,28 +159,29 @@ class RecorderHistory:
             with self._connect() as db:
                 until = min(db.scalar(next_cut, {"after": after}) or inf, run.end)
                 rows = _tuples(db.execute(query, {"after": after, "until": until}))
-                batch = self._to_rows(rows, attributes.covering(db, rows), wanted)
+                batch = self._to_rows(rows, attributes.covering(db, rows), keep)
             yield batch
             after = until
 
     def _to_rows(
-        self, found: Sequence[Any], attributes: Mapping[int, Attributes], wanted: Wanted
+        self, found: Sequence[Any], attributes: Mapping[int, Attributes], keep: Keep
     ) -> list[Row]:
-        names = self._names
-        raw: list[Raw] = [
-            (time, names[entity], state, attributes.get(key), changed, reported)
-            for entity, state, key, time, changed, reported in found
-        ]
+        if not found:
+            return []
+        keys, states, shared, times, _, _ = zip(*found, strict=True)
+        entities = [*map(self._numbers.__getitem__, keys)]
+        columns = RowColumns.of(times, entities, states, map(attributes.get, shared))
+        kept = compress(zip(entities, found, strict=True), keep(columns).tolist())
         rows = [
             Row(
-                entity_id,
+                self._ids[entity],
                 REMOVED if state is None else state,
-                recorded or NO_ATTRIBUTES,
+                attributes.get(key) or NO_ATTRIBUTES,
                 time,
                 float(changed or time),
                 float(reported or time),
             )
-            for time, entity_id, state, recorded, changed, reported in wanted.keep(raw)
+            for entity, (_, state, key, time, changed, reported) in kept
         ]
         for row in rows if self._current else ():
             state = self._current.get(row.entity_id)

@@ -8,9 +8,15 @@ from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, Final, NamedTuple, Protocol
 
+import numpy as np
+
+from .row_columns import Mask, RowColumns
+
 type Attributes = Mapping[str, Any]
-type Raw = tuple[Any, ...]
-"""A row as a tuple, for speed: time, entity id, state, attributes and so on."""
+type Raw = tuple[float, str, str, Attributes | None]
+"""A row's time, entity id, state and attributes."""
+type Keep = Callable[[RowColumns], Mask]
+"""Says which of a run's next rows matter."""
 
 NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
 #: The state of a row that says that its entity was removed. No real one has a NUL.
@@ -49,13 +55,17 @@ class Uptime:
     whole: bool = False
 
 
+def _keep_all(rows: RowColumns) -> Mask:
+    return np.ones(len(rows), bool)
+
+
 class Wanted(NamedTuple):
     """The entities, attributes and rows that a replay needs from a history."""
 
     entities: Collection[str]
     attributes: Collection[str]
-    #: Returns those of a run's next rows that matter. A history need not call it.
-    keep: Callable[[list[Raw]], list[Raw]] = lambda rows: rows
+    #: Makes a filter for rows whose entities are positions in a list of ids.
+    row_filter: Callable[[Sequence[str]], Keep] = lambda _ids: _keep_all
     #: Whether the entities are so few that it pays to look each one up.
     are_few: bool = False
     #: With `are_few`, the automations whose runs are wanted as `RAN` rows.

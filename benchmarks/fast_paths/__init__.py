@@ -1,0 +1,1 @@
+"""One table of the monitor's speed, through the paths that users take."""
