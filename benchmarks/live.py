@@ -14,7 +14,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cache
@@ -173,19 +173,13 @@ def take_turn(scratch: str, rooms: int, set_up: SetUp) -> Cost:
     return _contender(scratch, rooms, set_up).turn()
 
 
-def main() -> None:
-    """Print the costs and their ratios."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=40)
-    turns = parser.parse_args().turns
+def measure(
+    contenders: Sequence[tuple[int, SetUp]], turns: int
+) -> dict[tuple[int, SetUp], Cost]:
+    """Return what each set-up adds to a core that has as many rooms."""
     if sys.platform == "linux":  # Two virtual cores need not be equally fast.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    field: list[tuple[int, SetUp]] = [
-        (200, nothing),
-        (200, house_rules),
-        (200, templates),
-    ]
-    field += [(2000, nothing), (2000, house_rules)]
+    field = [*contenders, *{(rooms, nothing) for rooms, _ in contenders}]
     with TemporaryDirectory() as scratch, ExitStack() as stack:
         processes = {key: stack.enter_context(ProcessPoolExecutor(1)) for key in field}
         rounds = [
@@ -203,8 +197,15 @@ def main() -> None:
             - min(b.irrelevant for b in bare),
         )
 
-    theirs = added(200, templates)
-    ours, large = added(200, house_rules), added(2000, house_rules)
+    return {contender: added(*contender) for contender in contenders}
+
+
+def main() -> None:
+    """Print the costs and their ratios."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--turns", type=int, default=40)
+    field = [(200, templates), (200, house_rules), (2000, house_rules)]
+    theirs, ours, large = measure(field, parser.parse_args().turns).values()
     print(f"{'µs added to one change':26}", *(f"{name:>10}" for name in Cost._fields))
     for name, cost in [
         ("200 template sensors", theirs),

@@ -36,8 +36,12 @@ def _best_times(commands: Mapping[str, Command]) -> dict[str, float]:
     replayed = set()
     for name, command in [*commands.items()] * _TURNS:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        done = subprocess.run([sys.executable, *command], capture_output=True, check=False)
-        times[name].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+        done = subprocess.run(
+            [sys.executable, *command], capture_output=True, check=False
+        )
+        times[name].append(
+            sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        )
         if done.returncode != ("replay" in command):  # 1 says that there are episodes.
             raise SystemExit(f"{name} failed: {done.stderr.decode()}")
         if "replay" in command:
@@ -45,7 +49,11 @@ def _best_times(commands: Mapping[str, Command]) -> dict[str, float]:
     if len(replayed) > 1:
         raise SystemExit("The backends disagree")
     best = {name: min(each) for name, each in times.items()}
-    print(*(f"{name} {seconds:.1f} s" for name, seconds in best.items()), sep=", ", file=sys.stderr)
+    print(
+        *(f"{name} {seconds:.1f} s" for name, seconds in best.items()),
+        sep=", ",
+        file=sys.stderr,
+    )
     return best
 
 
@@ -60,16 +68,29 @@ def _bare_read(folder: Path) -> Command:
 
 
 def _backends(scratch: Path, _taxis: Path | None) -> Iterator[Figure]:
-    for name, rule in (("distance", histories.DISTANCE), ("no index", histories.LINE_OF_SIGHT)):
+    for name, rule in (
+        ("distance", histories.DISTANCE),
+        ("no index", histories.LINE_OF_SIGHT),
+    ):
         folder = histories.crowd(scratch / name, 5_000, rule)
-        times = _best_times({b: _replay(folder, b) for b in ("auto", "python", "numba")})
-        yield f"5,000 of each, {name}: auto / the best", times["auto"] / min(times.values())
+        times = _best_times(
+            {b: _replay(folder, b) for b in ("auto", "python", "numba")}
+        )
+        yield (
+            f"5,000 of each, {name}: auto / the best",
+            times["auto"] / min(times.values()),
+        )
 
 
 def _crowd(scratch: Path, _taxis: Path | None) -> Iterator[Figure]:
     folder = histories.crowd(scratch, 50_000, histories.DISTANCE)
-    times = _best_times({"python": _replay(folder, "python"), "bare": _bare_read(folder)})
-    yield "50,000 of each, distance: python / bare read", times["python"] / times["bare"]
+    times = _best_times(
+        {"python": _replay(folder, "python"), "bare": _bare_read(folder)}
+    )
+    yield (
+        "50,000 of each, distance: python / bare read",
+        times["python"] / times["bare"],
+    )
 
 
 def _rows(scratch: Path, _taxis: Path | None) -> Iterator[Figure]:

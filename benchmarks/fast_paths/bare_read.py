@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    """Read the file that is named. Its numbers are its attributes, or else its states."""
+    """Read the named file, whose numbers are its attributes or else its states."""
     with Path(sys.argv[1]).open(newline="") as file:
         rows = csv.reader(file)
         if len(next(rows)) == 3:

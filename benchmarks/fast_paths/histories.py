@@ -41,7 +41,7 @@ def crowd(folder: Path, size: int, rule: str) -> Path:
 
 
 def readings(folder: Path, rows: int) -> Path:
-    """Write 200 sensors' readings of CO₂, one sensor after another as HA exports them."""
+    """Write 200 sensors' readings of CO₂, one sensor after another."""
     random = Random(rows)
 
     def lines() -> Iterator[str]:
@@ -52,7 +52,11 @@ def readings(folder: Path, rows: int) -> Path:
                 time = _written(30 * number + random.random())
                 yield f"sensor.co2_{sensor},{level:.1f},{time}\n"
 
-    policy = {"forall": {"s": {"domain": "sensor"}}, "always": "s.value < 1000", "for": 300}
+    policy = {
+        "forall": {"s": {"domain": "sensor"}},
+        "always": "s.value < 1000",
+        "for": 300,
+    }
     return _write(folder, policy, "", lines())
 
 

@@ -11,7 +11,11 @@ from pathlib import Path
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.history.sources import csv_file, open_file
+from custom_components.house_rules.history.sources import (
+    csv_file,
+    external_sort,
+    open_file,
+)
 from tests.folders import write_folder
 
 FRESH_AIR = """
@@ -211,7 +215,7 @@ def test_day_and_month_are_never_guessed(replay, day, order):
 
 
 def test_more_rows_than_are_sorted_at_once(replay, monkeypatch):
-    monkeypatch.setattr(csv_file, "CHUNK_ROWS", 2)
+    monkeypatch.setattr(external_sort, "CHUNK_ROWS", 2)
     monkeypatch.setattr(csv_file, "_PIECE_ROWS", 1)
     assert spans(replay(HISTORY, "--format", "json")[1]) == EXPECTED
 

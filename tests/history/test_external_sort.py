@@ -19,6 +19,7 @@ def test_it_is_stable_and_keeps_each_instant_together(seed, monkeypatch):
     for lot in lots:
         times, entities = [row[0] for row in lot], [row[1] for row in lot]
         sorter.add(RowColumns.of(times, entities, ["on"] * len(lot), [None] * len(lot)))
+        sorter.flush()
     start = draw(-20, 32)
     batches = [[*zip(b.times, b.entities, strict=True)] for b in sorter.since(start)]
     later = (row for row in chain(*lots) if row[0] >= start)

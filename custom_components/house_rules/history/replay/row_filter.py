@@ -112,8 +112,10 @@ class RowFilter:
 
 def _rank(marks: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
     """Return the place of each value among sorted marks: odd on one, even between."""
-    rank = marks.searchsorted(values, "left") + marks.searchsorted(values, "right")
-    return np.asarray(rank, np.int64)
+    rank: NDArray[np.int64] = marks.searchsorted(values, "left") + marks.searchsorted(
+        values, "right"
+    )
+    return rank
 
 
 def constants_of(

@@ -4,6 +4,7 @@ import csv
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from importlib.util import find_spec
 from io import TextIOWrapper
 from itertools import islice
 from math import inf
@@ -17,7 +18,7 @@ from ...model.errors import ConfigError
 from .csv_lines import CsvLines, lines_in
 from .csv_states import CsvStates
 from .csv_table import COLUMNS, CsvTable, find_table
-from .external_sort import CHUNK_ROWS, ExternalSort
+from .external_sort import ExternalSort
 from .row_columns import RowColumns
 from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
 from .time_parser import AmbiguousDate, TimeParser
@@ -27,8 +28,8 @@ from .trend_log import TrendLog
 _HOUR = 3600
 #: If this many of a sensor's first rows are on the hour, they are hourly statistics.
 _HOURS_OF_STATISTICS = 6
-#: How many rows are parsed together. So few stay in the processor's cache.
-_PIECE_ROWS = 1_000
+#: How many rows are parsed together.
+_PIECE_ROWS = 5_000
 _STATISTICS = (
     "The first rows of {} look like hourly statistics, which hide whatever was briefer"
 )
@@ -56,14 +57,14 @@ class CsvHistory:
         self._progress = progress
         lines = CsvLines(file)
         self._layout = layout = _layout_of(lines)
-        cells = lines.rows(layout.above, layout.delimiter)
+        lines.skip(layout.above)
         #: Each entity's number, by its id.
         self.entities: dict[str, int]
         #: Complete once the rows have been read.
         self.caveats: dict[str, str]
         if isinstance(layout, CsvTable):
             states = CsvStates(layout, times, self._timestamp)
-            self._sort(_parsed(states, cells, lines), lines)
+            self._sort(_parsed(states, layout, lines), lines)
             self.entities, self.caveats = states.entities, states.caveats
             self._latest = {
                 entity_id: states.latest[number][1]
@@ -74,16 +75,18 @@ class CsvHistory:
         else:
             log = TrendLog(layout, times, self._timestamp, lambda: lines.place)
             self.entities = {name: n for n, name in enumerate(log.attributes)}
-            self._sort(self._in_columns(log.parsed(cells)), lines)
+            self._sort(
+                self._in_columns(log.parsed(lines.rows(layout.delimiter))), lines
+            )
             self._latest = {**log.attributes}
             self.caveats, self.runs = log.caveats, log.runs()
 
     def _sort(self, pieces: Iterator[RowColumns], lines: CsvLines) -> None:
         try:
-            while chunk := list(islice(pieces, CHUNK_ROWS // _PIECE_ROWS)):
-                self._sorter.add(RowColumns.joined(chunk))
-                chunk.clear()
+            for piece in pieces:
+                self._sorter.add(piece)
                 self._progress(lines.share_read)
+            self._sorter.flush()
         except ConfigError as error:
             raise ConfigError(error.cause, at=error.location or lines.place) from None
         except csv.Error as error:
@@ -158,26 +161,37 @@ class CsvHistory:
                 raise
         path, layout = Path(self._file.name), self._layout
         with path.open(encoding=self._file.encoding, newline="") as file:
-            rows = CsvLines(file).rows(layout.above, layout.delimiter)
-            at = layout.date_at
+            (lines := CsvLines(file)).skip(layout.above)
+            rows, at = lines.rows(layout.delimiter), layout.date_at
             times.learn_order(row[at] for row in rows if len(row) > at)
         return times.timestamp(text)
 
 
 def _parsed(
-    states: CsvStates, rows: Iterator[list[str]], lines: CsvLines
+    states: CsvStates, table: CsvTable, lines: CsvLines
 ) -> Iterator[RowColumns]:
-    """Yield the states in some rows, a piece at a time."""
+    """Yield a table's states, a piece at a time.
+
+    PyArrow, where it is installed, reads for as long as the rows are plain and right.
+    """
+    for text in lines.texts() if find_spec("pyarrow") else ():
+        from .arrow_cells import ArrowCells  # noqa: PLC0415
+
+        try:
+            yield states.of_cells(ArrowCells(text, table.delimiter, table.width))
+        except ValueError, ConfigError:
+            break
+    rows = lines.rows(table.delimiter)
     place = lines.place
     while piece := list(islice(rows, _PIECE_ROWS)):
         try:
-            yield states.parsed(piece)
+            yield states.of_rows(piece)
         except ConfigError:
             # One row at a time, to find the first mistake and its line.
             for row in piece:
                 place = replace(place, line=place.line + lines_in(row))
                 try:
-                    states.parsed([row])
+                    states.of_rows([row])
                 except ConfigError as error:
                     last = min(place.line, lines.place.line)
                     raise ConfigError(

@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Iterator
 from io import StringIO, TextIOWrapper
 from itertools import chain, islice
@@ -14,7 +13,7 @@ from ...model.errors import ConfigError
 LONGEST_LINE = 131_072
 DELIMITERS = ",;\t|"
 _HEAD_LINES = 100
-_LINE_END = re.compile(r"\r\n?|\n")
+_LOTS_AT_ONCE = 48
 
 
 class CsvLines:
@@ -22,15 +21,32 @@ class CsvLines:
 
     def __init__(self, file: TextIOWrapper) -> None:
         self._file = file
-        self._rest = chain.from_iterable(self._short_lines())
+        self._lots = self._read_lots()
+        #: The lines that have been read from the file, but not yet as rows.
+        self._unread: list[str] = []
+        while len(self._unread) < _HEAD_LINES and (lot := next(self._lots, None)):
+            self._unread += _lines(lot)
         #: The first lines, among which the header must be.
-        self.head = list(islice(self._rest, _HEAD_LINES))
-        self._above, self._rows = 1, csv.reader(())
+        self.head = self._unread[:_HEAD_LINES]
+        self._above, self._rows = 0, csv.reader(())
 
-    def rows(self, above: int, delimiter: str) -> Iterator[list[str]]:
-        """Return the cells of each row, leaving out some lines at the top."""
-        lines = chain(self.head[above:], self._rest)
-        self._above = above
+    def skip(self, lines: int) -> None:
+        """Leave out some lines of the head."""
+        del self._unread[:lines]
+        self._above += lines
+
+    def texts(self) -> Iterator[str]:
+        """Yield the lines, many at once. Asking for more consumes those before."""
+        text = "".join(self._unread)
+        while text := text + "".join(islice(self._lots, _LOTS_AT_ONCE)):
+            self._unread = [text]
+            yield text
+            self._above += _count_lines(text)
+            self._unread, text = [], ""
+
+    def rows(self, delimiter: str) -> Iterator[list[str]]:
+        """Return the cells of each row that has not been consumed."""
+        lines = chain.from_iterable(map(_lines, chain(self._unread, self._lots)))
         self._rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         return self._rows
 
@@ -44,22 +60,32 @@ class CsvLines:
     @property
     def place(self) -> Location:
         """The file and line of the row that was read last."""
-        return Location(self._file.name, self._above + self._rows.line_num)
+        return Location(self._file.name, self._above + self._rows.line_num or 1)
 
-    def _short_lines(self) -> Iterator[list[str]]:
-        """Yield the lines in lots, without ever holding all of one that is too long."""
+    def _read_lots(self) -> Iterator[str]:
+        """Yield whole lines in lots, without holding all of one that is too long."""
         number = 0
-        while text := self._file.read(LONGEST_LINE // 2):
-            text += self._file.readline(LONGEST_LINE + 1)
-            *lines, last = StringIO(text, newline="")
-            number += len(lines) + 1
-            yield lines
-            if len(last) > LONGEST_LINE:
+        while lot := self._file.read(LONGEST_LINE // 2):
+            begun = len(lot) - 1 - max(map(lot.rfind, "\r\n"))
+            rest = self._file.readline(LONGEST_LINE + 1)
+            if begun + len(rest) > LONGEST_LINE:
                 cause = f"This line is longer than {LONGEST_LINE:,} characters"
-                raise ConfigError(cause, at=Location(self._file.name, number))
-            yield [last]
+                line = number + _count_lines(lot) + 1
+                raise ConfigError(cause, at=Location(self._file.name, line))
+            number += _count_lines(lot := lot + rest)
+            yield lot
+
+
+def _lines(text: str) -> Iterator[str]:
+    return StringIO(text, newline="")
+
+
+def _count_lines(text: str) -> int:
+    """Return the number of line ends, which may be of any of the three kinds."""
+    others = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+    return text.count("\n") + others
 
 
 def lines_in(row: list[str]) -> int:
     """Return how many lines of the file a row took."""
-    return 1 + len(_LINE_END.findall(",".join(row)))
+    return 1 + _count_lines(",".join(row))

@@ -1,28 +1,50 @@
 """Parses the rows of the history panel's CSV file, a column at a time."""
 
-import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import compress
+from itertools import compress, count
 from math import inf
-from operator import getitem
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from homeassistant.core import valid_entity_id
 from numpy.typing import NDArray
 
+from ...model.errors import ConfigError
 from . import csv_cells
 from .csv_table import CsvTable
-from .row_columns import Parsed, RowColumns
+from .row_columns import Parsed, RowColumns, numbers_of
 from .rows import EARLIEST, LATEST, Attributes
 from .time_parser import TimeParser
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-#: The form that Home Assistant writes, and its zone.
-_IN_UTC = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(Z|\+00:00)")
-_SHORTEST = len("2026-01-31T17:30:00Z")
+
+
+class Cells(Protocol):
+    """The cells of some rows, by column. Every row has an entity and is whole."""
+
+    def distinct(self, column: int) -> tuple[Sequence[str], NDArray[Any]]:
+        """Return a column's distinct cells, and which of them each row has."""
+
+    def seconds(self, column: int, /) -> NDArray[np.float64] | None:
+        """Return a column's times, if it has a quick way to parse them all."""
+
+
+class _RowCells:
+    """The `Cells` of rows from the `csv` module."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self._columns = [*zip(*rows, strict=True)]
+
+    def distinct(self, column: int) -> tuple[Sequence[str], NDArray[Any]]:
+        cells = self._columns[column]
+        positions = dict(zip(dict.fromkeys(cells), count()))
+        return [*positions], np.fromiter(map(positions.__getitem__, cells), np.int32)
+
+    def seconds(self, _column: int, /) -> None:
+        return None
 
 
 class CsvStates:
@@ -41,104 +63,107 @@ class CsvStates:
         self.caveats: dict[str, str] = {}
         #: By entity number, its last attributes and their time.
         self.latest: dict[int, tuple[float, Attributes]] = {}
+        self._ids: list[str] = []
         #: The number of the entity in each cell that has been seen.
         self._numbers: dict[str, int] = {}
-        self._ids: list[str] = []
-        self._parser_of = cache(lambda domain: Parsed(partial(self._state, domain)))
-        #: By entity number, the parser of its domain's states.
-        self._parsers: list[Parsed[str, str]] = []
-        self._has_odd_states = False
+        self._states = cache(lambda domain: Parsed(partial(self._state, domain)))
         self._attribute = Parsed(
             partial(csv_cells.attribute, delimiter=table.delimiter)
         )
-        self._time = Parsed(self._any_time)
 
-    def parsed(self, rows: list[list[str]]) -> RowColumns:
-        """Return the states in some rows."""
+    def of_rows(self, rows: list[list[str]]) -> RowColumns:
+        """Return the states in some rows, which may be blank, short or headers."""
         table = self._table
-        id_at, state_at, time_at = table.required
-        if not (columns := self._columns(rows)):
-            return RowColumns.of((), (), (), ())
-        entities = [*map(self._numbers.__getitem__, columns[id_at])]
-        states = self._states_of(entities, columns[state_at])
-        times, attributes = (
-            self._times_of(columns[time_at]),
-            self._attributes_of(columns),
-        )
-        if any(attributes):
-            for time, entity, own in zip(
-                times.tolist(), entities, attributes, strict=True
-            ):
-                if own and time >= self.latest.get(entity, (-inf,))[0]:
-                    self.latest[entity] = time, own
-        return RowColumns.of(times, entities, states, attributes)
-
-    def _columns(self, rows: list[list[str]]) -> list[tuple[str, ...]]:
-        """Return the cells by column, without blank rows and repeated headers."""
-        table, numbers = self._table, self._numbers
         id_at, width = table.required[0], table.width
-        if set(map(len, rows)) == {width}:
-            columns = [*zip(*rows, strict=True)]
-            if numbers.keys() >= {*columns[id_at]}:
-                return columns
         whole = [
-            row + [""] * (width - len(row)) if len(row) < width else row[:width]
+            row if len(row) == width else (row + [""] * width)[:width]
             for row in rows
-            if (len(row) == width and row[id_at] in numbers) or self._has_entity(row)
+            if (len(row) == width and row[id_at] in self._numbers)
+            or table.has_entity(row)
         ]
-        return [*zip(*whole, strict=True)]
+        return (
+            self.of_cells(_RowCells(whole)) if whole else RowColumns.of((), (), (), ())
+        )
 
-    def _has_entity(self, row: list[str]) -> bool:
-        if not (entity_id := self._table.entity_id(row)):
-            return False
-        if entity_id not in self.entities:
-            self.entities[entity_id] = len(self._ids)
-            self._ids.append(entity_id)
-            self._parsers.append(self._parser_of(entity_id.partition(".")[0]))
-        self._numbers[row[self._table.required[0]]] = self.entities[entity_id]
-        return True
+    def of_cells(self, cells: Cells) -> RowColumns:
+        """Return the states in some cells."""
+        id_at, state_at, time_at = self._table.required
+        names, which = cells.distinct(id_at)
+        present = np.array([*map(self._number, names)], np.int32)
+        entities = present[which]
+        domains = np.array([self._ids[n].partition(".")[0] for n in present.tolist()])
+        texts, positions = cells.distinct(state_at)
+        states, numbers = np.empty(len(which), object), np.empty(len(which))
+        for domain in dict.fromkeys(domains.tolist()):
+            rows = np.flatnonzero((domains == domain)[which])
+            states[rows], numbers[rows] = self._states_of(
+                domain, texts, positions[rows], entities[rows]
+            )
+        times = self._times_of(cells, time_at)
+        attributes = self._attributes_of(cells, times, entities)
+        return RowColumns(times, entities, states, numbers, attributes)
 
-    def _states_of(self, entities: list[int], cells: Sequence[str]) -> list[str]:
-        parsers = map(self._parsers.__getitem__, entities)
-        states = [*map(getitem, parsers, cells, strict=True)]
-        if self._has_odd_states:
-            for entity, state in set(zip(entities, states, strict=True)):
-                entity_id = self._ids[entity]
-                if caveat := csv_cells.caveat(state, entity_id.partition(".")[0]):
-                    self.caveats[entity_id] = caveat
-        return states
+    def _states_of(
+        self,
+        domain: str,
+        texts: Sequence[str],
+        positions: NDArray[Any],
+        entities: NDArray[np.int32],
+    ) -> tuple[NDArray[np.object_], NDArray[np.float64]]:
+        """Return the states of one domain's rows, as text and as numbers."""
+        is_used = np.bincount(positions, minlength=len(texts)) > 0
+        parsed = map(
+            self._states(domain).__getitem__, compress(texts, is_used.tolist())
+        )
+        states, caveats = zip(*parsed, strict=True)
+        own = (np.cumsum(is_used) - 1)[positions]
+        for row in np.flatnonzero(np.array(caveats, bool)[own]).tolist():
+            self.caveats[self._ids[entities[row]]] = caveats[own[row]]
+        return np.array(states, object)[own], numbers_of(states)[own]
 
-    def _state(self, domain: str, cell: str) -> str:
+    def _number(self, cell: str) -> int:
+        if (number := self._numbers.get(cell)) is None:
+            if not valid_entity_id(entity_id := cell.strip().lower()):
+                raise ConfigError(f"'{cell.strip()[:100]}' is not an entity id")
+            if entity_id not in self.entities:
+                self.entities[entity_id] = len(self._ids)
+                self._ids.append(entity_id)
+            number = self._numbers[cell] = self.entities[entity_id]
+        return number
+
+    def _state(self, domain: str, cell: str) -> tuple[str, str | None]:
         state = csv_cells.state(cell, domain, self._table.delimiter)
-        self._has_odd_states |= bool(csv_cells.caveat(state, domain))
-        return state
+        return state, csv_cells.caveat(state, domain)
 
-    def _attributes_of(self, columns: list[tuple[str, ...]]) -> list[Attributes | None]:
-        found: list[Any] = [None] * len(columns[0])
-        for index, name in self._table.others:
-            cells = columns[index]
-            for row, cell in compress(enumerate(cells), cells):
-                if (value := self._attribute[cell]) is None:
-                    continue
-                if found[row] is None:
-                    found[row] = {}
+    def _attributes_of(
+        self, cells: Cells, times: NDArray[np.float64], entities: NDArray[np.int32]
+    ) -> NDArray[np.object_]:
+        """Return each row's attributes, and note each entity's latest."""
+        found: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+        for column, name in self._table.others:
+            texts, positions = cells.distinct(column)
+            values = self._attribute.each(texts)
+            is_given = np.array([value is not None for value in values], bool)
+            rows = np.flatnonzero(is_given[positions])
+            for row, value in zip(rows.tolist(), values[positions[rows]], strict=True):
                 found[row][name] = value
-        return found
+        attributes, given = np.full(len(times), None, object), sorted(found)
+        attributes[given] = own = [found[row] for row in given]
+        for time, entity, each in zip(
+            times[given].tolist(), entities[given].tolist(), own, strict=True
+        ):
+            if time >= self.latest.get(entity, (-inf,))[0]:
+                self.latest[entity] = time, each
+        return attributes
 
-    def _times_of(self, cells: Sequence[str]) -> NDArray[np.float64]:
-        if in_utc := _IN_UTC.fullmatch(cells[0]):
-            zone, end = in_utc[1], -len(in_utc[1])
-            bare = [c[:end] for c in cells if c[end:] == zone and len(c) >= _SHORTEST]
-            with suppress(ValueError):
-                times = np.array(bare, "datetime64[us]").astype(np.int64) / 1e6
-                if (
-                    len(bare) == len(cells)
-                    and EARLIEST <= times.min() <= times.max() <= LATEST
-                ):
-                    return times
-        return self._time.each(cells, float)
+    def _times_of(self, cells: Cells, column: int) -> NDArray[np.float64]:
+        times = cells.seconds(column)
+        if times is not None and EARLIEST <= times.min() <= times.max() <= LATEST:
+            return times
+        texts, positions = cells.distinct(column)
+        return np.array([*map(self._time, texts)], float).take(positions)
 
-    def _any_time(self, cell: str) -> float:
+    def _time(self, cell: str) -> float:
         try:
             if not (moment := datetime.fromisoformat(cell)).tzinfo:
                 moment = moment.replace(tzinfo=self._times.zone)

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from homeassistant.core import valid_entity_id
-
 from ...model.errors import ConfigError
 from .csv_lines import DELIMITERS
 
@@ -28,16 +26,14 @@ class CsvTable:
             if name and name not in COLUMNS
         ]
 
-    def entity_id(self, row: list[str]) -> str | None:
-        """Return a row's entity id. None if it is blank, or repeats the header."""
+    def has_entity(self, row: list[str]) -> bool:
+        """Return False if a row is blank, or repeats the header."""
         cells = [cell.strip() for cell in row]
         if not any(cells) or _names(cells) == self._header:
-            return None
+            return False
         if len(cells) <= max(self.required) or any(cells[self.width :]):
             raise ConfigError(f"This row has {len(cells)} cells, not {self.width}")
-        if not valid_entity_id(entity_id := cells[self.required[0]].lower()):
-            raise ConfigError(f"'{cells[self.required[0]][:100]}' is not an entity id")
-        return entity_id
+        return True
 
 
 def find_table(head: Sequence[str]) -> CsvTable | None:

@@ -11,7 +11,7 @@ from .row_columns import RowColumns
 
 #: How many rows to sort at once.
 CHUNK_ROWS = 200_000
-_BLOCK = 2_000
+_BLOCK = 4_000
 
 
 class _Place(NamedTuple):
@@ -29,6 +29,7 @@ class ExternalSort:
         self._scratch = scratch
         self._places: list[_Place] = []
         self._chunks = 0
+        self._added: list[RowColumns] = []
 
     @property
     def span(self) -> tuple[float, float] | None:
@@ -37,9 +38,17 @@ class ExternalSort:
             return None
         return min(p.first for p in self._places), max(p.last for p in self._places)
 
-    def add(self, chunk: RowColumns) -> None:
-        """Add a chunk of rows, in any order."""
-        chunk = chunk.by_time()
+    def add(self, rows: RowColumns) -> None:
+        """Add some rows, in any order."""
+        self._added.append(rows)
+        if sum(map(len, self._added)) >= CHUNK_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        """Sort and write the rows that have been added. Call this after the last."""
+        if not self._added:
+            return
+        chunk, self._added = RowColumns.joined(self._added).by_time(), []
         self._chunks += 1
         self._scratch.seek(0, os.SEEK_END)
         for first in range(0, len(chunk), _BLOCK):

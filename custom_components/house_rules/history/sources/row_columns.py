@@ -57,7 +57,7 @@ class RowColumns:
             np.asarray(times, np.float64),
             np.asarray(entities, np.int32),
             np.fromiter(states, object),
-            _NUMBERS.each(states, float),
+            numbers_of(states),
             np.fromiter(attributes, object),
         )
 
@@ -85,6 +85,11 @@ class RowColumns:
         """Return the rows before a time and the rest, given that they are in order."""
         cut = np.searchsorted(self.times, time)
         return self[:cut], self[cut:]
+
+
+def numbers_of(states: Iterable[str | None]) -> NDArray[np.float64]:
+    """Return some states as numbers, or NaN."""
+    return _NUMBERS.each(states, float)
 
 
 def _number_or_nan(state: str | None) -> float:
