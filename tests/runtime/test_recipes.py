@@ -125,6 +125,132 @@ async def test_pump(home, yaml):
     await home.set("switch.pool_pump", "on")
 
 
+@recipe("Raise the alarm on smoke")
+async def test_smoke(home, yaml):
+    phone = async_mock_service(home.hass, "notify", "mobile_app_phone")
+    home.add("binary_sensor.hall", "off", device_class="smoke")
+    await home.start(yaml)
+    await home.set("binary_sensor.hall", "on")
+    assert phone[0].data["data"]["priority"] == "high"
+    await home.set("binary_sensor.hall", "off")
+
+
+@recipe("Give each room its own limit")
+async def test_limits(home, yaml):
+    for room, level in {"bathroom": "75", "cellar": "65", "den": "55"}.items():
+        home.add(f"sensor.{room}", level, room, device_class="humidity")
+    await home.start(yaml)
+    await home.set("sensor.den", "65")
+    assert home.events[0]["message"] == "Den is above 60%"
+    await home.set("sensor.den", "55")
+
+
+@recipe("Notice a freezer that warms quickly")
+async def test_freezer_rise(home, yaml):
+    home.add("sensor.freezer", "-20", unit_of_measurement="°C")
+    await home.start(yaml)
+    for reading in ("-19", "-18", "-17"):
+        await home.pass_time(11 * MINUTE)
+        await home.set("sensor.freezer", reading)
+    assert not home.story
+    await home.set("sensor.freezer", "-15")
+    assert home.events[0]["message"] == "The freezer has warmed by 3 °C"
+    await home.pass_time(11 * MINUTE)
+
+
+@recipe("Run a pump for two hours a day at most")
+async def test_pump_hours(home, yaml):
+    devices = Devices(home, "instant")
+    home.add("switch.pump", "on")
+    await home.start(yaml)
+    for state in ("off", "on"):
+        await home.pass_time(90 * MINUTE)
+        await devices.set("switch.pump", state)
+    await home.pass_time(29 * MINUTE)
+    assert not home.story
+    await home.pass_time(2 * MINUTE)
+    assert devices.state("switch.pump") == "off"
+    await home.pass_time(9 * HOUR)
+
+
+@recipe("Allow a compressor six starts an hour")
+async def test_compressor(home, yaml):
+    home.add("binary_sensor.compressor", "off")
+    await home.start(yaml)
+    for _ in range(7):
+        assert not home.story
+        for state in ("on", "off"):
+            await home.wait(4 * MINUTE)
+            await home.set("binary_sensor.compressor", state)
+    await home.pass_time(HOUR)
+
+
+@recipe("Keep the mean CO₂ low while a room is occupied")
+async def test_mean_co2(home, yaml):
+    co2 = {"device_class": "carbon_dioxide", "unit_of_measurement": "ppm"}
+    home.add("sensor.office", "600", "office", **co2)
+    home.add("sensor.hall", "1500", "hall", **co2)
+    home.add("binary_sensor.desk", "on", "office", device_class="occupancy")
+    await home.start(yaml)
+    await home.pass_time(20 * MINUTE)
+    await home.set("sensor.office", "1600")
+    await home.pass_time(5 * MINUTE)
+    assert not home.story
+    await home.pass_time(10 * MINUTE)
+    assert home.events[0]["message"].startswith("Office has averaged 1")
+    await home.set("sensor.office", "600")
+    await home.pass_time(15 * MINUTE)
+
+
+@recipe("Notice heating that has no effect")
+async def test_heating_without_effect(home, yaml):
+    cold = {"hvac_action": "heating", "current_temperature": 16, "temperature": 21}
+    home.add("climate.den", "heat", **cold)
+    home.add("climate.hall", "heat", **cold | {"current_temperature": 21})
+    await home.start(yaml)
+    await home.pass_time(59 * MINUTE)
+    assert not home.story
+    await home.pass_time(2 * MINUTE)
+    await home.set("climate.den", "heat", current_temperature=17)
+
+
+@pytest.mark.parametrize(("state", "hours"), [("20.1", 12), ("unavailable", 1)])
+@recipe("Notice a sensor that is stuck or silent")
+async def test_stuck_sensor(home, yaml, state, hours):
+    home.add("sensor.loft", "20", device_class="temperature")
+    await home.start(yaml)
+    await home.set("sensor.loft", state)
+    await home.pass_time(hours * HOUR - 5 * MINUTE)
+    assert not home.story
+    await home.pass_time(10 * MINUTE)
+    await home.set("sensor.loft", "20.2")
+
+
+@recipe("Notice water that flows all night")
+async def test_night_flow(home, yaml):
+    home.add("sensor.water_flow", "0.2")
+    await home.start(yaml)
+    await home.pass_time(16 * HOUR)
+    assert not home.story
+    await home.pass_time(3 * HOUR, steps=6)
+    assert home.story == ["started"]
+    await home.set("sensor.water_flow", "0")
+
+
+@recipe("Remind me to empty the washing machine")
+async def test_wash(home, yaml):
+    running, door = "binary_sensor.washer_running", "binary_sensor.washer_door"
+    home.add(running, "off")
+    home.add(door, "on")
+    await home.start(yaml)
+    for entity_id, state in (door, "off"), (running, "on"), (running, "off"):
+        await home.pass_time(HOUR)
+        assert not home.story
+        await home.set(entity_id, state)
+    await home.pass_time(31 * MINUTE)
+    await home.set(door, "on")
+
+
 @recipe("Keep a circuit within its load")
 async def test_circuit(home, yaml):
     power = {"device_class": "power", "unit_of_measurement": "W"}
