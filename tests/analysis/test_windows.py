@@ -82,6 +82,11 @@ def test_six_starts_an_hour(found, rules, expected):
     assert found(quota("starts", HOUR, 6), *rules) == expected
 
 
+def test_a_run_is_told_with_its_length(found):
+    found(quota("total_time", "today", 2 * HOUR), run(turns(DOOR), 3 * HOUR))
+    assert "that lasts for more than 2 hours" in found.findings[0].summary
+
+
 def test_a_schedule_is_told_with_its_total(found):
     found(quota("starts", HOUR, 6), run(every(5), 60))
     assert "12 starts in 1 hour, and the limit is 6" in found.findings[0].summary

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from ...logic.formula import Clock, walk
+from ...logic.formula import Clock, contains, walk
 from ..home_protocol import SUN
-from ..report.wording import facts, named
+from ..report.wording import duration, facts, named
 from ..rules import reading, unpinned
 from ..solver import Model
 from ..symbolic.breaches import Breach, Proof
@@ -15,6 +15,7 @@ from ..symbolic.grounding import Instance
 from ..symbolic.hours import turning_points
 from ..symbolic.runs import EntryPath
 from ..symbolic.suspects import Suspects
+from ..symbolic.windows import Window
 from . import over_quota
 from .breach_verdicts import MOST_DOUBTED, is_doubted_anyway, verdict_on
 
@@ -89,6 +90,8 @@ def _summary(breach: Breach, proof: Proof, model: Model) -> str:
         given = f", and that is still so when {given or 'the time comes'}"
     elif given:
         given = f" while {given}"
+    if (seconds := breach.instance.tolerance) and contains(Window, policy.broken):
+        given += f", and that lasts for more than {duration(seconds)}"
     return (
         f"{named(run.rule)} breaks the policy {named(policy)}: "
         f"when {run.path.trigger.description}, "
