@@ -8,6 +8,10 @@ import pytest
 from custom_components.house_rules.cli import main
 from tests.folders import write_folder
 
+OVER_TIME = {
+    *("freezer_warming", "heating_without_effect", "short_cycling", "stuck_sensor"),
+    *("wash_not_emptied", "water_all_night"),
+}
 HOUR = 60
 START = datetime(2026, 1, 15, tzinfo=UTC)
 COLUMNS = ("hvac_action", "current_temperature", "temperature", "unit_of_measurement")
@@ -50,6 +54,7 @@ def replay(tmp_path, capsys):
                 minutes=1
             )
 
+        assert "Nothing matches" not in output
         episodes = json.loads(output)["episodes"]
         return [(minutes(each["start"]), minutes(each["end"])) for each in episodes]
 
@@ -208,3 +213,24 @@ def test_wash_not_emptied(replay, unit, power, door, fires):
     ]
     power = {at: watts / (1000 if unit == "kW" else 1) for at, watts in power.items()}
     assert replay("wash_not_emptied", parts, power, door) == [(194, 300)] * fires
+
+
+def test_the_analysis_finds_no_fault_with_them(tmp_path, capsys):
+    labelled = {"labels": ["freezer", "washing_machine"]}
+    entities = [
+        THERMOMETER | labelled,
+        HYGROMETER,
+        entity("climate.a"),
+        entity("sensor.water", "water"),
+        entity("sensor.power", "power", **labelled),
+        entity("binary_sensor.door", "door", **labelled),
+    ]
+    write_folder(
+        tmp_path,
+        json.dumps({"house_rules": {"starters": sorted(OVER_TIME)}}),
+        core_entity_registry={"entities": entities},
+        core_device_registry={"devices": [{"id": "one"}]},
+    )
+    main(["check", str(tmp_path), "--all", "--format", "json"])
+    output, errors = capsys.readouterr()
+    assert (json.loads(output)["findings"], errors) == ([], "")

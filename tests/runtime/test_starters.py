@@ -10,6 +10,7 @@ from homeassistant.util.unit_system import US_CUSTOMARY_SYSTEM
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
 from custom_components.house_rules.compiler.policies.starters import catalogue
+from tests.cli.test_starters_over_time import OVER_TIME
 
 HOUR = 3600
 CAPABILITIES = ("min_temp", "max_temp", "options")
@@ -140,12 +141,6 @@ FIRES = {
         binary("window") | thermostat("auto", hvac_action="heating"),
         *("binary_sensor.window", "off"),
     ),
-}
-
-#: These need hours of readings, which `test_starters_over_time` replays.
-OVER_TIME = {
-    *("freezer_warming", "heating_without_effect", "short_cycling", "stuck_sensor"),
-    *("wash_not_emptied", "water_all_night"),
 }
 
 #: For each starter, the homes in which it must say nothing.

@@ -28,26 +28,30 @@ policy:
       - exists:
           control: controls
         holds: on_device and control.device is defined and control.device == sensor.device
-      # The first sensor of a device speaks for it, and any that moves shows it to work.
+      # The first sensor of a device speaks for it.
       - exists:
           other: sensors
         holds:
-          - on_device and other.device is defined and other.device == sensor.device
-          - >-
-            other.entity_id < sensor.entity_id or (other.state is defined
-            and now() - other.last_changed < timedelta(hours=1))
+          - &same_device on_device and other.device is defined and other.device == sensor.device
+          - other.entity_id < sensor.entity_id
   never:
-    or:
-      - sensor.state == 'unavailable'
-      - - sensor.state is defined and now() - sensor.last_changed >= timedelta(hours=1)
-        # On its own, a round number may be a setting, or come from a coarse sensor.
-        - or:
-            - sensor.state | float(0) % 0.5 != 0
-            - exists:
-                other: sensors
-              holds: >-
-                on_device and other.device is defined and other.device == sensor.device
-                and other != sensor
+    # Any sensor that moves shows that its device works.
+    - not:
+        exists:
+          other: sensors
+        holds:
+          - *same_device
+          - other.state is defined and now() - other.last_changed < timedelta(hours=1)
+    - or:
+        - sensor.state == 'unavailable'
+        - and:
+            - sensor.state is defined and now() - sensor.last_changed >= timedelta(hours=1)
+            # On its own, a round number may be a setting, or come from a coarse sensor.
+            - or:
+                - sensor.state | float(0) % 0.5 != 0
+                - exists:
+                    other: sensors
+                  holds: [*same_device, other != sensor]
   for: "24:00:00"
   severity: info
   message: >-

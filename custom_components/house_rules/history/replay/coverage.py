@@ -63,7 +63,7 @@ class HistoryCoverage:
     def gaps(self, policy: Policy, caveats: Mapping[str, str]) -> Iterator[str]:
         """Yield a sentence for each thing that a policy needs and the history lacks."""
         for over in policy.sets:
-            if not self.members(over):
+            if not (self.members(over) or getattr(over, "optional", False)):
                 yield f"Nothing matches the set '{over}'"
         by_caveat: dict[str, list[str]] = {}
         for entity_id in sorted(self._entities[policy.id]):
