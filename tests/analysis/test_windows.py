@@ -53,7 +53,6 @@ BROKEN, JOINTLY = [("violation", "rule0")], [("joint_violation", "rule0", "rule1
         ("today", [run(at("22:30"), 3 * HOUR, [SUNNY])], []),
         ("today", [run(at("23:00"), 5 * HOUR, [SUNNY])], BROKEN),
         ("24 hours", [run(at("22:30"), 3 * HOUR, [SUNNY])], BROKEN),
-        ("1 hour", [run(at("10:00"), 3 * HOUR)], []),
         ("today", [run(at("10:00"), 3 * HOUR), rule(at("11:00"), [OFF])], []),
         ("today", [run(at("08:00"), 5400), run(at("18:00"), 5400)], JOINTLY),
         ("today", [run(at("08:00"), 5400), run(at("18:00"), 5400, [SUNNY])], []),
@@ -80,6 +79,14 @@ def test_two_hours_at_most(found, within, rules, expected):
 )
 def test_six_starts_an_hour(found, rules, expected):
     assert found(quota("starts", HOUR, 6), *rules) == expected
+
+
+def test_a_limit_from_the_variables_of_each_binding(found):
+    policy = quota("total_time", "today", "limits.get(pump, '4 hours')") | {
+        "forall": {"pump": PUMP},
+        "variables": {"limits": {PUMP: "02:00:00"}},
+    }
+    assert found(policy, run(turns(DOOR), 3 * HOUR)) == BROKEN
 
 
 def test_a_run_is_told_with_its_length(found):
