@@ -35,12 +35,12 @@ POLICY = Policy(
 class Crowd:
     """`size` robots and as many people, on a floor that grows with their number."""
 
-    def __init__(self, size: int, backend: Backend) -> None:
+    def __init__(self, size: int, backend: Backend, policy: Policy = POLICY) -> None:
         self.monitor = DirectMonitor(-inf, backend=backend)
         self._random, self._side = Random(size), sqrt(2 * size)
         self.robots = [f"robot{number}" for number in range(size)]
         people = [f"person{number}" for number in range(size)]
-        self.monitor.watch(POLICY)
+        self.monitor.watch(policy)
         joins = [("people", person) for person in people]
         self.monitor.change(0, self.places(people), joins)
         # Until it is moved a robot is nowhere, so that it costs nothing to set up.

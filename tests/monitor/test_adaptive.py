@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from custom_components.house_rules.logic.build import compare
+from custom_components.house_rules.logic.formula import Const, Field
 from custom_components.house_rules.monitor.backends import (
     BACKENDS,
     KernelBuilder,
@@ -61,6 +63,16 @@ def test_a_first_large_check_is_not_made_in_python(machine):
     machine.changes.clear()
     assert move(crowd, 1, 1500) == "numpy"
     assert not machine.changes["python"]
+
+
+def test_an_engine_is_ready_before_a_switch_makes_a_large_policy_apply(machine):
+    machine.prices["python"] = 1e-5
+    shift = compare("==", Field(Const("shift"), "state"), Const("on"))
+    crowd = Crowd(1500, BACKENDS["python"], replace(POLICY, when=shift))
+    assert move(crowd, 1500, 1) == "numpy"
+    assert not crowd.story()
+    crowd.monitor.change(crowd.monitor.now, {"shift": {"state": "on"}})
+    assert crowd.story()
 
 
 def test_a_small_load_starts_no_engine(machine):

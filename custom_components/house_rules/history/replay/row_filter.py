@@ -105,9 +105,8 @@ class RowFilter:
 
     def _key(self, entities: NDArray[Any], numbers: NDArray[Any]) -> NDArray[np.int64]:
         """Return whole numbers that sort by entity, and then as the numbers do."""
-        return entities * (2 * len(self._constants) + 1) + _rank(
-            self._constants, numbers
-        )
+        ranks = 2 * len(self._constants) + 1
+        return np.asarray(entities * ranks + _rank(self._constants, numbers), np.int64)
 
 
 def _rank(marks: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import Future
 from time import perf_counter, process_time
 
+from ...logic.formula import TRUE
 from ..contexts import Change
-from ..lookups import LookupSource
+from ..lookups import HOME, LookupSource
 from ..plan import Plan
 from .base import Ids, ResumableChecker, Takeover
 from .costs import PRICES, CostModel, Load
@@ -48,6 +49,11 @@ class AdaptiveChecker:
         self._insisted = insisted
         if insisted:
             self._builds |= {n: kernel_builder.start_build(plan, n) for n in engines}
+        #: A change that would reach every binding, if there can be one. An engine must
+        #: be ready for it beforehand, since Home Assistant builds it in the background.
+        home = plan.top[-1]
+        is_read = plan.arity and (home.columns or home.guard is not TRUE)
+        self._worst: list[Change] = [(home.number, HOME, None, None)] if is_read else []
         #: The changes since the last check.
         self._batch: list[Change] = []
         #: The work since the last review.
@@ -106,7 +112,11 @@ class AdaptiveChecker:
 
     def _review(self, coming: Sequence[Change]) -> None:
         """Between batches, hand over to a better engine if one is ready."""
-        for name in [*self._builds][1:] if self._insisted else self._better(coming):
+        for name in (
+            [*self._builds][1:]
+            if self._insisted
+            else self._better([*coming, *self._worst])
+        ):
             if name not in self._builds:
                 self._builds[name] = self._builder.start_build(self._plan, name)
             if name == self.name or not self._builds[name].done():
