@@ -1,7 +1,6 @@
 """The config flow that adds House Rules, and its options flow."""
 
-from collections.abc import Collection, Mapping
-from operator import attrgetter
+from collections.abc import Mapping
 from typing import Any, get_args
 
 import probatio as vol
@@ -16,10 +15,11 @@ from homeassistant.helpers import selector
 
 from . import const
 from .analysis.report.findings import Kind
-from .compiler.policies.starter_suggestions import suggest
-from .compiler.policies.starters import Starter, catalogue
+from .compiler.policies.starter_suggestions import obstacles
+from .compiler.policies.starters import catalogue
 from .loaders.live.registries import async_read_inventory
 from .runtime.blueprint_installer import async_install_blueprints
+from .runtime.runtime_data import loaded_data
 
 CONF_BLUEPRINTS = "blueprints"
 
@@ -47,34 +47,25 @@ OPTIONS_SCHEMA = vol.Schema(
 )
 
 
-async def _async_suggestions(hass: HomeAssistant) -> list[Starter]:
-    """Return the starters that fit the devices. This also caches `catalogue()`."""
-    names = await hass.async_add_executor_job(
-        suggest, await async_read_inventory(hass), hass.config.units.temperature_unit
+async def _async_obstacles(hass: HomeAssistant) -> dict[str, str | None]:
+    """Return why each starter does not fit. This also caches `catalogue()`."""
+    return await hass.async_add_executor_job(
+        obstacles, await async_read_inventory(hass), hass.config.units.temperature_unit
     )
-    return [catalogue()[name] for name in names]
 
 
-def _starters_field(suggested: Collection[Starter]) -> dict[Any, Any]:
-    """Return a choice of all the starters, with the suggested ones first."""
-    labels = {starter.id: f"{starter.name} (suggested)" for starter in suggested}
-    for starter in sorted(catalogue().values(), key=attrgetter("name")):
-        labels.setdefault(starter.id, starter.name)
+def _starters_field(why_not: Mapping[str, str | None]) -> dict[Any, Any]:
+    """Return a list of starters, each with what it reports or why it does not fit."""
+    options = []
+    for name, obstacle in why_not.items():
+        starter = catalogue()[name]
+        about = f"Does not fit: {obstacle}" if obstacle else starter.description
+        label = f"{starter.name}. {about}"
+        options.append(selector.SelectOptionDict(value=name, label=label))
     config = selector.SelectSelectorConfig(
-        options=[
-            selector.SelectOptionDict(value=name, label=label)
-            for name, label in labels.items()
-        ],
-        multiple=True,
-        mode=selector.SelectSelectorMode.DROPDOWN,
+        options=options, multiple=True, mode=selector.SelectSelectorMode.LIST
     )
     return {vol.Optional(const.CONF_STARTERS): selector.SelectSelector(config)}
-
-
-def _described(suggested: Collection[Starter]) -> Mapping[str, str]:
-    lines = [f"- **{starter.name}.** {starter.description}" for starter in suggested]
-    heading = "Starter policies that fit your devices, and what each reports:\n"
-    return {"suggestions": "\n".join([heading, *lines]) if lines else ""}
 
 
 class HouseRulesConfigFlow(ConfigFlow, domain=const.DOMAIN):
@@ -90,13 +81,15 @@ class HouseRulesConfigFlow(ConfigFlow, domain=const.DOMAIN):
             return self.async_create_entry(
                 title=const.NAME, data={}, options=user_input
             )
-        suggested = await _async_suggestions(self.hass)
-        fields = _starters_field(suggested)
+        why_not = await _async_obstacles(self.hass)
+        fitting = [name for name, obstacle in why_not.items() if not obstacle]
+        fields = _starters_field(why_not)
         fields[vol.Required(CONF_BLUEPRINTS, default=False)] = bool
         return self.async_show_form(
             step_id="user",
-            data_schema=vol.Schema(fields),
-            description_placeholders=_described(suggested),
+            data_schema=self.add_suggested_values_to_schema(
+                vol.Schema(fields), {const.CONF_STARTERS: fitting}
+            ),
         )
 
     async def async_step_import(self, _data: dict[str, Any]) -> ConfigFlowResult:
@@ -120,12 +113,13 @@ class HouseRulesOptionsFlow(OptionsFlow):
         if user_input is not None:
             return self.async_create_entry(data=user_input)
         options = self.config_entry.options
-        suggested = await _async_suggestions(self.hass)
-        schema = vol.Schema(_starters_field(suggested) | OPTIONS_SCHEMA.schema)
-        chosen = options.get(const.CONF_STARTERS, ())
-        unused = [starter for starter in suggested if starter.id not in chosen]
+        why_not = await _async_obstacles(self.hass)
+        if runtime := loaded_data(self.hass):  # The panel looks after those it stores.
+            chosen = options.get(const.CONF_STARTERS, ())
+            for name in runtime.editor.stored.keys() - chosen:
+                why_not.pop(name, None)
+        schema = vol.Schema(_starters_field(why_not) | OPTIONS_SCHEMA.schema)
         return self.async_show_form(
             step_id="init",
             data_schema=self.add_suggested_values_to_schema(schema, options),
-            description_placeholders=_described(unused),
         )

@@ -192,28 +192,6 @@ async def test_history_has_a_timeline_and_the_worst_offenders(page):
     await expect(card.get_by_role("listitem").first).to_contain_text("still open")
 
 
-@pytest.mark.usefixtures("broken")
-async def test_trying_a_policy(page):
-    await tab_of(page, "Try a policy").click()
-    field = page.get_by_role("textbox", name="Policy in YAML")
-    await field.fill("id: shut\nnevr: w.state == 'open'\nforall:")
-    await field.press_sequentially("\nw:\ndomain: cover")  # Each line indents itself.
-    await expect(page.locator("#mistakes")).to_contain_text("Did you mean 'never'?")
-    await expect(page.locator(".lines .critical")).to_have_text("2")
-
-    await button(page, "Line 2").click()
-    await page.keyboard.type("never: w.state == 'open'")
-    sets = page.get_by_role("region", name="Sets")
-    await expect(button(sets, "Office window")).to_be_visible()
-    await page.keyboard.press("Control+Enter")
-    for question, answer in {
-        "Does it hold now?": "Office window is open",
-        "Would it have fired?": re.compile(r"\d+ episodes?, broken for"),
-        "Can automations break it?": "“Fresh air for the window desk” sets Office",
-    }.items():
-        await expect(page.get_by_role("region", name=question)).to_contain_text(answer)
-
-
 async def test_names_and_messages_stay_text(page, office):
     await switch(office, "on", "hatch")
     for view, numbers in {"Now": "134", "History": "134", "Conflicts": "2"}.items():
@@ -229,7 +207,7 @@ async def test_names_and_messages_stay_text(page, office):
 async def test_a_phone_fits_every_view_and_reaches_the_sidebar(page):
     await page.set_viewport_size(PHONE)
     panel = page.locator("house-rules-panel")
-    for view in ("Now", "Conflicts", "History", "Try a policy"):
+    for view in ("Now", "Conflicts", "History", "Rules"):
         await tab_of(page, view).click()
         await expect(tab_of(page, view)).to_have_attribute("aria-current", "page")
         await expect(panel.locator(".card").first).to_be_visible()

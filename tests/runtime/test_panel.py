@@ -83,6 +83,7 @@ class TestAccess:
         await home.start(WINDOW_POLICY)
         hass_admin_user.groups = []
         values = {"finding": "x", "ignore": True, "days": 1, "yaml": DRAFT}
+        values["opened"] = {"id": "draft", "yaml": DRAFT}
         handlers = home.hass.data[WEBSOCKET].items()
         ours = {name: its for name, its in handlers if name.startswith("house_rules/")}
         assert len(ours) == len(COMMANDS)
@@ -336,7 +337,7 @@ class TestDrafts:
             ("[" * 5_000, 1, "nests more than"),
             (f"k0: &k0 a\n{bomb}", 8, "alias written out"),
             (many, 11, "At most 10 policies"),
-            ("#" * 50_001, None, "At most 50,000 characters"),
+            ("#" * 50_001, None, "at most 50,000 characters"),
         ]
         for text, line, cause in cases:
             [mistake] = (await ui.ask("draft/read", yaml=text))["mistakes"]

@@ -3,7 +3,14 @@
 from homeassistant.components.websocket_api import async_register_command
 from homeassistant.core import HomeAssistant, callback
 
-from . import conflicts_view, draft_view, history_view, now_view, subscription
+from . import (
+    conflicts_view,
+    draft_view,
+    history_view,
+    now_view,
+    rules_view,
+    subscription,
+)
 
 COMMANDS = (
     subscription.subscribe,
@@ -13,6 +20,11 @@ COMMANDS = (
     conflicts_view.ignore,
     conflicts_view.confirm,
     history_view.episodes,
+    rules_view.rules,
+    rules_view.starters,
+    rules_view.form,
+    rules_view.save,
+    rules_view.delete,
     draft_view.read,
     draft_view.check,
     draft_view.replay,

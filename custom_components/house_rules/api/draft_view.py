@@ -29,13 +29,14 @@ from ..runtime.monitoring.reconfigurer import as_mistake
 from ..runtime.monitoring.watcher import Watcher
 from ..runtime.repairs.missing_names import async_missing
 from ..runtime.replay_action import async_replay
+from ..runtime.responses.plans import async_plan
 from ..runtime.runtime_data import RuntimeData
 from ..runtime.violations.episode_wording import EpisodeWording
 from ..worker.worker_process import WorkerEnded, WorkerFailed, WorkerProcess
 from .conflicts_view import FINDINGS_A_PAGE, async_describer
 from .element_names import sample
 from .history_view import DAYS, spans
-from .typed_yaml import is_typed, line_of, parse_typed
+from .typed_yaml import is_typed, line_of, parse_typed, whole_block
 from .ws_command import Json, command, page
 
 #: Seconds after which checking a draft against the present is given up.
@@ -47,28 +48,46 @@ _DRAFT = {vol.Required("yaml"): str}
 
 @command("draft/read", _DRAFT)
 async def read(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
-    """Return a draft's mistakes, its unknown ids, and its sets' members."""
-    policy_config, inventory = await _async_parse(hass, runtime, message)
+    """Return a draft's mistakes, its unknown ids, its sets' members and its block."""
+    policy_config, inventory = await async_parse(hass, runtime, message)
     watcher = runtime.watcher
 
     def look_up() -> dict[Hashable, list[str]]:
         sets = dict.fromkeys(s for each in policy_config.policies for s in each.sets)
-        return {over: inventory.members(over) for over in sets}
+        named = {e for each in policy_config.policies for e in each.named_elements}
+        members = {over: inventory.members(over) for over in sets}
+        return members | ({"Named entities": [*named]} if named else {})
 
     missing = await async_missing(hass, policy_config, inventory)
     members = await hass.async_add_executor_job(look_up)
+    mistakes = [*policy_config.mistakes]
+    for policy in policy_config.policies:
+        try:
+            await async_plan(hass, policy)
+        except ConfigError as mistake:
+            mistakes.append(mistake)
+    block = None
+    if policy_config.policies and not mistakes:
+        block = await hass.async_add_executor_job(
+            whole_block, message["yaml"], policy_config.policies[0].id
+        )
     return {
+        "block": block,
         "policies": [policy.id for policy in policy_config.policies],
-        "mistakes": [_mistake(hass, each) for each in policy_config.mistakes],
+        "mistakes": [_mistake(hass, each) for each in mistakes],
         "warnings": [_mistake(hass, each) for each in missing],
-        "sets": [{"name": str(s)} | sample(watcher, ids) for s, ids in members.items()],
+        "sets": [
+            {"name": str(over), "optional": getattr(over, "optional", False)}
+            | sample(watcher, ids)
+            for over, ids in members.items()
+        ],
     }
 
 
 @command("draft/check", _DRAFT, only_latest=True)
 async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return what breaks each policy now, without waiting for its `for`."""
-    policy_config, inventory = await _async_parse(hass, runtime, message, whole=True)
+    policy_config, inventory = await async_parse(hass, runtime, message, whole=True)
     missing = await async_missing(hass, policy_config, inventory)
     empty = await hass.async_add_executor_job(policy_config.empty_sets, inventory)
     faults = faults_of(policy_config, missing, empty)
@@ -125,7 +144,7 @@ async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Jso
 @command("draft/replay", _DRAFT | {vol.Required("days"): DAYS}, only_latest=True)
 async def replay(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return a replay of the last days, with each policy's timeline."""
-    policy_config, _ = await _async_parse(hass, runtime, message, whole=True)
+    policy_config, _ = await async_parse(hass, runtime, message, whole=True)
     asked = {"duration": timedelta(days=message["days"]), "limit": _MOST_DRAWN}
     result = await async_replay(hass, runtime, asked, policy_config)
     episodes, end = result.pop("episodes"), result["end"]
@@ -145,7 +164,7 @@ async def replay(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Js
 @command("draft/analyse", _DRAFT, only_latest=True)
 async def analyse(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return the findings that a draft would bring, beside the policies that run."""
-    policy_config, inventory = await _async_parse(hass, runtime, message, whole=True)
+    policy_config, inventory = await async_parse(hass, runtime, message, whole=True)
     typed = {policy.id: policy for policy in policy_config.policies}
     policies, priorities = runtime.policies | typed, runtime.policy_config.priorities
     # A separate process leaves the caches of the running analysis intact.
@@ -177,7 +196,7 @@ async def analyse(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> J
     }
 
 
-async def _async_parse(
+async def async_parse(
     hass: HomeAssistant, runtime: RuntimeData, message: Json, *, whole: bool = False
 ) -> tuple[PolicyConfig, Inventory]:
     """Read a draft. If it has to be `whole`, refuse one that has a mistake."""

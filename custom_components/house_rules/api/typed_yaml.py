@@ -1,24 +1,22 @@
-"""Parses YAML typed into the panel, with no access to files or secrets."""
+"""Parses a draft: YAML that is being typed into the panel."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
+
+from homeassistant.util.yaml import dump
 
 from ..compiler.policies.policy_config import PolicyConfig, parse_policies
 from ..const import DOMAIN
-from ..loaders.folder.yaml_files import YamlReader
-from ..logic.policy import Location
+from ..loaders.folder.stored_policies import typed_block
 from ..model.errors import ConfigError
 from ..model.inventory import Inventory
-from ..model.repeated_keys import refuse_repeats
 from ..model.yaml_nodes import as_mapping
+from ..model.yaml_values import as_list
 
-LONGEST = 50_000
 MOST_POLICIES = 10
 _NAME = "typed policy"
-_KEYS_OF_A_POLICY = {"id", "name", "forall", "when", "always", "never"}
 
 
 def parse_typed(
@@ -26,7 +24,7 @@ def parse_typed(
 ) -> PolicyConfig:
     """Read a policy, a list of them or a block, with the `loaded` blocks' sets."""
     try:
-        block = _as_block(_load(text))
+        block = load_typed(text)
     except ConfigError as mistake:
         return PolicyConfig(mistakes=(mistake,))
     own = dict(_sets_in([block]))
@@ -44,6 +42,22 @@ def parse_typed(
     return replace(policy_config, mistakes=tuple(mistakes), tuning=tuning)
 
 
+def load_typed(text: str) -> Any:
+    """Return a draft as a block, or raise a `ConfigError`."""
+    return typed_block(text, _NAME)
+
+
+def whole_block(text: str, label: str) -> str:
+    """Return a draft as YAML that loads wherever it is added to configuration.yaml.
+
+    The label after `house_rules` keeps it from replacing a block that is there.
+    """
+    block = load_typed(text)
+    if "policies" in as_mapping(block):
+        block["policies"] = as_list(block["policies"])
+    return dump({f"{DOMAIN} {label}": block})
+
+
 def line_of(mistake: ConfigError) -> int | None:
     """Return the line of a mistake, if it is in what was typed."""
     place = mistake.location
@@ -53,36 +67,6 @@ def line_of(mistake: ConfigError) -> int | None:
 def is_typed(file: str) -> bool:
     """Return whether a location's file stands for what was typed."""
     return Path(file).name == _NAME
-
-
-class _IsolatedFiles(YamlReader):
-    """A YAML loader that refuses `!include`, `!secret` and `!env_var`."""
-
-    def include(self, tag: str, _name: str, at: Location) -> NoReturn:
-        raise ConfigError(f"{tag} works only in the configuration's files", at=at)
-
-    def secret(self, name: str, at: Location) -> NoReturn:
-        self.include("!secret", name, at)
-
-    def environment(self, argument: str, at: Location) -> NoReturn:
-        self.include("!env_var", argument, at)
-
-
-def _load(text: str) -> Any:
-    if len(text) > LONGEST:
-        raise ConfigError(f"At most {LONGEST:,} characters can be tried at once")
-    stream = BytesIO(text.encode())
-    stream.name = _NAME
-    return _IsolatedFiles(Path()).parse(stream)
-
-
-def _as_block(typed: Any) -> Any:
-    keys = as_mapping(typed).keys()
-    if keys == {DOMAIN}:
-        refuse_repeats(*keys)
-        return typed[DOMAIN]
-    is_block = keys and keys.isdisjoint(_KEYS_OF_A_POLICY)
-    return typed if is_block else {"policies": typed}
 
 
 def _sets_in(blocks: Iterable[Any]) -> Iterator[tuple[str, Any]]:

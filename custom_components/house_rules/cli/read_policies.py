@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ..compiler.effects.redefinitions import with_gained_options
 from ..compiler.policies.policy_config import PolicyConfig, parse_policies
+from ..compiler.policies.stored import is_stored
 from ..model.configuration import Configuration
 from ..model.errors import ConfigError, locate
 from ..model.redaction import Redactor
@@ -18,7 +19,10 @@ _DURATIONS = ("for", "within", "grace", "after_offset", "before_offset")
 
 
 def read_policy_config(configuration: Configuration) -> PolicyConfig:
-    """Return the policies and print any warnings, or print the errors and abort."""
+    """Return the policies and print any warnings, or print the errors and abort.
+
+    A mistake in a stored policy is a warning, since no file can correct it.
+    """
     inventory, folder = configuration.inventory, configuration.folder
     redactor = Redactor(configuration.secrets)
     degrees = configuration.site.temperature_unit
@@ -26,10 +30,15 @@ def read_policy_config(configuration: Configuration) -> PolicyConfig:
     errors = [*policy_config.mistakes]
     if inventory.complete:
         errors += policy_config.unknown_ids(inventory, entities=False)
-    if errors:
+    in_stored = [each for each in errors if is_stored(each.location)]
+    if errors := [each for each in errors if each not in in_stored]:
         print_errors("error", errors, redactor, folder)
         raise CommandAborted
-    print_errors("warning", _warnings(configuration, policy_config), redactor, folder)
+    for mistake in in_stored:
+        if mistake in policy_config.mistakes:
+            mistake.cause = f"This policy is left out. {mistake.cause}"
+    warnings = [*in_stored, *_warnings(configuration, policy_config)]
+    print_errors("warning", {str(w): w for w in warnings}.values(), redactor, folder)
     return policy_config
 
 

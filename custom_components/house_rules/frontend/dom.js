@@ -4,7 +4,10 @@
 const SVG = "http://www.w3.org/2000/svg";
 const descriptions = new WeakMap();
 
-/** Describes an element, as in `h("p.note", {title}, "text")`. Falsy children are left out. */
+/**
+ * Describes an element, as in `h("p.note", {title}, "text")`. Falsy children are left out.
+ * As in Lit, ".name" sets a property and "@name" listens for an event.
+ */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const hasProps = children[0]?.constructor === Object && !children[0].tag;
@@ -56,7 +59,12 @@ function update(node, child) {
 }
 
 function assign(node, name, value) {
-  if (name.startsWith("on") || name === "value") {
+  if (name.startsWith(".")) {
+    node[name.slice(1)] = value ?? undefined;
+  } else if (name.startsWith("@")) {
+    node.removeEventListener(name.slice(1), descriptions.get(node)?.props[name]);
+    node.addEventListener(name.slice(1), value);
+  } else if (name.startsWith("on") || name === "value") {
     if (node[name] !== value) node[name] = value; // Safari would move the cursor.
   } else if (value === null) {
     node.removeAttribute(name);

@@ -1,212 +1,272 @@
-// Try a policy: its mistakes and sets as it is typed, and on request, what it would do.
+// The editor of one policy, as a form or as YAML. Its text is what is tried and saved.
 
-import { understood } from "./conflicts.js";
 import { h } from "./dom.js";
 import { editor, selectLine } from "./editor.js";
-import { findingCard } from "./finding.js";
-import { count, duration, moment } from "./format.js";
-import { PERIODS, record } from "./history.js";
-import { blindness } from "./now.js";
-import { alert, busy, button, choice, copyButton, elements, icon } from "./parts.js";
-import { messageOf, View } from "./view.js";
+import { count } from "./format.js";
+import { haForm } from "./ha_elements.js";
+import { alert, busy, button, choice, copyButton, elements, fold, icon } from "./parts.js";
+import { Trial } from "./trial.js";
+import { messageOf } from "./view.js";
 
-const EXAMPLE = `- id: my_policy
-  name: No cooling with a window open
-  forall:
-    window:
-      device_class: window
-    ac:
-      domain: climate
-  never: >
-    window.state in ['on', 'open']
-    and ac.state == 'cool'
-`;
 const TYPING_PAUSE_MS = 400;
-const STORAGE_KEY = "house-rules-draft";
+const STORAGE_KEY = "house-rules-rule";
+const MODES = [
+  ["form", "Form"],
+  ["yaml", "YAML"],
+];
 
-export class DraftView extends View {
-  /** Any change to a set's members leads to an analysis, so this topic covers it. */
-  topic = "conflicts";
-  text = sessionStorage.getItem(STORAGE_KEY) ?? EXAMPLE;
-  days = 7;
-  /** The text that was last tried, and by command, the `answer` or `error` once there is one. */
-  #tried = null;
-  #outcomes = {};
+export class Draft {
+  #view;
+  #text;
+  /** The text that it began with, and the `id` and `yaml` of the policy if that exists. */
+  #original;
+  #opened;
+  /** Null in YAML. Its `values` are changes to the text in its `base`. */
+  #form = null;
+  #isReady = false;
+  /** The text's mistakes and sets. */
+  #reading = null;
+  #trial = null;
+  /** What stands in the way of what the user last asked for. */
+  #notice = null;
   #pause;
+  #edits = 0;
+  #isBusy = false;
 
-  async load() {
-    const yaml = this.text;
-    return { yaml, ...(await this.ask("draft/read", { yaml })) };
+  /** Returns the draft that was open when the page was left, if any. */
+  static restore(view) {
+    const kept = JSON.parse(sessionStorage.getItem(STORAGE_KEY));
+    return kept && new Draft(view, kept);
   }
 
-  content({ policies, mistakes, warnings, sets }) {
-    const notes = [
+  constructor(view, { text, original = text, opened, mode = "form" }) {
+    [this.#view, this.#text, this.#original, this.#opened] = [view, text, original, opened];
+    this.#do(() => this.#switchTo(mode)).then(() => {
+      this.#isReady = true;
+      view.draw();
+    });
+  }
+
+  content() {
+    if (!this.#isReady) return busy("Loading…");
+    const back = { class: "round", "aria-label": "All rules" };
+    const choose = (mode) => mode === this.#mode || this.#do(() => this.#switchTo(mode));
+    return [
+      h(
+        "header.draft",
+        button(icon("arrow-left"), () => this.#do(() => this.#leave()), back),
+        h("h2", this.#opened ? "Edit rule" : "New rule"),
+        choice("Editor", MODES, this.#mode, choose),
+      ),
+      h(
+        "div.columns.draft",
+        h("section.card", this.#form ? this.#fields() : this.#yaml(), this.#footer()),
+        h("section.card", { "aria-label": "Sets" }, h("h2", "What it is about"), this.#sets()),
+      ),
+      this.#trial?.text === this.#text && [this.#trial.content(), this.#saving()],
+      this.#notice && h("div.notice", { key: "notice" }, this.#notice),
+    ];
+  }
+
+  get #mode() {
+    return this.#form ? "form" : "yaml";
+  }
+
+  get #notes() {
+    const { warnings = [], mistakes = [] } = this.#reading ?? {};
+    return [
       ...warnings.map((each) => ({ ...each, tone: "warning" })),
       ...mistakes.map((each) => ({ ...each, tone: "critical" })),
     ];
+  }
+
+  #fields() {
+    const { base, sections, values, unshown } = this.#form;
     return [
+      /(^|\s)#/.test(base) && alert("info", "A change in the form removes the YAML's comments."),
+      sections.map(({ title, schema }, index) => {
+        const form = haForm(this.#view.hass, schema, values, (all) => this.#fill(schema, all));
+        if (title === "More" || title === "Entities") return fold(title, title, form);
+        return h("div.fields", { key: title }, index > 0 && h("h3", title), form);
+      }),
+      unshown.length && h("p.quiet", `Kept as written, and shown in YAML: ${unshown.join(", ")}.`),
+    ];
+  }
+
+  #yaml() {
+    return editor({
+      text: this.#text,
+      marks: new Map(this.#notes.map(({ line, tone }) => [line, tone])),
+      oninput: (text) => {
+        this.#text = text;
+        this.#edited();
+      },
+      onsubmit: () => this.#do(() => this.#try()),
+    });
+  }
+
+  #footer() {
+    const blanks = this.#form?.blanks ?? [];
+    const notes = blanks.length
+      ? h("p.quiet", `It still needs ${new Intl.ListFormat("en").format(blanks)}.`)
+      : this.#notes.map((note) => this.#note(note));
+    return [
+      h("div", { id: "mistakes", key: "mistakes", "aria-live": "polite" }, notes),
       h(
-        "div.columns",
-        h(
-          "section.card",
-          h("h2", "Policy"),
-          editor({
-            text: this.text,
-            marks: new Map(notes.map(({ line, tone }) => [line, tone])),
-            oninput: (text) => this.#type(text),
-            onsubmit: () => this.#try(),
-          }),
-          h(
-            "div",
-            { id: "mistakes", "aria-live": "polite" },
-            notes.map((n) => this.#note(n)),
-          ),
-          h(
-            "footer",
-            button("Try it", () => this.#try(), { class: "filled", title: "Ctrl+Enter" }),
-            copyButton(this.text),
-          ),
-          h("p.quiet", "Nothing is saved. To keep a policy, copy it into your configuration."),
-        ),
-        h(
-          "section.card",
-          { "aria-label": "Sets" },
-          h("h2", "What it is about"),
-          members(sets, policies),
-        ),
+        "footer",
+        button("Try it", () => this.#do(() => this.#try()), { class: "filled" }),
+        !blanks.length && this.#reading?.block && copyButton(this.#reading.block),
+        this.#opened && button("Delete", () => this.#askToDelete(), { class: "danger" }),
       ),
-      this.#tried !== null && this.#results(),
+      h("p.quiet", "Trying it shows what it would do. You can then save it."),
     ];
   }
 
   #note({ line, text, tone }) {
-    const show = () => selectLine(this.querySelector("textarea"), line);
-    return h(
-      `div.alert.${tone}`,
-      line && [button(`Line ${line}`, show, { class: "link" }), ": "],
-      text,
-    );
+    const show = () => selectLine(this.#view.querySelector("textarea"), line);
+    const place = line && !this.#form && [button(`Line ${line}`, show, { class: "link" }), ": "];
+    return h(`div.alert.${tone}`, place, text);
   }
 
-  #type(text) {
-    this.text = text;
-    sessionStorage.setItem(STORAGE_KEY, text);
-    this.draw();
+  #sets() {
+    const { sets = [], policies = [] } = this.#reading ?? {};
+    if (!policies.length) return h("p.quiet", "That shows once the rule is whole.");
+    if (!sets.length) return h("p.quiet", "It reads no entity.");
+    return sets.map((set) => [
+      h("h3", set.name, h("span.quiet", ` · ${count(set.total, "match", "matches")}`)),
+      set.total ? elements(set) : !set.optional && alert("warning", "Nothing matches this set."),
+    ]);
+  }
+
+  #saving() {
+    const text = this.#trial.isAnswered ? "Save" : "Save without waiting";
+    const save = () => this.#do(() => this.#save());
+    return h("footer.saving", button(text, save, { class: "filled" }));
+  }
+
+  #fill(schema, entered) {
+    const old = this.#form.values;
+    const changed = schema.filter(({ name }) => entered[name] !== old[name]);
+    const cleared = changed.flatMap(({ clears = [] }) => clears.map((name) => [name, undefined]));
+    this.#form.values = { ...entered, ...Object.fromEntries(cleared) };
+    this.#edited();
+  }
+
+  #edited() {
+    this.#edits++;
+    this.#notice = null;
+    this.#keep();
     clearTimeout(this.#pause);
-    this.#pause = setTimeout(() => this.refresh(), TYPING_PAUSE_MS);
+    const read = () => this.#view.attempt(this.#read());
+    this.#pause = setTimeout(read, TYPING_PAUSE_MS);
+  }
+
+  /** Keeps the draft through a reload of the page, and draws it. */
+  #keep() {
+    if (this.#view.draft !== this) return;
+    const kept = { text: this.#text, original: this.#original, opened: this.#opened };
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...kept, mode: this.#mode }));
+    this.#view.draw();
+  }
+
+  /** Brings the text, the fields and the mistakes up to date with the latest edit. */
+  async #read() {
+    clearTimeout(this.#pause);
+    const [edits, form] = [this.#edits, this.#form];
+    const filled =
+      form && (await this.#view.ask("rules/form", { yaml: form.base, values: form.values }));
+    const yaml = filled?.yaml ?? this.#text;
+    const reading = await this.#view.ask("draft/read", { yaml });
+    if (form !== this.#form) return;
+    if (edits !== this.#edits) return this.#read();
+    if (form) Object.assign(form, { sections: filled.sections, blanks: filled.blanks });
+    [this.#text, this.#reading] = [yaml, reading];
+    this.#keep();
+  }
+
+  /** Does one thing that the user asked for at a time, and shows why if it fails. */
+  async #do(work) {
+    if (this.#isBusy) return;
+    [this.#isBusy, this.#notice] = [true, null];
+    try {
+      await work();
+    } catch (error) {
+      this.#ask("critical", messageOf(error), {});
+    }
+    this.#isBusy = false;
+    this.#keep();
+  }
+
+  /** Shows a notice, with a button for each answer and one that dismisses it. */
+  #ask(tone, content, answers) {
+    const dismiss = Object.keys(answers).length ? "Cancel" : "Close";
+    const buttons = Object.entries({ ...answers, [dismiss]: () => {} }).map(([text, work]) =>
+      button(text, () => this.#do(work)),
+    );
+    this.#notice = h(`div.alert.${tone}`, { role: "alert" }, content, h("footer", buttons));
+    this.#view.draw();
+  }
+
+  async #switchTo(mode) {
+    await this.#read();
+    const base = this.#text;
+    const form = mode === "form" && (await this.#view.ask("rules/form", { yaml: base }));
+    if (base === this.#text) this.#form = form ? { ...form, base } : null;
   }
 
   async #try() {
-    const reading = await this.attempt(this.load());
-    if (!reading) return;
-    this.data = reading;
-    if (reading.mistakes.length || !reading.policies.length) {
-      this.querySelector("textarea").focus();
-    } else {
-      this.#tried = reading.yaml;
-      this.#run("check");
-      this.#run("replay", { days: this.days });
-      this.#run("analyse");
+    await this.#read();
+    const { mistakes, policies } = this.#reading;
+    if (this.#form?.blanks.length || mistakes.length || !policies.length) {
+      throw new Error(this.#form?.blanks.length ? "Fill in the blanks first." : firstOf(mistakes));
     }
-    this.draw();
+    this.#trial = new Trial(this.#view, this.#text);
+    this.#view.draw();
+    this.#view.querySelector(".columns + .card").scrollIntoView({ block: "center" });
   }
 
-  async #run(command, fields) {
-    const outcome = (this.#outcomes[command] = {});
-    try {
-      outcome.answer = await this.ask(`draft/${command}`, { yaml: this.#tried, ...fields });
-    } catch (error) {
-      outcome.error = messageOf(error);
-    }
-    this.draw();
+  async #save() {
+    await this.#read();
+    if (this.#trial.text !== this.#text) return this.#try();
+    await this.#change("save", { yaml: this.#text }, "Saved");
   }
 
-  #results() {
-    const choose = (days) => {
-      this.#run("replay", { days });
-      Object.assign(this, { days }).draw();
+  #askToDelete() {
+    const remove = () => this.#change("delete", {}, "Deleted");
+    this.#ask("warning", "Delete this rule and its entities?", { "Delete it": remove });
+  }
+
+  async #change(command, fields, word) {
+    const opened = this.#opened;
+    const { done, theirs } = await this.#view.ask(`rules/${command}`, { ...fields, opened });
+    if (done) return this.#close(word);
+    const current = theirs === null ? undefined : { id: opened.id, yaml: theirs };
+    if (!current && command === "delete") return this.#close(word);
+    const insist = () => {
+      this.#opened = current;
+      return this.#change(command, fields, word);
     };
-    const section = (title, ...content) =>
-      h("section.card", { key: title, "aria-label": title }, h("h2", title), content);
-    return [
-      this.#tried !== this.text &&
-        alert("info", "What follows is for an earlier version of the text."),
-      section("Does it hold now?", this.#outcome("check", "Checking…", present)),
-      section(
-        "Would it have fired?",
-        choice("Period", PERIODS, this.days, choose),
-        this.#outcome("replay", "Replaying the recorded history…", past),
-      ),
-      section("Can automations break it?", this.#outcome("analyse", "Analysing…", future)),
-    ];
+    if (!current) {
+      const text = "Somebody else has deleted this rule meanwhile.";
+      return this.#ask("warning", text, { "Save it anew": insist });
+    }
+    const text = "Somebody else has changed this rule meanwhile. This is their version:";
+    this.#ask("warning", [text, h("pre", theirs)], {
+      [command === "save" ? "Replace it with mine" : "Delete it"]: insist,
+      "Drop mine, and edit theirs": () => this.#view.edit({ text: theirs, opened: current }),
+    });
   }
 
-  #outcome(command, waiting, show) {
-    const { answer, error } = this.#outcomes[command];
-    if (error) return alert("critical", error);
-    return answer ? show(answer, this.hass) : busy(waiting);
+  async #leave() {
+    await this.#read().catch(() => {}); // A lost connection must not keep anybody here.
+    if (this.#text === this.#original) return this.#close();
+    this.#ask("warning", "Your changes are not saved.", { "Discard them": () => this.#close() });
+  }
+
+  #close(word) {
+    sessionStorage.removeItem(STORAGE_KEY);
+    this.#view.closeDraft(word);
   }
 }
 
-function members(sets, policies) {
-  if (!sets.length) {
-    return h(
-      "p.quiet",
-      policies.length ? "It has no sets." : "That shows once there is a policy with no mistakes.",
-    );
-  }
-  return sets.map((set) => [
-    h("h3", set.name, h("span.quiet", ` · ${count(set.total, "match", "matches")}`)),
-    set.total ? elements(set) : alert("warning", "Nothing matches this set."),
-  ]);
-}
-
-function present({ policies }) {
-  return policies.map(({ name, violations, blind_to, unchecked_because, for: delay }) => {
-    const { total, items } = violations;
-    const isUnsure = unchecked_because.length > 0;
-    const calm = isUnsure ? "It cannot be checked" : "Nothing breaks it";
-    return [
-      policies.length > 1 && h("h3", name),
-      sign(total, isUnsure, total ? `No: ${count(total, "violation")}` : calm),
-      unchecked_because.map((reason) => h("p.quiet", reason)),
-      h(
-        "ul.facts",
-        items.map((message) => h("li", message)),
-      ),
-      total && delay && h("p.quiet", `An episode starts once one has lasted ${duration(delay)}.`),
-      blind_to.total && blindness(blind_to),
-    ];
-  });
-}
-
-function past(replay, hass) {
-  const { start, policies, gaps, episodes_omitted } = replay;
-  if (!start) return h("p.quiet", "Nothing was recorded in this period.");
-  const what = episodes_omitted ? "The timeline has the latest episodes" : "From what was recorded";
-  return [
-    policies.map((policy) => [
-      policies.length > 1 && h("h3", policy.name),
-      record(hass, replay, policy),
-    ]),
-    h("p.quiet", `${what}, since ${moment(hass, start)}.`),
-    gaps.map(({ cause }) => alert("info", cause)),
-  ];
-}
-
-function future({ findings: { total, items }, gaps, ...coverage }, hass) {
-  const verdict = total ? `${count(total, "conflict")} found` : "No conflict found";
-  const first = `These are the first ${items.length}`;
-  return [
-    sign(total, gaps.length > 0, total > items.length ? `${verdict}. ${first}` : verdict),
-    items.map((finding) => findingCard(hass, finding, {})),
-    gaps.map((cause) => alert("info", cause)),
-    h("p.quiet", understood(coverage)),
-  ];
-}
-
-function sign(isBad, isUnsure, text) {
-  const calm = isUnsure ? ["plain", "eye-off-outline"] : ["good", "check"];
-  const [style, symbol] = isBad ? ["warning", "alert-outline"] : calm;
-  return h("header", h(`span.sign.${style}`, icon(symbol)), h("p.lead", text));
-}
+const firstOf = (mistakes) => mistakes[0]?.text ?? "There is no policy to try.";

@@ -57,7 +57,7 @@ export class NowView extends View {
       const text = `${count(total, "policy is", "policies are")} being watched.`;
       return empty("check-circle-outline", "Nothing is broken", text);
     }
-    const link = h("a", { href: "/house_rules/try" }, "Try one on your home.");
+    const link = h("a", { href: "/house_rules/rules" }, "Add your first.");
     const text = "A policy says what must always or never be so. ";
     return empty("script-text-outline", "No policies yet", text, link);
   }

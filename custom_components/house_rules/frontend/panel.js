@@ -2,19 +2,19 @@
 
 import { ConflictsView } from "./conflicts.js";
 import { fire, h, render } from "./dom.js";
-import { DraftView } from "./draft.js";
 import { HistoryView } from "./history.js";
 import { NowView } from "./now.js";
 import { button, empty, icon } from "./parts.js";
+import { RulesView } from "./rules.js";
 
 const STYLES = new URL("panel.css", import.meta.url).href;
 const SETTINGS = "/config/integrations/integration/house_rules";
 const RETRY_MS = 2000;
 const TABS = {
   now: { title: "Now", View: NowView, counted: "violations" },
+  rules: { title: "Rules", View: RulesView },
   conflicts: { title: "Conflicts", View: ConflictsView, counted: "conflicts" },
   history: { title: "History", View: HistoryView },
-  try: { title: "Try a policy", View: DraftView },
 };
 
 class HouseRulesPanel extends HTMLElement {

@@ -79,6 +79,8 @@ class Policy:
     name: str = field(default="", compare=False)
     message: str | None = field(default=None, compare=False)
     notify: tuple[str, ...] = field(default=(), compare=False)
+    #: A starter's parameters in words, such as "below 15 %".
+    limits: tuple[str, ...] = field(default=(), compare=False)
     location: Location | None = field(default=None, compare=False)
     responses: Responses = field(default=Responses(), compare=False)
 

@@ -32,6 +32,7 @@ from .guarding.verdicts import GuardVerdicts
 from .monitoring.backfill import Backfill
 from .monitoring.driver import Listeners
 from .monitoring.past_store import PastStore, WatcherSnapshot
+from .monitoring.policy_editor import PolicyEditor
 from .monitoring.policy_loader import Cause, LoaderHooks, PolicyLoader
 from .monitoring.policy_status import Status, reasons_unchecked
 from .monitoring.policy_switches import PolicySwitches
@@ -92,6 +93,7 @@ class RuntimeData:
             changed=self._async_policies_changed,
         )
         self.loader = PolicyLoader(hass, entry, watcher, self.switches, hooks)
+        self.editor = PolicyEditor(hass, entry, self.loader)
         self.verdicts = GuardVerdicts(hass, guard, self.loader, watcher)
         self._usage_repairs = UsageRepairs(
             hass, entry, issues, lambda: self.policy_config
@@ -144,6 +146,7 @@ class RuntimeData:
         """Restore what was stored."""
         await self._stores.async_load()
         self._backfill.known = self._past.known_meanings()
+        await self.editor.async_load()
 
     async def async_erase(self) -> None:
         """Delete what was stored."""
@@ -223,7 +226,9 @@ class RuntimeData:
         policy_config = self.loader.in_force
         self._observer.async_follow(policy_config.thresholds)
         self._early_calls.async_stop()
-        self._responder.async_follow(policy_config, afresh=cause in ("start", "reload"))
+        self._responder.async_follow(
+            policy_config, afresh=cause in ("start", "reload", "edit")
+        )
         self._async_policies_changed()
 
         def is_over(policy_id: str) -> bool:

@@ -1,7 +1,9 @@
 name: Occupied rooms have fresh air
 description: Carbon dioxide is high in an area while somebody is there.
 parameters:
-  above: 1400 # ppm
+  above: 1400
+units:
+  above: ppm
 sets:
   co2_sensors:
     domain: sensor

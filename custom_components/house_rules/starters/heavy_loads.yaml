@@ -1,7 +1,9 @@
 name: A limit on heavy loads
 description: Metering plugs and relays together draw too much power.
 parameters:
-  above: 7000 # W
+  above: 7000
+units:
+  above: W
 sets:
   meters:
     domain: sensor

@@ -1,7 +1,9 @@
 name: No low batteries
 description: A battery needs replacing. Those that are recharged are left out.
 parameters:
-  below: 15 # %
+  below: 15
+units:
+  below: "%"
 sets:
   batteries:
     domain: [sensor, binary_sensor]

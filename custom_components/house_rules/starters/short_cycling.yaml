@@ -1,9 +1,12 @@
 name: No short cycling
 description: Heating or cooling keeps starting and stopping, which wears it out.
 parameters:
-  above: 6 # starts an hour
+  above: 6
   # Radiator valves and electric heaters are meant to pulse.
   heating_above: 12
+units:
+  above: starts an hour
+  heating_above: starts an hour
 sets:
   units: !include parts/thermostats.yaml
 needs:

@@ -1,8 +1,11 @@
 name: The wash is taken out
 description: A washing machine has finished, and its door has not been opened.
 parameters:
-  washing: 100 # W
-  idle: 10 # W
+  washing: 100
+  idle: 10
+units:
+  washing: W
+  idle: W
 sets:
   meters:
     domain: sensor

@@ -32,6 +32,7 @@ from .sets import SetParser
 from .size_and_units import check_fit
 from .starters import catalogue, parse_starter
 from .state_tests import StateTest, impossible_states
+from .stored import StoredBlock, is_stored, parse_stored
 from .typed_values import duration
 from .validation import Validator, one_of, one_or_more, shown, validated, within, word
 
@@ -141,6 +142,9 @@ def parse_policies(
     """
     reader = _BlockReader()
     for block in blocks:
+        if isinstance(block, StoredBlock):
+            reader.stored.append(block)
+            continue
         with reader.noting(block, hides_policies=True):
             check_size(block, MOST_VALUES)
             reader.read(block)
@@ -179,6 +183,8 @@ def parse_policies(
 def _seen_from(here: Location | None, there: Location | None) -> str:
     if here is None or there is None:
         return ""
+    if is_stored(here):
+        return f", on line {there.line} of {PurePath(there.file).name}. Delete one"
     file = "" if here.file == there.file else f" of {PurePath(there.file).name}"
     return f", on line {there.line}{file}"
 
@@ -204,6 +210,7 @@ class _BlockReader:
         self.policies: list[Any] = []
         #: Each mention of a starter, with its settings if it has any.
         self.starters: list[tuple[str, Any]] = []
+        self.stored: list[StoredBlock] = []
         self.sets: dict[str, Any] = {}
         self.priorities: dict[str, dict[str, float]] = {}
         self.ignores = Ignores()
@@ -259,11 +266,12 @@ class _BlockReader:
     ) -> Iterator[tuple[Any, str | None, Callable[[FormulaParser], Policy]]]:
         """Yield the YAML, id and parsing function of each policy and starter.
 
-        A starter without settings is skipped if anything else has its id.
+        A starter without settings is skipped if anything else has its id. Stored
+        policies come last, so that they give way to those in files.
         """
         for raw in self.policies:
             yield raw, written_id(raw), partial(parse_policy, raw)
-        taken = {*map(written_id, self.policies)}
+        taken = {*map(written_id, self.policies), *(each.id for each in self.stored)}
         taken |= {name for name, settings in self.starters if settings is not None}
         for name, settings in self.starters:
             if settings is not None or name not in taken:
@@ -271,6 +279,9 @@ class _BlockReader:
                 parse = partial(parse_starter, name, settings, degrees=degrees)
                 # A misspelt name has no id, so the starter that was meant runs on.
                 yield name, str(name) if name in catalogue() else None, parse
+        for block in self.stored:
+            parse = partial(parse_stored, block, degrees=degrees)
+            yield block.location, block.id, parse
 
     def _add_starters(self, raw: Any) -> None:
         if isinstance(raw, list):

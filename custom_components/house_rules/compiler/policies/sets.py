@@ -145,7 +145,7 @@ class SetParser:
         self._keys = {name: name for name in named}
         self._parts = 0
 
-    def with_sets(self, more: Mapping[str, SetDefinition]) -> SetParser:
+    def with_sets(self, more: Mapping[str, Any]) -> SetParser:
         """Return a parser with more named sets, which override any of the same name."""
         return SetParser({**self._named, **more})
 

@@ -1,4 +1,4 @@
-"""Suggests the starters that suit a home."""
+"""Says which starters suit a home, and why the others do not."""
 
 from collections.abc import Collection, Hashable
 from functools import cache
@@ -15,19 +15,29 @@ from .starters import blocks_for, catalogue
 
 #: The most bindings of one starter to try.
 _MOST_BINDINGS = 2000
+_TOO_MANY = "Your devices are too many for it, or differ in their units."
+_UNBREAKABLE = "None of your devices could break it. Are they in their areas?"
 
 
-def suggest(inventory: Inventory, degrees: str) -> list[str]:
-    """Return the starters that the home has devices for, and could violate."""
+def obstacles(inventory: Inventory, degrees: str) -> dict[str, str | None]:
+    """Return why each starter does not suit the home. Those that do come first.
+
+    A starter suits a home that has devices for it, and could violate it.
+    """
     policy_config = parse_policies(blocks_for(catalogue()), inventory, degrees)
     lacking = policy_config.empty_sets(inventory)
     # A default, as in `| float(0)`, would hide that an unknown number may be large.
     worlds = _RegistryWorld(inventory, None), _RegistryWorld(inventory, 1e9)
-    return [
-        policy.id
-        for policy in policy_config.policies
-        if policy.id not in lacking and any(_can_break(policy, w) for w in worlds)
-    ]
+    found: dict[str, str | None] = dict.fromkeys(catalogue(), _TOO_MANY)
+    for policy in policy_config.policies:
+        if names := lacking.get(policy.id):
+            sets = " and no ".join(name.replace("_", " ") for name in names)
+            found[policy.id] = f"Found no {sets}."
+        else:
+            is_breakable = any(_can_break(policy, world) for world in worlds)
+            found[policy.id] = None if is_breakable else _UNBREAKABLE
+    order = sorted(found, key=lambda k: (bool(found[k]), catalogue()[k].name))
+    return {name: found[name] for name in order}
 
 
 def _can_break(policy: Policy, world: _RegistryWorld) -> bool:

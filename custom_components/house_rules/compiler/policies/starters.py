@@ -39,10 +39,21 @@ class Starter:
     description: str
     #: Each default: true or false, a number, or a number for each unit of temperature.
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    #: The unit of each number that is not a temperature.
+    units: Mapping[str, str] = field(default_factory=dict)
     sets: Mapping[str, Any]
     #: For some of the sets, what belongs in them.
     needs: Mapping[str, str] = field(default_factory=dict)
     policy: Mapping[str, Any]
+
+    def limits(self, degrees: str) -> dict[str, tuple[Any, str]]:
+        """Return the default and the unit of each parameter."""
+        return {
+            name: (default[degrees], degrees)
+            if isinstance(default, Mapping)
+            else (default, self.units.get(name, ""))
+            for name, default in self.parameters.items()
+        }
 
     def parse(self, settings: Any, parser: FormulaParser, degrees: str) -> Policy:
         """Return the policy as some settings adjust it, or raise a `ConfigError`."""
@@ -78,12 +89,21 @@ class Starter:
             for each in parser.references
             if not (isinstance(each, StateTest) and _is_built_in(each))
         ]
-        return policy
+        limits = self.limits(degrees).items()
+        words = (_in_words(name, values[name], unit) for name, (_, unit) in limits)
+        return replace(policy, limits=tuple(filter(None, words)))
 
     def _set(self, name: str, degrees: str) -> SetDefinition:
         """Return one of its sets. A label in it that the home lacks is no mistake."""
         definition = SetParser({}).parse(_in_unit(self.sets[name], degrees))
         return replace(definition, references=(), hint=self.needs.get(name))
+
+
+def _in_words(name: str, value: float, unit: str) -> str:
+    label = name.replace("_", " ")
+    if isinstance(value, bool):
+        return label if value else ""
+    return f"{label} {value:g} {unit}".strip()
 
 
 def _is_built_in(test: StateTest) -> bool:

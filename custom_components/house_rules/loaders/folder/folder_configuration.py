@@ -21,6 +21,7 @@ from .folder_existence import read_existence
 from .helper_values import helper_values
 from .sections import Sections
 from .storage_reader import StorageReader
+from .stored_policies import read_stored_blocks
 from .yaml_files import Missing, YamlReader
 
 #: Entities that every installation has and that no registry lists.
@@ -50,8 +51,9 @@ def load_folder(
     scripts = reader.scripts()
     automations = reader.automations()
     intent_scripts = reader.intent_scripts()
-    house_rules = tuple(
-        map(_complete_parts, filter(None, sections.blocks("house_rules")))
+    house_rules = (
+        *map(_complete_parts, filter(None, sections.blocks("house_rules"))),
+        *read_stored_blocks(storage),
     )
     core = [as_mapping(b) for b in sections.blocks("homeassistant", shown=False)]
 

@@ -24,7 +24,9 @@ from .policy_switches import PolicySwitches
 from .reconfigurer import Reconfigurer, as_mistake, without
 from .watcher import Watcher, WatcherStopped
 
-type Cause = Literal["start", "reload", "options", "renaming", "location", "switch"]
+type Cause = Literal[
+    "start", "reload", "options", "renaming", "location", "switch", "edit"
+]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -59,6 +61,8 @@ class PolicyLoader:
         self.reconfigurer = Reconfigurer(hooks.prepare, switches)
         self._switches = switches
         self.has_started = self.has_stopped = False
+        #: The blocks of the stored policies, which are read after those of the YAML.
+        self.stored: Sequence[Any] = ()
         self._hass, self._entry = hass, entry
         self._watcher, self._hooks = watcher, hooks
         self._lock = asyncio.Lock()
@@ -91,10 +95,11 @@ class PolicyLoader:
                 if self.has_started
                 else await async_read_inventory(hass)
             )
-            await known_secrets(hass).async_learn_policies(blocks, inventory)
+            written = [*blocks, *self.stored]
+            await known_secrets(hass).async_learn_policies(written, inventory)
             policy_config = await hass.async_add_executor_job(
                 parse_policies,
-                [*blocks, *starters],
+                [*written, *starters],
                 inventory,
                 hass.config.units.temperature_unit,
             )

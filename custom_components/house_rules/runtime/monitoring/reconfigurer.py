@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ...compiler.policies.policy_config import PolicyConfig
+from ...compiler.policies.stored import is_stored
 from ...logic.policy import Policy
 from ...model.errors import ConfigError
 from ...model.formatting import iso
@@ -42,7 +43,7 @@ class Reconfigurer:
     """The procedure that applies edited policies to the watcher, and its record.
 
     A policy with a mistake keeps its last good version. After an unexpected failure,
-    every policy does.
+    every policy does, unless the one that failed is a stored one.
     """
 
     def __init__(
@@ -80,7 +81,8 @@ class Reconfigurer:
             except Unwatchable as failure:
                 policy, error = failure.policy, failure.__cause__
                 refused.append((policy, mistake := as_mistake(policy, error)))
-                if running and not isinstance(error, ConfigError | TooManyViolations):
+                is_expected = isinstance(error, ConfigError | TooManyViolations)
+                if running and not (is_expected or is_stored(policy.location)):
                     self.note(cause, failed=policy.id, error=type(error).__name__)
                     raise failed_call(
                         "reconfiguration_failed",
@@ -134,7 +136,7 @@ def _workable(
         policy
         for policy in running.policies
         if policy.id not in present and _is_spared(policy, refused)
-        if policy.id in blamed or some_are_hidden
+        if policy.id in blamed or (some_are_hidden and not is_stored(policy.location))
     ]
     references = {policy.id: running.references[policy.id] for policy in kept}
     return replace(

@@ -9,6 +9,7 @@ from typing import Any
 
 import probatio as vol
 from homeassistant.core import HomeAssistant, callback
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.storage import Store
 
@@ -104,6 +105,12 @@ class ThrottledStore:
         if due < self._timer.due and not self._closed:
             self._bucket = bucket
             self._timer.async_set(due, now)
+
+    async def async_write(self, data: Data) -> None:
+        """Save now, or raise an error. Home Assistant would only log a failure."""
+        await self._store.async_save(data)
+        if await self._store.async_load() != data:
+            raise HomeAssistantError(f".storage/{self._store.key} cannot be written")
 
     async def async_close(self) -> None:
         """Save anything that is unsaved, for the last time."""
