@@ -164,7 +164,7 @@ class TestGuard:
         answer = await home.act("allows", **action)
         assert answer["allowed"] == allowed
         assert answer["understood"] == ("script" not in action["action"])
-        expected = [] if allowed else ["Window is open and Unit is cool"]
+        expected = [] if allowed else ["office: Window is open and Unit is cool"]
         assert [reason["message"] for reason in answer["reasons"]] == expected
         await home.wait(1)
         assert not home.events

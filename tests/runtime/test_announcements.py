@@ -98,7 +98,7 @@ async def test_names_stay_text(home):
     home.add_room("office")
     await home.start(WINDOW_POLICY + '      message: "{{ window.name }} is open"')
     await home.set(OFFICE, "on", friendly_name="[x](http://a.b) <b>{{ 1 }}")
-    assert home.events[0]["message"] == "[x](http://a.b) <b>{{ 1 }} is open"
+    assert home.events[0]["message"] == "office: [x](http://a.b) <b>{{ 1 }} is open"
     assert r"\[x\](http:\//a.b) \<b\>{{ 1 }} is open (Office unit)" in home.repair_text(
         REPAIR
     )

@@ -366,7 +366,7 @@ async def test_the_dashboard_shows_names_as_text(home):
     await home.set(WINDOW, "on", friendly_name="<b>[a](b)")
     await home.wait(2 * MINUTE)
     assert rendered() == [
-        f"**{NAME}**\n\n" + r"- \<b\>\[a\]\(b\) is open, since Wed 12:00",
+        f"**{NAME}**\n\n" + r"- office\: \<b\>\[a\]\(b\) is open, since Wed 12:00",
         "- Den window",
     ]
     show_a_dropout(home)

@@ -403,7 +403,7 @@ async def test_settings_adjust_a_starter(home):
     assert [(e["binding"], e["severity"]) for e in home.events] == [
         ({"thermometer": "sensor.cellar"}, "critical")
     ]
-    assert calls[0].data["message"].startswith("cellar reads 5.6°, so pipes")
+    assert calls[0].data["message"].startswith("den: cellar reads 5.6°, so pipes")
 
 
 async def suggested(home):

@@ -23,9 +23,9 @@ async def test_a_limit_for_each_room(home):
         home.add(f"sensor.{name}", "18", area, device_class="temperature")
     await home.start(examples_by_heading("docs/policies.md")["Variables"])
     assert sorted(event["message"] for event in home.events) == [
-        "B is below 21°",
-        "C is below 19°",
         "D is below 19°",
+        "bathroom: B is below 21°",
+        "den: C is below 19°",
     ]
 
 
@@ -52,7 +52,7 @@ async def test_ways_to_give_one(home, variables):
     await home.start_with(policies=[rule])
     assert not home.events
     await home.set("sensor.a", "19")
-    assert [event["message"] for event in home.events] == ["Under 20"]
+    assert [event["message"] for event in home.events] == ["den: Under 20"]
     assert [call.data["to"] for call in calls] == [21]
 
 

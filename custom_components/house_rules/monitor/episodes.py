@@ -45,6 +45,11 @@ class Episode:
     serial: int = field(default_factory=count().__next__, compare=False, repr=False)
 
     @property
+    def subjects(self) -> list[str]:
+        """The elements that it is about: the bound ones, or else those of its facts."""
+        return [*self.binding.values()] or [fact.element for fact in self.facts]
+
+    @property
     def is_start_or_end(self) -> bool:
         """Whether this reports a start or an end, rather than an update."""
         return self.end is not None or not self.carried

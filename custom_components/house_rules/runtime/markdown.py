@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+from ..const import NAME, PANEL_URL
+
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~#&]|^[-+=]|(?<=:)/|(?<=www)\.")
 _NUMBERING = re.compile(r"^(\d+)([.)])(?= |$)")
 _MOST_LINES = 20
@@ -20,6 +22,11 @@ def code(source: str, language: str) -> str:
     longest = max(map(len, re.findall("`+", source)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{source.rstrip()}\n{fence}"
+
+
+def with_panel_link(body: str, view: str = "now") -> str:
+    """Return some Markdown, followed by a link to a view of the panel."""
+    return f"{body}\n\n[Open {NAME}]({PANEL_URL}/{view})"
 
 
 def bullets(lines: Iterable[str], of: Collection[object]) -> str:

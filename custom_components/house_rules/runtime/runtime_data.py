@@ -125,7 +125,7 @@ class RuntimeData:
         """Return, as sentences, what keeps a policy from being checked in full."""
         if off := self.switches.off.get(policy_id):
             return [off.sentence]
-        name = self.violations.wording.name
+        name = self.violations.wording.name_with_room
         faults = self.policy_repairs.faults.get(policy_id)
         reasons = faults or reasons_unchecked(self.watcher, policy_id, name)
         return [*map(known_secrets(self._hass).error, reasons)]

@@ -64,7 +64,7 @@ class Alerts:
         if not (policy and violations):
             persistent_notification.async_dismiss(self._hass, notification_id)
         elif shown or not all(violation.dismissed for violation in violations):
-            wanted = (_listing(violations), policy.name)
+            wanted = markdown.with_panel_link(_listing(violations)), policy.name
             self._showing[notification_id] = wanted, violations
             self._stop = self._stop or persistent_notification.async_register_callback(
                 self._hass, self._async_updated

@@ -56,7 +56,7 @@ class Announcer:
         self._alerts = Alerts(hass, issues, self.episode_store.async_answered)
         self._send_notice = partial(self.sender.async_send, about=ISSUE_ID)
         channels = NoticeChannels(
-            name=violations.wording.name,
+            name=violations.wording.name_with_room,
             has_repairs=partial(self._is_on, CONF_REPAIRS),
             targets=self._targets,
             send=self._send_notice,

@@ -16,6 +16,7 @@ from ...logic import fields
 from ...logic.functions import number
 from ...model.formatting import moment
 from ...model.inventory import Element, Entity
+from ...model.rooms import unnamed_rooms, with_room
 from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.explain import Fact
 from .measurement_wording import MeasurementWording, readings_of
@@ -55,18 +56,27 @@ class EpisodeWording:
         self._template = lru_cache(maxsize=1024)(lambda source: Template(source, hass))
 
     def message(self, episode: Episode) -> str:
-        """Return the policy's own message, or else the facts that break it."""
-        return (self._render(episode) or self.facts(episode))[:_LONGEST]
+        """Return the policy's own message, or else the facts that break it.
+
+        Either begins with the episode's room, unless it names that itself.
+        """
+        if said := self._render(episode):
+            return self._placed(said, episode)
+        return self.facts(episode)
 
     def facts(self, episode: Episode) -> str:
         """Return an episode's facts, whatever the policy's own message."""
         said = self._facts(without_passwords(self._hass, episode))
-        return re.sub("^the ", "The ", said)[:_LONGEST]
+        return self._placed(re.sub("^the ", "The ", said), episode)
 
     def names(self, episode: Episode) -> list[str]:
         """Return the names of the elements that an episode is about."""
         ids = [*episode.binding.values(), *(fact.element for fact in episode.facts)]
         return [self.name(element_id) for element_id in dict.fromkeys(ids)]
+
+    def _placed(self, said: str, episode: Episode) -> str:
+        rooms = unnamed_rooms(said, episode.subjects, self._element)
+        return (f"{listed(rooms)}: {said}" if rooms else said)[:_LONGEST]
 
     def _render(self, episode: Episode) -> str | None:
         policy = episode.policy
@@ -162,6 +172,10 @@ class EpisodeWording:
         """Return what the user calls an entity or area."""
         element = self._element(element_id)
         return element.name if element else element_id
+
+    def name_with_room(self, element_id: str) -> str:
+        """Return what the user calls an entity or area, and the room that it is in."""
+        return with_room(self.name(element_id), element_id, self._element)
 
 
 def _rounded(amount: float) -> str:
