@@ -33,6 +33,7 @@ async def test_a_limit_for_each_room(home):
     "variables",
     [
         {"limit": 20},
+        {"limit": "20"},
         {"limit": "{{ base + 2 }}", "base": 18},
         {"limit": "base + 2", "base": 18},
         {"limit": "limits[room.area]", "limits": {"den": 20}},

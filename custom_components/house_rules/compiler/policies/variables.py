@@ -10,6 +10,7 @@ from typing import Any
 
 from jinja2 import nodes
 
+from ...logic.functions import parsed
 from ...model.errors import ConfigError
 from ...model.yaml_values import is_template
 from ..jinja.definitions import Definitions, names_in
@@ -74,6 +75,8 @@ def _expression(value: Any, variables: Collection[str]) -> str:
             return f"[{', '.join(_expression(item, variables) for item in value)}]"
         case str() if is_template(value):
             return _only_expression(check_template(value.strip()))
+        case str() if type(number := parsed(value)) in (int, float):
+            return _literal(number)
         case str():
             # As in a formula, the braces can be left out. Anything else is text.
             with suppress(ConfigError):

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 from homeassistant.const import Platform
 from homeassistant.core import valid_entity_id
-from homeassistant.util import ensure_unique_string, slugify
+from homeassistant.util import slugify
 
 from .trend_units import unit_of
 
 #: A name and what may be its unit: in brackets, after a comma, or with a sign.
 _SUFFIXED = re.compile(
     r"(?P<name>.*?\S)"
-    r"(?: ?[(\[](?P<inside>[^(\[]*)[)\]]|(?:, | ?(?=[°%]))(?P<after>\S+))"
+    r"(?: ?[(\[](?P<inside>[^(\[]{0,30})[)\]]|(?:, | ?(?=[°%]))(?P<after>\S{1,30}))"
 )
 
 
@@ -67,12 +67,13 @@ def _as_entity_id(name: str) -> str | None:
 def _numbered(points: list[Point]) -> list[Point]:
     """Add `_2`, `_3` and so on to repeated ids, as Home Assistant does."""
     counts = Counter(point.entity_id for point in points)
-    taken, seen, result = set(counts), set[str](), []
+    numbers, result = Counter[str](), []
     for point in points:
         wanted = entity_id = point.entity_id
-        if wanted in seen:
-            taken.add(entity_id := ensure_unique_string(wanted, taken))
-        seen.add(wanted)
+        numbers[wanted] += 1
+        if numbers[wanted] > 1:
+            while (entity_id := f"{wanted}_{numbers[wanted]}") in counts:
+                numbers[wanted] += 1
         is_ambiguous = counts[wanted] > 1
         result.append(replace(point, entity_id=entity_id, is_ambiguous=is_ambiguous))
     return result
