@@ -17,8 +17,8 @@ SOURCE = ROOT / "custom_components" / "house_rules"
 #: Each package may import only those before it.
 LAYERS = [
     *("const", "logic", "monitor", "analysis", "model", "compiler", "loaders", "check"),
-    *("bridge", "history", "worker", "sandbox", "scenarios", "runtime", "config"),
-    *("api", "cli"),
+    *("bridge", "report", "history", "worker", "sandbox", "scenarios", "runtime"),
+    *("config", "api", "cli"),
 ]
 MODULES = {
     ".".join(path.relative_to(SOURCE).with_suffix("").parts): path

@@ -17,14 +17,13 @@ from homeassistant.helpers.service import async_register_admin_service
 
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
-from .runtime import silence_actions
+from .runtime import report_action, silence_actions
 from .runtime.action_errors import failed_call, invalid_call
 from .runtime.blueprint_installer import async_install_blueprints
 from .runtime.guarding.verdicts import async_check_action
 from .runtime.replay_action import REPLAY_SCHEMA, async_replay
 from .runtime.runtime_data import RuntimeData, loaded_data, running_data
 from .runtime.silence_actions import ACKNOWLEDGE_SCHEMA, SNOOZE_SCHEMA, policy_of
-from .runtime.violations.episode_log import MOST_EPISODES
 
 _ANALYZE_SCHEMA = vol.Schema({vol.Optional("all", default=False): cv.boolean})
 _ALLOWS_SCHEMA = vol.Schema(
@@ -33,14 +32,6 @@ _ALLOWS_SCHEMA = vol.Schema(
         vol.Optional("target", default=dict): cv.TARGET_SERVICE_FIELDS,
         vol.Optional("data", default=dict): dict,
         vol.Optional("policy", default=list): vol.All(cv.ensure_list, [cv.string]),
-    }
-)
-_EPISODES_SCHEMA = vol.Schema(
-    {
-        vol.Optional("policy"): cv.string,
-        vol.Optional("limit", default=100): vol.All(
-            vol.Coerce(int), vol.Range(0, MOST_EPISODES)
-        ),
     }
 )
 
@@ -56,7 +47,8 @@ def async_register_services(hass: HomeAssistant) -> None:
         ("acknowledge", _async_acknowledge, ACKNOWLEDGE_SCHEMA, optional),
         ("snooze", _async_snooze, SNOOZE_SCHEMA, optional),
         ("allows", _async_allows, _ALLOWS_SCHEMA, only),
-        ("episodes", _async_episodes, _EPISODES_SCHEMA, only),
+        ("episodes", _async_episodes, report_action.EPISODES_SCHEMA, only),
+        ("report", _async_report, report_action.REPORT_SCHEMA, only),
         ("install_blueprints", _async_install_blueprints, vol.Schema({}), optional),
     ):
         async_register_admin_service(hass, DOMAIN, name, action, schema, response)
@@ -125,10 +117,11 @@ async def _async_install_blueprints(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_episodes(call: ServiceCall) -> ServiceResponse:
+    return await report_action.async_respond_with_episodes(
+        _running(call.hass), call.data
+    )
+
+
+async def _async_report(call: ServiceCall) -> ServiceResponse:
     runtime = _running(call.hass)
-    log, policy = runtime.announcer.log, call.data.get("policy")
-    # A policy that has been removed still has its episodes.
-    if policy is not None and all(entry["policy"] != policy for entry in log):
-        policy = policy_of(runtime, policy).id
-    episodes = log.latest(policy, call.data["limit"], runtime.violations.everything())
-    return {"episodes": [*episodes]}
+    return await report_action.async_respond_with_report(call.hass, runtime, call.data)

@@ -16,15 +16,15 @@ replay:
       selector:
         text:
           multiple: true
-    start:
+    start: &start
       example: "2026-01-31 17:30:00"
       selector:
         datetime:
-    end:
+    end: &end
       example: "2026-02-07 17:30:00"
       selector:
         datetime:
-    duration:
+    duration: &period
       selector:
         duration:
           enable_day: true
@@ -73,13 +73,36 @@ episodes:
       example: window_vs_cooling
       selector:
         text:
-    limit:
+    start: *start
+    end: *end
+    duration: *period
+    limit: &most_episodes
       default: 100
       selector:
         number:
           min: 0
           max: 10000
           mode: box
+
+report:
+  fields:
+    policy:
+      example: window_vs_cooling
+      selector:
+        text:
+          multiple: true
+    area:
+      selector:
+        area:
+          multiple: true
+    floor:
+      selector:
+        floor:
+          multiple: true
+    start: *start
+    end: *end
+    duration: *period
+    limit: *most_episodes
 
 allows:
   fields:

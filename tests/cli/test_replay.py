@@ -273,7 +273,7 @@ def test_totals_count_overlaps_once_and_rank_the_offenders(replay):
     """
     _, output, _ = replay(history, configuration=configuration)
     assert output.splitlines()[2:5] == [
-        "Shut: 3 episodes, 3 h in violation (75.0% of the time)",
+        "Shut: 3 episodes, 3 h in violation (46.7% of the checked time, over 2 places)",
         "  1. lock.b: 2 h 30 min in 2 episodes",
         "  2. lock.a: 1 h in 1 episode",
     ]

@@ -173,14 +173,23 @@ async def test_tuning_and_the_unit_system_take_effect(home):
 
 @pytest.mark.parametrize(
     "action",
-    ["reload", "analyze", "replay", "acknowledge", "snooze", "episodes", "allows"],
+    [
+        "reload",
+        "analyze",
+        "replay",
+        "acknowledge",
+        "snooze",
+        "episodes",
+        "allows",
+        "report",
+    ],
 )
 async def test_actions_are_for_admins(home, hass_read_only_user, action):
     await home.start("house_rules:")
     context = Context(user_id=hass_read_only_user.id)
     data = {"policy": "any"} if action in ("acknowledge", "snooze") else {}
     data = {"action": "light.turn_on"} if action == "allows" else data
-    responds = action in ("replay", "episodes", "allows")
+    responds = action in ("replay", "episodes", "allows", "report")
     with pytest.raises(Unauthorized):
         await home.hass.services.async_call(
             "house_rules", action, data, True, context, return_response=responds

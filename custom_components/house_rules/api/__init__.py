@@ -8,6 +8,7 @@ from . import (
     draft_view,
     history_view,
     now_view,
+    report_view,
     rules_view,
     subscription,
 )
@@ -25,6 +26,9 @@ COMMANDS = (
     rules_view.form,
     rules_view.save,
     rules_view.delete,
+    report_view.policies,
+    report_view.episodes,
+    report_view.file,
     draft_view.read,
     draft_view.check,
     draft_view.replay,

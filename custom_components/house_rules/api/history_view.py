@@ -14,6 +14,7 @@ from ..logic.policy import Policy
 from ..model.formatting import iso
 from ..model.pacing import paced
 from ..runtime.runtime_data import RuntimeData
+from ..runtime.violations.episode_log import public
 from .element_names import named
 from .ws_command import PAGED, Json, command, page
 
@@ -106,8 +107,5 @@ def _policy(
             {"binding": binding, "episodes": count, "seconds_in_violation": seconds}
             for binding, count, seconds in summary.offenders
         ],
-        "latest": [
-            each | {key: each[key] and iso(each[key]) for key in ("start", "end")}
-            for each in entries[policy.id][-_MOST_LATEST:][::-1]
-        ],
+        "latest": [public(each) for each in entries[policy.id][-_MOST_LATEST:][::-1]],
     }

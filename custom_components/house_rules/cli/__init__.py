@@ -19,14 +19,16 @@ from .error_output import CommandAborted, reporting_errors
 from .exit_status import ExitStatus
 from .progress import in_progress
 from .replay import replay_command
+from .report import report_command
 from .test import scenario_command
 
-COMMANDS = (check_command, replay_command, scenario_command)
+COMMANDS = (check_command, replay_command, report_command, scenario_command)
 
 EPILOG = """\
 examples:
   house-rules check /config
   house-rules replay /config history.csv
+  house-rules report /config --format html
   house-rules test /config scenarios.yaml
   house-rules check --help
 

@@ -31,6 +31,17 @@ def add_command(
     return parser
 
 
+def add_period(parser: argparse.ArgumentParser) -> None:
+    """Add `--start` and `--end`."""
+    for edge in ("start", "end"):
+        parser.add_argument(
+            f"--{edge}",
+            metavar="TIME",
+            help=f"in the home's time zone unless it names one; default: the {edge} "
+            "of the history",
+        )
+
+
 def add_dates(parser: argparse.ArgumentParser) -> None:
     """Add the option that says how to read a history's dates."""
     parser.add_argument(

@@ -6,6 +6,7 @@ import { HistoryView } from "./history.js";
 import { NowView } from "./now.js";
 import { button, empty, icon } from "./parts.js";
 import { RulesView } from "./rules.js";
+import { ReportView } from "./report.js";
 
 const STYLES = new URL("panel.css", import.meta.url).href;
 const SETTINGS = "/config/integrations/integration/house_rules";
@@ -15,6 +16,7 @@ const TABS = {
   rules: { title: "Rules", View: RulesView },
   conflicts: { title: "Conflicts", View: ConflictsView, counted: "conflicts" },
   history: { title: "History", View: HistoryView },
+  report: { title: "Report", View: ReportView },
 };
 
 class HouseRulesPanel extends HTMLElement {

@@ -76,6 +76,8 @@ class Policy:
     violate_if_unknown: bool = False
     severity: Severity = "warning"
 
+    #: The `if` of an `always` that is an implication. The report takes it as `when`.
+    premise: Formula = field(default=TRUE, compare=False)
     name: str = field(default="", compare=False)
     message: str | None = field(default=None, compare=False)
     notify: tuple[str, ...] = field(default=(), compare=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
 from math import inf
@@ -75,13 +75,13 @@ class Watch:
         self._batch: list[BatchStep] = []
         self._last_step = -inf
         self._is_filling = True
+        #: Called after each change, with the elements that it concerns and the time.
+        self.observer: Callable[[Collection[str], float], None] | None = None
         self._most_matches = settings.most_violations * (
             PENDING_PER_EPISODE if policy.delay else 1
         )
-
-        def abstract(formula: Formula) -> Formula:
-            return self._lookups.abstract(formula, dict(policy.variables))
-
+        self._scope = dict(policy.variables)
+        abstract = self.abstract
         when, holds, cleared = map(abstract, policy.formulas)
         self._holds = holds
         fails = possibly if policy.violate_if_unknown else certainly
@@ -122,6 +122,15 @@ class Watch:
             and not (self._uncleared or self._windows or self.is_opaque)
             and not any(context.volatile for context in self._plan.contexts)
         )
+
+    def abstract(self, formula: Formula) -> Formula:
+        """Return a part of the policy with lookups in it: see `Lookups.abstract`."""
+        return self._lookups.abstract(formula, self._scope)
+
+    @property
+    def sources(self) -> EvaluationSources:
+        """What an evaluation of a part of the policy needs."""
+        return self._sources
 
     def _query(self, variables: Variables, test: Formula) -> Query:
         settings = self._settings
@@ -247,6 +256,8 @@ class Watch:
             busy |= self._review_suspended(elements, now, removal)
         if blindness.elements or (self._has_lookups and self._lookups.unanswered):
             self._reset_unreadable()
+        if self.observer:
+            self.observer(elements, now)
         return busy
 
     def _update_windows(

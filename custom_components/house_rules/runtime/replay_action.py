@@ -19,12 +19,16 @@ from .action_errors import failed_call, invalid_call
 from .monitoring.recorder_replay import async_replay_recorder, is_recording
 from .runtime_data import RuntimeData
 
-REPLAY_SCHEMA = vol.Schema(
+PERIOD = vol.Schema(
     {
-        vol.Optional("policy"): vol.All(cv.ensure_list, [cv.string]),
         vol.Optional("start"): cv.datetime,
         vol.Optional("end"): cv.datetime,
         vol.Optional("duration"): cv.positive_time_period,
+    }
+)
+REPLAY_SCHEMA = PERIOD.extend(
+    {
+        vol.Optional("policy"): vol.All(cv.ensure_list, [cv.string]),
         vol.Optional("limit", default=100): vol.All(
             vol.Coerce(int), vol.Range(0, 1000)
         ),
@@ -39,7 +43,10 @@ async def async_replay(
     draft: PolicyConfig | None = None,
 ) -> dict[str, Any]:
     """Return the response to a call. Unloading the entry or stopping cancels it."""
-    policy_config, period = _chosen(draft or runtime.policy_config, data), _period(data)
+    policy_config, period = (
+        _chosen(draft or runtime.policy_config, data),
+        period_of(data),
+    )
     if not is_recording(hass):
         is_upgrading = async_migration_in_progress(hass)
         raise invalid_call("recorder_upgrading" if is_upgrading else "no_recorder")
@@ -60,7 +67,8 @@ def _chosen(policy_config: PolicyConfig, data: Mapping[str, Any]) -> PolicyConfi
     return replace(policy_config, policies=tuple(policies[key] for key in chosen))
 
 
-def _period(data: Mapping[str, Any]) -> tuple[float, float]:
+def period_of(data: Mapping[str, Any]) -> tuple[float, float]:
+    """Return a call's start and end. One that it leaves open is infinite."""
     if {"start", "end", "duration"} <= data.keys():
         raise invalid_call("overdetermined_period")
     now = time.time()

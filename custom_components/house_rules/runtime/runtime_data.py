@@ -41,6 +41,7 @@ from .notifications import alerts, blind_notices
 from .notifications.announcer import Announcer
 from .repairs.issue_manager import IssueManager
 from .repairs.policy_repairs import PolicyRepairs
+from .reporting.live_meter import LiveMeter
 from .responses.responder import Responder
 from .storage.throttled_store import Stores
 from .violations.episode_wording import EpisodeWording
@@ -84,6 +85,9 @@ class RuntimeData:
         self._backfill = Backfill(hass, entry, watcher)
         self.policy_repairs = PolicyRepairs(
             hass, entry, issues, self._inputs, announcer.async_refresh
+        )
+        self.meter = LiveMeter(
+            hass, entry, stores, watcher, self.violations, self._may_be_blind
         )
         self.conflicts = ConflictManager(hass, entry, stores, issues, self._inputs)
         hooks = LoaderHooks(
@@ -186,6 +190,7 @@ class RuntimeData:
             return
         self._past.async_finish()
         self.loader.async_stop()
+        self.meter.async_stop()
         self._backfill.async_stop()
         self._rewording.async_stop()
         self._responder.async_stop()
@@ -252,11 +257,14 @@ class RuntimeData:
         self.policies = {policy.id: policy for policy in self.policy_config.policies}
         self.announcer.async_follow({p.id: p for p in self.loader.in_force.policies})
         self.announcer.async_refresh(*self.switches.off)
+        self.meter.async_follow()
         async_dispatcher_send(self._hass, signals.POLICY_CONFIG)
 
     @callback
     def _async_episode(self, episode: Episode) -> None:
-        self._responder.async_respond(self.announcer.async_announce(episode))
+        violation = self.announcer.async_announce(episode)
+        self._responder.async_respond(violation)
+        self.meter.async_record(violation)
 
     @callback
     def _async_readings_changed(self, policy_id: str) -> None:
@@ -289,6 +297,7 @@ class RuntimeData:
     @callback
     def _async_inventory_changed(self) -> None:
         if self.is_running:
+            self.meter.async_described()
             self.policy_repairs.job.async_request_at_leisure(INVENTORY_DELAY)
             self.conflicts.job.async_request_at_leisure(INVENTORY_DELAY)
 
@@ -302,6 +311,9 @@ class RuntimeData:
     def _async_renamed(self, new_ids: Mapping[str, str]) -> None:
         self.announcer.async_rename(new_ids)
         self.loader.async_renamed(new_ids)
+
+    def _may_be_blind(self, policy_id: str) -> bool:
+        return self.policy_repairs.faults.get(policy_id) != []
 
     def _inputs(self) -> tuple[PolicyConfig, Inventory]:
         return self.loader.in_force, self.watcher.inventory()

@@ -5,6 +5,8 @@ from datetime import tzinfo
 
 from ...history.replay.result import ReplayedEpisode, ReplayResult, Summary
 from ...logic.meaning import Binding
+from ...report.tables import share_of
+from ...report.wording import percent, span
 from ..terminal import counted, local_time, paragraph, styled
 
 _LATEST = 5
@@ -22,7 +24,7 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
 
     def line(episode: ReplayedEpisode) -> str:
         ending = " (still open)" if episode.end is None else ""
-        length = _span((episode.end or replay.end) - episode.start)
+        length = span((episode.end or replay.end) - episode.start)
         length += _ENDINGS.get(episode.reason or "", ending)
         start = local_time(episode.start, zone)
         return f"  {start}  for {length}  {names(episode.binding)}".rstrip()
@@ -34,13 +36,14 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
             verdict = styled("no episode, but it could not be fully checked", "yellow")
         if episodes:
             count = counted(len(episodes), "episode")
-            total = f"{count}, {_span(seconds)} in violation"
-            share = seconds / ((replay.end - replay.start) or 1)
-            verdict = f"{styled(total, 'red')} ({share:.1%} of the time)"
+            total = f"{count}, {span(seconds)} in violation"
+            figures = replay.figures[policy.id]
+            share = percent(figures["share_in_violation"] or 0)
+            verdict = f"{styled(total, 'red')} ({share} of {share_of(figures)})"
         yield f"{styled(policy.name, 'bold')}: {verdict}"
         if len(offenders) > 1:
             for rank, worst in enumerate(offenders[: None if every else _WORST], 1):
-                count, length = counted(worst.episodes, "episode"), _span(worst.seconds)
+                count, length = counted(worst.episodes, "episode"), span(worst.seconds)
                 yield f"  {rank}. {names(worst.binding)}: {length} in {count}"
         shown = episodes if every else episodes[-_LATEST:]
         if earlier := len(episodes) - len(shown):
@@ -52,19 +55,7 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
     start, end = local_time(replay.start, zone), local_time(replay.end, zone)
     heading = f"From {start} to {end}, {zone} time"
     if outages := replay.outages:
-        down = _span(sum(back - gone for gone, back in outages))
+        down = span(sum(back - gone for gone, back in outages))
         heading += f"\nNot watched for {down}, over {counted(len(outages), 'restart')}"
     sections = ("\n".join(section(summary)) for summary in replay.summaries())
     return "\n\n".join([heading, *sections])
-
-
-def _span(seconds: float) -> str:
-    """Return a length of time in its two largest units."""
-    if seconds < 60:
-        return f"{seconds:.3g} s"
-    minutes, rest = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    parts = [(days, "d"), (hours, "h"), (minutes, "min"), (rest, "s")]
-    largest = next(index for index, (count, _) in enumerate(parts) if count)
-    return " ".join(f"{n} {unit}" for n, unit in parts[largest : largest + 2] if n)

@@ -9,7 +9,6 @@ from math import inf
 from ...compiler.policies.policy_config import PolicyConfig
 from ...history.replay.recorded_entities import as_recorded
 from ...history.replay.replayer import Replayer
-from ...history.replay.result import ReplayResult
 from ...history.sources.rows import History
 from ...history.sources.time_parser import TimeParser
 from ...loaders.folder.folder_configuration import load_folder
@@ -23,10 +22,14 @@ from ..terminal import local_time
 
 
 def replay_files(
-    configuration: Configuration, zone: tzinfo, arguments: argparse.Namespace
-) -> ReplayResult:
-    """Return when the folder's policies were broken in the history."""
-    start, end = _period(arguments, TimeParser(zone, arguments.dates))
+    configuration: Configuration,
+    zone: tzinfo,
+    arguments: argparse.Namespace,
+    *,
+    with_readings: bool = False,
+) -> Replayer:
+    """Return a replayer that has run the folder's policies through the history."""
+    start, end = period_of(arguments, TimeParser(zone, arguments.dates))
     with opened(arguments, zone) as history:
         if runs := history.runs:
             span = max(runs[0].start, start), min(runs[-1].end, end)
@@ -37,19 +40,27 @@ def replay_files(
             cause = f"There are no policies to replay in '{arguments.folder}'"
             raise ConfigError(cause)
         policy_config = _with_backend(arguments.backend, policy_config)
-        replayer = Replayer(configuration, policy_config, history, zone, start, end)
+        replayer = Replayer(
+            configuration,
+            policy_config,
+            history,
+            zone,
+            start,
+            end,
+            with_readings=with_readings,
+        )
         with in_progress("Replaying") as show:
             for share in replayer.steps():
                 show(share)
-    replay = replayer.result()
-    if (runs := history.runs) and not replay.watched:
+    if (runs := history.runs) and not replayer.watched:
         first, last = local_time(runs[0].start, zone), local_time(runs[-1].end, zone)
         cause = "Nothing was recorded in that time"
         raise ConfigError(f"{cause}. The history is from {first} to {last}")
-    return replay
+    return replayer
 
 
-def _period(arguments: argparse.Namespace, times: TimeParser) -> tuple[float, float]:
+def period_of(arguments: argparse.Namespace, times: TimeParser) -> tuple[float, float]:
+    """Return `--start` and `--end`. One that is not given is infinite."""
     start = times.timestamp(arguments.start) if arguments.start else -inf
     end = times.timestamp(arguments.end) if arguments.end else inf
     if start >= end:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
-from ..arguments import Subparsers, add_command, add_dates
+from ..arguments import Subparsers, add_command, add_dates, add_period
 from ..exit_status import ExitStatus
 
 EXAMPLES = """\
@@ -31,13 +31,7 @@ def add_to(commands: Subparsers) -> None:
         help="the recorder's SQLite database, a CSV from the history panel, or a "
         "trend log",
     )
-    for edge in ("start", "end"):
-        parser.add_argument(
-            f"--{edge}",
-            metavar="TIME",
-            help=f"in the home's time zone unless it names one; default: the {edge} "
-            "of the history",
-        )
+    add_period(parser)
     add_dates(parser)
     parser.add_argument("--all", action="store_true", help="list every episode")
     parser.add_argument(
@@ -55,12 +49,13 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStat
     from .inputs import replay_files
 
     zone, redactor = zone_of(configuration), Redactor(configuration.secrets)
-    replay = replay_files(configuration, zone, arguments)
+    replay = replay_files(configuration, zone, arguments).result()
     name = replay.name
     replay = replace(
         replay,
         name=lambda element_id: redactor.text(name(element_id)),
         gaps=redactor.report(replay.gaps),
+        figures=redactor.report(replay.figures),
     )
     if arguments.format == "json":
         print(json.dumps(replay.as_dict(), indent=2))

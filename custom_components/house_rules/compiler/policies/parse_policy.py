@@ -73,8 +73,9 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
     holds = parts.get("always", TRUE)
     if "never" in parts and enabled(raw["never"]):
         holds = build.negate(parts["never"])
-    when, holds, cleared = _finish(
-        parts.get("when", TRUE), holds, parts.get("clear_when", TRUE)
+    premise = _premise(replace(parser, references=[]), raw.get("always"))
+    when, holds, cleared, premise = _finish(
+        parts.get("when", TRUE), holds, parts.get("clear_when", TRUE), premise
     )
     return Policy(
         id=parts["id"],
@@ -82,6 +83,7 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
         distinct=parts.get("distinct", False),
         when=when,
         holds=holds,
+        premise=premise,
         clear_when=cleared if "clear_when" in parts else None,
         delay=parts.get("for", 0.0),
         violate_if_unknown=parts.get("if_unknown") == "violate",
@@ -97,6 +99,16 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
             overrule_people=parts.get("overrule_people", False),
         ),
     )
+
+
+def _premise(parser: FormulaParser, raw: Any) -> Formula:
+    """Return the `if` of a formula that is an implication, with that of its `then`."""
+    match raw:
+        case [only]:
+            return _premise(parser, only)
+        case {"if": test, "then": then}:
+            return build.all_of([parser.test(test), _premise(parser, then)])
+    return TRUE
 
 
 def _repeats(raw: Any) -> Iterator[Flaw]:

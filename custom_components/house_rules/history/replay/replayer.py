@@ -17,9 +17,12 @@ from ...model.configuration import Configuration
 from ...model.entity_record import Timestamps
 from ...model.inventory import Entity
 from ...monitor.watch_state import WatchState
+from ...report.model import Report
+from ...report.totals import DailyTotals
 from ..sources.rows import REMOVED, History, Row, Uptime, time_of
 from .coverage import HistoryCoverage
 from .episode_collector import EpisodeCollector
+from .meter import Measurements, RunMeter
 from .result import ReplayResult
 from .row_filter import RowFilter, constants_of
 from .run_replay import RunReplay, as_left_by
@@ -37,7 +40,13 @@ class Replayer:
         zone: tzinfo,
         start: float = -inf,
         end: float = inf,
+        *,
+        with_readings: bool = False,
     ) -> None:
+        """`with_readings` keeps the values that break a limit, which takes longer."""
+        self._start, self._end, self._with_readings = start, end, with_readings
+        #: None for a replay of one instant, which has no time to measure.
+        self._meters: list[RunMeter] | None = [] if start < end else None
         self._configuration = configuration
         self._policies = [_without_guesses(policy) for policy in policy_config.policies]
         self._tuning = policy_config.tuning
@@ -46,7 +55,9 @@ class Replayer:
         self._coverage = HistoryCoverage(configuration, self._policies)
         # The reference backend gets every row, so that it also tests the row filter.
         filtered = () if self._tuning.backend == "reference" else self._policies
-        self._constants = constants_of(filtered, self._coverage.members)
+        self._constants = constants_of(
+            filtered, self._coverage.members, with_readings=with_readings
+        )
         self._collector = EpisodeCollector(start)
         inventory = with_gained_options(configuration)
         self._unchecked = UncheckedCauses(inventory, policy_config, start)
@@ -58,7 +69,8 @@ class Replayer:
             if run.start <= end and run.end >= start - lead
         ]
         self._boots = {run.since: run.start for run in history.runs}
-        self._watched = [
+        #: The stretches of the period in which Home Assistant was up.
+        self.watched = [
             (max(r.start, start), r.end) for r in self._runs if r.end >= start
         ]
         #: What each policy remembers, and the timestamps, at the end of the last run.
@@ -73,8 +85,8 @@ class Replayer:
 
     def steps(self) -> Iterator[float]:
         """Do the work, and yield the share of it that is done after each step."""
-        for run in self._runs if self._watched else ():
-            first, last = self._watched[0][0], self._watched[-1][1]
+        for run in self._runs if self.watched else ():
+            first, last = self.watched[0][0], self.watched[-1][1]
             restarted = run.whole or run.since > -inf
             booted = self._boots[run.since] if restarted else -inf
             for now in self._replay_run(run, booted + STARTUP_PATIENCE):
@@ -84,14 +96,50 @@ class Replayer:
         """Return what the history lacks, for each policy that reads any of that."""
         return {
             policy.id: causes
-            for policy in (self._policies if self._watched else ())
+            for policy in (self._policies if self.watched else ())
             if (causes := [*self._coverage.gaps(policy, self._history.caveats)])
         }
 
     def result(self) -> ReplayResult:
-        """Return what was found, once every step is taken."""
+        """Return the episodes and each policy's figures, once every step is taken."""
+        result, totals = self.episodes_found(), DailyTotals(self._zone)
+        if not result.watched:
+            return result
+        measurements = self.measurements()
+        for policy, episodes, *_ in result.summaries():
+            measurements.add_up(totals, policy, episodes)
+        report = Report(
+            start=result.start,
+            end=measurements.end,
+            zone=self._zone,
+            policies=self._policies,
+            inventory=measurements.inventory,
+            days=totals.days,
+            episodes=(),
+            gaps=result.gaps,
+        )
+        return replace(
+            result, figures={p.id: report.summary(p) for p in self._policies}
+        )
+
+    def measurements(self) -> Measurements:
+        """Return where each policy applied and could be checked, for a report."""
+        return Measurements(
+            meters=self._meters or (),
+            inventory=self._configuration.inventory,
+            start=self._start,
+            blind={
+                policy.id
+                for policy in self._policies
+                if self._coverage.missing_fields(policy)
+                or self._unchecked.flaws(policy)
+            },
+        )
+
+    def episodes_found(self) -> ReplayResult:
+        """Return the `result` without its figures."""
         coverage, unrecorded = self._coverage, self.unrecorded()
-        policies = self._policies if self._watched else ()
+        policies = self._policies if self.watched else ()
         missing = {policy.id: coverage.missing_fields(policy) for policy in policies}
         gaps = {
             policy.id: unrecorded.get(policy.id) or list(self._unchecked.gaps(policy))
@@ -100,7 +148,7 @@ class Replayer:
         return ReplayResult(
             name=self._configuration.inventory.name,
             policies=self._policies,
-            watched=self._watched,
+            watched=self.watched,
             episodes=self._collector.episodes(missing),
             gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
         )
@@ -163,7 +211,11 @@ class Replayer:
                 self.watch_states.get(key, WatchState()), patient_until=patient_until
             ),
         )
-        return RunReplay(feed, entities, unrecorded, self._unchecked)
+        meter = RunMeter(run.start, min(run.end + run.tail, self._end))
+        if self._meters is not None:
+            meter.observe(feed, with_readings=self._with_readings)
+            self._meters.append(meter)
+        return RunReplay(feed, entities, unrecorded, self._unchecked, meter)
 
 
 def _without_guesses(policy: Policy) -> Policy:

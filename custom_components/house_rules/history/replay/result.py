@@ -12,6 +12,7 @@ from ...model.formatting import iso
 from ...monitor.episodes import Reason
 
 _MOST_OFFENDERS = 10
+_FIGURES = ("seconds_applicable", "seconds_unchecked", "share_in_violation")
 
 
 @dataclass(slots=True)
@@ -58,6 +59,8 @@ class ReplayResult:
     episodes: Sequence[ReplayedEpisode] = ()
     #: By policy id, what the history cannot tell.
     gaps: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: By policy id, its `Report.summary`.
+    figures: Mapping[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def start(self) -> float:
@@ -132,11 +135,13 @@ class ReplayResult:
         }
 
     def _summary_as_dict(self, summary: Summary) -> dict[str, Any]:
+        figures = self.figures.get(summary.policy.id, {})
         return {
             "policy": summary.policy.id,
             "name": summary.policy.name,
             "episodes": len(summary.episodes),
             "seconds_in_violation": round(summary.seconds, 3),
+            **{key: figures.get(key) for key in _FIGURES},
             "worst_offenders": [
                 {
                     "binding": dict(offender.binding),

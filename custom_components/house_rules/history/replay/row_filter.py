@@ -2,7 +2,8 @@
 
 Most of a history is measurements, and most policies only compare those with constants.
 Between two such constants one reading is as good as another, since replay says when a
-policy was broken and not by how much.
+policy was broken and not by how much. The report does, so it keeps every row of the
+quantities that policies limit.
 """
 
 from collections.abc import (
@@ -39,6 +40,7 @@ from ...logic.formula import (
 from ...logic.functions import number
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
+from ...report.terms import Terms
 from ..sources.row_columns import Mask, RowColumns
 
 type Constants = tuple[Value, ...] | None
@@ -118,13 +120,17 @@ def _rank(marks: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
 
 
 def constants_of(
-    policies: Iterable[Policy], members: Callable[[Hashable], Collection[str]]
+    policies: Iterable[Policy],
+    members: Callable[[Hashable], Collection[str]],
+    *,
+    with_readings: bool = False,
 ) -> dict[str, list[float]]:
     """Return the sorted constants of each entity that is only compared with some."""
     found: dict[str, set[float]] = {}
     exact: set[str] = set()
     for policy in policies:
-        for formula in policy.formulas:
+        limits = Terms.of(policy).limits if with_readings else ()
+        for formula in (*policy.formulas, *(limit.quantity for limit in limits)):
             for read, constants in _readings(formula, None, dict(policy.variables)):
                 ids = [str(read.value)] if isinstance(read, Const) else members(read)
                 numbers = [m for m in constants or () if isinstance(m, int | float)]

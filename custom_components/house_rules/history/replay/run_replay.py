@@ -10,6 +10,7 @@ from ...model.inventory import Entity
 from ...monitor.episodes import Episode
 from ...monitor.watch_state import WatchState
 from ..sources.rows import REMOVED, Row, time_of
+from .meter import RunMeter
 from .unchecked import SECONDS_BETWEEN_SAMPLES, UncheckedCauses
 
 
@@ -25,11 +26,13 @@ class RunReplay:
         entities: Mapping[str, Entity],
         unrecorded: Collection[str],
         unchecked: UncheckedCauses,
+        meter: RunMeter,
     ) -> None:
         """`feed` is at the run's start. `unrecorded` entities have no row by then."""
         self._feed = feed
         self._entities = entities
         self._unchecked = unchecked
+        self._meter = meter
         self._next_sample = feed.monitor.now + SECONDS_BETWEEN_SAMPLES
         #: When each entity that began without a row had its first.
         self.known = dict.fromkeys(unrecorded, inf)
@@ -38,8 +41,10 @@ class RunReplay:
 
     def play(self, rows: list[Row]) -> None:
         """Apply rows in time order. All the rows of an instant must come together."""
-        awaited, feed = self._awaited, self._feed
+        awaited, feed, meter = self._awaited, self._feed, self._meter
         for now, (row, *others) in groupby(rows, time_of):
+            if now > meter.deadline or now > feed.deadline:
+                meter.advance(feed, now)
             if now >= self._next_sample:
                 self._sample(now)
             if others or row.state is REMOVED or row.entity_id in awaited:
@@ -64,6 +69,7 @@ class RunReplay:
                 self.known[entity_id] = now
             (self._awaited.discard if element else self._awaited.add)(entity_id)
         self._feed.describe(now, elements, states)
+        self._meter.described(elements, now)
 
     def ended(self) -> list[Episode]:
         """Return the episodes that have ended since the last call."""
@@ -74,7 +80,9 @@ class RunReplay:
 
     def finish(self, end: float) -> tuple[dict[str, WatchState], dict[str, Timestamps]]:
         """Go on to the run's end, and return what House Rules would have stored."""
+        self._meter.advance(self._feed, end)
         self._feed.advance(end)
+        self._meter.finish(self.known)
         self._unchecked.sample(self._feed.monitor, is_last=True)
         return self._feed.monitor.watch_states(), self._feed.stamps()
 

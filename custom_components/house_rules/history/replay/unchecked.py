@@ -40,12 +40,14 @@ class UncheckedCauses:
                     self._too_early.add(policy_id)
         monitor.readability_changed.clear()
 
+    def flaws(self, policy: Policy) -> list[str]:
+        """Return the mistakes that may keep a policy from being broken."""
+        return [f.cause for f in self._flaws if f.policy == policy.id and f.blinds]
+
     def gaps(self, policy: Policy) -> Iterator[str]:
         """Yield why a policy could not be checked, or could not have been broken."""
         causes = self._causes[policy.id]
-        for flaw in self._flaws:
-            if flaw.policy == policy.id and flaw.blinds:
-                yield flaw.cause
+        yield from self.flaws(policy)
         if silent := {e for kind, e in causes if kind in ("lost", "dead")}:
             yield f"For a while there was no reading from {first_few(sorted(silent))}"
         if absent := {e for kind, e in causes if kind == "absent"}:

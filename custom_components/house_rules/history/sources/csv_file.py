@@ -21,6 +21,7 @@ from .csv_table import COLUMNS, CsvTable, find_table
 from .external_sort import ExternalSort
 from .row_columns import RowColumns
 from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
+from .sampling import last_sample_lasts
 from .time_parser import AmbiguousDate, TimeParser
 from .trend_layout import TrendLayout, find_layout
 from .trend_log import TrendLog
@@ -71,7 +72,8 @@ class CsvHistory:
                 for entity_id, number in self.entities.items()
                 if number in states.latest
             }
-            self.runs = [Uptime(*sorter.span)] if sorter.span else []
+            tail = last_sample_lasts(sorter.last_times)
+            self.runs = [Uptime(*sorter.span, tail=tail)] if sorter.span else []
         else:
             log = TrendLog(layout, times, self._timestamp, lambda: lines.place)
             self.entities = {name: n for n, name in enumerate(log.attributes)}

@@ -7,11 +7,14 @@ from itertools import batched
 from math import inf
 from typing import IO, NamedTuple
 
+import numpy as np
+
 from .row_columns import RowColumns
 
 #: How many rows to sort at once.
 CHUNK_ROWS = 200_000
 _BLOCK = 4_000
+_LAST_TIMES = 200
 
 
 class _Place(NamedTuple):
@@ -30,6 +33,8 @@ class ExternalSort:
         self._places: list[_Place] = []
         self._chunks = 0
         self._added: list[RowColumns] = []
+        #: The last few distinct times of all, in order.
+        self.last_times: list[float] = []
 
     @property
     def span(self) -> tuple[float, float] | None:
@@ -50,6 +55,9 @@ class ExternalSort:
             return
         chunk, self._added = RowColumns.joined(self._added).by_time(), []
         self._chunks += 1
+        self.last_times = np.union1d(self.last_times, chunk.times)[
+            -_LAST_TIMES:
+        ].tolist()
         self._scratch.seek(0, os.SEEK_END)
         for first in range(0, len(chunk), _BLOCK):
             block = chunk[first : first + _BLOCK]

@@ -53,6 +53,8 @@ class Uptime:
     since: float = -inf
     #: Whether its start-up was recorded, so that an entity with no row did not exist.
     whole: bool = False
+    #: In a log of samples, the seconds after `end` for which the last ones stand.
+    tail: float = 0.0
 
 
 def _keep_all(rows: RowColumns) -> Mask:

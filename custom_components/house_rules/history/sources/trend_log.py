@@ -1,6 +1,5 @@
 """Reads the rows of a trend log: a time, and then a column for each point."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +16,7 @@ from ...logic.policy import Location
 from ...model.errors import ConfigError
 from . import csv_cells
 from .rows import Raw, Uptime
+from .sampling import last_sample_lasts, sampling_interval
 from .time_parser import TimeParser, has_date
 from .trend_layout import TrendLayout, filled
 from .trend_points import Point
@@ -26,8 +26,6 @@ from .trend_units import split_reading
 _NO_READING = frozenset(
     {"nan", "na", "n/a", "#n/a", "null", "no data", "-", "--", "---", "?", "???"}
 )
-#: A log is regular if at least this share of its rows are the same time apart.
-_REGULAR = 0.8
 #: A regular log has an outage where it pauses for more than both of these.
 _LONGEST_PAUSE_STEPS = 4
 _LONGEST_PAUSE_SECONDS = 900
@@ -91,16 +89,14 @@ class TrendLog:
         """
         if not (times := sorted(self._times)):
             return []
-        steps = Counter(round(later - time) for time, later in pairwise(times))
-        step = max(steps, key=steps.__getitem__, default=0)
-        usual = sum(n for each, n in steps.items() if abs(each - step) <= step / 10)
-        if usual < _REGULAR * steps.total():
+        if (step := sampling_interval(times)) is None:
             return [Uptime(times[0], times[-1])]
         longest = max(_LONGEST_PAUSE_STEPS * step, _LONGEST_PAUSE_SECONDS)
         pauses = [pair for pair in pairwise(times) if pair[1] - pair[0] > longest]
         starts = [times[0], *(later for _, later in pauses)]
         ends = [*(time for time, _ in pauses), times[-1]]
-        return list(map(Uptime, starts, ends, strict=True))
+        tail = last_sample_lasts(times)
+        return [Uptime(*span, tail=tail) for span in zip(starts, ends, strict=True)]
 
     def _raw(self, time: float, point: Point, cell: str) -> Raw:
         entity_id = point.entity_id

@@ -1,7 +1,7 @@
 """Keeps the secrets of a running Home Assistant, and redacts them from text."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -62,14 +62,22 @@ class KnownSecrets:
         """Return an error's text without any secret, used or not."""
         return self._without_passwords(self._for_errors.text(text))
 
+    def for_another_thread(self) -> Callable[[str], str]:
+        """Return a function that does as `error` does now, and reads no states."""
+        secrets, passwords = self._for_errors, _redactor_of(self._passwords())
+        return lambda text: passwords.text(secrets.text(text))
+
     def _without_passwords(self, text: str, others: Iterable[str] = ()) -> str:
+        passwords = self._passwords(others)
+        return _redactor_of(passwords).text(text) if passwords else text
+
+    def _passwords(self, others: Iterable[str] = ()) -> frozenset[str]:
         present = (
             state.state
             for state in self._hass.states.async_all(PASSWORD_DOMAINS)
             if is_password(state.attributes) and len(state.state) >= SHORTEST
         )
-        passwords = frozenset({*present, *others}).difference(fields.NO_VALUE)
-        return _redactor_of(passwords).text(text) if passwords else text
+        return frozenset({*present, *others}).difference(fields.NO_VALUE)
 
     async def _async_learn(
         self, finder: SecretFinder, home: Configuration

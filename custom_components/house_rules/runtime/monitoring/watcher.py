@@ -29,6 +29,7 @@ from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.reconfiguration import ReconfigurationResult, blaming
 from ...monitor.store import NO_RECORD, Record
 from ...monitor.unknowns import UnknownCause
+from ...monitor.watch import Watch
 from ...monitor.watch_state import WatchState, fingerprint
 from .driver import Listeners, MonitorDriver
 from .past_store import WatcherSnapshot
@@ -109,6 +110,26 @@ class Watcher:
     def has_news(self) -> bool:
         """Whether episodes are waiting to be passed on, as they soon will be."""
         return bool(self._monitor.reports) and not self._driver.is_stopped
+
+    @property
+    def watches(self) -> Mapping[str, Watch]:
+        """The watch of each policy, by its id."""
+        return self._monitor.watches
+
+    @property
+    def now(self) -> float:
+        """The time that the policies have been checked up to."""
+        return self._monitor.now
+
+    @callback
+    def async_present(self) -> float:
+        """Check the policies up to the present, and return that time."""
+        now = self._driver.async_time(time.time())
+        is_due = self._feed.deadline <= now
+        self._feed.advance(now)
+        if is_due:
+            self._driver.async_settle()
+        return self._monitor.now
 
     def inventory(self) -> Inventory:
         """Return a snapshot of the home, which another thread may read."""

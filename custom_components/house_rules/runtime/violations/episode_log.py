@@ -2,9 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from heapq import nlargest
 from itertools import chain
-from operator import itemgetter
 
 import probatio as vol
 from homeassistant.core import callback
@@ -12,12 +10,14 @@ from homeassistant.core import callback
 from ...bridge.token_bucket import TokenBucket
 from ...const import DOMAIN
 from ...model.formatting import iso
-from ..storage.schemas import BINDING, TIME
+from ..storage.schemas import BINDING, TIME, TRACE
 from ..storage.throttled_store import Data, Stores
 from .answers import ANSWER, Answer
 from .open_violations import Violation
 
 MOST_EPISODES = 10_000
+#: Only the latest episodes of each policy keep their readings.
+MOST_WITH_READINGS = 50
 _ENTRY: dict[object, object] = {
     "policy": str,
     "binding": BINDING,
@@ -27,6 +27,7 @@ _ENTRY: dict[object, object] = {
     "message": str,
     "blame_text": str,
     vol.Optional("answers"): [ANSWER],
+    **TRACE,
 }
 _SCHEMA = vol.Schema({"episodes": [_ENTRY]}, required=True, extra=vol.ALLOW_EXTRA)
 
@@ -57,14 +58,6 @@ class EpisodeLog:
         """Yield the given open episodes, then those that had ended at this call."""
         return chain(map(_entry, still_open), list(self))
 
-    def latest(
-        self, policy_id: str | None, limit: int, still_open: Iterable[Violation]
-    ) -> list[Data]:
-        """Return the episodes of one policy or of all, the latest to start first."""
-        entries = self.everything(still_open)
-        wanted = (entry for entry in entries if policy_id in (None, entry["policy"]))
-        return [*map(public, nlargest(limit, wanted, key=itemgetter("start")))]
-
     @callback
     def async_add(self, violation: Violation) -> None:
         """Note an episode that has ended."""
@@ -87,7 +80,11 @@ class EpisodeLog:
         self._store.async_changed(self._writes, delay=60)
 
     def _add(self, entry: Data) -> None:
-        self._by_policy.setdefault(entry["policy"], deque()).append(entry)
+        entries = self._by_policy.setdefault(entry["policy"], deque())
+        entries.append(entry)
+        if len(entries) > MOST_WITH_READINGS:
+            old = entries[-MOST_WITH_READINGS - 1]
+            entries[-MOST_WITH_READINGS - 1] = _without(old, "readings")
         if self._size < MOST_EPISODES:
             self._size += 1
         else:
@@ -102,7 +99,12 @@ def answers_of(entry: Data) -> list[Answer]:
 def public(entry: Data) -> Data:
     """Return an entry as an action's response gives it."""
     times = {key: entry[key] and iso(entry[key]) for key in ("start", "end")}
-    return entry | times | {"answers": [each.as_dict() for each in answers_of(entry)]}
+    answers = [each.as_dict() for each in answers_of(entry)]
+    return _without(entry, "worst", "readings") | times | {"answers": answers}
+
+
+def _without(entry: Data, *keys: str) -> Data:
+    return {key: value for key, value in entry.items() if key not in keys}
 
 
 def _entry(violation: Violation) -> Data:
@@ -116,4 +118,5 @@ def _entry(violation: Violation) -> Data:
         "message": violation.message[:255],
         "blame_text": violation.blame_text[:255],
         "answers": [answer._asdict() for answer in violation.answers],
+        **violation.trace.stored(),
     }

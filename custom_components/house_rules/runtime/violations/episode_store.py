@@ -15,7 +15,8 @@ from ...logic.policy import Policy, Severity
 from ...monitor.episodes import Episode
 from ...monitor.explain import Fact
 from ...monitor.watch_state import PendingViolation, WatchState
-from ..storage.schemas import BINDING, TIME, TIME_OR_NONE
+from ...report.readings import Trace
+from ..storage.schemas import BINDING, TIME, TIME_OR_NONE, TRACE
 from ..storage.throttled_store import Data, Stores
 from .answers import ANSWER, Answer
 from .episode_log import EpisodeLog
@@ -43,6 +44,7 @@ _OPEN: dict[object, object] = {
     vol.Optional("mark"): TIME,
     vol.Optional("unchecked_since"): TIME_OR_NONE,
     vol.Optional("answers"): [ANSWER],
+    **TRACE,
     **_KEPT,
 }
 _SILENCE = ANSWER | {"policy": str, "elements": [str], "until": TIME}
@@ -175,6 +177,7 @@ def _entry(violation: Violation) -> dict[str, Any]:
         "mark": episode.mark,
         "unchecked_since": episode.unchecked_since,
         "answers": [answer._asdict() for answer in violation.answers],
+        **violation.trace.stored(),
         **{key: getattr(violation, key) for key in _KEPT},
     }
 
@@ -194,4 +197,9 @@ def _violation(entry: dict[str, Any]) -> Violation:
         mark=entry.get("mark", entry["start"]),
     )
     answers = [*map(Answer.from_stored, entry.get("answers", ()))]
-    return Violation(episode, answers=answers, **{key: entry[key] for key in _KEPT})
+    return Violation(
+        episode,
+        answers=answers,
+        trace=Trace.from_stored(entry),
+        **{key: entry[key] for key in _KEPT},
+    )

@@ -14,6 +14,7 @@ from ...const import DOMAIN, EVENT_VIOLATION
 from ...logic import fields
 from ...model.formatting import format_time, iso, quoted
 from ...monitor.episodes import MOST_FACTS, Episode
+from ...report.readings import Trace
 from .answers import Answer
 from .episode_wording import EpisodeWording
 from .passwords import redacted, without_passwords
@@ -62,6 +63,8 @@ class Violation:
     snoozed_until: float | None = None
     #: Who acknowledged or snoozed it, and when. The earliest comes first.
     answers: list[Answer] = field(default_factory=list)
+    #: The readings of the quantity that its policy limits, if there is one.
+    trace: Trace = field(default_factory=Trace)
     #: Once it has ended, a sentence that says how.
     ending: str = ""
     live_message: LiveMessage | None = None

@@ -1,0 +1,1 @@
+"""Keeps the daily totals of a running home, and makes its report."""

@@ -1,0 +1,134 @@
+"""Measures one policy in a running home."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from itertools import batched
+from math import inf
+
+from ...model.inventory import Element
+from ...monitor.backends import Ids
+from ...monitor.lookups import HOME
+from ...monitor.timer_queue import TimerQueue
+from ...monitor.watch import Watch
+from ...report.doubts import Doubts
+from ...report.readings import Readings
+from ...report.standings import Standings
+from ...report.tally import Tally
+from ...report.terms import Terms
+from ...report.totals import DailyTotals, place_of
+from ..violations.open_violations import Violation
+
+_ELEMENTS_PER_STEP = 50
+#: An episode's first reading counts for at least this many seconds.
+_INSTANT = 0.001
+
+
+class PolicyMeter:
+    """The meter of one watch. A state change only marks its entity for `look`."""
+
+    def __init__(
+        self,
+        watch: Watch,
+        element: Callable[[str], Element | None],
+        totals: DailyTotals,
+        start: float,
+        wake: Callable[[], None],
+    ) -> None:
+        """`wake` is called when there is something new to look at."""
+        self.watch, self.policy, self._wake = watch, watch.policy, wake
+        terms = Terms.of(policy := watch.policy)
+        self._standings, self._doubts = Standings(watch, terms), Doubts(watch, terms)
+        self._readings = Readings(watch, terms, element) if terms.limits else None
+        place = partial(place_of, policy, element=element)
+        self._tally = Tally(policy.id, terms, place, totals, start)
+        self._open: dict[Violation, Ids] = {}
+        #: The elements that have changed, and when the first did.
+        self._changed, self._changed_at = {*watch.elements()}, start
+        #: The time of the changes that `look` is in the middle of.
+        self._looking_at = inf
+        watch.observer = self.notice
+
+    @property
+    def deadline(self) -> float:
+        """When `look` must be called, unless something changes first."""
+        return min(queue.next for queue in self._queues)
+
+    @property
+    def _queues(self) -> list[TimerQueue[str]]:
+        parts = self._standings, self._doubts, self._readings
+        return [part.expiries for part in parts if part is not None]
+
+    def notice(self, elements: Collection[str], now: float) -> None:
+        """Mark some elements as changed."""
+        if not self._changed:
+            self._changed_at = now
+            self._wake()
+        self._changed.update(elements)
+
+    def look(self, present: Callable[[], float]) -> Iterator[None]:
+        """Look at what has changed or is due, in short steps."""
+        now = present()
+        since = min(self._changed_at if self._changed else inf, self.deadline)
+        if since > now:
+            return
+        due = (element for queue in self._queues for element in queue.pop_due(now))
+        changed, self._changed = [*self._changed.union(due)], set()
+        self._looking_at = since
+        for elements in batched(changed, _ELEMENTS_PER_STEP, strict=False):
+            self._look_at(elements, since, present())
+            yield
+        self._looking_at = inf
+
+    def _look_at(self, elements: Collection[str], since: float, now: float) -> None:
+        tally, standings = self._tally, self._standings
+        # Any of them may have moved to another area.
+        moved = standings.among((HOME, *elements))
+        for standing in (*standings.update(elements, now), *moved):
+            tally.change(since, standing)
+        for doubt in self._doubts.update(elements, now) if self._doubts else ():
+            tally.change(since, doubt)
+        if self._readings and self._open:
+            for ids, reading in self._readings.update(elements, now):
+                if episode := self.watch.tracker.open.get(ids):
+                    tally.read(max(since, episode.start + _INSTANT), ids, reading)
+
+    def record(self, violation: Violation, now: float) -> None:
+        """Note that an episode has started, been carried over or ended."""
+        episode, tally = violation.episode, self._tally
+        ids = None if episode.end is not None else (*episode.binding.values(),)
+        if (before := self._open.pop(violation, None)) not in (None, ids):
+            tally.close(episode.end or now, before)
+        if ids is None or len(ids) != len(self.policy.variables):
+            return
+        self._open[violation] = ids
+        if before != ids:
+            since = episode.start if before is None else now
+            tally.open(since, ids, violation.trace)
+            self.review([violation], since)
+            if self._readings and (reading := self._readings.read(ids, now)):
+                tally.read(since, ids, reading)
+                self.notice((HOME,), now)
+
+    def review(self, violations: Iterable[Violation], now: float) -> None:
+        """Note which of some open episodes are snoozed."""
+        for violation in violations:
+            if (ids := self._open.get(violation)) is not None:
+                is_snoozed = violation.snoozed_until is not None
+                self._tally.snooze(now, ids, is_snoozed=is_snoozed)
+
+    def set_blind(self, now: float, *, is_blind: bool) -> None:
+        """Note whether a mistake may keep the policy from being broken."""
+        if is_blind != self._tally.is_blind:
+            self.settle(now)
+            self._tally.is_blind = is_blind
+
+    def finish(self, end: float) -> None:
+        """Stop measuring."""
+        self.settle(end)
+        self.watch.observer, self._open = None, {}
+        self._tally.finish()
+
+    def settle(self, now: float) -> None:
+        """Add to the totals up to now, or up to the first change not looked at."""
+        unseen = self._changed_at if self._changed else inf
+        self._tally.settle(min(now, unseen, self._looking_at, self.deadline))
