@@ -71,8 +71,8 @@ def main() -> int:
     report = analyse(configuration_of(campus), arguments.solver)
     ours = {
         Conflict(frozenset(finding.automations), policy)
-        for finding in report.shown()
-        if finding.kind in ("violation", "joint_violation")
+        for finding in report.findings  # Also those that are shown as part of another.
+        if finding.is_told and finding.kind in ("violation", "joint_violation")
         for policy in finding.policies
     }
     comparison = Comparison(campus, ours)
