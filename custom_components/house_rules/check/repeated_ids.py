@@ -7,11 +7,11 @@ from itertools import count
 from homeassistant.util import slugify
 
 from ..analysis.iteration import group_by
-from ..analysis.node_edits import NodeEdit, deleting, setting
+from ..analysis.node_edits import deleting, setting
 from ..analysis.report.findings import Fix
 from ..analysis.symbolic.context import Fault
 from ..model.configuration import Automation, Configuration, Routine
-from .yaml_changes import written_fix
+from .yaml_changes import Revised, written_fix
 
 
 def new_ids(
@@ -37,13 +37,15 @@ def _edits(
     dropped: Sequence[Automation],
     free: Iterable[str],
     verify: Callable[[Routine], bool],
-) -> Iterator[tuple[Routine, NodeEdit]]:
+) -> Iterator[Revised]:
     """Yield the deletion of each mere copy, and a new id for each that can then run."""
     for other, key in zip(dropped, free, strict=False):
         if other.config == first.config:
-            yield other, deleting(other.config, "delete the second copy")
+            yield Revised(
+                other, [deleting(other.config, "delete the second copy")], None
+            )
             continue
         edit = setting(other.config, {"id": key}, "give it an id of its own")
         entity_id = f"automation.{slugify(key)}"
         if verify(replace(other, key=key, entity_id=entity_id, config=edit.new[0])):
-            yield other, edit
+            yield Revised(other, [edit], edit.new[0])

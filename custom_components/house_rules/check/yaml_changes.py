@@ -2,29 +2,25 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import yaml
+from typing import Any, NamedTuple
 
 from ..analysis.node_edits import NodeEdit
 from ..analysis.report.findings import Fix
+from ..analysis.report.revisions import Revision, Versions
 from ..analysis.report.wording import listed, sentence
 from ..model.configuration import Routine, Yaml
-from ..model.credentials import without_short_credentials
 from ..model.errors import locate
-from ..model.yaml_nodes import descendants, marked
-from ..model.yaml_values import is_template
+from ..model.yaml_nodes import descendants, marked, plain
+from .changed_part import ChangedPart, changed_part
+from .yaml_text import as_text
 
 
-class _Dumper(yaml.SafeDumper):
-    """A writer of YAML in which templates look as people type them."""
+class Revised(NamedTuple):
+    """A routine, some edits of it, and the YAML that results, unless it is deleted."""
 
-    def represent_scalar(
-        self, tag: str, value: Any, style: str | None = None
-    ) -> yaml.ScalarNode:
-        if is_template(value):
-            style = "|" if "\n" in value else "'" if '"' in value else '"'
-        return super().represent_scalar(tag, value, style)
+    routine: Routine
+    edits: Sequence[NodeEdit]
+    config: Yaml | None
 
 
 def is_in_blueprint(node: object) -> bool:
@@ -41,8 +37,9 @@ def edited(config: Yaml, edits: Sequence[NodeEdit]) -> Yaml | None:
     return result
 
 
-def written_fix(made: Sequence[tuple[Routine, NodeEdit]], folder: str) -> Fix:
+def written_fix(revised: Sequence[Revised], folder: str) -> Fix:
     """Return some edits as the user would make them."""
+    made = [(each.routine, edit) for each in revised for edit in each.edits]
 
     def heading(routine: Routine, edit: NodeEdit) -> str:
         place = locate(edit.old, routine.location)
@@ -63,6 +60,25 @@ def written_fix(made: Sequence[tuple[Routine, NodeEdit]], folder: str) -> Fix:
         description=" ".join(advice),
         yaml="\n".join(heading(r, e) + _pasted(e) for r, e in made if any(e.new)),
         location=locate(edit.old, routine.location),
+        revisions=tuple(_revision(each.routine, each.config) for each in revised),
+    )
+
+
+def written_addition(new: Routine) -> Fix:
+    """Return the fix that adds an automation."""
+    config = plain(new.config)
+    revision = Revision(
+        description="Create an automation, and replace its YAML with this.",
+        replaced="",
+        # The editor chooses an id of its own.
+        yaml=as_text({key: value for key, value in config.items() if key != "id"}),
+        versions=Versions(key=new.key, domain=new.domain, before=None, after=config),
+    )
+    return Fix(
+        automation=new.key,
+        description="Add this automation.",
+        yaml=as_text([config]),
+        revisions=(revision,),
     )
 
 
@@ -96,18 +112,41 @@ def _pasted(edit: NodeEdit) -> str:
     return as_text(edit.shown or whole)
 
 
-def as_text(node: object) -> str:
-    """Return some YAML as the user would paste it."""
-    shown = without_short_credentials(_plain(node))
-    return yaml.dump(
-        shown, None, _Dumper, sort_keys=False, allow_unicode=True, width=200
+def _revision(routine: Routine, config: Yaml | None) -> Revision:
+    old: Any = routine.config
+    new: Any = config
+    if is_input := any(map(is_in_blueprint, descendants(old))):
+        old, new = _changed_node(old, new)
+    before, after = plain(old), plain(new)
+    if is_input:
+        instruction = "In the inputs of its blueprint, make this change"
+        part = ChangedPart(instruction, before, after)
+    elif after is None:
+        part = ChangedPart(f"Delete the {routine.domain}", before, None)
+    else:
+        part = changed_part(before, after, routine.domain.replace("_", " "))
+    return Revision(
+        description=f"{part.instruction}.",
+        replaced="" if part.old is None else as_text(part.old),
+        yaml="" if part.new is None else as_text(part.new),
+        versions=Versions(
+            key=routine.key,
+            domain=routine.domain,
+            before=before,
+            after=after,
+            is_input=is_input,
+        ),
     )
 
 
-def _plain(node: Any) -> Any:
-    """Return YAML without the classes that remember where it was written."""
-    if isinstance(node, Mapping):
-        return {_plain(key): _plain(value) for key, value in node.items()}
-    if isinstance(node, list | tuple):
-        return [*map(_plain, node)]
-    return node if type(node) in (bool, int, float, type(None)) else "".join(str(node))
+def _changed_node(old: Any, new: Any) -> tuple[Any, Any]:
+    """Return the smallest mapping or list that differs between two trees."""
+    pairs = []
+    if isinstance(old, dict) and isinstance(new, dict) and [*old] == [*new]:
+        pairs = [*zip(old.values(), new.values(), strict=True)]
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        pairs = [*zip(old, new, strict=True)]
+    match [(was, now) for was, now in pairs if was is not now]:
+        case [(dict() | list() as was, dict() | list() as now)]:
+            return _changed_node(was, now)
+    return old, new

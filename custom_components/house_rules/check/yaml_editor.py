@@ -13,7 +13,7 @@ from ..analysis.fixes.edits import (
     Substitution,
     UndoFirstEdit,
 )
-from ..analysis.node_edits import NodeEdit, replacing, setting
+from ..analysis.node_edits import NodeEdit, adding, replacing, setting
 from ..analysis.report.findings import Fix
 from ..analysis.report.wording import spelt
 from ..analysis.rules import Rule
@@ -24,7 +24,13 @@ from ..logic.functions import number
 from ..model.configuration import Automation, Routine, Yaml
 from ..model.inventory import Inventory
 from .condition_writer import Condition, as_conditions, guard_for
-from .yaml_changes import as_text, edited, is_in_blueprint, written_fix
+from .yaml_changes import (
+    Revised,
+    edited,
+    is_in_blueprint,
+    written_addition,
+    written_fix,
+)
 
 #: For an entity's domain and state, the action that takes it out of that state.
 _UNDONE_BY = {
@@ -51,25 +57,25 @@ class YamlEditor:
 
     def apply(self, edits: Sequence[Edit]) -> tuple[Fix, list[Rule]] | None:
         """Return some edits as the user would make them, and the rules that result."""
-        configs: dict[str, Yaml] = {}
-        made: list[tuple[Routine, NodeEdit]] = []
+        revised: dict[str, Revised] = {}
+        fixed: dict[str, Automation] = {}
         for edit in edits:
             if isinstance(edit, NewAutomation):
                 return self._add(edit)
             automation = self._automations[key := edit.rule.key]
-            config = configs.get(key, automation.config)
+            config = fixed.get(key, automation).config
             if any(map(is_in_blueprint, syntax.nodes(config))):
                 return None
             changes = self._changes(edit, config)
             if not changes or (result := edited(config, changes)) is None:
                 return None
-            configs[key] = result
-            made += [(automation, change) for change in changes]
-        if not made:
+            earlier = revised[key].edits if key in revised else ()
+            revised[key] = Revised(automation, [*earlier, *changes], result)
+            fixed[key] = replace(automation, config=result)
+        if not revised:
             return None
-        changed = (replace(self._automations[k], config=c) for k, c in configs.items())
-        fix = written_fix(made, self._home.configuration.folder)
-        return fix, [*map(self._recompile, changed)]
+        fix = written_fix([*revised.values()], self._home.configuration.folder)
+        return fix, [*map(self._recompile, fixed.values())]
 
     def set_mode(
         self, script: str, mode: str, callers: Sequence[Rule]
@@ -83,7 +89,9 @@ class YamlEditor:
         routine = Routine(key=script, entity_id=script, config=config, location=None)
         automations = (self._automations[rule.key] for rule in callers)
         rules = [self._recompile(each, {script: result}) for each in automations]
-        return written_fix([(routine, edit)], configuration.folder), rules
+        return written_fix(
+            [Revised(routine, [edit], result)], configuration.folder
+        ), rules
 
     def _add(self, new: NewAutomation) -> tuple[Fix, list[Rule]] | None:
         tests = [as_conditions(step.test) for step in new.steps]
@@ -106,12 +114,7 @@ class YamlEditor:
             config=config,
             location=new.location,
         )
-        fix = Fix(
-            automation=new.key,
-            description="Add this automation.",
-            yaml=as_text([config]),
-        )
-        return fix, [self._recompile(automation)]
+        return written_addition(automation), [self._recompile(automation)]
 
     def _changes(self, edit: RuleEdit, config: Yaml) -> list[NodeEdit]:
         match edit:
@@ -143,12 +146,11 @@ def _with_allows(step: Any, config: Yaml, inventory: Inventory) -> NodeEdit | No
     """Put `house_rules.allows` before a step, in a way that stops no later step."""
     if not (guard := guard_for(step, inventory)):
         return None
-    if any(
-        isinstance(node, list) and node and node[-1] is step
-        for node in syntax.nodes(config)
-    ):
-        new = {"sequence": [guard, step]}
-        return NodeEdit(step, (new,), "put this before the step", [guard])
+    nodes = [*syntax.nodes(config)]
+    parallel = {id(n.get("parallel")) for n in nodes if isinstance(n, Mapping)}
+    lists = [n for n in nodes if isinstance(n, list) and any(s is step for s in n)]
+    if lists and all(each[-1] is step and id(each) not in parallel for each in lists):
+        return adding(step, guard, "put this before the step", before=True)
     return _wrapped(step, [guard])
 
 

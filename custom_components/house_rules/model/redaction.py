@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ REDACTED = "REDACTED"
 _SAFE_KEYS = frozenset(
     {"version", "solver", "id", "kind", "certainty", "severity", "type"}
     | {"outcome", "devices", "time"}
-    | {"location", "locations", "situation", "signature"}
+    | {"location", "locations", "situation", "signature", "versions"}
 )
 #: Keys under which even the numbers and the keys come from the configuration.
 _USER_DATA_KEYS = frozenset({"start", "states", "data"})
@@ -64,6 +64,11 @@ class Redactor:
         """Return text without secrets, and without a guess at a misspelt one."""
         return _SUGGESTION.sub(r"\1", self._pattern.sub(self._replacement, text))
 
+    def found_in(self, texts: Iterable[str]) -> set[str]:
+        """Return the secret values that are in some texts."""
+        matches = (found for text in texts for found in self._pattern.finditer(text))
+        return {found[0] for found in matches if self._replacement(found) != found[0]}
+
     def report(self, data: Any) -> Any:
         """Return a report, or its JSON, without secrets. Counts stay as they are."""
         match data:
@@ -111,8 +116,9 @@ def _ready_to_paste(shown: dict[str, Any]) -> dict[str, Any]:
     """
     match shown:
         case {"yaml": str(yaml), "description": str(description)}:
+            blocks = shown.keys() & {"yaml", "replaced"}
             return shown | {
-                "yaml": _QUOTED_TAG.sub(r"\2", yaml),
+                **{key: _QUOTED_TAG.sub(r"\2", shown[key]) for key in blocks},
                 "description": description + _PUT_BACK * (REDACTED in yaml),
             }
     return shown

@@ -1,6 +1,7 @@
 """Walks and copies YAML trees, keeping the file and line of each value."""
 
 from collections.abc import Callable, Iterator, Mapping
+from datetime import date, datetime
 from typing import Any
 
 from homeassistant.util.yaml.objects import NodeDictClass, NodeListClass, NodeStrClass
@@ -89,3 +90,14 @@ def mappings(tree: Any) -> Iterator[Mapping[Any, Any]]:
 def as_mapping(value: Any) -> dict[Any, Any]:
     """Return a mapping, or an empty one for anything else."""
     return value if isinstance(value, dict) else {}
+
+
+def plain(node: Any) -> Any:
+    """Return a copy of a tree that shares nothing, and remembers no file or line."""
+    if isinstance(node, Mapping):
+        return {plain(key): plain(value) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [*map(plain, node)]
+    if node is None or type(node) in (bool, int, float, date, datetime):
+        return node
+    return "".join(str(node))

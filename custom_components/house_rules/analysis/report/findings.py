@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ...logic.formula import Value
 from ...logic.policy import Location, Severity
 from ..rules import Gap
+from .revisions import Revision
 from .situation import Situation
 
 type Kind = Literal[
@@ -118,6 +119,8 @@ class Fix:
     #: What to paste.
     yaml: str
     location: Location | None = None
+    #: The same for each routine that it changes. This is not in the JSON.
+    revisions: tuple[Revision, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -220,9 +223,12 @@ class Finding:
 
     def as_dict(self) -> dict[str, Any]:
         """Return this in the public JSON format."""
-        data = _plain(asdict(replace(self, situation=None)))
+        fixes = tuple(replace(fix, revisions=()) for fix in self.fixes)
+        data = _plain(asdict(replace(self, situation=None, fixes=fixes)))
         del data["witness"]["is_redacted"], data["situation"]
         del data["signature"]
+        for fix in data["fixes"]:
+            del fix["revisions"]
         return {"id": self.id, **data, "subjects": [*self.subjects]}
 
 

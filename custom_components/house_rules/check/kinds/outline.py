@@ -2,32 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from ...compiler import automation_syntax as syntax
 from ...model.configuration import Routine, Yaml
+from ...model.part_roles import JOINERS, SLOTS, Role
 from ...model.yaml_values import as_list, is_enabled, is_template
 
-type Role = Literal["routine", "trigger", "condition", "step", "option"]
-
-_JOINERS = ("and", "or", "not")
-#: By the role of a part, the keys under which it has other parts, and their roles.
-_SLOTS: dict[Role, dict[str, Role]] = {
-    "routine": {
-        **dict.fromkeys(("trigger", "triggers"), "trigger"),
-        **dict.fromkeys(("condition", "conditions"), "condition"),
-        **dict.fromkeys(("action", "actions", "sequence"), "step"),
-    },
-    "trigger": {},
-    "condition": dict.fromkeys(("conditions", *_JOINERS), "condition"),
-    "option": {"conditions": "condition", "sequence": "step"},
-    "step": {
-        "choose": "option",
-        "wait_for_trigger": "trigger",
-        **dict.fromkeys(("if", "while", "until"), "condition"),
-        **dict.fromkeys(("then", "else", "default", "sequence", "parallel"), "step"),
-    },
-}
 #: Text for people, in which braces are no template.
 _LABELS = frozenset({"alias", "description", "note", "fields", "id"})
 
@@ -144,7 +125,7 @@ def parts_of(config: Yaml, *, disabled_too: bool = False) -> Part:
 def _role_under(part: Part, key: str) -> Role | None:
     if part.role == "condition" and key == "condition":  # A list here is an `and`.
         return "condition" if isinstance(part.node[key], list) else None
-    return _SLOTS[part.role].get(key)
+    return SLOTS[part.role].get(key)
 
 
 def _items(role: Role, value: Any) -> Iterator[Any]:
@@ -171,7 +152,7 @@ def _kind(role: Role, node: Any) -> str:
                 return "template"
             if isinstance(written, str):
                 return written
-            return next((key for key in _JOINERS if key in node), "and")
+            return next((key for key in JOINERS if key in node), "and")
     return role
 
 

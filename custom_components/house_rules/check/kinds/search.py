@@ -14,7 +14,7 @@ from ...logic.policy import Location
 from ...model.configuration import Routine
 from ...model.errors import locate
 from ...model.yaml_values import as_list
-from ..yaml_changes import edited, is_in_blueprint, written_fix
+from ..yaml_changes import Revised, edited, is_in_blueprint, written_fix
 from . import bad_action, dead_options, dead_tests, missing_reference, never_ends
 from .dropout_situation import dropout_situation
 from .home import Home
@@ -134,7 +134,7 @@ class SlipSearch:
                 for slip in left
             ):
                 folder = self._home.facts.configuration.folder
-                return written_fix([(routine, edit) for edit in edits], folder), fixed
+                return written_fix([Revised(routine, edits, config)], folder), fixed
         return None, None
 
     def _cause(self, found: Found) -> Hashable:
@@ -180,7 +180,13 @@ class SlipSearch:
             if fix.yaml
         )
         description = f"{first.description} Do likewise in {names}."
-        return (replace(first, description=description, yaml="\n".join(pieces)),)
+        # Two revisions of one routine would each start from the same YAML.
+        by_routine = group_by(fixes, lambda fix: fix.automation).values()
+        revisions = tuple(each for own in by_routine for each in own[0].revisions)
+        yaml = "\n".join(pieces)
+        return (
+            replace(first, description=description, yaml=yaml, revisions=revisions),
+        )
 
 
 def _identity(slip: Slip) -> tuple[str, str]:

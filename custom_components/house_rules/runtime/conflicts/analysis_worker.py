@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 from ...analysis.priorities import Priorities
 from ...analysis.report.findings import Finding, Report
+from ...analysis.report.revisions import Revision
 from ...check.configuration_checker import ConfigurationChecker
 from ...compiler.policies.ignores import Ignores
 from ...loaders.secrets.secret_finder import SecretFinder
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.redaction import Redactor
+from ...model.yaml_nodes import leaves
 from ...worker.delta_pickle import Payload
 from ...worker.worker_process import Tell, WorkerProcess, failure_for
 
@@ -80,4 +82,21 @@ def _redacted(finding: Finding, redactor: Redactor) -> Finding:
         automations=finding.automations,
         policies=finding.policies,
         witness=witness,
+        fixes=tuple(
+            replace(fix, revisions=tuple(_marked(r, redactor) for r in fix.revisions))
+            for fix in redacted.fixes
+        ),
     )
+
+
+def _marked(revision: Revision, redactor: Redactor) -> Revision:
+    """Return a revision that says whether it brings a secret from elsewhere."""
+    versions = revision.versions
+    old, new = (
+        {str(leaf) for _, leaf in leaves(tree)}
+        for tree in (versions.before, versions.after)
+    )
+    gained = redactor.found_in(new - old)
+    if not gained or gained <= redactor.found_in(old):
+        return revision
+    return replace(revision, versions=replace(versions, gains_secret=True))

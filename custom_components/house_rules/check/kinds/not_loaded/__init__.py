@@ -11,7 +11,7 @@ from ....analysis.node_edits import NodeEdit
 from ....analysis.report.findings import Finding, Fix
 from ....model.configuration import Configuration, LoadFailure, Routine
 from ....model.errors import locate
-from ...yaml_changes import edited, written_fix
+from ...yaml_changes import Revised, edited, written_fix
 from ..complaints import Complaint
 from ..outline import Part
 from ..slip import Found
@@ -114,7 +114,7 @@ def _fix(
         made.append(edit)
     if found:
         return None, None
-    return written_fix([(routine, edit) for edit in made], folder), now
+    return written_fix([Revised(routine, made, now.config)], folder), now
 
 
 def _one_less(
