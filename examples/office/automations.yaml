@@ -44,9 +44,9 @@
       target:
         entity_id: climate.air_conditioner
 
-# Each sets the other off through the light in the room, which no analysis can see.
 - id: shade
   alias: Blind down against glare
+  description: This and the next set each other off through the light, which no analysis can see.
   triggers:
     - trigger: state
       entity_id: binary_sensor.glare

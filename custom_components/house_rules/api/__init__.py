@@ -20,6 +20,8 @@ COMMANDS = (
     conflicts_view.coverage,
     conflicts_view.ignore,
     conflicts_view.confirm,
+    conflicts_view.apply,
+    conflicts_view.undo,
     history_view.episodes,
     rules_view.rules,
     rules_view.starters,

@@ -1,10 +1,11 @@
 // The Conflicts tab: the findings, and what the analysis did not understand.
 
-import { h } from "./dom.js";
-import { automationLink, findingCard } from "./finding.js";
-import { count } from "./format.js";
+import { fire, h } from "./dom.js";
+import { findingCard } from "./finding.js";
+import { automationLink } from "./fix.js";
+import { count, moment } from "./format.js";
 import { alert, busy, button, choice, empty, fold, pager, toast } from "./parts.js";
-import { View } from "./view.js";
+import { messageOf, View } from "./view.js";
 
 const GROUPS = {
   open: { title: "Open", none: "No conflicts" },
@@ -20,28 +21,35 @@ const GROUPS = {
   },
 };
 
+/** Where the user was. Home Assistant makes the panel anew when they come back to it. */
+let place = { group: "open", search: "", offset: 0 };
+
 export class ConflictsView extends View {
   topic = "conflicts";
-  group = "open";
-  search = "";
-  offset = 0;
+  group = place.group;
+  search = place.search;
+  offset = place.offset;
   gapsOffset = 0;
   /** By finding, whether its sandbox trial is running, or why it could not run. */
   #waiting = new Set();
   #untried = new Map();
+  /** The fix that is being applied or undone, and the last refusal of that. */
+  #saving;
+  #refusal = {};
   /** The first finding that was shown. Only that one unfolds by itself. */
   #first;
 
   async load() {
     const { group, search, offset } = this;
+    place = { group, search, offset };
     const [conflicts, coverage] = await Promise.all([
-      this.ask("conflicts", { group, search, offset }),
+      this.ask("conflicts", place),
       this.ask("coverage", { offset: this.gapsOffset }),
     ]);
     return { ...conflicts, coverage, group };
   }
 
-  content({ analysed, failed, complete, undecided, counts, findings, coverage, group }) {
+  content({ analysed, failed, complete, undecided, counts, findings, applied, coverage, group }) {
     const repairs = h("a", { href: "/config/repairs" }, "Repairs says why.");
     const failure = failed && alert("critical", "The last analysis did not finish. ", repairs);
     if (!analysed) return failure || busy("Analysing your automations…");
@@ -57,6 +65,7 @@ export class ConflictsView extends View {
         {
           open: finding.id === (this.#first ??= finding.id),
           actions: this.#actions(finding, group === "ignored"),
+          fixFooter: (fix) => this.#fixFooter(fix, applied),
         },
       );
     return [
@@ -69,6 +78,7 @@ export class ConflictsView extends View {
       !findings.total &&
         (this.search ? empty("magnify", "Nothing matches") : nothing),
       pager("Pages of conflicts", findings, this.turn),
+      applied.length && this.#applied(applied),
       this.#coverage(coverage),
     ];
   }
@@ -88,6 +98,7 @@ export class ConflictsView extends View {
         type: "search",
         placeholder: "Search",
         "aria-label": "Search conflicts",
+        value: this.search,
         oninput: ({ target }) => this.refresh({ search: target.value, offset: 0 }),
       }),
     );
@@ -104,6 +115,62 @@ export class ConflictsView extends View {
       button(isIgnored ? "Stop ignoring" : "Ignore", () => this.#ignore(id, !isIgnored)),
       isWaiting && busy("Playing it on a copy of your home. No real device moves."),
     ];
+  }
+
+  #fixFooter({ id, obstacle }, applied) {
+    if (!obstacle) return [h("footer", this.#saveButton("apply_fix", id)), this.#refused(id)];
+    if (applied.some((each) => each.id === id)) return busy("Applied. Analysing again…");
+    return alert("info", `This has to be changed by hand. ${obstacle}`);
+  }
+
+  #applied(fixes) {
+    const row = ({ id, description, time }) =>
+      h(
+        "li",
+        { key: id },
+        h(
+          "div.applied",
+          h("div", h("p", description), h("p.quiet", moment(this.hass, time))),
+          this.#saveButton("undo_fix", id),
+        ),
+        this.#refused(id),
+      );
+    return h(
+      "section.card",
+      { key: "applied", "aria-label": "Applied fixes" },
+      h("h2", "Applied fixes"),
+      h("ul.rows", fixes.map(row)),
+    );
+  }
+
+  #saveButton(command, fix) {
+    const isApply = command === "apply_fix";
+    return button(isApply ? "Apply" : "Undo", () => this.#save(command, fix), {
+      class: isApply ? "filled" : null,
+      "aria-disabled": Boolean(this.#saving),
+    });
+  }
+
+  #refused(id) {
+    return this.#refusal.fix === id && alert("critical", this.#refusal.message);
+  }
+
+  async #save(command, fix) {
+    if (this.#saving) return;
+    [this.#saving, this.#refusal] = [fix, {}];
+    this.draw();
+    try {
+      await this.ask(command, { fix });
+      const undo = { text: "Undo", action: () => this.#save("undo_fix", fix) };
+      const done = command === "apply_fix" ? { message: "Applied", action: undo } : { message: "Undone" };
+      fire(this, "hass-notification", { ...done, duration: 10_000 });
+    } catch (error) {
+      this.#refusal = { fix, message: messageOf(error) };
+      toast(this, this.#refusal.message); // Its card may be gone, or out of sight.
+    }
+    await this.refresh();
+    this.#saving = null;
+    this.draw();
   }
 
   async #confirm(finding) {

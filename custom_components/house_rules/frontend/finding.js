@@ -2,15 +2,16 @@
 
 import { diagram } from "./diagram.js";
 import { h } from "./dom.js";
+import { automationLink, fixFold } from "./fix.js";
 import { count, moment } from "./format.js";
-import { alert, chip, copyButton, element, fold, icon } from "./parts.js";
+import { alert, chip, element, fold, icon } from "./parts.js";
 
 const CERTAINTY = { confirmed: "critical", certain: "warning", possible: "plain" };
 const OUTCOMES = { shown: "warning", not_shown: "good", not_tried: "info" };
 const STEP_ICONS = { outside: "flash", run: "robot", wait: "timer-sand" };
 
-/** A finding that unfolds. `actions` go at its foot. */
-export function findingCard(hass, finding, { open, actions }) {
+/** A finding that unfolds. `actions` go at its foot, and `fixFooter(fix)` below each fix. */
+export function findingCard(hass, finding, { open, actions, fixFooter }) {
   const { id, title, summary, certainty, severity, trial, fixes } = finding;
   return h(
     "details.card.finding",
@@ -33,15 +34,13 @@ export function findingCard(hass, finding, { open, actions }) {
     h("div.columns", diagram(finding), witness(finding)),
     trial && sandbox(trial),
     fixes.length && h("h3", fixes.length > 1 ? "Any one of these fixes it" : "A fix"),
-    fixes.map(fix),
+    fixes.map((fix, index) => fixFold(fix, { open: !index, footer: fixFooter?.(fix) })),
     !fixes.length && finding.advice && [h("h3", "What to do"), h("p", finding.advice)],
     h("h3", "Where"),
     places(finding),
     actions && h("footer", actions),
   );
 }
-
-export const automationLink = ({ name, url }) => h(url ? "a" : "span", { href: url }, name);
 
 function evidence(hass, { history, seen, last_seen }) {
   if (history) return h("p", h("strong", history));
@@ -64,16 +63,6 @@ function sandbox({ outcome, verdict, timeline }) {
     OUTCOMES[outcome],
     h("p", verdict),
     rows.length && fold("trial", "What happened in the sandbox", h("ol.log", rows)),
-  );
-}
-
-function fix({ description, yaml }, index) {
-  const code = h("pre", { tabindex: 0, role: "group", "aria-label": "YAML of the fix" }, yaml);
-  return h(
-    "details",
-    { key: `fix ${index}`, open: index ? null : "" },
-    h("summary", description),
-    yaml && h("div.code", code, copyButton(yaml)),
   );
 }
 

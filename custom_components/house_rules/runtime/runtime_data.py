@@ -26,6 +26,7 @@ from ..monitor.watch_state import WatchState
 from . import signals
 from .caller import Caller
 from .conflicts.conflict_manager import ConflictManager
+from .fixes.applied_fixes import AppliedFixes
 from .guarding.early_calls import EarlyCalls
 from .guarding.usage_repairs import UsageRepairs
 from .guarding.verdicts import GuardVerdicts
@@ -90,6 +91,7 @@ class RuntimeData:
             hass, entry, stores, watcher, self.violations, self._may_be_blind
         )
         self.conflicts = ConflictManager(hass, entry, stores, issues, self._inputs)
+        self.fixes = AppliedFixes(hass, stores, self.conflicts)
         hooks = LoaderHooks(
             prepare=self._responder.async_prepare,
             stored_state=self._stored_state,

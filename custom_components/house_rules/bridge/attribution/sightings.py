@@ -99,7 +99,22 @@ class Sightings:
             if sighting.last + KEPT <= now or sighting.configs not in (None, configs):
                 del self._seen[key]
             sighting.configs = configs
-        return [sighting.finding for sighting in self._seen.values()]
+        found = [sighting.finding for sighting in self._seen.values()]
+        reversals = [each for each in found if each.kind == REVERSAL]
+        return [_in_full(f, reversals) if f.kind == "fight" else f for f in found]
+
+
+def _in_full(fight: Finding, reversals: Iterable[Finding]) -> Finding:
+    """Return a fight with all its reversals. It is reported only for every few."""
+    own = [
+        each
+        for each in reversals
+        if {*each.automations} <= {*fight.automations}
+        and {*each.entities} <= {*fight.entities}
+    ]
+    if (seen := sum(each.seen for each in own)) <= fight.seen:
+        return fight
+    return replace(fight, seen=seen, last_seen=max(e.last_seen or "" for e in own))
 
 
 def _confirms(seen: Finding, finding: Finding) -> bool:

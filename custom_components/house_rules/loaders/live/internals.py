@@ -1,8 +1,12 @@
 """The only module that relies on parts of Home Assistant that are not public."""
 
-from collections.abc import Iterator, Mapping
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -42,6 +46,42 @@ class LoadedConfig:
     valid: bool
     #: Why it did, if that can be read.
     error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigEditor:
+    """The parts of the HTTP view through which the frontend's editor saves."""
+
+    #: It is held from reading the file until writing it.
+    lock: asyncio.Lock
+    #: These take an id and an entry, or the file's data before those.
+    validate: Callable[[str, Any], Awaitable[object]]
+    put: Callable[[Any, str, Any], None]
+    delete: Callable[[Any, str], object]
+    #: This takes `create_update` or `delete`, and an id.
+    reload: Callable[[str, str], Awaitable[None]]
+
+
+def config_editor(hass: HomeAssistant, domain: str) -> ConfigEditor | None:
+    """Return the editor of automations or of scripts, if there is one that we know."""
+    url = f"/api/config/{domain}/config/{{config_key}}"
+    routes = hass.http.app.router.routes() if "config" in hass.config.components else ()
+    for route in routes:
+        if (
+            route.method == "POST"
+            and route.resource
+            and route.resource.canonical == url
+        ):
+            view: Any = inspect.getclosurevars(route.handler).nonlocals.get("view")
+            with suppress(UnsupportedVersion):
+                return ConfigEditor(
+                    lock=_read(view, "mutation_lock"),
+                    validate=partial(_read(view, "data_validator"), hass),
+                    put=partial(_read(view, "_write_value"), hass),
+                    delete=partial(_read(view, "_delete_value"), hass),
+                    reload=_read(view, "post_write_hook"),
+                )
+    return None
 
 
 def automations(hass: HomeAssistant) -> Iterator[LoadedConfig]:

@@ -87,7 +87,8 @@ class ConflictManager:
         self._idle_timer = Timer(hass, self._async_end_worker)
         self._failure: Issue | None = None
         self._analysed: Report | None = None
-        #: The same, with what a later analysis has found without finishing.
+        self._analysed_request: AnalysisRequest | None = None
+        #: The same report, with what a later analysis has found without finishing.
         self._unfinished: Report | None = None
         #: Whether that analysis is still under way.
         self._expects_more = False
@@ -122,6 +123,16 @@ class ConflictManager:
     def is_ignored(self, finding: Finding) -> bool:
         """Return whether a finding's repair is ignored, or would be if it had one."""
         return issue_id(finding) in self._issues.store.ignored
+
+    async def async_is_up_to_date(self) -> bool:
+        """Return whether the routines and policies are those that were analysed."""
+        policy_config, inventory = self._inputs()
+        home = await async_read_configuration(self._hass, inventory, ())
+        return (
+            (analysed := self._analysed_request) is not None
+            and analysed.configuration.written == home.written
+            and analysed.policies == policy_config.policies
+        )
 
     async def async_ignore(self, finding: Finding, ignore: bool) -> None:
         """Ignore a finding as its repair would, or undo that."""
@@ -161,6 +172,7 @@ class ConflictManager:
         states = TrackStates(all_states=False, entities=set(), domains=_DOMAINS)
         tracker = async_track_state_change_filtered(hass, states, async_state_changed)
         on_unload(tracker.async_remove)
+        on_unload(self._news.async_start())
         self._names.async_start()
 
     @callback
@@ -224,6 +236,7 @@ class ConflictManager:
             edited, self._analysed = self._analysed is not None, report
             self._unfinished, self._expects_more = None, False
             await self._async_publish(edited=edited)
+            self._analysed_request = request
 
     async def _async_found_early(
         self, request: AnalysisRequest, report: Report
@@ -286,7 +299,9 @@ class ConflictManager:
                 await self._repairs.async_add(shown, automations)
             else:
                 await self._repairs.async_show(shown, automations)
-                await self._news.async_tell(report, automations, notify=notify)
+                await self._news.async_tell(
+                    report, automations, is_reanalysed=edited, notify=notify
+                )
             async_dispatcher_send(self._hass, signals.CONFLICTS)
 
     @callback

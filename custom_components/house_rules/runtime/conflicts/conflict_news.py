@@ -1,24 +1,25 @@
 """An event for each new conflict, and one notification for all that an edit brings."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
 from homeassistant.components import persistent_notification
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.components.persistent_notification import UpdateType
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 
 from ...analysis.report.findings import Finding, Report, Witness
 from ...const import DOMAIN, EVENT_CONFLICT
-from ...model.configuration import Routine
+from ...model.configuration import Routine, Yaml
 from ...model.known_findings import KnownFindings, marks
 from ...model.pacing import paced
 from ..repairs.issue_store import IssueStore
-from .conflict_repairs import issue_id, listing
+from .conflict_repairs import CONFLICTS_URL, issue_id, listing
 
 NOTIFICATION = f"{DOMAIN}_new_conflicts"
-#: The seconds for which a finding must stay away for its return to be news. Some
-#: come and go with an automation that is switched on for the night or the weekend.
+#: The seconds for which a finding that went without an edit must stay away for its
+#: return to be news. An automation may be switched on for the night or the weekend.
 REMEMBERED = 7 * 24 * 3600
 _MOST_IN_EVENT = 50
 
@@ -31,19 +32,41 @@ class ConflictNews:
         self._store = store
         #: When each announced mark that is now absent was first missed.
         self._missed: dict[str, float] = {}
-        #: The ids of the findings that the notification names.
-        self._named: set[str] = set()
+        #: The automations of each mark that was present last time.
+        self._involved: dict[str, tuple[str, ...]] = {}
+        #: The YAML of each routine at the last analysis.
+        self._configs: dict[str, Yaml] = {}
+        #: What the notification names, by id. It is empty once that is dismissed.
+        self._named: dict[str, Finding] = {}
+
+    @callback
+    def async_start(self) -> CALLBACK_TYPE:
+        """Notice when the notification is dismissed. Return what stops that."""
+
+        @callback
+        def async_updated(kind: UpdateType, notifications: Container[str]) -> None:
+            if kind is UpdateType.REMOVED and NOTIFICATION in notifications:
+                self._named = {}
+
+        return persistent_notification.async_register_callback(
+            self._hass, async_updated
+        )
 
     async def async_tell(
         self,
         report: Report,
         automations: Mapping[str, Routine],
         *,
+        is_reanalysed: bool,
         notify: bool,
     ) -> None:
         """Announce new findings, even one shown under another with the same cause."""
         findings = [f for f in report.findings if f.shown_by_default or f.same_cause_as]
-        known = self._remember({mark for each in findings for mark in _marks(each)})
+        involved = {mark: f.automations for f in findings for mark in _marks(f)}
+        if is_reanalysed or not self._configs:
+            self._forget_corrected(involved, automations)
+        self._involved = involved
+        known = self._remember({*involved})
         heeded = {f.id: f for f in findings if issue_id(f) not in self._store.ignored}
         news = [
             _only_new(finding, known)
@@ -52,10 +75,10 @@ class ConflictNews:
             and shown.deserves_repair
             and not known.covers(finding.id, finding.subjects)
         ]
-        if news and notify:
-            self._async_notify(news, automations)
-        elif self._named.isdisjoint(heeded):
-            self.async_dismiss()
+        named = {key: each for key, each in self._named.items() if key in heeded}
+        added = {finding.id: finding for finding in news} if notify else {}
+        if added or named.keys() != self._named.keys():
+            self._async_notify(added | named | added, automations)  # The newest first.
         async for finding in paced(heeded.values()):
             if finding.shown_by_default and _is_new_conflict(finding, known):
                 self._hass.bus.async_fire(EVENT_CONFLICT, _event_data(finding))
@@ -63,8 +86,22 @@ class ConflictNews:
     @callback
     def async_dismiss(self) -> None:
         """Take the notification down."""
-        self._named = set()
+        self._named = {}
         persistent_notification.async_dismiss(self._hass, NOTIFICATION)
+
+    def _forget_corrected(
+        self, present: Container[str], automations: Mapping[str, Routine]
+    ) -> None:
+        """Forget what an edit has removed, so that the same mistake is news again."""
+        configs = {key: routine.config for key, routine in automations.items()}
+        off = {key for key, routine in automations.items() if not routine.enabled}
+        if configs != self._configs:
+            self._store.announced -= {
+                mark
+                for mark, keys in self._involved.items()
+                if mark not in present and off.isdisjoint(keys)
+            }
+        self._configs = configs
 
     def _remember(self, present: set[str]) -> KnownFindings:
         """Note what there is now, and return what was known before."""
@@ -81,13 +118,16 @@ class ConflictNews:
 
     @callback
     def _async_notify(
-        self, news: Sequence[Finding], automations: Mapping[str, Routine]
+        self, named: dict[str, Finding], automations: Mapping[str, Routine]
     ) -> None:
-        self._named = {finding.id for finding in news}
+        if not (news := [*named.values()]):
+            self.async_dismiss()
+            return
+        self._named = named
         persistent_notification.async_create(
             self._hass,
             f"{listing(news, automations)}\n\n"
-            "[Repairs](/config/repairs) has examples and fixes.",
+            f"[The panel]({CONFLICTS_URL}) has examples and fixes.",
             f"{len(news)} new conflicts" if news[1:] else "A new conflict",
             NOTIFICATION,
         )

@@ -10,6 +10,7 @@ from homeassistant.core import callback
 from homeassistant.helpers.issue_registry import IssueSeverity
 
 from ...analysis.report.findings import Finding, Trial
+from ...const import PANEL_URL
 from ...model.configuration import Routine
 from ...model.formatting import moment
 from ...model.known_findings import KnownFindings
@@ -21,6 +22,7 @@ from ..repairs.issue_manager import Issue, IssueManager
 
 MOST_NEW_REPAIRS = 10
 SUMMARY = "conflict_summary"
+CONFLICTS_URL = f"{PANEL_URL}/conflicts"
 _LONGEST_TITLE = 80
 #: The kinds that gain entities as they are seen live, and lose them at a restart.
 _SEEN_LIVE = ("fight", "manual_override")
@@ -137,7 +139,7 @@ def _issue(finding: Finding, automations: Mapping[str, Routine]) -> Issue:
     placeholders = {
         "names": title,
         "details": "\n\n".join(_details(finding, automations)),
-        "fixes": "\n\n".join(_fixes(finding)),
+        "fixes": "\n\n".join(_fixes(finding, automations)),
     }
     return Issue(
         f"conflict_{finding.kind}",
@@ -168,15 +170,21 @@ def _details(finding: Finding, automations: Mapping[str, Routine]) -> Iterator[s
     yield markdown.bullets(places, of=places)
 
 
-def _fixes(finding: Finding) -> Iterator[str]:
+def _fixes(finding: Finding, automations: Mapping[str, Routine]) -> Iterator[str]:
     if finding.fixes:
         yield (
             "**A fix**" if len(finding.fixes) == 1 else "**Any one of these fixes it**"
         )
     for fix in finding.fixes:
         yield markdown.text(fix.description)
-        if fix.yaml:
-            yield markdown.code(fix.yaml, "yaml")
+        for revision in fix.revisions:
+            step, versions = markdown.text(revision.description), revision.versions
+            is_new = versions.before is None
+            yield step if is_new else f"{_link(versions.key, automations)}: {step}"
+            if revision.yaml:
+                yield markdown.code(revision.yaml, "yaml")
+    if finding.fixes:
+        yield f"[The panel]({CONFLICTS_URL}) shows the difference, and may apply it."
     if finding.advice and not finding.fixes:
         yield "**What to do**"
         yield markdown.text(finding.advice)
@@ -205,8 +213,11 @@ def name_of(key: str, automations: Mapping[str, Routine]) -> str:
 
 
 def _links(finding: Finding, automations: Mapping[str, Routine]) -> Iterator[str]:
-    for key in finding.automations:
-        name = markdown.text(name_of(key, automations))
-        url = key in automations and editor_of(automations[key])
-        yield f"[{name}]({url})" if url else name
+    yield from (_link(key, automations) for key in finding.automations)
     yield from () if finding.automations else map(markdown.text, finding.policies)
+
+
+def _link(key: str, automations: Mapping[str, Routine]) -> str:
+    name = markdown.text(name_of(key, automations))
+    url = key in automations and editor_of(automations[key])
+    return f"[{name}]({url})" if url else name

@@ -1,0 +1,1 @@
+"""Applies fixes through Home Assistant's own editing, and undoes them."""
