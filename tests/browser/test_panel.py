@@ -146,7 +146,7 @@ async def test_a_conflict_is_drawn_told_copied_and_confirmed(page):
     await page.context.grant_permissions(["clipboard-read"])
     await button(card, "Copy").first.click()
     copied = await page.evaluate("navigator.clipboard.readText()")
-    assert copied == await card.locator("pre").first.text_content()
+    assert copied == await card.locator(".difference").first.text_content()
 
     await button(card, "Confirm in sandbox").click()
     await card.get_by_text("What happened in the sandbox").click()

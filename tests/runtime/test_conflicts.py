@@ -1,6 +1,7 @@
 """Conflicts among loaded automations, as the user hears of them."""
 
 import pytest
+from homeassistant.components import persistent_notification
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED
 from homeassistant.core import CoreState
 from homeassistant.exceptions import HomeAssistantError
@@ -244,7 +245,8 @@ async def test_a_slow_analysis_is_not_run_for_every_switch_of_an_automation(offi
 
 def news(home):
     """Return the notification of new conflicts, and dismiss it as a user would."""
-    notification = home.notifications.pop(conflict_news.NOTIFICATION, None)
+    notification = home.notifications.get(conflict_news.NOTIFICATION)
+    persistent_notification.async_dismiss(home.hass, conflict_news.NOTIFICATION)
     return notification and f"{notification['title']}\n{notification['message']}"
 
 
@@ -263,10 +265,28 @@ async def test_an_edit_gives_one_notification_of_what_is_new(home):
 async def test_the_notification_goes_with_its_conflicts(home):
     await home.start(races(1), "automation")
     await reload(home, races(3))
+    await reload(home, races(4))
+    assert home.notifications[conflict_news.NOTIFICATION]["title"] == "3 new conflicts"
     await reload(home, races(2))
-    assert home.notifications
+    text = home.notifications[conflict_news.NOTIFICATION]["message"]
+    assert [f"edit/on_{n}" in text for n in range(4)] == [False, True, False, False]
     await reload(home, races(1))
     assert not home.notifications
+
+
+async def test_a_dismissed_notification_stays_away_as_its_conflicts_go(home):
+    await home.start(races(1), "automation")
+    await reload(home, races(13))
+    assert "(/house_rules/conflicts) has examples" in news(home)
+    await reload(home, races(2))
+    assert not home.notifications
+
+
+async def test_a_mistake_that_is_made_again_is_news(home):
+    await home.start(races(2), "automation")
+    await reload(home, races(2).replace("bell_1", "knock", 1))
+    await reload(home, races(2))
+    assert news(home).startswith("A new conflict")
 
 
 async def test_neither_a_first_install_nor_a_restart_notifies(home):
@@ -280,16 +300,21 @@ async def test_neither_a_first_install_nor_a_restart_notifies(home):
     assert len(home.conflicts) == 13
 
 
-async def test_a_conflict_that_comes_back_is_news_only_after_a_long_time(home):
+async def test_a_conflict_that_is_switched_on_is_news_only_after_a_long_time(home):
+    async def switch(state):
+        target = {"entity_id": home.hass.states.async_entity_ids("automation")[-1]}
+        await home.hass.services.async_call("automation", f"turn_{state}", target)
+        await home.wait(120)
+
     await home.start(races(2), "automation")
-    await reload(home, races(1))
+    await switch("off")
     await home.restart_entry()
-    await home.wait(conflict_news.REMEMBERED - 60)
-    await reload(home, races(2))
+    await home.wait(conflict_news.REMEMBERED - 600)
+    await switch("on")
     assert (news(home), len(home.conflicts)) == (None, 2)
-    await reload(home, races(1))
+    await switch("off")
     await home.wait(conflict_news.REMEMBERED)
-    await reload(home, races(2))
+    await switch("on")
     assert news(home).startswith("A new conflict")
 
 

@@ -89,6 +89,12 @@ class TestFight:
         await home.wait(2)
         assert not home.repairs
 
+    async def test_every_reversal_is_counted(self, home, devices):
+        await home.start_with(UP, DOWN)
+        await tussle(devices, 5)
+        (fight,) = (await home.act("analyze"))["findings"]
+        assert (fight["kind"], fight["seen"]) == ("fight", 5)
+
     async def test_a_race_that_happens_is_confirmed_and_no_fight_too(
         self, home, devices
     ):

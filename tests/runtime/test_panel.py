@@ -82,7 +82,7 @@ class TestAccess:
     async def test_every_command_is_for_admins(self, home, ui, hass_admin_user):
         await home.start(WINDOW_POLICY)
         hass_admin_user.groups = []
-        values = {"finding": "x", "ignore": True, "days": 1, "yaml": DRAFT}
+        values = {"finding": "x", "fix": "x", "ignore": True, "days": 1, "yaml": DRAFT}
         values["opened"] = {"id": "draft", "yaml": DRAFT}
         values |= {"first": "2026-03-04", "last": "2026-03-04", "kind": "csv"}
         handlers = home.hass.data[WEBSOCKET].items()

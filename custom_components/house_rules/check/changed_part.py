@@ -39,7 +39,7 @@ def _within(old: Any, new: Any, role: Role, name: str) -> ChangedPart | None:
         return _within(old.get("repeat"), new.get("repeat"), role, name)
     if len(keys) != 1 or (inner := SLOTS[role].get(key := keys[0])) is None:
         return None
-    olds, news = as_list(old.get(key)), as_list(new.get(key))
+    olds, news = ([*map(_in_full, as_list(each.get(key)))] for each in (old, new))
     start = _alike(olds, news)
     end = _alike(olds[start:][::-1], news[start:][::-1])
     under = "" if key in _OBVIOUS else f" under “{key}”"
@@ -60,6 +60,13 @@ def _within(old: Any, new: Any, role: Role, name: str) -> ChangedPart | None:
             place = f" {side} {named(max(start - 1, 0))}" if olds else around
             return ChangedPart(f"Add this {_noun(inner)}{place}", None, now)
     return None
+
+
+def _in_full(item: Any) -> Any:
+    """Return a condition that is only a template as the mapping that it stands for."""
+    return (
+        {"condition": "template", "value_template": item} if is_template(item) else item
+    )
 
 
 def _differing(old: Any, new: Any) -> list[str]:

@@ -104,12 +104,12 @@ export class ConflictsView extends View {
     );
   }
 
-  #actions({ id, can_confirm, trial }, isIgnored) {
+  #actions({ id, can_confirm, trial, fixes }, isIgnored) {
     const isWaiting = this.#waiting.has(id);
     return [
       can_confirm &&
         button("Confirm in sandbox", () => isWaiting || this.#confirm(id), {
-          class: trial ? null : "filled",
+          class: trial || fixes.length ? null : "filled",
           "aria-disabled": isWaiting,
         }),
       button(isIgnored ? "Stop ignoring" : "Ignore", () => this.#ignore(id, !isIgnored)),

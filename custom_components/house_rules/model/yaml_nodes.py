@@ -1,7 +1,7 @@
 """Walks and copies YAML trees, keeping the file and line of each value."""
 
 from collections.abc import Callable, Iterator, Mapping
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 from homeassistant.util.yaml.objects import NodeDictClass, NodeListClass, NodeStrClass
@@ -98,6 +98,6 @@ def plain(node: Any) -> Any:
         return {plain(key): plain(value) for key, value in node.items()}
     if isinstance(node, list | tuple):
         return [*map(plain, node)]
-    if node is None or type(node) in (bool, int, float, date, datetime):
+    if isinstance(node, date | None) or type(node) in (bool, int, float):
         return node
     return "".join(str(node))

@@ -33,7 +33,7 @@ MISTAKES = [
     ("triggers", f"{{trigger: state, {DOOR}, %s}}", "to: on", "to: 'on'"),
     ("triggers", f"{{trigger: state, {DOOR}, %s}}", "state: open", "to: open"),
     ("triggers", f"{{%s, {DOOR}}}", "trigger: sate", "trigger: state"),
-    ("triggers", "{trigger: time, %s}", "at: 7:30", "at: 07:30:00"),
+    ("triggers", "{trigger: time, %s}", "at: 7:30", "at: '07:30:00'"),
     ("triggers", "{trigger: time, %s}", "at: 22:30:00", "at: '22:30:00'"),
     ("triggers", "{trigger: time_pattern, %s}", "minute: /5", "minutes: /5"),
     (

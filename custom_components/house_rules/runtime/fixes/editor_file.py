@@ -18,7 +18,6 @@ from homeassistant.config import (
     YAML_CONFIG_FILE,
 )
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.util.yaml import parse_yaml
 
 from ...model.yaml_nodes import mappings
 
@@ -70,7 +69,7 @@ def read_editor_file(folder: str, domain: str) -> EditorFile:
         return EditorFile(domain, flaw="is a link, which a save would replace")
     try:
         return _parsed(domain, path.read_bytes().decode())
-    except OSError, UnicodeError, yaml.YAMLError, HomeAssistantError:
+    except OSError, ValueError, yaml.YAMLError:
         return EditorFile(domain, flaw="cannot be read")
 
 
@@ -88,7 +87,7 @@ def _parsed(domain: str, text: str) -> EditorFile:
     tokens = [*yaml.scan(text, yaml.CSafeLoader)]
     if lost := _lost_syntax(text, tokens):
         return EditorFile(domain, flaw=f"has {lost}, which a save would not keep")
-    data: Any = parse_yaml(text) or ({} if domain == "script" else [])
+    data: Any = yaml.load(text, yaml.CSafeLoader) or ({} if domain == "script" else [])
     if domain == "script":
         is_expected = isinstance(data, dict)
     else:

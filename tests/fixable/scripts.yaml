@@ -1,0 +1,10 @@
+ring:
+  alias: Script step
+  sequence:
+  - delay: 1
+  - condition: state
+    entity_id: input_boolean.guests
+    state: 'Off'
+  - action: switch.turn_on
+    target:
+      entity_id: switch.chime
