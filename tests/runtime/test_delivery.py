@@ -65,11 +65,11 @@ async def test_only_a_critical_message_to_the_app_has_priority(home):
     critical, warning = phone.pushes
     assert (critical["data"]["priority"], critical["data"]["ttl"]) == ("high", 0)
     assert critical["data"]["push"]["sound"]["critical"] == 1
-    assert "data" not in warning
+    assert "priority" not in warning["data"]
     assert "data" not in other[0].data
 
 
-async def test_the_apps_entity_gets_a_critical_message_through_its_action(home):
+async def test_the_apps_entity_gets_its_messages_through_its_action(home):
     phone, plain = Phone(home), async_mock_service(home.hass, "notify", "send_message")
     entry = MockConfigEntry(domain="mobile_app", data={"device_name": "Pixel"})
     entry.add_to_hass(home.hass)
@@ -80,8 +80,8 @@ async def test_the_apps_entity_gets_a_critical_message_through_its_action(home):
     await start(home, policy("leak", notify="mine"), policy("door", "warning", "mine"))
     await home.set("binary_sensor.leak", "on")
     await home.set("binary_sensor.door", "on")
-    assert [push["data"]["priority"] for push in phone.pushes] == ["high"]
-    assert [call.data["message"] for call in plain] == ["Door is on"]
+    assert [push["data"].get("priority") for push in phone.pushes] == ["high", None]
+    assert not plain
 
 
 async def test_a_day_of_flapping_leaves_room_for_another_policy(home):
@@ -187,4 +187,4 @@ async def test_names_stay_text_in_a_persistent_notification(home):
     calls = async_mock_service(home.hass, "notify", "persistent_notification")
     await start(home, policy("leak", notify="persistent_notification"))
     await home.set("binary_sensor.leak", "on", friendly_name="[Tap](/x) *here*")
-    assert calls[0].data["message"] == r"\[Tap\](/x) \*here\* is on"
+    assert calls[0].data["message"].startswith(r"\[Tap\](/x) \*here\* is on")

@@ -3,6 +3,7 @@
 import { ConflictsView } from "./conflicts.js";
 import { fire, h, render } from "./dom.js";
 import { HistoryView } from "./history.js";
+import { NotificationsView } from "./notifications.js";
 import { NowView } from "./now.js";
 import { button, empty, icon } from "./parts.js";
 import { RulesView } from "./rules.js";
@@ -17,6 +18,7 @@ const TABS = {
   conflicts: { title: "Conflicts", View: ConflictsView, counted: "conflicts" },
   history: { title: "History", View: HistoryView },
   report: { title: "Report", View: ReportView },
+  notifications: { title: "Notifications", View: NotificationsView },
 };
 
 class HouseRulesPanel extends HTMLElement {

@@ -83,6 +83,8 @@ class Policy:
     notify: tuple[str, ...] = field(default=(), compare=False)
     #: A starter's parameters in words, such as "below 15 %".
     limits: tuple[str, ...] = field(default=(), compare=False)
+    #: Whether it has a `notify`, even an empty one, and so takes no other recipients.
+    names_recipients: bool = field(default=False, compare=False)
     location: Location | None = field(default=None, compare=False)
     responses: Responses = field(default=Responses(), compare=False)
 

@@ -38,7 +38,7 @@ from .monitoring.policy_loader import Cause, LoaderHooks, PolicyLoader
 from .monitoring.policy_status import Status, reasons_unchecked
 from .monitoring.policy_switches import PolicySwitches
 from .monitoring.watcher import Watcher
-from .notifications import alerts, blind_notices
+from .notifications import alerts, blind_notices, phone_buttons
 from .notifications.announcer import Announcer
 from .repairs.issue_manager import IssueManager
 from .repairs.policy_repairs import PolicyRepairs
@@ -170,6 +170,7 @@ class RuntimeData:
             self.verdicts.patient_until = patient_until
             self._issues.async_prune(alerts.PREFIX)
             self.announcer.notices.not_before = patient_until + LONGEST_ABSENCE
+            self.announcer.messenger.not_before = patient_until
             await self.loader.async_start(patient_until, self._past.stored)
             if self.is_running:
                 self.conflicts.async_start()
@@ -179,6 +180,9 @@ class RuntimeData:
         self.loader.async_listen()
         on_unload(async_at_started(hass, async_start))
         on_unload(self._issues.async_follow_ignores(self._async_ignored))
+        for stop in self.announcer.settings.async_listen():
+            on_unload(stop)
+        on_unload(hass.bus.async_listen(phone_buttons.EVENT, self._async_pressed))
         on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._async_stop))
 
     async def async_unload(self) -> None:
@@ -257,6 +261,7 @@ class RuntimeData:
     @callback
     def _async_policies_changed(self) -> None:
         self.policies = {policy.id: policy for policy in self.policy_config.policies}
+        self.announcer.settings.async_follow(self.policy_config)
         self.announcer.async_follow({p.id: p for p in self.loader.in_force.policies})
         self.announcer.async_refresh(*self.switches.off)
         self.meter.async_follow()
@@ -302,6 +307,10 @@ class RuntimeData:
             self.meter.async_described()
             self.policy_repairs.job.async_request_at_leisure(INVENTORY_DELAY)
             self.conflicts.job.async_request_at_leisure(INVENTORY_DELAY)
+
+    @callback
+    def _async_pressed(self, event: Event) -> None:
+        self.announcer.async_pressed(event.data, self.caller(event.context))
 
     @callback
     def _async_ignored(self, issue_id: str) -> None:

@@ -16,10 +16,11 @@ from ...model.errors import ConfigError, locate
 from ...model.repeated_keys import repeated_keys
 from .flaws import Flaw, unknown_names
 from .forms import FormulaParser, enabled
+from .notification_settings import targets
 from .sets import SetDefinition
 from .template_checks import check_template
 from .typed_values import duration
-from .validation import as_written, ids, one_of, one_or_more, validated, within, word
+from .validation import as_written, one_of, one_or_more, validated, within, word
 from .variables import for_rendering, for_running, with_definitions
 
 # The monitor writes formulas as Python expressions, which can nest only so far.
@@ -57,7 +58,7 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
         "if_unknown": one_of("ignore", "violate"),
         "severity": one_of("info", "warning", "critical"),
         "message": lambda value: for_rendering(_message(value), parser.scope),
-        "notify": lambda value: [*map(_notifier, ids(value))],
+        "notify": targets,
         "on_violation": lambda value: for_running(steps(value), parser.scope),
         "on_restore": lambda value: for_running(steps(value), parser.scope),
         "resolve": one_of("priority"),
@@ -90,7 +91,8 @@ def parse_policy(raw: Any, parser: FormulaParser) -> Policy:
         severity=parts.get("severity", "warning"),
         name=str(parts.get("name") or parts["id"].replace("_", " ").capitalize()),
         message=parts.get("message"),
-        notify=tuple(parts.get("notify", ())),
+        notify=parts.get("notify", ()),
+        names_recipients="notify" in parts,
         location=locate(raw),
         responses=Responses(
             on_violation=tuple(parts.get("on_violation", ())),
@@ -178,10 +180,3 @@ def _step(value: Any) -> Any:
     except ValueError as error:
         raise Invalid("expected a key such as 'action', 'delay' or 'if'") from error
     return value
-
-
-def _notifier(name: str) -> str:
-    target = cv.entity_id(name if "." in name else f"notify.{name}")
-    if not target.startswith("notify."):
-        raise Invalid("expected a notify entity or action, such as notify.phone")
-    return target

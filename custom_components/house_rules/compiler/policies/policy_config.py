@@ -26,6 +26,7 @@ from .flaws import Flaw
 from .forms import DeferredCheck, FormulaParser
 from .ignores import Ignores
 from .live_thresholds import Thresholds, adjusted
+from .notification_settings import merged, parse_settings
 from .parse_policy import parse_policy, written_id
 from .references import Reference
 from .sets import SetParser
@@ -61,6 +62,9 @@ class PolicyConfig:
     ignores: Ignores = field(default_factory=Ignores)
     tuning: MonitorSettings = MonitorSettings()
     thresholds: Thresholds = field(default_factory=Thresholds)
+    #: The parsed keys of `notifications`, and whether no mistake has hidden any.
+    notifications: Mapping[str, Any] = field(default_factory=dict)
+    has_all_notifications: bool = True
 
     def missing(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
         """Return the mistakes that leave a policy running: `unknown_ids` and `flaws`.
@@ -177,6 +181,8 @@ def parse_policies(
         ignores=reader.ignores,
         tuning=MonitorSettings(**reader.tuning),
         thresholds=reader.thresholds,
+        notifications=reader.notifications,
+        has_all_notifications=reader.has_all_notifications,
     )
 
 
@@ -216,6 +222,8 @@ class _BlockReader:
         self.ignores = Ignores()
         self.tuning: dict[str, Any] = {}
         self.thresholds = Thresholds()
+        self.notifications: dict[str, Any] = {}
+        self.has_all_notifications = True
 
     @contextmanager
     def noting(
@@ -229,6 +237,7 @@ class _BlockReader:
             mistake.policy = policy
             mistake.hides_policies |= hides_policies
             self.mistakes.append(mistake)
+            self.has_all_notifications &= not hides_policies
 
     def read(self, block: Any) -> None:
         """Add one block, key by key."""
@@ -239,6 +248,7 @@ class _BlockReader:
             "priorities": self._add_priorities,
             "ignore": self._add_ignores,
             "live_conflicts": self._add_thresholds,
+            "notifications": self._add_notifications,
             **_TUNING,
         }
         if isinstance(block, list):
@@ -322,6 +332,14 @@ class _BlockReader:
 
     def _add_thresholds(self, raw: Any) -> None:
         self.thresholds = adjusted(self.thresholds, raw)
+
+    def _add_notifications(self, raw: Any) -> None:
+        before = len(self.mistakes)
+        is_mapping = isinstance(raw, Mapping)
+        for part in [{k: v} for k, v in raw.items()] if is_mapping else [raw]:
+            with self.noting(*part if is_mapping else (), raw):
+                self.notifications = merged(self.notifications, parse_settings(part))
+        self.has_all_notifications &= len(self.mistakes) == before
 
     def _add_ignores(self, raw: Any) -> None:
         values = validated(raw or {}, "'ignore'", _IGNORE)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
 from homeassistant.config_entries import ConfigEntry
@@ -16,18 +16,23 @@ from ...loaders.secrets.known_secrets import known_secrets
 from ...logic.policy import Policy
 from ...monitor.episodes import Episode
 from .. import signals
+from ..caller import Caller
 from ..monitoring.policy_status import worth_a_notice
 from ..monitoring.watcher import Watcher
 from ..repairs.issue_manager import IssueManager
 from ..storage.throttled_store import Stores
+from ..violations.answers import Answer
 from ..violations.episode_log import EpisodeLog
 from ..violations.episode_store import EpisodeStore
 from ..violations.open_violations import OpenViolations, Violation
 from ..violations.silences import Silences
 from .alerts import Alerts
 from .blind_notices import ISSUE_ID, BlindNotices, NoticeChannels
-from .notifier import Notifier
+from .messenger import Messenger
 from .notify_sender import NotifySender
+from .phone_buttons import read_press
+from .recipients import Recipients
+from .settings_store import SettingsStore
 
 
 class Announcer:
@@ -54,16 +59,26 @@ class Announcer:
         self.log = EpisodeLog(stores)  # It must be loaded before the episode store.
         self.episode_store = EpisodeStore(stores, self.log, violations, self.silences)
         self._alerts = Alerts(hass, issues, self.episode_store.async_answered)
+        self.settings = SettingsStore(hass, stores, issues, self._async_settings_saved)
+        self.recipients = Recipients(hass, watcher.element)
+        self.messenger = Messenger(
+            hass,
+            stores,
+            violations,
+            self.recipients,
+            self.sender,
+            self.episode_store.async_changed,
+        )
         self._send_notice = partial(self.sender.async_send, about=ISSUE_ID)
         channels = NoticeChannels(
             name=violations.wording.name_with_room,
             has_repairs=partial(self._is_on, CONF_REPAIRS),
             targets=self._targets,
+            held_until=self.messenger.held_until,
             send=self._send_notice,
         )
         self.notices = BlindNotices(hass, stores, issues, channels)
         self._policies: dict[str, Policy] = {}
-        self._notifiers: dict[str, Notifier] = {}
         #: The policies that have changed, or None if no refresh is pending.
         self._stale: set[str] | None = None
         #: The policies whose readings have changed, which need not be shown at once.
@@ -79,25 +94,14 @@ class Announcer:
         for violation in list(self._violations.dormant.values()):
             if give_up and violation.episode.policy.id not in self._policies:
                 self.async_announce(violation.episode.ended(now, "removed"))
+        if give_up:
+            self.messenger.async_forget()
 
     @callback
     def async_follow(self, policies: dict[str, Policy]) -> None:
         """Announce these policies from now on, under the present options."""
-        notified = {
-            policy.id: policy
-            for policy in policies.values()
-            if policy.notify and self._is_on(CONF_NOTIFY, policy)
-        }
-        for policy_id in self._notifiers.keys() - notified.keys():
-            self._notifiers.pop(policy_id).async_stop()
-        for policy_id, policy in notified.items():
-            if policy_id not in self._notifiers:
-                self._notifiers[policy_id] = Notifier(
-                    self._hass, policy, self._send, self._violations.of(policy_id)
-                )
-            self._notifiers[policy_id].policy = policy
-        targets = {target for policy in notified.values() for target in policy.notify}
-        self.sender.async_follow(targets)
+        notified = {k: p for k, p in policies.items() if self._is_on(CONF_NOTIFY, p)}
+        self.messenger.async_follow(notified, self.settings.current)
         self.async_refresh(*self._policies | policies)
         self._policies = policies
 
@@ -111,13 +115,21 @@ class Announcer:
                 self._alerts.async_started(episode.policy)
         else:
             self.log.async_add(violation)
-        if notifier := self._notifiers.get(episode.policy.id):
-            notifier.async_record(violation)
+        self.messenger.async_record(violation)
         self.episode_store.async_changed(violation)
         self.async_refresh(episode.policy.id)
         if episode.is_start_or_end:
             self._violations.async_fire(violation)
         return violation
+
+    @callback
+    def async_pressed(self, data: Mapping[str, object], by: Caller) -> None:
+        """Acknowledge or snooze the episodes for which a phone's button was sent."""
+        if press := read_press(data, self._violations.everything()):
+            now, seconds = time.time(), self.settings.current.snooze_for
+            until = now + seconds if press.kind == "snooze" else None
+            answer = Answer(press.kind, until, now, *by)
+            self.silences.async_answer(press.violations, answer)
 
     @callback
     def async_rename(self, new_ids: Mapping[str, str]) -> None:
@@ -156,7 +168,8 @@ class Announcer:
         cause = known_secrets(self._hass).error(cause)
         message = f"This policy is no longer being watched. {cause}"
         critical = policy.severity == "critical"
-        for target in self._targets(policy):
+        everyone = self.recipients.first_in_line(policy)
+        for target in everyone if self._is_on(CONF_NOTIFY, policy) else ():
             self._send_notice(target, policy.name, message, critical)
 
     @callback
@@ -172,8 +185,7 @@ class Announcer:
         self._timer.async_cancel()
         self.notices.async_stop()
         self.silences.async_stop()
-        for notifier in self._notifiers.values():
-            notifier.async_stop()
+        self.messenger.async_stop()
         self._alerts.async_stop()
         self.sender.async_stop()
 
@@ -183,6 +195,7 @@ class Announcer:
         stale, self._stale = self._stale or (), None
         if self._stopped:
             return
+        self.messenger.async_flush(sorted(stale))
         for policy_id in sorted(stale):
             policy = self._policies.get(policy_id)
             heeded = [v for v in self._violations.of(policy_id) if not v.is_silenced]
@@ -192,8 +205,6 @@ class Announcer:
             ):
                 is_on = policy and self._is_on(channel, policy)
                 show(policy_id, policy, heeded if is_on else ())
-            if notifier := self._notifiers.get(policy_id):
-                notifier.async_flush()
             if self._watcher.checker(policy_id) or not policy:
                 unread = worth_a_notice(self._watcher, policy_id)
                 self.notices.async_update(policy_id, policy, unread)
@@ -204,21 +215,16 @@ class Announcer:
     def _async_silenced(self, policy_id: str, woken: Collection[Violation]) -> None:
         for violation in woken:
             violation.dismissed = False
-            if notifier := self._notifiers.get(policy_id):
-                notifier.async_remind(violation)
         self.async_refresh(policy_id)
         self.episode_store.async_answered()
+
+    @callback
+    def _async_settings_saved(self) -> None:
+        self.async_follow(self._policies)
 
     def _is_on(self, channel: str, policy: Policy) -> bool:
         return policy.severity != "info" and self._entry.options.get(channel, True)
 
-    def _targets(self, policy: Policy) -> Collection[str]:
-        return policy.notify if self._is_on(CONF_NOTIFY, policy) else ()
-
-    def _send(self, policy: Policy, message: str, told: Collection[Violation]) -> None:
-        for violation in told:
-            self.episode_store.async_changed(violation)
-        # A message that only says that all is well again wakes nobody.
-        critical = policy.severity == "critical" and bool(told)
-        for target in policy.notify:
-            self.sender.async_send(target, policy.name, message, critical, policy.id)
+    def _targets(self, policy: Policy, element_ids: Iterable[str]) -> Collection[str]:
+        is_on = self._is_on(CONF_NOTIFY, policy)
+        return self.recipients.of(policy, element_ids) if is_on else ()

@@ -83,8 +83,10 @@ class NoticeChannels:
     name: Callable[[str], str]
     #: Whether a policy gets repairs.
     has_repairs: Callable[[Policy], bool]
-    #: The targets that get a policy's messages.
-    targets: Callable[[Policy], Collection[str]]
+    #: The targets that get a policy's messages about some entities.
+    targets: Callable[[Policy, Iterable[str]], Collection[str]]
+    #: Given a policy and a time, the end of any quiet hours that hold its messages.
+    held_until: Callable[[Policy, float], float | None]
     #: Given a target, a title, a message and whether it is critical.
     send: Callable[[str, str, str, bool], None]
 
@@ -163,7 +165,7 @@ class BlindNotices:
             if (policy := self._policies.get(gap[0]))
         }
         to_tell = {
-            gap: max(at, (current[gap].told or -inf) + _QUIET)
+            gap: self._unheld(gap, max(at, (current[gap].told or -inf) + _QUIET, now))
             for gap, at in to_show.items()
             if not current[gap].is_told
         }
@@ -180,6 +182,9 @@ class BlindNotices:
         later = (at for at in (*to_show.values(), *to_tell.values()) if at > now)
         self._timer.async_set(min(later, default=inf), now)
         self._store.async_changed(self._writes, delay=60)
+
+    def _unheld(self, gap: _Gap, due: float) -> float:
+        return self._channels.held_until(self._policies[gap[0]], due) or due
 
     def _all(self) -> Iterator[tuple[_Gap, _Outage]]:
         for policy_id, outages in self._outages.items():
@@ -204,7 +209,7 @@ class BlindNotices:
     def _async_tell(self, gaps: Collection[_Gap]) -> None:
         by_target: dict[str, list[_Gap]] = {}
         for gap in gaps:
-            for target in self._channels.targets(self._policies[gap[0]]):
+            for target in self._channels.targets(self._policies[gap[0]], [gap[1]]):
                 by_target.setdefault(target, []).append(gap)
         for target, own in by_target.items():
             lines = self._lines(own)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
 from typing import Any
 
 from homeassistant.components.notify.const import NotifyEntityFeature
@@ -14,9 +15,10 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.util import dt as dt_util
 from homeassistant.util import slugify
 
-from ...const import NAME
+from ...const import DOMAIN, NAME, PANEL_URL
 from .. import markdown
 from .outbox import Message
+from .phone_buttons import buttons
 
 SEND_TIMEOUT = 60
 #: Seconds after which a message says when it was written.
@@ -28,7 +30,7 @@ _APP_LOGGER = logging.getLogger("homeassistant.components.mobile_app.notify")
 def destination(hass: HomeAssistant, target: str) -> str:
     """Return a target, or for the companion app's entity, the action for that phone.
 
-    The two share the app's daily limit, and only the action takes a priority.
+    The two share the app's daily limit, and only the action takes buttons.
     """
     entity = er.async_get(hass).async_get(target)
     if entity and entity.platform == _APP:
@@ -36,6 +38,14 @@ def destination(hass: HomeAssistant, target: str) -> str:
         if entry and (name := entry.data.get("device_name")):
             return f"notify.{slugify(f'{_APP}_{name}')}"
     return target
+
+
+def available(hass: HomeAssistant) -> dict[str, str]:
+    """Return the name of each notify entity and action, with each phone once."""
+    names = {state.entity_id: state.name for state in hass.states.async_all("notify")}
+    taken = {"notify.send_message", *names, *(destination(hass, e) for e in names)}
+    actions = {f"notify.{a}" for a in hass.services.async_services_for_domain("notify")}
+    return names | {action: action for action in sorted(actions - taken)}
 
 
 def obstacle(hass: HomeAssistant, target: str) -> str | None:
@@ -53,16 +63,16 @@ async def async_call(
     title, text = _merged(messages)
     data: dict[str, Any] = {"title": title, "message": text}
     phone = destination(hass, target)
-    is_critical = any(message.critical for message in messages)
-    if is_critical and phone.startswith(f"notify.{_APP}_") and _is_action(hass, phone):
-        target, data["data"] = phone, _priority()
+    if phone.startswith(f"notify.{_APP}_") and _is_action(hass, phone):
+        target, data["data"] = phone, _for_the_app(messages)
     elif state := hass.states.get(target):
         features = state.attributes.get(ATTR_SUPPORTED_FEATURES, 0)
         if not features & NotifyEntityFeature.TITLE and text != title:
             data["message"] = f"{title}\n{text}"
         target, data["entity_id"] = "notify.send_message", target
     elif target == "notify.persistent_notification":
-        data["message"] = "\n".join(map(markdown.text, text.splitlines()))
+        body = "\n".join(map(markdown.text, text.splitlines()))
+        data["message"] = markdown.with_panel_link(body)
     with _raising_what_the_app_logs():
         async with asyncio.timeout(SEND_TIMEOUT):
             action = target.removeprefix("notify.")
@@ -71,6 +81,16 @@ async def async_call(
 
 def _is_action(hass: HomeAssistant, target: str) -> bool:
     return hass.services.has_service("notify", target.removeprefix("notify."))
+
+
+def _for_the_app(messages: Sequence[Message]) -> dict[str, Any]:
+    """Return a push's link, buttons and priority. Android and iOS name them apart."""
+    data: dict[str, Any] = dict.fromkeys(("clickAction", "url"), f"{PANEL_URL}/now")
+    if tokens := sorted({message.token for message in messages} - {""}):
+        data["actions"] = buttons(tokens)
+    if all(message.replaces for message in messages):
+        data["tag"] = f"{DOMAIN}_{sha256(str(tokens).encode()).hexdigest()[:12]}"
+    return data | _priority() if any(each.critical for each in messages) else data
 
 
 def _priority() -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from math import inf
@@ -11,8 +12,9 @@ import probatio as vol
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import CoreState, HomeAssistant, callback
 
-from ...bridge.timers import MonotonicTimer
+from ...bridge.timers import LONGEST_SLEEP, MonotonicTimer
 from ...bridge.token_bucket import TokenBucket
+from ...compiler.policies.notification_settings import QuietHours
 from ...const import DOMAIN, STARTUP_PATIENCE
 from ...loaders.secrets.known_secrets import known_secrets
 from ...model.errors import closest
@@ -29,6 +31,8 @@ _LOGGER = logging.getLogger(__name__)
 FIRST_RETRY, LONGEST_RETRY = 10.0, 300.0
 #: Seconds for which a message is tried once no policy names its target.
 ORPHANS_KEPT = 24 * 3600
+#: If more policies than this have news for a target at once, they share a message.
+MOST_AT_ONCE = 3
 
 _MESSAGE = vol.Schema(
     {
@@ -36,6 +40,8 @@ _MESSAGE = vol.Schema(
         **dict.fromkeys(("critical", "late"), bool),
         "time": TIME,
         "omitted": int,
+        **{vol.Optional(key): bool for key in ("at_any_hour", "replaces")},
+        vol.Optional("token"): str,
     },
     required=True,
 )
@@ -76,6 +82,8 @@ class NotifySender:
     ) -> None:
         self._hass, self._entry, self._issues = hass, entry, issues
         self._targets: Collection[str] = ()
+        self._quiet_hours: QuietHours | None = None
+        self._is_gathering = False
         self._missing: set[str] = set()
         self._routes: dict[str, _Route] = {}
         #: Whether targets may still be on their way, after a start.
@@ -98,9 +106,11 @@ class NotifySender:
             route.outbox.restore(spent, self._hass.loop.time())
 
     @callback
-    def async_follow(self, targets: Collection[str]) -> None:
+    def async_follow(
+        self, targets: Collection[str], quiet_hours: QuietHours | None
+    ) -> None:
         """Serve these targets, and look for them once they have had time to appear."""
-        self._targets = targets
+        self._targets, self._quiet_hours = targets, quiet_hours
         self._issues.async_prune("notify_", {*map(self._issue_id, targets)})
         self._lookup_timer.async_cancel()
         now = self._hass.loop.time()
@@ -112,6 +122,11 @@ class NotifySender:
     def async_send(
         self, target: str, title: str, message: str, critical: bool, about: str
     ) -> None:
+        """Send a message that has no buttons."""
+        self.async_add(target, Message(title, message, critical, about, time.time()))
+
+    @callback
+    def async_add(self, target: str, message: Message) -> None:
         """Send a message in the background, now or as soon as that can be done.
 
         Messages `about` one policy stay in order, and cannot hold up another's.
@@ -119,11 +134,32 @@ class NotifySender:
         key = notify_calls.destination(self._hass, target)
         route = self._routes.setdefault(key, _Route(target))
         route.target = target
-        route.outbox.add(Message(title, message, critical, about, time.time()))
-        if critical:
+        route.outbox.add(message)
+        if message.critical:
             route.retry_at = -inf
-        self._store.async_changed(self._writes[critical], delay=1)
+        self._store.async_changed(self._writes[message.critical], delay=1)
+        if not self._is_gathering:
+            self._async_send_due(self._hass.loop.time())
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Send the messages that the body adds after it, merged if they are many."""
+        self._is_gathering = True
+        try:
+            yield
+        finally:
+            self._is_gathering = False
+        for messages in (route.outbox.messages for route in self._routes.values()):
+            if len({message.about for message in messages}) > MOST_AT_ONCE:
+                for message in messages:
+                    message.late = True
         self._async_send_due(self._hass.loop.time())
+
+    def has_room(self, target: str, about: str, *, critical: bool) -> bool:
+        """Return whether a reminder can go at once, and leave budget for news."""
+        route = self._routes.get(notify_calls.destination(self._hass, target))
+        now = self._hass.loop.time()
+        return route is None or route.outbox.has_room(about, now, critical=critical)
 
     @callback
     def async_stop(self) -> None:
@@ -143,6 +179,7 @@ class NotifySender:
         outbox = route.outbox
         if self._stopped or route.is_sending or not outbox.messages:
             return
+        is_quiet = bool(self._quiet_hours and self._quiet_hours.end_after(time.time()))
         if self._is_orphaned(route):
             _LOGGER.warning(
                 "Giving up on %d messages to %s, which no policy names any more",
@@ -151,9 +188,9 @@ class NotifySender:
             )
             outbox.messages = []
             self._store.async_changed(self._writes[False])
-        elif now < (due := max(route.retry_at, outbox.due())):
+        elif now < (due := max(route.retry_at, outbox.due(is_quiet=is_quiet))):
             outbox.postpone()
-            self._timer.async_set(due, now)
+            self._timer.async_set(min(due, now + LONGEST_SLEEP), now)
         elif cause := notify_calls.obstacle(self._hass, route.target):
             outbox.postpone()
             self._timer.async_set(now + FIRST_RETRY, now)
@@ -161,7 +198,7 @@ class NotifySender:
                 self._async_report(route.target, cause)
         else:
             route.is_sending = True
-            work = self._async_deliver(route, outbox.take(now))
+            work = self._async_deliver(route, outbox.take(now, is_quiet=is_quiet))
             self._entry.async_create_background_task(self._hass, work, "notify")
 
     def _is_orphaned(self, route: _Route) -> bool:

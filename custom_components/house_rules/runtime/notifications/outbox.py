@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from ...bridge.token_bucket import TokenBucket
 
@@ -31,6 +32,12 @@ class Message:
     omitted: int = 0
     #: Whether it has waited for the budget or a retry, and so is merged with others.
     late: bool = False
+    #: Whether it is sent in quiet hours, although it is not critical.
+    at_any_hour: bool = False
+    #: What its buttons carry, if it has any. See `phone_buttons`.
+    token: str = ""
+    #: Whether it replaces the last such message about the same episodes, on a phone.
+    replaces: bool = False
 
 
 class Outbox:
@@ -56,17 +63,24 @@ class Outbox:
             self.messages.remove(spare)
             alike[0].omitted += spare.omitted + 1
 
-    def due(self) -> float:
-        """Return when the budget next lets one of the waiting messages go."""
-        return min(
+    def due(self, *, is_quiet: bool) -> float:
+        """Return when the budget next lets a message go. Quiet hours hold some."""
+        times = (
             max(each.next for each in buckets)
-            for about, critical in self._policies().items()
+            for about, critical in self._policies(is_quiet).items()
             for buckets in self._bucket_choices(about, critical)
         )
+        return min(times, default=inf)
 
-    def take(self, now: float) -> list[Message]:
+    def has_room(self, about: str, now: float, *, critical: bool) -> bool:
+        """Return whether nothing waits about a policy, and half the budget is left."""
+        (shared,), _ = self._bucket_choices(about, critical)
+        half_left = shared.next + shared.burst // 2 * shared.seconds
+        return half_left <= now and not self._about(about)
+
+    def take(self, now: float, *, is_quiet: bool) -> list[Message]:
         """Return the messages to send as one, and charge for it. It must be `due`."""
-        policies = self._policies()
+        policies = self._policies(is_quiet)
         buckets, about = next(
             (buckets, about)
             for about in sorted(policies, key=lambda about: not policies[about])
@@ -114,10 +128,14 @@ class Outbox:
             whole_at = now + min(seconds, burst * every)  # The clock may have been set.
             self._buckets[key] = TokenBucket(burst, every, whole_at)
 
-    def _policies(self) -> dict[str, bool]:
+    def _policies(self, is_quiet: bool) -> dict[str, bool]:
         """Return the `about` of the messages, oldest first, and if each is critical."""
         critical = {message.about for message in self.messages if message.critical}
-        return {message.about: message.about in critical for message in self.messages}
+        return {
+            message.about: message.about in critical
+            for message in self.messages
+            if message.critical or message.at_any_hour or not is_quiet
+        }
 
     def _about(self, about: str) -> list[Message]:
         return [message for message in self.messages if message.about == about]
@@ -152,4 +170,5 @@ def _least_needed(messages: Sequence[Message]) -> Message | None:
 
 
 def _size(messages: Iterable[Message]) -> int:
-    return sum(len(f"{m.title} 00:00 {m.text}\n".encode()) for m in messages)
+    texts = (f"{m.title} 00:00 {m.text} {m.token} {m.token}" for m in messages)
+    return sum(len(text.encode()) for text in texts)

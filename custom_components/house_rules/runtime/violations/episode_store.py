@@ -2,7 +2,8 @@
 
 from asyncio import get_running_loop
 from collections.abc import Callable
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 import probatio as vol
@@ -20,6 +21,7 @@ from ..storage.schemas import BINDING, TIME, TIME_OR_NONE, TRACE
 from ..storage.throttled_store import Data, Stores
 from .answers import ANSWER, Answer
 from .episode_log import EpisodeLog
+from .message_record import MESSAGE_RECORD, MessageRecord
 from .open_violations import OpenViolations, Violation, facts_of
 from .silences import Silences, SilenceScope
 
@@ -45,6 +47,8 @@ _OPEN: dict[object, object] = {
     vol.Optional("unchecked_since"): TIME_OR_NONE,
     vol.Optional("answers"): [ANSWER],
     **TRACE,
+    vol.Optional("messages"): MESSAGE_RECORD,
+    vol.Optional("own_snooze"): TIME_OR_NONE,
     **_KEPT,
 }
 _SILENCE = ANSWER | {"policy": str, "elements": [str], "until": TIME}
@@ -178,6 +182,8 @@ def _entry(violation: Violation) -> dict[str, Any]:
         "unchecked_since": episode.unchecked_since,
         "answers": [answer._asdict() for answer in violation.answers],
         **violation.trace.stored(),
+        "messages": asdict(violation.messages),
+        "own_snooze": violation.own_snooze,
         **{key: getattr(violation, key) for key in _KEPT},
     }
 
@@ -201,5 +207,7 @@ def _violation(entry: dict[str, Any]) -> Violation:
         episode,
         answers=answers,
         trace=Trace.from_stored(entry),
+        messages=MessageRecord(**deepcopy(entry.get("messages", {}))),
+        own_snooze=entry.get("own_snooze"),
         **{key: entry[key] for key in _KEPT},
     )

@@ -17,6 +17,7 @@ from ...monitor.episodes import MOST_FACTS, Episode
 from ...report.readings import Trace
 from .answers import Answer
 from .episode_wording import EpisodeWording
+from .message_record import MessageRecord
 from .passwords import redacted, without_passwords
 from .rewording import LiveMessage, Rewording
 
@@ -55,12 +56,15 @@ class Violation:
     blame_text: str = ""
     #: The same in full, unless it is from before a restart.
     blames: list[Blame] = field(default_factory=list)
-    #: A message has gone to the policy's `notify` targets.
+    #: A message has gone to its recipients, and it has not been silenced since.
     told: bool = False
+    messages: MessageRecord = field(default_factory=MessageRecord)
     #: The user has dismissed a notification that listed it.
     dismissed: bool = False
     acknowledged: bool = False
     snoozed_until: float | None = None
+    #: The end of a snooze that is for this episode alone.
+    own_snooze: float | None = None
     #: Who acknowledged or snoozed it, and when. The earliest comes first.
     answers: list[Answer] = field(default_factory=list)
     #: The readings of the quantity that its policy limits, if there is one.

@@ -80,15 +80,28 @@ class Silences:
         answer = self.answers["snooze", scope] = Answer("snooze", until, now, *by)
         for violation in violations:
             violation.note(answer)
+            violation.own_snooze = None
             if violation.acknowledged:
                 violation.acknowledged, violation.snoozed_until = False, until
         self._async_review({scope.policy}, now)
         return len(violations)
 
     @callback
+    def async_answer(self, violations: Collection[Violation], answer: Answer) -> None:
+        """Acknowledge or snooze exactly these episodes. No other silence is undone."""
+        for violation in violations:
+            if not violation.acknowledged:
+                violation.acknowledged = answer.kind == "acknowledge"
+                violation.own_snooze = answer.until
+                violation.note(answer)
+        self._async_review({each.episode.policy.id for each in violations}, time.time())
+
+    @callback
     def async_apply(self, violation: Violation) -> None:
         """Silence a violation that has just come up, if that has been asked for."""
-        if not self.until:
+        if violation.own_snooze:
+            self._timer.async_set(now := time.time(), now)
+        elif not self.until:
             return
         violation.snoozed_until = self._snoozed_until(violation)
         if violation.acknowledged or violation.episode.carried:
@@ -116,6 +129,8 @@ class Silences:
     def async_expire(self, now: float) -> None:
         """End the silences whose time is up, and set the timer for the next."""
         over = {scope.policy for (_, scope), end in self.until.items() if end <= now}
+        own = self._own_snoozes().items()
+        over |= {violation.episode.policy.id for violation, end in own if end <= now}
         self._async_review(over, now)
 
     @callback
@@ -135,10 +150,18 @@ class Silences:
             violations = self._violations.of(policy_id)
             silenced = [violation for violation in violations if violation.is_silenced]
             for violation in violations:
+                if (violation.own_snooze or now) <= now:
+                    violation.own_snooze = None
                 violation.snoozed_until = self._snoozed_until(violation)
             self._changed(policy_id, [v for v in silenced if not v.is_silenced])
-        if self.until:
-            self._timer.async_set(min(*self.until.values(), now + LONGEST_SLEEP), now)
+        if ends := [*self.until.values(), *self._own_snoozes().values()]:
+            self._timer.async_set(min(*ends, now + LONGEST_SLEEP), now)
+
+    def _own_snoozes(self) -> dict[Violation, float]:
+        violations = (
+            v for p in self._violations.counts for v in self._violations.of(p)
+        )
+        return {each: each.own_snooze for each in violations if each.own_snooze}
 
     def _violations_of(self, scope: SilenceScope) -> list[Violation]:
         violations = self._violations.of(scope.policy)
@@ -152,4 +175,4 @@ class Silences:
 
     def _snoozed_until(self, violation: Violation) -> float | None:
         ends = (self.until[key] for key in self._covering("snooze", violation))
-        return max(ends, default=None)
+        return max([*ends, violation.own_snooze or 0]) or None
