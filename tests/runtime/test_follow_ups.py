@@ -141,11 +141,9 @@ async def test_what_quiet_hours_held_is_told_when_they_end(building, how):
     await building.minutes(43)
     assert not building.heard()
     await building.minutes(14)
+    over = "Hall: Window is open (12:10 to 12:15, now over)"
     assert building.heard() == {
-        "ann": [
-            f"During quiet hours:\n{FIRST}, since 12:10\n"
-            "Hall: Window is open (12:10 to 12:15, now over)"
-        ]
+        "ann": [f"During quiet hours:\n{FIRST}, since 12:10\n{over}"]
     }
     await building.minutes(2)
     assert [*building.heard()] == ["bob"]

@@ -58,6 +58,7 @@ async def app(home, hass_client, aiohttp_server, caplog):
     caplog.set_level("WARNING", "aiohttp.access")  # It fails on a frozen clock.
     hass, app = home.hass, App(home)
     assert await async_setup_component(hass, "mobile_app", {})
+    await hass.async_block_till_done(wait_background_tasks=True)
     server = web.Application()
     server.router.add_post("/push", app.receive)
     server = await aiohttp_server(server, host="127.0.0.1")

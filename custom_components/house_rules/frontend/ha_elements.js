@@ -24,7 +24,7 @@ const computeLabel = (field) => field.label;
 const computeHelper = (field) => field.helper;
 
 /** A form whose fields each have a `label`, and perhaps a `helper`. */
-export function haForm(hass, schema, data, onchange) {
+export function haForm(hass, schema, data, onchange, props = {}) {
   return h("ha-form", {
     ".hass": hass,
     ".schema": schema,
@@ -32,5 +32,6 @@ export function haForm(hass, schema, data, onchange) {
     ".computeLabel": computeLabel,
     ".computeHelper": computeHelper,
     "@value-changed": ({ detail }) => onchange(detail.value),
+    ...props,
   });
 }

@@ -118,15 +118,17 @@ export class NotificationsView extends View {
       { key, "aria-label": section.title },
       h("header", h("h2", section.title), isLocked && chip("plain", "Set in YAML")),
       h("p.quiet", section.about),
-      h("div", { inert: isLocked ? "" : null }, this.#fields(key, section, isLocked)),
+      this.#fields(key, section, isLocked),
     );
   }
 
   #fields(key, { schema, add, isBare, isSingle }, isLocked) {
     const value = this.#settings[key];
     const set = (to) => this.#edit(key, to);
-    if (isBare) return haForm(this.hass, schema, { [key]: value }, (data) => set(data[key]));
-    if (!add) return haForm(this.hass, schema, value, set);
+    const form = (data, onchange) =>
+      haForm(this.hass, schema, data, onchange, { ".disabled": isLocked });
+    if (isBare) return form({ [key]: value }, (data) => set(data[key]));
+    if (!add) return form(value, set);
     const items = isSingle ? [value].filter(Boolean) : value;
     const setItems = (to) => set(isSingle ? (to[0] ?? null) : to);
     const remove = { class: "round", "aria-label": "Remove", title: "Remove" };
@@ -136,7 +138,7 @@ export class NotificationsView extends View {
       items.map((item, index) =>
         h(
           "div.item",
-          haForm(this.hass, schema, item, (data) => setItems(items.with(index, data))),
+          form(item, (data) => setItems(items.with(index, data))),
           !isLocked &&
             button(icon("delete-outline"), () => setItems(items.toSpliced(index, 1)), remove),
         ),

@@ -126,6 +126,9 @@ def _complete_parts(block: Any) -> Any:
     if "policies" in as_mapping(block := present(block)):
         complete = filter(is_complete, as_list(block["policies"]))
         block["policies"] = [present(policy) for policy in complete]
+    notifications = leaves(as_mapping(block).get("notifications"))
+    if any(isinstance(leaf, Missing) for _, leaf in notifications):
+        del block["notifications"]
     if starters := as_mapping(as_mapping(block).get("starters")):
         block["starters"] = {
             k: present(v) for k, v in starters.items() if is_complete(v)
