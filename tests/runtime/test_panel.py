@@ -84,6 +84,7 @@ class TestAccess:
         hass_admin_user.groups = []
         values = {"finding": "x", "fix": "x", "ignore": True, "days": 1, "yaml": DRAFT}
         values["opened"] = {"id": "draft", "yaml": DRAFT}
+        values |= {"settings": {}, "notify": []}
         values |= {"first": "2026-03-04", "last": "2026-03-04", "kind": "csv"}
         handlers = home.hass.data[WEBSOCKET].items()
         ours = {name: its for name, its in handlers if name.startswith("house_rules/")}
