@@ -6,7 +6,7 @@ whose answer says when it expires. The rest of the monitor handles them all alik
 
 from collections.abc import Callable, Hashable, Mapping
 from math import inf
-from typing import Protocol, cast
+from typing import Any, Protocol
 
 from ..logic.build import negate
 from ..logic.formula import (
@@ -134,13 +134,11 @@ class Lookups:
 
     def _tracked(self, key: str, arity: int, question: Question) -> Question:
         """Return a question that keeps `unanswered` up to date."""
-        node = self.origins[key]
+        opaque = node if isinstance(node := self.origins[key], Opaque) else None
 
-        def ask(now: float, values: tuple[Value, ...]) -> Answer:
-            answer, ids = question(now, values), cast("tuple[str, ...]", values[:arity])
-            if answer[0] is None or (
-                isinstance(node, Opaque) and self.outside.dropouts(node, ids)
-            ):
+        def ask(now: float, values: tuple[Any, ...]) -> Answer:
+            answer, ids = question(now, values), values[:arity]
+            if answer[0] is None or (opaque and self.outside.dropouts(opaque, ids)):
                 self.unanswered.add((key, ids))
             elif self.unanswered:
                 self.unanswered.discard((key, ids))

@@ -10,9 +10,11 @@ from operator import itemgetter
 
 from ..logic.build import all_of, compare
 from ..logic.formula import (
+    After,
     Bounded,
     Clock,
     Formula,
+    Held,
     Opaque,
     Var,
     contains,
@@ -23,7 +25,7 @@ from ..logic.policy import Policy
 from .backends import Ids
 from .batch import BatchStep, date_flips
 from .blindness import Blindness
-from .contexts import Change, Projection, projection
+from .contexts import Change, projection
 from .episode_tracker import EpisodeTracker, PolicyTests, TooManyViolations
 from .episodes import Episode
 from .lookups import HOME, Lookups, Variables
@@ -106,8 +108,11 @@ class Watch:
         self._has_lookups = bool(self._lookups.questions)
         parts = self._store, self._present, self.blindness.lines
         self._project = projection(self._plan.contexts, *parts)
-        #: A projection that only finds losses, which windows need before the contexts.
-        self._find_losses = projection((), *parts) if self._windows else None
+        #: A projection that only finds losses, which `held` needs before the contexts.
+        has_held = contains(Held, *policy.formulas)
+        self._find_losses = projection((), *parts) if has_held else None
+        #: Whether any change may alter what is stored at once, which traces are not.
+        self._is_stateful = contains(Held | After | Opaque | Clock, *policy.formulas)
         #: The longest that a batch waits. A `for` timer must be set before it runs out.
         self.max_wait = min(settings.max_delay, policy.delay or inf)
 
@@ -214,7 +219,7 @@ class Watch:
         moment = self.past(now)
         if self._windows:
             everything = self.elements()
-            self._windows.take_over(state, everything, moment)
+            self._windows.take_over(state, everything, now)
             self.fill(everything, now)
         self._is_filling, self._may_have_lost = False, bool(self.blindness.losses)
         self._seen.clear()
@@ -227,13 +232,17 @@ class Watch:
 
         Return False if it reported nothing, and left `is_waiting` and `deadline` alone.
         """
-        blindness, busy = self.blindness, self._has_lookups
-        if busy:
+        blindness, busy, expiry = self.blindness, self._is_stateful, self._expiries.next
+        if self._has_lookups:
             self._present.time = now
-            if self._find_losses:
-                elements = self._update_windows(
-                    self._find_losses, elements, now, removal
-                )
+            if self._sources.windows:
+                mark = blindness.mark
+                if self._find_losses:
+                    for element in elements:
+                        self._find_losses(element, [])
+                    if blindness.pending:
+                        self._apply_losses(now)
+                elements = self._windows.update(elements, now, mark, removal)
             if self._lookups.unanswered:
                 self._reset_unreadable()
         changes: list[Change] = []
@@ -258,18 +267,7 @@ class Watch:
             self._reset_unreadable()
         if self.observer:
             self.observer(elements, now)
-        return busy
-
-    def _update_windows(
-        self, project: Projection, elements: Collection[str], now: float, removal: bool
-    ) -> Collection[str]:
-        """Update the windows. Return `elements` and those whose answers changed."""
-        mark, moment = self.blindness.mark, self.past(now)
-        for element in elements:
-            project(element, [])
-        if self.blindness.pending:
-            self._apply_losses(now)
-        return self._windows.update(elements, moment, mark, removal=removal)
+        return busy or self._expiries.next != expiry
 
     def _apply_losses(self, now: float) -> bool:
         """Apply lost and regained readings. Return whether that flushed the batch."""

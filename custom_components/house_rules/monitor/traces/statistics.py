@@ -4,7 +4,7 @@ from math import inf, nextafter
 
 from ...logic.formula import Statistic
 from .timeline import Events, Peaks
-from .trace import Estimate, Trace
+from .trace import ANY_READING, Estimate, Range, Trace
 
 
 class _Integral(Trace):
@@ -57,6 +57,16 @@ class Mean(_Integral):
         outflows = lowest, highest
         outflow = oldest - level * (1 - gap), until
         return self._crossing(now, excess, value - level, outflow, outflows)
+
+    def _calm_range(self, level: float) -> Range:
+        assert self._value is not None
+        if self._first > self._began:
+            return ANY_READING
+        if max(self._readings.highest, self._value) < level:
+            return -inf, level
+        if min(self._readings.lowest, self._value) > level:
+            return level, inf
+        return super()._calm_range(level)
 
 
 class TotalTime(_Integral):

@@ -72,9 +72,10 @@ class Timeline:
         """Add a piece that lasts until `end`."""
         if (length := end - self.end) <= 0:
             return
-        if self and self._values[-1] == value:
+        values = self._values
+        self._total += length * value
+        if self._first < len(values) and values[-1] == value:
             self._lengths[-1] += length
-            self._total += length * value
             self.end = end
         else:
             self._append(end, value)
@@ -116,9 +117,8 @@ class Timeline:
         return older + (newer - older) * share
 
     def _append(self, end: float, value: float) -> None:
-        self._lengths.append(length := end - self.end)
+        self._lengths.append(end - self.end)
         self._values.append(value)
-        self._total += self._weight(length, value)
         self.end = end
         if not self.lowest <= value <= self.highest:
             self.lowest, self.highest = (
@@ -181,6 +181,7 @@ class Events(Timeline):
 
     def extend(self, end: float, value: float) -> None:
         """Add some events at a time."""
+        self._total += value
         self._append(end, value)
 
     def _weight(self, length: float, value: float) -> float:  # noqa: ARG002

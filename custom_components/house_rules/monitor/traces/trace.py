@@ -28,6 +28,9 @@ TICKS_PER_SECOND = 1000
 #: A value that is past its limit by a smaller share is only a rounding error.
 TOLERANCE = 1e-9
 
+type Range = tuple[float, float]
+ANY_READING, _NO_READINGS = (-inf, inf), (inf, -inf)
+
 
 class Extent:
     """The stretch of time that a window covers."""
@@ -84,6 +87,12 @@ class Estimate(NamedTuple):
     high: float = inf
 
 
+class _Cached(NamedTuple):
+    limit: float
+    until: float
+    answer: Answer
+
+
 class Trace(ABC):
     """The readings of one binding, from which a subclass works out its statistic."""
 
@@ -106,15 +115,24 @@ class Trace(ABC):
         self._value: float | None = None
         self._readings = self.timeline(extent.seconds, readings)
         self._gaps = Timeline(extent.seconds, gaps)
-        #: For each side: the last limit, how long its answer is right, and that.
-        self._answers: dict[Side, tuple[float, float, Answer]] = {}
+        self._answers: dict[Side, _Cached] = {}
+        #: Readings strictly between these leave every cached answer as it is.
+        self._calm = _NO_READINGS
         #: As of the latest `_slide`: when the window began, and the seconds missing.
         self._began = self._missing = 0.0
+        #: When there is enough to forget for another `_slide`.
+        self._tidy = now
 
     def record(self, now: float, value: float | None) -> bool:
         """Note the present reading, and return whether it is another than before."""
-        if value == self._value:
+        if value == (ended := self._value):
             return False
+        low, high = self._calm
+        if value is not None and low < value < high and self._since <= now < self._tidy:
+            # Most readings are far from any limit, and need only be kept.
+            self._readings.extend(now, ended or 0.0)
+            self._since, self._value, self._last = now, value, value
+            return True
         if self._value is None and now - self._since >= self._extent.seconds:
             self._last = None
         if self._last is None:
@@ -129,13 +147,14 @@ class Trace(ABC):
             self._last = value
         self._slide(now)
         self._answers.clear()
+        self._calm = _NO_READINGS
         return True
 
     def answer(self, now: float, side: Side, limit: float) -> Answer:
         """Return whether the statistic is within a limit, and when that may change."""
         known = self._answers.get(side)
-        if known and known[0] == limit and now < known[1]:
-            return known[2]
+        if known and known.limit == limit and now < known.until:
+            return known.answer
         renewal = self._slide(now)
         _, low, high = self._estimate(now)
         slack = TOLERANCE * (1 + abs(limit))
@@ -148,7 +167,11 @@ class Trace(ABC):
         until = _next_tick(now, self._steady_until(now, level))
         # A reading that comes at the instant at which another leaves must count first.
         answer = verdict, min(renewal, nextafter(until, inf))
-        self._answers[side] = limit, min(renewal, until), answer
+        low, high = _NO_READINGS if self._value is None else self._calm_range(level)
+        if self._answers.keys() - {side} or (known and known.limit != limit):
+            low, high = max(low, self._calm[0]), min(high, self._calm[1])
+        self._calm = low, high
+        self._answers[side] = _Cached(limit, min(renewal, until), answer)
         return answer
 
     def estimate(self, now: float) -> Estimate:
@@ -188,6 +211,11 @@ class Trace(ABC):
     def _steady_until(self, now: float, level: float) -> float:
         """Return a time before which neither bound of the estimate passes a level."""
 
+    def _calm_range(self, level: float) -> Range:
+        """Return the readings that would change neither the answer nor its expiry."""
+        del level
+        return _NO_READINGS
+
     def _notice(self, now: float, value: float | None) -> None:  # noqa: B027
         """Note that the reading is about to change."""
 
@@ -197,6 +225,7 @@ class Trace(ABC):
 
     def _close(self, end: float, value: float | None) -> None:
         self._add(end, value)
+        self._gaps.extend(self._since, False)  # The calm readings.
         self._gaps.extend(end, value is None)
         self._since = end
 
@@ -204,7 +233,9 @@ class Trace(ABC):
         """Forget what has left the window, and return when it will begin afresh."""
         self._began, renewal = self._extent.around(now)
         kept = self._kept = max(self._began, self._kept)
+        self._tidy = min(renewal, now + self._extent.seconds / 4)
         self._forget(kept)
+        self._gaps.extend(self._since, False)  # The calm readings.
         self._gaps.forget(kept)
         self._missing = kept - self._began + self._gaps.area(kept)
         if self._value is None:

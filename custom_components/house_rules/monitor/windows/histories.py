@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from math import inf
-from typing import Any, Protocol, Self, cast
+from typing import Any, Protocol, Self
 
 from ...logic.fields import RAW_STATE
 from ...logic.formula import (
@@ -15,7 +15,6 @@ from ...logic.formula import (
     Opaque,
     Side,
     Span,
-    Value,
     contains,
     field_names,
     longest,
@@ -26,7 +25,6 @@ from ..traces.latch import Latch, LatchState
 from ..traces.statistics import TRACES
 from ..traces.trace import Estimate, Extent, Trace, TraceState
 from ..unknowns import EvaluationSources
-from ..views import PastView
 from ..watch_state import HistoryState, WatchState, fingerprint
 from .signals import Bindings, Signal
 
@@ -84,23 +82,15 @@ class History[Memory: _Memory](ABC):
         """Return False: where a lost reading matters, the answer is unknown."""
         return False
 
-    def update(
-        self,
-        elements: Collection[str],
-        moment: PastView,
-        _mark: float,
-        *,
-        removal: bool,
-    ) -> list[str]:
+    def update(self, elements: Collection[str], now: float, removal: bool) -> list[str]:
         """Look at elements again, and return the owners of answers that may change."""
-        now = moment.time
-        affected = dict.fromkeys(flipped := self._bindings.update(elements))
+        affected = [*self._bindings.update(elements)]
+        if affected:
+            self._follow(affected, now)
         for signal in self._signals:
-            affected |= dict.fromkeys(signal.affected(elements, removal))
-        if flipped:
-            self._follow(flipped, now)
+            affected += signal.affected(elements, removal)
         if self._sees_dropouts and self._wait_for_devices(now):
-            affected |= dict.fromkeys(self._bindings.all)
+            affected += self._bindings.all
         return [ids[0] if ids else HOME for ids in affected if self._record(ids, now)]
 
     def _wait_for_devices(self, now: float) -> bool:
@@ -124,9 +114,10 @@ class History[Memory: _Memory](ABC):
     def _record(self, ids: Ids, now: float) -> bool:
         if (memory := self.memories.get(ids)) is None:
             return False
-        if self._is_waiting or ids in self._gone:
-            return bool(memory.record(now, *[None] * len(self._signals)))
-        return bool(memory.record(now, *[each.value(ids) for each in self._signals]))
+        is_read = not self._is_waiting and ids not in self._gone
+        values = [each.value(ids) if is_read else None for each in self._signals]
+        has_changed: bool = memory.record(now, *values)
+        return has_changed
 
     def pretend(self, elements: Collection[str], now: float) -> list[str]:
         """Do as `update`, in new `memories`. The old ones stay as they are."""
@@ -142,9 +133,9 @@ class History[Memory: _Memory](ABC):
         saved = {ids: memory.saved(now) for ids, memory in self.memories.items()}
         return HistoryState(self._test, self._sets, self._span, saved, dict(self._gone))
 
-    def take_over(self, state: WatchState, moment: PastView) -> None:
+    def take_over(self, state: WatchState, now: float) -> None:
         """Replace the history with what a saved state has for the same formula."""
-        now, present = moment.time, self._bindings.all
+        present = self._bindings.all
         past = state.history(self._test, self._sets, self._span)
         saved = dict(past.bindings) if past else {}
         for ids, recorded in past.recorded.items() if past else ():
@@ -163,30 +154,28 @@ class TraceHistory(History[Trace]):
 
     def __init__(self, node: Bounded, extent: Extent, *parts: Any) -> None:
         super().__init__(node, *parts)
+        self._arity = len(self._bindings.variables)
         self._extent, self._trace = extent, TRACES[node.statistic]
 
     def _new(self, now: float, saved: TraceState | None) -> Trace:
         return self._trace(self._extent, now, saved)
 
-    def answer(self, side: Side, now: float, values: tuple[Value, ...]) -> Answer:
+    def answer(self, side: Side, now: float, values: tuple[Any, ...]) -> Answer:
         """Return the answer for a binding and a limit, which is the last value."""
-        trace, limit = self.memories.get(self._ids(values)), values[-1]
-        if trace is None or not isinstance(limit, int | float):
+        trace, limit = self.memories.get(values[: self._arity]), values[-1]
+        if trace is None or not isinstance(limit, (int, float)):
             return None, inf
         return trace.answer(now, side, limit)
 
-    def estimate(self, now: float, values: tuple[Value, ...]) -> Estimate:
+    def estimate(self, now: float, values: tuple[Any, ...]) -> Estimate:
         """Return what is known of the statistic for a binding."""
-        trace = self.memories.get(self._ids(values))
+        trace = self.memories.get(values[: self._arity])
         return trace.estimate(now) if trace else Estimate(None)
 
-    def outlook(self, now: float, values: tuple[Value, ...]) -> float | None:
+    def outlook(self, now: float, values: tuple[Any, ...]) -> float | None:
         """Return a binding's statistic as it will be in a second, with no change."""
-        trace = self.memories.get(self._ids(values))
+        trace = self.memories.get(values[: self._arity])
         return trace.copy().estimate(now + 1).seen if trace else None
-
-    def _ids(self, values: tuple[Value, ...]) -> Ids:
-        return cast("Ids", values[: len(self._bindings.variables)])
 
 
 class LatchHistory(History[Latch]):
@@ -196,7 +185,7 @@ class LatchHistory(History[Latch]):
         del now
         return Latch(saved)
 
-    def answer(self, _now: float, values: tuple[Value, ...]) -> Answer:
+    def answer(self, _now: float, values: tuple[Any, ...]) -> Answer:
         """Return the answer for one binding."""
-        latch = self.memories.get(cast("Ids", values))
+        latch = self.memories.get(values)
         return latch.value if latch else None, inf

@@ -99,7 +99,7 @@ class PolicyWindows:
     ) -> tuple[Any, ...]:
         guard = guard_of(node, dict(variables), self._policy)
         most = self._settings.most_violations * HISTORIES_PER_EPISODE
-        bindings = Bindings(variables, guard, self._query, most)
+        bindings = Bindings(variables, guard, self._present, self._query, most)
         is_test = isinstance(node, After) or node.statistic in TEST_STATISTICS
         signals = [
             signal(body, bindings, self._present, self._query, is_test)
@@ -108,11 +108,18 @@ class PolicyWindows:
         return bodies, bindings, signals, self._sources
 
     def update(
-        self, elements: Collection[str], moment: PastView, mark: float, *, removal: bool
+        self, elements: Collection[str], now: float, mark: float, removal: bool
     ) -> Collection[str]:
-        """Look at elements again. Return them, and those whose answers may change."""
+        """Look at elements again. Return them, and those whose answers may change.
+
+        `mark` is that of the latest loss before this change.
+        """
         for window in self._windows:
-            if owners := window.update(elements, moment, mark, removal=removal):
+            if isinstance(window, HeldWindow):
+                owners = window.update(elements, self._view(now), mark, removal=removal)
+            else:
+                owners = window.update(elements, now, removal)
+            if owners and owners != [*elements]:
                 elements = dict.fromkeys([*elements, *owners])
         return elements
 
@@ -170,12 +177,20 @@ class PolicyWindows:
         )
 
     def take_over(
-        self, state: WatchState, elements: Collection[str], moment: PastView
+        self, state: WatchState, elements: Collection[str], now: float
     ) -> None:
         """Replace each history with that of a saved state. `elements` are all."""
         for window in self._windows:
-            window.update(elements, moment, inf, removal=False)
-            window.take_over(state, moment)
+            if isinstance(window, HeldWindow):
+                window.update(elements, self._view(now), inf, removal=False)
+                window.take_over(state, self._view(now))
+            else:
+                window.update(elements, now, removal=False)
+                window.take_over(state, now)
+
+    def _view(self, now: float) -> PastView:
+        store = self._settings.store
+        return PastView(store, self._sources.lookups.questions, store.version, now)
 
     def _histories(self) -> list[History[Any]]:
         return [window for window in self._windows if isinstance(window, History)]

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from ...logic.build import all_of, negate
-from ...logic.fields import REGISTRY_FIELDS
+from ...logic import fields
+from ...logic.build import all_of, apply, negate
 from ...logic.formula import (
     After,
     And,
+    Apply,
     AtLeast,
     Bounded,
     Compare,
@@ -23,13 +24,12 @@ from ...logic.formula import (
     free_variables,
     walk,
 )
-from ...logic.functions import number
 from ...logic.polarity import certainly, conjuncts, possibly
 from ...logic.policy import Policy
 from ..backends import Ids
 from ..codegen import Module, View
 from ..episode_tracker import TooManyViolations
-from ..lookups import Variables
+from ..lookups import HOME, Variables
 from ..query import Query
 
 #: A larger number is no reading. Sums of such would overflow.
@@ -46,11 +46,20 @@ class Bindings:
     """The bindings of some variables that pass a guard, indexed by element."""
 
     def __init__(
-        self, variables: Variables, guard: Formula, query: QueryFactory, most: float
+        self,
+        variables: Variables,
+        guard: Formula,
+        present: View,
+        query: QueryFactory,
+        most: float,
     ) -> None:
         self.variables, self.guard = variables, guard
         self.by_element: dict[str, dict[Ids, None]] = {}
         self._query, self._most = query(variables, guard), most
+        #: The set of a sole variable, which has no guard.
+        self._members = (
+            present.members(variables[0][1]) if len(variables) == 1 else None
+        )
 
     @property
     def all(self) -> Collection[Ids]:
@@ -59,7 +68,13 @@ class Bindings:
 
     def update(self, elements: Collection[str]) -> Collection[Ids]:
         """Look at elements again, and return the bindings that have come or gone."""
-        flipped = self._query.check(elements)
+        if (members := self._members) is not None:
+            for element in elements:
+                if (element in members) != (element in self.by_element):
+                    break
+            else:
+                return ()
+        flipped = self._query.check([HOME, *elements])
         if flipped and len(self.all) > self._most:
             raise TooManyHistories
         for ids in flipped:
@@ -80,7 +95,12 @@ class _Evaluated:
     def __init__(self, body: Formula, bindings: Bindings, present: View) -> None:
         module = Module(m=present)
         names = [module.variable(name) for name, _ in bindings.variables]
-        self._evaluate = module.define(names, f"return {module.value(body)}")
+        match body:
+            case Apply("number", (Field(_, fields.VALUE) as reading,)):
+                amount: Formula = reading
+            case _:
+                amount = apply("number", body)
+        self._evaluate = module.define(names, f"return {module.value(amount)}")
         self._bindings = bindings
         #: What every binding reads: named elements, and the sets of quantifiers.
         self._shared: list[Collection[str]] = [
@@ -101,8 +121,8 @@ class _Evaluated:
 
     def value(self, ids: Ids) -> float | None:
         """Return a binding's value."""
-        value = number(self._evaluate(*ids))
-        return value if value is None or abs(value) < _LARGEST else None
+        value: float | None = self._evaluate(*ids)
+        return value if value is None or -_LARGEST < value < _LARGEST else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +192,7 @@ def _is_join(test: Formula, names: Collection[str]) -> bool:
         and variables <= {*names}
         and all(
             isinstance(node, Compare | Not | Var)
-            or (isinstance(node, Field) and node.name in REGISTRY_FIELDS)
+            or (isinstance(node, Field) and node.name in fields.REGISTRY_FIELDS)
             for node in walk(test)
         )
     )
