@@ -431,6 +431,21 @@ async def test_a_draft_is_analysed_apart_from_the_running_policies(office, ui):
     assert (set(office.repairs), len(office.conflicts)) == (repairs, 1)
 
 
+async def test_a_draft_over_time_has_a_past_only_in_its_replay(recorder_mock, home, ui):  # noqa: ARG001
+    home.add_room("office", ac="off")
+    await home.start(WINDOW_POLICY)
+    for state in ("on", "off", "on"):
+        await home.wait(5)
+        home.put(WINDOW, state)
+    await home.wait(2)
+    starts = {"starts": f"is_state('{WINDOW}', 'on')", "within": "1h", "at_most": 1}
+    text = str({"id": "draughts", "always": starts})
+    [policy] = (await ui.ask("draft/check", yaml=text))["policies"]
+    assert "as long as it looks back" in policy["unchecked_because"][0]
+    [policy] = (await ui.ask("draft/replay", yaml=text, days=1))["policies"]
+    assert (policy["episodes"], policy["seconds_in_violation"]) == (1, 2)
+
+
 async def test_a_draft_is_replayed_over_the_recorder(recorder_mock, home, ui):  # noqa: ARG001
     home.add_room("office", ac="off")
     await home.start(WINDOW_POLICY)

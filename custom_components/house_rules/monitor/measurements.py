@@ -9,8 +9,8 @@ from ..logic.meaning import Binding
 from .codegen import compiled
 from .views import PastView
 
-type Estimator = Callable[[float, tuple[Value, ...]], tuple[float | None, float, float]]
-"""Gives the value seen and the bounds on the true one, from a lookup's inputs."""
+type Estimator = Callable[[float, tuple[Value, ...]], float | None]
+"""Gives the statistic of what was seen, from the time and a lookup's inputs."""
 
 
 class Measurement(NamedTuple):
@@ -22,18 +22,6 @@ class Measurement(NamedTuple):
     #: The statistic of what was seen, if anything was. A time is in seconds.
     value: float | None
     limit: float | None
-    #: Whether the value is on the wrong side of the limit whatever was missed.
-    is_past_limit: bool
-    #: Whether enough was seen for the value to stand for the whole window.
-    is_complete: bool
-
-    @property
-    def excess(self) -> float | None:
-        """How far the value is past the limit. It is negative within the limit."""
-        if self.value is None or self.limit is None:
-            return None
-        sign = 1 if self.node.side == "at_most" else -1
-        return sign * (self.value - self.limit)
 
 
 def lookups_within(test: Formula, binding: Binding) -> list[tuple[Opaque, Binding]]:
@@ -55,9 +43,7 @@ def measure(
     found = []
     for lookup, binding in lookups:
         if isinstance(node := origins[lookup.source], Bounded):
-            owner, *inputs = (compiled(each)(moment, binding) for each in lookup.inputs)
-            seen, low, high = estimators[lookup.source](moment.time, tuple(inputs))
-            is_past = moment.ask(lookup.source, str(owner), *inputs) is False
-            limit = number(inputs[-1])
-            found.append(Measurement(node, binding, seen, limit, is_past, low == high))
+            inputs = tuple(compiled(each)(moment, binding) for each in lookup.inputs[1:])
+            value = estimators[lookup.source](moment.time, inputs)
+            found.append(Measurement(node, binding, value, number(inputs[-1])))
     return tuple(found)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..logic.build import all_of, any_of, known, negate
+from ..logic.build import all_of, any_of, compare, known, negate
 from ..logic.formula import (
     TRUE,
     And,
@@ -30,7 +30,8 @@ from ..logic.formula import (
     free_variables,
 )
 from ..logic.formula_kinds import kind_of
-from ..logic.polarity import conjuncts, possibly
+from ..logic.polarity import certainly, conjuncts, possibly
+from ..logic.policy import Policy
 from ..logic.rewrite import rebuild, rewriter
 from .lookups import HOME, Variables
 
@@ -174,6 +175,16 @@ class Plan:
         if isinstance(node, Sum):
             return Sum(context.name, context.number, body)
         return AtLeast(node.count, context.name, context.number, body)
+
+
+def violation_test(policy: Policy, when: Formula, holds: Formula) -> Formula:
+    """Return the two-valued test for a violation, from two formulas with lookups."""
+    fails = possibly if policy.violate_if_unknown else certainly
+    variables = [Var(name) for name, _ in policy.variables]
+    distinct = (
+        compare("<", variables[i], variables[j]) for i, j in policy.ordered_pairs
+    )
+    return all_of([certainly(when), fails(holds, False), *map(certainly, distinct)])
 
 
 def _contributes(node: AtLeast | Sum) -> Formula:

@@ -8,7 +8,6 @@ from itertools import groupby
 from math import inf
 from operator import itemgetter
 
-from ..logic.build import all_of, compare
 from ..logic.formula import (
     After,
     Bounded,
@@ -16,11 +15,10 @@ from ..logic.formula import (
     Formula,
     Held,
     Opaque,
-    Var,
     contains,
 )
 from ..logic.meaning import Binding
-from ..logic.polarity import certainly, possibly
+from ..logic.polarity import certainly
 from ..logic.policy import Policy
 from .backends import Ids
 from .batch import BatchStep, date_flips
@@ -30,7 +28,7 @@ from .episode_tracker import EpisodeTracker, PolicyTests, TooManyViolations
 from .episodes import Episode
 from .lookups import HOME, Lookups, Variables
 from .measurements import Measurement, lookups_within, measure
-from .plan import Plan
+from .plan import Plan, violation_test
 from .query import Query
 from .store import Record
 from .supposition import Supposition
@@ -57,6 +55,8 @@ class Watch:
         self._settings = settings
         self._store = settings.store
         self._expiries = TimerQueue[str]()
+        #: As of the last change. Any evaluation since may have set an earlier one.
+        self._next_expiry = inf
         self._lookups = Lookups(
             settings.calendar,
             settings.outside,
@@ -86,9 +86,7 @@ class Watch:
         abstract = self.abstract
         when, holds, cleared = map(abstract, policy.formulas)
         self._holds = holds
-        fails = possibly if policy.violate_if_unknown else certainly
-        broken = [certainly(when), fails(holds, False), *_distinctness(policy)]
-        self._plan = Plan(policy.variables, all_of(broken))
+        self._plan = Plan(policy.variables, violation_test(policy, when, holds))
         self.checker = settings.backend(self._plan, self._present)
         self._uncleared = uncleared = policy.clear_when and self._query(
             policy.variables, certainly(cleared, False)
@@ -232,7 +230,7 @@ class Watch:
 
         Return False if it reported nothing, and left `is_waiting` and `deadline` alone.
         """
-        blindness, busy, expiry = self.blindness, self._is_stateful, self._expiries.next
+        blindness, busy = self.blindness, self._is_stateful
         if self._has_lookups:
             self._present.time = now
             if self._sources.windows:
@@ -267,7 +265,8 @@ class Watch:
             self._reset_unreadable()
         if self.observer:
             self.observer(elements, now)
-        return busy or self._expiries.next != expiry
+        before, self._next_expiry = self._next_expiry, self._expiries.next
+        return busy or self._next_expiry != before
 
     def _apply_losses(self, now: float) -> bool:
         """Apply lost and regained readings. Return whether that flushed the batch."""
@@ -396,11 +395,3 @@ class Watch:
         """Return a view of a version of the store, by default the latest."""
         version = self._store.version if version is None else version
         return PastView(self._store, self._lookups.questions, version, time)
-
-
-def _distinctness(policy: Policy) -> list[Formula]:
-    variables = [Var(name) for name, _ in policy.variables]
-    return [
-        certainly(compare("<", variables[i], variables[j]))
-        for i, j in policy.ordered_pairs
-    ]

@@ -167,10 +167,10 @@ class TraceHistory(History[Trace]):
             return None, inf
         return trace.answer(now, side, limit)
 
-    def estimate(self, now: float, values: tuple[Any, ...]) -> Estimate:
-        """Return what is known of the statistic for a binding."""
+    def seen(self, now: float, values: tuple[Any, ...]) -> float | None:
+        """Return a binding's statistic, of as much of the window as was seen."""
         trace = self.memories.get(values[: self._arity])
-        return trace.estimate(now) if trace else Estimate(None)
+        return trace.estimate(now).seen if trace else None
 
     def outlook(self, now: float, values: tuple[Any, ...]) -> float | None:
         """Return a binding's statistic as it will be in a second, with no change."""

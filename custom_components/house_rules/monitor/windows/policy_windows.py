@@ -77,7 +77,7 @@ class PolicyWindows:
         else:
             window = self._trace_history(node, variables, bodies)
             question = partial(window.answer, node.side)
-            self._sources.statistics[key] = window.estimate
+            self._sources.statistics[key] = window.seen
         if window not in self._windows:
             self._windows.append(window)
         self._sources.windows[key] = window

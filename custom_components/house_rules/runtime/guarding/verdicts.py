@@ -31,7 +31,7 @@ from .opaque_reads import may_read
 _SENTENCES = {
     "no_value": "{name} has no value",
     "unknown": "The {field} of {name} is not known",
-    "window": "It depends on how long something lasts, through 'held' or 'was'",
+    "window": "It depends on how long something lasts, or on its past",
     "template": "It depends on a template or condition that could not be translated",
     "too_large": "It is about too many entities to look at all of them at once",
     "empty_set": "Nothing matches its set '{name}'",
