@@ -229,3 +229,27 @@ async def test_damaged_traces_are_set_aside_and_nothing_is_claimed(home):
     await home.reboot(damage)
     assert home.sensor("p").state == "unknown"
     assert "damaged_house_rules.windows" in home.repairs
+
+
+async def test_a_default_in_an_untranslated_template_fills_no_gap(home):
+    opaque = f"[states('{CO2}') | float(0)] | statistical_mode"
+    await start(home, {"always": {"min": opaque, "within": 600, "at_least": 500}})
+    await home.wait(700)
+    assert home.sensor("p").state == "off"
+    await home.set(CO2, "unavailable")
+    await home.pass_time(200)
+    assert (home.story, home.sensor("p").state) == ([], "unknown")
+    await home.set(CO2, "400")
+    await home.wait(1)
+    assert home.story == ["started"]
+
+
+async def test_dropouts_can_be_counted_and_a_restart_is_none(home):
+    flaky = {"starts": f"not has_value('{CO2}')", "within": "today", "at_most": 1}
+    await start(home, {"always": flaky})
+    await home.drop_out(CO2, seconds=5)
+    await home.restart()
+    await home.wait(120)
+    assert home.story == []
+    await home.drop_out(CO2, seconds=5)
+    assert home.story == ["started"]

@@ -43,7 +43,9 @@ def measure(
     found = []
     for lookup, binding in lookups:
         if isinstance(node := origins[lookup.source], Bounded):
-            inputs = tuple(compiled(each)(moment, binding) for each in lookup.inputs[1:])
+            inputs = tuple(
+                compiled(each)(moment, binding) for each in lookup.inputs[1:]
+            )
             value = estimators[lookup.source](moment.time, inputs)
             found.append(Measurement(node, binding, value, number(inputs[-1])))
     return tuple(found)

@@ -1,7 +1,10 @@
 """The formulas over time as people write them, and what is refused."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from custom_components.house_rules.logic.meaning import evaluate
 from tests.compiler.policies.test_policies import policy_config
 
 OF_X = "forall: {x: {domain: sensor}}\nalways: "
@@ -68,3 +71,26 @@ def test_what_can_work_is_not(written):
 def test_a_limit_on_time_is_a_duration_or_seconds(limit):
     (policy,) = policy_config(OF_X + RUNS + limit).policies
     assert policy.holds.limit.value == 7200
+
+
+@pytest.mark.parametrize(
+    ("test", "value"),
+    [
+        ("is_state(x, 'on')", None),
+        ("states(x) | float(0) > 5", None),
+        ("(x.attributes.power or 0) > 5", None),
+        ("{condition: numeric_state, entity_id: sensor.a, above: 5}", None),
+        ("has_value(x) and x.value > 5", None),
+        ("(x.value if has_value(x) else 0) > 5", None),
+        ("has_value(x)", False),
+        ("not has_value(x) or x.value > 5", True),
+        ("states(x) == 'unavailable'", True),
+    ],
+)
+def test_a_dropout_is_a_gap_unless_it_is_what_is_measured(test, value):
+    written = f"\n  starts: {test}\n  within: 1h\n  at_most: 5"
+    (policy,) = policy_config(OF_X + written).policies
+    dropout = SimpleNamespace(
+        field=lambda _, name: {"raw_state": "unavailable"}.get(name)
+    )
+    assert evaluate(policy.holds.body, dropout, {"x": "sensor.a"}) is value

@@ -8,6 +8,7 @@ from ...logic import build, fields
 from ...logic.formula import (
     PERIOD_DAYS,
     UNKNOWN,
+    And,
     Apply,
     AtLeast,
     Bounded,
@@ -23,6 +24,7 @@ from ...logic.formula import (
     Temporal,
     Var,
     contains,
+    free_variables,
     longest,
     walk,
 )
@@ -114,34 +116,52 @@ def _unscaled(node: Formula) -> Formula:
     return node
 
 
-def without_defaults(body: Formula) -> Formula:
+def without_defaults(node: Formula) -> Formula:
     """Return a window's formula, unknown where a default would hide a dropout.
 
     Otherwise `| float(0)` would turn each dropout into a fall to zero, and `is_state`
-    into a start. A formula that asks whether an entity has a value is left as it is.
+    into a start. A test for a dropout stays, unless it only guards another reading.
     """
-    return body if any(map(_names_a_dropout, walk(body))) else _strict(body)
-
-
-def _names_a_dropout(node: Formula) -> bool:
-    if not isinstance(node, Const):
-        return False
-    values = node.value if isinstance(node.value, tuple) else (node.value,)
-    return any(value in fields.NO_VALUE for value in values)
-
-
-def _strict(node: Formula) -> Formula:
+    parts = [*map(without_defaults, node.children)]
     match node:
-        case _ if isinstance(node, Temporal):
+        case _ if isinstance(node, Temporal) or _tests_for_a_dropout(node):
             return node
         case Field(element, fields.RAW_STATE):
             return Field(element, fields.STATE)
         case Known(operand) if not contains(AtLeast | Sum | Temporal, operand):
-            operand = _strict(operand)
-            have_states = build.all_of(
-                Known(Field(part.element, fields.STATE))
-                for part in walk(operand)
-                if isinstance(part, Field) and part.name not in fields.REGISTRY_FIELDS
-            )
-            return build.if_else(have_states, build.known(operand), UNKNOWN)
-    return rebuild(node, [*map(_strict, node.children)])
+            have_states = build.all_of(map(_has_a_state, _elements(operand)))
+            return build.if_else(have_states, build.known(parts[0]), UNKNOWN)
+        case And() | IfElse():
+            guards = [
+                part for part in parts if _tests_for_a_dropout(build.negate(part))
+            ]
+            read = _elements(*(part for part in parts if part not in guards))
+            guarded = [element for element in _elements(*guards) if element in read]
+            have_states = build.all_of(map(_has_a_state, guarded))
+            return build.if_else(have_states, rebuild(node, parts), UNKNOWN)
+    return rebuild(node, parts)
+
+
+def _tests_for_a_dropout(node: Formula) -> bool:
+    match node:
+        case Compare("==", _, Const(state)):
+            return state in fields.NO_VALUE
+        case Compare("in", _, Const(tuple() as states)):
+            return any(state in fields.NO_VALUE for state in states)
+    return False
+
+
+def _elements(*formulas: Formula) -> list[Formula]:
+    """Return the elements whose states or attributes are read, and are bound here."""
+    bound = set[str]().union(*map(free_variables, formulas))
+    return [
+        node.element
+        for node in walk(*formulas)
+        if isinstance(node, Field)
+        and node.name not in fields.REGISTRY_FIELDS
+        and free_variables(node) <= bound
+    ]
+
+
+def _has_a_state(element: Formula) -> Formula:
+    return Known(Field(element, fields.STATE))

@@ -23,7 +23,7 @@ from ..backends import Ids
 from ..lookups import HOME, Answer
 from ..traces.latch import Latch, LatchState
 from ..traces.statistics import TRACES
-from ..traces.trace import Estimate, Extent, Trace, TraceState
+from ..traces.trace import Extent, Trace, TraceState
 from ..unknowns import EvaluationSources
 from ..watch_state import HistoryState, WatchState, fingerprint
 from .signals import Bindings, Signal
