@@ -1,5 +1,6 @@
 """Reads the parts of the formulas over time, and refuses those that cannot work."""
 
+from functools import lru_cache
 from typing import Any
 
 from probatio import Invalid
@@ -116,6 +117,7 @@ def _unscaled(node: Formula) -> Formula:
     return node
 
 
+@lru_cache(maxsize=4096)
 def without_defaults(node: Formula) -> Formula:
     """Return a window's formula, unknown where a default would hide a dropout.
 
