@@ -33,9 +33,8 @@ function periods(timeZone) {
   };
 }
 
+/** It has no `topic`: a long period is too much work to redo at every violation. */
 export class ReportView extends View {
-  topic = "violations";
-  rest = 30_000;
   offset = 0;
   /** The name of a period, or a first and a last day. */
   period = "7 days";

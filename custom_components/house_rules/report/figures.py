@@ -63,7 +63,7 @@ def plot(episode: Json) -> Json | None:
     def line(key: str) -> str:
         points = [
             (
-                (datetime.fromisoformat(each["time"]) - start).total_seconds(),
+                max((datetime.fromisoformat(each["time"]) - start).total_seconds(), 0),
                 95 - 90 * (each[key] - low) / ((high - low) or 1),
             )
             for each in readings

@@ -4,8 +4,9 @@ import json
 import logging
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
+from functools import lru_cache
 
 from .readings import Reading
 from .totals import DayTotals, Place, Totals
@@ -30,13 +31,18 @@ def packed(totals: DayTotals) -> str:
     return b64encode(zlib.compress(json.dumps(rows).encode())).decode()
 
 
-def unpacked(days: Mapping[str, str], first: date, last: date) -> dict[date, DayTotals]:
-    """Return some of the packed days. One that is damaged is left out, so unchecked."""
+def unpacked(
+    days: Mapping[str, str], first: date, last: date, policies: Collection[str] = ()
+) -> dict[date, DayTotals]:
+    """Return some days' totals, of some policies or else of all.
+
+    A day that is damaged is left out, and so is unchecked.
+    """
     found = {}
     for day, text in days.items():
         if first.isoformat() <= day <= last.isoformat():
             try:
-                found[date.fromisoformat(day)] = _day(text)
+                found[date.fromisoformat(day)] = _day(text, policies)
             except (ValueError, TypeError, zlib.error) as error:
                 _LOGGER.warning(
                     "The report's totals for %s are damaged: %r", day, error
@@ -44,11 +50,19 @@ def unpacked(days: Mapping[str, str], first: date, last: date) -> dict[date, Day
     return found
 
 
-def _day(text: str) -> DayTotals:
+def _day(text: str, policies: Collection[str]) -> DayTotals:
     totals: DayTotals = {}
     for row in json.loads(zlib.decompress(b64decode(text))):
         policy_id, area, entity, idle, kept, broken, snoozed, episodes, worst = row
+        if policies and policy_id not in policies:
+            continue
         reading = Reading(*worst) if worst else None
         figures = Totals(idle, kept, broken, snoozed, episodes, reading)
-        totals[policy_id, Place(area, entity)] = figures
+        totals[_key(policy_id, area, entity)] = figures
     return totals
+
+
+@lru_cache(maxsize=1 << 13)
+def _key(policy_id: str, area: str, entity: str) -> tuple[str, Place]:
+    """Return a key that all the days share, to save memory."""
+    return policy_id, Place(area, entity)

@@ -20,7 +20,8 @@ def _time(key: str) -> Callable[[Json], str]:
 def _acknowledged(row: Json) -> str:
     if not row["acknowledged"]:
         return ""
-    return f"{row['acknowledged']:,} after {span(row['median_seconds_to_acknowledge'])}"
+    count, wait = row["acknowledged"], span(row["median_seconds_to_acknowledge"])
+    return f"{count:,}, median {wait}" if count > 1 else f"1, after {wait}"
 
 
 _COLUMNS: dict[str, Callable[[Json], str]] = {

@@ -73,7 +73,9 @@ def conditions(tests: Iterable[Formula], name: Callable[[str], str]) -> str | No
     """Return a clause such as "Office occupied is on". None if it always applies."""
     clauses = {
         _clause(test, name)
-        or ("its conditions hold" if field_names(test) else "its hours last"): None
+        or (
+            "its conditions hold" if field_names(test) else "its time conditions hold"
+        ): None
         for test in tests
         if not is_static(test) and not isinstance(test, Known)
     }

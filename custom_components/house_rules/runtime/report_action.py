@@ -89,7 +89,7 @@ async def async_report(
     if (start := max(start, now - 2 * MOST_DAYS * _DAY)) >= end:
         raise invalid_call("period_too_old")
     first, last, start, end = whole_days(start, end, now, zone)
-    days = await runtime.meter.store.async_days(first, last)
+    days = await runtime.meter.store.async_days(first, last, selection.policies)
     log = runtime.announcer.log.everything([*runtime.violations.everything()])
     entries = [
         e async for e in paced(log) if overlaps(e["start"], e["end"], start, end)

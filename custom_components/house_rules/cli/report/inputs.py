@@ -56,7 +56,7 @@ def _ids(written: list[str], names: Mapping[str, str], kind: str) -> list[str]:
     return [ids.get(each) or ids[each.casefold()] for each in written]
 
 
-def _list(storage: StorageReader, store: str, key: str, empty: Any) -> Any:
+def _part(storage: StorageReader, store: str, key: str, empty: Any) -> Any:
     """Return a part of one of House Rules' own stores, which may be absent."""
     data = storage.data(store)
     found = data.get(key, empty) if isinstance(data, dict) else empty
@@ -67,8 +67,8 @@ def _list(storage: StorageReader, store: str, key: str, empty: Any) -> Any:
 
 def _logged(storage: StorageReader) -> list[ReportedEpisode]:
     """Return the episodes that Home Assistant has stored, ended or still open."""
-    ended = _list(storage, "house_rules.log", "episodes", [])
-    still_open = _list(storage, "house_rules.episodes", "open", [])
+    ended = _part(storage, "house_rules.log", "episodes", [])
+    still_open = _part(storage, "house_rules.episodes", "open", [])
     try:
         entries = [*({"end": None, "reason": None} | e for e in still_open), *ended]
         found = map(ReportedEpisode.from_log, entries)
@@ -86,8 +86,8 @@ def _watched(
     period: tuple[float, float],
     logged: list[ReportedEpisode],
 ) -> Report:
-    packed = _list(storage, stored.RECENT_STORE, "days", {})
-    packed |= _list(storage, stored.PAST_STORE, "days", {})
+    packed = _part(storage, stored.RECENT_STORE, "days", {})
+    packed |= _part(storage, stored.PAST_STORE, "days", {})
     if not packed:
         raise ConfigError(
             f"House Rules has kept no totals in '{configuration.folder}'. "
@@ -95,9 +95,9 @@ def _watched(
         )
     start, end = period
     if start == -inf:
-        start = datetime.fromisoformat(min(packed)).replace(tzinfo=zone).timestamp()
+        start = TimeParser(zone, None).timestamp(min(packed))
     saved = (
-        _list(storage, stored.RECENT_STORE, "time", 0.0)
+        _part(storage, stored.RECENT_STORE, "time", 0.0)
         or datetime.now(zone).timestamp()
     )
     if start >= saved:

@@ -1,5 +1,6 @@
 """The daily totals of the live report, in `.storage`."""
 
+from collections.abc import Collection
 from datetime import date
 from itertools import accumulate
 
@@ -71,13 +72,15 @@ class TotalsStore:
             self._past_store.async_changed(self._writes)
         self._recent_store.async_changed(self._writes)
 
-    async def async_days(self, first: date, last: date) -> dict[date, DayTotals]:
-        """Return a copy of the totals of some days."""
+    async def async_days(
+        self, first: date, last: date, policies: Collection[str]
+    ) -> dict[date, DayTotals]:
+        """Return a copy of the totals of some days, for some policies or all."""
         past, recent = self._past, self._unpacked_days()
 
         def read() -> dict[date, DayTotals]:
-            days = unpacked(past, first, last)
-            for day, totals in unpacked(recent, first, last).items():
+            days = unpacked(past, first, last, policies)
+            for day, totals in unpacked(recent, first, last, policies).items():
                 days[day] = _merged(days.get(day, {}), totals)
             return days
 
