@@ -165,6 +165,28 @@ async def test_a_renamed_entity_takes_its_episode_along(rooms):
     assert hours(await figures(rooms, area="den")) == (3, 2, 12)
 
 
+async def test_entities_that_come_move_and_go(home):
+    home.add("lock.a", "locked", "den")
+    await home.start("""
+        house_rules:
+          policies: {id: shut, forall: {x: {domain: lock}}, never: x.state == 'open'}
+    """)
+    await last(home, "lock.a", "locked", 1)
+    home.add("lock.b", "locked", "hall")
+    await last(home, "lock.b", "locked", 2)
+    home.add("lock.a", "locked", "attic")
+    await last(home, "lock.a", "locked", 4)
+    er.async_get(home.hass).async_remove("lock.b")
+    home.hass.states.async_remove("lock.b")
+    await last(home, "lock.a", "locked", 1)
+    home.put("lock.a", "unavailable")
+    await home.wait(61)
+    await home.pass_time(HOUR)
+    areas = (await figures(home))["areas"]
+    applied = {row["area"]: round(hours(row)[0]) for row in areas}
+    assert applied == {"den": 3, "hall": 6, "attic": 5}
+
+
 async def test_only_so_many_days_are_kept(rooms, monkeypatch):
     monkeypatch.setattr(totals_store, "MOST_DAYS", 2)
     await last(rooms, DEN, "on", 4 * 24)

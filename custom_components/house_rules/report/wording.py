@@ -21,6 +21,7 @@ from ..logic.formula import (
 )
 from .terms import is_static
 
+_MOST_CLAUSES = 3
 _VALUES = (fields.STATE, fields.RAW_STATE, fields.VALUE)
 #: By relation and by whether the constant is on the left: if true, and if false.
 _VERBS = {
@@ -72,14 +73,13 @@ def worst(reading: Mapping[str, Any] | None) -> str:
 def conditions(tests: Iterable[Formula], name: Callable[[str], str]) -> str | None:
     """Return a clause such as "Office occupied is on". None if it always applies."""
     clauses = {
-        _clause(test, name)
-        or (
-            "its conditions hold" if field_names(test) else "its time conditions hold"
-        ): None
+        _clause(test, name) if field_names(test) else "its time conditions hold": None
         for test in tests
         if not is_static(test) and not isinstance(test, Known)
     }
-    return listed(list(clauses)) or None
+    if None in clauses or len(clauses) > _MOST_CLAUSES:
+        return "its conditions hold"
+    return listed([*filter(None, clauses)]) or None
 
 
 def _clause(

@@ -56,9 +56,9 @@ class LiveMeter:
 
     @callback
     def async_described(self) -> None:
-        """Note that entities or areas have changed, and so what a dropout affects."""
+        """Note that entities or areas have come, gone or moved."""
         for meter, _ in self._meters.values():
-            meter.notice(meter.watch.blindness.elements, time.time())
+            meter.described(time.time())
 
     @callback
     def async_record(self, violation: Violation) -> None:

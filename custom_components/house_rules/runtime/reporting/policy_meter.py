@@ -44,6 +44,9 @@ class PolicyMeter:
         self._open: dict[Violation, Ids] = {}
         #: The elements that have changed, and when the first did.
         self._changed, self._changed_at = {*watch.elements()}, start
+        self._elements = {*self._changed}
+        #: Whether entities may have come, gone or moved since the last look.
+        self._is_described = False
         #: The time of the changes that `look` is in the middle of.
         self._looking_at = inf
         watch.observer = self.notice
@@ -59,7 +62,20 @@ class PolicyMeter:
         return [part.expiries for part in parts if part is not None]
 
     def notice(self, elements: Collection[str], now: float) -> None:
-        """Mark some elements as changed."""
+        """Mark some elements as changed, if their states can matter."""
+        if (
+            not self._standings.is_static
+            or self._doubts
+            or (self._open and self._readings)
+        ):
+            self._mark(elements, now)
+
+    def described(self, now: float) -> None:
+        """Note that entities or areas have come, gone or moved."""
+        self._is_described = True
+        self._mark((HOME,), now)
+
+    def _mark(self, elements: Collection[str], now: float) -> None:
         if not self._changed:
             self._changed_at = now
             self._wake()
@@ -72,18 +88,22 @@ class PolicyMeter:
         if since > now:
             return
         due = (element for queue in self._queues for element in queue.pop_due(now))
-        changed, self._changed = [*self._changed.union(due)], set()
+        changed, self._changed = self._changed.union(due), set()
+        is_described, self._is_described = self._is_described, False
+        if is_described:
+            before, self._elements = self._elements, {*self.watch.elements()}
+            changed |= before | self._elements
         self._looking_at = since
         for elements in batched(changed, _ELEMENTS_PER_STEP, strict=False):
             self._look_at(elements, since, present())
+            for standing in self._standings.among(elements) if is_described else ():
+                self._tally.change(since, standing)
             yield
         self._looking_at = inf
 
     def _look_at(self, elements: Collection[str], since: float, now: float) -> None:
-        tally, standings = self._tally, self._standings
-        # Any of them may have moved to another area.
-        moved = standings.among((HOME, *elements))
-        for standing in (*standings.update(elements, now), *moved):
+        tally = self._tally
+        for standing in self._standings.update(elements, now):
             tally.change(since, standing)
         for doubt in self._doubts.update(elements, now) if self._doubts else ():
             tally.change(since, doubt)
