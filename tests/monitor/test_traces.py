@@ -91,6 +91,13 @@ def test_a_wild_reading_leaves_no_mark_once_it_has_left():
     assert trace.estimate(START + 102).seen == pytest.approx(20.5)
 
 
+def test_a_first_reading_counts_however_brief():
+    trace = new("max", 100.0)
+    for value in (30.0, 20.0):
+        trace.record(START, value)
+    assert trace.answer(START + 1, "at_most", 25)[0] is False
+
+
 def test_a_steady_mean_far_from_its_limit_needs_no_timer():
     trace = new("mean", 100.0)
     for second in range(300):

@@ -167,8 +167,7 @@ class Starts(Trace):
 
     def _forget(self, time: float) -> None:
         # A start at midnight belongs to the new day.
-        is_included = not self._extent.slides or time > self._began
-        self._readings.forget(nextafter(time, -inf) if is_included else time)
+        self._readings.forget(time if self._extent.slides else nextafter(time, -inf))
 
     def _estimate(self, now: float) -> Estimate:
         count = self._readings.count

@@ -234,7 +234,7 @@ class Trace(ABC):
         self._began, renewal = self._extent.around(now)
         kept = self._kept = max(self._began, self._kept)
         self._tidy = min(renewal, now + self._extent.seconds / 4)
-        self._forget(kept)
+        self._forget(self._began)
         self._gaps.extend(self._since, False)  # The calm readings.
         self._gaps.forget(kept)
         self._missing = kept - self._began + self._gaps.area(kept)
