@@ -59,8 +59,9 @@ def _starters_field(why_not: Mapping[str, str | None]) -> dict[Any, Any]:
     options = []
     for name, obstacle in why_not.items():
         starter = catalogue()[name]
-        about = f"Does not fit: {obstacle}" if obstacle else starter.description
-        label = f"{starter.name}. {about}"
+        label = f"{starter.name}. {starter.description}"
+        if obstacle:
+            label = f"{starter.name} (does not fit). {obstacle}"
         options.append(selector.SelectOptionDict(value=name, label=label))
     config = selector.SelectSelectorConfig(
         options=options, multiple=True, mode=selector.SelectSelectorMode.LIST
@@ -83,8 +84,8 @@ class HouseRulesConfigFlow(ConfigFlow, domain=const.DOMAIN):
             )
         why_not = await _async_obstacles(self.hass)
         fitting = [name for name, obstacle in why_not.items() if not obstacle]
-        fields = _starters_field(why_not)
-        fields[vol.Required(CONF_BLUEPRINTS, default=False)] = bool
+        fields = {vol.Required(CONF_BLUEPRINTS, default=False): bool}
+        fields |= _starters_field(why_not)
         return self.async_show_form(
             step_id="user",
             data_schema=self.add_suggested_values_to_schema(
@@ -118,7 +119,7 @@ class HouseRulesOptionsFlow(OptionsFlow):
             chosen = options.get(const.CONF_STARTERS, ())
             for name in runtime.editor.stored.keys() - chosen:
                 why_not.pop(name, None)
-        schema = vol.Schema(_starters_field(why_not) | OPTIONS_SCHEMA.schema)
+        schema = vol.Schema(OPTIONS_SCHEMA.schema | _starters_field(why_not))
         return self.async_show_form(
             step_id="init",
             data_schema=self.add_suggested_values_to_schema(schema, options),

@@ -10,10 +10,10 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
+from .compiler.policies.policy_names import policy_unique_id
 from .const import DOMAIN, NAME
 from .runtime import signals
 from .runtime.runtime_data import HouseRulesEntry, RuntimeData
-from .runtime.violations.open_violations import policy_unique_id
 
 
 class HouseRulesEntity(Entity):

@@ -11,7 +11,6 @@ from homeassistant.helpers.trigger import Trigger, TriggerActionRunner, TriggerC
 from homeassistant.helpers.typing import ConfigType
 
 from .analysis.report.findings import Kind
-from .compiler.policies.policy_names import id_of
 from .const import EVENT_CONFLICT, EVENT_VIOLATION
 from .logic.policy import Severity
 from .runtime.runtime_data import loaded_data
@@ -62,8 +61,7 @@ class _EventTrigger(Trigger):
     def _is_wanted(self, data: Mapping[str, Any]) -> bool:
         wanted = self._wanted
         if "policy" in wanted and (runtime := loaded_data(self._hass)):
-            policies = runtime.policies.values()
-            wanted = wanted | {"policy": [id_of(p, policies) for p in wanted["policy"]]}
+            wanted = wanted | {"policy": [*map(runtime.id_of, wanted["policy"])]}
         return all(data.get(key) in values for key, values in wanted.items())
 
 

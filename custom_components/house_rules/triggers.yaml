@@ -1,9 +1,13 @@
 policy_broken: &policy
   fields:
     policy:
-      example: window_vs_cooling
+      example: binary_sensor.house_rules_window_vs_cooling
       selector:
-        text:
+        entity:
+          filter:
+            integration: house_rules
+            domain: binary_sensor
+            device_class: problem
           multiple: true
     severity:
       selector:

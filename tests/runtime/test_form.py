@@ -68,13 +68,13 @@ def test_yaml_that_a_form_would_spoil_has_none(text):
 
 def test_the_sentence_of_kinds_writes_the_rule_and_reads_it_back():
     assert form(KINDS)["blanks"] == ["a name", "a kind of device"]
-    assert filled(KINDS, name="A", first_kind="light.")["blanks"] == ["a state"]
+    assert filled(KINDS, name="A", first_kind="Light")["blanks"] == ["a state"]
     blanks = {
         "name": "Warm: on",
-        "first_kind": "binary_sensor.window",
+        "first_kind": "Window (binary sensor)",
         "first_states": ["on"],
         "first_areas": ["hall"],
-        "second_kind": "sensor.",
+        "second_kind": "Sensor",
         "second_test": "<",
         "second_limit": 0,
         "second_except": ["sensor.fridge"],

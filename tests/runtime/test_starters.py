@@ -410,7 +410,7 @@ async def suggested(home):
     form = await home.hass.config_entries.options.async_init(home.entry.entry_id)
     choices = form["data_schema"].schema["starters"].config["options"]
     assert len(choices) == len(catalogue())
-    return {each["value"] for each in choices if "Does not fit" not in each["label"]}
+    return {each["value"] for each in choices if "does not fit" not in each["label"]}
 
 
 async def test_only_what_fits_is_suggested(home):
@@ -485,7 +485,7 @@ async def test_adding_the_integration_offers_starters_and_blueprints(home, tmp_p
     furnish(home, GARAGE)
     flows = home.hass.config_entries.flow
     form = await flows.async_init("house_rules", context={"source": SOURCE_USER})
-    key, field = next(iter(form["data_schema"].schema.items()))
+    key, field = [*form["data_schema"].schema.items()][-1]
     assert key.description["suggested_value"] == ["garage_left_open"]
     labels = {each["value"]: each["label"] for each in field.config["options"]}
     assert next(iter(labels)) == "garage_left_open"

@@ -32,10 +32,14 @@ blueprint:
         time:
     policy:
       name: Policies
-      description: The ids or names of the policies to follow. With none, all of them.
+      description: The policies to follow. With none, all of them.
       default: []
       selector:
-        text:
+        entity:
+          filter:
+            integration: house_rules
+            domain: binary_sensor
+            device_class: problem
           multiple: true
     severity:
       name: Severities

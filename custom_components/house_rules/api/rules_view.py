@@ -8,6 +8,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import entity_registry as er
 
+from ..compiler.policies.policy_names import policy_unique_id
 from ..compiler.policies.starter_suggestions import obstacles
 from ..compiler.policies.starters import catalogue
 from ..compiler.policies.stored import is_stored, sole_declaration
@@ -17,7 +18,6 @@ from ..logic.policy import Location
 from ..model.errors import ConfigError
 from ..runtime.monitoring.policy_editor import ChangedMeanwhile, starter_text
 from ..runtime.runtime_data import RuntimeData
-from ..runtime.violations.open_violations import policy_unique_id
 from .draft_view import async_parse
 from .form.layout import Choices, fill_in
 from .typed_yaml import load_typed

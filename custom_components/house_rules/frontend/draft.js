@@ -146,6 +146,7 @@ export class Draft {
 
   #fill(schema, entered) {
     const old = this.#form.values;
+    if (isSame(entered, old)) return;
     const changed = schema.filter(({ name }) => entered[name] !== old[name]);
     const cleared = changed.flatMap(({ clears = [] }) => clears.map((name) => [name, undefined]));
     this.#form.values = { ...entered, ...Object.fromEntries(cleared) };
@@ -179,7 +180,9 @@ export class Draft {
     const reading = await this.#view.ask("draft/read", { yaml });
     if (form !== this.#form) return;
     if (edits !== this.#edits) return this.#read();
-    if (form) Object.assign(form, { sections: filled.sections, blanks: filled.blanks });
+    if (form) form.blanks = filled.blanks;
+    // Home Assistant's selectors start afresh when they are given another schema.
+    if (form && !isSame(form.sections, filled.sections)) form.sections = filled.sections;
     [this.#text, this.#reading] = [yaml, reading];
     this.#keep();
   }
@@ -233,7 +236,7 @@ export class Draft {
 
   #askToDelete() {
     const remove = () => this.#change("delete", {}, "Deleted");
-    this.#ask("warning", "Delete this rule and its entities?", { "Delete it": remove });
+    this.#ask("warning", "Delete this rule, with its sensor and its switch?", { "Delete it": remove });
   }
 
   async #change(command, fields, word) {
@@ -269,4 +272,5 @@ export class Draft {
   }
 }
 
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const firstOf = (mistakes) => mistakes[0]?.text ?? "There is no policy to try.";

@@ -31,6 +31,8 @@ class Entity:
     inherited_labels: frozenset[str] = frozenset()
     #: The id by which device triggers, conditions and actions name it.
     registry_id: str | None = None
+    #: The id of the policy whose sensor or switch it is.
+    policy: str | None = None
     category: str | None = None
     hidden: bool = False
     #: What it can be set to: `options`, `hvac_modes`, `min`, `max` and the like.

@@ -15,7 +15,9 @@ from ..analysis.report.findings import Finding
 from ..bridge.attribution.observer import Observer
 from ..bridge.guard import Guard
 from ..compiler.policies.policy_config import PolicyConfig
+from ..compiler.policies.policy_names import id_of
 from ..const import DOMAIN, STARTUP_PATIENCE
+from ..loaders.live.registries import read_entity
 from ..loaders.secrets.known_secrets import known_secrets
 from ..logic.policy import Policy
 from ..model.inventory import Inventory
@@ -114,6 +116,11 @@ class RuntimeData:
     def is_running(self) -> bool:
         """Whether the policies are being watched."""
         return self.loader.is_running
+
+    def id_of(self, written: str) -> str:
+        """Return the id of the policy with a name or a sensor, or what was written."""
+        entity = read_entity(self._hass, written, None)
+        return id_of(written, self.policies.values(), entity)
 
     def status(self, policy_id: str) -> Status:
         """Return how a policy stands. It holds only if it can be checked in full."""

@@ -11,7 +11,7 @@ from homeassistant.core import Context, callback
 from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
-from ..compiler.policies.policy_names import id_of, likely_id
+from ..compiler.policies.policy_names import likely_id
 from ..logic.policy import Policy
 from .action_errors import invalid_call
 from .runtime_data import RuntimeData
@@ -67,9 +67,9 @@ def async_snooze(
 def policy_of(runtime: RuntimeData, written: str) -> Policy:
     """Return the policy that has an id or a name, or raise an error."""
     policies = runtime.policies.values()
-    if policy := runtime.policies.get(id_of(written, policies)):
+    if policy := runtime.policies.get(meant := runtime.id_of(written)):
         return policy
-    is_stopped = any(each.policy == written for each in runtime.policy_config.mistakes)
+    is_stopped = any(each.policy == meant for each in runtime.policy_config.mistakes)
     if not is_stopped and (suggestion := likely_id(written, policies)):
         raise invalid_call("misspelt_policy", policy=written, suggestion=suggestion)
     raise invalid_call("no_such_policy", policy=written)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
@@ -143,7 +143,8 @@ class SandboxMonitor:
 
     def _ids(self, written: Collection[str]) -> list[str]:
         watched = [watch.policy for watch in self._monitor.watches.values()]
-        return [id_of(str(each), watched) for each in written]
+        entity = self._simulation.home.inventory.entities.get
+        return [id_of(each, watched, entity(each)) for each in map(str, written)]
 
     def _suppose(
         self, meanwhile: Mapping[str, State], states: Mapping[str, State]
@@ -195,17 +196,22 @@ class SandboxMonitor:
         if episode.end is None or episode.reason == "restored":
             fire, records = self._simulation.stand_ins.fire, self._monitor.store.records
             bound = variables_of(episode.binding, records)
-            fire(partial(_match, episode, is_response=True), context, bound)
-            fire(partial(_match, episode, is_response=False), context)
+            fire(partial(_match, episode, self._ids, is_response=True), context, bound)
+            fire(partial(_match, episode, self._ids, is_response=False), context)
 
 
-def _match(episode: Episode, written: Yaml, *, is_response: bool) -> Yaml | None:
+def _match(
+    episode: Episode,
+    ids: Callable[[list[str]], list[str]],
+    written: Yaml,
+    *,
+    is_response: bool,
+) -> Yaml | None:
     """Return the `trigger` variable, if an episode's start or end fires a trigger."""
     kind = POLICY_BROKEN if episode.end is None else POLICY_RESTORED
     about = {"policy": episode.policy.id, "severity": episode.policy.severity}
     options = lift_options(written)
-    named = as_list(options.get("policy"))
-    options["policy"] = [id_of(str(each), [episode.policy]) for each in named]
+    options["policy"] = ids(as_list(options.get("policy")))
     fires = (
         options["trigger"] == kind
         and (options.get("id") == RESPONSE) == is_response

@@ -7,6 +7,8 @@ sets:
   people:
     domain: person
   presence_sensors: !include parts/guest_sensors.yaml
+needs:
+  panels: alarm panels
 policy:
   when: !include parts/nobody_home.yaml
   # A system's spare partitions are never armed, so one armed panel will do.

@@ -6,6 +6,8 @@ sets:
   people:
     domain: person
   presence_sensors: !include parts/guest_sensors.yaml
+needs:
+  modes: dropdown helpers
 policy:
   forall:
     mode: modes

@@ -8,6 +8,8 @@ sets:
     domain: [cover, binary_sensor]
     device_class: [blind, curtain, shade, shutter, window]
     exclude: !include parts/not_fixtures.yaml
+needs:
+  openings: curtains, blinds or windows
 policy:
   forall:
     projector: projectors

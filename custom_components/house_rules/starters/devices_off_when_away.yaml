@@ -8,6 +8,8 @@ sets:
   people:
     domain: person
   presence_sensors: !include parts/guest_sensors.yaml
+needs:
+  devices: televisions or projectors
 policy:
   forall:
     device: devices

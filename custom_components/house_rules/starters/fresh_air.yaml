@@ -10,6 +10,8 @@ sets:
     device_class: carbon_dioxide
     exclude: !include parts/not_fixtures.yaml
   presence_sensors: !include parts/presence_sensors.yaml
+needs:
+  co2_sensors: CO₂ sensors
 policy:
   forall:
     co2: co2_sensors

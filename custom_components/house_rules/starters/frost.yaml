@@ -4,6 +4,8 @@ parameters:
   below: { °C: 4, °F: 39 } # just under what frost protection keeps a room at
 sets:
   thermometers: !include parts/room_thermostats.yaml
+needs:
+  thermometers: room thermostats
 policy:
   forall:
     thermometer: thermometers

@@ -8,6 +8,8 @@ sets:
     device_class: [garage, garage_door]
     exclude: !include parts/not_fixtures.yaml
   presence_sensors: !include parts/guest_sensors.yaml
+needs:
+  doors: garage doors
 policy:
   forall:
     door: doors

@@ -12,6 +12,8 @@ sets:
   switches:
     domain: switch
     exclude: !include parts/not_fixtures.yaml
+needs:
+  meters: power meters
 policy:
   always:
     sum:

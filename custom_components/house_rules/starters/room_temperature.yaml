@@ -6,6 +6,8 @@ parameters:
 sets:
   thermometers: !include parts/room_thermostats.yaml
   presence_sensors: !include parts/presence_sensors.yaml
+needs:
+  thermometers: room thermostats
 policy:
   forall:
     thermometer: thermometers

@@ -11,6 +11,8 @@ sets:
       - integration: group
       - !include parts/garden.yaml
       - !include parts/vehicles.yaml
+needs:
+  devices: smoke, gas or leak sensors, sirens or alarm panels
 policy:
   forall:
     device: devices

@@ -2,6 +2,8 @@ name: No smoke
 description: Smoke or carbon monoxide is detected.
 sets:
   detectors: !include parts/detectors.yaml
+needs:
+  detectors: smoke or carbon monoxide detectors
 policy:
   forall:
     detector: detectors

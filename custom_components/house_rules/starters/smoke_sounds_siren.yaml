@@ -4,6 +4,8 @@ sets:
   detectors: !include parts/detectors.yaml
   sirens:
     domain: siren
+needs:
+  detectors: smoke or carbon monoxide detectors
 policy:
   forall:
     detector: detectors

@@ -3,6 +3,8 @@ description: Smoke or carbon monoxide is detected, and a door stays locked.
 sets:
   detectors: !include parts/detectors.yaml
   locks: !include parts/locks.yaml
+needs:
+  detectors: smoke or carbon monoxide detectors
 policy:
   forall:
     lock: locks

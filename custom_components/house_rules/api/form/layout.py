@@ -69,7 +69,7 @@ def fill_in(text: str, entered: Json | None, choices: Choices) -> Json:
         blanks.insert(0, "a name")
     return {
         "yaml": _as_text(declared, body) if is_changed else text,
-        "values": values,
+        "values": _filled(values),  # Some selectors take null for a choice.
         "sections": sections,
         "unshown": [*map(str, unshown)],
         "blanks": [*dict.fromkeys(blanks)],
@@ -155,7 +155,7 @@ def _telling(defaults: Mapping[str, Any], choices: Choices) -> list[Part]:
         return str(raw)
 
     targets = parts.select(choices.recipients, multiple=True, custom_value=True)
-    severities = Control(parts.select(_SEVERITIES, mode="box"), severity)
+    severities = Control(parts.select(_SEVERITIES), severity)
     usual = defaults.get("severity", "warning")
     return [
         Key("notify", "Recipients", Control(targets, parts.words)),

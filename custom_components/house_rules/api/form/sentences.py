@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from homeassistant.util import slugify
+
 from ...const import DOMAIN
-from ...model.inventory import Inventory
+from ...model.inventory import Entity, Inventory
 from ...model.yaml_values import as_list
 from ..ws_command import Json
 from . import parts
 from .parts import Body, Control, field, require, select, words
 
 _MODES = select({"never": "Never", "always": "Always"}, mode="box", box_max_columns=2)
-_TESTS = {"is": "is", ">": "is above", "<": "is below"}
+_TESTS = {"is": "Has a state", ">": "Is above", "<": "Is below"}
 _SIDES = ("first", "second")
 _BLANKS = ("kind", "areas", "except", "test", "states", "limit")
-_KIND = ("domain", "device_class")
+_ANY = "any"
+_NUMERIC = ("counter", "input_number", "number", "sensor", "zone")
 _QUOTED = r"'[^'\\]*'"
 _TEST = re.compile(
     rf"(?P<name>\w+)\.(?:value (?P<test>[<>]) (?P<limit>-?\d{{1,12}}(?:\.\d+)?)"
@@ -48,7 +51,7 @@ class Claim:
 
     def fields(self, values: Json) -> list[Json]:
         """Return the fields."""
-        label = f"This must {values['mode']} be so"
+        label = f"{str(values['mode']).capitalize()} all of these at once"
         return [
             field("mode", "", _MODES, required=True),
             field("claim", label, self.control.selector, blank="a condition"),
@@ -107,49 +110,55 @@ class Kinds:
         return [*fields, field("when", "Only while", parts.CONDITIONS.selector)]
 
     def _side(self, side: str, label: str, values: Json, **more: str) -> list[Json]:
-        kind = values[f"{side}_kind"]
-        kinds = {each: _label(each) for each in filter(None, [*self._members, kind])}
-        ordered = dict(sorted(kinds.items(), key=lambda pair: pair[1]))
-        clears = [f"{side}_states", f"{side}_except"]
-        searchable = select(ordered, custom_value=True)
-        picker = field(f"{side}_kind", label, searchable, clears=clears, **more)
-        if not kind:
-            return [picker]
-        members = self._members.get(kind, [])
-        value = field(
-            f"{side}_limit", "Limit", parts.number().selector, blank="a limit"
+        kind, test = values[f"{side}_kind"], values[f"{side}_test"]
+        kinds = select(
+            {each: each for each in sorted(self._members)}, custom_value=True
         )
-        if values[f"{side}_test"] == "is":
-            states = {"entity_id": members[:_MOST_EXAMPLES], "multiple": True}
-            value = field(f"{side}_states", "State", {"state": states}, blank="a state")
-        among = {"entity": {"multiple": True, "include_entities": members}}
+        clears = [f"{side}_states", f"{side}_except"]
+        fields = [field(f"{side}_kind", label, kinds, clears=clears, **more)]
+        if not kind:
+            return fields
+        members = self._members.get(kind, [])
+        if test != "is" or any(each.domain in _NUMERIC for each in members):
+            fields.append(field(f"{side}_test", "Test", select(_TESTS), required=True))
+        ids = [each.id for each in members]
+        if test == "is":
+            states = {"state": {"entity_id": ids[:_MOST_EXAMPLES], "multiple": True}}
+            fields.append(field(f"{side}_states", "Is", states, blank="a state"))
+        else:
+            limit = parts.number().selector
+            fields.append(field(f"{side}_limit", "Limit", limit, blank="a limit"))
+        among = {"entity": {"multiple": True, "include_entities": ids}}
         narrower = [
             field(f"{side}_areas", "Only in these areas", {"area": {"multiple": True}}),
             field(f"{side}_except", "Except", among),
         ]
-        title = {"type": "expandable", "title": "Only some of them"}
-        return [
-            picker,
-            field(f"{side}_test", "", select(_TESTS, mode="box"), required=True),
-            value,
-            {"name": f"{side}_some", "flatten": True, "schema": narrower} | title,
-        ]
+        folded = {"type": "expandable", "title": "Only some of them", "flatten": True}
+        return [*fields, {"name": f"{side}_some", "schema": narrower} | folded]
 
     @cached_property
-    def _members(self) -> dict[str, list[str]]:
-        """The entities of each kind, such as `light.` or `binary_sensor.window`."""
-        members = defaultdict[str, list[str]](list)
+    def _members(self) -> dict[str, list[Entity]]:
+        """The entities of each kind."""
+        members = defaultdict[str, list[Entity]](list)
         for entity in self.inventory.entities.values():
             if entity.integration != DOMAIN:
                 for device_class in {"", entity.device_class or ""}:
-                    members[f"{entity.domain}.{device_class}"].append(entity.id)
+                    members[_kind(entity.domain, device_class)].append(entity)
         return members
 
 
-def _label(kind: str) -> str:
-    domain, _, device_class = kind.replace("_", " ").partition(".")
-    both = f"{device_class} ({domain})" if domain and device_class else ""
-    return (both or domain or device_class).capitalize()
+def _kind(domain: str, device_class: str) -> str:
+    """Return a kind as its picker shows it: "Light", or "Window (binary sensor)"."""
+    text = f"{device_class} ({domain or _ANY})" if device_class else domain
+    return text.replace("_", " ").capitalize()
+
+
+def _keys_of(kind: str) -> dict[str, str]:
+    """Return the keys of the set that a kind stands for."""
+    first, second = map(slugify, kind.partition(" (")[::2])
+    if not second:
+        return {"domain": first}
+    return ({} if second == _ANY else {"domain": second}) | {"device_class": first}
 
 
 def _same_area(names: list[Any]) -> str | None:
@@ -157,19 +166,17 @@ def _same_area(names: list[Any]) -> str | None:
 
 
 def _read_set(raw: Any) -> Json:
-    require(isinstance(raw, dict) and not raw.keys().isdisjoint(_KIND))
-    require(raw.keys() <= {*_KIND, "area", "exclude"})
-    return {
-        "kind": ".".join(parts.TEXT.decode(raw.get(key, "")) for key in _KIND),
-        "areas": words(raw.get("area")),
-        "except": parts.ENTITIES.decode(raw.get("exclude")),
-    }
+    require(isinstance(raw, dict))
+    kind = _kind(str(raw.get("domain", "")), str(raw.get("device_class", "")))
+    others = {key: raw[key] for key in raw.keys() - {"area", "exclude"}}
+    require(_keys_of(kind) == others)
+    excluded = parts.ENTITIES.decode(raw.get("exclude"))
+    return {"kind": kind, "areas": words(raw.get("area")), "except": excluded}
 
 
 def _set(blanks: Json) -> Json:
-    keys = dict(zip(_KIND, blanks["kind"].partition(".")[::2], strict=True))
-    keys |= {"area": blanks["areas"], "exclude": blanks["except"]}
-    return {key: value for key, value in keys.items() if value}
+    narrower = {"area": blanks["areas"], "exclude": blanks["except"]}
+    return _keys_of(blanks["kind"]) | {k: v for k, v in narrower.items() if v}
 
 
 def _read_test(name: str, text: str) -> Json:

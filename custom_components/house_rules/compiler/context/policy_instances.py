@@ -17,6 +17,7 @@ from ...logic.policy import Policy, Severity
 from ...model.yaml_values import as_list
 from ..effects.analysis_home import AnalysisHome
 from ..jinja.symbols import Untranslatable
+from ..policies.policy_names import id_of
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -53,6 +54,7 @@ class GroundedPolicies:
         #: The symbolic present, in which nothing has been written.
         self.now = State(home.derived)
         self._ids = memo.watch("policy ids", lambda _: tuple(self._by_id))
+        self._id_of = memo.watch("policy named", self._named)
         self._bound = memo.watch("bound", self._ground)
         self._is_grounded = memo.watch("grounded", self._can_ground)
         #: Gives the bound policies that read a field.
@@ -63,7 +65,8 @@ class GroundedPolicies:
 
         It raises `Untranslatable` for one that is not there or has too many bindings.
         """
-        ids = tuple(map(str, as_list(written))) or self._ids(None)
+        named = map(str, as_list(written))
+        ids = tuple(map(self._id_of, named)) or self._ids(None)
         if not all(map(self._is_grounded, ids)):
             raise Untranslatable
         return ids
@@ -71,6 +74,9 @@ class GroundedPolicies:
     def bound(self, written: Any) -> list[BoundPolicy]:
         """Return every binding of the policies that a `policy` option stands for."""
         return [each for i in self.chosen(written) for each in self._bound(i) or ()]
+
+    def _named(self, written: str) -> str:
+        return id_of(written, self._by_id.values(), self._home.entity(written))
 
     def _ground(self, policy_id: str) -> tuple[BoundPolicy, ...] | None:
         if (policy := self._by_id.get(policy_id)) is None:

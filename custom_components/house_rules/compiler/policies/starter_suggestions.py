@@ -31,13 +31,18 @@ def obstacles(inventory: Inventory, degrees: str) -> dict[str, str | None]:
     found: dict[str, str | None] = dict.fromkeys(catalogue(), _TOO_MANY)
     for policy in policy_config.policies:
         if names := lacking.get(policy.id):
-            sets = " and no ".join(name.replace("_", " ") for name in names)
+            empty = (over for over in policy.sets if str(over) in names)
+            sets = " and no ".join(dict.fromkeys(map(_in_words, empty)))
             found[policy.id] = f"Found no {sets}."
         else:
             is_breakable = any(_can_break(policy, world) for world in worlds)
             found[policy.id] = None if is_breakable else _UNBREAKABLE
     order = sorted(found, key=lambda k: (bool(found[k]), catalogue()[k].name))
     return {name: found[name] for name in order}
+
+
+def _in_words(over: Hashable) -> str:
+    return getattr(over, "hint", None) or str(over).replace("_", " ")
 
 
 def _can_break(policy: Policy, world: _RegistryWorld) -> bool:

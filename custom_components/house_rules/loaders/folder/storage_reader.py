@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ...compiler.policies.policy_names import policy_behind
 from ...logic.policy import Location
 from ...model.configuration import LoadFailure
 from ...model.inventory import Area, Entity, Inventory
@@ -123,6 +124,7 @@ def _entity(
             _labels(parent), area.labels if area else ()
         ),
         registry_id=entry.get("id"),
+        policy=policy_behind(entry.get("platform"), entry.get("unique_id")),
         category=entry.get("entity_category"),
         hidden=bool(entry.get("hidden_by")),
         capabilities=as_mapping(entry.get("capabilities")),

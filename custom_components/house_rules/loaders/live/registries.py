@@ -14,6 +14,7 @@ from homeassistant.helpers import floor_registry as fr
 from homeassistant.helpers import label_registry as lr
 from homeassistant.helpers.entity import entity_sources
 
+from ...compiler.policies.policy_names import policy_behind
 from ...model.configuration import Site
 from ...model.inventory import Area, Entity, Inventory
 from .internals import timer_seconds
@@ -121,6 +122,7 @@ def read_entity(
             label for owner in (device, parent, area) if owner for label in owner.labels
         ),
         registry_id=entry.id,
+        policy=policy_behind(entry.platform, entry.unique_id),
         category=entry.entity_category,
         hidden=entry.hidden,
         capabilities=entry.capabilities or _of_helper(hass, entity_id, attributes),

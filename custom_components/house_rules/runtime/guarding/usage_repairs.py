@@ -18,6 +18,7 @@ from ...compiler.policies.policy_config import PolicyConfig
 from ...compiler.policies.policy_names import id_of, likely_id
 from ...const import DOMAIN
 from ...loaders.live import internals
+from ...loaders.live.registries import read_entity
 from ...model.errors import ConfigError, closest
 from ...model.yaml_values import as_list, is_template, split_ids
 from .. import markdown, signals
@@ -109,7 +110,8 @@ class UsageRepairs:
             policies = policy_config.policies
             ids = {p.id for p in policies} | {m.policy for m in policy_config.mistakes}
             for written in map(str, as_list(options.get("policy"))):
-                if not is_template(written) and id_of(written, policies) not in ids:
+                meant = id_of(written, policies, read_entity(self._hass, written, None))
+                if not is_template(written) and meant not in ids:
                     cause = f"There is no policy '{written}'"
                     yield ConfigError(cause, suggestion=likely_id(written, policies))
         action = options.get("action")

@@ -10,6 +10,7 @@ from homeassistant.helpers import entity_registry as er
 
 from ...bridge.attribution.actors import Actor
 from ...bridge.attribution.blame import Blame
+from ...compiler.policies.policy_names import policy_unique_id
 from ...const import DOMAIN, EVENT_VIOLATION
 from ...logic import fields
 from ...model.formatting import format_time, iso, quoted
@@ -28,11 +29,6 @@ _RAW_FIELDS = {
     fields.RAW_STATE: fields.STATE,
     fields.RAW_LAST_CHANGED: fields.LAST_CHANGED,
 }
-
-
-def policy_unique_id(policy_id: str) -> str:
-    """Return the unique id of a policy's sensor."""
-    return f"policy_{policy_id}"
 
 
 def sensor_data(hass: HomeAssistant, policy_id: str) -> dict[str, str]:
