@@ -2,6 +2,7 @@
 
 import json
 
+from custom_components.house_rules.api.typed_yaml import whole_block
 from custom_components.house_rules.cli import main
 from tests.folders import write_folder
 
@@ -33,6 +34,13 @@ def test_check_finds_what_breaks_one_and_warns_of_a_mistake(tmp_path, capsys):
     out, err = capsys.readouterr()
     assert [each["policies"] for each in json.loads(out)["findings"]] == [["dark"]]
     assert "Rules view: typo:2: warning: This policy is left out. 'nevr'" in err
+
+
+def test_a_copied_block_is_read_beside_another(tmp_path, capsys):
+    copied = whole_block(POLICIES["dark"], "dark")
+    folder = write_folder(tmp_path, f"{AUTOMATION}house_rules: {{grace: 5}}\n{copied}")
+    assert main(["check", str(folder)]) == 1
+    assert "Dark" in capsys.readouterr().out
 
 
 def test_replay_has_their_episodes(tmp_path, capsys):

@@ -49,7 +49,7 @@ def test_what_no_field_can_hold_is_named_and_kept():
         when: [{condition: or, conditions: ["{{ true }}"]}]
         for: 0.5
         severity: Critical
-        notify: a, b
+        notify: []
         on_violation: {event: x, event_data: {1: one}}
         from_the_future: 1
     """

@@ -155,6 +155,7 @@ export class Draft {
 
   #edited() {
     this.#edits++;
+    if (this.#reading) this.#reading.block = null; // Copy waits for the new text.
     this.#notice = null;
     this.#keep();
     clearTimeout(this.#pause);

@@ -21,6 +21,7 @@ from .parts import Body, Control, Key, Part, Unshowable, is_empty
 from .sentences import Claim, Kinds
 
 _SEVERITIES = {name: name.capitalize() for name in get_args(Severity.__value__)}
+_USUAL_RECIPIENTS = "If empty, those who are chosen under Notifications."
 #: The order in which a policy reads best. Any other key comes after these.
 _ORDER = ("id", "name", "description", "forall", "variables", "when", "never", "always")
 
@@ -154,11 +155,15 @@ def _telling(defaults: Mapping[str, Any], choices: Choices) -> list[Part]:
         parts.require(str(raw) in _SEVERITIES)
         return str(raw)
 
+    def recipients(raw: Any) -> list[str]:
+        parts.require(raw)  # `[]` tells nobody, which an empty field does not mean.
+        return parts.words(raw)
+
     targets = parts.select(choices.recipients, multiple=True, custom_value=True)
     severities = Control(parts.select(_SEVERITIES), severity)
     usual = defaults.get("severity", "warning")
     return [
-        Key("notify", "Recipients", Control(targets, parts.words)),
+        Key("notify", "Recipients", Control(targets, recipients), _USUAL_RECIPIENTS),
         Key("severity", "Severity", severities, default=usual),
     ]
 
