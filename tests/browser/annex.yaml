@@ -40,7 +40,11 @@ automation:
     actions:
       - action: "{{ states('input_text.next_action') }}"
 
+notify: []
+
 house_rules:
+  notifications:
+    snooze_for: 2 hours
   policies:
     - id: hatch
       name: <img src=x onerror=alert(3)> stays shut

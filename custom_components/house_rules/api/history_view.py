@@ -13,6 +13,7 @@ from ..logic.formula import TRUE
 from ..logic.policy import Policy
 from ..model.formatting import iso
 from ..model.pacing import paced
+from ..model.rooms import rooms_to_add
 from ..runtime.runtime_data import RuntimeData
 from ..runtime.violations.episode_log import public
 from .element_names import named
@@ -44,6 +45,7 @@ async def episodes(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> 
         for offender in policy["worst_offenders"]:
             elements = offender["binding"].values()
             offender["names"] = [named(watcher, each)["name"] for each in elements]
+            offender["rooms"] = rooms_to_add(elements, watcher.element)
     return history
 
 

@@ -113,10 +113,10 @@ function timeline(hass, { start, end }, { spans, severity = "warning" }, total) 
 }
 
 function offenders(worst) {
-  const row = ({ names, episodes, seconds_in_violation }) =>
+  const row = ({ names, rooms, episodes, seconds_in_violation }) =>
     h(
       "tr",
-      h("td", names.join(", ")),
+      h("td", names.join(", "), rooms.length && ` (${rooms.join(", ")})`),
       h("td", episodes.toLocaleString()),
       h("td", duration(seconds_in_violation)),
     );

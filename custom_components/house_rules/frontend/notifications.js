@@ -21,31 +21,31 @@ const isBlank = (wait) => !Object.values(wait ?? {}).some(Boolean);
  * The settings' keys, each with its form. With `add`, the key is a list of such forms.
  * With `isBare`, the form's one field is the key itself. With `isSingle`, the list has one at most.
  */
-function sections(targets) {
+function sections(recipients) {
   return {
     notify: {
       title: "Default recipients",
-      about: "Told when a rule is broken, unless it has recipients of its own or below.",
-      schema: [field("notify", "Recipients", targets)],
+      about: "They are told when a rule is broken, unless the rule or its place has recipients of its own.",
+      schema: [recipients],
       isBare: true,
     },
     recipients: {
       title: "By area, floor or label",
       about:
-        "Told instead of the default recipients, of what is in any of these places or has any of these labels.",
+        "These are told instead of the default recipients. One matching area, floor or label is enough.",
       schema: [
         grid(
           field("area", "Areas", { area: { multiple: true } }),
           field("floor", "Floors", { floor: { multiple: true } }),
-          field("label", "Labels", { label: { multiple: true } }),
         ),
-        field("notify", "Recipients", targets),
+        field("label", "Labels", { label: { multiple: true } }),
+        recipients,
       ],
-      add: ["Add recipients", {}],
+      add: ["Add a place or label", {}],
     },
     reminders: {
       title: "Reminders",
-      about: "Repeat a message until someone acknowledges it. Leave a time at zero for none.",
+      about: "Repeat a message until someone acknowledges it. Leave a time empty for none.",
       schema: [
         grid(
           field("warning", "For a warning, every", WAIT),
@@ -61,7 +61,7 @@ function sections(targets) {
           field("after", "After", WAIT),
           field("severity", "For", { select: { multiple: true, options: SEVERITIES } }),
         ),
-        field("notify", "Also tell", targets),
+        recipients,
       ],
       add: ["Add an escalation", { after: { minutes: 15 }, severity: ["warning", "critical"] }],
     },
@@ -93,8 +93,8 @@ export class NotificationsView extends View {
     const [answer] = await Promise.all([this.ask("notifications"), loadHaElements(this.hass)]);
     const options = Object.entries(answer.targets).map(([value, label]) => ({ value, label }));
     const targets = { select: { multiple: true, custom_value: true, mode: "dropdown", options } };
-    const testSchema = [field("notify", "Send it to", targets)];
-    return { ...answer, sections: sections(targets), testSchema };
+    const recipients = field("notify", "Add a recipient", targets);
+    return { ...answer, sections: sections(recipients), testSchema: [recipients] };
   }
 
   get #settings() {

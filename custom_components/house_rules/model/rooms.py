@@ -1,7 +1,7 @@
 """Says which room something is in, since many rooms have a "Window" and a "Heater"."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from .inventory import Element, Entity
 
@@ -21,6 +21,12 @@ def unnamed_rooms(text: str, element_ids: Iterable[str], element: Lookup) -> lis
     words = _words(text)
     rooms = rooms_of(element_ids, element)
     return [room for room in rooms if _words(room) not in words]
+
+
+def rooms_to_add(element_ids: Collection[str], element: Lookup) -> list[str]:
+    """Return the rooms of some elements, other than those in the elements' names."""
+    names = ", ".join(each.name for each in map(element, element_ids) if each)
+    return unnamed_rooms(names, element_ids, element)
 
 
 def with_room(name: str, element_id: str, element: Lookup) -> str:

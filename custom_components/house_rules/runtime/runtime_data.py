@@ -75,7 +75,7 @@ class RuntimeData:
         self._early_calls = early = EarlyCalls(hass)
         guard = Guard(hass, watcher.async_suppose, observer.commands, early.under_way)
         self._responder = Responder(
-            hass, stores, issues, observer, guard, watcher.variables
+            hass, stores, issues, observer, guard, watcher.variables, watcher.element
         )
         wording = EpisodeWording(hass, watcher.element)
         self._rewording = rewording = Rewording(

@@ -20,7 +20,9 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
         return "The history is empty."
 
     def names(binding: Binding) -> str:
-        return ", ".join(map(replay.name, binding.values()))
+        named = ", ".join(map(replay.name, binding.values()))
+        rooms = ", ".join(replay.rooms(binding.values()))
+        return f"{named} ({rooms})" if rooms else named
 
     def line(episode: ReplayedEpisode) -> str:
         ending = " (still open)" if episode.end is None else ""

@@ -50,10 +50,11 @@ def run(configuration: Configuration, arguments: argparse.Namespace) -> ExitStat
 
     zone, redactor = zone_of(configuration), Redactor(configuration.secrets)
     replay = replay_files(configuration, zone, arguments).result()
-    name = replay.name
+    name, rooms = replay.name, replay.rooms
     replay = replace(
         replay,
         name=lambda element_id: redactor.text(name(element_id)),
+        rooms=lambda element_ids: [*map(redactor.text, rooms(element_ids))],
         gaps=redactor.report(replay.gaps),
         figures=redactor.report(replay.figures),
     )

@@ -16,6 +16,7 @@ from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.entity_record import Timestamps
 from ...model.inventory import Entity
+from ...model.rooms import rooms_to_add
 from ...monitor.watch_state import WatchState
 from ...report.model import Report
 from ...report.totals import DailyTotals
@@ -147,6 +148,7 @@ class Replayer:
         }
         return ReplayResult(
             name=self._configuration.inventory.name,
+            rooms=partial(rooms_to_add, element=self._configuration.inventory.element),
             policies=self._policies,
             watched=self.watched,
             episodes=self._collector.episodes(missing),

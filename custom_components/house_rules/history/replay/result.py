@@ -1,6 +1,6 @@
 """The result of a replay, with its summaries and its JSON form."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf
@@ -52,6 +52,8 @@ class ReplayResult:
 
     #: Gives what the user calls an entity or area.
     name: Callable[[str], str]
+    #: Gives the rooms of some elements, where their names do not say them.
+    rooms: Callable[[Collection[str]], list[str]] = lambda _element_ids: []
     policies: Sequence[Policy]
     #: The stretches in which Home Assistant was up. There are none in an empty history.
     watched: Sequence[tuple[float, float]] = ()
@@ -146,6 +148,7 @@ class ReplayResult:
                 {
                     "binding": dict(offender.binding),
                     "names": list(map(self.name, offender.binding.values())),
+                    "rooms": self.rooms(offender.binding.values()),
                     "episodes": offender.episodes,
                     "seconds_in_violation": round(offender.seconds, 3),
                 }

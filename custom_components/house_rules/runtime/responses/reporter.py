@@ -8,6 +8,7 @@ from homeassistant.core import HomeAssistant, callback
 
 from ...analysis.report.wording import listed
 from ...logic.policy import Policy
+from ...model.rooms import Lookup, with_room
 from .. import markdown
 from ..repairs.issue_manager import Issue, IssueManager
 from ..violations.open_violations import sensor_data
@@ -30,17 +31,22 @@ class ResponseReporter:
     Each is an event and a logbook line. What needs the user is also a repair.
     """
 
-    def __init__(self, hass: HomeAssistant, issues: IssueManager) -> None:
-        self._hass, self._issues = hass, issues
+    def __init__(
+        self, hass: HomeAssistant, issues: IssueManager, element: Lookup
+    ) -> None:
+        self._hass, self._issues, self._element = hass, issues, element
         #: For each repair, the bindings that it is up for.
         self._reasons = defaultdict[str, set[Subject]](set)
 
     def names(self, entity_ids: Collection[str]) -> str:
         """Return the names of the first few of some entities."""
-        get, shown = self._hass.states.get, [*entity_ids][:_MOST_NAMED]
-        names = [state.name if (state := get(each)) else each for each in shown]
-        more = len(entity_ids) - len(shown)
+        names = [*map(self._name, [*entity_ids][:_MOST_NAMED])]
+        more = len(entity_ids) - len(names)
         return listed([*names, f"{more} more"] if more else names)
+
+    def _name(self, entity_id: str) -> str:
+        state = self._hass.states.get(entity_id)
+        return with_room(state.name if state else entity_id, entity_id, self._element)
 
     @callback
     def async_fire(

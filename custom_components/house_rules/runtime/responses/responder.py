@@ -20,6 +20,7 @@ from ...compiler.policies.policy_config import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted
+from ...model.rooms import Lookup
 from ...monitor.episodes import Episode
 from ..repairs.issue_manager import IssueManager
 from ..storage.throttled_store import Stores
@@ -70,6 +71,7 @@ class Responder:
         observer: Observer,
         guard: Guard,
         variables: Callable[[Episode], Mapping[str, Any]],
+        element: Lookup,
     ) -> None:
         self._hass, self._commands = hass, observer.commands
         self._policy_config = PolicyConfig()
@@ -87,7 +89,7 @@ class Responder:
         self._doubt_timer = MonotonicTimer(hass, self._async_answer_doubtful)
         self._stop_listening: CALLBACK_TYPE | None = None
         self._timer = MonotonicTimer(hass, self._async_forget_old)
-        self._reporter = ResponseReporter(hass, issues)
+        self._reporter = ResponseReporter(hass, issues, element)
         self._store = ResponseStore(stores, self._responses)
         self._shared = ResponseServices(
             hass=hass,
