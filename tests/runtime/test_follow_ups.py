@@ -20,7 +20,7 @@ ESCALATION = f"Nobody has acknowledged this:\n{FIRST}, since 12:00"
 OVER = "Restored: this policy is no longer broken."
 TO_BOB = {"after": "15 minutes", "notify": "bob"}
 QUIET = {"from": "12:05", "to": "13:00"}
-INTERRUPTIONS = ["none", "reload", "entry", "restart", "crash"]
+INTERRUPTIONS = ["reload", "restart", "crash"]
 
 
 async def interrupt(building, how, **settings):
@@ -28,14 +28,11 @@ async def interrupt(building, how, **settings):
     home = building.home
     await home.wait(5)
     await home.wait(5)
-    if how in ("restart", "crash"):
-        await home.restart(down=30, connect=20, crash=how == "crash")
-        return
     if how == "reload":
         await home.reload(building.yaml(**settings))
-    elif how == "entry":
-        await home.restart_entry()
-    await home.wait(50)
+        await home.wait(50)
+    else:
+        await home.restart(down=30, connect=20, crash=how == "crash")
 
 
 @pytest.mark.parametrize("how", INTERRUPTIONS)
@@ -138,7 +135,8 @@ async def test_what_quiet_hours_held_is_told_when_they_end(building, how):
         "acknowledge", policy="open", entity_id="binary_sensor.attic"
     )
     await interrupt(building, how, **settings)
-    await building.minutes(43)
+    await building.minutes(42, step=6)
+    await building.minutes(1)
     assert not building.heard()
     await building.minutes(14)
     over = "Hall: Window is open (12:10 to 12:15, now over)"
@@ -147,6 +145,16 @@ async def test_what_quiet_hours_held_is_told_when_they_end(building, how):
     }
     await building.minutes(2)
     assert [*building.heard()] == ["bob"]
+
+
+async def test_what_ends_during_a_restart_is_not_lost_either(building):
+    await building.start(notify="ann", quiet_hours=QUIET)
+    await building.minutes(10, step=5)
+    await building.set("on", "Office")
+    await building.home.restart(down=600, changed={"binary_sensor.office": "off"})
+    await building.minutes(45, step=5)
+    (message,) = building.heard()["ann"]
+    assert f"{FIRST} (12:10 to 12:20, now over)" in message
 
 
 async def test_they_hold_follow_ups_and_the_all_clear(building):

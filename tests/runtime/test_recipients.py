@@ -9,6 +9,12 @@ from homeassistant.helpers import floor_registry as fr
 from homeassistant.helpers import label_registry as lr
 from pytest_homeassistant_custom_component.common import async_mock_service
 
+from custom_components.house_rules.compiler.policies.policy_config import parse_policies
+from custom_components.house_rules.loaders.folder.folder_configuration import (
+    load_folder,
+)
+from tests.folders import write_folder
+
 from .test_panel import Refused, ui  # noqa: F401
 
 OPEN = {
@@ -190,6 +196,12 @@ async def test_a_mistake_is_named_and_the_last_good_settings_stay(building, line
     assert "configuration.yaml, line 3" in home.repair_text("mistake_yaml")
     await building.set("on", "Office")
     assert [*building.heard()] == ["ann"]
+
+
+def test_the_command_line_does_without_a_recipient_that_is_a_missing_secret(tmp_path):
+    block = "house_rules:\n  notifications:\n    notify:\n      - !secret phone\n"
+    folder = load_folder(write_folder(tmp_path, block))
+    assert not parse_policies(folder.house_rules, folder.inventory).mistakes
 
 
 async def test_the_settings_of_two_blocks_are_joined(building):

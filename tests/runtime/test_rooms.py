@@ -3,6 +3,7 @@
 import pytest
 
 from .conftest import WINDOW_POLICY
+from .test_panel import ui  # noqa: F401
 
 POLICY = "window_vs_cooling"
 WORDED = WINDOW_POLICY + '      message: "{{ window.name }} is open"\n'
@@ -69,6 +70,15 @@ async def test_a_missing_reading_names_its_room(home):
     await home.pass_time(1600)
     assert "no reading from Window (Office)" in phone[-1].data["message"]
     assert "Window (Office)" in str(home.sensor(POLICY).attributes["unchecked_because"])
+
+
+async def test_the_worst_offenders_have_their_rooms(home, ui):  # noqa: F811
+    add_room(home, "Office")
+    await home.start(WINDOW_POLICY)
+    await home.wait(60)
+    (policy,) = (await ui.ask("history", days=1))["policies"]["items"]
+    (worst,) = policy["worst_offenders"]
+    assert (worst["names"], worst["rooms"]) == (["Window", "Unit"], ["Office"])
 
 
 async def test_a_notification_links_to_the_panel(home):

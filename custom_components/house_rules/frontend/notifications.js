@@ -14,6 +14,7 @@ const SEVERITIES = [
 ];
 
 const field = (name, label, selector) => ({ name, label, selector });
+const required = (...parts) => ({ ...field(...parts), required: true });
 const grid = (...schema) => ({ type: "grid", name: "", column_min_width: "240px", schema });
 const isBlank = (wait) => !Object.values(wait ?? {}).some(Boolean);
 
@@ -58,7 +59,7 @@ function sections(recipients) {
       about: "Tell someone else when nobody has acknowledged a message.",
       schema: [
         grid(
-          field("after", "After", WAIT),
+          required("after", "After", WAIT),
           field("severity", "For", { select: { multiple: true, options: SEVERITIES } }),
         ),
         recipients,
@@ -68,14 +69,14 @@ function sections(recipients) {
     quiet_hours: {
       title: "Quiet hours",
       about: "Only critical rules send messages then. The rest is told when they end.",
-      schema: [grid(field("from", "From", TIME), field("to", "To", TIME))],
+      schema: [grid(required("from", "From", TIME), required("to", "To", TIME))],
       add: ["Set quiet hours", { from: "22:00:00", to: "07:00:00" }],
       isSingle: true,
     },
     snooze_for: {
       title: "Buttons on the phone",
       about: "Messages to the Home Assistant app have Acknowledge and Snooze buttons.",
-      schema: [field("snooze_for", "Snooze for", WAIT)],
+      schema: [required("snooze_for", "Snooze for", WAIT)],
       isBare: true,
     },
   };
@@ -148,7 +149,7 @@ export class NotificationsView extends View {
   }
 
   #edit(key, value) {
-    [this.#edits[key], this.#refusal] = [value, null];
+    [this.#edits[key], this.#refusal, this.#test.errors] = [value, null, null];
     this.draw();
   }
 

@@ -81,6 +81,11 @@ class NotificationSettings:
     #: The seconds for which the phone's Snooze button snoozes.
     snooze_for: float = 3600.0
 
+    @property
+    def has_follow_ups(self) -> bool:
+        """Whether there are reminders or an escalation."""
+        return bool(self.reminders or self.escalation)
+
 
 def parse_settings(raw: Any) -> dict[str, Any]:
     """Return the fields of `NotificationSettings` that a block gives."""
@@ -100,7 +105,7 @@ def merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any
 
 def targets(value: Any) -> tuple[str, ...]:
     """Accept notify entities and actions, with or without `notify.` before them."""
-    return tuple(map(_target, ids(value)))
+    return tuple(dict.fromkeys(map(_target, ids(value))))
 
 
 def _target(name: str) -> str:

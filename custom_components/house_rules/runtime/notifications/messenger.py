@@ -1,7 +1,8 @@
 """Decides when each message about a violation goes out, and hands it to the sender."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from math import inf
 
 from homeassistant.core import HomeAssistant, callback
@@ -44,6 +45,7 @@ class Messenger:
         self.not_before = -inf
         self._violations, self._recipients = violations, recipients
         self._sender, self._changed = sender, changed
+        self._unsaved: set[Violation] = set()
         self._backlogs = BacklogStore(stores)
         self._notifiers: dict[str, Notifier] = {}
         self._timer = Timer(hass, self._async_review)
@@ -55,7 +57,7 @@ class Messenger:
             reassure=self._reassure,
             is_held=lambda policy: self.held_until(policy, time.time()) is not None,
             has_dormant=self._has_dormant,
-            changed=changed,
+            changed=self._unsaved.add,
             due=lambda policy_id: self.async_flush([policy_id]),
         )
 
@@ -99,11 +101,11 @@ class Messenger:
     def async_flush(self, policy_ids: Iterable[str]) -> None:
         """Send the news of some policies, now or as soon as it may be sent."""
         now, settings = time.time(), self._recipients.settings
-        with self._sender.together():
+        with self._sending():
             for notifier in filter(None, map(self._notifiers.get, policy_ids)):
                 self._flush(notifier, now)
         # Nothing is followed up within a minute, so that is soon enough to look.
-        if settings.reminders or settings.escalation:
+        if settings.has_follow_ups:
             self._wake(now + LONGEST_SLEEP, now)
 
     @callback
@@ -116,11 +118,19 @@ class Messenger:
     @callback
     def _async_review(self, now: float) -> None:
         """Send what quiet hours have held, and the follow-ups that are due."""
-        with self._sender.together():
+        with self._sending():
             for notifier in self._notifiers.values():
                 if notifier.is_holding:
                     self._flush(notifier, now)
             self._follow_up(now)
+
+    @contextmanager
+    def _sending(self) -> Iterator[None]:
+        """Send the body's messages together, and have each record saved only once."""
+        with self._sender.together():
+            yield
+        while self._unsaved:
+            self._changed(self._unsaved.pop())
 
     def _flush(self, notifier: Notifier, now: float) -> None:
         until = self.held_until(notifier.policy, now)
@@ -178,7 +188,7 @@ class Messenger:
         for violation in violations:
             violation.told = True
             violation.messages.note(target, token)
-            self._changed(violation)
+            self._unsaved.add(violation)
         critical = policy.severity == "critical"
         message = Message(policy.name, text, critical, policy.id, time.time())
         message.token, message.replaces = token, replaces

@@ -119,7 +119,8 @@ class Notifier:
     def _start_waiting(self, violation: Violation) -> None:
         if violation.messages.waiting_since is None:
             violation.messages.waiting_since = time.time()
-            self._services.changed(violation)
+            if self._services.recipients.settings.has_follow_ups:
+                self._services.changed(violation)
 
     def _silenced(self, violation: Violation) -> None:
         """Have a violation told anew if it outlasts its silence, whatever ends that."""
@@ -131,7 +132,9 @@ class Notifier:
 
     def _ended(self, violation: Violation) -> None:
         services, heard = self._services, violation.messages.targets
-        is_missed = violation in self._untold and not violation.is_silenced
+        ended_while_down = violation not in self._open and not violation.told
+        is_untold = violation in self._untold or ended_while_down
+        is_missed = is_untold and not violation.is_silenced
         self._open.pop(violation, None)
         self._untold.pop(violation, None)
         first = self._recipients(violation)
