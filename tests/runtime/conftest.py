@@ -32,6 +32,16 @@ from custom_components.house_rules.worker import delta_pickle, worker_process
 
 from .devices import devices  # noqa: F401
 
+# No index helps with it, so a backend that is asked for by name takes it.
+DENSE_POLICY = """
+house_rules:
+  policies:
+    - id: window_vs_cooling
+      forall:
+        w: {domain: binary_sensor, device_class: window}
+        c: {entity_id: climate.office_unit}
+      never: w.state == 'on' and (c.state == 'cool' or w.area == c.area)
+"""
 WINDOW_POLICY = """
 house_rules:
   sets:

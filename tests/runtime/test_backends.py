@@ -11,17 +11,7 @@ from custom_components.house_rules.diagnostics import async_get_config_entry_dia
 from custom_components.house_rules.monitor.backends import KernelBuilder
 from tests.monitor.conftest import ENGINE, emulated_gpu  # noqa: F401
 
-from .conftest import WINDOW_POLICY
-
-DENSE_POLICY = """
-house_rules:
-  policies:
-    - id: window_vs_cooling
-      forall:
-        w: {domain: binary_sensor, device_class: window}
-        c: {entity_id: climate.office_unit}
-      never: w.state == 'on' and (c.state == 'cool' or w.area == c.area)
-"""
+from .conftest import DENSE_POLICY, WINDOW_POLICY
 
 
 async def break_and_restore(home, backend):

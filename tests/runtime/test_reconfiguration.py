@@ -13,7 +13,7 @@ from custom_components.house_rules.monitor.backends.kernel_checker import Kernel
 from custom_components.house_rules.monitor.watch import Watch
 from custom_components.house_rules.runtime.monitoring import watcher
 
-from .conftest import WINDOW_POLICY
+from .conftest import DENSE_POLICY, WINDOW_POLICY
 
 WINDOW = "binary_sensor.office_window"
 EDITED = WINDOW_POLICY.replace("== 'cool'", "in ['cool', 'dry']")
@@ -340,7 +340,7 @@ class TestTransactions:
         pytest.importorskip("numba", reason="Numba is not installed")
         monkeypatch.setattr("numba.config.DISABLE_JIT", True)
         home.add_room("office")
-        await home.start(WINDOW_POLICY + "  backend: numba")
+        await home.start(DENSE_POLICY + "  backend: numba")
         await home.hass.async_block_till_done(wait_background_tasks=True)
         await home.set(WINDOW, "on")
         monkeypatch.delattr(KernelChecker, "_suspects")
