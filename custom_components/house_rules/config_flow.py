@@ -69,6 +69,20 @@ def _starters_field(why_not: Mapping[str, str | None]) -> dict[Any, Any]:
     return {vol.Optional(const.CONF_STARTERS): selector.SelectSelector(config)}
 
 
+async def _async_users(hass: HomeAssistant) -> dict[str, str]:
+    """Return the names of the people who are not admins, by their user ids."""
+    users = await hass.auth.async_get_users()
+    people = (user for user in users if not (user.is_admin or user.system_generated))
+    return {user.id: user.name or user.id for user in people}
+
+
+def _users_field(users: Mapping[str, str]) -> dict[Any, Any]:
+    options = [selector.SelectOptionDict(value=k, label=v) for k, v in users.items()]
+    config = selector.SelectSelectorConfig(options=options, multiple=True, sort=True)
+    field = {vol.Optional(const.CONF_USERS): selector.SelectSelector(config)}
+    return field if users else {}
+
+
 class HouseRulesConfigFlow(ConfigFlow, domain=const.DOMAIN):
     """The dialog that adds the integration. All its fields are optional."""
 
@@ -113,13 +127,16 @@ class HouseRulesOptionsFlow(OptionsFlow):
         """Show the options, or save them."""
         if user_input is not None:
             return self.async_create_entry(data=user_input)
-        options = self.config_entry.options
+        options, users = dict(self.config_entry.options), await _async_users(self.hass)
+        # A user who has been deleted is not in the list, and would fail the form.
+        options[const.CONF_USERS] = [*users.keys() & options.get(const.CONF_USERS, ())]
         why_not = await _async_obstacles(self.hass)
         if runtime := loaded_data(self.hass):  # The panel looks after those it stores.
             chosen = options.get(const.CONF_STARTERS, ())
             for name in runtime.editor.stored.keys() - chosen:
                 why_not.pop(name, None)
-        schema = vol.Schema(OPTIONS_SCHEMA.schema | _starters_field(why_not))
+        fields = OPTIONS_SCHEMA.schema | _users_field(users) | _starters_field(why_not)
+        schema = vol.Schema(fields)
         return self.async_show_form(
             step_id="init",
             data_schema=self.add_suggested_values_to_schema(schema, options),

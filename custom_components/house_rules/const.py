@@ -26,6 +26,8 @@ CHANNELS: Final = (
 )
 
 CONF_STARTERS: Final = "starters"
+#: The option with the ids of the users who have access, though they are not admins.
+CONF_USERS: Final = "users"
 CONF_IGNORED_KINDS: Final = "ignored_kinds"
 CONF_IGNORED_AUTOMATIONS: Final = "ignored_automations"
 CONF_IGNORED_LABELS: Final = "ignored_labels"

@@ -59,8 +59,9 @@ def _response(event: LazyEventPartialState) -> dict[str, str | None]:
     }
 
 
-def _conflict(event: LazyEventPartialState) -> dict[str, str | None]:
+def _conflict(_event: LazyEventPartialState) -> dict[str, str | None]:
+    # Every user can read the logbook, and a finding tells how the automations work.
     return {
         LOGBOOK_ENTRY_NAME: NAME,
-        LOGBOOK_ENTRY_MESSAGE: f"found a conflict: {event.data.get('summary')}",
+        LOGBOOK_ENTRY_MESSAGE: "found a conflict, which is listed in its panel",
     }

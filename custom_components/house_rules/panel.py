@@ -5,22 +5,37 @@ from pathlib import Path
 
 from homeassistant.components import frontend, panel_custom
 from homeassistant.components.http import StaticPathConfig
+from homeassistant.const import EVENT_PANELS_UPDATED
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 from homeassistant.loader import async_get_loaded_integration
 
 from .const import DOMAIN, NAME, PANEL_URL
+from .runtime.access import chosen_users
 from .runtime.runtime_data import HouseRulesEntry
 
 URL_PATH = PANEL_URL.removeprefix("/")
 
 
 async def async_show_panel(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
-    """Put the panel in the sidebars of admins, until the entry is unloaded."""
+    """Put the panel in the sidebar, until the entry is unloaded."""
     if frontend.DOMAIN not in hass.config.components:
         return
     entry.async_on_unload(partial(_async_unloaded, hass, entry))
-    if frontend.async_panel_exists(hass, URL_PATH):
+    entry.async_on_unload(entry.add_update_listener(_async_register))
+    await _async_register(hass, entry)
+
+
+async def _async_register(hass: HomeAssistant, _entry: HouseRulesEntry) -> None:
+    """Show the panel to admins, or to all if some other users have access.
+
+    Home Assistant has no panels for only some users.
+    """
+    folder_url, require_admin = await _async_serve_files(hass), not chosen_users(hass)
+    if panel := hass.data.get(frontend.DATA_PANELS, {}).get(URL_PATH):
+        if panel.require_admin != require_admin:
+            panel.require_admin = require_admin
+            hass.bus.async_fire(EVENT_PANELS_UPDATED)
         return
     await panel_custom.async_register_panel(
         hass,
@@ -28,8 +43,8 @@ async def async_show_panel(hass: HomeAssistant, entry: HouseRulesEntry) -> None:
         webcomponent_name="house-rules-panel",
         sidebar_title=NAME,
         sidebar_icon="mdi:home-alert-outline",
-        module_url=f"{await _async_serve_files(hass)}/panel.js",
-        require_admin=True,
+        module_url=f"{folder_url}/panel.js",
+        require_admin=require_admin,
     )
 
 

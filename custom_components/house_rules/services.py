@@ -1,4 +1,4 @@
-"""The actions. They change things or reveal configuration, so they are for admins."""
+"""The actions. All but `acknowledge` and `snooze` are for admins alone."""
 
 from functools import partial
 
@@ -18,9 +18,16 @@ from homeassistant.helpers.service import async_register_admin_service
 from .config import YAML_BLOCKS, async_read_blocks
 from .const import DOMAIN
 from .runtime import report_action, silence_actions
+from .runtime.access import async_require_access
 from .runtime.action_errors import failed_call, invalid_call
 from .runtime.blueprint_installer import async_install_blueprints
 from .runtime.guarding.verdicts import async_check_action
+from .runtime.maintenance_actions import (
+    END_SCHEMA,
+    START_SCHEMA,
+    async_end_maintenance,
+    async_start_maintenance,
+)
 from .runtime.replay_action import REPLAY_SCHEMA, async_replay
 from .runtime.runtime_data import RuntimeData, loaded_data, running_data
 from .runtime.silence_actions import ACKNOWLEDGE_SCHEMA, SNOOZE_SCHEMA, policy_of
@@ -44,14 +51,17 @@ def async_register_services(hass: HomeAssistant) -> None:
     for name, action, schema, response in (
         ("analyze", _async_analyze, _ANALYZE_SCHEMA, optional),
         ("replay", _async_replay, REPLAY_SCHEMA, only),
-        ("acknowledge", _async_acknowledge, ACKNOWLEDGE_SCHEMA, optional),
-        ("snooze", _async_snooze, SNOOZE_SCHEMA, optional),
+        ("start_maintenance", _async_start_maintenance, START_SCHEMA, optional),
+        ("end_maintenance", _async_end_maintenance, END_SCHEMA, optional),
         ("allows", _async_allows, _ALLOWS_SCHEMA, only),
         ("episodes", _async_episodes, report_action.EPISODES_SCHEMA, only),
         ("report", _async_report, report_action.REPORT_SCHEMA, only),
         ("install_blueprints", _async_install_blueprints, vol.Schema({}), optional),
     ):
         async_register_admin_service(hass, DOMAIN, name, action, schema, response)
+    register = partial(hass.services.async_register, DOMAIN, supports_response=optional)
+    register("acknowledge", _async_acknowledge, ACKNOWLEDGE_SCHEMA)
+    register("snooze", _async_snooze, SNOOZE_SCHEMA)
 
 
 def _running(hass: HomeAssistant) -> RuntimeData:
@@ -91,6 +101,7 @@ async def _async_replay(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
+    await async_require_access(call.hass, call.context)
     count = silence_actions.async_acknowledge(
         _running(call.hass), call.data, call.context
     )
@@ -98,8 +109,21 @@ async def _async_acknowledge(call: ServiceCall) -> ServiceResponse:
 
 
 async def _async_snooze(call: ServiceCall) -> ServiceResponse:
+    await async_require_access(call.hass, call.context)
     count = silence_actions.async_snooze(_running(call.hass), call.data, call.context)
     return {"violations": count} if call.return_response else None
+
+
+async def _async_start_maintenance(call: ServiceCall) -> ServiceResponse:
+    runtime = _required(loaded_data(call.hass))
+    window = async_start_maintenance(call.hass, runtime, call.data, call.context)
+    return window.as_dict() if call.return_response else None
+
+
+async def _async_end_maintenance(call: ServiceCall) -> ServiceResponse:
+    runtime = _required(loaded_data(call.hass))
+    count = async_end_maintenance(runtime, call.data, call.context)
+    return {"windows": count} if call.return_response else None
 
 
 async def _async_allows(call: ServiceCall) -> ServiceResponse:

@@ -75,6 +75,45 @@ snooze:
       selector:
         datetime:
 
+start_maintenance:
+  fields:
+    policy:
+      example: window_vs_cooling
+      selector:
+        text:
+          multiple: true
+    area_id:
+      selector:
+        area:
+          multiple: true
+    floor_id:
+      selector:
+        floor:
+          multiple: true
+    start:
+      example: "2026-02-07 08:00:00"
+      selector:
+        datetime:
+    duration: *duration
+    until:
+      example: "2026-02-07 17:30:00"
+      selector:
+        datetime:
+    comment:
+      example: The windows are being cleaned
+      selector:
+        text:
+    hold_responses:
+      default: false
+      selector:
+        boolean:
+
+end_maintenance:
+  fields:
+    id:
+      selector:
+        text:
+
 episodes:
   fields:
     policy:

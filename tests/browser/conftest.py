@@ -35,6 +35,15 @@ async def office(tmp_path_factory):
         assert instance.complaints() == []
 
 
+async def offline_context(browser, office):
+    context = await browser.new_context(viewport=DESKTOP, service_workers="block")
+    context.set_default_timeout(PATIENCE_MS)
+    # Home Assistant would fetch these from the internet.
+    online = re.compile(rf"^(?!{re.escape(office.url)})|/api/brands/")
+    await context.route(online, lambda route: route.fulfill(status=204))
+    return context
+
+
 @pytest.fixture(scope="session")
 async def tab(office):
     """One tab for all the tests, since the frontend takes seconds to load."""
@@ -42,11 +51,7 @@ async def tab(office):
     assert chromium, "These tests need Chromium on PATH"
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        context = await browser.new_context(viewport=DESKTOP, service_workers="block")
-        context.set_default_timeout(PATIENCE_MS)
-        # Home Assistant would fetch these from the internet.
-        online = re.compile(rf"^(?!{re.escape(office.url)})|/api/brands/")
-        await context.route(online, lambda route: route.fulfill(status=204))
+        context = await offline_context(browser, office)
         page = await context.new_page()
         page.errors = []
         page.on("pageerror", lambda error: page.errors.append(str(error)))

@@ -96,28 +96,28 @@ async def test_acknowledging_and_snoozing_by_keyboard(page, office):
     await button(card, "Acknowledge").press("Enter")
     await expect(card).to_contain_text("Acknowledged")
     assert not await is_announced()
-    await expect(button(card, "Undo")).to_be_focused()
-    await page.keyboard.press("Enter")
-    await expect(button(card, "Acknowledge")).to_be_focused()
+    for key in ("Tab", "Tab", "Enter"):
+        await page.keyboard.press(key)
+    await expect(card).not_to_contain_text("Acknowledged")
     assert await is_announced()
 
+    await button(card, "Acknowledge").focus()
     for key in ("Tab", "Enter", "Tab", "Enter"):
         await page.keyboard.press(key)
-    await expect(card).to_contain_text("Snoozed until")
+    await expect(card).to_contain_text("Snoozed by")
     assert not await is_announced()
     await button(card, "Undo").press("Enter")
     await expect(card).not_to_contain_text("Snoozed")
     assert await is_announced()
 
 
-async def test_many_violations_have_pages_and_one_answer(page, office):
+async def test_many_violations_have_one_answer(page, office):
     await switch(office, "on", "drill")
     await tab_of(page, "Now").click()
     card = page.get_by_role("region", name="Many at once")
-    await button(card, "Next page").click()
-    await expect(card).to_contain_text(re.compile(r"6.\d+ of \d+"))
     await button(card, "Acknowledge all").click()
-    await expect(button(card, "Acknowledge")).to_have_count(0)
+    for each in await button(card, "Acknowledge").all():
+        await expect(each).to_be_disabled()
     await switch(office, "off", "drill")
     await expect(card).to_be_hidden()
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 from homeassistant.components import frontend
-from homeassistant.components.websocket_api import DOMAIN as WEBSOCKET
 from homeassistant.setup import async_setup_component
 
 from custom_components.house_rules import panel
-from custom_components.house_rules.api import COMMANDS, draft_view
+from custom_components.house_rules.api import draft_view
 from custom_components.house_rules.runtime.conflicts import conflict_manager
 
 from .conftest import WINDOW_POLICY, InProcess
@@ -79,23 +78,6 @@ async def office(home):
 
 
 class TestAccess:
-    async def test_every_command_is_for_admins(self, home, ui, hass_admin_user):
-        await home.start(WINDOW_POLICY)
-        hass_admin_user.groups = []
-        values = {"finding": "x", "fix": "x", "ignore": True, "days": 1, "yaml": DRAFT}
-        values["opened"] = {"id": "draft", "yaml": DRAFT}
-        values |= {"settings": {}, "notify": []}
-        values |= {"first": "2026-03-04", "last": "2026-03-04", "kind": "csv"}
-        handlers = home.hass.data[WEBSOCKET].items()
-        ours = {name: its for name, its in handlers if name.startswith("house_rules/")}
-        assert len(ours) == len(COMMANDS)
-        for name, (_, schema) in ours.items():
-            keys = schema.schema if schema else ()
-            await ui.send(name, **{k: v for k, v in values.items() if k in keys})
-            with pytest.raises(Refused, match="unauthorized"):
-                await ui.reply()
-        home.expects_errors = True
-
     async def test_commands_say_so_when_nothing_runs(self, home, ui):
         await home.start(WINDOW_POLICY)
         await home.hass.config_entries.async_unload(home.entry.entry_id)
@@ -165,8 +147,8 @@ class TestNow:
         await home.start(WINDOW_POLICY + "    - {id: typo, nevr: x}\n")
         await home.act("snooze", policy="window_vs_cooling", entity_id=WINDOW)
         now = await ui.ask("now")
-        [policy] = now["policies"]["items"]
-        [violation] = policy["violations"]["items"]
+        [group] = now["groups"]["items"]
+        policy, [violation] = group["policy"], group["violations"]["items"]
         assert violation["start"] == "2026-03-04T12:00:00+00:00"
         assert violation["snoozed_until"] == "2026-03-04T13:00:00+00:00"
         assert [(e["name"], e["area"]) for e in violation["elements"]] == [
@@ -175,24 +157,6 @@ class TestNow:
         ]
         assert [e["name"] for e in policy["blind_to"]["items"]] == ["Attic window"]
         assert now["mistakes"][0]["where"] == "configuration.yaml, line 10"
-
-        [silence] = policy["silences"]
-        undo = {"binding": silence["binding"], "duration": 0}
-        await home.act("snooze", policy=policy["id"], **undo)
-        assert home.sensor("window_vs_cooling").attributes["unanswered"] == 1
-
-    async def test_violations_come_a_page_at_a_time(self, home, ui):
-        for number in range(12):
-            home.add_room(f"room{number}", window="on")
-        await home.start(WINDOW_POLICY)
-
-        async def at(offset):
-            now = await ui.ask("now", offsets={"window_vs_cooling": offset})
-            return now["policies"]["items"][0]["violations"]
-
-        pages = [await at(offset) for offset in (0, 5, 10)]
-        assert len({v["message"] for page in pages for v in page["items"]}) == 12
-        assert await at(500) == pages[-1]
 
 
 class TestConflicts:

@@ -243,3 +243,16 @@ async def test_episodes_of_a_period_with_their_places(rooms):
 async def test_bad_fields_are_refused(rooms, fields, message):
     with pytest.raises(ServiceValidationError, match=message):
         await rooms.act("report", **fields)
+
+
+async def test_maintenance_is_snoozed_time_and_a_policy_that_is_off_is_unchecked(rooms):
+    await rooms.act("start_maintenance", area_id="den", duration={"hours": 2})
+    await last(rooms, DEN, "on", 1)
+    await last(rooms, DEN_CO2, "1500", 1)
+    await last(rooms, DEN_CO2, "1400", 2)
+    switch = {"entity_id": "switch.house_rules_air"}
+    await rooms.hass.services.async_call("switch", "turn_off", switch, blocking=True)
+    await last(rooms, DEN_CO2, "500", 3)
+    policy = await figures(rooms, area="den")
+    assert hours(policy, "applicable", "in_violation", "snoozed") == (4, 3, 1)
+    assert hours(policy, "unchecked") == (12 + 3,)

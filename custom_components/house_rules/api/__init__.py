@@ -1,4 +1,4 @@
-"""The WebSocket commands behind the panel. All are for admins, and none is public."""
+"""The WebSocket commands behind the panel. None is public."""
 
 from homeassistant.components.websocket_api import async_register_command
 from homeassistant.core import HomeAssistant, callback
@@ -8,6 +8,7 @@ from . import (
     draft_view,
     history_view,
     notifications_view,
+    now_answers,
     now_view,
     report_view,
     rules_view,
@@ -16,7 +17,12 @@ from . import (
 
 COMMANDS = (
     subscription.subscribe,
-    now_view.policies,
+    now_view.now,
+    now_view.maintenance_policies,
+    now_answers.acknowledge,
+    now_answers.acknowledge_group,
+    now_answers.undo,
+    now_answers.undo_own_snooze,
     conflicts_view.findings,
     conflicts_view.coverage,
     conflicts_view.ignore,

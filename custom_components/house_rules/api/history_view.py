@@ -27,7 +27,7 @@ RESOLUTION = 300
 _MOST_LATEST = 20
 
 
-@command("history", PAGED | {vol.Required("days"): DAYS})
+@command("history", PAGED | {vol.Required("days"): DAYS}, for_chosen_users=True)
 async def episodes(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json:
     """Return a page of policies, those that were broken for longest first."""
     end = time.time()

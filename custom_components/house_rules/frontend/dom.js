@@ -64,7 +64,7 @@ function assign(node, name, value) {
   } else if (name.startsWith("@")) {
     node.removeEventListener(name.slice(1), descriptions.get(node)?.props[name]);
     node.addEventListener(name.slice(1), value);
-  } else if (name.startsWith("on") || name === "value") {
+  } else if (name.startsWith("on") || (name === "value" && node.localName !== "option")) {
     if (node[name] !== value) node[name] = value; // Safari would move the cursor.
   } else if (value === null) {
     node.removeAttribute(name);

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { count, duration, moment, secondsOf } from "./format.js";
 import { choice, empty, fold, pager } from "./parts.js";
 import { View } from "./view.js";
+import { signature } from "./violation.js";
 
 export const PERIODS = [
   [1 / 24, "Hour"],
@@ -16,6 +17,13 @@ const ENDINGS = {
   unknown: ", until it could not be told",
   removed: ", until an edit",
   switched_off: ", until it was switched off",
+};
+const ANSWERS = {
+  acknowledge: "Acknowledged",
+  unacknowledge: "Acknowledgement undone",
+  snooze: "Snoozed",
+  maintenance: "Maintenance began",
+  unsnooze: "Snooze or maintenance ended early",
 };
 const MOST_OFFENDERS = 5;
 
@@ -59,7 +67,7 @@ export class HistoryView extends View {
     ];
   }
 
-  #episode({ message, blame_text, start, end, reason }) {
+  #episode({ message, blame_text, start, end, reason, answers }) {
     const length = end
       ? `for ${duration(secondsOf(end) - secondsOf(start))}${ENDINGS[reason] ?? ""}`
       : "still open";
@@ -67,8 +75,16 @@ export class HistoryView extends View {
       "li",
       h("p", message),
       h("p.quiet", `${moment(this.hass, start)}, ${length}. ${blame_text}`),
+      answers.map((each) => h("p.quiet", answerText(this.hass, each))),
     );
   }
+}
+
+function answerText(hass, { kind, until, by, time }) {
+  const end = until ? `, until ${moment(hass, until)}` : "";
+  return kind === "maintenance"
+    ? `${ANSWERS[kind]}${signature(hass, { time })}${end}.${by ? ` ${by} set it.` : ""}`
+    : `${ANSWERS[kind]}${signature(hass, { by, time })}${end}.`;
 }
 
 /** How a policy fared in a period, whether it was watched or replayed. */

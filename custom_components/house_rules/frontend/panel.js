@@ -13,10 +13,10 @@ const STYLES = new URL("panel.css", import.meta.url).href;
 const SETTINGS = "/config/integrations/integration/house_rules";
 const RETRY_MS = 2000;
 const TABS = {
-  now: { title: "Now", View: NowView, counted: "violations" },
+  now: { title: "Now", View: NowView, counted: "violations", forChosenUsers: true },
   rules: { title: "Rules", View: RulesView },
   conflicts: { title: "Conflicts", View: ConflictsView, counted: "conflicts" },
-  history: { title: "History", View: HistoryView },
+  history: { title: "History", View: HistoryView, forChosenUsers: true },
   report: { title: "Report", View: ReportView },
   notifications: { title: "Notifications", View: NotificationsView },
 };
@@ -29,6 +29,7 @@ class HouseRulesPanel extends HTMLElement {
   #tab = "now";
   /** Null while House Rules is not running, and undefined until that is known. */
   #counts;
+  #isDenied = false;
   #hass;
   #narrow;
   #prefix;
@@ -85,7 +86,10 @@ class HouseRulesPanel extends HTMLElement {
     const message = { type: "house_rules/subscribe" };
     this.#subscription = hass.connection
       .subscribeMessage((news) => this.#hear(news), message, { resubscribe: false })
-      .catch(() => void setTimeout(() => this.#subscribeAgain(), RETRY_MS));
+      .catch(({ code }) => {
+        if (code === "unauthorized") this.#hear({ denied: true });
+        else setTimeout(() => this.#subscribeAgain(), RETRY_MS);
+      });
   }
 
   #subscribeAgain() {
@@ -93,8 +97,9 @@ class HouseRulesPanel extends HTMLElement {
     this.#subscribe();
   }
 
-  #hear({ changed, counts }) {
-    this.#counts = counts;
+  #hear({ changed, counts, denied = false }) {
+    [this.#counts, this.#isDenied] = [counts, denied];
+    if (denied) this.#views = {};
     const view = this.#views[this.#tab];
     if (counts && view?.isConnected && changed.includes(view.topic)) view.changed();
     this.#draw();
@@ -102,8 +107,12 @@ class HouseRulesPanel extends HTMLElement {
 
   #draw() {
     if (!this.#hass) return;
+    if (!this.#tabs.includes(this.#tab)) this.#tab = "now";
     render(this.#frame, this.#toolbar());
-    if (this.#counts === null) {
+    if (this.#isDenied) {
+      const text = "An administrator can give you access, in the options of House Rules.";
+      render(this.#main, [empty("lock-outline", "You do not have access", text)]);
+    } else if (this.#counts === null) {
       const text = "It begins to watch once Home Assistant has started.";
       render(this.#main, [empty("timer-sand", "House Rules is not running yet", text)]);
     } else if (this.#counts) {
@@ -120,6 +129,12 @@ class HouseRulesPanel extends HTMLElement {
     this.#frame.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 
+  /** The names of the tabs that this user may open. */
+  get #tabs() {
+    const isAllowed = (name) => this.#hass.user.is_admin || TABS[name].forChosenUsers;
+    return this.#isDenied ? [] : Object.keys(TABS).filter(isAllowed);
+  }
+
   #toolbar() {
     const hasMenu = this.#narrow || this.#hass.dockedSidebar === "always_hidden";
     const menu = { class: "round", "aria-label": "Sidebar toggle" };
@@ -130,9 +145,9 @@ class HouseRulesPanel extends HTMLElement {
       h(
         "nav.tabs",
         { "aria-label": "Views" },
-        Object.keys(TABS).map((name) => this.#link(name)),
+        this.#tabs.map((name) => this.#link(name)),
       ),
-      h("a.round", settings, icon("cog-outline")),
+      this.#hass.user.is_admin && h("a.round", settings, icon("cog-outline")),
     ];
   }
 

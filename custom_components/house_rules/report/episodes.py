@@ -63,12 +63,16 @@ def overlaps(began: float, ended: float | None, start: float, end: float) -> boo
 
 
 def snoozes(answers: Sequence[StoredAnswer]) -> list[tuple[float, float]]:
-    """Return the stretches of time that were snoozed. A snooze ends the one before."""
-    given = [a for a in answers if a["kind"] == "snooze"]
+    """Return the stretches of time that were snoozed or under maintenance.
+
+    Each of these answers says until when, and so replaces the one before.
+    """
+    given = [a for a in answers if a["kind"] in ("snooze", "maintenance", "unsnooze")]
     starts = [answer.get("time") or -inf for answer in given]
     return [
         (start, min([answer["until"], *starts[number + 1 : number + 2]]))
         for number, (start, answer) in enumerate(zip(starts, given, strict=True))
+        if answer["until"] is not None
     ]
 
 

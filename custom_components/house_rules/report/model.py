@@ -151,7 +151,9 @@ class Report:
             "acknowledged_by": by,
             "seconds_to_acknowledge": wait and round(wait, 3),
             "snoozed_by": [
-                a.get("by") for a in episode.answers if a["kind"] == "snooze"
+                a.get("by")
+                for a in episode.answers
+                if a["kind"] in ("snooze", "maintenance")
             ],
             "readings": [
                 {"time": iso(time), "value": each.value, "limit": self._limit(each)}

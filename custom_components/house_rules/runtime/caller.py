@@ -8,3 +8,6 @@ class Caller(NamedTuple):
 
     name: str | None = None
     user_id: str | None = None
+
+
+NOBODY = Caller()

@@ -32,6 +32,7 @@ from .fixes.applied_fixes import AppliedFixes
 from .guarding.early_calls import EarlyCalls
 from .guarding.usage_repairs import UsageRepairs
 from .guarding.verdicts import GuardVerdicts
+from .maintenance.schedule import MaintenanceSchedule
 from .monitoring.backfill import Backfill
 from .monitoring.driver import Listeners
 from .monitoring.past_store import PastStore, WatcherSnapshot
@@ -74,8 +75,18 @@ class RuntimeData:
         self.watcher = watcher = Watcher(hass, self._listeners())
         self._early_calls = early = EarlyCalls(hass)
         guard = Guard(hass, watcher.async_suppose, observer.commands, early.under_way)
+        self.maintenance = maintenance = MaintenanceSchedule(
+            hass, stores, watcher.element, self._async_maintenance_changed
+        )
         self._responder = Responder(
-            hass, stores, issues, observer, guard, watcher.variables, watcher.element
+            hass,
+            stores,
+            issues,
+            observer,
+            guard,
+            watcher.variables,
+            watcher.element,
+            maintenance,
         )
         wording = EpisodeWording(hass, watcher.element)
         self._rewording = rewording = Rewording(
@@ -83,7 +94,7 @@ class RuntimeData:
         )
         self.violations = OpenViolations(hass, wording, observer.async_blame, rewording)
         self.announcer = announcer = Announcer(
-            hass, entry, stores, self.violations, issues, watcher
+            hass, entry, stores, self.violations, issues, watcher, maintenance
         )
         self._backfill = Backfill(hass, entry, watcher)
         self.policy_repairs = PolicyRepairs(
@@ -205,6 +216,7 @@ class RuntimeData:
         self.loader.async_stop()
         self.meter.async_stop()
         self._backfill.async_stop()
+        self.maintenance.async_stop()
         self._rewording.async_stop()
         self._responder.async_stop()
         self._observer.async_stop()
@@ -261,6 +273,7 @@ class RuntimeData:
         if not policy_config.mistakes:
             self.switches.async_keep(self.policies.__contains__)
         self.announcer.async_resume(give_up=not policy_config.mistakes)
+        self.maintenance.async_places_changed()
         self.policy_repairs.async_backend_failed(None)
         self.policy_repairs.job.async_request(0)
         self.conflicts.job.async_request(0)
@@ -314,6 +327,13 @@ class RuntimeData:
             self.meter.async_described()
             self.policy_repairs.job.async_request_at_leisure(INVENTORY_DELAY)
             self.conflicts.job.async_request_at_leisure(INVENTORY_DELAY)
+            self.maintenance.async_places_changed()
+
+    @callback
+    def _async_maintenance_changed(self, by: Caller) -> None:
+        self.announcer.silences.async_review_all(by)
+        self.announcer.async_refresh(*self.policies)
+        self._responder.async_review_holds()
 
     @callback
     def _async_pressed(self, event: Event) -> None:

@@ -18,7 +18,7 @@ from .runtime_data import RuntimeData
 from .violations.silences import SilenceScope
 
 DEFAULT_DURATION = timedelta(hours=1)
-_DURATION = vol.All(cv.positive_time_period, vol.Range(max=timedelta(days=3660)))
+DURATION = vol.All(cv.positive_time_period, vol.Range(max=timedelta(days=3660)))
 _SCOPE = vol.Schema(
     {
         vol.Required("policy"): cv.string,
@@ -26,10 +26,10 @@ _SCOPE = vol.Schema(
         vol.Optional("binding", default={}): {cv.string: cv.string},
     }
 )
-ACKNOWLEDGE_SCHEMA = _SCOPE.extend({vol.Optional("duration"): _DURATION})
+ACKNOWLEDGE_SCHEMA = _SCOPE.extend({vol.Optional("duration"): DURATION})
 SNOOZE_SCHEMA = _SCOPE.extend(
     {
-        vol.Exclusive("duration", "end"): _DURATION,
+        vol.Exclusive("duration", "end"): DURATION,
         vol.Exclusive("until", "end"): cv.datetime,
     }
 )
@@ -81,7 +81,9 @@ def _scope(runtime: RuntimeData, data: Mapping[str, Any]) -> SilenceScope:
     for variable in data["binding"].keys() - sets.keys():
         raise invalid_call("no_such_variable", policy=policy.id, variable=variable)
     elements = frozenset({*data["binding"].values(), *data[ATTR_ENTITY_ID]})
-    for element in elements:
+    # An element may have left its set since it was silenced.
+    silences = runtime.announcer.silences.of(policy.id)
+    for element in elements.difference(*(scope.elements for _, scope, _ in silences)):
         if not any(element in runtime.watcher.members(over) for over in sets.values()):
             raise invalid_call("not_in_policy", policy=policy.id, element=element)
     return SilenceScope(policy.id, elements)

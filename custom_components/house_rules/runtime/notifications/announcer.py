@@ -17,6 +17,7 @@ from ...logic.policy import Policy
 from ...monitor.episodes import Episode
 from .. import signals
 from ..caller import Caller
+from ..maintenance.schedule import MaintenanceSchedule
 from ..monitoring.policy_status import worth_a_notice
 from ..monitoring.watcher import Watcher
 from ..repairs.issue_manager import IssueManager
@@ -49,13 +50,14 @@ class Announcer:
         violations: OpenViolations,
         issues: IssueManager,
         watcher: Watcher,
+        maintenance: MaintenanceSchedule,
     ) -> None:
-        self._watcher = watcher
+        self._watcher, self._maintenance = watcher, maintenance
         self._hass = hass
         self._entry = entry
         self._violations = violations
         self.sender = NotifySender(hass, entry, stores, issues)
-        self.silences = Silences(hass, violations, self._async_silenced)
+        self.silences = Silences(hass, violations, maintenance, self._async_silenced)
         self.log = EpisodeLog(stores)  # It must be loaded before the episode store.
         self.episode_store = EpisodeStore(stores, self.log, violations, self.silences)
         self._alerts = Alerts(hass, issues, self.episode_store.async_answered)
@@ -207,6 +209,7 @@ class Announcer:
                 show(policy_id, policy, heeded if is_on else ())
             if self._watcher.checker(policy_id) or not policy:
                 unread = worth_a_notice(self._watcher, policy_id)
+                unread = self._maintenance.unexplained(policy_id, unread)
                 self.notices.async_update(policy_id, policy, unread)
             async_dispatcher_send(self._hass, signals.policy(policy_id))
         async_dispatcher_send(self._hass, signals.VIOLATIONS)

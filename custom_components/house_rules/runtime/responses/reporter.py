@@ -17,10 +17,17 @@ from .response import KEYS, Response, Subject
 EVENT_RESPONSE: Final = "house_rules_response"
 
 type Reason = Literal[
-    "person", "fight", "outdated", "unresolved", "unavailable", "error", "rate"
+    "person",
+    "fight",
+    "outdated",
+    "unresolved",
+    "unavailable",
+    "error",
+    "rate",
+    "maintenance",
 ]
 
-_POSTPONING = ("unavailable", "error", "rate")
+_POSTPONING = ("unavailable", "error", "rate", "maintenance")
 _MOST_NAMED = 5
 _MOST_ENTITIES = 20
 

@@ -22,6 +22,7 @@ from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted
 from ...model.rooms import Lookup
 from ...monitor.episodes import Episode
+from ..maintenance.schedule import MaintenanceSchedule
 from ..repairs.issue_manager import IssueManager
 from ..storage.throttled_store import Stores
 from ..violations.open_violations import Violation
@@ -72,6 +73,7 @@ class Responder:
         guard: Guard,
         variables: Callable[[Episode], Mapping[str, Any]],
         element: Lookup,
+        maintenance: MaintenanceSchedule,
     ) -> None:
         self._hass, self._commands = hass, observer.commands
         self._policy_config = PolicyConfig()
@@ -99,6 +101,7 @@ class Responder:
             reporter=self._reporter,
             store=self._store,
             variables=variables,
+            maintenance=maintenance,
             priorities=lambda: self._policy_config.priorities,
         )
 
@@ -155,6 +158,12 @@ class Responder:
             self._store.heard_until = max(self._store.heard_until or 0, episode.start)
         if self._async_is_news(queue, violation):
             self._async_answer(queue, plan, violation)
+
+    @callback
+    def async_review_holds(self) -> None:
+        """Let the responses go on that no maintenance window holds any longer."""
+        for execution in self._by_context.values():
+            execution.hold.async_review()
 
     @callback
     def async_sighted(self, finding: Finding) -> None:
@@ -227,10 +236,20 @@ class Responder:
     ) -> None:
         episode = violation.episode
         key: Key = "on_violation" if episode.end is None else "on_restore"
+        last = queue.executions[-1].response if queue.executions else None
+        held = last if last and last.is_on_hold and not last.is_outdated else None
+        owes_restore = bool(held and (held.key == "on_restore" or held.owes_restore))
+        # There is nothing to put back after an `on_violation` that never ran.
+        is_needless = key == "on_restore" and held is not None and not owes_restore
         self._async_outdate(queue)
         self._reporter.async_outdated((plan.policy.id, *violation.elements))
-        if plan.answers(key) and episode.reason in (None, "restored"):
+        if (
+            plan.answers(key)
+            and episode.reason in (None, "restored")
+            and not is_needless
+        ):
             self._async_begin(queue, plan, violation, key)
+            queue.executions[-1].response.owes_restore = owes_restore
         self._store.async_changed(critical=plan.is_critical)
 
     @callback
@@ -243,6 +262,9 @@ class Responder:
             binding=dict(episode.binding),
             start=episode.start,
             key=key,
+            is_on_hold=self._shared.maintenance.holds_responses(
+                policy, episode.binding
+            ),
         )
         if episode.end is None:
             response.set_by_people = [*set_by_people(episode, blames, self._commands)]

@@ -47,6 +47,10 @@ class Response:
     is_finished: bool = False
     #: Its binding has had a newer start or end, so nothing is tried again.
     is_outdated: bool = False
+    #: It has not begun, because a maintenance window holds it.
+    is_on_hold: bool = False
+    #: It has replaced an `on_restore` that was on hold, and so has yet to run.
+    owes_restore: bool = False
 
     @property
     def subject(self) -> Subject:

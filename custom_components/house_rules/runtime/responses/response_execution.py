@@ -17,8 +17,10 @@ from ...bridge.guard import Guard
 from ...bridge.predicted_writes import async_targets, has_known_effect, is_understood
 from ...bridge.token_bucket import TokenBucket
 from ...monitor.episodes import Episode
+from ..maintenance.schedule import MaintenanceSchedule
 from . import retries
 from .calls import UNKNOWN, Call, is_away
+from .maintenance_hold import MaintenanceHold
 from .manual_override import overruled
 from .plans import ResponsePlan
 from .reporter import Reason, ResponseReporter
@@ -49,6 +51,7 @@ class ResponseServices:
     store: ResponseStore
     variables: Callable[[Episode], Mapping[str, Any]]
     priorities: Callable[[], Priorities]
+    maintenance: MaintenanceSchedule
 
 
 class ResponseExecution:
@@ -68,6 +71,9 @@ class ResponseExecution:
     ) -> None:
         self.plan, self.response = plan, response
         self.context = Context(parent_id=actor.cause or None)
+        self.hold = MaintenanceHold(
+            shared.maintenance, response, lambda: self.plan.policy, self.async_tell
+        )
         self._shared, self._hass = shared, shared.hass
         self._actor = actor
         self._blames = blames if plan.resolves(response.key) else ()
@@ -131,6 +137,7 @@ class ResponseExecution:
         response.missed = []
         self._missed.changed.set()
         self._retry_now.set()
+        self.hold.async_review()
         if self._is_held:
             self._async_tell_outdated()
             self.async_abandon()
@@ -226,6 +233,8 @@ class ResponseExecution:
             if pause is not None and not self.response.is_outdated:
                 self._retry_now.clear()
                 await async_wait_for(self._retry_now, pause)
+            if await self.hold.async_wait():
+                pause = pause or 0
             async with self._shared.start_queue.async_turn(self.plan.policy.severity):
                 is_late = self._hass.loop.time() > self._outdated_at + PATIENCE
                 if self.response.is_outdated and (pause is not None or is_late):
@@ -316,6 +325,7 @@ class ResponseExecution:
             await self._missed.async_pause(delay)
         pauses = retries.pauses(self.plan.policy.severity)
         while await self._missed.async_wait_until_ready(complain):
+            await self.hold.async_wait()
             async with self._shared.start_queue.async_turn(self.plan.policy.severity):
                 outcomes = [await self._async_repeat(m) for m in self._missed.ready]
             if not all(outcomes):

@@ -18,7 +18,7 @@ from ..storage.throttled_store import Data, Stores
 from .calls import Call
 from .response import KEYS, MissedCall, Response
 
-_RESPONSE = {
+_RESPONSE: dict[object, object] = {
     "policy": str,
     "binding": vol.Schema({str: str}),
     "start": TIME,
@@ -31,6 +31,8 @@ _RESPONSE = {
     "commanded": [str],
     "is_finished": bool,
     "is_outdated": bool,
+    vol.Optional("is_on_hold"): bool,
+    vol.Optional("owes_restore"): bool,
 }
 _SCHEMA = vol.Schema(
     {"responses": [_RESPONSE], "heard_until": TIME_OR_NONE}, required=True
@@ -98,6 +100,8 @@ def _entry(response: Response) -> Data:
         "commanded": sorted(response.commanded),
         "is_finished": response.is_finished,
         "is_outdated": response.is_outdated,
+        "is_on_hold": response.is_on_hold,
+        "owes_restore": response.owes_restore,
     }
 
 

@@ -8,10 +8,16 @@ from ...model.formatting import iso
 from ..storage.schemas import TIME_OR_NONE
 
 type Kind = Literal["acknowledge", "snooze"]
+type AnswerKind = Literal[
+    "acknowledge", "unacknowledge", "snooze", "maintenance", "unsnooze"
+]
+
+#: The kinds of answer that change until when an episode is snoozed.
+OF_SNOOZING = ("snooze", "maintenance", "unsnooze")
 
 #: The stored form of an `Answer`. An older release's silence lacks the last three.
 ANSWER: dict[object, object] = {
-    "kind": vol.In(get_args(Kind.__value__)),
+    "kind": vol.In(get_args(AnswerKind.__value__)),
     "until": TIME_OR_NONE,
     vol.Optional("time"): TIME_OR_NONE,
     vol.Optional("by"): vol.Any(None, str),
@@ -20,10 +26,10 @@ ANSWER: dict[object, object] = {
 
 
 class Answer(NamedTuple):
-    """One acknowledgement or snooze."""
+    """One acknowledgement, snooze or maintenance window, or the undoing of one."""
 
-    kind: Kind
-    #: When a snooze ends.
+    kind: AnswerKind
+    #: Until when the episode was then snoozed.
     until: float | None
     #: When it was given. None if that was before this was recorded.
     time: float | None = None

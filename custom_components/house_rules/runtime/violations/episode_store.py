@@ -104,7 +104,7 @@ class EpisodeStore:
             answer = Answer.from_stored(entry)
             if answer.kind == "acknowledge":
                 answer = answer._replace(until=None)
-            self._silences.answers[answer.kind, scope] = answer
+            self._silences.answers[entry["kind"], scope] = answer
         self._violations.total = data.get("total", 0)
         self._timers = data.get("timers", [])
 

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping
+from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 from homeassistant.core import HomeAssistant, callback
 
 from ...bridge.timers import LONGEST_SLEEP, Timer
-from ..caller import Caller
-from .answers import Answer, Kind
+from ..caller import NOBODY, Caller
+from ..maintenance.schedule import MaintenanceSchedule
+from .answers import OF_SNOOZING, Answer, AnswerKind, Kind
 from .open_violations import OpenViolations, Violation
 
 
@@ -27,12 +30,16 @@ class SilenceScope(NamedTuple):
 
 
 class Silences:
-    """The acknowledgements and snoozes in force, which it applies to the violations."""
+    """The acknowledgements and snoozes in force, which it applies to the violations.
+
+    A maintenance window counts as a snooze. No silence takes anything from another.
+    """
 
     def __init__(
         self,
         hass: HomeAssistant,
         violations: OpenViolations,
+        maintenance: MaintenanceSchedule,
         changed: Callable[[str, Collection[Violation]], None],
     ) -> None:
         """`changed` is given a policy's id, and its violations whose silence ended."""
@@ -41,6 +48,7 @@ class Silences:
         #: Who gave each of those, and when.
         self.answers: dict[tuple[Kind, SilenceScope], Answer] = {}
         self._violations = violations
+        self._maintenance = maintenance
         self._changed = changed
         self._timer = Timer(hass, self.async_expire)
 
@@ -49,68 +57,111 @@ class Silences:
         silences = ((*key, until) for key, until in self.until.items())
         return [each for each in silences if each[1].policy == policy_id]
 
+    def covering(self, kind: Kind, violation: Violation) -> list[SilenceScope]:
+        """Return the scopes of the silences of one kind that cover a violation."""
+        policy_id, elements = violation.episode.policy.id, {*violation.elements}
+        scopes = (
+            SilenceScope(policy_id, frozenset(some))
+            for size in range(len(elements) + 1)
+            for some in combinations(elements, size)
+        )
+        return [scope for scope in scopes if (kind, scope) in self.until]
+
     @callback
     def async_acknowledge(self, scope: SilenceScope, lapse: float, by: Caller) -> int:
         """Silence the open episodes until they end, and return how many there are.
 
         If there are none, silence the next that starts before the `lapse`.
         """
-        violations, now = self._violations_of(scope), time.time()
-        for violation in violations:
-            if not violation.acknowledged:
-                violation.acknowledged = True
-                violation.note(Answer("acknowledge", None, now, *by))
-        if not violations:
+        if violations := self._violations_of(scope):
+            self.async_set_acknowledged(violations, by, acknowledged=True)
+        else:
+            now = time.time()
             self.until["acknowledge", scope] = lapse
             self.answers["acknowledge", scope] = Answer("acknowledge", None, now, *by)
-        self._async_review({scope.policy}, now)
+            self._async_review({scope.policy}, now)
         return len(violations)
+
+    @callback
+    def async_set_acknowledged(
+        self, violations: Collection[Violation], by: Caller, *, acknowledged: bool
+    ) -> None:
+        """Acknowledge some open episodes, or undo that."""
+        now, silenced = time.time(), [each for each in violations if each.is_silenced]
+        _set_acknowledged(violations, by, acknowledged=acknowledged)
+        policy_ids = {violation.episode.policy.id for violation in violations}
+        self._async_review(policy_ids, now, by, silenced)
 
     @callback
     def async_snooze(self, scope: SilenceScope, until: float, by: Caller) -> int:
         """Silence every episode until a time, and return how many are open.
 
-        This takes the place of every other silence within the scope.
+        This replaces a snooze of the very same scope, and no other silence. If the
+        time has passed, it undoes every silence within the scope.
         """
-        self.until = {
-            key: end for key, end in self.until.items() if not scope.covers(*key[1])
-        }
-        self.until["snooze", scope] = until
         violations, now = self._violations_of(scope), time.time()
-        answer = self.answers["snooze", scope] = Answer("snooze", until, now, *by)
-        for violation in violations:
-            violation.note(answer)
-            violation.own_snooze = None
-            if violation.acknowledged:
-                violation.acknowledged, violation.snoozed_until = False, until
-        self._async_review({scope.policy}, now)
+        silenced = [violation for violation in violations if violation.is_silenced]
+        if until <= now:
+            self.until = {
+                k: t for k, t in self.until.items() if not scope.covers(*k[1])
+            }
+            _set_acknowledged(violations, by, acknowledged=False)
+            for violation in violations:
+                violation.own_snooze = None
+        else:
+            self.until["snooze", scope] = until
+            self.answers["snooze", scope] = Answer("snooze", until, now, *by)
+            for violation in violations:
+                self._note_snooze(violation, self.answers["snooze", scope])
+        self._async_review({scope.policy}, now, by, silenced)
         return len(violations)
 
     @callback
     def async_answer(self, violations: Collection[Violation], answer: Answer) -> None:
         """Acknowledge or snooze exactly these episodes. No other silence is undone."""
-        for violation in violations:
-            if not violation.acknowledged:
-                violation.acknowledged = answer.kind == "acknowledge"
-                violation.own_snooze = answer.until
+        for violation in (each for each in violations if not each.acknowledged):
+            violation.own_snooze = answer.until
+            if answer.kind == "acknowledge":
+                violation.acknowledged = True
                 violation.note(answer)
-        self._async_review({each.episode.policy.id for each in violations}, time.time())
+            else:
+                self._note_snooze(violation, answer)
+        policy_ids = {violation.episode.policy.id for violation in violations}
+        self._async_review(policy_ids, time.time(), Caller(answer.by, answer.user_id))
+
+    @callback
+    def async_undo_own_snooze(self, violation: Violation, by: Caller) -> None:
+        """End the snooze that was given to one episode alone."""
+        violation.own_snooze = None
+        self._async_review({violation.episode.policy.id}, time.time(), by)
+
+    @callback
+    def async_undo(self, kind: Kind, scope: SilenceScope, by: Caller) -> None:
+        """End one snooze, or one acknowledgement given ahead of time, and no other."""
+        self.until.pop((kind, scope), None)
+        self._async_review({scope.policy}, time.time(), by)
+
+    @callback
+    def async_review_all(self, by: Caller = NOBODY) -> None:
+        """Apply a change to the maintenance windows, or to where the devices are."""
+        self._async_review({*self._violations.counts}, time.time(), by)
 
     @callback
     def async_apply(self, violation: Violation) -> None:
         """Silence a violation that has just come up, if that has been asked for."""
         if violation.own_snooze:
             self._timer.async_set(now := time.time(), now)
-        elif not self.until:
+        elif not (self.until or self._maintenance.active):
             return
-        violation.snoozed_until = self._snoozed_until(violation)
+        was_silenced = violation.is_silenced
+        self._update(violation, time.time(), NOBODY)
+        if was_silenced and not violation.is_silenced:
+            self._changed(violation.episode.policy.id, [violation])
         if violation.acknowledged or violation.episode.carried:
             return
-        for key in self._covering("snooze", violation):
-            violation.note(self.answers[key])
-        for key in self._covering("acknowledge", violation):
-            answer = self.answers.pop(key)
-            if self.until.pop(key) >= violation.episode.start:
+        for scope in self.covering("acknowledge", violation):
+            answer = self.answers.pop(("acknowledge", scope))
+            if self.until.pop(("acknowledge", scope)) >= violation.episode.start:
                 violation.acknowledged = True
                 violation.note(answer)
 
@@ -139,7 +190,15 @@ class Silences:
         self._timer.async_cancel()
 
     @callback
-    def _async_review(self, policy_ids: set[str], now: float) -> None:
+    def _async_review(
+        self,
+        policy_ids: set[str],
+        now: float,
+        by: Caller = NOBODY,
+        were_silenced: Collection[Violation] = (),
+    ) -> None:
+        """Bring some policies' violations up to date, and tell of any that woke."""
+        before = set(were_silenced)
         self.until = {
             key: end
             for key, end in self.until.items()
@@ -148,11 +207,9 @@ class Silences:
         self.answers = {key: self.answers[key] for key in self.until}
         for policy_id in policy_ids:
             violations = self._violations.of(policy_id)
-            silenced = [violation for violation in violations if violation.is_silenced]
+            silenced = [v for v in violations if v.is_silenced or v in before]
             for violation in violations:
-                if (violation.own_snooze or now) <= now:
-                    violation.own_snooze = None
-                violation.snoozed_until = self._snoozed_until(violation)
+                self._update(violation, now, by)
             self._changed(policy_id, [v for v in silenced if not v.is_silenced])
         if ends := [*self.until.values(), *self._own_snoozes().values()]:
             self._timer.async_set(min(*ends, now + LONGEST_SLEEP), now)
@@ -167,12 +224,42 @@ class Silences:
         violations = self._violations.of(scope.policy)
         return [v for v in violations if scope.covers(scope.policy, v.elements)]
 
-    def _covering(
-        self, kind: Kind, violation: Violation
-    ) -> list[tuple[Kind, SilenceScope]]:
-        binding = violation.episode.policy.id, violation.elements
-        return [key for key in self.until if key[0] == kind and key[1].covers(*binding)]
+    def _longest(self, violation: Violation) -> Answer | None:
+        """Return the snooze or the maintenance window that covers it for longest."""
+        episode, scopes = violation.episode, self.covering("snooze", violation)
+        answers = [self.answers["snooze", scope] for scope in scopes]
+        answers += (
+            Answer("maintenance", w.end, max(w.start, episode.start), w.by, w.user_id)
+            for w in self._maintenance.covering(episode.policy, episode.binding)
+        )
+        answers += (
+            [Answer("snooze", violation.own_snooze)] if violation.own_snooze else []
+        )
+        return max(answers, key=attrgetter("until"), default=None)
 
-    def _snoozed_until(self, violation: Violation) -> float | None:
-        ends = (self.until[key] for key in self._covering("snooze", violation))
-        return max([*ends, violation.own_snooze or 0]) or None
+    def _note_snooze(self, violation: Violation, answer: Answer) -> None:
+        longest = self._longest(violation) or answer
+        violation.note(answer._replace(until=longest.until))
+
+    def _update(self, violation: Violation, now: float, by: Caller) -> None:
+        """Set until when a violation is snoozed, and record any change to that."""
+        if (violation.own_snooze or now) <= now:
+            violation.own_snooze = None
+        longest = self._longest(violation)
+        violation.snoozed_until = until = longest and longest.until
+        noted = [each.until for each in violation.answers if each.kind in OF_SNOOZING]
+        last = (noted and noted[-1]) or 0.0
+        if longest and until and until > last:
+            violation.note(longest)
+        elif last > max(until or 0, now):
+            violation.note(Answer("unsnooze", until, now, *by))
+
+
+def _set_acknowledged(
+    violations: Collection[Violation], by: Caller, *, acknowledged: bool
+) -> None:
+    kind: AnswerKind = "acknowledge" if acknowledged else "unacknowledge"
+    for violation in violations:
+        if violation.acknowledged != acknowledged:
+            violation.acknowledged = acknowledged
+            violation.note(Answer(kind, None, time.time(), *by))

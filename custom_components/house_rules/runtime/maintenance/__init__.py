@@ -1,0 +1,1 @@
+"""Maintenance windows: planned times in which violations are expected."""
