@@ -79,14 +79,7 @@ class RuntimeData:
             hass, stores, watcher.element, self._async_maintenance_changed
         )
         self._responder = Responder(
-            hass,
-            stores,
-            issues,
-            observer,
-            guard,
-            watcher.variables,
-            watcher.element,
-            maintenance,
+            hass, stores, issues, observer, guard, watcher, maintenance
         )
         wording = EpisodeWording(hass, watcher.element)
         self._rewording = rewording = Rewording(

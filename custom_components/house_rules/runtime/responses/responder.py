@@ -1,7 +1,7 @@
 """Starts the response to each start and end of an episode, in order for a binding."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,9 +20,9 @@ from ...compiler.policies.policy_config import PolicyConfig
 from ...const import STARTUP_PATIENCE
 from ...logic.policy import Policy, Responses
 from ...model.formatting import quoted
-from ...model.rooms import Lookup
 from ...monitor.episodes import Episode
 from ..maintenance.schedule import MaintenanceSchedule
+from ..monitoring.watcher import Watcher
 from ..repairs.issue_manager import IssueManager
 from ..storage.throttled_store import Stores
 from ..violations.open_violations import Violation
@@ -71,8 +71,7 @@ class Responder:
         issues: IssueManager,
         observer: Observer,
         guard: Guard,
-        variables: Callable[[Episode], Mapping[str, Any]],
-        element: Lookup,
+        watcher: Watcher,
         maintenance: MaintenanceSchedule,
     ) -> None:
         self._hass, self._commands = hass, observer.commands
@@ -91,7 +90,7 @@ class Responder:
         self._doubt_timer = MonotonicTimer(hass, self._async_answer_doubtful)
         self._stop_listening: CALLBACK_TYPE | None = None
         self._timer = MonotonicTimer(hass, self._async_forget_old)
-        self._reporter = ResponseReporter(hass, issues, element)
+        self._reporter = ResponseReporter(hass, issues, watcher.element)
         self._store = ResponseStore(stores, self._responses)
         self._shared = ResponseServices(
             hass=hass,
@@ -100,7 +99,7 @@ class Responder:
             start_queue=StartQueue(hass),
             reporter=self._reporter,
             store=self._store,
-            variables=variables,
+            variables=watcher.variables,
             maintenance=maintenance,
             priorities=lambda: self._policy_config.priorities,
         )
