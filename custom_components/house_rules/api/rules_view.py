@@ -17,6 +17,7 @@ from ..loaders.secrets.known_secrets import known_secrets
 from ..logic.policy import Location
 from ..model.errors import ConfigError
 from ..runtime.monitoring.policy_editor import ChangedMeanwhile, starter_text
+from ..runtime.notifications import notify_calls
 from ..runtime.runtime_data import RuntimeData
 from .draft_view import async_parse
 from .form.layout import Choices, fill_in
@@ -88,7 +89,7 @@ async def form(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Json
     choices = Choices(
         inventory=runtime.watcher.inventory(),
         degrees=hass.config.units.temperature_unit,
-        recipients=_recipients(hass),
+        recipients=notify_calls.available(hass),
     )
     try:
         return await hass.async_add_executor_job(
@@ -153,7 +154,7 @@ def _row(
     is_in_store = policy_id in runtime.editor.stored and text is not None
     if policy is None or (is_in_store and not is_stored(policy.location)):
         return row
-    names = _recipients(hass)
+    names = notify_calls.available(hass)
     return row | {
         "severity": policy.severity,
         "for": policy.delay,
@@ -163,12 +164,3 @@ def _row(
             Platform.SWITCH, DOMAIN, policy_unique_id(policy_id)
         ),
     }
-
-
-def _recipients(hass: HomeAssistant) -> dict[str, str]:
-    """Return the name of each notify entity and action."""
-    actions = hass.services.async_services_for_domain(Platform.NOTIFY)
-    names = {f"notify.{name}": f"notify.{name}" for name in sorted(actions)}
-    names.pop("notify.send_message", None)
-    entities = hass.states.async_all(Platform.NOTIFY)
-    return {state.entity_id: state.name for state in entities} | names
