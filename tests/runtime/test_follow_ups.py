@@ -92,6 +92,17 @@ async def test_a_snooze_starts_the_wait_again(building, down):
     assert building.heard() == {"bob": [ESCALATION]}
 
 
+async def test_maintenance_holds_them_for_its_own_area(building):
+    await building.start(notify="ann", reminders="10 minutes", escalation=TO_BOB)
+    await building.set("on", "Office", "Hall")
+    building.heard()
+    await building.home.act("start_maintenance", area_id="hall", duration=1080)
+    await building.minutes(15, step=5)
+    assert building.heard() == {"ann": [REMINDER], "bob": [ESCALATION]}
+    await building.minutes(4)
+    assert building.heard() == {"ann": ["Hall: Window is open"]}
+
+
 async def test_each_severity_has_its_own(building):
     step = TO_BOB | {"severity": "critical"}
     await building.start(notify="ann", reminders={"critical": "5m"}, escalation=step)
