@@ -78,9 +78,13 @@ snooze:
 start_maintenance:
   fields:
     policy:
-      example: window_vs_cooling
+      example: binary_sensor.house_rules_window_vs_cooling
       selector:
-        text:
+        entity:
+          filter:
+            integration: house_rules
+            domain: binary_sensor
+            device_class: problem
           multiple: true
     area_id:
       selector:
