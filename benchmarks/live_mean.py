@@ -9,6 +9,7 @@ the process's CPU time for one reading, less that of a core with nothing set up.
 
 import argparse
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Awaitable, Callable
@@ -93,6 +94,7 @@ async def contend(folder: str, set_up: SetUp, interval: float) -> Cost:
     await hass.async_start()
     sensor = await set_up(hass, WINDOW * interval)
     await hass.async_block_till_done()
+    gc.collect()  # Or the one that start-up has made due falls into a measurement.
 
     async def report(intervals: int) -> float:
         began, start = time.process_time(), hass.loop.time()
