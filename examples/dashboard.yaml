@@ -19,7 +19,7 @@ views:
             name: Conflicts
             tap_action:
               action: navigate
-              navigation_path: /config/repairs
+              navigation_path: /house_rules/conflicts
           - type: markdown
             content: |-
               {% macro text(value) -%}
@@ -65,11 +65,17 @@ views:
               {% macro text(value) -%}
                 {{ value | regex_replace('\\s+', ' ') | regex_replace('([!-/:-@[-`{-~])', '\\\\\\1') }}
               {%- endmacro %}
-              {% for entity in expand(integration_entities('house_rules'))
-                   | map(attribute='attributes.blind_to', default=[]) | flatten | unique | sort %}
-              - {{ text(state_attr(entity, 'friendly_name') or entity) }}
-              {%- else %}
-              None.
+              {% for policy in expand(integration_entities('house_rules')) if policy.attributes.get('blind_to') %}
+              **{{ text(policy.name.removeprefix('House Rules ')) }}**
+              {% for entity in policy.attributes.blind_to %}
+              - {{ text(state_attr(entity, 'friendly_name') or area_name(entity) or entity) }}
+                {{- ' has no reading' if '.' in entity and not has_value(entity)
+                    else ' works, but lacks an area or a value that this policy needs' }}
+              {%- endfor %}
+              {%- set more = policy.attributes.blind_count - policy.attributes.blind_to | count %}
+              {{ '- and %d more' % more if more else '' }}
+              {% else %}
+              {{ 'None.' if has_value('sensor.house_rules_violations') else 'Not known.' }}
               {% endfor %}
       - type: grid
         cards:

@@ -32,7 +32,8 @@ async def office(tmp_path_factory):
     )
     async with running(folder) as instance:
         yield instance
-        assert instance.complaints() == []
+        # One automation of `tests/fixable` is there not to load.
+        assert [c for c in instance.complaints() if "'Refused step'" not in c] == []
 
 
 async def offline_context(browser, office):

@@ -109,3 +109,21 @@
   - action: switch.turn_on
     taget:
       entity_id: switch.sprinkler
+- id: say_bins
+  alias: Say bins
+  triggers:
+  - trigger: event
+    event_type: breakfast
+  actions:
+  - action: script.say
+    data:
+      text: Bins
+- id: say_bus
+  alias: Say bus
+  triggers:
+  - trigger: event
+    event_type: breakfast
+  actions:
+  - action: script.say
+    data:
+      text: Bus

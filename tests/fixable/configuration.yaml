@@ -1,4 +1,4 @@
-# A fault for each kind of fix. Each automation's alias starts with its kind.
+# A fault for each kind of fix. An automation's alias says which kind.
 automation: !include automations.yaml
 homeassistant:
   packages:

@@ -8,3 +8,10 @@ ring:
   - action: switch.turn_on
     target:
       entity_id: switch.chime
+say:
+  alias: Whole script
+  sequence:
+  - action: persistent_notification.create
+    data:
+      message: '{{ text }}'
+  - delay: 3

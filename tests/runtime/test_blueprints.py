@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -346,15 +347,35 @@ class TestDigest:
         assert said(calls) == ["No policy was broken."] * good_news
 
 
-async def test_the_dashboard_shows_names_as_text(home):
+def dashboard_cards():
     (view,) = yaml.safe_load((ROOT / "examples/dashboard.yaml").read_text())["views"]
-    cards = [card for section in view["sections"] for card in section["cards"]]
+    return [card for section in view["sections"] for card in section["cards"]]
 
-    def rendered():
-        templates = (Template(c["content"], home.hass) for c in cards if "content" in c)
-        return [t.async_render(parse_result=False, strict=True) for t in templates]
 
-    assert rendered()[0] == "House Rules is not running."
+def dashboard_texts(home):
+    texts = (card["content"] for card in dashboard_cards() if "content" in card)
+    templates = (Template(text, home.hass) for text in texts)
+    return [each.async_render(parse_result=False, strict=True) for each in templates]
+
+
+async def test_the_dashboard_says_why_each_blind_spot_is_one(home):
+    for number in range(13):
+        home.add_room(f"room_{number:02}", window="unavailable")
+    home.add("binary_sensor.a_window", "off", device_class="window")
+    await home.start(POLICY)
+    await home.wait(2 * MINUTE)
+    _, _, first, second, *_, last = dashboard_texts(home)[1].splitlines()
+    assert first.startswith("- A window works, but lacks an area")
+    assert (second, last) == ("- Room 00 window has no reading", "- and 4 more")
+
+    await home.set("binary_sensor.room_00_window", "off")
+    await home.wait(MINUTE)
+    assert "Room 00" not in dashboard_texts(home)[1]
+
+
+async def test_the_dashboard_shows_names_as_text(home):
+    cards, rendered = dashboard_cards(), partial(dashboard_texts, home)
+    assert rendered() == ["House Rules is not running.", "Not known."]
     home.add_room("office")
     await home.start(POLICY)
     named = {
@@ -367,7 +388,7 @@ async def test_the_dashboard_shows_names_as_text(home):
     await home.wait(2 * MINUTE)
     assert rendered() == [
         f"**{NAME}**\n\n" + r"- office\: \<b\>\[a\]\(b\) is open, since Wed 12:00",
-        "- Den window",
+        f"**{NAME}**\n\n- Den window has no reading",
     ]
     show_a_dropout(home)
     assert rendered()[0].endswith("since Wed 12:00, unchecked since Wed 12:05")

@@ -83,7 +83,7 @@ class YamlEditor:
         """Return a script's new mode as the user would set it, and its callers."""
         configuration = self._home.configuration
         config = configuration.scripts[script]
-        edit = setting(config, {"mode": mode}, "set its mode")
+        edit = setting(config, {"mode": mode}, f"set its mode to {mode}")
         if (result := edited(config, [edit])) is None:
             return None
         routine = Routine(key=script, entity_id=script, config=config, location=None)

@@ -2,7 +2,7 @@
 
 import { fire, h } from "./dom.js";
 import { findingCard } from "./finding.js";
-import { automationLink } from "./fix.js";
+import { automationLink, prose } from "./fix.js";
 import { count, moment } from "./format.js";
 import { alert, busy, button, choice, empty, fold, pager, toast } from "./parts.js";
 import { messageOf, View } from "./view.js";
@@ -12,7 +12,7 @@ const GROUPS = {
   possible: {
     title: "Possible",
     none: "No possible conflicts",
-    note: "These may be meant, rest on something that was not understood, or repeat another's cause.",
+    note: "These are only risks, may be meant, rest on something that was not understood, or repeat another's cause.",
   },
   ignored: {
     title: "Ignored",
@@ -130,7 +130,7 @@ export class ConflictsView extends View {
         { key: id },
         h(
           "div.applied",
-          h("div", h("p", description), h("p.quiet", moment(this.hass, time))),
+          h("div", h("p", prose(description)), h("p.quiet", moment(this.hass, time))),
           this.#saveButton("undo_fix", id),
         ),
         this.#refused(id),

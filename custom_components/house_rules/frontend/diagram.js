@@ -16,7 +16,9 @@ export function diagram(finding) {
   const kinds = Object.keys(ROWS).filter((kind) => finding[kind].length);
   const isCycle =
     finding.kind === "loop" || (finding.kind === "runaway" && finding.automations.length > 1);
-  if (kinds.length < 2 && !isCycle) return null;
+  const isAboutOne = finding.automations.length < 2 && !finding.policies.length;
+  const saysLittle = kinds.length < 2 || (isAboutOne && !finding.witness.events.length);
+  if (saysLittle && !isCycle) return null;
   const { height, shapes } = isCycle ? cycle(finding) : layers(finding, kinds);
   const label = kinds
     .map((kind) => `${kind}: ${finding[kind].map(({ name }) => name).join(", ")}`)

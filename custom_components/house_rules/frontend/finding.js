@@ -2,7 +2,7 @@
 
 import { diagram } from "./diagram.js";
 import { h } from "./dom.js";
-import { automationLink, fixFold } from "./fix.js";
+import { automationLink, fixFold, prose } from "./fix.js";
 import { count, moment } from "./format.js";
 import { alert, chip, element, fold, icon } from "./parts.js";
 
@@ -26,7 +26,7 @@ export function findingCard(hass, finding, { open, actions, fixFooter }) {
           severity === "critical" && chip("critical", "critical policy"),
           finding.on_request ? chip("plain", "risk") : chip(CERTAINTY[certainty], certainty),
         ),
-        h("p", summary),
+        h("p", prose(summary)),
         evidence(hass, finding),
         finding.same_cause_as && h("p.quiet", "Another conflict has the same cause."),
       ),
@@ -35,7 +35,7 @@ export function findingCard(hass, finding, { open, actions, fixFooter }) {
     trial && sandbox(trial),
     fixes.length && h("h3", fixes.length > 1 ? "Any one of these fixes it" : "A fix"),
     fixes.map((fix, index) => fixFold(fix, { open: !index, footer: fixFooter?.(fix) })),
-    !fixes.length && finding.advice && [h("h3", "What to do"), h("p", finding.advice)],
+    !fixes.length && finding.advice && [h("h3", "What to do"), h("p", prose(finding.advice))],
     h("h3", "Where"),
     places(finding),
     actions && h("footer", actions),

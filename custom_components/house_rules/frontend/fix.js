@@ -6,12 +6,16 @@ import { copyButton } from "./parts.js";
 
 export const automationLink = ({ name, url }) => h(url ? "a" : "span", { href: url }, name);
 
+/** A sentence, with what it has between backticks set as code. */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code.quoted", part) : part));
+
 /** `footer` goes below the changes. */
 export function fixFold({ id, description, revisions }, { open, footer }) {
   return h(
     "details.fix",
     { key: id, open: open ? "" : null },
-    h("summary", description),
+    h("summary", h("span", prose(description))),
     revisions.map(revision),
     footer,
   );

@@ -13,7 +13,7 @@ from .. import switching
 from ..node_edits import NodeEdit, adding
 from ..ordinary.question import Question, Verdict
 from ..ordinary.table import judge
-from ..report.wording import named, spelt, subject
+from ..report.wording import named, subject, value_of
 from ..rules import Command, Pinned, Rule, TimeMark, TriggerPath, Wait, is_entity
 from ..symbolic.clashes import replaces
 from ..symbolic.context import AnalysisContext, Fault, commands
@@ -146,7 +146,9 @@ def _fault(
     verdict: Verdict,
 ) -> Fault:
     late, stop, model, field = runs.first, runs.second, verdict.model, verdict.fields[0]
-    mine, theirs = (spelt(model.value(run.state.read(field))) for run in (late, stop))
+    mine, theirs = (
+        value_of(field, model.value(run.state.read(field))) for run in (late, stop)
+    )
     what, trigger = subject(analysis.home, field), late.path.trigger
     summary = (
         f"When {trigger.description}, {named(late.rule)} {waiting(wait)} and then sets "

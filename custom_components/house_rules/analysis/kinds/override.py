@@ -10,7 +10,7 @@ from ..interleaving.observations import LONGEST_CHAIN
 from ..ordinary.question import Question, Verdict
 from ..ordinary.table import judge
 from ..report.findings import Finding
-from ..report.wording import listed, named, spelt, subject
+from ..report.wording import listed, named, subject, value_of
 from ..rules import Branch, Command, Rule, element_of, is_helper, reading
 from ..solver import Undecided
 from ..symbolic.clashes import disputed, is_step, replaces, take_effect
@@ -222,7 +222,9 @@ def _fault(
     analysis: AnalysisContext, runs: Sequence[SymbolicRun], verdict: Verdict
 ) -> Fault:
     (first, *between, last), model, lost = runs, verdict.model, verdict.fields
-    mine, theirs = (spelt(model.value(r.state.read(lost[0]))) for r in (first, last))
+    mine, theirs = (
+        value_of(lost[0], model.value(r.state.read(lost[0]))) for r in (first, last)
+    )
     what = subject(analysis.home, lost[0])
     names = [named(run.rule) for run in between]
     names += ["itself again" if last.rule is first.rule else named(last.rule)]

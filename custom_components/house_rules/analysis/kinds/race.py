@@ -10,7 +10,7 @@ from ...logic.formula import TRUE, Const, Field
 from ..interleaving import validate
 from ..ordinary.question import Question, Verdict
 from ..ordinary.table import judge
-from ..report.wording import named, spelt, subject
+from ..report.wording import named, subject, value_of
 from ..rules import Wait, element_of
 from ..symbolic import timing
 from ..symbolic.clashes import disputed, replaces, take_effect
@@ -155,7 +155,7 @@ def _fault(
     analysis: AnalysisContext, runs: tuple[SymbolicRun, SymbolicRun], verdict: Verdict
 ) -> Fault:
     (first, second), model, field = runs, verdict.model, verdict.fields[0]
-    mine, theirs = (spelt(model.value(run.state.read(field))) for run in runs)
+    mine, theirs = (value_of(field, model.value(run.state.read(field))) for run in runs)
     builder = WitnessBuilder(
         analysis.home, model, runs, verdict.fields, [verdict.claim]
     )

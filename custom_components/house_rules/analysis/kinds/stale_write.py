@@ -7,7 +7,7 @@ from itertools import islice
 from ...logic.build import any_of, negate
 from ...logic.formula import FALSE, TRUE, Field, Formula
 from ...logic.polarity import conjuncts
-from ..report.wording import named, spelt, subject
+from ..report.wording import named, subject, value_of
 from ..rules import Command, Rule, TriggerPath, Wait, element_of
 from ..symbolic.clashes import disputed, is_step, replaces
 from ..symbolic.context import AnalysisContext, Fault, commands
@@ -142,7 +142,7 @@ def _fault(
         return None
     lost = [field for field, clash in clashes.items() if model.value(clash)] or fields
     theirs, mine = (
-        spelt(model.value(run.state.read(lost[0]))) for run in (newer, late)
+        value_of(lost[0], model.value(run.state.read(lost[0]))) for run in (newer, late)
     )
     builder = WitnessBuilder(analysis.home, model, [late], lost, claim, meanwhile=newer)
     summary = (

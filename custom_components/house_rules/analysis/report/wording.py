@@ -59,6 +59,13 @@ def spelt(value: Value) -> str:
     return str(value)
 
 
+def value_of(field: Field, value: Value) -> str:
+    """Return a field's value as the user sees it, which for brightness is in percent."""
+    if field.name == f"{fields.ATTRIBUTE}brightness" and (level := number(value)):
+        return f"{max(level / 2.55, 1):.0f}%"
+    return spelt(value)
+
+
 def clock_time(seconds: float) -> str:
     """Return a time of day."""
     minutes, second = divmod(int(seconds), 60)
@@ -93,7 +100,7 @@ def subject(home: HomeFacts, field: Field) -> str:
 
 def settings(home: HomeFacts, values: Mapping[Field, Value]) -> str:
     """Return what follows "sets": "Pump to on and Valve to open"."""
-    return listed(f"{subject(home, f)} to {spelt(v)}" for f, v in values.items())
+    return listed(f"{subject(home, f)} to {value_of(f, v)}" for f, v in values.items())
 
 
 def facts(home: HomeFacts, values: Mapping[Formula, Value]) -> str:
@@ -130,7 +137,7 @@ def _fact(home: HomeFacts, leaf: Formula, value: Value) -> str:
     match unpinned(leaf), value:
         case Field() as field, _ if is_visible(field):
             verb = "has" if value is None else "is"
-            return f"{subject(home, field)} {verb} {spelt(value)}"
+            return f"{subject(home, field)} {verb} {value_of(field, value)}"
         case Clock("time"), int(seconds) | float(seconds):
             return f"it is {clock_time(seconds)}"
         case Clock("sunrise" | "sunset" as unit), int(seconds) | float(seconds):

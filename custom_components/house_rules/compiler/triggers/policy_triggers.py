@@ -47,6 +47,11 @@ def _for_each_binding(
             "severity": Const(bound.severity),
             "binding": {name: Const(element) for name, element in bound.binding},
             "event": _EVENT,
+            # People decide these, so either answer is possible.
+            **{
+                key: pin(FIRED, payload(f"policy:{bound.policy}", key))
+                for key in ("acknowledged", "snoozed_until")
+            },
         }
         yield from (replace(firing, variables=variables) for firing in firings(bound))
 

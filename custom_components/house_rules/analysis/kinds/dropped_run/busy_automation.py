@@ -10,7 +10,7 @@ from ... import switching
 from ...ordinary.question import Question
 from ...ordinary.table import judge
 from ...report.findings import Finding
-from ...report.wording import spelt, subject
+from ...report.wording import subject, value_of
 from ...rules import (
     Command,
     Rule,
@@ -99,7 +99,8 @@ def _finding(
     field, wait = verdict.fields[0], path.start.steps[index]
     assert isinstance(wait, Wait)
     left, wanted = (
-        spelt(verdict.model.value(run.state.read(field))) for run in (first, second)
+        value_of(field, verdict.model.value(run.state.read(field)))
+        for run in (first, second)
     )
     again = " again" * (other is path)
     problem = (

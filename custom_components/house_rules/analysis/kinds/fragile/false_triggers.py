@@ -67,7 +67,9 @@ def on_reconnection(analysis: AnalysisContext, rule: Rule) -> Iterator[Fault]:
     paths = (
         path
         for entity, path in watchers(analysis, rule)
-        if can_drop_out(entity) and _noticed_twice(path.start)
+        # An episode stays open through a dropout, so it does not start again.
+        if can_drop_out(entity) and not path.trigger.breach_of
+        if _noticed_twice(path.start)
     )
     for path in islice(paths, MOST_TRIGGERS):
         change = Change(analysis, path)
