@@ -59,7 +59,7 @@ def meaning(files):
     automations, scripts = files
     entries = (*automations, *scripts.values())
     text = json.dumps([entry | {"id": None} for entry in entries], default=str)
-    return json.loads(text, object_hook=lambda node: {"data": {}} | node)
+    return json.loads(text.replace(', "data": {}', ""))
 
 
 def is_save(response):
@@ -143,8 +143,8 @@ async def test_every_kind_of_fix_is_applied_undone_and_pasted(page, office):
     for about, (instruction, *steps) in KINDS.items():
         fix = await first_fix(page, about)
         await expect(fix).to_contain_text(instruction)
-        for revision in await fix.locator(".revision").all():
-            blocks.append((*await copied(page, revision), steps))
+        revisions = await fix.locator(".revision").all()
+        blocks += [(*await copied(page, each), steps) for each in revisions]
         await button(fix, "Apply").click()
         await expect(fix).to_be_hidden()
         await analysed(office)

@@ -152,7 +152,7 @@ async def test_a_conflict_is_drawn_told_copied_and_confirmed(page):
     await card.get_by_text("What happened in the sandbox").click()
     await expect(card.locator(".log")).to_contain_text("Office window")
 
-    await card.get_by_role("link", name="Cooling for the door desk").click()
+    await card.get_by_role("link", name="Cooling for the door desk").first.click()
     await expect(page.locator("ha-automation-editor")).to_contain_text(
         "Cooling for the"
     )

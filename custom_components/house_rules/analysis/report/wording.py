@@ -60,7 +60,7 @@ def spelt(value: Value) -> str:
 
 
 def value_of(field: Field, value: Value) -> str:
-    """Return a field's value as the user sees it, which for brightness is in percent."""
+    """Return a field's value as the user sees it: a brightness is in percent."""
     if field.name == f"{fields.ATTRIBUTE}brightness" and (level := number(value)):
         return f"{max(level / 2.55, 1):.0f}%"
     return spelt(value)
