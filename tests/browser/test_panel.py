@@ -123,7 +123,9 @@ async def test_many_violations_have_one_answer(page, office):
 
 
 async def test_it_stays_live_through_a_lost_connection(page, office):
-    await tab_of(page, "Now").click()
+    # What the automation editor subscribed to cannot be ended on a new connection.
+    await page.goto(f"{office.url}/house_rules")
+    await expect(page.get_by_text("Nothing is broken")).to_be_visible()
     async with page.expect_websocket():
         await page.locator("home-assistant").evaluate(
             "root => root.hass.connection.reconnect(true)"

@@ -41,8 +41,9 @@ async def use(home):
         used = {"path": f"house_rules/{blueprint}.yaml", "input": inputs}
         automation = json.dumps([{"id": "a", "alias": "A", "use_blueprint": used}])
         await home.reload(f"{rules}automation: {automation}", "automation")
-        findings = (await home.act("analyze"))["findings"]
-        assert [each for each in findings if each["automations"]] == []
+        report = await home.act("analyze")
+        assert [each for each in report["findings"] if each["automations"]] == []
+        assert report["coverage"]["gaps"] == []
         assert home.hass.states.is_state("automation.a", "on")
         home.hass.async_block_till_done = settle
 
