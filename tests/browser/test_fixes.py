@@ -218,3 +218,27 @@ async def test_search_is_in_what_is_shown_and_survives_back(page):
     await expect(search).to_have_value(words)
     await expect(page.locator(".finding")).to_have_count(1)
     await search.clear()
+
+
+async def test_a_new_conflict_is_announced_with_a_link_to_the_panel(page, office):
+    text = (await office.client.notifications())["house_rules_new_conflicts"]
+    assert "Reading lamp" in text
+    await go(page, re.findall(r"\[The panel\]\((.*?)\)", text)[0])
+    await expect(page.locator(".finding", has_text="Reading lamp")).to_be_visible()
+
+
+async def test_a_dashboard_titled_house_rules_leads_to_the_panel(page, office):
+    example = Path(__file__).parents[2] / "examples/dashboard.yaml"
+    place = {"url_path": "house-rules"}
+    made = await office.client.ask(
+        "lovelace/dashboards/create", title="House Rules", **place
+    )
+    config = yaml.safe_load(example.read_text())
+    await office.client.ask("lovelace/config/save", config=config, **place)
+    await page.locator("ha-sidebar [href='/house-rules']").first.click()
+
+    await expect(page.get_by_text("Office temperature works, but")).to_be_visible()
+    await page.locator("hui-tile-card", has_text="Conflicts").click()
+
+    await expect(page.locator(".finding").first).to_be_visible()
+    await office.client.ask("lovelace/dashboards/delete", dashboard_id=made["id"])

@@ -36,6 +36,7 @@ export class ConflictsView extends View {
   /** The fix that is being applied or undone, and the last refusal of that. */
   #saving;
   #refusal = {};
+  #lastApplied;
   /** The first finding that was shown. Only that one unfolds by itself. */
   #first;
 
@@ -65,7 +66,7 @@ export class ConflictsView extends View {
         {
           open: finding.id === (this.#first ??= finding.id),
           actions: this.#actions(finding, group === "ignored"),
-          fixFooter: (fix) => this.#fixFooter(fix, applied),
+          fixFooter: (fix) => this.#fixFooter(fix),
         },
       );
     return [
@@ -117,9 +118,9 @@ export class ConflictsView extends View {
     ];
   }
 
-  #fixFooter({ id, obstacle }, applied) {
+  #fixFooter({ id, obstacle }) {
     if (!obstacle) return [h("footer", this.#saveButton("apply_fix", id)), this.#refused(id)];
-    if (applied.some((each) => each.id === id)) return busy("Applied. Analysing again…");
+    if (id === this.#lastApplied) return busy("Applied. Analysing again…");
     return alert("info", `This has to be changed by hand. ${obstacle}`);
   }
 
@@ -161,9 +162,10 @@ export class ConflictsView extends View {
     this.draw();
     try {
       await this.ask(command, { fix });
-      const undo = { text: "Undo", action: () => this.#save("undo_fix", fix) };
-      const done = command === "apply_fix" ? { message: "Applied", action: undo } : { message: "Undone" };
-      fire(this, "hass-notification", { ...done, duration: 10_000 });
+      this.#lastApplied = command === "apply_fix" ? fix : null;
+      const action = { text: "Undo", action: () => this.#save("undo_fix", fix) };
+      if (!this.#lastApplied) toast(this, "Undone");
+      else fire(this, "hass-notification", { message: "Applied", action, duration: 10_000 });
     } catch (error) {
       this.#refusal = { fix, message: messageOf(error) };
       toast(this, this.#refusal.message); // Its card may be gone, or out of sight.

@@ -26,34 +26,41 @@ def policy_triggers(
 ) -> dict[str, Callable[[Yaml, Scope], Iterable[Firing]]]:
     """Return the translator of each of these triggers, for `Scope.triggers`."""
     return {
-        POLICY_BROKEN: partial(_for_each_binding, policies, _broken),
-        POLICY_RESTORED: partial(_for_each_binding, policies, _restored),
+        POLICY_BROKEN: partial(_for_each_binding, policies, "broken", _broken),
+        POLICY_RESTORED: partial(_for_each_binding, policies, "restored", _restored),
         "house_rules.conflict_found": _conflict_found,
     }
 
 
 def _for_each_binding(
     policies: GroundedPolicies,
+    word: str,
     firings: Callable[[BoundPolicy], Iterable[Firing]],
     options: Yaml,
     _: Scope,
 ) -> Iterator[Firing]:
     severities = as_list(options.get("severity"))
-    for bound in policies.bound(options.get("policy")):
-        if severities and bound.severity not in severities:
-            continue
+    followed = policies.bound(options.get("policy"))
+    followed = [b for b in followed if not severities or b.severity in severities]
+    for bound in followed:
         variables: dict[str, Symbol] = {
+            **_variables(f"policy:{bound.policy}"),
             "policy": Const(bound.policy),
             "severity": Const(bound.severity),
             "binding": {name: Const(element) for name, element in bound.binding},
-            "event": _EVENT,
-            # People decide these, so either answer is possible.
-            **{
-                key: pin(FIRED, payload(f"policy:{bound.policy}", key))
-                for key in ("acknowledged", "snoozed_until")
-            },
         }
         yield from (replace(firing, variables=variables) for firing in firings(bound))
+    if not followed:  # That is no mistake: it is ready for a policy that is to come.
+        wanted = map(str, (*severities, *as_list(options.get("policy"))))
+        source = " ".join([f"policy: {word}", *wanted])
+        variables = _variables(source, "severity")
+        yield Firing(f"a policy is {word}", (source,), TRUE, variables)
+
+
+def _variables(source: str, *unknown: str) -> dict[str, Symbol]:
+    """Return what a policy's formula does not decide, such as people's answers."""
+    keys = ("acknowledged", "snoozed_until", *unknown)
+    return {"event": _EVENT, **{k: pin(FIRED, payload(source, k)) for k in keys}}
 
 
 def _broken(bound: BoundPolicy) -> Iterator[Firing]:
