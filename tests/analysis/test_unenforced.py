@@ -152,12 +152,12 @@ FAULTS = {
     "a long for": (
         [LEAK, rule(WET | {"for": 600}, CLOSE)],
         "but not within 5 minutes",
-        "for: 00:04:00",
+        "for: '00:04:00'",
     ),
     "a long delay": (
         [LEAK, rule(WET, {"delay": 600}, CLOSE)],
         "but not within 5 minutes",
-        "delay: 00:04:00",
+        "delay: '00:04:00'",
     ),
     "nothing at all": (
         [LEAK | CRITICAL],
