@@ -33,3 +33,12 @@ def test_a_report_loses_values_but_keeps_lines_and_counts():
         return {"findings": [finding], "coverage": {"automations": 7}}
 
     assert Redactor({"7": "s"}).report(report(7)) == report("!secret s")
+
+
+@pytest.mark.parametrize(
+    ("yaml", "is_told"), [("to: 'Anna'\n", False), ("message: Hello Anna\n", True)]
+)
+def test_a_fix_says_when_a_secret_cannot_be_pasted_as_a_tag(yaml, is_told):
+    fix = Redactor({"Anna": "who"}).report({"description": "Do it.", "yaml": yaml})
+
+    assert ("put your own value back" in fix["description"]) == is_told

@@ -29,6 +29,8 @@ _OUR_NUMBERS = (
 _SHORTEST_CUT = 40
 _SUGGESTION = re.compile(r"(!secret .*?) Did you mean '[^']*'\?")
 _QUOTED_TAG = re.compile(r"(['\"])(!secret [^\s'\"]+)\1$", re.MULTILINE)
+_TAG = re.compile(r"[:-] !secret \S+$", re.MULTILINE)
+_IN_TEXT = " Where !secret is inside other text, put your own value back."
 _PUT_BACK = f" Where this says {REDACTED}, put your own value back."
 
 
@@ -117,10 +119,10 @@ def _ready_to_paste(shown: dict[str, Any]) -> dict[str, Any]:
     match shown:
         case {"yaml": str(yaml), "description": str(description)}:
             blocks = shown.keys() & {"yaml", "replaced"}
-            return shown | {
-                **{key: _QUOTED_TAG.sub(r"\2", shown[key]) for key in blocks},
-                "description": description + _PUT_BACK * (REDACTED in yaml),
-            }
+            tagged = {key: _QUOTED_TAG.sub(r"\2", shown[key]) for key in blocks}
+            description += _PUT_BACK * (REDACTED in yaml)
+            description += _IN_TEXT * ("!secret " in _TAG.sub("", tagged["yaml"]))
+            return shown | tagged | {"description": description}
     return shown
 
 
