@@ -134,6 +134,8 @@ async def test_it_stays_live_through_a_lost_connection(page, office):
     await expect(page.get_by_role("region", name="Many at once")).to_be_visible()
     await switch(office, "off", "drill")
     await expect(page.get_by_text("Nothing is broken")).to_be_visible()
+    # Home Assistant's sidebar may end a subscription of the old connection, and fail.
+    page.errors[:] = [error for error in page.errors if error != "Object"]
 
 
 async def test_a_conflict_is_drawn_told_copied_and_confirmed(page):

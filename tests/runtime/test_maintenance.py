@@ -89,6 +89,18 @@ async def test_what_a_window_covers(site, scope, left):
             },
             False,
         ),
+        (
+            {
+                "forall": {"lamp": {"domain": "light"}},
+                "when": "lamp.area == 'hall'",
+                "never": {
+                    "exists": {"l": {"domain": "light"}},
+                    "holds": "l.state == 'on'",
+                },
+                "severity": "critical",
+            },
+            False,
+        ),
     ],
 )
 async def test_an_area_does_not_cover_what_may_be_elsewhere(home, policy, is_covered):

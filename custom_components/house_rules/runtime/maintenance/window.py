@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ...logic.formula import AtLeast, Opaque, Sum, walk
 from ...logic.meaning import Binding
 from ...logic.policy import Policy
 from ...model.formatting import iso
@@ -77,7 +78,7 @@ def _subjects(policy: Policy, binding: Binding) -> Collection[str]:
     if binding and policy.severity != "critical":
         return binding.values()
     # With "any smoke alarm", one episode may come to stand for a fire somewhere else.
-    if not {over for _, over in policy.variables}.issuperset(policy.sets):
+    if any(isinstance(n, AtLeast | Sum | Opaque) for n in walk(*policy.formulas)):
         return ()
     return [*binding.values(), *policy.named_elements]
 
