@@ -11,6 +11,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from array import array
 from copy import deepcopy
+from itertools import zip_longest
 from math import ceil, floor, inf, nextafter
 from typing import ClassVar, NamedTuple, Self
 
@@ -29,6 +30,8 @@ TICKS_PER_SECOND = 1000
 TOLERANCE = 1e-9
 
 type Range = tuple[float, float]
+type Units = tuple[str | None, ...]
+"""The unit of each sensor that a reading is worked out from, where it is known."""
 ANY_READING, _NO_READINGS = (-inf, inf), (inf, -inf)
 
 
@@ -65,18 +68,19 @@ class TraceState(NamedTuple):
     last: float | None
     readings: Pieces
     gaps: Pieces
+    units: Units = ()
 
     def adds_to(self, other: TraceState) -> bool:
         """Return whether it has readings from before all those of another."""
-        return self.first < other.first and other.kept <= other.first
+        is_earlier = self.first < other.first and other.kept <= other.first
+        return is_earlier and _agree(self.units, other.units)
 
     def shifted(self, seconds: float) -> TraceState:
         """Return a copy with every time moved forward."""
-        first, kept, until, last, *timelines = self
-        moved = (each._replace(start=each.start + seconds) for each in timelines)
-        return TraceState(
-            first + seconds, kept + seconds, until + seconds, last, *moved
-        )
+        first, kept, until, last, *timelines, _ = self
+        readings, gaps = (t._replace(start=t.start + seconds) for t in timelines)
+        times = first + seconds, kept + seconds, until + seconds
+        return TraceState(*times, last, readings, gaps, self.units)
 
 
 class Estimate(NamedTuple):
@@ -102,13 +106,14 @@ class Trace(ABC):
 
     def __init__(self, extent: Extent, now: float, saved: TraceState | None) -> None:
         self._extent = extent
+        self.units = saved.units if saved else ()
         self._load(saved or _nothing(now), now)
 
     def _load(self, saved: TraceState, now: float) -> None:
         extent = self._extent
         if saved.until > now:  # The clock was set back while nothing was watching.
             saved = saved.shifted(now - saved.until)
-        self._first, self._kept, self._since, self._last, readings, gaps = saved
+        self._first, self._kept, self._since, self._last, readings, gaps, _ = saved
         if self._kept - extent.around(now)[0] > extent.bridge:  # It has grown.
             self._first = max(self._first, self._kept)
         #: The reading since `_since`. The timelines have all that came before.
@@ -150,6 +155,12 @@ class Trace(ABC):
         self._calm = _NO_READINGS
         return True
 
+    def measure_in(self, now: float, units: Units) -> None:
+        """Note the units of the readings to come, and forget those in any other."""
+        if not _agree(self.units, units):
+            self._load(_nothing(now), now)
+        self.units = tuple(new or old for new, old in zip_longest(units, self.units))
+
     def answer(self, now: float, side: Side, limit: float) -> Answer:
         """Return whether the statistic is within a limit, and when that may change."""
         known = self._answers.get(side)
@@ -189,7 +200,8 @@ class Trace(ABC):
         if self._value is not None:
             self._close(max(now, self._since), self._value)
         timelines = self._readings.pieces(), self._gaps.pieces()
-        return TraceState(self._first, self._kept, self._since, self._last, *timelines)
+        times = self._first, self._kept, self._since
+        return TraceState(*times, self._last, *timelines, self.units)
 
     def followed_by(self, later: TraceState, now: float) -> TraceState:
         """Return this trace, which was just loaded, continued by a later one."""
@@ -281,6 +293,11 @@ class Trace(ABC):
         end, gap = self._gaps.oldest() if self._gaps else (now, 1.0)
         is_waiting = not gap and self._kept <= self._began
         return (self._extent.leaves(end) if is_waiting else now) + self._shortfall(now)
+
+
+def _agree(units: Units, others: Units) -> bool:
+    pairs = zip(units, others, strict=False)
+    return all(unit == other for unit, other in pairs if unit and other)
 
 
 def _nothing(now: float) -> TraceState:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from math import inf
 from typing import Any, Protocol, Self
 
@@ -23,7 +23,7 @@ from ..backends import Ids
 from ..lookups import HOME, Answer
 from ..traces.latch import Latch, LatchState
 from ..traces.statistics import TRACES
-from ..traces.trace import Extent, Trace, TraceState
+from ..traces.trace import Extent, Trace, TraceState, Units
 from ..unknowns import EvaluationSources
 from ..watch_state import HistoryState, WatchState, fingerprint
 from .signals import Bindings, Signal
@@ -152,13 +152,31 @@ class History[Memory: _Memory](ABC):
 class TraceHistory(History[Trace]):
     """The history behind a statistic, which all of its limits share."""
 
-    def __init__(self, node: Bounded, extent: Extent, *parts: Any) -> None:
+    def __init__(
+        self,
+        node: Bounded,
+        extent: Extent,
+        units: Callable[..., Units] | None,
+        *parts: Any,
+    ) -> None:
+        """`units` gives the units of a binding's readings, if they can have any."""
         super().__init__(node, *parts)
+        self._units = units
         self._arity = len(self._bindings.variables)
         self._extent, self._trace = extent, TRACES[node.statistic]
 
     def _new(self, now: float, saved: TraceState | None) -> Trace:
         return self._trace(self._extent, now, saved)
+
+    def _record(self, ids: Ids, now: float) -> bool:
+        if (
+            self._units
+            and (trace := self.memories.get(ids))
+            and (units := self._units(*ids)) != trace.units
+            and self._signals[0].value(ids) is not None
+        ):
+            trace.measure_in(now, units)
+        return super()._record(ids, now)
 
     def answer(self, side: Side, now: float, values: tuple[Any, ...]) -> Answer:
         """Return the answer for a binding and a limit, which is the last value."""

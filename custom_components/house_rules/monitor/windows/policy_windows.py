@@ -28,7 +28,7 @@ from ..watch_settings import WatchSettings
 from ..watch_state import WatchState
 from .held import HeldWindow
 from .histories import History, LatchHistory, TraceHistory
-from .signals import Bindings, QueryFactory, guard_of, signal
+from .signals import Bindings, QueryFactory, guard_of, signal, unit_reader
 
 #: The bindings for which a formula may keep a history, for each episode allowed.
 HISTORIES_PER_EPISODE = 2
@@ -91,7 +91,10 @@ class PolicyWindows:
         if key not in self._traces:
             extent = Extent(node.span, self._settings.calendar)
             parts = self._parts(node, variables, bodies)
-            self._traces[key] = TraceHistory(node, extent, *parts)
+            units = None
+            if node.statistic not in TEST_STATISTICS:
+                units = unit_reader(node.body, variables, self._present)
+            self._traces[key] = TraceHistory(node, extent, units, *parts)
         return self._traces[key]
 
     def _parts(

@@ -21,6 +21,7 @@ from ...logic.formula import (
     Sum,
     Var,
     contains,
+    field_names,
     free_variables,
     walk,
 )
@@ -31,9 +32,15 @@ from ..codegen import Module, View
 from ..episode_tracker import TooManyViolations
 from ..lookups import HOME, Variables
 from ..query import Query
+from ..traces.trace import Units
 
 #: A larger number is no reading. Sums of such would overflow.
 _LARGEST = 1e100
+#: By a field that has a reading, the field that has its unit.
+_UNIT_FIELDS = {
+    fields.VALUE: fields.UNIT,
+    fields.STATE: f"{fields.ATTRIBUTE}unit_of_measurement",
+}
 
 type QueryFactory = Callable[[Variables, Formula], Query]
 
@@ -155,6 +162,29 @@ def signal(
         return _Evaluated(body, bindings, present)
     tests = (all_of([bindings.guard, certainly(body, each)]) for each in (True, False))
     return _Queried(*(query(bindings.variables, test) for test in tests))
+
+
+def unit_reader(
+    body: Formula, variables: Variables, present: View
+) -> Callable[..., Units] | None:
+    """Return the function from a binding's ids to the units of what a number reads.
+
+    A formula that reads a unit itself is taken to convert it, and has no such function.
+    """
+    names = {name for name, _ in variables}
+    units = [
+        Field(node.element, _UNIT_FIELDS[node.name])
+        for node in walk(body)
+        if isinstance(node, Field)
+        and node.name in _UNIT_FIELDS
+        and free_variables(node) <= names
+    ]
+    if not units or not field_names(body).isdisjoint(_UNIT_FIELDS.values()):
+        return None
+    module = Module(m=present)
+    parameters = [module.variable(name) for name, _ in variables]
+    values = ", ".join(map(module.value, dict.fromkeys(units)))
+    return module.define(parameters, f"return ({values},)")
 
 
 def guard_of(

@@ -48,7 +48,9 @@ _HISTORY = {
     "sets": str,
     "span": vol.Any(*PERIOD_DAYS, TIME),
     "traces": [
-        vol.ExactSequence([[str], *[TIME] * 3, vol.Any(int, float), _PIECES, _PIECES])
+        vol.ExactSequence(
+            [[str], *[TIME] * 3, vol.Any(int, float), _PIECES, _PIECES, [object]]
+        )
     ],
     "gone": [vol.ExactSequence([[str], TIME])],
 }
@@ -126,7 +128,7 @@ def _size(data: Data) -> int:
         300 + 2 * (len(readings[1]) + len(gaps[1]))
         for policy in data["policies"].values()
         for history in policy["histories"]
-        for *_, readings, gaps in history["traces"]
+        for *_, readings, gaps, _units in history["traces"]
     )
 
 
@@ -140,7 +142,13 @@ def _written(history: HistoryState) -> Data:
         "sets": history.sets,
         "span": history.span,
         "traces": [
-            [list(ids), *trace[:4], encoded(trace.readings), encoded(trace.gaps)]
+            [
+                list(ids),
+                *trace[:4],
+                encoded(trace.readings),
+                encoded(trace.gaps),
+                [*trace.units],
+            ]
             for ids, trace in history.bindings.items()
             if isinstance(trace, TraceState) and trace.last is not None
         ],
@@ -150,8 +158,10 @@ def _written(history: HistoryState) -> Data:
 
 def _history(entry: Data) -> HistoryState:
     traces = {
-        tuple(ids): TraceState(first, kept, until, last, *map(_pieces, timelines))
-        for ids, first, kept, until, last, *timelines in entry["traces"]
+        tuple(ids): TraceState(
+            first, kept, until, last, _pieces(readings), _pieces(gaps), (*units,)
+        )
+        for ids, first, kept, until, last, readings, gaps, units in entry["traces"]
     }
     gone = {tuple(ids): since for ids, since in entry["gone"]}
     return HistoryState(entry["test"], entry["sets"], entry["span"], traces, gone)
