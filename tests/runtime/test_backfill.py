@@ -5,7 +5,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
-from .test_over_time import DAILY, EMPTIED, MEAN, PUMP, began, furnish
+from .test_over_time import CO2, DAILY, EMPTIED, MEAN, PUMP, began, furnish
+from .test_panel import Panel
 from .test_past import DOOR, DOORS, HOUR, for_long, start
 
 EXCLUDED = "binary_sensor.unrecorded"
@@ -94,3 +95,26 @@ async def test_a_new_policy_awaits_what_should_follow_a_recorded_event(recorded)
     await add_policy(recorded, EMPTIED)
     await recorded.wait(HOUR)
     assert began(recorded) == pytest.approx(1.5 * HOUR, abs=1)
+
+
+async def test_a_draft_is_checked_with_its_recorded_past(
+    recorded, hass_ws_client, hass_admin_user
+):
+    furnish(recorded, pump="on")
+    await recorded.start("house_rules:")
+    await recorded.wait(3 * HOUR)
+    await recorded.set(CO2, "1100")
+    await recorded.wait(60)
+    await async_wait_recording_done(recorded.hass)
+    auth = recorded.hass.auth
+    token = await auth.async_create_refresh_token(hass_admin_user, "http://localhost/")
+    ui = Panel(
+        await hass_ws_client(recorded.hass, auth.async_create_access_token(token))
+    )
+    draft = str([{"id": "air"} | MEAN, {"id": "pump"} | DAILY])
+    air, pump = (await ui.ask("draft/check", yaml=draft))["policies"]
+    assert (air["violations"]["items"], air["unchecked_because"]) == ([], [])
+    assert pump["violations"]["items"] == [
+        "Pump has been on for 3 h 1 min in the last 24 hours (limit: 2 h)"
+    ]
+    assert recorded.events == []

@@ -253,3 +253,47 @@ async def test_dropouts_can_be_counted_and_a_restart_is_none(home):
     assert home.story == []
     await home.drop_out(CO2, seconds=5)
     assert home.story == ["started"]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize(
+    ("reading", "state"),
+    [
+        ("s.value", "unknown"),
+        (f"states('{CO2}') | float(0)", "unknown"),
+        ("s.value / (1000 if s.unit == 'ppb' else 1)", "off"),
+    ],
+)
+async def test_another_unit_is_no_change_of_the_reading(home, reading, state, restart):
+    steady = {"change": reading, "within": "20 min", "at_most": 50}
+    await start(home, AIR | {"always": steady})
+    await home.wait(1300)
+
+    def convert():
+        home.put(
+            CO2, "800000", device_class="carbon_dioxide", unit_of_measurement="ppb"
+        )
+
+    if restart:
+        await home.reboot(convert)
+    else:
+        convert()
+    await home.wait(120)
+    assert (home.story, home.sensor("p").state) == ([], state)
+    await home.wait(1200)
+    assert (home.story, home.sensor("p").state) == ([], "off")
+
+
+async def test_responses_can_say_what_was_measured(home):
+    calls = home.add_phone()
+    words = "{{ measured }} of {{ measured.limit }}"
+    tell = [{"action": "notify.phone", "data": {"message": words}}]
+    peak = {"max": "s.value", "within": 600, "at_most": 1000}
+    await start(home, AIR | {"always": peak, "on_violation": tell, "on_restore": tell})
+    assert not home.repairs
+    await home.set(CO2, "1500")
+    await home.wait(10)
+    await home.set(CO2, "700")
+    await home.pass_time(700)
+    said = [call.data["message"] for call in calls]
+    assert said == ["1500 ppm of 1000", "700 ppm of 1000"]

@@ -1,7 +1,8 @@
 """The commands that try a typed policy. Nothing is stored, announced or acted on."""
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -16,6 +17,7 @@ from ..config import YAML_BLOCKS
 from ..loaders.live.internals import UnsupportedVersion
 from ..loaders.live.live_configuration import async_read_configuration
 from ..loaders.secrets.known_secrets import known_secrets
+from ..logic.policy import Policy
 from ..model.errors import ConfigError
 from ..model.inventory import Inventory
 from ..monitor.episodes import Episode
@@ -23,9 +25,11 @@ from ..monitor.reconfiguration import Unwatchable
 from ..monitor.watch_state import WatchState
 from ..runtime.conflicts.analysis_worker import AnalysisRequest, AnalysisWorker
 from ..runtime.conflicts.conflict_manager import TIME_LIMIT
+from ..runtime.monitoring.backfill import async_fill_past
 from ..runtime.monitoring.driver import Listeners
 from ..runtime.monitoring.policy_status import faults_of, reasons_unchecked
 from ..runtime.monitoring.reconfigurer import as_mistake
+from ..runtime.monitoring.recorder_replay import is_recording
 from ..runtime.monitoring.watcher import Watcher
 from ..runtime.repairs.missing_names import async_missing
 from ..runtime.replay_action import async_replay
@@ -41,6 +45,8 @@ from .ws_command import Json, command, page
 
 #: Seconds after which checking a draft against the present is given up.
 CHECK_LIMIT = 30
+#: How many of those it may wait for the recorder.
+_PAST_LIMIT = 20
 _MOST_VIOLATIONS = 10
 _MOST_DRAWN = 1_000
 _DRAFT = {vol.Required("yaml"): str}
@@ -106,6 +112,7 @@ async def check(hass: HomeAssistant, runtime: RuntimeData, message: Json) -> Jso
             await watcher.async_follow(
                 at_once, policy_config.tuning, lambda _id: WatchState()
             )
+            await _async_give_past(hass, watcher, policy_config, at_once)
             while watcher.has_news:  # noqa: ASYNC110  # Each turn passes some on.
                 await asyncio.sleep(0)
             reasons = {
@@ -209,6 +216,21 @@ async def async_parse(
         causes = (mistake.explanation for mistake in policy_config.mistakes)
         raise HomeAssistantError(next(causes, "There is no policy to try"))
     return policy_config, inventory
+
+
+async def _async_give_past(
+    hass: HomeAssistant,
+    watcher: Watcher,
+    policy_config: PolicyConfig,
+    policies: Iterable[Policy],
+) -> None:
+    """Fill a draft's windows from the recorder. Those left empty are unchecked."""
+    looking_back = tuple(policy for policy in policies if policy.lookback)
+    if looking_back and is_recording(hass):
+        with suppress(TimeoutError, HomeAssistantError):
+            async with asyncio.timeout(_PAST_LIMIT):
+                wanted = replace(policy_config, policies=looking_back)
+                await async_fill_past(hass, watcher, wanted)
 
 
 def _mistake(hass: HomeAssistant, mistake: ConfigError) -> Json:

@@ -16,6 +16,7 @@ from ..jinja.vocabulary import check_rendered_names
 
 #: The variables that a script has of its own.
 _SCRIPT_VARIABLES = ("context", "repeat", "wait")
+_RESPONSES = ("on_violation", "on_restore")
 #: The keys of a step that are never rendered, or are rendered with more variables.
 _UNCHECKED = ("alias", "note", "wait_for_trigger", "value_template")
 
@@ -40,12 +41,14 @@ def unknown_names(policy: Mapping[str, Any], scope: Scope) -> Iterator[Flaw]:
 
     `scope` has its `variables` and those of its `forall`, and no others.
     """
+    formulas = [value for key, value in policy.items() if key not in _RESPONSES]
+    has_window = any(STATISTICS & part.keys() for part in mappings(formulas))
+    if has_window and "measured" not in scope.variables:
+        scope = scope.with_variables({"measured": None})
     for key, value in policy.items():
         if key == "message":
-            has_window = any(STATISTICS & part.keys() for part in mappings(policy))
-            own = dict.fromkeys({"measured"} - {*scope.variables} if has_window else ())
-            yield from _in_templates(value, scope.with_variables(own), key, locate(key))
-        elif key in ("on_violation", "on_restore"):
+            yield from _in_templates(value, scope, key, locate(key))
+        elif key in _RESPONSES:
             own = dict.fromkeys([*_SCRIPT_VARIABLES, *_variables_set_by(value)])
             yield from _in_templates(value, scope.with_variables(own), key, locate(key))
 

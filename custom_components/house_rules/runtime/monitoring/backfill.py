@@ -57,18 +57,23 @@ class Backfill:
             self._entry.async_create_background_task(self._hass, work, "backfill")
 
     async def _async_fill(self, policies: Collection[Policy]) -> None:
-        hass, watcher, now = self._hass, self._watcher, time.time()
         policy_config = replace(self._policy_config, policies=tuple(policies))
         try:
-            replayer = await async_play_recorder(
-                hass, watcher.configuration(), policy_config, (now, now)
-            )
+            await async_fill_past(self._hass, self._watcher, policy_config)
         except HomeAssistantError as error:
             _LOGGER.warning("New policies begin with no past: %s", error)
-            return
-        incomplete = await hass.async_add_executor_job(replayer.unrecorded)
-        for policy in policies:
-            if policy.id in replayer.watch_states and policy.id not in incomplete:
-                watcher.async_recall(
-                    policy, replayer.watch_states[policy.id], replayer.stamps
-                )
+
+
+async def async_fill_past(
+    hass: HomeAssistant, watcher: Watcher, policy_config: PolicyConfig
+) -> None:
+    """Give some watched policies their past, if the recorder has all that they read."""
+    now = time.time()
+    replayer = await async_play_recorder(
+        hass, watcher.configuration(), policy_config, (now, now)
+    )
+    incomplete = await hass.async_add_executor_job(replayer.unrecorded)
+    for policy in policy_config.policies:
+        if policy.id in replayer.watch_states and policy.id not in incomplete:
+            recorded = replayer.watch_states[policy.id]
+            watcher.async_recall(policy, recorded, replayer.stamps)

@@ -172,6 +172,15 @@ class Watcher:
         watch = self._monitor.watches.get(episode.policy.id)
         return watch.explained(episode.binding, self._monitor.now) if watch else None
 
+    def measured(self, episode: Episode) -> Episode:
+        """Return an episode, open or ended, with its statistics as they are now."""
+        watch = self._monitor.watches.get(episode.policy.id)
+        if watch is None or not episode.policy.has_statistics:
+            return episode
+        return self.explained(episode) or replace(
+            episode, measurements=watch.measurements(episode.binding, self.now)
+        )
+
     def reread(self, episode: Episode) -> Episode:
         """Return an episode with the present values of the facts that it began with."""
         facts = tuple(

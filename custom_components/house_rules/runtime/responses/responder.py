@@ -35,6 +35,7 @@ from .response import Key, Response, Subject
 from .response_execution import ResponseExecution, ResponseServices
 from .response_store import ResponseStore
 from .start_queue import StartQueue
+from .variables import variables_from
 
 #: The responses for one binding: so many at once, and then one every so many seconds.
 BURST, SECONDS_BETWEEN = 10, 60.0
@@ -99,7 +100,7 @@ class Responder:
             start_queue=StartQueue(hass),
             reporter=self._reporter,
             store=self._store,
-            variables=watcher.variables,
+            variables=variables_from(hass, watcher),
             maintenance=maintenance,
             priorities=lambda: self._policy_config.priorities,
         )

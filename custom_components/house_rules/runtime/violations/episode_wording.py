@@ -19,7 +19,7 @@ from ...model.inventory import Element, Entity
 from ...model.rooms import unnamed_rooms, with_room
 from ...monitor.episodes import MOST_FACTS, Episode
 from ...monitor.explain import Fact
-from .measurement_wording import MeasurementWording, readings_of
+from .measurement_wording import Measured, MeasurementWording, readings_of
 from .passwords import redacted, without_passwords
 
 _LOGGER = logging.getLogger(__name__)
@@ -69,6 +69,11 @@ class EpisodeWording:
         said = self._facts(without_passwords(self._hass, episode))
         return self._placed(re.sub("^the ", "The ", said), episode)
 
+    def measured(self, episode: Episode) -> Measured:
+        """Return the variable `measured`, of a message or a response."""
+        first = next(iter(without_passwords(self._hass, episode).measurements), None)
+        return self._measurements.measured(first)
+
     def names(self, episode: Episode) -> list[str]:
         """Return the names of the elements that an episode is about."""
         ids = [*episode.binding.values(), *(fact.element for fact in episode.facts)]
@@ -82,9 +87,8 @@ class EpisodeWording:
         policy = episode.policy
         if policy.message is None:
             return None
-        first = next(iter(without_passwords(self._hass, episode).measurements), None)
         variables = {
-            "measured": self._measurements.measured(first),
+            "measured": self.measured(episode),
             **variables_of(episode.binding, episode.records),
         }
         template, log = self._template(policy.message), partial(self._complain, episode)
