@@ -200,3 +200,20 @@ def test_the_hour_that_repeats_is_read_in_order(result, order):
     ((start, end),) = spans(result(lines(HEADER, *rows[::order]), configuration=paris))
     assert datetime.fromisoformat(start) == datetime(2026, 10, 25, 1, tzinfo=UTC)
     assert datetime.fromisoformat(end) == datetime(2026, 10, 25, 1, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("zone", ["", "+02:00"])
+def test_a_log_of_changes_is_not_moved_into_the_second_hour(result, zone):
+    readings = {"01:00": 700, "02:10": 700, "02:20": 1200, "02:50": 700}
+    rows = [f"2026-10-25 {h}:00{zone},{r},Occupied" for h, r in readings.items()]
+    paris = POLICY + "homeassistant: {time_zone: Europe/Paris}"
+    ((start, _),) = spans(result(lines(HEADER, *rows), configuration=paris))
+    assert datetime.fromisoformat(start) == datetime(2026, 10, 25, 0, 20, tzinfo=UTC)
+
+
+def test_a_time_with_a_zone_is_never_moved(result):
+    readings = {"00:00": 700, "00:50": 700, "00:10": 1200}
+    rows = [f"2026-10-25T{h}:00Z,{r},Occupied" for h, r in readings.items()]
+    paris = POLICY + "homeassistant: {time_zone: Europe/Paris}"
+    ((start, _),) = spans(result(lines(HEADER, *rows), configuration=paris))
+    assert datetime.fromisoformat(start) == datetime(2026, 10, 25, 0, 10, tzinfo=UTC)

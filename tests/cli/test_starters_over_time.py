@@ -174,6 +174,11 @@ def test_heating_without_effect(replay, action, degrees, expected):
     assert replay("heating_without_effect", [entity("climate.a")], readings) == expected
 
 
+def test_a_warm_room_whose_valve_is_turned_right_up_is_no_fault(replay):
+    readings = every(10, 6 * HOUR, lambda _: ("heat", "heating", 22, 30))
+    assert replay("heating_without_effect", [entity("climate.a")], readings) == []
+
+
 @pytest.mark.parametrize(
     ("flows", "expected"),
     [

@@ -199,6 +199,12 @@ def test_a_name_stays_text_in_a_spreadsheet(report, name):
     assert (row["policy"], row["start"]) == ("air", "2026-01-05 10:00:00")
 
 
+@pytest.mark.parametrize("name", ["Decking", "Market 2", "May", "Room 101"])
+def test_a_name_that_is_only_text_is_left_as_it_is(report, name):
+    text = report("--format", "csv", policy=WHEN | {"name": name})
+    assert [row["name"] for row in csv.DictReader(text.splitlines())] == [name]
+
+
 def test_the_page_has_no_markup_from_a_name_and_needs_nothing_else(report):
     name, tags, texts = '"><script>alert(1)</script>{{ 7 * 7 }}', [], []
     parser = HTMLParser()

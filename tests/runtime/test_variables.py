@@ -118,3 +118,13 @@ def test_mistakes(keys, cause):
     written = json.loads(json.dumps({"policies": [policy(**keys)]}))
     (mistake,) = parse_policies([written], Inventory()).mistakes
     assert cause in str(mistake)
+
+
+async def test_an_entity_id_is_not_taken_for_its_reading(home):
+    home.add("sensor.co2", "1500")
+    home.add("input_number.limit", "1000")
+    policy = {"id": "p", "variables": {"limit": "input_number.limit"}}
+    await home.start_with(
+        policies=[policy | {"always": "states('sensor.co2') < limit"}]
+    )
+    assert "write states(" in home.repair_text(*home.repairs)

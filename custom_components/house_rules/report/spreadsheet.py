@@ -24,10 +24,14 @@ _TEXTS = frozenset(
     {"policy", "name", "floor_name", "area_name", "names", "worst_unit"}
     | {"acknowledged_by", "snoozed_by"}
 )
+_MONTHS = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
 #: What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_TEXT = re.compile(
     r"\s*(?:[-=+@]|[\t\r]|[(.$€£]*\d[\d\s.,:/%()-]*(?:e[-+]?\d+|[ap]m?)?$|(?:true|false)\s*$"
-    r"|(?:\d+[\s./-]*)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\d\s.,/-]*$)",
+    rf"|(?=.*\d)(?:\d+[\s./-]*)?(?:{_MONTHS})[\d\s.,/-]*$)",
     re.IGNORECASE,
 )
 

@@ -24,6 +24,7 @@ from ..jinja.scope import Scope
 from ..jinja.templates import translate_test, translate_value
 from ..jinja.unlike_types import check_opaque
 from .flaws import Flaw
+from .limits import check_limits, check_range, has_unit
 from .over_time import check_one_moment, checked, in_seconds, span, without_defaults
 from .references import Kind, Reference, references_in
 from .sets import SetDefinition, SetParser
@@ -39,6 +40,15 @@ type DeferredCheck = Reference | StateTest | Flaw
 MOST_VARIABLES = 8
 DEEPEST = 20
 _LARGEST_COUNT = 1_000_000_000
+#: By a key that people guess, the key of the forms that it is wrong in, and advice.
+_ADVICE = {
+    "above": ("at_least", "Write 'at_least'"),
+    "below": ("at_most", "Write 'at_most'"),
+    **dict.fromkeys(("for", "over", "window"), ("within", "Write 'within'")),
+    "within": ("until", "Put it under 'never', and give the policy a 'for'"),
+}
+#: What people call some forms.
+_OTHER_NAMES = {"average": "mean", "avg": "mean", "minimum": "min", "maximum": "max"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +111,8 @@ class FormulaParser:
                 return _total(replace(self, depth=self.depth + 1), raw, {})[0]
         if not isinstance(raw, str):
             raise Invalid("expected a number or an expression")
+        if has_unit(raw):
+            raise Invalid("expected a number, with no unit")
         return build.apply("number", self._expression(raw))
 
     def seconds(self, raw: Any) -> Formula:
@@ -125,6 +137,7 @@ class FormulaParser:
             for name, over in self.variables.items()
         }
         check_opaque(formula, self.scope)
+        check_limits(formula, self.scope.inventory.entities)
         self.references.extend(references_in(formula, kinds, place))
         self.references.extend(state_tests_in(formula, self.variables, place))
         return formula
@@ -145,7 +158,11 @@ def _parts(
     required: Mapping[str, Validator],
     optional: Mapping[str, Validator] | None = None,
 ) -> dict[str, Any]:
-    parts = validated(raw, f"'{form}'", {**required, **(optional or {})})
+    validators = {**required, **(optional or {})}
+    for key in (key for key in raw if key not in validators):
+        if (advice := _ADVICE.get(key)) and advice[0] in validators:
+            raise ConfigError(f"'{key}' is not a key of '{form}'. {advice[1]}", at=key)
+    parts = validated(raw, f"'{form}'", validators)
     if missing := required.keys() - parts.keys():
         raise ConfigError(f"'{form}' needs '{min(missing)}' beside it")
     return parts
@@ -191,6 +208,7 @@ def _bounded(
     limits = [limit(key, parts[key]) for key in ("at_least", "at_most") if key in parts]
     if not limits:
         raise ConfigError(f"'{form}' needs 'at_most' or 'at_least' beside it")
+    check_range(parts.get("at_least"), parts.get("at_most"))
     return build.all_of(limits)
 
 
@@ -259,7 +277,13 @@ def _statistic(form: Statistic) -> _Form:
 
 
 def _after(parser: FormulaParser, raw: Mapping[str, Any]) -> Formula:
+    if re.fullmatch(r"\d\d?(:\d\d)+|sunrise|sunset", str(raw["after"])):
+        raise ConfigError(
+            "For a time of day, write `condition: time` or `condition: sun`"
+        )
     parts = _parts(raw, "after", {"after": parser.test, "until": parser.test})
+    if parts["after"] is parts["until"]:
+        raise ConfigError("'until' is the same as 'after', so this is never true")
     return After(without_defaults(parts["after"]), without_defaults(parts["until"]))
 
 
@@ -293,6 +317,11 @@ def _form_of(raw: Mapping[str, Any]) -> _Form:
     if any(isinstance(key, Mapping) or value is None for key, value in raw.items()):
         raise ConfigError("This is not a formula. Put quotes around an expression")
     forms = [*_FORMS, "condition"]
-    key = next((key for key in raw if closest(key, forms)), next(iter(raw)))
+    key = next(
+        (key for key in raw if key in _OTHER_NAMES or closest(key, forms)),
+        next(iter(raw)),
+    )
     cause = f"'{key}' does not begin a formula"
-    raise ConfigError(cause, at=key, suggestion=closest(key, forms))
+    raise ConfigError(
+        cause, at=key, suggestion=_OTHER_NAMES.get(key) or closest(key, forms)
+    )

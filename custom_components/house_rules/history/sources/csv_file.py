@@ -199,6 +199,7 @@ def _parsed(
                     raise ConfigError(
                         error.cause, at=replace(place, line=last)
                     ) from None
+            raise
         place = lines.place
 
 

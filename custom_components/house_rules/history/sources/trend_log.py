@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from itertools import pairwise
 
@@ -30,6 +30,8 @@ _NO_READING = frozenset(
 _LONGEST_PAUSE_STEPS = 4
 _LONGEST_PAUSE_SECONDS = 900
 _MOST_CACHED = 50_000
+#: A time that is the same when it is read in this zone has a zone of its own.
+_NOBODYS_ZONE = timezone(timedelta(hours=23))
 _AMBIGUOUS = "Several columns have the same name, so check which of them became {}"
 
 
@@ -44,9 +46,9 @@ class TrendLog:
         place: Callable[[], Location],
     ) -> None:
         """`timestamp` parses a time, and `place` tells which row is being read."""
-        self._layout, self._timestamp, self._place = layout, timestamp, place
+        self._layout, self._place = layout, place
         self._clocks = [
-            _Clock(replace(times, zone=series.zone or times.zone))
+            _Clock(replace(times, zone=series.zone or times.zone), timestamp)
             for series in layout.series
         ]
         self._reading = lru_cache(_MOST_CACHED)(self._parse_reading)
@@ -78,7 +80,7 @@ class TrendLog:
                 elif points and (
                     text[0].isdigit() or filled(row) not in layout.headings
                 ):
-                    time = clock.follow(self._timestamp(text, clock.times))
+                    time = clock.follow(text)
                     self._times.add(time)
                     yield from (self._raw(time, p, row[p.column]) for p in points)
 
@@ -128,21 +130,38 @@ class TrendLog:
 class _Clock:
     """Follows a column of times through the hour that repeats each autumn."""
 
-    def __init__(self, times: TimeParser) -> None:
-        self.times = times
+    def __init__(
+        self, times: TimeParser, timestamp: Callable[[str, TimeParser], float]
+    ) -> None:
+        self._times, self._timestamp = times, timestamp
         self._last: float | None = None
+        #: From the last time but one to the last. Some logs begin with the newest row.
         self._step = 0.0
 
-    def follow(self, time: float) -> float:
+    def follow(self, text: str) -> float:
         """Return a row's time, or its second occurrence if the log has come to that."""
+        time = self._timestamp(text, self._times)
         if self._last is not None:
-            local = datetime.fromtimestamp(time, self.times.zone)
-            expected = self._last + self._step
-            both = time, local.replace(fold=1).timestamp()
-            time = min(both, key=lambda each: abs(each - expected))
-            self._step = time - self._last
+            local = datetime.fromtimestamp(time, self._times.zone)
+            second = local.replace(fold=1).timestamp()
+            if second > time + 1 and not self._has_zone(text, time):
+                time = self._next_of(time, second, self._last)
+            self._step = time - self._last or self._step
         self._last = time
         return time
+
+    def _has_zone(self, text: str, time: float) -> bool:
+        return self._timestamp(text, replace(self._times, zone=_NOBODYS_ZONE)) == time
+
+    def _next_of(self, first: float, second: float, last: float) -> float:
+        """Return the nearer occurrence of a time, unless that is a step backwards."""
+        is_hourly = abs(self._step) == second - first
+        onward = [
+            time
+            for time in (first, second)
+            if (time - last) * self._step >= 0 and not (is_hourly and time == last)
+        ]
+        return min(onward or (first, second), key=lambda time: abs(time - last))
 
 
 def _attributes(point: Point) -> dict[str, str]:
