@@ -50,7 +50,7 @@ async def test_it_is_a_third_state_everywhere(home, hass_ws_client, policy, beca
     client = await hass_ws_client()
     await client.send_json_auto_id({"type": "house_rules/now"})
     now = (await client.receive_json())["result"]
-    assert (now["unchecked"], now["policies"]["items"][0]["status"]) == (1, "unchecked")
+    assert (now["unchecked"], now["calm"]["items"][0]["status"]) == (1, "unchecked")
     draft = {"type": "house_rules/draft/check", "yaml": str({"id": "q"} | policy)}
     await client.send_json_auto_id(draft)
     (tried,) = (await client.receive_json())["result"]["policies"]
