@@ -144,17 +144,19 @@ class EntityRecord:
             return self._dropped_out(reading, now)
         if self.earlier:
             return self._resumed(reading, self.earlier)
-        unchanged = self.kept is not None and _is_unchanged(self.kept, reading)
+        kept = self.kept
+        # The states nearly always differ, which saves the call.
+        same = kept and kept.state == reading.state and _is_unchanged(kept, reading)
         return EntityRecord(
             self.entity,
             self.degrees,
             reading,
             reading,
-            self.since if unchanged else reading,
+            self.since if same else reading,
             # A live state's `last_reported` moves on, so the record keeps a copy.
             reading.last_reported_timestamp,
             None,
-            self.undated if unchanged else None,
+            self.undated if same else None,
         )
 
     def _dropped_out(self, reading: Reading | None, now: float) -> EntityRecord:
@@ -225,12 +227,9 @@ def _is_same_update(earlier: Reading, later: Reading) -> bool:
     return earlier.last_updated_timestamp == later.last_updated_timestamp
 
 
-def _own_unit(record: EntityRecord) -> str | None:
-    return record.attributes.get(ATTR_UNIT_OF_MEASUREMENT) or record.entity.unit
-
-
 def _unit(record: EntityRecord) -> str | None:
-    unit, device_class = _own_unit(record), record.entity.device_class
+    unit = record.attributes.get(ATTR_UNIT_OF_MEASUREMENT) or record.entity.unit
+    device_class = record.entity.device_class
     # Kelvin also measures colours, and a difference of temperatures has no offset.
     is_temperature = (
         device_class == "temperature"
@@ -241,9 +240,9 @@ def _unit(record: EntityRecord) -> str | None:
 
 
 def _value(record: EntityRecord) -> float | None:
-    if record.kept is None or (value := number(record.kept.state)) is None:
+    if (kept := record.kept) is None or (value := number(kept.state)) is None:
         return None
-    own = _own_unit(record)
+    own = kept.attributes.get(ATTR_UNIT_OF_MEASUREMENT) or record.entity.unit
     if own in _TEMPERATURES and (unit := _unit(record)) != own:
         # Unrounded, 68 °F could fall just short of 20 °C.
         return round(TemperatureConverter.convert(value, own, unit), 9)

@@ -191,7 +191,7 @@ def _sources(policy: Policy) -> dict[_Reading, Collection[Hashable]]:
     provided = _with_fallback(policy.formulas)
     found: dict[_Reading, dict[Hashable, None]] = {}
     for formula in policy.formulas:
-        for source, node, field in _reads(formula, dict(policy.variables)):
+        for source, node, field in reads(formula, dict(policy.variables)):
             for reading in _readings(node, field, is_needed=node not in provided):
                 found.setdefault(reading, {})[source] = None
     return dict(found)
@@ -232,7 +232,7 @@ def _with_fallback(formulas: Iterable[Formula]) -> set[Formula]:
     }
 
 
-def _reads(
+def reads(
     node: Formula, scope: Mapping[str, Hashable]
 ) -> Iterator[tuple[Hashable, Formula, str]]:
     """Yield each reading of a field: its set or constant id, its node and its field."""
@@ -241,7 +241,7 @@ def _reads(
             source = scope[element.name] if isinstance(element, Var) else element
             yield source, node, field
         case AtLeast() | Sum():
-            yield from _reads(node.body, {**scope, node.variable: node.over})
+            yield from reads(node.body, {**scope, node.variable: node.over})
         case _:
             for child in node.children:
-                yield from _reads(child, scope)
+                yield from reads(child, scope)

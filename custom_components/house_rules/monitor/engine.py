@@ -146,10 +146,10 @@ class Monitor:
             self.advance(now)
         elif now > self.now:
             self.now = now
-        self.store.put(element, record)
+        before = self.store.put(element, record)
         for watch in self._readers.get(element) or self._readers_of(element):
             try:
-                if watch.notice((element,), self.now, False):
+                if watch.notice((element,), self.now, False, before):
                     self._schedule(watch)
                     busy = True
             except Exception as error:  # noqa: BLE001

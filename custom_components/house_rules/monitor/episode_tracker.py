@@ -168,6 +168,13 @@ class EpisodeTracker:
         tests = self._tests.when, self._tests.holds
         return all(compiled(test)(moment, binding) is not True for test in tests)
 
+    def explained(self, ids: Ids, moment: PastView) -> Episode | None:
+        """Return an open episode with its current facts, if it is seen to go on."""
+        if (episode := self.open.get(ids)) is None or episode.unchecked_since:
+            return None
+        is_seen = self.is_broken(ids, moment) or self._tests.is_uncleared(ids)
+        return self.episode(ids, moment) if is_seen else None
+
     def episode(self, ids: Ids, moment: PastView) -> Episode:
         """Return the episode that a violation would begin."""
         binding, origins = self.policy.binding(ids), self._sources.lookups.origins

@@ -53,18 +53,19 @@ class Store:
         finally:
             self.buffer = None
 
-    def put(self, element: str, record: Record | None) -> None:
-        """Make the next version, in which an element has another record or none."""
+    def put(self, element: str, record: Record | None) -> Record:
+        """Make the next version, with another record or none. Return the old one."""
+        old = self.records.get(element, NO_RECORD)
         self.version += 1
         if self.buffer is not None:
             self.buffer[element] = None
         if self.keeps_past:
-            old = self.records.get(element, NO_RECORD)
             self.replaced[element].append((self.version, old))
         if record is None:
             self.records.pop(element, None)
         else:
             self.records[element] = record
+        return old
 
     def put_all(self, records: Mapping[str, Record | None]) -> None:
         """Call `put` for each of some elements."""

@@ -1,12 +1,13 @@
 """Has a policy's own checker take a pretended change, and then take it back."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 
 from ..logic.formula import Formula, Opaque, Value
 from ..logic.meaning import Binding
-from .backends import Ids
+from .backends import Checker, Ids
 from .codegen import View, compiled
+from .contexts import Change, Projection
 from .episode_tracker import EpisodeTracker
 from .episodes import Episode
 from .lookups import HOME
@@ -55,9 +56,15 @@ class Supposition:
     windows: PolicyWindows
     #: The policy's `holds`, with lookups.
     holds: Formula
-    violations: Callable[[], Collection[Ids]]
-    #: Looks at elements again, and returns the bindings that have flipped.
-    check: Callable[[Collection[str]], Collection[Ids]]
+    checker: Checker
+    project: Projection
+
+    def _check(self, elements: Collection[str]) -> Collection[Ids]:
+        """Look at elements again, and return the bindings that have flipped."""
+        changes: list[Change] = []
+        for element in elements:
+            self.project(element, changes)
+        return self.checker.check() if changes and self.checker.offer(changes) else ()
 
     def begun_or_worse(
         self, before: Mapping[str, Record], after: Mapping[str, Record], now: PastView
@@ -75,11 +82,11 @@ class Supposition:
 
         try:
             with windows.using(windows.memories):
-                self.check(pretend(before))
+                self._check(pretend(before))
                 earlier = _Before(
                     Overlay(now, {**real, **before}), windows, windows.memories
                 )
-                flipped = self.check(changed := pretend(after))
+                flipped = self._check(changed := pretend(after))
                 difference = Difference(
                     earlier,
                     now,
@@ -88,11 +95,11 @@ class Supposition:
                     lambda lookup, binding: earlier.drift(now, lookup, binding),
                 )
                 found = difference.begun_or_worse(
-                    self.tracker.policy, self.holds, self.violations(), flipped
+                    self.tracker.policy, self.holds, self.checker.matches, flipped
                 )
                 return [self.tracker.episode(ids, now) for ids in found]
         finally:
             records.update(real)
             with windows.using(windows.memories):
                 windows.pretend(touched, now.time)
-            self.check(touched)
+            self._check(touched)

@@ -39,6 +39,7 @@ from .unreadable import unreadable
 from .views import PastView, PresentView
 from .watch_settings import WatchSettings
 from .watch_state import WatchState
+from .windows.calm import CalmReadings
 from .windows.policy_windows import PolicyWindows
 
 #: How many violations may wait for their `for`, for each episode that is allowed.
@@ -79,19 +80,20 @@ class Watch:
         self._is_filling = True
         #: Called after each change, with the elements that it concerns and the time.
         self.observer: Callable[[Collection[str], float], None] | None = None
+        #: If False, `observer` is called only while a reading or an answer is missing.
+        self.is_observed = True
         self._most_matches = settings.most_violations * (
             PENDING_PER_EPISODE if policy.delay else 1
         )
         self._scope = dict(policy.variables)
-        abstract = self.abstract
-        when, holds, cleared = map(abstract, policy.formulas)
+        when, holds, cleared = map(self.abstract, policy.formulas)
         self._holds = holds
         self._plan = Plan(policy.variables, violation_test(policy, when, holds))
         self.checker = settings.backend(self._plan, self._present)
         self._uncleared = uncleared = policy.clear_when and self._query(
             policy.variables, certainly(cleared, False)
         )
-        self._broken = abstract(policy.broken)
+        self._broken = self.abstract(policy.broken)
         tests = PolicyTests(
             when=when,
             holds=holds,
@@ -117,6 +119,9 @@ class Watch:
         self.sets, self.named = policy.sets, policy.named_elements
         self.is_opaque = contains(Opaque, *policy.formulas)
         self._sources.has_hidden_readings = self.is_opaque or bool(self._windows)
+        means = () if self.is_opaque else self._windows.plain_means
+        outer = (when, holds, cleared), self.tracker, self.checker, self._store
+        self._calm = CalmReadings(means, *outer) if means else None
         # A batch is checked late, and only the store keeps its past versions. So a
         # policy with any other state is checked after every change.
         self._may_wait = (
@@ -181,13 +186,7 @@ class Watch:
 
     def explained(self, binding: Binding, now: float) -> Episode | None:
         """Return an open episode with its current facts, if it is seen to go on."""
-        ids, moment = tuple(binding.values()), self.past(now)
-        if (episode := self.tracker.open.get(ids)) is None or episode.unchecked_since:
-            return None
-        is_seen = self.tracker.is_broken(ids, moment) or (
-            self._uncleared and ids in self._uncleared.matches
-        )
-        return self.tracker.episode(ids, moment) if is_seen else None
+        return self.tracker.explained(tuple(binding.values()), self.past(now))
 
     def measurements(self, binding: Binding, now: float) -> tuple[Measurement, ...]:
         """Return the value and limit of each statistic that a binding alone decides."""
@@ -225,13 +224,23 @@ class Watch:
         with self._sources.sharing():
             self.tracker.take_over(state, self.checker.matches, moment, edited=edited)
 
-    def notice(self, elements: Collection[str], now: float, removal: bool) -> bool:
+    def notice(
+        self,
+        elements: Collection[str],
+        now: float,
+        removal: bool,
+        before: Record | None = None,
+    ) -> bool:
         """Process one change of the store. `removal` says that an element has gone.
 
+        `before` is the old record, if the change has only replaced one.
         Return False if it reported nothing, and left `is_waiting` and `deadline` alone.
         """
-        blindness, busy = self.blindness, self._is_stateful
+        blindness, busy, was_unanswered = self.blindness, self._is_stateful, False
         if self._has_lookups:
+            if self._calm and before and self._calm.keep(elements, before, now):
+                known, self._next_expiry = self._next_expiry, self._expiries.next
+                return self._next_expiry != known
             self._present.time = now
             if self._sources.windows:
                 mark = blindness.mark
@@ -241,8 +250,7 @@ class Watch:
                     if blindness.pending:
                         self._apply_losses(now)
                 elements = self._windows.update(elements, now, mark, removal)
-            if self._lookups.unanswered:
-                self._reset_unreadable()
+            was_unanswered = bool(self._lookups.unanswered)
         changes: list[Change] = []
         effect = 0
         for element in elements:
@@ -261,12 +269,13 @@ class Watch:
             busy = True
         if self._may_have_lost or self.tracker.suspended.reads:
             busy |= self._review_suspended(elements, now, removal)
-        if blindness.elements or (self._has_lookups and self._lookups.unanswered):
+        unanswered = self._has_lookups and (was_unanswered or self._lookups.unanswered)
+        if missing := blindness.elements or unanswered:
             self._reset_unreadable()
-        if self.observer:
+        if (missing or self.is_observed) and self.observer:
             self.observer(elements, now)
-        before, self._next_expiry = self._next_expiry, self._expiries.next
-        return busy or self._next_expiry != before
+        known, self._next_expiry = self._next_expiry, self._expiries.next
+        return busy or self._next_expiry != known
 
     def _apply_losses(self, now: float) -> bool:
         """Apply lost and regained readings. Return whether that flushed the batch."""
@@ -338,19 +347,13 @@ class Watch:
             tracker=self.tracker,
             windows=self._windows,
             holds=self._holds,
-            violations=lambda: self.checker.matches,
-            check=self._check_at_once,
+            checker=self.checker,
+            project=self._project,
         )
         try:
             return supposition.begun_or_worse(before, after, self.past(now))
         finally:
             self.blindness.pending.clear()
-
-    def _check_at_once(self, elements: Collection[str]) -> Collection[Ids]:
-        changes: list[Change] = []
-        for element in elements:
-            self._project(element, changes)
-        return self.checker.check() if changes and self.checker.offer(changes) else ()
 
     def tick(self, now: float) -> None:
         """Do what is due at the deadline."""

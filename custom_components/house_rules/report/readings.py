@@ -124,7 +124,12 @@ class Readings:
         ]
         self._sets = [over for _, over in watch.policy.variables]
         self._is_plain = len(watch.sets) == len({*self._sets})
+        self._shared = {HOME, *watch.named}
         self._followed: set[Ids] = set()
+
+    def is_local(self, elements: Collection[str]) -> bool:
+        """Return whether some elements matter only to the bindings that have them."""
+        return self._is_plain and self._shared.isdisjoint(elements)
 
     def update(
         self, elements: Collection[str], now: float
@@ -136,7 +141,7 @@ class Readings:
             for ids, episode in watch.tracker.open.items()
             if not episode.unchecked_since
         )
-        is_local = self._is_plain and changed.isdisjoint((HOME, *watch.named))
+        is_local = self.is_local(changed)
         if self._followed and isinstance(self._quantity, Bounded):
             self.expiries.wake(HOME, _end_of_the_minute(now))
         for ids in self._followed:

@@ -130,13 +130,9 @@ class Trace(ABC):
 
     def record(self, now: float, value: float | None) -> bool:
         """Note the present reading, and return whether it is another than before."""
-        if value == (ended := self._value):
+        if value == self._value:
             return False
-        low, high = self._calm
-        if value is not None and low < value < high and self._since <= now < self._tidy:
-            # Most readings are far from any limit, and need only be kept.
-            self._readings.extend(now, ended or 0.0)
-            self._since, self._value, self._last = now, value, value
+        if self.record_if_calm(now, value):
             return True
         if self._value is None and now - self._since >= self._extent.seconds:
             self._last = None
@@ -161,6 +157,18 @@ class Trace(ABC):
             self._load(_nothing(now), now)
         self.units = tuple(new or old for new, old in zip_longest(units, self.units))
 
+    def record_if_calm(self, now: float, value: float | None) -> bool:
+        """Note a new reading if it leaves every answer as it is. Return whether so."""
+        low, high = self._calm
+        if value is None or not low < value < high or now < self._since:
+            return False
+        if value != (ended := self._value):
+            self._readings.extend(now, ended or 0.0)
+            self._since, self._value, self._last = now, value, value
+            if now >= self._tidy:
+                self._slide(now)
+        return True
+
     def answer(self, now: float, side: Side, limit: float) -> Answer:
         """Return whether the statistic is within a limit, and when that may change."""
         known = self._answers.get(side)
@@ -179,7 +187,7 @@ class Trace(ABC):
         # A reading that comes at the instant at which another leaves must count first.
         answer = verdict, min(renewal, nextafter(until, inf))
         low, high = _NO_READINGS if self._value is None else self._calm_range(level)
-        if self._answers.keys() - {side} or (known and known.limit != limit):
+        if self._answers:
             low, high = max(low, self._calm[0]), min(high, self._calm[1])
         self._calm = low, high
         self._answers[side] = _Cached(limit, min(renewal, until), answer)
@@ -245,7 +253,7 @@ class Trace(ABC):
         """Forget what has left the window, and return when it will begin afresh."""
         self._began, renewal = self._extent.around(now)
         kept = self._kept = max(self._began, self._kept)
-        self._tidy = min(renewal, now + self._extent.seconds / 4)
+        self._tidy = min(renewal, self._extent.leaves(kept) + self._extent.seconds / 4)
         self._forget(self._began)
         self._gaps.extend(self._since, False)  # The calm readings.
         self._gaps.forget(kept)

@@ -7,14 +7,18 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from math import inf
 from typing import Any, Protocol, Self
 
-from ...logic.fields import RAW_STATE
+from ...logic.fields import RAW_STATE, VALUE
 from ...logic.formula import (
     After,
+    Apply,
     Bounded,
+    Field,
     Formula,
     Opaque,
     Side,
     Span,
+    Value,
+    Var,
     contains,
     field_names,
     longest,
@@ -164,6 +168,8 @@ class TraceHistory(History[Trace]):
         self._units = units
         self._arity = len(self._bindings.variables)
         self._extent, self._trace = extent, TRACES[node.statistic]
+        #: Whether it is a mean of nothing but the value of one variable's element.
+        self.is_plain_mean = node.statistic == "mean" and _is_a_value(node.body)
 
     def _new(self, now: float, saved: TraceState | None) -> Trace:
         return self._trace(self._extent, now, saved)
@@ -177,6 +183,12 @@ class TraceHistory(History[Trace]):
         ):
             trace.measure_in(now, units)
         return super()._record(ids, now)
+
+    def record_if_calm(self, ids: Ids, now: float, value: float, unit: Value) -> bool:
+        """Do as `update` for a plain mean, but only if no answer changes by it."""
+        if (trace := self.memories.get(ids)) is None or ids in self._gone:
+            return False
+        return trace.units == (unit,) and trace.record_if_calm(now, value)
 
     def answer(self, side: Side, now: float, values: tuple[Any, ...]) -> Answer:
         """Return the answer for a binding and a limit, which is the last value."""
@@ -207,3 +219,10 @@ class LatchHistory(History[Latch]):
         """Return the answer for one binding."""
         latch = self.memories.get(values)
         return latch.value if latch else None, inf
+
+
+def _is_a_value(body: Formula) -> bool:
+    match body:
+        case Field(Var(), name) | Apply("number", (Field(Var(), name),)):
+            return name == VALUE
+    return False

@@ -35,7 +35,7 @@ from ..query import Query
 from ..traces.trace import Units
 
 #: A larger number is no reading. Sums of such would overflow.
-_LARGEST = 1e100
+LARGEST = 1e100
 #: By a field that has a reading, the field that has its unit.
 _UNIT_FIELDS = {
     fields.VALUE: fields.UNIT,
@@ -129,7 +129,7 @@ class _Evaluated:
     def value(self, ids: Ids) -> float | None:
         """Return a binding's value."""
         value: float | None = self._evaluate(*ids)
-        return value if value is None or -_LARGEST < value < _LARGEST else None
+        return value if value is None or -LARGEST < value < LARGEST else None
 
 
 @dataclass(frozen=True, slots=True)

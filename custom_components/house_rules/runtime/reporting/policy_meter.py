@@ -1,5 +1,6 @@
 """Measures one policy in a running home."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import batched
@@ -42,6 +43,8 @@ class PolicyMeter:
         place = partial(place_of, policy, element=element)
         self._tally = Tally(policy.id, terms, place, totals, start)
         self._open: dict[Violation, Ids] = {}
+        #: How many open episodes have each element. `HOME` stands for no variables.
+        self._bound = Counter[str]()
         #: The elements that have changed, and when the first did.
         self._changed, self._changed_at = {*watch.elements()}, start
         self._elements = {*self._changed}
@@ -49,7 +52,7 @@ class PolicyMeter:
         self._is_described = False
         #: The time of the changes that `look` is in the middle of.
         self._looking_at = inf
-        watch.observer = self.notice
+        watch.observer, watch.is_observed = self.notice, True
 
     @property
     def deadline(self) -> float:
@@ -63,12 +66,22 @@ class PolicyMeter:
 
     def notice(self, elements: Collection[str], now: float) -> None:
         """Mark some elements as changed, if their states can matter."""
-        if (
-            not self._standings.is_static
-            or self._doubts
-            or (self._open and self._readings)
-        ):
+        if not self._standings.is_static or self._doubts or self._are_read(elements):
             self._mark(elements, now)
+
+    def _are_read(self, elements: Collection[str]) -> bool:
+        """Return whether an open episode's reading can depend on some elements."""
+        if not (self._open and self._readings):
+            return False
+        if not self._readings.is_local(elements):
+            return True
+        return any(self._bound[element] for element in (HOME, *elements))
+
+    def _observe(self) -> None:
+        """Have the watch tell of every change only while one can matter."""
+        self.watch.is_observed = not self._standings.is_static or bool(
+            self._doubts or (self._open and self._readings)
+        )
 
     def described(self, now: float) -> None:
         """Note that entities or areas have come, gone or moved."""
@@ -111,6 +124,7 @@ class PolicyMeter:
             for ids, reading in self._readings.update(elements, now):
                 if episode := self.watch.tracker.open.get(ids):
                     tally.read(max(since, episode.start + _INSTANT), ids, reading)
+        self._observe()
 
     def record(self, violation: Violation, now: float) -> None:
         """Note that an episode has started, been carried over or ended."""
@@ -118,9 +132,13 @@ class PolicyMeter:
         ids = None if episode.end is not None else (*episode.binding.values(),)
         if (before := self._open.pop(violation, None)) not in (None, ids):
             tally.close(episode.end or now, before)
+        if before is not None:
+            self._bound.subtract(before or (HOME,))
         if ids is None or len(ids) != len(self.policy.variables):
             return
         self._open[violation] = ids
+        self._bound.update(ids or (HOME,))
+        self._observe()
         if before != ids:
             since = episode.start if before is None else now
             tally.open(since, ids, violation.trace)
