@@ -189,6 +189,12 @@ def test_a_pause_in_a_regular_log_is_an_outage(result):
     ]
 
 
+def test_an_episode_that_spans_an_outage_says_how_much_was_not_seen(replay):  # noqa: F811
+    rows = [f"2026-01-{d} 09:0{m},1200,Occupied" for d in (15, 20) for m in range(6)]
+    text = replay(lines(HEADER, *rows), configuration=POLICY)[1]
+    assert "5 d in violation, of which 4 d 23 h not watched" in text
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_hour_that_repeats_is_read_in_order(result, order):
     hours = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]

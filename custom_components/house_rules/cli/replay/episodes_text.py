@@ -39,6 +39,8 @@ def describe(replay: ReplayResult, zone: tzinfo, *, every: bool) -> str:
         if episodes:
             count = counted(len(episodes), "episode")
             total = f"{count}, {span(seconds)} in violation"
+            if (unwatched := replay.seconds_unwatched(episodes)) > seconds / 100:
+                total += f", of which {span(unwatched)} not watched"
             figures = replay.figures[policy.id]
             share = percent(figures["share_in_violation"] or 0)
             verdict = f"{styled(total, 'red')} ({share} of {share_of(figures)})"

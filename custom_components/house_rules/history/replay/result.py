@@ -1,9 +1,11 @@
 """The result of a replay, with its summaries and its JSON form."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ...logic.meaning import Binding
@@ -89,13 +91,27 @@ class ReplayResult:
             for p, own in zip(self.policies, episodes.values(), strict=True)
         ]
 
+    def seconds_unwatched(self, episodes: Iterable[ReplayedEpisode]) -> float:
+        """Return for how long any of some episodes was open during outages."""
+        outages, seconds = self.outages, 0.0
+        for start, end in self._stretches(episodes):
+            first = bisect_right(outages, start, key=itemgetter(1))
+            last = bisect_left(outages, end, key=itemgetter(0))
+            seconds += sum(min(b, end) - max(a, start) for a, b in outages[first:last])
+        return seconds
+
     def _seconds(self, episodes: Iterable[ReplayedEpisode]) -> float:
-        seconds, reached = 0.0, -inf
+        return sum((end - start for start, end in self._stretches(episodes)), 0.0)
+
+    def _stretches(
+        self, episodes: Iterable[ReplayedEpisode]
+    ) -> Iterator[tuple[float, float]]:
+        """Yield the times in which any of some episodes was open, with no overlap."""
+        reached = -inf
         for episode in episodes:
             if (end := episode.end or self.end) > reached:
-                seconds += end - max(episode.start, reached)
+                yield max(episode.start, reached), end
                 reached = end
-        return seconds
 
     def _offenders(self, episodes: Iterable[ReplayedEpisode]) -> list[Offender]:
         by_binding: dict[tuple[str, ...], list[ReplayedEpisode]] = {}
