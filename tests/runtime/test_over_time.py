@@ -297,3 +297,12 @@ async def test_responses_can_say_what_was_measured(home):
     await home.pass_time(700)
     said = [call.data["message"] for call in calls]
     assert said == ["1500 ppm of 1000", "700 ppm of 1000"]
+
+
+async def test_a_sum_whose_members_change_their_unit_begins_again(home):
+    total = {"sum": AIR["forall"], "of": "s.value"}
+    await start(home, {"always": {"change": total, "within": 600, "at_most": 50}})
+    await home.wait(700)
+    home.put(CO2, "800000", device_class="carbon_dioxide", unit_of_measurement="ppb")
+    await home.wait(1)
+    assert (home.story, home.sensor("p").state) == ([], "unknown")

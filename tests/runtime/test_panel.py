@@ -395,7 +395,7 @@ async def test_a_draft_is_analysed_apart_from_the_running_policies(office, ui):
     assert (set(office.repairs), len(office.conflicts)) == (repairs, 1)
 
 
-async def test_a_draft_over_time_has_a_past_only_in_its_replay(recorder_mock, home, ui):  # noqa: ARG001
+async def test_a_draft_over_time_has_its_recorded_past(recorder_mock, home, ui):  # noqa: ARG001
     home.add_room("office", ac="off")
     await home.start(WINDOW_POLICY)
     for state in ("on", "off", "on"):
@@ -405,7 +405,7 @@ async def test_a_draft_over_time_has_a_past_only_in_its_replay(recorder_mock, ho
     starts = {"starts": f"is_state('{WINDOW}', 'on')", "within": "1h", "at_most": 1}
     text = str({"id": "draughts", "always": starts})
     [policy] = (await ui.ask("draft/check", yaml=text))["policies"]
-    assert "as long as it looks back" in policy["unchecked_because"][0]
+    assert (policy["violations"]["total"], policy["unchecked_because"]) == (1, [])
     [policy] = (await ui.ask("draft/replay", yaml=text, days=1))["policies"]
     assert (policy["episodes"], policy["seconds_in_violation"]) == (1, 2)
 

@@ -179,12 +179,24 @@ def unit_reader(
         and node.name in _UNIT_FIELDS
         and free_variables(node) <= names
     ]
-    if not units or not field_names(body).isdisjoint(_UNIT_FIELDS.values()):
+    summed = [
+        present.members(node.over)
+        for node in walk(body)
+        if isinstance(node, Sum)
+        and Field(Var(node.variable), fields.VALUE) in walk(node.body)
+    ]
+    if not (units or summed) or field_names(body) & {*_UNIT_FIELDS.values()}:
         return None
     module = Module(m=present)
     parameters = [module.variable(name) for name, _ in variables]
-    values = ", ".join(map(module.value, dict.fromkeys(units)))
-    return module.define(parameters, f"return ({values},)")
+    values = "".join(f"{module.value(unit)}, " for unit in dict.fromkeys(units))
+    own = module.define(parameters, f"return ({values})")
+
+    def shared_by(members: Collection[str]) -> str:
+        found = {present.field(member, fields.UNIT) for member in members}
+        return " ".join(sorted(str(unit) for unit in found if unit))
+
+    return (lambda *ids: (*own(*ids), *map(shared_by, summed))) if summed else own
 
 
 def guard_of(
