@@ -10,7 +10,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .compiler.policies.policy_names import policy_unique_id
+from .compiler.policies.policy_names import policy_behind, policy_unique_id
 from .const import DOMAIN, NAME
 from .runtime import signals
 from .runtime.runtime_data import HouseRulesEntry, RuntimeData
@@ -76,14 +76,13 @@ def async_add_for_each_policy(
 
     @callback
     def async_follow_policies() -> None:
-        # A mistake may hide a policy's id, and a typo must not cost an entity its
-        # name, area and history. So entities are removed only when there is none.
-        if not runtime.policy_config.mistakes:
-            added.intersection_update(runtime.policies)
-            wanted = {policy_unique_id(policy_id) for policy_id in runtime.policies}
-            for known in er.async_entries_for_config_entry(registry, entry.entry_id):
-                if known.domain == kind.entity_domain and known.unique_id not in wanted:
-                    registry.async_remove(known.entity_id)
+        # A typo must not cost an entity its name, area and history.
+        may_have = runtime.policy_config.may_have
+        added.intersection_update([*filter(may_have, added)])
+        for known in er.async_entries_for_config_entry(registry, entry.entry_id):
+            policy_id = policy_behind(known.platform, known.unique_id)
+            if known.domain == kind.entity_domain and not may_have(policy_id or ""):
+                registry.async_remove(known.entity_id)
         new = [policy_id for policy_id in runtime.policies if policy_id not in added]
         added.update(new)
         async_add_entities(kind(runtime, policy_id) for policy_id in new)

@@ -1,8 +1,18 @@
 """Switching a policy off and on."""
 
+from contextlib import suppress
+from itertools import product
+
+import probatio as vol
 import pytest
-from homeassistant.core import Context
+from homeassistant.components.homeassistant.exposed_entities import async_should_expose
+from homeassistant.core import Context, callback
 from homeassistant.exceptions import Unauthorized
+from homeassistant.helpers import area_registry as ar
+from homeassistant.helpers import device_registry as dr
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers import label_registry as lr
+from homeassistant.setup import async_setup_component
 from pytest_homeassistant_custom_component.common import MockUser, async_mock_service
 
 from .conftest import WINDOW_POLICY
@@ -118,4 +128,75 @@ async def test_only_an_admin_may_switch_it(home):
     user = MockUser(groups=[group]).add_to_hass(home.hass)
     with pytest.raises(Unauthorized):
         await switch(home, "off", user)
+    assert home.hass.states.get(SWITCH).state == "on"
+
+
+@pytest.mark.usefixtures("calls")
+async def test_switching_everything_leaves_it_alone(home):
+    hass = home.hass
+    assert await async_setup_component(hass, "homeassistant", {})
+    area, label = (
+        ar.async_get(hass).async_create("A"),
+        lr.async_get(hass).async_create("L"),
+    )
+    entry = er.async_get(hass).async_update_entity(SWITCH, labels={label.label_id})
+    dr.async_get(hass).async_update_device(entry.device_id, area_id=area.id)
+    every = [SWITCH, "switch.kettle"]
+    hass.states.async_set("group.everything", "on", {"entity_id": every})
+    targets = [
+        {"entity_id": "all"},
+        {"entity_id": "group.everything"},
+        {"area_id": area.id},
+        {"device_id": entry.device_id},
+        {"label_id": label.label_id},
+        {"entity_id": every},
+    ]
+    group = await hass.auth.async_get_group("system-users")
+    guest = Context(user_id=MockUser(groups=[group]).add_to_hass(hass).id)
+    for state, other in (("on", "off"), ("off", "on")):
+        await switch(home, state)
+        actions = product(("switch", "homeassistant"), (f"turn_{other}", "toggle"))
+        for action, target, context in product(actions, targets, (None, guest)):
+            with suppress(vol.Invalid):  # `homeassistant` does not take `all`.
+                await hass.services.async_call(*action, dict(target), True, context)
+            assert hass.states.get(SWITCH).state == state, (action, target)
+    assert not async_should_expose(hass, "conversation", SWITCH)
+
+
+@pytest.mark.usefixtures("calls")
+@pytest.mark.parametrize("domain", ["switch", "homeassistant"])
+async def test_one_run_can_name_it_and_then_switch_everything(home, domain):
+    hass = home.hass
+    assert await async_setup_component(hass, "homeassistant", {})
+
+    async def run(context):
+        call = hass.services.async_call
+        await call(domain, "turn_off", {"entity_id": SWITCH.upper()}, True, context)
+        await call("switch", "turn_on", {"entity_id": "all"}, True, context)
+
+    hass.bus.async_listen(
+        "go", callback(lambda e: hass.async_create_task(run(e.context)))
+    )
+    hass.bus.async_fire("go")
+    await home.wait(1)
+    assert hass.states.get(SWITCH).state == "off"
+
+
+async def test_a_scene_does_not_switch_a_critical_policy_off_silently(home):
+    home.add_room("office")
+    await home.start(f"{WINDOW_POLICY}      severity: critical\n")
+    assert await async_setup_component(home.hass, "scene", {})
+    scene = {"entities": {SWITCH: "off"}}
+    await home.hass.services.async_call("scene", "apply", scene, True)
+    assert "It was switched off at 12:00" in str(home.notifications)
+    await switch(home, "on")
+    assert not home.notifications
+
+
+@pytest.mark.usefixtures("calls")
+async def test_a_mistake_in_another_policy_does_not_keep_a_deleted_one(home):
+    await switch(home, "off")
+    await home.reload("house_rules: {policies: [{id: other, nevre: true}]}")
+    assert home.hass.states.get(SWITCH) is home.sensor(POLICY) is None
+    await home.reload(YAML)
     assert home.hass.states.get(SWITCH).state == "on"

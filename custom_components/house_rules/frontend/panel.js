@@ -43,10 +43,7 @@ class HouseRulesPanel extends HTMLElement {
     });
     this.#frame.className = "toolbar";
     this.#frame.hidden = this.#main.hidden = true;
-    styles.onload = () => {
-      this.#frame.hidden = this.#main.hidden = false;
-      this.#showTab();
-    };
+    styles.onload = () => (this.#frame.hidden = this.#main.hidden = false);
     this.attachShadow({ mode: "open" }).append(styles, this.#frame, this.#main);
   }
 
@@ -119,14 +116,8 @@ class HouseRulesPanel extends HTMLElement {
       const view = (this.#views[this.#tab] ??= new TABS[this.#tab].View());
       if (view.parentNode === this.#main) return;
       this.#main.replaceChildren(view);
-      this.#showTab();
       view.refresh({ hass: this.#hass });
     }
-  }
-
-  /** On a phone, the tabs do not all fit. */
-  #showTab() {
-    this.#frame.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 
   /** The names of the tabs that this user may open. */

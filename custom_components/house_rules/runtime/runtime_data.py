@@ -40,6 +40,7 @@ from .monitoring.policy_editor import PolicyEditor
 from .monitoring.policy_loader import Cause, LoaderHooks, PolicyLoader
 from .monitoring.policy_status import Status, reasons_unchecked
 from .monitoring.policy_switches import PolicySwitches
+from .monitoring.switch_calls import SwitchCalls
 from .monitoring.watcher import Watcher
 from .notifications import alerts, blind_notices, phone_buttons
 from .notifications.announcer import Announcer
@@ -68,6 +69,7 @@ class RuntimeData:
         self.policies: dict[str, Policy] = {}
         self._stores = stores = Stores(hass)
         self.switches = PolicySwitches(stores)
+        self.switch_calls = SwitchCalls(hass)
         self._issues = issues = IssueManager(hass, stores)
         self._observer = observer = Observer(hass, self._contexts, self._async_sighted)
         self._past = PastStore(hass, stores, self._snapshot)
@@ -263,8 +265,7 @@ class RuntimeData:
         for episode in [each.episode for each in self.violations.dormant.values()]:
             if episode.policy.id in self.switches.off:  # It is from before a crash.
                 self._async_episode(episode.ended(time.time(), "switched_off"))
-        if not policy_config.mistakes:
-            self.switches.async_keep(self.policies.__contains__)
+        self.switches.async_keep(self.policy_config.may_have)
         self.announcer.async_resume(give_up=not policy_config.mistakes)
         self.maintenance.async_places_changed()
         self.policy_repairs.async_backend_failed(None)

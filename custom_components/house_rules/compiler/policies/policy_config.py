@@ -66,6 +66,12 @@ class PolicyConfig:
     notifications: Mapping[str, Any] = field(default_factory=dict)
     has_all_notifications: bool = True
 
+    def may_have(self, policy_id: str) -> bool:
+        """Return whether a policy is there, or may be behind a mistake."""
+        return policy_id in self.references or any(
+            each.policy == policy_id or each.hides_policies for each in self.mistakes
+        )
+
     def missing(self, inventory: Inventory, *, entities: bool) -> list[ConfigError]:
         """Return the mistakes that leave a policy running: `unknown_ids` and `flaws`.
 
