@@ -20,22 +20,26 @@ def value(element):
     return apply("number", Field(element, "value"))
 
 
-def mean(span=60.0, side="at_most", limit=Const(100)):  # noqa: B008
-    return Bounded("mean", value(S), span, side, limit)
+def window(span=60.0, side="at_most", limit=Const(100), of="mean"):  # noqa: B008
+    return Bounded(of, value(S), span, side, limit)
 
 
 POLICIES = {
-    "plain": {"holds": mean()},
-    "for": {"holds": mean(), "delay": 10},
-    "today": {"holds": mean("today")},
-    "band": {"holds": all_of([mean(), mean(side="at_least", limit=Const(45))])},
-    "two spans": {"holds": any_of([mean(), mean(200.0)])},
-    "also now": {"holds": any_of([mean(), compare("<", value(S), Const(50))])},
-    "named": {"holds": mean(), "when": compare("<", value(Const("s0")), Const(50))},
-    "clear": {"holds": mean(), "clear_when": mean(limit=Const(70))},
-    "limits": {"holds": mean(limit=value(R)), "variables": TWO},
+    "plain": {"holds": window()},
+    "for": {"holds": window(), "delay": 10},
+    "today": {"holds": window("today")},
+    "max": {"holds": window(of="max")},
+    "min": {"holds": window(of="min", side="at_least", limit=Const(42))},
+    "min at most": {"holds": window(of="min", limit=Const(42))},
+    "change": {"holds": window(of="change", limit=Const(15))},
+    "band": {"holds": all_of([window(), window(side="at_least", limit=Const(45))])},
+    "two spans": {"holds": any_of([window(), window(200.0)])},
+    "also now": {"holds": any_of([window(), compare("<", value(S), Const(50))])},
+    "named": {"holds": window(), "when": compare("<", value(Const("s0")), Const(50))},
+    "clear": {"holds": window(), "clear_when": window(limit=Const(70))},
+    "limits": {"holds": window(limit=value(R)), "variables": TWO},
     "areas": {
-        "holds": mean(),
+        "holds": window(),
         "when": compare("==", Field(S, "area"), Field(R, "area")),
         "variables": TWO,
     },
@@ -89,7 +93,7 @@ def test_it_is_the_same_as_a_full_check(name, monkeypatch):
 def test_readings_for_a_filling_window_do_not_renew_what_is_unreadable():
     monitor = DirectMonitor(0)
     monitor.change(0, {"s0": {"state": "1", "value": 1.0}}, [("sensors", "s0")])
-    monitor.watch(Policy(id="p", holds=mean(), variables=ONE))
+    monitor.watch(Policy(id="p", holds=window(), variables=ONE))
     monitor.readability_changed.clear()
     for now in range(1, 60):
         monitor.update(now, "s0", {"state": str(now), "value": float(now)})

@@ -119,9 +119,9 @@ class Watch:
         self.sets, self.named = policy.sets, policy.named_elements
         self.is_opaque = contains(Opaque, *policy.formulas)
         self._sources.has_hidden_readings = self.is_opaque or bool(self._windows)
-        means = () if self.is_opaque else self._windows.plain_means
+        plain = () if self.is_opaque else self._windows.plain_histories
         outer = (when, holds, cleared), self.tracker, self.checker, self._store
-        self._calm = CalmReadings(means, *outer) if means else None
+        self._calm = CalmReadings(plain, *outer) if plain else None
         # A batch is checked late, and only the store keeps its past versions. So a
         # policy with any other state is checked after every change.
         self._may_wait = (

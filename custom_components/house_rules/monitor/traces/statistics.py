@@ -113,6 +113,9 @@ class Change(Trace):
             return self._oldest()[2]
         return inf
 
+    def _calm_range(self, level: float) -> Range:
+        return ANY_READING if self._first > self._began else super()._calm_range(level)
+
 
 class Max(Trace):
     """The highest reading. A higher one may have been missed."""
@@ -135,13 +138,15 @@ class Max(Trace):
         end, peak = self._readings.oldest() if self._readings else (inf, -inf)
         return min(self._fills(now), self._extent.leaves(end) if peak >= level else inf)
 
+    def _calm_range(self, level: float) -> Range:
+        level *= self.sign
+        return (-inf, level) if self._peak() < level else super()._calm_range(level)
+
 
 class Min(Max):
     """The lowest reading, which is kept as the highest of their negatives."""
 
-    def record(self, now: float, value: float | None) -> bool:
-        """Note the present reading, and return whether it is another than before."""
-        return super().record(now, None if value is None else -value)
+    sign = -1
 
     def _estimate(self, now: float) -> Estimate:
         seen, low, high = super()._estimate(now)

@@ -103,6 +103,8 @@ class Trace(ABC):
     #: Whether the readings are truth values. Those bridge a gap only if they are equal.
     is_test: ClassVar[bool] = False
     timeline: ClassVar[type[Timeline]] = Timeline
+    #: The factor with which the readings are kept.
+    sign: ClassVar[int] = 1
 
     def __init__(self, extent: Extent, now: float, saved: TraceState | None) -> None:
         self._extent = extent
@@ -130,10 +132,13 @@ class Trace(ABC):
 
     def record(self, now: float, value: float | None) -> bool:
         """Note the present reading, and return whether it is another than before."""
-        if value == self._value:
+        before = self._value
+        if value is not None:
+            if self.record_if_calm(now, value):
+                return self._value != before
+            value *= self.sign
+        if value == before:
             return False
-        if self.record_if_calm(now, value):
-            return True
         if self._value is None and now - self._since >= self._extent.seconds:
             self._last = None
         if self._last is None:
@@ -157,10 +162,11 @@ class Trace(ABC):
             self._load(_nothing(now), now)
         self.units = tuple(new or old for new, old in zip_longest(units, self.units))
 
-    def record_if_calm(self, now: float, value: float | None) -> bool:
+    def record_if_calm(self, now: float, value: float) -> bool:
         """Note a new reading if it leaves every answer as it is. Return whether so."""
         low, high = self._calm
-        if value is None or not low < value < high or now < self._since:
+        value *= self.sign
+        if not low < value < high or now < self._since:
             return False
         if value != (ended := self._value):
             self._readings.extend(now, ended or 0.0)

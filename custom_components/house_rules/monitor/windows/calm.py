@@ -1,4 +1,4 @@
-"""Keeps the readings that change nothing but a mean, and so need no check."""
+"""Keeps the readings that change nothing but a statistic, and so need no check."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -13,7 +13,7 @@ from .signals import LARGEST
 
 
 class CalmReadings:
-    """A short cut for a policy whose windows are all means of a sensor's value.
+    """A short cut for a policy whose windows are all statistics of a sensor's value.
 
     Most such readings are far from any limit, or come while the window is filling.
     They leave every answer as it is, so also the violations and what is unreadable.
@@ -21,17 +21,17 @@ class CalmReadings:
 
     def __init__(
         self,
-        means: Sequence[TraceHistory],
+        histories: Sequence[TraceHistory],
         formulas: Iterable[Formula],
         tracker: EpisodeTracker,
         checker: Checker,
         store: Store,
     ) -> None:
-        """`formulas` are the policy's, with lookups in place of the means."""
-        self._means, self._tracker, self._checker = means, tracker, checker
+        """`formulas` are the policy's, with lookups in place of the windows."""
+        self._histories, self._tracker, self._checker = histories, tracker, checker
         self._records, scope = store.records, dict(tracker.policy.variables)
         self._has_one_variable = len(scope) == 1
-        #: The fields that are read outside the means, and from which elements.
+        #: The fields that are read outside the windows, and from which elements.
         self._others: list[tuple[Collection[object], str]] = [
             ({source.value} if isinstance(source, Const) else store.sets[source], field)
             for formula in formulas
@@ -52,7 +52,7 @@ class CalmReadings:
         value, unit = record.get(VALUE), record.get(UNIT)
         if not (isinstance(value, float) and -LARGEST < value < LARGEST):
             return False
-        for mean in self._means:  # noqa: SIM110  # A generator would double the cost.
-            if not mean.record_if_calm(ids, now, value, unit):
+        for each in self._histories:
+            if not each.record_if_calm(ids, now, value, unit):
                 return False
         return True

@@ -168,8 +168,8 @@ class TraceHistory(History[Trace]):
         self._units = units
         self._arity = len(self._bindings.variables)
         self._extent, self._trace = extent, TRACES[node.statistic]
-        #: Whether it is a mean of nothing but the value of one variable's element.
-        self.is_plain_mean = node.statistic == "mean" and _is_a_value(node.body)
+        #: Whether its readings are just the values of one variable's element.
+        self.is_plain = not self._trace.is_test and _is_a_value(node.body)
 
     def _new(self, now: float, saved: TraceState | None) -> Trace:
         return self._trace(self._extent, now, saved)
@@ -185,7 +185,7 @@ class TraceHistory(History[Trace]):
         return super()._record(ids, now)
 
     def record_if_calm(self, ids: Ids, now: float, value: float, unit: Value) -> bool:
-        """Do as `update` for a plain mean, but only if no answer changes by it."""
+        """Do as `update` for a plain history, but only if no answer changes by it."""
         if (trace := self.memories.get(ids)) is None or ids in self._gone:
             return False
         return trace.units == (unit,) and trace.record_if_calm(now, value)

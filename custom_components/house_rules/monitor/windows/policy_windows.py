@@ -127,10 +127,10 @@ class PolicyWindows:
         return elements
 
     @property
-    def plain_means(self) -> list[TraceHistory]:
-        """The windows if all are means of a sensor's value, and otherwise none."""
-        means = [each for each in self._traces.values() if each.is_plain_mean]
-        return means if len(means) == len(self._windows) else []
+    def plain_histories(self) -> list[TraceHistory]:
+        """The windows if all are statistics of a sensor's value, and otherwise none."""
+        plain = [each for each in self._traces.values() if each.is_plain]
+        return plain if len(plain) == len(self._windows) else []
 
     @property
     def keys(self) -> Collection[str]:
