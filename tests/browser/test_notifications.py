@@ -21,7 +21,10 @@ async def choose(page, picker, option):
 
 
 async def add_recipient(page, title):
-    await choose(page, button(section(page, title), "Add a recipient"), TARGET)
+    # Home Assistant's releases put the label on the button, or on a bar around it.
+    area, label = section(page, title), "Add a recipient"
+    in_bar = button(area.get_by_role("toolbar", name=label), "Add")
+    await choose(page, button(area, label).or_(in_bar), TARGET)
 
 
 async def saved(office):

@@ -236,8 +236,9 @@ async def test_it_stays_open_while_the_integration_reloads(page, office):
 async def test_a_conflicts_repair_has_its_choices_in_sight(page, office):
     await page.goto(f"{office.url}/config/repairs")
     await page.get_by_role("listitem").filter(has_text="Together they").first.click()
-    choices = page.locator("step-flow-menu")
-    await expect(choices.get_by_text("Ignore: this is")).to_be_in_viewport()
-    await choices.get_by_text("Show how to fix it").click()
+    menu = page.locator("step-flow-menu")
+    choices = menu.get_by_role("listitem").or_(menu.locator("ha-list-item"))
+    await expect(choices.filter(has_text="Ignore: this is").first).to_be_in_viewport()
+    await choices.filter(has_text="Show how to fix it").first.click()
     await expect(page.get_by_text("house_rules.allows").first).to_be_visible()
     await page.goto(f"{office.url}/house_rules")
