@@ -228,13 +228,15 @@ def _is_same_update(earlier: Reading, later: Reading) -> bool:
 
 
 def _unit(record: EntityRecord) -> str | None:
-    unit = record.attributes.get(ATTR_UNIT_OF_MEASUREMENT) or record.entity.unit
+    unit: str | None = record.attributes.get(ATTR_UNIT_OF_MEASUREMENT)
+    if (unit := unit or record.entity.unit) not in _TEMPERATURES:
+        return unit
     device_class = record.entity.device_class
     # Kelvin also measures colours, and a difference of temperatures has no offset.
     is_temperature = (
         device_class == "temperature"
         if unit == UnitOfTemperature.KELVIN
-        else unit in _DEGREES and device_class != "temperature_delta"
+        else device_class != "temperature_delta"
     )
     return record.degrees if is_temperature else unit
 
@@ -258,8 +260,7 @@ def _stamp(name: str) -> Callable[[EntityRecord], float | None]:
 
 
 _last_changed, _silent_since = _stamp("changed"), _stamp("silent_since")
-_DEGREES = (UnitOfTemperature.CELSIUS, UnitOfTemperature.FAHRENHEIT)
-_TEMPERATURES = (*_DEGREES, UnitOfTemperature.KELVIN)
+_TEMPERATURES = tuple(unit.value for unit in UnitOfTemperature)
 _READERS: dict[str, Callable[[EntityRecord], Value]] = {
     fields.RAW_STATE: lambda r: r.raw.state if r.raw else STATE_UNKNOWN,
     fields.VALUE: _value,
