@@ -1,5 +1,6 @@
 """Talks to Home Assistant as its frontend does."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import count
@@ -17,6 +18,7 @@ class Client:
         self._session = session
         self._connection = connection
         self._ids = count(1)
+        self._replies: asyncio.Queue[Any] = asyncio.Queue()
 
     @classmethod
     @asynccontextmanager
@@ -30,7 +32,20 @@ class Client:
                 if (reply := await socket.receive_json())["type"] != "auth_ok":
                     raise RuntimeError(f"Could not log in: {reply}")
                 session.headers["Authorization"] = f"Bearer {token}"
-                yield cls(session, socket)
+                client = cls(session, socket)
+                reading = asyncio.create_task(client._read())
+                try:
+                    yield client
+                finally:
+                    reading.cancel()
+
+    async def _read(self) -> None:
+        """Read all the time: a client that answers no pings is cut off."""
+        try:
+            async for message in self._connection:
+                self._replies.put_nowait(message.json())
+        finally:
+            self._replies.shutdown()
 
     async def request(self, method: str, path: str, /, **body: Any) -> Any:
         """Return the answer of the REST API, which dialogs use."""
@@ -42,7 +57,7 @@ class Client:
         """Return the result of a command of the WebSocket API."""
         message_id = next(self._ids)
         await self._connection.send_json({"id": message_id, "type": command, **fields})
-        while (reply := await self._connection.receive_json())["id"] != message_id:
+        while (reply := await self._replies.get())["id"] != message_id:
             pass
         if not reply["success"]:
             raise RuntimeError(f"{command} failed: {reply['error']['message']}")

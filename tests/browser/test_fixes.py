@@ -163,23 +163,25 @@ async def test_every_kind_of_fix_is_applied_undone_and_pasted(page, office):
         await by_hand(page, steps)
         await go(page, "/house_rules/now")
         await page.locator("house-rules-now").wait_for()
-        await office.client.ask("get_config")  # An idle client would be cut off.
     assert meaning(saved(office)) == meaning(applied)
 
 
 async def test_a_refusal_says_why_and_saves_nothing(page, office):
     await analysed(office)
     fix = await first_fix(page, "No cooling with a window open")
-    await expect(button(fix, "Apply")).to_be_visible()
+    # The button goes if the view refreshes after the edit, so it is held on to.
+    apply = await button(fix, "Apply").element_handle()
     path = office.folder / "automations.yaml"
     text = path.read_text()
     path.write_text(edited := text.replace("hvac_mode: cool", "hvac_mode: dry"))
 
-    await button(fix, "Apply").click()
-
-    await expect(fix).to_contain_text("is not as it was analysed")
-    assert path.read_text() == edited
-    path.write_text(text)
+    try:
+        await apply.evaluate("button => button.click()")
+        for place in (page.locator("notification-manager"), fix):
+            await expect(place).to_contain_text("is not as it was analysed")
+        assert path.read_text() == edited
+    finally:
+        path.write_text(text)
 
 
 async def test_elsewhere_there_is_a_block_and_the_reason(page):

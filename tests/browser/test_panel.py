@@ -211,6 +211,8 @@ async def test_names_and_messages_stay_text(page, office):
 async def test_a_phone_fits_every_view_and_reaches_the_sidebar(page):
     await page.set_viewport_size(PHONE)
     panel = page.locator("house-rules-panel")
+    for link in await tab_of(page, "").all():
+        await expect(link).to_be_in_viewport(ratio=1)
     for view in ("Now", "Conflicts", "History", "Rules"):
         await tab_of(page, view).click()
         await expect(tab_of(page, view)).to_have_attribute("aria-current", "page")
