@@ -273,3 +273,13 @@ async def test_a_test_passes_quiet_hours_and_says_what_failed(building, ui):  # 
         "notify.dee": "There is no notify.dee",
     }
     assert building.heard()["ann"][0].startswith("This is a test")
+
+
+async def test_only_the_yaml_has_its_secrets_hidden(building, ui):  # noqa: F811
+    building.home.write("phone: notify.ann", "secrets.yaml")
+    escalation = "{escalation: {after: 5m, notify: !secret phone }}"
+    await building.home.start(f"house_rules:\n  notifications: {escalation}")
+    await ui.ask("notifications/save", settings={"notify": ["notify.ann"]})
+    shown = (await ui.ask("notifications"))["settings"]
+    assert shown["notify"] == ["notify.ann"]  # The next save sends this back.
+    assert shown["escalation"][0]["notify"] == ["!secret phone"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Any
 
 import probatio as vol
@@ -29,8 +30,11 @@ _TEST = "This is a test. Messages about broken policies will arrive like this."
 async def settings(hass: HomeAssistant, runtime: RuntimeData, _message: Json) -> Json:
     """Return the settings in force as YAML would write them, and what may be chosen."""
     store = runtime.announcer.settings
+    # The panel sends its own keys back when it saves, so they must not be redacted.
+    redacted = _as_written(store.current, known_secrets(hass).text)
+    from_yaml = {key: redacted[key] for key in store.from_yaml}
     return {
-        "settings": _as_written(hass, store.current),
+        "settings": _as_written(store.current, str) | from_yaml,
         "in_yaml": [*store.from_yaml],
         "targets": notify_calls.available(hass),
         "is_on": runtime.entry.options.get(CONF_NOTIFY, True),
@@ -72,11 +76,10 @@ async def _async_try(hass: HomeAssistant, target: str) -> str | None:
     return None
 
 
-def _as_written(hass: HomeAssistant, current: NotificationSettings) -> Json:
+def _as_written(current: NotificationSettings, hide: Callable[[str], str]) -> Json:
     """Return settings in the form that both the parser and the selectors take."""
 
     def words(item: Any, *keys: str) -> Json:
-        hide = known_secrets(hass).text
         return {key: [*map(hide, getattr(item, key))] for key in keys}
 
     quiet = current.quiet_hours
