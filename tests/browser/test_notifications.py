@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from scripts.real_hass.expectations import expect as eventually
 
-from .test_panel import DESKS, button, switch, tab_of
+from .test_panel import DESKS, button, pick, switch, tab_of
 
 TARGET = "notify.persistent_notification"
 
@@ -14,17 +14,11 @@ def section(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
-async def choose(page, picker, option):
-    await picker.click()
-    await page.locator("ha-picker-combo-box").get_by_text(option).first.click()
-    await expect(page.locator("ha-picker-combo-box")).to_have_count(0)
-
-
 async def add_recipient(page, title):
     # Home Assistant's releases put the label on the button, or on a bar around it.
     area, label = section(page, title), "Add a recipient"
     in_bar = button(area.get_by_role("toolbar", name=label), "Add")
-    await choose(page, button(area, label).or_(in_bar), TARGET)
+    await pick(button(area, label).or_(in_bar), TARGET, exact=False)
 
 
 async def saved(office):
@@ -73,7 +67,7 @@ async def test_every_setting_is_saved_and_a_gap_is_named(view, office):
     await add_recipient(view, "By area, floor or label")
     await button(view, "Save").click()
     await expect(view.get_by_role("alert")).to_contain_text("need an 'area'")
-    await choose(view, view.locator("ha-selector-area"), "Scullery")
+    await pick(view.locator("ha-selector-area"), "Scullery", exact=False)
 
     hours = section(view, "Reminders").locator("input[name=hours]").first
     await hours.fill("4")

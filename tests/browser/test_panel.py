@@ -18,6 +18,18 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+async def pick(picker, option, *, exact=True, search=False):
+    """Choose an option in one of Home Assistant's pickers."""
+    await picker.click()
+    box = picker.page.locator("ha-picker-combo-box")
+    # It loses a choice that is made before it has finished opening.
+    await expect(box).not_to_have_js_property("shown", False)
+    if search:
+        await box.get_by_role("textbox").fill(option)
+    await box.get_by_text(option, exact=exact).first.click()
+    await expect(box).to_have_count(0)
+
+
 def finding(page, title):
     return page.locator(".finding", has=page.get_by_role("heading", name=title))
 

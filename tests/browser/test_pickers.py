@@ -7,8 +7,8 @@ import yaml
 from playwright.async_api import expect
 
 from .test_fixes import go, is_save
-from .test_panel import POLICY, button
-from .test_rules import pick, stored
+from .test_panel import POLICY, button, pick
+from .test_rules import stored
 
 DRILL = "binary_sensor.house_rules_drill"
 NUMBERS = count()

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from tests.manual import examples_by_heading
 
-from .test_panel import DESKS, PHONE, POLICY, button, switch, tab_of
+from .test_panel import DESKS, PHONE, POLICY, button, pick, switch, tab_of
 
 LAMP = "id: lamp\nname: Lamp stays off\nnever: is_state('input_boolean.lamp', 'on')\n"
 
@@ -23,6 +23,9 @@ async def view(page, office):
     """The list of rules. Whatever a test saves is deleted afterwards."""
     await tab_of(page, "Rules").click()
     yield page.locator("house-rules-rules")
+    if await button(page, "All rules").count():  # A failed test has left its draft.
+        await page.evaluate("sessionStorage.clear()")
+        await page.reload()
     for key, text in (await stored(office)).items():
         opened = {"id": key, "yaml": text}
         await office.client.ask("house_rules/rules/delete", opened=opened)
@@ -44,13 +47,6 @@ async def study(office):
 async def begin(view, way):
     await button(view, "Add a rule").click()
     await view.get_by_role("button", name=re.compile(f"^{way} ")).click()
-
-
-async def pick(picker, option):
-    await picker.click()
-    dialog = picker.page.get_by_role("dialog")
-    await dialog.get_by_text(option, exact=True).first.click()
-    await expect(dialog).to_have_count(0)
 
 
 async def save(view):
@@ -100,9 +96,8 @@ async def test_conditions_make_a_rule_that_is_watched_until_switched_off(
     await page.locator("add-automation-element-dialog input").first.fill("State")
     await page.get_by_text("Tests if an entity (or attribute) is in a").click()
     await expect(page.get_by_role("dialog")).to_have_count(0)
-    await view.locator("ha-automation-condition-state ha-entity-picker").click()
-    await page.get_by_role("dialog").get_by_role("textbox").fill("Lamp")
-    await page.get_by_role("dialog").get_by_text("Lamp", exact=True).click()
+    entity = view.locator("ha-automation-condition-state ha-entity-picker")
+    await pick(entity, "Lamp", search=True)
     await pick(view.locator("ha-selector-state"), "Off")
     await view.get_by_text("Always", exact=True).click()
     await save(view)
@@ -128,9 +123,8 @@ async def test_a_starter_is_adjusted_on_a_phone_and_deleted(page, office, view):
     await view.get_by_role("spinbutton", name="Below").fill("6")
     await view.get_by_role("spinbutton", name="mm").fill("10")
     await view.get_by_text("Entities", exact=True).click()
-    await view.locator("ha-selector-entity").first.get_by_role("listitem").click()
-    await page.get_by_role("dialog").get_by_role("textbox").fill("Office temperature")
-    await page.get_by_role("dialog").get_by_text("Office temperature").first.click()
+    entity = view.locator("ha-selector-entity").first.get_by_role("listitem")
+    await pick(entity, "Office temperature", exact=False, search=True)
     await pick(button(view, "Recipients"), "notify.persistent_notification")
     sets = view.get_by_role("region", name="Sets")
     await expect(button(sets, "Office temperature")).to_be_visible()
@@ -195,9 +189,7 @@ async def test_the_condition_editor_lists_the_policies_and_the_actions(page, vie
     await page.locator("add-automation-element-dialog input").first.fill("Policies all")
     await page.get_by_text("Tests that an action would neither break").click()
     editor = page.locator("ha-automation-condition-platform")
-    await editor.locator("ha-selector-select").click()
-    await page.get_by_role("dialog").get_by_text("automation.toggle").click()
-    await expect(page.get_by_role("dialog")).to_have_count(0)
+    await pick(editor.locator("ha-selector-select"), "automation.toggle")
     await editor.locator("ha-checkbox").last.click()
     await pick(editor.locator("ha-selector-entity"), "Many at once")
     await button(view, "YAML").click()
