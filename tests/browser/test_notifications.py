@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from scripts.real_hass.expectations import expect as eventually
 
-from .test_panel import DESKS, button, pick, switch, tab_of
+from .test_panel import DESKS, adder, button, pick, switch, tab_of
 
 TARGET = "notify.persistent_notification"
 
@@ -15,10 +15,7 @@ def section(page, title):
 
 
 async def add_recipient(page, title):
-    # Home Assistant's releases put the label on the button, or on a bar around it.
-    area, label = section(page, title), "Add a recipient"
-    in_bar = button(area.get_by_role("toolbar", name=label), "Add")
-    await pick(button(area, label).or_(in_bar), TARGET, exact=False)
+    await pick(adder(section(page, title), "Add a recipient"), TARGET, exact=False)
 
 
 async def saved(office):

@@ -18,6 +18,13 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def adder(area, label):
+    """Home Assistant's releases put a list's label on its button, or around it."""
+    return button(area, label).or_(
+        button(area.get_by_role("toolbar", name=label), "Add")
+    )
+
+
 async def pick(picker, option, *, exact=True, search=False):
     """Choose an option in one of Home Assistant's pickers."""
     await picker.click()

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from tests.manual import examples_by_heading
 
-from .test_panel import DESKS, PHONE, POLICY, button, pick, switch, tab_of
+from .test_panel import DESKS, PHONE, POLICY, adder, button, pick, switch, tab_of
 
 LAMP = "id: lamp\nname: Lamp stays off\nnever: is_state('input_boolean.lamp', 'on')\n"
 
@@ -123,9 +123,10 @@ async def test_a_starter_is_adjusted_on_a_phone_and_deleted(page, office, view):
     await view.get_by_role("spinbutton", name="Below").fill("6")
     await view.get_by_role("spinbutton", name="mm").fill("10")
     await view.get_by_text("Entities", exact=True).click()
-    entity = view.locator("ha-selector-entity").first.get_by_role("listitem")
+    field = view.locator("ha-selector-entity").first
+    entity = field.get_by_role("listitem").or_(button(field, "Select an entity"))
     await pick(entity, "Office temperature", exact=False, search=True)
-    await pick(button(view, "Recipients"), "notify.persistent_notification")
+    await pick(adder(view, "Recipients"), "notify.persistent_notification")
     sets = view.get_by_role("region", name="Sets")
     await expect(button(sets, "Office temperature")).to_be_visible()
     assert await view.evaluate("view => view.scrollWidth") <= PHONE["width"]

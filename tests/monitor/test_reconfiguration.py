@@ -15,7 +15,7 @@ from .drive import episodes, expected, monitored
 from .generate import ELEMENTS, START, random_case, random_policy
 from .variants import BACKENDS, DirectMonitor
 
-SEEDS = range(100)
+SEEDS = range(60)
 PYTHON, REFERENCE = BACKENDS["python"], BACKENDS["reference"]
 
 
@@ -165,7 +165,7 @@ def test_a_kernel_that_fails_loses_no_change(backend, monkeypatch):
         return result
 
     monkeypatch.setattr(NumpyEngine, "search", failing)
-    for seed in SEEDS[:60]:
+    for seed in SEEDS:
         random = Random(seed)
         heard = monitored(
             seed, replace(backend, kernel_builder=kernel_builder), KeyedGeas

@@ -70,4 +70,4 @@ class SwitchCalls:
 
 @callback
 def _is_for_switches(data: Mapping[str, Any]) -> bool:
-    return bool(data[ATTR_DOMAIN] == Platform.SWITCH)
+    return bool(data.get(ATTR_DOMAIN) == Platform.SWITCH)
