@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path[0] = str(Path(__file__).parents[1])  # Here, `coverage` would be our own.
 
 from benchmarks.monitoring.engine import BACKENDS, SCHEDULERS, available
 from benchmarks.monitoring.taxis import Workload

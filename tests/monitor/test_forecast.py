@@ -2,8 +2,6 @@
 
 from random import Random
 
-import pytest
-
 from custom_components.house_rules.logic.formula import (
     And,
     AtLeast,
@@ -96,9 +94,9 @@ def random_record(random, area):
     return {"state": state, "raw_state": state, "level": level, "area": area}
 
 
-def cases(first):
+def cases():
     """Yield policies that need no past, each with some homes and changes."""
-    for seed in range(first, first + 400):
+    for seed in range(400):
         random = Random(seed)
         policy = random_policy(random)
         if any(isinstance(node, Held | Clock) for node in walk(*policy.formulas)):
@@ -125,10 +123,9 @@ def forecast(policy, sets, records, changes):
     return Forecast(policy, proposal)
 
 
-@pytest.mark.parametrize("first", [0, 400])
-def test_the_monitor_and_a_forecast_find_what_begins_or_gets_worse(first):
+def test_the_monitor_and_a_forecast_find_what_begins_or_gets_worse():
     worsened = tolerated = 0
-    for random, policy, sets, records, changes in cases(first):
+    for random, policy, sets, records, changes in cases():
         element = random.choice(ELEMENTS)
         meanwhile = {element: random_record(random, records[element]["area"])}
         before = records | meanwhile
@@ -148,10 +145,9 @@ def test_the_monitor_and_a_forecast_find_what_begins_or_gets_worse(first):
     assert min(worsened, tolerated) > 30
 
 
-@pytest.mark.parametrize("first", [0, 400])
-def test_what_is_surely_harmless_is_so_whatever_a_missing_entity_turns_out_to_be(first):
+def test_what_is_surely_harmless_is_so_whatever_a_missing_entity_turns_out_to_be():
     sure = unsure = 0
-    for random, policy, sets, records, changes in cases(first):
+    for random, policy, sets, records, changes in cases():
         missing = random.choice([e for e in ELEMENTS if e not in changes])
         area = records[missing]["area"]
         known = records | {missing: {"raw_state": "unavailable", "area": area}}

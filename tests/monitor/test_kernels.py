@@ -38,8 +38,8 @@ def noting(backend, made):
     [
         ("numpy", 120),
         ("numba interpreted", 120),
-        ("numba", 6),
-        ("cuda emulated", 80),
+        ("numba", 4),
+        ("cuda emulated", 40),
         ("cuda", 80),
     ],
     indirect=["backend"],

@@ -14,7 +14,7 @@ from .kernel_expressions import Expressions
 from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch, Unsupported
 
 # Arrays of about this size stay in the processor's cache.
-_CHUNK = 32_768
+_CHUNK = 131_072
 
 
 class _Broadcasts(Expressions):
