@@ -11,10 +11,12 @@ import sys
 import time
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])  # Here, `coverage` would be our own.
+sys.path.pop(0)  # In this folder, `coverage` would be our own, which breaks Numba.
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.monitoring.engine import BACKENDS, SCHEDULERS, available
+from benchmarks.monitoring.engine import SCHEDULERS, available
 from benchmarks.monitoring.taxis import Workload
+from custom_components.house_rules.monitor.backends import BACKENDS
 
 
 def _in_order(line: str) -> tuple[str, int, int]:
@@ -34,9 +36,8 @@ def main() -> None:
 
     workload = Workload(arguments.folder, arguments.records)
     began = time.process_time()
-    found = workload.check(
-        available(arguments.backend), SCHEDULERS[arguments.scheduler]
-    )
+    available(arguments.backend)
+    found = workload.check(BACKENDS[arguments.backend], SCHEDULERS[arguments.scheduler])
     seconds = time.process_time() - began
     if arguments.violations:
         lines = sorted(found, key=_in_order)
