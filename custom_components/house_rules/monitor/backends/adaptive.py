@@ -112,11 +112,7 @@ class AdaptiveChecker:
 
     def _review(self, coming: Sequence[Change]) -> None:
         """Between batches, hand over to a better engine if one is ready."""
-        for name in (
-            [*self._builds][1:]
-            if self._insisted
-            else self._better([*coming, *self._worst])
-        ):
+        for name in self._candidates(coming):
             if name not in self._builds:
                 self._builds[name] = self._builder.start_build(self._plan, name)
             if name == self.name or not self._builds[name].done():
@@ -129,6 +125,12 @@ class AdaptiveChecker:
                 break
             self._drop(name)
         self._changes, self._checks, self._seconds = [], 0, 0.0
+
+    def _candidates(self, coming: Sequence[Change]) -> list[str]:
+        """Return the engines that should take over if they are ready, in order."""
+        if self._insisted:
+            return [name for name in self._builds if name != _PYTHON]
+        return self._better([*coming, *self._worst])
 
     def _better(self, coming: Sequence[Change]) -> list[str]:
         """Return the engines that are worth changing to, the best first."""
