@@ -186,6 +186,7 @@ async def test_a_scene_does_not_switch_a_critical_policy_off_silently(home):
     home.add_room("office")
     await home.start(f"{WINDOW_POLICY}      severity: critical\n")
     assert await async_setup_component(home.hass, "scene", {})
+    await home.hass.async_block_till_done()  # Its actions come with its platform.
     scene = {"entities": {SWITCH: "off"}}
     await home.hass.services.async_call("scene", "apply", scene, True)
     assert "It was switched off at 12:00" in str(home.notifications)
