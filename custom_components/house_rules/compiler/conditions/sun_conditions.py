@@ -4,8 +4,6 @@ Home Assistant works the position out afresh. These read it from the sun's entit
 which is updated only every few minutes: near enough for analysis, but not for a policy.
 """
 
-from homeassistant.components.sun import const as sun
-
 from ...analysis.home_protocol import SUN
 from ...analysis.rules import reading
 from ...logic import build, fields
@@ -19,27 +17,24 @@ _RISING = build.definitely(
     build.compare("==", reading(SUN, fields.ATTRIBUTE + "rising"), TRUE)
 )
 _PERIODS = {"any": TRUE, "morning": _RISING, "evening": build.negate(_RISING)}
+#: Elevations in degrees. Importing them from `sun` would load most of Home Assistant.
+HORIZON, CIVIL, NAUTICAL, ASTRONOMICAL = -0.833, -6.0, -12.0, -18.0
+GOLDEN_HOUR, BLUE_HOUR = (-4.0, 6.0), (-6.0, -4.0)
 _TWILIGHTS = {
-    "any": (sun.ELEVATION_ASTRONOMICAL, sun.ELEVATION_HORIZON),
-    "civil": (sun.ELEVATION_CIVIL, sun.ELEVATION_HORIZON),
-    "nautical": (sun.ELEVATION_NAUTICAL, sun.ELEVATION_CIVIL),
-    "astronomical": (sun.ELEVATION_ASTRONOMICAL, sun.ELEVATION_NAUTICAL),
+    "any": (ASTRONOMICAL, HORIZON),
+    "civil": (CIVIL, HORIZON),
+    "nautical": (NAUTICAL, CIVIL),
+    "astronomical": (ASTRONOMICAL, NAUTICAL),
 }
 #: Each condition's lowest and highest elevation, and its period. None is an option's.
 SUN_CONDITIONS: dict[str, tuple[tuple[float, float] | None, str | None]] = {
     "sun.is_ascending": ((-90, 90), "morning"),
     "sun.is_descending": ((-90, 90), "evening"),
-    "sun.is_night": ((-90, sun.ELEVATION_ASTRONOMICAL), "any"),
+    "sun.is_night": ((-90, ASTRONOMICAL), "any"),
     "sun.is_morning_twilight": (None, "morning"),
     "sun.is_evening_twilight": (None, "evening"),
-    "sun.is_golden_hour": (
-        (sun.ELEVATION_GOLDEN_HOUR_LOW, sun.ELEVATION_GOLDEN_HOUR_HIGH),
-        None,
-    ),
-    "sun.is_blue_hour": (
-        (sun.ELEVATION_BLUE_HOUR_LOW, sun.ELEVATION_BLUE_HOUR_HIGH),
-        None,
-    ),
+    "sun.is_golden_hour": (GOLDEN_HOUR, None),
+    "sun.is_blue_hour": (BLUE_HOUR, None),
 }
 
 
@@ -60,6 +55,6 @@ def _between(low: float, high: float) -> Formula:
         for operator, limit in ((">=", low), ("<=", high))
         if abs(limit) < 90
     ]
-    if high <= sun.ELEVATION_HORIZON:
+    if high <= HORIZON:
         tests.append(build.compare("==", reading(SUN), Const("below_horizon")))
     return build.all_of(tests)
