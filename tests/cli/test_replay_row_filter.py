@@ -8,41 +8,28 @@ from random import Random
 import pytest
 
 from custom_components.house_rules.cli import main
-from custom_components.house_rules.compiler.policies.policy_config import parse_policies
-from custom_components.house_rules.history.replay.row_filter import constants_of
-from custom_components.house_rules.model.inventory import Inventory
 from tests.folders import write_folder
 from tests.recordings import ORIGIN, Recording
 
-#: Each test, and the constants between which it lets rows be dropped.
-TESTS = {
-    "x.value > 5": [5],
-    "3 <= x.value < 7": [3, 7],
-    "x.value in (2, 4.5)": [2, 4.5],
-    "x.state | float(0) < 4": [4],
-    "x.state == 'unavailable' or x.value >= 6": [6],
-    "not has_value(x.entity_id)": [],
-    "x.value > 5 and x.attributes.mode == 1": [5],
-    "x.state == '4'": None,
-    "x.value * x.value > 20": None,
-    "x.value | round(0) == 4": [3.5, 4.5],
-    "x.value > x.attributes.mode": None,
-    "x.value > 5 and now() - x.last_changed > timedelta(seconds=25)": None,
-}
+TESTS = [
+    "x.value > 5",
+    "3 <= x.value < 7",
+    "x.value in (2, 4.5)",
+    "x.state | float(0) < 4",
+    "x.state == 'unavailable' or x.value >= 6",
+    "not has_value(x.entity_id)",
+    "x.value > 5 and x.attributes.mode == 1",
+    "x.state == '4'",
+    "x.value * x.value > 20",
+    "x.value | round(0) == 4",
+    "x.value > x.attributes.mode",
+    "x.value > 5 and now() - x.last_changed > timedelta(seconds=25)",
+]
 STATES = [*map(str, range(10)), "4.5", "4.0", "unavailable", "nan", "low"]
 
 
 def policy(key, test, **more):
     return {"id": key, "forall": {"x": f"sensor.{key}"}, "never": test} | more
-
-
-@pytest.mark.parametrize(("test", "expected"), TESTS.items())
-def test_which_rows_can_go(test, expected):
-    policy_config = parse_policies([{"policies": [policy("a", test)]}], Inventory())
-    constants = constants_of(policy_config.policies, lambda _: ["sensor.a"]).get(
-        "sensor.a"
-    )
-    assert (constants and constants[1:-1]) == expected
 
 
 @pytest.mark.parametrize("kind", ["csv", "db"])
@@ -90,6 +77,6 @@ def test_the_episodes_are_those_of_the_reference(tmp_path, capsys, kind):
         )
         return json.loads(capsys.readouterr().out)
 
-    sifted = replay("python")
-    assert sifted == replay("reference")
-    assert len(sifted["episodes"]) > 100
+    filtered = replay("python")
+    assert filtered == replay("reference")
+    assert len(filtered["episodes"]) > 100

@@ -8,6 +8,7 @@ import pytest
 
 from custom_components.house_rules.history.sources import csv_file, csv_lines
 from custom_components.house_rules.history.sources.open_file import open_history
+from custom_components.house_rules.history.sources.row_maker import rows_of
 from custom_components.house_rules.history.sources.rows import Wanted
 from custom_components.house_rules.history.sources.time_parser import TimeParser
 from custom_components.house_rules.model.errors import ConfigError
@@ -31,7 +32,7 @@ def read(path):
     try:
         with open_history(path, TimeParser(UTC), lambda _share: None) as history:
             (run,) = history.runs
-            batches = history.rows(run, Wanted(history.entities, ()))
+            batches = rows_of(history, run, Wanted([*history.entities], ["level"]))
             rows = [row for batch in batches for row in batch]
             return rows, history.caveats, history.latest_attributes(history.entities)
     except ConfigError as error:

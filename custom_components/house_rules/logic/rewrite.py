@@ -1,6 +1,6 @@
 """Passes that turn one formula into another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from . import build
 from .formula import (
@@ -10,6 +10,7 @@ from .formula import (
     AtLeast,
     Bounded,
     Compare,
+    Const,
     Field,
     Formula,
     Held,
@@ -19,6 +20,7 @@ from .formula import (
     Opaque,
     Or,
     Sum,
+    Var,
 )
 
 
@@ -71,3 +73,17 @@ def rewriter(rule: Callable[[Formula], Formula]) -> Callable[[Formula], Formula]
         return result
 
     return rewrite
+
+
+def named_as_variables(
+    elements: Iterable[str],
+) -> tuple[list[tuple[str, Const]], Callable[[Formula], Formula]]:
+    """Return a variable for each of some ids, and a pass that puts them in."""
+
+    def rule(node: Formula) -> Formula:
+        match node:
+            case Field(Const(element), name):
+                return Field(Var(f"named {element}"), name)
+        return node
+
+    return [(f"named {each}", Const(each)) for each in sorted(elements)], rewriter(rule)

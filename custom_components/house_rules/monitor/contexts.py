@@ -1,6 +1,6 @@
 """Projects changes of elements onto a plan's contexts. Most change nothing there."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from itertools import chain
 
 from ..logic.formula import Const, Field, Opaque, walk
@@ -25,18 +25,23 @@ def projection(
     store: Store,
     present: View,
     also: Callable[[RecordModule], Iterable[str]] = lambda _module: (),
+    involved: Container[str] | None = None,
 ) -> Projection:
     """Return the function that keeps contexts up to date. They start empty.
 
     It runs for every change that a policy reads, so it is generated as one function
-    with as few calls as possible. `also` may add source lines to it.
+    with as few calls as possible. `also` may add source lines to it. If `involved` is
+    given, top-level variables are bound only to the elements in it.
     """
     module = RecordModule(m=present, records=store.records, NO_RECORD=NO_RECORD)
     lines = ["effect, record = 0, records.get(element, NO_RECORD)"]
     dependents: dict[str, list[Collection[str]]] = {}
     for context in contexts:
         members = (HOME,) if context.variable == HOME else store.sets[context.over]
-        lines += _lines(module, context, module.refer(members))
+        is_member = f"element in {module.refer(members)}"
+        if involved is not None and not context.outer and context.variable != HOME:
+            is_member = f"element in {module.refer(involved)} and {is_member}"
+        lines += _lines(module, context, is_member)
         for element in _named(context):
             dependents.setdefault(element, []).append(members)
     project: Projection = module.define(
@@ -53,10 +58,10 @@ def projection(
     return project_dependents if dependents else project
 
 
-def _lines(module: RecordModule, context: Context, members: str) -> list[str]:
+def _lines(module: RecordModule, context: Context, is_member: str) -> list[str]:
     rows = module.refer({})
     row = ", ".join(["element", *map(module.value, context.columns)])
-    passes = f"element in {members} and {module.test(context.guard)}"
+    passes = f"{is_member} and {module.test(context.guard)}"
     replaced = _effect_of_replacing(context)
     return [
         f"if {passes}:",

@@ -53,6 +53,10 @@ class Monitor:
         #: Called when a policy raises an error. Unless this raises too, the policy is
         #: dropped and the others go on.
         self.on_failure: Callable[[Policy, Exception], None] = _reraise
+        #: By policy id, the only elements that can break it, if the caller knows them
+        #: from before it is watched. Others' records may fall behind. An element that
+        #: is added or dropped must be in the next change, or be given to `recheck`.
+        self.involved: dict[str, set[str]] = {}
         self.settings = WatchSettings(
             store=self.store,
             calendar=calendar or Calendar(),
@@ -61,6 +65,7 @@ class Monitor:
             scheduler=scheduler,
             max_delay=max_delay,
             most_violations=most_violations,
+            involved=self.involved,
             reports=self.reports,
             readability_changed=self.readability_changed,
         )
@@ -165,6 +170,16 @@ class Monitor:
         for watch in self.watches.values():
             if watch.is_opaque:
                 self._notify(watch, owners, removal=False)
+
+    def recheck(self, policy_id: str, elements: Collection[str]) -> None:
+        """Look again at elements that have joined a policy's `involved`, or left it."""
+        if watch := self.watches.get(policy_id):
+            self._notify(watch, elements, removal=False)
+
+    def reschedule(self) -> None:
+        """Follow any deadlines that evaluations outside the monitor have set."""
+        for watch in self.watches.values():
+            self._schedule(watch)
 
     def suppose(
         self, before: Mapping[str, Record], after: Mapping[str, Record]

@@ -163,7 +163,7 @@ class Plan:
         context = self._context(node.variable, node.over, polarity, scope)
         scope = {**scope, node.variable: context}
         if polarity is EITHER:
-            rest = self._take_guards(_contributes(node), (context,))
+            rest = self._take_guards(contributes(node), (context,))
             plain = (part for part in rest if not contains(AtLeast | Sum, part))
             joins = [self._split(part, EITHER, scope) for part in plain]
             body = self._split(node.body, EITHER, scope)
@@ -187,7 +187,7 @@ def violation_test(policy: Policy, when: Formula, holds: Formula) -> Formula:
     return all_of([certainly(when), fails(holds, False), *map(certainly, distinct)])
 
 
-def _contributes(node: AtLeast | Sum) -> Formula:
+def contributes(node: AtLeast | Sum) -> Formula:
     """Return a two-valued test that each member which affects the value passes."""
     match node:
         case AtLeast(body=test) | Sum(body=IfElse(test, _, Const(0))):

@@ -107,7 +107,8 @@ class Watch:
         self._scheduler = settings.scheduler(self._plan)
         self._has_lookups = bool(self._lookups.questions)
         parts = self._store, self._present, self.blindness.lines
-        self._project = projection(self._plan.contexts, *parts)
+        involved = settings.involved.get(policy.id)
+        self._project = projection(self._plan.contexts, *parts, involved)
         #: A projection that only finds losses, which `held` needs before the contexts.
         has_held = contains(Held, *policy.formulas)
         self._find_losses = projection((), *parts) if has_held else None
@@ -126,6 +127,7 @@ class Watch:
         # policy with any other state is checked after every change.
         self._may_wait = (
             self._scheduler.batches
+            and involved is None
             and policy.severity != "critical"
             and not (self._uncleared or self._windows or self.is_opaque)
             and not any(context.volatile for context in self._plan.contexts)

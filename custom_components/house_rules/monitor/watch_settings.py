@@ -1,6 +1,7 @@
 """What a monitor gives each of its watches."""
 
 from collections import deque
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from .backends import Backend
@@ -23,6 +24,8 @@ class WatchSettings:
     max_delay: float
     #: A policy with more open episodes than this raises `TooManyViolations`.
     most_violations: float
+    #: For some policies, by id, the only elements whose bindings are checked.
+    involved: Mapping[str, Container[str]]
     #: Where episodes go as they start and end.
     reports: deque[Episode]
     #: Where a policy's id goes when its `unreadable` may have changed.

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from ..logic import fields
 from ..logic.formula import (
     Apply,
+    AtLeast,
     Bounded,
     Const,
     Field,
@@ -19,6 +20,7 @@ from ..logic.formula import (
     Sum,
     Value,
     Var,
+    contains,
 )
 from ..logic.functions import number
 from ..logic.meaning import Binding
@@ -122,8 +124,7 @@ class Readings:
             (compiled(watch.abstract(limit.bound)), 1 if limit.is_upper else -1)
             for limit in terms.limits
         ]
-        self._sets = [over for _, over in watch.policy.variables]
-        self._is_plain = len(watch.sets) == len({*self._sets})
+        self._is_plain = not contains(AtLeast | Sum, *watch.policy.formulas)
         self._shared = {HOME, *watch.named}
         self._followed: set[Ids] = set()
 

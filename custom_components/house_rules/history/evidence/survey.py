@@ -12,6 +12,7 @@ from ...logic import fields
 from ...logic.formula import Field
 from ...model.configuration import Site
 from ...model.site_calendar import calendar_at
+from ..sources.row_maker import rows_of
 from ..sources.rows import History, Row, Wanted, time_of
 from .evidence import Evidence
 from .recorded_values import readings
@@ -51,7 +52,9 @@ class Survey:
             for leaf in readings(*situation.formulas)
             if isinstance(leaf, Field) and leaf.name.startswith(fields.ATTRIBUTE)
         }
-        self._wanted = Wanted(self._readers, attributes, are_few=True, runs_of=runs_of)
+        self._wanted = Wanted(
+            [*self._readers], attributes, are_few=True, runs_of=runs_of
+        )
 
     def steps(self) -> Iterator[float]:
         """Do the work a little at a time, and yield the share that is done."""
@@ -59,7 +62,7 @@ class Survey:
         for uptime in self._uptimes:
             for tally in self._tallies.values():
                 tally.begin(uptime)
-            for batch in self._history.rows(uptime, self._wanted):
+            for batch in rows_of(self._history, uptime, self._wanted):
                 self._feed(batch)
                 if batch and (elapsed := time_of(batch[-1]) - self._start) > 0:
                     done = elapsed / (self._end - self._start)

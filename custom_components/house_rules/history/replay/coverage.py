@@ -31,7 +31,7 @@ class HistoryCoverage:
         }
         self._attributes = {name for p in policies for name in _attributes_of(p)}
         self.wanted = Wanted(
-            entities=set[str]().union(*self._entities.values()),
+            entities=sorted(set[str]().union(*self._entities.values())),
             attributes={ATTR_UNIT_OF_MEASUREMENT, *self._attributes},
         )
         self._unseen = set(self.wanted.entities)

@@ -96,6 +96,7 @@ class RunMeter:
             self._probes.append(probe := _Probe(watch, record, readings))
             self._look(probe, watch.elements(), self.start)
             watch.observer = partial(self._observe, probe)
+        feed.monitor.reschedule()
 
     def _observe(self, probe: _Probe, elements: Collection[str], now: float) -> None:
         if not probe.is_static or probe.has_doubts:
@@ -121,6 +122,7 @@ class RunMeter:
             for probe in self._probes:
                 if probe.deadline <= due:
                     probe.tick(feed.monitor.now)
+            feed.monitor.reschedule()
             self.deadline = min((p.deadline for p in self._probes), default=inf)
 
     def finish(self, known: Mapping[str, float]) -> None:

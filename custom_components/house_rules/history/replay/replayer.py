@@ -1,11 +1,10 @@
 """Replays policies over a whole history, in short steps."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
-from math import inf
+from math import inf, nextafter
 
 from ...bridge.feed import Feed
 from ...compiler.effects.redefinitions import with_gained_options
@@ -15,19 +14,24 @@ from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.entity_record import Timestamps
-from ...model.inventory import Entity
+from ...model.inventory import ElementSet, Entity
 from ...model.rooms import rooms_to_add
+from ...monitor.backends import BACKENDS
 from ...monitor.watch_state import WatchState
 from ...report.model import Report
 from ...report.totals import DailyTotals
+from ..sources.row_maker import RowMaker
 from ..sources.rows import REMOVED, History, Row, Uptime, time_of
 from .coverage import HistoryCoverage
 from .episode_collector import EpisodeCollector
 from .meter import Measurements, RunMeter
+from .recorded_table import Roster
 from .result import ReplayResult
-from .row_filter import RowFilter, constants_of
-from .run_replay import RunReplay, as_left_by
+from .row_filter import RowFilter, RowNeeds, Selection
+from .run_replay import RunReplay, apply_moves, as_left_by
 from .unchecked import UncheckedCauses
+
+_ROWS_PER_STEP = 1_000
 
 
 class Replayer:
@@ -54,10 +58,21 @@ class Replayer:
         self._history = history
         self._zone = zone
         self._coverage = HistoryCoverage(configuration, self._policies)
+        known = configuration.inventory.entities
+        self._entities = {
+            entity_id: known.get(entity_id) or Entity(id=entity_id, name=entity_id)
+            for entity_id in self._coverage.wanted.entities
+        }
         # The reference backend gets every row, so that it also tests the row filter.
-        filtered = () if self._tuning.backend == "reference" else self._policies
-        self._constants = constants_of(
-            filtered, self._coverage.members, with_readings=with_readings
+        self._needs = None
+        if (backend := self._tuning.backend) != "reference":
+            self._needs = RowNeeds(
+                self._policies, BACKENDS[backend], with_readings=with_readings
+            )
+        self._roster = Roster(
+            [*self._entities.values(), *configuration.inventory.areas.values()],
+            self._members,
+            configuration.site.temperature_unit,
         )
         self._collector = EpisodeCollector(start)
         inventory = with_gained_options(configuration)
@@ -155,26 +170,52 @@ class Replayer:
             gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
         )
 
+    def _members(self, over: Hashable) -> list[str]:
+        """Return a set's members, which may be unknown entities that a policy names."""
+        assert isinstance(over, ElementSet)
+        unknown = self._entities.keys() - self._configuration.inventory.entities.keys()
+        members = (e for e in unknown if over.contains(self._entities[e]))
+        return [*self._coverage.members(over), *members]
+
+    def _selections(self, run: Uptime) -> Iterator[Selection | None]:
+        """Yield what the monitor has to see of a run, with None for a pause."""
+        batches = self._history.columns(run, self._coverage.wanted)
+        if self._needs is None:
+            return (Selection(run.start, batch, {}) for batch in batches)
+        return RowFilter(self._needs, self._roster, run.start).selections(batches)
+
     def _replay_run(self, run: Uptime, patient_until: float) -> Iterator[float]:
         """Replay one run of Home Assistant, and yield the time after each step."""
         initial: dict[str, Row] = {}
-        replay, now = None, run.start
-        row_filter = partial(RowFilter, self._configuration, self._constants)
-        wanted = self._coverage.wanted._replace(row_filter=row_filter)
-        for rows in self._history.rows(run, wanted):
-            now = time_of(rows[-1]) if rows else now
-            self._coverage.note(rows)
-            if replay is None:
-                early = bisect_right(rows, run.start, key=time_of)
-                initial.update((row.entity_id, row) for row in rows[:early])
-                del rows[:early]
-                if rows:
-                    replay = self._begin(run, initial, patient_until)
-            if replay:
-                replay.play(rows)
-                self._collector.add(replay.ended(), replay.known)
+        involved = (
+            {key: set[str]() for key in self._needs.involvements} if self._needs else {}
+        )
+        begin = partial(self._begin, run, initial, involved, patient_until)
+        make_rows, replay, now = (
+            RowMaker(self._coverage.wanted.entities),
+            None,
+            run.start,
+        )
+        for selection in self._selections(run):
             yield now
-        replay = replay or self._begin(run, initial, patient_until)
+            if selection is None:
+                continue
+            now, columns, moves = selection
+            earlier, later = columns.by_time().split(nextafter(now, inf))
+            self._coverage.note(rows := make_rows(earlier))
+            if now > run.start:
+                replay = replay or begin()
+                replay.catch_up(now, rows, moves.get(now, ()))
+            else:
+                initial.update((row.entity_id, row) for row in rows)
+                apply_moves(moves.get(now, ()), involved)
+            for piece in later.pieces(_ROWS_PER_STEP):
+                self._coverage.note(rows := make_rows(piece))
+                replay = replay or begin()
+                replay.play(rows, moves)
+                self._collector.add(replay.ended(), replay.known)
+                yield (now := time_of(rows[-1]))
+        replay = replay or begin()
         self.watch_states, self.stamps = replay.finish(run.end)
         self._stopped = run.end
         self._collector.add(replay.ended(), replay.known)
@@ -183,14 +224,13 @@ class Replayer:
         yield run.end
 
     def _begin(
-        self, run: Uptime, rows: Mapping[str, Row], patient_until: float
+        self,
+        run: Uptime,
+        rows: Mapping[str, Row],
+        involved: Mapping[str, set[str]],
+        patient_until: float,
     ) -> RunReplay:
-        inventory = self._configuration.inventory
-        entities = {
-            entity_id: inventory.entities.get(entity_id)
-            or Entity(id=entity_id, name=entity_id)
-            for entity_id in sorted(self._coverage.wanted.entities)
-        }
+        inventory, entities = self._configuration.inventory, self._entities
         created_later = self._history.entities if run.whole else ()
         unrecorded = [e for e in entities if e not in rows and e not in created_later]
         present = [
@@ -205,6 +245,7 @@ class Replayer:
             [*present, *inventory.areas.values()],
             current={e: r for e, r in rows.items() if r.state is not REMOVED}.get,
         )
+        feed.monitor.involved.update(involved)
         feed.resume(self.stamps, self._stopped, patient_until)
         feed.follow(
             run.start,

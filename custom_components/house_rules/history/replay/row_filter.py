@@ -1,186 +1,182 @@
-"""Drops the rows that cannot change any comparison, to make replay faster.
+"""Picks from a history's columns the few rows that the monitor has to see.
 
-Most of a history is measurements, and most policies only compare those with constants.
-Between two such constants one reading is as good as another, since replay says when a
-policy was broken and not by how much. The report does, so it keeps every row of the
-quantities that policies limit.
+A row is left out if it changes no part of any policy, or only parts of bindings that
+certainly hold. Its entity's record then falls behind, and catches up when it matters.
 """
 
-from collections.abc import (
-    Callable,
-    Collection,
-    Hashable,
-    Iterable,
-    Iterator,
-    Mapping,
-    Sequence,
-)
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT, UnitOfTemperature
 from numpy.typing import NDArray
 
 from ...logic import fields
-from ...logic.formula import (
-    Apply,
-    AtLeast,
-    Compare,
-    Const,
-    Field,
-    Formula,
-    IfElse,
-    Known,
-    Sum,
-    Value,
-    Var,
-)
-from ...logic.functions import number
+from ...logic.formula import free_variables
+from ...logic.formula_kinds import kind_of
 from ...logic.policy import Policy
-from ...model.configuration import Configuration
-from ...report.terms import Terms
-from ..sources.row_columns import Mask, RowColumns
+from ...model.inventory import Area
+from ...monitor.backends import BackendChoice
+from ...monitor.columnar.completeness import complete_rows
+from ...monitor.columnar.evaluator import ColumnEvaluator
+from ...monitor.columnar.involvement import Involvement
+from ...monitor.columnar.table import Ints, Mask
+from ..sources.row_columns import NO_ROWS, RowColumns
+from ..sources.rows import REMOVED
+from .policy_parts import Part, PolicyParts
+from .recorded_table import RecordedTable, Roster
 
-type Constants = tuple[Value, ...] | None
-"""The constants that a value is compared with. None if it matters in other ways."""
+#: The rows to gather for each policy before filtering them, and the most in all.
+ROWS_PER_POLICY, _MOST_ROWS = 5_000, 100_000
 
-_TEXTS = (fields.STATE, fields.RAW_STATE)
-#: The fields that are the same for as long as the attributes are.
-_STEADY = (fields.ATTRIBUTE, fields.UNIT, *fields.REGISTRY_FIELDS)
+
+class Move(NamedTuple):
+    """An element that becomes involved in a policy, or stops being so."""
+
+    policy_id: str
+    element: str
+    joins: bool
+
+
+class Selection(NamedTuple):
+    """What the monitor has to see of one batch."""
+
+    #: Up to this time, rows and moves only bring the monitor up to date.
+    since: float
+    rows: RowColumns
+    #: By their time. After `since`, the element has a row at that time.
+    moves: dict[float, list[Move]]
+
+
+class RowNeeds:
+    """What some policies need of any run's rows."""
+
+    def __init__(
+        self, policies: Iterable[Policy], backend: BackendChoice, *, with_readings: bool
+    ) -> None:
+        self.policies = {
+            p: PolicyParts.of(p, with_readings=with_readings) for p in policies
+        }
+        everyones = self.policies.values()
+        self.always = {part for parts in everyones for part in parts.always}
+        self.timed: set[Hashable] = {s for parts in everyones for s in parts.timed}
+        #: By the id of each policy whose involved rows are searched for.
+        self.involvements = {
+            policy.id: Involvement(policy, fields.REGISTRY_FIELDS, backend)
+            for policy, parts in self.policies.items()
+            if parts.while_involved is not None
+        }
 
 
 class RowFilter:
-    """A filter that drops numeric rows until one crosses a constant of a policy."""
+    """The filter of one run's rows."""
 
-    def __init__(
-        self,
-        configuration: Configuration,
-        constants: Mapping[str, list[float]],
-        ids: Sequence[str],
-    ) -> None:
-        """`ids` has the id of each entity that the rows refer to by its position."""
-        entities = configuration.inventory.entities
-        self._converted = {*UnitOfTemperature} - {configuration.site.temperature_unit}
-        self._is_converted = np.array(
-            [e in entities and entities[e].unit in self._converted for e in ids], bool
+    def __init__(self, needs: RowNeeds, roster: Roster, start: float) -> None:
+        self._needs, self._roster, self._since = needs, roster, start
+        size = len(roster.elements)
+        states = [None if isinstance(e, Area) else REMOVED for e in roster.elements]
+        #: Each element's latest row, and whether the monitor has been given that.
+        self._latest = RowColumns.of([-inf] * size, range(size), states, [None] * size)
+        self._is_given = np.ones(size, bool)
+        self._is_timed = np.zeros(size, bool)
+        for source in needs.timed:
+            self._is_timed[roster.positions(source)] = True
+        #: By policy id, which elements the monitor takes to be involved.
+        self._involved = {key: np.zeros(size, bool) for key in needs.involvements}
+
+    def selections(self, batches: Iterable[RowColumns]) -> Iterator[Selection | None]:
+        """Yield the selections from a run's rows, with None for a pause.
+
+        Small batches are joined, since each costs work for every element and policy.
+        """
+        per_policy = min(ROWS_PER_POLICY * len(self._needs.policies), _MOST_ROWS)
+        gathered = [NO_ROWS]
+        for batch in batches:
+            gathered.append(batch)
+            if sum(map(len, gathered)) > max(per_policy, len(self._latest)):
+                yield from self._select(gathered)
+                gathered = []
+            yield None
+        if gathered and self._latest:
+            yield from self._select(gathered)
+
+    def _select(self, batches: list[RowColumns]) -> Iterator[Selection | None]:
+        since, size = self._since, len(self._latest)
+        columns = RowColumns.joined([self._latest, *batches])
+        table = RecordedTable(self._roster, columns, since)
+        matters, moves = np.zeros(len(table), bool), defaultdict(list)
+        matters[table.firsts] = table.places[table.firsts] >= size
+        for part in self._needs.always:
+            _mark_changes(part, table, table.members(part.source).rows, matters)
+            yield None
+        for policy, parts in self._needs.policies.items():
+            is_complete = complete_rows(policy, table)
+            _mark_with_neighbours(~is_complete, table, matters)
+            if parts.while_involved is not None:
+                found = self._needs.involvements[policy.id].find(table, is_complete)
+                _mark_while(found.read, parts.while_involved, table, matters)
+                matters[turns := self._turns(policy.id, found.bound, table)] = True
+                times = np.maximum(columns.times[table.places[turns]], since).tolist()
+                ids, joins = table.ids(turns).map(str, object), found.bound[turns]
+                for time, *move in zip(times, ids, joins.tolist(), strict=True):
+                    moves[time].append(Move(policy.id, *move))
+            yield None
+        is_given = self._is_timed[columns.entities]
+        is_given[table.places[matters]] = True
+        is_given[:size] &= ~self._is_given
+        lasts = table.places[table.lasts]
+        self._latest, self._since = (
+            columns[lasts],
+            columns.times.max(initial=since).item(),
         )
-        self._is_filtered = np.array([e in constants for e in ids], bool)
-        self._constants = np.array(sorted({*chain(*constants.values())}), float)
-        own = [(n, each) for n, e in enumerate(ids) for each in constants.get(e, ())]
-        owners, values = np.array(own, float).reshape(-1, 2).T
-        self._keys = self._key(owners.astype(np.int64), values)
-        #: Each entity's last row: its band, or -1 if it had none, and its attributes.
-        self._bands = np.full(len(ids), -1)
-        self._attributes = np.full(len(ids), None, object)
+        self._is_given = is_given[lasts] | (self._is_given & (lasts < size))
+        yield Selection(since, columns[is_given], dict(moves))
 
-    def __call__(self, rows: RowColumns) -> Mask:
-        """Return which rows may matter, given their entity's row before."""
-        if not (rows and len(self._keys)):
-            return np.ones(len(rows), bool)
-        order = np.argsort(rows.entities, kind="stable")
-        entities, attributes = rows.entities[order], rows.attributes[order]
-        bands = self._bands_of(entities, rows.numbers[order], attributes)
-        firsts = np.flatnonzero(np.diff(entities, prepend=-1))
-        lasts, owners = np.append(firsts[1:], len(rows)) - 1, entities[firsts]
-        matters = bands < 0
-        for values, last in ((bands, self._bands), (attributes, self._attributes)):
-            before = np.roll(values, 1)
-            before[firsts], last[owners] = last[owners], values[lasts]
-            matters |= values != before
-        keep = np.empty_like(matters)
-        keep[order] = matters
-        return keep
-
-    def _bands_of(
-        self, entities: NDArray[Any], numbers: NDArray[Any], attributes: NDArray[Any]
-    ) -> NDArray[np.int64]:
-        """Return a number that tells where each reading lies, or -1 if it is exact."""
-        is_converted = self._is_converted[entities]
-        for row in np.flatnonzero(attributes).tolist():
-            if unit := attributes[row].get(ATTR_UNIT_OF_MEASUREMENT):
-                is_converted[row] = str(unit) in self._converted
-        bands = _rank(self._keys, self._key(entities.astype(np.int64), numbers))
-        bands[is_converted | np.isnan(numbers) | ~self._is_filtered[entities]] = -1
-        return bands
-
-    def _key(self, entities: NDArray[Any], numbers: NDArray[Any]) -> NDArray[np.int64]:
-        """Return whole numbers that sort by entity, and then as the numbers do."""
-        ranks = 2 * len(self._constants) + 1
-        return np.asarray(entities * ranks + _rank(self._constants, numbers), np.int64)
+    def _turns(self, policy_id: str, bound: Mask, table: RecordedTable) -> Ints:
+        """Return the rows with which an element's involvement begins or ends."""
+        before = _before(bound, table, self._involved[policy_id])
+        self._involved[policy_id] = bound[table.lasts]
+        return np.flatnonzero(bound != before)
 
 
-def _rank(marks: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int64]:
-    """Return the place of each value among sorted marks: odd on one, even between."""
-    rank: NDArray[np.int64] = marks.searchsorted(values, "left") + marks.searchsorted(
-        values, "right"
-    )
-    return rank
+def _before(mask: Mask, table: RecordedTable, earlier: Mask) -> Mask:
+    """Return a mask's value for each row's previous one, or else for its element."""
+    before = np.roll(mask, 1)
+    before[table.firsts] = earlier
+    return before
 
 
-def constants_of(
-    policies: Iterable[Policy],
-    members: Callable[[Hashable], Collection[str]],
-    *,
-    with_readings: bool = False,
-) -> dict[str, list[float]]:
-    """Return the sorted constants of each entity that is only compared with some."""
-    found: dict[str, set[float]] = {}
-    exact: set[str] = set()
-    for policy in policies:
-        limits = Terms.of(policy).limits if with_readings else ()
-        for formula in (*policy.formulas, *(limit.quantity for limit in limits)):
-            for read, constants in _readings(formula, None, dict(policy.variables)):
-                ids = [str(read.value)] if isinstance(read, Const) else members(read)
-                numbers = [m for m in constants or () if isinstance(m, int | float)]
-                exact.update(ids if constants is None else ())
-                for entity_id in ids:
-                    found.setdefault(entity_id, {-inf, inf}).update(numbers)
-    return {key: sorted(each) for key, each in found.items() if key not in exact}
+def _mark_with_neighbours(mask: Mask, table: RecordedTable, marks: Mask) -> None:
+    """Mark some rows, and the rows of their elements just before and after them."""
+    rows = np.flatnonzero(mask)
+    for step in (-1, 0, 1):
+        beside = (rows + step).clip(0, len(table) - 1)
+        marks[beside[table.elements[beside] == table.elements[rows]]] = True
 
 
-def _readings(
-    node: Formula, constants: Constants, scope: Mapping[str, Hashable]
-) -> Iterator[tuple[Hashable, Constants]]:
-    """Yield the set or entity id of each state that is read, and its constants."""
-
-    def source(element: Formula) -> Hashable:
-        return scope[element.name] if isinstance(element, Var) else element
-
-    match node:
-        case Field(_, name) if name.startswith(_STEADY):
-            pass
-        case Field(element, fields.VALUE) | Apply(
-            "number", (Field(element, fields.VALUE | fields.STATE | fields.RAW_STATE),)
-        ):
-            yield source(element), constants
-        case Field(element, name):
-            # No number equals a word. A timestamp changes with every row.
-            is_word_test = name in _TEXTS and _are_words(constants)
-            yield source(element), () if is_word_test else None
-        case Compare("in", side, Const(tuple() as values)):
-            yield from _readings(side, values, scope)
-        case Compare("==", side, Const(value)) | Compare("==", Const(value), side):
-            yield from _readings(side, (value,), scope)
-        case Compare("<" | "<=", side, Const(int() | float() as value)) | Compare(
-            "<" | "<=", Const(int() | float() as value), side
-        ):
-            yield from _readings(side, (value,), scope)
-        case Known(operand):
-            yield from _readings(operand, (), scope)
-        case IfElse(test, then, otherwise):
-            yield from _readings(test, None, scope)
-            yield from _readings(then, constants, scope)
-            yield from _readings(otherwise, constants, scope)
-        case AtLeast() | Sum():
-            yield from _readings(node.body, None, {**scope, node.variable: node.over})
-        case _:
-            for child in node.children:
-                yield from _readings(child, None, scope)
+def _mark_while(
+    is_read: Mask, parts: Iterable[Part], table: RecordedTable, marks: Mask
+) -> None:
+    """Mark the rows with which reading begins or ends, and the changes in between."""
+    marks |= is_read != _before(is_read, table, np.zeros(len(table.firsts), bool))
+    for part in parts:
+        rows = table.members(part.source).rows
+        _mark_changes(part, table, rows[is_read[rows]], marks)
 
 
-def _are_words(values: Constants) -> bool:
-    return values is not None and all(
-        isinstance(value, str) and number(value) is None for value in values
+def _mark_changes(part: Part, table: RecordedTable, rows: Ints, marks: Mask) -> None:
+    """Mark those of some rows whose part differs from their element's row before."""
+    (variable,) = free_variables(part.formula)
+    evaluator = ColumnEvaluator(table, {variable: rows})
+    values: NDArray[Any]
+    if kind_of(part.formula) == "test":
+        values = evaluator.truths(part.formula)
+    elif evaluator.is_numeric(part.formula):
+        values = evaluator.numbers(part.formula).view(int)  # so that NaN equals itself
+    else:
+        values = evaluator.coded(part.formula).numbered({})
+    elements = table.elements[rows]
+    marks[rows[1:][(values[1:] != values[:-1]) & (elements[1:] == elements[:-1])]] = (
+        True
     )

@@ -1,8 +1,9 @@
 """Replays one run of Home Assistant, from its start to its stop."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
-from math import inf, nextafter
+from math import ceil, inf
+from operator import attrgetter
 
 from ...bridge.feed import Feed
 from ...model.entity_record import Timestamps
@@ -11,6 +12,7 @@ from ...monitor.episodes import Episode
 from ...monitor.watch_state import WatchState
 from ..sources.rows import REMOVED, Row, time_of
 from .meter import RunMeter
+from .row_filter import Move
 from .unchecked import SECONDS_BETWEEN_SAMPLES, UncheckedCauses
 
 
@@ -39,24 +41,46 @@ class RunReplay:
         #: The entities that have no row yet or were removed. Their next row adds them.
         self._awaited = {*unrecorded, *(entities.keys() - feed.elements.keys())}
 
-    def play(self, rows: list[Row]) -> None:
+    def catch_up(self, now: float, rows: list[Row], moves: Sequence[Move]) -> None:
+        """Apply rows that were left out at their own time, and then some moves."""
+        if not (rows or moves):
+            return
+        self._advance(now)
+        self._change(now, {row.entity_id: row for row in rows})
+        monitor = self._feed.monitor
+        apply_moves(moves, monitor.involved)
+        for policy_id, own in groupby(moves, attrgetter("policy_id")):
+            monitor.recheck(policy_id, [move.element for move in own])
+
+    def play(self, rows: list[Row], moves: Mapping[float, Sequence[Move]]) -> None:
         """Apply rows in time order. All the rows of an instant must come together."""
         awaited, feed, meter = self._awaited, self._feed, self._meter
         for now, (row, *others) in groupby(rows, time_of):
-            if now > meter.deadline or now > feed.deadline:
-                meter.advance(feed, now)
-            if now >= self._next_sample:
-                self._sample(now)
+            if now > meter.deadline or now > feed.deadline or now > self._next_sample:
+                self._advance(now)
+            if now in moves:
+                feed.advance(now)
+                apply_moves(moves[now], feed.monitor.involved)
             if others or row.state is REMOVED or row.entity_id in awaited:
                 self._change(now, {each.entity_id: each for each in (row, *others)})
             else:
                 feed.report_one(now, row.entity_id, row)
 
-    def _sample(self, now: float) -> None:
-        """Note what cannot be checked just before a time."""
-        self._feed.advance(nextafter(now, -inf))
-        self._unchecked.sample(self._feed.monitor)
-        self._next_sample = now + SECONDS_BETWEEN_SAMPLES
+    def _advance(self, now: float) -> None:
+        """Do what is due before a time.
+
+        Samples are taken at fixed times, so it makes no difference which rows are here.
+        """
+        feed, meter = self._feed, self._meter
+        while (due := self._next_sample) < now:
+            meter.advance(feed, due)
+            feed.advance(due)
+            self._unchecked.sample(feed.monitor)
+            feed.monitor.reschedule()
+            quiet = min(now, feed.deadline, meter.deadline) - due
+            samples = max(1, ceil(quiet / SECONDS_BETWEEN_SAMPLES))
+            self._next_sample += samples * SECONDS_BETWEEN_SAMPLES
+        meter.advance(feed, now)
 
     def _change(self, now: float, rows: Mapping[str, Row]) -> None:
         states = {e: None if row.state is REMOVED else row for e, row in rows.items()}
@@ -70,6 +94,7 @@ class RunReplay:
             (self._awaited.discard if element else self._awaited.add)(entity_id)
         self._feed.describe(now, elements, states)
         self._meter.described(elements, now)
+        self._feed.monitor.reschedule()
 
     def ended(self) -> list[Episode]:
         """Return the episodes that have ended since the last call."""
@@ -80,11 +105,17 @@ class RunReplay:
 
     def finish(self, end: float) -> tuple[dict[str, WatchState], dict[str, Timestamps]]:
         """Go on to the run's end, and return what House Rules would have stored."""
-        self._meter.advance(self._feed, end)
+        self._advance(end)
         self._feed.advance(end)
         self._meter.finish(self.known)
         self._unchecked.sample(self._feed.monitor, is_last=True)
         return self._feed.monitor.watch_states(), self._feed.stamps()
+
+
+def apply_moves(moves: Iterable[Move], involved: Mapping[str, set[str]]) -> None:
+    """Add elements to their policies' involved ones, or drop them."""
+    for policy_id, element, joins in moves:
+        (involved[policy_id].add if joins else involved[policy_id].remove)(element)
 
 
 def as_left_by(row: Row, entity: Entity) -> Entity | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv
+from pyarrow import compute, csv
 
 
 class ArrowCells:
@@ -39,3 +39,15 @@ class ArrowCells:
         except ValueError:
             return None
         return np.from_dlpack(times.cast(pa.int64())).astype(np.float64) / 1e6
+
+    def numbers(self, column: int) -> NDArray[np.float64] | None:
+        """Return a column's numbers, if each cell is blank or plainly a finite one."""
+        cells = self._columns[column].combine_chunks()
+        is_given = np.from_dlpack(compute.binary_length(cells)) > 0
+        numbers = np.full(len(cells), np.nan)
+        try:
+            given = cells.filter(compute.not_equal(cells, "")).cast(pa.float64())
+        except ValueError:
+            return None
+        numbers[is_given] = np.from_dlpack(given)
+        return numbers if np.isfinite(numbers[is_given]).all() else None

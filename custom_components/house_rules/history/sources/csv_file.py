@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 from io import TextIOWrapper
-from itertools import islice
+from itertools import count, islice
 from math import inf
 from operator import attrgetter
 from pathlib import Path
@@ -14,13 +14,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ...logic import fields
 from ...model.errors import ConfigError
 from .csv_lines import CsvLines, lines_in
 from .csv_states import CsvStates
 from .csv_table import COLUMNS, CsvTable, find_table
 from .external_sort import ExternalSort
 from .row_columns import RowColumns
-from .rows import NO_ATTRIBUTES, Attributes, Raw, Row, Uptime, Wanted
+from .rows import Attributes, Raw, Uptime, Wanted
 from .sampling import last_sample_lasts
 from .time_parser import AmbiguousDate, TimeParser
 from .trend_layout import TrendLayout, find_layout
@@ -102,40 +103,25 @@ class CsvHistory:
             yield RowColumns.of(times, entities, states, attributes)
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
-        """Return the last recorded attributes of these entities."""
+        """Return these entities' last recorded attributes that are not numbers."""
         return {e: self._latest[e] for e in entity_ids if e in self._latest}
 
-    def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
+    def columns(self, run: Uptime, wanted: Wanted) -> Iterator[RowColumns]:
         """Yield the rows from the last outage up to a run's end."""
         ids = [*self.entities]
-        keep = wanted.row_filter(ids)
-        is_wanted = np.array([e in wanted.entities for e in ids], bool)
-        latest = [Row("", "", NO_ATTRIBUTES, 0, 0, 0)] * len(ids)
+        asked = dict(zip(wanted.entities, count()))
+        positions = np.fromiter((asked.get(e, -1) for e in ids), np.int32)
+        attributes = {fields.ATTRIBUTE + name for name in wanted.attributes}
         may_be_hourly = isinstance(self._layout, CsvTable)
         hours = np.array([may_be_hourly and e.startswith("sensor.") for e in ids])
         hours = hours * _HOURS_OF_STATISTICS
         begun = bisect_right(self.runs, run.start, key=attrgetter("start"))
         for timed in self._sorter.since(self.runs[begun - 1].start if begun else -inf):
-            kept = timed[
-                keep(timed) & is_wanted[timed.entities] & (timed.times <= run.end)
-            ]
-            batch = []
-            for time, entity, state, recorded in zip(
-                kept.times.tolist(),
-                kept.entities.tolist(),
-                kept.states,
-                kept.attributes,
-                strict=True,
-            ):
-                last = latest[entity]
-                since = last.last_changed_timestamp if last.state == state else time
-                row = Row(
-                    ids[entity], state, recorded or NO_ATTRIBUTES, time, since, time
-                )
-                latest[entity] = row
-                batch.append(row)
             self._look_for_statistics(timed, hours, ids)
-            yield batch
+            figures = {n: timed.figures[n] for n in attributes & timed.figures.keys()}
+            own = replace(timed, entities=positions[timed.entities], figures=figures)
+            is_wanted = (own.entities >= 0) & (own.times <= run.end)
+            yield own if is_wanted.all() else own[is_wanted]
             if timed.times[-1] > run.end:
                 return
 

@@ -1,21 +1,22 @@
 """Parses the rows of the history panel's CSV file, a column at a time."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import compress, count
-from math import inf
+from math import inf, nan
 from typing import Any, Protocol
 
 import numpy as np
 from homeassistant.core import valid_entity_id
 from numpy.typing import NDArray
 
+from ...logic import fields
 from ...model.errors import ConfigError
+from ...monitor.columnar.table import distinct
 from . import csv_cells
 from .csv_table import CsvTable
-from .row_columns import Parsed, RowColumns, numbers_of
+from .row_columns import NO_ROWS, Parsed, RowColumns, numbers_of
 from .rows import EARLIEST, LATEST, Attributes
 from .time_parser import TimeParser
 
@@ -30,6 +31,9 @@ class Cells(Protocol):
 
     def seconds(self, column: int, /) -> NDArray[np.float64] | None:
         """Return a column's times, if it has a quick way to parse them all."""
+
+    def numbers(self, column: int, /) -> NDArray[np.float64] | None:
+        """Likewise return a column's numbers, with NaN for a blank."""
 
 
 class _RowCells:
@@ -46,6 +50,8 @@ class _RowCells:
     def seconds(self, _column: int, /) -> None:
         return None
 
+    numbers = seconds
+
 
 class CsvStates:
     """A parser of a `CsvTable`'s rows. It parses each distinct cell once."""
@@ -61,7 +67,7 @@ class CsvStates:
         #: Each entity's number, by its id.
         self.entities: dict[str, int] = {}
         self.caveats: dict[str, str] = {}
-        #: By entity number, its last attributes and their time.
+        #: By entity number, its last attributes that are not numbers, and their time.
         self.latest: dict[int, tuple[float, Attributes]] = {}
         self._ids: list[str] = []
         #: The number of the entity in each cell that has been seen.
@@ -81,9 +87,7 @@ class CsvStates:
             if (len(row) == width and row[id_at] in self._numbers)
             or table.has_entity(row)
         ]
-        return (
-            self.of_cells(_RowCells(whole)) if whole else RowColumns.of((), (), (), ())
-        )
+        return self.of_cells(_RowCells(whole)) if whole else NO_ROWS
 
     def of_cells(self, cells: Cells) -> RowColumns:
         """Return the states in some cells."""
@@ -100,8 +104,9 @@ class CsvStates:
                 domain, texts, positions[rows], entities[rows]
             )
         times = self._times_of(cells, time_at)
-        attributes = self._attributes_of(cells, times, entities)
-        return RowColumns(times, entities, states, numbers, attributes)
+        attributes, figures = self._attributes_of(cells, len(times))
+        self._note_latest(times, entities, attributes)
+        return RowColumns(times, entities, states, numbers, attributes, figures)
 
     def _states_of(
         self,
@@ -136,25 +141,47 @@ class CsvStates:
         return state, csv_cells.caveat(state, domain)
 
     def _attributes_of(
-        self, cells: Cells, times: NDArray[np.float64], entities: NDArray[np.int32]
-    ) -> NDArray[np.object_]:
-        """Return each row's attributes, and note each entity's latest."""
-        found: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+        self, cells: Cells, size: int
+    ) -> tuple[NDArray[np.object_], dict[str, NDArray[np.float64]]]:
+        """Return each row's attributes: a shared mapping, and the numbers apart."""
+        figures, others = {}, {}
         for column, name in self._table.others:
-            texts, positions = cells.distinct(column)
-            values = self._attribute.each(texts)
-            is_given = np.array([value is not None for value in values], bool)
-            rows = np.flatnonzero(is_given[positions])
-            for row, value in zip(rows.tolist(), values[positions[rows]], strict=True):
-                found[row][name] = value
-        attributes, given = np.full(len(times), None, object), sorted(found)
-        attributes[given] = own = [found[row] for row in given]
-        for time, entity, each in zip(
-            times[given].tolist(), entities[given].tolist(), own, strict=True
-        ):
-            if time >= self.latest.get(entity, (-inf,))[0]:
-                self.latest[entity] = time, each
-        return attributes
+            if (numbers := cells.numbers(column)) is None:
+                texts, positions = cells.distinct(column)
+                values = self._attribute.each(texts)
+                is_number = np.array([isinstance(v, float) for v in values], bool)
+                numbers = np.where(is_number, values, nan).astype(float)[positions]
+                values[is_number] = None
+                if (is_given := np.not_equal(values, np.array(None))).any():
+                    others[name] = values, np.where(is_given[positions], positions, -1)
+            if not np.isnan(numbers).all():
+                figures[fields.ATTRIBUTE + name] = numbers
+        if not others:
+            return np.full(size, None, object), figures
+        examples, codes = distinct(positions for _, positions in others.values())
+        mappings = (
+            {
+                n: values[own[row]]
+                for n, (values, own) in others.items()
+                if own[row] >= 0
+            }
+            for row in examples
+        )
+        return np.fromiter((each or None for each in mappings), object)[codes], figures
+
+    def _note_latest(
+        self,
+        times: NDArray[np.float64],
+        entities: NDArray[np.int32],
+        attributes: NDArray[np.object_],
+    ) -> None:
+        given = np.flatnonzero(attributes)
+        given = given[np.argsort(times[given], kind="stable")]
+        for entity, row in dict(
+            zip(entities[given].tolist(), given, strict=True)
+        ).items():
+            if times[row] >= self.latest.get(entity, (-inf,))[0]:
+                self.latest[entity] = times.item(row), attributes.item(row)
 
     def _times_of(self, cells: Cells, column: int) -> NDArray[np.float64]:
         times = cells.seconds(column)

@@ -55,9 +55,8 @@ class ExternalSort:
             return
         chunk, self._added = RowColumns.joined(self._added).by_time(), []
         self._chunks += 1
-        self.last_times = np.union1d(self.last_times, chunk.times)[
-            -_LAST_TIMES:
-        ].tolist()
+        instants = chunk.times[np.diff(chunk.times, append=inf) > 0][-_LAST_TIMES:]
+        self.last_times = sorted({*self.last_times, *instants.tolist()})[-_LAST_TIMES:]
         self._scratch.seek(0, os.SEEK_END)
         for first in range(0, len(chunk), _BLOCK):
             block = chunk[first : first + _BLOCK]
@@ -77,7 +76,7 @@ class ExternalSort:
             held |= {each.offset: self._read(each).split(start)[1] for each in group}
             parts = {offset: held[offset].split(horizon) for offset in sorted(held)}
             held = {offset: rest for offset, (_, rest) in parts.items() if rest}
-            if batch := RowColumns.joined(due for due, _ in parts.values()):
+            if batch := RowColumns.joined([due for due, _ in parts.values()]):
                 yield batch.by_time()
 
     def _read(self, place: _Place) -> RowColumns:

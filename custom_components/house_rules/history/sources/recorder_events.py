@@ -1,12 +1,14 @@
 """Reads the recorder's events: Home Assistant's starts, and automations' runs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import sqlalchemy as sa
 from homeassistant.util.json import JSON_DECODE_EXCEPTIONS, json_loads
 from sqlalchemy import Connection, column, select, table
 
-from .rows import NO_ATTRIBUTES, RAN, Attributes, Row
+from .row_columns import RowColumns
+from .rows import NO_ATTRIBUTES, RAN, Attributes
 
 #: The event that an automation fires once its conditions have passed and it starts.
 _TRIGGERED = "automation_triggered"
@@ -28,20 +30,23 @@ def has_automation_runs(db: Connection) -> bool:
 
 
 def automation_runs(
-    db: Connection, entity_ids: Collection[str], after: float, until: float
-) -> list[Row]:
-    """Return a `RAN` row for each run of some automations within a period."""
+    db: Connection, positions: Mapping[str, int], after: float, until: float
+) -> RowColumns:
+    """Return a `RAN` row for each run in a period, of automations with a position."""
     query = (
         select(_time, _data.c.shared_data)
         .join_from(_events, _data, _events.c.data_id == _data.c.data_id)
         .where(_is_of(_TRIGGERED), _time > after, _time <= until)
     )
     runs = ((time, decoded(data).get("entity_id")) for time, data in db.execute(query))
-    return [
-        Row(entity_id, RAN, NO_ATTRIBUTES, time, time, time)
-        for time, entity_id in runs
-        if isinstance(entity_id, str) and entity_id in entity_ids
+    wanted = [
+        (t, positions[e]) for t, e in runs if isinstance(e, str) and e in positions
     ]
+    times, entities = np.reshape(wanted, (-1, 2)).T
+    states, attributes = [RAN] * len(times), [None] * len(times)
+    return RowColumns.of(
+        times, entities, states, attributes, last_changed=times, last_reported=times
+    )
 
 
 def decoded(text: str | None) -> Attributes:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from itertools import batched, compress, filterfalse
+from itertools import batched, filterfalse
 from math import inf
-from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import valid_entity_id
@@ -16,17 +16,13 @@ from sqlalchemy.exc import DBAPIError
 
 from ...model.entity_record import Reading
 from .recorder_events import automation_runs, decoded, has_automation_runs, times_of
-from .row_columns import RowColumns
+from .row_columns import NO_ROWS, RowColumns
 from .rows import (
     LATEST,
-    NO_ATTRIBUTES,
     REMOVED,
     Attributes,
-    Keep,
-    Row,
     Uptime,
     Wanted,
-    time_of,
 )
 from .uptime import LifecycleTimes, runs_of
 
@@ -87,8 +83,6 @@ class RecorderHistory:
             for excluded in filterfalse(present.is_recorded, known):
                 self.entities.pop(excluded, None)
                 self.caveats[excluded] = "The recorder is set to exclude {}"
-        self._ids = [*self.entities]
-        self._numbers = {key: n for n, key in enumerate(self.entities.values())}
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
         """Return the last recorded attributes of these entities."""
@@ -102,34 +96,34 @@ class RecorderHistory:
                 for name in entity_ids
             }
 
-    def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
+    def columns(self, run: Uptime, wanted: Wanted) -> Iterator[RowColumns]:
         """Yield the states at a run's start, then its rows in slices of time."""
-        keys = [self.entities[e] for e in wanted.entities if e in self.entities]
-        if not keys:
+        ids = enumerate(wanted.entities)
+        positions = {self.entities[e]: n for n, e in ids if e in self.entities}
+        if not (keys := [*positions]):
             return
-        attributes, keep = (
-            _AttributeCache(wanted.attributes),
-            wanted.row_filter(self._ids),
-        )
+        read = _ColumnReader(positions, wanted, self._current)
         last = _last(_ROWS.where(_time.between(max(run.since, 0), run.start)))
         for some in batched(keys, _LOOKUPS, strict=False):
             with self._connect() as db:
                 found = [row for k in some for row in db.execute(last, {"entity": k})]
-                batch = self._to_rows(found, attributes.covering(db, found), keep)
+                batch = read(db, found)
             yield batch
         if wanted.are_few:
-            yield from self._slices_of_few(run, keys, attributes, keep, wanted.runs_of)
+            automations = {
+                e: n for n, e in enumerate(wanted.entities) if e in wanted.runs_of
+            }
+            yield from self._slices_of_few(run, keys, read, automations)
         else:
-            yield from self._slices_of_many(run, keys, attributes, keep)
+            yield from self._slices_of_many(run, keys, read)
 
     def _slices_of_few(
         self,
         run: Uptime,
         keys: list[int],
-        attributes: _AttributeCache,
-        keep: Keep,
-        automations: Collection[str],
-    ) -> Iterator[list[Row]]:
+        read: _ColumnReader,
+        automations: Mapping[str, int],
+    ) -> Iterator[RowColumns]:
         """Yield rows through the index of entities, so that no others are read."""
         query = _ROWS.where(_in(_entity, keys)).order_by(_time, _states.c.state_id)
         after, seconds = run.start, 60.0
@@ -137,16 +131,17 @@ class RecorderHistory:
             until = min(after + seconds, run.end)
             with self._connect() as db:
                 rows = _tuples(db.execute(query.where(_time > after, _time <= until)))
-                batch = self._to_rows(rows, attributes.covering(db, rows), keep)
+                batch = read(db, rows)
                 if automations:
-                    batch += automation_runs(db, automations, after, until)
-            yield sorted(batch, key=time_of)
+                    runs = automation_runs(db, automations, after, until)
+                    batch = RowColumns.joined([batch, runs]).by_time()
+            yield batch
             growth = min(2, self._slice_rows / (len(batch) + 1))
             after, seconds = until, min(max(1, seconds * growth), _LONGEST_SLICE)
 
     def _slices_of_many(
-        self, run: Uptime, keys: list[int], attributes: _AttributeCache, keep: Keep
-    ) -> Iterator[list[Row]]:
+        self, run: Uptime, keys: list[int], read: _ColumnReader
+    ) -> Iterator[RowColumns]:
         later = _time > bindparam("after")
         # Slices are measured in all rows, so that each is the same work to filter.
         next_cut = select(_time).where(later).order_by(_time).limit(1)
@@ -159,35 +154,45 @@ class RecorderHistory:
             with self._connect() as db:
                 until = min(db.scalar(next_cut, {"after": after}) or inf, run.end)
                 rows = _tuples(db.execute(query, {"after": after, "until": until}))
-                batch = self._to_rows(rows, attributes.covering(db, rows), keep)
+                batch = read(db, rows)
             yield batch
             after = until
 
-    def _to_rows(
-        self, found: Sequence[Any], attributes: Mapping[int, Attributes], keep: Keep
-    ) -> list[Row]:
-        if not found:
-            return []
-        keys, states, shared, times, _, _ = zip(*found, strict=True)
-        entities = [*map(self._numbers.__getitem__, keys)]
-        columns = RowColumns.of(times, entities, states, map(attributes.get, shared))
-        kept = compress(zip(entities, found, strict=True), keep(columns).tolist())
-        rows = [
-            Row(
-                self._ids[entity],
-                REMOVED if state is None else state,
-                attributes.get(key) or NO_ATTRIBUTES,
-                time,
-                float(changed or time),
-                float(reported or time),
-            )
-            for entity, (_, state, key, time, changed, reported) in kept
-        ]
-        for row in rows if self._current else ():
-            state = self._current.get(row.entity_id)
-            if state and state.last_updated_timestamp == row.last_updated_timestamp:
-                row.last_reported_timestamp = state.last_reported_timestamp
-        return rows
+
+class _ColumnReader:
+    """Turns the database's rows into columns."""
+
+    def __init__(
+        self,
+        positions: Mapping[int, int],
+        wanted: Wanted,
+        current: Mapping[str, Reading],
+    ) -> None:
+        """`positions` has each entity's place in `wanted`, by the recorder's key."""
+        self._positions = positions
+        self._attributes = _AttributeCache(wanted.attributes)
+        self._updated, self._reported = np.full((2, len(wanted.entities)), np.nan)
+        for position, entity_id in enumerate(wanted.entities):
+            if state := current.get(entity_id):
+                self._updated[position] = state.last_updated_timestamp
+                self._reported[position] = state.last_reported_timestamp
+
+    def __call__(self, db: Connection, rows: Sequence[Any]) -> RowColumns:
+        if not rows:
+            return NO_ROWS
+        keys, states, shared, *stamps = zip(*rows, strict=True)
+        times, *others = np.array(stamps, float)
+        changed, reported = (np.where(own > 0, own, times) for own in others)
+        entities = np.fromiter(map(self._positions.__getitem__, keys), int)
+        is_current = self._updated[entities] == times
+        return RowColumns.of(
+            times,
+            entities,
+            [REMOVED if state is None else state for state in states],
+            map(self._attributes.covering(db, shared).get, shared),
+            last_changed=changed,
+            last_reported=np.where(is_current, self._reported[entities], reported),
+        )
 
 
 class _AttributeCache:
@@ -197,11 +202,11 @@ class _AttributeCache:
         self._names = names
         self._known: dict[int, Attributes] = {}
 
-    def covering(self, db: Connection, rows: Sequence[Any]) -> Mapping[int, Attributes]:
-        """Return attributes by their id, having loaded those that these rows need."""
+    def covering(self, db: Connection, keys: Sequence[Any]) -> Mapping[int, Attributes]:
+        """Return attributes by their id, having loaded those with these ids."""
         if len(self._known) > _MOST_CACHED:
             self._known.clear()
-        if missing := {*map(itemgetter(2), rows)}.difference(self._known, [None]):
+        if missing := {*keys}.difference(self._known, [None]):
             query = select(_shared).where(_in(_shared.c.attributes_id, missing))
             for key, text in db.execute(query):
                 whole = decoded(text)

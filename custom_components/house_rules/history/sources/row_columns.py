@@ -1,7 +1,8 @@
 """Recorded states as arrays, the form in which they are sorted and filtered."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from math import nan
 from typing import Any, Self
 
@@ -10,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...logic.functions import number
 
-type Mask = NDArray[np.bool_]
 _MOST_CACHED = 50_000
 
 
@@ -36,13 +36,16 @@ class RowColumns:
     """Some rows of a history, with an array for each of their fields."""
 
     times: NDArray[np.float64]
-    #: Positions in the source's list of entity ids.
+    #: Positions in a list of entity ids.
     entities: NDArray[np.int32]
     states: NDArray[np.object_]
     #: The states as numbers, or NaN.
     numbers: NDArray[np.float64]
     #: Mappings, or None.
     attributes: NDArray[np.object_]
+    #: Any other fields that are numbers, by name, with NaN where a row lacks one:
+    #: timestamps, and attributes that are not in the mappings.
+    figures: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -51,6 +54,7 @@ class RowColumns:
         entities: ArrayLike,
         states: Sequence[str | None],
         attributes: Iterable[object],
+        **figures: ArrayLike,
     ) -> Self:
         """Return the rows that have these fields."""
         return cls(
@@ -59,32 +63,53 @@ class RowColumns:
             np.fromiter(states, object),
             numbers_of(states),
             np.fromiter(attributes, object),
+            {name: np.asarray(own, np.float64) for name, own in figures.items()},
         )
 
     @classmethod
-    def joined(cls, parts: Iterable[RowColumns]) -> Self:
+    def joined(cls, parts: Sequence[RowColumns]) -> Self:
         """Return the rows of some parts, one after another."""
-        return cls(*map(np.concatenate, zip(*(p.arrays for p in parts), strict=True)))
+        times, entities, states, numbers, attributes = map(
+            np.concatenate,
+            zip(*(part._arrays for part in parts), strict=True),  # noqa: SLF001
+        )
+        figures = {
+            name: np.concatenate([part.figure(name) for part in parts])
+            for name in {name: None for part in parts for name in part.figures}
+        }
+        return cls(times, entities, states, numbers, attributes, figures)
 
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
-        return type(self)(*(array[rows] for array in self.arrays))
+        times, entities, states, numbers, attributes = (a[rows] for a in self._arrays)
+        figures = {name: own[rows] for name, own in self.figures.items()}
+        return type(self)(times, entities, states, numbers, attributes, figures)
 
     @property
-    def arrays(self) -> tuple[NDArray[Any], ...]:
-        """The arrays, in the order of the fields."""
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
         return self.times, self.entities, self.states, self.numbers, self.attributes
+
+    def figure(self, name: str) -> NDArray[np.float64]:
+        """Return one of the `figures`, which is all NaN if no row has it."""
+        return self.figures[name] if name in self.figures else np.full(len(self), nan)
 
     def by_time(self) -> Self:
         """Return these rows in time order. Those of one instant keep theirs."""
+        if (self.times[:-1] <= self.times[1:]).all():
+            return self
         return self[np.argsort(self.times, kind="stable")]
 
     def split(self, time: float) -> tuple[Self, Self]:
         """Return the rows before a time and the rest, given that they are in order."""
         cut = np.searchsorted(self.times, time)
         return self[:cut], self[cut:]
+
+    def pieces(self, size: int) -> Iterator[Self]:
+        """Yield these rows, which are in order, in whole instants of about a size."""
+        cuts = np.unique(np.searchsorted(self.times, self.times[::size])).tolist()
+        return (self[first:last] for first, last in pairwise([*cuts, len(self)]))
 
 
 def numbers_of(states: Iterable[str | None]) -> NDArray[np.float64]:
@@ -97,3 +122,4 @@ def _number_or_nan(state: str | None) -> float:
 
 
 _NUMBERS = Parsed(_number_or_nan)
+NO_ROWS = RowColumns.of((), (), (), ())

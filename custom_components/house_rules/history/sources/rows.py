@@ -8,15 +8,11 @@ from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, Final, NamedTuple, Protocol
 
-import numpy as np
-
-from .row_columns import Mask, RowColumns
+from .row_columns import RowColumns
 
 type Attributes = Mapping[str, Any]
 type Raw = tuple[float, str, str, Attributes | None]
 """A row's time, entity id, state and attributes."""
-type Keep = Callable[[RowColumns], Mask]
-"""Says which of a run's next rows matter."""
 
 NO_ATTRIBUTES: Final[Attributes] = MappingProxyType({})
 #: The state of a row that says that its entity was removed. No real one has a NUL.
@@ -57,20 +53,15 @@ class Uptime:
     tail: float = 0.0
 
 
-def _keep_all(rows: RowColumns) -> Mask:
-    return np.ones(len(rows), bool)
-
-
 class Wanted(NamedTuple):
-    """The entities, attributes and rows that a replay needs from a history."""
+    """The entities and attributes that a reader needs from a history."""
 
-    entities: Collection[str]
+    #: Rows refer to these by position.
+    entities: Sequence[str]
     attributes: Collection[str]
-    #: Makes a filter for rows whose entities are positions in a list of ids.
-    row_filter: Callable[[Sequence[str]], Keep] = lambda _ids: _keep_all
     #: Whether the entities are so few that it pays to look each one up.
     are_few: bool = False
-    #: With `are_few`, the automations whose runs are wanted as `RAN` rows.
+    #: With `are_few`, those of `entities` whose runs are wanted as `RAN` rows.
     runs_of: Collection[str] = ()
 
 
@@ -94,9 +85,9 @@ class History(Protocol):
         """Whether it tells when automations ran."""
 
     def latest_attributes(self, entity_ids: Collection[str]) -> dict[str, Attributes]:
-        """Return the last recorded attributes of these entities."""
+        """Return these entities' last recorded attributes, or at least the texts."""
 
-    def rows(self, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:
+    def columns(self, run: Uptime, wanted: Wanted) -> Iterator[RowColumns]:
         """Yield a run's rows in batches, each of which takes little work.
 
         First come at least the last row of each entity up to the run's start, then

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from heapq import heappop, heappush
 from math import nan
 from sys import float_info
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,15 @@ from .kernel_layout import CONSTANTS, SIZES, Cell, Layout
 
 type Array = NDArray[np.float64]
 type Slots = NDArray[np.int64]
+
+
+class KernelInput(Protocol):
+    """The array that kernels read, and what a copy of it needs to keep up."""
+
+    array: Array
+    #: The places that have changed since the version before, in any line.
+    written: list[Slots]
+    version: int
 
 
 class _Codes:
@@ -86,7 +95,6 @@ class Columns:
     def __init__(self, layout: Layout) -> None:
         plan = layout.plan
         self.tables = [_Table(layout, context.number) for context in plan.contexts]
-        #: The places that the last `write` covered, in any line.
         self.written: list[Slots] = []
         #: The number of calls of `write`.
         self.version = 0

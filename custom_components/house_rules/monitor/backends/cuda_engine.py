@@ -11,9 +11,10 @@ import cupy
 import numpy as np
 
 from ..plan import Plan
-from .columns import Array, Columns, Slots
+from .columns import Array, KernelInput, Slots
 from .cuda_source import OPTIONS, CudaKernels
 from .kernel_builder import KernelBuilder
+from .kernel_layout import SIZES
 
 _BLOCK = 256
 #: Enough threads to keep the largest device busy.
@@ -41,12 +42,12 @@ class CudaEngine:
         if not cupy.cuda.runtime.getDeviceCount():
             raise RuntimeError("there is no CUDA device")
 
-    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
+    def search(self, number: int, seeds: Slots, columns: KernelInput) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
         self._upload(columns)
         search, lanes = self.kernels.searches[number], 1
         if search.widest:
-            rows = len(columns.tables[search.widest.number].rows)
+            rows = int(columns.array[SIZES, search.widest.number])
             lanes = max(1, min(rows, _THREADS // len(seeds)))
         items, slots = len(seeds) * lanes, cupy.asarray(seeds.astype(np.int32))
 
@@ -69,18 +70,15 @@ class CudaEngine:
                 return np.array(out[1:end], np.int64)
             self._out = cupy.empty(2 * end, np.int32)
 
-    def _upload(self, columns: Columns) -> None:
+    def _upload(self, columns: KernelInput) -> None:
         """Bring the device's copy up to date, by whole places if few have changed."""
         array, behind = columns.array, columns.version - self._version
         self._version = columns.version
         if array is self._host and not behind:
             return
-        places = np.concatenate(columns.written)
-        if (
-            array is self._host
-            and behind == 1
-            and len(places) * _SPARSE < array.shape[1]
-        ):
-            self._device[:, cupy.asarray(places)] = cupy.asarray(array[:, places])
-        else:
-            self._host, self._device = array, cupy.array(array)
+        if array is self._host and behind == 1:
+            places = np.concatenate(columns.written)
+            if len(places) * _SPARSE < array.shape[1]:
+                self._device[:, cupy.asarray(places)] = cupy.asarray(array[:, places])
+                return
+        self._host, self._device = array, cupy.array(array)

@@ -9,11 +9,14 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..plan import Plan
 from .base import Takeover
 from .kernel_layout import Unsupported
+
+if TYPE_CHECKING:  # It imports NumPy.
+    from .kernel_checker import Engine
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -48,18 +51,21 @@ class KernelBuilder:
         self.run(lambda: built.set_result(self._build(plan, engine)))
         return built
 
-    def _build(self, plan: Plan, name: str) -> Takeover | None:
-        if obstacle(name):
-            return None
-        from .kernel_checker import KernelChecker  # noqa: PLC0415
-
+    def engine(self, plan: Plan, name: str) -> Engine | None:
+        """Build an engine for a plan, if it can run that here. This blocks."""
         try:
-            engine = _engine(name)(plan, self)
+            return None if obstacle(name) else _engine(name)(plan, self)
         except Unsupported:
             return None
         except Exception:
             _LOGGER.exception("A policy stays in Python, because %s failed on it", name)
             return None
+
+    def _build(self, plan: Plan, name: str) -> Takeover | None:
+        if (engine := self.engine(plan, name)) is None:
+            return None
+        from .kernel_checker import KernelChecker  # noqa: PLC0415
+
         return lambda rows, matches: KernelChecker(name, engine, rows, matches)
 
 

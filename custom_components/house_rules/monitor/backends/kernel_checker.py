@@ -9,7 +9,7 @@ import numpy as np
 from ..codegen import RowModule
 from ..contexts import Change
 from .base import Ids, Matches
-from .columns import Columns, Slots
+from .columns import Columns, KernelInput, Slots
 from .kernel_expressions import Expressions
 
 
@@ -20,7 +20,7 @@ class Engine(Protocol):
     def kernels(self) -> Expressions:
         """The generator that wrote the kernels, with their layout and searches."""
 
-    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
+    def search(self, number: int, seeds: Slots, columns: KernelInput) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
 
 

@@ -13,7 +13,7 @@ from threading import Lock
 import numpy as np
 
 from ..plan import Plan
-from .columns import Columns, Slots
+from .columns import KernelInput, Slots
 from .kernel_builder import KernelBuilder
 from .kernel_loops import LoopKernels
 
@@ -119,7 +119,7 @@ class NumbaEngine:
         """Raise an error if Numba cannot be used."""
         import_module("numba")
 
-    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
+    def search(self, number: int, seeds: Slots, columns: KernelInput) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
         search, array = self.kernels.searches[number], columns.array
         threads = self._threads if len(seeds) * array.shape[1] >= WORTH_THREADS else 1

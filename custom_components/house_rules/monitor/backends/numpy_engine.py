@@ -8,7 +8,7 @@ import numpy as np
 from ...logic.formula import AtLeast, Sum
 from ..codegen import Module
 from ..plan import Plan
-from .columns import Columns, Slots
+from .columns import KernelInput, Slots
 from .kernel_builder import KernelBuilder
 from .kernel_expressions import Expressions
 from .kernel_layout import CONSTANTS, SIZES, Cell, KernelSearch, Unsupported
@@ -90,7 +90,7 @@ class NumpyEngine:
     def probe() -> None:
         """Do nothing: NumPy is there if this module could be imported."""
 
-    def search(self, number: int, seeds: Slots, columns: Columns) -> Slots:
+    def search(self, number: int, seeds: Slots, columns: KernelInput) -> Slots:
         """Run a search, and return the slots of its results, one after another."""
         array, search = columns.array, self.kernels.searches[number]
         sizes = [int(size) for size in array[SIZES, : len(self._tests)]]
