@@ -3,7 +3,8 @@
     python benchmarks/taxi.py FOLDER [--records FILE] [--backend B] [--scheduler S]
                               [--violations OUT]
 
-FOLDER holds rules.json, patterns.json and records_11h.csv.
+FOLDER holds rules.json, patterns.json and records_11h.csv. They are replayed as a
+history is, unless a scheduler is named.
 """
 
 import argparse
@@ -30,14 +31,20 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--records", type=Path, help="default: FOLDER/records_11h.csv")
     parser.add_argument("--backend", choices=BACKENDS, default="python")
-    parser.add_argument("--scheduler", choices=SCHEDULERS, default="geas")
+    parser.add_argument(
+        "--scheduler", choices=SCHEDULERS, help="give the monitor every change"
+    )
     parser.add_argument("--violations", type=Path, help="write them here")
     arguments = parser.parse_args()
 
     workload = Workload(arguments.folder, arguments.records)
     began = time.process_time()
     available(arguments.backend)
-    found = workload.check(BACKENDS[arguments.backend], SCHEDULERS[arguments.scheduler])
+    backend = BACKENDS[arguments.backend]
+    if arguments.scheduler:
+        found = workload.check(backend, SCHEDULERS[arguments.scheduler])
+    else:
+        found = workload.replay(backend)
     seconds = time.process_time() - began
     if arguments.violations:
         lines = sorted(found, key=_in_order)

@@ -1,178 +1,163 @@
-"""The taxi workload as policies and changes. Its README defines the formats."""
+"""The taxi workload as columns and as changes. Its README defines the formats."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator
-from datetime import date
-from functools import cache
-from heapq import heappop, heappush
+from collections.abc import Hashable, Iterable
 from math import inf
 from pathlib import Path
 from typing import Any
 
-from custom_components.house_rules.logic import build
-from custom_components.house_rules.logic.formula import (
-    Const,
-    Field,
-    Formula,
-    Value,
-    Var,
+import numpy as np
+
+from custom_components.house_rules.logic.formula import Value
+from custom_components.house_rules.monitor.backends import Backend, BackendChoice
+from custom_components.house_rules.monitor.columnar.completeness import complete_rows
+from custom_components.house_rules.monitor.columnar.involvement import Involvement
+from custom_components.house_rules.monitor.columnar.table import (
+    Coded,
+    Floats,
+    Ints,
+    Mask,
+    Members,
 )
-from custom_components.house_rules.logic.policy import Policy
-from custom_components.house_rules.monitor.backends import Backend
 from custom_components.house_rules.monitor.scheduler import SchedulerFactory
 from tests.monitor.variants import DirectMonitor
 
-type Change = tuple[float, str, str, bool]
-"""The time, a pattern, a record, and whether it joins."""
+from .taxi_rules import policy
 
 #: The paper's batches wait for as long as they like. A minute is as good as that.
 MAX_DELAY = 60.0
+#: A record never changes, so every field is steady.
+_FIELDS = ("taxi", "lon", "lat", "speed")
+_COLUMNS = [("time", "S23"), *((name, float) for name in (*_FIELDS, "status"))]
 
 
-def _number(variable: str, field: str) -> Formula:
-    return build.apply("number", Field(Var(variable), field))
-
-
-def _difference(a: str, b: str, field: str) -> Formula:
-    return build.apply("-", _number(b, field), _number(a, field))
-
-
-def _within(degrees: float) -> Callable[[str, str], Formula]:
-    def predicate(a: str, b: str) -> Formula:
-        steps = (_difference(a, b, field) for field in ("lon", "lat"))
-        squared = build.apply("+", *(build.apply("*", step, step) for step in steps))
-        return build.compare("<=", squared, Const(degrees * degrees))
-
-    return predicate
-
-
-def _in_range(a: str) -> Formula:
-    return build.all_of(
-        build.compare(order, _number(a, field), Const(bound))
-        for field, bounds in (("lon", (112, 116)), ("lat", (20, 24)))
-        for order, bound in zip((">=", "<="), bounds, strict=True)
-    )
-
-
-PREDICATES: dict[str, Callable[..., Formula]] = {
-    "same": lambda a, b: build.compare(
-        "==", Field(Var(a), "taxi"), Field(Var(b), "taxi")
-    ),
-    "sz_loc_range": _in_range,
-    "sz_loc_close": _within(0.001),
-    "sz_loc_dist": _within(0.025),
-    "sz_spd_close": lambda a, b: build.compare(
-        "<=", build.apply("abs", _difference(a, b, "speed")), Const(50)
-    ),
-}
-
-
-def _formula(node: list[Any]) -> Formula:
-    match node:
-        case ["pred", name, *variables]:
-            return PREDICATES[name](*variables)
-        case ["forall", variable, pattern, body]:
-            return build.forall(variable, pattern, _formula(body))
-        case ["exists", variable, pattern, body]:
-            return build.exists(variable, pattern, _formula(body))
-        case ["and", *operands]:
-            return build.all_of(map(_formula, operands))
-        case ["implies", premise, conclusion]:
-            return build.implies(_formula(premise), _formula(conclusion))
-        case ["not", operand]:
-            return build.negate(_formula(operand))
-    raise ValueError(node)
-
-
-def _policy(name: str, node: list[Any], *variables: tuple[str, Hashable]) -> Policy:
-    """Return a rule with its leading universal variables at the top."""
-    match node:
-        case ["forall", variable, pattern, body]:
-            return _policy(name, body, *variables, (variable, pattern))
-        case ["not", ["exists", variable, pattern, body]]:
-            return _policy(name, ["not", body], *variables, (variable, pattern))
-    return Policy(id=name, variables=variables, holds=_formula(node))
-
-
-def _is_inside(lat: float, lon: float, polygon: list[list[float]]) -> bool:
-    inside, (c, d) = False, polygon[-1]
-    for a, b in polygon:
-        if (a <= lat) != (c <= lat):
+def _is_inside(lat: Floats, lon: Floats, polygon: list[list[float]]) -> Mask:
+    is_inside, is_on_edge = np.zeros((2, len(lat)), bool)
+    for (a, b), (c, d) in zip(polygon, [polygon[-1], *polygon], strict=False):
+        if a != c:
+            spans = (a <= lat) != (c <= lat)
             crossing = b - ((b - d) * (a - lat)) / (a - c)
-            if crossing == lon:
-                return True
-            inside ^= crossing < lon
-        c, d = a, b
-    return inside
+            is_inside ^= spans & (crossing < lon)
+            is_on_edge |= spans & (crossing == lon)
+    return np.array(is_inside | is_on_edge)
 
 
-@cache
-def _milliseconds(second: str) -> int:
-    day, time = second.split()
-    hours, minutes, seconds = map(int, time.split(":"))
-    hours += 24 * date.fromisoformat(day).toordinal()
-    return ((hours * 60 + minutes) * 60 + seconds) * 1000
+def _admitted(records: Any, pattern: dict[str, Any]) -> Ints:
+    passes = (records["status"] != 0) | (not pattern.get("in_service"))
+    if "taxi_last_digit" in pattern:
+        passes &= records["taxi"] % 10 == int(pattern["taxi_last_digit"])
+    if polygon := pattern.get("polygon_lat_lon"):
+        passes &= _is_inside(records["lat"], records["lon"], polygon)
+    return np.flatnonzero(passes)
 
 
 class Workload:
-    """The rules, the records, and the changes to the patterns."""
+    """The rules, and a `Table` with a row for each time that a record joins a pattern.
+
+    Each joining and each leaving is a step of its own.
+    """
 
     def __init__(
         self, folder: Path, records: Path | None, limit: int | None = None
     ) -> None:
         rules = json.loads((folder / "rules.json").read_text())
-        self.policies = [_policy(rule["id"], rule["formula"]) for rule in rules]
-        self._patterns = json.loads((folder / "patterns.json").read_text())
-        self.records: dict[str, dict[str, Value]] = {}
-        lines = (records or folder / "records_11h.csv").read_text().splitlines()
-        self.changes = list(self._changes(lines[:limit]))
+        self.policies = [policy(rule["id"], rule["formula"]) for rule in rules]
+        patterns = json.loads((folder / "patterns.json").read_text())
+        self._names = [pattern["id"] for pattern in patterns]
+        self._records = np.loadtxt(
+            records or folder / "records_11h.csv",
+            _COLUMNS,
+            delimiter=",",
+            usecols=(0, 2, 3, 4, 5, 7),
+            max_rows=limit,
+            ndmin=1,
+        )
+        seconds, _, fractions = np.strings.rpartition(self._records["time"], b":")
+        times = seconds.astype("datetime64[ms]").astype(int) + fractions.astype(int)
+        admitted = [_admitted(self._records, pattern) for pattern in patterns]
+        self._record = np.concatenate(admitted)
+        self._pattern = np.arange(len(patterns)).repeat([*map(len, admitted)])
+        joined = times[self._record]
+        left = joined + np.array([p["window_ms"] for p in patterns])[self._pattern]
+        # Within a millisecond, records leave in the order of pattern ids, then join.
+        by_id = np.argsort(np.argsort(self._names))[self._pattern]
+        order = np.concatenate([self._pattern + len(patterns), by_id])
+        self._times = np.concatenate([joined, left])
+        #: By step, the row that joins, or `len(self)` more than the row that leaves.
+        self.changes = np.argsort(self._times * 2 * len(patterns) + order)
+        self._begin, self._end = np.argsort(self.changes).reshape(2, -1)
 
-    def _changes(self, lines: list[str]) -> Iterator[Change]:
-        @cache
-        def candidates(in_service: bool, digit: str) -> list[tuple[str, int, Any]]:
-            return [
-                (pattern["id"], pattern["window_ms"], pattern.get("polygon_lat_lon"))
-                for pattern in self._patterns
-                if in_service or not pattern.get("in_service")
-                if pattern.get("taxi_last_digit", digit) == digit
-            ]
+    def __len__(self) -> int:
+        return len(self._record)
 
-        expiring: list[tuple[int, str, str]] = []
-        for number, line in enumerate(lines, 1):
-            time, _, taxi, x, y, speed, _, status, _ = line.split(",")
-            second, _, fraction = time.rpartition(":")
-            now, record = _milliseconds(second) + int(fraction), str(number)
-            lon, lat = float(x), float(y)
-            self.records[record] = {
-                "state": "reported",
-                "taxi": taxi,
-                "lon": lon,
-                "lat": lat,
-                "speed": int(speed),
+    def members(self, source: Hashable) -> Members:
+        """Return a pattern's rows."""
+        number = self._names.index(source)
+        rows = np.arange(*self._pattern.searchsorted([number, number + 1]))
+        return Members(rows, self._begin[rows], self._end[rows])
+
+    def has_state(self, rows: Ints) -> Mask:
+        """Return that every row has one."""
+        return np.ones(len(rows), bool)
+
+    def ids(self, rows: Ints) -> Coded:
+        """Return the records' line numbers."""
+        return Coded.of([*map(str, (self._record[rows] + 1).tolist())])
+
+    def coded(self, field: str, rows: Ints) -> Coded:
+        """Return a field's values."""
+        values, codes = np.unique(self.numbers(field, rows), return_inverse=True)
+        return Coded(values.tolist(), codes)
+
+    def numbers(self, field: str, rows: Ints, *, parsed: bool = False) -> Floats:  # noqa: ARG002
+        """Return a field's values."""
+        values: Floats = self._records[field][self._record[rows]]
+        return values
+
+    def replay(self, backend: BackendChoice) -> set[str]:
+        """Return every violation as a replay does, with a search of the columns."""
+        monitor, needed = (
+            DirectMonitor(-inf, backend=backend),
+            np.zeros(len(self), bool),
+        )
+        for each in self.policies:
+            involvement = Involvement(each, _FIELDS, backend)
+            bound, read = involvement.find(self, complete_rows(each, self))
+            monitor.involved[each.id] = {
+                *map(str, self.ids(np.flatnonzero(bound)).values)
             }
-            while expiring and expiring[0][0] <= now:
-                expiry, pattern, old = heappop(expiring)
-                yield expiry / 1000, pattern, old, False
-            for pattern, window, polygon in candidates(status != "0", taxi[-1]):
-                if polygon is None or _is_inside(lat, lon, polygon):
-                    yield now / 1000, pattern, record, True
-                    heappush(expiring, (now + window, pattern, record))
-        for expiry, pattern, old in sorted(expiring):
-            yield expiry / 1000, pattern, old, False
+            needed |= read
+        return self._monitored(monitor, self.changes[needed[self.changes % len(self)]])
 
     def check(self, backend: Backend, scheduler: SchedulerFactory) -> set[str]:
-        """Return every violation, as a line of the expected files."""
+        """Return every violation as live watching does: with every change in turn."""
         monitor = DirectMonitor(
             -inf, backend=backend, scheduler=scheduler, max_delay=MAX_DELAY
         )
-        for record, fields in self.records.items():
+        return self._monitored(monitor, self.changes)
+
+    def _monitored(self, monitor: DirectMonitor, changes: Ints) -> set[str]:
+        """Return some changes' violations, as lines of the expected files."""
+        leaves, rows = np.divmod(changes, len(self))
+        for record, fields in self._fields_of(np.unique(self._record[rows])):
             monitor.store.put(record, fields)
-        for policy in self.policies:
-            monitor.watch(policy)
-        for change in self.changes:
+        for each in self.policies:
+            monitor.watch(each)
+        for change in zip(
+            (self._times[changes] / 1000).tolist(),
+            map(self._names.__getitem__, self._pattern[rows].tolist()),
+            map(str, (self._record[rows] + 1).tolist()),
+            (leaves == 0).tolist(),
+            strict=True,
+        ):
             monitor.move(*change)
         monitor.flush()
         return {
             ",".join([episode.policy.id, *episode.binding.values(), ""][:3])
             for episode in monitor.reports
         }
+
+    def _fields_of(self, records: Ints) -> Iterable[tuple[str, dict[str, Value]]]:
+        rows = self._records[[*_FIELDS]][records].tolist()
+        for record, values in zip(records.tolist(), rows, strict=True):
+            yield str(record + 1), dict(zip(_FIELDS, values, strict=True), state="on")

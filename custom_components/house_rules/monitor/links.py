@@ -104,17 +104,19 @@ def reach(plan: Plan, context: Context) -> list[Loop]:
     )
 
 
-def is_dense(plan: Plan) -> bool:
-    """Return whether some join has no equality, so a change may try every row."""
-    return any(
-        loop.link is None and loop.context.variable != HOME
-        for context in plan.contexts
-        if context.variable != HOME
-        for loop in reach(plan, context)[1:]
-    ) or any(
-        not best_link(context.joins, context, {outer.name for outer in context.outer})
+def unlinked(plan: Plan) -> list[Loop]:
+    """Return the loops that have no equality, in which a change may try every row."""
+    inner = [
+        loop_over(plan, context, context.joins, {each.name for each in context.outer})
         for context in plan.contexts[len(plan.top) :]
-    )
+    ]
+    starts = (context for context in plan.contexts if context.variable != HOME)
+    reached = [loop for start in starts for loop in reach(plan, start)[1:]]
+    return [
+        loop
+        for loop in (*reached, *inner)
+        if loop.link is None and loop.context.variable != HOME
+    ]
 
 
 def partition(plan: Plan) -> dict[int, int]:

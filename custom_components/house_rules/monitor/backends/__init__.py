@@ -7,7 +7,7 @@ imported until a policy needs it.
 
 from dataclasses import dataclass, field
 
-from ..links import is_dense
+from ..links import unlinked
 from ..lookups import LookupSource
 from ..plan import Plan
 from .adaptive import AdaptiveChecker
@@ -40,11 +40,12 @@ class BackendChoice:
 
     def __call__(self, plan: Plan, lookups: LookupSource) -> Checker:
         """Return a checker for a plan."""
-        # Where every join has an index, a change costs less than calling a kernel.
-        if not (self.engines and is_dense(plan)):
+        # Where every join has an equality, a change costs less than calling a kernel.
+        if not (self.engines and (loops := unlinked(plan))):
             return self.plain(plan, lookups)
+        insisted = self.insisted and not all(loop.bands for loop in loops)
         return AdaptiveChecker(
-            plan, lookups, self.kernel_builder, self.engines, insisted=self.insisted
+            plan, lookups, self.kernel_builder, self.engines, insisted=insisted
         )
 
     def obstacle(self) -> str | None:
