@@ -108,7 +108,8 @@ class EntityRecord:
         if read := _READERS.get(field):
             return read(self)
         if field.startswith(fields.ATTRIBUTE):
-            return as_value(self.attributes.get(field.removeprefix(fields.ATTRIBUTE)))
+            attributes = self.kept.attributes if self.kept else self.attributes
+            return as_value(attributes.get(field.removeprefix(fields.ATTRIBUTE)))
         return self.entity.fields.get(field)
 
     @property
@@ -283,12 +284,12 @@ class _FrozenDict(dict[Any, Value]):
 def as_value(value: Any) -> Value:
     """Return an attribute as a value that cannot change and can be hashed."""
     match value:
+        case float():
+            return number(value)
         case Enum():
             return as_value(value.value)
         case None | str() | int():
             return value
-        case float():
-            return number(value)
         case datetime():
             return value.timestamp()
         case Mapping():

@@ -1,7 +1,8 @@
 """A snapshot of a home's registries: entities, areas, floors, labels and devices."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Protocol, runtime_checkable
 
 from ..logic import fields
@@ -114,6 +115,12 @@ class Inventory:
 
     def members(self, over: Hashable) -> list[str]:
         """Return the ids of the members of a set, sorted."""
+        return sorted(element.id for element in self._members(over))
+
+    def has_members(self, over: Hashable) -> bool:
+        """Return whether a set has any member."""
+        return any(self._members(over))
+
+    def _members(self, over: Hashable) -> Iterator[Element]:
         assert isinstance(over, ElementSet)
-        elements: list[Element] = [*self.entities.values(), *self.areas.values()]
-        return sorted(element.id for element in elements if over.contains(element))
+        return filter(over.contains, chain(self.entities.values(), self.areas.values()))

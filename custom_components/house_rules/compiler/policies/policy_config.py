@@ -138,7 +138,7 @@ class PolicyConfig:
 
 def _is_empty(over: Hashable, inventory: Inventory) -> bool:
     kinds = over.kinds if isinstance(over, Target) else [over]
-    return not any(map(inventory.members, kinds))
+    return not any(map(inventory.has_members, kinds))
 
 
 def parse_policies(

@@ -106,7 +106,7 @@ class SetDefinition:
             return False
         if _is_ours(element) and not self._names(element.id):
             return False
-        return not any(other.contains(element) for other in self.excluded)
+        return not (self.excluded and any(o.contains(element) for o in self.excluded))
 
     def _names(self, entity_id: str) -> bool:
         keys = dict(self.keys)

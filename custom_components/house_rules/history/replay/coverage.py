@@ -42,11 +42,8 @@ class HistoryCoverage:
         """Record which entities and attributes these rows have."""
         if self._unseen:
             self._unseen.difference_update([row.entity_id for row in rows])
-        if self._owners:
-            for row in rows:
-                for name in row.attributes:
-                    if name in self._owners:
-                        self._owners[name].add(row.entity_id)
+        for name, owners in self._owners.items():
+            owners.update([row.entity_id for row in rows if name in row.attributes])
 
     def missing_fields(self, policy: Policy) -> list[str]:
         """Return the fields that a policy reads, and that no entity had."""

@@ -23,6 +23,8 @@ def as_recorded(
     entities, latest = dict(inventory.entities), history.latest_attributes(entity_ids)
     for entity_id in entity_ids:
         attributes = latest.get(entity_id, {})
+        if entity_id in entities and not attributes:
+            continue
         texts = {k: v for k, v in attributes.items() if isinstance(v, str)}
         known = entities.get(entity_id) or Entity(id=entity_id, name=entity_id)
         nameless = known.name == entity_id

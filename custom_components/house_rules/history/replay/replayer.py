@@ -173,7 +173,8 @@ class Replayer:
     def _members(self, over: Hashable) -> list[str]:
         """Return a set's members, which may be unknown entities that a policy names."""
         assert isinstance(over, ElementSet)
-        unknown = self._entities.keys() - self._configuration.inventory.entities.keys()
+        named = {e for policy in self._policies for e in policy.named_elements}
+        unknown = named.difference(self._configuration.inventory.entities)
         members = (e for e in unknown if over.contains(self._entities[e]))
         return [*self._coverage.members(over), *members]
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import compress, count
+from itertools import compress
 from math import inf, nan
-from typing import Any, Protocol
+from sys import intern
+from typing import Any, Protocol, cast
 
 import numpy as np
 from homeassistant.core import valid_entity_id
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...logic import fields
 from ...model.errors import ConfigError
-from ...monitor.columnar.table import distinct
+from ...monitor.columnar.table import Coded, distinct
 from . import csv_cells
 from .csv_table import CsvTable
 from .row_columns import NO_ROWS, Parsed, RowColumns, numbers_of
@@ -43,9 +44,8 @@ class _RowCells:
         self._columns = [*zip(*rows, strict=True)]
 
     def distinct(self, column: int) -> tuple[Sequence[str], NDArray[Any]]:
-        cells = self._columns[column]
-        positions = dict(zip(dict.fromkeys(cells), count()))
-        return [*positions], np.fromiter(map(positions.__getitem__, cells), np.int32)
+        texts, codes = Coded.of(self._columns[column])
+        return cast("Sequence[str]", texts), codes
 
     def seconds(self, _column: int, /) -> None:
         return None
@@ -70,8 +70,9 @@ class CsvStates:
         #: By entity number, its last attributes that are not numbers, and their time.
         self.latest: dict[int, tuple[float, Attributes]] = {}
         self._ids: list[str] = []
+        self._domains: list[str] = []
         #: The number of the entity in each cell that has been seen.
-        self._numbers: dict[str, int] = {}
+        self._numbers = Parsed(self._number, most=inf)
         self._states = cache(lambda domain: Parsed(partial(self._state, domain)))
         self._attribute = Parsed(
             partial(csv_cells.attribute, delimiter=table.delimiter)
@@ -93,13 +94,13 @@ class CsvStates:
         """Return the states in some cells."""
         id_at, state_at, time_at = self._table.required
         names, which = cells.distinct(id_at)
-        present = np.array([*map(self._number, names)], np.int32)
+        present = np.fromiter(map(self._numbers.__getitem__, names), np.int32)
         entities = present[which]
-        domains = np.array([self._ids[n].partition(".")[0] for n in present.tolist()])
+        domains = Coded.of([*map(self._domains.__getitem__, present.tolist())])
         texts, positions = cells.distinct(state_at)
         states, numbers = np.empty(len(which), object), np.empty(len(which))
-        for domain in dict.fromkeys(domains.tolist()):
-            rows = np.flatnonzero((domains == domain)[which])
+        for code, domain in enumerate(map(str, domains.values)):
+            rows = np.flatnonzero((domains.codes == code)[which])
             states[rows], numbers[rows] = self._states_of(
                 domain, texts, positions[rows], entities[rows]
             )
@@ -127,14 +128,13 @@ class CsvStates:
         return np.array(states, object)[own], numbers_of(states)[own]
 
     def _number(self, cell: str) -> int:
-        if (number := self._numbers.get(cell)) is None:
-            if not valid_entity_id(entity_id := cell.strip().lower()):
-                raise ConfigError(f"'{cell.strip()[:100]}' is not an entity id")
-            if entity_id not in self.entities:
-                self.entities[entity_id] = len(self._ids)
-                self._ids.append(entity_id)
-            number = self._numbers[cell] = self.entities[entity_id]
-        return number
+        if not valid_entity_id(entity_id := cell.strip().lower()):
+            raise ConfigError(f"'{cell.strip()[:100]}' is not an entity id")
+        if entity_id not in self.entities:
+            self.entities[entity_id] = len(self._ids)
+            self._ids.append(entity_id)
+            self._domains.append(intern(entity_id.partition(".")[0]))
+        return self.entities[entity_id]
 
     def _state(self, domain: str, cell: str) -> tuple[str, str | None]:
         state = csv_cells.state(cell, domain, self._table.delimiter)

@@ -11,17 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...logic.functions import number
 
-_MOST_CACHED = 50_000
-
 
 class Parsed[Key: Hashable, Result](dict[Key, Result]):
     """A bounded cache of a function, in which a hit costs only a lookup."""
 
-    def __init__(self, parse: Callable[[Key], Result]) -> None:
-        self._parse = parse
+    def __init__(self, parse: Callable[[Key], Result], most: float = 50_000) -> None:
+        self._parse, self._most = parse, most
 
     def __missing__(self, key: Key) -> Result:
-        if len(self) >= _MOST_CACHED:
+        if len(self) >= self._most:
             self.clear()
         result = self[key] = self._parse(key)
         return result

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import isnan
+from typing import Any, cast
 
 import numpy as np
 
@@ -42,12 +43,19 @@ class RowMaker:
 def attributes_of(columns: RowColumns) -> list[Attributes]:
     """Return each row's attributes, with those that are among the `figures`."""
     found = [each or NO_ATTRIBUTES for each in columns.attributes.tolist()]
-    for field, values in columns.figures.items():
-        if (name := field.removeprefix(fields.ATTRIBUTE)) != field:
-            rows = np.flatnonzero(~np.isnan(values))
-            for row, value in zip(rows.tolist(), values[rows].tolist(), strict=True):
-                found[row] = {**found[row], name: value}
-    return found
+    figures = {
+        field.removeprefix(fields.ATTRIBUTE): values
+        for field, values in columns.figures.items()
+        if field.startswith(fields.ATTRIBUTE)
+    }
+    if not figures:
+        return found
+    own = [each.copy() for each in cast("list[dict[str, Any]]", found)]
+    for name, values in figures.items():
+        rows = np.flatnonzero(~np.isnan(values))
+        for row, value in zip(rows.tolist(), values[rows].tolist(), strict=True):
+            own[row][name] = value
+    return [*own]
 
 
 def rows_of(history: History, run: Uptime, wanted: Wanted) -> Iterator[list[Row]]:

@@ -73,4 +73,5 @@ def _are_plain(plan: Plan, fields: Iterable[Field], values: ColumnEvaluator) -> 
 
 def _wrapped(cells: Floats) -> Ints:
     """Return cells' numbers within a key's range. Those far out all get the same."""
-    return np.nan_to_num(cells).clip(-(2**62), 2**62).astype(np.int64) % _CELLS
+    bounded: Floats = np.fmin(np.fmax(cells, -(2.0**62)), 2.0**62)
+    return bounded.astype(np.int64) % _CELLS
