@@ -28,7 +28,7 @@ class Prices(NamedTuple):
 PRICES = {
     "python": Prices(0, 1e-6, 2e-6, 150e-9, "equalities and bands"),
     "numpy": Prices(0.15, 150e-6, 3e-6, 6e-9, "none"),
-    "numba": Prices(0.5, 80e-6, 3e-6, 0.6e-9, "equalities"),
+    "numba": Prices(0.5, 80e-6, 3e-6, 0.3e-9, "equalities"),
     "cuda": Prices(2.0, 400e-6, 3e-6, 0.003e-9, "equalities"),
 }
 

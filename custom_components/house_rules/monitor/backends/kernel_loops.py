@@ -1,14 +1,15 @@
 """Writes a plan's searches as nested loops, for Numba and for CUDA alike.
 
 A search is shared out as items of work. Each item takes one seed (a slot to start
-from), and one lane of the widest loop: with four lanes, every fourth slot.
+from), and one lane of the widest loop: with four lanes, every fourth slot or block.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from textwrap import indent
 
-from ...logic.formula import AtLeast, Sum, free_variables
+from ...logic.formula import AtLeast, Sum, contains, free_variables
 from ..links import Link, Loop, loop_over
 from ..plan import Context, Plan
 from .kernel_expressions import Expressions
@@ -20,6 +21,9 @@ class LoopKernels(Expressions):
 
     Subclasses give the language, and an entry point that calls those functions.
     """
+
+    #: If not 0, rows are tried in blocks, and one by one only where some pass.
+    block_size = 0
 
     def __init__(self, plan: Plan) -> None:
         self._functions: dict[tuple[object, ...], str] = {}
@@ -46,7 +50,7 @@ class LoopKernels(Expressions):
             node,
             "bool",
             [self.emit("float", "needed", self.constant(node.count))],
-            self._block("when", test, passed),
+            (test, passed),
             self.emit("not", self.emit("true")),
         )
 
@@ -60,24 +64,26 @@ class LoopKernels(Expressions):
             self.emit("set", "low", "low + ((high - (rough - part)) + (term - part))"),
             self.emit("set", "high", "rough"),
         ]
-        return self._quantifier(node, "double", start, body, "high + low")
+        each = self.emit("true"), body
+        return self._quantifier(node, "double", start, each, "high + low")
 
     def _quantifier(
         self,
         node: AtLeast | Sum,
         kind: str,
         start: list[str],
-        body: list[str],
+        each: tuple[str, list[str]],
         result: str,
     ) -> str:
         contexts = self.plan.contexts
         context, names = contexts[int(node.variable)], sorted(free_variables(node))
         loop = loop_over(self.plan, context, context.joins, names)
-        lines = self._loop(loop, body, shared=False)
+        test, body = each
+        lines = self._loop(replace(loop, tests=(node.body,)), test, body, shared=False)
         loads = [line for name in names for line in self._loads(contexts[int(name)])]
         lines = [*loads, *start, *lines, self.emit("return", result)]
         slots = [f"s{name}" for name in names]
-        if (name := self._functions.get(key := (node, *body))) is None:
+        if (name := self._functions.get(key := (node, test, *body))) is None:
             name = self._functions[key] = f"quantifier{len(self._functions)}"
             parameters = [self.emit("array"), *(self.emit("slot", s) for s in slots)]
             self._define(kind, name, ", ".join(parameters), lines)
@@ -87,9 +93,12 @@ class LoopKernels(Expressions):
         tests = [self.all_of([*map(self.test, loop.tests)]) for loop in search.loops]
         lines = self._report(search)
         for loop, test in reversed([*zip(search.loops, tests, strict=True)]):
-            lines = self._block("when", test, lines)
-            if loop is not search.loops[0]:
-                lines = self._loop(loop, lines, shared=loop.context is search.widest)
+            if loop is search.loops[0]:
+                lines = self._block("when", test, lines)
+            else:
+                lines = self._loop(
+                    loop, test, lines, shared=loop.context is search.widest
+                )
         start = search.loops[0].context
         return [self.emit("int", f"s{start.name}", "seed"), *self._loads(start), *lines]
 
@@ -105,14 +114,39 @@ class LoopKernels(Expressions):
         fits = f"(at + 1) * {len(slots)} < room"
         return [self.emit("claim"), *self._block("when", fits, stores)]
 
-    def _loop(self, loop: Loop, body: Sequence[str], *, shared: bool) -> list[str]:
+    def _loop(
+        self, loop: Loop, test: str, body: Sequence[str], *, shared: bool
+    ) -> list[str]:
+        """Return a loop that runs `body` for each of a context's rows that passes."""
         context, slot = loop.context, f"s{loop.context.name}"
         size = self.emit("whole", self.emit("at", str(SIZES), context.name))
         live = f"{self._at(Cell('live', context.number), slot)} > 0"
-        inside = self._block("when", live, [*self._loads(context), *body])
+        loads = self._loads(context)
+        inside = self._block("when", live, [*loads, *self._block("when", test, body)])
         if loop.link is None:
             first, stride = ("lane", "lanes") if shared else ("0", "1")
-            return self._block("for", (slot, first, size, stride), inside)
+            is_plain = test != self.emit("true") and not contains(
+                AtLeast | Sum, *loop.tests
+            )
+            if not (self.block_size and is_plain):
+                return self._block("for", (slot, first, size, stride), inside)
+            # A loop that only counts has no branches, and takes several rows at once.
+            start, hits, step = f"b{context.name}", f"n{context.name}", self.block_size
+            own = slot, start, f"min({start} + {step}, {size})", "1"
+            hit = [self.emit("set", hits, f"{hits} + 1")]
+            counting = [
+                *loads,
+                *self._block("when", self.all_of([f"({live})", test]), hit),
+            ]
+            return self._block(
+                "for",
+                (start, f"{first} * {step}", size, f"{stride} * {step}"),
+                [
+                    self.emit("int", hits, "0"),
+                    *self._block("for", own, counting),
+                    *self._block("when", hits, self._block("for", own, inside)),
+                ],
+            )
         first, following = self._steps(loop.link, slot, size)
         onwards = self.emit("set", slot, self.emit("whole", following))
         return [

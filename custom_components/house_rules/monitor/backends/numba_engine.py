@@ -66,6 +66,7 @@ _LOADING = Lock()
 
 
 class _Python(LoopKernels):
+    block_size = 256
     syntax = {  # noqa: RUF012
         "true": "True",
         "nan": "math.nan",
