@@ -15,6 +15,7 @@ from custom_components.house_rules.model.errors import ConfigError
 
 IDS = ["sensor.a", "Sensor.B ", "light.c", "lock.d"]
 STATES = ["1", "2.5", "on", "TRUE", "", "NA", "null", "é", " 7"]
+NUMBERS = ["", "0.1", "-4", "+3.", "1e-3", "0x1", "1e999"]
 TIMES = ["2026-01-05T09:00:{:02}.5Z", "2026-01-05T10:00:{:02}+01:00"]
 HEADER = "entity_id,state,last_changed,level"
 HARMLESS = [
@@ -46,8 +47,9 @@ def test_both_readers_agree(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(csv_file, "_PIECE_ROWS", 17)
     random = Random(seed)
     pick = random.choice
+    levels = ["", *(f",{cell}" for cell in pick([STATES, NUMBERS, NUMBERS[:-2]]))]
     rows = [
-        f"{pick(IDS)},{pick(STATES)},{pick(TIMES).format(n % 60)},{pick(STATES)}"
+        f"{pick(IDS)},{pick(STATES)},{pick(TIMES).format(n % 60)}{pick(levels)}"
         for n in range(200)
     ]
     rows.insert(random.randrange(100, 200), pick(HARMLESS))

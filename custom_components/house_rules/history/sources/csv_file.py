@@ -166,7 +166,7 @@ def _parsed(
         from .arrow_cells import ArrowCells  # noqa: PLC0415
 
         try:
-            yield states.of_cells(ArrowCells(text, table.delimiter, table.width))
+            yield states.of_cells(ArrowCells(text, table))
         except ValueError, ConfigError:
             break
     rows = lines.rows(table.delimiter)

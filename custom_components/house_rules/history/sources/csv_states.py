@@ -81,11 +81,11 @@ class CsvStates:
     def of_rows(self, rows: list[list[str]]) -> RowColumns:
         """Return the states in some rows, which may be blank, short or headers."""
         table = self._table
-        id_at, width = table.required[0], table.width
+        id_at, last, width = table.required[0], max(table.required), table.width
         whole = [
             row if len(row) == width else (row + [""] * width)[:width]
             for row in rows
-            if (len(row) == width and row[id_at] in self._numbers)
+            if (last < len(row) <= width and row[id_at] in self._numbers)
             or table.has_entity(row)
         ]
         return self.of_cells(_RowCells(whole)) if whole else NO_ROWS

@@ -11,7 +11,7 @@ import numpy as np
 
 from .row_columns import RowColumns
 
-#: How many rows to sort at once.
+#: How many rows to sort at once, or fewer if they have many attributes.
 CHUNK_ROWS = 200_000
 _BLOCK = 4_000
 _LAST_TIMES = 200
@@ -46,7 +46,7 @@ class ExternalSort:
     def add(self, rows: RowColumns) -> None:
         """Add some rows, in any order."""
         self._added.append(rows)
-        if sum(map(len, self._added)) >= CHUNK_ROWS:
+        if sum(map(len, self._added)) * (1 + len(rows.figures) // 8) >= CHUNK_ROWS:
             self.flush()
 
     def flush(self) -> None:
