@@ -10,16 +10,14 @@ import argparse
 import resource
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from custom_components.house_rules.monitor.backends import KernelBuilder
+from custom_components.house_rules.monitor.backends import BACKENDS
 
 from .. import live
-from ..monitoring import dense
-from ..monitoring.engine import BACKENDS
 from . import histories
 
 type Command = list[str | Path]
@@ -27,7 +25,7 @@ type Figure = tuple[str, float]
 """What a ratio compares, and the ratio."""
 
 _HERE = Path(__file__).parent
-_TURNS = 2
+_TURNS, _MORE_STEPS = 2, 5
 
 
 def _best_times(commands: Mapping[str, Command]) -> dict[str, float]:
@@ -108,17 +106,42 @@ def _taxis(_scratch: Path, taxis: Path | None) -> Iterator[Figure]:
             yield f"The taxi hour: {name} / yardstick", times[name] / times["yardstick"]
 
 
-def _step(size: int, engine: str, threads: int) -> float:
-    backend = replace(BACKENDS[engine], kernel_builder=KernelBuilder(threads=threads))
-    return dense.measure(size, backend)[0]
+def _step(folders: Sequence[Path], backend: str, threads: int) -> float:
+    """Return a step's wall time, as what `_MORE_STEPS` add to the whole command's."""
+    python = [sys.executable, "-X", f"cpu_count={threads}"]
+
+    def seconds(folder: Path) -> float:
+        began = time.perf_counter()
+        done = subprocess.run(
+            [*python, *_replay(folder, backend)], capture_output=True, check=False
+        )
+        if done.returncode != 1 or done.stderr:
+            raise SystemExit(f"{backend} failed: {done.stderr.decode()}")
+        return time.perf_counter() - began
+
+    short, long = (min(seconds(each) for _ in range(_TURNS)) for each in folders)
+    step = (long - short) / _MORE_STEPS
+    print(f"{backend} on {threads}: {step:.2f} s a step", file=sys.stderr)
+    return step
 
 
-def _threads(_scratch: Path, _taxis: Path | None) -> Iterator[Figure]:
-    one, two = (_step(50_000, "numba", threads) for threads in (1, 2))
-    yield "A dense step of 50,000: one thread / two", one / two
+def _dense(scratch: Path, size: int) -> list[Path]:
+    return [
+        histories.crowd(
+            scratch / f"{size}_{steps}", size, histories.LINE_OF_SIGHT, steps
+        )
+        for steps in (2, 2 + _MORE_STEPS)
+    ]
+
+
+def _threads(scratch: Path, _taxis: Path | None) -> Iterator[Figure]:
+    folders = _dense(scratch, 100_000)
+    one, two = (_step(folders, "numba", threads) for threads in (1, 2))
+    yield "A dense step of 100,000: one thread / two", one / two
     if not BACKENDS["cuda"].obstacle():
-        gain = _step(200_000, "numba", 2) / _step(200_000, "cuda", 1)
-        yield "A dense step of 200,000: two threads / GPU", gain
+        folders = _dense(scratch, 500_000)
+        gain = _step(folders, "numba", 2) / _step(folders, "cuda", 2)
+        yield "A dense step of 500,000: two threads / GPU", gain
 
 
 def _live(_scratch: Path, _taxis: Path | None) -> Iterator[Figure]:

@@ -20,11 +20,11 @@ LINE_OF_SIGHT = (
     "(r.attributes.x * p.attributes.y - r.attributes.y * p.attributes.x) | abs > 0.005"
 )
 _START = datetime(2026, 1, 5, tzinfo=UTC)
-_STEPS, _SENSORS = 6, 200
+_SENSORS = 200
 
 
-def crowd(folder: Path, size: int, rule: str) -> Path:
-    """Write `size` people who stand still, and as many robots that move six times."""
+def crowd(folder: Path, size: int, rule: str, steps: int = 6) -> Path:
+    """Write `size` people who stand still, and as many robots that keep moving."""
     random, side = Random(size), sqrt(2 * size)
 
     def rows(name: str, state: str, minute: int) -> Iterator[str]:
@@ -35,7 +35,7 @@ def crowd(folder: Path, size: int, rule: str) -> Path:
 
     sets = {"r": {"domain": "vacuum"}, "p": {"domain": "device_tracker"}}
     lines = [*rows("device_tracker.person_", "home", 0)]
-    for step in range(_STEPS):
+    for step in range(steps):
         lines += rows("vacuum.robot_", "cleaning", step)
     return _write(folder, {"forall": sets, "always": rule}, ",x,y", lines)
 

@@ -8,14 +8,18 @@ It needs only Python 3.12, NumPy, Numba and CuPy.
 import argparse
 from dataclasses import replace
 from importlib import import_module
+from random import Random
 
 from custom_components.house_rules.monitor.backends import (
     Backend,
+    BackendChoice,
     CheckerSwitch,
     KernelBuilder,
 )
+from custom_components.house_rules.monitor.columnar.completeness import complete_rows
+from custom_components.house_rules.monitor.columnar.involvement import Involvement
 from custom_components.house_rules.monitor.scheduler import KeyedGeas
-from tests.monitor.crowd import Crowd
+from tests.monitor.crowd import POLICY, Crowd
 from tests.monitor.variants import Immediate
 
 from .dense import compare
@@ -31,6 +35,20 @@ def _story(backend: Backend) -> object:
         robots = crowd.robots[step * 5 :][:together]
         crowd.monitor.change(step, crowd.places(robots))
     return crowd.story()
+
+
+def _searches_agree(backend: BackendChoice) -> bool:
+    """Return whether a search of a history's columns finds the rows that NumPy does."""
+    random = Random(0)
+    sets = {over: {f"{over}{n}" for n in range(2_000)} for over in ("robots", "people")}
+    table = import_module("tests.monitor.tables").RecordTable.random(
+        random, sets, lambda _: {axis: random.uniform(0, 300) for axis in "xy"}
+    )
+    ours, theirs = (
+        Involvement(POLICY, (), each).find(table, complete_rows(POLICY, table)).bound
+        for each in (backend, BACKENDS["numpy"])
+    )
+    return bool((ours == theirs).all() and not ours.all())
 
 
 def main() -> None:
@@ -49,6 +67,8 @@ def main() -> None:
                 raise SystemExit(f"Case {seed} has the wrong episodes")
     if _story(cuda) != _story(BACKENDS["plain"]):
         raise SystemExit("The crowd has the wrong episodes")
+    if not _searches_agree(cuda):
+        raise SystemExit("A search of columns finds the wrong rows")
     if errors := [switch.error for switch in switches if switch.error]:
         raise SystemExit(f"Python had to take over from the GPU: {errors[0]!r}")
     print(

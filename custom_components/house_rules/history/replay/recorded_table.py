@@ -118,6 +118,10 @@ class RecordedTable:
         found[words] = ~np.fromiter(map(_NO_STATE.__contains__, states), bool)
         return found
 
+    def times(self, rows: Ints) -> Floats:
+        """Return when some rows were recorded."""
+        return self._columns.times[self.places[rows]]
+
     def ids(self, rows: Ints) -> Coded:
         """Return the ids of the rows' elements."""
         own, codes = np.unique(self.elements[rows], return_inverse=True)

@@ -1,10 +1,10 @@
 """Replays policies over a whole history, in short steps."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
-from math import inf, nextafter
+from math import inf
 
 from ...bridge.feed import Feed
 from ...compiler.effects.redefinitions import with_gained_options
@@ -14,24 +14,18 @@ from ...logic.formula import Opaque, walk
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
 from ...model.entity_record import Timestamps
-from ...model.inventory import ElementSet, Entity
 from ...model.rooms import rooms_to_add
-from ...monitor.backends import BACKENDS
 from ...monitor.watch_state import WatchState
 from ...report.model import Report
 from ...report.totals import DailyTotals
-from ..sources.row_maker import RowMaker
-from ..sources.rows import REMOVED, History, Row, Uptime, time_of
+from ..sources.rows import REMOVED, History, Row, Uptime
 from .coverage import HistoryCoverage
 from .episode_collector import EpisodeCollector
 from .meter import Measurements, RunMeter
-from .recorded_table import Roster
 from .result import ReplayResult
-from .row_filter import RowFilter, RowNeeds, Selection
+from .row_supply import RowSupply
 from .run_replay import RunReplay, apply_moves, as_left_by
 from .unchecked import UncheckedCauses
-
-_ROWS_PER_STEP = 1_000
 
 
 class Replayer:
@@ -58,21 +52,12 @@ class Replayer:
         self._history = history
         self._zone = zone
         self._coverage = HistoryCoverage(configuration, self._policies)
-        known = configuration.inventory.entities
-        self._entities = {
-            entity_id: known.get(entity_id) or Entity(id=entity_id, name=entity_id)
-            for entity_id in self._coverage.wanted.entities
-        }
-        # The reference backend gets every row, so that it also tests the row filter.
-        self._needs = None
-        if (backend := self._tuning.backend) != "reference":
-            self._needs = RowNeeds(
-                self._policies, BACKENDS[backend], with_readings=with_readings
-            )
-        self._roster = Roster(
-            [*self._entities.values(), *configuration.inventory.areas.values()],
-            self._members,
-            configuration.site.temperature_unit,
+        self._supply = RowSupply(
+            configuration,
+            self._policies,
+            self._coverage,
+            self._tuning.backend,
+            with_readings=with_readings,
         )
         self._collector = EpisodeCollector(start)
         inventory = with_gained_options(configuration)
@@ -170,52 +155,25 @@ class Replayer:
             gaps={policy_id: causes for policy_id, causes in gaps.items() if causes},
         )
 
-    def _members(self, over: Hashable) -> list[str]:
-        """Return a set's members, which may be unknown entities that a policy names."""
-        assert isinstance(over, ElementSet)
-        named = {e for policy in self._policies for e in policy.named_elements}
-        unknown = named.difference(self._configuration.inventory.entities)
-        members = (e for e in unknown if over.contains(self._entities[e]))
-        return [*self._coverage.members(over), *members]
-
-    def _selections(self, run: Uptime) -> Iterator[Selection | None]:
-        """Yield what the monitor has to see of a run, with None for a pause."""
-        batches = self._history.columns(run, self._coverage.wanted)
-        if self._needs is None:
-            return (Selection(run.start, batch, {}) for batch in batches)
-        return RowFilter(self._needs, self._roster, run.start).selections(batches)
-
     def _replay_run(self, run: Uptime, patient_until: float) -> Iterator[float]:
         """Replay one run of Home Assistant, and yield the time after each step."""
         initial: dict[str, Row] = {}
-        involved = (
-            {key: set[str]() for key in self._needs.involvements} if self._needs else {}
-        )
+        involved = {policy_id: set[str]() for policy_id in self._supply.searched}
         begin = partial(self._begin, run, initial, involved, patient_until)
-        make_rows, replay, now = (
-            RowMaker(self._coverage.wanted.entities),
-            None,
-            run.start,
-        )
-        for selection in self._selections(run):
-            yield now
-            if selection is None:
-                continue
-            now, columns, moves = selection
-            earlier, later = columns.by_time().split(nextafter(now, inf))
-            self._coverage.note(rows := make_rows(earlier))
-            if now > run.start:
-                replay = replay or begin()
-                replay.catch_up(now, rows, moves.get(now, ()))
-            else:
+        replay = None
+        for now, rows, moves, is_overdue in self._supply.portions(self._history, run):
+            self._coverage.note(rows)
+            if now <= run.start:
                 initial.update((row.entity_id, row) for row in rows)
                 apply_moves(moves.get(now, ()), involved)
-            for piece in later.pieces(_ROWS_PER_STEP):
-                self._coverage.note(rows := make_rows(piece))
+            else:
                 replay = replay or begin()
-                replay.play(rows, moves)
+                if is_overdue:
+                    replay.catch_up(now, rows, moves.get(now, ()))
+                else:
+                    replay.play(rows, moves)
                 self._collector.add(replay.ended(), replay.known)
-                yield (now := time_of(rows[-1]))
+            yield now
         replay = replay or begin()
         self.watch_states, self.stamps = replay.finish(run.end)
         self._stopped = run.end
@@ -231,7 +189,7 @@ class Replayer:
         involved: Mapping[str, set[str]],
         patient_until: float,
     ) -> RunReplay:
-        inventory, entities = self._configuration.inventory, self._entities
+        inventory, entities = self._configuration.inventory, self._supply.entities
         created_later = self._history.entities if run.whole else ()
         unrecorded = [e for e in entities if e not in rows and e not in created_later]
         present = [

@@ -5,7 +5,8 @@ certainly hold. Its entity's record then falls behind, and catches up when it ma
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from math import inf
 from typing import Any, NamedTuple
 
@@ -39,14 +40,18 @@ class Move(NamedTuple):
     joins: bool
 
 
+type Moves = Mapping[float, Sequence[Move]]
+"""Moves by their time, and then by policy."""
+
+
 class Selection(NamedTuple):
     """What the monitor has to see of one batch."""
 
     #: Up to this time, rows and moves only bring the monitor up to date.
     since: float
     rows: RowColumns
-    #: By their time. After `since`, the element has a row at that time.
-    moves: dict[float, list[Move]]
+    #: After `since`, a move's element has a row at the same time.
+    moves: Moves
 
 
 class RowNeeds:
@@ -102,42 +107,50 @@ class RowFilter:
             yield from self._select(gathered)
 
     def _select(self, batches: list[RowColumns]) -> Iterator[Selection | None]:
-        since, size = self._since, len(self._latest)
+        since, needs = self._since, self._needs
         columns = RowColumns.joined([self._latest, *batches])
         table = RecordedTable(self._roster, columns, since)
-        matters, moves = np.zeros(len(table), bool), defaultdict(list)
-        matters[table.firsts] = table.places[table.firsts] >= size
-        for part in self._needs.always:
+        moves = defaultdict[float, list[Move]](list)
+        # A row that replaces the latest at step 0 has none to be compared with.
+        matters = np.zeros(len(table), bool)
+        matters[table.firsts] = table.places[table.firsts] >= len(self._latest)
+        for part in needs.always:
             _mark_changes(part, table, table.members(part.source).rows, matters)
             yield None
-        for policy, parts in self._needs.policies.items():
+        for policy, parts in needs.policies.items():
             is_complete = complete_rows(policy, table)
             _mark_with_neighbours(~is_complete, table, matters)
             if parts.while_involved is not None:
-                found = self._needs.involvements[policy.id].find(table, is_complete)
-                _mark_while(found.read, parts.while_involved, table, matters)
-                matters[turns := self._turns(policy.id, found.bound, table)] = True
-                times = np.maximum(columns.times[table.places[turns]], since).tolist()
-                ids, joins = table.ids(turns).map(str, object), found.bound[turns]
-                for time, *move in zip(times, ids, joins.tolist(), strict=True):
-                    moves[time].append(Move(policy.id, *move))
+                bound, read = needs.involvements[policy.id].find(table, is_complete)
+                _mark_while(read, parts.while_involved, table, matters)
+                for time, move in self._moves(policy.id, bound, table, matters):
+                    moves[max(time, since)].append(move)
             yield None
-        is_given = self._is_timed[columns.entities]
-        is_given[table.places[matters]] = True
-        is_given[:size] &= ~self._is_given
-        lasts = table.places[table.lasts]
-        self._latest, self._since = (
-            columns[lasts],
-            columns.times.max(initial=since).item(),
-        )
-        self._is_given = is_given[lasts] | (self._is_given & (lasts < size))
-        yield Selection(since, columns[is_given], dict(moves))
+        yield Selection(since, self._take(columns, table, matters), dict(moves))
 
-    def _turns(self, policy_id: str, bound: Mask, table: RecordedTable) -> Ints:
-        """Return the rows with which an element's involvement begins or ends."""
-        before = _before(bound, table, self._involved[policy_id])
+    def _moves(
+        self, policy_id: str, bound: Mask, table: RecordedTable, marks: Mask
+    ) -> Iterator[tuple[float, Move]]:
+        """Mark the rows that begin or end an involvement, and return their moves."""
+        rows = np.flatnonzero(bound != _before(bound, table, self._involved[policy_id]))
         self._involved[policy_id] = bound[table.lasts]
-        return np.flatnonzero(bound != before)
+        marks[rows] = True
+        ids, joins = table.ids(rows).map(str, object), bound[rows].tolist()
+        moves = map(Move, repeat(policy_id), ids, joins)
+        return zip(table.times(rows).tolist(), moves, strict=True)
+
+    def _take(
+        self, columns: RowColumns, table: RecordedTable, marks: Mask
+    ) -> RowColumns:
+        """Return the rows to give the monitor, and keep each element's latest."""
+        size, lasts = len(self._latest), table.places[table.lasts]
+        is_due = self._is_timed[columns.entities]
+        is_due[table.places[marks]] = True
+        is_due[:size] &= ~self._is_given
+        self._is_given = is_due[lasts] | (self._is_given & (lasts < size))
+        self._latest = columns[lasts]
+        self._since = columns.times.max(initial=self._since).item()
+        return columns[is_due]
 
 
 def _before(mask: Mask, table: RecordedTable, earlier: Mask) -> Mask:

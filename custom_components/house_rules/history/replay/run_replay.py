@@ -12,7 +12,7 @@ from ...monitor.episodes import Episode
 from ...monitor.watch_state import WatchState
 from ..sources.rows import REMOVED, Row, time_of
 from .meter import RunMeter
-from .row_filter import Move
+from .row_filter import Move, Moves
 from .unchecked import SECONDS_BETWEEN_SAMPLES, UncheckedCauses
 
 
@@ -43,8 +43,6 @@ class RunReplay:
 
     def catch_up(self, now: float, rows: list[Row], moves: Sequence[Move]) -> None:
         """Apply rows that were left out at their own time, and then some moves."""
-        if not (rows or moves):
-            return
         self._advance(now)
         self._change(now, {row.entity_id: row for row in rows})
         monitor = self._feed.monitor
@@ -52,7 +50,7 @@ class RunReplay:
         for policy_id, own in groupby(moves, attrgetter("policy_id")):
             monitor.recheck(policy_id, [move.element for move in own])
 
-    def play(self, rows: list[Row], moves: Mapping[float, Sequence[Move]]) -> None:
+    def play(self, rows: list[Row], moves: Moves) -> None:
         """Apply rows in time order. All the rows of an instant must come together."""
         awaited, feed, meter = self._awaited, self._feed, self._meter
         for now, (row, *others) in groupby(rows, time_of):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -61,20 +62,19 @@ class Search:
     def kernel_join(self, loop: Loop) -> KernelJoin:
         """Return the kernels for a loop's tests with one of the bound variables."""
         if loop not in self._kernel_joins:
-            # The kernels' indexes of equalities are not built here.
-            tests = [
-                self.plan.unfold(test)
-                for test in loop.tests
-                if not any(links([test], loop.context))
-            ]
             own = loop.context.variable
-            other = min(
-                {n for t in tests for n in free_variables(t)} - {own}, default=""
+            # Equalities are left out, since their indexes are not built for kernels.
+            plain = (
+                test for test in loop.tests if not any(links([test], loop.context))
             )
-            tests = [test for test in tests if free_variables(test) == {own, other}]
-            if not tests:
+            tests = [*map(self.plan.unfold, plain)]
+            others = [free_variables(test) - {own} for test in tests]
+            if not (partners := [min(each) for each in others if len(each) == 1]):
                 raise NoEngine
-            self._kernel_joins[loop] = KernelJoin(other, own, tests, self._backend)
+            tests = [*compress(tests, (each == {partners[0]} for each in others))]
+            self._kernel_joins[loop] = KernelJoin(
+                partners[0], own, tests, self._backend
+            )
         return self._kernel_joins[loop]
 
 
@@ -102,11 +102,9 @@ class _Run:
         assert isinstance(node, AtLeast)
         context = plan.contexts[int(node.variable)]
         loop = loop_over(plan, context, context.joins, free_variables(node))
+        loop = replace(loop, tests=tuple(context.joins))
         found = [(np.empty(0, int),) * 3]
-        for owners, pairs in self._joined(
-            bound, replace(loop, tests=(*context.joins,))
-        ):
-            found.append((owners, pairs.begin, pairs.end))
+        found += ((at, each.begin, each.end) for at, each in self._joined(bound, loop))
         owners, begin, end = map(np.concatenate, zip(*found, strict=True))
         return bound.while_counted(
             owners, begin, end, node.count, is_reached=node is test
@@ -114,10 +112,8 @@ class _Run:
 
     def _joined(self, bound: Bindings, loop: Loop) -> Iterator[tuple[Ints, Bindings]]:
         """Yield longer bindings, with the positions of those that they are made of."""
-        own, tests = (
-            self.rows[loop.context],
-            [*map(self.search.plan.unfold, loop.tests)],
-        )
+        own = self.rows[loop.context]
+        tests = [*map(self.search.plan.unfold, loop.tests)]
         for left, right in self._pairs(bound, own, loop) if bound and own else ():
             pairs = bound.joined(left, own, right)
             if len(passed := pairs.passing(tests, self.table)):
@@ -132,7 +128,6 @@ class _Run:
         if loop.tests and len(overlaps) > PAIRS_PER_ROW * (len(bound) + len(own)):
             count = len(Overlaps.in_time(bound, own))
             if len(overlaps) > _LEAST_SHARE * count:
-                return self.search.kernel_join(loop).pairs(
-                    bound, own, self.table, count
-                )
+                kernels = self.search.kernel_join(loop)
+                return kernels.pairs(bound, own, self.table, count)
         return iter(overlaps)
