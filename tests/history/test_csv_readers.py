@@ -67,3 +67,20 @@ def test_both_readers_agree(seed, tmp_path, monkeypatch):
         assert found == lines.index(wrong) + 1
     else:
         assert len(found[0]) >= 200
+
+
+@pytest.mark.parametrize("has_arrow", [True, False])
+def test_of_columns_with_one_name_the_last_filled_counts(
+    has_arrow, tmp_path, monkeypatch
+):
+    """The history panel has `temperature` for thermostats and for water heaters."""
+    if not has_arrow:
+        monkeypatch.setitem(sys.modules, "pyarrow", None)
+    cells = ["1", "1,", ",2", "1,2", "low,2", "1,high", "low,", "low,high", ","]
+    lines = (f"sensor.a,1,{TIMES[0].format(n)},{own}" for n, own in enumerate(cells))
+    path = tmp_path / "history.csv"
+    path.write_text("\n".join([f"{HEADER},level", *lines]))
+
+    levels = [row.attributes.get("level") for row in read(path)[0]]
+
+    assert levels == [1, 1, 2, 2, 2, "high", "low", "high", None]

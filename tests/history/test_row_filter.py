@@ -7,6 +7,7 @@ from custom_components.house_rules.history.replay import row_filter
 from custom_components.house_rules.history.replay.coverage import HistoryCoverage
 from custom_components.house_rules.history.sources.rows import Uptime, time_of
 from custom_components.house_rules.model.inventory import Entity, Inventory
+from custom_components.house_rules.monitor.columnar.bindings import Bindings
 from tests.fuzzing import seeds
 
 from .generate import START, Home, Rows, random_home
@@ -21,6 +22,30 @@ def test_random_homes_agree_with_the_reference():
     for random in seeds(120):
         home = random_home(random)
         assert home.replay("python") == home.replay("reference")
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "(s.value > 5) != (t.value > 5)",
+        "(s.value > 5) != (t.value | round(-1) > s.value | round(-1))",
+    ],
+)
+def test_rows_that_change_no_part_are_not_joined(test, monkeypatch):
+    ids = [f"sensor.s{n}" for n in range(15)]
+    rows = [(START + n, ids[n % 15], f"1.{n}", None) for n in range(3000)]
+    inventory = Inventory(entities={e: Entity(id=e, name=e) for e in ids})
+    sets = {name: {"domain": "sensor"} for name in "st"}
+    policy = {"id": "rule", "forall": sets, "never": test}
+    policies = parse_policies([{"policies": [policy]}], inventory).policies
+    history = Rows(rows, [Uptime(START + 15, START + 3000)], batch_size=3000)
+    joined, real = [], Bindings.joined
+    monkeypatch.setattr(Bindings, "joined", lambda *a: joined.extend(a[1]) or real(*a))
+
+    found = Home(inventory, policies, history, 60, START, False).replay("python")
+
+    assert found["totals"]
+    assert len(joined) <= 2 * 15**2
 
 
 SENSORS = {"forall": {"s": {"domain": "sensor"}}}

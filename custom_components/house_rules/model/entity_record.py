@@ -228,8 +228,8 @@ def _is_same_update(earlier: Reading, later: Reading) -> bool:
     return earlier.last_updated_timestamp == later.last_updated_timestamp
 
 
-def _unit(record: EntityRecord) -> str | None:
-    unit: str | None = record.attributes.get(ATTR_UNIT_OF_MEASUREMENT)
+def _unit(record: EntityRecord) -> Value:
+    unit = as_value(record.attributes.get(ATTR_UNIT_OF_MEASUREMENT))
     if (unit := unit or record.entity.unit) not in _TEMPERATURES:
         return unit
     device_class = record.entity.device_class
@@ -248,7 +248,7 @@ def _value(record: EntityRecord) -> float | None:
     own = kept.attributes.get(ATTR_UNIT_OF_MEASUREMENT) or record.entity.unit
     if own in _TEMPERATURES and (unit := _unit(record)) != own:
         # Unrounded, 68 °F could fall just short of 20 °C.
-        return round(TemperatureConverter.convert(value, own, unit), 9)
+        return round(TemperatureConverter.convert(value, own, str(unit)), 9)
     return value
 
 

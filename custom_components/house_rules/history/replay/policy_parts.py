@@ -27,6 +27,7 @@ from ...logic.formula import (
     free_variables,
     walk,
 )
+from ...logic.formula_kinds import kind_of
 from ...logic.policy import Policy
 from ...logic.rewrite import named_as_variables
 from ...monitor.columnar.involvement import is_searchable
@@ -68,11 +69,13 @@ class PolicyParts(NamedTuple):
         ):
             timed = {*policy.sets, *map(Const, policy.named_elements)}
         parts = {part for part in parts if part.source not in timed}
-        if not is_searchable(policy):
-            return cls(parts, None, timed)
         named = {part for part in parts if isinstance(part.source, Const)}
         always = named | _parts_of(terms.conditions, policy)
-        return cls(always, parts - always, timed)
+        # Tests seldom change, so a search would leave out few more rows than they do.
+        has_values = any(kind_of(part.formula) != "test" for part in parts - always)
+        if has_values and is_searchable(policy):
+            return cls(always, parts - always, timed)
+        return cls(parts, None, timed)
 
 
 def _parts_of(formulas: Iterable[Formula], policy: Policy) -> set[Part]:

@@ -141,7 +141,7 @@ class RecordedTable:
         if field == fields.VALUE:
             found, is_left = self._numbers[rows], self._is_converted[rows]
         else:
-            found = self._figures(field, rows)
+            found = self._extras(field, rows)
             is_left = np.isnan(found)
         if len(left := np.flatnonzero(is_left)):
             values, codes = self.coded(field, rows[left])
@@ -149,10 +149,10 @@ class RecordedTable:
             found[left] = Coded(values, codes).numbers()
         return found
 
-    def _figures(self, field: str, rows: Ints) -> Floats:
-        if field not in self._columns.figures:
+    def _extras(self, field: str, rows: Ints) -> Floats:
+        if field not in self._columns.extras:
             return np.full(len(rows), np.nan)
-        return self._columns.figures[field][self.places[rows]]
+        return self._columns.extras[field][self.places[rows]]
 
     def _deciders(self, field: str, rows: Ints) -> Iterator[NDArray[Any]]:
         """Yield some columns in which rows that are equal have one value of a field."""
@@ -161,8 +161,8 @@ class RecordedTable:
             yield self.elements[rows]
         if field not in fields.REGISTRY_FIELDS:
             yield self._mappings[rows]
-            if (name := field if is_attribute else _UNIT) in self._columns.figures:
-                yield self._figures(name, rows).view(int)
+            if (name := field if is_attribute else _UNIT) in self._columns.extras:
+                yield self._extras(name, rows).view(int)
         if field == fields.VALUE:
             yield self._numbers[rows].view(int)
 
@@ -193,3 +193,25 @@ class RecordedTable:
         given = np.flatnonzero(self._mappings)
         found[given] |= self.coded(_UNIT, given).map(self._roster.is_foreign, bool)
         return found
+
+
+class MergedRows:
+    """A view of a table in which a row lasts until its element's next new one."""
+
+    def __init__(self, table: RecordedTable, is_new: Mask) -> None:
+        self._table, self._is_kept = table, is_new.copy()
+        self._is_kept[table.firsts] = True
+        #: For each row, the one that stands for it.
+        self.stand_ins = np.flatnonzero(self._is_kept)[self._is_kept.cumsum() - 1]
+        self.has_state, self.ids = table.has_state, table.ids
+        self.coded, self.numbers = table.coded, table.numbers
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def members(self, source: Hashable) -> Members:
+        """Return the new rows of a set's elements, or of one element."""
+        rows, begin, end = self._table.members(source)
+        kept = np.flatnonzero(self._is_kept[rows])
+        lasts = np.append(kept, len(rows))[1:] - 1
+        return Members(rows[kept], begin[kept], end[lasts])

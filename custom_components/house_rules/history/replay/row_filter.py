@@ -5,7 +5,8 @@ certainly hold. Its entity's record then falls behind, and catches up when it ma
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import repeat
 from math import inf
 from typing import Any, NamedTuple
@@ -21,12 +22,12 @@ from ...model.inventory import Area
 from ...monitor.backends import BackendChoice
 from ...monitor.columnar.completeness import complete_rows
 from ...monitor.columnar.evaluator import ColumnEvaluator
-from ...monitor.columnar.involvement import Involvement
+from ...monitor.columnar.involvement import Involved, Involvement
 from ...monitor.columnar.table import Ints, Mask
 from ..sources.row_columns import NO_ROWS, RowColumns
 from ..sources.rows import REMOVED
 from .policy_parts import Part, PolicyParts
-from .recorded_table import RecordedTable, Roster
+from .recorded_table import MergedRows, RecordedTable, Roster
 
 #: The rows to gather for each policy before filtering them, and the most in all.
 ROWS_PER_POLICY, _MOST_ROWS = 5_000, 100_000
@@ -63,9 +64,7 @@ class RowNeeds:
         self.policies = {
             p: PolicyParts.of(p, with_readings=with_readings) for p in policies
         }
-        everyones = self.policies.values()
-        self.always = {part for parts in everyones for part in parts.always}
-        self.timed: set[Hashable] = {s for parts in everyones for s in parts.timed}
+        self.timed = {each for parts in self.policies.values() for each in parts.timed}
         #: By the id of each policy whose involved rows are searched for.
         self.involvements = {
             policy.id: Involvement(policy, fields.REGISTRY_FIELDS, backend)
@@ -114,19 +113,30 @@ class RowFilter:
         # A row that replaces the latest at step 0 has none to be compared with.
         matters = np.zeros(len(table), bool)
         matters[table.firsts] = table.places[table.firsts] >= len(self._latest)
-        for part in needs.always:
-            _mark_changes(part, table, table.members(part.source).rows, matters)
-            yield None
+        changes = cache(partial(_changes, table))
         for policy, parts in needs.policies.items():
             is_complete = complete_rows(policy, table)
-            _mark_with_neighbours(~is_complete, table, matters)
+            is_new = _with_neighbours(~is_complete, table)
+            for part in parts.always:
+                is_new[changes(part)] = True
+            matters |= is_new
             if parts.while_involved is not None:
-                bound, read = needs.involvements[policy.id].find(table, is_complete)
-                _mark_while(read, parts.while_involved, table, matters)
+                for part in parts.while_involved:
+                    is_new[changes(part)] = True
+                bound, read = self._involved_rows(policy, table, is_new, is_complete)
+                matters |= (read & is_new) | (read != _before(read, table, False))
                 for time, move in self._moves(policy.id, bound, table, matters):
                     moves[max(time, since)].append(move)
             yield None
         yield Selection(since, self._take(columns, table, matters), dict(moves))
+
+    def _involved_rows(
+        self, policy: Policy, table: RecordedTable, is_new: Mask, is_complete: Mask
+    ) -> Involved:
+        """Search only the rows that bring news. Any other is as the row before it."""
+        merged = MergedRows(table, is_new)
+        found = self._needs.involvements[policy.id].find(merged, is_complete)
+        return Involved(*(mask[merged.stand_ins] for mask in found))
 
     def _moves(
         self, policy_id: str, bound: Mask, table: RecordedTable, marks: Mask
@@ -153,33 +163,25 @@ class RowFilter:
         return columns[is_due]
 
 
-def _before(mask: Mask, table: RecordedTable, earlier: Mask) -> Mask:
+def _before(mask: Mask, table: RecordedTable, earlier: Mask | bool) -> Mask:
     """Return a mask's value for each row's previous one, or else for its element."""
     before = np.roll(mask, 1)
     before[table.firsts] = earlier
     return before
 
 
-def _mark_with_neighbours(mask: Mask, table: RecordedTable, marks: Mask) -> None:
-    """Mark some rows, and the rows of their elements just before and after them."""
-    rows = np.flatnonzero(mask)
-    for step in (-1, 0, 1):
+def _with_neighbours(mask: Mask, table: RecordedTable) -> Mask:
+    """Return a mask that also has the elements' rows just before and after its own."""
+    wider, rows = mask.copy(), np.flatnonzero(mask)
+    for step in (-1, 1):
         beside = (rows + step).clip(0, len(table) - 1)
-        marks[beside[table.elements[beside] == table.elements[rows]]] = True
+        wider[beside[table.elements[beside] == table.elements[rows]]] = True
+    return wider
 
 
-def _mark_while(
-    is_read: Mask, parts: Iterable[Part], table: RecordedTable, marks: Mask
-) -> None:
-    """Mark the rows with which reading begins or ends, and the changes in between."""
-    marks |= is_read != _before(is_read, table, np.zeros(len(table.firsts), bool))
-    for part in parts:
-        rows = table.members(part.source).rows
-        _mark_changes(part, table, rows[is_read[rows]], marks)
-
-
-def _mark_changes(part: Part, table: RecordedTable, rows: Ints, marks: Mask) -> None:
-    """Mark those of some rows whose part differs from their element's row before."""
+def _changes(table: RecordedTable, part: Part) -> Ints:
+    """Return the rows in which a part differs from their element's row before."""
+    rows = table.members(part.source).rows
     (variable,) = free_variables(part.formula)
     evaluator = ColumnEvaluator(table, {variable: rows})
     values: NDArray[Any]
@@ -190,6 +192,5 @@ def _mark_changes(part: Part, table: RecordedTable, rows: Ints, marks: Mask) -> 
     else:
         values = evaluator.coded(part.formula).numbered({})
     elements = table.elements[rows]
-    marks[rows[1:][(values[1:] != values[:-1]) & (elements[1:] == elements[:-1])]] = (
-        True
-    )
+    differs = (values[1:] != values[:-1]) & (elements[1:] == elements[:-1])
+    return rows[1 + np.flatnonzero(differs)]

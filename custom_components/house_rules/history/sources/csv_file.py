@@ -118,8 +118,8 @@ class CsvHistory:
         begun = bisect_right(self.runs, run.start, key=attrgetter("start"))
         for timed in self._sorter.since(self.runs[begun - 1].start if begun else -inf):
             self._look_for_statistics(timed, hours, ids)
-            figures = {n: timed.figures[n] for n in attributes & timed.figures.keys()}
-            own = replace(timed, entities=positions[timed.entities], figures=figures)
+            extras = {n: timed.extras[n] for n in attributes & timed.extras.keys()}
+            own = replace(timed, entities=positions[timed.entities], extras=extras)
             is_wanted = (own.entities >= 0) & (own.times <= run.end)
             yield own if is_wanted.all() else own[is_wanted]
             if timed.times[-1] > run.end:

@@ -50,7 +50,8 @@ class _RowCells:
     def seconds(self, _column: int, /) -> None:
         return None
 
-    numbers = seconds
+    def numbers(self, _column: int, /) -> None:
+        return None
 
 
 class CsvStates:
@@ -105,9 +106,9 @@ class CsvStates:
                 domain, texts, positions[rows], entities[rows]
             )
         times = self._times_of(cells, time_at)
-        attributes, figures = self._attributes_of(cells, len(times))
+        attributes, extras = self._attributes_of(cells, len(times))
         self._note_latest(times, entities, attributes)
-        return RowColumns(times, entities, states, numbers, attributes, figures)
+        return RowColumns(times, entities, states, numbers, attributes, extras)
 
     def _states_of(
         self,
@@ -144,30 +145,42 @@ class CsvStates:
         self, cells: Cells, size: int
     ) -> tuple[NDArray[np.object_], dict[str, NDArray[np.float64]]]:
         """Return each row's attributes: a shared mapping, and the numbers apart."""
-        figures, others = {}, {}
-        for column, name in self._table.others:
-            if (numbers := cells.numbers(column)) is None:
-                texts, positions = cells.distinct(column)
-                values = self._attribute.each(texts)
-                is_number = np.array([isinstance(v, float) for v in values], bool)
-                numbers = np.where(is_number, values, nan).astype(float)[positions]
-                values[is_number] = None
-                if (is_given := np.not_equal(values, np.array(None))).any():
-                    others[name] = values, np.where(is_given[positions], positions, -1)
-            if not np.isnan(numbers).all():
-                figures[fields.ATTRIBUTE + name] = numbers
+        extras: dict[str, NDArray[np.float64]] = {}
+        others: list[tuple[str, NDArray[np.object_], NDArray[Any]]] = []
+        # Of several columns with one name, the last that a row has filled counts.
+        filled: dict[str, NDArray[np.bool_]] = {}
+        for column, name in reversed(self._table.others):
+            is_open = ~filled.get(name, np.zeros(size, bool))
+            numbers, values, positions = self._attribute_column(cells, column)
+            is_number = is_open & ~np.isnan(numbers)
+            is_other = is_open & (positions >= 0)
+            if is_number.any():
+                field = fields.ATTRIBUTE + name
+                extras[field] = np.where(is_number, numbers, extras.get(field, nan))
+            if is_other.any():
+                others.append((name, values, np.where(is_other, positions, -1)))
+            filled[name] = ~is_open | is_number | is_other
         if not others:
-            return np.full(size, None, object), figures
-        examples, codes = distinct(positions for _, positions in others.values())
+            return np.full(size, None, object), extras
+        examples, codes = distinct(positions for _, _, positions in others)
         mappings = (
-            {
-                n: values[own[row]]
-                for n, (values, own) in others.items()
-                if own[row] >= 0
-            }
+            {name: values[own[row]] for name, values, own in others if own[row] >= 0}
             for row in examples
         )
-        return np.fromiter((each or None for each in mappings), object)[codes], figures
+        return np.fromiter((each or None for each in mappings), object)[codes], extras
+
+    def _attribute_column(
+        self, cells: Cells, column: int
+    ) -> tuple[NDArray[np.float64], NDArray[np.object_], NDArray[Any]]:
+        """Return a column's numbers, its other values, and which a row has, or -1."""
+        if (numbers := cells.numbers(column)) is not None:
+            return numbers, np.empty(0, object), np.full(len(numbers), -1)
+        texts, positions = cells.distinct(column)
+        values = self._attribute.each(texts)
+        is_number = np.array([isinstance(each, float) for each in values], bool)
+        is_other = ~is_number & np.array([each is not None for each in values], bool)
+        numbers = np.where(is_number, values, nan).astype(float)[positions]
+        return numbers, values, np.where(is_other[positions], positions, -1)
 
     def _note_latest(
         self,

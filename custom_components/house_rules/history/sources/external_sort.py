@@ -46,7 +46,7 @@ class ExternalSort:
     def add(self, rows: RowColumns) -> None:
         """Add some rows, in any order."""
         self._added.append(rows)
-        if sum(map(len, self._added)) * (1 + len(rows.figures) // 8) >= CHUNK_ROWS:
+        if sum(map(len, self._added)) * (1 + len(rows.extras) // 8) >= CHUNK_ROWS:
             self.flush()
 
     def flush(self) -> None:

@@ -43,7 +43,7 @@ class RowColumns:
     attributes: NDArray[np.object_]
     #: Any other fields that are numbers, by name, with NaN where a row lacks one:
     #: timestamps, and attributes that are not in the mappings.
-    figures: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    extras: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -52,7 +52,7 @@ class RowColumns:
         entities: ArrayLike,
         states: Sequence[str | None],
         attributes: Iterable[object],
-        **figures: ArrayLike,
+        **extras: ArrayLike,
     ) -> Self:
         """Return the rows that have these fields."""
         return cls(
@@ -61,7 +61,7 @@ class RowColumns:
             np.fromiter(states, object),
             numbers_of(states),
             np.fromiter(attributes, object),
-            {name: np.asarray(own, np.float64) for name, own in figures.items()},
+            {name: np.asarray(own, np.float64) for name, own in extras.items()},
         )
 
     @classmethod
@@ -71,27 +71,27 @@ class RowColumns:
             np.concatenate,
             zip(*(part._arrays for part in parts), strict=True),  # noqa: SLF001
         )
-        figures = {
-            name: np.concatenate([part.figure(name) for part in parts])
-            for name in {name: None for part in parts for name in part.figures}
+        extras = {
+            name: np.concatenate([part.extra_column(name) for part in parts])
+            for name in {name: None for part in parts for name in part.extras}
         }
-        return cls(times, entities, states, numbers, attributes, figures)
+        return cls(times, entities, states, numbers, attributes, extras)
 
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
         times, entities, states, numbers, attributes = (a[rows] for a in self._arrays)
-        figures = {name: own[rows] for name, own in self.figures.items()}
-        return type(self)(times, entities, states, numbers, attributes, figures)
+        extras = {name: own[rows] for name, own in self.extras.items()}
+        return type(self)(times, entities, states, numbers, attributes, extras)
 
     @property
     def _arrays(self) -> tuple[NDArray[Any], ...]:
         return self.times, self.entities, self.states, self.numbers, self.attributes
 
-    def figure(self, name: str) -> NDArray[np.float64]:
-        """Return one of the `figures`, which is all NaN if no row has it."""
-        return self.figures[name] if name in self.figures else np.full(len(self), nan)
+    def extra_column(self, name: str) -> NDArray[np.float64]:
+        """Return one of the `extras`, which is all NaN if no row has it."""
+        return self.extras[name] if name in self.extras else np.full(len(self), nan)
 
     def by_time(self) -> Self:
         """Return these rows in time order. Those of one instant keep theirs."""

@@ -21,13 +21,13 @@ class RowMaker:
     def __call__(self, columns: RowColumns) -> list[Row]:
         """Return the run's next rows."""
         ids, latest, rows = self._ids, self._latest, []
-        reports = columns.figures.get(fields.LAST_REPORTED, columns.times)
+        reports = columns.extras.get(fields.LAST_REPORTED, columns.times)
         for entity, state, attributes, time, changed, reported in zip(
             columns.entities.tolist(),
             columns.states.tolist(),
             attributes_of(columns),
             columns.times.tolist(),
-            columns.figure(fields.LAST_CHANGED).tolist(),
+            columns.extra_column(fields.LAST_CHANGED).tolist(),
             reports.tolist(),
             strict=True,
         ):
@@ -41,17 +41,17 @@ class RowMaker:
 
 
 def attributes_of(columns: RowColumns) -> list[Attributes]:
-    """Return each row's attributes, with those that are among the `figures`."""
+    """Return each row's attributes, with those that are among the `extras`."""
     found = [each or NO_ATTRIBUTES for each in columns.attributes.tolist()]
-    figures = {
+    extras = {
         field.removeprefix(fields.ATTRIBUTE): values
-        for field, values in columns.figures.items()
+        for field, values in columns.extras.items()
         if field.startswith(fields.ATTRIBUTE)
     }
-    if not figures:
+    if not extras:
         return found
     own = [each.copy() for each in cast("list[dict[str, Any]]", found)]
-    for name, values in figures.items():
+    for name, values in extras.items():
         rows = np.flatnonzero(~np.isnan(values))
         for row, value in zip(rows.tolist(), values[rows].tolist(), strict=True):
             own[row][name] = value

@@ -24,6 +24,8 @@ from ...logic.formula import (
     Or,
     Value,
     Var,
+    free_variables,
+    walk,
 )
 from ...logic.formula_kinds import kind_of
 from ...logic.rewrite import rebuild
@@ -37,6 +39,7 @@ type Truths = NDArray[np.int8]
 #: Floats stand exactly for the whole numbers below this.
 LARGEST_EXACT = 2.0**53
 _ORDERS = {"<": np.less, "<=": np.less_equal, "==": np.equal}
+_EXPONENTS = Const(2), Const(2.0), Const(0.5)
 _ARITHMETIC: dict[str, Callable[[Floats, Floats], Floats]] = {
     "+": np.add,
     "-": np.subtract,
@@ -81,7 +84,7 @@ class ColumnEvaluator:
                 first, second = self.numbers(left), self.numbers(right)
                 is_unknown = np.isnan(first) | np.isnan(second)
                 return TRUE * _ORDERS[relation](first, second) + is_unknown  # type: ignore[no-any-return]
-        return self.coded(node).map(_truth, np.int8)
+        return self._values(node).map(_truth, np.int8)
 
     def is_known(self, node: Formula) -> Mask:
         """Return where a formula has a value."""
@@ -108,6 +111,11 @@ class ColumnEvaluator:
 
     def coded(self, node: Formula) -> Coded:
         """Return a formula's values."""
+        if isinstance(node, Not | And | Or | Known | Compare):
+            return Coded([False, None, True], self.truths(node).astype(np.int64))
+        return self._values(node)
+
+    def _values(self, node: Formula) -> Coded:
         match node:
             case Const(value):
                 return Coded([value], np.zeros(self._size, np.int64))
@@ -116,7 +124,7 @@ class ColumnEvaluator:
             case Field(Var(name), field):
                 return self._table.coded(field, self._rows[name])
         leaves, function = _function_of_leaves(node)
-        first, *others = columns = [*map(self.coded, leaves)]
+        first, *others = columns = [self.coded(each).merged() for each in leaves]
         if not others:
             return Coded([*map(function, first.values)], first.codes)
         rows, codes = distinct(column.codes for column in columns)
@@ -157,6 +165,16 @@ class ColumnEvaluator:
         return self.coded(node).numbers()
 
 
+def is_quick_on_pairs(test: Formula) -> bool:
+    """Return whether all that a test calculates from several variables is on arrays."""
+    return all(
+        node.function in (*_ARITHMETIC, "abs", "number")
+        or (node.function == "**" and node.arguments[1] in _EXPONENTS)
+        for node in walk(test)
+        if isinstance(node, Apply) and len(free_variables(node)) > 1
+    )
+
+
 def _truth(value: Value) -> np.int8:
     return UNKNOWN if value is None else TRUE if value else FALSE
 
@@ -174,11 +192,17 @@ def _is_huge(node: Formula) -> bool:
 
 @lru_cache(maxsize=4096)
 def _function_of_leaves(node: Formula) -> tuple[list[Formula], Callable[..., Value]]:
-    """Return the fields and ids that a formula reads, and it as a function of those."""
+    """Return the parts that a formula is evaluated from, and it as a function of those.
+
+    They are its fields, or if it has several variables, what it makes of each.
+    """
     leaves: dict[Formula, Var] = {}
+    has_several = len(free_variables(node)) > 1
 
     def abstract(part: Formula) -> Formula:
-        if isinstance(part, Field | Var):
+        if isinstance(part, Field | Var) or (
+            has_several and len(free_variables(part)) == 1
+        ):
             return leaves.setdefault(part, Var(str(len(leaves))))
         return rebuild(part, [*map(abstract, part.children)])
 

@@ -27,7 +27,8 @@ from ..budget import Budget, OutOfSteps
 from ..plan import contributes, violation_test
 from .bindings import Bindings
 from .completeness import registered_rows
-from .kernel_join import NoEngine
+from .evaluator import is_quick_on_pairs
+from .kernel_join import NoKernel
 from .search import Search
 from .table import Mask, Table
 
@@ -114,7 +115,7 @@ class Involvement:
             read = bound.copy()
             for search in self._counted:
                 mark(search, dict.fromkeys(names, bound), [_INNER], read)
-        except (OutOfSteps, NoEngine):
+        except (OutOfSteps, NoKernel):
             bound = read = np.ones(len(table), bool)
         return Involved(bound, read)
 
@@ -133,7 +134,7 @@ def _decidable(test: Formula) -> Iterator[Formula]:
     for part in conjuncts(test):
         node = part.operand if isinstance(part, Not) else part
         inside = node.body if isinstance(node, AtLeast) else node
-        if not contains(Clock | AtLeast | Sum, inside):
+        if is_quick_on_pairs(inside) and not contains(Clock | AtLeast | Sum, inside):
             yield part
 
 

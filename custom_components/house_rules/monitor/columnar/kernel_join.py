@@ -27,8 +27,8 @@ FEWEST_SEEDS = 256
 _FEWEST_PAIRS, _MOST_PAIRS = 1 << 20, 1 << 28
 
 
-class NoEngine(Exception):
-    """The error for a join that none of a backend's engines can run."""
+class NoKernel(Exception):
+    """The error for a join that needs a kernel, but cannot have one."""
 
 
 @dataclass(slots=True)
@@ -73,7 +73,7 @@ class KernelJoin:
                 except Exception as error:  # Drivers raise what they like.
                     _LOGGER.warning("%s failed on a history", name, exc_info=error)
                     del self._engines[name]
-                    raise NoEngine from error
+                    raise NoKernel from error
                 own, theirs = lefts[slots[:, 0]], rights[slots[:, 1]]
                 begin = np.maximum(left.begin[own], right.begin[theirs])
                 overlap = begin < np.minimum(left.end[own], right.end[theirs])
@@ -92,7 +92,7 @@ class KernelJoin:
                 self._engines[name] = engine
                 return name, engine
             del self._engines[name]
-        raise NoEngine
+        raise NoKernel
 
 
 def _tiles(

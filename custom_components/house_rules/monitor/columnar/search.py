@@ -17,7 +17,7 @@ from ..plan import Context, Plan
 from .bindings import Bindings
 from .evaluator import ColumnEvaluator
 from .join_keys import join_keys
-from .kernel_join import KernelJoin, NoEngine
+from .kernel_join import KernelJoin, NoKernel
 from .overlaps import Overlaps, Pairs
 from .table import Ints, Table
 
@@ -60,7 +60,7 @@ class Search:
             yield reduce(run.counted, self._counts, found)
 
     def kernel_join(self, loop: Loop) -> KernelJoin:
-        """Return the kernels for a loop's tests with one of the bound variables."""
+        """Return the kernels for a loop's tests. They take one bound variable only."""
         if loop not in self._kernel_joins:
             own = loop.context.variable
             # Equalities are left out, since their indexes are not built for kernels.
@@ -70,7 +70,7 @@ class Search:
             tests = [*map(self.plan.unfold, plain)]
             others = [free_variables(test) - {own} for test in tests]
             if not (partners := [min(each) for each in others if len(each) == 1]):
-                raise NoEngine
+                raise NoKernel
             tests = [*compress(tests, (each == {partners[0]} for each in others))]
             self._kernel_joins[loop] = KernelJoin(
                 partners[0], own, tests, self._backend

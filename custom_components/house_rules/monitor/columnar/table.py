@@ -33,6 +33,13 @@ class Coded(NamedTuple):
         """Return a function of each row's value."""
         return np.fromiter(map(function, self.values), dtype).take(self.codes)
 
+    def merged(self) -> "Coded":
+        """Return this column with no value twice. To that, 1 and True are different."""
+        typed = [*zip(self.values, map(type, self.values), strict=True)]
+        positions = dict(zip(dict.fromkeys(typed), count()))
+        codes = np.fromiter(map(positions.__getitem__, typed), np.int64)[self.codes]
+        return Coded([value for value, _ in positions], codes)
+
     def numbers(self) -> Floats:
         """Return each row's value, or NaN if it is not a number."""
         return self.map(_number_or_nan, float)
