@@ -69,7 +69,8 @@ class Doubts:
         self._searches: dict[str, _Search] = {}
         self._shared: set[str] = set()
         self._readers = defaultdict[str, set[str]](set)
-        self._was_total = False
+        #: What every search depends on: whether all is missing, and the sets' sizes.
+        self._shape: list[int] = []
 
     def __bool__(self) -> bool:
         """Return whether anything is missing, or was until now."""
@@ -81,9 +82,10 @@ class Doubts:
         """Look at some elements again, and yield the doubts that start or end."""
         moment, searches = self._watch.past(now), self._searches
         owners = {ids[0] if ids else HOME for _, ids in self._lookups.unanswered}
-        stale, is_total = self._readers.pop(_ANY, set()), self._blindness.is_total
-        if is_total != self._was_total:
-            self._was_total = is_total
+        stale = self._readers.pop(_ANY, set())
+        sizes = (len(moment.members(over)) for over in self._watch.sets)
+        if (shape := [self._blindness.is_total, *sizes]) != self._shape:
+            self._shape = shape
             stale.update(searches)
         for element in (HOME, *elements):
             if element in elements:
