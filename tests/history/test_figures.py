@@ -1,5 +1,7 @@
 """A replay's figures do not wait for a row that happens to come."""
 
+from dataclasses import replace
+
 from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.history.sources.rows import REMOVED, Uptime
 from custom_components.house_rules.model.inventory import Entity, Inventory
@@ -9,13 +11,17 @@ from .generate import START, Home, Rows
 SENSORS = {"domain": "sensor"}
 
 
-def replayed(policy, rows, seconds):
+def home_of(policy, rows, seconds):
     inventory = Inventory(entities={e: Entity(id=e, name=e) for _, e, *_ in rows})
     config = parse_policies([{"policies": [{"id": "rule"} | policy]}], inventory)
     assert not config.mistakes
     timed = [(START + second, *rest) for second, *rest in rows]
     history = Rows(timed, [Uptime(START, START + seconds)], batch_size=10)
-    return Home(inventory, config.policies, history, 60, START, True).replay("python")
+    return Home(inventory, config.policies, history, 60, START, True)
+
+
+def replayed(policy, rows, seconds):
+    return home_of(policy, rows, seconds).replay("python")
 
 
 def values(found):
@@ -39,11 +45,13 @@ def test_a_unit_that_is_not_text_does_no_harm():
 
 
 def test_time_counts_as_checked_as_soon_as_a_window_is_full():
+    def some(test):
+        return {"exists": {"other": SENSORS}, "holds": test}
+
     held = {"held": "other.name != s.name", "for": 4}
     policy = {
         "forall": {"s": "sensor.a"},
-        "when": "s.state == 'off'",
-        "always": {"exists": {"other": SENSORS}, "holds": held},
+        "never": [some("other.name == s.name"), {"not": some(held)}],
     }
     rows = [(0, "sensor.a", "off", None), (0, "sensor.b", "on", None)]
 
@@ -52,11 +60,25 @@ def test_time_counts_as_checked_as_soon_as_a_window_is_full():
     assert sum(kept for _, kept, *_ in days) == 196
 
 
+def test_a_row_that_only_changes_whether_a_policy_applies_counts():
+    policy = {
+        "forall": {"s": SENSORS},
+        "never": ["s.state == 'on'", "s.attributes.x > 5"],
+    }
+    rows = [(0, "sensor.a", "on", {"x": 1}), (3, "sensor.a", "off", {"x": 1})]
+    home = home_of(policy, rows, 10)
+
+    (day,) = replace(home, with_readings=False).replay("python")["totals"].values()
+
+    assert day[:3] == [7, 3, 0]
+
+
 def test_an_entity_that_appears_during_a_dropout_is_unchecked_at_once():
     rows = [(0, "number.limit", "unavailable", None), (0, "sensor.a", REMOVED, None)]
+    rows += [(0, "sensor.b", "1", None)]
     limited = "s.value < states('number.limit') | float"
     policy = {"forall": {"s": SENSORS}, "always": limited}
 
     days = replayed(policy, [*rows, (5, "sensor.a", "1", None)], 200)["totals"].values()
 
-    assert [day[:3] for day in days] == [[0, 0, 0]] * 2
+    assert [day[:3] for day in days] == [[0, 0, 0]] * 4

@@ -75,7 +75,7 @@ class PolicyParts(NamedTuple):
         has_values = any(kind_of(part.formula) != "test" for part in parts - always)
         if has_values and is_searchable(policy):
             return cls(always, parts - always, timed)
-        return cls(parts, None, timed)
+        return cls(parts | always, None, timed)
 
 
 def _parts_of(formulas: Iterable[Formula], policy: Policy) -> set[Part]:
