@@ -48,12 +48,13 @@ def test_time_counts_as_checked_as_soon_as_a_window_is_full():
     def some(test):
         return {"exists": {"other": SENSORS}, "holds": test}
 
-    held = {"held": "other.name != s.name", "for": 4}
+    held = {"held": "other.attributes.x != s.attributes.x", "for": 4}
     policy = {
-        "forall": {"s": "sensor.a"},
+        "forall": {"s": "sensor.b"},
         "never": [some("other.name == s.name"), {"not": some(held)}],
     }
-    rows = [(0, "sensor.a", "off", None), (0, "sensor.b", "on", None)]
+    rows = [(0, "sensor.a", "off", None), (0, "sensor.b", "on", {"x": 1})]
+    rows += [(0, "sensor.c", "on", {"x": 2})]
 
     days = replayed(policy, rows, 200)["totals"].values()
 
@@ -82,3 +83,12 @@ def test_an_entity_that_appears_during_a_dropout_is_unchecked_at_once():
     days = replayed(policy, [*rows, (5, "sensor.a", "1", None)], 200)["totals"].values()
 
     assert [day[:3] for day in days] == [[0, 0, 0]] * 4
+
+
+def test_an_attribute_from_before_the_start_is_not_said_to_be_absent():
+    policy = {"forall": {"s": SENSORS}, "always": "s.attributes.x < 5"}
+    rows = [(-9, "sensor.a", "1", {"x": 1}), (-5, "sensor.a", "unavailable", None)]
+
+    gaps = replayed(policy, rows, 400)["gaps"]
+
+    assert gaps == {"rule": ["For a while there was no reading from sensor.a"]}

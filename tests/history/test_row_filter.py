@@ -1,10 +1,12 @@
 """Leaving rows out changes nothing that a replay or a report says."""
 
+from itertools import chain
+
 import pytest
 
 from custom_components.house_rules.compiler.policies.policy_config import parse_policies
 from custom_components.house_rules.history.replay import row_filter
-from custom_components.house_rules.history.replay.coverage import HistoryCoverage
+from custom_components.house_rules.history.sources.row_maker import RowMaker
 from custom_components.house_rules.history.sources.rows import Uptime, time_of
 from custom_components.house_rules.model.inventory import Entity, Inventory
 from custom_components.house_rules.monitor.columnar.bindings import Bindings
@@ -82,10 +84,14 @@ def test_the_monitor_gets_only_the_rows_that_matter(
     inventory = Inventory(entities={e: Entity(id=e, name=e) for _, e, _, _ in rows})
     config = parse_policies([{"policies": [{"id": "rule"} | policy]}], inventory)
     history = Rows(rows, [Uptime(START, START + 99)], batch_size=10)
-    seen = []
-    monkeypatch.setattr(HistoryCoverage, "note", lambda _, some: seen.extend(some))
+    seen, real = [], RowMaker.__call__
+    monkeypatch.setattr(
+        RowMaker, "__call__", lambda *a: seen.append(real(*a)) or seen[-1]
+    )
 
     home = Home(inventory, config.policies, history, 60, START, with_readings)
 
     assert len(home.replay("python")["episodes"]) == 1
-    assert [time_of(r) - START for r in seen if r.entity_id == "sensor.a"] == given
+    assert [
+        time_of(r) - START for r in chain(*seen) if r.entity_id == "sensor.a"
+    ] == given

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 
+import numpy as np
 from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
 
 from ...logic import fields
 from ...logic.formula import Clock, Field, Opaque, walk
 from ...logic.policy import Policy
 from ...model.configuration import Configuration
-from ..sources.rows import Row, Wanted
+from ..sources.row_columns import RowColumns
+from ..sources.rows import Wanted
 
 _MOST_NAMED = 5
 _PLACES = (fields.AREA, fields.FLOOR, fields.DEVICE)
@@ -29,29 +31,36 @@ class HistoryCoverage:
             policy.id: policy.elements(self.members).difference(areas)
             for policy in policies
         }
-        self._attributes = {name for p in policies for name in _attributes_of(p)}
+        attributes = {name for policy in policies for name in _attributes_of(policy)}
         self.wanted = Wanted(
             entities=sorted(set[str]().union(*self._entities.values())),
-            attributes={ATTR_UNIT_OF_MEASUREMENT, *self._attributes},
+            attributes={ATTR_UNIT_OF_MEASUREMENT, *attributes},
         )
-        self._unseen = set(self.wanted.entities)
-        #: By attribute, the entities that have had it.
-        self._owners = {name: set[str]() for name in self._attributes}
+        self._ids = np.array(self.wanted.entities, object)
+        self._is_unseen = np.ones(len(self._ids), bool)
+        #: By attribute, the policies that read it of no entity which has had it yet.
+        self._lacking = {
+            name: {policy.id for policy in policies if name in _attributes_of(policy)}
+            for name in attributes
+        }
 
-    def note(self, rows: list[Row]) -> None:
-        """Record which entities and attributes these rows have."""
-        if self._unseen:
-            self._unseen.difference_update([row.entity_id for row in rows])
-        for name, owners in self._owners.items():
-            owners.update([row.entity_id for row in rows if name in row.attributes])
+    def note(self, rows: RowColumns) -> RowColumns:
+        """Record which entities and attributes some rows have, and return the rows."""
+        self._is_unseen[rows.entities] = False
+        for name, policy_ids in self._lacking.items():
+            if policy_ids:
+                has = np.array([name in (each or ()) for each in rows.attributes], bool)
+                has |= ~np.isnan(rows.extra_column(fields.ATTRIBUTE + name))
+                owners = {*self._ids[np.unique(rows.entities[has])]}
+                policy_ids -= {p for p in policy_ids if owners & self._entities[p]}
+        return rows
 
     def missing_fields(self, policy: Policy) -> list[str]:
         """Return the fields that a policy reads, and that no entity had."""
-        entities = self._entities[policy.id]
         missing = [
             fields.ATTRIBUTE + name
             for name in _attributes_of(policy)
-            if entities.isdisjoint(self._owners[name])
+            if policy.id in self._lacking[name]
         ]
         if not self._configuration.inventory.complete:
             missing += [name for name in _fields_of(policy) if name in _PLACES]
@@ -63,8 +72,9 @@ class HistoryCoverage:
             if not (self.members(over) or getattr(over, "optional", False)):
                 yield f"Nothing matches the set '{over}'"
         by_caveat: dict[str, list[str]] = {}
+        unseen = {*self._ids[self._is_unseen]}
         for entity_id in sorted(self._entities[policy.id]):
-            absence = "The history has nothing of {}" * (entity_id in self._unseen)
+            absence = "The history has nothing of {}" * (entity_id in unseen)
             if caveat := caveats.get(entity_id, absence):
                 by_caveat.setdefault(caveat, []).append(entity_id)
         for caveat, entity_ids in by_caveat.items():

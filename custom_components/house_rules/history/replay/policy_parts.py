@@ -62,8 +62,8 @@ class PolicyParts(NamedTuple):
         if limits:  # A reading is shown in its unit.
             parts |= {Part(part.source, _UNIT) for part in parts}
         timed = {p.source for p in parts if fields.STAMPS & field_names(p.formula)}
-        # A mean and the like move between rows, and are looked at with each.
-        if any(isinstance(each, Bounded) for each in measured) or any(
+        # A mean or a clock moves between rows, and is looked at with each.
+        if contains(Bounded | Clock, *measured) or any(
             isinstance(node, Bounded) and node.statistic not in TEST_STATISTICS
             for node in walk(*policy.formulas)
         ):

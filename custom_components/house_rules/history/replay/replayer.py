@@ -162,7 +162,6 @@ class Replayer:
         begin = partial(self._begin, run, initial, involved, patient_until)
         replay = None
         for now, rows, moves, is_overdue in self._supply.portions(self._history, run):
-            self._coverage.note(rows)
             if now <= run.start:
                 initial.update((row.entity_id, row) for row in rows)
                 apply_moves(moves.get(now, ()), involved)

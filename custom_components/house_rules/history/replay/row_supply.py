@@ -63,7 +63,7 @@ class RowSupply:
 
     def portions(self, history: History, run: Uptime) -> Iterator[Portion]:
         """Yield a run's portions. Those at its start have its first states."""
-        batches = history.columns(run, self._coverage.wanted)
+        batches = map(self._coverage.note, history.columns(run, self._coverage.wanted))
         selections: Iterator[Selection | None] = (
             RowFilter(self._needs, self._roster, run.start).selections(batches)
             if self._is_filtered
