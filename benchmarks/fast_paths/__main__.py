@@ -25,7 +25,7 @@ type Figure = tuple[str, float]
 """What a ratio compares, and the ratio."""
 
 _HERE = Path(__file__).parent
-_TURNS, _MORE_STEPS = 2, 5
+_TURNS, _MORE_STEPS = 2, 8
 
 
 def _best_times(commands: Mapping[str, Command]) -> dict[str, float]:

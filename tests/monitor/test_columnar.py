@@ -114,6 +114,7 @@ def test_odd_values_hide_no_violation():
 def always_kernels(monkeypatch):
     monkeypatch.setattr(search, "PAIRS_PER_ROW", 0)
     monkeypatch.setattr(kernel_join, "FEWEST_SEEDS", 5)
+    monkeypatch.setattr(kernel_join, "MOST_SCANNED", 7)
     monkeypatch.setattr(kernel_join, "_FEWEST_PAIRS", 20)
 
 

@@ -1,6 +1,5 @@
 """Adds up one policy's time, place by place and day by day."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -38,7 +37,7 @@ class _Anchor:
     #: None while it is not in the policy's set.
     place: Place | None = None
     applies: bool = False
-    doubts: Counter[tuple[Ids, bool]] = field(default_factory=Counter)
+    doubts: dict[tuple[Ids, bool], int] = field(default_factory=dict)
     episodes: dict[Ids, _OpenEpisode] = field(default_factory=dict)
     #: The place and the state under which it is counted.
     counted: tuple[Place, _State] | None = None
@@ -61,7 +60,7 @@ class _PlaceClock:
     #: The time up to which the place is in the totals.
     since: float
     #: How many of its anchors are in each state.
-    states: Counter[_State] = field(default_factory=Counter)
+    states: dict[_State, int] = field(default_factory=dict)
 
 
 class Tally:
@@ -96,9 +95,7 @@ class Tally:
         else:
             anchor, key = self._anchor(change.ids), (change.ids, change.hides_episode)
             self._settle_reading(anchor, change.ids, time)
-            anchor.doubts[key] += change.step
-            if not anchor.doubts[key]:
-                del anchor.doubts[key]
+            _count(anchor.doubts, key, change.step)
         self._recount(anchor, time)
 
     def open(self, time: float, ids: Ids, trace: Trace) -> None:
@@ -158,10 +155,7 @@ class Tally:
                 if place not in self._clocks:
                     self._clocks[place] = _PlaceClock(max(time, self._start))
                 self._settle_place(place, time)
-                states = self._clocks[place].states
-                states[state] += step
-                if not states[state]:
-                    del states[state]
+                _count(self._clocks[place].states, state, step)
 
     def _settle_place(self, place: Place, time: float) -> None:
         clock = self._clocks[place]
@@ -189,3 +183,9 @@ class Tally:
                 totals = self._totals.of(day, self._policy_id, anchor.place)
                 totals.add(Totals(worst=episode.reading))
         episode.since = max(episode.since, time)
+
+
+def _count[Key](counts: dict[Key, int], key: Key, step: int) -> None:
+    """Add to a count. One that comes to nothing is removed."""
+    if total := counts.pop(key, 0) + step:
+        counts[key] = total

@@ -23,6 +23,8 @@ from .table import Ints, Table
 _LOGGER = logging.getLogger(__name__)
 #: A tile has this many new rows, or a quarter of those that last if that is more.
 FEWEST_SEEDS = 256
+#: The most rows that each new one is tried with at once. They fit in the cache.
+MOST_SCANNED = 16_384
 #: The pairs in a tile's first call of a kernel, and in any call.
 _FEWEST_PAIRS, _MOST_PAIRS = 1 << 20, 1 << 28
 
@@ -110,12 +112,17 @@ def _tiles(
             for side in (left, right)
         )
         is_new = left.begin[lefts] >= first
-        for start, own, theirs in (
-            (0, lefts[is_new], rights),
-            (1, lefts[~is_new], rights[right.begin[rights] >= first]),
-        ):
-            if len(own) and len(theirs):
-                yield start, own, theirs
+        new_rights = rights[right.begin[rights] >= first]
+        if len(new_lefts := lefts[is_new]):
+            yield from ((0, new_lefts, some) for some in _pieces(rights))
+        if len(new_rights):
+            yield from ((1, some, new_rights) for some in _pieces(lefts[~is_new]))
+
+
+def _pieces(positions: Ints) -> Iterator[Ints]:
+    return (
+        positions[n : n + MOST_SCANNED] for n in range(0, len(positions), MOST_SCANNED)
+    )
 
 
 def _growing(seeds: int, pairs: int) -> Iterator[Slots]:
