@@ -125,23 +125,18 @@ def _step(folders: Sequence[Path], backend: str, threads: int) -> float:
     return step
 
 
-def _dense(scratch: Path, size: int) -> list[Path]:
-    return [
-        histories.crowd(
-            scratch / f"{size}_{steps}", size, histories.LINE_OF_SIGHT, steps
-        )
+def _threads(scratch: Path, _taxis: Path | None) -> Iterator[Figure]:
+    folders = [
+        histories.crowd(scratch / str(steps), 100_000, histories.LINE_OF_SIGHT, steps)
         for steps in (2, 2 + _MORE_STEPS)
     ]
-
-
-def _threads(scratch: Path, _taxis: Path | None) -> Iterator[Figure]:
-    folders = _dense(scratch, 100_000)
     one, two = (_step(folders, "numba", threads) for threads in (1, 2))
     yield "A dense step of 100,000: one thread / two", one / two
     if not BACKENDS["cuda"].obstacle():
-        folders = _dense(scratch, 500_000)
-        gain = _step(folders, "numba", 2) / _step(folders, "cuda", 2)
-        yield "A dense step of 500,000: two threads / GPU", gain
+        yield (
+            "A dense step of 100,000: two threads / GPU",
+            two / _step(folders, "cuda", 2),
+        )
 
 
 def _live(_scratch: Path, _taxis: Path | None) -> Iterator[Figure]:

@@ -114,8 +114,8 @@ def test_odd_values_hide_no_violation():
 def always_kernels(monkeypatch):
     monkeypatch.setattr(search, "PAIRS_PER_ROW", 0)
     monkeypatch.setattr(kernel_join, "FEWEST_SEEDS", 5)
-    monkeypatch.setattr(kernel_join, "MOST_SCANNED", 7)
-    monkeypatch.setattr(kernel_join, "_FEWEST_PAIRS", 20)
+    monkeypatch.setattr(kernel_join, "MOST_ROWS", 7)
+    monkeypatch.setattr(kernel_join, "FIRST_SEEDS", 2)
 
 
 @pytest.mark.usefixtures("always_kernels")

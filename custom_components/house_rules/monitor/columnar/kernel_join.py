@@ -1,7 +1,7 @@
 """Runs a join that no index helps through the kernels, some steps at a time."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -21,12 +21,16 @@ from .overlaps import Pairs
 from .table import Ints, Table
 
 _LOGGER = logging.getLogger(__name__)
-#: A tile has this many new rows, or a quarter of those that last if that is more.
+#: A stretch of steps has this many new rows, or a quarter of those that last.
 FEWEST_SEEDS = 256
-#: The most rows that each new one is tried with at once. They fit in the cache.
-MOST_SCANNED = 16_384
-#: The pairs in a tile's first call of a kernel, and in any call.
-_FEWEST_PAIRS, _MOST_PAIRS = 1 << 20, 1 << 28
+#: The most rows of each side in one call of a kernel. They fit in the cache.
+MOST_ROWS = 16_384
+#: The seeds in the first call. Each has twice as many, so a flood is noticed early.
+FIRST_SEEDS = 32
+
+
+type _Tile = tuple[int, Ints, Ints]
+"""Which side a search starts from, and the positions of left and right bindings."""
 
 
 class NoKernel(Exception):
@@ -65,21 +69,19 @@ class KernelJoin:
             _cells(layout, context, ColumnEvaluator(table, side.rows), shared)
             for context, side in enumerate((left, right))
         ]
-        for start, lefts, rights in _tiles(left, right, count):
+        for start, lefts, rights in _tiles(_stretches(left, right, count)):
+            seeds = np.arange(len((lefts, rights)[start]))
             array = _filled(layout, cells, (lefts, rights))
-            for seeds in _growing(
-                len((lefts, rights)[start]), len(lefts) * len(rights)
-            ):
-                try:
-                    slots = engine.search(start, seeds, array).reshape(-1, 3)
-                except Exception as error:  # Drivers raise what they like.
-                    _LOGGER.warning("%s failed on a history", name, exc_info=error)
-                    del self._engines[name]
-                    raise NoKernel from error
-                own, theirs = lefts[slots[:, 0]], rights[slots[:, 1]]
-                begin = np.maximum(left.begin[own], right.begin[theirs])
-                overlap = begin < np.minimum(left.end[own], right.end[theirs])
-                yield own[overlap], theirs[overlap]
+            try:
+                slots = engine.search(start, seeds, array).reshape(-1, 3)
+            except Exception as error:  # Drivers raise what they like.
+                _LOGGER.warning("%s failed on a history", name, exc_info=error)
+                del self._engines[name]
+                raise NoKernel from error
+            own, theirs = lefts[slots[:, 0]], rights[slots[:, 1]]
+            begin = np.maximum(left.begin[own], right.begin[theirs])
+            overlap = begin < np.minimum(left.end[own], right.end[theirs])
+            yield own[overlap], theirs[overlap]
 
     def _cheapest(self) -> tuple[str, Engine]:
         """Return the engine that would have been quickest on all the pairs so far."""
@@ -97,12 +99,10 @@ class KernelJoin:
         raise NoKernel
 
 
-def _tiles(
-    left: Bindings, right: Bindings, pairs: int
-) -> Iterator[tuple[int, Ints, Ints]]:
-    """Yield bindings of both sides to try together, and which side's have just begun.
+def _stretches(left: Bindings, right: Bindings, pairs: int) -> Iterator[_Tile]:
+    """Yield, for a few steps at a time, the bindings that begin and those they meet.
 
-    Every pair that overlaps is in one tile, and few others are.
+    Every pair that overlaps is yielded once, and few others are.
     """
     begins = np.sort(np.concatenate([left.begin, right.begin]))
     edges = np.unique(begins[:: max(FEWEST_SEEDS, pairs // len(begins) // 4)])
@@ -112,26 +112,20 @@ def _tiles(
             for side in (left, right)
         )
         is_new = left.begin[lefts] >= first
-        new_rights = rights[right.begin[rights] >= first]
-        if len(new_lefts := lefts[is_new]):
-            yield from ((0, new_lefts, some) for some in _pieces(rights))
-        if len(new_rights):
-            yield from ((1, some, new_rights) for some in _pieces(lefts[~is_new]))
+        yield 0, lefts[is_new], rights
+        yield 1, lefts[~is_new], rights[right.begin[rights] >= first]
 
 
-def _pieces(positions: Ints) -> Iterator[Ints]:
-    return (
-        positions[n : n + MOST_SCANNED] for n in range(0, len(positions), MOST_SCANNED)
-    )
-
-
-def _growing(seeds: int, pairs: int) -> Iterator[Slots]:
-    """Yield ever more seeds at once, so that a flood of results is noticed early."""
-    first, wanted = 0, _FEWEST_PAIRS
-    while first < seeds:
-        last = min(first + 1 + wanted * seeds // pairs, seeds)
-        yield np.arange(first, last)
-        first, wanted = last, min(4 * wanted, _MOST_PAIRS)
+def _tiles(stretches: Iterable[_Tile]) -> Iterator[_Tile]:
+    """Cut some stretches into pieces for one call of a kernel each."""
+    size = FIRST_SEEDS
+    for start, *sides in stretches:
+        seeds, others = sides[start], sides[1 - start]
+        while len(seeds):
+            some, seeds, size = seeds[:size], seeds[size:], min(2 * size, MOST_ROWS)
+            for first in range(0, len(others), MOST_ROWS):
+                met = others[first : first + MOST_ROWS]
+                yield (1, met, some) if start else (0, some, met)
 
 
 def _cells(
