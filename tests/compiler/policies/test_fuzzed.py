@@ -2,12 +2,11 @@
 
 import re
 from datetime import UTC, date
-from types import SimpleNamespace
 
 import yaml
 
 from custom_components.house_rules.compiler.policies.policy_config import parse_policies
-from custom_components.house_rules.history.sources.rows import Row, Uptime
+from custom_components.house_rules.history.sources.rows import Uptime
 from custom_components.house_rules.loaders.folder.folder_configuration import (
     load_folder,
 )
@@ -15,6 +14,7 @@ from custom_components.house_rules.model.configuration import Configuration, Sit
 from custom_components.house_rules.model.errors import ConfigError
 from tests.compiler.policies.test_policies import INITIAL, INVENTORY, NOON
 from tests.fuzzing import mutate_text, mutate_tree, seeds
+from tests.history.generate import Rows
 from tests.recordings import replay
 
 ORIGINALS = """\
@@ -154,16 +154,11 @@ def run(blocks):
     book.empty_sets(INVENTORY)
     states = ["on", "7", "unavailable", "off", "0"]
     rows = [
-        Row(entity, states[(step + n) % 5], {"level": step}, *[NOON + step * 10] * 3)
+        (NOON + step * 10, entity, states[(step + n) % 5], {"level": step})
         for step in range(5)
         for n, entity in enumerate(INITIAL)
     ]
-    history = SimpleNamespace(
-        entities=INITIAL,
-        runs=[Uptime(NOON, NOON + 200)],
-        caveats={},
-        rows=lambda _, wanted: [[r for r in rows if r.entity_id in wanted.entities]],
-    )
+    history = Rows(rows, [Uptime(NOON, NOON + 200)], batch_size=100)
     site = Site(latitude=52.4, longitude=4.9)
     configuration = Configuration(folder="", inventory=INVENTORY, site=site)
     replay(configuration, book, history, UTC).as_dict()

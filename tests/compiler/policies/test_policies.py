@@ -2,16 +2,16 @@
 
 from datetime import UTC, datetime
 from textwrap import dedent, indent
-from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 from homeassistant.util.yaml import parse_yaml
 
 from custom_components.house_rules.compiler.policies.policy_config import parse_policies
-from custom_components.house_rules.history.sources.rows import Row, Uptime
+from custom_components.house_rules.history.sources.rows import Uptime
 from custom_components.house_rules.model.configuration import Configuration, Site
 from custom_components.house_rules.model.inventory import Area, Entity, Inventory
+from tests.history.generate import Rows
 from tests.recordings import replay
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC).timestamp()
@@ -51,19 +51,12 @@ def episodes(policy, *changes, until=1000, zone="UTC", start=NOON):
     """Return (start, end, *elements) for changes given as (second, entity, state)."""
     book = policy_config(policy)
     assert not book.mistakes, book.mistakes[0]
-    rows, latest = [], {}
     initial = [(0, entity, state) for entity, state in INITIAL.items()]
-    for second, entity, state, *attributes in [*initial, *changes]:
-        now, last = start + second, latest.get(entity)
-        changed = last.last_changed_timestamp if last and last.state == state else now
-        latest[entity] = Row(entity, state, dict(*attributes), now, changed, now)
-        rows.append(latest[entity])
-    history = SimpleNamespace(
-        entities=INITIAL,
-        runs=[Uptime(start, start + until)],
-        caveats={},
-        rows=lambda _, wanted: [[r for r in rows if r.entity_id in wanted.entities]],
-    )
+    rows = [
+        (start + second, entity, state, dict(*attributes))
+        for second, entity, state, *attributes in [*initial, *changes]
+    ]
+    history = Rows(rows, [Uptime(start, start + until)], batch_size=100)
     site = Site(latitude=52.4, longitude=4.9)
     configuration = Configuration(folder="", inventory=INVENTORY, site=site)
     return [

@@ -126,7 +126,8 @@ class _Run:
         left, right = join_keys(self.search.plan, loop, *values)
         overlaps = Overlaps(bound, left, own, right)
         if loop.tests and len(overlaps) > PAIRS_PER_ROW * (len(bound) + len(own)):
-            count = len(Overlaps.in_time(bound, own))
+            is_indexed = loop.link or loop.bands
+            count = len(Overlaps.in_time(bound, own) if is_indexed else overlaps)
             if len(overlaps) > _LEAST_SHARE * count:
                 kernels = self.search.kernel_join(loop)
                 return kernels.pairs(bound, own, self.table, count)
