@@ -51,8 +51,8 @@ class Involvement:
     """A finder of the `Involved` rows of one policy, which must be `is_searchable`.
 
     A binding of complete rows is involved if it passes the test for a violation, less
-    any conjunct that needs a clock or a total. One that reads an incomplete row is
-    involved unless the *steady* fields rule it out, which no row of an element changes.
+    any conjunct that arrays cannot decide. One that reads an incomplete row is involved
+    unless the *steady* fields rule it out, which no row of an element changes.
     """
 
     def __init__(
