@@ -108,8 +108,7 @@ class EntityRecord:
         if read := _READERS.get(field):
             return read(self)
         if field.startswith(fields.ATTRIBUTE):
-            attributes = self.kept.attributes if self.kept else self.attributes
-            return as_value(attributes.get(field.removeprefix(fields.ATTRIBUTE)))
+            return as_value(self.attributes.get(field.removeprefix(fields.ATTRIBUTE)))
         return self.entity.fields.get(field)
 
     @property

@@ -64,6 +64,11 @@ def loop_over(
     return Loop(context, link, None if link else bands(plan, joins, context, bound))
 
 
+def inner_loop(plan: Plan, context: Context) -> Loop:
+    """Return a quantifier's loop, in which the contexts around it are bound."""
+    return loop_over(plan, context, context.joins, {c.name for c in context.outer})
+
+
 def loops(
     plan: Plan, start: Context, others: Iterable[Context], joins: Collection[Formula]
 ) -> list[Loop]:
@@ -106,10 +111,7 @@ def reach(plan: Plan, context: Context) -> list[Loop]:
 
 def unlinked(plan: Plan) -> list[Loop]:
     """Return the loops that have no equality, in which a change may try every row."""
-    inner = [
-        loop_over(plan, context, context.joins, {each.name for each in context.outer})
-        for context in plan.contexts[len(plan.top) :]
-    ]
+    inner = [inner_loop(plan, each) for each in plan.contexts[len(plan.top) :]]
     starts = (context for context in plan.contexts if context.variable != HOME)
     reached = [loop for start in starts for loop in reach(plan, start)[1:]]
     return [

@@ -70,7 +70,8 @@ class PolicyParts(NamedTuple):
             timed = {*policy.sets, *map(Const, policy.named_elements)}
         parts = {part for part in parts if part.source not in timed}
         named = {part for part in parts if isinstance(part.source, Const)}
-        always = named | _parts_of(terms.conditions, policy)
+        conditions = _parts_of(terms.conditions, policy)
+        always = named | {part for part in conditions if part.source not in timed}
         # Tests seldom change, so a search would leave out few more rows than they do.
         has_values = any(kind_of(part.formula) != "test" for part in parts - always)
         if has_values and is_searchable(policy):

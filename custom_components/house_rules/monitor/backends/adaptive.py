@@ -46,7 +46,7 @@ class AdaptiveChecker:
         self._savings = dict.fromkeys(self._models, 0.0)
         self._builds: dict[str, Future[Takeover | None]] = {_PYTHON: Future()}
         self._builds[_PYTHON].set_result(self._python)
-        self._insisted, self._contexts = insisted, len(plan.contexts)
+        self._insisted = insisted
         if insisted:
             self._builds |= {n: kernel_builder.start_build(plan, n) for n in engines}
         #: A change that would reach every binding, if there can be one. An engine must
@@ -105,7 +105,8 @@ class AdaptiveChecker:
     def _is_costly(self, changes: Sequence[Change]) -> bool:
         """Return whether some changes are expected to take long enough for a review."""
         # A change of one element is cheap, unless it is the one that every binding has.
-        if changes[0][1] == changes[-1][1] != HOME and len(changes) < self._contexts:
+        is_few = len(changes) < len(self._plan.contexts)
+        if is_few and changes[0][1] == changes[-1][1] != HOME:
             return False
         load = Load.of(changes, self._current.sizes, 1)
         return self._models[self.name].seconds(load) > REVIEW_SECONDS

@@ -207,10 +207,12 @@ def _distinct(slots: list[int]) -> Slots:
 
 
 def _numbers(values: list[Value]) -> list[Any]:
-    """Return values with NaN for those that are no numbers, or too large."""
-    if set(map(type, values)) == {float}:
-        return values
-    return [
-        v if isinstance(v, (int, float)) and abs(v) <= float_info.max else nan
-        for v in values
-    ]
+    """Return `number_or_nan` of each value."""
+    is_plain = set(map(type, values)) == {float}
+    return values if is_plain else [*map(number_or_nan, values)]
+
+
+def number_or_nan(value: Any) -> float:
+    """Return a value if it is a number that a float can hold, and otherwise NaN."""
+    fits = isinstance(value, int | float) and abs(value) <= float_info.max
+    return value if fits else nan

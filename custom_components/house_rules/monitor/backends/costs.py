@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from ..contexts import Change
-from ..links import Loop, loop_over, reach
-from ..plan import Context, Plan
+from ..links import Loop, inner_loop, reach
+from ..plan import Plan
 
 type Indexes = Literal["none", "equalities", "equalities and bands"]
 
@@ -69,7 +69,7 @@ class CostModel:
             [
                 c.number
                 for c in (*each.outer, each)
-                if c in inner and self._is_scanned(c)
+                if c in inner and self._scans(inner_loop(plan, c))
             ]
             for each in inner
         ]
@@ -95,10 +95,6 @@ class CostModel:
         tried = reached + tested * sum(map(rows, self._quantifiers))
         _, check, change, row, _ = self.prices
         return load.checks * check + load.changes.total() * change + tried * row
-
-    def _is_scanned(self, context: Context) -> bool:
-        bound = {outer.name for outer in context.outer}
-        return self._scans(loop_over(self._plan, context, context.joins, bound))
 
     def _scans(self, loop: Loop) -> bool:
         if loop.link:

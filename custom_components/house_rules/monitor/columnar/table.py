@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
-from math import nan
-from sys import float_info
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...logic.formula import Value
+from ..backends.columns import number_or_nan
 
 type Ints = NDArray[np.int64]
 type Floats = NDArray[np.float64]
@@ -25,9 +24,7 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
         """Return a column of texts."""
-        positions = dict(zip(dict.fromkeys(texts), count()))
-        codes = np.fromiter(map(positions.__getitem__, texts), np.int64, len(texts))
-        return cls([*positions], codes)
+        return cls(*_numbered(texts))
 
     def map(self, function: Callable[[Any], object], dtype: type) -> NDArray[Any]:
         """Return a function of each row's value."""
@@ -36,13 +33,12 @@ class Coded(NamedTuple):
     def merged(self) -> "Coded":
         """Return this column with no value twice. To that, 1 and True are different."""
         typed = [*zip(self.values, map(type, self.values), strict=True)]
-        positions = dict(zip(dict.fromkeys(typed), count()))
-        codes = np.fromiter(map(positions.__getitem__, typed), np.int64)[self.codes]
-        return Coded([value for value, _ in positions], codes)
+        kinds, codes = _numbered(typed)
+        return Coded([value for value, _ in kinds], codes[self.codes])
 
     def numbers(self) -> Floats:
         """Return each row's value, or NaN if it is not a number."""
-        return self.map(_number_or_nan, float)
+        return self.map(number_or_nan, float)
 
     def numbered(self, shared: dict[Value, int]) -> Ints:
         """Return numbers that are equal where the values are, and -1 for unknown."""
@@ -96,6 +92,7 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return np.arange(len(shifts)) + shifts
 
 
-def _number_or_nan(value: Value) -> float:
-    fits = isinstance(value, int | float) and abs(value) <= float_info.max
-    return value if fits else nan  # type: ignore[return-value]
+def _numbered[Item](items: Sequence[Item]) -> tuple[list[Item], Ints]:
+    """Return the distinct items, and the position of each item among those."""
+    positions = dict(zip(dict.fromkeys(items), count()))
+    return [*positions], np.fromiter(map(positions.__getitem__, items), np.int64)
